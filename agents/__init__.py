@@ -1,0 +1,1 @@
+"""One module for each agent, and the scripts that operators run."""

@@ -1,0 +1,1 @@
+"""Hirsel, a web-archiving crawler."""

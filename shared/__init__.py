@@ -1,0 +1,1 @@
+"""What the agents share. Nothing here is public."""

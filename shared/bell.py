@@ -1,0 +1,41 @@
+"""Wakes idle processes on one machine. A ring is only a hint: whoever waits must also poll."""
+
+import os
+import select
+from contextlib import suppress
+from pathlib import Path
+
+
+class Bell:
+    """A named pipe. A ring is kept until one listener hears it, so none is missed between waits."""
+
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Some file systems have no named pipes. Polling alone still gets the work done there.
+        with suppress(OSError):
+            os.mkfifo(path)
+        try:
+            self._pipe: int | None = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+        except OSError:
+            self._pipe = None
+
+    def ring(self) -> None:
+        if self._pipe is not None:
+            with suppress(BlockingIOError):  # full of rings already
+                os.write(self._pipe, b".")
+
+    def wait(self, seconds: float) -> None:
+        # poll, because select refuses descriptors above 1,023 and a fetcher has thousands.
+        listener = select.poll()
+        if self._pipe is None:
+            listener.poll(max(0.0, min(seconds, 0.05)) * 1000)
+            return
+        listener.register(self._pipe, select.POLLIN)
+        if listener.poll(max(0.0, seconds) * 1000):
+            with suppress(BlockingIOError):  # another listener was quicker
+                os.read(self._pipe, 65536)
+
+    def close(self) -> None:
+        if self._pipe is not None:
+            os.close(self._pipe)
+            self._pipe = None

@@ -1,0 +1,13 @@
+"""The kinds of failure that reach a user or decide what happens to a message."""
+
+
+class HirselError(Exception):
+    """Its text says all that a user needs, so it is printed without a traceback. Exit status 1."""
+
+
+class InputError(HirselError):
+    """A mistake in what the user gave. Exit status 2."""
+
+
+class TransientError(HirselError):
+    """A fault that may pass, such as a service that is down. Work waits, however long it lasts."""

@@ -1,0 +1,1 @@
+"""Jobs: what a user asks for, read from files and checked."""

@@ -1,0 +1,168 @@
+"""A job once it has been read, merged and checked. Times are seconds and sizes are bytes."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Match = Literal["MATCHES", "DOES_NOT_MATCH"]
+
+
+class Model(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class ScopeRule(Model, frozen=True, kw_only=True, omit_defaults=True):
+    """Matches when all of its conditions do."""
+
+    domain: str | None = None
+    substring: str | None = None
+    regex: str | None = None
+    ssurt: str | None = None
+    surt: str | None = None
+    parent_url_regex: str | None = None
+
+
+class Scope(Model, frozen=True):
+    covers: Literal["page", "plus1", "prefix", "host", "subdomains"] = "prefix"
+    accepts: tuple[ScopeRule, ...] = ()
+    blocks: tuple[ScopeRule, ...] = ()
+    max_hops: int | None = None
+    max_hops_off: int = 0
+
+
+class Budget(Model, frozen=True):
+    max_duration: float | None = None
+    max_items: int | None = None
+    max_bytes: int | None = None
+
+
+class Limits(Budget, frozen=True):
+    max_cost: float | None = None
+
+
+class UrlRule(Model, frozen=True, kw_only=True, omit_defaults=True):
+    action: Literal["ADD", "MULTIPLY"]
+    amount: float
+    pattern: str | None = None
+    match: Match | None = None
+
+
+class MimeRule(Model, frozen=True, kw_only=True, omit_defaults=True):
+    save: bool
+    pattern: str | None = None
+    match: Match | None = None
+
+
+class ProxyRule(Model, frozen=True, kw_only=True, omit_defaults=True):
+    proxy_url: str | None = None
+    pattern: str | None = None
+    match: Match | None = None
+
+
+class RobotsPolicy(Model, frozen=True):
+    usage: Literal["OBEY", "INVERT", "IGNORE"] = "OBEY"
+    read_sitemaps: bool = True
+    obey_crawl_delay: bool = True
+
+
+class Normalization(Model, frozen=True):
+    enabled: bool = True
+    strip_parameters: tuple[str, ...] = ("JSESSIONID", "PHPSESSID")
+
+
+class UserAgent(Model, frozen=True):
+    name: str
+
+
+class Policy(Model, frozen=True):
+    name: str | None = None
+    replaces_automatic_rule: bool = False  # true of a named policy that has URL rules
+    limits: Limits = Limits()
+    url_rules: tuple[UrlRule, ...] = ()
+    mime_type_rules: tuple[MimeRule, ...] = ()
+    proxy_rules: tuple[ProxyRule, ...] = ()
+    robots_txt: RobotsPolicy = RobotsPolicy()
+    url_normalization: Normalization = Normalization()
+    user_agents: tuple[UserAgent, ...] = ()
+
+
+class SeedSettings(Model, frozen=True):
+    """What may be set for a job or for one seed. Seeds with equal settings share one object."""
+
+    scope: Scope = Scope()
+    policy: Policy = Policy()
+    time_limit: float | None = None
+    ignore_robots: bool = False
+    sitemaps: bool = True
+    user_agent: str | None = None
+    proxy: str | None = None  # always a URL with a scheme
+    warcprox_meta: dict[str, Any] | None = None
+    delay: float = 0.5
+    retry_delay: float = 5.0
+    idle_timeout: float = 20.0
+    fetch_timeout: float = 3600.0
+    max_size: int = 4 * 2**30
+    dedup: bool = True
+    render: Literal["never", "seeds", "auto", "always"] = "auto"
+    render_timeout: float = 60.0
+    resolve: dict[str, str] = {}  # lower-case ASCII host name to address
+    allow_private: tuple[str, ...] = ()  # networks in CIDR form
+    priority: int | None = None
+    recrawl_after: float | None = None
+    conditional: bool = False
+    detect_traps: bool = True
+
+
+class Seed(Model, frozen=True):
+    url: str  # as a browser would request it
+    given: str  # as the user wrote it, less stray spaces, with a scheme
+    settings: SeedSettings
+    metadata: dict[str, Any] = {}
+
+
+class Schedule(Model, frozen=True):
+    """Exactly one of cron, frequency and time_unit is set."""
+
+    cron: str | None = None
+    frequency: Literal["DAILY", "WEEKLY", "MONTHLY", "QUARTERLY", "SIXMONTHLY", "ANNUAL"] | None = None
+    time_unit: Literal["MINUTES", "HOURS", "DAYS", "WEEKS", "MONTHS", "YEARS"] | None = None
+    num_units: int = 1
+    timing: Literal["REGULAR_INTERVAL", "AFTER_PREVIOUS_JOB_FINISHED"] = "REGULAR_INTERVAL"
+    start: float | None = None  # since the epoch
+    end: float | None = None
+    timezone: str = "UTC"
+    job_name: str | None = None
+    enabled: bool = True
+    overlap: Literal["replace", "skip"] = "replace"
+
+
+class DomainCrawl(Model, frozen=True):
+    """Admits any host under the suffixes, and gives each registered domain a budget of its own."""
+
+    suffixes: tuple[str, ...]  # lower-case ASCII, with no leading dot
+    max_subdomains: int | None = 100
+    max_new_hosts: int | None = 100_000
+
+
+class JobSettings(Model, frozen=True):
+    """What belongs to a whole launch."""
+
+    max_claimed_sites: int | None = None
+    job_limits: Budget = Budget()
+    schedule: Schedule | None = None
+    domains: DomainCrawl | None = None
+    spider: str = "link"
+    results_queue: str | None = None
+    expires: float | None = None  # since the epoch
+    attrs: dict[str, Any] | None = None
+
+
+class Job(Model, frozen=True):
+    id: str
+    name: str
+    seeds: tuple[Seed, ...]
+    tags: tuple[str, ...] = ()
+    settings: JobSettings = JobSettings()
+    defaults: SeedSettings = SeedSettings()  # for seeds that join later
+    metadata: dict[str, Any] = {}
+    inputs: dict[str, bytes] = {}  # each file that was read, by name, with its secrets masked
