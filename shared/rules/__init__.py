@@ -1,0 +1,1 @@
+"""Pure decisions about URLs: scope, cost and policy."""
