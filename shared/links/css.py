@@ -1,0 +1,60 @@
+"""The URLs that a style sheet loads."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+MAX_CSS_LENGTH = 8 * 2**20
+
+# The last alternative is a function whose name is spelt with escapes.
+_MAY_LOAD = re.compile(r"url\(|@import|image-set\(|\\[\w\s\\-]{1,30}\(", re.IGNORECASE)
+# tinycss2 is slow on inline data, and fails on a number with more digits than Python converts.
+_BALLAST = re.compile(r";base64,[\w+/=]{200,}|(?<!\d)\d{1000,}", re.ASCII)
+_TAKE_STRINGS = frozenset({"url", "src", "image-set", "-webkit-image-set"})
+# The URLs between these and their block or semicolon are names and tests, not things to load.
+_INERT_PRELUDES = frozenset({"namespace", "supports", "document", "-moz-document"})
+
+
+def css_references(css: str) -> Iterator[str]:
+    """In order, from a whole sheet or a style attribute."""
+    if not _MAY_LOAD.search(css):
+        return
+    import tinycss2
+
+    tokens = tinycss2.parse_component_value_list(_BALLAST.sub("0", css[:MAX_CSS_LENGTH]), skip_comments=True)
+    # A stack, not recursion: brackets can nest without end.
+    stack = [_scan(tokens, takes_strings=False)]
+    while stack:
+        item = next(stack[-1], None)
+        if item is None:
+            stack.pop()
+        elif isinstance(item, str):
+            yield item
+        elif item.type == "function":
+            stack.append(_scan(item.arguments, takes_strings=item.lower_name in _TAKE_STRINGS))
+        else:
+            stack.append(_scan(item.content, takes_strings=False))
+
+
+def _scan(tokens: list[Any], takes_strings: bool) -> Iterator[Any]:
+    """The URLs on one level, and the functions and blocks that may hold more."""
+    at_rule = ""
+    for token, following in zip(tokens, [*tokens[1:], None], strict=False):
+        kind = token.type
+        if kind == "at-keyword":
+            at_rule = token.lower_value
+        elif kind == "{} block":
+            at_rule = ""
+            yield token
+        elif kind == "literal" and token.value == ";":
+            at_rule = ""
+        elif at_rule in _INERT_PRELUDES or _is_cut_short(following):
+            continue
+        elif kind == "url" or (kind == "string" and (takes_strings or at_rule == "import")):
+            yield token.value
+        elif kind in ("function", "() block", "[] block"):
+            yield token
+
+
+def _is_cut_short(following: Any) -> bool:
+    return following is not None and following.type == "error" and following.kind.startswith("eof-in")

@@ -1,0 +1,143 @@
+"""From a response to everything it leads to."""
+
+import logging
+from collections.abc import Iterable
+
+from shared.links import formats, listings
+from shared.links.charset import Syntax, decode
+from shared.links.coding import GZIP_MAGIC, Body, remove_coding
+from shared.links.css import MAX_CSS_LENGTH
+from shared.links.elements import add_css
+from shared.links.formats import Format
+from shared.links.found import Found, Hop, Kind, References
+from shared.links.headers import Headers, add_header_links, media_type, redirect_target
+from shared.links.markup import add_stylesheet_instructions, read_markup
+from shared.urls import resolve
+
+log = logging.getLogger(__name__)
+
+MAX_PAGE_BYTES = 32 * 2**20
+MAX_SITEMAP_BYTES = 50 * 2**20  # the sitemap protocol's own limit
+MAX_MANIFEST_BYTES = 2**20
+
+_FORMATS: dict[Format, tuple[Kind, Syntax, int]] = {
+    "html": ("html", "html", MAX_PAGE_BYTES),
+    "xhtml": ("html", "xml", MAX_PAGE_BYTES),
+    "svg": ("svg", "xml", MAX_PAGE_BYTES),
+    "css": ("css", "css", MAX_CSS_LENGTH),
+    "manifest": ("other", "text", MAX_MANIFEST_BYTES),
+    "sitemap": ("sitemap", "xml", MAX_SITEMAP_BYTES),
+    "text-sitemap": ("sitemap", "text", MAX_SITEMAP_BYTES),
+    "feed": ("feed", "xml", MAX_PAGE_BYTES),
+    "xml": ("other", "xml", formats.SNIFF_LENGTH),
+}
+
+
+def may_hold_links(status: int, headers: Headers) -> bool:
+    """False only if `find_links` would find nothing. Sitemaps' usual types count as may."""
+    return (
+        redirect_target(status, headers) is not None
+        or any(name in ("link", "refresh") for name, _ in headers)
+        or (_has_body(status) and formats.may_be_readable(media_type(headers)))
+    )
+
+
+def find_links(
+    url: str,
+    status: int,
+    headers: Headers,
+    body: Iterable[bytes],
+    *,
+    expect_sitemap: bool = False,
+    want_text: bool = False,
+) -> Found:
+    """Header names are in lower case and values in Latin-1; `body` is de-chunked but still content-coded.
+
+    Bad content never raises. An error from `body` itself does, so that the caller can try again.
+    """
+    found = Found()
+    references = References()
+    location = redirect_target(status, headers)
+    add_header_links(references, headers if location is None else [h for h in headers if h[0] == "link"])
+    references.resolve_into(found, url)
+    if location is not None:
+        _add_location(found, url, location)
+        return found
+    if _has_body(status):
+        _read_body(found, url, headers, Body(headers, body), expect_sitemap, want_text)
+    if found.links.get(url) is Hop.REDIRECT:
+        found.links[url] = Hop.LINK  # a page that reloads itself has not moved
+    return found
+
+
+def _has_body(status: int) -> bool:
+    return status not in (204, 205, 304)
+
+
+def _add_location(found: Found, url: str, location: str) -> None:
+    if target := resolve(location, url):
+        found.links[target] = Hop.REDIRECT
+    else:
+        found.note("bad-location")
+
+
+def _read_body(
+    found: Found, url: str, headers: Headers, body: Body, expect_sitemap: bool, want_text: bool
+) -> None:
+    form = _format_of(url, headers, body, expect_sitemap)
+    if form is None:
+        return
+    found.kind, syntax, limit = _FORMATS[form]
+    data = _read_unzipped(body, limit + 1)
+    if len(data) > limit and form != "xml":
+        found.note("size-limit")
+        if form == "text-sitemap":
+            data = data[: data.rfind(b"\n") + 1]
+    try:
+        text, encoding = decode(headers, data, syntax)
+        if form in ("html", "xhtml", "svg"):
+            want_text &= form != "svg"
+            read_markup(found, url, text, encoding, is_xml=form != "html", want_text=want_text)
+        else:
+            _read_other(found, url, form, text, encoding, expect_sitemap)
+    except Exception:  # one page that defeats a parser must not stop a crawl
+        log.warning("cannot read all links of %s", url, exc_info=True)
+        found.note("parse-error")
+
+
+def _format_of(url: str, headers: Headers, body: Body, expect_sitemap: bool) -> Format | None:
+    declared = media_type(headers)
+    by_name = formats.format_by_name(declared, url)
+    if by_name == "html" and not expect_sitemap:
+        # Scripts that write feeds and sitemaps often leave the type at its default.
+        must_sniff = body.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"<?xml", b"<rss", b"<urlset"))
+    else:
+        must_sniff = expect_sitemap or (by_name is None and formats.needs_sniffing(declared, url))
+    if not must_sniff:
+        return by_name
+    head, _ = decode(headers, _read_unzipped(body, formats.SNIFF_LENGTH), "xml")
+    return formats.format_by_content(declared, head, expect_sitemap) or by_name
+
+
+def _read_unzipped(body: Body, limit: int) -> bytes:
+    """sitemap.xml.gz and .svgz are gzip files in their own right, with or without a content coding."""
+    data = body.read(limit)
+    return remove_coding(data, "gzip", limit) if data.startswith(GZIP_MAGIC) else data
+
+
+def _read_other(found: Found, url: str, form: Format, text: str, encoding: str, expect_sitemap: bool) -> None:
+    references = References()
+    if form == "css":
+        add_css(references, text)
+    elif form == "manifest":
+        listings.add_manifest(references, text)
+    elif form == "text-sitemap":
+        listings.add_text_sitemap(references, text)
+    else:
+        add_stylesheet_instructions(found, url, text)
+    if form in ("sitemap", "feed"):
+        listings.add_xml_listing(references, formats.from_root_element(text), url, is_feed=form == "feed")
+    if form == "feed" and expect_sitemap:
+        hops = references.hops.items()
+        references.hops = {reference: Hop.LISTED if hop is Hop.LINK else hop for reference, hop in hops}
+    references.resolve_into(found, url, encoding=encoding if form == "css" else "utf-8")

@@ -1,0 +1,174 @@
+"""Links, title and text of HTML, XHTML and SVG."""
+
+import html
+import re
+import time
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from shared.links.elements import URL_ATTRIBUTES, add_css, add_element
+from shared.links.found import MAX_LINKS, Found, Hop, References
+from shared.links.relations import parse_refresh
+from shared.links.slicing import slices
+from shared.urls import resolve
+
+MAX_NESTED_DOCUMENTS = 8
+MAX_PARSE_SECONDS = 10
+MAX_TITLE_LENGTH = 1000
+
+_ALWAYS = "[href],[src],[style*='('],meta,style,title"
+# Each selector is tried on every element, so the rare ones join only if the page has their word.
+_RARE = {
+    b"srcset": "[srcset],[imagesrcset]",
+    b"data-": ",".join(f"[{name}]" for name in sorted(URL_ATTRIBUTES) if name.startswith("data-")),
+    b"background": "[background]",
+    b"poster": "[poster]",
+    b"srcdoc": "[srcdoc]",
+    b"<template": "template",
+    b"<object": "object,param",
+    b"<applet": "param",
+    b"<svg": "svg *",
+    b"xlink:href": "use,image,a",
+}
+_UNSEEN = ["script", "style", "template", "noscript", "title", "iframe", "noembed", "noframes"]
+_BLOCKS = (
+    "address,article,aside,blockquote,br,button,caption,dd,div,dt,figcaption,footer,h1,h2,h3,h4,h5,h6,header,"
+    "hr,label,li,main,nav,option,p,pre,section,td,th,tr"
+)
+
+_STYLESHEET_INSTRUCTION = re.compile(r"""<\?xml-stylesheet\s[^<>]*?\bhref\s*=\s*(?:"([^"]*)|'([^']*))""")
+_XML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_ELEMENT_PREFIX = re.compile(r"<(/?)[\w.-]++:")
+_HREF_PREFIX = re.compile(r"\s[\w.-]++:href(?=\s*=)")
+_EMPTY_RAW_TEXT = re.compile(r"<(script|style|title|textarea|iframe|template)\b([^<>]*)/>")
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+
+
+def read_markup(found: Found, url: str, text: str, encoding: str, *, is_xml: bool, want_text: bool) -> None:
+    if is_xml:
+        add_stylesheet_instructions(found, url, text)
+        text = _as_html(text)
+    document = _Document(found, url, encoding, time.thread_time() + MAX_PARSE_SECONDS, depth=0)
+    texts = []
+    for tree in document.trees(text):
+        document.read(tree, depth=0)
+        if want_text:
+            texts.append(_visible_text(tree))
+    document.finish()
+    found.title = document.title
+    found.text = " ".join(filter(None, texts))
+
+
+def add_stylesheet_instructions(found: Found, url: str, xml: str) -> None:
+    references = References()
+    for double_quoted, single_quoted in _STYLESHEET_INSTRUCTION.findall(_XML_COMMENT.sub("", xml[:16384])):
+        references.add(html.unescape(double_quoted or single_quoted), Hop.EMBED)
+    references.resolve_into(found, url)
+
+
+class _Document:
+    """One page, or the srcdoc of a frame, which has a base of its own."""
+
+    def __init__(self, found: Found, url: str, encoding: str, deadline: float, depth: int) -> None:
+        self.title: str | None = None
+        self._found = found
+        self._url = url
+        self._encoding = encoding
+        self._deadline = deadline
+        self._depth = depth
+        self._base: str | None = None
+        self._references = References()
+        self._inline_frames: list[str] = []
+        self._has_refreshed = False
+
+    def trees(self, text: str) -> Iterator[LexborHTMLParser]:
+        for markup in slices(text.encode("utf-8", "replace")):
+            if time.thread_time() > self._deadline:
+                self._found.note("parse-time-limit")
+                return
+            if len(self._references.hops) > MAX_LINKS:
+                self._found.note("link-limit")
+                return
+            yield LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+
+    def read(self, tree: LexborHTMLParser, depth: int) -> None:
+        """`depth` counts the templates that the tree came out of."""
+        references = self._references
+        add, link = references.add, Hop.LINK
+        for node in tree.css(_selector(tree.raw_html)):
+            tag, attributes = node.tag or "", node.attributes
+            if tag == "a" and URL_ATTRIBUTES.intersection(attributes) == {"href"}:
+                add(attributes["href"], link)
+                continue
+            add_element(references, tag.lower(), attributes)
+            if tag == "style":
+                add_css(references, node.text())
+            elif tag == "template":
+                self._read_template(node, depth + 1)
+            elif tag == "iframe" and (inline := attributes.get("srcdoc")):
+                self._inline_frames.append(inline)
+            elif tag == "meta" and (attributes.get("http-equiv") or "").strip().lower() == "refresh":
+                self._add_refresh(node, in_template=depth > 0)
+            elif depth == 0 and tag == "base" and self._base is None and "href" in attributes:
+                self._base = resolve(attributes["href"] or "", self._url, self._encoding) or self._url
+            elif depth == 0 and tag == "title" and self.title is None and self._is_page_title(node):
+                self.title = " ".join(node.text().split())[:MAX_TITLE_LENGTH] or None
+
+    def finish(self) -> None:
+        self._references.resolve_into(self._found, self._url, self._base, self._encoding)
+        for text in self._inline_frames:
+            if self._is_too_deep(self._depth + 1):
+                return
+            frame = _Document(self._found, self._base or self._url, "utf-8", self._deadline, self._depth + 1)
+            for tree in frame.trees(text):
+                frame.read(tree, depth=0)
+            frame.finish()
+
+    def _read_template(self, node: LexborNode, depth: int) -> None:
+        if self._is_too_deep(depth):
+            return
+        content = (node.html or "").partition(">")[2].removesuffix("</template>")
+        for tree in self.trees(content):
+            self.read(tree, depth)
+
+    def _is_too_deep(self, depth: int) -> bool:
+        if depth > MAX_NESTED_DOCUMENTS:
+            self._found.note("nesting-limit")
+        return depth > MAX_NESTED_DOCUMENTS
+
+    def _add_refresh(self, node: LexborNode, in_template: bool) -> None:
+        if refresh := parse_refresh(node.attributes.get("content") or ""):
+            reference, hop = refresh
+            # The page itself does not move for any of these, so they must not move a seed's scope.
+            is_idle = in_template or self._depth > 0 or self._has_refreshed or _parent_tag(node) == "noscript"
+            self._references.add(reference, Hop.LINK if is_idle else hop)
+            self._has_refreshed |= not is_idle
+
+    def _is_page_title(self, node: LexborNode) -> bool:
+        parent = _parent_tag(node)
+        return parent == "svg" if self._found.kind == "svg" else parent in ("head", "body")
+
+
+def _selector(markup: bytes) -> str:
+    lowered = markup.lower()
+    return ",".join([_ALWAYS, *(selector for word, selector in _RARE.items() if word in lowered)])
+
+
+def _parent_tag(node: LexborNode) -> str | None:
+    return node.parent.tag if node.parent else None
+
+
+def _as_html(xml: str) -> str:
+    """Respell what an HTML parser would misread in XML; in return, broken XML loses no links."""
+    xml = _CDATA.sub(lambda section: section[1].replace("<", "&lt;"), xml)
+    xml = _HREF_PREFIX.sub(" xlink:href", _ELEMENT_PREFIX.sub(r"<\1", xml))
+    return _EMPTY_RAW_TEXT.sub(r"<\1\2></\1>", xml)
+
+
+def _visible_text(tree: LexborHTMLParser) -> str:
+    tree.strip_tags(_UNSEEN)
+    for block in tree.css(_BLOCKS):
+        block.insert_before(" ")
+        block.insert_after(" ")
+    return " ".join(tree.text().split())
