@@ -1,10 +1,38 @@
 """Fixtures that every test folder can use."""
 
+import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from shared.settings import Settings
+from tests.support import services
+from tests.support.web import Web
+
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+SERVICES = pytest.StashKey[Path]()
+
+
+def pytest_configure(config):
+    """Whichever xdist worker first needs a server starts it; the main process stops it."""
+    if hasattr(config, "workerinput"):
+        config.stash[SERVICES] = Path(config.workerinput["services"])
+    else:
+        folder = config.stash[SERVICES] = services.new_folder()
+        config.add_cleanup(lambda: services.stop_all(folder))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["services"] = str(node.config.stash[SERVICES])
+
+
+def started(kind, config):
+    if not kind.program():
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"{kind.package} is not installed")
+    return kind(config.stash[SERVICES]).start()
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +41,52 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the sample data is not at ../shared/data")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def rabbitmq(pytestconfig):
+    """Shared by all tests. For an outage, put a Relay in front of it."""
+    return started(services.RabbitMQ, pytestconfig)
+
+
+@pytest.fixture(scope="session")
+def postgresql(pytestconfig):
+    """Shared by all tests. For an outage, put a Relay in front of it."""
+    return started(services.PostgreSQL, pytestconfig)
+
+
+@pytest.fixture
+def amqp_url(rabbitmq):
+    with rabbitmq.fresh() as url:
+        yield url
+
+
+@pytest.fixture
+def database_url(postgresql):
+    with postgresql.fresh() as url:
+        yield url
+
+
+@pytest.fixture
+def embedded_settings(tmp_path):
+    folder = tmp_path / "embedded"
+    folder.mkdir()
+    return Settings(dir=folder)
+
+
+@pytest.fixture
+def cluster_settings(tmp_path, amqp_url, database_url):
+    folder = tmp_path / "cluster"
+    folder.mkdir()
+    return Settings(dir=folder, amqp_url=amqp_url, database_url=database_url)
+
+
+@pytest.fixture(params=["embedded", "cluster"])
+def settings(request):
+    return request.getfixturevalue(f"{request.param}_settings")
+
+
+@pytest.fixture
+def web():
+    with closing(Web()) as sites:
+        yield sites

@@ -1,0 +1,165 @@
+"""Reads a RabbitMQ queue on a connection of its own, so that a blocked publisher cannot hold up acks.
+
+The broker marks a message as redelivered after a crash, but also after a peek or a clean stop, and
+it marks everything that the dead consumer had prefetched. So that mark counts for nothing: it only
+moves the message to the retry queue. That is read one message at a time and is never returned to
+on purpose, so a return there does mean that this message was in the hands of a consumer that died.
+"""
+
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from shared.errors import TransientError
+from shared.queues.amqp import Channel, Letter, Link, received
+from shared.queues.contract import Consumer, Delivery, storable
+from shared.queues.rabbit_post import Post, failures, for_retry
+
+REASON, PARKED_AT = "hirsel-reason", "hirsel-parked-at"
+MAX_PREFETCH = 65535
+
+
+class Subscription:
+    """What one connection has received. All of it returns to the broker when the connection ends."""
+
+    def __init__(self, post: Post, name: str, prefetch: int) -> None:
+        self.changed = threading.Condition()
+        self.fresh: deque[Letter] = deque()
+        self.returned: deque[Letter] = deque()
+        self.retries: deque[Letter] = deque()
+        self.held: dict[Delivery, Letter] = {}
+        self.on_trial: dict[int, Letter] = {}  # by tag: what came from the retry queue and is unsettled
+        self._cancelled = False
+        post.prepare(name)
+        self.link = Link(post.parameters, on_change=self._wake)
+        try:
+            self.channel = Channel(self.link)
+            self.channel.tell(lambda: self.channel.raw.add_on_cancel_callback(self._on_cancel))
+            self._read(f"{name}.retry", 1, retries=True)
+            self._read(name, min(prefetch, MAX_PREFETCH), retries=False)
+        except TransientError:
+            self.link.close()
+            raise
+
+    @property
+    def alive(self) -> bool:
+        return self.channel.alive and not self._cancelled
+
+    def wait(self, timeout: float) -> None:
+        with self.changed:
+            self.changed.wait_for(
+                lambda: self.fresh or self.returned or self.retries or not self.alive, timeout
+            )
+
+    def ack(self, letters: list[Letter]) -> None:
+        for letter in letters:
+            self.on_trial.pop(letter.tag, None)
+        self.channel.ack(letters)
+
+    def _read(self, queue: str, prefetch: int, *, retries: bool) -> None:
+        raw = self.channel.raw
+        self.channel.ask(lambda done: raw.basic_qos(prefetch_count=prefetch, callback=done))
+        self.channel.ask(lambda done: raw.basic_consume(queue, partial(self._arrive, retries), callback=done))
+
+    def _arrive(self, is_retry: bool, _: object, method: Any, properties: Any, body: bytes) -> None:
+        letter = received(method, properties, body)
+        if is_retry:
+            self.on_trial[letter.tag] = letter
+            self.retries.append(letter)
+        else:
+            (self.returned if method.redelivered else self.fresh).append(letter)
+        self._wake()
+
+    def _on_cancel(self, _: object) -> None:
+        self._cancelled = True
+        self._wake()
+
+    def _wake(self) -> None:
+        with self.changed:
+            self.changed.notify_all()
+
+
+class RabbitConsumer(Consumer):
+    def __init__(self, post: Post, name: str, prefetch: int) -> None:
+        self._post, self._name, self._prefetch = post, name, prefetch
+        self._now = Subscription(post, name, prefetch)
+        self._closed = False
+        # Returns that we know an outage caused, since we lived through it; by the hash of the body.
+        self._excused: Counter[int] = Counter()
+
+    def take(self, most: int, timeout: float) -> list[Delivery]:
+        deadline = time.monotonic() + timeout
+        while not self._closed:
+            now = self._subscription()
+            now.wait(deadline - time.monotonic())
+            if now.alive:
+                self._move_returned(now)
+                if deliveries := self._hand_out(now, most):
+                    return deliveries
+            if time.monotonic() >= deadline:
+                break
+        return []
+
+    def ack(self, deliveries: Iterable[Delivery]) -> None:
+        now = self._now
+        letters = [now.held.pop(delivery) for delivery in deliveries if delivery in now.held]
+        if now.alive:
+            for letter in letters:
+                if letter.tag in now.on_trial:
+                    self._excused.pop(hash(letter.body), None)
+            now.ack(letters)
+
+    def retry(self, delivery: Delivery, delay: float) -> None:
+        self._move(delivery, for_retry(delivery.body, delivery.attempts), ".retry", delay)
+
+    def park(self, delivery: Delivery, reason: str) -> None:
+        headers = {REASON: storable(reason), PARKED_AT: int(time.time())}
+        self._move(delivery, Letter(delivery.body, headers), ".parked")
+
+    def close(self) -> None:
+        now, self._closed = self._now, True
+        with suppress(TransientError):
+            if now.alive:
+                # First stop the flow, or the retry queue would hand us its next message to drop.
+                for tag in now.channel.raw.consumer_tags:
+                    now.channel.ask(partial(now.channel.raw.basic_cancel, tag))
+                letters = list(now.on_trial.values())
+                copies = [for_retry(letter.body, self._failures(letter)) for letter in letters]
+                self._post.send(self._name, copies, suffix=".retry")
+                now.ack(letters)
+        now.link.close()
+
+    def _subscription(self) -> Subscription:
+        if not self._now.alive:
+            self._now.link.close()
+            while self._now.on_trial:
+                self._excused[hash(self._now.on_trial.popitem()[1].body)] += 1
+            self._now = Subscription(self._post, self._name, self._prefetch)
+        return self._now
+
+    def _move_returned(self, now: Subscription) -> None:
+        if letters := list(now.returned):
+            self._post.send(self._name, [for_retry(letter.body, 0) for letter in letters], suffix=".retry")
+            now.ack([now.returned.popleft() for _ in letters])
+
+    def _hand_out(self, now: Subscription, most: int) -> list[Delivery]:
+        if now.retries:
+            letter = now.retries.popleft()
+            taken = {Delivery(letter.body, self._failures(letter) + 1): letter}
+        else:
+            letters = [now.fresh.popleft() for _ in range(min(most, len(now.fresh)))]
+            taken = {Delivery(letter.body, 1): letter for letter in letters}
+        now.held.update(taken)
+        return list(taken)
+
+    def _failures(self, letter: Letter) -> int:
+        return max(0, failures(letter) - self._excused[hash(letter.body)])
+
+    def _move(self, delivery: Delivery, copy: Letter, suffix: str, delay: float = 0.0) -> None:
+        if self._now.alive and delivery in self._now.held:
+            self._post.send(self._name, [copy], suffix=suffix, delay=delay)
+            self.ack([delivery])

@@ -1,0 +1,138 @@
+"""The publishing connection, and the layout of queues on RabbitMQ.
+
+NAME          new messages
+NAME.retry    messages that were handed out before; the only place where attempts are counted
+NAME.delay-N  messages waiting for up to N seconds, which then expire into one of the two above
+NAME.parked   messages set aside
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
+
+from shared.queues.amqp import Channel, Letter, Link, Refused, parse_url
+
+FORBIDDEN, NOT_FOUND, DIFFERENT = 403, 404, 406
+
+# Only the head of a queue can expire, so delays of unlike length wait apart.
+DELAY_BANDS = (1, 4, 16, 64, 256, 1024, 4096)
+LONGEST_DELAY = 30 * 86400
+
+# RabbitMQ 4 drops a message after 20 returns, peeks included. Its "no limit" is -1, which 3 does not know.
+QUORUM = {"x-queue-type": "quorum", "x-delivery-limit": 2**31 - 1}
+DELAYING = QUORUM | {
+    "x-dead-letter-exchange": "",
+    "x-dead-letter-strategy": "at-least-once",
+    "x-overflow": "reject-publish",
+}
+
+RETURNS = "x-delivery-count"
+FAILURES = "hirsel-failures"
+
+
+def failures(letter: Letter) -> int:
+    """Attempts made so far at a message from a retry queue: those written on it, and crashes since."""
+    return int(letter.headers.get(FAILURES, 0)) + int(letter.headers.get(RETURNS, 0))
+
+
+def for_retry(body: bytes, failed: int) -> Letter:
+    return Letter(body, {FAILURES: failed})
+
+
+class Post:
+    """Thread-safe. Names here are the broker's own."""
+
+    def __init__(self, url: str, exchange: str) -> None:
+        self.parameters = parse_url(url)
+        self._exchange = exchange
+        self._lock = threading.RLock()
+        self._link: Link | None = None
+        self._channel: Channel | None = None
+        self._routes: set[tuple[str, str, str]] = set()
+
+    def send(self, name: str, letters: Sequence[Letter], *, suffix: str = "", delay: float = 0.0) -> None:
+        """Publish to a queue, or with `suffix` to one of its companions, and wait for the confirms."""
+        if not letters:
+            return
+        key = name + suffix
+        routes = [("" if suffix else self._exchange, key, key)]
+        if delay > 0:
+            band = next((band for band in DELAY_BANDS if delay <= band), DELAY_BANDS[-1])
+            routes.append((f"{self._exchange}.delay-{band}", key, f"{name}.delay-{band}"))
+        ttl = min(delay, LONGEST_DELAY) if delay > 0 else None
+        with self._lock:
+            for _ in range(2):  # again if somebody has deleted the queue or the exchange
+                channel = self._ready()
+                for route in routes:
+                    self._lay(*route)
+                try:
+                    if channel.publish(routes[-1][0], key, letters, ttl):
+                        return
+                except Refused as refusal:
+                    if refusal.code != NOT_FOUND:
+                        raise
+                self._routes.clear()
+            raise channel.link.outage(f"no queue takes messages for {key}")
+
+    def prepare(self, name: str) -> None:
+        """Declare what a consumer reads, whether or not it was declared before."""
+        with self._lock:
+            self._routes.clear()
+            self._lay(self._exchange, name, name)
+            self._lay("", f"{name}.retry", f"{name}.retry")
+
+    def count(self, name: str) -> int | None:
+        """Ready messages, or None if there is no such queue."""
+        reply = self._try(lambda raw, done: raw.queue_declare(name, passive=True, callback=done), NOT_FOUND)
+        return None if reply is None else int(reply.method.message_count)
+
+    def declare(self, name: str, arguments: dict[str, Any] = QUORUM) -> bool:
+        """False if the queue is somebody else's, declared another way. It is then used as it is."""
+        reply = self._try(
+            lambda raw, done: raw.queue_declare(name, durable=True, arguments=arguments, callback=done),
+            DIFFERENT,
+            FORBIDDEN,
+        )
+        return reply is not None
+
+    @contextmanager
+    def borrowing(self) -> Iterator[Channel]:
+        """A channel for `get`, which gives back all that it has not acknowledged."""
+        with self._lock, closing(Channel(self._ready().link)) as channel:
+            yield channel
+
+    def close(self) -> None:
+        if self._link is not None:
+            self._link.close()
+
+    def _ready(self) -> Channel:
+        if self._link is None or not self._link.alive:
+            self._routes.clear()
+            self._link = Link(self.parameters)
+        if self._channel is None or not self._channel.alive:
+            self._channel = Channel(self._link)
+        return self._channel
+
+    def _lay(self, exchange: str, key: str, queue: str) -> None:
+        if (exchange, key, queue) in self._routes:
+            return
+        self.declare(queue, QUORUM if key == queue else DELAYING)
+        if exchange:
+            self._try(
+                lambda raw, done: raw.exchange_declare(exchange, "direct", durable=True, callback=done),
+                DIFFERENT,
+                FORBIDDEN,
+            )
+            self._try(lambda raw, done: raw.queue_bind(queue, exchange, key, callback=done))
+        self._routes.add((exchange, key, queue))
+
+    def _try(self, request: Callable[[Any, Callable[[Any], None]], object], *harmless: int) -> Any:
+        with self._lock:
+            channel = self._ready()
+            try:
+                return channel.ask(lambda done: request(channel.raw, done))
+            except Refused as refusal:
+                if refusal.code not in harmless:
+                    raise
+                return None
