@@ -1,0 +1,87 @@
+"""brozzler's scope rules: six conditions, tried on the canonical form of a URL."""
+
+import re
+import string
+from collections.abc import Sequence
+from functools import lru_cache
+from urllib.parse import quote
+
+from shared.jobs.model import ScopeRule
+from shared.urls import Canonical, canonical
+
+
+class RuleList:
+    """Rules made ready to match. Get one from `rule_list`, so that seeds with equal rules share its cache."""
+
+    def __init__(self, rules: tuple[ScopeRule, ...]) -> None:
+        self.rules = rules
+        self._matchers = [_Matcher(rule) for rule in rules]
+
+    def first_match(self, url: str, parents: Sequence[str]) -> int | None:
+        """The place of the first rule whose conditions all hold."""
+        if self.rules:
+            for place in _fitting(self, url):
+                if self._matchers[place].fits_parent(parents):
+                    return place
+        return None
+
+    def fitting(self, url: str) -> tuple[int, ...]:
+        """The places of the rules that match, leaving aside where the URL was found."""
+        form = canonical(url)
+        return tuple(place for place, matcher in enumerate(self._matchers) if matcher.fits(form))
+
+
+_fitting = lru_cache(maxsize=32_768)(RuleList.fitting)
+rule_list = lru_cache(maxsize=4096)(RuleList)
+
+
+def matches(rule: ScopeRule, url: str, parents: Sequence[str] = ()) -> bool:
+    return rule_list((rule,)).first_match(url, parents) is not None
+
+
+def spell(rule: ScopeRule) -> str:
+    """The rule's conditions, as a job file gives them."""
+    conditions = ((name, getattr(rule, name)) for name in rule.__struct_fields__)
+    return ", ".join(f"{name}: {value}" for name, value in conditions if value) or "no conditions"
+
+
+def is_under(host: str, domain: str) -> bool:
+    """Whether the host is the domain or one below it. An IPv4 address is below nothing."""
+    return host == domain or (host.endswith("." + domain) and not host.rpartition(".")[2].isdigit())
+
+
+class _Matcher:
+    def __init__(self, rule: ScopeRule) -> None:
+        self._domain = _as_host(rule.domain) if rule.domain else None
+        self._substring = _as_in_urls(rule.substring)
+        self._ssurt = _as_in_urls(rule.ssurt)
+        self._surt = _as_in_urls(rule.surt)
+        self._regex = re.compile(rule.regex) if rule.regex else None
+        self._parent_regex = re.compile(rule.parent_url_regex) if rule.parent_url_regex else None
+
+    def fits(self, form: Canonical) -> bool:
+        return (
+            self._substring in form.url
+            and form.ssurt.startswith(self._ssurt)
+            and form.surt.startswith(self._surt)
+            and (self._domain is None or is_under(form.host, self._domain))
+            and (self._regex is None or self._regex.fullmatch(form.url) is not None)
+        )
+
+    def fits_parent(self, parents: Sequence[str]) -> bool:
+        regex = self._parent_regex
+        return regex is None or any(regex.fullmatch(canonical(parent).url) for parent in parents)
+
+
+def _as_in_urls(text: str | None) -> str:
+    # A canonical URL holds no space or accent, so a condition written with one could never match.
+    return quote(text or "", safe=string.punctuation)
+
+
+def _as_host(domain: str) -> str:
+    domain = domain.strip().removeprefix("*").strip(".").lower()
+    if domain.count(":") > 1:
+        domain = f"[{domain.strip('[]')}]"
+    elif domain.isascii():
+        return domain
+    return canonical(f"http://{domain}/").host

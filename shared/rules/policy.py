@@ -1,0 +1,74 @@
+"""What a seed's policy says about costs, types, proxies, user agents, robots.txt and time."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal
+
+from shared.jobs.model import MimeRule, Policy, ProxyRule, SeedSettings, UrlRule
+from shared.rules.patterns import SEED_DOMAINS, expand, seed_domains
+from shared.version import VERSION
+
+# However long a chain of multiplications is, its cost must fit a database column and stay above zero.
+LEAST_COST, GREATEST_COST = 1e-30, 1e30
+
+
+def first_hit(
+    rules: Sequence[UrlRule | MimeRule | ProxyRule], text: str, seed_urls: tuple[str, ...] = ()
+) -> int | None:
+    """The place of the first rule that applies to the text. A rule with no pattern always does."""
+    for place, rule in enumerate(rules):
+        if rule.pattern is None:
+            return place
+        pattern = _compiled(rule.pattern, seed_urls if SEED_DOMAINS in rule.pattern else ())
+        if (pattern.search(text) is None) == (rule.match == "DOES_NOT_MATCH"):
+            return place
+    return None
+
+
+@lru_cache(maxsize=8192)
+def _compiled(pattern: str, seed_urls: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(expand(pattern, seed_domains(seed_urls)))
+
+
+def link_cost(rule: UrlRule, parent_cost: float) -> float:
+    if rule.action == "ADD":
+        # Rounded, or twenty steps of 0.1 would land just past a limit that they should meet.
+        return min(round(parent_cost + rule.amount, 9), GREATEST_COST)
+    if rule.amount <= 0:
+        return parent_cost * rule.amount
+    return min(max(float(f"{parent_cost * rule.amount:.12g}"), LEAST_COST), GREATEST_COST)
+
+
+def keeps_type(policy: Policy, content_type: str | None) -> bool:
+    """Whether a response is downloaded. Rules see the type in lower case, without its parameters."""
+    rules = policy.mime_type_rules
+    if not rules:
+        return True
+    essence = (content_type or "").partition(";")[0].strip().lower()
+    place = first_hit(rules, essence or "application/octet-stream")
+    return place is None or rules[place].save
+
+
+def proxy_for(settings: SeedSettings, url: str, seed_url: str) -> str | None:
+    """A rule that names no proxy leaves the job's own in force, so a policy never bypasses warcprox."""
+    rules = settings.policy.proxy_rules
+    place = first_hit(rules, url, (seed_url,))
+    return settings.proxy if place is None else rules[place].proxy_url or settings.proxy
+
+
+def user_agents(settings: SeedSettings, default: str) -> tuple[str, ...]:
+    """The names to choose from for each request. robots.txt is read under the first."""
+    if settings.user_agent:
+        return (settings.user_agent,)
+    pool = tuple(agent.name.replace("{VERSION}", VERSION) for agent in settings.policy.user_agents)
+    return pool or (default,)
+
+
+def robots_usage(settings: SeedSettings) -> Literal["OBEY", "INVERT", "IGNORE"]:
+    return "IGNORE" if settings.ignore_robots else settings.policy.robots_txt.usage
+
+
+def time_limit(settings: SeedSettings) -> float | None:
+    """Seconds that a seed may run. As in brozzler, zero means no limit."""
+    return min(filter(None, (settings.time_limit, settings.policy.limits.max_duration)), default=None)

@@ -1,0 +1,226 @@
+"""Whether a seed follows a URL that one of its pages names, and if not, by which rule."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from shared.jobs.model import ScopeRule, SeedSettings
+from shared.links import Hop
+from shared.rules.conditions import matches, rule_list, spell
+from shared.rules.policy import first_hit, link_cost
+from shared.rules.territory import Territory
+
+__all__ = ["Refusal", "SeedScope", "Way", "matches"]
+
+MAX_EMBED_DEPTH = 8
+MAX_REDIRECTS = 20
+MAX_SITEMAP_DEPTH = 4
+PATH_LETTERS = 50
+
+
+class Way(NamedTuple):
+    """How a URL was reached from a seed."""
+
+    hops: int = 0
+    hops_off: int = 0
+    cost: float = 1.0
+    path: str = ""  # Heritrix's hop path
+
+
+class Refusal(NamedTuple):
+    rule: str  # a short, stable label to count by
+    detail: str
+
+
+_NOT_HTTP = Refusal("scheme", "only http and https URLs are fetched")
+_OUT_OF_SCOPE = Refusal("out of scope", "neither the seed's own rule nor any of accepts matches it")
+_DEEP_EMBED = Refusal("embed depth", f"embeds are followed {MAX_EMBED_DEPTH} deep")
+_MANY_REDIRECTS = Refusal("redirects", f"at most {MAX_REDIRECTS} redirects in a row are followed")
+_DEEP_SITEMAP = Refusal("sitemap depth", f"sitemaps are followed {MAX_SITEMAP_DEPTH} deep")
+_LONG_CHAIN = Refusal("chain length", f"it is over {PATH_LETTERS} embeds and redirects from a linked page")
+_SITEMAPS_OFF = Refusal("sitemaps", "sitemaps are turned off")
+_SITEMAP_USELESS = Refusal("sitemaps", "nothing that a sitemap lists could be in scope")
+
+
+class SeedScope:
+    """One seed's rules. `landings` are the final URLs that the seed redirected to."""
+
+    def __init__(
+        self,
+        seed_url: str,
+        settings: SeedSettings,
+        landings: Sequence[str] = (),
+        extra_blocks: Sequence[ScopeRule] = (),
+    ) -> None:
+        scope, policy = settings.scope, settings.policy
+        self._seed_urls = (seed_url, *landings)
+        self._scope = scope
+        self._accepts = rule_list(scope.accepts)
+        self._blocks = rule_list((*scope.blocks, *extra_blocks))
+        self._url_rules = policy.url_rules
+        self._max_cost = policy.limits.max_cost
+        self._reads_sitemaps = settings.sitemaps and policy.robots_txt.read_sitemaps
+        # Any other word for what a seed covers was chosen by the user, and so outranks the policy.
+        self._policy_decides = policy.replaces_automatic_rule and scope.covers == "prefix"
+        self.depth_matters: bool = (
+            scope.max_hops is not None
+            or scope.max_hops_off > 0
+            or scope.covers == "plus1"
+            or self._max_cost is not None
+            or any(rule.action == "ADD" and rule.amount < 0 for rule in policy.url_rules)
+        )
+
+    def follow(self, url: str, hop: Hop, way: Way, parents: tuple[str, ...] = ()) -> Way | Refusal:
+        """The way to `url`, given the way to the page that names it and that page's URLs."""
+        if not url.startswith(("http://", "https://")):
+            return _NOT_HTTP
+        if hop == "L" or hop == "I":
+            return self._follow_link(url, hop, way, parents)
+        refusal = self.blocked(url, parents) or _chain_refusal(way.path, hop)
+        if refusal is None and hop == "M":
+            refusal = self._sitemap_refusal(way)
+        if refusal is not None:
+            return refusal
+        hops_off = self._hops_off_after_redirect(url, way, parents) if hop == "R" else way.hops_off
+        return Way(way.hops, hops_off, way.cost, _extended(way.path, hop))
+
+    def blocked(self, url: str, parents: Sequence[str] = ()) -> Refusal | None:
+        place = self._blocks.first_match(url, parents)
+        if place is None:
+            return None
+        added = place - len(self._scope.blocks)
+        label = f"blocks[{place}]" if added < 0 else f"added_blocks[{added}]"
+        return Refusal(label, f"it matches the block ({spell(self._blocks.rules[place])})")
+
+    def explain(self, url: str, hop: Hop, way: Way, parents: tuple[str, ...] = ()) -> str:
+        """Which rule decides, in plain words."""
+        result = self.follow(url, hop, way, parents)
+        if isinstance(result, Refusal):
+            return f"Refused ({result.rule}): {result.detail}."
+        if hop == "E":
+            return "In scope: a page's embeds are fetched from any host."
+        if hop == "R":
+            return "In scope: a redirect is followed wherever it leads."
+        if hop == "M":
+            return "In scope: a sitemap is read wherever it is kept."
+        place = _cost_rule(self, url) if self._url_rules else None
+        cost = "" if place is None else f" By url_rules[{place}] it costs {result.cost:g}."
+        return f"In scope: {self._why_accepted(url, hop, way, parents)}.{cost}"
+
+    def describe(self) -> str:
+        """What the seed covers, in one sentence."""
+        scope = self._scope
+        parts = [self._automatic_rule_in_words()]
+        if scope.accepts:
+            parts.append(f"plus what matches {_count(len(scope.accepts), 'accept rule')}")
+        if scope.max_hops_off:
+            parts.append(f"plus pages up to {_count(scope.max_hops_off, 'hop')} outside that")
+        if self._blocks.rules:
+            parts.append(f"less what matches {_count(len(self._blocks.rules), 'block')}")
+        if self._url_rules and not self._policy_decides:
+            parts.append("narrowed by the policy's URL rules")
+        if scope.max_hops is not None:
+            parts.append(f"at most {_count(scope.max_hops, 'hop')} from the seed")
+        if self._max_cost is not None:
+            parts.append(f"up to a cost of {self._max_cost:g}")
+        sentence = ", ".join(parts)
+        return f"{sentence[0].upper()}{sentence[1:]}, with embeds from any host."
+
+    @cached_property
+    def _territory(self) -> Territory:
+        return Territory(self._scope.covers, self._seed_urls[0], self._seed_urls[1:])
+
+    def _follow_link(self, url: str, hop: Hop, way: Way, parents: tuple[str, ...]) -> Way | Refusal:
+        scope = self._scope
+        if scope.max_hops is not None and way.hops >= scope.max_hops:
+            return Refusal("max_hops", f"it is more than {_count(scope.max_hops, 'hop')} from the seed")
+        if self._blocks.rules and (refusal := self.blocked(url, parents)):
+            return refusal
+        if self._is_covered(url, hop, way) or self._accepts.first_match(url, parents) is not None:
+            hops_off = 0
+        elif hop == "L" and way.hops_off < scope.max_hops_off:
+            hops_off = way.hops_off + 1
+        else:
+            return _OUT_OF_SCOPE
+        place = _cost_rule(self, url) if self._url_rules else None
+        cost = way.cost + 1 if place is None else link_cost(self._url_rules[place], way.cost)
+        if cost <= 0:
+            return Refusal(f"url_rules[{place}]", "that rule of the policy leaves it no cost above zero")
+        if self._max_cost is not None and cost > self._max_cost:
+            return Refusal("max_cost", f"it would cost {cost:g}, and the limit is {self._max_cost:g}")
+        return Way(way.hops + 1, hops_off, cost, _extended(way.path, hop))
+
+    def _is_covered(self, url: str, hop: Hop, way: Way) -> bool:
+        if self._scope.covers == "plus1":
+            return way.hops == 0 and hop != "R" and "M" not in way.path
+        return self._policy_decides or _holds(self._territory, url)
+
+    def _hops_off_after_redirect(self, url: str, way: Way, parents: tuple[str, ...]) -> int:
+        if not way.path.rstrip("R").endswith(("L", "I")):
+            return way.hops_off  # the chain of a seed, an embed or a sitemap
+        if self._is_covered(url, Hop.REDIRECT, way) or self._accepts.first_match(url, parents) is not None:
+            return 0
+        # Leaving the scope is a hop off. Moving again outside it, as from http to https, is not another.
+        return max(way.hops_off, 1)
+
+    def _sitemap_refusal(self, way: Way) -> Refusal | None:
+        scope = self._scope
+        if not self._reads_sitemaps:
+            return _SITEMAPS_OFF
+        too_far = scope.max_hops is not None and way.hops >= scope.max_hops
+        too_dear = self._max_cost is not None and not self._url_rules and way.cost + 1 > self._max_cost
+        return _SITEMAP_USELESS if too_far or too_dear or scope.covers in ("page", "plus1") else None
+
+    def _why_accepted(self, url: str, hop: Hop, way: Way, parents: tuple[str, ...]) -> str:
+        if self._is_covered(url, hop, way):
+            return f"the seed covers {self._automatic_rule_in_words()}"
+        if (place := self._accepts.first_match(url, parents)) is not None:
+            return f"it matches accepts[{place}] ({spell(self._accepts.rules[place])})"
+        allowed = self._scope.max_hops_off
+        return f"it is {_count(way.hops_off + 1, 'hop')} outside the rules, and max_hops_off is {allowed}"
+
+    def _automatic_rule_in_words(self) -> str:
+        if self._policy_decides:
+            return "every link that the policy's URL rules allow"
+        if self._scope.covers == "page":
+            return "this page alone"
+        if self._scope.covers == "plus1":
+            return "this page and every page that it links to"
+        return self._territory.describe()
+
+
+# Most links recur on many pages. One bounded cache for all seeds keeps memory flat however many there are.
+_holds = lru_cache(maxsize=32_768)(Territory.holds)
+
+
+@lru_cache(maxsize=32_768)
+def _cost_rule(scope: SeedScope, url: str) -> int | None:
+    return first_hit(scope._url_rules, url, scope._seed_urls)
+
+
+@lru_cache(maxsize=1024)
+def _chain_refusal(path: str, hop: Hop) -> Refusal | None:
+    """Bounds the hops that are free of max_hops and max_cost."""
+    since_link = path[len(path.rstrip("ERM")) :]
+    if hop == "R" and since_link.endswith("R" * MAX_REDIRECTS):
+        return _MANY_REDIRECTS
+    if hop == "E" and since_link.count("E") >= MAX_EMBED_DEPTH:
+        return _DEEP_EMBED
+    if hop == "M" and since_link.count("M") >= MAX_SITEMAP_DEPTH:
+        return _DEEP_SITEMAP
+    # Redirects between embeds could otherwise push the embeds out of the letters that are kept.
+    return _LONG_CHAIN if len(since_link) >= PATH_LETTERS else None
+
+
+@lru_cache(maxsize=1024)
+def _extended(path: str, hop: Hop) -> str:
+    dropped, _, letters = path.rpartition("+")
+    letters = f"{letters}{hop}"
+    excess = len(letters) - PATH_LETTERS
+    if excess <= 0 and not dropped:
+        return letters
+    return f"{int(dropped or 0) + max(excess, 0)}+{letters[-PATH_LETTERS:]}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
