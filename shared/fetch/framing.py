@@ -1,0 +1,128 @@
+"""Where a body ends, and which of its bytes are payload. No I/O."""
+
+import re
+from enum import Enum, auto
+
+MAX_CHUNK_LINE = 16 * 1024
+
+_SIZE_LINE = re.compile(rb"[ \t]*(?:0[xX])?([0-9a-fA-F]{1,16})[ \t]*(?:;[^\n]*)?\r?\n")
+
+
+class Body:
+    """A body that ends when the connection does. Its subclasses end sooner."""
+
+    done = False
+    whole_at_close = True
+
+    def __init__(self, fault: str | None = None) -> None:
+        # Once the framing has proved false, the server may think it has finished while we still wait.
+        self.fault = fault
+
+    def feed(self, data: bytes) -> tuple[int, bytes]:
+        """How many of these bytes belong to the body, and the payload in them."""
+        return len(data), data
+
+    def flush(self) -> bytes:
+        """Payload that was held back, now that no more will come."""
+        return b""
+
+
+class Counted(Body):
+    whole_at_close = False
+
+    def __init__(self, length: int) -> None:
+        self.fault = None
+        self.done = length == 0
+        self._left = length
+
+    def feed(self, data: bytes) -> tuple[int, bytes]:
+        payload = data[: self._left]
+        self._left -= len(payload)
+        self.done = self._left == 0
+        return len(payload), payload
+
+
+class _Expect(Enum):
+    FIRST_SIZE = auto()
+    SIZE = auto()
+    CHUNK_END = auto()
+    TRAILER = auto()
+    ANYTHING = auto()
+
+
+class Chunked(Body):
+    """From the first line that breaks the coding, the rest is taken as plain payload."""
+
+    whole_at_close = False
+
+    def __init__(self) -> None:
+        self.fault = None
+        self._expect = _Expect.FIRST_SIZE
+        self._left = 0
+        self._line = b""
+
+    def feed(self, data: bytes) -> tuple[int, bytes]:
+        pieces = []
+        at, end = 0, len(data)
+        while at < end and not self.done:
+            if self._left:
+                piece = data[at : at + self._left]
+                self._left -= len(piece)
+                at += len(piece)
+            elif self._expect is _Expect.ANYTHING:
+                piece, at = data[at:], end
+            else:
+                limit = min(end, at + MAX_CHUNK_LINE - len(self._line))
+                stop = data.find(b"\n", at, limit) + 1 or limit
+                self._line += data[at:stop]
+                at = stop
+                if not self._line.endswith(b"\n") and len(self._line) < MAX_CHUNK_LINE:
+                    break
+                piece = self._take_line()
+            pieces.append(piece)
+        return at, b"".join(pieces)
+
+    def flush(self) -> bytes:
+        line, self._line = self._line, b""
+        if not line.strip() or self._expect is _Expect.TRAILER:
+            return b""
+        if self._expect is not _Expect.CHUNK_END and (size := _SIZE_LINE.fullmatch(line + b"\n")):
+            self.whole_at_close = int(size[1], 16) == 0
+            return b""
+        return self._give_up(line)
+
+    def _take_line(self) -> bytes:
+        line, self._line = self._line, b""
+        blank = line in (b"\r\n", b"\n")
+        if self._expect is _Expect.TRAILER:
+            self.done = blank
+        elif self._expect is _Expect.CHUNK_END:
+            if not blank:
+                return self._give_up(line)
+            self._expect = _Expect.SIZE
+        elif size := _SIZE_LINE.fullmatch(line):
+            self._left = int(size[1], 16)
+            self._expect = _Expect.CHUNK_END if self._left else _Expect.TRAILER
+            self.whole_at_close = not self._left
+        else:
+            return self._give_up(line)
+        return b""
+
+    def _give_up(self, line: bytes) -> bytes:
+        self.fault = "not-chunked" if self._expect is _Expect.FIRST_SIZE else "bad-chunk"
+        self._expect = _Expect.ANYTHING
+        self.whole_at_close = True
+        return line
+
+
+def body_for(lengths: list[str], codings: str) -> Body:
+    """The framing that a reply's Content-Length and Transfer-Encoding values call for."""
+    if "chunked" in codings:
+        return Chunked()
+    if not lengths:
+        return Body()
+    values = {value.strip() for value in ",".join(lengths).split(",")}
+    if not all(value.isascii() and value.isdigit() and len(value) < 20 for value in values):
+        return Body("bad-length")
+    numbers = {int(value) for value in values}
+    return Counted(numbers.pop()) if len(numbers) == 1 else Body("conflicting-lengths")

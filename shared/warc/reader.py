@@ -1,0 +1,62 @@
+"""Reading one record back, with the parser that read it off the wire."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from shared.fetch.headers import Headers
+from shared.fetch.parser import ReplyParser, UnreadableReply, read_payload
+from shared.warc.files import open_name
+from shared.warc.member import DamagedRecord, Member
+
+
+class Reply(Struct):
+    """`payload` is de-chunked but keeps its content coding. It is lazy, and may raise DamagedRecord."""
+
+    status: int
+    headers: Headers
+    payload: Iterator[bytes]
+    fields: dict[str, str]
+
+
+@contextmanager
+def open_record(path: Path, offset: int, length: int) -> Iterator[Reply]:
+    """`path` is the final name, whether or not the file has been sealed."""
+    with _open_either(path) as stream:
+        stream.seek(offset)
+        yield read_record(stream, length, f"{path} at offset {offset}")
+
+
+def read_record(stream: BinaryIO, length: int, place: str = "a WARC record") -> Reply:
+    """The record at the stream's position. `place` names it in errors."""
+    return reply_in(Member(stream, length, place))
+
+
+def reply_in(member: Member) -> Reply:
+    fields = member.fields
+    content_type = fields.get("content-type", "")
+    if not content_type.lower().startswith("application/http"):
+        return Reply(200, [("content-type", content_type)] if content_type else [], member.block, fields)
+    parser = ReplyParser()
+    try:
+        for piece in member.block:
+            start = parser.feed(piece)[1]
+            if parser.status:
+                payload = chain([start] if start else [], read_payload(parser, member.block))
+                return Reply(parser.status, parser.headers, payload, fields)
+        start = parser.finish()[1]
+    except UnreadableReply as error:
+        raise DamagedRecord(member.place, f"the server {error}") from error
+    # An empty block is the revisit of a reply that had no status line.
+    return Reply(parser.status or 200, parser.headers, iter([start] if start else []), fields)
+
+
+def _open_either(final: Path) -> BinaryIO:
+    # In this order, a rename between the two attempts cannot hide the file.
+    with suppress(FileNotFoundError):
+        return open_name(final).open("rb", buffering=0)
+    return final.open("rb", buffering=0)

@@ -1,0 +1,168 @@
+"""Turning an exchange into compressed WARC records. Safe to call from many threads."""
+
+import hashlib
+import re
+import uuid
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+
+from isal import isal_zlib
+from msgspec import Struct
+from zlib_ng import zlib_ng
+
+from shared.fetch.exchange import Exchange, sha1_label
+from shared.fetch.spool import Spool
+
+Fields = dict[str, str]
+
+_GZIP = 31
+_TEXT_LEVEL = 4
+_PROFILES = "http://netpreserve.org/warc/1.1/revisit/"
+_LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f]+")
+_DENSE_TYPES = re.compile(
+    r"image/(jpeg|png|gif|webp|avif)|video/|audio/|font/woff|application/(x-)?(zip|gzip|xz|zstd|7z)",
+    re.IGNORECASE,
+)
+
+
+class Original(Struct):
+    """The whole response that a revisit stands for."""
+
+    record_id: str
+    url: str
+    date: str
+    digest: str
+
+
+class Packed(Struct):
+    """Two gzip members: the response or revisit, of `length` bytes, and then its request."""
+
+    record_id: str
+    date: str
+    length: int
+    members: Spool
+
+    @property
+    def size(self) -> int:
+        return self.members.size
+
+    def close(self) -> None:
+        self.members.close()
+
+
+def pack_exchange(
+    exchange: Exchange, spool_dir: Path, *, original: Original | None = None, not_modified: bool = False
+) -> Packed:
+    record_id, date = _new_id(), _warc_date(datetime.fromtimestamp(exchange.started, UTC))
+    shared = {"WARC-Date": date, "WARC-Target-URI": exchange.url}
+    if exchange.address:
+        shared["WARC-IP-Address"] = exchange.address.partition("%")[0]
+    members = Spool(spool_dir)
+    try:
+        if original is None:
+            fields = _response_fields(exchange, record_id, shared)
+            _pack(members, fields, exchange.head, exchange.body, dense=_is_dense(exchange))
+        else:
+            _pack(
+                members, _revisit_fields(exchange, record_id, shared, original, not_modified), exchange.head
+            )
+        length = members.size
+        _pack(members, _request_fields(exchange, record_id, shared), exchange.request)
+    except BaseException:
+        members.close()
+        raise
+    return Packed(record_id, date, length, members)
+
+
+def pack_warcinfo(name: str, info: Mapping[str, str]) -> bytes:
+    fields = {
+        "WARC-Type": "warcinfo",
+        "WARC-Record-ID": _new_id(),
+        "WARC-Date": _warc_date(datetime.now(UTC)),
+        "WARC-Filename": name,
+        "Content-Type": "application/warc-fields",
+    }
+    block = _lines({"format": "WARC File Format 1.1", **info})
+    return zlib_ng.compress(_header(fields, block, ()) + block + b"\r\n\r\n", _TEXT_LEVEL, _GZIP)
+
+
+def _reply_fields(kind: str, exchange: Exchange, record_id: str, shared: Fields) -> Fields:
+    fields = {"WARC-Type": kind, "WARC-Record-ID": record_id, **shared}
+    fields["Content-Type"] = "application/http;msgtype=response"
+    if exchange.notes:
+        fields["Hirsel-Notes"] = ", ".join(exchange.notes)
+    return fields
+
+
+def _response_fields(exchange: Exchange, record_id: str, shared: Fields) -> Fields:
+    fields = _reply_fields("response", exchange, record_id, shared)
+    fields["WARC-Payload-Digest"] = exchange.payload_digest
+    if exchange.truncated:
+        fields["WARC-Truncated"] = exchange.truncated
+    return fields
+
+
+def _revisit_fields(
+    exchange: Exchange, record_id: str, shared: Fields, original: Original, not_modified: bool
+) -> Fields:
+    return _reply_fields("revisit", exchange, record_id, shared) | {
+        "WARC-Profile": _PROFILES + ("server-not-modified" if not_modified else "identical-payload-digest"),
+        "WARC-Refers-To": original.record_id,
+        "WARC-Refers-To-Target-URI": original.url,
+        "WARC-Refers-To-Date": original.date,
+        # Replay finds the original by this digest, so a 304's own empty one would be of no use.
+        "WARC-Payload-Digest": original.digest,
+    }
+
+
+def _request_fields(exchange: Exchange, reply_id: str, shared: Fields) -> Fields:
+    fields = {"WARC-Type": "request", "WARC-Record-ID": _new_id(), **shared, "WARC-Concurrent-To": reply_id}
+    fields["Content-Type"] = "application/http;msgtype=request"
+    if exchange.masked:
+        fields["Hirsel-Masked"] = ", ".join(exchange.masked)
+    return fields
+
+
+def _is_dense(exchange: Exchange) -> bool:
+    """Whether the body is compressed already, so that effort spent on it would be wasted."""
+    coding = exchange.header("content-encoding")
+    return coding in ("gzip", "br", "zstd") or bool(_DENSE_TYPES.match(exchange.header("content-type") or ""))
+
+
+def _pack(into: Spool, fields: Fields, head: bytes, body: Iterable[bytes] = (), dense: bool = False) -> None:
+    """Goes through `body` twice."""
+    deflater = (
+        isal_zlib.compressobj(1, wbits=_GZIP) if dense else zlib_ng.compressobj(_TEXT_LEVEL, wbits=_GZIP)
+    )
+    output = deflater.compress(_header(fields, head, body) + head)
+    for piece in body:
+        output += deflater.compress(piece)
+        if len(output) > 65536:
+            into.write(output)
+            output = b""
+    into.write(output + deflater.compress(b"\r\n\r\n") + deflater.flush())
+
+
+def _header(fields: Fields, head: bytes, body: Iterable[bytes]) -> bytes:
+    digest, size = hashlib.sha1(head, usedforsecurity=False), len(head)
+    for piece in body:
+        digest.update(piece)
+        size += len(piece)
+    measured = {"WARC-Block-Digest": sha1_label(digest.digest()), "Content-Length": str(size)}
+    return b"WARC/1.1\r\n" + _lines(fields | measured) + b"\r\n"
+
+
+def _lines(fields: Mapping[str, str]) -> bytes:
+    lines = [f"{name}: {value}" for name, value in fields.items()]
+    if not "".join(lines).isprintable():
+        lines = [_LINE_BREAKS.sub(" ", line) for line in lines]
+    return ("\r\n".join(lines) + "\r\n").encode(errors="replace")
+
+
+def _new_id() -> str:
+    return f"<urn:uuid:{uuid.uuid4()}>"
+
+
+def _warc_date(moment: datetime) -> str:
+    return moment.isoformat(timespec="microseconds").replace("+00:00", "Z")

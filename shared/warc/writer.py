@@ -1,0 +1,96 @@
+"""Appending records to one WARC file."""
+
+import errno
+import fcntl
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from shared.warc.files import disk_faults, open_name, opened_folder, seal_file, sync_folder
+from shared.warc.records import Packed, pack_warcinfo
+
+
+class WarcWriter:
+    """For one thread at a time. A fault of the disk raises TransientError and leaves only whole records."""
+
+    def __init__(self, folder: Path, name: str, info: Mapping[str, str]) -> None:
+        if not name.endswith(".warc.gz") or Path(name).name != name:
+            raise ValueError(f"{name!r} is not the name of a .warc.gz file")
+        self.name = name
+        self.path = folder / name
+        self.size = 0
+        self._torn = False
+        with disk_faults("create", self.path):
+            self._create()
+            try:
+                self._write([pack_warcinfo(name, info)])
+                sync_folder(folder)
+            except BaseException:
+                open_name(self.path).unlink()
+                self.close()
+                raise
+
+    def append(self, packed: Packed) -> int:
+        """Returns the offset of the response or revisit."""
+        offset = self.size
+        with disk_faults("write to", self.path):
+            self._write(packed.members)
+        return offset
+
+    def sync(self) -> None:
+        """After a failure, rewind to the last synced size: the kernel may have dropped what came later."""
+        with disk_faults("write to", self.path):
+            self._cut_if_torn()
+            os.fsync(self._file.fileno())
+
+    def rewind(self, size: int) -> None:
+        if not 0 <= size <= self.size:
+            raise ValueError(f"cannot rewind a WARC of {self.size} bytes to {size}")
+        self.size, self._torn = size, True
+        with disk_faults("cut back", self.path):
+            self._cut_if_torn()
+
+    def seal(self) -> None:
+        if self._file.closed and self.path.exists():
+            return
+        with disk_faults("seal", self.path):
+            self._cut_if_torn()
+            seal_file(self._file.fileno(), self.path)
+        self.close()
+
+    def close(self) -> None:
+        """Gives up the lock. A file that was not sealed is left for recovery."""
+        self._file.close()
+
+    def _create(self) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        if self.path.exists():
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+        with opened_folder(self.path.parent) as folder:
+            # Recovery leaves an empty file alone while the folder is locked, which covers the next two lines.
+            fcntl.flock(folder, fcntl.LOCK_SH)
+            self._file = open_name(self.path).open("xb", buffering=0)
+            fcntl.flock(self._file, fcntl.LOCK_EX)
+
+    def _write(self, pieces: Iterable[bytes]) -> None:
+        self._cut_if_torn()
+        end = self.size
+        try:
+            for piece in pieces:
+                unwritten = memoryview(piece)
+                while unwritten:
+                    written = os.pwrite(self._file.fileno(), unwritten, end)
+                    unwritten = unwritten[written:]
+                    end += written
+        except BaseException:
+            self._torn = True
+            with suppress(OSError):  # tried again before anything else is done to the file
+                self._cut_if_torn()
+            raise
+        self.size = end
+
+    def _cut_if_torn(self) -> None:
+        if self._torn:
+            self._file.truncate(self.size)
+            self._torn = False
