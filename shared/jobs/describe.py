@@ -1,0 +1,41 @@
+"""Jobs as JSON: a checked seed's merged settings, and the schemas of the files."""
+
+from typing import Any
+
+import msgspec
+
+from shared.jobs.job_shape import JOB, SEED
+from shared.jobs.masking import mask_credentials, masked
+from shared.jobs.model import Seed, SeedSettings
+from shared.jobs.policy_shape import POLICY
+
+_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+_REMEMBERED = 4096
+
+# By identity, since settings cannot be hashed. Holding the object keeps its id from being reused.
+_described: dict[int, tuple[SeedSettings, dict[str, Any]]] = {}
+
+
+def seed_as_json(seed: Seed) -> dict[str, Any]:
+    """Seeds with the same settings share the nested values, which must not be changed."""
+    known = _described.get(id(seed.settings))
+    if known is None:
+        if len(_described) >= _REMEMBERED:
+            _described.clear()
+        known = _described[id(seed.settings)] = seed.settings, masked(msgspec.to_builtins(seed.settings))
+    return {"url": mask_credentials(seed.given), **known[1], "metadata": masked(seed.metadata)}
+
+
+def json_schemas() -> dict[str, dict[str, Any]]:
+    """Files in their usual spelling. The loader also takes other letter case, and checks more."""
+    seed = {"anyOf": [{"type": "string"}, {**SEED.schema, "required": ["url"]}]}
+    seeds = {"anyOf": [{"type": "array", "items": {"$ref": "#/$defs/seed"}}, {"$ref": "#/$defs/seed"}]}
+    job = {
+        "$schema": _DIALECT,
+        "title": "Hirsel job",
+        **JOB.schema,
+        "properties": JOB.schema["properties"] | {"seeds": seeds},
+        "anyOf": [{"required": ["seeds"]}, {"required": ["seeds_file"]}],
+        "$defs": {"seed": seed},
+    }
+    return {"job": job, "policy": {"$schema": _DIALECT, "title": "Hirsel policy", **POLICY.schema}}

@@ -1,0 +1,73 @@
+"""How a seed's settings are laid over its job's."""
+
+from typing import Any
+
+import msgspec
+
+from shared.jobs.model import Scope, SeedSettings
+from shared.jobs.policy_shape import RULE_LISTS, build_policy
+from shared.jobs.shapes import BAD, Values, given
+
+_DEFAULTS = SeedSettings()
+
+
+class WholePolicy(dict[str, Any]):
+    """A policy that was asked for by name. It takes the place of an inherited one, unmixed."""
+
+
+def merge(below: Any, above: Any) -> Any:
+    """Maps merge at every depth and lists join. Otherwise the value above wins, even a null."""
+    if isinstance(below, dict) and isinstance(above, dict):
+        return below | {key: merge(below.get(key), value) for key, value in above.items()}
+    if isinstance(below, list | tuple) and isinstance(above, list | tuple):
+        return type(below)((*below, *above))
+    return above
+
+
+def merge_setting(key: str, below: Any, above: Any) -> Any:
+    if key != "policy" or not (isinstance(below, dict) and isinstance(above, dict)):
+        return merge(below, above)
+    if isinstance(above, WholePolicy):
+        return above
+    # Each of these lists ends in a rule for everything else, after which no rule would be reached.
+    return type(below)(merge(below, above) | {name: above[name] for name in RULE_LISTS if name in above})
+
+
+def merge_settings(below: Values, above: Values) -> Values:
+    return below | {key: merge_setting(key, below.get(key), value) for key, value in above.items()}
+
+
+def _build(key: str, value: Any) -> Any:
+    if value is None or value is BAD:
+        return getattr(_DEFAULTS, key)
+    if key == "scope":
+        return Scope(**given(value))
+    if key == "policy":
+        return build_policy(value)
+    return given(value) if key in ("resolve", "warcprox_meta") else value
+
+
+class Inheritance:
+    """Makes each seed's settings, and hands out one object for all that are equal."""
+
+    def __init__(self, job: Values) -> None:
+        self._job = job
+        self.metadata: Values = given(job).get("metadata", {})
+        self.defaults = SeedSettings(
+            **{key: _build(key, job[key]) for key in SeedSettings.__struct_fields__ if key in job}
+        )
+        self._shared: dict[bytes, SeedSettings] = {}
+
+    def settings(self, own: Values) -> SeedSettings:
+        changes = {}
+        for key, value in own.items():
+            if key in SeedSettings.__struct_fields__:
+                built = _build(key, merge_setting(key, self._job.get(key), value))
+                if built != getattr(self.defaults, key):
+                    changes[key] = built
+        if not changes:
+            return self.defaults
+        identity = msgspec.msgpack.encode(changes, order="deterministic")
+        if identity not in self._shared:
+            self._shared[identity] = msgspec.structs.replace(self.defaults, **changes)
+        return self._shared[identity]

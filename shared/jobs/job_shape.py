@@ -1,0 +1,208 @@
+"""A job and its seeds as they are written: brozzler's keys, and Hirsel's own."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from shared.jobs import model, quantities
+from shared.jobs.network_shapes import HOST, NETWORKS, PROXY, RESOLVE, WARCPROX_META
+from shared.jobs.policy_shape import BUDGET_FIELDS, POLICY, POLICY_FIELDS
+from shared.jobs.problems import Mistake, Place, shown
+from shared.jobs.schedule_shape import OVERLAP, SCHEDULE, SCHEDULE_FIELDS
+from shared.jobs.shapes import (
+    ANYTHING,
+    BAD,
+    BOOLEAN,
+    COUNT,
+    FREE_MAP,
+    REGEX,
+    SECONDS,
+    SIZE,
+    TEXT,
+    Shape,
+    Values,
+    choices,
+    given,
+    list_of,
+    optional,
+    positive,
+    record,
+    scalar,
+    without_effect,
+    word,
+    words_of,
+)
+
+MAX_ID_LENGTH = 200
+
+_LEGACY_CONDITIONS = {"STRING_MATCH": "substring", "SURT_MATCH": "surt", "REGEX_MATCH": "regex"}
+
+
+class Named(NamedTuple):
+    """The name of a policy or file, which is looked up once the document has been read."""
+
+    name: str
+    at: Place
+
+
+def _scope_rule(values: Values, at: Place) -> Any:
+    legacy, value = values.pop("url_match", None), values.pop("value", None)
+    if (legacy is None) != (value is None):
+        raise Mistake("url_match and value need each other", "Give both, or use substring, surt or regex.")
+    if legacy is BAD:
+        return BAD
+    if legacy:
+        condition = _LEGACY_CONDITIONS[legacy]
+        if condition in values:
+            raise Mistake(f"url_match repeats {condition}", "Keep one of them.")
+        values[condition] = REGEX.read(value, at.inside("value")) if condition == "regex" else value
+    if blank := [key for key, condition in values.items() if condition is None]:
+        raise Mistake(f"{blank[0]} is blank, so the rule would match too much", "Fill it in or remove it.")
+    return model.ScopeRule(**given(values))
+
+
+def _filled_rule(value: Any, at: Place) -> Any:
+    if isinstance(value, Mapping) and not any(item is not None for item in value.values()):
+        raise Mistake("is empty, so it would match every URL", "Give it a condition such as domain or regex.")
+    return _RULE.convert(value, at)
+
+
+def _scope(values: Values, _: Place) -> Values:
+    if isinstance(surt := values.pop("surt", None), str):
+        values["accepts"] = (*given(values).get("accepts", ()), model.ScopeRule(surt=surt))
+    return values
+
+
+def _policy(value: Any, at: Place) -> Any:
+    return POLICY.convert(value, at) if isinstance(value, Mapping) else _NAMED.convert(value, at)
+
+
+def _priority(value: object) -> int:
+    priority = quantities.count(value)
+    if not 1 <= priority <= 100:
+        raise Mistake(f"{priority} is not between 1 and 100", "Use 100 for the most urgent work.")
+    return priority
+
+
+def _identifier(name: str) -> str:
+    if len(name) > MAX_ID_LENGTH:
+        raise Mistake(f"is longer than {MAX_ID_LENGTH} characters", "Shorten it.")
+    return name
+
+
+def _queue_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.:-]{0,199}", name):
+        raise Mistake(f"{shown(name)} cannot name a queue", "Use up to 200 letters, digits and _ . : -")
+    return name
+
+
+def _expires(value: object) -> float | None:
+    return None if value in (0, "0") else quantities.moment(value, end_of_day=True)
+
+
+def _domains(value: Any, at: Place) -> Any:
+    values = _DOMAINS.convert(value if isinstance(value, Mapping) else {"suffixes": value}, at)
+    if not values.get("suffixes"):
+        raise Mistake("has no usable suffixes", "List some, such as gov.uk.")
+    return values
+
+
+def _secret(value: object) -> None:
+    if isinstance(value, dict | list):
+        raise Mistake("is not text", "Put it in quotes.")
+
+
+_NAMED = Shape(lambda value, at: Named(TEXT.convert(value, at), at), {"type": "string"})
+_RULE = record(
+    {
+        "domain": HOST,
+        "substring": TEXT,
+        "regex": REGEX,
+        "ssurt": TEXT,
+        "surt": TEXT,
+        "parent_url_regex": REGEX,
+        "url_match": word(tuple(_LEGACY_CONDITIONS)),
+        "value": TEXT,
+    },
+    _scope_rule,
+)
+_RULES = list_of(Shape(_filled_rule, {**_RULE.schema, "minProperties": 1}), "rule")
+_DOMAINS = record(
+    {"suffixes": words_of(HOST), "max_subdomains": optional(COUNT), "max_new_hosts": optional(COUNT)},
+    model=model.DomainCrawl,
+)
+SCOPE_FIELDS = {
+    "covers": word(choices(model.Scope, "covers"), resource="page", root="prefix", subdomain="subdomains"),
+    "accepts": _RULES,
+    "blocks": _RULES,
+    "max_hops": optional(COUNT),
+    "max_hops_off": COUNT,
+    "surt": TEXT,
+}
+_SCOPE = record(SCOPE_FIELDS, _scope, model=model.Scope, aliases={"max_hops_off_surt": "max_hops_off"})
+
+INHERITED_FIELDS = {
+    "scope": _SCOPE.or_text(lambda covers: {"covers": covers}),
+    "policy": optional(Shape(_policy, {"anyOf": [POLICY.schema, _NAMED.schema]})),
+    "time_limit": optional(SECONDS.then(lambda limit: limit or None)),
+    "ignore_robots": BOOLEAN,
+    "sitemaps": BOOLEAN,
+    "user_agent": TEXT,
+    "proxy": PROXY,
+    "warcprox_meta": WARCPROX_META,
+    "delay": SECONDS,
+    "retry_delay": SECONDS,
+    "idle_timeout": positive(SECONDS),
+    "fetch_timeout": positive(SECONDS),
+    "max_size": positive(SIZE),
+    "dedup": BOOLEAN,
+    "render": word(choices(model.SeedSettings, "render"), no="never", false="never", off="never"),
+    "render_timeout": positive(SECONDS),
+    "resolve": RESOLVE,
+    "allow_private": NETWORKS,
+    "priority": scalar(_priority, "integer", "string", minimum=1, maximum=100),
+    "recrawl_after": optional(SECONDS),
+    "conditional": BOOLEAN,
+    "detect_traps": BOOLEAN,
+    "metadata": FREE_MAP,
+    "behavior_parameters": without_effect(FREE_MAP),
+    "video_capture": without_effect(TEXT),
+}
+SEED_ONLY_FIELDS = {
+    "url": Shape(ANYTHING.convert, {"type": "string"}),
+    "username": without_effect(scalar(_secret, "string", "number")),
+    "password": without_effect(scalar(_secret, "string", "number")),
+}
+JOB_ONLY_FIELDS = {
+    "id": TEXT.then(_identifier),
+    "name": TEXT,
+    "tags": words_of(TEXT),
+    "seeds": Shape(lambda value, at: (value, at), {}),  # read one at a time, so that bad ones can be skipped
+    "seeds_file": list_of(_NAMED, "file"),
+    "max_claimed_sites": optional(positive(COUNT)),
+    "job_limits": record(BUDGET_FIELDS, model=model.Budget),
+    "schedule": SCHEDULE,
+    "overlap": OVERLAP,
+    "domains": Shape(_domains, {"anyOf": [_DOMAINS.schema, words_of(HOST).schema]}),
+    "spider": TEXT.then(_queue_name),
+    "results_queue": TEXT.then(_queue_name),
+    "expires": optional(scalar(_expires, "string", "number")),
+    "attrs": FREE_MAP,
+    "pdfs_only": without_effect(BOOLEAN),
+}
+_NESTED = (
+    dict.fromkeys(SCOPE_FIELDS, "under 'scope'")
+    | dict.fromkeys(POLICY_FIELDS, "under 'policy'")
+    | dict.fromkeys(model.Limits.__struct_fields__, "under 'policy', in 'limits'")
+    | dict.fromkeys(SCHEDULE_FIELDS, "under 'schedule'")
+)
+SEED = record(
+    SEED_ONLY_FIELDS | INHERITED_FIELDS,
+    model=model.SeedSettings,
+    elsewhere=_NESTED | dict.fromkeys(JOB_ONLY_FIELDS, "at the top level, or under this seed's 'metadata'"),
+)
+JOB = record(
+    JOB_ONLY_FIELDS | INHERITED_FIELDS,
+    model=model.SeedSettings,
+    elsewhere=_NESTED | dict.fromkeys(SEED_ONLY_FIELDS, "in an item of 'seeds'"),
+)

@@ -1,0 +1,262 @@
+"""From command-line words, files or data to a checked Job. Every mistake is reported at once."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+from shared.jobs.addresses import is_bare_host, looks_like_url
+from shared.jobs.documents import parse_document
+from shared.jobs.inheritance import Inheritance, merge_settings
+from shared.jobs.inputs import DOCUMENT_SUFFIXES, Inputs, file_name, is_document
+from shared.jobs.job_shape import JOB, MAX_ID_LENGTH, Named
+from shared.jobs.model import Budget, DomainCrawl, Job, JobSettings, Policy, Schedule
+from shared.jobs.policy_files import PolicyLibrary, is_policy, read_policy
+from shared.jobs.policy_shape import build_policy
+from shared.jobs.problems import Findings, JobError, Mistake, Place, Problem, nearest, shown
+from shared.jobs.seed_lists import add_text, add_workbook
+from shared.jobs.seeds import Seeds
+from shared.jobs.shapes import BAD, Values, given
+from shared.jobs.text import decode, read_file
+from shared.jobs.workbook import is_workbook
+from shared.urls import split
+
+__all__ = [
+    "JobError",
+    "Loaded",
+    "LoadedPolicy",
+    "Problem",
+    "check_policy",
+    "classify",
+    "job_from_data",
+    "load_job",
+    "load_policy",
+]
+
+COMMAND_LINE = "command line"
+
+_NOTHING: Mapping[str, Any] = MappingProxyType({})
+_FILE_ENDING = re.compile(
+    r"[^/]*\.(ya?ml|ym|ya|yl|ml|js|json|tx|txt|cs|csv|sv|tsv|xl|xlsx?|md|py|sh|gz|zip|lst|list|jobs?)"
+)
+
+
+class Loaded(NamedTuple):
+    job: Job
+    warnings: list[Problem]
+    skipped: list[Problem]
+
+
+class LoadedPolicy(NamedTuple):
+    policy: Policy
+    warnings: list[Problem]
+
+
+def load_job(
+    sources: Sequence[str],
+    *,
+    overrides: Mapping[str, Any] = _NOTHING,
+    skip_bad: bool = False,
+    policy_dirs: Sequence[Path] = (),
+) -> Loaded:
+    """`sources` are URLs, or one job file or seed list. `overrides` are laid over the job's top level."""
+    command_line = Place(Findings(), COMMAND_LINE)
+    path = _file_among(sources, command_line)
+    folder = path.parent if path else Path()
+    draft = _Draft(command_line.findings, (folder, folder / "policies", *policy_dirs), overrides, skip_bad)
+    if path is None:
+        seeds = draft.begin({})
+        for word in sources:
+            seeds.add(
+                word, seeds.settings(command_line), None, command_line, len(command_line.findings.errors)
+            )
+        return draft.finish(seeds, None, command_line)
+    at = Place(command_line.findings, str(path))
+    with _reporting(at):
+        # A pipe has the same name whatever flows through it, so the seeds give its id.
+        stem = Path(file_name(path)).stem if path.is_file() and path.name != "stdin" else None
+        return draft.finish(draft.read_source(path, at), stem, at)
+    raise JobError(at.findings.errors)
+
+
+def job_from_data(
+    data: Mapping[str, Any],
+    name: str,
+    *,
+    overrides: Mapping[str, Any] = _NOTHING,
+    skip_bad: bool = False,
+    policy_dirs: Sequence[Path] = (),
+) -> Loaded:
+    """`name` stands for the file in messages. No file is read but policies, from `policy_dirs`."""
+    at = Place(Findings(), name)
+    draft = _Draft(at.findings, policy_dirs, overrides, skip_bad)
+    return draft.finish(draft.read_job(data, None, at), None, at)
+
+
+def classify(path: Path) -> Literal["job", "policy"]:
+    """A file that cannot be read counts as a job, and loading it says why."""
+    at = Place(Findings(), str(path))
+    with _reporting(at):
+        text = decode(read_file(path), at)
+        if not re.search("^seeds:", text, re.MULTILINE) and is_document(path, text):
+            return "policy" if is_policy(parse_document(text, at).data) else "job"
+    return "job"
+
+
+def check_policy(path: Path) -> LoadedPolicy:
+    findings = Findings()
+    values = read_policy(path, findings, Inputs())
+    findings.raise_errors()
+    return LoadedPolicy(build_policy(values or {}), findings.warnings())
+
+
+def load_policy(path: Path) -> Policy:
+    return check_policy(path).policy
+
+
+@contextmanager
+def _reporting(at: Place) -> Iterator[None]:
+    try:
+        yield
+    except Mistake as mistake:
+        at.report(mistake)
+
+
+def _file_among(sources: Sequence[str], at: Place) -> Path | None:
+    files = [word for word in sources if _names_a_file(word)]
+    for word in files:
+        if not os.path.exists(word):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+            at.error(f"{shown(word)} is neither a file nor a URL", _remedy_for_missing(Path(word)))
+    if not sources:
+        at.error("there is nothing to crawl", "Give URLs, a job file or a seed list.")
+    elif files and len(sources) > 1 and not at.findings.errors:
+        at.error(
+            f"the file {shown(files[0])} is not alone", "Give one job file, or one seed list, or only URLs."
+        )
+    at.findings.raise_errors()
+    return Path(files[0]) if files else None
+
+
+def _names_a_file(word: str) -> bool:
+    if re.match(r"\s*[A-Za-z]{2,10}:/", word):
+        return False
+    if is_bare_host(word) and not _FILE_ENDING.fullmatch(word.lower()):
+        # A folder named after a site, as wget leaves, does not make the site a file.
+        return os.path.isfile(word) or word.lower().endswith(DOCUMENT_SUFFIXES)  # noqa: PTH113
+    return is_bare_host(word) or not looks_like_url(word)
+
+
+def _remedy_for_missing(path: Path) -> str:
+    try:
+        close = nearest(path.name, tuple(each.name for each in path.parent.iterdir()))
+    except (OSError, ValueError):
+        close = None
+    return (
+        f"Did you mean {shown(path.with_name(close))}?"
+        if close
+        else "Check the name, or start a URL with https://."
+    )
+
+
+class _Draft:
+    """One job while it is being read."""
+
+    def __init__(
+        self, findings: Findings, folders: Sequence[Path], overrides: Mapping[str, Any], skip_bad: bool
+    ) -> None:
+        self._inputs = Inputs()
+        self._policies = PolicyLibrary(folders, self._inputs)
+        self._skip_bad = skip_bad
+        self._overrides = self._policies.look_up_in(JOB.read(overrides, Place(findings, COMMAND_LINE)))
+
+    def begin(self, values: Values) -> Seeds:
+        self._values = merge_settings(self._policies.look_up_in(values), self._overrides)
+        self._inheritance = Inheritance(self._values)
+        return Seeds(self._inheritance, self._policies, skip_bad=self._skip_bad)
+
+    def read_source(self, path: Path, at: Place) -> Seeds:
+        content = read_file(path)
+        text = None if is_workbook(content) else decode(content, at)
+        if text is not None and is_document(path, text):
+            data = self._inputs.read_document(path, content, text, at)
+            if is_policy(data):
+                raise Mistake("is a policy, which has no seeds", "Name it in a job, under 'policy'.")
+            return self.read_job(data, path.parent, at)
+        seeds = self.begin({})
+        self._add_list(path, content, text, seeds, at)
+        return seeds
+
+    def read_job(self, data: Any, folder: Path | None, at: Place) -> Seeds:
+        values = JOB.read({"seeds": data} if isinstance(data, list) else data or {}, at)
+        values = {} if values is BAD else values
+        seeds = self.begin(values)
+        if written := values.get("seeds"):
+            seeds.add_written(written[0], at.on(written[1].line))
+        for named in given(values).get("seeds_file", ()):
+            with _reporting(named.at):
+                self._add_named_list(named, folder, seeds)
+        return seeds
+
+    def _add_named_list(self, named: Named, folder: Path | None, seeds: Seeds) -> None:
+        if folder is None:
+            raise Mistake("works only in a job file", "List the seeds under 'seeds'.")
+        path = folder / named.name.replace("\\", "/")
+        if not os.path.isfile(path):  # noqa: PTH113
+            raise Mistake(f"there is no file {shown(path)}", _remedy_for_missing(path))
+        at = Place(named.at.findings, str(path))
+        with _reporting(at):
+            content = read_file(path)
+            self._add_list(path, content, None if is_workbook(content) else decode(content, at), seeds, at)
+
+    def _add_list(self, path: Path, content: bytes, text: str | None, seeds: Seeds, at: Place) -> None:
+        if text is None:
+            add_workbook(path, content, seeds, self._inputs, at)
+        else:
+            add_text(path, content, text, seeds, self._inputs, at)
+
+    def finish(self, seeds: Seeds, stem: str | None, at: Place) -> Loaded:
+        findings, values = at.findings, given(self._values)
+        if not seeds.found and not findings.errors:
+            findings.errors += findings.skipped
+            at.error("there are no seeds", "Give at least one URL; in a job file, under 'seeds'.")
+        findings.raise_errors()
+        seeds.warn_of_assumed_schemes()
+        identifier = values.get("id") or _id_from_stem(stem) or _id_from_seeds(sorted(seeds.found))
+        job = Job(
+            id=identifier,
+            name=values.get("name", identifier),
+            seeds=tuple(seeds.found.values()),
+            tags=tuple(dict.fromkeys(values.get("tags", ()))),
+            settings=_job_settings(values, at),
+            defaults=self._inheritance.defaults,
+            metadata=self._inheritance.metadata,
+            inputs=self._inputs.copies,
+        )
+        return Loaded(job, findings.warnings(), findings.skipped)
+
+
+def _job_settings(values: Values, at: Place) -> JobSettings:
+    fields = {key: values[key] for key in JobSettings.__struct_fields__ if key in values}
+    if "job_limits" in fields:
+        fields["job_limits"] = Budget(**fields["job_limits"])
+    if "domains" in fields:
+        fields["domains"] = DomainCrawl(**fields["domains"])
+    if "schedule" in fields:
+        fields["schedule"] = Schedule(**{"overlap": values.get("overlap", "replace")} | fields["schedule"])
+    elif "overlap" in values:
+        at.warn("overlap has no effect without a schedule", "Add one, or remove the key.")
+    return JobSettings(**fields)
+
+
+def _id_from_stem(stem: str | None) -> str:
+    return "".join(filter(str.isprintable, stem or "")).strip()[:MAX_ID_LENGTH]
+
+
+def _id_from_seeds(urls: list[str]) -> str:
+    digest = hashlib.sha256("\n".join(urls).encode()).hexdigest()[:8]
+    host = re.sub(r"[^a-z0-9.]+", "-", split(urls[0]).host.removeprefix("www.")).strip("-")
+    return f"{host[:60]}-{digest}"

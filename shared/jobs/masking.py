@@ -1,0 +1,35 @@
+"""Hides passwords in messages, and in the copies of inputs that are kept for ever."""
+
+import re
+from typing import Any
+
+MASK = "xxxxx"  # needs no quoting in YAML, CSV or a URL, so a masked copy still loads
+
+# Bounded repeats keep the search linear on a file that is one long line.
+_AFTER_SCHEME = re.compile(r"(?<=://)[^\s/?#\"]{1,500}@")
+_WITHOUT_SCHEME = re.compile(r"(?<![^\s\"',;])(?!mailto:)[\w.%+-]{1,200}:[^\s/\"]{1,300}@(?=[\w\[])")
+_SECRET_KEY = re.compile(
+    r"(^|[\W_])(pass(word|wd|wort|phrase)|pwd|secret|api[\W_]?key|token)$", re.IGNORECASE
+)
+
+
+def mask_credentials(text: str) -> str:
+    """Hides the user name and password of each URL in the text."""
+    if "@" not in text:
+        return text
+    return _WITHOUT_SCHEME.sub(f"{MASK}@", _AFTER_SCHEME.sub(f"{MASK}@", text))
+
+
+def is_secret(key: str) -> bool:
+    return _SECRET_KEY.search(key.strip()[-20:]) is not None
+
+
+def masked(value: Any) -> Any:
+    """A copy of JSON data without its secrets."""
+    if isinstance(value, str):
+        return mask_credentials(value)
+    if isinstance(value, dict):
+        return {key: MASK if item and is_secret(key) else masked(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [masked(item) for item in value]
+    return value

@@ -1,0 +1,139 @@
+"""Policies in files of their own, and finding one by name."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shared.jobs.documents import parse_document
+from shared.jobs.inheritance import WholePolicy
+from shared.jobs.inputs import DOCUMENT_SUFFIXES, Inputs
+from shared.jobs.job_shape import INHERITED_FIELDS, JOB_ONLY_FIELDS, Named
+from shared.jobs.policy_shape import POLICY, POLICY_FIELDS
+from shared.jobs.problems import Findings, Mistake, Place, shown, suggest
+from shared.jobs.shapes import BAD, Values, fold
+from shared.jobs.text import decode, read_file
+
+BUILT_IN = Path(__file__).with_name("policies")
+MAX_POLICY_BYTES = 2**20
+
+_POLICY_KEYS = {fold(key) for key in POLICY_FIELDS} - {"id", "name"}
+_JOB_KEYS = {fold(key) for key in JOB_ONLY_FIELDS | INHERITED_FIELDS} - {"id", "name"}
+
+
+def is_policy(data: Any) -> bool:
+    if not isinstance(data, Mapping):
+        return False
+    keys = {fold(key) for key in data}
+    if keys & {"seeds", "seedsfile"}:
+        return False
+    return keys == {"name"} or len(keys & _POLICY_KEYS) > len(keys & _JOB_KEYS)
+
+
+def read_policy(path: Path, findings: Findings, inputs: Inputs) -> WholePolicy | None:
+    at = Place(findings, str(path))
+    before = len(findings.errors)
+    try:
+        content = read_file(path)
+        if len(content) > MAX_POLICY_BYTES:
+            raise Mistake(f"is larger than {MAX_POLICY_BYTES // 2**20} MiB", "Shorten the policy.")
+        data = inputs.read_document(path, content, decode(content, at), at)
+        if not data:
+            raise Mistake("is empty", "Give the policy a name and some rules.")
+        values = POLICY.convert(data, at)
+    except Mistake as mistake:
+        at.report(mistake)
+    if len(findings.errors) > before:
+        return None
+    name = values.get("name") or path.stem
+    return WholePolicy(values, name=name, replaces_automatic_rule=bool(values.get("url_rules")))
+
+
+class _Candidate(NamedTuple):
+    path: Path
+    name: str | None  # None for a file too broken to tell
+
+
+class _Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @cached_property
+    def candidates(self) -> list[_Candidate]:
+        try:
+            files = sorted(each for each in self.path.iterdir() if each.suffix.lower() in DOCUMENT_SUFFIXES)
+        except OSError:
+            return []
+        return [found for each in files if not each.name.startswith(".") for found in _examine(each)]
+
+
+def _examine(path: Path) -> Iterator[_Candidate]:
+    at = Place(Findings(), str(path))
+    try:
+        if not path.is_file() or path.stat().st_size > MAX_POLICY_BYTES:
+            return
+        text = decode(read_file(path), at)
+        # A folder may hold hundreds of jobs, each of which looks through all the others.
+        if "\nseeds:" in f"\n{text}":
+            return
+        data = parse_document(text, at).data
+    except (Mistake, OSError):
+        yield _Candidate(path, None)
+        return
+    if isinstance(data, Mapping) and not {fold(key) for key in data} & {"seeds", "seedsfile"}:
+        names = [value for key, value in data.items() if fold(key) == "name" and isinstance(value, str)]
+        yield _Candidate(path, str(names[0]) if names else path.stem)
+
+
+class PolicyLibrary:
+    """Looks through folders in order, and last among the built-in policies."""
+
+    def __init__(self, folders: Sequence[Path], inputs: Inputs) -> None:
+        self._folders = [_Folder(path) for path in (*folders, BUILT_IN)]
+        self._inputs = inputs
+        self._read: dict[str, WholePolicy | None] = {}
+
+    def look_up_in(self, settings: Values) -> Values:
+        """The settings, with the policy itself in place of its name."""
+        named = settings.get("policy")
+        if not isinstance(named, Named):
+            return settings
+        try:
+            return settings | {"policy": self._policy(named)}
+        except Mistake as mistake:
+            named.at.report(mistake)
+            return settings | {"policy": BAD}
+
+    def _policy(self, named: Named) -> WholePolicy:
+        if named.name not in self._read:
+            self._read[named.name] = read_policy(self._find(named), named.at.findings, self._inputs)
+        policy = self._read[named.name]
+        if policy is None:
+            raise Mistake(f"the policy {shown(named.name)} has mistakes", "Correct them in its file.")
+        return policy
+
+    def _find(self, named: Named) -> Path:
+        wanted = fold(named.name)
+        for folder in self._folders:
+            matches = [
+                path
+                for path, name in folder.candidates
+                if wanted
+                in (
+                    fold(name or ""),
+                    fold(path.stem),
+                    fold(path.name),
+                    fold(f"{path.parent.name}/{path.name}"),
+                )
+            ]
+            if len(matches) > 1:
+                raise Mistake(
+                    f"both {matches[0]} and {matches[1]} are called {shown(named.name)}", "Rename one."
+                )
+            if matches:
+                return matches[0]
+        candidates = [each for folder in self._folders for each in folder.candidates]
+        remedy = suggest(named.name, tuple(dict.fromkeys(name for _, name in candidates if name)))
+        if broken := [path.name for path, name in candidates if name is None]:
+            remedy += f" These files could not be read: {', '.join(broken[:5])}."
+        raise Mistake(f"there is no policy called {shown(named.name)}", remedy)

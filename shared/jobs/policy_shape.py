@@ -1,0 +1,182 @@
+"""A policy as it is written, in Starbelly's field names."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from shared.jobs import model, quantities
+from shared.jobs.network_shapes import PROXY
+from shared.jobs.problems import Place
+from shared.jobs.shapes import (
+    ANYTHING,
+    BAD,
+    BOOLEAN,
+    COUNT,
+    NUMBER,
+    SECONDS,
+    SIZE,
+    TEXT,
+    Shape,
+    Values,
+    check_regex,
+    choices,
+    given,
+    list_of,
+    optional,
+    positive,
+    record,
+    scalar,
+    without_effect,
+    word,
+    words_of,
+)
+from shared.rules.patterns import expand
+from shared.version import VERSION
+
+RULE_LISTS = ("url_rules", "mime_type_rules", "proxy_rules")
+
+_EMBEDS = {
+    "CSS": "text/css",
+    "images": "image/png",
+    "scripts": "application/javascript",
+    "fonts": "font/woff2",
+}
+
+Rules = list[tuple[Any, Place]]
+
+
+def _pattern(pattern: str) -> str:
+    check_regex(expand(pattern, r"example\.org"))
+    return pattern
+
+
+def _check_order(rules: Rules, at: Place, needed: tuple[str, ...], last_needs: tuple[str, ...]) -> None:
+    if not rules:
+        at.error("has no rules", "Give at least a last rule with no pattern, or remove the key.")
+    for number, (rule, place) in enumerate(rules, 1):
+        if rule is BAD:
+            continue
+        last = number == len(rules)
+        wanted = last_needs if last else ("pattern", "match", *needed)
+        if missing := [key for key in wanted if rule.get(key) is None]:
+            which = "The last rule" if last else "Each rule before the last"
+            place.error(f"has no {' or '.join(missing)}", f"{which} needs {', '.join(wanted)}.")
+        if last and (rule.get("pattern") is not None or rule.get("match") is not None):
+            place.error(
+                "the last rule must not have a pattern or match", "End with a rule for everything else."
+            )
+
+
+def _warn_of_dropped_embeds(rules: list[Values], at: Place) -> None:
+    def saves(mime: str) -> bool:
+        for rule in rules[:-1]:
+            if bool(re.search(expand(rule["pattern"], ""), mime)) == (rule["match"] == "MATCHES"):
+                return bool(rule["save"])
+        return bool(rules[-1]["save"])
+
+    if dropped := [kind for kind, mime in _EMBEDS.items() if not saves(mime)]:
+        at.warn(f"these rules drop {', '.join(dropped)}", "Pages that embed them will not replay whole.")
+
+
+def _rules(
+    kind: type[model.Model],
+    fields: dict[str, Shape],
+    *,
+    last_may_be_empty: bool = False,
+    advise: Callable[[list[Values], Place], None] | None = None,
+) -> Shape:
+    needed = tuple(fields)
+    match = optional(word(choices(kind, "match")))
+    rule = record({"pattern": TEXT.then(_pattern), "match": match, **fields}, model=kind)
+    written = list_of(
+        rule, "rule", lambda rules, at: _check_order(rules, at, needed, () if last_may_be_empty else needed)
+    )
+
+    def convert(value: Any, at: Place) -> Any:
+        before = len(at.findings.errors)
+        rules = written.convert(value, at)
+        if len(at.findings.errors) > before:
+            return BAD
+        if advise:
+            advise(list(rules), at)
+        return tuple(kind(**given(each)) for each in rules)
+
+    return Shape(convert, written.schema)
+
+
+def _user_agent(values: Values, at: Place) -> Any:
+    name = values.get("name")
+    if name is None:
+        at.error("has no name", "Give the User-Agent text as its name.")
+    return model.UserAgent(name.replace("{VERSION}", VERSION)) if isinstance(name, str) else BAD
+
+
+def _not_empty(agents: Rules, at: Place) -> None:
+    if not agents:
+        at.error("is empty", "List at least one user agent, or remove the key.")
+
+
+def _authentication(values: Values, at: Place) -> None:
+    if values.get("enabled") is True:
+        at.warn("is accepted, but has no effect", kind="settings without effect")
+
+
+def _kept(values: Values, _: Place) -> Values:
+    return {key: value for key, value in values.items() if key in model.Policy.__struct_fields__}
+
+
+BUDGET_FIELDS = {
+    "max_duration": optional(positive(SECONDS)),
+    "max_items": optional(positive(COUNT)),
+    "max_bytes": optional(positive(SIZE)),
+}
+POLICY_FIELDS = {
+    "name": TEXT,
+    "limits": record({"max_cost": optional(positive(NUMBER)), **BUDGET_FIELDS}, model=model.Limits),
+    "url_rules": _rules(
+        model.UrlRule,
+        {
+            "action": word(choices(model.UrlRule, "action")),
+            "amount": scalar(quantities.signed_number, "number", "string"),
+        },
+    ),
+    "mime_type_rules": _rules(model.MimeRule, {"save": BOOLEAN}, advise=_warn_of_dropped_embeds),
+    "proxy_rules": _rules(model.ProxyRule, {"proxy_url": PROXY}, last_may_be_empty=True),
+    "robots_txt": record(
+        {
+            "usage": word(choices(model.RobotsPolicy, "usage")),
+            "read_sitemaps": BOOLEAN,
+            "obey_crawl_delay": BOOLEAN,
+        },
+        model=model.RobotsPolicy,
+    ).or_text(lambda usage: {"usage": usage}),
+    "url_normalization": record(
+        {"enabled": BOOLEAN, "strip_parameters": words_of(TEXT)}, model=model.Normalization
+    ),
+    "user_agents": list_of(
+        record({"name": TEXT}, _user_agent).or_text(lambda name: {"name": name}), "item", _not_empty
+    ),
+    "authentication": record({"enabled": BOOLEAN}, _authentication),
+    "captcha_solver_id": without_effect(TEXT),
+    "id": ANYTHING,
+    "created_at": ANYTHING,
+    "updated_at": ANYTHING,
+}
+POLICY = record(
+    POLICY_FIELDS,
+    _kept,
+    aliases={"url_normalisation": "url_normalization"},
+    elsewhere=dict.fromkeys(model.Limits.__struct_fields__, "under 'limits'"),
+)
+
+
+def build_policy(values: Values) -> model.Policy:
+    parts = {
+        "limits": model.Limits,
+        "robots_txt": model.RobotsPolicy,
+        "url_normalization": model.Normalization,
+    }
+    fields = given(values)
+    return model.Policy(
+        **fields | {key: part(**given(fields[key])) for key, part in parts.items() if key in fields}
+    )

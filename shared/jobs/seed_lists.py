@@ -1,0 +1,204 @@
+"""Seeds from a list, a table or a workbook."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from shared.jobs.addresses import has_scheme, looks_like_url
+from shared.jobs.columns import Column, is_setting_heading, is_url_heading, read_headings, url_heading_rank
+from shared.jobs.delimited import SAMPLE_ROWS, Row, as_csv, find_separator, is_comment, list_rows, table_rows
+from shared.jobs.inputs import Inputs, file_name
+from shared.jobs.job_shape import SEED
+from shared.jobs.masking import MASK, is_secret, mask_credentials
+from shared.jobs.model import SeedSettings
+from shared.jobs.problems import Mistake, Place, shown
+from shared.jobs.seeds import Seeds
+from shared.jobs.shapes import Values
+from shared.jobs.workbook import url_in, workbook_rows
+
+MAX_COLUMNS = 1000
+
+_BLANKS = frozenset({"", "-", "–", "—", "n/a", "N/A"})
+
+
+def add_text(path: Path, content: bytes, text: str, seeds: Seeds, inputs: Inputs, at: Place) -> None:
+    separator = find_separator(text, path.suffix)
+    if separator is None:
+        _add_list(list_rows(text), seeds, at)
+    else:
+        table = _Table(table_rows(text, separator), at, ragged=False)
+        table.add_to(seeds)
+        if table.secret_columns:
+            inputs.keep(file_name(path), as_csv(table.masked(table_rows(text, separator))))
+            return
+    inputs.keep_text(path, content, text, mask_credentials(text))
+
+
+def add_workbook(path: Path, content: bytes, seeds: Seeds, inputs: Inputs, at: Place) -> None:
+    rows = list(workbook_rows(content, at))
+    table = _Table(iter(rows), at, ragged=True)
+    table.add_to(seeds)
+    urls = (url_in(cell) for _, cells in rows for cell in cells)
+    if table.secret_columns or any(mask_credentials(url) != url for url in urls):
+        inputs.keep(f"{file_name(path)}.csv", as_csv(table.masked(rows)))
+    else:
+        inputs.keep(file_name(path), content)
+
+
+def _add_list(rows: Iterable[Row], seeds: Seeds, at: Place) -> None:
+    settings = seeds.settings(at)
+    rows = iter(rows)
+    head = list(islice(rows, SAMPLE_ROWS))
+    start = next((n for n, (_, cells) in enumerate(head) if _starts_data(cells) or "://" in cells[0]), 0)
+    _warn_of_titles([row for row in head[:start] if not is_url_heading(row[1][0])], at)
+    for line, (written,) in chain(head[start:], rows):
+        if written.strip(',;|"\t '):
+            seeds.add(written, settings, None, at.on(line), len(at.findings.errors))
+
+
+def _starts_data(cells: list[str]) -> bool:
+    return any(looks_like_url(url_in(cell)) for cell in cells)
+
+
+def _warn_of_titles(rows: list[Row], at: Place) -> None:
+    for line, cells in rows:
+        title = " ".join(cells).strip()
+        if not is_comment(title):
+            at.on(line).warn(f"{shown(title)} is taken for a title, and left out", kind="titles")
+
+
+def _find_heading(head: list[Row]) -> tuple[int | None, int]:
+    """The positions of the heading row, if there is one, and of the first row of data."""
+    first = next(
+        (n for n, (_, cells) in enumerate(head) if _starts_data(cells) and not is_comment(cells[0])),
+        len(head),
+    )
+    for position, (_, cells) in enumerate(head):
+        # A title may hold a URL, so a heading below the first URL counts if it is plain enough.
+        plain = position > first and 0 in map(url_heading_rank, cells) and not _starts_data(cells)
+        if plain and _narrower(head[:position], cells):
+            return position, position + 1
+    above = range(first - 1, -1, -1)
+    named = (n for n in above if any(is_url_heading(cell) or is_setting_heading(cell) for cell in head[n][1]))
+    wide = (
+        n for n in above if first < len(head) and _filled(head[n][1]) >= max(2, _filled(head[first][1]) // 2)
+    )
+    heading = max(named, key=lambda n: _filled(head[n][1]), default=None)
+    heading = next(wide, None) if heading is None else heading
+    return heading, first if heading is None else heading + 1
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _narrower(rows: list[Row], headings: list[str]) -> bool:
+    return all(_filled(cells) < _filled(headings) and not looks_like_url(cells[0]) for _, cells in rows)
+
+
+def _find_url_column(headings: list[str], rows: list[Row]) -> int:
+    """The column with the plainest heading among those that hold URLs; failing that, with the most URLs."""
+    scores: Counter[int] = Counter()
+    for _, cells in rows:
+        for index, url in enumerate(map(url_in, cells[:MAX_COLUMNS])):
+            if not (index < len(headings) and is_setting_heading(headings[index])):
+                scores[index] += has_scheme(url) + looks_like_url(url)
+    ranks = {
+        index: rank for index, cell in enumerate(headings) if (rank := url_heading_rank(cell)) is not None
+    }
+    named = [index for index in sorted(ranks, key=ranks.__getitem__) if scores[index] or ranks[index] == 0]
+    return named[0] if named else max(scores, key=scores.__getitem__, default=0)
+
+
+class _Table:
+    """`ragged` says that cells beyond the last heading are no sign of a stray separator."""
+
+    def __init__(self, rows: Iterator[Row], at: Place, *, ragged: bool) -> None:
+        filled = (row for row in rows if any(row[1]))
+        head = list(islice(filled, SAMPLE_ROWS))
+        heading, start = _find_heading(head)
+        _warn_of_titles(head[: start if heading is None else heading], at)
+        self._heading_line, self._headings = (0, []) if heading is None else head[heading]
+        self._at, self._ragged = at, ragged or heading is None
+        self._rows = chain(head[start:], filled)
+        self._url = _find_url_column(self._headings, head[start:])
+        _check_width(self._headings, self._heading_line)
+        self._columns = read_headings(self._headings, self._url, at.on(self._heading_line))
+        self._setting_columns = [n for n, column in enumerate(self._columns) if column.setting]
+        self._settings: dict[tuple[str, ...], SeedSettings] = {}
+        self.secret_columns = {n for n, column in enumerate(self._columns) if is_secret(column.heading)}
+
+    def add_to(self, seeds: Seeds) -> None:
+        errors = self._at.findings.errors
+        for line, cells in self._rows:
+            at, before = self._at.on(line), len(errors)
+            url = url_in(cells[self._url]) if self._url < len(cells) else ""
+            if self._is_aside(cells, url):
+                continue
+            if len(cells) > len(self._columns):
+                self._check_extra_cells(cells, at)
+            cells = cells + [""] * (len(self._columns) - len(cells))
+            seeds.add(url, self._row_settings(cells, seeds, at), self._metadata(cells), at, before)
+
+    def _is_aside(self, cells: list[str], url: str) -> bool:
+        """A comment, or the heading again where tables were joined. A row number like `#12` is neither."""
+        if is_comment(cells[0]) and not (cells[0][1:].isdigit() and looks_like_url(url)):
+            return True
+        return is_comment(url) or cells == self._headings
+
+    def _check_extra_cells(self, cells: list[str], at: Place) -> None:
+        _check_width(cells, at.line)
+        if not self._ragged and any(cells[len(self._columns) :]):
+            cause = f"this row has {len(cells)} cells, but there are {len(self._columns)} headings"
+            at.error(cause, 'Put "quotes" around a cell that holds the separator.')
+
+    def _metadata(self, cells: list[str]) -> Values:
+        metadata = {}
+        for index, cell in enumerate(cells):
+            if cell and index != self._url and index not in self._setting_columns:
+                heading = (
+                    self._columns[index].heading if index < len(self._columns) else f"column {index + 1}"
+                )
+                metadata[heading] = MASK if index in self.secret_columns else str(cell)
+        return metadata
+
+    def _row_settings(self, cells: list[str], seeds: Seeds, at: Place) -> SeedSettings:
+        key = tuple(cells[index] for index in self._setting_columns)
+        if key in self._settings:
+            return self._settings[key]
+        before = len(at.findings.errors)
+        layers = [
+            _nested(self._columns[n], cells[n]) for n in self._setting_columns if cells[n] not in _BLANKS
+        ]
+        layers.sort(
+            key=lambda layer: not isinstance(layer.get("policy"), str)
+        )  # limits refine a named policy
+        settings = seeds.settings(at, *(SEED.read(layer, at) for layer in layers))
+        if len(at.findings.errors) == before:
+            self._settings[key] = settings
+        return settings
+
+    def masked(self, rows: Iterable[Row]) -> Iterator[list[str]]:
+        for line, cells in rows:
+            secret = self.secret_columns if line > self._heading_line else ()
+            yield [
+                MASK
+                if cell and index in secret
+                else mask_credentials(url_in(cell) if index == self._url else cell)
+                for index, cell in enumerate(cells)
+            ]
+
+
+def _check_width(cells: list[str], line: int | None) -> None:
+    if any(cells[MAX_COLUMNS:]):
+        raise Mistake(f"has more than {MAX_COLUMNS:,} columns", "Remove those that are not needed.", line)
+
+
+def _nested(column: Column, cell: str) -> Values:
+    """One cell, as it would be written in a job file."""
+    value: Any = f"{cell} {column.unit}" if column.unit and cell[-1].isdigit() else str(cell)
+    for key in reversed(column.setting or ()):
+        value = {key: value}
+    return dict(value)

@@ -1,0 +1,133 @@
+"""Gathers a job's seeds: checks each, drops repeats, and warns of those that may surprise."""
+
+import re
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any
+
+from shared.jobs.addresses import ASSUMED_SCHEME, Address, read_address, split_urls
+from shared.jobs.documents import line_of
+from shared.jobs.inheritance import Inheritance, merge, merge_settings
+from shared.jobs.job_shape import SEED
+from shared.jobs.model import Seed, SeedSettings
+from shared.jobs.policy_files import PolicyLibrary
+from shared.jobs.problems import Findings, Mistake, Place, shown
+from shared.jobs.shapes import Values, given
+
+MAX_SEEDS = 5_000_000
+
+_SINGLE_FILE = re.compile(
+    r"https?://[^/]+/[^?]*\.(pdf|docx?|xlsx?|pptx?|csv|zip|gz|jpe?g|png|gif|mp3|mp4|mov|epub)(\?|$)",
+    re.IGNORECASE,
+)
+_PLATFORM = re.compile(
+    r"https?://(?:www\.|m\.|mobile\.)?((?:facebook|twitter|x|instagram|youtube|tiktok|linkedin|reddit|pinterest"
+    r"|flickr|tumblr|vimeo|soundcloud|threads)\.com|threads\.net|bsky\.app|t\.me)/(.?)"
+)
+
+
+class Seeds:
+    def __init__(self, inheritance: Inheritance, policies: PolicyLibrary, *, skip_bad: bool) -> None:
+        self.found: dict[str, Seed] = {}
+        self._inheritance = inheritance
+        self._policies = policies
+        self._skip_bad = skip_bad
+        self._schemeless: dict[str, tuple[Place, int]] = {}
+        self._idle_meta_keys: set[str] = set()
+
+    def settings(self, at: Place, *layers: Values) -> SeedSettings:
+        """The job's settings, with each of a seed's layers laid over them in turn."""
+        settings = self._inheritance.settings(
+            reduce(merge_settings, map(self._policies.look_up_in, layers), {})
+        )
+        if settings.warcprox_meta and not settings.proxy:
+            self._warn_of_idle_meta(settings, at)
+        return settings
+
+    def add_written(self, items: Any, at: Place) -> None:
+        """The value of `seeds` in a job: a list of URLs and maps, or one of them alone."""
+        for index, item in enumerate(items if isinstance(items, list | tuple) else [items]):
+            line = line_of(items, index)
+            # Lines tell seeds apart, unless the whole job is on one line or came as data.
+            place = at.on(line) if line and line != at.line else at.inside(f"seed {index + 1}")
+            before = len(at.findings.errors)
+            if isinstance(item, Mapping):
+                self._add_map(item, place, before)
+            elif item is not None:
+                self.add(item, self.settings(place), None, place, before)
+
+    def _add_map(self, item: Mapping[str, Any], at: Place, before: int) -> None:
+        own = SEED.read(item, at)
+        url = own.pop("url", None)
+        self.add(url, self.settings(at, own), given(own).get("metadata"), at.on(line_of(item, "url")), before)
+
+    def add(
+        self, written: Any, settings: SeedSettings, metadata: Values | None, at: Place, before: int
+    ) -> None:
+        """`before` is how many errors there were until this seed's settings were read."""
+        usable = len(at.findings.errors) == before
+        urls = split_urls(written) if isinstance(written, str) else [] if written is None else [written]
+        if not urls:
+            at.error("this seed has no URL", "Give it one, or remove it.")
+        elif len(urls) > 1:
+            at.warn(
+                f"{len(urls)} URLs stand together", "Each is taken as a seed.", kind="URLs that share a line"
+            )
+        inherited = self._inheritance.metadata
+        merged = merge(inherited, metadata) if inherited and metadata else metadata or inherited
+        for url in urls:
+            try:
+                address = read_address(url)
+            except Mistake as mistake:
+                at.report(mistake)
+            else:
+                if usable:
+                    self._keep(address, Seed(address.url, address.given, settings, merged), at)
+        if len(self.found) > MAX_SEEDS:
+            at.error(f"there are more than {MAX_SEEDS:,} seeds", "Split them into several jobs.")
+            at.findings.raise_errors()
+        self._excuse(at.findings, before)
+
+    def _excuse(self, findings: Findings, before: int) -> None:
+        """Turns one seed's errors into reasons for skipping it, if that was asked for."""
+        if self._skip_bad and len(findings.errors) > before:
+            findings.skipped += findings.errors[before:]
+            del findings.errors[before:]
+
+    def _keep(self, address: Address, seed: Seed, at: Place) -> None:
+        first = self.found.setdefault(seed.url, seed)
+        if first is not seed:
+            same = (first.settings, first.metadata) == (seed.settings, seed.metadata)
+            remedy = "It is crawled once." if same else "The first one's settings and metadata are used."
+            at.warn(f"{shown(seed.given)} repeats an earlier seed", remedy, kind="repeated seeds")
+            return
+        if address.scheme_assumed:
+            place, count = self._schemeless.get(at.file, (at, 0))
+            self._schemeless[at.file] = place, count + 1
+        _warn_of_surprising_reach(seed, at)
+
+    def warn_of_assumed_schemes(self) -> None:
+        for place, count in self._schemeless.values():
+            which = "a seed has" if count == 1 else f"{count:,} seeds, starting here, have"
+            place.warn(f"{which} no scheme, so {ASSUMED_SCHEME} is assumed", kind="missing schemes")
+
+    def _warn_of_idle_meta(self, settings: SeedSettings, at: Place) -> None:
+        if any(rule.proxy_url for rule in settings.policy.proxy_rules):
+            return
+        for key in settings.warcprox_meta or ():
+            if key != "warc-prefix" and key not in self._idle_meta_keys:
+                self._idle_meta_keys.add(key)
+                cause = f"warcprox_meta {shown(key)} has no effect without a proxy"
+                at.warn(cause, "Set proxy to a warcprox, or remove the key.", kind="settings without effect")
+
+
+def _warn_of_surprising_reach(seed: Seed, at: Place) -> None:
+    scope = seed.settings.scope
+    if scope.covers in ("page", "plus1") or scope.max_hops == 0:
+        return
+    if (platform := _PLATFORM.match(seed.url)) and (scope.covers != "prefix" or platform[2] in ("", "?")):
+        cause = f"{shown(seed.given)} covers the whole of {platform[1]}"
+        at.warn(cause, "Give one account's URL, with the scope prefix.", kind="whole platforms")
+    elif _SINGLE_FILE.match(seed.url):
+        cause = f"{shown(seed.given)} looks like a single file, from which no links will be followed"
+        at.warn(cause, "If that is meant, set its scope to page.", kind="single files")
