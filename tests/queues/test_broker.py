@@ -98,7 +98,7 @@ def test_a_parked_message_keeps_its_reason_until_requeued(broker):
 
 def test_a_live_consumer_keeps_its_message_and_a_killed_one_loses_it(settings, broker):
     broker.publish("q", [b"1"])
-    hold = "c = broker.consume('q', 1)\nprint(c.take(1, 30)[0].attempts, flush=True)\nimport time; time.sleep(60)"
+    hold = "c = broker.consume('q', 1)\nprint(c.take(1, 30)[0].attempts, flush=True)\nc.take(1, 60)"
     attempts = []
     for turn in range(3):
         with spawn(settings, hold) as holder:
