@@ -1,0 +1,49 @@
+PYTHON ?=
+BIN := .venv/bin
+SETUP := sh scripts/setup.sh "$(PYTHON)"
+COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+# The URL reaches the recipe through the environment, so that neither make nor the shell interprets it.
+unexport URL
+MAKEOVERRIDES :=
+export CRAWL_URL := $(value URL)
+
+.PHONY: help crawl setup test check format lock
+
+help:
+	@echo 'make crawl URL=https://example.org/   capture a site into WARCs; ARGS="..." adds options'
+	@echo 'make setup                            install Hirsel and the development tools into .venv'
+	@echo 'make test                             run the tests; ARGS="..." goes to pytest'
+	@echo 'make check                            lint, and check formatting, types and import direction'
+	@echo 'make format                           format the code'
+	@echo 'make lock                             pin the dependencies that pyproject.toml names'
+
+crawl:
+	@test -n "$$CRAWL_URL" || { echo "Say what to crawl: make crawl URL=https://example.org/" >&2; exit 2; }
+	@$(SETUP) requirements.txt
+	@exec $(BIN)/hirsel crawl $(ARGS) -- "$$CRAWL_URL"
+
+setup:
+	@$(SETUP) requirements-dev.txt
+
+test: setup
+	@sh scripts/install-servers.sh
+	$(BIN)/pytest -n 3 $(ARGS)
+
+check: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: setup
+	$(BIN)/ruff check --select I --fix .
+	$(BIN)/ruff format .
+
+# The second list is held to the first, so users run the versions that were tested.
+lock: $(BIN)/uv
+	$(COMPILE) --extra dev --output-file requirements-dev.txt $(ARGS)
+	$(COMPILE) --constraint requirements-dev.txt --output-file requirements.txt
+
+$(BIN)/uv:
+	@$(SETUP) requirements-dev.txt

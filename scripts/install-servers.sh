@@ -1,0 +1,42 @@
+#!/bin/sh
+# Install the servers that the tests start privately. Where that cannot be done, say so and go on.
+set -u
+
+missing=
+command -v rabbitmq-server >/dev/null || [ -x /usr/lib/rabbitmq/bin/rabbitmq-server ] ||
+    missing="$missing rabbitmq-server"
+command -v postgres >/dev/null || ls /usr/lib/postgresql/*/bin/postgres >/dev/null 2>&1 ||
+    missing="$missing postgresql"
+command -v ps >/dev/null || missing="$missing procps"
+[ -n "$missing" ] || exit 0
+
+give_up() {
+    echo "Could not install$missing: $1. Tests that need them will be skipped (under CI=true, they fail)." >&2
+    exit 0
+}
+
+command -v apt-get >/dev/null || give_up "this machine has no apt-get"
+[ "$(id -u)" = 0 ] || give_up "that needs root. Run: sudo sh scripts/install-servers.sh"
+
+# Debian starts a service as soon as it is installed, unless this file forbids it.
+policy=/usr/sbin/policy-rc.d
+if [ ! -e $policy ]; then
+    trap 'rm -f $policy' EXIT
+    trap 'exit 1' INT TERM
+    printf '#!/bin/sh\nexit 101\n' >$policy
+    chmod +x $policy
+fi
+
+echo "Installing$missing for the tests." >&2
+export DEBIAN_FRONTEND=noninteractive
+apt-get update -qq
+apt-get install -qq --yes --no-install-recommends $missing >/dev/null || give_up "apt-get failed"
+
+# Nor should what we installed start with the next boot.
+for service in $missing; do
+    case $service in
+    rabbitmq-server) systemctl disable --now rabbitmq-server epmd.socket epmd 2>/dev/null ;;
+    postgresql) systemctl disable --now postgresql 2>/dev/null ;;
+    esac
+done
+exit 0
