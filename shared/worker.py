@@ -18,7 +18,7 @@ M = TypeVar("M")
 T = TypeVar("T")
 
 MAX_ATTEMPTS = 5
-STOP_CHECK = 0.1
+STOP_CHECK = 0.2  # waking is all that an idle agent spends CPU on
 TEND_EVERY = 1.0
 LONGEST_PAUSE = 1.0  # between tries during an outage
 READY_CHECK = 0.02

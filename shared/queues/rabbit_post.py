@@ -63,9 +63,9 @@ class Post:
         ttl = min(delay, LONGEST_DELAY) if delay > 0 else None
         with self._lock:
             for _ in range(2):  # again if somebody has deleted the queue or the exchange
-                channel = self._ready()
                 for route in routes:
                     self._lay(*route)
+                channel = self._ready()  # only now: a refused declaration closes the channel
                 try:
                     if channel.publish(routes[-1][0], key, letters, ttl):
                         return
