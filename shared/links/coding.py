@@ -15,7 +15,7 @@ _STEP = 16 * 1024
 # A decoder may need this much before it gives anything: a block of zstd is up to 128 KiB.
 _READ_AHEAD = 256 * 1024
 _CODINGS = frozenset({"gzip", "x-gzip", "deflate", "br", "zstd"})
-_ZSTD_MAGIC = re.compile(b"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
+_ZSTD_MAGIC = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
 _BINARY = re.compile(b"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 
 # Yields the output for some input slices, each at most `limit` long; raises _Damaged on a fault.
