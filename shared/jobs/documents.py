@@ -79,6 +79,8 @@ def _syntax_mistake(error: yaml.YAMLError, text: str) -> Mistake:
     written = "".join(text.split("\n", line)[line - 1 : line]) if line else ""
     if "\t" in written[: len(written) - len(written.lstrip(" \t-"))]:
         return Mistake("a tab is used to indent, which YAML forbids", "Indent with spaces.", line)
+    if "nesting depth" in problem:
+        return too_deep(line)
     if "escape" in problem:
         remedy = "Put text that has backslashes in 'single quotes'."
     else:
@@ -140,7 +142,7 @@ class _Builder:
                 f"the tag {shown(event.tag)} is not allowed", "Remove it.", event.start_mark.line + 1
             )
         if kind is yaml.ScalarEvent:
-            value = _scalar(event)
+            value: Any = _scalar(event)
             self.written += len(event.value) // 100
         elif depth >= MAX_DEPTH:
             raise too_deep(event.start_mark.line + 1)
@@ -191,7 +193,7 @@ class _Builder:
         return found
 
     def note_secret(self, event: Any) -> None:
-        source = self.anchors[event.anchor][2] if type(event) is yaml.AliasEvent else event
+        source = self.anchors[str(event.anchor)][2] if type(event) is yaml.AliasEvent else event
         if type(source) is yaml.ScalarEvent:
             self.secrets.append(source)
 

@@ -1,5 +1,6 @@
 """From command-line words, files or data to a checked Job. Every mistake is reported at once."""
 
+import gc
 import hashlib
 import os
 import re
@@ -76,7 +77,7 @@ def load_job(
             )
         return draft.finish(seeds, None, command_line)
     at = Place(command_line.findings, str(path))
-    with _reporting(at):
+    with _reporting(at), _collector_paused():
         # A pipe has the same name whatever flows through it, so the seeds give its id.
         stem = Path(file_name(path)).stem if path.is_file() and path.name != "stdin" else None
         return draft.finish(draft.read_source(path, at), stem, at)
@@ -124,6 +125,18 @@ def _reporting(at: Place) -> Iterator[None]:
         yield
     except Mistake as mistake:
         at.report(mistake)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large job makes millions of objects and no cycles, and the collector would walk them over and over."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _file_among(sources: Sequence[str], at: Place) -> Path | None:
@@ -228,7 +241,7 @@ class _Draft:
         identifier = values.get("id") or _id_from_stem(stem) or _id_from_seeds(sorted(seeds.found))
         job = Job(
             id=identifier,
-            name=values.get("name", identifier),
+            name=values.get("name") or identifier,
             seeds=tuple(seeds.found.values()),
             tags=tuple(dict.fromkeys(values.get("tags", ()))),
             settings=_job_settings(values, at),

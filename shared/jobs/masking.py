@@ -1,6 +1,7 @@
 """Hides passwords in messages, and in the copies of inputs that are kept for ever."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 MASK = "xxxxx"  # needs no quoting in YAML, CSV or a URL, so a masked copy still loads
@@ -20,6 +21,7 @@ def mask_credentials(text: str) -> str:
     return _WITHOUT_SCHEME.sub(f"{MASK}@", _AFTER_SCHEME.sub(f"{MASK}@", text))
 
 
+@lru_cache(maxsize=1024)
 def is_secret(key: str) -> bool:
     return _SECRET_KEY.search(key.strip()[-20:]) is not None
 

@@ -32,6 +32,8 @@ _BYTES_IN = {"b": 1, "byte": 1, "bytes": 1} | {
     )
     for name in names
 }
+# Full-width forms only: NFKC would also turn 10² into 102.
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,. _'’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _AMOUNT_AND_UNIT = re.compile(r"([-+]?[\d.,][\d.,_' ]*?) ?([a-z]+)\.?[ ,]*")
@@ -43,7 +45,7 @@ def _written(value: object, wanted: str, example: str) -> str:
     huge = isinstance(value, int) and abs(value) > MAX_NUMBER
     if huge or isinstance(value, bool) or not isinstance(value, str | int | float) or len(str(value)) > 64:
         raise Mistake(f"{shown(value)} is not {wanted}", f"Write it like {example}.")
-    return " ".join(tidy(str(value)).lower().replace("−", "-").split())
+    return " ".join(tidy(str(value)).translate(_NARROW).lower().split())
 
 
 def _ambiguous(text: str) -> Mistake:

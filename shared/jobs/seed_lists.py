@@ -135,16 +135,19 @@ class _Table:
         for line, cells in self._rows:
             at, before = self._at.on(line), len(errors)
             url = url_in(cells[self._url]) if self._url < len(cells) else ""
-            if self._is_aside(cells, url):
+            if self._is_aside(cells, url, at):
                 continue
             if len(cells) > len(self._columns):
                 self._check_extra_cells(cells, at)
             cells = cells + [""] * (len(self._columns) - len(cells))
             seeds.add(url, self._row_settings(cells, seeds, at), self._metadata(cells), at, before)
 
-    def _is_aside(self, cells: list[str], url: str) -> bool:
+    def _is_aside(self, cells: list[str], url: str, at: Place) -> bool:
         """A comment, or the heading again where tables were joined. A row number like `#12` is neither."""
         if is_comment(cells[0]) and not (cells[0][1:].isdigit() and looks_like_url(url)):
+            if looks_like_url(url):
+                cause = f"the row of {shown(url)} starts like a comment, and is left out"
+                at.warn(cause, f"If it is a seed, change {shown(cells[0])}.", kind="rows taken for comments")
             return True
         return is_comment(url) or cells == self._headings
 

@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from functools import reduce
 from typing import Any
 
+import msgspec
+
 from shared.jobs.addresses import ASSUMED_SCHEME, Address, read_address, split_urls
-from shared.jobs.documents import line_of
+from shared.jobs.documents import Map, line_of
 from shared.jobs.inheritance import Inheritance, merge, merge_settings
 from shared.jobs.job_shape import SEED
 from shared.jobs.model import Seed, SeedSettings
 from shared.jobs.policy_files import PolicyLibrary
 from shared.jobs.problems import Findings, Mistake, Place, shown
-from shared.jobs.shapes import Values, given
+from shared.jobs.shapes import FREE_MAP, Values, fold, given
 
 MAX_SEEDS = 5_000_000
 
@@ -33,6 +35,7 @@ class Seeds:
         self._policies = policies
         self._skip_bad = skip_bad
         self._schemeless: dict[str, tuple[Place, int]] = {}
+        self._by_spelling: dict[bytes, SeedSettings] = {}
         self._idle_meta_keys: set[str] = set()
 
     def settings(self, at: Place, *layers: Values) -> SeedSettings:
@@ -57,9 +60,20 @@ class Seeds:
                 self.add(item, self.settings(place), None, place, before)
 
     def _add_map(self, item: Mapping[str, Any], at: Place, before: int) -> None:
-        own = SEED.read(item, at)
-        url = own.pop("url", None)
-        self.add(url, self.settings(at, own), given(own).get("metadata"), at.on(line_of(item, "url")), before)
+        spelling = _spelling_of_settings(item)
+        if spelling in self._by_spelling:
+            settings, url = self._by_spelling[spelling], item["url"]
+            own = {}
+            if "metadata" in item:
+                own["metadata"] = FREE_MAP.read(
+                    item["metadata"], at.inside("metadata", line_of(item, "metadata"))
+                )
+        else:
+            own = SEED.read(item, at)
+            url, settings = own.pop("url", None), self.settings(at, own)
+            if spelling and len(at.findings.errors) == before:
+                self._by_spelling[spelling] = settings
+        self.add(url, settings, given(own).get("metadata"), at.on(line_of(item, "url")), before)
 
     def add(
         self, written: Any, settings: SeedSettings, metadata: Values | None, at: Place, before: int
@@ -119,6 +133,19 @@ class Seeds:
                 self._idle_meta_keys.add(key)
                 cause = f"warcprox_meta {shown(key)} has no effect without a proxy"
                 at.warn(cause, "Set proxy to a warcprox, or remove the key.", kind="settings without effect")
+
+
+def _spelling_of_settings(item: Mapping[str, Any]) -> bytes:
+    """Equal for seeds in a file whose settings are written alike, so that one is checked for all; or empty."""
+    if not isinstance(item, Map) or "url" not in item:
+        return b""
+    settings = {key: value for key, value in item.items() if key not in ("url", "metadata")}
+    if any(fold(key) in ("url", "metadata") for key in settings):
+        return b""
+    try:
+        return msgspec.msgpack.encode(settings, enc_hook=lambda unquoted: unquoted.encode())
+    except RecursionError:
+        return b""
 
 
 def _warn_of_surprising_reach(seed: Seed, at: Place) -> None:

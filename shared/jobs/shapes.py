@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -67,7 +68,7 @@ def given(values: Values) -> Values:
 @lru_cache(maxsize=4096)
 def fold(key: str) -> str:
     """What is left of a key or word when letter case and separators are ignored."""
-    return re.sub(r"[\s_-]+", "", tidy(key)).lower()
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", tidy(key))).lower()
 
 
 def text(value: object) -> str:

@@ -24,6 +24,7 @@ _LINE_END = re.compile("\r\r?\n|[\r\x0b\x0c\x85\u2028\u2029]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060\xad]")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
+_CODE_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # left by pasting from a chat or a wiki
 _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 
 
@@ -57,7 +58,7 @@ def decode(content: bytes, at: Place) -> str:
         raise Mistake(
             f"is not text: it holds the control character {control[0]!r}", "Save it as UTF-8.", line
         )
-    return text
+    return _CODE_FENCE.sub("", text) if "```" in text else text
 
 
 def _characters(content: bytes, at: Place) -> str:

@@ -136,5 +136,7 @@ def _relationships(archive: zipfile.ZipFile, member: PurePosixPath) -> dict[str,
 
     name = str(member.parent / "_rels" / f"{member.name}.rels")
     return (
-        {each.Id: each.Target for each in get_dependents(archive, name)} if name in archive.namelist() else {}
+        {str(each.Id): each.Target for each in get_dependents(archive, name)}
+        if name in archive.namelist()
+        else {}
     )
