@@ -1,0 +1,61 @@
+"""Dates in URLs and in text: all that tells one page of an empty calendar from the next."""
+
+import re
+from datetime import date
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH_NAME = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_YEAR = r"(?P<year>(?:19|2[01])\d\d)"
+_MONTH = rf"(?P<month>1[0-2]|0?[1-9]|{MONTH_NAME})"
+_IN_URL = [
+    re.compile(rf"(?<![0-9a-z]){form}(?!\d)")
+    for form in (
+        rf"{_YEAR}[-/_.]{_MONTH}",
+        rf"{_YEAR}(?P<month>0[1-9]|1[0-2])(?:[0-3]\d)?",
+        rf"{_MONTH}[-/_.+]{_YEAR}",
+        rf"{_YEAR}-?w\d\d?",
+        rf"(?:y|yr|year)[=/]{_YEAR}",
+        rf"\d\d[-/.]\d\d[-/.]{_YEAR}",
+    )
+]
+_EPOCH_SECONDS = re.compile(r"[?&](?:date|day|start|time|ts|t)=(\d{10})(?!\d)")
+_NAME = rf"(?:{MONTH_NAME}|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_IN_TEXT = re.compile(
+    rf"\b(?:\d{{4}}-\d\d(?:-\d\d)?|\d\d?[/.]\d\d?[/.]\d{{4}}|\d\d?:\d\d:\d\d|week \d\d?|(?:19|2[01])\d\d"
+    rf"|(?:{_DAY} )?{_NAME}(?: {_DAY}(?![.:]\d))?)\b"
+)
+
+
+def month_in(target: str) -> int | None:
+    """The month that a lower-case path and query name, counted from the year 0."""
+    for form in _IN_URL:
+        if found := form.search(target):
+            month = found.groupdict().get("month", "1")
+            return int(found["year"]) * 12 + (int(month) - 1 if month.isdigit() else _MONTHS.index(month[:3]))
+    if found := _EPOCH_SECONDS.search(target):
+        day = date.fromordinal(date(1970, 1, 1).toordinal() + int(found[1]) // 86_400)
+        return day.year * 12 + day.month - 1
+    return None
+
+
+def without_dates(text: str) -> str:
+    return _IN_TEXT.sub(" ", text)
+
+
+def without_day_grids(words: list[str]) -> list[str]:
+    """Drops runs of days such as 29 30 1 2 3. Other numbers stay, for they may be the page's data."""
+    kept: list[str] = []
+    run: list[str] = []
+    for word in [*words, ""]:
+        is_day = len(word) <= 2 and word.isdecimal()
+        if run and not (
+            is_day and (int(word) == int(run[-1]) + 1 or (int(word) == 1 and int(run[-1]) >= 28))
+        ):
+            kept += run if len(run) < 5 else []
+            run = []
+        (run if is_day else kept).append(word)
+    return kept[:-1]
