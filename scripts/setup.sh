@@ -33,8 +33,19 @@ $("$python" --version 2>/dev/null || echo missing). Install it, or name it: make
     "$python" -m venv --clear .venv
 }
 
+pip_install() {
+    .venv/bin/python -m pip install --no-deps --no-compile --disable-pip-version-check "$@"
+}
+
+# uv is much quicker than pip, but does not read pip's settings. If it fails, pip does the job.
+uv_install() {
+    [ -x .venv/bin/uv ] || pip_install "$(grep '^uv==' requirements-dev.txt)" || return
+    index=${PIP_INDEX_URL:-$(.venv/bin/pip config get global.index-url)} || index=
+    .venv/bin/uv pip install --python .venv --no-deps ${index:+--default-index "$index"} "$@"
+}
+
 install() {
-    .venv/bin/python -m pip install --no-deps --no-compile --disable-pip-version-check "$@" >>"$log" 2>&1 || {
+    { uv_install "$@" || pip_install "$@"; } >>"$log" 2>&1 || {
         tail -n 8 "$log" >&2
         fail "Could not install Hirsel's libraries. Check the network and try again. The whole log is in $log."
     }
@@ -51,6 +62,5 @@ fi
 .venv/bin/pip --version >/dev/null 2>&1 || create_environment
 echo "Installing Hirsel into .venv. This happens once." >&2
 : >"$log"
-install --requirement "$requirements"
-install --editable .
+install --requirement "$requirements" --editable .
 echo "$wanted" >"$stamp"

@@ -22,6 +22,10 @@ from shared.queues.rabbit_post import Post, failures, for_retry
 REASON, PARKED_AT = "hirsel-reason", "hirsel-parked-at"
 MAX_PREFETCH = 65535
 
+# RabbitMQ 3.10 can leave a consumer deaf, without a word, when its queue is deleted and made again.
+# Nothing tells that from an empty queue, so a subscription is replaced after this many silent seconds.
+LONGEST_SILENCE = 30.0
+
 
 class Subscription:
     """What one connection has received. All of it returns to the broker when the connection ends."""
@@ -34,6 +38,7 @@ class Subscription:
         self.held: dict[Delivery, Letter] = {}
         self.on_trial: dict[int, Letter] = {}  # by tag: what came from the retry queue and is unsettled
         self._cancelled = False
+        self._last_heard = time.monotonic()
         post.prepare(name)
         self.link = Link(post.parameters, on_change=self._wake)
         try:
@@ -48,6 +53,11 @@ class Subscription:
     @property
     def alive(self) -> bool:
         return self.channel.alive and not self._cancelled
+
+    @property
+    def silent(self) -> bool:
+        busy = self.held or self.fresh or self.returned or self.retries
+        return not busy and time.monotonic() - self._last_heard > LONGEST_SILENCE
 
     def wait(self, timeout: float) -> None:
         with self.changed:
@@ -67,6 +77,7 @@ class Subscription:
 
     def _arrive(self, is_retry: bool, _: object, method: Any, properties: Any, body: bytes) -> None:
         letter = received(method, properties, body)
+        self._last_heard = time.monotonic()
         if is_retry:
             self.on_trial[letter.tag] = letter
             self.retries.append(letter)
@@ -95,7 +106,7 @@ class RabbitConsumer(Consumer):
         deadline = time.monotonic() + timeout
         while not self._closed:
             now = self._subscription()
-            now.wait(deadline - time.monotonic())
+            now.wait(min(deadline - time.monotonic(), LONGEST_SILENCE))
             if now.alive:
                 self._move_returned(now)
                 if deliveries := self._hand_out(now, most):
@@ -134,7 +145,7 @@ class RabbitConsumer(Consumer):
         now.link.close()
 
     def _subscription(self) -> Subscription:
-        if not self._now.alive:
+        if not self._now.alive or self._now.silent:
             self._now.link.close()
             while self._now.on_trial:
                 self._excused[hash(self._now.on_trial.popitem()[1].body)] += 1

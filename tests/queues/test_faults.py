@@ -75,7 +75,8 @@ def test_a_worker_loses_nothing_when_the_broker_goes_between_work_and_ack(rabbit
 
 
 @pytest.mark.parametrize("path", ["queues/{}/q", "queues/{}/q/contents", "exchanges/{}/heritrix"])
-def test_work_goes_on_after_a_delete_or_purge(rabbit, manage, path):
+def test_work_goes_on_after_a_delete_or_purge(rabbit, manage, path, monkeypatch):
+    monkeypatch.setattr("shared.queues.rabbit_consumer.LONGEST_SILENCE", 1)
     with open_broker(rabbit) as broker:
         consumer = broker.consume("q", 1)
         manage("DELETE", path)
