@@ -18,11 +18,10 @@ class Territory:
             self._add(covers, seed_url)
             for landing in landings:
                 self._add_landing(covers, seed_url, landing)
-        self._ssurts = tuple(self._prefixes)
 
     def holds(self, url: str) -> bool:
         form = canonical(url)
-        if form.ssurt.startswith(self._ssurts) or form.host in self._hosts:
+        if form.ssurt.startswith(tuple(self._prefixes)) or form.host in self._hosts:
             return True
         return any(is_under(form.host, domain) for domain in self._domains)
 

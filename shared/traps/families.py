@@ -43,16 +43,17 @@ def observe(state: Family | None, page: Sketch) -> tuple[Family, frozenset[str]]
         seen = pack(f"<{len(kept)}I", *kept)
         return replace(state, seen=seen, barren=0, months=_widened(state.months, own.month)), frozenset()
     state = replace(state, barren=state.barren + 1, repeating=state.repeating + own.repeats)
-    reason = _reason_to_stop(state, own) if page.onward else None
-    if reason is None:
+    if page.onward and own.generated and (reason := _why_spent(state, own)):
+        stopped = page.onward | page.deeper
+    elif page.deeper and state.repeating >= PATH_PATIENCE:
+        reason, stopped = "ever longer paths give the same page", page.deeper
+    else:
         return state, frozenset()
     examples = (*state.examples, page.url[:MAX_EXAMPLE_LENGTH])[:MAX_EXAMPLES]
-    return replace(state, closed=reason, examples=examples), page.onward
+    return replace(state, closed=reason, examples=examples), stopped
 
 
-def _reason_to_stop(state: Family, own: Shape) -> str | None:
-    if own.repeats or not own.generated:
-        return "ever longer paths give the same page" if state.repeating >= PATH_PATIENCE else None
+def _why_spent(state: Family, own: Shape) -> str | None:
     if own.month is not None and state.months is not None:
         # Judged by date, not by count: a year of day views is 365 pages, and a year of months 12.
         first, last = state.months

@@ -9,7 +9,7 @@ from shared.traps.dates import MONTH_NAME, month_in
 
 MAX_LABEL = 200
 _VARYING = re.compile(rf"[0-9a-z]{{16,}}|\d+|\b{MONTH_NAME}\b")
-_COUNTER = re.compile(r"[/_-]\d+(?:/|$|\.html?$)|;")
+_COUNTER = re.compile(r"[/_-]\d+(?:/|$)|(?:/|page[_-]?)\d+\.html?$|;")
 _FILE = re.compile(r"\.(?!(?:[sx]?html?|php\d?|aspx?|jsp|cgi|cfm|pl|do|ics)$)[a-z][a-z0-9]{1,4}$")
 
 

@@ -19,23 +19,15 @@ _SESSION_NAME = re.compile(r"sess|sid$|token|nonce|^s$", re.IGNORECASE)
 class Sketch(NamedTuple):
     url: str
     features: frozenset[int]
-    onward: frozenset[str]  # the links that lead to more of the same; never an embed or a file
+    # The links that lead to more of the same; never an embed or a file.
+    deeper: frozenset[str]  # by a longer path
+    onward: frozenset[str]  # by another date, number, query or session
 
 
 def sketch(url: str, status: int, found: Found) -> Sketch:
     """`found` must hold the page's text."""
     own = shape(url)
-    address = unquote(url[url.find("/", 8) :])
-    onward, offered = set(), set()
-    for link, hop in found.links.items():
-        other, bare = shape(link), _LONG_VALUE.sub(_without_session, link)
-        is_page = hop is Hop.LINK and not other.is_file
-        is_kin = is_page and (_is_kin(own, other) or (len(address) > 1 and f"={address}" in unquote(link)))
-        if is_kin or (is_page and bare != link):
-            onward.add(link)
-        if not is_kin:
-            # A catch-all page's relative references name a new URL at every address.
-            offered.add(link.rstrip("/").rpartition("/")[2] if own.repeats or not own.generated else bare)
+    offered, deeper, onward = _sort_links(url, own, found.links)
     words = _words(url, own, f"{found.title or ''} {found.text}")
     # A list of links is the same list in any order. Elsewhere order counts: a vocabulary soon runs out.
     is_list = "?" in url and own.month is None and len(offered) >= _LIST_LINKS
@@ -46,13 +38,33 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
     if len(hashes) > MAX_FEATURES:
         # The rest become one feature, so that no change to a long page goes unseen.
         hashes[MAX_FEATURES - 1 :] = [crc32(repr(hashes[MAX_FEATURES - 1 :]).encode())]
-    return Sketch(url, frozenset(hashes), frozenset(onward))
+    return Sketch(url, frozenset(hashes), frozenset(deeper), frozenset(onward))
+
+
+def _sort_links(url: str, own: Shape, links: dict[str, Hop]) -> tuple[set[str], set[str], set[str]]:
+    """What the page offers outside its family, its deeper links, and its onward ones."""
+    offered, deeper, onward = set(), set(), set()
+    echo = "=" + unquote(url[url.find("/", 8) :])  # as in /login?next=
+    may_grow = own.repeats or not own.generated
+    for link, hop in links.items():
+        other, bare = shape(link), _LONG_VALUE.sub(_without_session, link)
+        if hop is Hop.LINK and not other.is_file:
+            if may_grow and other.depth > own.depth and (other.repeats or other.family == own.family):
+                deeper.add(link)
+                continue
+            if own.generated and (_is_kin(own, other) or echo in unquote(link)):
+                onward.add(link)
+                continue
+            if bare != link:
+                onward.add(link)
+        # A catch-all page's relative references name a new URL at every address.
+        offered.add(bare.rstrip("/").rpartition("/")[2] if may_grow else bare)
+    return offered, deeper, onward
 
 
 def _is_kin(own: Shape, other: Shape) -> bool:
-    if own.repeats or not own.generated:
-        return other.repeats or (other.family == own.family and other.depth > own.depth)
-    return other.family == own.family or (own.month is not None and other.month is not None)
+    both_dated = own.month is not None and other.month is not None
+    return both_dated or (other.generated and other.family == own.family)
 
 
 def _without_session(parameter: re.Match[str]) -> str:

@@ -93,6 +93,8 @@ TRAPS = {
     "growing path": (lambda target: prose(1) + links("www.site.test/p/"), "/p/", 40),
     "endless counter": (numbered(lambda number: f"Page {number} is empty", 10**9), "/p?n=1", 250),
     "empty months": (months, "/events?m=2030-01", 60),
+    "empty months in a repeated folder": (months, "/en/en/events?m=2030-01", 60),
+    "catch-all below a number": (lambda target: "Sorry. " + links("more/", "help/"), "/item/7/", 150),
     "empty days": (days, "/day/2030/01/01", 1200),
     "facets": (facets, "/shop?sort=name", 1200),
     "sessions": (lambda _: "Hello " + links(*(f"/{p}?sess={next(SESSIONS)}" for p in "ab")), "/", 900),
