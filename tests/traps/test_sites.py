@@ -133,3 +133,15 @@ def test_a_trap_is_closed_with_examples(site, start, most):
 @pytest.mark.parametrize(("site", "start", "last"), HONEST.values(), ids=HONEST)
 def test_an_honest_site_is_taken_whole(site, start, last):
     assert last in crawl(site, start)[0]
+
+
+def test_a_long_list_outlasts_the_calendar_beside_it():
+    def site(target):
+        if target == "/":
+            return links("/events?m=2030-01", "/p?n=1")
+        return months(target) if target.startswith("/events") else numbered(prose, 200)(target)
+
+    taken, closed = crawl(site, "/")
+    assert "/p?n=200" in taken
+    assert len(taken) < 250
+    assert ["calendar" in state.closed for state in closed] == [True]
