@@ -71,8 +71,11 @@ def split_urls(written: str) -> list[str]:
     if _PLAIN_URL.fullmatch(written):
         return [written]
     urls: list[str] = []
-    for word in written.split():
-        word = word.rstrip(",;|") if len(word) < len(written.strip()) else word
+    words = written.split()
+    alone = len(words) == 1
+    for word in words:
+        if not alone or "/" not in word.partition("//")[2]:
+            word = word.rstrip(",;|")
         if not urls or looks_like_url(word):
             # A query may hold a list of URLs as its value.
             urls += [word] if "?" in word or len(word) > MAX_URL_LENGTH else _NEXT_URL.split(word)
@@ -114,6 +117,8 @@ def _require_bare_host(written: str) -> None:
     scheme = _ANY_SCHEME.match(written)
     if scheme and (close := nearest(scheme[1], ("http", "https"), 0.74)) and scheme[1].lower() != "ftps":
         raise Mistake(f"{shown(written)} is not a valid URL", f"Start it with {close}:// and a host.")
+    if scheme and scheme[1].lower() == "url":
+        raise Mistake(f"{shown(written)} is not a URL", "Put a space after 'url:'.")
     if scheme and " " not in written:
         cause = f"{shown(written)} uses {scheme[1].lower()}, which cannot be crawled"
         raise Mistake(cause, "Give an http or https URL.")

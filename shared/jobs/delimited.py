@@ -17,6 +17,7 @@ SAMPLE_ROWS = 200
 _SEPARATORS = "\t;,|"
 _DECLARED = re.compile(r'\s{0,20}"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 _COMMENT = re.compile(r"#|//(\s|$)|//\s*https?:|;\s")
+_BULLET = re.compile(r"(\d{1,7}[.)]|[-*•])\s+")
 _NOTE = re.compile(r"\s(#|//\s)")
 
 
@@ -32,6 +33,7 @@ def list_rows(text: str) -> Iterator[Row]:
     for number, line in enumerate(_lines(text), 1):
         line = line.strip()
         if line and not is_comment(line):
+            line = line[bullet.end() :] if (bullet := _BULLET.match(line)) else line
             note = _NOTE.search(line)
             yield number, [line[: note.start()].rstrip() if note else line]
 

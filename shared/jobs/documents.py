@@ -20,6 +20,8 @@ ALIAS_FACTOR = 100  # and for each value that is written out
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _CURLY_QUOTES = frozenset({"“”", "‘’", "„“", "””"})
 _COMMENTED_PASSWORD = re.compile(r"(#[ \t-]{0,40}pass(?:word|wd)[ \t]*[:=][ \t]*)\S.*", re.IGNORECASE)
+# YAML gives a leading * or @ a meaning of its own, but a cron expression is rarely quoted.
+_BARE_CRON = re.compile(r"^( {0,16}(?:schedule|cron): +)(@\w+|\*[/ ][\w*/,\- ]*[\w*])", re.I | re.M)
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -54,14 +56,14 @@ def parse_document(text: str, at: Place) -> Document:
     if len(text) > MAX_DOCUMENT_CHARACTERS:
         limit = MAX_DOCUMENT_CHARACTERS // 2**20
         raise Mistake(f"is larger than {limit} MiB", "Put the seeds in a list, and name it in seeds_file.")
-    if text.lstrip().startswith("{"):
-        text = _join_surrogates(text)
+    mended = _join_surrogates(text) if text.lstrip().startswith("{") else _BARE_CRON.sub(r"\1'\2'", text)
     try:
-        builder = _Builder(text, at)
+        builder = _Builder(mended, at)
         data = builder.document()
     except yaml.YAMLError as error:
-        raise _syntax_mistake(error, text) from None
-    return Document(data, _without_secrets(text, builder.secrets))
+        raise _syntax_mistake(error, mended) from None
+    masked = _without_secrets(mended, builder.secrets)
+    return Document(data, text if masked == mended else masked)
 
 
 def _join_surrogates(text: str) -> str:

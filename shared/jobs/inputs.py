@@ -10,7 +10,8 @@ from shared.jobs.problems import Place
 DOCUMENT_SUFFIXES = (".yaml", ".yml", ".json")
 
 _DOCUMENT_KEY = re.compile(
-    r"""^ {0,8}["']?(seeds(.?file)?|limits|robots.?txt|(url|mime.?type|proxy).?rules)["']? *:(\s|$)""",
+    r"""^ {0,8}["']?(seeds(.?file)?|limits|robots.?txt|(url|mime.?type|proxy).?rules)["']? *:(\s|$)"""
+    r"(?!\s*^(https?://|[\w.-]+$))",  # "Seeds:" above unindented URLs is the title of a list
     re.IGNORECASE | re.MULTILINE,
 )
 

@@ -74,7 +74,13 @@ def _scope(values: Values, _: Place) -> Values:
 
 
 def _policy(value: Any, at: Place) -> Any:
-    return POLICY.convert(value, at) if isinstance(value, Mapping) else _NAMED.convert(value, at)
+    if not isinstance(value, Mapping):
+        return _NAMED.convert(value, at)
+    policy = POLICY.convert(value, at)
+    if isinstance(name := policy.get("name"), str) and "url_rules" not in policy:
+        cause = f"in an inline policy, the name {shown(name)} is only a label"
+        at.warn(cause, "To use a saved policy, write 'policy: NAME'.")
+    return policy
 
 
 def _priority(value: object) -> int:

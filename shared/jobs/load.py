@@ -129,7 +129,7 @@ def _reporting(at: Place) -> Iterator[None]:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A large job makes millions of objects and no cycles, and the collector would walk them over and over."""
+    """A large job makes millions of objects and no cycles. The collector would walk them over and over."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

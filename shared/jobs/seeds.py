@@ -136,7 +136,7 @@ class Seeds:
 
 
 def _spelling_of_settings(item: Mapping[str, Any]) -> bytes:
-    """Equal for seeds in a file whose settings are written alike, so that one is checked for all; or empty."""
+    """Equal for seeds whose settings are written alike, so that one is checked for all. Empty if unsure."""
     if not isinstance(item, Map) or "url" not in item:
         return b""
     settings = {key: value for key, value in item.items() if key not in ("url", "metadata")}

@@ -122,10 +122,20 @@ def test_a_schedule_reads_dates_in_its_zone(load):
     assert schedule.end == pytest.approx(datetime.fromisoformat("2027-07-02T22:00Z").timestamp(), abs=1)
 
 
+@pytest.mark.parametrize(
+    ("written", "cron"),
+    [("*/5 * * * * # often", "*/5 * * * *"), ("@daily", "0 0 * * *"), ("Quarterly", "0 0 1 */3 *")],
+)
+def test_short_schedules(load, written, cron):
+    job = load(text := f"{SEEDS}schedule: {written}").job
+    assert (job.settings.schedule.cron, job.inputs["job.yaml"]) == (cron, text.encode())
+
+
 def test_secrets_are_kept_out_of_copies_and_descriptions(load):
     job = load(
         "name: é\nproxy: me:hunter1@localhost:1\nmetadata: {a: &p hunter2}\n# password: hunter3\nseeds:\n"
-        "- {url: 'https://u:hunter4@a.org/', password: *p}\n- url: b.org\n  Password: |\n    hunter5\n  delay: 1\n"
+        "- {url: 'https://u:hunter4@a.org/', password: *p}\n"
+        "- url: b.org\n  Password: |\n    hunter5\n  delay: 1\n"
     ).job
     assert b"hunter" not in job.inputs["job.yaml"]
     assert load(job.inputs["job.yaml"]).job.seeds[1].settings.delay == 1

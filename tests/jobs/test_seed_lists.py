@@ -39,6 +39,13 @@ def test_layouts(load, text, name):
     assert urls(load(text, name)) == URLS
 
 
+@pytest.mark.parametrize(
+    "text", ["Seeds:\nhttp://a.org;\nhttp://bücher.example/x\n", "1. http://a.org/\n2) bücher.example/x\n"]
+)
+def test_lists_pasted_from_a_document(load, text):
+    assert urls(load(text, "s.txt")) == URLS
+
+
 def test_commas_inside_urls_part_nothing(load):
     listed = ["http://a.org/@1,2,3z", "http://b.org/@4,5,6z"]
     assert urls(load("\n".join(listed), "s.txt")) == listed
