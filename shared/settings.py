@@ -1,10 +1,17 @@
 """The installation's settings. Nothing else reads the environment."""
 
 import os
+import re
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
+
+from shared.errors import InputError
+from shared.jobs import quantities
+from shared.version import VERSION
 
 
 @dataclass(frozen=True)
@@ -15,15 +22,76 @@ class Settings:
     exchange: str = "heritrix"
     queue_names: Mapping[str, str] = field(default_factory=dict)
     node: str = field(default_factory=socket.gethostname)
+    contact: str | None = None
+    warc_size: int = 10**9
+    min_free_disk: int = 256 * 2**20
+    max_connections: int = 4000
+    leases_per_address: int = 8
 
     def queue_name(self, queue: str) -> str:
         """What the broker calls one of our queues."""
         return self.queue_names.get(queue, queue)
 
+    @property
+    def user_agent(self) -> str:
+        return f"Hirsel/{VERSION} (+{self.contact})" if self.contact else f"Hirsel/{VERSION}"
+
+
+def _matching(pattern: str, expected: str) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"expected {expected}")
+        return text
+
+    return read
+
+
+def _count(text: str) -> int:
+    return int(_matching(r"[1-9][0-9]{0,8}", "a whole number above 0")(text))
+
+
+def _pairs(text: str) -> dict[str, str]:
+    read = _matching(r"[^=\s]+\s*=\s*[^=\s]+", "pairs such as uris-to-crawl=FC-3-uris-to-crawl")
+    pairs = (read(pair.strip()).partition("=") for pair in text.split(",") if pair.strip())
+    return {ours.strip(): theirs.strip() for ours, _, theirs in pairs}
+
+
+# Each field of Settings is read from HIRSEL_ and its name in capitals.
+_READERS: dict[str, Callable[[str], Any]] = {
+    "dir": lambda text: Path(text).expanduser(),
+    "amqp_url": _matching(r"amqps?://\S+", "a URL such as amqp://user:password@host:5672/%2f"),
+    "database_url": _matching(r"postgres(ql)?(\+\w+)?://\S*", "a URL such as postgresql://user@host/hirsel"),
+    "exchange": str,
+    "queue_names": _pairs,
+    "node": _matching(r"[\w.-]{1,100}", "a name of letters, digits, dots and dashes"),
+    "contact": _matching(r"[!-~]{3,200}", "a URL or e-mail address, in ASCII and without spaces"),
+    "warc_size": quantities.size,
+    "min_free_disk": quantities.size,
+    "max_connections": _count,
+    "leases_per_address": _count,
+}
+
 
 def load_settings(folder: Path | None = None, environ: Mapping[str, str] = os.environ) -> Settings:
-    return Settings(
-        dir=(folder or Path(environ.get("HIRSEL_DIR") or "hirsel-data")).absolute(),
-        amqp_url=environ.get("HIRSEL_AMQP_URL") or None,
-        database_url=environ.get("HIRSEL_DATABASE_URL") or None,
-    )
+    values: dict[str, Any] = {}
+    problems = []
+    for name, read in _READERS.items():
+        if text := environ.get(f"HIRSEL_{name.upper()}", "").strip():
+            try:
+                values[name] = read(text)
+            except ValueError as error:
+                problems.append(f"HIRSEL_{name.upper()}: {error}.")  # never the value: it may hold a password
+    if problems:
+        raise InputError("\n".join(problems))
+    values["dir"] = (folder or values.get("dir") or Path("hirsel-data")).absolute()
+    return Settings(**values)
+
+
+def misspelt_variables(environ: Mapping[str, str] = os.environ) -> list[str]:
+    """A warning for each variable that looks meant as a setting and is not one."""
+    names = (variable.removeprefix("HIRSEL_").lower() for variable in environ if variable.startswith("HIRSEL_"))
+    return [
+        f"HIRSEL_{name.upper()} is not a setting. Did you mean HIRSEL_{close[0].upper()}?"
+        for name in names
+        if name not in _READERS and (close := get_close_matches(name, _READERS, n=1, cutoff=0.75))
+    ]
