@@ -11,6 +11,7 @@ from typing import Any
 
 from shared.errors import InputError
 from shared.jobs import quantities
+from shared.jobs.problems import Mistake
 from shared.version import VERSION
 
 
@@ -50,6 +51,13 @@ def _count(text: str) -> int:
     return int(_matching(r"[1-9][0-9]{0,8}", "a whole number above 0")(text))
 
 
+def _size(text: str) -> int:
+    try:
+        return quantities.size(text)
+    except Mistake:
+        raise ValueError("expected a size such as 500 MB") from None
+
+
 def _pairs(text: str) -> dict[str, str]:
     read = _matching(r"[^=\s]+\s*=\s*[^=\s]+", "pairs such as uris-to-crawl=FC-3-uris-to-crawl")
     pairs = (read(pair.strip()).partition("=") for pair in text.split(",") if pair.strip())
@@ -65,8 +73,8 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "queue_names": _pairs,
     "node": _matching(r"[\w.-]{1,100}", "a name of letters, digits, dots and dashes"),
     "contact": _matching(r"[!-~]{3,200}", "a URL or e-mail address, in ASCII and without spaces"),
-    "warc_size": quantities.size,
-    "min_free_disk": quantities.size,
+    "warc_size": _size,
+    "min_free_disk": _size,
     "max_connections": _count,
     "leases_per_address": _count,
 }
@@ -89,7 +97,9 @@ def load_settings(folder: Path | None = None, environ: Mapping[str, str] = os.en
 
 def misspelt_variables(environ: Mapping[str, str] = os.environ) -> list[str]:
     """A warning for each variable that looks meant as a setting and is not one."""
-    names = (variable.removeprefix("HIRSEL_").lower() for variable in environ if variable.startswith("HIRSEL_"))
+    names = (
+        variable.removeprefix("HIRSEL_").lower() for variable in environ if variable.startswith("HIRSEL_")
+    )
     return [
         f"HIRSEL_{name.upper()} is not a setting. Did you mean HIRSEL_{close[0].upper()}?"
         for name in names

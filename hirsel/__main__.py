@@ -1,0 +1,3 @@
+from hirsel.cli import main
+
+main()

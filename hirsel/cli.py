@@ -1,0 +1,49 @@
+"""The `hirsel` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from hirsel.commands.common import printable, warn
+from shared.errors import HirselError, InputError
+from shared.version import VERSION
+
+app = typer.Typer(
+    help="Capture websites into WARC files.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"hirsel {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    from shared.settings import misspelt_variables
+
+    for warning in misspelt_variables():
+        warn(warning)
+
+
+def main() -> None:
+    try:
+        app()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+        sys.exit(1)
+    except (HirselError, OSError) as error:
+        print(printable(str(error)), file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

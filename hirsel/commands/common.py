@@ -1,0 +1,59 @@
+"""Options and output that the commands share."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from shared.errors import InputError
+
+if TYPE_CHECKING:
+    from shared.services import Services
+
+Dir = Annotated[
+    Path | None,
+    typer.Option(
+        "--dir", help="The data folder. Default: HIRSEL_DIR, else ./hirsel-data.", show_default=False
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+JobId = Annotated[str, typer.Argument(metavar="JOB", help="A job's id, as `hirsel job list` shows it.")]
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Text from a page or a file must not steer the terminal."""
+    return _CONTROLS.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def warn(text: object) -> None:
+    print(printable(f"warning: {text}"), file=sys.stderr)
+
+
+def say_json(value: object) -> None:
+    import msgspec
+
+    sys.stdout.flush()
+    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n")
+
+
+@contextmanager
+def installation(folder: Path | None, *, create: bool = False) -> Iterator["Services"]:
+    """A command that only looks must not leave a new data folder wherever it was typed."""
+    from shared.services import open_services
+    from shared.settings import load_settings
+
+    settings = load_settings(folder)
+    if not (create or settings.database_url or (settings.dir / "state.sqlite").exists()):
+        raise InputError(f"Nothing has been crawled into {settings.dir}. Name the data folder with --dir.")
+    with open_services(settings) as services:
+        yield services

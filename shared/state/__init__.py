@@ -1,0 +1,1 @@
+"""The database: the truth about launches, the frontier, leases and captures."""

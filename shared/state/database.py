@@ -1,0 +1,128 @@
+"""Transactions. Writers take turns on both back ends, so ids are in commit order and nothing deadlocks."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any
+
+from shared.errors import TransientError
+from shared.settings import Settings
+from shared.state.drivers import Connection, Driver, Listener, Parameters
+from shared.state.migrations import bring_up_to_date
+from shared.state.sqlite import Sqlite
+
+# What a commit can ring for.
+FRONTIER = "frontier"  # there may be something to lease, or a launch to finish
+LAUNCHES = "launches"  # fetchers may have WARCs to seal or leases to give back
+
+
+class Tx:
+    """One transaction. `now` is the database's clock, the only one that machines share."""
+
+    def __init__(self, connection: Connection, now: float) -> None:
+        self._connection = connection
+        self.now = now
+        self.topics: set[str] = set()
+
+    def all(self, sql: str, /, **parameters: Any) -> list[Any]:
+        return self._connection.execute(sql, parameters)[0]
+
+    def one(self, sql: str, /, **parameters: Any) -> Any:
+        """The first row, or None."""
+        rows = self._connection.execute(sql, parameters)[0]
+        return rows[0] if rows else None
+
+    def column(self, sql: str, /, **parameters: Any) -> list[Any]:
+        return [row[0] for row in self._connection.execute(sql, parameters)[0]]
+
+    def value(self, sql: str, /, **parameters: Any) -> Any:
+        rows = self._connection.execute(sql, parameters)[0]
+        return rows[0][0] if rows else None
+
+    def run(self, sql: str, /, **parameters: Any) -> int:
+        """The number of rows changed."""
+        return self._connection.execute(sql, parameters)[1]
+
+    def each(self, sql: str, rows: Sequence[Parameters]) -> None:
+        if rows:
+            self._connection.execute_many(sql, rows)
+
+    def insert(self, table: str, rows: Sequence[Parameters]) -> list[int]:
+        """Adds rows that have the same keys to a table with numbered rows, and gives their ids."""
+        if not rows:
+            return []
+        columns, values = ", ".join(rows[0]), ", :".join(rows[0])
+        return self._connection.insert(f"INSERT INTO {table} ({columns}) VALUES (:{values})", rows)
+
+    def ring(self, topic: str) -> None:
+        self.topics.add(topic)
+
+
+class Database:
+    """Safe to share between threads, but not across a fork."""
+
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self._idle: list[Connection] = []
+        self._lock = threading.Lock()
+
+    def read(self) -> AbstractContextManager[Tx]:
+        return self._transaction(write=False, durable=False)
+
+    def write(self, *, durable: bool = True) -> AbstractContextManager[Tx]:
+        """A commit that is not durable may be undone by a power cut: it is for work that can be redone."""
+        return self._transaction(write=True, durable=durable)
+
+    def listen(self, topic: str) -> Listener:
+        return self._driver.listen(topic)
+
+    def close(self) -> None:
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for connection in idle:
+            connection.close()
+
+    @contextmanager
+    def _transaction(self, *, write: bool, durable: bool) -> Iterator[Tx]:
+        with self._lock:
+            connection = self._idle.pop() if self._idle else None
+        try:
+            with outages_named(self._driver):
+                connection = connection or self._driver.connect()
+                tx = Tx(connection, connection.begin(write=write, durable=durable))
+                yield tx
+                connection.commit(tx.topics)
+        except BaseException:
+            if connection is not None:
+                with suppress(Exception):
+                    connection.rollback()
+                connection.close()
+            self.close()  # after an outage the idle ones are dead too
+            raise
+        with self._lock:
+            self._idle.append(connection)
+
+
+@contextmanager
+def outages_named(driver: Driver) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if driver.is_outage(error):
+            cause = str(error).strip().partition("\n")[0]
+            raise TransientError(f"Cannot use {driver.name}: {cause}") from error
+        raise
+
+
+def open_database(settings: Settings) -> Database:
+    """Connects, and applies any migrations that are due."""
+    driver: Driver
+    if settings.database_url:
+        from shared.state.postgres import Postgres  # slow to import
+
+        driver = Postgres(settings.database_url)
+    else:
+        driver = Sqlite(settings.dir / "state.sqlite")
+    with outages_named(driver):
+        bring_up_to_date(driver)
+    return Database(driver)

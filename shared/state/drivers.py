@@ -1,0 +1,48 @@
+"""What differs between SQLite and PostgreSQL, so that each query is written once.
+
+Queries name their parameters (`:name`), test lists with `IN :name`, and may use LEAST and GREATEST
+on values that are not null.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+Parameters = Mapping[str, Any]
+
+
+class Listener(Protocol):
+    def wait(self, seconds: float) -> None: ...
+    def close(self) -> None: ...
+
+
+class Connection(Protocol):
+    """Used by one thread at a time."""
+
+    def begin(self, *, write: bool, durable: bool) -> float:
+        """Starts a transaction, and gives the database's time once it has its turn."""
+
+    def execute(self, sql: str, parameters: Parameters) -> tuple[list[Any], int]:
+        """The rows, as named tuples, and the number changed."""
+
+    def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None: ...
+    def insert(self, sql: str, rows: Sequence[Parameters]) -> list[int]: ...
+    def commit(self, topics: set[str]) -> None: ...
+    def rollback(self) -> None: ...
+    def close(self) -> None: ...
+
+
+class Driver(Protocol):
+    name: str
+
+    def connect(self) -> Connection: ...
+    def listen(self, topic: str) -> Listener: ...
+    def revision(self) -> str | None:
+        """The last migration that was applied."""
+
+    def engine(self) -> "Engine":
+        """For migrations. Its transactions take the writers' turn."""
+
+    def is_outage(self, error: BaseException) -> bool: ...

@@ -1,0 +1,52 @@
+"""Short ways to declare columns and indexes that mean the same on both back ends."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+REQUIRED: Any = object()
+
+
+def _column(name: str, kind: Any, default: Any) -> sa.Column[Any]:
+    """A column is required, or may be null (default None), or has a default."""
+    if default is REQUIRED or default is None:
+        return sa.Column(name, kind, nullable=default is None)
+    return sa.Column(name, kind, nullable=False, server_default=sa.literal(default))
+
+
+def integer(name: str, default: Any = REQUIRED) -> sa.Column[Any]:
+    return _column(name, sa.BigInteger, default)
+
+
+def real(name: str, default: Any = REQUIRED) -> sa.Column[Any]:
+    return _column(name, sa.Double, default)
+
+
+def text(name: str, default: Any = REQUIRED) -> sa.Column[Any]:
+    # Compared by bytes, as SQLite does: CDX keys and prefix ranges depend on it.
+    return _column(name, sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), default)
+
+
+def flag(name: str, default: bool = False) -> sa.Column[Any]:
+    return _column(name, sa.Boolean, default)
+
+
+def blob(name: str) -> sa.Column[Any]:
+    return _column(name, sa.LargeBinary, REQUIRED)
+
+
+def numbered_table(name: str, *columns: sa.Column[Any]) -> None:
+    """Its ids are never used twice, so a stale message cannot name a new row."""
+    number = sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
+    op.create_table(name, number, *columns, sqlite_autoincrement=True)
+
+
+def keyed_table(name: str, key: str, *columns: sa.Column[Any]) -> None:
+    op.create_table(name, *columns, sa.PrimaryKeyConstraint(*key.split(", ")))
+
+
+def index(name: str, on: str, where: str = "", *, unique: bool = False) -> None:
+    op.execute(
+        f"CREATE {'UNIQUE ' if unique else ''}INDEX {name} ON {on}{f' WHERE {where}' if where else ''}"
+    )

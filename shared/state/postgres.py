@@ -1,0 +1,143 @@
+"""The cluster's database."""
+
+import re
+import time
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.rows import namedtuple_row
+
+from shared.errors import InputError
+from shared.state.drivers import Connection, Listener, Parameters
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+_TAKE_TURN = "SELECT pg_advisory_xact_lock(hashtext('hirsel'))"
+_CLOCK = "SELECT CAST(extract(epoch FROM clock_timestamp()) AS float8) AS now"
+# A frozen or cut-off writer must not keep its turn from the others for longer than a lease lasts.
+_BEGIN_WRITE = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '8s'; {_TAKE_TURN}; {_CLOCK}"
+_BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_CLOCK}"
+# Tables grow a thousandfold between two ANALYZE runs, and plans made while they were empty would scan them.
+_SESSION = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off"
+_NOTICING_OUTAGES = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+}
+
+
+@cache
+def _for_postgres(sql: str) -> tuple[str, tuple[str, ...]]:
+    lists = tuple(set(re.findall(r"\bIN :(\w+)", sql)))
+    sql = re.sub(r"\bIN :(\w+)", r"= ANY(:\1)", sql.replace("%", "%%"))
+    return re.sub(r"(?<![:\w']):([a-z_]\w*)", r"%(\1)s", sql), lists
+
+
+class PostgresConnection:
+    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        self._connection = connection
+        self._cursor = connection.cursor(row_factory=namedtuple_row)
+        self._cursor.execute(_SESSION)
+
+    def begin(self, *, write: bool, durable: bool) -> float:
+        # Every commit is durable here: fetchers outlive a crash of the server, and act on what it told them.
+        self._cursor.execute(_BEGIN_WRITE if write else _BEGIN_READ, prepare=False)
+        while self._cursor.nextset():
+            pass
+        return float(self._cursor.fetchall()[0][0])
+
+    def execute(self, sql: str, parameters: Parameters) -> tuple[list[Any], int]:
+        sql, lists = _for_postgres(sql)
+        self._cursor.execute(sql, {**parameters, **{name: list(parameters[name]) for name in lists}})
+        return self._cursor.fetchall() if self._cursor.rownumber is not None else [], self._cursor.rowcount
+
+    def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None:
+        if len(rows) == 1:  # a pipeline costs more than it saves
+            self._cursor.execute(_for_postgres(sql)[0], rows[0])
+        else:
+            self._cursor.executemany(_for_postgres(sql)[0], rows)
+
+    def insert(self, sql: str, rows: Sequence[Parameters]) -> list[int]:
+        if len(rows) == 1:
+            return [self.execute(f"{sql} RETURNING id", rows[0])[0][0][0]]
+        self._cursor.executemany(_for_postgres(f"{sql} RETURNING id")[0], rows, returning=True)
+        return [result.fetchall()[0][0] for result in self._cursor.results()]
+
+    def commit(self, topics: set[str]) -> None:
+        self._cursor.execute("".join(f"NOTIFY {topic}; " for topic in topics) + "COMMIT", prepare=False)
+
+    def rollback(self) -> None:
+        self._connection.rollback()
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+class PostgresListener:
+    def __init__(self, driver: "Postgres", topic: str) -> None:
+        self._driver = driver
+        self._topic = topic
+        self._connection: psycopg.Connection[Any] | None = None
+
+    def wait(self, seconds: float) -> None:
+        try:
+            if self._connection is None:
+                self._connection = self._driver.dial()
+                self._connection.execute(f"LISTEN {self._topic}")
+                return  # there may have been news before we listened
+            for _ in self._connection.notifies(timeout=max(seconds, 0), stop_after=1):
+                pass
+        except psycopg.OperationalError:
+            self.close()
+            time.sleep(max(seconds, 0))  # the next transaction will report the outage
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+
+class Postgres:
+    def __init__(self, url: str) -> None:
+        try:
+            given = conninfo_to_dict(re.sub(r"^(\w+)\+\w+:", r"\1:", url))
+        except psycopg.ProgrammingError:
+            raise InputError(
+                "HIRSEL_DATABASE_URL cannot be read. Write it as postgresql://user:password@host:port/name."
+            ) from None
+        self._options: dict[str, Any] = {**_NOTICING_OUTAGES, "client_encoding": "utf8", **given}
+        self.name = f"PostgreSQL at {given.get('host', 'localhost')}:{given.get('port', 5432)}"
+
+    def dial(self) -> psycopg.Connection[Any]:
+        return psycopg.connect(autocommit=True, **self._options)
+
+    def connect(self) -> Connection:
+        return PostgresConnection(self.dial())
+
+    def listen(self, topic: str) -> Listener:
+        return PostgresListener(self, topic)
+
+    def revision(self) -> str | None:
+        with self.dial() as connection:
+            if not connection.execute("SELECT to_regclass('alembic_version')").fetchall()[0][0]:
+                return None
+            rows = connection.execute("SELECT version_num FROM alembic_version").fetchall()
+            return str(rows[0][0]) if rows else None
+
+    def engine(self) -> "Engine":
+        from sqlalchemy import create_engine, event
+
+        engine = create_engine("postgresql+psycopg://", creator=lambda: psycopg.connect(**self._options))
+        event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(_TAKE_TURN))
+        return engine
+
+    def is_outage(self, error: BaseException) -> bool:
+        passing = (psycopg.errors.IdleInTransactionSessionTimeout, psycopg.errors.ReadOnlySqlTransaction)
+        if isinstance(error, psycopg.errors.ProgramLimitExceeded):
+            return False
+        return isinstance(error, (psycopg.OperationalError, psycopg.InterfaceError, *passing))
