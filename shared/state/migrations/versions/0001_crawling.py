@@ -1,7 +1,5 @@
 """Jobs, the frontier, leases, captures and the index. Times are seconds since the epoch."""
 
-from typing import Any
-
 from shared.state.migrations.columns import (
     blob,
     flag,
@@ -45,7 +43,8 @@ def _jobs() -> None:
         text("stopped_by", None),
         flag("sealing"),
         flag("logged"),  # the crawl log is whole
-        *_budget(),
+        integer("items", 0),
+        integer("bytes", 0),
     )
     index("launches_by_number", "launches (job_id, number)", unique=True)
     index(
@@ -66,6 +65,7 @@ def _jobs() -> None:
         integer("profile_id"),
         text("url"),
         text("given"),
+        text("userinfo", None),  # kept out of the URL, which goes into WARCs and logs
         text("metadata", None),
         text("source", None),  # the crawl log's source tag, where it is not the URL
         text("landings", None),  # where its redirects ended
@@ -76,17 +76,14 @@ def _jobs() -> None:
         real("deadline", None),
         real("claimed_until", None),
         text("stopped_by", None),
-        *_budget(),
+        integer("items", 0),
+        integer("bytes", 0),
     )
     index("seeds_by_launch", "seeds (launch_id, id)")
     index("seeds_by_deadline", "seeds (deadline)", "deadline IS NOT NULL AND stopped_by IS NULL")
     index("seeds_claimed", "seeds (launch_id)", "claimed_until IS NOT NULL")
     # With no launch, a block binds the whole installation.
     numbered_table("blocks", integer("launch_id", None), text("rule"), text("reason"), real("added_at"))
-
-
-def _budget() -> list[Any]:
-    return [integer("items", 0), integer("reserved", 0), integer("bytes", 0)]
 
 
 def _frontier() -> None:
@@ -149,6 +146,7 @@ def _frontier() -> None:
         "urls_queued", "urls (origin_id, tier, priority DESC, rank, cost, links DESC, id)", "state = 'queued'"
     )
     index("urls_leased", "urls (lease_id)", "state = 'leased'")
+    index("urls_reserved", "urls (launch_id, seed_id)", "state = 'leased'")
     index("urls_deferred", "urls (launch_id, not_before)", "state = 'deferred'")
     keyed_table("refusals", "seed_id, rule", integer("seed_id"), text("rule"), integer("links"))
     keyed_table(
@@ -207,6 +205,7 @@ def _archive() -> None:
     index("warcs_by_name", "warcs (name)", unique=True)
     index("warcs_by_launch", "warcs (launch_id)")
     index("warcs_open", "warcs (launch_id)", "state = 'open'")
+    index("warcs_unsealed", "warcs (id)", "state <> 'sealed'")
     # One row for each line of the crawl log. Those with no WARC are failures and refusals.
     numbered_table(
         "captures",

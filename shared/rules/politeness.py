@@ -1,0 +1,34 @@
+"""How long to leave a host alone, and when to stop trying. Times are seconds."""
+
+RETRIES = 3
+LONGEST_WAIT = 3600.0  # that a site can ask for, by Retry-After or Crawl-delay
+LONGEST_SLEEP = 3.0  # inside a lease; a longer rest is spent in the database, holding nothing
+LEASE_SLICE = 5.0  # of one launch's requests before another gets its turn on the host
+LARGEST_BATCH = 200
+
+SLOW_DOWN = frozenset({429, 503})
+WORTH_RETRYING = SLOW_DOWN | {408, 500, 502, 504}
+
+
+def rest(job_delay: float, operator_delay: float, crawl_delay: float | None) -> float:
+    return max(job_delay, operator_delay, min(crawl_delay or 0.0, LONGEST_WAIT))
+
+
+def retry_wait(retry_delay: float, tries: int) -> float:
+    """Before a URL that has been tried this many times is tried again."""
+    return retry_delay * 4.0 ** (tries - 1)
+
+
+def back_off(retry_delay: float, failures: int, retry_after: float | None) -> float:
+    """For the whole host, after this many failures in a row."""
+    return max(retry_delay * 2.0 ** min(failures - 1, 3), min(retry_after or 0.0, LONGEST_WAIT))
+
+
+def is_hopeless(retry_delay: float, failures: int, failing_for: float) -> bool:
+    """Whether a host's URLs should fail together. It takes both, so one long Retry-After is sat out."""
+    return failures > RETRIES and failing_for >= 20 * retry_delay
+
+
+def batch_size(delay: float) -> int:
+    """About as many URLs as fit into one slice."""
+    return LARGEST_BATCH if delay <= 0 else max(1, min(LARGEST_BATCH, int(LEASE_SLICE / delay) + 1))

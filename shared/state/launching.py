@@ -1,0 +1,92 @@
+"""Starting a launch, and giving it seeds."""
+
+import re
+import time
+from collections.abc import Sequence
+from hashlib import sha256
+from itertools import islice
+
+import msgspec
+
+from shared.jobs import model
+from shared.jobs.model import Job
+from shared.rules.scope import Way
+from shared.state import launches, seeds
+from shared.state.database import FRONTIER, Tx
+from shared.state.frontier import Candidate, admit
+from shared.state.launches import UNFINISHED, Launch
+from shared.state.seeds import to_json
+
+_SEEDS_AT_ONCE = 5000
+
+
+def file_name_for(text: str) -> str:
+    """A safe name. Texts that had to be changed get a hash, so that two never share a name."""
+    plain = re.sub(r"[^A-Za-z0-9_.-]+", "-", text).strip(".-")[:80]
+    return plain if plain == text else f"{plain or 'job'}-{sha256(text.encode()).hexdigest()[:8]}"
+
+
+def fingerprint(job: Job) -> str:
+    digest = sha256(msgspec.json.encode((job.settings, job.defaults)))
+    for seed in job.seeds:
+        digest.update(seed.url.encode())
+        if seed.settings is not job.defaults:
+            digest.update(msgspec.json.encode(seed.settings))
+    return digest.hexdigest()
+
+
+def start_or_join(tx: Tx, job: Job, name: str | None = None) -> tuple[Launch, bool]:
+    """The job's unfinished launch, else a new one, and whether it is new."""
+    last = launches.find_latest(tx, job.id)
+    if last and last.state in UNFINISHED:
+        return last, False
+    tx.run(
+        """INSERT INTO jobs (id, name, tags, created_at) VALUES (:id, :name, :tags, :now)
+           ON CONFLICT (id) DO UPDATE SET name = excluded.name, tags = excluded.tags""",
+        id=job.id,
+        name=job.name,
+        tags=to_json(job.tags),
+        now=tx.now,
+    )
+    launch_id = _create(tx, job, name or job.name, last.number + 1 if last else 1)
+    add_seeds(tx, launch_id, job.seeds)
+    tx.ring(FRONTIER)
+    return launches.get(tx, launch_id), True
+
+
+def add_seeds(tx: Tx, launch_id: int, given: Sequence[model.Seed]) -> list[int]:
+    """Returns the captures that must be extracted again, for seeds that name pages already fetched."""
+    again: list[int] = []
+    remaining = iter(given)
+    while batch := list(islice(remaining, _SEEDS_AT_ONCE)):
+        stored = seeds.create(tx, launch_id, batch)
+        again += admit(tx, launch_id, [Candidate.of(seed, seed.url, Way()) for seed in stored]).to_extract
+    return again
+
+
+def _create(tx: Tx, job: Job, name: str, number: int) -> int:
+    duration = job.settings.job_limits.max_duration
+    # With the time in it, a job that is deleted and made again never writes among the WARCs that it kept.
+    folder = (
+        f"jobs/{file_name_for(job.id)}/{number:04}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(tx.now))}"
+    )
+    row = {
+        "job_id": job.id,
+        "number": number,
+        "name": name,
+        "folder": folder,
+        "state": "running",
+        "settings": to_json(job.settings),
+        "metadata": to_json(job.metadata),
+        "fingerprint": fingerprint(job),
+        "started_at": tx.now,
+        "deadline": tx.now + duration if duration else None,
+    }
+    (launch_id,) = tx.insert("launches", [row])
+    defaults = seeds.profile_id(tx, launch_id, to_json(job.defaults))
+    tx.run("UPDATE launches SET defaults_id = :profile WHERE id = :id", profile=defaults, id=launch_id)
+    tx.each(
+        "INSERT INTO inputs (launch_id, name, content) VALUES (:launch, :name, :content)",
+        [{"launch": launch_id, "name": name, "content": content} for name, content in job.inputs.items()],
+    )
+    return launch_id

@@ -1,0 +1,101 @@
+"""Each launch has one queue for each origin (scheme, host and port), served under its host's token.
+
+An origin is `idle` with nothing to lease, or `ready`. One that has work but must wait is `snoozed`
+(on a budget), `crowded` (on its address), `unclaimed` (on max_claimed_sites) or `paused`.
+"""
+
+from collections.abc import Collection, Mapping
+
+from shared.fetch import literal_address
+from shared.jobs.model import SeedSettings
+from shared.state.database import FRONTIER, Tx
+from shared.urls import split
+
+
+def ids_for(tx: Tx, launch_id: int, wanted: Mapping[str, SeedSettings]) -> dict[str, int]:
+    """The launch's rows for these origins, made where they are missing."""
+    rows = tx.all(
+        "SELECT origin, id FROM origins WHERE launch_id = :launch AND origin IN :names",
+        launch=launch_id,
+        names=wanted,
+    )
+    ids = dict(rows)
+    hosts = {origin: split(f"{origin}/").host for origin in wanted if origin not in ids}
+    if hosts:
+        tokens = tokens_of(tx, hosts.values())
+        tx.each(
+            "INSERT INTO tokens (name) VALUES (:name) ON CONFLICT DO NOTHING",
+            [{"name": token} for token in set(tokens.values())],
+        )
+        new = [
+            {
+                "launch_id": launch_id,
+                "origin": origin,
+                "host": host,
+                "token": tokens[host],
+                "address": wanted[origin].resolve.get(host) or literal_address(host),
+            }
+            for origin, host in hosts.items()
+        ]
+        ids.update(zip(hosts, tx.insert("origins", new), strict=True))
+    return ids
+
+
+def tokens_of(tx: Tx, hosts: Collection[str]) -> dict[str, str]:
+    names = {host: host.removesuffix(".") for host in hosts}
+    groups = dict(tx.all("SELECT host, token FROM host_groups WHERE host IN :hosts", hosts=names.values()))
+    return {host: groups.get(name, name) for host, name in names.items()}
+
+
+def wake(tx: Tx, origin_ids: Collection[int]) -> None:
+    """Brings origins, and their tokens, into line with what is queued on them."""
+    if not origin_ids:
+        return
+    best = """(SELECT priority FROM urls WHERE origin_id = origins.id AND state = 'queued'
+               ORDER BY tier, priority DESC LIMIT 1)"""
+    tokens = tx.column(
+        f"""UPDATE origins SET priority = COALESCE({best}, 0),
+                               state = CASE WHEN {best} IS NULL THEN 'idle' ELSE 'ready' END
+            WHERE id IN :ids RETURNING token""",
+        ids=origin_ids,
+    )
+    recount_demand(tx, set(tokens))
+    tx.ring(FRONTIER)
+
+
+def recount_demand(tx: Tx, tokens: Collection[str]) -> None:
+    tx.run(
+        """UPDATE tokens SET wanted = (SELECT max(priority) FROM origins
+                                       WHERE token = tokens.name AND state = 'ready')
+           WHERE name IN :tokens""",
+        tokens=tokens,
+    )
+
+
+def wake_launch(tx: Tx, launch_id: int) -> None:
+    wake(tx, tx.column("SELECT id FROM origins WHERE launch_id = :id AND state <> 'idle'", id=launch_id))
+
+
+def wake_due(tx: Tx) -> None:
+    """Retries and snoozes whose time has come."""
+    retried = tx.column(
+        """UPDATE urls SET state = 'queued' WHERE state = 'deferred' AND not_before <= :now
+           AND launch_id IN (SELECT id FROM launches WHERE ended_at IS NULL) RETURNING origin_id""",
+        now=tx.now,
+    )
+    rested = tx.column("SELECT id FROM origins WHERE state = 'snoozed' AND snoozed_until <= :now", now=tx.now)
+    wake(tx, {*retried, *rested})
+
+
+def wake_crowded(tx: Tx, addresses: Collection[str], cap: int) -> None:
+    """The longest waiting origins on each address, as many as there is room for."""
+    for address in addresses:
+        room = cap - tx.value("SELECT count(*) FROM leases WHERE address = :address", address=address)
+        if room > 0:
+            waiting = tx.column(
+                """SELECT id FROM origins WHERE state = 'crowded' AND address = :address
+                   ORDER BY priority DESC, served_at LIMIT :room""",
+                address=address,
+                room=room,
+            )
+            wake(tx, waiting)

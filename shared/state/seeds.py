@@ -1,0 +1,111 @@
+"""A launch's seeds, as the agents see them."""
+
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from shared.jobs import model
+from shared.jobs.masking import mask_url
+from shared.jobs.model import ScopeRule, SeedSettings
+from shared.rules.scope import SeedScope
+from shared.state.database import Tx
+from shared.urls import split
+
+
+class Seed(Struct):
+    id: int
+    launch_id: int
+    url: str
+    profile: str  # its settings, as they are stored
+    userinfo: str | None = None
+    landings: str | None = None
+    opened: str | None = None
+    started_at: float | None = None
+    deadline: float | None = None
+    claimed_until: float | None = None
+    stopped_by: str | None = None
+    items: int = 0
+    bytes: int = 0
+
+    @property
+    def settings(self) -> SeedSettings:
+        return read_settings(self.profile)
+
+    def scope(self, blocks: tuple[ScopeRule, ...]) -> SeedScope:
+        """The same object for as long as the seed's rules stay the same."""
+        return _scope(self.url, self.profile, self.landings, blocks)
+
+
+@lru_cache(1024)
+def read_settings(profile: str) -> SeedSettings:
+    return msgspec.json.decode(profile, type=SeedSettings)
+
+
+@lru_cache(4096)
+def _scope(url: str, profile: str, landings: str | None, blocks: tuple[ScopeRule, ...]) -> SeedScope:
+    return SeedScope(url, read_settings(profile), (landings or "").split(), blocks)
+
+
+def to_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def load(tx: Tx, seed_ids: Collection[int]) -> dict[int, Seed]:
+    rows = tx.all(
+        """SELECT s.id, s.launch_id, url, settings, userinfo, landings, opened, started_at, deadline,
+                  claimed_until, stopped_by, items, bytes
+           FROM seeds s JOIN profiles p ON p.id = s.profile_id WHERE s.id IN :ids""",
+        ids=seed_ids,
+    )
+    return {row.id: Seed(*row) for row in rows}
+
+
+def profile_id(tx: Tx, launch_id: int, profile: str) -> int:
+    known = tx.value(
+        "SELECT id FROM profiles WHERE launch_id = :launch AND settings = :profile",
+        launch=launch_id,
+        profile=profile,
+    )
+    return int(known or tx.insert("profiles", [{"launch_id": launch_id, "settings": profile}])[0])
+
+
+def create(tx: Tx, launch_id: int, given: Sequence[model.Seed], source: str | None = None) -> list[Seed]:
+    stopped_by = tx.value("SELECT stopped_by FROM launches WHERE id = :id", id=launch_id)
+    profiles = {key: to_json(each) for key, each in {id(s.settings): s.settings for s in given}.items()}
+    ids = {profile: profile_id(tx, launch_id, profile) for profile in set(profiles.values())}
+    seeds, rows = [], []
+    for seed in given:
+        userinfo = split(seed.url).userinfo or None
+        url = seed.url.replace(f"{userinfo}@", "", 1) if userinfo else seed.url
+        seeds.append(Seed(0, launch_id, url, profiles[id(seed.settings)], userinfo, stopped_by=stopped_by))
+        rows.append(
+            {
+                "launch_id": launch_id,
+                "profile_id": ids[seeds[-1].profile],
+                "url": url,
+                "given": mask_url(seed.given),
+                "userinfo": userinfo,
+                "metadata": to_json(seed.metadata) if seed.metadata else None,
+                "source": source,
+                "stopped_by": stopped_by,
+            }
+        )
+    for stored, seed_id in zip(seeds, tx.insert("seeds", rows), strict=True):
+        stored.id = seed_id
+    return seeds
+
+
+def with_landing(seed: Seed, url: str) -> Seed:
+    """The seed once it has adopted a URL that it redirected to."""
+    landings = (seed.landings or "").split()
+    if url == seed.url or url in landings:
+        return seed
+    return msgspec.structs.replace(seed, landings=" ".join([*landings, url]))
+
+
+def adopt(tx: Tx, seed_id: int, url: str) -> None:
+    seed = with_landing(load(tx, [seed_id])[seed_id], url)
+    tx.run("UPDATE seeds SET landings = :landings WHERE id = :id", landings=seed.landings, id=seed_id)

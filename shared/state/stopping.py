@@ -1,0 +1,94 @@
+"""Stopping seeds and launches at their limits. What was still waiting keeps its row and its reason."""
+
+from collections.abc import Collection
+
+from shared.rules.order import place
+from shared.rules.scope import Way
+from shared.state import origins, seeds
+from shared.state.database import FRONTIER, LAUNCHES, Tx
+from shared.state.urls import Reach, read_extra, write_extra
+
+
+def stop_seeds(tx: Tx, seed_ids: Collection[int], reason: str) -> None:
+    if seed_ids:
+        tx.run(
+            "UPDATE seeds SET stopped_by = :reason WHERE id IN :ids AND stopped_by IS NULL",
+            ids=seed_ids,
+            reason=reason,
+        )
+        leave_the_rest(tx, seed_ids)
+        tx.ring(LAUNCHES)
+
+
+def stop_launch(tx: Tx, launch_id: int, reason: str) -> None:
+    tx.run("UPDATE launches SET stopped_by = :reason WHERE id = :id", id=launch_id, reason=reason)
+    going = tx.column("SELECT id FROM seeds WHERE launch_id = :id AND stopped_by IS NULL", id=launch_id)
+    stop_seeds(tx, going, reason)
+    tx.ring(FRONTIER)
+
+
+def stop_what_is_overdue(tx: Tx) -> None:
+    late = tx.column(
+        """SELECT s.id FROM seeds s JOIN launches l ON l.id = s.launch_id
+           WHERE s.deadline <= :now AND s.deadline IS NOT NULL AND s.stopped_by IS NULL AND l.state = 'running'""",
+        now=tx.now,
+    )
+    stop_seeds(tx, late, "time_limit")
+    for launch_id in tx.column(
+        """SELECT id FROM launches
+           WHERE ended_at IS NULL AND state = 'running' AND deadline <= :now AND stopped_by IS NULL""",
+        now=tx.now,
+    ):
+        stop_launch(tx, launch_id, "job_limits.max_duration")
+
+
+def leave_the_rest(tx: Tx, seed_ids: Collection[int]) -> None:
+    """Takes the waiting URLs of those seeds that are stopped out of the queues."""
+    stopped = tx.column("SELECT id FROM seeds WHERE id IN :ids AND stopped_by IS NOT NULL", ids=seed_ids)
+    if not stopped:
+        return
+    _hand_over(tx, stopped)
+    # Written as NOT IN so that the rows are found by seed, and not by going through every queue.
+    waiting = (
+        "seed_id IN :ids AND state NOT IN ('leased', 'fetched', 'failed', 'forbidden', 'skipped', 'left')"
+    )
+    touched = set(tx.column(f"SELECT DISTINCT origin_id FROM urls WHERE {waiting}", ids=stopped))
+    tx.run(
+        f"""UPDATE urls SET state = 'left', reason = (SELECT stopped_by FROM seeds WHERE id = urls.seed_id)
+            WHERE {waiting}""",
+        ids=stopped,
+    )
+    # Another seed on the origin may still need its robots.txt, and will ask afresh.
+    requests = tx.column(
+        "DELETE FROM urls WHERE seed_id IN :ids AND tier = 0 AND state = 'left' RETURNING extra", ids=stopped
+    )
+    unasked = {origin for extra in requests if (origin := read_extra(extra).robots_for)}
+    tx.run("UPDATE origins SET robots_asked = FALSE WHERE id IN :ids", ids=unasked)
+    origins.wake(tx, touched | unasked)
+
+
+def _hand_over(tx: Tx, stopped: Collection[int]) -> None:
+    """A URL that another seed also reaches stays in the queue, on that seed's budget."""
+    rows = tx.all(
+        """SELECT id, seed_id, hops, hops_off, cost, path, via, extra FROM urls
+           WHERE seed_id IN :ids AND extra IS NOT NULL AND state IN ('queued', 'deferred')""",
+        ids=stopped,
+    )
+    extras = {row.id: read_extra(row.extra) for row in rows}
+    heirs = seeds.load(tx, {other.seed_id for extra in extras.values() for other in extra.others})
+    changes = []
+    for row in rows:
+        extra = extras[row.id]
+        if heir := next((other for other in extra.others if not heirs[other.seed_id].stopped_by), None):
+            extra.others.remove(heir)
+            extra.others.append(Reach(row.seed_id, Way(row.hops, row.hops_off, row.cost, row.path), row.via))
+            priority = place(heir.way, heirs[heir.seed_id].settings.priority).priority
+            changes.append(
+                {"id": row.id, "seed": heir.seed_id, "via": heir.via, "priority": priority}
+                | {"extra": write_extra(extra), **heir.way._asdict()}
+            )
+    tx.each(
+        """UPDATE urls SET seed_id = :seed, via = :via, priority = :priority, extra = :extra, hops = :hops,
+                  hops_off = :hops_off, cost = :cost, path = :path WHERE id = :id""",
+        changes,
+    )

@@ -1,0 +1,69 @@
+"""Where each WARC is, and whether it is still being written."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, Protocol
+
+from shared.settings import Settings
+from shared.state.database import FRONTIER, Tx
+from shared.warc.files import open_name
+
+UNREACHABLE_FOR = 900.0  # seconds, before the work that waits on a WARC is done again without it
+
+
+class Located(Protocol):
+    @property
+    def root(self) -> str: ...
+    @property
+    def folder(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+
+
+def locate(settings: Settings, warc: Located) -> Path | None:
+    """Its final name on this machine, though it may still be open. The data folder may have been moved."""
+    for root in (settings.dir, Path(warc.root)):
+        path = root / warc.folder / warc.name
+        if open_name(path).exists() or path.exists():  # in this order, a rename cannot hide it
+            return path
+    return None
+
+
+def register(tx: Tx, settings: Settings, launch_id: int, folder: str, name: str) -> int:
+    row = {"launch_id": launch_id, "name": name, "node": settings.node, "root": str(settings.dir)}
+    return tx.insert("warcs", [row | {"folder": folder, "seen_at": tx.now}])[0]
+
+
+def still_writing(tx: Tx, warc_ids: Collection[int]) -> None:
+    tx.run("UPDATE warcs SET seen_at = :now WHERE id IN :ids", ids=warc_ids, now=tx.now)
+
+
+def close(tx: Tx, warc_id: int, size: int, state: str = "sealed") -> None:
+    if size:
+        tx.run(
+            "UPDATE warcs SET state = :state, size = :size WHERE id = :id", id=warc_id, size=size, state=state
+        )
+    else:
+        tx.run("DELETE FROM warcs WHERE id = :id", id=warc_id)
+    tx.ring(FRONTIER)
+
+
+def unsealed(tx: Tx) -> list[Any]:
+    """Those being written, and those given up for lost, which may yet turn up."""
+    columns = "id, launch_id, name, node, root, folder, size, state, seen_at"
+    return tx.all(f"SELECT {columns} FROM warcs WHERE state <> 'sealed'")
+
+
+def give_up_on_silent(tx: Tx) -> None:
+    """A node that never comes back must not keep its launches open for ever."""
+    tx.run(
+        "UPDATE warcs SET state = 'lost' WHERE state = 'open' AND seen_at < :since",
+        since=tx.now - UNREACHABLE_FOR,
+    )
+
+
+def of_launch(tx: Tx, launch_id: int) -> list[Any]:
+    return tx.all(
+        "SELECT id, name, node, root, folder, size, state FROM warcs WHERE launch_id = :id ORDER BY id",
+        id=launch_id,
+    )
