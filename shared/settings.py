@@ -28,6 +28,11 @@ class Settings:
     min_free_disk: int = 256 * 2**20
     max_connections: int = 4000
     leases_per_address: int = 8
+    w3act_url: str | None = None
+    w3act_user: str | None = None
+    w3act_password: str | None = field(default=None, repr=False)
+    wayback_url: str | None = None
+    check_patience: int = 600
 
     def queue_name(self, queue: str) -> str:
         """What the broker calls one of our queues."""
@@ -77,6 +82,11 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "min_free_disk": _size,
     "max_connections": _count,
     "leases_per_address": _count,
+    "w3act_url": _matching(r"https?://[^\s@]+", "a URL such as http://localhost:9000/act/"),
+    "w3act_user": str,
+    "w3act_password": str,
+    "wayback_url": _matching(r"https?://[^\s@?#]+", "a URL such as http://localhost:8080/wayback"),
+    "check_patience": _count,
 }
 
 

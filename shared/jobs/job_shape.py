@@ -170,6 +170,8 @@ INHERITED_FIELDS = {
     "recrawl_after": optional(SECONDS),
     "conditional": BOOLEAN,
     "detect_traps": BOOLEAN,
+    "watched": BOOLEAN,
+    "document_prefix": optional(TEXT),
     "metadata": FREE_MAP,
     "behavior_parameters": without_effect(FREE_MAP),
     "video_capture": without_effect(TEXT),

@@ -111,6 +111,8 @@ class SeedSettings(Model, frozen=True):
     recrawl_after: float | None = None
     conditional: bool = False
     detect_traps: bool = True
+    watched: bool = False  # its documents are catalogued
+    document_prefix: str | None = None
 
 
 class Seed(Model, frozen=True):

@@ -1,0 +1,1 @@
+"""Publications found under watched seeds: what they are, whose they are, and the catalogue of them."""

@@ -1,0 +1,1 @@
+"""W3ACT, the UK Web Archive's curation tool: its API, and its crawl feed as a source of jobs."""
