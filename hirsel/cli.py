@@ -6,7 +6,10 @@ from typing import Annotated
 
 import typer
 
+from hirsel.commands import access, serve
 from hirsel.commands.common import printable, warn
+from hirsel.commands.export import export
+from hirsel.commands.index import index
 from shared.errors import HirselError, InputError
 from shared.version import VERSION
 
@@ -18,6 +21,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(export)
+app.command()(index)
+app.command()(serve.serve)
+app.add_typer(access.app, name="access")
 
 
 def _show_version(asked: bool) -> None:

@@ -1,0 +1,68 @@
+"""`hirsel export`: captures as a WACZ, a CDXJ index or result items."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from hirsel.commands.common import Dir, installation, say, warn
+from shared.errors import InputError
+
+if TYPE_CHECKING:
+    from shared.exports.writing import Exported
+
+
+def export(
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE", help="Ends in .wacz, .cdxj or .jsonl.")
+    ],
+    job: Annotated[
+        str | None, typer.Argument(metavar="[JOB]", help="A job's id. Without one, give --tag or dates.")
+    ] = None,
+    launch: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="A number, latest or all. Default: latest for a job alone, else all."),
+    ] = None,
+    tags: Annotated[
+        list[str] | None, typer.Option("--tag", metavar="TAG", help="Only jobs with this tag. Repeatable.")
+    ] = None,
+    earliest: Annotated[
+        str | None, typer.Option("--from", metavar="DATE", help="In UTC: 2026, 2026-01-31, 20260131120000.")
+    ] = None,
+    latest: Annotated[
+        str | None, typer.Option("--to", metavar="DATE", help="To the end of this year, day or second.")
+    ] = None,
+    bodies: Annotated[
+        Literal["auto", "base64", "none"], typer.Option(help="For .jsonl. auto gives text as text.")
+    ] = "auto",
+    folder: Dir = None,
+) -> None:
+    """Write a launch, a date range or a tag as a WACZ, a sorted CDXJ index or result items."""
+    from shared.exports import writing
+    from shared.exports.selection import select
+
+    if writing.format_of(output) != ".jsonl" and bodies != "auto":
+        raise InputError("--bodies is only for result items. Leave it out, or export to a .jsonl file.")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the draft is removed
+    with installation(folder) as services:
+        with services.db.read() as tx:
+            selection = select(tx, job, launch=launch, tags=tags or (), earliest=earliest, latest=latest)
+        exported = writing.export(services, selection, output, bodies)
+    for each in selection.launches:
+        if each.ended_at is None:
+            warn(f"launch {each.number} of {each.job_id} has not ended, so this is what it holds so far.")
+    say(_summary(exported, output))
+
+
+def _summary(exported: "Exported", output: Path) -> str:
+    def some(count: int, noun: str) -> str:
+        return f"{count:,} {noun}{'s' * (count != 1)}"
+
+    text = f"Wrote {some(exported.captures, 'capture')} to {output} ({some(exported.size, 'byte')})."
+    if exported.originals:
+        text += f" It also holds {some(exported.originals, 'earlier original')} of revisits."
+    if exported.withheld:
+        text += f" Access rules withheld {some(exported.withheld, 'capture')}."
+    return text

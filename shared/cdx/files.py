@@ -1,0 +1,225 @@
+"""Adding WARC files to the index, and rebuilding it from them. No file is moved or altered."""
+
+import filecmp
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from msgspec import Struct
+
+from shared.cdx import store
+from shared.cdx.files_framing import Fault
+from shared.cdx.files_lines import lines_in
+from shared.cdx.store import Line
+from shared.errors import InputError
+from shared.services import Services
+from shared.state.database import Tx
+from shared.state.warcs import locate
+from shared.warc.files import open_name
+
+SUFFIXES = (".warc", ".warc.gz", ".warc.open", ".warc.gz.open")
+MAX_FAULTS_SHOWN = 100  # of one file
+
+_BATCH = 1000
+_NO_LAUNCH = 0
+_END = 2**62
+_COLUMNS = "id, launch_id, name, node, root, folder, size, state"
+
+
+class Outcome(Struct):
+    """What became of one file. `problem` is why it could not be read at all."""
+
+    path: Path
+    lines: int = 0
+    faults: list[Fault] = []
+    fault_count: int = 0
+    problem: str | None = None
+
+    def add_fault(self, fault: Fault) -> None:
+        self.fault_count += 1
+        if len(self.faults) < MAX_FAULTS_SHOWN:
+            self.faults.append(fault)
+
+
+def find_warcs(paths: Iterable[Path]) -> list[Path]:
+    """Files stand for themselves, whatever their names, and folders for the WARCs under them."""
+    found = []
+    for path in paths:
+        if path.is_dir():
+            if not (inside := list(_warcs_under(path))):
+                raise InputError(f"{path} holds no file that ends in .warc or .warc.gz.")
+            found += inside
+        elif path.is_file():
+            found.append(path)
+        else:
+            cause = "is not a regular file" if path.exists() else "does not exist"
+            raise InputError(f"{path} {cause}. Name WARC files, or folders that hold them.")
+    return list(dict.fromkeys(found))
+
+
+def add_file(services: Services, path: Path) -> Outcome:
+    """Replaces whatever lines the index had for the file."""
+    outcome = Outcome(path)
+    try:
+        _index(services, path.parent.resolve() / path.name.removesuffix(".open"), outcome)
+    except InputError as error:
+        outcome.problem = str(error)
+    except OSError as error:
+        outcome.problem = f"cannot be read: {error.strerror}."
+    return outcome
+
+
+def rebuild(services: Services) -> Iterator[Outcome]:
+    """Reads every WARC that is known or in the data folder. The index stays usable meanwhile."""
+    settings, done = services.settings, set()
+    for warc in _known_warcs(services):
+        if path := locate(settings, warc):
+            done.add(path.resolve())
+            yield add_file(services, path)
+        elif warc.node == settings.node and warc.size:
+            with services.db.write() as tx:
+                _replace(tx, warc.name, 0, _END, [])
+            problem = "is missing, so its lines were removed. Put it back and rebuild again."
+            yield Outcome(Path(warc.root, warc.folder, warc.name), problem=problem)
+    for path in _warcs_under(settings.dir):
+        if path.with_name(path.name.removesuffix(".open")).resolve() not in done:
+            yield add_file(services, path)
+
+
+def nodes_out_of_reach(services: Services) -> list[str]:
+    """Other machines that hold WARCs which a rebuild here cannot read."""
+    settings = services.settings
+    warcs = (warc for warc in _known_warcs(services) if warc.node != settings.node)
+    return sorted({warc.node for warc in warcs if not locate(settings, warc)})
+
+
+def read_file(path: Path, outcome: Outcome) -> Iterator[Line]:
+    """A file's lines, without touching the index."""
+    with path.open("rb", buffering=0) as file:
+        yield from _lines(file, _size_of(file), path.name.removesuffix(".open"), outcome)
+
+
+def _known_warcs(services: Services) -> Iterator[Any]:
+    after = 0
+    while True:
+        with services.db.read() as tx:
+            sql = f"SELECT {_COLUMNS} FROM warcs WHERE id > :after ORDER BY id LIMIT {_BATCH}"
+            warcs = tx.all(sql, after=after)
+        if not warcs:
+            return
+        yield from warcs
+        after = warcs[-1].id
+
+
+def _warcs_under(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"Cannot look in {error.filename}: {error.strerror}.")
+
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders.sort()
+        paths = (Path(parent, name) for name in sorted(names) if name.lower().endswith(SUFFIXES))
+        yield from filter(Path.is_file, paths)
+
+
+def _index(services: Services, final: Path, outcome: Outcome) -> None:
+    if not str(final).isprintable():
+        raise InputError("has a path that is not plain UTF-8 text. Rename it.")
+    with services.db.read() as tx:
+        known = tx.one(f"SELECT {_COLUMNS} FROM warcs WHERE name = :name", name=final.name)
+    with _open_either(final) as file:
+        size, end = _size_of(file), _END
+        is_home = known is None or _takes_its_place(services, known, final, file)
+        if known and known.state == "open":
+            # What its writer has not committed may yet be cut off, and what it commits later it indexes.
+            size = end = min(size, known.size)
+        elif known and known.launch_id and size < known.size:
+            outcome.add_fault(Fault(size, f"the file ends here, but it had {known.size} bytes"))
+        lines = _lines(file, size, final.name, outcome)
+        for start, stop, batch in _batches(lines, end):
+            with services.db.write() as tx:
+                # A file that holds no capture does not take the name.
+                if start == 0 and is_home and (batch or known):
+                    _register(tx, services, final, size)
+                _replace(tx, final.name, start, stop, batch)
+
+
+def _open_either(final: Path) -> BinaryIO:
+    with suppress(FileNotFoundError):  # in this order, a rename cannot hide the file
+        return open_name(final).open("rb", buffering=0)
+    return final.open("rb", buffering=0)
+
+
+def _size_of(file: BinaryIO) -> int:
+    return os.fstat(file.fileno()).st_size
+
+
+def _lines(file: BinaryIO, size: int, name: str, outcome: Outcome) -> Iterator[Line]:
+    if not _size_of(file) and not str(file.name).endswith(".open"):
+        outcome.add_fault(Fault(0, "the file is empty"))
+    for found in lines_in(file, size, name):
+        if isinstance(found, Fault):
+            outcome.add_fault(found)
+        else:
+            outcome.lines += 1
+            yield found
+
+
+def _batches(lines: Iterable[Line], end: int) -> Iterator[tuple[int, int, list[Line]]]:
+    """Stretches of offsets that cover all up to `end`, each with its lines."""
+    start = 0
+    batch: list[Line] = []
+    for line in lines:
+        if len(batch) == _BATCH:
+            yield start, line.start, batch
+            start, batch = line.start, []
+        batch.append(line)
+    yield start, end, batch
+
+
+def _replace(tx: Tx, name: str, start: int, stop: int, lines: list[Line]) -> None:
+    sql = "DELETE FROM cdx WHERE filename = :name AND start >= :start AND start < :stop"
+    tx.run(sql, name=name, start=start, stop=stop)
+    store.add(tx, lines)
+
+
+def _takes_its_place(services: Services, known: Any, final: Path, file: BinaryIO) -> bool:
+    """Whether this is the known file of its name, perhaps moved. False for a copy, and an error otherwise."""
+    if other := locate(services.settings, known):
+        with _open_either(other) as other_file:
+            if os.path.sameopenfile(file.fileno(), other_file.fileno()):
+                return True
+            if filecmp.cmp(file.name, other_file.name, shallow=False):
+                return False
+    elif known.size == _size_of(file) and _starts_as_indexed(services, file, known):
+        return bool(known.node == services.settings.node)
+    where = other or f"{Path(known.root, known.folder, known.name)} on {known.node}"
+    raise InputError(f"is not the same as {where}, and the index knows files by name alone. Rename this one.")
+
+
+def _starts_as_indexed(services: Services, file: BinaryIO, known: Any) -> bool:
+    with services.db.read() as tx:
+        sql = "SELECT start, timestamp, length FROM cdx WHERE filename = :name ORDER BY start LIMIT 1"
+        indexed = tx.one(sql, name=known.name)
+    lines = (line for line in lines_in(file, known.size, known.name) if isinstance(line, Line))
+    first = next(lines, None)
+    return indexed is None or (first is not None and (first.start, first.timestamp, first.length) == indexed)
+
+
+def _register(tx: Tx, services: Services, final: Path, size: int) -> None:
+    settings = services.settings
+    inside = final.is_relative_to(data := settings.dir.resolve())  # then it moves with the data folder
+    tx.run(
+        """INSERT INTO warcs (launch_id, name, node, root, folder, size, state, seen_at)
+           VALUES (:none, :name, :node, :root, :folder, :size, 'sealed', :now)
+           ON CONFLICT (name) DO UPDATE SET root = :root, folder = :folder,
+               size = CASE WHEN warcs.launch_id = :none THEN :size ELSE warcs.size END""",
+        none=_NO_LAUNCH,
+        name=final.name,
+        node=settings.node,
+        root=str(settings.dir if inside else final.parent),
+        folder=str(final.parent.relative_to(data)) if inside else "",
+        size=size,
+        now=tx.now,
+    )

@@ -1,0 +1,1 @@
+"""Exports: sorted CDXJ, WACZ, and result items as JSON Lines."""

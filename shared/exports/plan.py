@@ -1,0 +1,134 @@
+"""The list of captures that go into an export. It is kept on disk, so it may be of any length."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any, NamedTuple
+
+from shared.access import Rules, load_rules
+from shared.cdx.store import timestamp_of
+from shared.errors import HirselError
+from shared.exports.captures import Capture, load_captures
+from shared.exports.selection import Selection
+from shared.services import Services
+
+_BATCH = 500
+
+
+class Entry(NamedTuple):
+    capture: Capture
+    selected: bool  # else it is there only as a revisit's original
+    has_rival: bool  # a revisit points at it, and the export holds a later response for its URL
+
+
+class Plan:
+    """What access rules withhold is left out, and so is a revisit whose original they withhold."""
+
+    def __init__(self, services: Services, scratch: sqlite3.Connection) -> None:
+        self.selected = 0
+        self.withheld = 0
+        self._services = services
+        self._scratch = scratch
+        scratch.executescript(
+            """PRAGMA journal_mode = OFF;
+               CREATE TABLE chosen (
+                   launch_id, id, url, date, is_revisit, selected DEFAULT 0, referred DEFAULT 0,
+                   PRIMARY KEY (launch_id, id)
+               ) WITHOUT ROWID"""
+        )
+
+    @property
+    def originals(self) -> int:
+        """Those from outside the selection."""
+        return int(self._scratch.execute("SELECT count(*) FROM chosen WHERE NOT selected").fetchone()[0])
+
+    def choose(self, selection: Selection) -> None:
+        with self._services.db.read() as tx:
+            rules = load_rules(tx)
+            newest = tx.value("SELECT max(id) FROM captures") or 0  # a running crawl is not chased
+        for launch in selection.launches:
+            for row in self._archived(launch.id, newest):
+                if selection.earliest <= timestamp_of(row.date) <= selection.latest:
+                    self._consider(row, launch.id, rules)
+        self._scratch.execute("CREATE INDEX responses ON chosen (url, date) WHERE NOT is_revisit")
+
+    def selected_ids(self) -> Iterator[list[int]]:
+        cursor = self._scratch.execute("SELECT id FROM chosen WHERE selected ORDER BY launch_id, id")
+        while rows := cursor.fetchmany(_BATCH):
+            yield [capture_id for (capture_id,) in rows]
+
+    def entries(self) -> Iterator[Entry]:
+        """Launch by launch, in the order of capture."""
+        cursor = self._scratch.execute(
+            """SELECT id, selected, referred AND EXISTS (
+                   SELECT 1 FROM chosen later WHERE url = c.url AND date > c.date AND NOT is_revisit)
+               FROM chosen c ORDER BY launch_id, id"""
+        )
+        while rows := cursor.fetchmany(_BATCH):
+            captures = self.load([row[0] for row in rows])
+            yield from (Entry(captures[row[0]], bool(row[1]), bool(row[2])) for row in rows)
+
+    def load(self, capture_ids: list[int]) -> dict[int, Capture]:
+        with self._services.db.read() as tx:
+            captures = load_captures(tx, capture_ids)
+        if len(captures) < len(capture_ids):
+            raise HirselError("A job was deleted while it was being exported.")
+        return captures
+
+    def _archived(self, launch_id: int, newest: int) -> Iterator[Any]:
+        after = 0
+        while True:
+            with self._services.db.read() as tx:
+                rows = tx.all(
+                    f"""SELECT c.id, c.url, c.date, c.original_id, o.launch_id AS original_launch,
+                               o.url AS original_url, o.date AS original_date
+                        FROM captures c LEFT JOIN captures o ON o.id = c.original_id AND o.warc_id IS NOT NULL
+                        WHERE c.launch_id = :launch AND c.id > :after AND c.id <= :newest
+                              AND c.warc_id IS NOT NULL
+                        ORDER BY c.id LIMIT {_BATCH}""",
+                    launch=launch_id,
+                    after=after,
+                    newest=newest,
+                )
+            if not rows:
+                return
+            yield from rows
+            after = rows[-1].id
+
+    def _consider(self, row: Any, launch_id: int, rules: Rules) -> None:
+        is_revisit = row.original_id is not None
+        if rules.withholds(row.url, timestamp_of(row.date)) or (
+            row.original_url and rules.withholds(row.original_url, timestamp_of(row.original_date))
+        ):
+            self.withheld += 1
+            return
+        if is_revisit and row.original_url is None:
+            raise HirselError(
+                f"The original of the revisit of {row.url} at {row.date} is gone. "
+                "Crawl again, or withhold that capture with `hirsel access`."
+            )
+        self.selected += 1
+        self._mark("selected", launch_id, row.id, row.url, row.date, is_revisit)
+        if is_revisit:
+            self._mark(
+                "referred", row.original_launch, row.original_id, row.original_url, row.original_date, False
+            )
+
+    def _mark(self, flag: str, *values: object) -> None:
+        self._scratch.execute(
+            f"""INSERT INTO chosen (launch_id, id, url, date, is_revisit, {flag}) VALUES (?, ?, ?, ?, ?, 1)
+                ON CONFLICT (launch_id, id) DO UPDATE SET {flag} = 1""",
+            values,
+        )
+
+
+@contextmanager
+def planned(services: Services, selection: Selection) -> Iterator[Plan]:
+    # With no name, SQLite keeps a small cache and spills the rest to a file that it removes itself.
+    try:
+        with closing(sqlite3.connect("")) as scratch:
+            plan = Plan(services, scratch)
+            plan.choose(selection)
+            yield plan
+    except sqlite3.OperationalError as error:
+        raise HirselError(f"Cannot keep the list of captures: {error}. Check the space in TMPDIR.") from error
