@@ -8,10 +8,11 @@ unexport URL
 MAKEOVERRIDES :=
 export CRAWL_URL := $(value URL)
 
-.PHONY: help crawl setup test check format lock
+.PHONY: help crawl replay setup test check format lock
 
 help:
 	@echo 'make crawl URL=https://example.org/   capture a site into WARCs; ARGS="..." adds options'
+	@echo 'make replay                           browse what was captured; ARGS="..." goes to hirsel serve'
 	@echo 'make setup                            install Hirsel and the development tools into .venv'
 	@echo 'make test                             run the tests; ARGS="..." goes to pytest'
 	@echo 'make check                            lint, and check formatting, types and import direction'
@@ -23,11 +24,17 @@ crawl:
 	@$(SETUP) requirements.txt
 	@exec $(BIN)/hirsel crawl $(ARGS) -- "$$CRAWL_URL"
 
+replay:
+	@$(SETUP) requirements.txt
+	@sh scripts/install-pywb.sh
+	@exec $(BIN)/hirsel serve $(ARGS)
+
 setup:
 	@$(SETUP) requirements-dev.txt
 
 test: setup
 	@sh scripts/install-servers.sh
+	@sh scripts/install-pywb.sh
 	$(BIN)/pytest -n 3 $(ARGS)
 
 check: setup
@@ -44,6 +51,7 @@ format: setup
 lock: $(BIN)/uv
 	$(COMPILE) --extra dev --output-file requirements-dev.txt $(ARGS)
 	$(COMPILE) --constraint requirements-dev.txt --output-file requirements.txt
+	echo pywb==2.10.0 | $(subst pyproject.toml,-,$(COMPILE)) --output-file requirements-pywb.txt $(ARGS)
 
 $(BIN)/uv:
 	@$(SETUP) requirements-dev.txt

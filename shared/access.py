@@ -46,7 +46,8 @@ class Rules:
             keys = keys_of_url(rule.url, rule.match_type)
             for key in keys.exact:
                 self._by_key[key].append(rule)
-            for prefix in keys.prefixes:
+            unsorted = _unsorted_key(rule.url, keys.prefixes[0]) if rule.match_type == "prefix" else None
+            for prefix in {*keys.prefixes, unsorted} if unsorted else keys.prefixes:
                 self._by_prefix[prefix].append(rule)
         self._lengths = sorted({len(prefix) for prefix in self._by_prefix})
 
@@ -60,8 +61,11 @@ class Rules:
     def about(self, url: str) -> Iterator[Rule]:
         """The rules that name a URL, whatever their dates."""
         if derived := _DERIVED.match(url):
-            yield from self._about_key(cdx_key(url[derived.end() :]))
-        yield from self._about_key(cdx_key(url))
+            url = url[derived.end() :]
+        key = cdx_key(url)
+        yield from self._about_key(key)
+        if unsorted := _unsorted_key(url, key):
+            yield from self._about_key(unsorted)
 
     def _about_key(self, key: str) -> Iterator[Rule]:
         yield from self._by_key.get(key, ())
@@ -69,6 +73,12 @@ class Rules:
             if length > len(key):
                 break
             yield from self._by_prefix.get(key[:length], ())
+
+
+def _unsorted_key(url: str, key: str) -> str | None:
+    """A key sorts the parameters, but `?id=1*` should also take in `?id=12&a=b`."""
+    query = url.partition("#")[0].partition("?")[2]
+    return f"{key.partition('?')[0]}?{query.lower()}" if query else None
 
 
 def load_rules(tx: Tx) -> Rules:
@@ -112,7 +122,9 @@ def read_rule(
     reason: str = "",
 ) -> Rule:
     """A rule from a user's words. One that could match nothing is refused: it would only seem to protect."""
-    url, implied = (pattern.strip(), match_type) if match_type else without_wildcard(pattern.strip())
+    url, implied = without_wildcard(pattern.strip())
+    if match_type not in (None, implied):
+        url, implied = pattern.strip(), str(match_type)
     if implied not in MATCH_TYPES:
         raise InputError(f"Unknown match type {implied!r}. Use one of: {', '.join(MATCH_TYPES)}.")
     if url or pattern.strip() != "*":
@@ -141,7 +153,8 @@ def _check_url(url: str, pattern: str, *, star_is_literal: bool) -> None:
         )
     if url.startswith("/") or re.search(r"[\x00-\x1f\ud800-\udfff]", url) or not resolve(absolute):
         raise InputError(
-            f"{pattern[:200]!r} is not a URL. Write https://example.org/page, example.org/path/* or *.example.org."
+            f"{pattern[:200]!r} is not a URL. "
+            "Write https://example.org/page, example.org/path/* or *.example.org."
         )
 
 

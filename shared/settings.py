@@ -28,6 +28,9 @@ class Settings:
     min_free_disk: int = 256 * 2**20
     max_connections: int = 4000
     leases_per_address: int = 8
+    token: str | None = field(default=None, repr=False)
+    records_url: str | None = None
+    pywb: Path | None = None
     w3act_url: str | None = None
     w3act_user: str | None = None
     w3act_password: str | None = field(default=None, repr=False)
@@ -37,6 +40,10 @@ class Settings:
     def queue_name(self, queue: str) -> str:
         """What the broker calls one of our queues."""
         return self.queue_names.get(queue, queue)
+
+    @property
+    def has_w3act(self) -> bool:
+        return bool(self.w3act_url or self.w3act_user)
 
     @property
     def user_agent(self) -> str:
@@ -82,6 +89,9 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "min_free_disk": _size,
     "max_connections": _count,
     "leases_per_address": _count,
+    "token": _matching(r"[!-~]{1,1000}", "ASCII letters, digits and punctuation, without spaces"),
+    "records_url": _matching(r"https?://[^\s@?#]+", "a URL such as http://crawler-1.example.org:8480"),
+    "pywb": lambda text: Path(text).expanduser().absolute(),
     "w3act_url": _matching(r"https?://[^\s@]+", "a URL such as http://localhost:9000/act/"),
     "w3act_user": str,
     "w3act_password": str,

@@ -6,10 +6,12 @@ from contextlib import AbstractContextManager, contextmanager
 from msgspec import Struct
 
 from shared.errors import HirselError
+from shared.remote_records import NodeFault, open_remote_stretch
 from shared.services import Services
 from shared.state.database import Tx
 from shared.state.warcs import locate
-from shared.warc import Reply, open_record
+from shared.warc import DamagedRecord, Reply, open_record, read_record
+from shared.warc_ranges import BadRange, Wanted
 
 
 class Unreachable(HirselError):
@@ -49,8 +51,22 @@ def records_of(tx: Tx, capture_ids: Collection[int]) -> dict[int, Record]:
 def open_place(services: Services, place: Place) -> AbstractContextManager[Reply]:
     if path := locate(services.settings, place):
         return open_record(path, place.start, place.length)
-    gone = place.node == services.settings.node
-    raise Unreachable(f"{place.name} is {'missing' if gone else f'on {place.node}'}.", gone=gone)
+    if place.node == services.settings.node:
+        raise Unreachable(f"{place.name} is missing.", gone=True)
+    return _open_on_its_node(services, place)
+
+
+@contextmanager
+def _open_on_its_node(services: Services, place: Place) -> Iterator[Reply]:
+    wanted = Wanted(place.start, place.start + place.length - 1)
+    where = f"{place.name} on {place.node} at offset {place.start}"
+    try:
+        with open_remote_stretch(services.db, place.node, place.name, wanted) as stretch:
+            yield read_record(stretch.stream, stretch.length, where)
+    except NodeFault as fault:
+        raise Unreachable(str(fault), gone=fault.gone) from fault
+    except BadRange:
+        raise DamagedRecord(where, "the file ends before the record", cut_short=True) from None
 
 
 @contextmanager

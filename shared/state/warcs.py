@@ -1,6 +1,6 @@
 """Where each WARC is, and whether it is still being written."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,6 +12,8 @@ UNREACHABLE_FOR = 900.0  # seconds, before the work that waits on a WARC is done
 
 
 class Located(Protocol):
+    @property
+    def node(self) -> str: ...
     @property
     def root(self) -> str: ...
     @property
@@ -29,13 +31,33 @@ def locate(settings: Settings, warc: Located) -> Path | None:
     return None
 
 
+def is_missing(settings: Settings, warc: Located) -> bool:
+    """Whether it should be on this machine and is not, as when someone has deleted it by hand."""
+    return warc.node == settings.node and locate(settings, warc) is None
+
+
 def register(tx: Tx, settings: Settings, launch_id: int, folder: str, name: str) -> int:
     row = {"launch_id": launch_id, "name": name, "node": settings.node, "root": str(settings.dir)}
     return tx.insert("warcs", [row | {"folder": folder, "seen_at": tx.now}])[0]
 
 
+def grown(tx: Tx, sizes: Mapping[int, int]) -> None:
+    tx.each("UPDATE warcs SET size = :size WHERE id = :id", [{"id": n, "size": size} for n, size in sizes.items()])
+
+
 def still_writing(tx: Tx, warc_ids: Collection[int]) -> None:
     tx.run("UPDATE warcs SET seen_at = :now WHERE id IN :ids", ids=warc_ids, now=tx.now)
+
+
+def launches_writing(tx: Tx, launch_ids: Collection[int]) -> set[int]:
+    """Those whose WARCs should stay open."""
+    return set(
+        tx.column(
+            """SELECT id FROM launches l WHERE id IN :ids AND ((state = 'running' AND NOT sealing)
+               OR EXISTS (SELECT 1 FROM leases WHERE launch_id = l.id AND worker IS NOT NULL))""",
+            ids=launch_ids,
+        )
+    )
 
 
 def close(tx: Tx, warc_id: int, size: int, state: str = "sealed") -> None:
@@ -67,3 +89,8 @@ def of_launch(tx: Tx, launch_id: int) -> list[Any]:
         "SELECT id, name, node, root, folder, size, state FROM warcs WHERE launch_id = :id ORDER BY id",
         id=launch_id,
     )
+
+
+def named(tx: Tx, name: str) -> Any:
+    """Its row, or None."""
+    return tx.one("SELECT id, name, node, root, folder, size, state FROM warcs WHERE name = :name", name=name)

@@ -1,0 +1,123 @@
+"""`hirsel serve`: the agents, the index, the records and replay."""
+
+import signal
+import socket
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hirsel.commands.common import Dir, say, warn
+from shared.errors import InputError
+
+if TYPE_CHECKING:
+    from shared.settings import Settings
+
+TENDING_SECONDS = 0.2
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8480,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    agents: Annotated[bool, typer.Option(help="Run the agents too, and not only serve.")] = True,
+    replay: Annotated[bool, typer.Option(help="Run pywb, if it is installed.")] = True,
+    replay_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Default: the port after --port.")
+    ] = None,
+    replay_allow: Annotated[
+        list[str] | None, typer.Option(metavar="RANGE", help="Open replay to an address range. Repeatable.")
+    ] = None,
+    replay_host: Annotated[
+        str | None, typer.Option(help="Replay's address. Default: loopback, or all with --replay-allow.")
+    ] = None,
+    folder: Dir = None,
+) -> None:
+    """Run the agents, and serve the index, WARC records and replay."""
+    from hirsel.replay.finding import NOT_INSTALLED, find_pywb
+    from hirsel.replay.process import read_ranges
+    from hirsel.server.sockets import is_loopback, listen
+    from shared.settings import load_settings
+
+    settings = load_settings(folder)
+    allowed = read_ranges(replay_allow or [])
+    python = find_pywb(settings) if replay else None
+    if replay and not python:
+        warn(NOT_INSTALLED)
+    if replay_port is None:
+        replay_port = port + 1 if 0 < port < 65535 else 0
+    with ExitStack() as stack:
+        listener = stack.enter_context(listen(host, port, "--port"))
+        pywb = None
+        if python:
+            pywb = python, stack.enter_context(_listen_for_replay(replay_host, replay_port, allowed))
+        if settings.database_url and is_loopback(listener) and not settings.records_url:
+            warn("Other machines cannot read this node's WARCs. Use --host, or set HIRSEL_RECORDS_URL.")
+        _tend_until_stopped(_start(stack, settings, listener, pywb, allowed, agents=agents))
+
+
+def _listen_for_replay(host: str | None, port: int, allowed: list[str]) -> socket.socket:
+    from hirsel.server.sockets import is_loopback, listen
+
+    everywhere = "::" if any(":" in each for each in allowed) else "0.0.0.0"
+    listener = listen(host or (everywhere if allowed else "127.0.0.1"), port, "--replay-port")
+    if not (allowed or is_loopback(listener)):
+        listener.close()
+        raise InputError("Replay has no login. Say who may use it, as in --replay-allow 192.0.2.0/24")
+    return listener
+
+
+def _start(
+    stack: ExitStack,
+    settings: "Settings",
+    listener: socket.socket,
+    pywb: tuple[Path, socket.socket] | None,
+    allowed: list[str],
+    *,
+    agents: bool,
+) -> list[Callable[[], object]]:
+    """Starts each part, and gives the calls that keep them going."""
+    from hirsel.server.token import load_token, token_path
+    from shared.services import open_services
+
+    token = load_token(settings)
+    chores: list[Callable[[], object]] = []
+    if agents:  # They fork, so they come before any thread or connection. A scheduler belongs here too.
+        from hirsel.team import Team
+
+        chores.append(stack.enter_context(Team(settings)).tend)
+
+    # Imported after the fork, so that the agents do not carry the web server.
+    from hirsel.replay.process import Replay
+    from hirsel.server.auth import Keyring
+    from hirsel.server.running import running_server
+
+    keyring = Keyring(token)
+    server = stack.enter_context(
+        running_server(stack.enter_context(open_services(settings)), keyring, listener)
+    )
+    chores.append(server.tend)
+    say(f"Index:  {server.url}/cdx")
+    say(f"Token:  {'from HIRSEL_TOKEN' if settings.token else f'in {token_path(settings)}'}")
+    if pywb:
+        replay = Replay(
+            *pywb, settings.dir / "replay", server_url=server.url, key=keyring.replay_key, allowed=allowed
+        )
+        chores.append(stack.enter_context(replay).tend)
+        say(f"Replay: {replay.url}")
+    return chores
+
+
+def _tend_until_stopped(chores: list[Callable[[], object]]) -> None:
+    received: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, frame: received.append(number))
+    say("Ready. Stop with Ctrl-C.")
+    sys.stdout.flush()
+    while not received:
+        for chore in chores:
+            chore()
+        time.sleep(TENDING_SECONDS)

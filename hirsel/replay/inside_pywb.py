@@ -1,0 +1,173 @@
+"""Runs in pywb's own Python, where nothing of Hirsel can be imported. Its orders come as JSON on stdin."""
+
+from gevent import monkey
+
+monkey.patch_all()  # before anything else takes a reference to a blocking socket
+
+# ruff: noqa: E402
+import json
+import os
+import re
+import socket
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from ipaddress import ip_address, ip_network
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import gevent
+import requests
+from gevent.pywsgi import WSGIServer
+from pywb.apps.frontendapp import FrontEndApp
+from pywb.utils.geventserver import RequestURIWSGIHandler
+from pywb.utils.loaders import BlockLoader, HttpLoader
+from pywb.warcserver.index.cdxobject import CDXObject
+from pywb.warcserver.index.indexsource import BaseIndexSource
+from pywb.warcserver.resource import responseloader
+from pywb.warcserver.resource.resolvingloader import ResolvingLoader
+from pywb.warcserver.warcserver import register_source
+from warcio.timeutils import sec_to_timestamp, timestamp_to_sec
+
+ORDERS = json.load(sys.stdin)
+CLOSEST_CAPTURES = 100
+TIMEOUT = 60
+# pywb's own policy lets WebSockets out, and is sent with only some of its answers.
+POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: mediastream:; form-action 'self'"
+
+Headers = list[tuple[str, str]]
+Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
+
+server = requests.Session()
+server.trust_env = False
+server.headers["Authorization"] = f"Bearer {ORDERS['key']}"  # in a URL, error pages would show it
+
+
+class LiveIndex(BaseIndexSource):  # type: ignore[misc]
+    """pywb's own remote index cannot find a POST, and takes a failing index for an empty one."""
+
+    @classmethod
+    def init_from_string(cls, value: str) -> "LiveIndex":
+        return cls()
+
+    def load_index(self, params: dict[str, Any]) -> Iterator[Any]:
+        match_type = params.get("matchType") or "exact"
+        query = {"url": params.get("alt_url") or params["url"], "matchType": match_type}
+        if params.get("closest") and match_type == "exact":
+            query |= {
+                "closest": sec_to_timestamp(timestamp_to_sec(params["closest"])),
+                "limit": CLOSEST_CAPTURES,
+            }
+        answer = server.get(f"{ORDERS['server']}/cdx", params=query, stream=True, timeout=TIMEOUT)
+        if not answer.ok:
+            with answer:
+                if answer.status_code == 400:  # what was typed is no URL
+                    return iter(())
+                raise OSError(f"The index answered {answer.status_code}.")
+        return self._captures(answer)
+
+    def _captures(self, answer: requests.Response) -> Iterator[Any]:
+        with answer:
+            for line in answer.iter_lines(64 * 1024):
+                yield CDXObject(line)
+
+    def __str__(self) -> str:
+        return "hirsel"
+
+
+class RecordLoader(HttpLoader):  # type: ignore[misc]
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.session = server
+
+
+class RevisitLoader(ResolvingLoader):  # type: ignore[misc]
+    """pywb joins a revisit's headers to the original's body, though only one may have been chunked."""
+
+    def load_headers_and_payload(self, *arguments: Any) -> tuple[Any, Any]:
+        revisit, original = super().load_headers_and_payload(*arguments)
+        if revisit is not original and revisit.http_headers and original.http_headers:
+            for name in ("Transfer-Encoding", "Content-Length"):
+                revisit.http_headers.remove_header(name)
+                if value := original.http_headers.get_header(name):
+                    revisit.http_headers.add_header(name, value)
+        return revisit, original
+
+
+def confine_to(*ports: int) -> None:
+    """Nothing in the configuration leads to the live web. This holds even if something in pywb does."""
+    hosts = {"localhost", "127.0.0.1", "::1", urlsplit(ORDERS["server"]).hostname}
+
+    def check(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "socket.connect" and not (arguments[1][0] in hosts and arguments[1][1] in ports):
+            raise PermissionError("Replay connects to nothing but the archive.")
+        if event == "socket.getaddrinfo" and arguments[0] not in hosts:
+            raise PermissionError("Replay looks up no names.")
+
+    sys.addaudithook(check)
+
+
+def refusal(environ: dict[str, Any]) -> str | None:
+    # The data folder is just above, and not every release of pywb has kept its static files apart.
+    if environ["PATH_INFO"].startswith("/static/") and re.search(r"\.\.|//|%", environ["PATH_INFO"]):
+        return "That is not one of pywb's files."
+    if ORDERS["allowed"]:
+        client = ip_address(environ["REMOTE_ADDR"].removeprefix("::ffff:").partition("%")[0])
+        ranges = ("127.0.0.1", "::1", *ORDERS["allowed"])
+        return None if any(client in ip_network(each) for each in ranges) else "Replay is not open to you."
+    # A live page could point a name of its own at loopback, and so read the archive.
+    try:
+        host = urlsplit(f"//{environ.get('HTTP_HOST', 'localhost')}").hostname or ""
+        if host != "localhost":
+            ip_address(host)
+    except ValueError:
+        return "Replay answers only as localhost, or by its address, unless opened with --replay-allow."
+    return None
+
+
+def guarded(pywb: Application) -> Application:
+    def answer(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        if reason := refusal(environ):
+            start_response("403 Forbidden", [("Content-Type", "text/plain")])
+            return [f"{reason}\n".encode()]
+
+        def start(status: str, headers: Headers, *failure: Any) -> Any:
+            return start_response(status, _tightened(headers, environ["REQUEST_URI"]), *failure)
+
+        return pywb(environ, start)
+
+    return answer
+
+
+def _tightened(headers: Headers, target: str) -> Headers:
+    ours = {"Content-Security-Policy": POLICY, "X-DNS-Prefetch-Control": "off"}
+    if not target.startswith("/static/"):
+        ours["Cache-Control"] = "no-store"  # a new capture or access rule must show at once
+    # An archived reply must not let live sites read it, nor have the browser report to its old home.
+    dropped = {
+        "access-control-allow-origin",
+        "nel",
+        "report-to",
+        "reporting-endpoints",
+        *map(str.lower, ours),
+    }
+    return [(name, value) for name, value in headers if name.lower() not in dropped] + list(ours.items())
+
+
+def main() -> None:
+    register_source(LiveIndex)
+    BlockLoader.loaders["http"] = RecordLoader
+    responseloader.ResolvingLoader = RevisitLoader
+    collection = {"index": "hirsel", "archive_paths": f"{ORDERS['server']}/warcs/"}
+    config = {"collections": {ORDERS["collection"]: collection}, "enable_auto_colls": False}
+    pywb = FrontEndApp(config_file=os.devnull, custom_config=config)
+    confine_to(pywb.warcserver_server.port, urlsplit(ORDERS["server"]).port)
+    pywb.warcserver_server.server.log = Path(os.devnull).open("w")  # noqa: SIM115 (what people read is not logged)
+    listener = socket.socket(fileno=ORDERS["listener"])
+    WSGIServer(listener, guarded(pywb), handler_class=RequestURIWSGIHandler, log=None).start()
+    while os.getppid() == ORDERS["parent"]:
+        gevent.sleep(0.5)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+"""Starting pywb against this node's server, and keeping it running."""
+
+import json
+import logging
+import os
+import socket
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Self
+
+from hirsel.server.sockets import url_of
+from shared.errors import InputError
+
+COLLECTION = "archive"
+MAX_LOG_SIZE = 10 * 2**20
+MAX_FALSE_STARTS = 3
+FALSE_START_SECONDS = 15
+
+log = logging.getLogger(__name__)
+
+
+def read_ranges(texts: Sequence[str]) -> list[str]:
+    """Each text is one address range, or several with commas between."""
+    ranges = []
+    for text in (part.strip() for each in texts for part in each.split(",")):
+        try:
+            ranges.append(str(ip_network(text, strict=False)))
+        except ValueError:
+            raise InputError(f"{text!r} is not an address range. Write one such as 192.0.2.0/24.") from None
+    return ranges
+
+
+class Replay:
+    """The socket stays open here, so readers only wait while pywb starts, or starts again."""
+
+    def __init__(
+        self,
+        python: Path,
+        listener: socket.socket,
+        folder: Path,
+        *,
+        server_url: str,
+        key: str,
+        allowed: Sequence[str] = (),
+    ) -> None:
+        self.url = f"{url_of(listener)}/{COLLECTION}/"
+        self._python, self._listener, self._folder = python, listener, folder
+        self._log = folder / "pywb.log"
+        self._orders = {
+            "parent": os.getpid(),
+            "listener": listener.fileno(),
+            "collection": COLLECTION,
+            "server": server_url,
+            "key": key,
+            "allowed": list(allowed),
+        }
+        self._process: subprocess.Popen[bytes] | None = None
+        self._started = 0.0
+        self._false_starts = 0
+
+    def __enter__(self) -> Self:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._start()
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        if self._process:
+            self._process.kill()  # it writes nothing that could be left half done
+            self._process.wait()
+        self._listener.close()
+
+    def tend(self) -> None:
+        """To be called every second or so."""
+        with suppress(OSError):
+            if self._log.stat().st_size > MAX_LOG_SIZE:
+                os.truncate(self._log, 0)
+        if self._process is None or self._process.poll() is None:
+            return
+        at_once = time.monotonic() - self._started < FALSE_START_SECONDS
+        self._false_starts = self._false_starts + 1 if at_once else 0
+        if self._false_starts < MAX_FALSE_STARTS:
+            log.warning("pywb stopped, and is being started again.")
+            self._start()
+        else:
+            log.error("Replay is off, as pywb keeps stopping. %s says why.", self._log)
+            self._process = None
+            self._listener.close()
+
+    def _start(self) -> None:
+        self._started = time.monotonic()
+        with self._log.open("ab") as output:
+            self._process = subprocess.Popen(
+                [self._python.absolute(), "-I", Path(__file__).with_name("inside_pywb.py")],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                cwd=self._folder,
+                env={"LANG": "C.UTF-8"},  # neither our secrets nor a proxy
+                pass_fds=[self._listener.fileno()],
+                start_new_session=True,  # Ctrl-C is for us
+            )
+        assert self._process.stdin
+        with suppress(BrokenPipeError), self._process.stdin as orders:
+            orders.write(json.dumps(self._orders).encode())

@@ -1,0 +1,49 @@
+"""/cdx: the index, with OutbackCDX's query API."""
+
+from collections.abc import Iterator
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import APIRouter, Depends, Request, Response
+
+from hirsel.server.auth import Context, Here, Role, one_of
+from hirsel.server.streaming import text_answer
+from shared.cdx.answers import FORMATS
+from shared.cdx.query import Hit, Query
+from shared.cdx.query_parameters import read_listing, read_xml_listing
+from shared.cdx.xml_answers import as_xml
+
+router = APIRouter(tags=["index"])
+
+Asker = Annotated[Role, Depends(one_of(Role.OWNER, Role.READER))]
+
+
+@router.get("/cdx")
+def query_index(request: Request, context: Here, role: Asker) -> Response:
+    """Captures of a URL, a prefix, a host or a domain."""
+    if "q" in request.query_params:
+        return query_index_in_xml(request, context, role)
+    listing = read_listing(request.query_params.multi_items())
+    media_type, write = FORMATS[listing.output]
+    return text_answer(write(_hits(context, listing.query, role), listing.fields), media_type)
+
+
+@router.get("/xmlquery.jsp")
+def query_index_in_xml(request: Request, context: Here, role: Asker) -> Response:
+    """The same, as OpenWayback answers. Shepherd's agents ask here whether a capture has arrived."""
+    listing = read_xml_listing(request.query_params.multi_items())
+    return text_answer(as_xml(_hits(context, listing.query, role), listing), "application/xml")
+
+
+@router.get("/api/collections")
+def list_indexes(role: Asker) -> list[str]:
+    """To a client of OutbackCDX, this is a server with one index."""
+    return ["cdx"]
+
+
+def _hits(context: Context, query: Query, role: Role) -> Iterator[Hit]:
+    if role is Role.OWNER:
+        return context.index().search(query)
+    # A Wayback appends the name to a URL as it stands.
+    hits = context.index().search(query, for_replay=True)
+    return (hit._replace(filename=quote(hit.filename, safe="")) for hit in hits)

@@ -1,0 +1,94 @@
+"""/warcs/NAME: the bytes of WARCs that the database knows, wherever they are. A name is never a path."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+
+from hirsel.server.auth import Context, Here, Role, one_of
+from hirsel.server.streaming import PIECE, ClosingAnswer
+from shared.errors import HirselError
+from shared.remote_records import open_remote_stretch
+from shared.state.warcs import locate, named
+from shared.warc.member import Member
+from shared.warc_ranges import Stretch, Wanted, open_stretch, read_range
+
+router = APIRouter(tags=["records"])
+
+
+@router.head("/warcs/{name:path}", include_in_schema=False)
+@router.get("/warcs/{name:path}")
+def read_warc(
+    name: str, request: Request, context: Here, role: Annotated[Role, Depends(one_of(*Role))]
+) -> Response:
+    """A WARC, or one range of its bytes. A read-only key gets at most one record at a time."""
+    with context.services.db.read() as tx:
+        warc = None if "\x00" in name else named(tx, name)
+    if warc is None:
+        raise HTTPException(404, "No WARC has that name.")
+    header = request.headers.get("range")
+    wanted = Wanted(0, None) if header is None else read_range(header)
+    if role is Role.READER:
+        wanted = _within_an_open_record(context, warc, wanted if header else None)
+    with ExitStack() as source:
+        stretch = source.enter_context(_open(context, warc, wanted, ask_others=role is not Role.NODE))
+        status, headers = 200 if header is None else 206, _headers(stretch, partial=header is not None)
+        if request.method == "HEAD":
+            return Response(None, status, headers)
+        if stretch.length <= PIECE:
+            return Response(b"".join(_pieces(stretch, name)), status, headers)
+        return ClosingAnswer(_pieces(stretch, name), source.pop_all(), status, headers)
+
+
+def _within_an_open_record(context: Context, warc: Any, wanted: Wanted | None) -> Wanted:
+    """Cut at the record's end, since the next one may be withheld. OpenWayback's ranges have no end."""
+    if wanted and wanted.first is not None and (hit := context.index().record_at(warc.name, wanted.first)):
+        last = hit.start + (hit.length or _measure(context, warc, hit.start)) - 1
+        if wanted.first <= last:
+            return Wanted(wanted.first, last if wanted.last is None else min(wanted.last, last))
+    raise HTTPException(403, "A read-only key can read only ranges that the index lists.")
+
+
+def _measure(context: Context, warc: Any, start: int) -> int:
+    """Heritrix's messages do not say how long a record is."""
+    with _open(context, warc, Wanted(start, None), ask_others=True) as stretch:
+        member = Member(stretch.stream, stretch.length, f"{warc.name} at offset {start}")
+        deque(member.block, maxlen=0)
+        return member.length
+
+
+def _open(
+    context: Context, warc: Any, wanted: Wanted, *, ask_others: bool
+) -> AbstractContextManager[Stretch]:
+    services = context.services
+    if path := locate(services.settings, warc):
+        return open_stretch(path, wanted, None if warc.state == "sealed" else warc.size)
+    if warc.node == services.settings.node:
+        raise HTTPException(410, f"{warc.name} is missing from {warc.node}. Restore it from a copy.")
+    if not ask_others:  # or two nodes with mixed-up URLs would ask each other without end
+        raise HTTPException(421, f"{warc.name} is on {warc.node}, and this is {services.settings.node}.")
+    return open_remote_stretch(services.db, warc.node, warc.name, wanted)
+
+
+def _headers(stretch: Stretch, *, partial: bool) -> dict[str, str]:
+    headers = {
+        "Content-Type": "application/octet-stream",
+        "Content-Length": str(stretch.length),
+        "Accept-Ranges": "bytes",
+    }
+    if partial:
+        last = stretch.first + stretch.length - 1
+        headers["Content-Range"] = f"bytes {stretch.first}-{last}/{stretch.total or '*'}"
+    return headers
+
+
+def _pieces(stretch: Stretch, name: str) -> Iterator[bytes]:
+    left = stretch.length
+    while left:
+        piece = stretch.stream.read(min(left, PIECE))
+        if not piece:
+            raise HirselError(f"{name} became shorter while it was read.")
+        left -= len(piece)
+        yield piece

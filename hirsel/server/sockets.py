@@ -1,0 +1,47 @@
+"""Listening sockets. They are made first, so that nothing has started if a port is taken."""
+
+import errno
+import os
+import socket
+from ipaddress import ip_address
+
+from shared.errors import HirselError, InputError
+
+
+def listen(host: str, port: int, option: str) -> socket.socket:
+    """`option` is the flag that changes the port."""
+    try:
+        address = ip_address("127.0.0.1" if host == "localhost" else host.strip("[]"))
+    except ValueError:
+        raise InputError(
+            f"Cannot listen on {host!r}. Give an address, such as 127.0.0.1 or 0.0.0.0."
+        ) from None
+    try:
+        listener = socket.create_server(
+            (str(address), port),
+            family=socket.AF_INET6 if address.version == 6 else socket.AF_INET,
+            dualstack_ipv6=str(address) == "::",
+            backlog=1024,
+        )
+    except OSError as error:
+        if error.errno == errno.EADDRNOTAVAIL:
+            raise InputError(f"Cannot listen on {host}: it is not an address of this machine.") from None
+        cause = os.strerror(error.errno or errno.EINVAL).lower()
+        raise HirselError(
+            f"Cannot listen on {host} port {port}: {cause}. Choose another with {option}."
+        ) from None
+    # Connections inherit this. Without it a body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    os.register_at_fork(after_in_child=listener.close)  # or the agents would keep the port taken
+    return listener
+
+
+def is_loopback(listener: socket.socket) -> bool:
+    return ip_address(listener.getsockname()[0]).is_loopback
+
+
+def url_of(listener: socket.socket, *, if_everywhere: str = "127.0.0.1") -> str:
+    host, port = listener.getsockname()[:2]
+    if ip_address(host).is_unspecified:
+        host = if_everywhere
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,0 +1,33 @@
+"""The token that opens the whole server."""
+
+import fcntl
+import os
+import re
+import secrets
+from pathlib import Path
+
+from shared.errors import InputError
+from shared.settings import Settings
+
+
+def token_path(settings: Settings) -> Path:
+    return settings.dir / "token"
+
+
+def load_token(settings: Settings) -> str:
+    """The one that is set, else the one kept in the data folder, which is made on first use."""
+    if settings.token:
+        return settings.token
+    path = token_path(settings)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+", encoding="latin-1") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)  # two servers that start together must agree
+        os.fchmod(file.fileno(), 0o600)
+        token = file.read(4096).strip()
+        if not token:
+            token = secrets.token_hex(24)
+            print(token, file=file, flush=True)
+            os.fsync(file.fileno())
+    if not re.fullmatch(r"[!-~]{1,1000}", token):
+        raise InputError(f"{path} does not hold a token. Delete it, and a new one will be made.")
+    return token
