@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hirsel.commands import access, serve
+from hirsel.commands import access, agent, catalogue, check, crawl, job, report, scripts, serve, why
 from hirsel.commands.common import printable, warn
 from hirsel.commands.export import export
 from hirsel.commands.index import index
@@ -21,10 +21,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(crawl.crawl)
+app.command()(check.check)
+app.command()(report.report)
+app.command()(why.why)
+app.add_typer(job.app, name="job")
+app.command()(agent.agent)
+scripts.add_to(app)
 app.command()(export)
 app.command()(index)
 app.command()(serve.serve)
 app.add_typer(access.app, name="access")
+app.add_typer(catalogue.app, name="catalogue")
 
 
 def _show_version(asked: bool) -> None:

@@ -24,16 +24,19 @@ class Bell:
             with suppress(BlockingIOError):  # full of rings already
                 os.write(self._pipe, b".")
 
-    def wait(self, seconds: float) -> None:
+    def wait(self, seconds: float) -> bool:
+        """Whether it rang."""
         # poll, because select refuses descriptors above 1,023 and a fetcher has thousands.
         listener = select.poll()
         if self._pipe is None:
             listener.poll(max(0.0, min(seconds, 0.05)) * 1000)
-            return
+            return False
         listener.register(self._pipe, select.POLLIN)
         if listener.poll(max(0.0, seconds) * 1000):
             with suppress(BlockingIOError):  # another listener was quicker
                 os.read(self._pipe, 65536)
+            return True
+        return False
 
     def close(self) -> None:
         if self._pipe is not None:

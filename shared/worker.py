@@ -5,6 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
@@ -82,6 +83,16 @@ def serve(
     worker = _Worker(broker, queue, agent, decode, stop, most, on_park, chores, ready, retry_delay)
     with suppress(TransientError):  # which gets this far only when we are told to stop during an outage
         worker.run()
+
+
+def side_by_side(loops: list[Callable[[], None]], stop: threading.Event) -> None:
+    """Run each loop in a thread. If one fails the rest are stopped, so that the process can be restarted."""
+    with ThreadPoolExecutor(len(loops)) as threads:
+        running = [threads.submit(loop) for loop in loops]
+        wait(running, return_when=FIRST_EXCEPTION)
+        stop.set()
+    for loop in running:
+        loop.result()
 
 
 def _describe(error: Exception) -> str:

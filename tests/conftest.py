@@ -8,6 +8,7 @@ import pytest
 
 from shared.settings import Settings
 from tests.support import services
+from tests.support.running import Hirsel
 from tests.support.web import Web
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -90,3 +91,15 @@ def settings(request):
 def web():
     with closing(Web()) as sites:
         yield sites
+
+
+@pytest.fixture
+def hirsel(settings, tmp_path):
+    """The command, on each back end in turn."""
+    return Hirsel(settings, tmp_path)
+
+
+@pytest.fixture
+def laptop(embedded_settings, tmp_path):
+    """The command, for what does not depend on the back end."""
+    return Hirsel(embedded_settings, tmp_path)

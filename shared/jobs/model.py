@@ -35,6 +35,12 @@ class Budget(Model, frozen=True):
     max_items: int | None = None
     max_bytes: int | None = None
 
+    def reached(self, items: int, size: int) -> str | None:
+        """The name of the limit that so many items and bytes use up."""
+        if self.max_bytes and size >= self.max_bytes:
+            return "max_bytes"
+        return "max_items" if self.max_items and items >= self.max_items else None
+
 
 class Limits(Budget, frozen=True):
     max_cost: float | None = None

@@ -14,7 +14,9 @@ Parameters = Mapping[str, Any]
 
 
 class Listener(Protocol):
-    def wait(self, seconds: float) -> None: ...
+    def wait(self, seconds: float) -> bool:
+        """Whether there may be news."""
+
     def close(self) -> None: ...
 
 

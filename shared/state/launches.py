@@ -30,6 +30,7 @@ class Launch(Struct):
     started_at: float
     ended_at: float | None
     paused_at: float | None
+    deadline: float | None
     attended_until: float | None
     stopped_by: str | None
     items: int
@@ -41,7 +42,7 @@ class Launch(Struct):
 
 
 _SELECT = """SELECT id, job_id, number, name, folder, state, settings, fingerprint, defaults_id, started_at,
-                    ended_at, paused_at, attended_until, stopped_by, items, bytes FROM launches"""
+                    ended_at, paused_at, deadline, attended_until, stopped_by, items, bytes FROM launches"""
 
 
 @lru_cache(256)
@@ -146,6 +147,13 @@ def attend(tx: Tx, launch_id: int) -> None:
     )
 
 
+def detach(tx: Tx, launch_id: int) -> None:
+    """Leaves a launch to whichever agents are running."""
+    if get(tx, launch_id).state == "interrupted":
+        resume(tx, launch_id)
+    tx.run("UPDATE launches SET attended_until = NULL WHERE id = :id", id=launch_id)
+
+
 def interrupt_abandoned(tx: Tx, *, everyone_gone: bool = False) -> None:
     """A crawl that was killed must not start up again just because another job's agents are running."""
     for launch in not_ended(tx):
@@ -154,21 +162,26 @@ def interrupt_abandoned(tx: Tx, *, everyone_gone: bool = False) -> None:
             pause(tx, launch.id, "interrupted", since=until - ATTENDANCE)
 
 
-def finish_those_done(tx: Tx) -> None:
-    """A launch with no work left is told to seal its WARCs, and is over once they are sealed."""
-    for launch in tx.all(
+def finish_those_done(tx: Tx) -> bool:
+    """A launch with no work left is told to seal its WARCs, and is over once they are sealed.
+
+    Returns whether any launch was open.
+    """
+    going = tx.all(
         """SELECT id, sealing,
                   EXISTS (SELECT 1 FROM leases WHERE launch_id = l.id)
                   OR EXISTS (SELECT 1 FROM captures WHERE launch_id = l.id AND to_extract)
                   OR EXISTS (SELECT 1 FROM origins WHERE launch_id = l.id AND state <> 'idle')
                   OR EXISTS (SELECT 1 FROM urls WHERE launch_id = l.id AND state = 'deferred') AS crawling
            FROM launches l WHERE ended_at IS NULL AND state IN ('running', 'cancelled')"""
-    ):
+    )
+    for launch in going:
         if bool(launch.sealing) == bool(launch.crawling):
             tx.run("UPDATE launches SET sealing = :on WHERE id = :id", id=launch.id, on=not launch.crawling)
             tx.ring(LAUNCHES)
         if not launch.crawling:
             _finish_if_stored(tx, launch.id)
+    return bool(going)
 
 
 def _finish_if_stored(tx: Tx, launch_id: int) -> None:

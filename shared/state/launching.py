@@ -8,6 +8,7 @@ from itertools import islice
 
 import msgspec
 
+from shared import checks
 from shared.jobs import model
 from shared.jobs.model import Job
 from shared.rules.scope import Way
@@ -56,6 +57,7 @@ def start_or_join(tx: Tx, job: Job, name: str | None = None) -> tuple[Launch, bo
 
 def add_seeds(tx: Tx, launch_id: int, given: Sequence[model.Seed]) -> list[int]:
     """Returns the captures that must be extracted again, for seeds that name pages already fetched."""
+    checks.expect(tx, launch_id)
     again: list[int] = []
     remaining = iter(given)
     while batch := list(islice(remaining, _SEEDS_AT_ONCE)):

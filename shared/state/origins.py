@@ -11,6 +11,12 @@ from shared.jobs.model import SeedSettings
 from shared.state.database import FRONTIER, Tx
 from shared.urls import split
 
+_BEST = """(SELECT priority FROM urls WHERE origin_id = origins.id AND state = 'queued'
+            ORDER BY tier, priority DESC LIMIT 1)"""
+MATCH_QUEUE = (
+    f"priority = COALESCE({_BEST}, 0), state = CASE WHEN {_BEST} IS NULL THEN 'idle' ELSE 'ready' END"
+)
+
 
 def ids_for(tx: Tx, launch_id: int, wanted: Mapping[str, SeedSettings]) -> dict[str, int]:
     """The launch's rows for these origins, made where they are missing."""
@@ -51,14 +57,7 @@ def wake(tx: Tx, origin_ids: Collection[int]) -> None:
     """Brings origins, and their tokens, into line with what is queued on them."""
     if not origin_ids:
         return
-    best = """(SELECT priority FROM urls WHERE origin_id = origins.id AND state = 'queued'
-               ORDER BY tier, priority DESC LIMIT 1)"""
-    tokens = tx.column(
-        f"""UPDATE origins SET priority = COALESCE({best}, 0),
-                               state = CASE WHEN {best} IS NULL THEN 'idle' ELSE 'ready' END
-            WHERE id IN :ids RETURNING token""",
-        ids=origin_ids,
-    )
+    tokens = tx.column(f"UPDATE origins SET {MATCH_QUEUE} WHERE id IN :ids RETURNING token", ids=origin_ids)
     recount_demand(tx, set(tokens))
     tx.ring(FRONTIER)
 

@@ -84,17 +84,17 @@ class PostgresListener:
         self._topic = topic
         self._connection: psycopg.Connection[Any] | None = None
 
-    def wait(self, seconds: float) -> None:
+    def wait(self, seconds: float) -> bool:
         try:
             if self._connection is None:
                 self._connection = self._driver.dial()
                 self._connection.execute(f"LISTEN {self._topic}")
-                return  # there may have been news before we listened
-            for _ in self._connection.notifies(timeout=max(seconds, 0), stop_after=1):
-                pass
+                return True  # there may have been news before we listened
+            return bool(list(self._connection.notifies(timeout=max(seconds, 0), stop_after=1)))
         except psycopg.OperationalError:
             self.close()
             time.sleep(max(seconds, 0))  # the next transaction will report the outage
+            return False
 
     def close(self) -> None:
         if self._connection is not None:

@@ -8,10 +8,11 @@ import msgspec
 from msgspec import Struct
 
 from shared.jobs import model
-from shared.jobs.masking import mask_url
+from shared.jobs.masking import mask_credentials
 from shared.jobs.model import ScopeRule, SeedSettings
 from shared.rules.scope import SeedScope
 from shared.state.database import Tx
+from shared.state.urls import number_of
 from shared.urls import split
 
 
@@ -86,7 +87,8 @@ def create(tx: Tx, launch_id: int, given: Sequence[model.Seed], source: str | No
                 "launch_id": launch_id,
                 "profile_id": ids[seeds[-1].profile],
                 "url": url,
-                "given": mask_url(seed.given),
+                "url_key": number_of(seed.url),
+                "given": mask_credentials(seed.given),
                 "userinfo": userinfo,
                 "metadata": to_json(seed.metadata) if seed.metadata else None,
                 "source": source,

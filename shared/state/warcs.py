@@ -42,7 +42,9 @@ def register(tx: Tx, settings: Settings, launch_id: int, folder: str, name: str)
 
 
 def grown(tx: Tx, sizes: Mapping[int, int]) -> None:
-    tx.each("UPDATE warcs SET size = :size WHERE id = :id", [{"id": n, "size": size} for n, size in sizes.items()])
+    tx.each(
+        "UPDATE warcs SET size = :size WHERE id = :id", [{"id": n, "size": size} for n, size in sizes.items()]
+    )
 
 
 def still_writing(tx: Tx, warc_ids: Collection[int]) -> None:

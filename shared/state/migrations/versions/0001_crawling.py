@@ -64,6 +64,7 @@ def _jobs() -> None:
         integer("launch_id"),
         integer("profile_id"),
         text("url"),
+        integer("url_key"),
         text("given"),
         text("userinfo", None),  # kept out of the URL, which goes into WARCs and logs
         text("metadata", None),
@@ -80,6 +81,7 @@ def _jobs() -> None:
         integer("bytes", 0),
     )
     index("seeds_by_launch", "seeds (launch_id, id)")
+    index("seeds_by_url", "seeds (launch_id, url_key)")
     index("seeds_by_deadline", "seeds (deadline)", "deadline IS NOT NULL AND stopped_by IS NULL")
     index("seeds_claimed", "seeds (launch_id)", "claimed_until IS NOT NULL")
     # With no launch, a block binds the whole installation.
@@ -169,7 +171,7 @@ def _politeness() -> None:
         integer("lent", 0),
         real("answered_at", 0.0),
         real("next_at", 0.0),
-        real("held_until", 0.0),  # by back-off
+        real("slowed_at", 0.0),  # when the host last made us back off
     )
     index("tokens_wanted", "tokens (wanted DESC, next_at)", "wanted IS NOT NULL")
     keyed_table("rate_limits", "token", text("token"), real("delay", None), integer("connections", 1))

@@ -1,0 +1,56 @@
+"""Claims leases, and captures their URLs into WARCs."""
+
+import resource
+import sys
+import threading
+from functools import partial
+
+from shared.fetching.fetcher import Fetcher
+from shared.messages import LEASES_TO_FETCH, Offers, decode_offers
+from shared.services import Services
+from shared.work_orders import for_fetcher
+from shared.worker import Output, serve
+
+_FILES_PER_LEASE = 2  # a connection, and perhaps a spooled body
+_SPARE_FILES = 500
+
+
+def claim_offers(fetcher: Fetcher, batch: list[Offers]) -> list[Output]:
+    """An offer is acked as soon as it is claimed: from then on the lease's expiry guards the work."""
+    offered, room = [lease for offers in batch for lease in offers.leases], fetcher.room
+    fetcher.take(offered[:room])
+    return for_fetcher(offered[room:])
+
+
+def run(services: Services, stop: threading.Event) -> None:
+    # The recorder holds the database's write lock, and should not wait 5 ms for Python's at every statement.
+    sys.setswitchinterval(0.001)
+    capacity = min(
+        services.settings.max_connections, max(8, (_allow_more_files() - _SPARE_FILES) // _FILES_PER_LEASE)
+    )
+    fetcher = Fetcher(services, stop, capacity)
+    with fetcher.running():
+        serve(
+            services.broker,
+            LEASES_TO_FETCH,
+            partial(claim_offers, fetcher),
+            decode=decode_offers,
+            stop=stop,
+            most=10,
+            tend=fetcher.tend,
+            ready=lambda: fetcher.room > 0,
+        )
+
+
+def _allow_more_files() -> int:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (65536, 10240):  # macOS refuses more than the second, whatever its hard limit says
+        limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        if limit <= soft:
+            break
+        try:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+        except (ValueError, OSError):
+            continue
+        return limit
+    return soft

@@ -1,0 +1,102 @@
+"""Lends each host's token to one fetcher at a time, issues lost work again, and sees launches end."""
+
+import threading
+import time
+from contextlib import closing, suppress
+
+from shared.errors import TransientError
+from shared.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_INDEX
+from shared.services import Services
+from shared.state import captures, launches, offers, origins, releases, warcs
+from shared.state.allowance import wake_unclaimed
+from shared.state.database import FRONTIER, Tx
+from shared.state.stopping import stop_what_is_overdue
+from shared.work_orders import for_extractor, for_fetcher, for_indexer
+from shared.worker import Output, patiently, publish_all
+
+TICK = 0.1  # seconds between looks at the clocks, while any launch is open
+IDLE_TICK = 1.0
+REISSUE_EVERY = 2.0
+OVERDUE_AFTER = 5.0
+OFFERS_AT_ONCE = 200
+MOST_UNCLAIMED = 400  # so that an urgent job does not find a long queue of offers ahead of it
+MOST_TO_EXTRACT = 5000
+MOST_TO_INDEX = 100_000
+
+
+class RateLimiter:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._tick_at = self._reissue_at = 0.0
+        self._backed_up = False
+        self._busy = True
+
+    def step(self) -> float:
+        """One round. Returns how long the next can wait, unless the database rings."""
+        ticking = time.monotonic() >= self._tick_at
+        with self._services.db.write(durable=False) as tx:
+            if ticking:
+                self._keep_time(tx)
+            lender = offers.Lender(tx, self._services.settings.leases_per_address)
+            room = 0 if self._backed_up else min(OFFERS_AT_ONCE, MOST_UNCLAIMED - offers.unclaimed(tx))
+            if room > 0:
+                lender.lend(room)
+            if ticking or not lender.leases:
+                self._busy = launches.finish_those_done(tx)
+            tx.topics.discard(FRONTIER)  # this round has seen to whatever it woke
+        if ticking:
+            self._tick_at = time.monotonic() + TICK
+        publish_all(self._services.broker, for_fetcher(lender.leases))
+        if time.monotonic() >= self._reissue_at:
+            publish_all(self._services.broker, self._reissue())
+            self._reissue_at = time.monotonic() + REISSUE_EVERY
+        if lender.more:
+            return 0.0
+        return self._tick_at - time.monotonic() if self._busy else IDLE_TICK
+
+    def _keep_time(self, tx: Tx) -> None:
+        releases.expire(tx, self._services.settings.leases_per_address)
+        launches.interrupt_abandoned(tx)
+        stop_what_is_overdue(tx)
+        origins.wake_due(tx)
+        wake_unclaimed(tx)
+        if self._backed_up:
+            self._weigh_backlogs(tx)
+
+    def _weigh_backlogs(self, tx: Tx) -> None:
+        self._backed_up = (
+            captures.backlog(tx, "to_extract", MOST_TO_EXTRACT) >= MOST_TO_EXTRACT
+            or captures.backlog(tx, "to_index", MOST_TO_INDEX) >= MOST_TO_INDEX
+        )
+
+    def _reissue(self) -> list[Output]:
+        """Work that is overdue while its queue is empty has been lost by the broker, or by an agent's death."""
+        broker, outputs = self._services.broker, []
+        empty = {
+            queue
+            for queue in (LEASES_TO_FETCH, CAPTURES_TO_EXTRACT, URIS_TO_INDEX)
+            if not broker.depth(queue)
+        }
+        with self._services.db.write(durable=False) as tx:
+            self._weigh_backlogs(tx)
+            warcs.give_up_on_silent(tx)
+            crowded = tx.column("SELECT DISTINCT address FROM origins WHERE state = 'crowded'")
+            origins.wake_crowded(tx, crowded, self._services.settings.leases_per_address)
+            if LEASES_TO_FETCH in empty:
+                outputs += for_fetcher(offers.overdue(tx, OVERDUE_AFTER))
+            if CAPTURES_TO_EXTRACT in empty:
+                outputs += for_extractor(captures.overdue(tx, "to_extract", OVERDUE_AFTER))
+            if URIS_TO_INDEX in empty:
+                outputs += for_indexer(captures.overdue(tx, "to_index", OVERDUE_AFTER))
+        return outputs
+
+
+def run(services: Services, stop: threading.Event) -> None:
+    limiter = RateLimiter(services)
+    with closing(services.db.listen(FRONTIER)) as news, suppress(TransientError):
+        while not stop.is_set():
+            wake_at = time.monotonic() + patiently(limiter.step, stop)
+            # In short waits, so that being told to stop is noticed.
+            while not (news.wait(min(TICK, wake_at - time.monotonic())) or stop.is_set()):
+                if time.monotonic() >= wake_at:
+                    break

@@ -1,0 +1,32 @@
+"""`hirsel agent`."""
+
+from typing import Annotated
+
+import typer
+
+from hirsel.commands.common import Dir
+from shared.errors import InputError
+
+
+def agent(
+    name: Annotated[str, typer.Argument(help="Such as rate-limiter, crawl-fetcher, extractor or indexer.")],
+    folder: Dir = None,
+) -> None:
+    """Run one agent until it is told to stop."""
+    import logging
+    import signal
+
+    from hirsel.team import AGENTS, log_as, run_agent
+    from shared.presence import presence
+    from shared.settings import load_settings
+    from shared.signals import stop_on
+
+    name = name.replace("_", "-")
+    if name not in AGENTS:
+        raise InputError(f"There is no agent called {name!r}. The agents are {', '.join(AGENTS)}.")
+    settings = load_settings(folder)
+    log_as(name, logging.INFO)
+    stop = stop_on(signal.SIGINT, signal.SIGTERM)
+    with presence(settings):
+        logging.getLogger(__name__).info("Started.")
+        run_agent(name, settings, stop)

@@ -1,0 +1,113 @@
+"""`hirsel job`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hirsel.commands.common import Dir, JobId, Json, installation, say, say_json, say_table
+from shared.errors import InputError
+
+if TYPE_CHECKING:
+    from shared.state.database import Tx
+    from shared.state.launches import Launch
+
+app = typer.Typer(help="List jobs, and control their launches.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_(
+    folder: Dir = None,
+    tag: Annotated[list[str] | None, typer.Option(help="Only jobs with this tag. May be repeated.")] = None,
+    name: Annotated[str | None, typer.Option(help="Only jobs with this in their name or id.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the jobs, each with its latest launch."""
+    from shared.reports.job_list import list_jobs
+    from shared.reports.text import in_bytes
+
+    with installation(folder) as services, services.db.read() as tx:
+        jobs = list_jobs(tx, tag or [], name)
+    if as_json:
+        say_json({"jobs": jobs})
+        return
+    say_table(
+        ("JOB", "LAUNCH", "STATE", "STARTED (UTC)", "URLS", "SIZE", "NAME", "TAGS"),
+        [
+            (
+                job.id,
+                job.launch,
+                job.state,
+                f"{job.started:%Y-%m-%d %H:%M}",
+                f"{job.items:,}",
+                in_bytes(job.bytes),
+                job.name,
+                ", ".join(job.tags),
+            )
+            for job in jobs
+        ],
+    )
+
+
+@app.command()
+def pause(job: JobId, folder: Dir = None) -> None:
+    """Stop fetching, and stop the launch's clocks, until it is resumed."""
+    from shared.state import launches
+
+    with _unfinished(job, folder) as (tx, launch):
+        launches.pause(tx, launch.id)
+    say(f"Launch {launch.number} of {job} is paused.")
+
+
+@app.command()
+def resume(job: JobId, folder: Dir = None) -> None:
+    """Let a paused or interrupted launch go on."""
+    from shared.state import launches
+
+    with _unfinished(job, folder) as (tx, launch):
+        launches.resume(tx, launch.id)
+    say(f"Launch {launch.number} of {job} goes on whenever agents are running.")
+
+
+@app.command()
+def cancel(job: JobId, folder: Dir = None) -> None:
+    """End a launch now, keeping what it has captured."""
+    from shared.state import launches
+
+    with _unfinished(job, folder) as (tx, launch):
+        launches.cancel(tx, launch.id)
+        launches.finish_those_done(tx)
+    say(f"Launch {launch.number} of {job} is cancelled. What it captured is kept.")
+
+
+@app.command()
+def delete(
+    job: JobId,
+    folder: Dir = None,
+    warcs: Annotated[
+        bool, typer.Option("--warcs", help="Delete its WARCs too, but for those that other jobs revisit.")
+    ] = False,
+) -> None:
+    """Forget a job and its launches. Its WARCs are kept, and stay in the index."""
+    from shared.reports.text import counted
+    from shared.state.deleting import delete_job
+
+    with installation(folder) as services:
+        deleted = delete_job(services, job, with_warcs=warcs)
+    say(f"Deleted {job}" + (f" and {counted(len(deleted.removed), 'WARC')}." if warcs else "."))
+    if deleted.kept:
+        say("Kept, because other jobs' revisits need them:" if warcs else "Its WARCs are kept:")
+        say("\n".join(f"  {path}" for path in deleted.kept))
+
+
+@contextmanager
+def _unfinished(job: str, folder: Path | None) -> Iterator[tuple["Tx", "Launch"]]:
+    from shared.state import launches
+
+    with installation(folder) as services, services.db.write() as tx:
+        launch = launches.latest(tx, job)
+        if launch.state not in launches.UNFINISHED:
+            raise InputError(f"Launch {launch.number} of {job} is already {launch.state}.")
+        yield tx, launch

@@ -1,0 +1,23 @@
+"""The operators' scripts, which keep Shepherd's arguments and so parse their own."""
+
+from importlib import import_module
+
+import typer
+
+_SCRIPTS = {
+    "inject": ("agents.inject", "Send URLs to be crawled."),
+    "peek": ("agents.mq_peek", "Show the queues and their messages, without consuming any."),
+}
+
+
+def add_to(app: typer.Typer) -> None:
+    for name, (module, summary) in _SCRIPTS.items():
+        _add(app, name, module, summary)
+
+
+def _add(app: typer.Typer, name: str, module: str, summary: str) -> None:
+    passing_on = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
+
+    @app.command(name, help=summary, context_settings=passing_on)
+    def script(context: typer.Context) -> None:
+        raise typer.Exit(import_module(module).main(context.args))

@@ -1,0 +1,95 @@
+"""Seeing a launch through from the command line."""
+
+import logging
+import signal
+import threading
+import time
+from contextlib import suppress
+
+from hirsel.commands.common import say, warn
+from hirsel.progress import Display
+from hirsel.team import Team, log_as
+from shared import crawl_log
+from shared.errors import HirselError, TransientError
+from shared.jobs.model import Job
+from shared.reports.launch_report import Report, report_on
+from shared.reports.progress import progress_of
+from shared.reports.text import summary
+from shared.services import Services, open_services
+from shared.settings import Settings
+from shared.signals import stop_on
+from shared.state import launches, launching
+from shared.state.launches import Launch
+from shared.worker import patiently
+
+_LOOK_EVERY = 0.05
+_SHOW_EVERY = 1.0
+
+
+def submit(settings: Settings, job: Job) -> Launch:
+    with open_services(settings) as services:
+        services.broker.check()
+        return _begin(services, job, attended=False)
+
+
+def run_launch(settings: Settings, job: Job) -> Report:
+    """Runs agents here until the launch is over or we are interrupted, and prints what it came to."""
+    log_as("crawl", logging.WARNING)
+    stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    with Team(settings) as team, open_services(settings) as services:
+        launch = _begin(services, job, attended=True)
+        try:
+            with suppress(TransientError):  # told to stop during an outage
+                _watch(services, team, launch, stop)
+        finally:
+            with suppress(HirselError), services.db.write() as tx:
+                if launches.get(tx, launch.id).attended_until is not None:
+                    launches.pause(tx, launch.id, "interrupted")
+    with open_services(settings) as services:
+        with services.db.read() as tx:
+            launch = launches.get(tx, launch.id)
+            report = report_on(tx, settings, launch)
+        crawl_log.catch_up(services, launch)
+    say(summary(report))
+    if launch.ended_at is None:
+        say("Nothing is lost. Run the same command to carry on.")
+    return report
+
+
+def _begin(services: Services, job: Job, *, attended: bool) -> Launch:
+    with services.db.write() as tx:
+        launch, is_new = launching.start_or_join(tx, job)
+        if not attended:
+            launches.detach(tx, launch.id)
+        elif is_new or launch.attended_until is not None:  # one that was left to the agents stays theirs
+            launches.attend(tx, launch.id)
+        launch = launches.get(tx, launch.id)
+    if attended:
+        say(f"{'Starting' if is_new else 'Resuming'} launch {launch.number} of {job.id}.")
+    if not is_new and launch.fingerprint != launching.fingerprint(job):
+        warn(
+            "the job has changed, but an unfinished launch keeps the settings that it began with."
+            f" To start afresh, first run: hirsel job cancel {job.id}"
+        )
+    return launch
+
+
+def _watch(services: Services, team: Team, launch: Launch, stop: threading.Event) -> None:
+    def has_ended() -> bool:
+        with services.db.read() as tx:
+            return launches.get(tx, launch.id).ended_at is not None
+
+    def attend_and_show() -> None:
+        if launch.attended_until is not None:
+            with services.db.write(durable=False) as tx:
+                launches.attend(tx, launch.id)
+        with services.db.read() as tx:
+            display.show(progress_of(tx, launch.id))
+
+    show_at = 0.0
+    with Display() as display:
+        while not (stop.wait(_LOOK_EVERY) or patiently(has_ended, stop)):
+            if time.monotonic() >= show_at:
+                team.tend()
+                patiently(attend_and_show, stop)
+                show_at = time.monotonic() + _SHOW_EVERY

@@ -1,0 +1,94 @@
+"""Each launch's crawl.log, in Heritrix's format. It is written from the database, so no line is lost or doubled."""
+
+import fcntl
+import os
+from datetime import UTC, datetime
+from typing import Any, BinaryIO
+
+from shared.services import Services
+from shared.state import launches
+from shared.state.launches import Launch
+from shared.state.seeds import to_json
+from shared.warc.files import disk_faults
+
+_LINES_AT_ONCE = 5000
+
+
+def catch_up(services: Services, launch: Launch) -> None:
+    """Appends the lines that this machine's copy lacks."""
+    folder = services.settings.dir / launch.folder
+    with disk_faults("write to", folder / "crawl.log"):
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "crawl.log").open("ab") as log, (folder / ".crawl.log.position").open("a+b") as note:
+            fcntl.flock(log, fcntl.LOCK_EX)
+            last = _resume(log, note)
+            while rows := _rows_after(services, launch.id, last):
+                log.write("".join(map(format_line, rows)).encode())
+                log.flush()
+                last = rows[-1].id
+                note.truncate(0)
+                note.write(f"{last} {os.fstat(log.fileno()).st_size}\n".encode())
+                note.flush()
+
+
+def _resume(log: BinaryIO, note: BinaryIO) -> int:
+    """The last capture that is known to be in the log. Anything after it is cut off."""
+    note.seek(0)
+    written = note.read()
+    words = written.split() if written.endswith(b"\n") else []
+    last, size = map(int, words) if len(words) == 2 and all(map(bytes.isdigit, words)) else (0, 0)
+    present = os.fstat(log.fileno()).st_size
+    if present < size:
+        last, size = 0, 0
+    if present != size:
+        log.truncate(size)
+    return last
+
+
+def _rows_after(services: Services, launch_id: int, last: int) -> list[Any]:
+    with services.db.read() as tx:
+        return tx.all(
+            """SELECT c.id, c.logged_at, c.status, c.payload_size, c.url, c.path, c.via, c.mime, c.date, c.milliseconds,
+                      c.digest, c.notes, c.start, c.size, w.name, COALESCE(s.source, s.url) AS source
+               FROM captures c LEFT JOIN warcs w ON w.id = c.warc_id LEFT JOIN seeds s ON s.id = c.seed_id
+               WHERE c.launch_id = :launch AND c.id > :last ORDER BY c.id LIMIT :most""",
+            launch=launch_id,
+            last=last,
+            most=_LINES_AT_ONCE,
+        )
+
+
+def format_line(row: Any) -> str:
+    logged = datetime.fromtimestamp(row.logged_at, UTC).isoformat(timespec="milliseconds")[:-6]
+    began = "".join(filter(str.isdigit, row.date[:23])) + f"+{row.milliseconds}" if row.date else None
+    size = "-" if row.payload_size is None else row.payload_size
+    words = (
+        row.url,
+        row.path,
+        row.via,
+        row.mime or "unknown",
+        "#000",
+        began,
+        row.digest,
+        row.source,
+        row.notes,
+    )
+    columns = " ".join("%20".join(word.split()) if word else "-" for word in words)
+    details = (
+        {"warcFilename": row.name, "warcFileOffset": row.start, "contentSize": row.size} if row.name else {}
+    )
+    return f"{logged}Z {row.status:>5} {size:>10} {columns} {to_json(details)}\n"
+
+
+def catch_up_all(services: Services) -> None:
+    with services.db.read() as tx:
+        behind = launches.load(tx, tx.column("SELECT id FROM launches WHERE NOT logged"))
+    for launch in behind.values():
+        catch_up(services, launch)
+        if launch.ended_at:
+            with services.db.write(durable=False) as tx:
+                tx.run(
+                    "UPDATE launches SET logged = TRUE WHERE id = :id AND ended_at = :end",
+                    id=launch.id,
+                    end=launch.ended_at,
+                )

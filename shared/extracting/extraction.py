@@ -1,0 +1,136 @@
+"""Reading a batch of captures, then closing them and admitting their links in one transaction."""
+
+import logging
+from collections.abc import Collection, Sequence
+
+from shared.errors import HirselError
+from shared.extracting.harvest import Harvest, Memory
+from shared.jobs.model import ScopeRule
+from shared.links import Found, Hop, find_links
+from shared.robots import Robots
+from shared.rules.order import last_hop
+from shared.rules.scope import Way
+from shared.services import Services
+from shared.state import launches, pages, seeds
+from shared.state.blocks import blocks_on
+from shared.state.database import Tx
+from shared.state.frontier import Candidate, admit
+from shared.state.pages import Page, Reading
+from shared.state.records import Unreachable, open_capture
+from shared.state.seeds import Seed
+from shared.state.warcs import UNREACHABLE_FOR
+from shared.urls import split
+from shared.warc import DamagedRecord
+
+_MOST_ORIGINS_REMEMBERED = 50_000
+
+log = logging.getLogger(__name__)
+
+
+class _Batch:
+    def __init__(self, tx: Tx, capture_ids: Collection[int], memory: Memory) -> None:
+        self.pages = pages.pending(tx, capture_ids)
+        self.seeds: dict[int, Seed] = seeds.load(
+            tx, {reach.seed_id for page in self.pages for reach in page.reaches}
+        )
+        self.blocks: dict[int, tuple[ScopeRule, ...]] = {
+            launch_id: blocks_on(tx, launch_id) for launch_id in {page.launch_id for page in self.pages}
+        }
+        self.harvest = Harvest(memory)
+        self.readings: list[Reading] = []
+        self.landings: list[tuple[int, str]] = []
+        self.unreadable: list[tuple[Page, HirselError]] = []
+        self.sitemaps_opened: dict[tuple[int, int, float | None], int] = {}
+
+
+class Extraction:
+    """It keeps only caches."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._memory = Memory()
+        self._sitemaps_opened: dict[tuple[int, int, float | None], int] = {}  # at how many hops
+
+    def extract(self, capture_ids: Collection[int]) -> list[int]:
+        """Returns the captures that must be read again."""
+        with self._services.db.read() as tx:
+            batch = _Batch(tx, capture_ids, self._memory)
+        for page in batch.pages:
+            if found := self._read(batch, page):
+                batch.readings.append(Reading(page, found.kind, found.title, found.notes))
+                for reach in page.reaches:
+                    self._follow(batch, page, found, reach.seed_id, reach.way)
+        return self._commit(batch) if batch.readings or batch.unreadable else []
+
+    def _read(self, batch: _Batch, page: Page) -> Found | None:
+        is_sitemap = any(last_hop(reach.way.path) == "M" for reach in page.reaches)
+        try:
+            with open_capture(self._services, page.record) as reply:
+                return find_links(
+                    page.url, reply.status, reply.headers, reply.payload, expect_sitemap=is_sitemap
+                )
+        except Unreachable as error:
+            # Until then it stays pending and is issued again, perhaps to an extractor that can reach it.
+            if error.gone or page.waited > UNREACHABLE_FOR:
+                batch.unreadable.append((page, error))
+        except DamagedRecord as error:
+            batch.unreadable.append((page, error))
+        return None
+
+    def _follow(self, batch: _Batch, page: Page, found: Found, seed_id: int, way: Way) -> None:
+        seed, hop = batch.seeds[seed_id], last_hop(way.path)
+        links = found.links
+        if hop not in ("E", "M") and not way.hops_off and Hop.REDIRECT not in links.values():
+            if not hop and way.path and page.status < 400:
+                seed = batch.seeds[seed_id] = seeds.with_landing(seed, page.url)
+                batch.landings.append((seed_id, page.url))
+            links = links | dict.fromkeys(self._sitemaps(batch, page, seed, way), Hop.SITEMAP)
+        batch.harvest.follow(page, seed, way, batch.blocks[page.launch_id], links.items())
+
+    def _sitemaps(self, batch: _Batch, page: Page, seed: Seed, way: Way) -> Sequence[str]:
+        """Those in the robots.txt of an origin on which the seed has a page of its own."""
+        key = seed.id, page.origin_id, page.robots_at
+        opened_at = batch.sitemaps_opened.get(key, self._sitemaps_opened.get(key))
+        if opened_at is not None and opened_at <= way.hops:
+            return ()
+        batch.sitemaps_opened[key] = way.hops
+        with self._services.db.read() as tx:
+            text = tx.value("SELECT robots FROM origins WHERE id = :id", id=page.origin_id)
+        return Robots(text).sitemaps(f"{split(page.url).origin}/robots.txt") if text else ()
+
+    def _commit(self, batch: _Batch) -> list[int]:
+        admitted = {}
+        with self._services.db.write(durable=False) as tx:
+            current = pages.revisions(tx, batch.pages)
+            readings = [each for each in batch.readings if each.page.id in current]
+            outdated = {each.page.id for each in readings if each.page.revision != current[each.page.id]}
+            pages.close(tx, readings, outdated)
+            live = {each.page.launch_id for each in readings}
+            for launch_id in live:
+                # A parked message may be requeued long after its launch has finished.
+                if launches.reopen(tx, launch_id):
+                    admitted[launch_id] = admit(tx, launch_id, _up_to_date(tx, batch, launch_id))
+            for seed_id, url in batch.landings:
+                if batch.seeds[seed_id].launch_id in live:
+                    seeds.adopt(tx, seed_id, url)
+            if readings:
+                pages.count_refusals(tx, +batch.harvest.refusals)
+            for page, error in batch.unreadable:
+                log.warning("%s %s will be fetched again.", error, page.url)
+                pages.fetch_again(tx, page, str(error))
+        for launch_id, result in admitted.items():
+            batch.harvest.remember(launch_id, result.not_queued)
+        if len(self._sitemaps_opened) > _MOST_ORIGINS_REMEMBERED:
+            self._sitemaps_opened.clear()
+        self._sitemaps_opened |= batch.sitemaps_opened
+        return [*outdated, *(capture for result in admitted.values() for capture in result.to_extract)]
+
+
+def _up_to_date(tx: Tx, batch: _Batch, launch_id: int) -> list[Candidate]:
+    """The launch's candidates. A seed may have reached its limit while its pages were being read."""
+    candidates = batch.harvest.candidates[launch_id]
+    if candidates:
+        stopped = dict(tx.all("SELECT id, stopped_by FROM seeds WHERE id IN :ids", ids=batch.seeds))
+        for candidate in candidates:
+            candidate.seed.stopped_by = stopped[candidate.seed.id]
+    return candidates

@@ -1,0 +1,90 @@
+"""Gathering a batch of pages' links into candidates for the frontier."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from shared.jobs.model import ScopeRule
+from shared.links import Hop
+from shared.rules.scope import Refusal, Way
+from shared.state.frontier import Candidate
+from shared.state.pages import Page
+from shared.state.seeds import Seed
+from shared.state.urls import key_of
+
+MOST_REMEMBERED = 200_000
+
+# The kind of hop, and the hops and cost of the page that it is on.
+Sighting = tuple[Hop, int, float]
+
+
+class Memory:
+    """Links that are past the queue, so that the menu on every page costs a look-up and nothing more."""
+
+    def __init__(self) -> None:
+        self.by_seed: defaultdict[int, dict[str, Sighting]] = defaultdict(dict)
+        self._size = 0
+
+    def add(self, sightings: list[tuple[int, str, Sighting]]) -> None:
+        self._size += len(sightings)
+        if self._size > MOST_REMEMBERED or len(self.by_seed) > MOST_REMEMBERED:
+            self.by_seed.clear()
+            self._size = len(sightings)
+        for seed_id, url, sighting in sightings:
+            self.by_seed[seed_id][url] = sighting
+
+
+class Harvest:
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._seen: defaultdict[int, dict[str, tuple[Sighting, Candidate]]] = defaultdict(dict)
+        self.candidates: defaultdict[int, list[Candidate]] = defaultdict(list)  # by launch
+        self.refusals: Counter[tuple[int, str]] = Counter()
+
+    def follow(
+        self,
+        page: Page,
+        seed: Seed,
+        way: Way,
+        blocks: tuple[ScopeRule, ...],
+        links: Iterable[tuple[str, Hop]],
+    ) -> None:
+        scope, parents = seed.scope(blocks), (page.url, *page.extra.chain)
+        past, seen, candidates = (
+            self._memory.by_seed[seed.id],
+            self._seen[seed.id],
+            self.candidates[page.launch_id],
+        )
+        hops, cost = way.hops, way.cost
+        for url, hop in links:
+            if (known := past.get(url)) and known[0] is hop and known[1] <= hops and known[2] <= cost:
+                continue
+            if (met := seen.get(url)) and met[0][0] is hop and met[0][1] <= hops and met[0][2] <= cost:
+                met[1].times += page.is_new
+                continue
+            onward = scope.follow(url, hop, way, parents)
+            if isinstance(onward, Refusal):
+                self.refusals[seed.id, onward.rule] += page.is_new
+                continue
+            candidate = Candidate(seed, url, key_of(url, seed.settings), onward, page.url, int(page.is_new))
+            candidates.append(candidate)
+            if hop is Hop.REDIRECT:
+                _trace_redirect(page, candidate)
+            elif not onward.hops_off:  # else another page might bring it into scope proper
+                seen[url] = (hop, hops, cost), candidate
+
+    def remember(self, launch_id: int, not_queued: set[int]) -> None:
+        """Only after the commit: a cache must never know more than the database."""
+        self._memory.add(
+            [
+                (seed_id, url, sighting)
+                for seed_id, seen in self._seen.items()
+                for url, (sighting, candidate) in seen.items()
+                if candidate.key in not_queued and candidate.seed.launch_id == launch_id
+            ]
+        )
+
+
+def _trace_redirect(page: Page, target: Candidate) -> None:
+    target.chain = [*page.extra.chain, page.url]
+    if page.is_new and 300 <= page.status < 400:
+        target.loops_back = any(key_of(url, target.seed.settings) == target.key for url in target.chain)

@@ -1,0 +1,1 @@
+"""The work of a fetcher: serving leases politely, and recording what comes back."""

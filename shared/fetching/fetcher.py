@@ -1,0 +1,173 @@
+"""A fetcher holds thousands of leases: their visits share one event loop, and threads do all that blocks."""
+
+import asyncio
+import logging
+import os
+import secrets
+import shutil
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+
+import uvloop
+
+from shared.errors import TransientError
+from shared.fetch import Client
+from shared.fetching.pipeline import Pipeline
+from shared.fetching.recorder import Delivery
+from shared.fetching.salvage import salvage
+from shared.fetching.visit import Visit
+from shared.services import Services
+from shared.state import claims, warcs
+from shared.state.claims import Lease, Renewal
+from shared.state.database import LAUNCHES
+from shared.work_orders import for_indexer
+from shared.worker import Output
+
+RENEW_EVERY = 0.5
+GRACE = 2.0  # seconds for the requests in hand, once we are told to stop
+LARGE = 8 * 2**20  # bytes; a larger reply is compressed apart, so that it holds up no other lease's commit
+
+log = logging.getLogger(__name__)
+
+
+class Fetcher:
+    def __init__(self, services: Services, stop: threading.Event, capacity: int) -> None:
+        self._services = services
+        self._stop = stop
+        self._capacity = capacity
+        self._worker = f"{services.settings.node}/{os.getpid()}/{secrets.token_hex(4)}"
+        self._pipeline = Pipeline(services, stop)
+        self._held: dict[int, Lease] = {}
+        self._visits: dict[int, tuple[Visit, asyncio.Task[None]]] = {}
+        self._loop = uvloop.new_event_loop()
+        self._pipeline.recorder.spool.mkdir(parents=True, exist_ok=True)
+        self._client = Client(self._pipeline.recorder.spool)
+        self._disk_is_low = False
+        self._crash: BaseException | None = None
+
+    @property
+    def room(self) -> int:
+        """How many more leases it can take."""
+        return 0 if self._disk_is_low else max(0, self._capacity - len(self._held))
+
+    def take(self, lease_ids: Sequence[int]) -> None:
+        asked_at = time.monotonic()
+        with self._services.db.write(durable=False) as tx:
+            won = claims.claim(tx, lease_ids, self._worker, asked_at)
+        self._held.update((lease.id, lease) for lease in won)
+        self._loop.call_soon_threadsafe(self._begin, won)
+
+    def tend(self) -> list[Output]:
+        settings = self._services.settings
+        low = shutil.disk_usage(settings.dir).free < settings.min_free_disk
+        if low and not self._disk_is_low:
+            log.warning(
+                "%s has under %d MB free. Fetching waits for room.",
+                settings.dir,
+                settings.min_free_disk // 10**6,
+            )
+        self._disk_is_low = low
+        return for_indexer(salvage(self._services, {warc.id for warc in self._pipeline.shelf.all()}))
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        done = threading.Event()
+        visiting, recording = self._thread(self._loop.run_forever), self._thread(self._pipeline.run)
+        self._thread(lambda: self._keep_leases(done))
+        try:
+            yield
+        finally:
+            self._stop.set()
+            asyncio.run_coroutine_threadsafe(self._wind_down(), self._loop).result()
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._pipeline.close()
+            recording.join()
+            visiting.join()
+            done.set()
+            self._loop.close()
+        if self._crash:
+            raise self._crash
+
+    def _thread(self, work: Callable[[], None]) -> threading.Thread:
+        def guarded() -> None:
+            try:
+                work()
+            except (
+                BaseException
+            ) as error:  # better dead and restarted than renewing leases that it cannot serve
+                self._crash = error
+                self._stop.set()
+
+        thread = threading.Thread(target=guarded, daemon=True)
+        thread.start()
+        return thread
+
+    def _begin(self, leases: Sequence[Lease]) -> None:
+        for lease in leases:
+            visit = Visit(lease, self._client, self._services.settings, self._deliver)
+            task = self._loop.create_task(visit.run())
+            self._visits[lease.id] = visit, task
+            task.add_done_callback(lambda _, lease_id=lease.id: self._end(lease_id))  # type: ignore[misc]
+
+    def _end(self, lease_id: int) -> None:
+        visit, task = self._visits.pop(lease_id)
+        if not task.cancelled() and (error := task.exception()):
+            # Left to expire, which is counted against its URLs, so that the fault cannot repeat for ever.
+            log.error("A lease on %s failed.", visit.lease.origin.host, exc_info=error)
+        else:
+            self._pipeline.end(visit.release)
+        del self._held[lease_id]
+
+    async def _deliver(self, delivery: Delivery) -> None:
+        if delivery.exchange and delivery.exchange.size > LARGE:
+            await asyncio.to_thread(self._pipeline.recorder.pack, [delivery])
+        self._pipeline.add(delivery)
+        while self._pipeline.is_full:
+            await asyncio.sleep(0.01)
+
+    def _keep_leases(self, done: threading.Event) -> None:
+        with closing(self._services.db.listen(LAUNCHES)) as news:
+            while not done.is_set():
+                try:
+                    self._renew()
+                except TransientError as error:
+                    log.debug(
+                        "Cannot renew: %s", error
+                    )  # visits stop by themselves, and the recorder reports it
+                news.wait(RENEW_EVERY)
+
+    def _renew(self) -> None:
+        held, files, asked_at = list(self._held.values()), self._pipeline.shelf.all(), time.monotonic()
+        if not (held or files):
+            return
+        with self._services.db.write(durable=False) as tx:
+            renewals = claims.renew(tx, held, self._worker, asked_at) if held else {}
+            warcs.still_writing(tx, [warc.id for warc in files])
+            wanted = warcs.launches_writing(tx, {warc.launch_id for warc in files})
+        if held and not self._stop.is_set():
+            self._loop.call_soon_threadsafe(self._pass_on, held, renewals)
+        self._pipeline.seal({warc.launch_id for warc in files} - wanted)
+
+    def _pass_on(self, held: Sequence[Lease], renewals: dict[int, Renewal]) -> None:
+        for lease in held:
+            if lease.id in self._visits:
+                visit, task = self._visits[lease.id]
+                if lease.id not in renewals:
+                    task.cancel()
+                    continue
+                visit.hear(renewals[lease.id])
+                if self._disk_is_low:
+                    visit.leave()
+
+    async def _wind_down(self) -> None:
+        for visit, _ in self._visits.values():
+            visit.leave()
+        if tasks := [task for _, task in self._visits.values()]:
+            _, unfinished = await asyncio.wait(tasks, timeout=GRACE)
+            for task in unfinished:
+                task.cancel()
+            await asyncio.wait(tasks)
+        await asyncio.sleep(0)  # lets the last visits hand in their releases
+        self._client.close()

@@ -1,0 +1,172 @@
+"""What becomes of a URL, before its request and after. No clock, socket or database."""
+
+from functools import lru_cache
+from typing import Any
+
+from shared.fetch import Exchange, FetchError
+from shared.fetch.failure import CONNECT_FAILED, DNS_FAILED, TIMED_OUT
+from shared.fetch.headers import first
+from shared.links import decoded_body, find_links, may_hold_links
+from shared.robots import MAX_ROBOTS_BYTES, Robots, robots_text
+from shared.rules.order import last_hop
+from shared.rules.policy import robots_usage
+from shared.rules.politeness import RETRIES, SLOW_DOWN, WORTH_RETRYING, retry_wait
+from shared.state.claims import Lease, Task
+from shared.state.outcomes import Outcome
+from shared.state.robots_files import RobotsFile
+from shared.state.urls import BLOCKED, FORBIDDEN, OVER_QUOTA, REFUSED_BY_RULE, ROBOTS_UNREACHABLE
+
+MAX_ROBOTS_REDIRECTS = 5
+WARCPROX_LIMIT, WARCPROX_SOFT_LIMIT = 420, 430
+_TRUNCATION_NOTES = {"length": "lenTrunc", "time": "timeTrunc", "disconnect": "connTrunc"}
+
+read_robots = lru_cache(256)(Robots)
+
+
+def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
+    """The outcome of a URL that is not to be asked for."""
+
+    def outcome(state: Any, status: int, reason: str, note: str) -> Outcome:
+        return Outcome(lease_id=lease.id, task=task, state=state, status=status, reason=reason, notes=[note])
+
+    if task.extra.robots_for:
+        # Only a redirect can take robots.txt somewhere that the job has ruled out.
+        if task.extra.chain and (refusal := task.seed.scope(lease.blocks).blocked(task.url)):
+            blocked = outcome("skipped", BLOCKED, refusal.detail, "blocked")
+            blocked.robots = RobotsFile()
+            return blocked
+        return None
+    if lease.blocks and (
+        refusal := task.seed.scope(lease.blocks).blocked(task.url, [task.via] if task.via else [])
+    ):
+        if last_hop(task.path) or refusal.rule.startswith("added"):
+            return outcome("skipped", BLOCKED, refusal.detail, "blocked")
+    usage = robots_usage(task.seed.settings)
+    if usage != "IGNORE":
+        if error := lease.origin.robots_error:
+            return outcome(
+                "failed", ROBOTS_UNREACHABLE, f"robots.txt could not be had: {error}", "robotsFailed"
+            )
+        if read_robots(lease.origin.robots or "").allows(task.url, agent) == (usage == "INVERT"):
+            verb = "forbids it" if usage == "OBEY" else "allows it, and the policy inverts robots.txt"
+            return outcome("forbidden", FORBIDDEN, f"robots.txt {verb}", "robotExcluded")
+    if _is_fresh(task):
+        return outcome("skipped", REFUSED_BY_RULE, "it was captured within recrawl_after", "recentlyCaptured")
+    return None
+
+
+def _is_fresh(task: Task) -> bool:
+    earlier, limit = task.earlier, task.seed.settings.recrawl_after
+    if not (earlier and limit) or earlier.launch_id == task.seed.launch_id or earlier.age >= limit:
+        return False
+    # These are where new pages are announced.
+    return last_hop(task.path) not in ("", "M") and earlier.kind not in ("feed", "sitemap")
+
+
+def crawl_delay(lease: Lease, task: Task, agent: str) -> float | None:
+    settings = task.seed.settings
+    if (
+        not lease.origin.robots
+        or robots_usage(settings) == "IGNORE"
+        or not settings.policy.robots_txt.obey_crawl_delay
+    ):
+        return None
+    return read_robots(lease.origin.robots).crawl_delay(agent)
+
+
+def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Outcome:
+    status = exchange.status
+    outcome = Outcome(lease_id=lease.id, task=task, state="fetched", status=status, tried=True)
+    outcome.notes = list(exchange.notes)
+    if exchange.unwanted:
+        outcome.state, outcome.reason = "skipped", "the policy's MIME rules refuse its type"
+        outcome.notes.append("unwritten:mime")
+        return outcome
+    outcome.unpaid_bytes = exchange.size
+    if exchange.truncated:
+        outcome.notes.append(_TRUNCATION_NOTES.get(exchange.truncated, "unspecifiedTrunc"))
+    fault = _fault_in(exchange)
+    if fault and task.tries < RETRIES:
+        _retry(outcome, fault)
+    else:
+        outcome.reason = fault or _cut_by_limit(exchange)
+    if task.extra.robots_for:
+        _take_robots(outcome, exchange, fault, agent)
+    elif outcome.state == "fetched" or status < 300:
+        # A seed is always looked at, since that is when it adopts where it landed and reads its sitemaps.
+        outcome.to_extract = (
+            status == 304 or last_hop(task.path) in ("", "M") or may_hold_links(status, exchange.headers)
+        )
+    return outcome
+
+
+def _fault_in(exchange: Exchange) -> str | None:
+    """What another try might mend."""
+    if exchange.status in WORTH_RETRYING:
+        return f"the server answered {exchange.status}"
+    if exchange.truncated == "disconnect":
+        return "the connection closed before the end of the reply"
+    return "the server went silent before the end of the reply" if exchange.stalled else None
+
+
+def _cut_by_limit(exchange: Exchange) -> str | None:
+    return {"length": "cut at max_size", "time": "cut at the time limit"}.get(exchange.truncated or "")
+
+
+def _retry(outcome: Outcome, reason: str) -> None:
+    outcome.state, outcome.reason = "deferred", reason
+    outcome.retry_in = retry_wait(outcome.task.seed.settings.retry_delay, outcome.task.tries + 1)
+
+
+def _take_robots(outcome: Outcome, exchange: Exchange, fault: str | None, agent: str) -> None:
+    """RFC 9309: an error of the server's forbids everything, and a file that is not there forbids nothing."""
+    status = exchange.status
+    if status >= 500 and outcome.task.tries < RETRIES:
+        _retry(outcome, f"the server answered {status}")
+    if outcome.state == "deferred":
+        return
+    target = location(exchange.url, status, exchange.headers)
+    if target and len(outcome.task.extra.chain) < MAX_ROBOTS_REDIRECTS:
+        outcome.state, outcome.robots_moved_to = "queued", target
+    elif 200 <= status < 300:
+        text = robots_text(decoded_body(exchange.headers, exchange.payload(), MAX_ROBOTS_BYTES + 1024))
+        outcome.robots = RobotsFile(text, read_robots(text).crawl_delay(agent))
+    elif status >= 500 or status in SLOW_DOWN:
+        outcome.robots = RobotsFile(error=fault or f"the server answered {status}")
+    else:
+        outcome.robots = RobotsFile()
+
+
+def location(url: str, status: int, headers: list[tuple[str, str]]) -> str | None:
+    """Where a redirect leads."""
+    if 300 <= status < 400 and (target := first(headers, "location")):
+        return next(iter(find_links(url, status, [("location", target)], ()).links), None)
+    return None
+
+
+def after_failure(lease: Lease, task: Task, error: FetchError) -> Outcome:
+    outcome = Outcome(
+        lease_id=lease.id, task=task, state="failed", status=error.code, reason=error.reason, tried=True
+    )
+    if is_from_warcprox(error):
+        if error.status == WARCPROX_LIMIT:
+            outcome.state, outcome.tried, outcome.stops_seed = "queued", False, "warcprox_meta"
+            return outcome
+        outcome.state = "skipped"
+        outcome.status = OVER_QUOTA if error.status == WARCPROX_SOFT_LIMIT else REFUSED_BY_RULE
+    elif error.retry and task.tries < RETRIES:
+        _retry(outcome, error.reason)
+        return outcome
+    if task.extra.robots_for:
+        outcome.robots = RobotsFile() if outcome.state == "skipped" else RobotsFile(error=error.reason)
+    return outcome
+
+
+def is_from_warcprox(error: FetchError) -> bool:
+    return first(error.headers, "warcprox-meta") is not None
+
+
+def counts_against_host(error: FetchError) -> bool:
+    return (
+        error.retry and error.code in (DNS_FAILED, CONNECT_FAILED, TIMED_OUT) and not is_from_warcprox(error)
+    )

@@ -1,0 +1,84 @@
+"""The thread between a fetcher's visits and its disk."""
+
+import logging
+import threading
+import time
+
+from shared.errors import TransientError
+from shared.fetching.recorder import Delivery, Recorder
+from shared.fetching.shelf import Shelf
+from shared.services import Services
+from shared.state.releases import Release
+
+COMMIT_EVERY = 0.1  # seconds at most; a lease that ends is committed at once, since its host is waiting
+MOST_WAITING = 1000  # replies, before visits are held up
+MOST_BYTES_WAITING = 32 * 2**20
+
+log = logging.getLogger(__name__)
+
+
+class Pipeline:
+    def __init__(self, services: Services, give_up: threading.Event) -> None:
+        self.shelf = Shelf(services)
+        self.recorder = Recorder(services, self.shelf, give_up)
+        self._changed = threading.Condition()
+        self._deliveries: list[Delivery] = []
+        self._ended: list[Release] = []
+        self._bytes = 0
+        self._to_seal: set[int] | None = None
+        self._closing = False
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._deliveries) >= MOST_WAITING or self._bytes >= MOST_BYTES_WAITING
+
+    def add(self, delivery: Delivery) -> None:
+        with self._changed:
+            self._deliveries.append(delivery)
+            self._bytes += delivery.exchange.size if delivery.exchange else 0
+            if len(self._deliveries) == 1 or self._is_urgent():
+                self._changed.notify()
+
+    def end(self, release: Release) -> None:
+        with self._changed:
+            self._ended.append(release)
+            self._changed.notify()
+
+    def seal(self, launch_ids: set[int]) -> None:
+        with self._changed:
+            self._to_seal = launch_ids
+            self._changed.notify()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+
+    def run(self) -> None:
+        try:
+            while self._round():
+                pass
+            self.shelf.seal()
+        except TransientError as error:
+            log.warning("%s The next fetcher to start here will recover the open WARCs.", error)
+        finally:
+            self.shelf.abandon()
+
+    def _is_urgent(self) -> bool:
+        return bool(self._ended or self._closing or self._bytes >= MOST_BYTES_WAITING // 4 or self.is_full)
+
+    def _round(self) -> bool:
+        with self._changed:
+            self._changed.wait_for(lambda: self._deliveries or self._is_urgent() or self._to_seal is not None)
+            if self._deliveries:
+                self._changed.wait_for(self._is_urgent, COMMIT_EVERY)
+            deliveries, ended, to_seal, closing = self._deliveries, self._ended, self._to_seal, self._closing
+            self._deliveries, self._ended, self._to_seal, self._bytes = [], [], None, 0
+        if deliveries or ended:
+            self.recorder.record(deliveries, ended)
+        try:
+            self.shelf.seal(to_seal or set())
+        except TransientError as error:
+            log.warning("%s", error)
+            time.sleep(COMMIT_EVERY)
+        return not closing

@@ -1,0 +1,178 @@
+"""Append, fsync, commit, publish: one of each serves all of a fetcher's leases."""
+
+import logging
+import threading
+import time
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from shared.errors import TransientError
+from shared.fetch import Exchange
+from shared.fetching.judging import location
+from shared.fetching.shelf import Shelf
+from shared.services import Services
+from shared.state import history, outcomes, releases, warcs
+from shared.state.captures import Archived, is_reusable
+from shared.state.claims import Lease
+from shared.state.history import Stored
+from shared.state.outcomes import Outcome
+from shared.state.releases import Release
+from shared.warc import Packed, pack_exchange
+from shared.work_orders import for_extractor, for_indexer
+from shared.worker import patiently, publish_all
+
+log = logging.getLogger(__name__)
+
+
+class Delivery(Struct):
+    """An outcome on its way to the disk, with the reply if there was one."""
+
+    lease: Lease
+    outcome: Outcome
+    exchange: Exchange | None = None
+    unchanged_since: Stored | None = None  # what a 304 stands for
+    original: Stored | None = None
+    packed: Packed | None = None
+
+    def close(self) -> None:
+        for held in (self.exchange, self.packed):
+            if held is not None:
+                held.close()
+
+
+class Recorder:
+    def __init__(self, services: Services, shelf: Shelf, give_up: threading.Event) -> None:
+        self._services = services
+        self._shelf = shelf
+        self._give_up = give_up
+        self.spool = services.settings.dir / "spool"
+
+    def record(self, deliveries: Sequence[Delivery], ended: Sequence[Release]) -> None:
+        """Waits out a full disk or an absent database, however long that takes."""
+        try:
+            patiently(lambda: self.pack(deliveries), self._give_up)
+            patiently(lambda: self._append(deliveries), self._give_up)
+        finally:
+            for delivery in deliveries:
+                delivery.close()
+        committed = patiently(
+            lambda: self._commit([each.outcome for each in deliveries], ended), self._give_up
+        )
+        try:
+            publish_all(
+                self._services.broker, for_extractor(committed.to_extract) + for_indexer(committed.to_index)
+            )
+        except TransientError as error:
+            log.debug(
+                "Left to be issued again: %s", error
+            )  # the rate-limiter does that, and reports the outage
+
+    def pack(self, deliveries: Sequence[Delivery]) -> None:
+        """Compresses replies, as revisits where they can be. Any thread may call this."""
+        replies = [(each, each.exchange) for each in deliveries if _is_to_pack(each) and each.exchange]
+        self._pay_in_advance([each for each, _ in replies if _is_under_byte_limit(each)])
+        replies = [(each, exchange) for each, exchange in replies if _is_to_pack(each)]
+        known = self._originals([exchange for each, exchange in replies if _may_be_revisit(each, exchange)])
+        for delivery, exchange in replies:
+            not_modified = exchange.status == 304
+            if not_modified:
+                delivery.original = delivery.unchanged_since
+            elif _may_be_revisit(delivery, exchange):
+                delivery.original = known.get((exchange.url, exchange.payload_digest))
+            original = delivery.original.original if delivery.original else None
+            delivery.packed = pack_exchange(
+                exchange, self.spool, original=original, not_modified=not_modified
+            )
+            if original:
+                delivery.outcome.notes.append(
+                    f"duplicate:{'server-not-modified' if not_modified else 'digest'}"
+                )
+
+    def _pay_in_advance(self, deliveries: Sequence[Delivery]) -> None:
+        """Workers cannot know a response's size beforehand, so one that comes after the last byte is dropped."""
+        if not deliveries:
+            return
+        with self._services.db.write(durable=False) as tx:
+            paid = [outcomes.pay_in_advance(tx, each.outcome) for each in deliveries]
+        for delivery, affordable in zip(deliveries, paid, strict=True):
+            delivery.outcome.unpaid_bytes = 0
+            if not affordable:
+                delivery.outcome.state, delivery.outcome.tried = "queued", False
+
+    def _originals(self, exchanges: Sequence[Exchange]) -> dict[tuple[str, str], Stored]:
+        if not exchanges:
+            return {}
+        with self._services.db.read() as tx:
+            found = history.originals(tx, [(each.url, each.payload_digest) for each in exchanges])
+        files = {stored.name: stored for stored in found.values()}
+        gone = {name for name, stored in files.items() if warcs.is_missing(self._services.settings, stored)}
+        return {key: stored for key, stored in found.items() if stored.name not in gone}
+
+    def _append(self, deliveries: Sequence[Delivery]) -> None:
+        try:
+            for delivery in deliveries:
+                if (packed := delivery.packed) and (exchange := delivery.exchange):
+                    warc = self._shelf.warc_for(delivery.lease.launch, _prefix(delivery))
+                    start = warc.writer.append(packed)
+                    delivery.outcome.record = _describe(exchange, packed, delivery.original, warc.id, start)
+            self._shelf.sync()
+        except TransientError:
+            self._shelf.rewind()
+            raise
+
+    def _commit(self, results: Sequence[Outcome], ended: Sequence[Release]) -> outcomes.Committed:
+        asked_at = time.monotonic()
+        written = {each.record.warc_id for each in results if each.record}
+        # The records are on disk. Should a power cut undo this commit, recovery registers them.
+        with self._services.db.write(durable=False) as tx:
+            committed = outcomes.commit(tx, results)
+            warcs.grown(tx, {warc.id: warc.synced for warc in self._shelf.all() if warc.id in written})
+            if ended:
+                releases.release(tx, ended, asked_at, self._services.settings.leases_per_address)
+        return committed
+
+
+def _is_to_pack(delivery: Delivery) -> bool:
+    outcome = delivery.outcome
+    return delivery.packed is None and outcome.tried and outcome.state not in ("skipped", "failed")
+
+
+def _is_under_byte_limit(delivery: Delivery) -> bool:
+    task = delivery.outcome.task
+    limited = (
+        task.seed.settings.policy.limits.max_bytes or delivery.lease.launch.settings.job_limits.max_bytes
+    )
+    return bool(limited and delivery.outcome.unpaid_bytes and not task.extra.robots_for)
+
+
+def _may_be_revisit(delivery: Delivery, exchange: Exchange) -> bool:
+    wanted = delivery.outcome.task.seed.settings.dedup
+    return wanted and exchange.payload_size > 0 and is_reusable(exchange.status, exchange.truncated)
+
+
+def _prefix(delivery: Delivery) -> str | None:
+    prefix = (delivery.outcome.task.seed.settings.warcprox_meta or {}).get("warc-prefix")
+    return str(prefix) if prefix else None
+
+
+def _describe(
+    exchange: Exchange, packed: Packed, original: Stored | None, warc_id: int, start: int
+) -> Archived:
+    record = Archived(
+        warc_id=warc_id,
+        start=start,
+        length=packed.length,
+        record_id=packed.record_id,
+        date=packed.date,
+        milliseconds=round(exchange.seconds * 1000),
+        digest=original.original.digest if original else exchange.payload_digest,
+        payload_size=exchange.payload_size,
+        size=exchange.size,
+        truncated=exchange.truncated,
+        original_id=original.capture_id if original else None,
+    )
+    record.describe(
+        exchange.status, exchange.headers, location(exchange.url, exchange.status, exchange.headers)
+    )
+    return record

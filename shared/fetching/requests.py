@@ -1,0 +1,75 @@
+"""The request for a leased URL."""
+
+import json
+import random
+import time
+from collections.abc import Sequence
+
+from shared.fetch import Headers, Jar, Request
+from shared.fetch.headers import first
+from shared.fetch.request import basic_credentials
+from shared.robots import MAX_ROBOTS_BYTES
+from shared.rules.order import last_hop
+from shared.rules.policy import keeps_type, proxy_for
+from shared.state.claims import Task
+from shared.state.history import Earlier
+from shared.urls import split
+
+_OVERTIME = 1.0  # seconds that a download may run on past its seed's time limit
+_LARGEST_ROBOTS = 16 * MAX_ROBOTS_BYTES
+
+
+def request_for(
+    task: Task,
+    *,
+    agents: Sequence[str],
+    jar: Jar,
+    opened: Sequence[str],
+    seconds_left: float,
+    unless_changed: Earlier | None,
+) -> Request:
+    settings, is_robots = task.seed.settings, task.extra.robots_for is not None
+    headers = {"User-Agent": agents[0] if is_robots else random.choice(agents)}
+    if referrer := _referrer(task):
+        headers["Referer"] = referrer
+    if cookie := jar.header(task.url, time.time()):
+        headers["Cookie"] = cookie
+    if task.seed.userinfo and split(task.url).origin == split(task.seed.url).origin:
+        headers["Authorization"] = basic_credentials(task.seed.userinfo)
+    if unless_changed and unless_changed.etag:
+        headers["If-None-Match"] = unless_changed.etag
+    if unless_changed and unless_changed.last_modified:
+        headers["If-Modified-Since"] = unless_changed.last_modified
+    overridden = {name.lower() for name in task.extra.headers}
+
+    def wants(status: int, reply: Headers) -> bool:
+        # The type of a redirect or of a busy server's excuse says nothing of the thing asked for.
+        return not 200 <= status < 300 or keeps_type(settings.policy, first(reply, "content-type"))
+
+    proxy = proxy_for(settings, task.url, task.seed.url)
+    meta = settings.warcprox_meta if proxy else None
+    return Request(
+        task.url,
+        [
+            *(each for each in headers.items() if each[0].lower() not in overridden),
+            *task.extra.headers.items(),
+        ],
+        proxy=proxy,
+        proxy_headers=[("Warcprox-Meta", json.dumps(meta, separators=(",", ":")))] if meta else (),
+        resolve=settings.resolve,
+        allowed=(*settings.allow_private, *opened),
+        max_size=_LARGEST_ROBOTS if is_robots else settings.max_size,
+        idle_timeout=settings.idle_timeout,
+        total_timeout=min(settings.fetch_timeout, seconds_left + _OVERTIME),
+        wants=wants if settings.policy.mime_type_rules and last_hop(task.path) not in ("P", "M") else None,
+    )
+
+
+def _referrer(task: Task) -> str | None:
+    """As a browser sends it by default: whole to the same origin, else the origin, and never out of HTTPS."""
+    if not task.via or not task.path.endswith(("L", "E")):
+        return None
+    source, target = split(task.via), split(task.url)
+    if source.scheme == "https" and target.scheme == "http":
+        return None
+    return source.origin + (source.target if source.origin == target.origin else "/")

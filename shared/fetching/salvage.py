@@ -1,0 +1,82 @@
+"""Taking over the WARCs of fetchers that died on this machine."""
+
+import logging
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from shared.fetching.judging import location
+from shared.services import Services
+from shared.state import captures, warcs
+from shared.state.captures import Archived, Capture
+from shared.state.claims import LEASE_SECONDS
+from shared.state.database import Tx
+from shared.state.urls import number_of
+from shared.warc import Stored, orphan
+
+log = logging.getLogger(__name__)
+
+
+def salvage(services: Services, own: Collection[int]) -> list[int]:
+    """Seals them. Returns the captures that had missed their commit, which are still to be indexed."""
+    settings, found = services.settings, []
+    with services.db.read() as tx:
+        candidates, now = [row for row in warcs.unsealed(tx) if row.id not in own], tx.now
+    for warc in candidates:
+        if path := warcs.locate(settings, warc):
+            with orphan(path.parent, warc.name) as file:
+                if file is None:
+                    continue
+                with services.db.read() as tx:  # its writer may have committed more before it died
+                    committed = tx.value(
+                        "SELECT size FROM warcs WHERE id = :id AND state <> 'sealed'", id=warc.id
+                    )
+                if committed is None:
+                    continue
+                missed = file.recover(committed)
+                file.seal()
+                with services.db.write() as tx:
+                    found += _register(tx, warc, missed)
+                    warcs.close(tx, warc.id, file.size)
+            log.info("Recovered %s, with %d records that had missed their commit.", warc.name, len(missed))
+        elif warc.node == settings.node and warc.state == "open" and warc.seen_at < now - LEASE_SECONDS:
+            with services.db.write() as tx:
+                warcs.close(tx, warc.id, warc.size, "lost")
+    return found
+
+
+def _register(tx: Tx, warc: Any, records: Sequence[Stored]) -> list[int]:
+    """They are indexed and logged. Their URLs are fetched again, since the rest of the outcome is unknown."""
+    known = set(
+        tx.column(
+            "SELECT start FROM captures WHERE warc_id = :id AND warc_id IS NOT NULL AND start IN :starts",
+            id=warc.id,
+            starts=[each.offset for each in records],
+        )
+    )
+    return captures.add(tx, [_capture(tx, warc, each) for each in records if each.offset not in known])
+
+
+def _capture(tx: Tx, warc: Any, stored: Stored) -> Capture:
+    original_id = stored.refers_to and tx.value(
+        "SELECT id FROM captures WHERE url_key = :key AND warc_id IS NOT NULL AND record_id = :record",
+        key=number_of(stored.url),
+        record=stored.refers_to,
+    )
+    record = Archived(
+        warc_id=warc.id,
+        start=stored.offset,
+        length=stored.length,
+        record_id=stored.record_id,
+        date=stored.date,
+        milliseconds=0,
+        digest=stored.digest,
+        payload_size=stored.payload_size,
+        size=stored.size,
+        truncated=stored.truncated,
+        original_id=original_id or None,
+    )
+    record.describe(stored.status, stored.headers, location(stored.url, stored.status, stored.headers))
+    record.reusable &= stored.refers_to is None
+    return Capture(
+        launch_id=warc.launch_id, url=stored.url, status=stored.status, notes="recovered", record=record
+    )

@@ -1,0 +1,109 @@
+"""The WARCs that one fetcher has open: one for each launch and prefix."""
+
+import secrets
+import threading
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from shared.services import Services
+from shared.state import warcs
+from shared.state.launches import Launch
+from shared.state.launching import file_name_for
+from shared.version import VERSION
+from shared.warc import WarcWriter
+
+IDLE_SECONDS = 300.0  # a file that nothing is written to for so long is sealed
+MOST_OPEN = 200
+
+
+@dataclass
+class OpenWarc:
+    id: int
+    launch_id: int
+    writer: WarcWriter
+    synced: int
+    used_at: float
+
+
+class Shelf:
+    """For one thread, but for `all`."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._open: dict[tuple[int, str], OpenWarc] = {}
+        self._full: list[OpenWarc] = []
+        self._lock = threading.Lock()
+        self._mark = secrets.token_hex(4)
+        self._serial = 0
+
+    def all(self) -> list[OpenWarc]:
+        with self._lock:
+            return [*self._open.values(), *self._full]
+
+    def warc_for(self, launch: Launch, prefix: str | None) -> OpenWarc:
+        key = launch.id, file_name_for(prefix or launch.job_id)
+        warc = self._open.get(key)
+        if warc and warc.writer.size >= self._services.settings.warc_size:
+            with self._lock:
+                self._full.append(self._open.pop(key))
+            warc = None
+        if warc is None:
+            warc = self._start(launch, key[1])
+            with self._lock:
+                self._open[key] = warc
+        warc.used_at = time.monotonic()
+        return warc
+
+    def sync(self) -> None:
+        written = [warc for warc in self.all() if warc.writer.size > warc.synced]
+        for warc in written:
+            warc.writer.sync()
+        for warc in written:
+            warc.synced = warc.writer.size
+
+    def rewind(self) -> None:
+        """Drops whatever has not been synced."""
+        for warc in self.all():
+            warc.writer.rewind(warc.synced)
+
+    def seal(self, launch_ids: set[int] | None = None) -> None:
+        """Those of these launches (by default, of all), and any that are full or idle. All must be committed."""
+        by_use = sorted(self._open, key=lambda key: self._open[key].used_at, reverse=True)
+        idle_since = time.monotonic() - IDLE_SECONDS
+        with self._lock:
+            for position, key in enumerate(by_use):
+                wanted = launch_ids is None or key[0] in launch_ids
+                if wanted or position >= MOST_OPEN or self._open[key].used_at < idle_since:
+                    self._full.append(self._open.pop(key))
+        while self._full:
+            warc = self._full[-1]
+            warc.writer.seal()
+            with self._lock:
+                self._full.pop()
+            # If this fails, the file is no longer ours, and recovery will find it sealed.
+            with self._services.db.write() as tx:
+                warcs.close(tx, warc.id, warc.writer.size)
+
+    def abandon(self) -> None:
+        """Leaves what is still open to recovery."""
+        for warc in self.all():
+            warc.writer.close()
+
+    def _start(self, launch: Launch, prefix: str) -> OpenWarc:
+        settings = self._services.settings
+        self._serial += 1
+        name = f"{prefix}-{datetime.now(UTC):%Y%m%d%H%M%S}-{self._serial:05}-{self._mark}.warc.gz"
+        # The row comes first, so that no file is ever unknown to recovery.
+        with self._services.db.write() as tx:
+            warc_id = warcs.register(tx, settings, launch.id, launch.folder, name)
+        info = {
+            "software": f"Hirsel/{VERSION}",
+            "conformsTo": "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/",
+            "hostname": settings.node,
+            "isPartOf": launch.job_id,
+            "description": f"{launch.name}, launch {launch.number}",
+            "http-header-user-agent": settings.user_agent,
+        } | ({"operator": settings.contact} if settings.contact else {})
+        writer = WarcWriter(settings.dir / launch.folder, name, info)
+        return OpenWarc(warc_id, launch.id, writer, writer.size, time.monotonic())

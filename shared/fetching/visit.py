@@ -1,0 +1,195 @@
+"""Serving one lease: one request at a time, with a rest between each answer and the next request."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from shared.errors import TransientError
+from shared.fetch import Client, Exchange, FetchError, Jar, literal_address, range_of, retry_after
+from shared.fetching import judging
+from shared.fetching.recorder import Delivery
+from shared.fetching.requests import request_for
+from shared.rules import politeness
+from shared.rules.policy import proxy_for, user_agents
+from shared.settings import Settings
+from shared.state.claims import Lease, Renewal, Task
+from shared.state.history import Earlier
+from shared.state.outcomes import Outcome
+from shared.state.releases import Release, Trouble
+from shared.state.seeds import Seed
+from shared.state.urls import INTERNAL_ERROR
+from shared.state.warcs import is_missing
+from shared.urls import split
+
+_PAUSE_ON_OUR_OWN_FAULT = 2.0
+
+log = logging.getLogger(__name__)
+
+
+class Visit:
+    def __init__(
+        self, lease: Lease, client: Client, settings: Settings, deliver: Callable[[Delivery], Awaitable[None]]
+    ) -> None:
+        self.lease = lease
+        self.release = Release(lease.id, lease.answered_at, lease.next_at)
+        if lease.launch.settings.max_claimed_sites:
+            self.release.claimed_sites = {task.seed.id for task in lease.tasks}
+        self._client = client
+        self._settings = settings
+        self._deliver = deliver
+        self._jar = Jar(lease.cookies)
+        self._leaving = False
+        self._news = asyncio.Event()
+        self._bytes: dict[int, int] = {}  # by seed
+
+    def hear(self, renewal: Renewal) -> None:
+        self.lease.good_until, self.lease.operator_delay = renewal.good_until, renewal.operator_delay
+        self._leaving |= renewal.give_back
+        self._news.set()
+
+    def leave(self) -> None:
+        """Once the request in hand, if any, has been answered."""
+        self._leaving = True
+        self._news.set()
+
+    async def run(self) -> None:
+        ends = max(time.monotonic(), self.release.next_at) + 2 * politeness.LEASE_SLICE
+        try:
+            if self.lease.tasks and await self._address_is_news(self.lease.tasks[0]):
+                return
+            for task in self.lease.tasks:
+                if time.monotonic() > ends or not await self._serve(task):
+                    return
+        except TransientError as error:
+            log.warning("%s", error)
+            self.release.next_at = max(self.release.next_at, time.monotonic() + _PAUSE_ON_OUR_OWN_FAULT)
+
+    async def _address_is_news(self, task: Task) -> bool:
+        """The cap on leases per address can only bind once the address is known, so it is reported first."""
+        if self.lease.origin.address is not None:
+            return False
+        self.release.address = ""
+        if not proxy_for(task.seed.settings, task.url, task.seed.url):
+            with suppress(FetchError):  # the request will meet it again, and report it
+                addresses = await self._client.addresses(self.lease.origin.host, task.seed.settings.resolve)
+                self.release.address = min(addresses)
+        return bool(self.release.address)
+
+    async def _serve(self, task: Task) -> bool:
+        """Whether to go on to the next."""
+        agents = user_agents(task.seed.settings, self._settings.user_agent)
+        if outcome := judging.without_request(self.lease, task, agents[0]):
+            await self._deliver(Delivery(self.lease, outcome))
+            return True
+        opened = await self._ranges_opened_by(task.seed)
+        crawl_delay = judging.crawl_delay(self.lease, task, agents[0])
+        if not (await self._rest(task, crawl_delay) and self._has_budget(task.seed)):
+            return False
+        earlier = self._unless_changed(task)
+        request = request_for(
+            task,
+            agents=agents,
+            jar=self._jar,
+            opened=opened,
+            seconds_left=self.lease.seconds_left(task.seed),
+            unless_changed=earlier,
+        )
+        exchange = None
+        try:
+            try:
+                exchange = await self._client.fetch(request)
+            finally:
+                self.release.answered_at = time.monotonic()
+                self.release.next_at = self.release.answered_at + self._delay(task, crawl_delay)
+            outcome = self._take_reply(task, exchange, agents[0])
+        except FetchError as error:
+            outcome = self._take_failure(task, error)
+        except TransientError:
+            raise
+        except Exception as error:  # a fault of ours must cost this URL and no other
+            log.exception("Cannot fetch %s", task.url)
+            outcome = self._take_failure(task, FetchError(INTERNAL_ERROR, repr(error), retry=False))
+        await self._deliver(Delivery(self.lease, outcome, exchange, earlier.payload if earlier else None))
+        return not (self.release.trouble or outcome.stops_seed or outcome.robots)
+
+    def _delay(self, task: Task, crawl_delay: float | None) -> float:
+        return politeness.rest(task.seed.settings.delay, self.lease.operator_delay, crawl_delay)
+
+    async def _rest(self, task: Task, crawl_delay: float | None) -> bool:
+        """Whether the request may now be sent. The longer delay wins: the last request's, or this one's."""
+        release = self.release
+        while not self._leaving:
+            release.next_at = max(release.next_at, release.answered_at + self._delay(task, crawl_delay))
+            now = time.monotonic()
+            wait = release.next_at - now
+            if wait > politeness.LONGEST_SLEEP:
+                return False
+            # Past its time the lease may be another worker's, so nothing is sent until word comes.
+            if wait <= 0 and now < self.lease.good_until:
+                return True
+            self._news.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(max(wait, 0.001) if wait > 0 else None):
+                    await self._news.wait()
+        return False
+
+    def _has_budget(self, seed: Seed) -> bool:
+        launch = self.lease.launch
+        return not (
+            seed.stopped_by
+            or self.lease.seconds_left(seed) <= 0
+            or seed.settings.policy.limits.reached(0, seed.bytes + self._bytes.get(seed.id, 0))
+            or launch.settings.job_limits.reached(0, launch.bytes + sum(self._bytes.values()))
+        )
+
+    def _unless_changed(self, task: Task) -> Earlier | None:
+        """The capture that a 304 would stand for."""
+        earlier = task.earlier
+        if not (earlier and task.seed.settings.conditional) or task.extra.robots_for:
+            return None
+        return None if is_missing(self._settings, earlier.payload) else earlier
+
+    async def _ranges_opened_by(self, seed: Seed) -> list[str]:
+        """Decided by the seed's first address and then kept, so that a name cannot later be turned inwards."""
+        if seed.opened is None:
+            host, settings = split(seed.url).host, seed.settings
+            if address := settings.resolve.get(host) or literal_address(host):
+                return list(range_of(address))
+            if proxy_for(settings, seed.url, seed.url):
+                return []
+            try:
+                ranges = [range_of(address) for address in await self._client.addresses(host, {})]
+            except FetchError:
+                return []
+            seed.opened = " ".join({cidr for each in ranges for cidr in each}) if all(ranges) else ""
+            self.release.opened[seed.id] = seed.opened
+        return seed.opened.split()
+
+    def _take_reply(self, task: Task, exchange: Exchange, agent: str) -> Outcome:
+        outcome = judging.after_reply(self.lease, task, exchange, agent)
+        outcome.cookies = self._jar.store(task.url, exchange.headers, time.time())
+        if not task.extra.robots_for:
+            self._bytes[task.seed.id] = self._bytes.get(task.seed.id, 0) + outcome.unpaid_bytes
+        if exchange.address and not self.lease.origin.address:
+            self.release.address = exchange.address
+        if exchange.status in politeness.SLOW_DOWN:
+            asked = retry_after(exchange.headers, time.time())
+            self._back_off(task, f"the server answered {exchange.status}", asked)
+        else:
+            self.release.healthy = True
+        return outcome
+
+    def _take_failure(self, task: Task, error: FetchError) -> Outcome:
+        if judging.counts_against_host(error):
+            self._back_off(task, error.reason, None)
+        return judging.after_failure(self.lease, task, error)
+
+    def _back_off(self, task: Task, reason: str, asked: float | None) -> None:
+        release, retry_delay = self.release, task.seed.settings.retry_delay
+        wait = politeness.back_off(
+            retry_delay, 1 if release.healthy else self.lease.origin.failures + 1, asked
+        )
+        release.trouble = Trouble(reason, wait, retry_delay)
+        release.next_at = max(release.next_at, release.answered_at + wait)

@@ -1,0 +1,26 @@
+"""Knowing at once, on one machine, that the last agents were killed."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from shared.settings import Settings
+from shared.state import launches, releases
+from shared.state.database import open_database
+from shared.warc.files import try_lock
+
+
+@contextmanager
+def presence(settings: Settings) -> Iterator[None]:
+    """Held while embedded agents run. The first to arrive need not wait for the dead's leases to expire."""
+    if settings.database_url:
+        yield
+        return
+    (settings.dir / "run").mkdir(parents=True, exist_ok=True)
+    with (settings.dir / "run" / "agents.lock").open("a") as lock:
+        if try_lock(lock.fileno()):
+            with closing(open_database(settings)) as db, db.write() as tx:
+                releases.expire(tx, settings.leases_per_address, everyone_gone=True)
+                launches.interrupt_abandoned(tx, everyone_gone=True)
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        yield

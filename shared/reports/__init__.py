@@ -1,0 +1,1 @@
+"""What a launch came to, worked out from the database."""

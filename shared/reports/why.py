@@ -1,0 +1,130 @@
+"""What happened to a URL in a launch, or what would, and which rule decided."""
+
+from typing import Any
+
+from shared.links import Hop
+from shared.robots import Robots
+from shared.rules.policy import robots_usage, user_agents
+from shared.rules.scope import Refusal, Way
+from shared.settings import Settings
+from shared.state import seeds
+from shared.state.blocks import blocks_on
+from shared.state.database import Tx
+from shared.state.launches import Launch
+from shared.state.seeds import Seed
+from shared.state.urls import key_of, number_of
+from shared.urls import split
+
+_MOST_SEEDS_TRIED = 2000
+_MOST_SEEDS_SHOWN = 3
+_STATES = {
+    "queued": "It is waiting in the queue",
+    "leased": "It is with a fetcher",
+    "deferred": "It is waiting for a retry",
+    "fetched": "It was captured",
+    "failed": "It failed",
+    "forbidden": "It was not fetched",
+    "skipped": "It was skipped",
+    "left": "It was still waiting when its seed was stopped",
+}
+
+
+def explain(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str]:
+    profiles = tx.column("SELECT settings FROM profiles WHERE launch_id = :id", id=launch.id)
+    row = tx.one(
+        "SELECT * FROM urls WHERE launch_id = :id AND key IN :keys",
+        id=launch.id,
+        keys={key_of(url, seeds.read_settings(profile)) for profile in profiles},
+    )
+    if row:
+        return _history(tx, launch, url, row)
+    if captures := _captures(tx, "launch_id = :id AND url_key = :key", id=launch.id, key=number_of(url)):
+        return ["It was fetched on the way to something else, as robots.txt is.", *captures]
+    return _prospects(tx, settings, launch, url)
+
+
+def _history(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
+    seed = seeds.load(tx, [row.seed_id])[row.seed_id]
+    lines = [f"{_STATES[row.state]}{f': {row.reason}' if row.reason else ''}."]
+    if row.url != url:
+        lines.append(f"It counts as the same URL as {row.url}.")
+    if not row.path:
+        lines.append("It is a seed.")
+    else:
+        lines.append(
+            f"It was found on {row.via}, at hop {row.hops} (path {row.path}) from the seed {seed.url}."
+        )
+        hop = Hop(row.path[-1])
+        step = hop in (Hop.LINK, Hop.LISTED)
+        parent = Way(row.hops - step, max(0, row.hops_off - step), _parent_cost(tx, row, seed), row.path[:-1])
+        lines.append(seed.scope(blocks_on(tx, launch.id)).explain(row.url, hop, parent, (row.via,)))
+    return lines + _captures(tx, "url_key = :key AND url_id = :id", key=number_of(row.url), id=row.id)
+
+
+def _parent_cost(tx: Tx, row: Any, seed: Seed) -> float:
+    cost = tx.value(
+        "SELECT cost FROM urls WHERE launch_id = :launch AND key = :key",
+        launch=row.launch_id,
+        key=key_of(row.via, seed.settings),
+    )
+    return float(cost or 1.0)
+
+
+def _captures(tx: Tx, which: str, **parameters: int) -> list[str]:
+    rows = tx.all(
+        f"""SELECT c.date, c.status, c.start, c.original_id, w.name
+            FROM (SELECT * FROM captures WHERE {which} AND warc_id IS NOT NULL) c JOIN warcs w ON w.id = c.warc_id
+            ORDER BY c.id""",
+        **parameters,
+    )
+    return [
+        f"{row.date[:19]}Z: {row.status}{', a revisit,' if row.original_id else ''} in {row.name} at offset {row.start}"
+        for row in rows
+    ]
+
+
+def _prospects(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str]:
+    """Refused links are not stored, so the rules are applied again, as if a seed's page linked to it."""
+    blocks, host = blocks_on(tx, launch.id), split(url).host
+    nearest_first = tx.column(
+        "SELECT id FROM seeds WHERE launch_id = :id ORDER BY url LIKE :host DESC, id LIMIT :most",
+        id=launch.id,
+        host=f"%{host}%",
+        most=_MOST_SEEDS_TRIED,
+    )
+    loaded = seeds.load(tx, nearest_first)
+    tried = [loaded[seed_id] for seed_id in nearest_first]
+    accepting = [
+        seed
+        for seed in tried
+        if not isinstance(seed.scope(blocks).follow(url, Hop.LINK, Way(), (seed.url,)), Refusal)
+    ]
+    lines = ["It is not among the launch's URLs."]
+    for seed in (accepting or tried)[:_MOST_SEEDS_SHOWN]:
+        lines.append(
+            f"As a link on {seed.url}: {seed.scope(blocks).explain(url, Hop.LINK, Way(), (seed.url,))}"
+        )
+        if accepting:
+            lines += _what_else_stops_it(tx, settings, seed, url)
+    return lines
+
+
+def _what_else_stops_it(tx: Tx, settings: Settings, seed: Seed, url: str) -> list[str]:
+    text = tx.value(
+        "SELECT robots FROM origins WHERE launch_id = :id AND origin = :origin",
+        id=seed.launch_id,
+        origin=split(url).origin,
+    )
+    agent = user_agents(seed.settings, settings.user_agent)[0]
+    if text and robots_usage(seed.settings) == "OBEY" and not Robots(text).allows(url, agent):
+        return ["But robots.txt forbids it."]
+    too_far = tx.all(
+        "SELECT rule, links FROM refusals WHERE seed_id = :id AND rule IN ('max_hops', 'max_cost')",
+        id=seed.id,
+    )
+    if too_far:
+        rules = " and ".join(f"{rule} refused {links:,}" for rule, links in too_far)
+        return [
+            f"So either no captured page links to it, or it lies too deep: of this seed's links, {rules}."
+        ]
+    return ["So no page that has been captured links to it."]

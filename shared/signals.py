@@ -1,0 +1,14 @@
+"""Stopping cleanly."""
+
+import _thread
+import signal
+import threading
+
+
+def stop_on(*signals: signal.Signals) -> threading.Event:
+    """An event that any of these signals sets."""
+    stop = threading.Event()
+    for number in signals:
+        # From another thread: the handler may interrupt this one while it holds the event's lock.
+        signal.signal(number, lambda *_: _thread.start_new_thread(stop.set, ()))
+    return stop

@@ -1,0 +1,41 @@
+"""Each launch's cookies, by domain."""
+
+from collections.abc import Collection, Sequence
+
+import msgspec
+
+from shared.fetch import Cookie
+from shared.state.database import Tx
+from shared.state.seeds import to_json
+from shared.state.urls import number_of
+
+_decode = msgspec.json.Decoder(Cookie).decode
+
+
+def load(tx: Tx, launch_id: int, domains: Collection[str]) -> dict[str, list[Cookie]]:
+    found: dict[str, list[Cookie]] = {}
+    for domain, stored in tx.all(
+        "SELECT domain, cookie FROM cookies WHERE launch_id = :launch AND domain IN :domains ORDER BY set_at",
+        launch=launch_id,
+        domains=domains,
+    ):
+        found.setdefault(domain, []).append(_decode(stored))
+    return found
+
+
+def save(tx: Tx, changes: Sequence[tuple[int, Cookie]]) -> None:
+    """Takes launches and their changed cookies, in the order in which they changed."""
+    latest = {(launch, each.domain, number_of(f"{each.path}\n{each.name}")): each for launch, each in changes}
+    kept, gone = [], []
+    for order, ((launch, domain, key), cookie) in enumerate(latest.items()):
+        row = {"launch": launch, "domain": domain, "key": key}
+        if cookie.is_live(tx.now):
+            kept.append(row | {"cookie": to_json(cookie), "at": tx.now + order * 1e-6})
+        else:
+            gone.append(row)
+    tx.each(
+        """INSERT INTO cookies (launch_id, domain, key, cookie, set_at) VALUES (:launch, :domain, :key, :cookie, :at)
+           ON CONFLICT (launch_id, domain, key) DO UPDATE SET cookie = excluded.cookie""",
+        kept,
+    )
+    tx.each("DELETE FROM cookies WHERE launch_id = :launch AND domain = :domain AND key = :key", gone)

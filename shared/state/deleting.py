@@ -1,0 +1,130 @@
+"""Deleting a job. Its WARCs stay indexed and reusable for as long as they stay on disk."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from shared.errors import HirselError, InputError
+from shared.services import Services
+from shared.state import launches, origins, warcs
+from shared.state.claims import LEASE_SECONDS
+from shared.state.database import Database, Tx
+from shared.state.launches import UNFINISHED
+from shared.warc.files import open_name
+
+_OF_SEEDS = ("refusals",)
+_OF_LAUNCHES = ("urls", "origins", "cookies", "blocks", "inputs", "profiles", "seeds")
+
+
+class Deleted(Struct):
+    removed: list[Path]
+    kept: list[Path]
+
+
+def delete_job(services: Services, job_id: str, *, with_warcs: bool) -> Deleted:
+    with services.db.write() as tx:
+        ids = _idle_launches(tx, job_id)
+        files = [row for launch_id in ids for row in warcs.of_launch(tx, launch_id)]
+        folders = tx.column("SELECT folder FROM launches WHERE id IN :ids", ids=ids)
+        paths = {row.id: warcs.locate(services.settings, row) for row in files}
+        if with_warcs:
+            _check_all_here(services, files, paths)
+            withdrawn = tx.column(
+                "UPDATE captures SET reusable = FALSE WHERE launch_id IN :ids AND reusable RETURNING id",
+                ids=ids,
+            )
+    doomed: set[int] = set()
+    if with_warcs:
+        _let_leases_drain(services.db)
+    with services.db.write() as tx:
+        if with_warcs:
+            doomed = set(paths) - _needed(tx, ids)
+            _forget_warcs(tx, doomed)
+            tx.run("UPDATE captures SET reusable = TRUE WHERE id IN :ids", ids=withdrawn)
+        _forget_job(tx, job_id, _idle_launches(tx, job_id))
+    removed = [path for warc_id in doomed if (path := paths[warc_id])]
+    for path in removed:
+        path.unlink(missing_ok=True)
+        open_name(path).unlink(missing_ok=True)
+    if with_warcs:
+        for folder in folders:
+            _remove_if_no_warcs(services.settings.dir / folder)
+    kept = [path for warc_id, path in paths.items() if path and warc_id not in doomed]
+    return Deleted(removed, kept)
+
+
+def _idle_launches(tx: Tx, job_id: str) -> list[int]:
+    if launches.latest(tx, job_id).state in UNFINISHED:
+        raise InputError(f"{job_id} has an unfinished launch. First run: hirsel job cancel {job_id}")
+    ids = tx.column("SELECT id FROM launches WHERE job_id = :job", job=job_id)
+    if tx.value("SELECT 1 FROM leases WHERE launch_id IN :ids AND expires_at > :now", ids=ids, now=tx.now):
+        raise HirselError(f"Fetchers are still finishing with {job_id}. Try again in a few seconds.")
+    return ids
+
+
+def _check_all_here(services: Services, files: list[Any], paths: dict[int, Path | None]) -> None:
+    for row in files:
+        if not paths[row.id] and row.node != services.settings.node:
+            raise HirselError(f"{row.name} is on {row.node}, out of reach from here. Nothing was deleted.")
+
+
+def _let_leases_drain(db: Database) -> None:
+    """A fetcher may already have chosen an original, for a revisit that it has yet to commit."""
+    with db.read() as tx:
+        held = tx.column("SELECT id FROM leases WHERE expires_at > :now", now=tx.now)
+    deadline = time.monotonic() + LEASE_SECONDS
+    while held and time.monotonic() < deadline:
+        time.sleep(0.1)
+        with db.read() as tx:
+            held = tx.column("SELECT id FROM leases WHERE id IN :ids", ids=held)
+
+
+def _needed(tx: Tx, launch_ids: list[int]) -> set[int]:
+    """The WARCs that hold an original of a revisit which will remain."""
+    references = tx.all(
+        """SELECT DISTINCT r.warc_id AS revisit_in, o.warc_id AS original_in, r.launch_id
+           FROM captures o JOIN captures r ON r.original_id = o.id AND r.original_id IS NOT NULL
+           WHERE o.launch_id IN :ids""",
+        ids=launch_ids,
+    )
+    needed = {each.original_in for each in references if each.launch_id not in launch_ids}
+    while more := {each.original_in for each in references if each.revisit_in in needed} - needed:
+        needed |= more
+    return needed
+
+
+def _forget_warcs(tx: Tx, warc_ids: set[int]) -> None:
+    tx.run("DELETE FROM cdx WHERE filename IN (SELECT name FROM warcs WHERE id IN :ids)", ids=warc_ids)
+    tx.run("DELETE FROM captures WHERE warc_id IN :ids AND warc_id IS NOT NULL", ids=warc_ids)
+    tx.run("DELETE FROM warcs WHERE id IN :ids", ids=warc_ids)
+
+
+def _forget_job(tx: Tx, job_id: str, ids: list[int]) -> None:
+    tokens = tx.column(
+        "SELECT DISTINCT token FROM origins WHERE launch_id IN :ids AND state = 'ready'", ids=ids
+    )
+    lent = tx.column("DELETE FROM leases WHERE launch_id IN :ids RETURNING token", ids=ids)
+    tx.each("UPDATE tokens SET lent = lent - 1 WHERE name = :name", [{"name": token} for token in lent])
+    for table in _OF_SEEDS:
+        tx.run(
+            f"DELETE FROM {table} WHERE seed_id IN (SELECT id FROM seeds WHERE launch_id IN :ids)", ids=ids
+        )
+    for table in _OF_LAUNCHES:
+        tx.run(f"DELETE FROM {table} WHERE launch_id IN :ids", ids=ids)
+    origins.recount_demand(tx, tokens)
+    tx.run("DELETE FROM captures WHERE launch_id IN :ids AND warc_id IS NULL", ids=ids)
+    tx.run("UPDATE captures SET to_extract = FALSE WHERE launch_id IN :ids AND to_extract", ids=ids)
+    tx.run("DELETE FROM launches WHERE id IN :ids", ids=ids)
+    tx.run("DELETE FROM jobs WHERE id = :job", job=job_id)
+
+
+def _remove_if_no_warcs(folder: Path) -> None:
+    if folder.is_dir() and not any(folder.glob("*.warc.gz*")):
+        for log in folder.glob("*crawl.log*"):
+            log.unlink()
+        with suppress(OSError):  # whatever else is there, a person put there
+            folder.rmdir()
+            folder.parent.rmdir()

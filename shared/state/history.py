@@ -1,0 +1,70 @@
+"""What this installation has captured of a URL before, in any job."""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from shared.state.database import Tx
+from shared.state.urls import number_of
+from shared.warc import Original
+
+
+class Stored(Struct):
+    """A committed, whole response that a revisit may stand for."""
+
+    capture_id: int
+    original: Original
+    node: str
+    root: str
+    folder: str
+    name: str
+
+
+class Earlier(Struct):
+    """The latest good capture."""
+
+    launch_id: int
+    age: float
+    kind: str | None
+    etag: str | None
+    last_modified: str | None
+    payload: Stored
+
+
+_STORED = "o.id, o.record_id, o.url, o.date, o.digest, w.node, w.root, w.folder, w.name"
+_USABLE = "o.reusable AND w.state <> 'lost'"
+
+
+def originals(tx: Tx, payloads: Collection[tuple[str, str]]) -> dict[tuple[str, str], Stored]:
+    """By URL and payload digest."""
+    rows = tx.all(
+        f"""SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id
+            WHERE o.url_key IN :keys AND o.warc_id IS NOT NULL AND o.digest IN :digests AND {_USABLE}
+            ORDER BY o.id""",
+        keys={number_of(url) for url, _ in payloads},
+        digests={digest for _, digest in payloads},
+    )
+    return {(row.url, row.digest): Stored(row.id, Original(*row[1:5]), *row[5:]) for row in rows}
+
+
+def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
+    rows = tx.all(
+        f"""SELECT {_STORED}, c.launch_id, c.logged_at, COALESCE(c.kind, o.kind) AS kind,
+                   COALESCE(c.etag, o.etag) AS etag, COALESCE(c.last_modified, o.last_modified) AS last_modified
+            FROM captures c JOIN captures o ON o.id = COALESCE(c.original_id, c.id) JOIN warcs w ON w.id = o.warc_id
+            WHERE {_USABLE} AND c.id IN (
+                SELECT max(id) FROM captures WHERE url_key IN :keys AND warc_id IS NOT NULL
+                AND status IN (200, 304) AND truncated IS NULL GROUP BY url_key)""",
+        keys={number_of(url) for url in urls},
+    )
+    return {
+        row.url: Earlier(
+            row.launch_id,
+            tx.now - row.logged_at,
+            row.kind,
+            row.etag,
+            row.last_modified,
+            Stored(row.id, Original(*row[1:5]), *row[5:9]),
+        )
+        for row in rows
+    }

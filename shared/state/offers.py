@@ -1,0 +1,192 @@
+"""Lending tokens: each offer is a bounded batch of one launch's best URLs on one origin."""
+
+from itertools import takewhile
+from typing import Any
+
+from shared.rules.order import ROBOTS_TIER
+from shared.rules.politeness import batch_size
+from shared.state import launches, origins
+from shared.state.allowance import Allowance
+from shared.state.database import Tx
+from shared.state.urls import Extra, number_of, write_extra
+
+EVERY_HOST = "*"  # the token under which the default rate limit is kept
+LOOKAHEAD = 2.0  # seconds before a token's rest is over, so that the offer is claimed in time
+ROBOTS_LIFETIME = 24 * 3600.0
+SNOOZE = 0.25
+SUSPECT_AFTER = 2  # expired leases; from then on a URL is leased alone, in case it is what kills fetchers
+_MOST_ORIGINS_TRIED = 50
+
+# A token's own limit outranks the default one.
+RATE_LIMIT_JOIN = f"""LEFT JOIN rate_limits own ON own.token = t.name
+                      LEFT JOIN rate_limits usual ON usual.token = '{EVERY_HOST}'"""
+OPERATOR_DELAY = "COALESCE(own.delay, usual.delay, 0)"
+_CONNECTIONS = "COALESCE(own.connections, usual.connections, 1)"
+
+
+class Lender:
+    """One round of offers, in one transaction."""
+
+    def __init__(self, tx: Tx, leases_per_address: int) -> None:
+        self._tx = tx
+        self._address_cap = leases_per_address
+        self._allowances: dict[int, Allowance] = {}
+        self.leases: list[int] = []
+        self.more = False  # whether another round at once might find more
+
+    def lend(self, most: int) -> None:
+        tx = self._tx
+        tokens = tx.all(
+            f"""SELECT t.name, t.lent, {OPERATOR_DELAY} AS delay, {_CONNECTIONS} AS connections
+                FROM tokens t {RATE_LIMIT_JOIN}
+                WHERE t.wanted IS NOT NULL AND t.next_at <= :soon AND t.lent < {_CONNECTIONS}
+                ORDER BY t.wanted DESC, t.next_at LIMIT :most""",
+            soon=tx.now + LOOKAHEAD,
+            most=most,
+        )
+        if not tokens:
+            return
+        self.more = len(tokens) == most
+        lent = [{"name": token.name, "more": self._lend_token(token)} for token in tokens]
+        tx.each(
+            "UPDATE tokens SET lent = lent + :more WHERE name = :name", [row for row in lent if row["more"]]
+        )
+        origins.recount_demand(tx, [token.name for token in tokens])
+
+    def _lend_token(self, token: Any) -> int:
+        lent = 0
+        for _ in range(_MOST_ORIGINS_TRIED + token.connections):
+            if token.lent + lent >= token.connections:
+                break
+            origin = self._tx.one(
+                """SELECT id, launch_id, origin, address, robots_asked, robots_at, crawl_delay FROM origins
+                   WHERE token = :token AND state = 'ready' ORDER BY priority DESC, served_at LIMIT 1""",
+                token=token.name,
+            )
+            if origin is None:
+                break
+            lent += self._serve(origin, token, token.connections - token.lent - lent)
+        return lent
+
+    def _serve(self, origin: Any, token: Any, free_connections: int) -> bool:
+        """Offers the origin's best URLs, or sets it aside with the reason."""
+        if origin.launch_id not in self._allowances:
+            self._allowances[origin.launch_id] = Allowance(self._tx, launches.get(self._tx, origin.launch_id))
+        allowance = self._allowances[origin.launch_id]
+        if allowance.launch.state != "running":
+            return self._set_aside(origin, "paused")
+        if origin.address and self._leases_on(origin.address) >= max(self._address_cap, token.connections):
+            return self._set_aside(origin, "crowded")
+        queued = self._best_urls(origin)
+        if not queued:
+            return self._set_aside(origin, "idle")
+        known = allowance.seeds({url.seed_id for url in queued})
+        delay = max(known[queued[0].seed_id].settings.delay, token.delay)
+        # Several connections share a short queue, or the first would take it all.
+        size = min(batch_size(max(delay, origin.crawl_delay or 0)), -(-len(queued) // free_connections))
+        chosen, waiting_on = allowance.take(_alike(queued), size)
+        if not chosen:
+            return self._set_aside(origin, waiting_on)
+        self._offer(origin, token, chosen, delay)
+        return True
+
+    def _best_urls(self, origin: Any) -> list[Any]:
+        """Nothing but robots.txt is fetched until robots.txt is known. Stale rules hold until new ones come."""
+        queued = self._queued(origin.id)
+        stale = origin.robots_at is None or origin.robots_at < self._tx.now - ROBOTS_LIFETIME
+        page = next((url for url in queued if url.tier != ROBOTS_TIER), None)
+        if page and stale and not origin.robots_asked:
+            self._ask_for_robots(origin, page)
+            queued = self._queued(origin.id)
+        return queued if origin.robots_at else [url for url in queued if url.tier == ROBOTS_TIER]
+
+    def _queued(self, origin_id: int) -> list[Any]:
+        return self._tx.all(
+            """SELECT id, seed_id, tier, priority, expiries FROM urls WHERE origin_id = :id AND state = 'queued'
+               ORDER BY tier, priority DESC, rank, cost, links DESC, id LIMIT :most""",
+            id=origin_id,
+            most=batch_size(0),
+        )
+
+    def _ask_for_robots(self, origin: Any, page: Any) -> None:
+        key = number_of(f"robots.txt of {origin.origin}")
+        self._tx.run(
+            "DELETE FROM urls WHERE launch_id = :launch AND key = :key", launch=origin.launch_id, key=key
+        )
+        row = {
+            "launch_id": origin.launch_id,
+            "seed_id": page.seed_id,
+            "origin_id": origin.id,
+            "key": key,
+            "url": f"{origin.origin}/robots.txt",
+            "state": "queued",
+            "tier": ROBOTS_TIER,
+            "priority": page.priority,
+            "path": "P",
+            "via": self._tx.value("SELECT url FROM urls WHERE id = :id", id=page.id),
+            "extra": write_extra(Extra(robots_for=origin.id)),
+        }
+        self._tx.insert("urls", [row | dict.fromkeys(("rank", "cost", "hops", "hops_off"), 0)])
+        self._tx.run("UPDATE origins SET robots_asked = TRUE WHERE id = :id", id=origin.id)
+
+    def _leases_on(self, address: str) -> int:
+        return int(self._tx.value("SELECT count(*) FROM leases WHERE address = :address", address=address))
+
+    def _set_aside(self, origin: Any, state: str) -> bool:
+        self._tx.run(
+            "UPDATE origins SET state = :state, snoozed_until = :until WHERE id = :id",
+            id=origin.id,
+            state=state,
+            until=self._tx.now + SNOOZE,
+        )
+        return False
+
+    def _offer(self, origin: Any, token: Any, chosen: list[Any], delay: float) -> None:
+        tx = self._tx
+        row = {"launch_id": origin.launch_id, "origin_id": origin.id, "token": token.name}
+        row |= {
+            "address": origin.address,
+            "priority": chosen[0].priority,
+            "delay": delay,
+            "offered_at": tx.now,
+        }
+        (lease_id,) = tx.insert("leases", [row])
+        tx.run(
+            "UPDATE urls SET state = 'leased', lease_id = :lease WHERE id IN :ids",
+            lease=lease_id,
+            ids=[url.id for url in chosen],
+        )
+        tx.run(
+            f"UPDATE origins SET served_at = :now, {origins.MATCH_QUEUE} WHERE id = :id",
+            id=origin.id,
+            now=tx.now,
+        )
+        self.leases.append(lease_id)
+
+
+def _alike(queued: list[Any]) -> list[Any]:
+    """The URLs that may share a lease with the first, so that none jumps ahead of a better one to come."""
+    first = queued[0]
+    if first.expiries >= SUSPECT_AFTER:
+        return [first]
+    return list(
+        takewhile(
+            lambda url: (
+                (url.tier, url.priority) == (first.tier, first.priority) and url.expiries < SUSPECT_AFTER
+            ),
+            queued,
+        )
+    )
+
+
+def unclaimed(tx: Tx) -> int:
+    return int(tx.value("SELECT count(*) FROM leases WHERE worker IS NULL"))
+
+
+def overdue(tx: Tx, seconds: float) -> list[int]:
+    """Offers that nobody has claimed. They count as made again."""
+    return tx.column(
+        "UPDATE leases SET offered_at = :now WHERE worker IS NULL AND offered_at < :since RETURNING id",
+        now=tx.now,
+        since=tx.now - seconds,
+    )

@@ -1,0 +1,186 @@
+"""Committing what became of leased URLs. Only the holder of a URL's lease can change its row."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from shared.fetch import Cookie
+from shared.rules.order import RETRY_TIER, ROBOTS_TIER
+from shared.state import captures, cookies, launches, origins, robots_files, seeds
+from shared.state.captures import Archived, Capture
+from shared.state.claims import Task
+from shared.state.database import Tx
+from shared.state.robots_files import RobotsFile
+from shared.state.stopping import leave_the_rest, stop_launch, stop_seeds
+from shared.state.urls import storable, write_extra
+from shared.urls import split
+
+
+class Outcome(Struct, kw_only=True):
+    lease_id: int
+    task: Task
+    state: Literal["fetched", "failed", "deferred", "forbidden", "skipped", "queued"]
+    status: int
+    reason: str | None = None
+    tried: bool = False  # whether it uses up a try, and if final an item of the budget
+    retry_in: float = 0.0
+    notes: list[str] = []
+    to_extract: bool = False
+    record: Archived | None = None
+    unpaid_bytes: int = 0
+    cookies: list[Cookie] = []
+    robots: RobotsFile | None = None
+    robots_moved_to: str | None = None
+    stops_seed: str | None = None
+
+
+class Committed(Struct):
+    to_extract: list[int]
+    to_index: list[int]
+
+
+def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
+    """A record is registered even if its lease was lost, for it is in a WARC and the index must match."""
+    if not outcomes:
+        return Committed([], [])
+    leased = set(
+        map(
+            tuple,
+            tx.all(
+                "SELECT id, lease_id FROM urls WHERE lease_id IN :ids AND state = 'leased'",
+                ids={each.lease_id for each in outcomes},
+            ),
+        )
+    )
+    held = [each for each in outcomes if (each.task.id, each.lease_id) in leased]
+    late = [each for each in outcomes if each.record and (each.task.id, each.lease_id) not in leased]
+    logged = [each for each in held if each.record or each.state not in ("deferred", "queued")]
+    rows = [_capture(each, each.to_extract) for each in logged]
+    rows += [_capture(each, False) for each in late if _is_unregistered(tx, each)]
+    ids = captures.add(tx, rows)
+    capture_ids = {each.task.id: number for each, number in zip(logged, ids, strict=False) if each.record}
+    _close_urls(tx, held, capture_ids)
+    cookies.save(tx, [(each.task.seed.launch_id, cookie) for each in held for cookie in each.cookies])
+    for outcome in held:
+        _settle_robots(tx, outcome)
+        if outcome.stops_seed:
+            stop_seeds(tx, [outcome.task.seed.id], outcome.stops_seed)
+    _spend(tx, held)
+    if waiting := [each.task for each in held if each.state in ("deferred", "queued")]:
+        leave_the_rest(tx, {task.seed.id for task in waiting})
+        origins.wake(
+            tx, tx.column("SELECT origin_id FROM urls WHERE id IN :ids", ids=[t.id for t in waiting])
+        )
+    numbered = list(zip(ids, rows, strict=True))
+    return Committed([n for n, row in numbered if row.to_extract], [n for n, row in numbered if row.record])
+
+
+def _is_unregistered(tx: Tx, outcome: Outcome) -> bool:
+    """A commit whose answer never came is made again, and may have gone through the first time."""
+    record = outcome.record or Archived()
+    return bool(
+        tx.value(
+            """SELECT 1 FROM warcs WHERE id = :warc AND NOT EXISTS (
+                   SELECT 1 FROM captures WHERE warc_id = :warc AND warc_id IS NOT NULL AND start = :start)""",
+            warc=record.warc_id,
+            start=record.start,
+        )
+    )
+
+
+def _capture(outcome: Outcome, to_extract: bool) -> Capture:
+    task = outcome.task
+    tries = [f"{task.tries + 1}t"] if task.tries and outcome.tried else []
+    return Capture(
+        launch_id=task.seed.launch_id,
+        seed_id=task.seed.id,
+        url_id=task.id,
+        url=task.url,
+        path=task.path,
+        via=task.via,
+        status=outcome.status,
+        notes=",".join([*outcome.notes, *tries]),
+        to_extract=to_extract and outcome.record is not None,
+        record=outcome.record,
+    )
+
+
+def _close_urls(tx: Tx, outcomes: Sequence[Outcome], capture_ids: dict[int, int]) -> None:
+    tx.each(
+        """UPDATE urls SET state = :state, status = :status, reason = :reason, tries = tries + :tried,
+                  not_before = :retry_at, tier = COALESCE(:tier, tier), capture_id = COALESCE(:capture, capture_id)
+           WHERE id = :id""",
+        [
+            {
+                "id": each.task.id,
+                "state": each.state,
+                "status": each.status,
+                "reason": storable(each.reason),
+                "tried": int(each.tried),
+                "retry_at": tx.now + each.retry_in if each.state == "deferred" else None,
+                "tier": RETRY_TIER if each.state == "deferred" and not each.task.extra.robots_for else None,
+                "capture": capture_ids.get(each.task.id),
+            }
+            for each in outcomes
+        ],
+    )
+
+
+def _settle_robots(tx: Tx, outcome: Outcome) -> None:
+    task = outcome.task
+    if outcome.robots and task.extra.robots_for:
+        robots_files.settle(tx, task.extra.robots_for, outcome.robots)
+    elif target := outcome.robots_moved_to:
+        # The row moves to the queue of the origin that it is sent to, whose pace it must keep.
+        origin = split(target).origin
+        tx.run(
+            f"""UPDATE urls SET url = :url, via = :via, path = :path, origin_id = :origin, extra = :extra, tries = 0
+                WHERE id = :id AND tier = {ROBOTS_TIER}""",
+            id=task.id,
+            url=target,
+            via=task.url,
+            path=f"{task.path}R",
+            origin=origins.ids_for(tx, task.seed.launch_id, {origin: task.seed.settings})[origin],
+            extra=write_extra(structs.replace(task.extra, chain=[*task.extra.chain, task.url])),
+        )
+
+
+def _spend(tx: Tx, outcomes: Sequence[Outcome]) -> None:
+    items: Counter[int] = Counter()
+    size: Counter[int] = Counter()
+    for each in outcomes:
+        if each.tried and not each.task.extra.robots_for:
+            items[each.task.seed.id] += each.state in ("fetched", "failed")
+            size[each.task.seed.id] += each.unpaid_bytes
+    for launch_id in {each.task.seed.launch_id for each in outcomes if each.task.seed.id in items}:
+        own = {each.task.seed.id for each in outcomes if each.task.seed.launch_id == launch_id} & items.keys()
+        _charge(tx, launch_id, {seed_id: (items[seed_id], size[seed_id]) for seed_id in own})
+
+
+def pay_in_advance(tx: Tx, outcome: Outcome) -> bool:
+    """For a response under a byte limit, before it is written. False if the budget is already spent."""
+    seed = seeds.load(tx, [outcome.task.seed.id]).get(outcome.task.seed.id)
+    if seed is None or (seed.stopped_by or "").endswith("max_bytes"):
+        return False
+    _charge(tx, seed.launch_id, {seed.id: (0, outcome.unpaid_bytes)})
+    return True
+
+
+def _charge(tx: Tx, launch_id: int, spent: dict[int, tuple[int, int]]) -> None:
+    """Takes each seed's items and bytes, and stops whatever has reached a limit."""
+    rows = [{"id": seed_id, "items": items, "bytes": size} for seed_id, (items, size) in spent.items()]
+    tx.each("UPDATE seeds SET items = items + :items, bytes = bytes + :bytes WHERE id = :id", rows)
+    tx.run(
+        "UPDATE launches SET items = items + :items, bytes = bytes + :bytes WHERE id = :id",
+        id=launch_id,
+        items=sum(row["items"] for row in rows),
+        bytes=sum(row["bytes"] for row in rows),
+    )
+    for seed in seeds.load(tx, spent).values():
+        if not seed.stopped_by and (limit := seed.settings.policy.limits.reached(seed.items, seed.bytes)):
+            stop_seeds(tx, [seed.id], limit)
+    launch = launches.get(tx, launch_id)
+    if not launch.stopped_by and (limit := launch.settings.job_limits.reached(launch.items, launch.bytes)):
+        stop_launch(tx, launch_id, f"job_limits.{limit}")

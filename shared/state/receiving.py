@@ -1,0 +1,90 @@
+"""Admitting URLs that come from outside, each as a seed of a running or a standing job."""
+
+from msgspec import structs
+
+from shared.errors import InputError
+from shared.jobs import model
+from shared.jobs.model import Job, SeedSettings
+from shared.messages import Uri
+from shared.rules.scope import Way
+from shared.state import launches, seeds
+from shared.state.database import Tx
+from shared.state.frontier import Candidate, admit
+from shared.state.launches import UNFINISHED, Launch
+from shared.state.launching import start_or_join
+from shared.state.seeds import Seed
+from shared.state.urls import number_of, storable
+from shared.urls import resolve
+
+STANDING_JOB = "injected"
+STANDING_FOR = 24 * 3600.0  # then the standing job begins a new launch, with a fresh seen set
+MAX_HEADER_BYTES = 16_384
+_NOT_PASSED_ON = ("host", "connection", "accept-encoding", "upgrade-insecure-requests", "warcprox-meta")
+
+
+def checked_url(uri: Uri) -> str:
+    if uri.method.upper() != "GET":
+        raise InputError(f"Only GET requests are crawled, and this one is a {uri.method[:20]!r}.")
+    if sum(len(name) + len(value) for name, value in uri.headers.items()) > MAX_HEADER_BYTES:
+        raise InputError(f"Its headers come to more than {MAX_HEADER_BYTES:,} bytes.")
+    if not (url := resolve(uri.url)):
+        raise InputError(f"{uri.url[:200]!r} is not an http or https URL. Write it in full, with its scheme.")
+    return url
+
+
+def receive(tx: Tx, uri: Uri) -> list[int]:
+    """Returns the captures that must be extracted again."""
+    url = checked_url(uri)
+    launch = launch_for(tx, uri.job)
+    seed = _seed_for(tx, launch, uri, url)
+    via = resolve(uri.parent_url) if uri.parent_url and uri.parent_url != uri.url else None
+    headers = {
+        name: value
+        for name, value in uri.headers.items()
+        if not name.startswith(":") and name.lower() not in _NOT_PASSED_ON
+    }
+    candidate = Candidate.of(seed, seed.url, Way(), via, headers=headers, forced=uri.force_fetch)
+    return admit(tx, launch.id, [candidate]).to_extract
+
+
+def launch_for(tx: Tx, job_id: str | None) -> Launch:
+    if job_id not in (None, STANDING_JOB):
+        launch = launches.latest(tx, storable(job_id) or "")
+        if not launches.reopen(tx, launch.id):
+            raise InputError(f"The job {job_id!r} has been cancelled. Launch it again first.")
+        return launch
+    last = launches.find_latest(tx, STANDING_JOB)
+    if (
+        last
+        and (last.state in UNFINISHED or tx.now - last.started_at < STANDING_FOR)
+        and launches.reopen(tx, last.id)
+    ):
+        return last
+    return start_or_join(tx, Job(id=STANDING_JOB, name="Injected URLs", seeds=()))[0]
+
+
+def _seed_for(tx: Tx, launch: Launch, uri: Uri, url: str) -> Seed:
+    """The same message twice makes one seed."""
+    settings = _settings_for(tx, launch, uri)
+    known = tx.value(
+        """SELECT s.id FROM seeds s JOIN profiles p ON p.id = s.profile_id
+           WHERE s.launch_id = :launch AND s.url_key = :key AND p.settings = :profile""",
+        launch=launch.id,
+        key=number_of(url),
+        profile=seeds.to_json(settings),
+    )
+    if known:
+        return seeds.load(tx, [known])[known]
+    return seeds.create(
+        tx, launch.id, [model.Seed(url=url, given=url, settings=settings)], storable(uri.source)
+    )[0]
+
+
+def _settings_for(tx: Tx, launch: Launch, uri: Uri) -> SeedSettings:
+    defaults = seeds.read_settings(
+        tx.value("SELECT settings FROM profiles WHERE id = :id", id=launch.defaults_id)
+    )
+    if uri.is_seed:
+        return defaults
+    # Only a seed widens the scope. Any other URL is captured with its embeds.
+    return structs.replace(defaults, scope=structs.replace(defaults.scope, max_hops=0))

@@ -1,0 +1,164 @@
+"""Ending leases, whether their worker gives them back or they expire."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from shared.rules.order import ROBOTS_TIER
+from shared.rules.politeness import is_hopeless, rest
+from shared.state import captures, origins, robots_files
+from shared.state.allowance import CLAIM_LINGERS
+from shared.state.database import FRONTIER, Tx
+from shared.state.stopping import leave_the_rest
+from shared.state.urls import INTERNAL_ERROR, RETRIES_USED_UP, read_extra, storable
+
+MAX_EXPIRIES = 8
+
+
+class Trouble(Struct):
+    """A failure that counts against the whole host."""
+
+    reason: str
+    back_off: float
+    retry_delay: float
+
+
+class Release(Struct):
+    """How a lease ended. Its times are on this machine's monotonic clock."""
+
+    lease_id: int
+    answered_at: float
+    next_at: float
+    healthy: bool = False  # whether the host gave any ordinary answer
+    trouble: Trouble | None = None
+    address: str | None = None  # where the host turned out to be, if that is news
+    opened: dict[int, str] = {}  # the private ranges that seeds turned out to open
+    claimed_sites: set[int] = set()  # seeds that keep their place under max_claimed_sites
+
+
+def release(tx: Tx, releases: Sequence[Release], asked_at: float, address_cap: int) -> None:
+    """`asked_at` is a monotonic time from before the transaction, so that rests come out long, not short."""
+    by_id = {each.lease_id: each for each in releases}
+    leases = _delete(tx, by_id)
+    offset = tx.now - asked_at
+    _rest_tokens(
+        tx,
+        [
+            (lease.token, end.answered_at + offset, end.next_at + offset, end.trouble is not None)
+            for lease in leases
+            if (end := by_id[lease.id])
+        ],
+    )
+    tx.each(
+        "UPDATE seeds SET claimed_until = :until WHERE id = :id",
+        [
+            {"id": seed, "until": min(max(each.next_at + offset, tx.now), tx.now + 60) + CLAIM_LINGERS}
+            for each in releases
+            for seed in each.claimed_sites
+        ],
+    )
+    opened = [{"id": seed, "ranges": ranges} for each in releases for seed, ranges in each.opened.items()]
+    tx.each("UPDATE seeds SET opened = :ranges WHERE id = :id AND opened IS NULL", opened)
+    tx.each(
+        "UPDATE origins SET address = :address WHERE id = :id",
+        [
+            {"id": each.origin_id, "address": at}
+            for each in leases
+            if (at := by_id[each.id].address) is not None
+        ],
+    )
+    if healthy := [lease.origin_id for lease in leases if by_id[lease.id].healthy]:
+        tx.run(
+            "UPDATE origins SET failures = 0, failing_since = NULL WHERE id IN :ids AND failures > 0",
+            ids=healthy,
+        )
+    _put_back(tx, leases, address_cap, expired=False)
+    for lease in leases:
+        if trouble := by_id[lease.id].trouble:
+            _count_against(tx, lease.origin_id, trouble)
+
+
+def expire(tx: Tx, address_cap: int, *, everyone_gone: bool = False) -> None:
+    """Nobody knows when a dead worker last heard from its host, so the token rests a full delay from now."""
+    late = tx.all(
+        """SELECT l.id, l.token, l.delay, o.crawl_delay FROM leases l JOIN origins o ON o.id = l.origin_id
+           WHERE l.expires_at < :moment""",
+        moment=float("inf") if everyone_gone else tx.now,
+    )
+    if late:
+        _rest_tokens(
+            tx, [(each.token, tx.now, tx.now + rest(each.delay, 0, each.crawl_delay), False) for each in late]
+        )
+        _put_back(tx, _delete(tx, [each.id for each in late]), address_cap, expired=True)
+
+
+def _delete(tx: Tx, lease_ids: Collection[int]) -> list[Any]:
+    return tx.all(
+        "DELETE FROM leases WHERE id IN :ids RETURNING id, origin_id, token, address", ids=lease_ids
+    )
+
+
+def _rest_tokens(tx: Tx, rests: Sequence[tuple[str, float, float, bool]]) -> None:
+    tx.each(
+        """UPDATE tokens SET lent = lent - 1, answered_at = GREATEST(answered_at, :answered),
+                  next_at = GREATEST(next_at, :next), slowed_at = GREATEST(slowed_at, :slowed) WHERE name = :name""",
+        [
+            {"name": token, "answered": answered, "next": next_at, "slowed": tx.now if slowed else 0.0}
+            for token, answered, next_at, slowed in rests
+        ],
+    )
+
+
+def _put_back(tx: Tx, leases: Sequence[Any], address_cap: int, *, expired: bool) -> None:
+    """What was not fetched goes back unharmed."""
+    back = tx.all(
+        """UPDATE urls SET state = 'queued', expiries = expiries + :expired
+           WHERE lease_id IN :ids AND state = 'leased' RETURNING id, seed_id, origin_id, expiries""",
+        ids=[lease.id for lease in leases],
+        expired=int(expired),
+    )
+    if back:
+        if deadly := [url.id for url in back if url.expiries >= MAX_EXPIRIES]:
+            _fail(tx, deadly, INTERNAL_ERROR, f"its fetcher died or froze {MAX_EXPIRIES} times")
+        leave_the_rest(tx, {url.seed_id for url in back})
+        origins.wake(tx, {url.origin_id for url in back})
+    origins.wake_crowded(tx, {lease.address for lease in leases if lease.address}, address_cap)
+    tx.ring(FRONTIER)
+
+
+def _count_against(tx: Tx, origin_id: int, trouble: Trouble) -> None:
+    origin = tx.one(
+        """UPDATE origins SET failures = failures + 1, failing_since = COALESCE(failing_since, :now),
+                  trouble = :reason, waited = waited + :wait
+           WHERE id = :id RETURNING launch_id, failures, failing_since""",
+        id=origin_id,
+        now=tx.now,
+        reason=storable(trouble.reason),
+        wait=trouble.back_off,
+    )
+    if not is_hopeless(trouble.retry_delay, origin.failures, tx.now - origin.failing_since):
+        return
+    # A robots.txt that is to be asked for again is left to use up its own retries.
+    waiting = tx.column(
+        f"""SELECT id FROM urls WHERE origin_id = :id AND state = 'queued'
+            UNION ALL SELECT id FROM urls
+            WHERE launch_id = :launch AND state = 'deferred' AND origin_id = :id AND tier <> {ROBOTS_TIER}""",
+        id=origin_id,
+        launch=origin.launch_id,
+    )
+    _fail(tx, waiting, RETRIES_USED_UP, f"the host kept failing: {trouble.reason}")
+    origins.wake(tx, [origin_id])
+
+
+def _fail(tx: Tx, url_ids: Collection[int], status: int, reason: str) -> None:
+    extras = tx.column(
+        "UPDATE urls SET state = 'failed', status = :status, reason = :reason WHERE id IN :ids RETURNING extra",
+        ids=url_ids,
+        status=status,
+        reason=storable(reason),
+    )
+    captures.log_unfetched(tx, url_ids, status)
+    for extra in filter(None, extras):
+        if origin_id := read_extra(extra).robots_for:
+            robots_files.settle(tx, origin_id, robots_files.RobotsFile(error=reason))

@@ -1,0 +1,40 @@
+"""Messages that name rows of the database, in batches of a size that suits their agent."""
+
+from collections.abc import Iterator, Sequence
+
+from shared.messages import (
+    CAPTURES_TO_EXTRACT,
+    DOCUMENTS_TO_CATALOGUE,
+    LEASES_TO_FETCH,
+    URIS_TO_CHECK,
+    URIS_TO_INDEX,
+    Captures,
+    Documents,
+    Launches,
+    Offers,
+)
+from shared.worker import Output
+
+
+def for_fetcher(lease_ids: Sequence[int]) -> list[Output]:
+    return [Output(LEASES_TO_FETCH, Offers(1, batch)) for batch in _batches(lease_ids, 50)]
+
+
+def for_extractor(capture_ids: Sequence[int]) -> list[Output]:
+    return [Output(CAPTURES_TO_EXTRACT, Captures(1, batch)) for batch in _batches(capture_ids, 50)]
+
+
+def for_indexer(capture_ids: Sequence[int]) -> list[Output]:
+    return [Output(URIS_TO_INDEX, Captures(1, batch)) for batch in _batches(capture_ids, 500)]
+
+
+def for_cataloguer(document_ids: Sequence[int]) -> list[Output]:
+    return [Output(DOCUMENTS_TO_CATALOGUE, Documents(1, batch)) for batch in _batches(document_ids, 20)]
+
+
+def for_checker(launch_ids: Sequence[int]) -> list[Output]:
+    return [Output(URIS_TO_CHECK, Launches(1, batch)) for batch in _batches(launch_ids, 50)]
+
+
+def _batches(ids: Sequence[int], size: int) -> Iterator[list[int]]:
+    return (list(ids[at : at + size]) for at in range(0, len(ids), size))
