@@ -1,5 +1,6 @@
 """The queues, and the messages that they carry. The schemas in schemas/ are generated from these."""
 
+from datetime import datetime
 from typing import Any, Literal, Self
 
 import msgspec
@@ -10,7 +11,17 @@ URIS_TO_RENDER = "uris-to-render"
 LEASES_TO_FETCH = "leases-to-fetch"
 CAPTURES_TO_EXTRACT = "captures-to-extract"
 URIS_TO_INDEX = "uris-to-index"
-QUEUES = (URIS_TO_RENDER, URIS_TO_CRAWL, LEASES_TO_FETCH, CAPTURES_TO_EXTRACT, URIS_TO_INDEX)
+URIS_TO_CHECK = "uris-to-check"
+DOCUMENTS_TO_CATALOGUE = "documents-to-catalogue"
+QUEUES = (
+    URIS_TO_RENDER,
+    URIS_TO_CRAWL,
+    LEASES_TO_FETCH,
+    CAPTURES_TO_EXTRACT,
+    URIS_TO_INDEX,
+    URIS_TO_CHECK,
+    DOCUMENTS_TO_CATALOGUE,
+)
 
 
 class Offers(Struct, frozen=True):
@@ -69,6 +80,47 @@ class Uris(Struct, frozen=True):
         return [type(self)(1, [uri]) for uri in self.uris]
 
 
+class Launches(Struct, frozen=True):
+    """Launches whose seeds are to be looked for in the index."""
+
+    version: Literal[1]
+    launches: list[int]
+
+    def split(self) -> list[Self]:
+        return [type(self)(1, [launch]) for launch in self.launches]
+
+
+class LaunchedUri(Struct, frozen=True):
+    """Shepherd's copy of a message that launched a seed. A time with no zone is in UTC."""
+
+    launch_timestamp: datetime
+    launch_message: Uri
+    launch_queue: str | None = None
+
+
+class Documents(Struct, frozen=True):
+    """Entries of the catalogue that are to be described or posted."""
+
+    version: Literal[1]
+    documents: list[int]
+
+    def split(self) -> list[Self]:
+        return [type(self)(1, [document]) for document in self.documents]
+
+
+class LoggedDocument(Struct, frozen=True):
+    """What the cataloguer reads of Heritrix's crawl-log message."""
+
+    url: str
+    status_code: int
+    start_time_plus_duration: str | None = None
+    via: str | None = None
+    mimetype: str | None = None
+    content_length: int | None = None
+    seed: str | None = None  # the source tag
+    source: str | None = None  # where Shepherd looks for that tag
+
+
 decode_offers = msgspec.json.Decoder(Offers).decode
 decode_captures = msgspec.json.Decoder(Captures).decode
 
@@ -78,4 +130,25 @@ def decode_uris(body: bytes) -> Uris:
     return msgspec.convert(fields, Uris) if "uris" in fields else Uris(1, [msgspec.convert(fields, Uri)])
 
 
-SCHEMAS: dict[str, type] = {"offers": Offers, "captures": Captures, "uri": Uri, "uris": Uris}
+def decode_checks(body: bytes) -> Launches | LaunchedUri:
+    fields = msgspec.json.decode(body, type=dict[str, Any])
+    return msgspec.convert(fields, Launches) if "launches" in fields else msgspec.convert(fields, LaunchedUri)
+
+
+def decode_documents(body: bytes) -> Documents | LoggedDocument:
+    fields = msgspec.json.decode(body, type=dict[str, Any])
+    if "documents" in fields:
+        return msgspec.convert(fields, Documents)
+    return msgspec.convert(fields, LoggedDocument, strict=False)
+
+
+SCHEMAS: dict[str, type] = {
+    "offers": Offers,
+    "captures": Captures,
+    "uri": Uri,
+    "uris": Uris,
+    "launches": Launches,
+    "launched-uri": LaunchedUri,
+    "documents": Documents,
+    "logged-document": LoggedDocument,
+}

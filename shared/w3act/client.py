@@ -14,6 +14,7 @@ from shared.w3act.feed import FREQUENCIES, frequencies_named
 
 DEFAULT_URL = "http://localhost:9000/act/"
 CONNECT_TIMEOUT = 5.0
+LOGIN_TIMEOUT = 10.0
 REPLY_TIMEOUT = 300.0  # a feed is built whole before its first byte is sent
 MAX_REPLY = 256 * 2**20
 PAGE_LENGTH = 1000
@@ -49,26 +50,25 @@ class Refused(HirselError):
 class W3act:
     """Logs in when first used, and again whenever the login has lapsed. For one thread."""
 
-    def __init__(self, url: str, user: str, password: str, *, timeout: float = REPLY_TIMEOUT) -> None:
+    def __init__(self, url: str, user: str, password: str) -> None:
         import requests  # slow to import, and most crawls never need it
 
         self.url = _base(url)
         self._account = {"email": user, "password": password}
-        self._timeout = timeout
         self._logged_in = False
         self._session = requests.Session()
         self._session.trust_env = False
         self._session.verify = ssl.get_default_verify_paths().cafile or True
 
     @classmethod
-    def from_settings(cls, settings: Settings, *, timeout: float = REPLY_TIMEOUT) -> Self:
+    def from_settings(cls, settings: Settings) -> Self:
         if not settings.w3act_user or not settings.w3act_password:
             raise InputError(
                 "W3ACT needs an account, and there is no default. "
                 "Set HIRSEL_W3ACT_USER and HIRSEL_W3ACT_PASSWORD, or give a script -u and -p."
             )
         url = settings.w3act_url or DEFAULT_URL
-        return cls(url, settings.w3act_user, settings.w3act_password, timeout=timeout)
+        return cls(url, settings.w3act_user, settings.w3act_password)
 
     def close(self) -> None:
         self._session.close()
@@ -152,9 +152,9 @@ class W3act:
     def unwatch(self, target_id: int) -> Reply:
         return self._call("PUT", f"/api/targets/{target_id}", {"watchedTarget": None})
 
-    def add_document(self, document: Mapping[str, Any]) -> Reply:
+    def add_document(self, document: Mapping[str, Any], timeout: float = REPLY_TIMEOUT) -> Reply:
         # One at a time: W3ACT stops at the first bad item of a list, and does not say which it was.
-        return self._call("POST", "/documents", [document])
+        return self._call("POST", "/documents", [document], timeout)
 
     def _is_there(self) -> bool:
         """Tells a W3ACT that has no targets from a wrong address, which answers 404 too."""
@@ -187,11 +187,11 @@ class W3act:
                 f"{self.url}{path} did not answer as W3ACT does ({error}). Check the address."
             ) from None
 
-    def _call(self, method: str, path: str, body: object = None) -> Reply:
+    def _call(self, method: str, path: str, body: object = None, timeout: float = REPLY_TIMEOUT) -> Reply:
         for _ in range(2):
             if not self._logged_in:
                 self._log_in()
-            reply, location = self._send(method, path, json=body)
+            reply, location = self._send(method, path, timeout, json=body)
             if reply.status in (429, 502, 503, 504):
                 raise TransientError(f"W3ACT at {self.url} answered {reply.status}.")
             # A lapsed login is a redirect, and following it would give the login form with a 200.
@@ -205,7 +205,7 @@ class W3act:
 
     def _log_in(self) -> None:
         self._session.cookies.clear()
-        reply, location = self._send("POST", "/login", data=self._account)
+        reply, location = self._send("POST", "/login", LOGIN_TIMEOUT, data=self._account)
         if reply.status >= 500 or reply.status == 429:
             raise TransientError(f"W3ACT at {self.url} answered {reply.status} to a login.")
         if reply.status in (400, 401, 403):
@@ -221,18 +221,18 @@ class W3act:
             )
         self._logged_in = True
 
-    def _send(self, method: str, path: str, **content: Any) -> tuple[Reply, str]:
+    def _send(self, method: str, path: str, timeout: float, **content: Any) -> tuple[Reply, str]:
         """The reply, and where it redirects to."""
         import requests
 
-        deadline = time.monotonic() + self._timeout
+        deadline = time.monotonic() + timeout
         try:
             with self._session.request(
                 method,
                 self.url + path,
                 allow_redirects=False,
                 stream=True,
-                timeout=(CONNECT_TIMEOUT, self._timeout),
+                timeout=(CONNECT_TIMEOUT, timeout),
                 **content,
             ) as response:
                 body = bytearray()

@@ -1,0 +1,69 @@
+"""Confirms that each launched seed is in the index. Shepherd calls it checkforuris."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import UTC
+from functools import partial
+
+from shared import checks, work_orders
+from shared.checks import Checker
+from shared.errors import InputError
+from shared.messages import URIS_TO_CHECK, LaunchedUri, Launches, decode_checks
+from shared.services import Services
+from shared.worker import Output, serve
+
+log = logging.getLogger(__name__)
+
+
+def check(checker: Checker, patience: float, batch: list[Launches | LaunchedUri]) -> Iterator[Output]:
+    for message in batch:
+        if isinstance(message, LaunchedUri):
+            yield from _check_uri(checker, patience, message)
+            continue
+        for launch_id in message.launches:
+            if flagged := checker.check_launch(launch_id):
+                log.info("%d seeds of launch %d never reached the index.", flagged, launch_id)
+
+
+def _check_uri(checker: Checker, patience: float, message: LaunchedUri) -> Iterator[Output]:
+    """No row stands behind Shepherd's message, so it goes round again itself, and in the end is parked."""
+    url, launched = message.launch_message.url, message.launch_timestamp
+    since = launched.replace(tzinfo=launched.tzinfo or UTC).timestamp()
+    if checker.has_arrived(url, since):
+        return
+    waited = time.time() - since
+    if abs(waited) >= patience:
+        raise InputError(f"{url} never arrived: the index has no capture from {launched.isoformat()} on.")
+    yield Output(URIS_TO_CHECK, message, delay=checks.pause_after(waited), durable=True)
+
+
+def _issue_due(services: Services) -> list[Output]:
+    with services.db.read() as tx:
+        fresh, with_lost = checks.due(tx, lost_too=False), checks.due(tx, lost_too=True)
+    launch_ids = fresh if with_lost == fresh or services.broker.depth(URIS_TO_CHECK) else with_lost
+    if launch_ids:
+        with services.db.write(durable=False) as tx:
+            checks.mark_issued(tx, launch_ids)
+    return work_orders.for_checker(launch_ids)
+
+
+def _close_parked(services: Services, message: Launches | LaunchedUri, reason: str) -> None:
+    if isinstance(message, Launches):
+        with services.db.write() as tx:
+            checks.give_up(tx, message.launches)
+
+
+def run(services: Services, stop: threading.Event) -> None:
+    with closing(Checker(services, stop)) as checker:
+        serve(
+            services.broker,
+            URIS_TO_CHECK,
+            partial(check, checker, services.settings.check_patience),
+            decode=decode_checks,
+            stop=stop,
+            on_park=partial(_close_parked, services),
+            tend=partial(_issue_due, services),
+        )

@@ -1,0 +1,91 @@
+"""Handing described documents to W3ACT."""
+
+import logging
+import time
+
+from shared.documents import catalogue
+from shared.documents.catalogue import Entry
+from shared.documents.facts import Facts
+from shared.documents.owners import Choice, Clues, choose_target, submission
+from shared.errors import HirselError
+from shared.services import Services
+from shared.w3act.client import W3act
+from shared.w3act.feed import Target, targets_from_feed
+
+FEED_LIFE = 300.0  # seconds
+POST_SECONDS = catalogue.CLAIM_SECONDS / 3
+LONGEST_REST = 60.0
+
+log = logging.getLogger(__name__)
+
+
+class Poster:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._w3act: W3act | None = None
+        self._watched: list[Target] = []
+        self._read_at = float("-inf")
+        self._read_took = self._pause = self._resting_until = 0.0
+        self._trouble = ""
+
+    def close(self) -> None:
+        if self._w3act:
+            self._w3act.close()
+
+    def post(self, entry: Entry) -> None:
+        """Whatever goes wrong, the document stays in the catalogue with the reason."""
+        if time.monotonic() >= self._resting_until:
+            try:
+                self._post(entry)
+            except HirselError as error:  # an outage, or a wrong password or address
+                self._rest(str(error))
+            else:
+                self._pause = 0.0
+                return
+        with self._services.db.write(durable=False) as tx:
+            catalogue.postpone(tx, entry, self._trouble)
+
+    def _rest(self, trouble: str) -> None:
+        """Or each waiting document would cost a timeout, or a refused login."""
+        if not self._pause:
+            log.warning("%s Documents wait until that has passed.", trouble)
+        self._trouble, self._pause = trouble, min(self._pause * 2 or 1.0, LONGEST_REST)
+        self._resting_until = time.monotonic() + self._pause
+
+    def _post(self, entry: Entry) -> None:
+        seen, facts, db = entry.sighting, entry.facts or Facts(), self._services.db
+        clues = Clues(seen.url, seen.landing_url, seen.source, facts.publisher, seen.crawled_for)
+        target_id, reason = self._choose(clues)
+        with db.write(durable=False) as tx:
+            if not catalogue.claim(tx, entry):
+                return
+            if target_id is None:
+                catalogue.close(tx, entry.id, "unmatched", reason)
+                return
+        document = submission(target_id, clues, seen.timestamp, seen.size, facts)
+        reply = self._client().add_document(document, timeout=POST_SECONDS)
+        answer = f"W3ACT answered {reply.status}: {reply.text[:200]}"
+        with db.write() as tx:
+            if reply.ok:
+                catalogue.close(tx, entry.id, "posted", reason, target_id)
+            elif reply.status == 400:
+                catalogue.close(tx, entry.id, "refused", answer, target_id)
+            else:  # the fault may lie in this document or in W3ACT, so neither give up nor hold others up
+                catalogue.postpone(tx, entry, answer)
+
+    def _choose(self, clues: Clues) -> Choice:
+        age = time.monotonic() - self._read_at
+        choice = choose_target(self._watched, clues)
+        # A miss may be a target that was watched a moment ago. Many misses must not keep W3ACT busy.
+        if age > FEED_LIFE or (choice.target_id is None and age > 20 * self._read_took):
+            began = time.monotonic()
+            targets, _ = targets_from_feed(self._client().whole_feed())
+            self._watched = [target for target in targets if target.watched]
+            self._read_at = time.monotonic()
+            self._read_took = self._read_at - began
+            choice = choose_target(self._watched, clues)
+        return choice
+
+    def _client(self) -> W3act:
+        self._w3act = self._w3act or W3act.from_settings(self._services.settings)
+        return self._w3act
