@@ -6,10 +6,12 @@ from typing import Any
 
 from shared.cdx import store
 from shared.crawl_log import catch_up_all
+from shared.documents.sightings import note_documents
 from shared.messages import URIS_TO_INDEX, Captures, decode_captures
 from shared.services import Services
 from shared.state import captures
 from shared.urls import cdx_key
+from shared.work_orders import for_cataloguer
 from shared.worker import Output, serve
 
 
@@ -21,7 +23,8 @@ def index_captures(services: Services, batch: list[Captures]) -> list[Output]:
     with services.db.write(durable=False) as tx:
         store.add(tx, lines)
         captures.mark_indexed(tx, ids)
-    return []
+        documents = note_documents(tx, ids)
+    return for_cataloguer(documents)
 
 
 def _line(row: Any) -> store.Line:

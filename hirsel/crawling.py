@@ -9,6 +9,7 @@ from contextlib import suppress
 from hirsel.commands.common import say, warn
 from hirsel.progress import Display
 from hirsel.team import Team, log_as
+from hirsel.winding_up import agents_not_needed, wind_up
 from shared import crawl_log
 from shared.errors import HirselError, TransientError
 from shared.jobs.model import Job
@@ -36,7 +37,7 @@ def run_launch(settings: Settings, job: Job) -> Report:
     """Runs agents here until the launch is over or we are interrupted, and prints what it came to."""
     log_as("crawl", logging.WARNING)
     stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    with Team(settings) as team, open_services(settings) as services:
+    with Team(settings, without=agents_not_needed(job)) as team, open_services(settings) as services:
         launch = _begin(services, job, attended=True)
         try:
             with suppress(TransientError):  # told to stop during an outage
@@ -46,6 +47,7 @@ def run_launch(settings: Settings, job: Job) -> Report:
                 if launches.get(tx, launch.id).attended_until is not None:
                     launches.pause(tx, launch.id, "interrupted")
     with open_services(settings) as services:
+        wind_up(services, launch, stop)
         with services.db.read() as tx:
             launch = launches.get(tx, launch.id)
             report = report_on(tx, settings, launch)

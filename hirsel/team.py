@@ -9,6 +9,7 @@ import signal
 import threading
 import time
 from collections import deque
+from collections.abc import Collection
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from multiprocessing.process import BaseProcess
@@ -27,6 +28,8 @@ AGENTS = {
     "extractor": "agents.extractor",
     "indexer": "agents.indexer",
     "receiver": "agents.receiver",
+    "cataloguer": "agents.cataloguer",
+    "checker": "agents.checker",
 }
 STOPPING_TIME = 8.0
 MOST_DEATHS = 30  # in a minute, before we conclude that restarting will not help
@@ -50,7 +53,8 @@ def log_as(name: str, level: int) -> None:
 class Team:
     """Enter it before starting any thread or connection: its children are forked, to share our memory."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, without: Collection[str] = ()) -> None:
+        self._names = [name for name in AGENTS if name not in without]
         self._settings = settings
         self._children: list[BaseProcess] = []
         self._deaths: deque[float] = deque(maxlen=MOST_DEATHS)
@@ -60,10 +64,10 @@ class Team:
         with open_services(self._settings) as services:
             services.broker.check()
         self._stack.enter_context(presence(self._settings))
-        for module in AGENTS.values():
-            import_module(module)
+        for name in self._names:
+            import_module(AGENTS[name])
         gc.freeze()  # or each child's collector would touch, and so copy, every page
-        self._children = [self._start(name, "fork") for name in AGENTS for _ in range(_copies(name))]
+        self._children = [self._start(name, "fork") for name in self._names for _ in range(_copies(name))]
         return self
 
     def __exit__(self, *_: object) -> None:

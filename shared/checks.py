@@ -29,7 +29,7 @@ def is_late(now: float, patience: float, launch_ended: float | None, fetched: fl
 
 
 def expect(tx: Tx, launch_id: int) -> None:
-    """Called when a launch gains seeds or runs again. One row, so that a long list starts no slower."""
+    """Called when a launch starts or runs again. One row, so that a long list starts no slower."""
     tx.run(
         """INSERT INTO launch_checks (launch_id, due_at) VALUES (:launch, :now)
            ON CONFLICT (launch_id) DO UPDATE SET due_at = :now, issued_at = NULL""",
@@ -94,10 +94,11 @@ class Checker:
             changed = {seed: arrived for seed, arrived in verdicts.items() if arrived != known[seed]}
             self._record(launch_id, changed)
             flagged += sum(not arrived for arrived in changed.values())
-            # While the launch runs, a seed that was flagged may yet be fetched again.
-            undecided += len(rows) - (len(verdicts) if launch.ended_at else sum(verdicts.values()))
+            undecided += len(rows) - len(verdicts)
             after = rows[-1].id
-        waiting_since = (launch.ended_at or launch.started_at) if undecided else None
+        # While a launch runs, seeds may join it, and one that was flagged may be fetched again.
+        goes_on = launch and (undecided or not launch.ended_at)
+        waiting_since = (launch.ended_at or launch.started_at) if goes_on else None
         self._plan_next_look(launch_id, was_due, began, waiting_since)
         return flagged
 
@@ -107,7 +108,7 @@ class Checker:
         with self._db.write(durable=False) as tx:
             # However many seeds there are, looking for them takes at most a tenth of the time.
             due_at = since and tx.now + max(pause_after(tx.now - since), 10 * (tx.now - began))
-            # If seeds have joined meanwhile, the row has changed, and stays due.
+            # If the launch has been reopened meanwhile, the row has changed, and stays due.
             tx.run(
                 """UPDATE launch_checks SET due_at = :due, issued_at = NULL, checked_at = :began
                    WHERE launch_id = :id AND COALESCE(due_at, 0) = :was_due""",

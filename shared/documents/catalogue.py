@@ -90,9 +90,13 @@ def entries(db: Database, job_id: str | None = None, state: str | None = None) -
         after = rows[-1].id
 
 
-def unfinished(tx: Tx, job_id: str) -> list[Entry]:
-    rows = tx.all(f"{_SELECT} WHERE due_at IS NOT NULL AND job_id = :job", job=job_id)
-    return [_entry(row) for row in rows]
+def unfinished(tx: Tx, job_id: str) -> list[int]:
+    return tx.column("SELECT id FROM documents WHERE due_at IS NOT NULL AND job_id = :job", job=job_id)
+
+
+def count_since(tx: Tx, job_id: str, since: float) -> int:
+    sql = "SELECT count(*) FROM documents WHERE job_id = :job AND found_at >= :since"
+    return int(tx.value(sql, job=job_id, since=since))
 
 
 def due(tx: Tx, *, lost_too: bool) -> list[int]:

@@ -90,9 +90,9 @@ class Cataloguer:
         return self._reader.page(url, decode_text(content.headers, content.body))
 
 
-def catalogue_now(services: Services, ids: Collection[int]) -> list[str]:
+def catalogue_now(services: Services, ids: Collection[int], stop: threading.Event | None = None) -> list[str]:
     """One try at these documents, in this thread. Returns what held any of them up."""
-    with closing(Cataloguer(services, threading.Event())) as cataloguer:
+    with closing(Cataloguer(services, stop or threading.Event())) as cataloguer:
         try:
             cataloguer.work_on(ids)
             while claimed := [entry.id for entry in _left(services, ids) if not entry.reason]:

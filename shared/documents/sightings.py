@@ -20,13 +20,14 @@ from shared.urls import resolve
 
 
 def note_documents(tx: Tx, capture_ids: Collection[int]) -> list[int]:
-    """Adds those captures that are documents of watched seeds, and gives the entries that need work."""
+    """Adds those indexed captures that are documents of watched seeds. Gives the entries that need work."""
     rows = tx.all(
         """SELECT c.id, c.launch_id, c.seed_id, c.url, c.date, c.path, c.via, u.extra, l.job_id,
                   COALESCE(o.mime, c.mime) AS mime, COALESCE(o.payload_size, c.payload_size) AS size
            FROM captures c JOIN launches l ON l.id = c.launch_id JOIN urls u ON u.id = c.url_id
            LEFT JOIN captures o ON o.id = c.original_id
-           WHERE c.id IN :ids AND c.warc_id IS NOT NULL AND COALESCE(o.status, c.status) IN (200, 203)
+           WHERE c.id IN :ids AND c.warc_id IS NOT NULL AND NOT c.to_index
+             AND COALESCE(o.status, c.status) IN (200, 203)
              AND COALESCE(o.mime, c.mime, '') <> 'text/html' AND COALESCE(c.mime, '') NOT LIKE :images
            ORDER BY c.id""",
         ids=capture_ids,

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from shared.checks import never_arrived
 from shared.rules.verdicts import Evidence, verdict
 from shared.settings import Settings
 from shared.state import warcs
@@ -25,6 +26,7 @@ class SeedReport(Struct):
     bytes: int
     refused_links: dict[str, int]  # by rule
     metadata: dict[str, Any]
+    never_arrived: bool = False  # in the index, as the checker found
 
 
 class WarcReport(Struct):
@@ -99,6 +101,7 @@ def _seeds(tx: Tx, launch: Launch) -> list[SeedReport]:
         "SELECT seed_id, rule, links FROM refusals WHERE seed_id IN (SELECT id FROM seeds WHERE launch_id = :id)",
         launch,
     )
+    missing = never_arrived(tx, launch.id)
     reports = []
     for seed in tx.all(
         """SELECT s.id, s.given, s.metadata, s.landings, s.stopped_by, s.bytes, u.state, u.status, u.reason, u.origin_id
@@ -125,6 +128,7 @@ def _seeds(tx: Tx, launch: Launch) -> list[SeedReport]:
                 seed.bytes,
                 refused[seed.id],
                 metadata,
+                never_arrived=seed.id in missing,
             )
         )
     return reports

@@ -26,7 +26,7 @@ def in_time(seconds: float) -> str:
 
 
 def summary(report: Report, most_seeds: int | None = _SEEDS_IN_SUMMARY) -> str:
-    seeds = sorted(report.seeds, key=lambda seed: _WORST_FIRST.index(seed.outcome))
+    seeds = sorted(report.seeds, key=lambda seed: (_WORST_FIRST.index(seed.outcome), not seed.never_arrived))
     lines = [
         f"Launch {report.launch} of {report.job}: {report.state} after {in_time(report.seconds)}",
         f"URLs:  {_tally(report.urls)}; {in_bytes(report.bytes)}",
@@ -51,4 +51,5 @@ def _tally(counts: dict[str, int]) -> str:
 
 def _seed_line(seed: SeedReport) -> str:
     remarks = [*filter(None, [seed.reason]), *(f"moved to {url}" for url in seed.moved_to)]
+    remarks += ["never arrived in the index"] if seed.never_arrived else []
     return f"  {seed.outcome:9} {seed.url}" + (f"  ({'; '.join(remarks)})" if remarks else "")

@@ -16,7 +16,17 @@ from shared.state.launches import UNFINISHED
 from shared.warc.files import open_name
 
 _OF_SEEDS = ("refusals",)
-_OF_LAUNCHES = ("urls", "origins", "cookies", "blocks", "inputs", "profiles", "seeds")
+_OF_LAUNCHES = (
+    "launch_checks",
+    "seed_checks",
+    "urls",
+    "origins",
+    "cookies",
+    "blocks",
+    "inputs",
+    "profiles",
+    "seeds",
+)
 
 
 class Deleted(Struct):

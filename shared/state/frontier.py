@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from shared.documents.sightings import note_documents
 from shared.rules.order import RETRY_TIER, Place, last_hop, place, shorter
 from shared.rules.scope import Way
 from shared.state import origins
@@ -72,11 +73,12 @@ def admit(tx: Tx, launch_id: int, candidates: Sequence[Candidate]) -> Admitted:
     _note_fronts(tx, [(each, entries[each.key]) for each in candidates if not last_hop(each.way.path)])
     moved = (each for each in entries.values() if each.queued_by or (each.changed and each.state == "queued"))
     origins.wake(tx, {each.origin_id for each in moved if each.origin_id})
+    # A watched seed may reach a document that another seed has already captured.
+    if shared := [each.capture_id for each in entries.values() if each.read_again and each.capture_id]:
+        note_documents(tx, shared)
     return Admitted(
         {key for key, entry in entries.items() if entry.state != "queued"},
-        extract_again(
-            tx, [each.capture_id for each in entries.values() if each.read_again and each.capture_id]
-        ),
+        extract_again(tx, shared),
     )
 
 

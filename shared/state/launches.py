@@ -7,6 +7,7 @@ from functools import lru_cache
 import msgspec
 from msgspec import Struct
 
+from shared import checks
 from shared.errors import InputError
 from shared.jobs.model import JobSettings
 from shared.state import origins
@@ -129,6 +130,7 @@ def reopen(tx: Tx, launch_id: int) -> bool:
     if latest(tx, launch.job_id).id != launch_id:
         return False
     move_clocks(tx, launch_id, tx.now - launch.ended_at)
+    checks.expect(tx, launch_id)
     tx.run(
         """UPDATE launches SET state = 'running', ended_at = NULL, attended_until = NULL, sealing = FALSE,
                   logged = FALSE WHERE id = :id""",

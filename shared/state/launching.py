@@ -51,13 +51,13 @@ def start_or_join(tx: Tx, job: Job, name: str | None = None) -> tuple[Launch, bo
     )
     launch_id = _create(tx, job, name or job.name, last.number + 1 if last else 1)
     add_seeds(tx, launch_id, job.seeds)
+    checks.expect(tx, launch_id)
     tx.ring(FRONTIER)
     return launches.get(tx, launch_id), True
 
 
 def add_seeds(tx: Tx, launch_id: int, given: Sequence[model.Seed]) -> list[int]:
     """Returns the captures that must be extracted again, for seeds that name pages already fetched."""
-    checks.expect(tx, launch_id)
     again: list[int] = []
     remaining = iter(given)
     while batch := list(islice(remaining, _SEEDS_AT_ONCE)):

@@ -21,6 +21,7 @@ def upgrade() -> None:
         real("issued_at", None),
     )
     index("documents_by_key", "documents (key)", unique=True)
+    index("documents_by_job", "documents (job_id, found_at)")
     index("documents_due", "documents (due_at)", "due_at IS NOT NULL")
     keyed_table(
         "launch_checks",

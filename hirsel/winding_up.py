@@ -1,0 +1,41 @@
+"""What a `crawl` command does itself once its launch is over, in place of waiting for agents."""
+
+import threading
+from contextlib import closing, suppress
+
+from hirsel.commands.common import say, warn
+from shared.checks import Checker
+from shared.documents import catalogue
+from shared.errors import TransientError
+from shared.jobs.model import Job
+from shared.reports.text import counted
+from shared.services import Services
+from shared.state.launches import Launch
+
+
+def agents_not_needed(job: Job) -> set[str]:
+    watched = job.defaults.watched or any(seed.settings.watched for seed in job.seeds)
+    return {"checker"} if watched else {"checker", "cataloguer"}
+
+
+def wind_up(services: Services, launch: Launch, stop: threading.Event) -> None:
+    if stop.is_set():
+        return
+    _finish_documents(services, launch, stop)
+    if not services.settings.wayback_url:  # an outside one takes its time, and is left to the checker
+        with closing(Checker(services, stop)) as checker, suppress(TransientError):
+            checker.check_launch(launch.id)
+
+
+def _finish_documents(services: Services, launch: Launch, stop: threading.Event) -> None:
+    with services.db.read() as tx:
+        ids = catalogue.unfinished(tx, launch.job_id)
+    if ids:
+        from shared.documents.cataloguing import catalogue_now
+
+        if hindrances := catalogue_now(services, ids, stop):
+            warn(f"some documents are unfinished, and `hirsel catalogue retry` resumes: {hindrances[0]}")
+    with services.db.read() as tx:
+        found = catalogue.count_since(tx, launch.job_id, launch.started_at)
+    if found:
+        say(f"Found {counted(found, 'new document')}, which `hirsel catalogue list` shows.")
