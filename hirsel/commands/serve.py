@@ -1,9 +1,9 @@
 """`hirsel serve`: the agents, the index, the records and replay."""
 
+import logging
 import signal
 import socket
 import sys
-import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -54,7 +54,7 @@ def serve(
         pywb = None
         if python:
             pywb = python, stack.enter_context(_listen_for_replay(replay_host, replay_port, allowed))
-        if settings.database_url and is_loopback(listener) and not settings.records_url:
+        if settings.database_url and is_loopback(host) and not settings.records_url:
             warn("Other machines cannot read this node's WARCs. Use --host, or set HIRSEL_RECORDS_URL.")
         _tend_until_stopped(_start(stack, settings, listener, pywb, allowed, agents=agents))
 
@@ -62,12 +62,10 @@ def serve(
 def _listen_for_replay(host: str | None, port: int, allowed: list[str]) -> socket.socket:
     from hirsel.server.sockets import is_loopback, listen
 
-    everywhere = "::" if any(":" in each for each in allowed) else "0.0.0.0"
-    listener = listen(host or (everywhere if allowed else "127.0.0.1"), port, "--replay-port")
-    if not (allowed or is_loopback(listener)):
-        listener.close()
+    if host and not (allowed or is_loopback(host)):
         raise InputError("Replay has no login. Say who may use it, as in --replay-allow 192.0.2.0/24")
-    return listener
+    everywhere = "::" if any(":" in each for each in allowed) else "0.0.0.0"
+    return listen(host or (everywhere if allowed else "127.0.0.1"), port, "--replay-port")
 
 
 def _start(
@@ -81,13 +79,13 @@ def _start(
 ) -> list[Callable[[], object]]:
     """Starts each part, and gives the calls that keep them going."""
     from hirsel.server.token import load_token, token_path
+    from hirsel.team import Team, log_as
     from shared.services import open_services
 
+    log_as("serve", logging.WARNING)
     token = load_token(settings)
     chores: list[Callable[[], object]] = []
-    if agents:  # They fork, so they come before any thread or connection. A scheduler belongs here too.
-        from hirsel.team import Team
-
+    if agents:  # they fork, so they come before any thread or connection
         chores.append(stack.enter_context(Team(settings)).tend)
 
     # Imported after the fork, so that the agents do not carry the web server.
@@ -112,12 +110,11 @@ def _start(
 
 
 def _tend_until_stopped(chores: list[Callable[[], object]]) -> None:
-    received: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, frame: received.append(number))
+    from shared.signals import stop_on
+
+    stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     say("Ready. Stop with Ctrl-C.")
     sys.stdout.flush()
-    while not received:
+    while not stop.wait(TENDING_SECONDS):
         for chore in chores:
             chore()
-        time.sleep(TENDING_SECONDS)

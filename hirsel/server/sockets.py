@@ -3,19 +3,14 @@
 import errno
 import os
 import socket
-from ipaddress import ip_address
+from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from shared.errors import HirselError, InputError
 
 
 def listen(host: str, port: int, option: str) -> socket.socket:
     """`option` is the flag that changes the port."""
-    try:
-        address = ip_address("127.0.0.1" if host == "localhost" else host.strip("[]"))
-    except ValueError:
-        raise InputError(
-            f"Cannot listen on {host!r}. Give an address, such as 127.0.0.1 or 0.0.0.0."
-        ) from None
+    address = _address(host)
     try:
         listener = socket.create_server(
             (str(address), port),
@@ -36,8 +31,17 @@ def listen(host: str, port: int, option: str) -> socket.socket:
     return listener
 
 
-def is_loopback(listener: socket.socket) -> bool:
-    return ip_address(listener.getsockname()[0]).is_loopback
+def is_loopback(host: str) -> bool:
+    return _address(host).is_loopback
+
+
+def _address(host: str) -> IPv4Address | IPv6Address:
+    try:
+        return ip_address("127.0.0.1" if host == "localhost" else host.strip("[]"))
+    except ValueError:
+        raise InputError(
+            f"Cannot listen on {host!r}. Give an address, such as 127.0.0.1 or 0.0.0.0."
+        ) from None
 
 
 def url_of(listener: socket.socket, *, if_everywhere: str = "127.0.0.1") -> str:

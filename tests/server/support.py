@@ -1,6 +1,7 @@
 """An archive filled by hand, so that a test can choose each capture's time, and a server in front of it."""
 
 import hashlib
+import re
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from shared.fetch.spool import Spool
 from shared.state import warcs
 from shared.urls import cdx_key
 from shared.warc import Original, WarcWriter, pack_exchange
+from tests.support.waiting import eventually
 
 TOKEN = "the-token"
 
@@ -123,3 +125,13 @@ def serving(services):
         served = Served(services, server.url, keyring)
         with served.owner, served.wayback, served.stranger:
             yield served
+
+
+@contextmanager
+def serve_command(hirsel, *options):
+    """Gives the process, and what it printed by label, such as `Index`."""
+    with hirsel.started("serve", "--port", "0", *options) as process:
+        eventually(lambda: process.poll() is not None or "Ready" in hirsel.output_of(process)[0], 60)
+        output, errors = hirsel.output_of(process)
+        assert process.poll() is None, errors
+        yield process, dict(re.findall(r"(?m)^(\w+): +(.*)", output))

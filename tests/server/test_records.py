@@ -1,11 +1,13 @@
 """WARC bytes by range: who may have which."""
 
 import os
+from pathlib import Path
 
 import pytest
 
 from shared import access, read_keys
 from tests.server.support import TOKEN, Shelf, client_of, withhold
+from tests.support.waiting import eventually
 from tests.support.web import response
 
 WHEN = "20260101000000"
@@ -27,6 +29,19 @@ def test_a_record_is_served_from_an_open_file_and_after_sealing(served, shelf):
     assert served.owner.get(small.path).content == whole
     assert served.owner.get(small.path, headers={"Range": "bytes=-7"}).content == whole[-7:]
     assert served.owner.head(small.path).headers["content-length"] == str(len(whole))
+
+
+def test_a_reader_that_hangs_up_leaves_no_file_open(served, shelf):
+    def holders():
+        return [each for each in Path("/proc/self/fd").iterdir() if each.resolve() == shelf.writer.path]
+
+    if not Path("/proc/self/fd").is_dir():
+        pytest.skip("needs /proc")
+    capture = shelf.add("http://a.test/", WHEN, response(os.urandom(30_000_000), "video/mp4"))
+    shelf.seal()
+    with served.owner.stream("GET", capture.path):
+        assert holders()
+    eventually(lambda: not holders())
 
 
 def test_bytes_that_are_not_committed_are_not_served(served, shelf):
