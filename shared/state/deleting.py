@@ -19,6 +19,13 @@ _OF_SEEDS = ("refusals",)
 _OF_LAUNCHES = (
     "launch_checks",
     "seed_checks",
+    "families",
+    "branches",
+    "stopped_pages",
+    "changes",
+    "domains",
+    "hosts",
+    "host_counts",
     "urls",
     "origins",
     "cookies",

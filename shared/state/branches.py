@@ -1,0 +1,131 @@
+"""What trap detection knows of each seed's families of URLs, and the branches that it has closed."""
+
+from collections.abc import Collection, Mapping
+from struct import pack, unpack
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from shared.state.database import Tx
+from shared.state.urls import number_of
+from shared.traps import Family
+
+_decode = msgspec.msgpack.Decoder(Family).decode
+_WHERE_KEY = "launch_id IN :launches AND seed_id IN :seeds AND family IN :families"
+
+
+class Key(NamedTuple):
+    launch_id: int
+    seed_id: int
+    family: str
+
+
+class Branch(Struct):
+    seed_id: int
+    family: str
+    reason: str
+    examples: list[str]
+    links_stopped: int
+
+
+def closed_branches(tx: Tx, launch_id: int) -> list[Branch]:
+    rows = tx.all(
+        """SELECT seed_id, family, reason, examples, links FROM branches
+           WHERE launch_id = :id AND NOT reopened ORDER BY seed_id, family""",
+        id=launch_id,
+    )
+    return [Branch(row.seed_id, row.family, row.reason, row.examples.split(), row.links) for row in rows]
+
+
+def load_families(tx: Tx, keys: Collection[Key]) -> dict[Key, Family]:
+    return {key: _decode(state) for key, state in _select(tx, "state", "families", keys).items()}
+
+
+def reopened_among(tx: Tx, keys: Collection[Key]) -> set[Key]:
+    return {key for key, reopened in _select(tx, "reopened", "branches", keys).items() if reopened}
+
+
+def _select(tx: Tx, column: str, table: str, keys: Collection[Key]) -> dict[Key, Any]:
+    if not keys:
+        return {}
+    launches, seeds, families = map(set, zip(*keys, strict=True))
+    rows = tx.all(
+        f"SELECT launch_id, seed_id, family, {column} FROM {table} WHERE {_WHERE_KEY}",
+        launches=launches,
+        seeds=seeds,
+        families=families,
+    )
+    return {key: row[3] for row in rows if (key := Key(*row[:3])) in keys}
+
+
+def save_families(tx: Tx, states: Mapping[Key, Family]) -> None:
+    tx.each(
+        """INSERT INTO families (launch_id, seed_id, family, state) VALUES (:launch_id, :seed_id, :family, :state)
+           ON CONFLICT (launch_id, seed_id, family) DO UPDATE SET state = excluded.state""",
+        [key._asdict() | {"state": msgspec.msgpack.encode(state)} for key, state in states.items()],
+    )
+
+
+def forget_families(tx: Tx, launch_id: int) -> None:
+    """For a launch that can never run again. Its closed branches stay, for its report."""
+    tx.run("DELETE FROM families WHERE launch_id = :id", id=launch_id)
+
+
+def note_stopped(tx: Tx, key: Key, state: Family, url_id: int, links: Collection[str]) -> None:
+    tx.run(
+        """INSERT INTO branches (launch_id, seed_id, family, reason, examples, links)
+           VALUES (:launch_id, :seed_id, :family, :reason, :examples, :links)
+           ON CONFLICT (launch_id, seed_id, family) DO UPDATE
+           SET reason = excluded.reason, examples = excluded.examples, links = branches.links + excluded.links""",
+        **key._asdict(),
+        reason=state.closed,
+        examples=" ".join(state.examples),
+        links=len(links),
+    )
+    tx.run(
+        """INSERT INTO stopped_pages (launch_id, url_id, seed_id, family, links)
+           VALUES (:launch_id, :url, :seed_id, :family, :links)
+           ON CONFLICT (launch_id, url_id) DO UPDATE SET seed_id = excluded.seed_id, links = excluded.links""",
+        **key._asdict(),
+        url=url_id,
+        links=pack(f"<{len(links)}q", *map(number_of, links)),
+    )
+
+
+def stopped_on(tx: Tx, launch_ids: Collection[int], url_ids: Collection[int]) -> dict[int, set[int]]:
+    """For each of these pages that had links stopped, the numbers of their URLs."""
+    rows = tx.all(
+        "SELECT url_id, links FROM stopped_pages WHERE launch_id IN :launches AND url_id IN :urls",
+        launches=launch_ids,
+        urls=url_ids,
+    )
+    return {url_id: set(_numbers(links)) for url_id, links in rows}
+
+
+def who_stopped(tx: Tx, launch_id: int, url: str) -> tuple[str, Branch] | None:
+    """A page whose link to this URL was not followed, and the branch that it is in."""
+    number = number_of(url)
+    for branch in closed_branches(tx, launch_id):
+        pages = tx.all(
+            """SELECT url_id, links FROM stopped_pages
+               WHERE launch_id = :launch AND seed_id = :seed AND family = :family""",
+            launch=launch_id,
+            seed=branch.seed_id,
+            family=branch.family,
+        )
+        for url_id, links in pages:
+            if number in _numbers(links):
+                return tx.value("SELECT url FROM urls WHERE id = :id", id=url_id), branch
+    return None
+
+
+def reopen(tx: Tx, key: Key) -> list[int]:
+    """Ends detection in this family. Returns the URLs of the pages whose links were stopped."""
+    which = "launch_id = :launch_id AND seed_id = :seed_id AND family = :family"
+    tx.run(f"UPDATE branches SET reopened = TRUE WHERE {which}", **key._asdict())
+    return tx.column(f"DELETE FROM stopped_pages WHERE {which} RETURNING url_id", **key._asdict())
+
+
+def _numbers(packed: bytes) -> tuple[int, ...]:
+    return unpack(f"<{len(packed) // 8}q", packed)
