@@ -8,13 +8,16 @@ from shared.fetch.failure import CONNECT_FAILED, DNS_FAILED, TIMED_OUT
 from shared.fetch.headers import first
 from shared.links import decoded_body, find_links, may_hold_links
 from shared.robots import MAX_ROBOTS_BYTES, Robots, robots_text
+from shared.rules.challenges import CHALLENGE_NOTE, challenge_in
 from shared.rules.order import last_hop
 from shared.rules.policy import robots_usage
 from shared.rules.politeness import RETRIES, SLOW_DOWN, WORTH_RETRYING, retry_wait
+from shared.rules.walls import REFUSALS, is_inner_page
 from shared.state.claims import Lease, Task
 from shared.state.outcomes import Outcome
 from shared.state.robots_files import RobotsFile
 from shared.state.urls import BLOCKED, FORBIDDEN, OVER_QUOTA, REFUSED_BY_RULE, ROBOTS_UNREACHABLE
+from shared.state.walls import Knock, is_own_host
 
 MAX_ROBOTS_REDIRECTS = 5
 WARCPROX_LIMIT, WARCPROX_SOFT_LIMIT = 420, 430
@@ -36,11 +39,12 @@ def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
             blocked.robots = RobotsFile()
             return blocked
         return None
-    if lease.blocks and (
-        refusal := task.seed.scope(lease.blocks).blocked(task.url, [task.via] if task.via else [])
+    if (
+        lease.blocks
+        and (refusal := task.seed.scope(lease.blocks).blocked(task.url, [task.via] if task.via else []))
+        and (last_hop(task.path) or refusal.rule.startswith("added"))
     ):
-        if last_hop(task.path) or refusal.rule.startswith("added"):
-            return outcome("skipped", BLOCKED, refusal.detail, "blocked")
+        return outcome("skipped", BLOCKED, refusal.detail, "blocked")
     usage = robots_usage(task.seed.settings)
     if usage != "IGNORE":
         if error := lease.origin.robots_error:
@@ -85,11 +89,21 @@ def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Out
     outcome.unpaid_bytes = exchange.size
     if exchange.truncated:
         outcome.notes.append(_TRUNCATION_NOTES.get(exchange.truncated, "unspecifiedTrunc"))
+    challenge = _challenge_in(exchange)
     fault = _fault_in(exchange)
+    if challenge:
+        outcome.notes.append(CHALLENGE_NOTE)
+        # Asking again would only bring it back. A 429 still says that later may be better.
+        if not task.extra.robots_for and status != 429:
+            outcome.reason, outcome.knock = challenge, _knock(lease, task, challenge)
+            return outcome
+        fault = fault and f"{fault} with {challenge}"
     if fault and task.tries < RETRIES:
         _retry(outcome, fault)
     else:
         outcome.reason = fault or _cut_by_limit(exchange)
+        if status < 300 or status == 304 or status in REFUSALS:
+            outcome.knock = _knock(lease, task, f"status {status}" if status in REFUSALS else None)
     if task.extra.robots_for:
         _take_robots(outcome, exchange, fault, agent)
     elif outcome.state == "fetched" or status < 300:
@@ -98,6 +112,26 @@ def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Out
             status == 304 or last_hop(task.path) in ("", "M") or may_hold_links(status, exchange.headers)
         )
     return outcome
+
+
+def _challenge_in(exchange: Exchange) -> str | None:
+    def read(limit: int) -> bytes:
+        return decoded_body(exchange.headers, exchange.payload(), limit)
+
+    return challenge_in(exchange.status, exchange.headers, exchange.payload_size, read)
+
+
+def _knock(lease: Lease, task: Task, refusal: str | None) -> Knock | None:
+    if is_inner_page(task.path) and is_own_host(task.seed, lease.origin.host):
+        return Knock(task.seed.id, task.url, refusal)
+    return None
+
+
+def asks_for_rest(outcome: Outcome, exchange: Exchange) -> bool:
+    """A challenge that is served as a 503 is no sign of load, unless it names a time to come back."""
+    if exchange.status == 503 and CHALLENGE_NOTE in outcome.notes:
+        return exchange.header("retry-after") is not None
+    return exchange.status in SLOW_DOWN
 
 
 def _fault_in(exchange: Exchange) -> str | None:

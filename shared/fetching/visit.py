@@ -11,7 +11,7 @@ from shared.fetch import Client, Exchange, FetchError, Jar, literal_address, ran
 from shared.fetching import judging
 from shared.fetching.recorder import Delivery
 from shared.fetching.requests import request_for
-from shared.rules import politeness
+from shared.rules import politeness, walls
 from shared.rules.policy import proxy_for, user_agents
 from shared.settings import Settings
 from shared.state.claims import Lease, Renewal, Task
@@ -43,6 +43,7 @@ class Visit:
         self._leaving = False
         self._news = asyncio.Event()
         self._bytes: dict[int, int] = {}  # by seed
+        self._refusals = 0  # in a row
 
     def hear(self, renewal: Renewal) -> None:
         self.lease.good_until, self.lease.operator_delay = renewal.good_until, renewal.operator_delay
@@ -112,7 +113,12 @@ class Visit:
             log.exception("Cannot fetch %s", task.url)
             outcome = self._take_failure(task, FetchError(INTERNAL_ERROR, repr(error), retry=False))
         await self._deliver(Delivery(self.lease, outcome, exchange, earlier.payload if earlier else None))
-        return not (self.release.trouble or outcome.stops_seed or outcome.robots)
+        if outcome.knock:
+            self._refusals = self._refusals + 1 if outcome.knock.refusal else 0
+        # After a run of refusals the database decides what to try next, if anything.
+        return not (
+            self.release.trouble or outcome.stops_seed or outcome.robots or self._refusals >= walls.RUN
+        )
 
     def _delay(self, task: Task, crawl_delay: float | None) -> float:
         return politeness.rest(task.seed.settings.delay, self.lease.operator_delay, crawl_delay)
@@ -174,9 +180,9 @@ class Visit:
             self._bytes[task.seed.id] = self._bytes.get(task.seed.id, 0) + outcome.unpaid_bytes
         if exchange.address and not self.lease.origin.address:
             self.release.address = exchange.address
-        if exchange.status in politeness.SLOW_DOWN:
+        if judging.asks_for_rest(outcome, exchange):
             asked = retry_after(exchange.headers, time.time())
-            self._back_off(task, f"the server answered {exchange.status}", asked)
+            self._back_off(task, outcome.reason or f"the server answered {exchange.status}", asked)
         else:
             self.release.healthy = True
         return outcome

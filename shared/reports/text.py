@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from shared.reports.launch_report import Report, SeedReport
+from shared.reports.launch_report import Report
+from shared.reports.seed_reports import SeedReport
 
 _WORST_FIRST = ("failed", "blocked", "limit", "cancelled", "running", "complete")
 _SEEDS_IN_SUMMARY = 10

@@ -1,21 +1,46 @@
 """Whether a seed was captured whole, and if not, why."""
 
+import re
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-REFUSALS = frozenset({401, 403, 407, 429, 451})
+from shared.rules.challenges import CHALLENGE
+from shared.rules.walls import REFUSALS
 
 Outcome = Literal["complete", "limit", "blocked", "failed", "running", "cancelled"]
+
+WORST_FIRST: tuple[Outcome, ...] = ("failed", "blocked", "limit", "cancelled", "running", "complete")
+WALL = "a wall of refusals"  # what stopped such a seed
+
+A_FEW = 4  # pages that may be lost, whatever the site's size
+_TOO_MANY_LOST = 0.2
+
+
+class Pages(Struct):
+    """What became of the pages on a seed's own site, apart from its front."""
+
+    given: int = 0
+    refused: int = 0
+    challenged: int = 0  # some of the refused
+    forbidden: int = 0  # by robots.txt
+    lost: int = 0  # to errors of the server's or the network's
+    refusal: str | None = None  # an example
+    loss: str | None = None  # an example
 
 
 class Evidence(Struct, kw_only=True):
     """The front is the seed's own URL, or the furthest that this has redirected to."""
 
-    launch_is_over: bool
+    has_work: bool = False
     stopped_by: str | None = None
     left: int = 0
-    given_up: int = 0  # URLs on the front's origin that failed together
+    over_quota: int = 0  # refused by warcprox, at a soft limit
+    cut: int = 0  # responses that a limit cut short
+    wall: str | None = None
+    given_up: int = 0  # URLs on its own site that failed together, or found the host gone
+    given_up_because: str = ""
+    pages: Pages = field(default_factory=Pages)
     front_state: str = "fetched"
     front_status: int | None = 200
     front_reason: str | None = None
@@ -24,24 +49,99 @@ class Evidence(Struct, kw_only=True):
 class Verdict(NamedTuple):
     outcome: Outcome
     reason: str | None = None
+    limit: str | None = None
 
 
 def verdict(seen: Evidence) -> Verdict:
-    status = seen.front_status or 0
-    if seen.stopped_by == "cancelled" and (seen.left or not seen.launch_is_over):
+    if seen.stopped_by == "cancelled" and (seen.left or seen.has_work):
         return Verdict("cancelled", f"{seen.left:,} left")
-    if not seen.launch_is_over:
+    if seen.has_work:
         return Verdict("running")
-    if seen.stopped_by and seen.left:
-        return Verdict("limit", f"{seen.stopped_by} was reached with {seen.left:,} left")
-    if seen.front_state in ("forbidden", "skipped"):
-        return Verdict("blocked", seen.front_reason)
+    return (
+        _by_front(seen)
+        or _by_wall(seen)
+        or _by_host(seen)
+        or _by_limit(seen)
+        or _by_pages(seen.pages)
+        or Verdict("complete", _blemishes(seen))
+    )
+
+
+def _is_refusal(reason: str) -> bool:
+    answered = re.search(r"answered (\d{3})", reason)
+    return CHALLENGE in reason or bool(answered and int(answered[1]) in REFUSALS)
+
+
+def _by_front(seen: Evidence) -> Verdict | None:
+    status, reason = seen.front_status or 0, seen.front_reason or ""
+    if seen.front_state in ("forbidden", "skipped") and not seen.over_quota:
+        return Verdict("blocked", reason)
     if seen.front_state == "failed":
-        return Verdict("failed", seen.front_reason)
+        return Verdict("blocked" if _is_refusal(reason) else "failed", reason)
+    if seen.front_state != "fetched":
+        return None
+    if reason.startswith(CHALLENGE):
+        return Verdict("blocked", f"the server answered {status} with {reason}")
     if status >= 400:
         return Verdict("blocked" if status in REFUSALS else "failed", f"the server answered {status}")
     if status >= 300 and status != 304:
         return Verdict("failed", f"it answered {status}, with a redirect that loops or cannot be followed")
-    if seen.given_up:
-        return Verdict("failed", f"the host stopped answering, with {seen.given_up:,} not fetched")
-    return Verdict("complete")
+    if reason.startswith(("its links could not", "the connection closed", "the server went silent")):
+        return Verdict("failed", reason)
+    if reason == "cut at max_size":
+        return Verdict("limit", "the seed itself was cut at max_size", "max_size")
+    return None
+
+
+def _by_wall(seen: Evidence) -> Verdict | None:
+    if not (seen.wall or (seen.stopped_by == WALL and seen.left)):
+        return None
+    return Verdict("blocked", (seen.wall or WALL) + (f"; {seen.left:,} left" if seen.left else ""))
+
+
+def _by_host(seen: Evidence) -> Verdict | None:
+    """One or two pages that always answer 503 or 429 look like a failing host, once nothing else is left."""
+    because = seen.given_up_because
+    answers = "answered" in because or CHALLENGE in because
+    if not seen.given_up or (answers and seen.given_up <= A_FEW):
+        return None
+    return Verdict(
+        "blocked" if _is_refusal(because) else "failed", f"{because}; {seen.given_up:,} not fetched"
+    )
+
+
+def _by_limit(seen: Evidence) -> Verdict | None:
+    if seen.stopped_by and seen.left:
+        return Verdict("limit", f"{seen.stopped_by} was reached with {seen.left:,} left", seen.stopped_by)
+    if seen.cut and (seen.stopped_by or "").endswith(("time_limit", "max_duration")):
+        return Verdict("limit", f"{seen.stopped_by} cut a response short", seen.stopped_by)
+    if seen.over_quota:
+        return Verdict(
+            "limit", f"warcprox's quota was reached with {seen.over_quota:,} left", "warcprox_meta"
+        )
+    return None
+
+
+def _by_pages(pages: Pages) -> Verdict | None:
+    asked = pages.given + pages.refused + pages.lost
+    if not pages.given and (pages.refused > 1 or pages.challenged):
+        return Verdict(
+            "blocked", f"no inner page was given: {pages.refused:,} refused, as with {pages.refusal}"
+        )
+    if pages.challenged > pages.given:
+        return Verdict("blocked", f"{pages.challenged:,} of {asked:,} inner pages were challenge pages")
+    if pages.lost * 2 > asked or (pages.lost > A_FEW and pages.lost >= _TOO_MANY_LOST * asked):
+        return Verdict("failed", f"{pages.lost:,} of {asked:,} inner pages failed, as with {pages.loss}")
+    if not pages.given and pages.forbidden:
+        return Verdict("blocked", f"robots.txt forbids every page but the seed ({pages.forbidden:,} found)")
+    return None
+
+
+def _blemishes(seen: Evidence) -> str | None:
+    counts = {
+        "refused": seen.pages.refused,
+        "failed": seen.pages.lost,
+        "forbidden by robots.txt": seen.pages.forbidden,
+        "cut short": seen.cut,
+    }
+    return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or None

@@ -15,9 +15,13 @@ from shared.state.database import Database, Tx
 from shared.state.launches import UNFINISHED
 from shared.warc.files import open_name
 
-_OF_SEEDS = ("refusals",)
+_OF_SEEDS = (
+    "refusals",
+    "refusal_runs",
+)
 _OF_LAUNCHES = (
     "launch_checks",
+    "judged_launches",
     "seed_checks",
     "families",
     "branches",

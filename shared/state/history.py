@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
+from shared.rules.challenges import CHALLENGE_NOTE
 from shared.state.database import Tx
 from shared.state.urls import number_of
 from shared.warc import Original
@@ -54,7 +55,8 @@ def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
             FROM captures c JOIN captures o ON o.id = COALESCE(c.original_id, c.id) JOIN warcs w ON w.id = o.warc_id
             WHERE {_USABLE} AND c.id IN (
                 SELECT max(id) FROM captures WHERE url_key IN :keys AND warc_id IS NOT NULL
-                AND status IN (200, 304) AND truncated IS NULL GROUP BY url_key)""",
+                AND status IN (200, 304) AND truncated IS NULL AND notes NOT LIKE :challenge GROUP BY url_key)""",
+        challenge=f"%{CHALLENGE_NOTE}%",
         keys={number_of(url) for url in urls},
     )
     return {

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from shared.fetch import Cookie
 from shared.rules.order import RETRY_TIER, ROBOTS_TIER
-from shared.state import captures, cookies, launches, origins, robots_files, seeds
+from shared.state import captures, cookies, launches, origins, robots_files, seeds, walls
 from shared.state.captures import Archived, Capture
 from shared.state.claims import Task
 from shared.state.database import Tx
@@ -34,6 +34,7 @@ class Outcome(Struct, kw_only=True):
     robots: RobotsFile | None = None
     robots_moved_to: str | None = None
     stops_seed: str | None = None
+    knock: walls.Knock | None = None
 
 
 class Committed(Struct):
@@ -68,6 +69,7 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
         if outcome.stops_seed:
             stop_seeds(tx, [outcome.task.seed.id], outcome.stops_seed)
     _spend(tx, held)
+    walls.note(tx, [each.knock for each in held if each.knock])
     if waiting := [each.task for each in held if each.state in ("deferred", "queued")]:
         leave_the_rest(tx, {task.seed.id for task in waiting})
         origins.wake(

@@ -1,0 +1,177 @@
+"""Each seed's verdict, from one pass over a launch's URLs."""
+
+from collections import defaultdict
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from shared.checks import never_arrived
+from shared.fetch.failure import CONNECT_FAILED, DNS_FAILED
+from shared.rules.verdicts import Evidence, Outcome, Pages, verdict
+from shared.rules.walls import CHALLENGES, REFUSALS, Run, is_wall, site_of
+from shared.state import walls
+from shared.state.database import Tx
+from shared.state.launches import Launch
+from shared.state.urls import OVER_QUOTA, RETRIES_USED_UP, WAITING, read_extra
+from shared.state.walls import IS_CHALLENGE, IS_INNER_PAGE
+
+IS_CAPTURED = f"state = 'fetched' AND status < 400 AND NOT {IS_CHALLENGE}"
+
+_SORT = f"""CASE WHEN reason IS NULL THEN ''
+                 WHEN {IS_CHALLENGE} THEN 'challenge'
+                 WHEN substr(reason, 1, 6) = 'cut at' THEN 'cut'
+                 WHEN state = 'skipped' AND reason LIKE :fresh THEN 'fresh'
+                 WHEN state = 'left' AND path = 'M' AND url LIKE :guess THEN 'guess'
+                 ELSE '' END"""
+
+
+class SeedReport(Struct, kw_only=True):
+    url: str
+    outcome: Outcome
+    reason: str | None = None
+    limit: str | None = None  # the one that was reached
+    left: int = 0
+    captured: int = 0  # URLs that were answered with neither an error nor a challenge
+    still_fresh: int = 0  # passed over because of recrawl_after
+    moved_to: list[str] = []
+    urls: dict[str, int] = {}  # by state
+    bytes: int = 0
+    refused_links: dict[str, int] = {}  # by rule
+    metadata: dict[str, Any] = {}
+    never_arrived: bool = False  # in the index, as the checker found
+    usual_yield: int | None = None  # set only if `captured` is far below it
+    id: int = 0
+
+
+def seed_reports(tx: Tx, launch: Launch) -> list[SeedReport]:
+    seeds = tx.all(
+        """SELECT s.id, s.url, s.given, s.metadata, s.landings, s.stopped_by, s.bytes, u.state, u.status, u.reason
+           FROM seeds s LEFT JOIN urls u ON u.id = s.front_id WHERE s.launch_id = :id ORDER BY s.id""",
+        id=launch.id,
+    )
+    groups, refused = _groups(tx, launch), _refused_links(tx, launch)
+    runs = walls.runs_of(tx, [seed.id for seed in seeds])
+    busy = set() if launch.ended_at else _seeds_with_pages_in_hand(tx, launch)
+    missing = never_arrived(tx, launch.id)
+    reports = []
+    for seed in seeds:
+        report = SeedReport(
+            id=seed.id,
+            url=seed.given,
+            outcome="running",
+            moved_to=(seed.landings or "").split(),
+            bytes=seed.bytes,
+            refused_links=refused[seed.id],
+            metadata=msgspec.json.decode(seed.metadata) if seed.metadata else {},
+            never_arrived=seed.id in missing,
+        )
+        seen = _weigh(seed, groups[seed.id], report)
+        seen.has_work = not launch.ended_at and (seen.has_work or seed.id in busy)
+        if not seen.has_work and (run := runs.get(seed.id)):
+            seen.wall = _wall(tx, seed.id, run)
+        report.outcome, report.reason, report.limit = verdict(seen)
+        report.left = seen.left
+        reports.append(report)
+    return reports
+
+
+def _groups(tx: Tx, launch: Launch) -> dict[int, list[Any]]:
+    """A guess is the customary sitemap, which nothing has named and so is not known to be there."""
+    groups = defaultdict(list)
+    for row in tx.all(
+        f"""SELECT g.*, o.host, o.robots_error IS NULL AS has_answered,
+                   CASE WHEN g.sort = 'guess' THEN lower(o.robots) LIKE :named END AS named FROM (
+                SELECT seed_id, origin_id, state, status, {IS_INNER_PAGE} AS is_page, {_SORT} AS sort,
+                       count(*) AS urls, min(reason) AS reason
+                FROM urls WHERE launch_id = :id AND tier > 0 GROUP BY 1, 2, 3, 4, 5, 6
+            ) AS g JOIN origins o ON o.id = g.origin_id""",
+        id=launch.id,
+        fresh="%recrawl_after",
+        guess="%/sitemap.xml",
+        named="%sitemap:%",
+    ):
+        groups[row.seed_id].append(row)
+    return groups
+
+
+def _refused_links(tx: Tx, launch: Launch) -> dict[int, dict[str, int]]:
+    counts: dict[int, dict[str, int]] = defaultdict(dict)
+    for seed_id, rule, links in tx.all(
+        "SELECT seed_id, rule, links FROM refusals WHERE seed_id IN (SELECT id FROM seeds WHERE launch_id = :id)",
+        id=launch.id,
+    ):
+        counts[seed_id][rule] = links
+    return counts
+
+
+def _seeds_with_pages_in_hand(tx: Tx, launch: Launch) -> set[int]:
+    """Those with links still to be read, and those that wait for a URL on another seed's budget."""
+    rows = tx.all(
+        """SELECT u.seed_id, u.extra FROM captures c JOIN urls u ON u.id = c.url_id
+           WHERE c.launch_id = :id AND c.to_extract
+           UNION SELECT seed_id, extra FROM urls WHERE launch_id = :id AND extra IS NOT NULL AND state IN :waiting""",
+        id=launch.id,
+        waiting=WAITING,
+    )
+    others = {other.seed_id for row in rows for other in read_extra(row.extra).others}
+    return others | {row.seed_id for row in rows}
+
+
+def _wall(tx: Tx, seed_id: int, run: Run) -> str | None:
+    """A site may run out of pages before a wall has had to stop it."""
+    return (
+        run.evidence() if run.length >= CHALLENGES and is_wall(run, walls.opened_pages(tx, seed_id)) else None
+    )
+
+
+def _weigh(seed: Any, groups: list[Any], report: SeedReport) -> Evidence:
+    seen = Evidence(
+        has_work=seed.state in WAITING,
+        stopped_by=seed.stopped_by,
+        front_state=seed.state or "fetched",
+        front_status=seed.status,
+        front_reason=seed.reason,
+    )
+    own = walls.own_sites(seed.url, seed.landings)
+    for group in groups:
+        state, urls = group.state, group.urls
+        report.urls[state] = report.urls.get(state, 0) + urls
+        report.captured += urls * (state == "fetched" and group.status < 400 and group.sort != "challenge")
+        report.still_fresh += urls * (group.sort == "fresh")
+        seen.has_work |= state in WAITING
+        seen.left += urls * (state == "left" and (group.sort != "guess" or bool(group.named)))
+        seen.cut += urls * (group.sort == "cut")
+        seen.over_quota += urls * (group.status == OVER_QUOTA)
+        if site_of(group.host) in own:
+            if state == "failed" and group.status in (RETRIES_USED_UP, CONNECT_FAILED, DNS_FAILED):
+                _count_given_up(seen, group)
+            if group.is_page:
+                _count_pages(seen.pages, group)
+    seen.left = seen.left or int(seed.state == "left")
+    return seen
+
+
+def _count_given_up(seen: Evidence, group: Any) -> None:
+    """Links to a port or scheme that the host does not serve are broken links, and no sign that it died."""
+    if group.has_answered:
+        seen.given_up += group.urls
+        seen.given_up_because = group.reason or ""
+
+
+def _count_pages(pages: Pages, group: Any) -> None:
+    state, status, urls = group.state, group.status or 0, group.urls
+    if state == "forbidden":
+        pages.forbidden += urls
+    elif state == "fetched" and (group.sort == "challenge" or status in REFUSALS):
+        pages.refused += urls
+        pages.challenged += urls * (group.sort == "challenge")
+        pages.refusal = group.reason if group.sort == "challenge" else f"status {status}"
+    elif state == "failed" and (group.reason or "").endswith("answered 429"):
+        pages.refused += urls
+        pages.refusal = "status 429"
+    elif (state == "failed" and group.has_answered) or (state == "fetched" and status >= 500):
+        pages.lost += urls
+        pages.loss = group.reason if state == "failed" else f"status {status}"
+    elif group.sort == "fresh" or (state == "fetched" and (status < 300 or status == 304)):
+        pages.given += urls

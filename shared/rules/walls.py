@@ -1,0 +1,105 @@
+"""Whether refusals on a site are a wall, or only some pages or sections that are not for us.
+
+A run of refusals raises the suspicion. The waiting pages that are least like the refused ones are then
+tried first, and the site is given up only if they are refused too.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+from msgspec import Struct
+
+from shared.rules.challenges import CHALLENGE
+from shared.rules.order import last_hop
+
+REFUSALS = frozenset({401, 403, 407, 429, 451})
+
+RUN = 6  # refusals in a row before other pages are tried first, and how many of those at a time
+ROUNDS = 2  # of such trials, so that links which were found meanwhile get their turn
+PLACES = 10  # separate pages or sections, refused in a row, that make a wall
+CHALLENGES = 5  # challenge pages in a row that do
+LONGEST_PAUSE = 200  # refusals between looks, in a long forbidden section
+_REMEMBERED = 40
+_MOST_PARTS = 24
+
+_PART = re.compile(r"\d+|[^\W\d_]+|[\W_]")
+_DIGITS = re.compile(r"\d+")
+
+
+class Run(Struct, omit_defaults=True):
+    """The refusals since a seed's site last gave a page."""
+
+    length: int = 0
+    challenges: int = 0
+    urls: list[str] = []  # the latest
+    answer: str = ""  # the latest
+    rounds: int = 0
+    trials: list[int] = []  # the URLs that were last moved to the front
+    look_at: int = RUN  # the length at which it is next examined
+
+    def add(self, url: str, answer: str) -> None:
+        self.length += 1
+        self.challenges += answer.startswith(CHALLENGE)
+        self.urls = [*self.urls, url][-_REMEMBERED:]
+        self.answer = answer
+
+    def evidence(self) -> str:
+        return f"{self.length:,} pages in a row were refused, the last ({self.urls[-1]}) with {self.answer}"
+
+
+def is_inner_page(path: str) -> bool:
+    """Embeds say nothing: most walls let images through, and many open sites refuse them to strangers."""
+    return last_hop(path) in ("L", "I")
+
+
+def site_of(host: str) -> str:
+    return host.removeprefix("www.")
+
+
+def is_wall(run: Run, opened: Sequence[str]) -> bool:
+    """`opened` are inner pages that the site has given. A section with none of them counts as one refusal."""
+    if run.challenges >= CHALLENGES:
+        return True
+    if not opened:
+        return run.length >= PLACES
+    known = {prefix for url in opened for prefix in _shared_with_siblings(url)}
+    places = {next((each for each in _prefixes(_path(url)) if each not in known), url) for url in run.urls}
+    return len(places) >= PLACES
+
+
+def least_alike(waiting: Sequence[str], refused: Iterable[str], most: int = RUN) -> list[int]:
+    """Positions in `waiting`: pages of sections not yet tried, else pages spread over the whole queue."""
+    tried = {prefix for url in refused for prefix in _shape(url)}
+    shapes = {position: _shape(waiting[position]) for position in _spread(len(waiting))}
+
+    def likeness(position: int) -> int:
+        return next((n for n, prefix in enumerate(shapes[position]) if prefix not in tried), _MOST_PARTS)
+
+    chosen: list[int] = []
+    while shapes and len(chosen) < most:
+        chosen.append(min(shapes, key=likeness))
+        tried.update(shapes.pop(chosen[-1]))
+    return chosen
+
+
+def _spread(count: int) -> list[int]:
+    """The last, the middle, the quarters and so on."""
+    return sorted(range(count), key=lambda position: f"{count - 1 - position:020b}"[::-1])
+
+
+def _path(url: str) -> str:
+    return url.split("/", 3)[-1]
+
+
+def _prefixes(path: str) -> list[str]:
+    return list(accumulate(_PART.findall(path[:300])[:_MOST_PARTS]))
+
+
+def _shape(url: str) -> list[str]:
+    return _prefixes(_DIGITS.sub("0", _path(url)))
+
+
+def _shared_with_siblings(url: str) -> list[str]:
+    """An open index says nothing of the pages under it."""
+    return _prefixes(re.sub(r"/(index\.\w+)?$", "", _path(url)))
