@@ -132,17 +132,18 @@ def guarded(pywb: Application) -> Application:
             return [f"{reason}\n".encode()]
 
         def start(status: str, headers: Headers, *failure: Any) -> Any:
-            return start_response(status, _tightened(headers, environ["REQUEST_URI"]), *failure)
+            is_own_file = environ["REQUEST_URI"].startswith("/static/") and status.startswith("200")
+            return start_response(status, _tightened(headers, is_own_file), *failure)
 
         return pywb(environ, start)
 
     return answer
 
 
-def _tightened(headers: Headers, target: str) -> Headers:
+def _tightened(headers: Headers, is_own_file: bool) -> Headers:
     ours = {"Content-Security-Policy": POLICY, "X-DNS-Prefetch-Control": "off"}
-    if not target.startswith("/static/"):
-        ours["Cache-Control"] = "no-store"  # a new capture or access rule must show at once
+    # A new capture or access rule must show at once, but pywb's own scripts are large.
+    ours["Cache-Control"] = "max-age=3600" if is_own_file else "no-store"
     # An archived reply must not let live sites read it, nor have the browser report to its old home.
     dropped = {
         "access-control-allow-origin",

@@ -37,7 +37,7 @@ def test_a_page_replays_within_seconds_while_the_crawl_goes_on(
     page = chromium.new_page()
     with serve_command(hirsel) as (_, said), client_of(said["Replay"]) as replay:
         assert httpx.URL(said["Replay"]).port != httpx.URL(said["Index"]).port
-        page.goto(said["Replay"])
+        page.goto(said["Replay"] + slow.url())  # so that starting pywb and Chromium is not counted
         with closing(Web()) as origin:
             site = origin.site()
             furnish(site)
@@ -67,7 +67,7 @@ def test_a_revisit_replays_across_jobs(pywb, embedded_settings, tmp_path, web):
     with serve_command(hirsel) as (process, said), client_of(said["Replay"]) as replay:
         hirsel.crawl([site.url()], "first")
         time.sleep(1)  # the index counts in seconds
-        archive = hirsel.crawl([site.url()], "second")
+        archive = hirsel.crawl([site.url()], "second", conditional=True)
         for path, text in (("/", site.html("/", links("/tagged"))), ("/tagged", "tagged text")):
             (revisit,) = archive.of(site.url(path), "revisit")
             when = re.sub(r"\D", "", revisit.fields["warc-date"])[:14]
