@@ -39,7 +39,8 @@ class Record(Struct, frozen=True):
 def records_of(tx: Tx, capture_ids: Collection[int]) -> dict[int, Record]:
     rows = tx.all(
         """SELECT c.id, w.node, w.root, w.folder, w.name, c.start, c.length,
-                  ow.node, ow.root, ow.folder, ow.name, o.start, o.length
+                  ow.node AS o_node, ow.root AS o_root, ow.folder AS o_folder, ow.name AS o_name,
+                  o.start AS o_start, o.length AS o_length
            FROM captures c JOIN warcs w ON w.id = c.warc_id
            LEFT JOIN captures o ON o.id = c.original_id LEFT JOIN warcs ow ON ow.id = o.warc_id
            WHERE c.id IN :ids""",
