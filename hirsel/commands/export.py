@@ -19,7 +19,7 @@ def export(
         Path, typer.Option("-o", "--output", metavar="FILE", help="Ends in .wacz, .cdxj or .jsonl.")
     ],
     job: Annotated[
-        str | None, typer.Argument(metavar="[JOB]", help="A job's id. Without one, give --tag or dates.")
+        str | None, typer.Argument(metavar="JOB", help="A job's id. Without one, give --tag or dates.")
     ] = None,
     launch: Annotated[
         str | None,

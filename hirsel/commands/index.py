@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def index(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[WARC]...", help="WARC files, or folders of them.", show_default=False),
+        typer.Argument(metavar="WARC", help="WARC files, or folders of them.", show_default=False),
     ] = None,
     rebuild: Annotated[
         bool, typer.Option("--rebuild", help="Read again all WARCs that are known or in the data folder.")

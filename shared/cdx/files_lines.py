@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import chain
 from typing import BinaryIO
 
 from msgspec import Struct
@@ -45,7 +46,7 @@ class _Record(Struct):
 def lines_in(file: BinaryIO, size: int, name: str) -> Iterator[Line | Fault]:
     """Lines come in the file's order. A record with a wrong digest can still be read, so it has both."""
     held: Framed[_Record] | None = None  # a key depends on the request, which may come before or after
-    for found in frame_records(file, size, _read):
+    for found in frame_records(file, size, _Reader().read):
         if isinstance(found, Fault):
             yield from _line(name, held)
             yield found
@@ -98,6 +99,23 @@ def _line(name: str, found: Framed[_Record] | None, request: Request | None = No
         )
 
 
+class _Reader:
+    """Hirsel's own revisits keep their status, as in the live index. Others' have none, as in pywb's."""
+
+    def __init__(self) -> None:
+        self._is_ours = False
+
+    def read(self, fields: Fields, block: Iterator[bytes]) -> _Record:
+        if fields.get("warc-type") == "warcinfo":
+            start = next(block, b"")
+            self._is_ours = b"\nsoftware: Hirsel/" in start
+            block = chain([start], block)
+        record = _read(fields, block)
+        if record.kind == "revisit" and not self._is_ours:
+            record.status = None
+        return record
+
+
 def _read(fields: Fields, block: Iterator[bytes]) -> _Record:
     url = fields.get("warc-target-uri", "")
     record = _Record(
@@ -136,7 +154,7 @@ def _read_capture(record: _Record, fields: Fields, block: Iterator[bytes]) -> bo
         for piece in block:
             digests[0].update(piece)
     if record.kind == "revisit":
-        record.mime, record.status = REVISIT, None
+        record.mime = REVISIT
     if declared:
         record.digest = re.sub(r"[^!-~]", "", declared)[:200] or None
     elif record.kind != "revisit" and digests:

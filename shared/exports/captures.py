@@ -47,6 +47,10 @@ class Capture(Struct, frozen=True):
         return timestamp_of(self.date)
 
     @property
+    def is_not_modified(self) -> bool:
+        return self.status == 304 and self.original_id is not None
+
+    @property
     def was_asked_for(self) -> bool:
         """False for robots.txt, and for what was made from a page, such as its screenshot."""
         return self.url.startswith(("http:", "https:")) and not self.path.rstrip("R").endswith("P")
@@ -79,8 +83,8 @@ def load_captures(tx: Tx, capture_ids: Collection[int]) -> dict[int, Capture]:
     return {row.id: Capture(Place(*row[:6]), *row[6:]) for row in rows}
 
 
-def copy_record(services: Services, capture: Capture, write: Callable[[bytes], object]) -> None:
-    """Byte for byte. It is inflated on the way, so that damage is not passed on."""
+def copy_record(services: Services, capture: Capture, write: Callable[[bytes], object]) -> dict[str, str]:
+    """Byte for byte, but inflated on the way, so that damage is not passed on. Returns its fields."""
     place = capture.place
     with _open_bytes(services, place) as stream:
         member = Member(cast(BinaryIO, _Tee(stream, write)), place.length, _named(place))
@@ -88,6 +92,7 @@ def copy_record(services: Services, capture: Capture, write: Callable[[bytes], o
             pass
     if member.length != place.length or member.fields.get("warc-record-id") != capture.record_id:
         raise DamagedRecord(member.place, f"this is not the record of {capture.url}")
+    return member.fields
 
 
 def companions_of(services: Services, capture: Capture) -> Companions:

@@ -11,15 +11,13 @@ _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 
 
 def index_line(capture: Capture, request: Request | None) -> Line:
-    is_revisit = capture.original_id is not None
-    # Given a revisit's 304, ReplayWeb.page would answer with that. Given no status, it assumes 200.
-    has_status = capture.url.startswith(("http:", "https:")) and not (is_revisit and capture.status == 304)
     return Line(
         key=request_key(capture.url, *((request.method, request.query) if request else ("GET", ""))),
         timestamp=capture.timestamp,
         url=capture.url,
-        mime=REVISIT if is_revisit else capture.mime,
-        status=capture.status if has_status else None,
+        mime=capture.mime if capture.original_id is None else REVISIT,
+        # Unlike pywb's, a revisit's line has one: ReplayWeb.page would take a redirect for a 200.
+        status=capture.shown_status if capture.url.startswith(("http:", "https:")) else None,
         digest=capture.digest,
         redirect=None,
         length=capture.place.length,

@@ -1,10 +1,13 @@
 """WACZ 1.1.1. Records are copied into new WARCs, one for each launch, so that nothing else comes along."""
 
+import calendar
 import gzip
 import hashlib
 import json
+import struct
 import tempfile
 import time
+import uuid
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -28,7 +31,16 @@ from shared.warc.records import pack_warcinfo
 MOST_LINES_PLAIN = 100_000
 LINES_IN_A_BLOCK = 1000
 
-_SOFTWARE = f"Hirsel {VERSION}"
+_SOFTWARE = f"Hirsel/{VERSION}"
+_REVISIT_FIELDS = (
+    "WARC-Date",
+    "WARC-Target-URI",
+    "WARC-Profile",
+    "WARC-Refers-To",
+    "WARC-Refers-To-Target-URI",
+    "WARC-Refers-To-Date",
+    "WARC-Payload-Digest",
+)
 
 
 class _Resource:
@@ -83,6 +95,9 @@ class _Package:
     def _info(self, path: str) -> zipfile.ZipInfo:
         info = zipfile.ZipInfo(path, self.created[:6])
         info.external_attr = 0o100644 << 16
+        # The time in UTC. Unless the directory shows some extra field, ReplayWeb.page assumes that the
+        # member's own header has none either, and takes its ZIP64 sizes for content.
+        info.extra = struct.pack("<HHBI", 0x5455, 5, 1, calendar.timegm(self.created))
         # Replay reads gzip members by their offsets, which only a stored file allows.
         info.compress_type = zipfile.ZIP_STORED if path.endswith(".gz") else zipfile.ZIP_DEFLATED
         return info
@@ -142,17 +157,34 @@ def _warcinfo(services: Services, launch_id: int) -> dict[str, str]:
 def _copy(services: Services, entry: Entry, warc: _Resource, name: str, pages: _Pages) -> bytes:
     """Returns the capture's index line."""
     capture, start = entry.capture, warc.size
-    copy_record(services, capture, warc.write)
+    fields = copy_record(services, capture, warc.write)
     members, request = companions_of(services, capture)
     warc.write(members)
     if entry.selected and is_page(capture, request):
         pages.add(capture)
     line = structs.replace(index_line(capture, request), start=start, filename=name)
+    if capture.is_not_modified:
+        stand_in = _revisit_without_headers(fields)
+        line = structs.replace(line, start=warc.size, length=len(stand_in))
+        warc.write(stand_in)
     if entry.has_rival:
         # ReplayWeb.page takes the first response at or after the millisecond that a revisit names.
         # Filed under the start of its second, the original would lose to the later one.
         line = structs.replace(line, timestamp=line.timestamp + capture.date[20:23])
     return cdxj(line, request)
+
+
+def _revisit_without_headers(fields: dict[str, str]) -> bytes:
+    """To index in place of a 304, whose own headers ReplayWeb.page would serve, with no Content-Type."""
+    header = {
+        "WARC-Type": "revisit",
+        "WARC-Record-ID": f"<{uuid.uuid4().urn}>",
+        "WARC-Concurrent-To": fields["warc-record-id"],
+        **{name: fields[name.lower()] for name in _REVISIT_FIELDS},
+        "Content-Length": "0",
+    }
+    lines = "".join(f"{name}: {value}\r\n" for name, value in header.items())
+    return gzip.compress(f"WARC/1.1\r\n{lines}\r\n\r\n\r\n".encode(), mtime=0)
 
 
 def _add_index(package: _Package, lines: SortedLines, scratch: Path) -> None:
