@@ -36,6 +36,7 @@ class Settings:
     w3act_password: str | None = field(default=None, repr=False)
     wayback_url: str | None = None
     check_patience: int = 600
+    jobs: Path | None = None
 
     def queue_name(self, queue: str) -> str:
         """What the broker calls one of our queues."""
@@ -97,6 +98,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "w3act_password": str,
     "wayback_url": _matching(r"https?://[^\s@?#]+", "a URL such as http://localhost:8080/wayback"),
     "check_patience": _count,
+    "jobs": lambda text: Path(text).expanduser().absolute(),
 }
 
 

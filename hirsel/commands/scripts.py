@@ -5,6 +5,7 @@ from importlib import import_module
 import typer
 
 _SCRIPTS = {
+    "launch": ("agents.launcher", "Launch the jobs that are due, from files, folders or W3ACT."),
     "inject": ("agents.inject", "Send URLs to be crawled."),
     "peek": ("agents.mq_peek", "Show the queues and their messages, without consuming any."),
 }

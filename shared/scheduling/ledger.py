@@ -1,0 +1,132 @@
+"""What the launcher remembers: each schedule, the slots that it has dealt with, and what it could not read."""
+
+from collections.abc import Collection, Mapping
+
+import msgspec
+from msgspec import Struct
+
+from shared.jobs.model import Schedule
+from shared.state.database import Tx
+from shared.state.seeds import to_json
+
+SLOTS_KEPT = 400 * 86_400.0  # seconds
+
+
+class Standing(Struct, frozen=True):
+    """One scheduled job, as the launcher last saw it."""
+
+    job_id: str
+    place: str
+    source: str
+    schedule: Schedule
+    known_since: float
+    changed_at: float
+    next_due: float | None = None
+    checked_at: float = 0.0
+    retired: bool = False
+
+
+class Fault(Struct, frozen=True):
+    place: str
+    source: str
+    error: str
+    since: float
+
+
+_COLUMNS = Standing.__struct_fields__
+
+
+def _standings(tx: Tx, where: str, **parameters: object) -> list[Standing]:
+    rows = tx.all(f"SELECT {', '.join(_COLUMNS)} FROM schedules WHERE {where} ORDER BY job_id", **parameters)
+    return [
+        Standing(
+            **row._asdict()
+            | {"schedule": msgspec.json.decode(row.schedule, type=Schedule), "retired": bool(row.retired)}
+        )
+        for row in rows
+    ]
+
+
+def find(tx: Tx, job_id: str) -> Standing | None:
+    return next(iter(_standings(tx, "job_id = :job", job=job_id)), None)
+
+
+def current(tx: Tx) -> list[Standing]:
+    return _standings(tx, "NOT retired")
+
+
+def save(tx: Tx, standing: Standing) -> None:
+    tx.run(
+        f"""INSERT INTO schedules ({", ".join(_COLUMNS)}) VALUES (:{", :".join(_COLUMNS)})
+            ON CONFLICT (job_id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _COLUMNS[1:])}""",
+        **msgspec.structs.asdict(standing) | {"schedule": to_json(standing.schedule)},
+    )
+
+
+def mark_checked(tx: Tx, job_ids: Collection[str], now: float) -> None:
+    tx.run(
+        "UPDATE schedules SET checked_at = GREATEST(checked_at, :now) WHERE job_id IN :ids",
+        ids=job_ids,
+        now=now,
+    )
+
+
+def retire_the_rest(tx: Tx, place: str, job_ids: Collection[str], faulty: Collection[str]) -> None:
+    """A job whose file has gone is no longer expected. One whose file is broken still is."""
+    known = tx.all("SELECT job_id, source FROM schedules WHERE place = :place AND NOT retired", place=place)
+    gone = [row.job_id for row in known if row.job_id not in job_ids and row.source not in faulty]
+    tx.run("UPDATE schedules SET retired = TRUE, next_due = NULL WHERE job_id IN :ids", ids=gone)
+
+
+def last_slot(tx: Tx, job_id: str, now: float) -> float | None:
+    """Slots that were launched ahead of time, under --timestamp, do not hold back those before them."""
+    slot: float | None = tx.value(
+        "SELECT max(at) FROM slots WHERE job_id = :job AND at <= :now", job=job_id, now=now
+    )
+    return slot
+
+
+def close_slot(tx: Tx, job_id: str, at: float, trouble: str | None = None) -> None:
+    tx.run(
+        """INSERT INTO slots (job_id, at, trouble, noticed_at) VALUES (:job, :at, :trouble, :now)
+           ON CONFLICT DO NOTHING""",
+        job=job_id,
+        at=at,
+        trouble=trouble,
+        now=tx.now,
+    )
+    tx.run(
+        "DELETE FROM slots WHERE job_id = :job AND at < :at AND noticed_at < :old",
+        job=job_id,
+        at=min(at, tx.now),
+        old=tx.now - SLOTS_KEPT,
+    )
+
+
+def faults(tx: Tx) -> list[Fault]:
+    return [Fault(*row) for row in tx.all("SELECT place, source, error, since FROM launcher_errors")]
+
+
+def replace_faults(tx: Tx, place: str, errors: Mapping[str, str]) -> set[str]:
+    """`errors` are by source. Returns the sources whose error is news."""
+    known = dict(tx.all("SELECT source, error FROM launcher_errors WHERE place = :place", place=place))
+    news = {source for source, error in errors.items() if known.get(source) != error}
+    tx.run(
+        "DELETE FROM launcher_errors WHERE place = :place AND source IN :sources",
+        place=place,
+        sources=news | (known.keys() - errors.keys()),
+    )
+    tx.each(
+        "INSERT INTO launcher_errors (place, source, error, since) VALUES (:place, :source, :error, :now)",
+        [{"place": place, "source": source, "error": errors[source], "now": tx.now} for source in news],
+    )
+    return news
+
+
+def forget(tx: Tx, place: str) -> bool:
+    """Whether anything was known of the place."""
+    retired = tx.run(
+        "UPDATE schedules SET retired = TRUE, next_due = NULL WHERE place = :place AND NOT retired",
+        place=place,
+    )
+    return bool(retired + tx.run("DELETE FROM launcher_errors WHERE place = :place", place=place))

@@ -1,0 +1,220 @@
+"""One round of the launcher. A slot and its launch are one transaction, so any number may run at once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from shared.errors import InputError
+from shared.jobs.model import Job, Schedule
+from shared.scheduling import ledger
+from shared.scheduling.ledger import Standing
+from shared.scheduling.outside import Outside
+from shared.scheduling.sources import Entry, Listing, printable_line
+from shared.scheduling.verdicts import Verdict, is_abandoned, is_stalled, judge, shown_time
+from shared.schedules import launch_name
+from shared.services import Services
+from shared.state import launches, launching
+from shared.state.database import Tx
+from shared.state.launches import UNFINISHED
+from shared.worker import publish_all
+
+Action = Literal["launched", "resumed", "sent", "skipped", "due", "waiting", "error"]
+
+
+class Event(NamedTuple):
+    action: Action
+    subject: str  # a job's id, or the source of an error
+    detail: str
+    next_due: float | None = None
+    is_news: bool = True
+
+    def __str__(self) -> str:
+        if self.action == "error":
+            return self.detail
+        return printable_line(f"{self.subject}: {self.detail}")
+
+
+@dataclass(frozen=True)
+class Round:
+    services: Services
+    tell: Callable[[Event], None]
+    timestamp: float | None = None  # in place of the database's clock
+    at_once: bool = False
+    dry_run: bool = False
+    outside: Outside | None = None
+
+    def run(self, listings: Sequence[Listing]) -> None:
+        """Whatever goes wrong with a job is added to its listing's errors."""
+        with self.services.db.read() as tx:
+            began = self._now(tx)
+            self._drop_duplicates(tx, listings)
+        for listing in listings:
+            for entry in listing.entries:
+                with listing.blaming(entry.source):
+                    self.tell(self._deal_with(entry, listing))
+            errors = {source: _storable(str(error)) for source, error in listing.errors.items()}
+            news = set(errors) if self.dry_run else self._close(listing, errors, began)
+            for source, error in errors.items():
+                self.tell(Event("error", source, error, is_news=source in news))
+
+    def _now(self, tx: Tx) -> float:
+        return tx.now if self.timestamp is None else self.timestamp
+
+    def _key(self, name: str) -> str:
+        """What is sent elsewhere is remembered apart, so that one feed can drive two crawlers."""
+        return f"{name} to {self.outside.queue}" if self.outside else name
+
+    def _starts_now(self, job: Job, listing: Listing) -> bool:
+        schedule = job.settings.schedule
+        if listing.kind == "file":
+            return self.at_once or schedule is None
+        return self.at_once and (schedule is None or schedule.enabled)
+
+    def _drop_duplicates(self, tx: Tx, listings: Sequence[Listing]) -> None:
+        """The file that had an id first keeps it, so that a stray copy cannot take over a job."""
+        holders = {standing.job_id: standing.source for standing in ledger.current(tx)}
+        claims = [
+            (listing, entry)
+            for listing in listings
+            for entry in listing.entries
+            if entry.job.settings.schedule or self._starts_now(entry.job, listing)
+        ]
+        claims.sort(key=lambda claim: holders.get(self._key(claim[1].job.id)) != claim[1].source)
+        winners: dict[str, Entry] = {}
+        for listing, entry in claims:
+            winner = winners.setdefault(entry.job.id, entry)
+            if winner is not entry:
+                listing.entries = [each for each in listing.entries if each is not entry]
+            if winner.source != entry.source:
+                listing.errors[entry.source] = InputError(
+                    f"{entry.source}: the id {entry.job.id!r} belongs to {winner.source}. Give this job another."
+                )
+
+    def _deal_with(self, entry: Entry, listing: Listing) -> Event:
+        job, schedule = entry.job, entry.job.settings.schedule
+        if self._starts_now(job, listing):
+            if self.dry_run:
+                return Event("due", job.id, "would launch now")
+            with self.services.db.write() as tx:
+                return self._send(tx, job, self.outside) if self.outside else _start_or_resume(tx, job)
+        if schedule is None:
+            return Event("waiting", job.id, "has no schedule", is_news=False)
+        # Most looks change nothing, and need not wait for a turn to write.
+        with self.services.db.read() as tx:
+            known, standing, verdict = self._weigh(tx, entry, schedule, listing)
+        if self.dry_run or (verdict.slot is None and standing == known):
+            return _foreseen(job, verdict)
+        with self.services.db.write() as tx:
+            known, standing, verdict = self._weigh(tx, entry, schedule, listing)
+            ledger.save(tx, standing)
+            if verdict.slot is None:
+                return _foreseen(job, verdict)
+            if known and verdict.missed and self._is_in_order(tx, known):
+                _note_missed(tx, known, verdict.slot, verdict.missed)
+            return self._take_slot(tx, job, standing, verdict, verdict.slot)
+
+    def _is_in_order(self, tx: Tx, standing: Standing) -> bool:
+        """A round for some other time may launch, but says nothing about how the schedule stands."""
+        return self.timestamp is None or standing.checked_at <= self.timestamp <= tx.now
+
+    def _weigh(
+        self, tx: Tx, entry: Entry, schedule: Schedule, listing: Listing
+    ) -> tuple[Standing | None, Standing, Verdict]:
+        """The job's standing before and after this look, and the verdict."""
+        now, key, place = self._now(tx), self._key(entry.job.id), self._key(listing.place)
+        known = ledger.find(tx, key)
+        standing = known or Standing(
+            key, place, entry.source, schedule, now, now, checked_at=min(now, tx.now)
+        )
+        if standing.retired or _timing(standing.schedule) != _timing(schedule):
+            standing = replace(standing, changed_at=min(now, tx.now), next_due=None, retired=False)
+        # A file that is named once by hand still belongs to its folder.
+        if listing.kind != "file" or standing.source != entry.source:
+            standing = replace(standing, place=place, source=entry.source)
+        standing = replace(standing, schedule=schedule)
+        verdict = judge(tx, standing, now)
+        if self._is_in_order(tx, standing):
+            standing = replace(
+                standing,
+                known_since=min(standing.known_since, now),
+                changed_at=min(standing.changed_at, now),
+                next_due=verdict.next_due,
+            )
+        return known, standing, verdict
+
+    def _take_slot(self, tx: Tx, job: Job, standing: Standing, verdict: Verdict, slot: float) -> Event:
+        ledger.close_slot(tx, standing.job_id, slot, verdict.reason if verdict.skip else None)
+        if verdict.skip:
+            return Event("skipped", job.id, verdict.reason, verdict.next_due)
+        event = self._send(tx, job, self.outside) if self.outside else _start_afresh(tx, job, slot)
+        return event._replace(detail=f"{event.detail} ({verdict.reason})", next_due=verdict.next_due)
+
+    def _send(self, tx: Tx, job: Job, outside: Outside) -> Event:
+        """Inside the slot's transaction: if the broker does not confirm, the slot is still due."""
+        publish_all(self.services.broker, outside.outputs(job, tx.now))
+        count = len(job.seeds)
+        return Event("sent", job.id, f"sent {count} {'seed' if count == 1 else 'seeds'} to {outside.queue}")
+
+    def _close(self, listing: Listing, errors: dict[str, str], began: float) -> set[str]:
+        """Brings the ledger into line with a listing. Returns the sources whose error is news."""
+        place = self._key(listing.place)
+        scheduled = [entry for entry in listing.entries if entry.job.settings.schedule]
+        with self.services.db.write(durable=False) as tx:
+            if began <= tx.now and not self.at_once:
+                looked_at = [self._key(entry.job.id) for entry in scheduled if entry.source not in errors]
+                ledger.mark_checked(tx, looked_at, began)
+            # A slip in a command that was typed once is not a standing fault.
+            typed_once = listing.kind == "file" and all(each.place != place for each in ledger.current(tx))
+            if listing.partial or (typed_once and errors):
+                return set(errors)
+            if listing.place not in errors:
+                ledger.retire_the_rest(tx, place, {self._key(entry.job.id) for entry in scheduled}, errors)
+            stored = {place if source == listing.place else source: error for source, error in errors.items()}
+            news = ledger.replace_faults(tx, place, stored)
+        return {listing.place if source == place else source for source in news}
+
+
+def _timing(schedule: Schedule) -> Schedule:
+    return replace(schedule, job_name=None, overlap="replace")
+
+
+def _storable(error: str) -> str:
+    return "\n".join(map(printable_line, error.split("\n")))
+
+
+def _foreseen(job: Job, verdict: Verdict) -> Event:
+    if verdict.slot is None:
+        return Event("waiting", job.id, verdict.reason, verdict.next_due, is_news=False)
+    if verdict.skip:
+        return Event("skipped", job.id, f"would be {verdict.reason}", verdict.next_due)
+    return Event("due", job.id, f"would launch ({verdict.reason})", verdict.next_due)
+
+
+def _note_missed(tx: Tx, known: Standing, slot: float, count: int) -> None:
+    """One row stands for the whole run of them."""
+    if known.next_due is not None and known.next_due < slot:
+        what = "missed" if count == 1 else f"missed, with {count - 1:,} more after it"
+        why = f"the launcher could not read or launch the job after {shown_time(known.checked_at)}"
+        ledger.close_slot(tx, known.job_id, known.next_due, f"{what}: {why}")
+
+
+def _start_afresh(tx: Tx, job: Job, slot: float) -> Event:
+    last, replacing = launches.find_latest(tx, job.id), ""
+    if last and last.state in UNFINISHED:
+        replacing = f", in place of {'stalled ' if is_stalled(tx, last) else ''}launch {last.number}"
+        launches.cancel(tx, last.id)
+    schedule, number = job.settings.schedule, last.number + 1 if last else 1
+    launch, _ = launching.start_or_join(tx, job, schedule and launch_name(schedule, job.name, number, slot))
+    return Event("launched", job.id, f"started launch {launch.number}{replacing}")
+
+
+def _start_or_resume(tx: Tx, job: Job) -> Event:
+    last = launches.find_latest(tx, job.id)
+    if last and is_abandoned(last, tx.now):
+        launches.detach(tx, last.id)
+        return Event("resumed", job.id, f"resumed launch {last.number}, with the settings that it began with")
+    if last and last.state in UNFINISHED and not is_stalled(tx, last):
+        return Event("skipped", job.id, f"launch {last.number} is still {last.state}")
+    return _start_afresh(tx, job, tx.now)

@@ -1,0 +1,65 @@
+"""The launcher without cron: a round over one folder each minute, and whenever its files change."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from shared.errors import TransientError
+from shared.scheduling.rounds import Event, Round
+from shared.scheduling.sources import documents_in, read_path
+from shared.services import Services
+
+LOOK_EVERY = 1.0
+_CLOCK_SLACK = 1.0  # seconds past the minute, in case the database's clock is a little behind ours
+
+log = logging.getLogger(__name__)
+
+Stamps = list[tuple[Path, int, int]]
+
+
+@contextmanager
+def scheduler(services: Services, folder: Path, say: Callable[[str], None]) -> Iterator[None]:
+    def tell(event: Event) -> None:
+        if event.is_news:
+            (log.warning if event.action == "error" else say)(str(event))
+
+    stop = threading.Event()
+    thread = threading.Thread(target=_watch, args=(Round(services, tell), folder, stop), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(5)  # a round that is cut short loses nothing
+
+
+def _watch(each_round: Round, folder: Path, stop: threading.Event) -> None:
+    done: tuple[float, Stamps] | None = None
+    before = _stamps(folder)
+    while not stop.is_set():
+        minute, stamps = (time.time() - _CLOCK_SLACK) // 60, _stamps(folder)
+        # A file that has changed since the last look may be only half written.
+        if done is None or minute != done[0] or before == stamps != done[1]:
+            try:
+                each_round.run([read_path(folder)])
+            except TransientError as error:
+                log.warning("%s The schedules are tried again in a minute.", error)
+            except Exception:  # schedules must outlive any one round
+                log.exception("A round of the scheduler failed.")
+            done = minute, stamps
+        before = stamps
+        stop.wait(LOOK_EVERY)
+
+
+def _stamps(folder: Path) -> Stamps:
+    stamps = []
+    for each in (folder, folder / "policies"):
+        with suppress(OSError):  # the round reports it
+            for path in documents_in(each):
+                with suppress(OSError):
+                    status = path.stat()
+                    stamps.append((path, status.st_mtime_ns, status.st_size))
+    return stamps
