@@ -8,13 +8,14 @@ unexport URL
 MAKEOVERRIDES :=
 export CRAWL_URL := $(value URL)
 
-.PHONY: help crawl replay setup test check format lock
+.PHONY: help crawl replay setup test test-peers check format lock
 
 help:
 	@echo 'make crawl URL=https://example.org/   capture a site into WARCs; ARGS="..." adds options'
 	@echo 'make replay                           browse what was captured; ARGS="..." goes to hirsel serve'
 	@echo 'make setup                            install Hirsel and the development tools into .venv'
 	@echo 'make test                             run the tests; ARGS="..." goes to pytest'
+	@echo 'make test-peers                       test against Heritrix, warcprox and other real programs'
 	@echo 'make check                            lint, and check formatting, types and import direction'
 	@echo 'make format                           format the code'
 	@echo 'make lock                             pin the dependencies that pyproject.toml names'
@@ -35,7 +36,12 @@ setup:
 test: setup
 	@sh scripts/install-servers.sh
 	@sh scripts/install-pywb.sh
-	$(BIN)/pytest -n 3 $(ARGS)
+	$(BIN)/pytest -n 3 -m 'not peers' $(ARGS)
+
+test-peers: setup
+	@sh scripts/install-servers.sh
+	@sh scripts/install-peers.sh
+	$(BIN)/pytest -m peers tests/peers $(ARGS)
 
 check: setup
 	$(BIN)/ruff check .

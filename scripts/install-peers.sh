@@ -1,0 +1,50 @@
+#!/bin/sh
+# Fetch jwarc, Heritrix and warcprox into .tools/, at pinned versions, for `make test-peers`.
+# It leaves alone what is already there. Run it after setup.sh.
+set -eu
+jwarc=0.37.0
+log=.tools/peers-install.log
+
+# once NAME PIN: run install_NAME, unless it has been run for this pin in this folder.
+once() {
+    stamp=.tools/$1.installed
+    wanted=$({ pwd -P; echo "$2"; } | cksum)
+    [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ] || return 0
+    echo "Installing $1 into .tools. This happens once." >&2
+    if "install_$1" >$log 2>&1; then
+        echo "$wanted" >"$stamp"
+    else
+        tail -n 12 $log >&2
+        echo "Could not install $1. Tests that need it will be skipped (under CI=true, they fail)." >&2
+    fi
+}
+
+need_maven() {
+    command -v mvn >/dev/null && return
+    [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || { echo "Install Java 17 and Maven first."; return 1; }
+    apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends maven
+}
+
+install_jwarc() {
+    need_maven &&
+        mvn --batch-mode dependency:copy -Dartifact=org.netpreserve:jwarc:$jwarc -DoutputDirectory=.tools &&
+        mv .tools/jwarc-$jwarc.jar .tools/jwarc.jar
+}
+
+install_heritrix() {
+    rm -rf .tools/heritrix
+    need_maven &&
+        mvn --batch-mode --file tests/peers/heritrix-pom.xml dependency:copy-dependencies \
+            -DoutputDirectory="$PWD/.tools/heritrix"
+}
+
+install_warcprox() {
+    .venv/bin/python -m venv --clear --without-pip .tools/warcprox &&
+        .venv/bin/python -m pip --python .tools/warcprox install --no-deps --no-compile \
+            --requirement tests/peers/requirements-warcprox.txt
+}
+
+mkdir -p .tools
+once jwarc $jwarc
+once warcprox "$(cat tests/peers/requirements-warcprox.txt)"
+once heritrix "$(cat tests/peers/heritrix-pom.xml)"

@@ -1,0 +1,77 @@
+"""What a real warcprox makes of `warcprox_meta`.
+
+It does not permit fetches from its own machine, and has no option that would. So it fetches nothing here:
+these are the answers that it gives by itself, before it would connect to a site.
+"""
+
+import http.client
+import json
+
+import pytest
+
+from tests.peers.programs import free_port, installed, serving
+from tests.support.waiting import eventually
+from tests.support.web import links
+
+pytestmark = [pytest.mark.peers, pytest.mark.parametrize("scheme", ["http", "https"])]
+
+
+@pytest.fixture(scope="module")
+def port(tmp_path_factory):
+    port = free_port()
+    command = [
+        installed("warcprox/bin/warcprox"),
+        "--address",
+        "127.0.0.1",
+        "--port",
+        port,
+        "--max-threads",
+        8,
+    ]
+    with serving(command, tmp_path_factory.mktemp("warcprox"), port):
+        yield port
+
+
+def write_record(port, meta):
+    """A record that is handed to warcprox counts towards its buckets, as a fetch does."""
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
+    headers = {"WARC-Type": "resource", "Content-Type": "text/plain", "Warcprox-Meta": json.dumps(meta)}
+    connection.request("WARCPROX_WRITE_RECORD", "http://records.test/note", b"a note", headers)
+    status = connection.getresponse().status
+    connection.close()
+    return status
+
+
+def proxied(site, scheme, port, meta):
+    url = f"{scheme}://{site.host}:{site.port}/"
+    return {"url": url, "proxy": f"127.0.0.1:{port}", "ignore_robots": True, "warcprox_meta": meta}
+
+
+def test_420_ends_its_seed_as_limit_while_others_go_on(laptop, web, port, scheme):
+    spent, other = web.site(), web.site()
+    other.page("/", links(*other.pages("/a", "/b")))
+    meta = {"warc-prefix": "flock", "stats": {"buckets": [scheme]}, "limits": {f"{scheme}/total/urls": 1}}
+    eventually(lambda: write_record(port, meta) == 420, 60)
+
+    archive = laptop.crawl([proxied(spent, scheme, port, meta), other.url()])
+
+    assert laptop.outcomes() == ["limit", "complete"]
+    assert archive.holds(other, "/", "/a", "/b")
+    assert not any(record.status == 420 for record in archive.records)
+    assert not spent.hits
+
+
+def test_blocks_and_soft_limits_refuse_a_url_without_a_capture(laptop, web, port, scheme):
+    blocked, slowed = web.site(), web.site()
+    bucket = f"soft-{scheme}"
+    soft = {"stats": {"buckets": [bucket]}, "soft-limits": {f"{bucket}/total/urls": 1}}
+    eventually(lambda: write_record(port, soft) == 430, 60)
+    blocks = {"blocks": [{"substring": blocked.host}]}
+    seeds = [proxied(blocked, scheme, port, blocks), proxied(slowed, scheme, port, soft)]
+
+    archive = laptop.crawl(seeds)
+
+    logged = {row.url: row.status for row in laptop.query("SELECT url, status FROM captures")}
+    assert [logged[seed["url"]] for seed in seeds] == [-5002, -5003]
+    assert not any(archive.of(seed["url"]) for seed in seeds)
+    assert not blocked.hits + slowed.hits
