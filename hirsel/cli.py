@@ -9,7 +9,9 @@ import typer
 from hirsel.commands import access, agent, catalogue, check, crawl, job, report, scripts, serve, why
 from hirsel.commands.common import printable, warn
 from hirsel.commands.export import export
+from hirsel.commands.feed import drain, feed
 from hirsel.commands.index import index
+from hirsel.commands.limit import app as limit_app
 from shared.errors import HirselError, InputError
 from shared.version import VERSION
 
@@ -26,10 +28,13 @@ app.command()(check.check)
 app.command()(report.report)
 app.command()(why.why)
 app.add_typer(job.app, name="job")
+app.add_typer(limit_app, name="limit")
 app.command()(agent.agent)
 scripts.add_to(app)
 app.command()(export)
 app.command()(index)
+app.command()(feed)
+app.command()(drain)
 app.command()(serve.serve)
 app.add_typer(access.app, name="access")
 app.add_typer(catalogue.app, name="catalogue")

@@ -8,6 +8,7 @@ command -v rabbitmq-server >/dev/null || [ -x /usr/lib/rabbitmq/bin/rabbitmq-ser
 command -v postgres >/dev/null || ls /usr/lib/postgresql/*/bin/postgres >/dev/null 2>&1 ||
     missing="$missing postgresql"
 command -v chromium >/dev/null || command -v chromium-browser >/dev/null || missing="$missing chromium"
+command -v cron >/dev/null || [ -x /usr/sbin/cron ] || missing="$missing cron"
 command -v ps >/dev/null || missing="$missing procps"
 [ -n "$missing" ] || exit 0
 

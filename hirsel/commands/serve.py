@@ -6,6 +6,7 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,6 +35,10 @@ def serve(
     replay_host: Annotated[
         str | None, typer.Option(help="Replay's address. Default: loopback, or all with --replay-allow.")
     ] = None,
+    jobs: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="Launch this folder's jobs. Default: HIRSEL_JOBS."),
+    ] = None,
     folder: Dir = None,
 ) -> None:
     """Run the agents, and serve the index, WARC records and replay."""
@@ -43,6 +48,7 @@ def serve(
     from shared.settings import load_settings
 
     settings = load_settings(folder)
+    settings = replace(settings, jobs=jobs or settings.jobs)
     allowed = read_ranges(replay_allow or [])
     python = find_pywb(settings) if replay else None
     if replay and not python:
@@ -106,6 +112,11 @@ def _start(
         )
         chores.append(stack.enter_context(replay).tend)
         say(f"Replay: {replay.url}")
+    if settings.jobs:
+        from shared.scheduling.watching import scheduler
+
+        say(f"Jobs:   {settings.jobs}")
+        stack.enter_context(scheduler(stack.enter_context(open_services(settings)), settings.jobs, say))
     return chores
 
 

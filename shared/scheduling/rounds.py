@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from shared.errors import InputError
 from shared.jobs.model import Job, Schedule
+from shared.schedules import launch_name
 from shared.scheduling import ledger
 from shared.scheduling.ledger import Standing
 from shared.scheduling.outside import Outside
 from shared.scheduling.sources import Entry, Listing, printable_line
 from shared.scheduling.verdicts import Verdict, is_abandoned, is_stalled, judge, shown_time
-from shared.schedules import launch_name
 from shared.services import Services
 from shared.state import launches, launching
 from shared.state.database import Tx

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from shared.jobs.model import Schedule
 from shared.rules.politeness import LONGEST_WAIT
+from shared.schedules import GRACE, due, next_times
 from shared.scheduling import ledger
 from shared.scheduling.ledger import Standing
-from shared.schedules import GRACE, due, next_times
 from shared.state import launches
 from shared.state.database import Tx
 from shared.state.launches import UNFINISHED, Launch

@@ -21,7 +21,7 @@ _MOST_ORIGINS_TRIED = 50
 RATE_LIMIT_JOIN = f"""LEFT JOIN rate_limits own ON own.token = t.name
                       LEFT JOIN rate_limits usual ON usual.token = '{EVERY_HOST}'"""
 OPERATOR_DELAY = "COALESCE(own.delay, usual.delay, 0)"
-_CONNECTIONS = "COALESCE(own.connections, usual.connections, 1)"
+_CONNECTIONS = "COALESCE(NULLIF(own.connections, 0), NULLIF(usual.connections, 0), 1)"  # 0 is unset
 
 
 class Lender:
@@ -59,7 +59,7 @@ class Lender:
             if token.lent + lent >= token.connections:
                 break
             origin = self._tx.one(
-                """SELECT id, launch_id, origin, address, robots_asked, robots_at, crawl_delay FROM origins
+                """SELECT id, launch_id, origin, address, priority, robots_asked, robots_at, crawl_delay FROM origins
                    WHERE token = :token AND state = 'ready' ORDER BY priority DESC, served_at LIMIT 1""",
                 token=token.name,
             )
@@ -76,6 +76,7 @@ class Lender:
         if allowance.launch.state != "running":
             return self._set_aside(origin, "paused")
         if origin.address and self._leases_on(origin.address) >= max(self._address_cap, token.connections):
+            self._make_room_for(origin)
             return self._set_aside(origin, "crowded")
         queued = self._best_urls(origin)
         if not queued:
@@ -131,6 +132,16 @@ class Lender:
 
     def _leases_on(self, address: str) -> int:
         return int(self._tx.value("SELECT count(*) FROM leases WHERE address = :address", address=address))
+
+    def _make_room_for(self, origin: Any) -> None:
+        """An urgent job does not wait for others on its server to use up their leases."""
+        if lesser := self._tx.column(
+            """SELECT token FROM leases WHERE address = :address AND priority < :priority
+               ORDER BY priority, id LIMIT 1""",
+            address=origin.address,
+            priority=origin.priority,
+        ):
+            origins.recall_leases(self._tx, lesser)
 
     def _set_aside(self, origin: Any, state: str) -> bool:
         self._tx.run(

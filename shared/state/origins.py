@@ -71,6 +71,11 @@ def recount_demand(tx: Tx, tokens: Collection[str]) -> None:
     )
 
 
+def recall_leases(tx: Tx, tokens: Collection[str]) -> None:
+    """Their holders hear of it at their next renewal, as they do when a host says to slow down."""
+    tx.run("UPDATE tokens SET slowed_at = :now WHERE name IN :tokens", tokens=tokens, now=tx.now)
+
+
 def wake_launch(tx: Tx, launch_id: int) -> None:
     wake(tx, tx.column("SELECT id FROM origins WHERE launch_id = :id AND state <> 'idle'", id=launch_id))
 
