@@ -1,23 +1,27 @@
 """Reading a batch of captures, then closing them and admitting their links in one transaction."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from shared.errors import HirselError
 from shared.extracting.harvest import Harvest, Memory
+from shared.extracting.trap_watch import TrapWatch
 from shared.jobs.model import ScopeRule
 from shared.links import Found, Hop, find_links
 from shared.robots import Robots
 from shared.rules.order import last_hop
 from shared.rules.scope import Way
 from shared.services import Services
+from shared.spiders.narrowing import Narrowing
 from shared.state import launches, pages, seeds
 from shared.state.blocks import blocks_on
 from shared.state.database import Tx
+from shared.state.domains import Router
 from shared.state.frontier import Candidate, admit
 from shared.state.pages import Page, Reading
 from shared.state.records import Unreachable, open_capture
 from shared.state.seeds import Seed
+from shared.state.urls import number_of
 from shared.state.warcs import UNREACHABLE_FOR
 from shared.urls import split
 from shared.warc import DamagedRecord
@@ -36,11 +40,33 @@ class _Batch:
         self.blocks: dict[int, tuple[ScopeRule, ...]] = {
             launch_id: blocks_on(tx, launch_id) for launch_id in {page.launch_id for page in self.pages}
         }
-        self.harvest = Harvest(memory)
+        self.domain_crawls = {
+            launch.id: (launch, crawl)
+            for launch in launches.load(tx, self.blocks).values()
+            if (crawl := launch.settings.domains)
+        }
+        self.traps = TrapWatch(tx, self.pages, self.seeds)
+        self.narrowing = Narrowing(tx, self.pages, self.seeds)
+        self.harvest = Harvest(memory, self.domain_crawls)
+        self._memory = memory
+        self._followed: list[tuple[Page, Seed, Way, Mapping[str, Hop]]] = []
         self.readings: list[Reading] = []
         self.landings: list[tuple[int, str]] = []
         self.unreadable: list[tuple[Page, HirselError]] = []
         self.sitemaps_opened: dict[tuple[int, int, float | None], int] = {}
+
+    def follow(self, page: Page, seed: Seed, way: Way, links: Mapping[str, Hop]) -> None:
+        self._followed.append((page, seed, way, links))
+        self.harvest.follow(page, seed, way, self.blocks[page.launch_id], links.items())
+
+    def leave_out(self, stopped: Mapping[int, Collection[int]]) -> None:
+        """Gathers the links afresh without the stopped ones, since another page may rightly offer the same."""
+        followed, self._followed = self._followed, []
+        self.harvest = Harvest(self._memory, self.domain_crawls)
+        for page, seed, way, links in followed:
+            if seed.settings.detect_traps and (numbers := stopped.get(page.url_id)):
+                links = {url: hop for url, hop in links.items() if number_of(url) not in numbers}
+            self.follow(page, seed, way, links)
 
 
 class Extraction:
@@ -58,6 +84,7 @@ class Extraction:
         for page in batch.pages:
             if found := self._read(batch, page):
                 batch.readings.append(Reading(page, found.kind, found.title, found.notes))
+                batch.traps.look_at(page, found)
                 for reach in page.reaches:
                     self._follow(batch, page, found, reach.seed_id, reach.way)
         return self._commit(batch) if batch.readings or batch.unreadable else []
@@ -67,7 +94,12 @@ class Extraction:
         try:
             with open_capture(self._services, page.record) as reply:
                 return find_links(
-                    page.url, reply.status, reply.headers, reply.payload, expect_sitemap=is_sitemap
+                    page.url,
+                    reply.status,
+                    reply.headers,
+                    reply.payload,
+                    expect_sitemap=is_sitemap,
+                    want_text=batch.traps.wants_text(page),
                 )
         except Unreachable as error:
             # Until then it stays pending and is issued again, perhaps to an extractor that can reach it.
@@ -85,7 +117,7 @@ class Extraction:
                 seed = batch.seeds[seed_id] = seeds.with_landing(seed, page.url)
                 batch.landings.append((seed_id, page.url))
             links = links | dict.fromkeys(self._sitemaps(batch, page, seed, way), Hop.SITEMAP)
-        batch.harvest.follow(page, seed, way, batch.blocks[page.launch_id], links.items())
+        batch.follow(page, seed, way, batch.narrowing.links(page, seed_id, links))
 
     def _sitemaps(self, batch: _Batch, page: Page, seed: Seed, way: Way) -> Sequence[str]:
         """Those in the robots.txt of an origin on which the seed has a page of its own."""
@@ -104,6 +136,8 @@ class Extraction:
             current = pages.revisions(tx, batch.pages)
             readings = [each for each in batch.readings if each.page.id in current]
             outdated = {each.page.id for each in readings if each.page.revision != current[each.page.id]}
+            if stopped := batch.traps.judge(tx):
+                batch.leave_out(stopped)
             pages.close(tx, readings, outdated)
             live = {each.page.launch_id for each in readings}
             for launch_id in live:
@@ -133,4 +167,7 @@ def _up_to_date(tx: Tx, batch: _Batch, launch_id: int) -> list[Candidate]:
         stopped = dict(tx.all("SELECT id, stopped_by FROM seeds WHERE id IN :ids", ids=batch.seeds))
         for candidate in candidates:
             candidate.seed.stopped_by = stopped[candidate.seed.id]
-    return candidates
+    if launch_id in batch.domain_crawls:
+        router = Router(tx, *batch.domain_crawls[launch_id], batch.harvest.refusals)
+        return router.route(candidates, batch.harvest.outside[launch_id])
+    return batch.narrowing.ration(tx, launch_id, candidates, batch.harvest.refusals)

@@ -1,15 +1,17 @@
 """Gathering a batch of pages' links into candidates for the frontier."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from shared.jobs.model import ScopeRule
 from shared.links import Hop
 from shared.rules.scope import Refusal, Way
+from shared.state.domains import OUT_OF_SCOPE, Host
 from shared.state.frontier import Candidate
 from shared.state.pages import Page
 from shared.state.seeds import Seed
 from shared.state.urls import key_of
+from shared.urls import site_host, split
 
 MOST_REMEMBERED = 200_000
 
@@ -34,8 +36,10 @@ class Memory:
 
 
 class Harvest:
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: Memory, domain_crawls: Collection[int] = ()) -> None:
         self._memory = memory
+        # For each of those launches, the hosts of the links that were out of scope.
+        self.outside: dict[int, dict[str, Host]] = {launch_id: {} for launch_id in domain_crawls}
         self._seen: defaultdict[int, dict[str, tuple[Sighting, Candidate]]] = defaultdict(dict)
         self.candidates: defaultdict[int, list[Candidate]] = defaultdict(list)  # by launch
         self.refusals: Counter[tuple[int, str]] = Counter()
@@ -54,7 +58,7 @@ class Harvest:
             self._seen[seed.id],
             self.candidates[page.launch_id],
         )
-        hops, cost = way.hops, way.cost
+        hops, cost, outside = way.hops, way.cost, self.outside.get(page.launch_id)
         for url, hop in links:
             if (known := past.get(url)) and known[0] is hop and known[1] <= hops and known[2] <= cost:
                 continue
@@ -64,6 +68,11 @@ class Harvest:
             onward = scope.follow(url, hop, way, parents)
             if isinstance(onward, Refusal):
                 self.refusals[seed.id, onward.rule] += page.is_new
+                if outside is not None and onward.rule == OUT_OF_SCOPE:
+                    there = split(url)
+                    outside.setdefault(
+                        site_host(there.host), Host(f"{there.origin}/", page.url, OUT_OF_SCOPE)
+                    )
                 continue
             candidate = Candidate(seed, url, key_of(url, seed.settings), onward, page.url, int(page.is_new))
             candidates.append(candidate)

@@ -82,6 +82,12 @@ def admit(tx: Tx, launch_id: int, candidates: Sequence[Candidate]) -> Admitted:
     )
 
 
+def seen_among(tx: Tx, launch_id: int, keys: Collection[int]) -> set[int]:
+    return set(
+        tx.column("SELECT key FROM urls WHERE launch_id = :id AND key IN :keys", id=launch_id, keys=keys)
+    )
+
+
 def extract_again(tx: Tx, capture_ids: Collection[int]) -> list[int]:
     """Those that need a new message. The rest have one already, or hold no links."""
     if not capture_ids:

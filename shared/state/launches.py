@@ -10,7 +10,7 @@ from msgspec import Struct
 from shared import checks
 from shared.errors import InputError
 from shared.jobs.model import JobSettings
-from shared.state import origins
+from shared.state import origins, steering
 from shared.state.database import FRONTIER, LAUNCHES, Tx
 from shared.state.stopping import stop_launch
 
@@ -80,13 +80,15 @@ def not_ended(tx: Tx) -> list[Launch]:
 
 def pause(tx: Tx, launch_id: int, state: str = "paused", since: float | None = None) -> None:
     """An operator's pause lasts until they resume it. An interruption ends with the next `crawl`."""
-    tx.run(
+    changed = tx.run(
         """UPDATE launches SET state = :state, paused_at = COALESCE(paused_at, :since)
            WHERE id = :id AND state IN ('running', 'interrupted')""",
         id=launch_id,
         state=state,
         since=since or tx.now,
     )
+    if changed and state == "paused":
+        steering.record(tx, launch_id, "pause")
     tx.ring(LAUNCHES)
 
 
@@ -94,6 +96,8 @@ def resume(tx: Tx, launch_id: int) -> None:
     launch = get(tx, launch_id)
     if launch.state not in UNFINISHED or launch.paused_at is None:
         return
+    if launch.state == "paused":
+        steering.record(tx, launch_id, "resume")
     move_clocks(tx, launch_id, tx.now - launch.paused_at)
     lapsed = launch.attended_until is not None and launch.attended_until < tx.now
     tx.run(
@@ -118,6 +122,7 @@ def move_clocks(tx: Tx, launch_id: int, seconds: float) -> None:
 
 def cancel(tx: Tx, launch_id: int) -> None:
     if tx.run("UPDATE launches SET state = 'cancelled' WHERE id = :id AND ended_at IS NULL", id=launch_id):
+        steering.record(tx, launch_id, "cancel")
         stop_launch(tx, launch_id, "cancelled")
         tx.ring(LAUNCHES)
 
@@ -173,6 +178,7 @@ def finish_those_done(tx: Tx) -> bool:
         """SELECT id, sealing,
                   EXISTS (SELECT 1 FROM leases WHERE launch_id = l.id)
                   OR EXISTS (SELECT 1 FROM captures WHERE launch_id = l.id AND to_extract)
+                  OR l.state = 'running' AND EXISTS (SELECT 1 FROM parses WHERE launch_id = l.id AND state = 'pending')
                   OR EXISTS (SELECT 1 FROM origins WHERE launch_id = l.id AND state <> 'idle')
                   OR EXISTS (SELECT 1 FROM urls WHERE launch_id = l.id AND state = 'deferred') AS crawling
            FROM launches l WHERE ended_at IS NULL AND state IN ('running', 'cancelled')"""

@@ -12,11 +12,12 @@ from shared import checks
 from shared.jobs import model
 from shared.jobs.model import Job
 from shared.rules.scope import Way
-from shared.state import launches, seeds
+from shared.state import branches, launches, seeds
 from shared.state.database import FRONTIER, Tx
 from shared.state.frontier import Candidate, admit
 from shared.state.launches import UNFINISHED, Launch
 from shared.state.seeds import to_json
+from shared.state.stopping import stop_launch
 
 _SEEDS_AT_ONCE = 5000
 
@@ -41,6 +42,8 @@ def start_or_join(tx: Tx, job: Job, name: str | None = None) -> tuple[Launch, bo
     last = launches.find_latest(tx, job.id)
     if last and last.state in UNFINISHED:
         return last, False
+    if last:
+        branches.forget_families(tx, last.id)
     tx.run(
         """INSERT INTO jobs (id, name, tags, created_at) VALUES (:id, :name, :tags, :now)
            ON CONFLICT (id) DO UPDATE SET name = excluded.name, tags = excluded.tags""",
@@ -51,6 +54,8 @@ def start_or_join(tx: Tx, job: Job, name: str | None = None) -> tuple[Launch, bo
     )
     launch_id = _create(tx, job, name or job.name, last.number + 1 if last else 1)
     add_seeds(tx, launch_id, job.seeds)
+    if job.settings.has_expired(tx.now):
+        stop_launch(tx, launch_id, "expires")
     checks.expect(tx, launch_id)
     tx.ring(FRONTIER)
     return launches.get(tx, launch_id), True
@@ -85,7 +90,7 @@ def _create(tx: Tx, job: Job, name: str, number: int) -> int:
         "deadline": tx.now + duration if duration else None,
     }
     (launch_id,) = tx.insert("launches", [row])
-    defaults = seeds.profile_id(tx, launch_id, to_json(job.defaults))
+    defaults = seeds.profile_id(tx, launch_id, to_json(seeds.widened(job.defaults, job.settings.domains)))
     tx.run("UPDATE launches SET defaults_id = :profile WHERE id = :id", profile=defaults, id=launch_id)
     tx.each(
         "INSERT INTO inputs (launch_id, name, content) VALUES (:launch, :name, :content)",

@@ -76,6 +76,12 @@ def revisions(tx: Tx, pages: Sequence[Page]) -> dict[int, int]:
     )
 
 
+def unread(tx: Tx, pages: Sequence[Page]) -> set[int]:
+    """Those that no extractor has yet read, not even one that left them pending."""
+    sql = f"SELECT id FROM captures WHERE id IN :ids AND (kind IS NULL OR kind = '{PARKED}')"
+    return set(tx.column(sql, ids=[page.id for page in pages]))
+
+
 def close(tx: Tx, readings: Sequence[Reading], outdated: Collection[int]) -> None:
     """Those that were reached by a better way while they were being read stay pending."""
     tx.each(

@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from shared.jobs import model
 from shared.jobs.masking import mask_credentials
-from shared.jobs.model import ScopeRule, SeedSettings
+from shared.jobs.model import DomainCrawl, JobSettings, ScopeRule, SeedSettings
 from shared.rules.scope import SeedScope
 from shared.state.database import Tx
 from shared.state.urls import number_of
-from shared.urls import split
+from shared.urls import registered_domain, site_host, split
 
 
 class Seed(Struct):
@@ -73,9 +73,28 @@ def profile_id(tx: Tx, launch_id: int, profile: str) -> int:
     return int(known or tx.insert("profiles", [{"launch_id": launch_id, "settings": profile}])[0])
 
 
+def defaults(tx: Tx, launch_id: int) -> SeedSettings:
+    """The settings of seeds that join the launch later."""
+    sql = "SELECT p.settings FROM launches l JOIN profiles p ON p.id = l.defaults_id WHERE l.id = :id"
+    return read_settings(tx.value(sql, id=launch_id))
+
+
+def widened(settings: SeedSettings, crawl: DomainCrawl | None) -> SeedSettings:
+    """In a domain crawl, every seed accepts links to the suffixes."""
+    if crawl is None:
+        return settings
+    rules = (ScopeRule(domain=suffix) for suffix in crawl.suffixes)
+    accepts = tuple(dict.fromkeys((*settings.scope.accepts, *rules)))
+    return msgspec.structs.replace(settings, scope=msgspec.structs.replace(settings.scope, accepts=accepts))
+
+
 def create(tx: Tx, launch_id: int, given: Sequence[model.Seed], source: str | None = None) -> list[Seed]:
-    stopped_by = tx.value("SELECT stopped_by FROM launches WHERE id = :id", id=launch_id)
-    profiles = {key: to_json(each) for key, each in {id(s.settings): s.settings for s in given}.items()}
+    stopped_by, stored_settings = tx.one(
+        "SELECT stopped_by, settings FROM launches WHERE id = :id", id=launch_id
+    )
+    crawl = msgspec.json.decode(stored_settings, type=JobSettings).domains
+    distinct = {id(seed.settings): seed.settings for seed in given}
+    profiles = {key: to_json(widened(each, crawl)) for key, each in distinct.items()}
     ids = {profile: profile_id(tx, launch_id, profile) for profile in set(profiles.values())}
     seeds, rows = [], []
     for seed in given:
@@ -97,7 +116,23 @@ def create(tx: Tx, launch_id: int, given: Sequence[model.Seed], source: str | No
         )
     for stored, seed_id in zip(seeds, tx.insert("seeds", rows), strict=True):
         stored.id = seed_id
+    if crawl:
+        _claim_domains(tx, seeds)
     return seeds
+
+
+def _claim_domains(tx: Tx, seeds: Sequence[Seed]) -> None:
+    """A domain belongs to its first seed, and no cap keeps out a seed's own host."""
+    hosts = [(seed, split(seed.url)) for seed in seeds]
+    tx.each(
+        "INSERT INTO domains (launch_id, domain, seed_id) VALUES (:launch, :domain, :seed) ON CONFLICT DO NOTHING",
+        [{"launch": s.launch_id, "domain": registered_domain(at.host), "seed": s.id} for s, at in hosts],
+    )
+    tx.each(
+        """INSERT INTO hosts (launch_id, host, url) VALUES (:launch, :host, :url)
+           ON CONFLICT (launch_id, host) DO UPDATE SET refused_by = NULL""",
+        [{"launch": s.launch_id, "host": site_host(at.host), "url": f"{at.origin}/"} for s, at in hosts],
+    )
 
 
 def with_landing(seed: Seed, url: str) -> Seed:

@@ -12,7 +12,9 @@ from shared.state.urls import Reach, read_extra, write_extra
 def stop_seeds(tx: Tx, seed_ids: Collection[int], reason: str) -> None:
     if seed_ids:
         tx.run(
-            "UPDATE seeds SET stopped_by = :reason WHERE id IN :ids AND stopped_by IS NULL",
+            """UPDATE seeds SET stopped_by = :reason, ran_for = LEAST(COALESCE(deadline, :now), :now) - started_at
+               WHERE id IN :ids AND stopped_by IS NULL""",
+            now=tx.now,
             ids=seed_ids,
             reason=reason,
         )

@@ -22,6 +22,10 @@ _IN_URL = [
     )
 ]
 _EPOCH_SECONDS = re.compile(r"[?&](?:date|day|start|time|ts|t)=(\d{10})(?!\d)")
+_DAY_IN_URL = re.compile(
+    rf"(?<!\d)(?:\d{{4}}[-/_.](?:\d\d?|{MONTH_NAME})[-/_.]\d\d?|\d\d[-/.]\d\d[-/.]\d{{4}}|\d{{8}}|\d{{10}})(?!\d)"
+    r"|[?&/](?:d|day)[=/]\d\d?(?!\d)"
+)
 _NAME = rf"(?:{MONTH_NAME}|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _IN_TEXT = re.compile(
@@ -40,6 +44,11 @@ def month_in(target: str) -> int | None:
         day = date.fromordinal(date(1970, 1, 1).toordinal() + int(found[1]) // 86_400)
         return day.year * 12 + day.month - 1
     return None
+
+
+def names_a_day(target: str) -> bool:
+    """Given that it names a month."""
+    return _DAY_IN_URL.search(target) is not None
 
 
 def without_dates(text: str) -> str:

@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from shared.traps.dates import MONTH_NAME, month_in
+from shared.traps.dates import MONTH_NAME, month_in, names_a_day
+from shared.traps.tokens import without_tokens
 
 MAX_LABEL = 200
 _VARYING = re.compile(rf"[0-9a-z]{{16,}}|\d+|\b{MONTH_NAME}\b")
@@ -18,7 +19,8 @@ class Shape(NamedTuple):
     depth: int
     repeats: bool  # a folder name comes twice
     month: int | None
-    generated: bool  # it has a query, a counter or a date
+    is_day: bool
+    generated: bool  # it has a query, a counter, a date or a token
     is_file: bool
 
 
@@ -33,14 +35,20 @@ def shape(url: str) -> Shape:
     segments = path.split("/")[1:]
     names = [segment for segment in segments if segment and not segment.isdigit()]
     repeats = len(set(names)) < len(names)
-    month = month_in(unquote(path + mark + query))
-    generated = bool(mark) or month is not None or _COUNTER.search(path) is not None
+    target = unquote(path + mark + query)
+    month = month_in(target)
+    generated = (
+        bool(mark) or month is not None or _COUNTER.search(path) is not None or without_tokens(url) != url
+    )
     if generated and not repeats:
         label = _VARYING.sub("*", path) + mark
+        if month is not None and month_in(path) is not None:
+            # A calendar's months, days and events are judged together: the days may hold what a month omits.
+            label = label.partition("*")[0] + "**"
     else:
         # Only the top folder, so that the family holds however its paths grow and branch.
         label = f"/{_VARYING.sub('*', segments[0])}/**" if len(segments) > 1 else "/**"
     is_file = _FILE.search(path) is not None or _FILE.search(query) is not None
-    return Shape(
-        (host.rpartition("@")[2] + label)[:MAX_LABEL], len(segments), repeats, month, generated, is_file
-    )
+    label = (host.rpartition("@")[2] + label)[:MAX_LABEL]
+    is_day = month is not None and names_a_day(target)
+    return Shape(label, len(segments), repeats, month, is_day, generated, is_file)

@@ -8,12 +8,12 @@ from zlib import crc32
 from shared.links import Found, Hop
 from shared.traps.dates import without_dates, without_day_grids
 from shared.traps.shapes import Shape, shape
+from shared.traps.tokens import without_session, without_tokens
 
 MAX_FEATURES = 2048
 _LIST_LINKS = 5
 _WORD = re.compile(r"\w+(?:[.,]\d+)*")
-_LONG_VALUE = re.compile(r"(?<=[?&;])([\w.-]{1,40})=[\w-]{16,}")
-_SESSION_NAME = re.compile(r"sess|sid$|token|nonce|^s$", re.IGNORECASE)
+_PAGING = re.compile(r"(?:p|pg|\w*page\w*|start|offset|from|skip)=\d+", re.IGNORECASE)
 
 
 class Sketch(NamedTuple):
@@ -22,6 +22,12 @@ class Sketch(NamedTuple):
     # The links that lead to more of the same; never an embed or a file.
     deeper: frozenset[str]  # by a longer path
     onward: frozenset[str]  # by another date, number, query or session
+    # Among the onward ones:
+    with_tokens: frozenset[str]
+    mixes: dict[str, frozenset[int]]  # this page with one filter added or changed, and each one's parameters
+    address: int | None  # less its token, if it has one
+    has_session: bool
+    parts: frozenset[int]  # that address, and the parameters of the page and of its onward links
 
 
 def sketch(url: str, status: int, found: Found) -> Sketch:
@@ -34,11 +40,47 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
     phrases = (
         words if is_list else map(" ".join, zip(words, [*words[1:], ""], [*words[2:], "", ""], strict=False))
     )
-    hashes = sorted({crc32(text.encode(errors="replace")) for text in (str(status), *offered, *phrases)})
+    hashes = sorted({_hash(text) for text in (str(status), *offered, *phrases)})
     if len(hashes) > MAX_FEATURES:
         # The rest become one feature, so that no change to a long page goes unseen.
         hashes[MAX_FEATURES - 1 :] = [crc32(repr(hashes[MAX_FEATURES - 1 :]).encode())]
-    return Sketch(url, frozenset(hashes), frozenset(deeper), frozenset(onward))
+    bare = _bare(url, any_token=True)
+    address = None if bare == url else _hash(bare)
+    parts = sorted({_hash(part) for link in (url, *onward) for part in _parameters(link)})[:MAX_FEATURES]
+    return Sketch(
+        url,
+        frozenset(hashes),
+        frozenset(deeper),
+        frozenset(onward),
+        with_tokens=frozenset(link for link in onward if address and _bare(link, any_token=True) != link),
+        mixes={link: frozenset(map(_hash, _parameters(link))) for link in onward if _is_mix(url, link)},
+        address=address,
+        has_session=without_session(url) != url,
+        parts=frozenset(parts if address is None else [*parts, address]),
+    )
+
+
+def _hash(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
+
+
+def _bare(url: str, *, any_token: bool) -> str:
+    return without_tokens(without_session(url)) if any_token else without_session(url)
+
+
+def _parameters(url: str) -> set[str]:
+    """Each value of a list counts alone, as in colour=red,blue."""
+    pairs = (pair.partition("=") for pair in unquote(url.partition("?")[2]).split("&") if pair)
+    return {f"{name}={value}" for name, _, values in pairs for value in re.split("[,|]", values)}
+
+
+def _is_mix(url: str, link: str) -> bool:
+    """The next page of a list is no mix, and dates are the calendar's rules to judge."""
+    if link.partition("?")[0] != url.partition("?")[0] or shape(link).month != shape(url).month:
+        return False
+    parameters = _parameters(link)
+    added = parameters - _parameters(url)
+    return len(parameters) > 1 and len(added) <= 1 and not any(map(_PAGING.fullmatch, added))
 
 
 def _sort_links(url: str, own: Shape, links: dict[str, Hop]) -> tuple[set[str], set[str], set[str]]:
@@ -46,9 +88,12 @@ def _sort_links(url: str, own: Shape, links: dict[str, Hop]) -> tuple[set[str], 
     offered, deeper, onward = set(), set(), set()
     echo = "=" + unquote(url[url.find("/", 8) :])  # as in /login?next=
     may_grow = own.repeats or not own.generated
+    has_token = without_tokens(url) != url
     for link, hop in links.items():
-        other, bare = shape(link), _LONG_VALUE.sub(_without_session, link)
-        if hop is Hop.LINK and not other.is_file:
+        other = shape(link)
+        is_page = hop is Hop.LINK and not other.is_file
+        bare = _bare(link, any_token=has_token and is_page)
+        if is_page:
             if may_grow and other.depth > own.depth and (other.repeats or other.family == own.family):
                 deeper.add(link)
                 continue
@@ -65,10 +110,6 @@ def _sort_links(url: str, own: Shape, links: dict[str, Hop]) -> tuple[set[str], 
 def _is_kin(own: Shape, other: Shape) -> bool:
     both_dated = own.month is not None and other.month is not None
     return both_dated or (other.generated and other.family == own.family)
-
-
-def _without_session(parameter: re.Match[str]) -> str:
-    return parameter[1] if _SESSION_NAME.search(parameter[1]) else parameter[0]
 
 
 def _words(url: str, own: Shape, text: str) -> list[str]:

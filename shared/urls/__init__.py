@@ -2,7 +2,7 @@
 
 from shared.urls.canonical_form import Canonical, canonical
 from shared.urls.cdx_keys import cdx_key
-from shared.urls.domains import is_public_suffix, registered_domain
+from shared.urls.domains import is_public_suffix, registered_domain, site_host
 from shared.urls.resolving import MAX_URL_LENGTH, Parts, resolve, split
 from shared.urls.seen_keys import seen_key
 
@@ -16,5 +16,6 @@ __all__ = [
     "registered_domain",
     "resolve",
     "seen_key",
+    "site_host",
     "split",
 ]

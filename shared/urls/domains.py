@@ -16,6 +16,12 @@ def registered_domain(host: str) -> str:
     return _suffixes().privatesuffix(host) or host
 
 
+def site_host(host: str) -> str:
+    """The one name of a host and its www twin. www.gov.uk is a domain in itself, and keeps its own."""
+    host = host.removesuffix(".")
+    return host[4:] if host.startswith("www.") and registered_domain(host) != host else host
+
+
 def is_public_suffix(host: str) -> bool:
     """Whether strangers can register names under it. A label that the list lacks (`localhost`) is not."""
     host = host.lower().removesuffix(".")
