@@ -15,9 +15,9 @@ if not __package__:  # run as a script: the path holds this folder, where it nee
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 
 from shared.errors import HirselError, InputError
-from shared.messages import QUEUES
 from shared.queues import Broker, open_broker
 from shared.settings import Settings, load_settings
+from shared.spiders.kinds import all_queues
 
 MAX_NUM = 10_000
 
@@ -66,7 +66,7 @@ def _settings(arguments: argparse.Namespace) -> Settings:
 
 def _answer(broker: Broker, settings: Settings, arguments: argparse.Namespace) -> list[str]:
     name = arguments.exchange if arguments.queue is None else arguments.queue
-    queues = QUEUES if name is None else (_find(broker, settings, name),)
+    queues = all_queues() if name is None else (_find(broker, settings, name),)
     if arguments.requeue:
         count = sum(broker.requeue_parked(queue) for queue in queues)
         return [json.dumps({"requeued": count}) if arguments.json else f"Requeued: {count}"]
@@ -83,24 +83,25 @@ def _answer(broker: Broker, settings: Settings, arguments: argparse.Namespace) -
 
 
 def _find(broker: Broker, settings: Settings, name: str) -> str:
-    known = {settings.queue_name(queue): queue for queue in QUEUES} | {queue: queue for queue in QUEUES}
+    queues = all_queues()
+    known = {settings.queue_name(queue): queue for queue in queues} | {queue: queue for queue in queues}
     if name in known:
         return known[name]
     if name.isprintable() and broker.exists(name):
         return name
     close = get_close_matches(name, known, n=1)
-    remedy = f"Did you mean {close[0]!r}?" if close else f"The queues are: {', '.join(QUEUES)}."
+    remedy = f"Did you mean {close[0]!r}?" if close else f"The queues are: {', '.join(queues)}."
     raise InputError(f"There is no queue {name!r}. {remedy}")
 
 
 def _overview(broker: Broker, as_json: bool) -> list[str]:
-    counts = broker.overview(QUEUES)
+    counts = broker.overview(all_queues())
     if as_json:
         return [
             json.dumps({"queues": [{"queue": queue, **each._asdict()} for queue, each in counts.items()]})
         ]
     rows = [("queue", "ready", "delayed", "parked"), *((queue, *each) for queue, each in counts.items())]
-    width = max(map(len, QUEUES))
+    width = max(map(len, counts))
     return [f"{queue:{width}} {ready:>9} {delayed:>9} {parked:>9}" for queue, ready, delayed, parked in rows]
 
 

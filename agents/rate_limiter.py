@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 
 from shared.errors import TransientError
 from shared.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_INDEX
+from shared.scrapy_cluster.expiry import stop_what_has_expired
 from shared.services import Services
 from shared.state import captures, launches, offers, origins, releases, warcs
 from shared.state.allowance import wake_unclaimed
@@ -58,6 +59,7 @@ class RateLimiter:
         releases.expire(tx, self._services.settings.leases_per_address)
         launches.interrupt_abandoned(tx)
         stop_what_is_overdue(tx)
+        stop_what_has_expired(tx)
         origins.wake_due(tx)
         wake_unclaimed(tx)
         if self._backed_up:

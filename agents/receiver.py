@@ -1,26 +1,49 @@
-"""Admits URLs from outside to the frontier."""
+"""Admits URLs from outside to the frontier, and answers Scrapy Cluster's requests."""
 
 import threading
+from collections.abc import Iterator
 from functools import partial
+from itertools import groupby
 
-from shared.messages import URIS_TO_CRAWL, URIS_TO_RENDER, Uris, decode_uris
+from shared.messages import CRAWL_REPLIES, CRAWL_REQUESTS, URIS_TO_CRAWL, URIS_TO_RENDER, Uris, decode_uris
+from shared.scrapy_cluster import actions, crawls
+from shared.scrapy_cluster.expiry import announce
+from shared.scrapy_cluster.messages import ActionRequest, CrawlRequest, Request, decode_request
 from shared.services import Services
+from shared.state.database import Tx
 from shared.state.receiving import receive
 from shared.work_orders import for_extractor
 from shared.worker import Output, serve, side_by_side
 
 
-def receive_uris(services: Services, batch: list[Uris]) -> list[Output]:
-    with services.db.write() as tx:
-        return for_extractor(
-            [again for message in batch for uri in message.uris for again in receive(tx, uri)]
-        )
+def receive_messages(services: Services, batch: list[Uris | Request]) -> Iterator[Output]:
+    """In order, so that an `info` sees the requests before it. It only reads, and so holds up no writer."""
+    for is_info, messages in groupby(batch, _is_info):
+        with services.db.read() if is_info else services.db.write() as tx:
+            outputs = [output for message in messages for output in _handle(tx, message)]
+        yield from outputs
+
+
+def _is_info(message: Uris | Request) -> bool:
+    return isinstance(message, ActionRequest) and message.action == "info"
+
+
+def _handle(tx: Tx, message: Uris | Request) -> list[Output]:
+    if isinstance(message, Uris):
+        return for_extractor([again for uri in message.uris for again in receive(tx, uri)])
+    if isinstance(message, CrawlRequest):
+        return for_extractor(crawls.submit(tx, message))
+    reply = actions.info(tx, message) if _is_info(message) else actions.stop(tx, message)
+    return [Output(CRAWL_REPLIES, reply, durable=True)]
 
 
 def run(services: Services, stop: threading.Event) -> None:
-    agent = partial(receive_uris, services)
-    loops = (
-        partial(serve, services.broker, queue, agent, decode=decode_uris, stop=stop)
-        for queue in (URIS_TO_CRAWL, URIS_TO_RENDER)
+    listen = partial(serve, services.broker, agent=partial(receive_messages, services), stop=stop)
+    side_by_side(
+        [
+            partial(listen, URIS_TO_CRAWL, decode=decode_uris),
+            partial(listen, URIS_TO_RENDER, decode=decode_uris),
+            partial(listen, CRAWL_REQUESTS, decode=decode_request, tend=partial(announce, services)),
+        ],
+        stop,
     )
-    side_by_side(list(loops), stop)

@@ -19,6 +19,7 @@ from shared.reports.text import summary
 from shared.services import Services, open_services
 from shared.settings import Settings
 from shared.signals import stop_on
+from shared.spiders.kinds import has_items
 from shared.state import launches, launching
 from shared.state.launches import Launch
 from shared.worker import patiently
@@ -39,6 +40,8 @@ def run_launch(settings: Settings, job: Job) -> Report:
     stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     with Team(settings, without=agents_not_needed(job)) as team, open_services(settings) as services:
         launch = _begin(services, job, attended=True)
+        if has_items(launch.settings):  # a resumed launch may, though its job no longer does
+            team.include("spider")
         try:
             with suppress(TransientError):  # told to stop during an outage
                 _watch(services, team, launch, stop)

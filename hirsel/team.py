@@ -30,6 +30,7 @@ AGENTS = {
     "receiver": "agents.receiver",
     "cataloguer": "agents.cataloguer",
     "checker": "agents.checker",
+    "spider": "agents.spider",
 }
 STOPPING_TIME = 8.0
 MOST_DEATHS = 30  # in a minute, before we conclude that restarting will not help
@@ -37,11 +38,11 @@ MOST_DEATHS = 30  # in a minute, before we conclude that restarting will not hel
 log = logging.getLogger(__name__)
 
 
-def run_agent(name: str, settings: Settings, stop: threading.Event) -> None:
+def run_agent(name: str, settings: Settings, stop: threading.Event, *kinds: str) -> None:
     """Until `stop` is set. A database that is not up yet is waited for."""
     with ExitStack() as stack, suppress(TransientError):
         services = patiently(lambda: stack.enter_context(open_services(settings)), stop)
-        import_module(AGENTS[name]).run(services, stop)
+        import_module(AGENTS[name]).run(services, stop, *kinds)
 
 
 def log_as(name: str, level: int) -> None:
@@ -80,6 +81,12 @@ class Team:
                 if child.is_alive():
                     child.kill()
                     child.join()
+
+    def include(self, name: str) -> None:
+        """Starts an agent that was left out and has turned out to be needed."""
+        if name not in self._names:
+            self._names.append(name)
+            self._children.append(self._start(name, "spawn"))
 
     def tend(self) -> None:
         """Replaces any agent that has died."""

@@ -10,21 +10,32 @@ from shared.errors import TransientError
 from shared.jobs.model import Job
 from shared.reports.text import counted
 from shared.services import Services
+from shared.spiders import parses
+from shared.spiders.kinds import has_items, queue_of
 from shared.state.launches import Launch
 
 
 def agents_not_needed(job: Job) -> set[str]:
     watched = job.defaults.watched or any(seed.settings.watched for seed in job.seeds)
-    return {"checker"} if watched else {"checker", "cataloguer"}
+    idle = {"checker"} if has_items(job.settings) else {"checker", "spider"}
+    return idle if watched else idle | {"cataloguer"}
 
 
 def wind_up(services: Services, launch: Launch, stop: threading.Event) -> None:
     if stop.is_set():
         return
     _finish_documents(services, launch, stop)
+    _warn_of_parked_pages(services, launch)
     if not services.settings.wayback_url:  # an outside one takes its time, and is left to the checker
         with closing(Checker(services, stop)) as checker, suppress(TransientError):
             checker.check_launch(launch.id)
+
+
+def _warn_of_parked_pages(services: Services, launch: Launch) -> None:
+    with services.db.read() as tx:
+        parked = parses.count_parked(tx, launch.id)
+    for spider, pages in parked.items():
+        warn(f"the spider failed on {counted(pages, 'page')}. See: hirsel peek {queue_of(spider)} --parked")
 
 
 def _finish_documents(services: Services, launch: Launch, stop: threading.Event) -> None:

@@ -4,6 +4,7 @@ import base64
 import re
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from http.client import responses
 from typing import Any, Literal
 
@@ -11,15 +12,16 @@ import msgspec
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser
 
-from shared.exports.captures import Capture, companions_of, load_captures
+from shared.exports.captures import Capture, load_captures
+from shared.exports.stored import StoredRecords
 from shared.fetch.headers import Headers
 from shared.links import Hop, decoded_body, find_links, media_type
 from shared.links.charset import Syntax, decode
 from shared.links.markup import MAX_PARSE_SECONDS
 from shared.links.slicing import slices
 from shared.services import Services
-from shared.state import launches
-from shared.state.launches import Launch
+from shared.spiders import senders
+from shared.spiders.senders import Sender
 from shared.state.records import Record, open_capture, records_of
 from shared.urls import resolve
 
@@ -72,24 +74,25 @@ def items_of(
         batch = capture_ids[first : first + _BATCH]
         with services.db.read() as tx:
             captures, records = load_captures(tx, batch), records_of(tx, batch)
-            launch_of = launches.load(tx, {capture.launch_id for capture in captures.values()})
+            sender_of = senders.of_captures(tx, batch)
         for capture in filter(None, map(captures.get, batch)):
-            if capture.was_asked_for and (launch := launch_of.get(capture.launch_id)):
-                yield _item(services, launch, capture, records[capture.id], bodies, max_body)
+            if capture.was_asked_for and (sender := sender_of.get(capture.id)):
+                yield _item(services, sender, capture, records[capture.id], bodies, max_body)
 
 
 def _item(
-    services: Services, launch: Launch, capture: Capture, record: Record, bodies: Bodies, max_body: int
+    services: Services, sender: Sender, capture: Capture, record: Record, bodies: Bodies, max_body: int
 ) -> Item:
     with open_capture(services, record) as reply:
         # Links come from the whole page even where the item has room for less.
         data = decoded_body(reply.headers, reply.payload, max(max_body, MAX_BODY) + 1)
-    request = companions_of(services, capture).request
+    with closing(StoredRecords(services)) as stored:
+        request = stored.companions(capture).request
     body, encoding = _body(reply.headers, data[:max_body], bodies)
     return Item(
-        appid="hirsel",
-        crawlid=launch.job_id,
-        attrs=launch.settings.attrs,
+        appid=sender.appid,
+        crawlid=sender.crawlid,
+        attrs=sender.attrs,
         url=capture.url,
         response_url=capture.url,
         status_code=reply.status,

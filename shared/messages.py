@@ -6,6 +6,8 @@ from typing import Any, Literal, Self
 import msgspec
 from msgspec import Struct
 
+from shared.scrapy_cluster import messages as scrapy_cluster
+
 URIS_TO_CRAWL = "uris-to-crawl"
 URIS_TO_RENDER = "uris-to-render"
 LEASES_TO_FETCH = "leases-to-fetch"
@@ -13,6 +15,10 @@ CAPTURES_TO_EXTRACT = "captures-to-extract"
 URIS_TO_INDEX = "uris-to-index"
 URIS_TO_CHECK = "uris-to-check"
 DOCUMENTS_TO_CATALOGUE = "documents-to-catalogue"
+CRAWL_REQUESTS = "crawl-requests"
+CRAWL_REPLIES = "crawl-replies"
+CRAWLED_ITEMS = "crawled-items"
+SPIDER_LINK = "spider-link"
 QUEUES = (
     URIS_TO_RENDER,
     URIS_TO_CRAWL,
@@ -21,6 +27,10 @@ QUEUES = (
     URIS_TO_INDEX,
     URIS_TO_CHECK,
     DOCUMENTS_TO_CATALOGUE,
+    CRAWL_REQUESTS,
+    CRAWL_REPLIES,
+    CRAWLED_ITEMS,
+    SPIDER_LINK,
 )
 
 
@@ -121,13 +131,47 @@ class LoggedDocument(Struct, frozen=True):
     source: str | None = None  # where Shepherd looks for that tag
 
 
+class LogEntry(Struct, frozen=True):
+    """Heritrix's crawl-log message: one URL that is done with, captured or not."""
+
+    url: str
+    status_code: int
+    via: str | None = None
+    hop_path: str | None = None
+    host: str | None = None
+    mimetype: str | None = None
+    thread: int | None = None
+    timestamp: str | None = None  # when it was logged
+    start_time_plus_duration: str | None = None  # begins with the time of the capture
+    content_length: int | None = None
+    size: int | None = None
+    content_digest: str | None = None
+    seed: str | None = None  # the source tag
+    annotations: str | None = None
+    warc_filename: str | None = None
+    warc_offset: int | None = None
+    extra_info: dict[str, Any] | None = {}
+    redirecturl: str | msgspec.UnsetType | None = msgspec.UNSET
+    source: str | msgspec.UnsetType | None = msgspec.UNSET  # where Shepherd's cataloguer looks for the tag
+    job_name: str | None = msgspec.field(default=None, name="jobName")
+
+
 decode_offers = msgspec.json.Decoder(Offers).decode
 decode_captures = msgspec.json.Decoder(Captures).decode
 
 
-def decode_uris(body: bytes) -> Uris:
+def decode_uris(body: bytes) -> Uris | scrapy_cluster.Request:
     fields = msgspec.json.decode(body, type=dict[str, Any])
+    if scrapy_cluster.is_request(fields):
+        return scrapy_cluster.decode_request(body)
     return msgspec.convert(fields, Uris) if "uris" in fields else Uris(1, [msgspec.convert(fields, Uri)])
+
+
+def decode_to_index(body: bytes) -> Captures | LogEntry:
+    fields = msgspec.json.decode(body, type=dict[str, Any])
+    if "captures" in fields:
+        return msgspec.convert(fields, Captures)
+    return msgspec.convert(fields, LogEntry, strict=False)
 
 
 def decode_checks(body: bytes) -> Launches | LaunchedUri:
@@ -151,4 +195,11 @@ SCHEMAS: dict[str, type] = {
     "launched-uri": LaunchedUri,
     "documents": Documents,
     "logged-document": LoggedDocument,
+    "log-entry": LogEntry,
+    "crawl-request": scrapy_cluster.CrawlRequest,
+    "action-request": scrapy_cluster.ActionRequest,
+    "crawl-info": scrapy_cluster.CrawlInfo,
+    "app-info": scrapy_cluster.AppInfo,
+    "crawl-stopped": scrapy_cluster.Stopped,
+    "crawl-expired": scrapy_cluster.Expired,
 }

@@ -14,6 +14,10 @@ from shared.jobs import quantities
 from shared.jobs.problems import Mistake
 from shared.version import VERSION
 
+THEIRS = "shepherd:"  # before a queue's name: the queue that Shepherd's own agent reads
+_URL_QUEUES = ("uris-to-render", "uris-to-crawl")
+_ORDER_QUEUES = ("uris-to-check", "uris-to-index", "documents-to-catalogue")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -36,10 +40,19 @@ class Settings:
     w3act_password: str | None = field(default=None, repr=False)
     wayback_url: str | None = None
     check_patience: int = 600
+    cdx_url: str | None = None
+    shepherd_queues: tuple[str, ...] = ()
+    heritrix_url: str | None = None
+    heritrix_user: str | None = None
+    heritrix_password: str | None = field(default=None, repr=False)
+    spider_timeout: int = 30
     jobs: Path | None = None
 
     def queue_name(self, queue: str) -> str:
         """What the broker calls one of our queues."""
+        if queue in self.shepherd_queues and queue in _ORDER_QUEUES:
+            return f"hirsel-{queue}"  # our work orders, which Shepherd could not read
+        queue = queue.removeprefix(THEIRS)
         return self.queue_names.get(queue, queue)
 
     @property
@@ -77,6 +90,13 @@ def _pairs(text: str) -> dict[str, str]:
     return {ours.strip(): theirs.strip() for ours, _, theirs in pairs}
 
 
+def _shepherd_queues(text: str) -> tuple[str, ...]:
+    known, names = (*_URL_QUEUES, *_ORDER_QUEUES), tuple(text.replace(",", " ").split())
+    if not set(names) <= set(known):
+        raise ValueError(f"expected some of {', '.join(known)}")
+    return names
+
+
 # Each field of Settings is read from HIRSEL_ and its name in capitals.
 _READERS: dict[str, Callable[[str], Any]] = {
     "dir": lambda text: Path(text).expanduser(),
@@ -98,6 +118,12 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "w3act_password": str,
     "wayback_url": _matching(r"https?://[^\s@?#]+", "a URL such as http://localhost:8080/wayback"),
     "check_patience": _count,
+    "cdx_url": _matching(r"https?://[^\s@?#/]+/[^\s@?#]+", "a URL such as http://localhost:8080/fc"),
+    "shepherd_queues": _shepherd_queues,
+    "heritrix_url": _matching(r"https?://[^\s@?#]+", "a URL such as https://localhost:8443"),
+    "heritrix_user": str,
+    "heritrix_password": str,
+    "spider_timeout": _count,
     "jobs": lambda text: Path(text).expanduser().absolute(),
 }
 

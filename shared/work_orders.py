@@ -1,6 +1,6 @@
 """Messages that name rows of the database, in batches of a size that suits their agent."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from shared.messages import (
     CAPTURES_TO_EXTRACT,
@@ -13,6 +13,7 @@ from shared.messages import (
     Launches,
     Offers,
 )
+from shared.spiders.kinds import queue_of
 from shared.worker import Output
 
 
@@ -34,6 +35,14 @@ def for_cataloguer(document_ids: Sequence[int]) -> list[Output]:
 
 def for_checker(launch_ids: Sequence[int]) -> list[Output]:
     return [Output(URIS_TO_CHECK, Launches(1, batch)) for batch in _batches(launch_ids, 50)]
+
+
+def for_spiders(capture_ids: Mapping[str, Sequence[int]]) -> list[Output]:
+    return [
+        Output(queue_of(spider), Captures(1, batch))
+        for spider, ids in capture_ids.items()
+        for batch in _batches(ids, 20)
+    ]
 
 
 def _batches(ids: Sequence[int], size: int) -> Iterator[list[int]]:

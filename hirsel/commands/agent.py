@@ -10,6 +10,9 @@ from shared.errors import InputError
 
 def agent(
     name: Annotated[str, typer.Argument(help="Such as rate-limiter, crawl-fetcher, extractor or indexer.")],
+    spiders: Annotated[
+        list[str] | None, typer.Argument(help="After `spider`: which to run. Default: all installed.")
+    ] = None,
     folder: Dir = None,
 ) -> None:
     """Run one agent until it is told to stop."""
@@ -20,13 +23,18 @@ def agent(
     from shared.presence import presence
     from shared.settings import load_settings
     from shared.signals import stop_on
+    from shared.spiders.process import check_spider
 
     name = name.replace("_", "-")
     if name not in AGENTS:
         raise InputError(f"There is no agent called {name!r}. The agents are {', '.join(AGENTS)}.")
+    if spiders and name != "spider":
+        raise InputError(f"The {name} takes no further words. Run one agent with each command.")
+    for spider in spiders or ():
+        check_spider(spider)
     settings = load_settings(folder)
     log_as(name, logging.INFO)
     stop = stop_on(signal.SIGINT, signal.SIGTERM)
     with presence(settings):
         logging.getLogger(__name__).info("Started.")
-        run_agent(name, settings, stop)
+        run_agent(name, settings, stop, *spiders or ())

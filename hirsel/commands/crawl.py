@@ -67,6 +67,10 @@ def read_job(sources: list[str], skip_bad: bool, overrides: dict[str, Any]) -> "
         warn(problem)
     for problem in loaded.skipped:
         warn(f"skipped {problem}")
+    if loaded.job.settings.spider != "link":
+        from shared.spiders.process import check_spider
+
+        check_spider(loaded.job.settings.spider)
     return loaded.job
 
 

@@ -3,21 +3,22 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from msgspec import Struct
 
 from shared.errors import HirselError, InputError
-from shared.exports.captures import companions_of
 from shared.exports.cdxj import SortedLines, cdxj
 from shared.exports.entries import index_line, json_line
 from shared.exports.plan import Plan, planned
 from shared.exports.selection import Selection
+from shared.exports.stored import StoredRecords
 from shared.exports.wacz import write_wacz
-from shared.items import Bodies, items_of
+from shared.items import Bodies
 from shared.services import Services
+from shared.spiders.results import results_of
 from shared.state.records import Unreachable
 
 FORMATS = (".wacz", ".cdxj", ".jsonl")
@@ -57,9 +58,9 @@ def export(services: Services, selection: Selection, path: Path, bodies: Bodies 
 
 
 def _write_cdxj(services: Services, plan: Plan, output: BinaryIO, scratch: Path) -> None:
-    with SortedLines(scratch) as lines:
+    with SortedLines(scratch) as lines, closing(StoredRecords(services)) as stored:
         for entry in plan.entries():
-            request = companions_of(services, entry.capture).request
+            request = stored.companions(entry.capture).request
             lines.add(cdxj(index_line(entry.capture, request), request))
         output.writelines(lines)
 
@@ -67,7 +68,7 @@ def _write_cdxj(services: Services, plan: Plan, output: BinaryIO, scratch: Path)
 def _write_items(services: Services, plan: Plan, output: BinaryIO, bodies: Bodies) -> int:
     count = 0
     for capture_ids in plan.selected_ids():
-        for item in items_of(services, capture_ids, bodies=bodies):
+        for item in results_of(services, capture_ids, bodies):
             output.write(json_line(item))
             count += 1
         plan.load(capture_ids)  # fails if the job has gone meanwhile, taking items with it

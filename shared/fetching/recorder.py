@@ -19,7 +19,7 @@ from shared.state.history import Stored
 from shared.state.outcomes import Outcome
 from shared.state.releases import Release
 from shared.warc import Packed, pack_exchange
-from shared.work_orders import for_extractor, for_indexer
+from shared.work_orders import for_extractor, for_indexer, for_spiders
 from shared.worker import patiently, publish_all
 
 log = logging.getLogger(__name__)
@@ -60,9 +60,8 @@ class Recorder:
             lambda: self._commit([each.outcome for each in deliveries], ended), self._give_up
         )
         try:
-            publish_all(
-                self._services.broker, for_extractor(committed.to_extract) + for_indexer(committed.to_index)
-            )
+            orders = for_extractor(committed.to_extract) + for_indexer(committed.to_index)
+            publish_all(self._services.broker, orders + for_spiders(committed.to_parse))
         except TransientError as error:
             log.debug(
                 "Left to be issued again: %s", error

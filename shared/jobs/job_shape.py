@@ -32,6 +32,7 @@ from shared.jobs.shapes import (
     word,
     words_of,
 )
+from shared.spiders import kinds
 
 MAX_ID_LENGTH = 200
 
@@ -192,8 +193,8 @@ JOB_ONLY_FIELDS = {
     "schedule": SCHEDULE,
     "overlap": OVERLAP,
     "domains": Shape(_domains, {"anyOf": [_DOMAINS.schema, words_of(HOST).schema]}),
-    "spider": TEXT.then(_queue_name),
-    "results_queue": TEXT.then(_queue_name),
+    "spider": TEXT.then(kinds.known),
+    "results_queue": TEXT.then(_queue_name).then(kinds.outbound),
     "expires": optional(scalar(_expires, "string", "number")),
     "attrs": FREE_MAP,
     "pdfs_only": without_effect(BOOLEAN),

@@ -164,6 +164,9 @@ class JobSettings(Model, frozen=True):
     expires: float | None = None  # since the epoch
     attrs: dict[str, Any] | None = None
 
+    def has_expired(self, now: float) -> bool:
+        return self.expires is not None and self.expires <= now
+
 
 class Job(Model, frozen=True):
     id: str

@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from shared.fetch import Cookie
 from shared.rules.order import RETRY_TIER, ROBOTS_TIER
+from shared.spiders import parses
 from shared.state import captures, cookies, launches, origins, robots_files, seeds, walls
 from shared.state.captures import Archived, Capture
 from shared.state.claims import Task
@@ -40,6 +41,7 @@ class Outcome(Struct, kw_only=True):
 class Committed(Struct):
     to_extract: list[int]
     to_index: list[int]
+    to_parse: dict[str, list[int]] = {}  # by spider
 
 
 def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
@@ -76,7 +78,10 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
             tx, tx.column("SELECT origin_id FROM urls WHERE id IN :ids", ids=[t.id for t in waiting])
         )
     numbered = list(zip(ids, rows, strict=True))
-    return Committed([n for n, row in numbered if row.to_extract], [n for n, row in numbered if row.record])
+    final = [pair for pair, each in zip(numbered, logged, strict=False) if each.state == "fetched"]
+    to_parse = parses.expect(tx, [(n, row) for n, row in final if row.record])
+    to_index = [n for n, row in numbered if row.record]
+    return Committed([n for n, row in numbered if row.to_extract], to_index, to_parse)
 
 
 def _is_unregistered(tx: Tx, outcome: Outcome) -> bool:

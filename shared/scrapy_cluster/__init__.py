@@ -1,0 +1,1 @@
+"""Scrapy Cluster's crawl requests, actions and replies."""

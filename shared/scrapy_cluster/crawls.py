@@ -1,0 +1,97 @@
+"""Admitting crawl requests. A crawl id is a job with one launch, which each later request reopens."""
+
+from collections import Counter
+
+import msgspec
+
+from shared.errors import InputError
+from shared.fetch import Jar
+from shared.jobs.model import Job, JobSettings
+from shared.messages import CRAWLED_ITEMS
+from shared.rules.scope import Way
+from shared.scrapy_cluster.domain_pages import within_limits
+from shared.scrapy_cluster.expiry import expire_requests
+from shared.scrapy_cluster.messages import CrawlRequest
+from shared.scrapy_cluster.translation import seed_for
+from shared.state import cookies, launches, seeds
+from shared.state.database import Tx
+from shared.state.frontier import Candidate, admit
+from shared.state.launches import Launch
+from shared.state.launching import start_or_join
+from shared.state.seeds import Seed, to_json
+from shared.state.urls import number_of
+
+TAG = "crawl-request"
+
+
+def submit(tx: Tx, request: CrawlRequest) -> list[int]:
+    """Returns the captures that must be extracted again."""
+    given = seed_for(request)
+    key = number_of(msgspec.json.encode(request, order="sorted").decode())
+    last = launches.find_latest(tx, request.crawlid)
+    if last and tx.value(
+        "SELECT 1 FROM crawl_requests WHERE launch_id = :launch AND key = :key", launch=last.id, key=key
+    ):
+        return []
+    _check_not_stopped(tx, request)
+    launch = _reopened(tx, last) if last else _started(tx, request.crawlid)
+    (seed,) = seeds.create(tx, launch.id, [given], request.appid)
+    _record(tx, request, seed, key)
+    headers = {}
+    if request.cookie:
+        _keep_cookies(tx, seed, request.cookie)
+        headers["Cookie"] = request.cookie  # a later request may change the jar before this URL's turn
+    candidates = [Candidate.of(seed, seed.url, Way(), headers=headers)]
+    if request.domain_max_pages:
+        candidates = within_limits(tx, launch.id, candidates, {seed.id: request.domain_max_pages}, Counter())
+    again = admit(tx, launch.id, candidates).to_extract
+    if request.expires:
+        expire_requests(tx)  # one that comes too late must never be leased
+    return again
+
+
+def _check_not_stopped(tx: Tx, request: CrawlRequest) -> None:
+    if tx.value(
+        "SELECT 1 FROM stopped_crawls WHERE appid = :appid AND crawlid = :crawlid",
+        appid=request.appid,
+        crawlid=request.crawlid,
+    ):
+        raise InputError(f"{request.appid} has stopped the crawl {request.crawlid!r}. Use another crawlid.")
+
+
+def _started(tx: Tx, crawlid: str) -> Launch:
+    job = Job(
+        id=crawlid, name=crawlid, seeds=(), tags=(TAG,), settings=JobSettings(results_queue=CRAWLED_ITEMS)
+    )
+    return start_or_join(tx, job)[0]
+
+
+def _reopened(tx: Tx, launch: Launch) -> Launch:
+    if not tx.value("SELECT 1 FROM crawl_requests WHERE launch_id = :id LIMIT 1", id=launch.id):
+        raise InputError(f"{launch.job_id!r} is a job that no crawl request began. Use another crawlid.")
+    if not launches.reopen(tx, launch.id):
+        raise InputError(f"The crawl {launch.job_id!r} has been cancelled. Use another crawlid.")
+    return launch
+
+
+def _record(tx: Tx, request: CrawlRequest, seed: Seed, key: int) -> None:
+    tx.run(
+        """INSERT INTO crawl_requests
+                  (seed_id, launch_id, key, appid, crawlid, spider, attrs, domain_max_pages, expires)
+           VALUES (:seed, :launch, :key, :appid, :crawlid, :spider, :attrs, :most, :expires)""",
+        seed=seed.id,
+        launch=seed.launch_id,
+        key=key,
+        appid=request.appid,
+        crawlid=request.crawlid,
+        spider=request.spiderid,
+        attrs=None if request.attrs is None else to_json(request.attrs),
+        most=request.domain_max_pages,
+        expires=request.expires or None,
+    )
+
+
+def _keep_cookies(tx: Tx, seed: Seed, header: str) -> None:
+    """As if the URL's host had set them, so that they go to its other pages and to no other host."""
+    lines = [("set-cookie", f"{pair}; Path=/") for pair in header.split(";")]
+    cookies.save(tx, [(seed.launch_id, cookie) for cookie in Jar().store(seed.url, lines, tx.now)])

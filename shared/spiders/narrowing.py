@@ -1,0 +1,40 @@
+"""How spiders and crawl requests narrow what the extractor follows."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from shared.links import Hop
+from shared.scrapy_cluster.domain_pages import within_limits
+from shared.spiders import parses, senders
+from shared.spiders.kinds import LINK, has_items
+from shared.state import launches
+from shared.state.database import Tx
+from shared.state.frontier import Candidate
+from shared.state.pages import Page
+
+_NEEDED_FOR_REPLAY = (Hop.EMBED, Hop.REDIRECT)
+
+
+class Narrowing:
+    """For one batch of pages. It leaves an ordinary job's alone."""
+
+    def __init__(self, tx: Tx, pages: Sequence[Page], seed_ids: Collection[int]) -> None:
+        owners = launches.load(tx, {page.launch_id for page in pages}).values()
+        steered = any(has_items(launch.settings) for launch in owners)
+        self._senders = senders.of_seeds(tx, seed_ids) if steered else {}
+        self._chosen = parses.chosen_links(tx, [page.id for page in pages]) if steered else {}
+
+    def links(self, page: Page, seed_id: int, found: dict[str, Hop]) -> dict[str, Hop]:
+        sender = self._senders.get(seed_id)
+        if sender is None or sender.spider == LINK:
+            return found
+        chosen = self._chosen.get((page.id, sender.spider), ())
+        needed = {url: hop for url, hop in found.items() if hop in _NEEDED_FOR_REPLAY}
+        return dict.fromkeys(chosen, Hop.LINK) | needed
+
+    def ration(
+        self, tx: Tx, launch_id: int, candidates: list[Candidate], refusals: Counter[tuple[int, str]]
+    ) -> list[Candidate]:
+        """In the transaction that admits them."""
+        limits = {seed: most for seed, sender in self._senders.items() if (most := sender.domain_max_pages)}
+        return within_limits(tx, launch_id, candidates, limits, refusals) if limits else candidates
