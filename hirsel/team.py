@@ -30,6 +30,7 @@ AGENTS = {
     "receiver": "agents.receiver",
     "cataloguer": "agents.cataloguer",
     "checker": "agents.checker",
+    "watchdog": "agents.watchdog",
     "spider": "agents.spider",
 }
 STOPPING_TIME = 8.0
@@ -55,6 +56,7 @@ class Team:
     """Enter it before starting any thread or connection: its children are forked, to share our memory."""
 
     def __init__(self, settings: Settings, without: Collection[str] = ()) -> None:
+        without = {*without, *(() if settings.webhook_url else ["watchdog"])}
         self._names = [name for name in AGENTS if name not in without]
         self._settings = settings
         self._children: list[BaseProcess] = []

@@ -29,6 +29,12 @@ def wind_up(services: Services, launch: Launch, stop: threading.Event) -> None:
     if not services.settings.wayback_url:  # an outside one takes its time, and is left to the checker
         with closing(Checker(services, stop)) as checker, suppress(TransientError):
             checker.check_launch(launch.id)
+    if services.settings.webhook_url:
+        from shared.alerts.webhook import before_leaving
+
+        with suppress(TransientError):
+            if unsent := before_leaving(services, stop):
+                warn(unsent)
 
 
 def _warn_of_parked_pages(services: Services, launch: Launch) -> None:

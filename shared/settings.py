@@ -40,6 +40,8 @@ class Settings:
     w3act_password: str | None = field(default=None, repr=False)
     wayback_url: str | None = None
     check_patience: int = 600
+    webhook_url: str | None = field(default=None, repr=False)
+    stall_after: int = 900
     cdx_url: str | None = None
     shepherd_queues: tuple[str, ...] = ()
     heritrix_url: str | None = None
@@ -118,6 +120,8 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "w3act_password": str,
     "wayback_url": _matching(r"https?://[^\s@?#]+", "a URL such as http://localhost:8080/wayback"),
     "check_patience": _count,
+    "webhook_url": _matching(r"https?://[^\s/]+\S*", "a URL such as https://chat.example.org/hooks/abc"),
+    "stall_after": _count,
     "cdx_url": _matching(r"https?://[^\s@?#/]+/[^\s@?#]+", "a URL such as http://localhost:8080/fc"),
     "shepherd_queues": _shepherd_queues,
     "heritrix_url": _matching(r"https?://[^\s@?#]+", "a URL such as https://localhost:8443"),

@@ -1,31 +1,67 @@
 """`hirsel check`."""
 
+import gc
+import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hirsel.commands.common import Dir, Json, say, say_json, warn
 from hirsel.commands.crawl import SkipBad, Sources, read_job
 
+if TYPE_CHECKING:
+    from shared.jobs.model import Job, Seed
+
+_AT_ONCE = 1000
+
 
 def check(sources: Sources, folder: Dir = None, skip_bad: SkipBad = False, as_json: Json = False) -> None:
     """Validate a job, a policy or a seed list, and say what each seed covers. Nothing is fetched."""
-    from shared.jobs.describe import seed_as_json
     from shared.jobs.load import classify
-    from shared.jobs.masking import mask_credentials
-    from shared.reports.text import counted
-    from shared.rules.scope import SeedScope
 
     path = Path(sources[0])
     if len(sources) == 1 and path.suffix.lower() in (".yaml", ".yml", ".json") and classify(path) == "policy":
         _check_policy(path, as_json)
         return
-    job = read_job(sources, skip_bad, {})
-    if as_json:
-        seeds = [seed_as_json(seed) for seed in job.seeds]
-        say_json({"id": job.id, "name": job.name, "tags": job.tags, "settings": job.settings, "seeds": seeds})
-        return
-    for seed in job.seeds:
-        say(mask_credentials(f"{seed.given}\n  {SeedScope(seed.url, seed.settings).describe()}"))
+    gc.disable()  # millions of seeds and no cycles: the collector would only walk them over and over
+    try:
+        job = read_job(sources, skip_bad, {})
+        (_say_job_as_json if as_json else _say_job)(job)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _in_batches(job: "Job") -> Iterator[Sequence["Seed"]]:
+    """The output is many times the size of the job, so it is never held whole."""
+    return (job.seeds[start : start + _AT_ONCE] for start in range(0, len(job.seeds), _AT_ONCE))
+
+
+def _say_job(job: "Job") -> None:
+    from shared.jobs.masking import mask_credentials
+    from shared.reports.wording import counted
+    from shared.rules.scope import SeedScope
+
+    for batch in _in_batches(job):
+        lines = (f"{seed.given}\n  {SeedScope(seed.url, seed.settings).describe()}" for seed in batch)
+        say("\n".join(map(mask_credentials, lines)))
     say(f"The job {job.id} is valid, with {counted(len(job.seeds), 'seed')}.")
+
+
+def _say_job_as_json(job: "Job") -> None:
+    """One seed to a line."""
+    from msgspec.json import encode
+
+    from shared.jobs.describe import seed_as_json
+
+    head = {"id": job.id, "name": job.name, "tags": job.tags, "settings": job.settings}
+    out, before = sys.stdout.buffer, b"\n"
+    out.write(encode(head)[:-1] + b',"seeds":[')
+    for batch in _in_batches(job):
+        out.write(before + b",\n".join(encode(seed_as_json(seed)) for seed in batch))
+        before = b",\n"
+    out.write(b"\n]}\n")
+    out.flush()
 
 
 def _check_policy(path: Path, as_json: bool) -> None:

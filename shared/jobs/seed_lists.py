@@ -1,5 +1,6 @@
 """Seeds from a list, a table or a workbook."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -20,6 +21,7 @@ from shared.jobs.workbook import url_in, workbook_rows
 
 MAX_COLUMNS = 1000
 
+_GUARD = re.compile(r"\A'(?=\s*[-=+@])")  # keeps a spreadsheet from taking a cell for a formula
 _BLANKS = frozenset({"", "-", "–", "—", "n/a", "N/A"})
 
 
@@ -164,7 +166,7 @@ class _Table:
                 heading = (
                     self._columns[index].heading if index < len(self._columns) else f"column {index + 1}"
                 )
-                metadata[heading] = MASK if index in self.secret_columns else str(cell)
+                metadata[heading] = MASK if index in self.secret_columns else _GUARD.sub("", str(cell))
         return metadata
 
     def _row_settings(self, cells: list[str], seeds: Seeds, at: Place) -> SeedSettings:

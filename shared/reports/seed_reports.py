@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from shared.checks import never_arrived
 from shared.fetch.failure import CONNECT_FAILED, DNS_FAILED
-from shared.rules.verdicts import Evidence, Outcome, Pages, verdict
+from shared.rules.verdicts import WORST_FIRST, Evidence, Outcome, Pages, verdict
 from shared.rules.walls import CHALLENGES, REFUSALS, Run, is_wall, site_of
 from shared.state import walls
 from shared.state.database import Tx
@@ -16,13 +16,13 @@ from shared.state.launches import Launch
 from shared.state.urls import OVER_QUOTA, RETRIES_USED_UP, WAITING, read_extra
 from shared.state.walls import IS_CHALLENGE, IS_INNER_PAGE
 
+STILL_FRESH = "%recrawl_after"  # a pattern for the reason
 IS_CAPTURED = f"state = 'fetched' AND status < 400 AND NOT {IS_CHALLENGE}"
 
 _SORT = f"""CASE WHEN reason IS NULL THEN ''
                  WHEN {IS_CHALLENGE} THEN 'challenge'
                  WHEN substr(reason, 1, 6) = 'cut at' THEN 'cut'
                  WHEN state = 'skipped' AND reason LIKE :fresh THEN 'fresh'
-                 WHEN state = 'left' AND path = 'M' AND url LIKE :guess THEN 'guess'
                  ELSE '' END"""
 
 
@@ -42,6 +42,14 @@ class SeedReport(Struct, kw_only=True):
     never_arrived: bool = False  # in the index, as the checker found
     usual_yield: int | None = None  # set only if `captured` is far below it
     id: int = 0
+
+
+def badness(seed: SeedReport) -> tuple[int, bool, bool]:
+    """Lower is worse. A seed that is complete but has shrunk comes straight after the blocked ones."""
+    rank = WORST_FIRST.index(seed.outcome)
+    if seed.usual_yield or seed.never_arrived:
+        rank = min(rank, WORST_FIRST.index("limit"))
+    return rank, not seed.usual_yield, not seed.never_arrived
 
 
 def seed_reports(tx: Tx, launch: Launch) -> list[SeedReport]:
@@ -77,19 +85,15 @@ def seed_reports(tx: Tx, launch: Launch) -> list[SeedReport]:
 
 
 def _groups(tx: Tx, launch: Launch) -> dict[int, list[Any]]:
-    """A guess is the customary sitemap, which nothing has named and so is not known to be there."""
     groups = defaultdict(list)
     for row in tx.all(
-        f"""SELECT g.*, o.host, o.robots_error IS NULL AS has_answered,
-                   CASE WHEN g.sort = 'guess' THEN lower(o.robots) LIKE :named END AS named FROM (
+        f"""SELECT g.*, o.host, o.robots_error IS NULL AS has_answered FROM (
                 SELECT seed_id, origin_id, state, status, {IS_INNER_PAGE} AS is_page, {_SORT} AS sort,
                        count(*) AS urls, min(reason) AS reason
                 FROM urls WHERE launch_id = :id AND tier > 0 GROUP BY 1, 2, 3, 4, 5, 6
             ) AS g JOIN origins o ON o.id = g.origin_id""",
         id=launch.id,
-        fresh="%recrawl_after",
-        guess="%/sitemap.xml",
-        named="%sitemap:%",
+        fresh=STILL_FRESH,
     ):
         groups[row.seed_id].append(row)
     return groups
@@ -140,7 +144,7 @@ def _weigh(seed: Any, groups: list[Any], report: SeedReport) -> Evidence:
         report.captured += urls * (state == "fetched" and group.status < 400 and group.sort != "challenge")
         report.still_fresh += urls * (group.sort == "fresh")
         seen.has_work |= state in WAITING
-        seen.left += urls * (state == "left" and (group.sort != "guess" or bool(group.named)))
+        seen.left += urls * (state == "left")
         seen.cut += urls * (group.sort == "cut")
         seen.over_quota += urls * (group.status == OVER_QUOTA)
         if site_of(group.host) in own:

@@ -1,0 +1,33 @@
+"""Calls the operator's webhook when something needs a person. Any number may run."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+
+from shared.errors import TransientError
+from shared.services import Services
+
+LOOK_EVERY = 5.0
+SEND_EVERY = 0.5
+
+log = logging.getLogger(__name__)
+
+
+def run(services: Services, stop: threading.Event) -> None:
+    if not services.settings.webhook_url:
+        stop.wait()
+        return
+    from shared.alerts import webhook  # slow to import
+
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log the URL
+    look_at, last_failure = 0.0, None
+    while not stop.is_set():
+        if time.monotonic() >= look_at:
+            webhook.look(services)
+            look_at = time.monotonic() + LOOK_EVERY
+        with suppress(TransientError):
+            if (failure := webhook.send_due(services, stop, look_at)) and failure != last_failure:
+                log.warning("Events are kept for later, because %s.", failure)
+                last_failure = failure
+        stop.wait(SEND_EVERY)

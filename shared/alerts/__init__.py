@@ -1,0 +1,1 @@
+"""Telling an operator's webhook of trouble."""

@@ -1,0 +1,56 @@
+"""Everything that is known of a launch. It costs several passes more than the verdicts alone."""
+
+from msgspec import structs
+
+from shared.errors import InputError
+from shared.reports.comparison import Comparison, since_last
+from shared.reports.counts import Counts, counts_of
+from shared.reports.launch_report import Report, report_on
+from shared.reports.stalls import stall_of
+from shared.reports.yields import flag_low_yields
+from shared.rules.policy import robots_usage
+from shared.settings import Settings
+from shared.state import launches
+from shared.state.branches import Branch, closed_branches
+from shared.state.database import Tx
+from shared.state.launches import Launch
+from shared.state.seeds import read_settings
+from shared.state.steering import Change, changes_of
+
+
+class FullReport(Report):
+    counts: Counts
+    since_last: Comparison | None
+    closed_branches: list[Branch]
+    changes: list[Change]  # made by operators
+    stalled: str | None
+
+
+def numbered_launch(tx: Tx, job_id: str, number: int | None) -> Launch:
+    """The latest, if no number is given."""
+    latest = launches.latest(tx, job_id)
+    if number is None:
+        return latest
+    sql = "SELECT id FROM launches WHERE job_id = :job AND number = :number"
+    if not (0 < number <= latest.number and (launch_id := tx.value(sql, job=job_id, number=number))):
+        raise InputError(f"{job_id} has no launch {number}. Its latest is launch {latest.number}.")
+    return launches.get(tx, launch_id)
+
+
+def full_report(tx: Tx, settings: Settings, launch: Launch) -> FullReport:
+    report = report_on(tx, settings, launch)
+    flag_low_yields(tx, launch, report.seeds)
+    profiles = map(
+        read_settings, tx.column("SELECT settings FROM profiles WHERE launch_id = :id", id=launch.id)
+    )
+    obeys = any(
+        each.policy.robots_txt.obey_crawl_delay and robots_usage(each) != "IGNORE" for each in profiles
+    )
+    return FullReport(
+        **structs.asdict(report),
+        counts=counts_of(tx, launch.id, obeys_crawl_delay=obeys),
+        since_last=since_last(tx, launch, report.seeds),
+        closed_branches=closed_branches(tx, launch.id),
+        changes=changes_of(tx, launch.id),
+        stalled=stall_of(tx, launch, settings.stall_after),
+    )
