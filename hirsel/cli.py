@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from hirsel.commands import access, agent, catalogue, check, crawl, job, report, scripts, serve, why
+from hirsel.commands import (
+    access,
+    agent,
+    block,
+    catalogue,
+    check,
+    crawl,
+    job,
+    report,
+    scripts,
+    serve,
+    steer,
+    why,
+)
 from hirsel.commands.common import printable, warn
 from hirsel.commands.export import export
 from hirsel.commands.feed import drain, feed
@@ -27,7 +40,9 @@ app.command()(crawl.crawl)
 app.command()(check.check)
 app.command()(report.report)
 app.command()(why.why)
+steer.add_to(job.app)
 app.add_typer(job.app, name="job")
+app.add_typer(block.app, name="block")
 app.add_typer(limit_app, name="limit")
 app.command()(agent.agent)
 scripts.add_to(app)

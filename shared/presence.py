@@ -24,3 +24,12 @@ def presence(settings: Settings) -> Iterator[None]:
                 launches.interrupt_abandoned(tx, everyone_gone=True)
         fcntl.flock(lock, fcntl.LOCK_SH)
         yield
+
+
+def agents_may_be_running(settings: Settings) -> bool:
+    """A cluster's are taken to be."""
+    path = settings.dir / "run" / "agents.lock"
+    if settings.database_url or not path.exists():
+        return bool(settings.database_url)
+    with path.open("a") as lock:
+        return not try_lock(lock.fileno())

@@ -13,6 +13,7 @@ from shared.rules.order import last_hop
 from shared.rules.policy import robots_usage
 from shared.rules.politeness import RETRIES, SLOW_DOWN, WORTH_RETRYING, retry_wait
 from shared.rules.walls import REFUSALS, is_inner_page
+from shared.state import blocks
 from shared.state.claims import Lease, Task
 from shared.state.outcomes import Outcome
 from shared.state.robots_files import RobotsFile
@@ -33,18 +34,18 @@ def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
         return Outcome(lease_id=lease.id, task=task, state=state, status=status, reason=reason, notes=[note])
 
     if task.extra.robots_for:
+        if not task.extra.chain and blocks.covers_site(lease.blocks, task.url):
+            blocked = outcome("skipped", BLOCKED, blocks.SITE_IS_BLOCKED, "blocked")
+            blocked.robots = RobotsFile(error=blocks.SITE_IS_BLOCKED)
+            return blocked
         # Only a redirect can take robots.txt somewhere that the job has ruled out.
         if task.extra.chain and (refusal := task.seed.scope(lease.blocks).blocked(task.url)):
             blocked = outcome("skipped", BLOCKED, refusal.detail, "blocked")
             blocked.robots = RobotsFile()
             return blocked
         return None
-    if (
-        lease.blocks
-        and (refusal := task.seed.scope(lease.blocks).blocked(task.url, [task.via] if task.via else []))
-        and (last_hop(task.path) or refusal.rule.startswith("added"))
-    ):
-        return outcome("skipped", BLOCKED, refusal.detail, "blocked")
+    if reason := blocks.refusal(lease.blocks, task.url, [task.via] if task.via else []):
+        return outcome("skipped", BLOCKED, reason, "blocked")
     usage = robots_usage(task.seed.settings)
     if usage != "IGNORE":
         if error := lease.origin.robots_error:

@@ -47,6 +47,14 @@ def _build(key: str, value: Any) -> Any:
     return given(value) if key in ("resolve", "warcprox_meta") else value
 
 
+def values_of(settings: SeedSettings) -> Values:
+    """Settings that were built earlier, as a layer that others can be laid over."""
+    asdict = msgspec.structs.asdict
+    parts = asdict(settings.policy).items()
+    policy = {key: asdict(part) if isinstance(part, msgspec.Struct) else part for key, part in parts}
+    return asdict(settings) | {"scope": asdict(settings.scope), "policy": policy}
+
+
 class Inheritance:
     """Makes each seed's settings, and hands out one object for all that are equal."""
 

@@ -12,10 +12,10 @@ from typing import Any, Literal, NamedTuple
 
 from shared.jobs.addresses import is_bare_host, looks_like_url
 from shared.jobs.documents import parse_document
-from shared.jobs.inheritance import Inheritance, merge_settings
+from shared.jobs.inheritance import Inheritance, merge_settings, values_of
 from shared.jobs.inputs import DOCUMENT_SUFFIXES, Inputs, file_name, is_document
 from shared.jobs.job_shape import JOB, MAX_ID_LENGTH, Named
-from shared.jobs.model import Budget, DomainCrawl, Job, JobSettings, Policy, Schedule
+from shared.jobs.model import Budget, DomainCrawl, Job, JobSettings, Policy, Schedule, SeedSettings
 from shared.jobs.policy_files import PolicyLibrary, is_policy, read_policy
 from shared.jobs.policy_shape import build_policy
 from shared.jobs.problems import Findings, JobError, Mistake, Place, Problem, nearest, shown
@@ -63,12 +63,14 @@ def load_job(
     overrides: Mapping[str, Any] = _NOTHING,
     skip_bad: bool = False,
     policy_dirs: Sequence[Path] = (),
+    beneath: SeedSettings | None = None,  # a launch's defaults, for seeds that join it
 ) -> Loaded:
     """`sources` are URLs, or one job file or seed list. `overrides` are laid over the job's top level."""
     command_line = Place(Findings(), COMMAND_LINE)
     path = _file_among(sources, command_line)
     folder = path.parent if path else Path()
     draft = _Draft(command_line.findings, (folder, folder / "policies", *policy_dirs), overrides, skip_bad)
+    draft.beneath = values_of(beneath) if beneath else {}
     if path is None:
         seeds = draft.begin({})
         for word in sources:
@@ -184,10 +186,12 @@ class _Draft:
         self._inputs = Inputs()
         self._policies = PolicyLibrary(folders, self._inputs)
         self._skip_bad = skip_bad
+        self.beneath: Values = {}
         self._overrides = self._policies.look_up_in(JOB.read(overrides, Place(findings, COMMAND_LINE)))
 
     def begin(self, values: Values) -> Seeds:
-        self._values = merge_settings(self._policies.look_up_in(values), self._overrides)
+        own = merge_settings(self.beneath, self._policies.look_up_in(values))
+        self._values = merge_settings(own, self._overrides)
         self._inheritance = Inheritance(self._values)
         return Seeds(self._inheritance, self._policies, skip_bad=self._skip_bad)
 

@@ -1,18 +1,22 @@
 """What happened to a URL in a launch, or what would, and which rule decided."""
 
+import shlex
 from typing import Any
 
 from shared.links import Hop
 from shared.robots import Robots
+from shared.rules.conditions import matches, spell
 from shared.rules.policy import robots_usage, user_agents
 from shared.rules.scope import Refusal, Way
 from shared.settings import Settings
-from shared.state import seeds
+from shared.state import blocks, branches, domains, seeds
 from shared.state.blocks import blocks_on
 from shared.state.database import Tx
+from shared.state.frontier import find
 from shared.state.launches import Launch
 from shared.state.seeds import Seed
 from shared.state.urls import key_of, number_of
+from shared.traps import family
 from shared.urls import split
 
 _MOST_SEEDS_TRIED = 2000
@@ -30,17 +34,41 @@ _STATES = {
 
 
 def explain(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str]:
-    profiles = tx.column("SELECT settings FROM profiles WHERE launch_id = :id", id=launch.id)
-    row = tx.one(
-        "SELECT * FROM urls WHERE launch_id = :id AND key IN :keys",
-        id=launch.id,
-        keys={key_of(url, seeds.read_settings(profile)) for profile in profiles},
-    )
-    if row:
-        return _history(tx, launch, url, row)
+    if row := find(tx, launch.id, url):
+        return _history(tx, launch, url, row) + _added_blocks(tx, launch, url)
     if captures := _captures(tx, "launch_id = :id AND url_key = :key", id=launch.id, key=number_of(url)):
         return ["It was fetched on the way to something else, as robots.txt is.", *captures]
-    return _prospects(tx, settings, launch, url)
+    return _prospects(tx, settings, launch, url) + _added_blocks(tx, launch, url)
+
+
+def _added_blocks(tx: Tx, launch: Launch, url: str) -> list[str]:
+    return [
+        f"{'This launch' if block.launch_id else 'The installation'} has blocked {spell(block.rule)}"
+        f" since {block.added:%Y-%m-%d}{f': {block.reason}' if block.reason else ''}."
+        for block in blocks.listed(tx, launch.id)
+        if matches(block.rule, url)
+    ]
+
+
+def _as_a_trap(tx: Tx, launch: Launch, url: str) -> list[str]:
+    if stopped := branches.who_stopped(tx, launch.id, url):
+        page, branch = stopped
+        lead = f"But the link to it on {page} was not followed, for that is in the closed branch"
+    elif kin := [each for each in branches.closed_branches(tx, launch.id) if each.family == family(url)]:
+        lead, branch = "No captured page links to it, and it may lie further down the closed branch", kin[0]
+    else:
+        return []
+    return [
+        f"{lead} {branch.family}: {branch.reason}.",
+        f"If that is no trap, run: {shlex.join(['hirsel', 'job', 'reopen', launch.job_id, branch.family])}",
+    ]
+
+
+def _by_a_cap(tx: Tx, launch: Launch, url: str) -> list[str]:
+    rule = domains.refused_by(tx, launch.id, url)
+    if rule in (None, domains.OUT_OF_SCOPE):
+        return []
+    return [f"But its host was refused, as the domain crawl had reached {rule}."]
 
 
 def _history(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
@@ -85,7 +113,7 @@ def _captures(tx: Tx, which: str, **parameters: int) -> list[str]:
 
 def _prospects(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str]:
     """Refused links are not stored, so the rules are applied again, as if a seed's page linked to it."""
-    blocks, host = blocks_on(tx, launch.id), split(url).host
+    added, host = blocks_on(tx, launch.id), split(url).host
     nearest_first = tx.column(
         "SELECT id FROM seeds WHERE launch_id = :id ORDER BY url LIKE :host DESC, id LIMIT :most",
         id=launch.id,
@@ -97,15 +125,16 @@ def _prospects(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str
     accepting = [
         seed
         for seed in tried
-        if not isinstance(seed.scope(blocks).follow(url, Hop.LINK, Way(), (seed.url,)), Refusal)
+        if not isinstance(seed.scope(added).follow(url, Hop.LINK, Way(), (seed.url,)), Refusal)
     ]
     lines = ["It is not among the launch's URLs."]
-    for seed in (accepting or tried)[:_MOST_SEEDS_SHOWN]:
+    known_cause = _by_a_cap(tx, launch, url) or _as_a_trap(tx, launch, url) if accepting else []
+    for seed in (accepting or tried)[: 1 if known_cause else _MOST_SEEDS_SHOWN]:
         lines.append(
-            f"As a link on {seed.url}: {seed.scope(blocks).explain(url, Hop.LINK, Way(), (seed.url,))}"
+            f"As a link on {seed.url}: {seed.scope(added).explain(url, Hop.LINK, Way(), (seed.url,))}"
         )
         if accepting:
-            lines += _what_else_stops_it(tx, settings, seed, url)
+            lines += known_cause or _what_else_stops_it(tx, settings, seed, url)
     return lines
 
 

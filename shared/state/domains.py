@@ -4,7 +4,7 @@ Writers take turns, so the counts are exact however many extractors there are.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct, structs
@@ -50,7 +50,8 @@ class Router:
     ) -> None:
         self._tx, self._launch, self._crawl, self._refusals = tx, launch, crawl, refusals
         counts = tx.one("SELECT admitted, refused FROM host_counts WHERE launch_id = :id", id=launch.id)
-        self._admitted, self._refused = counts or (0, 0)
+        self._admitted: int = counts.admitted if counts else 0
+        self._refused: int = counts.refused if counts else 0
         self._blocks = blocks_on(tx, launch.id)
         self._hosts: dict[str, str | None] = {}  # the rule that refused each, if any did
         self._new_hosts: dict[str, Host] = {}
@@ -163,7 +164,8 @@ class Router:
             return
         tx, launch = self._tx, {"launch": self._launch.id}
         tx.each(
-            """INSERT INTO hosts (launch_id, host, url, via, refused_by) VALUES (:launch, :host, :url, :via, :refused_by)
+            """INSERT INTO hosts (launch_id, host, url, via, refused_by)
+               VALUES (:launch, :host, :url, :via, :refused_by)
                ON CONFLICT (launch_id, host) DO UPDATE SET via = excluded.via, refused_by = excluded.refused_by""",
             [launch | {"host": name, **structs.asdict(host)} for name, host in self._new_hosts.items()],
         )
@@ -199,10 +201,10 @@ def refused_by(tx: Tx, launch_id: int, url: str) -> str | None:
     return rule
 
 
-def hosts_found(tx: Tx, launch: Launch) -> Iterable[Host]:
+def hosts_found(tx: Tx, launch: Launch) -> list[Host]:
     """Those that a domain crawl met, or else those on which the launch had any URL."""
     if launch.settings.domains:
         sql = "SELECT url, via, refused_by FROM hosts WHERE launch_id = :id ORDER BY host"
-        return (Host(*row) for row in tx.all(sql, id=launch.id))
+        return [Host(*row) for row in tx.all(sql, id=launch.id)]
     sql = "SELECT max(origin) FROM origins WHERE launch_id = :id GROUP BY host ORDER BY host"  # https, if any
-    return (Host(f"{origin}/") for origin in tx.column(sql, id=launch.id))
+    return [Host(f"{origin}/") for origin in tx.column(sql, id=launch.id)]

@@ -10,7 +10,7 @@ from shared.rules.order import RETRY_TIER, Place, last_hop, place, shorter
 from shared.rules.scope import Way
 from shared.state import origins
 from shared.state.database import Tx
-from shared.state.seeds import Seed
+from shared.state.seeds import Seed, read_settings
 from shared.state.urls import WAITING, Extra, Reach, key_of, read_extra, write_extra
 from shared.urls import split
 
@@ -80,6 +80,13 @@ def admit(tx: Tx, launch_id: int, candidates: Sequence[Candidate]) -> Admitted:
         {key for key, entry in entries.items() if entry.state != "queued"},
         extract_again(tx, shared),
     )
+
+
+def find(tx: Tx, launch_id: int, url: str) -> Any:
+    """The URL's whole row, under any seed's way of normalising it, or None."""
+    profiles = tx.column("SELECT settings FROM profiles WHERE launch_id = :id", id=launch_id)
+    keys = {key_of(url, read_settings(profile)) for profile in profiles}
+    return tx.one("SELECT * FROM urls WHERE launch_id = :id AND key IN :keys", id=launch_id, keys=keys)
 
 
 def seen_among(tx: Tx, launch_id: int, keys: Collection[int]) -> set[int]:

@@ -132,7 +132,8 @@ def park(tx: Tx, capture_ids: Collection[int], reason: str) -> None:
 def fetch_again(tx: Tx, page: Page, reason: str) -> None:
     """For a capture whose record, or whose original, cannot be read."""
     tx.run(
-        "UPDATE captures SET reusable = FALSE WHERE id = (SELECT COALESCE(original_id, id) FROM captures WHERE id = :id)",
+        """UPDATE captures SET reusable = FALSE
+           WHERE id = (SELECT COALESCE(original_id, id) FROM captures WHERE id = :id)""",
         id=page.id,
     )
     if not tx.run("UPDATE captures SET to_extract = FALSE WHERE id = :id AND to_extract", id=page.id):

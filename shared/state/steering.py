@@ -14,9 +14,14 @@ class Change(Struct):
     detail: str  # a sentence, or empty where the action says it all
 
 
-def record(tx: Tx, launch_id: int, action: str, detail: str = "") -> None:
+def record(tx: Tx, launch_id: int, action: str, detail: str = "") -> int:
     row = {"launch_id": launch_id, "made_at": tx.now, "action": action, "detail": storable(detail) or ""}
-    tx.insert("changes", [row])
+    return tx.insert("changes", [row])[0]
+
+
+def amend(tx: Tx, change_id: int, detail: str) -> None:
+    """For a change whose effect is known only once it has been made."""
+    tx.run("UPDATE changes SET detail = :detail WHERE id = :id", id=change_id, detail=storable(detail))
 
 
 def changes_of(tx: Tx, launch_id: int) -> list[Change]:
