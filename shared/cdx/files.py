@@ -128,7 +128,7 @@ def _index(services: Services, final: Path, outcome: Outcome) -> None:
         raise InputError("has a path that is not plain UTF-8 text. Rename it.")
     with services.db.read() as tx:
         known = tx.one(f"SELECT {_COLUMNS} FROM warcs WHERE name = :name", name=final.name)
-    with _open_either(final) as file:
+    with open_either(final) as file:
         size, end = _size_of(file), _END
         is_home = known is None or _takes_its_place(services, known, final, file)
         if known and known.state == "open":
@@ -145,7 +145,7 @@ def _index(services: Services, final: Path, outcome: Outcome) -> None:
                 _replace(tx, final.name, start, stop, batch)
 
 
-def _open_either(final: Path) -> BinaryIO:
+def open_either(final: Path) -> BinaryIO:
     with suppress(FileNotFoundError):  # in this order, a rename cannot hide the file
         return open_name(final).open("rb", buffering=0)
     return final.open("rb", buffering=0)
@@ -187,7 +187,7 @@ def _replace(tx: Tx, name: str, start: int, stop: int, lines: list[Line]) -> Non
 def _takes_its_place(services: Services, known: Any, final: Path, file: BinaryIO) -> bool:
     """Whether this is the known file of its name, perhaps moved. False for a copy, and an error otherwise."""
     if other := locate(services.settings, known):
-        with _open_either(other) as other_file:
+        with open_either(other) as other_file:
             if os.path.sameopenfile(file.fileno(), other_file.fileno()):
                 return True
             if filecmp.cmp(file.name, other_file.name, shallow=False):

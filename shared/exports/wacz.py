@@ -10,7 +10,7 @@ import time
 import uuid
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import IO, BinaryIO
@@ -18,10 +18,11 @@ from typing import IO, BinaryIO
 from msgspec import structs
 
 from shared.errors import InputError
-from shared.exports.captures import Capture, companions_of, copy_record
+from shared.exports.captures import Capture
 from shared.exports.cdxj import SortedLines, cdxj
 from shared.exports.entries import index_line, is_page, is_seed, json_line, page_line
 from shared.exports.plan import Entry, Plan
+from shared.exports.stored import StoredRecords
 from shared.services import Services
 from shared.state import launches
 from shared.version import VERSION
@@ -129,6 +130,7 @@ def write_wacz(services: Services, plan: Plan, title: str, output: BinaryIO, scr
         raise InputError(f"{cause}, and a WACZ cannot be empty.")
     with (
         zipfile.ZipFile(output, "w") as archive,
+        closing(StoredRecords(services)) as stored,
         SortedLines(scratch) as lines,
         tempfile.TemporaryFile(dir=scratch) as seeds,
         tempfile.TemporaryFile(dir=scratch) as others,
@@ -139,7 +141,7 @@ def write_wacz(services: Services, plan: Plan, title: str, output: BinaryIO, scr
             with package.resource(f"archive/{name}") as warc:
                 warc.write(pack_warcinfo(name, _warcinfo(services, launch_id)))
                 for entry in entries:
-                    lines.add(_copy(services, entry, warc, name, pages))
+                    lines.add(_copy(stored, entry, warc, name, pages))
         _add_index(package, lines, scratch)
         package.add("pages/pages.jsonl", pages.lines())
         package.describe(title, pages.main)
@@ -154,11 +156,11 @@ def _warcinfo(services: Services, launch_id: int) -> dict[str, str]:
     return {"software": _SOFTWARE, "isPartOf": launch.job_id, "description": description}
 
 
-def _copy(services: Services, entry: Entry, warc: _Resource, name: str, pages: _Pages) -> bytes:
+def _copy(stored: StoredRecords, entry: Entry, warc: _Resource, name: str, pages: _Pages) -> bytes:
     """Returns the capture's index line."""
     capture, start = entry.capture, warc.size
-    fields = copy_record(services, capture, warc.write)
-    members, request = companions_of(services, capture)
+    fields = stored.copy(capture, warc.write)
+    members, request = stored.companions(capture)
     warc.write(members)
     if entry.selected and is_page(capture, request):
         pages.add(capture)

@@ -13,6 +13,7 @@ from shared.exports.selection import select
 from shared.exports.writing import FORMATS, export
 from shared.services import open_services
 from tests.exports.archives import SITE, Filling, Wacz, command, parse_cdxj, record_at
+from tests.server.support import serving
 from tests.support.web import response
 
 HOME = response("<title>The fold</title><img src=ewe.png>")
@@ -169,6 +170,19 @@ def test_an_unreadable_warc_fails_the_export_and_keeps_the_last_one(services, ou
         exported(services, target)
     assert not isinstance(failure.value, InputError)
     assert [(path, path.read_text()) for path in out.iterdir()] == [(target, "yesterday's")]
+
+
+def test_records_are_read_from_the_node_that_has_them(services, out):
+    far = replace(
+        services, settings=replace(services.settings, node="far", dir=services.settings.dir / "far")
+    )
+    far.settings.dir.mkdir()
+    two_launches(far)
+    with services.db.write() as tx:
+        tx.run("UPDATE warcs SET root = :root", root=str(out / "not-mounted-here"))
+    with serving(far):
+        assert [exported(services, out / f"a{suffix}").captures for suffix in FORMATS] == [3, 3, 3]
+    assert len(Wacz(out / "a.wacz").index) == 5
 
 
 def test_a_post_is_filed_under_its_body(services, out):

@@ -1,0 +1,118 @@
+"""Captures' records as they are stored, from this node or another."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, NamedTuple, cast
+
+from msgspec import structs
+
+from shared.cdx.files import open_either
+from shared.cdx.files_requests import Request, read_request
+from shared.exports.captures import Capture
+from shared.remote_records import NodeFault, open_remote_stretch
+from shared.services import Services
+from shared.state.records import Place, Unreachable
+from shared.state.warcs import locate
+from shared.warc.member import DamagedRecord, Member
+from shared.warc_ranges import BadRange, Wanted
+
+MAX_COMPANION_BYTES = 64 * 2**20
+_MOST_OPEN = 64
+
+Write = Callable[[bytes], object]
+
+
+class Companions(NamedTuple):
+    """The gzip members that follow a capture's record and belong to it, and the request among them."""
+
+    members: bytes
+    request: Request | None
+
+
+class StoredRecords:
+    """Keeps files open until it is closed: finding and opening one costs as much as copying a record."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._files: dict[str, BinaryIO] = {}
+
+    def close(self) -> None:
+        while self._files:
+            self._files.popitem()[1].close()
+
+    def copy(self, capture: Capture, write: Write) -> dict[str, str]:
+        """Byte for byte, but inflated on the way, so that damage is not passed on. Returns its fields."""
+        place = capture.place
+        with self._open(place) as stream:
+            member = Member(cast(BinaryIO, _Tee(stream, write)), place.length, _named(place))
+            for _ in member.block:
+                pass
+        if member.length != place.length or member.fields.get("warc-record-id") != capture.record_id:
+            raise DamagedRecord(member.place, f"this is not the record of {capture.url}")
+        return member.fields
+
+    def companions(self, capture: Capture) -> Companions:
+        start = capture.place.start + capture.place.length
+        length = min(capture.end - start, MAX_COMPANION_BYTES)
+        if length <= 0:
+            return Companions(b"", None)
+        place = structs.replace(capture.place, start=start, length=length)
+        with self._open(place) as stream:
+            return _companions_in(stream.read(length), place, capture.record_id)
+
+    @contextmanager
+    def _open(self, place: Place) -> Iterator[BinaryIO]:
+        if file := self._files.get(place.name) or self._open_here(place):
+            file.seek(place.start)
+            yield file
+            return
+        wanted = Wanted(place.start, place.start + place.length - 1)
+        try:
+            with open_remote_stretch(self._services.db, place.node, place.name, wanted) as stretch:
+                yield stretch.stream
+        except BadRange as error:
+            raise DamagedRecord(_named(place), "the file ends before this record", cut_short=True) from error
+        except NodeFault as fault:
+            raise Unreachable(str(fault), gone=fault.gone) from fault
+
+    def _open_here(self, place: Place) -> BinaryIO | None:
+        if path := locate(self._services.settings, place):
+            if len(self._files) == _MOST_OPEN:
+                self._files.pop(next(iter(self._files))).close()
+            self._files[place.name] = open_either(path)
+        elif place.node == self._services.settings.node:
+            raise Unreachable(f"{place.folder}/{place.name} is missing.", gone=True)
+        return self._files.get(place.name)
+
+
+def _companions_in(data: bytes, place: Place, record_id: str) -> Companions:
+    taken, request, stream = 0, None, io.BytesIO(data)
+    while taken < place.length:
+        stream.seek(taken)
+        member = Member(stream, place.length - taken, _named(place, taken))
+        kind = member.fields.get("warc-type")
+        named = (member.fields.get("warc-concurrent-to"), member.fields.get("warc-refers-to"))
+        if kind not in ("request", "metadata") or record_id not in named:
+            break
+        if kind == "request":
+            request = read_request(member.block)
+        for _ in member.block:
+            pass
+        taken += member.length
+    return Companions(data[:taken], request)
+
+
+class _Tee:
+    def __init__(self, stream: BinaryIO, write: Write) -> None:
+        self._stream = stream
+        self._write = write
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        self._write(data)
+        return data
+
+
+def _named(place: Place, further: int = 0) -> str:
+    return f"{place.folder}/{place.name} at offset {place.start + further}"
