@@ -1,0 +1,45 @@
+"""The built-in spider's items."""
+
+import json
+import threading
+
+import pytest
+
+from shared.errors import TransientError
+from shared.services import open_services
+from shared.spiders.parsing import Parsing
+from shared.spiders.results import MAX_QUEUED_BODY
+from tests.support.web import links
+
+
+def test_pages_reach_the_queue_even_if_the_broker_fails_first(laptop, web, monkeypatch):
+    site = web.site()
+    site.page("/", links("/big.txt", "/gone") + f'<img src="{site.images("/a.png")[0]}">')
+    site.file("/big.txt", "\x01" * (MAX_QUEUED_BODY + 1), "text/plain")
+    laptop.crawl([site.url()], results_queue="pages", attrs={"k": 1})
+    laptop.crawl([site.url("/a.png")], name="plain")
+
+    with open_services(laptop.settings) as services:
+        items = {item["url"]: item for item in map(json.loads, services.broker.peek("pages", 10))}
+        assert {url: item["status_code"] for url, item in items.items()} == {
+            site.url(): 200,
+            site.url("/big.txt"): 200,
+            site.url("/gone"): 404,
+        }
+        big = items[site.url("/big.txt")]
+        assert (len(big["body"]), big["truncated"], big["attrs"]) == (MAX_QUEUED_BODY, True, {"k": 1})
+
+        with services.db.write() as tx:
+            ids = tx.column("UPDATE parses SET state = 'pending' RETURNING capture_id")
+        assert len(ids) == 3
+        worker = Parsing(services, "link", threading.Event())
+        with monkeypatch.context() as outage, pytest.raises(TransientError):
+            outage.setattr(services.broker, "publish", refuse)
+            worker.work_on(ids)
+        worker.work_on(ids)
+        worker.work_on(ids)
+        assert services.broker.depth("pages") == 6
+
+
+def refuse(*_, **__):
+    raise TransientError("The broker is down.")
