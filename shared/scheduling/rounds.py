@@ -206,7 +206,8 @@ def _start_afresh(tx: Tx, job: Job, slot: float) -> Event:
         replacing = f", in place of {'stalled ' if is_stalled(tx, last) else ''}launch {last.number}"
         launches.cancel(tx, last.id)
     schedule, number = job.settings.schedule, last.number + 1 if last else 1
-    launch, _ = launching.start_or_join(tx, job, schedule and launch_name(schedule, job.name, number, slot))
+    name = launch_name(schedule, job.name, number, slot) if schedule else job.name
+    launch, _ = launching.start_or_join(tx, job, name)
     return Event("launched", job.id, f"started launch {launch.number}{replacing}")
 
 

@@ -46,7 +46,7 @@ def host_token(written: str) -> str:
         text = f"http://[{text}]" if is_ipv6 else f"http://{text}"
     url = resolve(text)
     host = split(url).host.removesuffix(".") if url and "@" not in written else ""
-    if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63}){0,126}|\[[0-9a-f:.]+\]", host):
+    if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63}){0,126}|[0-9a-f:]+", host):
         raise InputError(f"{shown(written)} is not a host name. Write it like www.example.org.")
     return host
 
