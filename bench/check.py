@@ -13,7 +13,7 @@ from typing import NamedTuple
 FORMS = {
     "txt": ("", "https://site{n}.example/news/\n"),
     "csv": ("URL,Title,Scope\n", "https://site{n}.example/news/,Site {n},host\n"),
-    "yaml": ("seeds:\n", "- url: https://site{n}.example/news/\n  metadata: {{title: Site {n}}}\n"),
+    "yaml": ("seeds:\n", "- url: https://site{n}.example/news/\n  delay: 2\n"),
 }
 
 

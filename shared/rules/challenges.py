@@ -24,7 +24,7 @@ _MOST_TAGS = 600
 _HINTS = (
     b"captcha", b"challenge", b"incapsula", b"_cf_chl", b"sec-cpt", b"bm-verify", b"human", b"robot?",
     b"a robot", b"your browser", b"just a moment", b"attention required", b"access denied", b"interruption",
-    b"security check", b"ddos", b"verif",
+    b"security check", b"ddos", b"unusual traffic", b"a bot", b"and cookies to continue",
 )  # fmt: skip
 _MARKS = {
     "Cloudflare": r"_cf_chl_|cf-browser-verification|cf-challenge|challenge-platform/\S{0,40}orchestrate",
@@ -90,7 +90,7 @@ class _Page(NamedTuple):
 
 def _look_at(body: bytes) -> _Page | None:
     """None for a page with too many elements to be an interstitial, which bounds the parser's work too."""
-    if body.count(b"<") > _MOST_TAGS:
+    if body.count(b"<a ") > _MOST_LINKS or body.count(b"<") > _MOST_TAGS:
         return None
     markup = body.decode(errors="replace").lower()
     tree = LexborHTMLParser(markup)
@@ -129,10 +129,11 @@ def _by_markup(body: bytes, *, refused: bool) -> str | None:
             if mark in page.markup:
                 return maker
     widget = re.search(_WIDGET, page.tags) is not None
-    if titled:
-        is_challenge = demands or widget or (page.title.startswith("just a moment") and hardly_any)
+    bare = hardly_any and not page.links
+    # An article may well be called CAPTCHA, and quote what one says.
+    if titled and (widget or not page.title.startswith("captcha")):
+        is_challenge = demands or widget or (page.title.startswith("just a moment") and bare)
     else:
-        bare = hardly_any and not page.links
         is_challenge = (demands and (refused or bare)) or (widget and refused)
         is_challenge |= demands and widget and len(page.text) < _LITTLE_TEXT
     return ("CAPTCHA" if widget else "browser check") if is_challenge else None

@@ -1,0 +1,99 @@
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from agents import watchdog
+from shared.alerts import webhook
+from shared.jobs.load import job_from_data
+from shared.messages import URIS_TO_CRAWL
+from shared.reports.overview import overview
+from shared.services import open_services
+from shared.state import launches, launching
+from tests.reports.test_verdicts import FORBIDDEN, numbered, site_with
+from tests.support.waiting import eventually
+from tests.support.web import response
+
+
+@pytest.fixture
+def hook(web):
+    """Keeps the events that it accepts, once it has failed `failures` times."""
+    site = web.site()
+    site.events, site.failures = [], 0
+
+    def take(hit):
+        if len(site.hits) <= site.failures:
+            return response("", status=500)
+        site.events.append(json.loads(hit.body))
+        return response("")
+
+    site.fallback = take
+    return site
+
+
+def kinds(hook):
+    return sorted(event["event"] for event in hook.events)
+
+
+def idle_launch(services, job_id):
+    with services.db.write() as tx:
+        launch, _ = launching.start_or_join(
+            tx, job_from_data({"id": job_id, "seeds": ["http://a.test/"]}, "job").job
+        )
+        tx.run("UPDATE launches SET started_at = started_at - 3600 WHERE id = :id", id=launch.id)
+    return launch
+
+
+def test_two_watchdogs_deliver_each_event_once_through_an_outage(settings, hook):
+    settings = replace(settings, webhook_url=hook.url(), min_free_disk=2**60)
+    hook.failures, stop = 3, threading.Event()
+    with open_services(settings) as one, open_services(settings) as other, ThreadPoolExecutor() as pool:
+        idle_launch(one, "stuck")
+        paused = idle_launch(one, "paused")
+        with one.db.write() as tx:
+            launches.pause(tx, paused.id)
+        one.broker.publish(URIS_TO_CRAWL, [b"{"])
+        with one.broker.consume(URIS_TO_CRAWL, 1) as consumer:
+            consumer.park(consumer.take(1, 30)[0], "it is not JSON")
+        running = [pool.submit(watchdog.run, services, stop) for services in (one, other)]
+        try:
+            eventually(lambda: len(hook.events) >= 3)
+        finally:
+            stop.set()
+        for each in running:
+            each.result()
+        assert webhook.before_leaving(one, threading.Event()) is None
+        with one.db.read() as tx:
+            lines = overview(tx, settings, tx.now - 60).launches
+    assert kinds(hook) == ["low_disk", "parked_messages", "stalled_launch"]
+    assert [(line.job, bool(line.stalled)) for line in lines] == [("stuck", True), ("paused", False)]
+
+
+def test_trouble_that_returns_is_a_new_event(embedded_settings, hook):
+    for room in (2**60, 2**60, 1, 2**60):
+        with open_services(
+            replace(embedded_settings, webhook_url=hook.url(), min_free_disk=room)
+        ) as services:
+            webhook.before_leaving(services, threading.Event())
+    assert kinds(hook) == ["low_disk", "low_disk"]
+
+
+def test_a_crawl_calls_at_its_end_and_keeps_what_it_cannot_send(laptop, web, hook):
+    site = site_with(web, (numbered(12), None))
+    job = laptop.job([site.url()])
+    laptop.env["HIRSEL_WEBHOOK_URL"] = hook.url("/secret")
+    laptop.run("crawl", job)
+    assert not hook.hits
+
+    site.routes["/"], hook.failures = FORBIDDEN, 1000
+    warning = laptop.run("crawl", job).stderr
+    assert "the webhook answered 500" in warning
+    assert "secret" not in warning
+
+    hook.failures = 0
+    with open_services(replace(laptop.settings, webhook_url=hook.url())) as services:
+        eventually(lambda: webhook.before_leaving(services, threading.Event()) is None)
+    assert kinds(hook) == ["bad_verdicts", "low_yield"]
+    assert {event["seeds"][0]["url"] for event in hook.events} == {site.url()}
