@@ -9,6 +9,7 @@ from shared.rules.conditions import matches, spell
 from shared.rules.policy import robots_usage, user_agents
 from shared.rules.scope import Refusal, Way
 from shared.settings import Settings
+from shared.spiders.narrowing import explain_absence
 from shared.state import blocks, branches, domains, seeds
 from shared.state.blocks import blocks_on
 from shared.state.database import Tx
@@ -147,6 +148,8 @@ def _what_else_stops_it(tx: Tx, settings: Settings, seed: Seed, url: str) -> lis
     agent = user_agents(seed.settings, settings.user_agent)[0]
     if text and robots_usage(seed.settings) == "OBEY" and not Robots(text).allows(url, agent):
         return ["But robots.txt forbids it."]
+    if narrowed := explain_absence(tx, seed, url):
+        return [narrowed]
     too_far = tx.all(
         "SELECT rule, links FROM refusals WHERE seed_id = :id AND rule IN ('max_hops', 'max_cost')",
         id=seed.id,

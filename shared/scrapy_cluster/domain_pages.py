@@ -47,5 +47,10 @@ def within_limits(
     return kept
 
 
+def is_full(tx: Tx, launch_id: int, url: str, limit: int) -> bool:
+    sql = "SELECT 1 FROM domain_pages WHERE launch_id = :id AND domain = :domain AND pages >= :most"
+    return bool(tx.value(sql, id=launch_id, domain=registered_domain(split(url).host), most=limit))
+
+
 def _counts(candidate: Candidate, limits: Mapping[int, int]) -> bool:
     return candidate.seed.id in limits and candidate.way.path[-1:] in ("", "L")

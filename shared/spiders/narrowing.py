@@ -4,15 +4,26 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from shared.links import Hop
-from shared.scrapy_cluster.domain_pages import within_limits
+from shared.scrapy_cluster.domain_pages import is_full, within_limits
 from shared.spiders import parses, senders
 from shared.spiders.kinds import LINK, has_items
 from shared.state import launches
 from shared.state.database import Tx
 from shared.state.frontier import Candidate
 from shared.state.pages import Page
+from shared.state.seeds import Seed
 
 _NEEDED_FOR_REPLAY = (Hop.EMBED, Hop.REDIRECT)
+
+
+def explain_absence(tx: Tx, seed: Seed, url: str) -> str | None:
+    """For `hirsel why`, about a URL that the seed's scope accepts."""
+    sender = senders.of_seeds(tx, [seed.id])[seed.id]
+    if (most := sender.domain_max_pages) and is_full(tx, seed.launch_id, url, most):
+        return f"But its domain has had the {most:,} pages that domain_max_pages allows."
+    if sender.spider != LINK:
+        return f"But the spider {sender.spider} chooses the links, and has not yielded it from a page within reach."
+    return None
 
 
 class Narrowing:

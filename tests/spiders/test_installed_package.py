@@ -83,6 +83,8 @@ def test_a_fault_parks_its_own_page_which_can_be_requeued(laptop, web, flock_spi
     assert "type int" in reasons["junk"]
     assert "its spider failed: KeyError" in laptop.run("why", "job", site.url("/raise")).stdout
 
+    assert "the spider unruly chooses" in laptop.run("why", "job", site.url("/beyond")).stdout
+
     mended.touch()
     laptop.run("peek", "spider-unruly", "--requeue")
     with laptop.started("serve", "--port", "0", "--no-replay"):

@@ -9,6 +9,7 @@ from shared.errors import TransientError
 from shared.services import open_services
 from shared.spiders.parsing import Parsing
 from shared.spiders.results import MAX_QUEUED_BODY
+from tests.support.waiting import eventually
 from tests.support.web import links
 
 
@@ -39,6 +40,22 @@ def test_pages_reach_the_queue_even_if_the_broker_fails_first(laptop, web, monke
         worker.work_on(ids)
         worker.work_on(ids)
         assert services.broker.depth("pages") == 6
+
+
+def test_a_killed_crawl_loses_no_item_and_resumes_though_its_job_has_changed(laptop, web):
+    site = web.site()
+    site.latency = 0.01
+    paths = site.pages(*(f"/{number}" for number in range(150)))
+    site.page("/", links(*paths))
+    with open_services(laptop.settings) as services:
+        with laptop.started("crawl", laptop.job([site.url()], results_queue="pages")):
+            eventually(lambda: services.broker.depth("pages") > 5, 60)
+        if not laptop.query("SELECT 1 FROM launches WHERE ended_at IS NOT NULL"):
+            laptop.crawl([site.url()])
+        urls = {json.loads(body)["url"] for body in services.broker.peek("pages", 1000)}
+    assert urls == {site.url(path) for path in ("/", *paths)}
+    laptop.run("job", "delete", "job")
+    assert laptop.query("SELECT 1 FROM parses") == []
 
 
 def refuse(*_, **__):
