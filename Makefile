@@ -8,7 +8,7 @@ unexport URL
 MAKEOVERRIDES :=
 export CRAWL_URL := $(value URL)
 
-.PHONY: help crawl replay setup test test-peers check format lock
+.PHONY: help crawl replay setup test test-peers check format schemas lock
 
 help:
 	@echo 'make crawl URL=https://example.org/   capture a site into WARCs; ARGS="..." adds options'
@@ -18,6 +18,7 @@ help:
 	@echo 'make test-peers                       test against Heritrix, warcprox and other real programs'
 	@echo 'make check                            lint, and check formatting, types and import direction'
 	@echo 'make format                           format the code'
+	@echo 'make schemas                          write schemas/ from the typed models'
 	@echo 'make lock                             pin the dependencies that pyproject.toml names'
 
 crawl:
@@ -52,6 +53,9 @@ check: setup
 format: setup
 	$(BIN)/ruff check --select I --fix .
 	$(BIN)/ruff format .
+
+schemas: setup
+	$(BIN)/python -m shared.schemas schemas
 
 # The second list is held to the first, so users run the versions that were tested.
 lock: $(BIN)/uv

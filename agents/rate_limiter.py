@@ -18,6 +18,7 @@ from shared.worker import Output, patiently, publish_all
 TICK = 0.1  # seconds between looks at the clocks, while any launch is open
 IDLE_TICK = 1.0
 REISSUE_EVERY = 2.0
+STALL = 3.0
 OVERDUE_AFTER = 5.0
 OFFERS_AT_ONCE = 200
 MOST_UNCLAIMED = 400  # so that an urgent job does not find a long queue of offers ahead of it
@@ -28,7 +29,7 @@ MOST_TO_INDEX = 100_000
 class RateLimiter:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._tick_at = self._reissue_at = 0.0
+        self._tick_at = self._reissue_at = self._patient_until = time.monotonic()
         self._backed_up = False
         self._busy = True
 
@@ -56,8 +57,13 @@ class RateLimiter:
         return self._tick_at - time.monotonic() if self._busy else IDLE_TICK
 
     def _keep_time(self, tx: Tx) -> None:
-        releases.expire(tx, self._services.settings.leases_per_address)
-        launches.interrupt_abandoned(tx)
+        # If the database kept us waiting, it kept the fetchers from renewing too. They get a moment to.
+        now = time.monotonic()
+        if now - self._tick_at > STALL:
+            self._patient_until = now + STALL
+        if now >= self._patient_until:
+            releases.expire(tx, self._services.settings.leases_per_address)
+            launches.interrupt_abandoned(tx)
         stop_what_is_overdue(tx)
         stop_what_has_expired(tx)
         origins.wake_due(tx)

@@ -63,4 +63,6 @@ fi
 echo "Installing Hirsel into .venv. This happens once." >&2
 : >"$log"
 install --requirement "$requirements" --editable .
+# Where Python is told not to cache bytecode, every command would otherwise spend seconds compiling.
+.venv/bin/python -W ignore -m compileall -qq -j 0 .venv/lib hirsel agents shared || true
 echo "$wanted" >"$stamp"

@@ -38,8 +38,9 @@ class Fetcher:
         self._stop = stop
         self._capacity = capacity
         self._worker = f"{services.settings.node}/{os.getpid()}/{secrets.token_hex(4)}"
-        self._pipeline = Pipeline(services, stop)
+        # A lease is held, and renewed, until its end is committed: a stuck disk must not make it look dead.
         self._held: dict[int, Lease] = {}
+        self._pipeline = Pipeline(services, stop, on_released=self._held.pop)
         self._visits: dict[int, tuple[Visit, asyncio.Task[None]]] = {}
         self._loop = uvloop.new_event_loop()
         self._pipeline.recorder.spool.mkdir(parents=True, exist_ok=True)
@@ -116,9 +117,9 @@ class Fetcher:
         if not task.cancelled() and (error := task.exception()):
             # Left to expire, which is counted against its URLs, so that the fault cannot repeat for ever.
             log.error("A lease on %s failed.", visit.lease.origin.host, exc_info=error)
+            del self._held[lease_id]
         else:
             self._pipeline.end(visit.release)
-        del self._held[lease_id]
 
     async def _deliver(self, delivery: Delivery) -> None:
         if delivery.exchange and delivery.exchange.size > LARGE:

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 
 from shared.errors import TransientError
 from shared.fetching.recorder import Delivery, Recorder
@@ -18,7 +19,10 @@ log = logging.getLogger(__name__)
 
 
 class Pipeline:
-    def __init__(self, services: Services, give_up: threading.Event) -> None:
+    def __init__(
+        self, services: Services, give_up: threading.Event, on_released: Callable[[int], object]
+    ) -> None:
+        self._on_released = on_released
         self.shelf = Shelf(services)
         self.recorder = Recorder(services, self.shelf, give_up)
         self._changed = threading.Condition()
@@ -76,6 +80,8 @@ class Pipeline:
             self._deliveries, self._ended, self._to_seal, self._bytes = [], [], None, 0
         if deliveries or ended:
             self.recorder.record(deliveries, ended)
+            for release in ended:
+                self._on_released(release.lease_id)
         try:
             self.shelf.seal(to_seal or set())
         except TransientError as error:

@@ -1,10 +1,12 @@
 """The URLs that a style sheet loads."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 MAX_CSS_LENGTH = 8 * 2**20
+_MAX_REMEMBERED_LENGTH = 64 * 1024
 
 # The last alternative is a function whose name is spelt with escapes.
 _MAY_LOAD = re.compile(r"url\(|@import|image-set\(|\\[\w\s\\-]{1,30}\(", re.IGNORECASE)
@@ -15,8 +17,18 @@ _TAKE_STRINGS = frozenset({"url", "src", "image-set", "-webkit-image-set"})
 _INERT_PRELUDES = frozenset({"namespace", "supports", "document", "-moz-document"})
 
 
-def css_references(css: str) -> Iterator[str]:
+def css_references(css: str) -> Iterable[str]:
     """In order, from a whole sheet or a style attribute."""
+    return _remembered(css) if len(css) <= _MAX_REMEMBERED_LENGTH else _references(css)
+
+
+@lru_cache(maxsize=128)
+def _remembered(css: str) -> tuple[str, ...]:
+    """A site's template puts the same styles into every page."""
+    return tuple(_references(css))
+
+
+def _references(css: str) -> Iterator[str]:
     if not _MAY_LOAD.search(css):
         return
     import tinycss2

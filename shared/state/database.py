@@ -114,15 +114,17 @@ def outages_named(driver: Driver) -> Iterator[None]:
         raise
 
 
-def open_database(settings: Settings) -> Database:
-    """Connects, and applies any migrations that are due."""
-    driver: Driver
+def driver_for(settings: Settings) -> Driver:
     if settings.database_url:
         from shared.state.postgres import Postgres  # slow to import
 
-        driver = Postgres(settings.database_url)
-    else:
-        driver = Sqlite(settings.dir / "state.sqlite")
+        return Postgres(settings.database_url)
+    return Sqlite(settings.dir / "state.sqlite")
+
+
+def open_database(settings: Settings) -> Database:
+    """Connects, and applies any migrations that are due."""
+    driver = driver_for(settings)
     with outages_named(driver):
         bring_up_to_date(driver)
     return Database(driver)

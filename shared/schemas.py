@@ -1,0 +1,21 @@
+"""The JSON Schemas of files and messages. `make schemas` writes them to schemas/."""
+
+import json
+import sys
+from pathlib import Path
+
+import msgspec
+
+from shared.jobs.describe import json_schemas
+from shared.messages import SCHEMAS
+
+
+def schema_files() -> dict[str, str]:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    schemas = json_schemas() | {name: dialect | msgspec.json.schema(model) for name, model in SCHEMAS.items()}
+    return {f"{name}.schema.json": json.dumps(schema, indent=1) + "\n" for name, schema in schemas.items()}
+
+
+if __name__ == "__main__":
+    for name, text in schema_files().items():
+        Path(sys.argv[1], name).write_text(text)

@@ -1,0 +1,22 @@
+"""The built package works away from the checkout."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.running import ROOT
+
+
+def test_the_wheel_crawls(laptop, web, tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path / "dist"]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    (wheel,) = (tmp_path / "dist").iterdir()
+    site, installed = web.site(), tmp_path / "installed"
+    subprocess.run([sys.executable, "-m", "zipfile", "-e", wheel, installed], check=True)
+    # With -S the checkout's own entry in site-packages is not read, so a file missing from the wheel shows.
+    libraries = next(entry for entry in sys.path if Path(entry).name == "site-packages")
+    laptop.env["PYTHONPATH"] = f"{installed}:{libraries}"
+    job = laptop.job([site.url(*site.pages("/"))], policy="Deep Crawl")
+    with laptop.program(sys.executable, "-S", "-m", "hirsel", "crawl", job) as crawl:
+        assert crawl.wait(120) == 0, laptop.output_of(crawl)
+    assert laptop.archive().holds(site, "/")
