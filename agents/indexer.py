@@ -1,27 +1,42 @@
-"""Puts captures into the CDX index, and keeps the crawl logs up to date."""
+"""Puts captures into the CDX index, and keeps the crawl logs up to date. Shepherd calls it uristocdxserver."""
 
 import threading
+from contextlib import ExitStack, closing, suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shared.cdx import store
 from shared.crawl_log import catch_up_all
 from shared.documents.sightings import note_documents
-from shared.messages import URIS_TO_INDEX, Captures, decode_captures
+from shared.errors import TransientError
+from shared.heritrix.feeding import feed_shepherd
+from shared.heritrix.log_entries import line_for
+from shared.messages import URIS_TO_INDEX, Captures, LogEntry, decode_to_index
 from shared.services import Services
 from shared.state import captures
 from shared.urls import cdx_key
 from shared.work_orders import for_cataloguer
 from shared.worker import Output, serve
 
+if TYPE_CHECKING:
+    from shared.cdx.outside import OutsideIndex
 
-def index_captures(services: Services, batch: list[Captures]) -> list[Output]:
-    ids = [capture for message in batch for capture in message.captures]
+
+def index_captures(
+    services: Services, batch: list[Captures | LogEntry], outside: "OutsideIndex | None" = None
+) -> list[Output]:
+    ids = [each for message in batch if isinstance(message, Captures) for each in message.captures]
+    logged = [line for message in batch if isinstance(message, LogEntry) and (line := line_for(message))]
     with services.db.read() as tx:
-        rows = captures.to_be_indexed(tx, ids)
-    lines = [_line(row) for row in rows]
-    with services.db.write(durable=False) as tx:
-        store.add(tx, lines)
+        ours = [_line(row) for row in captures.to_be_indexed(tx, ids)]
+    # These two come first, because a launch may end as soon as its captures are marked.
+    feed_shepherd(services)
+    if outside:
+        outside.add(ours + logged)
+        logged = []
+    # No row stands behind another crawler's line, so nothing would bring it back after a power cut.
+    with services.db.write(durable=bool(logged)) as tx:
+        store.add(tx, ours + logged)  # exports and the checker need our own here in any case
         captures.mark_indexed(tx, ids)
         documents = note_documents(tx, ids)
     return for_cataloguer(documents)
@@ -42,18 +57,34 @@ def _line(row: Any) -> store.Line:
     )
 
 
-def _close_parked(services: Services, message: Captures, reason: str) -> None:
-    with services.db.write() as tx:
-        captures.mark_indexed(tx, message.captures)
+def _close_parked(services: Services, message: Captures | LogEntry, reason: str) -> None:
+    if isinstance(message, Captures):
+        with services.db.write() as tx:
+            captures.mark_indexed(tx, message.captures)
+        if services.settings.cdx_url:  # what the outside index refuses still belongs in ours
+            index_captures(services, [message])
+
+
+def _tend(services: Services) -> None:
+    feed_shepherd(services)
+    catch_up_all(services)
 
 
 def run(services: Services, stop: threading.Event) -> None:
-    serve(
-        services.broker,
-        URIS_TO_INDEX,
-        partial(index_captures, services),
-        decode=decode_captures,
-        stop=stop,
-        on_park=partial(_close_parked, services),
-        tend=partial(catch_up_all, services),
-    )
+    with ExitStack() as resources:
+        outside = None
+        if url := services.settings.cdx_url:
+            from shared.cdx.outside import OutsideIndex  # httpx is slow to import
+
+            outside = resources.enter_context(closing(OutsideIndex(url)))
+        serve(
+            services.broker,
+            URIS_TO_INDEX,
+            partial(index_captures, services, outside=outside),
+            decode=decode_to_index,
+            stop=stop,
+            on_park=partial(_close_parked, services),
+            tend=partial(_tend, services),
+        )
+    with suppress(TransientError):
+        feed_shepherd(services)  # what came since the last round: `hirsel crawl` stops us at its launch's end

@@ -39,10 +39,10 @@ def _handle(tx: Tx, message: Uris | Request) -> list[Output]:
 
 def run(services: Services, stop: threading.Event) -> None:
     listen = partial(serve, services.broker, agent=partial(receive_messages, services), stop=stop)
+    ours = {URIS_TO_CRAWL, URIS_TO_RENDER} - set(services.settings.shepherd_queues)
     side_by_side(
         [
-            partial(listen, URIS_TO_CRAWL, decode=decode_uris),
-            partial(listen, URIS_TO_RENDER, decode=decode_uris),
+            *(partial(listen, queue, decode=decode_uris) for queue in ours),
             partial(listen, CRAWL_REQUESTS, decode=decode_request, tend=partial(announce, services)),
         ],
         stop,

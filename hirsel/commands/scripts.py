@@ -8,6 +8,8 @@ _SCRIPTS = {
     "launch": ("agents.launcher", "Launch the jobs that are due, from files, folders or W3ACT."),
     "inject": ("agents.inject", "Send URLs to be crawled."),
     "peek": ("agents.mq_peek", "Show the queues and their messages, without consuming any."),
+    "h3cc": ("agents.h3cc", "Question and control this crawler, or a Heritrix."),
+    "w3act": ("agents.w3act", "Read and change targets in W3ACT."),
 }
 
 

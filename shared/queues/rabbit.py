@@ -8,7 +8,7 @@ from shared.queues.amqp import Letter, Link
 from shared.queues.contract import Broker, Consumer, Counts, Parked, check_sizes
 from shared.queues.rabbit_consumer import PARKED_AT, REASON, RabbitConsumer
 from shared.queues.rabbit_post import DELAY_BANDS, RETURNS, Post, failures, for_retry
-from shared.settings import Settings
+from shared.settings import THEIRS, Settings
 
 REQUEUE_BATCH = 200
 MAX_NAME = 240  # AMQP allows 255 bytes, and the companion queues need a suffix
@@ -17,7 +17,8 @@ MAX_NAME = 240  # AMQP allows 255 bytes, and the companion queues need a suffix
 class RabbitBroker(Broker):
     def __init__(self, settings: Settings) -> None:
         self._name = settings.queue_name
-        self._post = Post(settings.amqp_url or "", settings.exchange)
+        theirs = [self._name(THEIRS + queue) for queue in settings.shepherd_queues]
+        self._post = Post(settings.amqp_url or "", settings.exchange, theirs)
         self._consumers: WeakSet[Consumer] = WeakSet()
 
     def publish(

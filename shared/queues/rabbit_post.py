@@ -43,9 +43,10 @@ def for_retry(body: bytes, failed: int) -> Letter:
 class Post:
     """Thread-safe. Names here are the broker's own."""
 
-    def __init__(self, url: str, exchange: str) -> None:
+    def __init__(self, url: str, exchange: str, theirs: Sequence[str] = ()) -> None:
         self.parameters = parse_url(url)
         self._exchange = exchange
+        self._theirs = theirs
         self._lock = threading.RLock()
         self._link: Link | None = None
         self._channel: Channel | None = None
@@ -89,6 +90,8 @@ class Post:
 
     def declare(self, name: str, arguments: dict[str, Any] = QUORUM) -> bool:
         """False if the queue is somebody else's, declared another way. It is then used as it is."""
+        if name in self._theirs:
+            arguments = {}  # Heritrix and Shepherd declare plain queues, and fail on any other kind
         reply = self._try(
             lambda raw, done: raw.queue_declare(name, durable=True, arguments=arguments, callback=done),
             DIFFERENT,

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from shared.jobs.model import Job
 from shared.messages import URIS_TO_CHECK, URIS_TO_CRAWL, URIS_TO_RENDER, Ancestry, LaunchedUri, Uri
-from shared.settings import Settings
+from shared.settings import THEIRS, Settings
 from shared.worker import Output
 
 _SHEPHERDS = {URIS_TO_CHECK: "FC-1-uris-to-check", URIS_TO_CRAWL: "FC-3-uris-to-crawl"}
@@ -57,5 +57,7 @@ def outside(settings: Settings, queue: str, form: Literal["har", "h3"] | None) -
         queue = settings.queue_name(queue)
     names = (_SHEPHERDS if re.match(r"FC-\d-", queue) else {}) | dict(settings.queue_names)
     check_queue, crawl_queue = (names.get(each, each) for each in (URIS_TO_CHECK, URIS_TO_CRAWL))
+    if check_queue in settings.shepherd_queues:
+        check_queue = THEIRS + check_queue
     to_crawl = queue == crawl_queue or queue.endswith(URIS_TO_CRAWL)
     return Outside(queue, form or ("h3" if to_crawl else "har"), check_queue, crawl_queue)

@@ -3,6 +3,7 @@
 from msgspec import structs
 
 from shared.errors import InputError
+from shared.heritrix.targets import as_target
 from shared.jobs import model
 from shared.jobs.model import Job, SeedSettings
 from shared.messages import Uri
@@ -84,6 +85,8 @@ def _settings_for(tx: Tx, launch: Launch, uri: Uri) -> SeedSettings:
     defaults = seeds.read_settings(
         tx.value("SELECT settings FROM profiles WHERE id = :id", id=launch.defaults_id)
     )
+    if launch.job_id == STANDING_JOB and (synced := as_target(tx, checked_url(uri), defaults)):
+        return synced
     if uri.is_seed:
         return defaults
     # Only a seed widens the scope. Any other URL is captured with its embeds.

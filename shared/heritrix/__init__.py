@@ -1,0 +1,1 @@
+"""Working beside Heritrix and Shepherd: their messages, and controlling either crawler."""
