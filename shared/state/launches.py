@@ -13,6 +13,7 @@ from shared.jobs.model import JobSettings
 from shared.state import origins, steering
 from shared.state.database import FRONTIER, LAUNCHES, Tx
 from shared.state.stopping import stop_launch
+from shared.state.urls import storable
 
 UNFINISHED = ("running", "paused", "interrupted")
 ATTENDANCE = 10.0  # seconds that a launch runs on after its `crawl` command was last heard from
@@ -62,7 +63,7 @@ def get(tx: Tx, launch_id: int) -> Launch:
 
 
 def find_latest(tx: Tx, job_id: str) -> Launch | None:
-    row = tx.one(f"{_SELECT} WHERE job_id = :job ORDER BY number DESC LIMIT 1", job=job_id)
+    row = tx.one(f"{_SELECT} WHERE job_id = :job ORDER BY number DESC LIMIT 1", job=storable(job_id))
     return Launch(*row) if row else None
 
 
