@@ -1,7 +1,9 @@
 """Policies in files of their own, and finding one by name."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,6 +69,19 @@ class _Folder:
         return [found for each in files if not each.name.startswith(".") for found in _examine(each)]
 
 
+_open_folder: ContextVar[Callable[[Path], _Folder]] = ContextVar("open_folder", default=_Folder)
+
+
+@contextmanager
+def folders_searched_once() -> Iterator[None]:
+    """For loading many jobs together, each of which would otherwise look through all the others."""
+    before = _open_folder.set(cache(_Folder))
+    try:
+        yield
+    finally:
+        _open_folder.reset(before)
+
+
 def _examine(path: Path) -> Iterator[_Candidate]:
     at = Place(Findings(), str(path))
     try:
@@ -89,7 +104,7 @@ class PolicyLibrary:
     """Looks through folders in order, and last among the built-in policies."""
 
     def __init__(self, folders: Sequence[Path], inputs: Inputs) -> None:
-        self._folders = [_Folder(path) for path in (*folders, BUILT_IN)]
+        self._folders = [_open_folder.get()(path) for path in (*folders, BUILT_IN)]
         self._inputs = inputs
         self._read: dict[str, WholePolicy | None] = {}
 

@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from zoneinfo import ZoneInfo, available_timezones
 
 from shared.jobs import quantities
@@ -78,10 +78,15 @@ def _cron(written: str) -> str:
     return expression
 
 
+@cache
+def _zones() -> dict[str, str]:
+    return {zone.lower(): zone for zone in available_timezones()}  # which opens every zone's file
+
+
 def _timezone(written: str) -> str:
     if written.upper() in ("UTC", "Z"):
         return "UTC"
-    zones = {zone.lower(): zone for zone in available_timezones()}
+    zones = _zones()
     if zone := zones.get(written.lower().replace(" ", "_")):
         return zone
     close = nearest(written, tuple(sorted(zones.values())), 0.6)

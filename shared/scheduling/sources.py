@@ -12,6 +12,7 @@ from shared.errors import HirselError, InputError
 from shared.jobs.inputs import DOCUMENT_SUFFIXES
 from shared.jobs.load import check_policy, classify, load_job
 from shared.jobs.model import Job
+from shared.jobs.policy_files import folders_searched_once
 from shared.jobs.problems import JobError
 from shared.w3act.feed import jobs_from_feed, targets_from_feed
 
@@ -70,7 +71,7 @@ def read_path(path: Path) -> Listing:
     path = path.absolute()
     is_folder = os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
     listing = Listing(name_of(path), "folder" if is_folder else "file")
-    with listing.blaming(listing.place):
+    with listing.blaming(listing.place), folders_searched_once():
         for file in documents_in(path) if is_folder else [path]:
             with listing.blaming(name_of(file)):
                 _read_file(file, listing)

@@ -159,6 +159,14 @@ def test_bad_files_stop_no_others(launcher):
     assert sum("cannot be launched" in each.reason for each in launcher.missed()) == 4
 
 
+def test_a_policy_that_is_added_later_is_found(launcher):
+    launcher.job("news", DAILY, policy="Gentle")
+    assert "no policy called 'Gentle'" in launcher.at("2020-03-01 09:00", status=2)
+    (launcher.folder / "gentle.yaml").write_text("name: Gentle\nlimits: {max_items: 5}\n")
+    assert "started launch 1" in launcher.at("2020-03-01 09:01")
+    assert not [each for each in launcher.missed() if "Gentle" in each.reason]
+
+
 def test_a_copy_cannot_take_over_an_id(launcher):
     launcher.job("news", DAILY)
     launcher.at("2020-03-01 08:00")
