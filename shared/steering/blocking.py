@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from shared.errors import InputError
-from shared.jobs.addresses import has_scheme, read_address
+from shared.jobs.addresses import read_address
 from shared.jobs.model import ScopeRule
 from shared.jobs.problems import Mistake
 from shared.jobs.shapes import check_regex, text
@@ -31,7 +31,7 @@ def rule_from(place: str | None, substring: str | None = None, regex: str | None
 
 def _at_place(rule: ScopeRule, place: str) -> ScopeRule:
     place = place.removeprefix("*.")
-    form = canonical(read_address(place if has_scheme(place) else f"http://{place}").url)
+    form = canonical(read_address(place if "://" in place else f"http://{place}").url)
     rest = form.url.partition("://")[2]
     if rest == f"{form.host}/":
         return ScopeRule(domain=form.host, substring=rule.substring, regex=rule.regex)

@@ -4,7 +4,7 @@ import random
 from calendar import monthrange
 from datetime import date, timedelta
 from hashlib import sha256
-from itertools import count
+from itertools import count, pairwise
 
 from tests.support.web import links, prose
 
@@ -89,7 +89,7 @@ def numbered(content, last=400):
 def chained(form, last, content=prose):
     """Pages that are named by tokens, each leading to the next."""
     order = [form.format(token(number)) for number in range(last + 1)]
-    following = dict(zip(order, order[1:], strict=False))
+    following = dict(pairwise(order))
     return lambda target: content(target) + links(following.get(target, target)), order[0], order[-1]
 
 

@@ -1,0 +1,111 @@
+"""Steering at the level of the database. Nothing is fetched."""
+
+from functools import partial
+
+import pytest
+
+from shared.errors import InputError
+from shared.jobs.load import job_from_data, load_job
+from shared.rules.conditions import matches
+from shared.services import open_services
+from shared.state import launches, launching, seeds, stopping
+from shared.state.steering import changes_of
+from shared.steering.blocking import block_everywhere, block_in_job, rule_from
+from shared.steering.budgets import raise_job_limits, raise_seed_budgets
+from shared.steering.changing import steer
+
+
+@pytest.fixture
+def services(embedded_settings):
+    with open_services(embedded_settings) as opened:
+        yield opened
+
+
+def start(services, name, urls, **settings):
+    with services.db.write() as tx:
+        return launching.start_or_join(tx, job_from_data({"id": name, "seeds": urls, **settings}, name).job)[
+            0
+        ]
+
+
+def column(services, sql):
+    with services.db.read() as tx:
+        return tx.column(sql)
+
+
+@pytest.mark.parametrize(
+    ("place", "url", "expected"),
+    [
+        ("example.test", "https://www.example.test/a", True),
+        ("*.Example.test", "http://example.test:81/", True),
+        ("example.test", "http://badexample.test/?example.test", False),
+        ("http://example.test/a/", "https://example.test/a/b", True),
+        ("example.test/a/", "http://example.test/b/a/", False),
+        ("example.test/a%20b", "http://example.test/a%20b/c", True),
+        ("example.test:81", "http://example.test/", False),
+        ("bücher.test", "http://xn--bcher-kva.test/", True),
+    ],
+)
+def test_what_a_place_blocks(place, url, expected):
+    assert matches(rule_from(place), url) == expected
+
+
+@pytest.mark.parametrize("words", [(None,), (" ",), (None, ""), ("ftp://a.test/",), ("a.test/x", "y")])
+def test_a_block_that_says_nothing_usable_is_refused(words):
+    with pytest.raises(InputError):
+        rule_from(*words)
+
+
+def test_a_block_prunes_whatever_waits_in_every_job(services):
+    states = ["queued", "leased", "deferred", "left", "fetched"]
+    first = start(services, "first", [f"http://a.test/{state}" for state in states] + ["http://b.test/"])
+    start(services, "second", ["http://www.a.test/"])
+    with services.db.write() as tx:
+        tx.each("UPDATE urls SET state = :s WHERE url = 'http://a.test/' || :s", [{"s": s} for s in states])
+
+    assert block_everywhere(services.db, rule_from("a.test"), "a takedown") == (1, 4)
+    assert block_in_job(services.db, "first", rule_from("a.test"), "").endswith("1 URL pruned.")
+    assert column(services, "SELECT state FROM urls ORDER BY id") == [
+        *["skipped"] * 4,
+        "fetched",
+        "queued",
+        "skipped",
+    ]
+    assert column(services, "SELECT host FROM origins WHERE state = 'ready'") == ["b.test"]
+    with services.db.read() as tx:
+        assert "a takedown" in changes_of(tx, first.id)[0].detail
+
+
+def test_time_spent_stopped_is_not_counted(services):
+    launch = start(services, "job", ["http://a.test/"], time_limit=60, job_limits={"max_duration": 100})
+    with services.db.write() as tx:
+        tx.run("UPDATE seeds SET started_at = :at, deadline = :at + 60", at=tx.now - 5000)
+        tx.run("UPDATE launches SET deadline = :at", at=tx.now - 4900)
+        stopping.stop_what_is_overdue(tx)
+
+    held = steer(services, "job", partial(raise_seed_budgets, wanted={"max_duration": 1060}))
+    assert "held back by job_limits.max_duration" in held.detail
+    steer(services, "job", partial(raise_job_limits, wanted={"max_duration": 2100}))
+    with services.db.read() as tx:
+        assert 900 < seeds.load(tx, [1])[1].deadline - tx.now <= 1000
+        assert 1900 < launches.get(tx, launch.id).deadline - tx.now <= 2000
+    assert column(services, "SELECT state FROM urls") == ["queued"]
+
+
+def test_a_cancelled_launch_stays_cancelled(services):
+    launch = start(services, "job", ["http://a.test/"], time_limit=60)
+    with services.db.write() as tx:
+        launches.cancel(tx, launch.id)
+        assert [change.action for change in changes_of(tx, launch.id)] == ["cancel"]
+    with pytest.raises(InputError, match="cancelled"):
+        steer(services, "job", partial(raise_seed_budgets, wanted={"max_duration": None}))
+
+
+def test_an_added_list_is_laid_over_the_jobs_settings(tmp_path):
+    job = {"delay": 3, "policy": "Deep Crawl", "scope": {"blocks": [{"substring": "x"}]}, "seeds": ["a.test"]}
+    defaults = job_from_data(job, "job").job.defaults
+    (tmp_path / "more.csv").write_text("url,delay,max_hops\nhttp://b.test/,,\nhttp://c.test/,0.5,2\n")
+    plain, own = load_job([str(tmp_path / "more.csv")], beneath=defaults).job.seeds
+    assert plain.settings == defaults
+    assert (own.settings.delay, own.settings.scope.max_hops) == (0.5, 2)
+    assert (own.settings.policy, own.settings.scope.blocks) == (defaults.policy, defaults.scope.blocks)
