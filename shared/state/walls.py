@@ -18,6 +18,8 @@ from shared.urls import split
 
 IS_INNER_PAGE = "substr(rtrim(path, 'R'), length(rtrim(path, 'R'))) IN ('L', 'I')"
 IS_CHALLENGE = f"COALESCE(substr(reason, 1, {len(CHALLENGE)}), '') = '{CHALLENGE}'"
+# Queued or leased. Written so that rows are found by seed, and not by going through every queue.
+_UNASKED = "NOT IN ('fetched', 'failed', 'forbidden', 'skipped', 'left', 'deferred')"
 _SAMPLE = 500  # of open pages, and of waiting ones from each end of the queue
 
 
@@ -75,11 +77,7 @@ def opened_pages(tx: Tx, seed_id: int) -> list[str]:
 
 
 def _examine(tx: Tx, seed_id: int, run: Run) -> None:
-    if tx.value(
-        "SELECT 1 FROM urls WHERE id IN :ids AND state NOT IN :settled",
-        ids=run.trials,
-        settled=("fetched", "failed", "forbidden", "skipped", "left", "deferred"),
-    ):
+    if tx.value(f"SELECT 1 FROM urls WHERE id IN :ids AND state {_UNASKED}", ids=run.trials):
         return
     if run.rounds < ROUNDS:
         run.rounds += 1
@@ -96,7 +94,7 @@ def _move_to_front(tx: Tx, seed_id: int, run: Run) -> list[int]:
     host = split(run.urls[-1]).host
     sample = f"""SELECT u.id, url, u.priority, origin_id FROM urls u JOIN origins o ON o.id = u.origin_id
                  WHERE seed_id = :seed AND host = :host AND tier <> {ROBOTS_TIER}
-                 AND u.state NOT IN ('fetched', 'failed', 'forbidden', 'skipped', 'left', 'deferred')"""
+                 AND u.state {_UNASKED}"""
     ends = (
         tx.all(f"{sample} ORDER BY u.id {way} LIMIT {_SAMPLE}", seed=seed_id, host=host)
         for way in ("ASC", "DESC")
