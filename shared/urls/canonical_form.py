@@ -12,6 +12,7 @@ _PLAIN = re.compile(
     rf"(?:\?({_PARAMETER}(?:&{_PARAMETER})*+))?",
     re.ASCII,
 )
+_NAMED_ORIGIN = re.compile(r"(https?)://((?:[a-z0-9-]{1,63}\.)+[a-z]{2,63})")
 
 
 class Canonical(NamedTuple):
@@ -35,6 +36,10 @@ def canonical(url: str) -> Canonical:
 @lru_cache(maxsize=8192)
 def _root(origin: str) -> Canonical:
     """The forms of an origin, ready for a path to be appended."""
+    if named := _NAMED_ORIGIN.fullmatch(origin):  # in a long seed list every host is new
+        scheme, host = named.groups()
+        backwards = ",".join(reversed(host.split(".")))
+        return Canonical(origin, host, f"{backwards},//{scheme}:", f"{scheme}://({backwards},)")
     url, host, ssurt, surt = _by_urlcanon(origin + "/")
     return Canonical(url[:-1], host, ssurt[:-1], surt[:-1])
 
