@@ -31,6 +31,7 @@ class Fault(Struct, frozen=True):
     source: str
     error: str
     since: float
+    seen_at: float
 
 
 _COLUMNS = Standing.__struct_fields__
@@ -104,7 +105,7 @@ def close_slot(tx: Tx, job_id: str, at: float, trouble: str | None = None) -> No
 
 
 def faults(tx: Tx) -> list[Fault]:
-    return [Fault(*row) for row in tx.all("SELECT place, source, error, since FROM launcher_errors")]
+    return [Fault(*row) for row in tx.all("SELECT place, source, error, since, seen_at FROM launcher_errors")]
 
 
 def replace_faults(tx: Tx, place: str, errors: Mapping[str, str]) -> set[str]:
@@ -117,8 +118,9 @@ def replace_faults(tx: Tx, place: str, errors: Mapping[str, str]) -> set[str]:
         sources=news | (known.keys() - errors.keys()),
     )
     tx.each(
-        "INSERT INTO launcher_errors (place, source, error, since) VALUES (:place, :source, :error, :now)",
-        [{"place": place, "source": source, "error": errors[source], "now": tx.now} for source in news],
+        """INSERT INTO launcher_errors (place, source, error, since, seen_at)
+           VALUES (:place, :source, :error, :now, :now) ON CONFLICT (place, source) DO UPDATE SET seen_at = :now""",
+        [{"place": place, "source": source, "error": errors[source], "now": tx.now} for source in errors],
     )
     return news
 

@@ -17,7 +17,7 @@ class Missed(NamedTuple):
 
 
 def missed_launches(tx: Tx, since: float) -> list[Missed]:
-    """Slots found missed or skipped since then, and whatever is still overdue or unreadable, oldest first."""
+    """Missed slots, skips and errors that were met since then, and whatever is still overdue, oldest first."""
     found = [
         Missed(*row)
         for row in tx.all(
@@ -34,14 +34,14 @@ def missed_launches(tx: Tx, since: float) -> list[Missed]:
             cause = fault.error if fault else _silence(standing)
             found.append(Missed(standing.job_id, slot, f"not launched: {cause}"))
         elif fault and fault.source == standing.source:
-            found.append(Missed(standing.job_id, fault.since, f"cannot be launched: {fault.error}"))
+            found.append(Missed(standing.job_id, fault.since, f"error: {fault.error}"))
         else:
             continue
         accounted_for.add(fault)
     found += [
-        Missed(fault.source, fault.since, f"cannot be launched: {fault.error}")
+        Missed(fault.source, fault.since, f"error: {fault.error}")
         for fault in faults.values()
-        if fault not in accounted_for
+        if fault not in accounted_for and fault.seen_at >= since
     ]
     return sorted(found, key=lambda missed: (missed.at, missed.job_id))
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from shared.errors import InputError
+from shared.errors import InputError, TransientError
 from shared.jobs.model import Job, Schedule
 from shared.schedules import launch_name
 from shared.scheduling import ledger
@@ -54,6 +54,8 @@ class Round:
             for entry in listing.entries:
                 with listing.blaming(entry.source):
                     self.tell(self._deal_with(entry, listing))
+                if isinstance(outage := listing.errors.get(entry.source), TransientError):
+                    raise outage  # every other job would wait for it too, holding up the database's writers
             errors = {source: _storable(str(error)) for source, error in listing.errors.items()}
             news = set(errors) if self.dry_run else self._close(listing, errors, began)
             for source, error in errors.items():
@@ -109,10 +111,10 @@ class Round:
         with self.services.db.write() as tx:
             known, standing, verdict = self._weigh(tx, entry, schedule, listing)
             ledger.save(tx, standing)
+            if known and self._is_in_order(tx, known) and known.changed_at == standing.changed_at:
+                _note_missed(tx, known, verdict, self._now(tx))
             if verdict.slot is None:
                 return _foreseen(job, verdict)
-            if known and verdict.missed and self._is_in_order(tx, known):
-                _note_missed(tx, known, verdict.slot, verdict.missed)
             return self._take_slot(tx, job, standing, verdict, verdict.slot)
 
     def _is_in_order(self, tx: Tx, standing: Standing) -> bool:
@@ -192,10 +194,15 @@ def _foreseen(job: Job, verdict: Verdict) -> Event:
     return Event("due", job.id, f"would launch ({verdict.reason})", verdict.next_due)
 
 
-def _note_missed(tx: Tx, known: Standing, slot: float, count: int) -> None:
+def _note_missed(tx: Tx, known: Standing, verdict: Verdict, now: float) -> None:
     """One row stands for the whole run of them."""
-    if known.next_due is not None and known.next_due < slot:
-        what = "missed" if count == 1 else f"missed, with {count - 1:,} more after it"
+    if verdict.slot is not None and verdict.missed:
+        what = "missed" if verdict.missed == 1 else f"missed, with {verdict.missed - 1:,} more after it"
+    elif verdict.slot is None and known.schedule.end is not None and known.schedule.end < now:
+        what = "missed, and the schedule has since ended"
+    else:
+        return
+    if known.next_due is not None and known.next_due < (verdict.slot or now):
         why = f"the launcher could not read or launch the job after {shown_time(known.checked_at)}"
         ledger.close_slot(tx, known.job_id, known.next_due, f"{what}: {why}")
 

@@ -75,7 +75,7 @@ class Lender:
         allowance = self._allowances[origin.launch_id]
         if allowance.launch.state != "running":
             return self._set_aside(origin, "paused")
-        if origin.address and self._leases_on(origin.address) >= max(self._address_cap, token.connections):
+        if origin.address and self._leases_on(origin.address) >= self._cap_on(origin.address, token):
             self._make_room_for(origin)
             return self._set_aside(origin, "crowded")
         queued = self._best_urls(origin)
@@ -132,6 +132,16 @@ class Lender:
 
     def _leases_on(self, address: str) -> int:
         return int(self._tx.value("SELECT count(*) FROM leases WHERE address = :address", address=address))
+
+    def _cap_on(self, address: str, token: Any) -> int:
+        """A token may have more connections than the cap, but not while that keeps other sites waiting."""
+        if token.connections <= self._address_cap or self._tx.value(
+            "SELECT 1 FROM origins WHERE state = 'crowded' AND address = :address AND token <> :token LIMIT 1",
+            address=address,
+            token=token.name,
+        ):
+            return self._address_cap
+        return int(token.connections)
 
     def _make_room_for(self, origin: Any) -> None:
         """An urgent job does not wait for others on its server to use up their leases."""

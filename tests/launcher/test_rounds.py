@@ -122,6 +122,14 @@ def test_a_schedule_that_is_turned_on_again_owes_nothing(launcher):
     assert "missed" not in launcher.at("2020-04-02 09:00")
 
 
+def test_a_slot_that_was_missed_before_the_schedule_ended_is_still_reported(launcher):
+    launcher.job("news", {"cron": DAILY, "end": "2020-03-01"})
+    launcher.at("2020-03-01 08:00")
+    assert "has ended" in launcher.at("2020-03-03 08:00")
+    assert launcher.launches() == []
+    assert [each.at for each in launcher.missed()] == [moment("2020-03-01 09:00")]
+
+
 def test_a_timestamp_in_the_future_takes_only_its_own_slot(launcher):
     launcher.job("news", DAILY)
     launcher.at("2020-03-01 09:00")
@@ -156,7 +164,8 @@ def test_bad_files_stop_no_others(launcher):
     assert launcher.launches() == [("good", "running")]
     assert launcher.sql("SELECT name FROM inputs ORDER BY name") == [("gentle.yaml",), ("good.yaml",)]
     assert launcher.at("2020-03-01 09:01", "--quiet", status=2) == ""
-    assert sum("cannot be launched" in each.reason for each in launcher.missed()) == 4
+    assert sum(each.reason.startswith("error: ") for each in launcher.missed()) == 4
+    assert [each.job_id for each in launcher.missed(time.time() + 60)] == ["good"]
 
 
 def test_a_policy_that_is_added_later_is_found(launcher):

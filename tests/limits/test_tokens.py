@@ -37,8 +37,8 @@ def claim(tx, cap=8):
     return claims.claim(tx, lend(tx, cap), "worker", time.monotonic())
 
 
-def answer(tx, lease, rest, trouble=None):
-    releases.release(tx, [Release(lease.id, tx.now, tx.now + rest, trouble=trouble)], tx.now, 8)
+def answer(tx, lease, rest, trouble=None, cap=8):
+    releases.release(tx, [Release(lease.id, tx.now, tx.now + rest, trouble=trouble)], tx.now, cap)
 
 
 def recalled(tx, leases):
@@ -89,6 +89,20 @@ def test_an_urgent_job_makes_room_on_a_full_address(tx):
     assert recalled(tx, held) == [True, False]
     answer(tx, held[0], 0)
     assert [lease.origin.host for lease in claim(tx, cap=2)] == ["d.test"]
+
+
+def test_a_host_with_many_connections_does_not_starve_its_neighbour(tx):
+    resolve = dict.fromkeys(("cdn.test", "small.test"), "127.0.0.1")
+    rate_limits.set_limit(tx, "cdn.test", None, 4)
+    launch(tx, "wide", *(f"cdn.test/{number}" for number in range(8)), resolve=resolve)
+    tx.run("UPDATE origins SET robots_at = :now", now=tx.now)
+    held = claim(tx, cap=2)
+    assert len(held) == 4
+    launch(tx, "small", "small.test", resolve=resolve)
+    for _ in range(4):
+        held += claim(tx, cap=2)
+        answer(tx, held.pop(0), 0, cap=2)
+    assert "small.test" in [lease.origin.host for lease in held]
 
 
 @pytest.mark.parametrize(

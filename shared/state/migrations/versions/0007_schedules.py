@@ -30,5 +30,11 @@ def upgrade() -> None:
     )
     index("slots_in_trouble", "slots (noticed_at)", "trouble IS NOT NULL")
     keyed_table(
-        "launcher_errors", "place, source", text("place"), text("source"), text("error"), real("since")
+        "launcher_errors",
+        "place, source",
+        text("place"),
+        text("source"),
+        text("error"),
+        real("since"),
+        real("seen_at"),
     )
