@@ -16,11 +16,11 @@ class W3actDecideRule extends DecideRule {
     protected DecideResult innerDecide(CrawlURI uri) {
         String surt = SurtPrefixSet.getCandidateSurt(uri.getUURI())
         String via = uri.getVia() == null ? null : SurtPrefixSet.getCandidateSurt(uri.getVia())
-        if (uri.isSeed() || pages.contains(surt) || linkingPages.contains(via) || inside.containsPrefixOf(surt)) {
+        if (pages.contains(surt) || linkingPages.contains(via) || inside.containsPrefixOf(surt)) {
             return DecideResult.ACCEPT
         }
         // Later rules still accept embeds, redirects and robots.txt.
-        return implied.containsPrefixOf(surt) ? DecideResult.REJECT : DecideResult.NONE
+        return !uri.isSeed() && implied.containsPrefixOf(surt) ? DecideResult.REJECT : DecideResult.NONE
     }
 }
 
