@@ -93,6 +93,7 @@ def _launch(arguments: argparse.Namespace, settings: Settings) -> int:
             print(event, flush=True)
 
     elsewhere = outside(settings, queue, arguments.destination) if queue else None
+    settings = elsewhere.settings_for(settings) if elsewhere else settings
     with _services(settings, dry_run=arguments.dry_run) as services:
         if elsewhere and not arguments.dry_run:
             services.broker.check()

@@ -1,11 +1,12 @@
 """Launching as Shepherd does: a message for each seed, to a crawler that need not be Hirsel."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from shared.jobs.model import Job
-from shared.messages import URIS_TO_CHECK, URIS_TO_CRAWL, URIS_TO_RENDER, Ancestry, LaunchedUri, Uri
+from shared.messages import QUEUES, URIS_TO_CHECK, URIS_TO_CRAWL, URIS_TO_RENDER, Ancestry, LaunchedUri, Uri
 from shared.settings import THEIRS, Settings
 from shared.worker import Output
 
@@ -25,6 +26,16 @@ class Outside(NamedTuple):
         return [Output(self.queue, uri, durable=True) for uri in uris] + [
             Output(self.check_queue, LaunchedUri(launched, uri, self.queue), durable=True) for uri in uris
         ]
+
+    def settings_for(self, settings: Settings) -> Settings:
+        """Queues that Hirsel does not read must be made as plain ones, or their readers cannot declare them."""
+        ours = {settings.queue_name(queue) for queue in QUEUES}
+        theirs = [
+            queue
+            for queue in (self.queue, self.check_queue)
+            if settings.queue_name(queue) not in ours and not queue.startswith(THEIRS)
+        ]
+        return replace(settings, shepherd_queues=(*settings.shepherd_queues, *theirs))
 
     def _message(self, job: Job, position: int) -> Uri:
         seed = job.seeds[position]

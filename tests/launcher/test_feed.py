@@ -2,6 +2,7 @@
 
 import json
 
+import pika
 import pytest
 
 from shared.errors import TransientError
@@ -54,6 +55,7 @@ def test_a_bad_target_of_a_saved_feed_costs_only_itself(launcher, tmp_path):
     assert "no target 7" in launcher.run("--feed", feed, "-tid", 7, status=2)
 
 
+@pytest.mark.filterwarnings("ignore:.*BlockingConnection")
 def test_an_outside_heritrix_gets_each_seed_once_with_a_copy_to_check(either_launcher, w3act):
     queue = "FC-3-uris-to-crawl"
     for _ in range(2):
@@ -71,6 +73,9 @@ def test_an_outside_heritrix_gets_each_seed_once_with_a_copy_to_check(either_lau
     ]
     assert len(copies[0]["launch_timestamp"]) == len("2020-02-02T09:00:00")
     assert either_launcher.launches() == []
+    if url := either_launcher.settings.amqp_url:
+        with pika.BlockingConnection(pika.URLParameters(url)) as as_heritrix_would:
+            assert as_heritrix_would.channel().queue_declare(queue, durable=True).method.queue == queue
 
 
 def test_a_slot_whose_messages_were_refused_is_still_due(launcher, w3act, monkeypatch):
