@@ -24,6 +24,8 @@ def look(services: Services) -> None:
             notice(services)
         except TransientError as error:
             log.debug("Cannot look for trouble: %s", error)  # the other agents report outages
+        except Exception:  # a watchdog that kept dying would end the crawl that it watches
+            log.exception("Cannot look for trouble.")
 
 
 def send_due(services: Services, stop: threading.Event, until: float = float("inf")) -> str | None:

@@ -9,7 +9,10 @@ from agents import watchdog
 from shared.alerts import webhook
 from shared.jobs.load import job_from_data
 from shared.messages import URIS_TO_CRAWL
+from shared.reports.full_text import overview_lines
 from shared.reports.overview import overview
+from shared.reports.tables import overview_rows
+from shared.scheduling import ledger
 from shared.services import open_services
 from shared.state import launches, launching
 from tests.reports.test_verdicts import FORBIDDEN, numbered, site_with
@@ -69,6 +72,18 @@ def test_two_watchdogs_deliver_each_event_once_through_an_outage(settings, hook)
             lines = overview(tx, settings, tx.now - 60).launches
     assert kinds(hook) == ["low_disk", "parked_messages", "stalled_launch"]
     assert [(line.job, bool(line.stalled)) for line in lines] == [("stuck", True), ("paused", False)]
+
+
+def test_a_missed_launch_is_listed_and_calls_once(embedded_settings, hook):
+    with open_services(replace(embedded_settings, webhook_url=hook.url())) as services:
+        with services.db.write() as tx:
+            ledger.close_slot(tx, "daily", tx.now - 600, "no launcher was running")
+            recent = overview(tx, services.settings, tx.now - 60)
+        for _ in range(2):
+            webhook.before_leaving(services, threading.Event())
+    assert [(event["event"], event["job"]) for event in hook.events] == [("missed_launch", "daily")]
+    assert list(overview_lines(recent))[1].startswith("daily: missed the launch due at")
+    assert list(overview_rows(recent))[1][:3] == ["daily", None, "missed"]
 
 
 def test_trouble_that_returns_is_a_new_event(embedded_settings, hook):
