@@ -27,6 +27,7 @@ from shared.urls import split
 from shared.warc import DamagedRecord
 
 _MOST_ORIGINS_REMEMBERED = 50_000
+_MOST_ADMITTED_AT_ONCE = 20_000  # every other writer waits meanwhile
 
 log = logging.getLogger(__name__)
 
@@ -81,13 +82,16 @@ class Extraction:
         """Returns the captures that must be read again."""
         with self._services.db.read() as tx:
             batch = _Batch(tx, capture_ids, self._memory)
+        unread: list[int] = []
         for page in batch.pages:
-            if found := self._read(batch, page):
+            if sum(map(len, batch.harvest.candidates.values())) > _MOST_ADMITTED_AT_ONCE:
+                unread.append(page.id)
+            elif found := self._read(batch, page):
                 batch.readings.append(Reading(page, found.kind, found.title, found.notes))
                 batch.traps.look_at(page, found)
                 for reach in page.reaches:
                     self._follow(batch, page, found, reach.seed_id, reach.way)
-        return self._commit(batch) if batch.readings or batch.unreadable else []
+        return unread + (self._commit(batch) if batch.readings or batch.unreadable else [])
 
     def _read(self, batch: _Batch, page: Page) -> Found | None:
         is_sitemap = any(last_hop(reach.way.path) == "M" for reach in page.reaches)

@@ -11,7 +11,7 @@ from shared.state.frontier import seen_among
 from shared.state.pages import Page, unread
 from shared.state.seeds import Seed
 from shared.state.urls import key_of
-from shared.traps import Family, Sketch, family, observe, sketch, wants_sketch
+from shared.traps import Family, Sketch, family, observe, pass_over, sketch, wants_sketch
 
 
 class TrapWatch:
@@ -28,17 +28,30 @@ class TrapWatch:
                 self._watched.append(page)
                 if page.is_new:
                     self._keys[page.id] = Key(page.launch_id, judge, family(page.url))
-        plain = [page for page in pages if page.id in self._keys and not wants_sketch(None, page.url)]
-        states = branches.load_families(tx, {self._keys[page.id] for page in plain})
-        for page in plain:
-            if not wants_sketch(states.get(self._keys[page.id]), page.url):
+        self._wanted = self._choose(tx)
+
+    def _choose(self, tx: Tx) -> set[int]:
+        """The captures to sketch. Those that can have no bearing on their family lose their key."""
+        wanted = {page.id for page in self._watched if page.id in self._keys and wants_sketch(None, page.url)}
+        doubtful = [page for page in self._watched if page.id in self._keys and page.id not in wanted]
+        states = branches.load_families(tx, {self._keys[page.id] for page in doubtful})
+        for page in doubtful:
+            key = self._keys[page.id]
+            if wants_sketch(states.get(key), page.url):
+                wanted.add(page.id)
+            elif state := pass_over(states.get(key), page.url):
+                states[key] = state
+            else:
                 del self._keys[page.id]
+        return wanted
 
     def wants_text(self, page: Page) -> bool:
-        return page.id in self._keys
+        return page.id in self._wanted
 
     def look_at(self, page: Page, found: Found) -> None:
-        if self.wants_text(page) and found.kind == "html":
+        if found.kind != "html":
+            self._keys.pop(page.id, None)
+        elif self.wants_text(page):
             self._sketches[page.id] = sketch(page.url, page.status, found)
 
     def judge(self, tx: Tx) -> dict[int, set[int]]:
@@ -46,30 +59,33 @@ class TrapWatch:
 
         A page is observed once: read again, it keeps the judgement that it had the first time.
         """
-        if sketched := [page for page in self._watched if page.id in self._sketches]:
-            fresh = unread(tx, sketched)
-            self._observe(tx, [page for page in sketched if page.id in fresh])
+        if bearing := [page for page in self._watched if page.id in self._keys]:
+            fresh = unread(tx, bearing)
+            self._observe(tx, [page for page in bearing if page.id in fresh])
         judged = [page for page in self._watched if page.id in self._sketches or not page.is_new]
         if not judged:
             return {}
         return branches.stopped_on(tx, {page.launch_id for page in judged}, [page.url_id for page in judged])
 
     def _observe(self, tx: Tx, pages: Sequence[Page]) -> None:
-        keys = {self._keys[page.id] for page in pages}
-        reopened = branches.reopened_among(tx, keys)
-        states = branches.load_families(tx, keys - reopened)
+        states = branches.load_families(tx, {self._keys[page.id] for page in pages})
         for page in pages:
             key = self._keys[page.id]
-            if key in reopened:
-                continue
-            if key not in states and "?" not in page.url:
-                # Most such families, as of /item/7/its-title, never have a second page to compare.
+            if page.id not in self._sketches:
+                states[key] = pass_over(states.get(key), page.url) or states.get(key) or Family()
+            elif key not in states and "?" not in page.url:
+                # Most such families, as of /doc/TOKEN/its-title, never have a second page to compare.
                 states[key] = Family()
-                continue
-            states[key], stopped = observe(states.get(key), self._sketches[page.id])
-            if stopped and (lost := _otherwise_admitted(tx, page, self._seeds[key.seed_id], stopped)):
-                branches.note_stopped(tx, key, states[key], page.url_id, lost)
+            else:
+                states[key], stopped = observe(states.get(key), self._sketches[page.id])
+                if stopped and not branches.is_reopened(tx, key):
+                    self._stop(tx, page, states[key], stopped)
         branches.save_families(tx, states)
+
+    def _stop(self, tx: Tx, page: Page, state: Family, links: Collection[str]) -> None:
+        key = self._keys[page.id]
+        if lost := _otherwise_admitted(tx, page, self._seeds[key.seed_id], links):
+            branches.note_stopped(tx, key, state, page.url_id, lost)
 
 
 def _otherwise_admitted(tx: Tx, page: Page, seed: Seed, links: Collection[str]) -> list[str]:

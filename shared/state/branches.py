@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from struct import pack, unpack
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -12,7 +12,7 @@ from shared.state.urls import number_of
 from shared.traps import Family
 
 _decode = msgspec.msgpack.Decoder(Family).decode
-_WHERE_KEY = "launch_id IN :launches AND seed_id IN :seeds AND family IN :families"
+_IS_KEY = "launch_id = :launch_id AND seed_id = :seed_id AND family = :family"
 
 
 class Key(NamedTuple):
@@ -39,24 +39,19 @@ def closed_branches(tx: Tx, launch_id: int) -> list[Branch]:
 
 
 def load_families(tx: Tx, keys: Collection[Key]) -> dict[Key, Family]:
-    return {key: _decode(state) for key, state in _select(tx, "state", "families", keys).items()}
-
-
-def reopened_among(tx: Tx, keys: Collection[Key]) -> set[Key]:
-    return {key for key, reopened in _select(tx, "reopened", "branches", keys).items() if reopened}
-
-
-def _select(tx: Tx, column: str, table: str, keys: Collection[Key]) -> dict[Key, Any]:
     if not keys:
         return {}
-    launches, seeds, families = map(set, zip(*keys, strict=True))
     rows = tx.all(
-        f"SELECT launch_id, seed_id, family, {column} FROM {table} WHERE {_WHERE_KEY}",
-        launches=launches,
-        seeds=seeds,
-        families=families,
+        """SELECT launch_id, seed_id, family, state FROM families
+           WHERE launch_id IN :launches AND family IN :families""",
+        launches={key.launch_id for key in keys},
+        families={key.family for key in keys},
     )
-    return {key: row[3] for row in rows if (key := Key(*row[:3])) in keys}
+    return {key: _decode(row.state) for row in rows if (key := Key(*row[:3])) in keys}
+
+
+def is_reopened(tx: Tx, key: Key) -> bool:
+    return bool(tx.value(f"SELECT reopened FROM branches WHERE {_IS_KEY}", **key._asdict()))
 
 
 def save_families(tx: Tx, states: Mapping[Key, Family]) -> None:
@@ -122,9 +117,8 @@ def who_stopped(tx: Tx, launch_id: int, url: str) -> tuple[str, Branch] | None:
 
 def reopen(tx: Tx, key: Key) -> list[int]:
     """Ends detection in this family. Returns the URLs of the pages whose links were stopped."""
-    which = "launch_id = :launch_id AND seed_id = :seed_id AND family = :family"
-    tx.run(f"UPDATE branches SET reopened = TRUE WHERE {which}", **key._asdict())
-    return tx.column(f"DELETE FROM stopped_pages WHERE {which} RETURNING url_id", **key._asdict())
+    tx.run(f"UPDATE branches SET reopened = TRUE WHERE {_IS_KEY}", **key._asdict())
+    return tx.column(f"DELETE FROM stopped_pages WHERE {_IS_KEY} RETURNING url_id", **key._asdict())
 
 
 def _numbers(packed: bytes) -> tuple[int, ...]:

@@ -9,6 +9,7 @@ from shared.state.database import LAUNCHES, Tx
 from shared.state.launches import Launch
 from shared.state.seeds import Seed
 from shared.state.stopping import leave_the_rest
+from shared.state.urls import WAITING
 
 SEED_LIMITS = ("max_items", "max_bytes", "time_limit")
 _JOB_LIMIT = "job_limits."
@@ -72,9 +73,9 @@ def rewind_idle_clocks(tx: Tx, seed_ids: Collection[int]) -> None:
     """A seed's clock runs on after its last URL. One that is now given more work starts it afresh."""
     tx.run(
         """UPDATE seeds SET started_at = NULL, deadline = NULL WHERE id IN :ids AND NOT EXISTS (
-               SELECT 1 FROM urls WHERE seed_id = seeds.id AND state NOT IN :settled)""",
+               SELECT 1 FROM urls WHERE seed_id = seeds.id AND state IN :unfetched)""",
         ids=seed_ids,
-        settled=("fetched", "failed", "forbidden", "skipped"),
+        unfetched=(*WAITING, "left"),
     )
 
 

@@ -20,6 +20,7 @@ CALENDAR_PATIENCE = 24
 DAY_PATIENCE = 90
 GENERAL_PATIENCE = 200
 FACET_LINKS = 60  # that barren pages in a row may offer
+UNWATCHED = 15  # numbered pages that are taken on trust, at first and after each that gives something new
 EMPTY_MONTHS = 36
 EMPTY_MONTHS_OF_DAYS = 12
 
@@ -29,6 +30,7 @@ Stop = tuple[str, Set[str]]  # a reason, and the links that it stops
 class Family(Struct, frozen=True, omit_defaults=True):
     seen: bytes = b""  # features, the least recently seen first
     tried: bytes = b""  # likewise, its links' parameters and its pages' addresses less their tokens
+    trusted: int = 0  # pages passed over since the last that gave something new
     barren: int = 0  # pages since the last that gave something new
     offered: int = 0  # links to more of the same on those pages
     repeating: int = 0  # barren pages whose path repeats itself
@@ -40,7 +42,16 @@ class Family(Struct, frozen=True, omit_defaults=True):
 def wants_sketch(state: Family | None, url: str) -> bool:
     """Whether the page's text is worth taking. Plainly named pages cost nothing until their kin repeat."""
     own = shape(url)
+    if own.is_numbered:
+        return state is not None and state.trusted >= UNWATCHED
     return own.generated or own.repeats or (state is not None and state.repeating > 0)
+
+
+def pass_over(state: Family | None, url: str) -> Family | None:
+    """The family's next state after a page that was not sketched, or None if that changes nothing."""
+    if not shape(url).is_numbered:
+        return None
+    return replace(state, trusted=state.trusted + 1) if state else Family(trusted=1)
 
 
 def observe(state: Family | None, page: Sketch) -> tuple[Family, frozenset[str]]:
@@ -52,7 +63,7 @@ def observe(state: Family | None, page: Sketch) -> tuple[Family, frozenset[str]]
         state = replace(state, tried=_remembered(tried, page.parts))
     if not page.features.issubset(known):
         seen, months = _remembered(known, page.features), _widened(state.months, own.month)
-        return replace(state, seen=seen, barren=0, offered=0, months=months), frozenset()
+        return replace(state, seen=seen, trusted=0, barren=0, offered=0, months=months), frozenset()
     state = replace(
         state,
         barren=state.barren + 1,

@@ -10,7 +10,7 @@ from shared.traps.tokens import without_tokens
 
 MAX_LABEL = 200
 _VARYING = re.compile(rf"[0-9a-z]{{16,}}|\d+|\b{MONTH_NAME}\b")
-_COUNTER = re.compile(r"[/_-]\d+(?:/|$)|(?:/|page[_-]?)\d+\.html?$|;")
+_COUNTER = re.compile(r"[/_-]\d+(?:/|$)|(?:/|page[_-]?)\d+\.html?$")
 _FILE = re.compile(r"\.(?!(?:[sx]?html?|php\d?|aspx?|jsp|cgi|cfm|pl|do|ics)$)[a-z][a-z0-9]{1,4}$")
 
 
@@ -21,6 +21,7 @@ class Shape(NamedTuple):
     month: int | None
     is_day: bool
     generated: bool  # it has a query, a counter, a date or a token
+    is_numbered: bool  # of those, it has only a counter in its path
     is_file: bool
 
 
@@ -37,9 +38,8 @@ def shape(url: str) -> Shape:
     repeats = len(set(names)) < len(names)
     target = unquote(path + mark + query)
     month = month_in(target)
-    generated = (
-        bool(mark) or month is not None or _COUNTER.search(path) is not None or without_tokens(url) != url
-    )
+    is_dynamic = bool(mark) or ";" in path or month is not None or without_tokens(url) != url
+    generated = is_dynamic or _COUNTER.search(path) is not None
     if generated and not repeats:
         label = _VARYING.sub("*", path) + mark
         if month is not None and month_in(path) is not None:
@@ -51,4 +51,13 @@ def shape(url: str) -> Shape:
     is_file = _FILE.search(path) is not None or _FILE.search(query) is not None
     label = (host.rpartition("@")[2] + label)[:MAX_LABEL]
     is_day = month is not None and names_a_day(target)
-    return Shape(label, len(segments), repeats, month, is_day, generated, is_file)
+    return Shape(
+        label,
+        len(segments),
+        repeats,
+        month,
+        is_day,
+        generated,
+        generated and not (is_dynamic or repeats),
+        is_file,
+    )

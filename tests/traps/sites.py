@@ -115,6 +115,7 @@ TRAPS = {
     "echoing soft 404": (lambda target: f"No page at {target} here " + links("x/", "y/"), "/gone/", 150),
     "growing path": (lambda target: prose("p") + links("www.site.test/p/"), "/p/", 40),
     "endless counter": (numbered(lambda number: f"Page {number} is empty", 10**9), "/p?n=1", 250),
+    "endless numbered pages": (lambda t: "Nothing here " + links(f"/page/{int(t[6:]) + 1}"), "/page/1", 250),
     "empty months": (months, "/events?m=2030-01", 60),
     "empty months in a repeated folder": (months, "/en/en/events?m=2030-01", 60),
     "catch-all below a number": (catch_all("more/", "help/"), "/item/7/", 150),
@@ -131,6 +132,13 @@ TRAPS = {
 # Each with where it starts, and its hardest page to reach.
 HONEST = {
     "long list": (numbered(text_of), "/p?n=1", "/p?n=400"),
+    "numbered pages, few with news": (
+        lambda t: (
+            (prose(t) if int(t[6:]) % 50 == 0 else "Closed") + links(f"/page/{min(int(t[6:]) + 1, 600)}")
+        ),
+        "/page/1",
+        "/page/600",
+    ),
     "gallery": (numbered(lambda number: f'<img src="/i/{number}.png">'), "/p?n=1", "/i/400.png"),
     "a file each": (numbered(lambda number: links(f"/f/{number}.pdf")), "/p?n=1", "/f/400.pdf"),
     "numbers": (numbered(lambda number: f"Depth {number * 37 % 991}.5 m"), "/p?n=1", "/p?n=400"),

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from shared.links import find_links
-from shared.traps import Family, family, observe, sketch, wants_sketch
+from shared.traps import Family, family, observe, pass_over, sketch, wants_sketch
 from tests.support.web import links
 from tests.traps.sites import HONEST, TRAPS, months, numbered, text_of
 
@@ -22,6 +22,8 @@ def crawl(site, start):
         stopped = ()
         if wanted and body:
             state, stopped = observe(state, sketch(url, 200, found))
+            stored[family(url)] = msgspec.msgpack.encode(state)
+        elif body and (state := pass_over(state, url)):
             stored[family(url)] = msgspec.msgpack.encode(state)
         queue += [link for link in found.links if link not in seen and link not in stopped]
         seen.update(link for link in found.links if link not in stopped)

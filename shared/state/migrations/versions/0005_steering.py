@@ -28,7 +28,7 @@ def upgrade() -> None:
 def _traps() -> None:
     keyed_table(
         "families",
-        "launch_id, seed_id, family",
+        "launch_id, family, seed_id",
         integer("launch_id"),
         integer("seed_id"),
         text("family"),
