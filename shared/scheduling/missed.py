@@ -1,5 +1,6 @@
 """Launches that should have happened and did not."""
 
+import math
 from typing import NamedTuple
 
 from shared.scheduling import ledger
@@ -51,7 +52,7 @@ def _overdue_slot(tx: Tx, standing: Standing) -> float | None:
     then = tx.now - OVERDUE_AFTER
     if then < max(standing.checked_at, standing.known_since, standing.next_due or 0.0):
         return None
-    return judge(tx, standing, then).slot or standing.next_due
+    return judge(tx, standing, then, patience=math.inf).slot or standing.next_due
 
 
 def _silence(standing: Standing) -> str:

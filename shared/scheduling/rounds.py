@@ -61,6 +61,10 @@ class Round:
             for source, error in errors.items():
                 self.tell(Event("error", source, error, is_news=source in news))
 
+    @property
+    def _patience(self) -> float:
+        return self.services.settings.stall_after
+
     def _now(self, tx: Tx) -> float:
         return tx.now if self.timestamp is None else self.timestamp
 
@@ -100,7 +104,11 @@ class Round:
             if self.dry_run:
                 return Event("due", job.id, "would launch now")
             with self.services.db.write() as tx:
-                return self._send(tx, job, self.outside) if self.outside else _start_or_resume(tx, job)
+                return (
+                    self._send(tx, job, self.outside)
+                    if self.outside
+                    else _start_or_resume(tx, job, self._patience)
+                )
         if schedule is None:
             return Event("waiting", job.id, "has no schedule", is_news=False)
         # Most looks change nothing, and need not wait for a turn to write.
@@ -136,7 +144,7 @@ class Round:
         if listing.kind != "file" or standing.source != entry.source:
             standing = replace(standing, place=place, source=entry.source)
         standing = replace(standing, schedule=schedule)
-        verdict = judge(tx, standing, now)
+        verdict = judge(tx, standing, now, self._patience)
         if self._is_in_order(tx, standing):
             standing = replace(
                 standing,
@@ -150,7 +158,11 @@ class Round:
         ledger.close_slot(tx, standing.job_id, slot, verdict.reason if verdict.skip else None)
         if verdict.skip:
             return Event("skipped", job.id, verdict.reason, verdict.next_due)
-        event = self._send(tx, job, self.outside) if self.outside else _start_afresh(tx, job, slot)
+        event = (
+            self._send(tx, job, self.outside)
+            if self.outside
+            else _start_afresh(tx, job, slot, self._patience)
+        )
         return event._replace(detail=f"{event.detail} ({verdict.reason})", next_due=verdict.next_due)
 
     def _send(self, tx: Tx, job: Job, outside: Outside) -> Event:
@@ -207,10 +219,12 @@ def _note_missed(tx: Tx, known: Standing, verdict: Verdict, now: float) -> None:
         ledger.close_slot(tx, known.job_id, known.next_due, f"{what}: {why}")
 
 
-def _start_afresh(tx: Tx, job: Job, slot: float) -> Event:
+def _start_afresh(tx: Tx, job: Job, slot: float, patience: float) -> Event:
     last, replacing = launches.find_latest(tx, job.id), ""
     if last and last.state in UNFINISHED:
-        replacing = f", in place of {'stalled ' if is_stalled(tx, last) else ''}launch {last.number}"
+        replacing = (
+            f", in place of {'stalled ' if is_stalled(tx, last, patience) else ''}launch {last.number}"
+        )
         launches.cancel(tx, last.id)
     schedule, number = job.settings.schedule, last.number + 1 if last else 1
     name = launch_name(schedule, job.name, number, slot) if schedule else job.name
@@ -218,11 +232,11 @@ def _start_afresh(tx: Tx, job: Job, slot: float) -> Event:
     return Event("launched", job.id, f"started launch {launch.number}{replacing}")
 
 
-def _start_or_resume(tx: Tx, job: Job) -> Event:
+def _start_or_resume(tx: Tx, job: Job, patience: float) -> Event:
     last = launches.find_latest(tx, job.id)
     if last and is_abandoned(last, tx.now):
         launches.detach(tx, last.id)
         return Event("resumed", job.id, f"resumed launch {last.number}, with the settings that it began with")
-    if last and last.state in UNFINISHED and not is_stalled(tx, last):
+    if last and last.state in UNFINISHED and not is_stalled(tx, last, patience):
         return Event("skipped", job.id, f"launch {last.number} is still {last.state}")
-    return _start_afresh(tx, job, tx.now)
+    return _start_afresh(tx, job, tx.now, patience)

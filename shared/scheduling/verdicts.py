@@ -8,15 +8,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from shared.jobs.model import Schedule
-from shared.rules.politeness import LONGEST_WAIT
+from shared.reports.stalls import stall_of
 from shared.schedules import GRACE, due, next_times
 from shared.scheduling import ledger
 from shared.scheduling.ledger import Standing
 from shared.state import launches
 from shared.state.database import Tx
 from shared.state.launches import UNFINISHED, Launch
-
-STALLED_AFTER = 2 * LONGEST_WAIT  # seconds with no fetch; a site can ask for half of that
 
 
 class Verdict(NamedTuple):
@@ -37,21 +35,15 @@ def is_abandoned(launch: Launch, now: float) -> bool:
     return launch.state == "interrupted" or (launch.state == "running" and lapsed)
 
 
-def is_stalled(tx: Tx, launch: Launch) -> bool:
-    if is_abandoned(launch, tx.now):
-        return True
-    if launch.state != "running":  # an operator's pause is meant
-        return False
-    last_fetch = tx.value(
-        "SELECT logged_at FROM captures WHERE launch_id = :id ORDER BY id DESC LIMIT 1", id=launch.id
-    )
-    return bool(tx.now - (last_fetch or launch.started_at) > STALLED_AFTER)
+def is_stalled(tx: Tx, launch: Launch, patience: float) -> bool:
+    return is_abandoned(launch, tx.now) or stall_of(tx, launch, patience) is not None
 
 
-def judge(tx: Tx, standing: Standing, now: float) -> Verdict:
+def judge(tx: Tx, standing: Standing, now: float, patience: float) -> Verdict:
+    """`patience` is how long a launch may fetch nothing before it counts as stalled."""
     schedule, known_since = standing.schedule, min(standing.known_since, now)
     last = launches.find_latest(tx, standing.job_id)
-    running = last is not None and last.state in UNFINISHED and not is_stalled(tx, last)
+    running = last is not None and last.state in UNFINISHED and not is_stalled(tx, last, patience)
     last_due = _last_due(tx, standing, now)
     started, ended = (last.started_at, last.ended_at) if last else (None, None)
     ask = partial(
