@@ -38,16 +38,19 @@ def test_a_raised_budget_goes_on_where_it_stopped(hirsel, web):
     hirsel.archive().holds(first, *first.routes)
 
 
-def test_time_and_job_limits_can_be_raised(laptop, web):
+def test_time_bytes_and_job_limits_can_be_raised(laptop, web):
     slow, other = many_pages(web, 30), many_pages(web)
-    seeds = [{"url": slow.url(), "time_limit": 1, "delay": 0.05}, other.url()]
+    seeds = [
+        {"url": slow.url(), "time_limit": 1, "delay": 0.05},
+        {"url": other.url(), "policy": {"limits": {"max_bytes": 2000}}},
+    ]
     job = laptop.job(seeds, job_limits={"max_items": 40})
     laptop.run("crawl", job)
-    assert len(slow.hits) < 32
+    assert laptop.outcomes() == ["limit", "limit"]
 
-    laptop.run("job", "raise", "job", "--time", "10min")
+    laptop.run("job", "raise", "job", "--time", "10min", "--bytes", "1 MB")
     laptop.run("crawl", job)
-    assert "job_limits.max_items" in laptop.report()["seeds"][0]["reason"]
+    assert any("job_limits.max_items" in (seed["reason"] or "") for seed in laptop.report()["seeds"])
     laptop.run("job", "raise", "job", "--items", "none", "--launch")
     laptop.run("crawl", job)
     assert (laptop.report()["launch"], laptop.outcomes()) == (1, ["complete", "complete"])
