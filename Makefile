@@ -42,7 +42,7 @@ test: setup
 test-peers: setup
 	@sh scripts/install-servers.sh
 	@sh scripts/install-peers.sh
-	$(BIN)/pytest -m peers tests/peers $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile -m peers tests/peers $(ARGS)
 
 check: setup
 	$(BIN)/ruff check .

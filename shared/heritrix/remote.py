@@ -55,6 +55,8 @@ class Remote:
         self._session.trust_env = False
         self._session.verify = False  # Heritrix signs its own certificate, and puts no host name in it
         self._session.headers["Accept"] = "application/xml"
+        # After a 401 to a POST, Heritrix may drop the connection unannounced, just as the answer is sent on it.
+        self._session.headers["Connection"] = "close"
         if fingerprint:
             self._session.mount("https://", _Pinned(fingerprint))
 

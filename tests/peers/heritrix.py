@@ -63,6 +63,7 @@ class Heritrix:
         (self.folder / "jobs" / name / "crawler-beans.cxml").write_text(text)
         with requests.Session() as session:
             session.trust_env, session.auth = False, requests.auth.HTTPDigestAuth(USER, PASSWORD)
+            session.headers["Connection"] = "close"
             url = f"https://127.0.0.1:{self.port}/engine"
             session.post(url, {"action": "rescan"}, verify=False, timeout=60, allow_redirects=False)
 

@@ -6,6 +6,7 @@ these are the answers that it gives by itself, before it would connect to a site
 
 import http.client
 import json
+from contextlib import closing, suppress
 
 import pytest
 
@@ -36,10 +37,11 @@ def write_record(port, meta):
     """A record that is handed to warcprox counts towards its buckets, as a fetch does."""
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
     headers = {"WARC-Type": "resource", "Content-Type": "text/plain", "Warcprox-Meta": json.dumps(meta)}
-    connection.request("WARCPROX_WRITE_RECORD", "http://records.test/note", b"a note", headers)
-    status = connection.getresponse().status
-    connection.close()
-    return status
+    # When it refuses, it closes without reading the body, which can reset the connection.
+    with closing(connection), suppress(ConnectionError):
+        connection.request("WARCPROX_WRITE_RECORD", "http://records.test/note", b"a note", headers)
+        return connection.getresponse().status
+    return None
 
 
 def proxied(site, scheme, port, meta):
