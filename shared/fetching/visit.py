@@ -15,9 +15,10 @@ from shared.rules import politeness, walls
 from shared.rules.policy import proxy_for, user_agents
 from shared.settings import Settings
 from shared.state.claims import Lease, Renewal, Task
+from shared.state.failing import Trouble
 from shared.state.history import Earlier
 from shared.state.outcomes import Outcome
-from shared.state.releases import Release, Trouble
+from shared.state.releases import Release
 from shared.state.seeds import Seed
 from shared.state.urls import INTERNAL_ERROR
 from shared.state.warcs import is_missing
@@ -33,7 +34,7 @@ class Visit:
         self, lease: Lease, client: Client, settings: Settings, deliver: Callable[[Delivery], Awaitable[None]]
     ) -> None:
         self.lease = lease
-        self.release = Release(lease.id, lease.answered_at, lease.next_at)
+        self.release = Release(lease.id, lease.answered_at, lease.next_at, lease.origin.id)
         if lease.launch.settings.max_claimed_sites:
             self.release.claimed_sites = {task.seed.id for task in lease.tasks}
         self._client = client

@@ -31,4 +31,4 @@ def is_hopeless(retry_delay: float, failures: int, failing_for: float) -> bool:
 
 def batch_size(delay: float) -> int:
     """About as many URLs as fit into one slice."""
-    return LARGEST_BATCH if delay <= 0 else max(1, min(LARGEST_BATCH, int(LEASE_SLICE / delay) + 1))
+    return LARGEST_BATCH if delay <= 0 else int(min(LARGEST_BATCH, LEASE_SLICE / delay + 1))

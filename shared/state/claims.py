@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from shared.fetch import Cookie, domains_of
 from shared.jobs.model import ScopeRule
+from shared.rules.order import LINKED_TIER
 from shared.rules.policy import time_limit
 from shared.state import cookies, launches, seeds
 from shared.state.blocks import blocks_on, newest_block
@@ -22,6 +23,11 @@ from shared.state.urls import Extra, read_extra
 
 LEASE_SECONDS = 10.0
 _SAFETY = 1.0  # a worker takes its lease to be over this much sooner than the database does
+# By another origin, or by URLs on its own that would really go first, which those of a later tier would not.
+_OUTRANKED = f"""(
+    EXISTS (SELECT 1 FROM origins WHERE token = l.token AND state = 'ready' AND priority > l.priority AND id <> o.id)
+    OR EXISTS (SELECT 1 FROM urls WHERE origin_id = o.id AND state = 'queued' AND tier = {LINKED_TIER}
+                                  AND priority > l.priority))"""
 
 
 class Task(Struct):
@@ -151,10 +157,13 @@ def _tasks(tx: Tx, leases: list[Any]) -> dict[int, list[Task]]:
 def _start_clocks(tx: Tx, starts: list[tuple[Seed, float]]) -> None:
     rows = []
     for seed, start in starts:
-        if seed.started_at is None:
-            limit = time_limit(seed.settings)
-            seed.started_at, seed.deadline = start, start + limit if limit else None
-            rows.append({"id": seed.id, "start": start, "deadline": seed.deadline})
+        limit = time_limit(seed.settings)
+        if seed.started_at is None or (
+            limit and seed.deadline is None
+        ):  # a launch's end clears its deadlines
+            seed.started_at = seed.started_at or start
+            seed.deadline = seed.started_at + limit if limit else None
+            rows.append({"id": seed.id, "start": seed.started_at, "deadline": seed.deadline})
     tx.each("UPDATE seeds SET started_at = :start, deadline = :deadline WHERE id = :id", rows)
 
 
@@ -169,8 +178,8 @@ def renew(tx: Tx, held: Collection[Lease], worker: str, asked_at: float) -> dict
     )
     rows = tx.all(
         f"""SELECT l.id, {OPERATOR_DELAY} AS delay,
-                   la.state <> 'running' OR t.wanted > l.priority OR t.slowed_at > l.offered_at OR o.token <> l.token
-                       AS give_back
+                   la.state <> 'running' OR t.slowed_at > l.offered_at OR o.token <> l.token
+                   OR (t.wanted > l.priority AND {_OUTRANKED}) AS give_back
             FROM leases l JOIN launches la ON la.id = l.launch_id JOIN origins o ON o.id = l.origin_id
             JOIN tokens t ON t.name = l.token {RATE_LIMIT_JOIN} WHERE l.id IN :ids AND l.worker = :worker""",
         ids=ids,

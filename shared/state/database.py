@@ -51,8 +51,8 @@ class Tx:
         """Adds rows that have the same keys to a table with numbered rows, and gives their ids."""
         if not rows:
             return []
-        columns, values = ", ".join(rows[0]), ", :".join(rows[0])
-        return self._connection.insert(f"INSERT INTO {table} ({columns}) VALUES (:{values})", rows)
+        last = self._connection.insert(table, rows)
+        return list(range(last - len(rows) + 1, last + 1))  # consecutive, since writers take turns
 
     def ring(self, topic: str) -> None:
         self.topics.add(topic)

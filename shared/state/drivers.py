@@ -1,6 +1,6 @@
 """What differs between SQLite and PostgreSQL, so that each query is written once.
 
-Queries name their parameters (`:name`), test lists with `IN :name`, and may use LEAST and GREATEST
+Queries name their parameters (`:name`), test lists with `IN :name` or `NOT IN :name`, and may use LEAST and GREATEST
 on values that are not null.
 """
 
@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from sqlalchemy import Engine
 
 Parameters = Mapping[str, Any]
+
+
+def insertion(table: str, columns: Sequence[str]) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
 
 
 class Listener(Protocol):
@@ -30,7 +34,9 @@ class Connection(Protocol):
         """The rows, as named tuples, and the number changed."""
 
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None: ...
-    def insert(self, sql: str, rows: Sequence[Parameters]) -> list[int]: ...
+    def insert(self, table: str, rows: Sequence[Parameters]) -> int:
+        """The id of the last."""
+
     def commit(self, topics: set[str]) -> None: ...
     def rollback(self) -> None: ...
     def close(self) -> None: ...

@@ -88,7 +88,7 @@ class Lender:
         chosen, waiting_on = allowance.take(_alike(queued), size)
         if not chosen:
             return self._set_aside(origin, waiting_on)
-        self._offer(origin, token, chosen, delay)
+        self._offer(origin, token, chosen, max(delay, *(known[url.seed_id].settings.delay for url in chosen)))
         return True
 
     def _best_urls(self, origin: Any) -> list[Any]:

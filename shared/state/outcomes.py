@@ -13,6 +13,7 @@ from shared.state import captures, cookies, launches, origins, robots_files, see
 from shared.state.captures import Archived, Capture
 from shared.state.claims import Task
 from shared.state.database import Tx
+from shared.state.handing_over import hand_over_refused
 from shared.state.robots_files import RobotsFile
 from shared.state.stopping import leave_the_rest, stop_launch, stop_seeds
 from shared.state.urls import storable, write_extra
@@ -71,6 +72,7 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
         if outcome.stops_seed:
             stop_seeds(tx, [outcome.task.seed.id], outcome.stops_seed)
     _spend(tx, held)
+    hand_over_refused(tx, [each.task.id for each in held if each.state in ("forbidden", "skipped")])
     walls.note(tx, [each.knock for each in held if each.knock])
     if waiting := [each.task for each in held if each.state in ("deferred", "queued")]:
         leave_the_rest(tx, {task.seed.id for task in waiting})

@@ -11,7 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import namedtuple_row
 
 from shared.errors import InputError
-from shared.state.drivers import Connection, Listener, Parameters
+from shared.state.drivers import Connection, Listener, Parameters, insertion
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -34,7 +34,8 @@ _NOTICING_OUTAGES = {
 @cache
 def _for_postgres(sql: str) -> tuple[str, tuple[str, ...]]:
     lists = tuple(set(re.findall(r"\bIN :(\w+)", sql)))
-    sql = re.sub(r"\bIN :(\w+)", r"= ANY(:\1)", sql.replace("%", "%%"))
+    sql = re.sub(r"\bNOT IN :(\w+)", r"<> ALL(:\1)", sql.replace("%", "%%"))
+    sql = re.sub(r"\bIN :(\w+)", r"= ANY(:\1)", sql)
     return re.sub(r"(?<![:\w']):([a-z_]\w*)", r"%(\1)s", sql), lists
 
 
@@ -62,11 +63,14 @@ class PostgresConnection:
         else:
             self._cursor.executemany(_for_postgres(sql)[0], rows)
 
-    def insert(self, sql: str, rows: Sequence[Parameters]) -> list[int]:
+    def insert(self, table: str, rows: Sequence[Parameters]) -> int:
+        columns = tuple(rows[0])
         if len(rows) == 1:
-            return [self.execute(f"{sql} RETURNING id", rows[0])[0][0][0]]
-        self._cursor.executemany(_for_postgres(f"{sql} RETURNING id")[0], rows, returning=True)
-        return [result.fetchall()[0][0] for result in self._cursor.results()]
+            return int(self.execute(f"{insertion(table, columns)} RETURNING id", rows[0])[0][0][0])
+        with self._cursor.copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row([row[column] for column in columns])
+        return int(self.execute("SELECT lastval()", {})[0][0][0])
 
     def commit(self, topics: set[str]) -> None:
         self._cursor.execute("".join(f"NOTIFY {topic}; " for topic in topics) + "COMMIT", prepare=False)

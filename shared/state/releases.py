@@ -5,23 +5,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from shared.rules.order import ROBOTS_TIER
-from shared.rules.politeness import is_hopeless, rest
-from shared.state import captures, origins, robots_files
+from shared.rules.politeness import rest
+from shared.state import origins
 from shared.state.allowance import CLAIM_LINGERS
 from shared.state.database import FRONTIER, Tx
+from shared.state.failing import Trouble, count_against, fail
 from shared.state.stopping import leave_the_rest
-from shared.state.urls import INTERNAL_ERROR, RETRIES_USED_UP, read_extra, storable
+from shared.state.urls import INTERNAL_ERROR
 
 MAX_EXPIRIES = 8
-
-
-class Trouble(Struct):
-    """A failure that counts against the whole host."""
-
-    reason: str
-    back_off: float
-    retry_delay: float
 
 
 class Release(Struct):
@@ -30,6 +22,7 @@ class Release(Struct):
     lease_id: int
     answered_at: float
     next_at: float
+    origin_id: int | None = None
     healthy: bool = False  # whether the host gave any ordinary answer
     trouble: Trouble | None = None
     address: str | None = None  # where the host turned out to be, if that is news
@@ -48,6 +41,17 @@ def release(tx: Tx, releases: Sequence[Release], asked_at: float, address_cap: i
             (lease.token, end.answered_at + offset, end.next_at + offset, end.trouble is not None)
             for lease in leases
             if (end := by_id[lease.id])
+        ],
+    )
+    # What the host asked for binds even if the lease expired before we could say so.
+    ended = {lease.id for lease in leases}
+    tx.each(
+        """UPDATE tokens SET next_at = GREATEST(next_at, :next), slowed_at = :now
+           WHERE name = (SELECT token FROM origins WHERE id = :origin)""",
+        [
+            {"origin": each.origin_id, "next": each.next_at + offset, "now": tx.now}
+            for each in releases
+            if each.trouble and each.lease_id not in ended
         ],
     )
     tx.each(
@@ -76,7 +80,7 @@ def release(tx: Tx, releases: Sequence[Release], asked_at: float, address_cap: i
     _put_back(tx, leases, address_cap, expired=False)
     for lease in leases:
         if trouble := by_id[lease.id].trouble:
-            _count_against(tx, lease.origin_id, trouble)
+            count_against(tx, lease.origin_id, trouble)
 
 
 def expire(tx: Tx, address_cap: int, *, everyone_gone: bool = False) -> None:
@@ -120,45 +124,8 @@ def _put_back(tx: Tx, leases: Sequence[Any], address_cap: int, *, expired: bool)
     )
     if back:
         if deadly := [url.id for url in back if url.expiries >= MAX_EXPIRIES]:
-            _fail(tx, deadly, INTERNAL_ERROR, f"its fetcher died or froze {MAX_EXPIRIES} times")
+            fail(tx, deadly, INTERNAL_ERROR, f"its fetcher died or froze {MAX_EXPIRIES} times")
         leave_the_rest(tx, {url.seed_id for url in back})
         origins.wake(tx, {url.origin_id for url in back})
     origins.wake_crowded(tx, {lease.address for lease in leases if lease.address}, address_cap)
     tx.ring(FRONTIER)
-
-
-def _count_against(tx: Tx, origin_id: int, trouble: Trouble) -> None:
-    origin = tx.one(
-        """UPDATE origins SET failures = failures + 1, failing_since = COALESCE(failing_since, :now),
-                  trouble = :reason, waited = waited + :wait
-           WHERE id = :id RETURNING launch_id, failures, failing_since""",
-        id=origin_id,
-        now=tx.now,
-        reason=storable(trouble.reason),
-        wait=trouble.back_off,
-    )
-    if not is_hopeless(trouble.retry_delay, origin.failures, tx.now - origin.failing_since):
-        return
-    # A robots.txt that is to be asked for again is left to use up its own retries.
-    waiting = tx.column(
-        f"""SELECT id FROM urls WHERE origin_id = :id AND state = 'queued'
-            UNION ALL SELECT id FROM urls
-            WHERE launch_id = :launch AND state = 'deferred' AND origin_id = :id AND tier <> {ROBOTS_TIER}""",
-        id=origin_id,
-        launch=origin.launch_id,
-    )
-    _fail(tx, waiting, RETRIES_USED_UP, f"the host kept failing: {trouble.reason}")
-    origins.wake(tx, [origin_id])
-
-
-def _fail(tx: Tx, url_ids: Collection[int], status: int, reason: str) -> None:
-    extras = tx.column(
-        "UPDATE urls SET state = 'failed', status = :status, reason = :reason WHERE id IN :ids RETURNING extra",
-        ids=url_ids,
-        status=status,
-        reason=storable(reason),
-    )
-    captures.log_unfetched(tx, url_ids, status)
-    for extra in filter(None, extras):
-        if origin_id := read_extra(extra).robots_for:
-            robots_files.settle(tx, origin_id, robots_files.RobotsFile(error=reason))

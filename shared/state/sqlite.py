@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from shared.bell import Bell
-from shared.state.drivers import Connection, Listener, Parameters
+from shared.state.drivers import Connection, Listener, Parameters, insertion
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -69,11 +69,9 @@ class SqliteConnection:
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None:
         self._sqlite.executemany(_for_sqlite(sql)[0], rows)
 
-    def insert(self, sql: str, rows: Sequence[Parameters]) -> list[int]:
-        # Writers take turns and these tables never reuse an id, so the new ids are consecutive.
-        self._sqlite.executemany(sql, rows)
-        (last,) = self._sqlite.execute("SELECT last_insert_rowid()").fetchone()
-        return list(range(last - len(rows) + 1, last + 1))
+    def insert(self, table: str, rows: Sequence[Parameters]) -> int:
+        self._sqlite.executemany(insertion(table, tuple(rows[0])), rows)
+        return int(self._sqlite.execute("SELECT last_insert_rowid()").fetchone()[0])
 
     def commit(self, topics: set[str]) -> None:
         self._sqlite.commit()

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection
 
-from shared.rules.order import place
-from shared.rules.scope import Way
-from shared.state import origins, seeds
+from shared.state import origins
 from shared.state.database import FRONTIER, LAUNCHES, Tx
-from shared.state.urls import Reach, read_extra, write_extra
+from shared.state.handing_over import hand_over_from
+from shared.state.urls import read_extra
 
 
 def stop_seeds(tx: Tx, seed_ids: Collection[int], reason: str) -> None:
@@ -49,7 +48,7 @@ def leave_the_rest(tx: Tx, seed_ids: Collection[int]) -> None:
     stopped = tx.column("SELECT id FROM seeds WHERE id IN :ids AND stopped_by IS NOT NULL", ids=seed_ids)
     if not stopped:
         return
-    _hand_over(tx, stopped)
+    hand_over_from(tx, stopped)
     # Written as NOT IN so that the rows are found by seed, and not by going through every queue.
     waiting = (
         "seed_id IN :ids AND state NOT IN ('leased', 'fetched', 'failed', 'forbidden', 'skipped', 'left')"
@@ -67,30 +66,3 @@ def leave_the_rest(tx: Tx, seed_ids: Collection[int]) -> None:
     unasked = {origin for extra in requests if (origin := read_extra(extra).robots_for)}
     tx.run("UPDATE origins SET robots_asked = FALSE WHERE id IN :ids", ids=unasked)
     origins.wake(tx, touched | unasked)
-
-
-def _hand_over(tx: Tx, stopped: Collection[int]) -> None:
-    """A URL that another seed also reaches stays in the queue, on that seed's budget."""
-    rows = tx.all(
-        """SELECT id, seed_id, hops, hops_off, cost, path, via, extra FROM urls
-           WHERE seed_id IN :ids AND extra IS NOT NULL AND state IN ('queued', 'deferred')""",
-        ids=stopped,
-    )
-    extras = {row.id: read_extra(row.extra) for row in rows}
-    heirs = seeds.load(tx, {other.seed_id for extra in extras.values() for other in extra.others})
-    changes = []
-    for row in rows:
-        extra = extras[row.id]
-        if heir := next((other for other in extra.others if not heirs[other.seed_id].stopped_by), None):
-            extra.others.remove(heir)
-            extra.others.append(Reach(row.seed_id, Way(row.hops, row.hops_off, row.cost, row.path), row.via))
-            priority = place(heir.way, heirs[heir.seed_id].settings.priority).priority
-            changes.append(
-                {"id": row.id, "seed": heir.seed_id, "via": heir.via, "priority": priority}
-                | {"extra": write_extra(extra), **heir.way._asdict()}
-            )
-    tx.each(
-        """UPDATE urls SET seed_id = :seed, via = :via, priority = :priority, extra = :extra, hops = :hops,
-                  hops_off = :hops_off, cost = :cost, path = :path WHERE id = :id""",
-        changes,
-    )

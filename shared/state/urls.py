@@ -36,6 +36,7 @@ class Extra(Struct, omit_defaults=True):
     """What few URLs have."""
 
     others: list[Reach] = []  # seeds that reach it besides its own
+    refused_by: list[int] = []  # seeds whose settings ruled it out
     chain: list[str] = []  # the URLs that redirected to it, in order
     repeats: int = 0  # times that it was queued again after being fetched
     headers: dict[str, str] = {}

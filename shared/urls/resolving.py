@@ -12,6 +12,7 @@ from shared.urls.charsets import web_codec
 
 MAX_URL_LENGTH = 8192
 # Padding and fragments vanish in parsing, so a reference may be longer than its URL.
+_MAX_HOST_LENGTH = 254  # the most that DNS can look up
 _MAX_REFERENCE_LENGTH = 8 * MAX_URL_LENGTH
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -40,7 +41,9 @@ def resolve(reference: str, base: str | None = None, encoding: str = "utf-8") ->
     except ValueError:
         return None
     url = url.partition("#")[0]
-    return url if url.startswith(("http://", "https://")) and len(url) <= MAX_URL_LENGTH else None
+    if not url.startswith(("http://", "https://")) or len(url) > MAX_URL_LENGTH:
+        return None
+    return None if len(url) > _MAX_HOST_LENGTH and len(split(url).host) > _MAX_HOST_LENGTH else url
 
 
 def split(url: str) -> Parts:

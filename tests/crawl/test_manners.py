@@ -133,3 +133,35 @@ def warcprox_meta_names_our_files_and_reaches_no_site(web):
     assert all(
         hit.headers["user-agent"] == "Ewe/1" and "warcprox-meta" not in hit.headers for hit in site.hits
     )
+
+
+@case
+def a_run_of_bad_pages_does_not_cost_the_good_ones(web):
+    site = web.site()
+    good = site.pages(*(f"/good/{n}" for n in range(20)))
+    site.page("/", links(*(f"/busy/{n}" for n in range(8)), *good))
+    site.routes["/robots.txt"] = response("", status=404)
+    site.fallback = lambda hit: response("", status=503)
+    crawl = yield site.url()
+    assert crawl.holds(site, *good)
+
+
+@case
+def absurd_numbers_and_names_harm_nothing(web):
+    site, other = web.site(), web.site()
+    endless = f"http://{'x' * 4000}.test/"
+    site.file("/robots.txt", "User-agent: *\nCrawl-delay: 1e-320\n", "text/plain")
+    site.page("/", f'<img src="{endless}">' + links(*site.pages("/1")))
+    other.redirect("/robots.txt", endless)
+    other.page("/")
+    crawl = yield [site.url(), other.url()]
+    assert crawl.holds(site, "/1") and crawl.holds(other, "/")
+
+
+@case
+def what_robots_txt_forbids_one_seed_goes_to_another_that_ignores_it(web):
+    site = web.site()
+    site.file("/robots.txt", "User-agent: *\nDisallow: /shared", "text/plain")
+    site.pages("/shared?a&b", "/shared?b&a")
+    crawl = yield [site.url("/shared?a&b"), {"url": site.url("/shared?b&a"), "ignore_robots": True}]
+    assert crawl.holds(site, "/shared?a&b")

@@ -9,7 +9,8 @@ from shared.errors import InputError
 from shared.jobs.load import job_from_data
 from shared.services import open_services
 from shared.state import claims, launching, offers, rate_limits, releases
-from shared.state.releases import Release, Trouble
+from shared.state.failing import Trouble
+from shared.state.releases import Release
 
 GROUP = rate_limits.group_token("press")
 

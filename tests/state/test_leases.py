@@ -2,7 +2,10 @@
 
 import time
 
-from shared.state import claims, launches, releases
+from shared.rules.order import LINKED_TIER, SITEMAP_TIER
+from shared.state import claims, launches, origins, releases
+from shared.state.database import Tx
+from shared.state.failing import Trouble
 from shared.state.offers import ROBOTS_LIFETIME
 from shared.state.stopping import stop_what_is_overdue
 
@@ -82,3 +85,40 @@ def test_a_launch_is_over_only_when_nothing_is_leased(frontier):
     frontier.finish(lease)
     frontier.do(launches.finish_those_done)
     assert frontier.rows("SELECT state FROM launches") == [("finished",)]
+
+
+def test_retry_after_binds_even_if_the_lease_has_expired(frontier):
+    frontier.launch(*PAGES)
+    frontier.read_robots()
+    (lease,) = frontier.claim()
+    frontier.later = claims.LEASE_SECONDS + 1
+    frontier.do(releases.expire, 8)
+    now = time.monotonic()
+    late = releases.Release(lease.id, now, now + 600, lease.origin.id, trouble=Trouble("429", 600, 5))
+    frontier.do(releases.release, [late], now, 8)
+    assert frontier.offers() == []
+    frontier.later += 600
+    assert len(frontier.offers()) == 1
+
+
+def test_a_lease_is_recalled_for_better_work_and_not_for_its_own_sitemaps(frontier):
+    frontier.launch(*PAGES, delay=100.0)
+    frontier.read_robots()
+    (lease,) = frontier.claim()
+    for tier, recalled in ((SITEMAP_TIER, False), (LINKED_TIER, True)):
+        frontier.do(Tx.run, "UPDATE urls SET tier = :tier, priority = 90 WHERE state = 'queued'", tier=tier)
+        frontier.do(origins.wake, [lease.origin.id])
+        assert frontier.do(claims.renew, [lease], "ewe", time.monotonic())[lease.id].give_back is recalled
+
+
+def test_a_reopened_launch_keeps_its_time_limit(frontier):
+    launch = frontier.launch(*PAGES, time_limit=60.0)
+    frontier.read_robots()
+    frontier.finish(*frontier.claim())
+    frontier.do(launches.finish_those_done)
+    frontier.later = 1000
+    frontier.do(launches.reopen, launch.id)
+    frontier.do(Tx.run, "UPDATE urls SET state = 'queued' WHERE tier > 0")
+    frontier.do(origins.wake, [1])
+    (lease,) = frontier.claim()
+    assert 30 < lease.seconds_left(lease.tasks[0].seed) <= 60
