@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from shared import work_orders
 from shared.documents import catalogue
 from shared.documents.sightings import sighting_in
+from shared.due_rows import take_due
 from shared.messages import DOCUMENTS_TO_CATALOGUE, Documents, LoggedDocument, decode_documents
 from shared.services import Services
 from shared.worker import Output, serve
@@ -33,13 +34,7 @@ def catalogue_documents(
 
 
 def _issue_due(services: Services) -> list[Output]:
-    with services.db.read() as tx:
-        fresh, with_lost = catalogue.due(tx, lost_too=False), catalogue.due(tx, lost_too=True)
-    ids = fresh if with_lost == fresh or services.broker.depth(DOCUMENTS_TO_CATALOGUE) else with_lost
-    if ids:
-        with services.db.write(durable=False) as tx:
-            catalogue.mark_issued(tx, ids)
-    return work_orders.for_cataloguer(ids)
+    return work_orders.for_cataloguer(take_due(services, catalogue, DOCUMENTS_TO_CATALOGUE))
 
 
 def _close_parked(services: Services, message: Documents | LoggedDocument, reason: str) -> None:

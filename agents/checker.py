@@ -10,6 +10,7 @@ from functools import partial
 
 from shared import checks, work_orders
 from shared.checks import Checker
+from shared.due_rows import take_due
 from shared.errors import InputError
 from shared.messages import URIS_TO_CHECK, LaunchedUri, Launches, decode_checks
 from shared.services import Services
@@ -41,13 +42,7 @@ def _check_uri(checker: Checker, patience: float, message: LaunchedUri) -> Itera
 
 
 def _issue_due(services: Services) -> list[Output]:
-    with services.db.read() as tx:
-        fresh, with_lost = checks.due(tx, lost_too=False), checks.due(tx, lost_too=True)
-    launch_ids = fresh if with_lost == fresh or services.broker.depth(URIS_TO_CHECK) else with_lost
-    if launch_ids:
-        with services.db.write(durable=False) as tx:
-            checks.mark_issued(tx, launch_ids)
-    return work_orders.for_checker(launch_ids)
+    return work_orders.for_checker(take_due(services, checks, URIS_TO_CHECK))
 
 
 def _close_parked(services: Services, message: Launches | LaunchedUri, reason: str) -> None:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hirsel.commands.common import Dir, installation, printable, say, warn
+from hirsel.commands.common import Dir, installation, say, warn
 from shared.errors import HirselError, InputError
+from shared.terminal import printable
 
 if TYPE_CHECKING:
     from shared.cdx.files import Outcome
@@ -43,6 +44,8 @@ def index(
     # The database may be what was lost, but a mistyped folder is not made.
     with installation(folder, create=bool(found) or load_settings(folder).dir.is_dir()) as services:
         if rebuild:
+            if files.was_forgotten(services):
+                warn("the database is new. Add any access rules again before serving: no WARC holds them.")
             for node in files.nodes_out_of_reach(services):
                 warn(f"the WARCs on {node} keep their lines. Run `hirsel index --rebuild` there too.")
         added = (files.add_file(services, path) for path in found)

@@ -4,6 +4,7 @@ import logging
 import signal
 import socket
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -46,7 +47,10 @@ def serve(
     from hirsel.replay.process import read_ranges
     from hirsel.server.sockets import is_loopback, listen
     from shared.settings import load_settings
+    from shared.signals import stop_on
 
+    # From the start: the port opens, and agents run, seconds before all is ready.
+    stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     settings = load_settings(folder)
     settings = replace(settings, jobs=jobs or settings.jobs)
     allowed = read_ranges(replay_allow or [])
@@ -62,7 +66,7 @@ def serve(
             pywb = python, stack.enter_context(_listen_for_replay(replay_host, replay_port, allowed))
         if settings.database_url and is_loopback(host) and not settings.records_url:
             warn("Other machines cannot read this node's WARCs. Use --host, or set HIRSEL_RECORDS_URL.")
-        _tend_until_stopped(_start(stack, settings, listener, pywb, allowed, agents=agents))
+        _tend_until_stopped(_start(stack, settings, listener, pywb, allowed, agents=agents), stop)
 
 
 def _listen_for_replay(host: str | None, port: int, allowed: list[str]) -> socket.socket:
@@ -120,10 +124,7 @@ def _start(
     return chores
 
 
-def _tend_until_stopped(chores: list[Callable[[], object]]) -> None:
-    from shared.signals import stop_on
-
-    stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+def _tend_until_stopped(chores: list[Callable[[], object]], stop: threading.Event) -> None:
     say("Ready. Stop with Ctrl-C.")
     sys.stdout.flush()
     while not stop.wait(TENDING_SECONDS):

@@ -28,14 +28,14 @@ FIELDS: dict[str, Callable[[Hit], Value]] = {
     "filename": attrgetter("filename"),
 }
 _ALIASES = {"original": "url", "mimetype": "mime", "statuscode": "status", "redirect": "redirecturl"}
+_BY_ANY_NAME = FIELDS | {alias: FIELDS[name] for alias, name in _ALIASES.items()}
 _BREAKS_A_LINE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]")
 
 
-def field_named(name: str) -> str:
-    field = _ALIASES.get(name, name)
-    if field not in FIELDS:
+def field_named(name: str) -> Callable[[Hit], Value]:
+    if name not in _BY_ANY_NAME:
         raise InputError(f"There is no field {name[:40]!r}. Use: {', '.join(FIELDS)}.")
-    return field
+    return _BY_ANY_NAME[name]
 
 
 def _word(value: Value) -> str:
@@ -49,7 +49,7 @@ def _json(value: object) -> str:
 
 
 def _values(hit: Hit, names: Names) -> list[Value]:
-    return [FIELDS[name](hit) for name in names or FIELDS]
+    return [_BY_ANY_NAME[name](hit) for name in names or FIELDS]
 
 
 def _as_text(hits: Iterable[Hit], names: Names) -> Iterator[str]:
@@ -60,7 +60,7 @@ def _as_text(hits: Iterable[Hit], names: Names) -> Iterator[str]:
 def _as_cdxj(hits: Iterable[Hit], names: Names) -> Iterator[str]:
     inner = [name for name in names or FIELDS if name not in ("urlkey", "timestamp")]
     for hit in hits:
-        fields = {name: str(value) for name in inner if (value := FIELDS[name](hit)) is not None}
+        fields = {name: str(value) for name in inner if (value := _BY_ANY_NAME[name](hit)) is not None}
         yield f"{_word(hit.key)} {hit.timestamp} {_json(fields)}\n"
 
 

@@ -3,7 +3,6 @@
 import filecmp
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,7 +16,7 @@ from shared.errors import InputError
 from shared.services import Services
 from shared.state.database import Tx
 from shared.state.warcs import locate
-from shared.warc.files import open_name
+from shared.warc.files import open_either
 
 SUFFIXES = (".warc", ".warc.gz", ".warc.open", ".warc.gz.open")
 MAX_FAULTS_SHOWN = 100  # of one file
@@ -88,6 +87,11 @@ def rebuild(services: Services) -> Iterator[Outcome]:
             yield add_file(services, path)
 
 
+def was_forgotten(services: Services) -> bool:
+    """Whether the data folder holds WARCs though the database knows of none, as after its loss."""
+    return not any(_known_warcs(services)) and any(_warcs_under(services.settings.dir))
+
+
 def nodes_out_of_reach(services: Services) -> list[str]:
     """Other machines that hold WARCs which a rebuild here cannot read."""
     settings = services.settings
@@ -143,12 +147,6 @@ def _index(services: Services, final: Path, outcome: Outcome) -> None:
                 if start == 0 and is_home and (batch or known):
                     _register(tx, services, final, size)
                 _replace(tx, final.name, start, stop, batch)
-
-
-def open_either(final: Path) -> BinaryIO:
-    with suppress(FileNotFoundError):  # in this order, a rename cannot hide the file
-        return open_name(final).open("rb", buffering=0)
-    return final.open("rb", buffering=0)
 
 
 def _size_of(file: BinaryIO) -> int:

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote_plus
 
 from msgspec import Struct
 
-from shared.cdx.answers import FIELDS, FORMATS, field_named
+from shared.cdx.answers import FORMATS, field_named
 from shared.cdx.query import Hit, Query
 from shared.cdx.query_terms import (
     EARLIEST,
@@ -27,6 +27,7 @@ MAX_FILTER_LENGTH = 2000
 XML_PAGE = 10_000
 
 _XML_TYPES = {"urlquery": "exact", "prefixquery": "prefix"}
+_XML_DATES = {"startdate": "from", "enddate": "to"}
 
 
 class Listing(Struct, frozen=True):
@@ -61,8 +62,7 @@ def read_listing(parameters: Iterable[tuple[str, str]]) -> Listing:
         limit=_number(given, "limit") if "limit" in given else None,
     )
     names = given.get("fl") or given.get("fields")
-    fields = tuple(field_named(name.strip()) for name in names.split(",", 50)) if names else None
-    return Listing(query, _one_of(given, "output", FORMATS, "text"), fields)
+    return Listing(query, _one_of(given, "output", FORMATS, "text"), _fields(names) if names else None)
 
 
 def read_xml_listing(parameters: Iterable[tuple[str, str]]) -> XmlListing:
@@ -70,11 +70,12 @@ def read_xml_listing(parameters: Iterable[tuple[str, str]]) -> XmlListing:
     given = {name: value for name, value in parameters if value}
     for term in given.get("q", "").split(" "):
         name, _, value = term.partition(":")
-        if name in ("type", "url", "limit", "offset") and value:
+        if name in ("type", "url", "limit", "offset", *_XML_DATES) and value:
             # OpenWayback escapes each value, and then the whole. People escape only once.
             given[name] = value if "/" in value else unquote_plus(value)
     if "url" not in given:
         raise InputError("Name a URL, as in q=type:urlquery+url:example.org")
+    given |= {ours: given[theirs] for theirs, ours in _XML_DATES.items() if theirs in given}
     given["type"] = given.get("type", "urlquery").lower()
     kind = _one_of(given, "type", _XML_TYPES, "urlquery")
     url = given["url"].removesuffix("*") if kind == "prefixquery" else given["url"]
@@ -82,6 +83,14 @@ def read_xml_listing(parameters: Iterable[tuple[str, str]]) -> XmlListing:
     pages_before = max(_number(given, "start_page", 1) - 1, 0)
     skip = pages_before * count if "start_page" in given else _number(given, "offset", 0)
     return XmlListing(Query(keys_of_url(url, _XML_TYPES[kind]), False, *_dates(given)), kind, skip, count)
+
+
+def _fields(text: str) -> tuple[str, ...]:
+    """Spelt as they were asked for, since a client looks them up in the answer by those names."""
+    names = tuple(name.strip() for name in text.split(",", 50))
+    for name in names:
+        field_named(name)
+    return names
 
 
 def _keys(given: dict[str, str]) -> tuple[Keys, str]:
@@ -143,7 +152,7 @@ def _one_of(given: dict[str, str], name: str, choices: Iterable[str], default: s
 
 
 def _as_text(name: str) -> Callable[[Hit], str]:
-    value_of = FIELDS[field_named(name)]
+    value_of = field_named(name)
     return lambda hit: "-" if (value := value_of(hit)) is None else str(value)
 
 

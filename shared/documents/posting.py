@@ -14,7 +14,7 @@ from shared.w3act.feed import Target, targets_from_feed
 
 FEED_LIFE = 300.0  # seconds
 POST_SECONDS = catalogue.CLAIM_SECONDS / 3
-LONGEST_REST = 60.0
+SHORTEST_REST, LONGEST_REST = 1.0, 60.0
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Poster:
         """Or each waiting document would cost a timeout, or a refused login."""
         if not self._pause:
             log.warning("%s Documents wait until that has passed.", trouble)
-        self._trouble, self._pause = trouble, min(self._pause * 2 or 1.0, LONGEST_REST)
+        self._trouble, self._pause = trouble, min(self._pause * 2 or SHORTEST_REST, LONGEST_REST)
         self._resting_until = time.monotonic() + self._pause
 
     def _post(self, entry: Entry) -> None:

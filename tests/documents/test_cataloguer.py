@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from agents import cataloguer
-from shared.documents import catalogue
+from shared.documents import catalogue, posting
 from shared.documents.catalogue import Sighting
 from shared.documents.cataloguing import catalogue_now
 from shared.messages import DOCUMENTS_TO_CATALOGUE
@@ -140,7 +140,8 @@ def test_a_document_that_is_not_posted_keeps_its_reason(
         assert said in reasons(services)
 
 
-def test_a_wrong_password_is_tried_once_for_many_documents(embedded_settings, act, replay):
+def test_a_wrong_password_is_tried_once_for_many_documents(embedded_settings, act, replay, monkeypatch):
+    monkeypatch.setattr(posting, "SHORTEST_REST", posting.LONGEST_REST)
     account = act.account | {"w3act_password": "wrong"}
     with open_services(replace(embedded_settings, wayback_url=replay.url, **account)) as services:
         (hindrance,) = catalogue_now(services, noted(services, replay, FILE, FILE + "?2"))

@@ -23,11 +23,6 @@ PDF = "application/pdf"
 
 
 @pytest.fixture
-def laptop(embedded_settings, tmp_path):
-    return Hirsel(embedded_settings, tmp_path)
-
-
-@pytest.fixture
 def site(web):
     site = web.site()
     site.page("/", links("/sheep", "/notes.docx", "/gone.pdf", "/error.pdf"))

@@ -11,13 +11,11 @@ from io import BytesIO
 
 from warcio.archiveiterator import ArchiveIterator
 
-from shared.fetch.exchange import Exchange, sha1_label
-from shared.fetch.parser import ReplyParser, read_payload
-from shared.fetch.spool import Spool
 from shared.jobs.model import Job, JobSettings, Seed, SeedSettings
 from shared.links import find_links, media_type
 from shared.state import launching, warcs
 from shared.warc import Original, WarcWriter, pack_exchange
+from tests.support.exchanges import exchange_of
 
 SITE = "http://flock.test"
 
@@ -56,7 +54,7 @@ class Filling:
         self.clock += 0.123
         url = SITE + target
         request = request or f"GET {target} HTTP/1.1\r\nHost: flock.test\r\n\r\n".encode()
-        exchange, payload = _exchange(url, reply, request, self.clock, self.services.settings.dir)
+        exchange, payload = exchange_of(url, reply, request, self.clock, self.services.settings.dir)
         original = revisit_of and Original(*(revisit_of[key] for key in Original.__struct_fields__))
         packed = pack_exchange(
             exchange, self.services.settings.dir, original=original, not_modified=exchange.status == 304
@@ -87,31 +85,6 @@ class Filling:
         with self.services.db.write(durable=False) as tx:
             tx.run("UPDATE warcs SET size = :size WHERE id = :id", size=self.writer.size, id=self.warc_id)
             return row | {"id": tx.insert("captures", [row])[0]}
-
-
-def _exchange(url, reply, request, started, folder):
-    parser, body = ReplyParser(), Spool(folder)
-    payload = b"".join(read_payload(parser, [reply]))
-    body.write(reply[len(parser.head) :])
-    exchange = Exchange(
-        url=url,
-        started=started,
-        seconds=0.0,
-        address=None,
-        request=request,
-        masked=(),
-        status=parser.status,
-        headers=parser.headers,
-        head=parser.head,
-        body=body,
-        payload_size=len(payload),
-        payload_digest=sha1_label(hashlib.sha1(payload).digest()),
-        truncated=None,
-        stalled=False,
-        unwanted=False,
-        notes=[],
-    )
-    return exchange, payload
 
 
 def command(settings, *arguments):

@@ -179,7 +179,9 @@ def test_the_command_rebuilds_a_lost_database(embedded_settings, tmp_path):
     shutil.copytree(embedded_settings.dir / "jobs", salvaged.dir / "jobs")
     run = command(salvaged, "index", "--rebuild")
     assert (run.returncode, run.stdout) == (0, "Indexed 1 capture in 1 file.\n"), run.stderr
+    assert "access rules" in run.stderr
     with open_services(salvaged) as services:
+        assert not files.was_forgotten(services)
         assert indexed(services) == ["test,flock)/"]
         assert place_of(services, launch.path.name).is_relative_to(salvaged.dir)
 

@@ -1,6 +1,5 @@
 """An archive filled by hand, so that a test can choose each capture's time, and a server in front of it."""
 
-import hashlib
 import re
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,12 +12,10 @@ from hirsel.server.sockets import listen
 from shared import access, read_keys
 from shared.cdx import store
 from shared.cdx.query_terms import moment
-from shared.fetch.exchange import Exchange, sha1_label
-from shared.fetch.parser import ReplyParser, read_payload
-from shared.fetch.spool import Spool
 from shared.state import warcs
 from shared.urls import cdx_key
 from shared.warc import Original, WarcWriter, pack_exchange
+from tests.support.exchanges import exchange_of
 from tests.support.waiting import eventually
 
 TOKEN = "the-token"
@@ -48,7 +45,8 @@ class Shelf:
             self.id = warcs.register(tx, services.settings, 1, "warcs", name)
 
     def add(self, url, timestamp, reply, *, revisit_of=None, key=None):
-        exchange = _exchange(url, timestamp, reply, self.services.settings.dir)
+        started = moment(timestamp).timestamp()
+        exchange, _ = exchange_of(url, reply, b"GET / HTTP/1.1\r\n\r\n", started, self.services.settings.dir)
         original = revisit_of and revisit_of.original
         packed = pack_exchange(
             exchange, self.services.settings.dir, original=original, not_modified=exchange.status == 304
@@ -71,31 +69,6 @@ class Shelf:
         self.writer.seal()
         with self.services.db.write() as tx:
             warcs.close(tx, self.id, self.writer.size)
-
-
-def _exchange(url, timestamp, reply, folder):
-    head, gap, rest = reply.partition(b"\r\n\r\n")
-    parser, body = ReplyParser(), Spool(folder)
-    payload = b"".join(read_payload(parser, iter([reply])))
-    body.write(rest)
-    return Exchange(
-        url=url,
-        started=moment(timestamp).timestamp(),
-        seconds=0,
-        address=None,
-        request=b"GET / HTTP/1.1\r\n\r\n",
-        masked=(),
-        status=parser.status,
-        headers=parser.headers,
-        head=head + gap,
-        body=body,
-        payload_size=len(payload),
-        payload_digest=sha1_label(hashlib.sha1(payload).digest()),
-        truncated=None,
-        stalled=False,
-        unwanted=False,
-        notes=[],
-    )
 
 
 def withhold(services, pattern, **dates):

@@ -189,6 +189,12 @@ def test_formats(served):
     assert served.owner.get("/api/collections").json() == ["cdx"]
 
 
+def test_fields_keep_the_names_that_they_were_asked_by(served):
+    target, url = "/cdx?url=example.org&fl=original,statuscode&output=", "https://www.example.org/"
+    assert served.owner.get(target + "json").json() == [["original", "statuscode"], [url, 200]]
+    assert served.owner.get(target + "jsondict").json() == [{"original": url, "statuscode": 200}]
+
+
 def xml(client, target):
     return ElementTree.fromstring(client.get(target).content)
 
@@ -215,6 +221,12 @@ def test_openwayback_xml(served):
     page = xml(served.owner, "/cdx?q=type:urlquery+url:example.org/a&count=3&start_page=2")
     assert [date.text for date in page.iter("capturedate")] == ["20220101000000"]
     assert page.findtext("request/numresults") == "4"
+
+    for target in (
+        "/xmlquery.jsp?url=example.org/a&startdate=2020&enddate=2021",
+        "/cdx?q=type:urlquery+url:example.org/a+startdate:2020+enddate:2021",
+    ):
+        assert [date.text for date in xml(served.owner, target).iter("capturedate")] == ["20201231235959"] * 2
 
     first = xml(served.owner, "/cdx?q=type:prefixquery+url:example.org/a").find("results/result")
     names = "numcaptures", "numversions", "firstcapturets"
