@@ -7,13 +7,13 @@ from typing import BinaryIO, NamedTuple, cast
 
 from msgspec import structs
 
-from shared.cdx.files import open_either
 from shared.cdx.files_requests import Request, read_request
 from shared.exports.captures import Capture
 from shared.remote_records import NodeFault, open_remote_stretch
 from shared.services import Services
 from shared.state.records import Place, Unreachable
 from shared.state.warcs import locate
+from shared.warc.files import open_either
 from shared.warc.member import DamagedRecord, Member
 from shared.warc_ranges import BadRange, Wanted
 

@@ -3,14 +3,23 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from shared.errors import TransientError
 
 
 def open_name(final: Path) -> Path:
     return final.with_name(final.name + ".open")
+
+
+def open_either(final: Path) -> BinaryIO:
+    """For reading, whether or not the file has been sealed."""
+    # In this order, a rename between the two attempts cannot hide the file.
+    with suppress(FileNotFoundError):
+        return open_name(final).open("rb", buffering=0)
+    return final.open("rb", buffering=0)
 
 
 def try_lock(descriptor: int) -> bool:

@@ -1,7 +1,7 @@
 """Reading one record back, with the parser that read it off the wire."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from shared.fetch.headers import Headers
 from shared.fetch.parser import ReplyParser, UnreadableReply, read_payload
-from shared.warc.files import open_name
+from shared.warc.files import open_either
 from shared.warc.member import DamagedRecord, Member
 
 
@@ -26,7 +26,7 @@ class Reply(Struct):
 @contextmanager
 def open_record(path: Path, offset: int, length: int) -> Iterator[Reply]:
     """`path` is the final name, whether or not the file has been sealed."""
-    with _open_either(path) as stream:
+    with open_either(path) as stream:
         stream.seek(offset)
         yield read_record(stream, length, f"{path} at offset {offset}")
 
@@ -53,10 +53,3 @@ def reply_in(member: Member) -> Reply:
         raise DamagedRecord(member.place, f"the server {error}") from error
     # An empty block is the revisit of a reply that had no status line.
     return Reply(parser.status or 200, parser.headers, iter([start] if start else []), fields)
-
-
-def _open_either(final: Path) -> BinaryIO:
-    # In this order, a rename between the two attempts cannot hide the file.
-    with suppress(FileNotFoundError):
-        return open_name(final).open("rb", buffering=0)
-    return final.open("rb", buffering=0)
