@@ -14,12 +14,13 @@ from typing import Any
 if not __package__:  # run as a script: the path holds this folder, where it needs the one above
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 
-from shared.errors import HirselError, InputError
+from shared.errors import InputError
 from shared.heritrix.crawler import ACTIONS, Crawler, from_xml
 from shared.heritrix.local import EVERYTHING, Local
 from shared.heritrix.targets import rules_of
 from shared.services import open_services
 from shared.settings import Settings, load_settings
+from shared.terminal import run_command
 from shared.urls import resolve
 from shared.version import VERSION
 from shared.w3act.client import W3act
@@ -32,21 +33,17 @@ Arguments = argparse.Namespace
 
 
 def main(argv: list[str] | None = None) -> int:
-    try:
-        arguments = _parser().parse_args(argv)
-        if arguments.verbose:
-            logging.basicConfig(format="%(message)s")
-            logging.getLogger("urllib3").setLevel(logging.DEBUG)
-        with _crawler(arguments, load_settings(arguments.dir)) as crawler:
-            for line in COMMANDS[arguments.command](crawler, arguments):
-                print(_printable(line))
-    except SystemExit as finished:
-        return int(finished.code or 0)
-    except BrokenPipeError:
-        sys.stdout = sys.stderr  # or Python would flush it, and fail, once more on the way out
-    except (HirselError, OSError) as error:
-        print(_printable(str(error)), file=sys.stderr)
-        return 2  # as Shepherd's does, whatever the error
+    return 2 if run_command(_run, argv) else 0  # as Shepherd's does, whatever the error
+
+
+def _run(argv: list[str]) -> int:
+    arguments = _parser().parse_args(argv)
+    if arguments.verbose:
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("urllib3").setLevel(logging.DEBUG)
+    with _crawler(arguments, load_settings(arguments.dir)) as crawler:
+        for line in COMMANDS[arguments.command](crawler, arguments):
+            print(_printable(line))
     return 0
 
 

@@ -9,10 +9,11 @@ from pathlib import Path
 if not __package__:  # run as a script: the path holds this folder, where it needs the one above
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 
-from shared.errors import HirselError, InputError
+from shared.errors import InputError
 from shared.messages import URIS_TO_CRAWL, URIS_TO_RENDER, Ancestry, Uri
 from shared.queues import open_broker
 from shared.settings import Settings, load_settings
+from shared.terminal import run_command
 from shared.urls import resolve
 from shared.worker import Output, publish_all
 
@@ -20,26 +21,24 @@ MOST_PAGES = 10_000
 
 
 def main(argv: list[str] | None = None) -> int:
-    try:
-        arguments = _parser().parse_intermixed_args(argv)
-        settings = _settings(arguments)
-        queue, urls = _queue_and_urls(arguments, settings)
-        with open_broker(settings) as broker:
-            publish_all(
-                broker,
-                [Output(queue, _message(url, queue, arguments, settings), durable=True) for url in urls],
-            )
-    except SystemExit as finished:
-        return int(finished.code or 0)
-    except (HirselError, OSError) as error:
-        print(error, file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
+    return run_command(_inject, argv)
+
+
+def _inject(argv: list[str]) -> int:
+    arguments = _parser().parse_intermixed_args(argv)
+    settings = _settings(arguments)
+    queue, urls = _queue_and_urls(arguments, settings)
+    orders = [Output(queue, _message(url, queue, arguments, settings), durable=True) for url in urls]
+    with open_broker(settings) as broker:
+        publish_all(broker, orders)
     print(f"Sent {len(urls)} {'URL' if len(urls) == 1 else 'URLs'} to {settings.queue_name(queue)}.")
     return 0
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="They wait until agents run, as under `hirsel serve` or supervisord."
+    )
     parser.add_argument("queue", nargs="?", help=f"default: {URIS_TO_CRAWL}, or {URIS_TO_RENDER} with -d har")
     parser.add_argument("uri", nargs="+")
     parser.add_argument("-a", "--amqp-url", help="default: HIRSEL_AMQP_URL, else the embedded queues")

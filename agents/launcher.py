@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 if not __package__:  # run as a script: the path holds this folder, where it needs the one above
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 
-from shared.errors import HirselError, InputError
+from shared.errors import InputError
 from shared.jobs import quantities
 from shared.jobs.problems import Mistake
 from shared.scheduling import ledger
@@ -23,23 +23,23 @@ from shared.scheduling.rounds import Event, Round
 from shared.scheduling.sources import Listing, name_of, read_path, read_targets, write_seed_list
 from shared.services import Services, open_services
 from shared.settings import Settings, load_settings
+from shared.terminal import run_command
 from shared.w3act.client import W3act
 from shared.w3act.feed import FEED, frequencies_named, read_feed
 from shared.w3act.flags import add_w3act_flags, with_w3act_flags
 
+_YEAR_9000 = 221_845_392_000  # the search for a next slot must end before the calendar does
 _ASK_FOR_THE_FEED = ("w3act", "licensed", "w3act_url", "w3act_user", "w3act_pw", "frequency", "target_id")
 
 
 def main(argv: list[str] | None = None) -> int:
-    try:
-        arguments = _parser().parse_intermixed_args(argv)
-        settings = _settings(arguments)
-        return _forget(arguments.forget, settings) if arguments.forget else _launch(arguments, settings)
-    except SystemExit as finished:
-        return int(finished.code or 0)
-    except (HirselError, OSError) as error:
-        print(error, file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
+    return run_command(_run, argv)
+
+
+def _run(argv: list[str]) -> int:
+    arguments = _parser().parse_intermixed_args(argv)
+    settings = _settings(arguments)
+    return _forget(arguments.forget, settings) if arguments.forget else _launch(arguments, settings)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -125,9 +125,12 @@ def _queue_and_paths(arguments: argparse.Namespace) -> tuple[str | None, list[Pa
 
 def _timestamp(written: str | None) -> float | None:
     try:
-        return None if written is None else quantities.moment(written)
+        time = None if written is None else quantities.moment(written)
     except Mistake as mistake:
         raise InputError(f"--timestamp: {mistake.cause}. {mistake.remedy}") from None
+    if time is not None and not 0 <= time < _YEAR_9000:
+        raise InputError("--timestamp: the time is too far off. Give one in the years 1970 to 8999.")
+    return time
 
 
 def _listings(

@@ -6,7 +6,6 @@ import json
 import os
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,28 +13,26 @@ from pathlib import Path
 if not __package__:  # run as a script: the path holds this folder, where it needs the one above
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 
-from shared.errors import HirselError, InputError
+from shared.errors import InputError
 from shared.queues import Broker, open_broker
 from shared.settings import Settings, load_settings
 from shared.spiders.kinds import all_queues
+from shared.terminal import run_command
 
 MAX_NUM = 10_000
 
 
 def main(argv: list[str] | None = None) -> int:
-    try:
-        arguments = _parser().parse_intermixed_args(argv)
-    except SystemExit as finished:
-        return int(finished.code or 0)
-    try:
-        settings = _settings(arguments)
-        with open_broker(settings) as broker:
-            _print(_answer(broker, settings, arguments))
-    except HirselError as error:
-        print(_printable(str(error)), file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
-    except KeyboardInterrupt:
-        return 1
+    return run_command(_peek, argv)
+
+
+def _peek(argv: list[str]) -> int:
+    arguments = _parser().parse_intermixed_args(argv)
+    settings = _settings(arguments)
+    with open_broker(settings) as broker:
+        lines = _answer(broker, settings, arguments)
+    for line in lines:
+        print(_printable(line))
     return 0
 
 
@@ -57,9 +54,10 @@ def _settings(arguments: argparse.Namespace) -> Settings:
         raise InputError(f"--num is {arguments.num}. Give a number from 1 to {MAX_NUM:,}.")
     settings = load_settings(arguments.dir)
     settings = replace(settings, amqp_url=arguments.amqp_url or settings.amqp_url)
-    if not settings.amqp_url and not os.path.isdir(settings.dir):  # noqa: PTH112 - Path.is_dir can raise
+    marks = (settings.dir / name for name in ("queues.sqlite", "state.sqlite"))
+    if not settings.amqp_url and not any(map(os.path.exists, marks)):  # Path.exists can raise
         raise InputError(
-            f"There is no folder {settings.dir}. Name the crawl's with --dir, or give --amqp-url."
+            f"There are no queues in {settings.dir}. Name the crawl's folder with --dir, or give --amqp-url."
         )
     return replace(settings, exchange=arguments.exchange) if arguments.queue else settings
 
@@ -127,13 +125,6 @@ def _printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)
-
-
-def _print(lines: list[str]) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    with suppress(BrokenPipeError):  # as in `| head`
-        for line in lines:
-            print(_printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 if __name__ == "__main__":

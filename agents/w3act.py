@@ -15,11 +15,12 @@ if not __package__:  # run as a script: the path holds this folder, where it nee
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 
 from shared.documents.kinds import file_name
-from shared.errors import HirselError, InputError
+from shared.errors import InputError
 from shared.jobs import quantities
 from shared.jobs.addresses import read_address
 from shared.jobs.problems import Mistake, shown, suggest
 from shared.settings import load_settings
+from shared.terminal import run_command
 from shared.w3act.client import Refused, Reply, W3act
 from shared.w3act.feed import FREQUENCIES
 from shared.w3act.flags import add_w3act_flags, with_w3act_flags
@@ -83,21 +84,15 @@ ACTIONS: dict[str, Callable[..., Reply]] = {
 
 
 def main(argv: list[str] | None = None) -> int:
+    return run_command(_run, argv)
+
+
+def _run(argv: list[str]) -> int:
     try:
-        flags = _parser().parse_intermixed_args(argv)
-    except SystemExit as finished:
-        return int(finished.code or 0)
-    try:
-        reply = _perform(flags)
+        reply = _perform(_parser().parse_intermixed_args(argv))
     except Refused as refused:
         reply = refused.reply
-    except HirselError as error:
-        print(_printable(str(error)), file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
-    except KeyboardInterrupt:
-        return 1
-    with suppress(BrokenPipeError):  # as in `| head`
-        print(reply.status, _printable(reply.text), sep="\n", flush=True)
+    print(reply.status, _printable(reply.text), sep="\n")
     return 0 if reply.ok else 2 if reply.status in (400, 404, 409) else 1
 
 
@@ -170,9 +165,7 @@ def _timestamp(word: str) -> str:
 
 def _printable(text: str) -> str:
     """W3ACT quotes what curators typed, which must not drive the terminal."""
-    encoding = sys.stdout.encoding or "utf-8"
-    text = _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
-    return text.encode(encoding, "backslashreplace").decode(encoding)
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The `hirsel` command."""
 
-import os
 import sys
 from typing import Annotated
 
@@ -20,12 +19,13 @@ from hirsel.commands import (
     steer,
     why,
 )
-from hirsel.commands.common import printable, warn
+from hirsel.commands.common import warn
 from hirsel.commands.export import export
 from hirsel.commands.feed import drain, feed
 from hirsel.commands.index import index
+from hirsel.commands.inputs import inputs
 from hirsel.commands.limit import app as limit_app
-from shared.errors import HirselError, InputError
+from shared.terminal import run_command
 from shared.version import VERSION
 
 app = typer.Typer(
@@ -41,6 +41,7 @@ app.command()(check.check)
 app.command()(report.report)
 app.command()(why.why)
 steer.add_to(job.app)
+job.app.command()(inputs)
 app.add_typer(job.app, name="job")
 app.add_typer(block.app, name="block")
 app.add_typer(limit_app, name="limit")
@@ -74,11 +75,4 @@ def _before_any_command(
 
 
 def main() -> None:
-    try:
-        app()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
-        sys.exit(1)
-    except (HirselError, OSError) as error:
-        print(printable(str(error)), file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+    sys.exit(run_command(lambda arguments: app(arguments) or 0))

@@ -4,9 +4,9 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from hirsel.commands.common import printable
 from shared.reports.progress import MOST_COUNTED, Progress
 from shared.reports.text import counted, in_bytes, in_time
+from shared.terminal import printable
 
 if TYPE_CHECKING:
     from rich.status import Status

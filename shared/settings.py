@@ -12,6 +12,7 @@ from typing import Any
 from shared.errors import InputError
 from shared.jobs import quantities
 from shared.jobs.problems import Mistake
+from shared.terminal import require_utf8
 from shared.version import VERSION
 
 THEIRS = "shepherd:"  # before a queue's name: the queue that Shepherd's own agent reads
@@ -144,6 +145,7 @@ def load_settings(folder: Path | None = None, environ: Mapping[str, str] = os.en
     if problems:
         raise InputError("\n".join(problems))
     values["dir"] = (folder or values.get("dir") or Path("hirsel-data")).absolute()
+    require_utf8(str(values["dir"]), "The data folder's path", "Rename it, or name another with --dir.")
     return Settings(**values)
 
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hirsel.commands.common import Dir, Json, installation, printable, say, say_json, warn
+from hirsel.commands.common import Dir, Json, installation, say, say_json, warn
 from shared.errors import InputError
+from shared.terminal import printable
 
 if TYPE_CHECKING:
     from shared.services import Services

@@ -1,5 +1,6 @@
 """The operators' scripts, which keep Shepherd's arguments and so parse their own."""
 
+import sys
 from importlib import import_module
 
 import typer
@@ -23,4 +24,5 @@ def _add(app: typer.Typer, name: str, module: str, summary: str) -> None:
 
     @app.command(name, help=summary, context_settings=passing_on)
     def script(context: typer.Context) -> None:
+        sys.argv[0] = context.command_path  # which argparse shows in its usage line
         raise typer.Exit(import_module(module).main(context.args))

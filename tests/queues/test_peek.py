@@ -49,6 +49,7 @@ def test_parked_messages_are_listed_and_requeued(broker, peek):
 
 
 def test_mistakes_exit_2_and_create_nothing(broker, peek):
+    broker.overview(QUEUES)
     assert f"Did you mean {QUEUE!r}" in peek("uris-to-crawk", status=2)
     assert "no queue" in peek("x" * 300, status=2)
     assert "--num" in peek("--num", "0", status=2)
@@ -56,9 +57,10 @@ def test_mistakes_exit_2_and_create_nothing(broker, peek):
     assert not broker.exists("uris-to-crawk")
 
 
-def test_a_missing_folder_is_not_created(tmp_path):
+def test_nothing_is_created_in_a_wrong_folder(tmp_path):
     assert main(["--dir", str(tmp_path / "typo")]) == 2
-    assert not (tmp_path / "typo").exists()
+    assert main(["--dir", str(tmp_path)]) == 2
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_script_names_an_unreachable_broker_in_one_line(tmp_path):
