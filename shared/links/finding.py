@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 MAX_PAGE_BYTES = 32 * 2**20
 MAX_SITEMAP_BYTES = 50 * 2**20  # the sitemap protocol's own limit
 MAX_MANIFEST_BYTES = 2**20
+MAX_JSON_FEED_BYTES = 8 * 2**20
 
 _FORMATS: dict[Format, tuple[Kind, Syntax, int]] = {
     "html": ("html", "html", MAX_PAGE_BYTES),
@@ -29,6 +30,7 @@ _FORMATS: dict[Format, tuple[Kind, Syntax, int]] = {
     "sitemap": ("sitemap", "xml", MAX_SITEMAP_BYTES),
     "text-sitemap": ("sitemap", "text", MAX_SITEMAP_BYTES),
     "feed": ("feed", "xml", MAX_PAGE_BYTES),
+    "json-feed": ("feed", "text", MAX_JSON_FEED_BYTES),
     "xml": ("other", "xml", formats.SNIFF_LENGTH),
 }
 
@@ -131,13 +133,15 @@ def _read_other(found: Found, url: str, form: Format, text: str, encoding: str, 
         add_css(references, text)
     elif form == "manifest":
         listings.add_manifest(references, text)
+    elif form == "json-feed":
+        listings.add_json_feed(references, text)
     elif form == "text-sitemap":
         listings.add_text_sitemap(references, text)
     else:
         add_stylesheet_instructions(found, url, text)
     if form in ("sitemap", "feed"):
         listings.add_xml_listing(references, formats.from_root_element(text), url, is_feed=form == "feed")
-    if form == "feed" and expect_sitemap:
+    if found.kind == "feed" and expect_sitemap:
         hops = references.hops.items()
         references.hops = {reference: Hop.LISTED if hop is Hop.LINK else hop for reference, hop in hops}
     references.resolve_into(found, url, encoding=encoding if form == "css" else "utf-8")

@@ -3,7 +3,9 @@
 import re
 from typing import Literal
 
-Format = Literal["html", "xhtml", "svg", "css", "manifest", "sitemap", "text-sitemap", "feed", "xml"]
+Format = Literal[
+    "html", "xhtml", "svg", "css", "manifest", "sitemap", "text-sitemap", "feed", "json-feed", "xml"
+]
 
 SNIFF_LENGTH = 16 * 1024
 
@@ -13,6 +15,7 @@ _DECLARED: dict[str, Format] = {
     "application/vnd.wap.xhtml+xml": "xhtml",
     "image/svg+xml": "svg",
     "text/css": "css",
+    "application/feed+json": "json-feed",
     "application/manifest+json": "manifest",
 }
 _UNKNOWN = frozenset({"", "unknown/unknown", "application/unknown", "application/x-unknown-content-type"})
@@ -59,6 +62,8 @@ def format_by_name(media_type: str, url: str) -> Format | None:
             return "css"
         if path.endswith((".webmanifest", "manifest.json")):
             return "manifest"
+        if path.endswith("/feed.json"):
+            return "json-feed"
     return _DECLARED.get(media_type)
 
 

@@ -63,15 +63,35 @@ def add_text_sitemap(references: References, text: str) -> None:
 
 
 def add_manifest(references: References, text: str) -> None:
-    try:
-        manifest = json.loads(text)
-    except (ValueError, RecursionError):
-        return
+    manifest = _from_json(text)
     images = [*_objects(manifest, "icons"), *_objects(manifest, "screenshots")]
     images += [icon for shortcut in _objects(manifest, "shortcuts") for icon in _objects(shortcut, "icons")]
     for image in images:
-        if isinstance(image.get("src"), str):
-            references.add(image["src"], Hop.EMBED)
+        _add_members(references, image, Hop.EMBED, "src")
+
+
+def add_json_feed(references: References, text: str) -> None:
+    feed = _from_json(text)
+    _add_members(references, feed, Hop.LINK, "home_page_url", "next_url")
+    _add_members(references, feed, Hop.EMBED, "icon", "favicon")
+    for item in _objects(feed, "items"):
+        _add_members(references, item, Hop.LINK, "url", "external_url")
+        _add_members(references, item, Hop.EMBED, "image", "banner_image")
+        for attachment in _objects(item, "attachments"):
+            _add_members(references, attachment, Hop.EMBED, "url")
+
+
+def _from_json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _add_members(references: References, parent: object, hop: Hop, *keys: str) -> None:
+    for key in keys:
+        if isinstance(parent, dict) and isinstance(reference := parent.get(key), str):
+            references.add(reference, hop)
 
 
 def _objects(parent: object, key: str) -> Iterator[dict[str, Any]]:

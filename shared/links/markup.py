@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from shared.links.elements import URL_ATTRIBUTES, add_css, add_element
+from shared.links.entities import expand_entities
 from shared.links.found import MAX_LINKS, Found, Hop, References
 from shared.links.relations import parse_refresh
 from shared.links.slicing import slices
@@ -16,6 +17,7 @@ from shared.urls import resolve
 MAX_NESTED_DOCUMENTS = 8
 MAX_PARSE_SECONDS = 10
 MAX_TITLE_LENGTH = 1000
+MAX_TEXT_LENGTH = 2**19  # split into words, text takes some thirty times its size
 
 _ALWAYS = "[href],[src],[style*='('],meta,style,title"
 # Each selector is tried on every element, so the rare ones join only if the page has their word.
@@ -42,19 +44,21 @@ _XML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ELEMENT_PREFIX = re.compile(r"<(/?)[\w.-]++:")
 _HREF_PREFIX = re.compile(r"\s[\w.-]++:href(?=\s*=)")
 _EMPTY_RAW_TEXT = re.compile(r"<(script|style|title|textarea|iframe|template)\b([^<>]*)/>")
+_NULS = re.compile("\0+")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 
 
 def read_markup(found: Found, url: str, text: str, encoding: str, *, is_xml: bool, want_text: bool) -> None:
     if is_xml:
         add_stylesheet_instructions(found, url, text)
-        text = _as_html(text)
+        text = _as_html(expand_entities(text))
     document = _Document(found, url, encoding, time.thread_time() + MAX_PARSE_SECONDS, depth=0)
-    texts = []
+    texts, room = [], MAX_TEXT_LENGTH if want_text else 0
     for tree in document.trees(text):
         document.read(tree, depth=0)
-        if want_text:
-            texts.append(_visible_text(tree))
+        if room > 0:
+            texts.append(_visible_text(tree, room))
+            room -= len(texts[-1])
     document.finish()
     found.title = document.title
     found.text = " ".join(filter(None, texts))
@@ -83,6 +87,8 @@ class _Document:
         self._has_refreshed = False
 
     def trees(self, text: str) -> Iterator[LexborHTMLParser]:
+        if "\0" in text:  # the parser keeps a record of each one, as an error
+            text = _NULS.sub("\ufffd", text)
         for markup in slices(text.encode("utf-8", "replace")):
             if time.thread_time() > self._deadline:
                 self._found.note("parse-time-limit")
@@ -166,9 +172,9 @@ def _as_html(xml: str) -> str:
     return _EMPTY_RAW_TEXT.sub(r"<\1\2></\1>", xml)
 
 
-def _visible_text(tree: LexborHTMLParser) -> str:
+def _visible_text(tree: LexborHTMLParser, limit: int) -> str:
     tree.strip_tags(_UNSEEN)
     for block in tree.css(_BLOCKS):
         block.insert_before(" ")
         block.insert_after(" ")
-    return " ".join(tree.text().split())
+    return " ".join(tree.text()[:limit].split())

@@ -7,6 +7,8 @@ import pytest
 import zstandard
 
 from shared.links import Hop, decoded_body, find_links, may_hold_links, media_type
+from shared.links.entities import expand_entities
+from shared.links.markup import MAX_TEXT_LENGTH
 
 PAGE = b'<a href="/a">a</a>' + b" text" * 50
 
@@ -52,6 +54,13 @@ def test_html(markup, expected):
         ("application/xhtml+xml", '<html><script src="a"/><a href="b"/></html>', "E/a L/b"),
         ("image/svg+xml", '<?xml-stylesheet href="a"?><s:svg><s:image x:href="b"/></s:svg>', "E/a E/b"),
         ("application/manifest+json", '{"icons": [{"src": "a"}, 1]}', "E/a"),
+        ("image/svg+xml", '<!DOCTYPE svg [<!ENTITY p "/i/">]><svg><image href="&p;a"/></svg>', "E/i/a"),
+        (
+            "application/feed+json",
+            '{"next_url": "n", "icon": 1, "items": [{"id": "x", "url": "a", "attachments": [{"url": "b"}]}]}',
+            "L/n L/a E/b",
+        ),
+        ("application/feed+json", "[", ""),
         ("", "<html><a href=a>", "L/a"),
         ("text/plain", "<html><a href=a>", ""),
         ("text/xml", "<urlset><url><loc>/a?b&c=1</loc></url><url><loc>/cut", "I/a?b&c=1"),
@@ -69,6 +78,28 @@ def test_headers():
     assert brief(find(PAGE, headers=headers, status=404)) == "R/r E/s,t L/a"
     assert not may_hold_links(200, [("content-type", "image/png")])
     assert media_type([("content-type", "Text/HTML; a=b c")]) == "text/html"
+
+
+@pytest.mark.parametrize(
+    ("declared", "used", "growth"),
+    [
+        pytest.param('<!ENTITY a "xxxx"><!ENTITY a "y">', "&a;&amp;", 1, id="the first declaration counts"),
+        pytest.param('<!ENTITY a "xxxx"><!ENTITY b "&a;&a;">', "&b;", 0, id="nested"),
+        pytest.param('<!ENTITY a SYSTEM "secret.txt">', "&a;", 0, id="external"),
+        pytest.param(f'<!ENTITY a "{"x" * 1025}">', "&a;", 0, id="too long"),
+        pytest.param('<!ENTITY a "xxxx">', "&a;" * 20_000, 10_000, id="too many"),
+    ],
+)
+def test_entities_cannot_inflate_a_document(declared, used, growth):
+    head = f"<!DOCTYPE svg [{declared}]>"
+    assert len(expand_entities(f"{head}<svg>{used}").partition("<svg>")[2]) == len(used) + growth
+
+
+@pytest.mark.parametrize("filler", ["ab ", "\0", "<p>" + "ab " * 40])
+def test_a_huge_page_gives_its_links_and_a_bounded_text(filler):
+    found = find(filler * (2**21 // len(filler)) + "<a href=z>", want_text=True)
+    assert brief(found) == "L/z"
+    assert 0 < len(found.text) < MAX_TEXT_LENGTH + 1000
 
 
 def test_title_and_text():
