@@ -53,11 +53,18 @@ class Rig:
 
         return self.serve(handle, tls=tls)
 
-    def socks(self, port):
+    def socks(self, port, login=None):
+        """`login` is the bytes of SOCKS 5's user and password that it insists on."""
+
         async def handle(reader, writer):
             hello = await reader.read(999)
             if hello[0] == 5:
-                writer.write(b"\5\0")
+                writer.write(b"\5\2" if login else b"\5\0")
+                if login:
+                    is_known = await reader.read(999) == login
+                    writer.write(b"\1\0" if is_known else b"\1\1")
+                    if not is_known:
+                        return
                 await reader.read(999)
             writer.write(b"\5\0\0\1" + bytes(6) if hello[0] == 5 else b"\0\x5a" + bytes(6))
             await relay(reader, writer, port)

@@ -185,3 +185,25 @@ def test_socks(rig, tls, scheme):
     port = rig.site(PAGE, tls=tls)
     got = rig.fetch(local(port, "https"), proxy=local(rig.socks(port), scheme), proxy_headers=META)
     assert [got.request] == rig.heard and got.address is None
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks5h"])
+def test_socks_credentials(rig, scheme):
+    port = rig.site(PAGE)
+    address = f"127.0.0.1:{rig.socks(port, login=bytes([1, 3]) + b'u@x' + bytes([4]) + b'p:/w')}"
+    got = rig.fetch(local(port), proxy=f"{scheme}://u%40x:p%3A%2Fw@{address}")
+    assert [got.request] == rig.heard and b"Authorization" not in got.request
+    refused = failure(rig, local(port), proxy=f"{scheme}://u%40x:hunter2@{address}")
+    assert refused.code == -2 and "authentication" in refused.reason and "hunter2" not in refused.reason
+    assert len(rig.heard) == 1
+
+
+def test_a_dead_address_gives_way_to_the_next_which_is_then_remembered(rig, monkeypatch):
+    port = rig.site(b"HTTP/1.0 200 OK\r\n\r\n")
+    answers = [(socket.AF_INET, 0, 0, "", (address, 0)) for address in ("127.0.0.2", "127.0.0.1")]
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: answers)
+    with socket.socket() as first:
+        first.bind(("127.0.0.2", port))
+        assert rig.fetch(f"http://site.test:{port}/").address == "127.0.0.1"
+        first.listen()  # were it tried again, it would now accept and never answer
+        assert rig.fetch(f"http://site.test:{port}/").address == "127.0.0.1"
