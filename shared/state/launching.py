@@ -71,6 +71,12 @@ def add_seeds(tx: Tx, launch_id: int, given: Sequence[model.Seed]) -> list[int]:
     return again
 
 
+def inputs_of(tx: Tx, launch_id: int) -> dict[str, bytes]:
+    """The launch's copies of the files that it was made from, by name."""
+    rows = tx.all("SELECT name, content FROM inputs WHERE launch_id = :id ORDER BY name", id=launch_id)
+    return {row.name: bytes(row.content) for row in rows}
+
+
 def _create(tx: Tx, job: Job, name: str, number: int) -> int:
     duration = job.settings.job_limits.max_duration
     # With the time in it, a job that is deleted and made again never writes among the WARCs that it kept.
