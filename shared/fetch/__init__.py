@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from shared.fetch.cookies import Cookie, Jar, domains_of
 from shared.fetch.exchange import Exchange
 from shared.fetch.failure import FetchError
-from shared.fetch.guard import literal_address, range_of, refusal
+from shared.fetch.guard import fixed_address, range_of, refusal
 from shared.fetch.headers import Headers, retry_after
 from shared.fetch.request import Request
 
@@ -31,7 +31,7 @@ __all__ = [
     "Jar",
     "Request",
     "domains_of",
-    "literal_address",
+    "fixed_address",
     "range_of",
     "refusal",
     "retry_after",

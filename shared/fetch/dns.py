@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from shared import urls
 from shared.errors import TransientError
 from shared.fetch.failure import DNS_FAILED, FetchError, raise_if_our_own
-from shared.fetch.guard import literal_address
+from shared.fetch.guard import fixed_address
 from shared.fetch.memo import Memo
 
 KEEP_ANSWERS = 300.0
@@ -25,12 +25,11 @@ Answer = list[str] | OSError
 
 def known_addresses(host: str, resolve: Mapping[str, str]) -> list[str] | None:
     """The addresses of a host that needs no look-up."""
-    if resolve and (given := resolve.get(host) or resolve.get(host.removesuffix("."))):
-        return [literal_address(given) or given]
-    literal = literal_address(host)
-    if literal is None:
+    address = fixed_address(host, resolve)
+    if address is None:
         return None
-    return [literal, "::1"] if "localhost" in host else [literal]
+    is_localhost = "localhost" in host and host.removesuffix(".") not in resolve
+    return [address, "::1"] if is_localhost else [address]
 
 
 class Resolver:

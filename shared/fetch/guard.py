@@ -1,6 +1,6 @@
 """Which addresses a crawl may connect to. Pure: nothing here looks a name up."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
 
@@ -29,6 +29,12 @@ def literal_address(host: str) -> str | None:
         return str(ip_address(name.strip("[]")))
     except ValueError:
         return None
+
+
+def fixed_address(host: str, resolve: Mapping[str, str]) -> str | None:
+    """The address that a job's `resolve` gives the host, or else that it stands for."""
+    given = resolve.get(host) or resolve.get(host.removesuffix("."))
+    return (literal_address(given) or given) if given else literal_address(host)
 
 
 def range_of(address: str) -> tuple[str, ...]:

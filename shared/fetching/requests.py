@@ -67,9 +67,10 @@ def request_for(
 
 def _referrer(task: Task) -> str | None:
     """As a browser sends it by default: whole to the same origin, else the origin, and never out of HTTPS."""
-    if not task.via or not task.path.endswith(("L", "E")):
+    if not task.via or not task.path.rstrip("R").endswith(("L", "E")):
         return None
-    source, target = split(task.via), split(task.url)
+    # After a redirect the page is no longer known. The URL that it named is most often on its own site.
+    source, target = split(task.extra.chain[0] if task.extra.chain else task.via), split(task.url)
     if source.scheme == "https" and target.scheme == "http":
         return None
     return source.origin + (source.target if source.origin == target.origin else "/")

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from shared.errors import TransientError
-from shared.fetch import Client, Exchange, FetchError, Jar, literal_address, range_of, retry_after
+from shared.fetch import Client, Exchange, FetchError, Jar, fixed_address, range_of, retry_after
 from shared.fetching import judging
 from shared.fetching.recorder import Delivery
 from shared.fetching.requests import request_for
@@ -162,7 +162,7 @@ class Visit:
         """Decided by the seed's first address and then kept, so that a name cannot later be turned inwards."""
         if seed.opened is None:
             host, settings = split(seed.url).host, seed.settings
-            if address := settings.resolve.get(host) or literal_address(host):
+            if address := fixed_address(host, settings.resolve):
                 return list(range_of(address))
             if proxy_for(settings, seed.url, seed.url):
                 return []

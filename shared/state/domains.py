@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, structs
 
-from shared.fetch import literal_address, range_of
+from shared.fetch import fixed_address, range_of
 from shared.jobs import model
 from shared.jobs.model import DomainCrawl
 from shared.links import Hop
@@ -191,7 +191,7 @@ def _ranges_of(seed: Seed) -> set[str]:
     if seed.opened is not None:
         return set(seed.opened.split())
     host = split(seed.url).host
-    address = seed.settings.resolve.get(host) or literal_address(host)
+    address = fixed_address(host, seed.settings.resolve)
     return set(range_of(address)) if address else set()
 
 

@@ -6,7 +6,7 @@ An origin is `idle` with nothing to lease, or `ready`. One that has work but mus
 
 from collections.abc import Collection, Mapping
 
-from shared.fetch import literal_address
+from shared.fetch import fixed_address
 from shared.jobs.model import SeedSettings
 from shared.state.database import FRONTIER, Tx
 from shared.urls import split
@@ -39,7 +39,7 @@ def ids_for(tx: Tx, launch_id: int, wanted: Mapping[str, SeedSettings]) -> dict[
                 "origin": origin,
                 "host": host,
                 "token": tokens[host],
-                "address": wanted[origin].resolve.get(host) or literal_address(host),
+                "address": fixed_address(host, wanted[origin].resolve),
             }
             for origin, host in hosts.items()
         ]
