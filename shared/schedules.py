@@ -14,7 +14,7 @@ from cronsim import CronSim
 from shared.jobs.model import Schedule
 
 GRACE = 3600  # a slot this long before a job was first seen still counts
-MAX_COUNTED = 10_000  # missed cron slots are counted one by one, so only this far
+MAX_COUNTED = 200  # missed cron slots are counted one by one, while other writers wait
 
 _FREQUENCIES = {
     "DAILY": ("DAYS", 1),
@@ -50,8 +50,12 @@ def due(
     last_started: float | None,
     last_ended: float | None,
     running: bool,
+    expected_since: float = -math.inf,
 ) -> Due:
-    """Whether to launch now. Pass a stalled launch as not running, so that it blocks nothing."""
+    """Whether to launch now. Pass a stalled launch as not running, so that it blocks nothing.
+
+    A slot before `expected_since` may still be launched, but is never counted as missed.
+    """
     if not schedule.enabled:
         return Due(None, 0, "the schedule is turned off")
     if schedule.time_unit and schedule.timing == "AFTER_PREVIOUS_JOB_FINISHED":
@@ -74,8 +78,14 @@ def due(
     was_running = last_started is not None and last_started <= slot < _or_never(last_ended)
     if schedule.overlap == "skip" and (running or was_running):
         return Due(None, 0, f"skipped {_shown(schedule, slot)}: the previous launch was still running")
-    missed = slots.count_between(since, slot)
-    return Due(slot, missed, f"due at {_shown(schedule, slot)}" + (f", {missed} missed" if missed else ""))
+    missed = slots.count_between(max(since, min(expected_since, slot) - _INSTANT), slot)
+    passed_over = f", {at_least(missed)}{missed} missed" if missed else ""
+    return Due(slot, missed, f"due at {_shown(schedule, slot)}{passed_over}")
+
+
+def at_least(missed: int) -> str:
+    """The words that go before a count which may have been cut short."""
+    return "at least " if missed == MAX_COUNTED else ""
 
 
 def next_times(schedule: Schedule, after: float, count: int) -> list[float]:

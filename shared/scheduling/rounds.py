@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from shared.errors import InputError, TransientError
 from shared.jobs.model import Job, Schedule
-from shared.schedules import launch_name
+from shared.schedules import at_least, launch_name
 from shared.scheduling import ledger
 from shared.scheduling.ledger import Standing
 from shared.scheduling.outside import Outside
@@ -209,7 +209,8 @@ def _foreseen(job: Job, verdict: Verdict) -> Event:
 def _note_missed(tx: Tx, known: Standing, verdict: Verdict, now: float) -> None:
     """One row stands for the whole run of them."""
     if verdict.slot is not None and verdict.missed:
-        what = "missed" if verdict.missed == 1 else f"missed, with {verdict.missed - 1:,} more after it"
+        more = f"{at_least(verdict.missed)}{verdict.missed - 1:,}"
+        what = "missed" if verdict.missed == 1 else f"missed, with {more} more after it"
     elif verdict.slot is None and known.schedule.end is not None and known.schedule.end < now:
         what = "missed, and the schedule has since ended"
     else:

@@ -53,6 +53,7 @@ def judge(tx: Tx, standing: Standing, now: float, patience: float) -> Verdict:
         last_started=started,
         last_ended=ended,
         running=running,
+        expected_since=standing.changed_at,
     )
     # The rule names no slot when it skips one, so it is first asked as though nothing were ever skipped.
     slot, missed, reason = ask(replace(schedule, overlap="replace"), now)

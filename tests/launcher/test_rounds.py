@@ -122,6 +122,16 @@ def test_a_schedule_that_is_turned_on_again_owes_nothing(launcher):
     assert "missed" not in launcher.at("2020-04-02 09:00")
 
 
+def test_a_new_or_changed_schedule_has_missed_nothing(launcher):
+    launcher.job("news", "*/5 * * * *")
+    assert "(due at 2020-03-01 09:00 UTC)" in launcher.at("2020-03-01 09:02")
+    launcher.job("news", "*/10 * * * *")
+    assert "(due at 2020-03-01 15:00 UTC)" in launcher.at("2020-03-01 15:00")
+    assert "(due at 2020-03-01 15:30 UTC, 2 missed)" in launcher.at("2020-03-01 15:30")
+    assert "at least 200 missed" in launcher.at("2020-04-01 15:30")
+    assert any("with at least 199 more" in each.reason for each in launcher.missed())
+
+
 def test_a_slot_that_was_missed_before_the_schedule_ended_is_still_reported(launcher):
     launcher.job("news", {"cron": DAILY, "end": "2020-03-01"})
     launcher.at("2020-03-01 08:00")
@@ -217,6 +227,8 @@ def test_named_files_and_now(launcher):
         (["jbos"], "no file or folder"),
         (["x" * 5000], "cannot be read"),
         ([".", "-t", "soon"], "--timestamp"),
+        ([".", "-t", "0001-01-01"], "1970 to 8999"),
+        ([".", "-t", "9999-12-31 23:59"], "1970 to 8999"),
         (["-d", "h3"], "needs a queue"),
         (["-f", "dayly"], "Did you mean 'daily'"),
         (["--w3act"], "needs an account"),
