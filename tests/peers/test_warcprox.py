@@ -1,20 +1,24 @@
 """What a real warcprox makes of `warcprox_meta`.
 
-It does not permit fetches from its own machine, and has no option that would. So it fetches nothing here:
-these are the answers that it gives by itself, before it would connect to a site.
+It does not fetch from localhost. On loopback we see only the answers that it gives by itself; for a crawl that it
+records, the site is given an ordinary address in a network namespace that has no way out.
 """
 
 import http.client
 import json
+import sys
 from contextlib import closing, suppress
 
 import pytest
 
+from tests.peers.crawl_through_warcprox import SITE
 from tests.peers.programs import free_port, installed, serving
+from tests.support.running import ROOT
 from tests.support.waiting import eventually
 from tests.support.web import links
 
-pytestmark = [pytest.mark.peers, pytest.mark.parametrize("scheme", ["http", "https"])]
+pytestmark = pytest.mark.peers
+both_schemes = pytest.mark.parametrize("scheme", ["http", "https"])
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +53,7 @@ def proxied(site, scheme, port, meta):
     return {"url": url, "proxy": f"127.0.0.1:{port}", "ignore_robots": True, "warcprox_meta": meta}
 
 
+@both_schemes
 def test_420_ends_its_seed_as_limit_while_others_go_on(laptop, web, port, scheme):
     spent, other = web.site(), web.site()
     other.page("/", links(*other.pages("/a", "/b")))
@@ -63,6 +68,7 @@ def test_420_ends_its_seed_as_limit_while_others_go_on(laptop, web, port, scheme
     assert not spent.hits
 
 
+@both_schemes
 def test_blocks_and_soft_limits_refuse_a_url_without_a_capture(laptop, web, port, scheme):
     blocked, slowed = web.site(), web.site()
     bucket = f"soft-{scheme}"
@@ -77,3 +83,13 @@ def test_blocks_and_soft_limits_refuse_a_url_without_a_capture(laptop, web, port
     assert [logged[seed["url"]] for seed in seeds] == [-5002, -5003]
     assert not any(archive.of(seed["url"]) for seed in seeds)
     assert not blocked.hits + slowed.hits
+
+
+def test_it_records_a_crawl_under_its_prefix_until_its_limit(laptop):
+    # warcprox finds its own address by way of a default route. This one leads nowhere.
+    network = f"ip link set lo up && ip address add {SITE}/32 dev lo && ip route add default dev lo"
+    inside = f'{network} && cd "$0" && exec "$@"'
+    script = (sys.executable, "-m", "tests.peers.crawl_through_warcprox", laptop.folder)
+    installed("warcprox/bin/warcprox")
+    with laptop.program("unshare", "--map-root-user", "--net", "sh", "-c", inside, ROOT, *script) as check:
+        assert check.wait(280) == 0, laptop.output_of(check)

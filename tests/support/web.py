@@ -144,10 +144,10 @@ class Web:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
 
-    def site(self, tls: ssl.SSLContext | None = None) -> Site:
+    def site(self, tls: ssl.SSLContext | None = None, host: str | None = None) -> Site:
         block, number = divmod(self._count, 250)
         self._count += 1
-        site = Site(f"{self._network}.{block}.{number + 1}")
+        site = Site(host or f"{self._network}.{block}.{number + 1}")
         start = asyncio.start_server(site.serve, site.host, 0, ssl=tls)
         self._servers.append(asyncio.run_coroutine_threadsafe(start, self._loop).result())
         site.port = self._servers[-1].sockets[0].getsockname()[1]

@@ -1,0 +1,51 @@
+"""Run by test_warcprox.py, inside a network namespace in which SITE is a host of our own."""
+
+import ssl
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import trustme
+
+from shared.settings import Settings
+from tests.peers.programs import free_port, installed, serving
+from tests.support.archive import read_warc
+from tests.support.running import Hirsel
+from tests.support.waiting import eventually
+from tests.support.web import Web, links
+
+SITE = "192.0.2.10"
+
+
+def check(folder, web):
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    trustme.CA().issue_cert(SITE).configure_cert(tls)
+    sites = web.site(host=SITE), web.site(tls, host=SITE)
+    for site in sites:
+        # warcprox brings its counts up to date only twice a minute, so the sites must outlast that.
+        site.page("/", links(*site.pages(*(f"/{n}" for n in range(500)))))
+    hirsel, port, theirs = Hirsel(Settings(dir=folder / "data"), folder), free_port(), folder / "warcprox"
+    theirs.mkdir()
+    meta = {"warc-prefix": "flock", "stats": {"buckets": ["job"]}, "limits": {"job/total/urls": 5}}
+    job = hirsel.job([site.url() for site in sites], proxy=f"127.0.0.1:{port}", warcprox_meta=meta, delay=0.2)
+    command = [installed("warcprox/bin/warcprox"), "-b", "127.0.0.1", "-p", port, "--rollover-idle-time", 1]
+
+    def recorded():
+        records = (record for path in theirs.glob("flock-*.warc.gz") for record in read_warc(path))
+        return {record.url for record in records if record.type in ("response", "revisit")}
+
+    with serving([*command, "--gzip", "--dir", theirs], theirs, port):
+        hirsel.run("crawl", job, timeout=150)
+        asked = {site.url(hit.target) for site in sites for hit in site.hits}
+        eventually(lambda: recorded() == asked, 100)
+
+    assert hirsel.outcomes() == ["limit", "limit"]
+    assert {record.url for record in hirsel.archive().records if record.type == "response"} == asked
+    for site in sites:
+        assert 2 <= len(site.hits) < 500
+        assert not any("warcprox-meta" in hit.headers for hit in site.hits)
+
+
+if __name__ == "__main__":
+    with closing(Web()) as sites:
+        check(Path(sys.argv[1]), sites)
