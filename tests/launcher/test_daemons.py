@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.quickly import PATIENCE, patiently, querying, run_here
 from tests.support.running import ROOT
 from tests.support.waiting import eventually
 
@@ -58,9 +59,9 @@ def test_cron_launches_a_due_job_exactly_once(laptop, cron, web, tmp_path):
             children = Path(f"/proc/{daemon.pid}/task/{daemon.pid}/children")
             return log.exists() and log.read_text() and not children.read_text()
 
-        eventually(has_run, 100)
+        eventually(has_run, 60 + PATIENCE)
     assert log.read_text().count("job: started launch") == 1, log.read_text()
-    assert "next due" in laptop.run("launch", jobs).stdout
+    assert "next due" in run_here(laptop, "launch", jobs).stdout
     assert len(laptop.query("SELECT id FROM launches")) == 1
 
 
@@ -71,11 +72,12 @@ def test_serve_launches_a_file_that_is_dropped_into_its_folder(laptop, web, tmp_
     jobs.mkdir()
     (jobs / "broken.yaml").write_text("seeds: [")
     with laptop.started("serve", "--port", 0, "--no-replay", "--jobs", jobs) as server:
-        eventually(lambda: "broken.yaml" in laptop.output_of(server)[1], 60)
+        patiently(lambda: "broken.yaml" in laptop.output_of(server)[1])
         laptop.job([site.url()], schedule="every 1 day").rename(jobs / "job.yaml")
-        eventually(lambda: laptop.query("SELECT id FROM launches WHERE state = 'finished'"), 60)
+        with querying(laptop) as query:
+            patiently(lambda: query("SELECT id FROM launches WHERE state = 'finished'"))
         server.terminate()
-        assert server.wait(30) == 0
+        assert server.wait(PATIENCE) == 0
     said, warned = laptop.output_of(server)
     assert "job: started launch 1" in said
     assert warned.count("broken.yaml") == 1

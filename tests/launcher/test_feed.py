@@ -8,8 +8,8 @@ import pytest
 from shared.errors import TransientError
 from shared.queues import open_broker
 from shared.scheduling import rounds
+from tests.support.quickly import patiently
 from tests.support.w3act import PASSWORD, USER, StandIn
-from tests.support.waiting import eventually
 
 START = 1_580_461_200  # 2020-01-31 09:00 UTC
 FIRST, SECOND, OTHER = (f"http://127.0.0.1:9/{path}/" for path in ("a", "b", "c"))
@@ -26,7 +26,7 @@ def w3act(web):
 
 def messages(settings, queue, count):
     with open_broker(settings) as broker:
-        eventually(lambda: broker.depth(queue) == count)
+        patiently(lambda: broker.depth(queue) == count)
         return [json.loads(body) for body in broker.peek(queue, 100)]
 
 

@@ -3,7 +3,7 @@
 import json
 
 from shared.services import open_services
-from tests.support.waiting import eventually
+from tests.support.quickly import patiently, querying, run_here, team
 from tests.support.web import links
 
 
@@ -34,22 +34,22 @@ def test_requests_are_crawled_and_a_crawl_id_remembers(hirsel, web):
         cookie="a=1; b=2",
         attrs={"n": 1},
     )
-    hirsel.run("feed", first, request(large.url(), "few", maxdepth=2, domain_max_pages=3))
+    run_here(hirsel, "feed", first, request(large.url(), "few", maxdepth=2, domain_max_pages=3))
 
     def finished(requests):
-        return len(hirsel.query("SELECT 1 FROM crawl_requests")) == requests and not hirsel.query(
+        return len(query("SELECT 1 FROM crawl_requests")) == requests and not query(
             "SELECT 1 FROM launches WHERE ended_at IS NULL"
         )
 
-    with hirsel.started("serve", "--port", "0", "--no-replay"), open_services(hirsel.settings) as services:
-        eventually(lambda: finished(2), 90)
+    with team(hirsel), querying(hirsel) as query, open_services(hirsel.settings) as services:
+        patiently(lambda: finished(2))
         assert pages_asked(site) == ["/", "/a", "/i.png"]
         assert {(hit.headers["user-agent"], hit.headers["cookie"]) for hit in site.hits} == {
             ("Collie/1", "a=1; b=2")
         }
         assert "cookie" not in other.hits[-1].headers
         assert (pages_asked(other), barred.hits, pages_asked(large)) == (["/"], [], ["/", "/a", "/b"])
-        assert hirsel.query("SELECT priority FROM urls WHERE url = :url", url=site.url("/a"))[0][0] == 70
+        assert query("SELECT priority FROM urls WHERE url = :url", url=site.url("/a"))[0][0] == 70
 
         bad, more = (
             request(site.url(), "c", maxdepth=9),
@@ -57,11 +57,11 @@ def test_requests_are_crawled_and_a_crawl_id_remembers(hirsel, web):
         )
         info = json.dumps({"action": "info", "uuid": "u", "appid": "farm", "spiderid": "link"})
         services.broker.publish("uris-to-crawl", [each.encode() for each in (first, bad, more, info)])
-        eventually(lambda: finished(3), 90)
+        patiently(lambda: finished(3))
         assert pages_asked(site) == ["/", "/a", "/i.png", "/new", "/newer"]
-        (parked,) = eventually(lambda: services.broker.parked("uris-to-crawl", 5))
+        (parked,) = patiently(lambda: services.broker.parked("uris-to-crawl", 5))
         assert "maxdepth" in parked.reason
-        (reply,) = eventually(lambda: services.broker.peek("crawl-replies", 5))
+        (reply,) = patiently(lambda: services.broker.peek("crawl-replies", 5))
         assert json.loads(reply)["uuid"] == "u"
         items = [json.loads(body) for body in services.broker.peek("crawled-items", 50)]
 
@@ -73,8 +73,8 @@ def test_requests_are_crawled_and_a_crawl_id_remembers(hirsel, web):
         site.url("/new"): ("farm", 2),
         site.url("/newer"): ("farm", 2),
     }
-    assert "domain_max_pages" in hirsel.run("why", "few", large.url("/f")).stdout
-    hirsel.run("export", "c", "-o", "c.jsonl")
+    assert "domain_max_pages" in run_here(hirsel, "why", "few", large.url("/f")).stdout
+    run_here(hirsel, "export", "c", "-o", "c.jsonl")
     exported = map(json.loads, (hirsel.folder / "c.jsonl").read_text().splitlines())
     assert {item["url"]: item for item in exported if item["url"] != site.url("/i.png")} == ours
 
@@ -82,11 +82,11 @@ def test_requests_are_crawled_and_a_crawl_id_remembers(hirsel, web):
 def test_feed_names_each_bad_line_and_sends_nothing(laptop):
     good = request("http://farm.test/", "c")
     (laptop.folder / "requests.jsonl").write_text(f"{good}\n\n{request('farm', 'c')}\n{{\n")
-    refusal = laptop.run("feed", "requests.jsonl", status=2).stderr
+    refusal = run_here(laptop, "feed", "requests.jsonl", status=2).stderr
     assert [line.partition(": ")[0] for line in refusal.splitlines()] == [
         "requests.jsonl:3",
         "requests.jsonl:4",
     ]
     with open_services(laptop.settings) as services:
         assert services.broker.depth("crawl-requests") == 0
-    assert "agents' work" in laptop.run("drain", "uris-to-crawl", status=2).stderr
+    assert "agents' work" in run_here(laptop, "drain", "uris-to-crawl", status=2).stderr

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -5,6 +6,8 @@ from sys import executable
 
 import pytest
 from uv import find_uv_bin
+
+from shared.spiders.kinds import installed
 
 
 @pytest.fixture(scope="session")
@@ -17,3 +20,16 @@ def flock_spiders(tmp_path_factory):
     subprocess.run([*install, *offline, source], check=True)
     shutil.rmtree(source)
     return folder / "installed"
+
+
+@pytest.fixture
+def equip(flock_spiders, monkeypatch):
+    """Gives an installation the sample package, for commands in this process and in others."""
+
+    def equip(hirsel):
+        hirsel.env["PYTHONPATH"] += f"{os.pathsep}{flock_spiders}"
+
+    monkeypatch.syspath_prepend(flock_spiders)
+    installed.cache_clear()
+    yield equip
+    installed.cache_clear()

@@ -9,7 +9,7 @@ from shared.errors import TransientError
 from shared.services import open_services
 from shared.spiders.parsing import Parsing
 from shared.spiders.results import MAX_QUEUED_BODY
-from tests.support.waiting import eventually
+from tests.support.quickly import patiently, querying, run_here, team
 from tests.support.web import links
 
 
@@ -17,8 +17,13 @@ def test_pages_reach_the_queue_even_if_the_broker_fails_first(laptop, web, monke
     site = web.site()
     site.page("/", links("/big.txt", "/gone") + f'<img src="{site.images("/a.png")[0]}">')
     site.file("/big.txt", "\x01" * (MAX_QUEUED_BODY + 1), "text/plain")
-    laptop.crawl([site.url()], results_queue="pages", attrs={"k": 1})
-    laptop.crawl([site.url("/a.png")], name="plain")
+    jobs = (
+        laptop.job([site.url()], results_queue="pages", attrs={"k": 1}),
+        laptop.job([site.url("/a.png")], "plain"),
+    )
+    run_here(laptop, "launch", *jobs)
+    with team(laptop), querying(laptop) as query:
+        patiently(lambda: not query("SELECT 1 FROM launches WHERE ended_at IS NULL"))
 
     with open_services(laptop.settings) as services:
         items = {item["url"]: item for item in map(json.loads, services.broker.peek("pages", 10))}
@@ -49,12 +54,12 @@ def test_a_killed_crawl_loses_no_item_and_resumes_though_its_job_has_changed(lap
     site.page("/", links(*paths))
     with open_services(laptop.settings) as services:
         with laptop.started("crawl", laptop.job([site.url()], results_queue="pages")):
-            eventually(lambda: services.broker.depth("pages") > 5, 60)
+            patiently(lambda: services.broker.depth("pages") > 5)
         if not laptop.query("SELECT 1 FROM launches WHERE ended_at IS NOT NULL"):
             laptop.crawl([site.url()])
         urls = {json.loads(body)["url"] for body in services.broker.peek("pages", 1000)}
     assert urls == {site.url(path) for path in ("/", *paths)}
-    laptop.run("job", "delete", "job")
+    run_here(laptop, "job", "delete", "job")
     assert laptop.query("SELECT 1 FROM parses") == []
 
 
