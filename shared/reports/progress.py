@@ -2,10 +2,15 @@
 
 from msgspec import Struct
 
+from shared.reports.wording import in_time
+from shared.rules.politeness import LONGEST_SLEEP
 from shared.state import launches
 from shared.state.database import Tx
+from shared.state.launches import Launch
 
 MOST_COUNTED = 20_000
+
+_BUSY_HOSTS = "origins o JOIN tokens t ON t.name = o.token WHERE o.launch_id = :id AND o.state <> 'idle'"
 
 
 class Progress(Struct):
@@ -28,10 +33,39 @@ def progress_of(tx: Tx, launch_id: int) -> Progress:
         id=launch_id,
         most=MOST_COUNTED,
     )
+    trouble = _long_rest(tx, launch) or _next_retry(tx, launch_id)
+    return Progress(launch.state, launch.items, launch.bytes, waiting, trouble)
+
+
+def _long_rest(tx: Tx, launch: Launch) -> str | None:
+    """The rest that ends first, if every host with work left is resting."""
+    soon = tx.now + LONGEST_SLEEP
+    if tx.value(f"SELECT 1 FROM {_BUSY_HOSTS} AND t.next_at <= :soon LIMIT 1", id=launch.id, soon=soon):
+        return None
+    rest = tx.one(
+        f"""SELECT o.host, o.failures, o.trouble, o.crawl_delay, t.answered_at, t.next_at
+            FROM {_BUSY_HOSTS} ORDER BY t.next_at LIMIT 1""",
+        id=launch.id,
+    )
+    if rest is None:
+        return None
+    if rest.answered_at < launch.started_at:
+        cause = "a rest left by an earlier launch"
+    elif rest.failures and rest.trouble:
+        cause = f"a rest because {rest.trouble}"
+    elif rest.crawl_delay and rest.crawl_delay >= rest.next_at - rest.answered_at - 1:
+        cause = f"its Crawl-delay of {rest.crawl_delay:g} s"
+    else:
+        cause = "the rest between requests"
+    return f"waiting {in_time(max(0, rest.next_at - tx.now))} for {rest.host}: {cause}"
+
+
+def _next_retry(tx: Tx, launch_id: int) -> str | None:
     retry = tx.one(
         """SELECT url, reason, not_before FROM urls WHERE launch_id = :id AND state = 'deferred'
            ORDER BY not_before LIMIT 1""",
         id=launch_id,
     )
-    trouble = retry and f"retrying {retry.url} in {max(0, retry.not_before - tx.now):.0f} s: {retry.reason}"
-    return Progress(launch.state, launch.items, launch.bytes, waiting, trouble or None)
+    if retry is None:
+        return None
+    return f"retrying {retry.url} in {max(0, retry.not_before - tx.now):.0f} s: {retry.reason}"

@@ -177,5 +177,7 @@ def _count_pages(pages: Pages, group: Any) -> None:
     elif (state == "failed" and group.has_answered) or (state == "fetched" and status >= 500):
         pages.lost += urls
         pages.loss = group.reason if state == "failed" else f"status {status}"
+    elif state == "fetched" and status in (404, 410):
+        pages.missing += urls
     elif group.sort == "fresh" or (state == "fetched" and (status < 300 or status == 304)):
         pages.given += urls

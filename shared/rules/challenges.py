@@ -25,6 +25,7 @@ _HINTS = (
     b"captcha", b"challenge", b"incapsula", b"_cf_chl", b"sec-cpt", b"bm-verify", b"human", b"robot?",
     b"a robot", b"your browser", b"just a moment", b"attention required", b"access denied", b"interruption",
     b"security check", b"ddos", b"unusual traffic", b"a bot", b"and cookies to continue",
+    b"blocked", b"banned",
 )  # fmt: skip
 _MARKS = {
     "Cloudflare": r"_cf_chl_|cf-browser-verification|cf-challenge|challenge-platform/\S{0,40}orchestrate",
@@ -47,6 +48,7 @@ _DEMAND = (
     r"|checking (if the site connection is secure|your browser)|are you a (human|robot)\?"
     r"|enable javascript and cookies to continue|(complete|solve) the (security check|captcha|challenge)"
     r"|unusual traffic from your|made us think you were a bot"
+    r"|(your ip( address)? (has been|is|was)|you have been) (blocked|banned)"
 )
 _WIDGET = r"g-recaptcha|h-captcha|cf-turnstile|(src|name|action)=\"[^\"]{0,100}captcha"
 _CHALLENGE_URL = re.compile(

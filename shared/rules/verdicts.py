@@ -25,6 +25,7 @@ class Pages(Struct):
     challenged: int = 0  # some of the refused
     forbidden: int = 0  # by robots.txt
     lost: int = 0  # to errors of the server's or the network's
+    missing: int = 0  # answered 404 or 410
     refusal: str | None = None  # an example
     loss: str | None = None  # an example
 
@@ -141,6 +142,7 @@ def _blemishes(seen: Evidence) -> str | None:
     counts = {
         "refused": seen.pages.refused,
         "failed": seen.pages.lost,
+        "not found": seen.pages.missing,
         "forbidden by robots.txt": seen.pages.forbidden,
         "cut short": seen.cut,
     }

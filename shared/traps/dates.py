@@ -28,22 +28,34 @@ _DAY_IN_URL = re.compile(
 )
 _NAME = rf"(?:{MONTH_NAME}|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
+_CLOCK = r"\d\d?:\d\d:\d\d(?:\.\d+)?z?"
 _IN_TEXT = re.compile(
-    rf"\b(?:\d{{4}}-\d\d(?:-\d\d)?|\d\d?[/.]\d\d?[/.]\d{{4}}|\d\d?:\d\d:\d\d|week \d\d?|(?:19|2[01])\d\d"
-    rf"|(?:{_DAY} )?{_NAME}(?: {_DAY}(?![.:]\d))?)\b"
+    rf"\b(?:\d{{4}}-\d\d(?:-\d\d(?:t{_CLOCK})?)?|\d\d?[/.]\d\d?[/.]\d{{4}}|{_CLOCK}|week \d\d?"
+    rf"|(?:19|2[01])\d\d|(?:{_DAY} )?{_NAME}(?: {_DAY}(?![.:]\d))?)\b"
 )
+_HEADING = re.compile(rf"\b(?P<month>{MONTH_NAME}),? {_YEAR}\b")
 
 
 def month_in(target: str) -> int | None:
     """The month that a lower-case path and query name, counted from the year 0."""
     for form in _IN_URL:
         if found := form.search(target):
-            month = found.groupdict().get("month", "1")
-            return int(found["year"]) * 12 + (int(month) - 1 if month.isdigit() else _MONTHS.index(month[:3]))
+            return _counted(found)
     if found := _EPOCH_SECONDS.search(target):
         day = date.fromordinal(date(1970, 1, 1).toordinal() + int(found[1]) // 86_400)
         return day.year * 12 + day.month - 1
     return None
+
+
+def month_shown(text: str) -> int | None:
+    """The first that lower-case text names with its year, for calendars whose URLs only count their pages."""
+    found = _HEADING.search(text)
+    return _counted(found) if found else None
+
+
+def _counted(found: re.Match[str]) -> int:
+    month = found.groupdict().get("month", "1")
+    return int(found["year"]) * 12 + (int(month) - 1 if month.isdigit() else _MONTHS.index(month[:3]))
 
 
 def names_a_day(target: str) -> bool:

@@ -14,6 +14,7 @@ MAX_EXAMPLES = 3
 MAX_EXAMPLE_LENGTH = 500
 # Barren pages that are put up with. A lost page is worse than a wasted request.
 SESSION_PATIENCE = 2
+FILE_PATIENCE = 4  # if the page was sent in place of a file
 FACET_PATIENCE = 3
 TOKEN_PATIENCE = PATH_PATIENCE = 16
 CALENDAR_PATIENCE = 24
@@ -62,7 +63,7 @@ def observe(state: Family | None, page: Sketch) -> tuple[Family, frozenset[str]]
     if not page.parts.issubset(tried):
         state = replace(state, tried=_remembered(tried, page.parts))
     if not page.features.issubset(known):
-        seen, months = _remembered(known, page.features), _widened(state.months, own.month)
+        seen, months = _remembered(known, page.features), _widened(state.months, page.month)
         return replace(state, seen=seen, trusted=0, barren=0, offered=0, months=months), frozenset()
     state = replace(
         state,
@@ -84,14 +85,15 @@ def _stops(state: Family, page: Sketch, own: Shape, tried: set[int]) -> list[Sto
     is_revisit = page.address in tried
     if is_revisit and state.barren >= (SESSION_PATIENCE if page.has_session else TOKEN_PATIENCE):
         stops.append(("new session ids give the same page", page.with_tokens))
-    if own.month is not None and state.months is not None:
-        stops += _calendar_stops(state, page, own.month, *state.months)
-    elif own.generated and page.onward and state.barren >= GENERAL_PATIENCE:
+    if page.month is not None and state.months is not None:
+        stops += _calendar_stops(state, page, page.month, *state.months)
+    is_calendar = own.month is not None and state.months is not None
+    if own.generated and not is_calendar and page.onward and state.barren >= GENERAL_PATIENCE:
         stops.append((f"{GENERAL_PATIENCE} pages in a row gave nothing new", page.onward | page.deeper))
     if state.barren >= FACET_PATIENCE and state.offered >= FACET_LINKS:
         mixes = {link for link, parts in page.mixes.items() if parts <= tried}
         stops.append(("new mixes of the same filters give nothing new", mixes))
-    if state.repeating >= PATH_PATIENCE:
+    if state.repeating >= (FILE_PATIENCE if own.is_file else PATH_PATIENCE):
         stops.append(("ever longer paths give the same page", page.deeper))
     return stops
 

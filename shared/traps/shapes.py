@@ -9,6 +9,7 @@ from shared.traps.dates import MONTH_NAME, month_in, names_a_day
 from shared.traps.tokens import without_tokens
 
 MAX_LABEL = 200
+MOST_FOLDERS = 9  # a path with more is watched as one that repeats itself
 _VARYING = re.compile(rf"[0-9a-z]{{16,}}|\d+|\b{MONTH_NAME}\b")
 _COUNTER = re.compile(r"[/_-]\d+(?:/|$)|(?:/|page[_-]?)\d+\.html?$")
 _FILE = re.compile(r"\.(?!(?:[sx]?html?|php\d?|aspx?|jsp|cgi|cfm|pl|do|ics)$)[a-z][a-z0-9]{1,4}$")
@@ -17,7 +18,7 @@ _FILE = re.compile(r"\.(?!(?:[sx]?html?|php\d?|aspx?|jsp|cgi|cfm|pl|do|ics)$)[a-
 class Shape(NamedTuple):
     family: str
     depth: int
-    repeats: bool  # a folder name comes twice
+    repeats: bool  # a folder name comes twice, or there are very many
     month: int | None
     is_day: bool
     generated: bool  # it has a query, a counter, a date or a token
@@ -29,13 +30,18 @@ def family(url: str) -> str:
     return shape(url).family
 
 
+def name_of(url: str) -> str:
+    """What is left of its path once dates, numbers and tokens are gone."""
+    return _VARYING.sub("", url[url.find("/", 8) :].partition("?")[0].lower())
+
+
 @lru_cache(maxsize=8192)
 def shape(url: str) -> Shape:
     host, _, rest = url.partition("://")[2].partition("/")
     path, mark, query = f"/{rest}".lower().partition("?")
     segments = path.split("/")[1:]
     names = [segment for segment in segments if segment and not segment.isdigit()]
-    repeats = len(set(names)) < len(names)
+    repeats = len(set(names)) < len(names) or len(names) > MOST_FOLDERS
     target = unquote(path + mark + query)
     month = month_in(target)
     is_dynamic = bool(mark) or ";" in path or month is not None or without_tokens(url) != url

@@ -6,20 +6,30 @@ from urllib.parse import unquote, unquote_plus
 from zlib import crc32
 
 from shared.links import Found, Hop
-from shared.traps.dates import without_dates, without_day_grids
-from shared.traps.shapes import Shape, shape
+from shared.traps.dates import month_shown, without_dates, without_day_grids
+from shared.traps.shapes import Shape, name_of, shape
 from shared.traps.tokens import without_session, without_tokens
 
 MAX_FEATURES = 2048
 _LIST_LINKS = 5
 _WORD = re.compile(r"\w+(?:[.,]\d+)*")
 _PAGING = re.compile(r"(?:p|pg|\w*page\w*|start|offset|from|skip)=\d+", re.IGNORECASE)
+_ONE_COUNTER = re.compile(r"[^?]*\?(?!\w*(?:sort|order|seed|shuffle|rand|filter|facet|view))\w+=-?\d+")
+# What a server prints about the request rather than about the page.
+_STAMP = re.compile(
+    r"\b(?:(?:generated|rendered|served|loaded|created) in [\d.,]+"
+    r"|(?:request|trace|ray|correlation)[ _-]?id\W{1,3}[\w-]+|visitor (?:number |no\. ?|#)?[\d,]+"
+    r"|showing (?:\w+ )?\d+ ?(?:-|\u2013|to) ?\d+)"
+)
+_SERIAL = re.compile(r"(?=\D*\d).{8}")
+_PAGER_REACH = 10
 
 
 class Sketch(NamedTuple):
     url: str
     features: frozenset[int]
-    # The links that lead to more of the same; never an embed or a file.
+    month: int | None  # that its address names, or else its text
+    # The links that lead to more of the same; an embed only if this page was itself sent in place of a file.
     deeper: frozenset[str]  # by a longer path
     onward: frozenset[str]  # by another date, number, query or session
     # Among the onward ones:
@@ -34,13 +44,18 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
     """`found` must hold the page's text."""
     own = shape(url)
     offered, deeper, onward = _sort_links(url, own, found.links)
-    words = _words(url, own, f"{found.title or ''} {found.text}")
+    text = _STAMP.sub(" ", f"{found.title or ''} {found.text}".lower())
+    is_counted = own.month is None and (own.is_numbered or _ONE_COUNTER.fullmatch(url) is not None)
+    month = month_shown(text) if is_counted else own.month
+    words = _words(url, own, text, onward if is_counted else set(), is_dated=month is not None)
+    if is_counted:  # a long list can use up its words and phrases, but not their combinations
+        offered.add(" ".join(sorted(words)))
     # A list of links is the same list in any order. Elsewhere order counts: a vocabulary soon runs out.
     is_list = "?" in url and own.month is None and len(offered) >= _LIST_LINKS
     phrases = (
         words if is_list else map(" ".join, zip(words, [*words[1:], ""], [*words[2:], "", ""], strict=False))
     )
-    hashes = sorted({_hash(text) for text in (str(status), *offered, *phrases)})
+    hashes = sorted({_hash(each) for each in (str(status), *offered, *phrases)})
     if len(hashes) > MAX_FEATURES:
         # The rest become one feature, so that no change to a long page goes unseen.
         hashes[MAX_FEATURES - 1 :] = [crc32(repr(hashes[MAX_FEATURES - 1 :]).encode())]
@@ -50,6 +65,7 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
     return Sketch(
         url,
         frozenset(hashes),
+        month,
         frozenset(deeper),
         frozenset(onward),
         with_tokens=frozenset(link for link in onward if address and _bare(link, any_token=True) != link),
@@ -93,12 +109,16 @@ def _sort_links(url: str, own: Shape, links: dict[str, Hop]) -> tuple[set[str], 
         other = shape(link)
         is_page = hop is Hop.LINK and not other.is_file
         bare = _bare(link, any_token=has_token and is_page)
+        grows = may_grow and other.depth > own.depth and (other.repeats or other.family == own.family)
+        if grows and (is_page or own.is_file):
+            deeper.add(link)
         if is_page:
-            if may_grow and other.depth > own.depth and (other.repeats or other.family == own.family):
-                deeper.add(link)
+            if grows:
                 continue
             if own.generated and (_is_kin(own, other) or echo in unquote(link)):
                 onward.add(link)
+                if other.month is not None:  # an event's name may be nowhere but in its address
+                    offered.add(name_of(link))
                 continue
             if bare != link:
                 onward.add(link)
@@ -112,11 +132,24 @@ def _is_kin(own: Shape, other: Shape) -> bool:
     return both_dated or (other.generated and other.family == own.family)
 
 
-def _words(url: str, own: Shape, text: str) -> list[str]:
+def _words(url: str, own: Shape, text: str, neighbours: set[str], *, is_dated: bool) -> list[str]:
     target = url[url.find("/", 8) :].lower()
-    text = text.lower()
-    if own.month is not None:
-        # Dates go first, so the numbers of the address that remain are data, not an echo.
-        return without_day_grids(_WORD.findall(without_dates(text.replace(target, " "))))
-    echoes = {*_WORD.findall(target), *_WORD.findall(unquote_plus(target))}
-    return [word for word in _WORD.findall(without_dates(text)) if word not in echoes]
+    # Dates go first, so the numbers of a dated address that remain are data, not an echo.
+    words = _WORD.findall(without_dates(text if own.month is None else text.replace(target, " ")))
+    if is_dated:
+        words = without_day_grids(words)
+    if own.month is None:
+        echoes = {*_WORD.findall(target), *_WORD.findall(unquote_plus(target)), *_pager(url, neighbours)}
+        words = [word for word in words if word not in echoes]
+    # An error page at the end of a growing path often quotes a serial number.
+    return [word for word in words if not _SERIAL.match(word)] if own.repeats else words
+
+
+def _pager(url: str, neighbours: set[str]) -> set[str]:
+    """The numbers of the nearby pages that it links to, which it shows as 4 5 6 7."""
+    own = _last_number(url)
+    return {str(number) for number in map(_last_number, neighbours) if abs(number - own) <= _PAGER_REACH}
+
+
+def _last_number(url: str) -> int:
+    return int(re.findall(r"\d{1,12}", f"0 {url}")[-1])

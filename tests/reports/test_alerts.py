@@ -21,8 +21,9 @@ from tests.support.web import response
 
 
 @pytest.fixture
-def hook(web):
+def hook(web, monkeypatch):
     """Keeps the events that it accepts, once it has failed `failures` times."""
+    monkeypatch.setattr(webhook, "TIMEOUT", 120)  # on a busy machine, a slow call would be made twice
     site = web.site()
     site.events, site.failures = [], 0
 
@@ -59,10 +60,10 @@ def test_two_watchdogs_deliver_each_event_once_through_an_outage(settings, hook)
             launches.pause(tx, paused.id)
         one.broker.publish(URIS_TO_CRAWL, [b"{"])
         with one.broker.consume(URIS_TO_CRAWL, 1) as consumer:
-            consumer.park(consumer.take(1, 30)[0], "it is not JSON")
+            consumer.park(consumer.take(1, 120)[0], "it is not JSON")
         running = [pool.submit(watchdog.run, services, stop) for services in (one, other)]
         try:
-            eventually(lambda: len(hook.events) >= 3)
+            eventually(lambda: len(hook.events) >= 3, 120)
         finally:
             stop.set()
         for each in running:
@@ -109,6 +110,6 @@ def test_a_crawl_calls_at_its_end_and_keeps_what_it_cannot_send(laptop, web, hoo
 
     hook.failures = 0
     with open_services(replace(laptop.settings, webhook_url=hook.url())) as services:
-        eventually(lambda: webhook.before_leaving(services, threading.Event()) is None)
+        eventually(lambda: webhook.before_leaving(services, threading.Event()) is None, 120)
     assert kinds(hook) == ["bad_verdicts", "low_yield"]
     assert {event["seeds"][0]["url"] for event in hook.events} == {site.url()}

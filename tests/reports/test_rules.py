@@ -34,6 +34,11 @@ def test_challenges_are_known_whatever_their_status(maker, status):
     assert challenge(CHALLENGES[maker], status) == f"a challenge page ({maker})"
 
 
+def test_a_ban_is_known_though_it_is_sent_as_a_page():
+    assert challenge("<title>Access denied</title>Your IP address has been blocked.")
+    assert not challenge(f"<title>Help</title>What to do if you have been blocked. {prose('a')}")
+
+
 def test_challenges_are_known_by_their_headers():
     assert challenge("", 403, [("cf-mitigated", "challenge")])
     assert challenge("", 202, [("x-amzn-waf-action", "challenge")])

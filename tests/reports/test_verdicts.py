@@ -39,7 +39,7 @@ def outcomes(seeds):
     return {name: seed["outcome"] for name, seed in seeds.items()}
 
 
-def test_walls_stop_the_knocking(hirsel, web):
+def walled_sites(web):
     challenge = CHALLENGES["Cloudflare"] + '<script src="/solve.js"></script>'
     replies = {status: response("no", status=status) for status in (401, 403, 429, 451)}
     replies |= {f"challenge {status}": response(challenge, status=status) for status in (200, 503)}
@@ -48,19 +48,10 @@ def test_walls_stop_the_knocking(hirsel, web):
     sites["near the end"] = turning(web, 20, FORBIDDEN, pages=30)
     sites["small"] = site_with(web, (numbered(3), FORBIDDEN))
     sites["front"] = turning(web, 0, response(challenge))
-
-    seeds = verdicts(hirsel, sites, retry_delay=0.05)
-
-    assert outcomes(seeds) == dict.fromkeys(sites, "blocked")
-    for name, site in sites.items():
-        assert len(site.hits) < PROMPTLY + 30 * (name == "mid-crawl"), name
-        assert not site.asked("/solve.js")
-    assert "status 451" in seeds[451]["reason"]
-    assert seeds[451]["left"] > 250
-    assert "Cloudflare" in seeds["challenge 200"]["reason"]
+    return sites
 
 
-def test_what_is_no_wall_loses_no_page(hirsel, web):
+def open_sites(web):
     private, public, flat = numbered(80, "/private/{}"), numbered(4, "/public/{}"), numbered(90)
     challenge = response(CHALLENGES["CAPTCHA"])
     sites = {
@@ -79,11 +70,22 @@ def test_what_is_no_wall_loses_no_page(hirsel, web):
     images = [*map(host.url, numbered(30, "/{}.png")), *numbered(30, "/{}.png")]
     sites["embeds"].fallback = host.fallback
     sites["embeds"].page("/", "".join(f'<img src="{image}">' for image in images) + links(*public))
+    return sites
 
-    seeds = verdicts(hirsel, sites)
 
-    assert outcomes(seeds) == dict.fromkeys(sites, "complete"), seeds
-    for name, site in sites.items():
+def test_walls_stop_the_knocking_and_what_is_no_wall_loses_no_page(hirsel, web):
+    walled, unwalled = walled_sites(web), open_sites(web)
+
+    seeds = verdicts(hirsel, walled | unwalled, retry_delay=0.05)
+
+    assert outcomes(seeds) == dict.fromkeys(walled, "blocked") | dict.fromkeys(unwalled, "complete")
+    for name, site in walled.items():
+        assert len(site.hits) < PROMPTLY + 30 * (name == "mid-crawl"), name
+        assert not site.asked("/solve.js")
+    assert "status 451" in seeds[451]["reason"]
+    assert seeds[451]["left"] > 250
+    assert "Cloudflare" in seeds["challenge 200"]["reason"]
+    for name, site in unwalled.items():
         assert all(site.asked(path) == 1 for path in site.routes), name
     assert seeds["a few"]["reason"] == "4 refused"
 
@@ -95,6 +97,7 @@ def test_other_ends(laptop, web):
     sites["dies"] = turning(web, 10, Close(b""), pages=20)
     sites["5xx"] = site_with(web, (numbered(2, "/a{}"), None), (numbered(6), response("", status=500)))
     sites["one 503"] = site_with(web, (numbered(6), None), (["/down"], response("", status=503)))
+    sites["gone"] = site_with(web, (numbered(7), response("", status=404)))
     own = [
         {"url": sites["exact"].url(), "policy": {"limits": {"max_items": 10}}},
         {"url": sites["hops"].url(), "scope": {"max_hops": 0}},
@@ -110,12 +113,14 @@ def test_other_ends(laptop, web):
         "dies": "failed",
         "5xx": "failed",
         "one 503": "complete",
+        "gone": "complete",
     }
+    assert seeds["gone"]["reason"] == "7 not found"
     assert seeds["hops"]["refused_links"] == {"max_hops": 9}
 
 
 def test_a_seed_has_its_verdict_before_the_launch_ends(laptop, web):
     quick, slow = (site_with(web, (numbered(3), None)) for _ in range(2))
     with laptop.started("crawl", laptop.job([quick.url(), {"url": slow.url(), "delay": 600}])):
-        eventually(lambda: quick.asked("/2"))
-        eventually(lambda: laptop.outcomes() == ["complete", "running"])
+        eventually(lambda: quick.asked("/2"), 120)
+        eventually(lambda: laptop.outcomes() == ["complete", "running"], 120)

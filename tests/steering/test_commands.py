@@ -47,6 +47,7 @@ def test_time_bytes_and_job_limits_can_be_raised(laptop, web):
     job = laptop.job(seeds, job_limits={"max_items": 40})
     laptop.run("crawl", job)
     assert laptop.outcomes() == ["limit", "limit"]
+    under_way = [hit.target for hit in slow.hits[-1:]]  # if the time ran out during it, it is asked for again
 
     laptop.run("job", "raise", "job", "--time", "10min", "--bytes", "1 MB")
     laptop.run("crawl", job)
@@ -54,7 +55,8 @@ def test_time_bytes_and_job_limits_can_be_raised(laptop, web):
     laptop.run("job", "raise", "job", "--items", "none", "--launch")
     laptop.run("crawl", job)
     assert (laptop.report()["launch"], laptop.outcomes()) == (1, ["complete", "complete"])
-    assert (len(slow.hits), asked_twice(slow), asked_twice(other)) == (32, [], [])
+    assert (len(slow.hits), asked_twice(slow)) in [(32, []), (33, under_way)]
+    assert asked_twice(other) == []
 
 
 def test_failures_of_every_kind_are_retried(hirsel, web):
@@ -75,8 +77,9 @@ def test_failures_of_every_kind_are_retried(hirsel, web):
     hirsel.run("job", "retry", "job")
     hirsel.run("crawl", job)
     assert hirsel.outcomes() == ["complete"] * 4
+    archive = hirsel.archive()
     for site in sites:
-        hirsel.archive().holds(site, *site.routes)
+        archive.holds(site, *site.routes)
     assert [flaky.asked(path) for path in ("/", "/p0", "/p2")] == [1, 1, 1]
 
 
@@ -85,12 +88,12 @@ def test_a_live_launch_takes_seeds_and_blocks_and_keeps_the_record(hirsel, web):
     seed_list = hirsel.folder / "more.csv"
     seed_list.write_text(f"url,delay,owner\n{added.url()},0,Ann\n{site.url()},0,Bo\n")
     with hirsel.started("crawl", hirsel.job([site.url()], delay=1, user_agent="Curator")) as crawl:
-        eventually(lambda: site.asked("/p0"), 60)
+        eventually(lambda: site.asked("/p0"), 120)
         hirsel.run("job", "pause", "job")
         hirsel.run("job", "add", "job", seed_list)
         hirsel.run("job", "resume", "job")
         said = hirsel.run("job", "block", "job", site.url("/p"), "--reason", "endless").stdout
-        assert crawl.wait(60) == 0
+        assert crawl.wait(120) == 0
 
     pruned = int(said.split("; ")[1].split()[0])
     assert 200 <= pruned + len(site.hits) - 2 <= 202  # a request may have been under way

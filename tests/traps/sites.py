@@ -100,6 +100,28 @@ def manual(target):
     return prose(str(page)) + links(f"{min(page + 1, 5)}.html")
 
 
+def pager(number):
+    return "No results " + "".join(
+        f'<a href="/p?n={n}">{n}</a> ' for n in range(max(1, number - 2), number + 3)
+    )
+
+
+def draws(number):
+    """Few words in all, beside a menu, so that only their combination tells the pages apart."""
+    menu = links(*(f"/{letter}" for letter in "abcdef"))
+    return menu + " ".join(random.Random(number).choices(prose("vocabulary", 12).split(), k=12))
+
+
+def shuffled(number):
+    return (f'<li><a href="/{c}">{prose(c, 3)}</a> ' for c in random.Random(number).sample("abcdefghij", 10))
+
+
+def named_events(target):
+    if "?" not in target:
+        return prose(target)
+    return months(target) + links(f"/event/{target[-7:]}/{prose(target, 1)}") * (target[-7:] < "2034")
+
+
 def text_of(number):
     return prose(str(number))
 
@@ -120,6 +142,27 @@ TRAPS = {
     "empty months in a repeated folder": (months, "/en/en/events?m=2030-01", 60),
     "catch-all below a number": (catch_all("more/", "help/"), "/item/7/", 150),
     "catch-all below a date": (catch_all("more/", "help/"), "/news/2030/01/", 150),
+    "catch-all that answers for its own embeds": (
+        lambda target: '<script src="js/a.js"></script><iframe src="ad/b.swf"></iframe>' + links("a/", "b/"),
+        "/gone/",
+        600,
+    ),
+    "catch-all with a serial number": (lambda t: f"Error {token()[:12]} " + links("a/", "b/"), "/gone/", 150),
+    "path that grows by new names": (lambda t: "Folder " + links(f"d{t.count('/')}/"), "/top/", 40),
+    "pager past the end": (numbered(pager, 10**9), "/p?n=1", 250),
+    "range past the end": (numbered(lambda n: f"Showing {n}1 to {n}9: none", 10**9), "/p?n=1", 250),
+    "one list in ever new orders": (numbered(lambda n: "".join(shuffled(n)), 10**9), "/p?n=1", 250),
+    "months by number": (
+        numbered(lambda n: f"<h1>{date(2030 + n // 12, n % 12 + 1, 1):%B %Y}</h1> No events", 10**9),
+        "/p?n=1",
+        60,
+    ),
+    "empty months with stamps": (
+        lambda t: months(t) + f"Generated in 0.{next(_SESSIONS)} s at 2030-01-01T09:00:00.{next(_SESSIONS)}Z",
+        "/events?m=2030-01",
+        60,
+    ),
+    "endless counter with a dated footer": (numbered(lambda n: "Empty. May 2030", 10**9), "/p?n=1", 250),
     "empty days": (days, "/day/2030/01/01", 110),
     "empty days both ways": (lambda target: days(target, steps=(-1, 1)), "/day/2030/01/15", 120),
     "empty months that link to their days": (grid, "/cal/2030/01", 200),
@@ -142,6 +185,8 @@ HONEST = {
     "gallery": (numbered(lambda number: f'<img src="/i/{number}.png">'), "/p?n=1", "/i/400.png"),
     "a file each": (numbered(lambda number: links(f"/f/{number}.pdf")), "/p?n=1", "/f/400.pdf"),
     "numbers": (numbered(lambda number: f"Depth {number * 37 % 991}.5 m"), "/p?n=1", "/p?n=400"),
+    "few words": (numbered(draws), "/p?n=1", "/p?n=400"),
+    "events that only their addresses name": (named_events, "/events?m=2030-01", "/events?m=2034-01"),
     "soft 404s in an index": (
         lambda target: links(*(f"/p?n={n}" for n in range(400))) if target == "/" else "Gone " + links("/"),
         "/",

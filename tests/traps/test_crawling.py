@@ -8,12 +8,17 @@ from tests.traps.sites import HONEST, TRAPS, catch_all, months
 NEAR_RELATIVES = {
     "catch-all": "deep folders",
     "echoing soft 404": "untranslated manual",
+    "catch-all that answers for its own embeds": "events that only their addresses name",
     "empty months": "sparse calendar",
-    "empty days both ways": "a list within one session",
+    "empty days": "a list within one session",
     "many facets": "filters that each list something",
     "sessions": "a gallery named by tokens",
     "sessions in the path": "pages named by tokens",
 }
+
+
+# Each of their pages takes a round trip through every agent, which on a cluster adds time and nothing else.
+LONG_CHAINS = {"empty months", "empty days", "sessions", "sessions in the path"}
 
 
 def serve(web, pages):
@@ -32,15 +37,17 @@ def branches(hirsel):
 
 
 def test_traps_are_left_and_their_honest_relatives_taken_whole(hirsel, web):
-    traps = [(serve(web, TRAPS[name][0]), *TRAPS[name][1:]) for name in NEAR_RELATIVES]
-    honest = [(serve(web, HONEST[name][0]), *HONEST[name][1:]) for name in NEAR_RELATIVES.values()]
+    names = [name for name in NEAR_RELATIVES if not (hirsel.settings.amqp_url and name in LONG_CHAINS)]
+    traps = [(serve(web, pages), start, most) for pages, start, most in map(TRAPS.get, names)]
+    relatives = (HONEST[NEAR_RELATIVES[name]] for name in names)
+    honest = [(serve(web, pages), start, last) for pages, start, last in relatives]
     hirsel.crawl([site.url(start) for site, start, _ in traps + honest], scope="host")
 
     assert [(start, len(site.hits)) for site, start, most in traps if len(site.hits) >= most] == []
     assert [last for site, _, last in honest if not site.asked(last)] == []
     closed = {branch["seed"] for branch in branches(hirsel) if branch["examples"]}
-    assert closed >= {site.url(start) for site, start, _ in traps}
-    assert len(closed) == len(traps) + 1  # the sparse calendar, too, ends in empty months
+    calendars = [each for each in honest if each[1].startswith("/events")]  # they too end in empty months
+    assert closed == {site.url(start) for site, start, _ in traps + calendars}
     assert set(hirsel.outcomes()) == {"complete"}
 
 
