@@ -6,6 +6,9 @@ import pytest
 from agents.launcher import main
 from shared.scheduling import missed_launches
 from shared.services import open_services
+from tests.support.in_process import hirsel, laptop
+
+__all__ = ["hirsel", "laptop"]
 
 
 class Launcher:

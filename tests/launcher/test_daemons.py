@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.quickly import PATIENCE, patiently, querying, run_here
+from tests.support.quickly import PATIENCE, patiently, querying
 from tests.support.running import ROOT
 from tests.support.waiting import eventually
 
@@ -61,7 +61,7 @@ def test_cron_launches_a_due_job_exactly_once(laptop, cron, web, tmp_path):
 
         eventually(has_run, 60 + PATIENCE)
     assert log.read_text().count("job: started launch") == 1, log.read_text()
-    assert "next due" in run_here(laptop, "launch", jobs).stdout
+    assert "next due" in laptop.run("launch", jobs).stdout
     assert len(laptop.query("SELECT id FROM launches")) == 1
 
 

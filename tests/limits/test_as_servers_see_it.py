@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import accumulate, pairwise
 
-from tests.support.quickly import PATIENCE, patiently, querying, run_here, team
+from tests.support.quickly import PATIENCE, patiently, querying, team
 from tests.support.web import links, response
 
 
@@ -53,10 +53,8 @@ def answer_once_so_many_wait(count, site, paths):
 
 def test_grouped_hosts_share_one_delay_across_jobs_and_fetchers(hirsel, web):
     first, second, apart = (site_of(web, 4, latency=0.02) for _ in range(3))
-    run_here(hirsel, "limit", "set", "--group", "press", first.host, second.host, "--delay", "0.25")
-    run_here(
-        hirsel, "launch", hirsel.job([first.url(), apart.url()], "one"), hirsel.job([second.url()], "two")
-    )
+    hirsel.run("limit", "set", "--group", "press", first.host, second.host, "--delay", "0.25")
+    hirsel.run("launch", hirsel.job([first.url(), apart.url()], "one"), hirsel.job([second.url()], "two"))
     with two_fetchers(hirsel) as query:
         patiently(lambda: not query("SELECT id FROM launches WHERE ended_at IS NULL"))
     assert all(site.asked(path) == 1 for site in (first, second, apart) for path in site.routes)
@@ -67,20 +65,18 @@ def test_grouped_hosts_share_one_delay_across_jobs_and_fetchers(hirsel, web):
 
 def test_limits_that_are_set_and_lifted_mid_crawl(laptop, web):
     first, second, alone = sites = [site_of(web, 300) for _ in range(3)]
-    run_here(
-        laptop, "launch", *(laptop.job([site.url()], f"job-{n}", delay=0.1) for n, site in enumerate(sites))
-    )
+    laptop.run("launch", *(laptop.job([site.url()], f"job-{n}", delay=0.1) for n, site in enumerate(sites)))
     with two_fetchers(laptop) as query:
         patiently(lambda: all(len(site.hits) > 4 for site in sites))
-        run_here(laptop, "limit", "set", "--group", "press", first.host, second.host, "--delay", "0.4")
-        run_here(laptop, "limit", "set", alone.host, "--delay", "1h")
+        laptop.run("limit", "set", "--group", "press", first.host, second.host, "--delay", "0.4")
+        laptop.run("limit", "set", alone.host, "--delay", "1h")
         # Leases that were made before the change end at their next renewal.
         changed = query("SELECT max(slowed_at) AS at FROM tokens")[0].at
         patiently(lambda: not query("SELECT id FROM leases WHERE offered_at < :at", at=changed - 0.001))
         since, before = time.monotonic(), [len(site.hits) for site in sites]
         patiently(lambda: len(first.hits) + len(second.hits) >= before[0] + before[1] + 5)
         assert len(alone.hits) == before[2]
-        run_here(laptop, "limit", "remove", alone.host)
+        laptop.run("limit", "remove", alone.host)
         patiently(lambda: len(alone.hits) > before[2] + 2)
     for site in sites:
         site.hits = [hit for hit in site.hits if hit.answered]
@@ -98,7 +94,7 @@ def test_several_connections_and_the_cap_on_one_address(laptop, web):
     names = [f"site-{number}.test" for number in range(12)]
     seeds = [wide.url(), narrow.url(), *(f"http://{name}:{shared.port}/" for name in names)]
     laptop.env["HIRSEL_LEASES_PER_ADDRESS"] = "3"
-    run_here(laptop, "limit", "set", wide.host, "--connections", "4")
+    laptop.run("limit", "set", wide.host, "--connections", "4")
     laptop.crawl(seeds, resolve=dict.fromkeys(names, shared.host), idle_timeout=PATIENCE)
     assert [most_at_once(site.hits) for site in (wide, narrow, shared)] == [4, 1, 3]
     asked = [(hit.headers["host"].partition(":")[0], hit.target) for hit in shared.hits]

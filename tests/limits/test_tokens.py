@@ -11,7 +11,6 @@ from shared.services import open_services
 from shared.state import claims, launching, offers, rate_limits, releases
 from shared.state.failing import Trouble
 from shared.state.releases import Release
-from tests.support.quickly import run_here
 
 GROUP = rate_limits.group_token("press")
 
@@ -128,13 +127,13 @@ def test_what_is_not_a_host_is_refused(written):
 
 
 def test_the_command(laptop):
-    run_here(laptop, "limit", "set", "default", "a.test", "--delay", "500ms")
-    run_here(laptop, "limit", "set", "a.test", "--connections", "3")
-    assert "not used" in run_here(laptop, "limit", "set", "--group", "press", "a.test,b.test").stderr
-    assert "shares the limit" in run_here(laptop, "limit", "set", "b.test", "--delay", "1", status=2).stderr
-    assert "from 1 to 64" in run_here(laptop, "limit", "set", "c.test", "--connections", "0", status=2).stderr
-    run_here(laptop, "limit", "remove", "--group", "press", "a.test")
-    limits = json.loads(run_here(laptop, "limit", "list", "--json").stdout)["limits"]
+    laptop.run("limit", "set", "default", "a.test", "--delay", "500ms")
+    laptop.run("limit", "set", "a.test", "--connections", "3")
+    assert "not used" in laptop.run("limit", "set", "--group", "press", "a.test,b.test").stderr
+    assert "shares the limit" in laptop.run("limit", "set", "b.test", "--delay", "1", status=2).stderr
+    assert "from 1 to 64" in laptop.run("limit", "set", "c.test", "--connections", "0", status=2).stderr
+    laptop.run("limit", "remove", "--group", "press", "a.test")
+    limits = json.loads(laptop.run("limit", "list", "--json").stdout)["limits"]
     assert [(each["name"], each["delay"], each["connections"], each["hosts"]) for each in limits] == [
         ("default", 0.5, None, []),
         ("press", None, None, ["b.test"]),

@@ -3,7 +3,7 @@
 import json
 
 from shared.services import open_services
-from tests.support.quickly import patiently, querying, run_here, team
+from tests.support.quickly import patiently, querying, team
 from tests.support.web import links
 
 
@@ -34,7 +34,7 @@ def test_requests_are_crawled_and_a_crawl_id_remembers(hirsel, web):
         cookie="a=1; b=2",
         attrs={"n": 1},
     )
-    run_here(hirsel, "feed", first, request(large.url(), "few", maxdepth=2, domain_max_pages=3))
+    hirsel.run("feed", first, request(large.url(), "few", maxdepth=2, domain_max_pages=3))
 
     def finished(requests):
         return len(query("SELECT 1 FROM crawl_requests")) == requests and not query(
@@ -73,8 +73,8 @@ def test_requests_are_crawled_and_a_crawl_id_remembers(hirsel, web):
         site.url("/new"): ("farm", 2),
         site.url("/newer"): ("farm", 2),
     }
-    assert "domain_max_pages" in run_here(hirsel, "why", "few", large.url("/f")).stdout
-    run_here(hirsel, "export", "c", "-o", "c.jsonl")
+    assert "domain_max_pages" in hirsel.run("why", "few", large.url("/f")).stdout
+    hirsel.run("export", "c", "-o", "c.jsonl")
     exported = map(json.loads, (hirsel.folder / "c.jsonl").read_text().splitlines())
     assert {item["url"]: item for item in exported if item["url"] != site.url("/i.png")} == ours
 
@@ -82,11 +82,11 @@ def test_requests_are_crawled_and_a_crawl_id_remembers(hirsel, web):
 def test_feed_names_each_bad_line_and_sends_nothing(laptop):
     good = request("http://farm.test/", "c")
     (laptop.folder / "requests.jsonl").write_text(f"{good}\n\n{request('farm', 'c')}\n{{\n")
-    refusal = run_here(laptop, "feed", "requests.jsonl", status=2).stderr
+    refusal = laptop.run("feed", "requests.jsonl", status=2).stderr
     assert [line.partition(": ")[0] for line in refusal.splitlines()] == [
         "requests.jsonl:3",
         "requests.jsonl:4",
     ]
     with open_services(laptop.settings) as services:
         assert services.broker.depth("crawl-requests") == 0
-    assert "agents' work" in run_here(laptop, "drain", "uris-to-crawl", status=2).stderr
+    assert "agents' work" in laptop.run("drain", "uris-to-crawl", status=2).stderr

@@ -8,6 +8,9 @@ import pytest
 from uv import find_uv_bin
 
 from shared.spiders.kinds import installed
+from tests.support.in_process import hirsel, laptop
+
+__all__ = ["hirsel", "laptop"]
 
 
 @pytest.fixture(scope="session")

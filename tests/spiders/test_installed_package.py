@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from shared.services import open_services
 from shared.spiders.parsing import OVERDUE_AFTER
-from tests.support.quickly import PATIENCE, patiently, querying, run_here, team
+from tests.support.quickly import PATIENCE, patiently, querying, team
 from tests.support.running import ROOT
 from tests.support.web import links
 
@@ -40,7 +40,7 @@ def test_a_job_gets_its_spiders_items_on_a_queue_and_in_its_export(hirsel, web, 
 
     hirsel.crawl([site.url()], spider="sheep", results_queue="flock", attrs={"farm": 7})
 
-    queued = lines(run_here(hirsel, "drain", "flock", "-n", "3", "--wait", PATIENCE).stdout)
+    queued = lines(hirsel.run("drain", "flock", "-n", "3", "--wait", PATIENCE).stdout)
     assert [(each["url"], each["number"], each["item"]) for each in queued] == [
         (site.url(), 1, {"name": "Mòrag", "breed": "Soay"}),
         (site.url(), 2, {"name": "Ada", "breed": None}),
@@ -50,7 +50,7 @@ def test_a_job_gets_its_spiders_items_on_a_queue_and_in_its_export(hirsel, web, 
         ("sheep", "job", 7)
     }
     assert waiting_in(hirsel, "flock") == []
-    run_here(hirsel, "export", "job", "-o", "items.jsonl")
+    hirsel.run("export", "job", "-o", "items.jsonl")
     assert lines((hirsel.folder / "items.jsonl").read_text()) == queued
     assert (site.asked("/pen.png"), site.asked("/shop"), elsewhere.hits) == (1, 0, [])
 
@@ -74,7 +74,7 @@ def test_a_fault_parks_its_own_page_which_can_be_requeued(laptop, web, equip):
     assert "parsing" not in done.stdout + hung.stdout
     assert sorted(each["item"]["page"] for each in waiting_in(laptop, "out")) == ["", "after", "before"]
     assert (site.asked("/a.png"), site.asked("/beyond")) == (1, 0)
-    parked = json.loads(run_here(laptop, "peek", "--parked", "--json").stdout)["parked"]
+    parked = json.loads(laptop.run("peek", "--parked", "--json").stdout)["parked"]
     assert {each["queue"] for each in parked} == {"spider-unruly"}
     reasons = {each["reason"].rpartition("/")[2]: each["reason"] for each in parked}
     assert len(parked) == 4
@@ -82,12 +82,12 @@ def test_a_fault_parks_its_own_page_which_can_be_requeued(laptop, web, equip):
     assert "more than 1 s" in reasons["hang"]
     assert "status 7" in reasons["die"]
     assert "type int" in reasons["junk"]
-    assert "its spider failed: KeyError" in run_here(laptop, "why", "job", site.url("/raise")).stdout
+    assert "its spider failed: KeyError" in laptop.run("why", "job", site.url("/raise")).stdout
 
-    assert "the spider unruly chooses" in run_here(laptop, "why", "job", site.url("/beyond")).stdout
+    assert "the spider unruly chooses" in laptop.run("why", "job", site.url("/beyond")).stdout
 
     mended.touch()
-    run_here(laptop, "peek", "spider-unruly", "--requeue")
+    laptop.run("peek", "spider-unruly", "--requeue")
     with team(laptop), querying(laptop) as query:
         patiently(lambda: len(query("SELECT 1 FROM parses WHERE state = 'done'")) == 8)
     assert len(waiting_in(laptop, "out")) == 8
@@ -100,9 +100,7 @@ def test_a_launch_waits_for_its_spider_whose_lost_messages_are_issued_again(lapt
     equip(laptop)
     site = web.site()
     site.page("/", "<li class=sheep>Ada</li>")
-    run_here(
-        laptop, "feed", json.dumps({"url": site.url(), "appid": "farm", "crawlid": "c", "spiderid": "sheep"})
-    )
+    laptop.run("feed", json.dumps({"url": site.url(), "appid": "farm", "crawlid": "c", "spiderid": "sheep"}))
     with (
         team(laptop, without=["spider"]),
         querying(laptop) as query,
@@ -111,7 +109,7 @@ def test_a_launch_waits_for_its_spider_whose_lost_messages_are_issued_again(lapt
         with services.broker.consume("spider-sheep", 1) as thief:
             thief.ack(patiently(lambda: thief.take(1, 1)))
         patiently(lambda: not query("SELECT 1 FROM captures WHERE to_index"))
-        assert json.loads(run_here(laptop, "report", "c", "--json").stdout)["state"] == "running"
+        assert json.loads(laptop.run("report", "c", "--json").stdout)["state"] == "running"
         with services.db.write() as tx:
             tx.run("UPDATE parses SET issued_at = issued_at - :seconds", seconds=OVERDUE_AFTER)
         with laptop.started("agent", "spider", "sheep"):
@@ -124,12 +122,12 @@ def test_an_unknown_or_broken_spider_is_refused_before_any_fetch(laptop, web, eq
     equip(laptop)
     site = web.site()
     for command in ("check", "crawl"):
-        refusal = run_here(laptop, command, laptop.job([site.url()], spider="goat"), status=2).stderr
+        refusal = laptop.run(command, laptop.job([site.url()], spider="goat"), status=2).stderr
         assert re.search(r"job.yaml:\d+: .*'goat'.*link, misplaced, sheep, unruly", refusal)
     refusal = laptop.run("crawl", laptop.job([site.url()], spider="misplaced"), status=2).stderr
     assert "cannot be loaded" in refusal
     assert "NoSuchSpider" in refusal
-    assert "link, misplaced" in run_here(laptop, "agent", "spider", "goat", status=2).stderr
+    assert "link, misplaced" in laptop.run("agent", "spider", "goat", status=2).stderr
     assert site.hits == []
 
 

@@ -9,7 +9,7 @@ from shared.errors import TransientError
 from shared.services import open_services
 from shared.spiders.parsing import Parsing
 from shared.spiders.results import MAX_QUEUED_BODY
-from tests.support.quickly import patiently, querying, run_here, team
+from tests.support.quickly import patiently, querying, team
 from tests.support.web import links
 
 
@@ -21,7 +21,7 @@ def test_pages_reach_the_queue_even_if_the_broker_fails_first(laptop, web, monke
         laptop.job([site.url()], results_queue="pages", attrs={"k": 1}),
         laptop.job([site.url("/a.png")], "plain"),
     )
-    run_here(laptop, "launch", *jobs)
+    laptop.run("launch", *jobs)
     with team(laptop), querying(laptop) as query:
         patiently(lambda: not query("SELECT 1 FROM launches WHERE ended_at IS NULL"))
 
@@ -59,7 +59,7 @@ def test_a_killed_crawl_loses_no_item_and_resumes_though_its_job_has_changed(lap
             laptop.crawl([site.url()])
         urls = {json.loads(body)["url"] for body in services.broker.peek("pages", 1000)}
     assert urls == {site.url(path) for path in ("/", *paths)}
-    run_here(laptop, "job", "delete", "job")
+    laptop.run("job", "delete", "job")
     assert laptop.query("SELECT 1 FROM parses") == []
 
 

@@ -1,15 +1,8 @@
-"""Ways to drive an installation that start few interpreters."""
+"""Running all the agents at the cost of one start-up, and waiting for what they do."""
 
-import io
-import os
-import subprocess
 import sys
-from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
-from unittest.mock import patch
+from contextlib import contextmanager
 
-import pytest
-
-from hirsel.cli import main
 from shared.services import open_services
 from tests.support.waiting import eventually
 
@@ -20,25 +13,6 @@ from hirsel.team import Team
 from shared.settings import load_settings
 with Team(load_settings(None), without=sys.argv[1:]):
     signal.pause()"""
-
-
-def run_here(hirsel, *words, status=0):
-    """As `hirsel.run`, but in this process. Only for commands that start no agents."""
-    streams = [io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2)]
-    with (
-        patch.dict(os.environ, hirsel.env, clear=True),
-        patch.object(sys, "argv", ["hirsel", *map(str, words)]),
-        chdir(hirsel.folder),
-        redirect_stdout(streams[0]),
-        redirect_stderr(streams[1]),
-        pytest.raises(SystemExit) as ended,
-    ):
-        main()
-    done = subprocess.CompletedProcess(
-        words, ended.value.code, *(stream.buffer.getvalue().decode() for stream in streams)
-    )
-    assert done.returncode == status, done.stdout + done.stderr
-    return done
 
 
 def team(hirsel, without=()):
