@@ -131,13 +131,17 @@ class Fetcher:
     def _keep_leases(self, done: threading.Event) -> None:
         with closing(self._services.db.listen(LAUNCHES)) as news:
             while not done.is_set():
+                began = time.monotonic()
                 try:
                     self._renew()
                 except TransientError as error:
                     log.debug(
                         "Cannot renew: %s", error
                     )  # visits stop by themselves, and the recorder reports it
-                news.wait(RENEW_EVERY)
+                # However often news comes, renewing thousands of leases must not take over.
+                pause = min(RENEW_EVERY, 20 * (time.monotonic() - began))
+                done.wait(pause)
+                news.wait(RENEW_EVERY - pause)
 
     def _renew(self) -> None:
         held, files, asked_at = list(self._held.values()), self._pipeline.shelf.all(), time.monotonic()

@@ -41,6 +41,7 @@ class Visit:
         self._settings = settings
         self._deliver = deliver
         self._jar = Jar(lease.cookies)
+        self._to_do = list(lease.tasks)
         self._leaving = False
         self._news = asyncio.Event()
         self._bytes: dict[int, int] = {}  # by seed
@@ -49,6 +50,9 @@ class Visit:
     def hear(self, renewal: Renewal) -> None:
         self.lease.good_until, self.lease.operator_delay = renewal.good_until, renewal.operator_delay
         self._leaving |= renewal.give_back
+        if renewal.order:
+            places = {url_id: place for place, url_id in enumerate(renewal.order)}
+            self._to_do.sort(key=lambda task: places.get(task.id, 0))
         self._news.set()
 
     def leave(self) -> None:
@@ -61,8 +65,8 @@ class Visit:
         try:
             if self.lease.tasks and await self._address_is_news(self.lease.tasks[0]):
                 return
-            for task in self.lease.tasks:
-                if time.monotonic() > ends or not await self._serve(task):
+            while self._to_do:
+                if time.monotonic() > ends or not await self._serve(self._to_do.pop(0)):
                     return
         except TransientError as error:
             log.warning("%s", error)

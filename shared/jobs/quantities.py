@@ -127,6 +127,10 @@ def moment(value: object, zone: tzinfo = UTC, *, end_of_day: bool = False) -> fl
         return float(text) / 1000
     if re.fullmatch(r"\d{9,10}(\.\d+)?", text):
         return float(text)
+    if text.startswith("9999-"):  # how databases say never
+        return datetime(8999, 1, 1, tzinfo=UTC).timestamp()
+    if re.match(r"(0\d{3}|1[0-8]\d\d|9\d{3})-\d", text):
+        raise Mistake(f"{shown(value)} is not between the years 1900 and 8999", "Correct the year.")
     with suppress(ValueError, OverflowError):
         if day := _day(text):
             midnight = datetime.combine(day + timedelta(days=end_of_day), time(), zone).timestamp()

@@ -62,6 +62,6 @@ def one_line(text: str) -> str:
 
 def seed_line(seed: SeedReport) -> str:
     remarks = [*filter(None, [seed.reason]), *(f"moved to {url}" for url in seed.moved_to)]
-    remarks += ["never arrived in the index"] if seed.never_arrived else []
+    remarks += ["never arrived in the index"] if seed.never_arrived and not seed.reason else []
     remarks += [f"low yield: {seed.captured:,}, usually {seed.usual_yield:,}"] if seed.usual_yield else []
     return f"  {seed.outcome:9} {seed.url}" + (f"  ({one_line('; '.join(remarks))})" if remarks else "")

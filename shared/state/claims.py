@@ -19,7 +19,7 @@ from shared.state.history import Earlier, latest_captures
 from shared.state.launches import Launch
 from shared.state.offers import OPERATOR_DELAY, RATE_LIMIT_JOIN
 from shared.state.seeds import Seed
-from shared.state.urls import Extra, read_extra
+from shared.state.urls import BEST_FIRST, Extra, read_extra
 
 LEASE_SECONDS = 10.0
 _SAFETY = 1.0  # a worker takes its lease to be over this much sooner than the database does
@@ -77,6 +77,7 @@ class Renewal(Struct):
     good_until: float
     operator_delay: float
     give_back: bool
+    order: list[int]  # of its URLs, if links found meanwhile may have changed it
 
 
 def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> list[Lease]:
@@ -131,8 +132,8 @@ def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> lis
 def _tasks(tx: Tx, leases: list[Any]) -> dict[int, list[Task]]:
     starts = {lease.id: max(tx.now, lease.next_at) for lease in leases}
     rows = tx.all(
-        """SELECT lease_id, id, url, seed_id, path, via, tries, extra FROM urls
-           WHERE lease_id IN :ids AND state = 'leased' ORDER BY tier, priority DESC, rank, cost, links DESC, id""",
+        f"""SELECT lease_id, id, url, seed_id, path, via, tries, extra FROM urls
+           WHERE lease_id IN :ids AND state = 'leased' ORDER BY {BEST_FIRST}""",
         ids=starts,
     )
     known = seeds.load(tx, {row.seed_id for row in rows})
@@ -193,5 +194,16 @@ def renew(tx: Tx, held: Collection[Lease], worker: str, asked_at: float) -> dict
         for lease in held
         if lease.newest_block != newest or (stopped and any(task.seed.id in stopped for task in lease.tasks))
     }
+    orders: dict[int, list[int]] = defaultdict(list)
+    for lease_id, url_id in tx.all(
+        f"""SELECT lease_id, id FROM urls WHERE state = 'leased' AND lease_id IN (
+                SELECT lease_id FROM urls WHERE lease_id IN :ids AND state = 'leased' AND links > 1)
+            ORDER BY {BEST_FIRST}""",
+        ids=ids,
+    ):
+        orders[lease_id].append(url_id)
     good_until = asked_at + LEASE_SECONDS - _SAFETY
-    return {row.id: Renewal(good_until, row.delay, bool(row.give_back) or row.id in outdated) for row in rows}
+    return {
+        row.id: Renewal(good_until, row.delay, bool(row.give_back) or row.id in outdated, orders[row.id])
+        for row in rows
+    }

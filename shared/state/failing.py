@@ -8,7 +8,7 @@ from shared.rules.order import ROBOTS_TIER
 from shared.rules.politeness import is_hopeless
 from shared.state import captures, origins, robots_files
 from shared.state.database import Tx
-from shared.state.urls import RETRIES_USED_UP, read_extra, storable
+from shared.state.urls import BEST_FIRST, RETRIES_USED_UP, read_extra, storable
 
 _LOOK_AHEAD = 5000
 
@@ -51,7 +51,7 @@ def _try_elsewhere(tx: Tx, origin_id: int, failures: int) -> None:
     """Bad pages sit together in a queue. The host is not blamed until others, far from them, have failed too."""
     queued = tx.all(
         f"""SELECT id, tier, priority FROM urls WHERE origin_id = :id AND state = 'queued' AND tier > {ROBOTS_TIER}
-            AND tries = 0 ORDER BY tier, priority DESC, rank, cost, links DESC, id LIMIT {_LOOK_AHEAD}""",
+            AND tries = 0 ORDER BY {BEST_FIRST} LIMIT {_LOOK_AHEAD}""",
         id=origin_id,
     )
     if queued:

@@ -9,13 +9,14 @@ from shared.documents.sightings import note_documents
 from shared.rules.order import RETRY_TIER, Place, last_hop, place, shorter
 from shared.rules.scope import Way
 from shared.state import origins
-from shared.state.database import Tx
+from shared.state.database import LAUNCHES, Tx
 from shared.state.seeds import Seed, read_settings
 from shared.state.urls import WAITING, Extra, Reach, key_of, read_extra, write_extra
 from shared.urls import split
 
 MAX_OTHER_SEEDS = 8  # a page is read again for each, so the overlap between seeds must be bounded
 MAX_REPEATS = 4
+_IN_LINE = ("queued", "leased")
 
 
 class Candidate(Struct):
@@ -70,6 +71,8 @@ def admit(tx: Tx, launch_id: int, candidates: Sequence[Candidate]) -> Admitted:
         else:
             entries[candidate.key] = _new_entry(candidate)
     _store(tx, launch_id, entries)
+    if any(each.seed.settings.delay and entries[each.key].state == "leased" for each in candidates):
+        tx.ring(LAUNCHES)  # a fetcher that rests between requests has time to hear of the new order
     _note_fronts(tx, [(each, entries[each.key]) for each in candidates if not last_hop(each.way.path)])
     moved = (each for each in entries.values() if each.queued_by or (each.changed and each.state == "queued"))
     origins.wake(tx, {each.origin_id for each in moved if each.origin_id})
@@ -77,7 +80,7 @@ def admit(tx: Tx, launch_id: int, candidates: Sequence[Candidate]) -> Admitted:
     if shared := [each.capture_id for each in entries.values() if each.read_again and each.capture_id]:
         note_documents(tx, shared)
     return Admitted(
-        {key for key, entry in entries.items() if entry.state != "queued"},
+        {key for key, entry in entries.items() if entry.state not in _IN_LINE},
         extract_again(tx, shared),
     )
 
@@ -225,7 +228,7 @@ def _store(tx: Tx, launch_id: int, entries: dict[int, _Entry]) -> None:
         [
             {"id": each.id, "more": each.sightings}
             for each in known
-            if each.state == "queued" and each.sightings
+            if each.state in _IN_LINE and each.sightings
         ],
     )
     new = {key: entry for key, entry in entries.items() if not entry.id}

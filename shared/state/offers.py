@@ -8,7 +8,7 @@ from shared.rules.politeness import batch_size
 from shared.state import launches, origins
 from shared.state.allowance import Allowance
 from shared.state.database import Tx
-from shared.state.urls import Extra, number_of, write_extra
+from shared.state.urls import BEST_FIRST, Extra, number_of, write_extra
 
 EVERY_HOST = "*"  # the token under which the default rate limit is kept
 LOOKAHEAD = 2.0  # seconds before a token's rest is over, so that the offer is claimed in time
@@ -103,8 +103,8 @@ class Lender:
 
     def _queued(self, origin_id: int) -> list[Any]:
         return self._tx.all(
-            """SELECT id, seed_id, tier, priority, expiries FROM urls WHERE origin_id = :id AND state = 'queued'
-               ORDER BY tier, priority DESC, rank, cost, links DESC, id LIMIT :most""",
+            f"""SELECT id, seed_id, tier, priority, expiries FROM urls WHERE origin_id = :id AND state = 'queued'
+               ORDER BY {BEST_FIRST} LIMIT :most""",
             id=origin_id,
             most=batch_size(0),
         )

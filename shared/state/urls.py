@@ -15,6 +15,7 @@ from shared.rules.scope import Way
 from shared.urls import seen_key
 
 WAITING = ("queued", "leased", "deferred")
+BEST_FIRST = "tier, priority DESC, rank, cost, links DESC, id"  # as the index of each queue is sorted
 
 # Heritrix's codes for what was never asked for.
 ROBOTS_UNREACHABLE = -61

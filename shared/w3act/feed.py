@@ -184,7 +184,7 @@ def _job(target: Target, timing: Timing, number: int, name: str) -> tuple[Job, l
     if quota and servers < len(job.seeds):
         # A limit belongs to a seed, so seeds on one server would each get that server's whole quota.
         job = job_from_data(data | {"job_limits": {"max_bytes": quota * servers}}, name, skip_bad=True).job
-    return job, skipped
+    return msgspec.structs.replace(job, inputs={f"{job.id}.json": msgspec.json.encode(data)}), skipped
 
 
 def _date(value: float | str | None) -> str | None:

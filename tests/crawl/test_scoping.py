@@ -161,3 +161,14 @@ def a_seeds_password_goes_to_its_own_site_and_into_no_record(web):
     assert not any("authorization" in hit.headers for hit in other.hits)
     stored = str([crawl.seeds, *((each.fields, each.block) for each in crawl.records)])
     assert "s3cret" not in stored and "cmVhZGVyOnMzY3JldA" not in stored
+
+
+@case
+def a_link_seen_again_moves_up_even_within_a_lease(web):
+    site = web.site()
+    plain = site.pages(*(f"/{n}" for n in range(12)))
+    site.page("/hub", links(plain[-1]))
+    site.page("/", links("/hub", *plain))
+    yield {"url": site.url(), "delay": 0.3}
+    order = [hit.target for hit in site.hits]
+    assert order.index(plain[-1]) < order.index(plain[-2])
