@@ -44,12 +44,12 @@ def grid(target, events=()):
     return f"<h1>{first:%B %Y}</h1><p>{''.join(cells)}<p>" + links(f"/cal/{first + timedelta(32):%Y/%m}")
 
 
-def facets(filters):
+def facets(filters, fewest=8, most=20):
     def site(target):
         if target.startswith("/item/"):
             return prose(target)
         rng = random.Random(target)
-        items = rng.sample(range(30), rng.randint(8, 20))
+        items = rng.sample(range(30), rng.randint(fewest, most))
         more = links(*(f"{target}&f{number}=on" for number in range(filters)))
         return "".join(f'<li><a href="/item/{n}">{prose(str(n), 3)}</a>' for n in items) + "<p>" + more
 
@@ -168,6 +168,8 @@ TRAPS = {
     "empty months that link to their days": (grid, "/cal/2030/01", 200),
     "few facets": (facets(4), "/shop?sort=name", 150),
     "many facets": (facets(25), "/shop?sort=name", 450),
+    # Its cost does not hang on which pages happen to be read first.
+    "facets of one whole list": (facets(25, 30, 30), "/shop?sort=name", 450),
     "sessions": (sessions("/{page}?sess={id}"), "/", 100),
     "sessions in the path": (sessions("/s/{id}/{page}", 2), "/", 120),
     "sessions under any name": (sessions("/{page}?v={id}", 2), "/", 120),

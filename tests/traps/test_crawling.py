@@ -11,7 +11,7 @@ NEAR_RELATIVES = {
     "catch-all that answers for its own embeds": "events that only their addresses name",
     "empty months": "sparse calendar",
     "empty days": "a list within one session",
-    "many facets": "filters that each list something",
+    "facets of one whole list": "filters that each list something",
     "sessions": "a gallery named by tokens",
     "sessions in the path": "pages named by tokens",
 }
