@@ -30,7 +30,7 @@ def _hand_over(tx: Tx, rows: list[Any], *, refused: bool) -> None:
     extras = {row.id: read_extra(row.extra) for row in rows}
     others = {other.seed_id for extra in extras.values() for other in extra.others}
     known = seeds.load(tx, others | {row.seed_id for row in rows})
-    changes = []
+    changes: list[dict[str, Any]] = []
     for row in rows:
         extra = extras[row.id]
         if refused:
