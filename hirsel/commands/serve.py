@@ -57,25 +57,29 @@ def serve(
     python = find_pywb(settings) if replay else None
     if replay and not python:
         warn(NOT_INSTALLED)
-    if replay_port is None:
-        replay_port = port + 1 if 0 < port < 65535 else 0
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port, "--port"))
         pywb = None
         if python:
-            pywb = python, stack.enter_context(_listen_for_replay(replay_host, replay_port, allowed))
+            pywb = python, stack.enter_context(_listen_for_replay(replay_host, replay_port, port, allowed))
         if settings.database_url and is_loopback(host) and not settings.records_url:
             warn("Other machines cannot read this node's WARCs. Use --host, or set HIRSEL_RECORDS_URL.")
         _tend_until_stopped(_start(stack, settings, listener, pywb, allowed, agents=agents), stop)
 
 
-def _listen_for_replay(host: str | None, port: int, allowed: list[str]) -> socket.socket:
-    from hirsel.server.sockets import is_loopback, listen
+def _listen_for_replay(host: str | None, port: int | None, after: int, allowed: list[str]) -> socket.socket:
+    from hirsel.server.sockets import PortRefused, is_loopback, listen
 
     if host and not (allowed or is_loopback(host)):
         raise InputError("Replay has no login. Say who may use it, as in --replay-allow 192.0.2.0/24")
     everywhere = "::" if any(":" in each for each in allowed) else "0.0.0.0"
-    return listen(host or (everywhere if allowed else "127.0.0.1"), port, "--replay-port")
+    host = host or (everywhere if allowed else "127.0.0.1")
+    if port is None and 0 < after < 65535:
+        try:
+            return listen(host, after + 1, "--replay-port")
+        except PortRefused:  # nobody asked for that port, so it must not keep the agents from running
+            warn(f"Replay cannot have port {after + 1}, and takes a free one. Choose one with --replay-port.")
+    return listen(host, port or 0, "--replay-port")
 
 
 def _start(

@@ -8,6 +8,10 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 from shared.errors import HirselError, InputError
 
 
+class PortRefused(HirselError):
+    """It is taken, or not this user's to take."""
+
+
 def listen(host: str, port: int, option: str) -> socket.socket:
     """`option` is the flag that changes the port."""
     address = _address(host)
@@ -22,7 +26,7 @@ def listen(host: str, port: int, option: str) -> socket.socket:
         if error.errno == errno.EADDRNOTAVAIL:
             raise InputError(f"Cannot listen on {host}: it is not an address of this machine.") from None
         cause = os.strerror(error.errno or errno.EINVAL).lower()
-        raise HirselError(
+        raise PortRefused(
             f"Cannot listen on {host} port {port}: {cause}. Choose another with {option}."
         ) from None
     # Connections inherit this. Without it a body waits 40 ms behind its headers.

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from shared.access import load_rules
 from shared.cdx.query import REVISIT, Hit, Index, Query
 from shared.cdx.query_terms import keys_of_url
+from shared.cdx.store import timestamp_of
 from shared.documents.catalogue import Sighting
 from shared.links import decoded_body
 from shared.links.headers import Headers
@@ -56,7 +57,9 @@ class Archive:
     def _record(self, url: str, timestamp: str, capture_id: int | None) -> Record | None:
         if capture_id:
             with self._services.db.read() as tx:
-                if record := records_of(tx, [capture_id]).get(capture_id):
+                date = tx.value("SELECT date FROM captures WHERE id = :id", id=capture_id)
+                is_open = date and not load_rules(tx).withholds(url, timestamp_of(date))
+                if is_open and (record := records_of(tx, [capture_id]).get(capture_id)):
                     return record
         hit = self._hit(url, order="closest", closest=timestamp)
         if hit and hit.mime == REVISIT:

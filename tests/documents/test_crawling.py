@@ -13,6 +13,7 @@ from shared.services import open_services
 from shared.w3act.client import W3act
 from shared.w3act.feed import jobs_from_feed
 from tests.documents.samples import DOCX, pdf, xml, zipped
+from tests.server.support import withhold
 from tests.support.agent import at_work, send
 from tests.support.running import Hirsel
 from tests.support.w3act import PASSWORD, USER, StandIn
@@ -87,6 +88,14 @@ def test_a_watched_seed_gets_a_document_that_another_seed_captured_first(laptop,
     slow.page("/", links(site.url("/notes.docx")))
     laptop.crawl([site.url("/notes.docx"), {"url": slow.url(), "watched": True, "scope": "plus1"}])
     assert listed(laptop)["notes.docx"]["landing_url"] == slow.url()
+
+
+def test_a_withheld_landing_page_lends_nothing(laptop, site):
+    with open_services(laptop.settings) as services:
+        withhold(services, site.url("/sheep"))
+    laptop.crawl([site.url()], watched=True)
+    sheep = listed(laptop)["sheep.pdf"]
+    assert (sheep["title"], sheep["authors"]) == ("sheep.pdf", ["A Roe"])
 
 
 def test_a_crawl_does_not_wait_for_w3act(laptop, web, site):

@@ -16,7 +16,7 @@ def pywb():
     return find_pywb(load_settings()) or missing("pywb")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def chromium():
     """It can reach nothing but loopback."""
     from playwright.sync_api import sync_playwright

@@ -1,11 +1,15 @@
 """From a real crawl to a page in Chromium."""
 
 import re
+import socket
 import time
 from contextlib import closing, suppress
 
 import httpx
+import pytest
 
+from hirsel.commands.serve import _listen_for_replay
+from shared.errors import HirselError
 from tests.server.support import client_of, serve_command
 from tests.support.waiting import eventually
 from tests.support.web import Web, links, response
@@ -54,9 +58,9 @@ def test_a_page_replays_within_seconds_while_the_crawl_goes_on(pywb, chromium, l
     with serve_command(laptop) as (_, said), client_of(said["Replay"]) as replay:
         assert httpx.URL(said["Replay"]).port != httpx.URL(said["Index"]).port
         laptop.run("crawl", "--detach", job)
-        page.goto(
-            said["Replay"] + slow.url("/robots.txt")
-        )  # so that starting pywb and Chromium is not counted
+        # So that starting pywb and Chromium, and compiling replay's scripts, is not counted.
+        eventually(lambda: replay.get(f"/id_/{slow.url('/0')}").is_success, 60)
+        page.goto(said["Replay"] + slow.url("/0"))
 
         # A busy machine can delay any one page, but a slow index would delay them all.
         took = [seconds_until_shown(page, replay, offered)]
@@ -95,3 +99,12 @@ def test_a_revisit_replays_across_jobs(pywb, laptop, web):
 def test_replay_leaves_loopback_only_for_named_ranges(pywb, laptop):
     refused = laptop.run("serve", "--port", 0, "--replay-host", "0.0.0.0", status=2)
     assert "--replay-allow" in refused.stderr
+
+
+def test_replay_takes_a_free_port_if_the_next_is_taken():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with _listen_for_replay(None, None, port - 1, []) as listener:
+            assert listener.getsockname()[1] != port
+        with pytest.raises(HirselError, match="--replay-port"):
+            _listen_for_replay(None, port, port - 1, [])
