@@ -19,20 +19,15 @@ MAX_PARSE_SECONDS = 10
 MAX_TITLE_LENGTH = 1000
 MAX_TEXT_LENGTH = 2**19  # split into words, text takes some thirty times its size
 
-_ALWAYS = "[href],[src],[style*='('],meta,style,title"
-# Each selector is tried on every element, so the rare ones join only if the page has their word.
-_RARE = {
-    b"srcset": "[srcset],[imagesrcset]",
-    b"data-": ",".join(f"[{name}]" for name in sorted(URL_ATTRIBUTES) if name.startswith("data-")),
-    b"background": "[background]",
-    b"poster": "[poster]",
-    b"srcdoc": "[srcdoc]",
-    b"<template": "template",
-    b"<object": "object,param",
-    b"<applet": "param",
-    b"<svg": "svg *",
-    b"xlink:href": "use,image,a",
-}
+_ALWAYS = (
+    "[href],[src],[style*='('],[srcset],[imagesrcset],[background],[poster],[srcdoc],"
+    "meta,style,title,template,object,param"
+)
+# Each selector is tried on every element, so the many and the costly join only if the page has their word.
+_LAZY_ATTRIBUTE = re.compile(
+    b"data-(?:%s)(?![a-z-])"
+    % "|".join(name[5:] for name in URL_ATTRIBUTES if name.startswith("data-")).encode()
+)
 _UNSEEN = ["script", "style", "template", "noscript", "title", "iframe", "noembed", "noframes"]
 _BLOCKS = (
     "address,article,aside,blockquote,br,button,caption,dd,div,dt,figcaption,footer,h1,h2,h3,h4,h5,h6,header,"
@@ -158,7 +153,13 @@ class _Document:
 
 def _selector(markup: bytes) -> str:
     lowered = markup.lower()
-    return ",".join([_ALWAYS, *(selector for word, selector in _RARE.items() if word in lowered)])
+    selectors = [_ALWAYS, *(f"[{name.decode()}]" for name in set(_LAZY_ATTRIBUTE.findall(lowered)))]
+    has_xlinks = b"xlink:href" in lowered
+    if has_xlinks:
+        selectors.append("use,image,a")
+    if b"<svg" in lowered and (has_xlinks or b"url(" in lowered):
+        selectors.append("svg *")
+    return f":is({','.join(selectors)})"
 
 
 def _parent_tag(node: LexborNode) -> str | None:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from isal import isal_zlib
 from msgspec import Struct
-from zlib_ng import zlib_ng
 
 from shared.fetch.exchange import Exchange, sha1_label
 from shared.fetch.spool import Spool
@@ -17,13 +16,9 @@ from shared.fetch.spool import Spool
 Fields = dict[str, str]
 
 _GZIP = 31
-_TEXT_LEVEL = 4
+_LEVEL = 2
 _PROFILES = "http://netpreserve.org/warc/1.1/revisit/"
 _LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f]+")
-_DENSE_TYPES = re.compile(
-    r"image/(jpeg|png|gif|webp|avif)|video/|audio/|font/woff|application/(x-)?(zip|gzip|xz|zstd|7z)",
-    re.IGNORECASE,
-)
 
 
 class Original(Struct):
@@ -62,7 +57,7 @@ def pack_exchange(
     try:
         if original is None:
             fields = _response_fields(exchange, record_id, shared)
-            _pack(members, fields, exchange.head, exchange.body, dense=_is_dense(exchange))
+            _pack(members, fields, exchange.head, exchange.body)
         else:
             _pack(
                 members, _revisit_fields(exchange, record_id, shared, original, not_modified), exchange.head
@@ -84,7 +79,7 @@ def pack_warcinfo(name: str, info: Mapping[str, str]) -> bytes:
         "Content-Type": "application/warc-fields",
     }
     block = _lines({"format": "WARC File Format 1.1", **info})
-    return zlib_ng.compress(_header(fields, block, ()) + block + b"\r\n\r\n", _TEXT_LEVEL, _GZIP)
+    return isal_zlib.compress(_header(fields, block, ()) + block + b"\r\n\r\n", _LEVEL, _GZIP)
 
 
 def _reply_fields(kind: str, exchange: Exchange, record_id: str, shared: Fields) -> Fields:
@@ -124,17 +119,9 @@ def _request_fields(exchange: Exchange, reply_id: str, shared: Fields) -> Fields
     return fields
 
 
-def _is_dense(exchange: Exchange) -> bool:
-    """Whether the body is compressed already, so that effort spent on it would be wasted."""
-    coding = exchange.header("content-encoding")
-    return coding in ("gzip", "br", "zstd") or bool(_DENSE_TYPES.match(exchange.header("content-type") or ""))
-
-
-def _pack(into: Spool, fields: Fields, head: bytes, body: Iterable[bytes] = (), dense: bool = False) -> None:
+def _pack(into: Spool, fields: Fields, head: bytes, body: Iterable[bytes] = ()) -> None:
     """Goes through `body` twice."""
-    deflater = (
-        isal_zlib.compressobj(1, wbits=_GZIP) if dense else zlib_ng.compressobj(_TEXT_LEVEL, wbits=_GZIP)
-    )
+    deflater = isal_zlib.compressobj(_LEVEL, wbits=_GZIP)
     output = deflater.compress(_header(fields, head, body) + head)
     for piece in body:
         output += deflater.compress(piece)
