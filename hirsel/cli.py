@@ -8,15 +8,21 @@ import typer
 from hirsel.commands import (
     access,
     agent,
+    audit,
     block,
     catalogue,
     check,
     crawl,
+    doctor,
     job,
+    login,
+    preserve,
+    qa,
     report,
     scripts,
     serve,
     steer,
+    token,
     why,
 )
 from hirsel.commands.common import warn
@@ -54,6 +60,8 @@ app.command()(drain)
 app.command()(serve.serve)
 app.add_typer(access.app, name="access")
 app.add_typer(catalogue.app, name="catalogue")
+for commands in (login, qa, preserve, audit, token, doctor):
+    commands.add_to(app)
 
 
 def _show_version(asked: bool) -> None:

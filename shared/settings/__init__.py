@@ -1,17 +1,22 @@
 """The installation's settings. Nothing else reads the environment."""
 
 import os
-import re
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from shared.errors import InputError
-from shared.jobs import quantities
-from shared.jobs.problems import Mistake
+from shared.settings.browser import BrowserSettings
+from shared.settings.logins import LoginsSettings
+from shared.settings.media import MediaSettings
+from shared.settings.monitoring import MonitoringSettings
+from shared.settings.preservation import PreservationSettings
+from shared.settings.readers import Readers, count, matching, path, size
+from shared.settings.server import ServerSettings
+from shared.settings.stores import StoresSettings
 from shared.terminal import require_utf8
 from shared.version import VERSION
 
@@ -50,6 +55,13 @@ class Settings:
     heritrix_password: str | None = field(default=None, repr=False)
     spider_timeout: int = 30
     jobs: Path | None = None
+    browser: BrowserSettings = field(default_factory=BrowserSettings)
+    logins: LoginsSettings = field(default_factory=LoginsSettings)
+    media: MediaSettings = field(default_factory=MediaSettings)
+    preservation: PreservationSettings = field(default_factory=PreservationSettings)
+    stores: StoresSettings = field(default_factory=StoresSettings)
+    server: ServerSettings = field(default_factory=ServerSettings)
+    monitoring: MonitoringSettings = field(default_factory=MonitoringSettings)
 
     def queue_name(self, queue: str) -> str:
         """What the broker calls one of our queues."""
@@ -67,28 +79,8 @@ class Settings:
         return f"Hirsel/{VERSION} (+{self.contact})" if self.contact else f"Hirsel/{VERSION}"
 
 
-def _matching(pattern: str, expected: str) -> Callable[[str], str]:
-    def read(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(f"expected {expected}")
-        return text
-
-    return read
-
-
-def _count(text: str) -> int:
-    return int(_matching(r"[1-9][0-9]{0,8}", "a whole number above 0")(text))
-
-
-def _size(text: str) -> int:
-    try:
-        return quantities.size(text)
-    except Mistake:
-        raise ValueError("expected a size such as 500 MB") from None
-
-
 def _pairs(text: str) -> dict[str, str]:
-    read = _matching(r"[^=\s]+\s*=\s*[^=\s]+", "pairs such as uris-to-crawl=FC-3-uris-to-crawl")
+    read = matching(r"[^=\s]+\s*=\s*[^=\s]+", "pairs such as uris-to-crawl=FC-3-uris-to-crawl")
     pairs = (read(pair.strip()).partition("=") for pair in text.split(",") if pair.strip())
     return {ours.strip(): theirs.strip() for ours, _, theirs in pairs}
 
@@ -100,48 +92,62 @@ def _shepherd_queues(text: str) -> tuple[str, ...]:
     return names
 
 
-# Each field of Settings is read from HIRSEL_ and its name in capitals.
-_READERS: dict[str, Callable[[str], Any]] = {
+_READERS: Readers = {
     "dir": lambda text: Path(text).expanduser(),
-    "amqp_url": _matching(r"amqps?://\S+", "a URL such as amqp://user:password@host:5672/%2f"),
-    "database_url": _matching(r"postgres(ql)?(\+\w+)?://\S*", "a URL such as postgresql://user@host/hirsel"),
+    "amqp_url": matching(r"amqps?://\S+", "a URL such as amqp://user:password@host:5672/%2f"),
+    "database_url": matching(r"postgres(ql)?(\+\w+)?://\S*", "a URL such as postgresql://user@host/hirsel"),
     "exchange": str,
     "queue_names": _pairs,
-    "node": _matching(r"[\w.-]{1,100}", "a name of letters, digits, dots and dashes"),
-    "contact": _matching(r"[!-~]{3,200}", "a URL or e-mail address, in ASCII and without spaces"),
-    "warc_size": _size,
-    "min_free_disk": _size,
-    "max_connections": _count,
-    "leases_per_address": _count,
-    "token": _matching(r"[!-~]{1,1000}", "ASCII letters, digits and punctuation, without spaces"),
-    "records_url": _matching(r"https?://[^\s@?#]+", "a URL such as http://crawler-1.example.org:8480"),
-    "pywb": lambda text: Path(text).expanduser().absolute(),
-    "w3act_url": _matching(r"https?://[^\s@]+", "a URL such as http://localhost:9000/act/"),
+    "node": matching(r"[\w.-]{1,100}", "a name of letters, digits, dots and dashes"),
+    "contact": matching(r"[!-~]{3,200}", "a URL or e-mail address, in ASCII and without spaces"),
+    "warc_size": size,
+    "min_free_disk": size,
+    "max_connections": count,
+    "leases_per_address": count,
+    "token": matching(r"[!-~]{1,1000}", "ASCII letters, digits and punctuation, without spaces"),
+    "records_url": matching(r"https?://[^\s@?#]+", "a URL such as http://crawler-1.example.org:8480"),
+    "pywb": path,
+    "w3act_url": matching(r"https?://[^\s@]+", "a URL such as http://localhost:9000/act/"),
     "w3act_user": str,
     "w3act_password": str,
-    "wayback_url": _matching(r"https?://[^\s@?#]+", "a URL such as http://localhost:8080/wayback"),
-    "check_patience": _count,
-    "webhook_url": _matching(r"https?://[^\s/]+\S*", "a URL such as https://chat.example.org/hooks/abc"),
-    "stall_after": _count,
-    "cdx_url": _matching(r"https?://[^\s@?#/]+/[^\s@?#]+", "a URL such as http://localhost:8080/fc"),
+    "wayback_url": matching(r"https?://[^\s@?#]+", "a URL such as http://localhost:8080/wayback"),
+    "check_patience": count,
+    "webhook_url": matching(r"https?://[^\s/]+\S*", "a URL such as https://chat.example.org/hooks/abc"),
+    "stall_after": count,
+    "cdx_url": matching(r"https?://[^\s@?#/]+/[^\s@?#]+", "a URL such as http://localhost:8080/fc"),
     "shepherd_queues": _shepherd_queues,
-    "heritrix_url": _matching(r"https?://[^\s@?#]+", "a URL such as https://localhost:8443"),
+    "heritrix_url": matching(r"https?://[^\s@?#]+", "a URL such as https://localhost:8443"),
     "heritrix_user": str,
     "heritrix_password": str,
-    "spider_timeout": _count,
-    "jobs": lambda text: Path(text).expanduser().absolute(),
+    "spider_timeout": count,
+    "jobs": path,
 }
+_GROUPS: dict[str, Any] = {
+    "browser": BrowserSettings,
+    "logins": LoginsSettings,
+    "media": MediaSettings,
+    "preservation": PreservationSettings,
+    "stores": StoresSettings,
+    "server": ServerSettings,
+    "monitoring": MonitoringSettings,
+}
+NAMES = (*_READERS, *(name for group in _GROUPS.values() for name in group.READERS))
 
 
 def load_settings(folder: Path | None = None, environ: Mapping[str, str] = os.environ) -> Settings:
-    values: dict[str, Any] = {}
     problems = []
-    for name, read in _READERS.items():
-        if text := environ.get(f"HIRSEL_{name.upper()}", "").strip():
-            try:
-                values[name] = read(text)
-            except ValueError as error:
-                problems.append(f"HIRSEL_{name.upper()}: {error}.")  # never the value: it may hold a password
+
+    def read_all(readers: Readers) -> dict[str, Any]:
+        found = {}
+        for name, read in readers.items():
+            if text := environ.get(f"HIRSEL_{name.upper()}", "").strip():
+                try:
+                    found[name] = read(text)
+                except ValueError as error:  # never shown with the value, which may hold a password
+                    problems.append(f"HIRSEL_{name.upper()}: {error}.")
+        return found
+
+    values = read_all(_READERS) | {name: group(**read_all(group.READERS)) for name, group in _GROUPS.items()}
     if problems:
         raise InputError("\n".join(problems))
     values["dir"] = (folder or values.get("dir") or Path("hirsel-data")).absolute()
@@ -157,5 +163,5 @@ def misspelt_variables(environ: Mapping[str, str] = os.environ) -> list[str]:
     return [
         f"HIRSEL_{name.upper()} is not a setting. Did you mean HIRSEL_{close[0].upper()}?"
         for name in names
-        if name not in _READERS and (close := get_close_matches(name, _READERS, n=1, cutoff=0.75))
+        if name not in NAMES and (close := get_close_matches(name, NAMES, n=1, cutoff=0.75))
     ]

@@ -1,0 +1,7 @@
+"""`hirsel doctor`."""
+
+import typer
+
+
+def add_to(app: typer.Typer) -> None:
+    pass

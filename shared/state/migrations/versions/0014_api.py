@@ -1,0 +1,8 @@
+"""Tables for api."""
+
+revision = "0014"
+down_revision = "0013"
+
+
+def upgrade() -> None:
+    pass

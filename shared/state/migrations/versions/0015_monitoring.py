@@ -1,0 +1,8 @@
+"""Tables for monitoring."""
+
+revision = "0015"
+down_revision = "0014"
+
+
+def upgrade() -> None:
+    pass
