@@ -37,6 +37,7 @@ setup:
 test: setup
 	@sh scripts/install-servers.sh
 	@sh scripts/install-pywb.sh
+	@sh scripts/install-web-apps.sh
 	$(BIN)/pytest -n 3 -m 'not peers' $(ARGS)
 
 test-peers: setup

@@ -9,6 +9,7 @@ command -v postgres >/dev/null || ls /usr/lib/postgresql/*/bin/postgres >/dev/nu
     missing="$missing postgresql"
 command -v chromium >/dev/null || command -v chromium-browser >/dev/null || missing="$missing chromium"
 command -v cron >/dev/null || [ -x /usr/sbin/cron ] || missing="$missing cron"
+command -v ffmpeg >/dev/null || missing="$missing ffmpeg"
 command -v ip >/dev/null || missing="$missing iproute2"
 command -v ps >/dev/null || missing="$missing procps"
 [ -n "$missing" ] || exit 0
