@@ -1,8 +1,16 @@
-"""Tables for stores."""
+"""Where a WARC's stored copy is, and what a virus scanner made of it."""
+
+from alembic import op
+
+from shared.state.migrations.columns import flag, index, text
 
 revision = "0013"
 down_revision = "0012"
 
 
 def upgrade() -> None:
-    pass
+    op.add_column("warcs", text("store", None))  # its address, once the copy has been read back
+    op.add_column("warcs", text("store_key", None))
+    op.add_column("warcs", text("scanner", None))  # set only if every payload in it was scanned whole
+    op.add_column("warcs", flag("viral"))
+    index("warcs_by_store", "warcs (store)", "store IS NOT NULL")

@@ -1,0 +1,17 @@
+"""Places that keep files for good: a folder, HDFS or S3."""
+
+from shared.stores.addresses import open_store
+from shared.stores.errors import Conflict, Mismatch, NotStored, StoreAway
+from shared.stores.store import Entry, Store, Stored, Upload
+
+__all__ = [
+    "Conflict",
+    "Entry",
+    "Mismatch",
+    "NotStored",
+    "Store",
+    "StoreAway",
+    "Stored",
+    "Upload",
+    "open_store",
+]
