@@ -22,7 +22,7 @@ _PATHS = (
 _SETTINGS = {
     name: path
     for name, path in _PATHS.items()
-    if name not in ("url", "metadata", "warcprox_meta", "behavior_parameters")
+    if name not in ("url", "metadata", "warcprox_meta", "behavior_parameters", "behavior", "cookies")
 }
 _BY_FOLDED_NAME = {
     fold(spelling): path for name, path in _SETTINGS.items() for spelling in (name, ".".join(path))

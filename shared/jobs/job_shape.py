@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from shared.jobs import model, quantities
+from shared.jobs.addresses import read_address
+from shared.jobs.masking import mask_credentials
 from shared.jobs.network_shapes import HOST, NETWORKS, PROXY, RESOLVE, WARCPROX_META
 from shared.jobs.policy_shape import BUDGET_FIELDS, POLICY, POLICY_FIELDS
 from shared.jobs.problems import Mistake, Place, shown
+from shared.jobs.reference_shapes import COOKIES, FILE, SCRIPT, SECRET
 from shared.jobs.schedule_shape import OVERLAP, SCHEDULE, SCHEDULE_FIELDS
 from shared.jobs.shapes import (
     ANYTHING,
@@ -114,9 +117,17 @@ def _domains(value: Any, at: Place) -> Any:
     return values
 
 
-def _secret(value: object) -> None:
-    if isinstance(value, dict | list):
-        raise Mistake("is not text", "Put it in quotes.")
+def _login_url(written: str) -> str:
+    url = written if written.startswith("/") and not written.startswith("//") else read_address(written).url
+    if mask_credentials(url) != url:
+        raise Mistake("holds a user name or password", "Give those under username and password.")
+    return url
+
+
+def _seed(values: Values, at: Place) -> Values:
+    if (values.get("username") is None) != (values.get("password") is None) and len(values) > 1:
+        at.warn("username and password need each other, so nothing will log in", "Give both.")
+    return values
 
 
 _NAMED = Shape(lambda value, at: Named(TEXT.convert(value, at), at), {"type": "string"})
@@ -174,13 +185,24 @@ INHERITED_FIELDS = {
     "watched": BOOLEAN,
     "document_prefix": optional(TEXT),
     "metadata": FREE_MAP,
-    "behavior_parameters": without_effect(FREE_MAP),
-    "video_capture": without_effect(TEXT),
+    "behavior": optional(SCRIPT),
+    "behavior_file": optional(FILE),
+    "behavior_parameters": FREE_MAP,
+    "video_capture": word(
+        choices(model.SeedSettings, "video_capture"),
+        **dict.fromkeys(("true", "yes", "on"), "ENABLE_VIDEO_CAPTURE"),
+        **dict.fromkeys(("false", "no", "off"), "DISABLE_VIDEO_CAPTURE"),
+    ),
+    "yt_dlp": BOOLEAN,
+    "cookies": optional(COOKIES),
+    "cookie_file": optional(FILE),
 }
 SEED_ONLY_FIELDS = {
     "url": Shape(ANYTHING.convert, {"type": "string"}),
-    "username": without_effect(scalar(_secret, "string", "number")),
-    "password": without_effect(scalar(_secret, "string", "number")),
+    "username": SECRET,
+    "password": SECRET,
+    "login_url": optional(TEXT.then(_login_url)),
+    "login_test": optional(TEXT),
 }
 JOB_ONLY_FIELDS = {
     "id": TEXT.then(_identifier),
@@ -205,13 +227,22 @@ _NESTED = (
     | dict.fromkeys(model.Limits.__struct_fields__, "under 'policy', in 'limits'")
     | dict.fromkeys(SCHEDULE_FIELDS, "under 'schedule'")
 )
+_SPELLINGS = {
+    "behaviour": "behavior",
+    "behaviour_file": "behavior_file",
+    "behaviour_parameters": "behavior_parameters",
+    "cookies_file": "cookie_file",
+}
 SEED = record(
     SEED_ONLY_FIELDS | INHERITED_FIELDS,
+    _seed,
+    aliases=_SPELLINGS,
     model=model.SeedSettings,
     elsewhere=_NESTED | dict.fromkeys(JOB_ONLY_FIELDS, "at the top level, or under this seed's 'metadata'"),
 )
 JOB = record(
     JOB_ONLY_FIELDS | INHERITED_FIELDS,
+    aliases=_SPELLINGS,
     model=model.SeedSettings,
     elsewhere=_NESTED | dict.fromkeys(SEED_ONLY_FIELDS, "in an item of 'seeds'"),
 )

@@ -17,8 +17,9 @@ from shared.jobs.inputs import DOCUMENT_SUFFIXES, Inputs, file_name, is_document
 from shared.jobs.job_shape import JOB, MAX_ID_LENGTH, Named
 from shared.jobs.model import Budget, DomainCrawl, Job, JobSettings, Policy, Schedule, SeedSettings
 from shared.jobs.policy_files import PolicyLibrary, is_policy, read_policy
-from shared.jobs.policy_shape import build_policy
+from shared.jobs.policy_shape import POLICY, build_policy
 from shared.jobs.problems import Findings, JobError, Mistake, Place, Problem, nearest, shown
+from shared.jobs.references import References
 from shared.jobs.seed_lists import add_text, add_workbook
 from shared.jobs.seeds import Seeds
 from shared.jobs.shapes import BAD, Values, given
@@ -34,8 +35,10 @@ __all__ = [
     "check_policy",
     "classify",
     "job_from_data",
+    "job_from_text",
     "load_job",
     "load_policy",
+    "policy_from_data",
 ]
 
 COMMAND_LINE = "command line"
@@ -69,7 +72,8 @@ def load_job(
     command_line = Place(Findings(), COMMAND_LINE)
     path = _file_among(sources, command_line)
     folder = path.parent if path else Path()
-    draft = _Draft(command_line.findings, (folder, folder / "policies", *policy_dirs), overrides, skip_bad)
+    folders = (folder, folder / "policies", *policy_dirs)
+    draft = _Draft(command_line.findings, folder, folders, overrides, skip_bad)
     draft.beneath = values_of(beneath) if beneath else {}
     if path is None:
         seeds = draft.begin({})
@@ -82,7 +86,7 @@ def load_job(
     with _reporting(at), _collector_paused():
         # A pipe has the same name whatever flows through it, so the seeds give its id.
         stem = Path(file_name(path)).stem if path.is_file() and path.name != "stdin" else None
-        return draft.finish(draft.read_source(path, at), stem, at)
+        return draft.finish(draft.read_content(path, read_file(path), at), stem, at)
     raise JobError(at.findings.errors)
 
 
@@ -94,10 +98,34 @@ def job_from_data(
     skip_bad: bool = False,
     policy_dirs: Sequence[Path] = (),
 ) -> Loaded:
-    """`name` stands for the file in messages. No file is read but policies, from `policy_dirs`."""
+    """`name` stands for the file in messages. Nothing is read but policies, from `policy_dirs`."""
     at = Place(Findings(), name)
-    draft = _Draft(at.findings, policy_dirs, overrides, skip_bad)
-    return draft.finish(draft.read_job(data, None, at), None, at)
+    draft = _Draft(at.findings, None, policy_dirs, overrides, skip_bad)
+    return draft.finish(draft.read_job(data, at), None, at)
+
+
+def job_from_text(
+    content: str | bytes,
+    name: str,
+    *,
+    overrides: Mapping[str, Any] = _NOTHING,
+    skip_bad: bool = False,
+    policy_dirs: Sequence[Path] = (),
+) -> Loaded:
+    """A job file, seed list or workbook that came from outside. It can read no more than `job_from_data`."""
+    at = Place(Findings(), name)
+    draft = _Draft(at.findings, None, policy_dirs, overrides, skip_bad)
+    content = content.encode(errors="replace") if isinstance(content, str) else content
+    with _reporting(at):
+        return draft.finish(draft.read_content(Path(name), content, at), None, at)
+    raise JobError(at.findings.errors)
+
+
+def policy_from_data(data: Mapping[str, Any], name: str) -> LoadedPolicy:
+    at = Place(Findings(), name)
+    values = POLICY.read(data, at)
+    at.findings.raise_errors()
+    return LoadedPolicy(build_policy(values), at.findings.warnings())
 
 
 def classify(path: Path) -> Literal["job", "policy"]:
@@ -181,33 +209,38 @@ class _Draft:
     """One job while it is being read."""
 
     def __init__(
-        self, findings: Findings, folders: Sequence[Path], overrides: Mapping[str, Any], skip_bad: bool
+        self,
+        findings: Findings,
+        folder: Path | None,
+        policy_dirs: Sequence[Path],
+        overrides: Mapping[str, Any],
+        skip_bad: bool,
     ) -> None:
         self._inputs = Inputs()
-        self._policies = PolicyLibrary(folders, self._inputs)
+        self._folder = folder
+        self._references = References(folder, PolicyLibrary(policy_dirs, self._inputs), self._inputs)
         self._skip_bad = skip_bad
         self.beneath: Values = {}
-        self._overrides = self._policies.look_up_in(JOB.read(overrides, Place(findings, COMMAND_LINE)))
+        self._overrides = self._references.look_up_in(JOB.read(overrides, Place(findings, COMMAND_LINE)))
 
     def begin(self, values: Values) -> Seeds:
-        own = merge_settings(self.beneath, self._policies.look_up_in(values))
+        own = merge_settings(self.beneath, self._references.look_up_in(values))
         self._values = merge_settings(own, self._overrides)
         self._inheritance = Inheritance(self._values)
-        return Seeds(self._inheritance, self._policies, skip_bad=self._skip_bad)
+        return Seeds(self._inheritance, self._references, skip_bad=self._skip_bad)
 
-    def read_source(self, path: Path, at: Place) -> Seeds:
-        content = read_file(path)
+    def read_content(self, path: Path, content: bytes, at: Place) -> Seeds:
         text = None if is_workbook(content) else decode(content, at)
         if text is not None and is_document(path, text):
             data = self._inputs.read_document(path, content, text, at)
             if is_policy(data):
                 raise Mistake("is a policy, which has no seeds", "Name it in a job, under 'policy'.")
-            return self.read_job(data, path.parent, at)
+            return self.read_job(data, at)
         seeds = self.begin({})
         self._add_list(path, content, text, seeds, at)
         return seeds
 
-    def read_job(self, data: Any, folder: Path | None, at: Place) -> Seeds:
+    def read_job(self, data: Any, at: Place) -> Seeds:
         values = JOB.read({"seeds": data} if isinstance(data, list) else data or {}, at)
         values = {} if values is BAD else values
         seeds = self.begin(values)
@@ -215,13 +248,13 @@ class _Draft:
             seeds.add_written(written[0], at.on(written[1].line))
         for named in given(values).get("seeds_file", ()):
             with _reporting(named.at):
-                self._add_named_list(named, folder, seeds)
+                self._add_named_list(named, seeds)
         return seeds
 
-    def _add_named_list(self, named: Named, folder: Path | None, seeds: Seeds) -> None:
-        if folder is None:
+    def _add_named_list(self, named: Named, seeds: Seeds) -> None:
+        if self._folder is None:
             raise Mistake("works only in a job file", "List the seeds under 'seeds'.")
-        path = folder / named.name.replace("\\", "/")
+        path = self._folder / named.name.replace("\\", "/")
         if not os.path.isfile(path):  # noqa: PTH113
             raise Mistake(f"there is no file {shown(path)}", _remedy_for_missing(path))
         at = Place(named.at.findings, str(path))

@@ -10,7 +10,7 @@ MASK = "xxxxx"  # needs no quoting in YAML, CSV or a URL, so a masked copy still
 _AFTER_SCHEME = re.compile(r"(?<=://)[^\s/?#\"]{1,500}@")
 _WITHOUT_SCHEME = re.compile(r"(?<![^\s\"',;])(?!mailto:)[\w.%+-]{1,200}:[^\s/\"]{1,300}@(?=[\w\[])")
 _SECRET_KEY = re.compile(
-    r"(^|[\W_])(pass(word|wd|wort|phrase)|pwd|secret|api[\W_]?key|token)$", re.IGNORECASE
+    r"(^|[\W_])(pass(word|wd|wort|phrase)|pwd|secret|api[\W_]?key|token)$|^cookies$", re.IGNORECASE
 )
 
 

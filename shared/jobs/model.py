@@ -80,6 +80,10 @@ class UserAgent(Model, frozen=True):
     name: str
 
 
+class Authentication(Model, frozen=True):
+    enabled: bool = False  # whether stored domain logins are used
+
+
 class Policy(Model, frozen=True):
     name: str | None = None
     replaces_automatic_rule: bool = False  # true of a named policy that has URL rules
@@ -90,6 +94,8 @@ class Policy(Model, frozen=True):
     robots_txt: RobotsPolicy = RobotsPolicy()
     url_normalization: Normalization = Normalization()
     user_agents: tuple[UserAgent, ...] = ()
+    authentication: Authentication = Authentication()
+    captcha_solver_id: str | None = None
 
 
 class SeedSettings(Model, frozen=True):
@@ -119,6 +125,17 @@ class SeedSettings(Model, frozen=True):
     detect_traps: bool = True
     watched: bool = False  # its documents are catalogued
     document_prefix: str | None = None
+    video_capture: Literal[
+        "ENABLE_VIDEO_CAPTURE", "DISABLE_VIDEO_CAPTURE", "BLOCK_VIDEO_MIME_TYPES", "DISABLE_YTDLP_CAPTURE"
+    ] = "ENABLE_VIDEO_CAPTURE"
+    yt_dlp: bool = False
+    behavior: str | None = None  # the script itself
+    behavior_parameters: dict[str, Any] = {}
+    username: str | None = None
+    password: str | None = None
+    login_url: str | None = None  # may be relative to the seed
+    login_test: str | None = None
+    cookies: str | None = None  # as `cookie_files.unpack` reads them
 
 
 class Seed(Model, frozen=True):

@@ -1,7 +1,7 @@
 """A policy as it is written, in Starbelly's field names."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from shared.jobs import model, quantities
@@ -26,7 +26,6 @@ from shared.jobs.shapes import (
     positive,
     record,
     scalar,
-    without_effect,
     word,
     words_of,
 )
@@ -116,15 +115,15 @@ def _not_empty(agents: Rules, at: Place) -> None:
         at.error("is empty", "List at least one user agent, or remove the key.")
 
 
-def _authentication(values: Values, at: Place) -> None:
-    if values.get("enabled") is True:
-        at.warn("is accepted, but has no effect", kind="settings without effect")
+def _authentication(value: Any, at: Place) -> Any:
+    return _AUTHENTICATION.convert(value if isinstance(value, Mapping) else {"enabled": value}, at)
 
 
 def _kept(values: Values, _: Place) -> Values:
     return {key: value for key, value in values.items() if key in model.Policy.__struct_fields__}
 
 
+_AUTHENTICATION = record({"enabled": BOOLEAN}, model=model.Authentication)
 BUDGET_FIELDS = {
     "max_duration": optional(positive(SECONDS)),
     "max_items": optional(positive(COUNT)),
@@ -156,8 +155,8 @@ POLICY_FIELDS = {
     "user_agents": list_of(
         record({"name": TEXT}, _user_agent).or_text(lambda name: {"name": name}), "item", _not_empty
     ),
-    "authentication": record({"enabled": BOOLEAN}, _authentication),
-    "captcha_solver_id": without_effect(TEXT),
+    "authentication": Shape(_authentication, {"anyOf": [_AUTHENTICATION.schema, BOOLEAN.schema]}),
+    "captcha_solver_id": optional(TEXT),
     "id": ANYTHING,
     "created_at": ANYTHING,
     "updated_at": ANYTHING,
@@ -173,6 +172,7 @@ POLICY = record(
 def build_policy(values: Values) -> model.Policy:
     parts = {
         "limits": model.Limits,
+        "authentication": model.Authentication,
         "robots_txt": model.RobotsPolicy,
         "url_normalization": model.Normalization,
     }

@@ -20,6 +20,7 @@ class Problem:
     line: int | None
     cause: str
     remedy: str = ""
+    field: str = ""  # such as seeds[0].scope.max_hops
 
     def __str__(self) -> str:
         where = f"{self.file}:{self.line}" if self.line else self.file
@@ -81,12 +82,17 @@ class Place(NamedTuple):
     file: str
     line: int | None = None
     path: tuple[str, ...] = ()
+    field: str = ""
 
     def on(self, line: int | None) -> "Place":
-        return Place(self.findings, self.file, line or self.line, self.path)
+        return Place(self.findings, self.file, line or self.line, self.path, self.field)
 
-    def inside(self, step: str, line: int | None = None) -> "Place":
-        return Place(self.findings, self.file, line or self.line, (*self.path, step))
+    def inside(self, step: str, line: int | None = None, index: int | None = None) -> "Place":
+        field = self.field_of(step) if index is None else f"{self.field}[{index}]"
+        return Place(self.findings, self.file, line or self.line, (*self.path, step), field)
+
+    def field_of(self, key: str) -> str:
+        return f"{self.field}.{key}" if self.field else key
 
     def error(self, cause: str, remedy: str) -> None:
         self.findings.errors.append(self._problem(cause, remedy))
@@ -98,9 +104,8 @@ class Place(NamedTuple):
         self.findings.warn(self._problem(cause, remedy), kind)
 
     def _problem(self, cause: str, remedy: str) -> Problem:
-        return Problem(
-            self.file, self.line, f"{', '.join(self.path)}: {cause}" if self.path else cause, remedy
-        )
+        cause = f"{', '.join(self.path)}: {cause}" if self.path else cause
+        return Problem(self.file, self.line, cause, remedy, self.field)
 
 
 def shown(value: object) -> str:

@@ -12,8 +12,8 @@ from shared.jobs.documents import Map, line_of
 from shared.jobs.inheritance import Inheritance, merge, merge_settings
 from shared.jobs.job_shape import SEED
 from shared.jobs.model import Seed, SeedSettings
-from shared.jobs.policy_files import PolicyLibrary
 from shared.jobs.problems import Findings, Mistake, Place, shown
+from shared.jobs.references import References
 from shared.jobs.shapes import FREE_MAP, Values, fold, given
 
 MAX_SEEDS = 5_000_000
@@ -29,10 +29,10 @@ _PLATFORM = re.compile(
 
 
 class Seeds:
-    def __init__(self, inheritance: Inheritance, policies: PolicyLibrary, *, skip_bad: bool) -> None:
+    def __init__(self, inheritance: Inheritance, references: References, *, skip_bad: bool) -> None:
         self.found: dict[str, Seed] = {}
         self._inheritance = inheritance
-        self._policies = policies
+        self._references = references
         self._skip_bad = skip_bad
         self._schemeless: dict[str, tuple[Place, int]] = {}
         self._by_spelling: dict[bytes, SeedSettings] = {}
@@ -41,7 +41,7 @@ class Seeds:
     def settings(self, at: Place, *layers: Values) -> SeedSettings:
         """The job's settings, with each of a seed's layers laid over them in turn."""
         settings = self._inheritance.settings(
-            reduce(merge_settings, map(self._policies.look_up_in, layers), {})
+            reduce(merge_settings, map(self._references.look_up_in, layers), {})
         )
         if settings.warcprox_meta and not settings.proxy:
             self._warn_of_idle_meta(settings, at)
@@ -53,6 +53,7 @@ class Seeds:
             line = line_of(items, index)
             # Lines tell seeds apart, unless the whole job is on one line or came as data.
             place = at.on(line) if line and line != at.line else at.inside(f"seed {index + 1}")
+            place = place._replace(field=f"seeds[{index}]")
             before = len(at.findings.errors)
             if isinstance(item, Mapping):
                 self._add_map(item, place, before)

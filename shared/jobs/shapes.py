@@ -149,7 +149,7 @@ def list_of(
     def convert(value: Any, at: Place) -> tuple[Any, ...]:
         read = []
         for index, each in enumerate(value if isinstance(value, list | tuple) else [value]):
-            place = at.inside(f"{noun} {index + 1}", line_of(value, index))
+            place = at.inside(f"{noun} {index + 1}", line_of(value, index), index)
             if each is None:
                 place.error("is empty", "Fill it in or remove it.")
             read.append((item.read(BAD if each is None else each, place), place))
@@ -191,7 +191,8 @@ def record(
             line, name = line_of(value, key), names.get(folded := fold(str(key)))
             if name is None:
                 remedy = f"It belongs {homes[folded]}." if folded in homes else suggest(str(key), known)
-                at.on(line).error(f"unknown setting {shown(key)}", remedy)
+                place = at.on(line)._replace(field=at.field_of(shown(key)[1:-1]))
+                place.error(f"unknown setting {shown(key)}", remedy)
             elif name in values:
                 at.on(line).error(f"{name!r} is set twice, here as {shown(key)}", "Keep one of them.")
             else:

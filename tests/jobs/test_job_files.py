@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from shared.jobs import model
 from shared.jobs.describe import json_schemas, seed_as_json
-from shared.jobs.job_shape import INHERITED_FIELDS, JOB_ONLY_FIELDS, SCOPE_FIELDS
+from shared.jobs.job_shape import INHERITED_FIELDS, JOB_ONLY_FIELDS, SCOPE_FIELDS, SEED_ONLY_FIELDS
 from shared.jobs.load import JobError, classify, job_from_data, load_job, load_policy
 from shared.jobs.policy_shape import POLICY_FIELDS
 from shared.jobs.schedule_shape import SCHEDULE_FIELDS
@@ -166,7 +166,7 @@ def test_data_cannot_name_a_file():
 
 
 def test_every_field_of_the_models_can_be_written():
-    assert set(model.SeedSettings.__struct_fields__) <= set(INHERITED_FIELDS)
+    assert set(model.SeedSettings.__struct_fields__) <= set(INHERITED_FIELDS | SEED_ONLY_FIELDS)
     assert set(model.JobSettings.__struct_fields__) <= set(JOB_ONLY_FIELDS)
     assert set(model.Schedule.__struct_fields__) <= set(SCHEDULE_FIELDS)
     assert set(model.Policy.__struct_fields__) - set(POLICY_FIELDS) == {"replaces_automatic_rule"}

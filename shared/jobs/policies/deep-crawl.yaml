@@ -1,5 +1,7 @@
 # Follows links on the seed's own host, on any port, nine links deep.
 name: Deep Crawl
+authentication:
+  enabled: true
 limits:
   max_cost: 10
 url_rules:

@@ -1,0 +1,86 @@
+"""Settings whose value is kept elsewhere: in a file beside the job, or in the environment."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from shared.jobs.cookie_files import read_cookies
+from shared.jobs.inputs import Inputs, file_name
+from shared.jobs.policy_files import PolicyLibrary
+from shared.jobs.problems import Mistake, shown
+from shared.jobs.reference_shapes import Reference, check_script, check_secret
+from shared.jobs.shapes import BAD, Values
+from shared.jobs.text import read_file
+from shared.settings.logins import variable
+
+_FILE_KEYS = {"behavior_file": "behavior", "cookie_file": "cookies"}
+_KEYS = frozenset({"username", "password", "behavior", "cookies", *_FILE_KEYS})
+_REMEDIES = {
+    "behavior": "Give the script itself, under 'behavior'.",
+    "cookies": "Give the file's text, under 'cookies'.",
+}
+
+
+class References:
+    """With no `folder` the job came from outside, and may read neither files nor the environment."""
+
+    def __init__(self, folder: Path | None, policies: PolicyLibrary, inputs: Inputs) -> None:
+        self._folder, self._policies, self._inputs = folder, policies, inputs
+        self._read: dict[tuple[str, str, str], str] = {}
+
+    def look_up_in(self, settings: Values) -> Values:
+        """The settings, with each value itself in place of its name."""
+        settings = self._policies.look_up_in(settings)
+        if _KEYS.isdisjoint(settings):
+            return settings
+        settings = dict(settings)
+        for file_key, key in _FILE_KEYS.items():
+            if file_key in settings:
+                named = settings.pop(file_key)
+                if isinstance(named, Reference) and settings.get(key) is not None:
+                    named.at.error(f"{key!r} is set as well", "Keep one of them.")
+                settings[key] = settings.get(key) or named
+        return {key: self._value(key, value) for key, value in settings.items()}
+
+    def _value(self, key: str, value: Any) -> Any:
+        if not isinstance(value, Reference):
+            return value
+        identity = key, value.kind, value.name
+        try:
+            if identity not in self._read:
+                self._read[identity] = self._fetch(key, value)
+        except Mistake as mistake:
+            value.at.report(mistake)
+            return BAD
+        return self._read[identity]
+
+    def _fetch(self, key: str, named: Reference) -> str:
+        if self._folder is None:
+            source = "the environment" if named.kind == "env" else "a file"
+            cause = f"only a job file on the crawler's own machine may read {source}"
+            raise Mistake(cause, _REMEDIES.get(key, "Give the value itself."))
+        if named.kind == "env":
+            if not (found := variable(named.name)):
+                raise Mistake(f"the variable {shown(named.name)} is not set", "Export it, and try again.")
+            return check_secret(found)
+        path = self._folder / os.path.expanduser(named.name.replace("\\", "/"))  # noqa: PTH111 (never raises)
+        try:
+            content = read_file(path)
+            if key == "cookies":
+                return read_cookies(content, named.at)
+            text = _utf8(content)
+            if key != "behavior":
+                return check_secret(text.rstrip("\r\n"))
+            check_script(text)
+        except Mistake as mistake:
+            where = f"{shown(path)}, line {mistake.line}," if mistake.line else shown(path)
+            raise Mistake(f"{where} {mistake.cause}", mistake.remedy) from None
+        self._inputs.keep(file_name(path), content)
+        return text
+
+
+def _utf8(content: bytes) -> str:
+    try:
+        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise Mistake("is not UTF-8 text", "Save it as UTF-8.") from None
