@@ -71,7 +71,7 @@ def _begin(services: Services, job: Job, *, attended: bool) -> Launch:
         launch = launches.get(tx, launch.id)
     if attended:
         say(f"{'Starting' if is_new else 'Resuming'} launch {launch.number} of {job.id}.")
-    if not is_new and launch.fingerprint != launching.fingerprint(job):
+    if not is_new and launch.fingerprint != launching.fingerprint(job, services.db.keyring):
         warn(
             "the job has changed, but an unfinished launch keeps the settings that it began with."
             f" To start afresh, first run: hirsel job cancel {job.id}"

@@ -20,7 +20,7 @@ _INTEGER = re.compile(r"-?[0-9]+")
 _BLANK = " \t"
 
 
-class Cookie(Struct, frozen=True):
+class Cookie(Struct, frozen=True, omit_defaults=True):
     domain: str
     path: str
     name: str
@@ -28,6 +28,7 @@ class Cookie(Struct, frozen=True):
     host_only: bool
     secure: bool
     expires: float | None
+    private: bool = False  # it may stand for a login, so it is stored sealed
 
     def is_live(self, now: float) -> bool:
         return self.expires is None or self.expires > now

@@ -1,10 +1,10 @@
 """Settings of logins and stored secrets."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
-from shared.settings.readers import Readers
+from shared.settings.readers import Readers, matching
 
 
 def variable(name: str) -> str | None:
@@ -14,4 +14,6 @@ def variable(name: str) -> str | None:
 
 @dataclass(frozen=True)
 class LoginsSettings:
-    READERS: ClassVar[Readers] = {}
+    secret_key: str | None = field(default=None, repr=False)
+
+    READERS: ClassVar[Readers] = {"secret_key": matching(r".{1,1000}", "one line of text")}

@@ -1,10 +1,12 @@
 """Each launch's cookies, by domain."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 import msgspec
 
 from shared.fetch import Cookie
+from shared.secrets import WrongKey
 from shared.state.database import Tx
 from shared.state.seeds import to_json
 from shared.state.urls import number_of
@@ -19,7 +21,8 @@ def load(tx: Tx, launch_id: int, domains: Collection[str]) -> dict[str, list[Coo
         launch=launch_id,
         domains=domains,
     ):
-        found.setdefault(domain, []).append(_decode(stored))
+        with suppress(WrongKey):  # the seed that it is for cannot be unlocked either, and says so
+            found.setdefault(domain, []).append(_decode(tx.keyring.reveal(stored)))
     return found
 
 
@@ -30,7 +33,8 @@ def save(tx: Tx, changes: Sequence[tuple[int, Cookie]]) -> None:
     for order, ((launch, domain, key), cookie) in enumerate(latest.items()):
         row = {"launch": launch, "domain": domain, "key": key}
         if cookie.is_live(tx.now):
-            kept.append(row | {"cookie": to_json(cookie), "at": tx.now + order * 1e-6})
+            stored = tx.keyring.seal(to_json(cookie)) if cookie.private else to_json(cookie)
+            kept.append(row | {"cookie": stored, "at": tx.now + order * 1e-6})
         else:
             gone.append(row)
     tx.each(

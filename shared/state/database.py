@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 from shared.errors import TransientError
+from shared.secrets import Keyring
 from shared.settings import Settings
 from shared.state.drivers import Connection, Driver, Listener, Parameters
 from shared.state.migrations import bring_up_to_date
@@ -15,12 +16,15 @@ from shared.state.sqlite import Sqlite
 FRONTIER = "frontier"  # there may be something to lease, or a launch to finish
 LAUNCHES = "launches"  # fetchers may have WARCs to seal or leases to give back
 
+_SEALED_SINCE = "0010"
+
 
 class Tx:
     """One transaction. `now` is the database's clock, the only one that machines share."""
 
-    def __init__(self, connection: Connection, now: float) -> None:
+    def __init__(self, connection: Connection, now: float, keyring: Keyring) -> None:
         self._connection = connection
+        self.keyring = keyring
         self.now = now
         self.topics: set[str] = set()
 
@@ -61,8 +65,9 @@ class Tx:
 class Database:
     """Safe to share between threads, but not across a fork."""
 
-    def __init__(self, driver: Driver) -> None:
+    def __init__(self, driver: Driver, keyring: Keyring) -> None:
         self._driver = driver
+        self.keyring = keyring
         self._idle: list[Connection] = []
         self._lock = threading.Lock()
 
@@ -89,7 +94,7 @@ class Database:
         try:
             with outages_named(self._driver):
                 connection = connection or self._driver.connect()
-                tx = Tx(connection, connection.begin(write=write, durable=durable))
+                tx = Tx(connection, connection.begin(write=write, durable=durable), self.keyring)
                 yield tx
                 connection.commit(tx.topics)
         except BaseException:
@@ -126,5 +131,11 @@ def open_database(settings: Settings) -> Database:
     """Connects, and applies any migrations that are due."""
     driver = driver_for(settings)
     with outages_named(driver):
-        bring_up_to_date(driver)
-    return Database(driver)
+        was = bring_up_to_date(driver)
+    database = Database(driver, Keyring(settings))
+    if was is not None and was < _SEALED_SINCE:
+        from shared.state.sealing import seal_what_is_clear  # it imports this module
+
+        with database.write() as tx:
+            seal_what_is_clear(tx)
+    return database

@@ -12,12 +12,15 @@ from shared import checks
 from shared.jobs import model
 from shared.jobs.model import Job
 from shared.rules.scope import Way
+from shared.secrets import Keyring
 from shared.state import branches, launches, seeds
 from shared.state.database import FRONTIER, Tx
 from shared.state.frontier import Candidate, admit
 from shared.state.launches import UNFINISHED, Launch
+from shared.state.sealing import sealed
 from shared.state.seeds import to_json
 from shared.state.stopping import stop_launch
+from shared.urls import split
 
 _SEEDS_AT_ONCE = 5000
 
@@ -28,12 +31,18 @@ def file_name_for(text: str) -> str:
     return plain if plain == text else f"{plain or 'job'}-{sha256(text.encode()).hexdigest()[:8]}"
 
 
-def fingerprint(job: Job) -> str:
-    digest = sha256(msgspec.json.encode((job.settings, job.defaults)))
+def fingerprint(job: Job, keyring: Keyring) -> str:
+    """Secrets count in their sealed form, so that it gives no way to test a guess at one."""
+    digest = sha256(msgspec.json.encode((job.settings, sealed(keyring, job.defaults))))
+    written: dict[int, bytes] = {}
     for seed in job.seeds:
-        digest.update(seed.url.encode())
+        digest.update(
+            (keyring.seal(seed.url) if "@" in seed.url and split(seed.url).userinfo else seed.url).encode()
+        )
         if seed.settings is not job.defaults:
-            digest.update(msgspec.json.encode(seed.settings))
+            if id(seed.settings) not in written:
+                written[id(seed.settings)] = msgspec.json.encode(sealed(keyring, seed.settings))
+            digest.update(written[id(seed.settings)])
     return digest.hexdigest()
 
 
@@ -91,12 +100,14 @@ def _create(tx: Tx, job: Job, name: str, number: int) -> int:
         "state": "running",
         "settings": to_json(job.settings),
         "metadata": to_json(job.metadata),
-        "fingerprint": fingerprint(job),
+        "fingerprint": fingerprint(job, tx.keyring),
         "started_at": tx.now,
         "deadline": tx.now + duration if duration else None,
     }
     (launch_id,) = tx.insert("launches", [row])
-    defaults = seeds.profile_id(tx, launch_id, to_json(seeds.widened(job.defaults, job.settings.domains)))
+    defaults = seeds.profile_id(
+        tx, launch_id, seeds.profile_of(tx, seeds.widened(job.defaults, job.settings.domains))
+    )
     tx.run("UPDATE launches SET defaults_id = :profile WHERE id = :id", profile=defaults, id=launch_id)
     tx.each(
         "INSERT INTO inputs (launch_id, name, content) VALUES (:launch, :name, :content)",

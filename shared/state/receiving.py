@@ -72,7 +72,7 @@ def _seed_for(tx: Tx, launch: Launch, uri: Uri, url: str) -> Seed:
            WHERE s.launch_id = :launch AND s.url_key = :key AND p.settings = :profile""",
         launch=launch.id,
         key=number_of(url),
-        profile=seeds.to_json(settings),
+        profile=seeds.profile_of(tx, settings),
     )
     if known:
         return seeds.load(tx, [known])[known]

@@ -11,7 +11,9 @@ from shared.jobs import model
 from shared.jobs.masking import mask_credentials
 from shared.jobs.model import DomainCrawl, JobSettings, ScopeRule, SeedSettings
 from shared.rules.scope import SeedScope
+from shared.secrets import SEALED, WrongKey
 from shared.state.database import Tx
+from shared.state.sealing import revealed, sealed
 from shared.state.urls import number_of
 from shared.urls import registered_domain, site_host, split
 
@@ -20,7 +22,7 @@ class Seed(Struct):
     id: int
     launch_id: int
     url: str
-    profile: str  # its settings, as they are stored
+    profile: str  # its settings as JSON
     userinfo: str | None = None
     landings: str | None = None
     opened: str | None = None
@@ -30,6 +32,7 @@ class Seed(Struct):
     stopped_by: str | None = None
     items: int = 0
     bytes: int = 0
+    locked: str | None = None  # why its secrets are still sealed
 
     @property
     def settings(self) -> SeedSettings:
@@ -61,7 +64,23 @@ def load(tx: Tx, seed_ids: Collection[int]) -> dict[int, Seed]:
            FROM seeds s JOIN profiles p ON p.id = s.profile_id WHERE s.id IN :ids""",
         ids=seed_ids,
     )
-    return {row.id: Seed(*row) for row in rows}
+    return {row.id: _unlocked(tx, Seed(*row)) for row in rows}
+
+
+def _unlocked(tx: Tx, seed: Seed) -> Seed:
+    """Only fetching needs the secrets, so a machine without the key can still do all else."""
+    if seed.userinfo or SEALED in seed.profile:
+        try:
+            seed.userinfo = seed.userinfo and tx.keyring.reveal(seed.userinfo)
+            seed.profile = revealed(tx.keyring, seed.profile)
+        except WrongKey as error:
+            seed.locked = str(error)
+    return seed
+
+
+def profile_of(tx: Tx, settings: SeedSettings) -> str:
+    """The settings as they are stored."""
+    return to_json(sealed(tx.keyring, settings))
 
 
 def profile_id(tx: Tx, launch_id: int, profile: str) -> int:
@@ -94,7 +113,7 @@ def create(tx: Tx, launch_id: int, given: Sequence[model.Seed], source: str | No
     )
     crawl = msgspec.json.decode(stored_settings, type=JobSettings).domains
     distinct = {id(seed.settings): seed.settings for seed in given}
-    profiles = {key: to_json(widened(each, crawl)) for key, each in distinct.items()}
+    profiles = {key: profile_of(tx, widened(each, crawl)) for key, each in distinct.items()}
     ids = {profile: profile_id(tx, launch_id, profile) for profile in set(profiles.values())}
     seeds, rows = [], []
     for seed in given:
@@ -108,7 +127,7 @@ def create(tx: Tx, launch_id: int, given: Sequence[model.Seed], source: str | No
                 "url": url,
                 "url_key": number_of(seed.url),
                 "given": mask_credentials(seed.given),
-                "userinfo": userinfo,
+                "userinfo": userinfo and tx.keyring.seal(userinfo),
                 "metadata": to_json(seed.metadata) if seed.metadata else None,
                 "source": source,
                 "stopped_by": stopped_by,

@@ -13,15 +13,17 @@ def revisions() -> list[str]:
     return sorted(path.name[:4] for path in (_FOLDER / "versions").glob("[0-9]*.py"))
 
 
-def bring_up_to_date(driver: Driver) -> None:
+def bring_up_to_date(driver: Driver) -> str | None:
+    """Returns the revision that it had."""
     current, known = driver.revision(), revisions()
     if current == known[-1]:
-        return
+        return current
     if current is not None and current not in known:
         raise HirselError(
             f"A newer Hirsel has written to {driver.name} (schema {current}). Upgrade this one."
         )
     upgrade(driver, known[-1])
+    return current
 
 
 def upgrade(driver: Driver, revision: str) -> None:
