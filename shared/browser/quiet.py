@@ -1,0 +1,142 @@
+"""Waiting until a page has stopped loading things."""
+
+import asyncio
+import re
+import time
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import Error, Frame, Page, Request, Response
+
+CALM = 0.5  # seconds without a request, for a page whose scripts have shown that they load things
+LONGEST_FOR_TIMERS = 6.0  # in all, for one page
+LONGEST_STREAM = 3.0  # a reply that has begun and goes on for longer is not waited for
+LONGEST_SILENCE = 20.0  # nor is a request that is held open for longer
+MOST_REPEATS = 3  # of one request, after which it is a poll or a tracker and no sign of loading
+MOST_FRAMES = 30
+_LOOK_EVERY = 0.02
+_FRAME_PATIENCE = 3.0
+_STAMP = re.compile(r"[0-9.]{10,}")  # a clock or a random number; a short one may be a list's next page
+
+
+class Traffic:
+    """The requests that are in flight. A proxy can report them, or `follow` hears of them from the page."""
+
+    def __init__(self) -> None:
+        self._until: dict[object, float] = {}
+        self._times: dict[str, int] = {}
+        self.last = 0.0
+
+    def began(self, request: object, url: str, body: bytes = b"") -> None:
+        path, _, query = url.partition("?")
+        name = f"{path}?{_STAMP.sub('', query)} {hash(body)}"
+        self._times[name] = self._times.get(name, 0) + 1
+        if self._times[name] <= MOST_REPEATS:
+            self.last = time.monotonic()
+            self._until[request] = self.last + LONGEST_SILENCE
+
+    def answered(self, request: object) -> None:
+        if request in self._until:
+            self._until[request] = time.monotonic() + LONGEST_STREAM
+
+    def ended(self, request: object) -> None:
+        if self._until.pop(request, None):
+            self.last = time.monotonic()
+
+    @property
+    def is_busy(self) -> bool:
+        return max(self._until.values(), default=0.0) > time.monotonic()
+
+
+class Following(Traffic):
+    """As a context manager, it listens to a page."""
+
+    def __init__(self, page: Page) -> None:
+        super().__init__()
+        self._page = page
+        self._listeners: dict[Any, Any] = {
+            "request": self._on_request,
+            "response": self._on_response,
+            "requestfinished": self._on_end,
+            "requestfailed": self._on_end,
+        }
+
+    def __enter__(self) -> Traffic:
+        for event, listener in self._listeners.items():
+            self._page.context.on(event, listener)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for event, listener in self._listeners.items():
+            self._page.context.remove_listener(event, listener)
+
+    def _on_request(self, request: Request) -> None:
+        self.began(request, request.url, request.post_data_buffer or b"")
+
+    def _on_response(self, response: Response) -> None:
+        self.answered(response.request)
+
+    def _on_end(self, request: Request) -> None:
+        self.ended(request)
+
+
+async def ask(frame: Frame, call: str) -> Any:
+    """Calls watcher.js. None if the frame is between documents."""
+    try:
+        return await frame.evaluate(f"window[Symbol.for('hirsel')]?.{call}")
+    except Error as error:
+        if frame.page.is_closed() or "crashed" in error.message or "has been closed" in error.message:
+            raise
+        return None
+
+
+async def ask_all(page: Page, call: str, patience: float = _FRAME_PATIENCE) -> list[Any]:
+    """The page's answer, then its frames'. A frame that hangs must not cost the page."""
+
+    async def ask_inner(frame: Frame) -> Any:
+        with suppress(TimeoutError, Error):
+            return await asyncio.wait_for(ask(frame, call), patience)
+
+    inner = [frame for frame in page.frames if frame.parent_frame and frame.url][:MOST_FRAMES]
+    return list(await asyncio.gather(ask(page.main_frame, call), *map(ask_inner, inner)))
+
+
+class Quiet:
+    def __init__(self, page: Page, traffic: Traffic) -> None:
+        self._page = page
+        self._traffic = traffic
+        self._for_timers = LONGEST_FOR_TIMERS
+
+    async def wait(self, deadline: float, *, stirred: bool = False) -> bool:
+        """False if the deadline, a monotonic time, came first."""
+        traffic, began = self._traffic, time.monotonic()
+        while (now := time.monotonic()) < deadline:
+            if not traffic.is_busy:
+                last, pulses = traffic.last, await ask_all(self._page, "pulse()")
+                known = [pulse for pulse in pulses if pulse]
+                is_lively = any(pulse["lively"] for pulse in known)
+                if self._for_timers > 0 and any(pulse["timers"] for pulse in known):
+                    await asyncio.sleep(_LOOK_EVERY)
+                    self._for_timers -= time.monotonic() - now
+                    continue
+                since = max(last, began) if stirred else last
+                is_calm = time.monotonic() - since >= (CALM if is_lively else 0)
+                if (
+                    (pulses[0] or now - began > CALM)
+                    and is_calm
+                    and last == traffic.last
+                    and not traffic.is_busy
+                ):
+                    return True
+            await asyncio.sleep(_LOOK_EVERY)
+        return False
+
+
+async def settle(page: Page, timeout: float) -> bool:
+    """Waits for quiet after something has been done to a page. False if none came in time."""
+    with Following(page) as traffic:
+        deadline = time.monotonic() + timeout
+        await asyncio.sleep(min(CALM, timeout))
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(Quiet(page, traffic).wait(deadline, stirred=True), timeout)
+    return False

@@ -1,0 +1,182 @@
+// Runs in every frame before the page's own scripts. It tells driving.py what the page is waiting for.
+(() => {
+  const LONGEST_TIMER = 5000; // milliseconds; a longer one is not waited for
+  const DEEPEST_TIMER = 4; // timers set by timers; a longer chain is a clock or a poll
+  const MOST_STEPS = 150; // of one pass down a page or a box
+  const ACCEPT = new RegExp(
+    "^(i |yes,? (i )?)?(accept|agree|allow|consent|got it|ok(ay)?$|understood|i understand|continue$|" +
+      "(alle[ns]? )?(cookies )?(akzeptieren|zustimmen|annehmen|accepteren|toestaan)|einverstanden|akkoord|" +
+      "(tout |j.)?accepte|acept|accett|aceit|godk[äe]nn|godta|hyväksy|(za)?akceptuj|souhlasím|derbyn|принять|同意)",
+    "i",
+  );
+  const CONSENT = /cookie|consent|gdpr|privacy|datenschutz|cwcis|eväste/i;
+
+  const { setTimeout, clearTimeout, setInterval, clearInterval, requestAnimationFrame } = window;
+  const timers = new Set(), roots = [], links = new Set(), clicked = new WeakSet(), reached = new WeakMap();
+  const state = { lively: false, watchesScroll: false, touched: false, movedTo: null };
+  let depth = 0;
+
+  const spy = (owner, name, apply) => {
+    if (owner?.[name]) owner[name] = new Proxy(owner[name], { apply });
+  };
+  const onNew = (name, note) => {
+    if (!window[name]) return;
+    window[name] = new Proxy(window[name], { construct: (...given) => (note(), Reflect.construct(...given)) });
+  };
+  const resolved = (url) => URL.parse(url, document.baseURI)?.href;
+
+  for (const [name, start] of [["setTimeout", setTimeout], ["setInterval", setInterval]]) {
+    spy(window, name, (_, __, [action, delay, ...rest]) => {
+      const level = depth + 1;
+      const id = start(function (...given) {
+        timers.delete(id);
+        depth = level;
+        try {
+          return typeof action === "function" ? action.apply(this, given) : (0, eval)(String(action));
+        } finally {
+          setTimeout(() => (depth = 0)); // not at once, so that what a promise goes on to set counts too
+        }
+      }, delay, ...rest);
+      if (!(delay > LONGEST_TIMER) && level <= DEEPEST_TIMER) timers.add(id);
+      return id;
+    });
+  }
+  for (const [name, stop] of [["clearTimeout", clearTimeout], ["clearInterval", clearInterval]]) {
+    spy(window, name, (_, __, [id]) => (timers.delete(id), stop(id)));
+  }
+  spy(Element.prototype, "attachShadow", (...call) => {
+    const root = Reflect.apply(...call);
+    roots.push(root);
+    changes.observe(root, { childList: true, subtree: true });
+    return root;
+  });
+  spy(EventTarget.prototype, "addEventListener", (add, target, given) => {
+    if (/^(scroll|scrollend|wheel)$/.test(given[0])) state.watchesScroll = true;
+    return Reflect.apply(add, target, given);
+  });
+  spy(window, "open", (_, __, [url]) => (url && links.add(resolved(url)), null));
+  spy(window, "print", () => {});
+  // These go on working where no timer or request shows it.
+  const enliven = () => (state.lively = true);
+  for (const [owner, name] of [
+    [window.ServiceWorkerContainer?.prototype, "register"],
+    [window.IDBFactory?.prototype, "open"],
+    [window, "requestIdleCallback"],
+    [window, "fetch"],
+    [XMLHttpRequest.prototype, "send"],
+  ]) spy(owner, name, (...call) => (enliven(), Reflect.apply(...call)));
+  for (const name of ["Worker", "SharedWorker"]) onNew(name, enliven);
+  onNew("IntersectionObserver", () => (state.watchesScroll = true));
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
+
+  const changes = new MutationObserver((records) => {
+    // A list that keeps only its visible rows would otherwise lose their links.
+    for (const { removedNodes } of records) {
+      for (const node of removedNodes) {
+        for (const link of [node, ...(node.querySelectorAll?.("a[href]") ?? [])]) {
+          if (link.localName === "a" && link.href && links.size < 50000) links.add(String(link.href));
+        }
+      }
+    }
+  });
+  document.addEventListener("DOMContentLoaded", () => changes.observe(document, { childList: true, subtree: true }));
+
+  // A page that leaves is held back, since where it goes is a page of its own, with its own scope and pace.
+  window.navigation?.addEventListener("navigate", (event) => {
+    const { url, sameDocument } = event.destination;
+    if (window !== top || !window[Symbol.for("hirsel.stay")] || !/^https?:/.test(url)) return;
+    if (sameDocument || event.formData || url.split("#")[0] === location.href.split("#")[0]) return;
+    event.preventDefault();
+    if (state.touched || event.downloadRequest !== null) links.add(url);
+    else state.movedTo ??= url;
+  });
+
+  const everywhere = (selector) => [document, ...roots].flatMap((root) => [...root.querySelectorAll(selector)]);
+  const painted = () => new Promise((done) => {
+    requestAnimationFrame(() => setTimeout(done));
+    setTimeout(done, 250); // a frame that is out of sight is not painted
+  });
+
+  function isInBanner(button) {
+    for (let box = button, up = 0; box && up < 8; box = box.parentElement ?? box.getRootNode().host, up++) {
+      const text = box.localName === "body" ? box.innerText : box.textContent;
+      if (text.length > 6000 || box.querySelector("input[type=password],input[type=email],textarea")) break;
+      if (box.localName === "html" || (box.localName === "body" && text.length > 1500)) break;
+      if (CONSENT.test(`${box.id} ${box.className} ${text}`)) return true;
+    }
+    return false;
+  }
+
+  function closeBanner() {
+    const choices = "button,[role=button],input[type=button],input[type=submit],a:not([href]),a[href='#'],a[href^=javascript]";
+    const button = everywhere(choices).find((each) => {
+      const label = String(each.textContent.trim() || each.value || each.ariaLabel || "");
+      return label.length < 50 && ACCEPT.test(label) && !clicked.has(each) && each.checkVisibility() && isInBanner(each);
+    });
+    if (!button) return false;
+    clicked.add(button);
+    state.touched = true;
+    button.click();
+    return true;
+  }
+
+  function scrollBoxes() {
+    const boxes = everywhere("body,body *,:host *").filter(
+      (box) => box.clientHeight > 40 && box.scrollHeight > box.clientHeight + 40 &&
+        /auto|scroll/.test(getComputedStyle(box).overflowY),
+    );
+    return [document.scrollingElement, ...boxes.slice(0, 20)].filter(Boolean);
+  }
+
+  // Goes on from where the last pass ended. Says whether anything moved.
+  async function scroll(milliseconds) {
+    const lazy = everywhere("[loading=lazy]");
+    for (const each of lazy) each.loading = "eager";
+    const watched = state.watchesScroll || window.onscroll || document.onscroll || everywhere("[onscroll]").length;
+    if (!watched && !everywhere("div,main,section,ul").some((box) => box.onscroll)) return lazy.length > 0;
+    const until = performance.now() + milliseconds;
+    let moved = lazy.length > 0;
+    for (const box of scrollBoxes()) {
+      const view = Math.min(box.clientHeight, innerHeight), end = box.scrollHeight - view;
+      let at = reached.get(box) ?? 0;
+      const step = Math.max(view * 0.95, (end - at) / MOST_STEPS, 40);
+      while (at < end && performance.now() < until) {
+        state.touched = moved = true;
+        reached.set(box, (at = Math.min(end, at + step)));
+        box.scrollTo({ top: at, behavior: "instant" });
+        await painted();
+      }
+    }
+    return moved;
+  }
+
+  function snapshot() {
+    const root = document.documentElement;
+    if (!root) return { base: document.baseURI, dom: "", text: "", title: "", links: [], movedTo: state.movedTo };
+    if (reached.has(document.scrollingElement)) scrollTo({ top: 0, behavior: "instant" });
+    const inner = root.getHTML({ serializableShadowRoots: true, shadowRoots: roots });
+    const shell = root.cloneNode(false).outerHTML, at = shell.lastIndexOf("</");
+    const shadowed = roots.filter((each) => each.host.isConnected).flatMap((each) => [...each.children]);
+    const texts = [document.body, ...shadowed.filter((each) => each.checkVisibility())].map((each) => each?.innerText);
+    return {
+      base: document.baseURI,
+      dom: `${document.doctype ? "<!DOCTYPE html>" : ""}${shell.slice(0, at)}${inner}${shell.slice(at)}`.slice(0, 2 ** 25).toWellFormed(),
+      text: texts.filter(Boolean).join("\n").slice(0, 2 ** 23).toWellFormed(),
+      title: document.title.toWellFormed(),
+      links: [...links].filter(Boolean),
+      movedTo: state.movedTo,
+    };
+  }
+
+  Object.defineProperty(window, Symbol.for("hirsel"), {
+    value: {
+      async pulse() {
+        await (window === top ? painted() : null);
+        return { timers: timers.size, lively: state.lively };
+      },
+      stir: async (milliseconds) => (closeBanner() ? "clicked" : (await scroll(milliseconds)) ? "scrolled" : ""),
+      touch: () => (state.touched = true),
+      snapshot,
+    },
+  });
+})();
