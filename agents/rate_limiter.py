@@ -16,7 +16,8 @@ from shared.work_orders import for_extractor, for_fetcher, for_indexer
 from shared.worker import Output, patiently, publish_all
 
 TICK = 0.1  # seconds between looks at the clocks, while any launch is open
-IDLE_TICK = 1.0
+IDLE_TICK = 5.0
+IDLE_STOP_CHECK = 1.0
 REISSUE_EVERY = 2.0
 STALL = 3.0
 OVERDUE_AFTER = 5.0
@@ -29,7 +30,7 @@ MOST_TO_INDEX = 100_000
 class RateLimiter:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._tick_at = self._reissue_at = self._patient_until = time.monotonic()
+        self._tick_at = self._reissue_at = self._patient_until = self._idle_until = time.monotonic()
         self._backed_up = False
         self._busy = True
 
@@ -54,12 +55,15 @@ class RateLimiter:
             self._reissue_at = time.monotonic() + REISSUE_EVERY
         if lender.more:
             return 0.0
-        return self._tick_at - time.monotonic() if self._busy else IDLE_TICK
+        if self._busy:
+            return self._tick_at - time.monotonic()
+        self._idle_until = time.monotonic() + IDLE_TICK
+        return IDLE_TICK
 
     def _keep_time(self, tx: Tx) -> None:
         # If the database kept us waiting, it kept the fetchers from renewing too. They get a moment to.
         now = time.monotonic()
-        if now - self._tick_at > STALL:
+        if now - max(self._tick_at, self._idle_until) > STALL:
             self._patient_until = now + STALL
         if now >= self._patient_until:
             releases.expire(tx, self._services.settings.leases_per_address)
@@ -104,7 +108,9 @@ def run(services: Services, stop: threading.Event) -> None:
     with closing(services.db.listen(FRONTIER)) as news, suppress(TransientError):
         while not stop.is_set():
             wake_at = time.monotonic() + patiently(limiter.step, stop)
-            # In short waits, so that being told to stop is noticed.
-            while not (news.wait(min(TICK, wake_at - time.monotonic())) or stop.is_set()):
+            # In short waits, so that being told to stop is noticed: soonest just after a launch has ended.
+            check = TICK
+            while not (news.wait(min(check, wake_at - time.monotonic())) or stop.is_set()):
                 if time.monotonic() >= wake_at:
                     break
+                check = min(check * 1.5, IDLE_STOP_CHECK)

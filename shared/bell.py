@@ -24,15 +24,17 @@ class Bell:
             with suppress(BlockingIOError):  # full of rings already
                 os.write(self._pipe, b".")
 
-    def wait(self, seconds: float) -> bool:
-        """Whether it rang."""
+    def wait(self, seconds: float, *, unless: int = -1) -> bool:
+        """Whether it rang. The wait also ends once the descriptor `unless` can be read."""
         # poll, because select refuses descriptors above 1,023 and a fetcher has thousands.
         listener = select.poll()
+        if unless >= 0:
+            listener.register(unless, select.POLLIN)
         if self._pipe is None:
             listener.poll(max(0.0, min(seconds, 0.05)) * 1000)
             return False
         listener.register(self._pipe, select.POLLIN)
-        if listener.poll(max(0.0, seconds) * 1000):
+        if self._pipe in dict(listener.poll(max(0.0, seconds) * 1000)):
             with suppress(BlockingIOError):  # another listener was quicker
                 os.read(self._pipe, 65536)
             return True

@@ -13,14 +13,16 @@ from typing import Generic, NamedTuple, TypeVar
 import msgspec
 
 from shared.errors import HirselError, InputError, TransientError
+from shared.monitoring import activity
 from shared.queues import Broker, Consumer, Delivery
 
 M = TypeVar("M")
 T = TypeVar("T")
 
 MAX_ATTEMPTS = 5
-STOP_CHECK = 0.2  # waking is all that an idle agent spends CPU on
+STOP_CHECK = 0.2
 TEND_EVERY = 1.0
+IDLE_SLOWDOWN = 5  # waking is all that an idle agent spends CPU on, so it tends this much less often
 LONGEST_PAUSE = 1.0  # between tries during an outage
 READY_CHECK = 0.02
 HOLD_UNREADY = 2.0  # how long an agent that is not ready may keep prefetched messages from its peers
@@ -101,19 +103,28 @@ def _describe(error: Exception) -> str:
 
 @dataclass
 class _Chores:
-    """Calls an agent's `tend` when it is due."""
+    """Calls an agent's `tend` when it is due, which is less and less often while no work comes."""
 
     broker: Broker
     tend: Callable[[], Iterable[Output] | None] | None
     due: float = 0.0
     unsent: list[Output] = field(default_factory=list)
     failing: bool = False
+    quiet_rounds: int = 0
+
+    def hurry(self) -> None:
+        self.quiet_rounds = 0
+        self.due = min(self.due, time.monotonic() + TEND_EVERY)
+
+    def until_due(self) -> float:
+        return max(0.0, self.due - time.monotonic()) if self.tend else TEND_EVERY * IDLE_SLOWDOWN
 
     def __call__(self) -> None:
         if self.tend is None or time.monotonic() < self.due:
             return
         try:
             self.unsent = self.unsent or list(self.tend() or ())
+            self.quiet_rounds = 0 if self.unsent else self.quiet_rounds + 1
             publish_all(self.broker, self.unsent)
         except TransientError as error:
             if not self.failing:
@@ -124,7 +135,7 @@ class _Chores:
             self.unsent = []
         else:
             self.unsent, self.failing = [], False
-        self.due = time.monotonic() + TEND_EVERY
+        self.due = time.monotonic() + TEND_EVERY * min(max(1, self.quiet_rounds - 1), IDLE_SLOWDOWN)
 
 
 @dataclass
@@ -142,12 +153,24 @@ class _Worker(Generic[M]):
     consumer: Consumer = field(init=False)
 
     def run(self) -> None:
+        activity.handled[self.queue] += 0
+        threading.Thread(target=self._interrupt_on_stop, daemon=True).start()
         while self._wait_until_ready(float("inf")):
             self.consumer = self._patiently(lambda: self.broker.consume(self.queue, self.most))
             with self.consumer:
                 while self._wait_until_ready(HOLD_UNREADY):
-                    if deliveries := self._patiently(lambda: self.consumer.take(self.most, STOP_CHECK)):
+                    if deliveries := self._patiently(self._take):
+                        self.chores.hurry()
                         self._handle(deliveries)
+                        activity.handled[self.queue] += len(deliveries)
+
+    def _take(self) -> list[Delivery]:
+        return self.consumer.take(self.most, self.chores.until_due())
+
+    def _interrupt_on_stop(self) -> None:
+        self.stop.wait()
+        if hasattr(self, "consumer"):  # one that is made later is never read, since `stop` is looked at first
+            self.consumer.interrupt()
 
     def _patiently(self, action: Callable[[], T]) -> T:
         return patiently(action, self.stop, self.chores)
@@ -158,6 +181,7 @@ class _Worker(Generic[M]):
             self.chores()
             if self.ready is None or self._patiently(self.ready):
                 return True
+            self.chores.hurry()  # they may be what makes it ready
             waited = time.monotonic() - started
             if waited > seconds:
                 break

@@ -38,6 +38,10 @@ class Consumer(ABC):
         """Whatever is ready, waiting only for the first. A message that was tried before comes alone."""
 
     @abstractmethod
+    def interrupt(self) -> None:
+        """From any thread: `take` waits no longer, now or later. Never raises."""
+
+    @abstractmethod
     def ack(self, deliveries: Iterable[Delivery]) -> None:
         """Remove messages that are done with."""
 

@@ -3,6 +3,7 @@
 import fcntl
 import math
 import os
+import socket
 import threading
 import time
 from collections.abc import Iterable
@@ -15,17 +16,20 @@ from shared.queues.contract import Consumer, Delivery, storable
 from shared.queues.sqlite_file import QueueFile
 
 PATROL = 1.0  # seconds between looks for messages whose consumer has died
+IDLE_PATROL = 5.0  # while no consumer holds any
 MINE = "WHERE id = ? AND holder = ?"
 
 
-def reclaim(file: QueueFile, queue: str) -> None:
-    """Free what dead consumers held. Their attempts stay counted."""
+def reclaim(file: QueueFile, queue: str) -> bool:
+    """Free what dead consumers held, and say whether anything was held. Their attempts stay counted."""
     with file.reading() as db:
         rows = db.execute("SELECT DISTINCT holder FROM messages WHERE queue = ? AND holder > ''", (queue,))
-        dead = [(queue, holder) for (holder,) in rows if not _is_locked(file.scratch / holder)]
+        holders = [holder for (holder,) in rows]
+        dead = [(queue, holder) for holder in holders if not _is_locked(file.scratch / holder)]
     if dead:
         with file.writing() as db:
             db.executemany("UPDATE messages SET holder = NULL WHERE queue = ? AND holder = ?", dead)
+    return bool(holders)
 
 
 def _is_locked(path: Path) -> bool:
@@ -46,6 +50,8 @@ class EmbeddedConsumer(Consumer):
         self._held: dict[Delivery, int] = {}
         self._settled = threading.Condition()
         self._next_patrol = 0.0
+        self._patrol_every = PATROL
+        self._interrupted = False
         # As the only writer, so that nobody sweeps our badge away between its creation and its lock.
         with file.writing():
             for badge in file.scratch.glob("*.consumer"):
@@ -53,6 +59,7 @@ class EmbeddedConsumer(Consumer):
                     badge.unlink(missing_ok=True)
             self._badge = (file.scratch / self._name).open("wb", buffering=0)
             fcntl.flock(self._badge, fcntl.LOCK_EX)
+        self._interrupter, self._interruption = socket.socketpair()
 
     def take(self, most: int, timeout: float) -> list[Delivery]:
         deadline = time.monotonic() + timeout
@@ -63,10 +70,15 @@ class EmbeddedConsumer(Consumer):
             wait = self._until_next_message()
             if wait <= 0 and (deliveries := self._claim(min(most, self._prefetch - len(self._held)))):
                 return deliveries
-            self._bell.wait(min(wait, PATROL, deadline - time.monotonic()))
-            if time.monotonic() >= deadline:
+            wait = min(wait, self._patrol_every, deadline - time.monotonic())
+            self._bell.wait(wait, unless=self._interruption.fileno())
+            if self._interrupted or time.monotonic() >= deadline:
                 break
         return []
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+        self._interrupter.close()
 
     def ack(self, deliveries: Iterable[Delivery]) -> None:
         self._settle(list(deliveries), (f"DELETE FROM messages {MINE}", ()))
@@ -90,6 +102,8 @@ class EmbeddedConsumer(Consumer):
             self._settle(list(self._held), (hand_back, ()))
             (self._file.scratch / self._name).unlink()
         self._badge.close()
+        self._interrupter.close()
+        self._interruption.close()
         self._bell.ring()
 
     def _wait_for_room(self, timeout: float) -> bool:
@@ -99,7 +113,7 @@ class EmbeddedConsumer(Consumer):
 
     def _patrol(self) -> None:
         if time.monotonic() >= self._next_patrol:
-            reclaim(self._file, self._queue)
+            self._patrol_every = PATROL if reclaim(self._file, self._queue) else IDLE_PATROL
             self._next_patrol = time.monotonic() + PATROL
 
     def _until_next_message(self) -> float:

@@ -9,7 +9,7 @@ on purpose, so a return there does mean that this message was in the hands of a 
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -40,7 +40,7 @@ class Subscription:
         self._cancelled = False
         self._last_heard = time.monotonic()
         post.prepare(name)
-        self.link = Link(post.parameters, on_change=self._wake)
+        self.link = Link(post.parameters, on_change=self.wake)
         try:
             self.channel = Channel(self.link)
             self.channel.tell(lambda: self.channel.raw.add_on_cancel_callback(self._on_cancel))
@@ -59,10 +59,10 @@ class Subscription:
         busy = self.held or self.fresh or self.returned or self.retries
         return not busy and time.monotonic() - self._last_heard > LONGEST_SILENCE
 
-    def wait(self, timeout: float) -> None:
+    def wait(self, timeout: float, unless: Callable[[], bool]) -> None:
         with self.changed:
             self.changed.wait_for(
-                lambda: self.fresh or self.returned or self.retries or not self.alive, timeout
+                lambda: self.fresh or self.returned or self.retries or not self.alive or unless(), timeout
             )
 
     def ack(self, letters: list[Letter]) -> None:
@@ -83,13 +83,13 @@ class Subscription:
             self.retries.append(letter)
         else:
             (self.returned if method.redelivered else self.fresh).append(letter)
-        self._wake()
+        self.wake()
 
     def _on_cancel(self, _: object) -> None:
         self._cancelled = True
-        self._wake()
+        self.wake()
 
-    def _wake(self) -> None:
+    def wake(self) -> None:
         with self.changed:
             self.changed.notify_all()
 
@@ -98,7 +98,7 @@ class RabbitConsumer(Consumer):
     def __init__(self, post: Post, name: str, prefetch: int) -> None:
         self._post, self._name, self._prefetch = post, name, prefetch
         self._now = Subscription(post, name, prefetch)
-        self._closed = False
+        self._closed = self._interrupted = False
         # Returns that we know an outage caused, since we lived through it; by the hash of the body.
         self._excused: Counter[int] = Counter()
 
@@ -106,14 +106,18 @@ class RabbitConsumer(Consumer):
         deadline = time.monotonic() + timeout
         while not self._closed:
             now = self._subscription()
-            now.wait(min(deadline - time.monotonic(), LONGEST_SILENCE))
+            now.wait(min(deadline - time.monotonic(), LONGEST_SILENCE), lambda: self._interrupted)
             if now.alive:
                 self._move_returned(now)
                 if deliveries := self._hand_out(now, most):
                     return deliveries
-            if time.monotonic() >= deadline:
+            if self._interrupted or time.monotonic() >= deadline:
                 break
         return []
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+        self._now.wake()
 
     def ack(self, deliveries: Iterable[Delivery]) -> None:
         now = self._now
