@@ -16,6 +16,8 @@ from multiprocessing.process import BaseProcess
 from typing import Self
 
 from shared.errors import HirselError, TransientError
+from shared.monitoring.heartbeat import heartbeat
+from shared.monitoring.logs import log_as as log_as
 from shared.presence import presence
 from shared.services import open_services
 from shared.settings import Settings
@@ -43,13 +45,8 @@ def run_agent(name: str, settings: Settings, stop: threading.Event, *kinds: str)
     """Until `stop` is set. A database that is not up yet is waited for."""
     with ExitStack() as stack, suppress(TransientError):
         services = patiently(lambda: stack.enter_context(open_services(settings)), stop)
+        stack.enter_context(heartbeat(services, name))
         import_module(AGENTS[name]).run(services, stop, *kinds)
-
-
-def log_as(name: str, level: int) -> None:
-    logging.basicConfig(level=level, format=f"%(asctime)s %(levelname)s {name}: %(message)s", force=True)
-    logging.getLogger("alembic").setLevel(logging.WARNING)
-    logging.getLogger("pika").setLevel(logging.CRITICAL)  # we report outages once, in our own words
 
 
 class Team:
@@ -119,7 +116,7 @@ def _copies(name: str) -> int:
 def _be_child(name: str, settings: Settings) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent decides
     stop = stop_on(signal.SIGTERM, signal.SIGHUP)
-    log_as(name, logging.WARNING)
+    log_as(name, logging.WARNING, settings)
     if parent := multiprocessing.parent_process():
 
         def follow_parent() -> None:

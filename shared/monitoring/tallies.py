@@ -17,6 +17,7 @@ from shared.state.launches import Launch
 STEP = 5  # seconds
 MOST_STEPS = 720  # kept for each launch
 OUTCOMES = ("2xx", "3xx", "4xx", "5xx", "failed", "refused")
+ERRORS = ("4xx", "5xx", "failed")
 _AT_ONCE = 50_000  # captures
 
 
@@ -65,7 +66,7 @@ def catch_up(db: Database) -> bool:
             step = steps[launch_id, int(logged_at // STEP)]
             step["items"] += items
             step["bytes"] += int(size)
-            step["errors"] += items if outcome in ("4xx", "5xx", "failed") else 0
+            step["errors"] += items if outcome in ERRORS else 0
     with db.write(durable=False) as tx:
         if tx.run("UPDATE tallied SET capture_id = :upto WHERE capture_id = :done", done=done, upto=upto):
             _add(tx, totals, steps)
