@@ -11,15 +11,19 @@ import re
 import socket
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
 from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import gevent
 import requests
 from gevent.pywsgi import WSGIServer
 from pywb.apps.frontendapp import FrontEndApp
+from pywb.rewrite.content_rewriter import RewriteInfo
+from pywb.rewrite.default_rewriter import DefaultRewriter
+from pywb.rewrite.rewrite_hls import RewriteHLS
 from pywb.utils.geventserver import RequestURIWSGIHandler
 from pywb.utils.loaders import BlockLoader, HttpLoader
 from pywb.warcserver.index.cdxobject import CDXObject
@@ -94,6 +98,36 @@ class RevisitLoader(ResolvingLoader):  # type: ignore[misc]
         return revisit, original
 
 
+class PlaylistRewriter(RewriteHLS):  # type: ignore[misc]
+    """pywb leaves a playlist's URLs to its script, which the browser's own player never goes through."""
+
+    REFERENCE = re.compile(r'(?:^|(?<=URI="))(?:https?:)?/[^"\s]+', re.MULTILINE)
+
+    def rewrite_stream(self, stream: Any, info: Any) -> BytesIO:
+        def into_replay(found: re.Match[str]) -> str:
+            return str(info.url_rewriter.rewrite(urljoin(info.url_rewriter.wburl.url, found[0]), "oe_"))
+
+        playlist = super().rewrite_stream(stream, info).read().decode()
+        return BytesIO(self.REFERENCE.sub(into_replay, playlist).encode())
+
+
+def know_every_manifest() -> None:
+    """pywb knows one by three exact types. With any other it would offer renditions that were not captured."""
+    usual = RewriteInfo._fill_text_type_and_charset
+
+    def text_type(info: Any, rewriter: Any) -> Any:
+        declared = info.record.http_headers.get_header("Content-Type", "").lower()
+        path = info.url_rewriter.wburl.url.partition("?")[0].lower()
+        if "mpegurl" in declared or path.endswith(".m3u8"):
+            return ("hls", None) if info.read_and_keep(64).startswith(b"#EXTM3U") else usual(info, rewriter)
+        if ("dash" in declared or path.endswith(".mpd")) and b"<MPD" in info.read_and_keep(2048):
+            return "dash", None
+        return usual(info, rewriter)
+
+    RewriteInfo._fill_text_type_and_charset = text_type
+    DefaultRewriter.DEFAULT_REWRITERS["hls"] = PlaylistRewriter
+
+
 def confine_to(*ports: int) -> None:
     """Nothing in the configuration leads to the live web. This holds even if something in pywb does."""
     hosts = {"localhost", "127.0.0.1", "::1", urlsplit(ORDERS["server"]).hostname}
@@ -159,6 +193,7 @@ def main() -> None:
     register_source(LiveIndex)
     BlockLoader.loaders["http"] = RecordLoader
     responseloader.ResolvingLoader = RevisitLoader
+    know_every_manifest()
     collection = {"index": "hirsel", "archive_paths": f"{ORDERS['server']}/warcs/"}
     config = {"collections": {ORDERS["collection"]: collection}, "enable_auto_colls": False}
     pywb = FrontEndApp(config_file=os.devnull, custom_config=config)

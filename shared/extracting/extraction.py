@@ -24,6 +24,9 @@ from shared.state.seeds import Seed
 from shared.state.urls import number_of
 from shared.state.warcs import UNREACHABLE_FOR
 from shared.urls import split
+from shared.video import ledger
+from shared.video.renditions import Cap
+from shared.video.rules import takes_video
 from shared.warc import DamagedRecord
 
 _MOST_ORIGINS_REMEMBERED = 50_000
@@ -52,6 +55,8 @@ class _Batch:
         self._memory = memory
         self._followed: list[tuple[Page, Seed, Way, Mapping[str, Hop]]] = []
         self.readings: list[Reading] = []
+        self.videos: list[ledger.Row] = []
+        self.read_at = tx.now
         self.landings: list[tuple[int, str]] = []
         self.unreadable: list[tuple[Page, HirselError]] = []
         self.sitemaps_opened: dict[tuple[int, int, float | None], int] = {}
@@ -104,6 +109,8 @@ class Extraction:
                     reply.payload,
                     expect_sitemap=is_sitemap,
                     want_text=batch.traps.wants_text(page),
+                    cap=Cap.of_record(reply.fields),
+                    captured_at=batch.read_at - page.waited,
                 )
         except Unreachable as error:
             # Until then it stays pending and is issued again, perhaps to an extractor that can reach it.
@@ -115,7 +122,9 @@ class Extraction:
 
     def _follow(self, batch: _Batch, page: Page, found: Found, seed_id: int, way: Way) -> None:
         seed, hop = batch.seeds[seed_id], last_hop(way.path)
-        links = found.links
+        links = found.links if takes_video(seed.settings) or not found.stream else {}
+        if found.stream or found.videos:
+            batch.videos += ledger.rows_of(seed, page.url, page.reaches[0].via, found)
         if hop not in ("E", "M") and not way.hops_off and Hop.REDIRECT not in links.values():
             if not hop and way.path and page.status < 400:
                 seed = batch.seeds[seed_id] = seeds.with_landing(seed, page.url)
@@ -148,6 +157,7 @@ class Extraction:
                 # A parked message may be requeued long after its launch has finished.
                 if launches.reopen(tx, launch_id):
                     admitted[launch_id] = admit(tx, launch_id, _up_to_date(tx, batch, launch_id))
+            ledger.note_videos(tx, [row for row in batch.videos if row["launch"] in live])
             for seed_id, url in batch.landings:
                 if batch.seeds[seed_id].launch_id in live:
                     seeds.adopt(tx, seed_id, url)

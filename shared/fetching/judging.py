@@ -19,6 +19,7 @@ from shared.state.outcomes import Outcome
 from shared.state.robots_files import RobotsFile
 from shared.state.urls import BLOCKED, FORBIDDEN, OVER_QUOTA, REFUSED_BY_RULE, ROBOTS_UNREACHABLE
 from shared.state.walls import Knock, is_own_host
+from shared.video.rules import LEFT_OUT, is_left_out
 
 MAX_ROBOTS_REDIRECTS = 5
 WARCPROX_LIMIT, WARCPROX_SOFT_LIMIT = 420, 430
@@ -84,7 +85,9 @@ def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Out
     outcome = Outcome(lease_id=lease.id, task=task, state="fetched", status=status, tried=True)
     outcome.notes = list(exchange.notes)
     if exchange.unwanted:
-        outcome.state, outcome.reason = "skipped", "the policy's MIME rules refuse its type"
+        is_video = is_left_out(task.seed.settings, task.url, exchange.header("content-type"))
+        outcome.state = "skipped"
+        outcome.reason = LEFT_OUT if is_video else "the policy's MIME rules refuse its type"
         outcome.notes.append("unwritten:mime")
         return outcome
     outcome.unpaid_bytes = exchange.size

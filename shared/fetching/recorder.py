@@ -18,6 +18,7 @@ from shared.state.claims import Lease
 from shared.state.history import Stored
 from shared.state.outcomes import Outcome
 from shared.state.releases import Release
+from shared.video.narrowing import cap_on
 from shared.warc import Packed, pack_exchange
 from shared.work_orders import for_extractor, for_indexer, for_spiders
 from shared.worker import patiently, publish_all
@@ -75,13 +76,18 @@ class Recorder:
         known = self._originals([exchange for each, exchange in replies if _may_be_revisit(each, exchange)])
         for delivery, exchange in replies:
             not_modified = exchange.status == 304
+            cap = cap_on(exchange, self._services.settings, delivery.lease.launch, delivery.outcome.task.seed)
             if not_modified:
                 delivery.original = delivery.unchanged_since
-            elif _may_be_revisit(delivery, exchange):
+            elif _may_be_revisit(delivery, exchange) and not cap:  # replay would obey the original's cap
                 delivery.original = known.get((exchange.url, exchange.payload_digest))
             original = delivery.original.original if delivery.original else None
             delivery.packed = pack_exchange(
-                exchange, self.spool, original=original, not_modified=not_modified
+                exchange,
+                self.spool,
+                original=original,
+                not_modified=not_modified,
+                more_fields=cap.as_fields() if cap else None,
             )
             if original:
                 delivery.outcome.notes.append(

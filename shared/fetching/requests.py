@@ -10,10 +10,11 @@ from shared.fetch.headers import first
 from shared.fetch.request import basic_credentials
 from shared.robots import MAX_ROBOTS_BYTES
 from shared.rules.order import last_hop
-from shared.rules.policy import keeps_type, proxy_for
+from shared.rules.policy import proxy_for
 from shared.state.claims import Task
 from shared.state.history import Earlier
 from shared.urls import split
+from shared.video.rules import keeps_reply, looks_at_types
 
 _OVERTIME = 1.0  # seconds that a download may run on past its seed's time limit
 _LARGEST_ROBOTS = 16 * MAX_ROBOTS_BYTES
@@ -44,7 +45,7 @@ def request_for(
 
     def wants(status: int, reply: Headers) -> bool:
         # The type of a redirect or of a busy server's excuse says nothing of the thing asked for.
-        return not 200 <= status < 300 or keeps_type(settings.policy, first(reply, "content-type"))
+        return not 200 <= status < 300 or keeps_reply(settings, task.url, first(reply, "content-type"))
 
     proxy = proxy_for(settings, task.url, task.seed.url)
     meta = settings.warcprox_meta if proxy else None
@@ -61,7 +62,7 @@ def request_for(
         max_size=_LARGEST_ROBOTS if is_robots else settings.max_size,
         idle_timeout=settings.idle_timeout,
         total_timeout=min(settings.fetch_timeout, seconds_left + _OVERTIME),
-        wants=wants if settings.policy.mime_type_rules and last_hop(task.path) not in ("P", "M") else None,
+        wants=wants if looks_at_types(settings) and last_hop(task.path) not in ("P", "M") else None,
     )
 
 

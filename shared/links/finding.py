@@ -1,6 +1,7 @@
 """From a response to everything it leads to."""
 
 import logging
+import time
 from collections.abc import Iterable
 
 from shared.links import formats, listings
@@ -13,6 +14,9 @@ from shared.links.found import Found, Hop, Kind, References
 from shared.links.headers import Headers, add_header_links, media_type, redirect_target
 from shared.links.markup import add_stylesheet_instructions, read_markup
 from shared.urls import resolve
+from shared.video import manifests
+from shared.video.renditions import NO_CAP, Cap
+from shared.video.stream import MAX_MANIFEST_BYTES as MAX_STREAM_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -52,10 +56,13 @@ def find_links(
     *,
     expect_sitemap: bool = False,
     want_text: bool = False,
+    cap: Cap = NO_CAP,
+    captured_at: float | None = None,
 ) -> Found:
     """Header names are in lower case and values in Latin-1; `body` is de-chunked but still content-coded.
 
     Bad content never raises. An error from `body` itself does, so that the caller can try again.
+    `cap` settles a stream's rendition, and `captured_at` which part of a live one is on offer.
     """
     found = Found()
     references = References()
@@ -66,7 +73,14 @@ def find_links(
         _add_location(found, url, location)
         return found
     if _has_body(status):
-        _read_body(found, url, headers, Body(headers, body), expect_sitemap, want_text)
+        content = Body(headers, body)
+        if form := manifests.form_of(media_type(headers), url, content.read(manifests.SNIFF_LENGTH)):
+            data = content.read(MAX_STREAM_BYTES + 1)
+            found.stream = manifests.read_stream(form, url, data, cap, captured_at or time.time())
+            found.kind = "stream"
+            found.links |= dict.fromkeys(found.stream.parts, Hop.EMBED)
+        else:
+            _read_body(found, url, headers, content, expect_sitemap, want_text)
     if found.links.get(url) is Hop.REDIRECT:
         found.links[url] = Hop.LINK  # a page that reloads itself has not moved
     return found

@@ -3,6 +3,8 @@
 import re
 from typing import Literal
 
+from shared.video.manifests import TYPES as STREAM_TYPES
+
 Format = Literal[
     "html", "xhtml", "svg", "css", "manifest", "sitemap", "text-sitemap", "feed", "json-feed", "xml"
 ]
@@ -30,6 +32,7 @@ _VAGUE = frozenset(
         "text/plain",
     }
 )
+_NAMED = frozenset({*_DECLARED, *_UNKNOWN, *_VAGUE, *STREAM_TYPES})
 _ROOTS: dict[str, Format] = {
     "html": "xhtml",
     "svg": "svg",
@@ -52,7 +55,7 @@ _URL_LINE = re.compile(r"^[ \t]*+https?://", re.IGNORECASE | re.MULTILINE)
 
 
 def may_be_readable(media_type: str) -> bool:
-    return media_type in _DECLARED or media_type in _UNKNOWN or media_type in _VAGUE or _is_xml(media_type)
+    return media_type in _NAMED or _is_xml(media_type)
 
 
 def format_by_name(media_type: str, url: str) -> Format | None:

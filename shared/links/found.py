@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 
 from shared.urls import resolve
+from shared.video.stream import Stream
 
 MAX_LINKS = 200_000
 MAX_LINK_CHARACTERS = 32 * 2**20  # a long base makes a long URL of every short reference
@@ -22,7 +23,7 @@ class Hop(StrEnum):
     LISTED = "I"  # a URL listed in a sitemap
 
 
-Kind = Literal["html", "css", "svg", "sitemap", "feed", "other"]
+Kind = Literal["html", "css", "svg", "sitemap", "feed", "stream", "other"]
 
 _STRENGTH = {Hop.LISTED: 0, Hop.LINK: 1, Hop.SITEMAP: 2, Hop.EMBED: 3, Hop.REDIRECT: 4}
 _BLANKS = "".join(map(chr, range(0x21)))
@@ -36,6 +37,8 @@ class Found(msgspec.Struct):
     title: str | None = None
     text: str = ""
     notes: list[str] = []
+    videos: list[str] = []  # those of the links that a page would play
+    stream: Stream | None = None  # if it is a video's manifest
 
     def note(self, note: str) -> None:
         if note not in self.notes:

@@ -13,6 +13,7 @@ from shared.links.found import MAX_LINKS, Found, Hop, References
 from shared.links.relations import parse_refresh
 from shared.links.slicing import slices
 from shared.urls import resolve
+from shared.video.players import video_references
 
 MAX_NESTED_DOCUMENTS = 8
 MAX_PARSE_SECONDS = 10
@@ -78,6 +79,7 @@ class _Document:
         self._depth = depth
         self._base: str | None = None
         self._references = References()
+        self._videos: dict[str, None] = {}
         self._inline_frames: list[str] = []
         self._has_refreshed = False
 
@@ -115,9 +117,15 @@ class _Document:
                 self._base = resolve(attributes["href"] or "", self._url, self._encoding) or self._url
             elif depth == 0 and tag == "title" and self.title is None and self._is_page_title(node):
                 self.title = " ".join(node.text().split())[:MAX_TITLE_LENGTH] or None
+        for reference in video_references(tree):
+            add(reference, Hop.EMBED)
+            self._videos[reference] = None
 
     def finish(self) -> None:
         self._references.resolve_into(self._found, self._url, self._base, self._encoding)
+        base = self._base or self._url
+        videos = (resolve(each, base, self._encoding) for each in self._videos if each.strip())
+        self._found.videos += (url for url in videos if url in self._found.links and url != self._url)
         for text in self._inline_frames:
             if self._is_too_deep(self._depth + 1):
                 return

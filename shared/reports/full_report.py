@@ -16,14 +16,16 @@ from shared.state.database import Tx
 from shared.state.launches import Launch
 from shared.state.seeds import read_settings
 from shared.state.steering import Change, changes_of
+from shared.video.report import VideoReport, video_report
 
 
-class FullReport(Report):
+class FullReport(Report, kw_only=True):
     counts: Counts
     since_last: Comparison | None
     closed_branches: list[Branch]
     changes: list[Change]  # made by operators
     stalled: str | None
+    video: VideoReport
 
 
 def numbered_launch(tx: Tx, job_id: str, number: int | None) -> Launch:
@@ -53,4 +55,5 @@ def full_report(tx: Tx, settings: Settings, launch: Launch) -> FullReport:
         closed_branches=closed_branches(tx, launch.id),
         changes=changes_of(tx, launch.id),
         stalled=stall_of(tx, launch, settings.stall_after),
+        video=video_report(tx, launch.id),
     )

@@ -10,6 +10,7 @@ from shared.reports.seed_reports import badness
 from shared.reports.tables import as_text
 from shared.reports.text import heading, one_line, seed_line, tally, warc_lines
 from shared.reports.wording import counted, in_bytes, in_time
+from shared.video.report import video_lines
 
 _MOST_ROWS = 15
 
@@ -26,6 +27,9 @@ def report_lines(report: FullReport) -> Iterator[str]:
     if report.stalled:
         yield f"Stalled: {report.stalled}"
     yield from _counts(report.counts)
+    if report.video.found:
+        yield f"Video: {report.video.captured:,} of {report.video.found:,} captured"
+        yield from _section("Video that is not whole", list(video_lines(report.video)))
     if report.since_last:
         yield from _comparison(report.since_last)
     yield from _section(

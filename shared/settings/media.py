@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from shared.settings.readers import Readers
+from shared.settings.readers import Readers, count
 
 
 @dataclass(frozen=True)
 class MediaSettings:
-    READERS: ClassVar[Readers] = {}
+    video_height: int = 1080  # lines of the largest rendition that is wanted
+    ytdlp: str | None = None  # its command, or `off`
+
+    READERS: ClassVar[Readers] = {"video_height": count, "ytdlp": str}

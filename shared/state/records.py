@@ -79,4 +79,4 @@ def open_capture(services: Services, record: Record) -> Iterator[Reply]:
             return
         with open_place(services, record.original) as original:
             described = original if reply.status == 304 else reply
-            yield Reply(described.status, described.headers, original.payload, reply.fields)
+            yield Reply(described.status, described.headers, original.payload, original.fields | reply.fields)

@@ -47,7 +47,12 @@ class Packed(Struct):
 
 
 def pack_exchange(
-    exchange: Exchange, spool_dir: Path, *, original: Original | None = None, not_modified: bool = False
+    exchange: Exchange,
+    spool_dir: Path,
+    *,
+    original: Original | None = None,
+    not_modified: bool = False,
+    more_fields: Fields | None = None,
 ) -> Packed:
     record_id, date = _new_id(), _warc_date(datetime.fromtimestamp(exchange.started, UTC))
     shared = {"WARC-Date": date, "WARC-Target-URI": exchange.url}
@@ -56,7 +61,7 @@ def pack_exchange(
     members = Spool(spool_dir)
     try:
         if original is None:
-            fields = _response_fields(exchange, record_id, shared)
+            fields = _response_fields(exchange, record_id, shared) | (more_fields or {})
             _pack(members, fields, exchange.head, exchange.body)
         else:
             _pack(
