@@ -1,0 +1,145 @@
+"""The extractor's part: which captured pages get a browser, and the links that it found on them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from shared.browser import ledger
+from shared.browser.sampling import Lessons
+from shared.browser.templates import MOST_READ, Template, template_of
+from shared.fetch import Headers
+from shared.links import Found, Hop, decoded_body
+from shared.rules.challenges import CHALLENGE_NOTE
+from shared.rules.order import last_hop, place
+from shared.settings import Settings
+from shared.state.database import Tx
+from shared.state.pages import Page
+from shared.state.seeds import Seed
+from shared.state.urls import Reach, number_of
+from shared.urls import split
+from shared.warc import Reply
+
+MOST_TEMPLATES = 50  # on one origin; further pages are grouped by their script files alone
+_SEED_BONUS = 1  # so that a seed is rendered before its pages
+
+
+class Choosing:
+    """For one batch of pages. Where no seed wants a browser, it does nothing."""
+
+    def __init__(self, tx: Tx, pages: Sequence[Page], seeds: Mapping[int, Seed]) -> None:
+        self._seeds = seeds
+        self._links: dict[int, dict[str, Hop]] = {}
+        self._wishes: dict[int, tuple[str, Reach]] = {}  # by capture
+        self._chosen: list[tuple[Page, Template | None]] = []
+        self._body: tuple[Headers, list[bytes]] = [], []
+        if any(seed.settings.render != "never" for seed in seeds.values()):
+            self._links = ledger.links_of(tx, [page.id for page in pages])
+            self._note_wishes(tx, [page for page in pages if page.id not in self._links])
+
+    def _note_wishes(self, tx: Tx, pages: Sequence[Page]) -> None:
+        notes = dict(tx.all("SELECT id, notes FROM captures WHERE id IN :ids", ids=[p.id for p in pages]))
+        for page in pages:
+            noted = notes[page.id].split(",")
+            if CHALLENGE_NOTE in noted or not (200 <= page.status < 300 or page.status == 304):
+                continue
+            for reach in page.reaches:
+                mode, hop = self._seeds[reach.seed_id].settings.render, last_hop(reach.way.path)
+                if mode == "never" or hop == "M" or (hop == "E" and ledger.PART_NOTE in noted):
+                    continue
+                if not hop and (mode != "auto" or _was_asked_for(tx, reach.seed_id)):
+                    self._wishes[page.id] = "seed", reach
+                elif mode == "always":
+                    self._wishes[page.id] = "always", reach
+                elif mode == "auto" and (page.id not in self._wishes or not hop):
+                    self._wishes[page.id] = "auto", reach
+
+    def payload(self, page: Page, reply: Reply) -> Iterator[bytes]:
+        """The reply's payload, with an eye on it if the markup will decide."""
+        if self._wishes.get(page.id, ("",))[0] != "auto":
+            return reply.payload
+        self._body = reply.headers, []
+        return _copied(reply.payload, self._body[1])
+
+    def look_at(self, page: Page, found: Found) -> None:
+        """Straight after its payload has been read. It adds the browser's links to those found."""
+        found.links |= self._links.get(page.id, {})
+        if page.id in self._wishes and found.kind == "html" and Hop.REDIRECT not in found.links.values():
+            template = None
+            if self._wishes[page.id][0] == "auto":
+                template = template_of(split(page.url).origin, decoded_body(*self._body, MOST_READ))
+            self._chosen.append((page, template))
+
+    def commit(self, tx: Tx, capture_ids: Collection[int], settings: Settings) -> None:
+        """For those pages that this batch closes."""
+        if not self._chosen:
+            return
+        known = ledger.links_of(tx, [page.id for page, _ in self._chosen])
+        learnt: dict[int, dict[int, Lessons]] = defaultdict(dict)
+        called = set()
+        for page, template in self._chosen:
+            if page.id in known or page.id not in capture_ids:
+                continue
+            wish, reach = self._wishes[page.id]
+            is_seed = not last_hop(reach.way.path)
+            if wish == "auto" and not (template or (is_seed and _may_picture(tx, page, settings))):
+                continue
+            is_held = wish == "auto" and not is_seed
+            rank = place(reach.way, self._seeds[reach.seed_id].settings.priority)
+            row = {
+                "launch_id": page.launch_id,
+                "seed_id": reach.seed_id,
+                "url_id": page.url_id,
+                "origin_id": page.origin_id,
+                "capture_id": page.id,
+                "url": page.url,
+                "template": _count_page(tx, page, template, learnt[page.launch_id]) if template else None,
+                "lot": number_of(split(page.url).target),
+                "priority": rank.priority + _SEED_BONUS * is_seed,
+                "state": "held" if is_held else "queued",
+                "why": None if is_held else "seed" if is_seed else wish,
+            }
+            tx.insert("renders", [row])
+            if not is_held:
+                called.add(page.origin_id)
+        ledger.call_for_browser(tx, called)
+        for launch_id, lessons in learnt.items():
+            ledger.act_on(tx, launch_id, lessons)
+
+
+def _copied(pieces: Iterator[bytes], into: list[bytes]) -> Iterator[bytes]:
+    for piece in pieces:
+        into.append(piece)
+        yield piece
+
+
+def _was_asked_for(tx: Tx, seed_id: int) -> bool:
+    return bool(tx.value("SELECT render_asked FROM seeds WHERE id = :id", id=seed_id))
+
+
+def _may_picture(tx: Tx, page: Page, settings: Settings) -> bool:
+    """A seed with no scripts gains only a picture, which a long seed list should not wait for."""
+    most = settings.browser.render_plain_seeds
+    sql = "SELECT id FROM seeds WHERE launch_id = :id ORDER BY id LIMIT :most"
+    first = tx.column(sql, id=page.launch_id, most=most) if most else ()
+    return any(reach.seed_id in first for reach in page.reaches)
+
+
+def _count_page(tx: Tx, page: Page, template: Template, learnt: dict[int, Lessons]) -> int:
+    """The key of the template that it joins."""
+    key = template.key
+    if key not in learnt:
+        learnt |= ledger.lessons_of(tx, page.launch_id, set(template) - learnt.keys())
+    if key not in learnt:
+        sql = "SELECT count(*) FROM templates WHERE origin_id = :id"
+        key = template.broad_key if tx.value(sql, id=page.origin_id) >= MOST_TEMPLATES else key
+    if key not in learnt:
+        learnt[key] = Lessons()
+        tx.run(
+            """INSERT INTO templates (launch_id, key, origin_id, example, lessons)
+               VALUES (:launch, :key, :origin, :url, '{}')""",
+            launch=page.launch_id,
+            key=key,
+            origin=page.origin_id,
+            url=page.url,
+        )
+    learnt[key].pages += 1
+    return key

@@ -1,0 +1,131 @@
+"""A render as the database sees it: taken up with its lease, and closed with its result."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from msgspec import Struct, field
+
+from shared.browser import ledger
+from shared.browser.lending import MOST_TRIES
+from shared.fetch import Cookie
+from shared.links import Hop
+from shared.rules.scope import Refusal, Way
+from shared.spiders import senders
+from shared.spiders.kinds import LINK
+from shared.state import cookies, seeds
+from shared.state.database import Tx
+from shared.state.frontier import extract_again, seen_among
+from shared.state.outcomes import Outcome
+from shared.state.records import Record, records_of
+from shared.state.seeds import Seed, to_json
+from shared.state.urls import key_of, read_extra, storable
+
+ARTEFACTS = ("screenshot", "thumbnail", "dom", "text")
+
+
+class Order(Struct):
+    id: int
+    url: str
+    url_id: int
+    capture_id: int
+    template: int | None
+    tries: int
+    seed: Seed
+    way: Way
+    token: str
+    record: Record
+
+
+class Result(Struct, kw_only=True):
+    """`queued` gives the page back, and then the try counts only if there is a reason."""
+
+    state: Literal["queued", "rendered", "failed", "skipped"] = "queued"
+    reason: str | None = None
+    links: dict[str, Hop] = field(default_factory=dict)  # that parsing did not find
+    replies: dict[int, str] = field(default_factory=dict)  # the URLs of parts that were new, by a key
+    cookies: list[Cookie] = field(default_factory=list)
+    artefacts: dict[str, Outcome] = field(default_factory=dict)
+    title: str | None = None
+    seconds: float | None = None
+    screen: str | None = None
+    text_key: int | None = None
+
+
+def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
+    """By lease. The try is counted before the work, so that a page which kills the agent is given up."""
+    tx.run("UPDATE renders SET tries = tries + 1 WHERE lease_id IN :ids AND state = 'leased'", ids=lease_ids)
+    rows = tx.all(
+        """SELECT r.id, r.url, r.url_id, r.capture_id, r.template, r.tries, r.seed_id, r.lease_id, o.token,
+                   u.hops, u.hops_off, u.cost, u.path, u.extra
+            FROM renders r JOIN urls u ON u.id = r.url_id JOIN origins o ON o.id = r.origin_id
+            WHERE r.lease_id IN :ids AND r.state = 'leased'""",
+        ids=lease_ids,
+    )
+    known = seeds.load(tx, {row.seed_id for row in rows})
+    records = records_of(tx, [row.capture_id for row in rows])
+    orders = {}
+    for row in rows:
+        ways = {other.seed_id: other.way for other in read_extra(row.extra).others}
+        way = ways.get(row.seed_id) or Way(row.hops, row.hops_off, row.cost, row.path)
+        orders[row.lease_id] = Order(*row[:6], known[row.seed_id], way, row.token, records[row.capture_id])
+    return orders
+
+
+def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
+    """Returns the page's capture, if the extractor has links to take from it."""
+    state = result.state
+    if state == "queued" and result.reason and order.tries >= MOST_TRIES:
+        state = "failed"
+    if not tx.run(
+        """UPDATE renders SET state = :state, reason = :reason, tries = tries - :refund, links = :links,
+                  title = :title, seconds = :seconds, screen = :screen, text_key = :text_key,
+                  screenshot_id = :screenshot, thumbnail_id = :thumbnail, dom_id = :dom, text_id = :text
+           WHERE id = :id AND lease_id = :lease AND state = 'leased'""",
+        id=order.id,
+        lease=lease_id,
+        state=state,
+        reason=storable(result.reason),
+        refund=int(state == "queued" and not result.reason),
+        links=to_json(result.links) if result.links else None,
+        title=storable(result.title),
+        seconds=result.seconds,
+        screen=result.screen,
+        text_key=result.text_key,
+        **{name: _capture_of(tx, result.artefacts.get(name)) for name in ARTEFACTS},
+    ):
+        return []
+    cookies.save(tx, [(order.seed.launch_id, cookie) for cookie in result.cookies])
+    if state in ("rendered", "failed"):
+        _learn(tx, order, result)
+    if not result.links:
+        return []
+    # An extractor that is reading the page at this moment will see that it must read it again.
+    tx.run("UPDATE urls SET revision = revision + 1 WHERE id = :id", id=order.url_id)
+    return extract_again(tx, [order.capture_id])
+
+
+def _capture_of(tx: Tx, outcome: Outcome | None) -> int | None:
+    if not (outcome and outcome.record):
+        return None
+    sql = "SELECT id FROM captures WHERE warc_id = :warc AND warc_id IS NOT NULL AND start = :start"
+    capture_id: int | None = tx.value(sql, warc=outcome.record.warc_id, start=outcome.record.start)
+    return capture_id
+
+
+def _learn(tx: Tx, order: Order, result: Result) -> None:
+    seed = order.seed
+    scope, follows_links = seed.scope(()), senders.of_seeds(tx, [seed.id])[seed.id].spider == LINK
+    wanted = {
+        key_of(url, seed.settings): url
+        for url, hop in result.links.items()
+        if (follows_links or hop is not Hop.LINK)
+        and not isinstance(scope.follow(url, hop, order.way, (order.url,)), Refusal)
+    }
+    known = seen_among(tx, seed.launch_id, wanted)
+    links = [url for key, url in wanted.items() if key not in known]
+    found = len(links) + len(result.replies)
+    if order.template is not None:
+        learnt = ledger.lessons_of(tx, seed.launch_id, [order.template])
+        found = learnt[order.template].learn(links, result.replies)
+        ledger.act_on(tx, seed.launch_id, learnt)
+    tx.run("UPDATE renders SET found = :found WHERE id = :id", id=order.id, found=found)

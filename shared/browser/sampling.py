@@ -1,0 +1,46 @@
+"""How many of a template's pages get the browser. No clock and no database."""
+
+from msgspec import Struct
+
+FIRST_SAMPLE = 3
+ONE_IN = 30  # pages that are rendered even so, in case the template's pages differ
+PATIENCE_PER_FIND = 10
+MOST_PATIENCE = 50
+_MOST_REMEMBERED = 100
+
+
+class Lessons(Struct, omit_defaults=True):
+    pages: int = 0
+    rendered: int = 0
+    fruitful: int = 0  # renders that found something which neither parsing nor an earlier render had
+    surprises: int = 0  # those after the first render, which also finds what all the pages share
+    barren: int = 0  # renders since the last fruitful one
+    example: str | None = None  # of what was found
+    replies: list[int] = []  # stand for a path and its content, so that a tracker is news only once
+
+    @property
+    def patience(self) -> int:
+        """So many barren renders in a row, and the browser is spared."""
+        return min(FIRST_SAMPLE + PATIENCE_PER_FIND * self.surprises, MOST_PATIENCE)
+
+    @property
+    def wanted(self) -> int:
+        """How many more renders are called for now."""
+        return max(self.patience - self.barren, FIRST_SAMPLE + self.pages // ONE_IN - self.rendered, 0)
+
+    @property
+    def why(self) -> str:
+        return "needed" if self.surprises and self.barren < self.patience else "sample"
+
+    def learn(self, links: list[str], replies: dict[int, str]) -> int:
+        """Takes what one render found that the launch did not know. Returns how much of it is news."""
+        news = {key: url for key, url in replies.items() if key not in self.replies}
+        self.replies = [*self.replies, *news][-_MOST_REMEMBERED:]
+        if found := [*links, *news.values()]:
+            self.fruitful += 1
+            self.surprises += self.rendered > 0
+            self.barren, self.example = 0, found[0][:500]
+        else:
+            self.barren += 1
+        self.rendered += 1
+        return len(found)
