@@ -10,6 +10,7 @@ command -v postgres >/dev/null || ls /usr/lib/postgresql/*/bin/postgres >/dev/nu
 command -v chromium >/dev/null || command -v chromium-browser >/dev/null || missing="$missing chromium"
 command -v cron >/dev/null || [ -x /usr/sbin/cron ] || missing="$missing cron"
 command -v ffmpeg >/dev/null || missing="$missing ffmpeg"
+command -v clamd >/dev/null || [ -x /usr/sbin/clamd ] || missing="$missing clamav-daemon"
 command -v ip >/dev/null || missing="$missing iproute2"
 command -v ps >/dev/null || missing="$missing procps"
 [ -n "$missing" ] || exit 0
@@ -40,6 +41,7 @@ apt-get install -qq --yes --no-install-recommends $missing >/dev/null || give_up
 for service in $missing; do
     case $service in
     rabbitmq-server) systemctl disable --now rabbitmq-server epmd.socket epmd 2>/dev/null ;;
+    clamav-daemon) systemctl disable --now clamav-daemon.socket clamav-daemon clamav-freshclam 2>/dev/null ;;
     postgresql) systemctl disable --now postgresql 2>/dev/null ;;
     esac
 done
