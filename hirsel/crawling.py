@@ -4,15 +4,17 @@ import logging
 import signal
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
 
 from hirsel.commands.common import say, warn
 from hirsel.progress import Display
-from hirsel.team import Team, log_as
+from hirsel.team import Team
 from hirsel.winding_up import agents_not_needed, wind_up
 from shared import crawl_log
 from shared.errors import HirselError, TransientError
 from shared.jobs.model import Job
+from shared.monitoring.logs import log_as
 from shared.reports.launch_report import Report, report_on
 from shared.reports.progress import progress_of
 from shared.reports.text import summary
@@ -34,17 +36,20 @@ def submit(settings: Settings, job: Job) -> Launch:
         return _begin(services, job, attended=False)
 
 
-def run_launch(settings: Settings, job: Job) -> Report:
+def run_launch(
+    settings: Settings, job: Job, *, on_begin: Callable[[Launch], None] = lambda _: None, quiet: bool = False
+) -> Report:
     """Runs agents here until the launch is over or we are interrupted, and prints what it came to."""
-    log_as("crawl", logging.WARNING)
+    log_as("crawl", logging.WARNING, settings)
     stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     with Team(settings, without=agents_not_needed(job)) as team, open_services(settings) as services:
         launch = _begin(services, job, attended=True)
+        on_begin(launch)
         if has_items(launch.settings):  # a resumed launch may, though its job no longer does
             team.include("spider")
         try:
             with suppress(TransientError):  # told to stop during an outage
-                _watch(services, team, launch, stop)
+                _watch(services, team, launch, stop, quiet)
         finally:
             with suppress(HirselError), services.db.write() as tx:
                 if launches.get(tx, launch.id).attended_until is not None:
@@ -79,7 +84,7 @@ def _begin(services: Services, job: Job, *, attended: bool) -> Launch:
     return launch
 
 
-def _watch(services: Services, team: Team, launch: Launch, stop: threading.Event) -> None:
+def _watch(services: Services, team: Team, launch: Launch, stop: threading.Event, quiet: bool) -> None:
     def has_ended() -> bool:
         with services.db.read() as tx:
             return launches.get(tx, launch.id).ended_at is not None
@@ -88,11 +93,13 @@ def _watch(services: Services, team: Team, launch: Launch, stop: threading.Event
         if launch.attended_until is not None:
             with services.db.write(durable=False) as tx:
                 launches.attend(tx, launch.id)
-        with services.db.read() as tx:
-            display.show(progress_of(tx, launch.id))
+        if not quiet:
+            with services.db.read() as tx:
+                display.show(progress_of(tx, launch.id))
 
     show_at = 0.0
-    with Display() as display:
+    display = Display()
+    with nullcontext() if quiet else display:
         while not (stop.wait(_LOOK_EVERY) or patiently(has_ended, stop)):
             if time.monotonic() >= show_at:
                 team.tend()
