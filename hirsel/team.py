@@ -24,6 +24,18 @@ from shared.settings import Settings
 from shared.signals import stop_on
 from shared.worker import patiently
 
+CHAIN = {
+    name: f"agents.{name.replace('-', '_')}"
+    for name in (
+        "packager",
+        "sip-generator",
+        "submitter",
+        "cdx-generator",
+        "verifier",
+        "cdx-merger",
+        "merge-checker",
+    )
+}
 AGENTS = {
     "rate-limiter": "agents.rate_limiter",
     "crawl-fetcher": "agents.crawl_fetcher",
@@ -34,6 +46,7 @@ AGENTS = {
     "checker": "agents.checker",
     "watchdog": "agents.watchdog",
     "spider": "agents.spider",
+    **CHAIN,
 }
 STOPPING_TIME = 8.0
 MOST_DEATHS = 30  # in a minute, before we conclude that restarting will not help
@@ -54,6 +67,7 @@ class Team:
 
     def __init__(self, settings: Settings, without: Collection[str] = ()) -> None:
         without = {*without, *(() if settings.webhook_url else ["watchdog"])}
+        without |= set() if settings.preservation.store else set(CHAIN)
         self._names = [name for name in AGENTS if name not in without]
         self._settings = settings
         self._children: list[BaseProcess] = []

@@ -29,6 +29,10 @@ def wind_up(services: Services, launch: Launch, stop: threading.Event) -> None:
     if not services.settings.wayback_url:  # an outside one takes its time, and is left to the checker
         with closing(Checker(services, stop)) as checker, suppress(TransientError):
             checker.check_launch(launch.id)
+    if services.settings.preservation.store:
+        from hirsel.preserving import preserve_after_crawl
+
+        preserve_after_crawl(services, launch.job_id)
     if services.settings.webhook_url:
         from shared.alerts.webhook import before_leaving
 

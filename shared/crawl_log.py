@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, BinaryIO
 
@@ -22,7 +23,7 @@ def catch_up(services: Services, launch: Launch) -> None:
         with (folder / "crawl.log").open("ab") as log, (folder / ".crawl.log.position").open("a+b") as note:
             fcntl.flock(log, fcntl.LOCK_EX)
             last = _resume(log, note)
-            while rows := _rows_after(services, launch.id, last):
+            while rows := _rows_after(services, "c.launch_id = :launch", {"launch": launch.id}, last):
                 log.write("".join(map(format_line, rows)).encode())
                 log.flush()
                 last = rows[-1].id
@@ -45,16 +46,24 @@ def _resume(log: BinaryIO, note: BinaryIO) -> int:
     return last
 
 
-def _rows_after(services: Services, launch_id: int, last: int) -> list[Any]:
+def lines_where(services: Services, condition: str, parameters: Mapping[str, Any]) -> Iterator[bytes]:
+    """The lines of the captures `c` that meet a condition."""
+    last = 0
+    while rows := _rows_after(services, condition, parameters, last):
+        yield "".join(map(format_line, rows)).encode()
+        last = rows[-1].id
+
+
+def _rows_after(services: Services, condition: str, parameters: Mapping[str, Any], last: int) -> list[Any]:
     with services.db.read() as tx:
         return tx.all(
-            """SELECT c.id, c.logged_at, c.status, c.payload_size, c.url, c.path, c.via, c.mime, c.date, c.milliseconds,
-                      c.digest, c.notes, c.start, c.size, w.name, COALESCE(s.source, s.url) AS source
+            f"""SELECT c.id, c.logged_at, c.status, c.payload_size, c.url, c.path, c.via, c.mime, c.date,
+                      c.milliseconds, c.digest, c.notes, c.start, c.size, w.name, COALESCE(s.source, s.url) AS source
                FROM captures c LEFT JOIN warcs w ON w.id = c.warc_id LEFT JOIN seeds s ON s.id = c.seed_id
-               WHERE c.launch_id = :launch AND c.id > :last ORDER BY c.id LIMIT :most""",
-            launch=launch_id,
+               WHERE {condition} AND c.id > :last ORDER BY c.id LIMIT :most""",
             last=last,
             most=_LINES_AT_ONCE,
+            **parameters,
         )
 
 

@@ -19,6 +19,12 @@ CRAWL_REQUESTS = "crawl-requests"
 CRAWL_REPLIES = "crawl-replies"
 CRAWLED_ITEMS = "crawled-items"
 SPIDER_LINK = "spider-link"
+CHECKPOINTS_TO_PACKAGE = "checkpoints-to-package"
+PACKAGE_TO_SIP = "package-to-sip"
+SIPS_TO_SUBMIT = "sips-to-submit"
+GENERATE_CDX_FOR_SIP = "generate-cdx-for-sip"
+SUBMISSION_TO_VERIFY = "submission-to-verify"
+CHECK_UPDATED_ACCESS_CDX = "check-updated-access-cdx-for-sip"
 QUEUES = (
     URIS_TO_RENDER,
     URIS_TO_CRAWL,
@@ -31,6 +37,12 @@ QUEUES = (
     CRAWL_REPLIES,
     CRAWLED_ITEMS,
     SPIDER_LINK,
+    CHECKPOINTS_TO_PACKAGE,
+    PACKAGE_TO_SIP,
+    SIPS_TO_SUBMIT,
+    GENERATE_CDX_FOR_SIP,
+    SUBMISSION_TO_VERIFY,
+    CHECK_UPDATED_ACCESS_CDX,
 )
 
 
@@ -156,6 +168,33 @@ class LogEntry(Struct, frozen=True):
     job_name: str | None = msgspec.field(default=None, name="jobName")
 
 
+class Checkpoint(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """Heritrix's message after a checkpoint. Ours adds a version, and names its package."""
+
+    checkpoint_dir_absolute_path: str
+    name: str
+    checkpoint_dir_path: str = ""
+    short_name: str = ""
+    version: Literal[1] | None = None
+    package_id: str | None = None
+
+
+class Cipd(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """A Crawl Information Package Description. `hdfs` and `sip` are paths in the store, of whatever kind."""
+
+    start_date: str
+    crawl_stream: str
+    package_id: str
+    warcs: list[str]
+    viral: list[str]
+    logs: list[str]
+    arks: dict[str, str]
+    hdfs: dict[str, str]
+    sip: str | None = None
+    node: str | None = None  # the access node that is ready
+    version: Literal[1] | None = None
+
+
 decode_offers = msgspec.json.Decoder(Offers).decode
 decode_captures = msgspec.json.Decoder(Captures).decode
 
@@ -196,6 +235,8 @@ SCHEMAS: dict[str, type] = {
     "documents": Documents,
     "logged-document": LoggedDocument,
     "log-entry": LogEntry,
+    "checkpoint": Checkpoint,
+    "cipd": Cipd,
     "crawl-request": scrapy_cluster.CrawlRequest,
     "action-request": scrapy_cluster.ActionRequest,
     "crawl-info": scrapy_cluster.CrawlInfo,

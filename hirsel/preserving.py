@@ -1,0 +1,153 @@
+"""Seeing packages through from the command line."""
+
+import logging
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from hirsel.commands.common import say, say_table, warn
+from shared.errors import HirselError, InputError
+from shared.preservation import packages, stages, starting
+from shared.preservation.heritrix_jobs import adopt, checkpoints_in
+from shared.preservation.packages import WARC_KINDS, Package
+from shared.preservation.status import PackageStatus, list_packages, status_of
+from shared.preservation.whole_chain import see_through
+from shared.reports.wording import counted, in_bytes
+from shared.services import Services
+from shared.state import launches
+from shared.state.stored_warcs import store_for_writing
+from shared.stores import Store
+
+
+@dataclass(frozen=True)
+class Wishes:
+    store: str | None = None
+    delete_local: bool = False
+    accept_losses: bool = False
+    detach: bool = False
+    patience: float = 120.0
+    quiet: bool = False
+
+
+def statuses(services: Services, job_id: str | None) -> list[PackageStatus]:
+    with services.db.read() as tx:
+        found = list_packages(tx, job_id)
+        if job_id is not None and not found:
+            launches.latest(tx, job_id)  # raises if there is no such job
+    return found[::-1]
+
+
+def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[PackageStatus]:
+    """`source` is a job's id, or a Heritrix folder. Being killed does no harm, so signals are left alone."""
+    logging.getLogger("shared.preservation").setLevel(logging.CRITICAL)  # we say it ourselves
+    with services.db.read() as tx:
+        known = starting.of_job(tx, source) if isinstance(source, str) else []
+        if isinstance(source, str) and not known:
+            launches.latest(tx, source)
+    folders = checkpoints_in(source) if isinstance(source, Path) else []
+    address = wishes.store
+    if address is None:
+        address = services.settings.preservation.store or (known[-1].store if known else None)
+    if address is None:
+        raise InputError("Name the store with --store, or set HIRSEL_STORE.")
+    store = store_for_writing(services, address)
+    if isinstance(source, str):
+        with services.db.write() as tx:
+            starting.checkpoint_job(tx, source, store.address, delete_local=wishes.delete_local)
+            chosen = starting.of_job(tx, source)
+    else:
+        chosen = [adopt(services, each, store.address, delete_local=wishes.delete_local) for each in folders]
+    chosen = [_take_up(services, package, store, wishes) for package in chosen]
+    if chosen and all(each.store != store.address and each.stage == stages.DONE for each in chosen):
+        raise InputError(f"All of it is already preserved in {chosen[-1].store}, and a WARC has one store.")
+    if wishes.detach:
+        starting.hand_to_agents(services, chosen)
+    else:
+        tell = (lambda package: None) if wishes.quiet else _tell
+        chosen = see_through(services, [each.id for each in chosen], threading.Event(), wishes.patience, tell)
+        _warn_of_kept_files(services, chosen if wishes.delete_local else [])
+    with services.db.read() as tx:
+        return [status_of(tx, package) for package in chosen]
+
+
+def _take_up(services: Services, package: Package, store: Store, wishes: Wishes) -> Package:
+    with services.db.read() as tx:
+        files = packages.files(tx, package.id)
+    stored = [file for file in files if file.stored]
+    is_whole = package.store != store.address or all(store.size(file.path) == file.size for file in stored)
+    with services.db.write() as tx:
+        if not stored and package.held_until < tx.now:  # its first store may have been a mistake
+            packages.update(tx, package.id, store=store.address)
+        if wishes.delete_local:
+            packages.update(tx, package.id, delete_local=True)
+        if wishes.accept_losses and package.stage != stages.DONE:
+            packages.update(tx, package.id, accept_losses=True)
+        if not is_whole:
+            packages.try_again(tx, package)
+        return starting.take_up(tx, packages.get(tx, package.id))
+
+
+def _tell(package: Package) -> None:
+    if package.stage != stages.DONE and not package.stopped:
+        say(f"{package.name}: {package.waiting or package.stage}")
+
+
+def _warn_of_kept_files(services: Services, chosen: list[Package]) -> None:
+    with services.db.read() as tx:
+        asking = [package for package in chosen if package.delete_local and not package.stopped]
+        kept = sum(not file.cleared for each in asking for file in packages.files(tx, each.id, WARC_KINDS))
+    if kept:
+        warn(
+            f"{counted(kept, 'local WARC')} kept for now: on another machine, or not yet stored, extracted "
+            "and indexed. A packager, or this command, deletes such a file later."
+        )
+
+
+def show(found: list[PackageStatus]) -> None:
+    if not found:
+        say("There are no packages.")
+        return
+    rows = [
+        (
+            each.name,
+            f"{each.stage} (stopped)" if each.state == "stopped" else each.stage,
+            each.warcs,
+            in_bytes(each.bytes),
+            each.store,
+            each.waits_for or "-",
+        )
+        for each in found
+    ]
+    say_table(("PACKAGE", "STAGE", "WARCS", "SIZE", "STORE", "WAITS FOR"), rows)
+    for each in found:
+        for note in each.notes:
+            warn(f"{each.name}: {note}")
+
+
+def require_success(services: Services, found: list[PackageStatus]) -> None:
+    """Waiting for an outside repository or an access node is no failure."""
+    with services.db.read() as tx:
+        failed = [
+            each
+            for each in found
+            if each.state == "stopped" or (each.state != "done" and not packages.get(tx, each.id).awaited)
+        ]
+    if failed:
+        lines = [
+            f"{each.name} {'has stopped' if each.state == 'stopped' else 'is unfinished'}. {each.waits_for}"
+            for each in failed
+        ]
+        raise HirselError("\n".join([*lines, "Once that is mended, run the same command to carry on."]))
+
+
+def preserve_after_crawl(services: Services, job_id: str) -> None:
+    """A fault here is only a warning, as the crawl itself has succeeded."""
+    wishes = Wishes(delete_local=services.settings.preservation.delete_local, patience=10, quiet=True)
+    try:
+        found = preserve(services, job_id, wishes)
+        require_success(services, found)
+    except HirselError as error:
+        warn(f"it is not yet preserved; see `hirsel preserve --status`. {str(error).splitlines()[0]}")
+    else:
+        if found:
+            say(f"Stored in {found[-1].store}, as {found[-1].name}. {found[-1].waits_for or ''}".strip())

@@ -1,0 +1,1 @@
+"""The chain from a checkpoint to a verified, replayable deposit."""

@@ -1,0 +1,72 @@
+"""The ZIP of a package's logs and configuration. It is kept for ever, so it holds no secret."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+import msgspec
+
+from shared import crawl_log
+from shared.jobs.masking import masked
+from shared.preservation import heritrix_jobs
+from shared.preservation.checkpoints import IN_LOG, log_bounds
+from shared.preservation.packages import Package, iso
+from shared.services import Services
+from shared.state.database import Tx
+from shared.state.launching import inputs_of
+from shared.state.steering import changes_of
+from shared.stores.streams import pieces_of_file
+
+Member = tuple[str, Iterable[bytes]]
+
+
+def write_zip(services: Services, package: Package, lists: Mapping[str, bytes], path: Path) -> None:
+    members = _of_heritrix(services, package) if package.is_heritrix else _of_launch(services, package)
+    with ZipFile(path, "w") as archive:
+        for name, pieces in (*members, *((name, [content]) for name, content in lists.items())):
+            entry = ZipInfo(name, time.gmtime(package.created_at)[:6])
+            entry.compress_type, entry.external_attr = ZIP_DEFLATED, 0o100644 << 16
+            with archive.open(entry, "w", force_zip64=".log" in name) as member:
+                for piece in pieces:
+                    member.write(piece)
+
+
+def _of_heritrix(services: Services, package: Package) -> Iterator[Member]:
+    heritrix_jobs.require_job(services.settings, package)
+    for name, content in heritrix_jobs.configuration_of(package):
+        yield name, [content]
+    for log in heritrix_jobs.logs_of(services.settings, package):
+        yield log.name, pieces_of_file(log)
+
+
+def _of_launch(services: Services, package: Package) -> list[Member]:
+    with services.db.read() as tx:
+        bounds, inputs = log_bounds(tx, package), inputs_of(tx, package.launch_id or 0)
+        described = msgspec.json.format(msgspec.json.encode(masked(_description(tx, package))), indent=1)
+    return [
+        ("crawl.log", crawl_log.lines_where(services, IN_LOG, bounds)),
+        ("launch.json", [described + b"\n"]),
+        *((f"inputs/{Path(name).name}", [content]) for name, content in inputs.items()),
+    ]
+
+
+def _description(tx: Tx, package: Package) -> dict[str, object]:
+    known: dict[str, object] = {"job": package.job_id, "checkpoint": package.checkpoint}
+    launch = tx.one(
+        "SELECT name, started_at, settings, metadata FROM launches WHERE id = :id", id=package.launch_id
+    )
+    if launch is None:
+        return known
+    profiles = tx.column(
+        "SELECT settings FROM profiles WHERE launch_id = :id ORDER BY id", id=package.launch_id
+    )
+    return known | {
+        "name": launch.name,
+        "launch": package.launch_number,
+        "started": iso(launch.started_at),
+        "metadata": msgspec.json.decode(launch.metadata),
+        "settings": msgspec.json.decode(launch.settings),
+        "seed_settings": [msgspec.json.decode(profile) for profile in profiles],
+        "changes": msgspec.to_builtins(changes_of(tx, package.launch_id or 0)),
+    }

@@ -1,0 +1,148 @@
+"""A checkpoint takes a launch's WARCs that no other has taken. Fetchers then seal them, and carry on."""
+
+import time
+from datetime import datetime
+from typing import Any
+
+from shared.errors import HirselError, TransientError
+from shared.preservation import packages
+from shared.preservation.packages import WARC_KINDS, Package
+from shared.services import Services
+from shared.state import launches, warcs
+from shared.state.database import LAUNCHES, Tx
+from shared.state.launching import file_name_for
+
+# A line goes with the WARC that holds its record, so that each is in one package.
+IN_LOG = """c.launch_id = :launch
+            AND (c.warc_id IN :warcs OR c.warc_id IS NULL AND c.id > :after AND c.id <= :until)"""
+_UNTAKEN = """state <> 'lost' AND NOT EXISTS
+              (SELECT 1 FROM package_files f WHERE f.warc_id = w.id AND f.warc_id IS NOT NULL)"""
+
+
+def take(tx: Tx, launch_id: int, store: str, *, delete_local: bool) -> Package | None:
+    """None if there is nothing new. The launch may be of a deleted job whose WARCs were kept."""
+    tx.run("UPDATE launches SET checkpointed_at = :now WHERE id = :id", id=launch_id, now=tx.now)
+    files = tx.all(
+        f"SELECT id, name, folder, size, viral FROM warcs w WHERE launch_id = :id AND {_UNTAKEN}",
+        id=launch_id,
+    )
+    after = tx.value("SELECT MAX(log_until) FROM packages WHERE launch_id = :id", id=launch_id) or 0
+    until = tx.value("SELECT MAX(id) FROM captures WHERE launch_id = :id", id=launch_id) or 0
+    launch = launches.load(tx, [launch_id]).get(launch_id)
+    if not (files or (launch and _has_failures_after(tx, launch_id, after))):
+        return None
+    stream = file_name_for(launch.job_id) if launch else files[0].folder.split("/")[1]
+    last = tx.value("SELECT MAX(number) FROM packages WHERE stream = :stream", stream=stream) or 0
+    package = packages.create(
+        tx,
+        name=f"{stream}-cp{last + 1:05}-{time.strftime('%Y%m%d%H%M%S', time.gmtime(tx.now))}",
+        stream=stream,
+        number=last + 1,
+        job_id=launch.job_id if launch else stream,
+        launch_id=launch_id,
+        launch_number=launch and launch.number,
+        folder=launch.folder if launch else files[0].folder,
+        store=store,
+        log_after=after,
+        log_until=max(after, until),
+        started_at=tx.now,
+        delete_local=delete_local,
+    )
+    for warc in files:
+        kind = "viral" if warc.viral else "warc"
+        packages.add_file(tx, package, kind, warc.name, warc_id=warc.id, size=warc.size)
+    tx.ring(LAUNCHES)
+    return package
+
+
+def _has_failures_after(tx: Tx, launch_id: int, capture_id: int) -> bool:
+    sql = "SELECT 1 FROM captures WHERE launch_id = :id AND id > :after AND warc_id IS NULL LIMIT 1"
+    return bool(tx.value(sql, id=launch_id, after=capture_id))
+
+
+def launches_due(tx: Tx, every: float) -> list[int]:
+    """Those that have ended since their last checkpoint, or have gone on for so long. 0 sets no timer."""
+    return tx.column(
+        """SELECT id FROM launches
+           WHERE ended_at > COALESCE(checkpointed_at, 0)
+              OR ended_at IS NULL AND COALESCE(checkpointed_at, started_at) < :since ORDER BY id""",
+        since=tx.now - every if every else 0.0,
+    )
+
+
+def cut(services: Services, package: Package) -> None:
+    """Waits for its WARCs to be sealed, which settles its files and its log."""
+    if package.is_heritrix:
+        from shared.preservation.heritrix_jobs import gather
+
+        gather(services, package)
+        return
+    if _still_open(services, package):
+        from shared.fetching.salvage import salvage
+
+        salvage(services, ())  # their writer may be dead, with no fetcher left to notice
+    if still_open := _still_open(services, package):
+        raise TransientError(f"The fetcher on {still_open[0].node} has yet to seal {still_open[0].name}.")
+    with services.db.write() as tx:
+        _settle_files(tx, services, package)
+        _take_originals(tx, package)
+        sql = f"SELECT c.date, c.logged_at FROM captures c WHERE {IN_LOG} ORDER BY c.id LIMIT 1"
+        if first := tx.one(sql, **log_bounds(tx, package)):
+            began = datetime.fromisoformat(first.date).timestamp() if first.date else first.logged_at
+            packages.update(tx, package.id, started_at=began)
+
+
+def log_bounds(tx: Tx, package: Package) -> dict[str, Any]:
+    """The parameters of IN_LOG."""
+    ids = [file.warc_id for file in packages.files(tx, package.id, WARC_KINDS)]
+    return {"launch": package.launch_id, "warcs": ids, "after": package.log_after, "until": package.log_until}
+
+
+def _rows(tx: Tx, package: Package) -> list[Any]:
+    return tx.all(
+        """SELECT f.id AS file_id, f.name, w.id, w.node, w.root, w.folder, w.size, w.state
+           FROM package_files f LEFT JOIN warcs w ON w.id = f.warc_id WHERE f.package_id = :id ORDER BY f.id""",
+        id=package.id,
+    )
+
+
+def _still_open(services: Services, package: Package) -> list[Any]:
+    with services.db.read() as tx:
+        return [row for row in _rows(tx, package) if row.state == "open"]
+
+
+def _settle_files(tx: Tx, services: Services, package: Package) -> None:
+    for row in _rows(tx, package):
+        missing = row.state == "sealed" and warcs.is_missing(services.settings, row)
+        if missing and not package.accept_losses:
+            raise HirselError(
+                f"{row.name} is missing from {row.root}/{row.folder}. Put it back, or give --accept-losses."
+            )
+        if row.state == "sealed" and not missing:
+            packages.update_file(tx, row.file_id, size=row.size)
+            continue
+        tx.run("DELETE FROM package_files WHERE id = :id", id=row.file_id)
+        if row.id is not None:  # else it was empty, and is no more
+            tx.run("UPDATE warcs SET state = 'lost' WHERE id = :id", id=row.id)
+            packages.note(tx, package.id, f"{row.name} was lost on {row.node}, and is left out.")
+
+
+def warcs_of_originals(tx: Tx, package: Package) -> list[Any]:
+    """Those, outside the package, that its revisits refer to. `stored` and `package` are null if none has it."""
+    return tx.all(
+        """SELECT w.name, w.launch_id, w.state, f.stored, f.path, f.size, p.name AS package, p.store, p.stopped
+           FROM warcs w LEFT JOIN package_files f ON f.warc_id = w.id AND f.warc_id IS NOT NULL
+                        LEFT JOIN packages p ON p.id = f.package_id
+           WHERE w.id NOT IN :ids AND w.id IN
+                 (SELECT o.warc_id FROM captures r JOIN captures o ON o.id = r.original_id
+                  WHERE r.warc_id IN :ids AND r.warc_id IS NOT NULL)
+           ORDER BY w.id""",
+        ids=[file.warc_id for file in packages.files(tx, package.id, WARC_KINDS) if file.warc_id],
+    )
+
+
+def _take_originals(tx: Tx, package: Package) -> None:
+    """A revisit is worthless without its original, whichever job fetched that."""
+    untaken = (row for row in warcs_of_originals(tx, package) if not row.package and row.state != "lost")
+    for launch_id in sorted({row.launch_id for row in untaken if row.launch_id}):
+        take(tx, launch_id, package.store, delete_local=False)

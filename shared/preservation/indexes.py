@@ -1,0 +1,75 @@
+"""A package's CDX, made from the stored WARCs, which shows that each of their records can be read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from msgspec import structs
+
+from shared.cdx.answers import FORMATS
+from shared.cdx.files_framing import Fault
+from shared.cdx.files_lines import lines_in
+from shared.cdx.query import Hit
+from shared.errors import HirselError
+from shared.exports.cdxj import SortedLines
+from shared.preservation import packages
+from shared.preservation.deposits import deposit, deposit_manifest
+from shared.preservation.packages import File, Package
+from shared.services import Services
+from shared.stores import Store, open_store
+from shared.stores.folder import FolderStore
+
+HEADER = b" CDX N b a m s k r M S V g\n"
+
+
+def generate(services: Services, package: Package) -> None:
+    index = deposit(services, package, "cdx", f"{package.name}.cdx", partial(_write, services, package))
+    deposit_manifest(services, package, ".cdx.sha512", [index])
+
+
+def _write(services: Services, package: Package, target: Path) -> None:
+    store = open_store(package.store, services.settings)
+    with services.db.read() as tx:
+        files = packages.files(tx, package.id, ["warc"])
+    with SortedLines(target.parent) as lines:
+        for file in files:
+            with _on_disk(store, file, target.with_name("warc")) as path:
+                for line in FORMATS["cdx"].write(_hits(services, package, file, path), None):
+                    lines.add(line.encode())
+        with target.open("wb") as index:
+            index.write(HEADER)
+            index.writelines(lines)
+
+
+@contextmanager
+def _on_disk(store: Store, file: File, spare: Path) -> Iterator[Path]:
+    if isinstance(store, FolderStore) and store.size(file.path) == file.size:
+        yield Path(store.path_of(file.path))
+        return
+    store.download(file.path, spare, file.sha512)
+    yield spare
+    spare.unlink()
+
+
+def _hits(services: Services, package: Package, file: File, path: Path) -> Iterator[Hit]:
+    faults = 0
+    with path.open("rb", buffering=0) as warc:
+        for found in lines_in(warc, path.stat().st_size, file.name):
+            if not isinstance(found, Fault):
+                yield Hit(**structs.asdict(found))
+            elif (faults := faults + 1) == 1:
+                _face(
+                    services,
+                    package,
+                    file,
+                    f"{file.name} is damaged at offset {found.offset}: {found.cause}.",
+                )
+
+
+def _face(services: Services, package: Package, file: File, damage: str) -> None:
+    open_store(package.store, services.settings).verify(file.path, str(file.sha512))
+    if not package.accept_losses:
+        raise HirselError(f"{damage} It was so before it was stored. To go on, give --accept-losses.")
+    with services.db.write() as tx:
+        packages.note(tx, package.id, damage)

@@ -1,0 +1,87 @@
+"""The repository's folders and report, and the built-in one that ingests on this machine."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from shared.errors import HirselError, TransientError
+from shared.preservation import arks, mets
+from shared.preservation.bags import validate_bag
+from shared.preservation.packages import File, Package
+from shared.preservation.sorted_files import merge_into
+from shared.settings import Settings
+from shared.stores import Store
+from shared.warc.files import sync_folder
+
+REPORT = "Public Web Archive Access Export.txt"
+
+
+class Repository:
+    """It is someone else's if the operator names its report."""
+
+    def __init__(self, settings: Settings) -> None:
+        wanted = settings.preservation
+        self.is_ours = wanted.repository_report is None
+        if not (self.is_ours or wanted.repository):
+            raise HirselError("HIRSEL_REPOSITORY_REPORT is set, so set HIRSEL_REPOSITORY to its folder too.")
+        self._node = settings.node
+        self.folder = wanted.repository or settings.dir / "repository"
+        self.drop, self.watch = self.folder / "Dropfolder", self.folder / "WatchFolder"
+        self._ingested = self.folder / "Ingested"
+        self.report = wanted.repository_report or self.folder / REPORT
+        self.holdings = self.folder / "Holdings" if self.is_ours else wanted.repository_files
+
+    def prepare(self) -> None:
+        if not (self.is_ours or self.folder.is_dir()):
+            raise TransientError(f"The repository's folder {self.folder} is not there.")
+        for folder in (self.drop, self.watch):
+            folder.mkdir(parents=True, exist_ok=True)
+
+    def has_bag(self, name: str) -> bool:
+        return any((folder / name).exists() for folder in (self.drop, self.watch, self._ingested))
+
+    def require_here(self, package: Package) -> None:
+        """With no shared folder, each machine has a built-in repository of its own."""
+        if self.is_ours and package.node != self._node and not self.has_bag(package.name):
+            raise TransientError(f"Its bag is in the repository on {package.node}, whose agents will go on.")
+
+    def ingest(self, name: str, store: Store, files: Collection[File]) -> None:
+        """Takes a checked copy of each file that the bag's METS points to, and then reports them."""
+        assert self.holdings
+        bag = self.watch / name if (self.watch / name).exists() else self._ingested / name
+        validate_bag(bag)
+        keys, lines = {store.url_of(file.path): file.path for file in files}, []
+        self.holdings.mkdir(exist_ok=True)
+        for ark, url, sha512 in mets.files_in((bag / "data" / f"{name}.xml").read_bytes()):
+            if url not in keys:
+                raise HirselError(f"The METS of {name} points to {url}, which is not in {store.address}.")
+            held = self.holdings / arks.name_in(ark)
+            if not held.exists():
+                partial = self.holdings / f".{held.name}.partial"
+                store.download(keys[url], partial, sha512)
+                sync_file(partial)
+                partial.replace(held)
+            lines.append(f"{held.name}\t{name}\t{keys[url].rpartition('/')[2]}\t{sha512}\n".encode())
+        sync_folder(self.holdings)
+        merge_into(self.report, sorted(lines))
+        self._ingested.mkdir(exist_ok=True)
+        bag.rename(self._ingested / name)
+
+    def copy_of(self, file: File) -> Path | None:
+        """Under its ARK's name or its own."""
+        paths = [self.holdings / name for name in (arks.name_in(str(file.ark)), file.name) if self.holdings]
+        return next((path for path in paths if path.exists()), None)
+
+
+def unreported(report: Path, files: Collection[File]) -> int:
+    """How many of them it lacks. Each line starts with an ARK, less its NAAN."""
+    wanted = {arks.name_in(str(file.ark)) for file in files}
+    if report.exists():
+        with report.open(encoding="utf-8-sig", errors="replace") as lines:
+            wanted.difference_update(word for line in lines for word in line.split(None, 1)[:1])
+    return len(wanted)
+
+
+def sync_file(path: Path) -> None:
+    with path.open("rb") as file:
+        os.fsync(file.fileno())

@@ -1,0 +1,35 @@
+"""Making a package's SIP: its METS, in a bag, in a tar.gz."""
+
+from functools import partial
+from pathlib import Path
+
+from shared.preservation import mets, packages
+from shared.preservation.bags import pack_bag
+from shared.preservation.deposits import deposit, deposit_manifest
+from shared.preservation.packages import DEPOSITED_KINDS, Package, iso
+from shared.services import Services
+from shared.stores import open_store
+
+
+def generate(services: Services, package: Package) -> None:
+    sip = deposit(services, package, "sip", f"{package.name}.tar.gz", partial(_write, services, package))
+    deposit_manifest(services, package, ".sip.sha512", [sip])
+
+
+def _write(services: Services, package: Package, target: Path) -> None:
+    settings, store = services.settings.preservation, open_store(package.store, services.settings)
+    with services.db.read() as tx:
+        files = packages.files(tx, package.id, DEPOSITED_KINDS)
+    folder = target.with_name(package.name)
+    folder.mkdir()
+    (folder / f"{package.name}.xml").write_bytes(mets.describe(package, files, store.url_of, settings))
+    info = {
+        "Source-Organization": settings.institution,
+        "Contact-Name": settings.contact_name,
+        "Contact-Email": settings.contact_email,
+        "Timestamp": iso(package.created_at),
+        "Bagging-Date": iso(package.created_at)[:10],
+        "Description": f"{settings.sip_description}: {' '.join(package.job_id.split())}",
+        "External-Identifier": package.name,
+    }
+    pack_bag(folder, {name: value for name, value in info.items() if value}, package.created_at, target)

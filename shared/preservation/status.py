@@ -1,0 +1,107 @@
+"""Each package's stage, and what it waits for."""
+
+from msgspec import Struct
+
+from shared.preservation import packages
+from shared.preservation.packages import WARC_KINDS, Package
+from shared.preservation.stages import DONE, DUTIES, STAGES
+from shared.state.database import Tx
+from shared.state.urls import storable
+
+_ALL = 2**62
+
+
+class PackageStatus(Struct):
+    id: int
+    name: str
+    job: str
+    launch: int | None
+    store: str
+    stage: str
+    state: str  # working, waiting, stopped or done
+    waits_for: str | None
+    notes: list[str]
+    warcs: int
+    bytes: int
+    sip: str | None
+    created_at: float
+    updated_at: float
+
+
+class FileStatus(Struct):
+    name: str
+    kind: str
+    path: str
+    ark: str | None
+    size: int | None
+    sha512: str | None
+    stored: bool
+    local_deleted: bool
+
+
+def list_packages(
+    tx: Tx, job_id: str | None = None, *, limit: int | None = None, before: int | None = None
+) -> list[PackageStatus]:
+    """Newest first. `before` is the id of the last one on the page before."""
+    found = packages.where(
+        tx,
+        f"id < :before {'' if job_id is None else 'AND job_id = :job'} ORDER BY id DESC LIMIT :limit",
+        before=_ALL if before is None else before,
+        job=storable(job_id or ""),
+        limit=_ALL if limit is None else limit,
+    )
+    return [status_of(tx, package) for package in found]
+
+
+def one_package(tx: Tx, name: str) -> PackageStatus:
+    return status_of(tx, packages.named(tx, name))
+
+
+def files_of(tx: Tx, name: str) -> list[FileStatus]:
+    return [
+        FileStatus(f.name, f.kind, f.path, f.ark, f.size, f.sha512, bool(f.stored), bool(f.cleared))
+        for f in packages.files(tx, packages.named(tx, name).id)
+    ]
+
+
+def count_by_stage(tx: Tx) -> dict[str, int]:
+    """A stopped package is counted only as that."""
+    counts = tx.all(
+        "SELECT CASE WHEN stopped IS NULL THEN stage ELSE 'stopped' END, COUNT(*) FROM packages GROUP BY 1"
+    )
+    return dict.fromkeys((*STAGES, "stopped"), 0) | dict(counts)
+
+
+def status_of(tx: Tx, package: Package) -> PackageStatus:
+    files = packages.files(tx, package.id)
+    warcs = [file for file in files if file.kind in WARC_KINDS]
+    state, waits_for = _state_of(package, tx.now)
+    return PackageStatus(
+        id=package.id,
+        name=package.name,
+        job=package.job_id,
+        launch=package.launch_number,
+        store=package.store,
+        stage=package.stage,
+        state=state,
+        waits_for=waits_for,
+        notes=package.notes.splitlines(),
+        warcs=len(warcs),
+        bytes=sum(file.size or 0 for file in warcs),
+        sip=next((file.path for file in files if file.kind == "sip" and file.stored), None),
+        created_at=package.created_at,
+        updated_at=package.updated_at,
+    )
+
+
+def _state_of(package: Package, now: float) -> tuple[str, str | None]:
+    if package.stopped:
+        return "stopped", package.stopped
+    if package.stage == DONE:
+        return "done", None
+    agent = DUTIES[package.stage].agent
+    if package.waiting:
+        return "waiting", package.waiting
+    if package.held_until > now:
+        return "working", f"The {agent} is at work on it."
+    return "waiting", f"The {agent} has yet to take it. If no agents are running, run `hirsel preserve`."

@@ -1,0 +1,83 @@
+"""Every agent's work, in this one process. Agents that are running may share it."""
+
+import threading
+import time
+from collections.abc import Callable, Collection
+
+from shared.preservation import packages, stages
+from shared.preservation.checkpoints import warcs_of_originals
+from shared.preservation.clearing import clear
+from shared.preservation.merging import merge_here
+from shared.preservation.packages import Package
+from shared.preservation.starting import take_up
+from shared.preservation.stepping import advance
+from shared.services import Services
+from shared.worker import patiently
+
+_LONGEST_REST = 2.0
+
+
+def see_through(
+    services: Services,
+    package_ids: Collection[int],
+    stop: threading.Event,
+    patience: float,
+    on_change: Callable[[Package], object] = lambda package: None,
+) -> list[Package]:
+    """Until each is done, stopped or in others' hands, or nothing has moved for `patience` seconds.
+
+    Gives them, with the packages that hold the originals of their revisits.
+    """
+    ids, moved_at, seen = set(package_ids), time.monotonic(), dict[int, tuple[str, str | None]]()
+    while True:
+        found = patiently(lambda: _round(services, ids, stop), stop)
+        for package in found:
+            before, seen[package.id] = seen.get(package.id), (package.stage, package.waiting)
+            if before != seen[package.id]:
+                on_change(package)
+            if not before or before[0] != package.stage or _is_held(services, package):
+                moved_at = time.monotonic()
+        idle = time.monotonic() - moved_at
+        if (
+            all(map(_is_out_of_our_hands, found))
+            or idle > patience
+            or stop.wait(min(idle / 2, _LONGEST_REST))
+        ):
+            break
+    for package in found if not stop.is_set() else ():
+        clear(services, package)
+    return _load(services, ids)
+
+
+def _round(services: Services, ids: set[int], stop: threading.Event) -> list[Package]:
+    for package in _load(services, ids):
+        if stop.is_set() or package.stopped or package.stage == stages.DONE:
+            continue
+        if package.stage == stages.MERGING:
+            merge_here(services)
+        advance(services, package.id, [package.stage])
+        if package.stage == stages.VERIFICATION:
+            _include_originals(services, package, ids)
+    return _load(services, ids)
+
+
+def _include_originals(services: Services, package: Package, ids: set[int]) -> None:
+    with services.db.write() as tx:
+        for name in {row.package for row in warcs_of_originals(tx, package) if row.package}:
+            if (other := packages.named(tx, name)).stage != stages.DONE and other.id not in ids:
+                ids.add(take_up(tx, other).id)
+
+
+def _load(services: Services, ids: set[int]) -> list[Package]:
+    with services.db.read() as tx:
+        return packages.where(tx, "id IN :ids ORDER BY id", ids=ids)
+
+
+def _is_held(services: Services, package: Package) -> bool:
+    """Then an agent is at work on it, which is worth waiting for."""
+    with services.db.read() as tx:
+        return package.held_until > tx.now and not package.waiting
+
+
+def _is_out_of_our_hands(package: Package) -> bool:
+    return bool(package.stopped or package.stage == stages.DONE or (package.waiting and package.awaited))
