@@ -1,8 +1,9 @@
 #!/bin/sh
-# Fetch jwarc, Heritrix and warcprox into .tools/, at pinned versions, for `make test-peers`.
+# Fetch jwarc, Heritrix, warcprox, HDFS and SeaweedFS into .tools/, at pinned versions, for `make test-peers`.
 # It leaves alone what is already there. Run it after setup.sh.
 set -eu
 jwarc=0.37.0
+seaweedfs=4.18
 log=.tools/peers-install.log
 
 # once NAME PIN: run install_NAME, unless it has been run for this pin in this folder.
@@ -38,6 +39,19 @@ install_heritrix() {
             -DoutputDirectory="$PWD/.tools/heritrix"
 }
 
+install_hdfs() {
+    rm -rf .tools/hdfs
+    need_maven &&
+        mvn --batch-mode --file tests/peers/hdfs-pom.xml dependency:copy-dependencies \
+            -DoutputDirectory="$PWD/.tools/hdfs"
+}
+
+install_seaweedfs() {
+    command -v micromamba >/dev/null || { echo "Install micromamba first."; return 1; }
+    rm -rf .tools/seaweedfs
+    micromamba create --yes --prefix "$PWD/.tools/seaweedfs" --channel conda-forge "seaweedfs=$seaweedfs"
+}
+
 install_warcprox() {
     .venv/bin/python -m venv --clear --without-pip .tools/warcprox &&
         .venv/bin/python -m pip --python .tools/warcprox install --no-deps --no-compile \
@@ -48,3 +62,5 @@ mkdir -p .tools
 once jwarc $jwarc
 once warcprox "$(cat tests/peers/requirements-warcprox.txt)"
 once heritrix "$(cat tests/peers/heritrix-pom.xml)"
+once hdfs "$(cat tests/peers/hdfs-pom.xml)"
+once seaweedfs $seaweedfs

@@ -1,7 +1,75 @@
-"""`hirsel audit`."""
+"""`hirsel audit`: rehash a store against its manifests."""
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hirsel.commands.common import Dir, Json, say, say_json
+from shared.errors import HirselError, InputError
+
+if TYPE_CHECKING:
+    from shared.stores.audit import Audit
+
 
 def add_to(app: typer.Typer) -> None:
-    pass
+    app.command()(audit)
+
+
+def audit(
+    store: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATH_OR_URL",
+            help="A folder, webhdfs://user@host:9870/path or s3://bucket/path. Default: HIRSEL_STORE.",
+            show_default=False,
+        ),
+    ] = None,
+    as_json: Json = False,
+    folder: Dir = None,
+) -> None:
+    """Rehash a store against its manifests, and name what is missing, changed or unknown."""
+    from shared.settings import load_settings
+    from shared.state.stored_warcs import recorded_hashes
+    from shared.stores import audit, open_store
+
+    settings = load_settings(folder)
+    if (address := settings.preservation.store if store is None else store) is None:
+        raise InputError("Name the store with --store, or set HIRSEL_STORE.")
+    opened = open_store(address, settings)
+    result = audit.audit(opened, recorded_hashes(settings, opened), _show_progress)
+    if as_json:
+        say_json(result)
+    else:
+        for line in _lines(result):
+            say(line.replace("\n", "\\n"))
+    if not result.ok:
+        counts = {kind: len(found) for kind, found in result.findings.items()}
+        counts["revisits without an original"] = len(result.orphaned_revisits)
+        tally = ", ".join(f"{kind}: {count:,}" for kind, count in counts.items() if count)
+        raise HirselError(f"The store fails its audit ({tally}).")
+
+
+def _show_progress(done: int, total: int) -> None:
+    if sys.stderr.isatty():
+        text = f"Read {done:,} of {total:,} files" if done < total else ""
+        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
+
+
+def _lines(result: "Audit") -> Iterator[str]:
+    from shared.reports.wording import counted, in_bytes
+
+    for kind, findings in result.findings.items():
+        yield from (f"{kind:10} {each.path}: {each.reason}" for each in findings)
+    for each in result.orphaned_revisits:
+        yield f"{'orphaned':10} {each.warc} at offset {each.offset}: the original of the revisit of {each.url} is gone"
+    yield from (
+        f"{'unfinished':10} {key}: a copy being written, which is no damage" for key in result.unfinished
+    )
+    yield (
+        f"Rehashed {counted(result.files, 'file')} ({in_bytes(result.bytes)}) against "
+        f"{counted(result.manifests, 'manifest')}, and traced {counted(result.revisits, 'revisit')}."
+        + " All is well."
+        * result.ok
+    )

@@ -65,4 +65,6 @@ def _summary(exported: "Exported", output: Path) -> str:
         text += f" It also holds {some(exported.originals, 'earlier original')} of revisits."
     if exported.withheld:
         text += f" Access rules withheld {some(exported.withheld, 'capture')}."
+    if exported.infected:
+        text += f" It leaves out {some(exported.infected, 'infected capture')}."
     return text

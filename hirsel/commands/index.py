@@ -70,7 +70,7 @@ def _counting(outcomes: Iterable["Outcome"]) -> Iterator["Outcome"]:
     lines = read = 0
     for outcome in outcomes:
         lines += outcome.lines
-        read += outcome.problem is None
+        read += outcome.problem is None and not outcome.viral
         yield outcome
     say(f"Indexed {lines:,} capture{'s' * (lines != 1)} in {read:,} file{'s' * (read != 1)}.")
 
@@ -79,6 +79,8 @@ def _judge(outcomes: Iterable["Outcome"]) -> None:
     """One bad file does not stop the others."""
     faulty = 0
     for outcome in outcomes:
+        if outcome.viral:
+            warn(printable(f"{outcome.path} holds infected captures, so it is left out."))
         complaints = list(_complaints(outcome))
         faulty += bool(complaints)
         for complaint in complaints:

@@ -100,6 +100,9 @@ def delete(
     if deleted.kept:
         say("Kept, because other jobs' revisits need them:" if warcs else "Its WARCs are kept:")
         say("\n".join(f"  {path}" for path in deleted.kept))
+    if deleted.stored:
+        say("Copies in a store are never deleted" + (":" if warcs else ", and are still replayed:"))
+        say("\n".join(f"  {copy}" for copy in deleted.stored))
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
@@ -10,10 +10,10 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from hirsel.server.auth import Context, Here, Role, one_of
 from hirsel.server.streaming import PIECE, ClosingAnswer
 from shared.errors import HirselError
-from shared.remote_records import open_remote_stretch
-from shared.state.warcs import locate, named
+from shared.state.warc_bytes import Elsewhere, Quarantined, Unreachable, open_warc
+from shared.state.warcs import named
 from shared.warc.member import Member
-from shared.warc_ranges import Stretch, Wanted, open_stretch, read_range
+from shared.warc_ranges import Stretch, Wanted, read_range
 
 router = APIRouter(tags=["records"])
 
@@ -33,7 +33,7 @@ def read_warc(
     if role is Role.READER:
         wanted = _within_an_open_record(context, warc, wanted if header else None)
     with ExitStack() as source:
-        stretch = source.enter_context(_open(context, warc, wanted, ask_others=role is not Role.NODE))
+        stretch = source.enter_context(_open(context, warc, wanted, for_node=role is Role.NODE))
         status, headers = 200 if header is None else 206, _headers(stretch, partial=header is not None)
         if request.method == "HEAD":
             return Response(None, status, headers)
@@ -53,23 +53,32 @@ def _within_an_open_record(context: Context, warc: Any, wanted: Wanted | None) -
 
 def _measure(context: Context, warc: Any, start: int) -> int:
     """Heritrix's messages do not say how long a record is."""
-    with _open(context, warc, Wanted(start, None), ask_others=True) as stretch:
+    with _open(context, warc, Wanted(start, None), for_node=False) as stretch:
         member = Member(stretch.stream, stretch.length, f"{warc.name} at offset {start}")
         deque(member.block, maxlen=0)
         return member.length
 
 
-def _open(
-    context: Context, warc: Any, wanted: Wanted, *, ask_others: bool
-) -> AbstractContextManager[Stretch]:
-    services = context.services
-    if path := locate(services.settings, warc):
-        return open_stretch(path, wanted, None if warc.state == "sealed" else warc.size)
-    if warc.node == services.settings.node:
-        raise HTTPException(410, f"{warc.name} is missing from {warc.node}. Restore it from a copy.")
-    if not ask_others:  # or two nodes with mixed-up URLs would ask each other without end
-        raise HTTPException(421, f"{warc.name} is on {warc.node}, and this is {services.settings.node}.")
-    return open_remote_stretch(services.db, warc.node, warc.name, wanted)
+@contextmanager
+def _open(context: Context, warc: Any, wanted: Wanted, *, for_node: bool) -> Iterator[Stretch]:
+    try:
+        with open_warc(
+            context.services,
+            warc,
+            wanted,
+            committed=None if warc.state == "sealed" else warc.size,
+            ask_others=not for_node,  # or two nodes with mixed-up URLs would ask each other without end
+            viral_too=for_node,  # to find an infected page's links
+        ) as stretch:
+            yield stretch
+    except Quarantined as error:
+        raise HTTPException(403, str(error)) from error
+    except Elsewhere as error:
+        raise HTTPException(421, str(error)) from error
+    except Unreachable as error:
+        if error.gone:
+            raise HTTPException(410, f"{error} Restore it from a copy.") from error
+        raise HTTPException(503, str(error)) from error
 
 
 def _headers(stretch: Stretch, *, partial: bool) -> dict[str, str]:

@@ -13,10 +13,12 @@ from shared.cdx.files_framing import Fault
 from shared.cdx.files_lines import lines_in
 from shared.cdx.store import Line
 from shared.errors import InputError
+from shared.preservation.layout import MANIFESTS, VIRAL
 from shared.services import Services
 from shared.state.database import Tx
-from shared.state.warcs import locate
-from shared.warc.files import open_either
+from shared.state.warcs import COLUMNS, locate, named, whereabouts
+from shared.stores import NotStored, StoreAway, open_store
+from shared.warc.files import is_viral, open_either
 
 SUFFIXES = (".warc", ".warc.gz", ".warc.open", ".warc.gz.open")
 MAX_FAULTS_SHOWN = 100  # of one file
@@ -24,17 +26,18 @@ MAX_FAULTS_SHOWN = 100  # of one file
 _BATCH = 1000
 _NO_LAUNCH = 0
 _END = 2**62
-_COLUMNS = "id, launch_id, name, node, root, folder, size, state"
+_MISSING = "is missing, so its lines were removed. Put it back and rebuild again."
 
 
 class Outcome(Struct):
     """What became of one file. `problem` is why it could not be read at all."""
 
-    path: Path
+    path: Path | str
     lines: int = 0
     faults: list[Fault] = []
     fault_count: int = 0
     problem: str | None = None
+    viral: bool = False  # and so left out
 
     def add_fault(self, fault: Fault) -> None:
         self.fault_count += 1
@@ -60,7 +63,9 @@ def find_warcs(paths: Iterable[Path]) -> list[Path]:
 
 def add_file(services: Services, path: Path) -> Outcome:
     """Replaces whatever lines the index had for the file."""
-    outcome = Outcome(path)
+    outcome = Outcome(path, viral=_is_quarantined(path))
+    if outcome.viral:
+        return outcome
     try:
         _index(services, path.parent.resolve() / path.name.removesuffix(".open"), outcome)
     except InputError as error:
@@ -77,11 +82,14 @@ def rebuild(services: Services) -> Iterator[Outcome]:
         if path := locate(settings, warc):
             done.add(path.resolve())
             yield add_file(services, path)
+        elif warc.viral:
+            continue
+        elif warc.store:
+            yield _index_stored(services, warc)
         elif warc.node == settings.node and warc.size:
             with services.db.write() as tx:
                 _replace(tx, warc.name, 0, _END, [])
-            problem = "is missing, so its lines were removed. Put it back and rebuild again."
-            yield Outcome(Path(warc.root, warc.folder, warc.name), problem=problem)
+            yield Outcome(Path(warc.root, warc.folder, warc.name), problem=_MISSING)
     for path in _warcs_under(settings.dir):
         if path.with_name(path.name.removesuffix(".open")).resolve() not in done:
             yield add_file(services, path)
@@ -95,21 +103,48 @@ def was_forgotten(services: Services) -> bool:
 def nodes_out_of_reach(services: Services) -> list[str]:
     """Other machines that hold WARCs which a rebuild here cannot read."""
     settings = services.settings
-    warcs = (warc for warc in _known_warcs(services) if warc.node != settings.node)
+    warcs = (warc for warc in _known_warcs(services) if warc.node != settings.node and not warc.store)
     return sorted({warc.node for warc in warcs if not locate(settings, warc)})
 
 
 def read_file(path: Path, outcome: Outcome) -> Iterator[Line]:
     """A file's lines, without touching the index."""
+    outcome.viral = _is_quarantined(path)
+    if outcome.viral:
+        return
     with path.open("rb", buffering=0) as file:
         yield from _lines(file, _size_of(file), path.name.removesuffix(".open"), outcome)
+
+
+def _is_quarantined(path: Path) -> bool:
+    """Another crawler's viral WARCs are known only by their place in a store."""
+    above = path.absolute().parent.parent
+    return is_viral(path.name) or (above.name == VIRAL and (above.parent / MANIFESTS).is_dir())
+
+
+def _index_stored(services: Services, warc: Any) -> Outcome:
+    outcome = Outcome(whereabouts(services.settings, warc))
+    try:
+        with open_store(warc.store, services.settings).as_file(warc.store_key, services.settings.dir) as file:
+            if (size := _size_of(file)) < warc.size:
+                outcome.add_fault(Fault(size, f"the file ends here, but it had {warc.size} bytes"))
+            for start, stop, batch in _batches(_lines(file, size, warc.name, outcome), _END):
+                with services.db.write() as tx:
+                    _replace(tx, warc.name, start, stop, batch)
+    except NotStored:
+        with services.db.write() as tx:
+            _replace(tx, warc.name, 0, _END, [])
+        outcome.problem = _MISSING
+    except StoreAway as error:
+        outcome.problem = f"cannot be read, and keeps its lines. {error}"
+    return outcome
 
 
 def _known_warcs(services: Services) -> Iterator[Any]:
     after = 0
     while True:
         with services.db.read() as tx:
-            sql = f"SELECT {_COLUMNS} FROM warcs WHERE id > :after ORDER BY id LIMIT {_BATCH}"
+            sql = f"SELECT {COLUMNS} FROM warcs WHERE id > :after ORDER BY id LIMIT {_BATCH}"
             warcs = tx.all(sql, after=after)
         if not warcs:
             return
@@ -131,7 +166,7 @@ def _index(services: Services, final: Path, outcome: Outcome) -> None:
     if not str(final).isprintable():
         raise InputError("has a path that is not plain UTF-8 text. Rename it.")
     with services.db.read() as tx:
-        known = tx.one(f"SELECT {_COLUMNS} FROM warcs WHERE name = :name", name=final.name)
+        known = named(tx, final.name)
     with open_either(final) as file:
         size, end = _size_of(file), _END
         is_home = known is None or _takes_its_place(services, known, final, file)
@@ -191,7 +226,8 @@ def _takes_its_place(services: Services, known: Any, final: Path, file: BinaryIO
             if filecmp.cmp(file.name, other_file.name, shallow=False):
                 return False
     elif known.size == _size_of(file) and _starts_as_indexed(services, file, known):
-        return bool(known.node == services.settings.node)
+        # A stored copy must never pass for the local file, which may be deleted.
+        return bool(known.node == services.settings.node and not known.store)
     where = other or f"{Path(known.root, known.folder, known.name)} on {known.node}"
     raise InputError(f"is not the same as {where}, and the index knows files by name alone. Rename this one.")
 

@@ -103,14 +103,17 @@ class _Reader:
     """Hirsel's own revisits keep their status, as in the live index. Others' have none, as in pywb's."""
 
     def __init__(self) -> None:
-        self._is_ours = False
+        self._is_ours = self._is_viral = False
 
     def read(self, fields: Fields, block: Iterator[bytes]) -> _Record:
         if fields.get("warc-type") == "warcinfo":
             start = next(block, b"")
             self._is_ours = b"\nsoftware: Hirsel/" in start
+            self._is_viral = self._is_ours and b"\r\nvirus-scan: infected\r\n" in start
             block = chain([start], block)
         record = _read(fields, block)
+        if self._is_viral:  # whatever the file has been renamed to
+            record.kind = "infected"
         if record.kind == "revisit" and not self._is_ours:
             record.status = None
         return record

@@ -26,7 +26,7 @@ def note_documents(tx: Tx, capture_ids: Collection[int]) -> list[int]:
                   COALESCE(o.mime, c.mime) AS mime, COALESCE(o.payload_size, c.payload_size) AS size
            FROM captures c JOIN launches l ON l.id = c.launch_id JOIN urls u ON u.id = c.url_id
            LEFT JOIN captures o ON o.id = c.original_id
-           WHERE c.id IN :ids AND c.warc_id IS NOT NULL AND NOT c.to_index
+           WHERE c.id IN :ids AND c.warc_id IS NOT NULL AND NOT c.to_index AND c.virus IS NULL
              AND COALESCE(o.status, c.status) IN (200, 203)
              AND COALESCE(o.mime, c.mime, '') <> 'text/html' AND COALESCE(c.mime, '') NOT LIKE :images
            ORDER BY c.id""",
@@ -104,6 +104,7 @@ def _capture_of(tx: Tx, launch_id: int, url: str) -> Any:
     return tx.one(
         """SELECT id, url, path, via FROM captures
            WHERE url_key = :key AND warc_id IS NOT NULL AND launch_id <= :launch AND status < 400
+             AND virus IS NULL
            ORDER BY id DESC LIMIT 1""",
         key=number_of(url),
         launch=launch_id,

@@ -46,7 +46,7 @@ class Capture(Struct, frozen=True):
 
 
 def load_captures(tx: Tx, capture_ids: Collection[int]) -> dict[int, Capture]:
-    """Those that are archived."""
+    """Those that are archived, and not infected."""
     rows = tx.all(
         """SELECT w.node, w.root, w.folder, w.name, c.start, c.length,
                   COALESCE((SELECT min(n.start) FROM captures n
@@ -59,7 +59,7 @@ def load_captures(tx: Tx, capture_ids: Collection[int]) -> dict[int, Capture]:
                   s.url AS seed_url, s.metadata
            FROM captures c JOIN warcs w ON w.id = c.warc_id
            LEFT JOIN captures o ON o.id = c.original_id LEFT JOIN seeds s ON s.id = c.seed_id
-           WHERE c.id IN :ids""",
+           WHERE c.id IN :ids AND c.virus IS NULL""",
         ids=capture_ids,
     )
     return {row.id: Capture(Place(*row[:6]), *row[6:]) for row in rows}

@@ -22,11 +22,15 @@ class Entry(NamedTuple):
 
 
 class Plan:
-    """What access rules withhold is left out, and so is a revisit whose original they withhold."""
+    """What access rules withhold is left out, and so is a revisit whose original they withhold.
+
+    Infected captures are left out too.
+    """
 
     def __init__(self, services: Services, scratch: sqlite3.Connection) -> None:
         self.selected = 0
         self.withheld = 0
+        self.infected = 0
         self._services = services
         self._scratch = scratch
         scratch.executescript(
@@ -80,7 +84,7 @@ class Plan:
         while True:
             with self._services.db.read() as tx:
                 rows = tx.all(
-                    f"""SELECT c.id, c.url, c.date, c.original_id, o.launch_id AS original_launch,
+                    f"""SELECT c.id, c.url, c.date, c.virus, c.original_id, o.launch_id AS original_launch,
                                o.url AS original_url, o.date AS original_date
                         FROM captures c LEFT JOIN captures o ON o.id = c.original_id AND o.warc_id IS NOT NULL
                         WHERE c.launch_id = :launch AND c.id > :after AND c.id <= :newest
@@ -96,6 +100,9 @@ class Plan:
             after = rows[-1].id
 
     def _consider(self, row: Any, launch_id: int, rules: Rules) -> None:
+        if row.virus:
+            self.infected += 1
+            return
         is_revisit = row.original_id is not None
         if rules.withholds(row.url, timestamp_of(row.date)) or (
             row.original_url and rules.withholds(row.original_url, timestamp_of(row.original_date))

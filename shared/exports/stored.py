@@ -1,24 +1,25 @@
-"""Captures' records as they are stored, from this node or another."""
+"""Captures' records as they are stored, from this node, another or a store."""
 
 import io
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO, NamedTuple, cast
 
 from msgspec import structs
 
 from shared.cdx.files_requests import Request, read_request
 from shared.exports.captures import Capture
-from shared.remote_records import NodeFault, open_remote_stretch
 from shared.services import Services
-from shared.state.records import Place, Unreachable
+from shared.state.records import Place
+from shared.state.warc_bytes import open_warc
 from shared.state.warcs import locate
-from shared.warc.files import open_either
+from shared.warc.files import is_viral, open_either
 from shared.warc.member import DamagedRecord, Member
 from shared.warc_ranges import BadRange, Wanted
 
 MAX_COMPANION_BYTES = 64 * 2**20
 _MOST_OPEN = 64
+_WINDOW = 2**20  # read at once from afar, as a request costs far more than a small record
 
 Write = Callable[[bytes], object]
 
@@ -36,6 +37,7 @@ class StoredRecords:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._files: dict[str, BinaryIO] = {}
+        self._window = "", 0, b""
 
     def close(self) -> None:
         while self._files:
@@ -67,22 +69,32 @@ class StoredRecords:
             file.seek(place.start)
             yield file
             return
-        wanted = Wanted(place.start, place.start + place.length - 1)
         try:
-            with open_remote_stretch(self._services.db, place.node, place.name, wanted) as stretch:
+            if place.length <= _WINDOW:
+                yield io.BytesIO(self._from_window(place))
+                return
+            wanted = Wanted(place.start, place.start + place.length - 1)
+            with open_warc(self._services, place, wanted) as stretch:
                 yield stretch.stream
         except BadRange as error:
             raise DamagedRecord(_named(place), "the file ends before this record", cut_short=True) from error
-        except NodeFault as fault:
-            raise Unreachable(str(fault), gone=fault.gone) from fault
+
+    def _from_window(self, place: Place) -> bytes:
+        name, first, data = self._window
+        if name != place.name or not first <= place.start <= first + len(data) - place.length:
+            # A caller that wants one record pays for no more.
+            first, length = place.start, _WINDOW if name == place.name else place.length
+            with open_warc(self._services, place, Wanted(first, first + length - 1)) as stretch:
+                data = stretch.stream.read(stretch.length)
+            self._window = place.name, first, data
+        return data[place.start - first : place.start - first + place.length]
 
     def _open_here(self, place: Place) -> BinaryIO | None:
-        if path := locate(self._services.settings, place):
+        if not is_viral(place.name) and (path := locate(self._services.settings, place)):
             if len(self._files) == _MOST_OPEN:
                 self._files.pop(next(iter(self._files))).close()
-            self._files[place.name] = open_either(path)
-        elif place.node == self._services.settings.node:
-            raise Unreachable(f"{place.folder}/{place.name} is missing.", gone=True)
+            with suppress(FileNotFoundError):  # it has just moved to a store
+                self._files[place.name] = open_either(path)
         return self._files.get(place.name)
 
 

@@ -29,6 +29,7 @@ class Exported(Struct, frozen=True):
     originals: int  # from outside the selection
     withheld: int
     size: int
+    infected: int = 0
 
 
 def format_of(path: Path) -> str:
@@ -43,12 +44,13 @@ def export(services: Services, selection: Selection, path: Path, bodies: Bodies 
     try:
         with _replacing(target) as output, planned(services, selection) as plan:
             if suffix == ".jsonl":
-                return Exported(_write_items(services, plan, output, bodies), 0, plan.withheld, output.tell())
+                items = _write_items(services, plan, output, bodies)
+                return Exported(items, 0, plan.withheld, output.tell(), plan.infected)
             if suffix == ".wacz":
                 write_wacz(services, plan, selection.title, output, target.parent)
             else:
                 _write_cdxj(services, plan, output, target.parent)
-            return Exported(plan.selected, plan.originals, plan.withheld, output.tell())
+            return Exported(plan.selected, plan.originals, plan.withheld, output.tell(), plan.infected)
     except Unreachable as error:
         remedy = "Put it back, and export again" if error.gone else "Export again once it can be read"
         raise HirselError(f"Nothing was exported: {error} {remedy}.") from error

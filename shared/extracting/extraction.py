@@ -101,7 +101,7 @@ class Extraction:
     def _read(self, batch: _Batch, page: Page) -> Found | None:
         is_sitemap = any(last_hop(reach.way.path) == "M" for reach in page.reaches)
         try:
-            with open_capture(self._services, page.record) as reply:
+            with open_capture(self._services, page.record, viral_too=True) as reply:
                 return find_links(
                     page.url,
                     reply.status,

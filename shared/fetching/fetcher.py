@@ -8,7 +8,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import uvloop
 
@@ -123,7 +123,8 @@ class Fetcher:
 
     async def _deliver(self, delivery: Delivery) -> None:
         if delivery.exchange and delivery.exchange.size > LARGE:
-            await asyncio.to_thread(self._pipeline.recorder.pack, [delivery])
+            with suppress(TransientError):  # the recorder waits that out, which spares a second download
+                await asyncio.to_thread(self._pipeline.recorder.pack, [delivery])
         self._pipeline.add(delivery)
         while self._pipeline.is_full:
             await asyncio.sleep(0.01)

@@ -34,7 +34,11 @@ class Pipeline:
 
     @property
     def is_full(self) -> bool:
-        return len(self._deliveries) >= MOST_WAITING or self._bytes >= MOST_BYTES_WAITING
+        return (
+            self.recorder.is_held_up
+            or len(self._deliveries) >= MOST_WAITING
+            or self._bytes >= MOST_BYTES_WAITING
+        )
 
     def add(self, delivery: Delivery) -> None:
         with self._changed:

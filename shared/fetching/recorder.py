@@ -19,6 +19,8 @@ from shared.state.history import Stored
 from shared.state.outcomes import Outcome
 from shared.state.releases import Release
 from shared.video.narrowing import cap_on
+from shared.viruses.scanning import Scanner
+from shared.viruses.verdicts import NOT_SCANNED, Verdict
 from shared.warc import Packed, pack_exchange
 from shared.work_orders import for_extractor, for_indexer, for_spiders
 from shared.worker import patiently, publish_all
@@ -35,6 +37,7 @@ class Delivery(Struct):
     unchanged_since: Stored | None = None  # what a 304 stands for
     original: Stored | None = None
     packed: Packed | None = None
+    verdict: Verdict | None = None  # once it has been put to the virus scanner
 
     def close(self) -> None:
         for held in (self.exchange, self.packed):
@@ -48,13 +51,17 @@ class Recorder:
         self._shelf = shelf
         self._give_up = give_up
         self.spool = services.settings.dir / "spool"
+        stores = services.settings.stores
+        self._scanner = Scanner(stores.clamd, stores.clamd_max_size) if stores.clamd else None
+        self.is_held_up = False
 
     def record(self, deliveries: Sequence[Delivery], ended: Sequence[Release]) -> None:
-        """Waits out a full disk or an absent database, however long that takes."""
+        """Waits out a full disk or an absent database or virus scanner, however long that takes."""
         try:
-            patiently(lambda: self.pack(deliveries), self._give_up)
+            patiently(lambda: self.pack(deliveries), self._give_up, self._hold_up)
             patiently(lambda: self._append(deliveries), self._give_up)
         finally:
+            self.is_held_up = False
             for delivery in deliveries:
                 delivery.close()
         committed = patiently(
@@ -71,13 +78,15 @@ class Recorder:
     def pack(self, deliveries: Sequence[Delivery]) -> None:
         """Compresses replies, as revisits where they can be. Any thread may call this."""
         replies = [(each, each.exchange) for each in deliveries if _is_to_pack(each) and each.exchange]
+        if self._scanner:
+            _scan(self._scanner, replies)
         self._pay_in_advance([each for each, _ in replies if _is_under_byte_limit(each)])
         replies = [(each, exchange) for each, exchange in replies if _is_to_pack(each)]
         known = self._originals([exchange for each, exchange in replies if _may_be_revisit(each, exchange)])
         for delivery, exchange in replies:
             not_modified = exchange.status == 304
             cap = cap_on(exchange, self._services.settings, delivery.lease.launch, delivery.outcome.task.seed)
-            if not_modified:
+            if not_modified and not _is_infected(delivery):
                 delivery.original = delivery.unchanged_since
             elif _may_be_revisit(delivery, exchange) and not cap:  # replay would obey the original's cap
                 delivery.original = known.get((exchange.url, exchange.payload_digest))
@@ -93,6 +102,9 @@ class Recorder:
                 delivery.outcome.notes.append(
                     f"duplicate:{'server-not-modified' if not_modified else 'digest'}"
                 )
+
+    def _hold_up(self) -> None:
+        self.is_held_up = True
 
     def _pay_in_advance(self, deliveries: Sequence[Delivery]) -> None:
         """Workers cannot know a response's size beforehand, so one that comes after the last byte is dropped."""
@@ -118,9 +130,12 @@ class Recorder:
         try:
             for delivery in deliveries:
                 if (packed := delivery.packed) and (exchange := delivery.exchange):
-                    warc = self._shelf.warc_for(delivery.lease.launch, _prefix(delivery))
+                    verdict = delivery.verdict or NOT_SCANNED
+                    warc = self._shelf.warc_for(delivery.lease.launch, _prefix(delivery), verdict)
                     start = warc.writer.append(packed)
-                    delivery.outcome.record = _describe(exchange, packed, delivery.original, warc.id, start)
+                    delivery.outcome.record = _describe(
+                        exchange, packed, delivery.original, warc.id, start, verdict.virus
+                    )
             self._shelf.sync()
         except TransientError:
             self._shelf.rewind()
@@ -138,6 +153,20 @@ class Recorder:
         return committed
 
 
+def _scan(scanner: Scanner, replies: Sequence[tuple[Delivery, Exchange]]) -> None:
+    if not (waiting := [(each, exchange) for each, exchange in replies if each.verdict is None]):
+        return
+    verdicts = scanner.judge([exchange for _, exchange in waiting])
+    for (delivery, exchange), verdict in zip(waiting, verdicts, strict=True):
+        delivery.verdict = verdict
+        delivery.outcome.notes = [*delivery.outcome.notes, *verdict.notes]
+        exchange.notes = [*exchange.notes, *verdict.notes]
+
+
+def _is_infected(delivery: Delivery) -> bool:
+    return bool(delivery.verdict and delivery.verdict.virus)
+
+
 def _is_to_pack(delivery: Delivery) -> bool:
     outcome = delivery.outcome
     return delivery.packed is None and outcome.tried and outcome.state not in ("skipped", "failed")
@@ -152,7 +181,7 @@ def _is_under_byte_limit(delivery: Delivery) -> bool:
 
 
 def _may_be_revisit(delivery: Delivery, exchange: Exchange) -> bool:
-    wanted = delivery.outcome.task.seed.settings.dedup
+    wanted = delivery.outcome.task.seed.settings.dedup and not _is_infected(delivery)
     return wanted and exchange.payload_size > 0 and is_reusable(exchange.status, exchange.truncated)
 
 
@@ -162,7 +191,7 @@ def _prefix(delivery: Delivery) -> str | None:
 
 
 def _describe(
-    exchange: Exchange, packed: Packed, original: Stored | None, warc_id: int, start: int
+    exchange: Exchange, packed: Packed, original: Stored | None, warc_id: int, start: int, virus: str | None
 ) -> Archived:
     record = Archived(
         warc_id=warc_id,
@@ -176,6 +205,7 @@ def _describe(
         size=exchange.size,
         truncated=exchange.truncated,
         original_id=original.capture_id if original else None,
+        virus=virus,
     )
     record.describe(
         exchange.status, exchange.headers, location(exchange.url, exchange.status, exchange.headers)

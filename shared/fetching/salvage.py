@@ -11,7 +11,9 @@ from shared.state.captures import Archived, Capture
 from shared.state.claims import LEASE_SECONDS
 from shared.state.database import Tx
 from shared.state.urls import number_of
+from shared.viruses.verdicts import Verdict
 from shared.warc import Stored, orphan
+from shared.warc.files import is_viral
 
 log = logging.getLogger(__name__)
 
@@ -74,9 +76,9 @@ def _capture(tx: Tx, warc: Any, stored: Stored) -> Capture:
         size=stored.size,
         truncated=stored.truncated,
         original_id=original_id or None,
+        virus="unknown" if is_viral(warc.name) else None,  # the record itself names it
     )
     record.describe(stored.status, stored.headers, location(stored.url, stored.status, stored.headers))
     record.reusable &= stored.refers_to is None
-    return Capture(
-        launch_id=warc.launch_id, url=stored.url, status=stored.status, notes="recovered", record=record
-    )
+    notes = ",".join(["recovered", *(Verdict(virus=record.virus).notes if record.virus else [])])
+    return Capture(launch_id=warc.launch_id, url=stored.url, status=stored.status, notes=notes, record=record)

@@ -1,4 +1,4 @@
-"""The WARCs that one fetcher has open: one for each launch and prefix."""
+"""The WARCs that one fetcher has open: one for each launch, prefix and kind of virus verdict."""
 
 import secrets
 import threading
@@ -11,7 +11,9 @@ from shared.state import warcs
 from shared.state.launches import Launch
 from shared.state.launching import file_name_for
 from shared.version import VERSION
+from shared.viruses.verdicts import NOT_SCANNED, Verdict
 from shared.warc import WarcWriter
+from shared.warc.files import VIRAL_ENDING
 
 IDLE_SECONDS = 300.0  # a file that nothing is written to for so long is sealed
 MOST_OPEN = 200
@@ -31,7 +33,7 @@ class Shelf:
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._open: dict[tuple[int, str], OpenWarc] = {}
+        self._open: dict[tuple[int, str, str | None, bool], OpenWarc] = {}
         self._full: list[OpenWarc] = []
         self._lock = threading.Lock()
         self._mark = secrets.token_hex(4)
@@ -41,15 +43,16 @@ class Shelf:
         with self._lock:
             return [*self._open.values(), *self._full]
 
-    def warc_for(self, launch: Launch, prefix: str | None) -> OpenWarc:
-        key = launch.id, file_name_for(prefix or launch.job_id)
+    def warc_for(self, launch: Launch, prefix: str | None, verdict: Verdict = NOT_SCANNED) -> OpenWarc:
+        """Verdicts are never mixed, so that what is said of a file holds for each of its records."""
+        key = launch.id, file_name_for(prefix or launch.job_id), verdict.scanner, verdict.virus is not None
         warc = self._open.get(key)
         if warc and warc.writer.size >= self._services.settings.warc_size:
             with self._lock:
                 self._full.append(self._open.pop(key))
             warc = None
         if warc is None:
-            warc = self._start(launch, key[1])
+            warc = self._start(launch, key[1], verdict)
             with self._lock:
                 self._open[key] = warc
         warc.used_at = time.monotonic()
@@ -90,13 +93,14 @@ class Shelf:
         for warc in self.all():
             warc.writer.close()
 
-    def _start(self, launch: Launch, prefix: str) -> OpenWarc:
+    def _start(self, launch: Launch, prefix: str, verdict: Verdict) -> OpenWarc:
         settings = self._services.settings
         self._serial += 1
-        name = f"{prefix}-{datetime.now(UTC):%Y%m%d%H%M%S}-{self._serial:05}-{self._mark}.warc.gz"
+        ending = VIRAL_ENDING if verdict.virus else ".warc.gz"
+        name = f"{prefix}-{datetime.now(UTC):%Y%m%d%H%M%S}-{self._serial:05}-{self._mark}{ending}"
         # The row comes first, so that no file is ever unknown to recovery.
         with self._services.db.write() as tx:
-            warc_id = warcs.register(tx, settings, launch.id, launch.folder, name)
+            warc_id = warcs.register(tx, settings, launch.id, launch.folder, name, verdict)
         info = {
             "software": f"Hirsel/{VERSION}",
             "conformsTo": "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/",
@@ -105,5 +109,7 @@ class Shelf:
             "description": f"{launch.name}, launch {launch.number}",
             "http-header-user-agent": settings.user_agent,
         } | ({"operator": settings.contact} if settings.contact else {})
+        if verdict.scanner:
+            info |= {"virus-scanner": verdict.scanner, "virus-scan": "infected" if verdict.virus else "clean"}
         writer = WarcWriter(settings.dir / launch.folder, name, info)
         return OpenWarc(warc_id, launch.id, writer, writer.size, time.monotonic())

@@ -90,10 +90,10 @@ class Visit:
             await self._deliver(Delivery(self.lease, outcome))
             return True
         opened = await self._ranges_opened_by(task.seed)
+        earlier = await self._unless_changed(task)
         crawl_delay = judging.crawl_delay(self.lease, task, agents[0])
         if not (await self._rest(task, crawl_delay) and self._has_budget(task.seed)):
             return False
-        earlier = self._unless_changed(task)
         request = request_for(
             task,
             agents=agents,
@@ -155,11 +155,13 @@ class Visit:
             or launch.settings.job_limits.reached(0, launch.bytes + sum(self._bytes.values()))
         )
 
-    def _unless_changed(self, task: Task) -> Earlier | None:
+    async def _unless_changed(self, task: Task) -> Earlier | None:
         """The capture that a 304 would stand for."""
         earlier = task.earlier
         if not (earlier and task.seed.settings.conditional) or task.extra.robots_for:
             return None
+        if earlier.payload.store:  # which may be slow to answer
+            return None if await asyncio.to_thread(is_missing, self._settings, earlier.payload) else earlier
         return None if is_missing(self._settings, earlier.payload) else earlier
 
     async def _ranges_opened_by(self, seed: Seed) -> list[str]:

@@ -94,7 +94,8 @@ def _captures(tx: Tx, settings: Settings, launch: Any, after: int) -> Messages:
     sql = f"{_CAPTURES} WHERE c.launch_id = :launch AND c.id > :after ORDER BY c.id LIMIT :most"
     rows = tx.all(sql, launch=launch.id, after=after, most=AT_ONCE)
     # Shepherd would post a reply that has no record, be refused, and try again for ever.
-    return {row.id: _entry(row, launch.job_id) if row.name or row.status <= 0 else None for row in rows}
+    to_send = {row.id for row in rows if (row.name or row.status <= 0) and not row.virus}
+    return {row.id: _entry(row, launch.job_id) if row.id in to_send else None for row in rows}
 
 
 def _documents(tx: Tx, settings: Settings, launch: Any, after: int) -> Messages:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from datetime import UTC, datetime
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -11,6 +10,9 @@ from shared.settings import Settings
 from shared.state import warcs
 from shared.state.database import Tx
 from shared.state.launches import Launch
+from shared.viruses.verdicts import TOO_LARGE_NOTE
+
+MOST_INFECTED_LISTED = 1000
 
 
 class WarcReport(Struct):
@@ -18,6 +20,20 @@ class WarcReport(Struct):
     node: str
     bytes: int
     state: str
+    stored: str | None = None  # where its verified copy is
+    scanner: str | None = None  # only if all of it was scanned
+    viral: bool = False
+
+
+class Infected(Struct):
+    url: str
+    virus: str
+
+
+class Viruses(Struct):
+    infected: int
+    too_large_to_scan: int
+    captures: list[Infected]
 
 
 class Report(Struct):
@@ -33,10 +49,12 @@ class Report(Struct):
     folder: str
     warcs: list[WarcReport]
     seeds: list[SeedReport]
+    viruses: Viruses | None = None  # None if nothing was scanned
 
 
 def report_on(tx: Tx, settings: Settings, launch: Launch) -> Report:
     seeds = seed_reports(tx, launch)
+    files = warcs.of_launch(tx, launch.id)
     urls: Counter[str] = Counter()
     for seed in seeds:
         urls.update(seed.urls)
@@ -53,12 +71,28 @@ def report_on(tx: Tx, settings: Settings, launch: Launch) -> Report:
         folder=str(settings.dir / launch.folder),
         warcs=[
             WarcReport(
-                str(warcs.locate(settings, row) or Path(row.root, row.folder, row.name)),
+                warcs.whereabouts(settings, row),
                 row.node,
                 row.size,
                 row.state,
+                warcs.stored_at(settings, row),
+                row.scanner,
+                bool(row.viral),
             )
-            for row in warcs.of_launch(tx, launch.id)
+            for row in files
         ],
         seeds=seeds,
+        viruses=_viruses(tx, launch.id) if any(row.scanner for row in files) else None,
     )
+
+
+def _viruses(tx: Tx, launch_id: int) -> Viruses:
+    infected = "FROM captures WHERE launch_id = :id AND virus IS NOT NULL"
+    listed = tx.all(f"SELECT url, virus {infected} ORDER BY id LIMIT {MOST_INFECTED_LISTED}", id=launch_id)
+    too_large = tx.value(
+        "SELECT count(*) FROM captures WHERE launch_id = :id AND warc_id IS NOT NULL AND notes LIKE :note",
+        id=launch_id,
+        note=f"%{TOO_LARGE_NOTE}%",
+    )
+    count = tx.value(f"SELECT count(*) {infected}", id=launch_id)
+    return Viruses(count, too_large, [Infected(*row) for row in listed])

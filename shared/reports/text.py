@@ -46,6 +46,18 @@ def warc_lines(report: Report, most: int | None = None) -> list[str]:
             f"  {warc.path}{'' if warc.state == 'sealed' else f' ({warc.state})'}"
             for warc in report.warcs[:most]
         ),
+        *_virus_lines(report, most),
+    ]
+
+
+def _virus_lines(report: Report, most: int | None) -> list[str]:
+    if (viruses := report.viruses) is None:
+        return []
+    found = f"{counted(viruses.infected, 'infected capture')}, kept in viral WARCs and never replayed"
+    unscanned = f"; {viruses.too_large_to_scan:,} too large to scan" if viruses.too_large_to_scan else ""
+    return [
+        f"Viruses: {found if viruses.infected else 'none found'}{unscanned}",
+        *(f"  {each.virus} in {each.url}" for each in viruses.captures[:most]),
     ]
 
 

@@ -101,13 +101,14 @@ def _parent_cost(tx: Tx, row: Any, seed: Seed) -> float:
 
 def _captures(tx: Tx, which: str, **parameters: int) -> list[str]:
     rows = tx.all(
-        f"""SELECT c.date, c.status, c.start, c.original_id, w.name
+        f"""SELECT c.date, c.status, c.start, c.original_id, c.virus, w.name
             FROM (SELECT * FROM captures WHERE {which} AND warc_id IS NOT NULL) c JOIN warcs w ON w.id = c.warc_id
             ORDER BY c.id""",
         **parameters,
     )
     return [
         f"{row.date[:19]}Z: {row.status}{', a revisit,' if row.original_id else ''} in {row.name} at offset {row.start}"
+        + (f". It is infected with {row.virus}, so it is never replayed or exported." if row.virus else "")
         for row in rows
     ]
 

@@ -1,9 +1,10 @@
 """Settings of stores and the virus scanner."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import ClassVar
 
-from shared.settings.readers import Readers, count, matching, size
+from shared.settings.readers import Readers, count, matching, path, size
 
 
 def _yes_or_no(text: str) -> bool:
@@ -22,6 +23,7 @@ def _clamd(text: str) -> str:
 @dataclass(frozen=True)
 class StoresSettings:
     store_timeout: int = 60
+    store_ca: Path | None = None
     hdfs_user: str | None = None
     hdfs_token: str | None = field(default=None, repr=False)
     s3_endpoint: str | None = None
@@ -34,6 +36,7 @@ class StoresSettings:
 
     READERS: ClassVar[Readers] = {
         "store_timeout": count,
+        "store_ca": path,
         "hdfs_user": str,
         "hdfs_token": str,
         "s3_endpoint": matching(r"https?://[^\s@?#&]+", "an endpoint such as https://s3.example.org"),

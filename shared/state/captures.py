@@ -33,13 +33,14 @@ class Archived(Struct, kw_only=True):
     last_modified: str | None = None
     original_id: int | None = None
     reusable: bool = False
+    virus: str | None = None
 
     def describe(self, status: int, headers: Headers, location: str | None) -> None:
         self.mime = storable(media_type(headers), 200)
         self.etag = storable(first(headers, "etag"))
         self.last_modified = storable(first(headers, "last-modified"))
         self.redirect = location
-        self.reusable = self.original_id is None and is_reusable(status, self.truncated)
+        self.reusable = self.original_id is None and not self.virus and is_reusable(status, self.truncated)
 
 
 class Capture(Struct, kw_only=True):
@@ -101,7 +102,7 @@ def overdue(tx: Tx, stage: Stage, seconds: float) -> list[int]:
 def to_be_indexed(tx: Tx, capture_ids: Collection[int]) -> list[Any]:
     return tx.all(
         """SELECT c.url, c.date, c.mime, c.status, c.digest, c.redirect, c.length, c.start, c.original_id, w.name
-           FROM captures c JOIN warcs w ON w.id = c.warc_id WHERE c.id IN :ids""",
+           FROM captures c JOIN warcs w ON w.id = c.warc_id WHERE c.id IN :ids AND c.virus IS NULL""",
         ids=capture_ids,
     )
 

@@ -49,6 +49,7 @@ _OF_LAUNCHES = (
 class Deleted(Struct):
     removed: list[Path]
     kept: list[Path]
+    stored: list[str] = []  # copies in stores, which are never deleted
 
 
 def delete_job(services: Services, job_id: str, *, with_warcs: bool) -> Deleted:
@@ -80,7 +81,8 @@ def delete_job(services: Services, job_id: str, *, with_warcs: bool) -> Deleted:
         for folder in folders:
             _remove_if_no_warcs(services.settings.dir / folder)
     kept = [path for warc_id, path in paths.items() if path and warc_id not in doomed]
-    return Deleted(removed, kept)
+    stored = [copy for row in files if (copy := warcs.stored_at(services.settings, row))]
+    return Deleted(removed, kept, stored)
 
 
 def _idle_launches(tx: Tx, job_id: str) -> list[int]:
@@ -98,7 +100,7 @@ def _idle_launches(tx: Tx, job_id: str) -> list[int]:
 
 def _check_all_here(services: Services, files: list[Any], paths: dict[int, Path | None]) -> None:
     for row in files:
-        if not paths[row.id] and row.node != services.settings.node:
+        if not (paths[row.id] or row.store) and row.node != services.settings.node:
             raise HirselError(f"{row.name} is on {row.node}, out of reach from here. Nothing was deleted.")
 
 
@@ -122,6 +124,10 @@ def _needed(tx: Tx, launch_ids: list[int]) -> set[int]:
         ids=launch_ids,
     )
     needed = {each.original_in for each in references if each.launch_id not in launch_ids}
+    stored = set(
+        tx.column("SELECT id FROM warcs WHERE launch_id IN :ids AND store IS NOT NULL", ids=launch_ids)
+    )
+    needed |= {each.original_in for each in references if each.revisit_in in stored} - stored
     while more := {each.original_in for each in references if each.revisit_in in needed} - needed:
         needed |= more
     return needed

@@ -19,6 +19,8 @@ class Stored(Struct):
     root: str
     folder: str
     name: str
+    store: str | None = None
+    store_key: str | None = None
 
 
 class Earlier(Struct):
@@ -32,7 +34,7 @@ class Earlier(Struct):
     payload: Stored
 
 
-_STORED = "o.id, o.record_id, o.url, o.date, o.digest, w.node, w.root, w.folder, w.name"
+_STORED = "o.id, o.record_id, o.url, o.date, o.digest, w.node, w.root, w.folder, w.name, w.store, w.store_key"
 _USABLE = "o.reusable AND w.state <> 'lost'"
 
 
@@ -66,7 +68,7 @@ def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
             row.kind,
             row.etag,
             row.last_modified,
-            Stored(row.id, Original(*row[1:5]), *row[5:9]),
+            Stored(row.id, Original(*row[1:5]), *row[5:11]),
         )
         for row in rows
     }

@@ -81,7 +81,7 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
         )
     numbered = list(zip(ids, rows, strict=True))
     final = [pair for pair, each in zip(numbered, logged, strict=False) if each.state == "fetched"]
-    to_parse = parses.expect(tx, [(n, row) for n, row in final if row.record])
+    to_parse = parses.expect(tx, [(n, row) for n, row in final if row.record and not row.record.virus])
     to_index = [n for n, row in numbered if row.record]
     return Committed([n for n, row in numbered if row.to_extract], to_index, to_parse)
 

@@ -1,25 +1,16 @@
 """Opening a capture's record, and for a revisit its original's."""
 
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 from msgspec import Struct
 
-from shared.errors import HirselError
-from shared.remote_records import NodeFault, open_remote_stretch
 from shared.services import Services
 from shared.state.database import Tx
-from shared.state.warcs import locate
-from shared.warc import DamagedRecord, Reply, open_record, read_record
+from shared.state.warc_bytes import Unreachable as Unreachable
+from shared.state.warc_bytes import open_warc
+from shared.warc import DamagedRecord, Reply, read_record
 from shared.warc_ranges import BadRange, Wanted
-
-
-class Unreachable(HirselError):
-    """A WARC cannot be read from here. If it is `gone`, the node that wrote it does not have it either."""
-
-    def __init__(self, message: str, *, gone: bool) -> None:
-        super().__init__(message)
-        self.gone = gone
 
 
 class Place(Struct, frozen=True):
@@ -49,31 +40,21 @@ def records_of(tx: Tx, capture_ids: Collection[int]) -> dict[int, Record]:
     return {row[0]: Record(Place(*row[1:7]), Place(*row[7:]) if row[7] else None) for row in rows}
 
 
-def open_place(services: Services, place: Place) -> AbstractContextManager[Reply]:
-    if path := locate(services.settings, place):
-        return open_record(path, place.start, place.length)
-    if place.node == services.settings.node:
-        raise Unreachable(f"{place.name} is missing.", gone=True)
-    return _open_on_its_node(services, place)
-
-
 @contextmanager
-def _open_on_its_node(services: Services, place: Place) -> Iterator[Reply]:
+def open_place(services: Services, place: Place, *, viral_too: bool = False) -> Iterator[Reply]:
     wanted = Wanted(place.start, place.start + place.length - 1)
-    where = f"{place.name} on {place.node} at offset {place.start}"
+    where = f"{place.folder}/{place.name} at offset {place.start}".lstrip("/")
     try:
-        with open_remote_stretch(services.db, place.node, place.name, wanted) as stretch:
-            yield read_record(stretch.stream, stretch.length, where)
-    except NodeFault as fault:
-        raise Unreachable(str(fault), gone=fault.gone) from fault
+        with open_warc(services, place, wanted, viral_too=viral_too) as stretch:
+            yield read_record(stretch.stream, place.length, where)
     except BadRange:
         raise DamagedRecord(where, "the file ends before the record", cut_short=True) from None
 
 
 @contextmanager
-def open_capture(services: Services, record: Record) -> Iterator[Reply]:
+def open_capture(services: Services, record: Record, *, viral_too: bool = False) -> Iterator[Reply]:
     """The reply as a browser would have had it: a revisit gets its original's payload."""
-    with open_place(services, record.place) as reply:
+    with open_place(services, record.place, viral_too=viral_too) as reply:
         if record.original is None:
             yield reply
             return

@@ -1,12 +1,18 @@
 """WARCs that have a verified copy in a store, and what is known of their virus scans."""
 
+import logging
 from collections.abc import Collection
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from shared.errors import HirselError
 from shared.services import Services
-from shared.state.database import Tx
+from shared.settings import Settings
+from shared.state.database import Tx, open_database
 from shared.stores import Store, StoreAway, open_store
+
+log = logging.getLogger(__name__)
 
 
 class Scan(NamedTuple):
@@ -36,6 +42,23 @@ def scans(tx: Tx, names: Collection[str]) -> dict[str, Scan]:
         names=names,
     )
     return {row.name: Scan(row.scanner, bool(row.viral), row.ended_at) for row in rows}
+
+
+def recorded_hashes(settings: Settings, store: Store) -> dict[str, str]:
+    """Of the manifests that were put in the store, by key, if there is a database that remembers."""
+    if not (settings.database_url or (settings.dir / "state.sqlite").exists()):
+        return {}
+    try:
+        with closing(open_database(settings)) as db, db.read() as tx:
+            rows = tx.all(
+                """SELECT f.path, f.sha512 FROM package_files f JOIN packages p ON p.id = f.package_id
+                   WHERE p.store = :store AND f.kind = 'manifest' AND f.stored""",
+                store=store.address,
+            )
+    except HirselError as error:
+        log.warning("%s The audit goes on without the database.", error)
+        return {}
+    return {row.path: row.sha512 for row in rows}
 
 
 def store_for_writing(services: Services, address: str | Path) -> Store:

@@ -1,14 +1,23 @@
 """Where each WARC is, and whether it is still being written."""
 
+import time
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
 from shared.settings import Settings
 from shared.state.database import FRONTIER, Tx
+from shared.stores import StoreAway, open_store
+from shared.viruses.verdicts import NOT_SCANNED, Verdict
 from shared.warc.files import open_name
 
 UNREACHABLE_FOR = 900.0  # seconds, before the work that waits on a WARC is done again without it
+STORE_TRUSTED_FOR = 30.0  # seconds for which a store's word that it has a WARC holds
+
+COLUMNS = "id, launch_id, name, node, root, folder, size, state, store, store_key, scanner, viral"
+
+_away_until: dict[str, float] = {}
 
 
 class Located(Protocol):
@@ -22,6 +31,13 @@ class Located(Protocol):
     def name(self) -> str: ...
 
 
+class Storable(Located, Protocol):
+    @property
+    def store(self) -> str | None: ...
+    @property
+    def store_key(self) -> str | None: ...
+
+
 def locate(settings: Settings, warc: Located) -> Path | None:
     """Its final name on this machine, though it may still be open. The data folder may have been moved."""
     for root in (settings.dir, Path(warc.root)):
@@ -31,14 +47,46 @@ def locate(settings: Settings, warc: Located) -> Path | None:
     return None
 
 
-def is_missing(settings: Settings, warc: Located) -> bool:
-    """Whether it should be on this machine and is not, as when someone has deleted it by hand."""
+def whereabouts(settings: Settings, warc: Storable) -> str:
+    """For people: its path here, else its stored copy, else its path on the node that wrote it."""
+    path = locate(settings, warc)
+    return str(path or stored_at(settings, warc) or Path(warc.root, warc.folder, warc.name))
+
+
+def stored_at(settings: Settings, warc: Storable) -> str | None:
+    if warc.store and warc.store_key:
+        return open_store(warc.store, settings).describe(warc.store_key)
+    return None
+
+
+def is_missing(settings: Settings, warc: Storable) -> bool:
+    """Whether no revisit may rely on it: someone has deleted it by hand, or its store does not show it."""
+    if warc.store and warc.store_key and not locate(settings, warc):
+        return not _is_stored(settings, warc.store, warc.store_key)
     return warc.node == settings.node and locate(settings, warc) is None
 
 
-def register(tx: Tx, settings: Settings, launch_id: int, folder: str, name: str) -> int:
+def _is_stored(settings: Settings, address: str, key: str) -> bool:
+    recent = _recent_answers(int(time.monotonic() / STORE_TRUSTED_FOR))
+    if (address, key) not in recent and time.monotonic() >= _away_until.get(address, 0):
+        try:
+            recent[address, key] = open_store(address, settings).size(key) is not None
+        except StoreAway:  # a whole copy costs only space, and waiting would stop the crawl
+            _away_until[address] = time.monotonic() + STORE_TRUSTED_FOR
+    return recent.get((address, key), False)
+
+
+@lru_cache(maxsize=1)
+def _recent_answers(period: int) -> dict[tuple[str, str], bool]:
+    return {}
+
+
+def register(
+    tx: Tx, settings: Settings, launch_id: int, folder: str, name: str, verdict: Verdict = NOT_SCANNED
+) -> int:
     row = {"launch_id": launch_id, "name": name, "node": settings.node, "root": str(settings.dir)}
-    return tx.insert("warcs", [row | {"folder": folder, "seen_at": tx.now}])[0]
+    scan = {"scanner": verdict.scanner, "viral": verdict.virus is not None}
+    return tx.insert("warcs", [row | scan | {"folder": folder, "seen_at": tx.now}])[0]
 
 
 def grown(tx: Tx, sizes: Mapping[int, int]) -> None:
@@ -87,12 +135,9 @@ def give_up_on_silent(tx: Tx) -> None:
 
 
 def of_launch(tx: Tx, launch_id: int) -> list[Any]:
-    return tx.all(
-        "SELECT id, name, node, root, folder, size, state FROM warcs WHERE launch_id = :id ORDER BY id",
-        id=launch_id,
-    )
+    return tx.all(f"SELECT {COLUMNS} FROM warcs WHERE launch_id = :id ORDER BY id", id=launch_id)
 
 
 def named(tx: Tx, name: str) -> Any:
     """Its row, or None."""
-    return tx.one("SELECT id, name, node, root, folder, size, state FROM warcs WHERE name = :name", name=name)
+    return tx.one(f"SELECT {COLUMNS} FROM warcs WHERE name = :name", name=name)

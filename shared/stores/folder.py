@@ -6,6 +6,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from shared.stores.store import Entry, Store
 from shared.warc.files import sync_folder
@@ -21,6 +22,14 @@ class FolderStore(Store):
 
     def url_of(self, key: str) -> str:
         return (self.folder / key).as_uri()
+
+    @contextmanager
+    def as_file(self, key: str, scratch: Path | None = None) -> Iterator[BinaryIO]:
+        if self.size(key) is None:
+            raise self._not_stored(key)
+        self._uncache(key)
+        with self._faults(), (self.folder / key).open("rb", buffering=0) as file:
+            yield file
 
     @contextmanager
     def _faults(self) -> Iterator[None]:

@@ -4,12 +4,13 @@ import hashlib
 import io
 import os
 import secrets
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from shared.errors import HirselError, InputError
 from shared.stores.errors import Conflict, Mismatch, NotStored, StoreAway
@@ -176,6 +177,21 @@ class Store(ABC):
         finally:
             close()
 
+    @contextmanager
+    def as_file(self, key: str, scratch: Path | None = None) -> Iterator[BinaryIO]:
+        """For reading in any order. Unless the store is a folder, it is a temporary copy."""
+        folder = scratch or Path(tempfile.gettempdir())
+        try:
+            with tempfile.TemporaryFile(dir=folder) as copy:
+                with self.open(key) as stretch:
+                    copy.writelines(pieces_of(stretch.stream))
+                copy.seek(0)
+                yield copy
+        except OSError as error:
+            raise HirselError(
+                f"Cannot keep a temporary copy of {key} in {folder}: {error.strerror}."
+            ) from error
+
     def size(self, key: str) -> int | None:
         """None only if the store is there, and the file is not."""
         with self._faults():
@@ -226,6 +242,10 @@ class Store(ABC):
     @abstractmethod
     def url_of(self, key: str) -> str:
         """Where others can read it. It holds no secret."""
+
+    def describe(self, key: str) -> str:
+        """Where a file is, for people."""
+        return f"{self.address.partition('?')[0].rstrip('/')}/{key}"
 
     def _away(self, cause: str) -> StoreAway:
         return StoreAway(f"The store {self.address} cannot be used: {cause.rstrip('.')}.")

@@ -9,6 +9,13 @@ from typing import BinaryIO
 
 from shared.errors import TransientError
 
+VIRAL_ENDING = ".viral.warc.gz"
+
+
+def is_viral(name: str) -> bool:
+    """Whether it holds infected captures. The name says so, as it must be known without a database."""
+    return name.removesuffix(".open").endswith(VIRAL_ENDING)
+
 
 def open_name(final: Path) -> Path:
     return final.with_name(final.name + ".open")

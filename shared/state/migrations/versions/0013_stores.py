@@ -13,4 +13,6 @@ def upgrade() -> None:
     op.add_column("warcs", text("store_key", None))
     op.add_column("warcs", text("scanner", None))  # set only if every payload in it was scanned whole
     op.add_column("warcs", flag("viral"))
+    op.add_column("captures", text("virus", None))  # the signature that it matched
+    index("captures_infected", "captures (launch_id, id)", "virus IS NOT NULL")
     index("warcs_by_store", "warcs (store)", "store IS NOT NULL")

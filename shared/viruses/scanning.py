@@ -1,0 +1,54 @@
+"""Scanning replies, both as they were sent and as a browser would decode them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from shared.fetch import Exchange
+from shared.links import decoded_body
+from shared.links.headers import header_values
+from shared.viruses.clamd import Clamd, Finding
+from shared.viruses.verdicts import NOT_SCANNED, Verdict
+
+AT_ONCE = 4
+
+
+class Scanner:
+    def __init__(self, address: str, max_size: int) -> None:
+        self._clamd = Clamd(address)
+        self._max_size = max_size
+        self._threads = ThreadPoolExecutor(AT_ONCE, "scanner")
+
+    def judge(self, exchanges: Sequence[Exchange]) -> list[Verdict]:
+        """Raises ScannerDown rather than pass anything."""
+        version = self._clamd.version()
+        return list(self._threads.map(lambda exchange: self._judge(exchange, version), exchanges))
+
+    def _judge(self, exchange: Exchange, version: str) -> Verdict:
+        whole = True
+        for finding in self._findings(exchange):
+            if finding.virus:
+                return Verdict(version, finding.virus)
+            whole &= finding.whole
+        return Verdict(version) if whole else NOT_SCANNED
+
+    def _findings(self, exchange: Exchange) -> Iterator[Finding]:
+        if not exchange.payload_size:
+            return
+        yield self._scan(exchange.payload(), exchange.payload_size)
+        headers = exchange.headers
+        codings = header_values(headers, "content-encoding") + header_values(headers, "transfer-encoding")
+        if any(coding.strip().lower() not in ("", "identity", "chunked") for coding in codings):
+            body = decoded_body(headers, exchange.payload(), self._max_size + 1)  # clamd knows no br or zstd
+            yield self._scan([body], len(body))
+
+    def _scan(self, pieces: Iterable[bytes], size: int) -> Finding:
+        """Of what is too large the start is scanned, which can condemn it but not clear it."""
+        finding = self._clamd.scan(_first(pieces, self._max_size))
+        return Finding(finding.virus, finding.whole and size <= self._max_size)
+
+
+def _first(pieces: Iterable[bytes], left: int) -> Iterator[bytes]:
+    for piece in pieces:
+        yield piece[:left]
+        if (left := left - len(piece)) <= 0:
+            return
