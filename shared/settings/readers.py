@@ -34,3 +34,7 @@ def size(text: str) -> int:
 
 def path(text: str) -> Path:
     return Path(text).expanduser().absolute()
+
+
+def yes_or_no(text: str) -> bool:
+    return matching("yes|no|true|false|1|0", "yes or no")(text.lower()) in ("yes", "true", "1")
