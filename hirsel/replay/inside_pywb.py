@@ -196,6 +196,7 @@ def main() -> None:
     know_every_manifest()
     collection = {"index": "hirsel", "archive_paths": f"{ORDERS['server']}/warcs/"}
     config = {"collections": {ORDERS["collection"]: collection}, "enable_auto_colls": False}
+    config["framed_replay"] = ORDERS["framed"]
     pywb = FrontEndApp(config_file=os.devnull, custom_config=config)
     confine_to(pywb.warcserver_server.port, urlsplit(ORDERS["server"]).port)
     pywb.warcserver_server.server.log = Path(os.devnull).open("w")  # noqa: SIM115 (what people read is not logged)

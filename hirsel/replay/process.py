@@ -46,6 +46,7 @@ class Replay:
         server_url: str,
         key: str,
         allowed: Sequence[str] = (),
+        framed: bool = True,
     ) -> None:
         self.url = f"{url_of(listener)}/{COLLECTION}/"
         self._python, self._listener, self._folder = python, listener, folder
@@ -57,6 +58,7 @@ class Replay:
             "server": server_url,
             "key": key,
             "allowed": list(allowed),
+            "framed": framed,
         }
         self._process: subprocess.Popen[bytes] | None = None
         self._started = 0.0
