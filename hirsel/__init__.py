@@ -1,19 +1,48 @@
-"""Hirsel, a web-archiving crawler. These names, for writing spiders, are its public Python API."""
+"""Hirsel, a web-archiving crawler. These names are its public Python API."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["Follow", "Link", "Response", "Spider"]
+__all__ = [
+    "Capture",
+    "Client",
+    "Crawl",
+    "Follow",
+    "HirselError",
+    "InputError",
+    "Job",
+    "Link",
+    "Response",
+    "ServerError",
+    "Spider",
+    "TransientError",
+    "crawl",
+]
+
+_HOMES = {
+    "hirsel.capture": ("Capture",),
+    "hirsel.library.client": ("Client", "Job"),
+    "hirsel.library.crawls": ("Crawl", "crawl"),
+    "hirsel.library.errors": ("ServerError",),
+    "shared.errors": ("HirselError", "InputError", "TransientError"),
+    "shared.spiders.api": ("Follow", "Link", "Response", "Spider"),
+}
 
 if TYPE_CHECKING:
+    from hirsel.capture import Capture
+    from hirsel.library.client import Client, Job
+    from hirsel.library.crawls import Crawl, crawl
+    from hirsel.library.errors import ServerError
+    from shared.errors import HirselError, InputError, TransientError
     from shared.spiders.api import Follow, Link, Response, Spider
 else:  # hidden from type checkers, which would then accept any misspelt name
 
     def __getattr__(name: str) -> object:
         """Lazily, since every command imports this module."""
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("shared.spiders.api"), name)
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(home), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return [*__all__]

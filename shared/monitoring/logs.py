@@ -54,7 +54,8 @@ def _secrets_in(group: Any) -> Iterator[str]:
         if is_dataclass(value):
             yield from _secrets_in(value)
         elif isinstance(value, str) and not each.repr:
-            yield value
+            if each.name == "webhook_url" or not ("://" in value or value.startswith("/")):
+                yield value  # of other places only the password is secret
             for userinfo in _USERINFO.findall(value):
                 password = userinfo.partition(":")[2]
                 yield from (password, unquote(password))

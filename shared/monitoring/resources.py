@@ -74,7 +74,7 @@ def record(tx: Tx, node: str, resources: Resources) -> None:
         prefix=f"{node}/",
         since=tx.now - SILENCE,
     )
-    sample = NodeSample(*msgspec.structs.astuple(resources), node, moment(tx.now), work.agents, work.leases)
+    sample = NodeSample(**msgspec.structs.asdict(resources), node=node, at=moment(tx.now), **work._asdict())
     tx.insert(
         "node_samples", [{"node": node, "at": tx.now, "resources": msgspec.json.encode(sample).decode()}]
     )

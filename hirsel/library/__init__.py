@@ -1,0 +1,1 @@
+"""The Python API: crawling from a program, and a client for the server."""

@@ -1,0 +1,194 @@
+"""Running a crawl from a program, with no server."""
+
+import os
+import pickle
+import subprocess
+import sys
+import time
+import warnings
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from hirsel import syncing
+from hirsel.capture import Capture
+from shared.errors import HirselError, InputError, TransientError
+from shared.jobs.load import load_job
+from shared.jobs.model import Job
+from shared.reports.launch_report import Report, report_on
+from shared.services import open_services
+from shared.settings import Settings, load_settings
+from shared.spiders.process import check_spider
+from shared.state import launches
+
+MAX_BODY = 256 * 2**20
+_LOOK_EVERY = 0.05
+_STOPPING_TIME = 30.0
+_PATIENCE = 300.0  # seconds that a body or the database may be away
+
+Source = str | os.PathLike[str]
+
+
+def crawl(
+    *sources: Source | Sequence[Source],
+    dir: Source | None = None,
+    bodies: bool = True,
+    max_body: int = MAX_BODY,
+    after: str | None = None,
+    **job_settings: Any,
+) -> "Crawl":
+    """Starts or resumes a crawl of URLs, a job file or a seed list, as `hirsel crawl` does.
+
+    Other keywords are a job's top-level keys, such as `delay=1` or `scope="host"`.
+    """
+    words = [
+        os.fspath(each)
+        for source in sources
+        for each in ([source] if isinstance(source, str | os.PathLike) else source)
+    ]
+    if not words:
+        raise InputError("Name some URLs, a job file or a seed list to crawl.")
+    if max_body < 0:
+        raise InputError("max_body must be a number of bytes, 0 or more.")
+    if after is not None:
+        syncing.read_token(after)
+    loaded = load_job(words, overrides=job_settings)
+    for problem in loaded.warnings:
+        warnings.warn(str(problem), stacklevel=2)
+    if loaded.job.settings.spider != "link":
+        check_spider(loaded.job.settings.spider)
+    settings = load_settings(None if dir is None else Path(dir))
+    return Crawl(settings, loaded.job, max_body if bodies else None, after)
+
+
+class Crawl:
+    """A launch that is running. Iterate over it for its captures; closing or dropping it stops its agents."""
+
+    def __init__(self, settings: Settings, job: Job, max_body: int | None, after: str | None) -> None:
+        self._settings, self._max_body = settings, max_body
+        self._resources = ExitStack()
+        self._finalizer = weakref.finalize(self, _release, self._resources, os.getpid())
+        self._page: list[Capture] = []  # backwards
+        try:
+            self._crew, launch_id = self._start(job)
+            self._services = self._resources.enter_context(open_services(settings))
+            with self._services.db.read() as tx:
+                self._launch = launches.get(tx, launch_id)
+        except BaseException:
+            self.close()
+            raise
+        self._after = syncing.read_token(after)[1] if after else 0
+        if after != syncing.token_for(self._launch, self._after):  # it is from an earlier launch
+            self._after = 0
+
+    @property
+    def job(self) -> str:
+        return self._launch.job_id
+
+    @property
+    def launch(self) -> int:
+        return self._launch.number
+
+    def __iter__(self) -> Iterator[Capture]:
+        return self
+
+    def __next__(self) -> Capture:
+        failing_since = None
+        while self._finalizer.alive and not self._page:
+            try:
+                self._look()
+                failing_since = None
+            except TransientError:
+                failing_since = failing_since or time.monotonic()
+                if time.monotonic() - failing_since > _PATIENCE:
+                    raise
+                time.sleep(1)
+        if not self._finalizer.alive:
+            raise StopIteration
+        return self._page.pop()
+
+    def wait(self) -> Report:
+        """Lets it run to its end, without reading any more captures."""
+        if self._finalizer.alive:
+            self._crew.wait()
+            self._after, self._page = 2**62, []
+            next(self, None)
+        return self.report()
+
+    def report(self) -> Report:
+        """What `hirsel report` shows, at any time."""
+        with open_services(self._settings) as services, services.db.read() as tx:
+            return report_on(tx, self._settings, launches.get(tx, self._launch.id))
+
+    def close(self) -> None:
+        """Stops the agents and seals the WARCs. The same call to `crawl` carries on from there."""
+        self._finalizer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def _start(self, job: Job) -> tuple["subprocess.Popen[bytes]", int]:
+        """A fresh interpreter: forking would copy the caller's threads, and multiprocessing rerun its script."""
+        crew = subprocess.Popen(
+            [sys.executable, "-P", "-m", "hirsel.library.crew"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            start_new_session=True,  # Ctrl-C is the caller's to handle
+        )
+        self._resources.callback(_dismiss, crew)
+        assert crew.stdin
+        with suppress(BrokenPipeError):
+            pickle.dump((self._settings, job), crew.stdin)
+            crew.stdin.flush()
+        word = _word_from(crew)
+        if isinstance(word, HirselError):
+            raise word
+        return crew, word
+
+    def _look(self) -> None:
+        has_left = self._crew.poll() is not None  # asked first, so that nothing is committed after our look
+        with self._services.db.read() as tx:
+            head = syncing.head_of(tx, self._launch.id)
+        if head and self._after < head.last_id:
+            page = syncing.read_page(self._services, self._launch, self._after, head.last_id, self._max_body)
+            self._page, self._after = page[::-1], page[-1].id if page else head.last_id
+        elif not has_left:
+            time.sleep(_LOOK_EVERY)
+        else:
+            word = None if head and head.ended else _word_from(self._crew)
+            self.close()
+            if isinstance(word, HirselError):
+                raise word
+
+
+def _word_from(crew: "subprocess.Popen[bytes]") -> int | HirselError:
+    """First the launch's id; an error in its place, or after it, if the crawl fails."""
+    assert crew.stdout
+    try:
+        word: int | HirselError = pickle.load(crew.stdout)
+    except EOFError:
+        return HirselError("The crawl's agents were stopped before its end. Nothing is lost: crawl again.")
+    return word
+
+
+def _release(resources: ExitStack, owner: int) -> None:
+    if os.getpid() == owner:  # and not a fork of the caller, as it exits
+        resources.close()
+
+
+def _dismiss(crew: "subprocess.Popen[bytes]") -> None:
+    with suppress(BrokenPipeError), crew:
+        crew.terminate()
+        try:
+            crew.wait(_STOPPING_TIME)
+        except subprocess.TimeoutExpired:
+            crew.kill()  # its agents follow it

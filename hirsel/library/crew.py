@@ -1,0 +1,40 @@
+"""The process that runs the agents for `hirsel.crawl`. It is `hirsel crawl`, heard through pipes."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+from hirsel.crawling import run_launch
+from shared.errors import HirselError, InputError
+from shared.state.launches import Launch
+
+
+def main() -> None:
+    caller = os.dup(sys.stdout.fileno())
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    settings, job = pickle.load(sys.stdin.buffer)
+    lifeline = os.dup(sys.stdin.fileno())
+
+    def tell(word: int | HirselError) -> None:
+        with suppress(BrokenPipeError):
+            os.write(caller, pickle.dumps(word))
+
+    def follow_caller() -> None:
+        os.read(lifeline, 1)  # ends when the caller does, however it dies
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    def begun(launch: Launch) -> None:
+        tell(launch.id)
+        threading.Thread(target=follow_caller, daemon=True).start()  # only now: the agents have been forked
+
+    try:
+        run_launch(settings, job, on_begin=begun, quiet=True)
+    except (HirselError, OSError) as error:
+        tell((InputError if isinstance(error, InputError) else HirselError)(str(error)[:10_000]))
+
+
+if __name__ == "__main__":
+    main()

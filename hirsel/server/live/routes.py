@@ -1,0 +1,156 @@
+"""The monitors over plain HTTP, CPU profiles, metrics and health."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import JSONResponse, PlainTextResponse
+from msgspec import Struct, structs
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from pydantic import Field
+
+from hirsel.server.api.lookups import TheLaunch
+from hirsel.server.api.paging import Page, Paged
+from hirsel.server.api.routing import Body, Name, api_router, changes_nothing
+from hirsel.server.live.metrics import Metrics
+from hirsel.server.live.pipeline import Pipeline
+from hirsel.server.live.subscriptions import Sources
+from shared.errors import NotFound, TransientError
+from shared.monitoring import profiling, registry, resources, tallies
+from shared.monitoring.profiling import Profile
+from shared.monitoring.registry import Agent
+from shared.state.database import Tx
+
+HEALTH_WITHIN = 5.0
+PROFILE_PATIENCE = 30.0  # seconds beyond its own length, for the agent to hear of it
+
+monitors = api_router("monitoring")
+scraping = api_router("monitoring", prefix="")
+health = APIRouter(tags=["monitoring"])
+
+
+async def _sources(request: Request) -> Sources:
+    sources: Sources = request.app.state.sources
+    return sources
+
+
+Live = Annotated[Sources, Depends(_sources)]
+
+
+class RateHistory(Struct):
+    step: int
+    points: list[tallies.Point]
+
+
+class ResourceHistory(Struct):
+    samples: list[resources.NodeSample]
+
+
+class ProfileRequest(Body):
+    seconds: float = Field(3.0, ge=0.1, le=profiling.MOST_SECONDS)
+    sort_by: Literal["own", "total"] = "own"
+    top: int = Field(30, ge=1, le=profiling.MOST_FUNCTIONS)
+
+
+@monitors.get("/jobs/{job}/rates")
+def get_rates(
+    launch: TheLaunch, sources: Live, points: Annotated[int, Query(ge=1, le=tallies.MOST_STEPS)] = 120
+) -> RateHistory:
+    """Fetches, bytes and errors a second, oldest first."""
+    tallies.catch_up(sources.services.db)
+    return RateHistory(tallies.STEP, sources.query(tallies.history, launch, points))
+
+
+@monitors.get("/pipeline")
+def get_pipeline(sources: Live) -> Pipeline:
+    """Each kind of agent, and the queues between them."""
+    return sources.pipeline.read()
+
+
+@monitors.get("/resources")
+def get_resources(
+    sources: Live, history: Annotated[int, Query(ge=1, le=resources.MOST_SAMPLES)] = 60
+) -> ResourceHistory:
+    """The latest samples of each node, oldest first."""
+    return ResourceHistory(sources.query(resources.history, history))
+
+
+@monitors.get("/agents")
+def list_agents(sources: Live, paging: Paged) -> Page[Agent]:
+    """Those that are running, on every node."""
+    return paging.of_all(sources.query(registry.alive), lambda agent: agent.id)
+
+
+@monitors.post("/agents/{agent}/profile")
+@changes_nothing
+async def profile_agent(agent: Name, sources: Live, wanted: ProfileRequest | None = None) -> Profile:
+    """Where a running agent spends its CPU time. The agent starts within five seconds."""
+    wanted = wanted or ProfileRequest.model_validate({})
+
+    def write(step: Callable[..., Any], *arguments: Any) -> Any:
+        with sources.services.db.write(durable=False) as tx:
+            return step(tx, *arguments)
+
+    def look(tx: Tx, request_id: int | None) -> Profile | None:
+        profile = profiling.result_of(tx, request_id) if request_id else None
+        if not (profile or registry.is_alive(tx, agent)):
+            raise NotFound(f"No agent with the id {agent!r} is running. /api/agents lists them.")
+        return profile
+
+    await asyncio.to_thread(sources.query, look, None)
+    request_id = await asyncio.to_thread(write, profiling.ask, agent, wanted.seconds)
+    deadline = time.monotonic() + wanted.seconds + PROFILE_PATIENCE
+    try:
+        while not (profile := await asyncio.to_thread(sources.query, look, request_id)):
+            if time.monotonic() > deadline:
+                raise TransientError(f"{agent} has not answered. It may be taking another profile.")
+            await asyncio.sleep(0.25)
+    finally:
+        await asyncio.to_thread(write, profiling.withdraw, request_id)
+    ranked = sorted(profile.functions, key=lambda each: -getattr(each, wanted.sort_by))
+    return structs.replace(profile, functions=ranked[: wanted.top])
+
+
+@scraping.get("/metrics", response_class=PlainTextResponse)
+def get_metrics(sources: Live) -> Response:
+    """For Prometheus."""
+    return Response(
+        Metrics(sources.services, sources.pipeline).as_text(), media_type=CONTENT_TYPE_PLAIN_0_0_4
+    )
+
+
+_HEALTH = {
+    "content": {
+        "application/json": {"schema": {"type": "object", "additionalProperties": {"type": "string"}}}
+    }
+}
+
+
+@health.get(
+    "/healthz",
+    operation_id="get_health",
+    responses={200: _HEALTH, 503: _HEALTH | {"description": "The database or the broker is down."}},
+    openapi_extra={"security": []},
+)
+@health.head("/healthz", include_in_schema=False)
+async def get_health(sources: Live) -> Response:
+    """Whether the database and the broker answer. It needs no token, and so gives no details."""
+
+    async def state_of(service: str, probe: Callable[[], object]) -> tuple[str, str]:
+        try:
+            await asyncio.wait_for(sources.reads.get(service, probe, 1.0), HEALTH_WITHIN)
+        except (TransientError, OSError):
+            return service, "down"
+        return service, "ok"
+
+    states = dict(
+        await asyncio.gather(
+            state_of("database", partial(sources.query, resources.last_id)),
+            state_of("broker", sources.services.broker.check),
+        )
+    )
+    is_well = "down" not in states.values()
+    return JSONResponse({"status": "ok" if is_well else "down", **states}, 200 if is_well else 503)

@@ -1,0 +1,111 @@
+"""One open WebSocket, and the subscriptions on it."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+
+import msgspec
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from hirsel.server.live import requests, subscriptions
+from hirsel.server.live.requests import Refused
+from hirsel.server.live.subscriptions import Sources
+from shared.errors import TransientError
+
+MOST_SUBSCRIPTIONS = 16
+
+log = logging.getLogger(__name__)
+
+
+class Session:
+    def __init__(self, socket: WebSocket, sources: Sources) -> None:
+        self._socket, self._sources = socket, sources
+        self._running: dict[int, asyncio.Task[None]] = {}
+        self._sending = asyncio.Lock()
+        self.page_turn = asyncio.Lock()
+
+    async def serve(self) -> None:
+        """Until the client leaves."""
+        try:
+            while (message := await self._socket.receive())["type"] == "websocket.receive":
+                text = message.get("text") or message.get("bytes") or ""
+                try:
+                    await self._obey(requests.read_request(text))
+                except Refused as error:
+                    await self.send(requests.id_in(text), "error", detail=str(error), field=error.field)
+        except WebSocketDisconnect:
+            pass
+        finally:
+            for task in self._running.values():
+                task.cancel()
+
+    async def send(self, number: int | None, kind: str, /, **fields: object) -> None:
+        """Waits while the client is not reading."""
+        async with self._sending:
+            try:
+                await self._socket.send_text(
+                    msgspec.json.encode({"id": number, "type": kind, **fields}).decode()
+                )
+            except RuntimeError as error:  # how a send after the close is refused
+                raise WebSocketDisconnect from error
+
+    async def _obey(self, request: requests.Subscribe | requests.Unsubscribe) -> None:
+        if isinstance(request, requests.Unsubscribe):
+            if not (task := self._running.pop(request.id, None)):
+                raise Refused(f"No subscription has the id {request.id}. It may have just closed.", "id")
+            task.cancel()
+            await self.send(request.id, "closed", reason="unsubscribed", detail=None)
+        elif request.id in self._running:
+            raise Refused(f"A subscription already has the id {request.id}.", "id")
+        elif len(self._running) >= MOST_SUBSCRIPTIONS:
+            raise Refused(f"A socket may have {MOST_SUBSCRIPTIONS} subscriptions. Unsubscribe from one.")
+        else:
+            channel = _Channel(self, request.id, str(request.__struct_config__.tag))
+            self._running[request.id] = asyncio.create_task(self._follow(request, channel))
+            await channel.answered.wait()  # so that answers come in the order of the requests
+
+    async def _follow(self, request: requests.Subscribe, channel: "_Channel") -> None:
+        with suppress(WebSocketDisconnect):
+            try:
+                kind, fields = await self._last_word(request, channel)
+                await self.send(request.id, kind, **fields)
+                self._running.pop(request.id, None)
+            finally:
+                channel.answered.set()
+
+    async def _last_word(
+        self, request: requests.Subscribe, channel: "_Channel"
+    ) -> tuple[str, dict[str, object]]:
+        try:
+            return "closed", {
+                "reason": await subscriptions.run(request, self._sources, channel),
+                "detail": None,
+            }
+        except Refused as error:
+            return "error", {"detail": str(error), "field": error.field}
+        except TransientError as error:
+            return "closed", {"reason": "interrupted", "detail": str(error)}
+        except WebSocketDisconnect:
+            raise
+        except Exception:
+            log.exception("A %s subscription failed.", channel.kind)
+            return "closed", {"reason": "failed", "detail": "The server's log says why."}
+
+
+@dataclass
+class _Channel:
+    session: Session
+    number: int
+    kind: str
+
+    def __post_init__(self) -> None:
+        self.answered = asyncio.Event()
+        self.page_turn = self.session.page_turn
+
+    async def accept(self, **fields: object) -> None:
+        await self.session.send(self.number, "subscribed", **fields)
+        self.answered.set()
+
+    async def send(self, **fields: object) -> None:
+        await self.session.send(self.number, self.kind, **fields)

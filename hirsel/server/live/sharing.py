@@ -1,0 +1,39 @@
+"""One read for everyone who asks the same thing at about the same time."""
+
+import asyncio
+import math
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+TICK = 0.5
+
+
+class SharedReads:
+    """Nothing is polled but by a subscriber's asking, so a server without any does no work for them."""
+
+    def __init__(self) -> None:
+        self._reads: dict[Hashable, asyncio.Future[Any]] = {}
+
+    async def get(self, key: Hashable, read: Callable[[], T], fresh_for: float) -> T:
+        """`read` runs in a thread. Its result, or its error, serves until `fresh_for` is nearly up."""
+        if key not in self._reads:
+            loop = asyncio.get_running_loop()
+            expiry = loop.time() + fresh_for - TICK / 5
+
+            def expire(done: asyncio.Future[Any]) -> None:
+                if not done.cancelled():
+                    done.exception()  # everyone who asked may have left
+                loop.call_at(expiry, self._reads.pop, key)
+
+            self._reads[key] = loop.run_in_executor(None, read)
+            self._reads[key].add_done_callback(expire)
+        result: T = await asyncio.shield(self._reads[key])
+        return result
+
+
+async def next_tick(interval: float = TICK) -> None:
+    """Subscribers wake together, whenever they began, and so share their reads."""
+    now = asyncio.get_running_loop().time()
+    await asyncio.sleep(math.floor(now / interval + 1.05) * interval - now)

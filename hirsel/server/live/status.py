@@ -1,0 +1,78 @@
+"""How the jobs are getting on."""
+
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct
+
+from shared.monitoring import tallies
+from shared.monitoring.registry import moment
+from shared.reports.progress import MOST_COUNTED, progress_of
+from shared.state import launches
+from shared.state.database import Database, Tx
+from shared.state.launches import Launch
+
+MOST_RECENT = 200  # launches, besides those that are unfinished
+
+
+class JobStatus(Struct, frozen=True):
+    id: str
+    name: str
+    tags: list[str]
+    launch: int
+    state: str
+    started: datetime
+    ended: datetime | None
+    items: int
+    bytes: int
+    waiting: int
+    waiting_is_more: bool
+    trouble: str | None
+    items_per_second: float
+    bytes_per_second: float
+    errors_per_second: float
+
+
+def read_statuses(db: Database, job_id: str | None) -> dict[str, JobStatus]:
+    """Of one job, or of the unfinished and the recent, newest first."""
+    tallies.catch_up(db)
+    with db.read() as tx:
+        latest = _latest_launches(tx, job_id)
+        jobs = {row.id: row for row in tx.all("SELECT id, name, tags FROM jobs WHERE id IN :ids", ids=latest)}
+        rates = tallies.current(tx, [launch for launch in latest.values() if launch.ended_at is None])
+        statuses = {}
+        for job, launch in latest.items():
+            progress = progress_of(tx, launch.id) if launch.ended_at is None else None
+            statuses[job] = JobStatus(
+                job,
+                jobs[job].name,
+                msgspec.json.decode(jobs[job].tags),
+                launch.number,
+                launch.state,
+                moment(launch.started_at),
+                None if launch.ended_at is None else moment(launch.ended_at),
+                launch.items,
+                launch.bytes,
+                progress.waiting if progress else 0,
+                bool(progress and progress.waiting >= MOST_COUNTED),
+                progress.trouble if progress else None,
+                *msgspec.structs.astuple(rates.get(launch.id, tallies.Rates())),
+            )
+    return statuses
+
+
+def still_listed(db: Database, job_ids: frozenset[str]) -> dict[str, JobStatus]:
+    """Those of the jobs that have not been deleted."""
+    return {job: status for job in job_ids for status in read_statuses(db, job).values()}
+
+
+def _latest_launches(tx: Tx, job_id: str | None) -> dict[str, Launch]:
+    if job_id is not None:
+        launch = launches.find_latest(tx, job_id)
+        return {job_id: launch} if launch else {}
+    ids = tx.column("SELECT id FROM launches WHERE ended_at IS NULL")
+    ids += tx.column("SELECT id FROM launches ORDER BY id DESC LIMIT :most", most=MOST_RECENT)
+    latest: dict[str, Launch] = {}
+    for _, launch in sorted(launches.load(tx, ids).items(), reverse=True):
+        latest.setdefault(launch.job_id, launch)
+    return latest

@@ -1,0 +1,175 @@
+"""The kinds of subscription. Each reads only when it is ready to send, so nothing queues for a slow client."""
+
+import asyncio
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import msgspec
+from msgspec import Raw
+
+from hirsel import syncing
+from hirsel.server.live import requests, status
+from hirsel.server.live.pipeline import PipelineReader
+from hirsel.server.live.requests import Refused
+from hirsel.server.live.sharing import TICK, SharedReads, next_tick
+from shared.errors import InputError, TransientError
+from shared.monitoring import registry, resources
+from shared.services import Services
+from shared.state import launches
+from shared.state.database import Tx
+from shared.state.launches import Launch
+
+T = TypeVar("T")
+
+_PAGES_AT_ONCE = 2  # with bodies: catching up must leave threads, and the processor, to others
+_SAMPLES_OVERLAP = 60.0  # seconds; a client that is slower than this skips samples
+
+
+@dataclass
+class Sources:
+    """What all of a server's subscribers share."""
+
+    services: Services
+    pipeline: PipelineReader
+    reads: SharedReads = field(default_factory=SharedReads)
+    body_readers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_PAGES_AT_ONCE))
+    sockets: int = 0
+
+    def query(self, ask: Callable[..., T], *arguments: Any) -> T:
+        with self.services.db.read() as tx:
+            return ask(tx, *arguments)
+
+    async def patiently(self, key: Hashable, read: Callable[[], T], fresh_for: float) -> T:
+        """An outage of the database only makes a subscription quiet."""
+        while True:
+            try:
+                return await self.reads.get(key, read, fresh_for)
+            except TransientError:
+                await next_tick(2 * TICK)
+
+    async def poll(self, fresh_for: float, ask: Callable[..., T], *arguments: Hashable) -> T:
+        return await self.patiently((ask, *arguments), partial(self.query, ask, *arguments), fresh_for)
+
+
+class Channel(Protocol):
+    """One subscription's end of a socket."""
+
+    @property
+    def page_turn(self) -> asyncio.Lock:
+        """Held from reading a page until it is sent, so that a socket holds one page at a time."""
+
+    async def accept(self, **fields: object) -> None: ...
+    async def send(self, **fields: object) -> None: ...
+
+
+async def run(request: requests.Subscribe, sources: Sources, channel: Channel) -> str:
+    """Until it is cancelled, or has ended by itself for the reason that it returns."""
+    if isinstance(request, requests.JobSync):
+        return await _job_sync(request, sources, channel)
+    await channel.accept()
+    if isinstance(request, requests.JobStatus):
+        return await _job_status(request, sources, channel)
+    if isinstance(request, requests.ResourceMonitor):
+        return await _resource_monitor(request, sources, channel)
+    while True:
+        if isinstance(request, requests.TaskMonitor):
+            await channel.send(agents=await sources.poll(1.0, registry.alive))
+        else:
+            pipeline = await sources.patiently("pipeline", sources.pipeline.read, 1.0)
+            await channel.send(**msgspec.structs.asdict(pipeline))
+        await next_tick(request.interval)
+
+
+async def _job_status(request: requests.JobStatus, sources: Sources, channel: Channel) -> str:
+    db, is_first = sources.services.db, True
+    sent: dict[str, status.JobStatus] = {}
+    while True:
+        now = await sources.patiently(
+            ("status", request.job), partial(status.read_statuses, db, request.job), TICK
+        )
+        gone, older = frozenset(sent.keys() - now.keys()), {}
+        if gone:  # deleted, or no longer among the recent: then its last word is still owed
+            older = await sources.patiently(gone, partial(status.still_listed, db, gone), TICK)
+        changed = [each for job, each in (now | older).items() if each != sent.get(job)]
+        removed = sorted(gone - older.keys())
+        if is_first or changed or removed:
+            await channel.send(jobs=changed, removed=removed)
+        sent, is_first = now, False
+        await next_tick(request.interval)
+
+
+async def _resource_monitor(request: requests.ResourceMonitor, sources: Sources, channel: Channel) -> str:
+    seen, samples = await sources.poll(TICK, _history, request.history)
+    await channel.send(samples=samples)
+    while True:
+        await next_tick(1.0)
+        recent = await sources.poll(1.0, resources.recent, _SAMPLES_OVERLAP)
+        if samples := [sample for number, sample in recent.items() if number > seen]:
+            seen = max(recent)
+            await channel.send(samples=samples)
+
+
+def _history(tx: Tx, most: int) -> tuple[int, list[resources.NodeSample]]:
+    return resources.last_id(tx), resources.history(tx, most)
+
+
+class _Page(NamedTuple):
+    items: Raw
+    last_id: int
+
+
+async def _job_sync(request: requests.JobSync, sources: Sources, channel: Channel) -> str:
+    launch, after = await asyncio.to_thread(sources.query, _starting_point, request)
+    await channel.accept(launch=launch.number, token=syncing.token_for(launch, after))
+    max_body = request.max_body if request.bodies else None
+    while head := await sources.poll(TICK, syncing.head_of, launch.id):
+        # Only as far as the shared head, so that all who have caught up ask for the same next page.
+        while after < head.last_id:
+            async with channel.page_turn:
+                items, after = await _page(sources, launch, after, head.last_id, max_body)
+                if not items:
+                    return "deleted"
+                await channel.send(items=items, token=syncing.token_for(launch, after))
+                del items
+        if head.ended:
+            return "complete"
+        await next_tick()
+    return "deleted"
+
+
+async def _page(sources: Sources, launch: Launch, after: int, upto: int, max_body: int | None) -> _Page:
+    def read() -> _Page:
+        page = syncing.read_page(sources.services, launch, after, upto, max_body)
+        return _Page(Raw(msgspec.json.encode(page)), page[-1].id) if page else _Page(Raw(), after)
+
+    key = launch.id, after, upto, max_body
+    if max_body is None:
+        return await sources.reads.get(key, read, TICK)
+    async with sources.body_readers:
+        return await sources.reads.get(key, read, TICK)
+
+
+def _starting_point(tx: Tx, request: requests.JobSync) -> tuple[Launch, int]:
+    try:
+        launch = launches.latest(tx, request.job)
+    except InputError as error:
+        raise Refused(str(error), "job") from None
+    if request.launch is not None:
+        sql = "SELECT id FROM launches WHERE job_id = :job AND number = :number"
+        if not (launch_id := tx.value(sql, job=launch.job_id, number=request.launch)):
+            raise Refused(f"There is no launch {request.launch}. The latest is {launch.number}.", "launch")
+        launch = launches.get(tx, launch_id)
+    if request.token is None:
+        return launch, 0
+    try:
+        launch_id, after = syncing.read_token(request.token)
+    except InputError as error:
+        raise Refused(str(error), "token") from None
+    its_own = launches.load(tx, [launch_id]).get(launch_id)
+    if not its_own or its_own.job_id != launch.job_id or syncing.token_for(its_own, after) != request.token:
+        raise Refused("This token is not from a sync of this job. Leave it out to start afresh.", "token")
+    if request.launch not in (None, its_own.number):
+        raise Refused(f"This token is from launch {its_own.number}.", "token")
+    return its_own, after

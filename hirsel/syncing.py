@@ -1,0 +1,126 @@
+"""Reading a launch's captures in order, from any point.
+
+Writers take turns, so ids are in commit order: no capture can appear later with an id below one already seen.
+"""
+
+import re
+import zlib
+from typing import Any, NamedTuple
+
+from msgspec import structs
+
+from hirsel.capture import Capture
+from shared.errors import HirselError, InputError, TransientError
+from shared.links import decoded_body
+from shared.monitoring.registry import moment
+from shared.services import Services
+from shared.state.database import Tx
+from shared.state.launches import Launch
+from shared.state.records import Record, Unreachable, open_capture, records_of
+from shared.warc import DamagedRecord
+from shared.warc.files import is_viral
+
+PAGE_CAPTURES = 500
+PAGE_BYTES = 2**20  # a page ends with the body that takes it past this
+
+
+class Head(NamedTuple):
+    """How far a launch has got."""
+
+    last_id: int
+    ended: bool
+
+
+def head_of(tx: Tx, launch_id: int) -> Head | None:
+    """None once its job has been deleted."""
+    row = tx.one(
+        """SELECT ended_at, (SELECT id FROM captures WHERE launch_id = :id
+                             ORDER BY launch_id DESC, id DESC LIMIT 1) AS last_id
+           FROM launches WHERE id = :id""",
+        id=launch_id,
+    )
+    return Head(row.last_id or 0, row.ended_at is not None) if row else None
+
+
+def token_for(launch: Launch, capture_id: int) -> str:
+    """Its check tells it from a mangled token, and from another installation's."""
+    check = zlib.crc32(f"{launch.id} {launch.name} {capture_id}".encode())
+    return f"{launch.id}-{capture_id}-{check:08x}"
+
+
+def read_token(token: str) -> tuple[int, int]:
+    """The ids of a launch and a capture."""
+    if not (found := re.fullmatch(r"([0-9]{1,18})-([0-9]{1,18})-[0-9a-f]{8}", token)):
+        raise InputError(
+            "This is not a sync token. Send one as it came, or none to start from the beginning."
+        )
+    return int(found[1]), int(found[2])
+
+
+def read_page(
+    services: Services, launch: Launch, after: int, upto: int, max_body: int | None
+) -> list[Capture]:
+    """The next captures, with bodies unless `max_body` is None. A body that is away for now is a TransientError."""
+    with services.db.read() as tx:
+        rows = tx.all(
+            """SELECT c.id, c.url, c.status, c.logged_at, c.mime, c.payload_size, c.digest, c.via, c.path,
+                      s.url AS seed, c.original_id, c.truncated, c.notes
+               FROM captures c LEFT JOIN seeds s ON s.id = c.seed_id
+               WHERE c.launch_id = :id AND c.id > :after AND c.id <= :upto ORDER BY c.id LIMIT :most""",
+            id=launch.id,
+            after=after,
+            upto=upto,
+            most=PAGE_CAPTURES if max_body is None else PAGE_CAPTURES // 5,
+        )
+        records = {} if max_body is None else records_of(tx, [row.id for row in rows])
+    page: list[Capture] = []
+    room = PAGE_BYTES
+    for row in rows:
+        capture = _described(launch, row)
+        if max_body is not None and row.id in records:
+            try:
+                capture = _with_body(services, capture, records[row.id], max_body)
+            except TransientError:
+                if page:
+                    break
+                raise
+        page.append(capture)
+        if (room := room - len(capture.body or b"") - len(capture.url) - len(capture.via or "")) <= 0:
+            break
+    return page
+
+
+def _described(launch: Launch, row: Any) -> Capture:
+    return Capture(
+        id=row.id,
+        token=token_for(launch, row.id),
+        url=row.url,
+        status=row.status,
+        at=moment(row.logged_at),
+        type=row.mime,
+        size=row.payload_size,
+        digest=row.digest,
+        via=row.via,
+        path=row.path,
+        seed=row.seed,
+        revisit=row.original_id is not None,
+        truncated=row.truncated,
+        notes=row.notes,
+    )
+
+
+def _with_body(services: Services, capture: Capture, record: Record, max_body: int) -> Capture:
+    if any(place and is_viral(place.name) for place in (record.place, record.original)):
+        return structs.replace(capture, body_error="The virus scanner set this body aside.")
+    try:
+        with open_capture(services, record) as reply:
+            body = decoded_body(reply.headers, reply.payload, max_body + 1)
+    except TransientError:
+        raise
+    except (HirselError, DamagedRecord) as error:
+        if isinstance(error, Unreachable) and not error.gone:
+            raise TransientError(str(error)) from error
+        return structs.replace(capture, body_error=str(error))
+    return structs.replace(
+        capture, headers=reply.headers, body=body[:max_body], body_cut=len(body) > max_body
+    )
