@@ -49,7 +49,7 @@ def run_launch(
             team.include("spider")
         try:
             with suppress(TransientError):  # told to stop during an outage
-                _watch(services, team, launch, stop, quiet)
+                watch(services, team, launch, stop, quiet)
         finally:
             with suppress(HirselError), services.db.write() as tx:
                 if launches.get(tx, launch.id).attended_until is not None:
@@ -84,7 +84,7 @@ def _begin(services: Services, job: Job, *, attended: bool) -> Launch:
     return launch
 
 
-def _watch(services: Services, team: Team, launch: Launch, stop: threading.Event, quiet: bool) -> None:
+def watch(services: Services, team: Team, launch: Launch, stop: threading.Event, quiet: bool) -> None:
     def has_ended() -> bool:
         with services.db.read() as tx:
             return launches.get(tx, launch.id).ended_at is not None
