@@ -22,6 +22,7 @@ _OF_SEEDS = (
 _OF_LAUNCHES = (
     "launch_checks",
     "judged_launches",
+    "launch_rates",
     "seed_checks",
     "crawl_requests",
     "domain_pages",
