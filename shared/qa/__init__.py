@@ -1,0 +1,1 @@
+"""Checking that captured pages replay, and fetching what they lack."""

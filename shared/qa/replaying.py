@@ -1,0 +1,129 @@
+"""Showing a captured page in the browser, behind a proxy that leads to pywb and nowhere else."""
+
+import re
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import httpx
+from msgspec import Struct
+from playwright.async_api import Error
+
+from shared.browser.chromium import Chromium
+from shared.browser.driving import RenderFailed, Seen, drive
+from shared.browser.proxy import Answer, Asked, Proxy
+from shared.cdx.files_requests import read_request, request_key
+from shared.qa.sample import Page
+from shared.qa.wishes import Wish
+from shared.urls import cdx_key, resolve
+
+MOST_WISHES = 5000  # of one page
+_TRIES = 2  # where the browser crashed
+_TYPES = {"empty": "fetch", "iframe": "frame"}
+_TELLING_HEADERS = ("Accept", "X-Requested-With")
+
+
+class Replayed(Struct):
+    wishes: list[Wish]
+    seen: Seen | None = None
+    error: str | None = None
+
+
+class _Gate:
+    """Passes on what is addressed to replay, and notes every request."""
+
+    def __init__(self, client: httpx.AsyncClient, collection_url: str) -> None:
+        self.wishes: dict[str, Wish] = {}
+        self._client = client
+        self._origin = f"http://{urlsplit(collection_url).netloc}/"
+        self._in_replay = re.compile(rf"{re.escape(collection_url)}(?:\d*(?:[a-z]{{2,4}}_)?/)?(.*)")
+
+    def original(self, url: str) -> str | None:
+        """None for pywb's own files."""
+        if not url.startswith(self._origin):
+            return resolve(url)
+        if not (found := self._in_replay.match(url)):
+            return None
+        return resolve(f"http:{found[1]}" if found[1].startswith("//") else found[1])
+
+    async def __call__(self, asked: Asked, answer: Answer) -> None:
+        wish = self._wish(asked)
+        if asked.url.startswith(self._origin):
+            with suppress(httpx.HTTPError, httpx.InvalidURL):
+                await self._forward(asked, answer, wish)
+        elif wish:
+            self._note(wish)
+
+    def _wish(self, asked: Asked) -> Wish | None:
+        if asked.method == "OPTIONS" or not (url := self.original(asked.url)):
+            return None
+        head = f"{asked.method} / HTTP/1.1\r\nContent-Type: {asked.header('content-type') or ''}\r\n\r\n"
+        query = read_request([head.encode("latin-1"), asked.body]).query
+        method = "GET" if asked.method == "HEAD" else asked.method
+        aim = asked.header("sec-fetch-dest") or "other"
+        wish = Wish(url=url, key=request_key(url, method, query), method=method, type=_TYPES.get(aim, aim))
+        if wish.type == "fetch":
+            wish.headers = {name: value for name in _TELLING_HEADERS if (value := asked.header(name.lower()))}
+        return wish
+
+    def _note(self, wish: Wish) -> None:
+        known = self.wishes.get(wish.identity)
+        if (known is None and len(self.wishes) < MOST_WISHES) or (known and not known.is_archived):
+            self.wishes[wish.identity] = wish
+
+    async def _forward(self, asked: Asked, answer: Answer, wish: Wish | None) -> None:
+        headers = [(name.encode(), value.encode("latin-1")) for name, value in asked.headers]
+        request = httpx.Request(asked.method, asked.url, headers=headers, content=asked.body)
+        reply = await self._client.send(request, stream=True)
+        try:
+            if wish:
+                wish.status, wish.is_archived = reply.status_code, "memento-datetime" in reply.headers
+                self._note(wish)
+            # The policy would stop a request for the live web before it could be noted here.
+            pairs = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in reply.headers.raw]
+            length = reply.headers.get("content-length", "")
+            answer.begin(
+                reply.status_code,
+                [pair for pair in pairs if pair[0].lower() != "content-security-policy"],
+                int(length) if length.isdecimal() else None,
+            )
+            async for piece in reply.aiter_raw():
+                answer.send(piece)
+                await answer.drain()
+                if not answer.is_wanted:
+                    break
+        finally:
+            await reply.aclose()
+
+
+async def replay_page(
+    chromium: Chromium, client: httpx.AsyncClient, collection_url: str, page: Page, timeout: float
+) -> Replayed:
+    for _ in range(_TRIES):
+        gate, replayed = _Gate(client, collection_url), Replayed([])
+        try:
+            replayed.seen = await _show(
+                chromium, gate, f"{collection_url}{page.timestamp}/{page.url}", timeout
+            )
+            break
+        except RenderFailed as failure:
+            replayed.error = failure.reason
+            if not failure.crashed:
+                break
+    replayed.wishes = list(gate.wishes.values())
+    if replayed.seen and replayed.seen.moved_to and (url := gate.original(replayed.seen.moved_to)):
+        replayed.wishes.append(Wish(url=url, key=cdx_key(url), type="document", is_move=True))
+    return replayed
+
+
+async def _show(chromium: Chromium, gate: _Gate, url: str, timeout: float) -> Seen:
+    """In a context of its own, as a first visitor would have."""
+    try:
+        async with Proxy(gate) as proxy:
+            context = await chromium.new_context(proxy.url)
+            try:
+                return await drive(await context.new_page(), url, timeout)
+            finally:
+                with suppress(Error):
+                    await context.close()
+    except Error as error:
+        raise RenderFailed("the browser crashed", crashed=True) from error
