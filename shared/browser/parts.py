@@ -1,0 +1,213 @@
+"""The recording proxy's answers for one page: from the archive, from the web, or none.
+
+What it does not capture it leaves to the frontier, which fetches it later or keeps the reason why not.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec import structs
+
+from shared.browser import standing
+from shared.browser.cookies import merged
+from shared.browser.ledger import PART_NOTE
+from shared.browser.outlet import Outlet
+from shared.browser.proxy import Answer, Asked
+from shared.browser.quiet import Traffic
+from shared.browser.relaying import Relay, from_archive, length_in
+from shared.browser.standing import Copy, Reserved, Site
+from shared.errors import HirselError
+from shared.fetch import Exchange, FetchError, Jar
+from shared.fetch.connection import Reception
+from shared.fetch.failure import TIMED_OUT
+from shared.fetch.variants import cookie_key
+from shared.fetching import judging
+from shared.links import Hop, media_type
+from shared.state import blocks
+from shared.state.urls import number_of
+from shared.urls import resolve, split
+
+MOST_FETCHED = 1000  # for one page
+_WAIT_FOR_FETCHER = 3.0  # seconds, where one is already about the same URL
+_LOOK_EVERY = 0.03
+_LAST_CALL = 1.0  # for the requests that are still unanswered when the page is done
+# Without these the reply is whole and in a coding that replays. The rest are ours to set.
+_NOT_PASSED_ON = (
+    "range",
+    "if-range",
+    "if-none-match",
+    "if-modified-since",
+    "accept-encoding",
+    "host",
+    "cookie",
+)
+_NEEDED_WHOLE = ("script", "css", "json", "html", "wasm", "font")
+
+log = logging.getLogger(__name__)
+
+
+class Parts:
+    def __init__(self, outlet: Outlet, parsed: dict[str, Hop]) -> None:
+        self._outlet = outlet
+        self._order = outlet.order
+        self._parsed = parsed
+        self._has_document = False
+        self._fetched = 0
+        self._in_hand: dict[asyncio.Task[None], Relay] = {}
+        self._is_over = False
+        self.traffic = Traffic()
+        self.left: dict[str, Hop] = {}
+        self.replies: dict[int, str] = {}  # that only a browser would have asked for
+
+    async def handle(self, asked: Asked, answer: Answer) -> None:
+        if not (url := resolve(asked.url)) or self._is_over:
+            return
+        # Chromium asks for this of its own accord.
+        if split(url).target == "/favicon.ico" and url not in self._parsed and url != self._order.url:
+            return
+        asked.url, relay = url, Relay(asked, answer)
+        task = asyncio.create_task(self._answer(asked, answer, relay))
+        self._in_hand[task] = relay
+        self.traffic.began(relay, url, asked.body)
+        task.add_done_callback(lambda done: self.traffic.ended(self._in_hand.pop(done)))
+        await asyncio.wait([task])  # it goes on even if the browser hangs up
+
+    async def finish(self, *, at_once: bool) -> None:
+        """Streams are cut, and kept as far as they came."""
+        self._is_over = True
+        if self._in_hand and not at_once:
+            await asyncio.wait(self._in_hand, timeout=_LAST_CALL)
+        for task, relay in self._in_hand.items():
+            if relay.reception:
+                relay.reception.cut()
+            else:
+                task.cancel()
+        if self._in_hand:
+            await asyncio.wait(self._in_hand)
+
+    async def _answer(self, asked: Asked, answer: Answer, relay: Relay) -> None:
+        url, is_get = asked.url, asked.method == "GET"
+        try:
+            if is_get and not self._has_document and self._is_document(asked):
+                self._has_document = True
+                await from_archive(
+                    self._outlet.services, Copy(self._order.record, None), asked, answer, anyhow=True
+                )
+            elif "prefetch" in (asked.header("sec-purpose") or ""):
+                self.left.setdefault(url, self._parsed.get(url, Hop.LINK))
+            elif self._is_blocked(url) or not await self._supply(asked, answer, relay):
+                self._leave(asked)
+        except asyncio.CancelledError:
+            self._leave(asked)
+            raise
+        except HirselError as error:
+            log.warning("Cannot give the browser %s: %s", url, error)
+            self._leave(asked)
+        except Exception:  # a fault of ours must cost this part and no other
+            log.exception("Cannot give the browser %s", url)
+            self._leave(asked)
+
+    def _leave(self, asked: Asked) -> None:
+        if asked.method == "GET" and len(self.left) < MOST_FETCHED:
+            self.left[asked.url] = Hop.EMBED
+
+    def _is_document(self, asked: Asked) -> bool:
+        return asked.url == self._order.url or asked.header("upgrade-insecure-requests") is not None
+
+    def _is_blocked(self, url: str) -> bool:
+        added, parents = self._outlet.lease.blocks, [self._order.url]
+        if url == self._order.url:
+            return bool(blocks.refusal(added, url))
+        return bool(self._order.seed.scope(added).blocked(url, parents))
+
+    async def _supply(self, asked: Asked, answer: Answer, relay: Relay) -> bool:
+        """Whether the request has been dealt with."""
+        outlet, order, url = self._outlet, self._order, asked.url
+        site = await outlet.site_of(url)
+        jar = Jar(site.cookies)
+        # The browser was given the cookies of the page's own host. Other hosts' are added here.
+        is_own = site.origin.host == outlet.lease.origin.host
+        cookie = merged(asked.header("cookie"), None if is_own else jar.header(url, time.time()))
+        is_get = asked.method == "GET"
+        if is_get and not asked.header("authorization"):
+            copy = await self._copy_of(url, cookie_key(cookie))
+            with suppress(HirselError):  # its WARC is out of reach, but the site is not
+                if copy and await from_archive(outlet.services, copy, asked, answer, anyhow=False):
+                    return True
+            if answer.has_begun:
+                return True
+        self._fetched += 1
+        if self._fetched > MOST_FETCHED or not await outlet.learn_robots(site, url):
+            return False
+        async with outlet.connection_to(site) as may_ask:
+            if not may_ask:
+                return False
+            reserved = await outlet.write(standing.reserve, outlet.lease.id, order, url, is_get=is_get)
+            if reserved is None:
+                return False
+            headers = {name: value for name, value in asked.headers if name.lower() not in _NOT_PASSED_ON}
+            headers |= {"Cookie": cookie} if cookie else {}
+            headers |= {"Accept-Encoding": "identity"} if asked.header("range") else {}
+            await self._fetch(site, reserved, structs.replace(asked, headers=[*headers.items()]), relay, jar)
+        return True
+
+    async def _copy_of(self, url: str, cookies: int | None) -> Copy | None:
+        """If it is being fetched at this moment, that is waited for."""
+        outlet, give_up = self._outlet, time.monotonic() + _WAIT_FOR_FETCHER
+        while True:
+            holder, copy = await outlet.read(standing.progress_of, self._order, url, cookies)
+            is_ours = holder == outlet.lease.id and url not in self.left
+            if copy or holder is None or (time.monotonic() > give_up and not is_ours):
+                return copy
+            await asyncio.sleep(_LOOK_EVERY)
+
+    async def _fetch(self, site: Site, reserved: Reserved, asked: Asked, relay: Relay, jar: Jar) -> None:
+        outlet, task = self._outlet, reserved.task
+        lease = structs.replace(outlet.lease, origin=site.origin)
+        if refused := judging.without_request(lease, task, outlet.agent):
+            await outlet.deliver(refused)
+            return
+        exchange = None
+        try:
+            exchange = await outlet.fetch(site, task, asked, self._watcher(relay))
+        except FetchError as error:
+            # The request of a script that waits for news is held open, and would be again.
+            error.retry &= not (reserved.is_new and error.code == TIMED_OUT)
+            outcome = judging.after_failure(lease, task, error)
+        else:
+            relay.finish(exchange)
+            if self._is_over and exchange.truncated == "time" and task.id and _has_an_end(exchange):
+                exchange.close()  # a fetcher will get the whole of it, however long that takes
+                return
+            outcome = judging.after_reply(lease, task, exchange, outlet.agent)
+            outcome.cookies = jar.store(task.url, exchange.headers, time.time())
+            await outlet.heed(site, outcome, exchange)
+            self._weigh(reserved, asked, exchange)
+        outcome.notes.append(PART_NOTE)
+        await outlet.deliver(outcome, exchange)
+
+    def _watcher(self, relay: Relay) -> Callable[[Reception, bytes], None]:
+        def watch(reception: Reception, payload: bytes) -> None:
+            if relay.reception is None:
+                kind = media_type(reception.parser.headers) or ""
+                if "ndjson" in kind or not any(word in kind for word in _NEEDED_WHOLE):
+                    self.traffic.answered(relay)
+            relay.hear(reception, payload)
+
+        return watch
+
+    def _weigh(self, reserved: Reserved, asked: Asked, exchange: Exchange) -> None:
+        """Notes a reply that the launch would not have had without a browser."""
+        is_styles = (asked.header("referer") or "").partition("?")[0].endswith(".css")
+        is_news = (
+            asked.url not in self._parsed and not is_styles if reserved.is_new else asked.method == "POST"
+        )
+        if is_news and exchange.status < 400 and exchange.payload_size:
+            self.replies[number_of(f"{asked.url.partition('?')[0]} {exchange.payload_digest}")] = asked.url
+
+
+def _has_an_end(exchange: Exchange) -> bool:
+    return length_in(exchange.headers) is not None or exchange.header("accept-ranges") == "bytes"

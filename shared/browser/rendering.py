@@ -1,0 +1,168 @@
+"""Serving one lease with the browser."""
+
+import asyncio
+import logging
+import re
+import time
+from collections.abc import Awaitable, Callable
+
+from msgspec import structs
+from playwright.async_api import Error
+
+from shared.browser import artefacts, cookies
+from shared.browser.chromium import NoBrowser
+from shared.browser.driving import RenderFailed, Seen, drive
+from shared.browser.orders import Order, Result
+from shared.browser.outlet import Outlet
+from shared.browser.parts import Parts
+from shared.browser.screens import screen_in
+from shared.browser.tabs import Tab, Tabs
+from shared.errors import HirselError, TransientError
+from shared.fetch import Client
+from shared.fetching import judging
+from shared.fetching.recorder import Delivery
+from shared.fetching.visit import Visit
+from shared.links import Hop, find_links
+from shared.rules.policy import user_agents
+from shared.services import Services
+from shared.state import blocks
+from shared.state.claims import Lease, Renewal, Task
+from shared.state.records import open_capture
+from shared.state.urls import Extra, number_of
+
+_COOKIES_WITHIN = 15.0
+
+log = logging.getLogger(__name__)
+
+
+class Rendering(Visit):
+    """Whatever befalls it, `result` says what is to become of the page."""
+
+    def __init__(
+        self,
+        lease: Lease,
+        client: Client,
+        services: Services,
+        deliver: Callable[[Delivery], Awaitable[None]],
+        *,
+        order: Order,
+        tabs: Tabs,
+        on_no_browser: Callable[[str], None],
+    ) -> None:
+        super().__init__(lease, client, services.settings, deliver)
+        self.result = Result()
+        self._services = services
+        self._order = order
+        self._tabs = tabs
+        self._on_no_browser = on_no_browser
+        self._work: asyncio.Task[None] | None = None
+
+    def hear(self, renewal: Renewal) -> None:
+        super().hear(renewal)
+        if renewal.give_back:
+            self.leave()
+
+    def leave(self) -> None:
+        """A page may take a minute, which a pause cannot wait for."""
+        super().leave()
+        if self._work and not self._work.cancelling():
+            self._work.cancel()
+
+    async def run(self) -> None:
+        order, result = self._order, self.result
+        if reason := blocks.refusal(self.lease.blocks, order.url):
+            result.state, result.reason = "skipped", reason
+            return
+        task = Task(order.url_id, order.url, order.seed, order.way.path, None, 0, Extra())
+        agent = user_agents(order.seed.settings, self._settings.user_agent)[0]
+        crawl_delay = judging.crawl_delay(self.lease, task, agent)
+        if not await self._rest(task, crawl_delay):
+            return
+        self._work = asyncio.create_task(self._render())
+        try:
+            await self._work
+        except asyncio.CancelledError:
+            if not self._leaving:
+                raise
+        except NoBrowser as error:
+            self._on_no_browser(str(error))
+        except RenderFailed as failure:
+            result.state, result.reason = "queued" if failure.crashed else "failed", failure.reason
+        except TransientError as error:
+            log.warning("%s", error)
+            result.reason = str(error)
+        except HirselError as error:
+            result.state, result.reason = "failed", str(error)
+        except Exception as error:  # a fault of ours must cost this render and no other
+            log.exception("Cannot render %s", order.url)
+            result.state, result.reason = "failed", repr(error)
+        rested = self.release.answered_at + self._delay(task, crawl_delay)
+        self.release.next_at = max(self.release.next_at, rested)
+
+    async def _render(self) -> None:
+        order, result = self._order, self.result
+        opened = await self._ranges_opened_by(order.seed)
+        outlet = Outlet(self._services, self._client, self._deliver, order, self.lease, self.release, opened)
+        parsed = await asyncio.to_thread(self._parse)
+        parts = Parts(outlet, parsed)
+        async with self._tabs.tab(self.lease.launch.id, outlet.agent) as tab:
+            began = time.monotonic()
+            try:
+                tab.proxy.handler = parts.handle
+                seen = await self._show(tab, parts)
+            finally:
+                await parts.finish(at_once=not tab.is_sound)
+                await outlet.close()
+                result.links, result.replies = _beyond(parsed, parts.left), parts.replies
+                result.seconds = round(time.monotonic() - began, 3)
+            keeping = asyncio.ensure_future(asyncio.to_thread(self._digest, seen))  # while the tab is emptied
+        links, records = await keeping
+        for delivery in records.values():
+            await self._deliver(delivery)
+        result.artefacts = {name: delivery.outcome for name, delivery in records.items()}
+        result.links = _beyond(parsed, parts.left | links)
+        result.state, result.reason = "rendered", "; ".join(seen.notes) or None
+        result.title, result.screen = seen.title, screen_in(seen.text)
+        result.text_key = number_of(re.sub(r"[\d\s]+|https?:\S+", "", seen.text)) if result.screen else None
+
+    async def _show(self, tab: Tab, parts: Parts) -> Seen:
+        settings, context = self._order.seed.settings, tab.page.context
+        try:
+            async with asyncio.timeout(_COOKIES_WITHIN):
+                if tab.has_cookies:
+                    await context.clear_cookies()
+                await cookies.give(context, self.lease.cookies)
+                before = await cookies.held_by(context) if self.lease.cookies else {}
+            seen = await drive(
+                tab.page,
+                self._order.url,
+                settings.render_timeout,
+                settings.behavior,
+                settings.behavior_parameters,
+                traffic=parts.traffic,
+            )
+            async with asyncio.timeout(_COOKIES_WITHIN):
+                after = await cookies.held_by(context)
+        except (Error, TimeoutError) as error:
+            raise RenderFailed("the browser crashed", crashed=True) from error
+        is_private = any(cookie.private for cookie in self.lease.cookies)
+        self.result.cookies = [structs.replace(c, private=is_private) for c in cookies.changes(before, after)]
+        tab.has_cookies, tab.is_sound = bool(after), True
+        return seen
+
+    def _parse(self) -> dict[str, Hop]:
+        with open_capture(self._services, self._order.record) as reply:
+            return find_links(self._order.url, reply.status, reply.headers, reply.payload).links
+
+    def _digest(self, seen: Seen) -> tuple[dict[str, Hop], dict[str, Delivery]]:
+        records = artefacts.records_of(self.lease, self._order, seen, self._settings.dir / "spool")
+        return artefacts.links_in(seen, self._order.url), records
+
+
+def _beyond(parsed: dict[str, Hop], links: dict[str, Hop]) -> dict[str, Hop]:
+    """Those that parsing did not find, or took for mere links."""
+    return {
+        url: hop
+        for url, hop in links.items()
+        if parsed.get(url) not in (hop, Hop.EMBED) or hop is Hop.REDIRECT
+    }
