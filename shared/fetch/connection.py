@@ -96,9 +96,12 @@ class Reception:
         parser = self.parser
         had_head = parser.status
         try:
-            self._keep(*parser.feed(data))
+            wire, payload = parser.feed(data)
+            self._keep(wire, payload)
             if parser.status and not had_head:
                 self._judge_head()
+            if (watcher := self._request.watcher) and parser.status and not self.unwanted:
+                watcher(self, payload)
         except UnreadableReply as error:
             self._fail(FetchError(CONNECTION_LOST, f"{self._peer} {error}", retry=False))
         except Exception as error:  # raised here, the loop would only log it
@@ -112,6 +115,11 @@ class Reception:
                 self._patience = BROKEN_FRAMING_WAIT
                 self._timer.cancel()
                 self._set_timer()
+
+    def cut(self) -> None:
+        """Ends it now, as its time limit would."""
+        self._deadline = 0.0
+        self._on_timer()
 
     def peer_closed(self, reset: bool) -> None:
         if not self._flush():

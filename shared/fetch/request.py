@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from msgspec import Struct
@@ -36,6 +37,7 @@ class Request(Struct):
     idle_timeout: float = 30.0
     total_timeout: float = 3600.0
     wants: Callable[[int, Headers], bool] | None = None
+    watcher: Callable[[Any, bytes], None] | None = None  # given the Reception, and the payload as it comes
 
 
 def basic_credentials(userinfo: str) -> str:
