@@ -75,6 +75,16 @@ def pack_exchange(
     return Packed(record_id, date, length, members)
 
 
+def pack_resource(url: str, content_type: str, content: bytes, spool_dir: Path) -> tuple[Packed, str]:
+    """A record of something that no server sent, and its digest."""
+    record_id, date = _new_id(), _warc_date(datetime.now(UTC))
+    digest = sha1_label(hashlib.sha1(content, usedforsecurity=False).digest())
+    fields = {"WARC-Type": "resource", "WARC-Record-ID": record_id, "WARC-Date": date, "WARC-Target-URI": url}
+    members = Spool(spool_dir)
+    _pack(members, fields | {"Content-Type": content_type, "WARC-Payload-Digest": digest}, content)
+    return Packed(record_id, date, members.size, members), digest
+
+
 def pack_warcinfo(name: str, info: Mapping[str, str]) -> bytes:
     fields = {
         "WARC-Type": "warcinfo",
