@@ -36,6 +36,10 @@ class Allowance:
                 )
         return self._seeds
 
+    def room_for(self, seed_id: int) -> float:
+        self.seeds([seed_id])
+        return min(self._room, self._seed_room[seed_id])
+
     def take(self, urls: list[Any], most: int) -> tuple[list[Any], str]:
         """The URLs that fit. If none does, the state in which their origin should wait."""
         chosen: list[Any] = []

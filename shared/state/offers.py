@@ -21,7 +21,7 @@ _MOST_ORIGINS_TRIED = 50
 RATE_LIMIT_JOIN = f"""LEFT JOIN rate_limits own ON own.token = t.name
                       LEFT JOIN rate_limits usual ON usual.token = '{EVERY_HOST}'"""
 OPERATOR_DELAY = "COALESCE(own.delay, usual.delay, 0)"
-_CONNECTIONS = "COALESCE(NULLIF(own.connections, 0), NULLIF(usual.connections, 0), 1)"  # 0 is unset
+CONNECTIONS = "COALESCE(NULLIF(own.connections, 0), NULLIF(usual.connections, 0), 1)"  # 0 is unset
 
 
 class Lender:
@@ -37,9 +37,9 @@ class Lender:
     def lend(self, most: int) -> None:
         tx = self._tx
         tokens = tx.all(
-            f"""SELECT t.name, t.lent, {OPERATOR_DELAY} AS delay, {_CONNECTIONS} AS connections
+            f"""SELECT t.name, t.lent, {OPERATOR_DELAY} AS delay, {CONNECTIONS} AS connections
                 FROM tokens t {RATE_LIMIT_JOIN}
-                WHERE t.wanted IS NOT NULL AND t.next_at <= :soon AND t.lent < {_CONNECTIONS}
+                WHERE t.wanted IS NOT NULL AND t.next_at <= :soon AND t.lent < {CONNECTIONS}
                 ORDER BY t.wanted DESC, t.next_at LIMIT :most""",
             soon=tx.now + LOOKAHEAD,
             most=most,
@@ -205,9 +205,10 @@ def unclaimed(tx: Tx) -> int:
 
 
 def overdue(tx: Tx, seconds: float) -> list[int]:
-    """Offers that nobody has claimed. They count as made again."""
+    """Offers that nobody has claimed. They count as made again. Those for the browser expire instead."""
     return tx.column(
-        "UPDATE leases SET offered_at = :now WHERE worker IS NULL AND offered_at < :since RETURNING id",
+        """UPDATE leases SET offered_at = :now
+           WHERE worker IS NULL AND expires_at IS NULL AND offered_at < :since RETURNING id""",
         now=tx.now,
         since=tx.now - seconds,
     )
