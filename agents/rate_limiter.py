@@ -4,6 +4,7 @@ import threading
 import time
 from contextlib import closing, suppress
 
+from shared.browser.lending import RenderLender
 from shared.errors import TransientError
 from shared.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_INDEX
 from shared.scrapy_cluster.expiry import stop_what_has_expired
@@ -12,7 +13,7 @@ from shared.state import captures, launches, offers, origins, releases, warcs
 from shared.state.allowance import wake_unclaimed
 from shared.state.database import FRONTIER, Tx
 from shared.state.stopping import stop_what_is_overdue
-from shared.work_orders import for_extractor, for_fetcher, for_indexer
+from shared.work_orders import for_extractor, for_fetcher, for_indexer, for_renderer
 from shared.worker import Output, patiently, publish_all
 
 TICK = 0.1  # seconds between looks at the clocks, while any launch is open
@@ -31,6 +32,7 @@ class RateLimiter:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._tick_at = self._reissue_at = self._patient_until = self._idle_until = time.monotonic()
+        self._renders = RenderLender(services.settings)
         self._backed_up = False
         self._busy = True
 
@@ -40,6 +42,7 @@ class RateLimiter:
         with self._services.db.write(durable=False) as tx:
             if ticking:
                 self._keep_time(tx)
+            to_render = self._renders.lend(tx, backed_up=self._backed_up)
             lender = offers.Lender(tx, self._services.settings.leases_per_address)
             room = 0 if self._backed_up else min(OFFERS_AT_ONCE, MOST_UNCLAIMED - offers.unclaimed(tx))
             if room > 0:
@@ -49,7 +52,7 @@ class RateLimiter:
             tx.topics.discard(FRONTIER)  # this round has seen to whatever it woke
         if ticking:
             self._tick_at = time.monotonic() + TICK
-        publish_all(self._services.broker, for_fetcher(lender.leases))
+        publish_all(self._services.broker, for_fetcher(lender.leases) + for_renderer(to_render))
         if time.monotonic() >= self._reissue_at:
             publish_all(self._services.broker, self._reissue())
             self._reissue_at = time.monotonic() + REISSUE_EVERY

@@ -11,6 +11,7 @@ from shared.scrapy_cluster import messages as scrapy_cluster
 URIS_TO_CRAWL = "uris-to-crawl"
 URIS_TO_RENDER = "uris-to-render"
 LEASES_TO_FETCH = "leases-to-fetch"
+LEASES_TO_RENDER = "leases-to-render"
 CAPTURES_TO_EXTRACT = "captures-to-extract"
 URIS_TO_INDEX = "uris-to-index"
 URIS_TO_CHECK = "uris-to-check"
@@ -29,6 +30,7 @@ QUEUES = (
     URIS_TO_RENDER,
     URIS_TO_CRAWL,
     LEASES_TO_FETCH,
+    LEASES_TO_RENDER,
     CAPTURES_TO_EXTRACT,
     URIS_TO_INDEX,
     URIS_TO_CHECK,

@@ -6,6 +6,7 @@ from shared.messages import (
     CAPTURES_TO_EXTRACT,
     DOCUMENTS_TO_CATALOGUE,
     LEASES_TO_FETCH,
+    LEASES_TO_RENDER,
     URIS_TO_CHECK,
     URIS_TO_INDEX,
     Captures,
@@ -19,6 +20,10 @@ from shared.worker import Output
 
 def for_fetcher(lease_ids: Sequence[int]) -> list[Output]:
     return [Output(LEASES_TO_FETCH, Offers(1, batch)) for batch in _batches(lease_ids, 50)]
+
+
+def for_renderer(lease_ids: Sequence[int]) -> list[Output]:
+    return [Output(LEASES_TO_RENDER, Offers(1, [lease_id])) for lease_id in lease_ids]
 
 
 def for_extractor(capture_ids: Sequence[int]) -> list[Output]:
