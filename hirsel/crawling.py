@@ -96,6 +96,8 @@ def watch(services: Services, team: Team, launch: Launch, stop: threading.Event,
         if not quiet:
             with services.db.read() as tx:
                 display.show(progress_of(tx, launch.id))
+            if tx.value("SELECT 1 FROM origins WHERE to_render LIMIT 1"):  # as in a resumed or steered launch
+                team.include("render")
 
     show_at = 0.0
     display = Display()

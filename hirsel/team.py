@@ -39,6 +39,7 @@ CHAIN = {
 AGENTS = {
     "rate-limiter": "agents.rate_limiter",
     "crawl-fetcher": "agents.crawl_fetcher",
+    "render": "agents.render",
     "extractor": "agents.extractor",
     "indexer": "agents.indexer",
     "receiver": "agents.receiver",

@@ -8,6 +8,7 @@ from shared.checks import Checker
 from shared.documents import catalogue
 from shared.errors import TransientError
 from shared.jobs.model import Job
+from shared.reports.rendering import shortfalls
 from shared.reports.text import counted
 from shared.services import Services
 from shared.spiders import parses
@@ -18,6 +19,8 @@ from shared.state.launches import Launch
 def agents_not_needed(job: Job) -> set[str]:
     watched = job.defaults.watched or any(seed.settings.watched for seed in job.seeds)
     idle = {"checker"} if has_items(job.settings) else {"checker", "spider"}
+    if all(seed.settings.render == "never" for seed in job.seeds):
+        idle.add("render")
     return idle if watched else idle | {"cataloguer"}
 
 
@@ -26,6 +29,9 @@ def wind_up(services: Services, launch: Launch, stop: threading.Event) -> None:
         return
     _finish_documents(services, launch, stop)
     _warn_of_parked_pages(services, launch)
+    with services.db.read() as tx:
+        for shortfall in shortfalls(tx, launch.id):
+            warn(shortfall)
     if not services.settings.wayback_url:  # an outside one takes its time, and is left to the checker
         with closing(Checker(services, stop)) as checker, suppress(TransientError):
             checker.check_launch(launch.id)
