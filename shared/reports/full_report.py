@@ -6,6 +6,7 @@ from shared.errors import InputError
 from shared.reports.comparison import Comparison, since_last
 from shared.reports.counts import Counts, counts_of
 from shared.reports.launch_report import Report, report_on
+from shared.reports.rendering import Rendering, rendering_of
 from shared.reports.stalls import stall_of
 from shared.reports.yields import flag_low_yields
 from shared.rules.policy import robots_usage
@@ -25,6 +26,7 @@ class FullReport(Report, kw_only=True):
     closed_branches: list[Branch]
     changes: list[Change]  # made by operators
     stalled: str | None
+    rendering: Rendering
     video: VideoReport
 
 
@@ -54,6 +56,7 @@ def full_report(tx: Tx, settings: Settings, launch: Launch) -> FullReport:
         since_last=since_last(tx, launch, report.seeds),
         closed_branches=closed_branches(tx, launch.id),
         changes=changes_of(tx, launch.id),
+        rendering=rendering_of(tx, launch.id),
         stalled=stall_of(tx, launch, settings.stall_after),
         video=video_report(tx, launch.id),
     )

@@ -6,6 +6,7 @@ from shared.reports.comparison import Comparison
 from shared.reports.counts import Count, Counts
 from shared.reports.full_report import FullReport
 from shared.reports.overview import Overview
+from shared.reports.rendering import rendering_rows
 from shared.reports.seed_reports import badness
 from shared.reports.tables import as_text
 from shared.reports.text import heading, one_line, seed_line, tally, warc_lines
@@ -32,6 +33,7 @@ def report_lines(report: FullReport) -> Iterator[str]:
         yield from _section("Video that is not whole", list(video_lines(report.video)))
     if report.since_last:
         yield from _comparison(report.since_last)
+    yield from _section("Browser", list(rendering_rows(report.rendering)))
     yield from _section(
         "Closed as traps",
         [
