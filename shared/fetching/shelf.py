@@ -17,6 +17,7 @@ from shared.warc.files import VIRAL_ENDING
 
 IDLE_SECONDS = 300.0  # a file that nothing is written to for so long is sealed
 MOST_OPEN = 200
+ASK_EVERY = 0.4  # seconds between looks for a checkpoint
 
 
 @dataclass
@@ -38,6 +39,7 @@ class Shelf:
         self._lock = threading.Lock()
         self._mark = secrets.token_hex(4)
         self._serial = 0
+        self._ask_at = 0.0
 
     def all(self) -> list[OpenWarc]:
         with self._lock:
@@ -71,12 +73,16 @@ class Shelf:
             warc.writer.rewind(warc.synced)
 
     def seal(self, launch_ids: set[int] | None = None) -> None:
-        """Those of these launches (by default, of all), and any that are full or idle. All must be committed."""
+        """Those of these launches (by default, of all), and any that are full, idle or in a checkpoint.
+
+        All must be committed.
+        """
+        taken = self._checkpointed() if launch_ids is not None else set()
         by_use = sorted(self._open, key=lambda key: self._open[key].used_at, reverse=True)
         idle_since = time.monotonic() - IDLE_SECONDS
         with self._lock:
             for position, key in enumerate(by_use):
-                wanted = launch_ids is None or key[0] in launch_ids
+                wanted = launch_ids is None or key[0] in launch_ids or self._open[key].id in taken
                 if wanted or position >= MOST_OPEN or self._open[key].used_at < idle_since:
                     self._full.append(self._open.pop(key))
         while self._full:
@@ -92,6 +98,14 @@ class Shelf:
         """Leaves what is still open to recovery."""
         for warc in self.all():
             warc.writer.close()
+
+    def _checkpointed(self) -> set[int]:
+        if not self._open or time.monotonic() < self._ask_at:
+            return set()
+        self._ask_at = time.monotonic() + ASK_EVERY
+        with self._services.db.read() as tx:
+            sql = "SELECT warc_id FROM package_files WHERE warc_id IS NOT NULL AND warc_id IN :ids"
+            return set(tx.column(sql, ids=[warc.id for warc in self._open.values()]))
 
     def _start(self, launch: Launch, prefix: str, verdict: Verdict) -> OpenWarc:
         settings = self._services.settings
