@@ -16,6 +16,7 @@ if not __package__:  # run as a script: the path holds this folder, where it nee
 
 from shared.errors import InputError
 from shared.jobs import quantities
+from shared.jobs.policy_files import saved_policies
 from shared.jobs.problems import Mistake
 from shared.scheduling import ledger
 from shared.scheduling.outside import outside
@@ -23,6 +24,7 @@ from shared.scheduling.rounds import Event, Round
 from shared.scheduling.sources import Listing, name_of, read_path, read_targets, write_seed_list
 from shared.services import Services, open_services
 from shared.settings import Settings, load_settings
+from shared.state import saved
 from shared.terminal import run_command
 from shared.w3act.client import W3act
 from shared.w3act.feed import FEED, frequencies_named, read_feed
@@ -82,7 +84,8 @@ def _settings(arguments: argparse.Namespace) -> Settings:
 def _launch(arguments: argparse.Namespace, settings: Settings) -> int:
     queue, paths = _queue_and_paths(arguments)
     timestamp = _timestamp(arguments.timestamp)
-    listings = _listings(arguments, settings, paths, live_by_default=queue is not None)
+    with saved_policies(lambda: saved.policies_of(settings)):
+        listings = _listings(arguments, settings, paths, live_by_default=queue is not None)
     events: list[Event] = []
 
     def tell(event: Event) -> None:

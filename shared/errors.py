@@ -11,3 +11,11 @@ class InputError(HirselError):
 
 class TransientError(HirselError):
     """A fault that may pass, such as a service that is down. Work waits, however long it lasts."""
+
+
+class NotFound(InputError):
+    """What the user named does not exist."""
+
+
+class Conflict(InputError):
+    """What the user asked for does not suit the state that things are in."""

@@ -18,6 +18,7 @@ _AT_ONCE = 1000
 def check(sources: Sources, folder: Dir = None, skip_bad: SkipBad = False, as_json: Json = False) -> None:
     """Validate a job, a policy or a seed list, and say what each seed covers. Nothing is fetched."""
     from shared.jobs.load import classify
+    from shared.settings import load_settings
 
     path = Path(sources[0])
     if len(sources) == 1 and path.suffix.lower() in (".yaml", ".yml", ".json") and classify(path) == "policy":
@@ -25,7 +26,7 @@ def check(sources: Sources, folder: Dir = None, skip_bad: SkipBad = False, as_js
         return
     gc.disable()  # millions of seeds and no cycles: the collector would only walk them over and over
     try:
-        job = read_job(sources, skip_bad, {})
+        job = read_job(load_settings(folder), sources, skip_bad, {})
         (_say_job_as_json if as_json else _say_job)(job)
     finally:
         gc.freeze()

@@ -8,6 +8,7 @@ from hirsel.commands.common import Dir, say, warn
 
 if TYPE_CHECKING:
     from shared.jobs.model import Job
+    from shared.settings import Settings
 
 Sources = Annotated[list[str], typer.Argument(metavar="URL... | JOB.yaml | SEEDLIST", show_default=False)]
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Go on with the good seeds, and list the others.")]
@@ -42,6 +43,7 @@ def crawl(
     settings = load_settings(folder)
     limits = _given(covers=scope, max_hops=max_hops)
     job = read_job(
+        settings,
         sources,
         skip_bad,
         _given(id=job_id, delay=delay, time_limit=time_limit, policy=policy, scope=limits or None),
@@ -59,10 +61,17 @@ def crawl(
         raise typer.Exit(NOT_ALL_COMPLETE)
 
 
-def read_job(sources: list[str], skip_bad: bool, overrides: dict[str, Any]) -> "Job":
+def read_job(settings: "Settings", sources: list[str], skip_bad: bool, overrides: dict[str, Any]) -> "Job":
     from shared.jobs.load import load_job
+    from shared.jobs.policy_files import saved_policies
 
-    loaded = load_job(sources, overrides=overrides, skip_bad=skip_bad)
+    def from_database() -> dict[str, bytes]:
+        from shared.state.saved import policies_of
+
+        return policies_of(settings)
+
+    with saved_policies(from_database):
+        loaded = load_job(sources, overrides=overrides, skip_bad=skip_bad)
     for problem in loaded.warnings:
         warn(problem)
     for problem in loaded.skipped:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hirsel.commands.common import Dir, JobId, Json, installation, say, say_json, say_table
-from shared.errors import InputError
 
 if TYPE_CHECKING:
     from shared.state.database import Tx
@@ -110,7 +109,4 @@ def _unfinished(job: str, folder: Path | None) -> Iterator[tuple["Tx", "Launch"]
     from shared.state import launches
 
     with installation(folder) as services, services.db.write() as tx:
-        launch = launches.latest(tx, job)
-        if launch.state not in launches.UNFINISHED:
-            raise InputError(f"Launch {launch.number} of {job} is already {launch.state}.")
-        yield tx, launch
+        yield tx, launches.unfinished(tx, job)

@@ -1,4 +1,4 @@
-"""`hirsel serve`: the agents, the index, the records and replay."""
+"""`hirsel serve`: the agents, the API, the index, the records and replay."""
 
 import logging
 import signal
@@ -19,7 +19,7 @@ from shared.errors import InputError
 if TYPE_CHECKING:
     from shared.settings import Settings
 
-TENDING_SECONDS = 0.2
+TENDING_SECONDS = 1.0
 
 
 def serve(
@@ -40,9 +40,13 @@ def serve(
         Path | None,
         typer.Option(exists=True, file_okay=False, help="Launch this folder's jobs. Default: HIRSEL_JOBS."),
     ] = None,
+    allow_private: Annotated[
+        list[str] | None,
+        typer.Option(metavar="RANGE", help="Let jobs from the API and console crawl this range. Repeatable."),
+    ] = None,
     folder: Dir = None,
 ) -> None:
-    """Run the agents, and serve the index, WARC records and replay."""
+    """Run the agents, and serve the console, the API, the index, WARC records and replay."""
     from hirsel.replay.finding import NOT_INSTALLED, find_pywb
     from hirsel.replay.process import read_ranges
     from hirsel.server.sockets import is_loopback, listen
@@ -52,7 +56,10 @@ def serve(
     # From the start: the port opens, and agents run, seconds before all is ready.
     stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     settings = load_settings(folder)
-    settings = replace(settings, jobs=jobs or settings.jobs)
+    ranges = (*settings.server.api_allow_private, *read_ranges(allow_private or []))
+    settings = replace(
+        settings, jobs=jobs or settings.jobs, server=replace(settings.server, api_allow_private=ranges)
+    )
     allowed = read_ranges(replay_allow or [])
     python = find_pywb(settings) if replay else None
     if replay and not python:
@@ -103,28 +110,30 @@ def _start(
         chores.append(stack.enter_context(Team(settings)).tend)
 
     # Imported after the fork, so that the agents do not carry the web server.
-    from hirsel.replay.process import Replay
+    from hirsel.replay.process import Replay, replay_url
     from hirsel.server.auth import Keyring
     from hirsel.server.running import running_server
+    from shared.scheduling.watching import scheduler
 
     keyring = Keyring(token)
     server = stack.enter_context(
-        running_server(stack.enter_context(open_services(settings)), keyring, listener)
+        running_server(
+            stack.enter_context(open_services(settings)), keyring, listener, pywb and replay_url(pywb[1])
+        )
     )
     chores.append(server.tend)
-    say(f"Index:  {server.url}/cdx")
-    say(f"Token:  {'from HIRSEL_TOKEN' if settings.token else f'in {token_path(settings)}'}")
+    say(f"Console: {server.url}/")
+    say(f"Index:   {server.url}/cdx")
+    say(f"Token:   {'from HIRSEL_TOKEN' if settings.token else f'in {token_path(settings)}'}")
     if pywb:
         replay = Replay(
             *pywb, settings.dir / "replay", server_url=server.url, key=keyring.replay_key, allowed=allowed
         )
         chores.append(stack.enter_context(replay).tend)
-        say(f"Replay: {replay.url}")
+        say(f"Replay:  {replay.url}")
     if settings.jobs:
-        from shared.scheduling.watching import scheduler
-
-        say(f"Jobs:   {settings.jobs}")
-        stack.enter_context(scheduler(stack.enter_context(open_services(settings)), settings.jobs, say))
+        say(f"Jobs:    {settings.jobs}")
+    stack.enter_context(scheduler(stack.enter_context(open_services(settings)), settings.jobs, say))
     return chores
 
 

@@ -40,12 +40,13 @@ def add(
 ) -> None:
     """Add seeds to the latest launch, with the job's settings."""
     from shared.jobs.load import load_job
-    from shared.state import launches, seeds
+    from shared.state import launches, saved, seeds
     from shared.steering.adding import add_seeds
 
-    with installation(folder) as services, services.db.read() as tx:
-        defaults = seeds.defaults(tx, launches.latest(tx, job).id)
-    loaded = load_job(sources, skip_bad=skip_bad, beneath=defaults)
+    with installation(folder) as services, saved.policies_in(services.db):
+        with services.db.read() as tx:
+            defaults = seeds.defaults(tx, launches.latest(tx, job).id)
+        loaded = load_job(sources, skip_bad=skip_bad, beneath=defaults)
     for problem in (*loaded.warnings, *(f"skipped {each}" for each in loaded.skipped)):
         warn(problem)
     _steer(job, folder, partial(add_seeds, addition=loaded.job))
@@ -155,8 +156,8 @@ def changes(job: JobId, folder: Dir = None, as_json: Json = False) -> None:
         say_json({"changes": made})
     else:
         say_table(
-            ("TIME (UTC)", "CHANGE", "DETAIL"),
-            [(f"{c.at:%Y-%m-%d %H:%M:%S}", c.action, c.detail) for c in made],
+            ("TIME (UTC)", "CHANGE", "DETAIL", "BY"),
+            [(f"{c.at:%Y-%m-%d %H:%M:%S}", c.action, c.detail, c.holder or "") for c in made],
         )
 
 
@@ -206,11 +207,9 @@ def _url(written: str) -> str:
 
 def _total(option: str, written: str, read: Callable[[str], float]) -> float | None:
     from shared.jobs.problems import Mistake
+    from shared.steering.budgets import read_total
 
     try:
-        total = None if written.strip().lower() in ("none", "unlimited") else read(written)
+        return read_total(written, read)
     except Mistake as mistake:
         raise InputError(f"{option}: {mistake.cause}. {mistake.remedy}") from None
-    if total == 0:
-        raise InputError(f"{option} cannot be raised to 0. For no limit, write none.")
-    return total

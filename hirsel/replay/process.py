@@ -34,6 +34,11 @@ def read_ranges(texts: Sequence[str]) -> list[str]:
     return ranges
 
 
+def replay_url(listener: socket.socket) -> str:
+    """Its host is 0.0.0.0 if it listens on every address."""
+    return f"{url_of(listener, if_everywhere='0.0.0.0')}/{COLLECTION}/"
+
+
 class Replay:
     """The socket stays open here, so readers only wait while pywb starts, or starts again."""
 

@@ -7,19 +7,26 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Annotated
+from urllib.parse import unquote
 
 from fastapi import Depends, HTTPException, Request
+from starlette.requests import HTTPConnection
 
+from hirsel.server.tickets import Tickets
+from shared import api_tokens
 from shared.access import RuleCache
 from shared.cdx.query import Index
 from shared.read_keys import is_granted
+from shared.reports.kept import Kept
 from shared.services import Services
 
 
 class Role(Enum):
-    OWNER = auto()  # has the token
+    OWNER = auto()  # has a full token
     NODE = auto()  # another machine of this installation: any bytes of this node's WARCs
-    READER = auto()  # a Wayback: the index and the records, as far as the access rules allow
+    READER = (
+        auto()
+    )  # a Wayback or a read-only token: the index and the records, as far as the access rules allow
 
 
 def _new_key() -> str:
@@ -36,9 +43,19 @@ class Keyring:
 
 
 @dataclass(frozen=True)
+class Caller:
+    holder: str
+    full: bool
+    digest: str | None = field(default=None, repr=False)  # of a token that can be revoked
+
+
+@dataclass(frozen=True)
 class Context:
     services: Services
     keyring: Keyring
+    replay_url: str | None = None
+    tickets: Tickets[Caller] = field(default_factory=Tickets)
+    kept: Kept = field(default_factory=Kept)
     rules: RuleCache = field(default_factory=RuleCache)
 
     def index(self) -> Index:
@@ -59,20 +76,56 @@ def one_of(*roles: Role) -> Callable[[Request, Context], Role]:
 
     def admit(request: Request, context: Here) -> Role:
         in_path = request.path_params.get("read_key")
-        role = _role_of(in_path or _secret_in(request.headers.get("authorization", "")), context)
+        secret = in_path or _secret_in(request.headers.get("authorization", ""))
+        role = _role_of(secret, context)
+        if role is None and secret and not in_path and (caller := caller_with(secret, context)):
+            role = Role.OWNER if caller.full else Role.READER
         # Paths end up in logs and error pages, so only a read-only key works there.
         if role is None or (in_path and role is not Role.READER):
-            raise HTTPException(
-                401,
-                "Send the token as `Authorization: Bearer TOKEN`, or use a key from `hirsel access grant`.",
-                # After a Basic challenge a browser would add the password to archived pages' requests.
-                headers={"WWW-Authenticate": 'Bearer realm="hirsel"'},
-            )
+            raise unauthorised(", or use a key from `hirsel access grant`")
         if role not in roles:
             raise HTTPException(403, "This key does not allow that. Use the token.")
         return role
 
     return admit
+
+
+def unauthorised(alternative: str = "") -> HTTPException:
+    return HTTPException(
+        401,
+        f"Send the token as `Authorization: Bearer TOKEN`{alternative}.",
+        # After a Basic challenge a browser would add the password to archived pages' requests.
+        headers={"WWW-Authenticate": 'Bearer realm="hirsel"'},
+    )
+
+
+def caller_of(connection: HTTPConnection) -> Caller | None:
+    """By a bearer token, or by a ticket. Basic is not taken, since a browser repeats it unasked."""
+    context: Context = connection.app.state.context
+    scheme, _, secret = connection.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return caller_with(secret.strip(), context)
+    if connection.scope.get("method", "GET") != "GET":
+        return None
+    ticket = connection.query_params.get("ticket", "")
+    caller = context.tickets.redeem(ticket, unquote(connection.scope["path"]))
+    return caller if caller and is_still_valid(context, caller) else None
+
+
+def caller_with(secret: str, context: Context) -> Caller | None:
+    if hmac.compare_digest(secret.encode(errors="replace"), context.keyring.token.encode()):
+        return Caller(api_tokens.OWNER, full=True)
+    digest = api_tokens.digest_of(secret)
+    with context.services.db.read() as tx:
+        token = api_tokens.with_digest(tx, digest)
+    return Caller(token.name, token.access == "full", digest) if token else None
+
+
+def is_still_valid(context: Context, caller: Caller) -> bool:
+    if caller.digest is None:
+        return True
+    with context.services.db.read() as tx:
+        return api_tokens.with_digest(tx, caller.digest) is not None
 
 
 def _secret_in(authorization: str) -> str:

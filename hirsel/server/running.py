@@ -19,10 +19,12 @@ GRACE_SECONDS = 3
 
 
 class Server:
-    def __init__(self, services: Services, keyring: Keyring, listener: socket.socket) -> None:
+    def __init__(
+        self, services: Services, keyring: Keyring, listener: socket.socket, replay_url: str | None = None
+    ) -> None:
         self.url = url_of(listener)
         config = uvicorn.Config(
-            create_app(services, keyring),
+            create_app(services, keyring, replay_url),
             http="h11",
             ws="none",
             lifespan="off",
@@ -49,10 +51,12 @@ class Server:
 
 
 @contextmanager
-def running_server(services: Services, keyring: Keyring, listener: socket.socket) -> Iterator[Server]:
+def running_server(
+    services: Services, keyring: Keyring, listener: socket.socket, replay_url: str | None = None
+) -> Iterator[Server]:
     settings = services.settings
     outside_url = settings.records_url or url_of(listener, if_everywhere=socket.gethostname())
-    server = Server(services, keyring, listener)
+    server = Server(services, keyring, listener, replay_url)
     try:
         with services.db.write() as tx:
             announce(tx, settings.node, outside_url, keyring.node_key)

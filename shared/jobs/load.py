@@ -73,8 +73,7 @@ def load_job(
     path = _file_among(sources, command_line)
     folder = path.parent if path else Path()
     folders = (folder, folder / "policies", *policy_dirs)
-    draft = _Draft(command_line.findings, folder, folders, overrides, skip_bad)
-    draft.beneath = values_of(beneath) if beneath else {}
+    draft = _Draft(command_line.findings, folder, folders, overrides, skip_bad, beneath)
     if path is None:
         seeds = draft.begin({})
         for word in sources:
@@ -97,10 +96,11 @@ def job_from_data(
     overrides: Mapping[str, Any] = _NOTHING,
     skip_bad: bool = False,
     policy_dirs: Sequence[Path] = (),
+    beneath: SeedSettings | None = None,
 ) -> Loaded:
     """`name` stands for the file in messages. Nothing is read but policies, from `policy_dirs`."""
     at = Place(Findings(), name)
-    draft = _Draft(at.findings, None, policy_dirs, overrides, skip_bad)
+    draft = _Draft(at.findings, None, policy_dirs, overrides, skip_bad, beneath)
     return draft.finish(draft.read_job(data, at), None, at)
 
 
@@ -111,10 +111,11 @@ def job_from_text(
     overrides: Mapping[str, Any] = _NOTHING,
     skip_bad: bool = False,
     policy_dirs: Sequence[Path] = (),
+    beneath: SeedSettings | None = None,
 ) -> Loaded:
     """A job file, seed list or workbook that came from outside. It can read no more than `job_from_data`."""
     at = Place(Findings(), name)
-    draft = _Draft(at.findings, None, policy_dirs, overrides, skip_bad)
+    draft = _Draft(at.findings, None, policy_dirs, overrides, skip_bad, beneath)
     content = content.encode(errors="replace") if isinstance(content, str) else content
     with _reporting(at):
         return draft.finish(draft.read_content(Path(name), content, at), None, at)
@@ -215,16 +216,17 @@ class _Draft:
         policy_dirs: Sequence[Path],
         overrides: Mapping[str, Any],
         skip_bad: bool,
+        beneath: SeedSettings | None,
     ) -> None:
         self._inputs = Inputs()
         self._folder = folder
         self._references = References(folder, PolicyLibrary(policy_dirs, self._inputs), self._inputs)
         self._skip_bad = skip_bad
-        self.beneath: Values = {}
+        self._beneath = values_of(beneath) if beneath else {}
         self._overrides = self._references.look_up_in(JOB.read(overrides, Place(findings, COMMAND_LINE)))
 
     def begin(self, values: Values) -> Seeds:
-        own = merge_settings(self.beneath, self._references.look_up_in(values))
+        own = merge_settings(self._beneath, self._references.look_up_in(values))
         self._values = merge_settings(own, self._overrides)
         self._inheritance = Inheritance(self._values)
         return Seeds(self._inheritance, self._references, skip_bad=self._skip_bad)

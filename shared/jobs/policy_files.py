@@ -32,11 +32,14 @@ def is_policy(data: Any) -> bool:
     return keys == {"name"} or len(keys & _POLICY_KEYS) > len(keys & _JOB_KEYS)
 
 
-def read_policy(path: Path, findings: Findings, inputs: Inputs) -> WholePolicy | None:
+def read_policy(
+    path: Path, findings: Findings, inputs: Inputs, content: bytes | None = None
+) -> WholePolicy | None:
+    """With `content`, the path is only its name."""
     at = Place(findings, str(path))
     before = len(findings.errors)
     try:
-        content = read_file(path)
+        content = content or read_file(path)
         if len(content) > MAX_POLICY_BYTES:
             raise Mistake(f"is larger than {MAX_POLICY_BYTES // 2**20} MiB", "Shorten the policy.")
         data = inputs.read_document(path, content, decode(content, at), at)
@@ -82,6 +85,25 @@ def folders_searched_once() -> Iterator[None]:
         _open_folder.reset(before)
 
 
+_saved: ContextVar[Callable[[], Mapping[str, bytes]]] = ContextVar("saved", default=dict)
+
+
+@contextmanager
+def saved_policies(fetch: Callable[[], Mapping[str, bytes]]) -> Iterator[None]:
+    """`fetch` gives those in the database, as JSON by name. It is called only for a name that no file has."""
+    before = _saved.set(cache(fetch))
+    try:
+        yield
+    finally:
+        _saved.reset(before)
+
+
+def policies_on_file(folders: Sequence[Path]) -> list[tuple[Path, str]]:
+    """Each with its name, the built-in ones too."""
+    found = (each for folder in (*folders, BUILT_IN) for each in _Folder(folder).candidates)
+    return [(path, name or path.stem) for path, name in found]
+
+
 def _examine(path: Path) -> Iterator[_Candidate]:
     at = Place(Findings(), str(path))
     try:
@@ -101,7 +123,7 @@ def _examine(path: Path) -> Iterator[_Candidate]:
 
 
 class PolicyLibrary:
-    """Looks through folders in order, and last among the built-in policies."""
+    """Looks through folders in order, then among the built-in policies, and last among the saved ones."""
 
     def __init__(self, folders: Sequence[Path], inputs: Inputs) -> None:
         self._folders = [_open_folder.get()(path) for path in (*folders, BUILT_IN)]
@@ -121,13 +143,14 @@ class PolicyLibrary:
 
     def _policy(self, named: Named) -> WholePolicy:
         if named.name not in self._read:
-            self._read[named.name] = read_policy(self._find(named), named.at.findings, self._inputs)
+            path, content = self._find(named)
+            self._read[named.name] = read_policy(path, named.at.findings, self._inputs, content)
         policy = self._read[named.name]
         if policy is None:
             raise Mistake(f"the policy {shown(named.name)} has mistakes", "Correct them in its file.")
         return policy
 
-    def _find(self, named: Named) -> Path:
+    def _find(self, named: Named) -> tuple[Path, bytes | None]:
         wanted = fold(named.name)
         for folder in self._folders:
             matches = [
@@ -146,9 +169,14 @@ class PolicyLibrary:
                     f"both {matches[0]} and {matches[1]} are called {shown(named.name)}", "Rename one."
                 )
             if matches:
-                return matches[0]
+                return matches[0], None
+        saved = _saved.get()()
+        if same := [name for name in saved if fold(name) == wanted]:
+            return Path(f"{same[0]}.json"), saved[same[0]]
         candidates = [each for folder in self._folders for each in folder.candidates]
-        remedy = suggest(named.name, tuple(dict.fromkeys(name for _, name in candidates if name)))
+        remedy = suggest(
+            named.name, tuple(dict.fromkeys([*(name for _, name in candidates if name), *saved]))
+        )
         if broken := [path.name for path, name in candidates if name is None]:
             remedy += f" These files could not be read: {', '.join(broken[:5])}."
         raise Mistake(f"there is no policy called {shown(named.name)}", remedy)

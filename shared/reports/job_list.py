@@ -1,11 +1,14 @@
 """Every job, with its latest launch."""
 
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 
 import msgspec
 from msgspec import Struct
 
 from shared.state.database import Tx
+
+_AT_ONCE = 200
 
 
 class JobLine(Struct):
@@ -17,33 +20,39 @@ class JobLine(Struct):
     started: datetime
     items: int
     bytes: int
+    ended: datetime | None
 
 
 def list_jobs(tx: Tx, tags: list[str], name: str | None) -> list[JobLine]:
-    """Those that have all of the tags, and the text somewhere in their name or id."""
-    rows = tx.all(
-        """SELECT j.id, j.name, j.tags, l.number, l.state, l.started_at, l.items, l.bytes
-           FROM jobs j JOIN launches l
-               ON l.job_id = j.id AND l.number = (SELECT max(number) FROM launches WHERE job_id = j.id)
-           ORDER BY l.started_at DESC"""
-    )
-    jobs = [
-        JobLine(
-            row.id,
-            row.name,
-            msgspec.json.decode(row.tags),
-            row.number,
-            row.state,
-            datetime.fromtimestamp(row.started_at, UTC),
-            row.items,
-            row.bytes,
-        )
-        for row in rows
-    ]
+    return [job for _, job in newest_jobs(tx, tags, name)]
+
+
+def newest_jobs(
+    tx: Tx, tags: Collection[str], name: str | None, before: int | None = None
+) -> Iterator[tuple[int, JobLine]]:
+    """Those that have all of the tags, and the text somewhere in their name or id, each with its launch's id."""
     wanted = {tag.casefold() for tag in tags}
-    return [
-        job
-        for job in jobs
-        if wanted <= {tag.casefold() for tag in job.tags}
-        and (name or "").casefold() in f"{job.id}\n{job.name}".casefold()
-    ]
+    while rows := tx.all(
+        f"""SELECT l.id AS launch_id, j.id, j.name, j.tags, l.number, l.state, l.started_at, l.ended_at,
+                   l.items, l.bytes
+            FROM launches l JOIN jobs j ON j.id = l.job_id
+            WHERE l.id < :before AND l.number = (SELECT max(number) FROM launches WHERE job_id = l.job_id)
+            ORDER BY l.id DESC LIMIT {_AT_ONCE}""",
+        before=2**62 if before is None else before,
+    ):
+        before = rows[-1].launch_id
+        for row in rows:
+            own = msgspec.json.decode(row.tags)
+            if (
+                wanted <= set(map(str.casefold, own))
+                and (name or "").casefold() in f"{row.id}\n{row.name}".casefold()
+            ):
+                started, ended = datetime.fromtimestamp(row.started_at, UTC), time_of(row.ended_at)
+                line = JobLine(
+                    row.id, row.name, own, row.number, row.state, started, row.items, row.bytes, ended
+                )
+                yield row.launch_id, line
+
+
+def time_of(seconds: float | None) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from datetime import UTC, datetime
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -51,13 +52,16 @@ def overview(tx: Tx, settings: Settings, since: float, tags: Collection[str] = (
         for job in tx.all("SELECT id, tags FROM jobs")
         if wanted <= {tag.casefold() for tag in msgspec.json.decode(job.tags)}
     }
-    recent = tx.all(
-        "SELECT id, job_id FROM launches WHERE ended_at IS NULL OR ended_at >= :since", since=since
-    )
+    recent = recent_launches(tx, since)
     chosen = launches.load(tx, [row.id for row in recent if row.job_id in jobs])
     lines = [launch_line(tx, settings, launch) for launch in chosen.values()]
     missed = [each for each in missed_lines(tx, since) if not wanted or each.job in jobs]
     return Overview(datetime.fromtimestamp(since, UTC), missed, sorted(lines, key=_worst_first))
+
+
+def recent_launches(tx: Tx, since: float) -> list[Any]:
+    sql = "SELECT id, job_id FROM launches WHERE ended_at IS NULL OR ended_at >= :since ORDER BY id"
+    return tx.all(sql, since=since)
 
 
 def missed_lines(tx: Tx, since: float) -> list[MissedLine]:

@@ -21,9 +21,14 @@ class Progress(Struct):
     trouble: str | None
 
 
-def progress_of(tx: Tx, launch_id: int) -> Progress:
+def progress_of(tx: Tx, launch_id: int, most: int = MOST_COUNTED) -> Progress:
     launch = launches.get(tx, launch_id)
-    waiting = tx.value(
+    trouble = _long_rest(tx, launch) or _next_retry(tx, launch_id)
+    return Progress(launch.state, launch.items, launch.bytes, count_waiting(tx, launch_id, most), trouble)
+
+
+def count_waiting(tx: Tx, launch_id: int, most: int) -> int:
+    waiting: int = tx.value(
         """SELECT count(*) FROM (
                SELECT 1 AS one FROM urls WHERE launch_id = :id AND state = 'leased'
                UNION ALL SELECT 1 FROM urls WHERE launch_id = :id AND state = 'deferred'
@@ -31,10 +36,9 @@ def progress_of(tx: Tx, launch_id: int) -> Progress:
                          WHERE o.launch_id = :id AND o.state <> 'idle'
                LIMIT :most) AS waiting""",
         id=launch_id,
-        most=MOST_COUNTED,
+        most=most,
     )
-    trouble = _long_rest(tx, launch) or _next_retry(tx, launch_id)
-    return Progress(launch.state, launch.items, launch.bytes, waiting, trouble)
+    return waiting
 
 
 def _long_rest(tx: Tx, launch: Launch) -> str | None:

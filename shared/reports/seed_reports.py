@@ -1,6 +1,7 @@
 """Each seed's verdict, from one pass over a launch's URLs."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -52,13 +53,16 @@ def badness(seed: SeedReport) -> tuple[int, bool, bool]:
     return rank, not seed.usual_yield, not seed.never_arrived
 
 
-def seed_reports(tx: Tx, launch: Launch) -> list[SeedReport]:
+def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) -> list[SeedReport]:
+    """Of all of the launch's seeds, or of those with these ids."""
     seeds = tx.all(
-        """SELECT s.id, s.url, s.given, s.metadata, s.landings, s.stopped_by, s.bytes, u.state, u.status, u.reason
-           FROM seeds s LEFT JOIN urls u ON u.id = s.front_id WHERE s.launch_id = :id ORDER BY s.id""",
+        f"""SELECT s.id, s.url, s.given, s.metadata, s.landings, s.stopped_by, s.bytes, u.state, u.status, u.reason
+           FROM seeds s LEFT JOIN urls u ON u.id = s.front_id
+           WHERE {"s.launch_id = :id" if only is None else "s.id IN :ids"} ORDER BY s.id""",
         id=launch.id,
+        ids=only,
     )
-    groups, refused = _groups(tx, launch), _refused_links(tx, launch)
+    groups, refused = _groups(tx, launch, only), _refused_links(tx, [seed.id for seed in seeds])
     runs = walls.runs_of(tx, [seed.id for seed in seeds])
     busy = set() if launch.ended_at else _seeds_with_pages_in_hand(tx, launch)
     missing = never_arrived(tx, launch.id)
@@ -84,26 +88,27 @@ def seed_reports(tx: Tx, launch: Launch) -> list[SeedReport]:
     return reports
 
 
-def _groups(tx: Tx, launch: Launch) -> dict[int, list[Any]]:
+def _groups(tx: Tx, launch: Launch, only: Collection[int] | None) -> dict[int, list[Any]]:
     groups = defaultdict(list)
     for row in tx.all(
         f"""SELECT g.*, o.host, o.robots_error IS NULL AS has_answered FROM (
                 SELECT seed_id, origin_id, state, status, {IS_INNER_PAGE} AS is_page, {_SORT} AS sort,
                        count(*) AS urls, min(reason) AS reason
-                FROM urls WHERE launch_id = :id AND tier > 0 GROUP BY 1, 2, 3, 4, 5, 6
+                FROM urls WHERE {"launch_id = :id" if only is None else "seed_id IN :ids"} AND tier > 0
+                GROUP BY 1, 2, 3, 4, 5, 6
             ) AS g JOIN origins o ON o.id = g.origin_id""",
         id=launch.id,
+        ids=only,
         fresh=STILL_FRESH,
     ):
         groups[row.seed_id].append(row)
     return groups
 
 
-def _refused_links(tx: Tx, launch: Launch) -> dict[int, dict[str, int]]:
+def _refused_links(tx: Tx, seed_ids: Collection[int]) -> dict[int, dict[str, int]]:
     counts: dict[int, dict[str, int]] = defaultdict(dict)
     for seed_id, rule, links in tx.all(
-        "SELECT seed_id, rule, links FROM refusals WHERE seed_id IN (SELECT id FROM seeds WHERE launch_id = :id)",
-        id=launch.id,
+        "SELECT seed_id, rule, links FROM refusals WHERE seed_id IN :ids", ids=seed_ids
     ):
         counts[seed_id][rule] = links
     return counts

@@ -108,6 +108,12 @@ def faults(tx: Tx) -> list[Fault]:
     return [Fault(*row) for row in tx.all("SELECT place, source, error, since, seen_at FROM launcher_errors")]
 
 
+def fault_of(tx: Tx, place: str, source: str) -> str | None:
+    sql = "SELECT error FROM launcher_errors WHERE place = :place AND source = :source"
+    error: str | None = tx.value(sql, place=place, source=source)
+    return error
+
+
 def replace_faults(tx: Tx, place: str, errors: Mapping[str, str]) -> set[str]:
     """`errors` are by source. Returns the sources whose error is news."""
     known = dict(tx.all("SELECT source, error FROM launcher_errors WHERE place = :place", place=place))

@@ -1,4 +1,4 @@
-"""The launcher without cron: a round over one folder each minute, and whenever its files change."""
+"""The launcher without cron: a round over a folder and the saved schedules each minute, and when they change."""
 
 import logging
 import threading
@@ -9,19 +9,22 @@ from pathlib import Path
 
 from shared.errors import TransientError
 from shared.scheduling.rounds import Event, Round
+from shared.scheduling.saved_jobs import read_saved
 from shared.scheduling.sources import documents_in, read_path
 from shared.services import Services
+from shared.state import saved
 
 LOOK_EVERY = 1.0
+LOOK_EVERY_WITHOUT_FILES = 2.0
 _CLOCK_SLACK = 1.0  # seconds past the minute, in case the database's clock is a little behind ours
 
 log = logging.getLogger(__name__)
 
-Stamps = list[tuple[Path, int, int]]
+Stamps = list[tuple[object, ...]]
 
 
 @contextmanager
-def scheduler(services: Services, folder: Path, say: Callable[[str], None]) -> Iterator[None]:
+def scheduler(services: Services, folder: Path | None, say: Callable[[str], None]) -> Iterator[None]:
     def tell(event: Event) -> None:
         if event.is_news:
             (log.warning if event.action == "error" else say)(str(event))
@@ -36,27 +39,32 @@ def scheduler(services: Services, folder: Path, say: Callable[[str], None]) -> I
         thread.join(5)  # a round that is cut short loses nothing
 
 
-def _watch(each_round: Round, folder: Path, stop: threading.Event) -> None:
+def _watch(each_round: Round, folder: Path | None, stop: threading.Event) -> None:
     done: tuple[float, Stamps] | None = None
-    before = _stamps(folder)
+    services = each_round.services
+    before = _stamps(services, folder)
     while not stop.is_set():
-        minute, stamps = (time.time() - _CLOCK_SLACK) // 60, _stamps(folder)
+        minute, stamps = (time.time() - _CLOCK_SLACK) // 60, _stamps(services, folder)
         # A file that has changed since the last look may be only half written.
         if done is None or minute != done[0] or before == stamps != done[1]:
             try:
-                each_round.run([read_path(folder)])
+                with saved.policies_in(services.db):
+                    listings = [read_path(folder)] if folder else []
+                each_round.run([*listings, read_saved(services)])
             except TransientError as error:
                 log.warning("%s The schedules are tried again in a minute.", error)
             except Exception:  # schedules must outlive any one round
                 log.exception("A round of the scheduler failed.")
             done = minute, stamps
         before = stamps
-        stop.wait(LOOK_EVERY)
+        stop.wait(LOOK_EVERY if folder else LOOK_EVERY_WITHOUT_FILES)
 
 
-def _stamps(folder: Path) -> Stamps:
-    stamps = []
-    for each in (folder, folder / "policies"):
+def _stamps(services: Services, folder: Path | None) -> Stamps:
+    stamps: Stamps = []
+    with suppress(TransientError), services.db.read() as tx:
+        stamps.append(saved.edition(tx))
+    for each in (folder, folder / "policies") if folder else ():
         with suppress(OSError):  # the round reports it
             for path in documents_in(each):
                 with suppress(OSError):

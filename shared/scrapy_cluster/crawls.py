@@ -24,9 +24,9 @@ from shared.state.urls import number_of
 TAG = "crawl-request"
 
 
-def submit(tx: Tx, request: CrawlRequest) -> list[int]:
+def submit(tx: Tx, request: CrawlRequest, opens: tuple[str, ...] | None = None) -> list[int]:
     """Returns the captures that must be extracted again."""
-    given = seed_for(request)
+    given = msgspec.structs.replace(seed_for(request), opens=opens)
     key = number_of(msgspec.json.encode(request, order="sorted").decode())
     last = launches.find_latest(tx, request.crawlid)
     if last and tx.value(

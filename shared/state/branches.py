@@ -29,11 +29,19 @@ class Branch(Struct):
     links_stopped: int
 
 
-def closed_branches(tx: Tx, launch_id: int) -> list[Branch]:
+def closed_branches(
+    tx: Tx, launch_id: int, after: tuple[int, str] | None = None, limit: int = 2**62
+) -> list[Branch]:
+    """`after` is a seed's id and a family."""
+    seed_id, family = after or (0, "")
     rows = tx.all(
         """SELECT seed_id, family, reason, examples, links FROM branches
-           WHERE launch_id = :id AND NOT reopened ORDER BY seed_id, family""",
+           WHERE launch_id = :id AND (seed_id, family) > (:seed, :family) AND NOT reopened
+           ORDER BY seed_id, family LIMIT :most""",
         id=launch_id,
+        seed=seed_id,
+        family=family,
+        most=limit,
     )
     return [Branch(row.seed_id, row.family, row.reason, row.examples.split(), row.links) for row in rows]
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from shared import checks
-from shared.errors import InputError
+from shared.errors import Conflict, NotFound
 from shared.jobs.model import JobSettings
 from shared.state import origins, steering
 from shared.state.database import FRONTIER, LAUNCHES, Tx
@@ -58,7 +58,7 @@ def load(tx: Tx, launch_ids: Collection[int]) -> dict[int, Launch]:
 
 def get(tx: Tx, launch_id: int) -> Launch:
     if not (row := tx.one(f"{_SELECT} WHERE id = :id", id=launch_id)):
-        raise InputError("The job has been deleted.")
+        raise NotFound("The job has been deleted.")
     return Launch(*row)
 
 
@@ -72,7 +72,20 @@ def latest(tx: Tx, job_id: str) -> Launch:
         return launch
     close = get_close_matches(job_id, tx.column("SELECT id FROM jobs LIMIT 10000"), n=1)
     remedy = f"Did you mean {close[0]!r}?" if close else "`hirsel job list` shows the jobs."
-    raise InputError(f"No job called {job_id!r} has been launched. {remedy}")
+    raise NotFound(f"No job called {job_id!r} has been launched. {remedy}")
+
+
+def unfinished(tx: Tx, job_id: str) -> Launch:
+    launch = latest(tx, job_id)
+    if launch.state not in UNFINISHED:
+        raise Conflict(f"Launch {launch.number} of {job_id} is already {launch.state}.")
+    return launch
+
+
+def of_job(tx: Tx, job_id: str, before: int | None, limit: int) -> list[Launch]:
+    """Newest first, below the number `before`."""
+    sql = f"{_SELECT} WHERE job_id = :job AND number < :before ORDER BY number DESC LIMIT :most"
+    return [Launch(*row) for row in tx.all(sql, job=job_id, before=before or 2**62, most=limit)]
 
 
 def not_ended(tx: Tx) -> list[Launch]:

@@ -80,6 +80,21 @@ def add_seeds(tx: Tx, launch_id: int, given: Sequence[model.Seed]) -> list[int]:
     return again
 
 
+def labels_of(tx: Tx, job_id: str) -> tuple[str, tuple[str, ...]]:
+    """The job's name and tags."""
+    name, tags = tx.one("SELECT name, tags FROM jobs WHERE id = :id", id=job_id)
+    return name, msgspec.json.decode(tags, type=tuple[str, ...])
+
+
+def relabel(tx: Tx, latest: Launch, name: str | None, tags: Sequence[str] | None) -> None:
+    """What is None stays. The next launch from a file brings the file's labels back."""
+    if name:
+        tx.run("UPDATE jobs SET name = :name WHERE id = :id", id=latest.job_id, name=name)
+        tx.run("UPDATE launches SET name = :name WHERE id = :id", id=latest.id, name=name)
+    if tags is not None:
+        tx.run("UPDATE jobs SET tags = :tags WHERE id = :id", id=latest.job_id, tags=to_json(tags))
+
+
 def inputs_of(tx: Tx, launch_id: int) -> dict[str, bytes]:
     """The launch's copies of the files that it was made from, by name."""
     rows = tx.all("SELECT name, content FROM inputs WHERE launch_id = :id ORDER BY name", id=launch_id)

@@ -33,11 +33,11 @@ def checked_url(uri: Uri) -> str:
     return url
 
 
-def receive(tx: Tx, uri: Uri) -> list[int]:
+def receive(tx: Tx, uri: Uri, opens: tuple[str, ...] | None = None) -> list[int]:
     """Returns the captures that must be extracted again."""
     url = checked_url(uri)
     launch = launch_for(tx, uri.job)
-    seed = _seed_for(tx, launch, uri, url)
+    seed = _seed_for(tx, launch, uri, url, opens)
     via = resolve(uri.parent_url) if uri.parent_url and uri.parent_url != uri.url else None
     headers = {
         name: value
@@ -64,7 +64,7 @@ def launch_for(tx: Tx, job_id: str | None) -> Launch:
     return start_or_join(tx, Job(id=STANDING_JOB, name="Injected URLs", seeds=()))[0]
 
 
-def _seed_for(tx: Tx, launch: Launch, uri: Uri, url: str) -> Seed:
+def _seed_for(tx: Tx, launch: Launch, uri: Uri, url: str, opens: tuple[str, ...] | None) -> Seed:
     """The same message twice makes one seed."""
     settings = _settings_for(tx, launch, uri)
     known = tx.value(
@@ -77,7 +77,7 @@ def _seed_for(tx: Tx, launch: Launch, uri: Uri, url: str) -> Seed:
     if known:
         return seeds.load(tx, [known])[known]
     return seeds.create(
-        tx, launch.id, [model.Seed(url=url, given=url, settings=settings)], storable(uri.source)
+        tx, launch.id, [model.Seed(url=url, given=url, settings=settings, opens=opens)], storable(uri.source)
     )[0]
 
 

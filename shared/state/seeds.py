@@ -38,6 +38,13 @@ class Seed(Struct):
     def settings(self) -> SeedSettings:
         return read_settings(self.profile)
 
+    @property
+    def may_log_in(self) -> bool:
+        settings = self.settings
+        return bool(
+            self.userinfo or settings.password or settings.cookies or settings.policy.authentication.enabled
+        )
+
     def scope(self, blocks: tuple[ScopeRule, ...]) -> SeedScope:
         """The same object for as long as the seed's rules stay the same."""
         return _scope(self.url, self.profile, self.landings, blocks)
@@ -119,7 +126,12 @@ def create(tx: Tx, launch_id: int, given: Sequence[model.Seed], source: str | No
     for seed in given:
         userinfo = split(seed.url).userinfo or None
         url = seed.url.replace(f"{userinfo}@", "", 1) if userinfo else seed.url
-        seeds.append(Seed(0, launch_id, url, profiles[id(seed.settings)], userinfo, stopped_by=stopped_by))
+        opened = None if seed.opens is None else " ".join(seed.opens)
+        seeds.append(
+            Seed(
+                0, launch_id, url, profiles[id(seed.settings)], userinfo, opened=opened, stopped_by=stopped_by
+            )
+        )
         rows.append(
             {
                 "launch_id": launch_id,
@@ -130,6 +142,7 @@ def create(tx: Tx, launch_id: int, given: Sequence[model.Seed], source: str | No
                 "userinfo": userinfo and tx.keyring.seal(userinfo),
                 "metadata": to_json(seed.metadata) if seed.metadata else None,
                 "source": source,
+                "opened": opened,
                 "stopped_by": stopped_by,
             }
         )

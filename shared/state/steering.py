@@ -1,5 +1,8 @@
 """A launch's record of what operators changed, and when."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime
 
 from msgspec import Struct
@@ -7,16 +10,28 @@ from msgspec import Struct
 from shared.state.database import Tx
 from shared.state.urls import storable
 
+_holder: ContextVar[str | None] = ContextVar("holder", default=None)
+
 
 class Change(Struct):
     at: datetime
     action: str  # add, block, retry, raise, reopen, pause, resume or cancel
     detail: str  # a sentence, or empty where the action says it all
+    holder: str | None = None  # of the token, if it was made through the API
+
+
+@contextmanager
+def acting_as(holder: str) -> Iterator[None]:
+    before = _holder.set(holder)
+    try:
+        yield
+    finally:
+        _holder.reset(before)
 
 
 def record(tx: Tx, launch_id: int, action: str, detail: str = "") -> int:
     row = {"launch_id": launch_id, "made_at": tx.now, "action": action, "detail": storable(detail) or ""}
-    return tx.insert("changes", [row])[0]
+    return tx.insert("changes", [row | {"holder": _holder.get()}])[0]
 
 
 def amend(tx: Tx, change_id: int, detail: str) -> None:
@@ -27,6 +42,6 @@ def amend(tx: Tx, change_id: int, detail: str) -> None:
 def changes_of(tx: Tx, launch_id: int) -> list[Change]:
     """Oldest first."""
     rows = tx.all(
-        "SELECT made_at, action, detail FROM changes WHERE launch_id = :id ORDER BY id", id=launch_id
+        "SELECT made_at, action, detail, holder FROM changes WHERE launch_id = :id ORDER BY id", id=launch_id
     )
-    return [Change(datetime.fromtimestamp(row.made_at, UTC), row.action, row.detail) for row in rows]
+    return [Change(datetime.fromtimestamp(row.made_at, UTC), *row[1:]) for row in rows]

@@ -1,12 +1,13 @@
 """Raising budgets. Profiles never change, so a seed whose budget is raised moves to another."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import inf
 
 from msgspec import structs
 
 from shared.errors import InputError
 from shared.jobs.model import SeedSettings
+from shared.jobs.problems import Mistake
 from shared.reports.text import counted
 from shared.rules.policy import time_limit
 from shared.state import launches, seeds
@@ -18,6 +19,13 @@ from shared.steering.retrying import retry_cut_short
 
 # New totals for any of max_items, max_bytes and max_duration. None is no limit.
 Raise = Mapping[str, float | None]
+
+
+def read_total(written: str, read: Callable[[str], float]) -> float | None:
+    total = None if written.strip().lower() in ("none", "unlimited") else read(written)
+    if total == 0:
+        raise Mistake("it cannot be raised to 0", "For no limit, write none.")
+    return total
 
 
 def raise_seed_budgets(tx: Tx, launch: Launch, wanted: Raise, seed_url: str | None = None) -> Effect:

@@ -1,0 +1,54 @@
+"""The JSON API. Its routes are thin: the work is done by the functions that the commands use."""
+
+from functools import cache
+
+import msgspec
+from fastapi import FastAPI, Response
+
+from hirsel.server.api import (
+    access,
+    checking,
+    contents,
+    files,
+    intake,
+    jobs,
+    limits,
+    policies,
+    queues,
+    reports,
+    schedules,
+    steering,
+)
+from hirsel.server.api.description import describe
+from hirsel.server.api.routing import api_router
+
+ROUTERS = tuple(
+    each.router
+    for each in (
+        access,
+        jobs,
+        checking,
+        reports,
+        contents,
+        steering,
+        files,
+        policies,
+        schedules,
+        limits,
+        intake,
+        queues,
+    )
+)
+
+
+def add_api(app: FastAPI) -> None:
+    for router in ROUTERS:
+        app.include_router(router)
+    document = cache(lambda: msgspec.json.encode(describe(app)))
+    described = api_router("description", prefix="")
+
+    @described.get("/openapi.json", include_in_schema=False)
+    def get_description() -> Response:
+        return Response(document(), media_type="application/json")
+
+    app.include_router(described)

@@ -1,0 +1,101 @@
+"""Signing in, tokens, tickets, and the record of who changed what."""
+
+from typing import Annotated, Literal
+from urllib.parse import unquote
+
+from fastapi import Query
+from msgspec import Struct
+
+from hirsel.server.api.lookups import ReplayBase
+from hirsel.server.api.paging import Page, Paged
+from hirsel.server.api.routing import Body, Done, Name, Who, api_router, blaming
+from hirsel.server.auth import Here
+from hirsel.server.errors import FieldError
+from hirsel.server.tickets import LIFETIME
+from shared import api_tokens
+from shared.api_tokens import Access, Token
+from shared.state import api_changes
+from shared.state.api_changes import ApiChange
+from shared.version import VERSION
+
+router = api_router("access")
+
+
+class Me(Struct):
+    holder: str
+    access: Access
+    version: str
+    backend: Literal["embedded", "cluster"]
+    replay_url: str | None
+    allow_private: tuple[str, ...]
+    max_body: int
+
+
+class Ticket(Struct):
+    ticket: str
+    expires_in: int
+
+
+class NewToken(Body):
+    name: str
+    access: Access
+
+
+class IssuedToken(Struct):
+    name: str
+    access: Access
+    token: str
+
+
+@router.get("/me")
+def get_me(context: Here, caller: Who, replay: ReplayBase) -> Me:
+    """Whose token this is, and what the server offers."""
+    settings = context.services.settings
+    return Me(
+        holder=caller.holder,
+        access="full" if caller.full else "read",
+        version=VERSION,
+        backend="cluster" if settings.database_url else "embedded",
+        replay_url=replay,
+        allow_private=settings.server.api_allow_private,
+        max_body=settings.server.api_max_body,
+    )
+
+
+@router.get("/ticket")
+def get_ticket(path: Annotated[str, Query(max_length=2000)], context: Here, caller: Who) -> Ticket:
+    """Add it to the query, as `ticket`, of one GET of that path: for a download, which cannot send a header."""
+    opened = unquote(path.partition("?")[0])
+    if not opened.startswith("/api/") or opened == "/api/ticket":
+        raise FieldError("path", "Give a path of the API, such as /api/jobs/NAME/export.")
+    return Ticket(context.tickets.issue(opened, caller), LIFETIME)
+
+
+@router.get("/tokens")
+def list_tokens(context: Here, paging: Paged) -> Page[Token]:
+    with context.services.db.read() as tx:
+        return paging.of_all(api_tokens.listed(tx), lambda token: token.name)
+
+
+@router.post("/tokens", status_code=201)
+def create_token(body: NewToken, context: Here) -> IssuedToken:
+    """The token is shown this once."""
+    with blaming("name"), context.services.db.write() as tx:
+        return IssuedToken(body.name, body.access, api_tokens.create(tx, body.name, body.access))
+
+
+@router.delete("/tokens/{name}")
+def revoke_token(name: Name, context: Here) -> Done:
+    with context.services.db.write() as tx:
+        api_tokens.revoke(tx, name)
+    return Done(f"The token of {name} is revoked.")
+
+
+@router.get("/changes")
+def list_changes(
+    context: Here, paging: Paged, job: str | None = None, holder: str | None = None
+) -> Page[ApiChange]:
+    """Who changed what through the API, newest first."""
+    with context.services.db.read() as tx:
+        found = api_changes.newest(tx, paging.limit + 1, paging.after(int), job, holder)
+    return paging.page(found, lambda change: change.id)

@@ -1,0 +1,61 @@
+"""Jobs, as requests hold them. The loader checks a job's keys, as it does those of a file."""
+
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from hirsel.server.api.routing import Body, blaming
+from hirsel.server.auth import Context
+from shared.confinement import Fence
+from shared.jobs.load import Loaded
+from shared.jobs.model import SeedSettings
+from shared.jobs.submitted import load_submitted
+from shared.spiders.process import check_spider
+from shared.state import saved
+
+EXAMPLE: Any = {"id": "news", "seeds": ["https://example.org/news/"], "scope": "host", "time_limit": "1h"}
+
+
+class Document(Body):
+    """Takes any further keys."""
+
+    model_config = ConfigDict(extra="allow")
+
+    def document(self, *without: str) -> dict[str, Any]:
+        given = self.model_dump(exclude_unset=True, exclude=set(without))
+        return {
+            key: value
+            for key, value in given.items()
+            if value is not None or key not in type(self).model_fields
+        }
+
+
+class Upload(Body):
+    """A seed list, a workbook or a job file."""
+
+    name: str = "seeds.txt"
+    text: str | None = None
+    base64: str | None = None
+
+
+class NewJob(Document):
+    """The keys of a job file (schemas/job.json). With an upload, they are laid over what it holds."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE]})
+
+    seeds: list[str | dict[str, Any]] | dict[str, Any] | str | None = None
+    upload: Upload | None = None
+    skip_bad: bool = Field(False, description="Go on with the good seeds, and list the others.")
+
+
+def fence_of(context: Context) -> Fence:
+    return Fence(context.services.settings.server.api_allow_private)
+
+
+def load(context: Context, document: dict[str, Any], beneath: SeedSettings | None = None) -> Loaded:
+    with saved.policies_in(context.services.db):
+        loaded = load_submitted(document, context.services.settings, beneath)
+    job = fence_of(context).around_job(loaded.job, beneath)
+    with blaming("spider"):
+        check_spider(job.settings.spider)
+    return loaded._replace(job=job)

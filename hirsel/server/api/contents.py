@@ -1,0 +1,151 @@
+"""What a launch holds: its captures, its URLs and queues, and its hosts."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import Path, Query
+from msgspec import Struct
+
+from hirsel.server.api.lookups import ReplayBase, TheLaunch, replay_link, timestamp_of, url_in
+from hirsel.server.api.paging import Page, Paged, Search, page_to
+from hirsel.server.api.routing import api_router
+from hirsel.server.auth import Here
+from shared.errors import NotFound
+from shared.items import Bodies, Item, items_of
+from shared.reports import capture_list, hosts, queue
+from shared.reports.hosts import Origin
+from shared.reports.queue import Position, Url
+from shared.reports.why import explain
+from shared.state.domains import Host
+
+router = api_router("contents")
+
+UrlState = Literal["queued", "leased", "deferred", "fetched", "failed", "forbidden", "skipped", "left"]
+Number = Annotated[int, Path(ge=1, le=2**53)]
+
+
+class ItemLine(Struct):
+    """A line of the crawl log. A status below 0 is Heritrix's code for why nothing was captured."""
+
+    id: int
+    url: str
+    status: int
+    type: str | None
+    title: str | None
+    size: int | None
+    at: datetime
+    timestamp: str | None
+    via: str | None
+    path: str
+    digest: str | None
+    revisit: bool
+    truncated: str | None
+    notes: str
+    replay_url: str | None
+
+
+class Explanation(Struct):
+    url: str
+    lines: list[str]
+
+
+@router.get("/jobs/{job}/items")
+def list_items(
+    launch: TheLaunch,
+    context: Here,
+    paging: Paged,
+    replay: ReplayBase,
+    q: Search = "",
+    url: Annotated[str, Query(description="Exactly this URL.")] = "",
+    status: Annotated[
+        str, Query(pattern=r"^(-?[0-9]{1,4}|[1-5]xx)?$", description="Such as 404 or 4xx.")
+    ] = "",
+    kind: Annotated[str, Query(alias="type", max_length=200, description="Such as text/html or image.")] = "",
+    failed: bool | None = None,
+    order: Literal["oldest", "newest"] = "oldest",
+) -> Page[ItemLine]:
+    """In the order that they were committed. `q` looks in URLs and titles."""
+    wanted = capture_list.Wanted(
+        text=q, url=url_in("url", url) if url else None, status=status, type=kind, failed=failed
+    )
+    with context.services.db.read() as tx:
+        rows, last = capture_list.captures_of(
+            tx, launch.id, wanted, paging.after(int), paging.limit, backwards=order == "newest"
+        )
+    return page_to([_line(row, replay) for row in rows], last)
+
+
+@router.get("/jobs/{job}/items/{item}")
+def get_item(launch: TheLaunch, item: Number, context: Here, body: Bodies = "auto") -> Item:
+    """With its headers, links and body."""
+    with context.services.db.read() as tx:
+        known = capture_list.is_capture_of(tx, launch.id, item)
+    for found in items_of(context.services, [item], bodies=body) if known else ():
+        return found
+    raise NotFound(f"Launch {launch.number} of {launch.job_id} has no response {item}, or it is withheld.")
+
+
+@router.get("/jobs/{job}/frontier")
+def list_frontier(
+    launch: TheLaunch, context: Here, paging: Paged, host: str = "", q: Search = ""
+) -> Page[Url]:
+    """What is queued, origin by origin, in the order that it will be fetched."""
+    with context.services.db.read() as tx:
+        return page_to(*queue.queue_of(tx, launch.id, host.lower(), q, paging.after(Position), paging.limit))
+
+
+@router.get("/jobs/{job}/urls")
+def list_urls(
+    launch: TheLaunch, context: Here, paging: Paged, state: UrlState | None = None, q: Search = ""
+) -> Page[Url]:
+    """Every URL that was admitted, with what became of it."""
+    with context.services.db.read() as tx:
+        return page_to(*queue.urls_of(tx, launch.id, state, q, paging.after(int), paging.limit))
+
+
+@router.get("/jobs/{job}/hosts")
+def list_hosts(launch: TheLaunch, context: Here, paging: Paged, q: Search = "") -> Page[Origin]:
+    """Each origin, with its pace and any back-off."""
+    db = context.services.db
+    with db.read() as tx:
+        origins, last = hosts.origins_of(tx, launch.id, q, paging.after(str), paging.limit)
+    busy = tuple(each.id for each in origins if each.state != "idle")
+    queued = context.kept.get(db, [launch.id], ("queued", busy), lambda tx: hosts.queued_on(tx, busy)).value
+    for each in origins:
+        each.queued = queued.get(each.id, 0)
+    return page_to(origins, last)
+
+
+@router.get("/jobs/{job}/found-hosts")
+def list_found_hosts(launch: TheLaunch, context: Here, paging: Paged) -> Page[Host]:
+    """The hosts that a domain crawl met, and why any was refused."""
+    with context.services.db.read() as tx:
+        return page_to(*hosts.hosts_met(tx, launch.id, paging.after(str), paging.limit))
+
+
+@router.get("/jobs/{job}/why")
+def explain_url(launch: TheLaunch, url: str, context: Here) -> Explanation:
+    """What happened to a URL, or would, and which rule decided."""
+    url = url_in("url", url)
+    with context.services.db.read() as tx:
+        return Explanation(url, explain(tx, context.services.settings, launch, url))
+
+
+def _line(row: Any, replay: str | None) -> ItemLine:
+    return ItemLine(
+        id=row.id,
+        url=row.url,
+        status=row.status,
+        type=row.mime,
+        title=row.title,
+        size=row.size,
+        at=datetime.fromtimestamp(row.logged_at, UTC),
+        timestamp=timestamp_of(row.date),
+        via=row.via,
+        path=row.path,
+        digest=row.digest,
+        revisit=row.original_id is not None,
+        truncated=row.truncated,
+        notes=row.notes,
+        replay_url=replay_link(replay, row.date, row.url),
+    )

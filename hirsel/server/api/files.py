@@ -1,0 +1,81 @@
+"""Exports, as downloads."""
+
+import threading
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Literal
+
+from fastapi import Query, Response
+
+from hirsel.server.api.description import file_of
+from hirsel.server.api.routing import Name, api_router
+from hirsel.server.auth import Context, Here
+from hirsel.server.streaming import PIECE, ClosingAnswer
+from shared.errors import TransientError
+from shared.exports import writing
+from shared.exports.selection import Selection, select
+from shared.items import Bodies
+from shared.state.launching import file_name_for
+
+MOST_AT_ONCE = 4
+
+_TYPES = {"wacz": "application/wacz", "cdxj": "text/x-cdxj", "jsonl": "application/x-ndjson"}
+_turns = threading.BoundedSemaphore(MOST_AT_ONCE)
+
+router = api_router("exports")
+
+Format = Annotated[Literal["wacz", "cdxj", "jsonl"], Query(alias="format")]
+Which = Annotated[str | None, Query(max_length=20, description="A number, latest or all.")]
+From = Annotated[str | None, Query(alias="from", max_length=40, description="In UTC: 2026, 2026-01-31.")]
+To = Annotated[str | None, Query(alias="to", max_length=40)]
+
+
+@router.get("/jobs/{job}/export", response_class=Response, responses=file_of(*_TYPES.values()))
+def export_job(
+    job: Name,
+    context: Here,
+    form: Format = "wacz",
+    launch: Which = None,
+    earliest: From = None,
+    latest: To = None,
+    bodies: Bodies = "auto",
+) -> Response:
+    with context.services.db.read() as tx:
+        selection = select(tx, job, launch=launch, earliest=earliest, latest=latest)
+    name = f"{job}-{selection.launches[0].number}" if len(selection.launches) == 1 else job
+    return _download(context, selection, name, form, bodies)
+
+
+@router.get("/export", response_class=Response, responses=file_of(*_TYPES.values()))
+def export_captures(
+    context: Here,
+    form: Format = "wacz",
+    tag: Annotated[list[str] | None, Query()] = None,
+    earliest: From = None,
+    latest: To = None,
+    bodies: Bodies = "auto",
+) -> Response:
+    """Of the jobs that have all of the tags, or of a range of dates."""
+    with context.services.db.read() as tx:
+        selection = select(tx, tags=tag or (), earliest=earliest, latest=latest)
+    return _download(context, selection, "-".join(tag or ["captures"]), form, bodies)
+
+
+def attachment(name: str, ending: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{file_name_for(name)}.{ending}"'}
+
+
+def _download(context: Context, selection: Selection, name: str, form: str, bodies: Bodies) -> Response:
+    """It is written whole first, so that a fault gets a status and never a file that is cut short."""
+    with ExitStack() as held:
+        if not _turns.acquire(blocking=False):
+            raise TransientError(f"{MOST_AT_ONCE} exports are under way. Try again when one has ended.")
+        held.callback(_turns.release)
+        with TemporaryDirectory(prefix=".export-", dir=context.services.settings.dir) as folder:
+            path = Path(folder, f"export.{form}")
+            size = writing.export(context.services, selection, path, bodies).size
+            file = held.enter_context(path.open("rb"))  # it outlives its name
+        headers = {"Content-Type": _TYPES[form], "Content-Length": str(size), **attachment(name, form)}
+        return ClosingAnswer(iter(partial(file.read, PIECE), b""), held.pop_all(), 200, headers)

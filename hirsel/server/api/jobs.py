@@ -1,0 +1,223 @@
+"""Jobs: starting, listing, renaming, pausing and deleting them."""
+
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Annotated, Any, Literal
+
+import msgspec
+from fastapi import Query, Request
+from msgspec import Struct, structs
+from pydantic import Field
+
+from hirsel.server.api.bodies import NewJob, fence_of, load
+from hirsel.server.api.lookups import Latest, TheLaunch
+from hirsel.server.api.paging import Page, Paged, Paging, Search, page_to
+from hirsel.server.api.routing import Body, Done, Name, api_router
+from hirsel.server.auth import Context, Here
+from hirsel.server.errors import Fault, faults_of
+from shared.errors import Conflict, InputError
+from shared.jobs import model
+from shared.jobs.job_shape import JOB
+from shared.jobs.masking import masked
+from shared.jobs.problems import Findings, Place
+from shared.reports.job_list import JobLine, newest_jobs, time_of
+from shared.reports.progress import count_waiting, progress_of
+from shared.reports.stalls import stall_of
+from shared.reports.wording import counted
+from shared.state import launches, launching, seeds
+from shared.state.database import Tx
+from shared.state.deleting import delete_job as delete
+from shared.state.repeating import job_as_launched
+
+COUNTED_AT_ONCE = 2000  # waiting URLs. A larger number is kept for a while
+
+router = api_router("jobs")
+
+State = Literal["running", "paused", "interrupted", "finished", "cancelled"]
+
+
+class Job(JobLine):
+    """A job and one of its launches. Secrets in its settings are masked."""
+
+    launch_name: str
+    seconds: float
+    waiting: int
+    trouble: str | None
+    stalled: str | None
+    stopped_by: str | None
+    settings: dict[str, Any]
+    defaults: dict[str, Any]
+
+
+class StartedJob(Job):
+    warnings: list[Fault]
+    skipped: list[Fault]
+
+
+class LaunchSummary(Struct):
+    number: int
+    name: str
+    state: str
+    started: datetime
+    ended: datetime | None
+    items: int
+    bytes: int
+
+
+class Labels(Body):
+    name: Annotated[str, Field(min_length=1, max_length=500)] | None = None
+    tags: Annotated[list[Annotated[str, Field(max_length=200)]], Field(max_length=100)] | None = None
+
+
+@router.get("/jobs")
+def list_jobs(
+    context: Here,
+    paging: Paged,
+    tag: Annotated[list[str] | None, Query(description="A job must have them all.")] = None,
+    q: Search = "",
+    state: State | None = None,
+) -> Page[JobLine]:
+    """Each with its latest launch, newest first."""
+    with context.services.db.read() as tx:
+        jobs = newest_jobs(tx, tag or (), q, paging.after(int))
+        found = list(islice((each for each in jobs if state in (None, each[1].state)), paging.limit + 1))
+    shown = found[: paging.limit]
+    return page_to([job for _, job in shown], shown[-1][0] if len(found) > len(shown) else None)
+
+
+@router.post("/jobs", status_code=201)
+def create_job(body: NewJob, context: Here, request: Request) -> StartedJob:
+    """Starts a launch. A job whose id is known gets its next one."""
+    loaded = load(context, body.document())
+    job = start(context, request, loaded.job)
+    return StartedJob(*structs.astuple(job), faults_of(loaded.warnings), faults_of(loaded.skipped))
+
+
+@router.get("/jobs/{job}")
+def get_job(launch: TheLaunch, context: Here) -> Job:
+    return _described(context, launch.id)
+
+
+@router.patch("/jobs/{job}")
+def label_job(launch: Latest, body: Labels, context: Here) -> Job:
+    """Renames the job, or replaces its tags. Its id stays."""
+    at = Place(Findings(), "request")
+    values = JOB.read(body.model_dump(exclude_none=True), at)
+    at.findings.raise_errors()
+    tags = None if body.tags is None else tuple(dict.fromkeys(values.get("tags") or ()))
+    with context.services.db.write() as tx:
+        launching.relabel(tx, launches.latest(tx, launch.job_id), values.get("name"), tags)
+    return _described(context, launch.id)
+
+
+@router.delete("/jobs/{job}")
+def delete_job(
+    launch: Latest,
+    context: Here,
+    warcs: Annotated[
+        bool, Query(description="Its WARCs too, but for those that other jobs revisit.")
+    ] = False,
+) -> Done:
+    try:
+        deleted = delete(context.services, launch.job_id, with_warcs=warcs)
+    except InputError as error:
+        raise Conflict(str(error)) from None
+    files = f"{counted(len(deleted.removed), 'WARC')} deleted, {len(deleted.kept):,} kept"
+    return Done(f"Deleted {launch.job_id}; {files}.")
+
+
+@router.post("/jobs/{job}/pause")
+def pause_job(job: Name, context: Here) -> Job:
+    with context.services.db.write() as tx:
+        launches.pause(tx, launch_id := launches.unfinished(tx, job).id)
+    return _described(context, launch_id)
+
+
+@router.post("/jobs/{job}/resume")
+def resume_job(job: Name, context: Here) -> Job:
+    with context.services.db.write() as tx:
+        launches.resume(tx, launch_id := launches.unfinished(tx, job).id)
+    return _described(context, launch_id)
+
+
+@router.post("/jobs/{job}/cancel")
+def cancel_job(job: Name, context: Here) -> Job:
+    """What it has captured is kept."""
+    with context.services.db.write() as tx:
+        launches.cancel(tx, launch_id := launches.unfinished(tx, job).id)
+        launches.finish_those_done(tx)
+    return _described(context, launch_id)
+
+
+@router.get("/jobs/{job}/launches")
+def list_launches(launch: Latest, context: Here, paging: Paged) -> Page[LaunchSummary]:
+    """Newest first."""
+    with context.services.db.read() as tx:
+        return launches_of(tx, launch.job_id, paging)
+
+
+@router.post("/jobs/{job}/launches", status_code=201)
+def launch_job_again(launch: Latest, context: Here, request: Request) -> Job:
+    """With the seeds and settings that its latest launch ended with."""
+    with context.services.db.read() as tx:
+        job = job_as_launched(tx, launch)
+    return start(context, request, fence_of(context).around_job(job))
+
+
+def launches_of(tx: Tx, job_id: str, paging: Paging) -> Page[LaunchSummary]:
+    found = [
+        LaunchSummary(
+            each.number,
+            each.name,
+            each.state,
+            datetime.fromtimestamp(each.started_at, UTC),
+            time_of(each.ended_at),
+            each.items,
+            each.bytes,
+        )
+        for each in launches.of_job(tx, job_id, paging.after(int), paging.limit + 1)
+    ]
+    return paging.page(found, lambda each: each.number)
+
+
+def start(context: Context, request: Request, job: model.Job) -> Job:
+    """`job` has been fenced in."""
+    request.state.job = job.id
+    with context.services.db.write() as tx:
+        launch, is_new = launching.start_or_join(tx, job)
+        if not is_new:
+            raise Conflict(
+                f"Launch {launch.number} of {job.id} is still {launch.state}."
+                " Let it end, cancel it, or give this job another id."
+            )
+    return _described(context, launch.id)
+
+
+def _described(context: Context, launch_id: int) -> Job:
+    db = context.services.db
+    with db.read() as tx:
+        launch, progress = launches.get(tx, launch_id), progress_of(tx, launch_id, COUNTED_AT_ONCE)
+        name, tags = launching.labels_of(tx, launch.job_id)
+        job = Job(
+            id=launch.job_id,
+            name=name,
+            tags=list(tags),
+            launch=launch.number,
+            state=launch.state,
+            started=datetime.fromtimestamp(launch.started_at, UTC),
+            items=launch.items,
+            bytes=launch.bytes,
+            ended=time_of(launch.ended_at),
+            launch_name=launch.name,
+            seconds=round((launch.ended_at or tx.now) - launch.started_at, 3),
+            waiting=progress.waiting,
+            trouble=progress.trouble,
+            stalled=stall_of(tx, launch, context.services.settings.stall_after),
+            stopped_by=launch.stopped_by,
+            settings=masked(msgspec.to_builtins(launch.settings)),
+            defaults=masked(msgspec.to_builtins(seeds.defaults(tx, launch_id))),
+        )
+    if job.waiting == COUNTED_AT_ONCE:
+        kept = context.kept.get(db, [launch_id], "waiting", lambda tx: count_waiting(tx, launch_id, 2**62))
+        job.waiting = max(job.waiting, kept.value)
+    return job

@@ -1,0 +1,84 @@
+"""Rate limits. Each is named by its host, by `default`, or by `@` and its group's name."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from hirsel.server.api.paging import Page, Paged
+from hirsel.server.api.routing import Body, Done, Name, api_router, blaming
+from hirsel.server.auth import Here
+from hirsel.server.errors import FieldError
+from shared.errors import NotFound
+from shared.jobs import quantities
+from shared.jobs.problems import shown
+from shared.state import rate_limits
+from shared.state.database import Tx
+from shared.state.offers import EVERY_HOST
+from shared.state.rate_limits import MAX_CONNECTIONS, Limit
+
+router = api_router("rate limits")
+
+
+class NewLimit(Body):
+    """What is left out stays as it was."""
+
+    delay: Annotated[float | str | None, Field(description="Seconds, or a time such as 500ms.")] = None
+    connections: Annotated[int, Field(ge=1, le=MAX_CONNECTIONS)] | None = None
+    hosts: Annotated[list[str], Field(max_length=10_000, description="All of a group's members.")] | None = (
+        None
+    )
+
+
+@router.get("/rate-limits")
+def list_rate_limits(context: Here, paging: Paged) -> Page[Limit]:
+    with context.services.db.read() as tx:
+        return paging.of_all(rate_limits.list_limits(tx), lambda limit: f"{limit.kind} {limit.name}")
+
+
+@router.get("/rate-limits/{name}")
+def get_rate_limit(name: Name, context: Here) -> Limit:
+    with context.services.db.read() as tx:
+        return _find(tx, _token(name))
+
+
+@router.put("/rate-limits/{name}")
+def set_rate_limit(name: Name, body: NewLimit, context: Here) -> Limit:
+    """It binds running crawls at once."""
+    token, is_group = _token(name), name.startswith("@")
+    with blaming("delay"):
+        delay = None if body.delay is None else quantities.seconds(body.delay)
+    with blaming("hosts"):
+        hosts = {rate_limits.host_token(each) for each in body.hosts or ()}
+    if hosts and not is_group:
+        raise FieldError("hosts", "Only a group has hosts. Put @ before its name.")
+    if delay is None and body.connections is None and not hosts:
+        raise FieldError("delay", "There is nothing to set. Give a delay, connections or both.")
+    too_long = (delay or 0) > rate_limits.MAX_DELAY
+    with blaming("delay" if too_long else "hosts" if is_group else "name"), context.services.db.write() as tx:
+        if not is_group:
+            rate_limits.set_limit(tx, token, delay, body.connections)
+        else:
+            rate_limits.set_group(tx, token, hosts, delay, body.connections)
+            if hosts and (leaving := set(_find(tx, token).hosts) - hosts):
+                rate_limits.leave_group(tx, token, leaving)
+        return _find(tx, token)
+
+
+@router.delete("/rate-limits/{name}")
+def delete_rate_limit(name: Name, context: Here) -> Done:
+    with context.services.db.write() as tx:
+        rate_limits.remove_limit(tx, _find(tx, _token(name)).token)
+    return Done(f"Removed the limit for {name}.")
+
+
+def _token(name: str) -> str:
+    with blaming("name"):
+        if name.startswith("@"):
+            return rate_limits.group_token(name[1:])
+        return EVERY_HOST if name.lower() in ("default", "*") else rate_limits.host_token(name)
+
+
+def _find(tx: Tx, token: str) -> Limit:
+    if not (found := [each for each in rate_limits.list_limits(tx) if each.token == token]):
+        raise NotFound(f"No limit is set for {shown(token)}.")
+    return found[0]

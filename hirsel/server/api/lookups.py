@@ -1,0 +1,62 @@
+"""What many routes need from a request: the launch that it names, and where replay is."""
+
+from typing import Annotated
+from urllib.parse import quote, urlsplit
+
+from fastapi import Depends, Query, Request
+
+from hirsel.server.api.routing import Name, blaming
+from hirsel.server.auth import Here
+from shared.errors import InputError, NotFound
+from shared.jobs.addresses import read_address
+from shared.reports.full_report import numbered_launch
+from shared.state.launches import Launch
+
+
+def _launch(
+    job: Name,
+    context: Here,
+    launch: Annotated[int | None, Query(ge=1, le=2**31, description="Default: the latest.")] = None,
+) -> Launch:
+    with context.services.db.read() as tx:
+        try:
+            return numbered_launch(tx, job, launch)
+        except InputError as error:
+            raise NotFound(str(error)) from None
+
+
+def _latest(job: Name, context: Here) -> Launch:
+    return _launch(job, context)
+
+
+async def _replay(request: Request, context: Here) -> str | None:
+    if set_by_hand := context.services.settings.server.replay_url:
+        return f"{set_by_hand.removesuffix('/')}/"
+    if context.replay_url is None:
+        return None
+    parts, host = urlsplit(context.replay_url), request.url.hostname or "127.0.0.1"
+    if parts.hostname != "0.0.0.0":
+        return context.replay_url
+    return parts._replace(netloc=f"[{host}]:{parts.port}" if ":" in host else f"{host}:{parts.port}").geturl()
+
+
+TheLaunch = Annotated[Launch, Depends(_launch)]
+Latest = Annotated[Launch, Depends(_latest)]
+ReplayBase = Annotated[str | None, Depends(_replay)]
+
+
+def timestamp_of(date: str | None) -> str | None:
+    return "".join(filter(str.isdigit, date[:19])) if date else None
+
+
+def replay_link(base: str | None, date: str | None, url: str) -> str | None:
+    return f"{base}{timestamp_of(date)}/{url}" if base and date else None
+
+
+def path_of(launch: Launch) -> str:
+    return f"/api/jobs/{quote(launch.job_id, safe='')}"
+
+
+def url_in(field: str, written: str) -> str:
+    with blaming(field):
+        return read_address(written).url

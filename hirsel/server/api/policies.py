@@ -1,0 +1,162 @@
+"""Policies: those on file, which are only shown, and those saved in the database."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+from pydantic import ConfigDict
+
+from hirsel.server.api.bodies import Document, fence_of
+from hirsel.server.api.paging import Page, Paged
+from hirsel.server.api.routing import Done, Name, Who, api_router
+from hirsel.server.auth import Context, Here
+from hirsel.server.errors import FieldError
+from shared.errors import Conflict, HirselError, NotFound
+from shared.jobs.load import policy_from_data
+from shared.jobs.policy_files import BUILT_IN, policies_on_file
+from shared.jobs.problems import shown
+from shared.jobs.shapes import fold
+from shared.jobs.submitted import (
+    names_policy,
+    policy_as_written,
+    policy_folders,
+    with_secrets_of,
+    without_secrets,
+)
+from shared.reports.job_list import time_of
+from shared.state import saved
+from shared.state.database import Tx
+from shared.state.saved import Saved
+
+MOST_BYTES = 2**19
+
+router = api_router("policies")
+
+
+class NewPolicy(Document):
+    """The keys of a policy file (schemas/policy.json). A secret that is sent back as `xxxxx` is kept."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"name": "Brief", "limits": {"max_items": 500}}]}
+    )
+
+    name: str | None = None
+
+
+class PolicyLine(Struct):
+    name: str
+    source: Literal["api", "folder", "built-in"]
+    editable: bool
+    policy: dict[str, Any]
+    error: str | None = None
+    changed: datetime | None = None
+    holder: str | None = None
+
+
+@router.get("/policies")
+def list_policies(context: Here, paging: Paged) -> Page[PolicyLine]:
+    with context.services.db.read() as tx:
+        lines = {fold(each.name): _saved_line(tx, each) for each in saved.listed(tx, "policy")}
+    lines |= {fold(name): _file_line(path, name) for path, name in reversed(_on_file(context))}
+    return paging.of_all(lines.values(), lambda line: fold(line.name))
+
+
+@router.post("/policies", status_code=201)
+def create_policy(body: NewPolicy, context: Here, caller: Who) -> PolicyLine:
+    return _save(context, body.name or "", body, caller.holder, replace=False)
+
+
+@router.get("/policies/{name}")
+def get_policy(name: Name, context: Here) -> PolicyLine:
+    if on_file := _file_called(context, name):
+        return _file_line(*on_file)
+    with context.services.db.read() as tx:
+        return _saved_line(tx, _find(tx, name))
+
+
+@router.put("/policies/{name}")
+def set_policy(name: Name, body: NewPolicy, context: Here, caller: Who) -> PolicyLine:
+    """Launches that have begun keep the policy as it was."""
+    if body.name is not None and fold(body.name) != fold(name):
+        raise FieldError(
+            "name", "Jobs know a policy by its name. Save it under the new one, and delete this."
+        )
+    return _save(context, body.name or name, body, caller.holder, replace=True)
+
+
+@router.delete("/policies/{name}")
+def delete_policy(name: Name, context: Here) -> Done:
+    with context.services.db.write() as tx:
+        if not saved.find(tx, "policy", name):
+            _check_not_on_file(context, name)
+        policy = _find(tx, name)
+        for schedule in saved.listed(tx, "schedule"):
+            if names_policy(schedule.document(tx), name):
+                raise Conflict(f"The schedule {schedule.name} uses {policy.name}. Change that first.")
+        saved.remove(tx, "policy", name)
+    return Done(f"Deleted the policy {policy.name}.")
+
+
+def _save(context: Context, name: str, body: NewPolicy, holder: str, *, replace: bool) -> PolicyLine:
+    if not re.fullmatch(r"[^\W_]([^/\\]{0,98}[^\s/\\])?", name) or not name.isprintable():
+        raise FieldError(
+            "name", "Give it a name of up to 100 characters, with a letter or digit first and no slash."
+        )
+    _check_not_on_file(context, name)
+    db, document = context.services.db, {"name": name} | body.document("name")
+    if len(body.model_dump_json().encode()) > MOST_BYTES:
+        raise FieldError("url_rules", f"A policy may have {MOST_BYTES:,} bytes. Shorten it.")
+    with db.read() as tx:
+        if old := saved.find(tx, "policy", name):
+            document = with_secrets_of(old.document(tx), document)
+    fence_of(context).around_policy(policy_from_data(document, "request").policy)
+    with db.write() as tx:
+        if not replace and saved.find(tx, "policy", name):
+            raise Conflict(f"There is a policy called {shown(name)} already. Choose another name.")
+        saved.save(tx, "policy", name, document, holder)
+        return _saved_line(tx, _find(tx, name))
+
+
+def _find(tx: Tx, name: str) -> Saved:
+    if not (found := saved.find(tx, "policy", name)):
+        raise NotFound(f"There is no policy called {shown(name)}.")
+    return found
+
+
+def _on_file(context: Context) -> list[tuple[Path, str]]:
+    return policies_on_file(policy_folders(context.services.settings))
+
+
+def _file_called(context: Context, name: str) -> tuple[Path, str] | None:
+    wanted = fold(name)
+    return next((each for each in _on_file(context) if wanted in map(fold, (each[1], each[0].stem))), None)
+
+
+def _check_not_on_file(context: Context, name: str) -> None:
+    if on_file := _file_called(context, name):
+        where = (
+            "built in" if on_file[0].parent == BUILT_IN else f"the file {on_file[0].name} in the jobs folder"
+        )
+        raise Conflict(
+            f"{on_file[1]} is {where}, and cannot be changed here. Save a copy under another name."
+        )
+
+
+def _saved_line(tx: Tx, policy: Saved) -> PolicyLine:
+    line = PolicyLine(policy.name, "api", True, {}, None, time_of(policy.changed_at), policy.holder)
+    try:
+        line.policy = without_secrets(policy.document(tx))
+    except HirselError as error:
+        line.error = str(error)
+    return line
+
+
+def _file_line(path: Path, name: str) -> PolicyLine:
+    line = PolicyLine(name, "built-in" if path.parent == BUILT_IN else "folder", False, {})
+    try:
+        line.policy = policy_as_written(path)
+    except HirselError:  # its words would quote a file that may be no policy at all
+        line.error = f"{path.name} has mistakes. `hirsel check` on the server lists them."
+    return line

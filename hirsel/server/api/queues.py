@@ -1,0 +1,101 @@
+"""The queues, and the messages that are parked beside them."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from hirsel.server.api.paging import Page, Paged, Paging, page_to
+from hirsel.server.api.routing import Done, Name, api_router
+from hirsel.server.auth import Here
+from shared.errors import NotFound
+from shared.jobs.masking import MASK, is_secret, mask_credentials
+from shared.jobs.problems import shown
+from shared.reports.wording import counted
+from shared.spiders.kinds import all_queues
+
+DEEPEST = 10_000  # a broker can only be read from the front of a queue
+MOST_SHOWN = 10_000  # characters of a message
+
+_SECRET_HEADERS = ("cookie", "set-cookie", "authorization", "proxy-authorization")
+
+router = api_router("queues")
+
+T = TypeVar("T")
+
+
+class Queue(Struct):
+    name: str
+    ready: int
+    delayed: int
+    parked: int
+
+
+class Message(Struct):
+    body: str
+
+
+class ParkedMessage(Message):
+    at: datetime
+    reason: str
+
+
+@router.get("/queues")
+def list_queues(context: Here, paging: Paged) -> Page[Queue]:
+    counts = context.services.broker.overview(all_queues())
+    return paging.of_all((Queue(name, *each[:3]) for name, each in counts.items()), lambda queue: queue.name)
+
+
+@router.get("/queues/{name}/messages")
+def peek_at_queue(name: Name, context: Here, paging: Paged) -> Page[Message]:
+    """They stay in the queue. Secrets in them are masked."""
+    bodies, last = _from_the_front(paging, lambda most: context.services.broker.peek(_known(name), most))
+    return page_to([Message(_readable(body)) for body in bodies], last)
+
+
+@router.get("/queues/{name}/parked")
+def list_parked(name: Name, context: Here, paging: Paged) -> Page[ParkedMessage]:
+    parked, last = _from_the_front(paging, lambda most: context.services.broker.parked(_known(name), most))
+    return page_to([ParkedMessage(_readable(p.body), p.at, mask_credentials(p.reason)) for p in parked], last)
+
+
+@router.post("/queues/{name}/requeue")
+def requeue_parked(name: Name, context: Here) -> Done:
+    """Gives each parked message a fresh start."""
+    return Done(
+        f"Requeued {counted(context.services.broker.requeue_parked(_known(name)), 'message')} in {name}."
+    )
+
+
+def _known(name: str) -> str:
+    if name not in all_queues():
+        raise NotFound(f"There is no queue {shown(name)}. The queues are: {', '.join(all_queues())}.")
+    return name
+
+
+def _from_the_front(paging: Paging, read: Callable[[int], Sequence[T]]) -> tuple[Sequence[T], int | None]:
+    first = min(max(paging.after(int) or 0, 0), DEEPEST)
+    end = min(first + paging.limit, DEEPEST)
+    found = read(end + 1)
+    return found[first:end], end if len(found) > end and end < DEEPEST else None
+
+
+def _readable(body: bytes) -> str:
+    try:
+        text = msgspec.json.encode(_masked(msgspec.json.decode(body))).decode()
+    except (msgspec.MsgspecError, RecursionError, UnicodeError):
+        text = mask_credentials(body[: 2 * MOST_SHOWN].decode(errors="backslashreplace"))
+    return text if len(text) <= MOST_SHOWN else f"{text[:MOST_SHOWN]}..."
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {
+            key: MASK if item and (is_secret(key) or key.lower() in _SECRET_HEADERS) else _masked(item)
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return list(map(_masked, value))
+    return mask_credentials(value) if isinstance(value, str) else value

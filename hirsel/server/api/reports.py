@@ -1,0 +1,139 @@
+"""Reports, and seeds with their verdicts."""
+
+import time
+from bisect import bisect_right
+from typing import Annotated, Literal
+
+from fastapi import Query, Response
+from msgspec import structs
+
+from hirsel.server.api.description import file_of
+from hirsel.server.api.files import attachment
+from hirsel.server.api.lookups import ReplayBase, TheLaunch, path_of, replay_link
+from hirsel.server.api.paging import Page, Paged, Paging, Search, page_to
+from hirsel.server.api.routing import api_router
+from hirsel.server.auth import Context, Here
+from shared.jobs.masking import masked
+from shared.reports import capture_list
+from shared.reports.digest import MOST_LISTED, Digest, ShortReport, digest_of
+from shared.reports.full_report import full_report
+from shared.reports.overview import Overview, overview, recent_launches
+from shared.reports.seed_reports import SeedReport, seed_reports
+from shared.reports.tables import as_csv, report_rows
+from shared.reports.yields import flag_low_yields
+from shared.rules.verdicts import Outcome
+from shared.state import launches
+from shared.state.database import Tx
+from shared.state.launches import Launch
+from shared.state.windows import WINDOW, Found
+
+router = api_router("reports")
+
+
+class SeedLine(SeedReport, kw_only=True):
+    title: str | None
+    replay_url: str | None
+    thumbnail: str | None
+
+
+@router.get("/jobs/{job}/report")
+def get_report(launch: TheLaunch, context: Here) -> ShortReport:
+    report = _digest(context, launch).report
+    seeds = [_without_secrets(seed) for seed in report.seeds]
+    return structs.replace(report, name=launch.name, state=launch.state, seeds=seeds)
+
+
+@router.get("/jobs/{job}/report.csv", response_class=Response, responses=file_of("text/csv"))
+def get_report_table(
+    launch: TheLaunch, context: Here, table: Literal["seeds", "status", "type", "host", "waits"] = "seeds"
+) -> Response:
+    """One table of the report, whole."""
+    with context.services.db.read() as tx:
+        report = full_report(tx, context.services.settings, launch)
+    report.seeds = [_without_secrets(seed) for seed in report.seeds]
+    name = f"{launch.job_id}-{launch.number}-{table}"
+    return Response(
+        as_csv(report_rows(report, table)), media_type="text/csv", headers=attachment(name, "csv")
+    )
+
+
+@router.get("/jobs/{job}/seeds")
+def list_seeds(
+    launch: TheLaunch,
+    context: Here,
+    paging: Paged,
+    replay: ReplayBase,
+    outcome: Outcome | None = None,
+    q: Search = "",
+) -> Page[SeedLine]:
+    """In the order that they were given."""
+    db = context.services.db
+    if outcome:
+        ids, last = _seeds_with(context, launch, outcome, q, paging)
+    else:
+        with db.read() as tx:
+            ids, last = capture_list.seeds_of(tx, launch.id, q, paging.after(int), paging.limit)
+
+    def judge(tx: Tx) -> list[SeedReport]:
+        judged = seed_reports(tx, now := launches.get(tx, launch.id), ids)
+        flag_low_yields(tx, now, judged)
+        return [_without_secrets(seed) for seed in judged]
+
+    judged = context.kept.get(db, [launch.id], ("seeds", *ids), judge).value
+    with db.read() as tx:
+        fronts = capture_list.front_pages(tx, ids)
+        pictures = capture_list.thumbnails(tx, launch.id, fronts.values())
+    lines = []
+    for seed in judged:
+        front, picture = fronts.get(seed.id), pictures.get(seed.id)
+        lines.append(
+            SeedLine(
+                **structs.asdict(seed),
+                title=front and front.title,
+                replay_url=front and replay_link(replay, front.date, front.url),
+                thumbnail=f"{path_of(launch)}/pictures/{picture}?launch={launch.number}" if picture else None,
+            )
+        )
+    return page_to(lines, last)
+
+
+@router.get("/overview")
+def get_overview(
+    context: Here,
+    days: Annotated[int, Query(ge=1, le=3660)] = 7,
+    tag: Annotated[list[str] | None, Query()] = None,
+) -> Overview:
+    """How all jobs have done lately, worst first. Each list is cut at 100."""
+    services, since, tags = context.services, time.time() - days * 86_400, tuple(tag or ())
+
+    def survey(tx: Tx) -> Overview:
+        made = overview(tx, services.settings, since, tags)
+        made.missed, made.launches = made.missed[:MOST_LISTED], made.launches[:MOST_LISTED]
+        for line in made.launches:
+            line.seeds = [_without_secrets(seed) for seed in line.seeds[:MOST_LISTED]]
+        return made
+
+    with services.db.read() as tx:
+        ids = [row.id for row in recent_launches(tx, since)]
+    return context.kept.get(services.db, ids, ("overview", days, tags), survey).value
+
+
+def _digest(context: Context, launch: Launch) -> Digest:
+    db, settings = context.services.db, context.services.settings
+    return context.kept.get(db, [launch.id], "digest", lambda tx: digest_of(tx, settings, launch.id)).value
+
+
+def _seeds_with(context: Context, launch: Launch, outcome: str, text: str, paging: Paging) -> Found:
+    every = _digest(context, launch).seed_ids.get(outcome, ())
+    first = bisect_right(every, paging.after(int) or 0)
+    looked_at = ids = list(every[first : first + (WINDOW if text else paging.limit)])
+    if text:
+        with context.services.db.read() as tx:
+            ids = capture_list.seeds_holding(tx, looked_at, text)
+    if len(ids) > paging.limit:
+        return Found(ids[: paging.limit], ids[paging.limit - 1])
+    return Found(ids, looked_at[-1] if first + len(looked_at) < len(every) else None)
+
+
+def _without_secrets(seed: SeedReport) -> SeedReport:
+    return structs.replace(seed, metadata=masked(seed.metadata)) if seed.metadata else seed

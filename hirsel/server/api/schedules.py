@@ -1,0 +1,176 @@
+"""Schedules: jobs that launch by the clock, from the jobs folder or saved in the database."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+from fastapi import Request
+from msgspec import Struct
+from pydantic import ConfigDict
+
+from hirsel.server.api import jobs
+from hirsel.server.api.bodies import EXAMPLE, NewJob, load
+from hirsel.server.api.checking import as_times
+from hirsel.server.api.jobs import Job, LaunchSummary
+from hirsel.server.api.paging import Page, Paged
+from hirsel.server.api.routing import Done, Name, Who, api_router
+from hirsel.server.auth import Context, Here
+from hirsel.server.errors import FieldError
+from shared.errors import Conflict, HirselError, NotFound
+from shared.jobs.model import Schedule
+from shared.jobs.problems import shown
+from shared.jobs.submitted import read_schedule, with_secrets_of, without_secrets
+from shared.reports.job_list import time_of
+from shared.scheduling import ledger
+from shared.scheduling.ledger import Standing
+from shared.scheduling.saved_jobs import PLACE, next_runs, source_of
+from shared.state import launches, saved
+from shared.state.database import Tx
+from shared.state.saved import Saved
+
+RUNS_SHOWN = 5
+
+router = api_router("schedules")
+
+
+class NewSchedule(NewJob):
+    """A job with a schedule. A secret that is sent back as `xxxxx` is kept, as is an upload with only its name."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [EXAMPLE | {"schedule": {"cron": "30 2 * * 1"}}]}
+    )
+
+    schedule: dict[str, Any] | str
+
+
+class ScheduleLine(Struct, kw_only=True):
+    id: str  # the job's
+    name: str
+    source: Literal["api", "folder"]
+    editable: bool
+    enabled: bool = False
+    schedule: dict[str, Any] = {}
+    job: dict[str, Any] | None = None
+    next_runs: list[datetime] = []
+    error: str | None = None
+    changed: datetime | None = None
+    holder: str | None = None
+
+
+@router.get("/schedules")
+def list_schedules(context: Here, paging: Paged) -> Page[ScheduleLine]:
+    with context.services.db.read() as tx:
+        ids = {each.job_id for each in ledger.current(tx) if each.place != PLACE}
+        page = paging.of_all(ids | {each.name for each in saved.listed(tx, "schedule")}, str)
+        return Page([_line(context, tx, job_id) for job_id in page.items], page.next)
+
+
+@router.post("/schedules", status_code=201)
+def create_schedule(body: NewSchedule, context: Here, caller: Who, request: Request) -> ScheduleLine:
+    line = _save(context, body.document(), caller.holder, replace=False)
+    request.state.job = line.id
+    return line
+
+
+@router.get("/schedules/{job}")
+def get_schedule(job: Name, context: Here) -> ScheduleLine:
+    with context.services.db.read() as tx:
+        return _line(context, tx, job)
+
+
+@router.put("/schedules/{job}")
+def set_schedule(job: Name, body: NewSchedule, context: Here, caller: Who) -> ScheduleLine:
+    document = body.document()
+    if document.setdefault("id", job) != job:
+        raise FieldError("id", "A schedule keeps its job's id. Save it under the new one, and delete this.")
+    with context.services.db.read() as tx:
+        if old := saved.find(tx, "schedule", job):
+            document = with_secrets_of(old.document(tx), document)
+    return _save(context, document, caller.holder, replace=True)
+
+
+@router.delete("/schedules/{job}")
+def delete_schedule(job: Name, context: Here) -> Done:
+    """Its launches stay, and one that is running goes on."""
+    with context.services.db.write() as tx:
+        _saved(tx, job)
+        saved.remove(tx, "schedule", job)
+    return Done(f"Deleted the schedule of {job}.")
+
+
+@router.get("/schedules/{job}/jobs")
+def list_schedule_launches(job: Name, context: Here, paging: Paged) -> Page[LaunchSummary]:
+    with context.services.db.read() as tx:
+        _find(tx, job)
+        return jobs.launches_of(tx, job, paging)
+
+
+@router.post("/schedules/{job}/run", status_code=201)
+def run_schedule_now(job: Name, context: Here, request: Request) -> Job:
+    with context.services.db.read() as tx:
+        document = _saved(tx, job).document(tx)
+    return jobs.start(context, request, load(context, document).job)
+
+
+def _save(context: Context, document: dict[str, Any], holder: str, *, replace: bool) -> ScheduleLine:
+    read_schedule(document)
+    job = load(context, document).job
+    with context.services.db.write() as tx:
+        if not saved.find(tx, "schedule", job.id):
+            _check_not_on_file(tx, job.id)
+        elif not replace:
+            raise Conflict(f"{job.id} has a schedule already. Change that one, or give this job another id.")
+        saved.save(tx, "schedule", job.id, document | {"id": job.id}, holder)
+        return _line(context, tx, job.id)
+
+
+def _on_file(tx: Tx, job_id: str) -> Standing | None:
+    standing = ledger.find(tx, job_id)
+    return standing if standing and not standing.retired and standing.place != PLACE else None
+
+
+def _check_not_on_file(tx: Tx, job_id: str) -> None:
+    if standing := _on_file(tx, job_id):
+        raise Conflict(f"{job_id} is scheduled by {standing.source}. Change it there.")
+
+
+def _find(tx: Tx, job_id: str) -> Saved | Standing:
+    if not (found := saved.find(tx, "schedule", job_id) or _on_file(tx, job_id)):
+        raise NotFound(f"There is no schedule for {shown(job_id)}.")
+    return found
+
+
+def _saved(tx: Tx, job_id: str) -> Saved:
+    found = _find(tx, job_id)
+    if isinstance(found, Standing):
+        raise Conflict(
+            f"{job_id} is scheduled by {found.source}, so only `hirsel launch` and that file steer it."
+        )
+    return found
+
+
+def _line(context: Context, tx: Tx, job_id: str) -> ScheduleLine:
+    found = _find(tx, job_id)
+    if isinstance(found, Standing):
+        last = launches.find_latest(tx, job_id)
+        line = ScheduleLine(id=job_id, name=last.name if last else job_id, source="folder", editable=False)
+        line.changed, line.error = time_of(found.changed_at), ledger.fault_of(tx, found.place, found.source)
+        return _timed(context, tx, line, found.schedule)
+    line = ScheduleLine(id=job_id, name=job_id, source="api", editable=True, holder=found.holder)
+    line.changed, line.error = time_of(found.changed_at), ledger.fault_of(tx, PLACE, source_of(job_id))
+    try:
+        line.job = without_secrets(found.document(tx))
+        line.name = str(line.job.get("name") or job_id)
+        return _timed(context, tx, line, read_schedule(line.job))
+    except HirselError as error:
+        line.error = str(error)
+        return line
+
+
+def _timed(context: Context, tx: Tx, line: ScheduleLine, schedule: Schedule) -> ScheduleLine:
+    line.enabled = schedule.enabled
+    line.schedule = {key: value for key, value in msgspec.to_builtins(schedule).items() if value is not None}
+    line.next_runs = as_times(
+        next_runs(tx, line.id, schedule, RUNS_SHOWN, context.services.settings.stall_after)
+    )
+    return line

@@ -1,0 +1,112 @@
+"""The one form that every refusal has."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from msgspec import Struct
+from starlette.exceptions import HTTPException
+from starlette.routing import Match
+
+from shared.errors import Conflict, HirselError, InputError, NotFound, TransientError
+from shared.jobs.masking import mask_credentials
+from shared.jobs.problems import MAX_PRINTED, JobError, Problem
+from shared.remote_records import NodeFault
+from shared.warc_ranges import BadRange
+
+_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
+
+
+class Fault(Struct):
+    field: str | None
+    message: str
+    line: int | None = None
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Fault":
+        message = _sendable(f"{problem.cause}. {problem.remedy}".rstrip())
+        return cls(_sendable(problem.field) or None, message, problem.line)
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.message}" if self.line else self.message
+
+
+class Refusal(Struct):
+    detail: str
+    errors: list[Fault]
+
+
+class FieldError(InputError):
+    """A mistake in one field or parameter of a request."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+def explain_errors(app: FastAPI) -> None:
+    for kind in (HirselError, OSError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
+
+
+def error_answer(
+    status: int, detail: str, faults: Sequence[Fault] = (), headers: Mapping[str, str] | None = None
+) -> Response:
+    body = msgspec.json.encode(Refusal(_sendable(detail), list(faults)))
+    return Response(body, status, headers, "application/json")
+
+
+def faults_of(problems: Sequence[Problem]) -> list[Fault]:
+    return [Fault.of(problem) for problem in problems[:MAX_PRINTED]]
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        headers = {"Allow": _allowed(request)} if error.status_code == 405 else error.headers
+        return error_answer(error.status_code, error.detail, headers=headers)
+    if isinstance(error, RequestValidationError):
+        # Never with the input, which may be a secret.
+        faults = [_invalid(each["loc"], each["type"], each["msg"]) for each in error.errors()[:MAX_PRINTED]]
+        lines = (f"{each.field}: {each.message}" if each.field else each.message for each in faults)
+        return error_answer(422, "\n".join(lines), faults)
+    if isinstance(error, JobError):
+        faults = faults_of(error.problems)
+        return error_answer(422, "\n".join(map(str, faults)), faults)
+    detail = f"Cannot read a file: {error.strerror}." if isinstance(error, OSError) else str(error)
+    faults = [Fault(error.field, _sendable(detail))] if isinstance(error, FieldError) else []
+    return error_answer(_status_of(error, request.url.path.startswith("/api/")), detail, faults)
+
+
+def _invalid(place: Sequence[str | int], kind: str, message: str) -> Fault:
+    if kind == "json_invalid":
+        return Fault(None, "The body is not valid JSON.")
+    if len(place) == 1 and kind != "value_error":
+        return Fault(None, "Send a JSON object, with `Content-Type: application/json`.")
+    field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place[1:])
+    return Fault(_sendable(field[1:200]) or None, _sendable(f"{message.removeprefix('Value error, ')}."))
+
+
+def _status_of(error: Exception, in_api: bool) -> int:
+    if isinstance(error, InputError):
+        kinds = {BadRange: 416, NotFound: 404, Conflict: 409, InputError: 422 if in_api else 400}
+        return next(status for kind, status in kinds.items() if isinstance(error, kind))
+    if isinstance(error, NodeFault) and error.gone:
+        return 410
+    if isinstance(error, TransientError | OSError):
+        return 503
+    return 409 if in_api else 500  # such as a WARC that has gone, which the text explains
+
+
+def _allowed(request: Request) -> str:
+    """Starlette would name only the methods of the first route with this path."""
+
+    def answers(method: str) -> bool:
+        scope = {"type": "http", "path": request.scope["path"], "method": method, "headers": []}
+        return any(route.matches(scope)[0] is Match.FULL for route in request.app.routes)
+
+    return ", ".join(filter(answers, _METHODS))
+
+
+def _sendable(text: str) -> str:
+    return mask_credentials(text).encode(errors="replace").decode()

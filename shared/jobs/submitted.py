@@ -1,0 +1,126 @@
+"""A job as the API takes it: a job file's keys, with perhaps an uploaded file beneath them."""
+
+import base64
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from shared.jobs.job_shape import JOB
+from shared.jobs.load import Loaded, job_from_data, job_from_text, load_policy
+from shared.jobs.masking import masked
+from shared.jobs.model import Policy, Schedule, SeedSettings
+from shared.jobs.problems import Findings, JobError, Place, Problem
+from shared.jobs.shapes import fold, given
+from shared.settings import Settings
+
+
+def policy_folders(settings: Settings) -> list[Path]:
+    return [settings.jobs, settings.jobs / "policies"] if settings.jobs else []
+
+
+def load_submitted(
+    document: Mapping[str, Any], settings: Settings, beneath: SeedSettings | None = None
+) -> Loaded:
+    """It can read no file and no variable. It has yet to be fenced in."""
+    keys = dict(document)
+    upload, skip_bad, folders = (
+        keys.pop("upload", None),
+        bool(keys.pop("skip_bad", 0)),
+        policy_folders(settings),
+    )
+    if upload is None:
+        return job_from_data(keys, "request", skip_bad=skip_bad, policy_dirs=folders, beneath=beneath)
+    if {"seeds", "seedsfile"} & set(map(fold, keys)):
+        raise _mistake("seeds", "there are seeds and an upload too", "Give one or the other.")
+    name = re.sub(r"[^\w .()-]+", "_", re.split(r"[/\\]", upload.get("name", ""))[-1]).strip(". ")[-100:]
+    return job_from_text(
+        _content(upload),
+        name or "seeds.txt",
+        overrides=keys,
+        skip_bad=skip_bad,
+        policy_dirs=folders,
+        beneath=beneath,
+    )
+
+
+def _content(upload: Mapping[str, Any]) -> str | bytes:
+    text, encoded = upload.get("text"), upload.get("base64")
+    if (text is None) == (encoded is None):
+        raise _mistake("upload", "an upload needs its content, once", "Give either text or base64.")
+    try:
+        return str(text) if encoded is None else base64.b64decode("".join(encoded.split()), validate=True)
+    except ValueError:
+        raise _mistake("upload.base64", "that is not base64", "Encode the file's bytes.") from None
+
+
+def _mistake(field: str, cause: str, remedy: str) -> JobError:
+    return JobError([Problem("request", None, cause, remedy, field)])
+
+
+def without_secrets(document: Mapping[str, Any]) -> dict[str, Any]:
+    """An upload may hold any, so only its name is shown."""
+    upload = document.get("upload")
+    shown: dict[str, Any] = masked(
+        dict(document) | ({"upload": {"name": upload.get("name", "seeds.txt")}} if upload else {})
+    )
+    return shown
+
+
+def with_secrets_of(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    """What was read without its secrets, and is sent back so, keeps them."""
+    restored: dict[str, Any] = _restored(dict(new), dict(old), without_secrets(old))
+    return restored
+
+
+def _restored(new: Any, old: Any, shown: Any) -> Any:
+    if new == shown and shown != old:
+        return old
+    if isinstance(new, dict) and isinstance(old, dict) and isinstance(shown, dict):
+        return {
+            key: _restored(item, old[key], shown[key]) if key in shown else item for key, item in new.items()
+        }
+    if isinstance(new, list) and isinstance(old, list) and isinstance(shown, list):
+        # Items may have been moved, and a password must never pass to another address.
+        waiting = [
+            (_address_in(seen), kept, seen) for kept, seen in zip(old, shown, strict=True) if kept != seen
+        ]
+        return [
+            next((_restored(item, kept, seen) for at, kept, seen in waiting if at == _address_in(item)), item)
+            for item in new
+        ]
+    return new
+
+
+def _address_in(item: Any) -> Any:
+    if isinstance(item, dict):
+        return [value for key, value in item.items() if fold(key) in ("url", "proxyurl", "loginurl")]
+    return item
+
+
+def read_schedule(document: Mapping[str, Any]) -> Schedule:
+    """Without loading the seeds, of which there may be very many."""
+    at = Place(Findings(), "request")
+    values = given(JOB.read({key: document[key] for key in ("schedule", "overlap") if key in document}, at))
+    at.findings.raise_errors()
+    if "schedule" not in values:
+        raise _mistake("schedule", "the schedule is empty", "Give one, such as daily.")
+    return Schedule(**{"overlap": values.get("overlap", "replace")} | values["schedule"])
+
+
+def names_policy(document: Any, name: str) -> bool:
+    """At the top level, or in a seed."""
+    if isinstance(document, list):
+        return any(names_policy(seed, name) for seed in document)
+    keys = {fold(key): value for key, value in document.items()} if isinstance(document, dict) else {}
+    is_named = isinstance(keys.get("policy"), str) and fold(keys["policy"]) == fold(name)
+    return is_named or ("seeds" in keys and names_policy(keys["seeds"], name))
+
+
+def policy_as_written(path: Path) -> dict[str, Any]:
+    """A policy file's settings in their usual spelling, without secrets or defaults."""
+    usual, policy = msgspec.to_builtins(Policy()), msgspec.to_builtins(load_policy(path))
+    del policy["replaces_automatic_rule"]
+    return without_secrets({key: value for key, value in policy.items() if value != usual[key]})

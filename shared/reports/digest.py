@@ -1,0 +1,59 @@
+"""A launch's report, cut to a size that does not grow with the launch."""
+
+import heapq
+from array import array
+from collections import defaultdict
+from datetime import UTC, datetime
+from functools import partial
+from typing import NamedTuple
+
+from msgspec import structs
+
+from shared.reports.full_report import FullReport, full_report
+from shared.reports.seed_reports import badness
+from shared.settings import Settings
+from shared.state import launches
+from shared.state.database import Tx
+
+MOST_LISTED = 100
+
+
+class ShortReport(FullReport, kw_only=True):
+    """Each list is cut at 100, and the seeds are the worst."""
+
+    seeds_total: int
+    outcomes: dict[str, int]
+    counted_at: datetime
+
+
+class Digest(NamedTuple):
+    report: ShortReport
+    seed_ids: dict[str, "array[int]"]  # by outcome, in order
+
+
+def digest_of(tx: Tx, settings: Settings, launch_id: int) -> Digest:
+    full = full_report(tx, settings, launches.get(tx, launch_id))
+    seed_ids: dict[str, array[int]] = defaultdict(partial(array, "q"))
+    for seed in full.seeds:
+        seed_ids[seed.outcome].append(seed.id)
+    counts, since = full.counts, full.since_last
+    cut = {
+        "seeds": heapq.nsmallest(MOST_LISTED, full.seeds, key=badness),
+        "warcs": full.warcs[-MOST_LISTED:],
+        "changes": full.changes[-MOST_LISTED:],
+        "closed_branches": full.closed_branches[:MOST_LISTED],
+        "since_last": since and structs.replace(since, seeds=since.seeds[:MOST_LISTED]),
+        "counts": structs.replace(
+            counts,
+            by_type=counts.by_type[:MOST_LISTED],
+            by_host=counts.by_host[:MOST_LISTED],
+            waited_on=counts.waited_on[:MOST_LISTED],
+        ),
+    }
+    report = ShortReport(
+        **structs.asdict(full) | cut,
+        seeds_total=len(full.seeds),
+        outcomes={outcome: len(ids) for outcome, ids in seed_ids.items()},
+        counted_at=datetime.fromtimestamp(tx.now, UTC),
+    )
+    return Digest(report, dict(seed_ids))

@@ -1,0 +1,56 @@
+"""The scheduled jobs that were made through the API, and when any scheduled job runs next."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from shared.confinement import Fence
+from shared.jobs.model import Job, Schedule
+from shared.jobs.submitted import load_submitted
+from shared.schedules import next_times
+from shared.scheduling import ledger
+from shared.scheduling.ledger import Standing
+from shared.scheduling.sources import Entry, Listing
+from shared.scheduling.verdicts import judge
+from shared.services import Services
+from shared.state import saved
+from shared.state.database import Tx
+
+PLACE = "the API"
+
+
+def source_of(job_id: str) -> str:
+    return f"the saved schedule {job_id}"
+
+
+def read_saved(services: Services) -> Listing:
+    listing = Listing(PLACE, "folder")
+    with services.db.read() as tx:
+        stored = saved.listed(tx, "schedule")
+    for each in stored:
+        with listing.blaming(source_of(each.name)):
+            with services.db.read() as tx:
+                document = each.document(tx)
+            listing.entries.append(Entry(job_of(services, document, strict=False), source_of(each.name)))
+    return listing
+
+
+def job_of(services: Services, document: dict[str, Any], *, strict: bool) -> Job:
+    """Fenced in each time, since the policy that it names and the operator's ranges may have changed."""
+    with saved.policies_in(services.db):
+        job = load_submitted(document, services.settings).job
+    return Fence(services.settings.server.api_allow_private, strict=strict).around_job(job)
+
+
+def next_runs(tx: Tx, job_id: str | None, schedule: Schedule, count: int, patience: float) -> list[float]:
+    """A slot that is due and has yet to be taken comes first, as now."""
+    known = ledger.find(tx, job_id) if job_id else None
+    if known is None:
+        known = Standing(job_id or "", PLACE, "", schedule, tx.now, tx.now)
+    elif known.retired or known.schedule != schedule:
+        known = replace(known, schedule=schedule, changed_at=tx.now)
+    verdict = judge(tx, known, tx.now, patience)
+    runs = [tx.now] if verdict.slot is not None and not verdict.skip else []
+    if verdict.next_due is not None:
+        runs += [verdict.next_due, *next_times(schedule, verdict.next_due, count)]
+    return runs[:count]

@@ -1,0 +1,90 @@
+"""Policies and schedules that were made through the API, as they were written."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from shared.jobs.masking import masked
+from shared.jobs.policy_files import saved_policies
+from shared.jobs.shapes import fold
+from shared.settings import Settings
+from shared.state.database import Database, Tx, open_database
+
+Kind = Literal["policy", "schedule"]
+
+
+class Saved(Struct):
+    name: str
+    stored: str
+    holder: str
+    changed_at: float
+
+    def document(self, tx: Tx) -> dict[str, Any]:
+        text = self.stored if self.stored.startswith("{") else tx.keyring.reveal(self.stored)
+        return msgspec.json.decode(text, type=dict[str, Any])
+
+
+_SELECT = "SELECT name, document, holder, changed_at FROM saved WHERE kind = :kind"
+
+
+def _key(kind: Kind, name: str) -> str:
+    """Jobs may spell a policy's name loosely, so two must not differ only in case or punctuation."""
+    return fold(name) if kind == "policy" else name
+
+
+def find(tx: Tx, kind: Kind, name: str) -> Saved | None:
+    row = tx.one(f"{_SELECT} AND key = :key", kind=kind, key=_key(kind, name))
+    return Saved(*row) if row else None
+
+
+def listed(tx: Tx, kind: Kind) -> list[Saved]:
+    return [Saved(*row) for row in tx.all(f"{_SELECT} ORDER BY key", kind=kind)]
+
+
+def save(tx: Tx, kind: Kind, name: str, document: dict[str, Any], holder: str) -> None:
+    text = msgspec.json.encode(document).decode()
+    may_hold_secrets = "upload" in document or masked(document) != document
+    tx.run(
+        """INSERT INTO saved (kind, key, name, document, holder, changed_at)
+           VALUES (:kind, :key, :name, :document, :holder, :now)
+           ON CONFLICT (kind, key) DO UPDATE SET name = excluded.name, document = excluded.document,
+                                                 holder = excluded.holder, changed_at = excluded.changed_at""",
+        kind=kind,
+        key=_key(kind, name),
+        name=name,
+        document=tx.keyring.seal(text) if may_hold_secrets else text,
+        holder=holder,
+        now=tx.now,
+    )
+
+
+def remove(tx: Tx, kind: Kind, name: str) -> None:
+    tx.run("DELETE FROM saved WHERE kind = :kind AND key = :key", kind=kind, key=_key(kind, name))
+
+
+def edition(tx: Tx) -> tuple[object, ...]:
+    """Differs after any change."""
+    return tuple(tx.one("SELECT count(*) AS number, max(changed_at) AS latest FROM saved"))
+
+
+@contextmanager
+def policies_in(db: Database) -> Iterator[None]:
+    """Jobs that are loaded inside may name the saved policies."""
+    with saved_policies(lambda: _policies(db)):
+        yield
+
+
+def policies_of(settings: Settings) -> dict[str, bytes]:
+    """For a command that has no database open. It makes none where there is none."""
+    if not (settings.database_url or (settings.dir / "state.sqlite").exists()):
+        return {}
+    with closing(open_database(settings)) as db:
+        return _policies(db)
+
+
+def _policies(db: Database) -> dict[str, bytes]:
+    with db.read() as tx:
+        return {each.name: msgspec.json.encode(each.document(tx)) for each in listed(tx, "policy")}
