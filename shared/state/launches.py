@@ -193,6 +193,7 @@ def finish_those_done(tx: Tx) -> bool:
                   EXISTS (SELECT 1 FROM leases WHERE launch_id = l.id)
                   OR EXISTS (SELECT 1 FROM captures WHERE launch_id = l.id AND to_extract)
                   OR l.state = 'running' AND EXISTS (SELECT 1 FROM parses WHERE launch_id = l.id AND state = 'pending')
+                  OR EXISTS (SELECT 1 FROM renders WHERE launch_id = l.id AND state IN ('queued', 'leased'))
                   OR EXISTS (SELECT 1 FROM origins WHERE launch_id = l.id AND state <> 'idle')
                   OR EXISTS (SELECT 1 FROM urls WHERE launch_id = l.id AND state = 'deferred') AS crawling
            FROM launches l WHERE ended_at IS NULL AND state IN ('running', 'cancelled')"""
