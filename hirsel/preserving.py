@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hirsel.commands.common import say, say_table, warn
@@ -27,6 +27,7 @@ class Wishes:
     detach: bool = False
     patience: float = 120.0
     quiet: bool = False
+    stop: threading.Event = field(default_factory=threading.Event)
 
 
 def statuses(services: Services, job_id: str | None) -> list[PackageStatus]:
@@ -38,7 +39,7 @@ def statuses(services: Services, job_id: str | None) -> list[PackageStatus]:
 
 
 def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[PackageStatus]:
-    """`source` is a job's id, or a Heritrix folder. Being killed does no harm, so signals are left alone."""
+    """`source` is a job's id, or a Heritrix folder. It may be killed at any moment."""
     logging.getLogger("shared.preservation").setLevel(logging.CRITICAL)  # we say it ourselves
     with services.db.read() as tx:
         known = starting.of_job(tx, source) if isinstance(source, str) else []
@@ -60,11 +61,14 @@ def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[Pac
     chosen = [_take_up(services, package, store, wishes) for package in chosen]
     if chosen and all(each.store != store.address and each.stage == stages.DONE for each in chosen):
         raise InputError(f"All of it is already preserved in {chosen[-1].store}, and a WARC has one store.")
+    for package in chosen:
+        if package.store != store.address and package.stage != stages.DONE:
+            warn(f"{package.name} was begun in {package.store}, and is finished there.")
     if wishes.detach:
         starting.hand_to_agents(services, chosen)
     else:
         tell = (lambda package: None) if wishes.quiet else _tell
-        chosen = see_through(services, [each.id for each in chosen], threading.Event(), wishes.patience, tell)
+        chosen = see_through(services, [each.id for each in chosen], wishes.stop, wishes.patience, tell)
         _warn_of_kept_files(services, chosen if wishes.delete_local else [])
     with services.db.read() as tx:
         return [status_of(tx, package) for package in chosen]
@@ -140,9 +144,11 @@ def require_success(services: Services, found: list[PackageStatus]) -> None:
         raise HirselError("\n".join([*lines, "Once that is mended, run the same command to carry on."]))
 
 
-def preserve_after_crawl(services: Services, job_id: str) -> None:
+def preserve_after_crawl(services: Services, job_id: str, stop: threading.Event) -> None:
     """A fault here is only a warning, as the crawl itself has succeeded."""
-    wishes = Wishes(delete_local=services.settings.preservation.delete_local, patience=10, quiet=True)
+    wishes = Wishes(
+        delete_local=services.settings.preservation.delete_local, patience=10, quiet=True, stop=stop
+    )
     try:
         found = preserve(services, job_id, wishes)
         require_success(services, found)

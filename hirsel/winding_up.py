@@ -38,7 +38,7 @@ def wind_up(services: Services, launch: Launch, stop: threading.Event) -> None:
     if services.settings.preservation.store:
         from hirsel.preserving import preserve_after_crawl
 
-        preserve_after_crawl(services, launch.job_id)
+        preserve_after_crawl(services, launch.job_id, stop)
     if services.settings.webhook_url:
         from shared.alerts.webhook import before_leaving
 

@@ -4,11 +4,11 @@ import time
 from datetime import datetime
 from typing import Any
 
-from shared.errors import HirselError, TransientError
+from shared.errors import TransientError
 from shared.preservation import packages
 from shared.preservation.packages import WARC_KINDS, Package
 from shared.services import Services
-from shared.state import launches, warcs
+from shared.state import launches
 from shared.state.database import LAUNCHES, Tx
 from shared.state.launching import file_name_for
 
@@ -84,7 +84,7 @@ def cut(services: Services, package: Package) -> None:
     if still_open := _still_open(services, package):
         raise TransientError(f"The fetcher on {still_open[0].node} has yet to seal {still_open[0].name}.")
     with services.db.write() as tx:
-        _settle_files(tx, services, package)
+        _settle_files(tx, package)
         _take_originals(tx, package)
         sql = f"SELECT c.date, c.logged_at FROM captures c WHERE {IN_LOG} ORDER BY c.id LIMIT 1"
         if first := tx.one(sql, **log_bounds(tx, package)):
@@ -100,7 +100,7 @@ def log_bounds(tx: Tx, package: Package) -> dict[str, Any]:
 
 def _rows(tx: Tx, package: Package) -> list[Any]:
     return tx.all(
-        """SELECT f.id AS file_id, f.name, w.id, w.node, w.root, w.folder, w.size, w.state
+        """SELECT f.id AS file_id, f.name, w.node, w.size, w.state
            FROM package_files f LEFT JOIN warcs w ON w.id = f.warc_id WHERE f.package_id = :id ORDER BY f.id""",
         id=package.id,
     )
@@ -111,20 +111,21 @@ def _still_open(services: Services, package: Package) -> list[Any]:
         return [row for row in _rows(tx, package) if row.state == "open"]
 
 
-def _settle_files(tx: Tx, services: Services, package: Package) -> None:
+def _settle_files(tx: Tx, package: Package) -> None:
     for row in _rows(tx, package):
-        missing = row.state == "sealed" and warcs.is_missing(services.settings, row)
-        if missing and not package.accept_losses:
-            raise HirselError(
-                f"{row.name} is missing from {row.root}/{row.folder}. Put it back, or give --accept-losses."
-            )
-        if row.state == "sealed" and not missing:
+        if row.state == "sealed":
             packages.update_file(tx, row.file_id, size=row.size)
-            continue
-        tx.run("DELETE FROM package_files WHERE id = :id", id=row.file_id)
-        if row.id is not None:  # else it was empty, and is no more
-            tx.run("UPDATE warcs SET state = 'lost' WHERE id = :id", id=row.id)
-            packages.note(tx, package.id, f"{row.name} was lost on {row.node}, and is left out.")
+        elif row.state == "lost":
+            leave_out(tx, package, row.name, f"{row.name} was lost on {row.node}.")
+        else:  # it was empty, and is no more
+            tx.run("DELETE FROM package_files WHERE id = :id", id=row.file_id)
+
+
+def leave_out(tx: Tx, package: Package, name: str, why: str) -> None:
+    """Should the WARC turn up, a fetcher recovers it, and a later checkpoint takes it."""
+    tx.run("DELETE FROM package_files WHERE package_id = :id AND name = :name", id=package.id, name=name)
+    tx.run("UPDATE warcs SET state = 'lost' WHERE name = :name", name=name)
+    packages.note(tx, package.id, f"{why} It is left out.")
 
 
 def warcs_of_originals(tx: Tx, package: Package) -> list[Any]:

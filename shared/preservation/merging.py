@@ -85,8 +85,12 @@ def _merge(store: Store, node: str, folder: Path, names: list[str], outcome: Mer
             merge_into(folder / INDEX, *fetched.values())
     for name in fetched:
         if store.size(layout.notice(node, name, TO_MERGE)) is not None:
-            store.put(layout.notice(node, name, MERGED), f"{name}\n".encode())
+            _say_merged(store, node, name)
         outcome.packages.append(name)
+
+
+def _say_merged(store: Store, node: str, name: str) -> None:
+    store.put(layout.notice(node, name, MERGED), f"{name}\n".encode())
 
 
 def _fetch(store: Store, notice: Notice, copy: BinaryIO) -> BinaryIO:
@@ -122,6 +126,8 @@ def check_merged(services: Services, package: Package) -> None:
                 announce(services, package, node)  # in case someone has removed the notice
             error = TransientError if node_of(services.settings) in late else Awaited
             raise error(f"The cdx-merger has yet to run on {', '.join(late)}.")
+        for node in nodes:
+            _say_merged(store, node, package.name)  # a repeat sweeps up after a merger that was killed
         with services.db.write() as tx:  # before the only other proof is removed
             packages.update(tx, package.id, merged_at=tx.now)
     for node in nodes:

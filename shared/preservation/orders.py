@@ -17,8 +17,9 @@ def orders_for(services: Services, package: Package) -> list[Output]:
     duty = stages.DUTIES[package.stage]
     if duty.agent == "packager":
         return [Output(duty.queue, _checkpoint(services, package))]
-    nodes = package.access_nodes.split() if package.stage == stages.MERGING else []
-    return [Output(duty.queue, _cipd(services, package, node)) for node in nodes or [None]]
+    if package.stage == stages.MERGING:
+        return [Output(duty.queue, _cipd(services, package, node)) for node in package.access_nodes.split()]
+    return [Output(duty.queue, _cipd(services, package, None))]
 
 
 def _checkpoint(services: Services, package: Package) -> Checkpoint:

@@ -104,7 +104,7 @@ def update(tx: Tx, package_id: int, **columns: object) -> None:
 
 
 def note(tx: Tx, package_id: int, text: str) -> None:
-    notes = [*get(tx, package_id).notes.splitlines(), " ".join(storable(text).split())]
+    notes = [*get(tx, package_id).notes.splitlines(), " ".join(str(storable(text)).split())]
     update(tx, package_id, notes="\n".join(dict.fromkeys(notes)))
 
 

@@ -10,17 +10,22 @@ from pathlib import Path
 from shared.errors import HirselError, TransientError
 from shared.preservation import arks, layout, packages
 from shared.preservation.bundle import write_zip
+from shared.preservation.checkpoints import leave_out
 from shared.preservation.deposits import deposit, deposit_bytes, deposit_manifest
 from shared.preservation.packages import DEPOSITED_KINDS, WARC_KINDS, File, Package
 from shared.preservation.sorted_files import merge_into
 from shared.preservation.turns import scratch_for
-from shared.remote_records import open_remote_stretch
+from shared.remote_records import NodeFault, open_remote_stretch
 from shared.services import Services
 from shared.state import warcs
 from shared.state.stored_warcs import record_copy, scans, store_for_writing
 from shared.stores import Mismatch, Store
 from shared.stores.store import AT_ONCE
 from shared.warc_ranges import Wanted
+
+
+class Gone(HirselError):
+    """A WARC is not where it was written."""
 
 
 def pack(services: Services, package: Package) -> None:
@@ -86,6 +91,18 @@ def _give_arks(services: Services, package: Package) -> None:
 def _transfer(services: Services, package: Package, store: Store, file: File) -> None:
     if file.stored and store.size(file.path) == file.size:
         return
+    try:
+        _store(services, package, store, file)
+    except Gone as error:
+        if file.stored:
+            raise Gone(f"{error} Nor is it whole in {store.address}. Restore either copy.") from error
+        if not package.accept_losses:
+            raise Gone(f"{error} Put it back, or give --accept-losses.") from error
+        with services.db.write() as tx:
+            leave_out(tx, package, file.name, str(error))
+
+
+def _store(services: Services, package: Package, store: Store, file: File) -> None:
     with _readable(services, package, file) as path:
         if (size := path.stat().st_size) != file.size and not package.accept_losses:
             raise Mismatch(
@@ -116,7 +133,7 @@ def _readable(services: Services, package: Package, file: File) -> Iterator[Path
     if file.source and package.node != services.settings.node:
         raise TransientError(f"{file.source} is not on {services.settings.node}.")
     if file.source or row is None or row.node == services.settings.node:
-        raise HirselError(f"{file.name} is neither on this machine nor whole in {package.store}. Restore it.")
+        raise Gone(f"{file.name} is missing from {services.settings.node}.")
     copy = scratch_for(services.settings, package.id) / f"fetched-{file.id}"
     try:
         with (
@@ -125,5 +142,9 @@ def _readable(services: Services, package: Package, file: File) -> Iterator[Path
         ):
             shutil.copyfileobj(whole.stream, to, 2**20)
         yield copy
+    except NodeFault as fault:
+        if fault.gone:
+            raise Gone(str(fault)) from fault
+        raise
     finally:
         copy.unlink(missing_ok=True)

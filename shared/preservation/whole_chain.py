@@ -3,7 +3,9 @@
 import threading
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 
+from shared.errors import TransientError
 from shared.preservation import packages, stages
 from shared.preservation.checkpoints import warcs_of_originals
 from shared.preservation.clearing import clear
@@ -14,6 +16,7 @@ from shared.preservation.stepping import advance
 from shared.services import Services
 from shared.worker import patiently
 
+_SHORTEST_REST = 0.1
 _LONGEST_REST = 2.0
 
 
@@ -28,24 +31,26 @@ def see_through(
 
     Gives them, with the packages that hold the originals of their revisits.
     """
-    ids, moved_at, seen = set(package_ids), time.monotonic(), dict[int, tuple[str, str | None]]()
+    ids, moved_at = set(package_ids), time.monotonic()
+    seen: dict[int, tuple[str, str | None]] = {}
     while True:
-        found = patiently(lambda: _round(services, ids, stop), stop)
+        found, moving = patiently(lambda: _round(services, ids, stop), stop), False
         for package in found:
             before, seen[package.id] = seen.get(package.id), (package.stage, package.waiting)
             if before != seen[package.id]:
                 on_change(package)
-            if not before or before[0] != package.stage or _is_held(services, package):
-                moved_at = time.monotonic()
-        idle = time.monotonic() - moved_at
-        if (
-            all(map(_is_out_of_our_hands, found))
-            or idle > patience
-            or stop.wait(min(idle / 2, _LONGEST_REST))
-        ):
+            moving |= not before or before[0] != package.stage
+        if all(map(_is_out_of_our_hands, found)) or stop.is_set():
             break
-    for package in found if not stop.is_set() else ():
-        clear(services, package)
+        if moving or _any_is_held(services, found):
+            moved_at = time.monotonic()
+        elif time.monotonic() - moved_at >= patience:
+            break
+        if not moving:
+            stop.wait(min(_SHORTEST_REST + (time.monotonic() - moved_at) / 2, _LONGEST_REST))
+    for package in found:
+        with suppress(TransientError):  # the files are kept, which the caller can see
+            clear(services, package)
     return _load(services, ids)
 
 
@@ -73,10 +78,10 @@ def _load(services: Services, ids: set[int]) -> list[Package]:
         return packages.where(tx, "id IN :ids ORDER BY id", ids=ids)
 
 
-def _is_held(services: Services, package: Package) -> bool:
-    """Then an agent is at work on it, which is worth waiting for."""
+def _any_is_held(services: Services, found: list[Package]) -> bool:
+    """Then an agent is at work, which is worth waiting for."""
     with services.db.read() as tx:
-        return package.held_until > tx.now and not package.waiting
+        return any(package.held_until > tx.now for package in found)
 
 
 def _is_out_of_our_hands(package: Package) -> bool:

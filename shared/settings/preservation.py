@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from shared.jobs import quantities
 from shared.jobs.problems import Mistake
-from shared.settings.readers import Readers, matching, path
+from shared.settings.readers import Readers, matching, path, yes_or_no
 
 TEST_NAAN = "99999"
 
@@ -34,10 +34,6 @@ def _day(text: str) -> str:
         return date.fromisoformat(text).isoformat()
     except ValueError:
         raise ValueError("expected a date such as 2013-04-06") from None
-
-
-def _yes(text: str) -> bool:
-    return matching("yes|no|true|false|1|0", "yes or no")(text.lower()) in ("yes", "true", "1")
 
 
 def _nodes(text: str) -> dict[str, Path | None]:
@@ -71,7 +67,7 @@ class PreservationSettings:
     READERS: ClassVar[Readers] = {
         "store": str,
         "checkpoint_every": _seconds,
-        "delete_local": _yes,
+        "delete_local": yes_or_no,
         "naan": matching(r"[0-9bcdfghjkmnpqrstvwxz]{5,9}", "a NAAN such as 12345"),
         "ark_service": matching(r"https?://[^\s@?#]+", "a URL such as http://pii.example.org"),
         "institution": _line,

@@ -1,0 +1,98 @@
+"""Packaging to a folder, against sha512sum, cp, sync and sha512sum again: python -m bench.packaging
+
+Ours is a process of its own, from its start to the CIPD message. Its read-back comes from the disk, while the
+second sha512sum reads from the page cache.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from shared.jobs.model import Job
+from shared.preservation import stages, starting
+from shared.preservation.orders import orders_for
+from shared.preservation.stepping import advance
+from shared.services import open_services
+from shared.settings import Settings
+from shared.state import launching, warcs
+
+MOST_MEMORY = 200
+BY_HAND = 'sha512sum "$1"/*.warc.gz && cp "$1"/*.warc.gz "$2" && sync && sha512sum "$2"/*'
+
+
+def fill(settings: Settings, files: list[Path]) -> None:
+    """A launch whose sealed WARCs are these. Packaging never looks inside them."""
+    with open_services(settings) as services, services.db.write() as tx:
+        launch, _ = launching.start_or_join(tx, Job(id="bench", name="bench", seeds=()))
+        (settings.dir / launch.folder).mkdir(parents=True)
+        for file in files:
+            (settings.dir / launch.folder / file.name).hardlink_to(file)
+            warcs.close(
+                tx, warcs.register(tx, settings, launch.id, launch.folder, file.name), file.stat().st_size
+            )
+
+
+def package(folder: Path, store: Path) -> None:
+    with open_services(Settings(dir=folder)) as services:
+        with services.db.write() as tx:
+            (taken,) = starting.checkpoint_job(tx, "bench", str(store), delete_local=False)
+        packed = advance(services, taken.id, stages.of_agent("packager"))
+        if not (packed and orders_for(services, packed)):
+            raise SystemExit("Packaging failed.")
+
+
+def timed(*command: object) -> tuple[float, float]:
+    """Seconds, and peak megabytes."""
+    os.sync()
+    began = time.monotonic()
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{command[0]} failed.")
+    return time.monotonic() - began, usage.ru_maxrss * 1024 / 10**6
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=int, default=2000)
+    parser.add_argument("--files", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--package", nargs=2, type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.package:
+        package(*options.package)
+        return
+    ratios, peaks = [], []
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        files = [scratch / f"bench-{number:05}.warc.gz" for number in range(options.files)]
+        for path in files:
+            with path.open("wb") as file:
+                file.writelines(os.urandom(10**6) for _ in range(options.megabytes // options.files))
+        data, store = scratch / "data", scratch / "store"
+        for _ in range(options.rounds):
+            store.mkdir()
+            theirs, _ = timed("sh", "-c", BY_HAND, "sh", scratch, store)
+            shutil.rmtree(store)
+            fill(Settings(dir=data), files)
+            ours, peak = timed(sys.executable, "-m", "bench.packaging", "--package", data, store)
+            for folder in (data, store):
+                shutil.rmtree(folder)
+            print(f"by hand {theirs:.1f} s, packager {ours:.1f} s in {peak:.0f} MB", flush=True)
+            ratios.append(ours / theirs)
+            peaks.append(peak)
+    ratio = statistics.median(ratios)
+    print(
+        f"The packager takes {ratio:.2f} times as long (at most 1), in {max(peaks):.0f} MB (under {MOST_MEMORY})."
+    )
+    raise SystemExit(ratio > 1 or max(peaks) >= MOST_MEMORY)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,153 @@
+"""Whatever goes wrong on the way, the result is that of an unbroken run."""
+
+import os
+import shutil
+import signal
+import sys
+import traceback
+from itertools import chain
+
+import pytest
+
+from shared.preservation import packages, stages, starting
+from shared.preservation.clearing import clear_all
+from shared.preservation.merging import merge_here
+from shared.preservation.orders import orders_for
+from shared.preservation.serving import work_on
+from shared.services import open_services
+from shared.state.database import Database
+from shared.stores.folder import FolderStore
+from tests.preservation.support import files_under, local_warcs, outcome, statuses
+
+
+@pytest.fixture
+def unbroken(crawled, store, tmp_path):
+    """Its outcome. The installation is then put back to the checkpoint."""
+    with open_services(crawled.settings) as services, services.db.write() as tx:
+        starting.checkpoint_job(tx, "first", str(store), delete_local=True)
+    shutil.copytree(crawled.settings.dir, tmp_path / "before", ignore=shutil.ignore_patterns("run"))
+    crawled.run("preserve", "first")
+    expected = outcome(crawled, store)
+    assert not [name for name in expected["local"] if name.startswith("first")]
+    for folder in (store, crawled.settings.dir):
+        shutil.rmtree(folder)
+    (tmp_path / "before").rename(crawled.settings.dir)
+    return expected
+
+
+def die_at_each_new_step(deaths):
+    """A step is a commit, or a change to a file, as reached by one path through the code."""
+    seen = set(deaths.read_text().splitlines())
+
+    def step(moment):
+        frames = ((frame.f_code.co_filename, line) for frame, line in traceback.walk_stack(sys._getframe()))
+        path = [f"{name.rpartition('/')[2]}:{line}" for name, line in frames if "/shared/" in name]
+        if (place := " ".join([moment, *path])) not in seen and "turns.py" not in place:
+            with deaths.open("a") as noted:
+                noted.write(place + "\n")
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def fatal(function):
+        def call(*arguments, **options):
+            if "dir_fd" in options:  # one of the many files of a folder that is being removed
+                return function(*arguments, **options)
+            result = function(*arguments, **options)
+            step(function.__name__)
+            return result
+
+        return call
+
+    for name in ("fsync", "rename", "replace", "link", "unlink"):
+        setattr(os, name, fatal(getattr(os, name)))
+    write = Database.write
+
+    class Writing:
+        def __init__(self, db, **options):
+            self.inner = write(db, **options)
+
+        def __enter__(self):
+            return self.inner.__enter__()
+
+        def __exit__(self, *error):
+            step("before commit")
+            self.inner.__exit__(*error)
+            step("after commit")
+
+    Database.write = lambda db, **options: Writing(db, **options)
+
+
+def be_each_agent(settings):
+    with open_services(settings) as services:
+        for _ in stages.STAGES:
+            with services.db.read() as tx:
+                (package,) = packages.where(tx, "TRUE")
+            merge_here(services)
+            for order in orders_for(services, package):
+                work_on(services, stages.DUTIES[package.stage].agent, order.message)
+        clear_all(services)
+
+
+def test_each_agent_is_killed_at_each_of_its_steps(crawled, store, unbroken, tmp_path):
+    deaths = tmp_path / "deaths"
+    deaths.touch()
+    status = None
+    while status != 0:
+        if not (child := os.fork()):
+            try:
+                die_at_each_new_step(deaths)
+                be_each_agent(crawled.settings)
+                os._exit(0)
+            finally:
+                traceback.print_exc()
+                os._exit(1)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        assert status in (0, -signal.SIGKILL)
+    assert outcome(crawled, store) == unbroken
+    steps = [duty.step.partition(".")[0] for duty in stages.DUTIES.values()]
+    assert all(f" {module}.py:" in deaths.read_text() for module in (*steps, "repository", "clearing"))
+
+
+def test_a_corrupted_transfer_stops_the_package_and_deletes_nothing(crawled, store, unbroken, monkeypatch):
+    write, before = FolderStore._write, local_warcs(crawled)
+    for folder in ("warcs/", "logs/", "sips/", "cdx/"):
+
+        def corrupting(self, key, pieces, size, folder=folder):
+            first = next(pieces := iter(pieces))
+            write(self, key, chain([bytes([first[0] ^ key.startswith(folder)]), first[1:]], pieces), size)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(FolderStore, "_write", corrupting)
+            assert "damaged on its way" in crawled.run("preserve", "first", status=1).stderr
+        assert statuses(crawled)[0]["state"] == "stopped"
+        assert local_warcs(crawled) == before
+        assert not [key for key in files_under(store) if key.startswith(folder)]
+    crawled.run("preserve", "first")
+    assert outcome(crawled, store) == unbroken
+
+
+def test_the_store_is_away_for_a_while_at_each_stage(crawled, store, unbroken):
+    away, waited = store.with_name("away"), []
+    with open_services(crawled.settings) as services:
+
+        def step():
+            with services.db.read() as tx:
+                (package,) = packages.where(tx, "TRUE")
+            merge_here(services)
+            for order in orders_for(services, package):
+                work_on(services, stages.DUTIES[package.stage].agent, order.message)
+            return package.stage
+
+        while step() != stages.DONE:
+            store.rename(away)
+            stage = step()
+            clear_all(services)
+            (package,) = statuses(crawled)
+            if stage != stages.DONE:
+                assert (package["stage"], package["state"]) == (stage, "waiting")
+                assert "cannot be used" in package["waits_for"]
+                waited.append(stage)
+            assert not store.exists()
+            away.rename(store)
+        clear_all(services)
+    assert waited == list(stages.STAGES[2:-1])
+    assert outcome(crawled, store) == unbroken
