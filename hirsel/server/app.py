@@ -9,6 +9,7 @@ from hirsel.server.api import add_api
 from hirsel.server.auth import Context, Keyring
 from hirsel.server.errors import explain_errors
 from hirsel.server.guard import Guard
+from hirsel.server.live import add_live
 from shared.services import Services
 from shared.version import VERSION
 
@@ -33,6 +34,7 @@ def create_app(services: Services, keyring: Keyring, replay_url: str | None = No
         app.include_router(router, prefix="/wayback/{read_key}", include_in_schema=False)
     app.include_router(console.router)
     add_api(app)
+    add_live(app, services)
     explain_errors(app)
     app.add_middleware(Guard, settings=services.settings)
     app.add_middleware(_DefaultHeaders)

@@ -9,6 +9,7 @@ import uvicorn
 
 from hirsel.server.app import create_app
 from hirsel.server.auth import Keyring
+from hirsel.server.live.serving import WEBSOCKETS, QuietServer, registered
 from hirsel.server.sockets import url_of
 from shared.errors import HirselError, TransientError
 from shared.remote_records import announce, withdraw
@@ -26,7 +27,6 @@ class Server:
         config = uvicorn.Config(
             create_app(services, keyring, replay_url),
             http="h11",
-            ws="none",
             lifespan="off",
             log_config=None,
             log_level="warning",
@@ -36,8 +36,9 @@ class Server:
             timeout_keep_alive=30,  # longer than clients keep theirs, so they never use one that is closing
             timeout_graceful_shutdown=GRACE_SECONDS,
             h11_max_incomplete_event_size=MAX_REQUEST_HEAD,
+            **WEBSOCKETS,
         )
-        self._uvicorn = uvicorn.Server(config)
+        self._uvicorn = QuietServer(config)
         self._thread = threading.Thread(target=self._uvicorn.run, args=([listener],), daemon=True)
         self._thread.start()
 
@@ -46,7 +47,7 @@ class Server:
             raise HirselError("The HTTP server has stopped. The lines above say why.")
 
     def stop(self) -> None:
-        self._uvicorn.should_exit = True
+        self._uvicorn.stop()
         self._thread.join(GRACE_SECONDS + 2)
 
 
@@ -60,7 +61,8 @@ def running_server(
     try:
         with services.db.write() as tx:
             announce(tx, settings.node, outside_url, keyring.node_key)
-        yield server
+        with registered(services):
+            yield server
     finally:
         with suppress(TransientError), services.db.write() as tx:
             withdraw(tx, settings.node, keyring.node_key)
