@@ -16,11 +16,13 @@ from shared.work_orders import for_extractor
 from shared.worker import Output, serve, side_by_side
 
 
-def receive_messages(services: Services, batch: list[Uris | Request]) -> Iterator[Output]:
+def receive_messages(
+    services: Services, batch: list[Uris | Request], to_render: bool = False
+) -> Iterator[Output]:
     """In order, so that an `info` sees the requests before it. It only reads, and so holds up no writer."""
     for is_info, messages in groupby(batch, _is_info):
         with services.db.read() if is_info else services.db.write() as tx:
-            outputs = [output for message in messages for output in _handle(tx, message)]
+            outputs = [output for message in messages for output in _handle(tx, message, to_render)]
         yield from outputs
 
 
@@ -28,9 +30,11 @@ def _is_info(message: Uris | Request) -> bool:
     return isinstance(message, ActionRequest) and message.action == "info"
 
 
-def _handle(tx: Tx, message: Uris | Request) -> list[Output]:
+def _handle(tx: Tx, message: Uris | Request, to_render: bool) -> list[Output]:
     if isinstance(message, Uris):
-        return for_extractor([again for uri in message.uris for again in receive(tx, uri)])
+        return for_extractor(
+            [again for uri in message.uris for again in receive(tx, uri, to_render=to_render)]
+        )
     if isinstance(message, CrawlRequest):
         return for_extractor(crawls.submit(tx, message))
     reply = actions.info(tx, message) if _is_info(message) else actions.stop(tx, message)
@@ -42,7 +46,15 @@ def run(services: Services, stop: threading.Event) -> None:
     ours = {URIS_TO_CRAWL, URIS_TO_RENDER} - set(services.settings.shepherd_queues)
     side_by_side(
         [
-            *(partial(listen, queue, decode=decode_uris) for queue in ours),
+            *(
+                partial(
+                    listen,
+                    queue,
+                    agent=partial(receive_messages, services, to_render=queue == URIS_TO_RENDER),
+                    decode=decode_uris,
+                )
+                for queue in ours
+            ),
             partial(listen, CRAWL_REQUESTS, decode=decode_request, tend=partial(announce, services)),
         ],
         stop,

@@ -33,11 +33,13 @@ def checked_url(uri: Uri) -> str:
     return url
 
 
-def receive(tx: Tx, uri: Uri, opens: tuple[str, ...] | None = None) -> list[int]:
+def receive(tx: Tx, uri: Uri, opens: tuple[str, ...] | None = None, *, to_render: bool = False) -> list[int]:
     """Returns the captures that must be extracted again."""
     url = checked_url(uri)
     launch = launch_for(tx, uri.job)
-    seed = _seed_for(tx, launch, uri, url, opens)
+    seed = _seed_for(tx, launch, uri, url, opens, to_render)
+    if to_render:
+        tx.run("UPDATE seeds SET render_asked = TRUE WHERE id = :id", id=seed.id)
     via = resolve(uri.parent_url) if uri.parent_url and uri.parent_url != uri.url else None
     headers = {
         name: value
@@ -64,9 +66,13 @@ def launch_for(tx: Tx, job_id: str | None) -> Launch:
     return start_or_join(tx, Job(id=STANDING_JOB, name="Injected URLs", seeds=()))[0]
 
 
-def _seed_for(tx: Tx, launch: Launch, uri: Uri, url: str, opens: tuple[str, ...] | None) -> Seed:
+def _seed_for(
+    tx: Tx, launch: Launch, uri: Uri, url: str, opens: tuple[str, ...] | None, to_render: bool
+) -> Seed:
     """The same message twice makes one seed."""
     settings = _settings_for(tx, launch, uri)
+    if to_render and settings.render == "never":
+        settings = structs.replace(settings, render="seeds")
     known = tx.value(
         """SELECT s.id FROM seeds s JOIN profiles p ON p.id = s.profile_id
            WHERE s.launch_id = :launch AND s.url_key = :key AND p.settings = :profile""",
