@@ -23,9 +23,19 @@ _START_WITHIN = 20.0
 @contextmanager
 def served_manuals(scratch: Path) -> Iterator[list[str]]:
     """Their URLs. Each has an address of its own, so that they are crawled side by side."""
+    with served(scratch, {f"127.0.2.{n}": folder for n, folder in enumerate(FOLDERS.values(), 1)}) as urls:
+        yield urls
+
+
+def require_manuals() -> None:
     if not (which("nginx") and all(folder.is_dir() for folder in FOLDERS.values())):
         raise SystemExit(f"First run: apt-get install nginx-light {' '.join(FOLDERS)}")
-    roots = {f"127.0.2.{number}": folder for number, folder in enumerate(FOLDERS.values(), 1)}
+
+
+@contextmanager
+def served(scratch: Path, roots: dict[str, Path]) -> Iterator[list[str]]:
+    """Each folder at its address."""
+    require_manuals()
     with socket.create_server((min(roots), 0)) as free:
         port = free.getsockname()[1]
     configuration = scratch / "nginx.conf"
