@@ -6,6 +6,7 @@ import hashlib
 import logging
 import os
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -66,14 +67,18 @@ class Keyring:
             return text
         from cryptography.exceptions import InvalidTag
 
-        for phrase in (lambda: self._given, lambda: self._brokers, self._from_file):
-            if (words := phrase()) and (key := _derive(words)).id == found[1]:
+        for phrase in self._phrases():
+            if phrase and (key := _derive(phrase)).id == found[1]:
                 try:
                     plain = key.cipher.decrypt(base64.urlsafe_b64decode(found[2] + "=="), None)
                 except (InvalidTag, ValueError):
                     raise WrongKey("A stored secret is damaged. Give it again.") from None
                 return plain.rstrip(b"\0")[:-1].decode()
         raise WrongKey(self._why_not())
+
+    def _phrases(self) -> Iterator[str | None]:
+        yield from (self._given, self._brokers)
+        yield self._from_file()
 
     def _why_not(self) -> str:
         if self._given:

@@ -49,8 +49,14 @@ def domains_of(host: str) -> list[str]:
 class Jar:
     def __init__(self, cookies: Iterable[Cookie] = ()) -> None:
         self._domains: dict[str, dict[tuple[str, str], Cookie]] = {}
+        self.add(cookies)
+
+    def add(self, cookies: Iterable[Cookie]) -> None:
         for cookie in cookies:
             self._domains.setdefault(cookie.domain, {})[cookie.path, cookie.name] = cookie
+
+    def all(self) -> list[Cookie]:
+        return [cookie for held in self._domains.values() for cookie in held.values()]
 
     def header(self, url: str, now: float) -> str | None:
         """The value of the Cookie header for a request."""

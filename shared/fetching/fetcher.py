@@ -107,7 +107,7 @@ class Fetcher:
 
     def _begin(self, leases: Sequence[Lease]) -> None:
         for lease in leases:
-            visit = Visit(lease, self._client, self._services.settings, self._deliver)
+            visit = Visit(lease, self._client, self._services, self._deliver)
             task = self._loop.create_task(visit.run())
             self._visits[lease.id] = visit, task
             task.add_done_callback(lambda _, lease_id=lease.id: self._end(lease_id))  # type: ignore[misc]

@@ -17,12 +17,20 @@ from shared.state import blocks
 from shared.state.claims import Lease, Task
 from shared.state.outcomes import Outcome
 from shared.state.robots_files import RobotsFile
-from shared.state.urls import BLOCKED, FORBIDDEN, OVER_QUOTA, REFUSED_BY_RULE, ROBOTS_UNREACHABLE
+from shared.state.urls import (
+    BLOCKED,
+    FORBIDDEN,
+    INTERNAL_ERROR,
+    OVER_QUOTA,
+    REFUSED_BY_RULE,
+    ROBOTS_UNREACHABLE,
+)
 from shared.state.walls import Knock, is_own_host
 from shared.video.rules import LEFT_OUT, is_left_out
 
 MAX_ROBOTS_REDIRECTS = 5
 WARCPROX_LIMIT, WARCPROX_SOFT_LIMIT = 420, 430
+LOGOUT = "it looks like a link that logs out"
 _TRUNCATION_NOTES = {"length": "lenTrunc", "time": "timeTrunc", "disconnect": "connTrunc"}
 
 read_robots = lru_cache(256)(Robots)
@@ -34,6 +42,10 @@ def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
     def outcome(state: Any, status: int, reason: str, note: str) -> Outcome:
         return Outcome(lease_id=lease.id, task=task, state=state, status=status, reason=reason, notes=[note])
 
+    if locked := task.seed.locked:
+        failed = outcome("failed", INTERNAL_ERROR, locked, "secretLocked")
+        failed.robots = RobotsFile(error=locked) if task.extra.robots_for else None
+        return failed
     if task.extra.robots_for:
         if not task.extra.chain and blocks.covers_site(lease.blocks, task.url):
             blocked = outcome("skipped", BLOCKED, blocks.SITE_IS_BLOCKED, "blocked")
@@ -47,6 +59,8 @@ def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
         return None
     if reason := blocks.refusal(lease.blocks, task.url, [task.via] if task.via else []):
         return outcome("skipped", BLOCKED, reason, "blocked")
+    if task.login and task.path and task.login.logs_out(task.url):
+        return outcome("skipped", REFUSED_BY_RULE, LOGOUT, "logout")
     usage = robots_usage(task.seed.settings)
     if usage != "IGNORE":
         if error := lease.origin.robots_error:

@@ -37,6 +37,8 @@ def request_for(
         headers["Cookie"] = cookie
     if task.seed.userinfo and split(task.url).origin == split(task.seed.url).origin:
         headers["Authorization"] = basic_credentials(task.seed.userinfo)
+    if task.login and (authorization := task.login.authorization(task.url)):
+        headers["Authorization"] = authorization
     if unless_changed and unless_changed.etag:
         headers["If-None-Match"] = unless_changed.etag
     if unless_changed and unless_changed.last_modified:

@@ -5,15 +5,17 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from shared.errors import TransientError
-from shared.fetch import Client, Exchange, FetchError, Jar, fixed_address, range_of, retry_after
+from shared.fetch import Client, Exchange, FetchError, Jar, Request, fixed_address, range_of, retry_after
 from shared.fetching import judging
 from shared.fetching.recorder import Delivery
 from shared.fetching.requests import request_for
 from shared.rules import politeness, walls
 from shared.rules.policy import proxy_for, user_agents
-from shared.settings import Settings
+from shared.rules.verdicts import LOGIN_LOST
+from shared.services import Services
 from shared.state.claims import Lease, Renewal, Task
 from shared.state.failing import Trouble
 from shared.state.history import Earlier
@@ -24,21 +26,29 @@ from shared.state.urls import INTERNAL_ERROR
 from shared.state.warcs import is_missing
 from shared.urls import split
 
+if TYPE_CHECKING:
+    from shared.logins.doorman import Doorman
+
 _PAUSE_ON_OUR_OWN_FAULT = 2.0
 
 log = logging.getLogger(__name__)
 
 
+class _Interrupted(Exception):
+    """The lease must end in the middle of a login."""
+
+
 class Visit:
     def __init__(
-        self, lease: Lease, client: Client, settings: Settings, deliver: Callable[[Delivery], Awaitable[None]]
+        self, lease: Lease, client: Client, services: Services, deliver: Callable[[Delivery], Awaitable[None]]
     ) -> None:
         self.lease = lease
         self.release = Release(lease.id, lease.answered_at, lease.next_at, lease.origin.id)
         if lease.launch.settings.max_claimed_sites:
             self.release.claimed_sites = {task.seed.id for task in lease.tasks}
         self._client = client
-        self._settings = settings
+        self._settings, self._db = services.settings, services.db
+        self._doorman: Doorman | None = None
         self._deliver = deliver
         self._jar = Jar(lease.cookies)
         self._to_do = list(lease.tasks)
@@ -104,12 +114,18 @@ class Visit:
         )
         exchange = None
         try:
-            try:
-                exchange = await self._client.fetch(request)
-            finally:
-                self.release.answered_at = time.monotonic()
-                self.release.next_at = self.release.answered_at + self._delay(task, crawl_delay)
-            outcome = self._take_reply(task, exchange, agents[0])
+            if task.login:
+                exchange = await self._door().fetch(task, task.login, request)
+            else:
+                exchange = await self._ask(task, request, crawl_delay)
+            if exchange:
+                outcome = self._take_reply(task, exchange, agents[0])
+            else:
+                outcome = Outcome(
+                    lease_id=self.lease.id, task=task, state="queued", status=0, stops_seed=LOGIN_LOST
+                )
+        except _Interrupted:
+            outcome = Outcome(lease_id=self.lease.id, task=task, state="queued", status=0)
         except FetchError as error:
             outcome = self._take_failure(task, error)
         except TransientError:
@@ -117,6 +133,8 @@ class Visit:
         except Exception as error:  # a fault of ours must cost this URL and no other
             log.exception("Cannot fetch %s", task.url)
             outcome = self._take_failure(task, FetchError(INTERNAL_ERROR, repr(error), retry=False))
+        if task.login:
+            self._door().settle(outcome)
         await self._deliver(Delivery(self.lease, outcome, exchange, earlier.payload if earlier else None))
         if outcome.knock:
             self._refusals = self._refusals + 1 if outcome.knock.refusal else 0
@@ -125,17 +143,41 @@ class Visit:
             self.release.trouble or outcome.stops_seed or outcome.robots or self._refusals >= walls.RUN
         )
 
+    async def _ask(self, task: Task, request: Request, crawl_delay: float | None) -> Exchange:
+        try:
+            return await self._client.fetch(request)
+        finally:
+            self.release.answered_at = time.monotonic()
+            self.release.next_at = self.release.answered_at + self._delay(task, crawl_delay)
+
+    def _door(self) -> "Doorman":
+        if self._doorman is None:
+            from shared.logins.doorman import Doorman  # of no use to most crawls
+            from shared.logins.errand import Post
+
+            lent = (self._settings, self._db, self._client, self.lease, self._jar)
+            self._doorman = Doorman(Post(*lent, self._ask_for_login, self._deliver))
+        return self._doorman
+
+    async def _ask_for_login(self, task: Task, request: Request) -> Exchange:
+        """A login's steps belong together, so the rests between them are slept however long they are."""
+        agent = user_agents(task.seed.settings, self._settings.user_agent)[0]
+        crawl_delay = judging.crawl_delay(self.lease, task, agent)
+        if not await self._rest(task, crawl_delay, stay=True):
+            raise _Interrupted
+        return await self._ask(task, request, crawl_delay)
+
     def _delay(self, task: Task, crawl_delay: float | None) -> float:
         return politeness.rest(task.seed.settings.delay, self.lease.operator_delay, crawl_delay)
 
-    async def _rest(self, task: Task, crawl_delay: float | None) -> bool:
+    async def _rest(self, task: Task, crawl_delay: float | None, *, stay: bool = False) -> bool:
         """Whether the request may now be sent. The longer delay wins: the last request's, or this one's."""
         release = self.release
-        while not self._leaving:
+        while stay or not self._leaving:
             release.next_at = max(release.next_at, release.answered_at + self._delay(task, crawl_delay))
             now = time.monotonic()
             wait = release.next_at - now
-            if wait > politeness.LONGEST_SLEEP:
+            if wait > politeness.LONGEST_SLEEP and (self._leaving or not stay):
                 return False
             # Past its time the lease may be another worker's, so nothing is sent until word comes.
             if wait <= 0 and now < self.lease.good_until:
@@ -182,7 +224,8 @@ class Visit:
 
     def _take_reply(self, task: Task, exchange: Exchange, agent: str) -> Outcome:
         outcome = judging.after_reply(self.lease, task, exchange, agent)
-        outcome.cookies = self._jar.store(task.url, exchange.headers, time.time())
+        if not task.login:  # else they were taken before the reply was masked
+            outcome.cookies = self._jar.store(task.url, exchange.headers, time.time())
         if not task.extra.robots_for:
             self._bytes[task.seed.id] = self._bytes.get(task.seed.id, 0) + outcome.unpaid_bytes
         if exchange.address and not self.lease.origin.address:

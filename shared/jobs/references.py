@@ -60,23 +60,30 @@ class References:
             cause = f"only a job file on the crawler's own machine may read {source}"
             raise Mistake(cause, _REMEDIES.get(key, "Give the value itself."))
         if named.kind == "env":
-            if not (found := variable(named.name)):
-                raise Mistake(f"the variable {shown(named.name)} is not set", "Export it, and try again.")
-            return check_secret(found)
+            return secret_from_variable(named.name)
         path = self._folder / os.path.expanduser(named.name.replace("\\", "/"))  # noqa: PTH111 (never raises)
         try:
+            if key in ("username", "password"):
+                return secret_from_file(path)
             content = read_file(path)
             if key == "cookies":
                 return read_cookies(content, named.at)
-            text = _utf8(content)
-            if key != "behavior":
-                return check_secret(text.rstrip("\r\n"))
-            check_script(text)
+            text = check_script(_utf8(content))
         except Mistake as mistake:
             where = f"{shown(path)}, line {mistake.line}," if mistake.line else shown(path)
             raise Mistake(f"{where} {mistake.cause}", mistake.remedy) from None
         self._inputs.keep(file_name(path), content)
         return text
+
+
+def secret_from_variable(name: str) -> str:
+    if not (found := variable(name)):
+        raise Mistake(f"the variable {shown(name)} is not set", "Export it, and try again.")
+    return check_secret(found)
+
+
+def secret_from_file(path: Path) -> str:
+    return check_secret(_utf8(read_file(path)).rstrip("\r\n"))
 
 
 def _utf8(content: bytes) -> str:

@@ -9,6 +9,8 @@ from msgspec import Struct
 
 from shared.checks import never_arrived
 from shared.fetch.failure import CONNECT_FAILED, DNS_FAILED
+from shared.logins.addresses import site_key
+from shared.logins.reporting import LoginReport, logins_of
 from shared.rules.verdicts import WORST_FIRST, Evidence, Outcome, Pages, verdict
 from shared.rules.walls import CHALLENGES, REFUSALS, Run, is_wall, site_of
 from shared.state import walls
@@ -42,6 +44,7 @@ class SeedReport(Struct, kw_only=True):
     metadata: dict[str, Any] = {}
     never_arrived: bool = False  # in the index, as the checker found
     usual_yield: int | None = None  # set only if `captured` is far below it
+    login: LoginReport | None = None
     id: int = 0
 
 
@@ -66,6 +69,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
     runs = walls.runs_of(tx, [seed.id for seed in seeds])
     busy = set() if launch.ended_at else _seeds_with_pages_in_hand(tx, launch)
     missing = never_arrived(tx, launch.id)
+    logins = logins_of(tx, launch.id)
     reports = []
     for seed in seeds:
         report = SeedReport(
@@ -82,7 +86,12 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
         seen.has_work = not launch.ended_at and (seen.has_work or seed.id in busy)
         if not seen.has_work and (run := runs.get(seed.id)):
             seen.wall = _wall(tx, seed.id, run)
+        if logins and (login := logins.get(site_key(seed.url))):
+            report.login, seen.turned_away = login, login.turned_away
+            seen.login_failure = login.reason if login.failed else None
         report.outcome, report.reason, report.limit = verdict(seen)
+        if report.login and not report.login.failed:
+            report.reason = "; ".join(filter(None, (report.reason, report.login.reason)))
         report.left = seen.left
         reports.append(report)
     return reports

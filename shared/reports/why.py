@@ -4,6 +4,7 @@ import shlex
 from typing import Any
 
 from shared.links import Hop
+from shared.logins.reporting import explain_login
 from shared.robots import Robots
 from shared.rules.conditions import matches, spell
 from shared.rules.policy import robots_usage, user_agents
@@ -36,10 +37,16 @@ _STATES = {
 
 def explain(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str]:
     if row := find(tx, launch.id, url):
-        return _history(tx, launch, url, row) + _added_blocks(tx, launch, url)
+        return (
+            _history(tx, launch, url, row) + _added_blocks(tx, launch, url) + explain_login(tx, launch, url)
+        )
     if captures := _captures(tx, "launch_id = :id AND url_key = :key", id=launch.id, key=number_of(url)):
         return ["It was fetched on the way to something else, as robots.txt is.", *captures]
-    return _prospects(tx, settings, launch, url) + _added_blocks(tx, launch, url)
+    return (
+        _prospects(tx, settings, launch, url)
+        + _added_blocks(tx, launch, url)
+        + explain_login(tx, launch, url)
+    )
 
 
 def _added_blocks(tx: Tx, launch: Launch, url: str) -> list[str]:

@@ -12,6 +12,7 @@ Outcome = Literal["complete", "limit", "blocked", "failed", "running", "cancelle
 
 WORST_FIRST: tuple[Outcome, ...] = ("failed", "blocked", "limit", "cancelled", "running", "complete")
 WALL = "a wall of refusals"  # what stopped such a seed
+LOGIN_LOST = "a lost login"
 
 A_FEW = 4  # pages that may be lost, whatever the site's size
 _TOO_MANY_LOST = 0.2
@@ -39,6 +40,8 @@ class Evidence(Struct, kw_only=True):
     over_quota: int = 0  # refused by warcprox, at a soft limit
     cut: int = 0  # responses that a limit cut short
     wall: str | None = None
+    login_failure: str | None = None
+    turned_away: int = 0  # pages that sent a seed that was logged in to the login page
     given_up: int = 0  # URLs on its own site that failed together, or found the host gone
     given_up_because: str = ""
     pages: Pages = field(default_factory=Pages)
@@ -59,7 +62,8 @@ def verdict(seen: Evidence) -> Verdict:
     if seen.has_work:
         return Verdict("running")
     return (
-        _by_front(seen)
+        _by_login(seen)
+        or _by_front(seen)
         or _by_wall(seen)
         or _by_host(seen)
         or _by_limit(seen)
@@ -71,6 +75,14 @@ def verdict(seen: Evidence) -> Verdict:
 def _is_refusal(reason: str) -> bool:
     answered = re.search(r"answered (\d{3})", reason)
     return CHALLENGE in reason or bool(answered and int(answered[1]) in REFUSALS)
+
+
+def _by_login(seen: Evidence) -> Verdict | None:
+    if cause := seen.login_failure or (seen.stopped_by == LOGIN_LOST and seen.left and LOGIN_LOST):
+        return Verdict("blocked", cause + (f"; {seen.left:,} left" if seen.left else ""))
+    if seen.turned_away > seen.pages.given:
+        return Verdict("blocked", "most pages sent the crawler to the login page")
+    return None
 
 
 def _by_front(seen: Evidence) -> Verdict | None:

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -20,6 +20,9 @@ from shared.state.launches import Launch
 from shared.state.offers import OPERATOR_DELAY, RATE_LIMIT_JOIN
 from shared.state.seeds import Seed
 from shared.state.urls import BEST_FIRST, Extra, read_extra
+
+if TYPE_CHECKING:
+    from shared.logins.plans import Login
 
 LEASE_SECONDS = 10.0
 _SAFETY = 1.0  # a worker takes its lease to be over this much sooner than the database does
@@ -41,6 +44,7 @@ class Task(Struct):
     tries: int
     extra: Extra
     earlier: Earlier | None = None
+    login: "Login | None" = None
 
 
 class Origin(Struct):
@@ -110,7 +114,7 @@ def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> lis
         )
         for launch_id in owners
     }
-    return [
+    leases = [
         Lease(
             row.id,
             owners[row.launch_id],
@@ -127,6 +131,25 @@ def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> lis
         )
         for row in rows
     ]
+    for lease in leases:
+        attach_logins(tx, lease.tasks, lease.origin.host, lease.cookies)
+    return leases
+
+
+def attach_logins(tx: Tx, tasks: Sequence[Task], host: str, jar: list[Cookie]) -> None:
+    """For tasks on one origin. A crawl with no login pays for neither a query nor an import."""
+    distinct = {task.seed.id: task.seed for task in tasks}.values()
+    if any(map(_may_log_in, distinct)) or any(cookie.private for cookie in jar):
+        from shared.logins.plans import attach
+
+        attach(tx, tasks, host, jar)
+
+
+def _may_log_in(seed: Seed) -> bool:
+    settings = seed.settings
+    return bool(
+        seed.userinfo or settings.password or settings.cookies or settings.policy.authentication.enabled
+    )
 
 
 def _tasks(tx: Tx, leases: list[Any]) -> dict[int, list[Task]]:

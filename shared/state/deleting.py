@@ -40,6 +40,7 @@ _OF_LAUNCHES = (
     "urls",
     "origins",
     "cookies",
+    "sessions",
     "blocks",
     "inputs",
     "profiles",

@@ -1,7 +1,7 @@
 """Committing what became of leased URLs. Only the holder of a URL's lease can change its row."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -37,6 +37,7 @@ class Outcome(Struct, kw_only=True):
     robots_moved_to: str | None = None
     stops_seed: str | None = None
     knock: walls.Knock | None = None
+    then: Callable[[Tx], None] | None = None  # more to do, in the same transaction
 
 
 class Committed(Struct):
@@ -73,6 +74,9 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
             stop_seeds(tx, [outcome.task.seed.id], outcome.stops_seed)
     _spend(tx, held)
     hand_over_refused(tx, [each.task.id for each in held if each.state in ("forbidden", "skipped")])
+    for outcome in held:
+        if outcome.then:
+            outcome.then(tx)
     walls.note(tx, [each.knock for each in held if each.knock])
     if waiting := [each.task for each in held if each.state in ("deferred", "queued")]:
         leave_the_rest(tx, {task.seed.id for task in waiting})

@@ -38,13 +38,6 @@ class Seed(Struct):
     def settings(self) -> SeedSettings:
         return read_settings(self.profile)
 
-    @property
-    def may_log_in(self) -> bool:
-        settings = self.settings
-        return bool(
-            self.userinfo or settings.password or settings.cookies or settings.policy.authentication.enabled
-        )
-
     def scope(self, blocks: tuple[ScopeRule, ...]) -> SeedScope:
         """The same object for as long as the seed's rules stay the same."""
         return _scope(self.url, self.profile, self.landings, blocks)

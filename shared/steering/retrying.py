@@ -5,9 +5,11 @@ from collections.abc import Collection
 from typing import Any
 
 from shared.errors import InputError
+from shared.logins import sessions
+from shared.logins.addresses import site_key
 from shared.reports.text import counted
 from shared.rules.order import ROBOTS_TIER
-from shared.rules.verdicts import WALL
+from shared.rules.verdicts import LOGIN_LOST, WALL
 from shared.state import launches, origins
 from shared.state.database import Tx
 from shared.state.frontier import find
@@ -25,7 +27,7 @@ _SELECT = f"SELECT id, seed_id, origin_id, status, tries FROM urls WHERE tier <>
 
 
 def retry_failures(tx: Tx, launch: Launch, seed_url: str | None = None) -> Effect:
-    """Of one seed, or of all. A seed that had met a wall goes on."""
+    """Of one seed, or of all. A seed that had met a wall, or lost its login, goes on."""
     ids = seeds_named(tx, launch, seed_url) if seed_url else all_seeds(tx, launch.id)
     fronts = tx.column("SELECT front_id FROM seeds WHERE id IN :ids AND front_id IS NOT NULL", ids=ids)
     failures = {
@@ -35,7 +37,15 @@ def retry_failures(tx: Tx, launch: Launch, seed_url: str | None = None) -> Effec
             f"{_SELECT} AND id IN :ids AND (state = 'fetched' AND status >= 400 OR {_IS_FAILURE})", ids=fronts
         ),
     }
-    if not failures:
+    urls = dict(tx.all("SELECT id, url FROM seeds WHERE id IN :ids", ids=ids))
+    if sites := sessions.try_again(tx, launch.id, set(map(site_key, urls.values())), urls):
+        # The seed's own page is where a login begins.
+        locked_out = [number for number, url in urls.items() if site_key(url) in sites]
+        failures |= {
+            *tx.all(f"{_SELECT} AND seed_id IN :ids AND path = '' AND state = 'fetched'", ids=locked_out)
+        }
+        restart(tx, launch, locked_out, lifted=[LOGIN_LOST])
+    if not (failures or sites):
         raise InputError(f"Nothing has failed in {seed_url or launch.job_id}, so there is nothing to retry.")
 
     tx.run("DELETE FROM refusal_runs WHERE seed_id IN :ids", ids={url.seed_id for url in failures})
@@ -56,7 +66,7 @@ def retry_url(tx: Tx, launch: Launch, url: str) -> Effect:
 def _retry(tx: Tx, launch: Launch, failures: list[Any], which: str) -> Effect:
     seed_ids, origin_ids = {url.seed_id for url in failures}, {url.origin_id for url in failures}
     rewind_idle_clocks(tx, seed_ids)
-    _queue_again(tx, launch, failures)
+    queue_again(tx, launch, failures)
     tx.run(
         "UPDATE origins SET failures = 0, failing_since = NULL, trouble = NULL WHERE id IN :ids",
         ids=origin_ids,
@@ -83,11 +93,11 @@ def retry_cut_short(tx: Tx, launch: Launch, seed_ids: Collection[int]) -> int:
             AND EXISTS (SELECT 1 FROM captures WHERE id = urls.capture_id AND truncated = 'time')""",
         ids=seed_ids,
     )
-    _queue_again(tx, launch, cut)
+    queue_again(tx, launch, cut)
     return len(cut)
 
 
-def _queue_again(tx: Tx, launch: Launch, failures: list[Any]) -> None:
+def queue_again(tx: Tx, launch: Launch, failures: list[Any]) -> None:
     _refund(tx, launch, failures)
     tx.run(
         "UPDATE urls SET state = 'queued', tries = 0, expiries = 0, status = NULL, reason = NULL WHERE id IN :ids",

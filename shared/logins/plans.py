@@ -1,0 +1,172 @@
+"""Which credentials go with each leased URL."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from msgspec import Struct
+
+from shared.fetch import Cookie, Exchange, domains_of
+from shared.fetch.request import basic_credentials
+from shared.jobs.cookie_files import unpack
+from shared.logins import sessions, stored
+from shared.logins.addresses import is_logout, may_receive, site_key, without_tokens
+from shared.logins.scrubbing import Scrubber
+from shared.logins.sessions import Session
+from shared.rules.walls import is_inner_page
+from shared.secrets import WrongKey
+from shared.state import seeds
+from shared.state.claims import Task
+from shared.state.database import Tx
+from shared.state.seeds import Seed
+from shared.urls import registered_domain, resolve, split
+
+
+class Credentials(NamedTuple):
+    username: str
+    password: str
+
+    def __repr__(self) -> str:
+        return f"Credentials({self.username!r})"
+
+    @property
+    def as_basic(self) -> str:
+        return basic_credentials(f"{quote(self.username, safe='')}:{quote(self.password, safe='')}")
+
+
+class Login(Struct, kw_only=True):
+    """With no `homes` there is nothing to log in to, and only a secret to keep out of the archive."""
+
+    session: Session
+    scrubber: Scrubber
+    site: str = ""
+    homes: tuple[str, ...] = ()  # where the credentials may go
+    users: list[Credentials] = []
+    url: str | None = None
+    test: str | None = None
+    stored_for: str | None = None  # the domain, if these are stored credentials
+
+    @property
+    def user(self) -> Credentials | None:
+        return next((each for each in self.users if each.username == self.session.username), None)
+
+    def is_for(self, url: str) -> bool:
+        return bool(self.homes) and (site_key(url) == self.site or may_receive(url, self.homes[:1]))
+
+    def logs_out(self, url: str) -> bool:
+        return bool(self.homes) and (is_logout(url) or without_tokens(url) in self.session.logouts)
+
+    def authorization(self, url: str) -> str | None:
+        basic = self.session.method == "basic" and self.session.state == "in"
+        return self.user.as_basic if basic and self.user and may_receive(url, self.homes) else None
+
+    def scrubbed(self, exchange: Exchange, spool_dir: Path) -> Exchange:
+        return self.scrubber.exchange(exchange, spool_dir, cookies=bool(self.homes))
+
+
+def attach(tx: Tx, tasks: Sequence[Task], host: str, cookies: list[Cookie]) -> None:
+    """For tasks on one origin. It sets each one's `login`, and puts a cookie file's cookies among `cookies`."""
+    shares_a_login = any(cookie.private for cookie in cookies)
+    by_seed: dict[int, Login | None] = {}
+    by_site: dict[str, Session] = {}
+    for task in tasks:
+        seed = task.seed
+        if seed.id not in by_seed:
+            login = by_seed[seed.id] = None if seed.locked else _login(tx, seed, task.url, shares_a_login)
+            if login and login.homes:
+                login.session = by_site.setdefault(login.site, login.session)
+            if seed.settings.cookies and not seed.locked and _takes_cookies(seed, host, tasks):
+                cookies[:0] = _given_cookies(seed.settings.cookies, host)
+        task.login = by_seed[seed.id]
+
+
+def _login(tx: Tx, seed: Seed, url: str, shares_a_login: bool) -> Login | None:
+    login = _own(seed)
+    if not (login and login.is_for(url) and login.users):
+        login = _stored(tx, seed, url, login) or login
+    if shares_a_login and not (login and login.is_for(url)):
+        # Cookies are the launch's, so a seed on a site that another has logged in to is logged in too.
+        first = sessions.get(tx, seed.launch_id, site_key(url))
+        if first and (owner := seeds.load(tx, [first.seed_id]).get(first.seed_id)) and not owner.locked:
+            login = _stored(tx, owner, url, None) if not owner.settings.password else None
+            login = login or _own(owner)
+    if login and login.homes:
+        known = sessions.get(tx, seed.launch_id, login.site)
+        if known and not (known.state == "out" and login.session.state == "refused"):
+            login.session = known
+        else:
+            sessions.save(tx, seed.launch_id, login.site, login.session)
+    return login
+
+
+def _own(seed: Seed) -> Login | None:
+    settings, session = seed.settings, Session(seed_id=seed.id)
+    users = (
+        [Credentials(settings.username, settings.password)] if settings.username and settings.password else []
+    )
+    secrets = (*(user.password for user in users), unquote((seed.userinfo or "").partition(":")[2]))
+    if not (users or settings.cookies):
+        return Login(session=session, scrubber=Scrubber(secrets)) if seed.userinfo else None
+    url = settings.login_url and resolve(settings.login_url, seed.url)
+    return Login(
+        session=session,
+        scrubber=Scrubber(secrets),
+        site=site_key(seed.url),
+        homes=(seed.url, url) if url else (seed.url,),
+        users=users,
+        url=url,
+        test=settings.login_test,
+    )
+
+
+def _stored(tx: Tx, seed: Seed, url: str, own: Login | None) -> Login | None:
+    found = seed.settings.policy.authentication.enabled and stored.find_login(tx, split(url).host)
+    if not found:
+        return None
+    sealed = stored.sealed_passwords(tx, found.domain)
+    try:
+        passwords = {username: tx.keyring.reveal(password) for username, password in sealed.items()}
+    except WrongKey as error:
+        seed.locked = str(error)
+        return None
+    users = [Credentials(each.username, passwords[each.username]) for each in found.users if each.working]
+    random.shuffle(users)
+    session = Session(seed_id=seed.id)
+    if not users:
+        session.state = "refused"
+        session.reason = f"no stored user of {found.domain} is working. Mend that with `hirsel login set`"
+    # The page that led here may be anyone's, so its port and scheme earn no trust on the login's own host.
+    front = found.login_url if split(found.login_url).host == found.domain else f"https://{found.domain}/"
+    if split(seed.url).host == found.domain and may_receive(seed.url, [found.login_url, seed.url]):
+        front = seed.url
+    return Login(
+        session=session,
+        scrubber=Scrubber((*passwords.values(), *(own.scrubber.secrets if own else ()))),
+        site=site_key(url),
+        homes=(front, found.login_url),
+        users=users,
+        url=found.login_url,
+        test=found.login_test,
+        stored_for=found.domain,
+    )
+
+
+def _takes_cookies(seed: Seed, host: str, tasks: Sequence[Task]) -> bool:
+    """A browser's export holds its owner's logins to many sites, and a mere embed must not use them."""
+    own = {registered_domain(split(url).host) for url in (seed.url, *(seed.landings or "").split())}
+    return registered_domain(host) in own or any(
+        task.seed.id == seed.id and (is_inner_page(task.path) or not task.path.rstrip("R")) for task in tasks
+    )
+
+
+def _given_cookies(packed: str, host: str) -> list[Cookie]:
+    domains = domains_of(host)
+    return [
+        Cookie(
+            each.host, each.path, each.name, each.value, not each.subdomains, each.secure, each.expires, True
+        )
+        for each in unpack(packed)
+        if each.host in domains
+    ]
