@@ -105,9 +105,12 @@ class Fetcher:
         thread.start()
         return thread
 
+    def _visit_for(self, lease: Lease) -> Visit:
+        return Visit(lease, self._client, self._services, self._deliver)
+
     def _begin(self, leases: Sequence[Lease]) -> None:
         for lease in leases:
-            visit = Visit(lease, self._client, self._services, self._deliver)
+            visit = self._visit_for(lease)
             task = self._loop.create_task(visit.run())
             self._visits[lease.id] = visit, task
             task.add_done_callback(lambda _, lease_id=lease.id: self._end(lease_id))  # type: ignore[misc]
