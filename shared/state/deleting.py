@@ -30,6 +30,8 @@ _OF_LAUNCHES = (
     "qa_pages",
     "qa_runs",
     "parses",
+    "renders",
+    "templates",
     "families",
     "branches",
     "stopped_pages",
