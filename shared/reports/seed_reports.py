@@ -11,6 +11,7 @@ from shared.checks import never_arrived
 from shared.fetch.failure import CONNECT_FAILED, DNS_FAILED
 from shared.logins.addresses import site_key
 from shared.logins.reporting import LoginReport, logins_of
+from shared.reports.rendering import screened_seeds, seeds_being_rendered
 from shared.rules.verdicts import WORST_FIRST, Evidence, Outcome, Pages, verdict
 from shared.rules.walls import CHALLENGES, REFUSALS, Run, is_wall, site_of
 from shared.state import walls
@@ -68,6 +69,8 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
     groups, refused = _groups(tx, launch, only), _refused_links(tx, [seed.id for seed in seeds])
     runs = walls.runs_of(tx, [seed.id for seed in seeds])
     busy = set() if launch.ended_at else _seeds_with_pages_in_hand(tx, launch)
+    busy |= seeds_being_rendered(tx, launch.id)
+    screened = screened_seeds(tx, launch.id)
     missing = never_arrived(tx, launch.id)
     logins = logins_of(tx, launch.id)
     reports = []
@@ -89,6 +92,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
         if logins and (login := logins.get(site_key(seed.url))):
             report.login, seen.turned_away = login, login.turned_away
             seen.login_failure = login.reason if login.failed else None
+        seen.screen = screened.get(seed.id)
         report.outcome, report.reason, report.limit = verdict(seen)
         if report.login and not report.login.failed:
             report.reason = "; ".join(filter(None, (report.reason, report.login.reason)))

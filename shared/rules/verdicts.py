@@ -40,6 +40,7 @@ class Evidence(Struct, kw_only=True):
     over_quota: int = 0  # refused by warcprox, at a soft limit
     cut: int = 0  # responses that a limit cut short
     wall: str | None = None
+    screen: str | None = None  # if all its pages show one consent or paywall screen
     login_failure: str | None = None
     turned_away: int = 0  # pages that sent a seed that was logged in to the login page
     given_up: int = 0  # URLs on its own site that failed together, or found the host gone
@@ -65,6 +66,7 @@ def verdict(seen: Evidence) -> Verdict:
         _by_login(seen)
         or _by_front(seen)
         or _by_wall(seen)
+        or (Verdict("blocked", seen.screen) if seen.screen else None)
         or _by_host(seen)
         or _by_limit(seen)
         or _by_pages(seen.pages)
