@@ -109,7 +109,7 @@ def _capture(outcome: Outcome, to_extract: bool) -> Capture:
     return Capture(
         launch_id=task.seed.launch_id,
         seed_id=task.seed.id,
-        url_id=task.id,
+        url_id=task.id or None,
         url=task.url,
         path=task.path,
         via=task.via,
