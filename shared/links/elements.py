@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
+from itertools import chain
 
 from shared.links.css import css_references
 from shared.links.found import Hop, References
 from shared.links.relations import hop_for_relation, split_srcset
 
 Attributes = Mapping[str, str | None]
+
+_MAX_REMEMBERED_LENGTH = 1000
 
 _SOURCED = frozenset(
     {
@@ -82,6 +86,22 @@ _URL_LIKE = re.compile(r"(?=.*(?:/|\.[a-z]|\?))[^{}<>\"\n]+", re.IGNORECASE)
 
 def add_element(references: References, tag: str, attributes: Attributes) -> None:
     """`tag` is in lower case."""
+    items = tuple(attributes.items())
+    if sum(map(len, filter(None, chain.from_iterable(items)))) > _MAX_REMEMBERED_LENGTH:
+        _add_element(references, tag, attributes)
+        return
+    for reference, hop in _named_by(tag, items):
+        references.add(reference, hop)
+
+
+@lru_cache(maxsize=4096)  # a site's pages repeat most of their elements
+def _named_by(tag: str, items: tuple[tuple[str, str | None], ...]) -> tuple[tuple[str, Hop], ...]:
+    references = References()
+    _add_element(references, tag, dict(items))
+    return tuple(references.hops.items())
+
+
+def _add_element(references: References, tag: str, attributes: Attributes) -> None:
     for name, value in attributes.items():
         if name not in URL_ATTRIBUTES or value is None:
             continue

@@ -59,6 +59,12 @@ class References:
         if known is None or (known is not hop and _STRENGTH[hop] > _STRENGTH[known]):
             self.hops[reference] = hop
 
+    def add_links(self, references: list[str]) -> None:
+        """They have no fragments. No hop that a page can give is weaker than a link."""
+        hops, link = self.hops, Hop.LINK
+        for reference in references:
+            hops.setdefault(reference, link)
+
     def resolve_into(self, found: Found, url: str, base: str | None = None, encoding: str = "utf-8") -> None:
         """Add them to `found`. `url` is the document's own; `base` is given where it is another."""
         base = base or url

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from shared.links.found import Hop, References
 from shared.links.relations import hop_for_relation, parse_refresh, split_srcset
@@ -23,8 +24,12 @@ def header_values(headers: Headers, name: str) -> list[str]:
 
 def media_type(headers: Headers) -> str:
     """Lower case and without parameters or spaces; "" if none is valid. Of several, the last counts."""
-    declared = ",".join(header_values(headers, "content-type")).lower()
-    types = [found for found in _MEDIA_TYPE.findall(_QUOTED.sub("", declared)) if found != "*/*"]
+    return _last_type(",".join(header_values(headers, "content-type")))
+
+
+@lru_cache(maxsize=64)
+def _last_type(declared: str) -> str:
+    types = [found for found in _MEDIA_TYPE.findall(_QUOTED.sub("", declared.lower())) if found != "*/*"]
     return types[-1] if types else ""
 
 

@@ -11,6 +11,7 @@ from shared.links.elements import URL_ATTRIBUTES, add_css, add_element
 from shared.links.entities import expand_entities
 from shared.links.found import MAX_LINKS, Found, Hop, References
 from shared.links.relations import parse_refresh
+from shared.links.sifting import RUN, sift
 from shared.links.slicing import slices
 from shared.urls import resolve
 from shared.video.players import video_references
@@ -50,7 +51,7 @@ def read_markup(found: Found, url: str, text: str, encoding: str, *, is_xml: boo
         text = _as_html(expand_entities(text))
     document = _Document(found, url, encoding, time.thread_time() + MAX_PARSE_SECONDS, depth=0)
     texts, room = [], MAX_TEXT_LENGTH if want_text else 0
-    for tree in document.trees(text):
+    for tree in document.trees(text if is_xml or want_text else document.sifted(text)):
         document.read(tree, depth=0)
         if room > 0:
             texts.append(_visible_text(tree, room))
@@ -82,6 +83,13 @@ class _Document:
         self._videos: dict[str, None] = {}
         self._inline_frames: list[str] = []
         self._has_refreshed = False
+        self._runs: dict[str | None, list[str]] = {}
+
+    def sifted(self, text: str) -> str:
+        if (sifted := sift(text)) is None:
+            return text
+        self._runs = sifted.runs
+        return sifted.markup
 
     def trees(self, text: str) -> Iterator[LexborHTMLParser]:
         if "\0" in text:  # the parser keeps a record of each one, as an error
@@ -103,6 +111,9 @@ class _Document:
             tag, attributes = node.tag or "", node.attributes
             if tag == "a" and URL_ATTRIBUTES.intersection(attributes) == {"href"}:
                 add(attributes["href"], link)
+                continue
+            if tag == RUN and self._runs:
+                references.add_links(self._runs.get(attributes.get("href"), []))
                 continue
             add_element(references, tag.lower(), attributes)
             if tag == "style":

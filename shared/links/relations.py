@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from shared.links.found import Hop
 
@@ -46,6 +47,7 @@ _CANDIDATE_URL = re.compile(r"[\t\n\f\r ,]*+([^\t\n\f\r ]++)")
 _DESCRIPTORS = re.compile(r"(?:[^,(]++|\([^)]*+\)?)*+")
 
 
+@lru_cache(maxsize=256)
 def hop_for_relation(rel: str, destination: str = "") -> Hop | None:
     """`destination` is the `as` attribute. None means that the link is not to be fetched."""
     relations = set(rel.lower().split())
