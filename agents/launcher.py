@@ -30,7 +30,6 @@ from shared.w3act.client import W3act
 from shared.w3act.feed import FEED, frequencies_named, read_feed
 from shared.w3act.flags import add_w3act_flags, with_w3act_flags
 
-_YEAR_9000 = 221_845_392_000  # the search for a next slot must end before the calendar does
 _ASK_FOR_THE_FEED = ("w3act", "licensed", "w3act_url", "w3act_user", "w3act_pw", "frequency", "target_id")
 
 
@@ -131,8 +130,8 @@ def _timestamp(written: str | None) -> float | None:
         time = None if written is None else quantities.moment(written)
     except Mistake as mistake:
         raise InputError(f"--timestamp: {mistake.cause}. {mistake.remedy}") from None
-    if time is not None and not 0 <= time < _YEAR_9000:
-        raise InputError("--timestamp: the time is too far off. Give one in the years 1970 to 8999.")
+    if time is not None and not 0 <= time < quantities.NEVER:
+        raise InputError("--timestamp: the time is too far off. Give one in the years 1970 to 8998.")
     return time
 
 

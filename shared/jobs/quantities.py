@@ -39,6 +39,7 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,. _'’])\d{3}(?:\1\d{3})*(?:(?!\1)[
 _AMOUNT_AND_UNIT = re.compile(r"([-+]?[\d.,][\d.,_' ]*?) ?([a-z]+)\.?[ ,]*")
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 _WORDED_DATES = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d-%b-%Y", "%Y/%m/%d", "%Y-%m-%d")
+NEVER = datetime(8999, 1, 1, tzinfo=UTC).timestamp()
 
 
 def _written(value: object, wanted: str, example: str) -> str:
@@ -128,7 +129,7 @@ def moment(value: object, zone: tzinfo = UTC, *, end_of_day: bool = False) -> fl
     if re.fullmatch(r"\d{9,10}(\.\d+)?", text):
         return float(text)
     if text.startswith("9999-"):  # how databases say never
-        return datetime(8999, 1, 1, tzinfo=UTC).timestamp()
+        return NEVER
     if re.match(r"(0\d{3}|1[0-8]\d\d|9\d{3})-\d", text):
         raise Mistake(f"{shown(value)} is not between the years 1900 and 8999", "Correct the year.")
     with suppress(ValueError, OverflowError):
