@@ -18,7 +18,7 @@ help:
 	@echo 'make test-peers                       test against Heritrix, warcprox and other real programs'
 	@echo 'make check                            lint, and check formatting, types and import direction'
 	@echo 'make format                           format the code'
-	@echo 'make schemas                          write schemas/ from the typed models'
+	@echo 'make schemas                          write schemas/ and the SQL that creates a database'
 	@echo 'make lock                             pin the dependencies that pyproject.toml names'
 
 crawl:
@@ -57,6 +57,7 @@ format: setup
 
 schemas: setup
 	$(BIN)/python -m shared.schemas schemas
+	$(BIN)/python -m shared.state.migrations.fresh
 
 # The second list is held to the first, so users run the versions that were tested.
 lock: $(BIN)/uv

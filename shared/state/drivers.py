@@ -44,6 +44,7 @@ class Connection(Protocol):
 
 class Driver(Protocol):
     name: str
+    dialect: str
 
     def connect(self) -> Connection: ...
     def listen(self, topic: str) -> Listener: ...

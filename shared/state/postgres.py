@@ -107,6 +107,8 @@ class PostgresListener:
 
 
 class Postgres:
+    dialect = "postgresql"
+
     def __init__(self, url: str) -> None:
         try:
             given = conninfo_to_dict(re.sub(r"^(\w+)\+\w+:", r"\1:", url))

@@ -95,6 +95,7 @@ class SqliteConnection:
 
 
 class Sqlite:
+    dialect = "sqlite"
     _OUTAGES = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")
 
     def __init__(self, path: Path) -> None:

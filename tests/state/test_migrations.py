@@ -5,7 +5,7 @@ import pytest
 
 from shared.errors import HirselError
 from shared.state.database import driver_for, open_database
-from shared.state.migrations import revisions, upgrade
+from shared.state.migrations import fresh, revisions, upgrade
 
 
 def test_the_first_schema_is_brought_up_to_date_with_its_rows(settings):
@@ -18,6 +18,11 @@ def test_the_first_schema_is_brought_up_to_date_with_its_rows(settings):
     with closing(open_database(settings)) as db, db.read() as tx:
         assert tx.column("SELECT name FROM jobs") == ["Old"]
     assert driver.revision() == revisions()[-1]
+
+
+@pytest.mark.parametrize("dialect", fresh.DIALECTS)
+def test_the_sql_for_a_new_database_is_that_of_the_migrations(dialect):
+    assert fresh.script_path(dialect).read_text() == fresh.script_for(dialect), "run: make schemas"
 
 
 def test_a_database_from_a_newer_version_is_refused(settings):

@@ -15,8 +15,10 @@ def revisions() -> list[str]:
 
 def bring_up_to_date(driver: Driver) -> str | None:
     """Returns the revision that it had."""
+    from shared.state.migrations import fresh
+
     current, known = driver.revision(), revisions()
-    if current == known[-1]:
+    if current == known[-1] or (current is None and fresh.create(driver)):
         return current
     if current is not None and current not in known:
         raise HirselError(

@@ -1,6 +1,9 @@
-"""Alembic runs this, inside the transaction that `upgrade` opened."""
+"""Alembic runs this, inside the transaction that `upgrade` opened, or to write the SQL out."""
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"])
+if context.is_offline_mode():
+    context.configure(dialect_name=context.config.attributes["dialect"], transactional_ddl=False)
+else:
+    context.configure(connection=context.config.attributes["connection"])
 context.run_migrations()
