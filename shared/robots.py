@@ -70,6 +70,8 @@ class Robots:
         self._read(text)
 
     def allows(self, url: str, user_agent: str) -> bool:
+        if not self._groups:
+            return True
         key = self._name_for(user_agent), "index.html" in url
         if key not in self._matchers:
             self._matchers[key] = self._matcher(*key)

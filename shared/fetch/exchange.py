@@ -1,6 +1,5 @@
 """One request and its reply, ready to archive."""
 
-import base64
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -9,9 +8,15 @@ from shared.fetch.headers import Headers, first
 from shared.fetch.parser import ReplyParser, read_payload
 from shared.fetch.spool import Spool
 
+_BASE32 = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
+_PAIRS = [first + second for first in _BASE32 for second in _BASE32]
+_SHIFTS = range(150, -1, -10)
+
 
 def sha1_label(digest: bytes) -> str:
-    return "sha1:" + base64.b32encode(digest).decode()
+    """Three are made for each URL, and `base64.b32encode` takes three times as long."""
+    number = int.from_bytes(digest)
+    return "sha1:" + "".join([_PAIRS[number >> shift & 1023] for shift in _SHIFTS])
 
 
 class Exchange(Struct, kw_only=True):

@@ -37,6 +37,7 @@ def fixed_address(host: str, resolve: Mapping[str, str]) -> str | None:
     return (literal_address(given) or given) if given else literal_address(host)
 
 
+@lru_cache(8192)
 def range_of(address: str) -> tuple[str, ...]:
     """The ranges that a seed at this address opens for itself."""
     guarded = _guarded_range(_destination(address))

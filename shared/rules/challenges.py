@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+import re2
 from selectolax.lexbor import LexborHTMLParser
 
 from shared.fetch.headers import Headers, first
@@ -57,18 +58,27 @@ _CHALLENGE_URL = re.compile(
 )
 
 
+def _one_pass_search(words: tuple[bytes, ...]) -> re2.Set:
+    options = re2.Options()
+    options.encoding, options.literal, options.case_sensitive = re2.Options.Encoding.LATIN1, True, False
+    search = re2.Set.SearchSet(options)
+    for word in words:
+        search.Add(word)
+    search.Compile()
+    return search
+
+
+_ANY_HINT = _one_pass_search(_HINTS)
+
+
 def challenge_in(status: int, headers: Headers, size: int, read: Callable[[int], bytes]) -> str | None:
     """The reason to record, if the answer is a challenge. `read` gives the start of the decoded body."""
     maker = _by_headers(status, headers) if status != 200 else None
     worth_reading = status in _SUSPECT_STATUSES or (status in (200, 202) and size <= _LARGEST_ORDINARY)
     is_html = worth_reading and "html" in (first(headers, "content-type") or "html").lower()
-    if not maker and is_html and (status != 200 or _has_hint(read(_GLANCE).lower())):
+    if not maker and is_html and (status != 200 or _ANY_HINT.Match(read(_GLANCE))):
         maker = _by_markup(read(_MOST_READ), refused=status >= 400)
     return maker and f"{CHALLENGE} ({maker})"
-
-
-def _has_hint(start: bytes) -> bool:
-    return any(hint in start for hint in _HINTS)
 
 
 def _by_headers(status: int, headers: Headers) -> str | None:

@@ -40,11 +40,14 @@ class Storable(Located, Protocol):
 
 def locate(settings: Settings, warc: Located) -> Path | None:
     """Its final name on this machine, though it may still be open. The data folder may have been moved."""
-    for root in (settings.dir, Path(warc.root)):
-        path = root / warc.folder / warc.name
+    for root in (settings.dir, warc.root):
+        path = _path_of(root, warc.folder, warc.name)
         if open_name(path).exists() or path.exists():  # in this order, a rename cannot hide it
             return path
     return None
+
+
+_path_of = lru_cache(maxsize=256)(Path)  # joining a path costs more than looking for the file
 
 
 def whereabouts(settings: Settings, warc: Storable) -> str:

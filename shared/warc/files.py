@@ -4,6 +4,7 @@ import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +18,7 @@ def is_viral(name: str) -> bool:
     return name.removesuffix(".open").endswith(VIRAL_ENDING)
 
 
+@lru_cache(maxsize=256)
 def open_name(final: Path) -> Path:
     return final.with_name(final.name + ".open")
 

@@ -11,7 +11,7 @@ from isal import isal_zlib
 from msgspec import Struct
 
 from shared.fetch.exchange import Exchange, sha1_label
-from shared.fetch.spool import Spool
+from shared.fetch.spool import MOST_IN_MEMORY, Spool
 
 Fields = dict[str, str]
 
@@ -93,8 +93,7 @@ def pack_warcinfo(name: str, info: Mapping[str, str]) -> bytes:
         "WARC-Filename": name,
         "Content-Type": "application/warc-fields",
     }
-    block = _lines({"format": "WARC File Format 1.1", **info})
-    return isal_zlib.compress(_header(fields, block, ()) + block + b"\r\n\r\n", _LEVEL, _GZIP)
+    return _compressed(fields, _lines({"format": "WARC File Format 1.1", **info}))
 
 
 def _reply_fields(kind: str, exchange: Exchange, record_id: str, shared: Fields) -> Fields:
@@ -134,8 +133,13 @@ def _request_fields(exchange: Exchange, reply_id: str, shared: Fields) -> Fields
     return fields
 
 
-def _pack(into: Spool, fields: Fields, head: bytes, body: Iterable[bytes] = ()) -> None:
+def _pack(into: Spool, fields: Fields, head: bytes, body: Spool | None = None) -> None:
     """Goes through `body` twice."""
+    if body is None or body.size <= MOST_IN_MEMORY:
+        # In one call, since each call lets the other thread in and must then wait for it.
+        block = b"".join([head, *(body or ())])
+        into.write(_compressed(fields, block))
+        return
     deflater = isal_zlib.compressobj(_LEVEL, wbits=_GZIP)
     output = deflater.compress(_header(fields, head, body) + head)
     for piece in body:
@@ -144,6 +148,10 @@ def _pack(into: Spool, fields: Fields, head: bytes, body: Iterable[bytes] = ()) 
             into.write(output)
             output = b""
     into.write(output + deflater.compress(b"\r\n\r\n") + deflater.flush())
+
+
+def _compressed(fields: Fields, block: bytes) -> bytes:
+    return isal_zlib.compress(b"".join((_header(fields, block, ()), block, b"\r\n\r\n")), _LEVEL, _GZIP)
 
 
 def _header(fields: Fields, head: bytes, body: Iterable[bytes]) -> bytes:
