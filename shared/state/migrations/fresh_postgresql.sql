@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 9f5e448eca7905d7.
+-- Written by `make schemas` from the migrations whose digest is 2b283c51405a7e02.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, PRIMARY KEY (id) );
@@ -103,6 +103,10 @@ ALTER TABLE launches ADD COLUMN last_sent_document BIGINT DEFAULT 0 NOT NULL;
 CREATE TABLE target_seeds ( url_key BIGSERIAL NOT NULL, covers TEXT COLLATE "C" NOT NULL, max_bytes BIGINT, ignore_robots BOOLEAN DEFAULT false NOT NULL, PRIMARY KEY (url_key) );
 UPDATE alembic_version SET version_num='0008' WHERE alembic_version.version_num = '0007';
 UPDATE alembic_version SET version_num='0009' WHERE alembic_version.version_num = '0008';
+CREATE TABLE domain_logins ( domain TEXT COLLATE "C" NOT NULL, login_url TEXT COLLATE "C" NOT NULL, login_test TEXT COLLATE "C", PRIMARY KEY (domain) );
+CREATE TABLE domain_users ( domain TEXT COLLATE "C" NOT NULL, username TEXT COLLATE "C" NOT NULL, password TEXT COLLATE "C" NOT NULL, working BOOLEAN DEFAULT true NOT NULL, PRIMARY KEY (domain, username) );
+CREATE TABLE captcha_solvers ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, options TEXT COLLATE "C" NOT NULL, api_key TEXT COLLATE "C" NOT NULL, PRIMARY KEY (id) );
+CREATE TABLE sessions ( launch_id BIGINT NOT NULL, site TEXT COLLATE "C" NOT NULL, session TEXT COLLATE "C" NOT NULL, held_by BIGINT, PRIMARY KEY (launch_id, site) );
 UPDATE alembic_version SET version_num='0010' WHERE alembic_version.version_num = '0009';
 UPDATE alembic_version SET version_num='0011' WHERE alembic_version.version_num = '0010';
 UPDATE alembic_version SET version_num='0012' WHERE alembic_version.version_num = '0011';

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 9f5e448eca7905d7.
+-- Written by `make schemas` from the migrations whose digest is 2b283c51405a7e02.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL );
@@ -103,6 +103,10 @@ ALTER TABLE launches ADD COLUMN last_sent_document BIGINT DEFAULT 0 NOT NULL;
 CREATE TABLE target_seeds ( url_key BIGINT NOT NULL, covers TEXT NOT NULL, max_bytes BIGINT, ignore_robots BOOLEAN DEFAULT 0 NOT NULL, PRIMARY KEY (url_key) );
 UPDATE alembic_version SET version_num='0008' WHERE alembic_version.version_num = '0007';
 UPDATE alembic_version SET version_num='0009' WHERE alembic_version.version_num = '0008';
+CREATE TABLE domain_logins ( domain TEXT NOT NULL, login_url TEXT NOT NULL, login_test TEXT, PRIMARY KEY (domain) );
+CREATE TABLE domain_users ( domain TEXT NOT NULL, username TEXT NOT NULL, password TEXT NOT NULL, working BOOLEAN DEFAULT 1 NOT NULL, PRIMARY KEY (domain, username) );
+CREATE TABLE captcha_solvers ( id TEXT NOT NULL, name TEXT NOT NULL, options TEXT NOT NULL, api_key TEXT NOT NULL, PRIMARY KEY (id) );
+CREATE TABLE sessions ( launch_id BIGINT NOT NULL, site TEXT NOT NULL, session TEXT NOT NULL, held_by BIGINT, PRIMARY KEY (launch_id, site) );
 UPDATE alembic_version SET version_num='0010' WHERE alembic_version.version_num = '0009';
 UPDATE alembic_version SET version_num='0011' WHERE alembic_version.version_num = '0010';
 UPDATE alembic_version SET version_num='0012' WHERE alembic_version.version_num = '0011';
