@@ -28,9 +28,4 @@ def timestamp_of(warc_date: str) -> str:
 
 def add(tx: Tx, lines: Sequence[Line]) -> None:
     """A record has one line, however often it is added."""
-    tx.each(
-        """INSERT INTO cdx (key, timestamp, url, mime, status, digest, redirect, length, start, filename)
-           VALUES (:key, :timestamp, :url, :mime, :status, :digest, :redirect, :length, :start, :filename)
-           ON CONFLICT DO NOTHING""",
-        [structs.asdict(line) | {"key": line.key[:MAX_KEY]} for line in lines],
-    )
+    tx.insert_new("cdx", [structs.asdict(line) | {"key": line.key[:MAX_KEY]} for line in lines])

@@ -58,6 +58,19 @@ class Tx:
         last = self._connection.insert(table, rows)
         return list(range(last - len(rows) + 1, last + 1))  # consecutive, since writers take turns
 
+    def insert_new(self, table: str, rows: Sequence[Parameters]) -> None:
+        """Adds those of the rows whose key is not taken."""
+        if rows:
+            self._connection.insert_new(table, rows)
+
+    def update(self, table: str, changes: str, rows: Sequence[Parameters]) -> None:
+        """Changes many rows, each named once by its `id`, in what is one statement on PostgreSQL.
+
+        Parameters are named after the table's columns, and old values are written as `table.column`.
+        """
+        if rows:
+            self._connection.update(table, changes, rows)
+
     def ring(self, topic: str) -> None:
         self.topics.add(topic)
 

@@ -223,10 +223,11 @@ def _store(tx: Tx, launch_id: int, entries: dict[int, _Entry]) -> None:
             if each.changed
         ],
     )
-    tx.each(
-        "UPDATE urls SET links = links + :more WHERE id = :id",
+    tx.update(
+        "urls",
+        "links = urls.links + :links",
         [
-            {"id": each.id, "more": each.sightings}
+            {"id": each.id, "links": each.sightings}
             for each in known
             if each.state in _IN_LINE and each.sightings
         ],

@@ -121,20 +121,20 @@ def _capture(outcome: Outcome, to_extract: bool) -> Capture:
 
 
 def _close_urls(tx: Tx, outcomes: Sequence[Outcome], capture_ids: dict[int, int]) -> None:
-    tx.each(
-        """UPDATE urls SET state = :state, status = :status, reason = :reason, tries = tries + :tried,
-                  not_before = :retry_at, tier = COALESCE(:tier, tier), capture_id = COALESCE(:capture, capture_id)
-           WHERE id = :id""",
+    tx.update(
+        "urls",
+        """state = :state, status = :status, reason = :reason, tries = urls.tries + :tries, not_before = :not_before,
+           tier = COALESCE(:tier, urls.tier), capture_id = COALESCE(:capture_id, urls.capture_id)""",
         [
             {
                 "id": each.task.id,
                 "state": each.state,
                 "status": each.status,
                 "reason": storable(each.reason),
-                "tried": int(each.tried),
-                "retry_at": tx.now + each.retry_in if each.state == "deferred" else None,
+                "tries": int(each.tried),
+                "not_before": tx.now + each.retry_in if each.state == "deferred" else None,
                 "tier": RETRY_TIER if each.state == "deferred" and not each.task.extra.robots_for else None,
-                "capture": capture_ids.get(each.task.id),
+                "capture_id": capture_ids.get(each.task.id),
             }
             for each in outcomes
         ],

@@ -84,12 +84,13 @@ def unread(tx: Tx, pages: Sequence[Page]) -> set[int]:
 
 def close(tx: Tx, readings: Sequence[Reading], outdated: Collection[int]) -> None:
     """Those that were reached by a better way while they were being read stay pending."""
-    tx.each(
-        "UPDATE captures SET to_extract = :again, kind = :kind, title = :title WHERE id = :id",
+    tx.update(
+        "captures",
+        "to_extract = :to_extract, kind = :kind, title = :title",
         [
             {
                 "id": each.page.id,
-                "again": each.page.id in outdated,
+                "to_extract": each.page.id in outdated,
                 "kind": each.kind,
                 "title": storable(each.title),
             }

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import namedtuple_row
@@ -37,6 +38,10 @@ def _for_postgres(sql: str) -> tuple[str, tuple[str, ...]]:
     sql = re.sub(r"\bNOT IN :(\w+)", r"<> ALL(:\1)", sql.replace("%", "%%"))
     sql = re.sub(r"\bIN :(\w+)", r"= ANY(:\1)", sql)
     return re.sub(r"(?<![:\w']):([a-z_]\w*)", r"%(\1)s", sql), lists
+
+
+def _given(table: str) -> str:
+    return f"json_populate_recordset(CAST(NULL AS {table}), CAST(:rows AS json)) AS given"
 
 
 class PostgresConnection:
@@ -71,6 +76,17 @@ class PostgresConnection:
             for row in rows:
                 copy.write_row([row[column] for column in columns])
         return int(self.execute("SELECT lastval()", {})[0][0][0])
+
+    def insert_new(self, table: str, rows: Sequence[Parameters]) -> None:
+        columns = ", ".join(rows[0])
+        sql = f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {_given(table)} ON CONFLICT DO NOTHING"
+        self.execute(sql, {"rows": msgspec.json.encode(rows).decode()})
+
+    def update(self, table: str, changes: str, rows: Sequence[Parameters]) -> None:
+        # The list of ids keeps a plan that was made while the table was small from walking all of it.
+        sql = f"""UPDATE {table} SET {changes.replace(":", "given.")} FROM {_given(table)}
+                  WHERE {table}.id = given.id AND {table}.id IN :ids"""
+        self.execute(sql, {"rows": msgspec.json.encode(rows).decode(), "ids": [row["id"] for row in rows]})
 
     def commit(self, topics: set[str]) -> None:
         self._cursor.execute("".join(f"NOTIFY {topic}; " for topic in topics) + "COMMIT", prepare=False)

@@ -73,6 +73,12 @@ class SqliteConnection:
         self._sqlite.executemany(insertion(table, tuple(rows[0])), rows)
         return int(self._sqlite.execute("SELECT last_insert_rowid()").fetchone()[0])
 
+    def insert_new(self, table: str, rows: Sequence[Parameters]) -> None:
+        self.execute_many(f"{insertion(table, tuple(rows[0]))} ON CONFLICT DO NOTHING", rows)
+
+    def update(self, table: str, changes: str, rows: Sequence[Parameters]) -> None:
+        self.execute_many(f"UPDATE {table} SET {changes} WHERE id = :id", rows)
+
     def commit(self, topics: set[str]) -> None:
         self._sqlite.commit()
         fcntl.flock(self._turn, fcntl.LOCK_UN)

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 2b283c51405a7e02.
+-- Written by `make schemas` from the migrations whose digest is 92a61d71a534fb8a.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, PRIMARY KEY (id) );
@@ -117,4 +117,13 @@ ALTER TABLE warcs ADD COLUMN viral BOOLEAN DEFAULT false NOT NULL;
 CREATE INDEX warcs_by_store ON warcs (store) WHERE store IS NOT NULL;
 UPDATE alembic_version SET version_num='0013' WHERE alembic_version.version_num = '0012';
 UPDATE alembic_version SET version_num='0014' WHERE alembic_version.version_num = '0013';
+CREATE TABLE agents ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, node TEXT COLLATE "C" NOT NULL, pid BIGINT NOT NULL, started_at DOUBLE PRECISION NOT NULL, seen_at DOUBLE PRECISION NOT NULL, report TEXT COLLATE "C" NOT NULL, PRIMARY KEY (id) );
+CREATE TABLE cpu_profiles ( id BIGSERIAL NOT NULL, agent_id TEXT COLLATE "C" NOT NULL, seconds DOUBLE PRECISION NOT NULL, asked_at DOUBLE PRECISION NOT NULL, result TEXT COLLATE "C", PRIMARY KEY (id) );
+CREATE TABLE node_samples ( id BIGSERIAL NOT NULL, node TEXT COLLATE "C" NOT NULL, at DOUBLE PRECISION NOT NULL, resources TEXT COLLATE "C" NOT NULL, PRIMARY KEY (id) );
+CREATE INDEX node_samples_by_node ON node_samples (node, at);
+CREATE INDEX node_samples_by_age ON node_samples (at);
+CREATE TABLE launch_rates ( launch_id BIGINT NOT NULL, step BIGINT NOT NULL, items BIGINT NOT NULL, bytes BIGINT NOT NULL, errors BIGINT NOT NULL, PRIMARY KEY (launch_id, step) );
+CREATE TABLE fetch_totals ( outcome TEXT COLLATE "C" NOT NULL, items BIGINT NOT NULL, bytes BIGINT NOT NULL, PRIMARY KEY (outcome) );
+CREATE TABLE tallied ( capture_id BIGSERIAL NOT NULL, PRIMARY KEY (capture_id) );
+INSERT INTO tallied (capture_id) SELECT COALESCE(max(id), 0) FROM captures;
 UPDATE alembic_version SET version_num='0015' WHERE alembic_version.version_num = '0014';

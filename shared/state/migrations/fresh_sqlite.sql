@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 2b283c51405a7e02.
+-- Written by `make schemas` from the migrations whose digest is 92a61d71a534fb8a.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL );
@@ -117,4 +117,13 @@ ALTER TABLE warcs ADD COLUMN viral BOOLEAN DEFAULT 0 NOT NULL;
 CREATE INDEX warcs_by_store ON warcs (store) WHERE store IS NOT NULL;
 UPDATE alembic_version SET version_num='0013' WHERE alembic_version.version_num = '0012';
 UPDATE alembic_version SET version_num='0014' WHERE alembic_version.version_num = '0013';
+CREATE TABLE agents ( id TEXT NOT NULL, name TEXT NOT NULL, node TEXT NOT NULL, pid BIGINT NOT NULL, started_at DOUBLE NOT NULL, seen_at DOUBLE NOT NULL, report TEXT NOT NULL, PRIMARY KEY (id) );
+CREATE TABLE cpu_profiles ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, agent_id TEXT NOT NULL, seconds DOUBLE NOT NULL, asked_at DOUBLE NOT NULL, result TEXT );
+CREATE TABLE node_samples ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, node TEXT NOT NULL, at DOUBLE NOT NULL, resources TEXT NOT NULL );
+CREATE INDEX node_samples_by_node ON node_samples (node, at);
+CREATE INDEX node_samples_by_age ON node_samples (at);
+CREATE TABLE launch_rates ( launch_id BIGINT NOT NULL, step BIGINT NOT NULL, items BIGINT NOT NULL, bytes BIGINT NOT NULL, errors BIGINT NOT NULL, PRIMARY KEY (launch_id, step) );
+CREATE TABLE fetch_totals ( outcome TEXT NOT NULL, items BIGINT NOT NULL, bytes BIGINT NOT NULL, PRIMARY KEY (outcome) );
+CREATE TABLE tallied ( capture_id BIGINT NOT NULL, PRIMARY KEY (capture_id) );
+INSERT INTO tallied (capture_id) SELECT COALESCE(max(id), 0) FROM captures;
 UPDATE alembic_version SET version_num='0015' WHERE alembic_version.version_num = '0014';
