@@ -21,7 +21,9 @@ _TELLING = "meta|param|template|noscript|select|head|body"  # even with no attri
 _TELLING_ATTRIBUTE = "|".join(sorted({*URL_ATTRIBUTES, "srcdoc"}))
 _IDLE = rf"""(?:{_SPACE}++(?:class="[^"]*+"|(?!(?:{_TELLING_ATTRIBUTE})=)[a-z][a-z0-9:_-]*+="[^"]*+"
                             |style="[^"(&]*+"))*+{_SPACE}*+"""
-_IDLE_TAG = rf"""/span>|span[ ]class="[^"]*+">|/(?!{_TELLING})[a-z][a-z0-9-]*+>
+_COMMON = "span|div|code|p|li|td|em|dt|dd|tr|ul|strong"  # tried first, to spare them the look-ahead
+_IDLE_TAG = rf"""/(?:a>|{_COMMON.replace("|", ">|")}>)|(?:{_COMMON})(?:[ ]class="[^"]*+">|>)
+                 |/(?!{_TELLING})[a-z][a-z0-9-]*+>
                  |(?!a[ ]href|(?:{_UNSURE}|{_TELLING}){_NAME_END})[a-z][a-z0-9-]*+{_IDLE}/?>"""
 _COMMENT = r"!--(?!-?>)(?:[^-]++|-(?!-!?>))*+-->|!(?:DOCTYPE|doctype)[^>]*+>|\?[^>]*+>|(?![a-zA-Z!?/])"
 _PLAIN_LINK = rf"""a{_IDLE}(?<={_SPACE})href=("[^"\#&]*+(?:&(?:amp;|[a-zA-Z0-9]++=)[^"\#&]*+)*+)
@@ -70,13 +72,11 @@ def sift(text: str) -> Sifted | None:
                 kept.append(f"<{RUN} href={len(runs)}></{RUN}>")
                 run = runs[str(len(runs))] = []
             run.append(quoted[1:].replace("&amp;", "&"))
-        elif tag and not _is_mere_drawing(tag):
+        elif tag:
+            if tag.startswith("<svg") and not _DRAWING_MAY_NAME.search(tag.lower()):
+                continue
             kept.append(_TABLE_PART.sub("<wbr", tag) if tag[1] in "tT" else tag)
             run = None
         elif unsure:
             return None
     return Sifted("".join(kept), runs)
-
-
-def _is_mere_drawing(markup: str) -> bool:
-    return markup.startswith("<svg") and _DRAWING_MAY_NAME.search(markup.lower()) is None

@@ -39,6 +39,7 @@ def matches(rule: ScopeRule, url: str, parents: Sequence[str] = ()) -> bool:
     return rule_list((rule,)).first_match(url, parents) is not None
 
 
+@lru_cache(maxsize=256)
 def spell(rule: ScopeRule) -> str:
     """The rule's conditions, as a job file gives them."""
     conditions = ((name, getattr(rule, name)) for name in rule.__struct_fields__)

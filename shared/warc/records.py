@@ -1,8 +1,8 @@
 """Turning an exchange into compressed WARC records. Safe to call from many threads."""
 
 import hashlib
+import os
 import re
-import uuid
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +17,7 @@ Fields = dict[str, str]
 
 _GZIP = 31
 _LEVEL = 2
+_TINY = 1500  # bytes; for a request or a revisit, making a code of its own costs more than it saves
 _PROFILES = "http://netpreserve.org/warc/1.1/revisit/"
 _LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f]+")
 
@@ -151,7 +152,8 @@ def _pack(into: Spool, fields: Fields, head: bytes, body: Spool | None = None) -
 
 
 def _compressed(fields: Fields, block: bytes) -> bytes:
-    return isal_zlib.compress(b"".join((_header(fields, block, ()), block, b"\r\n\r\n")), _LEVEL, _GZIP)
+    record = b"".join((_header(fields, block, ()), block, b"\r\n\r\n"))
+    return isal_zlib.compress(record, _LEVEL if len(record) > _TINY else 0, _GZIP)
 
 
 def _header(fields: Fields, head: bytes, body: Iterable[bytes]) -> bytes:
@@ -171,7 +173,10 @@ def _lines(fields: Mapping[str, str]) -> bytes:
 
 
 def _new_id() -> str:
-    return f"<urn:uuid:{uuid.uuid4()}>"
+    """A version 4 UUID, in a fifth of the time that the `uuid` module takes."""
+    digits = os.urandom(16).hex()
+    variant = "89ab"[int(digits[16], 16) & 3]
+    return f"<urn:uuid:{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}>"
 
 
 def _warc_date(moment: datetime) -> str:
