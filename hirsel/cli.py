@@ -1,5 +1,6 @@
 """The `hirsel` command."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -83,4 +84,5 @@ def _before_any_command(
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # imports, and then each batch, make thousands of objects that hold no cycle
     sys.exit(run_command(lambda arguments: app(arguments) or 0))

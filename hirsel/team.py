@@ -57,7 +57,6 @@ log = logging.getLogger(__name__)
 
 def run_agent(name: str, settings: Settings, stop: threading.Event, *kinds: str) -> None:
     """Until `stop` is set. A database that is not up yet is waited for."""
-    gc.set_threshold(20_000)  # a batch makes thousands of objects that live only as long as it does
     with ExitStack() as stack, suppress(TransientError):
         services = patiently(lambda: stack.enter_context(open_services(settings)), stop)
         stack.enter_context(heartbeat(services, name))
