@@ -49,7 +49,7 @@ class Rendering(Visit):
         tabs: Tabs,
         on_no_browser: Callable[[str], None],
     ) -> None:
-        super().__init__(lease, client, services.settings, deliver)
+        super().__init__(lease, client, services, deliver)
         self.result = Result()
         self._services = services
         self._order = order
