@@ -4,6 +4,7 @@ import fcntl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from shared.monitoring import registry
 from shared.settings import Settings
 from shared.state import launches, releases
 from shared.state.database import open_database
@@ -22,6 +23,7 @@ def presence(settings: Settings) -> Iterator[None]:
             with closing(open_database(settings)) as db, db.write() as tx:
                 releases.expire(tx, settings.leases_per_address, everyone_gone=True)
                 launches.interrupt_abandoned(tx, everyone_gone=True)
+                registry.forget_all(tx)
         fcntl.flock(lock, fcntl.LOCK_SH)
         yield
 

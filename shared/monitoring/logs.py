@@ -65,11 +65,11 @@ class Lines(logging.Formatter):
     def __init__(self, agent: str, settings: Settings) -> None:
         super().__init__(f"%(asctime)s %(levelname)s {agent}: %(message)s")
         self._agent, self._node = agent, settings.node
-        self._as_json = settings.monitoring.log_format == "json"
+        self.as_json = settings.monitoring.log_format == "json"
         self._mask = Masker(settings)
 
     def format(self, record: logging.LogRecord) -> str:
-        if not self._as_json:
+        if not self.as_json:
             return printable(self._mask(super().format(record)))
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),

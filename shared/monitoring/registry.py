@@ -75,6 +75,11 @@ def forget_dead(tx: Tx) -> None:
     tx.run("DELETE FROM agents WHERE seen_at < :since", since=tx.now - SILENCE)
 
 
+def forget_all(tx: Tx) -> None:
+    """Any that still lives is back with its next heartbeat."""
+    tx.run("DELETE FROM agents")
+
+
 def is_alive(tx: Tx, agent_id: str) -> bool:
     sql = "SELECT 1 FROM agents WHERE id = :id AND seen_at > :since"
     return bool(tx.value(sql, id=agent_id, since=tx.now - SILENCE))
