@@ -1,5 +1,6 @@
 """Options and output that the commands share."""
 
+import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -29,7 +30,10 @@ def say(text: str = "") -> None:
 
 
 def warn(text: object) -> None:
-    print(printable(f"warning: {text}"), file=sys.stderr)
+    if any(getattr(handler.formatter, "as_json", False) for handler in logging.root.handlers):
+        logging.getLogger("hirsel").warning("%s", text)
+    else:
+        print(printable(f"warning: {text}"), file=sys.stderr)
 
 
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
