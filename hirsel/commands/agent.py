@@ -19,7 +19,8 @@ def agent(
     import logging
     import signal
 
-    from hirsel.team import AGENTS, log_as, run_agent
+    from hirsel.team import AGENTS, run_agent
+    from shared.monitoring.logs import log_as
     from shared.presence import presence
     from shared.settings import load_settings
     from shared.signals import stop_on
@@ -33,7 +34,7 @@ def agent(
     for spider in spiders or ():
         check_spider(spider)
     settings = load_settings(folder)
-    log_as(name, logging.INFO)
+    log_as(name, logging.INFO, settings)
     stop = stop_on(signal.SIGINT, signal.SIGTERM)
     with presence(settings):
         logging.getLogger(__name__).info("Started.")
