@@ -18,6 +18,7 @@ from shared.fetching.pipeline import Pipeline
 from shared.fetching.recorder import Delivery
 from shared.fetching.salvage import salvage
 from shared.fetching.visit import Visit
+from shared.monitoring import activity
 from shared.services import Services
 from shared.state import claims, warcs
 from shared.state.claims import Lease, Renewal
@@ -26,6 +27,7 @@ from shared.work_orders import for_indexer
 from shared.worker import Output
 
 RENEW_EVERY = 0.5
+IDLE_LOOK = 10.0
 GRACE = 2.0  # seconds for the requests in hand, once we are told to stop
 LARGE = 8 * 2**20  # bytes; a larger reply is compressed apart, so that it holds up no other lease's commit
 
@@ -43,6 +45,8 @@ class Fetcher:
         self._pipeline = Pipeline(services, stop, on_released=self._held.pop)
         self._visits: dict[int, tuple[Visit, asyncio.Task[None]]] = {}
         self._loop = uvloop.new_event_loop()
+        activity.loops.add(self._loop)
+        self._roused = threading.Event()
         self._pipeline.recorder.spool.mkdir(parents=True, exist_ok=True)
         self._client = Client(self._pipeline.recorder.spool)
         self._disk_is_low = False
@@ -58,6 +62,7 @@ class Fetcher:
         with self._services.db.write(durable=False) as tx:
             won = claims.claim(tx, lease_ids, self._worker, asked_at)
         self._held.update((lease.id, lease) for lease in won)
+        self._roused.set()
         self._loop.call_soon_threadsafe(self._begin, won)
 
     def tend(self) -> list[Output]:
@@ -87,6 +92,7 @@ class Fetcher:
             recording.join()
             visiting.join()
             done.set()
+            self._roused.set()
             self._loop.close()
         if self._crash:
             raise self._crash
@@ -145,6 +151,9 @@ class Fetcher:
                 # However often news comes, renewing thousands of leases must not take over.
                 pause = min(RENEW_EVERY, 20 * (time.monotonic() - began))
                 done.wait(pause)
+                self._roused.clear()
+                if not (self._held or self._pipeline.shelf.all() or done.is_set()):
+                    self._roused.wait(IDLE_LOOK)
                 news.wait(RENEW_EVERY - pause)
 
     def _renew(self) -> None:
