@@ -4,6 +4,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
+MAX_SYNCED_BODY = 16 * 2**20
+
 
 class Capture(Struct, frozen=True, kw_only=True):
     """One line of a launch's crawl log: a response, or a URL that could not be fetched."""

@@ -11,7 +11,7 @@ import httpx
 import msgspec
 from msgspec import Struct
 
-from hirsel.capture import Capture
+from hirsel.capture import MAX_SYNCED_BODY, Capture
 from hirsel.library.errors import ServerError
 from hirsel.library.subscribing import Subscriber
 from shared.errors import InputError, TransientError
@@ -50,9 +50,9 @@ class Client:
             raise InputError("Give the server's token, or set HIRSEL_TOKEN. `hirsel serve` says where it is.")
         if not url.startswith(("http://", "https://")) or not urlsplit(url).hostname:
             raise InputError("Give the server's URL, such as http://127.0.0.1:8480.")
-        self._url, headers = url.rstrip("/"), {"Authorization": f"Bearer {token}"}
-        self._http = httpx.Client(base_url=self._url, headers=headers, timeout=timeout, trust_env=False)
-        self._subscriber = Subscriber(f"ws{self._url.removeprefix('http')}/api/ws", headers, patience)
+        self.url, headers = url.rstrip("/"), {"Authorization": f"Bearer {token}"}
+        self._http = httpx.Client(base_url=self.url, headers=headers, timeout=timeout, trust_env=False)
+        self._subscriber = Subscriber(f"ws{self.url.removeprefix('http')}/api/ws", headers, patience)
 
     def start(self, seeds: str | Sequence[str | Mapping[str, Any]], **job_settings: Any) -> Job:
         """Keywords are a job's top-level keys, such as `id`, `delay` or `scope`."""
@@ -96,7 +96,7 @@ class Client:
                     file.writelines(answer.iter_bytes())
             return partial.replace(path)
         except httpx.TransportError as error:
-            raise TransientError(f"The download from {self._url} failed: {error}") from error
+            raise TransientError(f"The download from {self.url} failed: {error}") from error
         finally:
             partial.unlink(missing_ok=True)
 
@@ -112,10 +112,17 @@ class Client:
         return current
 
     def sync(
-        self, job: str, *, token: str | None = None, bodies: bool = False, launch: int | None = None
+        self,
+        job: str,
+        *,
+        token: str | None = None,
+        bodies: bool = False,
+        launch: int | None = None,
+        max_body: int = MAX_SYNCED_BODY,
     ) -> Iterator[Capture]:
         """Each capture once, in order, as it is made, until the launch ends. It reconnects by itself."""
-        for event in self.subscribe("job_sync", job=job, token=token, bodies=bodies, launch=launch):
+        options = {"token": token, "bodies": bodies, "launch": launch, "max_body": max_body}
+        for event in self.subscribe("job_sync", job=job, **options):
             yield from msgspec.convert(event["items"], list[Capture])
 
     def subscribe(self, kind: str, **options: Any) -> Iterator[dict[str, Any]]:
@@ -140,7 +147,7 @@ class Client:
         try:
             answer = self._http.request(method, path, params=given or None, json=body)
         except httpx.TransportError as error:
-            raise TransientError(f"Cannot reach {self._url}: {error}") from error
+            raise TransientError(f"Cannot reach {self.url}: {error}") from error
         _check(answer)
         is_json = answer.headers.get("content-type", "").startswith("application/json")
         return answer.json() if is_json else answer.content

@@ -106,6 +106,9 @@ class Crawl:
                 if time.monotonic() - failing_since > _PATIENCE:
                     raise
                 time.sleep(1)
+            except BaseException:  # such as Ctrl-C in a notebook, whose traceback would keep us running
+                self.close()
+                raise
         if not self._finalizer.alive:
             raise StopIteration
         return self._page.pop()

@@ -7,11 +7,11 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from hirsel.capture import MAX_SYNCED_BODY
 from shared.errors import InputError
 from shared.monitoring.resources import MOST_SAMPLES
 
 MAX_REQUEST = 16 * 2**10
-MAX_BODY = 16 * 2**20
 
 Id = Annotated[int, Meta(ge=0, le=2**53)]
 Interval = Annotated[float, Meta(ge=0.5, le=3600)]
@@ -38,7 +38,7 @@ class JobSync(_Request, tag="job_sync"):
     launch: Annotated[int, Meta(ge=1, le=2**31)] | None = None
     token: str | None = None
     bodies: bool = False
-    max_body: Annotated[int, Meta(ge=0, le=MAX_BODY)] = MAX_BODY
+    max_body: Annotated[int, Meta(ge=0, le=MAX_SYNCED_BODY)] = MAX_SYNCED_BODY
 
 
 class ResourceMonitor(_Request, tag="resource_monitor"):

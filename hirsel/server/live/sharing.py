@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 TICK = 0.5
+_LONGEST_REST = 10.0
 
 
 class SharedReads:
@@ -16,16 +17,22 @@ class SharedReads:
     def __init__(self) -> None:
         self._reads: dict[Hashable, asyncio.Future[Any]] = {}
 
-    async def get(self, key: Hashable, read: Callable[[], T], fresh_for: float) -> T:
-        """`read` runs in a thread. Its result, or its error, serves until `fresh_for` is nearly up."""
+    async def get(
+        self, key: Hashable, read: Callable[[], T], fresh_for: float, *, sparingly: bool = False
+    ) -> T:
+        """`read` runs in a thread. Its result, or its error, serves until `fresh_for` is nearly up.
+
+        Read `sparingly`, a costly result serves for longer, so that polling takes a small share of the time.
+        """
         if key not in self._reads:
             loop = asyncio.get_running_loop()
-            expiry = loop.time() + fresh_for - TICK / 5
+            began = loop.time()
 
             def expire(done: asyncio.Future[Any]) -> None:
                 if not done.cancelled():
                     done.exception()  # everyone who asked may have left
-                loop.call_at(expiry, self._reads.pop, key)
+                rest = min(_LONGEST_REST, 10 * (loop.time() - began)) if sparingly else 0.0
+                loop.call_at(began + max(fresh_for - TICK / 5, rest), self._reads.pop, key)
 
             self._reads[key] = loop.run_in_executor(None, read)
             self._reads[key].add_done_callback(expire)

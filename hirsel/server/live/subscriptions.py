@@ -45,7 +45,7 @@ class Sources:
         """An outage of the database only makes a subscription quiet."""
         while True:
             try:
-                return await self.reads.get(key, read, fresh_for)
+                return await self.reads.get(key, read, fresh_for, sparingly=True)
             except TransientError:
                 await next_tick(2 * TICK)
 

@@ -1,0 +1,99 @@
+"""How much twenty subscribers slow a crawl of the manuals: python -m bench.subscribers
+
+Each has a socket of its own, with job status, job sync, the resource and task monitors, and the pipeline.
+One more subscribes with bodies and never reads. They run on the same cores as the crawl.
+"""
+
+import argparse
+import asyncio
+import json
+import statistics
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+from websockets.asyncio.client import connect
+
+from bench.manuals import LOOPBACK_ONLY, served_manuals
+from bench.serving import TOKEN, served
+from hirsel import Client
+
+GOAL = 1.10
+JOB = "manuals"
+_MONITORS = ("job_status", "resource_monitor", "task_monitor", "pipeline")
+
+
+class Run(NamedTuple):
+    seconds: float
+    server_cpu: float  # of the process that holds the sockets
+    items: int
+
+
+def _socket(client: Client) -> connect:
+    url = f"ws{client.url.removeprefix('http')}/api/ws"
+    return connect(
+        url,
+        additional_headers={"Authorization": f"Bearer {TOKEN}"},
+        proxy=None,
+        max_size=None,
+        close_timeout=0,
+    )
+
+
+async def subscriber(client: Client, bodies: bool) -> int:
+    """The number of items that it was sent."""
+    async with _socket(client) as socket:
+        await socket.send(json.dumps({"id": 0, "type": "job_sync", "job": JOB, "bodies": bodies}))
+        for number, kind in enumerate(_MONITORS, 1):
+            await socket.send(json.dumps({"id": number, "type": kind}))
+        items = 0
+        while b'"type":"closed"' not in (message := await socket.recv(decode=False))[:40]:
+            items += message.count(b'"body_cut":')  # parsing is the client's cost, and not the crawler's
+        return items
+
+
+async def watch(client: Client, subscribers: int, bodies: bool) -> list[int]:
+    async with _socket(client) as deaf:
+        await deaf.send(json.dumps({"id": 0, "type": "job_sync", "job": JOB, "bodies": True}))
+        deaf.transport.pause_reading()
+        return await asyncio.gather(*(subscriber(client, bodies) for _ in range(subscribers)))
+
+
+def crawl(seeds: list[str], subscribers: int, bodies: bool) -> Run:
+    with tempfile.TemporaryDirectory() as folder, served(Path(folder), "--no-replay") as (server, client):
+        time.sleep(3)  # for the agents to finish starting
+        before = sum(psutil.Process(server.pid).cpu_times()[:2])
+        client.start(seeds, id=JOB, delay=0, render="never", scope=LOOPBACK_ONLY)
+        counts = asyncio.run(watch(client, subscribers, bodies)) if subscribers else []
+        while not (job := client.job(JOB)).ended:
+            time.sleep(2)
+        used = sum(psutil.Process(server.pid).cpu_times()[:2]) - before
+        items = sum(1 for _ in client.items(JOB))
+    if any(count != items for count in counts):
+        raise SystemExit(f"The job has {items} items, but subscribers were sent {sorted(set(counts))}.")
+    return Run((job.ended - job.started).total_seconds(), used, items)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--subscribers", type=int, default=20)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--manuals", type=int, default=5, help="How many of the five to crawl.")
+    parser.add_argument("--bodies", action="store_true", help="Send every body to every subscriber.")
+    arguments = parser.parse_args()
+    times: dict[int, list[float]] = {0: [], arguments.subscribers: []}
+    print("subscribers  items  seconds  server's CPU s")
+    with tempfile.TemporaryDirectory() as scratch, served_manuals(Path(scratch)) as seeds:
+        for turn in range(arguments.rounds):
+            for subscribers in sorted(times, reverse=bool(turn % 2)):
+                run = crawl(seeds[: arguments.manuals], subscribers, arguments.bodies)
+                times[subscribers].append(run.seconds)
+                print(f"{subscribers:11} {run.items:6} {run.seconds:8.2f} {run.server_cpu:15.2f}", flush=True)
+    ratio = statistics.median(times[arguments.subscribers]) / statistics.median(times[0])
+    print(f"With subscribers a crawl takes {ratio:.2f} times as long (goal: under {GOAL:.2f}).")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,3 @@
+from tests.server.conftest import served, services
+
+__all__ = ["served", "services"]

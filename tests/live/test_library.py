@@ -1,0 +1,116 @@
+import asyncio
+import gzip
+import os
+import subprocess
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+import hirsel as library
+from shared.services import open_services
+from tests.server.support import TOKEN, serve_command, serving
+from tests.support.running import QUICK
+from tests.support.waiting import eventually
+from tests.support.web import links, response
+
+UNGUARDED = f"""import hirsel, sys
+print("top")
+for capture in hirsel.crawl(sys.argv[1], id="job", **{QUICK | {"delay": 0.3}!r}):
+    if capture.ok:
+        print(capture.url)
+        break
+"""
+
+
+def small_site(web, pages=5):
+    site = web.site()
+    site.page("/", links(*site.pages(*(f"/{n}" for n in range(pages))), "/packed", "/missing"))
+    packed = gzip.compress("café".encode("latin-1"))
+    site.routes["/packed"] = response(
+        packed, "text/plain; charset=iso-8859-1", headers=["Content-Encoding: gzip"]
+    )
+    return site
+
+
+def test_a_script_leaves_early_and_a_notebook_carries_on_in_a_thread(hirsel, web, monkeypatch):
+    site, script = small_site(web), hirsel.folder / "script.py"
+    script.write_text(UNGUARDED)
+    held = site.routes["/4"]
+    site.routes["/4"] = response("", status=503)  # so that it cannot finish, however slowly the script runs
+    with hirsel.program(sys.executable, script, site.url()) as process:
+        assert process.wait(120) == 0
+        assert hirsel.output_of(process) == (f"top\n{site.url()}\n", "")
+    assert [row.state for row in hirsel.query("SELECT state FROM launches")] == ["interrupted"]
+    assert not list(hirsel.settings.dir.rglob("*.open"))
+    site.routes["/4"] = held
+    monkeypatch.setattr(os, "environ", hirsel.env)
+    monkeypatch.setattr("hirsel.library.crawls.load_settings", lambda folder: hirsel.settings)
+
+    async def cell():
+        with library.crawl([site.url()], id="job", **QUICK | {"delay": 0.3}) as crawl:
+            return crawl.launch, list(crawl), crawl.report()
+
+    with ThreadPoolExecutor(1) as thread:
+        number, captures, report = thread.submit(asyncio.run, cell()).result(120)
+    assert (number, report.state) == (1, "finished")
+    by_url = {capture.url: capture for capture in captures}
+    assert by_url[site.url("/packed")].text == "café" and not by_url[site.url("/missing")].ok
+    assert by_url[site.url("/4")].body == site.html("/4").encode()
+    assert not [child for child in psutil.Process().children() if "hirsel.library.crew" in child.cmdline()]
+
+    with (
+        open_services(hirsel.settings) as services,
+        serving(services) as served,
+        library.Client(served.url, TOKEN) as client,
+    ):
+        assert list(client.sync("job", bodies=True)) == captures
+        for warc in hirsel.settings.dir.rglob("*.warc.gz"):
+            warc.unlink()
+        assert all("missing" in capture.body_error for capture in client.sync("job", bodies=True, max_body=9))
+
+
+def test_the_client_starts_follows_and_exports_a_crawl(laptop, web, tmp_path):
+    site = small_site(web)
+    laptop.env |= {"HIRSEL_TOKEN": TOKEN, "HIRSEL_API_ALLOW_PRIVATE": "127.0.0.0/8"}
+    with (
+        serve_command(laptop, "--no-replay") as (_, said),
+        library.Client(said["Index"].removesuffix("/cdx"), TOKEN) as client,
+    ):
+        with pytest.raises(library.ServerError) as refusal:
+            client.start(site.url(), delay="soon")
+        assert (refusal.value.status, refusal.value.field) == (422, "delay")
+        assert client.start(site.url(), id="a/b", **QUICK).state == "running"
+        cut = {each.url: each for each in client.sync("a/b", bodies=True, max_body=9)}[site.url()]
+        assert (cut.body, cut.body_cut) == (b"<!doctype", True)
+        assert client.wait("a/b").state == "finished"
+        assert [job.id for job in client.jobs()] == ["a/b"]
+        assert len(list(client.items("a/b", limit=2))) == len(site.hits)
+        assert client.report("a/b")["seeds"][0]["outcome"] == "complete"
+        assert "datapackage.json" in zipfile.ZipFile(client.export("a/b", tmp_path / "b.wacz")).namelist()
+        wanted = {"server", "rate-limiter", "crawl-fetcher", "extractor", "indexer", "receiver"}
+        eventually(lambda: wanted <= {agent["name"] for agent in client.pages("/api/agents", limit=3)}, 60)
+        client.delete("a/b")
+        with pytest.raises(library.ServerError, match="a/b"):
+            list(client.sync("a/b"))
+
+
+def test_mistakes_are_raised_at_the_call(tmp_path):
+    for sources, options in [
+        ((), {}),
+        (("http://127.0.0.1:9/",), {"dealy": 1}),
+        (("http://127.0.0.1:9/",), {"after": "x"}),
+        ((tmp_path / "absent.yaml",), {}),
+        (("http://127.0.0.1:9/",), {"dir": "/dev/null/data"}),  # found by the agents' process
+    ]:
+        with pytest.raises(library.InputError):
+            library.crawl(*sources, **{"dir": tmp_path / "data", **options})
+    assert not (tmp_path / "data").exists()
+
+
+def test_importing_it_imports_nothing_else():
+    check = "import hirsel, sys; assert not {'shared', 'msgspec', 'httpx'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
+    assert all(getattr(library, name) for name in library.__all__)
