@@ -1,7 +1,7 @@
 """A render as the database sees it: taken up with its lease, and closed with its result."""
 
 from collections.abc import Collection
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, field
 
@@ -13,12 +13,16 @@ from shared.rules.scope import Refusal, Way
 from shared.spiders import senders
 from shared.spiders.kinds import LINK
 from shared.state import cookies, seeds
+from shared.state.claims import Lease, Task, attach_logins
 from shared.state.database import Tx
 from shared.state.frontier import extract_again, seen_among
 from shared.state.outcomes import Outcome
 from shared.state.records import Record, records_of
 from shared.state.seeds import Seed, to_json
-from shared.state.urls import key_of, read_extra, storable
+from shared.state.urls import Extra, key_of, read_extra, storable
+
+if TYPE_CHECKING:
+    from shared.logins.plans import Login
 
 ARTEFACTS = ("screenshot", "thumbnail", "dom", "text")
 
@@ -34,6 +38,7 @@ class Order(Struct):
     way: Way
     token: str
     record: Record
+    login: "Login | None" = None
 
 
 class Result(Struct, kw_only=True):
@@ -69,6 +74,12 @@ def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
         way = ways.get(row.seed_id) or Way(row.hops, row.hops_off, row.cost, row.path)
         orders[row.lease_id] = Order(*row[:6], known[row.seed_id], way, row.token, records[row.capture_id])
     return orders
+
+
+def attach_login(tx: Tx, order: Order, lease: Lease) -> None:
+    task = Task(order.url_id, order.url, order.seed, order.way.path, None, 0, Extra())
+    attach_logins(tx, [task], lease.origin.host, lease.cookies)
+    order.login = task.login
 
 
 def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:

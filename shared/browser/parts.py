@@ -65,6 +65,8 @@ class Parts:
     async def handle(self, asked: Asked, answer: Answer) -> None:
         if not (url := resolve(asked.url)) or self._is_over:
             return
+        if self._order.login and self._order.login.scrubber.finds(url):  # it would be kept in the frontier
+            return
         # Chromium asks for this of its own accord.
         if split(url).target == "/favicon.ico" and url not in self._parsed and url != self._order.url:
             return
@@ -119,6 +121,8 @@ class Parts:
 
     def _is_blocked(self, url: str) -> bool:
         added, parents = self._outlet.lease.blocks, [self._order.url]
+        if (login := self._order.login) and url != self._order.url and login.logs_out(url):
+            return True
         if url == self._order.url:
             return bool(blocks.refusal(added, url))
         return bool(self._order.seed.scope(added).blocked(url, parents))
@@ -166,6 +170,7 @@ class Parts:
 
     async def _fetch(self, site: Site, reserved: Reserved, asked: Asked, relay: Relay, jar: Jar) -> None:
         outlet, task = self._outlet, reserved.task
+        login = task.login = self._order.login
         lease = structs.replace(outlet.lease, origin=site.origin)
         if refused := judging.without_request(lease, task, outlet.agent):
             await outlet.deliver(refused)
@@ -182,8 +187,14 @@ class Parts:
             if self._is_over and exchange.truncated == "time" and task.id and _has_an_end(exchange):
                 exchange.close()  # a fetcher will get the whole of it, however long that takes
                 return
+            cookies = jar.store(task.url, exchange.headers, time.time())
+            if login:
+                cookies = [structs.replace(cookie, private=True) for cookie in cookies]
+                exchange = await asyncio.to_thread(
+                    login.scrubbed, exchange, outlet.services.settings.dir / "spool"
+                )
             outcome = judging.after_reply(lease, task, exchange, outlet.agent)
-            outcome.cookies = jar.store(task.url, exchange.headers, time.time())
+            outcome.cookies = cookies
             await outlet.heed(site, outcome, exchange)
             self._weigh(reserved, asked, exchange)
         outcome.notes.append(PART_NOTE)

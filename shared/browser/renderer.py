@@ -68,6 +68,9 @@ class Renderer(Fetcher):
         with self._services.db.write(durable=False) as tx:
             won = claims.claim(tx, lease_ids, self._worker, asked_at)
             self._orders |= orders.take_up(tx, [lease.id for lease in won])
+            for lease in won:
+                if order := self._orders.get(lease.id):
+                    orders.attach_login(tx, order, lease)
         self._held.update((lease.id, lease) for lease in won)
         self._loop.call_soon_threadsafe(self._begin, won)
 

@@ -23,6 +23,7 @@ from shared.fetching import judging
 from shared.fetching.recorder import Delivery
 from shared.fetching.visit import Visit
 from shared.links import Hop, find_links
+from shared.logins.scrubbing import Scrubber
 from shared.rules.policy import user_agents
 from shared.services import Services
 from shared.state import blocks
@@ -145,7 +146,9 @@ class Rendering(Visit):
                 after = await cookies.held_by(context)
         except (Error, TimeoutError) as error:
             raise RenderFailed("the browser crashed", crashed=True) from error
-        is_private = any(cookie.private for cookie in self.lease.cookies)
+        if self._order.login:
+            seen = _without_secrets(seen, self._order.login.scrubber)
+        is_private = bool(self._order.login) or any(cookie.private for cookie in self.lease.cookies)
         self.result.cookies = [structs.replace(c, private=is_private) for c in cookies.changes(before, after)]
         tab.has_cookies, tab.is_sound = bool(after), True
         return seen
@@ -157,6 +160,24 @@ class Rendering(Visit):
     def _digest(self, seen: Seen) -> tuple[dict[str, Hop], dict[str, Delivery]]:
         records = artefacts.records_of(self.lease, self._order, seen, self._settings.dir / "spool")
         return artefacts.links_in(seen, self._order.url), records
+
+
+def _without_secrets(seen: Seen, scrubber: Scrubber) -> Seen:
+    """A picture cannot be masked, so none is kept of a page that shows a secret."""
+    clean = scrubber.text
+    shows_one = any(map(scrubber.finds, (seen.text, seen.dom, *(markup for _, markup in seen.frames))))
+    return structs.replace(
+        seen,
+        url=clean(seen.url),
+        title=clean(seen.title),
+        dom=clean(seen.dom),
+        text=clean(seen.text),
+        screenshot=b"" if shows_one else seen.screenshot,
+        frames=[(clean(base), clean(markup)) for base, markup in seen.frames],
+        moved_to=seen.moved_to and clean(seen.moved_to),
+        links=list(map(clean, seen.links)),
+        notes=list(map(clean, seen.notes)),
+    )
 
 
 def _beyond(parsed: dict[str, Hop], links: dict[str, Hop]) -> dict[str, Hop]:

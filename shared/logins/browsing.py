@@ -12,9 +12,10 @@ from playwright.async_api import BrowserContext, ElementHandle, Error, Frame
 from playwright.async_api import Page as Tab
 
 from shared.browser.chromium import Chromium, NoBrowser
+from shared.browser.cookies import give, held_by
 from shared.browser.proxy import Answer, Asked, Proxy
 from shared.browser.quiet import settle
-from shared.fetch import Cookie, Exchange, FetchError, domains_of
+from shared.fetch import Exchange, FetchError, domains_of
 from shared.jobs.masking import MASK
 from shared.logins import attempts
 from shared.logins.attempts import Attempt, NoWayIn
@@ -123,7 +124,7 @@ async def _log_in(
     count: Callable[[], Awaitable[None]],
 ) -> Attempt:
     timeout = errand.task.seed.settings.render_timeout
-    await _lend_cookies(errand, context)
+    await give(context, errand.post.jar.all())
     tab = await context.new_page()
     await tab.goto(url, wait_until="domcontentloaded", timeout=timeout * 1000)
     await settle(tab, timeout / 2)
@@ -207,29 +208,9 @@ async def _view(tab: Tab, status: int) -> Page:
     return page
 
 
-async def _lend_cookies(errand: Errand, context: BrowserContext) -> None:
-    for cookie in errand.post.jar.all():
-        with suppress(Error):  # one that Chromium will not take is still sent for it
-            domain = cookie.domain if cookie.host_only else f".{cookie.domain}"
-            given = {"name": cookie.name, "value": cookie.value, "domain": domain, "path": cookie.path}
-            await context.add_cookies([{**given, "secure": cookie.secure}])  # type: ignore[typeddict-item]
-
-
 async def _take_cookies(errand: Errand, context: BrowserContext) -> None:
     """Scripts set some, which no reply has shown."""
     hosts = {each for home in errand.login.homes for each in domains_of(split(home).host)}
-    taken = [
-        Cookie(
-            each["domain"].lstrip("."),
-            each["path"],
-            each["name"],
-            each["value"],
-            not each["domain"].startswith("."),
-            each["secure"],
-            each["expires"] if each["expires"] > 0 else None,
-        )
-        for each in await context.cookies()
-        if each["domain"].lstrip(".") in hosts
-    ]
+    taken = [each for each in (await held_by(context)).values() if each.domain in hosts]
     errand.post.jar.add(taken)
     errand.post.cookies += taken

@@ -20,6 +20,7 @@ from shared.secrets import WrongKey
 from shared.state import seeds
 from shared.state.claims import Task
 from shared.state.database import Tx
+from shared.state.sealing import secrets_in
 from shared.state.seeds import Seed
 from shared.urls import registered_domain, resolve, split
 
@@ -107,8 +108,9 @@ def _own(seed: Seed) -> Login | None:
         [Credentials(settings.username, settings.password)] if settings.username and settings.password else []
     )
     secrets = (*(user.password for user in users), unquote((seed.userinfo or "").partition(":")[2]))
+    secrets = tuple(filter(None, (*secrets, *secrets_in(settings.behavior_parameters))))
     if not (users or settings.cookies):
-        return Login(session=session, scrubber=Scrubber(secrets)) if seed.userinfo else None
+        return Login(session=session, scrubber=Scrubber(secrets)) if secrets else None
     url = settings.login_url and resolve(settings.login_url, seed.url)
     return Login(
         session=session,

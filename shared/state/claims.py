@@ -147,9 +147,8 @@ def attach_logins(tx: Tx, tasks: Sequence[Task], host: str, jar: list[Cookie]) -
 
 def _may_log_in(seed: Seed) -> bool:
     settings = seed.settings
-    return bool(
-        seed.userinfo or settings.password or settings.cookies or settings.policy.authentication.enabled
-    )
+    secrets = seed.userinfo or settings.password or settings.cookies or settings.behavior_parameters
+    return bool(secrets or settings.policy.authentication.enabled)
 
 
 def _tasks(tx: Tx, leases: list[Any]) -> dict[int, list[Task]]:

@@ -23,6 +23,17 @@ def revealed(keyring: Keyring, profile: str) -> str:
     return _revealed(keyring, profile) if SEALED in profile else profile
 
 
+def secrets_in(parameters: dict[str, Any]) -> list[str]:
+    found: list[str] = []
+
+    def note(secret: str) -> str:
+        found.append(secret)
+        return secret
+
+    _in_map(parameters, note)
+    return found
+
+
 def seal_what_is_clear(tx: Tx) -> None:
     """For a database that an earlier version wrote."""
     for number, profile in tx.all("SELECT id, settings FROM profiles WHERE settings LIKE :at", at="%@%"):
