@@ -1,7 +1,7 @@
 """Keeping what comes through the API off private addresses, but for the ranges that the operator allows.
 
-Look-ups here serve to refuse early and clearly. What binds is that each seed is stored with the ranges that it
-opens, so a name that changes its address later is refused by the fetcher.
+Look-ups here serve to refuse early and clearly. What binds is that each seed and proxy is stored with the ranges
+that it may use, so a name that changes its address later is refused by the fetcher.
 """
 
 import asyncio
@@ -14,9 +14,9 @@ from msgspec.structs import replace
 
 from shared.fetch import FetchError, range_of, refusal
 from shared.fetch.dns import Resolver, known_addresses
-from shared.fetch.proxy import host_and_port, parse_proxy
+from shared.fetch.proxy import parse_proxy
 from shared.jobs.model import Job, Policy, Seed, SeedSettings
-from shared.jobs.problems import MAX_PRINTED, JobError, Problem, shown
+from shared.jobs.problems import MAX_PRINTED, JobError, Problem
 from shared.urls import split
 
 MOST_LOOKED_UP = 500
@@ -69,9 +69,8 @@ class Fence:
         return opened
 
     def around_policy(self, policy: Policy) -> None:
-        for place, rule in enumerate(policy.proxy_rules):
-            if rule.proxy_url:
-                self._pinned_proxy(f"proxy_rules[{place}].proxy_url", rule.proxy_url)
+        for field, url in _proxies_of(policy).items():
+            self._check_proxy(field, url)
         self._raise()
 
     def around_service(self, field: str, url: str) -> None:
@@ -117,43 +116,23 @@ class Fence:
         for host, address in settings.resolve.items():
             if trusted.resolve.get(host) != address and refusal(address, self._allowed):
                 self._refuse("resolve", host, address)
-        own = {trusted.proxy, *(rule.proxy_url for rule in trusted.policy.proxy_rules)}
+        own = {None, trusted.proxy, *(rule.proxy_url for rule in trusted.policy.proxy_rules)}
+        proxies = {"proxy": settings.proxy} | _proxies_of(settings.policy, "policy.")
+        named = {field: url for field, url in proxies.items() if url and url not in own}
+        for field, url in named.items():
+            self._check_proxy(field, url)
+        return replace(settings, proxy_ranges=self._allowed) if named else settings
 
-        def pinned(field: str, url: str | None) -> str | None:
-            return url if url is None or url in own else self._pinned_proxy(field, url)
+    def _check_proxy(self, field: str, url: str) -> None:
+        with suppress(FetchError):  # the fetcher cannot use that one either
+            self._check_host(field, parse_proxy(url).host)
 
-        rules = tuple(
-            replace(rule, proxy_url=pinned(f"policy.proxy_rules[{place}].proxy_url", rule.proxy_url))
-            for place, rule in enumerate(settings.policy.proxy_rules)
-        )
-        policy = replace(settings.policy, proxy_rules=rules)
-        return replace(settings, proxy=pinned("proxy", settings.proxy), policy=policy)
-
-    def _pinned_proxy(self, field: str, url: str) -> str:
-        """The fetcher trusts a proxy, so it gets the address that was checked. TLS holds a name to its owner."""
-        try:
-            proxy = parse_proxy(url)
-        except FetchError:
-            self._problems.append(
-                Problem("", None, "that is not a proxy's address", "Write host:port.", field)
-            )
-            return url
-        addresses = self._check_host(field, proxy.host)
-        if not addresses or proxy.scheme == "https" or known_addresses(proxy.host, {}):
-            return url
-        credentials = f"{proxy.userinfo}@" if proxy.userinfo else ""
-        return f"{proxy.scheme}://{credentials}{host_and_port(addresses[0], proxy.port)}"
-
-    def _check_host(self, field: str, host: str) -> list[str]:
-        if not (known := known_addresses(host, {})):
+    def _check_host(self, field: str, host: str) -> None:
+        if not known_addresses(host, {}):
             self._ask_about([host])
-        addresses = known[:1] if known else self._answers.get(host, [])
-        if not addresses:
-            cause = f"cannot find the address of {shown(host)}"
-            self._problems.append(Problem("", None, cause, "Check the name, or give its address.", field))
-        elif refused := [each for each in addresses if refusal(each, self._allowed)]:
-            self._refuse(field, host, refused[0])
-        return addresses
+        addresses = self._addresses(host, {})
+        if addresses and all(refusal(each, self._allowed) for each in addresses):
+            self._refuse(field, host, addresses[0])
 
     def _covers(self, cidr: str) -> bool:
         wanted = ip_network(cidr)
@@ -182,3 +161,10 @@ class Fence:
             raise JobError(
                 list({problem.cause: problem for problem in reversed(self._problems)}.values())[::-1]
             )
+
+
+def _proxies_of(policy: Policy, under: str = "") -> dict[str, str]:
+    rules = enumerate(policy.proxy_rules)
+    return {
+        f"{under}proxy_rules[{place}].proxy_url": rule.proxy_url for place, rule in rules if rule.proxy_url
+    }

@@ -84,7 +84,7 @@ class Client:
         self._resolver.close()
 
     async def _route(self, request: Request, parts: urls.Parts, deadline: float) -> Route:
-        proxy = parse_proxy(request.proxy) if request.proxy else None
+        proxy = parse_proxy(request.proxy, request.proxy_ranges) if request.proxy else None
         route = Route(parts.host, parts.port, parts.scheme == "https", [parts.host], proxy)
         addresses = known_addresses(parts.host, request.resolve)
         if addresses is None and not (proxy and proxy.looks_up_names):

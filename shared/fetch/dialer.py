@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from shared.fetch.connection import Connection, Reception
 from shared.fetch.dns import Resolver
-from shared.fetch.failure import CONNECT_FAILED, FetchError, in_words, raise_if_our_own
+from shared.fetch.failure import CONNECT_FAILED, GUARDED, FetchError, in_words, raise_if_our_own
+from shared.fetch.guard import refusal
 from shared.fetch.memo import Memo
 from shared.fetch.proxy import Proxy, host_and_port, through_socks
 from shared.fetch.request import Request, compose
@@ -130,9 +131,14 @@ class Dialer:
 
     async def _addresses_of(self, proxy: Proxy) -> list[str]:
         try:
-            return await self._resolver.addresses(proxy.host, {})
+            addresses = await self._resolver.addresses(proxy.host, {})
         except FetchError as error:
             raise FetchError(CONNECT_FAILED, f"cannot reach {proxy}: {error.reason}", retry=True) from error
+        permitted = [each for each in addresses if proxy.ranges is None or not refusal(each, proxy.ranges)]
+        if not permitted:
+            reason = f"{proxy} is at {addresses[0]}, a private address outside HIRSEL_API_ALLOW_PRIVATE"
+            raise FetchError(GUARDED, reason, retry=False)
+        return permitted
 
 
 async def _open(address: str, port: int, timeout: float) -> Connection:

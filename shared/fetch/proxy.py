@@ -20,6 +20,7 @@ class Proxy(Struct, frozen=True):
     host: str
     port: int
     userinfo: str
+    ranges: tuple[str, ...] | None = None  # the private ones that it may be in. None is any
 
     def __str__(self) -> str:
         return f"the proxy {host_and_port(self.host, self.port)}"
@@ -46,13 +47,13 @@ def host_and_port(host: str, port: int) -> str:
 
 
 @lru_cache(256)
-def parse_proxy(url: str) -> Proxy:
+def parse_proxy(url: str, ranges: tuple[str, ...] | None = None) -> Proxy:
     """A bare host:port is an HTTP proxy."""
     try:
         parts = urlsplit(url if "://" in url else f"http://{url}")
         if parts.hostname and parts.scheme in _DEFAULT_PORTS:
             port = parts.port or _DEFAULT_PORTS[parts.scheme]
-            return Proxy(parts.scheme, parts.hostname, port, parts.netloc.rpartition("@")[0])
+            return Proxy(parts.scheme, parts.hostname, port, parts.netloc.rpartition("@")[0], ranges)
     except ValueError:
         pass
     # The text is not quoted, since it may hold a password.

@@ -33,6 +33,7 @@ class Request(Struct):
     proxy_headers: Sequence[tuple[str, str]] = ()
     resolve: Mapping[str, str] = {}
     allowed: Sequence[str] = ()
+    proxy_ranges: tuple[str, ...] | None = None  # as `allowed`, for the proxy. None is any
     max_size: int = 4 * 1024**3
     idle_timeout: float = 30.0
     total_timeout: float = 3600.0

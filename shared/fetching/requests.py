@@ -58,6 +58,7 @@ def request_for(
             *task.extra.headers.items(),
         ],
         proxy=proxy,
+        proxy_ranges=settings.proxy_ranges,
         proxy_headers=[("Warcprox-Meta", json.dumps(meta, separators=(",", ":")))] if meta else (),
         resolve=settings.resolve,
         allowed=(*settings.allow_private, *opened),

@@ -108,6 +108,7 @@ class SeedSettings(Model, frozen=True):
     sitemaps: bool = True
     user_agent: str | None = None
     proxy: str | None = None  # always a URL with a scheme
+    proxy_ranges: tuple[str, ...] | None = None  # the private ones that a proxy may be in. None is any
     warcprox_meta: dict[str, Any] | None = None
     delay: float = 0.5
     retry_delay: float = 5.0

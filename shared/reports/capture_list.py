@@ -5,9 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from shared.access import load_rules
 from shared.state.database import Tx
 from shared.state.urls import number_of
 from shared.state.windows import Found, containing, holds, search
+
+PICTURES = ("screenshot:", "thumbnail:")
 
 _COLUMNS = (
     "id, url, status, mime, title, size, logged_at, date, via, path, digest, original_id, truncated, notes"
@@ -55,11 +58,6 @@ def captures_of(
     )
 
 
-def is_capture_of(tx: Tx, launch_id: int, capture_id: int) -> bool:
-    sql = "SELECT 1 FROM captures WHERE id = :id AND launch_id = :launch AND warc_id IS NOT NULL"
-    return bool(tx.value(sql, id=capture_id, launch=launch_id))
-
-
 def seeds_of(tx: Tx, launch_id: int, text: str, after: int | None, limit: int) -> Found:
     """Their ids."""
     conditions = [holds("url")] if text else []
@@ -93,3 +91,21 @@ def thumbnails(tx: Tx, launch_id: int, fronts: Collection[Any]) -> dict[int, int
         launch=launch_id,
     )
     return {seed_of[key]: capture_id for key, capture_id in rows}
+
+
+def open_capture_url(tx: Tx, launch_id: int, capture_id: int) -> str | None:
+    """Its URL, if it is the launch's, and neither an access rule nor a virus withholds it."""
+    row = tx.one(
+        """SELECT c.url, c.date FROM captures c JOIN warcs w ON w.id = c.warc_id
+           WHERE c.id = :id AND c.launch_id = :launch AND NOT w.viral""",
+        id=capture_id,
+        launch=launch_id,
+    )
+    if row is None:
+        return None
+    page = row.url.partition(":")[2] if row.url.startswith(PICTURES) else row.url
+    return None if load_rules(tx).withholds(page, timestamp_of(row.date)) else str(row.url)
+
+
+def timestamp_of(date: str) -> str:
+    return "".join(filter(str.isdigit, date[:19]))

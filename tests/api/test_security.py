@@ -179,7 +179,7 @@ def test_every_other_way_in_is_fenced_and_seeds_open_only_what_is_allowed(fenced
     names |= {"staging.test": ["10.1.0.5"], "proxy.test": ["192.0.2.7"]}
     seeds = ["https://one.test/", "http://staging.test/", "http://10.1.2.3/"]
     job = ok(fenced.post("/api/jobs", json={"id": "two", "seeds": seeds, "proxy": "proxy.test:3128"}), 201)
-    assert job["defaults"]["proxy"] == "http://192.0.2.7:3128"
+    assert job["defaults"]["proxy_ranges"] == ["10.1.0.0/16"]
     request = {"appid": "app", "crawlid": "asked"}
     for url, status in (("http://127.0.0.1:9/", 422), ("https://later.test/", None)):
         ok(fenced.post("/api/jobs/two/seeds", json={"seeds": [url]}), status or 200)
@@ -188,6 +188,13 @@ def test_every_other_way_in_is_fenced_and_seeds_open_only_what_is_allowed(fenced
         ok(fenced.post("/api/crawl-requests", json=request | {"url": url}), status or 202)
     rule = {"proxy_rules": [{"proxy_url": "http://127.0.0.1:3128"}]}
     assert refused(fenced.put("/api/policies/inward", json=rule)) == ["proxy_rules[0].proxy_url"]
+    solver = {"name": "main", "api_key": "key"}
+    assert refused(fenced.post("/api/solvers", json=solver | {"service_url": "http://[::1]/"})) == [
+        "service_url"
+    ]
+    made = ok(fenced.post("/api/solvers", json=solver | {"service_url": "http://later.test/"}), 201)
+    assert ok(fenced.put("/api/solvers/main", json=made | {"private_ranges": None})) == made
+    assert made["private_ranges"] == ["10.1.0.0/16"]
     with fenced.services.db.read() as tx:
         opened = tx.column("SELECT opened FROM seeds ORDER BY id")
     # Never null, for then the address that a name has when it is fetched would decide.
@@ -229,6 +236,11 @@ def test_secrets_are_set_and_kept_but_never_read_back(api):
         api.post("/api/schedules", json=job | {"schedule": "daily"}),
         api.put("/api/schedules/up", json={"schedule": "daily", "upload": {"text": seeds[0]}}),
         api.put("/api/policies/proxied", json={"proxy_rules": [{"proxy_url": proxy}]}),
+        api.put(
+            "/api/logins/one",
+            json={"login_url": "https://one/in", "users": [{"username": "a", "password": "hush7"}]},
+        ),
+        api.put("/api/solvers/one", json={"service_url": "https://solver.test/", "api_key": "hush8"}),
         api.post("/api/inject", json={"urls": ["https://ada:hush6@four.test/"], "job": "one"}),
     ]
     assert all(answer.is_success for answer in answers), [answer.text for answer in answers]

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Path, Query
 from msgspec import Struct
 
-from hirsel.server.api.lookups import ReplayBase, TheLaunch, replay_link, timestamp_of, url_in
+from hirsel.server.api.lookups import ReplayBase, TheLaunch, replay_link, url_in
 from hirsel.server.api.paging import Page, Paged, Search, page_to
 from hirsel.server.api.routing import api_router
 from hirsel.server.auth import Here
@@ -79,7 +79,7 @@ def list_items(
 def get_item(launch: TheLaunch, item: Number, context: Here, body: Bodies = "auto") -> Item:
     """With its headers, links and body."""
     with context.services.db.read() as tx:
-        known = capture_list.is_capture_of(tx, launch.id, item)
+        known = capture_list.open_capture_url(tx, launch.id, item)
     for found in items_of(context.services, [item], bodies=body) if known else ():
         return found
     raise NotFound(f"Launch {launch.number} of {launch.job_id} has no response {item}, or it is withheld.")
@@ -140,7 +140,7 @@ def _line(row: Any, replay: str | None) -> ItemLine:
         title=row.title,
         size=row.size,
         at=datetime.fromtimestamp(row.logged_at, UTC),
-        timestamp=timestamp_of(row.date),
+        timestamp=row.date and capture_list.timestamp_of(row.date),
         via=row.via,
         path=row.path,
         digest=row.digest,

@@ -9,6 +9,7 @@ from hirsel.server.api.routing import Name, blaming
 from hirsel.server.auth import Here
 from shared.errors import InputError, NotFound
 from shared.jobs.addresses import read_address
+from shared.reports.capture_list import timestamp_of
 from shared.reports.full_report import numbered_launch
 from shared.state.launches import Launch
 
@@ -45,16 +46,16 @@ Latest = Annotated[Launch, Depends(_latest)]
 ReplayBase = Annotated[str | None, Depends(_replay)]
 
 
-def timestamp_of(date: str | None) -> str | None:
-    return "".join(filter(str.isdigit, date[:19])) if date else None
-
-
 def replay_link(base: str | None, date: str | None, url: str) -> str | None:
     return f"{base}{timestamp_of(date)}/{url}" if base and date else None
 
 
 def path_of(launch: Launch) -> str:
     return f"/api/jobs/{quote(launch.job_id, safe='')}"
+
+
+def picture_path(launch: Launch, capture_id: int | None) -> str | None:
+    return f"{path_of(launch)}/pictures/{capture_id}?launch={launch.number}" if capture_id else None
 
 
 def url_in(field: str, written: str) -> str:

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from hirsel.server.api.description import file_of
 from hirsel.server.api.files import attachment
-from hirsel.server.api.lookups import ReplayBase, TheLaunch, path_of, replay_link
+from hirsel.server.api.lookups import ReplayBase, TheLaunch, picture_path, replay_link
 from hirsel.server.api.paging import Page, Paged, Paging, Search, page_to
 from hirsel.server.api.routing import api_router
 from hirsel.server.auth import Context, Here
@@ -91,7 +91,7 @@ def list_seeds(
                 **structs.asdict(seed),
                 title=front and front.title,
                 replay_url=front and replay_link(replay, front.date, front.url),
-                thumbnail=f"{path_of(launch)}/pictures/{picture}?launch={launch.number}" if picture else None,
+                thumbnail=picture_path(launch, picture),
             )
         )
     return page_to(lines, last)

@@ -1,0 +1,131 @@
+"""Domain logins and CAPTCHA solvers. Their passwords and keys are set here, and never read back."""
+
+from typing import Any
+
+from pydantic import ConfigDict
+
+from hirsel.server.api.bodies import Document, fence_of
+from hirsel.server.api.paging import Page, Paged
+from hirsel.server.api.routing import Done, Name, api_router, blaming
+from hirsel.server.auth import Context, Here
+from shared.errors import Conflict, NotFound
+from shared.jobs.problems import shown
+from shared.logins import solvers, stored
+from shared.logins.solvers import Solver
+from shared.logins.stored import DomainLogin
+
+_LOGIN: Any = {"login_url": "https://example.org/login", "users": [{"username": "ada", "password": "secret"}]}
+_SOLVER: Any = {"name": "main", "service_url": "https://solver.example.org/", "api_key": "secret"}
+
+router = api_router("logins")
+
+
+class LoginChanges(Document):
+    """What is left out stays. `users` replaces the list, and a user given with no password keeps the old one."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [_LOGIN]})
+
+    login_url: str | None = None
+    login_test: str | None = None
+    users: list[dict[str, Any]] | None = None
+
+    def changes(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True)
+
+
+class NewLogin(LoginChanges):
+    model_config = ConfigDict(json_schema_extra={"examples": [_LOGIN | {"domain": "example.org"}]})
+
+    domain: str
+
+
+class NewSolver(Document):
+    """Also takes type, require_phrase, case_sensitive, require_math, characters, min_length and max_length."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [_SOLVER]})
+
+    name: str | None = None
+    service_url: str | None = None
+    api_key: str | None = None
+
+
+@router.get("/logins")
+def list_logins(context: Here, paging: Paged) -> Page[DomainLogin]:
+    with context.services.db.read() as tx:
+        found = stored.list_logins(tx, paging.after(str) or "", paging.limit + 1)
+    return paging.page(found, lambda login: login.domain)
+
+
+@router.post("/logins", status_code=201)
+def create_login(body: NewLogin, context: Here) -> DomainLogin:
+    with context.services.db.write() as tx:
+        if stored.get_login(tx, body.domain):
+            raise Conflict(f"{shown(body.domain)} has a login already. Change that one.")
+        return stored.set_login(tx, body.domain, body.changes())
+
+
+@router.get("/logins/{domain}")
+def get_login(domain: Name, context: Here) -> DomainLogin:
+    with context.services.db.read() as tx:
+        if not (login := stored.get_login(tx, domain)):
+            raise NotFound(f"There is no login for {shown(domain)}.")
+    return login
+
+
+@router.put("/logins/{domain}")
+def set_login(domain: Name, body: LoginChanges, context: Here) -> DomainLogin:
+    with context.services.db.write() as tx:
+        return stored.set_login(tx, domain, body.changes())
+
+
+@router.delete("/logins/{domain}")
+def delete_login(domain: Name, context: Here) -> Done:
+    with context.services.db.write() as tx:
+        if not stored.delete_login(tx, domain):
+            raise NotFound(f"There is no login for {shown(domain)}.")
+    return Done(f"Deleted the login for {domain}.")
+
+
+@router.get("/solvers")
+def list_solvers(context: Here, paging: Paged) -> Page[Solver]:
+    with context.services.db.read() as tx:
+        return paging.of_all(solvers.list_solvers(tx), lambda solver: solver.name)
+
+
+@router.post("/solvers", status_code=201)
+def create_solver(body: NewSolver, context: Here) -> Solver:
+    return _save_solver(context, None, body)
+
+
+@router.get("/solvers/{name}")
+def get_solver(name: Name, context: Here) -> Solver:
+    """By its id or its name."""
+    with context.services.db.read() as tx:
+        if not (solver := solvers.get_solver(tx, name)):
+            raise NotFound(f"There is no solver {shown(name)}.")
+    return solver
+
+
+@router.put("/solvers/{name}")
+def set_solver(name: Name, body: NewSolver, context: Here) -> Solver:
+    """What is left out stays as it was."""
+    return _save_solver(context, name, body)
+
+
+@router.delete("/solvers/{name}")
+def delete_solver(name: Name, context: Here) -> Done:
+    with context.services.db.write() as tx:
+        if not solvers.delete_solver(tx, name):
+            raise NotFound(f"There is no solver {shown(name)}.")
+    return Done(f"Deleted the solver {name}.")
+
+
+def _save_solver(context: Context, name: str | None, body: NewSolver) -> Solver:
+    if body.service_url is not None:
+        with blaming("service_url"):
+            url = stored.plain_url(body.service_url)
+        fence_of(context).around_service("service_url", url)
+    with context.services.db.write() as tx:
+        return solvers.set_solver(
+            tx, name, body.document(), context.services.settings.server.api_allow_private
+        )

@@ -1,0 +1,79 @@
+"""Preservation packages. The store is the operator's: no request can name one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct
+
+from hirsel.server.api.paging import Page, Paged
+from hirsel.server.api.routing import Name, api_router
+from hirsel.server.auth import Here
+from shared.errors import Conflict, InputError, NotFound
+from shared.preservation import starting, status
+from shared.preservation.status import FileStatus, PackageStatus
+from shared.reports.wording import counted
+
+router = api_router("packages")
+
+
+class Preserving(Struct):
+    detail: str
+    packages: list[PackageStatus]
+
+
+class Stages(Struct):
+    has_store: bool
+    stages: dict[str, int]  # in order, and last those that are stopped
+
+
+@router.get("/packages")
+def list_packages(context: Here, paging: Paged, job: str | None = None) -> Page[PackageStatus]:
+    """Newest first. Their times are seconds since 1970."""
+    with context.services.db.read() as tx:
+        found = status.list_packages(tx, job, limit=paging.limit + 1, before=paging.after(int))
+    return paging.page(found, lambda package: package.id)
+
+
+@router.get("/package-stages")
+def count_packages(context: Here) -> Stages:
+    with context.services.db.read() as tx:
+        return Stages(bool(context.services.settings.preservation.store), status.count_by_stage(tx))
+
+
+@router.get("/packages/{name}")
+def get_package(name: Name, context: Here) -> PackageStatus:
+    with _known(), context.services.db.read() as tx:
+        return status.one_package(tx, name)
+
+
+@router.get("/packages/{name}/files")
+def list_package_files(name: Name, context: Here, paging: Paged) -> Page[FileStatus]:
+    with _known(), context.services.db.read() as tx:
+        files = status.files_of(tx, name)
+    return paging.of_all(files, lambda file: file.path)
+
+
+@router.post("/packages/{name}/retry")
+def retry_package(name: Name, context: Here) -> PackageStatus:
+    with _known():
+        return starting.retry(context.services, name)
+
+
+@router.post("/jobs/{job}/packages", status_code=202)
+def preserve_job(job: Name, context: Here) -> Preserving:
+    """Checkpoints what is new into HIRSEL_STORE, and leaves the rest to the agents."""
+    try:
+        begun = starting.start(context.services, job)
+    except NotFound:
+        raise
+    except InputError as error:
+        raise Conflict(str(error)) from None
+    return Preserving(f"Began {counted(len(begun), 'package')}." if begun else "Nothing is new.", begun)
+
+
+@contextmanager
+def _known() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise NotFound(str(error)) from None

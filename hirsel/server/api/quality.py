@@ -1,0 +1,147 @@
+"""Rendered pages and their pictures, and checks of how a launch replays."""
+
+from typing import Annotated, Literal
+
+from fastapi import Response
+from msgspec import structs
+from pydantic import Field
+
+from hirsel.server.api.contents import Number
+from hirsel.server.api.description import file_of
+from hirsel.server.api.lookups import Latest, ReplayBase, TheLaunch, path_of, picture_path
+from hirsel.server.api.paging import Page, Paged
+from hirsel.server.api.routing import Body, Done, api_router
+from hirsel.server.auth import Here
+from shared.browser.rendered import RenderedPage, read_artefact, rendered_pages
+from shared.errors import Conflict, InputError, NotFound
+from shared.qa import store
+from shared.qa.model import LONGEST_TIMEOUT, MOST_ROUNDS, MOST_URLS, Options, PageResult, Run
+from shared.reports import capture_list
+from shared.state.database import Tx
+from shared.state.launches import Launch
+
+_USUAL = Options()
+
+router = api_router("quality")
+
+
+class NewCheck(Body):
+    patch: bool = Field(False, description="Fetch what is missing, and check again.")
+    pages: int = Field(_USUAL.pages, ge=0, le=10**9, description="The size of the sample. 0 is every page.")
+    urls: list[str] = Field([], max_length=MOST_URLS, description="In place of a sample.")
+    rounds: Annotated[int, Field(ge=1, le=MOST_ROUNDS)] = _USUAL.rounds
+    timeout: Annotated[float, Field(ge=1, le=LONGEST_TIMEOUT)] = _USUAL.timeout
+
+
+class RenderLine(RenderedPage):
+    screenshot: str | None
+    thumbnail: str | None
+
+
+class CheckedPage(PageResult, kw_only=True):
+    replay_url: str | None
+    screenshot: str | None
+    capture_screenshot: str | None
+
+
+@router.get("/jobs/{job}/renders")
+def list_renders(launch: TheLaunch, context: Here, paging: Paged, url: str | None = None) -> Page[RenderLine]:
+    """The pages that were given to the browser."""
+    with context.services.db.read() as tx:
+        pages = rendered_pages(tx, launch.id, after=paging.after(int) or 0, limit=paging.limit + 1, url=url)
+    lines = [
+        RenderLine(
+            *structs.astuple(p), picture_path(launch, p.screenshot_id), picture_path(launch, p.thumbnail_id)
+        )
+        for p in pages
+    ]
+    return paging.page(lines, lambda line: line.id)
+
+
+@router.get("/jobs/{job}/pictures/{picture}", response_class=Response, responses=file_of("image/jpeg"))
+def get_picture(launch: TheLaunch, picture: Number, context: Here) -> Response:
+    """A screenshot or a thumbnail."""
+    with context.services.db.read() as tx:
+        if not (capture_list.open_capture_url(tx, launch.id, picture) or "").startswith(
+            capture_list.PICTURES
+        ):
+            raise NotFound(
+                f"Launch {launch.number} of {launch.job_id} has no picture {picture}, or it is withheld."
+            )
+    return Response(read_artefact(context.services, picture), media_type="image/jpeg")
+
+
+@router.get("/jobs/{job}/qa")
+def list_checks(launch: TheLaunch, context: Here, paging: Paged) -> Page[Run]:
+    """Newest first."""
+    with context.services.db.read() as tx:
+        return paging.of_all(store.runs_of(tx, launch.id), lambda run: f"{10**19 - run.id:020}")
+
+
+@router.post("/jobs/{job}/qa", status_code=202)
+def start_check(launch: Latest, context: Here, body: NewCheck | None = None) -> Run:
+    """Answers at once. Ask for the check until its state is no longer `running`."""
+    from hirsel.qa.background import start  # only now: it brings in the browser's libraries
+
+    asked = body or NewCheck.model_validate({})
+    try:
+        return start(context.services, launch, Options(**asked.model_dump() | {"urls": tuple(asked.urls)}))
+    except InputError as error:
+        raise (error if asked.urls else Conflict(str(error))) from None
+
+
+@router.get("/jobs/{job}/qa/{run}")
+def get_check(launch: Latest, run: Number, context: Here) -> Run:
+    with context.services.db.read() as tx:
+        return _run(tx, launch, run)
+
+
+@router.post("/jobs/{job}/qa/{run}/cancel")
+def cancel_check(launch: Latest, run: Number, context: Here) -> Done:
+    with context.services.db.write() as tx:
+        if not store.cancel(tx, _run(tx, launch, run).id):
+            raise Conflict(f"Check {run} has ended already.")
+    return Done(f"Check {run} is cancelled.")
+
+
+@router.get("/jobs/{job}/qa/{run}/pages")
+def list_checked_pages(
+    launch: Latest, run: Number, context: Here, paging: Paged, replay: ReplayBase
+) -> Page[CheckedPage]:
+    with context.services.db.read() as tx:
+        pages = store.pages_of(tx, _run(tx, launch, run).id, paging.after(int) or 0, paging.limit + 1)
+    under = f"{path_of(launch)}/qa/{run}/pages"
+    lines = [
+        CheckedPage(
+            **structs.asdict(page),
+            replay_url=replay and f"{replay}{page.timestamp}/{page.url}",
+            screenshot=f"{under}/{page.id}/replay" if page.has_screenshot else None,
+            capture_screenshot=f"{under}/{page.id}/capture" if page.has_capture_screenshot else None,
+        )
+        for page in pages
+    ]
+    return paging.page(lines, lambda line: line.id)
+
+
+@router.get(
+    "/jobs/{job}/qa/{run}/pages/{page}/{side}", response_class=Response, responses=file_of("image/jpeg")
+)
+def get_checked_picture(
+    launch: Latest, run: Number, page: Number, side: Literal["replay", "capture"], context: Here
+) -> Response:
+    """The page as it replays, or as it looked when it was captured."""
+    with context.services.db.read() as tx:
+        known = [each.id for each in store.pages_of(tx, _run(tx, launch, run).id, page - 1, 1)] == [page]
+        picture = store.screenshot(tx, page) if known and side == "replay" else None
+    if known and side == "capture" and (captured := store.capture_screenshot(context.services, page)):
+        picture = captured[0]
+    if not picture:
+        raise NotFound(f"Check {run} has no such picture.")
+    return Response(picture, media_type="image/jpeg")
+
+
+def _run(tx: Tx, launch: Launch, run_id: int) -> Run:
+    run = store.get(tx, run_id)
+    if run is None or run.job != launch.job_id:
+        raise NotFound(f"{launch.job_id} has no check {run_id}.")
+    return run
