@@ -44,7 +44,7 @@ def index_captures(
 
 def _line(row: Any) -> store.Line:
     return store.Line(
-        key=cdx_key(row.url),
+        key=row.request_key or cdx_key(row.url),
         timestamp=store.timestamp_of(row.date),
         url=row.url,
         mime="warc/revisit" if row.original_id else row.mime,

@@ -17,6 +17,7 @@ from shared.fetch.headers import Headers
 from shared.fetch.pool import Pool
 from shared.fetch.proxy import Proxy, is_proxys_own, parse_proxy
 from shared.fetch.request import Request, compose, mask, secret_names, site_headers
+from shared.fetch.variants import cookie_key
 from shared.fetch.warcprox import WarcproxDetector
 
 # Only these may be sent twice, so only these can risk a connection that has gone stale.
@@ -67,6 +68,7 @@ class Client:
             address=connection.address,
             request=archived,
             masked=masked,
+            cookie_key=cookie_key(next((v for name, v in request.headers if name == "Cookie"), None)),
             status=reply.status,
             headers=reply.headers,
             head=reply.head,

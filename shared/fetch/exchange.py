@@ -38,6 +38,7 @@ class Exchange(Struct, kw_only=True):
     stalled: bool
     unwanted: bool
     notes: list[str]
+    cookie_key: int | None = None  # stands for the cookies that were sent
 
     @property
     def size(self) -> int:

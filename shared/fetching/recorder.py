@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from shared.cdx.files_requests import read_request, request_key
+from shared.cdx.store import MAX_KEY
 from shared.errors import TransientError
 from shared.fetch import Exchange
 from shared.fetching.judging import location
@@ -18,6 +20,7 @@ from shared.state.claims import Lease
 from shared.state.history import Stored
 from shared.state.outcomes import Outcome
 from shared.state.releases import Release
+from shared.state.urls import storable
 from shared.video.narrowing import cap_on
 from shared.viruses.scanning import Scanner
 from shared.viruses.verdicts import NOT_SCANNED, Verdict
@@ -182,6 +185,7 @@ def _is_under_byte_limit(delivery: Delivery) -> bool:
 
 def _may_be_revisit(delivery: Delivery, exchange: Exchange) -> bool:
     wanted = delivery.outcome.task.seed.settings.dedup and not _is_infected(delivery)
+    wanted &= exchange.request.startswith(b"GET ")
     return wanted and exchange.payload_size > 0 and is_reusable(exchange.status, exchange.truncated)
 
 
@@ -210,4 +214,9 @@ def _describe(
     record.describe(
         exchange.status, exchange.headers, location(exchange.url, exchange.status, exchange.headers)
     )
+    record.cookie_key = exchange.cookie_key
+    if exchange.request and not exchange.request.startswith(b"GET "):
+        asked = read_request([exchange.request])
+        record.request_key = storable(request_key(exchange.url, asked.method, asked.query), MAX_KEY)
+        record.reusable = False  # replay would look for the original under a GET's key
     return record

@@ -33,6 +33,8 @@ class Archived(Struct, kw_only=True):
     last_modified: str | None = None
     original_id: int | None = None
     reusable: bool = False
+    request_key: str | None = None  # its key in the index, unless it was a GET
+    cookie_key: int | None = None
     virus: str | None = None
 
     def describe(self, status: int, headers: Headers, location: str | None) -> None:
@@ -101,7 +103,8 @@ def overdue(tx: Tx, stage: Stage, seconds: float) -> list[int]:
 
 def to_be_indexed(tx: Tx, capture_ids: Collection[int]) -> list[Any]:
     return tx.all(
-        """SELECT c.url, c.date, c.mime, c.status, c.digest, c.redirect, c.length, c.start, c.original_id, w.name
+        """SELECT c.url, c.date, c.mime, c.status, c.digest, c.redirect, c.length, c.start, c.original_id, w.name,
+                  c.request_key
            FROM captures c JOIN warcs w ON w.id = c.warc_id WHERE c.id IN :ids AND c.virus IS NULL""",
         ids=capture_ids,
     )
