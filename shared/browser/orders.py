@@ -72,7 +72,18 @@ def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
     for row in rows:
         ways = {other.seed_id: other.way for other in read_extra(row.extra).others}
         way = ways.get(row.seed_id) or Way(row.hops, row.hops_off, row.cost, row.path)
-        orders[row.lease_id] = Order(*row[:6], known[row.seed_id], way, row.token, records[row.capture_id])
+        orders[row.lease_id] = Order(
+            row.id,
+            row.url,
+            row.url_id,
+            row.capture_id,
+            row.template,
+            row.tries,
+            known[row.seed_id],
+            way,
+            row.token,
+            records[row.capture_id],
+        )
     return orders
 
 
