@@ -62,7 +62,6 @@ class Fetcher:
         with self._services.db.write(durable=False) as tx:
             won = claims.claim(tx, lease_ids, self._worker, asked_at)
         self._held.update((lease.id, lease) for lease in won)
-        self._roused.set()
         self._loop.call_soon_threadsafe(self._begin, won)
 
     def tend(self) -> list[Output]:
@@ -115,6 +114,7 @@ class Fetcher:
         return Visit(lease, self._client, self._services, self._deliver)
 
     def _begin(self, leases: Sequence[Lease]) -> None:
+        self._roused.set()
         for lease in leases:
             visit = self._visit_for(lease)
             task = self._loop.create_task(visit.run())
