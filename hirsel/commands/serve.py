@@ -50,12 +50,14 @@ def serve(
     from hirsel.replay.finding import NOT_INSTALLED, find_pywb
     from hirsel.replay.process import read_ranges
     from hirsel.server.sockets import is_loopback, listen
+    from shared.monitoring.logs import log_as
     from shared.settings import load_settings
     from shared.signals import stop_on
 
     # From the start: the port opens, and agents run, seconds before all is ready.
     stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     settings = load_settings(folder)
+    log_as("serve", logging.WARNING, settings)
     ranges = (*settings.server.api_allow_private, *read_ranges(allow_private or []))
     settings = replace(
         settings, jobs=jobs or settings.jobs, server=replace(settings.server, api_allow_private=ranges)
@@ -100,10 +102,9 @@ def _start(
 ) -> list[Callable[[], object]]:
     """Starts each part, and gives the calls that keep them going."""
     from hirsel.server.token import load_token, token_path
-    from hirsel.team import Team, log_as
+    from hirsel.team import Team
     from shared.services import open_services
 
-    log_as("serve", logging.WARNING)
     token = load_token(settings)
     chores: list[Callable[[], object]] = []
     if agents:  # they fork, so they come before any thread or connection
