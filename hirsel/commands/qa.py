@@ -37,7 +37,7 @@ def qa(
     """Replay a job's pages in the browser, and list or fetch what they lack."""
     from hirsel.qa.checking import carry_out
     from hirsel.qa.preparing import prepare
-    from hirsel.team import log_as
+    from shared.monitoring.logs import log_as
     from shared.qa import store
     from shared.qa.model import Options
     from shared.reports.full_report import numbered_launch
