@@ -17,6 +17,7 @@ from shared.state.seeds import Seed
 from shared.state.urls import Reach, number_of
 from shared.urls import split
 from shared.warc import Reply
+from shared.warc.files import is_viral
 
 MOST_TEMPLATES = 50  # on one origin; further pages are grouped by their script files alone
 _SEED_BONUS = 1  # so that a seed is rendered before its pages
@@ -40,6 +41,8 @@ class Choosing:
         for page in pages:
             noted = notes[page.id].split(",")
             if CHALLENGE_NOTE in noted or not (200 <= page.status < 300 or page.status == 304):
+                continue
+            if is_viral(page.record.place.name):
                 continue
             for reach in page.reaches:
                 mode, hop = self._seeds[reach.seed_id].settings.render, last_hop(reach.way.path)

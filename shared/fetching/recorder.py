@@ -82,7 +82,7 @@ class Recorder:
         """Compresses replies, as revisits where they can be. Any thread may call this."""
         replies = [(each, each.exchange) for each in deliveries if _is_to_pack(each) and each.exchange]
         if self._scanner:
-            _scan(self._scanner, replies)
+            _scan(self._scanner, deliveries)
         self._pay_in_advance([each for each, _ in replies if _is_under_byte_limit(each)])
         replies = [(each, exchange) for each, exchange in replies if _is_to_pack(each)]
         known = self._originals([exchange for each, exchange in replies if _may_be_revisit(each, exchange)])
@@ -156,7 +156,11 @@ class Recorder:
         return committed
 
 
-def _scan(scanner: Scanner, replies: Sequence[tuple[Delivery, Exchange]]) -> None:
+def _scan(scanner: Scanner, deliveries: Sequence[Delivery]) -> None:
+    """Some come ready packed, such as a rendered page's DOM."""
+    replies = [
+        (each, each.exchange) for each in deliveries if each.exchange and (each.packed or _is_to_pack(each))
+    ]
     if not (waiting := [(each, exchange) for each, exchange in replies if each.verdict is None]):
         return
     verdicts = scanner.judge([exchange for _, exchange in waiting])

@@ -4,11 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
-from shared.settings.readers import Readers, count, matching, path, size
-
-
-def _yes_or_no(text: str) -> bool:
-    return matching("yes|no|true|false|1|0", "yes or no")(text.lower()) in ("yes", "true", "1")
+from shared.settings.readers import Readers, count, matching, path, size, yes_or_no
 
 
 def _clamd(text: str) -> str:
@@ -43,7 +39,7 @@ class StoresSettings:
         "s3_region": matching(r"[A-Za-z0-9-]{1,63}", "a region such as eu-west-2"),
         "s3_access_key": matching(r"[!-~]+", "ASCII without spaces"),
         "s3_secret_key": str,
-        "s3_instance_role": _yes_or_no,
+        "s3_instance_role": yes_or_no,
         "clamd": _clamd,
         "clamd_max_size": size,
     }

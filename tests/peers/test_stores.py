@@ -1,13 +1,23 @@
 """Stores, the whole preservation chain, replay and audit, against real HDFS and real S3."""
 
+import json
+import tarfile
 import uuid
+from contextlib import suppress
 
+import bagit
 import pytest
 
 from shared.settings import load_settings
 from shared.stores import Mismatch, StoreAway, open_store, s3
+from shared.stores.audit import audit
 from tests.peers import stores
-from tests.stores.contract import LARGE, Contract, keys_in
+from tests.replay.conftest import pywb  # noqa: F401
+from tests.server.support import client_of, serve_command
+from tests.stores.contract import LARGE, Contract, flipped, keys_in
+from tests.stores.moving import follow_the_move
+from tests.support.quickly import patiently, team
+from tests.support.relay import Relay
 
 pytestmark = [pytest.mark.peers, pytest.mark.timeout(900)]
 
@@ -24,6 +34,11 @@ def real_s3(tmp_path_factory):
         yield peer
 
 
+def _holds(path, content):
+    with suppress(FileNotFoundError):  # other tests' blocks are deleted in the background
+        return path.read_bytes() == content
+
+
 class OnAPeer(Contract):
     @pytest.fixture
     def env(self, peer):
@@ -35,6 +50,54 @@ class OnAPeer(Contract):
         store.create()
         return store
 
+    def test_the_chain_replay_and_audit(self, peer, store, hirsel, web, tmp_path, pywb):  # noqa: F811
+        hirsel.env |= peer.env
+        site = web.site()
+        original = follow_the_move(hirsel, site, store.address)
+
+        sips = [entry.key for entry in store.entries("sips")]
+        assert len(sips) == 2
+        for key in sips:
+            with store.as_file(key) as file, tarfile.open(fileobj=file) as archive:
+                archive.extractall(tmp_path / "bags", filter="data")
+        assert [bagit.Bag(str(bag)).validate() for bag in (tmp_path / "bags").iterdir()] == [True, True]
+        hits = len(site.hits)
+        with serve_command(hirsel, "--no-agents") as (_, said), client_of(said["Replay"]) as replay:
+            for when in ("2000", "2100"):  # the response, and then its revisit
+                path = f"/{when}id_/{site.url('/a')}"
+                patiently(lambda path=path: replay.get(path, follow_redirects=True).is_success)
+                assert replay.get(path, follow_redirects=True).content == original.payload
+        assert len(site.hits) == hits
+
+        key = f"warcs/job/{original.path.name}"
+        store.put(key, flipped(store.read(key), original.offset + 200), replace=True)
+        store.delete(sips[0])
+        store.put("stray", b"")
+        result = json.loads(hirsel.run("audit", "--store", store.address, "--json", status=1).stdout)
+        named = [[each["path"] for each in result[kind]] for kind in ("changed", "missing", "unknown")]
+        assert named == [[key], [sips[0]], ["stray"]]
+        assert [each["url"] for each in result["orphaned_revisits"]] == [site.url("/a")]
+        written = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+        assert not any(secret.encode() in written for secret in peer.env.values())
+
+    def test_the_chain_waits_for_a_store_that_is_away(self, peer, laptop, web):
+        laptop.env |= peer.env
+        site = web.site()
+        site.page("/")
+        laptop.crawl([site.url()])
+        with Relay(f"http://127.0.0.1:{peer.port}") as relay:
+            address = peer.address(uuid.uuid4().hex, relay.port)
+            laptop.env["HIRSEL_STORE"] = address
+            laptop.run("preserve", "job", "--delete-local", "--detach")
+            relay.cut()
+            with team(laptop):
+                patiently(lambda: "cannot be used" in laptop.run("preserve", "--status").stdout)
+                assert list(laptop.settings.dir.rglob("*.warc.gz"))
+                relay.mend()
+                patiently(lambda: laptop.query("SELECT stage FROM packages")[0].stage == "done")
+                patiently(lambda: not list(laptop.settings.dir.rglob("*.warc.gz")))
+            laptop.run("audit", "--store", address)
+
 
 class TestHdfs(OnAPeer):
     @pytest.fixture
@@ -43,6 +106,15 @@ class TestHdfs(OnAPeer):
 
     def leftovers(self, store):
         return [path for path, _, _ in store._client.walk(store.root) if ".incoming" in path]
+
+    def test_audit_names_a_file_whose_block_has_rotted(self, peer, store):
+        content = uuid.uuid4().bytes * 1001
+        stored = store.put("logs/job/log.zip", content)
+        store.put("manifests/job/one.sha512", f"{stored.sha512}  {stored.key}\n".encode())
+        blocks = (path for path in peer.folder.rglob("blk_*") if path.suffix != ".meta")
+        (block,) = (path for path in blocks if _holds(path, content))
+        block.write_bytes(flipped(content, 5000))
+        assert [each.path for each in audit(store, {}).unreadable] == [stored.key]
 
     def test_a_refusal_is_not_taken_for_a_missing_file(self, peer, store):
         store.put("private/file", b"x")

@@ -1,0 +1,3 @@
+from tests.support.in_process import hirsel, laptop
+
+__all__ = ["hirsel", "laptop"]
