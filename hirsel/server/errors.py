@@ -1,5 +1,6 @@
 """The one form that every refusal has."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import msgspec
@@ -15,6 +16,7 @@ from shared.jobs.problems import MAX_PRINTED, JobError, Problem
 from shared.remote_records import NodeFault
 from shared.warc_ranges import BadRange
 
+_CHOICE = re.compile(r"str|float|(list|dict)\[.*")  # how pydantic names the types that a field may have
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 
 
@@ -68,6 +70,7 @@ async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         # Never with the input, which may be a secret.
         faults = [_invalid(each["loc"], each["type"], each["msg"]) for each in error.errors()[:MAX_PRINTED]]
+        faults = list({each.field: each for each in reversed(faults)}.values())[::-1]
         lines = (f"{each.field}: {each.message}" if each.field else each.message for each in faults)
         return error_answer(422, "\n".join(lines), faults)
     if isinstance(error, JobError):
@@ -83,7 +86,8 @@ def _invalid(place: Sequence[str | int], kind: str, message: str) -> Fault:
         return Fault(None, "The body is not valid JSON.")
     if len(place) == 1 and kind != "value_error":
         return Fault(None, "Send a JSON object, with `Content-Type: application/json`.")
-    field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place[1:])
+    steps = [step for step in place[1:] if not _CHOICE.fullmatch(str(step))]
+    field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
     return Fault(_sendable(field[1:200]) or None, _sendable(f"{message.removeprefix('Value error, ')}."))
 
 

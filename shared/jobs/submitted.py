@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,14 @@ def load_submitted(
     document: Mapping[str, Any], settings: Settings, beneath: SeedSettings | None = None
 ) -> Loaded:
     """It can read no file and no variable. It has yet to be fenced in."""
-    keys = dict(document)
+    try:
+        return _load(dict(document), settings, beneath)
+    except JobError as error:
+        source = "upload" if "upload" in document else "seeds"
+        raise JobError([replace(each, field=each.field or source) for each in error.problems]) from None
+
+
+def _load(keys: dict[str, Any], settings: Settings, beneath: SeedSettings | None) -> Loaded:
     upload, skip_bad, folders = (
         keys.pop("upload", None),
         bool(keys.pop("skip_bad", 0)),

@@ -1,0 +1,148 @@
+"""How the API's lists and the console's pages slow as a job grows: python -m bench.api
+
+It uses SQLite, or two temporary schemas in the PostgreSQL database that HIRSEL_DATABASE_URL names.
+The launch is still running, with half of its URLs captured. No agent runs, so nothing is fetched.
+"""
+
+import argparse
+import statistics
+import time
+from contextlib import ExitStack
+
+import httpx
+
+from bench.lookup import empty_database
+from hirsel.server.auth import Keyring
+from hirsel.server.running import running_server
+from hirsel.server.sockets import listen
+from shared.jobs.load import job_from_data
+from shared.services import Services, open_services
+from shared.state import launching, origins, warcs
+from shared.state.urls import key_of, number_of
+
+SMALL = 10_000
+MOST_TIMES = 3
+SEEDS = 50
+BATCH = 20_000
+
+JOB = "/api/jobs/big"
+LISTS = [
+    "/api/jobs",
+    "/api/overview",
+    "/api/changes",
+    "/api/queues",
+    "/api/packages",
+    JOB,
+    *(
+        f"{JOB}/{rest}"
+        for rest in (
+            "launches",
+            "report",
+            "seeds",
+            "seeds?outcome=running",
+            "hosts",
+            "found-hosts",
+            "traps",
+            "blocks",
+            "changes",
+            "renders",
+            "qa",
+            "frontier",
+            "frontier?host=site7.test",
+            "frontier?q=nowhere",
+            "urls",
+            "urls?state=failed",
+            "items",
+            "items?order=newest",
+            "items?q=nowhere",
+            "items?status=4xx",
+            "items?url=https://site0.test/page/100",
+            "why?url=https://site0.test/page/100",
+            "why?url=https://site0.test/never",
+        )
+    ),
+]
+# What each of the console's pages asks for as it opens.
+PAGES = {
+    "jobs": ["/api/me", "/api/jobs"],
+    "pipeline": ["/api/pipeline", "/api/queues"],
+    "job": [JOB, f"{JOB}/launches", f"{JOB}/rates", f"{JOB}/report", f"{JOB}/seeds"],
+    "hosts": [JOB, f"{JOB}/hosts"],
+    "traps": [JOB, f"{JOB}/traps"],
+    "queue": [JOB, f"{JOB}/frontier", f"{JOB}/blocks"],
+    "captures": [JOB, f"{JOB}/items?order=newest"],
+    "QA": [JOB, f"{JOB}/qa"],
+}
+
+
+def fill(services: Services, urls: int) -> None:
+    job = job_from_data({"id": "big", "seeds": [f"https://site{n}.test/" for n in range(SEEDS)]}, "bench").job
+    with services.db.write() as tx:
+        launch, _ = launching.start_or_join(tx, job)
+        fronts = tx.all("SELECT seed_id, origin_id, url FROM urls ORDER BY id")
+        warc = warcs.register(tx, services.settings, launch.id, "warcs", "bench.warc.gz")
+    for first in range(SEEDS, urls, BATCH):
+        rows = []
+        for number in range(first, min(first + BATCH, urls)):
+            front, fetched = fronts[number % SEEDS], number < urls // 2
+            url = f"{front.url}page/{number}"
+            place = {"tier": 1, "priority": 50, "rank": 1, "cost": 2.0 + number % 5, "hops": 1, "hops_off": 0}
+            rows.append(
+                {"launch_id": launch.id, "seed_id": front.seed_id, "origin_id": front.origin_id, **place}
+                | {"key": key_of(url, job.defaults), "url": url, "path": "L", "via": front.url}
+                | {"state": "fetched" if fetched else "queued", "status": 200 if fetched else None}
+            )
+        with services.db.write(durable=False) as tx:
+            captures = [
+                {key: row[key] for key in ("launch_id", "seed_id", "url", "path", "via", "status")}
+                | {"url_id": url_id, "url_key": number_of(row["url"]), "logged_at": tx.now, "notes": ""}
+                | {"warc_id": warc, "start": url_id, "length": 1, "size": 9000, "mime": "text/html"}
+                | {"date": "2027-01-01T00:00:00Z", "title": f"Page {url_id}", "digest": f"sha1:{url_id:032}"}
+                for row, url_id in zip(rows, tx.insert("urls", rows), strict=True)
+                if row["status"]
+            ]
+            ids = tx.insert("captures", captures)
+            pairs = [{"capture": id_, "id": row["url_id"]} for row, id_ in zip(captures, ids, strict=True)]
+            tx.each("UPDATE urls SET capture_id = :capture WHERE id = :id", pairs)
+    with services.db.write() as tx:
+        origins.wake_launch(tx, launch.id)
+
+
+def timed(client: httpx.Client, paths: list[str]) -> float:
+    started = time.perf_counter()
+    for path in paths:
+        client.get(path).raise_for_status()
+    return (time.perf_counter() - started) * 1000
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--thousands", type=int, default=1000, help="URLs in the larger job")
+    parser.add_argument("--rounds", type=int, default=31)
+    options = parser.parse_args()
+    sizes, worst = (SMALL, options.thousands * 1000), 0.0
+    with ExitStack() as stack:
+        clients = []
+        for size in sizes:
+            services = stack.enter_context(open_services(stack.enter_context(empty_database())))
+            fill(services, size)
+            listener = stack.enter_context(listen("127.0.0.1", 0, "--port"))
+            server = stack.enter_context(running_server(services, Keyring("bench"), listener))
+            headers = {"Authorization": "Bearer bench"}
+            client = httpx.Client(base_url=server.url, headers=headers, trust_env=False, timeout=600)
+            clients.append(stack.enter_context(client))
+        print(f"{'Medians, in ms':58}{sizes[0]:>9,}{sizes[1]:>11,}  times  the first time")
+        for name, paths in (
+            {path: [path] for path in LISTS} | {f"page: {k}": v for k, v in PAGES.items()}
+        ).items():
+            # The sizes take turns, so other work on the machine slows them alike.
+            rounds = [[timed(client, paths) for client in clients] for _ in range(options.rounds)]
+            small, large = map(statistics.median, zip(*rounds, strict=True))
+            worst = max(worst, large / small)
+            print(f"{name:58}{small:9.1f}{large:11.1f}{large / small:7.2f}{rounds[0][1]:16.0f}", flush=True)
+    print(f"At worst {worst:.2f} times as long. The target is {MOST_TIMES}.")
+    raise SystemExit(worst > MOST_TIMES)
+
+
+if __name__ == "__main__":
+    main()
