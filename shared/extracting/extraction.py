@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Mapping, Sequence
 
+from shared.browser.choosing import Choosing
 from shared.errors import HirselError
 from shared.extracting.harvest import Harvest, Memory
 from shared.extracting.trap_watch import TrapWatch
@@ -50,6 +51,7 @@ class _Batch:
             if (crawl := launch.settings.domains)
         }
         self.traps = TrapWatch(tx, self.pages, self.seeds)
+        self.choosing = Choosing(tx, self.pages, self.seeds)
         self.narrowing = Narrowing(tx, self.pages, self.seeds)
         self.harvest = Harvest(memory, self.domain_crawls)
         self._memory = memory
@@ -94,6 +96,7 @@ class Extraction:
             elif found := self._read(batch, page):
                 batch.readings.append(Reading(page, found.kind, found.title, found.notes))
                 batch.traps.look_at(page, found)
+                batch.choosing.look_at(page, found)
                 for reach in page.reaches:
                     self._follow(batch, page, found, reach.seed_id, reach.way)
         return unread + (self._commit(batch) if batch.readings or batch.unreadable else [])
@@ -106,7 +109,7 @@ class Extraction:
                     page.url,
                     reply.status,
                     reply.headers,
-                    reply.payload,
+                    batch.choosing.payload(page, reply),
                     expect_sitemap=is_sitemap,
                     want_text=batch.traps.wants_text(page),
                     cap=Cap.of_record(reply.fields),
@@ -158,6 +161,8 @@ class Extraction:
                 if launches.reopen(tx, launch_id):
                     admitted[launch_id] = admit(tx, launch_id, _up_to_date(tx, batch, launch_id))
             ledger.note_videos(tx, [row for row in batch.videos if row["launch"] in live])
+            closed = {each.page.id for each in readings if each.page.launch_id in admitted}
+            batch.choosing.commit(tx, closed, self._services.settings)
             for seed_id, url in batch.landings:
                 if batch.seeds[seed_id].launch_id in live:
                     seeds.adopt(tx, seed_id, url)
