@@ -21,6 +21,7 @@ import gevent
 import requests
 from gevent.pywsgi import WSGIServer
 from pywb.apps.frontendapp import FrontEndApp
+from pywb.apps.rewriterapp import RewriterApp
 from pywb.rewrite.content_rewriter import RewriteInfo
 from pywb.rewrite.default_rewriter import DefaultRewriter
 from pywb.rewrite.rewrite_hls import RewriteHLS
@@ -111,20 +112,30 @@ class PlaylistRewriter(RewriteHLS):  # type: ignore[misc]
         return BytesIO(self.REFERENCE.sub(into_replay, playlist).encode())
 
 
-def know_every_manifest() -> None:
-    """pywb knows one by three exact types. With any other it would offer renditions that were not captured."""
-    usual = RewriteInfo._fill_text_type_and_charset
+def manifest_form(record: Any, url: str) -> str | None:
+    declared, path = record.http_headers.get_header("Content-Type", "").lower(), url.partition("?")[0].lower()
+    if "mpegurl" in declared or path.endswith(".m3u8"):
+        return "hls"
+    return "dash" if "dash" in declared or path.endswith(".mpd") else None
+
+
+def narrow_every_manifest() -> None:
+    """pywb knows one by three exact types, and leaves it whole if it is asked for by range, as the browser's
+    own player does. It would then offer renditions that were not captured."""
+    usual_type, usual_range = RewriteInfo._fill_text_type_and_charset, RewriterApp._add_range
 
     def text_type(info: Any, rewriter: Any) -> Any:
-        declared = info.record.http_headers.get_header("Content-Type", "").lower()
-        path = info.url_rewriter.wburl.url.partition("?")[0].lower()
-        if "mpegurl" in declared or path.endswith(".m3u8"):
-            return ("hls", None) if info.read_and_keep(64).startswith(b"#EXTM3U") else usual(info, rewriter)
-        if ("dash" in declared or path.endswith(".mpd")) and b"<MPD" in info.read_and_keep(2048):
-            return "dash", None
-        return usual(info, rewriter)
+        form = manifest_form(info.record, info.url_rewriter.wburl.url)
+        if form and {"hls": b"#EXT-X-", "dash": b"<MPD"}[form] in info.read_and_keep(2048):
+            return form, None
+        return usual_type(info, rewriter)
 
-    RewriteInfo._fill_text_type_and_charset = text_type
+    def add_range(app: Any, record: Any, wb_url: Any, start: int | None, end: int | None) -> Any:
+        if start == 0 and not end and manifest_form(record, wb_url.url):
+            return None
+        return usual_range(app, record, wb_url, start, end)
+
+    RewriteInfo._fill_text_type_and_charset, RewriterApp._add_range = text_type, add_range
     DefaultRewriter.DEFAULT_REWRITERS["hls"] = PlaylistRewriter
 
 
@@ -193,7 +204,7 @@ def main() -> None:
     register_source(LiveIndex)
     BlockLoader.loaders["http"] = RecordLoader
     responseloader.ResolvingLoader = RevisitLoader
-    know_every_manifest()
+    narrow_every_manifest()
     collection = {"index": "hirsel", "archive_paths": f"{ORDERS['server']}/warcs/"}
     config = {"collections": {ORDERS["collection"]: collection}, "enable_auto_colls": False}
     config["framed_replay"] = ORDERS["framed"]
