@@ -58,11 +58,11 @@ def parse(form: Form, data: bytes) -> Manifest:
     return manifest
 
 
-def cap_for(form: Form, manifest: Manifest, most_lines: int, bytes_left: float) -> Cap | None:
+def cap_for(form: Form, manifest: Manifest, most_lines: int, budget: float) -> Cap | None:
     """None if there is nothing to choose between."""
     if all(len(group) < 2 for group in manifest.groups):
         return None
-    bandwidth = 8 * bytes_left / (manifest.seconds or SECONDS_IF_UNKNOWN)
+    bandwidth = 8 * budget / (manifest.seconds or SECONDS_IF_UNKNOWN)
     rule = import_module(f"shared.video.{form}").as_replayweb
     return best_cap(manifest.groups, rule, most_lines * -(-most_lines * 16 // 9), bandwidth)
 

@@ -45,7 +45,9 @@ def video_report(tx: Tx, launch_id: int) -> VideoReport:
         streams = [videos[key] for key in needs[video.key] if key in videos]
         problem = next((each.problem for each in streams if each.problem), None)
         report.found += 1
-        if reason := fates.faults.get(video.key) or problem or fates.lack_among(needs[video.key]):
+        is_a_page = video.page == video.url  # whose video has no address
+        own = None if is_a_page else fates.faults.get(video.key)
+        if reason := own or problem or fates.lack_among(needs[video.key]):
             report.missed.append(Remark(video.url, video.page, reason))
         else:
             report.captured += 1

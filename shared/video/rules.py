@@ -17,12 +17,16 @@ def uses_helper(settings: SeedSettings) -> bool:
     return settings.video_capture == "ENABLE_VIDEO_CAPTURE"
 
 
+def is_video(url: str, media_type: str) -> bool:
+    is_untyped = not media_type or media_type.endswith("/octet-stream")
+    return "video" in media_type or (is_untyped and url.partition("?")[0].lower().endswith(FILE_ENDINGS))
+
+
 def is_left_out(settings: SeedSettings, url: str, content_type: str | None) -> bool:
     if takes_video(settings):
         return False
     essence = (content_type or "").partition(";")[0].strip().lower()
-    is_untyped = not essence or essence.endswith("/octet-stream")
-    if "video" in essence or (is_untyped and url.partition("?")[0].lower().endswith(FILE_ENDINGS)):
+    if is_video(url, essence):
         return True
     is_manifest = essence != "text/html" and form_by_name(essence, url) is not None
     return is_manifest and settings.video_capture == "DISABLE_VIDEO_CAPTURE"
