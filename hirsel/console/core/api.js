@@ -1,0 +1,87 @@
+// Calls to the server. Paths are relative, so that the console also works below a proxy's prefix.
+
+import { h } from "./dom.js";
+import { session } from "./session.js";
+
+const PAGE_SIZE = 50;
+const MOST_SEARCH_STEPS = 20;
+
+/** `status` is 0 if the server was not reached. `problems` are `{field, message, line}`. */
+export class ApiError extends Error {
+  constructor(status, message, problems = []) {
+    super(message);
+    Object.assign(this, { status, problems });
+  }
+}
+
+/** A template tag that escapes each value as one segment: path`jobs/${id}/seeds`. */
+export function path(texts, ...values) {
+  return String.raw(texts, ...values.map(encodeURIComponent));
+}
+
+export async function get(place, query, signal) {
+  return (await request("GET", place, { query, signal })).json();
+}
+
+export async function send(method, place, body, { query, signal } = {}) {
+  return (await request(method, place, { body, query, signal })).json();
+}
+
+/** For the calls that answer with a sentence to show. */
+export async function act(...call) {
+  return (await send(...call)).detail;
+}
+
+/** A `load` for tables. A search may answer with an empty page that has a next one, which is then followed. */
+export function pagesOf(place, queryOf = () => ({})) {
+  return async (after, signal) => {
+    const query = { limit: PAGE_SIZE, ...queryOf() };
+    let page = await get(place, { ...query, after }, signal);
+    for (let step = 0; !page.items.length && page.next && step < MOST_SEARCH_STEPS; step++) {
+      page = await get(place, { ...query, after: page.next }, signal);
+    }
+    return page;
+  };
+}
+
+/** For menus. */
+export async function firstOf(place, signal) {
+  return (await get(place, { limit: 1000 }, signal)).items;
+}
+
+export async function blobAt(place, signal) {
+  return (await request("GET", place.replace(/^\/api\//, ""), { signal })).blob();
+}
+
+/** The browser streams the file to disk. A link cannot send the token, so it carries a ticket for one use. */
+export async function download(place, query) {
+  const { ticket } = await get("ticket", { path: `/api/${place}` });
+  h("a", { href: address(place, { ...query, ticket }), download: "" }).click();
+}
+
+export function address(place, query = {}) {
+  const url = new URL(`api/${place}`, document.baseURI);
+  for (const [name, value] of Object.entries(query)) {
+    for (const each of [value].flat()) if (each != null && each !== "") url.searchParams.append(name, each);
+  }
+  return url;
+}
+
+async function request(method, place, { query, body, signal }) {
+  const token = session.token;
+  const headers = { Authorization: `Bearer ${token}`, ...(body && { "Content-Type": "application/json" }) };
+  let response;
+  try {
+    const options = { method, headers, signal, body: body && JSON.stringify(body), credentials: "omit" };
+    response = await fetch(address(place, query), options);
+  } catch (error) {
+    if (signal?.aborted) throw error;
+    throw new ApiError(0, "The server cannot be reached. It may have stopped, or the network may be down.");
+  }
+  if (response.ok) return response;
+  if (response.status === 401 && session.me && session.token === token) {
+    session.end("Your token is no longer accepted. Sign in with another.");
+  }
+  const { detail, errors } = await response.json().catch(() => ({}));
+  throw new ApiError(response.status, detail ?? `The server answered with status ${response.status}.`, errors);
+}

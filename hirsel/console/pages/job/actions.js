@@ -1,0 +1,85 @@
+// What can be done to a whole job.
+
+import { act, download, path, send } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { splitList } from "../../core/format.js";
+import { go } from "../../core/router.js";
+import { session } from "../../core/session.js";
+import { button, changeButton } from "../../parts/buttons.js";
+import { confirmDialog, formDialog } from "../../parts/dialog.js";
+import { checkField, choiceField, textField } from "../../parts/fields.js";
+
+const FORMATS = [
+  ["wacz", "Web archive (WACZ)", "One file with everything, which opens in ReplayWeb.page."],
+  ["cdxj", "Index (CDXJ)", "A line for each capture, for other replay tools."],
+  ["jsonl", "Data (JSON Lines)", "Each capture with its headers and content, for programs."],
+];
+
+export function jobActions(view) {
+  const { state, ended } = view.job;
+  const order = (word) => async () => {
+    await send("POST", view.place(word));
+    await view.refresh();
+  };
+  const steering = session.canChange && !view.launch;
+  return [
+    steering && state === "running" && button("Pause", order("pause")),
+    steering && !ended && state !== "running" && button("Resume", order("resume"), { style: "primary" }),
+    steering && !ended && button("Cancel…", () => cancel(order("cancel"))),
+    steering && ended && button("Crawl again", order("launches")),
+    button("Download…", () => chooseDownload(view)),
+    changeButton("Edit…", () => edit(view), { label: "Edit name and tags" }),
+    steering && ended && button("Delete…", () => remove(view.job)),
+  ];
+}
+
+function cancel(onSubmit) {
+  const consequence = "What has been captured is kept, but the crawl cannot be resumed. To stop for a while, pause it.";
+  confirmDialog("Cancel this crawl?", consequence, "Cancel the crawl", onSubmit);
+}
+
+function edit(view) {
+  const { id, name, tags } = view.job;
+  const fields = [
+    textField("name", "Name", { value: name || id, required: true }),
+    textField("tags", "Tags", { value: tags.join(", "), hint: "Put commas between them." }),
+  ];
+  formDialog("Name and tags", fields, {
+    submit: "Save",
+    onSubmit: async (values) => {
+      await send("PATCH", path`jobs/${id}`, { name: values.name, tags: splitList(values.tags) });
+      await view.refresh();
+    },
+  });
+}
+
+function chooseDownload(view) {
+  const fields = [
+    choiceField("format", "Format", FORMATS, { value: "wacz" }),
+    view.job.launch > 1 && checkField("all", "Include every run of this job"),
+    !view.job.ended && h("p.hint", "The crawl has not ended, so the file holds what has been captured so far."),
+  ];
+  formDialog("Download", fields, {
+    submit: "Download",
+    onSubmit: async ({ format, all }) => {
+      await download(view.place("export"), { format, launch: all ? "all" : view.job.launch });
+      return "The file is being prepared. Your browser will show it among its downloads.";
+    },
+  });
+}
+
+function remove({ id, name }) {
+  const fields = [
+    h("p", "Its runs, reports and history are removed. This cannot be undone."),
+    checkField("warcs", "Also delete the captured pages (its WARC files)"),
+  ];
+  formDialog(`Delete ${name || id}?`, fields, {
+    submit: "Delete the job",
+    danger: true,
+    onSubmit: async ({ warcs }) => {
+      const said = await act("DELETE", path`jobs/${id}`, undefined, { query: { warcs } });
+      go(["jobs"]);
+      return said;
+    },
+  });
+}

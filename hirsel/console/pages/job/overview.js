@@ -1,0 +1,76 @@
+import { h, update } from "../../core/dom.js";
+import { count, dateOf, duration, number, size } from "../../core/format.js";
+import { every } from "../../core/timing.js";
+import { chart } from "../../parts/chart.js";
+import { card, facts, meter, stateBadge } from "../../parts/page.js";
+import { notice } from "../../parts/states.js";
+import { seedPreview } from "./seeds.js";
+import { statusWords } from "./statuses.js";
+
+const ROWS = 6;
+
+export async function overviewTab(view, { signal }) {
+  const charts = [
+    [chart("URLs a second", number), "items_per_second"],
+    [chart("Data a second", size), "bytes_per_second"],
+    [chart("Errors a second", number), "errors_per_second"],
+  ];
+  const [verdicts, findings] = [h("div.labelled"), h("div.columns")];
+  const drawRates = async () => {
+    const { points } = await view.get("rates", {}, signal);
+    const ending = view.job.ended ? "the end" : "now";
+    for (const [each, key] of charts) each.draw(points.map((point) => [dateOf(point.at) / 1000, point[key]]), { ending });
+  };
+  const drawReport = async () => {
+    const report = await view.get("report", {}, signal);
+    update(verdicts, Object.entries(report.outcomes).map((outcome) => verdictLink(view, outcome)));
+    update(findings, findingsOf(view, report));
+  };
+  await Promise.all([drawRates(), drawReport()]);
+  // A refresh that fails leaves the last figures, and the banner above says if the server has gone.
+  every(2, signal, () => view.isChanging() && Promise.allSettled([drawRates(), drawReport()]));
+  return [
+    h("div.charts", charts.map(([each]) => each)),
+    h("section.stack.tight", h("div.labelled", h("h2", "Seeds"), verdicts), seedPreview(view, signal)),
+    findings,
+  ];
+}
+
+function verdictLink(view, [outcome, seeds]) {
+  const label = stateBadge(outcome);
+  label.textContent = `${number(seeds)} ${label.textContent.toLowerCase()}`;
+  return seeds > 0 && h("a", { href: view.href("seeds", { outcome }) }, label);
+}
+
+function findingsOf(view, { counts, since_last, closed_branches, video }) {
+  const link = (key) => (name, text) => h("a", { href: view.href("captures", { [key]: name }) }, text);
+  const byStatus = (name) => link("status")(name, statusWords(Number(name)));
+  const traps = closed_branches.length;
+  return [
+    shares("Kinds of file", counts.by_type, (name) => link("type")(name, name)),
+    shares("Answers", counts.by_status, byStatus),
+    shares("Hosts", counts.by_host, (name) => name),
+    since_last && comparison(since_last),
+    counts.waited_on.length > 0 &&
+      card("Waited for", facts(...counts.waited_on.slice(0, ROWS).map(({ host, seconds, causes }) => [host, `${duration(seconds)}: ${causes.join("; ")}`]))),
+    traps > 0 &&
+      card("Traps", h("p", `${count(traps, "endless branch", "endless branches")} closed. `, h("a", { href: view.href("traps") }, "See which"))),
+    video?.found > 0 && videos(video),
+  ];
+}
+
+function shares(title, counts, nameOf) {
+  const row = ({ name, urls, bytes }) =>
+    h("li", h("span.url", nameOf(name)), h("span.hint", `${number(urls)} · ${size(bytes)}`), meter(name, urls, counts[0].urls));
+  return counts.length > 0 && card(title, h("ul.shares", counts.slice(0, ROWS).map(row)));
+}
+
+function comparison({ launch, urls_new, urls_changed, urls_unchanged, urls_gone }) {
+  const figures = { New: urls_new, Changed: urls_changed, Unchanged: urls_unchanged, Gone: urls_gone };
+  return card(`Since run ${launch}`, facts(...Object.entries(figures).map(([name, urls]) => [name, count(urls, "URL")])));
+}
+
+function videos({ found, captured, missed }) {
+  const misses = missed.slice(0, ROWS).map(({ url, reason }) => notice("warn", `${url}: ${reason}`));
+  return card("Video", h("p", `${number(captured)} of ${number(found)} captured.`), misses);
+}

@@ -1,0 +1,69 @@
+import { download } from "../../core/api.js";
+import { h, outsideLink } from "../../core/dom.js";
+import { count, number, sentence, size } from "../../core/format.js";
+import { button } from "../../parts/buttons.js";
+import { selectField, textField } from "../../parts/fields.js";
+import { filters } from "../../parts/filters.js";
+import { stateBadge, titled } from "../../parts/page.js";
+import { picture } from "../../parts/picture.js";
+import { noMatch } from "../../parts/states.js";
+import { pagedTable } from "../../parts/table.js";
+import { steeringOf } from "./steering.js";
+
+const IN_PREVIEW = 4;
+const OUTCOMES = ["complete", "limit", "blocked", "failed", "running", "cancelled"];
+
+export function seedsTab(view, tab) {
+  const verdicts = OUTCOMES.map((outcome) => [outcome, stateBadge(outcome).textContent]);
+  const narrowing = filters(
+    tab,
+    [textField("q", "Search the seeds", { type: "search" }), selectField("outcome", "Verdict", [["", "Any"], ...verdicts])],
+    () => list.restart(),
+  );
+  const list = seedTable(view, tab.signal, view.pages("seeds", narrowing.values));
+  const steer = steeringOf(view, list.reload);
+  const report = button("Download as CSV", () => download(view.place("report.csv"), { table: "seeds", launch: view.launch }));
+  return [h("div.toolbar", narrowing, h("div.actions", steer.addSeeds(), steer.raise(), steer.retryAll(), report)), list];
+}
+
+export function seedPreview(view, signal) {
+  const load = async (_, until) => ({ items: (await view.get("seeds", { limit: IN_PREVIEW }, until)).items });
+  return seedTable(view, signal, load);
+}
+
+function seedTable(view, signal, load) {
+  const steer = steeringOf(view, () => list.reload());
+  const pictures = new Map(); // so that a row's new figures do not fetch its picture again
+  const thumbnail = ({ thumbnail: place }) => {
+    if (!place) return picture(null);
+    if (!pictures.has(place)) pictures.set(place, picture(place, "", signal));
+    return pictures.get(place);
+  };
+  const columns = [
+    { title: "Seed", kind: "main", cell: (seed) => h("div.pictured", thumbnail(seed), h("div", described(seed))) },
+    { title: "Verdict", cell: (seed) => stateBadge(seed.outcome) },
+    { title: "Captured", kind: "number", cell: (seed) => number(seed.captured) },
+    { title: "Size", kind: "number", cell: (seed) => size(seed.bytes) },
+    {
+      kind: "tools",
+      cell: ({ url, outcome, replay_url }) => [
+        outcome === "limit" && steer.raise(url),
+        (outcome === "failed" || outcome === "blocked") && steer.retrySeed(url),
+        replay_url && outsideLink(replay_url, "Replay", { class: "button small", "aria-label": `Replay ${url}` }),
+      ],
+    },
+  ];
+  const list = pagedTable({ label: "Seeds", columns, load, signal, whenEmpty: noMatch, refreshIf: view.isChanging });
+  return list;
+}
+
+function described({ url, title, reason, moved_to, refused_links }) {
+  const refused = Object.values(refused_links).reduce((sum, links) => sum + links, 0);
+  return titled(
+    h("strong", title || url),
+    title && url,
+    sentence(reason),
+    moved_to.length > 0 && `Moved to ${moved_to.at(-1)}`,
+    refused > 0 && `${count(refused, "link")} out of scope or blocked`,
+  );
+}

@@ -1,0 +1,39 @@
+// The top of a job's page.
+
+import { h } from "../../core/dom.js";
+import { dateOf, duration, number, sentence, size } from "../../core/format.js";
+import { hrefOf } from "../../core/router.js";
+import { figure, heading, stateBadge, tagLinks, when } from "../../parts/page.js";
+import { notice } from "../../parts/states.js";
+import { jobActions } from "./actions.js";
+
+const MOST_COUNTED = 20000;
+
+export function headingOf(view) {
+  const { id, name, state, launch, started, tags } = view.job;
+  return heading(name || id, {
+    back: ["Jobs", "#/jobs"],
+    lead: h("span.labelled", stateBadge(state), h("span", `Run ${launch}, started `, when(started)), tagLinks(tags)),
+    actions: jobActions(view),
+  });
+}
+
+export function noticesOf({ job, launch }) {
+  return [
+    launch && notice("quiet", `This is run ${job.launch}, which can be read but not steered. `, h("a", { href: hrefOf(["jobs", job.id]) }, "See the latest run")),
+    job.state === "interrupted" && notice("warn", "The program that ran this crawl was stopped. Nothing is lost: resume it to carry on."),
+    job.state === "running" && job.stalled && notice("bad", `This crawl looks stalled: ${job.stalled}`),
+  ];
+}
+
+export function figuresOf(job) {
+  const isRunning = job.state === "running";
+  const seconds = ((job.ended ? dateOf(job.ended) : Date.now()) - dateOf(job.started)) / 1000;
+  return [
+    figure("URLs fetched", number(job.items)),
+    figure("Size", size(job.bytes)),
+    figure("In the queue", number(job.waiting) + (job.waiting >= MOST_COUNTED ? "+" : "")),
+    figure(job.ended ? "Took" : "Since the start", duration(Math.round(seconds))),
+    isRunning && job.trouble && h("div.trouble", h("dt.unseen", "Now"), h("dd.hint.url", sentence(job.trouble))),
+  ];
+}

@@ -1,0 +1,56 @@
+import { pagesOf } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { number, size, splitList, words } from "../core/format.js";
+import { subscribe } from "../core/live.js";
+import { hrefOf } from "../core/router.js";
+import { changeLink } from "../parts/buttons.js";
+import { selectField, textField } from "../parts/fields.js";
+import { filters } from "../parts/filters.js";
+import { heading, stateBadge, tagLinks, when } from "../parts/page.js";
+import { empty, noMatch } from "../parts/states.js";
+import { pagedTable } from "../parts/table.js";
+
+const STATES = ["running", "paused", "interrupted", "finished", "cancelled"];
+const COLUMNS = [
+  { title: "Job", kind: "main", cell: (job) => h("div.labelled", jobLink(job), tagLinks(job.tags)) },
+  { title: "State", cell: (job) => stateBadge(job.state) },
+  { title: "Started", kind: "time", cell: (job) => when(job.started) },
+  { title: "URLs", kind: "number", cell: (job) => number(job.items) },
+  { title: "Size", kind: "number", cell: (job) => size(job.bytes) },
+];
+
+export default function jobsPage(screen) {
+  const narrowing = filters(
+    screen,
+    [
+      textField("q", "Search by name", { type: "search" }),
+      textField("tag", "Tags", { type: "search" }),
+      selectField("state", "State", [["", "Any"], ...STATES.map((state) => [state, words(state)])]),
+    ],
+    () => list.restart(),
+  );
+  let hasNews = false;
+  subscribe({ type: "job_status", interval: 2 }, screen.signal, () => (hasNews = true));
+  const load = pagesOf("jobs", () => ({ ...narrowing.values(), tag: splitList(narrowing.values().tag) }));
+  const list = pagedTable({
+    label: "Jobs",
+    columns: COLUMNS,
+    signal: screen.signal,
+    refreshIf: () => hasNews,
+    load: (...page) => {
+      hasNews = false;
+      return load(...page);
+    },
+    whenEmpty: (page) => (narrowing.isSet() ? noMatch(page) : welcome()),
+  });
+  return [heading("Jobs", { actions: changeLink("Start a crawl", "#/new/jobs") }), narrowing, list];
+}
+
+function jobLink({ id, name }) {
+  return h("a.url", { href: hrefOf(["jobs", id]) }, h("strong", name || id));
+}
+
+function welcome() {
+  const advice = "Give Hirsel the address of a site, and you can browse its copy while the crawl is still going.";
+  return empty("Nothing has been crawled yet", advice, changeLink("Start your first crawl", "#/new/jobs", null));
+}

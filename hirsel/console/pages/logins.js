@@ -1,0 +1,55 @@
+import { pagesOf, path, send } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { changeButton, rowButton } from "../parts/buttons.js";
+import { deleteDialog, formDialog } from "../parts/dialog.js";
+import { checkField, textField } from "../parts/fields.js";
+import { badge, heading, titled } from "../parts/page.js";
+import { rowsField } from "../parts/rows.js";
+import { empty } from "../parts/states.js";
+import { pagedTable } from "../parts/table.js";
+
+const LEAD = "Accounts for sites that need one. A crawl uses them only if it is set to sign in. Passwords are never shown again.";
+
+export default function loginsPage({ signal }) {
+  const remove = ({ domain }) => deleteDialog(`Delete the login for ${domain}?`, "Its passwords are forgotten.", path`logins/${domain}`, list.reload);
+  const account = ({ username, working }) => h("div.labelled", h("span.url", username), !working && badge("bad", "Not working"));
+  const list = pagedTable({
+    label: "Logins",
+    columns: [
+      { title: "Site", kind: "main", cell: ({ domain, login_url }) => titled(h("strong", domain), login_url) },
+      { title: "Accounts", kind: "prose", cell: ({ users }) => (users.length ? users.map(account) : "None") },
+      {
+        kind: "tools",
+        cell: (login) => [rowButton("Change…", login.domain, () => edit(login, list.reload)), rowButton("Delete…", login.domain, () => remove(login))],
+      },
+    ],
+    load: pagesOf("logins"),
+    signal,
+    whenEmpty: () => empty("No login is saved", "Add one to capture pages that only members can see."),
+  });
+  const add = changeButton("Add a login…", () => edit({ users: [{}] }, list.reload), { style: "primary" });
+  return [heading("Logins", { lead: LEAD, actions: add }), list];
+}
+
+function edit({ domain, login_url, login_test, users }, onDone) {
+  const accountFields = ({ username, working }) => [
+    textField("username", "User name", { value: username, required: true }),
+    textField("password", "Password", { type: "password", autocomplete: "new-password", required: !username, placeholder: username && "Unchanged" }),
+    working === false && checkField("working", "Try it again", { hint: "The site refused it." }),
+  ];
+  const fields = [
+    !domain && textField("domain", "Site", { required: true, placeholder: "example.org" }),
+    textField("login_url", "Address of the login form", { value: login_url, type: "url", required: true, placeholder: "https://example.org/login" }),
+    textField("login_test", "Text that shows once signed in (optional)", { value: login_test, placeholder: "Sign out" }),
+    rowsField("users", users, accountFields, { noun: "Account" }),
+  ];
+  formDialog(domain ? `Login for ${domain}` : "Add a login", fields, {
+    submit: "Save",
+    onSubmit: async (values) => {
+      const login = { login_test: null, users: [], ...values };
+      await (domain ? send("PUT", path`logins/${domain}`, login) : send("POST", "logins", login));
+      onDone();
+      return "The login is saved.";
+    },
+  });
+}

@@ -1,0 +1,47 @@
+// Buttons, and the rule that a read-only token is offered no changes.
+
+import { h } from "../core/dom.js";
+import { session } from "../core/session.js";
+import { toast } from "./toast.js";
+
+/** While `action` runs the button ignores clicks. Text that it returns, or its failure, is shown as a toast. */
+export function button(text, action, { style, label } = {}) {
+  const element = h("button", { type: "button", class: style, "aria-label": label }, text);
+  element.addEventListener("click", () =>
+    whileBusy(element, async () => {
+      try {
+        const result = await action();
+        if (typeof result === "string") toast(result);
+      } catch (error) {
+        if (error.name === "AbortError") return;
+        toast(error.message, "bad");
+        if (error.status === undefined) throw error;
+      }
+    }),
+  );
+  return element;
+}
+
+export function changeButton(...options) {
+  return session.canChange && button(...options);
+}
+
+/** One of a table's tools. `about` tells a screen reader which row it is for. */
+export function rowButton(text, about, action) {
+  return changeButton(text, action, { style: "small", label: `${text.replace("…", "")}: ${about}` });
+}
+
+export function changeLink(text, href, style = "primary") {
+  return session.canChange && h("a.button", { href, class: style }, text);
+}
+
+/** Not `disabled`, which would drop the keyboard's focus. */
+export async function whileBusy(element, work) {
+  if (element.ariaDisabled === "true") return;
+  element.ariaDisabled = "true";
+  try {
+    await work();
+  } finally {
+    element.ariaDisabled = null;
+  }
+}

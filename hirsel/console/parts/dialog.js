@@ -1,0 +1,50 @@
+// Modal dialogs. The browser keeps the focus inside one, closes it on Escape and gives the focus back.
+
+import { act } from "../core/api.js";
+import { h, newId } from "../core/dom.js";
+import { form } from "./form.js";
+import { toast } from "./toast.js";
+
+export function openDialog(title, content, { wide = false } = {}) {
+  const id = newId();
+  const close = h("button.plain.close", { type: "button", "aria-label": "Close", onclick: () => dialog.close() }, "×");
+  const dialog = h("dialog", { "aria-labelledby": id, class: wide && "wide" }, h("h2", { id }, title), content, close);
+  dialog.addEventListener("close", () => dialog.remove());
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/** Closes once `onSubmit` has succeeded, and shows the text that it returns. */
+export function formDialog(title, content, { submit, onSubmit, danger = false, wide = false }) {
+  const back = h("button", { type: "button", autofocus: danger, onclick: () => dialog.close() }, "Go back");
+  const body = form(content, {
+    submit,
+    style: danger ? "danger" : "primary",
+    others: back,
+    onSubmit: async (values) => {
+      const result = await onSubmit(values);
+      dialog.close();
+      if (typeof result === "string") toast(result);
+    },
+  });
+  const dialog = openDialog(title, body, { wide });
+  return dialog;
+}
+
+export function confirmDialog(title, consequence, submit, onSubmit) {
+  formDialog(title, h("p", consequence), { submit, onSubmit, danger: true });
+}
+
+/** Asks first, then deletes what is at `place`. */
+export function deleteDialog(title, consequence, place, onDone, submit = "Delete") {
+  confirmDialog(title, consequence, submit, async () => {
+    const said = await act("DELETE", place);
+    onDone();
+    return said;
+  });
+}
+
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}

@@ -1,0 +1,99 @@
+// A form that sends its values and shows each of the server's complaints beside the field that it names.
+
+import { fill, h } from "../core/dom.js";
+import { whileBusy } from "./buttons.js";
+
+/** With no `submit` text the form can only be read. */
+export function form(content, { submit, onSubmit, others, style = "primary" }) {
+  const summary = h("div.notice.bad", { role: "alert", tabindex: -1 });
+  const send = submit && h("button", { type: "submit", class: style }, submit);
+  const element = h(
+    "form.stack",
+    { novalidate: true },
+    h("fieldset.stack", { disabled: !submit }, content),
+    summary,
+    h("div.actions", send, others),
+  );
+  element.addEventListener("input", ({ target }) => complain(target, ""));
+  element.addEventListener("submit", (event) => {
+    event.preventDefault();
+    if (send) whileBusy(send, () => attempt(element, summary, onSubmit));
+  });
+  return element;
+}
+
+/** The named controls as nested maps and lists. Those that are blank, or hidden, are left out. */
+export function valuesOf(element) {
+  const values = {};
+  for (const control of controlsIn(element)) {
+    const value = valueOf(control);
+    if (value === "") continue;
+    const path = control.name.split(".");
+    const parent = path
+      .slice(0, -1)
+      .reduce((map, key, depth) => (map[key] ??= /^\d+$/.test(path[depth + 1]) ? [] : {}), values);
+    parent[path.at(-1)] = value;
+  }
+  return values;
+}
+
+/** For a mistake that is found before anything is sent. */
+export function mistake(field, message) {
+  return Object.assign(new Error(message), { status: 0, problems: [{ field, message }] });
+}
+
+async function attempt(element, summary, onSubmit) {
+  fill(summary);
+  for (const control of element.querySelectorAll("[aria-invalid]")) complain(control, "");
+  const blank = controlsIn(element).filter((control) => control.required && !control.value.trim());
+  if (blank.length) {
+    return show(element, summary, blank.map(({ name }) => ({ field: name, message: "Fill this in." })));
+  }
+  try {
+    await onSubmit(valuesOf(element));
+  } catch (error) {
+    if (error.name === "AbortError") return;
+    show(element, summary, error.problems?.length ? error.problems : [{ message: error.message }]);
+    if (error.status === undefined) throw error;
+  }
+}
+
+function show(element, summary, problems) {
+  const controls = controlsIn(element);
+  const placed = Map.groupBy(problems, ({ field }) => controlFor(controls, field));
+  for (const [control, own] of placed) {
+    const messages = own.map(({ message }) => message);
+    if (control) complain(control, messages.join("\n"));
+    else fill(summary, messages.map((message) => h("p", message)));
+  }
+  const first = controls.find((control) => placed.has(control));
+  for (const control of placed.keys()) control?.closest("details")?.setAttribute("open", "");
+  (first ?? summary).focus();
+}
+
+/** The control with that path, else the nearest one above it, else the first one below it. */
+function controlFor(controls, field) {
+  const path = `${(field ?? "").replaceAll(/\[(\d+)\]/g, ".$1")}.`;
+  return (
+    controls.findLast(({ name }) => path.startsWith(`${name}.`)) ??
+    controls.find(({ name }) => `${name}.`.startsWith(path))
+  );
+}
+
+function complain(control, message) {
+  const place = control.closest(".field")?.querySelector(".error");
+  if (!place) return;
+  place.textContent = message;
+  control.ariaInvalid = message ? "true" : null;
+}
+
+function controlsIn(element) {
+  return [...element.querySelectorAll("[name]")].filter((control) => !control.closest("[hidden]"));
+}
+
+function valueOf(control) {
+  if (control.type === "checkbox") return control.checked;
+  if (control.type === "radio") return control.checked ? control.value : "";
+  if (control.type === "file") return control.files[0] ?? "";
+  return control.type === "password" ? control.value : control.value.trim();
+}

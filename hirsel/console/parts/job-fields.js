@@ -1,0 +1,143 @@
+// The settings of a crawl, for starting one and for scheduling one.
+
+import { h } from "../core/dom.js";
+import { splitList } from "../core/format.js";
+import { areaField, checkField, choiceField, selectField, showByChoice, side, textField } from "./fields.js";
+import { card, folded } from "./page.js";
+import { seedsInput, uploadOf } from "./seeds-input.js";
+
+const SCOPES = [
+  ["page", "Just this page", "With its pictures, styles and other parts."],
+  ["plus1", "This page and those it links to", "One link further, on any site."],
+  ["prefix", "This section", "Every address that starts like the seed's."],
+  ["host", "The whole site", "With and without www."],
+  ["subdomains", "The site and its subdomains", "Such as news.example.org, for example.org."],
+];
+const RENDERING = [
+  ["", "Where a page needs it"],
+  ["seeds", "For the seeds only"],
+  ["always", "For every page (slow)"],
+  ["never", "Never (fastest)"],
+];
+
+/** `saved` is a job that is being edited. The result's `read(values)` keeps those of its settings that are not shown. */
+export function jobFields(policies, saved = {}) {
+  const scope = scopeOf(saved);
+  const isNamed = typeof saved.policy === "string";
+  const own = (!isNamed && saved.policy) || {};
+  const seeds = (saved.seeds ?? []).map((seed) => seed.url ?? seed);
+
+  const names = new Set([...policies.map(({ name }) => name), ...(isNamed ? [saved.policy] : [])]);
+  const policy = selectField("policy_name", "Policy", [["", "None"], ...[...names].map((name) => [name, name])], {
+    value: isNamed ? saved.policy : "",
+    hint: "A saved set of limits and rules. If it has rules for links, they decide how far the crawl goes.",
+  });
+  const seedLimits = h(
+    "div.stack",
+    limitFields("policy.limits", own.limits),
+    checkField("policy.authentication.enabled", "Sign in to sites that have a saved login", {
+      value: own.authentication?.enabled,
+    }),
+  );
+  showByChoice(policy, { "": seedLimits });
+
+  const elements = [
+    card(
+      "What to capture",
+      seedsInput(seeds.join("\n"), saved.upload?.name),
+      side(
+        textField("name", "Name", { value: saved.name, placeholder: "Town council sites" }),
+        textField("tags", "Tags", { value: [saved.tags ?? []].flat().join(", "), placeholder: "local, elections" }),
+      ),
+    ),
+    card(
+      "How far to go",
+      choiceField("scope.covers", "From each seed, capture", SCOPES, { value: scope.covers ?? "prefix" }),
+      areaField("scope.blocks", "Leave out addresses that contain", {
+        value: (scope.blocks ?? []).filter(isSubstring).map((rule) => rule.substring).join("\n"),
+        rows: 2,
+        placeholder: "/calendar/",
+        hint: "One piece of text a line.",
+      }),
+    ),
+    card("Limits for each seed", seedLimits, policy),
+    folded("More settings", moreFields(saved, scope)),
+  ];
+  return { elements, read: (values) => read(values, saved) };
+}
+
+export function limitFields(path, limits) {
+  const field = (key, label, hint) =>
+    textField(`${path}.${key}`, label, { value: limits?.[key], placeholder: "No limit", hint });
+  return side(
+    field("max_items", "Most URLs", "Such as 5000"),
+    field("max_bytes", "Most data", "Such as 2 GB"),
+    field("max_duration", "Longest time", "Such as 3 hours"),
+  );
+}
+
+function moreFields(saved, scope) {
+  return [
+    side(
+      textField("delay", "Rest between requests", { value: saved.delay, placeholder: "0.5 s", hint: "To each site." }),
+      textField("scope.max_hops", "Most links from a seed", { value: scope.max_hops, placeholder: "No limit" }),
+      selectField("render", "Use a browser", RENDERING, { value: saved.render }),
+    ),
+    checkField("ignore_robots", "Ignore robots.txt", {
+      value: saved.ignore_robots,
+      hint: "Only where you have the right to, or the owner's permission.",
+    }),
+    h("fieldset.stack.tight", h("legend", h("h3", "Limits for the whole crawl")), limitFields("job_limits", saved.job_limits)),
+    textField("user_agent", "User agent", { value: saved.user_agent, hint: "How the crawler names itself to sites." }),
+    !saved.id && textField("id", "Job ID", { hint: "Crawls with the same ID are runs of one job. If blank, it is made from the seeds." }),
+  ];
+}
+
+/** What is left at its default is not sent, so that it cannot override an uploaded job file. */
+async function read(values, saved) {
+  const scope = scopeOf(saved);
+  const own = (typeof saved.policy !== "string" && saved.policy) || {};
+  const { seeds, upload, overlap, ...kept } = saved;
+  const blocks = [
+    ...(scope.blocks ?? []).filter((rule) => !isSubstring(rule)),
+    ...splitList(values.scope.blocks, "\n").map((substring) => ({ substring })),
+  ];
+  const covers = values.scope.covers === "prefix" ? null : values.scope.covers;
+  const limits = { max_cost: own.limits?.max_cost, ...values.policy?.limits };
+  const authentication = values.policy?.authentication.enabled ? { enabled: true } : null;
+  const settings = {
+    id: saved.id ?? values.id,
+    name: values.name,
+    tags: splitList(values.tags),
+    scope: tidy({ ...scope, covers, blocks, max_hops: values.scope.max_hops }),
+    policy: values.policy_name ?? tidy({ ...own, limits: tidy(limits), authentication }),
+    job_limits: values.job_limits,
+    delay: values.delay,
+    render: values.render,
+    ignore_robots: values.ignore_robots || null,
+    user_agent: values.user_agent,
+  };
+  return tidy({ ...kept, ...settings, ...(await seedsOf(values, saved)) });
+}
+
+/** A job that is to be saved lists its seeds, since an upload is never shown again. Each keeps its own settings. */
+async function seedsOf(values, saved) {
+  if (values.source === "kept") return { upload: saved.upload, skip_bad: saved.skip_bad || values.skip_bad };
+  if (values.source === "file" || !(saved.seeds || saved.upload)) return uploadOf(values);
+  const known = new Map(saved.seeds?.map((seed) => [seed.url ?? seed, seed]));
+  const lines = splitList(values.seeds, "\n").filter((line) => !line.startsWith("#"));
+  return { seeds: lines.map((url) => known.get(url) ?? url), skip_bad: values.skip_bad };
+}
+
+function scopeOf(job) {
+  return typeof job.scope === "string" ? { covers: job.scope } : (job.scope ?? {});
+}
+
+function isSubstring(rule) {
+  return Object.keys(rule).join() === "substring";
+}
+
+function tidy(map) {
+  const given = Object.entries(map).filter(([, value]) => value != null && value.length !== 0);
+  return given.length ? Object.fromEntries(given) : null;
+}

@@ -1,0 +1,62 @@
+// Beside a crawl's settings: what they would capture, and a box that tests an address against them.
+
+import { send } from "../core/api.js";
+import { h, update } from "../core/dom.js";
+import { count, sentence } from "../core/format.js";
+import { afterTyping, latestOnly } from "../core/timing.js";
+import { controlOf, textField } from "./fields.js";
+import { valuesOf } from "./form.js";
+import { badge, card, titled } from "./page.js";
+import { firstLines } from "./seeds-input.js";
+import { notice } from "./states.js";
+
+const SEEDS_SHOWN = 3;
+
+/** Gives the element, and `follow(form)`, which keeps it true to that form. */
+export function scopeBox(readJob, signal) {
+  const field = textField("test", "Test an address", { type: "url", placeholder: "https://www.example.org/news/" });
+  const [summary, verdict] = [h("div.stack.tight"), h("div", { role: "status" })];
+  const nextSignal = latestOnly(signal);
+
+  async function check(form) {
+    const [attempt, values, url] = [nextSignal(), valuesOf(form), controlOf(field).value.trim()];
+    if (!values.seeds && values.source !== "kept") {
+      update(verdict);
+      return update(summary, h("p.hint", "Give some addresses, and you will see here what each one covers."));
+    }
+    try {
+      const body = { ...(await readJob(values)), test_urls: url ? [url.includes("://") ? url : `https://${url}`] : [] };
+      const checked = await send("POST", "check", body, { signal: attempt });
+      update(summary, summaryOf(checked));
+      update(verdict, checked.tests.map(verdictOf));
+    } catch (error) {
+      if (attempt.aborted) return;
+      const problems = error.problems?.length ? error.problems : [error];
+      const isOfTest = problems.every((each) => each.field?.startsWith("test_urls"));
+      update(verdict);
+      update(isOfTest ? verdict : summary, notice("bad", firstLines(problems).join("\n")));
+    }
+  }
+
+  function follow(form) {
+    form.addEventListener("input", afterTyping(() => check(form)));
+    field.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
+    check(form);
+  }
+  return { element: card("What this covers", summary, field, verdict), follow };
+}
+
+function summaryOf({ seeds, seeds_total, warnings, skipped }) {
+  const others = seeds_total - SEEDS_SHOWN;
+  return [
+    seeds.slice(0, SEEDS_SHOWN).map(({ url, covers }) => h("div", titled(url, sentence(covers)))),
+    others > 0 && h("p", `And ${count(others, "more seed")}.`),
+    notice("warn", firstLines(warnings).join("\n")),
+    skipped.length > 0 && notice("warn", [`${count(skipped.length, "line")} will be left out.`, ...firstLines(skipped)].join("\n")),
+  ];
+}
+
+function verdictOf({ in_scope, reason }) {
+  const word = in_scope ? badge("good", "In scope") : badge("bad", "Out of scope");
+  return [h("p", word), h("p.hint.url", sentence(reason))];
+}

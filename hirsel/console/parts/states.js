@@ -1,0 +1,56 @@
+// What a part of a page shows while it has nothing else to show.
+
+import { fill, h } from "../core/dom.js";
+import { latestOnly } from "../core/timing.js";
+
+export function loading(text = "Loading…") {
+  return h("div.state.loading", { role: "status" }, h("span.spinner"), text);
+}
+
+export function empty(title, advice, action) {
+  return h("div.state", h("p.state-title", title), advice && h("p", advice), action);
+}
+
+export function failed(error, retry) {
+  return h(
+    "div.state.failed",
+    { role: "alert" },
+    h("p.state-title", error.status === 404 ? "Not found" : "This could not be loaded"),
+    h("p", error.message),
+    retry && h("button", { type: "button", onclick: retry }, "Try again"),
+  );
+}
+
+export function notice(tone, ...content) {
+  return h(`div.notice.${tone}`, content);
+}
+
+/** An element that shows what `make` gives once that has arrived. Its `reload()` asks again. */
+export function loaded(signal, make) {
+  const element = h("div.stack", loading());
+  const nextSignal = latestOnly(signal);
+  element.reload = async () => {
+    const attempt = nextSignal();
+    try {
+      const content = await make(attempt);
+      if (!attempt.aborted) fill(element, content);
+    } catch (error) {
+      if (attempt.aborted) return;
+      fill(element, failed(error, element.reload));
+      if (error.status === undefined) throw error; // our own mistake, and not the server's answer
+    }
+  };
+  element.reload();
+  return element;
+}
+
+/** For a search that found nothing. A long list is searched a stretch at a time. */
+export function noMatch(page) {
+  return page.next
+    ? empty("No match so far", "This list is long. Choose Next to search further.")
+    : empty("Nothing matches", "Try fewer words, or clear the filters.");
+}
+
+export function readOnly() {
+  return empty("Your token is read-only", "You can see everything, but not change it.");
+}

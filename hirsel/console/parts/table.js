@@ -1,0 +1,107 @@
+// Tables, with paging and refreshing for those that come from the server.
+
+import { fill, h, keepingFocus, update } from "../core/dom.js";
+import { every, latestOnly } from "../core/timing.js";
+import { failed, loading } from "./states.js";
+
+/** A column is `{title, cell(item), kind}`; kinds are `main`, `number` and `tools`. */
+function table(label, columns, items) {
+  const shown = columns.filter(Boolean);
+  const heading = ({ title, kind }) =>
+    h("th", { scope: "col", class: kind }, kind === "tools" ? h("span.unseen", "Actions") : title);
+  const body = h("tbody");
+  const element = h("table", { "aria-label": label }, h("thead", h("tr", shown.map(heading))), body);
+  const rowOf = (item) =>
+    h("tr", shown.map(({ title, cell, kind }) => h("td", { class: kind, "data-title": title }, cell(item))));
+
+  // Rows that have not changed are kept, and with them their pictures, selection and focus.
+  let rows = new Map();
+  element.show = (latest) => {
+    const before = rows;
+    rows = new Map();
+    for (const item of latest) {
+      let key = JSON.stringify(item);
+      while (rows.has(key)) key += "+";
+      rows.set(key, before.get(key) ?? rowOf(item));
+    }
+    keepingFocus(body, () => {
+      for (const [key, row] of before) if (!rows.has(key)) row.remove();
+      [...rows.values()].forEach((row, place) => {
+        if (body.children[place] !== row) body.insertBefore(row, body.children[place] ?? null);
+      });
+    });
+  };
+  element.show(items);
+  return element;
+}
+
+/** For a list that is at hand. The element's `show(items)` changes it. */
+export function plainTable(label, columns, items) {
+  const grid = table(label, columns, items);
+  return Object.assign(h("div.listing", grid), { show: grid.show });
+}
+
+/**
+ * `load(cursor, signal)` gives `{items, next}`. The element's `reload()` asks for the same page again, and
+ * `restart()` for the first. While `refreshIf()` holds it reloads by itself; a `moving` list then waits
+ * for as long as someone is pointing at it.
+ */
+export function pagedTable({ label, columns, load, whenEmpty, signal, refreshIf, moving = false }) {
+  const grid = table(label, columns, []);
+  const [view, pager] = [h("div", loading()), h("nav.pager", { "aria-label": `Pages of ${label}` })];
+  const element = h("div.listing", view, pager);
+  const nextSignal = latestOnly(signal);
+  let [cursors, next, asking] = [[undefined], null, false];
+
+  const turn = (change) => () => {
+    if (asking && element.ariaBusy) return;
+    cursors = change();
+    ask().then(() => element.getBoundingClientRect().top < 0 && element.scrollIntoView());
+  };
+  const pageButton = (text, isOpen, change) => isOpen && h("button.small", { type: "button", onclick: turn(change) }, text);
+
+  async function ask({ quietly = false } = {}) {
+    const attempt = nextSignal();
+    asking = true;
+    if (!quietly) element.ariaBusy = "true";
+    try {
+      const page = await load(cursors.at(-1), attempt);
+      if (attempt.aborted) return;
+      if (!page.items.length && !page.next && cursors.length > 1) {
+        cursors.pop();
+        return await ask({ quietly });
+      }
+      show(page);
+    } catch (error) {
+      if (attempt.aborted) return;
+      if (!(quietly && error.status === 0)) update(view, failed(error, () => ask()));
+      if (error.status === undefined) throw error;
+    } finally {
+      if (!attempt.aborted) [asking, element.ariaBusy] = [false, null];
+    }
+  }
+
+  function show(page) {
+    next = page.next;
+    grid.show(page.items);
+    if (!page.items.length) update(view, whenEmpty(page));
+    else if (!view.contains(grid)) fill(view, grid);
+    update(pager, (next || cursors.length > 1) && [
+      h("span", `Page ${cursors.length}`),
+      pageButton("Previous", cursors.length > 1, () => cursors.slice(0, -1)),
+      pageButton("Next", Boolean(next), () => [...cursors, next]),
+    ]);
+  }
+
+  element.reload = () => ask();
+  element.restart = () => {
+    cursors = [undefined];
+    return ask();
+  };
+  if (refreshIf) {
+    const isHeld = () => moving && (grid.matches(":hover") || grid.querySelector(":focus-visible"));
+    every(2, signal, () => !asking && !isHeld() && refreshIf() && ask({ quietly: true }));
+  }
+  ask();
+  return element;
+}

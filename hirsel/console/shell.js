@@ -1,0 +1,58 @@
+// What surrounds every page: the menu, who is signed in, and word of a lost connection.
+
+import { fill, h } from "./core/dom.js";
+import { session } from "./core/session.js";
+import { button } from "./parts/buttons.js";
+import { controlOf, selectField } from "./parts/fields.js";
+import { brand } from "./parts/page.js";
+import { notice } from "./parts/states.js";
+import { MENU } from "./routes.js";
+
+const THEME = "hirsel-theme";
+const THEMES = [["", "As the system"], ["light", "Light"], ["dark", "Dark"]];
+
+document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
+
+export function shell() {
+  const main = h("main", { tabindex: -1 });
+  const lost = h("div.connection", { role: "status" });
+  const toggle = h("button.menu-button", { type: "button", "aria-expanded": "false", "aria-controls": "menu" }, "Menu");
+  toggle.addEventListener("click", () => (toggle.ariaExpanded = String(toggle.ariaExpanded !== "true")));
+  const groups = Object.entries(MENU).map(([group, sections]) => [
+    h("p", group),
+    Object.entries(sections).map(([name, { title }]) => h("a", { href: `#/${name}` }, title)),
+  ]);
+  const nav = h("nav", { "aria-label": "Main" }, groups);
+  const menu = h("div.menu", { id: "menu" }, nav, account());
+  const element = h(
+    "div.shell",
+    button("Skip to the page", () => main.focus(), { style: "skip" }),
+    h("header.rail", h("div.rail-content", h("div.rail-top", brand(), toggle), menu)),
+    h("div", lost, main),
+  );
+  return {
+    element,
+    main,
+    markCurrent(section) {
+      toggle.ariaExpanded = "false";
+      for (const link of nav.querySelectorAll("a")) link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
+    },
+    showLost(isLost) {
+      if (isLost === lost.hasChildNodes()) return;
+      fill(lost, isLost && notice("warn", "The connection was lost, so figures may be out of date. Reconnecting…"));
+    },
+  };
+}
+
+function account() {
+  const theme = selectField("theme", "Colours", THEMES, { value: document.documentElement.dataset.theme });
+  controlOf(theme).addEventListener("change", ({ target }) => {
+    localStorage.setItem(THEME, (document.documentElement.dataset.theme = target.value));
+  });
+  return h(
+    "div.account",
+    theme,
+    h("p", "Signed in as ", h("strong.url", session.me.holder), !session.canChange && ", read-only"),
+    button("Sign out", () => session.end(), { style: "small" }),
+  );
+}
