@@ -3,6 +3,7 @@
 No message quotes the file, since any part of it may be a secret.
 """
 
+import csv
 import json
 import math
 import re
@@ -20,9 +21,12 @@ from shared.jobs.text import decode
 
 MAX_COOKIE_FILE_BYTES = 4 * 2**20
 
+MAX_LINE = 65_536
+
 _REMEDY = "Export the cookies again, as cookies.txt or JSON."
 _HTTP_ONLY = "#httponly_"
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+_COMMENT = re.compile(r"^[ \t]*(//|#(?!httponly_)).*", re.IGNORECASE | re.MULTILINE)
 _FLAGS = ("TRUE", "FALSE")
 _WINDOWS_EPOCH = 11_644_473_600  # seconds from 1601, from which Chromium's own store counts
 
@@ -45,7 +49,7 @@ def read_cookies(content: bytes, at: Place) -> str:
         )
     if content.startswith(b"SQLite format"):
         raise Mistake("is a browser's own database", _REMEDY)
-    text = decode(content, at)
+    text = _COMMENT.sub("", decode(content, at))
     found = list(_from_json(text) if text.lstrip().startswith(("[", "{")) else _from_lines(text))
     if not found:
         raise Mistake("holds no cookies", _REMEDY)
@@ -65,10 +69,15 @@ def _from_lines(text: str) -> Iterator[GivenCookie]:
         line = written.lstrip()
         if line.lower().startswith(_HTTP_ONLY):
             line = line[len(_HTTP_ONLY) :]
-        elif not line or line.startswith("#"):
+        elif not line:
             continue
         # Pasting turns tabs into spaces.
         cells = [cell.strip() for cell in line.split("\t")]
+        if line.startswith('"'):  # saved by a spreadsheet
+            cells = next(csv.reader([line[:MAX_LINE]], delimiter="\t"))
+            if cells[0].startswith("#") and not cells[0].lower().startswith(_HTTP_ONLY):
+                continue
+            cells[0] = re.sub(f"(?i)^{_HTTP_ONLY}", "", cells[0])
         if len(cells) < 6:
             cells = line.rstrip().split(None, 6)
         try:
@@ -119,7 +128,9 @@ def _from_object(item: dict[str, Any]) -> GivenCookie:
     subdomains = host.startswith(".") if only is None else not _yes(only)
     expires = None if _yes(first("session")) else first("expirationdate", "expires", "expiry", "expiresutc")
     secure = _yes(first("secure", "issecure", "sendfor"))
-    return _cookie(host, subdomains, str(first("path") or "/"), secure, expires, name, str(value))
+    return _cookie(
+        host, subdomains, str(first("path") or "/"), secure, expires, name.strip(), str(value).strip()
+    )
 
 
 def _yes(flag: object) -> bool:
@@ -153,7 +164,9 @@ def _moment(written: Any) -> float | None:
         except ValueError:
             raise ValueError("has an expiry that is no time") from None
         return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
-    if not math.isfinite(seconds) or seconds <= 0:
+    if math.isnan(seconds):
+        raise ValueError("has an expiry that is no time")
+    if not 0 < seconds < math.inf:
         return None
     if seconds > 1e16:
         return seconds / 1e6 - _WINDOWS_EPOCH

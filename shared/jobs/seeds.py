@@ -15,6 +15,7 @@ from shared.jobs.model import Seed, SeedSettings
 from shared.jobs.problems import Findings, Mistake, Place, shown
 from shared.jobs.references import References
 from shared.jobs.shapes import FREE_MAP, Values, fold, given
+from shared.logins.addresses import site_key
 
 MAX_SEEDS = 5_000_000
 
@@ -36,6 +37,7 @@ class Seeds:
         self._skip_bad = skip_bad
         self._schemeless: dict[str, tuple[Place, int]] = {}
         self._by_spelling: dict[bytes, SeedSettings] = {}
+        self._users: dict[str, str] = {}  # by site
         self._idle_meta_keys: set[str] = set()
 
     def settings(self, at: Place, *layers: Values) -> SeedSettings:
@@ -120,6 +122,9 @@ class Seeds:
             place, count = self._schemeless.get(at.file, (at, 0))
             self._schemeless[at.file] = place, count + 1
         _warn_of_surprising_reach(seed, at)
+        if (user := seed.settings.username) and self._users.setdefault(site_key(seed.url), user) != user:
+            cause = f"{shown(seed.given)} has another user than an earlier seed on its site"
+            at.warn(cause, "A launch logs in to a site once, so give each user a job.", kind="second users")
 
     def warn_of_assumed_schemes(self) -> None:
         for place, count in self._schemeless.values():

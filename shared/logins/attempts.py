@@ -66,8 +66,6 @@ async def by_basic(errand: Errand, page: Page, user: Credentials) -> Attempt:
 
 
 async def by_form(errand: Errand, page: Page, form: Form, user: Credentials) -> Attempt:
-    if form.method != "post" and not errand.login.url:
-        raise NoWayIn("the login form has no method=POST, so it needs a browser or login_url")
     if refusal := errand.refusal(form.action or ""):
         raise NoWayIn(f"the login form cannot be sent, for {refusal}")
     answer = ""

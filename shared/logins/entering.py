@@ -163,6 +163,8 @@ class Entering:
                     raise
         if form is None and not page.asks_for_basic:
             raise NoWayIn(f"no login form was found at {url}, which answered {page.status}" if named else "")
+        if form and form.method != "post" and not self._login.url:
+            raise NoWayIn("the login form has no method=POST, so it needs a browser or login_url")
         await self._count()
         return await (
             attempts.by_form(errand, page, form, user) if form else attempts.by_basic(errand, page, user)

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -64,7 +65,7 @@ class Login(Struct, kw_only=True):
         return self.user.as_basic if basic and self.user and may_receive(url, self.homes) else None
 
     def scrubbed(self, exchange: Exchange, spool_dir: Path) -> Exchange:
-        return self.scrubber.exchange(exchange, spool_dir, cookies=bool(self.homes))
+        return self.scrubber.exchange(exchange, spool_dir, cookies=True)
 
 
 def attach(tx: Tx, tasks: Sequence[Task], host: str, cookies: list[Cookie]) -> None:
@@ -78,8 +79,10 @@ def attach(tx: Tx, tasks: Sequence[Task], host: str, cookies: list[Cookie]) -> N
             login = by_seed[seed.id] = None if seed.locked else _login(tx, seed, task.url, shares_a_login)
             if login and login.homes:
                 login.session = by_site.setdefault(login.site, login.session)
-            if seed.settings.cookies and not seed.locked and _takes_cookies(seed, host, tasks):
-                cookies[:0] = _given_cookies(seed.settings.cookies, host)
+            packed = None if seed.locked else seed.settings.cookies
+            if packed and _takes_cookies(seed, host, tasks) and (given := _given_cookies(packed, host)):
+                cookies[:0] = given  # what the site has set since comes later, and so wins
+                by_seed[seed.id] = login or Login(session=Session(seed_id=seed.id), scrubber=Scrubber(()))
         task.login = by_seed[seed.id]
 
 
@@ -109,7 +112,8 @@ def _own(seed: Seed) -> Login | None:
     )
     secrets = (*(user.password for user in users), unquote((seed.userinfo or "").partition(":")[2]))
     secrets = tuple(filter(None, (*secrets, *secrets_in(settings.behavior_parameters))))
-    if not (users or settings.cookies):
+    has_cookies = settings.cookies and registered_domain(split(seed.url).host) in _sites_in(settings.cookies)
+    if not (users or has_cookies):
         return Login(session=session, scrubber=Scrubber(secrets)) if secrets else None
     url = settings.login_url and resolve(settings.login_url, seed.url)
     return Login(
@@ -163,11 +167,25 @@ def _takes_cookies(seed: Seed, host: str, tasks: Sequence[Task]) -> bool:
     )
 
 
+@lru_cache(64)
+def _sites_in(packed: str) -> set[str]:
+    return {registered_domain(each.host) for each in unpack(packed)}
+
+
+@lru_cache(256)
 def _given_cookies(packed: str, host: str) -> list[Cookie]:
+    """A header's text stands for its bytes, and a browser sends UTF-8."""
     domains = domains_of(host)
     return [
         Cookie(
-            each.host, each.path, each.name, each.value, not each.subdomains, each.secure, each.expires, True
+            each.host,
+            each.path,
+            each.name,
+            each.value.encode().decode("latin-1"),
+            not each.subdomains,
+            each.secure,
+            each.expires,
+            True,
         )
         for each in unpack(packed)
         if each.host in domains

@@ -23,7 +23,10 @@ _FRAMING = ("content-length", "content-encoding", "transfer-encoding")
 _FRAMING_LINE = re.compile(rf"^({'|'.join(_FRAMING)})[ \t]*:.*\n".encode(), re.IGNORECASE | re.MULTILINE)
 _LENGTH = re.compile(rb"^(Content-Length: )\d+", re.MULTILINE)
 _COOKIE_LINE = re.compile(rb"^(cookie: )[^\r\n]*", re.IGNORECASE | re.MULTILINE)
-_SPELT_OUT = 64  # characters of a secret that are looked for in every spelling; it is then sure enough
+_LONG_RUN = re.compile("[A-Za-z0-9]{12,}")
+# A plain word is taken for the secret only where it stands alone, and not as a name or part of an address.
+_VALUE_BEGINS = rb"(?:(?<![A-Za-z0-9/._-])|(?<=%[0-9A-F]{2}))(?<!type=)(?<!type=\")(?<!name=\")"
+_VALUE_ENDS = rb"(?![A-Za-z0-9/=_-]|\.[A-Za-z0-9]|\":)"
 
 
 class Scrubber:
@@ -31,7 +34,11 @@ class Scrubber:
 
     def __init__(self, secrets: tuple[str, ...], *, thorough: bool = False) -> None:
         self.secrets = secrets
-        ordered = sorted(set(secrets), key=len, reverse=True)
+        # A site may drop or garble the odd characters of what it echoes.
+        runs = {
+            run for each in secrets for run in _LONG_RUN.findall(each) if not (run.isalpha() or run.isdigit())
+        }
+        ordered = sorted({*secrets, *runs}, key=len, reverse=True)
         self._patterns = [_pattern(each) for each in ordered if each and (thorough or is_distinctive(each))]
 
     def data(self, data: bytes) -> bytes:
@@ -115,12 +122,9 @@ def is_distinctive(secret: str) -> bool:
 
 @lru_cache(256)
 def _pattern(secret: str) -> list[re.Pattern[bytes]]:
-    start, rest = secret[:_SPELT_OUT], secret[_SPELT_OUT:]
-    spelt = b"".join(map(_spellings, start))
-    if rest:
-        spelt += b"(?:" + b"".join(map(_spellings, rest)) + b")?"
+    spelt = b"".join(map(_spellings, secret))
     if not is_distinctive(secret):
-        spelt = rb"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{2}))" + spelt + rb"(?![A-Za-z0-9])"
+        spelt = _VALUE_BEGINS + spelt + _VALUE_ENDS
     # Apart, because a pattern that starts with plain text is found much faster.
     return [re.compile(spelt), *(re.compile(each) for each in dict.fromkeys(_recodings(secret)))]
 
@@ -143,7 +147,9 @@ def _spellings(character: str) -> bytes:
     if character == " ":
         escapes += [r"\+", "%2b"]
     plain = [re.escape(coding) for coding in codings]
-    if character.isascii() and not character.isalnum():
+    if not character.isascii():
+        plain.append(rb"[\x80-\xff]{1,8}|\?")  # in some other charset, or garbled
+    elif not character.isalnum():
         plain.insert(0, rb"\\{1,3}" + plain[0])
     return b"(?:(?i:" + "|".join(escapes).encode() + b")|" + b"|".join(plain) + b")"
 
