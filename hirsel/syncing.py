@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from hirsel.capture import Capture
+from shared.access import RuleCache, Rules
+from shared.cdx.store import timestamp_of
 from shared.errors import HirselError, InputError, TransientError
 from shared.links import decoded_body
 from shared.monitoring.registry import moment
@@ -58,14 +60,15 @@ def read_token(token: str) -> tuple[int, int]:
 
 
 def read_page(
-    services: Services, launch: Launch, after: int, upto: int, max_body: int | None
+    services: Services, rules: RuleCache, launch: Launch, after: int, upto: int, max_body: int | None
 ) -> list[Capture]:
     """The next captures, with bodies unless `max_body` is None. A body that is away for now is a TransientError."""
     with services.db.read() as tx:
         rows = tx.all(
             """SELECT c.id, c.url, c.status, c.logged_at, c.mime, c.payload_size, c.digest, c.via, c.path,
-                      s.url AS seed, c.original_id, c.truncated, c.notes
-               FROM captures c LEFT JOIN seeds s ON s.id = c.seed_id
+                      s.url AS seed, c.original_id, c.truncated, c.notes, c.date,
+                      o.url AS original_url, o.date AS original_date
+               FROM captures c LEFT JOIN seeds s ON s.id = c.seed_id LEFT JOIN captures o ON o.id = c.original_id
                WHERE c.launch_id = :id AND c.id > :after AND c.id <= :upto ORDER BY c.id LIMIT :most""",
             id=launch.id,
             after=after,
@@ -73,11 +76,14 @@ def read_page(
             most=PAGE_CAPTURES if max_body is None else PAGE_CAPTURES // 5,
         )
         records = {} if max_body is None else records_of(tx, [row.id for row in rows])
+        in_force = rules.current(tx) if records else None
     page: list[Capture] = []
     room = PAGE_BYTES
     for row in rows:
         capture = _described(launch, row)
-        if max_body is not None and row.id in records:
+        if in_force and row.id in records and _is_withheld(row, in_force):
+            capture = structs.replace(capture, body_error="An access rule withholds this body.")
+        elif max_body is not None and row.id in records:
             try:
                 capture = _with_body(services, capture, records[row.id], max_body)
             except TransientError:
@@ -107,6 +113,11 @@ def _described(launch: Launch, row: Any) -> Capture:
         truncated=row.truncated,
         notes=row.notes,
     )
+
+
+def _is_withheld(row: Any, rules: Rules) -> bool:
+    versions = ((row.url, row.date), (row.original_url, row.original_date))
+    return any(url and rules.withholds(url, timestamp_of(date)) for url, date in versions)
 
 
 def _with_body(services: Services, capture: Capture, record: Record, max_body: int) -> Capture:

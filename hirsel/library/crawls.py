@@ -15,6 +15,7 @@ from typing import Any, Self
 
 from hirsel import syncing
 from hirsel.capture import Capture
+from shared.access import RuleCache
 from shared.errors import HirselError, InputError, TransientError
 from shared.jobs.load import load_job
 from shared.jobs.model import Job
@@ -71,10 +72,11 @@ class Crawl:
         self._settings, self._max_body = settings, max_body
         self._resources = ExitStack()
         self._finalizer = weakref.finalize(self, _release, self._resources, os.getpid())
+        self._rules = RuleCache()
         self._page: list[Capture] = []  # backwards
         try:
-            self._crew, launch_id = self._start(job)
             self._services = self._resources.enter_context(open_services(settings))
+            self._crew, launch_id = self._start(job)
             with self._services.db.read() as tx:
                 self._launch = launches.get(tx, launch_id)
         except BaseException:
@@ -162,7 +164,9 @@ class Crawl:
         with self._services.db.read() as tx:
             head = syncing.head_of(tx, self._launch.id)
         if head and self._after < head.last_id:
-            page = syncing.read_page(self._services, self._launch, self._after, head.last_id, self._max_body)
+            page = syncing.read_page(
+                self._services, self._rules, self._launch, self._after, head.last_id, self._max_body
+            )
             self._page, self._after = page[::-1], page[-1].id if page else head.last_id
         elif not has_left:
             time.sleep(_LOOK_EVERY)

@@ -8,7 +8,7 @@ import threading
 from contextlib import suppress
 
 from hirsel.crawling import run_launch
-from shared.errors import HirselError, InputError
+from shared.errors import HirselError, InputError, TransientError
 from shared.state.launches import Launch
 
 
@@ -33,7 +33,8 @@ def main() -> None:
     try:
         run_launch(settings, job, on_begin=begun, quiet=True)
     except (HirselError, OSError) as error:
-        tell((InputError if isinstance(error, InputError) else HirselError)(str(error)[:10_000]))
+        kind = next((each for each in (InputError, TransientError) if isinstance(error, each)), HirselError)
+        tell(kind(str(error)[:10_000]))  # a subclass might not unpickle
 
 
 if __name__ == "__main__":

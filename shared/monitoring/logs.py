@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import unquote
 
-from shared.settings import Settings, load_settings
+from shared.settings import Settings
 from shared.terminal import printable
 
 MASK = "xxxxx"
@@ -23,9 +23,8 @@ _AFTER_A_NAME = re.compile(
 _CHATTY = ("alembic", "boto3", "botocore", "hdfs", "httpcore", "httpx", "urllib3", "uvicorn", "websockets")
 
 
-def log_as(name: str, level: int, settings: Settings | None = None) -> None:
+def log_as(name: str, level: int, settings: Settings) -> None:
     """For this whole process. `level` holds unless the operator has set one."""
-    settings = settings or load_settings()
     handler = logging.StreamHandler()
     handler.setFormatter(Lines(name, settings))
     logging.basicConfig(

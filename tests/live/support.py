@@ -37,7 +37,13 @@ def socket_to(url, token=TOKEN, query="", **options):
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     address = f"ws{url.removeprefix('http')}/api/ws{query}"
     with connect(
-        address, additional_headers=headers, proxy=None, max_size=None, close_timeout=0.2, **options
+        address,
+        additional_headers=headers,
+        proxy=None,
+        max_size=None,
+        close_timeout=0.2,
+        ping_interval=None,
+        **options,
     ) as raw:
         yield Socket(raw)
 

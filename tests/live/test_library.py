@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import os
+import socket
 import subprocess
 import sys
 import zipfile
@@ -11,7 +12,7 @@ import pytest
 
 import hirsel as library
 from shared.services import open_services
-from tests.server.support import TOKEN, serve_command, serving
+from tests.server.support import TOKEN, serve_command, serving, withhold
 from tests.support.running import QUICK
 from tests.support.waiting import eventually
 from tests.support.web import links, response
@@ -39,7 +40,7 @@ def test_a_script_leaves_early_and_a_notebook_carries_on_in_a_thread(hirsel, web
     site, script = small_site(web), hirsel.folder / "script.py"
     script.write_text(UNGUARDED)
     held = site.routes["/4"]
-    site.routes["/4"] = response("", status=503)  # so that it cannot finish, however slowly the script runs
+    site.routes["/4"] = response("", status=503)  # its retries leave the script time to stop the crawl
     with hirsel.program(sys.executable, script, site.url()) as process:
         assert process.wait(120) == 0
         assert hirsel.output_of(process) == (f"top\n{site.url()}\n", "")
@@ -67,9 +68,12 @@ def test_a_script_leaves_early_and_a_notebook_carries_on_in_a_thread(hirsel, web
         library.Client(served.url, TOKEN) as client,
     ):
         assert list(client.sync("job", bodies=True)) == captures
+        withhold(services, site.url("/1"))
+        again = client.sync("job", bodies=True, max_body=99)  # the same request might share the last read
+        assert [each.url for each in again if each.body_error] == [site.url("/1")]
         for warc in hirsel.settings.dir.rglob("*.warc.gz"):
             warc.unlink()
-        assert all("missing" in capture.body_error for capture in client.sync("job", bodies=True, max_body=9))
+        assert all(capture.body_error for capture in client.sync("job", bodies=True, max_body=9))
 
 
 def test_the_client_starts_follows_and_exports_a_crawl(laptop, web, tmp_path):
@@ -97,17 +101,21 @@ def test_the_client_starts_follows_and_exports_a_crawl(laptop, web, tmp_path):
             list(client.sync("a/b"))
 
 
-def test_mistakes_are_raised_at_the_call(tmp_path):
+def test_mistakes_are_raised_at_the_call(tmp_path, monkeypatch):
     for sources, options in [
         ((), {}),
         (("http://127.0.0.1:9/",), {"dealy": 1}),
         (("http://127.0.0.1:9/",), {"after": "x"}),
         ((tmp_path / "absent.yaml",), {}),
-        (("http://127.0.0.1:9/",), {"dir": "/dev/null/data"}),  # found by the agents' process
+        (("http://127.0.0.1:9/",), {"dir": "/dev/null/data"}),
     ]:
         with pytest.raises(library.InputError):
             library.crawl(*sources, **{"dir": tmp_path / "data", **options})
     assert not (tmp_path / "data").exists()
+    with socket.socket() as unheard, pytest.raises(library.TransientError):  # met by the agents' process
+        unheard.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HIRSEL_AMQP_URL", f"amqp://127.0.0.1:{unheard.getsockname()[1]}/")
+        library.crawl("http://127.0.0.1:9/", dir=tmp_path / "data")
 
 
 def test_importing_it_imports_nothing_else():

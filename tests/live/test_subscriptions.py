@@ -11,6 +11,7 @@ from websockets import ConnectionClosed, InvalidStatus
 from hirsel import Client, ServerError, syncing
 from hirsel.server.live import status
 from hirsel.server.live.session import MOST_SUBSCRIPTIONS
+from shared.monitoring import tallies
 from shared.services import open_services
 from shared.settings.monitoring import MonitoringSettings
 from shared.state.deleting import delete_job
@@ -99,7 +100,8 @@ def test_a_token_stays_with_its_launch_and_bad_requests_name_their_field(service
         assert socket.ask(1, "pipeline")["field"] == "id"
 
 
-def test_job_status_sends_only_changes_until_it_is_unsubscribed(services, served):
+def test_job_status_sends_only_changes_until_it_is_unsubscribed(services, served, monkeypatch):
+    monkeypatch.setattr(tallies, "STEP", 3600)  # so that a rate lasts until it is looked at
     busy, _ = launch(services, "busy"), launch(services, "still")
     with socket_to(served.url) as socket, socket_to(served.url) as syncer:
         socket.ask(7, "job_status", interval=0.5)

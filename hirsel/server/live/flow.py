@@ -23,5 +23,6 @@ FLOW = {
     "submitter": Stage(["sips-to-submit"], ["generate-cdx-for-sip"]),
     "cdx-generator": Stage(["generate-cdx-for-sip"], ["submission-to-verify"]),
     "verifier": Stage(["submission-to-verify"], ["check-updated-access-cdx-for-sip"]),
+    "cdx-merger": Stage([], []),
     "merge-checker": Stage(["check-updated-access-cdx-for-sip"], []),
 }

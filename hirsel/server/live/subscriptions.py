@@ -14,6 +14,7 @@ from hirsel.server.live import requests, status
 from hirsel.server.live.pipeline import PipelineReader
 from hirsel.server.live.requests import Refused
 from hirsel.server.live.sharing import TICK, SharedReads, next_tick
+from shared.access import RuleCache
 from shared.errors import InputError, TransientError
 from shared.monitoring import registry, resources
 from shared.services import Services
@@ -35,6 +36,7 @@ class Sources:
     pipeline: PipelineReader
     reads: SharedReads = field(default_factory=SharedReads)
     body_readers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_PAGES_AT_ONCE))
+    rules: RuleCache = field(default_factory=RuleCache)
     sockets: int = 0
 
     def query(self, ask: Callable[..., T], *arguments: Any) -> T:
@@ -141,7 +143,7 @@ async def _job_sync(request: requests.JobSync, sources: Sources, channel: Channe
 
 async def _page(sources: Sources, launch: Launch, after: int, upto: int, max_body: int | None) -> _Page:
     def read() -> _Page:
-        page = syncing.read_page(sources.services, launch, after, upto, max_body)
+        page = syncing.read_page(sources.services, sources.rules, launch, after, upto, max_body)
         return _Page(Raw(msgspec.json.encode(page)), page[-1].id) if page else _Page(Raw(), after)
 
     key = launch.id, after, upto, max_body
