@@ -29,6 +29,7 @@ from shared.links import Hop, media_type
 from shared.state import blocks
 from shared.state.urls import number_of
 from shared.urls import resolve, split
+from shared.video.watching import Watching
 
 MOST_FETCHED = 1000  # for one page
 _WAIT_FOR_FETCHER = 3.0  # seconds, where one is already about the same URL
@@ -59,6 +60,7 @@ class Parts:
         self._in_hand: dict[asyncio.Task[None], Relay] = {}
         self._is_over = False
         self.traffic = Traffic()
+        self.video = Watching(outlet)
         self.left: dict[str, Hop] = {}
         self.replies: dict[int, str] = {}  # that only a browser would have asked for
 
@@ -70,12 +72,14 @@ class Parts:
         # Chromium asks for this of its own accord.
         if split(url).target == "/favicon.ico" and url not in self._parsed and url != self._order.url:
             return
+        answer = self.video.answer_for(asked, answer)
         asked.url, relay = url, Relay(asked, answer)
         task = asyncio.create_task(self._answer(asked, answer, relay))
         self._in_hand[task] = relay
         self.traffic.began(relay, url, asked.body)
         task.add_done_callback(lambda done: self.traffic.ended(self._in_hand.pop(done)))
         await asyncio.wait([task])  # it goes on even if the browser hangs up
+        await answer.release()
 
     async def finish(self, *, at_once: bool) -> None:
         """Streams are cut, and kept as far as they came."""

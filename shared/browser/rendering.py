@@ -111,6 +111,7 @@ class Rendering(Visit):
             try:
                 tab.proxy.handler = parts.handle
                 seen = await self._show(tab, parts)
+                parts.left |= await parts.video.videos_on(seen, tab.proxy.url)
             finally:
                 await parts.finish(at_once=not tab.is_sound)
                 await outlet.close()
