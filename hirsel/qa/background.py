@@ -30,7 +30,7 @@ def start(services: Services, launch: Launch, options: Options) -> Run:
 
 def _be_child(settings: Settings, launch_id: int, run: Run) -> None:
     from hirsel.qa.checking import carry_out
-    from hirsel.team import log_as
+    from shared.monitoring.logs import log_as
 
     multiprocessing.current_process().daemon = False  # or it may not start agents
     stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
