@@ -132,6 +132,7 @@ def _be_child(name: str, settings: Settings) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent decides
     stop = stop_on(signal.SIGTERM, signal.SIGHUP)
     log_as(name, logging.WARNING, settings)
+    log.info("Started.")
     if parent := multiprocessing.parent_process():
 
         def follow_parent() -> None:
