@@ -17,7 +17,7 @@ from typing import Self
 
 from shared.errors import HirselError, TransientError
 from shared.monitoring.heartbeat import heartbeat
-from shared.monitoring.logs import log_as as log_as
+from shared.monitoring.logs import log_as
 from shared.presence import presence
 from shared.services import open_services
 from shared.settings import Settings
