@@ -5,7 +5,8 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -30,6 +31,9 @@ from shared.state.database import Tx
 from shared.state.launches import Launch
 from shared.steering.changing import Effect, steer
 
+if TYPE_CHECKING:
+    from shared.qa.inspecting import Inspector
+
 _BEAT_EVERY = 1.0
 
 
@@ -50,9 +54,8 @@ def carry_out(
             team = stack.enter_context(Team(settings, without=["checker"])) if run.options.patch else None
             services = stack.enter_context(open_services(settings))
             stack.enter_context(_heartbeat(services, run, tally, stop, is_wanted))
-            _Check(services, launch_id, run, tally, stop, tell).go(
-                stack.enter_context(_replay(services)), team
-            )
+            replay = stack.enter_context(_replay(services))
+            _Check(services, launch_id, run, tally, stop, tell).go(replay, team)
         state = "cancelled" if stop.is_set() else "finished"
     except Exception as error:
         tally.note = str(error) if isinstance(error, HirselError) else repr(error)
@@ -89,7 +92,10 @@ class _Check:
     def go(self, replay: Replay, team: Team | None) -> None:
         from shared.qa.inspecting import Inspector  # after the fork, so that agents do not carry Playwright
 
-        inspector = Inspector(self._services, self._launch_id, self._run, replay.url)
+        with closing(Inspector(self._services, self._launch_id, self._run, replay.url)) as inspector:
+            self._go_round(inspector, replay, team)
+
+    def _go_round(self, inspector: "Inspector", replay: Replay, team: Team | None) -> None:
         tally, options = self._tally, self._run.options
         with self._services.db.read() as tx:
             pages = sample.choose(tx, launches.get(tx, self._launch_id), options).pages

@@ -32,14 +32,23 @@ class Inspector:
         self._launch_id = launch_id
         self._run = run
         self._collection_url = collection_url
+        self._runner = asyncio.Runner()
+        self._chromium = Chromium(services.settings)
+
+    def close(self) -> None:
+        with self._runner:
+            self._runner.run(self._chromium.close())
 
     def inspect(self, pages: Sequence[Page], hear: Listener, stop: threading.Event) -> None:
         for start in range(0, len(pages), PAGES_FOR_ONE_BROWSER):
-            if not stop.is_set():
-                asyncio.run(self._inspect(iter(pages[start : start + PAGES_FOR_ONE_BROWSER]), hear, stop))
+            if stop.is_set():
+                return
+            if start:
+                self._runner.run(self._chromium.close())
+            self._runner.run(self._inspect(iter(pages[start : start + PAGES_FOR_ONE_BROWSER]), hear, stop))
 
     async def _inspect(self, pages: Iterator[Page], hear: Listener, stop: threading.Event) -> None:
-        timeout = self._run.options.timeout
+        chromium, timeout = self._chromium, self._run.options.timeout
         client = httpx.AsyncClient(trust_env=False, timeout=timeout, verify=False)  # it speaks no HTTPS
 
         async def tab() -> None:
@@ -47,7 +56,7 @@ class Inspector:
                 replayed = await replay_page(chromium, client, self._collection_url, page, timeout)
                 hear(page, *await asyncio.to_thread(self._judge, page, replayed))
 
-        async with client, Chromium(self._services.settings) as chromium:
+        async with client:
             await chromium.start()
             tabs = {asyncio.create_task(tab()) for _ in range(TABS)}
             try:

@@ -14,7 +14,7 @@ from shared.browser.proxy import Answer, Asked, Proxy
 from shared.cdx.files_requests import read_request, request_key
 from shared.qa.sample import Page
 from shared.qa.wishes import Wish
-from shared.urls import cdx_key, resolve
+from shared.urls import cdx_key, resolve, split
 
 MOST_WISHES = 5000  # of one page
 _TRIES = 2  # where the browser crashed
@@ -55,6 +55,8 @@ class _Gate:
 
     def _wish(self, asked: Asked) -> Wish | None:
         if asked.method == "OPTIONS" or not (url := self.original(asked.url)):
+            return None
+        if split(url).target == "/favicon.ico":  # Chromium asks for this of its own accord
             return None
         head = f"{asked.method} / HTTP/1.1\r\nContent-Type: {asked.header('content-type') or ''}\r\n\r\n"
         query = read_request([head.encode("latin-1"), asked.body]).query

@@ -26,7 +26,9 @@ def references(levels: Sequence[Any], span: Span) -> Iterator[str]:
         yield from _from_template(templates, levels[-1], span)
     elif lists := _inherited(levels, "SegmentList"):
         yield from _initialization(lists)
-        listed: list[Any] = next((found for each in reversed(lists) if (found := each.findall("{*}SegmentURL"))), [])
+        listed: list[Any] = next(
+            (found for each in reversed(lists) if (found := each.findall("{*}SegmentURL"))), []
+        )
         yield from dict.fromkeys(each.get("media", "") for each in listed)
     else:
         yield from _initialization(_inherited(levels, "SegmentBase"))

@@ -53,7 +53,9 @@ async def find_videos(settings: Settings, url: str, proxy_url: str, user_agent: 
     try:
         output, errors = await _run([*command, *options, "--", url])
     except OSError as error:  # a timeout is one too
-        return Helped([], f"yt-dlp {f'would not run: {error.strerror}' if error.strerror else 'took too long'}")
+        return Helped(
+            [], f"yt-dlp {f'would not run: {error.strerror}' if error.strerror else 'took too long'}"
+        )
     urls = list(dict.fromkeys(each for line in output.splitlines() for each in _urls_in(line)))
     if urls:
         return Helped(urls)

@@ -34,7 +34,9 @@ def for_browser(form: Form, data: bytes, settings: Settings, launch: Launch, see
     return settled[0].narrowed(settled[1]) if settled else data
 
 
-def _settle(form: Form, data: bytes, settings: Settings, launch: Launch, seed: Seed) -> tuple[Manifest, Cap] | None:
+def _settle(
+    form: Form, data: bytes, settings: Settings, launch: Launch, seed: Seed
+) -> tuple[Manifest, Cap] | None:
     if form == "hls" and b"#EXT-X-STREAM-INF" not in data:
         return None
     # What is left of the budget would give another answer each time, and so a second rendition.

@@ -97,4 +97,6 @@ class HeldAnswer(Answer):
     def _narrowed(self, form: Form, coding: str | None, payload: bytearray) -> bytes:
         outlet = self._watching.outlet
         data = decoded_body([("content-encoding", coding or "")], [bytes(payload)], MAX_MANIFEST_BYTES)
-        return narrowing.for_browser(form, data, outlet.services.settings, outlet.lease.launch, outlet.order.seed)
+        return narrowing.for_browser(
+            form, data, outlet.services.settings, outlet.lease.launch, outlet.order.seed
+        )

@@ -11,7 +11,9 @@ def playlist(*segments):
 
 def stream(site, name, count=3):
     """A master playlist, with one variant that is there."""
-    master = f"#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=9\n{name}-0.m3u8\n#EXT-X-STREAM-INF:BANDWIDTH=1\nlow.m3u8\n"
+    master = (
+        f"#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=9\n{name}-0.m3u8\n#EXT-X-STREAM-INF:BANDWIDTH=1\nlow.m3u8\n"
+    )
     site.file(f"/{name}.m3u8", master, HLS)
     segments = [f"/{name}-{number}.ts" for number in range(count)]
     site.file(f"/{name}-0.m3u8", playlist(*segments), HLS)
@@ -21,7 +23,12 @@ def stream(site, name, count=3):
 
 
 def test_video_capture_is_obeyed_and_each_miss_has_its_reason(hirsel, web):
-    values = ("ENABLE_VIDEO_CAPTURE", "DISABLE_YTDLP_CAPTURE", "BLOCK_VIDEO_MIME_TYPES", "DISABLE_VIDEO_CAPTURE")
+    values = (
+        "ENABLE_VIDEO_CAPTURE",
+        "DISABLE_YTDLP_CAPTURE",
+        "BLOCK_VIDEO_MIME_TYPES",
+        "DISABLE_VIDEO_CAPTURE",
+    )
     sites = {value: web.site() for value in values}
     for site in sites.values():
         site.page("/", stream(site, "s") + '<video src="/a.mp4" poster="/p.png"></video>' + links("/b.webm"))

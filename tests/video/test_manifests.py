@@ -74,8 +74,12 @@ def test_in_dash_one_cap_serves_pictures_and_sound():
         f"<BaseURL>{size}</BaseURL></Representation>"
         for size, rate in LADDER
     )
-    sounds = "".join(f'<Representation bandwidth="{n}000"><BaseURL>{n}</BaseURL></Representation>' for n in (64, 128))
-    text = mpd(f"<Period><AdaptationSet>{videos}</AdaptationSet><AdaptationSet>{sounds}</AdaptationSet></Period>")
+    sounds = "".join(
+        f'<Representation bandwidth="{n}000"><BaseURL>{n}</BaseURL></Representation>' for n in (64, 128)
+    )
+    text = mpd(
+        f"<Period><AdaptationSet>{videos}</AdaptationSet><AdaptationSet>{sounds}</AdaptationSet></Period>"
+    )
     manifest = manifests.parse("dash", text.encode())
     cap = manifests.cap_for("dash", manifest, 1080, 2e6)
     assert [as_replayweb_in_dash(group, cap) for group in manifest.groups] == [3, 1]
@@ -97,7 +101,9 @@ from pywb.rewrite.rewrite_hls import RewriteHLS
 RewriteHLS._get_adaptive_metadata = lambda self, cap: cap
 for text, cap in json.load(sys.stdin):
     print(RewriteHLS().rewrite_stream(io.BytesIO(text.encode()), cap).read().decode().split()[-1])"""
-    done = subprocess.run([pywb, "-c", script], input=json.dumps(asked), capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [pywb, "-c", script], input=json.dumps(asked), capture_output=True, text=True, check=True
+    )
     theirs = [None if word == "#EXTM3U" else int(word) for word in done.stdout.split()]
     assert theirs == [as_pywb([Rendition(*each) for each in group], cap) for group, cap in cases]
 
@@ -140,7 +146,11 @@ def test_live_and_endless_lists_are_bounded():
     assert parts(text) == [str(n) for n in range(440, 500)]
     assert read(text).stream.note == LIVE
     live = 'type="dynamic" availabilityStartTime="2027-01-15T07:00:00Z" timeShiftBufferDepth="PT30S"'
-    assert parts(mpd(period('<SegmentTemplate media="$Number$" duration="10"/>'), live)) == ["358", "359", "360"]
+    assert parts(mpd(period('<SegmentTemplate media="$Number$" duration="10"/>'), live)) == [
+        "358",
+        "359",
+        "360",
+    ]
     timeline = '<SegmentTemplate media="$Time$"><SegmentTimeline><S d="10" r="%d"/></SegmentTimeline></SegmentTemplate>'
     assert parts(mpd(period(timeline % -1), live)) == ["3570", "3580", "3590"]
     endless = read(mpd(period(timeline % 10**15))).stream

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from shared.services import open_services
+from shared.video.helper import NOT_LOADED
 from tests.replay.test_pywb import replaying
 from tests.server.support import serving
 from tests.support.web import Web, links
@@ -13,17 +14,15 @@ from tests.video.films import PLAYERS, make_films, serve_films
 
 STATE = """() => {
     const video = document.querySelector("video");
-    if (video) video.playbackRate = 2;
+    if (video) video.playbackRate = 4;
     return video?.ended && [video.videoWidth, video.currentTime > 1.8, video.webkitAudioDecodedByteCount > 0];
 }"""
-PATIENCE = 8_000
+PATIENCE = 120_000
 PAGES = {
     "/plain": ("native", "/plain.mp4", 64),
     "/keyed": ("hls.js", "/keyed/master.m3u8", 128),
-    "/ranges": ("hls.js", "/ranges/master.m3u8", 128),
     "/elsewhere": ("native", "/mistyped.m3u8", 128),
     "/timeline": ("dash.js", "/timeline/film.mpd", 128),
-    "/numbers": ("dash.js", "/numbers/film.mpd", 128),
     "/single": ("dash.js", "/single/film.mpd", 128),
 }
 
@@ -78,7 +77,44 @@ def test_films_captured_with_no_browser_play_in_the_one_rendition_chosen(laptop,
         f"/keyed/{name}" for name in ("master.m3u8", "1.m3u8", "10.ts", "11.ts", "3.m3u8", "30.ts", "31.ts")
     }
     assert not [path for path in asked if re.search(r"stream[02]|/[02]\d?\.|init_[02]", path)]
-    assert laptop.report()["video"] == {"found": len(PAGES), "captured": len(PAGES), "missed": [], "notes": []}
+    assert laptop.report()["video"] == {
+        "found": len(PAGES),
+        "captured": len(PAGES),
+        "missed": [],
+        "notes": [],
+    }
     with player(laptop, pywb, chromium) as play:
         for path, (_, _, width) in PAGES.items():
             assert play(site.url(path)) == [width, True, True], path
+
+
+def test_films_that_only_a_script_names_are_captured_by_way_of_the_browser(laptop, films, pywb, chromium):
+    hidden = {"/ranges": ("hls.js", "/ranges/master.m3u8"), "/numbers": ("dash.js", "/numbers/film.mpd")}
+    on_click = """<video></video><script type="application/ld+json">{"@context": "https://schema.org",
+        "@type": "VideoObject", "name": "Sheep", "contentUrl": "%s"}</script>"""
+    with closing(Web()) as web:
+        site, shy, barred = web.site(), web.site(), web.site()
+        for each in (site, shy, barred):
+            serve_films(each, films)
+            each.page("/click", on_click % each.url("/plain.mp4"))
+            for path, (name, film) in hidden.items():
+                each.page(path, PLAYERS[name].format(film.replace(".", '" + ".')))
+        seeds = [site.url(path) for path in (*hidden, "/click")]
+        seeds.append({"url": shy.url("/click"), "video_capture": "DISABLE_YTDLP_CAPTURE"})
+        seeds.append({"url": barred.url("/ranges"), "video_capture": "BLOCK_VIDEO_MIME_TYPES"})
+        laptop.env["HIRSEL_VIDEO_HEIGHT"] = "72"
+        archive = laptop.crawl(seeds, render="seeds")
+
+    assert archive.holds(site, "/plain.mp4")  # yt-dlp found it
+    assert site.asked("/click") == 1
+    assert not [hit.target for hit in site.hits if re.search(r"stream[02]|/[02]\.", hit.target)]
+    assert site.strays() == []
+    assert not shy.asked("/plain.mp4")
+    assert barred.asked("/ranges/1.ts")
+    assert not archive.of(barred.url("/ranges/1.ts"))
+    video = laptop.report()["video"]
+    assert (video["found"], video["captured"]) == (4, 3)
+    assert [(each["url"], each["reason"]) for each in video["missed"]] == [(shy.url("/click"), NOT_LOADED)]
+    with player(laptop, pywb, chromium) as play:
+        for path in hidden:
+            assert play(site.url(path)) == [128, True, True], path

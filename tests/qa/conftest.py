@@ -1,0 +1,1 @@
+from tests.replay.conftest import pywb  # noqa: F401
