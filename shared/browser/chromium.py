@@ -42,6 +42,7 @@ _FLAGS = (
     "--disable-domain-reliability",
     "--no-pings",
     "--disable-gpu",
+    f"--screen-info={{{VIEWPORT['width']}x{VIEWPORT['height']}}}",
     "--disable-smooth-scrolling",
     "--autoplay-policy=no-user-gesture-required",
     f"--disable-features={_FEATURES_OFF}",

@@ -70,6 +70,8 @@ async def drive(
                     is_quiet = await quiet.wait(deadline, stirred=True)
                 if not is_quiet:
                     notes.append("it was still loading when its time ran out")
+            if quiet.was_stirred:
+                await ask(page.main_frame, "rewind()")
             return await _read(page, session, notes)
     except TimeoutError:
         raise RenderFailed(f"the page did not answer within render_timeout ({timeout:g} s)") from None
@@ -82,7 +84,13 @@ async def drive(
 
 async def _prepare(page: Page, stay: bool) -> CDPSession:
     if page not in _sessions:
-        _sessions[page] = await page.context.new_cdp_session(page)
+        session = _sessions[page] = await page.context.new_cdp_session(page)
+        # Even headless, Chromium draws its toolbar and tabs, which costs a third of a page's time.
+        with suppress(Error):
+            window = (await session.send("Browser.getWindowForTarget"))["windowId"]
+            await session.send(
+                "Browser.setWindowBounds", {"windowId": window, "bounds": {"windowState": "fullscreen"}}
+            )
         page.on("popup", _close)
         page.on("close", lambda closed: _sessions.pop(closed, None) and None)
         if stay:
@@ -137,11 +145,29 @@ async def _behave(
 
 
 async def _read(page: Page, session: CDPSession, notes: list[str]) -> Seen:
-    while not (shots := await ask_all(page, "snapshot()"))[0]:
-        await asyncio.sleep(0.05)  # it is between two documents
+    shots, screenshot = await asyncio.gather(ask_all(page, "snapshot()"), _photograph(page, session))
+    while not shots[0]:  # it is between two documents
+        await asyncio.sleep(0.02)
+        shots, screenshot = await asyncio.gather(ask_all(page, "snapshot()"), _photograph(page, session))
     if page.url.startswith("chrome-error:"):
         raise RenderFailed("it went on to a page that could not be loaded")
     main, frames = shots[0], [shot for shot in shots if shot and not shot["base"].startswith("chrome-error:")]
+    if not screenshot:
+        notes.append("no screenshot could be taken")
+    return Seen(
+        url=page.url,
+        title=main["title"],
+        dom=main["dom"],
+        text="\n".join(frame["text"] for frame in frames if frame["text"]),
+        screenshot=screenshot,
+        frames=[(frame["base"], frame["dom"]) for frame in frames],
+        moved_to=main["movedTo"],
+        links=[link for frame in frames for link in frame["links"]],
+        notes=notes,
+    )
+
+
+async def _photograph(page: Page, session: CDPSession) -> bytes:
     try:
         taken = await session.send(
             "Page.captureScreenshot", {"format": "jpeg", "quality": 70, "optimizeForSpeed": True}
@@ -149,16 +175,5 @@ async def _read(page: Page, session: CDPSession, notes: list[str]) -> Seen:
     except Error:
         if page.is_closed():
             raise
-        taken = {"data": ""}
-        notes.append("no screenshot could be taken")
-    return Seen(
-        url=page.url,
-        title=main["title"],
-        dom=main["dom"],
-        text="\n".join(frame["text"] for frame in frames if frame["text"]),
-        screenshot=base64.b64decode(taken["data"]),
-        frames=[(frame["base"], frame["dom"]) for frame in frames],
-        moved_to=main["movedTo"],
-        links=[link for frame in frames for link in frame["links"]],
-        notes=notes,
-    )
+        return b""
+    return base64.b64decode(taken["data"])

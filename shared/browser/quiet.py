@@ -106,14 +106,19 @@ class Quiet:
         self._page = page
         self._traffic = traffic
         self._for_timers = LONGEST_FOR_TIMERS
+        self.was_stirred = False
 
     async def wait(self, deadline: float, *, stirred: bool = False) -> bool:
         """False if the deadline, a monotonic time, came first."""
+        self.was_stirred |= stirred
         traffic, began = self._traffic, time.monotonic()
         while (now := time.monotonic()) < deadline:
             if not traffic.is_busy:
                 last, pulses = traffic.last, await ask_all(self._page, "pulse()")
                 known = [pulse for pulse in pulses if pulse]
+                if any(pulse["loading"] for pulse in known) and now - began < LONGEST_STREAM:
+                    await asyncio.sleep(_LOOK_EVERY / 4)  # its load event is still to come
+                    continue
                 is_lively = any(pulse["lively"] for pulse in known)
                 if self._for_timers > 0 and any(pulse["timers"] for pulse in known):
                     await asyncio.sleep(_LOOK_EVERY)
@@ -128,7 +133,7 @@ class Quiet:
                     and not traffic.is_busy
                 ):
                     return True
-            await asyncio.sleep(_LOOK_EVERY)
+            await asyncio.sleep(_LOOK_EVERY / 4 if traffic.is_busy else _LOOK_EVERY)
         return False
 
 

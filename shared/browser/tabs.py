@@ -24,6 +24,7 @@ class Tab(Struct):
     resources: AsyncExitStack
     is_sound: bool = False  # its user says so, if it may serve again
     has_cookies: bool = False
+    is_inert: bool = False  # its page has nothing that could run on
 
 
 class Tabs:
@@ -92,6 +93,9 @@ class Tabs:
 
     async def _put_back(self, tab: Tab) -> None:
         tab.proxy.handler = None
+        if tab.is_sound and tab.is_inert:
+            self._idle.append(tab)
+            return
         if tab.is_sound:
             with suppress(Error):
                 # Or the page's scripts would run on, and their requests pass for the next page's.

@@ -153,7 +153,6 @@
   function snapshot() {
     const root = document.documentElement;
     if (!root) return { base: document.baseURI, dom: "", text: "", title: "", links: [], movedTo: state.movedTo };
-    if (reached.has(document.scrollingElement)) scrollTo({ top: 0, behavior: "instant" });
     const inner = root.getHTML({ serializableShadowRoots: true, shadowRoots: roots });
     const shell = root.cloneNode(false).outerHTML, at = shell.lastIndexOf("</");
     const shadowed = roots.filter((each) => each.host.isConnected).flatMap((each) => [...each.children]);
@@ -172,10 +171,11 @@
     value: {
       async pulse() {
         await (window === top ? painted() : null);
-        return { timers: timers.size, lively: state.lively };
+        return { timers: timers.size, lively: state.lively, loading: document.readyState !== "complete" };
       },
       stir: async (milliseconds) => (closeBanner() ? "clicked" : (await scroll(milliseconds)) ? "scrolled" : ""),
       touch: () => (state.touched = true),
+      rewind: () => (scrollTo({ top: 0, behavior: "instant" }), painted()),
       snapshot,
     },
   });
