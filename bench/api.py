@@ -65,10 +65,11 @@ LISTS = [
 # What each of the console's pages asks for as it opens.
 PAGES = {
     "jobs": ["/api/me", "/api/jobs"],
-    "pipeline": ["/api/pipeline", "/api/queues"],
+    "pipeline": ["/api/pipeline"],
     "job": [JOB, f"{JOB}/launches", f"{JOB}/rates", f"{JOB}/report", f"{JOB}/seeds"],
     "hosts": [JOB, f"{JOB}/hosts"],
     "traps": [JOB, f"{JOB}/traps"],
+    "history": [JOB, f"{JOB}/changes"],
     "queue": [JOB, f"{JOB}/frontier", f"{JOB}/blocks"],
     "captures": [JOB, f"{JOB}/items?order=newest"],
     "QA": [JOB, f"{JOB}/qa"],

@@ -1,6 +1,7 @@
 """Hides passwords in messages, and in the copies of inputs that are kept for ever."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import Any
 
@@ -9,6 +10,8 @@ MASK = "xxxxx"  # needs no quoting in YAML, CSV or a URL, so a masked copy still
 # Bounded repeats keep the search linear on a file that is one long line.
 _AFTER_SCHEME = re.compile(r"(?<=://)[^\s/?#\"]{1,500}@")
 _WITHOUT_SCHEME = re.compile(r"(?<![^\s\"',;])(?!mailto:)[\w.%+-]{1,200}:[^\s/\"]{1,300}@(?=[\w\[])")
+# Where the whole value is one address, its credentials may be of any length and hold any character.
+_LEADING = re.compile(r"^(\s*\w{1,10}://)[^/?#]*@|^(?!mailto:)[^\s/@:]+:[^\s/]*@")
 _SECRET_KEY = re.compile(
     r"(^|[\W_])(pass(word|wd|wort|phrase)|pwd|secret|api[\W_]?key|token)$|^cookies$", re.IGNORECASE
 )
@@ -23,13 +26,14 @@ def mask_credentials(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def is_secret(key: str) -> bool:
-    return _SECRET_KEY.search(key.strip()[-20:]) is not None
+    as_loaded = re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", key[:100])).lower()
+    return as_loaded in ("password", "cookies") or _SECRET_KEY.search(key.strip()[-20:]) is not None
 
 
 def masked(value: Any) -> Any:
     """A copy of JSON data without its secrets."""
     if isinstance(value, str):
-        return mask_credentials(value)
+        return mask_credentials(_LEADING.sub(rf"\1{MASK}@", value)) if "@" in value else value
     if isinstance(value, dict):
         return {key: MASK if item and is_secret(key) else masked(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -7,7 +7,7 @@ from msgspec import Struct
 from shared.rules.order import ROBOTS_TIER
 from shared.state.database import Tx
 from shared.state.urls import BEST_FIRST
-from shared.state.windows import WINDOW, Found, containing, holds, search
+from shared.state.windows import SCATTERED_WINDOW, Found, containing, holds, search
 
 MOST_ORIGINS = 200  # that one request looks at
 
@@ -50,6 +50,7 @@ def urls_of(tx: Tx, launch_id: int, state: str | None, text: str, after: int | N
         [f"tier <> {ROBOTS_TIER}", *conditions],
         after=after,
         limit=limit,
+        window=SCATTERED_WINDOW,
         launch=launch_id,
         state=state,
         text=containing(text),
@@ -69,7 +70,7 @@ def queue_of(
         host=host,
     )
     found: list[Url] = []
-    room, wanted = WINDOW if text else limit, text.casefold()
+    room, wanted = SCATTERED_WINDOW if text else limit, text.casefold()
     for origin_id in origin_ids[:MOST_ORIGINS]:
         for row in _queued(tx, origin_id, after[1:] if after and after[0] == origin_id else None, room):
             room -= 1

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from shared.state.database import Tx
 
 WINDOW = 10_000
+SCATTERED_WINDOW = 2500  # for rows that lie far apart in their table
 
 
 class Found(NamedTuple):
@@ -35,6 +36,7 @@ def search(
     limit: int,
     within: str = "launch_id = :launch",
     backwards: bool = False,
+    window: int | None = None,
     **values: Any,
 ) -> Found:
     """An index must serve `within` and then `key`, which is among the columns."""
@@ -42,7 +44,9 @@ def search(
     rest = within if after is None else f"{within} AND {key} {beyond} :after"
     edge = None
     if conditions:
-        sql = f"SELECT {key} FROM {table} WHERE {rest} ORDER BY {order} LIMIT 1 OFFSET {WINDOW - 1}"
+        sql = (
+            f"SELECT {key} FROM {table} WHERE {rest} ORDER BY {order} LIMIT 1 OFFSET {(window or WINDOW) - 1}"
+        )
         edge = tx.value(sql, after=after, **values)
     where = " AND ".join([rest, *([] if edge is None else [f"{key} {up_to} :edge"]), *conditions])
     rows = tx.all(

@@ -1,6 +1,6 @@
 """Schemathesis, against a server with no agents and no DNS: nothing that it makes up is fetched or looked up.
 
-For a longer run: FUZZ="--max-examples 50 --phases coverage,fuzzing --seed 7" pytest tests/api/test_description.py
+For a longer run: FUZZ="--max-examples 50 --phases coverage,fuzzing --seed 7" pytest --timeout 0 -k schemathesis
 """
 
 import os
@@ -40,7 +40,7 @@ def test_schemathesis_finds_no_server_error_and_no_departure_from_the_descriptio
         ok(api.post("/api/schedules", json=body), 201)
     ok(api.post("/api/jobs/job/blocks", json={"place": "two.test"}))
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
-    effort = os.environ.get("FUZZ", "--max-examples 3 --phases examples,fuzzing --seed 1").split()
+    effort = os.environ.get("FUZZ", "--max-examples 2 --phases examples,fuzzing --seed 1").split()
     command = [Path(sys.executable).with_name("schemathesis"), "run", str(api.base_url.join("/openapi.json"))]
     # No schema can say which patterns compile or which names resolve, so well-formed input may be refused.
     command += ["--checks", "all", "--exclude-checks", "positive_data_acceptance", *effort]

@@ -81,8 +81,8 @@ def test_a_job_from_start_to_deletion(settings):
 
 
 def test_long_lists_are_paged_and_searched_with_nothing_missed(settings, monkeypatch):
-    for module in (windows, queue):
-        monkeypatch.setattr(module, "WINDOW", 7)
+    monkeypatch.setattr(windows, "WINDOW", 7)
+    monkeypatch.setattr(queue, "SCATTERED_WINDOW", 7)
     monkeypatch.setattr(queue, "MOST_ORIGINS", 2)
     urls = [f"https://host{n % 3}.test/{'100%25_Wanted' if n % 11 == 0 else 'page'}/{n}" for n in range(60)]
     wanted = [url for url in urls if "Wanted" in url]

@@ -236,6 +236,14 @@ def test_secrets_are_set_and_kept_but_never_read_back(api):
         api.post("/api/schedules", json=job | {"schedule": "daily"}),
         api.put("/api/schedules/up", json={"schedule": "daily", "upload": {"text": seeds[0]}}),
         api.put("/api/policies/proxied", json={"proxy_rules": [{"proxy_url": proxy}]}),
+        api.put("/api/policies/odd", json={"proxy_rules": [{"proxy_url": 'ada:hush"9@192.0.2.7:3128'}]}),
+        api.put(
+            "/api/schedules/odd",
+            json={
+                "schedule": "daily",
+                "seeds": [{"url": "https://two.test/", "username": "a", "Pass_Word": "hush0"}],
+            },
+        ),
         api.put(
             "/api/logins/one",
             json={"login_url": "https://one/in", "users": [{"username": "a", "password": "hush7"}]},

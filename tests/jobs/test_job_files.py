@@ -166,7 +166,8 @@ def test_data_cannot_name_a_file():
 
 
 def test_every_field_of_the_models_can_be_written():
-    assert set(model.SeedSettings.__struct_fields__) <= set(INHERITED_FIELDS | SEED_ONLY_FIELDS)
+    unwritable = set(model.SeedSettings.__struct_fields__) - set(INHERITED_FIELDS | SEED_ONLY_FIELDS)
+    assert unwritable == {"proxy_ranges"}  # the API sets it, and a job must not
     assert set(model.JobSettings.__struct_fields__) <= set(JOB_ONLY_FIELDS)
     assert set(model.Schedule.__struct_fields__) <= set(SCHEDULE_FIELDS)
     assert set(model.Policy.__struct_fields__) - set(POLICY_FIELDS) == {"replaces_automatic_rule"}

@@ -12,6 +12,7 @@ from hirsel.server.api.routing import api_router
 from hirsel.server.auth import Here
 from shared.errors import NotFound
 from shared.items import Bodies, Item, items_of
+from shared.jobs.masking import masked
 from shared.reports import capture_list, hosts, queue
 from shared.reports.hosts import Origin
 from shared.reports.queue import Position, Url
@@ -81,6 +82,7 @@ def get_item(launch: TheLaunch, item: Number, context: Here, body: Bodies = "aut
     with context.services.db.read() as tx:
         known = capture_list.open_capture_url(tx, launch.id, item)
     for found in items_of(context.services, [item], bodies=body) if known else ():
+        found.metadata = masked(found.metadata)
         return found
     raise NotFound(f"Launch {launch.number} of {launch.job_id} has no response {item}, or it is withheld.")
 
@@ -109,10 +111,10 @@ def list_hosts(launch: TheLaunch, context: Here, paging: Paged, q: Search = "") 
     db = context.services.db
     with db.read() as tx:
         origins, last = hosts.origins_of(tx, launch.id, q, paging.after(str), paging.limit)
-    busy = tuple(each.id for each in origins if each.state != "idle")
-    queued = context.kept.get(db, [launch.id], ("queued", busy), lambda tx: hosts.queued_on(tx, busy)).value
+    ids = tuple(each.id for each in origins)
+    queued = context.kept.get(db, [launch.id], ("queued", ids), lambda tx: hosts.queued_on(tx, ids)).value
     for each in origins:
-        each.queued = queued.get(each.id, 0)
+        each.queued = 0 if each.state == "idle" else queued.get(each.id, 0)
     return page_to(origins, last)
 
 

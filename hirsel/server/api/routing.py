@@ -52,6 +52,8 @@ def _check_storable(value: Any, levels: int) -> None:
                 raise ValueError("Some text holds a NUL character")
         except UnicodeEncodeError:
             raise ValueError("Some text is not valid Unicode") from None
+    elif isinstance(value, int | float) and not -(2**63) <= value < 2**63:
+        raise ValueError("A number is too large, or is not a number")
     elif isinstance(value, dict | list):
         if not levels:
             raise ValueError(f"The body is nested more than {MAX_NESTING} deep")
