@@ -47,15 +47,15 @@ def package(folder: Path, store: Path) -> None:
             raise SystemExit("Packaging failed.")
 
 
-def timed(*command: object) -> tuple[float, float]:
-    """Seconds, and peak megabytes."""
+def timed(*command: object) -> tuple[float, float, float]:
+    """Seconds, CPU seconds and peak megabytes."""
     os.sync()
     began = time.monotonic()
     process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command[0]} failed.")
-    return time.monotonic() - began, usage.ru_maxrss * 1024 / 10**6
+    return time.monotonic() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 10**6
 
 
 def main() -> None:
@@ -78,13 +78,15 @@ def main() -> None:
         data, store = scratch / "data", scratch / "store"
         for _ in range(options.rounds):
             store.mkdir()
-            theirs, _ = timed("sh", "-c", BY_HAND, "sh", scratch, store)
+            theirs, their_cpu, _ = timed("sh", "-c", BY_HAND, "sh", scratch, store)
             shutil.rmtree(store)
             fill(Settings(dir=data), files)
-            ours, peak = timed(sys.executable, "-m", "bench.packaging", "--package", data, store)
+            ours, cpu, peak = timed(sys.executable, "-m", "bench.packaging", "--package", data, store)
             for folder in (data, store):
                 shutil.rmtree(folder)
-            print(f"by hand {theirs:.1f} s, packager {ours:.1f} s in {peak:.0f} MB", flush=True)
+            print(
+                f"by hand {theirs:.1f} s ({their_cpu:.1f} of CPU), packager {ours:.1f} s ({cpu:.1f} of CPU)"
+            )
             ratios.append(ours / theirs)
             peaks.append(peak)
     ratio = statistics.median(ratios)

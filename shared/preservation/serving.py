@@ -28,7 +28,7 @@ def serve_as(
         decode=msgspec.json.Decoder(Checkpoint if agent == "packager" else Cipd).decode,
         stop=until,
         most=1,
-        on_park=partial(_stop_parked, services, agent),
+        on_park=partial(stop_parked, services, agent),
         tend=lambda: [*chores(), *_take_up_overdue(services, agent, queue)],
     )
 
@@ -65,7 +65,7 @@ def _take_up_overdue(services: Services, agent: str, queue: str) -> Iterator[Out
         yield from orders_for(services, package)
 
 
-def _stop_parked(services: Services, agent: str, message: Checkpoint | Cipd, reason: str) -> None:
+def stop_parked(services: Services, agent: str, message: Checkpoint | Cipd, reason: str) -> None:
     with suppress(InputError):  # it names no package
         with services.db.read() as tx:
             package = packages.named(tx, message.package_id or "")

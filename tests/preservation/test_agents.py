@@ -14,7 +14,7 @@ from shared.messages import CHECKPOINTS_TO_PACKAGE, Checkpoint, Cipd
 from shared.preservation import packages, stages, starting
 from shared.preservation.clearing import clear_all
 from shared.preservation.merging import merge_here
-from shared.preservation.serving import work_on
+from shared.preservation.serving import stop_parked, work_on
 from shared.preservation.turns import turn_at
 from shared.services import open_services
 from shared.settings.preservation import PreservationSettings
@@ -144,3 +144,17 @@ with Team(load_settings(None)):
     print([name for name in sys.modules if name.startswith(("shared.preservation", "agents.packager", "bagit"))])"""
     done = subprocess.run([sys.executable, "-c", script], env=laptop.env, capture_output=True, text=True)
     assert done.stdout == "[]\n", done.stderr
+
+
+def test_a_parked_message_stops_its_package_until_it_is_requeued_or_retried(crawled, store):
+    with open_services(crawled.settings) as opened:
+        services = with_store(opened, store)
+        (started,) = starting.start(services, "first")
+        message = msgspec.json.decode(services.broker.peek(CHECKPOINTS_TO_PACKAGE, 1)[0], type=Checkpoint)
+        stop_parked(services, "packager", message, "Its worker died.")
+        assert statuses(crawled)[0]["waits_for"] == "The packager gave up. Its worker died."
+        (output,) = work_on(services, "packager", message)
+        stop_parked(services, "sip-generator", output.message, "Its worker died.")
+        assert starting.retry(services, started.name).state == "waiting"
+        assert services.broker.depth(CHECKPOINTS_TO_PACKAGE) == 2
+        assert work_on(services, "packager", message) == [output]
