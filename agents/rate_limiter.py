@@ -87,11 +87,13 @@ class RateLimiter:
     def _reissue(self) -> list[Output]:
         """Work that is overdue while its queue is empty has been lost by the broker, or by an agent's death."""
         broker, outputs = self._services.broker, []
-        empty = {
-            queue
-            for queue in (LEASES_TO_FETCH, CAPTURES_TO_EXTRACT, URIS_TO_INDEX)
-            if not broker.depth(queue)
-        }
+        with self._services.db.read() as tx:  # asking the broker costs more, and mostly nothing is pending
+            pending = {
+                LEASES_TO_FETCH: offers.unclaimed(tx),
+                CAPTURES_TO_EXTRACT: captures.backlog(tx, "to_extract", 1),
+                URIS_TO_INDEX: captures.backlog(tx, "to_index", 1),
+            }
+        empty = {queue for queue, rows in pending.items() if rows and not broker.depth(queue)}
         with self._services.db.write(durable=False) as tx:
             self._weigh_backlogs(tx)
             warcs.give_up_on_silent(tx)

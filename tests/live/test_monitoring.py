@@ -122,10 +122,19 @@ def test_history_is_bounded_and_the_silent_are_forgotten(services):
         resources.record(tx, "gone", reading)
         registry.check_in(tx, registry.Identity("x", "indexer", "gone", 1), 0, registry.Report(0, 0, {}, []))
         tx.now = time.time()
+        lease = {
+            "launch_id": job.id,
+            "origin_id": 1,
+            "token": "t",
+            "priority": 0,
+            "delay": 0,
+            "offered_at": 0,
+        }
+        tx.insert("leases", [lease | {"worker": each} for each in ("here/1/a", "hereford/1/a", None)])
         resources.record(tx, "here", reading)
     tallies.catch_up(services.db)
     with services.db.read() as tx:
-        assert [sample.node for sample in resources.history(tx, 10)] == ["here"]
+        assert [(sample.node, sample.leases) for sample in resources.history(tx, 10)] == [("here", 1)]
         assert registry.alive(tx) == []
         assert tx.column("SELECT items FROM launch_rates") == [1] and tallies.totals(tx)["2xx"][0] == 2
 
