@@ -92,10 +92,14 @@ async def _prepare(page: Page, stay: bool) -> CDPSession:
                 "Browser.setWindowBounds", {"windowId": window, "bounds": {"windowState": "fullscreen"}}
             )
         page.on("popup", _close)
-        page.on("close", lambda closed: _sessions.pop(closed, None) and None)
+        page.on("close", _forget)
         if stay:
             await page.add_init_script("window[Symbol.for('hirsel.stay')] = true")
     return _sessions[page]
+
+
+def _forget(page: Page) -> None:
+    _sessions.pop(page, None)
 
 
 async def _close(popup: Page) -> None:

@@ -103,7 +103,7 @@ class Outlet:
             while 0 < (wait := self._resting[site.token] - time.monotonic()) <= politeness.LONGEST_SLEEP:
                 await asyncio.sleep(wait)
             # Past its time the lease may be another worker's, so nothing is sent until word comes.
-            while time.monotonic() >= self.lease.good_until:  # noqa: ASYNC110
+            while time.monotonic() >= self.lease.good_until:
                 await asyncio.sleep(_LOOK_EVERY)
             yield wait <= 0 < self.lease.seconds_left(self.order.seed)
 

@@ -11,7 +11,7 @@ _THIN = 200  # characters of text, below which a page may be a shell that script
 _SMALL = 16 * 1024  # bytes outside scripts; only so small a page is looked at for its text
 _MOST_MARKS = 2000
 
-_SCRIPT = re.compile(rb"<script\b([^>]{0,2000})>(.*?)(?:</script|\Z)", re.DOTALL)
+_SCRIPT = re.compile(rb"<script\b([^<>]{0,2000})>(.*?)(?:</script|\Z)", re.DOTALL)
 _SOURCE = re.compile(rb"""\ssrc\s*=\s*["']?([^"'\s>?#]*)""")
 _DATA_TYPE = re.compile(rb"""\stype\s*=\s*["']?(?!module|["'\s]|[^"'\s>]*(?:java|ecma|j)script)""")
 _HANDLER = re.compile(rb"""on(?:load|error|scroll|pageshow|toggle)\s*=\s*["']?\s*([\w.$]*)""")

@@ -72,13 +72,14 @@ def test_auto_learns_and_a_killed_browser_loses_nothing(chromium, hirsel, web):
     assert "the browser found nothing that parsing did not" in hirsel.run("report", "job").stdout
 
 
-def test_no_browser_outlives_a_killed_crawl(chromium, laptop, web):
+@pytest.mark.parametrize("kill", [os.kill, os.killpg], ids=["the command", "all its agents too"])
+def test_no_browser_outlives_a_killed_crawl(chromium, laptop, web, kill):
     site = web.site()
     site.page("/", "<script>fetch('/ran'); setTimeout(() => { while (true); }, 100)</script>")
     with laptop.started("crawl", laptop.job([site.url()], render="auto")) as crawl:
         patiently(lambda: site.asked("/ran"))
         browsers = browsers_of(crawl)
-        os.kill(crawl.pid, signal.SIGKILL)
+        kill(crawl.pid, signal.SIGKILL)
         assert browsers and patiently(lambda: are_gone(browsers))
 
 

@@ -39,8 +39,10 @@ def loading(web, sites):
     site.page("/in-frame")
     site.page(
         "/",
-        f"""{links("/second")}<div id=host></div><iframe src="{other.url("/frame")}"></iframe><script>
-        alert('hello'); confirm('sure?'); onbeforeunload = event => event.preventDefault(); open('/pop' + 'up');
+        f"""{links("/second")}<div id=host></div>
+        <iframe src="{other.url("/frame")}"></iframe><script>
+        alert('hello'); confirm('sure?');
+        onbeforeunload = event => event.preventDefault(); open('/pop' + 'up');
         const link = href => Object.assign(document.createElement('a'), {{href}});
         host.attachShadow({{mode: 'closed'}}).append(link('/shadow'));
         new Worker('/worker.js'); navigator.serviceWorker.register('/sw.js'); new WebSocket('/socket');
@@ -61,11 +63,13 @@ def scrolling(web, sites):
     site.page(
         "/",
         """<div id=banner>We use cookies. <button onclick="banner.remove(); new Image().src = '/consen' + 'ted.png'"
-        >Accept all</button></div><div style="height:100px;overflow:auto"><p style="height:400px"></p><p id=inner>x</p></div>
+        >Accept all</button></div>
+        <div style="height:100px;overflow:auto"><p style="height:400px"></p><p id=inner>x</p></div>
         <div id=list style="height:1500px"></div><p id=end>end</p><script>let n = 0;
         const watch = (node, act) => new IntersectionObserver(([seen]) => seen.isIntersecting && act()).observe(node);
         watch(inner, () => new Image().src = '/box' + 'ed.png');
-        watch(end, async () => { if (n < 3) { await fetch(`/more-${n++}.png`); list.style.height = `${1500 + n * 1500}px` } });
+        watch(end, async () => {
+            if (n < 3) { await fetch(`/more-${n++}.png`); list.style.height = `${1500 + n * 1500}px` } });
         </script>""",
     )
     return site.url()
@@ -82,7 +86,8 @@ def manners(web, sites):
         ['/blocked', '/api', '{other.url("/open.png")}', '{other.url("/private.png")}'].forEach(get);
         get('{busy.url("/first")}').then(() => get('{busy.url("/then")}'));
         const frame = document.body.appendChild(document.createElement('iframe'));
-        try {{ const peer = new frame.contentWindow.RTCPeerConnection({{iceServers: [{{urls: 'stun:127.0.0.1:{sites.stun.getsockname()[1]}'}}]}});
+        try {{ const peer = new frame.contentWindow.RTCPeerConnection(
+                   {{iceServers: [{{urls: 'stun:127.0.0.1:{sites.stun.getsockname()[1]}'}}]}});
                peer.createDataChannel(''); peer.setLocalDescription() }} catch {{}}
         document.write('<a href=/af' + 'ter>')</script>"""),
         headers=["Set-Cookie: server=1"],
@@ -138,6 +143,15 @@ def budgeted(web, sites):
     return {"url": site.url(), "policy": {"limits": {"max_items": 4}}}
 
 
+def proxied(web, sites):
+    """A proxy of ours stands in for a public site, which must not lead to loopback."""
+    proxy, inner = sites.proxy, sites.inner = web.site(), web.site()
+    script = f"<script>fetch('/data'); fetch('{inner.url('/secret')}')</script>"
+    proxy.routes["http://public.test/"] = response(script)
+    proxy.file("http://public.test/data", "{}", "application/json")
+    return {"url": "http://public.test/", "proxy": proxy.url("")}
+
+
 @pytest.fixture(scope="module")
 def crawl(chromium, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
@@ -145,13 +159,13 @@ def crawl(chromium, tmp_path_factory):
     with closing(Web()) as web, socket.socket(type=socket.SOCK_DGRAM) as stun:
         stun.bind(("127.0.0.1", 0))
         sites = SimpleNamespace(stun=stun, local=web.site())
-        cases = (loading, scrolling, manners, moving, streaming, failing, walled, budgeted)
+        cases = (loading, scrolling, manners, moving, streaming, failing, walled, budgeted, proxied)
         hirsel.env["HIRSEL_RENDER_RESTART_AFTER"] = "12"
         sites.archive = hirsel.crawl(
             [case(web, sites) for case in cases], render="always", render_timeout=120
         )
         sites.hirsel, sites.report = hirsel, hirsel.report()
-        sites.outcomes = {case: seed for case, seed in zip(cases, sites.report["seeds"], strict=True)}
+        sites.outcomes = dict(zip(cases, sites.report["seeds"], strict=True))
         yield sites
 
 
@@ -189,6 +203,19 @@ def test_blocks_robots_and_back_off_bind_the_browser(crawl):
     assert crawl.outcomes[manners]["urls"]["forbidden"] == 1
     first, then = (next(hit for hit in crawl.busy.hits if hit.target == path) for path in ("/first", "/then"))
     assert then.started - first.answered >= 4
+
+
+def test_the_jobs_proxy_and_the_private_address_guard_bind_the_browser(crawl):
+    assert [hit.target.removeprefix("http://public.test") for hit in crawl.proxy.hits] == [
+        "/robots.txt",
+        "/",
+        "/data",
+    ]
+    assert not crawl.inner.hits
+    (reason,) = crawl.hirsel.query(
+        "SELECT reason FROM urls WHERE url = :url", url=crawl.inner.url("/secret")
+    )[0]
+    assert "allow_private" in reason
 
 
 def test_nothing_leaves_by_webrtc(crawl):
