@@ -50,7 +50,8 @@ def loading(web, sites):
         fetch('/echo', {{method: 'PUT', body: new Uint8Array([0, 255, 13, 10])}});
         fetch('/echo', {{method: 'POST', body: '{{"n":1}}'}});
         fetch('/film', {{headers: {{Range: 'bytes=5-14'}}}}).then(async reply => document.body.append(link(
-            `/range-${{(await reply.arrayBuffer()).byteLength}}-${{reply.headers.get('content-range').split('/')[1]}}`)));
+            `/range-${{(await reply.arrayBuffer()).byteLength}}-` +
+            reply.headers.get('content-range').split('/')[1])));
         </script>""",
     )
     script = "document.body.insertAdjacentHTML('beforeend', `<a href=${parameters.path}>more</a>`)"
