@@ -27,6 +27,7 @@ from shared.urls import resolve
 MOST_SEARCHES = 3
 MOST_NEEDLESS = 2
 MOST_LOGOUTS = 50
+NO_FORM = "the seed asks for a login, but has no form that Hirsel knows. Name its page in login_url"
 _ROUNDS = 4
 _IN_A_THREAD = 64 * 1024  # bytes; a larger reply would hold up other leases while it is read
 
@@ -129,6 +130,8 @@ class Doorman:
                 if str(cause):
                     final = entering.has_sent or session.attempts or url == errand.login.url
                     await entering.note(state="refused" if final else "out", reason=str(cause))
+                elif before and before.is_closed() and not last_hop(errand.task.path):
+                    await entering.note(reason=NO_FORM)
                 return False
             if entered.finding.state == "refused":
                 await entering.note(state="refused", reason=_refusal(entered))

@@ -96,12 +96,15 @@ def test_logging_in_without_a_browser(hirsel, web):
     assert b"user=reader&pw=xxxxx&" in sent.block
     assert "password" in sent.fields["hirsel-masked"]
     assert "logs out" in hirsel.run("why", "job", plain.site.url("/leave?t=81")).stdout
-    hirsel.run("check", "job.yaml", "--json")
+    checked = hirsel.run("check", "job.yaml", "--json").stdout
+    assert not [secret for secret in (SECRET, session) if secret in checked + json.dumps(reports)]
     assert_nowhere(hirsel, SECRET, coded[12:28], session)
 
 
 def test_logins_that_fail_say_so_and_lock_nobody_out(laptop, web):
-    wrong, posting_away, sending_on, lost, expired, guarded = (Club(web.site(), pages=6) for _ in range(6))
+    wrong, posting_away, sending_on, lost, expired, guarded, by_get = (
+        Club(web.site(), pages=6) for _ in range(7)
+    )
     thief, open_site = web.site(), web.site()
     wrong.passwords["reader"] = "another"
     wrong.site.page("/", wrong.form("") + links(*wrong.pages))
@@ -110,12 +113,13 @@ def test_logins_that_fail_say_so_and_lock_nobody_out(laptop, web):
     guarded.form = lambda token: (
         f"<form method=post>{FIELDS}<img src=/captcha.png><input name=captcha></form>"
     )
+    by_get.form = lambda token: f"<form method=get action=/enter>{FIELDS}</form>"
     lost.lasts = expired.lasts = 2
     welcome = lost.welcome
     lost.welcome = lambda cookie: lost.passwords.clear() or welcome(cookie)
     open_site.page("/")
     cookies = json.dumps([{"domain": expired.site.host, "name": "session", "value": expired.admit()}])
-    seeds = [club.seed() for club in (wrong, posting_away, sending_on, lost, guarded)]
+    seeds = [club.seed() for club in (wrong, posting_away, sending_on, lost, guarded, by_get)]
 
     archive = laptop.crawl(
         [*seeds, {"url": expired.site.url(), "cookies": cookies}, wrong.seed(url=open_site.url())]
@@ -129,12 +133,13 @@ def test_logins_that_fail_say_so_and_lock_nobody_out(laptop, web):
         lost: "the login was lost",
         expired: "cookies no longer",
         guarded: "has a CAPTCHA",
+        by_get: "has no form that Hirsel knows",
     }
     for club, words in reasons.items():
         assert reports[club.site.url()]["outcome"] == "blocked"
         assert words in reports[club.site.url()]["reason"]
     assert "no login form was found" in reports[open_site.url()]["reason"]
-    assert (len(wrong.attempts), len(lost.attempts), thief.hits) == (1, 2, [])
+    assert (len(wrong.attempts), len(lost.attempts), thief.hits, by_get.attempts) == (1, 2, [], [])
     for club in (lost, expired):
         assert reports[club.site.url()]["left"] == 6  # with the two ways out
         assert [each.status for path in club.pages for each in archive.of(club.site.url(path))] == [200, 200]
