@@ -193,7 +193,6 @@ INHERITED_FIELDS = {
         **dict.fromkeys(("true", "yes", "on"), "ENABLE_VIDEO_CAPTURE"),
         **dict.fromkeys(("false", "no", "off"), "DISABLE_VIDEO_CAPTURE"),
     ),
-    "yt_dlp": BOOLEAN,
     "cookies": optional(COOKIES),
     "cookie_file": optional(FILE),
 }

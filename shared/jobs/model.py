@@ -129,7 +129,6 @@ class SeedSettings(Model, frozen=True):
     video_capture: Literal[
         "ENABLE_VIDEO_CAPTURE", "DISABLE_VIDEO_CAPTURE", "BLOCK_VIDEO_MIME_TYPES", "DISABLE_YTDLP_CAPTURE"
     ] = "ENABLE_VIDEO_CAPTURE"
-    yt_dlp: bool = False
     behavior: str | None = None  # the script itself
     behavior_parameters: dict[str, Any] = {}
     username: str | None = None
