@@ -48,6 +48,9 @@ def test_each_miss_has_its_cause_and_only_gaps_are_fetched(cluster_settings, tmp
     assert (run["gaps_before"], run["patched"], run["gaps"], run["rounds"]) == (4, 4, 0, 1)
     others = {"gone.png": "origin", "private.png": "withheld", "forbidden": "robots", "advert": "blocked"}
     assert kinds_in(run["pages"][0]) == others
+    # Patching the POST rendered the page, so there is now something to compare with.
+    assert run["pages"][0]["text_match"] == 1
+    assert run["pages"][0]["screenshot_match"] > 0.9
     assert not site.asked("/forbidden") + site.asked("/advert")
     assert [hit.body for hit in site.hits if hit.method == "POST"] == [b'{"a": 1}']
     assert [hit.target for hit in other.hits[:2]] == ["/robots.txt", "/far.json"]

@@ -76,9 +76,6 @@ def test_rendered_it_works_in_replay_with_its_origin_stopped(laptop, pywb, chrom
         site = swagger_site(web, laptop)
         laptop.crawl([site.url()], render="auto")
 
-    [page] = qa(laptop, "--strict")["pages"]
-    assert page["text_match"] > 0.9
-    assert page["screenshot_match"] > 0.9
     with (
         open_services(laptop.settings) as services,
         serving(services) as served,
