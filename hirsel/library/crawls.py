@@ -19,11 +19,13 @@ from shared.access import RuleCache
 from shared.errors import HirselError, InputError, TransientError
 from shared.jobs.load import load_job
 from shared.jobs.model import Job
+from shared.jobs.policy_files import saved_policies
 from shared.reports.launch_report import Report, report_on
 from shared.services import open_services
 from shared.settings import Settings, load_settings
 from shared.spiders.process import check_spider
 from shared.state import launches
+from shared.state.saved import policies_of
 
 MAX_BODY = 256 * 2**20
 _LOOK_EVERY = 0.05
@@ -56,12 +58,13 @@ def crawl(
         raise InputError("max_body must be a number of bytes, 0 or more.")
     if after is not None:
         syncing.read_token(after)
-    loaded = load_job(words, overrides=job_settings)
+    settings = load_settings(None if dir is None else Path(dir))
+    with saved_policies(lambda: policies_of(settings)):
+        loaded = load_job(words, overrides=job_settings)
     for problem in loaded.warnings:
         warnings.warn(str(problem), stacklevel=2)
     if loaded.job.settings.spider != "link":
         check_spider(loaded.job.settings.spider)
-    settings = load_settings(None if dir is None else Path(dir))
     return Crawl(settings, loaded.job, max_body if bodies else None, after)
 
 

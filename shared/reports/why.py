@@ -40,7 +40,8 @@ def explain(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str]:
         return (
             _history(tx, launch, url, row) + _added_blocks(tx, launch, url) + explain_login(tx, launch, url)
         )
-    if captures := _captures(tx, "launch_id = :id AND url_key = :key", id=launch.id, key=number_of(url)):
+    # The sum keeps the planner from going through all of the launch's captures.
+    if captures := _captures(tx, "launch_id + 0 = :id AND url_key = :key", id=launch.id, key=number_of(url)):
         return ["It was fetched on the way to something else, as robots.txt is.", *captures]
     return (
         _prospects(tx, settings, launch, url)
