@@ -55,10 +55,18 @@ function draw({ takeFocus = true, mayStay = false } = {}) {
   if (mayStay && screen.place === parts.join("/") && screen.onQuery?.(query)) return closeDialogs();
   leave();
   visit = new AbortController();
-  const shown = (screen = { place: parts.join("/"), name: parts[0] === "new" ? null : parts[1], query, signal: visit.signal });
+  const shown = (screen = {
+    place: parts.join("/"),
+    name: parts[0] === "new" ? null : parts[1],
+    query,
+    signal: visit.signal,
+  });
   const { section, load } = pageFor(parts);
   frame.markCurrent(section);
-  fill(frame.main, loaded(visit.signal, async () => (load ? (await load()).default(shown) : noSuchPage())));
+  fill(
+    frame.main,
+    loaded(visit.signal, async () => (load ? (await load()).default(shown) : noSuchPage())),
+  );
   if (!takeFocus) return;
   frame.main.focus({ preventScroll: true });
   scrollTo(0, 0);

@@ -1,6 +1,6 @@
 // The pages, in the menu's order. Each is fetched when it is first shown.
 
-import { ApiError } from "./core/api.js";
+import { unreachable } from "./core/api.js";
 
 /** `list` is the module for `#/NAME`, `one` for `#/NAME/ID`, and `create` for `#/new/NAME`. */
 export const MENU = {
@@ -35,6 +35,6 @@ export function pageFor([first = "jobs", second]) {
 
 function notFetched(error) {
   if (!(error instanceof TypeError)) throw error;
-  // A browser remembers that an import failed, so asking again would not help.
-  throw new ApiError(0, "The server could not be reached. Reload this page once it is back.");
+  // A browser remembers that an import failed, until the whole page is loaded again.
+  throw Object.assign(unreachable(), { retry: () => location.reload() });
 }

@@ -9,14 +9,22 @@ import { notice } from "./parts/states.js";
 import { MENU } from "./routes.js";
 
 const THEME = "hirsel-theme";
-const THEMES = [["", "As the system"], ["light", "Light"], ["dark", "Dark"]];
+const THEMES = [
+  ["", "As the system"],
+  ["light", "Light"],
+  ["dark", "Dark"],
+];
 
 document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
 
 export function shell() {
   const main = h("main", { tabindex: -1 });
   const lost = h("div.connection", { role: "status" });
-  const toggle = h("button.menu-button", { type: "button", "aria-expanded": "false", "aria-controls": "menu" }, "Menu");
+  const toggle = h(
+    "button.menu-button",
+    { type: "button", "aria-expanded": "false", "aria-controls": "menu" },
+    "Menu",
+  );
   toggle.addEventListener("click", () => (toggle.ariaExpanded = String(toggle.ariaExpanded !== "true")));
   const groups = Object.entries(MENU).map(([group, sections]) => [
     h("p", group),
@@ -35,11 +43,15 @@ export function shell() {
     main,
     markCurrent(section) {
       toggle.ariaExpanded = "false";
-      for (const link of nav.querySelectorAll("a")) link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
+      for (const link of nav.querySelectorAll("a"))
+        link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
     },
     showLost(isLost) {
       if (isLost === lost.hasChildNodes()) return;
-      fill(lost, isLost && notice("warn", "The connection was lost, so figures may be out of date. Reconnecting…"));
+      fill(
+        lost,
+        isLost && notice("warn", "The connection was lost, so figures may be out of date. Reconnecting…"),
+      );
     },
   };
 }

@@ -7,11 +7,15 @@ const PAGE_SIZE = 50;
 const MOST_SEARCH_STEPS = 20;
 
 /** `status` is 0 if the server was not reached. `problems` are `{field, message, line}`. */
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(status, message, problems = []) {
     super(message);
     Object.assign(this, { status, problems });
   }
+}
+
+export function unreachable() {
+  return new ApiError(0, "The server cannot be reached. It may have stopped, or the network may be down.");
 }
 
 /** A template tag that escapes each value as one segment: path`jobs/${id}/seeds`. */
@@ -76,12 +80,16 @@ async function request(method, place, { query, body, signal }) {
     response = await fetch(address(place, query), options);
   } catch (error) {
     if (signal?.aborted) throw error;
-    throw new ApiError(0, "The server cannot be reached. It may have stopped, or the network may be down.");
+    throw unreachable();
   }
   if (response.ok) return response;
   if (response.status === 401 && session.me && session.token === token) {
     session.end("Your token is no longer accepted. Sign in with another.");
   }
   const { detail, errors } = await response.json().catch(() => ({}));
-  throw new ApiError(response.status, detail ?? `The server answered with status ${response.status}.`, errors);
+  throw new ApiError(
+    response.status,
+    detail ?? `The server answered with status ${response.status}.`,
+    errors,
+  );
 }

@@ -28,11 +28,14 @@ export function update(element, ...children) {
 /** If the change removes the focused control, the one that takes its place gets the focus. */
 export function keepingFocus(element, change) {
   const controls = () => [...element.querySelectorAll("a[href], button, input, select, summary, textarea")];
-  const place = controls().indexOf(document.activeElement);
+  const focused = document.activeElement;
+  const place = controls().indexOf(focused);
   change();
   if (place < 0 || element.contains(document.activeElement)) return;
   const now = controls();
-  (now[Math.min(place, now.length - 1)] ?? document.querySelector("main"))?.focus({ preventScroll: true });
+  const nearest = now[Math.min(place, now.length - 1)];
+  const alike = [nearest, ...now].find((each) => each?.textContent === focused.textContent);
+  (alike ?? nearest ?? document.querySelector("main")).focus({ preventScroll: true });
 }
 
 export function newId() {

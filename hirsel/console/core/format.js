@@ -3,7 +3,18 @@
 const NUMBER = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 const SIZES = ["B", "kB", "MB", "GB", "TB", "PB"];
-const SPANS = [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]];
+const SPANS = [
+  ["d", 86400],
+  ["h", 3600],
+  ["min", 60],
+  ["s", 1],
+];
+const SETTINGS = new Map([
+  ["max_items", "the limit on URLs"],
+  ["max_bytes", "the limit on data"],
+  ["max_duration", "the time limit"],
+  ["time_limit", "the time limit"],
+]);
 
 export function number(value) {
   return NUMBER.format(value ?? 0);
@@ -42,8 +53,13 @@ export function moment(time) {
   return time ? MOMENT.format(dateOf(time)) : "";
 }
 
+/** The server's words, less the names of settings. A first word such as robots.txt keeps its spelling. */
 export function sentence(text) {
-  return text ? text[0].toUpperCase() + text.slice(1) : "";
+  const plain = (text ?? "").replaceAll(
+    /(?<=^|[ (])\w+_\w+(?=$|[ ),])/g,
+    (name) => SETTINGS.get(name) ?? name,
+  );
+  return plain.replace(/^[a-z](?=[a-z']*(?: |$))/, (letter) => letter.toUpperCase());
 }
 
 /** A name from the server, such as `max_items`, as words. */
@@ -57,5 +73,8 @@ export function numberOr(text) {
 }
 
 export function splitList(text, separator = /[,\n]/) {
-  return (text ?? "").split(separator).map((each) => each.trim()).filter(Boolean);
+  return (text ?? "")
+    .split(separator)
+    .map((each) => each.trim())
+    .filter(Boolean);
 }

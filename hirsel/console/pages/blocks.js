@@ -8,7 +8,15 @@ import { pagedTable } from "../parts/table.js";
 
 export default function blocksPage({ signal }) {
   const remove = ({ id, text }) =>
-    rowButton("Remove…", text, () => deleteDialog("Remove this block?", `Crawls may again fetch what it kept out: ${text}.`, `blocks/${id}`, list.reload, "Remove"));
+    rowButton("Remove…", text, () =>
+      deleteDialog(
+        "Remove this block?",
+        `Crawls may again fetch what it kept out: ${text}.`,
+        `blocks/${id}`,
+        list.reload,
+        "Remove",
+      ),
+    );
   const list = pagedTable({
     label: "Blocked sites",
     columns: [...blockColumns, { kind: "tools", cell: remove }],
@@ -16,6 +24,16 @@ export default function blocksPage({ signal }) {
     signal,
     whenEmpty: () => empty("No site is blocked", "If an owner asks not to be crawled, block the site here."),
   });
-  const add = changeButton("Block a site…", () => blockDialog("blocks", { needsReason: true, onDone: list.reload }), { style: "primary" });
-  return [heading("Blocked sites", { lead: "No job fetches these, whether it is running or yet to run.", actions: add }), list];
+  const add = changeButton(
+    "Block a site…",
+    () => blockDialog("blocks", { needsReason: true, onDone: list.reload }),
+    { style: "primary" },
+  );
+  return [
+    heading("Blocked sites", {
+      lead: "No job fetches these, whether it is running or yet to run.",
+      actions: add,
+    }),
+    list,
+  ];
 }

@@ -9,7 +9,11 @@ import { empty, noMatch } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 
 export default function changesPage(screen) {
-  const narrowing = filters(screen, [textField("job", "Job ID", { type: "search" }), textField("holder", "By", { type: "search" })], () => list.restart());
+  const narrowing = filters(
+    screen,
+    [textField("job", "Job ID", { type: "search" }), textField("holder", "By", { type: "search" })],
+    () => list.restart(),
+  );
   const list = pagedTable({
     label: "History",
     columns: [
@@ -22,5 +26,9 @@ export default function changesPage(screen) {
     signal: screen.signal,
     whenEmpty: (page) => (narrowing.isSet() ? noMatch(page) : empty("Nothing has been changed yet")),
   });
-  return [heading("History", { lead: "Who changed what through the console or the API, newest first." }), narrowing, list];
+  return [
+    heading("History", { lead: "Who changed what through the console or the API, newest first." }),
+    narrowing,
+    list,
+  ];
 }

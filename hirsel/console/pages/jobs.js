@@ -29,18 +29,15 @@ export default function jobsPage(screen) {
     ],
     () => list.restart(),
   );
-  let hasNews = false;
-  subscribe({ type: "job_status", interval: 2 }, screen.signal, () => (hasNews = true));
+  let lastNews = 0;
+  subscribe({ type: "job_status", interval: 2 }, screen.signal, () => (lastNews = Date.now()));
   const load = pagesOf("jobs", () => ({ ...narrowing.values(), tag: splitList(narrowing.values().tag) }));
   const list = pagedTable({
     label: "Jobs",
     columns: COLUMNS,
     signal: screen.signal,
-    refreshIf: () => hasNews,
-    load: (...page) => {
-      hasNews = false;
-      return load(...page);
-    },
+    refreshIf: (since) => since <= lastNews,
+    load,
     whenEmpty: (page) => (narrowing.isSet() ? noMatch(page) : welcome()),
   });
   return [heading("Jobs", { actions: changeLink("Start a crawl", "#/new/jobs") }), narrowing, list];
@@ -51,6 +48,11 @@ function jobLink({ id, name }) {
 }
 
 function welcome() {
-  const advice = "Give Hirsel the address of a site, and you can browse its copy while the crawl is still going.";
-  return empty("Nothing has been crawled yet", advice, changeLink("Start your first crawl", "#/new/jobs", null));
+  const advice =
+    "Give Hirsel the address of a site, and you can browse its copy while the crawl is still going.";
+  return empty(
+    "Nothing has been crawled yet",
+    advice,
+    changeLink("Start your first crawl", "#/new/jobs", null),
+  );
 }

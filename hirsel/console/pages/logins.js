@@ -8,19 +8,34 @@ import { rowsField } from "../parts/rows.js";
 import { empty } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 
-const LEAD = "Accounts for sites that need one. A crawl uses them only if it is set to sign in. Passwords are never shown again.";
+const LEAD =
+  "Accounts for sites that need one. A crawl uses them only if it is set to sign in. Passwords are never shown again.";
 
 export default function loginsPage({ signal }) {
-  const remove = ({ domain }) => deleteDialog(`Delete the login for ${domain}?`, "Its passwords are forgotten.", path`logins/${domain}`, list.reload);
-  const account = ({ username, working }) => h("div.labelled", h("span.url", username), !working && badge("bad", "Not working"));
+  const remove = ({ domain }) =>
+    deleteDialog(
+      `Delete the login for ${domain}?`,
+      "Its passwords are forgotten.",
+      path`logins/${domain}`,
+      list.reload,
+    );
+  const account = ({ username, working }) =>
+    h("div.labelled", h("span.url", username), !working && badge("bad", "Not working"));
   const list = pagedTable({
     label: "Logins",
     columns: [
-      { title: "Site", kind: "main", cell: ({ domain, login_url }) => titled(h("strong", domain), login_url) },
+      {
+        title: "Site",
+        kind: "main",
+        cell: ({ domain, login_url }) => titled(h("strong", domain), login_url),
+      },
       { title: "Accounts", kind: "prose", cell: ({ users }) => (users.length ? users.map(account) : "None") },
       {
         kind: "tools",
-        cell: (login) => [rowButton("Change…", login.domain, () => edit(login, list.reload)), rowButton("Delete…", login.domain, () => remove(login))],
+        cell: (login) => [
+          rowButton("Change…", login.domain, () => edit(login, list.reload)),
+          rowButton("Delete…", login.domain, () => remove(login)),
+        ],
       },
     ],
     load: pagesOf("logins"),
@@ -34,13 +49,26 @@ export default function loginsPage({ signal }) {
 function edit({ domain, login_url, login_test, users }, onDone) {
   const accountFields = ({ username, working }) => [
     textField("username", "User name", { value: username, required: true }),
-    textField("password", "Password", { type: "password", autocomplete: "new-password", required: !username, placeholder: username && "Unchanged" }),
+    textField("password", "Password", {
+      type: "password",
+      autocomplete: "new-password",
+      required: !username,
+      placeholder: username && "Unchanged",
+    }),
     working === false && checkField("working", "Try it again", { hint: "The site refused it." }),
   ];
   const fields = [
     !domain && textField("domain", "Site", { required: true, placeholder: "example.org" }),
-    textField("login_url", "Address of the login form", { value: login_url, type: "url", required: true, placeholder: "https://example.org/login" }),
-    textField("login_test", "Text that shows once signed in (optional)", { value: login_test, placeholder: "Sign out" }),
+    textField("login_url", "Address of the login form", {
+      value: login_url,
+      type: "url",
+      required: true,
+      placeholder: "https://example.org/login",
+    }),
+    textField("login_test", "Text that shows once signed in (optional)", {
+      value: login_test,
+      placeholder: "Sign out",
+    }),
     rowsField("users", users, accountFields, { noun: "Account" }),
   ];
   formDialog(domain ? `Login for ${domain}` : "Add a login", fields, {

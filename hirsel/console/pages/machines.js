@@ -19,7 +19,12 @@ export default async function machinesPage({ signal }) {
   const agents = plainTable(
     "Agents",
     [
-      { title: "Agent", kind: "main", cell: ({ name, node, pid, tasks }) => titled(h("strong", name), `Process ${pid} on ${node}, with ${tasksOf(tasks)}`) },
+      {
+        title: "Agent",
+        kind: "main",
+        cell: ({ name, node, pid, tasks }) =>
+          titled(h("strong", name), `Process ${pid} on ${node}, with ${tasksOf(tasks)}`),
+      },
       { title: "CPU", kind: "number", cell: ({ cpu }) => `${Math.round(cpu)}%` },
       { title: "Memory", kind: "number", cell: ({ memory }) => size(memory) },
       { title: "Started", kind: "time", cell: ({ started }) => when(started) },
@@ -35,7 +40,12 @@ export default async function machinesPage({ signal }) {
       waiting.remove();
     }
   });
-  return [heading("Machines", { lead: "What Hirsel's machines and agents are using." }), machines, subheading("Agents"), agents];
+  return [
+    heading("Machines", { lead: "What Hirsel's machines and agents are using." }),
+    machines,
+    subheading("Agents"),
+    agents,
+  ];
 }
 
 function machine(name) {
@@ -45,32 +55,60 @@ function machine(name) {
     [chart("Received a second", size), "received_per_second"],
   ];
   const [top, samples] = [h("div"), new Map()];
-  const element = h("section.stack.tight", top, h("div.charts", charts.map(([each]) => each)));
+  const element = h(
+    "section.stack.tight",
+    top,
+    h(
+      "div.charts",
+      charts.map(([each]) => each),
+    ),
+  );
   element.add = (news) => {
     for (const sample of news) samples.set(dateOf(sample.at) / 1000, sample); // by time, as history comes again on reconnecting
     for (const time of [...samples.keys()].slice(0, -SAMPLES)) samples.delete(time);
     for (const [each, key] of charts) each.draw([...samples].map(([time, sample]) => [time, sample[key]]));
     const { cores, memory_total, disk_free, disk_total } = news.at(-1);
-    update(top, subheading(name, `${count(cores, "core")}, ${size(memory_total)} of memory, ${size(disk_free)} free on a disk of ${size(disk_total)}`));
+    update(
+      top,
+      subheading(
+        name,
+        `${count(cores, "core")}, ${size(memory_total)} of memory, ${size(disk_free)} free on a disk of ${size(disk_total)}`,
+      ),
+    );
   };
   return element;
 }
 
 function tasksOf(tasks) {
-  const total = (kind) => tasks.filter((task) => task.kind === kind).reduce((sum, task) => sum + task.count, 0);
-  return count(total("thread"), "thread") + (total("coroutine") ? ` and ${count(total("coroutine"), "task")}` : "");
+  const total = (kind) =>
+    tasks.filter((task) => task.kind === kind).reduce((sum, task) => sum + task.count, 0);
+  return (
+    count(total("thread"), "thread") + (total("coroutine") ? ` and ${count(total("coroutine"), "task")}` : "")
+  );
 }
 
 function profile({ id, name }, signal) {
   const columns = [
-    { title: "Function", kind: "main", cell: (each) => titled(h("code", each.function), `${each.file}:${each.line}`) },
+    {
+      title: "Function",
+      kind: "main",
+      cell: (each) => titled(h("code", each.function), `${each.file}:${each.line}`),
+    },
     { title: "Own time", kind: "number", cell: ({ own }) => duration(own) },
     { title: "With calls", kind: "number", cell: ({ total }) => duration(total) },
   ];
   const content = loaded(signal, async (until) => {
-    const { seconds, cpu_seconds, functions } = await send("POST", path`agents/${id}/profile`, { seconds: 3, top: 20 }, { signal: until });
+    const { seconds, cpu_seconds, functions } = await send(
+      "POST",
+      path`agents/${id}/profile`,
+      { seconds: 3, top: 20 },
+      { signal: until },
+    );
     if (!functions.length) return empty("It was idle", `It used no CPU to speak of in ${duration(seconds)}.`);
-    return [h("p", `It used ${duration(cpu_seconds)} of CPU in ${duration(seconds)}.`), plainTable("Functions", columns, functions)];
+    return [
+      h("p", `It used ${duration(cpu_seconds)} of CPU in ${duration(seconds)}.`),
+      plainTable("Functions", columns, functions),
+    ];
   });
   openDialog(`Where ${name} spends its time`, content, { wide: true });
 }

@@ -20,8 +20,19 @@ export function stageTrack({ stage, state }, { labelled = false } = {}) {
   const reached = state === "done" ? STAGES.size : [...STAGES.keys()].indexOf(stage);
   const tone = { stopped: "bad", waiting: "warn" }[state] ?? "busy";
   const step = (name, place) =>
-    h("li", { class: place < reached ? "good" : place === reached && tone, "aria-current": place === reached && "step" }, labelled && name);
-  return h("ol.track", { class: labelled && "named", "aria-hidden": !labelled && "true" }, [...STAGES.values()].map(step));
+    h(
+      "li",
+      {
+        class: place < reached ? "good" : place === reached && tone,
+        "aria-current": place === reached && "step",
+      },
+      labelled && name,
+    );
+  return h(
+    "ol.track",
+    { class: labelled && "named", "aria-hidden": !labelled && "true" },
+    [...STAGES.values()].map(step),
+  );
 }
 
 export function retryButton({ name, state }, onDone) {

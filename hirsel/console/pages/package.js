@@ -19,10 +19,17 @@ export default async function packagePage({ name, signal }) {
   const files = pagedTable({
     label: "Files",
     columns: [
-      { title: "File", kind: "main", cell: (file) => titled(file.path, file.ark, file.sha512 && `SHA-512 ${file.sha512.slice(0, 24)}…`) },
+      {
+        title: "File",
+        kind: "main",
+        cell: (file) => titled(file.path, file.ark, file.sha512 && `SHA-512 ${file.sha512.slice(0, 24)}…`),
+      },
       { title: "Kind", cell: ({ kind }) => kind },
       { title: "Size", kind: "number", cell: (file) => file.size != null && size(file.size) },
-      { title: "In the store", cell: ({ stored }) => (stored ? badge("good", "Stored") : badge("quiet", "Not yet")) },
+      {
+        title: "In the store",
+        cell: ({ stored }) => (stored ? badge("good", "Stored") : badge("quiet", "Not yet")),
+      },
     ],
     load: pagesOf(path`packages/${name}/files`),
     signal,
@@ -34,7 +41,11 @@ export default async function packagePage({ name, signal }) {
 
 function summaryOf(each, refresh) {
   return [
-    heading(each.name, { back: ["Packages", "#/packages"], lead: stateBadge(each.state), actions: retryButton(each, refresh) }),
+    heading(each.name, {
+      back: ["Packages", "#/packages"],
+      lead: stateBadge(each.state),
+      actions: retryButton(each, refresh),
+    }),
     card(
       null,
       stageTrack(each, { labelled: true }),

@@ -10,7 +10,8 @@ import { empty, notice } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 import { retryButton, STAGES, stageTrack } from "./package-parts.js";
 
-const LEAD = "A package is a crawl's files with their checksums and description, copied to the permanent store and verified there.";
+const LEAD =
+  "A package is a crawl's files with their checksums and description, copied to the permanent store and verified there.";
 
 export default async function packagesPage({ signal }) {
   const { has_store } = await get("package-stages", {}, signal);
@@ -18,7 +19,12 @@ export default async function packagesPage({ signal }) {
   const list = pagedTable({
     label: "Packages",
     columns: [
-      { title: "Package", kind: "main", cell: (each) => titled(link(each), `${count(each.warcs, "WARC")}, ${size(each.bytes)}`, sentence(each.waits_for)) },
+      {
+        title: "Package",
+        kind: "main",
+        cell: (each) =>
+          titled(link(each), `${count(each.warcs, "WARC")}, ${size(each.bytes)}`, sentence(each.waits_for)),
+      },
       { title: "Stage", kind: "time", cell: (each) => [STAGES.get(each.stage), stageTrack(each)] },
       { title: "State", cell: ({ state }) => stateBadge(state) },
       { title: "Begun", kind: "time", cell: ({ created_at }) => when(created_at) },
@@ -30,8 +36,13 @@ export default async function packagesPage({ signal }) {
     whenEmpty: () => empty("Nothing has been packaged yet"),
   });
   return [
-    heading("Packages", { lead: LEAD, actions: has_store && changeButton("Preserve a job…", () => preserve(list.reload), { style: "primary" }) }),
-    !has_store && notice("quiet", "This server has no permanent store. Whoever runs it can name one with HIRSEL_STORE."),
+    heading("Packages", {
+      lead: LEAD,
+      actions:
+        has_store && changeButton("Preserve a job…", () => preserve(list.reload), { style: "primary" }),
+    }),
+    !has_store &&
+      notice("quiet", "This server has no permanent store. Whoever runs it can name one with HIRSEL_STORE."),
     list,
   ];
 }
@@ -39,6 +50,14 @@ export default async function packagesPage({ signal }) {
 async function preserve(onDone) {
   const jobs = await firstOf("jobs");
   if (!jobs.length) return "There is no job to preserve yet.";
-  const field = selectField("job", "Job", jobs.map(({ id, name }) => [id, name || id]), { hint: "What it has captured since its last package is packaged." });
-  formDialog("Preserve a job", field, { submit: "Preserve", onSubmit: ({ job }) => act("POST", path`jobs/${job}/packages`).finally(onDone) });
+  const field = selectField(
+    "job",
+    "Job",
+    jobs.map(({ id, name }) => [id, name || id]),
+    { hint: "What it has captured since its last package is packaged." },
+  );
+  formDialog("Preserve a job", field, {
+    submit: "Preserve",
+    onSubmit: ({ job }) => act("POST", path`jobs/${job}/packages`).finally(onDone),
+  });
 }

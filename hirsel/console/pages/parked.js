@@ -6,15 +6,25 @@ import { heading, subheading, when } from "../parts/page.js";
 import { empty, loaded } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 
-const LEAD = "Work that could not be done is set aside here, so that it holds nothing else up. Requeue it once its cause is mended.";
+const LEAD =
+  "Work that could not be done is set aside here, so that it holds nothing else up. Requeue it once its cause is mended.";
 const COLUMNS = [
-  { title: "Reason", kind: "main", cell: ({ reason, body }) => h("div.stack.tight", h("p", reason), h("details", h("summary", "The message"), h("pre", body))) },
+  {
+    title: "Reason",
+    kind: "main",
+    cell: ({ reason, body }) =>
+      h("div.stack.tight", h("p", reason), h("details", h("summary", "The message"), h("pre", body))),
+  },
   { title: "Parked", kind: "time", cell: ({ at }) => when(at) },
 ];
 
 export default function parkedPage({ signal }) {
   const queueOf = ({ name, parked }, until) => [
-    subheading(name, count(parked, "message"), rowButton("Requeue all", name, () => act("POST", path`queues/${name}/requeue`).finally(content.reload))),
+    subheading(
+      name,
+      count(parked, "message"),
+      rowButton("Requeue all", name, () => act("POST", path`queues/${name}/requeue`).finally(content.reload)),
+    ),
     pagedTable({
       label: `Parked in ${name}`,
       columns: COLUMNS,
@@ -25,7 +35,9 @@ export default function parkedPage({ signal }) {
   ];
   const content = loaded(signal, async (until) => {
     const queues = (await firstOf("queues", until)).filter(({ parked }) => parked);
-    return queues.length ? queues.map((queue) => queueOf(queue, until)) : h("div.listing", empty("Nothing is parked", "All work has gone through."));
+    return queues.length
+      ? queues.map((queue) => queueOf(queue, until))
+      : h("div.listing", empty("Nothing is parked", "All work has gone through."));
   });
   return [heading("Parked messages", { lead: LEAD }), content];
 }

@@ -25,6 +25,8 @@ const ROLES = {
   submitter: "Submits packages",
   "cdx-generator": "Indexes packages",
   verifier: "Verifies the stored copy",
+  "cdx-merger": "Adds packages to the readers' index",
+  watchdog: "Sends alerts to a webhook",
   "merge-checker": "Confirms readers' access",
 };
 
@@ -32,17 +34,24 @@ export default async function pipelinePage({ signal }) {
   const first = await get("pipeline", {}, signal);
   const [trouble, apart] = [notice("bad"), h("div.level")];
   const groups = connected(linksOf(first));
-  const flows = groups.filter((group) => group.length > 1).map((group) => flow(group, linksOf(first), signal));
+  const flows = groups
+    .filter((group) => group.length > 1)
+    .map((group) => flow(group, linksOf(first), signal));
   const loners = groups.filter((group) => group.length === 1).flat();
   const show = (pipeline) => {
     update(trouble, pipeline.trouble);
     for (const each of flows) each.show(pipeline);
-    update(apart, loners.map((name) => h("div.stage", stage(name, pipeline))));
+    update(
+      apart,
+      loners.map((name) => h("div.stage", stage(name, pipeline))),
+    );
   };
   show(first);
   subscribe({ type: "pipeline", interval: 2 }, signal, show);
   return [
-    heading("Pipeline", { lead: "Each agent takes work from the queues above it. A queue that keeps growing shows which one is behind." }),
+    heading("Pipeline", {
+      lead: "Each agent takes work from the queues above it. A queue that keeps growing shows which one is behind.",
+    }),
     trouble,
     h("div.flows", flows, h("section.card.stack.apart", h("h2", "On their own"), apart)),
   ];
@@ -51,7 +60,9 @@ export default async function pipelinePage({ signal }) {
 /** Pairs of an agent and one that it feeds. The frontier is no queue, but stands between two of them. */
 function linksOf({ agents }) {
   const byQueue = agents.flatMap((from) =>
-    agents.filter((to) => to !== from && to.reads.some((queue) => from.writes.includes(queue))).map((to) => [from.name, to.name]),
+    agents
+      .filter((to) => to !== from && to.reads.some((queue) => from.writes.includes(queue)))
+      .map((to) => [from.name, to.name]),
   );
   const links = [["receiver", FRONTIER.name], [FRONTIER.name, "rate-limiter"], ...byQueue];
   return { names: [...new Set([...links.flat(), ...agents.map(({ name }) => name)])], links };
@@ -69,18 +80,40 @@ function connected({ names, links }) {
 function flow(names, { links }, signal) {
   const own = links.filter(([from]) => names.includes(from));
   const depthOf = (name, seen = []) =>
-    Math.max(0, ...own.filter(([from, to]) => to === name && !seen.includes(from)).map(([from]) => 1 + depthOf(from, [...seen, name])));
+    Math.max(
+      0,
+      ...own
+        .filter(([from, to]) => to === name && !seen.includes(from))
+        .map(([from]) => 1 + depthOf(from, [...seen, name])),
+    );
   const boxes = new Map(names.map((name) => [name, h("div.stage")]));
   const levels = [...Map.groupBy(names, (name) => depthOf(name))].sort(([one], [other]) => one - other);
   const wires = svg("svg.wires", { "aria-hidden": "true" });
-  const drawing = h("div.flow", wires, levels.map(([, level]) => h("div.level", level.map((name) => boxes.get(name)))));
-  const element = h("section.card.stack", h("h2", names.includes("packager") ? "Preserving" : "Crawling"), drawing);
+  const drawing = h(
+    "div.flow",
+    wires,
+    levels.map(([, level]) =>
+      h(
+        "div.level",
+        level.map((name) => boxes.get(name)),
+      ),
+    ),
+  );
+  const element = h(
+    "section.card.stack",
+    h("h2", names.includes("packager") ? "Preserving" : "Crawling"),
+    drawing,
+  );
 
   const wire = ([from, to]) => {
-    const [frame, above, below] = [drawing, boxes.get(from), boxes.get(to)].map((each) => each.getBoundingClientRect());
+    const [frame, above, below] = [drawing, boxes.get(from), boxes.get(to)].map((each) =>
+      each.getBoundingClientRect(),
+    );
     const [x1, x2] = [above, below].map(({ left, width }) => left + width / 2 - frame.left);
     const [y1, y2] = [above.bottom - frame.top, below.top - frame.top - 2];
-    return svg("path", { d: `M${x1} ${y1}C${x1} ${y2 - 8} ${x2} ${y1} ${x2} ${y2 - 6}V${y2}m-4 -5l4 5l4 -5` });
+    return svg("path", {
+      d: `M${x1} ${y1}C${x1} ${y2 - 8} ${x2} ${y1} ${x2} ${y2 - 6}V${y2}m-4 -5l4 5l4 -5`,
+    });
   };
   const observer = new ResizeObserver(() => fill(wires, own.map(wire)));
   for (const each of [drawing, ...boxes.values()]) observer.observe(each);
@@ -91,17 +124,32 @@ function flow(names, { links }, signal) {
 
 function stage(name, { agents, queues, leases }) {
   if (name === FRONTIER.name) {
-    return h("div.agent.store", h("strong", "Frontier"), h("span.hint", ROLES[name]), h("span.hint", `${count(leases.held, "host")} being fetched`));
+    return h(
+      "div.agent.store",
+      h("strong", "Frontier"),
+      h("span.hint", ROLES[name]),
+      h("span.hint", `${count(leases.held, "host")} being fetched`),
+    );
   }
   const { alive, cpu, memory, reads, writes } = agents.find((agent) => agent.name === name);
   const isRead = (queue) => agents.some((agent) => agent.reads.includes(queue));
   const shown = (names) => queues.filter((queue) => names.includes(queue.name));
   const isMissed = !alive && shown(reads).some(({ ready }) => ready);
-  const status = alive ? `${number(alive)} running · ${Math.round(cpu)}% CPU · ${size(memory)}` : "Not running";
+  const status = alive
+    ? `${number(alive)} running · ${Math.round(cpu)}% CPU · ${size(memory)}`
+    : "Not running";
   return [
     shown(reads).map(queueBox),
-    h("div.agent", { class: alive ? "good" : isMissed ? "bad" : "quiet" }, h("strong", name), h("span.hint", ROLES[name]), h("span.hint", status)),
-    shown(writes.filter((queue) => !isRead(queue))).filter(({ ready, parked }) => ready || parked).map(queueBox),
+    h(
+      "div.agent",
+      { class: alive ? "good" : isMissed ? "bad" : "quiet" },
+      h("strong", name),
+      h("span.hint", ROLES[name]),
+      h("span.hint", status),
+    ),
+    shown(writes.filter((queue) => !isRead(queue)))
+      .filter(({ ready, parked }) => ready || parked)
+      .map(queueBox),
   ];
 }
 
@@ -111,7 +159,11 @@ function queueBox({ name, ready, delayed, parked, rate, age }) {
     "div.queue",
     { class: age > OLD ? "warn" : waiting || rate ? "busy" : "quiet" },
     h("span", name),
-    h("span", `${number(waiting)} waiting · ${number(rate)}/s`, age >= 1 && ` · oldest ${duration(Math.round(age))}`),
+    h(
+      "span",
+      `${number(waiting)} waiting · ${number(rate)}/s`,
+      age >= 1 && ` · oldest ${duration(Math.round(age))}`,
+    ),
     parked > 0 && h("a", { href: "#/parked" }, `${number(parked)} parked`),
   );
 }

@@ -19,10 +19,17 @@ export default function policiesPage({ signal }) {
     pagedTable({
       label: "Policies",
       columns: [
-        { title: "Policy", kind: "main", cell: (line) => titled(link(line), line.error ?? summaryOf(line.policy)) },
+        {
+          title: "Policy",
+          kind: "main",
+          cell: (line) => titled(link(line), line.error ?? summaryOf(line.policy)),
+        },
         { title: "From", cell: ({ source, holder }) => SOURCES[source] ?? holder },
         { title: "Changed", kind: "time", cell: ({ changed }) => when(changed) },
-        { kind: "tools", cell: ({ name }) => changeLink("Copy", hrefOf(["new", "policies"], { from: name }), "small") },
+        {
+          kind: "tools",
+          cell: ({ name }) => changeLink("Copy", hrefOf(["new", "policies"], { from: name }), "small"),
+        },
       ],
       load: pagesOf("policies"),
       signal,
@@ -38,5 +45,8 @@ function summaryOf(policy) {
     "file rule": policy.mime_type_rules?.length,
     "proxy rule": policy.proxy_rules?.length,
   };
-  return Object.entries(counts).filter(([, number]) => number).map(([noun, number]) => count(number, noun)).join(", ");
+  return Object.entries(counts)
+    .filter(([, number]) => number)
+    .map(([noun, number]) => count(number, noun))
+    .join(", ");
 }

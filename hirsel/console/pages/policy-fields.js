@@ -7,10 +7,23 @@ import { limitFields } from "../parts/job-fields.js";
 import { card } from "../parts/page.js";
 import { rowsField } from "../parts/rows.js";
 
-const MATCHES = [["MATCHES", "Matches"], ["DOES_NOT_MATCH", "Does not match"]];
-const ACTIONS = [["ADD", "Add"], ["MULTIPLY", "Multiply by"]];
-const SAVING = [["true", "Keep"], ["false", "Leave out"]];
-const ROBOTS = [["OBEY", "Obey it"], ["IGNORE", "Ignore it"], ["INVERT", "Fetch only what it forbids"]];
+const MATCHES = [
+  ["MATCHES", "Matches"],
+  ["DOES_NOT_MATCH", "Does not match"],
+];
+const ACTIONS = [
+  ["ADD", "Add"],
+  ["MULTIPLY", "Multiply by"],
+];
+const SAVING = [
+  ["true", "Keep"],
+  ["false", "Leave out"],
+];
+const ROBOTS = [
+  ["OBEY", "Obey it"],
+  ["IGNORE", "Ignore it"],
+  ["INVERT", "Fetch only what it forbids"],
+];
 
 const RULES = {
   url_rules: {
@@ -37,15 +50,23 @@ const RULES = {
     choices: ["Use no proxy of its own", "Choose by these rules"],
     advice: "The first rule that applies decides. A saved password shows as xxxxx, and is kept if left so.",
     subject: "address",
-    effect: (rule, at) => textField(`${at}proxy_url`, "Use the proxy", { value: rule.proxy_url, placeholder: "None" }),
+    effect: (rule, at) =>
+      textField(`${at}proxy_url`, "Use the proxy", { value: rule.proxy_url, placeholder: "None" }),
   },
 };
 
 export function policyFields(policy, solvers, isOpen) {
-  const robots = typeof policy.robots_txt === "string" ? { usage: policy.robots_txt } : (policy.robots_txt ?? {});
+  const robots =
+    typeof policy.robots_txt === "string" ? { usage: policy.robots_txt } : (policy.robots_txt ?? {});
   const normalization = policy.url_normalization ?? policy.url_normalisation ?? {};
-  const solver = solvers.find(({ id, name }) => [id, name].includes(policy.captcha_solver_id))?.id ?? policy.captcha_solver_id;
-  const solverNames = new Map([["", "None"], [solver ?? "", solver ?? "None"], ...solvers.map(({ id, name }) => [id, name])]);
+  const solver =
+    solvers.find(({ id, name }) => [id, name].includes(policy.captcha_solver_id))?.id ??
+    policy.captcha_solver_id;
+  const solverNames = new Map([
+    ["", "None"],
+    [solver ?? "", solver ?? "None"],
+    ...solvers.map(({ id, name }) => [id, name]),
+  ]);
   return [
     card(
       "Limits for each seed",
@@ -60,23 +81,34 @@ export function policyFields(policy, solvers, isOpen) {
     card(
       "robots.txt",
       selectField("robots_txt.usage", "When a site has one", ROBOTS, { value: robots.usage?.toUpperCase() }),
-      checkField("robots_txt.read_sitemaps", "Read the sitemaps that it names", { value: robots.read_sitemaps ?? true }),
-      checkField("robots_txt.obey_crawl_delay", "Rest as long as it asks", { value: robots.obey_crawl_delay ?? true }),
+      checkField("robots_txt.read_sitemaps", "Read the sitemaps that it names", {
+        value: robots.read_sitemaps ?? true,
+      }),
+      checkField("robots_txt.obey_crawl_delay", "Rest as long as it asks", {
+        value: robots.obey_crawl_delay ?? true,
+      }),
     ),
     card(
       "Logins",
-      checkField("authentication.enabled", "Sign in to sites that have a saved login", { value: policy.authentication?.enabled }),
+      checkField("authentication.enabled", "Sign in to sites that have a saved login", {
+        value: policy.authentication?.enabled,
+      }),
       selectField("captcha_solver_id", "CAPTCHA solver for login forms", [...solverNames], { value: solver }),
     ),
     card(
       "Addresses and names",
-      checkField("url_normalization.enabled", "Count different spellings of an address as one", { value: normalization.enabled ?? true }),
+      checkField("url_normalization.enabled", "Count different spellings of an address as one", {
+        value: normalization.enabled ?? true,
+      }),
       textField("url_normalization.strip_parameters", "Parameters that make no difference", {
         value: [normalization.strip_parameters ?? ["JSESSIONID", "PHPSESSID"]].flat().join(", "),
         hint: "Put commas between them.",
       }),
       areaField("user_agents", "User agents", {
-        value: [policy.user_agents ?? []].flat().map((agent) => agent.name ?? agent).join("\n"),
+        value: [policy.user_agents ?? []]
+          .flat()
+          .map((agent) => agent.name ?? agent)
+          .join("\n"),
         rows: 2,
         hint: "One a line. If blank, Hirsel uses its own name.",
       }),
@@ -87,7 +119,10 @@ export function policyFields(policy, solvers, isOpen) {
 export function policyOf({ uses, otherwise, user_agents, url_normalization, ...values }) {
   const policy = {
     ...values,
-    url_normalization: { ...url_normalization, strip_parameters: splitList(url_normalization.strip_parameters) },
+    url_normalization: {
+      ...url_normalization,
+      strip_parameters: splitList(url_normalization.strip_parameters),
+    },
     ...(user_agents && { user_agents: splitList(user_agents, "\n").map((name) => ({ name })) }),
   };
   for (const key of Object.keys(uses ?? {})) policy[key] = [...(values[key] ?? []), otherwise?.[key] ?? {}];
@@ -110,14 +145,31 @@ function rulesCard(key, { title, choices, advice, subject, effect }, rules, isOp
     textField("pattern", "Pattern", { value: rule.pattern, required: true, class: "pattern" }),
     effect(rule, ""),
   ];
-  const chooser = selectField(`uses.${key}`, `Rules for ${title.toLowerCase()}`, [["", choices[0]], ["rules", choices[1]]], {
-    value: rules.length ? "rules" : "",
-  });
+  const chooser = selectField(
+    `uses.${key}`,
+    `Rules for ${title.toLowerCase()}`,
+    [
+      ["", choices[0]],
+      ["rules", choices[1]],
+    ],
+    {
+      value: rules.length ? "rules" : "",
+    },
+  );
   const editor = h(
     "div.stack",
     h("p.hint", advice),
-    rowsField(key, rules.filter((rule) => rule.pattern), fieldsOf, { noun: "Rule", ordered: true, isOpen }),
-    h("fieldset.stack.tight", h("legend", h("h3", "For everything else")), side(effect(rules.find((rule) => !rule.pattern) ?? {}, `otherwise.${key}.`))),
+    rowsField(
+      key,
+      rules.filter((rule) => rule.pattern),
+      fieldsOf,
+      { noun: "Rule", ordered: true, isOpen },
+    ),
+    h(
+      "fieldset.stack.tight",
+      h("legend", h("h3", "For everything else")),
+      side(effect(rules.find((rule) => !rule.pattern) ?? {}, `otherwise.${key}.`)),
+    ),
   );
   showByChoice(chooser, { rules: editor });
   return card(title, chooser, editor);

@@ -20,25 +20,43 @@ export default async function policyPage({ name, query, signal }) {
     actions: name && changeLink("Make a copy", hrefOf(["new", "policies"], { from: name }), null),
   });
   if (!name && !session.canChange) return [top, readOnly()];
-  const [line, solvers] = await Promise.all([original && get(path`policies/${original}`, {}, signal), firstOf("solvers", signal)]);
+  const [line, solvers] = await Promise.all([
+    original && get(path`policies/${original}`, {}, signal),
+    firstOf("solvers", signal),
+  ]);
   const isOpen = session.canChange && (!name || line.editable);
 
   const onSubmit = async (values) => {
     const policy = policyOf(values);
-    await (name ? send("PUT", path`policies/${name}`, policy) : send("POST", "policies", policy)).catch((error) => blameRules(error, policy));
+    await (name ? send("PUT", path`policies/${name}`, policy) : send("POST", "policies", policy)).catch(
+      (error) => blameRules(error, policy),
+    );
     toast("The policy is saved. Crawls that have begun keep it as it was.");
     go(["policies"]);
   };
-  const remove = () => deleteDialog(`Delete ${name}?`, "Crawls that have begun are not affected.", path`policies/${name}`, () => go(["policies"]));
+  const remove = () =>
+    deleteDialog(`Delete ${name}?`, "Crawls that have begun are not affected.", path`policies/${name}`, () =>
+      go(["policies"]),
+    );
   const fields = [
-    !name && card(null, textField("name", "Name", { value: original && `${original} (copy)`, required: true })),
+    !name &&
+      card(null, textField("name", "Name", { value: original && `${original} (copy)`, required: true })),
     policyFields(line?.policy ?? {}, solvers, isOpen),
   ];
   return h(
     "div.stack.narrow",
     top,
-    name && !line.editable && notice("quiet", `This policy is ${line.source === "folder" ? "a file on the server" : "built in"}, so it cannot be changed here. A copy can.`),
+    name &&
+      !line.editable &&
+      notice(
+        "quiet",
+        `This policy is ${line.source === "folder" ? "a file on the server" : "built in"}, so it cannot be changed here. A copy can.`,
+      ),
     notice("bad", line?.error),
-    form(fields, { submit: isOpen && "Save the policy", onSubmit, others: isOpen && name && button("Delete…", remove) }),
+    form(fields, {
+      submit: isOpen && "Save the policy",
+      onSubmit,
+      others: isOpen && name && button("Delete…", remove),
+    }),
   );
 }

@@ -8,10 +8,29 @@ import { card } from "../parts/page.js";
 
 const DAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 const UNITS = ["MINUTES", "HOURS", "DAYS", "WEEKS", "MONTHS", "YEARS"];
-const KINDS = [["daily", "Every day"], ["weekly", "Every week"], ["monthly", "Every month"], ["interval", "At an interval"], ["cron", "By a cron expression"]];
-const FREQUENCIES = { DAILY: [1, "DAYS"], WEEKLY: [1, "WEEKS"], MONTHLY: [1, "MONTHS"], QUARTERLY: [3, "MONTHS"], SIXMONTHLY: [6, "MONTHS"], ANNUAL: [1, "YEARS"] };
-const TIMINGS = [["REGULAR_INTERVAL", "The last start"], ["AFTER_PREVIOUS_JOB_FINISHED", "The last run's end"]];
-const OVERLAPS = [["replace", "Cancel it and start afresh"], ["skip", "Let it go on, and skip this turn"]];
+const KINDS = [
+  ["daily", "Every day"],
+  ["weekly", "Every week"],
+  ["monthly", "Every month"],
+  ["interval", "At an interval"],
+  ["cron", "By a cron expression"],
+];
+const FREQUENCIES = {
+  DAILY: [1, "DAYS"],
+  WEEKLY: [1, "WEEKS"],
+  MONTHLY: [1, "MONTHS"],
+  QUARTERLY: [3, "MONTHS"],
+  SIXMONTHLY: [6, "MONTHS"],
+  ANNUAL: [1, "YEARS"],
+};
+const TIMINGS = [
+  ["REGULAR_INTERVAL", "The last start"],
+  ["AFTER_PREVIOUS_JOB_FINISHED", "The last run's end"],
+];
+const OVERLAPS = [
+  ["replace", "Cancel it and start afresh"],
+  ["skip", "Let it go on, and skip this turn"],
+];
 
 export function inWords(schedule) {
   const { kind, time, weekday, day, amount, unit } = planOf(schedule);
@@ -28,19 +47,65 @@ export function inWords(schedule) {
 
 export function scheduleFields(schedule) {
   const plan = planOf(schedule);
-  const zones = h("datalist", { id: newId() }, ["UTC", ...Intl.supportedValuesOf("timeZone")].map((value) => h("option", { value })));
+  const zones = h(
+    "datalist",
+    { id: newId() },
+    ["UTC", ...Intl.supportedValuesOf("timeZone")].map((value) => h("option", { value })),
+  );
   const zone = schedule.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
   const chooser = selectField("plan.kind", "Repeat", KINDS, { value: plan.kind });
   const forKinds = new Map([
-    [selectField("plan.weekday", "On", DAYS.map((day, place) => [String(place), day]), { value: plan.weekday }), ["weekly"]],
-    [textField("plan.day", "On day", { value: plan.day, type: "number", min: 1, max: 31, required: true, hint: "Months without it are skipped." }), ["monthly"]],
-    [textField("plan.time", "At", { value: plan.time, type: "time", required: true }), ["daily", "weekly", "monthly"]],
-    [textField("schedule.num_units", "Every", { value: plan.amount, inputmode: "numeric", required: true }), ["interval"]],
-    [selectField("schedule.time_unit", "Unit", UNITS.map((unit) => [unit, words(unit.toLowerCase())]), { value: plan.unit }), ["interval"]],
+    [
+      selectField(
+        "plan.weekday",
+        "On",
+        DAYS.map((day, place) => [String(place), day]),
+        { value: plan.weekday },
+      ),
+      ["weekly"],
+    ],
+    [
+      textField("plan.day", "On day", {
+        value: plan.day,
+        type: "number",
+        min: 1,
+        max: 31,
+        required: true,
+        hint: "Months without it are skipped.",
+      }),
+      ["monthly"],
+    ],
+    [
+      textField("plan.time", "At", { value: plan.time, type: "time", required: true }),
+      ["daily", "weekly", "monthly"],
+    ],
+    [
+      textField("schedule.num_units", "Every", { value: plan.amount, inputmode: "numeric", required: true }),
+      ["interval"],
+    ],
+    [
+      selectField(
+        "schedule.time_unit",
+        "Unit",
+        UNITS.map((unit) => [unit, words(unit.toLowerCase())]),
+        { value: plan.unit },
+      ),
+      ["interval"],
+    ],
     [selectField("schedule.timing", "Counted from", TIMINGS, { value: schedule.timing }), ["interval"]],
-    [textField("schedule.cron", "Expression", { value: schedule.cron, required: true, placeholder: "30 2 * * 1-5" }), ["cron"]],
+    [
+      textField("schedule.cron", "Expression", {
+        value: schedule.cron,
+        required: true,
+        placeholder: "30 2 * * 1-5",
+      }),
+      ["cron"],
+    ],
   ]);
-  const show = () => forKinds.forEach((kinds, field) => (field.hidden = !kinds.includes(chooser.querySelector("select").value)));
+  const show = () =>
+    forKinds.forEach(
+      (kinds, field) => (field.hidden = !kinds.includes(chooser.querySelector("select").value)),
+    );
   chooser.addEventListener("input", show);
   show();
   return card(
@@ -48,11 +113,20 @@ export function scheduleFields(schedule) {
     side(chooser, [...forKinds.keys()]),
     side(
       textField("schedule.timezone", "Time zone", { value: zone, list: zones.id, required: true }),
-      textField("schedule.start", "First day (optional)", { value: dayOf(schedule.start, zone), type: "date" }),
-      textField("schedule.end", "Last day (optional)", { value: dayOf(schedule.end && schedule.end - 1, zone), type: "date" }),
+      textField("schedule.start", "First day (optional)", {
+        value: dayOf(schedule.start, zone),
+        type: "date",
+      }),
+      textField("schedule.end", "Last day (optional)", {
+        value: dayOf(schedule.end && schedule.end - 1, zone),
+        type: "date",
+      }),
     ),
     selectField("schedule.overlap", "If the last run is still going", OVERLAPS, { value: schedule.overlap }),
-    textField("schedule.job_name", "Name of each run (optional)", { value: schedule.job_name, hint: "It may hold {DATE}, {TIME} and {COUNT}." }),
+    textField("schedule.job_name", "Name of each run (optional)", {
+      value: schedule.job_name,
+      hint: "It may hold {DATE}, {TIME} and {COUNT}.",
+    }),
     checkField("schedule.enabled", "Turned on", { value: schedule.enabled ?? true }),
     zones,
   );
@@ -65,7 +139,8 @@ export function scheduleOf({ plan, schedule }, saved = {}) {
   if (saved.end && schedule.end === dayOf(saved.end - 1, saved.timezone)) result.end = saved.end;
   if (plan.kind === "interval" || plan.kind === "cron") return result;
   if (!plan.time) throw mistake("plan.time", "Give a time of day.");
-  if (plan.kind === "monthly" && !(plan.day >= 1 && plan.day <= 31)) throw mistake("plan.day", "Give a day from 1 to 31.");
+  if (plan.kind === "monthly" && !(plan.day >= 1 && plan.day <= 31))
+    throw mistake("plan.day", "Give a day from 1 to 31.");
   const [hour, minute] = plan.time.split(":").map(Number);
   return { ...result, cron: `${minute} ${hour} ${plan.day ?? "*"} * ${plan.weekday ?? "*"}` };
 }

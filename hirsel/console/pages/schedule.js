@@ -22,13 +22,19 @@ const BACK = ["Schedules", "#/schedules"];
 
 export default async function schedulePage({ name: id, signal }) {
   if (!id && !session.canChange) return [heading("New schedule", { back: BACK }), readOnly()];
-  const [line, policies] = await Promise.all([id && get(path`schedules/${id}`, {}, signal), firstOf("policies", signal)]);
+  const [line, policies] = await Promise.all([
+    id && get(path`schedules/${id}`, {}, signal),
+    firstOf("policies", signal),
+  ]);
   const isOpen = session.canChange && (!id || Boolean(line.job));
   return [
     heading(line?.name ?? "New schedule", { back: BACK, lead: line && inWords(line.schedule) }),
-    line?.source === "folder" && notice("quiet", "This schedule is a file on the server, so it cannot be changed here."),
+    line?.source === "folder" &&
+      notice("quiet", "This schedule is a file on the server, so it cannot be changed here."),
     notice("bad", line?.error),
-    !id || line.job ? editor(line, policies, isOpen, signal) : card("Next runs", runList(line.next_runs, line.schedule.timezone)),
+    !id || line.job
+      ? editor(line, policies, isOpen, signal)
+      : card("Next runs", runList(line.next_runs, line.schedule.timezone)),
     id && [subheading("Runs so far"), runsTable(id, path`schedules/${id}/jobs`, signal)],
   ];
 }
@@ -47,9 +53,19 @@ function editor(line, policies, isOpen, signal) {
     toast("The schedule is saved.");
     go(["schedules"]);
   };
-  const remove = () => deleteDialog(`Delete ${line.name}?`, "What it has captured is kept, and a crawl that is running goes on.", place, () => go(["schedules"]));
+  const remove = () =>
+    deleteDialog(
+      `Delete ${line.name}?`,
+      "What it has captured is kept, and a crawl that is running goes on.",
+      place,
+      () => go(["schedules"]),
+    );
   const element = form(
-    h("div.with-aside", h("div.stack", seeds, timing, others), h("aside.stack", card("Next runs", next), isOpen && box.element)),
+    h(
+      "div.with-aside",
+      h("div.stack", seeds, timing, others),
+      h("aside.stack", card("Next runs", next), isOpen && box.element),
+    ),
     { submit: isOpen && "Save the schedule", onSubmit, others: isOpen && line && button("Delete…", remove) },
   );
   if (!isOpen) return element;
@@ -75,5 +91,11 @@ function runList(times, zone = "UTC") {
   if (!times.length) return h("p.hint", "None: it is turned off, or has ended.");
   const timeZone = Intl.supportedValuesOf("timeZone").includes(zone) ? zone : "UTC";
   const format = new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "short", timeZone });
-  return [h("ol.next-runs", times.map((time) => h("li", format.format(dateOf(time))))), h("p.hint", `Times are in ${timeZone}.`)];
+  return [
+    h(
+      "ol.next-runs",
+      times.map((time) => h("li", format.format(dateOf(time)))),
+    ),
+    h("p.hint", `Times are in ${timeZone}.`),
+  ];
 }

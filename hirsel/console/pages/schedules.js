@@ -18,19 +18,38 @@ export default function schedulesPage({ signal }) {
   const tools = (line) =>
     line.editable && [
       rowButton("Run now", line.name, () => runNow(line.id)),
-      line.job && rowButton(line.enabled ? "Turn off" : "Turn on", line.name, () => switchTo(line, !line.enabled)),
+      line.job &&
+        rowButton(line.enabled ? "Turn off" : "Turn on", line.name, () => switchTo(line, !line.enabled)),
     ];
   const list = pagedTable({
     label: "Schedules",
     columns: [
-      { title: "Schedule", kind: "main", cell: (line) => titled(link(line), inWords(line.schedule), line.error) },
-      { title: "State", cell: ({ enabled, error }) => (error ? badge("bad", "Has a mistake") : enabled ? badge("good", "On") : badge("quiet", "Off")) },
+      {
+        title: "Schedule",
+        kind: "main",
+        cell: (line) => titled(link(line), inWords(line.schedule), line.error),
+      },
+      {
+        title: "State",
+        cell: ({ enabled, error }) =>
+          error ? badge("bad", "Has a mistake") : enabled ? badge("good", "On") : badge("quiet", "Off"),
+      },
       { title: "Next run", kind: "time", cell: ({ next_runs }) => when(next_runs[0]) ?? "None" },
       { kind: "tools", cell: tools },
     ],
     load: pagesOf("schedules"),
     signal,
-    whenEmpty: () => empty("Nothing is scheduled", "A schedule crawls the same sites again and again, and stores only what has changed."),
+    whenEmpty: () =>
+      empty(
+        "Nothing is scheduled",
+        "A schedule crawls the same sites again and again, and stores only what has changed.",
+      ),
   });
-  return [heading("Schedules", { lead: "Crawls that start by the clock.", actions: changeLink("New schedule", "#/new/schedules") }), list];
+  return [
+    heading("Schedules", {
+      lead: "Crawls that start by the clock.",
+      actions: changeLink("New schedule", "#/new/schedules"),
+    }),
+    list,
+  ];
 }

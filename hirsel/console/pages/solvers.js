@@ -7,19 +7,37 @@ import { heading, titled } from "../parts/page.js";
 import { empty } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 
-const LEAD = "Services that read the picture in a login form, for sites where you have an account. A policy names the one to use.";
-const CHARACTERS = new Map([["ALPHANUMERIC", "Letters and digits"], ["NUMERIC_ONLY", "Digits"], ["ALPHA_ONLY", "Letters"]]);
+const LEAD =
+  "Services that read the picture in a login form, for sites where you have an account. A policy names the one to use.";
+const CHARACTERS = new Map([
+  ["ALPHANUMERIC", "Letters and digits"],
+  ["NUMERIC_ONLY", "Digits"],
+  ["ALPHA_ONLY", "Letters"],
+]);
 
 export default function solversPage({ signal }) {
-  const remove = ({ id, name }) => deleteDialog(`Delete ${name}?`, "Policies that name it can no longer answer a CAPTCHA.", path`solvers/${id}`, list.reload);
+  const remove = ({ id, name }) =>
+    deleteDialog(
+      `Delete ${name}?`,
+      "Policies that name it can no longer answer a CAPTCHA.",
+      path`solvers/${id}`,
+      list.reload,
+    );
   const list = pagedTable({
     label: "CAPTCHA solvers",
     columns: [
-      { title: "Solver", kind: "main", cell: ({ name, service_url }) => titled(h("strong", name), service_url) },
+      {
+        title: "Solver",
+        kind: "main",
+        cell: ({ name, service_url }) => titled(h("strong", name), service_url),
+      },
       { title: "Reads", cell: ({ characters }) => CHARACTERS.get(characters) },
       {
         kind: "tools",
-        cell: (solver) => [rowButton("Change…", solver.name, () => edit(solver, list.reload)), rowButton("Delete…", solver.name, () => remove(solver))],
+        cell: (solver) => [
+          rowButton("Change…", solver.name, () => edit(solver, list.reload)),
+          rowButton("Delete…", solver.name, () => remove(solver)),
+        ],
       },
     ],
     load: pagesOf("solvers"),
@@ -32,14 +50,30 @@ export default function solversPage({ signal }) {
 
 function edit(solver, onDone) {
   const check = (name, label) => checkField(name, label, { value: solver[name] });
-  const length = (name, label) => textField(name, label, { value: solver[name], inputmode: "numeric", placeholder: "Any" });
+  const length = (name, label) =>
+    textField(name, label, { value: solver[name], inputmode: "numeric", placeholder: "Any" });
   const fields = [
     textField("name", "Name", { value: solver.name, required: true }),
-    textField("service_url", "Address of the service", { value: solver.service_url, type: "url", required: true, hint: "It must speak Antigate's protocol." }),
-    textField("api_key", "Key", { type: "password", autocomplete: "new-password", required: !solver.id, placeholder: solver.id && "Unchanged" }),
+    textField("service_url", "Address of the service", {
+      value: solver.service_url,
+      type: "url",
+      required: true,
+      hint: "It must speak Antigate's protocol.",
+    }),
+    textField("api_key", "Key", {
+      type: "password",
+      autocomplete: "new-password",
+      required: !solver.id,
+      placeholder: solver.id && "Unchanged",
+    }),
     selectField("characters", "The answer is made of", [...CHARACTERS], { value: solver.characters }),
     side(length("min_length", "Shortest answer"), length("max_length", "Longest answer")),
-    h("div.stack.tight", check("case_sensitive", "Capitals matter"), check("require_phrase", "It has several words"), check("require_math", "It is a sum to work out")),
+    h(
+      "div.stack.tight",
+      check("case_sensitive", "Capitals matter"),
+      check("require_phrase", "It has several words"),
+      check("require_math", "It is a sum to work out"),
+    ),
   ];
   formDialog(solver.name ?? "Add a solver", fields, {
     submit: "Save",

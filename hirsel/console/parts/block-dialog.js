@@ -21,31 +21,59 @@ export function blockDialog(place, { url, needsReason = false, onDone }) {
     selectField("kind", "Block", KINDS),
     textField("text", "Site, text or pattern", { required: true, placeholder: "example.org/calendar/" }),
   );
-  const options = [...offers.map(({ title, meaning }, index) => [String(index), title, meaning]), ["own", "Something else"]];
+  const options = [
+    ...offers.map(({ title, meaning }, index) => [String(index), title, meaning]),
+    ["own", "Something else"],
+  ];
   const choice = url && choiceField("offer", "What to block", options, { value: "0" });
   if (choice) showByChoice(choice, { own: custom });
   const reason = textField("reason", needsReason ? "Reason" : "Reason (optional)", { required: needsReason });
   controlOf(reason).spellcheck = true;
 
-  formDialog("Block addresses", [choice, custom, reason, h("p.hint", "Those in the queue are taken out at once. What has been captured is kept.")], {
-    submit: "Block",
-    onSubmit: async ({ offer, kind, text, reason }) => {
-      const said = await act("POST", place, { ...(offers[offer]?.rule ?? { [kind]: text }), reason }).catch((error) => {
-        for (const problem of error.problems ?? []) if (problem.field !== "reason") problem.field = "text";
-        throw error;
-      });
-      onDone();
-      return said;
+  formDialog(
+    "Block addresses",
+    [
+      choice,
+      custom,
+      reason,
+      h("p.hint", "Those in the queue are taken out at once. What has been captured is kept."),
+    ],
+    {
+      submit: "Block",
+      onSubmit: async ({ offer, kind, text, reason }) => {
+        const said = await act("POST", place, { ...(offers[offer]?.rule ?? { [kind]: text }), reason }).catch(
+          (error) => {
+            for (const problem of error.problems ?? [])
+              if (problem.field !== "reason") problem.field = "text";
+            throw error;
+          },
+        );
+        onDone();
+        return said;
+      },
     },
-  });
+  );
 }
 
 function offersFor(url) {
   const { host, hostname, pathname, search } = new URL(url);
   const folder = pathname.replace(/[^/]*\/?$/, "");
-  const starting = (title, start) => ({ title, meaning: `Addresses that start with ${host}${start}`, rule: { place: host + start } });
+  const starting = (title, start) => ({
+    title,
+    meaning: `Addresses that start with ${host}${start}`,
+    rule: { place: host + start },
+  });
+  // Patterns see a URL in its canonical form, which only a plain one is sure to have already.
+  const isPlain = /^(\/[\w.~-]+)+\/?$/.test(pathname + search);
+  const exactly = {
+    title: "Only this address",
+    meaning: url,
+    rule: { regex: url.replaceAll(/[.[\]]/g, "\\$&") },
+  };
   return [
-    pathname + search !== "/" && starting("This address", pathname + search),
+    isPlain
+      ? exactly
+      : pathname + search !== "/" && starting("This address and longer ones", pathname + search),
     search && starting("This page with any query", `${pathname}?`),
     folder.length > 1 && starting("Its section", folder),
     { title: "The whole site", meaning: `${hostname} and its subdomains`, rule: { place: hostname } },

@@ -5,12 +5,18 @@ import { duration } from "../core/format.js";
 
 const [WIDTH, HEIGHT] = [600, 100];
 
-/** The element's `draw(points, headline)` takes pairs of seconds and a value, oldest first. */
+/** The element's `draw(points)` takes pairs of seconds and a value, oldest first. */
 export function chart(title, format) {
   const [line, area] = [svg("path.line"), svg("path.area")];
   const [now, top, span] = [h("strong"), h("span.chart-top"), h("div.chart-axis")];
   const rules = [0, HEIGHT / 2, HEIGHT].map((y) => svg("line.rule", { x1: 0, x2: WIDTH, y1: y, y2: y }));
-  const plot = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", role: "img" }, rules, area, line);
+  const plot = svg(
+    "svg",
+    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", role: "img" },
+    rules,
+    area,
+    line,
+  );
   const element = h("figure.chart", h("figcaption", h("span", title), now), h("div.plot", top, plot), span);
 
   element.draw = (points, { ending = "now" } = {}) => {
@@ -29,18 +35,14 @@ export function chart(title, format) {
     plot.ariaLabel = `${title}: at most ${format(most)} in ${duration(end - start)}`;
     update(now, ending === "now" && format(last));
     update(top, format(ceiling));
-    update(span, h("span", `${duration(Math.round(end - start))} ${ending === "now" ? "ago" : "before"}`), h("span", ending));
+    update(
+      span,
+      h("span", `${duration(Math.round(end - start))} ${ending === "now" ? "ago" : "before"}`),
+      h("span", ending),
+    );
   };
   element.draw([]);
   return element;
-}
-
-/** How fast a running total grew, from each reading to the one `over` readings before it. */
-export function rates(totals, over = 3) {
-  return totals.slice(1).map(([time, total], place) => {
-    const [then, before] = totals[Math.max(0, place + 1 - over)];
-    return [time, Math.max(0, total - before) / (time - then || 1)];
-  });
 }
 
 function roundUp(value) {

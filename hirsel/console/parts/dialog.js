@@ -7,8 +7,18 @@ import { toast } from "./toast.js";
 
 export function openDialog(title, content, { wide = false } = {}) {
   const id = newId();
-  const close = h("button.plain.close", { type: "button", "aria-label": "Close", onclick: () => dialog.close() }, "×");
-  const dialog = h("dialog", { "aria-labelledby": id, class: wide && "wide" }, h("h2", { id }, title), content, close);
+  const close = h(
+    "button.plain.close",
+    { type: "button", "aria-label": "Close", onclick: () => dialog.close() },
+    "×",
+  );
+  const dialog = h(
+    "dialog",
+    { "aria-labelledby": id, class: wide && "wide" },
+    h("h2", { id }, title),
+    content,
+    close,
+  );
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();

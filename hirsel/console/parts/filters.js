@@ -10,7 +10,8 @@ export function filters({ query, signal }, fields, onChange) {
   for (const control of element.elements) {
     if (query.has(control.name)) control.value = query.get(control.name);
   }
-  element.values = () => Object.fromEntries([...element.elements].map(({ name, value }) => [name, value.trim()]));
+  element.values = () =>
+    Object.fromEntries([...element.elements].map(({ name, value }) => [name, value.trim()]));
   element.isSet = () => Object.values(element.values()).some(Boolean);
   const apply = () => {
     if (signal.aborted) return;

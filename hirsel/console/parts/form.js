@@ -47,7 +47,11 @@ async function attempt(element, summary, onSubmit) {
   for (const control of element.querySelectorAll("[aria-invalid]")) complain(control, "");
   const blank = controlsIn(element).filter((control) => control.required && !control.value.trim());
   if (blank.length) {
-    return show(element, summary, blank.map(({ name }) => ({ field: name, message: "Fill this in." })));
+    return show(
+      element,
+      summary,
+      blank.map(({ name }) => ({ field: name, message: "Fill this in." })),
+    );
   }
   try {
     await onSubmit(valuesOf(element));
@@ -64,7 +68,11 @@ function show(element, summary, problems) {
   for (const [control, own] of placed) {
     const messages = own.map(({ message }) => message);
     if (control) complain(control, messages.join("\n"));
-    else fill(summary, messages.map((message) => h("p", message)));
+    else
+      fill(
+        summary,
+        messages.map((message) => h("p", message)),
+      );
   }
   const first = controls.find((control) => placed.has(control));
   for (const control of placed.keys()) control?.closest("details")?.setAttribute("open", "");

@@ -28,10 +28,15 @@ export function jobFields(policies, saved = {}) {
   const seeds = (saved.seeds ?? []).map((seed) => seed.url ?? seed);
 
   const names = new Set([...policies.map(({ name }) => name), ...(isNamed ? [saved.policy] : [])]);
-  const policy = selectField("policy_name", "Policy", [["", "None"], ...[...names].map((name) => [name, name])], {
-    value: isNamed ? saved.policy : "",
-    hint: "A saved set of limits and rules. If it has rules for links, they decide how far the crawl goes.",
-  });
+  const policy = selectField(
+    "policy_name",
+    "Policy",
+    [["", "None"], ...[...names].map((name) => [name, name])],
+    {
+      value: isNamed ? saved.policy : "",
+      hint: "A saved set of limits and rules. If it has rules for links, they decide how far the crawl goes.",
+    },
+  );
   const seedLimits = h(
     "div.stack",
     limitFields("policy.limits", own.limits),
@@ -47,14 +52,20 @@ export function jobFields(policies, saved = {}) {
       seedsInput(seeds.join("\n"), saved.upload?.name),
       side(
         textField("name", "Name", { value: saved.name, placeholder: "Town council sites" }),
-        textField("tags", "Tags", { value: [saved.tags ?? []].flat().join(", "), placeholder: "local, elections" }),
+        textField("tags", "Tags", {
+          value: [saved.tags ?? []].flat().join(", "),
+          placeholder: "local, elections",
+        }),
       ),
     ),
     card(
       "How far to go",
       choiceField("scope.covers", "From each seed, capture", SCOPES, { value: scope.covers ?? "prefix" }),
       areaField("scope.blocks", "Leave out addresses that contain", {
-        value: (scope.blocks ?? []).filter(isSubstring).map((rule) => rule.substring).join("\n"),
+        value: (scope.blocks ?? [])
+          .filter(isSubstring)
+          .map((rule) => rule.substring)
+          .join("\n"),
         rows: 2,
         placeholder: "/calendar/",
         hint: "One piece of text a line.",
@@ -79,17 +90,34 @@ export function limitFields(path, limits) {
 function moreFields(saved, scope) {
   return [
     side(
-      textField("delay", "Rest between requests", { value: saved.delay, placeholder: "0.5 s", hint: "To each site." }),
-      textField("scope.max_hops", "Most links from a seed", { value: scope.max_hops, placeholder: "No limit" }),
+      textField("delay", "Rest between requests", {
+        value: saved.delay,
+        placeholder: "0.5 s",
+        hint: "To each site.",
+      }),
+      textField("scope.max_hops", "Most links from a seed", {
+        value: scope.max_hops,
+        placeholder: "No limit",
+      }),
       selectField("render", "Use a browser", RENDERING, { value: saved.render }),
     ),
     checkField("ignore_robots", "Ignore robots.txt", {
       value: saved.ignore_robots,
       hint: "Only where you have the right to, or the owner's permission.",
     }),
-    h("fieldset.stack.tight", h("legend", h("h3", "Limits for the whole crawl")), limitFields("job_limits", saved.job_limits)),
-    textField("user_agent", "User agent", { value: saved.user_agent, hint: "How the crawler names itself to sites." }),
-    !saved.id && textField("id", "Job ID", { hint: "Crawls with the same ID are runs of one job. If blank, it is made from the seeds." }),
+    h(
+      "fieldset.stack.tight",
+      h("legend", h("h3", "Limits for the whole crawl")),
+      limitFields("job_limits", saved.job_limits),
+    ),
+    textField("user_agent", "User agent", {
+      value: saved.user_agent,
+      hint: "How the crawler names itself to sites.",
+    }),
+    !saved.id &&
+      textField("id", "Job ID", {
+        hint: "Crawls with the same ID are runs of one job. If blank, it is made from the seeds.",
+      }),
   ];
 }
 

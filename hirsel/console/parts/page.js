@@ -20,7 +20,12 @@ const LOOKS = {
 };
 
 export function brand() {
-  return h("a.brand", { href: "#/jobs" }, h("img", { src: "console/icon.svg", alt: "", width: 26, height: 26 }), "Hirsel");
+  return h(
+    "a.brand",
+    { href: "#/jobs" },
+    h("img", { src: "console/icon.svg", alt: "", width: 26, height: 26 }),
+    "Hirsel",
+  );
 }
 
 /** Also names the browser's tab. `back` is a link's words and its address. */
@@ -28,7 +33,12 @@ export function heading(title, { lead, actions, back } = {}) {
   document.title = `${title} · Hirsel`;
   return h(
     "div.heading",
-    h("div", back && h("a.back", { href: back[1] }, `← ${back[0]}`), h("h1", title), lead && h("p.lead", lead)),
+    h(
+      "div",
+      back && h("a.back", { href: back[1] }, `← ${back[0]}`),
+      h("h1", title),
+      lead && h("p.lead", lead),
+    ),
     h("div.actions", actions),
   );
 }
@@ -62,15 +72,20 @@ export function titled(title, ...details) {
 
 /** Pairs of a name and a value. Those with no value are left out. */
 export function facts(...pairs) {
-  return h("dl.facts", pairs.map(([name, value]) => value && [h("dt", name), h("dd", value)]));
+  return h(
+    "dl.facts",
+    pairs.map(([name, value]) => value && [h("dt", name), h("dd", value)]),
+  );
 }
 
-export function figure(name, value, detail) {
-  return h("div", h("dt", name), h("dd", value, detail && h("span.hint", detail)));
+export function figure(name, value) {
+  return h("div", h("dt", name), h("dd", value));
 }
 
 export function when(time) {
-  return time && h("time", { datetime: dateOf(time).toISOString(), title: String(dateOf(time)) }, moment(time));
+  return (
+    time && h("time", { datetime: dateOf(time).toISOString(), title: String(dateOf(time)) }, moment(time))
+  );
 }
 
 export function meter(label, value, most) {
@@ -78,5 +93,11 @@ export function meter(label, value, most) {
 }
 
 export function tagLinks(tags) {
-  return tags.length > 0 && h("span.tags", tags.map((tag) => h("a.tag", { href: hrefOf(["jobs"], { tag }) }, tag)));
+  return (
+    tags.length > 0 &&
+    h(
+      "span.tags",
+      tags.map((tag) => h("a.tag", { href: hrefOf(["jobs"], { tag }) }, tag)),
+    )
+  );
 }

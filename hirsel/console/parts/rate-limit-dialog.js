@@ -16,13 +16,29 @@ export function rateLimitDialog(limit, onDone) {
   const isGroup = limit.kind === "group";
   const isNew = !limit.name && limit.kind !== "default";
   const fields = [
-    isNew && textField("name", isGroup ? "Name of the group" : "Host", { required: true, placeholder: isGroup ? "press" : "www.example.org" }),
-    isGroup && areaField("hosts", "Hosts", { value: limit.hosts?.join("\n"), required: true, hint: "One a line. They take turns, as if they were one host." }),
+    isNew &&
+      textField("name", isGroup ? "Name of the group" : "Host", {
+        required: true,
+        placeholder: isGroup ? "press" : "www.example.org",
+      }),
+    isGroup &&
+      areaField("hosts", "Hosts", {
+        value: limit.hosts?.join("\n"),
+        required: true,
+        hint: "One a line. They take turns, as if they were one host.",
+      }),
     side(
       textField("delay", "Rest between requests", { value: limit.delay, hint: "Seconds, or such as 500 ms" }),
-      textField("connections", "Requests at once", { value: limit.connections, inputmode: "numeric", hint: "From 1 to 64" }),
+      textField("connections", "Requests at once", {
+        value: limit.connections,
+        inputmode: "numeric",
+        hint: "From 1 to 64",
+      }),
     ),
-    h("p.hint", "This binds every job, within a second. A job or a site that asks for a longer rest still gets it."),
+    h(
+      "p.hint",
+      "This binds every job, within a second. A job or a site that asks for a longer rest still gets it.",
+    ),
   ];
   const subject = limit.kind === "default" ? "every host" : (limit.name ?? `a ${limit.kind}`);
   formDialog(`Rate limit for ${subject}`, fields, {
@@ -40,7 +56,11 @@ export function rateLimitButton(host, onDone) {
   const open = async () => {
     const limits = await firstOf("rate-limits");
     const binding = limits.find(({ kind, hosts }) => kind === "group" && hosts.includes(host));
-    rateLimitDialog(binding ?? limits.find(({ kind, name }) => kind === "host" && name === host) ?? { kind: "host", name: host }, onDone);
+    rateLimitDialog(
+      binding ??
+        limits.find(({ kind, name }) => kind === "host" && name === host) ?? { kind: "host", name: host },
+      onDone,
+    );
   };
   return rowButton("Set pace…", host, open);
 }

@@ -14,7 +14,11 @@ export function runsTable(jobId, place, signal) {
   return pagedTable({
     label: "Runs",
     columns: [
-      { title: "Run", kind: "main", cell: (run) => titled(h("a", { href: link(run) }, `Run ${run.number}`), run.name) },
+      {
+        title: "Run",
+        kind: "main",
+        cell: (run) => titled(h("a", { href: link(run) }, `Run ${run.number}`), run.name),
+      },
       { title: "State", cell: (run) => stateBadge(run.state) },
       { title: "Started", kind: "time", cell: (run) => when(run.started) },
       { title: "URLs", kind: "number", cell: (run) => number(run.items) },

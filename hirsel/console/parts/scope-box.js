@@ -14,7 +14,10 @@ const SEEDS_SHOWN = 3;
 
 /** Gives the element, and `follow(form)`, which keeps it true to that form. */
 export function scopeBox(readJob, signal) {
-  const field = textField("test", "Test an address", { type: "url", placeholder: "https://www.example.org/news/" });
+  const field = textField("test", "Test an address", {
+    type: "url",
+    placeholder: "https://www.example.org/news/",
+  });
   const [summary, verdict] = [h("div.stack.tight"), h("div", { role: "status" })];
   const nextSignal = latestOnly(signal);
 
@@ -25,7 +28,7 @@ export function scopeBox(readJob, signal) {
       return update(summary, h("p.hint", "Give some addresses, and you will see here what each one covers."));
     }
     try {
-      const body = { ...(await readJob(values)), test_urls: url ? [url.includes("://") ? url : `https://${url}`] : [] };
+      const body = { ...(await readJob(values)), test_urls: url ? [url] : [] };
       const checked = await send("POST", "check", body, { signal: attempt });
       update(summary, summaryOf(checked));
       update(verdict, checked.tests.map(verdictOf));
@@ -39,7 +42,10 @@ export function scopeBox(readJob, signal) {
   }
 
   function follow(form) {
-    form.addEventListener("input", afterTyping(() => check(form)));
+    form.addEventListener(
+      "input",
+      afterTyping(() => check(form)),
+    );
     field.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
     check(form);
   }
@@ -52,11 +58,15 @@ function summaryOf({ seeds, seeds_total, warnings, skipped }) {
     seeds.slice(0, SEEDS_SHOWN).map(({ url, covers }) => h("div", titled(url, sentence(covers)))),
     others > 0 && h("p", `And ${count(others, "more seed")}.`),
     notice("warn", firstLines(warnings).join("\n")),
-    skipped.length > 0 && notice("warn", [`${count(skipped.length, "line")} will be left out.`, ...firstLines(skipped)].join("\n")),
+    skipped.length > 0 &&
+      notice(
+        "warn",
+        [`${count(skipped.length, "line")} will be left out.`, ...firstLines(skipped)].join("\n"),
+      ),
   ];
 }
 
-function verdictOf({ in_scope, reason }) {
+function verdictOf({ url, in_scope, reason }) {
   const word = in_scope ? badge("good", "In scope") : badge("bad", "Out of scope");
-  return [h("p", word), h("p.hint.url", sentence(reason))];
+  return [h("p.url", word, " ", url), h("p.hint.url", sentence(reason))];
 }

@@ -7,7 +7,10 @@ import { areaField, checkField, choiceField, showByChoice, textField } from "./f
 import { mistake } from "./form.js";
 
 const MOST_PROBLEMS = 8;
-const SOURCES = [["paste", "Paste addresses"], ["file", "Upload a file"]];
+const SOURCES = [
+  ["paste", "Paste addresses"],
+  ["file", "Upload a file"],
+];
 
 /** `keptFile` names an upload that the server holds already. */
 export function seedsInput(text = "", keptFile = null) {
@@ -28,14 +31,21 @@ export function seedsInput(text = "", keptFile = null) {
   });
   source.classList.add("inline");
   showByChoice(source, { paste: pasted, file });
-  return h("div.stack", source, pasted, file, checkField("skip_bad", "Leave out lines that are not web addresses"));
+  return h(
+    "div.stack",
+    source,
+    pasted,
+    file,
+    checkField("skip_bad", "Leave out lines that are not web addresses"),
+  );
 }
 
 /** The part of a request that holds the seeds. */
 export async function uploadOf({ seeds, skip_bad }) {
   if (!(seeds instanceof File)) return { upload: { name: "seeds.txt", text: seeds }, skip_bad };
   const most = session.me.max_body * 0.74; // base64 makes it a third longer
-  if (seeds.size > most) throw mistake("seeds", `This file is ${size(seeds.size)}. The most is ${size(most)}.`);
+  if (seeds.size > most)
+    throw mistake("seeds", `This file is ${size(seeds.size)}. The most is ${size(most)}.`);
   return { upload: { name: seeds.name, base64: await base64Of(seeds) }, skip_bad };
 }
 
@@ -51,7 +61,9 @@ export function blameSeeds(error) {
 }
 
 export function firstLines(problems) {
-  const lines = problems.slice(0, MOST_PROBLEMS).map(({ line, message }) => (line ? `Line ${line}: ${message}` : message));
+  const lines = problems
+    .slice(0, MOST_PROBLEMS)
+    .map(({ line, message }) => (line ? `Line ${line}: ${message}` : message));
   return problems.length > MOST_PROBLEMS ? [...lines, `And ${problems.length - MOST_PROBLEMS} more.`] : lines;
 }
 
@@ -59,7 +71,8 @@ function base64Of(file) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
-    reader.onerror = () => reject(mistake("seeds", "This file cannot be read. If it has changed, choose it again."));
+    reader.onerror = () =>
+      reject(mistake("seeds", "This file cannot be read. If it has changed, choose it again."));
     reader.readAsDataURL(file);
   });
 }

@@ -36,7 +36,7 @@ export function loaded(signal, make) {
       if (!attempt.aborted) fill(element, content);
     } catch (error) {
       if (attempt.aborted) return;
-      fill(element, failed(error, element.reload));
+      fill(element, failed(error, error.retry ?? element.reload));
       if (error.status === undefined) throw error; // our own mistake, and not the server's answer
     }
   };

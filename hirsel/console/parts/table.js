@@ -4,7 +4,7 @@ import { fill, h, keepingFocus, update } from "../core/dom.js";
 import { every, latestOnly } from "../core/timing.js";
 import { failed, loading } from "./states.js";
 
-/** A column is `{title, cell(item), kind}`; kinds are `main`, `number` and `tools`. */
+/** A column is `{title, cell(item), kind}`; kinds are `main`, `prose`, `number`, `time` and `tools`. */
 function table(label, columns, items) {
   const shown = columns.filter(Boolean);
   const heading = ({ title, kind }) =>
@@ -12,7 +12,10 @@ function table(label, columns, items) {
   const body = h("tbody");
   const element = h("table", { "aria-label": label }, h("thead", h("tr", shown.map(heading))), body);
   const rowOf = (item) =>
-    h("tr", shown.map(({ title, cell, kind }) => h("td", { class: kind, "data-title": title }, cell(item))));
+    h(
+      "tr",
+      shown.map(({ title, cell, kind }) => h("td", { class: kind, "data-title": title }, cell(item))),
+    );
 
   // Rows that have not changed are kept, and with them their pictures, selection and focus.
   let rows = new Map();
@@ -31,6 +34,8 @@ function table(label, columns, items) {
       });
     });
   };
+  // A row that is replaced loses a click that is under way, and cannot take the focus back from its dialog.
+  element.isInUse = () => element.matches(":active") || document.querySelector("dialog");
   element.show(items);
   return element;
 }
@@ -38,35 +43,39 @@ function table(label, columns, items) {
 /** For a list that is at hand. The element's `show(items)` changes it. */
 export function plainTable(label, columns, items) {
   const grid = table(label, columns, items);
-  return Object.assign(h("div.listing", grid), { show: grid.show });
+  return Object.assign(h("div.listing", grid), { show: (latest) => grid.isInUse() || grid.show(latest) });
 }
 
 /**
  * `load(cursor, signal)` gives `{items, next}`. The element's `reload()` asks for the same page again, and
- * `restart()` for the first. While `refreshIf()` holds it reloads by itself; a `moving` list then waits
- * for as long as someone is pointing at it.
+ * `restart()` for the first. It reloads by itself when `refreshIf(timeOfLastLoad)` holds; a `moving` list
+ * waits with that for as long as someone is pointing at it.
  */
 export function pagedTable({ label, columns, load, whenEmpty, signal, refreshIf, moving = false }) {
   const grid = table(label, columns, []);
   const [view, pager] = [h("div", loading()), h("nav.pager", { "aria-label": `Pages of ${label}` })];
   const element = h("div.listing", view, pager);
   const nextSignal = latestOnly(signal);
-  let [cursors, next, asking] = [[undefined], null, false];
+  let [cursors, next, asking, loadedAt] = [[undefined], null, false, 0];
+  const isHeld = () =>
+    grid.isInUse() || (moving && (grid.matches(":hover") || grid.querySelector(":focus-visible")));
 
   const turn = (change) => () => {
     if (asking && element.ariaBusy) return;
     cursors = change();
     ask().then(() => element.getBoundingClientRect().top < 0 && element.scrollIntoView());
   };
-  const pageButton = (text, isOpen, change) => isOpen && h("button.small", { type: "button", onclick: turn(change) }, text);
+  const pageButton = (text, isOpen, change) =>
+    isOpen && h("button.small", { type: "button", onclick: turn(change) }, text);
 
   async function ask({ quietly = false } = {}) {
-    const attempt = nextSignal();
+    const [attempt, askedAt] = [nextSignal(), Date.now()];
     asking = true;
     if (!quietly) element.ariaBusy = "true";
     try {
       const page = await load(cursors.at(-1), attempt);
-      if (attempt.aborted) return;
+      if (attempt.aborted || (quietly && isHeld())) return;
+      loadedAt = askedAt;
       if (!page.items.length && !page.next && cursors.length > 1) {
         cursors.pop();
         return await ask({ quietly });
@@ -74,7 +83,11 @@ export function pagedTable({ label, columns, load, whenEmpty, signal, refreshIf,
       show(page);
     } catch (error) {
       if (attempt.aborted) return;
-      if (!(quietly && error.status === 0)) update(view, failed(error, () => ask()));
+      if (!(quietly && error.status === 0))
+        update(
+          view,
+          failed(error, () => ask()),
+        );
       if (error.status === undefined) throw error;
     } finally {
       if (!attempt.aborted) [asking, element.ariaBusy] = [false, null];
@@ -86,11 +99,14 @@ export function pagedTable({ label, columns, load, whenEmpty, signal, refreshIf,
     grid.show(page.items);
     if (!page.items.length) update(view, whenEmpty(page));
     else if (!view.contains(grid)) fill(view, grid);
-    update(pager, (next || cursors.length > 1) && [
-      h("span", `Page ${cursors.length}`),
-      pageButton("Previous", cursors.length > 1, () => cursors.slice(0, -1)),
-      pageButton("Next", Boolean(next), () => [...cursors, next]),
-    ]);
+    update(
+      pager,
+      (next || cursors.length > 1) && [
+        h("span", `Page ${cursors.length}`),
+        pageButton("Previous", cursors.length > 1, () => cursors.slice(0, -1)),
+        pageButton("Next", Boolean(next), () => [...cursors, next]),
+      ],
+    );
   }
 
   element.reload = () => ask();
@@ -98,10 +114,8 @@ export function pagedTable({ label, columns, load, whenEmpty, signal, refreshIf,
     cursors = [undefined];
     return ask();
   };
-  if (refreshIf) {
-    const isHeld = () => moving && (grid.matches(":hover") || grid.querySelector(":focus-visible"));
-    every(2, signal, () => !asking && !isHeld() && refreshIf() && ask({ quietly: true }));
-  }
+  if (refreshIf)
+    every(2, signal, () => !asking && !isHeld() && refreshIf(loadedAt) && ask({ quietly: true }));
   ask();
   return element;
 }

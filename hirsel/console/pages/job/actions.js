@@ -34,7 +34,8 @@ export function jobActions(view) {
 }
 
 function cancel(onSubmit) {
-  const consequence = "What has been captured is kept, but the crawl cannot be resumed. To stop for a while, pause it.";
+  const consequence =
+    "What has been captured is kept, but the crawl cannot be resumed. To stop for a while, pause it.";
   confirmDialog("Cancel this crawl?", consequence, "Cancel the crawl", onSubmit);
 }
 
@@ -57,7 +58,8 @@ function chooseDownload(view) {
   const fields = [
     choiceField("format", "Format", FORMATS, { value: "wacz" }),
     view.job.launch > 1 && checkField("all", "Include every run of this job"),
-    !view.job.ended && h("p.hint", "The crawl has not ended, so the file holds what has been captured so far."),
+    !view.job.ended &&
+      h("p.hint", "The crawl has not ended, so the file holds what has been captured so far."),
   ];
   formDialog("Download", fields, {
     submit: "Download",

@@ -10,8 +10,20 @@ import { statusBadge } from "./statuses.js";
 import { steeringOf } from "./steering.js";
 import { askWhyButton, whyButton } from "./why.js";
 
-const TYPES = [["text/html", "Pages"], ["image", "Pictures"], ["application/pdf", "PDFs"], ["video", "Video"], ["audio", "Sound"]];
-const ANSWERS = [["2xx", "OK"], ["3xx", "Redirects"], ["4xx", "Refused or missing"], ["5xx", "Server errors"], ["failed", "Every failure"]];
+const TYPES = [
+  ["text/html", "Pages"],
+  ["image", "Pictures"],
+  ["application/pdf", "PDFs"],
+  ["video", "Video"],
+  ["audio", "Sound"],
+];
+const ANSWERS = [
+  ["2xx", "OK"],
+  ["3xx", "Redirects"],
+  ["4xx", "Refused or missing"],
+  ["5xx", "Server errors"],
+  ["failed", "Every failure"],
+];
 
 export function capturesTab(view, tab) {
   const narrowing = filters(
@@ -20,7 +32,10 @@ export function capturesTab(view, tab) {
       textField("q", "Search addresses and titles", { type: "search" }),
       menu("type", "Kind", TYPES, tab.query),
       menu("status", "Answer", ANSWERS, tab.query),
-      selectField("order", "Order", [["", "Newest first"], ["oldest", "Oldest first"]]),
+      selectField("order", "Order", [
+        ["", "Newest first"],
+        ["oldest", "Oldest first"],
+      ]),
     ],
     () => list.restart(),
   );
@@ -35,7 +50,10 @@ export function capturesTab(view, tab) {
     { title: "Answer", cell: (item) => statusBadge(item.status) },
     { title: "Size", kind: "number", cell: (item) => item.status > 0 && size(item.size) },
     { title: "When", kind: "time", cell: (item) => when(item.at) },
-    { kind: "tools", cell: ({ url, status }) => [canRetry(status) && steer.retryUrl(url), whyButton(view, url, tab.signal)] },
+    {
+      kind: "tools",
+      cell: ({ url, status }) => [canRetry(status) && steer.retryUrl(url), whyButton(view, url, tab.signal)],
+    },
   ];
   const list = pagedTable({
     label: "Captures",
@@ -44,10 +62,17 @@ export function capturesTab(view, tab) {
     signal: tab.signal,
     refreshIf: view.isChanging,
     moving: true,
-    whenEmpty: (page) => (narrowing.isSet() ? noMatch(page) : empty("Nothing has been captured yet", "Pages appear here as they arrive.")),
+    whenEmpty: (page) =>
+      narrowing.isSet()
+        ? noMatch(page)
+        : empty("Nothing has been captured yet", "Pages appear here as they arrive."),
   });
   return [
-    !session.me.replay_url && notice("quiet", "Replay is not running on this server, so captures cannot be opened here. A downloaded WACZ still can."),
+    !session.me.replay_url &&
+      notice(
+        "quiet",
+        "Replay is not running on this server, so captures cannot be opened here. A downloaded WACZ still can.",
+      ),
     h("div.toolbar", narrowing, askWhyButton(view, tab.signal)),
     list,
   ];
@@ -61,6 +86,10 @@ function menu(name, label, options, query) {
 }
 
 function described({ url, title, type, replay_url, revisit, truncated }) {
-  const remarks = [type, revisit && "unchanged since an earlier capture", truncated && "cut short"];
-  return titled(outsideLink(replay_url, title || url), title && url, remarks.filter(Boolean).join(" · "));
+  const remarks = [
+    title ? url : type,
+    revisit && "unchanged since an earlier capture",
+    truncated && "cut short",
+  ];
+  return titled(outsideLink(replay_url, title || url), remarks.filter(Boolean).join(" · "));
 }

@@ -11,14 +11,22 @@ export function historyTab(view, { signal }) {
   const changes = pagedTable({
     label: "Changes",
     columns: [
-      { title: "Change", kind: "main", cell: ({ action, detail }) => titled(detail || (ACTIONS[action] ?? words(action))) },
+      {
+        title: "Change",
+        kind: "main",
+        cell: ({ action, detail }) => titled(detail || (ACTIONS[action] ?? words(action))),
+      },
       { title: "By", cell: ({ holder }) => holder ?? h("span.hint", "Not through the console") },
       { title: "When", kind: "time", cell: ({ at }) => when(at) },
     ],
     load: view.pages("changes"),
     signal,
     refreshIf: view.isChanging,
-    whenEmpty: () => empty("Nothing was changed during this run", "Pauses, blocks, added seeds and raised limits are listed here."),
+    whenEmpty: () =>
+      empty(
+        "Nothing was changed during this run",
+        "Pauses, blocks, added seeds and raised limits are listed here.",
+      ),
   });
   return [
     subheading("Changes to this run"),

@@ -1,8 +1,8 @@
 import { h, update } from "../../core/dom.js";
-import { count, dateOf, duration, number, size } from "../../core/format.js";
+import { count, dateOf, duration, number, sentence, size } from "../../core/format.js";
 import { every } from "../../core/timing.js";
 import { chart } from "../../parts/chart.js";
-import { card, facts, meter, stateBadge } from "../../parts/page.js";
+import { card, facts, meter, stateBadge, titled } from "../../parts/page.js";
 import { notice } from "../../parts/states.js";
 import { seedPreview } from "./seeds.js";
 import { statusWords } from "./statuses.js";
@@ -19,18 +19,34 @@ export async function overviewTab(view, { signal }) {
   const drawRates = async () => {
     const { points } = await view.get("rates", {}, signal);
     const ending = view.job.ended ? "the end" : "now";
-    for (const [each, key] of charts) each.draw(points.map((point) => [dateOf(point.at) / 1000, point[key]]), { ending });
+    for (const [each, key] of charts)
+      each.draw(
+        points.map((point) => [dateOf(point.at) / 1000, point[key]]),
+        { ending },
+      );
   };
   const drawReport = async () => {
     const report = await view.get("report", {}, signal);
-    update(verdicts, Object.entries(report.outcomes).map((outcome) => verdictLink(view, outcome)));
+    update(
+      verdicts,
+      Object.entries(report.outcomes).map((outcome) => verdictLink(view, outcome)),
+    );
     update(findings, findingsOf(view, report));
   };
-  await Promise.all([drawRates(), drawReport()]);
+  let drawnAt;
+  const draw = async () => {
+    const askedAt = Date.now();
+    await Promise.all([drawRates(), drawReport()]);
+    drawnAt = askedAt;
+  };
+  await draw();
   // A refresh that fails leaves the last figures, and the banner above says if the server has gone.
-  every(2, signal, () => view.isChanging() && Promise.allSettled([drawRates(), drawReport()]));
+  every(2, signal, () => view.isChanging(drawnAt) && draw().catch(() => {}));
   return [
-    h("div.charts", charts.map(([each]) => each)),
+    h(
+      "div.charts",
+      charts.map(([each]) => each),
+    ),
     h("section.stack.tight", h("div.labelled", h("h2", "Seeds"), verdicts), seedPreview(view, signal)),
     findings,
   ];
@@ -51,23 +67,53 @@ function findingsOf(view, { counts, since_last, closed_branches, video }) {
     shares("Answers", counts.by_status, byStatus),
     shares("Hosts", counts.by_host, (name) => name),
     since_last && comparison(since_last),
-    counts.waited_on.length > 0 &&
-      card("Waited for", facts(...counts.waited_on.slice(0, ROWS).map(({ host, seconds, causes }) => [host, `${duration(seconds)}: ${causes.join("; ")}`]))),
+    counts.waited_on.length > 0 && card("Slow hosts", counts.waited_on.slice(0, ROWS).map(wait)),
     traps > 0 &&
-      card("Traps", h("p", `${count(traps, "endless branch", "endless branches")} closed. `, h("a", { href: view.href("traps") }, "See which"))),
+      card(
+        "Traps",
+        h(
+          "p",
+          `${count(traps, "endless branch", "endless branches")} closed. `,
+          h("a", { href: view.href("traps") }, "See which"),
+        ),
+      ),
     video?.found > 0 && videos(video),
   ];
 }
 
 function shares(title, counts, nameOf) {
   const row = ({ name, urls, bytes }) =>
-    h("li", h("span.url", nameOf(name)), h("span.hint", `${number(urls)} · ${size(bytes)}`), meter(name, urls, counts[0].urls));
-  return counts.length > 0 && card(title, h("ul.shares", counts.slice(0, ROWS).map(row)));
+    h(
+      "li",
+      h("span.url", nameOf(name)),
+      h("span.hint", `${number(urls)} · ${size(bytes)}`),
+      meter(name, urls, counts[0].urls),
+    );
+  return (
+    counts.length > 0 &&
+    card(
+      title,
+      h(
+        "ul.shares",
+        counts
+          .filter(({ urls }) => urls)
+          .slice(0, ROWS)
+          .map(row),
+      ),
+    )
+  );
+}
+
+function wait({ host, seconds, causes }) {
+  return h("div", titled(`${host} cost ${duration(seconds)}`, sentence(causes.join("; "))));
 }
 
 function comparison({ launch, urls_new, urls_changed, urls_unchanged, urls_gone }) {
   const figures = { New: urls_new, Changed: urls_changed, Unchanged: urls_unchanged, Gone: urls_gone };
-  return card(`Since run ${launch}`, facts(...Object.entries(figures).map(([name, urls]) => [name, count(urls, "URL")])));
+  return card(
+    `Since run ${launch}`,
+    facts(...Object.entries(figures).map(([name, urls]) => [name, count(urls, "URL")])),
+  );
 }
 
 function videos({ found, captured, missed }) {

@@ -27,7 +27,7 @@ const TABS = new Map([
   ["quality", ["Quality", qualityTab]],
   ["history", ["History", historyTab]],
 ]);
-const SETTLING = 6000; // how long lists go on refreshing after the last news, as their counts lag
+const SETTLING = 6000; // milliseconds for which lists are refreshed after the last news, as their counts lag
 
 export default async function jobPage(screen) {
   const { name: id, signal } = screen;
@@ -45,7 +45,7 @@ export default async function jobPage(screen) {
     get: (rest, query, until) => get(view.place(rest), { launch, ...query }, until),
     pages: (rest, queryOf) => pagesOf(view.place(rest), () => ({ launch, ...queryOf?.() })),
     href: (tab, query) => hrefOf(["jobs", id], { launch, tab, ...query }),
-    isChanging: () => view.job.state === "running" || Date.now() - lastNews < SETTLING,
+    isChanging: (since) => view.job.state === "running" || since < lastNews + SETTLING,
     canSteer: () => session.canChange && !launch && view.job.state !== "cancelled",
     refresh: async () => show(await get(path`jobs/${id}`, { launch }, signal)),
   };
@@ -57,7 +57,10 @@ export default async function jobPage(screen) {
     update(top, headingOf(view));
     update(notices, noticesOf(view));
     update(figures, figuresOf(view.job));
-    if (before.launch !== view.job.launch || (before.state !== view.job.state && view.job.state === "cancelled")) {
+    if (
+      before.launch !== view.job.launch ||
+      (before.state !== view.job.state && view.job.state === "cancelled")
+    ) {
       panel.firstChild.reload();
     }
   }
@@ -65,9 +68,13 @@ export default async function jobPage(screen) {
   const nextTabSignal = latestOnly(signal);
   function showTab(query) {
     const name = TABS.has(query.get("tab")) ? query.get("tab") : "overview";
-    const link = ([each, [title]]) => h("a", { href: view.href(each), "aria-current": each === name && "page" }, title);
+    const link = ([each, [title]]) =>
+      h("a", { href: view.href(each), "aria-current": each === name && "page" }, title);
     update(tabs, [...TABS].map(link));
-    fill(panel, loaded(nextTabSignal(), (until) => TABS.get(name)[1](view, { query, signal: until })));
+    fill(
+      panel,
+      loaded(nextTabSignal(), (until) => TABS.get(name)[1](view, { query, signal: until })),
+    );
   }
 
   function hear({ jobs: [status], removed }) {
@@ -80,7 +87,10 @@ export default async function jobPage(screen) {
 
   function gone() {
     nextTabSignal();
-    fill(element, empty("This job has been deleted", null, h("a.button", { href: "#/jobs" }, "See the other jobs")));
+    fill(
+      element,
+      empty("This job has been deleted", null, h("a.button", { href: "#/jobs" }, "See the other jobs")),
+    );
   }
 
   if (!launch) subscribe({ type: "job_status", job: id }, signal, hear, gone);

@@ -3,6 +3,7 @@
 import { act, send } from "../../core/api.js";
 import { fill, h, outsideLink, update } from "../../core/dom.js";
 import { count, number, numberOr, percent, sentence } from "../../core/format.js";
+import { remember } from "../../core/router.js";
 import { session } from "../../core/session.js";
 import { every } from "../../core/timing.js";
 import { button } from "../../parts/buttons.js";
@@ -13,7 +14,8 @@ import { picture } from "../../parts/picture.js";
 import { empty, notice } from "../../parts/states.js";
 import { pagedTable } from "../../parts/table.js";
 
-const LEAD = "A check opens captured pages in replay and lists what they miss. Patching fetches those parts from the live site.";
+const LEAD =
+  "A check opens captured pages in replay and lists what they miss. Patching fetches those parts from the live site.";
 const MISSES = {
   gap: ["bad", "Not captured"],
   origin: ["quiet", "Missing on the site too"],
@@ -24,22 +26,28 @@ const MISSES = {
   replay: ["warn", "Captured, but does not replay"],
 };
 
-export async function qualityTab(view, { signal }) {
+export async function qualityTab(view, { query, signal }) {
   const [top, summary, pages] = [h("div"), h("div"), h("div")];
   const mayCheck = session.canChange && !view.launch;
-  let run;
+  let [run, chosen] = [undefined, Number(query.get("check"))];
 
   async function refresh() {
     const before = run;
-    [run] = (await view.get("qa", { limit: 1 }, signal)).items;
+    const runs = (await view.get("qa", {}, signal)).items;
+    run = runs.find(({ id }) => id === chosen) ?? runs[0];
+    const others = runs.filter((each) => each !== run).map((each) => otherCheck(view, each));
     update(top, subheading("Replay quality", LEAD, mayCheck && actions()));
-    update(summary, run ? summaryOf(run) : h("div.listing", empty("This run has not been checked yet")));
+    update(
+      summary,
+      run ? summaryOf(run, others) : h("div.listing", empty("This run has not been checked yet")),
+    );
     if (run?.id !== before?.id) fill(pages, run && pageList(view, run.id, signal, mayPatch, start));
     else if (JSON.stringify(run) !== JSON.stringify(before)) pages.firstChild.reload();
   }
 
   async function start(options) {
-    await send("POST", view.place("qa"), options);
+    chosen = (await send("POST", view.place("qa"), options)).id;
+    remember({ check: null });
     await refresh();
   }
 
@@ -50,7 +58,9 @@ export async function qualityTab(view, { signal }) {
     }
     return [
       button("Check replay…", () => checkDialog(start, mayPatch()), { style: !run && "primary" }),
-      run?.gaps > 0 && mayPatch() && button("Patch the gaps", () => start({ ...run.options, patch: true }), { style: "primary" }),
+      run?.gaps > 0 &&
+        mayPatch() &&
+        button("Patch the gaps", () => start({ ...run.options, patch: true }), { style: "primary" }),
     ];
   }
 
@@ -61,33 +71,60 @@ export async function qualityTab(view, { signal }) {
 
 function checkDialog(start, mayPatch) {
   const fields = [
-    textField("pages", "Pages to check", { value: 25, inputmode: "numeric", required: true, hint: "A sample, with the seeds first. 0 checks every page." }),
+    textField("pages", "Pages to check", {
+      value: 25,
+      inputmode: "numeric",
+      required: true,
+      hint: "A sample, with the seeds first. 0 checks every page.",
+    }),
     mayPatch && checkField("patch", "Patch what is missing straight away"),
   ];
-  formDialog("Check replay", fields, { submit: "Start the check", onSubmit: ({ pages, patch }) => start({ pages: numberOr(pages), patch }) });
+  formDialog("Check replay", fields, {
+    submit: "Start the check",
+    onSubmit: ({ pages, patch }) => start({ pages: numberOr(pages), patch }),
+  });
 }
 
-function summaryOf(run) {
+function otherCheck(view, { id, started, options, pages_chosen }) {
+  const text = `${options.patch ? "Patch" : "Check"} of ${count(pages_chosen, "page")}, `;
+  return h("a", { href: view.href("quality", { check: id }) }, text, when(started));
+}
+
+function summaryOf(run, others) {
   return card(
     null,
-    h("p.labelled", stateBadge(run.state), h("span", run.options.patch ? "Check and patch of " : "Check of ", when(run.started)), h("span.hint", run.sample)),
+    h(
+      "p.labelled",
+      stateBadge(run.state),
+      h("span", run.options.patch ? "Check and patch of " : "Check of ", when(run.started)),
+      h("span.hint", sentence(run.sample)),
+    ),
     run.state === "running" && meter("Pages checked", run.pages_checked, run.pages_chosen || 1),
     h(
       "dl.figures.bare",
       figure("Pages checked", `${number(run.pages_checked)} of ${number(run.pages_chosen)}`),
       figure("Pages with gaps", number(run.pages_with_gaps)),
       figure("Missing parts", number(run.gaps)),
+      run.pages_failed > 0 && figure("Did not replay", number(run.pages_failed)),
       run.options.patch && figure("Patched", number(run.patched)),
     ),
     notice(run.state === "failed" ? "bad" : "warn", sentence(run.note)),
+    others.length > 0 && h("p.hint.labelled", "Other checks:", others),
   );
 }
 
 function pageList(view, runId, signal, mayPatch, start) {
-  const patch = ({ url }) => button("Patch", () => start({ urls: [url], patch: true }), { style: "small", label: `Patch: ${url}` });
+  const patch = ({ url }) =>
+    button("Patch", () => start({ urls: [url], patch: true }), { style: "small", label: `Patch: ${url}` });
   const list = pagedTable({
     label: "Checked pages",
-    columns: [{ title: "Page", kind: "main", cell: (page) => comparison(page, signal, page.gaps > 0 && mayPatch() && patch(page)) }],
+    columns: [
+      {
+        title: "Page",
+        kind: "main",
+        cell: (page) => comparison(page, signal, page.gaps > 0 && mayPatch() && patch(page)),
+      },
+    ],
     load: view.pages(`qa/${runId}/pages`, () => ({ limit: 10 })),
     signal,
     whenEmpty: () => empty("No page has been checked yet"),
@@ -98,9 +135,17 @@ function pageList(view, runId, signal, mayPatch, start) {
 
 function comparison(page, signal, patch) {
   const shot = (place, caption, whenMissing) =>
-    h("figure", picture(place, `${page.url} ${caption.toLowerCase()}`, signal, whenMissing), h("figcaption.hint", caption));
-  const matches = Object.entries({ Text: page.text_match, Picture: page.screenshot_match }).filter(([, match]) => match != null);
-  const verdict = page.gaps ? badge("bad", count(page.gaps, "missing part")) : badge("good", "Nothing missing");
+    h(
+      "figure",
+      picture(place, `${page.url} ${caption.toLowerCase()}`, signal, whenMissing),
+      h("figcaption.hint", caption),
+    );
+  const matches = Object.entries({ Text: page.text_match, Picture: page.screenshot_match }).filter(
+    ([, match]) => match != null,
+  );
+  const verdict = page.gaps
+    ? badge("bad", count(page.gaps, "missing part"))
+    : badge("good", "Nothing missing");
   return h(
     "div.comparison",
     shot(page.capture_screenshot, "When captured", "No picture: it was captured without a browser"),
@@ -108,10 +153,26 @@ function comparison(page, signal, patch) {
     h(
       "div.stack.tight",
       h("div", titled(h("strong", page.title || page.url), page.title && page.url)),
-      h("p.labelled", page.error ? badge("bad", "Did not replay") : verdict, matches.map(([name, match]) => h("span.hint", `${name} ${percent(match)} alike`))),
+      h("p.labelled", page.error ? badge("bad", "Did not replay") : verdict),
+      matches.length > 0 &&
+        h("p.hint", matches.map(([name, match]) => `${name} ${percent(match)} alike`).join(" · ")),
       page.error && h("p.hint.url", sentence(page.error)),
-      page.missing.length > 0 && h("details", { open: page.missing.length <= 3 }, h("summary", "What it asked for in vain"), page.missing.map(miss)),
-      h("div.actions", patch, page.replay_url && outsideLink(page.replay_url, "Replay", { class: "button small", "aria-label": `Replay ${page.url}` })),
+      page.missing.length > 0 &&
+        h(
+          "details",
+          { open: page.missing.length <= 3 },
+          h("summary", "What did not load"),
+          page.missing.map(miss),
+        ),
+      h(
+        "div.actions",
+        patch,
+        page.replay_url &&
+          outsideLink(page.replay_url, "Replay", {
+            class: "button small",
+            "aria-label": `Replay ${page.url}`,
+          }),
+      ),
     ),
   );
 }

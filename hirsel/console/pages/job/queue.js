@@ -26,7 +26,11 @@ export function queueTab(view, tab) {
   const list = pagedTable({
     label: "Queue",
     columns: [
-      { title: "Address", kind: "main", cell: ({ url, via, reason }) => titled(url, via && `Found on ${via}`, sentence(reason)) },
+      {
+        title: "Address",
+        kind: "main",
+        cell: ({ url, via, reason }) => titled(url, via && `Found on ${via}`, sentence(reason)),
+      },
       { title: "State", cell: ({ state }) => badge(...(STATES[state] ?? ["quiet", sentence(state)])) },
       { title: "Links from a seed", kind: "number", cell: ({ hops }) => number(hops) },
       { kind: "tools", cell: ({ url }) => [whyButton(view, url, signal), steer.block(url)] },
@@ -35,14 +39,23 @@ export function queueTab(view, tab) {
     signal,
     refreshIf: view.isChanging,
     moving: true,
-    whenEmpty: (page) => (narrowing.isSet() ? noMatch(page) : empty("The queue is empty", "No address is waiting to be fetched.")),
+    whenEmpty: (page) =>
+      narrowing.isSet() ? noMatch(page) : empty("The queue is empty", "No address is waiting to be fetched."),
   });
   const blocks = pagedTable({
     label: "Blocks",
-    columns: [...blockColumns, { title: "Applies to", cell: ({ everywhere }) => (everywhere ? "Every job" : "This run") }],
+    columns: [
+      ...blockColumns,
+      { title: "Applies to", cell: ({ everywhere }) => (everywhere ? "Every job" : "This run") },
+    ],
     load: view.pages("blocks"),
     signal,
     whenEmpty: () => empty("No block has been added", "A block keeps addresses out of the rest of this run."),
   });
-  return [h("div.toolbar", narrowing, h("div.actions", askWhyButton(view, signal), steer.block())), list, subheading("Blocks"), blocks];
+  return [
+    h("div.toolbar", narrowing, h("div.actions", askWhyButton(view, signal), steer.block())),
+    list,
+    subheading("Blocks"),
+    blocks,
+  ];
 }

@@ -17,13 +17,21 @@ export function seedsTab(view, tab) {
   const verdicts = OUTCOMES.map((outcome) => [outcome, stateBadge(outcome).textContent]);
   const narrowing = filters(
     tab,
-    [textField("q", "Search the seeds", { type: "search" }), selectField("outcome", "Verdict", [["", "Any"], ...verdicts])],
+    [
+      textField("q", "Search the seeds", { type: "search" }),
+      selectField("outcome", "Verdict", [["", "Any"], ...verdicts]),
+    ],
     () => list.restart(),
   );
   const list = seedTable(view, tab.signal, view.pages("seeds", narrowing.values));
   const steer = steeringOf(view, list.reload);
-  const report = button("Download as CSV", () => download(view.place("report.csv"), { table: "seeds", launch: view.launch }));
-  return [h("div.toolbar", narrowing, h("div.actions", steer.addSeeds(), steer.raise(), steer.retryAll(), report)), list];
+  const report = button("Download as CSV", () =>
+    download(view.place("report.csv"), { table: "seeds", launch: view.launch }),
+  );
+  return [
+    h("div.toolbar", narrowing, h("div.actions", steer.addSeeds(), steer.raise(), steer.retryAll(), report)),
+    list,
+  ];
 }
 
 export function seedPreview(view, signal) {
@@ -40,20 +48,33 @@ function seedTable(view, signal, load) {
     return pictures.get(place);
   };
   const columns = [
-    { title: "Seed", kind: "main", cell: (seed) => h("div.pictured", thumbnail(seed), h("div", described(seed))) },
+    {
+      title: "Seed",
+      kind: "main",
+      cell: (seed) => h("div.pictured", thumbnail(seed), h("div", described(seed))),
+    },
     { title: "Verdict", cell: (seed) => stateBadge(seed.outcome) },
     { title: "Captured", kind: "number", cell: (seed) => number(seed.captured) },
     { title: "Size", kind: "number", cell: (seed) => size(seed.bytes) },
     {
       kind: "tools",
-      cell: ({ url, outcome, replay_url }) => [
+      cell: ({ url, outcome, captured, replay_url }) => [
         outcome === "limit" && steer.raise(url),
         (outcome === "failed" || outcome === "blocked") && steer.retrySeed(url),
-        replay_url && outsideLink(replay_url, "Replay", { class: "button small", "aria-label": `Replay ${url}` }),
+        replay_url &&
+          captured > 0 &&
+          outsideLink(replay_url, "Replay", { class: "button small", "aria-label": `Replay ${url}` }),
       ],
     },
   ];
-  const list = pagedTable({ label: "Seeds", columns, load, signal, whenEmpty: noMatch, refreshIf: view.isChanging });
+  const list = pagedTable({
+    label: "Seeds",
+    columns,
+    load,
+    signal,
+    whenEmpty: noMatch,
+    refreshIf: view.isChanging,
+  });
   return list;
 }
 

@@ -17,7 +17,8 @@ export function steeringOf(view, onDone) {
     onDone();
     return said;
   };
-  const offer = (text, action, about) => view.canSteer() && (about ? rowButton(text, about, action) : button(text, action));
+  const offer = (text, action, about) =>
+    view.canSteer() && (about ? rowButton(text, about, action) : button(text, action));
 
   return {
     addSeeds: () => offer("Add seeds…", () => addSeeds(change)),
@@ -26,15 +27,24 @@ export function steeringOf(view, onDone) {
     retrySeed: (seed) => offer("Retry", () => change("retry", { seed }), seed),
     retryUrl: (url) => offer("Retry", () => change("retry", { url }), url),
     reopen: (family) => offer("Reopen", () => change("traps/reopen", { family }), family),
-    block: (url) => offer(url ? "Block this…" : "Add a block…", () => blockDialog(view.place("blocks"), { url, onDone }), url),
+    block: (url) =>
+      offer(
+        url ? "Block this…" : "Add a block…",
+        () => blockDialog(view.place("blocks"), { url, onDone }),
+        url,
+      ),
   };
 }
 
 function addSeeds(change) {
-  formDialog("Add seeds", [seedsInput(), h("p.hint", "They take this job's scope and limits. A finished crawl carries on.")], {
-    submit: "Add",
-    onSubmit: async (values) => change("seeds", await uploadOf(values)).catch(blameSeeds),
-  });
+  formDialog(
+    "Add seeds",
+    [seedsInput(), h("p.hint", "They take this job's scope and limits. A finished crawl carries on.")],
+    {
+      submit: "Add",
+      onSubmit: async (values) => change("seeds", await uploadOf(values)).catch(blameSeeds),
+    },
+  );
 }
 
 function raise(change, seed) {
@@ -42,8 +52,15 @@ function raise(change, seed) {
   const fields = [
     seed
       ? h("p.url", "For ", h("strong", seed))
-      : selectField("whole_launch", "Raise the limits of", [["", "Each seed"], ["yes", "The whole crawl"]]),
-    side(total("items", "Most URLs", "5000"), total("bytes", "Most data", "2 GB"), total("time", "Longest time", "3 hours")),
+      : selectField("whole_launch", "Raise the limits of", [
+          ["", "Each seed"],
+          ["yes", "The whole crawl"],
+        ]),
+    side(
+      total("items", "Most URLs", "5000"),
+      total("bytes", "Most data", "2 GB"),
+      total("time", "Longest time", "3 hours"),
+    ),
     h("p.hint", "Give the new total, or “none” for no limit. A finished crawl carries on where it stopped."),
   ];
   formDialog("Raise limits", fields, {

@@ -13,15 +13,26 @@ export function headingOf(view) {
   const { id, name, state, launch, started, tags } = view.job;
   return heading(name || id, {
     back: ["Jobs", "#/jobs"],
-    lead: h("span.labelled", stateBadge(state), h("span", `Run ${launch}, started `, when(started)), tagLinks(tags)),
+    lead: h(
+      "span.labelled",
+      stateBadge(state),
+      h("span", `Run ${launch}, started `, when(started)),
+      tagLinks(tags),
+    ),
     actions: jobActions(view),
   });
 }
 
 export function noticesOf({ job, launch }) {
   return [
-    launch && notice("quiet", `This is run ${job.launch}, which can be read but not steered. `, h("a", { href: hrefOf(["jobs", job.id]) }, "See the latest run")),
-    job.state === "interrupted" && notice("warn", "The program that ran this crawl was stopped. Nothing is lost: resume it to carry on."),
+    launch &&
+      notice(
+        "quiet",
+        `This is run ${job.launch}, which can be read but not steered. `,
+        h("a", { href: hrefOf(["jobs", job.id]) }, "See the latest run"),
+      ),
+    job.state === "interrupted" &&
+      notice("warn", "The program that ran this crawl was stopped. Nothing is lost: resume it to carry on."),
     job.state === "running" && job.stalled && notice("bad", `This crawl looks stalled: ${job.stalled}`),
   ];
 }
@@ -34,6 +45,8 @@ export function figuresOf(job) {
     figure("Size", size(job.bytes)),
     figure("In the queue", number(job.waiting) + (job.waiting >= MOST_COUNTED ? "+" : "")),
     figure(job.ended ? "Took" : "Since the start", duration(Math.round(seconds))),
-    isRunning && job.trouble && h("div.trouble", h("dt.unseen", "Now"), h("dd.hint.url", sentence(job.trouble))),
+    isRunning &&
+      job.trouble &&
+      h("div.trouble", h("dt.unseen", "Now"), h("dd.hint.url", sentence(job.trouble))),
   ];
 }

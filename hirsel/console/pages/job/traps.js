@@ -14,7 +14,11 @@ export function trapsTab(view, { signal }) {
   const list = pagedTable({
     label: "Closed traps",
     columns: [
-      { title: "Branch", kind: "main", cell: ({ family, examples }) => titled(h("strong", family), ...examples) },
+      {
+        title: "Branch",
+        kind: "main",
+        cell: ({ family, examples }) => titled(h("strong", family), ...examples),
+      },
       { title: "Why it was closed", kind: "prose", cell: ({ reason }) => sentence(reason) },
       { title: "Links stopped", kind: "number", cell: ({ links_stopped }) => number(links_stopped) },
       { kind: "tools", cell: ({ family }) => steer.reopen(family) },

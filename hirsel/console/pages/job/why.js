@@ -9,7 +9,14 @@ import { loaded } from "../../parts/states.js";
 
 export function whyButton(view, url, signal) {
   const open = () =>
-    openDialog("Why?", h("div.stack", h("p.url", h("strong", url)), loaded(signal, (until) => answer(view, url, until))));
+    openDialog(
+      "Why?",
+      h(
+        "div.stack",
+        h("p.url", h("strong", url)),
+        loaded(signal, (until) => answer(view, url, until)),
+      ),
+    );
   return button("Why?", open, { style: "small plain", label: `Why: ${url}` });
 }
 
@@ -28,5 +35,8 @@ export function askWhyButton(view, signal) {
 
 async function answer(view, url, signal) {
   const { lines } = await view.get("why", { url }, signal);
-  return h("div.stack.tight", lines.map((line) => h("p", line)));
+  return h(
+    "div.stack.tight",
+    lines.map((line) => h("p", line.replace(/, run: hirsel job reopen .*/, ", reopen it under Traps."))),
+  );
 }
