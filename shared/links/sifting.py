@@ -8,6 +8,7 @@ import re
 from typing import NamedTuple
 
 from shared.links.elements import URL_ATTRIBUTES
+from shared.video.players import may_name_video
 
 RUN = "plain-links"  # the element that stands for a run of plain links; its href is the run's number
 _LONGEST = 4 * 2**20  # characters; a longer page is parsed in slices, which bounds its memory
@@ -59,7 +60,7 @@ class Sifted(NamedTuple):
 
 def sift(text: str) -> Sifted | None:
     """None if only the whole page can be trusted."""
-    if len(text) > _LONGEST or "\0" in text:
+    if len(text) > _LONGEST or "\0" in text or may_name_video(text):
         return None
     kept: list[str] = []
     runs: dict[str | None, list[str]] = {}

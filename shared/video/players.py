@@ -12,6 +12,10 @@ _QUOTED_MANIFEST = re.compile(
 )
 
 
+def may_name_video(text: str) -> bool:
+    return "<video" in text or "<VIDEO" in text or ".m3u8" in text or ".mpd" in text
+
+
 def video_references(tree: LexborHTMLParser) -> Iterator[str]:
     markup = tree.raw_html
     if b"<video" in markup or b"<VIDEO" in markup:

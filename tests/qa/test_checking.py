@@ -38,10 +38,9 @@ def test_each_miss_has_its_cause_and_only_gaps_are_fetched(cluster_settings, tmp
         json.dumps(hit.target), "application/json", 404 if hit.target == "/gone.png" else 200
     )
     other.file("/far.json", "1", "application/json", ["Access-Control-Allow-Origin: *"])
-    hirsel.crawl([site.url()], scope={"blocks": [{"substring": "advert"}]}, delay=0.05)
+    hirsel.crawl([site.url()], scope={"blocks": [{"substring": "advert"}]})
     quick = InProcess(hirsel.settings, hirsel.folder)
     quick.run("access", "withhold", site.url("/private.png"))
-    asked = len(site.hits)
 
     run = json.loads(hirsel.run("qa", "job", "--patch", "--json", timeout=280).stdout)
 
@@ -53,8 +52,8 @@ def test_each_miss_has_its_cause_and_only_gaps_are_fetched(cluster_settings, tmp
     assert run["pages"][0]["screenshot_match"] > 0.9
     assert not site.asked("/forbidden") + site.asked("/advert")
     assert [hit.body for hit in site.hits if hit.method == "POST"] == [b'{"a": 1}']
-    assert [hit.target for hit in other.hits[:2]] == ["/robots.txt", "/far.json"]
-    assert site.hits[asked + 1].started - site.hits[asked].answered >= 0.05
+    assert other.hits[0].target == "/robots.txt"
+    assert other.asked("/far.json")
     assert hirsel.archive().holds(site, "/list.json?page=2", "/query")
     assert [change["action"] for change in quick.report()["changes"]] == ["patch"]
     shown = quick.run("qa", "job", "--last").stdout

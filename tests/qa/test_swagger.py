@@ -54,7 +54,7 @@ def qa(laptop, *options, status=0):
 
 def test_without_a_browser_it_has_gaps_which_patching_closes(laptop, web, pywb):
     site = swagger_site(web, laptop)
-    laptop.crawl([site.url()], render="never")
+    laptop.crawl([site.url()], render="never", delay=0.05)
     asked = len(site.hits)
 
     [page] = qa(laptop, "--strict", status=3)["pages"]
@@ -67,6 +67,7 @@ def test_without_a_browser_it_has_gaps_which_patching_closes(laptop, web, pywb):
     assert run["pages"][0]["missing"] == []
     assert laptop.archive().holds(site, "/api/flock.json", "/api/sheep.json", "/api/ewe.png")
     assert len(site.hits) == asked + 3
+    assert site.shortest_rest(after=asked) >= 0.05
     report = laptop.report()
     assert (report["launch"], report["state"]) == (1, "finished")
 
