@@ -17,6 +17,7 @@ from hirsel.commands import (
     doctor,
     job,
     login,
+    node,
     preserve,
     qa,
     report,
@@ -53,6 +54,7 @@ app.add_typer(job.app, name="job")
 app.add_typer(block.app, name="block")
 app.add_typer(limit_app, name="limit")
 app.command()(agent.agent)
+app.command()(node.node)
 scripts.add_to(app)
 app.command()(export)
 app.command()(index)
