@@ -1,0 +1,71 @@
+"""Running `hirsel crawl` as a user would, and reading what any crawler wrote."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from bench.support.meter import Cost, measure
+from tests.support.archive import read_warc
+
+HIRSEL = (sys.executable, "-m", "hirsel")
+# Real pages embed things from real hosts, which a benchmark must never contact.
+LOOPBACK_ONLY = {"blocks": [{"regex": r"(?!https?://127\.\d+\.\d+\.\d+(:\d+)?/).*"}]}
+_UNLESS_TOLD = {"delay": 0, "render": "never", "dedup": False, "scope": LOOPBACK_ONLY}
+
+
+class Haul(NamedTuple):
+    urls: set[str]  # those that answered 200
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{len(self.urls):6,} URLs, {self.megabytes:5.1f} MB of WARC"
+
+
+def crawl_command(folder: Path, seeds: Iterable[str], **settings: object) -> list[str]:
+    """The job's id is new each time, since crawls on a cluster share one database."""
+    folder.mkdir(parents=True, exist_ok=True)
+    job = {"id": f"bench-{time.time_ns()}", "seeds": list(seeds), **_UNLESS_TOLD, **settings}
+    (path := folder / "job.yaml").write_text(json.dumps(job))
+    return [*HIRSEL, "crawl", str(path), "--dir", str(folder)]
+
+
+def job_in(folder: Path) -> str:
+    """The id of the job that was last crawled there."""
+    return str(json.loads((folder / "job.yaml").read_text())["id"])
+
+
+def crawl(folder: Path, seeds: Iterable[str], **settings: object) -> Cost:
+    """To its end, under the limit on open files that users' shells have."""
+    return measure(["prlimit", "--nofile=1024:", *crawl_command(folder, seeds, **settings)])
+
+
+@contextmanager
+def crawling(folder: Path, seeds: Iterable[str], **settings: object) -> Iterator["subprocess.Popen[bytes]"]:
+    """A crawl to watch while it runs."""
+    with subprocess.Popen(crawl_command(folder, seeds, **settings), stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def haul_in(folder: Path) -> Haul:
+    """What the WARCs under it hold, as warcio reads them."""
+    paths = list(folder.rglob("*.warc.gz"))
+    urls = {
+        record.url
+        for path in paths
+        for record in read_warc(path)
+        if record.type in ("response", "revisit") and record.status == 200
+    }
+    return Haul(urls, sum(path.stat().st_size for path in paths) / 1e6)
+
+
+def require_all(wanted: Iterable[str], haul: Haul) -> None:
+    if missing := sorted(set(wanted) - haul.urls):
+        raise SystemExit(f"No figure: {len(missing):,} URLs were missed, such as {', '.join(missing[:3])}")
