@@ -13,6 +13,8 @@ def test_the_wheel_crawls(laptop, web, tmp_path):
     (wheel,) = (tmp_path / "dist").iterdir()
     site, installed = web.site(), tmp_path / "installed"
     subprocess.run([sys.executable, "-m", "zipfile", "-e", wheel, installed], check=True)
+    console = [path for path in (ROOT / "hirsel" / "console").rglob("*") if path.is_file()]
+    assert console and all((installed / path.relative_to(ROOT)).is_file() for path in console)
     # With -S the checkout's own entry in site-packages is not read, so a file missing from the wheel shows.
     libraries = next(entry for entry in sys.path if Path(entry).name == "site-packages")
     laptop.env["PYTHONPATH"] = f"{installed}:{libraries}"

@@ -89,7 +89,7 @@ async function request(method, place, { query, body, signal }) {
   const { detail, errors } = await response.json().catch(() => ({}));
   throw new ApiError(
     response.status,
-    detail ?? `The server answered with status ${response.status}.`,
+    detail ?? `The server had a fault (status ${response.status}). Its log says more.`,
     errors,
   );
 }

@@ -42,7 +42,7 @@ export function newId() {
   return `n${++lastId}`;
 }
 
-export function isWebUrl(url) {
+function isWebUrl(url) {
   return /^https?:\/\//i.test(url ?? "");
 }
 

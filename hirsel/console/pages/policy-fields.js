@@ -28,7 +28,7 @@ const ROBOTS = [
 const RULES = {
   url_rules: {
     title: "Links",
-    choices: ["Follow links as the job's scope says", "Follow links by these rules, in place of the scope"],
+    choices: ["As the job's scope says", "These rules replace the scope"],
     advice:
       "A seed costs 1, and a link costs what its page did, changed by the first rule that applies. At 0, or over the " +
       "highest cost, it is not followed. Patterns are regular expressions; {SEED_DOMAINS} stands for the seed's host.",

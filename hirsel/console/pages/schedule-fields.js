@@ -135,8 +135,10 @@ export function scheduleFields(schedule) {
 /** A start or end that was not touched keeps its time of day. */
 export function scheduleOf({ plan, schedule }, saved = {}) {
   const result = { ...schedule };
-  if (saved.start && schedule.start === dayOf(saved.start, saved.timezone)) result.start = saved.start;
-  if (saved.end && schedule.end === dayOf(saved.end - 1, saved.timezone)) result.end = saved.end;
+  if (saved.start && schedule.start === dayOf(saved.start, saved.timezone))
+    result.start = dateOf(saved.start).toISOString();
+  if (saved.end && schedule.end === dayOf(saved.end - 1, saved.timezone))
+    result.end = dateOf(saved.end).toISOString();
   if (plan.kind === "interval" || plan.kind === "cron") return result;
   if (!plan.time) throw mistake("plan.time", "Give a time of day.");
   if (plan.kind === "monthly" && !(plan.day >= 1 && plan.day <= 31))

@@ -19,7 +19,12 @@ export function openDialog(title, content, { wide = false } = {}) {
     content,
     close,
   );
-  dialog.addEventListener("close", () => dialog.remove());
+  const opener = document.activeElement;
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    if (!opener.isConnected && !document.querySelector("dialog"))
+      successorOf(opener)?.focus({ preventScroll: true });
+  });
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
@@ -53,6 +58,12 @@ export function deleteDialog(title, consequence, place, onDone, submit = "Delete
     onDone();
     return said;
   });
+}
+
+/** What a dialog changed may have redrawn the button that opened it. */
+function successorOf(opener) {
+  const isAlike = (each) => each.textContent === opener.textContent && each.ariaLabel === opener.ariaLabel;
+  return [...document.querySelectorAll("main button")].find(isAlike) ?? document.querySelector("main");
 }
 
 export function closeDialogs() {

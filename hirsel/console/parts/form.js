@@ -1,6 +1,7 @@
 // A form that sends its values and shows each of the server's complaints beside the field that it names.
 
 import { fill, h } from "../core/dom.js";
+import { sentence } from "../core/format.js";
 import { whileBusy } from "./buttons.js";
 
 /** With no `submit` text the form can only be read. */
@@ -66,7 +67,7 @@ function show(element, summary, problems) {
   const controls = controlsIn(element);
   const placed = Map.groupBy(problems, ({ field }) => controlFor(controls, field));
   for (const [control, own] of placed) {
-    const messages = own.map(({ message }) => message);
+    const messages = own.map((problem) => (control ? withoutPlace(problem) : problem.message));
     if (control) complain(control, messages.join("\n"));
     else
       fill(
@@ -86,6 +87,12 @@ function controlFor(controls, field) {
     controls.findLast(({ name }) => path.startsWith(`${name}.`)) ??
     controls.find(({ name }) => `${name}.`.startsWith(path))
   );
+}
+
+/** Beside its field, a message need not begin with that field's path. */
+function withoutPlace({ field, message }) {
+  const [, place, rest] = message.match(/^([\w ,.]+): (.*)/s) ?? [];
+  return place?.endsWith(field.split(".").at(-1)) ? sentence(rest) : message;
 }
 
 function complain(control, message) {

@@ -33,8 +33,8 @@ export function capturesTab(view, tab) {
       menu("type", "Kind", TYPES, tab.query),
       menu("status", "Answer", ANSWERS, tab.query),
       selectField("order", "Order", [
-        ["", "Newest first"],
-        ["oldest", "Oldest first"],
+        ["", "Newest"],
+        ["oldest", "Oldest"],
       ]),
     ],
     () => list.restart(),

@@ -75,7 +75,7 @@ function checkDialog(start, mayPatch) {
       value: 25,
       inputmode: "numeric",
       required: true,
-      hint: "A sample, with the seeds first. 0 checks every page.",
+      hint: "A sample. 0 checks every page.",
     }),
     mayPatch && checkField("patch", "Patch what is missing straight away"),
   ];

@@ -78,12 +78,14 @@ function seedTable(view, signal, load) {
   return list;
 }
 
-function described({ url, title, reason, moved_to, refused_links }) {
+function described({ url, title, reason, moved_to, refused_links, usual_yield, login }) {
   const refused = Object.values(refused_links).reduce((sum, links) => sum + links, 0);
   return titled(
     h("strong", title || url),
     title && url,
     sentence(reason),
+    usual_yield && `Far fewer URLs than its usual ${number(usual_yield)}`,
+    login?.reason && `Login: ${login.reason}`,
     moved_to.length > 0 && `Moved to ${moved_to.at(-1)}`,
     refused > 0 && `${count(refused, "link")} out of scope or blocked`,
   );

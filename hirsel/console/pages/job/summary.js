@@ -1,7 +1,7 @@
 // The top of a job's page.
 
 import { h } from "../../core/dom.js";
-import { dateOf, duration, number, sentence, size } from "../../core/format.js";
+import { count, dateOf, duration, number, sentence, size } from "../../core/format.js";
 import { hrefOf } from "../../core/router.js";
 import { figure, heading, stateBadge, tagLinks, when } from "../../parts/page.js";
 import { notice } from "../../parts/states.js";
@@ -39,14 +39,16 @@ export function noticesOf({ job, launch }) {
 
 export function figuresOf(job) {
   const isRunning = job.state === "running";
+  const now =
+    sentence(job.trouble) ||
+    (job.items_per_second ? `Fetching ${count(job.items_per_second, "URL")} a second` : "At work");
   const seconds = ((job.ended ? dateOf(job.ended) : Date.now()) - dateOf(job.started)) / 1000;
   return [
     figure("URLs fetched", number(job.items)),
     figure("Size", size(job.bytes)),
     figure("In the queue", number(job.waiting) + (job.waiting >= MOST_COUNTED ? "+" : "")),
     figure(job.ended ? "Took" : "Since the start", duration(Math.round(seconds))),
-    isRunning &&
-      job.trouble &&
-      h("div.trouble", h("dt.unseen", "Now"), h("dd.hint.url", sentence(job.trouble))),
+    // Always one line while it runs, so that the page below does not jump as trouble comes and goes.
+    isRunning && h("div.trouble", h("dt.unseen", "Now"), h("dd.hint", { title: job.trouble }, now)),
   ];
 }
