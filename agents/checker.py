@@ -2,13 +2,12 @@
 
 import logging
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC
 from functools import partial
 
-from shared import checks, work_orders
+from shared import checks, clock, work_orders
 from shared.checks import Checker
 from shared.due_rows import take_due
 from shared.errors import InputError
@@ -35,7 +34,7 @@ def _check_uri(checker: Checker, patience: float, message: LaunchedUri) -> Itera
     since = launched.replace(tzinfo=launched.tzinfo or UTC).timestamp()
     if checker.has_arrived(url, since):
         return
-    waited = time.time() - since
+    waited = clock.now() - since
     if abs(waited) >= patience:
         raise InputError(f"{url} never arrived: the index has no capture from {launched.isoformat()} on.")
     yield Output(URIS_TO_CHECK, message, delay=checks.pause_after(waited), durable=True)

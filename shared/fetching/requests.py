@@ -2,9 +2,9 @@
 
 import json
 import random
-import time
 from collections.abc import Sequence
 
+from shared import clock
 from shared.fetch import Headers, Jar, Request
 from shared.fetch.headers import first
 from shared.fetch.request import basic_credentials
@@ -33,7 +33,7 @@ def request_for(
     headers = {"User-Agent": agents[0] if is_robots else random.choice(agents)}
     if referrer := _referrer(task):
         headers["Referer"] = referrer
-    if cookie := jar.header(task.url, time.time()):
+    if cookie := jar.header(task.url, clock.now()):
         headers["Cookie"] = cookie
     if task.seed.userinfo and split(task.url).origin == split(task.seed.url).origin:
         headers["Authorization"] = basic_credentials(task.seed.userinfo)

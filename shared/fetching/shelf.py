@@ -4,8 +4,8 @@ import secrets
 import threading
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
+from shared import clock
 from shared.services import Services
 from shared.state import warcs
 from shared.state.launches import Launch
@@ -111,7 +111,7 @@ class Shelf:
         settings = self._services.settings
         self._serial += 1
         ending = VIRAL_ENDING if verdict.virus else ".warc.gz"
-        name = f"{prefix}-{datetime.now(UTC):%Y%m%d%H%M%S}-{self._serial:05}-{self._mark}{ending}"
+        name = f"{prefix}-{clock.moment():%Y%m%d%H%M%S}-{self._serial:05}-{self._mark}{ending}"
         # The row comes first, so that no file is ever unknown to recovery.
         with self._services.db.write() as tx:
             warc_id = warcs.register(tx, settings, launch.id, launch.folder, name, verdict)

@@ -2,11 +2,11 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from shared import clock
 from shared.errors import TransientError
 from shared.scheduling.rounds import Event, Round
 from shared.scheduling.saved_jobs import read_saved
@@ -44,7 +44,7 @@ def _watch(each_round: Round, folder: Path | None, stop: threading.Event) -> Non
     services = each_round.services
     before = _stamps(services, folder)
     while not stop.is_set():
-        minute, stamps = (time.time() - _CLOCK_SLACK) // 60, _stamps(services, folder)
+        minute, stamps = (clock.now() - _CLOCK_SLACK) // 60, _stamps(services, folder)
         # A file that has changed since the last look may be only half written.
         if done is None or minute != done[0] or before == stamps != done[1]:
             try:

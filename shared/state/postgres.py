@@ -11,6 +11,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import namedtuple_row
 
+from shared import clock
 from shared.errors import InputError
 from shared.state.drivers import Connection, Listener, Parameters, insertion
 
@@ -52,10 +53,13 @@ class PostgresConnection:
 
     def begin(self, *, write: bool, durable: bool) -> float:
         # Every commit is durable here: fetchers outlive a crash of the server, and act on what it told them.
+        asked_at = time.time()
         self._cursor.execute(_BEGIN_WRITE if write else _BEGIN_READ, prepare=False)
         while self._cursor.nextset():
             pass
-        return float(self._cursor.fetchall()[0][0])
+        now = float(self._cursor.fetchall()[0][0])
+        clock.set_by(now, asked_at, time.time())
+        return now
 
     def execute(self, sql: str, parameters: Parameters) -> tuple[list[Any], int]:
         sql, lists = _for_postgres(sql)

@@ -10,6 +10,7 @@ from pathlib import Path
 from isal import isal_zlib
 from msgspec import Struct
 
+from shared import clock
 from shared.fetch.exchange import Exchange, sha1_label
 from shared.fetch.spool import MOST_IN_MEMORY, Spool
 
@@ -78,7 +79,7 @@ def pack_exchange(
 
 def pack_resource(url: str, content_type: str, content: bytes, spool_dir: Path) -> tuple[Packed, str]:
     """A record of something that no server sent, and its digest."""
-    record_id, date = _new_id(), _warc_date(datetime.now(UTC))
+    record_id, date = _new_id(), _warc_date(clock.moment())
     digest = sha1_label(hashlib.sha1(content, usedforsecurity=False).digest())
     fields = {"WARC-Type": "resource", "WARC-Record-ID": record_id, "WARC-Date": date, "WARC-Target-URI": url}
     members = Spool(spool_dir)
@@ -90,7 +91,7 @@ def pack_warcinfo(name: str, info: Mapping[str, str]) -> bytes:
     fields = {
         "WARC-Type": "warcinfo",
         "WARC-Record-ID": _new_id(),
-        "WARC-Date": _warc_date(datetime.now(UTC)),
+        "WARC-Date": _warc_date(clock.moment()),
         "WARC-Filename": name,
         "Content-Type": "application/warc-fields",
     }

@@ -1,6 +1,5 @@
 """Reports, and seeds with their verdicts."""
 
-import time
 from bisect import bisect_right
 from typing import Annotated, Literal
 
@@ -13,6 +12,7 @@ from hirsel.server.api.lookups import ReplayBase, TheLaunch, picture_path, repla
 from hirsel.server.api.paging import Page, Paged, Paging, Search, page_to
 from hirsel.server.api.routing import api_router
 from hirsel.server.auth import Context, Here
+from shared import clock
 from shared.jobs.masking import masked
 from shared.reports import capture_list
 from shared.reports.digest import MOST_LISTED, Digest, ShortReport, digest_of
@@ -104,7 +104,7 @@ def get_overview(
     tag: Annotated[list[str] | None, Query()] = None,
 ) -> Overview:
     """How all jobs have done lately, worst first. Each list is cut at 100."""
-    services, since, tags = context.services, time.time() - days * 86_400, tuple(tag or ())
+    services, since, tags = context.services, clock.now() - days * 86_400, tuple(tag or ())
 
     def survey(tx: Tx) -> Overview:
         made = overview(tx, services.settings, since, tags)
