@@ -77,7 +77,10 @@ class Chromium:
         async with self._turn:
             if not (self._browser and self.is_running):
                 await self._stop()
-                self._browser = await self._launch()
+                try:
+                    self._browser = await self._launch()
+                except NoBrowser:  # it may only have been killed as it started
+                    self._browser = await self._launch()
             return self._browser
 
     async def new_context(self, proxy_url: str, user_agent: str | None = None) -> BrowserContext:

@@ -15,6 +15,8 @@ NO_AGENT = "no render agent is running"
 _WAIT_FOR_AGENT = 20.0
 _WAIT_FOR_BETTER_AGENT = 3.0  # on a cluster, where those that have answered have no browser
 _TIDY_EVERY = 1.0
+_OFFER_AGAIN_AFTER = 3.0  # for a page that came back with a reason, so that fetches get the token too
+_BREAK_IN_WATCH = 5.0
 _MOST_ORIGINS_TRIED = 200
 
 
@@ -24,7 +26,8 @@ class RenderLender:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._alone_since: float | None = None
-        self._tidy_at = 0.0
+        self._tidy_at = self._watched_at = 0.0
+        self._retried_at: dict[int, float] = {}  # by origin
 
     def lend(self, tx: Tx, *, backed_up: bool) -> list[int]:
         if not tx.value("SELECT 1 FROM origins WHERE to_render LIMIT 1"):
@@ -41,6 +44,9 @@ class RenderLender:
 
     def _tabs(self, tx: Tx) -> int:
         """With no browser anywhere, pages keep their HTTP captures and launches end."""
+        if time.monotonic() - self._watched_at > _BREAK_IN_WATCH:
+            self._alone_since = None  # whatever kept us from the database kept the agents from it too
+        self._watched_at = time.monotonic()
         agents = tx.all("SELECT tabs, trouble FROM renderers WHERE seen_at > :t", t=tx.now - HEARD_WITHIN)
         if tabs := sum(agent.tabs for agent in agents if not agent.trouble):
             self._alone_since = None
@@ -54,11 +60,13 @@ class RenderLender:
 
     def _offer(self, tx: Tx, origin: Any) -> int | None:
         page = tx.one(
-            """SELECT id, seed_id, priority FROM renders WHERE origin_id = :id AND state = 'queued'
+            """SELECT id, seed_id, priority, reason FROM renders WHERE origin_id = :id AND state = 'queued'
                ORDER BY priority DESC, id LIMIT 1""",
             id=origin.id,
         )
         if not page or _is_anothers_turn(tx, origin, page.priority) or self._is_crowded(tx, origin):
+            return None
+        if page.reason and not self._may_retry(origin.id):
             return None
         lend = "UPDATE tokens SET lent = lent + 1 WHERE name = :name AND lent < :most"
         if not tx.run(lend, name=origin.token, most=origin.connections):
@@ -77,6 +85,13 @@ class RenderLender:
         tx.run("UPDATE renders SET state = 'leased', lease_id = :to WHERE id = :id", id=page.id, to=lease_id)
         tx.run("UPDATE origins SET served_at = :now WHERE id = :id", id=origin.id, now=tx.now)
         return lease_id
+
+    def _may_retry(self, origin_id: int) -> bool:
+        now = time.monotonic()
+        self._retried_at = {
+            each: at for each, at in self._retried_at.items() if now - at < _OFFER_AGAIN_AFTER
+        }
+        return self._retried_at.setdefault(origin_id, now) == now
 
     def _is_crowded(self, tx: Tx, origin: Any) -> bool:
         leases = tx.value("SELECT count(*) FROM leases WHERE address = :address", address=origin.address)

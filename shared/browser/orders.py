@@ -38,14 +38,16 @@ class Order(Struct):
     way: Way
     token: str
     record: Record
+    waited: float  # seconds since the page was fetched
     login: "Login | None" = None
 
 
 class Result(Struct, kw_only=True):
-    """`queued` gives the page back, and then the try counts only if there is a reason."""
+    """`queued` gives the page back, and then the try counts only if there is a reason and it is not held up."""
 
     state: Literal["queued", "rendered", "failed", "skipped"] = "queued"
     reason: str | None = None
+    held_up: bool = False  # by a fault of ours that may pass
     links: dict[str, Hop] = field(default_factory=dict)  # that parsing did not find
     replies: dict[int, str] = field(default_factory=dict)  # the URLs of parts that were new, by a key
     cookies: list[Cookie] = field(default_factory=list)
@@ -61,8 +63,9 @@ def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
     tx.run("UPDATE renders SET tries = tries + 1 WHERE lease_id IN :ids AND state = 'leased'", ids=lease_ids)
     rows = tx.all(
         """SELECT r.id, r.url, r.url_id, r.capture_id, r.template, r.tries, r.seed_id, r.lease_id, o.token,
-                   u.hops, u.hops_off, u.cost, u.path, u.extra
+                   u.hops, u.hops_off, u.cost, u.path, u.extra, c.logged_at
             FROM renders r JOIN urls u ON u.id = r.url_id JOIN origins o ON o.id = r.origin_id
+                 JOIN captures c ON c.id = r.capture_id
             WHERE r.lease_id IN :ids AND r.state = 'leased'""",
         ids=lease_ids,
     )
@@ -83,6 +86,7 @@ def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
             way,
             row.token,
             records[row.capture_id],
+            tx.now - row.logged_at,
         )
     return orders
 
@@ -96,7 +100,8 @@ def attach_login(tx: Tx, order: Order, lease: Lease) -> None:
 def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
     """Returns the page's capture, if the extractor has links to take from it."""
     state = result.state
-    if state == "queued" and result.reason and order.tries >= MOST_TRIES:
+    counts = state != "queued" or bool(result.reason and not result.held_up)
+    if state == "queued" and counts and order.tries >= MOST_TRIES:
         state = "failed"
     if not tx.run(
         """UPDATE renders SET state = :state, reason = :reason, tries = tries - :refund, links = :links,
@@ -107,7 +112,7 @@ def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
         lease=lease_id,
         state=state,
         reason=storable(result.reason),
-        refund=int(state == "queued" and not result.reason),
+        refund=int(not counts),
         links=to_json(result.links) if result.links else None,
         title=storable(result.title),
         seconds=result.seconds,

@@ -27,6 +27,7 @@ from shared.fetch.variants import cookie_key
 from shared.fetching import judging
 from shared.links import Hop, media_type
 from shared.state import blocks
+from shared.state.records import may_pass
 from shared.state.urls import number_of
 from shared.urls import resolve, split
 from shared.video.watching import Watching
@@ -62,6 +63,7 @@ class Parts:
         self.traffic = Traffic()
         self.video = Watching(outlet)
         self.left: dict[str, Hop] = {}
+        self.held_up: HirselError | None = None  # a fault of ours that kept something from the page
         self.replies: dict[int, str] = {}  # that only a browser would have asked for
 
     async def handle(self, asked: Asked, answer: Answer) -> None:
@@ -111,6 +113,7 @@ class Parts:
             raise
         except HirselError as error:
             log.warning("Cannot give the browser %s: %s", url, error)
+            self.held_up = error if may_pass(error) else self.held_up
             self._leave(asked)
         except Exception:  # a fault of ours must cost this part and no other
             log.exception("Cannot give the browser %s", url)

@@ -17,7 +17,7 @@ from shared.browser.outlet import Outlet
 from shared.browser.parts import Parts
 from shared.browser.screens import screen_in
 from shared.browser.tabs import Tab, Tabs
-from shared.errors import HirselError, TransientError
+from shared.errors import HirselError
 from shared.fetch import Client
 from shared.fetching import judging
 from shared.fetching.recorder import Delivery
@@ -28,8 +28,9 @@ from shared.rules.policy import user_agents
 from shared.services import Services
 from shared.state import blocks
 from shared.state.claims import Lease, Renewal, Task
-from shared.state.records import open_capture
+from shared.state.records import may_pass, open_capture
 from shared.state.urls import Extra, number_of
+from shared.state.warcs import UNREACHABLE_FOR
 
 _COOKIES_WITHIN = 15.0
 _MAY_RUN_ON = re.compile(r"<(?:script|i?frame|video|audio|object|embed)|refresh| on[a-z]+=", re.IGNORECASE)
@@ -90,11 +91,10 @@ class Rendering(Visit):
             self._on_no_browser(str(error))
         except RenderFailed as failure:
             result.state, result.reason = "queued" if failure.crashed else "failed", failure.reason
-        except TransientError as error:
-            log.warning("%s", error)
-            result.reason = str(error)
         except HirselError as error:
-            result.state, result.reason = "failed", str(error)
+            result.state, result.reason = "queued" if may_pass(error) else "failed", str(error)
+            result.held_up = may_pass(error) and order.waited < UNREACHABLE_FOR
+            log.info("Cannot render %s: %s", order.url, error)
         except Exception as error:  # a fault of ours must cost this render and no other
             log.exception("Cannot render %s", order.url)
             result.state, result.reason = "failed", repr(error)
@@ -113,11 +113,15 @@ class Rendering(Visit):
                 tab.proxy.handler = parts.handle
                 seen = await self._show(tab, parts)
                 parts.left |= await parts.video.videos_on(seen, tab.proxy.url)
+            except RenderFailed as failure:
+                raise parts.held_up or failure from None
             finally:
                 await parts.finish(at_once=not tab.is_sound)
                 await outlet.close()
                 result.links, result.replies = _beyond(parsed, parts.left), parts.replies
                 result.seconds = round(time.monotonic() - began, 3)
+            if parts.held_up:  # its scripts went without something, and so may not have shown all
+                raise parts.held_up
             keeping = asyncio.ensure_future(asyncio.to_thread(self._digest, seen))  # while the tab is emptied
         links, records = await keeping
         for delivery in records.values():

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from shared import urls
+from shared.errors import TransientError
 from shared.fetch.connection import Connection, Reception, StaleConnection
 from shared.fetch.dialer import Dialer, Route
 from shared.fetch.dns import Resolver, known_addresses
@@ -138,6 +139,9 @@ class Client:
     async def _converse(
         self, connection: Connection, request: Request, route: Route, message: bytes, deadline: float
     ) -> Reception:
+        if request.may_send and not request.may_send():
+            connection.close()
+            raise TransientError(f"The turn at {route} ran out while connecting, so nothing was sent.")
         reception = Reception(connection, request, str(route), self._spool_dir)
         await reception.run(message, deadline)
         # A server may answer before it has read a body, and would take the rest for the next request.

@@ -37,6 +37,7 @@ class Request(Struct):
     max_size: int = 4 * 1024**3
     idle_timeout: float = 30.0
     total_timeout: float = 3600.0
+    may_send: Callable[[], bool] | None = None  # asked once connected, which may have taken long
     wants: Callable[[int, Headers], bool] | None = None
     watcher: Callable[[Any, bytes], None] | None = None  # given the Reception, and the payload as it comes
 

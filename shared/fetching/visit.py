@@ -144,11 +144,15 @@ class Visit:
         )
 
     async def _ask(self, task: Task, request: Request, crawl_delay: float | None) -> Exchange:
+        request.may_send = self._holds_token
         try:
             return await self._client.fetch(request)
         finally:
             self.release.answered_at = time.monotonic()
             self.release.next_at = self.release.answered_at + self._delay(task, crawl_delay)
+
+    def _holds_token(self) -> bool:
+        return time.monotonic() < self.lease.good_until
 
     def _door(self) -> "Doorman":
         if self._doorman is None:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from msgspec import Struct
 
+from shared.errors import TransientError
 from shared.services import Services
 from shared.state.database import Tx
 from shared.state.warc_bytes import Unreachable as Unreachable
@@ -61,3 +62,8 @@ def open_capture(services: Services, record: Record, *, viral_too: bool = False)
         with open_place(services, record.original) as original:
             described = original if reply.status == 304 else reply
             yield Reply(described.status, described.headers, original.payload, original.fields | reply.fields)
+
+
+def may_pass(error: Exception) -> bool:
+    """Whether a record that could not be had for this reason is worth waiting for."""
+    return isinstance(error, TransientError) or (isinstance(error, Unreachable) and not error.gone)

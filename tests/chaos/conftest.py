@@ -1,0 +1,1 @@
+from tests.browser.conftest import chromium, hirsel, laptop  # noqa: F401

@@ -1,0 +1,75 @@
+"""Faults that once cost pages or broke a delay, each by itself."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from shared.browser import lending
+from shared.errors import TransientError
+from shared.fetch.dialer import Dialer
+from shared.services import open_services
+from tests.fetch.conftest import rig  # noqa: F401
+from tests.fetch.replies import HI, OK
+from tests.support.quickly import patiently, querying, team
+from tests.support.web import response
+
+SCRIPT = "<script>fetch('/pa' + 'rt').then(r => r.text()).then(t => document.body.innerHTML += `<a href=${t}>`)</script>"
+
+
+def test_a_render_waits_for_a_warc_whose_node_is_away(chromium, laptop, web):
+    site = web.site()
+    site.page("/", SCRIPT)
+    site.routes["/part"] = response(site.pages("/hidden")[0], "text/plain")
+    laptop.run("crawl", "--detach", laptop.job([site.url()], render="seeds"))
+    with querying(laptop) as query, open_services(laptop.settings) as services:
+        with team(laptop, without=["render"]):
+            patiently(lambda: query("SELECT id FROM renders WHERE state = 'queued'"))
+        (name,) = [row.name for row in query("SELECT name FROM warcs")]
+
+        def rename(old, new, node):
+            with services.db.write() as tx:
+                tx.run(
+                    "UPDATE warcs SET name = :new, node = :node WHERE name = :old",
+                    old=old,
+                    new=new,
+                    node=node,
+                )
+
+        rename(name, "far.warc.gz", "far")
+        with team(laptop):
+            (page,) = patiently(
+                lambda: query("SELECT * FROM renders WHERE reason IS NOT NULL AND state <> 'leased'")
+            )
+            assert (page.state, page.tries) == ("queued", 0)
+            rename("far.warc.gz", name, laptop.settings.node)
+            patiently(lambda: site.asked("/hidden"))
+
+
+def test_render_agents_are_not_given_up_for_the_time_that_the_database_was_away(
+    embedded_settings, monkeypatch
+):
+    clock, skipped = [1000.0], []
+    monkeypatch.setattr(lending, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    nobody_heard = SimpleNamespace(now=0, all=lambda *_, **__: [], run=lambda *_, why: skipped.append(why))
+    lender = lending.RenderLender(embedded_settings)
+    for pause in (0, 60, *[1] * 19):
+        clock[0] += pause
+        lender._tabs(nobody_heard)
+    assert not skipped
+    clock[0] += 1
+    lender._tabs(nobody_heard)
+    assert skipped == [lending.NO_AGENT]
+
+
+def test_nothing_is_sent_if_the_lease_ran_out_while_connecting(rig, monkeypatch):  # noqa: F811
+    url, held, connect = f"http://127.0.0.1:{rig.site(OK + HI)}/", [True], Dialer.connect
+
+    async def frozen_meanwhile(*arguments):
+        held.clear()
+        return await connect(*arguments)
+
+    monkeypatch.setattr(Dialer, "connect", frozen_meanwhile)
+    with pytest.raises(TransientError, match="nothing was sent"):
+        rig.fetch(url, may_send=lambda: bool(held))
+    assert rig.fetch(url).status == 200
+    assert len(rig.heard) == 1
