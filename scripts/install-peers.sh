@@ -1,9 +1,10 @@
 #!/bin/sh
-# Fetch jwarc, Heritrix, warcprox, HDFS and SeaweedFS into .tools/, at pinned versions, for `make test-peers`.
-# It leaves alone what is already there. Run it after setup.sh.
+# Fetch jwarc, Heritrix, warcprox, HDFS, SeaweedFS and RabbitMQ 4 into .tools/, at pinned versions, for
+# `make test-peers`. It leaves alone what is already there. Run it after setup.sh.
 set -eu
 jwarc=0.37.0
 seaweedfs=4.18
+rabbitmq=4.2.5
 log=.tools/peers-install.log
 
 # once NAME PIN: run install_NAME, unless it has been run for this pin in this folder.
@@ -46,10 +47,19 @@ install_hdfs() {
             -DoutputDirectory="$PWD/.tools/hdfs"
 }
 
-install_seaweedfs() {
+# from_conda_forge NAME PACKAGE
+from_conda_forge() {
     command -v micromamba >/dev/null || { echo "Install micromamba first."; return 1; }
-    rm -rf .tools/seaweedfs
-    micromamba create --yes --prefix "$PWD/.tools/seaweedfs" --channel conda-forge "seaweedfs=$seaweedfs"
+    rm -rf ".tools/$1"
+    micromamba create --yes --prefix "$PWD/.tools/$1" --channel conda-forge "$2"
+}
+
+install_seaweedfs() {
+    from_conda_forge seaweedfs "seaweedfs=$seaweedfs"
+}
+
+install_rabbitmq4() {
+    from_conda_forge rabbitmq4 "rabbitmq-server=$rabbitmq"
 }
 
 install_warcprox() {
@@ -64,3 +74,4 @@ once warcprox "$(cat tests/peers/requirements-warcprox.txt)"
 once heritrix "$(cat tests/peers/heritrix-pom.xml)"
 once hdfs "$(cat tests/peers/hdfs-pom.xml)"
 once seaweedfs $seaweedfs
+once rabbitmq4 $rabbitmq

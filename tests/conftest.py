@@ -15,6 +15,19 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SERVICES = pytest.StashKey[Path]()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--on-rabbitmq", metavar="MAJOR", help="only the tests that use it, and on that version")
+
+
+def pytest_collection_modifyitems(config, items):
+    def uses_rabbitmq(item):
+        chosen = item.callspec.params if hasattr(item, "callspec") else {}
+        return "rabbitmq" in item.fixturenames or chosen.get("settings") == "cluster"
+
+    if config.getoption("--on-rabbitmq"):
+        items[:] = filter(uses_rabbitmq, items)
+
+
 def pytest_configure(config):
     """Whichever xdist worker first needs a server starts it; the main process stops it."""
     if hasattr(config, "workerinput"):
@@ -29,11 +42,11 @@ def pytest_configure_node(node):
     node.workerinput["services"] = str(node.config.stash[SERVICES])
 
 
-def started(kind, config):
+def started(kind, folder):
     if not kind.program():
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up(f"{kind.package} is not installed")
-    return kind(config.stash[SERVICES]).start()
+    return kind(folder).start()
 
 
 @pytest.fixture(scope="session")
@@ -47,13 +60,16 @@ def data():
 @pytest.fixture(scope="session")
 def rabbitmq(pytestconfig):
     """Shared by all tests. For an outage, put a Relay in front of it."""
-    return started(services.RabbitMQ, pytestconfig)
+    server = started(services.RabbitMQ, pytestconfig.stash[SERVICES])
+    if major := pytestconfig.getoption("--on-rabbitmq"):
+        assert server.api("GET", "overview")["rabbitmq_version"].startswith(f"{major}.")
+    return server
 
 
 @pytest.fixture(scope="session")
 def postgresql(pytestconfig):
     """Shared by all tests. For an outage, put a Relay in front of it."""
-    return started(services.PostgreSQL, pytestconfig)
+    return started(services.PostgreSQL, pytestconfig.stash[SERVICES])
 
 
 @pytest.fixture

@@ -8,7 +8,10 @@ from urllib.parse import urlsplit
 
 
 class Relay:
-    """Use `relay.url` in place of the URL given. While cut, it drops every connection, old and new."""
+    """Use `relay.url` in place of the URL given. While cut, it drops every connection, old and new.
+
+    While stalled, it keeps them open and passes nothing on, so that neither end is told.
+    """
 
     def __init__(self, url):
         parts = urlsplit(url)
@@ -17,17 +20,24 @@ class Relay:
         self.port = self._listener.getsockname()[1]
         self.url = url.replace(f"{parts.hostname}:{parts.port}", f"127.0.0.1:{self.port}")
         self._passing = True
+        self._flowing = threading.Event()
+        self._flowing.set()
         self._clients = set()
         threading.Thread(target=self._accept, daemon=True).start()
 
     def cut(self):
         self._passing = False
+        self._flowing.set()
         for client in list(self._clients):
             with suppress(OSError):
                 client.shutdown(socket.SHUT_RDWR)
 
+    def stall(self):
+        self._flowing.clear()
+
     def mend(self):
         self._passing = True
+        self._flowing.set()
 
     def __enter__(self):
         return self
@@ -54,5 +64,6 @@ class Relay:
                 source = select.select(list(other), [], [])[0][0]
                 if not (data := source.recv(65536)):
                     break
+                self._flowing.wait()
                 other[source].sendall(data)
         self._clients.discard(client)

@@ -1,6 +1,7 @@
 """Private RabbitMQ and PostgreSQL servers on free loopback ports.
 
 `python -m tests.support.services COMMAND...` runs a command against a fresh pair.
+TEST_RABBITMQ_BIN names the folder of another RabbitMQ and its Erlang.
 """
 
 import base64
@@ -107,9 +108,13 @@ class RabbitMQ(Server):
     stop_signal = signal.SIGKILL
 
     @staticmethod
-    def program():
+    def _search_path():
         # Debian's command on the PATH is a wrapper that switches to the system's own instance.
-        return shutil.which("rabbitmq-server", path=f"/usr/lib/rabbitmq/bin:{os.environ['PATH']}")
+        return f"{os.environ.get('TEST_RABBITMQ_BIN', '/usr/lib/rabbitmq/bin')}:{os.environ['PATH']}"
+
+    @classmethod
+    def program(cls):
+        return shutil.which("rabbitmq-server", path=cls._search_path())
 
     @contextmanager
     def fresh(self):
@@ -146,7 +151,7 @@ class RabbitMQ(Server):
             "log.console.level = warning\n"
         )
         environment = {
-            "PATH": os.environ["PATH"],
+            "PATH": self._search_path(),
             "LANG": "C.UTF-8",
             "HOME": str(self.folder),
             "ERL_EPMD_ADDRESS": "127.0.0.1",
