@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from msgspec import structs
 
+from shared import clock
 from shared.browser import standing
 from shared.browser.cookies import merged
 from shared.browser.ledger import PART_NOTE
@@ -141,7 +142,7 @@ class Parts:
         jar = Jar(site.cookies)
         # The browser was given the cookies of the page's own host. Other hosts' are added here.
         is_own = site.origin.host == outlet.lease.origin.host
-        cookie = merged(asked.header("cookie"), None if is_own else jar.header(url, time.time()))
+        cookie = merged(asked.header("cookie"), None if is_own else jar.header(url, clock.now()))
         is_get = asked.method == "GET"
         if is_get and not asked.header("authorization"):
             copy = await self._copy_of(url, cookie_key(cookie))
@@ -194,7 +195,7 @@ class Parts:
             if self._is_over and exchange.truncated == "time" and task.id and _has_an_end(exchange):
                 exchange.close()  # a fetcher will get the whole of it, however long that takes
                 return
-            cookies = jar.store(task.url, exchange.headers, time.time())
+            cookies = jar.store(task.url, exchange.headers, clock.now())
             if login:
                 cookies = [structs.replace(cookie, private=True) for cookie in cookies]
                 exchange = await asyncio.to_thread(

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from shared import urls
+from shared import clock, urls
 from shared.errors import TransientError
 from shared.fetch.connection import Connection, Reception, StaleConnection
 from shared.fetch.dialer import Dialer, Route
@@ -41,7 +41,7 @@ class Client:
 
     async def fetch(self, request: Request) -> Exchange:
         """Raises FetchError when there is no reply to archive, and TransientError when the fault is ours."""
-        started, began = time.time(), time.monotonic()
+        started, began = clock.now(), time.monotonic()
         deadline = asyncio.get_running_loop().time() + request.total_timeout
         parts = _split(request.url)
         route = await self._route(request, parts, deadline)

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from shared import clock
 from shared.errors import TransientError
 from shared.fetch import Client, Exchange, FetchError, Jar, Request, fixed_address, range_of, retry_after
 from shared.fetching import judging
@@ -229,13 +230,13 @@ class Visit:
     def _take_reply(self, task: Task, exchange: Exchange, agent: str) -> Outcome:
         outcome = judging.after_reply(self.lease, task, exchange, agent)
         if not task.login:  # else they were taken before the reply was masked
-            outcome.cookies = self._jar.store(task.url, exchange.headers, time.time())
+            outcome.cookies = self._jar.store(task.url, exchange.headers, clock.now())
         if not task.extra.robots_for:
             self._bytes[task.seed.id] = self._bytes.get(task.seed.id, 0) + outcome.unpaid_bytes
         if exchange.address and not self.lease.origin.address:
             self.release.address = exchange.address
         if judging.asks_for_rest(outcome, exchange):
-            asked = retry_after(exchange.headers, time.time())
+            asked = retry_after(exchange.headers, clock.now())
             self._back_off(task, outcome.reason or f"the server answered {exchange.status}", asked)
         else:
             self.release.healthy = True
