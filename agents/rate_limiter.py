@@ -1,4 +1,4 @@
-"""Lends each host's token to one fetcher at a time, issues lost work again, and sees launches end."""
+"""Lends each host's token to one fetcher at a time, issues lost work again, sees launches end, and prunes them."""
 
 import threading
 import time
@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from shared.browser.lending import RenderLender
 from shared.errors import TransientError
 from shared.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_INDEX
+from shared.pruning import keep_pruning
 from shared.scrapy_cluster.expiry import stop_what_has_expired
 from shared.services import Services
 from shared.state import captures, launches, offers, origins, releases, warcs
@@ -110,6 +111,8 @@ class RateLimiter:
 
 def run(services: Services, stop: threading.Event) -> None:
     limiter = RateLimiter(services)
+    # Apart, since reporting on a large launch takes minutes. It may be cut off anywhere.
+    threading.Thread(target=keep_pruning, args=(services, stop), name="pruning", daemon=True).start()
     with closing(services.db.listen(FRONTIER)) as news, suppress(TransientError):
         while not stop.is_set():
             wake_at = time.monotonic() + patiently(limiter.step, stop)

@@ -104,6 +104,26 @@ def delete(
         say("\n".join(f"  {copy}" for copy in deleted.stored))
 
 
+@app.command()
+def prune(job: JobId, folder: Dir = None) -> None:
+    """Free the frontiers of a job's ended launches now. Their reports, logs, index and WARCs are kept."""
+    import threading
+
+    from shared.pruning import prune_due
+    from shared.state import launches
+
+    with installation(folder) as services:
+        with services.db.read() as tx:
+            launches.latest(tx, job)
+        numbers = [str(launch.number) for launch in prune_due(services.db, 0, threading.Event(), job)]
+    which = f"launch{'es' * (len(numbers) > 1)} {', '.join(numbers)}"
+    say(
+        f"Pruned the frontier of {which} of {job}."
+        if numbers
+        else f"{job} has no ended launch left to prune."
+    )
+
+
 @contextmanager
 def _unfinished(job: str, folder: Path | None) -> Iterator[tuple["Tx", "Launch"]]:
     from shared.state import launches

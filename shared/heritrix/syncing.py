@@ -17,6 +17,7 @@ from shared.state import launches, origins, seeds, steering
 from shared.state.database import LAUNCHES, Database, Tx
 from shared.state.frontier import extract_again
 from shared.state.launches import UNFINISHED, Launch
+from shared.state.pruned import is_pruned
 from shared.state.receiving import STANDING_JOB
 from shared.state.seeds import Seed, to_json
 from shared.state.stopping import stop_launch, stop_seeds
@@ -36,7 +37,8 @@ def sync(db: Database, rules: Sequence[SeedRule], only_job: str | None = None) -
         targets.remember(tx, rules)
         # The standing job's launch goes on whenever a URL is sent to it, so it counts even when idle.
         going = {each.job_id: each for each in launches.not_ended(tx) if each.state in UNFINISHED}
-        if (standing := launches.find_latest(tx, STANDING_JOB)) and standing.state != "cancelled":
+        standing = launches.find_latest(tx, STANDING_JOB)
+        if standing and standing.state != "cancelled" and not is_pruned(tx, standing.id):
             going[STANDING_JOB] = standing
     changed = 0
     for job_id, launch in going.items():

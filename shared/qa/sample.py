@@ -15,6 +15,7 @@ from shared.rules.scope import Way
 from shared.state.database import Tx
 from shared.state.frontier import find
 from shared.state.launches import Launch
+from shared.state.pruned import require_frontier
 from shared.traps import family
 from shared.urls import resolve
 
@@ -45,6 +46,7 @@ class Sample(NamedTuple):
 
 def choose(tx: Tx, launch: Launch, options: Options) -> Sample:
     """The same launch gives the same sample, so that two checks can be compared."""
+    require_frontier(tx, launch.id, "it can no longer be checked. It can still be replayed")
     among = {"launch": launch.id, "embed": "%E"}
     total = tx.value(f"SELECT count(*) {_FROM} {_NOT_A_FRAME}", **among)
     if options.urls:

@@ -1,6 +1,6 @@
 """The change since a job's last launch."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
@@ -11,10 +11,11 @@ from shared.state.database import Tx
 from shared.state.launches import Launch
 
 _HELD = """SELECT u.key, u.launch_id, c.digest FROM urls u JOIN captures c ON c.id = u.capture_id
-           WHERE u.launch_id IN :ids AND u.tier > 0 AND u.state = 'fetched' AND u.status < 400
+           WHERE u.{by} IN :ids AND u.tier > 0 AND u.state = 'fetched' AND u.status < 400
              AND c.notes NOT LIKE :challenge
            UNION ALL SELECT key, launch_id, NULL FROM urls
-           WHERE launch_id IN :ids AND state = 'skipped' AND reason LIKE :fresh"""
+           WHERE {by} IN :ids AND state = 'skipped' AND reason LIKE :fresh"""
+_PATTERNS = {"challenge": f"%{CHALLENGE_NOTE}%", "fresh": STILL_FRESH}
 
 
 class SeedChange(Struct):
@@ -38,13 +39,24 @@ class Comparison(Struct):
     seeds: list[SeedChange]  # those that differ
 
 
-def since_last(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> Comparison | None:
-    last_id = tx.value(
+def keep_for_comparison(tx: Tx, url_ids: Collection[int]) -> None:
+    """For rows that are about to be pruned."""
+    tx.run(
+        f"INSERT INTO pruned_urls (key, launch_id, digest) {_HELD.format(by='id')}", ids=url_ids, **_PATTERNS
+    )
+
+
+def launch_before(tx: Tx, launch: Launch) -> int | None:
+    last_id: int | None = tx.value(
         "SELECT id FROM launches WHERE job_id = :job AND number < :number ORDER BY number DESC LIMIT 1",
         job=launch.job_id,
         number=launch.number,
     )
-    if last_id is None:
+    return last_id
+
+
+def since_last(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> Comparison | None:
+    if (last_id := launch_before(tx, launch)) is None:
         return None
     last = launches.get(tx, last_id)
     urls = dict(
@@ -53,11 +65,12 @@ def since_last(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> Compariso
                     SELECT CASE WHEN min(launch_id) = :now THEN 'new' WHEN max(launch_id) <> :now THEN 'gone'
                                 WHEN count(digest) < 2 THEN 'fresh'
                                 WHEN min(digest) = max(digest) THEN 'unchanged' ELSE 'changed' END AS fate
-                    FROM ({_HELD}) AS held GROUP BY key) AS fates GROUP BY fate""",
+                    FROM ({_HELD.format(by="launch_id")}
+                          UNION ALL SELECT key, launch_id, digest FROM pruned_urls WHERE launch_id IN :ids
+                    ) AS held GROUP BY key) AS fates GROUP BY fate""",
             ids=[last.id, launch.id],
             now=launch.id,
-            challenge=f"%{CHALLENGE_NOTE}%",
-            fresh=STILL_FRESH,
+            **_PATTERNS,
         )
     )
     new, gone, changed, unchanged, fresh = (

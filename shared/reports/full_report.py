@@ -1,17 +1,21 @@
 """Everything that is known of a launch. It costs several passes more than the verdicts alone."""
 
-from msgspec import structs
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct, structs
 
 from shared.errors import InputError
 from shared.reports.comparison import Comparison, since_last
 from shared.reports.counts import Counts, counts_of
 from shared.reports.launch_report import Report, report_on
 from shared.reports.rendering import Rendering, rendering_of
+from shared.reports.seed_reports import SeedReport
 from shared.reports.stalls import stall_of
 from shared.reports.yields import flag_low_yields
 from shared.rules.policy import robots_usage
 from shared.settings import Settings
-from shared.state import launches
+from shared.state import launches, pruned
 from shared.state.branches import Branch, closed_branches
 from shared.state.database import Tx
 from shared.state.launches import Launch
@@ -30,6 +34,15 @@ class FullReport(Report, kw_only=True):
     video: VideoReport
 
 
+class Summary(Struct):
+    """The parts that are worked out from the frontier, and so are stored when it is pruned."""
+
+    counts: Counts
+    since_last: Comparison | None
+    rendering: Rendering
+    video: VideoReport
+
+
 def numbered_launch(tx: Tx, job_id: str, number: int | None) -> Launch:
     """The latest, if no number is given."""
     latest = launches.latest(tx, job_id)
@@ -44,19 +57,27 @@ def numbered_launch(tx: Tx, job_id: str, number: int | None) -> Launch:
 def full_report(tx: Tx, settings: Settings, launch: Launch) -> FullReport:
     report = report_on(tx, settings, launch)
     flag_low_yields(tx, launch, report.seeds)
+    return FullReport(
+        **structs.asdict(report),
+        **structs.asdict(summarise(tx, launch, report.seeds)),
+        closed_branches=closed_branches(tx, launch.id),
+        changes=changes_of(tx, launch.id),
+        stalled=stall_of(tx, launch, settings.stall_after),
+    )
+
+
+def summarise(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> Summary:
+    if kept := pruned.summary_of(tx, launch.id):
+        return msgspec.json.decode(kept, type=Summary)
     profiles = map(
         read_settings, tx.column("SELECT settings FROM profiles WHERE launch_id = :id", id=launch.id)
     )
     obeys = any(
         each.policy.robots_txt.obey_crawl_delay and robots_usage(each) != "IGNORE" for each in profiles
     )
-    return FullReport(
-        **structs.asdict(report),
+    return Summary(
         counts=counts_of(tx, launch.id, obeys_crawl_delay=obeys),
-        since_last=since_last(tx, launch, report.seeds),
-        closed_branches=closed_branches(tx, launch.id),
-        changes=changes_of(tx, launch.id),
+        since_last=since_last(tx, launch, seeds),
         rendering=rendering_of(tx, launch.id),
-        stalled=stall_of(tx, launch, settings.stall_after),
         video=video_report(tx, launch.id),
     )

@@ -9,7 +9,9 @@ from shared.state.database import Tx
 from shared.state.launches import Launch
 
 MOST_COUNTED = 20_000
+MOST_HOSTS_EXPLAINED = 1000
 
+_BUSY = "FROM origins WHERE launch_id = :id AND state <> 'idle'"
 _BUSY_HOSTS = "origins o JOIN tokens t ON t.name = o.token WHERE o.launch_id = :id AND o.state <> 'idle'"
 
 
@@ -42,7 +44,9 @@ def count_waiting(tx: Tx, launch_id: int, most: int) -> int:
 
 
 def _long_rest(tx: Tx, launch: Launch) -> str | None:
-    """The rest that ends first, if every host with work left is resting."""
+    """The rest that ends first, if there are few hosts with work left and all are resting."""
+    if tx.value(f"SELECT 1 {_BUSY} LIMIT 1 OFFSET {MOST_HOSTS_EXPLAINED}", id=launch.id):
+        return None
     soon = tx.now + LONGEST_SLEEP
     if tx.value(f"SELECT 1 FROM {_BUSY_HOSTS} AND t.next_at <= :soon LIMIT 1", id=launch.id, soon=soon):
         return None

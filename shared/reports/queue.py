@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from shared.rules.order import ROBOTS_TIER
 from shared.state.database import Tx
+from shared.state.pruned import require_frontier
 from shared.state.urls import BEST_FIRST
 from shared.state.windows import SCATTERED_WINDOW, Found, containing, holds, search
 
@@ -39,6 +40,7 @@ def _url(row: Any) -> Url:
 
 def urls_of(tx: Tx, launch_id: int, state: str | None, text: str, after: int | None, limit: int) -> Found:
     """In no order that means anything."""
+    require_frontier(tx, launch_id, "its URLs are no longer listed. Its captures and its crawl log are kept")
     # The state is hidden from the planner, which would otherwise go through the queues of every launch.
     asked = {"state || '' = :state": state, holds("url"): text}
     conditions = [each for each, value in asked.items() if value]

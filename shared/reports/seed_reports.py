@@ -14,7 +14,7 @@ from shared.logins.reporting import LoginReport, logins_of
 from shared.reports.rendering import screened_seeds, seeds_being_rendered
 from shared.rules.verdicts import WORST_FIRST, Evidence, Outcome, Pages, verdict
 from shared.rules.walls import CHALLENGES, REFUSALS, Run, is_wall, site_of
-from shared.state import walls
+from shared.state import pruned, walls
 from shared.state.database import Tx
 from shared.state.launches import Launch
 from shared.state.urls import OVER_QUOTA, RETRIES_USED_UP, WAITING, read_extra
@@ -59,6 +59,8 @@ def badness(seed: SeedReport) -> tuple[int, bool, bool]:
 
 def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) -> list[SeedReport]:
     """Of all of the launch's seeds, or of those with these ids."""
+    if pruned.is_pruned(tx, launch.id):
+        return _as_kept(tx, launch, only)
     seeds = tx.all(
         f"""SELECT s.id, s.url, s.given, s.metadata, s.landings, s.stopped_by, s.bytes, u.state, u.status, u.reason
            FROM seeds s LEFT JOIN urls u ON u.id = s.front_id
@@ -99,6 +101,19 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
         report.left = seen.left
         reports.append(report)
     return reports
+
+
+def _as_kept(tx: Tx, launch: Launch, only: Collection[int] | None) -> list[SeedReport]:
+    sql = f"SELECT report FROM seeds WHERE {'launch_id = :id' if only is None else 'id IN :ids'} ORDER BY id"
+    reports = list(map(read_kept, tx.column(sql, id=launch.id, ids=only)))
+    missing = never_arrived(tx, launch.id)  # the checker may have looked since
+    for report in reports:
+        report.never_arrived = report.id in missing
+    return reports
+
+
+def read_kept(stored: str) -> SeedReport:
+    return msgspec.json.decode(stored, type=SeedReport)
 
 
 def _groups(tx: Tx, launch: Launch, only: Collection[int] | None) -> dict[int, list[Any]]:

@@ -11,7 +11,7 @@ from shared.rules.policy import robots_usage, user_agents
 from shared.rules.scope import Refusal, Way
 from shared.settings import Settings
 from shared.spiders.narrowing import explain_absence
-from shared.state import blocks, branches, domains, seeds
+from shared.state import blocks, branches, domains, pruned, seeds
 from shared.state.blocks import blocks_on
 from shared.state.database import Tx
 from shared.state.frontier import find
@@ -36,12 +36,19 @@ _STATES = {
 
 
 def explain(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str]:
+    if notice := pruned.notice(tx, launch.id):
+        captures = _captures_of(tx, launch, url)
+        return [
+            f"{notice}, so the way to a URL and the rule that decided are no longer known.",
+            "It was captured." if captures else "The launch has no capture of exactly this URL.",
+            *captures,
+            f"Failures and refusals are in {settings.dir / launch.folder / 'crawl.log'}.",
+        ]
     if row := find(tx, launch.id, url):
         return (
             _history(tx, launch, url, row) + _added_blocks(tx, launch, url) + explain_login(tx, launch, url)
         )
-    # The sum keeps the planner from going through all of the launch's captures.
-    if captures := _captures(tx, "launch_id + 0 = :id AND url_key = :key", id=launch.id, key=number_of(url)):
+    if captures := _captures_of(tx, launch, url):
         return ["It was fetched on the way to something else, as robots.txt is.", *captures]
     return (
         _prospects(tx, settings, launch, url)
@@ -105,6 +112,11 @@ def _parent_cost(tx: Tx, row: Any, seed: Seed) -> float:
         key=key_of(row.via, seed.settings),
     )
     return float(cost or 1.0)
+
+
+def _captures_of(tx: Tx, launch: Launch, url: str) -> list[str]:
+    # The sum keeps the planner from going through all of the launch's captures.
+    return _captures(tx, "launch_id + 0 = :id AND url_key = :key", id=launch.id, key=number_of(url))
 
 
 def _captures(tx: Tx, which: str, **parameters: int) -> list[str]:

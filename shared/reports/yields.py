@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median_low
 from typing import NamedTuple
 
-from shared.reports.seed_reports import IS_CAPTURED, SeedReport
+from shared.reports.seed_reports import IS_CAPTURED, SeedReport, read_kept
 from shared.state.database import Tx
 from shared.state.launches import Launch
 from shared.state.seeds import read_settings
@@ -40,12 +40,7 @@ def flag_low_yields(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> None
         for seed_id, earlier in history.items()
         if seed_id in judged and is_low(judged[seed_id].captured, max(each.items for each in earlier))
     }
-    captured = dict(
-        tx.all(
-            f"SELECT seed_id, count(*) FROM urls WHERE seed_id IN :ids AND tier > 0 AND {IS_CAPTURED} GROUP BY 1",
-            ids=[each.earlier_id for earlier in suspects.values() for each in earlier],
-        )
-    )
+    captured = _captured(tx, [each.earlier_id for earlier in suspects.values() for each in earlier])
     profiles = dict(tx.all("SELECT id, settings FROM profiles WHERE launch_id = :id", id=launch.id))
     for seed_id, earlier in suspects.items():
         yields = [captured.get(each.earlier_id, 0) for each in earlier]
@@ -57,6 +52,18 @@ def flag_low_yields(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> None
         )
         if is_low(judged[seed_id].captured, usual):
             judged[seed_id].usual_yield = usual
+
+
+def _captured(tx: Tx, seed_ids: list[int]) -> dict[int, int]:
+    counted = tx.all(
+        f"SELECT seed_id, count(*) FROM urls WHERE seed_id IN :ids AND tier > 0 AND {IS_CAPTURED} GROUP BY 1",
+        ids=seed_ids,
+    )
+    kept = tx.column(
+        "SELECT report FROM seeds s JOIN prunings p ON p.launch_id = s.launch_id WHERE s.id IN :ids",
+        ids=seed_ids,
+    )
+    return dict(counted) | {seed.id: seed.captured for seed in map(read_kept, kept)}
 
 
 def _earlier_selves(tx: Tx, launch: Launch) -> dict[int, list[_Earlier]]:

@@ -18,6 +18,7 @@ from shared.state.database import Tx
 from shared.state.frontier import Candidate, admit
 from shared.state.launches import Launch
 from shared.state.launching import start_or_join
+from shared.state.pruned import require_frontier
 from shared.state.seeds import Seed, to_json
 from shared.state.urls import number_of
 
@@ -69,6 +70,7 @@ def _started(tx: Tx, crawlid: str) -> Launch:
 def _reopened(tx: Tx, launch: Launch) -> Launch:
     if not tx.value("SELECT 1 FROM crawl_requests WHERE launch_id = :id LIMIT 1", id=launch.id):
         raise InputError(f"{launch.job_id!r} is a job that no crawl request began. Use another crawlid.")
+    require_frontier(tx, launch.id, "it can take no more requests. Use another crawlid")
     if not launches.reopen(tx, launch.id):
         raise InputError(f"The crawl {launch.job_id!r} has been cancelled. Use another crawlid.")
     return launch

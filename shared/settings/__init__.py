@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from shared.errors import InputError
+from shared.jobs import quantities
+from shared.jobs.problems import Mistake
 from shared.settings.browser import BrowserSettings
 from shared.settings.logins import LoginsSettings
 from shared.settings.media import MediaSettings
@@ -54,6 +56,7 @@ class Settings:
     heritrix_user: str | None = None
     heritrix_password: str | None = field(default=None, repr=False)
     spider_timeout: int = 30
+    keep_frontier: float | None = 30 * 86_400.0  # seconds; None is for ever
     jobs: Path | None = None
     browser: BrowserSettings = field(default_factory=BrowserSettings)
     logins: LoginsSettings = field(default_factory=LoginsSettings)
@@ -92,6 +95,13 @@ def _shepherd_queues(text: str) -> tuple[str, ...]:
     return names
 
 
+def _time_or_forever(text: str) -> float | None:
+    try:
+        return None if text.lower() == "forever" else quantities.seconds(text)
+    except Mistake:
+        raise ValueError("expected a time such as 30 days, or forever") from None
+
+
 _READERS: Readers = {
     "dir": lambda text: Path(text).expanduser(),
     "amqp_url": matching(r"amqps?://\S+", "a URL such as amqp://user:password@host:5672/%2f"),
@@ -120,6 +130,7 @@ _READERS: Readers = {
     "heritrix_user": str,
     "heritrix_password": str,
     "spider_timeout": count,
+    "keep_frontier": _time_or_forever,
     "jobs": path,
 }
 _GROUPS: dict[str, Any] = {

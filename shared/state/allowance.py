@@ -89,7 +89,7 @@ def wake_unclaimed(tx: Tx) -> None:
     for launch in launches.not_ended(tx):
         if launch.state == "running" and (most := launch.settings.max_claimed_sites):
             waiting = tx.column(
-                """SELECT id FROM origins WHERE launch_id = :launch AND state <> 'idle' AND state = 'unclaimed'
+                """SELECT id FROM origins WHERE launch_id = :launch AND state = 'unclaimed'
                    ORDER BY served_at, id LIMIT :room""",
                 launch=launch.id,
                 room=max(0, most - len(_claimed_sites(tx, launch.id))),

@@ -20,6 +20,8 @@ _OF_SEEDS = (
     "refusal_runs",
 )
 _OF_LAUNCHES = (
+    "prunings",
+    "pruned_urls",
     "launch_checks",
     "judged_launches",
     "launch_rates",

@@ -10,7 +10,7 @@ from msgspec import Struct
 from shared import checks
 from shared.errors import Conflict, NotFound
 from shared.jobs.model import JobSettings
-from shared.state import origins, steering
+from shared.state import origins, pruned, steering
 from shared.state.database import FRONTIER, LAUNCHES, Tx
 from shared.state.stopping import stop_launch
 from shared.state.urls import storable
@@ -142,11 +142,11 @@ def cancel(tx: Tx, launch_id: int) -> None:
 
 
 def reopen(tx: Tx, launch_id: int) -> bool:
-    """Lets a finished launch take more work, unless a later one has begun. True if it can take work now."""
+    """Lets a finished launch take more work, unless it is pruned or a later one has begun. True if it can."""
     launch = get(tx, launch_id)
     if launch.state != "finished" or launch.ended_at is None:
         return launch.state in UNFINISHED
-    if latest(tx, launch.job_id).id != launch_id:
+    if latest(tx, launch.job_id).id != launch_id or pruned.is_pruned(tx, launch_id):
         return False
     move_clocks(tx, launch_id, tx.now - launch.ended_at)
     checks.expect(tx, launch_id)

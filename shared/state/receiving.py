@@ -13,6 +13,7 @@ from shared.state.database import Tx
 from shared.state.frontier import Candidate, admit
 from shared.state.launches import UNFINISHED, Launch
 from shared.state.launching import start_or_join
+from shared.state.pruned import require_frontier
 from shared.state.seeds import Seed
 from shared.state.urls import number_of, storable
 from shared.urls import resolve
@@ -53,6 +54,7 @@ def receive(tx: Tx, uri: Uri, opens: tuple[str, ...] | None = None, *, to_render
 def launch_for(tx: Tx, job_id: str | None) -> Launch:
     if job_id not in (None, STANDING_JOB):
         launch = launches.latest(tx, storable(job_id) or "")
+        require_frontier(tx, launch.id)
         if not launches.reopen(tx, launch.id):
             raise InputError(f"The job {job_id!r} has been cancelled. Launch it again first.")
         return launch

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shared.errors import InputError, TransientError
 from shared.presence import agents_may_be_running
 from shared.services import Services
-from shared.state import launches, steering
+from shared.state import launches, pruned, steering
 from shared.state.database import Tx
 from shared.state.launches import Launch
 from shared.state.urls import number_of
@@ -32,6 +32,7 @@ def steer(services: Services, job_id: str, change: Callable[[Tx, Launch], Effect
     with services.db.write() as tx:
         launches.interrupt_abandoned(tx, everyone_gone=unattended)
         launch = launches.latest(tx, job_id)
+        pruned.require_frontier(tx, launch.id)
         if not launches.reopen(tx, launch.id):
             raise InputError(
                 f"Launch {launch.number} of {job_id} was cancelled. Crawl the job again to start anew."
