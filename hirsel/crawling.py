@@ -12,7 +12,7 @@ from hirsel.progress import Display
 from hirsel.team import Team
 from hirsel.winding_up import agents_not_needed, wind_up
 from shared import crawl_log
-from shared.errors import HirselError, TransientError
+from shared.errors import HirselError, InputError, TransientError
 from shared.jobs.model import Job
 from shared.monitoring.logs import log_as
 from shared.reports.launch_report import Report, report_on
@@ -22,7 +22,7 @@ from shared.services import Services, open_services
 from shared.settings import Settings
 from shared.signals import stop_on
 from shared.spiders.kinds import has_items
-from shared.state import launches, launching
+from shared.state import launches, launching, seeds
 from shared.state.launches import Launch
 from shared.worker import patiently
 
@@ -69,6 +69,10 @@ def run_launch(
 def _begin(services: Services, job: Job, *, attended: bool) -> Launch:
     with services.db.write() as tx:
         launch, is_new = launching.start_or_join(tx, job)
+        if (
+            attended and not is_new and (cause := seeds.why_locked(tx, launch.id))
+        ):  # or its URLs would all fail
+            raise InputError(f"{cause} To start afresh, first run: hirsel job cancel {job.id}")
         if not attended:
             launches.detach(tx, launch.id)
         elif is_new or launch.attended_until is not None:  # one that was left to the agents stays theirs

@@ -22,24 +22,30 @@ def catch_up(services: Services, launch: Launch) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / "crawl.log").open("ab") as log, (folder / ".crawl.log.position").open("a+b") as note:
             fcntl.flock(log, fcntl.LOCK_EX)
-            last = _resume(log, note)
+            last = _resume(services, log, note)
             while rows := _rows_after(services, "c.launch_id = :launch", {"launch": launch.id}, last):
                 log.write("".join(map(format_line, rows)).encode())
                 log.flush()
                 last = rows[-1].id
                 note.truncate(0)
-                note.write(f"{last} {os.fstat(log.fileno()).st_size}\n".encode())
+                note.write(f"{last} {os.fstat(log.fileno()).st_size} {_stamp(rows[-1].logged_at)}\n".encode())
                 note.flush()
 
 
-def _resume(log: BinaryIO, note: BinaryIO) -> int:
+def _stamp(logged_at: float | None) -> int:
+    return round((logged_at or 0) * 1000)
+
+
+def _resume(services: Services, log: BinaryIO, note: BinaryIO) -> int:
     """The last capture that is known to be in the log. Anything after it is cut off."""
     note.seek(0)
     written = note.read()
     words = written.split() if written.endswith(b"\n") else []
-    last, size = map(int, words) if len(words) == 2 and all(map(bytes.isdigit, words)) else (0, 0)
+    last, size, stamp = map(int, words) if len(words) == 3 and all(map(bytes.isdigit, words)) else (0, 0, 0)
     present = os.fstat(log.fileno()).st_size
-    if present < size:
+    with services.db.read() as tx:  # a database that was restored from a backup gives its ids out again
+        is_same = stamp == _stamp(tx.value("SELECT logged_at FROM captures WHERE id = :id", id=last))
+    if present < size or not is_same:
         last, size = 0, 0
     if present != size:
         log.truncate(size)

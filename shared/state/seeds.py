@@ -78,6 +78,17 @@ def _unlocked(tx: Tx, seed: Seed) -> Seed:
     return seed
 
 
+def why_locked(tx: Tx, launch_id: int) -> str | None:
+    """Why this machine cannot read the launch's secrets, going by one seed of each kind that has some."""
+    samples = tx.column(
+        """SELECT min(s.id) FROM seeds s JOIN profiles p ON p.id = s.profile_id
+           WHERE s.launch_id = :id AND (s.userinfo IS NOT NULL OR p.settings LIKE :sealed) GROUP BY p.id""",
+        id=launch_id,
+        sealed=f"%{SEALED}%",
+    )
+    return next((seed.locked for seed in load(tx, samples).values() if seed.locked), None)
+
+
 def profile_of(tx: Tx, settings: SeedSettings) -> str:
     """The settings as they are stored."""
     return to_json(sealed(tx.keyring, settings))
