@@ -23,7 +23,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 USER, PASSWORD = "hirsel", "fold-secret"
-BOOT_TIMEOUT = 150
+BOOT_TIMEOUT = 280
 
 
 def free_ports(count):
