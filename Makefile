@@ -8,7 +8,7 @@ unexport URL
 MAKEOVERRIDES :=
 export CRAWL_URL := $(value URL)
 
-.PHONY: help crawl replay setup test test-peers check format schemas lock
+.PHONY: help crawl replay setup test test-peers bench check format schemas lock
 
 help:
 	@echo 'make crawl URL=https://example.org/   capture a site into WARCs; ARGS="..." adds options'
@@ -16,6 +16,7 @@ help:
 	@echo 'make setup                            install Hirsel and the development tools into .venv'
 	@echo 'make test                             run the tests; ARGS="..." goes to pytest'
 	@echo 'make test-peers                       test against Heritrix, warcprox and other real programs'
+	@echo 'make bench                            list the benchmarks; ARGS="docs" runs one'
 	@echo 'make check                            lint, and check formatting, types and import direction'
 	@echo 'make format                           format the code'
 	@echo 'make schemas                          write schemas/ and the SQL that creates a database'
@@ -44,6 +45,10 @@ test-peers: setup
 	@sh scripts/install-servers.sh
 	@sh scripts/install-peers.sh
 	$(BIN)/pytest -n 2 --dist loadfile -m peers tests/peers $(ARGS)
+
+bench: setup
+	@sh scripts/install-bench.sh $(ARGS)
+	@exec $(BIN)/python -m bench $(ARGS)
 
 check: setup
 	$(BIN)/ruff check .

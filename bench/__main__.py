@@ -43,7 +43,7 @@ def main(words: list[str]) -> int:
     command = [sys.executable, "-m", f"bench.{name}", *options]
     if "--cluster" in words:
         return int(services.main(command))
-    os.execv(sys.executable, command)
+    return os.execv(sys.executable, command)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
-"""How the API's lists and the console's pages slow as a job grows: python -m bench.api
+"""How the API's lists and the console's pages slow as a job grows.
 
-It uses SQLite, or two temporary schemas in the PostgreSQL database that HIRSEL_DATABASE_URL names.
 The launch is still running, with half of its URLs captured. No agent runs, so nothing is fetched.
 """
 
@@ -11,7 +10,8 @@ from contextlib import ExitStack
 
 import httpx
 
-from bench.lookup import empty_database
+from bench.support.backends import empty_database
+from bench.support.goals import Figure, judge
 from hirsel.server.auth import Keyring
 from hirsel.server.running import running_server
 from hirsel.server.sockets import listen
@@ -141,8 +141,7 @@ def main() -> None:
             small, large = map(statistics.median, zip(*rounds, strict=True))
             worst = max(worst, large / small)
             print(f"{name:58}{small:9.1f}{large:11.1f}{large / small:7.2f}{rounds[0][1]:16.0f}", flush=True)
-    print(f"At worst {worst:.2f} times as long. The target is {MOST_TIMES}.")
-    raise SystemExit(worst > MOST_TIMES)
+    raise SystemExit(judge(Figure("times as long, at worst", worst, at_most=MOST_TIMES)))
 
 
 if __name__ == "__main__":

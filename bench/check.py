@@ -1,13 +1,11 @@
-"""How `hirsel check` grows with the number of seeds: python -m bench.check"""
+"""How `hirsel check` grows with the number of seeds."""
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
+
+from bench.support.crawls import HIRSEL
+from bench.support.meter import measure
 
 # Each form's heading, and the lines for seed number n.
 FORMS = {
@@ -17,27 +15,11 @@ FORMS = {
 }
 
 
-class Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-
-
 def write_seeds(path: Path, count: int) -> None:
     heading, line = FORMS[path.suffix[1:]]
     with path.open("w") as file:
         file.write(heading)
         file.writelines(line.format(n=n) for n in range(count))
-
-
-def measure(path: Path, options: list[str]) -> Cost:
-    started = time.monotonic()
-    command = [sys.executable, "-m", "hirsel", "check", str(path), *options]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"hirsel check failed on {path.name}.")
-    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def main() -> None:
@@ -54,7 +36,7 @@ def main() -> None:
                     path = Path(folder, f"{size}.{form}")
                     if not path.exists():
                         write_seeds(path, size)
-                    cost = measure(path, options)
+                    cost = measure([*HIRSEL, "check", path, *options])
                     first = first or cost
                     print(
                         f"{form:5} {'json' if options else 'text':6} {size:10,} {cost.seconds:8.1f}"

@@ -1,21 +1,15 @@
-"""The CPU that an idle `hirsel serve` uses, with all of its agents and pywb: python -m bench.idle"""
+"""The CPU that an idle `hirsel serve` uses, with all of its agents and pywb."""
 
 import argparse
 import tempfile
 import time
 from pathlib import Path
 
-import psutil
-
-from bench.serving import served
+from bench.support.goals import Figure, judge
+from bench.support.meter import cpu_seconds, family
+from bench.support.serving import served
 
 GOAL = 1.0  # percent of a core
-
-
-def cpu_seconds(process: psutil.Process) -> float:
-    """From the scheduler's own count: the usual one is in ticks, which miss short wakings."""
-    threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
 
 def main() -> None:
@@ -26,14 +20,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, served(Path(folder)) as (server, client):
         time.sleep(arguments.settle)
         names = {agent["pid"]: agent["name"] for agent in client.pages("/api/agents")}
-        family = [psutil.Process(server.pid), *psutil.Process(server.pid).children(recursive=True)]
-        began, before = time.monotonic(), list(map(cpu_seconds, family))
+        processes = family(server.pid)
+        began, before = time.monotonic(), [cpu_seconds(each.pid) for each in processes]
         time.sleep(arguments.seconds)
-        after, seconds = list(map(cpu_seconds, family)), time.monotonic() - began
+        after, seconds = [cpu_seconds(each.pid) for each in processes], time.monotonic() - began
         shares = [100 * (end - start) / seconds for start, end in zip(before, after, strict=True)]
-        for process, share in zip(family, shares, strict=True):
+        for process, share in zip(processes, shares, strict=True):
             print(f"{names.get(process.pid) or process.name():16} {share:6.3f}%")
-    print(f"{'in all':16} {sum(shares):6.3f}% of a core (goal: under {GOAL:g}%)")
+    raise SystemExit(judge(Figure("percent of a core, in all", sum(shares), at_most=GOAL)))
 
 
 if __name__ == "__main__":

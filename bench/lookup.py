@@ -1,20 +1,16 @@
-"""How an exact lookup slows as the index grows: python -m bench.lookup
-
-It uses SQLite, or two temporary schemas in the PostgreSQL database that HIRSEL_DATABASE_URL names.
-"""
+"""How an exact lookup slows as the index grows."""
 
 import argparse
 import random
 import statistics
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 
 import httpx
 
+from bench.support.backends import empty_database
 from hirsel.server.auth import Keyring
 from hirsel.server.running import running_server
 from hirsel.server.sockets import listen
@@ -23,7 +19,6 @@ from shared.cdx import store
 from shared.cdx.query import Index
 from shared.cdx.query_parameters import read_listing
 from shared.services import Services, open_services
-from shared.settings import Settings, load_settings
 from shared.urls import cdx_key
 
 CAPTURES_OF_A_URL = 4
@@ -41,25 +36,6 @@ def line_of(number: int, urls: int) -> store.Line:
     return store.Line(
         cdx_key(url), when, url, "text/html", 200, digest, None, 900, number, f"{crawl}.warc.gz"
     )
-
-
-@contextmanager
-def empty_database() -> Iterator[Settings]:
-    with tempfile.TemporaryDirectory() as folder:
-        url = load_settings().database_url
-        if url is None:
-            yield Settings(dir=Path(folder))
-            return
-        import psycopg
-
-        schema = f"lookup_{random.getrandbits(32)}"
-        with psycopg.connect(url, autocommit=True) as connection:
-            connection.execute(f"CREATE SCHEMA {schema}")
-            try:
-                own = f"{url}{'&' if '?' in url else '?'}options=-csearch_path%3D{schema}"
-                yield Settings(dir=Path(folder), database_url=own)
-            finally:
-                connection.execute(f"DROP SCHEMA {schema} CASCADE")
 
 
 def fill(services: Services, captures: int) -> None:

@@ -1,4 +1,4 @@
-"""Packaging to a folder, against sha512sum, cp, sync and sha512sum again: python -m bench.packaging
+"""Packaging to a folder, against sha512sum, cp, sync and sha512sum again.
 
 Ours is a process of its own, from its start to the CIPD message. Its read-back comes from the disk, while the
 second sha512sum reads from the page cache.
@@ -8,12 +8,12 @@ import argparse
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from bench.support.goals import Figure, judge
+from bench.support.meter import Cost, measure
 from shared.jobs.model import Job
 from shared.preservation import stages, starting
 from shared.preservation.orders import orders_for
@@ -47,15 +47,9 @@ def package(folder: Path, store: Path) -> None:
             raise SystemExit("Packaging failed.")
 
 
-def timed(*command: object) -> tuple[float, float, float]:
-    """Seconds, CPU seconds and peak megabytes."""
+def timed(*command: object) -> Cost:
     os.sync()
-    began = time.monotonic()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command[0]} failed.")
-    return time.monotonic() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 10**6
+    return measure(command)
 
 
 def main() -> None:
@@ -78,22 +72,17 @@ def main() -> None:
         data, store = scratch / "data", scratch / "store"
         for _ in range(options.rounds):
             store.mkdir()
-            theirs, their_cpu, _ = timed("sh", "-c", BY_HAND, "sh", scratch, store)
+            theirs = timed("sh", "-c", BY_HAND, "sh", scratch, store)
             shutil.rmtree(store)
             fill(Settings(dir=data), files)
-            ours, cpu, peak = timed(sys.executable, "-m", "bench.packaging", "--package", data, store)
+            ours = timed(sys.executable, "-m", "bench.packaging", "--package", data, store)
             for folder in (data, store):
                 shutil.rmtree(folder)
-            print(
-                f"by hand {theirs:.1f} s ({their_cpu:.1f} of CPU), packager {ours:.1f} s ({cpu:.1f} of CPU)"
-            )
-            ratios.append(ours / theirs)
-            peaks.append(peak)
-    ratio = statistics.median(ratios)
-    print(
-        f"The packager takes {ratio:.2f} times as long (at most 1), in {max(peaks):.0f} MB (under {MOST_MEMORY})."
-    )
-    raise SystemExit(ratio > 1 or max(peaks) >= MOST_MEMORY)
+            print(f"by hand  {theirs}\npackager {ours}", flush=True)
+            ratios.append(ours.seconds / theirs.seconds)
+            peaks.append(ours.megabytes)
+    time_taken = Figure("the packager's time against that by hand", statistics.median(ratios), at_most=1)
+    raise SystemExit(judge(time_taken, Figure("its memory in MB", max(peaks), at_most=MOST_MEMORY)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How much twenty subscribers slow a crawl of the manuals: python -m bench.subscribers
+"""How much twenty subscribers slow a crawl of the manuals.
 
 Each has a socket of its own, with job status, job sync, the resource and task monitors, and the pipeline.
 One more subscribes with bodies and never reads. They run on the same cores as the crawl.
@@ -16,12 +16,13 @@ from typing import NamedTuple
 import psutil
 from websockets.asyncio.client import connect
 
-from bench.manuals import LOOPBACK_ONLY, served_manuals
-from bench.serving import TOKEN, served
+from bench.support.crawls import LOOPBACK_ONLY, new_job_id
+from bench.support.goals import Figure, judge
+from bench.support.manuals import served_manuals
+from bench.support.serving import TOKEN, served
 from hirsel import Client
 
 GOAL = 1.10
-JOB = "manuals"
 _MONITORS = ("job_status", "resource_monitor", "task_monitor", "pipeline")
 
 
@@ -42,10 +43,10 @@ def _socket(client: Client) -> connect:
     )
 
 
-async def subscriber(client: Client, bodies: bool) -> int:
+async def subscriber(client: Client, job: str, bodies: bool) -> int:
     """The number of items that it was sent."""
     async with _socket(client) as socket:
-        await socket.send(json.dumps({"id": 0, "type": "job_sync", "job": JOB, "bodies": bodies}))
+        await socket.send(json.dumps({"id": 0, "type": "job_sync", "job": job, "bodies": bodies}))
         for number, kind in enumerate(_MONITORS, 1):
             await socket.send(json.dumps({"id": number, "type": kind}))
         items = 0
@@ -54,23 +55,24 @@ async def subscriber(client: Client, bodies: bool) -> int:
         return items
 
 
-async def watch(client: Client, subscribers: int, bodies: bool) -> list[int]:
+async def watch(client: Client, job: str, subscribers: int, bodies: bool) -> list[int]:
     async with _socket(client) as deaf:
-        await deaf.send(json.dumps({"id": 0, "type": "job_sync", "job": JOB, "bodies": True}))
+        await deaf.send(json.dumps({"id": 0, "type": "job_sync", "job": job, "bodies": True}))
         deaf.transport.pause_reading()
-        return await asyncio.gather(*(subscriber(client, bodies) for _ in range(subscribers)))
+        return await asyncio.gather(*(subscriber(client, job, bodies) for _ in range(subscribers)))
 
 
 def crawl(seeds: list[str], subscribers: int, bodies: bool) -> Run:
     with tempfile.TemporaryDirectory() as folder, served(Path(folder), "--no-replay") as (server, client):
         time.sleep(3)  # for the agents to finish starting
         before = sum(psutil.Process(server.pid).cpu_times()[:2])
-        client.start(seeds, id=JOB, delay=0, render="never", scope=LOOPBACK_ONLY)
-        counts = asyncio.run(watch(client, subscribers, bodies)) if subscribers else []
-        while not (job := client.job(JOB)).ended:
+        job_id = new_job_id()
+        client.start(seeds, id=job_id, delay=0, dedup=False, render="never", scope=LOOPBACK_ONLY)
+        counts = asyncio.run(watch(client, job_id, subscribers, bodies)) if subscribers else []
+        while not (job := client.job(job_id)).ended:
             time.sleep(2)
         used = sum(psutil.Process(server.pid).cpu_times()[:2]) - before
-        items = sum(1 for _ in client.items(JOB))
+        items = sum(1 for _ in client.items(job_id))
     if any(count != items for count in counts):
         raise SystemExit(f"The job has {items} items, but subscribers were sent {sorted(set(counts))}.")
     return Run((job.ended - job.started).total_seconds(), used, items)
@@ -92,7 +94,7 @@ def main() -> None:
                 times[subscribers].append(run.seconds)
                 print(f"{subscribers:11} {run.items:6} {run.seconds:8.2f} {run.server_cpu:15.2f}", flush=True)
     ratio = statistics.median(times[arguments.subscribers]) / statistics.median(times[0])
-    print(f"With subscribers a crawl takes {ratio:.2f} times as long (goal: under {GOAL:.2f}).")
+    raise SystemExit(judge(Figure("a crawl's time with subscribers against without", ratio, at_most=GOAL)))
 
 
 if __name__ == "__main__":

@@ -1,18 +1,28 @@
 #!/bin/sh
 # Install the servers that the tests start privately. Where that cannot be done, say so and go on.
+# With --only, install the Debian packages that follow it instead.
 set -u
+again="$0${1:+ $*}"
 
 missing=
-command -v rabbitmq-server >/dev/null || [ -x /usr/lib/rabbitmq/bin/rabbitmq-server ] ||
-    missing="$missing rabbitmq-server"
-command -v postgres >/dev/null || ls /usr/lib/postgresql/*/bin/postgres >/dev/null 2>&1 ||
-    missing="$missing postgresql"
-command -v chromium >/dev/null || command -v chromium-browser >/dev/null || missing="$missing chromium"
-command -v cron >/dev/null || [ -x /usr/sbin/cron ] || missing="$missing cron"
-command -v ffmpeg >/dev/null || missing="$missing ffmpeg"
-command -v clamd >/dev/null || [ -x /usr/sbin/clamd ] || missing="$missing clamav-daemon"
-command -v ip >/dev/null || missing="$missing iproute2"
-command -v ps >/dev/null || missing="$missing procps"
+if [ "${1:-}" = --only ]; then
+    shift
+    for package; do
+        dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing="$missing $package"
+    done
+else
+    command -v rabbitmq-server >/dev/null || [ -x /usr/lib/rabbitmq/bin/rabbitmq-server ] ||
+        missing="$missing rabbitmq-server"
+    command -v postgres >/dev/null || ls /usr/lib/postgresql/*/bin/postgres >/dev/null 2>&1 ||
+        missing="$missing postgresql"
+    command -v chromium >/dev/null || command -v chromium-browser >/dev/null || missing="$missing chromium"
+    command -v cron >/dev/null || [ -x /usr/sbin/cron ] || missing="$missing cron"
+    command -v ffmpeg >/dev/null || missing="$missing ffmpeg"
+    command -v clamd >/dev/null || [ -x /usr/sbin/clamd ] || missing="$missing clamav-daemon"
+    command -v ip >/dev/null || missing="$missing iproute2"
+    command -v ps >/dev/null || missing="$missing procps"
+fi
 [ -n "$missing" ] || exit 0
 
 give_up() {
@@ -21,7 +31,7 @@ give_up() {
 }
 
 command -v apt-get >/dev/null || give_up "this machine has no apt-get"
-[ "$(id -u)" = 0 ] || give_up "that needs root. Run: sudo sh scripts/install-servers.sh"
+[ "$(id -u)" = 0 ] || give_up "that needs root. Run: sudo sh $again"
 
 # Debian starts a service as soon as it is installed, unless this file forbids it.
 policy=/usr/sbin/policy-rc.d
@@ -32,7 +42,7 @@ if [ ! -e $policy ]; then
     chmod +x $policy
 fi
 
-echo "Installing$missing for the tests." >&2
+echo "Installing$missing." >&2
 export DEBIAN_FRONTEND=noninteractive
 apt-get update -qq
 apt-get install -qq --yes --no-install-recommends $missing >/dev/null || give_up "apt-get failed"
@@ -42,6 +52,7 @@ for service in $missing; do
     case $service in
     rabbitmq-server) systemctl disable --now rabbitmq-server epmd.socket epmd 2>/dev/null ;;
     clamav-daemon) systemctl disable --now clamav-daemon.socket clamav-daemon clamav-freshclam 2>/dev/null ;;
+    nginx-light) systemctl disable --now nginx 2>/dev/null ;;
     postgresql) systemctl disable --now postgresql 2>/dev/null ;;
     esac
 done

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,22 +15,28 @@ from tests.support.archive import read_warc
 
 HIRSEL = (sys.executable, "-m", "hirsel")
 # Real pages embed things from real hosts, which a benchmark must never contact.
-LOOPBACK_ONLY = {"blocks": [{"regex": r"(?!https?://127\.\d+\.\d+\.\d+(:\d+)?/).*"}]}
+NOT_LOOPBACK = r"^(?!https?://127\.\d+\.\d+\.\d+(:\d+)?/).*"
+LOOPBACK_ONLY: dict[str, object] = {"blocks": [{"regex": NOT_LOOPBACK}]}
 _UNLESS_TOLD = {"delay": 0, "render": "never", "dedup": False, "scope": LOOPBACK_ONLY}
 
 
 class Haul(NamedTuple):
     urls: set[str]  # those that answered 200
     megabytes: float
+    span: float  # seconds from the first of them to the last, by the WARCs' dates
 
     def __str__(self) -> str:
         return f"{len(self.urls):6,} URLs, {self.megabytes:5.1f} MB of WARC"
 
 
+def new_job_id() -> str:
+    """Each crawl needs its own, since those on a cluster share one database."""
+    return f"bench-{time.time_ns()}"
+
+
 def crawl_command(folder: Path, seeds: Iterable[str], **settings: object) -> list[str]:
-    """The job's id is new each time, since crawls on a cluster share one database."""
     folder.mkdir(parents=True, exist_ok=True)
-    job = {"id": f"bench-{time.time_ns()}", "seeds": list(seeds), **_UNLESS_TOLD, **settings}
+    job = {"id": new_job_id(), "seeds": list(seeds), **_UNLESS_TOLD, **settings}
     (path := folder / "job.yaml").write_text(json.dumps(job))
     return [*HIRSEL, "crawl", str(path), "--dir", str(folder)]
 
@@ -57,13 +64,16 @@ def crawling(folder: Path, seeds: Iterable[str], **settings: object) -> Iterator
 def haul_in(folder: Path) -> Haul:
     """What the WARCs under it hold, as warcio reads them."""
     paths = list(folder.rglob("*.warc.gz"))
-    urls = {
-        record.url
+    dates = {
+        record.url: datetime.fromisoformat(record.fields["warc-date"]).timestamp()
         for path in paths
         for record in read_warc(path)
         if record.type in ("response", "revisit") and record.status == 200
     }
-    return Haul(urls, sum(path.stat().st_size for path in paths) / 1e6)
+    if not dates:
+        raise SystemExit(f"No figure: {folder.name} captured nothing.")
+    size = sum(path.stat().st_size for path in paths)
+    return Haul(set(dates), size / 1e6, max(dates.values()) - min(dates.values()))
 
 
 def require_all(wanted: Iterable[str], haul: Haul) -> None:

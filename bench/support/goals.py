@@ -19,7 +19,8 @@ class Figure(NamedTuple):
         bounds = {"at least": self.at_least, "at most": self.at_most}
         goal = " and ".join(f"{words} {bound:g}" for words, bound in bounds.items() if bound is not None)
         aside = f" (goal: {goal}{'' if self.met else ', missed'})" if goal else ""
-        return f"{self.label}: {self.value:,.{3 if abs(self.value) < 1 else 2}f}{aside}"
+        places = 0 if isinstance(self.value, int) else 3 if abs(self.value) < 1 else 2
+        return f"{self.label}: {self.value:,.{places}f}{aside}"
 
 
 def judge(*figures: Figure) -> int:

@@ -51,7 +51,9 @@ def measure(*commands: Sequence[object], statuses: Collection[int] = (0,), withi
             if status not in statuses:
                 errors.seek(max(0, errors.tell() - 2000))
                 how = f"took over {within:g} s" if seconds >= within else f"ended with {status}"
-                raise SystemExit(f"{errors.read().decode(errors='replace')}No figure: {shlex.join(line)} {how}.")
+                raise SystemExit(
+                    f"{errors.read().decode(errors='replace')}No figure: {shlex.join(line)} {how}."
+                )
     return Cost(seconds, _cpu_of_the_ended() - cpu_before, watcher.peak)
 
 

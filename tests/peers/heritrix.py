@@ -10,6 +10,8 @@ from tests.peers.programs import JAVA, free_port, installed, serving
 
 USER, PASSWORD = "shepherd", "only-for-this-test"
 STOCK_PROFILE = "org/archive/crawler/restlet/profile-crawler-beans.cxml"
+CONTACT_HERE = "ENTER_AN_URL_WITH_YOUR_CONTACT_INFO_HERE_FOR_WEBMASTERS_AFFECTED_BY_YOUR_CRAWL"
+SEEDS_HERE = "http://example.example/example"
 SETTINGS = """http://127.0.0.1/contact
 crawlController.maxToeThreads=4
 crawlController.runWhileEmpty=true
@@ -35,6 +37,15 @@ AMQP = """<bean class="org.archive.crawler.frontier.AMQPUrlReceiver">
 </bean>"""
 
 
+def stock_profile(changes):
+    with zipfile.ZipFile(next(installed("heritrix").glob("heritrix-engine-*.jar"))) as jar:
+        text = jar.read(STOCK_PROFILE).decode()
+    for old, new in changes.items():
+        assert old in text, old
+        text = text.replace(old, new)
+    return text
+
+
 class Heritrix:
     def __init__(self, folder, port):
         self.folder = folder
@@ -43,12 +54,10 @@ class Heritrix:
 
     def add_job(self, name, seeds, amqp=None):
         """Its stock profile, made quick, with quotas and a fetch history."""
-        with zipfile.ZipFile(next(installed("heritrix").glob("heritrix-engine-*.jar"))) as jar:
-            text = jar.read(STOCK_PROFILE).decode()
         beans = QUOTAS + HISTORY + (AMQP.format(**amqp) if amqp else "")
         changes = {
-            "ENTER_AN_URL_WITH_YOUR_CONTACT_INFO_HERE_FOR_WEBMASTERS_AFFECTED_BY_YOUR_CRAWL": SETTINGS,
-            "http://example.example/example": "\n".join(seeds),
+            CONTACT_HERE: SETTINGS,
+            SEEDS_HERE: "\n".join(seeds),
             '<ref bean="acceptSurts" />': f'<ref bean="acceptSurts"/>{ACCEPT_SEEDS}',
             "</beans>": f"{beans}</beans>",
         }
@@ -56,11 +65,8 @@ class Heritrix:
         after |= {"warcWriter": ["keepHistory"], "disposition": ["logFeed"] if amqp else []}
         for bean, added in after.items():
             changes[f'<ref bean="{bean}"/>'] = "".join(f'<ref bean="{each}"/>' for each in (bean, *added))
-        for old, new in changes.items():
-            assert old in text, old
-            text = text.replace(old, new)
         (self.folder / "jobs" / name).mkdir()
-        (self.folder / "jobs" / name / "crawler-beans.cxml").write_text(text)
+        (self.folder / "jobs" / name / "crawler-beans.cxml").write_text(stock_profile(changes))
         with requests.Session() as session:
             session.trust_env, session.auth = False, requests.auth.HTTPDigestAuth(USER, PASSWORD)
             session.headers["Connection"] = "close"

@@ -3,11 +3,11 @@
 import os
 import secrets
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from bench.support.crawls import HIRSEL
 from hirsel import Client
 
 TOKEN = secrets.token_hex(16)
@@ -15,7 +15,7 @@ TOKEN = secrets.token_hex(16)
 
 @contextmanager
 def served(folder: Path, *options: str) -> Iterator[tuple["subprocess.Popen[str]", Client]]:
-    command = [sys.executable, "-m", "hirsel", "serve", "--port", "0", "--dir", str(folder), *options]
+    command = [*HIRSEL, "serve", "--port", "0", "--dir", str(folder), *options]
     environment = os.environ | {"HIRSEL_TOKEN": TOKEN, "HIRSEL_API_ALLOW_PRIVATE": "127.0.0.0/8"}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
         try:

@@ -1,0 +1,25 @@
+#!/bin/sh
+# Install what the named benchmark needs. It leaves alone what is already there. Run it after setup.sh.
+set -eu
+manuals='nginx-light python3.11-doc postgresql-doc-15 git-doc sqlite3-doc debian-handbook'
+
+for word; do
+    case $word in -h | --help) exit 0 ;; esac
+done
+
+for word; do
+    case $word in
+    --cluster | chaos | nodes) sh scripts/install-servers.sh ;;
+    docs) sh scripts/install-servers.sh --only wget $manuals ;;
+    idle) sh scripts/install-pywb.sh ;;
+    peers)
+        sh scripts/install-servers.sh --only chromium iproute2 $manuals
+        sh scripts/install-peers.sh heritrix scrapy brozzler warcprox
+        ;;
+    render)
+        sh scripts/install-servers.sh --only chromium $manuals
+        sh scripts/install-web-apps.sh
+        ;;
+    subscribers | traps) sh scripts/install-servers.sh --only $manuals ;;
+    esac
+done
