@@ -46,7 +46,8 @@ class Manifest:
         is_live = self._root.get("type") == "dynamic"
         spans = self._spans(captured_at if is_live else None)
         tracks = [_track(each, url, spans[each.getparent().getparent()]) for each in kept]
-        return Stream(list(islice(_side_by_side(tracks), MAX_PARTS + 1)), note=LIVE if is_live else None)
+        parts = [part for part in islice(_side_by_side(tracks), MAX_PARTS + 1) if part != url]
+        return Stream(parts, note=LIVE if is_live else None)
 
     def narrowed(self, cap: Cap) -> bytes:
         for found, kept in zip(self._sets, self._kept(cap), strict=True):
@@ -83,8 +84,7 @@ def _track(representation: Any, url: str, span: Span) -> Iterator[str]:
         if written := (level.findtext("{*}BaseURL") or "").strip():  # further ones are mirrors
             base = resolve(written, base) or base
     for reference in references(levels, span):
-        if (part := resolve(reference, base)) and part != url:
-            yield part
+        yield resolve(reference, base) or url  # one that leads nowhere still counts towards the limit
 
 
 def _side_by_side(tracks: list[Iterator[str]]) -> Iterator[str]:

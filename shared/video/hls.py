@@ -12,7 +12,6 @@ as_replayweb = as_replayweb_in_hls
 
 _DEFINITION = re.compile(r'^#EXT-X-DEFINE:NAME="([\w-]+)",VALUE="([^"\n]{0,2000})"', re.MULTILINE)
 _VARIABLE = re.compile(r"\{\$([\w-]+)\}")
-_VARIANT = re.compile(r"^#EXT-X-STREAM-INF:.*\n(?:[ \t\r]*+(?:#.*)?\n)*+.*\n?", re.MULTILINE)
 _LONGEST_REFERENCE = 8192
 
 
@@ -35,8 +34,16 @@ class Manifest:
         return stream
 
     def narrowed(self, cap: Cap) -> bytes:
-        keep, places = chosen(self.groups[0], cap), iter(range(len(self._text)))
-        return _VARIANT.sub(lambda variant: variant[0] if next(places) == keep else "", self._text).encode()
+        """Its lines are told apart as the parser tells them, or the wrong variant could be left."""
+        keep, uris = chosen(self.groups[0], cap), [each["uri"] for each in self._playlist["playlists"]]
+        kept, place, in_variant = [], 0, False
+        for line in self._text.splitlines(keepends=True):
+            begins = line.strip().startswith("#EXT-X-STREAM-INF")
+            ends = in_variant and uris[place : place + 1] == [line.strip()]
+            if place == keep or not (begins or ends):
+                kept.append(line)
+            place, in_variant = place + ends, begins or (in_variant and not ends)
+        return "".join(kept).encode()
 
     def _filled_in(self, reference: str) -> str:
         short = reference[:_LONGEST_REFERENCE]
