@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from shared.browser import ledger
-from shared.browser.sampling import Lessons
-from shared.browser.templates import MOST_READ, Template, template_of
+from shared.browser.sampling import ONE_IN, Lessons
+from shared.browser.templates import MOST_READ, Template, section_of, template_of
 from shared.fetch import Headers
 from shared.links import Found, Hop, decoded_body
 from shared.rules.challenges import CHALLENGE_NOTE
@@ -21,6 +21,7 @@ from shared.warc.files import is_viral
 
 MOST_TEMPLATES = 50  # on one origin; further pages are grouped by their script files alone
 _SEED_BONUS = 1  # so that a seed is rendered before its pages
+_FIRST_LOT = -(2**63)
 
 
 class Choosing:
@@ -87,6 +88,10 @@ class Choosing:
                 continue
             is_held = wish == "auto" and not is_seed
             rank = place(reach.way, self._seeds[reach.seed_id].settings.priority)
+            lessons = learnt[page.launch_id]
+            key = _count_page(tx, page, template, lessons) if template else None
+            # These are sampled first, so that samples span the crawl and meet a template that changes late.
+            is_milestone = key is not None and lessons[key].pages % ONE_IN == 0
             row = {
                 "launch_id": page.launch_id,
                 "seed_id": reach.seed_id,
@@ -94,8 +99,8 @@ class Choosing:
                 "origin_id": page.origin_id,
                 "capture_id": page.id,
                 "url": page.url,
-                "template": _count_page(tx, page, template, learnt[page.launch_id]) if template else None,
-                "lot": number_of(split(page.url).target),
+                "template": key,
+                "lot": _FIRST_LOT if is_milestone else number_of(split(page.url).target),
                 "priority": rank.priority + _SEED_BONUS * is_seed,
                 "state": "held" if is_held else "queued",
                 "why": None if is_held else "seed" if is_seed else wish,
@@ -128,14 +133,17 @@ def _may_picture(tx: Tx, page: Page, settings: Settings) -> bool:
 
 def _count_page(tx: Tx, page: Page, template: Template, learnt: dict[int, Lessons]) -> int:
     """The key of the template that it joins."""
-    key = template.key
-    if key not in learnt:
-        learnt |= ledger.lessons_of(tx, page.launch_id, set(template) - learnt.keys())
+    key, new = template.key, Lessons(section_of(split(page.url).target))
+    variant = template.within(new.section)
+    if key not in learnt or (learnt[key].section != new.section and variant not in learnt):
+        learnt |= ledger.lessons_of(tx, page.launch_id, {*template, variant} - learnt.keys())
+    if key in learnt and learnt[key].section != new.section:
+        key, new.first_sample = variant, 1
     if key not in learnt:
         sql = "SELECT count(*) FROM templates WHERE origin_id = :id"
         key = template.broad_key if tx.value(sql, id=page.origin_id) >= MOST_TEMPLATES else key
     if key not in learnt:
-        learnt[key] = Lessons()
+        learnt[key] = new
         tx.run(
             """INSERT INTO templates (launch_id, key, origin_id, example, lessons)
                VALUES (:launch, :key, :origin, :url, '{}')""",

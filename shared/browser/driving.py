@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import json
 import time
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
@@ -18,6 +19,8 @@ from shared.errors import HirselError
 __all__ = ["RenderFailed", "Seen", "drive", "settle"]
 
 MOST_ROUNDS = 50  # of scrolling on, where a page grows for ever
+MOST_ROUTES = 30
+BANNER_CLOSED = "a cookie banner was closed"
 _KEPT_FOR_READING = 0.25  # of the time allowed
 _MOST_KEPT = 10.0
 
@@ -39,9 +42,10 @@ class Seen(Struct, kw_only=True):
     dom: str
     text: str
     screenshot: bytes  # JPEG; empty if none could be taken
-    frames: list[tuple[str, str]]  # the base URL and markup of the page, and then of each frame
+    frames: list[tuple[str, str]]  # the base URL and markup of the page, and then of each frame and route
     moved_to: str | None  # where a script tried to send it
     links: list[str]  # that are not in the markup: popups, clicks, and rows that have scrolled away
+    routes: list[str]  # fragments that lead to other views of it
     notes: list[str]
 
 
@@ -70,9 +74,12 @@ async def drive(
                     is_quiet = await quiet.wait(deadline, stirred=True)
                 if not is_quiet:
                     notes.append("it was still loading when its time ran out")
-            if quiet.was_stirred:
-                await ask(page.main_frame, "rewind()")
-            return await _read(page, session, notes)
+                if quiet.was_stirred:
+                    await ask(page.main_frame, "rewind()")
+                seen = await _read(page, session, notes)
+                if seen.routes and not seen.moved_to:
+                    await _tour(page, quiet, deadline, seen)
+                return seen
     except TimeoutError:
         raise RenderFailed(f"the page did not answer within render_timeout ({timeout:g} s)") from None
     except Error as error:
@@ -123,8 +130,8 @@ async def _explore(page: Page, quiet: Quiet, deadline: float, notes: list[str]) 
         if (left := deadline - time.monotonic()) <= 0:
             return False
         done = await ask_all(page, f"stir({left * 500:.0f})", left)
-        if "clicked" in done and "a cookie banner was closed" not in notes:
-            notes.append("a cookie banner was closed")
+        if "clicked" in done and BANNER_CLOSED not in notes:
+            notes.append(BANNER_CLOSED)
         if done[0] == "" and not any(done):
             return is_quiet or await quiet.wait(deadline)
         is_quiet = await quiet.wait(deadline, stirred=True)
@@ -148,6 +155,23 @@ async def _behave(
         notes.append(f"the behaviour script failed: {cause[:200]}")
 
 
+async def _tour(page: Page, quiet: Quiet, deadline: float, seen: Seen) -> None:
+    """Routes are no URLs of their own to the frontier, so they are visited here."""
+    visited = 0
+    with suppress(TimeoutError):
+        async with asyncio.timeout(deadline - time.monotonic()):
+            while visited < min(len(seen.routes), MOST_ROUTES):
+                await ask(page.main_frame, f"visit({json.dumps(seen.routes[visited])})")
+                await quiet.wait(deadline, stirred=True)
+                if shot := await ask(page.main_frame, "snapshot()"):
+                    seen.frames.append((shot["base"], shot["dom"]))
+                    seen.routes = list(dict.fromkeys(seen.routes + shot["routes"]))
+                    seen.links = list(dict.fromkeys(seen.links + shot["links"]))
+                visited += 1
+    if visited < len(seen.routes):
+        seen.notes.append("not all of its # routes were visited")
+
+
 async def _read(page: Page, session: CDPSession, notes: list[str]) -> Seen:
     shots, screenshot = await asyncio.gather(ask_all(page, "snapshot()"), _photograph(page, session))
     while not shots[0]:  # it is between two documents
@@ -158,6 +182,8 @@ async def _read(page: Page, session: CDPSession, notes: list[str]) -> Seen:
     main, frames = shots[0], [shot for shot in shots if shot and not shot["base"].startswith("chrome-error:")]
     if not screenshot:
         notes.append("no screenshot could be taken")
+    if any(frame["hasSocket"] for frame in frames):
+        notes.append("it uses a WebSocket, which cannot be archived")
     return Seen(
         url=page.url,
         title=main["title"],
@@ -167,6 +193,7 @@ async def _read(page: Page, session: CDPSession, notes: list[str]) -> Seen:
         frames=[(frame["base"], frame["dom"]) for frame in frames],
         moved_to=main["movedTo"],
         links=[link for frame in frames for link in frame["links"]],
+        routes=list(dict.fromkeys(main["routes"])),
         notes=notes,
     )
 

@@ -39,6 +39,7 @@ class Order(Struct):
     token: str
     record: Record
     waited: float  # seconds since the page was fetched
+    fragment: str  # that a seed was given with; an application may keep its place there
     login: "Login | None" = None
 
 
@@ -63,9 +64,9 @@ def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
     tx.run("UPDATE renders SET tries = tries + 1 WHERE lease_id IN :ids AND state = 'leased'", ids=lease_ids)
     rows = tx.all(
         """SELECT r.id, r.url, r.url_id, r.capture_id, r.template, r.tries, r.seed_id, r.lease_id, o.token,
-                   u.hops, u.hops_off, u.cost, u.path, u.extra, c.logged_at
+                   u.hops, u.hops_off, u.cost, u.path, u.extra, c.logged_at, s.given
             FROM renders r JOIN urls u ON u.id = r.url_id JOIN origins o ON o.id = r.origin_id
-                 JOIN captures c ON c.id = r.capture_id
+                 JOIN captures c ON c.id = r.capture_id JOIN seeds s ON s.id = r.seed_id
             WHERE r.lease_id IN :ids AND r.state = 'leased'""",
         ids=lease_ids,
     )
@@ -87,6 +88,7 @@ def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
             row.token,
             records[row.capture_id],
             tx.now - row.logged_at,
+            "" if way.path.strip("R") else "".join(row.given.partition("#")[1:]),
         )
     return orders
 

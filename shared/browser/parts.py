@@ -125,7 +125,9 @@ class Parts:
             self.left[asked.url] = Hop.EMBED
 
     def _is_document(self, asked: Asked) -> bool:
-        return asked.url == self._order.url or asked.header("upgrade-insecure-requests") is not None
+        """Chromium may spell its URL otherwise. A frame comes first where the page was in the browser's cache."""
+        is_top = asked.header("upgrade-insecure-requests") is not None and not asked.header("referer")
+        return is_top or asked.url == self._order.url
 
     def _is_blocked(self, url: str) -> bool:
         added, parents = self._outlet.lease.blocks, [self._order.url]

@@ -23,6 +23,7 @@ from shared.fetching import judging
 from shared.fetching.recorder import Delivery
 from shared.fetching.visit import Visit
 from shared.links import Hop, find_links
+from shared.logins.pages import Page, read_markup
 from shared.logins.scrubbing import Scrubber
 from shared.rules.policy import user_agents
 from shared.services import Services
@@ -31,6 +32,7 @@ from shared.state.claims import Lease, Renewal, Task
 from shared.state.records import may_pass, open_capture
 from shared.state.urls import Extra, number_of
 from shared.state.warcs import UNREACHABLE_FOR
+from shared.urls import resolve
 
 _COOKIES_WITHIN = 15.0
 _MAY_RUN_ON = re.compile(r"<(?:script|i?frame|video|audio|object|embed)|refresh| on[a-z]+=", re.IGNORECASE)
@@ -142,7 +144,7 @@ class Rendering(Visit):
                 before = await cookies.held_by(context) if self.lease.cookies else {}
             seen = await drive(
                 tab.page,
-                self._order.url,
+                self._order.url + self._order.fragment,
                 settings.render_timeout,
                 settings.behavior,
                 settings.behavior_parameters,
@@ -166,7 +168,17 @@ class Rendering(Visit):
 
     def _digest(self, seen: Seen) -> tuple[dict[str, Hop], dict[str, Delivery]]:
         records = artefacts.records_of(self.lease, self._order, seen, self._settings.dir / "spool")
-        return artefacts.links_in(seen, self._order.url), records
+        links = artefacts.links_in(seen, self._order.url)
+        ways_out = _ways_out(seen) if self._order.login else ()
+        return {url: hop for url, hop in links.items() if url not in ways_out}, records
+
+
+def _ways_out(seen: Seen) -> set[str]:
+    """Links to log out that a script made, and that only their words give away."""
+    pages = [Page(url=resolve(base) or seen.url, status=200, text=markup) for base, markup in seen.frames]
+    for page in pages:
+        read_markup(page)
+    return {link for page in pages for link in page.logout_links}
 
 
 def _without_secrets(seen: Seen, scrubber: Scrubber) -> Seen:

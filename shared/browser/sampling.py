@@ -10,6 +10,8 @@ _MOST_REMEMBERED = 100
 
 
 class Lessons(Struct, omit_defaults=True):
+    section: str = ""
+    first_sample: int = FIRST_SAMPLE  # one will do where pages of another section look the same
     pages: int = 0
     rendered: int = 0
     fruitful: int = 0  # renders that found something which neither parsing nor an earlier render had
@@ -21,12 +23,12 @@ class Lessons(Struct, omit_defaults=True):
     @property
     def patience(self) -> int:
         """So many barren renders in a row, and the browser is spared."""
-        return min(FIRST_SAMPLE + PATIENCE_PER_FIND * self.surprises, MOST_PATIENCE)
+        return min(self.first_sample + PATIENCE_PER_FIND * self.surprises, MOST_PATIENCE)
 
     @property
     def wanted(self) -> int:
         """How many more renders are called for now."""
-        return max(self.patience - self.barren, FIRST_SAMPLE + self.pages // ONE_IN - self.rendered, 0)
+        return max(self.patience - self.barren, self.first_sample + self.pages // ONE_IN - self.rendered, 0)
 
     @property
     def why(self) -> str:

@@ -32,6 +32,15 @@ class Template(NamedTuple):
     key: int
     broad_key: int  # for a site on which nearly every page would otherwise be a template of its own
 
+    def within(self, section: str) -> int:
+        return number_of(f"{self.key} {section}")
+
+
+def section_of(target: str) -> str:
+    """The first folder of a path, unless that is only the page's own name. A script may go by it."""
+    folder, _, rest = target.partition("?")[0][1:].partition("/")
+    return re.sub(r"\d+", "0", folder)[:100] if rest and not rest.startswith("index.") else ""
+
 
 def template_of(origin: str, markup: bytes) -> Template | None:
     """None if no script would run. Pages share a template if they have the same scripts and places to fill."""

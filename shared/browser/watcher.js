@@ -9,11 +9,14 @@
       "(tout |j.)?accepte|acept|accett|aceit|godk[äe]nn|godta|hyväksy|(za)?akceptuj|souhlasím|derbyn|принять|同意)",
     "i",
   );
+  const DISMISS = /^(close|dismiss|reject|decline|deny|refuse|no,? thanks|continue without|(only |strictly )?(necessary|essential)|(alle )?ablehnen|schlie(ß|ss)en|fermer|cerrar$|[×✕✖x]$)/i;
+  const ROUTE = /^#(!\/?|\/)(?!.*(log|sign).?(out|off))\w/i;
+  const WORKER_TIME = 2000; // milliseconds that a new worker is given, since its timers cannot be seen
   const CONSENT = /cookie|consent|gdpr|privacy|datenschutz|cwcis|eväste/i;
 
   const { setTimeout, clearTimeout, setInterval, clearInterval, requestAnimationFrame } = window;
-  const timers = new Set(), roots = [], links = new Set(), clicked = new WeakSet(), reached = new WeakMap();
-  const state = { lively: false, watchesScroll: false, touched: false, movedTo: null };
+  const timers = new Set(), roots = new Set(), links = new Set(), clicked = new WeakSet(), reached = new WeakMap();
+  const state = { lively: false, watchesScroll: false, hasRouter: false, hasSocket: false, answered: false, touched: false, movedTo: null };
   let depth = 0;
 
   const spy = (owner, name, apply) => {
@@ -46,26 +49,39 @@
   }
   spy(Element.prototype, "attachShadow", (...call) => {
     const root = Reflect.apply(...call);
-    roots.push(root);
-    changes.observe(root, { childList: true, subtree: true });
+    roots.add(root);
+    watch(root);
     return root;
   });
   spy(EventTarget.prototype, "addEventListener", (add, target, given) => {
     if (/^(scroll|scrollend|wheel)$/.test(given[0])) state.watchesScroll = true;
+    if (given[0] === "hashchange" || given[0] === "popstate") state.hasRouter = true;
     return Reflect.apply(add, target, given);
   });
-  spy(window, "open", (_, __, [url]) => (url && links.add(resolved(url)), null));
+  // A popup is only noted. Its opener gets a stand-in, as many a script would stop at null.
+  spy(window, "open", (_, __, [url]) => {
+    const go = (to) => void (to && links.add(resolved(to))), nothing = () => {};
+    go(url);
+    return {
+      closed: false, focus: nothing, blur: nothing, close: nothing, postMessage: nothing, addEventListener: nothing,
+      document: document.implementation.createHTMLDocument(),
+      get location() { return { assign: go, replace: go, set href(to) { go(to); } }; },
+      set location(to) { go(to); },
+    };
+  });
   spy(window, "print", () => {});
   // These go on working where no timer or request shows it.
   const enliven = () => (state.lively = true);
   for (const [owner, name] of [
-    [window.ServiceWorkerContainer?.prototype, "register"],
     [window.IDBFactory?.prototype, "open"],
     [window, "requestIdleCallback"],
     [window, "fetch"],
     [XMLHttpRequest.prototype, "send"],
   ]) spy(owner, name, (...call) => (enliven(), Reflect.apply(...call)));
-  for (const name of ["Worker", "SharedWorker"]) onNew(name, enliven);
+  const awaitWorker = () => (enliven(), window.setTimeout(() => {}, WORKER_TIME));
+  for (const name of ["Worker", "SharedWorker"]) onNew(name, awaitWorker);
+  spy(window.ServiceWorkerContainer?.prototype, "register", (...call) => (enliven(), Reflect.apply(...call)));
+  onNew("WebSocket", () => (state.hasSocket = true));
   onNew("IntersectionObserver", () => (state.watchesScroll = true));
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
 
@@ -79,7 +95,14 @@
       }
     }
   });
-  document.addEventListener("DOMContentLoaded", () => changes.observe(document, { childList: true, subtree: true }));
+  function watch(root) {
+    changes.observe(root, { childList: true, subtree: true });
+    // A shadow root that the markup declares comes by no call of attachShadow.
+    for (const { shadowRoot } of root.querySelectorAll("*")) {
+      if (shadowRoot && !roots.has(shadowRoot)) roots.add(shadowRoot), watch(shadowRoot);
+    }
+  }
+  document.addEventListener("DOMContentLoaded", () => watch(document));
 
   // A page that leaves is held back, since where it goes is a page of its own, with its own scope and pace.
   window.navigation?.addEventListener("navigate", (event) => {
@@ -109,13 +132,16 @@
 
   function closeBanner() {
     const choices = "button,[role=button],input[type=button],input[type=submit],a:not([href]),a[href='#'],a[href^=javascript]";
-    const button = everywhere(choices).find((each) => {
+    const buttons = everywhere(choices).filter((each) => !clicked.has(each));
+    const saying = (words) => buttons.find((each) => {
       const label = String(each.textContent.trim() || each.value || each.ariaLabel || "");
-      return label.length < 50 && ACCEPT.test(label) && !clicked.has(each) && each.checkVisibility() && isInBanner(each);
+      return label.length < 50 && words.test(label) && each.checkVisibility() && isInBanner(each);
     });
+    // Once one has been answered, its other buttons could only undo that.
+    const button = saying(ACCEPT) ?? (state.answered ? null : saying(DISMISS));
     if (!button) return false;
     clicked.add(button);
-    state.touched = true;
+    state.touched = state.answered = true;
     button.click();
     return true;
   }
@@ -150,12 +176,19 @@
     return moved;
   }
 
+  // The views of an application that keeps its place after the "#".
+  function routes() {
+    if (!(state.hasRouter || window.onhashchange || window.onpopstate)) return [];
+    const here = everywhere("a[href*='#']").filter((each) => each.pathname === location.pathname && each.host === location.host);
+    return here.map((each) => each.hash).filter((each) => ROUTE.test(each) && each !== location.hash);
+  }
+
   function snapshot() {
-    const root = document.documentElement;
-    if (!root) return { base: document.baseURI, dom: "", text: "", title: "", links: [], movedTo: state.movedTo };
-    const inner = root.getHTML({ serializableShadowRoots: true, shadowRoots: roots });
+    const root = document.documentElement, { movedTo, hasSocket } = state;
+    if (!root) return { base: document.baseURI, dom: "", text: "", title: "", links: [], routes: [], movedTo, hasSocket };
+    const inner = root.getHTML({ serializableShadowRoots: true, shadowRoots: [...roots] });
     const shell = root.cloneNode(false).outerHTML, at = shell.lastIndexOf("</");
-    const shadowed = roots.filter((each) => each.host.isConnected).flatMap((each) => [...each.children]);
+    const shadowed = [...roots].filter((each) => each.host.isConnected).flatMap((each) => [...each.children]);
     const texts = [document.body, ...shadowed.filter((each) => each.checkVisibility())].map((each) => each?.innerText);
     return {
       base: document.baseURI,
@@ -163,7 +196,9 @@
       text: texts.filter(Boolean).join("\n").slice(0, 2 ** 23).toWellFormed(),
       title: document.title.toWellFormed(),
       links: [...links].filter(Boolean),
-      movedTo: state.movedTo,
+      routes: routes(),
+      movedTo,
+      hasSocket,
     };
   }
 
@@ -175,6 +210,7 @@
       },
       stir: async (milliseconds) => (closeBanner() ? "clicked" : (await scroll(milliseconds)) ? "scrolled" : ""),
       touch: () => (state.touched = true),
+      visit: (route) => ((state.touched = true), (location.hash = route), painted()),
       rewind: () => (scrollTo({ top: 0, behavior: "instant" }), painted()),
       snapshot,
     },

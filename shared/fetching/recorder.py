@@ -7,8 +7,6 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from shared.cdx.files_requests import read_request, request_key
-from shared.cdx.store import MAX_KEY
 from shared.errors import TransientError
 from shared.fetch import Exchange
 from shared.fetching.judging import location
@@ -20,7 +18,6 @@ from shared.state.claims import Lease
 from shared.state.history import Stored
 from shared.state.outcomes import Outcome
 from shared.state.releases import Release
-from shared.state.urls import storable
 from shared.video.narrowing import cap_on
 from shared.viruses.scanning import Scanner
 from shared.viruses.verdicts import NOT_SCANNED, Verdict
@@ -219,8 +216,5 @@ def _describe(
         exchange.status, exchange.headers, location(exchange.url, exchange.status, exchange.headers)
     )
     record.cookie_key = exchange.cookie_key
-    if exchange.request and not exchange.request.startswith(b"GET "):
-        asked = read_request([exchange.request])
-        record.request_key = storable(request_key(exchange.url, asked.method, asked.query), MAX_KEY)
-        record.reusable = False  # replay would look for the original under a GET's key
+    record.describe_request(exchange.url, exchange.request)
     return record

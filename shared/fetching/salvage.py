@@ -79,6 +79,7 @@ def _capture(tx: Tx, warc: Any, stored: Stored) -> Capture:
         virus="unknown" if is_viral(warc.name) else None,  # the record itself names it
     )
     record.describe(stored.status, stored.headers, location(stored.url, stored.status, stored.headers))
+    record.describe_request(stored.url, stored.request)
     record.reusable &= stored.refers_to is None
     notes = ",".join(["recovered", *(Verdict(virus=record.virus).notes if record.virus else [])])
     return Capture(launch_id=warc.launch_id, url=stored.url, status=stored.status, notes=notes, record=record)

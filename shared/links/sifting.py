@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from shared.links.elements import URL_ATTRIBUTES
-from shared.video.players import may_name_video
+from shared.video.players import has_manifest_in_attribute
 
 RUN = "plain-links"  # the element that stands for a run of plain links; its href is the run's number
 _LONGEST = 4 * 2**20  # characters; a longer page is parsed in slices, which bounds its memory
@@ -17,7 +17,7 @@ _SPACE = r"[ \t\n\r\f]"
 _NAME_END = r"(?=[ \t\n\r\f/>])"
 _RAW_TEXT = ("style", "title", "textarea", "xmp", "iframe", "noembed", "noframes")
 _UNSURE = "|".join(("script", *_RAW_TEXT, "svg", "math", "frameset", "plaintext", RUN))
-_TELLING = "meta|param|template|noscript|select|head|body"  # even with no attribute that holds a URL
+_TELLING = "meta|param|template|noscript|select|head|body|video"  # even with no attribute that holds a URL
 
 _TELLING_ATTRIBUTE = "|".join(sorted({*URL_ATTRIBUTES, "srcdoc"}))
 _IDLE = rf"""(?:{_SPACE}++(?:class="[^"]*+"|(?!(?:{_TELLING_ATTRIBUTE})=)[a-z][a-z0-9:_-]*+="[^"]*+"
@@ -60,7 +60,7 @@ class Sifted(NamedTuple):
 
 def sift(text: str) -> Sifted | None:
     """None if only the whole page can be trusted."""
-    if len(text) > _LONGEST or "\0" in text or may_name_video(text):
+    if len(text) > _LONGEST or "\0" in text or has_manifest_in_attribute(text):
         return None
     kept: list[str] = []
     runs: dict[str | None, list[str]] = {}

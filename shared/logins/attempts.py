@@ -5,7 +5,7 @@ import base64
 from typing import Literal
 from urllib.parse import unquote_to_bytes
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from shared.browser.finding import find_chromium
 from shared.logins import solvers
@@ -66,6 +66,19 @@ async def by_basic(errand: Errand, page: Page, user: Credentials) -> Attempt:
 
 
 async def by_form(errand: Errand, page: Page, form: Form, user: Credentials) -> Attempt:
+    first = await _send(errand, page, form, user)
+    if form.asks != "user":
+        return first
+    forms = [each for each in first.landing.second_steps + first.landing.forms if each.asks != "user"]
+    if not (form_after := usable_form(errand, structs.replace(first.landing, forms=forms))):
+        raise NoWayIn(f"the site took the user name {user.username}, and then asked for no password")
+    second = await _send(errand, first.landing, form_after, user)
+    if not second.landing.can_log_out:
+        second.landing.forms += second.landing.second_steps
+    return structs.replace(second, entrance=page, had_captcha=first.had_captcha or second.had_captcha)
+
+
+async def _send(errand: Errand, page: Page, form: Form, user: Credentials) -> Attempt:
     if refusal := errand.refusal(form.action or ""):
         raise NoWayIn(f"the login form cannot be sent, for {refusal}")
     answer = ""

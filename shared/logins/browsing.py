@@ -18,6 +18,7 @@ from shared.browser.quiet import settle
 from shared.fetch import Exchange, FetchError, domains_of
 from shared.jobs.masking import MASK
 from shared.logins import attempts
+from shared.logins.addresses import is_login
 from shared.logins.attempts import Attempt, NoWayIn
 from shared.logins.errand import Errand
 from shared.logins.pages import Page, read_markup
@@ -129,10 +130,12 @@ async def _log_in(
     await tab.goto(url, wait_until="domcontentloaded", timeout=timeout * 1000)
     await settle(tab, timeout / 2)
     fields = await _find_fields(errand, tab)
-    if not fields and (opener := await _element(tab.main_frame, errand, "opener")):
+    if not fields and (opener := (await _parts(tab.main_frame, errand)).get("opener")):
         await opener.click(timeout=_PATIENCE)
         await settle(tab, timeout / 2)
         fields = await _find_fields(errand, tab)
+    if not fields and (errand.login.url or is_login(tab.url)):
+        fields = await _find_fields(errand, tab, "first")
     if not fields:
         raise NoWayIn(f"no login form was found at {url}, even by the browser" if errand.login.url else "")
     entrance, cookies = await _view(tab, 200), await context.cookies()
@@ -143,6 +146,10 @@ async def _log_in(
         await fields["answer"].fill(await attempts.read_picture(errand, solver, picture), timeout=_PATIENCE)
     await count()
     await fields["username"].fill(user.username, timeout=_PATIENCE)
+    if "password" not in fields:
+        await _press(tab, fields, timeout)
+        if not (fields := await _find_fields(errand, tab, "second")):
+            raise NoWayIn(f"the site took the user name {user.username}, and then asked for no password")
     gate.is_typed = True
     await fields["password"].fill(user.password, timeout=_PATIENCE)
     await _submit(tab, gate, fields, timeout)
@@ -163,40 +170,39 @@ async def _log_in(
     )
 
 
-async def _submit(tab: Tab, gate: _Gate, fields: dict[str, ElementHandle], timeout: float) -> None:
+async def _press(tab: Tab, fields: dict[str, ElementHandle], timeout: float) -> None:
     settling = asyncio.create_task(settle(tab, timeout))
     try:
         if button := fields.get("button"):
             with suppress(Error):  # the page may have moved on already
                 await button.evaluate("button => button.click()")
         else:
-            await fields["password"].press("Enter", timeout=_PATIENCE)
+            await (fields.get("password") or fields["username"]).press("Enter", timeout=_PATIENCE)
         await settling
     finally:
         settling.cancel()
+
+
+async def _submit(tab: Tab, gate: _Gate, fields: dict[str, ElementHandle], timeout: float) -> None:
+    await _press(tab, fields, timeout)
     # On a busy machine the page can seem quiet before its request has left.
     deadline = time.monotonic() + min(timeout, _PATIENCE / 1000)
-    if not (gate.has_sent or gate.refused):
-        while not (gate.has_sent or gate.refused) and time.monotonic() < deadline:
-            await asyncio.sleep(0.05)
+    while not (gate.has_sent or gate.refused) and time.monotonic() < deadline:
+        await asyncio.sleep(0.05)
     await settle(tab, timeout)
 
 
-async def _find_fields(errand: Errand, tab: Tab) -> dict[str, ElementHandle]:
+async def _find_fields(errand: Errand, tab: Tab, step: str = "") -> dict[str, ElementHandle]:
     for frame in tab.frames:
         if frame.url.startswith("http") and errand.is_home(frame.url):
-            found = await _parts(frame, errand)
-            if "password" in found:
+            found = await _parts(frame, errand, step)
+            if found.keys() & {"password", "username"}:
                 return found
     return {}
 
 
-async def _element(frame: Frame, errand: Errand, name: str) -> ElementHandle | None:
-    return (await _parts(frame, errand)).get(name)
-
-
-async def _parts(frame: Frame, errand: Errand) -> dict[str, ElementHandle]:
-    found = await frame.evaluate_handle(_FINDER, errand.login.url is not None)
+async def _parts(frame: Frame, errand: Errand, step: str = "") -> dict[str, ElementHandle]:
+    found = await frame.evaluate_handle(_FINDER, [errand.login.url is not None, step])
     handles = await found.get_properties()
     return {name: element for name, handle in handles.items() if (element := handle.as_element())}
 

@@ -104,7 +104,9 @@ class Doorman:
     async def _enter(self, errand: Errand, entering: Entering, page: Page) -> bool:
         session, sign = errand.login.session, page.sign()
         is_front = not last_hop(errand.task.path)
-        links = [link for link in page.login_links if errand.is_home(link)]
+        # Where there are scripts, the browser looks into the frames.
+        frames = page.frames if is_front and not page.has_scripts else []
+        links = [link for link in page.login_links + frames if errand.is_home(link)]
         if page.forms or page.asks_for_basic:
             return await self._in_turn(errand, entering, page.url, page)
         if page.is_challenge or page.can_log_out or session.searches >= MOST_SEARCHES:

@@ -2,13 +2,13 @@
 
 import re
 import secrets
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import urlencode
 
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from shared.logins.addresses import page_of
+from shared.logins.addresses import is_login, page_of
 from shared.urls import resolve
 from shared.urls.charsets import web_codec
 
@@ -17,6 +17,14 @@ Fields = list[tuple[str, str]]
 CAPTCHA = re.compile(r"captcha|security.?code|verif(y|ication).?code", re.IGNORECASE)
 USER = re.compile(r"user|login|e-?mail|account|name", re.IGNORECASE)
 
+_JOINING = re.compile(r"regist|sign.?up|join|create", re.IGNORECASE)
+_OTHER_ERRAND = re.compile(rf"{_JOINING.pattern}|subscribe|news|search|forg[eo]t|reset|lost|recover", re.I)
+# By the numbers of text and password fields.
+_ASKS: dict[tuple[int, int], Literal["both", "user", "password"]] = {
+    (1, 1): "both",
+    (1, 0): "user",
+    (0, 1): "password",
+}
 _MOST_FORMS = 50
 _NOT_TEXT = frozenset({
     "hidden", "password", "checkbox", "radio", "submit", "button", "image", "reset", "file", "number",
@@ -39,6 +47,7 @@ class Form(Struct, kw_only=True):
     fields: Fields  # with their default values
     username: str
     password: str
+    asks: Literal["both", "user", "password"]  # some sites ask on two pages
     captcha: str | None  # the field's name
     captcha_image: str | None
     is_scripted: bool  # it looks as though a script fills it in or sends it
@@ -65,7 +74,8 @@ class Form(Struct, kw_only=True):
 
 def login_forms(tree: LexborHTMLParser, url: str, base: str, charset: str, *, named: bool) -> list[Form]:
     """Best first. On a page that the operator `named`, a form may have more text fields, and may use GET."""
-    if tree.css_first("input[type=password i]") is None:
+    has_password = tree.css_first("input[type=password i]") is not None
+    if not (has_password or named or is_login(url)):
         return []
     controls: dict[int, list[LexborNode]] = {}
     forms = tree.css("form")[:_MOST_FORMS]
@@ -78,7 +88,8 @@ def login_forms(tree: LexborHTMLParser, url: str, base: str, charset: str, *, na
     found = (
         _read(form, controls.get(form.mem_id, []), (url, base), charset, named, has_scripts) for form in forms
     )
-    return sorted(filter(None, found), key=lambda form: (form.method != "post", _is_for_joining(form)))
+    usable = (form for form in found if form and not (has_password and form.asks == "user"))
+    return sorted(usable, key=lambda form: (form.method != "post", _is_for_joining(form)))
 
 
 def _owner(control: LexborNode) -> LexborNode | None:
@@ -115,17 +126,21 @@ def _read(
         return (button is not None and _said(button, f"form{name}")) or _said(form, name).strip()
 
     method, action = chosen("method").lower(), chosen("action")
-    if len(passwords) != 1 or len(texts) != 1 or not (method == "post" or named or (scripts and not method)):
+    target = resolve(action, urls[1]) if action else urls[0]
+    asks = _ASKS.get((len(texts), len(passwords)))
+    if not asks or not (method == "post" or named or (scripts and not method)):
         return None
-    if _said(passwords[0], "autocomplete") == "new-password" and _JOINING.search(action):
+    if passwords and _said(passwords[0], "autocomplete") == "new-password" and _JOINING.search(action):
+        return None
+    if asks == "user" and not _is_first_step(texts[0], target or "", urls[0]):
         return None
     image = image or (form.css_first("img") if answer is not None else None)
     source = _said(image, "src") if image is not None else ""
-    username, password = _said(texts[0], "name"), _said(passwords[0], "name")
+    username, password = (_said(each[0], "name") if each else "" for each in (texts, passwords))
     unfilled = any(_kind(each) == "hidden" and not _said(each, "value") for each in controls)
-    target = resolve(action, urls[1]) if action else urls[0]
     return Form(
-        action=target if username and password else None,
+        action=target if all(_said(each, "name") for each in texts + passwords) else None,
+        asks=asks,
         method=method,
         multipart=chosen("enctype").lower() == "multipart/form-data",
         charset=next(iter(_said(form, "accept-charset").replace(",", " ").split()), charset),
@@ -139,7 +154,13 @@ def _read(
     )
 
 
-_JOINING = re.compile(r"regist|sign.?up|join|create", re.IGNORECASE)
+def _is_first_step(field: LexborNode, target: str, url: str) -> bool:
+    """A login page may also have a box for searching, for a newsletter or for a lost password."""
+    if not target or _OTHER_ERRAND.search(target.split("/", 3)[-1].partition("?")[0]):
+        return False
+    is_for_user = bool(USER.search(f"{_said(field, 'name')} {_said(field, 'type')}"))
+    leads_in = is_login(target) or page_of(target) == page_of(url)
+    return "username" in _said(field, "autocomplete") or (is_for_user and leads_in)
 
 
 def _is_for_joining(form: Form) -> bool:

@@ -44,8 +44,10 @@ class Page(Struct, kw_only=True):
     is_challenge: bool = False  # a site's wall against robots, which no login is for
     text: str = ""
     forms: list[Form] = []
+    second_steps: list[Form] = []  # that ask for a password alone
     has_scripts: bool = False
     links: list[str] = []
+    frames: list[str] = []
     login_links: list[str] = []
     logout_links: list[str] = []
     can_log_out: bool = False
@@ -93,7 +95,9 @@ def read_markup(page: Page, charset: str = "utf-8", *, named: bool = False) -> N
     tree = LexborHTMLParser(page.text)
     written = tree.css_first("base[href]")
     base = (written and resolve(written.attributes["href"] or "", page.url)) or page.url
-    page.forms = login_forms(tree, page.url, base, charset, named=named)
+    forms = login_forms(tree, page.url, base, charset, named=named)
+    page.forms = [form for form in forms if form.asks != "password"]
+    page.second_steps = [form for form in forms if form.asks == "password"]
     page.has_scripts = tree.css_first("script") is not None
     refresh = tree.css_first("meta[http-equiv=refresh i]")
     if refresh and not page.forms and (found := _REFRESH.match(refresh.attributes.get("content") or "")):
@@ -110,6 +114,8 @@ def read_markup(page: Page, charset: str = "utf-8", *, named: bool = False) -> N
             page.logout_links.append(link)
         elif _IN.fullmatch(words) or (is_login(link) and split(link).host == split(page.url).host):
             page.login_links.append(link)
+    sources = (frame.attributes["src"] or "" for frame in tree.css("iframe[src], frame[src]"))
+    page.frames = [url for source in sources if (url := resolve(source, base))]
     buttons = tree.css("button, input[type=submit i]")[:_MOST_LINKS]
     page.can_log_out |= bool(page.logout_links) or any(
         _OUT.fullmatch((each.text().strip() or each.attributes.get("value") or "")[:80]) for each in buttons

@@ -97,6 +97,12 @@ def rendering_rows(report: Rendering) -> Iterator[str]:
     yield from (f"{count:,} rendered as {_WHY[why]}" for why, count in report.by_reason.items())
     yield from (f"{count:,} skipped, as {cause}" for cause, count in report.skipped.items())
     yield from (f"failed, and kept as fetched: {each.url} ({each.reason})" for each in report.failures[:5])
+    remarks: dict[str, list[str]] = {}
+    for page in report.rendered:
+        for remark in filter(None, (page.reason or "").split("; ")):
+            remarks.setdefault(remark, []).append(page.url)
+    for remark, urls in list(remarks.items())[:10]:
+        yield f"on {counted(len(urls), 'page')}, such as {urls[0]}, {remark}"
     for each in report.templates:
         yield f"{each.rendered:,} of {counted(each.pages, 'page')} like {each.example}: {each.why}"
 

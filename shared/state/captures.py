@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
+from shared.cdx.files_requests import read_request, request_key
+from shared.cdx.store import MAX_KEY
 from shared.fetch import Headers
 from shared.fetch.headers import first
 from shared.links import media_type
@@ -43,6 +45,12 @@ class Archived(Struct, kw_only=True):
         self.last_modified = storable(first(headers, "last-modified"))
         self.redirect = location
         self.reusable = self.original_id is None and not self.virus and is_reusable(status, self.truncated)
+
+    def describe_request(self, url: str, request: bytes) -> None:
+        if request and not request.startswith(b"GET "):
+            asked = read_request([request])
+            self.request_key = storable(request_key(url, asked.method, asked.query), MAX_KEY)
+            self.reusable = False  # replay would look for the original under a GET's key
 
 
 class Capture(Struct, kw_only=True):

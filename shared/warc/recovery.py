@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
+from shared.cdx.files_requests import MAX_REQUEST_SIZE
 from shared.fetch.headers import Headers
 from shared.warc.files import disk_faults, open_name, opened_folder, seal_file, sync_folder, try_lock
 from shared.warc.member import DamagedRecord, Member
@@ -36,6 +37,7 @@ class Stored(Struct):
     truncated: str | None
     address: str | None
     refers_to: str | None
+    request: bytes = b""  # its start; empty if it was a GET, or was torn off
 
 
 class Orphan:
@@ -139,7 +141,19 @@ class _Scan:
             else:
                 self.end += length
                 if stored:
+                    stored.request = self._request_for(stored)
                     yield stored
+
+    def _request_for(self, stored: Stored) -> bytes:
+        """It is the record after its reply."""
+        start = b""
+        with suppress(DamagedRecord):
+            if self.end < self._size:
+                member = self._member_at(self.end)
+                if member.fields.get("warc-concurrent-to") == stored.record_id:
+                    for piece in member.block:
+                        start += piece[: MAX_REQUEST_SIZE - len(start)]
+        return b"" if start.startswith(b"GET ") else start
 
     def is_whole(self, offset: int) -> bool:
         return self._end_of(offset) is not None
@@ -171,9 +185,12 @@ class _Scan:
             while (at := window.find(_GZIP_MAGIC, at + 1)) >= 0:
                 yield base + at
 
-    def _read(self, offset: int) -> tuple[int, Stored | None]:
+    def _member_at(self, offset: int) -> Member:
         self._file.seek(offset)
-        member = Member(self._file, self._size - offset, f"{self._path} at offset {offset}")
+        return Member(self._file, self._size - offset, f"{self._path} at offset {offset}")
+
+    def _read(self, offset: int) -> tuple[int, Stored | None]:
+        member = self._member_at(offset)
         fields = member.fields
         if fields.get("warc-type") not in ("response", "revisit"):
             for _ in member.block:

@@ -83,6 +83,22 @@ def test_no_browser_outlives_a_killed_crawl(chromium, laptop, web, kill):
         assert browsers and patiently(lambda: are_gone(browsers))
 
 
+def test_auto_tells_sections_apart_and_meets_a_late_change(chromium, laptop, web):
+    site = web.site()
+    paths = [*(f"/news/{n}" for n in range(30)), *(f"/live/{n}" for n in range(3)), "/about/a", "/about/b"]
+    site.file(
+        "/a.js", "/live|29/.test(location.pathname) && fetch(`/more${location.pathname}`)", "text/javascript"
+    )
+    for path, after in zip(paths, [*paths[1:], "/"], strict=True):  # a chain, so that their order is sure
+        site.page(path, f"<script src=/a.js></script>{links(after)}")
+        site.file(f"/more{path}", "[]", "application/json")
+    site.page("/", links(paths[0]))
+    laptop.env["HIRSEL_RENDER_PLAIN_SEEDS"] = "0"
+    laptop.crawl([site.url()], render="auto").holds(site, *(f"/more{path}" for path in paths[29:33]))
+    about = laptop.report()["rendering"]["templates"][-1]
+    assert (about["pages"], about["rendered"]) == (2, 1)
+
+
 def test_without_a_browser_auto_says_so_and_ends(hirsel, web):
     site = web.site()
     site.page("/", links(*site.pages("/next")) + "<script>run()</script>")

@@ -24,13 +24,13 @@ def loading(web, sites):
     trustme.CA().issue_cert("elsewhere.test").configure_cert(tls)
     site, other = web.site(tls), sites.local
     sites.secure = site
-    site.file("/worker.js", "fetch('/by-worker')", JS)
+    site.file("/worker.js", "setTimeout(() => fetch('/by-worker'), 1500)", JS)
     site.file("/sw.js", "oninstall = event => event.waitUntil(fetch('/by-service-worker'))", JS)
     for path in ("/by-worker", "/by-service-worker", "/late", "/shared"):
         site.file(path, f"data of {path}", "text/plain")
     site.routes["/echo"] = lambda hit: response(b"got " + hit.body, "text/plain")
     site.routes["/film"] = lambda hit: response(FILM, "video/mp4")
-    site.pages("/shadow", "/popup", "/range-10-300000", "/from-behaviour")
+    site.pages("/shadow", "/popup", "/range-10-300000", "/from-behaviour", "/declared")
     site.page("/second", "<script>fetch('/shared', {cache: 'reload'})</script>")
     other.file("/by-frame", "x", "text/plain")
     other.routes["/frame"] = response(
@@ -39,12 +39,12 @@ def loading(web, sites):
     site.page("/in-frame")
     site.page(
         "/",
-        f"""{links("/second")}<div id=host></div>
+        f"""{links("/second")}<div id=host></div><div id=own><template shadowrootmode=open></template></div>
         <iframe src="{other.url("/frame")}"></iframe><script>
         alert('hello'); confirm('sure?');
-        onbeforeunload = event => event.preventDefault(); open('/pop' + 'up');
+        onbeforeunload = event => event.preventDefault(); open('/pop' + 'up').focus();
         const link = href => Object.assign(document.createElement('a'), {{href}});
-        host.attachShadow({{mode: 'closed'}}).append(link('/shadow'));
+        host.attachShadow({{mode: 'closed'}}).append(link('/shadow')); own.shadowRoot.append(link('/declared'));
         new Worker('/worker.js'); navigator.serviceWorker.register('/sw.js'); new WebSocket('/socket');
         setTimeout(() => fetch('/late'), 1200); fetch('/shared');
         fetch('/echo', {{method: 'PUT', body: new Uint8Array([0, 255, 13, 10])}});
@@ -110,6 +110,20 @@ def moving(web, sites):
     return {"url": site.url(), "render": "seeds"}
 
 
+def routed(web, sites):
+    site = sites.routed = web.site()
+    site.pages("/from-b", "/unbarred")
+    for name, markup in {"inbox": links("#/a", "#/logout"), "a": links("#/b"), "b": links("/from-b")}.items():
+        site.file(f"/views/{name}", markup, "text/plain")
+    site.page(
+        "/",
+        """<div>This site uses cookies. <button onclick="fetch('/un' + 'barred')">Close</button></div>
+        <p id=view></p><script>onload = onhashchange = async () =>
+        view.innerHTML = await (await fetch('/views' + location.hash.slice(1))).text()</script>""",
+    )
+    return {"url": site.url("/#/inbox"), "render": "seeds"}
+
+
 def streaming(web, sites):
     site = sites.streaming = web.site()
     site.page("/announced")
@@ -160,7 +174,7 @@ def crawl(chromium, tmp_path_factory):
     with closing(Web()) as web, socket.socket(type=socket.SOCK_DGRAM) as stun:
         stun.bind(("127.0.0.1", 0))
         sites = SimpleNamespace(stun=stun, local=web.site())
-        cases = (loading, scrolling, manners, moving, streaming, failing, walled, budgeted, proxied)
+        cases = (loading, scrolling, manners, moving, routed, streaming, failing, walled, budgeted, proxied)
         hirsel.env["HIRSEL_RENDER_RESTART_AFTER"] = "12"
         sites.archive = hirsel.crawl(
             [case(web, sites) for case in cases], render="always", render_timeout=120
@@ -179,7 +193,17 @@ def test_all_that_scripts_load_is_archived_once(crawl):
 
 
 def test_links_come_from_frames_shadow_roots_popups_and_the_behaviour(crawl):
-    crawl.archive.holds(crawl.secure, "/shadow", "/popup", "/in-frame", "/from-behaviour")
+    crawl.archive.holds(crawl.secure, "/shadow", "/popup", "/in-frame", "/from-behaviour", "/declared")
+
+
+def test_the_seeds_own_route_and_those_that_it_links_to_are_visited(crawl):
+    crawl.archive.holds(crawl.routed, "/views/inbox", "/views/a", "/views/b", "/from-b", "/unbarred")
+    assert not crawl.routed.asked("/views/logout")
+
+
+def test_a_websocket_is_reported_and_never_opened(crawl):
+    assert not crawl.secure.asked("/socket")
+    assert f"such as {crawl.secure.url()}, it uses a WebSocket" in crawl.hirsel.run("report", "job").stdout
 
 
 def test_bodies_are_kept_and_indexed(crawl):

@@ -24,6 +24,8 @@ PIECES = [
     '<table background="@"><tr><td background="@">', "</table>", "<svg>", "</svg>", "<svg/>", "<math>",
     '<svg><path style="fill:rgb(0,0,0)"/></svg>', '<svg><image href="@"/><title>t</title></svg>',
     '<svg><rect fill="url(@#g)"/></svg>', '<plain-links href="7">', "<plaintext>", "<head>", "<body>", "\r\n",
+    "<video>", "</video>", '<video class="x"><source src="@">', '<video src="@">', '<p data-film="/@.m3u8">',
+    "<script>play('/@.mpd')</script>", "film.m3u8",
 ]  # fmt: skip
 
 
@@ -51,7 +53,9 @@ def test_an_ordinary_page_keeps_its_order_and_title_and_loses_its_bulk():
         + '<p class="x"><span class="y">text</span></p>' * 100
         + '<svg><title>icon</title></svg><a href="2">two</a><a href=3>three</a><a href="4#x">four</a></body>'
     )
+    page += "<video><source src=5></video><script>play('6.m3u8')</script>"
     found = read(page, whole=False)
     assert found.title == "A & B"
-    assert list(found.links) == [f"http://example.org/a/{number}" for number in "1234"]
+    assert list(found.links) == [f"http://example.org/a/{name}" for name in (*"12345", "6.m3u8")]
+    assert found.videos == read(page, whole=True).videos != []
     assert "span" not in sift(page).markup

@@ -42,6 +42,22 @@ class Club:
     def seed(self, **settings):
         return {"url": self.site.url(), "username": "reader", "password": PASSWORD, **settings}
 
+    def ask_in_two_steps(self, *, by_script=False):
+        first = "<form method=post action=/subscribe><input name=email></form>"
+        first += "<form method=post action=/login/who><input name=user><button>Next</button></form>"
+        scripted = f"<body><script>document.body.innerHTML = {json.dumps(first)}</script>"
+        self.form = lambda token: scripted if by_script else first
+
+        def second(hit):
+            self.tokens.add(token := _cookies(hit)["csrf"])
+            fields = FIELDS.replace("name=user", f"type=hidden name=user value={fields_of(hit)['user']}")
+            form = (
+                f"<form method=post action=/enter>{fields}<input type=hidden name=csrf value={token}></form>"
+            )
+            return response(f"<meta charset=utf-8>{form}")
+
+        self.site.routes["/login/who"] = second
+
     def admit(self):
         self.sessions[session := os.urandom(8).hex()] = 0
         return session

@@ -36,12 +36,12 @@ def assert_nowhere(hirsel, *secrets):
 
 
 def test_logging_in_without_a_browser(hirsel, web):
-    plain, inline, brief, _, multipart, echoing, named, linked, from_file = clubs = [
+    plain, inline, brief, _, multipart, echoing, named, linked, from_file, stepped, framed = clubs = [
         Club(web.site()),
         Club(web.site(), inline=True),
         Club(web.site(), lasts=2, pages=7),
         Club(web.site(), lasts=2, pages=5, inline=True, way_out=False),
-        *(Club(web.site()) for _ in range(5)),
+        *(Club(web.site()) for _ in range(7)),
     ]
     multipart.form = lambda token: (
         f"<form method=post enctype=multipart/form-data action=/enter>{FIELDS}{token}"
@@ -58,6 +58,11 @@ def test_logging_in_without_a_browser(hirsel, web):
         linked.for_members(hit) if linked.knows(hit) else response(links("/about"))
     )
     linked.site.page("/about", '<a href="/login">Log in</a>')
+    stepped.ask_in_two_steps()
+    framed.site.routes["/"] = lambda hit: (
+        framed.for_members(hit) if framed.knows(hit) else response("<iframe src=/box></iframe>")
+    )
+    framed.site.routes["/box"] = lambda hit: framed.login_page()
     basic = web.site()
     basic.routes["/"] = lambda hit: (
         response(f"members only {coded}")
@@ -88,7 +93,7 @@ def test_logging_in_without_a_browser(hirsel, web):
     assert all(
         b"members only" in archive.of(linked.site.url(path))[-1].block for path in ("/", *linked.pages)
     )
-    assert [len(club.attempts) for club in clubs] == [1, 1, 4, 3, 1, 1, 1, 1, 1]
+    assert [len(club.attempts) for club in clubs] == [1, 1, 4, 3, 1, 1, 1, 1, 1, 1, 1]
     assert reports[brief.site.url()]["login"]["logins"] == 4
     assert b"members only" in archive.of(basic.url())[0].block
     assert not [hit for hit in stranger.hits if "cookie" in hit.headers]
@@ -201,12 +206,14 @@ def test_stored_logins_with_a_solver_and_many_workers(hirsel, web):
 def test_forms_that_scripts_make_or_send(laptop, web):
     if not find_chromium(laptop.settings):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed")
-    made, as_json, leaking, thief = (
+    made, as_json, leaking, stepped, thief = (
         Club(web.site()),
         Club(web.site(), inline=True),
         Club(web.site()),
+        Club(web.site()),
         web.site(),
     )
+    stepped.ask_in_two_steps(by_script=True)
     markup = made.form
     made.form = lambda token: f"<div id=a></div><script>a.innerHTML = {json.dumps(markup(token))}</script>"
     script = """<div>{fields}{token}<button onclick="send()">Log in</button></div><script>function send() {{
@@ -220,12 +227,14 @@ def test_forms_that_scripts_make_or_send(laptop, web):
     as_json.welcome = lambda cookie: response('{"ok": true}', "application/json", headers=[cookie])
     leaking.form = lambda token: script.format(fields=FIELDS, token=token, to=thief.url(), type="text/plain")
     as_json.menu += '<script>fetch("/log" + "out"); fetch("/se" + "en")</script>'
+    made.menu = """<script>document.write("<a href=/lea" + "ve>Sign out</a>")</script>"""
     as_json.site.routes["/seen"] = lambda hit: response(f"{as_json.knows(hit)} {PASSWORD}", "text/plain")
 
-    archive = laptop.crawl([club.seed() for club in (made, as_json, leaking)], render="seeds")
+    archive = laptop.crawl([club.seed() for club in (made, as_json, leaking, stepped)], render="seeds")
 
-    assert laptop.outcomes() == ["complete", "complete", "blocked"]
+    assert laptop.outcomes() == ["complete", "complete", "blocked", "complete"]
     assert made.is_archived(archive)
+    assert stepped.is_archived(archive)
     assert as_json.is_archived(archive)
     assert (len(made.attempts), len(as_json.attempts), thief.hits) == (1, 1, [])
     assert [each.payload for each in archive.of(as_json.site.url("/seen"))] == [b"True xxxxx"]

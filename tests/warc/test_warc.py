@@ -59,6 +59,17 @@ def test_warcio_and_recovery_agree(pack, writer, tmp_path):
     assert (response.payload_size, revisit.refers_to) == (2_000_000, first.record_id)
 
 
+def test_recovery_keeps_the_request_of_what_was_no_get(rig, pack, writer, tmp_path):
+    post = b"POST / HTTP/1.1\r\nContent-Length: 3\r\n\r\na=1"
+    exchange = rig.fetch(f"http://127.0.0.1:{rig.site(OK + HI)}/")
+    exchange.request = post
+    writer.append(pack_exchange(exchange, tmp_path))
+    writer.append(pack())
+    writer.seal()
+    with orphan(tmp_path, NAME) as found:
+        assert [stored.request for stored in found.recover(0)] == [post, b""]
+
+
 def test_recovery_after_a_cut_at_any_byte(pack, writer, tmp_path, monkeypatch):
     packed = pack()
     offset = writer.append(packed)
