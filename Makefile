@@ -43,6 +43,7 @@ test: setup
 
 test-peers: setup
 	@sh scripts/install-servers.sh
+	@sh scripts/install-servers.sh --only libfaketime
 	@sh scripts/install-peers.sh
 	$(BIN)/pytest -n 2 --dist loadfile -m peers tests/peers $(ARGS)
 

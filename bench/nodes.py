@@ -1,6 +1,6 @@
 """One fetcher and then four, on machines that share no folder and no clock.
 
-A fifth machine leases, extracts and indexes. It needs root. It exits 1 if anything but the rate is wrong.
+A fifth machine leases, extracts and indexes. It needs root.
 """
 
 import argparse
@@ -17,13 +17,14 @@ from email.utils import parsedate_to_datetime
 from http.client import HTTPConnection
 from pathlib import Path
 
+from bench.support.crawls import HIRSEL
+from bench.support.goals import Figure, judge
 from bench.support.namespaces import NETWORK, Host, broker_and_database, make_hub, seal_off
 from bench.support.slow_sites import Hit, Sites, most_at_once, neighbours, slow_sites
 from shared.services import open_services
 from shared.settings import load_settings
 from tests.support.archive import Archive
 
-GOAL = 3.5
 SKEWS = (-420, 300, -180, 540)  # of the fetchers' clocks, in seconds
 COORDINATORS_SKEW = 240
 CONNECTIONS = 4
@@ -31,7 +32,6 @@ LATENCY, DELAY, CHAIN_DELAY = 1.0, 0.2, 1.0
 WIDE = [f"{NETWORK}.2.{n}" for n in range(1, 33)]
 CHAINS = [f"{NETWORK}.3.{n}" for n in range(1, 4)]
 PATIENCE = 600
-HIRSEL = (sys.executable, "-m", "hirsel")
 
 
 class Cluster:
@@ -167,10 +167,12 @@ def faults(cluster: Cluster, sites: Sites) -> list[str]:
     return found + cluster.complaints()
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60, help="For which each rate is measured.")
-    seconds = parser.parse_args().seconds
+    parser.add_argument("--goal", type=float, default=3.5, help="The least ratio of the rates.")
+    arguments = parser.parse_args()
+    seconds = arguments.seconds
     seal_off()
     make_hub([*WIDE, *CHAINS])
     with ExitStack() as stack:
@@ -182,7 +184,11 @@ def main() -> None:
         one = rate_with(cluster, sites, 1, seconds)
         cluster.start_fetchers(cluster.fetchers[1:])
         four = rate_with(cluster, sites, 4, seconds)
-        print(f"One fetcher {one:.2f} pages a second, four {four:.2f}: {four / one:.2f} times (goal: {GOAL})")
+        status = judge(
+            Figure("Pages a second with one fetcher", one),
+            Figure("Pages a second with four", four),
+            Figure("Four against one", four / one, at_least=arguments.goal),
+        )
         cluster.finish(sites)
         # With more sites than connections, a site waits its turn for longer than any delay. These do not.
         sites.growing = True
@@ -194,7 +200,8 @@ def main() -> None:
         cluster.finish(sites)
         if found := faults(cluster, sites):
             raise SystemExit("\n".join(["Wrong:", *found]))
+    return status
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -9,7 +9,8 @@ done
 
 for word; do
     case $word in
-    --cluster | chaos | nodes) sh scripts/install-servers.sh ;;
+    --cluster | chaos) sh scripts/install-servers.sh ;;
+    nodes) sh scripts/install-servers.sh --only rabbitmq-server postgresql iproute2 procps libfaketime ;;
     docs) sh scripts/install-servers.sh --only wget $manuals ;;
     idle) sh scripts/install-pywb.sh ;;
     peers)

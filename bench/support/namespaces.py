@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tests.support import services
 
@@ -57,7 +58,7 @@ def make_hub(addresses: Sequence[str]) -> None:
 
 
 class _Broker(services.RabbitMQ):
-    def _spawn(self, command, **options):
+    def _spawn(self, command: list[Any], **options: Any) -> Any:
         if command != ["epmd"]:
             with (self.folder / "rabbitmq.conf").open("a") as configuration:
                 print(f"listeners.tcp.2 = {HUB}:{self.ports[0]}", file=configuration)
@@ -65,7 +66,7 @@ class _Broker(services.RabbitMQ):
 
 
 class _Database(services.PostgreSQL):
-    def _spawn(self, command, **options):
+    def _spawn(self, command: list[Any], **options: Any) -> Any:
         with (self.folder / "data" / "pg_hba.conf").open("a") as rules:
             print(f"host all all {NETWORK}.0.0/16 trust", file=rules)
         return super()._spawn([*command, f"--listen_addresses=127.0.0.1,{HUB}"], **options)

@@ -1,4 +1,4 @@
-"""The short form of bench/nodes.py, which judges all but the rate itself."""
+"""The short form of bench/nodes.py, with no goal for the rate."""
 
 import os
 import sys
@@ -15,5 +15,5 @@ def test_machines_that_share_no_folder_and_no_clock_lose_nothing_and_keep_delays
     if reason := lacking():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
-    with laptop.program(sys.executable, "-m", "bench.nodes", "--seconds", "3") as run:
+    with laptop.program(sys.executable, "-m", "bench.nodes", "--seconds", 3, "--goal", 0) as run:
         assert run.wait(1100) == 0, laptop.output_of(run)
