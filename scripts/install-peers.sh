@@ -1,7 +1,9 @@
 #!/bin/sh
 # Fetch jwarc, Heritrix, warcprox, HDFS, SeaweedFS and RabbitMQ 4 into .tools/, at pinned versions, for
-# `make test-peers`. It leaves alone what is already there. Run it after setup.sh.
+# `make test-peers`, or only the programs that are named, for `make bench`.
+# It leaves alone what is already there. Run it after setup.sh.
 set -eu
+names=${*:-jwarc warcprox heritrix hdfs seaweedfs rabbitmq4}
 jwarc=0.37.0
 seaweedfs=4.18
 rabbitmq=4.2.5
@@ -9,6 +11,7 @@ log=.tools/peers-install.log
 
 # once NAME PIN: run install_NAME, unless it has been run for this pin in this folder.
 once() {
+    case " $names " in *" $1 "*) ;; *) return 0 ;; esac
     stamp=.tools/$1.installed
     wanted=$({ pwd -P; echo "$2"; } | cksum)
     [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ] || return 0
@@ -62,15 +65,29 @@ install_rabbitmq4() {
     from_conda_forge rabbitmq4 "rabbitmq-server=$rabbitmq"
 }
 
+# from_pypi NAME REQUIREMENTS [PIP_OPTION]
+from_pypi() {
+    .venv/bin/python -m venv --clear --without-pip ".tools/$1" &&
+        .venv/bin/python -m pip --python ".tools/$1" install --no-deps --requirement "$2" ${3:-}
+}
+
 install_warcprox() {
-    .venv/bin/python -m venv --clear --without-pip .tools/warcprox &&
-        .venv/bin/python -m pip --python .tools/warcprox install --no-deps --no-compile \
-            --requirement tests/peers/requirements-warcprox.txt
+    from_pypi warcprox tests/peers/requirements-warcprox.txt --no-compile
+}
+
+install_scrapy() {
+    from_pypi scrapy bench/peers/requirements-scrapy.txt
+}
+
+install_brozzler() {
+    from_pypi brozzler bench/peers/requirements-brozzler.txt
 }
 
 mkdir -p .tools
 once jwarc $jwarc
 once warcprox "$(cat tests/peers/requirements-warcprox.txt)"
+once scrapy "$(cat bench/peers/requirements-scrapy.txt)"
+once brozzler "$(cat bench/peers/requirements-brozzler.txt)"
 once heritrix "$(cat tests/peers/heritrix-pom.xml)"
 once hdfs "$(cat tests/peers/hdfs-pom.xml)"
 once seaweedfs $seaweedfs
