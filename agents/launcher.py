@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Launch the jobs that are due, from job files, folders of them, or W3ACT's feed. Agents do the crawling."""
+"""Launch the jobs that are due, from files, folders, the API or W3ACT's feed. Agents do the crawling."""
 
 import argparse
 import json
@@ -21,6 +21,7 @@ from shared.jobs.problems import Mistake
 from shared.scheduling import ledger
 from shared.scheduling.outside import outside
 from shared.scheduling.rounds import Event, Round
+from shared.scheduling.saved_jobs import read_saved
 from shared.scheduling.sources import Listing, name_of, read_path, read_targets, write_seed_list
 from shared.services import Services, open_services
 from shared.settings import Settings, load_settings
@@ -96,7 +97,17 @@ def _launch(arguments: argparse.Namespace, settings: Settings) -> int:
 
     elsewhere = outside(settings, queue, arguments.destination) if queue else None
     settings = elsewhere.settings_for(settings) if elsewhere else settings
-    with _services(settings, dry_run=arguments.dry_run) as services:
+    # A round over a folder is what cron runs. One file, a feed or --now asks for just those jobs.
+    folders = [Path(listing.place) for listing in listings if listing.kind == "folder"]
+    with_saved = (folders or not listings) and not (arguments.now or elsewhere)
+    settings = replace(settings, jobs=settings.jobs or next(iter(folders), None))  # for their policies
+    with _services(settings, dry_run=arguments.dry_run or not listings) as services:
+        from_api = read_saved(services) if with_saved else None
+        if not (listings or (from_api and (from_api.entries or from_api.errors))):
+            raise InputError(
+                "There is nothing to launch. Name job files or folders, or give --w3act or --feed."
+            )
+        listings += [from_api] if from_api else []
         if elsewhere and not arguments.dry_run:
             services.broker.check()
         Round(services, tell, timestamp, arguments.now, arguments.dry_run, elsewhere).run(listings)
@@ -105,7 +116,7 @@ def _launch(arguments: argparse.Namespace, settings: Settings) -> int:
         print(json.dumps([{name: getattr(event, name) for name in fields} for event in events], indent=1))
     elif not events and not arguments.quiet:
         print("There are no jobs to launch.")
-    _write_seed_lists(arguments, listings)
+    _write_seed_lists(arguments, [listing for listing in listings if listing is not from_api])
     errors = [error for listing in listings for error in listing.errors.values()]
     if not errors:
         return 0
@@ -149,11 +160,7 @@ def _listings(
         with W3act.from_settings(settings) as w3act:
             fetch = w3act.whole_feed if arguments.licensed else w3act.feed
             listings.append(read_targets(FEED, lambda: fetch(frequency), frequency, only))
-    if listings:
-        return listings
-    if not settings.jobs:
-        raise InputError("There is nothing to launch. Name job files or folders, or give --w3act or --feed.")
-    return [read_path(settings.jobs)]
+    return listings or ([read_path(settings.jobs)] if settings.jobs else [])
 
 
 def _write_seed_lists(arguments: argparse.Namespace, listings: list[Listing]) -> None:
@@ -167,7 +174,7 @@ def _write_seed_lists(arguments: argparse.Namespace, listings: list[Listing]) ->
 
 @contextmanager
 def _services(settings: Settings, *, dry_run: bool) -> Iterator[Services]:
-    """A dry run must not leave a new data folder wherever it was typed."""
+    """A dry run, or one with nothing named, must not leave a new data folder wherever it was typed."""
     if dry_run and not (settings.dir / "state.sqlite").exists():
         with TemporaryDirectory() as empty, open_services(replace(settings, dir=Path(empty))) as services:
             yield services

@@ -46,7 +46,7 @@ def head_of(tx: Tx, launch_id: int) -> Head | None:
 
 def token_for(launch: Launch, capture_id: int) -> str:
     """Its check tells it from a mangled token, and from another installation's."""
-    check = zlib.crc32(f"{launch.id} {launch.name} {capture_id}".encode())
+    check = zlib.crc32(f"{launch.id} {launch.folder} {capture_id}".encode())
     return f"{launch.id}-{capture_id}-{check:08x}"
 
 

@@ -63,9 +63,9 @@ def crawl(
 
 def read_job(settings: "Settings", sources: list[str], skip_bad: bool, overrides: dict[str, Any]) -> "Job":
     from shared.jobs.load import load_job
-    from shared.jobs.policy_files import saved_policies
+    from shared.jobs.policy_files import SavedPolicy, saved_policies
 
-    def from_database() -> dict[str, bytes]:
+    def from_database() -> dict[str, SavedPolicy]:
         from shared.state.saved import policies_of
 
         return policies_of(settings)

@@ -14,6 +14,7 @@ from hirsel.server.sockets import url_of
 from shared.errors import HirselError, TransientError
 from shared.remote_records import announce, withdraw
 from shared.services import Services
+from shared.state import saved
 
 MAX_REQUEST_HEAD = 256 * 1024
 GRACE_SECONDS = 3
@@ -61,6 +62,7 @@ def running_server(
     try:
         with services.db.write() as tx:
             announce(tx, settings.node, outside_url, keyring.node_key)
+            saved.allow_ranges(tx, settings.server.api_allow_private)
         with registered(services):
             yield server
     finally:

@@ -8,6 +8,7 @@ from shared import clock
 from shared.fetch import Headers, Jar, Request
 from shared.fetch.headers import first
 from shared.fetch.request import basic_credentials
+from shared.jobs.model import SeedSettings
 from shared.robots import MAX_ROBOTS_BYTES
 from shared.rules.order import last_hop
 from shared.rules.policy import proxy_for
@@ -58,7 +59,7 @@ def request_for(
             *task.extra.headers.items(),
         ],
         proxy=proxy,
-        proxy_ranges=settings.proxy_ranges,
+        proxy_ranges=_ranges_for(proxy, settings) if proxy else None,
         proxy_headers=[("Warcprox-Meta", json.dumps(meta, separators=(",", ":")))] if meta else (),
         resolve=settings.resolve,
         allowed=(*settings.allow_private, *opened),
@@ -67,6 +68,13 @@ def request_for(
         total_timeout=min(settings.fetch_timeout, seconds_left + _OVERTIME),
         wants=wants if looks_at_types(settings) and last_hop(task.path) not in ("P", "M") else None,
     )
+
+
+def _ranges_for(proxy: str, settings: SeedSettings) -> tuple[str, ...] | None:
+    """The private ones that the proxy may be in."""
+    if settings.proxy_ranges is not None or proxy == settings.proxy:
+        return settings.proxy_ranges
+    return next(rule.ranges for rule in settings.policy.proxy_rules if rule.proxy_url == proxy)
 
 
 def _referrer(task: Task) -> str | None:

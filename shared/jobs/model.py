@@ -63,6 +63,7 @@ class ProxyRule(Model, frozen=True, kw_only=True, omit_defaults=True):
     proxy_url: str | None = None
     pattern: str | None = None
     match: Match | None = None
+    ranges: tuple[str, ...] | None = None  # as `proxy_ranges`, in a policy that was saved through the API
 
 
 class RobotsPolicy(Model, frozen=True):

@@ -7,6 +7,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from shared.jobs.documents import parse_document
 from shared.jobs.inheritance import WholePolicy
 from shared.jobs.inputs import DOCUMENT_SUFFIXES, Inputs
@@ -85,12 +87,17 @@ def folders_searched_once() -> Iterator[None]:
         _open_folder.reset(before)
 
 
-_saved: ContextVar[Callable[[], Mapping[str, bytes]]] = ContextVar("saved", default=dict)
+class SavedPolicy(NamedTuple):
+    content: bytes  # JSON
+    ranges: tuple[str, ...]  # the private ones that its proxies may be in, whichever job names it
+
+
+_saved: ContextVar[Callable[[], Mapping[str, SavedPolicy]]] = ContextVar("saved", default=dict)
 
 
 @contextmanager
-def saved_policies(fetch: Callable[[], Mapping[str, bytes]]) -> Iterator[None]:
-    """`fetch` gives those in the database, as JSON by name. It is called only for a name that no file has."""
+def saved_policies(fetch: Callable[[], Mapping[str, SavedPolicy]]) -> Iterator[None]:
+    """`fetch` gives those in the database, by name. It is called only for a name that no file has."""
     before = _saved.set(cache(fetch))
     try:
         yield
@@ -143,14 +150,17 @@ class PolicyLibrary:
 
     def _policy(self, named: Named) -> WholePolicy:
         if named.name not in self._read:
-            path, content = self._find(named)
-            self._read[named.name] = read_policy(path, named.at.findings, self._inputs, content)
+            path, saved = self._find(named)
+            read = read_policy(path, named.at.findings, self._inputs, saved.content if saved else None)
+            if saved and read and (rules := read.get("proxy_rules")):
+                read["proxy_rules"] = tuple(replace(rule, ranges=saved.ranges) for rule in rules)
+            self._read[named.name] = read
         policy = self._read[named.name]
         if policy is None:
             raise Mistake(f"the policy {shown(named.name)} has mistakes", "Correct them in its file.")
         return policy
 
-    def _find(self, named: Named) -> tuple[Path, bytes | None]:
+    def _find(self, named: Named) -> tuple[Path, SavedPolicy | None]:
         wanted = fold(named.name)
         for folder in self._folders:
             matches = [

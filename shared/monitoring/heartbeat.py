@@ -19,6 +19,7 @@ from shared.services import Services
 FIRST_BEAT = 1.5  # a crawl that is over by then pays nothing
 BUSY_BEAT = 2.5
 IDLE_BEAT = 5.0
+LONGEST_QUIET = 1.5 * IDLE_BEAT  # so an agent with nothing new to say skips every other beat
 _BUSY_CPU = 2.0  # percent
 
 log = logging.getLogger(__name__)
@@ -47,7 +48,7 @@ class _Heart:
         self._cpu = time.process_time()
         self._handled = dict(activity.handled)
         self._gauge: resources.Gauge | None = None
-        self._sample_at = 0.0
+        self._sample_at = self._quiet_until = 0.0
         self._profiler: threading.Thread | None = None
 
     def run(self, pause: float) -> None:
@@ -67,6 +68,15 @@ class _Heart:
 
     def _beat(self) -> float:
         report = self._report()
+        is_busy = report.cpu > _BUSY_CPU or any(report.queues.values())
+        if is_busy or time.monotonic() >= self._quiet_until:
+            is_eldest = self._check_in(report)
+            self._quiet_until = 0.0 if is_busy or is_eldest else time.monotonic() + LONGEST_QUIET
+        self._chore()
+        return BUSY_BEAT if is_busy else IDLE_BEAT
+
+    def _check_in(self, report: Report) -> bool:
+        """Whether it is the eldest on its node."""
         with self._services.db.write(durable=False) as tx:
             registry.check_in(tx, self._who, time.monotonic() - self._born, report)
             is_eldest, profile_wanted = registry.duties(tx, self._who)
@@ -75,8 +85,7 @@ class _Heart:
             self._profiler.start()
         if is_eldest and time.monotonic() >= self._sample_at:
             self._measure_node()
-        self._chore()
-        return BUSY_BEAT if report.cpu > _BUSY_CPU or any(report.queues.values()) else IDLE_BEAT
+        return is_eldest
 
     def _report(self) -> Report:
         now, cpu, handled = time.monotonic(), time.process_time(), dict(activity.handled)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from shared.monitoring.activity import Task
 from shared.state.database import Tx
 
-SILENCE = 20.0  # seconds without a heartbeat, after which an agent counts as dead
+SILENCE = 25.0  # seconds without a heartbeat, after which an agent counts as dead
 
 
 class Identity(Struct, frozen=True):

@@ -18,7 +18,7 @@ STEP = 5  # seconds
 MOST_STEPS = 720  # kept for each launch
 OUTCOMES = ("2xx", "3xx", "4xx", "5xx", "failed", "refused")
 ERRORS = ("4xx", "5xx", "failed")
-_AT_ONCE = 50_000  # captures
+_AT_ONCE = 10_000  # captures. A request may wait for one such step
 
 
 class Rates(Struct, frozen=True):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
-from shared.reports.seed_reports import STILL_FRESH, SeedReport, seed_reports
+from shared.reports.seed_reports import SeedReport, seed_reports
 from shared.rules.challenges import CHALLENGE_NOTE
 from shared.state import launches
 from shared.state.database import Tx
@@ -15,7 +15,7 @@ _HELD = """SELECT u.key, u.launch_id, c.digest FROM urls u JOIN captures c ON c.
              AND c.notes NOT LIKE :challenge
            UNION ALL SELECT key, launch_id, NULL FROM urls
            WHERE {by} IN :ids AND state = 'skipped' AND reason LIKE :fresh"""
-_PATTERNS = {"challenge": f"%{CHALLENGE_NOTE}%", "fresh": STILL_FRESH}
+_PATTERNS = {"challenge": f"%{CHALLENGE_NOTE}%", "fresh": "%recrawl_after"}
 
 
 class SeedChange(Struct):

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from shared.rules.politeness import LONGEST_WAIT
+from shared.state import tallied
 from shared.state.database import Tx
 
 SLOW_ANSWER = 1.0  # seconds, on average
@@ -40,15 +41,7 @@ class Counts(Struct):
 
 
 def counts_of(tx: Tx, launch_id: int, *, obeys_crawl_delay: bool) -> Counts:
-    groups = tx.all(
-        """SELECT u.origin_id, c.status, c.mime, c.original_id IS NOT NULL AS is_revisit, count(*) AS answers,
-                  count(CASE WHEN u.capture_id = c.id AND u.tier > 0 THEN 1 END) AS urls,
-                  COALESCE(sum(c.size), 0) AS bytes, COALESCE(sum(c.milliseconds), 0) AS milliseconds,
-                  COALESCE(u.tier, 1) > 0 AS is_content
-           FROM captures c LEFT JOIN urls u ON u.id = c.url_id
-           WHERE c.launch_id = :id AND c.warc_id IS NOT NULL GROUP BY 1, 2, 3, 4, 9""",
-        id=launch_id,
-    )
+    groups = tallied.answers_of(tx, launch_id)
     origins = tx.all(
         "SELECT id, host, waited, trouble, crawl_delay FROM origins WHERE launch_id = :id", id=launch_id
     )
@@ -58,8 +51,8 @@ def counts_of(tx: Tx, launch_id: int, *, obeys_crawl_delay: bool) -> Counts:
         by_status=_tally([(str(group.status), group) for group in content]),
         by_type=_tally([(group.mime or "unknown", group) for group in content]),
         by_host=_tally([(hosts.get(group.origin_id, "other"), group) for group in content]),
-        bytes_new=sum(int(group.bytes) for group in content if not group.is_revisit),
-        bytes_deduplicated=sum(int(group.bytes) for group in content if group.is_revisit),
+        bytes_new=sum(group.bytes - group.revisited_bytes for group in content),
+        bytes_deduplicated=sum(group.revisited_bytes for group in content),
         waited_on=_waits(origins, groups, obeys_crawl_delay),
     )
 
@@ -69,7 +62,7 @@ def _tally(named: list[tuple[str, Any]]) -> list[Count]:
     size: Counter[str] = Counter()
     for name, group in named:
         urls[name] += group.urls
-        size[name] += int(group.bytes)
+        size[name] += group.bytes
     return [Count(name, count, size[name]) for name, count in urls.most_common()]
 
 
@@ -78,7 +71,7 @@ def _waits(origins: list[Any], groups: list[Any], obeys_crawl_delay: bool) -> li
     seconds: dict[int, float] = defaultdict(float)
     for group in groups:
         answers[group.origin_id] += group.answers
-        seconds[group.origin_id] += int(group.milliseconds) / 1000
+        seconds[group.origin_id] += group.milliseconds / 1000
     waits: dict[str, Wait] = {}
     for origin in origins:
         wait, asked = waits.setdefault(origin.host, Wait(origin.host)), answers[origin.id]

@@ -5,25 +5,27 @@ from array import array
 from collections import defaultdict
 from datetime import UTC, datetime
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
-from shared.reports.full_report import FullReport, full_report
-from shared.reports.seed_reports import badness
+from shared.reports.full_report import FullReport, full_report, summarise
+from shared.reports.seed_reports import badness, seed_reports
 from shared.settings import Settings
 from shared.state import launches
 from shared.state.database import Tx
 
 MOST_LISTED = 100
+SLOW_PARTS = ("since_last", "rendering", "video")
 
 
 class ShortReport(FullReport, kw_only=True):
-    """Each list is cut at 100, and the seeds are the worst."""
+    """Each list is cut at 100, and the seeds are the worst. Ask again for what is still `counting`."""
 
     seeds_total: int
     outcomes: dict[str, int]
     counted_at: datetime
+    counting: tuple[str, ...] = ()
 
 
 class Digest(NamedTuple):
@@ -32,17 +34,16 @@ class Digest(NamedTuple):
 
 
 def digest_of(tx: Tx, settings: Settings, launch_id: int) -> Digest:
-    full = full_report(tx, settings, launches.get(tx, launch_id))
+    full = full_report(tx, settings, launches.get(tx, launch_id), quick=True)
     seed_ids: dict[str, array[int]] = defaultdict(partial(array, "q"))
     for seed in full.seeds:
         seed_ids[seed.outcome].append(seed.id)
-    counts, since = full.counts, full.since_last
+    counts = full.counts
     cut = {
         "seeds": heapq.nsmallest(MOST_LISTED, full.seeds, key=badness),
         "warcs": full.warcs[-MOST_LISTED:],
         "changes": full.changes[-MOST_LISTED:],
         "closed_branches": full.closed_branches[:MOST_LISTED],
-        "since_last": since and structs.replace(since, seeds=since.seeds[:MOST_LISTED]),
         "counts": structs.replace(
             counts,
             by_type=counts.by_type[:MOST_LISTED],
@@ -57,3 +58,12 @@ def digest_of(tx: Tx, settings: Settings, launch_id: int) -> Digest:
         counted_at=datetime.fromtimestamp(tx.now, UTC),
     )
     return Digest(report, dict(seed_ids))
+
+
+def slow_parts_of(tx: Tx, launch_id: int) -> dict[str, Any]:
+    """What a digest leaves empty."""
+    launch = launches.get(tx, launch_id)
+    summary = summarise(tx, launch, seed_reports(tx, launch))
+    if summary.since_last:
+        del summary.since_last.seeds[MOST_LISTED:]
+    return {part: getattr(summary, part) for part in SLOW_PARTS}

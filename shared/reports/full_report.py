@@ -54,19 +54,20 @@ def numbered_launch(tx: Tx, job_id: str, number: int | None) -> Launch:
     return launches.get(tx, launch_id)
 
 
-def full_report(tx: Tx, settings: Settings, launch: Launch) -> FullReport:
+def full_report(tx: Tx, settings: Settings, launch: Launch, *, quick: bool = False) -> FullReport:
+    """A `quick` one may leave `since_last`, `rendering` and `video` empty, since each takes a pass."""
     report = report_on(tx, settings, launch)
     flag_low_yields(tx, launch, report.seeds)
     return FullReport(
         **structs.asdict(report),
-        **structs.asdict(summarise(tx, launch, report.seeds)),
+        **structs.asdict(summarise(tx, launch, report.seeds, quick=quick)),
         closed_branches=closed_branches(tx, launch.id),
         changes=changes_of(tx, launch.id),
         stalled=stall_of(tx, launch, settings.stall_after),
     )
 
 
-def summarise(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> Summary:
+def summarise(tx: Tx, launch: Launch, seeds: Sequence[SeedReport], *, quick: bool = False) -> Summary:
     if kept := pruned.summary_of(tx, launch.id):
         return msgspec.json.decode(kept, type=Summary)
     profiles = map(
@@ -75,9 +76,9 @@ def summarise(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> Summary:
     obeys = any(
         each.policy.robots_txt.obey_crawl_delay and robots_usage(each) != "IGNORE" for each in profiles
     )
+    counts = counts_of(tx, launch.id, obeys_crawl_delay=obeys)
+    if quick:
+        return Summary(counts, None, Rendering({}, {}, {}, [], [], []), VideoReport())
     return Summary(
-        counts=counts_of(tx, launch.id, obeys_crawl_delay=obeys),
-        since_last=since_last(tx, launch, seeds),
-        rendering=rendering_of(tx, launch.id),
-        video=video_report(tx, launch.id),
+        counts, since_last(tx, launch, seeds), rendering_of(tx, launch.id), video_report(tx, launch.id)
     )

@@ -1,19 +1,17 @@
-"""Counts that take a pass over a whole launch are kept, so that asking often costs a large launch little.
-
-Counting as the crawl goes would slow every crawl, watched or not.
-"""
+"""Figures that grow with a launch's seeds, hosts or pages are kept, so that asking often costs little."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from shared.errors import HirselError
 from shared.state.database import Database, Tx
 
 SMALL = 2000  # URLs. A launch with no more is counted whenever it is asked about
+WAITED_FOR = 20_000  # URLs. Nobody waits for a pass over more
 MOST_KEPT = 256
 LEAST_AGE = 1.0  # seconds before a count is made again
 REST_FACTOR = 20  # so a count that is always wanted takes a twentieth of a core
@@ -25,11 +23,6 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-class Counted(NamedTuple, Generic[T]):
-    value: T
-    at: float
-
-
 class _Stamp(NamedTuple):
     """What differs once launches have begun, ended or been steered."""
 
@@ -39,7 +32,7 @@ class _Stamp(NamedTuple):
 
 @dataclass
 class _Entry:
-    counted: Counted[Any] | None = None
+    value: Any = None
     stamp: _Stamp | None = None
     made: float = 0.0
     took: float = 0.0
@@ -51,7 +44,7 @@ class _Entry:
 
     def misleads(self, stamp: _Stamp) -> bool:
         """Figures from while it ran must not pass for a launch's last word."""
-        return self.counted is None or (stamp != self.stamp and not stamp.is_open)
+        return self.stamp is None or (stamp != self.stamp and not stamp.is_open)
 
 
 class Kept:
@@ -59,21 +52,33 @@ class Kept:
         self._entries: dict[Hashable, _Entry] = {}
         self._lock = threading.Lock()
 
-    def get(self, db: Database, launch_ids: list[int], key: Hashable, count: Callable[[Tx], T]) -> Counted[T]:
+    def get(self, db: Database, launch_ids: list[int], key: Hashable, count: Callable[[Tx], T]) -> T:
         """`key` tells this count from the others on the same launches. The result must not be changed."""
         with db.read() as tx:
-            if _are_small(tx, launch_ids):
-                return Counted(count(tx), tx.now)
+            if _have_at_most(tx, launch_ids, SMALL):
+                return count(tx)
             stamp = _stamp(tx, launch_ids)
         entry = self._entry((*launch_ids, key))
         if entry.misleads(stamp) or (entry.is_due(stamp) and entry.took < QUICK):
             with entry.counting:
-                if entry.counted is None or entry.is_due(stamp):
+                if entry.is_due(stamp):
                     _count(db, launch_ids, entry, count)
-        elif entry.is_due(stamp) and entry.counting.acquire(blocking=False):
-            threading.Thread(target=_count_again, args=(db, launch_ids, entry, count), daemon=True).start()
-        assert entry.counted is not None
-        return entry.counted
+        elif entry.is_due(stamp):
+            _count_behind(db, launch_ids, entry, count)
+        return cast(T, entry.value)
+
+    def if_ready(
+        self, db: Database, launch_ids: list[int], key: Hashable, count: Callable[[Tx], T]
+    ) -> T | None:
+        """For what takes a pass over the URLs."""
+        with db.read() as tx:
+            stamp, is_short = _stamp(tx, launch_ids), _have_at_most(tx, launch_ids, WAITED_FOR)
+        if is_short:
+            return self.get(db, launch_ids, key, count)
+        entry = self._entry((*launch_ids, key))
+        if entry.is_due(stamp):
+            _count_behind(db, launch_ids, entry, count)
+        return None if entry.misleads(stamp) else cast(T, entry.value)
 
     def _entry(self, key: Hashable) -> _Entry:
         with self._lock:
@@ -86,22 +91,26 @@ class Kept:
 def _count(db: Database, launch_ids: list[int], entry: _Entry, count: Callable[[Tx], Any]) -> None:
     began = time.monotonic()
     with db.read() as tx:
-        stamp, counted = _stamp(tx, launch_ids), Counted(count(tx), tx.now)
-    entry.counted, entry.stamp, entry.made = counted, stamp, time.monotonic()
+        stamp, value = _stamp(tx, launch_ids), count(tx)
+    entry.value, entry.stamp, entry.made = value, stamp, time.monotonic()
     entry.took = entry.made - began
 
 
-def _count_again(db: Database, launch_ids: list[int], entry: _Entry, count: Callable[[Tx], Any]) -> None:
-    try:
-        _count(db, launch_ids, entry, count)
-    except HirselError as error:  # an outage, or the job has gone: the next request will meet it too
-        log.info("Cannot count again: %s", error)
-    finally:
-        entry.counting.release()
+def _count_behind(db: Database, launch_ids: list[int], entry: _Entry, count: Callable[[Tx], Any]) -> None:
+    def run() -> None:
+        try:
+            _count(db, launch_ids, entry, count)
+        except HirselError as error:  # an outage, or the job has gone: the next request will meet it too
+            log.info("Cannot count again: %s", error)
+        finally:
+            entry.counting.release()
+
+    if entry.counting.acquire(blocking=False):
+        threading.Thread(target=run, daemon=True).start()
 
 
-def _are_small(tx: Tx, launch_ids: list[int]) -> bool:
-    sql = f"SELECT 1 FROM urls WHERE launch_id IN :ids LIMIT 1 OFFSET {SMALL}"
+def _have_at_most(tx: Tx, launch_ids: list[int], urls: int) -> bool:
+    sql = f"SELECT 1 FROM urls WHERE launch_id IN :ids LIMIT 1 OFFSET {urls}"
     return tx.value(sql, ids=launch_ids) is None
 
 

@@ -7,10 +7,9 @@ from msgspec import Struct
 
 from shared.reports.seed_reports import SeedReport, seed_reports
 from shared.settings import Settings
-from shared.state import warcs
+from shared.state import tallied, warcs
 from shared.state.database import Tx
 from shared.state.launches import Launch
-from shared.viruses.verdicts import TOO_LARGE_NOTE
 
 MOST_INFECTED_LISTED = 1000
 
@@ -89,10 +88,6 @@ def report_on(tx: Tx, settings: Settings, launch: Launch) -> Report:
 def _viruses(tx: Tx, launch_id: int) -> Viruses:
     infected = "FROM captures WHERE launch_id = :id AND virus IS NOT NULL"
     listed = tx.all(f"SELECT url, virus {infected} ORDER BY id LIMIT {MOST_INFECTED_LISTED}", id=launch_id)
-    too_large = tx.value(
-        "SELECT count(*) FROM captures WHERE launch_id = :id AND warc_id IS NOT NULL AND notes LIKE :note",
-        id=launch_id,
-        note=f"%{TOO_LARGE_NOTE}%",
-    )
+    too_large = sum(group.unscanned for group in tallied.answers_of(tx, launch_id))
     count = tx.value(f"SELECT count(*) {infected}", id=launch_id)
     return Viruses(count, too_large, [Infected(*row) for row in listed])

@@ -1,6 +1,6 @@
-"""Each seed's verdict, from one pass over a launch's URLs."""
+"""Each seed's verdict, from the tallies of a launch's URLs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import Any
 
@@ -14,20 +14,10 @@ from shared.logins.reporting import LoginReport, logins_of
 from shared.reports.rendering import screened_seeds, seeds_being_rendered
 from shared.rules.verdicts import WORST_FIRST, Evidence, Outcome, Pages, verdict
 from shared.rules.walls import CHALLENGES, REFUSALS, Run, is_wall, site_of
-from shared.state import pruned, walls
+from shared.state import pruned, tallied, walls
 from shared.state.database import Tx
 from shared.state.launches import Launch
 from shared.state.urls import OVER_QUOTA, RETRIES_USED_UP, WAITING, read_extra
-from shared.state.walls import IS_CHALLENGE, IS_INNER_PAGE
-
-STILL_FRESH = "%recrawl_after"  # a pattern for the reason
-IS_CAPTURED = f"state = 'fetched' AND status < 400 AND NOT {IS_CHALLENGE}"
-
-_SORT = f"""CASE WHEN reason IS NULL THEN ''
-                 WHEN {IS_CHALLENGE} THEN 'challenge'
-                 WHEN substr(reason, 1, 6) = 'cut at' THEN 'cut'
-                 WHEN state = 'skipped' AND reason LIKE :fresh THEN 'fresh'
-                 ELSE '' END"""
 
 
 class SeedReport(Struct, kw_only=True):
@@ -68,7 +58,8 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
         id=launch.id,
         ids=only,
     )
-    groups, refused = _groups(tx, launch, only), _refused_links(tx, [seed.id for seed in seeds])
+    groups, leased = _groups(tx, launch, only), tallied.leased_by_seed(tx, launch.id)
+    refused = _refused_links(tx, [seed.id for seed in seeds])
     runs = walls.runs_of(tx, [seed.id for seed in seeds])
     busy = set() if launch.ended_at else _seeds_with_pages_in_hand(tx, launch)
     busy |= seeds_being_rendered(tx, launch.id)
@@ -88,6 +79,8 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
             never_arrived=seed.id in missing,
         )
         seen = _weigh(seed, groups[seed.id], report)
+        if in_hand := leased.get(seed.id):
+            report.urls = dict(Counter(report.urls, leased=in_hand) - Counter(queued=in_hand))
         seen.has_work = not launch.ended_at and (seen.has_work or seed.id in busy)
         if not seen.has_work and (run := runs.get(seed.id)):
             seen.wall = _wall(tx, seed.id, run)
@@ -118,17 +111,7 @@ def read_kept(stored: str) -> SeedReport:
 
 def _groups(tx: Tx, launch: Launch, only: Collection[int] | None) -> dict[int, list[Any]]:
     groups = defaultdict(list)
-    for row in tx.all(
-        f"""SELECT g.*, o.host, o.robots_error IS NULL AS has_answered FROM (
-                SELECT seed_id, origin_id, state, status, {IS_INNER_PAGE} AS is_page, {_SORT} AS sort,
-                       count(*) AS urls, min(reason) AS reason
-                FROM urls WHERE {"launch_id = :id" if only is None else "seed_id IN :ids"} AND tier > 0
-                GROUP BY 1, 2, 3, 4, 5, 6
-            ) AS g JOIN origins o ON o.id = g.origin_id""",
-        id=launch.id,
-        ids=only,
-        fresh=STILL_FRESH,
-    ):
+    for row in tallied.groups_of(tx, launch.id, only):
         groups[row.seed_id].append(row)
     return groups
 
@@ -197,14 +180,14 @@ def _count_given_up(seen: Evidence, group: Any) -> None:
 
 
 def _count_pages(pages: Pages, group: Any) -> None:
-    state, status, urls = group.state, group.status or 0, group.urls
+    state, status, urls = group.state, group.status, group.urls
     if state == "forbidden":
         pages.forbidden += urls
     elif state == "fetched" and (group.sort == "challenge" or status in REFUSALS):
         pages.refused += urls
         pages.challenged += urls * (group.sort == "challenge")
         pages.refusal = group.reason if group.sort == "challenge" else f"status {status}"
-    elif state == "failed" and (group.reason or "").endswith("answered 429"):
+    elif group.sort == "429":
         pages.refused += urls
         pages.refusal = "status 429"
     elif (state == "failed" and group.has_answered) or (state == "fetched" and status >= 500):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from statistics import median_low
 from typing import NamedTuple
 
-from shared.reports.seed_reports import IS_CAPTURED, SeedReport, read_kept
+from shared.reports.seed_reports import SeedReport, read_kept
+from shared.state import tallied
 from shared.state.database import Tx
 from shared.state.launches import Launch
 from shared.state.seeds import read_settings
@@ -55,15 +56,11 @@ def flag_low_yields(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> None
 
 
 def _captured(tx: Tx, seed_ids: list[int]) -> dict[int, int]:
-    counted = tx.all(
-        f"SELECT seed_id, count(*) FROM urls WHERE seed_id IN :ids AND tier > 0 AND {IS_CAPTURED} GROUP BY 1",
-        ids=seed_ids,
-    )
     kept = tx.column(
         "SELECT report FROM seeds s JOIN prunings p ON p.launch_id = s.launch_id WHERE s.id IN :ids",
         ids=seed_ids,
     )
-    return dict(counted) | {seed.id: seed.captured for seed in map(read_kept, kept)}
+    return tallied.captured_by_seed(tx, seed_ids) | {seed.id: seed.captured for seed in map(read_kept, kept)}
 
 
 def _earlier_selves(tx: Tx, launch: Launch) -> dict[int, list[_Earlier]]:

@@ -1,11 +1,9 @@
 """The scheduled jobs that were made through the API, and when any scheduled job runs next."""
 
-from typing import Any
-
 from msgspec.structs import replace
 
 from shared.confinement import Fence
-from shared.jobs.model import Job, Schedule
+from shared.jobs.model import Schedule
 from shared.jobs.submitted import load_submitted
 from shared.schedules import next_times
 from shared.scheduling import ledger
@@ -24,22 +22,18 @@ def source_of(job_id: str) -> str:
 
 
 def read_saved(services: Services) -> Listing:
+    """Each is fenced in anew, since the policy that it names and the operator's ranges may have changed."""
     listing = Listing(PLACE, "folder")
     with services.db.read() as tx:
-        stored = saved.listed(tx, "schedule")
-    for each in stored:
-        with listing.blaming(source_of(each.name)):
-            with services.db.read() as tx:
-                document = each.document(tx)
-            listing.entries.append(Entry(job_of(services, document, strict=False), source_of(each.name)))
-    return listing
-
-
-def job_of(services: Services, document: dict[str, Any], *, strict: bool) -> Job:
-    """Fenced in each time, since the policy that it names and the operator's ranges may have changed."""
+        stored, ranges = saved.listed(tx, "schedule"), saved.allowed_ranges(tx)
     with saved.policies_in(services.db):
-        job = load_submitted(document, services.settings).job
-    return Fence(services.settings.server.api_allow_private, strict=strict).around_job(job)
+        for each in stored:
+            with listing.blaming(source_of(each.name)):
+                with services.db.read() as tx:
+                    document = each.document(tx)
+                job = Fence(ranges, strict=False).around_job(load_submitted(document, services.settings).job)
+                listing.entries.append(Entry(job, source_of(each.name)))
+    return listing
 
 
 def next_runs(tx: Tx, job_id: str | None, schedule: Schedule, count: int, patience: float) -> list[float]:

@@ -42,6 +42,8 @@ _OF_LAUNCHES = (
     "hosts",
     "host_counts",
     "urls",
+    "url_tallies",  # after urls, whose going it counts
+    "answer_tallies",
     "origins",
     "cookies",
     "sessions",

@@ -140,7 +140,8 @@ class Router:
         (seed,) = seeds.create(tx, self._launch.id, [given])
         # Left unset, its own address would decide, and any page could name a domain that points inwards.
         seed.opened = " ".join(sorted(_ranges_of(finder)))
-        tx.run("UPDATE seeds SET opened = :ranges WHERE id = :id", ranges=seed.opened, id=seed.id)
+        sql = "UPDATE seeds SET opened = :ranges, found = TRUE WHERE id = :id"
+        tx.run(sql, ranges=seed.opened, id=seed.id)
         return seed
 
     def _hand_over(self, found: Candidate, owner: Seed) -> list[Candidate]:

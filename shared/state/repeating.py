@@ -12,13 +12,12 @@ from shared.state.receiving import STANDING_JOB
 
 
 def job_as_launched(tx: Tx, launch: Launch) -> Job:
-    """With the seeds that were added and the budgets that were raised."""
+    """With the seeds that were added and the budgets that were raised, but not the domains that it found."""
     asked = tx.value("SELECT 1 FROM crawl_requests WHERE launch_id = :id LIMIT 1", id=launch.id)
     if asked or launch.job_id == STANDING_JOB:
         raise Conflict(f"{launch.job_id} is made of URLs that were sent one by one. Send them again.")
-    if launch.settings.domains:
-        raise Conflict("A domain crawl's seeds are mixed with those that it found. Send the job again.")
-    rows = tx.all("SELECT id, given, metadata FROM seeds WHERE launch_id = :id ORDER BY id", id=launch.id)
+    sql = "SELECT id, given, metadata FROM seeds WHERE launch_id = :id AND NOT found ORDER BY id"
+    rows = tx.all(sql, id=launch.id)
     stored = seeds.load(tx, [row.id for row in rows])
     name, tags = labels_of(tx, launch.job_id)
     return Job(

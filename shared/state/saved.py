@@ -8,12 +8,12 @@ import msgspec
 from msgspec import Struct
 
 from shared.jobs.masking import masked
-from shared.jobs.policy_files import saved_policies
+from shared.jobs.policy_files import SavedPolicy, saved_policies
 from shared.jobs.shapes import fold
 from shared.settings import Settings
 from shared.state.database import Database, Tx, open_database
 
-Kind = Literal["policy", "schedule"]
+Kind = Literal["policy", "schedule", "server"]
 
 
 class Saved(Struct):
@@ -46,7 +46,7 @@ def listed(tx: Tx, kind: Kind) -> list[Saved]:
 
 def save(tx: Tx, kind: Kind, name: str, document: dict[str, Any], holder: str) -> None:
     text = msgspec.json.encode(document).decode()
-    may_hold_secrets = "upload" in document or masked(document) != document
+    may_hold_secrets = "upload" in document or msgspec.json.encode(masked(document)).decode() != text
     tx.run(
         """INSERT INTO saved (kind, key, name, document, holder, changed_at)
            VALUES (:kind, :key, :name, :document, :holder, :now)
@@ -65,6 +65,17 @@ def remove(tx: Tx, kind: Kind, name: str) -> None:
     tx.run("DELETE FROM saved WHERE kind = :kind AND key = :key", kind=kind, key=_key(kind, name))
 
 
+def allow_ranges(tx: Tx, ranges: tuple[str, ...]) -> None:
+    """A server leaves word of the private ranges that it allows, for the commands that use what it saved."""
+    if ranges != allowed_ranges(tx):
+        save(tx, "server", "ranges", {"allowed": ranges}, "")
+
+
+def allowed_ranges(tx: Tx) -> tuple[str, ...]:
+    found = find(tx, "server", "ranges")
+    return tuple(found.document(tx)["allowed"]) if found else ()
+
+
 def edition(tx: Tx) -> tuple[object, ...]:
     """Differs after any change."""
     return tuple(tx.one("SELECT count(*) AS number, max(changed_at) AS latest FROM saved"))
@@ -77,7 +88,7 @@ def policies_in(db: Database) -> Iterator[None]:
         yield
 
 
-def policies_of(settings: Settings) -> dict[str, bytes]:
+def policies_of(settings: Settings) -> dict[str, SavedPolicy]:
     """For a command that has no database open. It makes none where there is none."""
     if not (settings.database_url or (settings.dir / "state.sqlite").exists()):
         return {}
@@ -85,6 +96,10 @@ def policies_of(settings: Settings) -> dict[str, bytes]:
         return _policies(db)
 
 
-def _policies(db: Database) -> dict[str, bytes]:
+def _policies(db: Database) -> dict[str, SavedPolicy]:
     with db.read() as tx:
-        return {each.name: msgspec.json.encode(each.document(tx)) for each in listed(tx, "policy")}
+        ranges = allowed_ranges(tx)
+        return {
+            each.name: SavedPolicy(msgspec.json.encode(each.document(tx)), ranges)
+            for each in listed(tx, "policy")
+        }

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import time
 import zipfile
 from contextlib import closing
 
@@ -9,11 +10,15 @@ import pytest
 
 from shared.fetch import Client, FetchError, Request
 from shared.services import open_services
-from tests.api.conftest import everything, ok
+from shared.state import saved
+from tests.api.conftest import api_on, everything, ok
+from tests.replay.conftest import pywb  # noqa: F401
 from tests.server.support import client_of, serve_command, withhold
 from tests.support.quickly import patiently
 from tests.support.running import QUICK
-from tests.support.web import links
+from tests.support.waiting import eventually
+from tests.support.web import links, response
+from tests.traps.sites import months
 
 
 def test_a_crawl_is_started_steered_searched_preserved_and_downloaded(laptop, web, tmp_path):
@@ -69,6 +74,49 @@ def test_a_crawl_is_started_steered_searched_preserved_and_downloaded(laptop, we
         with open_services(laptop.settings) as services:
             withhold(services, site.url("/a"))
         ok(api.get(f"/api/jobs/job/items/{found['id']}"), 404)
+
+
+def test_a_trap_is_reopened_and_a_gap_is_patched(laptop, web, pywb):  # noqa: F811
+    site, last = web.site(), "/events?m=2033-06"
+    site.page("/", "<script>fetch('/' + 'late'.toUpperCase())</script>" + links("/events?m=2030-01"))
+    site.file("/LATE", "more", "text/plain")
+    site.fallback = lambda hit: response(
+        months(hit.target) if hit.target.startswith("/events") and hit.target != last else links()
+    )
+    laptop.env["HIRSEL_TOKEN"] = "secret"
+    with (
+        serve_command(laptop, "--no-replay", "--allow-private", "127.0.0.0/8") as (_, said),
+        client_of(said["Console"], "secret") as api,
+    ):
+
+        def ended(path):
+            eventually(lambda: time.sleep(0.2) or ok(api.get(path))["state"] != "running", 280)
+            return ok(api.get(path))
+
+        ok(api.post("/api/jobs", json={"id": "job", "seeds": [site.url()], **QUICK, "render": "never"}), 201)
+        ended("/api/jobs/job")
+        [trap] = everything(api, "/api/jobs/job/traps")
+        assert not site.asked(last)
+        ok(api.post("/api/jobs/job/traps/reopen", json={"family": trap["family"]}))
+        ended("/api/jobs/job")
+        assert (site.asked(last), everything(api, "/api/jobs/job/traps")) == (1, [])
+
+        run = ok(api.post("/api/jobs/job/qa", json={"patch": True, "urls": [site.url()]}), 202)
+        run = ended(f"/api/jobs/job/qa/{run['id']}")
+        assert (run["state"], run["patched"], run["gaps"], site.asked("/LATE")) == ("finished", 1, 0, 1)
+        [page] = everything(api, f"/api/jobs/job/qa/{run['id']}/pages")
+        assert api.get(page["screenshot"]).headers["content-type"] == "image/jpeg"
+
+
+def test_a_saved_policys_proxy_stays_fenced_in_a_job_file(laptop, web):
+    site, proxy = web.site(), web.site()
+    with api_on(laptop.settings, api_allow_private=("127.0.0.0/8",)) as api:
+        ok(api.put("/api/policies/Relayed", json={"proxy_rules": [{"proxy_url": proxy.url("")}]}))
+        with api.services.db.write() as tx:
+            saved.allow_ranges(tx, ())  # as when the server is started again without the range
+    laptop.crawl([site.url()], policy="Relayed")
+    assert "HIRSEL_API_ALLOW_PRIVATE" in laptop.report()["seeds"][0]["reason"]
+    assert proxy.hits == site.hits == []
 
 
 def test_a_fenced_proxy_is_not_dialled_at_a_private_address(web, tmp_path):

@@ -2,14 +2,20 @@
 
 import base64
 import json
+import threading
 import time
+from collections import Counter
 from dataclasses import replace
 
-from shared.reports import kept, queue
+from shared.reports import full_report, kept, queue
+from shared.rules.scope import Way
 from shared.scheduling.rounds import Round
 from shared.scheduling.saved_jobs import read_saved
 from shared.scheduling.sources import read_path
-from shared.state import saved, windows
+from shared.services import open_services
+from shared.state import launches, saved, seeds, windows
+from shared.state.domains import Router
+from shared.state.frontier import Candidate, admit
 from shared.state.urls import BEST_FIRST
 from tests.api.conftest import api_on, everything, ok, refused
 from tests.support.in_process import laptop  # noqa: F401
@@ -113,7 +119,7 @@ def test_long_lists_are_paged_and_searched_with_nothing_missed(settings, monkeyp
 
 
 def test_a_large_launch_is_counted_behind_the_scenes_and_exactly_once_it_ends(api, monkeypatch):
-    for name, value in (("SMALL", 1), ("QUICK", 0), ("LEAST_AGE", 3600)):
+    for name, value in (("SMALL", 1), ("WAITED_FOR", 1), ("QUICK", 0), ("LEAST_AGE", 3600)):
         monkeypatch.setattr(kept, name, value)
     start(api, "job", [f"https://one.test/{n}" for n in range(5)])
 
@@ -126,8 +132,45 @@ def test_a_large_launch_is_counted_behind_the_scenes_and_exactly_once_it_ends(ap
     ok(api.post("/api/jobs/job/cancel"))
     assert report()["outcomes"] == {"cancelled": 6}
 
+    # The comparison takes a pass over both launches, and nobody waits for it.
+    may_end, compare = threading.Event(), full_report.since_last
+    monkeypatch.setattr(full_report, "since_last", lambda *given: may_end.wait(60) and compare(*given))
+    ok(api.post("/api/jobs/job/launches"), 201)
+    first = report()
+    assert (first["urls"], first["since_last"], first["counting"][0]) == ({"queued": 6}, None, "since_last")
+    may_end.set()
+    eventually(lambda: not report()["counting"], 60)
+    assert report()["since_last"]["launch"] == 1
+
+
+def test_a_domain_crawl_is_repeated_without_the_domains_that_it_found(api):
+    start(api, "job", ["https://one.test/"], domains=["test"])
+    with api.services.db.write() as tx:
+        launch = launches.latest(tx, "job")
+        [seed] = seeds.load(tx, tx.column("SELECT id FROM seeds")).values()
+        link = Candidate.of(seed, "https://two.test/page", Way(path="L"), seed.url)
+        admit(tx, launch.id, Router(tx, launch, launch.settings.domains, Counter()).route([link], {}))
+    assert len(everything(api, "/api/jobs/job/seeds")) == 2
+    ok(api.post("/api/jobs/job/cancel"))
+    assert ok(api.post("/api/jobs/job/launches"), 201)["settings"]["domains"]["suffixes"] == ["test"]
+    assert [seed["url"] for seed in everything(api, "/api/jobs/job/seeds")] == ["https://one.test/"]
+
+
+def test_cron_launches_saved_schedules_within_the_ranges_that_the_server_allowed(laptop, tmp_path):  # noqa: F811
+    assert "nothing to launch" in laptop.run("launch", status=2).stderr
+    with api_on(laptop.settings, api_allow_private=("127.0.0.0/8",)) as api:
+        ok(api.put("/api/schedules/hourly", json={"seeds": ["http://127.0.0.1/"], "schedule": "every 1h"}))
+    (folder := tmp_path / "jobs").mkdir()
+    assert "hourly" not in laptop.run("launch", "--now", folder).stdout
+    assert "hourly: would" in laptop.run("launch", "--dry-run").stdout
+    assert "hourly: started launch 1" in laptop.run("launch", "--quiet", folder).stdout
+    assert laptop.run("launch", "--quiet", folder).stdout == ""
+    with open_services(laptop.settings) as services, services.db.read() as tx:
+        assert tx.column("SELECT opened FROM seeds") == ["127.0.0.0/8"]
+
 
 def test_a_job_is_checked_from_keys_or_a_file_and_errors_name_the_field(api):
+    assert refused(api.post("/api/jobs", json={"id": "..", "seeds": ["https://one.test/"]})) == ["id"]
     table = "url,Curator\nhttps://one.test/news/,Ada\nnot a url,Bob\n"
     upload = {"name": "../list.csv", "base64": base64.b64encode(table.encode("utf-16")).decode()}
     [fault] = ok(api.post("/api/check", json={"upload": upload}), 422)["errors"]

@@ -15,6 +15,7 @@ from shared.monitoring import tallies
 from shared.services import open_services
 from shared.settings.monitoring import MonitoringSettings
 from shared.state.deleting import delete_job
+from shared.state.launching import relabel
 from tests.live.support import PATIENCE, finish, launch, log, socket_to
 from tests.server.support import TOKEN, serving
 from tests.support.relay import Relay
@@ -71,6 +72,8 @@ def test_a_token_stays_with_its_launch_and_bad_requests_name_their_field(service
     finish(services, first)
     log(services, launch(services, "job"), 404)
     token = syncing.token_for(first, ids[0])
+    with services.db.write() as tx:
+        relabel(tx, first, "Renamed", None)
     with socket_to(served.url) as socket:
         assert socket.ask(1, "job_sync", job="job", token=token)["launch"] == 1
         assert [(item["id"], item["status"]) for item in socket.next()["items"]] == [(ids[1], -2)]

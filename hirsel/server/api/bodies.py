@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field
 
 from hirsel.server.api.routing import Body, blaming
 from hirsel.server.auth import Context
+from hirsel.server.errors import FieldError
 from shared.confinement import Fence
 from shared.jobs.load import Loaded
 from shared.jobs.model import SeedSettings
@@ -55,6 +56,8 @@ def fence_of(context: Context) -> Fence:
 def load(context: Context, document: dict[str, Any], beneath: SeedSettings | None = None) -> Loaded:
     with saved.policies_in(context.services.db):
         loaded = load_submitted(document, context.services.settings, beneath)
+    if loaded.job.id in (".", ".."):
+        raise FieldError("id", "No URL can name a job with that id. Choose another.")
     job = fence_of(context).around_job(loaded.job, beneath)
     with blaming("spider"):
         check_spider(job.settings.spider)

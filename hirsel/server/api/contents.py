@@ -112,7 +112,7 @@ def list_hosts(launch: TheLaunch, context: Here, paging: Paged, q: Search = "") 
     with db.read() as tx:
         origins, last = hosts.origins_of(tx, launch.id, q, paging.after(str), paging.limit)
     ids = tuple(each.id for each in origins)
-    queued = context.kept.get(db, [launch.id], ("queued", ids), lambda tx: hosts.queued_on(tx, ids)).value
+    queued = context.kept.get(db, [launch.id], ("queued", ids), lambda tx: hosts.queued_on(tx, ids))
     for each in origins:
         each.queued = 0 if each.state == "idle" else queued.get(each.id, 0)
     return page_to(origins, last)

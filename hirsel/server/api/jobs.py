@@ -21,10 +21,10 @@ from shared.jobs.job_shape import JOB
 from shared.jobs.masking import masked
 from shared.jobs.problems import Findings, Place
 from shared.reports.job_list import JobLine, newest_jobs, time_of
-from shared.reports.progress import count_waiting, progress_of
+from shared.reports.progress import progress_of
 from shared.reports.stalls import stall_of
 from shared.reports.wording import counted
-from shared.state import launches, launching, seeds
+from shared.state import launches, launching, seeds, tallied
 from shared.state.database import Tx
 from shared.state.deleting import delete_job as delete
 from shared.state.repeating import job_as_launched
@@ -218,6 +218,6 @@ def _described(context: Context, launch_id: int) -> Job:
             defaults=masked(msgspec.to_builtins(seeds.defaults(tx, launch_id))),
         )
     if job.waiting == COUNTED_AT_ONCE:
-        kept = context.kept.get(db, [launch_id], "waiting", lambda tx: count_waiting(tx, launch_id, 2**62))
-        job.waiting = max(job.waiting, kept.value)
+        kept = context.kept.get(db, [launch_id], "waiting", lambda tx: tallied.waiting_in(tx, launch_id))
+        job.waiting = max(job.waiting, kept)
     return job

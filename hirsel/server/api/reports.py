@@ -15,7 +15,8 @@ from hirsel.server.auth import Context, Here
 from shared import clock
 from shared.jobs.masking import masked
 from shared.reports import capture_list
-from shared.reports.digest import MOST_LISTED, Digest, ShortReport, digest_of
+from shared.reports.comparison import launch_before
+from shared.reports.digest import MOST_LISTED, SLOW_PARTS, Digest, ShortReport, digest_of, slow_parts_of
 from shared.reports.full_report import full_report
 from shared.reports.overview import Overview, overview, recent_launches
 from shared.reports.seed_reports import SeedReport, seed_reports
@@ -40,7 +41,12 @@ class SeedLine(SeedReport, kw_only=True):
 def get_report(launch: TheLaunch, context: Here) -> ShortReport:
     report = _digest(context, launch).report
     seeds = [_without_secrets(seed) for seed in report.seeds]
-    return structs.replace(report, name=launch.name, state=launch.state, seeds=seeds)
+    db = context.services.db
+    with db.read() as tx:
+        compared = list(filter(None, (launch_before(tx, launch), launch.id)))
+    slow = context.kept.if_ready(db, compared, "slow parts", lambda tx: slow_parts_of(tx, launch.id))
+    parts = slow or {"counting": SLOW_PARTS}
+    return structs.replace(report, name=launch.name, state=launch.state, seeds=seeds, **parts)
 
 
 @router.get("/jobs/{job}/report.csv", response_class=Response, responses=file_of("text/csv"))
@@ -49,7 +55,7 @@ def get_report_table(
 ) -> Response:
     """One table of the report, whole."""
     with context.services.db.read() as tx:
-        report = full_report(tx, context.services.settings, launch)
+        report = full_report(tx, context.services.settings, launch, quick=table != "seeds")
     report.seeds = [_without_secrets(seed) for seed in report.seeds]
     name = f"{launch.job_id}-{launch.number}-{table}"
     return Response(
@@ -79,7 +85,7 @@ def list_seeds(
         flag_low_yields(tx, now, judged)
         return [_without_secrets(seed) for seed in judged]
 
-    judged = context.kept.get(db, [launch.id], ("seeds", *ids), judge).value
+    judged = context.kept.get(db, [launch.id], ("seeds", *ids), judge)
     with db.read() as tx:
         fronts = capture_list.front_pages(tx, ids)
         pictures = capture_list.thumbnails(tx, launch.id, fronts.values())
@@ -115,12 +121,12 @@ def get_overview(
 
     with services.db.read() as tx:
         ids = [row.id for row in recent_launches(tx, since)]
-    return context.kept.get(services.db, ids, ("overview", days, tags), survey).value
+    return context.kept.get(services.db, ids, ("overview", days, tags), survey)
 
 
 def _digest(context: Context, launch: Launch) -> Digest:
     db, settings = context.services.db, context.services.settings
-    return context.kept.get(db, [launch.id], "digest", lambda tx: digest_of(tx, settings, launch.id)).value
+    return context.kept.get(db, [launch.id], "digest", lambda tx: digest_of(tx, settings, launch.id))
 
 
 def _seeds_with(context: Context, launch: Launch, outcome: str, text: str, paging: Paging) -> Found:

@@ -87,7 +87,7 @@ def list_agents(sources: Live, paging: Paged) -> Page[Agent]:
 @monitors.post("/agents/{agent}/profile")
 @changes_nothing
 async def profile_agent(agent: Name, sources: Live, wanted: ProfileRequest | None = None) -> Profile:
-    """Where a running agent spends its CPU time. The agent starts within five seconds."""
+    """Where a running agent spends its CPU time. The agent starts within ten seconds."""
     wanted = wanted or ProfileRequest.model_validate({})
 
     def write(step: Callable[..., Any], *arguments: Any) -> Any:

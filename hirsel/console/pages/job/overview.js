@@ -25,8 +25,10 @@ export async function overviewTab(view, { signal }) {
         { ending },
       );
   };
+  let isCounting;
   const drawReport = async () => {
     const report = await view.get("report", {}, signal);
+    isCounting = report.counting.length > 0;
     update(
       verdicts,
       Object.entries(report.outcomes).map((outcome) => verdictLink(view, outcome)),
@@ -41,7 +43,7 @@ export async function overviewTab(view, { signal }) {
   };
   await draw();
   // A refresh that fails leaves the last figures, and the banner above says if the server has gone.
-  every(2, signal, () => view.isChanging(drawnAt) && draw().catch(() => {}));
+  every(2, signal, () => (isCounting || view.isChanging(drawnAt)) && draw().catch(() => {}));
   return [
     h(
       "div.charts",
