@@ -18,6 +18,7 @@ from shared.warc.reader import reply_in
 log = logging.getLogger(__name__)
 
 _GZIP_MAGIC = b"\x1f\x8b\x08"
+_TELLING_TAIL = 16  # bytes
 _SEARCH_WINDOW = 1024 * 1024
 
 
@@ -166,6 +167,8 @@ class _Scan:
 
     def _resume_after(self, offset: int, cut_short: bool) -> int | None:
         """Where whole records begin again, or None if this is the tail."""
+        if cut_short and self._holds_the_rest(offset):
+            return None
         reached = offset
         for candidate in self._gzip_starts(offset + 1):
             if candidate < reached:
@@ -177,6 +180,17 @@ class _Scan:
             if reached > candidate and (reached == self._size or not cut_short):
                 return candidate
         return None
+
+    def _holds_the_rest(self, offset: int) -> bool:
+        """Whether the file ends in this record's own block, which gzip may have stored as it was."""
+        last = b""
+        self._file.seek(offset)
+        with suppress(DamagedRecord):
+            for piece in Member(self._file, self._size - offset, str(self._path)).block:
+                last = (last + piece)[-_TELLING_TAIL:]
+        return len(last) == _TELLING_TAIL and last == os.pread(
+            self._file.fileno(), len(last), self._size - len(last)
+        )
 
     def _gzip_starts(self, offset: int) -> Iterator[int]:
         for base in range(offset, self._size, _SEARCH_WINDOW):

@@ -13,7 +13,8 @@ from tests.fetch.replies import HI, OK
 from tests.support.quickly import patiently, querying, team
 from tests.support.web import response
 
-SCRIPT = "<script>fetch('/pa' + 'rt').then(r => r.text()).then(t => document.body.innerHTML += `<a href=${t}>`)</script>"
+SCRIPT = """<script>
+fetch('/pa' + 'rt').then(r => r.text()).then(t => document.body.innerHTML += `<a href=${t}>`)</script>"""
 
 
 def test_a_render_waits_for_a_warc_whose_node_is_away(chromium, laptop, web):

@@ -1,0 +1,1 @@
+"""A crawl and its preservation on two nodes, under seeded faults. See doc/chaos.md."""

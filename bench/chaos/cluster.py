@@ -1,0 +1,90 @@
+"""Two nodes, a store and a repository, over a fresh virtual host and database."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import pika
+import psycopg
+from pika.adapters.blocking_connection import BlockingChannel
+
+from bench.chaos.disks import small_disk
+from bench.chaos.nodes import ON_EVERY_NODE, PROGRAMS, Node
+from shared.messages import QUEUES
+from tests.support.services import PostgreSQL, RabbitMQ
+
+NODES = ("north", "south")
+
+
+@dataclass
+class Cluster:
+    rabbitmq: RabbitMQ
+    postgresql: PostgreSQL
+    amqp_url: str
+    database_url: str
+    store: Path
+    repository: Path
+    nodes: list[Node] = field(default_factory=list)
+
+    def query(self, sql: str) -> list[Any]:
+        with psycopg.connect(self.database_url, connect_timeout=30) as connection:
+            return connection.execute(sql).fetchall()
+
+    @contextmanager
+    def channel(self) -> Iterator[BlockingChannel]:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            connection = pika.BlockingConnection(pika.URLParameters(self.amqp_url))
+        with connection:
+            yield connection.channel()
+
+    def queues(self) -> list[str]:
+        """Those that exist, with their retry, delay and parked queues."""
+        listed = self.rabbitmq.api("GET", f"queues/{self.amqp_url.rpartition('/')[2]}?columns=name")
+        return sorted(each["name"] for each in listed if each["name"].partition(".")[0] in QUEUES)
+
+    def parked(self) -> list[tuple[str, bytes]]:
+        found = []
+        with self.channel() as channel:
+            for queue in self.queues():
+                while queue.endswith(".parked") and (body := channel.basic_get(queue)[2]) is not None:
+                    found.append((queue, body))
+        return found
+
+    def unfinished(self) -> list[str]:
+        """What the agents have still to do."""
+        questions = (
+            "SELECT 'the launch is ' || state FROM launches WHERE ended_at IS NULL",
+            "SELECT 'the last checkpoint is due' FROM launches WHERE ended_at > COALESCE(checkpointed_at, 0)",
+            """SELECT concat(name, ' is at ', stage, '. ', waiting, stopped) FROM packages
+               WHERE stage <> 'done'""",
+        )
+        return [text for (text,) in self.query(" UNION ALL ".join(questions))]
+
+
+@contextmanager
+def cluster_in(
+    folder: Path, rabbitmq: RabbitMQ, postgresql: PostgreSQL, *, delete: bool
+) -> Iterator[Cluster]:
+    with ExitStack() as stack:
+        urls = stack.enter_context(rabbitmq.fresh()), stack.enter_context(postgresql.fresh())
+        cluster = Cluster(rabbitmq, postgresql, *urls, folder / "store", folder / "repository")
+        stack.enter_context(small_disk(cluster.store))
+        stack.enter_context(small_disk(cluster.repository))
+        settings = {
+            "HIRSEL_STORE": str(cluster.store),
+            "HIRSEL_REPOSITORY": str(cluster.repository),
+            "HIRSEL_ACCESS_NODES": ",".join(NODES),
+            "HIRSEL_CHECKPOINT_EVERY": "10s",
+            "HIRSEL_DELETE_LOCAL": "yes" if delete else "no",
+            "HIRSEL_WARC_SIZE": "200kB",
+            "HIRSEL_MIN_FREE_DISK": "1MB",
+            "HIRSEL_MAX_CONNECTIONS": "4",  # so that one fetcher cannot take all of the sites
+        }
+        cluster.nodes = [stack.enter_context(closing(Node(folder / name, *urls, settings))) for name in NODES]
+        for name, node in zip((each for each in PROGRAMS if each not in ON_EVERY_NODE), cycle(cluster.nodes)):
+            node.programs.append(name)
+        yield cluster
