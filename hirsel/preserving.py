@@ -2,13 +2,16 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from hirsel.commands.common import say, say_table, warn
 from shared.errors import HirselError, InputError
-from shared.preservation import packages, stages, starting
-from shared.preservation.heritrix_jobs import adopt, checkpoints_in
+from shared.preservation import copies, layout, packages, stages, starting
+from shared.preservation.heritrix_jobs import adopt, checkpoints_in, untaken
 from shared.preservation.packages import WARC_KINDS, Package
 from shared.preservation.status import PackageStatus, list_packages, status_of
 from shared.preservation.whole_chain import see_through
@@ -17,6 +20,8 @@ from shared.services import Services
 from shared.state import launches
 from shared.state.stored_warcs import store_for_writing
 from shared.stores import Store
+
+_CARRY_ON = "Once that is mended, run the same command to carry on."
 
 
 @dataclass(frozen=True)
@@ -51,44 +56,92 @@ def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[Pac
         address = services.settings.preservation.store or (known[-1].store if known else None)
     if address is None:
         raise InputError("Name the store with --store, or set HIRSEL_STORE.")
-    store = store_for_writing(services, address)
+    store = store_for_writing(services, address, afresh=wishes.accept_losses)
+    _warn_of_strays(store)
     if isinstance(source, str):
         with services.db.write() as tx:
             starting.checkpoint_job(tx, source, store.address, delete_local=wishes.delete_local)
             chosen = starting.of_job(tx, source)
     else:
         chosen = [adopt(services, each, store.address, delete_local=wishes.delete_local) for each in folders]
-    chosen = [_take_up(services, package, store, wishes) for package in chosen]
-    if chosen and all(each.store != store.address and each.stage == stages.DONE for each in chosen):
-        raise InputError(f"All of it is already preserved in {chosen[-1].store}, and a WARC has one store.")
-    for package in chosen:
-        if package.store != store.address and package.stage != stages.DONE:
-            warn(f"{package.name} was begun in {package.store}, and is finished there.")
+    with services.db.read() as tx:
+        needed = copies.with_originals(tx, chosen)
+    problems = _each(needed, wishes, partial(_settle, services, store))
+    chosen = [_take_up(services, package, wishes) for package in chosen]
     if wishes.detach:
         starting.hand_to_agents(services, chosen)
     else:
         tell = (lambda package: None) if wishes.quiet else _tell
-        chosen = see_through(services, [each.id for each in chosen], wishes.stop, wishes.patience, tell)
-        _warn_of_kept_files(services, chosen if wishes.delete_local else [])
+        with services.db.read() as tx:
+            unfinished = [each for each in copies.with_originals(tx, chosen) if not each.is_written]
+        ids = {each.id for each in (*chosen, *unfinished)}
+        chosen = see_through(services, ids, wishes.stop, wishes.patience, tell)
     with services.db.read() as tx:
-        return [status_of(tx, package) for package in chosen]
+        needed = [each for each in copies.with_originals(tx, chosen) if each.store != store.address]
+    problems = _each(needed, wishes, partial(_copy, services, store)) | problems
+    if isinstance(source, Path):
+        _warn_of_later_warcs(services, chosen)
+    _warn_of_kept_files(services, chosen if wishes.delete_local and not wishes.detach else [])
+    lines = [f"{name} is not all in {store.address}. {problem}" for name, problem in problems.items()]
+    if lines and not wishes.accept_losses:
+        raise HirselError("\n".join([*lines, _CARRY_ON]))
+    for line in lines:
+        warn(line)
+    with services.db.read() as tx:
+        return [status_of(tx, packages.get(tx, package.id)) for package in chosen]
 
 
-def _take_up(services: Services, package: Package, store: Store, wishes: Wishes) -> Package:
-    with services.db.read() as tx:
-        files = packages.files(tx, package.id)
-    stored = [file for file in files if file.stored]
-    is_whole = package.store != store.address or all(store.size(file.path) == file.size for file in stored)
+def _each(chosen: list[Package], wishes: Wishes, act: Callable[[Package], None]) -> dict[str, str]:
+    """What went wrong, by package. One that another worker has is waited for."""
+    problems = {}
+    for package in chosen:
+        while not wishes.stop.is_set():
+            try:
+                act(package)
+            except copies.Busy:
+                wishes.stop.wait(0.2)
+                continue
+            except HirselError as error:
+                problems[package.name] = str(error)
+            break
+    return problems
+
+
+def _settle(services: Services, store: Store, package: Package) -> None:
+    if package.store == store.address:
+        if not copies.is_whole_in(services, package, store):
+            copies.restore(services, package, store)
+    elif copies.is_troubled(services, package):
+        copies.move(services, package, store)
+        warn(f"{package.name} is not whole in {package.store}, so its store is now {store.address}.")
+    elif package.is_written:
+        copies.copy(services, package, store)
+
+
+def _copy(services: Services, store: Store, package: Package) -> None:
+    if not package.is_written:
+        raise HirselError(f"It must first be finished in {package.store}.")
+    copies.copy(services, package, store)
+
+
+def _take_up(services: Services, package: Package, wishes: Wishes) -> Package:
     with services.db.write() as tx:
-        if not stored and package.held_until < tx.now:  # its first store may have been a mistake
-            packages.update(tx, package.id, store=store.address)
         if wishes.delete_local:
             packages.update(tx, package.id, delete_local=True)
-        if wishes.accept_losses and package.stage != stages.DONE:
+        if wishes.accept_losses and packages.get(tx, package.id).stage != stages.DONE:
             packages.update(tx, package.id, accept_losses=True)
-        if not is_whole:
-            packages.try_again(tx, package)
         return starting.take_up(tx, packages.get(tx, package.id))
+
+
+def _warn_of_strays(store: Store) -> None:
+    tops = {entry.key.partition("/")[0]: None for entry in islice(store.entries(), 20)}
+    if stray := next((top for top in tops if top not in layout.TOP_FOLDERS), None):
+        warn(f"{store.address} holds other things, such as {stray!r}. `hirsel audit` will call them unknown.")
+
+
+def _warn_of_later_warcs(services: Services, chosen: list[Package]) -> None:
+    if left := untaken(services, next(each for each in chosen if each.is_heritrix)):
+        warn(f"{counted(len(left), 'WARC')} of this job, such as {min(left)}, came after these checkpoints.")
 
 
 def _tell(package: Package) -> None:
@@ -117,7 +170,7 @@ def show(found: list[PackageStatus]) -> None:
             f"{each.stage} (stopped)" if each.state == "stopped" else each.stage,
             each.warcs,
             in_bytes(each.bytes),
-            each.store,
+            ", ".join([each.store, *each.other_stores]),
             each.waits_for or "-",
         )
         for each in found
@@ -141,7 +194,7 @@ def require_success(services: Services, found: list[PackageStatus]) -> None:
             f"{each.name} {'has stopped' if each.state == 'stopped' else 'is unfinished'}. {each.waits_for}"
             for each in failed
         ]
-        raise HirselError("\n".join([*lines, "Once that is mended, run the same command to carry on."]))
+        raise HirselError("\n".join([*lines, _CARRY_ON]))
 
 
 def preserve_after_crawl(services: Services, job_id: str, stop: threading.Event) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hirsel.commands.common import Dir, Json, installation, say, say_json
+from hirsel.commands.common import Dir, Json, installation, say, say_json, warn
 
 if TYPE_CHECKING:
     from shared.access import Rule
@@ -33,7 +33,10 @@ def withhold(
     rule = read_rule(pattern, match_type=match, earliest=earliest, latest=latest, until=until, reason=reason)
     with installation(folder) as services, services.db.write() as tx:
         number = add_rule(tx, rule)
+        merged = tx.value("SELECT 1 FROM packages WHERE access_nodes <> '' LIMIT 1")
     say(f"Rule {number} withholds {_describe(rule)}")
+    if merged:
+        warn("a Wayback that reads a merged index.cdx does not see this rule. Exclude the URL there too.")
 
 
 @app.command()

@@ -60,16 +60,16 @@ def _show_progress(done: int, total: int) -> None:
 def _lines(result: "Audit") -> Iterator[str]:
     from shared.reports.wording import counted, in_bytes
 
-    for kind, findings in result.findings.items():
+    for kind, findings in (*result.findings.items(), ("flawed", result.flawed)):
         yield from (f"{kind:10} {each.path}: {each.reason}" for each in findings)
     for each in result.orphaned_revisits:
         yield f"{'orphaned':10} {each.warc} at offset {each.offset}: the original of the revisit of {each.url} is gone"
     yield from (
         f"{'unfinished':10} {key}: a copy being written, which is no damage" for key in result.unfinished
     )
+    verdict = " Nothing has changed since it was stored." if result.flawed else " All is well."
     yield (
         f"Rehashed {counted(result.files, 'file')} ({in_bytes(result.bytes)}) against "
         f"{counted(result.manifests, 'manifest')}, and traced {counted(result.revisits, 'revisit')}."
-        + " All is well."
-        * result.ok
+        + (verdict if result.ok else "")
     )

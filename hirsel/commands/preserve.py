@@ -40,7 +40,7 @@ def preserve(
         bool, typer.Option("--detach", help="Checkpoint, and leave the rest to agents.")
     ] = False,
     accept_losses: Annotated[
-        bool, typer.Option("--accept-losses", help="Go on though a local WARC is missing or damaged.")
+        bool, typer.Option("--accept-losses", help="Go on though a WARC is lost, or the store is now empty.")
     ] = False,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for a fault to pass.")] = 120,
     as_json: Json = False,

@@ -29,10 +29,7 @@ _WAITING = """SELECT o.host, u.tier, u.priority, u.id, u.path, u.url, u.state
 # The order in which they are leased.
 _ORDER = """ORDER BY o.host, u.state <> 'leased', u.state = 'deferred', u.tier, u.priority DESC, u.rank, u.cost,
                      u.links DESC, u.id LIMIT :most"""
-_INSTEAD = {
-    "launch": "Run `hirsel crawl` or `hirsel launch`.",
-    "checkpoint": "Its state is always on disk, and `hirsel preserve` packages a job.",
-}
+_INSTEAD = {"launch": "Run `hirsel crawl` or `hirsel launch`."}
 
 
 class Local:
@@ -57,6 +54,9 @@ class Local:
         return "\n".join(f"# {row.name}\n{bytes(row.content).decode(errors='replace')}" for row in rows)
 
     def act(self, action: str, checkpoint: str | None = None) -> None:
+        if action == "checkpoint":
+            self._checkpoint()
+            return
         acts = {"pause": launches.pause, "unpause": launches.resume, "terminate": launches.cancel}
         if action not in acts:
             remedy = _INSTEAD.get(action, "Its jobs need no building or tearing down.")
@@ -72,6 +72,16 @@ class Local:
             for launch in going:
                 acts[action](tx, launch.id)
             launches.finish_those_done(tx)
+
+    def _checkpoint(self) -> None:
+        from shared.preservation.starting import start
+
+        with self._db.read() as tx:
+            jobs = [launch.job_id for launch in self._launches(tx)]
+        if not jobs:
+            raise InputError("There is no job to checkpoint.")
+        for job_id in jobs:
+            start(self._services, job_id)
 
     def surt_scope(self) -> list[str]:
         with self._db.read() as tx:

@@ -15,6 +15,7 @@ from shared.errors import HirselError
 
 MOST_MEMBERS = 10_000
 MOST_BYTES = 2**30
+LONGEST_NAME = 255  # bytes, of a member's whole path
 
 logging.getLogger("bagit").setLevel(logging.ERROR)  # it reports every file that it hashes
 
@@ -56,6 +57,8 @@ def unpack_bag(source: Path, name: str, into: Path) -> Path:
                     )
                 if (size := size + member.size) > MOST_BYTES or count > MOST_MEMBERS:
                     raise BadBag(f"The SIP holds over {MOST_MEMBERS:,} files or {MOST_BYTES:,} bytes.")
+                if not member.name.isprintable() or len(member.name.encode()) > LONGEST_NAME:
+                    raise BadBag(f"The SIP holds {member.name[:200]!r}, whose name is too long, or not text.")
                 path = into.joinpath(*parts)
                 (path if member.isdir() else path.parent).mkdir(parents=True, exist_ok=True)
                 if content := archive.extractfile(member):

@@ -9,7 +9,7 @@ import msgspec
 
 from shared import crawl_log
 from shared.jobs.masking import masked
-from shared.preservation import heritrix_jobs
+from shared.preservation import heritrix_jobs, packages
 from shared.preservation.checkpoints import IN_LOG, log_bounds
 from shared.preservation.packages import Package, iso
 from shared.services import Services
@@ -23,6 +23,9 @@ Member = tuple[str, Iterable[bytes]]
 
 def write_zip(services: Services, package: Package, lists: Mapping[str, bytes], path: Path) -> None:
     members = _of_heritrix(services, package) if package.is_heritrix else _of_launch(services, package)
+    with services.db.read() as tx:
+        if notes := packages.get(tx, package.id).notes:  # of losses, which must outlast the database
+            lists = {**lists, "notes.txt": f"{notes}\n".encode()}
     with ZipFile(path, "w") as archive:
         for name, pieces in (*members, *((name, [content]) for name, content in lists.items())):
             entry = ZipInfo(name, time.gmtime(package.created_at)[:6])
@@ -34,7 +37,7 @@ def write_zip(services: Services, package: Package, lists: Mapping[str, bytes], 
 
 def _of_heritrix(services: Services, package: Package) -> Iterator[Member]:
     heritrix_jobs.require_job(services.settings, package)
-    for name, content in heritrix_jobs.configuration_of(package):
+    for name, content in heritrix_jobs.configuration_of(services.settings, package):
         yield name, [content]
     for log in heritrix_jobs.logs_of(services.settings, package):
         yield log.name, pieces_of_file(log)

@@ -131,7 +131,7 @@ def leave_out(tx: Tx, package: Package, name: str, why: str) -> None:
 def warcs_of_originals(tx: Tx, package: Package) -> list[Any]:
     """Those, outside the package, that its revisits refer to. `stored` and `package` are null if none has it."""
     return tx.all(
-        """SELECT w.name, w.launch_id, w.state, f.stored, f.path, f.size, p.name AS package, p.store, p.stopped
+        """SELECT w.name, w.launch_id, w.state, f.stored, f.path, f.size, p.name AS package, p.stopped
            FROM warcs w LEFT JOIN package_files f ON f.warc_id = w.id AND f.warc_id IS NOT NULL
                         LEFT JOIN packages p ON p.id = f.package_id
            WHERE w.id NOT IN :ids AND w.id IN

@@ -4,8 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from shared.errors import HirselError, TransientError
-from shared.preservation import packages, stages
-from shared.preservation.packages import WARC_KINDS, File, Package
+from shared.preservation import packages
+from shared.preservation.packages import WARC_KINDS, WRITTEN, File, Package
 from shared.preservation.packaging import local_copy
 from shared.preservation.stepping import stop
 from shared.preservation.turns import turn_at
@@ -13,9 +13,6 @@ from shared.services import Services
 from shared.stores import Mismatch, open_store
 from shared.stores.streams import Tally, pieces_of_file
 from shared.warc.files import disk_faults
-
-# By then every record of the stored copies has been read, for their CDX.
-_STAGES = (stages.VERIFICATION, stages.MERGING, stages.DONE)
 
 
 def clear_all(services: Services) -> None:
@@ -25,7 +22,7 @@ def clear_all(services: Services) -> None:
             tx,
             """delete_local AND stopped IS NULL AND stage IN :stages AND id IN
                (SELECT package_id FROM package_files WHERE kind IN ('warc', 'viral') AND NOT cleared)""",
-            stages=_STAGES,
+            stages=WRITTEN,
         )
     for package in asking:
         with suppress(TransientError):  # one store that is away holds up no other
@@ -34,7 +31,7 @@ def clear_all(services: Services) -> None:
 
 def clear(services: Services, package: Package) -> None:
     """A mismatch stops the package, and none of its files is deleted."""
-    if not (package.delete_local and package.stage in _STAGES and _ready(services, package)):
+    if not (package.delete_local and package.is_written and _ready(services, package)):
         return
     with turn_at(services, package.id) as ours:
         with services.db.read() as tx:

@@ -24,7 +24,7 @@ CONFIGURATION = "crawler-beans.cxml"
 _NAME = re.compile(r"cp(\d{5,9})-(\d{14})", re.ASCII)
 _WARC_NAME = re.compile(r"[\w.~+=@,-]{1,240}\.warc(\.gz)?", re.ASCII)
 _SECRET = r"[\w.\[\]-]{0,200}(?:pass(?:word|wd|phrase)|pwd|secret|token|api[_-]?key)"
-_VALUE = r"""(?:"[^"]*"|'[^']*')"""
+_VALUE = r"""(?:"[^"]+"|'[^']+')"""
 _NAMED = rf"""\b(?:name|key)\s*=\s*["']{_SECRET}["']"""
 _MASKS = [
     (re.compile(pattern, re.IGNORECASE | re.MULTILINE | re.DOTALL), replacement)
@@ -104,10 +104,7 @@ def gather(services: Services, package: Package) -> None:
     present = {path.name.removesuffix(".open"): path for path in _warcs_of(settings, package)}
     # Without logExtraInfo the log names no WARC.
     names = named or {name for name, path in present.items() if _began_before(path, package)}
-    with services.db.read() as tx:
-        sql = "SELECT name FROM package_files WHERE kind IN ('warc', 'viral') AND name IN :names"
-        names -= set(tx.column(sql, names=names))
-    for name in sorted(names):
+    for name in sorted(_in_no_package(services, names)):
         path = present.get(name)
         if path is None or not _WARC_NAME.fullmatch(name):
             _do_without(services, package, f"The log names {name[:300]!r}, and there is no such WARC.")
@@ -126,6 +123,18 @@ def gather(services: Services, package: Package) -> None:
             packages.add_file(tx, package, WARC_KINDS[viral], name, **columns)
     with services.db.write() as tx:
         packages.update(tx, package.id, started_at=started_at or package.started_at)
+
+
+def untaken(services: Services, package: Package) -> set[str]:
+    """The WARCs of its job that no checkpoint has."""
+    found = _warcs_of(services.settings, package)
+    return _in_no_package(services, {path.name.removesuffix(".open") for path in found})
+
+
+def _in_no_package(services: Services, names: set[str]) -> set[str]:
+    with services.db.read() as tx:
+        sql = "SELECT name FROM package_files WHERE kind IN ('warc', 'viral') AND name IN :names"
+        return names - set(tx.column(sql, names=names))
 
 
 def job_of(package: Package) -> Path:
@@ -147,9 +156,12 @@ def logs_of(settings: Settings, package: Package) -> list[Path]:
     return sorted({path.name: path for path in found}.values())
 
 
-def configuration_of(package: Package) -> Iterator[tuple[str, bytes]]:
+def configuration_of(settings: Settings, package: Package) -> Iterator[tuple[str, bytes]]:
+    """A launch keeps a copy of the beans that it ran with. The job's may have been edited since."""
     job = job_of(package)
-    for path in (job / CONFIGURATION, *sorted(job.glob("seeds*.txt")), *sorted(job.glob("*surts*.txt"))):
+    beans = [log.parent.parent / CONFIGURATION for log in logs_of(settings, package)]
+    used = next(filter(Path.is_file, beans), job / CONFIGURATION)
+    for path in (used, *sorted(job.glob("seeds*.txt")), *sorted(job.glob("*surts*.txt"))):
         text = mask_credentials(path.read_bytes().decode(errors="surrogateescape"))
         for pattern, replacement in _MASKS:
             text = pattern.sub(replacement, text)

@@ -1,7 +1,6 @@
 """A package's CDX, made from the stored WARCs, which shows that each of their records can be read."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -17,8 +16,7 @@ from shared.preservation import packages
 from shared.preservation.deposits import deposit, deposit_manifest
 from shared.preservation.packages import File, Package
 from shared.services import Services
-from shared.stores import Store, open_store
-from shared.stores.folder import FolderStore
+from shared.stores import open_store
 
 HEADER = b" CDX N b a m s k r M S V g\n"
 
@@ -34,22 +32,14 @@ def _write(services: Services, package: Package, target: Path) -> None:
         files = packages.files(tx, package.id, ["warc"])
     with SortedLines(target.parent) as lines:
         for file in files:
-            with _on_disk(store, file, target.with_name("warc")) as path:
+            if store.size(file.path) != file.size:  # one cut between records would read as sound
+                store.verify(file.path, str(file.sha512))
+            with store.on_disk(file.path, target.with_name("warc"), file.sha512) as path:
                 for line in FORMATS["cdx"].write(_hits(services, package, file, path), None):
                     lines.add(line.encode())
         with target.open("wb") as index:
             index.write(HEADER)
             index.writelines(lines)
-
-
-@contextmanager
-def _on_disk(store: Store, file: File, spare: Path) -> Iterator[Path]:
-    if isinstance(store, FolderStore) and store.size(file.path) == file.size:
-        yield Path(store.path_of(file.path))
-        return
-    store.download(file.path, spare, file.sha512)
-    yield spare
-    spare.unlink()
 
 
 def _hits(services: Services, package: Package, file: File, path: Path) -> Iterator[Hit]:

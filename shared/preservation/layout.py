@@ -19,6 +19,7 @@ _FOLDERS = {
     "cdx": "cdx",
     "manifest": MANIFESTS,
 }
+TOP_FOLDERS = (*_FOLDERS.values(), NOTICES)
 
 
 def key_of(kind: str, stream: str, name: str) -> str:

@@ -17,7 +17,7 @@ NAMESPACES = {
     "xlink": "http://www.w3.org/1999/xlink",
     "xsi": "http://www.w3.org/2001/XMLSchema-instance",
 }
-HREF = f"{{{NAMESPACES['xlink']}}}href"
+_HREF = f"{{{NAMESPACES['xlink']}}}href"
 
 M, P, W = (ElementMaker(namespace=NAMESPACES[each], nsmap=NAMESPACES) for each in ("mets", "premis", "wct"))
 _GROUPS = {"warc": "DigitalManifestation", "viral": "ViralFiles", "log": "Logfiles"}
@@ -67,7 +67,8 @@ def _of_crawl(package: Package, settings: PreservationSettings) -> Iterator[Any]
         wrapped = M.mdWrap(M.xmlData(W.Permissions(permission)), MDTYPE="OTHER", OTHERMDTYPE="wctpermissions")
         yield M.rightsMD(wrapped, ID="DP0000")
     yield _wrap("DP0001", "EVENT", _event("EVENT0000", "crawlstart", package.started_at, "AGENT0000"))
-    yield _wrap("DP0002", "AGENT", _agent("AGENT0000", "Heritrix" if package.is_heritrix else _SOFTWARE))
+    # With no version, as the crawler's may not be ours. Each WARC gives it.
+    yield _wrap("DP0002", "AGENT", _agent("AGENT0000", "Heritrix" if package.is_heritrix else "Hirsel"))
 
 
 def _of_file(id: str, file: File) -> Iterator[Any]:
@@ -93,7 +94,7 @@ def _of_file(id: str, file: File) -> Iterator[Any]:
 
 def _file(id: str, file: File, url: str) -> Any:
     return M.file(
-        M.FLocat({HREF: url}, LOCTYPE="URL"),
+        M.FLocat({_HREF: url}, LOCTYPE="URL"),
         M.transformFile(
             TRANSFORMTYPE="decompression", TRANSFORMALGORITHM=_format_of(file).upper(), TRANSFORMORDER="1"
         ),
@@ -128,12 +129,12 @@ def _agent(id: str, name: str) -> Any:
     return P.agent(_identifier("agent", "local", id), P.agentName(name), P.agentType("software"))
 
 
-def files_in(document: bytes) -> Iterator[tuple[str, str, str]]:
-    """Each file's ARK, URL and SHA-512."""
+def files_in(document: bytes) -> Iterator[tuple[str, str]]:
+    """Each file's ARK and SHA-512."""
     root = etree.fromstring(document, etree.XMLParser(resolve_entities=False, no_network=True))
     arks = {
         section.get("ID"): section.findtext(".//premis:objectIdentifierValue", "", NAMESPACES)
         for section in root.iterfind("mets:amdSec", NAMESPACES)
     }
     for file in root.iterfind(".//mets:file", NAMESPACES):
-        yield arks[file.get("ADMID")], file.find("mets:FLocat", NAMESPACES).get(HREF), file.get("CHECKSUM")
+        yield arks[file.get("ADMID")], file.get("CHECKSUM")

@@ -7,12 +7,13 @@ from msgspec import Struct
 
 from shared.errors import InputError
 from shared.preservation import layout
-from shared.preservation.stages import CHECKPOINT, PACKAGING
+from shared.preservation.stages import CHECKPOINT, DONE, MERGING, PACKAGING, VERIFICATION
 from shared.state.database import Tx
 from shared.state.urls import storable
 
 WARC_KINDS = ("warc", "viral")
 DEPOSITED_KINDS = (*WARC_KINDS, "log")  # these have ARKs, and go to the repository
+WRITTEN = (VERIFICATION, MERGING, DONE)
 
 
 class Package(Struct):
@@ -25,6 +26,7 @@ class Package(Struct):
     launch_number: int | None
     folder: str  # a launch's, under the data folder, or the whole path of Heritrix's checkpoint
     store: str
+    stores: str
     stage: str
     log_after: int
     log_until: int
@@ -51,6 +53,20 @@ class Package(Struct):
     @property
     def is_heritrix(self) -> bool:
         return self.launch_id is None
+
+    @property
+    def is_done(self) -> bool:
+        return self.stage == DONE and not self.stopped
+
+    @property
+    def is_written(self) -> bool:
+        """All of its files are stored, and every record of its WARCs has been read there."""
+        return self.stage in WRITTEN
+
+    @property
+    def all_stores(self) -> list[str]:
+        """The first is the one that its maps and METS name."""
+        return self.stores.split("\n") if self.stores else [self.store]
 
     def key_of(self, kind: str, name: str) -> str:
         return layout.key_of(kind, self.stream, name)

@@ -19,7 +19,7 @@ from shared.remote_records import NodeFault, open_remote_stretch
 from shared.services import Services
 from shared.state import warcs
 from shared.state.stored_warcs import record_copy, scans, store_for_writing
-from shared.stores import Mismatch, Store
+from shared.stores import Mismatch, Store, open_store
 from shared.stores.store import AT_ONCE
 from shared.warc_ranges import Wanted
 
@@ -38,8 +38,8 @@ def pack(services: Services, package: Package) -> None:
         threads.shutdown(cancel_futures=True)
     stored, named = _files(services, package, WARC_KINDS), _files(services, package, DEPOSITED_KINDS)
     ark_lines = layout.mapping((file.name, file.ark) for file in named)
-    path_lines = layout.mapping((file.name, store.path_of(file.path)) for file in named)
-    maps = {"warc-arks.txt": b"".join(ark_lines), "warc-hdfs-paths.txt": b"".join(path_lines)}
+    first = open_store(package.all_stores[0], services.settings)  # so that they can be made again
+    maps = {"warc-arks.txt": b"".join(ark_lines), "warc-hdfs-paths.txt": b"".join(_paths(first, named))}
     lists = maps | {"manifest.sha512": layout.manifest((file.name, file.sha512) for file in stored)}
     logs = deposit(
         services, package, "log", f"{package.name}.zip", partial(write_zip, services, package, lists)
@@ -48,11 +48,15 @@ def pack(services: Services, package: Package) -> None:
     deposit_manifest(services, package, ".sha512", [*stored, logs, *kept])
     here = services.settings.dir / "preservation"
     merge_into(here / "warc-to-arks.txt", ark_lines)
-    merge_into(here / "warc-to-hdfs.txt", path_lines)
-    merge_into(here / "warc-to-location.txt", locations(store, stored))
+    merge_into(here / "warc-to-hdfs.txt", _paths(store, named))
+    merge_into(here / "warc-to-location.txt", _locations(store, stored))
 
 
-def locations(store: Store, files: list[File]) -> list[bytes]:
+def _paths(store: Store, files: list[File]) -> list[bytes]:
+    return layout.mapping((file.name, store.path_of(file.path)) for file in files)
+
+
+def _locations(store: Store, files: list[File]) -> list[bytes]:
     """A Wayback's path index, which must not lead to a viral WARC."""
     return layout.mapping((file.name, store.url_of(file.path)) for file in files if file.kind == "warc")
 
@@ -111,12 +115,12 @@ def _store(services: Services, package: Package, store: Store, file: File) -> No
             )
         stored = store.put(file.path, path, file.sha512)
     with services.db.write() as tx:
+        packages.update_file(tx, file.id, size=stored.size, sha512=stored.sha512, stored=True)
         if size != file.size:
             packages.note(
                 tx, package.id, f"{file.name} has {size:,} bytes, and was sealed with {file.size:,}."
             )
-        packages.update_file(tx, file.id, size=stored.size, sha512=stored.sha512, stored=True)
-        if scan := scans(tx, [file.name]).get(file.name):
+        elif scan := scans(tx, [file.name]).get(file.name):  # what was scanned is what was sealed
             packages.update_file(tx, file.id, scanner=scan.scanner, scanned_at=scan.ended_at)
         if file.warc_id:
             record_copy(tx, file.name, store, file.path)

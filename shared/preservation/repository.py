@@ -29,7 +29,9 @@ class Repository:
         self.drop, self.watch = self.folder / "Dropfolder", self.folder / "WatchFolder"
         self._ingested = self.folder / "Ingested"
         self.report = wanted.repository_report or self.folder / REPORT
-        self.holdings = self.folder / "Holdings" if self.is_ours else wanted.repository_files
+        # Copies in the data folder would only fill the disk that a store is meant to relieve.
+        own_copies = wanted.repository and self.folder / "Holdings"
+        self.holdings = own_copies if self.is_ours else wanted.repository_files
 
     def prepare(self) -> None:
         if not (self.is_ours or self.folder.is_dir()):
@@ -46,23 +48,18 @@ class Repository:
             raise TransientError(f"Its bag is in the repository on {package.node}, whose agents will go on.")
 
     def ingest(self, name: str, store: Store, files: Collection[File]) -> None:
-        """Takes a checked copy of each file that the bag's METS points to, and then reports them."""
-        assert self.holdings
+        """Checks each file of the bag's METS, takes a copy if it has holdings, and then reports them."""
         bag = self.watch / name if (self.watch / name).exists() else self._ingested / name
         validate_bag(bag)
-        keys, lines = {store.url_of(file.path): file.path for file in files}, []
-        self.holdings.mkdir(exist_ok=True)
-        for ark, url, sha512 in mets.files_in((bag / "data" / f"{name}.xml").read_bytes()):
-            if url not in keys:
-                raise HirselError(f"The METS of {name} points to {url}, which is not in {store.address}.")
-            held = self.holdings / arks.name_in(ark)
-            if not held.exists():
-                partial = self.holdings / f".{held.name}.partial"
-                store.download(keys[url], partial, sha512)
-                sync_file(partial)
-                partial.replace(held)
-            lines.append(f"{held.name}\t{name}\t{keys[url].rpartition('/')[2]}\t{sha512}\n".encode())
-        sync_folder(self.holdings)
+        by_ark, lines = {file.ark: file for file in files}, []
+        for ark, sha512 in mets.files_in((bag / "data" / f"{name}.xml").read_bytes()):
+            if not (file := by_ark.get(ark)):
+                raise HirselError(f"The METS of {name} has {ark}, which is none of its files.")
+            if self.holdings:
+                _hold(store, file.path, sha512, self.holdings / arks.name_in(ark))
+            else:
+                store.verify(file.path, sha512)
+            lines.append(f"{arks.name_in(ark)}\t{name}\t{file.name}\t{sha512}\n".encode())
         merge_into(self.report, sorted(lines))
         self._ingested.mkdir(exist_ok=True)
         bag.rename(self._ingested / name)
@@ -71,6 +68,16 @@ class Repository:
         """Under its ARK's name or its own."""
         paths = [self.holdings / name for name in (arks.name_in(str(file.ark)), file.name) if self.holdings]
         return next((path for path in paths if path.exists()), None)
+
+
+def _hold(store: Store, key: str, sha512: str, held: Path) -> None:
+    if not held.exists():
+        held.parent.mkdir(exist_ok=True)
+        partial = held.with_name(f".{held.name}.partial")
+        store.download(key, partial, sha512)
+        sync_file(partial)
+        partial.replace(held)
+    sync_folder(held.parent)
 
 
 def unreported(report: Path, files: Collection[File]) -> int:

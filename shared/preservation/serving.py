@@ -14,6 +14,7 @@ from shared.preservation import packages, stages
 from shared.preservation.orders import Backlog, orders_for
 from shared.preservation.stepping import advance, stop
 from shared.services import Services
+from shared.state.urls import storable
 from shared.worker import Output, serve
 
 
@@ -34,11 +35,20 @@ def serve_as(
 
 
 def work_on(services: Services, agent: str, message: Checkpoint | Cipd) -> list[Output]:
-    """A message only names its package. What is done, and to which files, comes from the database."""
+    """A message only names a known package. What is done, and to which files, comes from the database."""
     if message.package_id is None and isinstance(message, Checkpoint):
         from shared.preservation.heritrix_jobs import adopt_message
 
         package = adopt_message(services, message)
+    elif isinstance(message, Cipd) and not _is_known(services, message):
+        if agent != "sip-generator":
+            raise InputError(
+                f"There is no package called {message.package_id[:200]!r}. "
+                "Another packager's is taken only on package-to-sip."
+            )
+        from shared.preservation.strangers import adopt_cipd
+
+        return orders_for(services, adopt_cipd(services, message))
     else:
         with services.db.read() as tx:
             package = packages.named(tx, str(message.package_id))
@@ -46,6 +56,11 @@ def work_on(services: Services, agent: str, message: Checkpoint | Cipd) -> list[
         with services.db.write() as tx:
             packages.update(tx, package.id, stopped=None, parked=False)
     return _pass_on(services, agent, package.id)
+
+
+def _is_known(services: Services, message: Cipd) -> bool:
+    with services.db.read() as tx:
+        return bool(packages.where(tx, "name = :name", name=storable(message.package_id)))
 
 
 def _pass_on(services: Services, agent: str, package_id: int) -> list[Output]:

@@ -17,9 +17,15 @@ def generate(services: Services, package: Package) -> None:
 
 
 def _write(services: Services, package: Package, target: Path) -> None:
-    settings, store = services.settings.preservation, open_store(package.store, services.settings)
     with services.db.read() as tx:
-        files = packages.files(tx, package.id, DEPOSITED_KINDS)
+        files, (sip,) = (
+            packages.files(tx, package.id, DEPOSITED_KINDS),
+            packages.files(tx, package.id, ["sip"]),
+        )
+    address = (
+        package.all_stores[0] if sip.stored else package.store
+    )  # one that is lost must come out the same
+    settings, store = services.settings.preservation, open_store(address, services.settings)
     folder = target.with_name(package.name)
     folder.mkdir()
     (folder / f"{package.name}.xml").write_bytes(mets.describe(package, files, store.url_of, settings))

@@ -17,6 +17,7 @@ class PackageStatus(Struct):
     job: str
     launch: int | None
     store: str
+    other_stores: list[str]
     stage: str
     state: str  # working, waiting, stopped or done
     waits_for: str | None
@@ -82,6 +83,7 @@ def status_of(tx: Tx, package: Package) -> PackageStatus:
         job=package.job_id,
         launch=package.launch_number,
         store=package.store,
+        other_stores=[each for each in package.all_stores if each != package.store],
         stage=package.stage,
         state=state,
         waits_for=waits_for,

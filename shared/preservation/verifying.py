@@ -1,7 +1,7 @@
 """Seeing that the repository has a package's WARCs, and telling each access node that is ready."""
 
 from shared.errors import HirselError, TransientError
-from shared.preservation import merging, packages
+from shared.preservation import copies, merging, packages
 from shared.preservation.checkpoints import warcs_of_originals
 from shared.preservation.packages import DEPOSITED_KINDS, WARC_KINDS, File, Package, iso
 from shared.preservation.repository import Repository, unreported
@@ -14,6 +14,7 @@ from shared.stores.streams import Tally, pieces_of_file
 def verify(services: Services, package: Package) -> None:
     wanted, repository = services.settings.preservation, Repository(services.settings)
     repository.require_here(package)
+    _bring_originals(services, package)
     _require_originals(services, package)
     with services.db.read() as tx:
         files, now = packages.files(tx, package.id, DEPOSITED_KINDS), tx.now
@@ -49,7 +50,28 @@ def _compare_hashes(repository: Repository, files: list[File]) -> None:
             )
 
 
+def _bring_originals(services: Services, package: Package) -> None:
+    """From other stores, so that this one can stand alone."""
+    store = open_store(package.store, services.settings)
+    with services.db.read() as tx:
+        needed = copies.with_originals(tx, [package])
+    for other in (each for each in needed if store.address not in each.all_stores):
+        if not other.is_written:
+            raise (Awaited if other.stopped else TransientError)(
+                f"Its revisits refer to {other.name}, which is unfinished in {other.store}."
+            )
+        try:
+            copies.copy(services, other, store)
+        except HirselError as error:
+            remark = f"Its revisits refer to {other.name}, which cannot be copied here. {error}"
+            if not package.accept_losses or isinstance(error, copies.Busy):
+                raise type(error)(remark) from error
+            with services.db.write() as tx:
+                packages.note(tx, package.id, remark)
+
+
 def _require_originals(services: Services, package: Package) -> None:
+    store = open_store(package.store, services.settings)
     with services.db.read() as tx:
         originals = warcs_of_originals(tx, package)
     for row in originals:
@@ -58,15 +80,10 @@ def _require_originals(services: Services, package: Package) -> None:
             raise (Awaited if row.stopped else TransientError)(
                 f"{needs}, which {row.package} has yet to store."
             )
-        if row.package and open_store(row.store, services.settings).size(row.path) == row.size:
-            remark = (
-                f"{needs}, which is in another store: {row.store}." if row.store != package.store else None
-            )
-        else:
-            remark = f"{needs}, which is not whole in any store."
+        if not row.package or store.size(row.path) != row.size:
+            remark = f"{needs}, which is not whole in {store.address}."
             if not package.accept_losses:
                 raise NotStored(f"{remark} Restore and preserve that, or give --accept-losses.")
-        if remark:
             with services.db.write() as tx:
                 packages.note(tx, package.id, remark)
     if package.is_heritrix:

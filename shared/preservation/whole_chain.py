@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from shared.errors import TransientError
 from shared.preservation import packages, stages
-from shared.preservation.checkpoints import warcs_of_originals
 from shared.preservation.clearing import clear
+from shared.preservation.copies import with_originals
 from shared.preservation.merging import merge_here
 from shared.preservation.packages import Package
 from shared.preservation.starting import take_up
@@ -68,8 +68,8 @@ def _round(services: Services, ids: set[int], stop: threading.Event) -> list[Pac
 
 def _include_originals(services: Services, package: Package, ids: set[int]) -> None:
     with services.db.write() as tx:
-        for name in {row.package for row in warcs_of_originals(tx, package) if row.package}:
-            if (other := packages.named(tx, name)).stage != stages.DONE and other.id not in ids:
+        for other in with_originals(tx, [package]):
+            if other.stage != stages.DONE and other.id not in ids:
                 ids.add(take_up(tx, other).id)
 
 

@@ -4,13 +4,15 @@ import logging
 from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from shared.errors import HirselError
+from shared.errors import HirselError, InputError
+from shared.preservation.layout import MANIFESTS
 from shared.services import Services
 from shared.settings import Settings
 from shared.state.database import Tx, open_database
 from shared.stores import Store, StoreAway, open_store
+from shared.stores.folder import FolderStore
 
 log = logging.getLogger(__name__)
 
@@ -45,31 +47,60 @@ def scans(tx: Tx, names: Collection[str]) -> dict[str, Scan]:
 
 
 def recorded_hashes(settings: Settings, store: Store) -> dict[str, str]:
-    """Of the manifests that were put in the store, by key, if there is a database that remembers."""
+    """Of the manifests that the store should have, by key, if there is a database that remembers.
+
+    A store that has been moved, or copied by hand, is known by its manifests' names.
+    """
     if not (settings.database_url or (settings.dir / "state.sqlite").exists()):
         return {}
     try:
         with closing(open_database(settings)) as db, db.read() as tx:
             rows = tx.all(
-                """SELECT f.path, f.sha512 FROM package_files f JOIN packages p ON p.id = f.package_id
-                   WHERE p.store = :store AND f.kind = 'manifest' AND f.stored""",
-                store=store.address,
+                """SELECT p.id, p.store, p.stores, f.path, f.sha512
+                   FROM package_files f JOIN packages p ON p.id = f.package_id
+                   WHERE f.kind = 'manifest' AND f.stored"""
             )
     except HirselError as error:
         log.warning("%s The audit goes on without the database.", error)
         return {}
-    return {row.path: row.sha512 for row in rows}
+    present = {entry.key for entry in store.entries(MANIFESTS)}
+    ours = {row.id for row in rows if store.address in _stores_of(row) or row.path in present}
+    return {row.path: row.sha512 for row in rows if row.id in ours}
 
 
-def store_for_writing(services: Services, address: str | Path) -> Store:
-    """Creates a new store. One that we have used is never made afresh: its disk may only be unmounted."""
+def _stores_of(package: Any) -> list[str]:
+    return [package.store, *package.stores.split("\n")]
+
+
+def store_for_writing(services: Services, address: str | Path, *, afresh: bool = False) -> Store:
+    """Creates a new store. One that we have used is not made afresh unasked: it may only be unmounted."""
     store = open_store(address, services.settings)
+    _require_apart(services.settings, store)
     with services.db.read() as tx:
         used = tx.value(
             "SELECT 1 FROM warcs WHERE store = :store AND store IS NOT NULL LIMIT 1", store=store.address
+        ) or any(
+            store.address in _stores_of(row)
+            for row in tx.all("SELECT DISTINCT store, stores FROM packages WHERE stores <> ''")
         )
-    if not used:
+    if afresh or not used:
         store.create()
-    elif store.is_empty():
-        raise StoreAway(f"The store {store.address} is empty, though WARCs were put there. Is it mounted?")
-    return store
+        return store
+    try:
+        if not store.is_empty():
+            return store
+        fault = f"The store {store.address} is empty."
+    except StoreAway as error:
+        fault = str(error)
+    raise StoreAway(
+        f"{fault} WARCs were put there. Is it mounted? If it is lost, name another, or give --accept-losses."
+    )
+
+
+def _require_apart(settings: Settings, store: Store) -> None:
+    """Hirsel deletes from its own folders, and a stored copy must not be the local file."""
+    if not isinstance(store, FolderStore):
+        return
+    folder, data = store.folder.resolve(), settings.dir.resolve()
+    if folder == data or any(folder.is_relative_to(data / name) for name in ("jobs", "preservation", "run")):
+        raise InputError(f"Hirsel keeps its own files in {folder}. Give the store a folder of its own.")

@@ -2,7 +2,7 @@
 
 from shared.stores.addresses import open_store
 from shared.stores.errors import Conflict, Mismatch, NotStored, StoreAway
-from shared.stores.store import Entry, Store, Stored, Upload
+from shared.stores.store import Entry, Store, Stored
 
 __all__ = [
     "Conflict",
@@ -12,6 +12,5 @@ __all__ = [
     "Store",
     "StoreAway",
     "Stored",
-    "Upload",
     "open_store",
 ]

@@ -20,9 +20,11 @@ _HDFS = {"webhdfs": "http", "swebhdfs": "https", "http": "http", "https": "https
 def open_store(address: str | Path, settings: Settings) -> Store:
     """Checks the address, and touches nothing."""
     text = str(address)
-    if not text.strip() or "\0" in text:
+    if not text.strip():
         raise InputError(f"The store has no name. {_KINDS}")
     require_utf8(text, "The store's address", "Choose another.")
+    if re.search(r"[\x00-\x1f]|(?i:://.*%[01][0-9a-f])", text):  # maps and lists have one to a line
+        raise InputError(f"The store's address may hold no line break or other control character. {_KINDS}")
     if not re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", text):
         return _folder(text)
     return _at_url(text, settings.stores, os.getpid())

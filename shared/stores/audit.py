@@ -40,6 +40,7 @@ class Audit(Struct):
     unreadable: list[Finding] = []
     unknown: list[Finding] = []
     orphaned_revisits: list[Orphan] = []
+    flawed: list[Finding] = []  # as they were stored, with a record that was already damaged
     unfinished: list[str] = []  # copies being written or left by a kill, which are no damage
 
     @property
@@ -71,6 +72,9 @@ def audit(
     for manifest in sorted(manifests):
         for key, sha512 in _lines_of(store, manifest, result):
             promised.setdefault(key, []).append((sha512, manifest))
+    implied = {earlier for manifest in manifests for earlier in _written_before(manifest)}
+    for key in sorted(implied - manifests - promised.keys()):
+        result.missing.append(Finding(_shown(key), "its package's later manifests are there"))
     unknown = sorted(set(keys) - manifests - promised.keys())
     result.unknown = [Finding(_shown(key), "no manifest lists it") for key in unknown]
     # A WARC whose manifest is lost still holds its originals.
@@ -79,12 +83,23 @@ def audit(
         with closing(Revisits()) as revisits:
             for done, (key, found) in enumerate(_read_all(store, to_read, revisits), 1):
                 _judge(result, key, found, promised.get(key, []))
+                if (fault := revisits.faults.get(key)) and _is_as_promised(found, promised.get(key, [])):
+                    reason = f"it was stored with damage at offset {fault.offset}: {fault.cause}"
+                    result.flawed.append(Finding(key, reason))
                 progress(done, len(to_read))
             result.revisits, result.orphaned_revisits = revisits.count(), revisits.orphans()
     except sqlite3.OperationalError as error:
         raise HirselError(f"Cannot keep the list of records: {error}. Check the space in TMPDIR.") from error
     result.ok = not (any(result.findings.values()) or result.orphaned_revisits)
     return result
+
+
+def _written_before(manifest: str) -> list[str]:
+    """A package's manifests are written in order, so the last shows that the others were there."""
+    for last, earlier in ((".cdx.sha512", (".sha512", ".sip.sha512")), (".sip.sha512", (".sha512",))):
+        if manifest.endswith(last):
+            return [manifest.removesuffix(last) + suffix for suffix in earlier]
+    return []
 
 
 def _lines_of(store: Store, manifest: str, result: Audit) -> Iterator[tuple[str, str]]:
@@ -150,6 +165,10 @@ def _judge(result: Audit, key: str, found: Stored | HirselError, promises: list[
         result.unreadable.append(Finding(_shown(key), _shown(str(found))))
     elif promises:
         result.missing.append(Finding(key, f"{_shown(promises[0][1])} lists it"))
+
+
+def _is_as_promised(found: Stored | HirselError, promises: list[tuple[str, str]]) -> bool:
+    return isinstance(found, Stored) and {sha512 for sha512, _ in promises} == {found.sha512}
 
 
 def _is_replayed(key: str) -> bool:

@@ -32,6 +32,12 @@ class FolderStore(Store):
             yield file
 
     @contextmanager
+    def on_disk(self, key: str, spare: Path, sha512: str | None) -> Iterator[Path]:
+        if self.size(key) is None:
+            raise self._not_stored(key)
+        yield self.folder / key
+
+    @contextmanager
     def _faults(self) -> Iterator[None]:
         try:
             yield

@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 from msgspec import Struct
 
-from shared.cdx.files_framing import Fields, Framed, frame_records
+from shared.cdx.files_framing import Fault, Fields, frame_records
 
 _BATCH = 5000
 
@@ -38,6 +38,7 @@ class _Record(NamedTuple):
 
 class Revisits:
     def __init__(self) -> None:
+        self.faults: dict[str, Fault] = {}  # each WARC's first
         self._lock = threading.Lock()
         self._scratch = sqlite3.connect("", check_same_thread=False)
         self._scratch.executescript(
@@ -51,10 +52,7 @@ class Revisits:
 
     def read(self, key: str, file: BinaryIO) -> None:
         """Only whole records count. Any thread may call this."""
-        framed = frame_records(file, os.fstat(file.fileno()).st_size, _record)
-        records = (
-            (each.offset, each.content) for each in framed if isinstance(each, Framed) and each.content
-        )
+        records = self._whole_records(key, file)
         name = key.encode(errors="replace").decode()
         while batch := list(islice(records, _BATCH)):
             with self._lock:
@@ -66,6 +64,13 @@ class Revisits:
                     "INSERT INTO revisits VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                     [(name, start, *record[1:]) for start, record in batch if record.is_revisit],
                 )
+
+    def _whole_records(self, key: str, file: BinaryIO) -> Iterator[tuple[int, _Record]]:
+        for each in frame_records(file, os.fstat(file.fileno()).st_size, _record):
+            if isinstance(each, Fault):
+                self.faults.setdefault(key, each)
+            elif each.content:
+                yield each.offset, each.content
 
     def count(self) -> int:
         return int(self._scratch.execute("SELECT count(*) FROM revisits").fetchone()[0])

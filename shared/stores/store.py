@@ -6,8 +6,7 @@ import os
 import secrets
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -31,12 +30,6 @@ class Stored(NamedTuple):
     key: str
     size: int
     sha512: str
-
-
-class Upload(NamedTuple):
-    key: str
-    source: Path | bytes
-    sha512: str | None = None
 
 
 def is_unfinished(key: str) -> bool:
@@ -77,14 +70,6 @@ class Store(ABC):
                 raise
         self._sweep(incoming, key)
         return stored
-
-    def put_all(self, uploads: Sequence[Upload]) -> list[Stored]:
-        """Several at a time, as hashing is what takes longest."""
-        threads = ThreadPoolExecutor(AT_ONCE)
-        try:
-            return list(threads.map(lambda upload: self.put(*upload), uploads))
-        finally:
-            threads.shutdown(cancel_futures=True)
 
     def _transfer(
         self, key: str, temporary: str, source: Path | bytes, sha512: str | None, replace: bool
@@ -191,6 +176,15 @@ class Store(ABC):
             raise HirselError(
                 f"Cannot keep a temporary copy of {key} in {folder}: {error.strerror}."
             ) from error
+
+    @contextmanager
+    def on_disk(self, key: str, spare: Path, sha512: str | None) -> Iterator[Path]:
+        """A path to read it by. Unless the store is a folder, it is a checked copy at `spare`."""
+        try:
+            self.download(key, spare, sha512)
+            yield spare
+        finally:
+            spare.unlink(missing_ok=True)
 
     def size(self, key: str) -> int | None:
         """None only if the store is there, and the file is not."""

@@ -14,6 +14,7 @@ from shared.heritrix.remote import Remote
 from shared.heritrix.targets import SeedRule
 from shared.queues import open_broker
 from tests.peers.heritrix import PASSWORD, USER, running
+from tests.preservation.support import check_store, sha512, statuses, zipped
 from tests.support.running import Hirsel
 from tests.support.w3act import StandIn
 from tests.support.waiting import eventually
@@ -92,6 +93,34 @@ def test_every_command(heritrix, ask, web):
         reach(ask, "frequent", "PAUSED")
         ask("frequent", "job-checkpoint")
         assert list(heritrix.folder.glob("jobs/frequent/checkpoints/cp00001-*"))
+
+
+def test_its_checkpoints_are_preserved(heritrix, ask, web, laptop, tmp_path):
+    site, job, store = web.site(), heritrix.folder / "jobs/kept", tmp_path / "store"
+    site.page("/", links(*site.pages("/a", "/b")))
+    heritrix.add_job("kept", [site.url()])
+    with launched(ask, "kept"):
+        ask("kept", "job-checkpoint")  # before it has written anything
+        ask("kept", "job-unpause")
+        reach(ask, "kept", "EMPTY")
+        assert "came after these" in laptop.run("preserve", "--heritrix", job, "--store", store).stderr
+        ask("kept", "job-checkpoint")
+    used = (job / "crawler-beans.cxml").read_bytes()
+    (job / "crawler-beans.cxml").write_text("<beans>edited for the next launch</beans>")
+    written = {path.name: sha512(path) for path in job.glob("2*/warcs/*")}
+    laptop.run("preserve", "--heritrix", job, "--store", store, "--delete-local")
+    assert [(each["stage"], each["warcs"]) for each in statuses(laptop)] == [
+        ("done", 0),
+        ("done", len(written)),
+    ]
+    assert {path.name: sha512(path) for path in store.glob("warcs/kept/*")} == written
+    assert not list(job.glob("2*/warcs/*"))
+    check_store(store, laptop.settings.dir / "repository")
+    laptop.run("audit", "--store", store)
+    members = zipped(max(store.glob("logs/kept/*")))
+    assert members["crawler-beans.cxml"] == used
+    assert site.url("/b").encode() in members[f"crawl.log.{max(job.glob('checkpoints/*')).name}"]
+    assert site.url("/b") in (laptop.settings.dir / "access/index.cdx").read_text()
 
 
 def test_mistakes_are_named(heritrix, ask):

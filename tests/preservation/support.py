@@ -56,7 +56,7 @@ def check_store(store, repository):
     mapped = [
         line.split("\t") for path in store.glob("maps/*/*arks.txt") for line in path.read_text().splitlines()
     ]
-    described = []
+    described, held = [], files_under(repository / "Holdings")
     for sip in store.glob("sips/*/*"):
         mets = mets_of(sip)
         for file in mets.iterfind(".//m:file", NS):
@@ -64,9 +64,8 @@ def check_store(store, repository):
             (path,) = (
                 each for each in store.rglob("*") if each.as_uri() == file[0].get(f"{{{NS['x']}}}href")
             )
-            assert (
-                file.get("CHECKSUM") == sha512(path) == sha512(repository / "Holdings" / ark.split("/")[-1])
-            )
+            assert file.get("CHECKSUM") == sha512(path)
+            assert not held or sha512(path) == sha512(repository / "Holdings" / ark.split("/")[-1])
             assert int(file.get("SIZE")) == path.stat().st_size
             described.append([path.name, ark])
     assert sorted(described) == sorted(mapped)
@@ -74,7 +73,7 @@ def check_store(store, repository):
         path.name for kind in ("warcs", "viral", "logs") for path in store.glob(f"{kind}/*/*")
     )
     names = sorted(ark.split("/")[-1] for _, ark in mapped)
-    assert names == sorted(set(names)) == files_under(repository / "Holdings")
+    assert names == sorted(set(names)) == (held or names)
     assert names == [line.split()[0] for line in (repository / REPORT).read_text().splitlines()]
     assert not [*repository.glob("Dropfolder/*"), *repository.glob("WatchFolder/*")]
 
@@ -90,6 +89,7 @@ def outcome(hirsel, store):
         "access": {name: (folder / "access" / name).read_bytes() for name in files_under(folder / "access")},
         "kept": files_under(folder / "preservation"),
         "ingested": files_under(folder / "repository" / "Ingested"),
+        "held": len(files_under(folder / "repository" / "Holdings")),
         "local": local_warcs(hirsel),
         "stages": [(each["name"], each["state"], each["notes"]) for each in statuses(hirsel)],
     }

@@ -36,6 +36,7 @@ def test_a_job_is_deposited_with_the_originals_of_its_revisits(crawled, store, t
     ]
     assert {path.name: sha512(path) for path in store.rglob("*.warc.gz")} == before == local_warcs(crawled)
     check_store(store, folder / "repository")
+    assert not (folder / "repository" / "Holdings").exists()
 
     (sip,), (logs,) = store.glob("sips/job/*"), store.glob("logs/job/*")
     with tarfile.open(sip) as archive:
@@ -61,12 +62,13 @@ def test_a_job_is_deposited_with_the_originals_of_its_revisits(crawled, store, t
         tuple(map(str, row)) for row in indexed
     )
 
+    assert "does not see this rule" in crawled.run("access", "withhold", "example.org/a").stderr
+
     stored = {key: sha512(store / key) for key in files_under(store)}
     crawled.run("preserve", "job", "--delete-local")
     assert stored == {key: sha512(store / key) for key in files_under(store)}
     assert {name.split("-")[0] for name in local_warcs(crawled)} == {"first"}
     crawled.run("export", "job", "-o", tmp_path / "job.wacz")
-    assert "already preserved in" in crawled.run("preserve", "job", "--store", "other", status=2).stderr
     crawled.run("job", "delete", "job")
     assert [each["stage"] for each in statuses(crawled, "job")] == ["done"]
 
@@ -163,6 +165,9 @@ def test_a_warc_harmed_before_it_is_stored_stops_its_package(crawled, store, har
     (package,) = statuses(crawled, "job")
     assert package["stage"] == "done"
     assert package["notes"]
+    if words != "is damaged":
+        assert zipped(next(store.glob("logs/job/*")))["notes.txt"].decode().strip() == package["notes"][0]
+    assert ("stored with damage" in crawled.run("audit", "--store", store).stdout) == (words != "is missing")
 
 
 def test_nothing_is_deleted_until_it_is_safe(crawled, store):
@@ -194,6 +199,10 @@ def test_mistakes_are_named(crawled, store):
         (["job"], "--store"),
         (["job", "--store", ""], "no name"),
         (["job", "--store", crawled.settings.dir / "state.sqlite"], "is a file"),
+        (["job", "--store", "two\nlines"], "control character"),
+        (["job", "--store", "file:///two%0Alines"], "control character"),
+        (["job", "--store", crawled.settings.dir], "folder of its own"),
+        (["job", "--store", crawled.settings.dir / "jobs/job/store"], "folder of its own"),
         (["--store", store], "Name one job"),
         (["--heritrix", crawled.folder, "--store", store], "no checkpoints"),
     ]:

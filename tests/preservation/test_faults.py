@@ -5,6 +5,7 @@ import shutil
 import signal
 import sys
 import traceback
+from dataclasses import replace
 from itertools import chain
 
 import pytest
@@ -15,19 +16,28 @@ from shared.preservation.merging import merge_here
 from shared.preservation.orders import orders_for
 from shared.preservation.serving import work_on
 from shared.services import open_services
+from shared.settings.preservation import PreservationSettings
 from shared.state.database import Database
 from shared.stores.folder import FolderStore
 from tests.preservation.support import files_under, local_warcs, outcome, statuses
 
 
+def with_holdings(hirsel):
+    folder = hirsel.settings.dir / "repository"
+    hirsel.env["HIRSEL_REPOSITORY"] = str(folder)
+    hirsel.settings = replace(hirsel.settings, preservation=PreservationSettings(repository=folder))
+
+
 @pytest.fixture
 def unbroken(crawled, store, tmp_path):
     """Its outcome. The installation is then put back to the checkpoint."""
+    with_holdings(crawled)
     with open_services(crawled.settings) as services, services.db.write() as tx:
         starting.checkpoint_job(tx, "first", str(store), delete_local=True)
     shutil.copytree(crawled.settings.dir, tmp_path / "before", ignore=shutil.ignore_patterns("run"))
     crawled.run("preserve", "first")
     expected = outcome(crawled, store)
+    assert expected["held"]
     assert not [name for name in expected["local"] if name.startswith("first")]
     for folder in (store, crawled.settings.dir):
         shutil.rmtree(folder)
@@ -87,24 +97,27 @@ def be_each_agent(settings):
         clear_all(services)
 
 
-def test_each_agent_is_killed_at_each_of_its_steps(crawled, store, unbroken, tmp_path):
-    deaths = tmp_path / "deaths"
+def run_through_every_death(settings, deaths):
     deaths.touch()
     status = None
     while status != 0:
         if not (child := os.fork()):
             try:
                 die_at_each_new_step(deaths)
-                be_each_agent(crawled.settings)
+                be_each_agent(settings)
                 os._exit(0)
             finally:
                 traceback.print_exc()
                 os._exit(1)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         assert status in (0, -signal.SIGKILL)
-    assert outcome(crawled, store) == unbroken
     steps = [duty.step.partition(".")[0] for duty in stages.DUTIES.values()]
     assert all(f" {module}.py:" in deaths.read_text() for module in (*steps, "repository", "clearing"))
+
+
+def test_each_agent_is_killed_at_each_of_its_steps(crawled, store, unbroken, tmp_path):
+    run_through_every_death(crawled.settings, tmp_path / "deaths")
+    assert outcome(crawled, store) == unbroken
 
 
 def test_a_corrupted_transfer_stops_the_package_and_deletes_nothing(crawled, store, unbroken, monkeypatch):

@@ -62,6 +62,8 @@ def test_the_conformance_suites_bags_are_judged_rightly(data):
         ("other/file", tarfile.REGTYPE),
         ("bag/link", tarfile.SYMTYPE),
         ("bag/link", tarfile.LNKTYPE),
+        ("bag/" + "a" * 300, tarfile.REGTYPE),
+        ("bag/\udcff\n", tarfile.REGTYPE),
         ("bag/pipe", tarfile.FIFOTYPE),
     ],
 )

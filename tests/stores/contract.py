@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from shared.errors import InputError
-from shared.stores import Conflict, Mismatch, NotStored, Upload
+from shared.stores import Conflict, Mismatch, NotStored
 from shared.warc_ranges import BadRange, Wanted
 from tests.support.running import ROOT
 
@@ -49,9 +49,10 @@ class Contract:
     def test_files_come_back_whole_and_in_ranges(self, store, tmp_path):
         (tmp_path / "large").write_bytes(LARGE)
         files = {"a/b/large": LARGE, "a/empty": b"", "a b/é+%20#LATEST&=;~.txt": b"odd", "ab": b"near"}
-        uploads = [Upload(key, tmp_path / "large" if data is LARGE else data) for key, data in files.items()]
+        sources = [tmp_path / "large" if data is LARGE else data for data in files.values()]
 
-        stored = store.put_all(uploads)
+        with ThreadPoolExecutor(4) as threads:
+            stored = list(threads.map(store.put, files, sources))
 
         assert stored == [(key, len(data), hashlib.sha512(data).hexdigest()) for key, data in files.items()]
         assert {key: store.read(key) for key in keys_in(store)} == files

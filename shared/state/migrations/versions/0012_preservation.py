@@ -20,6 +20,7 @@ def upgrade() -> None:
         integer("launch_number", None),
         text("folder"),
         text("store"),
+        text("stores", ""),  # once there are several, one a line: the first is the one that its files name
         text("stage"),  # see shared.preservation.stages
         integer("log_after", 0),  # these two bound its log's lines that are in no WARC, by capture
         integer("log_until", 0),
