@@ -81,8 +81,8 @@ def remove(hosts: Hosts = None, group: Group = None, folder: Dir = None) -> None
 
 
 def _tokens(hosts: list[str] | None, group: str | None) -> list[str]:
-    from shared.state.offers import EVERY_HOST
     from shared.state.rate_limits import host_token
+    from shared.state.turns import EVERY_HOST
 
     words = [word for each in hosts or () for word in each.replace(",", " ").split()]
     tokens = [EVERY_HOST if word.lower() in _DEFAULT else host_token(word) for word in words]

@@ -6,8 +6,8 @@ from typing import Any
 from shared.settings import Settings
 from shared.state.claims import LEASE_SECONDS
 from shared.state.database import Tx
-from shared.state.offers import CONNECTIONS, LOOKAHEAD, OPERATOR_DELAY, RATE_LIMIT_JOIN
 from shared.state.seeds import load
+from shared.state.turns import CONNECTIONS, LOOKAHEAD, OPERATOR_DELAY, RATE_LIMIT_JOIN
 
 MOST_TRIES = 3
 HEARD_WITHIN = 15.0  # seconds; a render agent that is silent for longer is taken to be gone

@@ -11,7 +11,8 @@ from shared.fetching.shelf import Shelf
 from shared.services import Services
 from shared.state.releases import Release
 
-COMMIT_EVERY = 0.1  # seconds at most; a lease that ends is committed at once, since its host is waiting
+COMMIT_EVERY = 0.1  # seconds at most
+HOST_CAN_WAIT = 0.4  # seconds of rest ahead. A lease that ends with less is committed at once
 MOST_WAITING = 1000  # replies, before visits are held up
 MOST_BYTES_WAITING = 32 * 2**20
 
@@ -29,6 +30,7 @@ class Pipeline:
         self._deliveries: list[Delivery] = []
         self._ended: list[Release] = []
         self._bytes = 0
+        self._host_waits = False
         self._to_seal: set[int] | None = None
         self._closing = False
 
@@ -50,7 +52,9 @@ class Pipeline:
     def end(self, release: Release) -> None:
         with self._changed:
             self._ended.append(release)
-            self._changed.notify()
+            self._host_waits |= release.next_at - time.monotonic() < HOST_CAN_WAIT
+            if len(self._ended) == 1 or self._is_urgent():
+                self._changed.notify()
 
     def seal(self, launch_ids: set[int]) -> None:
         with self._changed:
@@ -73,15 +77,18 @@ class Pipeline:
             self.shelf.abandon()
 
     def _is_urgent(self) -> bool:
-        return bool(self._ended or self._closing or self._bytes >= MOST_BYTES_WAITING // 4 or self.is_full)
+        return self._host_waits or self._closing or self._bytes >= MOST_BYTES_WAITING // 4 or self.is_full
 
     def _round(self) -> bool:
         with self._changed:
-            self._changed.wait_for(lambda: self._deliveries or self._is_urgent() or self._to_seal is not None)
-            if self._deliveries:
+            self._changed.wait_for(
+                lambda: self._deliveries or self._ended or self._is_urgent() or self._to_seal is not None
+            )
+            if self._deliveries or self._ended:
                 self._changed.wait_for(self._is_urgent, COMMIT_EVERY)
             deliveries, ended, to_seal, closing = self._deliveries, self._ended, self._to_seal, self._closing
             self._deliveries, self._ended, self._to_seal, self._bytes = [], [], None, 0
+            self._host_waits = False
         if deliveries or ended:
             self.recorder.record(deliveries, ended)
             for release in ended:

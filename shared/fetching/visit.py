@@ -59,12 +59,14 @@ class Visit:
         self._refusals = 0  # in a row
 
     def hear(self, renewal: Renewal) -> None:
+        is_news = renewal.give_back or renewal.operator_delay != self.lease.operator_delay
+        if is_news or not self._holds_token():  # else a thousand rests would be broken twice a second
+            self._news.set()
         self.lease.good_until, self.lease.operator_delay = renewal.good_until, renewal.operator_delay
         self._leaving |= renewal.give_back
         if renewal.order:
             places = {url_id: place for place, url_id in enumerate(renewal.order)}
             self._to_do.sort(key=lambda task: places.get(task.id, 0))
-        self._news.set()
 
     def leave(self) -> None:
         """Once the request in hand, if any, has been answered."""

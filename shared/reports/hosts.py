@@ -10,7 +10,7 @@ from shared.rules.politeness import LONGEST_WAIT
 from shared.state import seeds
 from shared.state.database import Tx
 from shared.state.domains import Host
-from shared.state.offers import EVERY_HOST
+from shared.state.turns import EVERY_HOST
 from shared.state.windows import Found, containing, holds, search
 
 

@@ -17,8 +17,8 @@ from shared.state.blocks import blocks_on, newest_block
 from shared.state.database import Tx
 from shared.state.history import Earlier, latest_captures
 from shared.state.launches import Launch
-from shared.state.offers import OPERATOR_DELAY, RATE_LIMIT_JOIN
 from shared.state.seeds import Seed
+from shared.state.turns import OPERATOR_DELAY, RATE_LIMIT_JOIN
 from shared.state.urls import BEST_FIRST, Extra, read_extra
 
 if TYPE_CHECKING:

@@ -1,107 +1,140 @@
 """Lending tokens: each offer is a bounded batch of one launch's best URLs on one origin."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from itertools import takewhile
 from typing import Any
 
 from shared.rules.order import ROBOTS_TIER
-from shared.rules.politeness import batch_size
+from shared.rules.politeness import LARGEST_BATCH, batch_size
 from shared.state import launches, origins
 from shared.state.allowance import Allowance
 from shared.state.database import Tx
+from shared.state.turns import next_in_turn
 from shared.state.urls import BEST_FIRST, Extra, number_of, write_extra
 
-EVERY_HOST = "*"  # the token under which the default rate limit is kept
-LOOKAHEAD = 2.0  # seconds before a token's rest is over, so that the offer is claimed in time
 ROBOTS_LIFETIME = 24 * 3600.0
 SNOOZE = 0.25
 SUSPECT_AFTER = 2  # expired leases; from then on a URL is leased alone, in case it is what kills fetchers
 _MOST_ORIGINS_TRIED = 50
-_LONGEST_WAITING = 1000  # of a launch's origins, among which its share is sought
-
-# A token's own limit outranks the default one.
-RATE_LIMIT_JOIN = f"""LEFT JOIN rate_limits own ON own.token = t.name
-                      LEFT JOIN rate_limits usual ON usual.token = '{EVERY_HOST}'"""
-OPERATOR_DELAY = "COALESCE(own.delay, usual.delay, 0)"
-CONNECTIONS = "COALESCE(NULLIF(own.connections, 0), NULLIF(usual.connections, 0), 1)"  # 0 is unset
-_TOKEN = f"t.name, t.lent, {OPERATOR_DELAY} AS delay, {CONNECTIONS} AS connections"
-_IS_FREE = f"t.next_at <= :soon AND t.lent < {CONNECTIONS}"
+_HEAD = 12  # URLs that are read of a queue at first: more than a lease holds at the usual delay
 
 
 class Lender:
-    """One round of offers, in one transaction."""
+    """One round of offers, in one transaction. What can be is read and written for all of its tokens at once."""
 
     def __init__(self, tx: Tx, leases_per_address: int) -> None:
         self._tx = tx
         self._address_cap = leases_per_address
         self._allowances: dict[int, Allowance] = {}
+        self._heads: dict[int, list[Any]] = {}  # of queues, by origin, until they are used
+        self._leases_on: dict[str, int] = {}  # by address
+        self._unwritten: list[tuple[dict[str, Any], list[int]]] = []  # each offer, with its URLs
         self.leases: list[int] = []
         self.more = False  # whether another round at once might find more
 
     def lend(self, most: int) -> None:
         tx = self._tx
-        tokens, self.more = _next_in_turn(tx, most)
+        tokens, self.more = next_in_turn(tx, most)
         if not tokens:
             return
-        lent = [{"name": token.name, "more": self._lend_token(token)} for token in tokens]
-        tx.each(
-            "UPDATE tokens SET lent = lent + :more WHERE name = :name", [row for row in lent if row["more"]]
-        )
-        origins.recount_demand(tx, [token.name for token in tokens])
+        names = [token.name for token in tokens]
+        firsts = self._next_origins(names)
+        self._read_ahead(firsts.values())
+        lent = {token.name: self._lend_token(token, firsts.get(token.name)) for token in tokens}
+        self._write_offers()
+        for more in set(lent.values()) - {0}:
+            alike = [name for name in names if lent[name] == more]
+            tx.run("UPDATE tokens SET lent = lent + :more WHERE name IN :names", more=more, names=alike)
+        origins.recount_demand(tx, names)
 
-    def _lend_token(self, token: Any) -> int:
+    def _next_origins(self, tokens: list[str]) -> dict[str, Any]:
+        rows = self._tx.all(
+            """SELECT id, token, launch_id, origin, address, priority, robots_asked, robots_at, crawl_delay
+               FROM origins WHERE id IN (
+                   SELECT (SELECT id FROM origins WHERE token = t.name AND state = 'ready'
+                           ORDER BY priority DESC, served_at LIMIT 1)
+                   FROM tokens t WHERE t.name IN :tokens)""",
+            tokens=tokens,
+        )
+        if addresses := {row.address for row in rows if row.address} - self._leases_on.keys():
+            sql = "SELECT address, count(*) FROM leases WHERE address IN :addresses GROUP BY address"
+            self._leases_on |= dict.fromkeys(addresses, 0) | dict(self._tx.all(sql, addresses=addresses))
+        return {row.token: row for row in rows}
+
+    def _read_ahead(self, coming: Iterable[Any]) -> None:
+        seed_ids: dict[int, set[int]] = defaultdict(set)
+        for origin in coming:
+            head = self._heads[origin.id] = self._queued(origin.id, _HEAD)
+            seed_ids[origin.launch_id].update(url.seed_id for url in head)
+        for launch_id, ids in seed_ids.items():
+            self._allowance(launch_id).seeds(ids)
+
+    def _allowance(self, launch_id: int) -> Allowance:
+        if launch_id not in self._allowances:
+            self._allowances[launch_id] = Allowance(self._tx, launches.get(self._tx, launch_id))
+        return self._allowances[launch_id]
+
+    def _lend_token(self, token: Any, origin: Any) -> int:
+        free = token.connections - token.lent
         lent = 0
         for _ in range(_MOST_ORIGINS_TRIED + token.connections):
-            if token.lent + lent >= token.connections:
-                break
-            origin = self._tx.one(
-                """SELECT id, launch_id, origin, address, priority, robots_asked, robots_at, crawl_delay FROM origins
-                   WHERE token = :token AND state = 'ready' ORDER BY priority DESC, served_at LIMIT 1""",
-                token=token.name,
-            )
             if origin is None:
                 break
-            lent += self._serve(origin, token, token.connections - token.lent - lent)
+            lent += self._serve(origin, token, free - lent)
+            if lent == free:
+                break
+            if lent:
+                self._write_offers()
+            origin = self._next_origins([token.name]).get(token.name)
         return lent
 
     def _serve(self, origin: Any, token: Any, free_connections: int) -> bool:
         """Offers the origin's best URLs, or sets it aside with the reason."""
-        if origin.launch_id not in self._allowances:
-            self._allowances[origin.launch_id] = Allowance(self._tx, launches.get(self._tx, origin.launch_id))
-        allowance = self._allowances[origin.launch_id]
+        allowance = self._allowance(origin.launch_id)
         if allowance.launch.state != "running":
             return self._set_aside(origin, "paused")
-        if origin.address and self._leases_on(origin.address) >= self._cap_on(origin.address, token):
+        if origin.address and self._leases_on[origin.address] >= self._cap_on(origin.address, token):
             self._make_room_for(origin)
             return self._set_aside(origin, "crowded")
-        queued = self._best_urls(origin)
-        if not queued:
-            return self._set_aside(origin, "idle")
-        known = allowance.seeds({url.seed_id for url in queued})
-        delay = max(known[queued[0].seed_id].settings.delay, token.delay)
-        # Several connections share a short queue, or the first would take it all.
-        size = min(batch_size(max(delay, origin.crawl_delay or 0)), -(-len(queued) // free_connections))
-        chosen, waiting_on = allowance.take(_alike(queued), size)
-        if not chosen:
-            return self._set_aside(origin, waiting_on)
-        self._offer(origin, token, chosen, max(delay, *(known[url.seed_id].settings.delay for url in chosen)))
-        return True
+        waiting_on = "idle"
+        for most in (_HEAD, LARGEST_BATCH):
+            if not (queued := self._best_urls(origin, most)):
+                break
+            known = allowance.seeds({url.seed_id for url in queued})
+            delay = max(known[queued[0].seed_id].settings.delay, token.delay)
+            size = batch_size(max(delay, origin.crawl_delay or 0))
+            has_more = len(queued) == most == _HEAD
+            if has_more and size * free_connections > most:
+                continue
+            # Several connections share a short queue, or the first would take it all.
+            chosen, waiting_on = allowance.take(
+                _alike(queued), min(size, -(-len(queued) // free_connections))
+            )
+            if chosen:
+                self._offer(
+                    origin, chosen, max(delay, *(known[url.seed_id].settings.delay for url in chosen))
+                )
+                return True
+            if not has_more:
+                break
+        return self._set_aside(origin, waiting_on)
 
-    def _best_urls(self, origin: Any) -> list[Any]:
+    def _best_urls(self, origin: Any, most: int) -> list[Any]:
         """Nothing but robots.txt is fetched until robots.txt is known. Stale rules hold until new ones come."""
-        queued = self._queued(origin.id)
+        queued = self._heads.pop(origin.id, None) or self._queued(origin.id, most)
         stale = origin.robots_at is None or origin.robots_at < self._tx.now - ROBOTS_LIFETIME
         page = next((url for url in queued if url.tier != ROBOTS_TIER), None)
         if page and stale and not origin.robots_asked:
             self._ask_for_robots(origin, page)
-            queued = self._queued(origin.id)
+            queued = self._queued(origin.id, most)
         return queued if origin.robots_at else [url for url in queued if url.tier == ROBOTS_TIER]
 
-    def _queued(self, origin_id: int) -> list[Any]:
+    def _queued(self, origin_id: int, most: int) -> list[Any]:
         return self._tx.all(
             f"""SELECT id, seed_id, tier, priority, expiries FROM urls WHERE origin_id = :id AND state = 'queued'
-               ORDER BY {BEST_FIRST} LIMIT :most""",
+               ORDER BY {BEST_FIRST} LIMIT {most}""",
             id=origin_id,
-            most=batch_size(0),
         )
 
     def _ask_for_robots(self, origin: Any, page: Any) -> None:
@@ -124,9 +157,6 @@ class Lender:
         }
         self._tx.insert("urls", [row | dict.fromkeys(("rank", "cost", "hops", "hops_off"), 0)])
         self._tx.run("UPDATE origins SET robots_asked = TRUE WHERE id = :id", id=origin.id)
-
-    def _leases_on(self, address: str) -> int:
-        return int(self._tx.value("SELECT count(*) FROM leases WHERE address = :address", address=address))
 
     def _cap_on(self, address: str, token: Any) -> int:
         """A token may have more connections than the cap, but not while that keeps other sites waiting."""
@@ -157,75 +187,30 @@ class Lender:
         )
         return False
 
-    def _offer(self, origin: Any, token: Any, chosen: list[Any], delay: float) -> None:
-        tx = self._tx
-        row = {"launch_id": origin.launch_id, "origin_id": origin.id, "token": token.name}
-        row |= {
-            "address": origin.address,
-            "priority": chosen[0].priority,
-            "delay": delay,
-            "offered_at": tx.now,
-        }
-        (lease_id,) = tx.insert("leases", [row])
+    def _offer(self, origin: Any, chosen: list[Any], delay: float) -> None:
+        row = {"launch_id": origin.launch_id, "origin_id": origin.id, "token": origin.token}
+        row |= {"address": origin.address, "priority": chosen[0].priority, "delay": delay}
+        self._unwritten.append((row | {"offered_at": self._tx.now}, [url.id for url in chosen]))
+        if origin.address:
+            self._leases_on[origin.address] += 1
+
+    def _write_offers(self) -> None:
+        tx, offers, self._unwritten = self._tx, self._unwritten, []
+        if not offers:
+            return
+        ids = tx.insert("leases", [row for row, _ in offers])
+        leased = [
+            {"id": url, "lease_id": lease}
+            for lease, (_, urls) in zip(ids, offers, strict=True)
+            for url in urls
+        ]
+        tx.update("urls", "state = 'leased', lease_id = :lease_id", leased)
         tx.run(
-            "UPDATE urls SET state = 'leased', lease_id = :lease WHERE id IN :ids",
-            lease=lease_id,
-            ids=[url.id for url in chosen],
-        )
-        tx.run(
-            f"UPDATE origins SET served_at = :now, {origins.MATCH_QUEUE} WHERE id = :id",
-            id=origin.id,
+            f"UPDATE origins SET served_at = :now, {origins.MATCH_QUEUE} WHERE id IN :ids",
+            ids=[row["origin_id"] for row, _ in offers],
             now=tx.now,
         )
-        self.leases.append(lease_id)
-
-
-def _next_in_turn(tx: Tx, most: int) -> tuple[list[Any], bool]:
-    """Tokens to lend, and whether more are waiting. Each priority is sought apart, so none that rests is read."""
-    soon = tx.now + LOOKAHEAD
-    lendable = f"FROM tokens t {RATE_LIMIT_JOIN} WHERE {_IS_FREE} AND t.wanted = {{}} ORDER BY t.next_at"
-    priorities = tx.column(
-        f"""WITH RECURSIVE levels (priority) AS (
-                SELECT max(wanted) FROM tokens WHERE wanted IS NOT NULL
-                UNION ALL SELECT (SELECT max(wanted) FROM tokens WHERE wanted < priority) FROM levels
-                          WHERE priority IS NOT NULL)
-            SELECT priority FROM levels WHERE (SELECT 1 {lendable.format("priority")} LIMIT 1) = 1
-            ORDER BY priority DESC""",
-        soon=soon,
-    )
-    tokens: list[Any] = []
-    for priority in priorities:
-        room = most - len(tokens)
-        sql = f"SELECT {_TOKEN} {lendable.format(':priority')} LIMIT :most"
-        found = tx.all(sql, soon=soon, priority=priority, most=room + 1)
-        if len(found) > room:
-            fair = {token.name: token for token in (*_shared_out(tx, priority, room, soon), *found)}
-            return tokens + list(fair.values())[:room], True
-        tokens += found
-    return tokens, False
-
-
-def _shared_out(tx: Tx, priority: int, room: int, soon: float) -> list[Any]:
-    """Equal shares, however many hosts each launch has. Those that hold the fewest leases go first."""
-    if not tx.value("SELECT 1 FROM launches WHERE ended_at IS NULL LIMIT 1 OFFSET 1"):
-        return []
-    own = f"""FROM (SELECT token FROM origins WHERE launch_id = {{}} AND state = 'ready' AND priority = :priority
-                    ORDER BY served_at LIMIT {_LONGEST_WAITING}) AS o
-              CROSS JOIN tokens t {RATE_LIMIT_JOIN} WHERE t.name = o.token AND {_IS_FREE}"""
-    asking = tx.column(
-        f"""SELECT id FROM (SELECT id, (SELECT t.next_at {own.format("launches.id")} LIMIT 1) AS due
-                            FROM launches WHERE ended_at IS NULL) AS l
-            WHERE due IS NOT NULL ORDER BY (SELECT count(*) FROM leases WHERE launch_id = l.id), due LIMIT :most""",
-        soon=soon,
-        priority=priority,
-        most=room,
-    )
-    sql = f"SELECT {_TOKEN} {own.format(':launch')} LIMIT :most"
-    tokens: list[Any] = []
-    for position, launch_id in enumerate(asking):
-        share = -(-(room - len(tokens)) // (len(asking) - position))
-        tokens += tx.all(sql, soon=soon, priority=priority, launch=launch_id, most=share)
-    return tokens
+        self.leases += ids
 
 
 def _alike(queued: list[Any]) -> list[Any]:

@@ -11,7 +11,7 @@ from shared.errors import InputError
 from shared.jobs.problems import nearest, shown
 from shared.state import origins, releases
 from shared.state.database import FRONTIER, LAUNCHES, Tx
-from shared.state.offers import EVERY_HOST
+from shared.state.turns import EVERY_HOST
 from shared.urls import resolve, split
 
 MAX_CONNECTIONS = 64

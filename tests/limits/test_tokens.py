@@ -11,6 +11,7 @@ from shared.services import open_services
 from shared.state import claims, launching, offers, rate_limits, releases
 from shared.state.failing import Trouble
 from shared.state.releases import Release
+from shared.state.turns import EVERY_HOST
 
 GROUP = rate_limits.group_token("press")
 
@@ -72,11 +73,11 @@ def test_a_new_group_waits_for_its_hosts_leases_and_then_rests(tx):
 
 
 def test_lifting_a_limit_ends_its_rest_but_not_one_that_the_host_asked_for(tx):
-    rate_limits.set_limit(tx, offers.EVERY_HOST, 3600, None)
+    rate_limits.set_limit(tx, EVERY_HOST, 3600, None)
     launch(tx, "job", "calm.test", "busy.test")
     for lease in claim(tx):
         answer(tx, lease, 3600, Trouble("429", 600, 5) if lease.origin.host == "busy.test" else None)
-    rate_limits.remove_limit(tx, offers.EVERY_HOST)
+    rate_limits.remove_limit(tx, EVERY_HOST)
     assert [lease.origin.host for lease in claim(tx)] == ["calm.test"]
 
 

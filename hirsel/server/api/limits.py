@@ -13,8 +13,8 @@ from shared.jobs import quantities
 from shared.jobs.problems import shown
 from shared.state import rate_limits
 from shared.state.database import Tx
-from shared.state.offers import EVERY_HOST
 from shared.state.rate_limits import MAX_CONNECTIONS, Limit
+from shared.state.turns import EVERY_HOST
 
 router = api_router("rate limits")
 
