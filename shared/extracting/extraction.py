@@ -114,6 +114,7 @@ class Extraction:
                     want_text=batch.traps.wants_text(page),
                     cap=Cap.of_record(reply.fields),
                     captured_at=batch.read_at - page.waited,
+                    size=page.size,
                 )
         except Unreachable as error:
             # Until then it stays pending and is issued again, perhaps to an extractor that can reach it.

@@ -24,6 +24,9 @@ MAX_PAGE_BYTES = 32 * 2**20
 MAX_SITEMAP_BYTES = 50 * 2**20  # the sitemap protocol's own limit
 MAX_MANIFEST_BYTES = 2**20
 MAX_JSON_FEED_BYTES = 8 * 2**20
+# Parsing takes some ten times the memory of what is parsed, and a response this large is no page.
+HUGE_BYTES = 256 * 2**20
+READ_OF_HUGE = 2**20
 
 _FORMATS: dict[Format, tuple[Kind, Syntax, int]] = {
     "html": ("html", "html", MAX_PAGE_BYTES),
@@ -58,11 +61,13 @@ def find_links(
     want_text: bool = False,
     cap: Cap = NO_CAP,
     captured_at: float | None = None,
+    size: int = 0,
 ) -> Found:
     """Header names are in lower case and values in Latin-1; `body` is de-chunked but still content-coded.
 
     Bad content never raises. An error from `body` itself does, so that the caller can try again.
     `cap` settles a stream's rendition, and `captured_at` which part of a live one is on offer.
+    `size` is that of the whole payload, if it is known.
     """
     found = Found()
     references = References()
@@ -80,7 +85,7 @@ def find_links(
             found.kind = "stream"
             found.links |= dict.fromkeys(found.stream.parts, Hop.EMBED)
         else:
-            _read_body(found, url, headers, content, expect_sitemap, want_text)
+            _read_body(found, url, headers, content, size, expect_sitemap, want_text)
     if found.links.get(url) is Hop.REDIRECT:
         found.links[url] = Hop.LINK  # a page that reloads itself has not moved
     return found
@@ -98,12 +103,14 @@ def _add_location(found: Found, url: str, location: str) -> None:
 
 
 def _read_body(
-    found: Found, url: str, headers: Headers, body: Body, expect_sitemap: bool, want_text: bool
+    found: Found, url: str, headers: Headers, body: Body, size: int, expect_sitemap: bool, want_text: bool
 ) -> None:
     form = _format_of(url, headers, body, expect_sitemap)
     if form is None:
         return
     found.kind, syntax, limit = _FORMATS[form]
+    if size > HUGE_BYTES:
+        limit = min(limit, READ_OF_HUGE)
     data = _read_unzipped(body, limit + 1)
     if len(data) > limit and form != "xml":
         found.note("size-limit")

@@ -30,6 +30,7 @@ class Page(Struct):
     reaches: list[Reach]
     extra: Extra
     record: Record
+    size: int = 0
 
 
 class Reading(Struct):
@@ -42,7 +43,7 @@ class Reading(Struct):
 def pending(tx: Tx, capture_ids: Collection[int]) -> list[Page]:
     rows = tx.all(
         f"""SELECT c.id, c.launch_id, c.url, c.status, c.logged_at, c.kind, c.url_id, u.revision, u.origin_id,
-                   o.robots_at, u.seed_id, u.hops, u.hops_off, u.cost, u.path, u.via, u.extra
+                   o.robots_at, u.seed_id, u.hops, u.hops_off, u.cost, u.path, u.via, u.extra, c.payload_size
             FROM captures c JOIN urls u ON u.id = c.url_id JOIN origins o ON o.id = u.origin_id
             WHERE c.id IN :ids AND (c.to_extract OR c.kind = '{PARKED}') ORDER BY c.id""",
         ids=capture_ids,
@@ -61,7 +62,9 @@ def pending(tx: Tx, capture_ids: Collection[int]) -> list[Page]:
             row.kind in (None, PARKED),
         )
         place = (row.url_id, row.revision, row.origin_id, row.robots_at)
-        pages.append(Page(*basics, *place, [own, *extra.others], extra, records[row.id]))
+        pages.append(
+            Page(*basics, *place, [own, *extra.others], extra, records[row.id], row.payload_size or 0)
+        )
     return pages
 
 

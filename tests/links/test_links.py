@@ -133,6 +133,13 @@ def test_endless_body_is_read_only_to_the_limit():
     assert (brief(found), found.notes) == ("L/a", ["size-limit"])
 
 
+def test_only_the_start_of_a_huge_response_is_read():
+    body = iter([PAGE, *[b" " * 2**20] * 40])
+    found = find_links("http://h/", 200, [("content-type", "text/html")], body, size=5 * 10**9)
+    assert (brief(found), found.notes) == ("L/a", ["size-limit"])
+    assert len(list(body)) > 35
+
+
 @pytest.mark.parametrize(
     "filler",
     [
