@@ -1,0 +1,73 @@
+"""A large frontier, made by set-based SQL in a new database. Host n has seed n and origin n."""
+
+from shared.jobs.model import Job
+from shared.services import Services
+from shared.state import launches, launching, origins
+from shared.state.migrations.fresh import script_path
+
+PER_HOST = 100
+_SPREAD = "(({n}) * 2654435761 % 4294967291 - 2147483645) * 4294967000"  # as scattered as real keys
+
+
+def url_at(host: int, page: int) -> str:
+    return f"https://www.site{host}.test/news/2024/a-story-of-usual-length-{page}.html"
+
+
+def key_at(host: int, page: int) -> int:
+    return ((host * PER_HOST + page) * 2654435761 % 4294967291 - 2147483645) * 4294967000
+
+
+def begin(services: Services) -> int:
+    with services.db.write() as tx:
+        return launching.start_or_join(tx, Job(id="big", name="big", seeds=()))[0].id
+
+
+def fill(services: Services, launch_id: int, first: int, last: int) -> None:
+    """Hosts' URLs arrive in turn, as they do in a crawl, so no queue's rows lie together."""
+    hosts = f"""WITH RECURSIVE hosts (n) AS (
+                    SELECT CAST({first} AS BIGINT) UNION ALL SELECT n + 1 FROM hosts WHERE n < {last})"""
+    name = "'www.site' || n || '.test'"
+    script = script_path("postgresql" if services.settings.database_url else "sqlite").read_text()
+    indexes = [line for line in script.splitlines() if " INDEX " in line and " ON urls " in line]
+    with services.db.write() as tx:
+        tx.run(f"{hosts} INSERT INTO tokens (name) SELECT {name} FROM hosts")
+        tx.run(
+            f"""{hosts} INSERT INTO seeds (id, launch_id, profile_id, url, url_key, given)
+                SELECT n, {launch_id}, {launches.get(tx, launch_id).defaults_id}, 'https://' || {name} || '/', n, {name}
+                FROM hosts"""
+        )
+        tx.run(
+            f"""{hosts} INSERT INTO origins (id, launch_id, origin, host, token, address, robots_at)
+                SELECT n, {launch_id}, 'https://' || {name}, {name}, {name}, 'server ' || n, {tx.now} FROM hosts"""
+        )
+        for index in indexes:  # building one afresh is far quicker than adding to it
+            tx.run(f"DROP INDEX {index.partition(' ON ')[0].split()[-1]}")
+        for page in range(PER_HOST):
+            tx.run(
+                f"""INSERT INTO urls (launch_id, seed_id, origin_id, key, url, state, tier, priority, rank, cost,
+                                      hops, hops_off, path, via)
+                    SELECT launch_id, id, id, {_SPREAD.format(n=f"id * {PER_HOST} + {page}")},
+                           origin || '/news/2024/a-story-of-usual-length-{page}.html', 'queued', 1, 50, 1, 3.0,
+                           2, 0, 'LL', origin || '/news/2024/a-story-of-usual-length-0.html'
+                    FROM origins WHERE id >= {first}"""
+            )
+        for index in indexes:
+            tx.run(index)
+        origins.wake(tx, range(first, last + 1))
+
+
+def size_of(services: Services, *, compacted: bool = False) -> int:
+    """Of the tables and indexes, less the pages that are free. PostgreSQL shows those only once `compacted`."""
+    if url := services.settings.database_url:
+        import psycopg
+
+        with psycopg.connect(url, autocommit=True) as connection:
+            if compacted:
+                connection.execute("VACUUM FULL")
+            sizes = connection.execute(
+                "SELECT pg_total_relation_size(relid) FROM pg_stat_user_tables WHERE schemaname = current_schema()"
+            )
+            return sum(size for (size,) in sizes)
+    with services.db.read() as tx:
+        pages = tx.value("PRAGMA page_count") - tx.value("PRAGMA freelist_count")
+        return int(pages * tx.value("PRAGMA page_size"))
