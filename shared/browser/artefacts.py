@@ -1,8 +1,8 @@
 """What is kept of a rendered page: its four records, and the links that parsing did not find."""
 
-import time
 from pathlib import Path
 
+from shared import clock
 from shared.browser.driving import Seen
 from shared.browser.orders import Order
 from shared.browser.pictures import thumbnail
@@ -41,7 +41,7 @@ def resource(
     packed, digest = pack_resource(url, content_type, content, spool)
     described = Exchange(
         url=url,
-        started=time.time(),
+        started=clock.now(),
         seconds=0.0,
         address=None,
         request=b"",

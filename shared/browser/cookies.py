@@ -1,6 +1,5 @@
 """Moving cookies between the launch's jar and the browser's."""
 
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -8,11 +7,12 @@ from typing import Any
 from msgspec import structs
 from playwright.async_api import BrowserContext, Error
 
+from shared import clock
 from shared.fetch import Cookie
 
 
 async def give(context: BrowserContext, cookies: Iterable[Cookie]) -> None:
-    live = [_for_browser(cookie) for cookie in cookies if cookie.is_live(time.time())]
+    live = [_for_browser(cookie) for cookie in cookies if cookie.is_live(clock.now())]
     try:
         if live:
             await context.add_cookies(live)

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 from msgspec import structs
 
+from shared import clock
 from shared.browser import standing
 from shared.browser.orders import Order
 from shared.browser.proxy import Asked
@@ -138,7 +139,7 @@ class Outlet:
         if not judging.asks_for_rest(outcome, exchange):
             return
         retry_delay = self.order.seed.settings.retry_delay
-        wait = politeness.back_off(retry_delay, 1, retry_after(exchange.headers, time.time()))
+        wait = politeness.back_off(retry_delay, 1, retry_after(exchange.headers, clock.now()))
         self._rest(site.token, wait)
         if site.token != self.order.token:
             await self.write(standing.make_rest, site.token, wait)

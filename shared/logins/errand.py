@@ -1,12 +1,12 @@
 """The requests that are made for one leased URL of a site with a login."""
 
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
 from msgspec import structs
 
+from shared import clock
 from shared.fetch import Client, Cookie, Exchange, FetchError, Jar, Request
 from shared.fetch.failure import CONNECTION_LOST
 from shared.fetch.headers import first
@@ -79,7 +79,7 @@ class Errand:
         return exchange
 
     def take_cookies(self, exchange: Exchange) -> None:
-        self.post.cookies += self.post.jar.store(exchange.url, exchange.headers, time.time())
+        self.post.cookies += self.post.jar.store(exchange.url, exchange.headers, clock.now())
 
     def refusal(self, url: str) -> str | None:
         if blocked := self.task.seed.scope(self.post.lease.blocks).blocked(url):

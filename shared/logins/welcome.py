@@ -1,10 +1,10 @@
 """What a launch's first login to a site changes in its frontier."""
 
-from datetime import UTC, datetime
 from typing import Self
 
 from msgspec import Struct
 
+from shared import clock
 from shared.links import Hop
 from shared.logins.addresses import is_login
 from shared.logins.attempts import Attempt
@@ -26,7 +26,7 @@ class Welcome(Struct):
 
     @classmethod
     def starting(cls, errand: Errand) -> Self:
-        return cls(errand, datetime.now(UTC).isoformat(timespec="microseconds"))
+        return cls(errand, clock.moment().isoformat(timespec="microseconds"))
 
     def to(self, attempt: Attempt) -> Self:
         """Where the site took us may be the only way to its members' pages."""

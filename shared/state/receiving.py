@@ -15,7 +15,7 @@ from shared.state.launches import UNFINISHED, Launch
 from shared.state.launching import start_or_join
 from shared.state.pruned import require_frontier
 from shared.state.seeds import Seed
-from shared.state.urls import number_of, storable
+from shared.state.urls import storable
 from shared.urls import resolve
 
 STANDING_JOB = "injected"
@@ -79,7 +79,7 @@ def _seed_for(
         """SELECT s.id FROM seeds s JOIN profiles p ON p.id = s.profile_id
            WHERE s.launch_id = :launch AND s.url_key = :key AND p.settings = :profile""",
         launch=launch.id,
-        key=number_of(url),
+        key=seeds.key_for(url),
         profile=seeds.profile_of(tx, settings),
     )
     if known:

@@ -118,6 +118,12 @@ def widened(settings: SeedSettings, crawl: DomainCrawl | None) -> SeedSettings:
     return msgspec.structs.replace(settings, scope=msgspec.structs.replace(settings.scope, accepts=accepts))
 
 
+def key_for(url: str) -> int:
+    """Without its password, which could otherwise be guessed against the stored key."""
+    userinfo = split(url).userinfo if "@" in url else ""
+    return number_of(url.replace(f"{userinfo}@", f"{userinfo.partition(':')[0]}@", 1) if userinfo else url)
+
+
 def create(tx: Tx, launch_id: int, given: Sequence[model.Seed], source: str | None = None) -> list[Seed]:
     stopped_by, stored_settings = tx.one(
         "SELECT stopped_by, settings FROM launches WHERE id = :id", id=launch_id
@@ -141,7 +147,7 @@ def create(tx: Tx, launch_id: int, given: Sequence[model.Seed], source: str | No
                 "launch_id": launch_id,
                 "profile_id": ids[seeds[-1].profile],
                 "url": url,
-                "url_key": number_of(seed.url),
+                "url_key": key_for(seed.url),
                 "given": mask_credentials(seed.given),
                 "userinfo": userinfo and tx.keyring.seal(userinfo),
                 "metadata": to_json(seed.metadata) if seed.metadata else None,

@@ -14,7 +14,7 @@ from shared.reports.text import counted
 from shared.state import launching, steering
 from shared.state.database import Tx
 from shared.state.launches import Launch
-from shared.state.urls import number_of
+from shared.state.seeds import key_for
 from shared.steering.changing import Effect
 
 _SEEDS_NAMED = 3
@@ -26,10 +26,10 @@ def add_seeds(tx: Tx, launch: Launch, addition: Job) -> Effect:
         tx.column(
             "SELECT url_key FROM seeds WHERE launch_id = :id AND url_key IN :keys",
             id=launch.id,
-            keys=[number_of(seed.url) for seed in addition.seeds],
+            keys=[key_for(seed.url) for seed in addition.seeds],
         )
     )
-    new = [seed for seed in addition.seeds if number_of(seed.url) not in known]
+    new = [seed for seed in addition.seeds if key_for(seed.url) not in known]
     if not new:
         raise InputError(
             f"{launch.job_id} has those seeds already. `hirsel job retry` tries a failed one again."

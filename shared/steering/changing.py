@@ -10,7 +10,7 @@ from shared.services import Services
 from shared.state import launches, pruned, steering
 from shared.state.database import Tx
 from shared.state.launches import Launch
-from shared.state.urls import number_of
+from shared.state.seeds import key_for
 from shared.work_orders import for_extractor
 from shared.worker import publish_all
 
@@ -51,7 +51,7 @@ def steer(services: Services, job_id: str, change: Callable[[Tx, Launch], Effect
 
 def seeds_named(tx: Tx, launch: Launch, url: str) -> list[int]:
     ids = tx.column(
-        "SELECT id FROM seeds WHERE launch_id = :id AND url_key = :key", id=launch.id, key=number_of(url)
+        "SELECT id FROM seeds WHERE launch_id = :id AND url_key = :key", id=launch.id, key=key_for(url)
     ) or tx.column("SELECT id FROM seeds WHERE launch_id = :id AND url = :url", id=launch.id, url=url)
     if not ids:
         raise InputError(f"{url} is not a seed of {launch.job_id}. `hirsel report` lists them.")

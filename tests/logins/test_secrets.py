@@ -14,6 +14,7 @@ from shared.settings.logins import LoginsSettings
 from shared.state import launching, seeds
 from shared.state.database import open_database
 from shared.state.sealing import seal_what_is_clear
+from shared.state.seeds import key_for
 
 LINES = (
     "# Netscape\n#HttpOnly_.a.test\tTRUE\t/\tTRUE\t4102444800\tsid\t1\na.test\tFALSE\t/\tFALSE\t1\told\t2\n"
@@ -151,3 +152,11 @@ def test_stored_secrets_are_kept_through_edits_but_not_for_another_server(settin
         assert stored.delete_login(tx, "a.test")
         assert solvers.delete_solver(tx, solver.id)
         assert (stored.get_login(tx, "a.test"), solvers.list_solvers(tx)) == (None, [])
+
+
+def test_a_seeds_key_tells_nothing_of_its_password():
+    assert (
+        key_for("http://me:one@a.test/")
+        == key_for("http://me:two@a.test/")
+        != key_for("http://you:one@a.test/")
+    )
