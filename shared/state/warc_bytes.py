@@ -57,7 +57,7 @@ def _here(
 ) -> Stretch | None:
     path = locate(services.settings, warc)
     try:
-        return path and held.enter_context(open_stretch(path, wanted, committed))
+        return held.enter_context(open_stretch(path, wanted, committed)) if path else None
     except FileNotFoundError:  # it has just moved
         return None
 
