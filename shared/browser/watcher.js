@@ -9,7 +9,8 @@
       "(tout |j.)?accepte|acept|accett|aceit|godk[äe]nn|godta|hyväksy|(za)?akceptuj|souhlasím|derbyn|принять|同意)",
     "i",
   );
-  const DISMISS = /^(close|dismiss|reject|decline|deny|refuse|no,? thanks|continue without|(only |strictly )?(necessary|essential)|(alle )?ablehnen|schlie(ß|ss)en|fermer|cerrar$|[×✕✖x]$)/i;
+  // Whole labels, since "Close account" or "Decline" may stand on a member's page about privacy.
+  const DISMISS = /^(close|dismiss|(reject|decline) (all|cookies)( cookies)?|continue without accepting|alle ablehnen|schlie(ß|ss)en|fermer|cerrar|[×✕✖x])$/i;
   const ROUTE = /^#(!\/?|\/)(?!.*(log|sign).?(out|off))\w/i;
   const WORKER_TIME = 2000; // milliseconds that a new worker is given, since its timers cannot be seen
   const CONSENT = /cookie|consent|gdpr|privacy|datenschutz|cwcis|eväste/i;

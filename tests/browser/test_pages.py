@@ -117,7 +117,8 @@ def routed(web, sites):
         site.file(f"/views/{name}", markup, "text/plain")
     site.page(
         "/",
-        """<div>This site uses cookies. <button onclick="fetch('/un' + 'barred')">Close</button></div>
+        """<div>Your privacy <button onclick="fetch('/le' + 'ave')">Close account</button></div>
+        <div>This site uses cookies. <button onclick="fetch('/un' + 'barred')">Close</button></div>
         <p id=view></p><script>onload = onhashchange = async () =>
         view.innerHTML = await (await fetch('/views' + location.hash.slice(1))).text()</script>""",
     )
@@ -198,7 +199,7 @@ def test_links_come_from_frames_shadow_roots_popups_and_the_behaviour(crawl):
 
 def test_the_seeds_own_route_and_those_that_it_links_to_are_visited(crawl):
     crawl.archive.holds(crawl.routed, "/views/inbox", "/views/a", "/views/b", "/from-b", "/unbarred")
-    assert not crawl.routed.asked("/views/logout")
+    assert not crawl.routed.asked("/views/logout") + crawl.routed.asked("/leave")
 
 
 def test_a_websocket_is_reported_and_never_opened(crawl):
