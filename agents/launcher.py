@@ -175,7 +175,8 @@ def _write_seed_lists(arguments: argparse.Namespace, listings: list[Listing]) ->
 @contextmanager
 def _services(settings: Settings, *, dry_run: bool) -> Iterator[Services]:
     """A dry run, or one with nothing named, must not leave a new data folder wherever it was typed."""
-    if dry_run and not (settings.dir / "state.sqlite").exists():
+    in_use = settings.dir if settings.database_url else settings.dir / "state.sqlite"
+    if dry_run and not in_use.exists():
         with TemporaryDirectory() as empty, open_services(replace(settings, dir=Path(empty))) as services:
             yield services
     else:

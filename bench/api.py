@@ -1,12 +1,15 @@
 """How the API's lists and the console's pages slow as a job grows.
 
 The launch is still running, with half of its URLs captured. No agent runs, so nothing is fetched.
+Each is also timed as the first request to a new server, both then and once the launch has ended.
 """
 
 import argparse
 import statistics
 import time
-from contextlib import ExitStack
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 import httpx
 
@@ -17,7 +20,7 @@ from hirsel.server.running import running_server
 from hirsel.server.sockets import listen
 from shared.jobs.load import job_from_data
 from shared.services import Services, open_services
-from shared.state import launching, origins, warcs
+from shared.state import launches, launching, origins, warcs
 from shared.state.urls import key_of, number_of
 
 SMALL = 10_000
@@ -116,32 +119,57 @@ def timed(client: httpx.Client, paths: list[str]) -> float:
     return (time.perf_counter() - started) * 1000
 
 
+@contextmanager
+def new_server(services: Services) -> Iterator[httpx.Client]:
+    with (
+        listen("127.0.0.1", 0, "--port") as listener,
+        running_server(services, Keyring("bench"), listener) as server,
+        httpx.Client(base_url=server.url, trust_env=False, timeout=600) as client,
+    ):
+        client.headers["Authorization"] = "Bearer bench"
+        client.get("/api/me").raise_for_status()
+        yield client
+
+
+def ratios(sizes: list[Services], servers: int, rounds: int) -> dict[str, tuple[float, float]]:
+    """For each list and page: the median in ms for the larger job, and how many times the smaller's that is."""
+    times = defaultdict(list)
+    # Pages get servers of their own, or the lists would have warmed them.
+    for wanted in [{path: [path] for path in LISTS}, {f"page: {k}": v for k, v in PAGES.items()}] * servers:
+        with ExitStack() as stack:
+            clients = [stack.enter_context(new_server(services)) for services in sizes]
+            for name, paths in wanted.items():
+                # The sizes take turns, so other work on the machine slows them alike.
+                times[name] += [[timed(client, paths) for client in clients] for _ in range(rounds)]
+    medians = {name: list(map(statistics.median, zip(*each, strict=True))) for name, each in times.items()}
+    return {name: (large, large / small) for name, (small, large) in medians.items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--thousands", type=int, default=1000, help="URLs in the larger job")
     parser.add_argument("--rounds", type=int, default=31)
+    parser.add_argument("--restarts", type=int, default=5, help="For the first requests")
     options = parser.parse_args()
-    sizes, worst = (SMALL, options.thousands * 1000), 0.0
     with ExitStack() as stack:
-        clients = []
-        for size in sizes:
-            services = stack.enter_context(open_services(stack.enter_context(empty_database())))
-            fill(services, size)
-            listener = stack.enter_context(listen("127.0.0.1", 0, "--port"))
-            server = stack.enter_context(running_server(services, Keyring("bench"), listener))
-            headers = {"Authorization": "Bearer bench"}
-            client = httpx.Client(base_url=server.url, headers=headers, trust_env=False, timeout=600)
-            clients.append(stack.enter_context(client))
-        print(f"{'Medians, in ms':58}{sizes[0]:>9,}{sizes[1]:>11,}  times  the first time")
-        for name, paths in (
-            {path: [path] for path in LISTS} | {f"page: {k}": v for k, v in PAGES.items()}
-        ).items():
-            # The sizes take turns, so other work on the machine slows them alike.
-            rounds = [[timed(client, paths) for client in clients] for _ in range(options.rounds)]
-            small, large = map(statistics.median, zip(*rounds, strict=True))
-            worst = max(worst, large / small)
-            print(f"{name:58}{small:9.1f}{large:11.1f}{large / small:7.2f}{rounds[0][1]:16.0f}", flush=True)
-    raise SystemExit(judge(Figure("times as long, at worst", worst, at_most=MOST_TIMES)))
+        sizes = [stack.enter_context(open_services(stack.enter_context(empty_database()))) for _ in range(2)]
+        for services, urls in zip(sizes, (SMALL, options.thousands * 1000), strict=True):
+            fill(services, urls)
+        columns = {"first": ratios(sizes, options.restarts, 1), "again": ratios(sizes, 1, options.rounds)}
+        for services in sizes:
+            with services.db.write() as tx:
+                warcs.close(tx, tx.value("SELECT id FROM warcs"), 1)
+                launches.cancel(tx, launches.latest(tx, "big").id)
+                launches.finish_those_done(tx)
+                assert launches.latest(tx, "big").ended_at
+        columns["first once ended"] = ratios(sizes, options.restarts, 1)
+    print(f"{'The larger job: ms, and times the smaller':52}", *(f"{title:>16}" for title in columns))
+    for name in columns["first"]:
+        print(f"{name:52}", *("{:9.1f}{:7.2f}".format(*column[name]) for column in columns.values()))
+    worst = {title: max(ratio for _, ratio in column.values()) for title, column in columns.items()}
+    raise SystemExit(
+        judge(*(Figure(f"{title}, at worst", worst[title], at_most=MOST_TIMES) for title in worst))
+    )
 
 
 if __name__ == "__main__":

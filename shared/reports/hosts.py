@@ -1,13 +1,12 @@
 """The origins of a launch, each with its pace and its troubles."""
 
-from collections.abc import Collection
 from typing import Any
 
 from msgspec import Struct
 
 from shared.rules.policy import robots_usage
 from shared.rules.politeness import LONGEST_WAIT
-from shared.state import seeds
+from shared.state import seeds, tallied
 from shared.state.database import Tx
 from shared.state.domains import Host
 from shared.state.turns import EVERY_HOST
@@ -35,7 +34,7 @@ class Origin(Struct):
 
 
 def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int) -> Found:
-    """By name. `queued` is left at 0, since counting it can take long."""
+    """By name."""
     found = search(
         tx,
         "id, origin, host, token, state, crawl_delay, failures, trouble, waited, robots_error",
@@ -54,6 +53,7 @@ def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int)
     }
     next_at = dict(tx.all("SELECT name, next_at FROM tokens WHERE name IN :t", t=tokens))
     leased = set(tx.column("SELECT origin_id FROM leases WHERE launch_id = :id", id=launch_id))
+    queued = tallied.queued_by_origin(tx, launch_id, [row.id for row in found.rows])
     job = seeds.defaults(tx, launch_id)
     obeys = job.policy.robots_txt.obey_crawl_delay and robots_usage(job) != "IGNORE"
 
@@ -67,7 +67,7 @@ def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int)
             host=row.host,
             token=row.token,
             state=row.state,
-            queued=0,
+            queued=queued[row.id],
             delay=max(job.delay, operators, asked),
             crawl_delay=row.crawl_delay,
             connections=next((each.connections for each in own if each.connections), 1),
@@ -80,11 +80,6 @@ def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int)
         )
 
     return Found(list(map(described, found.rows)), found.last)
-
-
-def queued_on(tx: Tx, origin_ids: Collection[int]) -> dict[int, int]:
-    sql = "SELECT origin_id, count(*) FROM urls WHERE origin_id IN :ids AND state = 'queued' AND tier > 0 GROUP BY 1"
-    return dict(tx.all(sql, ids=origin_ids))
 
 
 def hosts_met(tx: Tx, launch_id: int, after: str | None, limit: int) -> Found:

@@ -82,7 +82,7 @@ class Kept:
 
     def _entry(self, key: Hashable) -> _Entry:
         with self._lock:
-            entry = self._entries[key] = self._entries.pop(key, None) or _Entry()
+            entry = self._entries[key] = self._entries.pop(key, _Entry())
             if len(self._entries) > MOST_KEPT:
                 del self._entries[next(iter(self._entries))]
             return entry

@@ -108,14 +108,8 @@ def list_urls(
 @router.get("/jobs/{job}/hosts")
 def list_hosts(launch: TheLaunch, context: Here, paging: Paged, q: Search = "") -> Page[Origin]:
     """Each origin, with its pace and any back-off."""
-    db = context.services.db
-    with db.read() as tx:
-        origins, last = hosts.origins_of(tx, launch.id, q, paging.after(str), paging.limit)
-    ids = tuple(each.id for each in origins)
-    queued = context.kept.get(db, [launch.id], ("queued", ids), lambda tx: hosts.queued_on(tx, ids))
-    for each in origins:
-        each.queued = 0 if each.state == "idle" else queued.get(each.id, 0)
-    return page_to(origins, last)
+    with context.services.db.read() as tx:
+        return page_to(*hosts.origins_of(tx, launch.id, q, paging.after(str), paging.limit))
 
 
 @router.get("/jobs/{job}/found-hosts")

@@ -1,7 +1,8 @@
 """The kinds of subscription. Each reads only when it is ready to send, so nothing queues for a slow client."""
 
 import asyncio
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -17,6 +18,7 @@ from hirsel.server.live.sharing import TICK, SharedReads, next_tick
 from shared.access import RuleCache
 from shared.errors import InputError, TransientError
 from shared.monitoring import registry, resources
+from shared.reports.full_report import numbered_launch
 from shared.services import Services
 from shared.state import launches
 from shared.state.database import Tx
@@ -153,22 +155,23 @@ async def _page(sources: Sources, launch: Launch, after: int, upto: int, max_bod
         return await sources.reads.get(key, read, TICK)
 
 
-def _starting_point(tx: Tx, request: requests.JobSync) -> tuple[Launch, int]:
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
     try:
-        launch = launches.latest(tx, request.job)
+        yield
     except InputError as error:
-        raise Refused(str(error), "job") from None
-    if request.launch is not None:
-        sql = "SELECT id FROM launches WHERE job_id = :job AND number = :number"
-        if not (launch_id := tx.value(sql, job=launch.job_id, number=request.launch)):
-            raise Refused(f"There is no launch {request.launch}. The latest is {launch.number}.", "launch")
-        launch = launches.get(tx, launch_id)
+        raise Refused(str(error), name) from None
+
+
+def _starting_point(tx: Tx, request: requests.JobSync) -> tuple[Launch, int]:
+    with _blaming("job"):
+        launch = launches.latest(tx, request.job)
+    with _blaming("launch"):
+        launch = numbered_launch(tx, launch.job_id, request.launch)
     if request.token is None:
         return launch, 0
-    try:
+    with _blaming("token"):
         launch_id, after = syncing.read_token(request.token)
-    except InputError as error:
-        raise Refused(str(error), "token") from None
     its_own = launches.load(tx, [launch_id]).get(launch_id)
     if not its_own or its_own.job_id != launch.job_id or syncing.token_for(its_own, after) != request.token:
         raise Refused("This token is not from a sync of this job. Leave it out to start afresh.", "token")
