@@ -66,9 +66,12 @@ class Subscription:
             )
 
     def ack(self, letters: list[Letter]) -> None:
-        for letter in letters:
-            self.on_trial.pop(letter.tag, None)
+        tried = [self.on_trial.pop(letter.tag) for letter in letters if letter.tag in self.on_trial]
         self.channel.ack(letters)
+        if tried:
+            # An ack has no reply, so ask something that has. Or the next message's crash could count for this one.
+            with suppress(TransientError):
+                self.channel.ask(lambda done: self.channel.raw.basic_qos(prefetch_count=1, callback=done))
 
     def _read(self, queue: str, prefetch: int, *, retries: bool) -> None:
         raw = self.channel.raw
