@@ -19,7 +19,6 @@ from shared.services import Services
 FIRST_BEAT = 1.5  # a crawl that is over by then pays nothing
 BUSY_BEAT = 2.5
 IDLE_BEAT = 5.0
-LONGEST_QUIET = 1.5 * IDLE_BEAT  # so an agent with nothing new to say skips every other beat
 _BUSY_CPU = 2.0  # percent
 
 log = logging.getLogger(__name__)
@@ -48,7 +47,8 @@ class _Heart:
         self._cpu = time.process_time()
         self._handled = dict(activity.handled)
         self._gauge: resources.Gauge | None = None
-        self._sample_at = self._quiet_until = 0.0
+        self._sample_at = 0.0
+        self._may_skip = False  # with nothing new to say, every other beat will do
         self._profiler: threading.Thread | None = None
 
     def run(self, pause: float) -> None:
@@ -69,9 +69,10 @@ class _Heart:
     def _beat(self) -> float:
         report = self._report()
         is_busy = report.cpu > _BUSY_CPU or any(report.queues.values())
-        if is_busy or time.monotonic() >= self._quiet_until:
-            is_eldest = self._check_in(report)
-            self._quiet_until = 0.0 if is_busy or is_eldest else time.monotonic() + LONGEST_QUIET
+        if self._may_skip and not is_busy:
+            self._may_skip = False
+        else:
+            self._may_skip = not self._check_in(report) and not is_busy
         self._chore()
         return BUSY_BEAT if is_busy else IDLE_BEAT
 
