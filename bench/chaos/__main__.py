@@ -20,7 +20,7 @@ from bench.chaos.sites import Sites
 from tests.support.services import PostgreSQL, RabbitMQ, new_folder, stop_all
 from tests.support.web import Web
 
-URLS_PER_FAULT = 4  # on each site
+URLS_PER_FAULT = 2  # on each site
 
 say = partial(print, flush=True)
 

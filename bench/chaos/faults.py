@@ -24,6 +24,7 @@ from tests.support.services import Server
 
 LIE_IN_WAIT = 12.0  # seconds, for a victim to be in the middle of something
 BROKER_PATIENCE = 180.0
+_SETTLING = 6.0
 _restarting = {"rabbitmq": threading.Lock(), "postgresql": threading.Lock()}
 
 
@@ -121,10 +122,20 @@ def _restart(cluster: Cluster, node: Node, fault: Fault) -> bool:
     """With no chance to shut down."""
     server: Server = getattr(cluster, fault.target)
     with _restarting[fault.target]:
+        if server is cluster.rabbitmq:
+            _let_new_queues_settle(cluster)
         server.stop()
         time.sleep(fault.seconds)
         server.start()
     return True
+
+
+def _let_new_queues_settle(cluster: Cluster) -> None:
+    """RabbitMQ 3.10, killed just after a quorum queue is declared, can bring it back dead for good."""
+    known = None
+    while known != (known := cluster.queues()):
+        _on_each_queue(cluster, lambda channel, queue: bool(channel.queue_declare(queue, passive=True)))
+        time.sleep(_SETTLING)
 
 
 def _empty_queues(cluster: Cluster, node: Node, fault: Fault) -> bool:
