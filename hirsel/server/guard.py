@@ -29,7 +29,7 @@ class Guard:
         if scope["type"] == "lifespan" or scope["path"].startswith(_UNDER_ANY_NAME):
             await self._app(scope, receive, send)
         elif not (refusal := self._refusal(scope)):
-            await self._app(scope | {"path": _path_in_segments(scope)}, self._limited(receive), send)
+            await self._app({**scope, "path": _path_in_segments(scope)}, self._limited(receive), send)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
         else:

@@ -39,7 +39,7 @@ def digest_of(tx: Tx, settings: Settings, launch_id: int) -> Digest:
     for seed in full.seeds:
         seed_ids[seed.outcome].append(seed.id)
     counts = full.counts
-    cut = {
+    cut: dict[str, Any] = {
         "seeds": heapq.nsmallest(MOST_LISTED, full.seeds, key=badness),
         "warcs": full.warcs[-MOST_LISTED:],
         "changes": full.changes[-MOST_LISTED:],

@@ -80,7 +80,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
         )
         seen = _weigh(seed, groups[seed.id], report)
         if in_hand := leased.get(seed.id):
-            report.urls = dict(Counter(report.urls, leased=in_hand) - Counter(queued=in_hand))
+            report.urls = dict(Counter(report.urls) + Counter(leased=in_hand) - Counter(queued=in_hand))
         seen.has_work = not launch.ended_at and (seen.has_work or seed.id in busy)
         if not seen.has_work and (run := runs.get(seed.id)):
             seen.wall = _wall(tx, seed.id, run)

@@ -52,7 +52,7 @@ class Server:
     package: str
     stop_signal: int
 
-    def __init__(self, parent):
+    def __init__(self, parent: Path) -> None:
         self.folder = parent / self.package
         self._pids = self.folder / "pids"
 
@@ -85,7 +85,7 @@ class Server:
                 time.sleep(0.05)
         self._pids.unlink()
 
-    def _spawn(self, command, **options):
+    def _spawn(self, command: list, **options):
         with (self.folder / "log").open("ab") as log:
             process = subprocess.Popen(
                 command, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **options
@@ -184,7 +184,7 @@ class PostgreSQL(Server):
     package = "postgresql"
     stop_signal = signal.SIGQUIT
 
-    def __init__(self, parent, fsync=False):
+    def __init__(self, parent: Path, fsync: bool = False) -> None:
         super().__init__(parent)
         self._fsync = fsync
 

@@ -24,7 +24,9 @@ def test_every_stored_sample_is_carried_on(tmp_path):
 def captured(hirsel, job):
     hirsel.run("export", job, "-o", f"{job}.jsonl")
     lines = map(json.loads, (hirsel.folder / f"{job}.jsonl").read_text().splitlines())
-    return {line["url"].removeprefix(SITE): line["status_code"] for line in lines if "robots" not in line["url"]}
+    return {
+        line["url"].removeprefix(SITE): line["status_code"] for line in lines if "robots" not in line["url"]
+    }
 
 
 def reports_are_right(hirsel):

@@ -92,8 +92,9 @@ def list_frontier(
     launch: TheLaunch, context: Here, paging: Paged, host: str = "", q: Search = ""
 ) -> Page[Url]:
     """What is queued, origin by origin, in the order that it will be fetched."""
+    after: Position | None = paging.after(Position)  # type: ignore[arg-type]  # an alias is no class
     with context.services.db.read() as tx:
-        return page_to(*queue.queue_of(tx, launch.id, host.lower(), q, paging.after(Position), paging.limit))
+        return page_to(*queue.queue_of(tx, launch.id, host.lower(), q, after, paging.limit))
 
 
 @router.get("/jobs/{job}/urls")

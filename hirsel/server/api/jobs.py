@@ -90,7 +90,9 @@ def create_job(body: NewJob, context: Here, request: Request) -> StartedJob:
     """Starts a launch. A job whose id is known gets its next one."""
     loaded = load(context, body.document())
     job = start(context, request, loaded.job)
-    return StartedJob(*structs.astuple(job), faults_of(loaded.warnings), faults_of(loaded.skipped))
+    return StartedJob(
+        **structs.asdict(job), warnings=faults_of(loaded.warnings), skipped=faults_of(loaded.skipped)
+    )
 
 
 @router.get("/jobs/{job}")

@@ -51,7 +51,9 @@ def list_renders(launch: TheLaunch, context: Here, paging: Paged, url: str | Non
         pages = rendered_pages(tx, launch.id, after=paging.after(int) or 0, limit=paging.limit + 1, url=url)
     lines = [
         RenderLine(
-            *structs.astuple(p), picture_path(launch, p.screenshot_id), picture_path(launch, p.thumbnail_id)
+            **structs.asdict(p),
+            screenshot=picture_path(launch, p.screenshot_id),
+            thumbnail=picture_path(launch, p.thumbnail_id),
         )
         for p in pages
     ]
@@ -85,7 +87,8 @@ def start_check(launch: Latest, context: Here, body: NewCheck | None = None) -> 
 
     asked = body or NewCheck.model_validate({})
     try:
-        return start(context.services, launch, Options(**asked.model_dump() | {"urls": tuple(asked.urls)}))
+        options = Options(**asked.model_dump(exclude={"urls"}), urls=tuple(asked.urls))
+        return start(context.services, launch, options)
     except InputError as error:
         raise (error if asked.urls else Conflict(str(error))) from None
 

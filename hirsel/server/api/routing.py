@@ -104,7 +104,8 @@ class ApiRoute(APIRoute):
         status = options.get("status_code") or 200
         if not (inspect.isclass(returned) and issubclass(returned, Response)):
             options["responses"] = {status: answer_of(returned)} | (options.get("responses") or {})
-        super().__init__(path, _answering_json(endpoint, status), **options | {"response_model": None})
+        options["response_model"] = None
+        super().__init__(path, _answering_json(endpoint, status), **options)
 
     def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
