@@ -133,7 +133,7 @@ def new_server(services: Services) -> Iterator[httpx.Client]:
 
 def ratios(sizes: list[Services], servers: int, rounds: int) -> dict[str, tuple[float, float]]:
     """For each list and page: the median in ms for the larger job, and how many times the smaller's that is."""
-    times: dict[tuple[str, int], list[float]] = defaultdict(list)
+    times: dict[str, list[list[float]]] = defaultdict(list)
     # Pages get servers of their own, or the lists would have warmed them.
     for wanted in [{path: [path] for path in LISTS}, {f"page: {k}": v for k, v in PAGES.items()}] * servers:
         with ExitStack() as stack:
