@@ -97,8 +97,8 @@ def watch(services: Services, team: Team, launch: Launch, stop: threading.Event,
         if launch.attended_until is not None:
             with services.db.write(durable=False) as tx:
                 launches.attend(tx, launch.id)
-        if not quiet:
-            with services.db.read() as tx:
+        with services.db.read() as tx:
+            if not quiet:
                 display.show(progress_of(tx, launch.id))
             if tx.value("SELECT 1 FROM origins WHERE to_render LIMIT 1"):  # as in a resumed or steered launch
                 team.include("render")
