@@ -1,5 +1,7 @@
 """Faults that once cost pages or broke a delay, each by itself."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -7,10 +9,13 @@ import pytest
 from shared.browser import lending
 from shared.errors import TransientError
 from shared.fetch.dialer import Dialer
+from shared.queues import open_broker
 from shared.services import open_services
 from tests.fetch.conftest import rig  # noqa: F401
 from tests.fetch.replies import HI, OK
+from tests.queues.support import take
 from tests.support.quickly import patiently, querying, team
+from tests.support.relay import Relay
 from tests.support.web import response
 
 SCRIPT = """<script>
@@ -74,3 +79,20 @@ def test_nothing_is_sent_if_the_lease_ran_out_while_connecting(rig, monkeypatch)
         rig.fetch(url, may_send=lambda: bool(held))
     assert rig.fetch(url).status == 200
     assert len(rig.heard) == 1
+
+
+def test_a_retried_message_is_off_the_broker_before_the_next_can_kill_its_worker(cluster_settings):
+    with (
+        Relay(cluster_settings.amqp_url) as relay,
+        open_broker(replace(cluster_settings, amqp_url=relay.url)) as broker,
+        broker.consume("q", 1) as consumer,
+        ThreadPoolExecutor() as threads,
+    ):
+        broker.publish("q", [b"1"])
+        consumer.retry(take(consumer, 1)[0], 0)
+        again = take(consumer, 1)
+        relay.stall()
+        acking = threads.submit(consumer.ack, again)
+        assert not wait([acking], 0.3).done
+        relay.mend()
+        acking.result(60)
