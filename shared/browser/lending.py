@@ -6,6 +6,7 @@ from typing import Any
 from shared.settings import Settings
 from shared.state.claims import LEASE_SECONDS
 from shared.state.database import Tx
+from shared.state.releases import MAX_EXPIRIES
 from shared.state.seeds import load
 from shared.state.turns import CONNECTIONS, LOOKAHEAD, OPERATOR_DELAY, RATE_LIMIT_JOIN
 
@@ -124,7 +125,7 @@ def _is_anothers_turn(tx: Tx, origin: Any, priority: int) -> bool:
 
 def _tidy(tx: Tx) -> None:
     tx.run(
-        f"""UPDATE renders SET state = CASE WHEN tries < {MOST_TRIES} THEN 'queued' ELSE 'failed' END,
+        f"""UPDATE renders SET state = CASE WHEN tries < {MAX_EXPIRIES} THEN 'queued' ELSE 'failed' END,
                    reason = 'its render agent died or froze'
             WHERE state = 'leased' AND NOT EXISTS (SELECT 1 FROM leases WHERE id = renders.lease_id)"""
     )

@@ -11,6 +11,7 @@ from shared.errors import TransientError
 from shared.fetch.dialer import Dialer
 from shared.queues import open_broker
 from shared.services import open_services
+from shared.state.releases import MAX_EXPIRIES
 from tests.fetch.conftest import rig  # noqa: F401
 from tests.fetch.replies import HI, OK
 from tests.queues.support import take
@@ -96,3 +97,12 @@ def test_a_retried_message_is_off_the_broker_before_the_next_can_kill_its_worker
         assert not wait([acking], 0.3).done
         relay.mend()
         acking.result(60)
+
+
+@pytest.mark.parametrize(("tries", "state"), [(3, "queued"), (MAX_EXPIRIES, "failed")])
+def test_a_page_outlasts_as_many_deaths_of_its_agent_as_a_url_does(embedded_settings, tries, state):
+    row = dict.fromkeys(("launch_id", "seed_id", "url_id", "origin_id", "capture_id", "lot", "priority"), 1)
+    with open_services(embedded_settings) as services, services.db.write() as tx:
+        tx.insert("renders", [row | {"url": "u", "state": "leased", "lease_id": 1, "tries": tries}])
+        lending._tidy(tx)
+        assert tx.value("SELECT state FROM renders") == state
