@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import groupby, pairwise
 from socketserver import TCPServer
@@ -50,6 +50,10 @@ class Sites(ThreadingHTTPServer):
 class _Page(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     server: Sites
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # as when a machine is switched off at the end
+            super().handle()
 
     def do_GET(self) -> None:
         began, sites, site = time.time(), self.server, self.connection.getsockname()[0]
