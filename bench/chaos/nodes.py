@@ -57,11 +57,17 @@ class Node:
         with self._lock:
             for name in self.programs:
                 if (process := self._running.get(name)) and not process.is_alive():
-                    self.deaths.append(f"{self.name}'s {name} ended with status {process.exitcode}")
+                    if not (name == SERVER and self._server_lacked_the_database()):
+                        self.deaths.append(f"{self.name}'s {name} ended with status {process.exitcode}")
                     del self._running[name]
                 if name not in self._running and name not in self._held_down:
                     serving = (SERVER, "--no-agents", "--no-replay", "--port", str(self._port))
                     self._running[name] = self.command(*(serving if name == SERVER else ("agent", name)))
+
+    def _server_lacked_the_database(self) -> bool:
+        """Unlike an agent, it will not start during an outage, and leaves the waiting to its supervisor."""
+        lines = (self.folder / f"{SERVER}.log").read_text().splitlines()
+        return bool(lines) and lines[-1].startswith("Cannot use PostgreSQL")
 
     def pid_of(self, name: str) -> int | None:
         process = self._running.get(name)
