@@ -16,7 +16,7 @@ def pywb():
     return find_pywb(load_settings()) or missing("pywb")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")  # no wider: while Playwright is open, no other event loop can run here
 def chromium():
     """It can reach nothing but loopback."""
     from playwright.sync_api import sync_playwright

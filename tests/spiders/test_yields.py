@@ -63,8 +63,9 @@ def test_junk_voids_the_whole_page(parse, reason):
     assert result.items == result.links == []
 
 
-def test_the_public_names_are_few_and_imported_lazily():
-    assert dir(hirsel) == ["Follow", "Link", "Response", "Spider"]
+def test_the_public_names_stay_and_are_imported_lazily():
+    spiders, errors = "Follow Link Response Spider", "HirselError InputError ServerError TransientError"
+    assert dir(hirsel) == sorted(f"{spiders} {errors} Capture Client Crawl Job crawl".split())
     assert not hasattr(hirsel, "Spyder")
     subprocess.run(
         [sys.executable, "-c", "import hirsel, sys; sys.exit('shared' in sys.modules)"], check=True
