@@ -72,11 +72,11 @@ async def drive(
                 if behaviour:
                     await _behave(page, behaviour, parameters, deadline, notes)
                     is_quiet = await quiet.wait(deadline, stirred=True)
-                if not is_quiet:
-                    notes.append("it was still loading when its time ran out")
-                if quiet.was_stirred:
-                    await ask(page.main_frame, "rewind()")
-                seen = await _read(page, session, notes)
+                seen = await _read(page, session, quiet, notes, is_quiet)
+                if is_quiet and await quiet.was_mistaken():
+                    await quiet.wait(deadline, stirred=True)
+                    is_quiet = await _explore(page, quiet, deadline, notes)
+                    seen = await _read(page, session, quiet, notes, is_quiet)
                 if seen.routes and not seen.moved_to:
                     await _tour(page, quiet, deadline, seen)
                 return seen
@@ -172,7 +172,10 @@ async def _tour(page: Page, quiet: Quiet, deadline: float, seen: Seen) -> None:
         seen.notes.append("not all of its # routes were visited")
 
 
-async def _read(page: Page, session: CDPSession, notes: list[str]) -> Seen:
+async def _read(page: Page, session: CDPSession, quiet: Quiet, earlier: list[str], is_quiet: bool) -> Seen:
+    notes = [*earlier] if is_quiet else [*earlier, "it was still loading when its time ran out"]
+    if quiet.was_stirred:
+        await ask(page.main_frame, "rewind()")
     shots, screenshot = await asyncio.gather(ask_all(page, "snapshot()"), _photograph(page, session))
     while not shots[0]:  # it is between two documents
         await asyncio.sleep(0.02)

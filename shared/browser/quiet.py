@@ -106,7 +106,13 @@ class Quiet:
         self._page = page
         self._traffic = traffic
         self._for_timers = LONGEST_FOR_TIMERS
+        self._settled_on = (0.0, False)  # the last request's time, and whether the page was lively
         self.was_stirred = False
+
+    async def was_mistaken(self) -> bool:
+        """A script that had been delivered, and had not yet run, may have begun to load things since."""
+        last, was_lively = self._settled_on
+        return self._traffic.last != last or (not was_lively and any(await ask_all(self._page, "isLively()")))
 
     async def wait(self, deadline: float, *, stirred: bool = False) -> bool:
         """False if the deadline, a monotonic time, came first."""
@@ -132,6 +138,7 @@ class Quiet:
                     and last == traffic.last
                     and not traffic.is_busy
                 ):
+                    self._settled_on = last, is_lively
                     return True
             await asyncio.sleep(_LOOK_EVERY / 4 if traffic.is_busy else _LOOK_EVERY)
         return False

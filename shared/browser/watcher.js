@@ -103,7 +103,11 @@
       if (shadowRoot && !roots.has(shadowRoot)) roots.add(shadowRoot), watch(shadowRoot);
     }
   }
-  document.addEventListener("DOMContentLoaded", () => watch(document));
+  document.addEventListener("DOMContentLoaded", () => {
+    watch(document);
+    // No event waits for what these import.
+    if ([...document.scripts].some((each) => each.type === "module" || /\bimport\s*\(/.test(each.text))) enliven();
+  });
 
   // A page that leaves is held back, since where it goes is a page of its own, with its own scope and pace.
   window.navigation?.addEventListener("navigate", (event) => {
@@ -209,6 +213,7 @@
         await (window === top ? painted() : null);
         return { timers: timers.size, lively: state.lively, loading: document.readyState !== "complete" };
       },
+      isLively: () => state.lively,
       stir: async (milliseconds) => (closeBanner() ? "clicked" : (await scroll(milliseconds)) ? "scrolled" : ""),
       touch: () => (state.touched = true),
       visit: (route) => ((state.touched = true), (location.hash = route), painted()),

@@ -58,6 +58,20 @@ def loading(web, sites):
     return {"url": site.url(), "behavior": script, "behavior_parameters": {"path": "/from-behaviour"}}
 
 
+def importing(web, sites):
+    site = sites.importing = web.site()
+    site.file("/part.js", "export const path = '/by-import';", JS)
+    site.file(
+        "/main.js", "import('/part.js').then(({path}) => fetch(path)).then(r => r.text()).then(show)", JS
+    )
+    site.file("/by-import", "<a href=/imported>on</a>", "text/plain")
+    site.page("/imported")
+    site.page(
+        "/", "<script>show = html => document.body.innerHTML = html</script><script src=/main.js></script>"
+    )
+    return {"url": site.url()}
+
+
 def scrolling(web, sites):
     site = sites.scrolling = web.site()
     site.images("/boxed.png", "/consented.png", *(f"/more-{n}.png" for n in range(3)))
@@ -176,6 +190,7 @@ def crawl(chromium, tmp_path_factory):
         stun.bind(("127.0.0.1", 0))
         sites = SimpleNamespace(stun=stun, local=web.site())
         cases = (loading, scrolling, manners, moving, routed, streaming, failing, walled, budgeted, proxied)
+        cases += (importing,)
         hirsel.env["HIRSEL_RENDER_RESTART_AFTER"] = "12"
         sites.archive = hirsel.crawl(
             [case(web, sites) for case in cases], render="always", render_timeout=120
@@ -217,6 +232,10 @@ def test_bodies_are_kept_and_indexed(crawl):
 def test_a_range_is_cut_from_one_whole_copy(crawl):
     assert [record.payload for record in crawl.archive.of(crawl.secure.url("/film"))] == [FILM]
     crawl.archive.holds(crawl.secure, "/range-10-300000")
+
+
+def test_what_an_imported_script_goes_on_to_load_is_waited_for(crawl):
+    crawl.archive.holds(crawl.importing, "/part.js", "/by-import", "/imported")
 
 
 def test_banners_are_closed_and_pages_and_boxes_scrolled(crawl):
