@@ -59,17 +59,28 @@ class Store(ABC):
         if not replace and self.size(key) is not None:
             stored = self._same_as(key, _tally(source), sha512)
         else:
-            # A name of its own, so that what is renamed is what was verified, even with two writers.
-            temporary = f"{incoming}/{secrets.token_hex(8)}"
             try:
-                stored = self._transfer(key, temporary, source, sha512, replace)
-            except BaseException:
-                with suppress(HirselError):
-                    self.delete(temporary)
-                    self._prune(incoming)
-                raise
+                with self._temporary(incoming) as temporary:
+                    stored = self._transfer(key, temporary, source, sha512, replace)
+            except StoreAway:
+                # A writer that finishes first sweeps our copy away, which can break any step of ours.
+                if replace or self.size(key) is None:
+                    raise
+                stored = self._same_as(key, _tally(source), sha512)
         self._sweep(incoming, key)
         return stored
+
+    @contextmanager
+    def _temporary(self, incoming: str) -> Iterator[str]:
+        """A name of its own, so that what is renamed is what was verified, even with two writers."""
+        temporary = f"{incoming}/{secrets.token_hex(8)}"
+        try:
+            yield temporary
+        except BaseException:
+            with suppress(HirselError):
+                self.delete(temporary)
+                self._prune(incoming)
+            raise
 
     def _transfer(
         self, key: str, temporary: str, source: Path | bytes, sha512: str | None, replace: bool
@@ -85,9 +96,7 @@ class Store(ABC):
             with self._faults():
                 renamed = self._rename(temporary, key, replace)
         except NotStored:
-            if replace or self.size(key) is None:
-                raise self._away(f"the copy of {key} vanished before it could be renamed") from None
-            renamed = False  # another writer finished first, and swept ours away
+            raise self._away(f"the copy of {key} vanished before it could be renamed") from None
         if not renamed:
             return self._same_as(key, sent, sha512)
         if self._rename_copies and not replace:

@@ -106,6 +106,30 @@ class Contract:
         assert results == {store.digest("a/file")}
         assert keys_in(store) == ["a/file"]
 
+    @pytest.mark.parametrize("step", ["writing", "_read_back", "_rename"])
+    def test_a_writer_whose_copy_is_swept_away_by_a_faster_one_succeeds(self, store, monkeypatch, step):
+        name = "_write" if step == "writing" else step
+        real = getattr(store, name)
+
+        def overtake():
+            monkeypatch.setattr(store, name, real)
+            store.put("a/file", LARGE)
+
+        def halting(pieces):
+            yield next(pieces)
+            overtake()
+            yield from pieces
+
+        def overtaken(*arguments):
+            if step == "writing":
+                return real(arguments[0], halting(iter(arguments[1])), arguments[2])
+            overtake()
+            return real(*arguments)
+
+        monkeypatch.setattr(store, name, overtaken)
+        assert store.put("a/file", LARGE) == store.digest("a/file")
+        assert (keys_in(store), self.leftovers(store)) == (["a/file"], [])
+
     def test_a_damaged_transfer_is_discarded(self, store, monkeypatch):
         write = store._write
         with monkeypatch.context() as patch:
