@@ -8,8 +8,9 @@ from pathlib import Path
 import trustme
 
 from shared.settings import Settings
-from tests.peers.programs import free_port, installed, serving
+from tests.peers.programs import installed, serving
 from tests.support.archive import read_warc
+from tests.support.ports import free_port
 from tests.support.running import Hirsel
 from tests.support.waiting import eventually
 from tests.support.web import Web, links

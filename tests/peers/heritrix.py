@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 import requests
 
-from tests.peers.programs import JAVA, free_port, installed, serving
+from tests.peers.programs import JAVA, installed, serving
+from tests.support.ports import free_port
 
 USER, PASSWORD = "shepherd", "only-for-this-test"
 STOCK_PROFILE = "org/archive/crawler/restlet/profile-crawler-beans.cxml"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.ports import free_port as free_port
 from tests.support.running import kill_all
 from tests.support.waiting import eventually
 
@@ -20,11 +21,6 @@ def installed(name):
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up(f"{name} is not in .tools. Run: sh scripts/install-peers.sh")
     return TOOLS / name
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        return taken.getsockname()[1]
 
 
 @contextmanager

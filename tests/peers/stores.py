@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from shared.settings import load_settings
 from shared.stores import StoreAway, open_store
-from tests.peers.programs import JAVA, free_port, installed, serving
+from tests.peers.programs import JAVA, installed, serving
+from tests.support.ports import free_port
 from tests.support.waiting import eventually
 
 KEYS = {"HIRSEL_S3_ACCESS_KEY": "AKIDOFTHETEST", "HIRSEL_S3_SECRET_KEY": "secret-of-the-test"}
@@ -42,11 +43,8 @@ def s3(folder):
     credentials = dict(zip(("accessKey", "secretKey"), KEYS.values(), strict=True))
     identity = {"name": "test", "credentials": [credentials], "actions": ["Admin", "Read", "Write", "List"]}
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    ports = set()
-    while len(ports) < 8:
-        ports.add(free_port())
     names = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
-    options = dict(zip(names, ports, strict=True)) | {
+    options = {name: free_port() for name in names} | {
         "dir": folder,
         "ip": "127.0.0.1",
         "ip.bind": "127.0.0.1",

@@ -12,7 +12,8 @@ from contextlib import closing, suppress
 import pytest
 
 from tests.peers.crawl_through_warcprox import SITE
-from tests.peers.programs import free_port, installed, serving
+from tests.peers.programs import installed, serving
+from tests.support.ports import free_port
 from tests.support.running import ROOT
 from tests.support.waiting import eventually
 from tests.support.web import links

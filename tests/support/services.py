@@ -22,14 +22,10 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from tests.support.ports import free_ports
+
 USER, PASSWORD = "hirsel", "fold-secret"
 BOOT_TIMEOUT = 280
-
-
-def free_ports(count):
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
 
 
 def new_folder():
