@@ -17,7 +17,7 @@ from shared.preservation.stages import Awaited
 from shared.preservation.stepping import stop
 from shared.services import Services
 from shared.settings import Settings
-from shared.stores import Mismatch, Store, StoreAway, open_store
+from shared.stores import Mismatch, NotStored, Store, StoreAway, open_store
 from shared.stores.streams import Tally, pieces_of
 from shared.warc.files import disk_faults
 
@@ -76,7 +76,7 @@ def _merge(store: Store, node: str, folder: Path, names: list[str], outcome: Mer
             except TransientError:
                 raise
             except (HirselError, msgspec.DecodeError) as error:
-                if store.size(layout.notice(node, name, TO_MERGE)) is not None:  # else a twin has done it
+                if _is_waiting(store, node, name):  # else a twin has done it
                     outcome.problems[name] = str(error)
             else:
                 located += [(warc, store.url_of(key)) for warc, key in notice.warcs.items()]
@@ -84,9 +84,25 @@ def _merge(store: Store, node: str, folder: Path, names: list[str], outcome: Mer
             merge_into(folder / LOCATIONS, layout.mapping(located))  # first, so that no line leads nowhere
             merge_into(folder / INDEX, *fetched.values())
     for name in fetched:
-        if store.size(layout.notice(node, name, TO_MERGE)) is not None:
-            _say_merged(store, node, name)
+        _answer(store, node, name)
         outcome.packages.append(name)
+
+
+def _answer(store: Store, node: str, name: str) -> None:
+    """Once the merge-checker has seen our notice or a twin's, it may remove both kinds at any moment."""
+    if not _is_waiting(store, node, name):
+        return
+    try:
+        _say_merged(store, node, name)
+    except (NotStored, StoreAway):
+        if _is_waiting(store, node, name):
+            raise
+    if not _is_waiting(store, node, name):  # then ours may have come too late to be removed
+        store.delete(layout.notice(node, name, MERGED))
+
+
+def _is_waiting(store: Store, node: str, name: str) -> bool:
+    return store.size(layout.notice(node, name, TO_MERGE)) is not None
 
 
 def _say_merged(store: Store, node: str, name: str) -> None:
@@ -131,5 +147,5 @@ def check_merged(services: Services, package: Package) -> None:
         with services.db.write() as tx:  # before the only other proof is removed
             packages.update(tx, package.id, merged_at=tx.now)
     for node in nodes:
-        for suffix in (TO_MERGE, MERGED):
+        for suffix in (TO_MERGE, MERGED):  # in this order, which mergers rely on
             store.delete(layout.notice(node, package.name, suffix))

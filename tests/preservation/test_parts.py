@@ -3,14 +3,17 @@
 import io
 import tarfile
 
+import msgspec
 import pytest
 
 from shared.errors import HirselError, InputError, TransientError
 from shared.preservation import arks
 from shared.preservation.bags import BadBag, unpack_bag, validate_bag
+from shared.preservation.merging import Merged, Notice, merge_waiting
 from shared.preservation.sorted_files import merge_into
 from shared.settings import load_settings
 from shared.settings.preservation import PreservationSettings
+from shared.stores import open_store
 from tests.support.web import response
 
 
@@ -85,6 +88,32 @@ def test_a_merge_keeps_each_line_once_and_a_failed_one_changes_nothing(tmp_path)
     with pytest.raises(HirselError, match="out of order"):
         merge_into(index, [b"z\n", b"e\n"])
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b" CDX\na\nb\nc\nd\n"]
+
+
+@pytest.mark.parametrize("step", ["_write", "_same_as"])
+def test_a_merger_that_a_twin_and_the_checker_overtake_leaves_no_notice(tmp_path, monkeypatch, step):
+    store, notices = open_store(tmp_path / "store", load_settings(environ={})), "notices/north/job"
+    store.create()
+    index = store.put("cdx/job.cdx", b"a line\n")
+    store.put(f"{notices}.to-merge", msgspec.json.encode(Notice(index.key, index.sha512, {})))
+    put, real = store.put, getattr(store, step)
+
+    def after_a_twin(key, content):
+        put(key, content)
+        return put(key, content)
+
+    def after_the_checker(*arguments):
+        for suffix in (".to-merge", ".merged"):
+            store.delete(notices + suffix)
+        return real(*arguments)
+
+    if step == "_same_as":
+        monkeypatch.setattr(store, "put", after_a_twin)
+    monkeypatch.setattr(store, step, after_the_checker)
+
+    assert merge_waiting(store, "north", tmp_path / "access") == Merged(["job"])
+    assert (tmp_path / "access/index.cdx").read_bytes() == b"a line\n"
+    assert list(store.entries("notices", unfinished=True)) == []
 
 
 @pytest.mark.parametrize(
