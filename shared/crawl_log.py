@@ -15,8 +15,8 @@ from shared.warc.files import disk_faults
 _LINES_AT_ONCE = 5000
 
 
-def catch_up(services: Services, launch: Launch) -> None:
-    """Appends the lines that this machine's copy lacks."""
+def catch_up(services: Services, launch: Launch) -> int:
+    """Appends the lines that this machine's copy lacks. Returns the id of the last capture in it."""
     folder = services.settings.dir / launch.folder
     with disk_faults("write to", folder / "crawl.log"):
         folder.mkdir(parents=True, exist_ok=True)
@@ -30,6 +30,7 @@ def catch_up(services: Services, launch: Launch) -> None:
                 note.truncate(0)
                 note.write(f"{last} {os.fstat(log.fileno()).st_size} {_stamp(rows[-1].logged_at)}\n".encode())
                 note.flush()
+    return last
 
 
 def _stamp(logged_at: float | None) -> int:
@@ -99,11 +100,14 @@ def catch_up_all(services: Services) -> None:
     with services.db.read() as tx:
         behind = launches.load(tx, tx.column("SELECT id FROM launches WHERE NOT logged"))
     for launch in behind.values():
-        catch_up(services, launch)
+        last = catch_up(services, launch)
         if launch.ended_at:
             with services.db.write(durable=False) as tx:
+                # A block adds lines to a launch that has ended, and may have done so just now.
                 tx.run(
-                    "UPDATE launches SET logged = TRUE WHERE id = :id AND ended_at = :end",
+                    """UPDATE launches SET logged = TRUE WHERE id = :id AND ended_at = :end
+                       AND NOT EXISTS (SELECT 1 FROM captures WHERE launch_id = :id AND id > :last)""",
                     id=launch.id,
                     end=launch.ended_at,
+                    last=last,
                 )

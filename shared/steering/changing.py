@@ -28,8 +28,9 @@ class Steered(NamedTuple):
 
 def steer(services: Services, job_id: str, change: Callable[[Tx, Launch], Effect]) -> Steered:
     """Applies a change to the job's latest launch. One that raises leaves the launch as it was."""
-    unattended = not agents_may_be_running(services.settings)
     with services.db.write() as tx:
+        # Asked in our turn, or a crawl that began while we waited for it would be taken for a dead one.
+        unattended = not agents_may_be_running(services.settings)
         launches.interrupt_abandoned(tx, everyone_gone=unattended)
         launch = launches.latest(tx, job_id)
         pruned.require_frontier(tx, launch.id)

@@ -1,18 +1,21 @@
 """Steering at the level of the database. Nothing is fetched."""
 
+from contextlib import ExitStack
 from functools import partial
 
 import pytest
 
+from shared import crawl_log
 from shared.errors import InputError
 from shared.jobs.load import job_from_data, load_job
+from shared.presence import presence
 from shared.rules.conditions import matches
 from shared.services import open_services
 from shared.state import launches, launching, seeds, stopping
 from shared.state.steering import changes_of
 from shared.steering.blocking import block_everywhere, block_in_job, rule_from
 from shared.steering.budgets import raise_job_limits, raise_seed_budgets
-from shared.steering.changing import steer
+from shared.steering.changing import Effect, steer
 
 
 @pytest.fixture
@@ -109,3 +112,43 @@ def test_an_added_list_is_laid_over_the_jobs_settings(tmp_path):
     assert plain.settings == defaults
     assert (own.settings.delay, own.settings.scope.max_hops) == (0.5, 2)
     assert (own.settings.policy, own.settings.scope.blocks) == (defaults.policy, defaults.scope.blocks)
+
+
+def test_what_a_block_prunes_while_the_last_lines_are_written_is_logged(services, monkeypatch):
+    launch = start(services, "job", ["http://a.test/left"])
+    with services.db.write() as tx:
+        tx.run("UPDATE urls SET state = 'left'")
+        tx.run("UPDATE launches SET state = 'finished', ended_at = :now", now=tx.now)
+    catch_up = crawl_log.catch_up
+
+    def overtaken(*arguments):
+        last = catch_up(*arguments)
+        block_in_job(services.db, "job", rule_from("a.test"), "")
+        return last
+
+    with monkeypatch.context() as patch:
+        patch.setattr(crawl_log, "catch_up", overtaken)
+        crawl_log.catch_up_all(services)
+    crawl_log.catch_up_all(services)
+
+    assert "http://a.test/left" in (services.settings.dir / launch.folder / "crawl.log").read_text()
+    assert all(column(services, "SELECT logged FROM launches"))
+
+
+def test_a_crawl_that_begins_while_a_change_waits_its_turn_is_not_interrupted(services, monkeypatch):
+    start(services, "steered", ["http://a.test/"])
+    write = services.db.write
+
+    def after_a_crawl_has_begun():
+        monkeypatch.undo()
+        agents.enter_context(presence(services.settings))
+        launch = start(services, "new", ["http://b.test/"])
+        with write() as tx:
+            tx.run("UPDATE launches SET attended_until = :t WHERE id = :id", t=tx.now + 600, id=launch.id)
+        return write()
+
+    with ExitStack() as agents:
+        monkeypatch.setattr(services.db, "write", after_a_crawl_has_begun)
+        steer(services, "steered", lambda tx, launch: Effect("retry", "Nothing."))
+
+    assert column(services, "SELECT state FROM launches") == ["running", "running"]
