@@ -102,7 +102,7 @@ def _page(uri: str, number: int) -> str:
 
 
 def _message(url: str, queue: str, arguments: argparse.Namespace, settings: Settings) -> Uri:
-    ancestry = Ancestry("", {"source": arguments.source, "heritable": ["source", "heritable"]})
+    ancestry = Ancestry.tagged(arguments.source)
     common = {"is_seed": arguments.seed, "force_fetch": arguments.force_fetch, "job": arguments.job}
     if arguments.destination == "har" or (arguments.destination is None and queue.endswith(URIS_TO_RENDER)):
         return Uri(url, metadata=ancestry, client_id=settings.queue_name(URIS_TO_CRAWL), **common)

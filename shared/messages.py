@@ -72,6 +72,11 @@ class Ancestry(Struct, frozen=True, rename="camel"):
     path_from_seed: str = ""
     heritable_data: dict[str, Any] = {}
 
+    @classmethod
+    def tagged(cls, source: str) -> Self:
+        """Of a starting point, whose source tag Heritrix passes on to all that it leads to."""
+        return cls("", {"source": source, "heritable": ["source", "heritable"]})
+
 
 class Uri(Struct, frozen=True, rename="camel"):
     """Shepherd's message for one URL: to crawl (parentUrlMetadata) or to render (metadata)."""

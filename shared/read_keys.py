@@ -1,9 +1,9 @@
 """Keys that let an outside Wayback read the index and records. Only their digests are kept."""
 
-import hashlib
 import re
 import secrets
 
+from shared.api_tokens import digest_of
 from shared.errors import InputError
 from shared.state.database import Tx
 
@@ -21,7 +21,7 @@ def grant(tx: Tx, name: str) -> str:
     tx.run(
         "INSERT INTO read_keys (name, digest, added_at) VALUES (:name, :digest, :now)",
         name=name,
-        digest=_digest(key),
+        digest=digest_of(key),
         now=tx.now,
     )
     return key
@@ -37,8 +37,4 @@ def key_names(tx: Tx) -> list[str]:
 
 
 def is_granted(tx: Tx, key: str) -> bool:
-    return tx.one("SELECT 1 FROM read_keys WHERE digest = :digest", digest=_digest(key)) is not None
-
-
-def _digest(key: str) -> str:
-    return hashlib.sha256(key.encode(errors="replace")).hexdigest()
+    return tx.one("SELECT 1 FROM read_keys WHERE digest = :digest", digest=digest_of(key)) is not None

@@ -18,6 +18,11 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
+def printable_line(text: str) -> str:
+    """Stricter: line breaks and invisible characters are escaped too."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
 def require_utf8(text: str, what: str, remedy: str) -> None:
     """Python lets other bytes in from the command line, but no database or message can hold them."""
     if _UNDECODED_BYTE.search(text):

@@ -86,7 +86,7 @@ def _seeds(tx: Tx, settings: Settings, launch: Any, after: int) -> Messages:
 
 
 def _as_launched(url: str, source: str | None) -> Uri:
-    ancestry = Ancestry("", {"source": source or "", "heritable": ["source", "heritable"]})
+    ancestry = Ancestry.tagged(source or "")
     return Uri(url, parent_url=url, parent_url_metadata=ancestry, hop="", is_seed=True)
 
 

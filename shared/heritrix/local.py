@@ -9,8 +9,8 @@ from shared.errors import InputError
 from shared.heritrix import pages, syncing
 from shared.heritrix.crawler import Pending, to_xml
 from shared.heritrix.targets import SeedRule
-from shared.reports.text import counted
 from shared.reports.why import explain
+from shared.reports.wording import counted
 from shared.rules.conditions import spell
 from shared.services import Services
 from shared.state import launches, seeds

@@ -17,7 +17,7 @@ from urllib3.exceptions import InsecureRequestWarning
 from shared.errors import HirselError, InputError
 from shared.heritrix.crawler import Pending, from_xml
 from shared.heritrix.targets import SeedRule, by_url
-from shared.reports.text import counted
+from shared.reports.wording import counted
 from shared.urls import registered_domain, split
 
 TIMEOUT = (5, 120)  # to connect, and of silence

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 from shared.jobs.addresses import looks_like_url
@@ -69,10 +70,8 @@ def _is_heading(line: str, separator: str) -> bool:
 
 def _sample(text: str, separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
-    try:
+    with suppress(Mistake):  # the rows before it are evidence all the same
         rows.extend(islice((cells for _, cells in table_rows(text, separator) if any(cells)), SAMPLE_ROWS))
-    except Mistake:
-        return rows
     return rows
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from shared.errors import InputError
 from shared.jobs.masking import mask_credentials
+from shared.terminal import printable_line
 
 MAX_PRINTED = 200
 MAX_WARNINGS_OF_A_KIND = 20
@@ -24,9 +25,8 @@ class Problem:
 
     def __str__(self) -> str:
         where = f"{self.file}:{self.line}" if self.line else self.file
-        text = f"{where}: {self.cause}. {self.remedy}".rstrip()
         # Names come from users' files, and must not steer a terminal.
-        return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+        return printable_line(f"{where}: {self.cause}. {self.remedy}".rstrip())
 
 
 class JobError(InputError):

@@ -177,9 +177,8 @@ class _Table:
         layers = [
             _nested(self._columns[n], cells[n]) for n in self._setting_columns if cells[n] not in _BLANKS
         ]
-        layers.sort(
-            key=lambda layer: not isinstance(layer.get("policy"), str)
-        )  # limits refine a named policy
+        # A named policy goes first, so that limits refine it.
+        layers.sort(key=lambda layer: not isinstance(layer.get("policy"), str))
         settings = seeds.settings(at, *(SEED.read(layer, at) for layer in layers))
         if len(at.findings.errors) == before:
             self._settings[key] = settings

@@ -15,9 +15,8 @@ class Proof(Struct, frozen=True):
     """A page that tells whether the login still holds."""
 
     url: str
-    by: Literal[
-        "open", "formless", "logout", "text"
-    ]  # it is not closed; has no form; has a way out; has login_test
+    # It is not closed; has no form; has a way out; has login_test.
+    by: Literal["open", "formless", "logout", "text"]
 
 
 class Session(Struct, kw_only=True, omit_defaults=True):

@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import unquote
 
+from shared.jobs.masking import MASK
 from shared.settings import Settings
 from shared.terminal import printable
 
-MASK = "xxxxx"
 _SHORTEST_SECRET = 6  # masking `guest` wherever it stands would hide nothing, and garble much
 _USERINFO = re.compile(r"(?<=://)[^/\s]{1,2000}(?=@)")
 _AFTER_A_NAME = re.compile(

@@ -18,13 +18,10 @@ def generate(services: Services, package: Package) -> None:
 
 def _write(services: Services, package: Package, target: Path) -> None:
     with services.db.read() as tx:
-        files, (sip,) = (
-            packages.files(tx, package.id, DEPOSITED_KINDS),
-            packages.files(tx, package.id, ["sip"]),
-        )
-    address = (
-        package.all_stores[0] if sip.stored else package.store
-    )  # one that is lost must come out the same
+        files = packages.files(tx, package.id, DEPOSITED_KINDS)
+        (sip,) = packages.files(tx, package.id, ["sip"])
+    # One that is lost must come out the same.
+    address = package.all_stores[0] if sip.stored else package.store
     settings, store = services.settings.preservation, open_store(address, services.settings)
     folder = target.with_name(package.name)
     folder.mkdir()

@@ -7,9 +7,8 @@ from typing import Any
 
 from PIL import Image, ImageChops
 
-_WORD = re.compile(
-    r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+"
-)  # some scripts have no spaces
+# Some scripts have no spaces.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+")
 _BLUR = 4  # pixels a side that are averaged, so that JPEG's noise does not count
 _TOLERANCE = 16  # of 255
 

@@ -1,12 +1,12 @@
 """Which pages of a launch to replay."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from shared.access import load_rules
+from shared.cdx.store import timestamp_of
 from shared.errors import InputError
 from shared.qa.model import Options
 from shared.reports.wording import counted
@@ -71,7 +71,7 @@ def load(tx: Tx, launch_id: int, url_ids: Collection[int]) -> list[Page]:
 
 
 def _page(row: Any) -> Page:
-    way, timestamp = Way(row.hops, row.hops_off, row.cost, row.path), re.sub(r"\D", "", row.date)[:14]
+    way, timestamp = Way(row.hops, row.hops_off, row.cost, row.path), timestamp_of(row.date)
     return Page(row.id, row.capture_id, row.seed_id, row.url, row.title, timestamp, way)
 
 

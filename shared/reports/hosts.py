@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from shared.rules.policy import robots_usage
-from shared.rules.politeness import LONGEST_WAIT
+from shared.rules.politeness import rest
 from shared.state import seeds, tallied
 from shared.state.database import Tx
 from shared.state.domains import Host
@@ -60,7 +60,6 @@ def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int)
     def described(row: Any) -> Origin:
         own = [limits[token] for token in (row.token, EVERY_HOST) if token in limits]
         operators = next((each.delay for each in own if each.delay is not None), 0.0)
-        asked = min(row.crawl_delay or 0.0, LONGEST_WAIT) if obeys else 0.0
         return Origin(
             id=row.id,
             origin=row.origin,
@@ -68,7 +67,7 @@ def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int)
             token=row.token,
             state=row.state,
             queued=queued[row.id],
-            delay=max(job.delay, operators, asked),
+            delay=rest(job.delay, operators, row.crawl_delay if obeys else None),
             crawl_delay=row.crawl_delay,
             connections=next((each.connections for each in own if each.connections), 1),
             fetching=row.id in leased,

@@ -42,7 +42,7 @@ class Outside(NamedTuple):
         # A target's further URLs are starting points within the scope of its first.
         leader = job.seeds[0] if "w3act_target" in job.metadata else seed
         source = leader.url if seed.settings.watched else ""
-        ancestry = Ancestry("", {"source": source, "heritable": ["source", "heritable"]})
+        ancestry = Ancestry.tagged(source)
         is_seed = seed is leader
         if self.form == "har":
             return Uri(

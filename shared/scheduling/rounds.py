@@ -12,12 +12,13 @@ from shared.schedules import at_least, launch_name
 from shared.scheduling import ledger
 from shared.scheduling.ledger import Standing
 from shared.scheduling.outside import Outside
-from shared.scheduling.sources import Entry, Listing, printable_line
+from shared.scheduling.sources import Entry, Listing
 from shared.scheduling.verdicts import Verdict, is_abandoned, is_stalled, judge, shown_time
 from shared.services import Services
 from shared.state import launches, launching
 from shared.state.database import Tx
 from shared.state.launches import UNFINISHED
+from shared.terminal import printable_line
 from shared.worker import publish_all
 
 Action = Literal["launched", "resumed", "sent", "skipped", "due", "waiting", "error"]

@@ -14,6 +14,7 @@ from shared.jobs.load import check_policy, classify, load_job
 from shared.jobs.model import Job
 from shared.jobs.policy_files import folders_searched_once
 from shared.jobs.problems import JobError
+from shared.terminal import printable_line
 from shared.w3act.feed import jobs_from_feed, targets_from_feed
 
 log = logging.getLogger(__name__)
@@ -50,10 +51,6 @@ class Listing:
 def name_of(path: Path) -> str:
     """The same from any working folder, and fit to be stored and printed."""
     return printable_line(os.path.abspath(path))  # noqa: PTH100 (resolving would follow a link that moves)
-
-
-def printable_line(text: str) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def documents_in(folder: Path) -> list[Path]:

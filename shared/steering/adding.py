@@ -10,7 +10,7 @@ from shared.jobs import model
 from shared.jobs.inheritance import merge
 from shared.jobs.masking import mask_credentials
 from shared.jobs.model import Job
-from shared.reports.text import counted
+from shared.reports.wording import counted
 from shared.state import launching, steering
 from shared.state.database import Tx
 from shared.state.launches import Launch

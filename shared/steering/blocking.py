@@ -7,7 +7,7 @@ from shared.jobs.addresses import read_address
 from shared.jobs.model import ScopeRule
 from shared.jobs.problems import Mistake
 from shared.jobs.shapes import check_regex, text
-from shared.reports.text import counted
+from shared.reports.wording import counted
 from shared.rules.conditions import rule_list, spell
 from shared.rules.order import ROBOTS_TIER
 from shared.state import blocks, captures, launches, origins, steering

@@ -8,7 +8,7 @@ from msgspec import structs
 from shared.errors import InputError
 from shared.jobs.model import SeedSettings
 from shared.jobs.problems import Mistake
-from shared.reports.text import counted
+from shared.reports.wording import counted
 from shared.rules.policy import time_limit
 from shared.state import launches, seeds
 from shared.state.database import Tx

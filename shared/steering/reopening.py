@@ -1,7 +1,7 @@
 """Reopening closed branches: their pages are read again, and no link of theirs is stopped from then on."""
 
 from shared.errors import InputError
-from shared.reports.text import counted
+from shared.reports.wording import counted
 from shared.state import branches
 from shared.state.branches import Key
 from shared.state.database import Tx

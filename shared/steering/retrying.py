@@ -7,7 +7,7 @@ from typing import Any
 from shared.errors import InputError
 from shared.logins import sessions
 from shared.logins.addresses import site_key
-from shared.reports.text import counted
+from shared.reports.wording import counted
 from shared.rules.order import ROBOTS_TIER
 from shared.rules.verdicts import LOGIN_LOST, WALL
 from shared.state import launches, origins
