@@ -17,6 +17,7 @@ from tests.support.web import response
 
 pytestmark = pytest.mark.peers
 
+PATIENCE = 60_000  # milliseconds; Playwright's own 5,000 are too few on a busy machine
 PAGE = """<!doctype html><title>The fold</title><link rel=stylesheet href=/fold.css>
 <h1>Counted: %s</h1><img src=/moved.svg>"""
 STYLE = response(gzip.compress(b"h1 { color: rgb(1, 2, 3) }"), "text/css", headers=["Content-Encoding: gzip"])
@@ -52,9 +53,9 @@ def assert_valid(path):
 
 def assert_replays(tab, heading):
     page = tab.frame_locator("iframe").frame_locator("iframe")
-    expect(page.locator("h1")).to_have_text(heading, timeout=30_000)
-    expect(page.locator("h1")).to_have_css("color", "rgb(1, 2, 3)")
-    expect(page.locator("img")).to_have_js_property("naturalWidth", 17)
+    expect(page.locator("h1")).to_have_text(heading, timeout=PATIENCE)
+    expect(page.locator("h1")).to_have_css("color", "rgb(1, 2, 3)", timeout=PATIENCE)
+    expect(page.locator("img")).to_have_js_property("naturalWidth", 17, timeout=PATIENCE)
 
 
 def test_a_crawl_replays_and_so_does_a_second_that_is_mostly_revisits(
@@ -78,7 +79,9 @@ def test_a_crawl_replays_and_so_does_a_second_that_is_mostly_revisits(
             assert_replays(tab, f"Counted: {news}")
     with viewing(chromium, web.site(), exports["Clipping"]) as tab:
         for title in ("The fold", "Clipping"):
-            expect(tab.frame_locator("iframe").get_by_role("link", name=title)).to_be_visible(timeout=30_000)
+            expect(tab.frame_locator("iframe").get_by_role("link", name=title)).to_be_visible(
+                timeout=PATIENCE
+            )
     assert not site.hits
 
 
