@@ -15,7 +15,12 @@ from hirsel.commands import (
     check,
     crawl,
     doctor,
+    export,
+    feed,
+    index,
+    inputs,
     job,
+    limit,
     login,
     node,
     preserve,
@@ -23,16 +28,12 @@ from hirsel.commands import (
     report,
     scripts,
     serve,
+    solver,
     steer,
     token,
     why,
 )
 from hirsel.commands.common import warn
-from hirsel.commands.export import export
-from hirsel.commands.feed import drain, feed
-from hirsel.commands.index import index
-from hirsel.commands.inputs import inputs
-from hirsel.commands.limit import app as limit_app
 from shared.terminal import run_command
 from shared.version import VERSION
 
@@ -44,27 +45,37 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(crawl.crawl)
-app.command()(check.check)
-app.command()(report.report)
-app.command()(why.why)
+for command in (
+    crawl.crawl,
+    check.check,
+    report.report,
+    why.why,
+    qa.qa,
+    export.export,
+    index.index,
+    serve.serve,
+    preserve.preserve,
+    preserve.merge_cdx,
+    audit.audit,
+    doctor.doctor,
+    agent.agent,
+    node.node,
+    feed.feed,
+    feed.drain,
+):
+    app.command()(command)
+scripts.add_to(app)
+
 steer.add_to(job.app)
-job.app.command()(inputs)
+job.app.command()(inputs.inputs)
+login.app.add_typer(solver.app, name="solver")
 app.add_typer(job.app, name="job")
 app.add_typer(block.app, name="block")
-app.add_typer(limit_app, name="limit")
-app.command()(agent.agent)
-app.command()(node.node)
-scripts.add_to(app)
-app.command()(export)
-app.command()(index)
-app.command()(feed)
-app.command()(drain)
-app.command()(serve.serve)
+app.add_typer(limit.app, name="limit")
 app.add_typer(access.app, name="access")
 app.add_typer(catalogue.app, name="catalogue")
-for commands in (login, qa, preserve, audit, token, doctor):
-    commands.add_to(app)
+app.add_typer(login.app, name="login")
+app.add_typer(token.app, name="token")
 
 
 def _show_version(asked: bool) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from hirsel.commands.common import say, say_table, warn
+from hirsel.commands.common import NO_STORE, say, say_table, warn
 from shared.errors import HirselError, InputError
 from shared.preservation import copies, layout, packages, stages, starting
 from shared.preservation.heritrix_jobs import adopt, checkpoints_in, untaken
@@ -55,7 +55,7 @@ def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[Pac
     if address is None:
         address = services.settings.preservation.store or (known[-1].store if known else None)
     if address is None:
-        raise InputError("Name the store with --store, or set HIRSEL_STORE.")
+        raise InputError(NO_STORE)
     store = store_for_writing(services, address, afresh=wishes.accept_losses)
     _warn_of_strays(store)
     if isinstance(source, str):

@@ -5,7 +5,7 @@ import time
 from typing import TYPE_CHECKING, Self
 
 from shared.reports.progress import MOST_COUNTED, Progress
-from shared.reports.text import counted, in_bytes, in_time
+from shared.reports.wording import counted, in_bytes, in_time
 from shared.terminal import printable
 
 if TYPE_CHECKING:

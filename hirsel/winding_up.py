@@ -9,7 +9,7 @@ from shared.documents import catalogue
 from shared.errors import TransientError
 from shared.jobs.model import Job
 from shared.reports.rendering import shortfalls
-from shared.reports.text import counted
+from shared.reports.wording import counted
 from shared.services import Services
 from shared.spiders import parses
 from shared.spiders.kinds import has_items, queue_of

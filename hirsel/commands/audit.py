@@ -2,41 +2,24 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
-from hirsel.commands.common import Dir, Json, say, say_json
+from hirsel.commands.common import NO_STORE, Dir, Json, StoreOption, say, say_json
 from shared.errors import HirselError, InputError
 
 if TYPE_CHECKING:
     from shared.stores.audit import Audit
 
 
-def add_to(app: typer.Typer) -> None:
-    app.command()(audit)
-
-
-def audit(
-    store: Annotated[
-        str | None,
-        typer.Option(
-            metavar="PATH_OR_URL",
-            help="A folder, webhdfs://user@host:9870/path or s3://bucket/path. Default: HIRSEL_STORE.",
-            show_default=False,
-        ),
-    ] = None,
-    as_json: Json = False,
-    folder: Dir = None,
-) -> None:
-    """Rehash a store against its manifests, and name what is missing, changed or unknown."""
+def audit(store: StoreOption = None, as_json: Json = False, folder: Dir = None) -> None:
+    """Rehash a store against its manifests. It names what is missing, changed or unknown."""
     from shared.settings import load_settings
     from shared.state.stored_warcs import recorded_hashes
     from shared.stores import audit, open_store
 
     settings = load_settings(folder)
     if (address := settings.preservation.store if store is None else store) is None:
-        raise InputError("Name the store with --store, or set HIRSEL_STORE.")
+        raise InputError(NO_STORE)
     opened = open_store(address, settings)
     result = audit.audit(opened, recorded_hashes(settings, opened), _show_progress)
     if as_json:

@@ -24,7 +24,7 @@ def add(
     reason: Reason, place: Place = None, substring: Substring = None, regex: Regex = None, folder: Dir = None
 ) -> None:
     """Bind every job, running or yet to run, at once."""
-    from shared.reports.text import counted
+    from shared.reports.wording import counted
     from shared.rules.conditions import spell
     from shared.steering.blocking import block_everywhere, rule_from
 

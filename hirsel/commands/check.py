@@ -16,7 +16,7 @@ _AT_ONCE = 1000
 
 
 def check(sources: Sources, folder: Dir = None, skip_bad: SkipBad = False, as_json: Json = False) -> None:
-    """Validate a job, a policy or a seed list, and say what each seed covers. Nothing is fetched."""
+    """Validate a job, a policy or a seed list. It says what each seed covers, and fetches nothing."""
     from shared.jobs.load import classify
     from shared.settings import load_settings
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -23,6 +23,16 @@ Dir = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 JobId = Annotated[str, typer.Argument(metavar="JOB", help="A job's id, as `hirsel job list` shows it.")]
+StoreOption = Annotated[
+    str | None,
+    typer.Option(
+        "--store",
+        metavar="PATH_OR_URL",
+        help="A folder, webhdfs://user@host:9870/path or s3://bucket/path. Default: HIRSEL_STORE.",
+    ),
+]
+
+NO_STORE = "Name the store with --store, or set HIRSEL_STORE."
 
 
 def say(text: str = "") -> None:
@@ -48,6 +58,22 @@ def say_json(value: object) -> None:
 
     sys.stdout.flush()
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n")
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Those that the user did not leave out."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+@contextmanager
+def explaining(place: str = "") -> Iterator[None]:
+    """Makes a mistake in one value a mistake in the input. `place` says which value, as in `--delay:`."""
+    from shared.jobs.problems import Mistake
+
+    try:
+        yield
+    except Mistake as mistake:
+        raise InputError(f"{place} {mistake.cause}. {mistake.remedy}".lstrip()) from None
 
 
 @contextmanager

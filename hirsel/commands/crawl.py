@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hirsel.commands.common import Dir, say, warn
+from hirsel.commands.common import Dir, given, say, warn
 
 if TYPE_CHECKING:
     from shared.jobs.model import Job
@@ -41,12 +41,12 @@ def crawl(
     from shared.settings import load_settings
 
     settings = load_settings(folder)
-    limits = _given(covers=scope, max_hops=max_hops)
+    limits = given(covers=scope, max_hops=max_hops)
     job = read_job(
         settings,
         sources,
         skip_bad,
-        _given(id=job_id, delay=delay, time_limit=time_limit, policy=policy, scope=limits or None),
+        given(id=job_id, delay=delay, time_limit=time_limit, policy=policy, scope=limits or None),
     )
     if detach:
         launch = submit(settings, job)
@@ -81,7 +81,3 @@ def read_job(settings: "Settings", sources: list[str], skip_bad: bool, overrides
 
         check_spider(loaded.job.settings.spider)
     return loaded.job
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}

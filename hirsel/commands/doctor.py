@@ -8,16 +8,15 @@ import typer
 from hirsel.commands.common import Dir, Json, say, say_json
 
 
-def add_to(app: typer.Typer) -> None:
-    app.command()(doctor)
-
-
 def doctor(
     store: Annotated[str | None, typer.Option(help="The store to check. Default: HIRSEL_STORE.")] = None,
     folder: Dir = None,
     as_json: Json = False,
 ) -> None:
-    """Check the broker, database, browser, pywb, disk, store and scanner, and say how to mend each."""
+    """Check the installation, and say how to mend each fault.
+
+    It looks at the broker, database, browser, pywb, disk, store and virus scanner.
+    """
     from msgspec.structs import asdict
 
     from hirsel.doctor.checks import checks_for

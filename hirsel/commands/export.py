@@ -39,7 +39,7 @@ def export(
     ] = "auto",
     folder: Dir = None,
 ) -> None:
-    """Write a launch, a date range or a tag as a WACZ, a sorted CDXJ index or result items."""
+    """Write captures as a WACZ, a CDXJ index or result items. Choose a launch, dates or tags."""
     from shared.exports import writing
     from shared.exports.selection import select
 
@@ -57,14 +57,13 @@ def export(
 
 
 def _summary(exported: "Exported", output: Path) -> str:
-    def some(count: int, noun: str) -> str:
-        return f"{count:,} {noun}{'s' * (count != 1)}"
+    from shared.reports.wording import counted
 
-    text = f"Wrote {some(exported.captures, 'capture')} to {output} ({some(exported.size, 'byte')})."
+    text = f"Wrote {counted(exported.captures, 'capture')} to {output} ({counted(exported.size, 'byte')})."
     if exported.originals:
-        text += f" It also holds {some(exported.originals, 'earlier original')} of revisits."
+        text += f" It also holds {counted(exported.originals, 'earlier original')} of revisits."
     if exported.withheld:
-        text += f" Access rules withheld {some(exported.withheld, 'capture')}."
+        text += f" Access rules withheld {counted(exported.withheld, 'capture')}."
     if exported.infected:
-        text += f" It leaves out {some(exported.infected, 'infected capture')}."
+        text += f" It leaves out {counted(exported.infected, 'infected capture')}."
     return text

@@ -20,7 +20,7 @@ def feed(
 ) -> None:
     """Send Scrapy Cluster's crawl, info and stop requests. If any is bad, none is sent."""
     from shared.messages import CRAWL_REQUESTS
-    from shared.reports.text import counted
+    from shared.reports.wording import counted
 
     given = [each for position, word in enumerate(requests, 1) for each in _read(word, position)]
     if problems := [f"{place}: {problem}" for place, body in given if (problem := _problem_with(body))]:
@@ -66,7 +66,7 @@ def drain(
     num: Annotated[int | None, typer.Option("-n", "--num", min=1, help="End after so many messages.")] = None,
     folder: Dir = None,
 ) -> None:
-    """Print the items or replies in a queue, one a line, and remove them from it."""
+    """Print a queue's items or replies, and remove them. Each takes one line."""
     from shared.spiders.kinds import is_for_agents
 
     if is_for_agents(queue):

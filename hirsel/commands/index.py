@@ -29,7 +29,7 @@ def index(
     ] = False,
     folder: Dir = None,
 ) -> None:
-    """Add WARC files from any tool to the index, where they are, or rebuild it from the files."""
+    """Add any tool's WARC files to the index, or rebuild it. The files stay where they are."""
     from shared.cdx import files
     from shared.settings import load_settings
 
@@ -67,12 +67,14 @@ def _printing(paths: list[Path]) -> Iterator["Outcome"]:
 
 
 def _counting(outcomes: Iterable["Outcome"]) -> Iterator["Outcome"]:
+    from shared.reports.wording import counted
+
     lines = read = 0
     for outcome in outcomes:
         lines += outcome.lines
         read += outcome.problem is None and not outcome.viral
         yield outcome
-    say(f"Indexed {lines:,} capture{'s' * (lines != 1)} in {read:,} file{'s' * (read != 1)}.")
+    say(f"Indexed {counted(lines, 'capture')} in {counted(read, 'file')}.")
 
 
 def _judge(outcomes: Iterable["Outcome"]) -> None:

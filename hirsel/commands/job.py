@@ -25,7 +25,7 @@ def list_(
 ) -> None:
     """List the jobs, each with its latest launch."""
     from shared.reports.job_list import list_jobs
-    from shared.reports.text import in_bytes
+    from shared.reports.wording import in_bytes
 
     with installation(folder) as services, services.db.read() as tx:
         jobs = list_jobs(tx, tag or [], name)
@@ -52,7 +52,7 @@ def list_(
 
 @app.command()
 def pause(job: JobId, folder: Dir = None) -> None:
-    """Stop fetching, and stop the launch's clocks, until it is resumed."""
+    """Stop a launch and its clocks until it is resumed."""
     from shared.state import launches
 
     with _unfinished(job, folder) as (tx, launch):
@@ -90,7 +90,7 @@ def delete(
     ] = False,
 ) -> None:
     """Forget a job and its launches. Its WARCs are kept, and stay in the index."""
-    from shared.reports.text import counted
+    from shared.reports.wording import counted
     from shared.state.deleting import delete_job
 
     with installation(folder) as services:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hirsel.commands.common import Dir, Json, installation, say, say_json, say_table, warn
+from hirsel.commands.common import Dir, Json, explaining, installation, say, say_json, say_table, warn
 from shared.errors import InputError
 
 if TYPE_CHECKING:
@@ -94,13 +94,10 @@ def _tokens(hosts: list[str] | None, group: str | None) -> list[str]:
 
 
 def _seconds(written: str | None) -> float | None:
-    from shared.jobs.problems import Mistake
     from shared.jobs.quantities import seconds
 
-    try:
+    with explaining("--delay:"):
         return None if written is None else seconds(written)
-    except Mistake as mistake:
-        raise InputError(f"--delay: {mistake.cause}. {mistake.remedy}") from None
 
 
 def _show(limits: list["Limit"]) -> None:

@@ -5,22 +5,8 @@ from typing import Annotated
 
 import typer
 
-from hirsel.commands.common import Dir, Json, installation, say, say_json
+from hirsel.commands.common import NO_STORE, Dir, Json, StoreOption, installation, say, say_json
 from shared.errors import HirselError, InputError
-
-StoreOption = Annotated[
-    str | None,
-    typer.Option(
-        "--store",
-        metavar="PATH_OR_URL",
-        help="A folder, webhdfs://user@host:9870/path or s3://bucket/path. Default: HIRSEL_STORE.",
-    ),
-]
-
-
-def add_to(app: typer.Typer) -> None:
-    app.command()(preserve)
-    app.command()(merge_cdx)
 
 
 def preserve(
@@ -46,7 +32,7 @@ def preserve(
     as_json: Json = False,
     folder: Dir = None,
 ) -> None:
-    """Checkpoint a job, and take its WARCs into a store and a repository. Run again, it resumes."""
+    """Take a job's WARCs into a store and a repository. It checkpoints first. Run again, it resumes."""
     from hirsel import preserving
 
     if status and (delete_local or heritrix or detach or accept_losses):
@@ -88,7 +74,7 @@ def merge_cdx(
 
     settings = load_settings(folder)
     if not (address := store or settings.preservation.store):
-        raise InputError("Name the store with --store, or set HIRSEL_STORE.")
+        raise InputError(NO_STORE)
     into, node = into or settings.dir / "access", node or node_of(settings)
     merged = merge_waiting(open_store(address, settings), node, into)
     if not quiet:

@@ -34,7 +34,7 @@ def qa(
     as_json: Json = False,
     folder: Dir = None,
 ) -> None:
-    """Replay a job's pages in the browser, and list or fetch what they lack."""
+    """Replay a job's pages, and list or fetch what they lack."""
     from hirsel.qa.checking import carry_out
     from hirsel.qa.preparing import prepare
     from shared.monitoring.logs import log_as
@@ -85,7 +85,3 @@ def _show(services: "Services", run_id: int, as_json: bool) -> "Run":
     else:
         say("\n".join(qa_lines(run, pages)))
     return run
-
-
-def add_to(app: typer.Typer) -> None:
-    app.command()(qa)

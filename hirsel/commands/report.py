@@ -39,7 +39,7 @@ def report(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     table: Annotated[Table | None, typer.Option(help="Which table to print as CSV. Default: seeds.")] = None,
 ) -> None:
-    """Say how a launch went, seed by seed, or how all jobs have done lately."""
+    """Say how a launch went, seed by seed. With --since, how all jobs have done lately."""
     if as_json and (as_csv or table):
         raise InputError("Give --json or --csv, not both.")
     if since is not None:

@@ -46,7 +46,7 @@ def serve(
     ] = None,
     folder: Dir = None,
 ) -> None:
-    """Run the agents, and serve the console, the API, the index, WARC records and replay."""
+    """Run the agents, the console, the API and replay. It also serves the index and WARC records."""
     from hirsel.replay.finding import NOT_INSTALLED, find_pywb
     from hirsel.replay.process import read_ranges
     from hirsel.server.sockets import is_loopback, listen

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hirsel.commands.block import Place, Reason, Regex, Substring
-from hirsel.commands.common import Dir, JobId, Json, installation, say, say_json, say_table, warn
+from hirsel.commands.common import Dir, JobId, Json, explaining, installation, say, say_json, say_table, warn
 from hirsel.commands.crawl import SkipBad
 from shared.errors import InputError
 
@@ -197,19 +197,13 @@ def _steer(job: str, folder: Path | None, change: Callable[["Tx", "Launch"], "Ef
 
 def _url(written: str) -> str:
     from shared.jobs.addresses import read_address
-    from shared.jobs.problems import Mistake
 
-    try:
+    with explaining():
         return read_address(written).url
-    except Mistake as mistake:
-        raise InputError(f"{mistake.cause}. {mistake.remedy}") from None
 
 
 def _total(option: str, written: str, read: Callable[[str], float]) -> float | None:
-    from shared.jobs.problems import Mistake
     from shared.steering.budgets import read_total
 
-    try:
+    with explaining(f"{option}:"):
         return read_total(written, read)
-    except Mistake as mistake:
-        raise InputError(f"{option}: {mistake.cause}. {mistake.remedy}") from None

@@ -6,16 +6,12 @@ import typer
 
 from hirsel.commands.common import Dir, Json, installation, say, say_json, say_table
 
-tokens = typer.Typer(help="Give people and programs their own tokens for the API.", no_args_is_help=True)
+app = typer.Typer(help="Give people and programs their own tokens for the API.", no_args_is_help=True)
 
 Holder = Annotated[str, typer.Argument(metavar="NAME", help="Who holds it.")]
 
 
-def add_to(app: typer.Typer) -> None:
-    app.add_typer(tokens, name="token")
-
-
-@tokens.command()
+@app.command()
 def create(
     name: Holder,
     read_only: Annotated[bool, typer.Option("--read-only", help="It can look, and change nothing.")] = False,
@@ -29,7 +25,7 @@ def create(
     say(secret)
 
 
-@tokens.command("list")
+@app.command("list")
 def list_(folder: Dir = None, as_json: Json = False) -> None:
     """List the holders."""
     from shared import api_tokens
@@ -43,7 +39,7 @@ def list_(folder: Dir = None, as_json: Json = False) -> None:
         say_table(("NAME", "ACCESS", "CREATED (UTC)"), rows)
 
 
-@tokens.command()
+@app.command()
 def revoke(name: Holder, folder: Dir = None) -> None:
     """End a token at once, on every server."""
     from shared import api_tokens
@@ -53,7 +49,7 @@ def revoke(name: Holder, folder: Dir = None) -> None:
     say(f"The token of {name} is revoked.")
 
 
-@tokens.command()
+@app.command()
 def changes(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Only this holder's.")] = None,
     last: Annotated[int, typer.Option(min=1, max=1_000_000, help="How many to show.")] = 50,

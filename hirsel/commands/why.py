@@ -5,7 +5,7 @@ from shared.errors import InputError
 
 
 def why(job: JobId, url: str, folder: Dir = None) -> None:
-    """Say what happened to a URL, or what would, and which rule decided."""
+    """Say what happened to a URL, or would, and which rule decided."""
     from shared.reports.why import explain
     from shared.state import launches
     from shared.urls import resolve

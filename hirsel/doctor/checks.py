@@ -13,7 +13,7 @@ from shared.browser.finding import find_chromium
 from shared.errors import HirselError, TransientError
 from shared.monitoring import registry
 from shared.queues import open_broker
-from shared.reports.text import counted, in_bytes
+from shared.reports.wording import counted, in_bytes
 from shared.settings import Settings
 from shared.spiders.kinds import all_queues
 from shared.state.database import driver_for, open_database, outages_named
