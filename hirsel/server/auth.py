@@ -24,9 +24,7 @@ from shared.services import Services
 class Role(Enum):
     OWNER = auto()  # has a full token
     NODE = auto()  # another machine of this installation: any bytes of this node's WARCs
-    READER = (
-        auto()
-    )  # a Wayback or a read-only token: the index and the records, as far as the access rules allow
+    READER = auto()  # a Wayback or a read-only token: the index and records, under the access rules
 
 
 def _new_key() -> str:

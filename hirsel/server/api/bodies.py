@@ -40,7 +40,7 @@ class Upload(Body):
 
 
 class NewJob(Document):
-    """The keys of a job file (schemas/job.json). With an upload, they are laid over what it holds."""
+    """The keys of a job file (schemas/job.schema.json). With an upload, they are laid over what it holds."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE]})
 

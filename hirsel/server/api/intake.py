@@ -41,7 +41,7 @@ class Injection(Body):
 
 
 class NewCrawlRequest(Document):
-    """Scrapy Cluster's crawl request (schemas/crawl-request.json)."""
+    """Scrapy Cluster's crawl request (schemas/crawl-request.schema.json)."""
 
     url: str
     appid: str
@@ -49,7 +49,7 @@ class NewCrawlRequest(Document):
 
 
 class NewAction(Document):
-    """Scrapy Cluster's `info` or `stop` (schemas/action-request.json)."""
+    """Scrapy Cluster's `info` or `stop` (schemas/action-request.schema.json)."""
 
     action: str
     uuid: str

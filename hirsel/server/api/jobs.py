@@ -12,10 +12,10 @@ from pydantic import Field
 from hirsel.server.api.bodies import NewJob, fence_of, load
 from hirsel.server.api.lookups import Latest, TheLaunch
 from hirsel.server.api.paging import Page, Paged, Paging, Search, page_to
-from hirsel.server.api.routing import Body, Done, Name, api_router
+from hirsel.server.api.routing import Body, Done, Name, api_router, refusing_as
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import Fault, faults_of
-from shared.errors import Conflict, InputError
+from shared.errors import Conflict
 from shared.jobs import model
 from shared.jobs.job_shape import JOB
 from shared.jobs.masking import masked
@@ -120,10 +120,8 @@ def delete_job(
         bool, Query(description="Its WARCs too, but for those that other jobs revisit.")
     ] = False,
 ) -> Done:
-    try:
+    with refusing_as(Conflict):
         deleted = delete(context.services, launch.job_id, with_warcs=warcs)
-    except InputError as error:
-        raise Conflict(str(error)) from None
     files = f"{counted(len(deleted.removed), 'WARC')} deleted, {len(deleted.kept):,} kept"
     return Done(f"Deleted {launch.job_id}; {files}.")
 

@@ -5,9 +5,9 @@ from urllib.parse import quote, urlsplit
 
 from fastapi import Depends, Query, Request
 
-from hirsel.server.api.routing import Name, blaming
+from hirsel.server.api.routing import Name, blaming, refusing_as
 from hirsel.server.auth import Here
-from shared.errors import InputError, NotFound
+from shared.errors import NotFound
 from shared.jobs.addresses import read_address
 from shared.reports.capture_list import timestamp_of
 from shared.reports.full_report import numbered_launch
@@ -19,11 +19,8 @@ def _launch(
     context: Here,
     launch: Annotated[int | None, Query(ge=1, le=2**31, description="Default: the latest.")] = None,
 ) -> Launch:
-    with context.services.db.read() as tx:
-        try:
-            return numbered_launch(tx, job, launch)
-        except InputError as error:
-            raise NotFound(str(error)) from None
+    with context.services.db.read() as tx, refusing_as(NotFound):
+        return numbered_launch(tx, job, launch)
 
 
 def _latest(job: Name, context: Here) -> Launch:

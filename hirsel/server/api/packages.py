@@ -1,12 +1,9 @@
 """Preservation packages. The store is the operator's: no request can name one."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from msgspec import Struct
 
 from hirsel.server.api.paging import Page, Paged
-from hirsel.server.api.routing import Name, api_router
+from hirsel.server.api.routing import Name, api_router, refusing_as
 from hirsel.server.auth import Here
 from shared.errors import Conflict, InputError, NotFound
 from shared.preservation import starting, status
@@ -42,20 +39,20 @@ def count_packages(context: Here) -> Stages:
 
 @router.get("/packages/{name}")
 def get_package(name: Name, context: Here) -> PackageStatus:
-    with _known(), context.services.db.read() as tx:
+    with refusing_as(NotFound), context.services.db.read() as tx:
         return status.one_package(tx, name)
 
 
 @router.get("/packages/{name}/files")
 def list_package_files(name: Name, context: Here, paging: Paged) -> Page[FileStatus]:
-    with _known(), context.services.db.read() as tx:
+    with refusing_as(NotFound), context.services.db.read() as tx:
         files = status.files_of(tx, name)
     return paging.of_all(files, lambda file: file.path)
 
 
 @router.post("/packages/{name}/retry")
 def retry_package(name: Name, context: Here) -> PackageStatus:
-    with _known():
+    with refusing_as(NotFound):
         return starting.retry(context.services, name)
 
 
@@ -69,11 +66,3 @@ def preserve_job(job: Name, context: Here) -> Preserving:
     except InputError as error:
         raise Conflict(str(error)) from None
     return Preserving(f"Began {counted(len(begun), 'package')}." if begun else "Nothing is new.", begun)
-
-
-@contextmanager
-def _known() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise NotFound(str(error)) from None

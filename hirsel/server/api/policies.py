@@ -36,7 +36,7 @@ router = api_router("policies")
 
 
 class NewPolicy(Document):
-    """The keys of a policy file (schemas/policy.json). A secret that is sent back as `xxxxx` is kept."""
+    """The keys of a policy file (schemas/policy.schema.json). A secret that is sent back as `xxxxx` is kept."""
 
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"name": "Brief", "limits": {"max_items": 500}}]}

@@ -82,6 +82,15 @@ def blaming(field: str) -> Iterator[None]:
         raise FieldError(field, str(error)) from None
 
 
+@contextmanager
+def refusing_as(kind: type[NotFound | Conflict]) -> Iterator[None]:
+    """For functions that the commands share, whose refusals would otherwise all be a 422."""
+    try:
+        yield
+    except InputError as error:
+        raise kind(str(error)) from None
+
+
 def changes_nothing(endpoint: F) -> F:
     """For a POST that is only a question, and so is left out of the record of changes."""
     endpoint.__dict__["changes_nothing"] = True

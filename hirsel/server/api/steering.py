@@ -12,10 +12,10 @@ from hirsel.server.api.bodies import Upload, load
 from hirsel.server.api.contents import Number
 from hirsel.server.api.lookups import Latest, TheLaunch, url_in
 from hirsel.server.api.paging import Page, Paged, Paging
-from hirsel.server.api.routing import Body, Done, api_router, blaming
+from hirsel.server.api.routing import Body, Done, api_router, blaming, refusing_as
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import Fault, FieldError, faults_of
-from shared.errors import Conflict, InputError, NotFound
+from shared.errors import Conflict, NotFound
 from shared.jobs import quantities
 from shared.jobs.model import ScopeRule
 from shared.reports.wording import counted
@@ -119,10 +119,8 @@ def list_job_blocks(launch: TheLaunch, context: Here, paging: Paged) -> Page[Blo
 def block_in_job(launch: Latest, body: NewBlock, context: Here) -> Done:
     """What it matches is taken out of the queue at once."""
     rule = body.rule()
-    try:
+    with refusing_as(Conflict):
         return Done(blocking.block_in_job(context.services.db, launch.job_id, rule, body.reason))
-    except InputError as error:
-        raise Conflict(str(error)) from None
 
 
 @router.post("/jobs/{job}/retry")
@@ -202,11 +200,8 @@ def block_everywhere(body: NewBlock, context: Here) -> BlockAdded:
 
 @router.delete("/blocks/{block}")
 def lift_block(block: Number, context: Here) -> Done:
-    try:
-        with context.services.db.write() as tx:
-            blocks.remove(tx, block)
-    except InputError as error:
-        raise NotFound(str(error)) from None
+    with refusing_as(NotFound), context.services.db.write() as tx:
+        blocks.remove(tx, block)
     return Done(f"Block {block} is lifted.")
 
 
@@ -218,7 +213,5 @@ def _blocks(context: Context, launch_id: int, paging: Paging) -> Page[BlockLine]
 
 
 def _steer(context: Context, launch: Launch, change: Callable[[Tx, Launch], Effect]) -> Done:
-    try:
+    with refusing_as(Conflict):
         return Done(steer(context.services, launch.job_id, change).detail)
-    except InputError as error:
-        raise Conflict(str(error)) from None
