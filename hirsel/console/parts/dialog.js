@@ -31,7 +31,7 @@ export function openDialog(title, content, { wide = false } = {}) {
 }
 
 /** Closes once `onSubmit` has succeeded, and shows the text that it returns. */
-export function formDialog(title, content, { submit, onSubmit, danger = false, wide = false }) {
+export function formDialog(title, content, { submit, onSubmit, danger = false }) {
   const back = h("button", { type: "button", autofocus: danger, onclick: () => dialog.close() }, "Go back");
   const body = form(content, {
     submit,
@@ -43,7 +43,7 @@ export function formDialog(title, content, { submit, onSubmit, danger = false, w
       if (typeof result === "string") toast(result);
     },
   });
-  const dialog = openDialog(title, body, { wide });
+  const dialog = openDialog(title, body);
   return dialog;
 }
 
