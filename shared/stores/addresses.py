@@ -80,8 +80,8 @@ def _hdfs(url: SplitResult, root: str, settings: StoresSettings) -> Store:
         found = re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\])(?::(\d{1,5}))?", host, re.ASCII)
         if not found or int(found[2] or 0) > 65535:
             raise InputError("HDFS's address needs a host and port, as in webhdfs://user@host:9870/path.")
-    user = unquote(url.username or "") or _options(url, "user.name").get("user.name") or settings.hdfs_user
-    _options(url, "user.name")
+    options = _options(url, "user.name")
+    user = unquote(url.username or "") or options.get("user.name") or settings.hdfs_user
     root = re.sub(r"^/webhdfs/v1(/|$)", "/", root)
     return HdfsStore(_HDFS[url.scheme], hosts, root, user, settings)
 

@@ -100,13 +100,9 @@ class FolderStore(Store):
         with suppress(OSError), (self.folder / key).open("rb") as file:
             _drop_from_cache(file.fileno(), 0)
 
-    def _rename(self, old: str, new: str, replace: bool) -> bool:
-        source, target = self.folder / old, self.folder / new
+    def _rename(self, old: str, new: str) -> bool:
         try:
-            if replace:
-                source.replace(target)
-            else:
-                _name_unless_taken(source, target)
+            _name_unless_taken(self.folder / old, self.folder / new)
         except FileExistsError:
             return False
         except FileNotFoundError:

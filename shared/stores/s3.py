@@ -111,16 +111,15 @@ class S3Store(Store):
 
         self._in_parts(key, map(part, _joined(pieces, max(PART, -(-size // MOST_PARTS)))), {})
 
-    def _rename(self, old: str, new: str, replace: bool) -> bool:
+    def _rename(self, old: str, new: str) -> bool:
         if (size := self._size(old)) is None:
             raise self._not_stored(old)
         # The look is for servers that ignore the condition, which leaves them only a moment's race.
-        if not replace and self._size(new) is not None:
+        if self._size(new) is not None:
             return False
-        condition = {} if replace else {"IfNoneMatch": "*"}
         try:
             try:
-                self._copy(old, new, size, condition)
+                self._copy(old, new, size, {"IfNoneMatch": "*"})
             except ClientError as error:
                 if _code(error) != "NotImplemented":
                     raise

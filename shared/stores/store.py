@@ -50,21 +50,19 @@ class Store(ABC):
     root: str  # the path, on its own file system or in its bucket, that keys are under
     _rename_copies = False
 
-    def put(
-        self, key: str, source: Path | bytes, sha512: str | None = None, *, replace: bool = False
-    ) -> Stored:
+    def put(self, key: str, source: Path | bytes, sha512: str | None = None) -> Stored:
         """Writes under a temporary name, reads that back and renames it. A repeat only reads back."""
         folder, slash, name = checked(key).rpartition("/")
         incoming = f"{folder}{slash}{INCOMING}{hashlib.sha256(name.encode()).hexdigest()[:24]}"
-        if not replace and self.size(key) is not None:
+        if self.size(key) is not None:
             stored = self._same_as(key, _tally(source), sha512)
         else:
             try:
                 with self._temporary(incoming) as temporary:
-                    stored = self._transfer(key, temporary, source, sha512, replace)
+                    stored = self._transfer(key, temporary, source, sha512)
             except StoreAway:
                 # A writer that finishes first sweeps our copy away, which can break any step of ours.
-                if replace or self.size(key) is None:
+                if self.size(key) is None:
                     raise
                 stored = self._same_as(key, _tally(source), sha512)
         self._sweep(incoming, key)
@@ -82,9 +80,7 @@ class Store(ABC):
                 self._prune(incoming)
             raise
 
-    def _transfer(
-        self, key: str, temporary: str, source: Path | bytes, sha512: str | None, replace: bool
-    ) -> Stored:
+    def _transfer(self, key: str, temporary: str, source: Path | bytes, sha512: str | None) -> Stored:
         sent = Tally()
         size = len(source) if isinstance(source, bytes) else _size_of(source)
         self.require()
@@ -94,12 +90,12 @@ class Store(ABC):
         try:
             self._read_back(temporary, key, sent)
             with self._faults():
-                renamed = self._rename(temporary, key, replace)
+                renamed = self._rename(temporary, key)
         except NotStored:
             raise self._away(f"the copy of {key} vanished before it could be renamed") from None
         if not renamed:
             return self._same_as(key, sent, sha512)
-        if self._rename_copies and not replace:
+        if self._rename_copies:
             try:
                 self._read_back(key, key, sent)
             except Mismatch:
@@ -286,7 +282,7 @@ class Store(ABC):
         """Returns once the bytes are durable."""
 
     @abstractmethod
-    def _rename(self, old: str, new: str, replace: bool) -> bool:
+    def _rename(self, old: str, new: str) -> bool:
         """False if the new name is taken. The old name may stay until the sweep."""
 
     @abstractmethod

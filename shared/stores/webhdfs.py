@@ -117,17 +117,15 @@ class HdfsStore(Store):
             fault = answer.json()["RemoteException"]
             raise HdfsError(fault["message"], exception=fault["exception"])
 
-    def _rename(self, old: str, new: str, replace: bool) -> bool:
+    def _rename(self, old: str, new: str) -> bool:
         source, target = self.path_of(old), self.path_of(new)
         if (self._status(target) or {}).get("type") == "DIRECTORY":  # HDFS would move the file into it
             raise self._away(f"{new} is a folder")
-        options = {"renameoptions": "OVERWRITE"} if replace else {}
         with _unless_not_there():
-            answer = self._client._rename(source, destination=target, **options)
-            # A refusal is a 200 too. With options there is no body, and a refusal is an error.
-            if not answer.content or answer.json()["boolean"]:
+            answer = self._client._rename(source, destination=target)
+            if answer.json()["boolean"]:  # a refusal is a 200 too
                 return True
-        if not replace and self._size(new) is not None:
+        if self._size(new) is not None:
             return False
         raise self._not_stored(old)
 

@@ -3,6 +3,7 @@
 import getpass
 import json
 import os
+import uuid
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -66,7 +67,7 @@ def s3(folder):
         def takes_files():
             with suppress(StoreAway):
                 peer.open("first").create()
-                return peer.open("first").put("file", os.urandom(5000), replace=True)
+                return peer.open("first").put(uuid.uuid4().hex, os.urandom(5000))
 
         eventually(takes_files, 120)
         yield peer

@@ -70,7 +70,9 @@ class OnAPeer(Contract):
         assert len(site.hits) == hits
 
         key = f"warcs/job/{original.path.name}"
-        store.put(key, flipped(store.read(key), original.offset + 200), replace=True)
+        damaged = flipped(store.read(key), original.offset + 200)
+        store.delete(key)
+        store.put(key, damaged)
         store.delete(sips[0])
         store.put("stray", b"")
         result = json.loads(hirsel.run("audit", "--store", store.address, "--json", status=1).stdout)

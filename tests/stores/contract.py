@@ -83,8 +83,9 @@ class Contract:
         with pytest.raises(Mismatch, match="has changed"):
             store.put("a/other", b"firsT", first.sha512)
         assert (keys_in(store), store.read("a/file")) == (["a/file"], b"first")
-        store.put("a/file", b"asked for", replace=True)
-        assert (keys_in(store), store.read("a/file")) == (["a/file"], b"asked for")
+        store.delete("a/file")
+        store.put("a/file", b"second")
+        assert (keys_in(store), store.read("a/file")) == (["a/file"], b"second")
         with pytest.raises(Mismatch, match="does not match"):
             store.verify("a/file", first.sha512)
 

@@ -9,7 +9,7 @@ import pytest
 from shared.errors import InputError
 from shared.settings import load_settings
 from shared.stores import StoreAway, open_store
-from tests.peers.programs import free_port
+from tests.support.ports import free_port
 from tests.support.web import Close, response
 
 SECRET = "hunter2secret"
