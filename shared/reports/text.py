@@ -7,18 +7,6 @@ from shared.reports.launch_report import Report
 from shared.reports.seed_reports import SeedReport, badness
 from shared.reports.wording import counted, in_bytes, in_time
 
-__all__ = [
-    "counted",
-    "heading",
-    "in_bytes",
-    "in_time",
-    "one_line",
-    "seed_line",
-    "summary",
-    "tally",
-    "warc_lines",
-]
-
 _SEEDS_IN_SUMMARY = 10
 
 
