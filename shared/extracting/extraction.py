@@ -1,7 +1,11 @@
 """Reading a batch of captures, then closing them and admitting their links in one transaction."""
 
 import logging
+from bisect import bisect
+from collections import deque
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
+from itertools import accumulate, islice
 
 from shared.browser.choosing import Choosing
 from shared.errors import HirselError
@@ -20,7 +24,7 @@ from shared.state.database import Tx
 from shared.state.domains import Router
 from shared.state.frontier import Candidate, admit
 from shared.state.pages import Page, Reading
-from shared.state.records import Unreachable, open_capture
+from shared.state.records import Unreachable, open_capture, read_nearby
 from shared.state.seeds import Seed
 from shared.state.urls import number_of
 from shared.state.warcs import UNREACHABLE_FOR
@@ -28,10 +32,11 @@ from shared.urls import split
 from shared.video import ledger
 from shared.video.renditions import Cap
 from shared.video.rules import takes_video
-from shared.warc import DamagedRecord
+from shared.warc import DamagedRecord, Reply
 
 _MOST_ORIGINS_REMEMBERED = 50_000
 _MOST_ADMITTED_AT_ONCE = 20_000  # every other writer waits meanwhile
+_MOST_READ_AHEAD = 2 * 2**20  # bytes
 
 log = logging.getLogger(__name__)
 
@@ -89,22 +94,38 @@ class Extraction:
         """Returns the captures that must be read again."""
         with self._services.db.read() as tx:
             batch = _Batch(tx, capture_ids, self._memory)
-        unread: list[int] = []
-        for page in batch.pages:
-            if sum(map(len, batch.harvest.candidates.values())) > _MOST_ADMITTED_AT_ONCE:
-                unread.append(page.id)
-            elif found := self._read(batch, page):
+        unread = deque(batch.pages)
+        while unread and sum(map(len, batch.harvest.candidates.values())) <= _MOST_ADMITTED_AT_ONCE:
+            for page, found in self._read_some(batch, unread):
+                for reach in page.reaches:
+                    self._follow(batch, page, found, reach.seed_id, reach.way)
+        again = self._commit(batch) if batch.readings or batch.unreadable else []
+        return [page.id for page in unread] + again
+
+    def _read_some(self, batch: _Batch, unread: deque[Page]) -> list[tuple[Page, Found]]:
+        """Each step is taken for many pages in turn, since it then stays in the processor's cache."""
+        sizes = accumulate(page.size + page.record.place.length for page in unread)
+        small = list(islice(unread, bisect(list(sizes), _MOST_READ_AHEAD)))
+        places = {page.id: page.record.place for page in small if not page.record.original}
+        replies, read, links = read_nearby(self._services.settings, places), [], 0
+        for _ in range(len(small) or 1):
+            page = unread.popleft()
+            if found := self._read(batch, page, replies.get(page.id)):
                 batch.readings.append(Reading(page, found.kind, found.title, found.notes))
                 batch.traps.look_at(page, found)
                 batch.choosing.look_at(page, found)
-                for reach in page.reaches:
-                    self._follow(batch, page, found, reach.seed_id, reach.way)
-        return unread + (self._commit(batch) if batch.readings or batch.unreadable else [])
+                read.append((page, found))
+                if (links := links + len(found.links)) > _MOST_ADMITTED_AT_ONCE:
+                    break
+        return read
 
-    def _read(self, batch: _Batch, page: Page) -> Found | None:
+    def _read(self, batch: _Batch, page: Page, at_hand: Reply | None) -> Found | None:
         is_sitemap = any(last_hop(reach.way.path) == "M" for reach in page.reaches)
         try:
-            with open_capture(self._services, page.record, viral_too=True) as reply:
+            opening = (
+                nullcontext(at_hand) if at_hand else open_capture(self._services, page.record, viral_too=True)
+            )
+            with opening as reply:
                 return find_links(
                     page.url,
                     reply.status,

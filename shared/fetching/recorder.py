@@ -3,7 +3,9 @@
 import logging
 import threading
 import time
+from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import accumulate, groupby
 
 from msgspec import Struct
 
@@ -128,18 +130,32 @@ class Recorder:
 
     def _append(self, deliveries: Sequence[Delivery]) -> None:
         try:
-            for delivery in deliveries:
-                if (packed := delivery.packed) and (exchange := delivery.exchange):
-                    verdict = delivery.verdict or NOT_SCANNED
-                    warc = self._shelf.warc_for(delivery.lease.launch, _prefix(delivery), verdict)
-                    start = warc.writer.append(packed)
-                    delivery.outcome.record = _describe(
-                        exchange, packed, delivery.original, warc.id, start, verdict.virus
-                    )
+            for _, run in groupby(deliveries, _destination):
+                waiting = [
+                    (each, each.packed, each.exchange) for each in run if each.packed and each.exchange
+                ]
+                while waiting:
+                    del waiting[: self._fill_one_warc(waiting)]
             self._shelf.sync()
         except TransientError:
             self._shelf.rewind()
             raise
+
+    def _fill_one_warc(self, waiting: Sequence[tuple[Delivery, Packed, Exchange]]) -> int:
+        """How many it took. The one that fills it is the last."""
+        first = waiting[0][0]
+        verdict = first.verdict or NOT_SCANNED
+        warc = self._shelf.warc_for(first.lease.launch, _prefix(first), verdict)
+        packs = [packed for _, packed, _ in waiting]
+        room = self._services.settings.warc_size - warc.writer.size
+        starts = warc.writer.append_all(
+            packs[: bisect_left(list(accumulate(p.size for p in packs)), room) + 1]
+        )
+        for (delivery, packed, exchange), start in zip(waiting, starts, strict=False):
+            delivery.outcome.record = _describe(
+                exchange, packed, delivery.original, warc.id, start, verdict.virus
+            )
+        return len(starts)
 
     def _commit(self, results: Sequence[Outcome], ended: Sequence[Release]) -> outcomes.Committed:
         asked_at = time.monotonic()
@@ -188,6 +204,10 @@ def _may_be_revisit(delivery: Delivery, exchange: Exchange) -> bool:
     wanted = delivery.outcome.task.seed.settings.dedup and not _is_infected(delivery)
     wanted &= exchange.request.startswith(b"GET ")
     return wanted and exchange.payload_size > 0 and is_reusable(exchange.status, exchange.truncated)
+
+
+def _destination(delivery: Delivery) -> tuple[int, str | None, Verdict | None]:
+    return delivery.lease.launch.id, _prefix(delivery), delivery.verdict
 
 
 def _prefix(delivery: Delivery) -> str | None:

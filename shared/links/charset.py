@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal
 
 from shared.links.headers import Headers, declared_charset, media_type
@@ -75,7 +76,11 @@ def _declarations(headers: Headers, data: bytes, syntax: Syntax) -> Iterator[str
 def _declarations_within(data: bytes, syntax: Syntax) -> Iterator[bytes]:
     if syntax == "html":
         for tag in _META.finditer(data, 0, _META_WINDOW):
-            if tag[1] and (label := _meta_charset(tag[1].lower())):
+            if (
+                tag[1]
+                and b"charset" in (lowered := tag[1].lower())
+                and (label := _remembered(lowered[:1000]))
+            ):
                 yield label
     if declaration := (_CSS_DECLARATION if syntax == "css" else _XML_DECLARATION).match(data):
         yield declaration[1]
@@ -89,6 +94,9 @@ def _meta_charset(tag: bytes) -> bytes | None:
         return None
     declared = _CHARSET.search(tag)
     return declared[1] if declared else None
+
+
+_remembered = lru_cache(maxsize=64)(_meta_charset)
 
 
 def _guess(data: bytes, syntax: Syntax) -> str:

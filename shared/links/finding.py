@@ -1,6 +1,7 @@
 """From a response to everything it leads to."""
 
 import logging
+import re
 import time
 from collections.abc import Iterable
 
@@ -28,6 +29,9 @@ MAX_JSON_FEED_BYTES = 8 * 2**20
 HUGE_BYTES = 256 * 2**20
 READ_OF_HUGE = 2**20
 
+_MAY_BE_LISTING = re.compile(
+    rb"[\xef\xbb\xbf \t\r\n]*+<(?:rss|urlset|\?xml(?![^<>]*+>\s*+<(?:!DOCTYPE html|html)[\s>]))"
+)
 _FORMATS: dict[Format, tuple[Kind, Syntax, int]] = {
     "html": ("html", "html", MAX_PAGE_BYTES),
     "xhtml": ("html", "xml", MAX_PAGE_BYTES),
@@ -133,7 +137,7 @@ def _format_of(url: str, headers: Headers, body: Body, expect_sitemap: bool) -> 
     by_name = formats.format_by_name(declared, url)
     if by_name == "html" and not expect_sitemap:
         # Scripts that write feeds and sitemaps often leave the type at its default.
-        must_sniff = body.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"<?xml", b"<rss", b"<urlset"))
+        must_sniff = _MAY_BE_LISTING.match(body.read(256)) is not None
     else:
         must_sniff = expect_sitemap or (by_name is None and formats.needs_sniffing(declared, url))
     if not must_sniff:

@@ -28,6 +28,7 @@ Kind = Literal["html", "css", "svg", "sitemap", "feed", "stream", "other"]
 _STRENGTH = {Hop.LISTED: 0, Hop.LINK: 1, Hop.SITEMAP: 2, Hop.EMBED: 3, Hop.REDIRECT: 4}
 _BLANKS = "".join(map(chr, range(0x21)))
 _PATHLESS = re.compile(r"(?:https?:)?(?:\?|$)|[^\t\n\r]{0,6}[\t\n\r]", re.IGNORECASE)
+_PLAIN_PATH = re.compile(r"(?:[\w~-][\w.~-]*+/?)++", re.ASCII)  # which resolving only appends
 _MEANT_FOR_HTTP = re.compile(r"https?:|(?![a-z][a-z0-9+.-]*:)", re.IGNORECASE)
 
 
@@ -92,9 +93,14 @@ class References:
                 links[link] = hop
 
 
+_resolved = lru_cache(maxsize=256)(resolve)
+
+
 @lru_cache(maxsize=16384)
 def _resolve_in_directory(reference: str, directory: str, encoding: str) -> str | None:
     """What all pages of a directory resolve it to; "" if that may depend on the page."""
+    if _PLAIN_PATH.fullmatch(reference) and (root := _resolved(directory)):
+        return root + reference
     if _PATHLESS.match(reference.strip(_BLANKS)):
         return ""
     return resolve(reference, directory, encoding)

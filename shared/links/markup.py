@@ -10,8 +10,9 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from shared.links.elements import URL_ATTRIBUTES, add_css, add_element
 from shared.links.entities import expand_entities
 from shared.links.found import MAX_LINKS, Found, Hop, References
+from shared.links.plain import read_plainly
 from shared.links.relations import parse_refresh
-from shared.links.sifting import RUN, sift
+from shared.links.sifting import RUN, Token, for_parser, sift
 from shared.links.slicing import slices
 from shared.urls import resolve
 from shared.video.players import video_references
@@ -49,9 +50,15 @@ def read_markup(found: Found, url: str, text: str, encoding: str, *, is_xml: boo
     if is_xml:
         add_stylesheet_instructions(found, url, text)
         text = _as_html(expand_entities(text))
+    tokens = None if is_xml or want_text else sift(text)
+    if tokens and (plain := read_plainly(tokens)):
+        references, title = plain
+        references.resolve_into(found, url, encoding=encoding)
+        found.title = _as_title(title)
+        return
     document = _Document(found, url, encoding, time.thread_time() + MAX_PARSE_SECONDS, depth=0)
     texts, room = [], MAX_TEXT_LENGTH if want_text else 0
-    for tree in document.trees(text if is_xml or want_text else document.sifted(text)):
+    for tree in document.trees(document.sifted(tokens) if tokens else text):
         document.read(tree, depth=0)
         if room > 0:
             texts.append(_visible_text(tree, room))
@@ -85,11 +92,9 @@ class _Document:
         self._has_refreshed = False
         self._runs: dict[str | None, list[str]] = {}
 
-    def sifted(self, text: str) -> str:
-        if (sifted := sift(text)) is None:
-            return text
-        self._runs = sifted.runs
-        return sifted.markup
+    def sifted(self, tokens: list[Token]) -> str:
+        markup, self._runs = for_parser(tokens)
+        return markup
 
     def trees(self, text: str) -> Iterator[LexborHTMLParser]:
         if "\0" in text:  # the parser keeps a record of each one, as an error
@@ -127,7 +132,7 @@ class _Document:
             elif depth == 0 and tag == "base" and self._base is None and "href" in attributes:
                 self._base = resolve(attributes["href"] or "", self._url, self._encoding) or self._url
             elif depth == 0 and tag == "title" and self.title is None and self._is_page_title(node):
-                self.title = " ".join(node.text().split())[:MAX_TITLE_LENGTH] or None
+                self.title = _as_title(node.text())
         for reference in video_references(tree):
             add(reference, Hop.EMBED)
             self._videos[reference] = None
@@ -168,6 +173,10 @@ class _Document:
     def _is_page_title(self, node: LexborNode) -> bool:
         parent = _parent_tag(node)
         return parent == "svg" if self._found.kind == "svg" else parent in ("head", "body")
+
+
+def _as_title(text: str) -> str | None:
+    return " ".join(text.split())[:MAX_TITLE_LENGTH] or None
 
 
 def _selector(markup: bytes) -> str:

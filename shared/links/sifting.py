@@ -27,6 +27,7 @@ _IDLE_TAG = rf"""/(?:a>|{_COMMON.replace("|", ">|")}>)|(?:{_COMMON})(?:[ ]class=
                  |/(?!{_TELLING})[a-z][a-z0-9-]*+>
                  |(?!a[ ]href|(?:{_UNSURE}|{_TELLING}){_NAME_END})[a-z][a-z0-9-]*+{_IDLE}/?>"""
 _COMMENT = r"!--(?!-?>)(?:[^-]++|-(?!-!?>))*+-->|!(?:DOCTYPE|doctype)[^>]*+>|\?[^>]*+>|(?![a-zA-Z!?/])"
+_MENU = rf"select{_IDLE}>(?:[^<]*+</?opt(?:ion|group){_IDLE}>)*+[^<]*+</select>"
 _PLAIN_LINK = rf"""a{_IDLE}(?<={_SPACE})href=("[^"\#&]*+(?:&(?:amp;|[a-zA-Z0-9]++=)[^"\#&]*+)*+)
                   (?:\#[^"]*+)?"{_IDLE}>"""
 
@@ -44,7 +45,7 @@ _DRAWING = (
 )
 
 _TOKEN = re.compile(
-    rf"""(?:[^<]*+<(?:{_IDLE_TAG}|{_COMMENT}))*+[^<]*+
+    rf"""(?:[^<]*+<(?:{_IDLE_TAG}|{_COMMENT}|{_MENU}))*+[^<]*+
          (?:<{_PLAIN_LINK}|(<(?i:{_TAG}|{_SCRIPT}|{_TEXT_ELEMENT}|{_DRAWING}))|(<).*+|\Z)""",
     re.ASCII | re.DOTALL | re.VERBOSE,
 )
@@ -52,32 +53,40 @@ _DRAWING_MAY_NAME = re.compile(r"href|src|url|image|data|background|poster|impor
 # Outside its table a cell would be dropped, and its background with it.
 _TABLE_PART = re.compile(rf"\A<t(?:[dhr]|able|body|head|foot){_NAME_END}", re.ASCII | re.IGNORECASE)
 
+# One of: a plain link's reference after its opening quote, an element, and the start of what cannot be read.
+Token = tuple[str, str, str]
+
 
 class Sifted(NamedTuple):
     markup: str
     runs: dict[str | None, list[str]]  # of references, in order, none with a fragment
 
 
-def sift(text: str) -> Sifted | None:
+def sift(text: str) -> list[Token] | None:
     """None if only the whole page can be trusted."""
     if len(text) > _LONGEST or "\0" in text or has_manifest_in_attribute(text):
         return None
+    tokens = _TOKEN.findall(text)
+    return None if any(unsure for _, _, unsure in tokens[-2:]) else tokens
+
+
+def is_idle_drawing(element: str) -> bool:
+    return element.startswith("<svg") and not _DRAWING_MAY_NAME.search(element.lower())
+
+
+def for_parser(tokens: list[Token]) -> Sifted:
     kept: list[str] = []
     runs: dict[str | None, list[str]] = {}
     run: list[str] | None = None
     seen = {""}
-    for quoted, tag, unsure in _TOKEN.findall(text):
+    for quoted, tag, _ in tokens:
         if quoted not in seen:
             seen.add(quoted)
             if run is None:
                 kept.append(f"<{RUN} href={len(runs)}></{RUN}>")
                 run = runs[str(len(runs))] = []
             run.append(quoted[1:].replace("&amp;", "&"))
-        elif tag:
-            if tag.startswith("<svg") and not _DRAWING_MAY_NAME.search(tag.lower()):
-                continue
+        elif tag and not is_idle_drawing(tag):
             kept.append(_TABLE_PART.sub("<wbr", tag) if tag[1] in "tT" else tag)
             run = None
-        elif unsure:
-            return None
     return Sifted("".join(kept), runs)

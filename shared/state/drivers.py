@@ -13,10 +13,6 @@ if TYPE_CHECKING:
 Parameters = Mapping[str, Any]
 
 
-def insertion(table: str, columns: Sequence[str]) -> str:
-    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
-
-
 class Listener(Protocol):
     def wait(self, seconds: float) -> bool:
         """Whether there may be news."""

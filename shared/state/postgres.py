@@ -13,7 +13,7 @@ from psycopg.rows import namedtuple_row
 
 from shared import clock
 from shared.errors import InputError
-from shared.state.drivers import Connection, Listener, Parameters, insertion
+from shared.state.drivers import Connection, Listener, Parameters
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -75,7 +75,8 @@ class PostgresConnection:
     def insert(self, table: str, rows: Sequence[Parameters]) -> int:
         columns = tuple(rows[0])
         if len(rows) == 1:
-            return int(self.execute(f"{insertion(table, columns)} RETURNING id", rows[0])[0][0][0])
+            sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)}) RETURNING id"
+            return int(self.execute(sql, rows[0])[0][0][0])
         with self._cursor.copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN") as copy:
             for row in rows:
                 copy.write_row([row[column] for column in columns])

@@ -1,16 +1,22 @@
 """Opening a capture's record, and for a revisit its original's."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+import io
+import os
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import groupby
 
 from msgspec import Struct
 
 from shared.errors import TransientError
 from shared.services import Services
+from shared.settings import Settings
 from shared.state.database import Tx
 from shared.state.warc_bytes import Unreachable as Unreachable
 from shared.state.warc_bytes import open_warc
+from shared.state.warcs import locate
 from shared.warc import DamagedRecord, Reply, read_record
+from shared.warc.files import open_either
 from shared.warc_ranges import BadRange, Wanted
 
 
@@ -62,6 +68,21 @@ def open_capture(services: Services, record: Record, *, viral_too: bool = False)
         with open_place(services, record.original) as original:
             described = original if reply.status == 304 else reply
             yield Reply(described.status, described.headers, original.payload, original.fields | reply.fields)
+
+
+def read_nearby(settings: Settings, places: Mapping[int, Place]) -> dict[int, Reply]:
+    """Small records, whole, with each file opened once. What is left out is for `open_place` to get or explain."""
+    replies = {}
+    for _, run in groupby(places.items(), lambda each: each[1].name):
+        wanted = dict(run)
+        if path := locate(settings, next(iter(wanted.values()))):
+            with suppress(OSError, DamagedRecord), open_either(path) as file:
+                for key, place in wanted.items():
+                    stored = io.BytesIO(os.pread(file.fileno(), place.length, place.start))
+                    reply = read_record(stored, place.length)
+                    reply.payload = iter(list(reply.payload))
+                    replies[key] = reply
+    return replies
 
 
 def may_pass(error: Exception) -> bool:

@@ -14,10 +14,13 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from shared.bell import Bell
-from shared.state.drivers import Connection, Listener, Parameters, insertion
+from shared.state.drivers import Connection, Listener, Parameters
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
+
+_ROWS = "<rows>"
+_ROWS_AT_ONCE = (32, 6, 1)  # each number makes a statement to be prepared and kept
 
 
 @cache
@@ -30,6 +33,11 @@ def _for_sqlite(sql: str) -> tuple[str, tuple[str, ...]]:
     lists = tuple(set(re.findall(r"\bIN :(\w+)", sql)))
     sql = re.sub(r"\bIN :(\w+)", r"IN (SELECT value FROM json_each(:\1))", sql)
     return sql.replace("LEAST(", "min(").replace("GREATEST(", "max("), lists
+
+
+@cache
+def _for_rows(sql: str, columns: int, rows: int) -> str:
+    return sql.replace(_ROWS, "VALUES " + ", ".join([f"({', '.join('?' * columns)})"] * rows))
 
 
 class SqliteConnection:
@@ -70,14 +78,29 @@ class SqliteConnection:
         self._sqlite.executemany(_for_sqlite(sql)[0], rows)
 
     def insert(self, table: str, rows: Sequence[Parameters]) -> int:
-        self._sqlite.executemany(insertion(table, tuple(rows[0])), rows)
+        self._in_bulk(f"INSERT INTO {table} ({', '.join(rows[0])}) {_ROWS}", rows)
         return int(self._sqlite.execute("SELECT last_insert_rowid()").fetchone()[0])
 
     def insert_new(self, table: str, rows: Sequence[Parameters]) -> None:
-        self.execute_many(f"{insertion(table, tuple(rows[0]))} ON CONFLICT DO NOTHING", rows)
+        self._in_bulk(f"INSERT INTO {table} ({', '.join(rows[0])}) {_ROWS} ON CONFLICT DO NOTHING", rows)
 
     def update(self, table: str, changes: str, rows: Sequence[Parameters]) -> None:
-        self.execute_many(f"UPDATE {table} SET {changes} WHERE id = :id", rows)
+        named = ", ".join(f"column{place} AS {name}" for place, name in enumerate(rows[0], 1))
+        given = f"(SELECT {named} FROM ({_ROWS})) AS given"
+        self._in_bulk(
+            f"UPDATE {table} SET {changes.replace(':', 'given.')} FROM {given} WHERE {table}.id = given.id",
+            rows,
+        )
+
+    def _in_bulk(self, sql: str, rows: Sequence[Parameters]) -> None:
+        """Each statement copies the pages that it changes, and gives up Python's lock, so few are run."""
+        columns = tuple(rows[0])
+        values, start = [row[column] for row in rows for column in columns], 0
+        for count in _ROWS_AT_ONCE:
+            size = count * len(columns)
+            while len(values) - start >= size:
+                self._sqlite.execute(_for_rows(sql, len(columns), count), values[start : start + size])
+                start += size
 
     def commit(self, topics: set[str]) -> None:
         self._sqlite.commit()

@@ -11,11 +11,12 @@ _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _PLAIN = re.compile(
     rf"(https?)://((?:[a-z0-9-]+\.)*[a-z][a-z0-9-]*|{_OCTET}(?:\.{_OCTET}){{3}})"
     r"(?::([1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3}))?"
-    r"(/(?:[\w~+,:;=@!$&*-][\w.~+,:;=@!$&*-]*+/?)*+)"
+    r"(/(?:[\w~+,:;=@!$&*-][\w.~+,:;=@!$&*-]*+/*+)*+)"
     r"(?:\?([\w.~+,:;/=@!$&*-]+))?",
     re.ASCII,
 )
 _SESSION_ID = re.compile(r"sid=|sessionid|cfid=")
+_SLASHES = re.compile("//+")
 _WWW = re.compile(r"^www\d*\.")
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
 _UNPRINTABLE = re.compile(r"[\x00-\x20\x7f\ud800-\udfff]")
@@ -26,7 +27,7 @@ def cdx_key(url: str) -> str:
     if plain is None:
         return _by_surt(url)
     scheme, host, port, path, query = plain.groups()
-    key = _host_key(scheme, host, port) + (path.lower().removesuffix("/") or "/")
+    key = _host_key(scheme, host, port) + (_SLASHES.sub("/", path.lower()).removesuffix("/") or "/")
     if query is None:
         return key
     query = query.lower()

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import random
 import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
@@ -21,6 +22,9 @@ _LEVEL = 2
 _TINY = 1500  # bytes; for a request or a revisit, making a code of its own costs more than it saves
 _PROFILES = "http://netpreserve.org/warc/1.1/revisit/"
 _LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f]+")
+
+_chance = random.Random()  # seeded by the system, and spares each record a call to it
+os.register_at_fork(after_in_child=_chance.seed)
 
 
 class Original(Struct):
@@ -175,7 +179,7 @@ def _lines(fields: Mapping[str, str]) -> bytes:
 
 def _new_id() -> str:
     """A version 4 UUID, in a fifth of the time that the `uuid` module takes."""
-    digits = os.urandom(16).hex()
+    digits = f"{_chance.getrandbits(128):032x}"
     variant = "89ab"[int(digits[16], 16) & 3]
     return f"<urn:uuid:{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}>"
 

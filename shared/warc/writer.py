@@ -3,12 +3,15 @@
 import errno
 import fcntl
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 
 from shared.warc.files import disk_faults, open_name, opened_folder, seal_file, sync_folder
 from shared.warc.records import Packed, pack_warcinfo
+
+_WRITE = 2**19  # bytes
 
 
 class WarcWriter:
@@ -33,10 +36,14 @@ class WarcWriter:
 
     def append(self, packed: Packed) -> int:
         """Returns the offset of the response or revisit."""
-        offset = self.size
+        return self.append_all([packed])[0]
+
+    def append_all(self, packs: Sequence[Packed]) -> list[int]:
+        """In few writes, since each lets the other threads in and must then wait for them."""
+        offsets = list(accumulate((packed.size for packed in packs[:-1]), initial=self.size))
         with disk_faults("write to", self.path):
-            self._write(packed.members)
-        return offset
+            self._write(_joined(piece for packed in packs for piece in packed.members))
+        return offsets
 
     def sync(self) -> None:
         """After a failure, rewind to the last synced size: the kernel may have dropped what came later."""
@@ -94,3 +101,13 @@ class WarcWriter:
         if self._torn:
             self._file.truncate(self.size)
             self._torn = False
+
+
+def _joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    held, size = [], 0
+    for piece in pieces:
+        held.append(piece)
+        if (size := size + len(piece)) >= _WRITE:
+            yield b"".join(held)
+            held, size = [], 0
+    yield b"".join(held)

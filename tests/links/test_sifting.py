@@ -5,7 +5,8 @@ import random
 import pytest
 
 from shared.links import find_links
-from shared.links.sifting import sift
+from shared.links.plain import read_plainly
+from shared.links.sifting import for_parser, sift
 
 # Each @ becomes a name of its own.
 PIECES = [
@@ -25,7 +26,11 @@ PIECES = [
     '<svg><path style="fill:rgb(0,0,0)"/></svg>', '<svg><image href="@"/><title>t</title></svg>',
     '<svg><rect fill="url(@#g)"/></svg>', '<plain-links href="7">', "<plaintext>", "<head>", "<body>", "\r\n",
     "<video>", "</video>", '<video class="x"><source src="@">', '<video src="@">', '<p data-film="/@.m3u8">',
-    "<script>play('/@.mpd')</script>", "film.m3u8",
+    "<script>play('/@.mpd')</script>", "film.m3u8", "<img src='@?a&amp;b&c=1&lt;'>", "<img src>", '<image src="@">',
+    '<img src="@" src="@">', '<img src="@\r\n">', '<frame src="@">', '<body background="@">', '<div fill="url(@)">',
+    '<meta http-equiv="Refresh" content="0;url=@">', '<img data-src="/@.png">', '<input type="image" src="@">',
+    "<title>a &amp; b</title>", "<style>@import '@';</style>", """<p style="@import '@'">""", '<a href="./@/../@/">',
+    "<img src=@>", "<img src=@/>", '<select name="n"><option value="1">a</select>', '<title lang="a">a</title>',
 ]  # fmt: skip
 
 
@@ -37,14 +42,16 @@ def read(page, *, whole):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_links_are_the_same(seed):
-    chance, sifted = random.Random(seed), 0
+    chance, sifted, plain = random.Random(seed), 0, 0
     for _ in range(1000):
         parts = "".join(chance.choices(PIECES, k=chance.randint(1, 7))).split("@")
         page = "".join(f"{part}u{number}" for number, part in enumerate(parts))
         quick, whole = read(page, whole=False), read(page, whole=True)
         assert (quick.links, quick.notes) == (whole.links, whole.notes), page
-        sifted += sift(page) is not None
-    assert sifted > 300
+        if (tokens := sift(page)) is not None:
+            sifted += 1
+            plain += read_plainly(tokens) is not None
+    assert sifted - plain > 100 < plain
 
 
 def test_an_ordinary_page_keeps_its_order_and_title_and_loses_its_bulk():
@@ -58,4 +65,4 @@ def test_an_ordinary_page_keeps_its_order_and_title_and_loses_its_bulk():
     assert found.title == "A & B"
     assert list(found.links) == [f"http://example.org/a/{name}" for name in (*"12345", "6.m3u8")]
     assert found.videos == read(page, whole=True).videos != []
-    assert "span" not in sift(page).markup
+    assert "span" not in for_parser(sift(page)).markup
