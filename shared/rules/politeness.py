@@ -4,7 +4,9 @@ RETRIES = 3
 LONGEST_WAIT = 3600.0  # that a site can ask for, by Retry-After or Crawl-delay
 LONGEST_SLEEP = 3.0  # inside a lease; a longer rest is spent in the database, holding nothing
 LEASE_SLICE = 5.0  # of one launch's requests before another gets its turn on the host
-LARGEST_BATCH = 200
+USUAL_BATCH = 200
+LARGEST_BATCH = 1000
+QUICK_LEASE = 2.5  # or less, from one offer to the next
 
 SLOW_DOWN = frozenset({429, 503})
 WORTH_RETRYING = SLOW_DOWN | {408, 500, 502, 504}
@@ -29,6 +31,7 @@ def is_hopeless(retry_delay: float, failures: int, failing_for: float) -> bool:
     return failures > RETRIES and failing_for >= 20 * retry_delay
 
 
-def batch_size(delay: float) -> int:
-    """About as many URLs as fit into one slice."""
-    return LARGEST_BATCH if delay <= 0 else int(min(LARGEST_BATCH, LEASE_SLICE / delay + 1))
+def batch_size(delay: float, since_last_offer: float) -> int:
+    """About as many URLs as fit into one slice. A host is idle between leases, so a quick one gets more."""
+    most = LARGEST_BATCH if since_last_offer <= QUICK_LEASE else USUAL_BATCH
+    return most if delay <= 0 else int(min(most, LEASE_SLICE / delay + 1))

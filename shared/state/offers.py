@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from shared.rules.order import ROBOTS_TIER
-from shared.rules.politeness import LARGEST_BATCH, batch_size
+from shared.rules.politeness import batch_size
 from shared.state import launches, origins
 from shared.state.allowance import Allowance
 from shared.state.database import Tx
@@ -50,7 +50,7 @@ class Lender:
 
     def _next_origins(self, tokens: list[str]) -> dict[str, Any]:
         rows = self._tx.all(
-            """SELECT id, token, launch_id, origin, address, priority, robots_asked, robots_at, crawl_delay
+            """SELECT id, token, launch_id, origin, address, priority, robots_asked, robots_at, crawl_delay, served_at
                FROM origins WHERE id IN (
                    SELECT (SELECT id FROM origins WHERE token = t.name AND state = 'ready'
                            ORDER BY priority DESC, served_at LIMIT 1)
@@ -98,12 +98,13 @@ class Lender:
             self._make_room_for(origin)
             return self._set_aside(origin, "crowded")
         waiting_on = "idle"
-        for most in (_HEAD, LARGEST_BATCH):
+        since_last = self._tx.now - origin.served_at
+        for most in (_HEAD, batch_size(0, since_last)):
             if not (queued := self._best_urls(origin, most)):
                 break
             known = allowance.seeds({url.seed_id for url in queued})
             delay = max(known[queued[0].seed_id].settings.delay, token.delay)
-            size = batch_size(max(delay, origin.crawl_delay or 0))
+            size = batch_size(max(delay, origin.crawl_delay or 0), since_last)
             has_more = len(queued) == most == _HEAD
             if has_more and size * free_connections > most:
                 continue
