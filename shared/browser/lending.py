@@ -1,10 +1,11 @@
 """The rate-limiter's part: lending a page's token to a render agent that has a tab free for it."""
 
 import time
+from itertools import islice
 from typing import Any
 
 from shared.settings import Settings
-from shared.state.claims import LEASE_SECONDS
+from shared.state.claims import LEASE_SECONDS, may_log_in
 from shared.state.database import Tx
 from shared.state.releases import MAX_EXPIRIES
 from shared.state.seeds import load
@@ -19,6 +20,9 @@ _TIDY_EVERY = 1.0
 _OFFER_AGAIN_AFTER = 3.0  # for a page that came back with a reason, so that fetches get the token too
 _BREAK_IN_WATCH = 5.0
 _MOST_ORIGINS_TRIED = 200
+# A render leaves its host alone for most of its time. So where no delay is asked, a second may run beside it.
+_HAS_ROOM_BESIDE = """(t.name IN (SELECT token FROM leases WHERE delay = 0
+                                 AND id IN (SELECT lease_id FROM renders WHERE state = 'leased')))"""
 
 
 class RenderLender:
@@ -38,9 +42,11 @@ class RenderLender:
             self._tidy_at = time.monotonic() + _TIDY_EVERY
         free = self._tabs(tx) - tx.value("SELECT count(*) FROM renders WHERE state = 'leased'")
         leases: list[int] = []
-        for origin in _lendable(tx) if free > 0 and not backed_up else ():
-            if len(leases) < free and (lease_id := self._offer(tx, origin)):
-                leases.append(lease_id)
+        while len(leases) < free and not backed_up:
+            offers = (self._offer(tx, origin) for origin in _lendable(tx))
+            if not (made := list(islice(filter(None, offers), free - len(leases)))):
+                break
+            leases += made
         return leases
 
     def _tabs(self, tx: Tx) -> int:
@@ -69,8 +75,12 @@ class RenderLender:
             return None
         if page.reason and not self._may_retry(origin.id):
             return None
+        seed = load(tx, [page.seed_id])[page.seed_id]
+        delay = max(seed.settings.delay, origin.delay)
+        # Two pages at once could each be handed a new session, and end the other's.
+        is_second = origin.has_room_beside and not (delay or origin.crawl_delay or may_log_in(seed))
         lend = "UPDATE tokens SET lent = lent + 1 WHERE name = :name AND lent < :most"
-        if not tx.run(lend, name=origin.token, most=origin.connections):
+        if not tx.run(lend, name=origin.token, most=origin.connections + is_second):
             return None
         row = {
             "launch_id": origin.launch_id,
@@ -78,7 +88,7 @@ class RenderLender:
             "token": origin.token,
             "address": origin.address,
             "priority": page.priority,
-            "delay": max(load(tx, [page.seed_id])[page.seed_id].settings.delay, origin.delay),
+            "delay": delay,
             "offered_at": tx.now,
             "expires_at": tx.now + LEASE_SECONDS,  # an offer that nobody takes must not hold up fetching
         }
@@ -101,10 +111,11 @@ class RenderLender:
 
 def _lendable(tx: Tx) -> list[Any]:
     return tx.all(
-        f"""SELECT o.id, o.launch_id, o.token, o.address, o.served_at, {OPERATOR_DELAY} AS delay,
-                   {CONNECTIONS} AS connections
+        f"""SELECT o.id, o.launch_id, o.token, o.address, o.served_at, o.crawl_delay,
+                   {OPERATOR_DELAY} AS delay, {CONNECTIONS} AS connections, {_HAS_ROOM_BESIDE} AS has_room_beside
             FROM origins o JOIN launches l ON l.id = o.launch_id JOIN tokens t ON t.name = o.token {RATE_LIMIT_JOIN}
-            WHERE o.to_render AND l.state = 'running' AND t.next_at <= :soon AND t.lent < {CONNECTIONS}
+            WHERE o.to_render AND l.state = 'running' AND t.next_at <= :soon
+              AND (t.lent < {CONNECTIONS} OR t.lent = {CONNECTIONS} AND {_HAS_ROOM_BESIDE})
             ORDER BY o.served_at LIMIT {_MOST_ORIGINS_TRIED}""",
         soon=tx.now + LOOKAHEAD,
     )

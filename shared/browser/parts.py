@@ -146,31 +146,38 @@ class Parts:
         is_own = site.origin.host == outlet.lease.origin.host
         cookie = merged(asked.header("cookie"), None if is_own else jar.header(url, clock.now()))
         is_get = asked.method == "GET"
-        if is_get and not asked.header("authorization"):
-            copy = await self._copy_of(url, cookie_key(cookie))
-            with suppress(HirselError):  # its WARC is out of reach, but the site is not
-                if copy and await from_archive(outlet.services, copy, asked, answer, anyhow=False):
-                    return True
-            if answer.has_begun:
-                return True
+        may_be_copy = is_get and not asked.header("authorization")
+        give_up = time.monotonic() + _WAIT_FOR_FETCHER
+        if may_be_copy and await self._give_copy(asked, answer, cookie, give_up):
+            return True
         self._fetched += 1
         if self._fetched > MOST_FETCHED or not await outlet.learn_robots(site, url):
             return False
-        async with outlet.connection_to(site) as may_ask:
-            if not may_ask:
-                return False
-            reserved = await outlet.write(standing.reserve, outlet.lease.id, order, url, is_get=is_get)
-            if reserved is None:
-                return False
-            headers = {name: value for name, value in asked.headers if name.lower() not in _NOT_PASSED_ON}
-            headers |= {"Cookie": cookie} if cookie else {}
-            headers |= {"Accept-Encoding": "identity"} if asked.header("range") else {}
-            await self._fetch(site, reserved, structs.replace(asked, headers=[*headers.items()]), relay, jar)
+        for may_look_again in (may_be_copy, False):
+            async with outlet.connection_to(site) as may_ask:
+                if not may_ask:
+                    return False
+                reserved = await outlet.write(standing.reserve, outlet.lease.id, order, url, is_get=is_get)
+                if reserved is None:
+                    return False
+                if reserved.task.id or not may_look_again:
+                    await self._fetch(site, reserved, _for_the_site(asked, cookie), relay, jar)
+                    break
+            # Another page may have taken it since the first look.
+            if await self._give_copy(asked, answer, cookie, give_up):
+                break
         return True
 
-    async def _copy_of(self, url: str, cookies: int | None) -> Copy | None:
+    async def _give_copy(self, asked: Asked, answer: Answer, cookie: str | None, give_up: float) -> bool:
+        copy = await self._copy_of(asked.url, cookie_key(cookie), give_up)
+        with suppress(HirselError):  # its WARC is out of reach, but the site is not
+            if copy and await from_archive(self._outlet.services, copy, asked, answer, anyhow=False):
+                return True
+        return answer.has_begun
+
+    async def _copy_of(self, url: str, cookies: int | None, give_up: float) -> Copy | None:
         """If it is being fetched at this moment, that is waited for."""
-        outlet, give_up = self._outlet, time.monotonic() + _WAIT_FOR_FETCHER
+        outlet = self._outlet
         while True:
             holder, copy = await outlet.read(standing.progress_of, self._order, url, cookies)
             is_ours = holder == outlet.lease.id and url not in self.left
@@ -228,6 +235,13 @@ class Parts:
         )
         if is_news and exchange.status < 400 and exchange.payload_size:
             self.replies[number_of(f"{asked.url.partition('?')[0]} {exchange.payload_digest}")] = asked.url
+
+
+def _for_the_site(asked: Asked, cookie: str | None) -> Asked:
+    headers = {name: value for name, value in asked.headers if name.lower() not in _NOT_PASSED_ON}
+    headers |= {"Cookie": cookie} if cookie else {}
+    headers |= {"Accept-Encoding": "identity"} if asked.header("range") else {}
+    return structs.replace(asked, headers=[*headers.items()])
 
 
 def _has_an_end(exchange: Exchange) -> bool:

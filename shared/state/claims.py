@@ -139,13 +139,13 @@ def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> lis
 def attach_logins(tx: Tx, tasks: Sequence[Task], host: str, jar: list[Cookie]) -> None:
     """For tasks on one origin. A crawl with no login pays for neither a query nor an import."""
     distinct = {task.seed.id: task.seed for task in tasks}.values()
-    if any(map(_may_log_in, distinct)) or any(cookie.private for cookie in jar):
+    if any(map(may_log_in, distinct)) or any(cookie.private for cookie in jar):
         from shared.logins.plans import attach
 
         attach(tx, tasks, host, jar)
 
 
-def _may_log_in(seed: Seed) -> bool:
+def may_log_in(seed: Seed) -> bool:
     settings = seed.settings
     secrets = seed.userinfo or settings.password or settings.cookies or settings.behavior_parameters
     return bool(secrets or settings.policy.authentication.enabled)
