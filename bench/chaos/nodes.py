@@ -13,8 +13,8 @@ from pathlib import Path
 
 from bench.chaos.disks import small_disk
 from hirsel.team import AGENTS
+from tests.support.ports import free_ports
 from tests.support.relay import Relay
-from tests.support.services import free_ports
 
 SERVER = "serve"
 PROGRAMS = (*AGENTS, SERVER)

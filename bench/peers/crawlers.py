@@ -12,7 +12,8 @@ from bench.support.meter import Cost, measure
 from shared.browser.finding import NO_BROWSER, find_chromium
 from shared.settings import Settings
 from tests.peers.heritrix import CONTACT_HERE, SEEDS_HERE, stock_profile
-from tests.peers.programs import TOOLS, free_port
+from tests.peers.programs import TOOLS
+from tests.support.ports import free_port
 
 HERE = Path(__file__).parent
 WITHIN = 1200

@@ -1,6 +1,7 @@
 """What a URL pattern or a date stands for, in index queries and in access rules alike."""
 
 import re
+from calendar import monthrange
 from datetime import datetime
 from typing import NamedTuple
 
@@ -68,6 +69,8 @@ def first_second(date: str) -> str:
 def last_second(date: str) -> str:
     """14 digits that no time within the year, the day or the like sorts after."""
     digits = _digits(date)
+    if len(digits) == len("YYYYMM"):
+        digits += str(monthrange(int(digits[:4]), int(digits[4:]))[1])
     return digits + "99991231235959"[len(digits) :]
 
 

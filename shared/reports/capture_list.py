@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from shared.access import load_rules
+from shared.cdx.store import timestamp_of
 from shared.state.database import Tx
 from shared.state.urls import number_of
 from shared.state.windows import Found, containing, holds, search
@@ -105,7 +106,3 @@ def open_capture_url(tx: Tx, launch_id: int, capture_id: int) -> str | None:
         return None
     page = row.url.partition(":")[2] if row.url.startswith(PICTURES) else row.url
     return None if load_rules(tx).withholds(page, timestamp_of(row.date)) else str(row.url)
-
-
-def timestamp_of(date: str) -> str:
-    return "".join(filter(str.isdigit, date[:19]))

@@ -1,7 +1,7 @@
 """WARC 1.1 files: packing records, writing, reading back, and recovery after a kill."""
 
 from shared.warc.member import DamagedRecord
-from shared.warc.reader import Reply, open_record, read_record
+from shared.warc.reader import Reply, read_record
 from shared.warc.records import Original, Packed, pack_exchange
 from shared.warc.recovery import Orphan, Stored, orphan
 from shared.warc.writer import WarcWriter
@@ -14,7 +14,6 @@ __all__ = [
     "Reply",
     "Stored",
     "WarcWriter",
-    "open_record",
     "orphan",
     "pack_exchange",
     "read_record",

@@ -1,16 +1,13 @@
 """Reading one record back, with the parser that read it off the wire."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
-from pathlib import Path
 from typing import BinaryIO
 
 from msgspec import Struct
 
 from shared.fetch.headers import Headers
 from shared.fetch.parser import ReplyParser, UnreadableReply, read_payload
-from shared.warc.files import open_either
 from shared.warc.member import DamagedRecord, Member
 
 
@@ -21,14 +18,6 @@ class Reply(Struct):
     headers: Headers
     payload: Iterator[bytes]
     fields: dict[str, str]
-
-
-@contextmanager
-def open_record(path: Path, offset: int, length: int) -> Iterator[Reply]:
-    """`path` is the final name, whether or not the file has been sealed."""
-    with open_either(path) as stream:
-        stream.seek(offset)
-        yield read_record(stream, length, f"{path} at offset {offset}")
 
 
 def read_record(stream: BinaryIO, length: int, place: str = "a WARC record") -> Reply:

@@ -5,10 +5,13 @@ import zlib
 import brotli
 import pytest
 import zstandard
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from shared.links import Hop, decoded_body, find_links, may_hold_links, media_type
 from shared.links.entities import expand_entities
 from shared.links.markup import MAX_TEXT_LENGTH
+from shared.urls import resolve
 
 PAGE = b'<a href="/a">a</a>' + b" text" * 50
 
@@ -21,6 +24,14 @@ def find(body, kind="text/html", headers=(), status=200, **options):
 def brief(found):
     assert "parse-error" not in found.notes
     return " ".join(f"{hop}{url.removeprefix('http://h')}" for url, hop in found.links.items())
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from([*"aZ1/.~-_", "..", "//"]), min_size=1, max_size=6).map("".join))
+def test_a_plain_path_resolves_as_any_other(reference):
+    for page in ("http://h/", "http://h/a%20b/c.html?d/e"):
+        found = find_links(page, 200, [("content-type", "text/html")], [f'<img src="{reference}">'.encode()])
+        assert {*found.links, page, None} == {resolve(reference, page), page, None}
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.ports import free_port as free_port
 from tests.support.running import kill_all
 from tests.support.waiting import eventually
 

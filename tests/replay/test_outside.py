@@ -1,7 +1,6 @@
 """An unaltered pywb, configured as the manual says."""
 
 import json
-import socket
 import subprocess
 from contextlib import suppress
 
@@ -9,6 +8,7 @@ import httpx
 
 from shared.services import open_services
 from tests.server.support import Shelf, client_of, serving, withhold
+from tests.support.ports import free_port
 from tests.support.waiting import eventually
 from tests.support.web import response
 
@@ -30,8 +30,7 @@ def test_an_outside_pywb_replays_with_a_read_only_key(pywb, embedded_settings, t
         base = f"{served.url}/wayback/{served.read_key}"
         collection = {"index_paths": f"cdx+{base}/cdx", "archive_paths": f"{base}/warcs/"}
         (tmp_path / "config.yaml").write_text(json.dumps({"collections": {"hirsel": collection}}))
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        port = free_port()
         command = [pywb, "-m", "pywb.apps.cli", "--bind", "127.0.0.1", "--port", str(port)]
         process = subprocess.Popen(command, cwd=tmp_path, env={})
         request.addfinalizer(lambda: (process.kill(), process.wait()))

@@ -1,7 +1,7 @@
 import pytest
 
 from shared.rules.order import LINKED_TIER, SITEMAP_TIER, place, shorter
-from shared.rules.politeness import back_off, is_hopeless, rest, retry_wait
+from shared.rules.politeness import back_off, batch_size, is_hopeless, rest, retry_wait
 from shared.rules.scope import Way
 
 
@@ -26,6 +26,14 @@ def test_the_longest_delay_wins(job, operator, crawl_delay, expected):
 )
 def test_back_off(failures, retry_after, expected):
     assert back_off(5, failures, retry_after) == expected
+
+
+@pytest.mark.parametrize(
+    ("delay", "since_last_offer", "expected"),
+    [(0, 1, 1000), (0, 6, 200), (0.01, 6, 200), (1, 1, 6), (60, 1, 1)],
+)
+def test_only_a_quick_host_gets_a_long_lease(delay, since_last_offer, expected):
+    assert batch_size(delay, since_last_offer) == expected
 
 
 def test_retries_wait_longer_each_time():

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from shared.cdx import query, store
+from shared.cdx.query_terms import last_second
 from shared.services import open_services
 from shared.settings import Settings
 from shared.urls import cdx_key
@@ -234,3 +235,8 @@ def test_openwayback_xml(served):
 
     withheld = xml(served.owner, "/cdx?q=type:urlquery+url:held.test/private/a")
     assert withheld.findtext("error/title") == "Resource Not In Archive"
+
+
+@pytest.mark.parametrize(("month", "day"), [("2024-02", "29"), ("2023-02", "28"), ("2024-06", "30")])
+def test_a_month_ends_on_its_own_last_day(month, day):
+    assert last_second(month) == f"{month.replace('-', '')}{day}235959"

@@ -22,7 +22,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from tests.support.ports import free_ports as free_ports
+from tests.support.ports import free_ports
 
 USER, PASSWORD = "hirsel", "fold-secret"
 BOOT_TIMEOUT = 280

@@ -1,12 +1,14 @@
 import os
 import random
 import resource
+from contextlib import contextmanager
 
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from shared.errors import TransientError
-from shared.warc import DamagedRecord, Original, WarcWriter, open_record, orphan, pack_exchange
+from shared.warc import DamagedRecord, Original, WarcWriter, orphan, pack_exchange, read_record
+from shared.warc.files import open_either
 from tests.fetch.replies import HI, OK, REPLIES
 
 NAME = "a.warc.gz"
@@ -25,6 +27,13 @@ def writer(tmp_path):
     writer = WarcWriter(tmp_path, NAME, {"operator": "two\r\nlines"})
     yield writer
     writer.close()
+
+
+@contextmanager
+def open_record(path, offset, length):
+    with open_either(path) as stream:
+        stream.seek(offset)
+        yield read_record(stream, length, f"offset {offset}")
 
 
 def recover(folder, data, start=0):

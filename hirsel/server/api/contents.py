@@ -10,6 +10,7 @@ from hirsel.server.api.lookups import ReplayBase, TheLaunch, replay_link, url_in
 from hirsel.server.api.paging import Page, Paged, Search, page_to
 from hirsel.server.api.routing import api_router
 from hirsel.server.auth import Here
+from shared.cdx.store import timestamp_of
 from shared.errors import NotFound
 from shared.items import Bodies, Item, items_of
 from shared.jobs.masking import masked
@@ -137,7 +138,7 @@ def _line(row: Any, replay: str | None) -> ItemLine:
         title=row.title,
         size=row.size,
         at=datetime.fromtimestamp(row.logged_at, UTC),
-        timestamp=row.date and capture_list.timestamp_of(row.date),
+        timestamp=row.date and timestamp_of(row.date),
         via=row.via,
         path=row.path,
         digest=row.digest,

@@ -7,9 +7,9 @@ from fastapi import Depends, Query, Request
 
 from hirsel.server.api.routing import Name, blaming, refusing_as
 from hirsel.server.auth import Here
+from shared.cdx.store import timestamp_of
 from shared.errors import NotFound
 from shared.jobs.addresses import read_address
-from shared.reports.capture_list import timestamp_of
 from shared.reports.full_report import numbered_launch
 from shared.state.launches import Launch
 
