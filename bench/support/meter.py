@@ -15,6 +15,7 @@ from typing import NamedTuple
 import psutil
 
 _SAMPLE_EVERY = 0.25
+_SHARE_OF_A_CORE = 0.02  # at most; reading the memory of a browser's processes would take a fifth
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -89,8 +90,11 @@ class _Watcher(threading.Thread):
         self._over = threading.Event()
 
     def run(self) -> None:
-        while not self._over.wait(_SAMPLE_EVERY):
+        pause = _SAMPLE_EVERY
+        while not self._over.wait(pause):
+            before = time.thread_time()
             self.peak = max(self.peak, _use_by(self._processes()).megabytes)
+            pause = max(_SAMPLE_EVERY, (time.thread_time() - before) / _SHARE_OF_A_CORE)
             if time.monotonic() > self._deadline:
                 self._kill()
 

@@ -23,12 +23,14 @@ START_WITHIN = 120.0
 CLOSE_WITHIN = 3.0
 
 _WATCHER = Path(__file__).with_name("watcher.js")
+# A spare renderer would be started afresh whenever another tab than the last went to a page.
 # This list replaces Playwright's own, since Chromium reads only the last.
 _FEATURES_OFF = (
     "AutofillServerCommunication,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,"
     "DialMediaRouteProvider,GlobalMediaControls,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,"
     "LocalNetworkAccessChecks,MediaRouter,NetworkErrorLogging,NetworkTimeServiceQuerying,OptimizationHints,"
-    "PaintHolding,Prerender2,Reporting,RenderDocument,ThirdPartyStoragePartitioning,Translate,"
+    "PaintHolding,Prerender2,Reporting,RenderDocument,SpareRendererForSitePerProcess,"
+    "ThirdPartyStoragePartitioning,Translate,"
     "WebRtcHideLocalIpsWithMdns,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI"
 )
 _FLAGS = (

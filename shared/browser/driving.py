@@ -47,6 +47,7 @@ class Seen(Struct, kw_only=True):
     links: list[str]  # that are not in the markup: popups, clicks, and rows that have scrolled away
     routes: list[str]  # fragments that lead to other views of it
     notes: list[str]
+    is_still: bool = False  # it would make no request if it were left open
 
 
 async def drive(
@@ -116,6 +117,8 @@ async def _close(popup: Page) -> None:
 
 async def _open(page: Page, url: str, deadline: float) -> None:
     """The load event is not waited for, since one endless image or frame would hold it back."""
+    if page.url.partition("#")[0] == url.partition("#")[0]:  # or it might only scroll
+        await page.goto("about:blank", wait_until="commit", timeout=0)
     await page.goto(url, wait_until="commit", timeout=0)
     with suppress(TimedOut):
         left = max(deadline - time.monotonic(), 0.001)
@@ -198,6 +201,7 @@ async def _read(page: Page, session: CDPSession, quiet: Quiet, earlier: list[str
         links=[link for frame in frames for link in frame["links"]],
         routes=list(dict.fromkeys(main["routes"])),
         notes=notes,
+        is_still=bool(main.get("isStill")) and not (notes or main["routes"]),
     )
 
 

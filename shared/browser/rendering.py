@@ -35,7 +35,6 @@ from shared.state.warcs import UNREACHABLE_FOR
 from shared.urls import resolve
 
 _COOKIES_WITHIN = 15.0
-_MAY_RUN_ON = re.compile(r"<(?:script|i?frame|video|audio|object|embed)|refresh| on[a-z]+=", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 
@@ -159,7 +158,7 @@ class Rendering(Visit):
         is_private = bool(self._order.login) or any(cookie.private for cookie in self.lease.cookies)
         self.result.cookies = [structs.replace(c, private=is_private) for c in cookies.changes(before, after)]
         tab.has_cookies, tab.is_sound = bool(after), True
-        tab.is_inert = not (settings.behavior or _MAY_RUN_ON.search(seen.dom))
+        tab.is_inert = seen.is_still and not settings.behavior
         return seen
 
     def _parse(self) -> dict[str, Hop]:

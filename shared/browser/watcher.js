@@ -13,11 +13,12 @@
   const DISMISS = /^(close|dismiss|(reject|decline) (all|cookies)( cookies)?|continue without accepting|alle ablehnen|schlie(ß|ss)en|fermer|cerrar|[×✕✖x])$/i;
   const ROUTE = /^#(!\/?|\/)(?!.*(log|sign).?(out|off))\w/i;
   const WORKER_TIME = 2000; // milliseconds that a new worker is given, since its timers cannot be seen
+  const LEAVING = ["beforeunload", "pagehide", "pageswap", "unload", "visibilitychange"];
   const CONSENT = /cookie|consent|gdpr|privacy|datenschutz|cwcis|eväste/i;
 
   const { setTimeout, clearTimeout, setInterval, clearInterval, requestAnimationFrame } = window;
-  const timers = new Set(), roots = new Set(), links = new Set(), clicked = new WeakSet(), reached = new WeakMap();
-  const state = { lively: false, watchesScroll: false, hasRouter: false, hasSocket: false, answered: false, touched: false, movedTo: null };
+  const timers = new Set(), everyTimer = new Set(), roots = new Set(), links = new Set(), clicked = new WeakSet(), reached = new WeakMap();
+  const state = { lively: false, watchesScroll: false, hasRouter: false, hasSocket: false, restless: false, answered: false, touched: false, movedTo: null };
   let depth = 0;
 
   const spy = (owner, name, apply) => {
@@ -34,6 +35,7 @@
       const level = depth + 1;
       const id = start(function (...given) {
         timers.delete(id);
+        if (name === "setTimeout") everyTimer.delete(id);
         depth = level;
         try {
           return typeof action === "function" ? action.apply(this, given) : (0, eval)(String(action));
@@ -42,11 +44,12 @@
         }
       }, delay, ...rest);
       if (!(delay > LONGEST_TIMER) && level <= DEEPEST_TIMER) timers.add(id);
+      everyTimer.add(id);
       return id;
     });
   }
   for (const [name, stop] of [["clearTimeout", clearTimeout], ["clearInterval", clearInterval]]) {
-    spy(window, name, (_, __, [id]) => (timers.delete(id), stop(id)));
+    spy(window, name, (_, __, [id]) => (timers.delete(id), everyTimer.delete(id), stop(id)));
   }
   spy(Element.prototype, "attachShadow", (...call) => {
     const root = Reflect.apply(...call);
@@ -57,6 +60,7 @@
   spy(EventTarget.prototype, "addEventListener", (add, target, given) => {
     if (/^(scroll|scrollend|wheel)$/.test(given[0])) state.watchesScroll = true;
     if (given[0] === "hashchange" || given[0] === "popstate") state.hasRouter = true;
+    if (LEAVING.includes(given[0])) state.restless = true;
     return Reflect.apply(add, target, given);
   });
   // A popup is only noted. Its opener gets a stand-in, as many a script would stop at null.
@@ -83,6 +87,9 @@
   for (const name of ["Worker", "SharedWorker"]) onNew(name, awaitWorker);
   spy(window.ServiceWorkerContainer?.prototype, "register", (...call) => (enliven(), Reflect.apply(...call)));
   onNew("WebSocket", () => (state.hasSocket = true));
+  const rouse = () => (state.restless = true);
+  for (const name of ["EventSource", "MessageChannel", "Audio"]) onNew(name, rouse);
+  for (const name of ["requestAnimationFrame", "fetchLater"]) spy(window, name, (...call) => (rouse(), Reflect.apply(...call)));
   onNew("IntersectionObserver", () => (state.watchesScroll = true));
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
 
@@ -188,6 +195,13 @@
     return here.map((each) => each.hash).filter((each) => ROUTE.test(each) && each !== location.hash);
   }
 
+  // Nothing in it would ask for anything more, not even as it is left.
+  const isStill = () => !(
+    state.lively || state.restless || state.hasSocket || everyTimer.size ||
+    LEAVING.some((name) => window[`on${name}`] || document[`on${name}`]) ||
+    everywhere("iframe,frame,video,audio,object,embed,meta[http-equiv=refresh i]").length
+  );
+
   function snapshot() {
     const root = document.documentElement, { movedTo, hasSocket } = state;
     if (!root) return { base: document.baseURI, dom: "", text: "", title: "", links: [], routes: [], movedTo, hasSocket };
@@ -204,6 +218,7 @@
       routes: routes(),
       movedTo,
       hasSocket,
+      isStill: isStill(),
     };
   }
 

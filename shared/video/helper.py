@@ -18,6 +18,7 @@ PATIENCE = 60.0
 MOST_VIDEOS = 20  # of one page
 
 _PLAYER = re.compile(r"<video[\s>]|\bjwplayer\s*\(|\"VideoObject\"")
+_SIGNS = ("<video", "jwplayer", "VideoObject")  # far quicker to look for
 NOT_LOADED = "its player loaded no video"
 _NOT_INSTALLED = f"{NOT_LOADED}, and yt-dlp, which might find it, is not installed or is off"
 
@@ -28,7 +29,7 @@ class Helped(NamedTuple):
 
 
 def has_player(markup: str) -> bool:
-    return _PLAYER.search(markup) is not None
+    return any(sign in markup for sign in _SIGNS) and _PLAYER.search(markup) is not None
 
 
 def _command(settings: Settings) -> list[str] | None:
