@@ -1,6 +1,6 @@
 """`render: auto` against `always`, and `always` against bare Playwright, on manuals and a single-page app.
 
-Bare Playwright loads the same pages one at a time, as one host allows.
+Bare Playwright loads the same pages in one tab, before `always` and after it, since the machine's speed drifts.
 """
 
 import argparse
@@ -77,14 +77,16 @@ def main() -> int:
             raise SystemExit(NO_BROWSER)
         write_app(scratch / "site" / "app")
         with served_sample(scratch, count, "app/index.html") as (front, pages):
-            unarchived = asyncio.run(bare(program, [front, *pages]))
-            print(f"bare    {unarchived:6.2f} s", flush=True)
-            runs = {mode: rendered_crawl(scratch / mode, front, mode) for mode in ("always", "auto", "never")}
-    (slow, every), (quick, some) = runs["always"], runs["auto"]
+            before = asyncio.run(bare(program, [front, *pages]))
+            slow, every = rendered_crawl(scratch / "always", front, "always")
+            after = asyncio.run(bare(program, [front, *pages]))
+            print(f"bare    {before:6.2f} s before, and {after:.2f} s after", flush=True)
+            quick, some = rendered_crawl(scratch / "auto", front, "auto")
+            rendered_crawl(scratch / "never", front, "never")
     return judge(
         Figure("auto's share of always's URLs", len(every & some) / len(every), at_least=0.99),
         Figure("auto's speed against always", slow / quick, at_least=5),
-        Figure("always's speed against bare Playwright", unarchived / slow, at_least=0.6),
+        Figure("always's speed against bare Playwright", (before + after) / 2 / slow, at_least=0.6),
     )
 
 

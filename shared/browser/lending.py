@@ -20,7 +20,8 @@ _TIDY_EVERY = 1.0
 _OFFER_AGAIN_AFTER = 3.0  # for a page that came back with a reason, so that fetches get the token too
 _BREAK_IN_WATCH = 5.0
 _MOST_ORIGINS_TRIED = 200
-# A render leaves its host alone for most of its time. So where no delay is asked, a second may run beside it.
+# A render leaves its host alone for most of its time. So where no delay is asked, others may run beside it.
+_MOST_BESIDE = 2
 _HAS_ROOM_BESIDE = """(t.name IN (SELECT token FROM leases WHERE delay = 0
                                  AND id IN (SELECT lease_id FROM renders WHERE state = 'leased')))"""
 
@@ -78,9 +79,9 @@ class RenderLender:
         seed = load(tx, [page.seed_id])[page.seed_id]
         delay = max(seed.settings.delay, origin.delay)
         # Two pages at once could each be handed a new session, and end the other's.
-        is_second = origin.has_room_beside and not (delay or origin.crawl_delay or may_log_in(seed))
+        may_join = origin.has_room_beside and not (delay or origin.crawl_delay or may_log_in(seed))
         lend = "UPDATE tokens SET lent = lent + 1 WHERE name = :name AND lent < :most"
-        if not tx.run(lend, name=origin.token, most=origin.connections + is_second):
+        if not tx.run(lend, name=origin.token, most=origin.connections + _MOST_BESIDE * may_join):
             return None
         row = {
             "launch_id": origin.launch_id,
@@ -115,7 +116,7 @@ def _lendable(tx: Tx) -> list[Any]:
                    {OPERATOR_DELAY} AS delay, {CONNECTIONS} AS connections, {_HAS_ROOM_BESIDE} AS has_room_beside
             FROM origins o JOIN launches l ON l.id = o.launch_id JOIN tokens t ON t.name = o.token {RATE_LIMIT_JOIN}
             WHERE o.to_render AND l.state = 'running' AND t.next_at <= :soon
-              AND (t.lent < {CONNECTIONS} OR t.lent = {CONNECTIONS} AND {_HAS_ROOM_BESIDE})
+              AND (t.lent < {CONNECTIONS} OR t.lent < {CONNECTIONS} + {_MOST_BESIDE} AND {_HAS_ROOM_BESIDE})
             ORDER BY o.served_at LIMIT {_MOST_ORIGINS_TRIED}""",
         soon=tx.now + LOOKAHEAD,
     )

@@ -9,6 +9,8 @@ THUMBNAIL_WIDTH = 300
 
 def thumbnail(screenshot: bytes) -> bytes:
     with Image.open(BytesIO(screenshot)) as picture:
-        picture.thumbnail((THUMBNAIL_WIDTH, picture.height), reducing_gap=1.0)
+        # With both sides given, the JPEG is decoded at a quarter of its size.
+        size = THUMBNAIL_WIDTH, -(-picture.height * THUMBNAIL_WIDTH // picture.width)
+        picture.thumbnail(size, reducing_gap=1.0)
         picture.convert("RGB").save(small := BytesIO(), "JPEG", quality=80)
     return small.getvalue()

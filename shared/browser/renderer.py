@@ -52,7 +52,7 @@ class _Recorder(Recorder):
 
 class Renderer(Fetcher):
     def __init__(self, services: Services, stop: threading.Event) -> None:
-        tabs = services.settings.browser.render_tabs or min(max(os.cpu_count() or 1, 2), 8)
+        tabs = services.settings.browser.render_tabs or min((os.cpu_count() or 1) + 1, 8)
         super().__init__(services, stop, tabs)
         self._recorder = self._pipeline.recorder = _Recorder(services, self._pipeline.shelf, stop)
         self._recorder.pages = {}

@@ -13,7 +13,7 @@ def _count_or_zero(text: str) -> int:
 @dataclass(frozen=True)
 class BrowserSettings:
     chromium: str | None = None  # a path, or a name on PATH
-    render_tabs: int | None = None  # pages at once; by default, one for each core, from 2 to 8
+    render_tabs: int | None = None  # pages at once; by default, one more than the cores, up to 8
     render_restart_after: int = 500  # pages
     render_plain_seeds: int = 20  # seeds with no scripts that `auto` renders in a launch, for their pictures
 

@@ -1,4 +1,4 @@
-"""When two pages of one host may be in the browser at once."""
+"""When pages of one host may be in the browser at once."""
 
 from itertools import pairwise
 
