@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from shared.rules.politeness import LARGEST_BATCH
 from shared.state import offers
 from shared.state.robots_files import RobotsFile
 
@@ -49,7 +50,7 @@ def test_priority_comes_before_shares(frontier):
 
 
 def test_a_long_queue_takes_one_turn_at_a_time(frontier):
-    frontier.launch(*(f"http://deep.test/{n}" for n in range(500)), *hosts(3), job="huge")
+    frontier.launch(*(f"http://deep.test/{n}" for n in range(3 * LARGEST_BATCH)), *hosts(3), job="huge")
     frontier.launch("http://deep.test/one", job="small")
     served = [job for _ in range(11) for job in turn(frontier, 1)]
     assert served.count("small") == 2
