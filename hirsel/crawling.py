@@ -28,6 +28,8 @@ from shared.worker import patiently
 
 _LOOK_EVERY = 0.05
 _SHOW_EVERY = 1.0
+_SHARE_FOR_COUNTING = 0.01  # of the time, where the queue is long
+_SHOW_AT_LEAST_EVERY = 4.0
 
 
 def submit(settings: Settings, job: Job) -> Launch:
@@ -89,21 +91,24 @@ def _begin(services: Services, job: Job, *, attended: bool) -> Launch:
 
 
 def watch(services: Services, team: Team, launch: Launch, stop: threading.Event, quiet: bool) -> None:
+    show_at = count_at = 0.0
+
     def has_ended() -> bool:
         with services.db.read() as tx:
             return launches.get(tx, launch.id).ended_at is not None
 
     def attend_and_show() -> None:
+        nonlocal count_at
         if launch.attended_until is not None:
             with services.db.write(durable=False) as tx:
                 launches.attend(tx, launch.id)
         with services.db.read() as tx:
-            if not quiet:
+            if not quiet and (began := time.monotonic()) >= count_at:
                 display.show(progress_of(tx, launch.id))
+                count_at = began + min((time.monotonic() - began) / _SHARE_FOR_COUNTING, _SHOW_AT_LEAST_EVERY)
             if tx.value("SELECT 1 FROM origins WHERE to_render LIMIT 1"):  # as in a resumed or steered launch
                 team.include("render")
 
-    show_at = 0.0
     display = Display()
     with nullcontext() if quiet else display:
         while not (stop.wait(_LOOK_EVERY) or patiently(has_ended, stop)):

@@ -172,7 +172,7 @@ class Outlet:
             task = Task(0, target, task.seed, f"{task.path}R", task.url, 0, extra)
         if not (outcome and outcome.robots) or outcome.robots.error:
             return RobotsFile(error="not yet")  # the frontier will try again, with the fetcher's patience
-        await self.write(robots_files.settle, site.origin.id, outcome.robots)
+        await self.write(robots_files.settle, {site.origin.id: outcome.robots})
         return outcome.robots
 
     async def _ask_for_robots(self, site: Site, task: Task) -> Outcome | None:

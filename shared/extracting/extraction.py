@@ -36,6 +36,7 @@ from shared.warc import DamagedRecord, Reply
 
 _MOST_ORIGINS_REMEMBERED = 50_000
 _MOST_ADMITTED_AT_ONCE = 20_000  # every other writer waits meanwhile
+_MOST_ROBOTS_READ = 30
 _MOST_READ_AHEAD = 2 * 2**20  # bytes
 
 log = logging.getLogger(__name__)
@@ -67,6 +68,12 @@ class _Batch:
         self.landings: list[tuple[int, str]] = []
         self.unreadable: list[tuple[Page, HirselError]] = []
         self.sitemaps_opened: dict[tuple[int, int, float | None], int] = {}
+        self.robots: dict[int, str | None] = {}  # by origin
+
+    def read_robots(self, tx: Tx, first: Page) -> None:
+        """With those of the pages that follow, which in a broad crawl will soon be wanted too."""
+        coming = {page.origin_id for page in self.pages[self.pages.index(first) :][:_MOST_ROBOTS_READ]}
+        self.robots = dict(tx.all("SELECT id, robots FROM origins WHERE id IN :ids", ids=coming))
 
     def follow(self, page: Page, seed: Seed, way: Way, links: Mapping[str, Hop]) -> None:
         self._followed.append((page, seed, way, links))
@@ -164,8 +171,10 @@ class Extraction:
         if opened_at is not None and opened_at <= way.hops:
             return ()
         batch.sitemaps_opened[key] = way.hops
-        with self._services.db.read() as tx:
-            text = tx.value("SELECT robots FROM origins WHERE id = :id", id=page.origin_id)
+        if page.origin_id not in batch.robots:
+            with self._services.db.read() as tx:
+                batch.read_robots(tx, page)
+        text = batch.robots.get(page.origin_id)
         return Robots(text).sitemaps(f"{split(page.url).origin}/robots.txt") if text else ()
 
     def _commit(self, batch: _Batch) -> list[int]:

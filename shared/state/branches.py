@@ -63,11 +63,8 @@ def is_reopened(tx: Tx, key: Key) -> bool:
 
 
 def save_families(tx: Tx, states: Mapping[Key, Family]) -> None:
-    tx.each(
-        """INSERT INTO families (launch_id, seed_id, family, state) VALUES (:launch_id, :seed_id, :family, :state)
-           ON CONFLICT (launch_id, seed_id, family) DO UPDATE SET state = excluded.state""",
-        [key._asdict() | {"state": msgspec.msgpack.encode(state)} for key, state in states.items()],
-    )
+    rows = [key._asdict() | {"state": msgspec.msgpack.encode(state)} for key, state in states.items()]
+    tx.insert_new("families", rows, "(launch_id, seed_id, family) DO UPDATE SET state = excluded.state")
 
 
 def forget_families(tx: Tx, launch_id: int) -> None:

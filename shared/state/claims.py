@@ -186,8 +186,8 @@ def _start_clocks(tx: Tx, starts: list[tuple[Seed, float]]) -> None:
         ):  # a launch's end clears its deadlines
             seed.started_at = seed.started_at or start
             seed.deadline = seed.started_at + limit if limit else None
-            rows.append({"id": seed.id, "start": seed.started_at, "deadline": seed.deadline})
-    tx.each("UPDATE seeds SET started_at = :start, deadline = :deadline WHERE id = :id", rows)
+            rows.append({"id": seed.id, "started_at": seed.started_at, "deadline": seed.deadline})
+    tx.update("seeds", "started_at = :started_at, deadline = :deadline", rows)
 
 
 def renew(tx: Tx, held: Collection[Lease], worker: str, asked_at: float) -> dict[int, Renewal]:
@@ -217,12 +217,12 @@ def renew(tx: Tx, held: Collection[Lease], worker: str, asked_at: float) -> dict
         if lease.newest_block != newest or (stopped and any(task.seed.id in stopped for task in lease.tasks))
     }
     orders: dict[int, list[int]] = defaultdict(list)
-    for lease_id, url_id in tx.all(
-        f"""SELECT lease_id, id FROM urls WHERE state = 'leased' AND lease_id IN (
-                SELECT lease_id FROM urls WHERE lease_id IN :ids AND state = 'leased' AND links > 1)
-            ORDER BY {BEST_FIRST}""",
-        ids=ids,
-    ):
+    # As a subquery, this may be run once for every leased URL.
+    bumped = tx.column(
+        "SELECT DISTINCT lease_id FROM urls WHERE lease_id IN :ids AND state = 'leased' AND links > 1", ids=ids
+    )
+    in_order = f"SELECT lease_id, id FROM urls WHERE lease_id IN :ids AND state = 'leased' ORDER BY {BEST_FIRST}"
+    for lease_id, url_id in tx.all(in_order, ids=bumped) if bumped else ():
         orders[lease_id].append(url_id)
     good_until = asked_at + LEASE_SECONDS - _SAFETY
     return {

@@ -1,7 +1,7 @@
 """Transactions. Writers take turns on both back ends, so ids are in commit order and nothing deadlocks."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
@@ -43,6 +43,10 @@ class Tx:
         rows = self._connection.execute(sql, parameters)[0]
         return rows[0][0] if rows else None
 
+    def all_for_each(self, sql: str, keys: Collection[int]) -> list[Any]:
+        """The rows of a query for each value of its one parameter, `:each`. It is one statement on PostgreSQL."""
+        return self._connection.select_for_each(sql, keys) if keys else []
+
     def run(self, sql: str, /, **parameters: Any) -> int:
         """The number of rows changed."""
         return self._connection.execute(sql, parameters)[1]
@@ -58,18 +62,18 @@ class Tx:
         last = self._connection.insert(table, rows)
         return list(range(last - len(rows) + 1, last + 1))  # consecutive, since writers take turns
 
-    def insert_new(self, table: str, rows: Sequence[Parameters]) -> None:
-        """Adds those of the rows whose key is not taken."""
+    def insert_new(self, table: str, rows: Sequence[Parameters], otherwise: str = "DO NOTHING") -> None:
+        """Adds those of the rows whose key is not taken. `otherwise` is what follows ON CONFLICT."""
         if rows:
-            self._connection.insert_new(table, rows)
+            self._connection.insert_new(table, rows, otherwise)
 
-    def update(self, table: str, changes: str, rows: Sequence[Parameters]) -> None:
-        """Changes many rows, each named once by its `id`, in what is one statement on PostgreSQL.
+    def update(self, table: str, changes: str, rows: Sequence[Parameters], key: str = "id") -> None:
+        """Changes many rows, each named once by its key, in what is one statement on PostgreSQL.
 
         Parameters are named after the table's columns, and old values are written as `table.column`.
         """
         if rows:
-            self._connection.update(table, changes, rows)
+            self._connection.update(table, changes, rows, key)
 
     def ring(self, topic: str) -> None:
         self.topics.add(topic)

@@ -74,4 +74,4 @@ def fail(tx: Tx, url_ids: Collection[int], status: int, reason: str) -> None:
     captures.log_unfetched(tx, url_ids, status)
     for extra in filter(None, extras):
         if origin_id := read_extra(extra).robots_for:
-            robots_files.settle(tx, origin_id, robots_files.RobotsFile(error=reason))
+            robots_files.settle(tx, {origin_id: robots_files.RobotsFile(error=reason)})

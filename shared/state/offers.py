@@ -1,7 +1,7 @@
 """Lending tokens: each offer is a bounded batch of one launch's best URLs on one origin."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import takewhile
 from typing import Any
 
@@ -63,10 +63,11 @@ class Lender:
         return {row.token: row for row in rows}
 
     def _read_ahead(self, coming: Iterable[Any]) -> None:
+        launch_of = {origin.id: origin.launch_id for origin in coming}
         seed_ids: dict[int, set[int]] = defaultdict(set)
-        for origin in coming:
-            head = self._heads[origin.id] = self._queued(origin.id, _HEAD)
-            seed_ids[origin.launch_id].update(url.seed_id for url in head)
+        for url in self._queued(launch_of, _HEAD):
+            self._heads.setdefault(url.origin_id, []).append(url)
+            seed_ids[launch_of[url.origin_id]].add(url.seed_id)
         for launch_id, ids in seed_ids.items():
             self._allowance(launch_id).seeds(ids)
 
@@ -123,19 +124,19 @@ class Lender:
 
     def _best_urls(self, origin: Any, most: int) -> list[Any]:
         """Nothing but robots.txt is fetched until robots.txt is known. Stale rules hold until new ones come."""
-        queued = self._heads.pop(origin.id, None) or self._queued(origin.id, most)
+        queued = self._heads.pop(origin.id, None) or self._queued([origin.id], most)
         stale = origin.robots_at is None or origin.robots_at < self._tx.now - ROBOTS_LIFETIME
         page = next((url for url in queued if url.tier != ROBOTS_TIER), None)
         if page and stale and not origin.robots_asked:
             self._ask_for_robots(origin, page)
-            queued = self._queued(origin.id, most)
+            queued = self._queued([origin.id], most)
         return queued if origin.robots_at else [url for url in queued if url.tier == ROBOTS_TIER]
 
-    def _queued(self, origin_id: int, most: int) -> list[Any]:
-        return self._tx.all(
-            f"""SELECT id, seed_id, tier, priority, expiries FROM urls WHERE origin_id = :id AND state = 'queued'
-               ORDER BY {BEST_FIRST} LIMIT {most}""",
-            id=origin_id,
+    def _queued(self, origin_ids: Collection[int], most: int) -> list[Any]:
+        return self._tx.all_for_each(
+            f"""SELECT id, origin_id, seed_id, tier, priority, expiries FROM urls
+                WHERE origin_id = :each AND state = 'queued' ORDER BY {BEST_FIRST} LIMIT {most}""",
+            origin_ids,
         )
 
     def _ask_for_robots(self, origin: Any, page: Any) -> None:

@@ -29,10 +29,7 @@ def ids_for(tx: Tx, launch_id: int, wanted: Mapping[str, SeedSettings]) -> dict[
     hosts = {origin: split(f"{origin}/").host for origin in wanted if origin not in ids}
     if hosts:
         tokens = tokens_of(tx, hosts.values())
-        tx.each(
-            "INSERT INTO tokens (name) VALUES (:name) ON CONFLICT DO NOTHING",
-            [{"name": token} for token in set(tokens.values())],
-        )
+        tx.insert_new("tokens", [{"name": token} for token in set(tokens.values())])
         new = [
             {
                 "launch_id": launch_id,
@@ -93,7 +90,8 @@ def wake_due(tx: Tx) -> None:
 
 def wake_crowded(tx: Tx, addresses: Collection[str], cap: int) -> None:
     """The longest waiting origins on each address, as many as there is room for."""
-    for address in addresses:
+    crowded = "SELECT DISTINCT address FROM origins WHERE state = 'crowded' AND address IN :addresses"
+    for address in tx.column(crowded, addresses=addresses) if addresses else ():
         room = cap - tx.value("SELECT count(*) FROM leases WHERE address = :address", address=address)
         if room > 0:
             waiting = tx.column(

@@ -68,8 +68,11 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
     capture_ids = {each.task.id: number for each, number in zip(logged, ids, strict=False) if each.record}
     _close_urls(tx, held, capture_ids)
     cookies.save(tx, [(each.task.seed.launch_id, cookie) for each in held for cookie in each.cookies])
+    robots_files.settle(
+        tx, {origin: each.robots for each in held if each.robots and (origin := each.task.extra.robots_for)}
+    )
     for outcome in held:
-        _settle_robots(tx, outcome)
+        _follow_robots(tx, outcome)
         if outcome.stops_seed:
             stop_seeds(tx, [outcome.task.seed.id], outcome.stops_seed)
     _spend(tx, held)
@@ -141,11 +144,9 @@ def _close_urls(tx: Tx, outcomes: Sequence[Outcome], capture_ids: dict[int, int]
     )
 
 
-def _settle_robots(tx: Tx, outcome: Outcome) -> None:
+def _follow_robots(tx: Tx, outcome: Outcome) -> None:
     task = outcome.task
-    if outcome.robots and task.extra.robots_for:
-        robots_files.settle(tx, task.extra.robots_for, outcome.robots)
-    elif target := outcome.robots_moved_to:
+    if not outcome.robots and (target := outcome.robots_moved_to):
         # The row moves to the queue of the origin that it is sent to, whose pace it must keep.
         origin = split(target).origin
         tx.run(
@@ -184,7 +185,7 @@ def pay_in_advance(tx: Tx, outcome: Outcome) -> bool:
 def _charge(tx: Tx, launch_id: int, spent: dict[int, tuple[int, int]]) -> None:
     """Takes each seed's items and bytes, and stops whatever has reached a limit."""
     rows = [{"id": seed_id, "items": items, "bytes": size} for seed_id, (items, size) in spent.items()]
-    tx.each("UPDATE seeds SET items = items + :items, bytes = bytes + :bytes WHERE id = :id", rows)
+    tx.update("seeds", "items = seeds.items + :items, bytes = seeds.bytes + :bytes", rows)
     tx.run(
         "UPDATE launches SET items = items + :items, bytes = bytes + :bytes WHERE id = :id",
         id=launch_id,

@@ -2,18 +2,17 @@
 
 import re
 import time
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.rows import namedtuple_row
 
 from shared import clock
 from shared.errors import InputError
 from shared.state.drivers import Connection, Listener, Parameters
+from shared.state.postgres_statements import Statements
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -33,23 +32,22 @@ _NOTICING_OUTAGES = {
 }
 
 
-@cache
-def _for_postgres(sql: str) -> tuple[str, tuple[str, ...]]:
-    lists = tuple(set(re.findall(r"\bIN :(\w+)", sql)))
-    sql = re.sub(r"\bNOT IN :(\w+)", r"<> ALL(:\1)", sql.replace("%", "%%"))
-    sql = re.sub(r"\bIN :(\w+)", r"= ANY(:\1)", sql)
-    return re.sub(r"(?<![:\w']):([a-z_]\w*)", r"%(\1)s", sql), lists
-
-
 def _given(table: str) -> str:
     return f"json_populate_recordset(CAST(NULL AS {table}), CAST(:rows AS json)) AS given"
+
+
+def _as_json(rows: Sequence[Parameters]) -> str:
+    if binary := [name for name, value in rows[0].items() if isinstance(value, bytes)]:
+        rows = [{**row, **{name: f"\\x{row[name].hex()}" for name in binary}} for row in rows]
+    return msgspec.json.encode(rows).decode()
 
 
 class PostgresConnection:
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self._connection = connection
-        self._cursor = connection.cursor(row_factory=namedtuple_row)
+        self._cursor = connection.cursor()
         self._cursor.execute(_SESSION)
+        self._statements = Statements(connection)
 
     def begin(self, *, write: bool, durable: bool) -> float:
         # Every commit is durable here: fetchers outlive a crash of the server, and act on what it told them.
@@ -62,15 +60,15 @@ class PostgresConnection:
         return now
 
     def execute(self, sql: str, parameters: Parameters) -> tuple[list[Any], int]:
-        sql, lists = _for_postgres(sql)
-        self._cursor.execute(sql, {**parameters, **{name: list(parameters[name]) for name in lists}})
-        return self._cursor.fetchall() if self._cursor.rownumber is not None else [], self._cursor.rowcount
+        return self._statements.run(sql, parameters)
 
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None:
-        if len(rows) == 1:  # a pipeline costs more than it saves
-            self._cursor.execute(_for_postgres(sql)[0], rows[0])
-        else:
-            self._cursor.executemany(_for_postgres(sql)[0], rows)
+        self._statements.run_for_each(sql, rows)
+
+    def select_for_each(self, sql: str, keys: Collection[int]) -> list[Any]:
+        sql = f"""SELECT found.* FROM unnest(CAST(:keys AS bigint[])) AS asked (key),
+                  LATERAL ({sql.replace(":each", "asked.key")}) AS found"""
+        return self.execute(sql, {"keys": list(keys)})[0]
 
     def insert(self, table: str, rows: Sequence[Parameters]) -> int:
         columns = tuple(rows[0])
@@ -82,16 +80,16 @@ class PostgresConnection:
                 copy.write_row([row[column] for column in columns])
         return int(self.execute("SELECT lastval()", {})[0][0][0])
 
-    def insert_new(self, table: str, rows: Sequence[Parameters]) -> None:
+    def insert_new(self, table: str, rows: Sequence[Parameters], otherwise: str) -> None:
         columns = ", ".join(rows[0])
-        sql = f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {_given(table)} ON CONFLICT DO NOTHING"
-        self.execute(sql, {"rows": msgspec.json.encode(rows).decode()})
+        sql = f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {_given(table)} ON CONFLICT {otherwise}"
+        self.execute(sql, {"rows": _as_json(rows)})
 
-    def update(self, table: str, changes: str, rows: Sequence[Parameters]) -> None:
-        # The list of ids keeps a plan that was made while the table was small from walking all of it.
+    def update(self, table: str, changes: str, rows: Sequence[Parameters], key: str) -> None:
+        # The list of keys keeps a plan that was made while the table was small from walking all of it.
         sql = f"""UPDATE {table} SET {changes.replace(":", "given.")} FROM {_given(table)}
-                  WHERE {table}.id = given.id AND {table}.id IN :ids"""
-        self.execute(sql, {"rows": msgspec.json.encode(rows).decode(), "ids": [row["id"] for row in rows]})
+                  WHERE {table}.{key} = given.{key} AND {table}.{key} IN :keys"""
+        self.execute(sql, {"rows": _as_json(rows), "keys": [row[key] for row in rows]})
 
     def commit(self, topics: set[str]) -> None:
         self._cursor.execute("".join(f"NOTIFY {topic}; " for topic in topics) + "COMMIT", prepare=False)

@@ -14,6 +14,7 @@ from shared.state.stopping import leave_the_rest
 from shared.state.urls import INTERNAL_ERROR
 
 MAX_EXPIRIES = 8
+_TIMES = ("answered_at", "next_at", "slowed_at")
 
 
 class Release(Struct):
@@ -104,14 +105,14 @@ def _delete(tx: Tx, lease_ids: Collection[int]) -> list[Any]:
 
 
 def _rest_tokens(tx: Tx, rests: Sequence[tuple[str, float, float, bool]]) -> None:
-    tx.each(
-        """UPDATE tokens SET lent = lent - 1, answered_at = GREATEST(answered_at, :answered),
-                  next_at = GREATEST(next_at, :next), slowed_at = GREATEST(slowed_at, :slowed) WHERE name = :name""",
-        [
-            {"name": token, "answered": answered, "next": next_at, "slowed": tx.now if slowed else 0.0}
-            for token, answered, next_at, slowed in rests
-        ],
-    )
+    rows: dict[str, dict[str, Any]] = {}
+    for token, answered, next_at, slowed in rests:
+        row = rows.setdefault(token, {"name": token, "lent": 0} | dict.fromkeys(_TIMES, 0.0))
+        row["lent"] += 1
+        for column, moment in zip(_TIMES, (answered, next_at, tx.now if slowed else 0.0), strict=True):
+            row[column] = max(row[column], moment)
+    later = ", ".join(f"{column} = GREATEST(tokens.{column}, :{column})" for column in _TIMES)
+    tx.update("tokens", f"lent = tokens.lent - :lent, {later}", [*rows.values()], key="name")
 
 
 def _put_back(tx: Tx, leases: Sequence[Any], address_cap: int, *, expired: bool) -> None:

@@ -1,5 +1,7 @@
 """Each origin's robots.txt, as a launch last saw it."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct
 
 from shared.state import origins
@@ -13,18 +15,26 @@ class RobotsFile(Struct):
     error: str | None = None  # if it could not be had, which is no permission
 
 
-def settle(tx: Tx, origin_id: int, file: RobotsFile) -> None:
-    if file.error:
-        # RFC 9309 lets a crawler go on with the copy that it has.
-        change = "robots_error = CASE WHEN robots IS NULL THEN :error END"
-    else:
-        change = "robots = :text, crawl_delay = :delay, robots_error = NULL"
-    tx.run(
-        f"UPDATE origins SET {change}, robots_at = :now, robots_asked = FALSE WHERE id = :id",
-        id=origin_id,
-        now=tx.now,
-        text=file.text,
-        delay=file.crawl_delay,
-        error=storable(file.error),
+def settle(tx: Tx, files: Mapping[int, RobotsFile]) -> None:
+    """They are given by origin."""
+    answered = "robots_at = :robots_at, robots_asked = FALSE"
+    tx.update(
+        "origins",
+        f"robots = :robots, crawl_delay = :crawl_delay, robots_error = NULL, {answered}",
+        [
+            {"id": origin_id, "robots": file.text, "crawl_delay": file.crawl_delay, "robots_at": tx.now}
+            for origin_id, file in files.items()
+            if not file.error
+        ],
     )
-    origins.wake(tx, [origin_id])
+    # RFC 9309 lets a crawler go on with the copy that it has.
+    tx.update(
+        "origins",
+        f"robots_error = CASE WHEN origins.robots IS NULL THEN :robots_error END, {answered}",
+        [
+            {"id": origin_id, "robots_error": storable(file.error), "robots_at": tx.now}
+            for origin_id, file in files.items()
+            if file.error
+        ],
+    )
+    origins.wake(tx, files)

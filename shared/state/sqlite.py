@@ -6,7 +6,7 @@ import re
 import sqlite3
 import time
 from collections import namedtuple
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -37,7 +37,7 @@ def _for_sqlite(sql: str) -> tuple[str, tuple[str, ...]]:
 
 @cache
 def _for_rows(sql: str, columns: int, rows: int) -> str:
-    return sql.replace(_ROWS, "VALUES " + ", ".join([f"({', '.join('?' * columns)})"] * rows))
+    return _for_sqlite(sql)[0].replace(_ROWS, "VALUES " + ", ".join([f"({', '.join('?' * columns)})"] * rows))
 
 
 class SqliteConnection:
@@ -77,18 +77,21 @@ class SqliteConnection:
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None:
         self._sqlite.executemany(_for_sqlite(sql)[0], rows)
 
+    def select_for_each(self, sql: str, keys: Collection[int]) -> list[Any]:
+        return [row for key in keys for row in self.execute(sql, {"each": key})[0]]
+
     def insert(self, table: str, rows: Sequence[Parameters]) -> int:
         self._in_bulk(f"INSERT INTO {table} ({', '.join(rows[0])}) {_ROWS}", rows)
         return int(self._sqlite.execute("SELECT last_insert_rowid()").fetchone()[0])
 
-    def insert_new(self, table: str, rows: Sequence[Parameters]) -> None:
-        self._in_bulk(f"INSERT INTO {table} ({', '.join(rows[0])}) {_ROWS} ON CONFLICT DO NOTHING", rows)
+    def insert_new(self, table: str, rows: Sequence[Parameters], otherwise: str) -> None:
+        self._in_bulk(f"INSERT INTO {table} ({', '.join(rows[0])}) {_ROWS} ON CONFLICT {otherwise}", rows)
 
-    def update(self, table: str, changes: str, rows: Sequence[Parameters]) -> None:
+    def update(self, table: str, changes: str, rows: Sequence[Parameters], key: str) -> None:
         named = ", ".join(f"column{place} AS {name}" for place, name in enumerate(rows[0], 1))
-        given = f"(SELECT {named} FROM ({_ROWS})) AS given"
+        given, changes = f"(SELECT {named} FROM ({_ROWS})) AS given", changes.replace(":", "given.")
         self._in_bulk(
-            f"UPDATE {table} SET {changes.replace(':', 'given.')} FROM {given} WHERE {table}.id = given.id",
+            f"UPDATE {table} SET {changes} FROM {given} WHERE {table}.{key} = given.{key}",
             rows,
         )
 
