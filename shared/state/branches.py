@@ -47,15 +47,9 @@ def closed_branches(
 
 
 def load_families(tx: Tx, keys: Collection[Key]) -> dict[Key, Family]:
-    if not keys:
-        return {}
-    rows = tx.all(
-        """SELECT launch_id, seed_id, family, state FROM families
-           WHERE launch_id IN :launches AND family IN :families""",
-        launches={key.launch_id for key in keys},
-        families={key.family for key in keys},
-    )
-    return {key: _decode(row.state) for row in rows if (key := Key(*row[:3])) in keys}
+    sql = f"SELECT launch_id, seed_id, family, state FROM families WHERE {_IS_KEY}"
+    rows = tx.all_for_each(sql, [key._asdict() for key in keys])
+    return {Key(*row[:3]): _decode(row.state) for row in rows}
 
 
 def is_reopened(tx: Tx, key: Key) -> bool:

@@ -28,7 +28,8 @@ LEASE_SECONDS = 10.0
 _SAFETY = 1.0  # a worker takes its lease to be over this much sooner than the database does
 # By another origin, or by URLs on its own that would really go first, which those of a later tier would not.
 _OUTRANKED = f"""(
-    EXISTS (SELECT 1 FROM origins WHERE token = l.token AND state = 'ready' AND priority > l.priority AND id <> o.id)
+    COALESCE((SELECT priority FROM origins WHERE token = l.token AND state = 'ready' AND id <> o.id
+              ORDER BY priority DESC LIMIT 1) > l.priority, FALSE)
     OR EXISTS (SELECT 1 FROM urls WHERE origin_id = o.id AND state = 'queued' AND tier = {LINKED_TIER}
                                   AND priority > l.priority))"""
 
@@ -219,9 +220,12 @@ def renew(tx: Tx, held: Collection[Lease], worker: str, asked_at: float) -> dict
     orders: dict[int, list[int]] = defaultdict(list)
     # As a subquery, this may be run once for every leased URL.
     bumped = tx.column(
-        "SELECT DISTINCT lease_id FROM urls WHERE lease_id IN :ids AND state = 'leased' AND links > 1", ids=ids
+        "SELECT DISTINCT lease_id FROM urls WHERE lease_id IN :ids AND state = 'leased' AND links > 1",
+        ids=ids,
     )
-    in_order = f"SELECT lease_id, id FROM urls WHERE lease_id IN :ids AND state = 'leased' ORDER BY {BEST_FIRST}"
+    in_order = (
+        f"SELECT lease_id, id FROM urls WHERE lease_id IN :ids AND state = 'leased' ORDER BY {BEST_FIRST}"
+    )
     for lease_id, url_id in tx.all(in_order, ids=bumped) if bumped else ():
         orders[lease_id].append(url_id)
     good_until = asked_at + LEASE_SECONDS - _SAFETY

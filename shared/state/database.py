@@ -1,7 +1,7 @@
 """Transactions. Writers take turns on both back ends, so ids are in commit order and nothing deadlocks."""
 
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
@@ -43,9 +43,9 @@ class Tx:
         rows = self._connection.execute(sql, parameters)[0]
         return rows[0][0] if rows else None
 
-    def all_for_each(self, sql: str, keys: Collection[int]) -> list[Any]:
-        """The rows of a query for each value of its one parameter, `:each`. It is one statement on PostgreSQL."""
-        return self._connection.select_for_each(sql, keys) if keys else []
+    def all_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]:
+        """What a query finds for each row of integers and texts, in what is one statement on PostgreSQL."""
+        return self._connection.select_for_each(sql, rows) if rows else []
 
     def run(self, sql: str, /, **parameters: Any) -> int:
         """The number of rows changed."""

@@ -4,7 +4,7 @@ Queries name their parameters (`:name`), test lists with `IN :name` or `NOT IN :
 on values that are not null.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Connection(Protocol):
         """The rows, as named tuples, and the number changed."""
 
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None: ...
-    def select_for_each(self, sql: str, keys: Collection[int]) -> list[Any]: ...
+    def select_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]: ...
     def insert(self, table: str, rows: Sequence[Parameters]) -> int:
         """The id of the last."""
 

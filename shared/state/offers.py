@@ -135,8 +135,8 @@ class Lender:
     def _queued(self, origin_ids: Collection[int], most: int) -> list[Any]:
         return self._tx.all_for_each(
             f"""SELECT id, origin_id, seed_id, tier, priority, expiries FROM urls
-                WHERE origin_id = :each AND state = 'queued' ORDER BY {BEST_FIRST} LIMIT {most}""",
-            origin_ids,
+                WHERE origin_id = :origin AND state = 'queued' ORDER BY {BEST_FIRST} LIMIT {most}""",
+            [{"origin": origin_id} for origin_id in origin_ids],
         )
 
     def _ask_for_robots(self, origin: Any, page: Any) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -12,7 +12,7 @@ from psycopg.conninfo import conninfo_to_dict
 from shared import clock
 from shared.errors import InputError
 from shared.state.drivers import Connection, Listener, Parameters
-from shared.state.postgres_statements import Statements
+from shared.state.postgres_statements import ARRAY_OF, Statements
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -23,7 +23,8 @@ _CLOCK = "SELECT CAST(extract(epoch FROM clock_timestamp()) AS float8) AS now"
 _BEGIN_WRITE = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '8s'; {_TAKE_TURN}; {_CLOCK}"
 _BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_CLOCK}"
 # Tables grow a thousandfold between two ANALYZE runs, and plans made while they were empty would scan them.
-_SESSION = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off"
+_SESSION = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; SET random_page_cost = 1"
+_PLANS_LAST = (2.0, 300.0)  # seconds: as long as the connection has, within these bounds
 _NOTICING_OUTAGES = {
     "connect_timeout": 5,
     "keepalives_idle": 10,
@@ -48,9 +49,11 @@ class PostgresConnection:
         self._cursor = connection.cursor()
         self._cursor.execute(_SESSION)
         self._statements = Statements(connection)
+        self._opened_at = self._planned_at = time.monotonic()
 
     def begin(self, *, write: bool, durable: bool) -> float:
         # Every commit is durable here: fetchers outlive a crash of the server, and act on what it told them.
+        self._forget_old_plans()
         asked_at = time.time()
         self._cursor.execute(_BEGIN_WRITE if write else _BEGIN_READ, prepare=False)
         while self._cursor.nextset():
@@ -59,16 +62,25 @@ class PostgresConnection:
         clock.set_by(now, asked_at, time.time())
         return now
 
+    def _forget_old_plans(self) -> None:
+        """One that was made for a small table may read all of it."""
+        now, (least, most) = time.monotonic(), _PLANS_LAST
+        if now - self._planned_at > min(max(self._planned_at - self._opened_at, least), most):
+            self._cursor.execute("DISCARD PLANS", prepare=False)
+            self._planned_at = now
+
     def execute(self, sql: str, parameters: Parameters) -> tuple[list[Any], int]:
         return self._statements.run(sql, parameters)
 
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None:
         self._statements.run_for_each(sql, rows)
 
-    def select_for_each(self, sql: str, keys: Collection[int]) -> list[Any]:
-        sql = f"""SELECT found.* FROM unnest(CAST(:keys AS bigint[])) AS asked (key),
-                  LATERAL ({sql.replace(":each", "asked.key")}) AS found"""
-        return self.execute(sql, {"keys": list(keys)})[0]
+    def select_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]:
+        arrays = ", ".join(f"CAST(:{name} AS {ARRAY_OF[type(value)]})" for name, value in rows[0].items())
+        # The offset keeps the planner from making a join of it, which might read the whole table.
+        sql = f"""SELECT found.* FROM unnest({arrays}) AS asked ({", ".join(rows[0])}),
+                  LATERAL (SELECT * FROM ({sql.replace(":", "asked.")}) AS one OFFSET 0) AS found"""
+        return self.execute(sql, {name: [row[name] for row in rows] for name in rows[0]})[0]
 
     def insert(self, table: str, rows: Sequence[Parameters]) -> int:
         columns = tuple(rows[0])

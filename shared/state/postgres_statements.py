@@ -22,7 +22,7 @@ _MOST_PREPARED = 400  # on one connection
 _MOST_IN_FLIGHT = 500
 _PARAMETER = re.compile(r"(?<![:\w']):([a-z_]\w*)")
 _LIST = re.compile(r"\b(NOT )?IN :(\w+)")
-_ARRAY_OF: dict[type, str] = {int: "bigint[]", str: "text[]"}
+ARRAY_OF: dict[type, str] = {int: "bigint[]", str: "text[]"}
 _WENT_WELL = (pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK, pq.ExecStatus.PIPELINE_SYNC)
 
 
@@ -109,7 +109,7 @@ class Statements:
 
     def _call(self, sql: str, parameters: Parameters) -> _Call:
         lists = {name: list(parameters[name]) for name in _lists_in(sql)}
-        types = tuple(_ARRAY_OF.get(type(members[0])) if members else None for members in lists.values())
+        types = tuple(ARRAY_OF.get(type(members[0])) if members else None for members in lists.values())
         text, names = _statement(sql, types)
         values = [_as_array(lists[name]) if name in lists else parameters[name] for name in names]
         dumped = self._adapter.dump_sequence(values, [PyFormat.AUTO] * len(values))

@@ -6,7 +6,7 @@ import re
 import sqlite3
 import time
 from collections import namedtuple
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -77,8 +77,8 @@ class SqliteConnection:
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None:
         self._sqlite.executemany(_for_sqlite(sql)[0], rows)
 
-    def select_for_each(self, sql: str, keys: Collection[int]) -> list[Any]:
-        return [row for key in keys for row in self.execute(sql, {"each": key})[0]]
+    def select_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]:
+        return [found for row in rows for found in self.execute(sql, row)[0]]
 
     def insert(self, table: str, rows: Sequence[Parameters]) -> int:
         self._in_bulk(f"INSERT INTO {table} ({', '.join(rows[0])}) {_ROWS}", rows)
