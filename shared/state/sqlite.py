@@ -19,6 +19,8 @@ from shared.state.drivers import Connection, Listener, Parameters
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
+# In a large frontier each URL dirties pages of its own, and these must fit the cache until their commit.
+_FOR_WRITING = "PRAGMA journal_mode = WAL; PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 8000"
 _ROWS = "<rows>"
 _ROWS_AT_ONCE = (32, 6, 1)  # each number makes a statement to be prepared and kept
 
@@ -56,7 +58,7 @@ class SqliteConnection:
         if write:
             fcntl.flock(self._turn, fcntl.LOCK_EX)
             if self._durable is None:
-                self._sqlite.execute("PRAGMA journal_mode = WAL")
+                self._sqlite.executescript(_FOR_WRITING)
             if durable != self._durable:
                 self._sqlite.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 self._durable = durable
