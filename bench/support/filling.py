@@ -6,6 +6,7 @@ from shared.state import launches, launching, origins
 from shared.state.migrations.fresh import script_path
 
 PER_HOST = 100
+_ADDED_TO_INDEXES = 3  # of each host's URLs. This splits the full pages of a new index, as a crawl would have
 _SPREAD = "(({n}) * 2654435761 % 4294967291 - 2147483645) * 4294967000"  # as scattered as real keys
 
 
@@ -43,6 +44,9 @@ def fill(services: Services, launch_id: int, first: int, last: int) -> None:
         for index in indexes:  # building one afresh is far quicker than adding to it
             tx.run(f"DROP INDEX {index.partition(' ON ')[0].split()[-1]}")
         for page in range(PER_HOST):
+            if page == PER_HOST - _ADDED_TO_INDEXES:
+                for index in indexes:
+                    tx.run(index)
             tx.run(
                 f"""INSERT INTO urls (launch_id, seed_id, origin_id, key, url, state, tier, priority, rank, cost,
                                       hops, hops_off, path, via)
@@ -51,8 +55,6 @@ def fill(services: Services, launch_id: int, first: int, last: int) -> None:
                            2, 0, 'LL', origin || '/news/2024/a-story-of-usual-length-0.html'
                     FROM origins WHERE id >= {first}"""
             )
-        for index in indexes:
-            tx.run(index)
         origins.wake(tx, range(first, last + 1))
 
 
