@@ -7,7 +7,7 @@ from base64 import b64encode
 from playwright.sync_api import expect
 
 from tests.console.support import MARKUP, PHONE
-from tests.replay.test_live import SHOWN, furnish
+from tests.replay.test_live import expect_furnished, furnish
 from tests.server.support import serve_command
 from tests.support.web import links, response
 
@@ -79,7 +79,7 @@ def test_from_an_empty_installation_to_a_replayed_page(pywb, curator, hirsel, we
         expect(curator.main.locator("tbody tr")).to_have_count(1)
         with curator.page.context.expect_page() as opened:
             curator.follow(MARKUP)
-        assert opened.value.wait_for_selector("#replay_iframe").content_frame().wait_for_function(SHOWN)
+        expect_furnished(opened.value)
         assert opened.value.url.startswith(said["Replay"]) and site.asked("/") == 1
         assert opened.value.evaluate("[opener, sessionStorage.length, document.cookie]") == [None, 0, ""]
         opened.value.close()

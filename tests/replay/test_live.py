@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 
 import httpx
 import pytest
+from playwright.sync_api import expect
 
 from hirsel.commands.serve import _listen_for_replay
 from shared.errors import HirselError
@@ -15,15 +16,21 @@ from tests.support.waiting import eventually
 from tests.support.web import Web, links, response
 
 MOST_TRIES = 12
+PATIENCE = 120_000
 IMAGE = '<svg xmlns="http://www.w3.org/2000/svg" width="37" height="20"><rect width="9" height="9"/></svg>'
-SHOWN = """() => getComputedStyle(document.querySelector("h1")).color == "rgb(1, 2, 3)"
-                 && document.querySelector("#lamb").naturalWidth == 37"""
 
 
 def furnish(site):
     site.page("/", '<link rel="stylesheet" href="/look.css"><h1>The fold</h1><img id="lamb" src="/lamb.svg">')
     site.file("/look.css", "h1 { color: rgb(1, 2, 3) }", "text/css")
     site.file("/lamb.svg", IMAGE, "image/svg+xml")
+
+
+def expect_furnished(tab):
+    """Locators wait through the frame's blank start and its navigation, where a script would throw."""
+    frame = tab.frame_locator("#replay_iframe")
+    expect(frame.locator("h1")).to_have_css("color", "rgb(1, 2, 3)", timeout=PATIENCE)
+    expect(frame.locator("#lamb")).to_have_js_property("naturalWidth", 37, timeout=PATIENCE)
 
 
 def refuses(url):
@@ -44,7 +51,7 @@ def seconds_until_shown(page, replay, offered):
             eventually(lambda path=path: replay.get(f"/id_/{site.url(path)}").is_success, 60)
     assert refuses(site.url())
     page.goto(f"{replay.base_url}{site.url()}")
-    page.wait_for_selector("#replay_iframe").content_frame().wait_for_function(SHOWN)
+    expect_furnished(page)
     return time.monotonic() - next(hit.answered for hit in site.hits if hit.target == "/")
 
 
