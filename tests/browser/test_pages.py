@@ -24,7 +24,8 @@ def loading(web, sites):
     trustme.CA().issue_cert("elsewhere.test").configure_cert(tls)
     site, other = web.site(tls), sites.local
     sites.secure = site
-    site.file("/worker.js", "setTimeout(() => fetch('/by-worker'), 1500)", JS)
+    # A worker's time runs from when it was made, which its name tells, however late its script arrives.
+    site.file("/worker.js", "setTimeout(() => fetch('/by-worker'), Number(name) + 1500 - Date.now())", JS)
     site.file("/sw.js", "oninstall = event => event.waitUntil(fetch('/by-service-worker'))", JS)
     for path in ("/by-worker", "/by-service-worker", "/late", "/shared"):
         site.file(path, f"data of {path}", "text/plain")
@@ -45,7 +46,8 @@ def loading(web, sites):
         onbeforeunload = event => event.preventDefault(); open('/pop' + 'up').focus();
         const link = href => Object.assign(document.createElement('a'), {{href}});
         host.attachShadow({{mode: 'closed'}}).append(link('/shadow')); own.shadowRoot.append(link('/declared'));
-        new Worker('/worker.js'); navigator.serviceWorker.register('/sw.js'); new WebSocket('/socket');
+        new Worker('/worker.js', {{name: Date.now()}});
+        navigator.serviceWorker.register('/sw.js'); new WebSocket('/socket');
         setTimeout(() => fetch('/late'), 1200); fetch('/shared');
         fetch('/echo', {{method: 'PUT', body: new Uint8Array([0, 255, 13, 10])}});
         fetch('/echo', {{method: 'POST', body: '{{"n":1}}'}});
