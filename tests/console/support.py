@@ -85,6 +85,12 @@ class Curator:
     def follow(self, name):
         self.main.get_by_role("link", name=name, exact=True).click()
 
+    def open_tab(self, name):
+        """Returns once the last tab's rows are gone, which is some time after the click."""
+        link = self.page.get_by_role("navigation", name="This job").get_by_role("link", name=name, exact=True)
+        link.click()
+        expect(link).to_have_attribute("aria-current", "page")
+
     def answer(self, opener, values, submit):
         """Opens a dialog, fills it in and sends it."""
         self.press(opener)

@@ -31,10 +31,12 @@ def test_starting_pausing_renaming_and_deleting(curator, api):
     assert (job["id"], job["name"], job["tags"], job["state"]) == ("a/b?c#d %", MARKUP, [MARKUP], "paused")
 
     curator.press("Resume")
+    # The answer redraws the buttons, and one that is replaced in mid-click loses the click.
+    expect(curator.main.get_by_role("button", name="Pause")).to_be_visible()
     curator.answer("Cancel…", {}, "Cancel the crawl")
     curator.press("Crawl again")
     curator.sees("Run 2")
-    curator.follow("History")
+    curator.open_tab("History")
     curator.follow("Run 1")
     curator.sees("can be read but not steered")
     expect(curator.main.get_by_role("button", name="Pause")).to_have_count(0)

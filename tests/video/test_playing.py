@@ -41,6 +41,7 @@ def player(laptop, pywb, chromium):
         replaying(pywb, laptop.folder / "replay", served) as replay,
         chromium.new_context() as context,
     ):
+        context.set_default_timeout(PATIENCE)  # the first page waits for pywb to start
         tab, heard = context.new_page(), []
         tab.on("response", lambda reply: heard.append(f"{reply.status} {reply.url}"))
         tab.on("console", lambda message: heard.append(message.text))
@@ -49,7 +50,7 @@ def player(laptop, pywb, chromium):
             tab.goto(replay.url + url)
             frame = tab.wait_for_selector("#replay_iframe").content_frame()
             try:
-                return frame.wait_for_function(STATE, polling=100, timeout=PATIENCE).json_value()
+                return frame.wait_for_function(STATE, polling=100).json_value()
             except Exception as failure:
                 failure.add_note("\n".join([url, *heard[-30:]]))
                 raise
