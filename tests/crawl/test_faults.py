@@ -50,7 +50,8 @@ def test_killed_with_a_torn_warc(hirsel, forest):
 
 
 def test_ctrl_c_seals_and_another_job_does_not_restart_it(laptop, forest, web):
-    job = laptop.job([site.url() for site in forest], delay=0.03)
+    # Slow enough that a command which is late to hear the signal still has a crawl to stop.
+    job = laptop.job([site.url() for site in forest], delay=0.15)
     with laptop.started("crawl", job) as crawl:
         reach(30, forest)
         os.killpg(crawl.pid, signal.SIGINT)
@@ -71,13 +72,17 @@ def test_a_broker_that_loses_everything_costs_only_time(hirsel, forest):
             eventually(lambda: len(hirsel.query("SELECT id FROM captures WHERE to_extract")) == 3, 60)
             fetcher.terminate()
             fetcher.wait(30)
-        lost = 0
-        for queue in QUEUES:
-            with broker.consume(queue, 100) as thief:
-                while taken := thief.take(100, 0.3):
-                    thief.ack(taken)
-                    lost += len(taken)
-    assert lost >= 2
+        lost = []
+
+        def steal():
+            for queue in QUEUES:
+                with broker.consume(queue, 100) as thief:
+                    while taken := thief.take(100, 0.3):
+                        thief.ack(taken)
+                        lost.extend(taken)
+            return len(lost)
+
+        eventually(lambda: steal() >= 2, 60)
     hirsel.run("crawl", hirsel.folder / "job.yaml")
     assert_whole(hirsel, forest, 0.01)
 

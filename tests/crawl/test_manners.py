@@ -2,6 +2,7 @@
 
 import itertools
 import socket
+from datetime import datetime
 
 from tests.support.cases import Cases
 from tests.support.web import Close, links, response
@@ -118,8 +119,12 @@ def a_cut_page_is_tried_four_times_and_still_gives_its_links(web):
 def time_limit_stops_one_seed(web):
     site = web.site()
     site.page("/", links(*site.pages(*(f"/{n}" for n in range(100)))))
-    crawl = yield {"url": site.url(), "delay": 0.2, "time_limit": 4}
-    assert site.hits[-1].started - site.hits[0].started <= 4
+    crawl = yield {"url": site.url(), "delay": 0.2, "time_limit": 8}
+    # The server may be late to read the last request, so its own time for that one proves nothing.
+    assert site.hits[-2].answered + 0.2 - site.hits[0].started <= 8
+    records = (record for path in site.routes for record in crawl.of(site.url(path)))
+    sent = [datetime.fromisoformat(record.fields["warc-date"]).timestamp() for record in records]
+    assert max(sent) - min(sent) <= 8
     assert crawl.outcomes == ["limit"]
     assert sum(crawl.seeds[0]["urls"].values()) == 101
 

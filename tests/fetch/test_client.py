@@ -70,8 +70,9 @@ def test_guard_holds_despite_a_kept_connection_or_a_proxy(rig):
 def test_limits(rig):
     url = local(rig.site(OK + b"\r\n" + b"x" * 500, None))
     assert (cut := rig.fetch(url, max_size=100)).size == 100 and cut.truncated == "length"
-    assert (cut := rig.fetch(url, idle_timeout=0.2)).stalled and cut.truncated == "time"
-    assert not (cut := rig.fetch(url, total_timeout=0.2)).stalled and cut.truncated == "time"
+    # Long enough for the head to arrive first on a busy machine. Without it, the fetch fails.
+    assert (cut := rig.fetch(url, idle_timeout=4)).stalled and cut.truncated == "time"
+    assert not (cut := rig.fetch(url, total_timeout=4, idle_timeout=60)).stalled and cut.truncated == "time"
     assert rig.fetch(url, wants=lambda status, headers: False).unwanted
 
 

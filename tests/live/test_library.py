@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -39,14 +40,24 @@ def small_site(web, pages=5):
 def test_a_script_leaves_early_and_a_notebook_carries_on_in_a_thread(hirsel, web, monkeypatch):
     site, script = small_site(web), hirsel.folder / "script.py"
     script.write_text(UNGUARDED)
-    held = site.routes["/4"]
-    site.routes["/4"] = response("", status=503)  # its retries leave the script time to stop the crawl
+    has_left = threading.Event()
+
+    def onward(hit):
+        """The crawl cannot end until the script has left it."""
+        if not hit.target.startswith("/on/"):
+            return response("", status=404)
+        after = "/last" if has_left.is_set() else f"/on/{int(hit.target.removeprefix('/on/')) + 1}"
+        return response(site.html(hit.target, links(after)))
+
+    site.fallback = onward
+    site.page("/4", links("/on/0"))
+    site.page("/last")
     with hirsel.program(sys.executable, script, site.url()) as process:
         assert process.wait(120) == 0
         assert hirsel.output_of(process) == (f"top\n{site.url()}\n", "")
     assert [row.state for row in hirsel.query("SELECT state FROM launches")] == ["interrupted"]
     assert not list(hirsel.settings.dir.rglob("*.open"))
-    site.routes["/4"] = held
+    has_left.set()
     monkeypatch.setattr(os, "environ", hirsel.env)
     monkeypatch.setattr("hirsel.library.crawls.load_settings", lambda folder: hirsel.settings)
 
@@ -59,7 +70,7 @@ def test_a_script_leaves_early_and_a_notebook_carries_on_in_a_thread(hirsel, web
     assert (number, report.state) == (1, "finished")
     by_url = {capture.url: capture for capture in captures}
     assert by_url[site.url("/packed")].text == "café" and not by_url[site.url("/missing")].ok
-    assert by_url[site.url("/4")].body == site.html("/4").encode()
+    assert by_url[site.url("/last")].body == site.html("/last").encode()
     assert not [child for child in psutil.Process().children() if "hirsel.library.crew" in child.cmdline()]
 
     with (

@@ -95,11 +95,11 @@ def test_somebody_elses_queue_is_used_as_it_is_and_survives_peeks(rabbit, manage
 
 
 def test_heartbeats_go_on_during_long_work(rabbit):
-    with open_broker(replace(rabbit, amqp_url=f"{rabbit.amqp_url}?heartbeat=1")) as broker:
+    with open_broker(replace(rabbit, amqp_url=f"{rabbit.amqp_url}?heartbeat=3")) as broker:
         broker.publish("q", [b"1"])
         consumer = broker.consume("q", 1)
         take(consumer, 1)
-        time.sleep(4)
+        time.sleep(12)  # RabbitMQ drops a silent connection after two or three periods
         assert (broker.depth("q"), consumer.take(1, 0.1)) == (0, [])
 
 
