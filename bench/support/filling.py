@@ -3,6 +3,7 @@
 from shared.jobs.model import Job
 from shared.services import Services
 from shared.state import launches, launching, origins
+from shared.state.database import Tx
 from shared.state.migrations.fresh import script_path
 
 PER_HOST = 100
@@ -43,19 +44,29 @@ def fill(services: Services, launch_id: int, first: int, last: int) -> None:
         )
         for index in indexes:  # building one afresh is far quicker than adding to it
             tx.run(f"DROP INDEX {index.partition(' ON ')[0].split()[-1]}")
-        for page in range(PER_HOST):
-            if page == PER_HOST - _ADDED_TO_INDEXES:
-                for index in indexes:
-                    tx.run(index)
-            tx.run(
-                f"""INSERT INTO urls (launch_id, seed_id, origin_id, key, url, state, tier, priority, rank, cost,
-                                      hops, hops_off, path, via)
-                    SELECT launch_id, id, id, {_SPREAD.format(n=f"id * {PER_HOST} + {page}")},
-                           origin || '/news/2024/a-story-of-usual-length-{page}.html', 'queued', 1, 50, 1, 3.0,
-                           2, 0, 'LL', origin || '/news/2024/a-story-of-usual-length-0.html'
-                    FROM origins WHERE id >= {first}"""
-            )
+        _queue(tx, launch_id, hosts, range(PER_HOST - _ADDED_TO_INDEXES))
+        for index in indexes:
+            tx.run(index)
+        _queue(tx, launch_id, hosts, range(PER_HOST - _ADDED_TO_INDEXES, PER_HOST))
         origins.wake(tx, range(first, last + 1))
+    if url := services.settings.database_url:
+        import psycopg
+
+        # Autovacuum would have kept up with a crawl. Here it would catch up while the work is timed.
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute("VACUUM ANALYZE")
+
+
+def _queue(tx: Tx, launch_id: int, hosts: str, pages: range) -> None:
+    story = "'https://www.site' || n || '.test/news/2024/a-story-of-usual-length-' || {} || '.html'"
+    tx.run(
+        f"""{hosts}, pages (page) AS (VALUES {", ".join(f"({page})" for page in pages)})
+            INSERT INTO urls (launch_id, seed_id, origin_id, key, url, state, tier, priority, rank, cost,
+                              hops, hops_off, path, via)
+            SELECT {launch_id}, n, n, {_SPREAD.format(n=f"n * {PER_HOST} + page")}, {story.format("page")},
+                   'queued', 1, 50, 1, 3.0, 2, 0, 'LL', {story.format(0)}
+            FROM (SELECT page, n FROM pages CROSS JOIN hosts ORDER BY page, n) AS in_turn"""
+    )
 
 
 def size_of(services: Services, *, compacted: bool = False) -> int:
