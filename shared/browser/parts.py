@@ -27,6 +27,7 @@ from shared.fetch.failure import TIMED_OUT
 from shared.fetch.variants import cookie_key
 from shared.fetching import judging
 from shared.links import Hop, media_type
+from shared.logins.plans import scrubber_for_scripts
 from shared.state import blocks
 from shared.state.records import may_pass
 from shared.state.urls import number_of
@@ -57,6 +58,7 @@ class Parts:
         self._outlet = outlet
         self._order = outlet.order
         self._parsed = parsed
+        self._scripted = scrubber_for_scripts(self._order.seed)
         self._has_document = False
         self._fetched = 0
         self._in_hand: dict[asyncio.Task[None], Relay] = {}
@@ -70,7 +72,7 @@ class Parts:
     async def handle(self, asked: Asked, answer: Answer) -> None:
         if not (url := resolve(asked.url)) or self._is_over:
             return
-        if self._order.login and self._order.login.scrubber.finds(url):  # it would be kept in the frontier
+        if self.holds_a_secret(url):  # it would be kept in the frontier
             return
         # Chromium asks for this of its own accord.
         if split(url).target == "/favicon.ico" and url not in self._parsed and url != self._order.url:
@@ -83,6 +85,11 @@ class Parts:
         task.add_done_callback(lambda done: self.traffic.ended(self._in_hand.pop(done)))
         await asyncio.wait([task])  # it goes on even if the browser hangs up
         await answer.release()
+
+    def holds_a_secret(self, url: str) -> bool:
+        if self._order.login and self._order.login.scrubber.finds(url):
+            return True
+        return url not in self._parsed and url != self._order.url and self._scripted.finds(url)
 
     async def finish(self, *, at_once: bool) -> None:
         """Streams are cut, and kept as far as they came."""
@@ -205,11 +212,12 @@ class Parts:
                 exchange.close()  # a fetcher will get the whole of it, however long that takes
                 return
             cookies = jar.store(task.url, exchange.headers, clock.now())
+            spool = outlet.services.settings.dir / "spool"
             if login:
                 cookies = [structs.replace(cookie, private=True) for cookie in cookies]
-                exchange = await asyncio.to_thread(
-                    login.scrubbed, exchange, outlet.services.settings.dir / "spool"
-                )
+                exchange = await asyncio.to_thread(login.scrubbed, exchange, spool)
+            if self._scripted.secrets and self._scripted.data(exchange.request) != exchange.request:
+                exchange = await asyncio.to_thread(self._scripted.exchange, exchange, spool)
             outcome = judging.after_reply(lease, task, exchange, outlet.agent)
             outcome.cookies = cookies
             await outlet.heed(site, outcome, exchange)

@@ -128,6 +128,7 @@ class Rendering(Visit):
         for delivery in records.values():
             await self._deliver(delivery)
         result.artefacts = {name: delivery.outcome for name, delivery in records.items()}
+        links = {url: hop for url, hop in links.items() if not parts.holds_a_secret(url)}
         result.links = _beyond(parsed, parts.left | links)
         result.state, result.reason = "rendered", "; ".join(seen.notes) or None
         result.title, result.screen = seen.title, screen_in(seen.text)

@@ -13,7 +13,10 @@ _WITHOUT_SCHEME = re.compile(r"(?<![^\s\"',;])(?!mailto:)[\w.%+-]{1,200}:[^\s/\"
 # Where the whole value is one address, its credentials may be of any length and hold any character.
 _LEADING = re.compile(r"^(\s*\w{1,10}://)[^/?#]*@|^(?!mailto:)[^\s/@:]+:[^\s/]*@")
 _SECRET_KEY = re.compile(
-    r"(^|[\W_])(pass(word|wd|wort|phrase)|pwd|secret|api[\W_]?key|token)$|^cookies$", re.IGNORECASE
+    r"(pass(word|wd|wort|phrase|code)|pwd)[\W_]?\d?$"
+    r"|(^|[\W_]|(?-i:(?<=[a-z])(?=[A-Z])))(pw|secret|api[\W_]?key|token)$"
+    r"|^(cookies|pin|((user|login)[\W_]?)?pass)$",
+    re.IGNORECASE,
 )
 
 

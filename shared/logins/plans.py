@@ -25,6 +25,8 @@ from shared.state.sealing import secrets_in
 from shared.state.seeds import Seed
 from shared.urls import registered_domain, resolve, split
 
+_SHORTEST_SENT = 4  # a PIN; anything shorter is in most requests by chance
+
 
 class Credentials(NamedTuple):
     username: str
@@ -66,6 +68,12 @@ class Login(Struct, kw_only=True):
 
     def scrubbed(self, exchange: Exchange, spool_dir: Path) -> Exchange:
         return self.scrubber.exchange(exchange, spool_dir, cookies=True)
+
+
+def scrubber_for_scripts(seed: Seed) -> Scrubber:
+    """A behaviour may log in with any request, so even a plain word is looked for in what its page sends."""
+    secrets = secrets_in(seed.settings.behavior_parameters)
+    return Scrubber(tuple(each for each in secrets if len(each) >= _SHORTEST_SENT), thorough=True)
 
 
 def attach(tx: Tx, tasks: Sequence[Task], host: str, cookies: list[Cookie]) -> None:

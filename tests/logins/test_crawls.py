@@ -10,6 +10,7 @@ from urllib.parse import quote
 import pytest
 
 from shared.browser.finding import find_chromium
+from tests.browser.conftest import chromium  # noqa: F401
 from tests.logins.club import FIELDS, PASSWORD, SECRET, Club
 from tests.support.web import links, response
 
@@ -239,3 +240,19 @@ def test_forms_that_scripts_make_or_send(laptop, web):
     assert (len(made.attempts), len(as_json.attempts), thief.hits) == (1, 1, [])
     assert [each.payload for each in archive.of(as_json.site.url("/seen"))] == [b"True xxxxx"]
     assert_nowhere(laptop, SECRET)
+
+
+@pytest.mark.parametrize(("key", "secret"), [("password", "sunflower"), ("pass", "Zebra-9-cross")])
+def test_a_secret_that_a_behaviour_sends_is_kept_nowhere(chromium, laptop, web, key, secret):  # noqa: F811
+    site = web.site()
+    site.page("/")
+    site.routes["/session"] = lambda hit: response(b"hello " + hit.body, "text/plain")
+    script = f"""const secret = parameters.{key};
+        await fetch('/session', {{method: 'POST', body: new URLSearchParams({{user: 'bob', secret}})}});
+        await fetch('/session?secret=' + secret).catch(() => {{}});"""
+    archive = laptop.crawl([site.url()], render="always", behavior=script, behavior_parameters={key: secret})
+    assert [hit.body for hit in site.hits if "session" in hit.target] == [
+        f"user=bob&secret={secret}".encode()
+    ]
+    assert archive.of(site.url("/session"))[0].payload == b"hello user=bob&secret=xxxxx"
+    assert_nowhere(laptop, secret)

@@ -8,6 +8,7 @@ import pytest
 
 from shared.jobs.cookie_files import unpack
 from shared.jobs.load import JobError, job_from_data, job_from_text, load_job
+from shared.jobs.masking import is_secret
 from shared.logins import solvers, stored
 from shared.secrets import Keyring, WrongKey
 from shared.settings.logins import LoginsSettings
@@ -160,3 +161,19 @@ def test_a_seeds_key_tells_nothing_of_its_password():
         == key_for("http://me:two@a.test/")
         != key_for("http://you:one@a.test/")
     )
+
+
+def test_which_keys_hold_secrets():
+    secret = (
+        "pass",
+        "pw",
+        "PIN",
+        "user_pass",
+        "userPassword",
+        "password2",
+        "clientSecret",
+        "login-pwd",
+        "apiKey",
+    )
+    assert [key for key in secret if not is_secret(key)] == []
+    assert not any(map(is_secret, ("second_pass", "compass", "map pin", "betoken", "secretary", "username")))
