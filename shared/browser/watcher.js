@@ -26,7 +26,7 @@
   };
   const onNew = (name, note) => {
     if (!window[name]) return;
-    window[name] = new Proxy(window[name], { construct: (...given) => (note(), Reflect.construct(...given)) });
+    window[name] = new Proxy(window[name], { construct: (...given) => (note(...given[1]), Reflect.construct(...given)) });
   };
   const resolved = (url) => URL.parse(url, document.baseURI)?.href;
 
@@ -84,7 +84,15 @@
     [XMLHttpRequest.prototype, "send"],
   ]) spy(owner, name, (...call) => (enliven(), Reflect.apply(...call)));
   const awaitWorker = () => (enliven(), window.setTimeout(() => {}, WORKER_TIME));
-  for (const name of ["Worker", "SharedWorker"]) onNew(name, awaitWorker);
+  // Its time begins again when its script has come, which a host's delay may put off.
+  const onWorker = (script) => {
+    awaitWorker();
+    const arrivals = new PerformanceObserver((list) => {
+      if (list.getEntriesByName(resolved(script)).length) arrivals.disconnect(), (depth = 0), awaitWorker();
+    });
+    arrivals.observe({ type: "resource" });
+  };
+  for (const name of ["Worker", "SharedWorker"]) onNew(name, onWorker);
   spy(window.ServiceWorkerContainer?.prototype, "register", (...call) => (enliven(), Reflect.apply(...call)));
   onNew("WebSocket", () => (state.hasSocket = true));
   const rouse = () => (state.restless = true);

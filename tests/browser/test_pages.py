@@ -3,6 +3,7 @@
 import os
 import socket
 import ssl
+import time
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -24,8 +25,7 @@ def loading(web, sites):
     trustme.CA().issue_cert("elsewhere.test").configure_cert(tls)
     site, other = web.site(tls), sites.local
     sites.secure = site
-    # A worker's time runs from when it was made, which its name tells, however late its script arrives.
-    site.file("/worker.js", "setTimeout(() => fetch('/by-worker'), Number(name) + 1500 - Date.now())", JS)
+    site.file("/worker.js", "fetch('/by-worker')", JS)
     site.file("/sw.js", "oninstall = event => event.waitUntil(fetch('/by-service-worker'))", JS)
     for path in ("/by-worker", "/by-service-worker", "/late", "/shared"):
         site.file(path, f"data of {path}", "text/plain")
@@ -46,8 +46,7 @@ def loading(web, sites):
         onbeforeunload = event => event.preventDefault(); open('/pop' + 'up').focus();
         const link = href => Object.assign(document.createElement('a'), {{href}});
         host.attachShadow({{mode: 'closed'}}).append(link('/shadow')); own.shadowRoot.append(link('/declared'));
-        new Worker('/worker.js', {{name: Date.now()}});
-        navigator.serviceWorker.register('/sw.js'); new WebSocket('/socket');
+        new Worker('/worker.js'); navigator.serviceWorker.register('/sw.js'); new WebSocket('/socket');
         setTimeout(() => fetch('/late'), 1200); fetch('/shared');
         fetch('/echo', {{method: 'PUT', body: new Uint8Array([0, 255, 13, 10])}});
         fetch('/echo', {{method: 'POST', body: '{{"n":1}}'}});
@@ -58,6 +57,15 @@ def loading(web, sites):
     )
     script = "document.body.insertAdjacentHTML('beforeend', `<a href=${parameters.path}>more</a>`)"
     return {"url": site.url(), "behavior": script, "behavior_parameters": {"path": "/from-behaviour"}}
+
+
+def working(web, sites):
+    site = sites.working = web.site()
+    site.page("/", "<script>new Worker('/slow.js')</script>")
+    script = response("setTimeout(() => fetch('/after-a-timer'), 1000)", JS)
+    site.routes["/slow.js"] = lambda hit: time.sleep(3) or script
+    site.file("/after-a-timer", "data", "text/plain")
+    return site.url()
 
 
 def importing(web, sites):
@@ -192,7 +200,7 @@ def crawl(chromium, tmp_path_factory):
         stun.bind(("127.0.0.1", 0))
         sites = SimpleNamespace(stun=stun, local=web.site())
         cases = (loading, scrolling, manners, moving, routed, streaming, failing, walled, budgeted, proxied)
-        cases += (importing,)
+        cases += (importing, working)
         hirsel.env["HIRSEL_RENDER_RESTART_AFTER"] = "12"
         sites.archive = hirsel.crawl(
             [case(web, sites) for case in cases], render="always", render_timeout=120
@@ -208,6 +216,10 @@ def test_all_that_scripts_load_is_archived_once(crawl):
     assert crawl.local.asked("/by-frame") == 1
     assert [site.asked(path) for path in ("/", "/second", "/shared", "/worker.js")] == [1, 1, 1, 1]
     assert not site.strays() and not site.asked("/favicon.ico")
+
+
+def test_a_worker_is_waited_for_however_late_its_script_comes(crawl):
+    crawl.archive.holds(crawl.working, "/after-a-timer")
 
 
 def test_links_come_from_frames_shadow_roots_popups_and_the_behaviour(crawl):
