@@ -116,8 +116,10 @@ def _say_seed_list(services: "Services", job: str, number: int | None, outcomes:
     if unknown := wanted - set(WORST_FIRST):
         raise InputError(f"{min(unknown)!r} is not an outcome. They are: {', '.join(WORST_FIRST)}.")
     with services.db.read() as tx:
-        judged = seed_reports(tx, numbered_launch(tx, job, number))
-        chosen = seeds_as_data(tx, [seed for seed in judged if seed.outcome in wanted])
+        launch = numbered_launch(tx, job, number)
+        chosen = seeds_as_data(
+            tx, launch, [seed for seed in seed_reports(tx, launch) if seed.outcome in wanted]
+        )
     if not chosen:
         warn("no seed has that outcome.")
     if as_json:

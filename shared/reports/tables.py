@@ -15,7 +15,8 @@ from shared.reports.full_report import FullReport
 from shared.reports.overview import Overview
 from shared.reports.seed_reports import SeedReport
 from shared.state.database import Tx
-from shared.state.seeds import read_settings
+from shared.state.launches import Launch
+from shared.state.seeds import own_scope, read_settings
 
 Rows = Iterator[Sequence[object]]
 
@@ -111,13 +112,13 @@ def overview_rows(overview: Overview) -> Rows:
         yield from ([*launch, *_seed_cells(seed, keys)] for seed in line.seeds)
 
 
-def seeds_as_data(tx: Tx, seeds: Sequence[SeedReport]) -> list[dict[str, Any]]:
-    """As in a job file. What each covers is kept; its budget is for the next job to choose."""
+def seeds_as_data(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> list[dict[str, Any]]:
+    """As in a job file. What each covers is kept; its budget, and any `domains`, are for the next job to choose."""
     profiles = dict(
         tx.all("SELECT id, profile_id FROM seeds WHERE id IN :ids", ids=[seed.id for seed in seeds])
     )
     scopes = {
-        profile_id: read_settings(stored).scope
+        profile_id: own_scope(read_settings(stored), launch.settings.domains)
         for profile_id, stored in tx.all(
             "SELECT id, settings FROM profiles WHERE id IN :ids", ids=set(profiles.values())
         )

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from shared.jobs import model
 from shared.jobs.masking import mask_credentials
-from shared.jobs.model import DomainCrawl, JobSettings, ScopeRule, SeedSettings
+from shared.jobs.model import DomainCrawl, JobSettings, Scope, ScopeRule, SeedSettings
 from shared.rules.scope import SeedScope
 from shared.secrets import SEALED, WrongKey
 from shared.state.database import Tx
@@ -116,6 +116,13 @@ def widened(settings: SeedSettings, crawl: DomainCrawl | None) -> SeedSettings:
     rules = (ScopeRule(domain=suffix) for suffix in crawl.suffixes)
     accepts = tuple(dict.fromkeys((*settings.scope.accepts, *rules)))
     return msgspec.structs.replace(settings, scope=msgspec.structs.replace(settings.scope, accepts=accepts))
+
+
+def own_scope(settings: SeedSettings, crawl: DomainCrawl | None) -> Scope:
+    """As it was before it was `widened`."""
+    added = [ScopeRule(domain=suffix) for suffix in crawl.suffixes] if crawl else []
+    accepts = tuple(rule for rule in settings.scope.accepts if rule not in added)
+    return msgspec.structs.replace(settings.scope, accepts=accepts)
 
 
 def key_for(url: str) -> int:

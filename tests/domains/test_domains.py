@@ -60,6 +60,11 @@ def test_each_domain_found_gets_its_own_budget_and_verdict(hirsel, web):
     assert not {"b.small.test/", "late.test/", "abroad.example/x"} & land.asked()
     assert "max_subdomains" in hirsel.run("why", "job", land.url("b.small.test/")).stdout
 
+    cut_short = json.loads(hirsel.run("report", "job", "--seeds", "limit", "--json").stdout)["seeds"]
+    assert [(seed["url"], seed["scope"].get("accepts")) for seed in cut_short] == [
+        (land.url("big.test/"), None)
+    ]
+
     listed = hirsel.run("job", "hosts", "job", "--only", "capped", "--only", "outside").stdout
     assert listed.split() == [land.url(host) for host in ("abroad.example", "b.small.test", "late.test")]
     (hirsel.folder / "next.txt").write_text(hirsel.run("job", "hosts", "job").stdout)
