@@ -28,6 +28,8 @@ _PLATFORM = re.compile(
     r"|flickr|tumblr|vimeo|soundcloud|threads)\.com|threads\.net|bsky\.app|t\.me)/(.?)"
 )
 
+_SOCKS = re.compile(r"socks\w*://", re.IGNORECASE)
+
 
 class Seeds:
     def __init__(self, inheritance: Inheritance, references: References, *, skip_bad: bool) -> None:
@@ -45,7 +47,7 @@ class Seeds:
         settings = self._inheritance.settings(
             reduce(merge_settings, map(self._references.look_up_in, layers), {})
         )
-        if settings.warcprox_meta and not settings.proxy:
+        if settings.warcprox_meta:
             self._warn_of_idle_meta(settings, at)
         return settings
 
@@ -132,12 +134,13 @@ class Seeds:
             place.warn(f"{which} no scheme, so {ASSUMED_SCHEME} is assumed", kind="missing schemes")
 
     def _warn_of_idle_meta(self, settings: SeedSettings, at: Place) -> None:
-        if any(rule.proxy_url for rule in settings.policy.proxy_rules):
+        proxies = (settings.proxy, *(rule.proxy_url for rule in settings.policy.proxy_rules))
+        if any(proxy and not _SOCKS.match(proxy) for proxy in proxies):
             return
         for key in settings.warcprox_meta or ():
             if key != "warc-prefix" and key not in self._idle_meta_keys:
                 self._idle_meta_keys.add(key)
-                cause = f"warcprox_meta {shown(key)} has no effect without a proxy"
+                cause = f"warcprox_meta {shown(key)} has no effect without an HTTP proxy"
                 at.warn(cause, "Set proxy to a warcprox, or remove the key.", kind="settings without effect")
 
 

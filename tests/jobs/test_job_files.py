@@ -206,3 +206,11 @@ def test_the_schemas_refuse_unknown_keys():
     for schema in json_schemas().values():
         with pytest.raises(jsonschema.ValidationError):
             jsonschema.validate({"seeds": ["a.org"], "dealy": 1}, schema)
+
+
+@pytest.mark.parametrize(
+    ("proxy", "is_idle"), [("", True), ("socks5://a.test", True), ("a.test:8000", False)]
+)
+def test_warcprox_meta_is_warned_of_unless_an_http_proxy_gets_it(load, proxy, is_idle):
+    warnings = load(f"{SEEDS}proxy: {proxy}\nwarcprox_meta: {{stats: {{buckets: [a]}}}}").warnings
+    assert any("has no effect" in str(warning) for warning in warnings) == is_idle
