@@ -6,13 +6,16 @@ from pathlib import Path
 
 import msgspec
 
+from shared.items import Item
 from shared.jobs.describe import json_schemas
 from shared.messages import SCHEMAS
+from shared.spiders.results import SpiderItem
 
 
 def schema_files() -> dict[str, str]:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    schemas = json_schemas() | {name: dialect | msgspec.json.schema(model) for name, model in SCHEMAS.items()}
+    models = SCHEMAS | {"result-item": Item, "spider-item": SpiderItem}
+    schemas = json_schemas() | {name: dialect | msgspec.json.schema(model) for name, model in models.items()}
     return {f"{name}.schema.json": json.dumps(schema, indent=1) + "\n" for name, schema in schemas.items()}
 
 
