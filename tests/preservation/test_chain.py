@@ -146,6 +146,30 @@ def test_an_outside_repository_and_two_access_nodes(crawled, store, tmp_path):
     assert not files_under(mount) + files_under(store / "notices")
 
 
+def test_a_repositorys_own_files_are_hashed_where_they_can_be_read(crawled, store, tmp_path):
+    mount, held = tmp_path / "mount", tmp_path / "held"
+    mount.mkdir()
+    crawled.env |= {
+        "HIRSEL_STORE": str(store),
+        "HIRSEL_NAAN": "12345",
+        "HIRSEL_REPOSITORY": str(mount),
+        "HIRSEL_REPOSITORY_REPORT": str(tmp_path / REPORT),
+        "HIRSEL_REPOSITORY_FILES": str(held),
+        "HIRSEL_REPOSITORY_WAIT": "0",
+    }
+    crawled.run("preserve", "first")
+    ((ark, name),) = crawled.query("SELECT ark, name FROM package_files WHERE kind = 'warc'")
+    assert ark.startswith("ark:/12345/")
+    (tmp_path / REPORT).write_text(arks.name_in(ark))
+    held.mkdir()
+    (held / name).write_bytes(b"something else")
+    refused = crawled.run("preserve", "first", status=1)
+    assert "does not match" in refused.stdout + refused.stderr
+    shutil.copy(next(store.rglob(name)), held / name)
+    crawled.run("preserve", "first")
+    assert statuses(crawled)[0]["stage"] == "done"
+
+
 @pytest.mark.parametrize(
     ("harm", "words"),
     [
