@@ -61,7 +61,7 @@ def _summary(exported: "Exported", output: Path) -> str:
 
     text = f"Wrote {counted(exported.captures, 'capture')} to {output} ({counted(exported.size, 'byte')})."
     if exported.originals:
-        text += f" It also holds {counted(exported.originals, 'earlier original')} of revisits."
+        text += f" It also holds {counted(exported.originals, 'earlier original')} of revisits or still fresh URLs."
     if exported.withheld:
         text += f" Access rules withheld {counted(exported.withheld, 'capture')}."
     if exported.infected:

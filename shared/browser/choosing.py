@@ -34,8 +34,8 @@ class Choosing:
         self._chosen: list[tuple[Page, Template | None]] = []
         self._body: tuple[Headers, list[bytes]] = [], []
         if any(seed.settings.render != "never" for seed in seeds.values()):
-            self._links = ledger.links_of(tx, [page.id for page in pages])
-            self._note_wishes(tx, [page for page in pages if page.id not in self._links])
+            self._links = ledger.links_of(tx, [page.fresh_id or page.id for page in pages])
+            self._note_wishes(tx, [page for page in pages if not (page.fresh_id or page.id in self._links)])
 
     def _note_wishes(self, tx: Tx, pages: Sequence[Page]) -> None:
         notes = dict(tx.all("SELECT id, notes FROM captures WHERE id IN :ids", ids=[p.id for p in pages]))
@@ -65,7 +65,7 @@ class Choosing:
 
     def look_at(self, page: Page, found: Found) -> None:
         """Straight after its payload has been read. It adds the browser's links to those found."""
-        found.links |= self._links.get(page.id, {})
+        found.links |= self._links.get(page.fresh_id or page.id, {})
         if page.id in self._wishes and found.kind == "html" and Hop.REDIRECT not in found.links.values():
             template = None
             if self._wishes[page.id][0] == "auto":

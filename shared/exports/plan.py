@@ -1,6 +1,7 @@
 """The list of captures that go into an export. It is kept on disk, so it may be of any length."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ _BATCH = 500
 
 class Entry(NamedTuple):
     capture: Capture
-    selected: bool  # else it is there only as a revisit's original
+    selected: bool  # else it is there only as a revisit's original, or for a URL that was still fresh
     has_rival: bool  # a revisit points at it, and the export holds a later response for its URL
 
 
@@ -52,8 +53,14 @@ class Plan:
             newest = tx.value("SELECT max(id) FROM captures") or 0  # a running crawl is not chased
         for launch in selection.launches:
             for row in self._archived(launch.id, newest):
-                if selection.earliest <= timestamp_of(row.date) <= selection.latest:
+                if not selection.earliest <= _time_of(row) <= selection.latest:
+                    continue
+                if not row.fresh_id:
                     self._consider(row, launch.id, rules)
+                elif row.original_url and not rules.withholds(
+                    row.original_url, timestamp_of(row.original_date)
+                ):
+                    self._refer_to_original(row)
         self._scratch.execute("CREATE INDEX responses ON chosen (url, date) WHERE NOT is_revisit")
 
     def selected_ids(self) -> Iterator[list[int]]:
@@ -84,11 +91,14 @@ class Plan:
         while True:
             with self._services.db.read() as tx:
                 rows = tx.all(
-                    f"""SELECT c.id, c.url, c.date, c.virus, c.original_id, o.launch_id AS original_launch,
+                    f"""SELECT c.id, c.url, c.date, c.logged_at, c.virus, c.fresh_id,
+                               COALESCE(c.original_id, o.id) AS original_id, o.launch_id AS original_launch,
                                o.url AS original_url, o.date AS original_date
-                        FROM captures c LEFT JOIN captures o ON o.id = c.original_id AND o.warc_id IS NOT NULL
+                        FROM captures c LEFT JOIN captures f ON f.id = c.fresh_id
+                        LEFT JOIN captures o ON o.id = COALESCE(c.original_id, f.original_id, f.id)
+                                                AND o.warc_id IS NOT NULL
                         WHERE c.launch_id = :launch AND c.id > :after AND c.id <= :newest
-                              AND c.warc_id IS NOT NULL
+                              AND (c.warc_id IS NOT NULL OR c.fresh_id IS NOT NULL)
                         ORDER BY c.id LIMIT {_BATCH}""",
                     launch=launch_id,
                     after=after,
@@ -117,9 +127,12 @@ class Plan:
         self.selected += 1
         self._mark("selected", launch_id, row.id, row.url, row.date, is_revisit)
         if is_revisit:
-            self._mark(
-                "referred", row.original_launch, row.original_id, row.original_url, row.original_date, False
-            )
+            self._refer_to_original(row)
+
+    def _refer_to_original(self, row: Any) -> None:
+        self._mark(
+            "referred", row.original_launch, row.original_id, row.original_url, row.original_date, False
+        )
 
     def _mark(self, flag: str, *values: object) -> None:
         self._scratch.execute(
@@ -127,6 +140,11 @@ class Plan:
                 ON CONFLICT (launch_id, id) DO UPDATE SET {flag} = 1""",
             values,
         )
+
+
+def _time_of(row: Any) -> str:
+    """A URL that was passed over has no date of capture."""
+    return timestamp_of(row.date) if row.date else time.strftime("%Y%m%d%H%M%S", time.gmtime(row.logged_at))
 
 
 @contextmanager

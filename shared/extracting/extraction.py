@@ -155,7 +155,7 @@ class Extraction:
     def _follow(self, batch: _Batch, page: Page, found: Found, seed_id: int, way: Way) -> None:
         seed, hop = batch.seeds[seed_id], last_hop(way.path)
         links = found.links if takes_video(seed.settings) or not found.stream else {}
-        if found.stream or found.videos:
+        if (found.stream or found.videos) and not page.fresh_id:
             batch.videos += ledger.rows_of(seed, page.url, page.reaches[0].via, found)
         if hop not in ("E", "M") and not way.hops_off and Hop.REDIRECT not in links.values():
             if not hop and way.path and page.status < 400:

@@ -15,6 +15,7 @@ from shared.rules.politeness import RETRIES, SLOW_DOWN, WORTH_RETRYING, retry_wa
 from shared.rules.walls import REFUSALS, is_inner_page
 from shared.state import blocks
 from shared.state.claims import Lease, Task
+from shared.state.history import Earlier
 from shared.state.outcomes import Outcome
 from shared.state.robots_files import RobotsFile
 from shared.state.urls import (
@@ -70,14 +71,20 @@ def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
         if read_robots(lease.origin.robots or "").allows(task.url, agent) == (usage == "INVERT"):
             verb = "forbids it" if usage == "OBEY" else "allows it, and the policy inverts robots.txt"
             return outcome("forbidden", FORBIDDEN, f"robots.txt {verb}", "robotExcluded")
-    if _is_fresh(task):
-        return outcome("skipped", REFUSED_BY_RULE, "it was captured within recrawl_after", "recentlyCaptured")
+    if (earlier := task.earlier) and _is_fresh(task, earlier):
+        fresh = outcome(
+            "skipped", REFUSED_BY_RULE, "it was captured within recrawl_after", "recentlyCaptured"
+        )
+        # What it links to may be stale, or never have been captured.
+        fresh.fresh_id = earlier.capture_id
+        fresh.to_extract = bool(earlier.kind) or may_hold_links(200, [("content-type", earlier.mime or "")])
+        return fresh
     return None
 
 
-def _is_fresh(task: Task) -> bool:
-    earlier, limit = task.earlier, task.seed.settings.recrawl_after
-    if not (earlier and limit) or earlier.launch_id == task.seed.launch_id or earlier.age >= limit:
+def _is_fresh(task: Task, earlier: Earlier) -> bool:
+    limit = task.seed.settings.recrawl_after
+    if not limit or earlier.launch_id == task.seed.launch_id or earlier.age >= limit:
         return False
     # These are where new pages are announced.
     return last_hop(task.path) not in ("", "M") and earlier.kind not in ("feed", "sitemap")

@@ -149,7 +149,8 @@ def _rescope(tx: Tx, seed: Seed, settings: SeedSettings) -> None:
         # The revision tells an extractor that is at work on one of them that its reading is out of date.
         captured = tx.column(
             """UPDATE urls SET revision = revision + 1
-               WHERE seed_id = :id AND state = 'fetched' AND capture_id IS NOT NULL RETURNING capture_id""",
+               WHERE seed_id = :id AND state IN ('fetched', 'skipped') AND capture_id IS NOT NULL
+               RETURNING capture_id""",
             id=seed.id,
         )
         extract_again(tx, captured)  # the rate-limiter issues their messages

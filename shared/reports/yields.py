@@ -28,7 +28,7 @@ def is_low(captured: int, usual: int) -> bool:
 
 
 def flag_low_yields(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> None:
-    """A seed that passed over fresh pages did not read their links either, so its yield says nothing."""
+    """The yield of a seed that passed over fresh pages says how much was new, and nothing of its health."""
     judged = {
         seed.id: seed
         for seed in seeds

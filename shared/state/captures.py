@@ -66,6 +66,7 @@ class Capture(Struct, kw_only=True):
     notes: str = ""
     to_extract: bool = False
     record: Archived | None = None
+    fresh_id: int | None = None  # an earlier launch's capture, where recrawl_after spared the request
 
 
 def is_reusable(status: int, truncated: str | None) -> bool:

@@ -124,10 +124,13 @@ def _let_leases_drain(db: Database) -> None:
 
 
 def _needed(tx: Tx, launch_ids: list[int]) -> set[int]:
-    """The WARCs that hold an original of a revisit which will remain."""
+    """The WARCs that hold an original of a revisit which will remain, or what another job took as still fresh."""
     references = tx.all(
         """SELECT DISTINCT r.warc_id AS revisit_in, o.warc_id AS original_in, r.launch_id
            FROM captures o JOIN captures r ON r.original_id = o.id AND r.original_id IS NOT NULL
+           WHERE o.launch_id IN :ids
+           UNION SELECT r.warc_id, o.warc_id, r.launch_id
+           FROM captures o JOIN captures r ON r.fresh_id = o.id AND r.fresh_id IS NOT NULL
            WHERE o.launch_id IN :ids""",
         ids=launch_ids,
     )

@@ -26,8 +26,10 @@ class Stored(Struct):
 class Earlier(Struct):
     """The latest good capture."""
 
+    capture_id: int
     launch_id: int
     age: float
+    mime: str | None
     kind: str | None
     etag: str | None
     last_modified: str | None
@@ -52,7 +54,8 @@ def originals(tx: Tx, payloads: Collection[tuple[str, str]]) -> dict[tuple[str, 
 
 def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
     rows = tx.all(
-        f"""SELECT {_STORED}, c.launch_id, c.logged_at, COALESCE(c.kind, o.kind) AS kind,
+        f"""SELECT {_STORED}, c.id AS latest_id, c.launch_id, c.logged_at, o.mime,
+                   COALESCE(c.kind, o.kind) AS kind,
                    COALESCE(c.etag, o.etag) AS etag, COALESCE(c.last_modified, o.last_modified) AS last_modified
             FROM captures c JOIN captures o ON o.id = COALESCE(c.original_id, c.id) JOIN warcs w ON w.id = o.warc_id
             WHERE {_USABLE} AND c.id IN (
@@ -63,8 +66,10 @@ def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
     )
     return {
         row.url: Earlier(
+            row.latest_id,
             row.launch_id,
             tx.now - row.logged_at,
+            row.mime,
             row.kind,
             row.etag,
             row.last_modified,

@@ -31,6 +31,7 @@ class Outcome(Struct, kw_only=True):
     notes: list[str] = []
     to_extract: bool = False
     record: Archived | None = None
+    fresh_id: int | None = None
     unpaid_bytes: int = 0
     cookies: list[Cookie] = []
     robots: RobotsFile | None = None
@@ -60,12 +61,15 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
         )
     )
     held = [each for each in outcomes if (each.task.id, each.lease_id) in leased]
+    _recheck_fresh(tx, [each for each in held if each.fresh_id])
     late = [each for each in outcomes if each.record and (each.task.id, each.lease_id) not in leased]
     logged = [each for each in held if each.record or each.state not in ("deferred", "queued")]
     rows = [_capture(each, each.to_extract) for each in logged]
     rows += [_capture(each, False) for each in late if _is_unregistered(tx, each)]
     ids = captures.add(tx, rows)
-    capture_ids = {each.task.id: number for each, number in zip(logged, ids, strict=False) if each.record}
+    capture_ids = {
+        each.task.id: number for each, number in zip(logged, ids, strict=False) if _is_readable(each)
+    }
     _close_urls(tx, held, capture_ids)
     cookies.save(tx, [(each.task.seed.launch_id, cookie) for each in held for cookie in each.cookies])
     robots_files.settle(
@@ -93,6 +97,21 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
     return Committed([n for n, row in numbered if row.to_extract], to_index, to_parse)
 
 
+def _recheck_fresh(tx: Tx, fresh: Sequence[Outcome]) -> None:
+    """A job that was deleted during the lease may have taken the earlier capture with it."""
+    if fresh:
+        kept = set(
+            tx.column("SELECT id FROM captures WHERE id IN :ids", ids=[each.fresh_id for each in fresh])
+        )
+        for each in fresh:
+            if each.fresh_id not in kept:
+                each.state, each.reason, each.fresh_id = "queued", None, None
+
+
+def _is_readable(outcome: Outcome) -> bool:
+    return outcome.record is not None or outcome.fresh_id is not None
+
+
 def _is_unregistered(tx: Tx, outcome: Outcome) -> bool:
     """A commit whose answer never came is made again, and may have gone through the first time."""
     record = outcome.record or Archived()
@@ -118,8 +137,9 @@ def _capture(outcome: Outcome, to_extract: bool) -> Capture:
         via=task.via,
         status=outcome.status,
         notes=",".join([*outcome.notes, *tries]),
-        to_extract=to_extract and outcome.record is not None,
+        to_extract=to_extract and _is_readable(outcome),
         record=outcome.record,
+        fresh_id=outcome.fresh_id,
     )
 
 

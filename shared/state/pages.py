@@ -31,6 +31,7 @@ class Page(Struct):
     extra: Extra
     record: Record
     size: int = 0
+    fresh_id: int | None = None  # the earlier capture that is read in its place
 
 
 class Reading(Struct):
@@ -42,13 +43,15 @@ class Reading(Struct):
 
 def pending(tx: Tx, capture_ids: Collection[int]) -> list[Page]:
     rows = tx.all(
-        f"""SELECT c.id, c.launch_id, c.url, c.status, c.logged_at, c.kind, c.url_id, u.revision, u.origin_id,
-                   o.robots_at, u.seed_id, u.hops, u.hops_off, u.cost, u.path, u.via, u.extra, c.payload_size
+        f"""SELECT c.id, c.launch_id, c.url, r.status, c.logged_at, c.kind, c.url_id, u.revision, u.origin_id,
+                   o.robots_at, u.seed_id, u.hops, u.hops_off, u.cost, u.path, u.via, u.extra, r.payload_size,
+                   c.fresh_id
             FROM captures c JOIN urls u ON u.id = c.url_id JOIN origins o ON o.id = u.origin_id
+            JOIN captures r ON r.id = COALESCE(c.fresh_id, c.id)
             WHERE c.id IN :ids AND (c.to_extract OR c.kind = '{PARKED}') ORDER BY c.id""",
         ids=capture_ids,
     )
-    records = records_of(tx, [row.id for row in rows]) if rows else {}
+    records = records_of(tx, [row.fresh_id or row.id for row in rows]) if rows else {}
     pages = []
     for row in rows:
         extra = read_extra(row.extra)
@@ -62,9 +65,8 @@ def pending(tx: Tx, capture_ids: Collection[int]) -> list[Page]:
             row.kind in (None, PARKED),
         )
         place = (row.url_id, row.revision, row.origin_id, row.robots_at)
-        pages.append(
-            Page(*basics, *place, [own, *extra.others], extra, records[row.id], row.payload_size or 0)
-        )
+        stored = (records[row.fresh_id or row.id], row.payload_size or 0, row.fresh_id)
+        pages.append(Page(*basics, *place, [own, *extra.others], extra, *stored))
     return pages
 
 
@@ -138,15 +140,16 @@ def fetch_again(tx: Tx, page: Page, reason: str) -> None:
     tx.run(
         """UPDATE captures SET reusable = FALSE
            WHERE id = (SELECT COALESCE(original_id, id) FROM captures WHERE id = :id)""",
-        id=page.id,
+        id=page.fresh_id or page.id,
     )
     if not tx.run("UPDATE captures SET to_extract = FALSE WHERE id = :id AND to_extract", id=page.id):
         return
     page.extra.repeats += 1
     tx.run(
         """UPDATE urls SET state = :state, status = :status, reason = :reason, extra = :extra, tries = 0
-           WHERE id = :id AND state = 'fetched'""",
+           WHERE id = :id AND state = :was""",
         id=page.url_id,
+        was="skipped" if page.fresh_id else "fetched",
         state="queued" if page.extra.repeats <= MAX_REPEATS else "failed",
         status=INTERNAL_ERROR,
         reason=storable(reason),

@@ -1,5 +1,7 @@
 """Policies, budgets and priorities at work."""
 
+from itertools import pairwise
+
 from tests.support.cases import Cases
 from tests.support.waiting import eventually
 from tests.support.web import links, response
@@ -136,6 +138,60 @@ def test_a_daily_crawl_fetches_only_what_is_new(hirsel, web):
     assert hirsel.outcomes() == ["complete"]
 
 
+def chain_of_pages(site, *paths):
+    for path, onward in pairwise(paths):
+        site.page(path, '<img src="/logo.png">' + links(onward))
+    site.pages(paths[-1])
+    site.images("/logo.png")
+
+
+def test_what_lies_behind_a_fresh_page_is_fetched_compared_and_exported(hirsel, web):
+    site = web.site()
+    chain_of_pages(site, "/", "/a", "/b", "/c", "/d")
+    hirsel.crawl([site.url()], recrawl_after="7 days", scope={"max_hops": 2})
+    for new in (["/c", "/d"], []):
+        site.hits.clear()
+        hirsel.crawl([site.url()], recrawl_after="7 days")
+        assert sorted(hit.target for hit in site.hits) == ["/", *new, "/robots.txt"]
+        change = hirsel.report()["since_last"]
+        assert (change["urls_new"], change["urls_gone"], hirsel.outcomes()) == (len(new), 0, ["complete"])
+
+    hirsel.run("export", "job", "-o", hirsel.folder / "last.cdxj")
+    index = (hirsel.folder / "last.cdxj").read_text()
+    assert all(f'"{site.url(path)}"' in index for path in ("/logo.png", "/a", "/d"))
+
+
+def test_a_fresh_page_keeps_its_warc_and_is_fetched_if_that_is_lost(hirsel, web):
+    site = web.site()
+    chain_of_pages(site, "/", "/a", "/b")
+    hirsel.crawl([site.url("/a")], "first", scope={"covers": "page"})
+    (warc,) = hirsel.settings.dir.rglob("*.warc.gz")
+    hirsel.crawl([site.url()], recrawl_after="7 days")
+    assert (site.asked("/a"), site.asked("/b")) == (1, 1)
+
+    hirsel.run("job", "delete", "first", "--warcs")
+    warc.unlink()
+    hirsel.crawl([site.url()], recrawl_after="7 days")
+    assert (site.asked("/a"), site.asked("/b"), hirsel.outcomes()) == (2, 1, ["complete"])
+
+
+def test_inverted_robots_and_stripped_parameters_steer_a_crawl(hirsel, web):
+    site = web.site()
+    site.file("/robots.txt", "User-agent: *\nDisallow: /\nAllow: /open", "text/plain")
+    site.page("/", links(*site.pages("/open", "/shut?visit=1", "/shut?visit=2")))
+    policy = {"robots_txt": {"usage": "INVERT"}, "url_normalization": {"strip_parameters": ["visit"]}}
+    hirsel.crawl([site.url()], policy=policy)
+    assert [hit.target for hit in site.hits] == ["/robots.txt", "/", "/shut?visit=1"]
+
+
+def test_broad_crawl_goes_two_links_deep_on_any_host(hirsel, web):
+    home, other = web.site(), web.site()
+    home.page("/", links(other.url("/1")))
+    chain_of_pages(other, "/1", "/2", "/3")
+    hirsel.crawl([home.url()], policy="Broad Crawl").holds(other, "/1", "/2")
+    assert not other.asked("/3")
+
+
 def test_a_304_becomes_a_revisit_whose_links_are_followed(hirsel, web):
     site = web.site()
     whole = response(site.html("/", links(*site.pages("/inner"))), headers=['ETag: "v1"'])
@@ -149,3 +205,14 @@ def test_a_304_becomes_a_revisit_whose_links_are_followed(hirsel, web):
     assert revisit.fields["warc-payload-digest"] == original.fields["warc-payload-digest"]
     assert site.asked("/inner") == 2
     assert hirsel.outcomes() == ["complete"]
+
+
+def test_the_good_rows_of_a_list_can_run_without_the_bad_and_crawl_delay_can_be_ignored(hirsel, web):
+    site = web.site()
+    site.file("/robots.txt", "User-agent: *\nCrawl-delay: 3000", "text/plain")
+    site.page("/", links(*site.pages("/a")))
+    job = hirsel.job([site.url(), "ftp://old.test/"], policy={"robots_txt": {"obey_crawl_delay": False}})
+    hirsel.run("crawl", job, status=2)
+    assert not site.hits
+    assert "ftp://old.test/" in hirsel.run("crawl", job, "--skip-bad").stderr
+    hirsel.archive().holds(site, "/", "/a")

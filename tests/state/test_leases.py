@@ -122,3 +122,12 @@ def test_a_reopened_launch_keeps_its_time_limit(frontier):
     frontier.do(origins.wake, [1])
     (lease,) = frontier.claim()
     assert 30 < lease.seconds_left(lease.tasks[0].seed) <= 60
+
+
+def test_a_url_is_queued_again_if_the_capture_that_made_it_fresh_was_deleted(frontier):
+    frontier.launch("http://a.test/")
+    frontier.read_robots()
+    (lease,) = frontier.claim()
+    frontier.finish(lease, state="skipped", tried=False, fresh_id=10**6, to_extract=True)
+    assert frontier.rows("SELECT state FROM urls WHERE tier > 0") == [("queued",)]
+    assert not frontier.rows("SELECT id FROM captures WHERE to_extract")

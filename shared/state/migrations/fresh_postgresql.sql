@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is c69dcbb1448a02bb.
+-- Written by `make schemas` from the migrations whose digest is d09c0b8b3a2bb74a.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, PRIMARY KEY (id) );
@@ -208,3 +208,7 @@ DO $$ BEGIN EXECUTE 'ALTER TABLE domains ' || (SELECT string_agg('ALTER ' || quo
 DO $$ BEGIN EXECUTE 'ALTER TABLE url_tallies ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('url_tallies' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
 DO $$ BEGIN EXECUTE 'ALTER TABLE answer_tallies ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('answer_tallies' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
 UPDATE alembic_version SET version_num='0018' WHERE alembic_version.version_num = '0017';
+ALTER TABLE captures ADD COLUMN fresh_id BIGINT;
+CREATE INDEX captures_by_fresh ON captures (fresh_id) WHERE fresh_id IS NOT NULL;
+ALTER TABLE captures ALTER fresh_id SET STATISTICS 0;
+UPDATE alembic_version SET version_num='0019' WHERE alembic_version.version_num = '0018';

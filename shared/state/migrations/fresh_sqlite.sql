@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is c69dcbb1448a02bb.
+-- Written by `make schemas` from the migrations whose digest is d09c0b8b3a2bb74a.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL );
@@ -193,3 +193,6 @@ CREATE TRIGGER url_tallies_urls_delete_old AFTER DELETE ON urls WHEN old.tier > 
 CREATE TRIGGER answer_tallies_captures_insert_new AFTER INSERT ON captures WHEN new.warc_id IS NOT NULL BEGIN INSERT INTO answer_tallies (launch_id, origin_id, status, mime, is_content, answers, bytes, revisited_bytes, milliseconds, unscanned) VALUES (new.launch_id, COALESCE((SELECT origin_id FROM urls WHERE id = new.url_id), 0), new.status, COALESCE(substr(new.mime, 1, 200), ''), COALESCE((SELECT tier > 0 FROM urls WHERE id = new.url_id), TRUE), 1 * (1), 1 * (COALESCE(new.size, 0)), 1 * (CASE WHEN new.original_id IS NULL THEN 0 ELSE COALESCE(new.size, 0) END), 1 * (COALESCE(new.milliseconds, 0)), 1 * (CASE WHEN replace(new.notes, 'tooLarge', '') = new.notes THEN 0 ELSE 1 END)) ON CONFLICT (launch_id, origin_id, status, mime, is_content) DO UPDATE SET answers = answer_tallies.answers + excluded.answers, bytes = answer_tallies.bytes + excluded.bytes, revisited_bytes = answer_tallies.revisited_bytes + excluded.revisited_bytes, milliseconds = answer_tallies.milliseconds + excluded.milliseconds, unscanned = answer_tallies.unscanned + excluded.unscanned; END;
 UPDATE alembic_version SET version_num='0017' WHERE alembic_version.version_num = '0016';
 UPDATE alembic_version SET version_num='0018' WHERE alembic_version.version_num = '0017';
+ALTER TABLE captures ADD COLUMN fresh_id BIGINT;
+CREATE INDEX captures_by_fresh ON captures (fresh_id) WHERE fresh_id IS NOT NULL;
+UPDATE alembic_version SET version_num='0019' WHERE alembic_version.version_num = '0018';
