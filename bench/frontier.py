@@ -5,6 +5,7 @@ Rates are per CPU second, this process's and a local PostgreSQL's together, so t
 
 import argparse
 import multiprocessing
+import os
 import random
 import sys
 import time
@@ -33,18 +34,18 @@ URLS_TIMED = 20_000
 PAGES_AT_ONCE = 50
 
 
-def cpu_used(services: Services) -> float:
-    used = time.process_time()
+def cpu_used(services: Services) -> dict[int, float]:
+    """By process, since the server's may end between two readings."""
+    pids = []
     if services.settings.database_url:
         with services.db.read() as tx:
             pids = tx.column("SELECT pid FROM pg_stat_activity WHERE datname = current_database()")
-        used += sum(map(cpu_seconds, pids))
-    return used
+    return {os.getpid(): time.process_time()} | {pid: cpu_seconds(pid) for pid in pids}
 
 
 def rate(services: Services, work: Callable[[], int]) -> float:
-    before = cpu_used(services)
-    return work() / (cpu_used(services) - before)
+    before, done, after = cpu_used(services), work(), cpu_used(services)
+    return done / sum(max(0.0, used - before.get(pid, 0.0)) for pid, used in after.items())
 
 
 def lease(services: Services, launch_id: int) -> int:
