@@ -73,7 +73,7 @@ services:
 
   database:
     image: postgres:15
-    command: postgres -c max_connections=300
+    command: postgres -c max_connections=300 -c shared_buffers=${DATABASE_BUFFERS:-1GB}
     restart: unless-stopped
     shm_size: 256mb
     environment:

@@ -78,7 +78,10 @@ def broker_and_database() -> Iterator[dict[str, str]]:
     with ExitStack() as stack:
         folder = services.new_folder()
         stack.callback(services.stop_all, folder)
-        servers = {"HIRSEL_AMQP_URL": _Broker(folder), "HIRSEL_DATABASE_URL": _Database(folder, fsync=True)}
+        servers = {
+            "HIRSEL_AMQP_URL": _Broker(folder),
+            "HIRSEL_DATABASE_URL": _Database(folder, as_deployed=True),
+        }
         yield {
             name: stack.enter_context(server.start().fresh()).replace("127.0.0.1", HUB)
             for name, server in servers.items()

@@ -180,9 +180,11 @@ class PostgreSQL(Server):
     package = "postgresql"
     stop_signal = signal.SIGQUIT
 
-    def __init__(self, parent: Path, fsync: bool = False) -> None:
+    def __init__(self, parent: Path, as_deployed: bool = False) -> None:
+        """`as_deployed` syncs to disk and has the buffers that the manual asks for, so that it can be measured."""
         super().__init__(parent)
-        self._fsync = fsync
+        quarter_of_memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4
+        self._tuning = f"--shared_buffers={quarter_of_memory >> 20}MB" if as_deployed else "--fsync=off"
 
     @staticmethod
     def program():
@@ -224,7 +226,7 @@ class PostgreSQL(Server):
                 [initdb, *options, data], cwd=self.folder, check=True, stdout=subprocess.DEVNULL, **account
             )
         options = ["--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--max_connections=300"]
-        options += [f"--port={self.ports[0]}", f"--fsync={'on' if self._fsync else 'off'}"]
+        options += [f"--port={self.ports[0]}", self._tuning]
         return self._spawn([self.program(), "-D", data, *options], **account)
 
     def _answers(self):
@@ -258,8 +260,7 @@ def main(command):
         stack.callback(stop_all, folder)
         urls = {
             "HIRSEL_AMQP_URL": stack.enter_context(RabbitMQ(folder).start().fresh()),
-            # With fsync, so that whatever the command measures is true of a real server.
-            "HIRSEL_DATABASE_URL": stack.enter_context(PostgreSQL(folder, fsync=True).start().fresh()),
+            "HIRSEL_DATABASE_URL": stack.enter_context(PostgreSQL(folder, as_deployed=True).start().fresh()),
         }
         return subprocess.run(command, env=os.environ | urls).returncode
 
