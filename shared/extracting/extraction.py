@@ -10,6 +10,7 @@ from itertools import accumulate, islice
 from shared.browser.choosing import Choosing
 from shared.errors import HirselError
 from shared.extracting.harvest import Harvest, Memory
+from shared.extracting.spare_time import spare_time
 from shared.extracting.trap_watch import TrapWatch
 from shared.jobs.model import ScopeRule
 from shared.links import Found, Hop, find_links
@@ -38,6 +39,7 @@ _MOST_ORIGINS_REMEMBERED = 50_000
 _MOST_ADMITTED_AT_ONCE = 20_000  # every other writer waits meanwhile
 _MOST_ROBOTS_READ = 30
 _MOST_READ_AHEAD = 2 * 2**20  # bytes
+_BACKLOG = 10  # pages in a batch. With fewer, a fetcher is likely to be waiting for their links
 
 log = logging.getLogger(__name__)
 
@@ -95,6 +97,7 @@ class Extraction:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._memory = Memory()
+        self._spare_time = spare_time()
         self._sitemaps_opened: dict[tuple[int, int, float | None], int] = {}  # at how many hops
 
     def extract(self, capture_ids: Collection[int]) -> list[int]:
@@ -102,12 +105,18 @@ class Extraction:
         with self._services.db.read() as tx:
             batch = _Batch(tx, capture_ids, self._memory)
         unread = deque(batch.pages)
+        if len(unread) < _BACKLOG:
+            self._gather(batch, unread)
+        else:
+            self._spare_time.submit(self._gather, batch, unread).result()
+        again = self._commit(batch) if batch.readings or batch.unreadable else []
+        return [page.id for page in unread] + again
+
+    def _gather(self, batch: _Batch, unread: deque[Page]) -> None:
         while unread and sum(map(len, batch.harvest.candidates.values())) <= _MOST_ADMITTED_AT_ONCE:
             for page, found in self._read_some(batch, unread):
                 for reach in page.reaches:
                     self._follow(batch, page, found, reach.seed_id, reach.way)
-        again = self._commit(batch) if batch.readings or batch.unreadable else []
-        return [page.id for page in unread] + again
 
     def _read_some(self, batch: _Batch, unread: deque[Page]) -> list[tuple[Page, Found]]:
         """Each step is taken for many pages in turn, since it then stays in the processor's cache."""
