@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 import pika
 import pika.channel
-from pika.exceptions import ChannelClosedByBroker
-from pika.spec import Basic
+from pika.exceptions import ChannelClosedByBroker, ConnectionClosedByBroker
+from pika.spec import INTERNAL_ERROR, Basic
 
 from shared.errors import InputError, TransientError
 
@@ -36,6 +36,18 @@ class Letter(NamedTuple):
     body: bytes
     headers: Mapping[str, Any]
     tag: int = 0  # the channel's number for one that was received
+
+
+class NotReady(TransientError):
+    """The broker failed in one of the ways that it does while a queue is starting."""
+
+
+class Rejected(NotReady):
+    """A queue did not take these letters. It has the rest of their batch."""
+
+    def __init__(self, text: str, letters: Sequence[Letter]) -> None:
+        super().__init__(text)
+        self.letters = letters
 
 
 def parse_url(url: str) -> pika.URLParameters:
@@ -104,6 +116,8 @@ class Link:
         text = f"Cannot use RabbitMQ at {self._address}: {_explain(cause)}."
         if isinstance(cause, ChannelClosedByBroker):
             return Refused(f"{text} Check the user's permissions and the queue.", cause.reply_code)
+        if isinstance(cause, ConnectionClosedByBroker) and cause.reply_code == INTERNAL_ERROR:
+            return NotReady(f"{text} Check the broker's log.")
         return TransientError(f"{text} Check the broker, and HIRSEL_AMQP_URL.")
 
     def soon(self, action: Callable[[], object]) -> None:
@@ -153,8 +167,9 @@ class Channel:
         self._cause_of_close: object = None
         self._answers: SimpleQueue[Any] = SimpleQueue()
         self._published = 0
-        self._unconfirmed: set[int] = set()
-        self._verdict = "stored"
+        self._unconfirmed: dict[int, Letter] = {}
+        self._rejected: list[Letter] = []
+        self._routed = True
         link.channels.add(self)
         self.ask(self._open)
         self.ask(lambda done: self.raw.confirm_delivery(self._confirmed, callback=done))
@@ -189,7 +204,7 @@ class Channel:
         """Wait until all are confirmed. False means that no queue was there to take them."""
 
         def send(_: object) -> None:
-            self._verdict = "stored"
+            self._rejected, self._routed = [], True
             for letter in letters:
                 properties = pika.BasicProperties(
                     content_type="application/json",
@@ -199,12 +214,12 @@ class Channel:
                 )
                 self.raw.basic_publish(exchange, key, letter.body, properties, mandatory=True)
                 self._published += 1
-                self._unconfirmed.add(self._published)
+                self._unconfirmed[self._published] = letter
 
-        verdict: str = self.ask(send)
-        if verdict == "rejected":
-            raise self.link.outage(f"the queue {key} is full or has no leader")
-        return verdict == "stored"
+        self.ask(send)
+        if self._routed and self._rejected:
+            raise Rejected(str(self.link.outage(f"the queue {key} is full or has no leader")), self._rejected)
+        return self._routed
 
     def get(self, queue: str, limit: int) -> list[Letter]:
         """Borrow the first messages. Those not acknowledged go back when the channel closes."""
@@ -237,17 +252,16 @@ class Channel:
         self.raw.add_callback(lambda _: self._answers.put(False), [Basic.GetEmpty], one_shot=False)
 
     def _returned(self, *_: object) -> None:
-        self._verdict = "returned"
+        self._routed = False
 
     def _confirmed(self, frame: Any) -> None:
-        method = frame.method
+        method, last = frame.method, frame.method.delivery_tag
+        numbers = [number for number in self._unconfirmed if number <= last] if method.multiple else [last]
+        letters = [self._unconfirmed.pop(number) for number in numbers if number in self._unconfirmed]
         if isinstance(method, Basic.Nack):
-            self._verdict = "rejected"
-        if method.multiple:
-            self._unconfirmed = {number for number in self._unconfirmed if number > method.delivery_tag}
-        self._unconfirmed.discard(method.delivery_tag)
-        if not self._unconfirmed:
-            self._answers.put(self._verdict)
+            self._rejected += letters
+        if letters and not self._unconfirmed:
+            self._answers.put(True)
 
 
 def received(method: Any, properties: pika.BasicProperties, body: bytes) -> Letter:

@@ -17,7 +17,7 @@ from typing import Any
 from shared.errors import TransientError
 from shared.queues.amqp import Channel, Letter, Link, received
 from shared.queues.contract import Consumer, Delivery, storable
-from shared.queues.rabbit_post import Post, failures, for_retry
+from shared.queues.rabbit_post import Post, failures, for_retry, once_started
 
 REASON, PARKED_AT = "hirsel-reason", "hirsel-parked-at"
 MAX_PREFETCH = 65535
@@ -39,7 +39,6 @@ class Subscription:
         self.on_trial: dict[int, Letter] = {}  # by tag: what came from the retry queue and is unsettled
         self._cancelled = False
         self._last_heard = time.monotonic()
-        post.prepare(name)
         self.link = Link(post.parameters, on_change=self.wake)
         try:
             self.channel = Channel(self.link)
@@ -100,7 +99,7 @@ class Subscription:
 class RabbitConsumer(Consumer):
     def __init__(self, post: Post, name: str, prefetch: int) -> None:
         self._post, self._name, self._prefetch = post, name, prefetch
-        self._now = Subscription(post, name, prefetch)
+        self._now = self._subscribe()
         self._closed = self._interrupted = False
         # Returns that we know an outage caused, since we lived through it; by the hash of the body.
         self._excused: Counter[int] = Counter()
@@ -156,8 +155,12 @@ class RabbitConsumer(Consumer):
             self._now.link.close()
             while self._now.on_trial:
                 self._excused[hash(self._now.on_trial.popitem()[1].body)] += 1
-            self._now = Subscription(self._post, self._name, self._prefetch)
+            self._now = self._subscribe()
         return self._now
+
+    def _subscribe(self) -> Subscription:
+        self._post.prepare(self._name)
+        return once_started(lambda: Subscription(self._post, self._name, self._prefetch), time.monotonic())
 
     def _move_returned(self, now: Subscription) -> None:
         if letters := list(now.returned):

@@ -7,11 +7,14 @@ NAME.parked   messages set aside
 """
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
-from shared.queues.amqp import Channel, Letter, Link, Refused, parse_url
+from shared.queues.amqp import Channel, Letter, Link, NotReady, Refused, Rejected, parse_url
+
+T = TypeVar("T")
 
 FORBIDDEN, NOT_FOUND, DIFFERENT = 403, 404, 406
 
@@ -27,6 +30,8 @@ DELAYING = QUORUM | {
     "x-overflow": "reject-publish",
 }
 
+START_TIME = 3.0  # seconds
+
 RETURNS = "x-delivery-count"
 FAILURES = "hirsel-failures"
 
@@ -40,6 +45,24 @@ def for_retry(body: bytes, failed: int) -> Letter:
     return Letter(body, {FAILURES: failed})
 
 
+def once_started(use: Callable[[], T], declared_at: float) -> T:
+    """Call `use`, and again if the queue may still be starting.
+
+    Of two clients that declare a new quorum queue together, one is answered before the queue runs,
+    and nothing but using it tells when it does.
+    """
+    pause = 0.01
+    while True:
+        try:
+            return use()
+        except NotReady:
+            left = declared_at + START_TIME - time.monotonic()
+            if left <= 0:
+                raise
+        time.sleep(min(pause, left))
+        pause *= 2
+
+
 class Post:
     """Thread-safe. Names here are the broker's own."""
 
@@ -50,7 +73,7 @@ class Post:
         self._lock = threading.RLock()
         self._link: Link | None = None
         self._channel: Channel | None = None
-        self._routes: set[tuple[str, str, str]] = set()
+        self._routes: dict[tuple[str, str, str], float] = {}  # and when each was declared
 
     def send(self, name: str, letters: Sequence[Letter], *, suffix: str = "", delay: float = 0.0) -> None:
         """Publish to a queue, or with `suffix` to one of its companions, and wait for the confirms."""
@@ -62,19 +85,27 @@ class Post:
             band = next((band for band in DELAY_BANDS if delay <= band), DELAY_BANDS[-1])
             routes.append((f"{self._exchange}.delay-{band}", key, f"{name}.delay-{band}"))
         ttl = min(delay, LONGEST_DELAY) if delay > 0 else None
+
+        def publish() -> bool:
+            nonlocal letters
+            try:
+                return self._ready().publish(routes[-1][0], key, letters, ttl)
+            except Rejected as rejection:
+                letters = rejection.letters
+                raise
+
         with self._lock:
             for _ in range(2):  # again if somebody has deleted the queue or the exchange
                 for route in routes:
                     self._lay(*route)
-                channel = self._ready()  # only now: a refused declaration closes the channel
                 try:
-                    if channel.publish(routes[-1][0], key, letters, ttl):
+                    if once_started(publish, self._routes[routes[-1]]):
                         return
                 except Refused as refusal:
                     if refusal.code != NOT_FOUND:
                         raise
                 self._routes.clear()
-            raise channel.link.outage(f"no queue takes messages for {key}")
+            raise self._ready().link.outage(f"no queue takes messages for {key}")
 
     def prepare(self, name: str) -> None:
         """Declare what a consumer reads, whether or not it was declared before."""
@@ -128,7 +159,7 @@ class Post:
                 FORBIDDEN,
             )
             self._try(lambda raw, done: raw.queue_bind(queue, exchange, key, callback=done))
-        self._routes.add((exchange, key, queue))
+        self._routes[exchange, key, queue] = time.monotonic()
 
     def _try(self, request: Callable[[Any, Callable[[Any], None]], object], *harmless: int) -> Any:
         with self._lock:

@@ -94,6 +94,53 @@ def test_somebody_elses_queue_is_used_as_it_is_and_survives_peeks(rabbit, manage
         assert drain(broker.consume("q", 1), 1) == [(b"1", 1)]
 
 
+def test_agents_that_declare_a_queue_together_can_all_use_it_at_once(rabbit):
+    queues, uses = [f"q{number}" for number in range(60)], ["read", "read", "read", "write", "write", "delay"]
+    together = threading.Barrier(len(uses), timeout=120)
+
+    def agent(use):
+        faults = []
+        with open_broker(rabbit) as broker:
+            for queue in queues:
+                together.wait()
+                try:
+                    if use == "read":
+                        broker.consume(queue, 1).close()
+                    else:
+                        broker.publish(queue, [b"1", b"2"], delay=3600 if use == "delay" else 0)
+                except TransientError as fault:
+                    faults.append(str(fault))
+        return faults
+
+    with ThreadPoolExecutor(len(uses)) as pool:
+        assert list(pool.map(agent, uses)) == [[]] * len(uses)
+    with open_broker(rabbit) as broker:
+        eventually(lambda: set(broker.overview(queues).values()) == {(4, 2, 0)})
+
+
+@pytest.fixture
+def room_for_two(manage):
+    arguments = {"x-max-length": 2, "x-overflow": "reject-publish"}
+    manage("PUT", "queues/{}/q", {"durable": True, "arguments": arguments})
+
+
+def test_only_the_rejected_part_of_a_batch_is_sent_again(rabbit, room_for_two, monkeypatch):
+    monkeypatch.setattr("shared.queues.rabbit_post.START_TIME", 60)
+    with open_broker(rabbit) as writer, open_broker(rabbit) as reader, ThreadPoolExecutor() as pool:
+        sent = pool.submit(writer.publish, "q", [b"1", b"2", b"3"])
+        eventually(lambda: reader.depth("q") == 2)
+        consumer = reader.consume("q", 1)
+        assert drain(consumer, 3) == [(b"1", 1), (b"2", 1), (b"3", 1)]
+        sent.result(60)
+        assert consumer.take(1, 0.1) == []
+
+
+def test_a_queue_that_stays_full_is_named(rabbit, room_for_two, monkeypatch):
+    monkeypatch.setattr("shared.queues.rabbit_post.START_TIME", 0.2)
+    with open_broker(rabbit) as broker, pytest.raises(TransientError, match="the queue q is full"):
+        broker.publish("q", [b"1", b"2", b"3"])
+
+
 def test_heartbeats_go_on_during_long_work(rabbit):
     with open_broker(replace(rabbit, amqp_url=f"{rabbit.amqp_url}?heartbeat=3")) as broker:
         broker.publish("q", [b"1"])
