@@ -39,6 +39,7 @@ class Subscription:
         self.on_trial: dict[int, Letter] = {}  # by tag: what came from the retry queue and is unsettled
         self._cancelled = False
         self._last_heard = time.monotonic()
+        post.prepare(name)
         self.link = Link(post.parameters, on_change=self.wake)
         try:
             self.channel = Channel(self.link)
@@ -159,7 +160,6 @@ class RabbitConsumer(Consumer):
         return self._now
 
     def _subscribe(self) -> Subscription:
-        self._post.prepare(self._name)
         return once_started(lambda: Subscription(self._post, self._name, self._prefetch), time.monotonic())
 
     def _move_returned(self, now: Subscription) -> None:

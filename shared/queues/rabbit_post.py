@@ -49,15 +49,15 @@ def once_started(use: Callable[[], T], declared_at: float) -> T:
     """Call `use`, and again if the queue may still be starting.
 
     Of two clients that declare a new quorum queue together, one is answered before the queue runs,
-    and nothing but using it tells when it does.
+    and nothing but using it tells when it does. For a moment it may even be told that the queue is down.
     """
     pause = 0.01
     while True:
         try:
             return use()
-        except NotReady:
+        except (NotReady, Refused) as fault:
             left = declared_at + START_TIME - time.monotonic()
-            if left <= 0:
+            if left <= 0 or (isinstance(fault, Refused) and fault.code != NOT_FOUND):
                 raise
         time.sleep(min(pause, left))
         pause *= 2
@@ -93,17 +93,17 @@ class Post:
             except Rejected as rejection:
                 letters = rejection.letters
                 raise
+            except Refused as refusal:
+                if refusal.code != NOT_FOUND:
+                    raise
+                return False
 
         with self._lock:
             for _ in range(2):  # again if somebody has deleted the queue or the exchange
                 for route in routes:
                     self._lay(*route)
-                try:
-                    if once_started(publish, self._routes[routes[-1]]):
-                        return
-                except Refused as refusal:
-                    if refusal.code != NOT_FOUND:
-                        raise
+                if once_started(publish, self._routes[routes[-1]]):
+                    return
                 self._routes.clear()
             raise self._ready().link.outage(f"no queue takes messages for {key}")
 
@@ -149,8 +149,11 @@ class Post:
         return self._channel
 
     def _lay(self, exchange: str, key: str, queue: str) -> None:
-        if (exchange, key, queue) in self._routes:
-            return
+        if (exchange, key, queue) not in self._routes:
+            once_started(lambda: self._declare_route(exchange, key, queue), time.monotonic())
+            self._routes[exchange, key, queue] = time.monotonic()
+
+    def _declare_route(self, exchange: str, key: str, queue: str) -> None:
         self.declare(queue, QUORUM if key == queue else DELAYING)
         if exchange:
             self._try(
@@ -159,7 +162,6 @@ class Post:
                 FORBIDDEN,
             )
             self._try(lambda raw, done: raw.queue_bind(queue, exchange, key, callback=done))
-        self._routes[exchange, key, queue] = time.monotonic()
 
     def _try(self, request: Callable[[Any, Callable[[Any], None]], object], *harmless: int) -> Any:
         with self._lock:
