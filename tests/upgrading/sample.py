@@ -1,66 +1,33 @@
-"""Stored data folders that every later Hirsel must open: python -m tests.upgrading.sample [NAME] makes one.
+"""Stored installations that every later Hirsel must open, one for each released format and back end.
 
-Once a version is released its sample is never made again. A change of format gets one more.
+`python -m tests.upgrading.sample` makes the embedded one of this checkout's database revision. Run under
+`python -m tests.support.services`, it makes the cluster's. A released sample is never made again.
 """
 
+import os
 import shutil
 import signal
 import sqlite3
-import sys
+import subprocess
 import tempfile
-import threading
-from base64 import b64encode
-from contextlib import closing, contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import closing
 from pathlib import Path
 
 from shared.settings import Settings
-from shared.version import VERSION
+from shared.state.migrations import revisions
 from tests.support.running import Hirsel
+from tests.support.services import PostgreSQL
 from tests.support.waiting import eventually
+from tests.upgrading.site import LOGIN, SITE, site
 
 SAMPLES = Path(__file__).with_name("samples")
-ADDRESS = "127.77.0.1", 18471  # fixed, so that the unfinished launch can be resumed
-SITE = "http://{}:{}".format(*ADDRESS)
-LOGIN = "reader:a-sample-password"
 ENVIRONMENT = {"HIRSEL_NODE": "sample", "HIRSEL_SECRET_KEY": "the key of the sample"}
 PLACE = "@PLACE@"  # stands for the folder that holds data/ and store/
-PAGES = {
-    "/done/": ["a", "missing"],
-    "/done/a": [],
-    "/members/": ["a"],
-    "/members/a": ["b", "c"],
-    "/members/b": [],
-    "/members/c": [],
-    "/injected": [],
-}
-
-
-@contextmanager
-def site(stuck=()):
-    """Gives the paths that were asked for. Those that are `stuck` get no answer."""
-    asked, over = [], threading.Event()
-
-    class Page(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            if self.path in stuck:
-                over.wait()
-                return
-            known = self.headers["Authorization"] == f"Basic {b64encode(LOGIN.encode()).decode()}"
-            status = 404 if self.path not in PAGES else 200 if known or "members" not in self.path else 401
-            links = "".join(f'<a href="{link}">on</a>' for link in PAGES.get(self.path, ()))
-            head = f"HTTP/1.0 {status} -\r\nContent-Type: text/html\r\n"
-            head += "WWW-Authenticate: Basic realm=sample\r\n" * (status == 401)
-            self.wfile.write(f"{head}\r\n<title>{self.path}</title>{links}".encode())
-
-    with ThreadingHTTPServer(ADDRESS, Page) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield asked
-        finally:
-            over.set()
-            server.shutdown()
+TROUBLED = [
+    *({"url": f"{SITE}/{name}/"} for name in ("forbidden", "broken", "challenged", "private", "busy-once")),
+    {"url": f"{SITE}/limited/", "policy": {"limits": {"max_items": 2}}},
+    {"url": f"{SITE}/large/", "max_size": 1000},
+]
 
 
 def _moved(sql, old, new):
@@ -68,42 +35,66 @@ def _moved(sql, old, new):
     return sql.replace(old, new).replace(old.encode().hex().upper(), new.encode().hex().upper())
 
 
-def unpack(sample, place):
+def _postgresql(tool, *arguments, script=None):
+    command = [Path(PostgreSQL.program()).with_name(tool), *arguments]
+    return subprocess.run(command, input=script, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def unpack(sample, place, database_url):
     shutil.copytree(sample, place / "data")
     (place / "store").mkdir()
     for dump in (place / "data").glob("*.sql"):
-        with closing(sqlite3.connect(dump.with_suffix(".sqlite"))) as database:
-            database.execute("PRAGMA synchronous = OFF")
-            database.executescript(_moved(dump.read_text(), PLACE, str(place)))
+        script = _moved(dump.read_text(), PLACE, str(place))
+        if database_url:
+            _postgresql("psql", "--quiet", "--set=ON_ERROR_STOP=1", database_url, script=script)
+        else:
+            with closing(sqlite3.connect(dump.with_suffix(".sqlite"))) as database:
+                database.execute("PRAGMA synchronous = OFF")
+                database.executescript(script)
         dump.unlink()
 
 
-def _use(place):
-    hirsel = Hirsel(Settings(place / "data"), place)
-    hirsel.env |= ENVIRONMENT
-    hirsel.job([f"{SITE}/done/"], "done")
+def _use(hirsel, store):
     hirsel.job([f"{SITE}/members/".replace("//", f"//{LOGIN}@")], "unfinished")
     with site(stuck=("/members/b", "/members/c")) as asked:
-        hirsel.run("crawl", "done.yaml")
+        hirsel.crawl([f"{SITE}/done/"], "done")
+        hirsel.crawl(TROUBLED, "troubled")
+        hirsel.crawl(TROUBLED, "pruned")
         with hirsel.started("crawl", "unfinished.yaml") as crawl:
             eventually(lambda: "/members/b" in asked or "/members/c" in asked, 90)
             crawl.send_signal(signal.SIGINT)
             crawl.wait(90)
-    hirsel.run("preserve", "done", "--store", place / "store", "--detach")
-    hirsel.run("inject", "uris-to-crawl", f"{SITE}/injected")
+    hirsel.run("job", "prune", "pruned")
+    hirsel.run("preserve", "done", "--store", store, "--detach")
+    if not hirsel.settings.amqp_url:  # RabbitMQ's own files are no part of a sample
+        hirsel.run("inject", "uris-to-crawl", f"{SITE}/injected")
 
 
-def _pack(place, sample):
-    shutil.rmtree(sample, ignore_errors=True)
-    shutil.copytree(place / "data", sample, ignore=shutil.ignore_patterns("run", "*.sqlite*"))
-    for path in (place / "data").glob("*.sqlite"):
+def _dumps(settings):
+    if settings.database_url:
+        lines = _postgresql("pg_dump", "--no-owner", settings.database_url).splitlines(keepends=True)
+        # Only recent versions of psql know \restrict.
+        yield (
+            "state",
+            "".join(line for line in lines if not line.startswith(("--", "\\restrict", "\\unrestrict"))),
+        )
+    for path in settings.dir.glob("*.sqlite"):
         with closing(sqlite3.connect(path)) as database:
             version = database.execute("PRAGMA user_version").fetchone()[0]
-            text = "\n".join([*database.iterdump(), f"PRAGMA user_version = {version};\n"])
-        (sample / f"{path.stem}.sql").write_text(_moved(text, str(place), PLACE))
+            yield path.stem, "\n".join([*database.iterdump(), f"PRAGMA user_version = {version};\n"])
+
+
+def _make(place):
+    urls = {name: os.environ.get(f"HIRSEL_{name.upper()}") for name in ("amqp_url", "database_url")}
+    hirsel = Hirsel(Settings(place / "data", **urls), place)
+    hirsel.env |= ENVIRONMENT
+    _use(hirsel, place / "store")
+    sample = SAMPLES / ("cluster" if urls["database_url"] else "embedded") / revisions()[-1]
+    shutil.copytree(place / "data", sample, ignore=shutil.ignore_patterns("run", "*.sqlite*"))
+    for name, text in _dumps(hirsel.settings):
+        (sample / f"{name}.sql").write_text(_moved(text, str(place), PLACE))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        _use(Path(folder))
-        _pack(Path(folder), SAMPLES / (sys.argv[1] if len(sys.argv) > 1 else VERSION))
+        _make(Path(folder))

@@ -1,24 +1,29 @@
-"""A data folder that any released Hirsel left behind opens whole, and its work goes on."""
+"""A data folder or database that any released Hirsel left behind opens whole, and its work goes on."""
 
 import json
+from dataclasses import replace
 
-from shared.settings import Settings
+import pytest
+
 from tests.support.in_process import InProcess
 from tests.support.quickly import patiently, team
-from tests.upgrading.sample import ENVIRONMENT, SAMPLES, SITE, site, unpack
+from tests.upgrading.sample import ENVIRONMENT, SAMPLES, unpack
+from tests.upgrading.site import SITE, site
 
 
-def test_every_stored_sample_is_carried_on(tmp_path):
-    samples = sorted(SAMPLES.iterdir())
-    assert samples
-    for sample in samples:  # in turn, as their site has one address
-        place = tmp_path / sample.name
-        unpack(sample, place)
-        hirsel = InProcess(Settings(place / "data", node=ENVIRONMENT["HIRSEL_NODE"]), place)
-        hirsel.env |= ENVIRONMENT
-        reports_are_right(hirsel)
-        work_goes_on(hirsel)
-        the_package_is_finished(hirsel, place / "store")
+@pytest.mark.parametrize("revision", sorted(path.name for path in (SAMPLES / "embedded").iterdir()))
+def test_a_stored_sample_is_carried_on(settings, revision, tmp_path):
+    unpack(
+        SAMPLES / ("cluster" if settings.database_url else "embedded") / revision,
+        tmp_path,
+        settings.database_url,
+    )
+    hirsel = InProcess(replace(settings, dir=tmp_path / "data", node=ENVIRONMENT["HIRSEL_NODE"]), tmp_path)
+    hirsel.env |= ENVIRONMENT
+    reports_are_right(hirsel)
+    causes_are_kept(hirsel)
+    work_goes_on(hirsel)
+    the_package_is_finished(hirsel, tmp_path / "store")
 
 
 def captured(hirsel, job):
@@ -38,13 +43,36 @@ def reports_are_right(hirsel):
     assert captured(hirsel, "unfinished") == {"/members/": 200, "/members/a": 200}
 
 
+def causes_are_kept(hirsel):
+    expected = {
+        "forbidden": ("blocked", "403"),
+        "broken": ("failed", "500"),
+        "challenged": ("blocked", "a challenge page (Cloudflare)"),
+        "private": ("blocked", "robots.txt"),
+        "busy-once": ("complete", ""),
+        "limited": ("limit", "max_items"),
+        "large": ("limit", "max_size"),
+    }
+    for job in ("troubled", "pruned"):
+        seeds = {seed["url"].split("/")[-2]: seed for seed in hirsel.report(job)["seeds"]}
+        assert seeds.keys() == expected.keys()
+        for name, (outcome, cause) in expected.items():
+            assert seeds[name]["outcome"] == outcome and cause in (seeds[name]["reason"] or ""), seeds[name]
+
+
 def work_goes_on(hirsel):
     """The members' pages need the stored password, and only a queued message knows of /injected."""
     hirsel.run("job", "resume", "unfinished")
+    injected = set() if hirsel.settings.amqp_url else {"/injected"}
     ended = "SELECT id FROM launches WHERE ended_at IS NOT NULL AND logged"
     with site() as asked, team(hirsel, ["render", "spider", "checker", "cataloguer"]):
-        patiently(lambda: hirsel.outcomes("unfinished") == ["complete"] and len(hirsel.query(ended)) == 3)
-    assert set(asked) - {"/robots.txt", "/sitemap.xml"} == {"/members/b", "/members/c", "/injected"}
+        patiently(
+            lambda: (
+                hirsel.outcomes("unfinished") == ["complete"]
+                and len(hirsel.query(ended)) == 4 + len(injected)
+            )
+        )
+    assert set(asked) - {"/robots.txt", "/sitemap.xml"} == {"/members/b", "/members/c", *injected}
     assert captured(hirsel, "unfinished") == {f"/members/{page}": 200 for page in ("", "a", "b", "c")}
     [log] = hirsel.settings.dir.glob("jobs/unfinished/*/crawl.log")
     assert sum(f"{SITE}/members/" in line.split()[3] for line in log.read_text().splitlines()) == 4
