@@ -20,6 +20,7 @@ else
     command -v cron >/dev/null || [ -x /usr/sbin/cron ] || missing="$missing cron"
     command -v ffmpeg >/dev/null || missing="$missing ffmpeg"
     command -v clamd >/dev/null || [ -x /usr/sbin/clamd ] || missing="$missing clamav-daemon"
+    command -v pgbouncer >/dev/null || [ -x /usr/sbin/pgbouncer ] || missing="$missing pgbouncer"
     command -v ip >/dev/null || missing="$missing iproute2"
     command -v ps >/dev/null || missing="$missing procps"
 fi
@@ -53,6 +54,7 @@ for service in $missing; do
     rabbitmq-server) systemctl disable --now rabbitmq-server epmd.socket epmd 2>/dev/null ;;
     clamav-daemon) systemctl disable --now clamav-daemon.socket clamav-daemon clamav-freshclam 2>/dev/null ;;
     nginx-light) systemctl disable --now nginx 2>/dev/null ;;
+    pgbouncer) systemctl disable --now pgbouncer 2>/dev/null ;;
     postgresql) systemctl disable --now postgresql 2>/dev/null ;;
     esac
 done
