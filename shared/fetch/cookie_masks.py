@@ -1,0 +1,37 @@
+"""Masking the values of cookies in HTTP heads. Masking twice changes nothing more."""
+
+import re
+
+MASK = "xxxxx"
+
+# A folded line continues the one before it.
+_LINE = re.compile(
+    rb"^(set-cookie2?|cookie)([ \t]*:[ \t]*)([^\r\n]*(?:\r?\n[ \t][^\r\n]*)*)", re.IGNORECASE | re.MULTILINE
+)
+_FOLD = re.compile(r"\r?\n[ \t]+")
+# Some servers join several cookies with commas. The comma of a date has no "name=" after it.
+_NEXT_COOKIE = re.compile(r"(,[ \t]*[^\s=;,]+=)[^;,]*")
+
+
+def mask_set_cookie(value: str) -> str:
+    """The cookie's name and attributes stay."""
+    pair, semicolon, attributes = value.partition(";")
+    name, equals, secret = pair.partition("=")
+    if equals and not secret.strip():  # it only deletes the cookie
+        masked = pair
+    else:
+        masked = f"{name}={MASK}" if equals else MASK
+    return masked + semicolon + _NEXT_COOKIE.sub(rf"\1{MASK}", attributes)
+
+
+def mask_cookie_lines(head: bytes) -> tuple[bytes, tuple[str, ...]]:
+    """The head of a request or a reply without its cookies' values, and the names of the headers that held some."""
+    names: dict[str, None] = {}
+
+    def masked(line: re.Match[bytes]) -> bytes:
+        name = line[1].decode().title()
+        names[name] = None
+        value = MASK if name == "Cookie" else mask_set_cookie(_FOLD.sub(" ", line[3].decode("latin-1")))
+        return line[1] + line[2] + value.encode("latin-1")
+
+    return _LINE.sub(masked, head), tuple(names)
