@@ -26,7 +26,7 @@ _SPENT = {
     "families": ("launch_id, family, seed_id", "TRUE"),
     "stopped_pages": ("launch_id, url_id", "TRUE"),
     "videos": ("launch_id, key", "TRUE"),
-    "url_tallies": ("seed_id, origin_id, state, status, is_page, sort", "urls = 0"),
+    "url_tallies": ("seed_id, origin_id, state, status, is_page, cause, role", "urls = 0"),
     "renders": ("id", "state = 'held'"),
 }
 

@@ -4,6 +4,7 @@ import time
 from itertools import islice
 from typing import Any
 
+from shared.rules.causes import stop_in_words
 from shared.settings import Settings
 from shared.state.claims import LEASE_SECONDS, may_log_in
 from shared.state.database import Tx
@@ -63,7 +64,10 @@ class RenderLender:
         patience = _WAIT_FOR_BETTER_AGENT * bool(self._settings.database_url) if agents else _WAIT_FOR_AGENT
         if time.monotonic() - self._alone_since >= patience:
             reason = agents[0].trouble if agents else NO_AGENT
-            tx.run("UPDATE renders SET state = 'skipped', reason = :why WHERE state = 'queued'", why=reason)
+            tx.run(
+                "UPDATE renders SET state = 'skipped', cause = 'no_browser', reason = :why WHERE state = 'queued'",
+                why=reason,
+            )
         return 0
 
     def _offer(self, tx: Tx, origin: Any) -> int | None:
@@ -138,7 +142,7 @@ def _is_anothers_turn(tx: Tx, origin: Any, priority: int) -> bool:
 def _tidy(tx: Tx) -> None:
     tx.run(
         f"""UPDATE renders SET state = CASE WHEN tries < {MAX_EXPIRIES} THEN 'queued' ELSE 'failed' END,
-                   reason = 'its render agent died or froze'
+                   cause = 'render_failed', reason = 'its render agent died or froze'
             WHERE state = 'leased' AND NOT EXISTS (SELECT 1 FROM leases WHERE id = renders.lease_id)"""
     )
     # A page that max_items let in is still rendered, from what the archive holds.
@@ -150,8 +154,12 @@ def _tidy(tx: Tx) -> None:
         items="%max_items",
     )
     tx.each(
-        "UPDATE renders SET state = 'skipped', reason = :why WHERE state = 'queued' AND seed_id = :seed",
-        [{"seed": seed_id, "why": f"its seed was stopped ({cause})"} for seed_id, cause in stopped],
+        """UPDATE renders SET state = 'skipped', cause = 'seed_stopped', reason = :why
+           WHERE state = 'queued' AND seed_id = :seed""",
+        [
+            {"seed": seed_id, "why": f"its seed was stopped ({stop_in_words(cause)})"}
+            for seed_id, cause in stopped
+        ],
     )
     tx.run(
         """UPDATE origins SET to_render = FALSE WHERE to_render

@@ -9,6 +9,7 @@ from shared.browser import ledger
 from shared.browser.lending import MOST_TRIES
 from shared.fetch import Cookie
 from shared.links import Hop
+from shared.rules.causes import RenderCause
 from shared.rules.scope import Refusal, Way
 from shared.spiders import senders
 from shared.spiders.kinds import LINK
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from shared.logins.plans import Login
 
 ARTEFACTS = ("screenshot", "thumbnail", "dom", "text")
+_USUAL_CAUSES: dict[str, RenderCause] = {"failed": "render_failed", "skipped": "blocked"}
 
 
 class Order(Struct):
@@ -47,6 +49,7 @@ class Result(Struct, kw_only=True):
     """`queued` gives the page back, and then the try counts only if there is a reason and it is not held up."""
 
     state: Literal["queued", "rendered", "failed", "skipped"] = "queued"
+    cause: RenderCause | None = None
     reason: str | None = None
     held_up: bool = False  # by a fault of ours that may pass
     links: dict[str, Hop] = field(default_factory=dict)  # that parsing did not find
@@ -106,13 +109,14 @@ def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
     if state == "queued" and counts and order.tries >= MOST_TRIES:
         state = "failed"
     if not tx.run(
-        """UPDATE renders SET state = :state, reason = :reason, tries = tries - :refund, links = :links,
-                  title = :title, seconds = :seconds, screen = :screen, text_key = :text_key,
+        """UPDATE renders SET state = :state, cause = :cause, reason = :reason, tries = tries - :refund,
+                  links = :links, title = :title, seconds = :seconds, screen = :screen, text_key = :text_key,
                   screenshot_id = :screenshot, thumbnail_id = :thumbnail, dom_id = :dom, text_id = :text
            WHERE id = :id AND lease_id = :lease AND state = 'leased'""",
         id=order.id,
         lease=lease_id,
         state=state,
+        cause=result.cause or _USUAL_CAUSES.get(state),
         reason=storable(result.reason),
         refund=int(not counts),
         links=to_json(result.links) if result.links else None,

@@ -20,6 +20,7 @@ from shared.fetching import judging
 from shared.fetching.recorder import Delivery
 from shared.fetching.requests import request_for
 from shared.rules import politeness
+from shared.rules.causes import cause_of_status
 from shared.rules.policy import robots_usage, user_agents
 from shared.services import Services
 from shared.state import robots_files
@@ -146,7 +147,9 @@ class Outlet:
             return
         # It gave the page, so one busy part must not add up to the host being given up.
         self._release.healthy = True
-        self._release.trouble = Trouble(f"the server answered {exchange.status}", wait, retry_delay)
+        self._release.trouble = Trouble(
+            cause_of_status(exchange.status), f"the server answered {exchange.status}", wait, retry_delay
+        )
         self._release.next_at = max(self._release.next_at, time.monotonic() + wait)
 
     async def close(self) -> None:

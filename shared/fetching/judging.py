@@ -1,13 +1,14 @@
 """What becomes of a URL, before its request and after. No clock, socket or database."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from shared.fetch import Exchange, FetchError
 from shared.fetch.failure import CONNECT_FAILED, DNS_FAILED, TIMED_OUT
 from shared.fetch.headers import first
 from shared.links import decoded_body, find_links, may_hold_links
 from shared.robots import MAX_ROBOTS_BYTES, Robots, robots_text
+from shared.rules.causes import Cause, cause_of_status
 from shared.rules.challenges import CHALLENGE_NOTE, challenge_in
 from shared.rules.order import last_hop
 from shared.rules.policy import robots_usage
@@ -37,43 +38,60 @@ _TRUNCATION_NOTES = {"length": "lenTrunc", "time": "timeTrunc", "disconnect": "c
 read_robots = lru_cache(256)(Robots)
 
 
+class _Fault(NamedTuple):
+    cause: Cause
+    reason: str
+
+
+_CUTS = {
+    "length": _Fault("cut_at_size", "cut at max_size"),
+    "time": _Fault("cut_at_time", "cut at the time limit"),
+}
+
+
 def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
     """The outcome of a URL that is not to be asked for."""
 
-    def outcome(state: Any, status: int, reason: str, note: str) -> Outcome:
-        return Outcome(lease_id=lease.id, task=task, state=state, status=status, reason=reason, notes=[note])
+    def outcome(state: Any, status: int, cause: Cause, reason: str, note: str) -> Outcome:
+        return Outcome(
+            lease_id=lease.id, task=task, state=state, status=status, cause=cause, reason=reason, notes=[note]
+        )
 
     if locked := task.seed.locked:
-        failed = outcome("failed", INTERNAL_ERROR, locked, "secretLocked")
-        failed.robots = RobotsFile(error=locked) if task.extra.robots_for else None
+        failed = outcome("failed", INTERNAL_ERROR, "secret_locked", locked, "secretLocked")
+        failed.robots = RobotsFile(error=locked, cause="secret_locked") if task.extra.robots_for else None
         return failed
     if task.extra.robots_for:
         if not task.extra.chain and blocks.covers_site(lease.blocks, task.url):
-            blocked = outcome("skipped", BLOCKED, blocks.SITE_IS_BLOCKED, "blocked")
-            blocked.robots = RobotsFile(error=blocks.SITE_IS_BLOCKED)
+            blocked = outcome("skipped", BLOCKED, "blocked", blocks.SITE_IS_BLOCKED, "blocked")
+            blocked.robots = RobotsFile(error=blocks.SITE_IS_BLOCKED, cause="blocked")
             return blocked
         # Only a redirect can take robots.txt somewhere that the job has ruled out.
         if task.extra.chain and (refusal := task.seed.scope(lease.blocks).blocked(task.url)):
-            blocked = outcome("skipped", BLOCKED, refusal.detail, "blocked")
+            blocked = outcome("skipped", BLOCKED, "blocked", refusal.detail, "blocked")
             blocked.robots = RobotsFile()
             return blocked
         return None
     if reason := blocks.refusal(lease.blocks, task.url, [task.via] if task.via else []):
-        return outcome("skipped", BLOCKED, reason, "blocked")
+        return outcome("skipped", BLOCKED, "blocked", reason, "blocked")
     if task.login and task.path and task.login.logs_out(task.url):
-        return outcome("skipped", REFUSED_BY_RULE, LOGOUT, "logout")
+        return outcome("skipped", REFUSED_BY_RULE, "logout", LOGOUT, "logout")
     usage = robots_usage(task.seed.settings)
     if usage != "IGNORE":
         if error := lease.origin.robots_error:
             return outcome(
-                "failed", ROBOTS_UNREACHABLE, f"robots.txt could not be had: {error}", "robotsFailed"
+                "failed",
+                ROBOTS_UNREACHABLE,
+                lease.origin.robots_cause or "no_answer",
+                f"robots.txt could not be had: {error}",
+                "robotsFailed",
             )
         if read_robots(lease.origin.robots or "").allows(task.url, agent) == (usage == "INVERT"):
             verb = "forbids it" if usage == "OBEY" else "allows it, and the policy inverts robots.txt"
-            return outcome("forbidden", FORBIDDEN, f"robots.txt {verb}", "robotExcluded")
+            return outcome("forbidden", FORBIDDEN, "robots", f"robots.txt {verb}", "robotExcluded")
     if (earlier := task.earlier) and _is_fresh(task, earlier):
         fresh = outcome(
-            "skipped", REFUSED_BY_RULE, "it was captured within recrawl_after", "recentlyCaptured"
+            "skipped", REFUSED_BY_RULE, "fresh", "it was captured within recrawl_after", "recentlyCaptured"
         )
         # What it links to may be stale, or never have been captured.
         fresh.fresh_id = earlier.capture_id
@@ -107,7 +125,7 @@ def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Out
     outcome.notes = list(exchange.notes)
     if exchange.unwanted:
         is_video = is_left_out(task.seed.settings, task.url, exchange.header("content-type"))
-        outcome.state = "skipped"
+        outcome.state, outcome.cause = "skipped", "unwanted_type"
         outcome.reason = LEFT_OUT if is_video else "the policy's MIME rules refuse its type"
         outcome.notes.append("unwritten:mime")
         return outcome
@@ -120,13 +138,15 @@ def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Out
         outcome.notes.append(CHALLENGE_NOTE)
         # Asking again would only bring it back. A 429 still says that later may be better.
         if not task.extra.robots_for and status != 429:
-            outcome.reason, outcome.knock = challenge, _knock(lease, task, challenge)
+            outcome.cause, outcome.reason = "challenge", challenge
+            outcome.knock = _knock(lease, task, challenge, is_challenge=True)
             return outcome
-        fault = fault and f"{fault} with {challenge}"
+        if fault:
+            fault = _Fault(fault.cause if status == 429 else "challenge", f"{fault.reason} with {challenge}")
     if fault and task.tries < RETRIES:
         _retry(outcome, fault)
     else:
-        outcome.reason = fault or _cut_by_limit(exchange)
+        outcome.cause, outcome.reason = fault or _CUTS.get(exchange.truncated or "") or (None, None)
         if status < 300 or status == 304 or status in REFUSALS:
             outcome.knock = _knock(lease, task, f"status {status}" if status in REFUSALS else None)
     if task.extra.robots_for:
@@ -146,9 +166,9 @@ def _challenge_in(exchange: Exchange) -> str | None:
     return challenge_in(exchange.status, exchange.headers, exchange.payload_size, read)
 
 
-def _knock(lease: Lease, task: Task, refusal: str | None) -> Knock | None:
+def _knock(lease: Lease, task: Task, refusal: str | None, *, is_challenge: bool = False) -> Knock | None:
     if is_inner_page(task.path) and is_own_host(task.seed, lease.origin.host):
-        return Knock(task.seed.id, task.url, refusal)
+        return Knock(task.seed.id, task.url, refusal, is_challenge)
     return None
 
 
@@ -159,29 +179,33 @@ def asks_for_rest(outcome: Outcome, exchange: Exchange) -> bool:
     return exchange.status in SLOW_DOWN
 
 
-def _fault_in(exchange: Exchange) -> str | None:
+def _fault_in(exchange: Exchange) -> _Fault | None:
     """What another try might mend."""
     if exchange.status in WORTH_RETRYING:
-        return f"the server answered {exchange.status}"
+        return _error_status(exchange.status)
     if exchange.truncated == "disconnect":
-        return "the connection closed before the end of the reply"
-    return "the server went silent before the end of the reply" if exchange.stalled else None
+        return _Fault("broken_reply", "the connection closed before the end of the reply")
+    return (
+        _Fault("broken_reply", "the server went silent before the end of the reply")
+        if exchange.stalled
+        else None
+    )
 
 
-def _cut_by_limit(exchange: Exchange) -> str | None:
-    return {"length": "cut at max_size", "time": "cut at the time limit"}.get(exchange.truncated or "")
+def _error_status(status: int) -> _Fault:
+    return _Fault(cause_of_status(status), f"the server answered {status}")
 
 
-def _retry(outcome: Outcome, reason: str) -> None:
-    outcome.state, outcome.reason = "deferred", reason
+def _retry(outcome: Outcome, fault: _Fault) -> None:
+    outcome.state, outcome.cause, outcome.reason = "deferred", fault.cause, fault.reason
     outcome.retry_in = retry_wait(outcome.task.seed.settings.retry_delay, outcome.task.tries + 1)
 
 
-def _take_robots(outcome: Outcome, exchange: Exchange, fault: str | None, agent: str) -> None:
+def _take_robots(outcome: Outcome, exchange: Exchange, fault: _Fault | None, agent: str) -> None:
     """RFC 9309: an error of the server's forbids everything, and a file that is not there forbids nothing."""
     status = exchange.status
     if status >= 500 and outcome.task.tries < RETRIES:
-        _retry(outcome, f"the server answered {status}")
+        _retry(outcome, _error_status(status))
     if outcome.state == "deferred":
         return
     target = location(exchange.url, status, exchange.headers)
@@ -191,7 +215,8 @@ def _take_robots(outcome: Outcome, exchange: Exchange, fault: str | None, agent:
         text = robots_text(decoded_body(exchange.headers, exchange.payload(), MAX_ROBOTS_BYTES + 1024))
         outcome.robots = RobotsFile(text, read_robots(text).crawl_delay(agent))
     elif status >= 500 or status in SLOW_DOWN:
-        outcome.robots = RobotsFile(error=fault or f"the server answered {status}")
+        fault = fault or _error_status(status)
+        outcome.robots = RobotsFile(error=fault.reason, cause=fault.cause)
     else:
         outcome.robots = RobotsFile()
 
@@ -204,20 +229,29 @@ def location(url: str, status: int, headers: list[tuple[str, str]]) -> str | Non
 
 
 def after_failure(lease: Lease, task: Task, error: FetchError) -> Outcome:
+    cause: Cause = "internal_error" if error.code == INTERNAL_ERROR else "no_answer"
     outcome = Outcome(
-        lease_id=lease.id, task=task, state="failed", status=error.code, reason=error.reason, tried=True
+        lease_id=lease.id,
+        task=task,
+        state="failed",
+        status=error.code,
+        cause=cause,
+        reason=error.reason,
+        tried=True,
     )
     if is_from_warcprox(error):
         if error.status == WARCPROX_LIMIT:
             outcome.state, outcome.tried, outcome.stops_seed = "queued", False, "warcprox_meta"
             return outcome
-        outcome.state = "skipped"
+        outcome.state, outcome.cause = "skipped", "proxy_refused"
         outcome.status = OVER_QUOTA if error.status == WARCPROX_SOFT_LIMIT else REFUSED_BY_RULE
     elif error.retry and task.tries < RETRIES:
-        _retry(outcome, error.reason)
+        _retry(outcome, _Fault(cause, error.reason))
         return outcome
     if task.extra.robots_for:
-        outcome.robots = RobotsFile() if outcome.state == "skipped" else RobotsFile(error=error.reason)
+        outcome.robots = (
+            RobotsFile() if outcome.state == "skipped" else RobotsFile(error=error.reason, cause=cause)
+        )
     return outcome
 
 

@@ -14,8 +14,8 @@ from shared.fetching import judging
 from shared.fetching.recorder import Delivery
 from shared.fetching.requests import request_for
 from shared.rules import politeness, walls
+from shared.rules.causes import LOGIN_LOST, Cause, cause_of_status
 from shared.rules.policy import proxy_for, user_agents
-from shared.rules.verdicts import LOGIN_LOST
 from shared.services import Services
 from shared.state.claims import Lease, Renewal, Task
 from shared.state.failing import Trouble
@@ -239,20 +239,21 @@ class Visit:
             self.release.address = exchange.address
         if judging.asks_for_rest(outcome, exchange):
             asked = retry_after(exchange.headers, clock.now())
-            self._back_off(task, outcome.reason or f"the server answered {exchange.status}", asked)
+            cause = outcome.cause or cause_of_status(exchange.status)
+            self._back_off(task, cause, outcome.reason or f"the server answered {exchange.status}", asked)
         else:
             self.release.healthy = True
         return outcome
 
     def _take_failure(self, task: Task, error: FetchError) -> Outcome:
         if judging.counts_against_host(error):
-            self._back_off(task, error.reason, None)
+            self._back_off(task, "no_answer", error.reason, None)
         return judging.after_failure(self.lease, task, error)
 
-    def _back_off(self, task: Task, reason: str, asked: float | None) -> None:
+    def _back_off(self, task: Task, cause: Cause, reason: str, asked: float | None) -> None:
         release, retry_delay = self.release, task.seed.settings.retry_delay
         wait = politeness.back_off(
             retry_delay, 1 if release.healthy else self.lease.origin.failures + 1, asked
         )
-        release.trouble = Trouble(reason, wait, retry_delay)
+        release.trouble = Trouble(cause, reason, wait, retry_delay)
         release.next_at = max(release.next_at, release.answered_at + wait)

@@ -11,6 +11,7 @@ from shared.heritrix import targets
 from shared.heritrix.targets import SeedRule
 from shared.jobs.model import SeedSettings
 from shared.links import Hop
+from shared.rules.causes import stop_in_words
 from shared.rules.order import ROBOTS_TIER, last_hop
 from shared.rules.scope import Refusal, Way
 from shared.state import launches, origins, seeds, steering
@@ -114,21 +115,21 @@ def _restart(tx: Tx, seed_id: int, reason: str) -> None:
         _queue_again(tx, seed_id, "state = 'left'")
 
 
-def _queue_again(tx: Tx, seed_id: int, which: str, **parameters: str) -> None:
+def _queue_again(tx: Tx, seed_id: int, which: str) -> None:
     stopped_by = tx.value("SELECT stopped_by FROM seeds WHERE id = :id", id=seed_id)
     touched = tx.column(
-        f"UPDATE urls SET state = :state, reason = :why WHERE seed_id = :id AND {which} RETURNING origin_id",
+        f"""UPDATE urls SET state = :state, cause = NULL, reason = :why
+            WHERE seed_id = :id AND {which} RETURNING origin_id""",
         id=seed_id,
         state="left" if stopped_by else "queued",
-        why=stopped_by,
-        **parameters,
+        why=stopped_by and stop_in_words(stopped_by),
     )
     origins.wake(tx, set(touched))
 
 
 def _rescope(tx: Tx, seed: Seed, settings: SeedSettings) -> None:
     """Drops waiting links that are now outside, and has captured pages read again for those now inside."""
-    _queue_again(tx, seed.id, "state = 'skipped' AND reason = :before", before=OUT_OF_SCOPE)
+    _queue_again(tx, seed.id, "state = 'skipped' AND cause = 'rescoped'")
     waiting = tx.all(
         f"""SELECT id, origin_id, url, path, via, hops, extra FROM urls
             WHERE seed_id = :id AND state IN ('queued', 'deferred', 'left') AND tier <> {ROBOTS_TIER}""",
@@ -142,7 +143,7 @@ def _rescope(tx: Tx, seed: Seed, settings: SeedSettings) -> None:
         and not read_extra(row.extra).others  # another seed wants it too
         and isinstance(scope.follow(row.url, Hop.LINK, Way(row.hops - 1, path=row.path[:-1])), Refusal)
     ]
-    sql = "UPDATE urls SET state = 'skipped', reason = :why WHERE id IN :ids"
+    sql = "UPDATE urls SET state = 'skipped', cause = 'rescoped', reason = :why WHERE id IN :ids"
     tx.run(sql, why=OUT_OF_SCOPE, ids=[row.id for row in dropped])
     origins.wake(tx, {row.origin_id for row in dropped})
     if settings.scope.covers != "page":

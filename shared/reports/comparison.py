@@ -14,8 +14,8 @@ _HELD = """SELECT u.key, u.launch_id, c.digest FROM urls u JOIN captures c ON c.
            WHERE u.{by} IN :ids AND u.tier > 0 AND u.state = 'fetched' AND u.status < 400
              AND c.notes NOT LIKE :challenge
            UNION ALL SELECT key, launch_id, NULL FROM urls
-           WHERE {by} IN :ids AND state = 'skipped' AND reason LIKE :fresh"""
-_PATTERNS = {"challenge": f"%{CHALLENGE_NOTE}%", "fresh": "%recrawl_after"}
+           WHERE {by} IN :ids AND state = 'skipped' AND cause = 'fresh' """
+_PATTERNS = {"challenge": f"%{CHALLENGE_NOTE}%"}
 
 
 class SeedChange(Struct):

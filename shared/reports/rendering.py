@@ -109,9 +109,12 @@ def rendering_rows(report: Rendering) -> Iterator[str]:
 
 def shortfalls(tx: Tx, launch_id: int) -> Iterator[str]:
     """What `hirsel crawl` warns of at its end."""
-    for cause, count in skipped_in(tx, launch_id).items():
-        if not cause.startswith("its seed"):
-            yield f"{counted(count, 'page')} went without a browser, as {cause}."
+    for reason, count in tx.all(
+        """SELECT reason, count(*) FROM renders WHERE launch_id = :id AND state = 'skipped'
+           AND cause <> 'seed_stopped' GROUP BY 1 ORDER BY 2 DESC""",
+        id=launch_id,
+    ):
+        yield f"{counted(count, 'page')} went without a browser, as {reason}."
     if failed := sum(skipped_in(tx, launch_id, "failed").values()):
         yield f"the browser failed on {counted(failed, 'page')}, kept as fetched. `hirsel report` says why."
 

@@ -52,7 +52,8 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
     if pruned.is_pruned(tx, launch.id):
         return _as_kept(tx, launch, only)
     seeds = tx.all(
-        f"""SELECT s.id, s.url, s.given, s.metadata, s.landings, s.stopped_by, s.bytes, u.state, u.status, u.reason
+        f"""SELECT s.id, s.url, s.given, s.metadata, s.landings, s.stopped_by, s.bytes,
+                  u.state, u.status, u.cause, u.reason
            FROM seeds s LEFT JOIN urls u ON u.id = s.front_id
            WHERE {"s.launch_id = :id" if only is None else "s.id IN :ids"} ORDER BY s.id""",
         id=launch.id,
@@ -151,17 +152,18 @@ def _weigh(seed: Any, groups: list[Any], report: SeedReport) -> Evidence:
         stopped_by=seed.stopped_by,
         front_state=seed.state or "fetched",
         front_status=seed.status,
+        front_cause=seed.cause,
         front_reason=seed.reason,
     )
     own = walls.own_sites(seed.url, seed.landings)
     for group in groups:
         state, urls = group.state, group.urls
         report.urls[state] = report.urls.get(state, 0) + urls
-        report.captured += urls * (state == "fetched" and group.status < 400 and group.sort != "challenge")
-        report.still_fresh += urls * (group.sort == "fresh")
+        report.captured += urls * (state == "fetched" and group.status < 400 and group.cause != "challenge")
+        report.still_fresh += urls * (state == "skipped" and group.cause == "fresh")
         seen.has_work |= state in WAITING
         seen.left += urls * (state == "left")
-        seen.cut += urls * (group.sort == "cut")
+        seen.cut += urls * (group.cause in ("cut_at_size", "cut_at_time"))
         seen.over_quota += urls * (group.status == OVER_QUOTA)
         if site_of(group.host) in own:
             if state == "failed" and group.status in (RETRIES_USED_UP, CONNECT_FAILED, DNS_FAILED):
@@ -176,18 +178,18 @@ def _count_given_up(seen: Evidence, group: Any) -> None:
     """Links to a port or scheme that the host does not serve are broken links, and no sign that it died."""
     if group.has_answered:
         seen.given_up += group.urls
-        seen.given_up_because = group.reason or ""
+        seen.given_up_cause, seen.given_up_because = group.cause, group.reason or ""
 
 
 def _count_pages(pages: Pages, group: Any) -> None:
     state, status, urls = group.state, group.status, group.urls
     if state == "forbidden":
         pages.forbidden += urls
-    elif state == "fetched" and (group.sort == "challenge" or status in REFUSALS):
+    elif state == "fetched" and (group.cause == "challenge" or status in REFUSALS):
         pages.refused += urls
-        pages.challenged += urls * (group.sort == "challenge")
-        pages.refusal = group.reason if group.sort == "challenge" else f"status {status}"
-    elif group.sort == "429":
+        pages.challenged += urls * (group.cause == "challenge")
+        pages.refusal = group.reason if group.cause == "challenge" else f"status {status}"
+    elif state == "failed" and group.cause == "too_many_requests":
         pages.refused += urls
         pages.refusal = "status 429"
     elif (state == "failed" and group.has_answered) or (state == "fetched" and status >= 500):
@@ -195,5 +197,7 @@ def _count_pages(pages: Pages, group: Any) -> None:
         pages.loss = group.reason if state == "failed" else f"status {status}"
     elif state == "fetched" and status in (404, 410):
         pages.missing += urls
-    elif group.sort == "fresh" or (state == "fetched" and (status < 300 or status == 304)):
+    elif (state == "skipped" and group.cause == "fresh") or (
+        state == "fetched" and (status < 300 or status == 304)
+    ):
         pages.given += urls

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from shared.fetch.headers import Headers, first
 
-CHALLENGE = "a challenge page"  # how the reason of such a URL starts
+CHALLENGE = "a challenge page"
 CHALLENGE_NOTE = "challenge"  # in the crawl log
 
 _GLANCE = 4096  # bytes of an ordinary answer that are searched for a hint

@@ -1,18 +1,16 @@
 """Whether a seed was captured whole, and if not, why."""
 
-import re
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
-from shared.rules.challenges import CHALLENGE
+from shared.rules.causes import LOGIN_LOST, WALL, Cause, stop_in_words
 from shared.rules.walls import REFUSALS
 
 Outcome = Literal["complete", "limit", "blocked", "failed", "running", "cancelled"]
 
 WORST_FIRST: tuple[Outcome, ...] = ("failed", "blocked", "limit", "cancelled", "running", "complete")
-WALL = "a wall of refusals"  # what stopped such a seed
-LOGIN_LOST = "a lost login"
+_REFUSING: tuple[Cause, ...] = ("too_many_requests", "challenge")
 
 A_FEW = 4  # pages that may be lost, whatever the site's size
 _TOO_MANY_LOST = 0.2
@@ -44,10 +42,12 @@ class Evidence(Struct, kw_only=True):
     login_failure: str | None = None
     turned_away: int = 0  # pages that sent a seed that was logged in to the login page
     given_up: int = 0  # URLs on its own site that failed together, or found the host gone
+    given_up_cause: Cause | None = None
     given_up_because: str = ""
     pages: Pages = field(default_factory=Pages)
     front_state: str = "fetched"
     front_status: int | None = 200
+    front_cause: Cause | None = None
     front_reason: str | None = None
 
 
@@ -74,13 +74,10 @@ def verdict(seen: Evidence) -> Verdict:
     )
 
 
-def _is_refusal(reason: str) -> bool:
-    answered = re.search(r"answered (\d{3})", reason)
-    return CHALLENGE in reason or bool(answered and int(answered[1]) in REFUSALS)
-
-
 def _by_login(seen: Evidence) -> Verdict | None:
-    if cause := seen.login_failure or (seen.stopped_by == LOGIN_LOST and seen.left and LOGIN_LOST):
+    if cause := seen.login_failure or (
+        seen.stopped_by == LOGIN_LOST and seen.left and stop_in_words(LOGIN_LOST)
+    ):
         return Verdict("blocked", cause + (f"; {seen.left:,} left" if seen.left else ""))
     if seen.turned_away > seen.pages.given:
         return Verdict("blocked", "most pages sent the crawler to the login page")
@@ -92,18 +89,18 @@ def _by_front(seen: Evidence) -> Verdict | None:
     if seen.front_state in ("forbidden", "skipped") and not seen.over_quota:
         return Verdict("blocked", reason)
     if seen.front_state == "failed":
-        return Verdict("blocked" if _is_refusal(reason) else "failed", reason)
+        return Verdict("blocked" if seen.front_cause in _REFUSING else "failed", reason)
     if seen.front_state != "fetched":
         return None
-    if reason.startswith(CHALLENGE):
+    if seen.front_cause == "challenge":
         return Verdict("blocked", f"the server answered {status} with {reason}")
     if status >= 400:
         return Verdict("blocked" if status in REFUSALS else "failed", f"the server answered {status}")
     if status >= 300 and status != 304:
         return Verdict("failed", f"it answered {status}, with a redirect that loops or cannot be followed")
-    if reason.startswith(("its links could not", "the connection closed", "the server went silent")):
+    if seen.front_cause in ("links_unread", "broken_reply"):
         return Verdict("failed", reason)
-    if reason == "cut at max_size":
+    if seen.front_cause == "cut_at_size":
         return Verdict("limit", "the seed itself was cut at max_size", "max_size")
     return None
 
@@ -111,17 +108,20 @@ def _by_front(seen: Evidence) -> Verdict | None:
 def _by_wall(seen: Evidence) -> Verdict | None:
     if not (seen.wall or (seen.stopped_by == WALL and seen.left)):
         return None
-    return Verdict("blocked", (seen.wall or WALL) + (f"; {seen.left:,} left" if seen.left else ""))
+    return Verdict(
+        "blocked", (seen.wall or stop_in_words(WALL)) + (f"; {seen.left:,} left" if seen.left else "")
+    )
 
 
 def _by_host(seen: Evidence) -> Verdict | None:
     """One or two pages that always answer 503 or 429 look like a failing host, once nothing else is left."""
     because = seen.given_up_because
-    answers = "answered" in because or CHALLENGE in because
+    answers = seen.given_up_cause in (*_REFUSING, "server_error")
     if not seen.given_up or (answers and seen.given_up <= A_FEW):
         return None
     return Verdict(
-        "blocked" if _is_refusal(because) else "failed", f"{because}; {seen.given_up:,} not fetched"
+        "blocked" if seen.given_up_cause in _REFUSING else "failed",
+        f"{because}; {seen.given_up:,} not fetched",
     )
 
 

@@ -10,7 +10,6 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from shared.rules.challenges import CHALLENGE
 from shared.rules.order import last_hop
 
 REFUSALS = frozenset({401, 403, 407, 429, 451})
@@ -38,9 +37,9 @@ class Run(Struct, omit_defaults=True):
     trials: list[int] = []  # the URLs that were last moved to the front
     look_at: int = RUN  # the length at which it is next examined
 
-    def add(self, url: str, answer: str) -> None:
+    def add(self, url: str, answer: str, is_challenge: bool = False) -> None:
         self.length += 1
-        self.challenges += answer.startswith(CHALLENGE)
+        self.challenges += is_challenge
         self.urls = [*self.urls, url][-_REMEMBERED:]
         self.answer = answer
 

@@ -16,8 +16,6 @@ from shared.state.captures import Capture
 from shared.state.database import FRONTIER, Tx
 from shared.state.urls import storable
 
-_EXPLANATION = "its spider failed: "
-
 
 class Parse(Struct):
     capture_id: int
@@ -83,11 +81,10 @@ def begin(tx: Tx, spider: str, capture_ids: Collection[int], seconds: float) -> 
 def close(tx: Tx, results: dict[int, Parsed]) -> list[int]:
     """Returns the captures that are now ready for the extractor."""
     tx.run(
-        """UPDATE urls SET reason = NULL WHERE reason LIKE :ours AND id IN (
+        """UPDATE urls SET cause = NULL, reason = NULL WHERE cause = 'spider_failed' AND id IN (
                SELECT c.url_id FROM parses p JOIN captures c ON c.id = p.capture_id
                WHERE p.capture_id IN :ids AND p.reason IS NOT NULL)""",
         ids=results,
-        ours=f"{_EXPLANATION}%",
     )
     closed = [
         capture_id
@@ -122,10 +119,10 @@ def park(tx: Tx, capture_ids: Collection[int], reason: str) -> list[int]:
         reason=storable(reason),
     )
     tx.run(
-        """UPDATE urls SET reason = COALESCE(reason, :reason)
-           WHERE id IN (SELECT url_id FROM captures WHERE id IN :ids)""",
+        """UPDATE urls SET cause = 'spider_failed', reason = :reason
+           WHERE reason IS NULL AND id IN (SELECT url_id FROM captures WHERE id IN :ids)""",
         ids=parked,
-        reason=storable(_EXPLANATION + reason),
+        reason=storable(f"its spider failed: {reason}"),
     )
     return _pass_on(tx, parked)
 

@@ -63,8 +63,8 @@ def remove(tx: Tx, number: int) -> None:
     if not tx.run("DELETE FROM blocks WHERE id = :id AND launch_id IS NULL", id=min(number, 2**62)):
         raise InputError(f"There is no block {number}. `hirsel block list` shows them.")
     tx.run(
-        "UPDATE origins SET robots_at = NULL, robots_error = NULL WHERE robots_error = :why",
-        why=SITE_IS_BLOCKED,
+        """UPDATE origins SET robots_at = NULL, robots_error = NULL
+           WHERE robots_error IS NOT NULL AND robots_cause = 'blocked' """
     )
 
 

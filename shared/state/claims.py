@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from shared.fetch import Cookie, domains_of
 from shared.jobs.model import ScopeRule
+from shared.rules.causes import Cause
 from shared.rules.order import LINKED_TIER
 from shared.rules.policy import time_limit
 from shared.state import cookies, launches, seeds
@@ -55,6 +56,7 @@ class Origin(Struct):
     robots: str | None
     robots_error: str | None
     failures: int
+    robots_cause: Cause | None = None  # of the error
 
 
 class Lease(Struct):
@@ -99,7 +101,7 @@ def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> lis
         return []
     rows = tx.all(
         f"""SELECT l.id, l.launch_id, l.origin_id, o.host, o.address, o.robots, o.robots_error, o.failures,
-                   t.answered_at, t.next_at, {OPERATOR_DELAY} AS operator_delay
+                   o.robots_cause, t.answered_at, t.next_at, {OPERATOR_DELAY} AS operator_delay
             FROM leases l JOIN origins o ON o.id = l.origin_id JOIN tokens t ON t.name = l.token {RATE_LIMIT_JOIN}
             WHERE l.id IN :ids ORDER BY l.priority DESC, l.id""",
         ids=won,
@@ -119,7 +121,15 @@ def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> lis
         Lease(
             row.id,
             owners[row.launch_id],
-            Origin(row.origin_id, row.host, row.address, row.robots, row.robots_error, row.failures),
+            Origin(
+                row.origin_id,
+                row.host,
+                row.address,
+                row.robots,
+                row.robots_error,
+                row.failures,
+                row.robots_cause,
+            ),
             tasks[row.id] if owners[row.launch_id].state == "running" else [],
             [cookie for domain in domains_of(row.host) for cookie in jars[row.launch_id].get(domain, ())],
             blocks[row.launch_id],

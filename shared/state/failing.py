@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
+from shared.rules.causes import Cause
 from shared.rules.order import ROBOTS_TIER
 from shared.rules.politeness import is_hopeless
 from shared.state import captures, origins, robots_files
@@ -16,6 +17,7 @@ _LOOK_AHEAD = 5000
 class Trouble(Struct):
     """A failure that counts against the whole host."""
 
+    cause: Cause
     reason: str
     back_off: float
     retry_delay: float
@@ -43,7 +45,7 @@ def count_against(tx: Tx, origin_id: int, trouble: Trouble) -> None:
         id=origin_id,
         launch=origin.launch_id,
     )
-    fail(tx, waiting, RETRIES_USED_UP, f"the host kept failing: {trouble.reason}")
+    fail(tx, waiting, RETRIES_USED_UP, trouble.cause, f"the host kept failing: {trouble.reason}")
     origins.wake(tx, [origin_id])
 
 
@@ -64,14 +66,16 @@ def _try_elsewhere(tx: Tx, origin_id: int, failures: int) -> None:
         )
 
 
-def fail(tx: Tx, url_ids: Collection[int], status: int, reason: str) -> None:
+def fail(tx: Tx, url_ids: Collection[int], status: int, cause: Cause, reason: str) -> None:
     extras = tx.column(
-        "UPDATE urls SET state = 'failed', status = :status, reason = :reason WHERE id IN :ids RETURNING extra",
+        """UPDATE urls SET state = 'failed', status = :status, cause = :cause, reason = :reason
+           WHERE id IN :ids RETURNING extra""",
         ids=url_ids,
         status=status,
+        cause=cause,
         reason=storable(reason),
     )
     captures.log_unfetched(tx, url_ids, status)
     for extra in filter(None, extras):
         if origin_id := read_extra(extra).robots_for:
-            robots_files.settle(tx, {origin_id: robots_files.RobotsFile(error=reason)})
+            robots_files.settle(tx, {origin_id: robots_files.RobotsFile(error=reason, cause=cause)})

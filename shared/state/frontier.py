@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from shared.documents.sightings import note_documents
+from shared.rules.causes import Cause, stop_in_words
 from shared.rules.order import RETRY_TIER, Place, last_hop, place, shorter
 from shared.rules.scope import Way
 from shared.state import origins
@@ -54,6 +55,7 @@ class _Entry(Struct):
     extra: Extra
     origin_id: int | None = None
     capture_id: int | None = None
+    cause: Cause | None = None
     reason: str | None = None
     sightings: int = 0
     queued_by: Seed | None = None  # set if it joins a queue now
@@ -113,7 +115,7 @@ def extract_again(tx: Tx, capture_ids: Collection[int]) -> list[int]:
 def _load(tx: Tx, launch_id: int, keys: Collection[int]) -> dict[int, _Entry]:
     rows = tx.all(
         """SELECT key, id, url, state, seed_id, hops, hops_off, cost, path, via, tier, priority, rank, extra,
-                  origin_id, capture_id, reason
+                  origin_id, capture_id, cause, reason
            FROM urls WHERE launch_id = :launch AND key IN :keys""",
         launch=launch_id,
         keys=keys,
@@ -128,6 +130,7 @@ def _load(tx: Tx, launch_id: int, keys: Collection[int]) -> dict[int, _Entry]:
             read_extra(row.extra),
             row.origin_id,
             row.capture_id,
+            row.cause,
             row.reason,
         )
         for row in rows
@@ -150,7 +153,8 @@ def _queue(entry: _Entry, found: Candidate) -> None:
     entry.url, entry.reach = found.url, Reach(seed.id, found.way, found.via)
     entry.place = place(found.way, seed.settings.priority)
     entry.extra.chain, entry.extra.headers = found.chain, found.headers
-    entry.state, entry.reason = ("left", seed.stopped_by) if seed.stopped_by else ("queued", None)
+    entry.state = "left" if seed.stopped_by else "queued"
+    entry.cause, entry.reason = None, seed.stopped_by and stop_in_words(seed.stopped_by)
     entry.queued_by, entry.changed = seed, True
 
 
@@ -213,8 +217,8 @@ def _store(tx: Tx, launch_id: int, entries: dict[int, _Entry]) -> None:
     tx.each(
         """UPDATE urls SET seed_id = :seed_id, origin_id = :origin_id, url = :url, state = :state, tier = :tier,
                   priority = :priority, rank = :rank, cost = :cost, hops = :hops, hops_off = :hops_off,
-                  path = :path, via = :via, extra = :extra, reason = :reason, revision = revision + :revised,
-                  tries = tries * :keep_tries
+                  path = :path, via = :via, extra = :extra, cause = :cause, reason = :reason,
+                  revision = revision + :revised, tries = tries * :keep_tries
            WHERE id = :id""",
         [
             _columns(each)
@@ -249,6 +253,7 @@ def _columns(entry: _Entry) -> dict[str, Any]:
         "state": entry.state,
         "via": entry.reach.via,
         "extra": write_extra(entry.extra),
+        "cause": entry.cause,
         "reason": entry.reason,
         **entry.place._asdict(),
         **entry.reach.way._asdict(),

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from shared.fetch import Cookie
+from shared.rules.causes import Cause
 from shared.rules.order import RETRY_TIER, ROBOTS_TIER
 from shared.spiders import parses
 from shared.state import captures, cookies, launches, origins, robots_files, seeds, walls
@@ -25,6 +26,7 @@ class Outcome(Struct, kw_only=True):
     task: Task
     state: Literal["fetched", "failed", "deferred", "forbidden", "skipped", "queued"]
     status: int
+    cause: Cause | None = None
     reason: str | None = None
     tried: bool = False  # whether it uses up a try, and if final an item of the budget
     retry_in: float = 0.0
@@ -105,7 +107,7 @@ def _recheck_fresh(tx: Tx, fresh: Sequence[Outcome]) -> None:
         )
         for each in fresh:
             if each.fresh_id not in kept:
-                each.state, each.reason, each.fresh_id = "queued", None, None
+                each.state, each.cause, each.reason, each.fresh_id = "queued", None, None, None
 
 
 def _is_readable(outcome: Outcome) -> bool:
@@ -146,13 +148,15 @@ def _capture(outcome: Outcome, to_extract: bool) -> Capture:
 def _close_urls(tx: Tx, outcomes: Sequence[Outcome], capture_ids: dict[int, int]) -> None:
     tx.update(
         "urls",
-        """state = :state, status = :status, reason = :reason, tries = urls.tries + :tries, not_before = :not_before,
+        """state = :state, status = :status, cause = :cause, reason = :reason,
+           tries = urls.tries + :tries, not_before = :not_before,
            tier = COALESCE(:tier, urls.tier), capture_id = COALESCE(:capture_id, urls.capture_id)""",
         [
             {
                 "id": each.task.id,
                 "state": each.state,
                 "status": each.status,
+                "cause": each.cause,
                 "reason": storable(each.reason),
                 "tries": int(each.tried),
                 "not_before": tx.now + each.retry_in if each.state == "deferred" else None,

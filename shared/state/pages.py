@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
+from shared.rules.causes import Cause
 from shared.rules.scope import Way
 from shared.state import origins
 from shared.state.database import FRONTIER, Tx
@@ -104,6 +105,7 @@ def close(tx: Tx, readings: Sequence[Reading], outdated: Collection[int]) -> Non
     )
     _explain(
         tx,
+        "links_missed",
         {
             each.page.url_id: f"links may be missing: {', '.join(each.notes)}"
             for each in readings
@@ -113,9 +115,9 @@ def close(tx: Tx, readings: Sequence[Reading], outdated: Collection[int]) -> Non
     tx.ring(FRONTIER)
 
 
-def _explain(tx: Tx, reasons: dict[int, str]) -> None:
-    rows = [{"id": url_id, "reason": storable(reason)} for url_id, reason in reasons.items()]
-    tx.each("UPDATE urls SET reason = COALESCE(reason, :reason) WHERE id = :id", rows)
+def _explain(tx: Tx, cause: Cause, reasons: dict[int, str]) -> None:
+    rows = [{"id": url_id, "cause": cause, "reason": storable(reason)} for url_id, reason in reasons.items()]
+    tx.each("UPDATE urls SET cause = :cause, reason = :reason WHERE id = :id AND reason IS NULL", rows)
 
 
 def count_refusals(tx: Tx, refusals: Counter[tuple[int, str]]) -> None:
@@ -131,7 +133,7 @@ def park(tx: Tx, capture_ids: Collection[int], reason: str) -> None:
         f"UPDATE captures SET to_extract = FALSE, kind = '{PARKED}' WHERE id IN :ids AND to_extract RETURNING url_id",
         ids=capture_ids,
     )
-    _explain(tx, dict.fromkeys(url_ids, f"its links could not be read: {reason}"))
+    _explain(tx, "links_unread", dict.fromkeys(url_ids, f"its links could not be read: {reason}"))
     tx.ring(FRONTIER)
 
 
@@ -146,7 +148,8 @@ def fetch_again(tx: Tx, page: Page, reason: str) -> None:
         return
     page.extra.repeats += 1
     tx.run(
-        """UPDATE urls SET state = :state, status = :status, reason = :reason, extra = :extra, tries = 0
+        """UPDATE urls SET state = :state, status = :status, cause = 'record_lost', reason = :reason,
+                  extra = :extra, tries = 0
            WHERE id = :id AND state = :was""",
         id=page.url_id,
         was="skipped" if page.fresh_id else "fetched",

@@ -125,7 +125,13 @@ def _put_back(tx: Tx, leases: Sequence[Any], address_cap: int, *, expired: bool)
     )
     if back:
         if deadly := [url.id for url in back if url.expiries >= MAX_EXPIRIES]:
-            fail(tx, deadly, INTERNAL_ERROR, f"its fetcher died or froze {MAX_EXPIRIES} times")
+            fail(
+                tx,
+                deadly,
+                INTERNAL_ERROR,
+                "internal_error",
+                f"its fetcher died or froze {MAX_EXPIRIES} times",
+            )
         leave_the_rest(tx, {url.seed_id for url in back})
         origins.wake(tx, {url.origin_id for url in back})
     origins.wake_crowded(tx, {lease.address for lease in leases if lease.address}, address_cap)

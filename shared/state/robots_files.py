@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from shared.rules.causes import Cause
 from shared.state import origins
 from shared.state.database import Tx
 from shared.state.urls import storable
@@ -13,6 +14,7 @@ class RobotsFile(Struct):
     text: str = ""
     crawl_delay: float | None = None
     error: str | None = None  # if it could not be had, which is no permission
+    cause: Cause = "no_answer"  # of the error
 
 
 def settle(tx: Tx, files: Mapping[int, RobotsFile]) -> None:
@@ -30,9 +32,15 @@ def settle(tx: Tx, files: Mapping[int, RobotsFile]) -> None:
     # RFC 9309 lets a crawler go on with the copy that it has.
     tx.update(
         "origins",
-        f"robots_error = CASE WHEN origins.robots IS NULL THEN :robots_error END, {answered}",
+        f"""robots_error = CASE WHEN origins.robots IS NULL THEN :robots_error END,
+            robots_cause = :robots_cause, {answered}""",
         [
-            {"id": origin_id, "robots_error": storable(file.error), "robots_at": tx.now}
+            {
+                "id": origin_id,
+                "robots_error": storable(file.error),
+                "robots_cause": file.cause,
+                "robots_at": tx.now,
+            }
             for origin_id, file in files.items()
             if file.error
         ],

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from shared.rules.causes import stop_in_words
 from shared.state import origins
 from shared.state.database import FRONTIER, LAUNCHES, Tx
 from shared.state.handing_over import hand_over_from
@@ -45,7 +46,9 @@ def stop_what_is_overdue(tx: Tx) -> None:
 
 def leave_the_rest(tx: Tx, seed_ids: Collection[int]) -> None:
     """Takes the waiting URLs of those seeds that are stopped out of the queues."""
-    stopped = tx.column("SELECT id FROM seeds WHERE id IN :ids AND stopped_by IS NOT NULL", ids=seed_ids)
+    stopped = dict(
+        tx.all("SELECT id, stopped_by FROM seeds WHERE id IN :ids AND stopped_by IS NOT NULL", ids=seed_ids)
+    )
     if not stopped:
         return
     hand_over_from(tx, stopped)
@@ -54,11 +57,12 @@ def leave_the_rest(tx: Tx, seed_ids: Collection[int]) -> None:
         "seed_id IN :ids AND state NOT IN ('leased', 'fetched', 'failed', 'forbidden', 'skipped', 'left')"
     )
     touched = set(tx.column(f"SELECT DISTINCT origin_id FROM urls WHERE {waiting}", ids=stopped))
-    tx.run(
-        f"""UPDATE urls SET state = 'left', reason = (SELECT stopped_by FROM seeds WHERE id = urls.seed_id)
-            WHERE {waiting}""",
-        ids=stopped,
-    )
+    for stop in set(stopped.values()):
+        tx.run(
+            f"UPDATE urls SET state = 'left', cause = NULL, reason = :reason WHERE {waiting}",
+            ids=[seed_id for seed_id, its_stop in stopped.items() if its_stop == stop],
+            reason=stop_in_words(stop),
+        )
     # Another seed on the origin may still need its robots.txt, and will ask afresh.
     requests = tx.column(
         "DELETE FROM urls WHERE seed_id IN :ids AND tier = 0 AND state = 'left' RETURNING extra", ids=stopped

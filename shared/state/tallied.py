@@ -18,7 +18,7 @@ def groups_of(tx: Tx, launch_id: int, seed_ids: Collection[int] | None) -> list[
         f"""SELECT t.*, o.host, o.robots_error IS NULL AS has_answered
             FROM url_tallies t JOIN origins o ON o.id = t.origin_id
             WHERE {"t.launch_id = :id" if seed_ids is None else "t.seed_id IN :ids"} AND t.urls > 0
-            ORDER BY t.seed_id, t.origin_id, t.state, t.status, t.is_page, t.sort""",
+            ORDER BY t.seed_id, t.origin_id, t.state, t.status, t.is_page, t.cause, t.role""",
         id=launch_id,
         ids=seed_ids,
     )
@@ -30,7 +30,7 @@ def leased_by_seed(tx: Tx, launch_id: int) -> dict[int, int]:
 
 def captured_by_seed(tx: Tx, seed_ids: Collection[int]) -> dict[int, int]:
     sql = """SELECT seed_id, CAST(sum(urls) AS BIGINT) FROM url_tallies
-             WHERE seed_id IN :ids AND state = 'fetched' AND status < 400 AND sort <> 'challenge' GROUP BY 1"""
+             WHERE seed_id IN :ids AND state = 'fetched' AND status < 400 AND cause <> 'challenge' GROUP BY 1"""
     return dict(tx.all(sql, ids=seed_ids))
 
 

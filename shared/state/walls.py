@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from shared.rules.challenges import CHALLENGE
+from shared.rules.causes import WALL
 from shared.rules.order import LINKED_TIER, ROBOTS_TIER
-from shared.rules.verdicts import WALL
 from shared.rules.walls import LONGEST_PAUSE, ROUNDS, RUN, Run, is_wall, least_alike, site_of
 from shared.state import origins
 from shared.state.database import Tx
@@ -17,7 +16,7 @@ from shared.state.stopping import stop_seeds
 from shared.urls import split
 
 IS_INNER_PAGE = "substr(rtrim(path, 'R'), length(rtrim(path, 'R'))) IN ('L', 'I')"
-IS_CHALLENGE = f"COALESCE(substr(reason, 1, {len(CHALLENGE)}), '') = '{CHALLENGE}'"
+IS_CHALLENGE = "COALESCE(cause, '') = 'challenge'"
 # Queued or leased. Written so that rows are found by seed, and not by going through every queue.
 _UNASKED = "NOT IN ('fetched', 'failed', 'forbidden', 'skipped', 'left', 'deferred')"
 _SAMPLE = 500  # of open pages, and of waiting ones from each end of the queue
@@ -29,6 +28,7 @@ class Knock(NamedTuple):
     seed_id: int
     url: str
     refusal: str | None
+    is_challenge: bool = False
 
 
 @lru_cache(4096)
@@ -51,9 +51,9 @@ def note(tx: Tx, knocks: Sequence[Knock]) -> None:
         return
     runs = runs_of(tx, {knock.seed_id for knock in knocks})
     stored = list(runs)
-    for seed_id, url, refusal in knocks:
+    for seed_id, url, refusal, is_challenge in knocks:
         if refusal:
-            runs.setdefault(seed_id, Run()).add(url, refusal)
+            runs.setdefault(seed_id, Run()).add(url, refusal, is_challenge)
         else:
             runs.pop(seed_id, None)
     for seed_id, run in runs.items():

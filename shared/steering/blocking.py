@@ -82,7 +82,7 @@ def _prune(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...
     for url_ids in _matching(db, launch_id, rule, states):
         with db.write() as tx:
             rows = tx.all(
-                """UPDATE urls SET state = 'skipped', status = :status, reason = :reason
+                """UPDATE urls SET state = 'skipped', status = :status, cause = 'blocked', reason = :reason
                    WHERE id IN :ids AND state IN :states RETURNING id, origin_id""",
                 ids=url_ids,
                 states=states,

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from shared.rules.causes import stop_in_words
 from shared.rules.policy import time_limit
 from shared.state import launches, origins, seeds
 from shared.state.database import LAUNCHES, Tx
@@ -102,4 +103,4 @@ def still_stopped(tx: Tx, seed_ids: Collection[int]) -> str:
            AND EXISTS (SELECT 1 FROM urls WHERE seed_id = seeds.id AND state = 'left') ORDER BY stopped_by""",
         ids=seed_ids,
     )
-    return f" Some URLs are still held back by {' and '.join(stops)}." if stops else ""
+    return f" Some URLs are still held back by {' and '.join(map(stop_in_words, stops))}." if stops else ""

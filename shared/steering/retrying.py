@@ -8,8 +8,8 @@ from shared.errors import InputError
 from shared.logins import sessions
 from shared.logins.addresses import site_key
 from shared.reports.wording import counted
+from shared.rules.causes import LOGIN_LOST, WALL
 from shared.rules.order import ROBOTS_TIER
-from shared.rules.verdicts import LOGIN_LOST, WALL
 from shared.state import launches, origins
 from shared.state.database import Tx
 from shared.state.frontier import find
@@ -100,7 +100,8 @@ def retry_cut_short(tx: Tx, launch: Launch, seed_ids: Collection[int]) -> int:
 def queue_again(tx: Tx, launch: Launch, failures: list[Any]) -> None:
     _refund(tx, launch, failures)
     tx.run(
-        "UPDATE urls SET state = 'queued', tries = 0, expiries = 0, status = NULL, reason = NULL WHERE id IN :ids",
+        """UPDATE urls SET state = 'queued', tries = 0, expiries = 0, status = NULL, cause = NULL, reason = NULL
+           WHERE id IN :ids""",
         ids=[url.id for url in failures],
     )
     origins.wake(tx, {url.origin_id for url in failures})

@@ -96,7 +96,7 @@ class _Fates:
 
 def _urls(tx: Tx, launch_id: int, keys: list[int]) -> list[Any]:
     return tx.all(
-        """SELECT u.key, u.state, u.status, u.reason, c.kind, c.truncated, c.redirect, c.mime, p.settings
+        """SELECT u.key, u.state, u.status, u.cause, u.reason, c.kind, c.truncated, c.redirect, c.mime, p.settings
            FROM urls u JOIN seeds s ON s.id = u.seed_id JOIN profiles p ON p.id = s.profile_id
            LEFT JOIN captures c ON c.id = u.capture_id WHERE u.launch_id = :id AND u.key IN :keys""",
         id=launch_id,
@@ -110,7 +110,7 @@ def _fault(row: Any) -> str | None:
     if row.state == "left":
         return f"the seed was stopped by {row.reason}"
     if row.state != "fetched":
-        return None if "recrawl_after" in (row.reason or "") else row.reason or f"it was {row.state}"
+        return None if row.cause == "fresh" else row.reason or f"it was {row.state}"
     if row.status >= 400:
         return f"the server answered {row.status}"
     if row.mime == "text/html" and not row.redirect and row.kind != "stream":

@@ -76,7 +76,12 @@ def test_lifting_a_limit_ends_its_rest_but_not_one_that_the_host_asked_for(tx):
     rate_limits.set_limit(tx, EVERY_HOST, 3600, None)
     launch(tx, "job", "calm.test", "busy.test")
     for lease in claim(tx):
-        answer(tx, lease, 3600, Trouble("429", 600, 5) if lease.origin.host == "busy.test" else None)
+        answer(
+            tx,
+            lease,
+            3600,
+            Trouble("too_many_requests", "429", 600, 5) if lease.origin.host == "busy.test" else None,
+        )
     rate_limits.remove_limit(tx, EVERY_HOST)
     assert [lease.origin.host for lease in claim(tx)] == ["calm.test"]
 

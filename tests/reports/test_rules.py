@@ -5,8 +5,9 @@ import pytest
 
 from shared.reports.tables import as_csv
 from shared.reports.yields import is_low
+from shared.rules.causes import WALL
 from shared.rules.challenges import challenge_in
-from shared.rules.verdicts import WALL, Evidence, Pages, verdict
+from shared.rules.verdicts import Evidence, Pages, verdict
 from shared.rules.walls import Run, is_wall, least_alike
 from tests.support.web import links, prose
 
@@ -112,12 +113,12 @@ def test_pages_unlike_the_refused_are_tried_first():
         ({"front_status": 451}, "blocked"),
         ({"front_status": 404}, "failed"),
         (
-            {"front_state": "failed", "front_reason": "robots.txt could not be had: it answered 429"},
+            {"front_state": "failed", "front_cause": "too_many_requests"},
             "blocked",
         ),
-        ({"front_state": "failed", "front_reason": "10.0.0.1 is a private address"}, "failed"),
-        ({"given_up": 1, "given_up_because": "connection refused"}, "failed"),
-        ({"given_up": 1, "given_up_because": "the server answered 503"}, "complete"),
+        ({"front_state": "failed", "front_cause": "no_answer"}, "failed"),
+        ({"given_up": 1, "given_up_cause": "no_answer"}, "failed"),
+        ({"given_up": 1, "given_up_cause": "server_error"}, "complete"),
         ({"pages": Pages(given=3, refused=40)}, "complete"),
         ({"pages": Pages(given=3, refused=4, challenged=4)}, "blocked"),
         ({"pages": Pages(given=90, lost=5)}, "complete"),

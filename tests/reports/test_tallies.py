@@ -9,14 +9,13 @@ import pytest
 from shared.jobs.load import job_from_data
 from shared.reports.counts import counts_of
 from shared.reports.seed_reports import seed_reports
-from shared.rules.challenges import CHALLENGE
 from shared.services import open_services
 from shared.state import launches, launching, tallied
 from shared.state.deleting import delete_job
 from shared.viruses.verdicts import TOO_LARGE_NOTE
 
 STATES = ("queued", "leased", "deferred", "fetched", "failed", "skipped", "left")
-REASONS = (None, "x", f"{CHALLENGE} (by a guard)", "within recrawl_after")
+CAUSES = (None, "no_answer", "challenge", "fresh")
 
 
 @pytest.mark.parametrize("on_postgres", [False, True])
@@ -44,11 +43,11 @@ def test_tallies_follow_any_change_and_go_with_their_job(embedded_settings, on_p
                 [{"id": n, "capture_id": c, "status": status} for n, c in zip(some, made, strict=True)],
             )
             tx.run(
-                """UPDATE urls SET state = :state, reason = :reason, seed_id = :seed_id, origin_id = :origin_id
+                """UPDATE urls SET state = :state, cause = :cause, seed_id = :seed_id, origin_id = :origin_id
                    WHERE id IN :ids""",
                 **chance.choice(fronts)._asdict(),
                 state=chance.choice(STATES),
-                reason=chance.choice(REASONS),
+                cause=chance.choice(CAUSES),
                 ids=some[: chance.randint(1, 5)],
             )
         rows = tx.all("SELECT u.*, c.mime FROM urls u LEFT JOIN captures c ON c.id = u.capture_id")
@@ -66,9 +65,9 @@ def test_tallies_follow_any_change_and_go_with_their_job(embedded_settings, on_p
         for seed in seed_reports(tx, launch):
             own = [each for each in rows if each.seed_id == seed.id]
             assert seed.urls == Counter(each.state for each in own)
-            assert seed.still_fresh == sum((e.state, e.reason) == ("skipped", REASONS[3]) for e in own)
+            assert seed.still_fresh == sum((e.state, e.cause) == ("skipped", CAUSES[3]) for e in own)
             assert seed.captured == sum(
-                (e.state, e.status) == ("fetched", 200) and e.reason != REASONS[2] for e in own
+                (e.state, e.status) == ("fetched", 200) and e.cause != CAUSES[2] for e in own
             )
         queued = tallied.queued_by_origin(tx, launch.id, [each.origin_id for each in fronts])
         assert queued == Counter(each.origin_id for each in rows if each.state == "queued")

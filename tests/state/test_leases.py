@@ -94,7 +94,9 @@ def test_retry_after_binds_even_if_the_lease_has_expired(frontier):
     frontier.later = claims.LEASE_SECONDS + 1
     frontier.do(releases.expire, 8)
     now = time.monotonic()
-    late = releases.Release(lease.id, now, now + 600, lease.origin.id, trouble=Trouble("429", 600, 5))
+    late = releases.Release(
+        lease.id, now, now + 600, lease.origin.id, trouble=Trouble("too_many_requests", "429", 600, 5)
+    )
     frontier.do(releases.release, [late], now, 8)
     assert frontier.offers() == []
     frontier.later += 600

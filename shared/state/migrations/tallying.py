@@ -56,7 +56,35 @@ class Tally:
 def keep(*tallies: Tally) -> None:
     """Counts the rows that are there, and all to come."""
     for tally in tallies:
-        op.execute(tally.adding_tables({tally.source: 1}))
+        count(tally)
+    follow(*tallies)
+
+
+def count(tally: Tally) -> None:
+    op.execute(tally.adding_tables({tally.source: 1}))
+
+
+def declared_in(revision: str, *names: str) -> list[Tally]:
+    """An earlier migration's tallies."""
+    script = op.get_context().script
+    assert script is not None
+    return [getattr(script.get_revision(revision).module, name) for name in names]
+
+
+def drop_triggers(*tallies: Tally) -> None:
+    """On PostgreSQL the tallies of one source share their triggers, so all of those must be given."""
+    for tally in tallies:
+        for event in tally.events:
+            name = f"{tally.source}_{event.lower()}"
+            if op.get_context().dialect.name == "sqlite":
+                for row in _SIDES[event]:
+                    op.execute(f"DROP TRIGGER {tally.table}_{name}_{row}")
+            else:
+                op.execute(f"DROP FUNCTION IF EXISTS tally_{name} CASCADE")
+
+
+def follow(*tallies: Tally) -> None:
+    """Counts the rows to come."""
     for source, event in dict.fromkeys((each.source, event) for each in tallies for event in each.events):
         concerned = [each for each in tallies if each.source == source and event in each.events]
         (_by_row if op.get_context().dialect.name == "sqlite" else _by_statement)(source, event, concerned)
