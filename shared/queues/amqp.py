@@ -19,6 +19,8 @@ CONNECT_TIMEOUT = 5.0
 BLOCKED_TIMEOUT = 20.0
 REPLY_TIMEOUT = 30.0
 HEARTBEAT = 10  # so the broker frees the messages of a machine that vanished within half a minute
+_KEEPALIVES = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
+UNACKNOWLEDGED_TIMEOUT = 25.0
 
 # pika logs several tracebacks for each failure, all of which we raise as one error.
 logging.getLogger("pika").setLevel(logging.CRITICAL)
@@ -68,6 +70,10 @@ def parse_url(url: str) -> pika.URLParameters:
         parameters.heartbeat = HEARTBEAT
     if parameters.blocked_connection_timeout is None:
         parameters.blocked_connection_timeout = BLOCKED_TIMEOUT
+    if parameters.tcp_options is None:  # they notice a vanished host even if the URL turns heartbeats off
+        # A broker that blocks publishers stops reading, which must not be taken for its having vanished.
+        patience = max(UNACKNOWLEDGED_TIMEOUT, parameters.blocked_connection_timeout + CONNECT_TIMEOUT)
+        parameters.tcp_options = {**_KEEPALIVES, "TCP_USER_TIMEOUT": int(patience * 1000)}
     return parameters
 
 
@@ -177,6 +183,10 @@ class Channel:
     @property
     def alive(self) -> bool:
         return self._cause_of_close is None and self.link.alive
+
+    @property
+    def closed_by_broker(self) -> bool:
+        return isinstance(self._cause_of_close, ChannelClosedByBroker)
 
     def tell(self, action: Callable[[], object]) -> None:
         def attempt() -> None:

@@ -12,6 +12,7 @@ from psycopg.conninfo import conninfo_to_dict
 from shared import clock
 from shared.errors import InputError
 from shared.state.drivers import Connection, Listener, Parameters
+from shared.state.poolers import shares_sessions
 from shared.state.postgres_statements import ARRAY_OF, Statements
 
 if TYPE_CHECKING:
@@ -31,6 +32,14 @@ _NOTICING_OUTAGES = {
     "keepalives_interval": 5,
     "keepalives_count": 3,
 }
+
+
+def _with_time_limits(given: dict[str, Any]) -> dict[str, Any]:
+    """Keepalives stop while data awaits acknowledgement, so a query to a vanished host needs its own limit."""
+    options = {**_NOTICING_OUTAGES, **given}
+    # Linux applies that limit to keepalives too, so it must not be shorter than they are.
+    idle, interval, count = (int(options[f"keepalives_{part}"]) for part in ("idle", "interval", "count"))
+    return {"tcp_user_timeout": (idle + interval * count) * 1000, **options}
 
 
 def _given(table: str) -> str:
@@ -143,11 +152,11 @@ class Postgres:
     def __init__(self, url: str) -> None:
         try:
             given = conninfo_to_dict(re.sub(r"^(\w+)\+\w+:", r"\1:", url))
-        except psycopg.ProgrammingError:
+            self._options = {"client_encoding": "utf8", **_with_time_limits(given)}
+        except (psycopg.ProgrammingError, ValueError):
             raise InputError(
                 "HIRSEL_DATABASE_URL cannot be read. Write it as postgresql://user:password@host:port/name."
             ) from None
-        self._options: dict[str, Any] = {**_NOTICING_OUTAGES, "client_encoding": "utf8", **given}
         self.name = f"PostgreSQL at {given.get('host', 'localhost')}:{given.get('port', 5432)}"
 
     def dial(self) -> psycopg.Connection[Any]:
@@ -161,6 +170,13 @@ class Postgres:
 
     def revision(self) -> str | None:
         with self.dial() as connection:
+            # Every command and agent asks this first.
+            if shares_sessions(connection, self.dial):
+                raise InputError(
+                    f"{self.name} is behind a pooler that shares sessions between connections, and Hirsel keeps"
+                    " prepared statements and LISTEN in each. Point HIRSEL_DATABASE_URL at the server itself,"
+                    " or set the pooler to session mode (PgBouncer: pool_mode = session)."
+                )
             if not connection.execute("SELECT to_regclass('alembic_version')").fetchall()[0][0]:
                 return None
             rows = connection.execute("SELECT version_num FROM alembic_version").fetchall()
