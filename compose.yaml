@@ -57,7 +57,7 @@ services:
       start_period: 60s
 
   broker:
-    image: rabbitmq:4
+    image: rabbitmq:4.2.5 # both images are the versions that the tests run on
     hostname: broker # its data is kept under this name
     restart: unless-stopped
     environment:
@@ -72,7 +72,7 @@ services:
       start_period: 60s
 
   database:
-    image: postgres:15
+    image: postgres:15.18
     command: postgres -c max_connections=300 -c shared_buffers=${DATABASE_BUFFERS:-1GB}
     restart: unless-stopped
     shm_size: 256mb

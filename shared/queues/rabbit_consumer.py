@@ -3,21 +3,23 @@
 The broker marks a message as redelivered after a crash, but also after a peek or a clean stop, and
 it marks everything that the dead consumer had prefetched. So that mark counts for nothing: it only
 moves the message to the retry queue. That is read one message at a time and is never returned to
-on purpose, so a return there does mean that this message was in the hands of a consumer that died.
+on purpose, so a return there does mean that this message was in the hands of a consumer that died,
+unless that consumer lived to leave an excuse.
 """
 
 import threading
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from shared.errors import TransientError
+from shared.queues import rabbit_excuses
 from shared.queues.amqp import Channel, Letter, Link, received
 from shared.queues.contract import Consumer, Delivery, storable
-from shared.queues.rabbit_post import Post, failures, for_retry, once_started
+from shared.queues.rabbit_post import RETURNS, Post, failures, for_retry, once_started
 
 REASON, PARKED_AT = "hirsel-reason", "hirsel-parked-at"
 MAX_PREFETCH = 65535
@@ -25,6 +27,7 @@ MAX_PREFETCH = 65535
 # RabbitMQ 3.10 can leave a consumer deaf, without a word, when its queue is deleted and made again.
 # Nothing tells that from an empty queue, so a subscription is replaced after this many silent seconds.
 LONGEST_SILENCE = 30.0
+EXCUSE_DELAY = 0.25  # seconds by which a message's return may be ahead of its excuse
 
 
 class Subscription:
@@ -37,6 +40,8 @@ class Subscription:
         self.retries: deque[Letter] = deque()
         self.held: dict[Delivery, Letter] = {}
         self.on_trial: dict[int, Letter] = {}  # by tag: what came from the retry queue and is unsettled
+        self._post, self._name = post, name
+        self._excusing = threading.Lock()
         self._cancelled = False
         self._last_heard = time.monotonic()
         post.prepare(name)
@@ -44,6 +49,7 @@ class Subscription:
         try:
             self.channel = Channel(self.link)
             self.channel.tell(lambda: self.channel.raw.add_on_cancel_callback(self._on_cancel))
+            self.channel.tell(lambda: self.channel.raw.add_on_close_callback(self._on_close))
             self._read(f"{name}.retry", 1, retries=True)
             self._read(name, min(prefetch, MAX_PREFETCH), retries=False)
         except TransientError:
@@ -66,12 +72,27 @@ class Subscription:
             )
 
     def ack(self, letters: list[Letter]) -> None:
-        tried = [self.on_trial.pop(letter.tag) for letter in letters if letter.tag in self.on_trial]
+        tried = [letter for letter in letters if self.on_trial.pop(letter.tag, None)]
         self.channel.ack(letters)
         if tried:
             # An ack has no reply, so ask something that has. Or the next message's crash could count for this one.
             with suppress(TransientError):
                 self.channel.ask(lambda done: self.channel.raw.basic_qos(prefetch_count=1, callback=done))
+
+    def excuse(self) -> None:
+        """Once it has ended: the broker has counted a return against each letter that was on trial."""
+        with self._excusing:
+            rabbit_excuses.leave(self._post, self._name, list(self.on_trial.values()))
+            self.on_trial.clear()
+
+    def _on_close(self, *_: object) -> None:
+        def excuse() -> None:
+            with suppress(TransientError):  # it is tried again before the next subscription
+                self.excuse()
+
+        # In a thread, since the worker may be busy for hours yet, and this one must not wait.
+        if self.on_trial and self.channel.closed_by_broker:
+            threading.Thread(target=excuse, name="excuse", daemon=True).start()
 
     def _read(self, queue: str, prefetch: int, *, retries: bool) -> None:
         raw = self.channel.raw
@@ -102,8 +123,8 @@ class RabbitConsumer(Consumer):
         self._post, self._name, self._prefetch = post, name, prefetch
         self._now = self._subscribe()
         self._closed = self._interrupted = False
-        # Returns that we know an outage caused, since we lived through it; by the hash of the body.
-        self._excused: Counter[int] = Counter()
+        # Work that outlasted `consumer_timeout` was done all the same. Done again, it would outlast it again.
+        self._done_late: deque[bytes] = deque(maxlen=MAX_PREFETCH)
 
     def take(self, most: int, timeout: float) -> list[Delivery]:
         deadline = time.monotonic() + timeout
@@ -126,10 +147,9 @@ class RabbitConsumer(Consumer):
         now = self._now
         letters = [now.held.pop(delivery) for delivery in deliveries if delivery in now.held]
         if now.alive:
-            for letter in letters:
-                if letter.tag in now.on_trial:
-                    self._excused.pop(hash(letter.body), None)
             now.ack(letters)
+        elif now.channel.closed_by_broker:
+            self._done_late.extend(rabbit_excuses.mark_of(letter.body) for letter in letters)
 
     def retry(self, delivery: Delivery, delay: float) -> None:
         self._move(delivery, for_retry(delivery.body, delivery.attempts), ".retry", delay)
@@ -146,16 +166,17 @@ class RabbitConsumer(Consumer):
                 for tag in now.channel.raw.consumer_tags:
                     now.channel.ask(partial(now.channel.raw.basic_cancel, tag))
                 letters = list(now.on_trial.values())
-                copies = [for_retry(letter.body, self._failures(letter)) for letter in letters]
+                copies = [for_retry(letter.body, failures(letter)) for letter in letters]
                 self._post.send(self._name, copies, suffix=".retry")
                 now.ack(letters)
+            else:
+                now.excuse()
         now.link.close()
 
     def _subscription(self) -> Subscription:
         if not self._now.alive or self._now.silent:
             self._now.link.close()
-            while self._now.on_trial:
-                self._excused[hash(self._now.on_trial.popitem()[1].body)] += 1
+            self._now.excuse()
             self._now = self._subscribe()
         return self._now
 
@@ -169,16 +190,37 @@ class RabbitConsumer(Consumer):
 
     def _hand_out(self, now: Subscription, most: int) -> list[Delivery]:
         if now.retries:
-            letter = now.retries.popleft()
-            taken = {Delivery(letter.body, self._failures(letter) + 1): letter}
+            letter = now.retries[0]
+            is_settled = self._settle(now, letter)
+            now.retries.popleft()
+            if is_settled:
+                return []
+            taken = {Delivery(letter.body, failures(letter) + 1): letter}
         else:
             letters = [now.fresh.popleft() for _ in range(min(most, len(now.fresh)))]
             taken = {Delivery(letter.body, 1): letter for letter in letters}
         now.held.update(taken)
         return list(taken)
 
-    def _failures(self, letter: Letter) -> int:
-        return max(0, failures(letter) - self._excused[hash(letter.body)])
+    def _settle(self, now: Subscription, letter: Letter) -> bool:
+        """Acknowledges a letter whose work we have done, or replaces one that has excuses. False for any other."""
+        if self._done_late and (mark := rabbit_excuses.mark_of(letter.body)) in self._done_late:
+            self._done_late.remove(mark)
+        elif excuses := self._excuses_for(letter):
+            copy = for_retry(letter.body, max(0, failures(letter) - excuses))
+            self._post.send(self._name, [copy], suffix=".retry")
+        else:
+            return False
+        now.ack([letter])
+        return True
+
+    def _excuses_for(self, letter: Letter) -> int:
+        if not letter.headers.get(RETURNS):
+            return 0
+        if excuses := rabbit_excuses.take(self._post, self._name, letter):
+            return excuses
+        time.sleep(EXCUSE_DELAY)
+        return rabbit_excuses.take(self._post, self._name, letter)
 
     def _move(self, delivery: Delivery, copy: Letter, suffix: str, delay: float = 0.0) -> None:
         if self._now.alive and delivery in self._now.held:
