@@ -8,7 +8,13 @@ from pathlib import Path
 
 if not __package__:  # run as a script: the path holds this folder, where it needs the one above
     sys.path[0] = str(Path(__file__).resolve().parents[1])
+if __name__ == "__main__":
+    from shared import script_environment
 
+    script_environment.enter()
+
+from shared import handover
+from shared.agent_variables import AMQP_URL
 from shared.errors import InputError
 from shared.messages import URIS_TO_CRAWL, URIS_TO_RENDER, Ancestry, Uri
 from shared.queues import open_broker
@@ -27,10 +33,12 @@ def main(argv: list[str] | None = None) -> int:
 def _inject(argv: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
     settings = _settings(arguments)
+    handover.check_installation(settings, AMQP_URL)
     queue, urls = _queue_and_urls(arguments, settings)
     orders = [Output(queue, _message(url, queue, arguments, settings), durable=True) for url in urls]
     with open_broker(settings) as broker:
         publish_all(broker, orders)
+    handover.confirm_messages(settings)
     print(f"Sent {len(urls)} {'URL' if len(urls) == 1 else 'URLs'} to {settings.queue_name(queue)}.")
     return 0
 

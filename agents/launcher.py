@@ -13,14 +13,21 @@ from tempfile import TemporaryDirectory
 
 if not __package__:  # run as a script: the path holds this folder, where it needs the one above
     sys.path[0] = str(Path(__file__).resolve().parents[1])
+if __name__ == "__main__":
+    from shared import script_environment
 
-from shared.errors import InputError
+    script_environment.enter()
+
+from shared import handover
+from shared.agent_variables import AMQP_URL, DATABASE_URL
+from shared.errors import HirselError, InputError
 from shared.jobs import quantities
 from shared.jobs.policy_files import saved_policies
 from shared.jobs.problems import Mistake
+from shared.messages import QUEUES
 from shared.scheduling import ledger
 from shared.scheduling.outside import outside
-from shared.scheduling.rounds import Event, Round
+from shared.scheduling.rounds import Action, Event, Round
 from shared.scheduling.saved_jobs import read_saved
 from shared.scheduling.sources import Listing, name_of, read_path, read_targets, write_seed_list
 from shared.services import Services, open_services
@@ -84,6 +91,8 @@ def _settings(arguments: argparse.Namespace) -> Settings:
 def _launch(arguments: argparse.Namespace, settings: Settings) -> int:
     queue, paths = _queue_and_paths(arguments)
     timestamp = _timestamp(arguments.timestamp)
+    if not arguments.dry_run:
+        handover.check_installation(settings, *([AMQP_URL] if queue else [DATABASE_URL]))
     with saved_policies(lambda: saved.policies_of(settings)):
         listings = _listings(arguments, settings, paths, live_by_default=queue is not None)
     events: list[Event] = []
@@ -111,16 +120,32 @@ def _launch(arguments: argparse.Namespace, settings: Settings) -> int:
         if elsewhere and not arguments.dry_run:
             services.broker.check()
         Round(services, tell, timestamp, arguments.now, arguments.dry_run, elsewhere).run(listings)
-    if arguments.json:
-        fields = ("action", "subject", "detail", "next_due")
-        print(json.dumps([{name: getattr(event, name) for name in fields} for event in events], indent=1))
-    elif not events and not arguments.quiet:
-        print("There are no jobs to launch.")
-    _write_seed_lists(arguments, [listing for listing in listings if listing is not from_api])
+        if arguments.json:
+            fields = ("action", "subject", "detail", "next_due")
+            print(json.dumps([{name: getattr(event, name) for name in fields} for event in events], indent=1))
+        elif not events and not arguments.quiet:
+            print("There are no jobs to launch.")
+        _write_seed_lists(arguments, [listing for listing in listings if listing is not from_api])
+        if not arguments.dry_run:
+            _confirm(
+                services, {event.action for event in events if event.is_news or not arguments.quiet}, queue
+            )
     errors = [error for listing in listings for error in listing.errors.values()]
     if not errors:
         return 0
     return 2 if all(isinstance(error, InputError) for error in errors) else 1
+
+
+def _confirm(services: Services, actions: set[Action], queue: str | None) -> None:
+    settings = services.settings
+    if actions & {"launched", "resumed", "skipped", "put_off"} and not queue:
+        handover.confirm_launch(services)
+    elif "sent" in actions and settings.require_agents and not settings.amqp_url:
+        if queue not in {name for each in QUEUES for name in (each, settings.queue_name(each))}:
+            raise HirselError(
+                f"{queue} is in {settings.dir}, where no other crawler can read it. Give the broker's URL with -a."
+            )
+        handover.require_local_agents(settings)
 
 
 def _queue_and_paths(arguments: argparse.Namespace) -> tuple[str | None, list[Path]]:

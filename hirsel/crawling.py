@@ -11,7 +11,8 @@ from hirsel.commands.common import say, warn
 from hirsel.progress import Display
 from hirsel.team import Team
 from hirsel.winding_up import agents_not_needed, wind_up
-from shared import crawl_log
+from shared import crawl_log, handover
+from shared.agent_variables import DATABASE_URL
 from shared.errors import HirselError, InputError, TransientError
 from shared.jobs.model import Job
 from shared.monitoring.logs import log_as
@@ -33,9 +34,12 @@ _SHOW_AT_LEAST_EVERY = 4.0
 
 
 def submit(settings: Settings, job: Job) -> Launch:
+    handover.check_installation(settings, DATABASE_URL)
     with open_services(settings) as services:
         services.broker.check()
-        return _begin(services, job, attended=False)
+        launch = _begin(services, job, attended=False)
+        handover.confirm_launch(services)
+        return launch
 
 
 def run_launch(

@@ -17,7 +17,7 @@ MOST_COPIES = 64
 
 _HEAD = """\
 ; Runs the agents: `supervisord -c supervisord.conf`, with `hirsel` on PATH. `hirsel node --print` wrote it.
-; Set HIRSEL_AMQP_URL and HIRSEL_DATABASE_URL first; the agents inherit them.
+; Set HIRSEL_AMQP_URL, HIRSEL_DATABASE_URL and HIRSEL_SECRET_KEY first; the agents inherit them.
 ; The socket, the pid file and the agents' output stay with the folder that it is started from.
 
 [supervisord]

@@ -1,9 +1,11 @@
-"""Knowing at once, on one machine, that the last agents were killed."""
+"""Knowing at once, on one machine, whether agents are running or were killed."""
 
 import fcntl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
+from shared import agent_variables
 from shared.monitoring import registry
 from shared.settings import Settings
 from shared.state import launches, releases
@@ -14,12 +16,13 @@ from shared.warc.files import try_lock
 @contextmanager
 def presence(settings: Settings) -> Iterator[None]:
     """Held while embedded agents run. The first to arrive need not wait for the dead's leases to expire."""
-    if settings.database_url:
+    agent_variables.note(settings)
+    if settings.database_url and settings.amqp_url:
         yield
         return
     (settings.dir / "run").mkdir(parents=True, exist_ok=True)
-    with (settings.dir / "run" / "agents.lock").open("a") as lock:
-        if try_lock(lock.fileno()):
+    with _lock_file(settings).open("a") as lock:
+        if not settings.database_url and try_lock(lock.fileno()):
             with closing(open_database(settings)) as db, db.write() as tx:
                 releases.expire(tx, settings.leases_per_address, everyone_gone=True)
                 launches.interrupt_abandoned(tx, everyone_gone=True)
@@ -30,8 +33,20 @@ def presence(settings: Settings) -> Iterator[None]:
 
 def agents_may_be_running(settings: Settings) -> bool:
     """A cluster's are taken to be."""
-    path = settings.dir / "run" / "agents.lock"
-    if settings.database_url or not path.exists():
-        return bool(settings.database_url)
-    with path.open("a") as lock:
+    return bool(settings.database_url) or agents_hold_lock(settings)
+
+
+def agents_hold_lock(settings: Settings) -> bool:
+    """Whether any are running on this data folder's own database or queues."""
+    if not agents_have_run(settings):
+        return False
+    with _lock_file(settings).open("a") as lock:
         return not try_lock(lock.fileno())
+
+
+def agents_have_run(settings: Settings) -> bool:
+    return _lock_file(settings).exists()
+
+
+def _lock_file(settings: Settings) -> Path:
+    return settings.dir / "run" / "agents.lock"

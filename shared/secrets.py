@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from shared import agent_variables
 from shared.errors import HirselError
 from shared.settings import Settings
 
@@ -46,6 +47,7 @@ class Keyring:
     """
 
     def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._given = settings.logins.secret_key
         self._path = settings.dir / KEY_FILE
         # The one secret that every machine of a cluster has, and that is not the database's own.
@@ -56,6 +58,12 @@ class Keyring:
     def seal(self, text: str) -> str:
         if is_sealed(text):
             return text
+        if not self._given and agent_variables.left_out(self._settings, [agent_variables.SECRET_KEY]):
+            # The other keys are weaker: a file beside the database, or a password that may be `guest`.
+            raise WrongKey(
+                f"A secret cannot be stored: the agents of {self._settings.dir} have HIRSEL_SECRET_KEY, and this"
+                " command does not. Set it as they have it. Under cron, do so in the crontab."
+            )
         key = _derive(self._given or self._brokers_password() or self._from_file(create=True))
         plain = text.encode() + b"\x80"
         sealed = key.cipher.encrypt(plain + b"\0" * (-len(plain) % _BLOCK), None)

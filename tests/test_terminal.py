@@ -47,5 +47,7 @@ def test_a_closed_pipe_ends_a_command_quietly(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)
     with os.fdopen(writer, "wb") as closed:
-        done = hirsel("inject", "http://site.test/", "--dir", tmp_path, stdout=closed)
+        done = hirsel(
+            "inject", "http://site.test/", "--dir", tmp_path, stdout=closed, HIRSEL_REQUIRE_AGENTS="no"
+        )
     assert (done.returncode, done.stderr) == (1, "")

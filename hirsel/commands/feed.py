@@ -19,14 +19,19 @@ def feed(
     folder: Dir = None,
 ) -> None:
     """Send Scrapy Cluster's crawl, info and stop requests. If any is bad, none is sent."""
+    from shared import handover
+    from shared.agent_variables import AMQP_URL
     from shared.messages import CRAWL_REQUESTS
     from shared.reports.wording import counted
+    from shared.settings import load_settings
 
     given = [each for position, word in enumerate(requests, 1) for each in _read(word, position)]
     if problems := [f"{place}: {problem}" for place, body in given if (problem := _problem_with(body))]:
         raise InputError("\n".join(problems))
+    handover.check_installation(load_settings(folder), AMQP_URL)
     with installation(folder, create=True) as services:
         services.broker.publish(CRAWL_REQUESTS, [body for _, body in given], durable=True)
+        handover.confirm_messages(services.settings)
         say(f"Sent {counted(len(given), 'request')} to {services.settings.queue_name(CRAWL_REQUESTS)}.")
 
 

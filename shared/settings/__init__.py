@@ -16,7 +16,7 @@ from shared.settings.logins import LoginsSettings
 from shared.settings.media import MediaSettings
 from shared.settings.monitoring import MonitoringSettings
 from shared.settings.preservation import PreservationSettings
-from shared.settings.readers import Readers, count, matching, path, size
+from shared.settings.readers import Readers, count, matching, path, size, yes_or_no
 from shared.settings.server import ServerSettings
 from shared.settings.stores import StoresSettings
 from shared.terminal import require_utf8
@@ -58,6 +58,7 @@ class Settings:
     spider_timeout: int = 30
     keep_frontier: float | None = 30 * 86_400.0  # seconds; None is for ever
     jobs: Path | None = None
+    require_agents: bool = True
     browser: BrowserSettings = field(default_factory=BrowserSettings)
     logins: LoginsSettings = field(default_factory=LoginsSettings)
     media: MediaSettings = field(default_factory=MediaSettings)
@@ -132,6 +133,7 @@ _READERS: Readers = {
     "spider_timeout": count,
     "keep_frontier": _time_or_forever,
     "jobs": path,
+    "require_agents": yes_or_no,
 }
 _GROUPS: dict[str, Any] = {
     "browser": BrowserSettings,

@@ -20,6 +20,7 @@ class Launcher:
         for name in [name for name in os.environ if name.startswith("HIRSEL_")]:
             monkeypatch.delenv(name)
         monkeypatch.setenv("HIRSEL_DIR", str(settings.dir))
+        monkeypatch.setenv("HIRSEL_REQUIRE_AGENTS", "no")
         monkeypatch.setenv("HIRSEL_AMQP_URL", settings.amqp_url or "")
         monkeypatch.setenv("HIRSEL_DATABASE_URL", settings.database_url or "")
 

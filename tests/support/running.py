@@ -25,6 +25,7 @@ class Hirsel:
         self.env |= {"HIRSEL_DIR": str(settings.dir), "PYTHONPATH": str(ROOT)}
         self.env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         self.env["HIRSEL_RENDER_PLAIN_SEEDS"] = "0"  # their pictures would cost each test a Chromium
+        self.env["HIRSEL_REQUIRE_AGENTS"] = "no"  # many tests submit work first, and start agents afterwards
         if settings.amqp_url:
             self.env["HIRSEL_AMQP_URL"] = settings.amqp_url
         if settings.database_url:
