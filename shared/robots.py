@@ -32,6 +32,21 @@ _BARE_SITEMAP = re.compile(r"https?://(?=\S*sitemap)\S+", re.IGNORECASE)
 _BYTE_ORDER_MARK = re.compile(b"^\xef(?:\xbb\xbf?)?")  # editors have been known to leave half of one
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
+# What word processors and web pages leave in pasted text: spaces of every width, and marks that show nothing.
+_SPACES = " \t\v\f\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_MARKS = "\xad\u061c\u180e\ufeff" + "".join(
+    map(chr, [*range(0x200B, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x206A)])
+)
+# A no-break space in Latin-1, encoded twice or in HTML; a byte-order mark encoded twice.
+_MISCODED = ("%A0", "\xc2\xa0", "&nbsp;", "\xef\xbb\xbf")
+_BLANKS = re.compile(f"(?:{'|'.join(_MISCODED)}|[\\s{_MARKS}])*+")
+# For searching a reversed value. An %A0 after another high byte, as in %C3%A0, is part of a letter.
+_BLANKS_BACKWARDS = re.compile(f"(?:0A%(?![0-9A-F][89A-F]%(?<!0A%))|\xa0\xc2|;psbn&|[\\s{_MARKS}])*+")
+_AS_TYPED = str.maketrans(
+    dict.fromkeys(_SPACES, " ") | dict.fromkeys(_MARKS, "") | dict.fromkeys("\u2010\u2011\u2013", "-")
+)
+_COLON = re.compile("[:\uff1a]")
+
 _CONTACT = re.compile(r"(?<![^\s(;,])(?:\+|https?:|www\.|[^\s();,@]*+@)[^\s();,]*")
 _PRODUCT_BOUNDARY = re.compile(r"[();,]|/[^\s();,]*")
 _PRODUCT = re.compile(r"[\w-]+(?:\.[\w-]+)*")
@@ -133,12 +148,28 @@ class Robots:
 
 
 def _records(text: str) -> Iterator[tuple[str, str]]:
-    for raw_line in re.split(r"[\r\n]+", text):
-        line = raw_line.partition("#")[0].strip()
+    for raw_line in re.split("[\r\n\x85\u2028\u2029]+", text):
+        line = _with_plain_name(_trimmed(raw_line.partition("#")[0]))
         if field := _FIELD.match(line):
-            yield str(field.lastgroup), line[field.end() :].strip()
+            yield str(field.lastgroup), _trimmed(line[field.end() :])
         elif _BARE_SITEMAP.fullmatch(line):
             yield "sitemap", line
+
+
+def _trimmed(text: str) -> str:
+    """Only the ends: inside a path, a space or a mark is part of the name."""
+    start, end = _BLANKS.match(text), _BLANKS_BACKWARDS.match(text[::-1])
+    return text[start.end() if start else 0 : len(text) - (end.end() if end else 0)]
+
+
+def _with_plain_name(line: str) -> str:
+    name, *value = _COLON.split(line, maxsplit=1)
+    before_path, slash, path = name.partition("/")  # the colon may be missing
+    for blank in _MISCODED:
+        before_path = before_path.replace(blank, " ")
+    if slash:
+        return before_path.translate(_AS_TYPED) + line[len(name) - len(path) - 1 :]
+    return ":".join([before_path.translate(_AS_TYPED), *value])
 
 
 @lru_cache(maxsize=256)
@@ -150,9 +181,10 @@ def _products(user_agent: str) -> tuple[str, ...]:
 
 
 def _group_name(value: str) -> str:
+    value = value[:1024].replace("%A0", " ").translate(_AS_TYPED)
     if value.split(maxsplit=1)[:1] == ["*"]:
         return "*"
-    return next(iter(_products(value[:1024].lstrip("*"))), "")
+    return next(iter(_products(value.lstrip("*"))), "")
 
 
 def _seconds(value: str) -> Iterator[float]:

@@ -11,7 +11,9 @@ _MAX_REMEMBERED_LENGTH = 64 * 1024
 # The last alternative is a function whose name is spelt with escapes.
 _MAY_LOAD = re.compile(r"url\(|@import|image-set\(|\\[\w\s\\-]{1,30}\(", re.IGNORECASE)
 # tinycss2 is slow on inline data, and fails on a number with more digits than Python converts.
-_BALLAST = re.compile(r";base64,[\w+/=]{200,}|(?<!\d)\d{1000,}", re.ASCII)
+_BALLAST = re.compile(r"(?<=;base64,)[\w+/=]{200,}|(?<!\d)\d{1000,}", re.ASCII)
+# The ballast's place in a list stands in for it, between two noncharacters, since it may be part of a URL.
+_STAND_IN = re.compile("\ufdd0(\\d+)\ufdd1")
 _TAKE_STRINGS = frozenset({"url", "src", "image-set", "-webkit-image-set"})
 # The URLs between these and their block or semicolon are names and tests, not things to load.
 _INERT_PRELUDES = frozenset({"namespace", "supports", "document", "-moz-document"})
@@ -33,7 +35,18 @@ def _references(css: str) -> Iterator[str]:
         return
     import tinycss2
 
-    tokens = tinycss2.parse_component_value_list(_BALLAST.sub("0", css[:MAX_CSS_LENGTH]), skip_comments=True)
+    ballast: list[str] = []
+
+    def set_aside(found: re.Match[str]) -> str:
+        ballast.append(found[0])
+        return f"\ufdd0{len(ballast) - 1}\ufdd1"
+
+    def put_back(found: re.Match[str]) -> str:
+        place = int(found[1][:9])
+        return ballast[place] if place < len(ballast) else found[0]
+
+    light = _BALLAST.sub(set_aside, css[:MAX_CSS_LENGTH])
+    tokens = tinycss2.parse_component_value_list(light, skip_comments=True)
     # A stack, not recursion: brackets can nest without end.
     stack = [_scan(tokens, takes_strings=False)]
     while stack:
@@ -41,7 +54,8 @@ def _references(css: str) -> Iterator[str]:
         if item is None:
             stack.pop()
         elif isinstance(item, str):
-            yield item
+            is_inline = item[:5].lower() == "data:"  # nothing fetches it, so it need not be whole
+            yield item if is_inline or not ballast else _STAND_IN.sub(put_back, item)
         elif item.type == "function":
             stack.append(_scan(item.arguments, takes_strings=item.lower_name in _TAKE_STRINGS))
         else:

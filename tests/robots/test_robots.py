@@ -68,6 +68,8 @@ GOOGLE_DIFFERENCES = {
     # Both sides are compared with equivalent escapes folded, as RFC 9309 says.
     ("non-ascii-paths", "http://foo.bar/foo/bar/ツ", "FooBot"),
     ("non-ascii-paths", "http://foo.bar/foo/bar/baz", "FooBot"),
+    # A byte-order mark in the middle, where two files were joined, voids no line.
+    ("BOM-characters", "http://example.com/AnyValue", "foo"),
     # Our own name ends at a space, as a group's does.
     ("user-agent-name", "http://foo.bar/x/y", "Foo Bar"),
     # RFC 9309 always allows /robots.txt.
