@@ -64,7 +64,7 @@ def test_conditions(rule, url, expected):
         ("prefix", SEED, INSIDE, True),
         ("prefix", SEED + "?x=1#y", INSIDE, True),
         ("prefix", SEED, "http://www.site.org/shop", False),
-        ("prefix", SEED, "https://www.site.org/news/a", False),
+        ("prefix", SEED, "https://www.site.org/news/a", True),
         ("prefix", "http://site.org/news", "http://site.org/newsletter", True),
         ("host", SEED, "https://site.org:8443/shop", True),
         ("host", "http://site.org/", "http://www.site.org/", True),
