@@ -1,4 +1,4 @@
-"""Runs in pywb's own Python, where nothing of Hirsel can be imported. Its orders come as JSON on stdin."""
+"""Runs in pywb's own Python, which has none of Hirsel's libraries. Its orders come as JSON on stdin."""
 
 from gevent import monkey
 
@@ -10,10 +10,11 @@ import os
 import re
 import socket
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from ipaddress import ip_address, ip_network
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -34,6 +35,12 @@ from pywb.warcserver.resource.resolvingloader import ResolvingLoader
 from pywb.warcserver.warcserver import register_source
 from warcio.timeutils import sec_to_timestamp, timestamp_to_sec
 
+# So that this file's neighbours can be imported without running the package's own imports.
+sys.modules["hirsel"] = ModuleType("hirsel")
+sys.modules["hirsel"].__path__ = [str(Path(__file__).parents[1])]
+
+from hirsel.replay.pywb_scripts import Application, rewrite_scripts_in
+
 ORDERS = json.load(sys.stdin)
 CLOSEST_CAPTURES = 100
 TIMEOUT = 60
@@ -41,7 +48,6 @@ TIMEOUT = 60
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: mediastream:; form-action 'self'"
 
 Headers = list[tuple[str, str]]
-Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
 
 server = requests.Session()
 server.trust_env = False
@@ -212,7 +218,8 @@ def main() -> None:
     confine_to(pywb.warcserver_server.port, urlsplit(ORDERS["server"]).port)
     pywb.warcserver_server.server.log = Path(os.devnull).open("w")  # noqa: SIM115 (what people read is not logged)
     listener = socket.socket(fileno=ORDERS["listener"])
-    WSGIServer(listener, guarded(pywb), handler_class=RequestURIWSGIHandler, log=None).start()
+    application = guarded(rewrite_scripts_in(pywb))
+    WSGIServer(listener, application, handler_class=RequestURIWSGIHandler, log=None).start()
     while os.getppid() == ORDERS["parent"]:
         gevent.sleep(0.5)
 
