@@ -18,6 +18,7 @@ from shared.state import history, outcomes, releases, warcs
 from shared.state.captures import Archived, is_reusable
 from shared.state.claims import Lease
 from shared.state.history import Stored
+from shared.state.originals import whole_among
 from shared.state.outcomes import Outcome
 from shared.state.releases import Release
 from shared.video.narrowing import cap_on
@@ -124,9 +125,8 @@ class Recorder:
             return {}
         with self._services.db.read() as tx:
             found = history.originals(tx, [(each.url, each.payload_digest) for each in exchanges])
-        files = {stored.name: stored for stored in found.values()}
-        gone = {name for name, stored in files.items() if warcs.is_missing(self._services.settings, stored)}
-        return {key: stored for key, stored in found.items() if stored.name not in gone}
+        whole = whole_among(self._services, found.values())
+        return {key: stored for key, stored in found.items() if stored.capture_id in whole}
 
     def _append(self, deliveries: Sequence[Delivery]) -> None:
         try:

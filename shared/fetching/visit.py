@@ -20,11 +20,11 @@ from shared.services import Services
 from shared.state.claims import Lease, Renewal, Task
 from shared.state.failing import Trouble
 from shared.state.history import Earlier
+from shared.state.originals import whole_among
 from shared.state.outcomes import Outcome
 from shared.state.releases import Release
 from shared.state.seeds import Seed
 from shared.state.urls import INTERNAL_ERROR
-from shared.state.warcs import is_missing
 from shared.urls import split
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Visit:
         self.release = Release(lease.id, lease.answered_at, lease.next_at, lease.origin.id)
         if lease.launch.settings.max_claimed_sites:
             self.release.claimed_sites = {task.seed.id for task in lease.tasks}
-        self._client = client
+        self._client, self._services = client, services
         self._settings, self._db = services.settings, services.db
         self._doorman: Doorman | None = None
         self._deliver = deliver
@@ -99,11 +99,13 @@ class Visit:
     async def _serve(self, task: Task) -> bool:
         """Whether to go on to the next."""
         agents = user_agents(task.seed.settings, self._settings.user_agent)
+        if task.earlier:
+            task.earlier = await self._if_whole(task.earlier, task.seed)
         if outcome := judging.without_request(self.lease, task, agents[0]):
             await self._deliver(Delivery(self.lease, outcome))
             return True
         opened = await self._ranges_opened_by(task.seed)
-        earlier = await self._unless_changed(task)
+        earlier = task.earlier if task.seed.settings.conditional and not task.extra.robots_for else None
         crawl_delay = judging.crawl_delay(self.lease, task, agents[0])
         if not (await self._rest(task, crawl_delay) and self._has_budget(task.seed)):
             return False
@@ -204,14 +206,13 @@ class Visit:
             or launch.settings.job_limits.reached(0, launch.bytes + sum(self._bytes.values()))
         )
 
-    async def _unless_changed(self, task: Task) -> Earlier | None:
-        """The capture that a 304 would stand for."""
-        earlier = task.earlier
-        if not (earlier and task.seed.settings.conditional) or task.extra.robots_for:
+    async def _if_whole(self, earlier: Earlier, seed: Seed) -> Earlier | None:
+        """A capture that can no longer be read neither spares a request nor stands behind a 304."""
+        if not (seed.settings.conditional or earlier.age < (seed.settings.recrawl_after or 0)):
             return None
-        if earlier.payload.store:  # which may be slow to answer
-            return None if await asyncio.to_thread(is_missing, self._settings, earlier.payload) else earlier
-        return None if is_missing(self._settings, earlier.payload) else earlier
+        records = [earlier.payload, *filter(None, [earlier.revisit])]
+        whole = await asyncio.to_thread(whole_among, self._services, records)
+        return earlier if len(whole) == len(records) else None
 
     async def _ranges_opened_by(self, seed: Seed) -> list[str]:
         """Decided by the seed's first address and then kept, so that a name cannot later be turned inwards."""

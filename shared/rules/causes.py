@@ -24,6 +24,8 @@ Cause = Literal[
     # A limit
     "cut_at_size",
     "cut_at_time",
+    "no_room",  # on the disk
+    "too_slow",  # its body dripped
     "links_missed",  # they lie past a limit of parsing
     # A fault of ours
     "links_unread",

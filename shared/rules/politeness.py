@@ -9,7 +9,7 @@ LARGEST_BATCH = 1000
 QUICK_LEASE = 2.5  # or less, from one offer to the next
 
 SLOW_DOWN = frozenset({429, 503})
-WORTH_RETRYING = SLOW_DOWN | {408, 500, 502, 504}
+WORTH_RETRYING = SLOW_DOWN | {408, 500, 502, 504, *range(520, 525)}  # the last are a CDN's, for its origin
 
 
 def rest(job_delay: float, operator_delay: float, crawl_delay: float | None) -> float:

@@ -32,6 +32,7 @@ _OF_LAUNCHES = (
     "qa_pages",
     "qa_runs",
     "parses",
+    "refusal_groups",
     "renders",
     "templates",
     "families",

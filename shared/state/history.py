@@ -1,6 +1,7 @@
 """What this installation has captured of a URL before, in any job."""
 
 from collections.abc import Collection
+from typing import Any
 
 from msgspec import Struct
 
@@ -19,8 +20,9 @@ class Stored(Struct):
     root: str
     folder: str
     name: str
-    store: str | None = None
-    store_key: str | None = None
+    store: str | None
+    start: int
+    length: int
 
 
 class Earlier(Struct):
@@ -34,9 +36,11 @@ class Earlier(Struct):
     etag: str | None
     last_modified: str | None
     payload: Stored
+    revisit: Stored | None  # its own record, unless that is the payload's
 
 
-_STORED = "o.id, o.record_id, o.url, o.date, o.digest, w.node, w.root, w.folder, w.name, w.store, w.store_key"
+_STORED = """o.id, o.record_id, o.url, o.date, o.digest, w.node, w.root, w.folder, w.name, w.store,
+             o.start, o.length"""
 _USABLE = "o.reusable AND w.state <> 'lost'"
 
 
@@ -49,7 +53,11 @@ def originals(tx: Tx, payloads: Collection[tuple[str, str]]) -> dict[tuple[str, 
         keys={number_of(url) for url, _ in payloads},
         digests={digest for _, digest in payloads},
     )
-    return {(row.url, row.digest): Stored(row.id, Original(*row[1:5]), *row[5:]) for row in rows}
+    return {(row.url, row.digest): _stored(row) for row in rows}
+
+
+def _stored(row: Any) -> Stored:
+    return Stored(row.id, Original(*row[1:5]), *row[5:12])
 
 
 def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
@@ -64,6 +72,11 @@ def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
         challenge=f"%{CHALLENGE_NOTE}%",
         keys={number_of(url) for url in urls},
     )
+    revisits = tx.all(
+        f"SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id WHERE o.id IN :ids",
+        ids=[row.latest_id for row in rows if row.latest_id != row.id],
+    )
+    own_records = {row.id: _stored(row) for row in revisits}
     return {
         row.url: Earlier(
             row.latest_id,
@@ -73,7 +86,8 @@ def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
             row.kind,
             row.etag,
             row.last_modified,
-            Stored(row.id, Original(*row[1:5]), *row[5:11]),
+            _stored(row),
+            own_records.get(row.latest_id),
         )
         for row in rows
     }

@@ -1,6 +1,5 @@
 """Where each WARC is, and whether it is still being written."""
 
-import time
 from collections.abc import Collection, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -8,16 +7,15 @@ from typing import Any, Protocol
 
 from shared.settings import Settings
 from shared.state.database import FRONTIER, Tx
-from shared.stores import StoreAway, open_store
+from shared.stores import open_store
 from shared.viruses.verdicts import NOT_SCANNED, Verdict
 from shared.warc.files import open_name
 
 UNREACHABLE_FOR = 900.0  # seconds, before the work that waits on a WARC is done again without it
-STORE_TRUSTED_FOR = 30.0  # seconds for which a store's word that it has a WARC holds
 
-COLUMNS = "id, launch_id, name, node, root, folder, size, state, store, store_key, scanner, viral"
-
-_away_until: dict[str, float] = {}
+COLUMNS = (
+    "id, launch_id, name, node, root, folder, size, state, store, store_key, scanner, viral, lost_captures"
+)
 
 
 class Located(Protocol):
@@ -60,28 +58,6 @@ def stored_at(settings: Settings, warc: Storable) -> str | None:
     if warc.store and warc.store_key:
         return open_store(warc.store, settings).describe(warc.store_key)
     return None
-
-
-def is_missing(settings: Settings, warc: Storable) -> bool:
-    """Whether no revisit may rely on it: someone has deleted it by hand, or its store does not show it."""
-    if warc.store and warc.store_key and not locate(settings, warc):
-        return not _is_stored(settings, warc.store, warc.store_key)
-    return warc.node == settings.node and locate(settings, warc) is None
-
-
-def _is_stored(settings: Settings, address: str, key: str) -> bool:
-    recent = _recent_answers(int(time.monotonic() / STORE_TRUSTED_FOR))
-    if (address, key) not in recent and time.monotonic() >= _away_until.get(address, 0):
-        try:
-            recent[address, key] = open_store(address, settings).size(key) is not None
-        except StoreAway:  # a whole copy costs only space, and waiting would stop the crawl
-            _away_until[address] = time.monotonic() + STORE_TRUSTED_FOR
-    return recent.get((address, key), False)
-
-
-@lru_cache(maxsize=1)
-def _recent_answers(period: int) -> dict[tuple[str, str], bool]:
-    return {}
 
 
 def register(

@@ -17,6 +17,10 @@ class ScannerDown(TransientError):
     """It gave no verdict. That is never taken to mean clean."""
 
 
+class ScanFailed(ScannerDown):
+    """It took the bytes and gave no verdict, which may be its fault or theirs."""
+
+
 class Finding(NamedTuple):
     virus: str | None = None
     whole: bool = True  # False if clamd stopped at one of its limits
@@ -47,14 +51,17 @@ class Clamd:
                 for piece in filter(None, pieces):
                     connection.sendall(len(piece).to_bytes(4) + piece)
                 connection.sendall(bytes(4))
-            answer = _answer(connection)
+            try:
+                answer = _answer(connection)
+            except OSError as error:
+                raise self._down(error.strerror or str(error), ScanFailed) from error
         if answer == "stream: OK":
             return Finding()
         if answer.startswith(("INSTREAM size limit exceeded", "stream: Heuristics.Limits.Exceeded")):
             return Finding(whole=False)
         if found := re.fullmatch(r"stream: (.+) FOUND", answer):
             return Finding(re.sub(r"[^\w.:/{}()+-]", "_", found[1], flags=re.ASCII)[:200])
-        raise self._down(f"it answered {answer[:100]!r}")
+        raise self._down(f"it answered {answer[:100]!r}", ScanFailed)
 
     @contextmanager
     def _connection(self) -> Iterator[socket.socket]:
@@ -73,8 +80,8 @@ class Clamd:
         except OSError as error:
             raise self._down(error.strerror or str(error)) from error
 
-    def _down(self, cause: str) -> ScannerDown:
-        return ScannerDown(
+    def _down(self, cause: str, kind: type[ScannerDown] = ScannerDown) -> ScannerDown:
+        return kind(
             f"The virus scanner (clamd) at {self._address} cannot be used: {cause}. Nothing is written unscanned."
         )
 

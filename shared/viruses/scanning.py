@@ -1,15 +1,21 @@
 """Scanning replies, both as they were sent and as a browser would decode them."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from shared.fetch import Exchange
 from shared.links import decoded_body
 from shared.links.headers import header_values
-from shared.viruses.clamd import Clamd, Finding
-from shared.viruses.verdicts import NOT_SCANNED, Verdict
+from shared.viruses.clamd import Clamd, Finding, ScanFailed
+from shared.viruses.verdicts import NOT_SCANNED, SCAN_FAILED, Verdict
 
 AT_ONCE = 4
+TRIES = 2  # of one payload, before it is held to be what the scanner fails on
+_HARMLESS = b"Plain text, which a scanner that works can always judge."
+
+log = logging.getLogger(__name__)
 
 
 class Scanner:
@@ -17,6 +23,7 @@ class Scanner:
         self._clamd = Clamd(address)
         self._max_size = max_size
         self._threads = ThreadPoolExecutor(AT_ONCE, "scanner")
+        self._failures: Counter[str] = Counter()  # by digest; they outlast a clamd that the payload crashes
 
     def judge(self, exchanges: Sequence[Exchange]) -> list[Verdict]:
         """Raises ScannerDown rather than pass anything."""
@@ -24,6 +31,23 @@ class Scanner:
         return list(self._threads.map(lambda exchange: self._judge(exchange, version), exchanges))
 
     def _judge(self, exchange: Exchange, version: str) -> Verdict:
+        digest = exchange.payload_digest
+        while True:
+            if failures := self._failures[digest]:
+                self._clamd.scan([_HARMLESS])  # if this fails too, the scanner is at fault and is waited for
+            if failures >= TRIES:
+                self._failures[digest] = TRIES - 1  # the next reply with this payload gets one more try
+                log.warning("The virus scanner fails on %s. It is archived as unscanned.", exchange.url)
+                return SCAN_FAILED
+            try:
+                verdict = self._verdict(exchange, version)
+            except ScanFailed:
+                self._failures[digest] += 1
+            else:
+                self._failures.pop(digest, None)
+                return verdict
+
+    def _verdict(self, exchange: Exchange, version: str) -> Verdict:
         whole = True
         for finding in self._findings(exchange):
             if finding.virus:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 VIRUS_NOTE = "virus:"
 TOO_LARGE_NOTE = "unscanned:tooLarge"
+FAILED_NOTE = "unscanned:error"
 
 
 class Verdict(NamedTuple):
@@ -11,13 +12,15 @@ class Verdict(NamedTuple):
 
     scanner: str | None = None
     virus: str | None = None
+    failed: bool = False  # the scanner works, but not on this
 
     @property
     def notes(self) -> list[str]:
         """For the crawl log and the record of a capture that was put to the scanner."""
         if self.virus:
             return [VIRUS_NOTE + self.virus]
-        return [] if self.scanner else [TOO_LARGE_NOTE]
+        return [] if self.scanner else [FAILED_NOTE if self.failed else TOO_LARGE_NOTE]
 
 
 NOT_SCANNED = Verdict()
+SCAN_FAILED = Verdict(failed=True)

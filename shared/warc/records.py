@@ -121,7 +121,10 @@ def _response_fields(exchange: Exchange, record_id: str, shared: Fields) -> Fiel
 def _revisit_fields(
     exchange: Exchange, record_id: str, shared: Fields, original: Original, not_modified: bool
 ) -> Fields:
-    return _reply_fields("revisit", exchange, record_id, shared) | {
+    fields = _reply_fields("revisit", exchange, record_id, shared)
+    if not not_modified:
+        fields["WARC-Truncated"] = "length"  # its body is left out: WARC 1.1, section 6.7.2
+    return fields | {
         "WARC-Profile": _PROFILES + ("server-not-modified" if not_modified else "identical-payload-digest"),
         "WARC-Refers-To": original.record_id,
         "WARC-Refers-To-Target-URI": original.url,

@@ -223,7 +223,8 @@ class _Scan:
             digest=fields.get("warc-payload-digest", ""),
             payload_size=payload_size,
             size=member.block_size,
-            truncated=fields.get("warc-truncated"),
+            # On a revisit the field says only that the body is in the original.
+            truncated=fields.get("warc-truncated") if fields["warc-type"] == "response" else None,
             address=fields.get("warc-ip-address"),
             refers_to=fields.get("warc-refers-to"),
         )

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is f035edeffe48d33e.
+-- Written by `make schemas` from the migrations whose digest is 65b9f654c4c813e6.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, PRIMARY KEY (id) );
@@ -250,3 +250,10 @@ ALTER TABLE url_tallies ALTER role SET STATISTICS 0;
 ALTER TABLE url_tallies ALTER urls SET STATISTICS 0;
 ALTER TABLE url_tallies ALTER reason SET STATISTICS 0;
 UPDATE alembic_version SET version_num='0020' WHERE alembic_version.version_num = '0019';
+ALTER TABLE warcs ADD COLUMN lost_captures BIGINT DEFAULT 0 NOT NULL;
+CREATE TABLE refusal_groups ( id BIGSERIAL NOT NULL, launch_id BIGINT NOT NULL, origin_id BIGINT NOT NULL, section BIGINT NOT NULL, probe_id BIGINT, probes BIGINT DEFAULT 0 NOT NULL, others TEXT COLLATE "C" NOT NULL, is_open BOOLEAN DEFAULT false NOT NULL, PRIMARY KEY (id) );
+CREATE INDEX refusal_groups_by_launch ON refusal_groups (launch_id);
+CREATE INDEX refusal_groups_by_probe ON refusal_groups (probe_id) WHERE probe_id IS NOT NULL;
+CREATE INDEX refusal_groups_open ON refusal_groups (origin_id) WHERE is_open;
+CREATE INDEX refusal_groups_lifted ON refusal_groups (origin_id, section) WHERE probe_id IS NULL;
+UPDATE alembic_version SET version_num='0021' WHERE alembic_version.version_num = '0020';
