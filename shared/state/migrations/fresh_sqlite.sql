@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 65b9f654c4c813e6.
+-- Written by `make schemas` from the migrations whose digest is 9c5e066d58f91c29.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL );
@@ -229,3 +229,8 @@ CREATE INDEX refusal_groups_by_probe ON refusal_groups (probe_id) WHERE probe_id
 CREATE INDEX refusal_groups_open ON refusal_groups (origin_id) WHERE is_open;
 CREATE INDEX refusal_groups_lifted ON refusal_groups (origin_id, section) WHERE probe_id IS NULL;
 UPDATE alembic_version SET version_num='0021' WHERE alembic_version.version_num = '0020';
+ALTER TABLE slots ADD COLUMN fate TEXT DEFAULT 'missed' NOT NULL;
+ALTER TABLE slots ADD COLUMN waiting BOOLEAN DEFAULT 0 NOT NULL;
+ALTER TABLE saved ADD COLUMN predates_wait BOOLEAN DEFAULT 0 NOT NULL;
+UPDATE saved SET predates_wait = TRUE WHERE kind = 'schedule';
+UPDATE alembic_version SET version_num='0022' WHERE alembic_version.version_num = '0021';
