@@ -14,13 +14,13 @@ from playwright.async_api import CDPSession, Error, Page
 from playwright.async_api import TimeoutError as TimedOut
 
 from shared.browser.quiet import Following, Quiet, Traffic, ask, ask_all, settle
+from shared.browser.script_errors import ScriptErrors
 from shared.errors import HirselError
 
 __all__ = ["RenderFailed", "Seen", "drive", "settle"]
 
 MOST_ROUNDS = 50  # of scrolling on, where a page grows for ever
 MOST_ROUTES = 30
-BANNER_CLOSED = "a cookie banner was closed"
 _KEPT_FOR_READING = 0.25  # of the time allowed
 _MOST_KEPT = 10.0
 
@@ -47,6 +47,7 @@ class Seen(Struct, kw_only=True):
     links: list[str]  # that are not in the markup: popups, clicks, and rows that have scrolled away
     routes: list[str]  # fragments that lead to other views of it
     notes: list[str]
+    errors: list[str] = []  # that its scripts threw and did not catch
     is_still: bool = False  # it would make no request if it were left open
 
 
@@ -66,7 +67,7 @@ async def drive(
     try:
         async with asyncio.timeout(timeout):
             session = await _prepare(page, stay)
-            with nullcontext(traffic) if traffic else Following(page) as heard:
+            with nullcontext(traffic) if traffic else Following(page) as heard, ScriptErrors(page) as errors:
                 await _open(page, url, deadline)
                 quiet = Quiet(page, heard)
                 is_quiet = await _explore(page, quiet, deadline, notes)
@@ -80,6 +81,7 @@ async def drive(
                     seen = await _read(page, session, quiet, notes, is_quiet)
                 if seen.routes and not seen.moved_to:
                     await _tour(page, quiet, deadline, seen)
+                seen.errors = list(errors.values())
                 return seen
     except TimeoutError:
         raise RenderFailed(f"the page did not answer within render_timeout ({timeout:g} s)") from None
@@ -126,20 +128,25 @@ async def _open(page: Page, url: str, deadline: float) -> None:
 
 
 async def _explore(page: Page, quiet: Quiet, deadline: float, notes: list[str]) -> bool:
-    """Closes banners and scrolls for as long as that brings more. False if time ran out."""
+    """Answers banners and scrolls for as long as that brings more. False if time ran out."""
     # A page that never falls quiet must still be scrolled.
     is_quiet = await quiet.wait((time.monotonic() + deadline) / 2)
     for _ in range(MOST_ROUNDS):
         if (left := deadline - time.monotonic()) <= 0:
             return False
         done = await ask_all(page, f"stir({left * 500:.0f})", left)
-        if "clicked" in done and BANNER_CLOSED not in notes:
-            notes.append(BANNER_CLOSED)
+        pressed = {_banner_note(each["accepts"], each["label"]) for each in done if isinstance(each, dict)}
+        notes += sorted(pressed.difference(notes))
         if done[0] == "" and not any(done):
             return is_quiet or await quiet.wait(deadline)
         is_quiet = await quiet.wait(deadline, stirred=True)
     notes.append(f"it was still growing after {MOST_ROUNDS} rounds of scrolling")
     return is_quiet
+
+
+def _banner_note(accepts: bool, label: str) -> str:
+    label = " ".join(label.replace(";", ",").split())  # notes are stored with semicolons between them
+    return f'a cookie banner was {"accepted" if accepts else "dismissed"}, by pressing "{label}"'
 
 
 async def _behave(

@@ -159,6 +159,6 @@ def _learn(tx: Tx, order: Order, result: Result) -> None:
     found = len(links) + len(result.replies)
     if order.template is not None:
         learnt = ledger.lessons_of(tx, seed.launch_id, [order.template])
-        found = learnt[order.template].learn(links, result.replies)
+        found = learnt[order.template].learn(links, result.replies, failed=result.state != "rendered")
         ledger.act_on(tx, seed.launch_id, learnt)
     tx.run("UPDATE renders SET found = :found WHERE id = :id", id=order.id, found=found)

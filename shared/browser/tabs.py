@@ -1,4 +1,7 @@
-"""An agent's Chromium and its tabs. A tab serves one launch's pages in turn, and keeps its cache between them."""
+"""An agent's Chromium and its tabs. A tab serves one launch's pages in turn, and keeps its cache between them.
+
+It keeps nothing else, so that each page finds the browser as a first visitor's would be.
+"""
 
 import asyncio
 import time
@@ -11,6 +14,7 @@ from playwright.async_api import Error, Page
 from shared.browser.chromium import START_WITHIN, Chromium
 from shared.browser.driving import RenderFailed
 from shared.browser.proxy import Proxy
+from shared.browser.quiet import ask_all
 from shared.settings import Settings
 
 IDLE_FOR = 60.0  # seconds, before Chromium is closed to free its memory
@@ -93,6 +97,7 @@ class Tabs:
 
     async def _put_back(self, tab: Tab) -> None:
         tab.proxy.handler = None
+        tab.is_sound = tab.is_sound and await _empty_storage(tab.page)
         if tab.is_sound and tab.is_inert:
             self._idle.append(tab)
             return
@@ -112,3 +117,11 @@ class Tabs:
             await self._chromium.close()
         except Error:
             pass  # it went with its browser
+
+
+async def _empty_storage(page: Page) -> bool:
+    """False if something stays that only closing the tab removes, such as a service worker or a database."""
+    with suppress(Error, TimeoutError):
+        answers = await asyncio.wait_for(ask_all(page, "forget()"), _ANSWER_WITHIN)
+        return bool(answers[0]) and False not in answers and not page.context.service_workers
+    return False

@@ -18,7 +18,7 @@
 
   const { setTimeout, clearTimeout, setInterval, clearInterval, requestAnimationFrame } = window;
   const timers = new Set(), everyTimer = new Set(), roots = new Set(), links = new Set(), clicked = new WeakSet(), reached = new WeakMap();
-  const state = { lively: false, watchesScroll: false, hasRouter: false, hasSocket: false, restless: false, answered: false, touched: false, movedTo: null };
+  const state = { lively: false, watchesScroll: false, hasRouter: false, hasSocket: false, restless: false, answered: false, keepsState: false, touched: false, movedTo: null };
   let depth = 0;
 
   const spy = (owner, name, apply) => {
@@ -94,6 +94,16 @@
   };
   for (const name of ["Worker", "SharedWorker"]) onNew(name, onWorker);
   spy(window.ServiceWorkerContainer?.prototype, "register", (...call) => (enliven(), Reflect.apply(...call)));
+  // What these leave behind would answer for the tab's next page, which would then not ask the site.
+  const keepState = () => (state.keepsState = true);
+  onNew("SharedWorker", keepState);
+  for (const [owner, name] of [
+    [window.ServiceWorkerContainer?.prototype, "register"],
+    [window.IDBFactory?.prototype, "open"],
+    [window.CacheStorage?.prototype, "open"],
+    [window.StorageManager?.prototype, "getDirectory"],
+  ]) spy(owner, name, (...call) => (keepState(), Reflect.apply(...call)));
+  onNew("Worker", keepState); // what it stores cannot be seen from here
   onNew("WebSocket", () => (state.hasSocket = true));
   const rouse = () => (state.restless = true);
   for (const name of ["EventSource", "MessageChannel", "Audio"]) onNew(name, rouse);
@@ -150,20 +160,24 @@
     return false;
   }
 
-  function closeBanner() {
+  const labelOf = (button) => String(button.textContent.trim() || button.value || button.ariaLabel || "");
+
+  // Says which button was pressed, if any.
+  function answerBanner() {
     const choices = "button,[role=button],input[type=button],input[type=submit],a:not([href]),a[href='#'],a[href^=javascript]";
     const buttons = everywhere(choices).filter((each) => !clicked.has(each));
     const saying = (words) => buttons.find((each) => {
-      const label = String(each.textContent.trim() || each.value || each.ariaLabel || "");
+      const label = labelOf(each);
       return label.length < 50 && words.test(label) && each.checkVisibility() && isInBanner(each);
     });
     // Once one has been answered, its other buttons could only undo that.
-    const button = saying(ACCEPT) ?? (state.answered ? null : saying(DISMISS));
-    if (!button) return false;
+    const accepting = saying(ACCEPT), button = accepting ?? (state.answered ? null : saying(DISMISS));
+    if (!button) return null;
+    const label = labelOf(button).toWellFormed();
     clicked.add(button);
     state.touched = state.answered = true;
     button.click();
-    return true;
+    return { accepts: !!accepting, label };
   }
 
   function scrollBoxes() {
@@ -210,6 +224,22 @@
     everywhere("iframe,frame,video,audio,object,embed,meta[http-equiv=refresh i]").length
   );
 
+  // Empties the page's storage, for the tab's next page. False if it keeps something that cannot be emptied here.
+  function forget() {
+    const empty = () => {
+      for (const name of ["localStorage", "sessionStorage"]) {
+        try {
+          window[name].clear();
+        } catch {} // a sandboxed frame has none
+      }
+      if (window === top) window.name = "";
+    };
+    empty();
+    // These come after the page's own listeners, which may save its state as it is left.
+    for (const name of ["pagehide", "visibilitychange", "unload"]) addEventListener(name, empty);
+    return !state.keepsState;
+  }
+
   function snapshot() {
     const root = document.documentElement, { movedTo, hasSocket } = state;
     if (!root) return { base: document.baseURI, dom: "", text: "", title: "", links: [], routes: [], movedTo, hasSocket };
@@ -237,11 +267,12 @@
         return { timers: timers.size, lively: state.lively, loading: document.readyState !== "complete" };
       },
       isLively: () => state.lively,
-      stir: async (milliseconds) => (closeBanner() ? "clicked" : (await scroll(milliseconds)) ? "scrolled" : ""),
+      stir: async (milliseconds) => answerBanner() ?? ((await scroll(milliseconds)) ? "scrolled" : ""),
       touch: () => (state.touched = true),
       visit: (route) => ((state.touched = true), (location.hash = route), painted()),
       rewind: () => (scrollTo({ top: 0, behavior: "instant" }), painted()),
       snapshot,
+      forget,
     },
   });
 })();

@@ -24,6 +24,7 @@ class TemplateReport(Struct):
     example: str
     pages: int
     rendered: int
+    failed: int
     fruitful: int  # renders that found something new
     needs_browser: bool
     why: str
@@ -55,8 +56,7 @@ def rendering_of(tx: Tx, launch_id: int) -> Rendering:
         pages[_STATES.get(state, state)] += count
         if state == "rendered":
             by_reason[why] += count
-    rows = tx.all("SELECT example, lessons FROM templates WHERE launch_id = :id", id=launch_id)
-    templates = sorted((_template(url, read_lessons(text)) for url, text in rows), key=lambda t: -t.pages)
+    templates = sorted(_templates(tx, launch_id), key=lambda each: -each.pages)
     failures, rendered = (_pages(tx, launch_id, state) for state in ("failed", "rendered"))
     return Rendering(
         dict(pages), dict(by_reason), skipped_in(tx, launch_id), templates[:MOST_LISTED], failures, rendered
@@ -78,17 +78,33 @@ def _pages(tx: Tx, launch_id: int, state: str) -> list[PageReport]:
     return [PageReport(*row) for row in rows]
 
 
-def _template(example: str, lessons: Lessons) -> TemplateReport:
+def _templates(tx: Tx, launch_id: int) -> Iterator[TemplateReport]:
+    sql = """SELECT template, state, count(*) FROM renders
+             WHERE launch_id = :id AND state IN ('rendered', 'failed') GROUP BY 1, 2"""
+    counts = Counter({(key, state): count for key, state, count in tx.all(sql, id=launch_id)})
+    for key, example, lessons in tx.all(
+        "SELECT key, example, lessons FROM templates WHERE launch_id = :id", id=launch_id
+    ):
+        yield _template(example, read_lessons(lessons), counts[key, "rendered"], counts[key, "failed"])
+
+
+def _template(example: str, lessons: Lessons, rendered: int, failed: int) -> TemplateReport:
     is_needed = lessons.fruitful > 0 and lessons.barren < lessons.patience
-    if not lessons.rendered:
-        why = "none has been rendered"
+    if not rendered:
+        why = (
+            f"the browser failed on {failed:,}, so what they need is not known"
+            if failed
+            else "none has been rendered"
+        )
     elif not lessons.fruitful:
         why = "the browser found nothing that parsing did not"
     elif is_needed:
         why = f"the browser found more on {lessons.fruitful:,}, such as {lessons.example}"
     else:
         why = f"the browser found more on {lessons.fruitful:,}, then nothing on {lessons.barren:,} in a row"
-    return TemplateReport(example, lessons.pages, lessons.rendered, lessons.fruitful, is_needed, why)
+    if rendered and failed:
+        why += f", and it failed on {failed:,} more"
+    return TemplateReport(example, lessons.pages, rendered, failed, lessons.fruitful, is_needed, why)
 
 
 def rendering_rows(report: Rendering) -> Iterator[str]:

@@ -31,7 +31,8 @@ PAGE = f"""<!DOCTYPE html><meta charset=utf-8><title>Modules</title>
 <script>import("./js/new.js").then((got) => note("from inline classic", got.name));</script>
 <script src="{CDN}/classic.js"></script>
 <script>
-  const add = (more) => document.head.appendChild(Object.assign(document.createElement("script"), {{type: "module"}}, more));
+  const add = (more) =>
+    document.head.appendChild(Object.assign(document.createElement("script"), {{type: "module"}}, more));
   add({{src: "/js/count.js"}});
   add({{textContent: 'import {{ name }} from "/js/new.js"; note("inserted", name + window.location.host);'}});
 </script>"""
@@ -46,7 +47,8 @@ note("address", [import.meta.url, import.meta.resolve("./x.js"), location.href, 
 const wanted = ["./count.js", "/js/new.js", "{CDN}/far.js", "lib", new window.URL("new.js", import.meta.url)];
 Promise.all(wanted.map((each) => import(each))).then((all) => note("dynamic", all.map((it) => it.name ?? it.default)));
 for (const name of ["withheld", "absent"]) import(`/${{name}}.js`).catch(() => note(name, "refused"));
-new Worker(new window.URL("./worker.js", import.meta.url), {{ type: "module" }}).onmessage = (e) => note("worker", e.data);
+new Worker(new window.URL("./worker.js", import.meta.url), {{ type: "module" }})
+  .onmessage = (e) => note("worker", e.data);
 new Worker("/js/old-worker.js").onmessage = (e) => note("classic worker", e.data);
 const blob = new Blob(['import {{ name }} from "{CDN}/far.js"; postMessage(name)'], {{ type: "text/javascript" }});
 new Worker(window.URL.createObjectURL(blob), {{ type: "module" }}).onmessage = (e) => note("blob worker", e.data);
