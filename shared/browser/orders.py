@@ -60,6 +60,7 @@ class Result(Struct, kw_only=True):
     seconds: float | None = None
     screen: str | None = None
     text_key: int | None = None
+    error_keys: list[int] | None = None  # of what its scripts threw
 
 
 def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
@@ -111,7 +112,8 @@ def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
     if not tx.run(
         """UPDATE renders SET state = :state, cause = :cause, reason = :reason, tries = tries - :refund,
                   links = :links, title = :title, seconds = :seconds, screen = :screen, text_key = :text_key,
-                  screenshot_id = :screenshot, thumbnail_id = :thumbnail, dom_id = :dom, text_id = :text
+                  screenshot_id = :screenshot, thumbnail_id = :thumbnail, dom_id = :dom, text_id = :text,
+                  error_keys = :error_keys
            WHERE id = :id AND lease_id = :lease AND state = 'leased'""",
         id=order.id,
         lease=lease_id,
@@ -124,6 +126,7 @@ def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
         seconds=result.seconds,
         screen=result.screen,
         text_key=result.text_key,
+        error_keys=None if result.error_keys is None else to_json(result.error_keys),
         **{name: _capture_of(tx, result.artefacts.get(name)) for name in ARTEFACTS},
     ):
         return []

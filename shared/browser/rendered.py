@@ -1,6 +1,6 @@
 """The pages that a launch rendered, and what was stored of each."""
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from shared.errors import InputError
 from shared.services import Services
@@ -50,6 +50,12 @@ def rendered_pages(
         limit=limit,
     )
     return [RenderedPage(*row) for row in rows]
+
+
+def error_keys_of(tx: Tx, render_id: int) -> set[int] | None:
+    """Of the errors that the page threw. None if the release that rendered it did not note them."""
+    stored = tx.value("SELECT error_keys FROM renders WHERE id = :id", id=render_id)
+    return None if stored is None else json.decode(stored, type=set[int])
 
 
 def read_artefact(services: Services, capture_id: int) -> bytes:

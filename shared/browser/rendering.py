@@ -16,6 +16,7 @@ from shared.browser.orders import Order, Result
 from shared.browser.outlet import Outlet
 from shared.browser.parts import Parts
 from shared.browser.screens import screen_in
+from shared.browser.script_errors import error_key
 from shared.browser.tabs import Tab, Tabs
 from shared.errors import HirselError
 from shared.fetch import Client
@@ -131,6 +132,7 @@ class Rendering(Visit):
         links = {url: hop for url, hop in links.items() if not parts.holds_a_secret(url)}
         result.links = _beyond(parsed, parts.left | links)
         result.state, result.reason = "rendered", "; ".join(seen.notes) or None
+        result.error_keys = [error_key(error) for error in seen.errors]
         result.title, result.screen = seen.title, screen_in(seen.text)
         result.text_key = number_of(re.sub(r"[\d\s]+|https?:\S+", "", seen.text)) if result.screen else None
 
