@@ -7,6 +7,10 @@ class StoreAway(TransientError):
     """It does not answer, is not mounted, is full or refuses us. Nothing is known about its files."""
 
 
+class InColdStorage(StoreAway):
+    """The file is there, but must be recalled before it can be read, as from Glacier."""
+
+
 class NotStored(HirselError):
     """The store is there, and the file is not."""
 

@@ -8,14 +8,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from shared.stores.store import Entry, Store
+from shared.stores.store import Entry, FileSystemStore, incoming_for
 from shared.warc.files import sync_folder
 
 _FLUSH_EVERY = 2**25
 _NO_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EMLINK)
 
 
-class FolderStore(Store):
+class FolderStore(FileSystemStore):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.address = self.root = str(folder)
@@ -109,6 +109,9 @@ class FolderStore(Store):
             raise self._not_stored(old) from None
         return True
 
+    def _rename_over(self, old: str, new: str) -> None:
+        (self.folder / old).replace(self.folder / new)
+
     def _delete(self, key: str) -> None:
         self.require()
         (self.folder / key).unlink(missing_ok=True)
@@ -117,7 +120,8 @@ class FolderStore(Store):
         with suppress(OSError):
             (self.folder / folder).rmdir()
 
-    def _sweep(self, incoming: str, key: str) -> None:
+    def _sweep(self, key: str) -> None:
+        incoming = incoming_for(key)
         with self._faults():
             for entry in list(self._entries(incoming)):
                 self._delete(entry.key)

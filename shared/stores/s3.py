@@ -1,8 +1,15 @@
-"""A store in an S3 bucket. S3 has no rename, so the server copies, and that copy is read back too."""
+"""A store in an S3 bucket.
 
+An upload appears whole or not at all, so a file goes straight to its own name. A temporary copy would be kept
+for good under Object Lock, and not every server can copy a large object.
+"""
+
+import base64
+import hashlib
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -10,25 +17,22 @@ import urllib3
 from botocore.exceptions import BotoCoreError, ClientError, SSLError
 
 from shared.settings.stores import StoresSettings
+from shared.stores.errors import InColdStorage, Mismatch, NotStored
 from shared.stores.s3_client import s3_client
-from shared.stores.store import Entry, Store
+from shared.stores.store import Entry, Store, Upload, incoming_for
 
 PART = 8 * 2**20
-COPIED_PART = 2**29  # S3 copies at most 5 GB in one request
 MOST_PARTS = 10_000
 
 _NO_KEY = ("404", "NoSuchKey", "NotFound")
+_NO_CONDITIONS = ("501", "NotImplemented", "InvalidArgument", "InvalidRequest")
 _NO_CREDENTIALS = (
     "there are no credentials. Set HIRSEL_S3_ACCESS_KEY and HIRSEL_S3_SECRET_KEY, "
     "or HIRSEL_S3_INSTANCE_ROLE=yes to use this machine's role"
 )
 
-Part = Callable[[dict[str, Any]], str]  # sends one, given the arguments that name it, and returns its ETag
-
 
 class S3Store(Store):
-    _rename_copies = True
-
     def __init__(
         self, bucket: str, root: str, endpoint: str | None, region: str | None, settings: StoresSettings
     ) -> None:
@@ -61,6 +65,10 @@ class S3Store(Store):
         try:
             yield
         except ClientError as error:
+            if _code(error) == "InvalidObjectState":
+                raise InColdStorage(
+                    f"A file in {self.address} is in cold storage. Recall it first."
+                ) from None
             hint = ". Check the keys and their rights" if _status(error) in (401, 403) else ""
             raise self._away(f"it answered {_code(error)} to {error.operation_name}{hint}") from None
         except SSLError:
@@ -101,102 +109,99 @@ class S3Store(Store):
             return answer["Body"].read, answer["Body"].close
         raise self._not_stored(key)
 
-    def _write(self, key: str, pieces: Iterable[bytes], size: int) -> None:
-        if size <= PART:
-            self._s3.put_object(**self._object(key), Body=b"".join(pieces))
-            return
+    def _place(self, upload: Upload) -> bool:
+        key = upload.key
 
-        def part(body: bytearray) -> Part:
-            return lambda named: self._s3.upload_part(**named, Body=body)["ETag"]
+        def pieces() -> Iterator[bytes]:
+            yield from upload.pieces
+            upload.require_unchanged()
 
-        self._in_parts(key, map(part, _joined(pieces, max(PART, -(-size // MOST_PARTS)))), {})
-
-    def _rename(self, old: str, new: str) -> bool:
-        if (size := self._size(old)) is None:
-            raise self._not_stored(old)
-        # The look is for servers that ignore the condition, which leaves them only a moment's race.
-        if self._size(new) is not None:
-            return False
-        try:
-            try:
-                self._copy(old, new, size, {"IfNoneMatch": "*"})
-            except ClientError as error:
-                if _code(error) != "NotImplemented":
-                    raise
-                self._copy(old, new, size, {})
-        except ClientError as error:
-            if _status(error) == 412:
+        with self._faults():
+            if not self._write(key, pieces(), upload.size, replace=upload.replace):
                 return False
-            if _code(error) in (*_NO_KEY, "NoSuchUpload"):
-                raise self._not_stored(old) from None
+        try:
+            self._read_back(key, key, upload.sent)
+        except NotStored:
+            raise self._away(f"{key} cannot be read back yet") from None
+        except Mismatch:
+            self.delete(key)
             raise
         return True
 
-    def _copy(self, old: str, new: str, size: int, condition: dict[str, str]) -> None:
-        source = self._object(old)
-        if size <= COPIED_PART:
-            self._s3.copy_object(**self._object(new), CopySource=source, **condition)
-            return
-        step = max(COPIED_PART, -(-size // MOST_PARTS))
-
-        def part(first: int) -> Part:
-            stretch = {
-                "CopySource": source,
-                "CopySourceRange": f"bytes={first}-{min(first + step, size) - 1}",
-            }
-            return lambda named: self._s3.upload_part_copy(**named, **stretch)["CopyPartResult"]["ETag"]
-
-        self._in_parts(new, map(part, range(0, size, step)), condition)
-
-    def _in_parts(self, key: str, parts: Iterable[Part], condition: dict[str, str]) -> None:
+    def _write(self, key: str, pieces: Iterable[bytes], size: int, *, replace: bool = False) -> bool:
         upload = self._object(key)
+        if size <= PART:
+            return self._finish(
+                key, partial(self._s3.put_object, **upload, **_body(b"".join(pieces))), replace
+            )
         upload["UploadId"] = self._s3.create_multipart_upload(**upload)["UploadId"]
+        finished = False
         try:
-            sent = [
-                {"PartNumber": number, "ETag": send(upload | {"PartNumber": number})}
-                for number, send in enumerate(parts, 1)
+            parts = [
+                {"PartNumber": n, "ETag": self._s3.upload_part(**upload, PartNumber=n, **_body(part))["ETag"]}
+                for n, part in enumerate(_parts(pieces, max(PART, -(-size // MOST_PARTS))), 1)
             ]
-            self._s3.complete_multipart_upload(**upload, MultipartUpload={"Parts": sent}, **condition)
-        except BaseException:
-            with suppress(BotoCoreError, ClientError):
-                self._s3.abort_multipart_upload(**upload)
-            raise
+            complete = partial(self._s3.complete_multipart_upload, **upload, MultipartUpload={"Parts": parts})
+            finished = self._finish(key, complete, replace)
+        finally:
+            if not finished:
+                with suppress(BotoCoreError, ClientError):
+                    self._s3.abort_multipart_upload(**upload)
+        return finished
+
+    def _finish(self, key: str, request: Callable[..., object], replace: bool) -> bool:
+        """Sends the request that gives an upload its name. False if the name is taken."""
+        if not replace:
+            # The look is for servers that lack the condition, which leaves them only a moment's race.
+            if self._size(key) is not None:
+                return False
+            try:
+                request(IfNoneMatch="*")
+            except ClientError as error:
+                if _status(error) == 412:
+                    return False
+                if _code(error) not in _NO_CONDITIONS:
+                    raise
+            else:
+                return True
+        request()
+        return True
 
     def _delete(self, key: str) -> None:
         self._s3.delete_object(**self._object(key))
 
-    def _prune(self, folder: str) -> None:
-        """S3 has no folders."""
-
-    def _sweep(self, incoming: str, key: str) -> None:
+    def _sweep(self, key: str) -> None:
         with self._faults():
-            for entry in list(self._entries(incoming)):
+            for entry in list(self._entries(incoming_for(key))):  # which no upload of ours will finish
                 self._delete(entry.key)
-            self._abort_uploads(f"{incoming}/")
             self._abort_uploads(key)
 
-    def _abort_uploads(self, start: str) -> None:
+    def _abort_uploads(self, key: str) -> None:
         """The parts of a killed upload are in no listing, yet are paid for."""
-        prefix = self._object(start)["Key"]
+        name = self._object(key)["Key"]
         with _unless("NotImplemented", "AccessDenied"):
-            listed = self._s3.list_multipart_uploads(Bucket=self._bucket, Prefix=prefix)
-            for each in listed.get("Uploads", ()):
-                if each["Key"] == prefix or (prefix.endswith("/") and each["Key"].startswith(prefix)):
+            for each in self._s3.list_multipart_uploads(Bucket=self._bucket, Prefix=name).get("Uploads", ()):
+                if each["Key"] == name:
                     with _unless("NoSuchUpload"):
-                        self._s3.abort_multipart_upload(
-                            Bucket=self._bucket, Key=each["Key"], UploadId=each["UploadId"]
-                        )
+                        self._s3.abort_multipart_upload(**self._object(key), UploadId=each["UploadId"])
 
 
-def _joined(pieces: Iterable[bytes], least: int) -> Iterator[bytearray]:
-    part = bytearray()
+def _body(content: bytes | bytearray) -> dict[str, object]:
+    """Object Lock refuses an upload with no checksum, and MD5 is the one that every maker's server knows."""
+    digest = hashlib.md5(content, usedforsecurity=False).digest()
+    return {"Body": content, "ContentMD5": base64.b64encode(digest).decode()}
+
+
+def _parts(pieces: Iterable[bytes], size: int) -> Iterator[bytearray]:
+    """All but the last have exactly this size, as some servers demand."""
+    waiting = bytearray()
     for piece in pieces:
-        part += piece
-        if len(part) >= least:
-            yield part
-            part = bytearray()
-    if part:
-        yield part
+        waiting += piece
+        while len(waiting) >= size:
+            yield waiting[:size]
+            del waiting[:size]
+    if waiting:
+        yield waiting
 
 
 def _code(error: ClientError) -> str:

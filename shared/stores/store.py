@@ -32,8 +32,26 @@ class Stored(NamedTuple):
     sha512: str
 
 
+class Upload(NamedTuple):
+    key: str
+    pieces: Iterable[bytes]
+    size: int
+    sent: Tally  # of the pieces that have been taken
+    sha512: str | None  # what they should come to
+    replace: bool
+
+    def require_unchanged(self) -> None:
+        """Call it after the last piece, and before the file gets its name."""
+        _require_unchanged(self.key, self.sent, self.sha512)
+
+
 def is_unfinished(key: str) -> bool:
     return f"/{INCOMING}" in f"/{key}"
+
+
+def incoming_for(key: str) -> str:
+    folder, slash, name = key.rpartition("/")
+    return f"{folder}{slash}{INCOMING}{hashlib.sha256(name.encode()).hexdigest()[:24]}"
 
 
 def checked(key: str) -> str:
@@ -48,60 +66,36 @@ class Store(ABC):
 
     address: str  # opens it again, and holds no secret
     root: str  # the path, on its own file system or in its bucket, that keys are under
-    _rename_copies = False
 
     def put(self, key: str, source: Path | bytes, sha512: str | None = None) -> Stored:
-        """Writes under a temporary name, reads that back and renames it. A repeat only reads back."""
-        folder, slash, name = checked(key).rpartition("/")
-        incoming = f"{folder}{slash}{INCOMING}{hashlib.sha256(name.encode()).hexdigest()[:24]}"
+        """Writes the file, unless the name is taken, and reads it back. A repeat only reads back."""
         if self.size(key) is not None:
             stored = self._same_as(key, _tally(source), sha512)
         else:
             try:
-                with self._temporary(incoming) as temporary:
-                    stored = self._transfer(key, temporary, source, sha512)
+                stored = self._transfer(key, source, sha512, replace=False)
             except StoreAway:
                 # A writer that finishes first sweeps our copy away, which can break any step of ours.
                 if self.size(key) is None:
                     raise
                 stored = self._same_as(key, _tally(source), sha512)
-        self._sweep(incoming, key)
+        self._sweep(key)
         return stored
 
-    @contextmanager
-    def _temporary(self, incoming: str) -> Iterator[str]:
-        """A name of its own, so that what is renamed is what was verified, even with two writers."""
-        temporary = f"{incoming}/{secrets.token_hex(8)}"
-        try:
-            yield temporary
-        except BaseException:
-            with suppress(HirselError):
-                self.delete(temporary)
-                self._prune(incoming)
-            raise
+    def replace(self, key: str, source: Path | bytes, sha512: str) -> Stored:
+        """Mends a damaged file in one step. If the source lacks this hash, the file is left as it is."""
+        stored = self._transfer(checked(key), source, sha512, replace=True)
+        self._sweep(key)
+        return stored
 
-    def _transfer(self, key: str, temporary: str, source: Path | bytes, sha512: str | None) -> Stored:
+    def _transfer(self, key: str, source: Path | bytes, sha512: str | None, *, replace: bool) -> Stored:
         sent = Tally()
         size = len(source) if isinstance(source, bytes) else _size_of(source)
         self.require()
-        with closing(ahead(sent.passing(_pieces(source)))) as pieces, self._faults():
-            self._write(temporary, pieces, size)
-        _require_unchanged(key, sent, sha512)
-        try:
-            self._read_back(temporary, key, sent)
-            with self._faults():
-                renamed = self._rename(temporary, key)
-        except NotStored:
-            raise self._away(f"the copy of {key} vanished before it could be renamed") from None
-        if not renamed:
-            return self._same_as(key, sent, sha512)
-        if self._rename_copies:
-            try:
-                self._read_back(key, key, sent)
-            except Mismatch:
-                self.delete(key)
-                raise
-        return Stored(key, sent.size, sent.sha512)
+        with closing(ahead(sent.passing(_pieces(source)))) as pieces:
+            if self._place(Upload(key, pieces, size, sent, sha512, replace)):
+                return Stored(key, sent.size, sent.sha512)
+        return self._same_as(key, sent, sha512)
 
     def _read_back(self, copy: str, key: str, sent: Tally) -> None:
         if (found := self.digest(copy)).sha512 != sent.sha512:
@@ -278,6 +272,57 @@ class Store(ABC):
         """How to read, and how to close."""
 
     @abstractmethod
+    def _place(self, upload: Upload) -> bool:
+        """Gives the name to the whole file or to nothing, and reads it back. False if the name is taken."""
+
+    @abstractmethod
+    def _delete(self, key: str) -> None: ...
+
+    @abstractmethod
+    def _sweep(self, key: str) -> None:
+        """Removes what all attempts at this key have left."""
+
+    def _uncache(self, key: str) -> None:  # noqa: B027
+        """Makes the next read come from the medium."""
+
+
+class FileSystemStore(Store):
+    """A file can be seen here while it is being written, so it gets its name only once it is checked."""
+
+    def _place(self, upload: Upload) -> bool:
+        key = upload.key
+        with self._temporary(incoming_for(key)) as temporary:
+            with self._faults():
+                self._write(temporary, upload.pieces, upload.size)
+            upload.require_unchanged()
+            try:
+                self._read_back(temporary, key, upload.sent)
+                with self._faults():
+                    if upload.replace:
+                        self._rename_over(temporary, key)
+                    elif not self._rename(temporary, key):
+                        self._discard(temporary)
+                        return False
+            except NotStored:
+                raise self._away(f"the copy of {key} vanished before it could be renamed") from None
+        return True
+
+    @contextmanager
+    def _temporary(self, incoming: str) -> Iterator[str]:
+        """A name of its own, so that what is renamed is what was verified, even with two writers."""
+        temporary = f"{incoming}/{secrets.token_hex(8)}"
+        try:
+            yield temporary
+        except BaseException:
+            self._discard(temporary)
+            raise
+
+    def _discard(self, temporary: str) -> None:
+        with suppress(HirselError):
+            self.delete(temporary)
+            self._prune(temporary.rpartition("/")[0])
+
+    @abstractmethod
     def _write(self, key: str, pieces: Iterable[bytes], size: int) -> None:
         """Returns once the bytes are durable."""
 
@@ -286,18 +331,11 @@ class Store(ABC):
         """False if the new name is taken. The old name may stay until the sweep."""
 
     @abstractmethod
-    def _delete(self, key: str) -> None: ...
+    def _rename_over(self, old: str, new: str) -> None: ...
 
     @abstractmethod
     def _prune(self, folder: str) -> None:
         """Removes it if it is empty."""
-
-    @abstractmethod
-    def _sweep(self, incoming: str, key: str) -> None:
-        """Removes what all attempts at this key have left."""
-
-    def _uncache(self, key: str) -> None:  # noqa: B027
-        """Makes the next read come from the medium."""
 
 
 def _pieces(source: Path | bytes) -> Iterator[bytes]:

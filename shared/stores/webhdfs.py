@@ -12,7 +12,7 @@ import urllib3
 from hdfs import Client, HdfsError
 
 from shared.settings.stores import StoresSettings
-from shared.stores.store import Entry, Store
+from shared.stores.store import Entry, FileSystemStore, incoming_for
 
 CONNECT_SECONDS = 5
 
@@ -27,7 +27,7 @@ class _Client(Client):  # type: ignore[misc]
         return hdfs_path
 
 
-class HdfsStore(Store):
+class HdfsStore(FileSystemStore):
     def __init__(
         self, scheme: str, hosts: Sequence[str], root: str, user: str | None, settings: StoresSettings
     ) -> None:
@@ -129,6 +129,9 @@ class HdfsStore(Store):
             return False
         raise self._not_stored(old)
 
+    def _rename_over(self, old: str, new: str) -> None:
+        self._client._rename(self.path_of(old), destination=self.path_of(new), renameoptions="OVERWRITE")
+
     def _delete(self, key: str) -> None:
         with _unless_not_there():
             self._client.delete(self.path_of(key))
@@ -137,9 +140,9 @@ class HdfsStore(Store):
         with self._faults(), suppress(HdfsError):
             self._client.delete(self.path_of(folder))
 
-    def _sweep(self, incoming: str, key: str) -> None:
+    def _sweep(self, key: str) -> None:
         with self._faults(), _unless_not_there():
-            self._client.delete(self.path_of(incoming), recursive=True)
+            self._client.delete(self.path_of(incoming_for(key)), recursive=True)
 
 
 @contextmanager

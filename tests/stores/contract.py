@@ -29,7 +29,8 @@ def half(pieces):
     for number, piece in enumerate(pieces):
         yield piece if number < 6 else die()
 write = store._write
-setattr(store, step, (lambda key, pieces, size: write(key, half(pieces), size)) if step == "_write" else die)
+halted = lambda key, pieces, size, **how: write(key, half(pieces), size, **how)
+setattr(store, step, halted if step == "_write" else die)
 store.put(key, Path(source))"""
 
 
@@ -42,6 +43,8 @@ def flipped(data, position=0):
 
 
 class Contract:
+    naming = "_rename"  # the step that gives a file its name
+
     def leftovers(self, store):
         """Whatever a listing of files would not show."""
         return []
@@ -89,14 +92,27 @@ class Contract:
         with pytest.raises(Mismatch, match="does not match"):
             store.verify("a/file", first.sha512)
 
+    @pytest.mark.parametrize("size", [5, len(LARGE)])
+    def test_a_file_is_replaced_only_by_one_with_the_given_hash(self, store, size):
+        good = LARGE[:size]
+        sha512 = hashlib.sha512(good).hexdigest()
+        store.put("a/file", b"rotten")
+        with pytest.raises(Mismatch, match="has changed"):
+            store.replace("a/file", flipped(good, size - 1), sha512)
+        assert store.read("a/file") == b"rotten"
+        assert store.replace("a/file", good, sha512) == store.digest("a/file") == ("a/file", size, sha512)
+        assert (keys_in(store), self.leftovers(store)) == (["a/file"], [])
+
     def test_a_name_that_is_taken_during_the_transfer_is_not_overwritten(self, store, monkeypatch):
         write = store._write
 
-        def overtaken(key, pieces, size):
-            write(key, pieces, size)
+        def overtaken(pieces):
+            yield from pieces
             write("file", [b"theirs"], 6)
 
-        monkeypatch.setattr(store, "_write", overtaken)
+        monkeypatch.setattr(
+            store, "_write", lambda key, pieces, size, **how: write(key, overtaken(pieces), size, **how)
+        )
         with pytest.raises(Conflict):
             store.put("file", b"ours")
         assert (keys_in(store), store.read("file")) == (["file"], b"theirs")
@@ -107,9 +123,9 @@ class Contract:
         assert results == {store.digest("a/file")}
         assert keys_in(store) == ["a/file"]
 
-    @pytest.mark.parametrize("step", ["writing", "_read_back", "_rename"])
+    @pytest.mark.parametrize("step", ["_write", "_read_back", "naming"])
     def test_a_writer_whose_copy_is_swept_away_by_a_faster_one_succeeds(self, store, monkeypatch, step):
-        name = "_write" if step == "writing" else step
+        name = self.naming if step == "naming" else step
         real = getattr(store, name)
 
         def overtake():
@@ -121,9 +137,9 @@ class Contract:
             overtake()
             yield from pieces
 
-        def overtaken(*arguments):
-            if step == "writing":
-                return real(arguments[0], halting(iter(arguments[1])), arguments[2])
+        def overtaken(*arguments, **how):
+            if step == "_write":
+                return real(arguments[0], halting(iter(arguments[1])), arguments[2], **how)
             overtake()
             return real(*arguments)
 
@@ -134,17 +150,29 @@ class Contract:
     def test_a_damaged_transfer_is_discarded(self, store, monkeypatch):
         write = store._write
         with monkeypatch.context() as patch:
-            patch.setattr(store, "_write", lambda key, pieces, size: write(key, map(flipped, pieces), size))
+            patch.setattr(
+                store,
+                "_write",
+                lambda key, pieces, size, **how: write(key, map(flipped, pieces), size, **how),
+            )
             with pytest.raises(Mismatch, match="damaged on its way"):
                 store.put("a/file", b"precious")
         assert keys_in(store) == self.leftovers(store) == []
         store.put("a/file", b"precious")
 
-    @pytest.mark.parametrize("step", ["_write", "_rename", "_sweep"])
+    @pytest.mark.parametrize("step", ["_write", "naming", "_sweep"])
     def test_a_killed_transfer_is_repeated_with_nothing_left_over(self, store, env, tmp_path, step):
         source = tmp_path / "large"
         source.write_bytes(LARGE)
-        command = [sys.executable, "-c", _DIES, store.address, source, "a/file", step]
+        command = [
+            sys.executable,
+            "-c",
+            _DIES,
+            store.address,
+            source,
+            "a/file",
+            self.naming if step == "naming" else step,
+        ]
         assert subprocess.run(command, env=os.environ | env, cwd=ROOT).returncode == -signal.SIGKILL
         assert [entry.key for entry in store.entries()] == (["a/file"] if step == "_sweep" else [])
         assert keys_in(store) or self.leftovers(store)
