@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from hirsel.commands.common import NO_STORE, say, say_table, warn
 from shared.errors import HirselError, InputError
-from shared.preservation import copies, layout, packages, stages, starting
+from shared.preservation import copies, layout, packages, repairs, stages, starting
 from shared.preservation.heritrix_jobs import adopt, checkpoints_in, untaken
 from shared.preservation.packages import WARC_KINDS, Package
 from shared.preservation.status import PackageStatus, list_packages, status_of
@@ -32,6 +33,7 @@ class Wishes:
     detach: bool = False
     patience: float = 120.0
     quiet: bool = False
+    rehash: bool = True  # whether what was stored before is read again, or only looked for
     stop: threading.Event = field(default_factory=threading.Event)
 
 
@@ -46,6 +48,7 @@ def statuses(services: Services, job_id: str | None) -> list[PackageStatus]:
 def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[PackageStatus]:
     """`source` is a job's id, or a Heritrix folder. It may be killed at any moment."""
     logging.getLogger("shared.preservation").setLevel(logging.CRITICAL)  # we say it ourselves
+    logging.getLogger(repairs.__name__).setLevel(logging.WARNING)
     with services.db.read() as tx:
         known = starting.of_job(tx, source) if isinstance(source, str) else []
         if isinstance(source, str) and not known:
@@ -66,7 +69,8 @@ def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[Pac
         chosen = [adopt(services, each, store.address, delete_local=wishes.delete_local) for each in folders]
     with services.db.read() as tx:
         needed = copies.with_originals(tx, chosen)
-    problems = _each(needed, wishes, partial(_settle, services, store))
+    copied: set[int] = set()
+    problems = _each(needed, wishes, partial(_settle, services, store, wishes, copied))
     chosen = [_take_up(services, package, wishes) for package in chosen]
     if wishes.detach:
         starting.hand_to_agents(services, chosen)
@@ -78,7 +82,8 @@ def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[Pac
         chosen = see_through(services, ids, wishes.stop, wishes.patience, tell)
     with services.db.read() as tx:
         needed = [each for each in copies.with_originals(tx, chosen) if each.store != store.address]
-    problems = _each(needed, wishes, partial(_copy, services, store)) | problems
+    needed = [each for each in needed if each.id not in copied]
+    problems = _each(needed, wishes, partial(_copy, services, store, wishes)) | problems
     if isinstance(source, Path):
         _warn_of_later_warcs(services, chosen)
     _warn_of_kept_files(services, chosen if wishes.delete_local and not wishes.detach else [])
@@ -107,21 +112,25 @@ def _each(chosen: list[Package], wishes: Wishes, act: Callable[[Package], None])
     return problems
 
 
-def _settle(services: Services, store: Store, package: Package) -> None:
+def _settle(services: Services, store: Store, wishes: Wishes, copied: set[int], package: Package) -> None:
     if package.store == store.address:
-        if not copies.is_whole_in(services, package, store):
-            copies.restore(services, package, store)
+        copies.restore(services, package, rehash=wishes.rehash)
     elif copies.is_troubled(services, package):
         copies.move(services, package, store)
         warn(f"{package.name} is not whole in {package.store}, so its store is now {store.address}.")
-    elif package.is_written:
-        copies.copy(services, package, store)
+    else:
+        copies.restore(services, package, rehash=wishes.rehash, spares=[store])  # which replay reads
+        if package.is_written:
+            with suppress(repairs.NoGoodCopy):  # the chain may yet make it again, and `_copy` follows
+                copies.copy(services, package, store, rehash=wishes.rehash)
+                copied.add(package.id)
 
 
-def _copy(services: Services, store: Store, package: Package) -> None:
+def _copy(services: Services, store: Store, wishes: Wishes, package: Package) -> None:
     if not package.is_written:
-        raise HirselError(f"It must first be finished in {package.store}.")
-    copies.copy(services, package, store)
+        why = package.stopped or package.waiting or ""
+        raise HirselError(f"It must first be finished in {package.store}. {why}".strip())
+    copies.copy(services, package, store, rehash=wishes.rehash)
 
 
 def _take_up(services: Services, package: Package, wishes: Wishes) -> Package:
@@ -200,7 +209,11 @@ def require_success(services: Services, found: list[PackageStatus]) -> None:
 def preserve_after_crawl(services: Services, job_id: str, stop: threading.Event) -> None:
     """A fault here is only a warning, as the crawl itself has succeeded."""
     wishes = Wishes(
-        delete_local=services.settings.preservation.delete_local, patience=10, quiet=True, stop=stop
+        delete_local=services.settings.preservation.delete_local,
+        patience=10,
+        quiet=True,
+        stop=stop,
+        rehash=False,  # or each crawl would end by reading all the crawls before it
     )
     try:
         found = preserve(services, job_id, wishes)

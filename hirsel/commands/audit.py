@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from shlex import quote
 from typing import TYPE_CHECKING
 
 from hirsel.commands.common import NO_STORE, Dir, Json, StoreOption, say, say_json
@@ -31,7 +32,13 @@ def audit(store: StoreOption = None, as_json: Json = False, folder: Dir = None) 
         counts = {kind: len(found) for kind, found in result.findings.items()}
         counts["revisits without an original"] = len(result.orphaned_revisits)
         tally = ", ".join(f"{kind}: {count:,}" for kind, count in counts.items() if count)
-        raise HirselError(f"The store fails its audit ({tally}).")
+        raise HirselError(f"The store fails its audit ({tally}).{_remedy(result)}")
+
+
+def _remedy(result: "Audit") -> str:
+    if not (result.missing or result.changed or result.unreadable):
+        return ""
+    return f" To mend a job's files from good copies, run: hirsel preserve JOB --store {quote(result.store)}"
 
 
 def _show_progress(done: int, total: int) -> None:

@@ -28,14 +28,17 @@ def preserve(
     accept_losses: Annotated[
         bool, typer.Option("--accept-losses", help="Go on though a WARC is lost, or the store is now empty.")
     ] = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Check what was stored before by its size, and do not read it.")
+    ] = False,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for a fault to pass.")] = 120,
     as_json: Json = False,
     folder: Dir = None,
 ) -> None:
-    """Take a job's WARCs into a store and a repository. It checkpoints first. Run again, it resumes."""
+    """Take a job's WARCs into a store and a repository. It checkpoints first. Run again, it resumes and mends."""
     from hirsel import preserving
 
-    if status and (delete_local or heritrix or detach or accept_losses):
+    if status and (delete_local or heritrix or detach or accept_losses or quick):
         raise InputError("--status only looks, so it takes just a job and --json.")
     if not status and (job is None) == (heritrix is None):
         raise InputError("Name one job to preserve, or give --heritrix or --status.")
@@ -43,7 +46,9 @@ def preserve(
         if status:
             found = preserving.statuses(services, job)
         else:
-            wishes = preserving.Wishes(store, delete_local, accept_losses, detach, wait, quiet=as_json)
+            wishes = preserving.Wishes(
+                store, delete_local, accept_losses, detach, wait, quiet=as_json, rehash=not quick
+            )
             found = preserving.preserve(services, heritrix or str(job), wishes)
         if as_json:
             say_json({"packages": found})

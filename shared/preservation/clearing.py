@@ -5,8 +5,8 @@ from pathlib import Path
 
 from shared.errors import HirselError, TransientError
 from shared.preservation import packages
+from shared.preservation.local_warcs import local_copy
 from shared.preservation.packages import WARC_KINDS, WRITTEN, File, Package
-from shared.preservation.packaging import local_copy
 from shared.preservation.stepping import stop
 from shared.preservation.turns import turn_at
 from shared.services import Services

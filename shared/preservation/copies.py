@@ -1,19 +1,23 @@
 """A package in more than one store. Its own is the one that the chain writes to, and replay reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from functools import partial
 
 from shared.errors import HirselError, TransientError
 from shared.preservation import packages
 from shared.preservation.checkpoints import warcs_of_originals
 from shared.preservation.packages import WARC_KINDS, File, Package
-from shared.preservation.packaging import local_copy
-from shared.preservation.turns import scratch_for, turn_at
+from shared.preservation.repairs import Flaw, flaw_in, repair
+from shared.preservation.turns import turn_at
 from shared.services import Services
 from shared.state.database import Tx
 from shared.state.stored_warcs import record_copy
-from shared.stores import Mismatch, NotStored, Store, StoreAway, open_store
+from shared.stores import Conflict, Store, StoreAway, open_store
+from shared.stores.store import AT_ONCE
+
+_LAST_MANIFEST = ".cdx.sha512"
 
 
 class Busy(TransientError):
@@ -29,43 +33,46 @@ def with_originals(tx: Tx, chosen: list[Package]) -> list[Package]:
     return found
 
 
-def is_whole_in(services: Services, package: Package, store: Store) -> bool:
-    """By names and sizes. Reading every byte is the audit's job."""
-    return all(store.size(file.path) == file.size for file in _stored(services, package))
-
-
 def is_troubled(services: Services, package: Package) -> bool:
     """Whether it would be better off in another store."""
-    if not package.is_written and (package.stopped or package.waiting or not _stored(services, package)):
+    files = _stored(services, package)
+    is_stuck = not package.is_written and bool(package.stopped or package.waiting or not files)
+    # One that has been to the end was sent back by damage, which may have been put right since.
+    if is_stuck and not any(file.name.endswith(_LAST_MANIFEST) for file in files):
         return True
     with suppress(StoreAway):
-        return not is_whole_in(services, package, open_store(package.store, services.settings))
+        return bool(_flaws(open_store(package.store, services.settings), files, rehash=is_stuck))
     return True
 
 
-def copy(services: Services, package: Package, store: Store) -> None:
+def copy(services: Services, package: Package, store: Store, *, rehash: bool = False) -> None:
     """Gives the store all of a package that has been written, from whichever copies are sound."""
     with _turn(services, package) as package:
-        if lacking := _fill(services, package, store):
+        if lacking := _fill(services, package, store, rehash=rehash):
             raise lacking[0][1]
         with services.db.write() as tx:
             packages.update(tx, package.id, stores=_and(package, store))
 
 
-def restore(services: Services, package: Package, store: Store) -> None:
-    """Puts back what other copies can give. The chain then makes the rest again, or says why not."""
+def restore(services: Services, package: Package, *, rehash: bool, spares: Sequence[Store] = ()) -> None:
+    """Mends its own store from other copies. The chain then makes the rest again, or says why not."""
+    own = open_store(package.store, services.settings)
+    if not (suspects := _flaws(own, _stored(services, package), rehash=rehash)):
+        return
     with _turn(services, package) as package:
-        with suppress(Mismatch):
-            _fill(services, package, store)
-        with services.db.write() as tx:
-            packages.try_again(tx, package)
+        # Another worker may have had the package meanwhile.
+        again = [file for file in _stored(services, package) if file.id in {each.id for each, _ in suspects}]
+        lacking = _repair_all(services, package, own, _flaws(own, again, rehash=rehash), spares)
+        if lacking or package.stopped:
+            with services.db.write() as tx:
+                packages.try_again(tx, package)
 
 
 def move(services: Services, package: Package, store: Store) -> None:
     """Makes the store its own, once that has each WARC that was stored. The old one is left as it is."""
     with _turn(services, package) as package:
         is_begun = not any(file.kind == "manifest" for file in _stored(services, package))
-        lacking = _fill(services, package, store, WARC_KINDS if is_begun else None)
+        lacking = _fill(services, package, store, WARC_KINDS if is_begun else None, rehash=True)
         if lost := [error for file, error in lacking if file.kind in WARC_KINDS]:
             raise lost[0]
         with services.db.write() as tx:
@@ -101,37 +108,52 @@ def _stored(services: Services, package: Package, kinds: tuple[str, ...] | None 
 
 
 def _fill(
-    services: Services, package: Package, store: Store, kinds: tuple[str, ...] | None = None
+    services: Services, package: Package, store: Store, kinds: tuple[str, ...] | None = None, *, rehash: bool
 ) -> list[tuple[File, HirselError]]:
     """Gives the files of which no sound copy was found, and why."""
+    files, is_known = _stored(services, package, kinds), store.address in package.all_stores
+    flaws = _flaws(store, files, rehash=rehash or not is_known)
+    if not (is_known or _is_vouched_for(files, flaws)):
+        for file, flaw in flaws:
+            if flaw is not Flaw.MISSING:
+                raise Conflict(
+                    f"{store.address} already holds a different {file.path}, which may be another's. "
+                    "If it is only damaged, move it away and try again."
+                )
+    return _repair_all(services, package, store, flaws)
+
+
+def _is_vouched_for(files: list[File], flaws: list[tuple[File, Flaw]]) -> bool:
+    """A store that was moved or copied by hand shows by a sound manifest that it holds this very package.
+
+    The CDX's proves too little: another installation could have packaged the same WARCs under other ARKs.
+    """
+    manifests = {
+        file.id for file in files if file.kind == "manifest" and not file.name.endswith(_LAST_MANIFEST)
+    }
+    return bool(manifests - {file.id for file, _ in flaws})
+
+
+def _flaws(store: Store, files: list[File], *, rehash: bool) -> list[tuple[File, Flaw]]:
+    threads = ThreadPoolExecutor(AT_ONCE)
+    try:
+        found = threads.map(partial(flaw_in, store, rehash=rehash), files)
+        return [(file, flaw) for file, flaw in zip(files, found, strict=True) if flaw]
+    finally:
+        threads.shutdown(cancel_futures=True)
+
+
+def _repair_all(
+    services: Services,
+    package: Package,
+    store: Store,
+    flaws: list[tuple[File, Flaw]],
+    spares: Sequence[Store] = (),
+) -> list[tuple[File, HirselError]]:
     lacking = []
-    for file in sorted(_stored(services, package, kinds), key=lambda file: file.kind == "manifest"):
-        if (size := store.size(file.path)) is None:
-            if error := _bring(services, package, file, store):
-                lacking.append((file, error))
-        elif size != file.size or store.address not in package.all_stores:
-            store.verify(file.path, str(file.sha512))
-    return lacking
-
-
-def _bring(services: Services, package: Package, file: File, store: Store) -> HirselError | None:
-    problem: HirselError = NotStored(f"There is no copy of {file.path} to put in {store.address}.")
-    local = local_copy(services, file) if file.kind in WARC_KINDS else None
-    others = [open_store(each, services.settings) for each in package.all_stores if each != store.address]
-    spare = scratch_for(services.settings, package.id) / "copy"
-    for source in filter(None, (local, *others)):
+    for file, flaw in sorted(flaws, key=lambda each: each[0].kind == "manifest"):
         try:
-            if isinstance(source, Path):
-                store.put(file.path, source, file.sha512)
-            else:
-                with source.on_disk(file.path, spare, file.sha512) as path:
-                    store.put(file.path, path, file.sha512)
-        except Mismatch as error:
-            problem = Mismatch(
-                f"{file.path} was not copied from {getattr(source, 'address', source)}. {error}"
-            )
+            repair(services, package, file, store, flaw, spares)
         except HirselError as error:
-            problem = error
-        else:
-            return None
-    return problem
+            lacking.append((file, error))
+    return lacking

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from shared.errors import HirselError
 from shared.preservation import layout, packages
 from shared.preservation.packages import File, Package
+from shared.preservation.repairs import Flaw, flaw_in, put_back, repair
 from shared.preservation.turns import scratch_for
 from shared.services import Services
-from shared.stores import Mismatch, open_store
+from shared.stores import Store, open_store
 from shared.stores.streams import Tally, pieces_of_file
 
 
@@ -18,21 +20,38 @@ def deposit(
     store = open_store(package.store, services.settings)
     with services.db.write() as tx:
         file = packages.add_file(tx, package, kind, name)
+    if file.stored:
+        if flaw := flaw_in(store, file):
+            _repair_or_remake(services, package, file, store, flaw, make)
+        return file
     is_there = bool(file.sha512) and store.size(file.path) is not None
-    if not (is_there and file.stored):
-        path = scratch_for(services.settings, package.id) / "deposit"
-        path.unlink(missing_ok=True)
-        make(path)
-        made = Tally().add(pieces_of_file(path))
-        if file.stored and made.sha512 != file.sha512:
-            raise Mismatch(f"{file.path} has left {store.address}, and cannot be made again. Restore it.")
-        if not is_there or made.sha512 == file.sha512:
-            with services.db.write() as tx:
-                packages.update_file(tx, file.id, size=made.size, sha512=made.sha512)
-            store.put(file.path, path, made.sha512)
-            return _mark_stored(services, package, file)
-    store.verify(file.path, str(file.sha512))
+    path, made = _made(services, package, make)
+    if is_there and made.sha512 != file.sha512:
+        store.verify(file.path, str(file.sha512))
+    else:
+        with services.db.write() as tx:
+            packages.update_file(tx, file.id, size=made.size, sha512=made.sha512)
+        store.put(file.path, path, made.sha512)
     return _mark_stored(services, package, file)
+
+
+def _repair_or_remake(
+    services: Services, package: Package, file: File, store: Store, flaw: Flaw, make: Callable[[Path], object]
+) -> None:
+    try:
+        repair(services, package, file, store, flaw)
+    except HirselError as error:
+        path, made = _made(services, package, make)
+        if made.sha512 != file.sha512:
+            raise type(error)(f"{error} It cannot be made again as it was.") from error
+        put_back(package, file, store, flaw, path, "the package's records")
+
+
+def _made(services: Services, package: Package, make: Callable[[Path], object]) -> tuple[Path, Tally]:
+    path = scratch_for(services.settings, package.id) / "deposit"
+    path.unlink(missing_ok=True)
+    make(path)
+    return path, Tally().add(pieces_of_file(path))
 
 
 def deposit_bytes(services: Services, package: Package, kind: str, name: str, content: bytes) -> File:

@@ -1,39 +1,32 @@
 """Giving a checkpoint's files ARKs, and putting them into the store with their manifest."""
 
-import shutil
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
-from shared.errors import HirselError, TransientError
+from shared.errors import HirselError
 from shared.preservation import arks, layout, packages
 from shared.preservation.bundle import write_zip
 from shared.preservation.checkpoints import leave_out
 from shared.preservation.deposits import deposit, deposit_bytes, deposit_manifest
+from shared.preservation.local_warcs import Gone, readable
 from shared.preservation.packages import DEPOSITED_KINDS, WARC_KINDS, File, Package
+from shared.preservation.repairs import flaw_in, repair
 from shared.preservation.sorted_files import merge_into
-from shared.preservation.turns import scratch_for
-from shared.remote_records import NodeFault, open_remote_stretch
 from shared.services import Services
-from shared.state import warcs
 from shared.state.stored_warcs import record_copy, scans, store_for_writing
 from shared.stores import Mismatch, Store, open_store
 from shared.stores.store import AT_ONCE
-from shared.warc_ranges import Wanted
-
-
-class Gone(HirselError):
-    """A WARC is not where it was written."""
 
 
 def pack(services: Services, package: Package) -> None:
     store = store_for_writing(services, package.store)
     _give_arks(services, package)
+    # One that has been through this step is back because something went wrong, so sizes prove too little.
+    rehash = any(file.stored for file in _files(services, package, ("manifest",)))
+    transfer = partial(_transfer, services, package, store, rehash=rehash)
     threads = ThreadPoolExecutor(AT_ONCE)
     try:
-        list(threads.map(partial(_transfer, services, package, store), _files(services, package, WARC_KINDS)))
+        list(threads.map(transfer, _files(services, package, WARC_KINDS)))
     finally:
         threads.shutdown(cancel_futures=True)
     stored, named = _files(services, package, WARC_KINDS), _files(services, package, DEPOSITED_KINDS)
@@ -61,14 +54,6 @@ def _locations(store: Store, files: list[File]) -> list[bytes]:
     return layout.mapping((file.name, store.url_of(file.path)) for file in files if file.kind == "warc")
 
 
-def local_copy(services: Services, file: File) -> Path | None:
-    if file.source:
-        return Path(file.source) if Path(file.source).exists() else None
-    with services.db.read() as tx:
-        row = warcs.named(tx, file.name)
-    return warcs.locate(services.settings, row) if row else None
-
-
 def _files(services: Services, package: Package, kinds: tuple[str, ...]) -> list[File]:
     with services.db.read() as tx:
         return packages.files(tx, package.id, kinds)
@@ -92,14 +77,14 @@ def _give_arks(services: Services, package: Package) -> None:
         )
 
 
-def _transfer(services: Services, package: Package, store: Store, file: File) -> None:
-    if file.stored and store.size(file.path) == file.size:
+def _transfer(services: Services, package: Package, store: Store, file: File, *, rehash: bool) -> None:
+    if file.stored:
+        if flaw := flaw_in(store, file, rehash=rehash):
+            repair(services, package, file, store, flaw)
         return
     try:
         _store(services, package, store, file)
     except Gone as error:
-        if file.stored:
-            raise Gone(f"{error} Nor is it whole in {store.address}. Restore either copy.") from error
         if not package.accept_losses:
             raise Gone(f"{error} Put it back, or give --accept-losses.") from error
         with services.db.write() as tx:
@@ -107,7 +92,7 @@ def _transfer(services: Services, package: Package, store: Store, file: File) ->
 
 
 def _store(services: Services, package: Package, store: Store, file: File) -> None:
-    with _readable(services, package, file) as path:
+    with readable(services, package, file) as path:
         if (size := path.stat().st_size) != file.size and not package.accept_losses:
             raise Mismatch(
                 f"{file.name} has {size:,} bytes, which does not match the {file.size:,} that it was sealed "
@@ -124,31 +109,3 @@ def _store(services: Services, package: Package, store: Store, file: File) -> No
             packages.update_file(tx, file.id, scanner=scan.scanner, scanned_at=scan.ended_at)
         if file.warc_id:
             record_copy(tx, file.name, store, file.path)
-
-
-@contextmanager
-def _readable(services: Services, package: Package, file: File) -> Iterator[Path]:
-    """The WARC itself, or a copy fetched from the machine that has it."""
-    if path := local_copy(services, file):
-        yield path
-        return
-    with services.db.read() as tx:
-        row = warcs.named(tx, file.name)
-    if file.source and package.node != services.settings.node:
-        raise TransientError(f"{file.source} is not on {services.settings.node}.")
-    if file.source or row is None or row.node == services.settings.node:
-        raise Gone(f"{file.name} is missing from {services.settings.node}.")
-    copy = scratch_for(services.settings, package.id) / f"fetched-{file.id}"
-    try:
-        with (
-            open_remote_stretch(services.db, row.node, row.name, Wanted(0, None)) as whole,
-            copy.open("wb") as to,
-        ):
-            shutil.copyfileobj(whole.stream, to, 2**20)
-        yield copy
-    except NodeFault as fault:
-        if fault.gone:
-            raise Gone(str(fault)) from fault
-        raise
-    finally:
-        copy.unlink(missing_ok=True)

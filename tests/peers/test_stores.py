@@ -1,5 +1,6 @@
 """Stores, the whole preservation chain, replay and audit, against real HDFS and real S3."""
 
+import hashlib
 import json
 import tarfile
 import uuid
@@ -9,13 +10,15 @@ import bagit
 import pytest
 
 from shared.settings import load_settings
-from shared.stores import Mismatch, StoreAway, open_store, s3
+from shared.stores import StoreAway, open_store
 from shared.stores.audit import audit
 from tests.peers import stores
+from tests.peers.s3_makers import like_amazon_with_object_lock, like_glacier, like_google, stand_in_for
 from tests.replay.conftest import pywb  # noqa: F401
 from tests.server.support import client_of, serve_command
 from tests.stores.contract import LARGE, Contract, flipped, keys_in
 from tests.stores.moving import follow_the_move
+from tests.support.in_process import InProcess
 from tests.support.quickly import patiently, team
 from tests.support.relay import Relay
 
@@ -82,6 +85,20 @@ class OnAPeer(Contract):
         written = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
         assert not any(secret.encode() in written for secret in peer.env.values())
 
+    def test_preserve_mends_what_audit_finds(self, peer, store, laptop, web):
+        laptop.env |= peer.env
+        site = web.site()
+        site.page("/")
+        laptop.crawl([site.url()])
+        laptop.run("preserve", "job", "--store", store.address)
+        whole = {key: store.read(key) for key in keys_in(store)}
+        for key, content in whole.items():
+            store.delete(key)
+            store.put(key, flipped(content, len(content) // 2))
+        laptop.run("audit", "--store", store.address, status=1)
+        laptop.run("preserve", "job")
+        assert {key: store.read(key) for key in keys_in(store)} == whole
+
     def test_the_chain_waits_for_a_store_that_is_away(self, peer, laptop, web):
         laptop.env |= peer.env
         site = web.site()
@@ -118,6 +135,19 @@ class TestHdfs(OnAPeer):
         block.write_bytes(flipped(content, 5000))
         assert [each.path for each in audit(store, {}).unreadable] == [stored.key]
 
+    def test_preserve_mends_a_warc_whose_block_has_rotted(self, peer, store, laptop, web):
+        site = web.site()
+        site.page("/")
+        laptop.crawl([site.url()])
+        laptop.run("preserve", "job", "--store", store.address)
+        (key,) = (entry.key for entry in store.entries("warcs"))
+        content = store.read(key)
+        blocks = (path for path in peer.folder.rglob("blk_*") if path.suffix != ".meta")
+        (block,) = (path for path in blocks if _holds(path, content))
+        block.write_bytes(flipped(content, 50))
+        assert "was unreadable" in laptop.run("preserve", "job").stderr
+        assert store.read(key) == content
+
     def test_a_refusal_is_not_taken_for_a_missing_file(self, peer, store):
         store.put("private/file", b"x")
         store._client.set_permission(store.path_of("private"), "700")
@@ -133,6 +163,8 @@ class TestHdfs(OnAPeer):
 
 
 class TestS3(OnAPeer):
+    naming = "_finish"
+
     @pytest.fixture
     def peer(self, real_s3):
         return real_s3
@@ -141,20 +173,61 @@ class TestS3(OnAPeer):
         uploads = store._s3.list_multipart_uploads(Bucket="archive").get("Uploads", [])
         return [each["Key"] for each in uploads if each["Key"].startswith(store.root[1:])]
 
-    def test_what_is_too_large_for_one_copy_is_copied_in_parts(self, store, monkeypatch):
-        monkeypatch.setattr(s3, "COPIED_PART", 6 * 2**20)
-        monkeypatch.setattr(store._s3, "copy_object", None)
-        store.put("large", LARGE)
-        assert (keys_in(store), self.leftovers(store), store.read("large")) == (["large"], [], LARGE)
-
-    def test_the_servers_own_copy_is_read_back_too(self, store, monkeypatch):
-        monkeypatch.setattr(store, "_copy", lambda old, new, *_: store._write(new, [b"preciouS"], 8))
-        with pytest.raises(Mismatch):
-            store.put("file", b"precious")
-        assert keys_in(store) == []
-
     def test_a_wrong_key_is_reported_and_not_shown(self, peer, store):
         wrong = load_settings(environ=peer.env | {"HIRSEL_S3_SECRET_KEY": "not-the-secret"})
         with pytest.raises(StoreAway, match="Check the keys") as raised:
             open_store(store.address, wrong).put("file", b"x")
         assert not any(word in str(raised.value) for word in ("not-the-secret", *peer.env.values()))
+
+    def test_under_object_lock_each_file_is_kept_once(self, peer, store):
+        client, bucket = store._s3, f"locked-{uuid.uuid4().hex}"
+        client.create_bucket(Bucket=bucket, ObjectLockEnabledForBucket=True)
+        rule = {"DefaultRetention": {"Mode": "COMPLIANCE", "Days": 1}}
+        client.put_object_lock_configuration(
+            Bucket=bucket, ObjectLockConfiguration={"ObjectLockEnabled": "Enabled", "Rule": rule}
+        )
+        locked = open_store(
+            f"s3://{bucket}?{store.address.partition('?')[2]}", load_settings(environ=peer.env)
+        )
+        for _ in range(2):
+            locked.put("small", b"rotten")
+            locked.put("large", LARGE)
+        listed = client.list_object_versions(Bucket=bucket)
+        assert sorted(each["Key"] for each in listed["Versions"]) == ["large", "small"]
+        assert not listed.get("DeleteMarkers")
+
+        locked.replace("small", b"mended", hashlib.sha512(b"mended").hexdigest())
+        assert locked.read("small") == b"mended"
+
+    @pytest.mark.parametrize("maker", [like_amazon_with_object_lock, like_google])
+    def test_other_makers_rules_are_met(self, store, maker):
+        stand_in_for(store, maker)
+        for key, content in (("small", b"x"), ("empty", b""), ("large", LARGE)):
+            store.put(key, content)
+            assert store.read(key) == content
+        assert (keys_in(store), self.leftovers(store)) == (["empty", "large", "small"], [])
+
+    @pytest.mark.parametrize("content", [b"precious", LARGE], ids=["whole", "in parts"])
+    def test_the_server_refuses_an_upload_that_changed_on_its_way(self, store, content):
+        def spoil(request, **_):
+            if request.method == "PUT":
+                body = request.data.read() if hasattr(request.data, "read") else request.data
+                request.data = flipped(bytes(body))
+
+        store._s3.meta.events.register("before-sign.s3", spoil)
+        with pytest.raises(StoreAway, match="Digest"):
+            store.put("file", content)
+        assert keys_in(store) == self.leftovers(store) == []
+
+    def test_preserve_leaves_files_in_cold_storage_alone(self, peer, store, laptop, web, caplog):
+        laptop.env |= peer.env
+        site = web.site()
+        site.page("/")
+        laptop.crawl([site.url()])
+        laptop.run("preserve", "job", "--store", store.address, "--delete-local")
+        here = InProcess(laptop.settings, laptop.folder)
+        here.env |= peer.env
+        stand_in_for(open_store(store.address, load_settings(environ=here.env)), like_glacier)
+        assert "cold storage" in here.run("audit", "--store", store.address, status=1).stdout
+        here.run("preserve", "job", "--wait", 0)
+        assert "mended" not in caplog.text

@@ -202,7 +202,7 @@ def test_nothing_is_deleted_until_it_is_safe(crawled, store):
     before = local_warcs(crawled)
     crawled.run("preserve", "job", "--store", store)
     flip_a_bit(damaged := max(store.glob("warcs/job/*")))
-    assert "does not match" in crawled.run("preserve", "job", "--delete-local", status=1).stderr
+    assert "does not match" in crawled.run("preserve", "job", "--delete-local", "--quick", status=1).stderr
     assert local_warcs(crawled) == before
     assert "(stopped)" in crawled.run("preserve", "--status").stdout
 

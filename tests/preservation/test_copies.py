@@ -28,7 +28,8 @@ def test_a_second_store_gets_a_whole_copy_and_each_mends_the_other(crawled, stor
     crawled.run("preserve", "job", "--store", store, "--delete-local")
     whole = contents(store)
     flip_a_bit(damaged := max(store.glob("warcs/job/*")))
-    assert "was not copied from" in crawled.run("preserve", "job", "--store", second, status=1).stderr
+    said = crawled.run("preserve", "job", "--store", second, status=1).stderr
+    assert f"{damaged.name} is damaged in {store}, and no good copy was found" in said
     assert not (second / damaged.relative_to(store)).exists()
     flip_a_bit(damaged)
     crawled.run("preserve", "job", "--store", second)
