@@ -21,7 +21,9 @@ from shared.cdx.query_terms import (
     without_wildcard,
 )
 from shared.errors import InputError
+from shared.regexes import SlowPattern, pattern
 
+_POSIX_CLASS = re.compile(r"\[:\^?[a-z]+:\]")
 MAX_FILTERS = 20
 MAX_FILTER_LENGTH = 2000
 XML_PAGE = 10_000
@@ -169,7 +171,25 @@ def _filter(text: str) -> Callable[[Hit], bool]:
 
 
 def _compiled(expression: str) -> Callable[[str], object]:
-    import re2  # its time is linear, whatever a caller writes
+    """By Python's syntax, or by RE2's for what only that has, such as `\\pL` and `[[:alpha:]]`."""
+    try:
+        own = None if _POSIX_CLASS.search(expression) else pattern(expression)
+    except (re.error, RecursionError, OverflowError, ValueError):
+        own = None
+
+    def matches(value: str) -> bool:
+        try:
+            return bool(own and own.fullmatch(value))
+        except SlowPattern as error:
+            raise InputError(
+                f"The filter stopped at {value[:200]!r}: {error}. Write it more simply."
+            ) from None
+
+    return matches if own else _by_re2(expression)
+
+
+def _by_re2(expression: str) -> Callable[[str], object]:
+    import re2
 
     options = re2.Options()
     options.log_errors = False
@@ -178,8 +198,7 @@ def _compiled(expression: str) -> Callable[[str], object]:
         matches: Callable[[str], object] = re2.compile(expression, options).fullmatch
     except re2.error:
         raise InputError(
-            f"The filter {expression[:80]!r} is not an RE2 pattern, or is too large. "
-            "Look-arounds and back-references are not supported."
+            f"The filter {expression[:80]!r} is not a pattern of Python's or of RE2's."
         ) from None
     return matches
 

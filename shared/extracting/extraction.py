@@ -10,16 +10,17 @@ from itertools import accumulate, islice
 from shared.browser.choosing import Choosing
 from shared.errors import HirselError
 from shared.extracting.harvest import Harvest, Memory
+from shared.extracting.pattern_budget import PatternBudget
 from shared.extracting.spare_time import spare_time
 from shared.extracting.trap_watch import TrapWatch
 from shared.jobs.model import ScopeRule
 from shared.links import Found, Hop, find_links
 from shared.robots import Robots
 from shared.rules.order import last_hop
-from shared.rules.scope import Way
+from shared.rules.scope import SeedScope, Way
 from shared.services import Services
 from shared.spiders.narrowing import Narrowing
-from shared.state import launches, pages, seeds
+from shared.state import launches, pages, seeds, undecided
 from shared.state.blocks import blocks_on
 from shared.state.database import Tx
 from shared.state.domains import Router
@@ -69,6 +70,7 @@ class _Batch:
         self.read_at = tx.now
         self.landings: list[tuple[int, str]] = []
         self.unreadable: list[tuple[Page, HirselError]] = []
+        self.postponed: list[Page] = []
         self.sitemaps_opened: dict[tuple[int, int, float | None], int] = {}
         self.robots: dict[int, str | None] = {}  # by origin
 
@@ -76,6 +78,10 @@ class _Batch:
         """With those of the pages that follow, which in a broad crawl will soon be wanted too."""
         coming = {page.origin_id for page in self.pages[self.pages.index(first) :][:_MOST_ROBOTS_READ]}
         self.robots = dict(tx.all("SELECT id, robots FROM origins WHERE id IN :ids", ids=coming))
+
+    def scopes(self, page: Page) -> list[tuple[SeedScope, Way]]:
+        blocks = self.blocks[page.launch_id]
+        return [(self.seeds[reach.seed_id].scope(blocks), reach.way) for reach in page.reaches]
 
     def follow(self, page: Page, seed: Seed, way: Way, links: Mapping[str, Hop]) -> None:
         self._followed.append((page, seed, way, links))
@@ -110,15 +116,18 @@ class Extraction:
         else:
             self._spare_time.submit(self._gather, batch, unread).result()
         again = self._commit(batch) if batch.readings or batch.unreadable else []
-        return [page.id for page in unread] + again
+        return [page.id for page in (*unread, *batch.postponed)] + again
 
     def _gather(self, batch: _Batch, unread: deque[Page]) -> None:
+        budget = PatternBudget()
         while unread and sum(map(len, batch.harvest.candidates.values())) <= _MOST_ADMITTED_AT_ONCE:
-            for page, found in self._read_some(batch, unread):
+            for page, found in self._read_some(batch, unread, budget):
                 for reach in page.reaches:
                     self._follow(batch, page, found, reach.seed_id, reach.way)
 
-    def _read_some(self, batch: _Batch, unread: deque[Page]) -> list[tuple[Page, Found]]:
+    def _read_some(
+        self, batch: _Batch, unread: deque[Page], budget: PatternBudget
+    ) -> list[tuple[Page, Found]]:
         """Each step is taken for many pages in turn, since it then stays in the processor's cache."""
         sizes = accumulate(page.size + page.record.place.length for page in unread)
         small = list(islice(unread, bisect(list(sizes), _MOST_READ_AHEAD)))
@@ -126,7 +135,13 @@ class Extraction:
         replies, read, links = read_nearby(self._services.settings, places), [], 0
         for _ in range(len(small) or 1):
             page = unread.popleft()
-            if found := self._read(batch, page, replies.get(page.id)):
+            scopes = batch.scopes(page)
+            if any(budget.postpones(page, scope) for scope, _ in scopes):
+                batch.postponed.append(page)
+            elif found := self._read(batch, page, replies.get(page.id)):
+                if not all(budget.decides(page, scope, way, found.links) for scope, way in scopes):
+                    batch.postponed.append(page)
+                    continue
                 batch.readings.append(Reading(page, found.kind, found.title, found.notes))
                 batch.traps.look_at(page, found)
                 batch.choosing.look_at(page, found)
@@ -200,6 +215,7 @@ class Extraction:
                 # A parked message may be requeued long after its launch has finished.
                 if launches.reopen(tx, launch_id):
                     admitted[launch_id] = admit(tx, launch_id, _up_to_date(tx, batch, launch_id))
+                    undecided.fail(tx, launch_id, batch.harvest.undecided[launch_id])
             ledger.note_videos(tx, [row for row in batch.videos if row["launch"] in live])
             closed = {each.page.id for each in readings if each.page.launch_id in admitted}
             batch.choosing.commit(tx, closed, self._services.settings)

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable
 
 from shared.jobs.model import ScopeRule
 from shared.links import Hop
-from shared.rules.scope import Refusal, Way
+from shared.rules.scope import SLOW_PATTERN, Refusal, Way, extended
 from shared.state.domains import OUT_OF_SCOPE, Host
 from shared.state.frontier import Candidate
 from shared.state.pages import Page
 from shared.state.seeds import Seed
+from shared.state.undecided import MOST_NAMED, Undecided
 from shared.state.urls import key_of
 from shared.urls import site_host, split
 
@@ -42,6 +43,7 @@ class Harvest:
         self.outside: dict[int, dict[str, Host]] = {launch_id: {} for launch_id in domain_crawls}
         self._seen: defaultdict[int, dict[str, tuple[Sighting, Candidate]]] = defaultdict(dict)
         self.candidates: defaultdict[int, list[Candidate]] = defaultdict(list)  # by launch
+        self.undecided: defaultdict[int, list[Undecided]] = defaultdict(list)  # by launch
         self.refusals: Counter[tuple[int, str]] = Counter()
 
     def follow(
@@ -68,7 +70,12 @@ class Harvest:
             onward = scope.follow(url, hop, way, parents)
             if isinstance(onward, Refusal):
                 self.refusals[seed.id, onward.rule] += page.is_new
-                if outside is not None and onward.rule == OUT_OF_SCOPE:
+                if onward.rule == SLOW_PATTERN and len(self.undecided[page.launch_id]) < MOST_NAMED:
+                    further = Way(hops + 1, way.hops_off, cost, extended(way.path, hop))
+                    self.undecided[page.launch_id].append(
+                        Undecided(seed, url, further, page.url, onward.detail)
+                    )
+                elif outside is not None and onward.rule == OUT_OF_SCOPE:
                     there = split(url)
                     outside.setdefault(
                         site_host(there.host), Host(f"{there.origin}/", page.url, OUT_OF_SCOPE)

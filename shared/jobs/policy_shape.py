@@ -1,6 +1,5 @@
 """A policy as it is written, in Starbelly's field names."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -29,7 +28,9 @@ from shared.jobs.shapes import (
     word,
     words_of,
 )
+from shared.regexes import SlowPattern
 from shared.rules.patterns import expand
+from shared.rules.policy import compiled
 from shared.version import VERSION
 
 RULE_LISTS = ("url_rules", "mime_type_rules", "proxy_rules")
@@ -69,8 +70,11 @@ def _check_order(rules: Rules, at: Place, needed: tuple[str, ...], last_needs: t
 def _warn_of_dropped_embeds(rules: list[Values], at: Place) -> None:
     def saves(mime: str) -> bool:
         for rule in rules[:-1]:
-            if bool(re.search(expand(rule["pattern"], ""), mime)) == (rule["match"] == "MATCHES"):
-                return bool(rule["save"])
+            try:
+                if compiled(rule["pattern"], ()).search(mime) == (rule["match"] == "MATCHES"):
+                    return bool(rule["save"])
+            except SlowPattern:
+                return True
         return bool(rules[-1]["save"])
 
     if dropped := [kind for kind, mime in _EMBEDS.items() if not saves(mime)]:

@@ -11,7 +11,7 @@ from shared.rules.policy import robots_usage, user_agents
 from shared.rules.scope import Refusal, Way
 from shared.settings import Settings
 from shared.spiders.narrowing import explain_absence
-from shared.state import blocks, branches, domains, pruned, seeds
+from shared.state import blocks, branches, domains, pruned, seeds, undecided
 from shared.state.blocks import blocks_on
 from shared.state.database import Tx
 from shared.state.frontier import find
@@ -48,6 +48,11 @@ def explain(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str]:
         return (
             _history(tx, launch, url, row) + _added_blocks(tx, launch, url) + explain_login(tx, launch, url)
         )
+    if row := undecided.find(tx, launch.id, url):
+        return [
+            f"It failed: {row.reason}.",
+            f"It was found on {row.via}, and not asked for. Write the pattern more simply, and crawl again.",
+        ]
     if captures := _captures_of(tx, launch, url):
         return ["It was fetched on the way to something else, as robots.txt is.", *captures]
     return (

@@ -1,12 +1,13 @@
 """brozzler's scope rules: six conditions, tried on the canonical form of a URL."""
 
-import re
 import string
 from collections.abc import Sequence
-from functools import lru_cache
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from urllib.parse import quote
 
 from shared.jobs.model import ScopeRule
+from shared.regexes import SlowPattern, pattern
 from shared.urls import Canonical, canonical
 
 
@@ -18,17 +19,35 @@ class RuleList:
         self._matchers = [_Matcher(rule) for rule in rules]
 
     def first_match(self, url: str, parents: Sequence[str]) -> int | None:
-        """The place of the first rule whose conditions all hold."""
-        if self.rules:
-            for place in _fitting(self, url):
+        """The place of the first rule whose conditions all hold. Raises SlowPattern if none does but one might."""
+        undecided = None
+        for place, is_certain in _fitting(self, url) if self.rules else ():
+            try:
                 if self._matchers[place].fits_parent(parents):
-                    return place
+                    if is_certain:
+                        return place
+                    undecided = self.rules[place].regex
+            except SlowPattern:
+                undecided = self.rules[place].parent_url_regex
+        if undecided:
+            raise SlowPattern(undecided)
         return None
 
-    def fitting(self, url: str) -> tuple[int, ...]:
-        """The places of the rules that match, leaving aside where the URL was found."""
-        form = canonical(url)
-        return tuple(place for place, matcher in enumerate(self._matchers) if matcher.fits(form))
+    def fitting(self, url: str) -> tuple[tuple[int, bool], ...]:
+        """The places of the rules that match or might, and which it is, leaving aside where the URL was found."""
+        form, found = canonical(url), []
+        for place, matcher in enumerate(self._matchers):
+            try:
+                if matcher.fits(form):
+                    found.append((place, True))
+            except SlowPattern:
+                found.append((place, False))
+        return tuple(found)
+
+    @cached_property
+    def may_be_slow(self) -> bool:
+        sources = (source for rule in self.rules for source in (rule.regex, rule.parent_url_regex))
+        return any(pattern(source).may_be_slow for source in sources if source)
 
 
 _fitting = lru_cache(maxsize=32_768)(RuleList.fitting)
@@ -36,7 +55,10 @@ rule_list = lru_cache(maxsize=4096)(RuleList)
 
 
 def matches(rule: ScopeRule, url: str, parents: Sequence[str] = ()) -> bool:
-    return rule_list((rule,)).first_match(url, parents) is not None
+    """False too if a pattern cannot decide in time."""
+    with suppress(SlowPattern):
+        return rule_list((rule,)).first_match(url, parents) is not None
+    return False
 
 
 @lru_cache(maxsize=256)
@@ -57,8 +79,8 @@ class _Matcher:
         self._substring = _as_in_urls(rule.substring)
         self._ssurt = _as_in_urls(rule.ssurt)
         self._surt = _as_in_urls(rule.surt)
-        self._regex = re.compile(rule.regex) if rule.regex else None
-        self._parent_regex = re.compile(rule.parent_url_regex) if rule.parent_url_regex else None
+        self._regex = pattern(rule.regex) if rule.regex else None
+        self._parent_regex = pattern(rule.parent_url_regex) if rule.parent_url_regex else None
 
     def fits(self, form: Canonical) -> bool:
         return (
@@ -66,7 +88,7 @@ class _Matcher:
             and form.ssurt.startswith(self._ssurt)
             and form.surt.startswith(self._surt)
             and (self._domain is None or is_under(form.host, self._domain))
-            and (self._regex is None or self._regex.fullmatch(form.url) is not None)
+            and (self._regex is None or self._regex.fullmatch(form.url))
         )
 
     def fits_parent(self, parents: Sequence[str]) -> bool:

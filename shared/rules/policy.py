@@ -1,11 +1,11 @@
 """What a seed's policy says about costs, types, proxies, user agents, robots.txt and time."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
 
 from shared.jobs.model import MimeRule, Policy, ProxyRule, SeedSettings, UrlRule
+from shared.regexes import Pattern, SlowPattern, pattern
 from shared.rules.patterns import SEED_DOMAINS, expand, seed_domains
 from shared.version import VERSION
 
@@ -16,19 +16,25 @@ LEAST_COST, GREATEST_COST = 1e-30, 1e30
 def first_hit(
     rules: Sequence[UrlRule | MimeRule | ProxyRule], text: str, seed_urls: tuple[str, ...] = ()
 ) -> int | None:
-    """The place of the first rule that applies to the text. A rule with no pattern always does."""
+    """The place of the first rule that applies to the text. A rule with no pattern always does.
+
+    Raises SlowPattern if a rule before it cannot be decided in time.
+    """
     for place, rule in enumerate(rules):
         if rule.pattern is None:
             return place
-        pattern = _compiled(rule.pattern, seed_urls if SEED_DOMAINS in rule.pattern else ())
-        if (pattern.search(text) is None) == (rule.match == "DOES_NOT_MATCH"):
+        if compiled(rule.pattern, seed_urls).search(text) != (rule.match == "DOES_NOT_MATCH"):
             return place
     return None
 
 
+def compiled(source: str, seed_urls: tuple[str, ...]) -> Pattern:
+    return _compiled(source, seed_urls if SEED_DOMAINS in source else ())
+
+
 @lru_cache(maxsize=8192)
-def _compiled(pattern: str, seed_urls: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile(expand(pattern, seed_domains(seed_urls)))
+def _compiled(source: str, seed_urls: tuple[str, ...]) -> Pattern:
+    return pattern(expand(source, seed_domains(seed_urls)))
 
 
 def link_cost(rule: UrlRule, parent_cost: float) -> float:
@@ -46,7 +52,10 @@ def keeps_type(policy: Policy, content_type: str | None) -> bool:
     if not rules:
         return True
     essence = (content_type or "").partition(";")[0].strip().lower()
-    place = first_hit(rules, essence or "application/octet-stream")
+    try:
+        place = first_hit(rules, essence or "application/octet-stream")
+    except SlowPattern:
+        return True  # the request has been made, and keeping its answer loses nothing
     return place is None or rules[place].save
 
 

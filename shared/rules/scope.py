@@ -1,21 +1,24 @@
 """Whether a seed follows a URL that one of its pages names, and if not, by which rule."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from shared.jobs.model import ScopeRule, SeedSettings
 from shared.links import Hop
+from shared.regexes import SlowPattern
 from shared.rules.conditions import matches, rule_list, spell
-from shared.rules.policy import first_hit, link_cost
+from shared.rules.policy import compiled, first_hit, link_cost
 from shared.rules.territory import Territory
 
-__all__ = ["Refusal", "SeedScope", "Way", "matches"]
+__all__ = ["SLOW_PATTERN", "Refusal", "SeedScope", "Way", "extended", "matches"]
 
 MAX_EMBED_DEPTH = 8
 MAX_REDIRECTS = 20
 MAX_SITEMAP_DEPTH = 4
 PATH_LETTERS = 50
+SLOW_PATTERN = "slow pattern"  # the rule that refuses a URL on which a pattern runs out of time
 
 
 class Way(NamedTuple):
@@ -75,17 +78,24 @@ class SeedScope:
         if not url.startswith(("http://", "https://")):
             return _NOT_HTTP
         if hop == "L" or hop == "I":
-            return self._follow_link(url, hop, way, parents)
+            try:
+                return self._follow_link(url, hop, way, parents)
+            except SlowPattern as error:
+                return Refusal(SLOW_PATTERN, str(error))
         refusal = self.blocked(url, parents) or _chain_refusal(way.path, hop)
         if refusal is None and hop == "M":
             refusal = self._sitemap_refusal(way)
         if refusal is not None:
             return refusal
         hops_off = self._hops_off_after_redirect(url, way, parents) if hop == "R" else way.hops_off
-        return Way(way.hops, hops_off, way.cost, _extended(way.path, hop))
+        return Way(way.hops, hops_off, way.cost, extended(way.path, hop))
 
     def blocked(self, url: str, parents: Sequence[str] = ()) -> Refusal | None:
-        place = self._blocks.first_match(url, parents)
+        """A URL that a block may or may not match is refused: it could be one that must not be asked for."""
+        try:
+            place = self._blocks.first_match(url, parents)
+        except SlowPattern as error:
+            return Refusal(SLOW_PATTERN, str(error))
         if place is None:
             return None
         added = place - len(self._scope.blocks)
@@ -127,6 +137,14 @@ class SeedScope:
         return f"{sentence[0].upper()}{sentence[1:]}, with embeds from any host."
 
     @cached_property
+    def may_be_slow(self) -> bool:
+        """Whether any of its patterns can take long on a URL."""
+        costs = (compiled(rule.pattern, self._seed_urls) for rule in self._url_rules if rule.pattern)
+        return (
+            self._blocks.may_be_slow or self._accepts.may_be_slow or any(each.may_be_slow for each in costs)
+        )
+
+    @cached_property
     def _territory(self) -> Territory:
         return Territory(self._scope.covers, self._seed_urls[0], self._seed_urls[1:])
 
@@ -134,7 +152,8 @@ class SeedScope:
         scope = self._scope
         if scope.max_hops is not None and way.hops >= scope.max_hops:
             return Refusal("max_hops", f"it is more than {_count(scope.max_hops, 'hop')} from the seed")
-        if self._blocks.rules and (refusal := self.blocked(url, parents)):
+        refusal = self.blocked(url, parents) if self._blocks.rules else None
+        if refusal and refusal.rule != SLOW_PATTERN:  # which matters only if no other rule refuses it
             return refusal
         if self._is_covered(url, hop, way) or self._accepts.first_match(url, parents) is not None:
             hops_off = 0
@@ -148,7 +167,7 @@ class SeedScope:
             return Refusal(f"url_rules[{place}]", "that rule of the policy leaves it no cost above zero")
         if self._max_cost is not None and cost > self._max_cost:
             return Refusal("max_cost", f"it would cost {cost:g}, and the limit is {self._max_cost:g}")
-        return Way(way.hops + 1, hops_off, cost, _extended(way.path, hop))
+        return refusal or Way(way.hops + 1, hops_off, cost, extended(way.path, hop))
 
     def _is_covered(self, url: str, hop: Hop, way: Way) -> bool:
         if self._scope.covers == "plus1":
@@ -158,8 +177,12 @@ class SeedScope:
     def _hops_off_after_redirect(self, url: str, way: Way, parents: tuple[str, ...]) -> int:
         if not way.path.rstrip("R").endswith(("L", "I")):
             return way.hops_off  # the chain of a seed, an embed or a sitemap
-        if self._is_covered(url, Hop.REDIRECT, way) or self._accepts.first_match(url, parents) is not None:
-            return 0
+        with suppress(SlowPattern):  # it is followed either way
+            if (
+                self._is_covered(url, Hop.REDIRECT, way)
+                or self._accepts.first_match(url, parents) is not None
+            ):
+                return 0
         # Leaving the scope is a hop off. Moving again outside it, as from http to https, is not another.
         return max(way.hops_off, 1)
 
@@ -213,7 +236,7 @@ def _chain_refusal(path: str, hop: Hop) -> Refusal | None:
 
 
 @lru_cache(maxsize=1024)
-def _extended(path: str, hop: Hop) -> str:
+def extended(path: str, hop: Hop) -> str:
     dropped, _, letters = path.rpartition("+")
     letters = f"{letters}{hop}"
     excess = len(letters) - PATH_LETTERS

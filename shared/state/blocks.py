@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from shared.errors import InputError
 from shared.jobs.model import ScopeRule
+from shared.regexes import SlowPattern
 from shared.rules.conditions import rule_list, spell
 from shared.state.database import Tx
 from shared.state.urls import storable
@@ -70,7 +71,10 @@ def remove(tx: Tx, number: int) -> None:
 
 def refusal(blocks: tuple[ScopeRule, ...], url: str, parents: Sequence[str] = ()) -> str | None:
     """Unlike a job's own blocks, these bind its seeds too."""
-    place = rule_list(blocks).first_match(url, parents) if blocks else None
+    try:
+        place = rule_list(blocks).first_match(url, parents) if blocks else None
+    except SlowPattern as error:
+        return str(error)
     return None if place is None else f"it matches the block ({spell(blocks[place])})"
 
 

@@ -8,7 +8,7 @@ from shared.jobs.model import ScopeRule
 from shared.jobs.problems import Mistake
 from shared.jobs.shapes import check_regex, text
 from shared.reports.wording import counted
-from shared.rules.conditions import rule_list, spell
+from shared.rules.conditions import matches, spell
 from shared.rules.order import ROBOTS_TIER
 from shared.state import blocks, captures, launches, origins, steering
 from shared.state.database import LAUNCHES, Database
@@ -98,7 +98,7 @@ def _prune(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...
 
 
 def _matching(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...]) -> Iterator[list[int]]:
-    rules, start = rule_list((rule,)), -(2**63)
+    start = -(2**63)
     while True:
         with db.read() as tx:
             rows = tx.all(
@@ -111,5 +111,5 @@ def _matching(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, 
         if not rows:
             return
         start = rows[-1].key
-        if ids := [row.id for row in rows if rules.first_match(row.url, [row.via or ""]) is not None]:
+        if ids := [row.id for row in rows if matches(rule, row.url, [row.via or ""])]:
             yield ids

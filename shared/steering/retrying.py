@@ -23,7 +23,9 @@ from shared.steering.restarting import all_seeds, restart, reweigh_launch, rewin
 _IS_FAILURE = f"""(state = 'failed' OR state = 'fetched' AND (
     status >= 500 OR status IN (401, 403, 407, 408, 429, 451) OR {IS_CHALLENGE}
     OR EXISTS (SELECT 1 FROM captures WHERE id = urls.capture_id AND truncated <> 'length')))"""
-_SELECT = f"SELECT id, seed_id, origin_id, status, tries FROM urls WHERE tier <> {ROBOTS_TIER}"
+# A link that a pattern could not decide may be one that a block is there to keep out.
+_SELECT = f"""SELECT id, seed_id, origin_id, status, tries FROM urls
+              WHERE tier <> {ROBOTS_TIER} AND COALESCE(cause, '') <> 'slow_pattern'"""
 
 
 def retry_failures(tx: Tx, launch: Launch, seed_url: str | None = None) -> Effect:

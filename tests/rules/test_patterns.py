@@ -1,40 +1,71 @@
+"""Users' patterns mean what they do in Python, and end in bounded time."""
+
 import re
+import warnings
 
 import pytest
 
-from shared.rules.patterns import expand, seed_domains
+from shared.cdx.query import Hit
+from shared.cdx.query_parameters import read_listing
+from shared.errors import InputError
+from shared.jobs.model import ScopeRule
+from shared.links import Hop
+from shared.rules.conditions import matches
+from shared.rules.scope import Way
+from tests.rules.test_scope import SEED, scope_of
+
+NESTED = r"^https?://[^/]+/(\w+/?)+\.pdf$"
+HOPELESS = r".*/(?=(a|aa)+\1$).*"  # on HARD, for every engine
+HARD = SEED + "a" * 80 + "!"
 
 
 @pytest.mark.parametrize(
-    ("pattern", "expected"),
+    "source",
     [
-        (r"/\d{4}/", r"/\d{4}/"),
-        (r"/\d{{4}}/", r"/\d{4}/"),
-        (r"a{{1,3}}b{{2,}}c{{,5}}", r"a{1,3}b{2,}c{,5}"),
-        (r"^https?://({SEED_DOMAINS})/\d{2}", r"^https?://(a\.org)/\d{2}"),
-        (r"\{x\}", r"\{x\}"),
+        r".*/(\w+)/\1/.*",
+        r".*/(?P<x>a)?(?(x)b|c).*",
+        r"(?!.*\.pdf$).*(?<=/)[^/]{,3}",
+        r"(?i).*/AB(?-i:c)?\b.*",
+        r"(?x) .* / (?>a+) a \Z  # never",
+        r".*/[[:alpha:]]",
+        r".*/ab{e}",
+        r".{30,1500}",
+        r".*/\w++b",
     ],
 )
-def test_expand(pattern, expected):
-    assert expand(pattern, r"a\.org") == expected
+def test_a_pattern_means_what_it_does_in_python(source):
+    urls = [SEED + path for path in ("ab", "abC", "aa", "x/x/", "x/y/", "c", "a.pdf", "a]", "b" * 1600)]
+    with warnings.catch_warnings(action="ignore"):
+        expected = [url for url in urls if re.fullmatch(source, url)]
+    assert [url for url in urls if matches(ScopeRule(regex=source), url)] == expected
 
 
 @pytest.mark.parametrize(
-    ("url", "expected"),
+    ("fields", "expected"),
     [
-        ("http://a.example/", True),
-        ("https://a.example:8443/x", True),
-        ("http://[::1]:81/", True),
-        ("http://aXexample/", False),
-        ("http://a.example.evil.test/", False),
-        ("http://www.a.example/", False),
+        ({"scope": {"blocks": [{"regex": NESTED}]}}, None),
+        ({"scope": {"blocks": [{"regex": f"(?!.*keep){NESTED}"}]}}, None),
+        ({"scope": {"blocks": [{"regex": HOPELESS}]}}, "slow pattern"),
+        ({"scope": {"blocks": [{"parent_url_regex": HOPELESS}]}}, "slow pattern"),
+        ({"scope": {"blocks": [{"regex": HOPELESS}, {"substring": "!"}]}}, "blocks[1]"),
+        ({"scope": {"covers": "page", "blocks": [{"regex": HOPELESS}]}}, "out of scope"),
+        ({"scope": {"covers": "page", "accepts": [{"regex": HOPELESS}]}}, "slow pattern"),
+        ({"scope": {"covers": "page", "accepts": [{"regex": HOPELESS}, {"substring": "!"}]}}, None),
+        ({"policy": {"url_rules": [{"pattern": NESTED, "action": "MULTIPLY", "amount": 0}]}}, None),
+        ({"policy": {"url_rules": [{"pattern": HOPELESS, "action": "ADD", "amount": 1}]}}, "slow pattern"),
     ],
 )
-def test_seed_domains_are_escaped_and_take_any_port(url, expected):
-    domains = seed_domains(["http://user@A.example:81/x", "http://[::1]/"])
-    for pattern in ("^https?://({SEED_DOMAINS})/", "^https?://{SEED_DOMAINS}/"):
-        assert bool(re.search(expand(pattern, domains), url)) is expected
+def test_a_hard_url_is_decided_or_refused(fields, expected):
+    assert getattr(scope_of(**fields).follow(HARD, Hop.LINK, Way(), (HARD,)), "rule", None) == expected
 
 
-def test_no_seeds_match_nothing():
-    assert re.search(seed_domains([]), "http://a.example/") is None
+def passes(expression, url):
+    (check,) = read_listing([("url", "a.test"), ("filter", f"url:{expression}")]).query.filters
+    return check(Hit(*[None] * len(Hit._fields))._replace(url=url))
+
+
+def test_filters_of_the_index():
+    assert [passes(r"(?!.*\.pdf).*/(.)\1", SEED + path) for path in ("aa", "ab")] == [True, False]
+    assert passes(r".*/[[:alpha:]]", SEED + "a") and passes(r".*/\pL", SEED + "a")
+    with pytest.raises(InputError, match="takes too long"):
+        passes(HOPELESS, HARD)
