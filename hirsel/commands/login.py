@@ -31,6 +31,12 @@ def set_login(
     test: Annotated[
         str | None, typer.Option(help="A URL or some text that only members get; or none.")
     ] = None,
+    trust: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CERTIFICATE", help="The site's or its CA's, as a file or sha256:FINGERPRINT; or none."
+        ),
+    ] = None,
     folder: Dir = None,
 ) -> None:
     """Store or change a login. The password is asked for, or read from standard input."""
@@ -39,6 +45,8 @@ def set_login(
     if username is None and (password_env or password_file):
         raise InputError("Say whose password it is, with --user.")
     data: dict[str, Any] = given(login_url=url, login_test=test)
+    if trust:
+        data["trusted_certificates"] = _certificates(trust)
     password = None if username is None else read_secret("password", password_env, password_file)
     with installation(folder, create=True) as services, services.db.write() as tx:
         old = stored.get_login(tx, domain)
@@ -109,6 +117,18 @@ def read_secret(noun: str, variable: str | None, path: Path | None) -> str:
         if sys.stdin.isatty():
             return check_secret(typer.prompt(noun.capitalize(), hide_input=True))
         return check_secret(sys.stdin.readline(2 * MAX_SECRET_LENGTH).rstrip("\r\n"))
+
+
+def _certificates(named: list[str]) -> list[str]:
+    from shared.jobs.certificate_shapes import as_fingerprint, certificates_from_file
+
+    found: list[str] = []
+    for each in named:
+        if each != "none":
+            with explaining(f"--trust {each}"):
+                fingerprint = as_fingerprint(each)
+                found += [fingerprint] if fingerprint else certificates_from_file(Path(each))
+    return found
 
 
 def _show(found: list["DomainLogin"]) -> None:

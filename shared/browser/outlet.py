@@ -115,20 +115,26 @@ class Outlet:
         task: Task,
         asked: Asked | None = None,
         watcher: Callable[[Reception, bytes], None] | None = None,
+        *,
+        jar: Jar | None = None,
+        holds_password: bool = False,
     ) -> Exchange:
-        """As the fetcher would, but with the browser's method, headers and body."""
+        """As the fetcher would, but with the browser's method, headers and body. `jar` knows the public cookies."""
         seed = self.order.seed
         extra = structs.replace(task.extra, headers=dict(asked.headers) if asked else {})
         request = request_for(
             structs.replace(task, seed=seed, via=None, extra=extra),
             agents=[self.agent],
-            jar=Jar(),
+            jar=jar or Jar(),
             opened=self._opened,
             seconds_left=self.lease.seconds_left(seed),
             unless_changed=None,
+            for_browser=True,
         )
         if asked:
             request.method, request.body, request.watcher = asked.method, asked.body, watcher
+        if holds_password:
+            request.is_secret, request.public_headers = True, None
         try:
             return await self._client.fetch(request)
         finally:

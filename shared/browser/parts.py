@@ -23,11 +23,13 @@ from shared.browser.standing import Copy, Reserved, Site
 from shared.errors import HirselError
 from shared.fetch import Exchange, FetchError, Jar
 from shared.fetch.connection import Reception
-from shared.fetch.failure import TIMED_OUT
+from shared.fetch.failure import TIMED_OUT, Unverified
+from shared.fetch.request import is_secret_header
 from shared.fetch.variants import cookie_key
-from shared.fetching import judging
+from shared.fetching import credentials, judging
 from shared.links import Hop, media_type
-from shared.logins.plans import scrubber_for_scripts
+from shared.logins import sessions
+from shared.logins.plans import cookies_only, scrubber_for_scripts
 from shared.state import blocks
 from shared.state.records import may_pass
 from shared.state.urls import number_of
@@ -194,15 +196,26 @@ class Parts:
 
     async def _fetch(self, site: Site, reserved: Reserved, asked: Asked, relay: Relay, jar: Jar) -> None:
         outlet, task = self._outlet, reserved.task
-        login = task.login = self._order.login
+        seed, before = self._order.seed, jar.all()
+        login = task.login = self._order.login or (
+            cookies_only(seed) if any(c.private for c in before) else None
+        )
+        holds_password = self._sends_a_password(asked)
+        if holds_password and credentials.is_downgrade(seed, asked.url):
+            await outlet.write(sessions.withhold, seed, "browser", credentials.NOT_HTTPS)
+            return
         lease = structs.replace(outlet.lease, origin=site.origin)
         if refused := judging.without_request(lease, task, outlet.agent):
             await outlet.deliver(refused)
             return
         exchange = None
         try:
-            exchange = await outlet.fetch(site, task, asked, self._watcher(relay))
+            exchange = await outlet.fetch(
+                site, task, asked, self._watcher(relay), jar=jar, holds_password=holds_password
+            )
         except FetchError as error:
+            if isinstance(error, Unverified):
+                await outlet.write(sessions.withhold, seed, "browser", error.reason)
             # The request of a script that waits for news is held open, and would be again.
             error.retry &= not (reserved.is_new and error.code == TIMED_OUT)
             outcome = judging.after_failure(lease, task, error)
@@ -211,11 +224,12 @@ class Parts:
             if self._is_over and exchange.truncated == "time" and task.id and _has_an_end(exchange):
                 exchange.close()  # a fetcher will get the whole of it, however long that takes
                 return
-            cookies = jar.store(task.url, exchange.headers, clock.now())
             spool = outlet.services.settings.dir / "spool"
             if login:
-                cookies = [structs.replace(cookie, private=True) for cookie in cookies]
-                exchange = await asyncio.to_thread(login.scrubbed, exchange, spool)
+                cookies = credentials.take_cookies(jar, seed, exchange)
+                exchange = await asyncio.to_thread(login.scrubbed, exchange, spool, [*before, *cookies])
+            else:
+                cookies = jar.store(task.url, exchange.headers, clock.now())
             if self._scripted.secrets and self._scripted.data(exchange.request) != exchange.request:
                 exchange = await asyncio.to_thread(self._scripted.exchange, exchange, spool)
             outcome = judging.after_reply(lease, task, exchange, outlet.agent)
@@ -224,6 +238,11 @@ class Parts:
             self._weigh(reserved, asked, exchange)
         outcome.notes.append(PART_NOTE)
         await outlet.deliver(outcome, exchange)
+
+    def _sends_a_password(self, asked: Asked) -> bool:
+        """A page's parts that parsing found may hold a plain word by chance, so only what a script adds is read."""
+        added = [value for name, value in asked.headers if is_secret_header(name)]
+        return any(map(self._scripted.finds, [asked.body.decode(errors="replace"), *added]))
 
     def _watcher(self, relay: Relay) -> Callable[[Reception, bytes], None]:
         def watch(reception: Reception, payload: bytes) -> None:

@@ -6,13 +6,15 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from msgspec import structs
+
 from shared import clock, urls
 from shared.errors import TransientError
 from shared.fetch.connection import Connection, Reception, StaleConnection
 from shared.fetch.dialer import Dialer, Route
 from shared.fetch.dns import Resolver, known_addresses
 from shared.fetch.exchange import Exchange, sha1_label
-from shared.fetch.failure import GUARDED, ILLEGAL_REQUEST, TIMED_OUT, FetchError
+from shared.fetch.failure import GUARDED, ILLEGAL_REQUEST, TIMED_OUT, FetchError, Unverified
 from shared.fetch.guard import refusal
 from shared.fetch.headers import Headers
 from shared.fetch.pool import Pool
@@ -41,6 +43,18 @@ class Client:
 
     async def fetch(self, request: Request) -> Exchange:
         """Raises FetchError when there is no reply to archive, and TransientError when the fault is ours."""
+        try:
+            return await self._fetch(request)
+        except Unverified:
+            if request.public_headers is None:
+                raise
+        exchange = await self._fetch(
+            structs.replace(request, headers=request.public_headers, is_secret=False)
+        )
+        exchange.withheld = True
+        return exchange
+
+    async def _fetch(self, request: Request) -> Exchange:
         started, began = clock.now(), time.monotonic()
         deadline = asyncio.get_running_loop().time() + request.total_timeout
         parts = _split(request.url)
@@ -79,6 +93,7 @@ class Client:
             truncated=reception.truncated,
             stalled=reception.stalled,
             unwanted=reception.unwanted,
+            doubt=connection.doubt,
             notes=connection.notes + ([f"http:{fault}"] if fault else []),
         )
 
@@ -88,7 +103,9 @@ class Client:
 
     async def _route(self, request: Request, parts: urls.Parts, deadline: float) -> Route:
         proxy = parse_proxy(request.proxy, request.proxy_ranges) if request.proxy else None
-        route = Route(parts.host, parts.port, parts.scheme == "https", [parts.host], proxy)
+        route = Route(
+            parts.host, parts.port, parts.scheme == "https", [parts.host], proxy, trusted=request.trusted
+        )
         addresses = known_addresses(parts.host, request.resolve)
         if addresses is None and not (proxy and proxy.looks_up_names):
             addresses = self._resolver.cached(parts.host) or await self._look_up(parts.host, deadline)
@@ -139,6 +156,9 @@ class Client:
     async def _converse(
         self, connection: Connection, request: Request, route: Route, message: bytes, deadline: float
     ) -> Reception:
+        if request.is_secret and connection.doubt:
+            self._pool.give(connection)
+            raise Unverified(route.host, connection.doubt)
         if request.may_send and not request.may_send():
             connection.close()
             raise TransientError(f"The turn at {route} ran out while connecting, so nothing was sent.")

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import cast
 
+from shared.fetch.certificates import Doubt
 from shared.fetch.failure import CONNECTION_LOST, TIMED_OUT, FetchError
 from shared.fetch.parser import ReplyParser, UnreadableReply
 from shared.fetch.request import Request
@@ -26,6 +27,7 @@ class Connection(asyncio.Protocol):
         self.key: Hashable = None
         self.address: str | None = None
         self.notes: list[str] = []
+        self.doubt: Doubt | None = None
         self.is_open = True
         self.was_used = False
         self.reception: Reception | None = None

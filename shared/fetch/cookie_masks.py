@@ -17,11 +17,11 @@ def mask_set_cookie(value: str) -> str:
     """The cookie's name and attributes stay."""
     pair, semicolon, attributes = value.partition(";")
     name, equals, secret = pair.partition("=")
-    if equals and not secret.strip():  # it only deletes the cookie
-        masked = pair
-    else:
-        masked = f"{name}={MASK}" if equals else MASK
-    return masked + semicolon + _NEXT_COOKIE.sub(rf"\1{MASK}", attributes)
+    if not equals:
+        pair = MASK
+    elif secret.strip():  # else it only deletes the cookie
+        pair = f"{name}={MASK}"
+    return pair + semicolon + _NEXT_COOKIE.sub(rf"\1{MASK}", attributes)
 
 
 def mask_cookie_lines(head: bytes) -> tuple[bytes, tuple[str, ...]]:

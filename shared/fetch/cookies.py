@@ -55,11 +55,17 @@ class Jar:
         for cookie in cookies:
             self._domains.setdefault(cookie.domain, {})[cookie.path, cookie.name] = cookie
 
+    def remove(self, cookies: Sequence[Cookie]) -> list[Cookie]:
+        """Returns them as changes: expired."""
+        for cookie in cookies:
+            self._domains.get(cookie.domain, {}).pop((cookie.path, cookie.name), None)
+        return [structs.replace(cookie, value="", expires=0.0) for cookie in cookies]
+
     def all(self) -> list[Cookie]:
         return [cookie for held in self._domains.values() for cookie in held.values()]
 
-    def header(self, url: str, now: float) -> str | None:
-        """The value of the Cookie header for a request."""
+    def header(self, url: str, now: float, *, private: bool = True) -> str | None:
+        """The value of the Cookie header for a request, with the private cookies or without."""
         if not self._domains:
             return None
         parts = urls.split(url)
@@ -69,6 +75,7 @@ class Jar:
             for domain in domains_of(parts.host)
             for cookie in self._domains.get(domain, {}).values()
             if cookie.is_live(now)
+            and (private or not cookie.private)
             and (domain == parts.host or not cookie.host_only)
             and (parts.scheme == "https" or not cookie.secure)
             and _path_matches(path, cookie.path)
@@ -81,18 +88,30 @@ class Jar:
                 size += len(pair) + 2
         return "; ".join(pairs) or None
 
-    def store(self, url: str, headers: Sequence[tuple[str, str]], now: float) -> list[Cookie]:
+    def store(
+        self,
+        url: str,
+        headers: Sequence[tuple[str, str]],
+        now: float,
+        *,
+        private: bool = False,
+        secure: bool = False,
+    ) -> list[Cookie]:
         """Takes a reply's cookies and returns those that changed. One that is gone has expired."""
         lines = [value for name, value in headers if name == "set-cookie"]
         changed: dict[tuple[str, str, str], Cookie] = {}
         for line in lines[:MAX_COOKIES_PER_DOMAIN]:
             if cookie := _parse(line, url, now):
+                if private:
+                    cookie = structs.replace(cookie, private=True, secure=cookie.secure or secure)
                 changed |= {(c.domain, c.path, c.name): c for c in self._put(cookie, now)}
         return list(changed.values())
 
     def _put(self, cookie: Cookie, now: float) -> list[Cookie]:
         held = self._domains.setdefault(cookie.domain, {})
         key = (cookie.path, cookie.name)
+        if key in held and held[key].private and not cookie.private:
+            return []  # a stranger's session must not take the place of the login's
         if not cookie.is_live(now):
             held.pop(key, None)
             return [cookie]

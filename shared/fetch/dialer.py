@@ -30,6 +30,7 @@ class Route(Struct):
     destinations: list[str]
     proxy: Proxy | None = None
     tunnel_headers: tuple[tuple[str, str], ...] = ()
+    trusted: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         site = host_and_port(self.host, self.port)
@@ -37,7 +38,7 @@ class Route(Struct):
 
     def key(self, destination: str) -> Hashable:
         """Holds the destination, so that reuse cannot get round the guard or `resolve`."""
-        return (self.host, self.port, self.secure, destination, self.proxy, self.tunnel_headers)
+        return (self.host, self.port, self.secure, destination, self.proxy, self.tunnel_headers, self.trusted)
 
 
 class Dialer:
@@ -88,7 +89,9 @@ class Dialer:
     async def _to(self, route: Route, destination: str, timeout: float) -> Connection:
         dial = partial(self._plain, route, destination, timeout)
         connection = await (
-            self._tls.connect(dial, route.host, route.port, timeout) if route.secure else dial()
+            self._tls.connect(dial, route.host, route.port, timeout, route.trusted)
+            if route.secure
+            else dial()
         )
         connection.key = route.key(destination)
         connection.address = None if route.proxy else destination

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from shared.fetch.certificates import Doubt
 from shared.fetch.headers import Headers, first
 from shared.fetch.parser import ReplyParser, read_payload
 from shared.fetch.spool import Spool
@@ -39,6 +40,9 @@ class Exchange(Struct, kw_only=True):
     unwanted: bool
     notes: list[str]
     cookie_key: int | None = None  # stands for the cookies that were sent
+    masked_in_reply: tuple[str, ...] = ()  # as `masked` is for the request
+    doubt: Doubt | None = None  # if it came over unverified TLS
+    withheld: bool = False  # its secrets were left out for that reason
 
     @property
     def size(self) -> int:

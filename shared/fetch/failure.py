@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 
 from shared.errors import HirselError, TransientError
+from shared.fetch.certificates import Doubt
 
 # Heritrix's status codes, as the crawl log shows them.
 DNS_FAILED = -1
@@ -34,6 +35,14 @@ class FetchError(HirselError):
         self.retry = retry
         self.status = status
         self.headers = list(headers)
+
+
+class Unverified(FetchError):
+    """A request that holds a secret was not sent."""
+
+    def __init__(self, host: str, doubt: Doubt) -> None:
+        super().__init__(GUARDED, doubt.in_words(host), retry=False)
+        self.doubt = doubt
 
 
 def raise_if_our_own(error: BaseException) -> None:

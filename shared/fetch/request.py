@@ -38,6 +38,9 @@ class Request(Struct):
     idle_timeout: float = 30.0
     total_timeout: float = 3600.0
     may_send: Callable[[], bool] | None = None  # asked once connected, which may have taken long
+    trusted: tuple[str, ...] = ()  # certificates that count as verified, besides the system's
+    is_secret: bool = False  # it is not sent over unverified TLS
+    public_headers: Sequence[tuple[str, str]] | None = None  # if given, it is sent there with these instead
     wants: Callable[[int, Headers], bool] | None = None
     watcher: Callable[[Any, bytes], None] | None = None  # given the Reception, and the payload as it comes
 
@@ -74,11 +77,11 @@ def compose(method: str, target: str, headers: Iterable[tuple[str, str]], body: 
 
 
 def secret_names(headers: Headers) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name for name, _ in headers if _is_secret(name)))
+    return tuple(dict.fromkeys(name for name, _ in headers if is_secret_header(name)))
 
 
 def mask(headers: Headers) -> Headers:
-    return [(name, MASK if _is_secret(name) else value) for name, value in headers]
+    return [(name, MASK if is_secret_header(name) else value) for name, value in headers]
 
 
 @lru_cache(1024)
@@ -87,7 +90,7 @@ def _is_token(name: str) -> bool:
 
 
 @lru_cache(1024)
-def _is_secret(name: str) -> bool:
+def is_secret_header(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
 
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from shared import clock
 from shared.fetch import Headers, Jar, Request
 from shared.fetch.headers import first
-from shared.fetch.request import basic_credentials
+from shared.fetch.request import basic_credentials, is_secret_header
+from shared.fetching.credentials import protect
 from shared.jobs.model import SeedSettings
 from shared.robots import MAX_ROBOTS_BYTES
 from shared.rules.order import last_hop
@@ -29,12 +30,14 @@ def request_for(
     opened: Sequence[str],
     seconds_left: float,
     unless_changed: Earlier | None,
+    for_browser: bool = False,
 ) -> Request:
+    """The browser chooses its own cookies, and with no login its tokens are ones that any visitor gets."""
     settings, is_robots = task.seed.settings, task.extra.robots_for is not None
     headers = {"User-Agent": agents[0] if is_robots else random.choice(agents)}
     if referrer := _referrer(task):
         headers["Referer"] = referrer
-    if cookie := jar.header(task.url, clock.now()):
+    if not for_browser and (cookie := jar.header(task.url, clock.now())):
         headers["Cookie"] = cookie
     if task.seed.userinfo and split(task.url).origin == split(task.seed.url).origin:
         headers["Authorization"] = basic_credentials(task.seed.userinfo)
@@ -52,7 +55,7 @@ def request_for(
 
     proxy = proxy_for(settings, task.url, task.seed.url)
     meta = settings.warcprox_meta if proxy else None
-    return Request(
+    request = Request(
         task.url,
         [
             *(each for each in headers.items() if each[0].lower() not in overridden),
@@ -66,8 +69,12 @@ def request_for(
         max_size=_LARGEST_ROBOTS if is_robots else settings.max_size,
         idle_timeout=settings.idle_timeout,
         total_timeout=min(settings.fetch_timeout, seconds_left + _OVERTIME),
+        trusted=settings.trusted_certificates + (task.login.trusted if task.login else ()),
         wants=wants if looks_at_types(settings) and last_hop(task.path) not in ("P", "M") else None,
     )
+    if task.login or (not for_browser and any(map(is_secret_header, task.extra.headers))):
+        protect(request, task.seed, jar)
+    return request
 
 
 def _ranges_for(proxy: str, settings: SeedSettings) -> tuple[str, ...] | None:

@@ -91,10 +91,11 @@ def _share_quota(tx: Tx, launch: Launch, rules: Mapping[str, SeedRule]) -> None:
 def _apply(tx: Tx, launch: Launch, seed: Seed, rule: SeedRule) -> bool:
     old = seed.settings
     new = targets.under_rule(seeds.defaults(tx, launch.id) if launch.job_id == STANDING_JOB else old, rule)
-    if new == old:
+    # Compared as they are stored, since a seed's secrets are revealed and those of the defaults are not.
+    if (stored := seeds.profile_of(tx, new)) == seeds.profile_of(tx, old):
         return False
-    seed.profile = to_json(new)
-    profile = seeds.profile_id(tx, launch.id, seed.profile)
+    seed.profile = stored
+    profile = seeds.profile_id(tx, launch.id, stored)
     tx.run("UPDATE seeds SET profile_id = :profile WHERE id = :id", profile=profile, id=seed.id)
     launches.reopen(tx, launch.id)
     if rule.max_bytes and seed.bytes >= rule.max_bytes:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from shared.jobs import model, quantities
 from shared.jobs.addresses import read_address
+from shared.jobs.certificate_shapes import CERTIFICATES
 from shared.jobs.masking import mask_credentials
 from shared.jobs.network_shapes import HOST, NETWORKS, PROXY, RESOLVE, WARCPROX_META
 from shared.jobs.policy_shape import BUDGET_FIELDS, POLICY, POLICY_FIELDS
@@ -195,6 +196,7 @@ INHERITED_FIELDS = {
     ),
     "cookies": optional(COOKIES),
     "cookie_file": optional(FILE),
+    "trusted_certificates": CERTIFICATES,
 }
 SEED_ONLY_FIELDS = {
     "url": Shape(ANYTHING.convert, {"type": "string"}),

@@ -137,6 +137,7 @@ class SeedSettings(Model, frozen=True):
     login_url: str | None = None  # may be relative to the seed
     login_test: str | None = None
     cookies: str | None = None  # as `cookie_files.unpack` reads them
+    trusted_certificates: tuple[str, ...] = ()  # as `fetch.certificates` reads them
 
 
 class Seed(Model, frozen=True):

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from shared.jobs.certificate_shapes import certificates_from_file
 from shared.jobs.cookie_files import read_cookies
 from shared.jobs.inputs import Inputs, file_name
 from shared.jobs.policy_files import PolicyLibrary
@@ -14,10 +15,11 @@ from shared.jobs.text import read_file
 from shared.settings.logins import variable
 
 _FILE_KEYS = {"behavior_file": "behavior", "cookie_file": "cookies"}
-_KEYS = frozenset({"username", "password", "behavior", "cookies", *_FILE_KEYS})
+_KEYS = frozenset({"username", "password", "behavior", "cookies", "trusted_certificates", *_FILE_KEYS})
 _REMEDIES = {
     "behavior": "Give the script itself, under 'behavior'.",
     "cookies": "Give the file's text, under 'cookies'.",
+    "trusted_certificates": "Give the certificate's text, or its fingerprint.",
 }
 
 
@@ -26,7 +28,7 @@ class References:
 
     def __init__(self, folder: Path | None, policies: PolicyLibrary, inputs: Inputs) -> None:
         self._folder, self._policies, self._inputs = folder, policies, inputs
-        self._read: dict[tuple[str, str, str], str] = {}
+        self._read: dict[tuple[str, str, str], str | tuple[str, ...]] = {}
 
     def look_up_in(self, settings: Values) -> Values:
         """The settings, with each value itself in place of its name."""
@@ -43,6 +45,9 @@ class References:
         return {key: self._value(key, value) for key, value in settings.items()}
 
     def _value(self, key: str, value: Any) -> Any:
+        if key == "trusted_certificates" and type(value) is tuple:
+            items = (self._value(key, each) if isinstance(each, Reference) else (each,) for each in value)
+            return tuple(each for item in items if item is not BAD for each in item)
         if not isinstance(value, Reference):
             return value
         identity = key, value.kind, value.name
@@ -54,7 +59,7 @@ class References:
             return BAD
         return self._read[identity]
 
-    def _fetch(self, key: str, named: Reference) -> str:
+    def _fetch(self, key: str, named: Reference) -> str | tuple[str, ...]:
         if self._folder is None:
             source = "the environment" if named.kind == "env" else "a file"
             cause = f"only a job file on the crawler's own machine may read {source}"
@@ -65,6 +70,8 @@ class References:
         try:
             if key in ("username", "password"):
                 return secret_from_file(path)
+            if key == "trusted_certificates":  # the file is not kept, since it may hold a private key too
+                return certificates_from_file(path)
             content = read_file(path)
             if key == "cookies":
                 return read_cookies(content, named.at)

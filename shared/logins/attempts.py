@@ -8,6 +8,7 @@ from urllib.parse import unquote_to_bytes
 from msgspec import Struct, structs
 
 from shared.browser.finding import find_chromium
+from shared.fetching.credentials import is_downgrade
 from shared.logins import solvers
 from shared.logins.addresses import may_receive, page_of
 from shared.logins.errand import Astray, Errand
@@ -36,7 +37,12 @@ def can_use_browser(errand: Errand) -> bool:
     return errand.task.seed.settings.render != "never" and find_chromium(errand.post.settings) is not None
 
 
-def elsewhere(url: str) -> NoWayIn:
+def elsewhere(errand: Errand, url: str) -> NoWayIn:
+    if is_downgrade(errand.task.seed, url):
+        return NoWayIn(
+            f"the login form would send the password to {page_of(url)}, which is not HTTPS as the seed is."
+            " Name an HTTPS login page in login_url, or if the site has none, give the seed as http://"
+        )
     return NoWayIn(
         f"the login form would send the password to {page_of(url)}, which is another site or is not HTTPS."
         " If that is right, name its login page in login_url"
@@ -46,7 +52,7 @@ def elsewhere(url: str) -> NoWayIn:
 def usable_form(errand: Errand, page: Page) -> Form | None:
     forms = [form for form in page.forms if form.action]
     if forms and not errand.is_home(page.url):
-        raise elsewhere(page.url)
+        raise elsewhere(errand, page.url)
     # With the page itself among the homes, one that came by HTTPS cannot post in clear.
     homes = (*errand.login.homes, page.url)
     if own := [
@@ -54,13 +60,13 @@ def usable_form(errand: Errand, page: Page) -> Form | None:
     ]:
         return own[0]
     if forms:
-        raise elsewhere(forms[0].action or "")
+        raise elsewhere(errand, forms[0].action or "")
     return None
 
 
 async def by_basic(errand: Errand, page: Page, user: Credentials) -> Attempt:
     if not errand.is_home(page.url):
-        raise elsewhere(page.url)
+        raise elsewhere(errand, page.url)
     landing = await errand.look(page.url, headers=[("Authorization", user.as_basic)])
     return Attempt(method="basic", entrance=page, landing=landing, moved=True)
 
@@ -89,7 +95,7 @@ async def _send(errand: Errand, page: Page, form: Form, user: Credentials) -> At
     try:
         reply = await errand.submit(form.submission(*user, answer), page.url)
     except Astray as astray:
-        raise elsewhere(errand.scrubber.text(str(astray))) from None
+        raise elsewhere(errand, errand.scrubber.text(str(astray))) from None
     return Attempt(
         method="form",
         entrance=page,

@@ -16,11 +16,13 @@ from shared.browser.cookies import give, held_by
 from shared.browser.proxy import Answer, Asked, Proxy
 from shared.browser.quiet import settle
 from shared.fetch import Exchange, FetchError, domains_of
+from shared.fetch.failure import Unverified
+from shared.fetching.credentials import is_https
 from shared.jobs.masking import MASK
 from shared.logins import attempts
 from shared.logins.addresses import is_login
 from shared.logins.attempts import Attempt, NoWayIn
-from shared.logins.errand import Errand
+from shared.logins.errand import Errand, only_if_verified
 from shared.logins.pages import Page, read_markup
 from shared.logins.plans import Credentials
 from shared.logins.solving import PATIENCE
@@ -56,10 +58,19 @@ class _Gate:
             headers = [each for each in headers if not (self.is_typed and errand.scrubber.finds(each[1]))]
         request = structs.replace(errand.request(asked.url, headers), method=asked.method, body=asked.body)
         is_sent = self.is_typed and errand.is_home(asked.url) and (carries or asked.method == "POST")
-        self.has_sent |= is_sent
+        had_sent, self.has_sent = self.has_sent, self.has_sent or is_sent
         try:
-            exchange = await errand.post.client.fetch(request)
+            # Once the password is typed, a script may have put it in any request, in any form.
+            exchange = await errand.post.client.fetch(only_if_verified(request) if self.is_typed else request)
+        except Unverified as error:
+            if is_sent:
+                self.has_sent, self.refused = had_sent, NoWayIn(error.reason)
+            return
         except FetchError:
+            return
+        if is_page and exchange.doubt and errand.is_home(asked.url):  # its scripts could read what is typed
+            self.refused = NoWayIn(exchange.doubt.in_words(split(asked.url).host))
+            exchange.close()
             return
         errand.take_cookies(exchange)
         answer.whole(exchange.status, exchange.headers, b"".join(exchange.payload()))
@@ -76,7 +87,7 @@ class _Gate:
         errand = self._errand
         if not errand.is_home(asked.url):
             if carries:
-                self.refused = attempts.elsewhere(errand.scrubber.text(asked.url))
+                self.refused = attempts.elsewhere(errand, errand.scrubber.text(asked.url))
             return is_page and asked.method == "GET" and not carries
         if is_page and carries and asked.method == "GET" and not (errand.login.url or self.has_sent):
             self.refused = NoWayIn(
@@ -101,7 +112,7 @@ async def by_browser(
     errand: Errand, page: Page, user: Credentials, count: Callable[[], Awaitable[None]]
 ) -> Attempt:
     if not errand.is_home(page.url):
-        raise attempts.elsewhere(page.url)
+        raise attempts.elsewhere(errand, page.url)
     gate, timeout = _Gate(errand), errand.task.seed.settings.render_timeout
     agent = dict(errand.request(page.url).headers).get("User-Agent")
     turn = _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(AT_ONCE))
@@ -137,7 +148,9 @@ async def _log_in(
     if not fields and (errand.login.url or is_login(tab.url)):
         fields = await _find_fields(errand, tab, "first")
     if not fields:
-        raise NoWayIn(f"no login form was found at {url}, even by the browser" if errand.login.url else "")
+        raise gate.refused or NoWayIn(
+            f"no login form was found at {url}, even by the browser" if errand.login.url else ""
+        )
     entrance, cookies = await _view(tab, 200), await context.cookies()
     attempts.usable_form(errand, entrance)
     if "answer" in fields and "picture" in fields:
@@ -217,6 +230,11 @@ async def _view(tab: Tab, status: int) -> Page:
 async def _take_cookies(errand: Errand, context: BrowserContext) -> None:
     """Scripts set some, which no reply has shown."""
     hosts = {each for home in errand.login.homes for each in domains_of(split(home).host)}
-    taken = [each for each in (await held_by(context)).values() if each.domain in hosts]
+    https_only = is_https(errand.task.seed)
+    taken = [
+        structs.replace(each, private=True, secure=each.secure or https_only)
+        for each in (await held_by(context)).values()
+        if each.domain in hosts
+    ]
     errand.post.jar.add(taken)
     errand.post.cookies += taken

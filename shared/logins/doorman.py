@@ -4,9 +4,10 @@ import asyncio
 import logging
 from collections.abc import Callable
 
-from msgspec import structs
-
 from shared.fetch import Exchange, Request
+from shared.fetch.cookie_roles import role_of
+from shared.fetching.credentials import is_downgrade
+from shared.logins import sessions
 from shared.logins.addresses import is_login, is_logout, without_tokens
 from shared.logins.attempts import NoWayIn
 from shared.logins.entering import Entered, Entering, T
@@ -22,7 +23,7 @@ from shared.state import walls
 from shared.state.claims import Task
 from shared.state.database import Tx
 from shared.state.outcomes import Outcome
-from shared.urls import resolve
+from shared.urls import resolve, split
 
 MOST_SEARCHES = 3
 MOST_NEEDLESS = 2
@@ -44,20 +45,24 @@ class Doorman:
 
     def settle(self, outcome: Outcome) -> None:
         """Sends what has changed to the database with the outcome, so that nothing earlier can overwrite it."""
-        outcome.cookies = [structs.replace(each, private=True) for each in self._post.cookies]
+        outcome.cookies = list(self._post.cookies)
         self._post.cookies.clear()
         outcome.then, self._welcome = self._welcome.apply if self._welcome else None, None
 
     async def fetch(self, task: Task, login: Login, request: Request) -> Exchange | None:
         """The reply, fit to be archived. None if the login is lost for good."""
-        errand = Errand(self._post, task, login, request)
-        if task.extra.robots_for or not login.is_for(task.url):
+        errand, before = Errand(self._post, task, login, request), self._post.jar.all()
+        is_outside = is_downgrade(task.seed, task.url) and login.session.state != "out"
+        if task.extra.robots_for or is_outside or not login.is_for(task.url):
             exchange = await errand.send(request)
+            if exchange.withheld and task.seed.userinfo and not (login.homes or last_hop(task.path)):
+                await _note_withheld_password(errand, exchange)
         elif admitted := await self._let_in(errand, Entering(errand), request):
             exchange = admitted
         else:
             return None
-        return await _unblocking(exchange, lambda: login.scrubbed(exchange, errand.spool))
+        cookies = [*before, *self._post.jar.all()]
+        return await _unblocking(exchange, lambda: login.scrubbed(exchange, errand.spool, cookies))
 
     async def _let_in(self, errand: Errand, entering: Entering, request: Request) -> Exchange | None:
         login, task = errand.login, errand.task
@@ -83,6 +88,8 @@ class Doorman:
         """Whether the page must be asked for again."""
         session, task = errand.login.session, errand.task
         sign = page.sign(session.form_url)
+        if page.doubt and session.state in ("in", "unconfirmed"):
+            return await _shut_out(errand, entering, page, page.doubt.in_words(split(page.url).host))
         if session.state == "out":
             return await (self._enter if errand.login.users else self._try_cookies)(errand, entering, page)
         if not sign:
@@ -124,10 +131,9 @@ class Doorman:
             if await entering.catch_up() or session.state != "out":
                 return session.state != "refused"
             welcome = Welcome.starting(errand)
+            is_fresh = not self._forget_public_sessions() and before is not None and before.url == url
             try:
-                entered = await entering.log_in(
-                    url, before, fresh=before if before and before.url == url else None
-                )
+                entered = await entering.log_in(url, before, fresh=before if is_fresh else None)
             except NoWayIn as cause:
                 if str(cause):
                     final = entering.has_sent or session.attempts or url == errand.login.url
@@ -145,7 +151,18 @@ class Doorman:
         finally:
             await entering.end_turn()
 
+    def _forget_public_sessions(self) -> bool:
+        """Another seed's visit is archived with its session, which many sites would keep for the login."""
+        public = [c for c in self._post.jar.all() if not c.private and role_of(c.name, c.value) == "session"]
+        self._post.cookies += self._post.jar.remove(public)
+        return bool(public)
+
     async def _try_cookies(self, errand: Errand, entering: Entering, page: Page) -> bool:
+        if errand.unverified:
+            await entering.note(state="refused", method="cookies", reason=errand.unverified.reason)
+            return False
+        if is_downgrade(errand.task.seed, page.url):
+            return False
         if page.moves_to and not page.sign():
             return False
         test = errand.login.test
@@ -232,6 +249,26 @@ class Doorman:
             if entering.has_sent or url == page.url:
                 raise
         return await entering.log_in(page.url, page)
+
+
+async def _shut_out(errand: Errand, entering: Entering, page: Page, reason: str) -> bool:
+    """For a page that came over unverified TLS after the login. Returns whether the seed is paused."""
+    seed = errand.task.seed
+    fronts = (seed.url, *(seed.landings or "").split(), *errand.login.homes[:1])
+    if split(page.url).origin in {split(url).origin for url in fronts}:
+        await entering.note(state="lost", reason=reason)
+        return True
+    if page.is_closed():
+        await entering.note(_count_turned_away)
+    return False
+
+
+async def _note_withheld_password(errand: Errand, exchange: Exchange) -> None:
+    if exchange.doubt:
+        reason = exchange.doubt.in_words(split(exchange.url).host)
+        await Entering(errand).in_database(
+            lambda tx: sessions.withhold(tx, errand.task.seed, "basic", reason)
+        )
 
 
 def _refusal(entered: Entered) -> str:

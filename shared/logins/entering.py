@@ -10,6 +10,7 @@ from msgspec import structs
 
 from shared.errors import TransientError
 from shared.fetch import Cookie, domains_of
+from shared.fetch.failure import Unverified
 from shared.logins import attempts, sessions, stored
 from shared.logins.attempts import Attempt, NoWayIn
 from shared.logins.errand import Errand
@@ -96,7 +97,10 @@ class Entering:
         # The user who was logged in goes first.
         users = sorted(login.users, key=lambda user: user != login.user)[:MOST_USERS_TRIED]
         for user in users:
-            entered = await self._as_user(url, before, fresh, user)
+            try:
+                entered = await self._as_user(url, before, fresh, user)
+            except Unverified as error:
+                raise NoWayIn(error.reason) from None
             fresh = None
             if entered.finding.state != "refused":
                 break
@@ -106,10 +110,7 @@ class Entering:
 
     async def record(self, entered: Entered) -> None:
         finding, attempt, user = entered
-        launch_id, changed = (
-            self._key[0],
-            [structs.replace(each, private=True) for each in self._post.cookies],
-        )
+        launch_id, changed = self._key[0], list(self._post.cookies)
         await self.in_database(lambda tx: cookies.save(tx, [(launch_id, each) for each in changed]))
         session = self._login.session
         await self.note(
@@ -131,6 +132,8 @@ class Entering:
         by_browser = self._login.session.method == "browser"
         attempt = await self._attempt(url, fresh, user, by_browser=by_browser)
         finding = await self._weigh(attempt, before)
+        if finding.state == "refused" and self._errand.unverified:  # then the user is not at fault
+            raise self._errand.unverified
         # The password may be right, and a script's part or the solver's answer what was wanting.
         unscripted = attempt.method == "form" and attempt.entrance.has_scripts
         by_browser = unscripted and attempts.can_use_browser(self._errand) and not attempt.had_captcha
@@ -152,6 +155,8 @@ class Entering:
             form is None and page.has_scripts and not page.asks_for_basic and not page.can_log_out
         )
         scripted = by_browser or (form.is_scripted if form else made_by_script)
+        if page.doubt and (form or scripted or page.asks_for_basic):
+            raise Unverified(split(page.url).host, page.doubt)
         if scripted and attempts.can_use_browser(errand) and (form or self._may_search()):
             from shared.logins.browsing import by_browser as in_browser  # Playwright is slow to import
 

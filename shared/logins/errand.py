@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from msgspec import structs
 
-from shared import clock
 from shared.fetch import Client, Cookie, Exchange, FetchError, Jar, Request
-from shared.fetch.failure import CONNECTION_LOST
+from shared.fetch.failure import CONNECTION_LOST, Unverified
 from shared.fetch.headers import first
+from shared.fetching import credentials
 from shared.fetching.recorder import Delivery
 from shared.fetching.requests import request_for
 from shared.links import decoded_body
@@ -24,6 +24,7 @@ from shared.state.claims import Lease, Task
 from shared.state.database import Database
 from shared.state.outcomes import Outcome
 from shared.state.urls import Extra
+from shared.urls import split
 
 NOTE = "login"
 MOST_REDIRECTS = 10
@@ -49,6 +50,7 @@ class Errand:
         self.post, self.task, self.login = post, task, login
         self._first = request
         self._held: Exchange | None = None
+        self.unverified: Unverified | None = None  # once the site has had to be asked as a stranger
         self.spool = post.settings.dir / "spool"
         self.scrubber = Scrubber(login.scrubber.secrets, thorough=True)
 
@@ -71,15 +73,18 @@ class Errand:
         aside = structs.replace(
             self.task, url=url, via=None, earlier=None, extra=Extra(headers=dict(headers))
         )
-        return structs.replace(self._build(aside), wants=None, max_size=_LARGEST)
+        request = structs.replace(self._build(aside), wants=None, max_size=_LARGEST)
+        return only_if_verified(request) if self.login.scrubber.finds(url) else request
 
     async def send(self, request: Request) -> Exchange:
         exchange = await self.post.ask(self.task, request)
         self.take_cookies(exchange)
+        if exchange.withheld and exchange.doubt and self.is_home(exchange.url):
+            self.unverified = Unverified(split(exchange.url).host, exchange.doubt)
         return exchange
 
     def take_cookies(self, exchange: Exchange) -> None:
-        self.post.cookies += self.post.jar.store(exchange.url, exchange.headers, clock.now())
+        self.post.cookies += credentials.take_cookies(self.post.jar, self.task.seed, exchange)
 
     def refusal(self, url: str) -> str | None:
         if blocked := self.task.seed.scope(self.post.lease.blocks).blocked(url):
@@ -120,7 +125,7 @@ class Errand:
         return page
 
     def is_home(self, url: str) -> bool:
-        return may_receive(url, self.login.homes)
+        return may_receive(url, self.login.homes) and not credentials.is_downgrade(self.task.seed, url)
 
     async def submit(self, sent: Submission, referrer: str) -> Page:
         """Sends it on only where a redirect asks for that and stays on the site."""
@@ -131,7 +136,7 @@ class Errand:
         url = sent.url
         for _ in range(MOST_REDIRECTS):
             request = structs.replace(self.request(url, headers), method=sent.method, body=sent.body)
-            exchange = await self.send(request)
+            exchange = await self.send(only_if_verified(request))
             page = look_at(exchange, named=self.login.url is not None)
             await self.keep(exchange, self.scrubber)
             if not (page.status in (307, 308) and page.moves_to and sent.body):
@@ -143,7 +148,7 @@ class Errand:
 
     async def keep(self, exchange: Exchange, scrubber: Scrubber) -> None:
         """Archives a step of the login. It is under no lease, so it changes no URL's row."""
-        exchange = scrubber.exchange(exchange, self.spool, cookies=True)
+        exchange = scrubber.with_sessions(self.post.jar.all()).exchange(exchange, self.spool, cookies=True)
         step = structs.replace(self.task, id=0, url=exchange.url, via=self.task.url, tries=0, extra=Extra())
         notes = [*exchange.notes, NOTE]
         outcome = Outcome(
@@ -158,6 +163,11 @@ class Errand:
 
 class Astray(Exception):
     """The site would have the credentials sent to this URL, which is not its own."""
+
+
+def only_if_verified(request: Request) -> Request:
+    """For a request that is of no use without its secret."""
+    return structs.replace(request, is_secret=True, public_headers=None)
 
 
 def _unless_busy(page: Page) -> Page:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser
 
 from shared.fetch import Exchange
+from shared.fetch.certificates import Doubt
 from shared.fetching.judging import location
 from shared.links import decoded_body, media_type
 from shared.links.charset import decode
@@ -51,6 +52,7 @@ class Page(Struct, kw_only=True):
     login_links: list[str] = []
     logout_links: list[str] = []
     can_log_out: bool = False
+    doubt: Doubt | None = None  # if it came over unverified TLS
 
     @property
     def complaints(self) -> int:
@@ -76,6 +78,7 @@ class Page(Struct, kw_only=True):
 def look_at(exchange: Exchange, *, named: bool = False) -> Page:
     headers, status = exchange.headers, exchange.status
     page = Page(url=exchange.url, status=status, moves_to=location(exchange.url, status, headers))
+    page.doubt = exchange.doubt
     page.asks_for_basic = status == 401 and any(
         name == "www-authenticate" and re.search(r"(^|,)\s*basic\b", value, re.I) for name, value in headers
     )

@@ -1,7 +1,7 @@
 """Which credentials go with each leased URL."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from shared.fetch import Cookie, Exchange, domains_of
 from shared.fetch.request import basic_credentials
+from shared.fetching.credentials import is_https
 from shared.jobs.cookie_files import unpack
 from shared.logins import sessions, stored
 from shared.logins.addresses import is_logout, may_receive, site_key, without_tokens
@@ -51,6 +52,7 @@ class Login(Struct, kw_only=True):
     url: str | None = None
     test: str | None = None
     stored_for: str | None = None  # the domain, if these are stored credentials
+    trusted: tuple[str, ...] = ()  # the certificates that were stored with them
 
     @property
     def user(self) -> Credentials | None:
@@ -66,8 +68,13 @@ class Login(Struct, kw_only=True):
         basic = self.session.method == "basic" and self.session.state == "in"
         return self.user.as_basic if basic and self.user and may_receive(url, self.homes) else None
 
-    def scrubbed(self, exchange: Exchange, spool_dir: Path) -> Exchange:
-        return self.scrubber.exchange(exchange, spool_dir, cookies=True)
+    def scrubbed(self, exchange: Exchange, spool_dir: Path, cookies: Iterable[Cookie]) -> Exchange:
+        return self.scrubber.with_sessions(cookies).exchange(exchange, spool_dir, cookies=True)
+
+
+def cookies_only(seed: Seed) -> Login:
+    """For a host that is sent a login's cookies, though the seed does not log in to it."""
+    return Login(session=Session(seed_id=seed.id), scrubber=Scrubber(()))
 
 
 def scrubber_for_scripts(seed: Seed) -> Scrubber:
@@ -88,10 +95,12 @@ def attach(tx: Tx, tasks: Sequence[Task], host: str, cookies: list[Cookie]) -> N
             if login and login.homes:
                 login.session = by_site.setdefault(login.site, login.session)
             packed = None if seed.locked else seed.settings.cookies
-            if packed and _takes_cookies(seed, host, tasks) and (given := _given_cookies(packed, host)):
-                cookies[:0] = given  # what the site has set since comes later, and so wins
-                by_seed[seed.id] = login or Login(session=Session(seed_id=seed.id), scrubber=Scrubber(()))
-        task.login = by_seed[seed.id]
+            if packed and _takes_cookies(seed, host, tasks):
+                # What the site has set since comes later, and so wins.
+                cookies[:0] = _given_cookies(packed, host, is_https(seed))
+    has_secrets = any(cookie.private for cookie in cookies)
+    for task in tasks:
+        task.login = by_seed[task.seed.id] or (cookies_only(task.seed) if has_secrets else None)
 
 
 def _login(tx: Tx, seed: Seed, url: str, shares_a_login: bool) -> Login | None:
@@ -164,6 +173,7 @@ def _stored(tx: Tx, seed: Seed, url: str, own: Login | None) -> Login | None:
         url=found.login_url,
         test=found.login_test,
         stored_for=found.domain,
+        trusted=found.trusted_certificates,
     )
 
 
@@ -181,7 +191,7 @@ def _sites_in(packed: str) -> set[str]:
 
 
 @lru_cache(256)
-def _given_cookies(packed: str, host: str) -> list[Cookie]:
+def _given_cookies(packed: str, host: str, https_only: bool) -> list[Cookie]:
     """A header's text stands for its bytes, and a browser sends UTF-8."""
     domains = domains_of(host)
     return [
@@ -191,7 +201,7 @@ def _given_cookies(packed: str, host: str) -> list[Cookie]:
             each.name,
             each.value.encode().decode("latin-1"),
             not each.subdomains,
-            each.secure,
+            each.secure or https_only,
             each.expires,
             True,
         )

@@ -3,14 +3,18 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from copy import copy
 from functools import lru_cache
 from html.entities import html5
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from msgspec import structs
 
-from shared.fetch import Exchange
+from shared.fetch import Cookie, Exchange
+from shared.fetch.cookie_masks import mask_cookie_lines, mask_set_cookie
+from shared.fetch.cookie_roles import looks_random, names_a_session
 from shared.fetch.exchange import sha1_label
 from shared.fetch.spool import Spool
 from shared.jobs.masking import MASK
@@ -22,7 +26,7 @@ NOTE = "masked:secret"
 _FRAMING = ("content-length", "content-encoding", "transfer-encoding")
 _FRAMING_LINE = re.compile(rf"^({'|'.join(_FRAMING)})[ \t]*:.*\n".encode(), re.IGNORECASE | re.MULTILINE)
 _LENGTH = re.compile(rb"^(Content-Length: )\d+", re.MULTILINE)
-_COOKIE_LINE = re.compile(rb"^(cookie: )[^\r\n]*", re.IGNORECASE | re.MULTILINE)
+_SETTING_COOKIES = ("set-cookie", "set-cookie2")
 _LONG_RUN = re.compile("[A-Za-z0-9]{12,}")
 # A plain word is taken for the secret only where it stands alone, and not as a name or part of an address.
 _VALUE_BEGINS = rb"(?:(?<![A-Za-z0-9/._-])|(?<=%[0-9A-F]{2}))(?<!type=)(?<!type=\")(?<!name=\")"
@@ -40,6 +44,20 @@ class Scrubber:
         }
         ordered = sorted({*secrets, *runs}, key=len, reverse=True)
         self._patterns = [_pattern(each) for each in ordered if each and (thorough or is_distinctive(each))]
+
+    def with_sessions(self, cookies: Iterable[Cookie]) -> "Scrubber":
+        """One that also finds these sessions' ids, which sites repeat in links, scripts and other headers."""
+        ids = {
+            c.value.strip('"')
+            for c in cookies
+            if c.private and names_a_session(c.name) and looks_random(c.value)
+        }
+        spellings = {each for value in ids for each in (value, unquote(value), quote(value, safe=""))}
+        wider = copy(self)
+        if spellings:
+            ordered = sorted(spellings, key=len, reverse=True)
+            wider._patterns = [*self._patterns, [re.compile(re.escape(each.encode())) for each in ordered]]
+        return wider
 
     def data(self, data: bytes) -> bytes:
         for patterns in self._patterns:
@@ -59,12 +77,12 @@ class Scrubber:
         return any(pattern.search(data) for patterns in self._patterns for pattern in patterns)
 
     def exchange(self, exchange: Exchange, spool_dir: Path, *, cookies: bool = False) -> Exchange:
-        """It takes the place of the one given. With `cookies`, the request's Cookie header is masked whole."""
+        """It takes the place of the one given. With `cookies`, those sent and those set are masked too."""
         head, _, body = exchange.request.partition(b"\r\n\r\n")
         masked = list(exchange.masked)
-        if cookies and _COOKIE_LINE.search(head):
-            head = _COOKIE_LINE.sub(rb"\1" + MASK.encode(), head)
-            masked.append("Cookie")
+        if cookies:
+            head, names = mask_cookie_lines(head)
+            masked += names
         clean_head, clean_body = self.data(head), self.data(body)
         if (clean_head, clean_body) != (head, body):
             masked.append("password")
@@ -75,6 +93,8 @@ class Scrubber:
             request=clean_head + b"\r\n\r\n" + clean_body,
             masked=tuple(dict.fromkeys(masked)),
         )
+        if cookies:
+            _mask_set_cookies(clean)
         if self._patterns:
             self._scrub_reply(clean, spool_dir)
         return clean
@@ -113,6 +133,14 @@ class Scrubber:
         if len(payload) > MAX_SCRUBBED:
             exchange.truncated = "length"
         return clean
+
+
+def _mask_set_cookies(exchange: Exchange) -> None:
+    exchange.head, exchange.masked_in_reply = mask_cookie_lines(exchange.head)
+    exchange.headers = [
+        (name, mask_set_cookie(value) if name in _SETTING_COOKIES else value)
+        for name, value in exchange.headers
+    ]
 
 
 def is_distinctive(secret: str) -> bool:

@@ -6,9 +6,12 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from shared.logins.addresses import site_key
 from shared.state.database import Tx
+from shared.state.seeds import Seed
 
 State = Literal["out", "in", "unconfirmed", "refused", "lost"]
+Method = Literal["form", "browser", "basic", "cookies"]
 
 
 class Proof(Struct, frozen=True):
@@ -30,7 +33,7 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     needless: int = 0  # logins that mended nothing
     turned_away: int = 0  # pages that stayed closed
     username: str | None = None
-    method: Literal["form", "browser", "basic", "cookies"] | None = None
+    method: Method | None = None
     form_url: str | None = None
     proof: Proof | None = None
     logouts: list[str] = []  # links that only their words gave away
@@ -66,6 +69,14 @@ def change(tx: Tx, launch_id: int, site: str, edit: Callable[[Session], None]) -
         edit(session)
         save(tx, launch_id, site, session)
     return session
+
+
+def withhold(tx: Tx, seed: Seed, method: Method, reason: str) -> None:
+    """A password in a seed's URL or for its script has no session, but the verdict must say why it was not sent."""
+    if not get(tx, seed.launch_id, site := site_key(seed.url)):
+        save(
+            tx, seed.launch_id, site, Session(seed_id=seed.id, state="refused", method=method, reason=reason)
+        )
 
 
 def hold(tx: Tx, launch_id: int, site: str, lease_id: int) -> bool:

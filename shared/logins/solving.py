@@ -54,6 +54,7 @@ async def _call(client: Client, solver: Solver, name: str, command: dict[str, An
         allowed=_ANYWHERE if solver.private_ranges is None else solver.private_ranges,
         max_size=_MOST_BYTES,
         total_timeout=30.0,
+        is_secret=True,
     )
     try:
         with closing(await client.fetch(request)) as reply:

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from shared.jobs.addresses import read_address
+from shared.jobs.certificate_shapes import CERTIFICATES
 from shared.jobs.masking import MASK, mask_credentials
 from shared.jobs.network_shapes import HOST
 from shared.jobs.problems import Findings, Mistake, Place, shown
@@ -27,6 +29,7 @@ class DomainLogin(Struct):
     login_url: str
     login_test: str | None
     users: list[User]
+    trusted_certificates: tuple[str, ...] = ()
 
 
 def literal_secret(value: object) -> str:
@@ -44,6 +47,14 @@ def plain_url(written: str) -> str:
     return url.url
 
 
+def _without_files(certificates: tuple[object, ...]) -> tuple[object, ...]:
+    if not all(isinstance(each, str) for each in certificates):
+        raise Mistake(
+            "is neither a certificate nor a fingerprint", "Give PEM text, or sha256: and 64 digits."
+        )
+    return certificates
+
+
 _USER = record({"username": scalar(literal_secret), "password": scalar(literal_secret), "working": BOOLEAN})
 _LOGIN = record(
     {
@@ -51,6 +62,7 @@ _LOGIN = record(
         "login_url": TEXT.then(plain_url),
         "login_test": optional(TEXT),
         "users": list_of(_USER, "user"),
+        "trusted_certificates": CERTIFICATES.then(_without_files),
     }
 )
 
@@ -65,13 +77,13 @@ def get_login(tx: Tx, domain: str) -> DomainLogin | None:
 
 
 def find_login(tx: Tx, host: str) -> DomainLogin | None:
-    row = tx.one("SELECT login_url, login_test FROM domain_logins WHERE domain = :domain", domain=host)
+    row = tx.one("SELECT * FROM domain_logins WHERE domain = :domain", domain=host)
     if row is None:
         return None
     users = tx.all("SELECT username, working FROM domain_users WHERE domain = :d ORDER BY username", d=host)
-    return DomainLogin(
-        host, row.login_url, row.login_test, [User(username, bool(working)) for username, working in users]
-    )
+    listed = [User(username, bool(working)) for username, working in users]
+    trusted = msgspec.json.decode(row.certificates or "[]", type=tuple[str, ...])
+    return DomainLogin(host, row.login_url, row.login_test, listed, trusted)
 
 
 def set_login(tx: Tx, domain: str, data: Mapping[str, Any]) -> DomainLogin:
@@ -92,10 +104,17 @@ def set_login(tx: Tx, domain: str, data: Mapping[str, Any]) -> DomainLogin:
     users = _users(tx, host, listed, at, keep=not moved)
     at.findings.raise_errors()
     test = values.get("login_test", old and old.login_test)
+    trusted = values.get("trusted_certificates", old and old.trusted_certificates) or ()
     delete_login(tx, host)
-    tx.run("INSERT INTO domain_logins VALUES (:domain, :url, :test)", domain=host, url=url, test=test)
+    tx.run(
+        "INSERT INTO domain_logins VALUES (:domain, :url, :test, :trusted)",
+        domain=host,
+        url=url,
+        test=test,
+        trusted=msgspec.json.encode(trusted).decode(),
+    )
     tx.each("INSERT INTO domain_users VALUES (:domain, :username, :password, :working)", users)
-    return DomainLogin(host, url, test, [User(each["username"], each["working"]) for each in users])
+    return DomainLogin(host, url, test, [User(each["username"], each["working"]) for each in users], trusted)
 
 
 def delete_login(tx: Tx, domain: str) -> bool:

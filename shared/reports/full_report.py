@@ -12,6 +12,7 @@ from shared.reports.launch_report import Report, report_on
 from shared.reports.rendering import Rendering, rendering_of
 from shared.reports.seed_reports import SeedReport
 from shared.reports.stalls import stall_of
+from shared.reports.unverified import Unverified, unverified_in
 from shared.reports.yields import flag_low_yields
 from shared.rules.policy import robots_usage
 from shared.settings import Settings
@@ -32,6 +33,7 @@ class FullReport(Report, kw_only=True):
     stalled: str | None
     rendering: Rendering
     video: VideoReport
+    unverified: list[Unverified]
 
 
 class Summary(Struct):
@@ -41,6 +43,7 @@ class Summary(Struct):
     since_last: Comparison | None
     rendering: Rendering
     video: VideoReport
+    unverified: list[Unverified] = []
 
 
 def numbered_launch(tx: Tx, job_id: str, number: int | None) -> Launch:
@@ -55,7 +58,7 @@ def numbered_launch(tx: Tx, job_id: str, number: int | None) -> Launch:
 
 
 def full_report(tx: Tx, settings: Settings, launch: Launch, *, quick: bool = False) -> FullReport:
-    """A `quick` one may leave `since_last`, `rendering` and `video` empty, since each takes a pass."""
+    """A `quick` one may leave `since_last`, `rendering`, `video` and `unverified` empty, since each takes a pass."""
     report = report_on(tx, settings, launch)
     flag_low_yields(tx, launch, report.seeds)
     return FullReport(
@@ -80,5 +83,9 @@ def summarise(tx: Tx, launch: Launch, seeds: Sequence[SeedReport], *, quick: boo
     if quick:
         return Summary(counts, None, Rendering({}, {}, {}, [], [], []), VideoReport())
     return Summary(
-        counts, since_last(tx, launch, seeds), rendering_of(tx, launch.id), video_report(tx, launch.id)
+        counts,
+        since_last(tx, launch, seeds),
+        rendering_of(tx, launch.id),
+        video_report(tx, launch.id),
+        unverified_in(tx, launch.id),
     )

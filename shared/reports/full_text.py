@@ -28,6 +28,10 @@ def report_lines(report: FullReport) -> Iterator[str]:
     if report.stalled:
         yield f"Stalled: {report.stalled}"
     yield from _counts(report.counts)
+    yield from _section(
+        "Captured over TLS that could not be verified",
+        [f"{each.urls:>9,}  {each.host} ({each.flaw})" for each in report.unverified],
+    )
     if report.video.found:
         yield f"Video: {report.video.captured:,} of {report.video.found:,} captured"
         yield from _section("Video that is not whole", list(video_lines(report.video)))

@@ -16,7 +16,7 @@ from shared.state.sqlite import Sqlite
 FRONTIER = "frontier"  # there may be something to lease, or a launch to finish
 LAUNCHES = "launches"  # fetchers may have WARCs to seal or leases to give back
 
-_SEALED_SINCE = "0010"
+_SEALED_SINCE = "0024"  # until then, `h3cc sync` wrote settings back in clear
 
 
 class Tx:

@@ -36,7 +36,14 @@ def secrets_in(parameters: dict[str, Any]) -> list[str]:
 
 def seal_what_is_clear(tx: Tx) -> None:
     """For a database that an earlier version wrote."""
-    for number, profile in tx.all("SELECT id, settings FROM profiles WHERE settings LIKE :at", at="%@%"):
+    for number, profile in tx.all(
+        """SELECT id, settings FROM profiles
+           WHERE settings LIKE :at OR settings LIKE :password OR settings LIKE :cookies OR settings LIKE :scripts""",
+        at="%@%",
+        password='%"password":"%',
+        cookies='%"cookies":"%',
+        scripts='%"behavior_parameters":{"%',
+    ):
         changed = _rewritten(profile, tx.keyring.seal)
         tx.run("UPDATE profiles SET settings = :changed WHERE id = :id", id=number, changed=changed)
     rows = tx.all("SELECT id, userinfo FROM seeds WHERE userinfo IS NOT NULL")

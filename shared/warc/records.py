@@ -107,6 +107,8 @@ def _reply_fields(kind: str, exchange: Exchange, record_id: str, shared: Fields)
     fields["Content-Type"] = "application/http;msgtype=response"
     if exchange.notes:
         fields["Hirsel-Notes"] = ", ".join(exchange.notes)
+    if exchange.masked_in_reply:
+        fields["Hirsel-Masked"] = ", ".join(exchange.masked_in_reply)
     return fields
 
 

@@ -28,6 +28,7 @@ class LoginChanges(Document):
     login_url: str | None = None
     login_test: str | None = None
     users: list[dict[str, Any]] | None = None
+    trusted_certificates: list[str] | None = None
 
     def changes(self) -> dict[str, Any]:
         return self.model_dump(exclude_unset=True)

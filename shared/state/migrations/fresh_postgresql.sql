@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is a4afc256545af2a6.
+-- Written by `make schemas` from the migrations whose digest is 83c489d7785d6389.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, PRIMARY KEY (id) );
@@ -264,3 +264,6 @@ UPDATE saved SET predates_wait = TRUE WHERE kind = 'schedule';
 UPDATE alembic_version SET version_num='0022' WHERE alembic_version.version_num = '0021';
 ALTER TABLE renders ADD COLUMN error_keys TEXT COLLATE "C";
 UPDATE alembic_version SET version_num='0023' WHERE alembic_version.version_num = '0022';
+ALTER TABLE domain_logins ADD COLUMN certificates TEXT COLLATE "C";
+CREATE INDEX captures_unverified ON captures (launch_id) WHERE replace(notes, 'tls:', '') <> notes;
+UPDATE alembic_version SET version_num='0024' WHERE alembic_version.version_num = '0023';

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is a4afc256545af2a6.
+-- Written by `make schemas` from the migrations whose digest is 83c489d7785d6389.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL );
@@ -236,3 +236,6 @@ UPDATE saved SET predates_wait = TRUE WHERE kind = 'schedule';
 UPDATE alembic_version SET version_num='0022' WHERE alembic_version.version_num = '0021';
 ALTER TABLE renders ADD COLUMN error_keys TEXT;
 UPDATE alembic_version SET version_num='0023' WHERE alembic_version.version_num = '0022';
+ALTER TABLE domain_logins ADD COLUMN certificates TEXT;
+CREATE INDEX captures_unverified ON captures (launch_id) WHERE replace(notes, 'tls:', '') <> notes;
+UPDATE alembic_version SET version_num='0024' WHERE alembic_version.version_num = '0023';

@@ -1,0 +1,38 @@
+"""Certificates that a job names, each kept as PEM text or as `sha256:` and its fingerprint."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+PREFIX = "sha256:"
+
+
+class Doubt(Struct, frozen=True):
+    """Why a server may not be who it claims."""
+
+    flaw: str  # such as self-signed-certificate
+    fingerprint: str
+
+    def in_words(self, host: str) -> str:
+        return (
+            f"the certificate of {host} could not be verified ({self.flaw}), so no password or cookie was sent there."
+            f" If the site's owner confirms it, add {self.fingerprint} to trusted_certificates"
+        )
+
+
+def fingerprint(der: bytes) -> str:
+    return PREFIX + hashlib.sha256(der).hexdigest()
+
+
+def authorities_in(trusted: Sequence[str]) -> str:
+    """Those that may vouch for other certificates, as one PEM text."""
+    return "".join(each for each in trusted if not each.startswith(PREFIX))
+
+
+def fingerprints_in(trusted: Sequence[str]) -> set[str]:
+    return {
+        each if each.startswith(PREFIX) else fingerprint(base64.b64decode(each.split("-----")[2]))
+        for each in trusted
+    }
