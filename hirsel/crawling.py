@@ -68,7 +68,10 @@ def run_launch(
         crawl_log.catch_up(services, launch)
     say(summary(report))
     if launch.ended_at is None:
-        say("Nothing is lost. Run the same command to carry on.")
+        if any(warc.damage or warc.lost_captures for warc in report.warcs):
+            say("A WARC was damaged. Run the same command to carry on, and to fetch again what it lost.")
+        else:
+            say("Run the same command to carry on where it stopped.")
     return report
 
 

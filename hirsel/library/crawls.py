@@ -186,7 +186,7 @@ def _word_from(crew: "subprocess.Popen[bytes]") -> int | HirselError:
     try:
         word: int | HirselError = pickle.load(crew.stdout)
     except EOFError:
-        return HirselError("The crawl's agents were stopped before its end. Nothing is lost: crawl again.")
+        return HirselError("The crawl's agents were stopped before its end. Crawl again to carry on.")
     return word
 
 

@@ -14,6 +14,7 @@ import uvloop
 
 from shared.errors import TransientError
 from shared.fetch import Client
+from shared.fetching.damage import check_sealed
 from shared.fetching.pipeline import Pipeline
 from shared.fetching.recorder import Delivery
 from shared.fetching.salvage import salvage
@@ -28,6 +29,7 @@ from shared.worker import Output
 
 RENEW_EVERY = 0.5
 IDLE_LOOK = 10.0
+CHECK_SEALED_EVERY = 2.0  # seconds at least, and no more than a hundredth of the time
 GRACE = 2.0  # seconds for the requests in hand, once we are told to stop
 LARGE = 8 * 2**20  # bytes; a larger reply is compressed apart, so that it holds up no other lease's commit
 
@@ -50,6 +52,7 @@ class Fetcher:
         self._pipeline.recorder.spool.mkdir(parents=True, exist_ok=True)
         self._client = Client(self._pipeline.recorder.spool)
         self._disk_is_low = False
+        self._check_sealed_at = 0.0
         self._crash: BaseException | None = None
 
     @property
@@ -74,6 +77,9 @@ class Fetcher:
                 settings.min_free_disk // 10**6,
             )
         self._disk_is_low = low
+        if (began := time.monotonic()) >= self._check_sealed_at:
+            check_sealed(self._services)
+            self._check_sealed_at = began + max(CHECK_SEALED_EVERY, 100 * (time.monotonic() - began))
         return for_indexer(salvage(self._services, {warc.id for warc in self._pipeline.shelf.all()}))
 
     @contextmanager

@@ -12,7 +12,7 @@ from msgspec import Struct
 from shared.errors import TransientError
 from shared.fetch import Exchange
 from shared.fetching.judging import location
-from shared.fetching.shelf import Shelf
+from shared.fetching.shelf import Shelf, Spoiled
 from shared.services import Services
 from shared.state import history, outcomes, releases, warcs
 from shared.state.captures import Archived, is_reusable
@@ -129,6 +129,12 @@ class Recorder:
         return {key: stored for key, stored in found.items() if stored.capture_id in whole}
 
     def _append(self, deliveries: Sequence[Delivery]) -> None:
+        try:
+            self._write(deliveries)
+        except Spoiled:  # no reason to wait: a new file takes its place
+            self._write(deliveries)
+
+    def _write(self, deliveries: Sequence[Delivery]) -> None:
         try:
             for _, run in groupby(deliveries, _destination):
                 waiting = [

@@ -1,9 +1,11 @@
-"""Taking over the WARCs of fetchers that died on this machine."""
+"""Taking over the WARCs of fetchers that died on this machine, and those that were tampered with while open."""
 
 import logging
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any
 
+from shared.fetching.damage import settle_losses, write_off
 from shared.fetching.judging import location
 from shared.services import Services
 from shared.state import captures, warcs
@@ -25,24 +27,37 @@ def salvage(services: Services, own: Collection[int]) -> list[int]:
         candidates, now = [row for row in warcs.unsealed(tx) if row.id not in own], tx.now
     for warc in candidates:
         if path := warcs.locate(settings, warc):
-            with orphan(path.parent, warc.name) as file:
-                if file is None:
-                    continue
-                with services.db.read() as tx:  # its writer may have committed more before it died
-                    committed = tx.value(
-                        "SELECT size FROM warcs WHERE id = :id AND state <> 'sealed'", id=warc.id
-                    )
-                if committed is None:
-                    continue
-                missed = file.recover(committed)
-                file.seal()
-                with services.db.write() as tx:
-                    found += _register(tx, warc, missed)
-                    warcs.close(tx, warc.id, file.size)
-            log.info("Recovered %s, with %d records that had missed their commit.", warc.name, len(missed))
+            found += _recover(services, warc, path)
         elif warc.node == settings.node and warc.state == "open" and warc.seen_at < now - LEASE_SECONDS:
-            with services.db.write() as tx:
-                warcs.close(tx, warc.id, warc.size, "lost")
+            write_off(services, warc, None)
+    return found
+
+
+def salvage_own(services: Services, warc_id: int) -> None:
+    """One that this fetcher has let go of, because something else had been at it."""
+    with services.db.write() as tx:  # another fetcher may have taken a replacement for an orphan
+        sql = f"UPDATE warcs SET state = 'open' WHERE id = :id RETURNING {warcs.COLUMNS}"
+        warc = tx.one(sql, id=warc_id)
+    if warc and (path := warcs.locate(services.settings, warc)):
+        _recover(services, warc, path)
+    elif warc:
+        write_off(services, warc, None)
+
+
+def _recover(services: Services, warc: Any, path: Path) -> list[int]:
+    with orphan(path.parent, warc.name) as file:
+        if file is None or file.missing:
+            return []
+        with services.db.read() as tx:  # its writer may have committed more before it died
+            committed = tx.value("SELECT size FROM warcs WHERE id = :id AND state <> 'sealed'", id=warc.id)
+        if committed is None or not settle_losses(services, warc, path):
+            return []
+        missed = file.recover(committed)
+        file.seal()
+        with services.db.write() as tx:
+            found = _register(tx, warc, missed)
+            warcs.close(tx, warc.id, file.size)
+    log.info("Recovered %s, with %d records that had missed their commit.", warc.name, len(missed))
     return found
 
 

@@ -3,9 +3,14 @@
 import secrets
 import threading
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from shared import clock
+from shared.errors import TransientError
+from shared.fetching.damage import check_sealed
+from shared.fetching.salvage import salvage_own
 from shared.services import Services
 from shared.state import warcs
 from shared.state.launches import Launch
@@ -17,7 +22,11 @@ from shared.warc.files import VIRAL_ENDING
 
 IDLE_SECONDS = 300.0  # a file that nothing is written to for so long is sealed
 MOST_OPEN = 200
-ASK_EVERY = 0.4  # seconds between looks for a checkpoint
+ASK_EVERY = 0.4  # seconds between looks for a checkpoint, and at files that are not being written to
+
+
+class Spoiled(TransientError):
+    """Something else has been at an open WARC. What was not yet synced must be written again."""
 
 
 @dataclass
@@ -36,6 +45,7 @@ class Shelf:
         self._services = services
         self._open: dict[tuple[int, str, str | None, bool], OpenWarc] = {}
         self._full: list[OpenWarc] = []
+        self._spoiled: list[int] = []  # let go of, and still to be salvaged
         self._lock = threading.Lock()
         self._mark = secrets.token_hex(4)
         self._serial = 0
@@ -48,7 +58,8 @@ class Shelf:
     def warc_for(self, launch: Launch, prefix: str | None, verdict: Verdict = NOT_SCANNED) -> OpenWarc:
         """Verdicts are never mixed, so that what is said of a file holds for each of its records."""
         key = launch.id, file_name_for(prefix or launch.job_id), verdict.scanner, verdict.virus is not None
-        warc = self._open.get(key)
+        if warc := self._open.get(key):
+            self._insist_intact([warc])
         if warc and warc.writer.size >= self._services.settings.warc_size:
             with self._lock:
                 self._full.append(self._open.pop(key))
@@ -64,6 +75,7 @@ class Shelf:
         written = [warc for warc in self.all() if warc.writer.size > warc.synced]
         for warc in written:
             warc.writer.sync()
+        self._insist_intact(written)
         for warc in written:
             warc.synced = warc.writer.size
 
@@ -77,7 +89,16 @@ class Shelf:
 
         All must be committed.
         """
-        taken = self._checkpointed() if launch_ids is not None else set()
+        taken = set()
+        if launch_ids is not None and time.monotonic() >= self._ask_at:
+            self._ask_at = time.monotonic() + ASK_EVERY
+            self._let_go_of_spoiled(self.all())
+            taken = self._checkpointed()
+        # While a WARC of the launch is still open, so that the launch cannot end over a loss.
+        if ending := {
+            warc.launch_id for warc in self.all() if launch_ids is None or warc.launch_id in launch_ids
+        }:
+            check_sealed(self._services, ending)
         by_use = sorted(self._open, key=lambda key: self._open[key].used_at, reverse=True)
         idle_since = time.monotonic() - IDLE_SECONDS
         with self._lock:
@@ -87,22 +108,46 @@ class Shelf:
                     self._full.append(self._open.pop(key))
         while self._full:
             warc = self._full[-1]
+            if not warc.writer.is_intact() or warc.writer.was_touched:
+                self._let_go(warc)
+                continue
             warc.writer.seal()
             with self._lock:
                 self._full.pop()
             # If this fails, the file is no longer ours, and recovery will find it sealed.
             with self._services.db.write() as tx:
                 warcs.close(tx, warc.id, warc.writer.size)
+        while self._spoiled:
+            salvage_own(self._services, self._spoiled[-1])
+            self._spoiled.pop()
 
     def abandon(self) -> None:
         """Leaves what is still open to recovery."""
         for warc in self.all():
             warc.writer.close()
 
+    def _insist_intact(self, files: Iterable[OpenWarc]) -> None:
+        if spoiled := self._let_go_of_spoiled(files):
+            raise Spoiled(f"Something else keeps changing the WARCs in {spoiled[0].writer.path.parent}.")
+
+    def _let_go_of_spoiled(self, files: Iterable[OpenWarc]) -> list[OpenWarc]:
+        spoiled = [warc for warc in files if not warc.writer.is_intact()]
+        for warc in spoiled:
+            self._let_go(warc)
+        return spoiled
+
+    def _let_go(self, warc: OpenWarc) -> None:
+        with suppress(TransientError):  # else salvage cuts it back
+            warc.writer.rewind(warc.synced)
+        warc.writer.close()
+        with self._lock:
+            self._open = {key: each for key, each in self._open.items() if each is not warc}
+            self._full = [each for each in self._full if each is not warc]
+        self._spoiled.append(warc.id)
+
     def _checkpointed(self) -> set[int]:
-        if not self._open or time.monotonic() < self._ask_at:
+        if not self._open:
             return set()
-        self._ask_at = time.monotonic() + ASK_EVERY
         with self._services.db.read() as tx:
             sql = "SELECT warc_id FROM package_files WHERE warc_id IS NOT NULL AND warc_id IN :ids"
             return set(tx.column(sql, ids=[warc.id for warc in self._open.values()]))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import UTC, datetime
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -10,6 +11,7 @@ from shared.settings import Settings
 from shared.state import tallied, warcs
 from shared.state.database import Tx
 from shared.state.launches import Launch
+from shared.viruses.verdicts import FAILED_NOTE
 
 MOST_INFECTED_LISTED = 1000
 
@@ -22,6 +24,8 @@ class WarcReport(Struct):
     stored: str | None = None  # where its verified copy is
     scanner: str | None = None  # only if all of it was scanned
     viral: bool = False
+    damage: Literal["missing", "short"] | None = None  # as the file is now, if it should be on this machine
+    lost_captures: int = 0  # that were found to be gone during the crawl, and were queued again
 
 
 class Infected(Struct):
@@ -33,6 +37,7 @@ class Viruses(Struct):
     infected: int
     too_large_to_scan: int
     captures: list[Infected]
+    scan_failed: list[str] = []  # URLs that the scanner gave an error for
 
 
 class Report(Struct):
@@ -77,17 +82,25 @@ def report_on(tx: Tx, settings: Settings, launch: Launch) -> Report:
                 warcs.stored_at(settings, row),
                 row.scanner,
                 bool(row.viral),
+                warcs.damage_to(settings, row),
+                row.lost_captures,
             )
             for row in files
         ],
         seeds=seeds,
-        viruses=_viruses(tx, launch.id) if any(row.scanner for row in files) else None,
+        viruses=_viruses(tx, launch.id, files) if any(row.scanner for row in files) else None,
     )
 
 
-def _viruses(tx: Tx, launch_id: int) -> Viruses:
+def _viruses(tx: Tx, launch_id: int, files: list[Any]) -> Viruses:
     infected = "FROM captures WHERE launch_id = :id AND virus IS NOT NULL"
     listed = tx.all(f"SELECT url, virus {infected} ORDER BY id LIMIT {MOST_INFECTED_LISTED}", id=launch_id)
     too_large = sum(group.unscanned for group in tallied.answers_of(tx, launch_id))
     count = tx.value(f"SELECT count(*) {infected}", id=launch_id)
-    return Viruses(count, too_large, [Infected(*row) for row in listed])
+    failed = tx.column(
+        f"""SELECT url FROM captures WHERE warc_id IN :unscanned AND warc_id IS NOT NULL AND notes LIKE :note
+            ORDER BY id LIMIT {MOST_INFECTED_LISTED}""",
+        unscanned=[row.id for row in files if not row.scanner],
+        note=f"%{FAILED_NOTE}%",
+    )
+    return Viruses(count, too_large, [Infected(*row) for row in listed], failed)

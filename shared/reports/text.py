@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from shared.reports.launch_report import Report
+from shared.reports.launch_report import Report, WarcReport
 from shared.reports.seed_reports import SeedReport, badness
 from shared.reports.wording import counted, in_bytes, in_time
 
@@ -30,12 +30,23 @@ def warc_lines(report: Report, most: int | None = None) -> list[str]:
     size = in_bytes(sum(warc.bytes for warc in report.warcs))
     return [
         f"WARCs: {counted(len(report.warcs), 'file')}, {size}, with the crawl log in {report.folder}",
-        *(
-            f"  {warc.path}{'' if warc.state == 'sealed' else f' ({warc.state})'}"
-            for warc in report.warcs[:most]
+        *map(
+            _warc_line, sorted(report.warcs, key=lambda warc: not (warc.damage or warc.lost_captures))[:most]
         ),
         *_virus_lines(report, most),
     ]
+
+
+def _warc_line(warc: WarcReport) -> str:
+    remarks = [] if warc.state == "sealed" else [warc.state]
+    if warc.lost_captures:
+        remarks.append(
+            f"damaged during the crawl: {counted(warc.lost_captures, 'capture')} lost and queued again"
+        )
+    if warc.damage:
+        fault = "MISSING" if warc.damage == "missing" else f"SHORT of its {in_bytes(warc.bytes)}"
+        remarks.append(f"{fault}: restore it from a copy, or crawl again")
+    return f"  {warc.path}" + (f" ({'; '.join(remarks)})" if remarks else "")
 
 
 def _virus_lines(report: Report, most: int | None) -> list[str]:
@@ -46,6 +57,7 @@ def _virus_lines(report: Report, most: int | None) -> list[str]:
     return [
         f"Viruses: {found if viruses.infected else 'none found'}{unscanned}",
         *(f"  {each.virus} in {each.url}" for each in viruses.captures[:most]),
+        *(f"  not scanned, as the scanner failed on it: {url}" for url in viruses.scan_failed[:most]),
     ]
 
 

@@ -1,15 +1,17 @@
 """Where each WARC is, and whether it is still being written."""
 
+import os
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from shared.settings import Settings
 from shared.state.database import FRONTIER, Tx
 from shared.stores import open_store
 from shared.viruses.verdicts import NOT_SCANNED, Verdict
-from shared.warc.files import open_name
+from shared.warc.files import open_either, open_name
 
 UNREACHABLE_FOR = 900.0  # seconds, before the work that waits on a WARC is done again without it
 
@@ -54,6 +56,16 @@ def whereabouts(settings: Settings, warc: Storable) -> str:
     return str(path or stored_at(settings, warc) or Path(warc.root, warc.folder, warc.name))
 
 
+def damage_to(settings: Settings, warc: Any) -> Literal["missing", "short"] | None:
+    """As far as this machine can see, with no reading."""
+    if not (path := locate(settings, warc)):
+        return "missing" if warc.size and warc.node == settings.node and not warc.store else None
+    with suppress(OSError), open_either(path) as file:
+        if os.fstat(file.fileno()).st_size < warc.size:
+            return "short"
+    return None
+
+
 def stored_at(settings: Settings, warc: Storable) -> str | None:
     if warc.store and warc.store_key:
         return open_store(warc.store, settings).describe(warc.store_key)
@@ -89,14 +101,35 @@ def launches_writing(tx: Tx, launch_ids: Collection[int]) -> set[int]:
     )
 
 
-def close(tx: Tx, warc_id: int, size: int, state: str = "sealed") -> None:
+def close(tx: Tx, warc_id: int, size: int) -> None:
     if size:
         tx.run(
-            "UPDATE warcs SET state = :state, size = :size WHERE id = :id", id=warc_id, size=size, state=state
+            "UPDATE warcs SET state = 'sealed', size = :size, seen_at = :now WHERE id = :id",
+            id=warc_id,
+            size=size,
+            now=tx.now,
         )
+        tx.ring(FRONTIER)
     else:
-        tx.run("DELETE FROM warcs WHERE id = :id", id=warc_id)
+        lose(tx, warc_id)
+
+
+def lose(tx: Tx, warc_id: int) -> None:
+    """Its row is kept if it ever held a capture: for the report, and since the file may yet turn up."""
+    tx.run("DELETE FROM warcs WHERE id = :id AND lost_captures = 0", id=warc_id)
+    tx.run("UPDATE warcs SET state = 'lost', size = 0 WHERE id = :id", id=warc_id)
     tx.ring(FRONTIER)
+
+
+def only_copies(tx: Tx, node: str, launch_ids: Collection[int]) -> list[Any]:
+    """This node's sealed WARCs that hold captures of these launches, and are in no store."""
+    return tx.all(
+        f"""SELECT {COLUMNS}, seen_at FROM warcs w
+            WHERE launch_id IN :ids AND node = :node AND state = 'sealed' AND store IS NULL
+            AND EXISTS (SELECT 1 FROM captures WHERE warc_id = w.id AND warc_id IS NOT NULL)""",
+        ids=launch_ids,
+        node=node,
+    )
 
 
 def unsealed(tx: Tx) -> list[Any]:

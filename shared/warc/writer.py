@@ -12,6 +12,7 @@ from shared.warc.files import disk_faults, open_name, opened_folder, seal_file, 
 from shared.warc.records import Packed, pack_warcinfo
 
 _WRITE = 2**19  # bytes
+_ENDING = 8  # a gzip member's checksum and size
 
 
 class WarcWriter:
@@ -23,7 +24,11 @@ class WarcWriter:
         self.name = name
         self.path = folder / name
         self.size = 0
+        self.was_touched = False  # by something else, though its size and its end are as they were
         self._torn = False
+        self._ending = b""  # the last bytes that were written
+        self._has_gap = False
+        self._synced_at: int | None = None  # its modification time, while nothing has been written since
         with disk_faults("create", self.path):
             self._create()
             try:
@@ -50,11 +55,28 @@ class WarcWriter:
         with disk_faults("write to", self.path):
             self._cut_if_torn()
             os.fsync(self._file.fileno())
+            self._synced_at = os.fstat(self._file.fileno()).st_mtime_ns
+
+    def is_intact(self) -> bool:
+        """False once something else has cut, lengthened, deleted or replaced the file."""
+        with disk_faults("look at", self.path):
+            if self._file.closed or (self.path.exists() and self._is_ours(self.path)):  # being sealed
+                return True
+            found = os.fstat(self._file.fileno())
+            self.was_touched |= self._synced_at not in (None, found.st_mtime_ns)
+            is_as_long = found.st_size == self.size or (self._torn and found.st_size > self.size)
+            return is_as_long and not self._has_gap and self._is_ours(open_name(self.path))
+
+    def _is_ours(self, path: Path) -> bool:
+        try:
+            return os.path.samestat(path.stat(), os.fstat(self._file.fileno())) or not self._has_identity
+        except FileNotFoundError:
+            return False
 
     def rewind(self, size: int) -> None:
         if not 0 <= size <= self.size:
             raise ValueError(f"cannot rewind a WARC of {self.size} bytes to {size}")
-        self.size, self._torn = size, True
+        self.size, self._torn, self._ending = size, True, b""
         with disk_faults("cut back", self.path):
             self._cut_if_torn()
 
@@ -77,14 +99,17 @@ class WarcWriter:
         with opened_folder(self.path.parent) as folder:
             # Recovery leaves an empty file alone while the folder is locked, which covers the next two lines.
             fcntl.flock(folder, fcntl.LOCK_SH)
-            self._file = open_name(self.path).open("xb", buffering=0)
+            self._file = open_name(self.path).open("x+b", buffering=0)
             fcntl.flock(self._file, fcntl.LOCK_EX)
+        # Some network file systems give a file a different number each time.
+        self._has_identity = os.path.samestat(open_name(self.path).stat(), os.fstat(self._file.fileno()))
 
     def _write(self, pieces: Iterable[bytes]) -> None:
         self._cut_if_torn()
-        end = self.size
+        end, ending, self._synced_at = self.size, self._ending, None
         try:
             for piece in pieces:
+                ending = piece[-_ENDING:] or ending
                 unwritten = memoryview(piece)
                 while unwritten:
                     written = os.pwrite(self._file.fileno(), unwritten, end)
@@ -95,11 +120,16 @@ class WarcWriter:
             with suppress(OSError):  # tried again before anything else is done to the file
                 self._cut_if_torn()
             raise
-        self.size = end
+        # Had the file been cut just before, the write would have filled it out to its length with zeros.
+        before = os.pread(self._file.fileno(), len(self._ending), self.size - len(self._ending))
+        self._has_gap |= before != self._ending
+        self.size, self._ending = end, ending
 
     def _cut_if_torn(self) -> None:
         if self._torn:
-            self._file.truncate(self.size)
+            if os.fstat(self._file.fileno()).st_size > self.size:
+                self._file.truncate(self.size)
+                self._synced_at = None
             self._torn = False
 
 

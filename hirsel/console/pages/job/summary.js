@@ -32,7 +32,7 @@ export function noticesOf({ job, launch }) {
         h("a", { href: hrefOf(["jobs", job.id]) }, "See the latest run"),
       ),
     job.state === "interrupted" &&
-      notice("warn", "The program that ran this crawl was stopped. Nothing is lost: resume it to carry on."),
+      notice("warn", "The program that ran this crawl was stopped. Resume it to carry on."),
     job.state === "running" && job.stalled && notice("bad", `This crawl looks stalled: ${job.stalled}`),
   ];
 }
