@@ -44,6 +44,10 @@ class NotReady(TransientError):
     """The broker failed in one of the ways that it does while a queue is starting."""
 
 
+class Unanswered(TransientError):
+    """A request got no reply in time, and its connection was given up."""
+
+
 class Rejected(NotReady):
     """A queue did not take these letters. It has the rest of their batch."""
 
@@ -124,7 +128,8 @@ class Link:
             return Refused(f"{text} Check the user's permissions and the queue.", cause.reply_code)
         if isinstance(cause, ConnectionClosedByBroker) and cause.reply_code == INTERNAL_ERROR:
             return NotReady(f"{text} Check the broker's log.")
-        return TransientError(f"{text} Check the broker, and HIRSEL_AMQP_URL.")
+        kind = Unanswered if isinstance(cause, TimeoutError) else TransientError
+        return kind(f"{text} Check the broker, and HIRSEL_AMQP_URL.")
 
     def soon(self, action: Callable[[], object]) -> None:
         """Run `action` in the I/O thread, unless the link is lost."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from weakref import WeakSet
 
+from shared import messages
 from shared.queues.amqp import Letter, Link
 from shared.queues.contract import Broker, Consumer, Counts, Parked, check_sizes
 from shared.queues.rabbit_consumer import PARKED_AT, REASON, RabbitConsumer
@@ -12,13 +13,26 @@ from shared.settings import THEIRS, Settings
 
 REQUEUE_BATCH = 200
 MAX_NAME = 240  # AMQP allows 255 bytes, and the companion queues need a suffix
+# Their messages only name rows, which are issued again when they are overdue.
+REISSUED = (
+    messages.LEASES_TO_FETCH,
+    messages.LEASES_TO_RENDER,
+    messages.CAPTURES_TO_EXTRACT,
+    messages.URIS_TO_INDEX,
+    messages.CHECKPOINTS_TO_PACKAGE,
+    messages.PACKAGE_TO_SIP,
+    messages.SIPS_TO_SUBMIT,
+    messages.GENERATE_CDX_FOR_SIP,
+    messages.SUBMISSION_TO_VERIFY,
+    messages.CHECK_UPDATED_ACCESS_CDX,
+)
 
 
 class RabbitBroker(Broker):
     def __init__(self, settings: Settings) -> None:
         self._name = settings.queue_name
         theirs = [self._name(THEIRS + queue) for queue in settings.shepherd_queues]
-        self._post = Post(settings.amqp_url or "", settings.exchange, theirs)
+        self._post = Post(settings.amqp_url or "", settings.exchange, theirs, set(map(self._name, REISSUED)))
         self._consumers: WeakSet[Consumer] = WeakSet()
 
     def publish(

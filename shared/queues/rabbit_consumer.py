@@ -17,7 +17,7 @@ from typing import Any
 
 from shared.errors import TransientError
 from shared.queues import rabbit_excuses
-from shared.queues.amqp import Channel, Letter, Link, received
+from shared.queues.amqp import Channel, Letter, Link, Unanswered, received
 from shared.queues.contract import Consumer, Delivery, storable
 from shared.queues.rabbit_post import RETURNS, Post, failures, for_retry, once_started
 
@@ -97,7 +97,12 @@ class Subscription:
     def _read(self, queue: str, prefetch: int, *, retries: bool) -> None:
         raw = self.channel.raw
         self.channel.ask(lambda done: raw.basic_qos(prefetch_count=prefetch, callback=done))
-        self.channel.ask(lambda done: raw.basic_consume(queue, partial(self._arrive, retries), callback=done))
+        arrive = partial(self._arrive, retries)
+        try:
+            self.channel.ask(lambda done: raw.basic_consume(queue, arrive, callback=done))
+        except Unanswered:
+            self._post.clear_if_dead(self._name, queue)
+            raise
 
     def _arrive(self, is_retry: bool, _: object, method: Any, properties: Any, body: bytes) -> None:
         letter = received(method, properties, body)

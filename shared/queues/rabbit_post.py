@@ -4,15 +4,18 @@ NAME          new messages
 NAME.retry    messages that were handed out before; the only place where attempts are counted
 NAME.delay-N  messages waiting for up to N seconds, which then expire into one of the two above
 NAME.parked   messages set aside
+NAME.excuses  notes that a return to NAME.retry was no crash
 """
 
+import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
-from shared.queues.amqp import Channel, Letter, Link, NotReady, Refused, Rejected, parse_url
+from shared.errors import TransientError
+from shared.queues.amqp import Channel, Letter, Link, NotReady, Refused, Rejected, Unanswered, parse_url
 
 T = TypeVar("T")
 
@@ -34,6 +37,8 @@ START_TIME = 3.0  # seconds
 
 RETURNS = "x-delivery-count"
 FAILURES = "hirsel-failures"
+
+log = logging.getLogger(__name__)
 
 
 def failures(letter: Letter) -> int:
@@ -66,7 +71,11 @@ def once_started(use: Callable[[], T], declared_at: float) -> T:
 class Post:
     """Thread-safe. Names here are the broker's own."""
 
-    def __init__(self, url: str, exchange: str, theirs: Sequence[str] = ()) -> None:
+    def __init__(
+        self, url: str, exchange: str, theirs: Sequence[str] = (), reissued: Collection[str] = ()
+    ) -> None:
+        """`reissued` are the queues whose messages the database can issue again."""
+        self._reissued = reissued
         self.parameters = parse_url(url)
         self._exchange = exchange
         self._theirs = theirs
@@ -93,6 +102,9 @@ class Post:
             except Rejected as rejection:
                 letters = rejection.letters
                 raise
+            except Unanswered:
+                self.clear_if_dead(name, routes[-1][2])
+                raise
             except Refused as refusal:
                 if refusal.code != NOT_FOUND:
                     raise
@@ -113,6 +125,34 @@ class Post:
             self._routes.clear()
             self._lay(self._exchange, name, name)
             self._lay("", f"{name}.retry", f"{name}.retry")
+
+    def clear_if_dead(self, name: str, queue: str) -> None:
+        """Looks at `name`, or one of its companions, after a request to it went unanswered.
+
+        RabbitMQ 3.10, killed while it makes a queue, brings that queue back with no leader, for good.
+        """
+        with self._lock:
+            if not self._is_dead(queue):
+                return
+            # A queue that is only cut off from its peers looks the same, and may hold the only copy of a message.
+            if name not in self._reissued or queue.endswith(".parked"):
+                raise TransientError(
+                    f"RabbitMQ answers, but its queue {queue} does not. If all of the broker's nodes are up,"
+                    f" delete that queue, and it is made again: rabbitmqctl delete_queue {queue}"
+                )
+            log.warning("RabbitMQ's queue %s does not answer, so it is deleted and made again.", queue)
+            self._try(lambda raw, done: raw.queue_delete(queue, callback=done))
+            self._routes.clear()
+
+    def _is_dead(self, queue: str) -> bool:
+        if self.count(queue) != 0:
+            return False
+        try:
+            with self.borrowing() as channel:
+                channel.get(queue, 1)
+        except (Unanswered, NotReady):
+            return self.count(queue) == 0  # so the broker itself answers, before and after
+        return False
 
     def count(self, name: str) -> int | None:
         """Ready messages, or None if there is no such queue."""
