@@ -24,7 +24,7 @@ def check_installation(settings: Settings, *variables: str) -> None:
 
 
 def confirm_launch(services: Services) -> None:
-    """After a launch or a package has been committed."""
+    """After a launch has been committed."""
     settings = services.settings
     if not settings.database_url:
         require_local_agents(settings)
@@ -32,6 +32,18 @@ def confirm_launch(services: Services) -> None:
         with services.db.read() as tx:
             if not registry.alive(tx):  # it is in the right place, and the agents may be restarting
                 _warn("no agent of this cluster has been heard from. The work waits for `hirsel node`.")
+
+
+def confirm_packages(services: Services) -> None:
+    """After a checkpoint. Agents that only crawl would leave it lying."""
+    confirm_launch(services)
+    with services.db.read() as tx:
+        running = {agent.name for agent in registry.alive(tx)}
+    if services.settings.require_agents and running and "packager" not in running:
+        raise HirselError(
+            "No preservation agent is running, so the checkpoint is not being stored. Run this without --detach,"
+            " or start those agents: `hirsel node preservation`, or `hirsel serve` with HIRSEL_STORE set."
+        )
 
 
 def confirm_messages(settings: Settings) -> None:

@@ -37,6 +37,7 @@ def preserve(
 ) -> None:
     """Take a job's WARCs into a store and a repository. It checkpoints first. Run again, it resumes and mends."""
     from hirsel import preserving
+    from shared import handover
 
     if status and (delete_local or heritrix or detach or accept_losses or quick):
         raise InputError("--status only looks, so it takes just a job and --json.")
@@ -54,6 +55,8 @@ def preserve(
             say_json({"packages": found})
         else:
             preserving.show(found)
+        if detach:
+            handover.confirm_packages(services)
         if not (status or detach):
             preserving.require_success(services, found)
 

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from shared.monitoring import registry
 from shared.presence import presence
+from shared.services import open_services
 from shared.settings.logins import LoginsSettings
 from tests.support.running import ROOT
 from tests.support.waiting import eventually
@@ -56,6 +58,21 @@ def test_an_injected_url_is_fetched_by_agents_that_start_later(user, web):
     user.run("inject", site.url(), status=1)
     with user.started("serve", "--port", 0, "--no-replay"):
         eventually(lambda: site.asked("/"), 60)
+
+
+def test_a_checkpoint_needs_agents_that_preserve(user, web, tmp_path):
+    site = web.site()
+    site.page("/")
+    user.crawl([site.url()])
+    words = ("preserve", "job", "--store", tmp_path / "store", "--detach")
+    assert "No agent is running" in user.run(*words, status=1).stderr
+    with presence(user.settings), open_services(user.settings) as services:
+        for name, status in (("indexer", 1), ("packager", 0)):
+            with services.db.write() as tx:
+                registry.check_in(
+                    tx, registry.Identity(name, name, "here", 1), 0, registry.Report(0, 0, {}, [])
+                )
+            user.run(*words, status=status)
 
 
 def test_a_clusters_folder_gets_no_second_installation(user):
