@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 83c489d7785d6389.
+-- Written by `make schemas` from the migrations whose digest is ec16f6f73a328662.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, PRIMARY KEY (id) );
@@ -267,3 +267,14 @@ UPDATE alembic_version SET version_num='0023' WHERE alembic_version.version_num 
 ALTER TABLE domain_logins ADD COLUMN certificates TEXT COLLATE "C";
 CREATE INDEX captures_unverified ON captures (launch_id) WHERE replace(notes, 'tls:', '') <> notes;
 UPDATE alembic_version SET version_num='0024' WHERE alembic_version.version_num = '0023';
+ALTER TABLE cdx ADD COLUMN flaw TEXT COLLATE "C";
+ALTER TABLE cdx ADD COLUMN old_key BOOLEAN DEFAULT false NOT NULL;
+ALTER TABLE warcs ADD COLUMN part_of TEXT COLLATE "C";
+ALTER TABLE warcs ADD COLUMN needs_mask BOOLEAN DEFAULT false NOT NULL;
+ALTER TABLE captures ADD COLUMN before_login BOOLEAN DEFAULT false NOT NULL;
+ALTER TABLE captures ALTER before_login SET STATISTICS 0;
+UPDATE cdx SET old_key = TRUE WHERE replace(key, '__wb_method=', '') <> key OR length(key) >= 2000;
+CREATE INDEX cdx_old_keys ON cdx (key, filename, start) WHERE old_key;
+UPDATE warcs SET needs_mask = TRUE WHERE launch_id IN ( SELECT launch_id FROM sessions UNION SELECT launch_id FROM profiles WHERE replace(settings, 'hirsel-sealed.', '') <> settings UNION SELECT launch_id FROM seeds WHERE userinfo IS NOT NULL UNION SELECT launch_id FROM urls WHERE extra IS NOT NULL AND replace(extra, '"Cookie"', '') <> extra UNION SELECT launch_id FROM captures c WHERE replace(',' || c.notes || ',', ',login,', '') <> ',' || c.notes || ',');
+UPDATE captures SET before_login = TRUE WHERE id IN ( SELECT c.id FROM ( SELECT l.launch_id, min(l.date) AS date FROM captures l WHERE l.launch_id IN (SELECT launch_id FROM sessions) AND replace(',' || l.notes || ',', ',login,', '') <> ',' || l.notes || ',' GROUP BY l.launch_id ) AS login JOIN captures c ON c.launch_id = login.launch_id AND c.date < login.date WHERE EXISTS (SELECT 1 FROM captures later WHERE later.url_key = c.url_key AND later.warc_id IS NOT NULL AND later.url_id = c.url_id AND later.date > login.date));
+UPDATE alembic_version SET version_num='0025' WHERE alembic_version.version_num = '0024';
