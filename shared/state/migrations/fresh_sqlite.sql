@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is ec16f6f73a328662.
+-- Written by `make schemas` from the migrations whose digest is 4106f53eb12c2033.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL );
@@ -249,3 +249,11 @@ CREATE INDEX cdx_old_keys ON cdx (key, filename, start) WHERE old_key;
 UPDATE warcs SET needs_mask = TRUE WHERE launch_id IN ( SELECT launch_id FROM sessions UNION SELECT launch_id FROM profiles WHERE replace(settings, 'hirsel-sealed.', '') <> settings UNION SELECT launch_id FROM seeds WHERE userinfo IS NOT NULL UNION SELECT launch_id FROM urls WHERE extra IS NOT NULL AND replace(extra, '"Cookie"', '') <> extra UNION SELECT launch_id FROM captures c WHERE replace(',' || c.notes || ',', ',login,', '') <> ',' || c.notes || ',');
 UPDATE captures SET before_login = TRUE WHERE id IN ( SELECT c.id FROM ( SELECT l.launch_id, min(l.date) AS date FROM captures l WHERE l.launch_id IN (SELECT launch_id FROM sessions) AND replace(',' || l.notes || ',', ',login,', '') <> ',' || l.notes || ',' GROUP BY l.launch_id ) AS login JOIN captures c ON c.launch_id = login.launch_id AND c.date < login.date WHERE EXISTS (SELECT 1 FROM captures later WHERE later.url_key = c.url_key AND later.warc_id IS NOT NULL AND later.url_id = c.url_id AND later.date > login.date));
 UPDATE alembic_version SET version_num='0025' WHERE alembic_version.version_num = '0024';
+ALTER TABLE seeds ADD COLUMN outside TEXT;
+ALTER TABLE seeds ADD COLUMN blocked BIGINT DEFAULT 0 NOT NULL;
+CREATE TABLE blocked_links ( launch_id BIGINT NOT NULL, "key" BIGINT NOT NULL, PRIMARY KEY (launch_id, "key") );
+ALTER TABLE renders ADD COLUMN scripts TEXT;
+CREATE INDEX renders_with_cause ON renders (launch_id) WHERE cause IS NOT NULL;
+CREATE INDEX urls_with_cause ON urls (seed_id, cause) WHERE cause IS NOT NULL;
+UPDATE urls SET cause = 'bad_links' WHERE cause = 'links_missed' AND replace(replace(reason, '-limit', ''), 'parse-error', '') = reason;
+UPDATE alembic_version SET version_num='0026' WHERE alembic_version.version_num = '0025';
