@@ -35,14 +35,20 @@ from pywb.warcserver.resource.resolvingloader import ResolvingLoader
 from pywb.warcserver.warcserver import register_source
 from warcio.timeutils import sec_to_timestamp, timestamp_to_sec
 
-# So that this file's neighbours can be imported without running the package's own imports.
-sys.modules["hirsel"] = ModuleType("hirsel")
-sys.modules["hirsel"].__path__ = [str(Path(__file__).parents[1])]
+# So that the few modules of ours that need no library can be imported, without the packages' own imports.
+for _name, _folder in (
+    ("hirsel", Path(__file__).parents[1]),
+    ("shared", Path(__file__).parents[2] / "shared"),
+):
+    sys.modules[_name] = ModuleType(_name)
+    sys.modules[_name].__path__ = [str(_folder)]
 
 from hirsel.replay.pywb_scripts import Application, rewrite_scripts_in
+from shared.cache_busters import without_cache_busters
 
 ORDERS = json.load(sys.stdin)
 CLOSEST_CAPTURES = 100
+MOST_NEIGHBOURS = 5000  # captures of one path that are searched for a URL with another cache-buster
 TIMEOUT = 60
 # pywb's own policy lets WebSockets out, and is sent with only some of its answers.
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: mediastream:; form-action 'self'"
@@ -69,6 +75,23 @@ class LiveIndex(BaseIndexSource):  # type: ignore[misc]
                 "closest": sec_to_timestamp(timestamp_to_sec(params["closest"])),
                 "limit": CLOSEST_CAPTURES,
             }
+            return iter(list(self._ask(query)) or self._twins(params["key"].decode()))
+        return self._ask(query)
+
+    def _twins(self, key: str) -> list[Any]:
+        """Captures that differ only by a cache-buster. pywb knows few, and would take any query of the same file."""
+        if (wanted := without_cache_busters(key)) == key:
+            return []
+        near = self._ask(
+            {"urlkey": f"{key.partition('?')[0]}?", "matchType": "prefix", "limit": MOST_NEIGHBOURS}
+        )
+        twins = [each for each in near if without_cache_busters(each["urlkey"]) == wanted]
+        twins = twins or list(self._ask({"urlkey": wanted, "limit": MOST_NEIGHBOURS}))
+        for twin in twins:
+            twin["is_fuzzy"] = "1"
+        return twins
+
+    def _ask(self, query: dict[str, Any]) -> Iterator[Any]:
         answer = server.get(f"{ORDERS['server']}/cdx", params=query, stream=True, timeout=TIMEOUT)
         if not answer.ok:
             with answer:

@@ -19,7 +19,7 @@ from shared.state.blocks import blocks_on
 from shared.state.urls import BLOCKED, WAITING, key_of
 from shared.urls import split
 
-_MOST_NEIGHBOURS = 500
+_MOST_NEIGHBOURS = 5000
 
 
 class Gap(NamedTuple):
@@ -66,9 +66,10 @@ class Causes:
         query = Query(Keys((wish.key,)), order="closest", closest=self._page.timestamp, limit=1)
         if hit := next(self._open.search(query), None):
             return hit
-        if not wish.is_archived or wish.identity == wish.key:
+        if not wish.is_archived:
             return None
-        near = Query(Keys(prefixes=(f"{wish.key.partition('?')[0]}?",)), limit=_MOST_NEIGHBOURS)
+        path = wish.key.partition("?")[0]
+        near = Query(Keys((path,), prefixes=(f"{path}?",)), limit=_MOST_NEIGHBOURS)
         return next(
             (hit for hit in self._open.search(near) if without_stamps(hit.key) == wish.identity), None
         )

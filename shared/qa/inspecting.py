@@ -3,21 +3,20 @@
 import asyncio
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 
 import httpx
 
 from shared.browser.chromium import Chromium
 from shared.browser.driving import Seen
-from shared.browser.rendered import read_artefact, rendered_pages
-from shared.errors import HirselError
 from shared.qa import likeness, store
 from shared.qa.causes import Causes, Findings
+from shared.qa.examination import Examination
+from shared.qa.faults import Fault
 from shared.qa.model import PageResult, Run
-from shared.qa.replaying import Replayed, replay_page
+from shared.qa.originals import Capture, fragment_of, rendered_capture
+from shared.qa.replaying import Replayed
 from shared.qa.sample import Page
 from shared.services import Services
-from shared.urls import cdx_key
 
 TABS = 2
 PAGES_FOR_ONE_BROWSER = 200
@@ -53,8 +52,12 @@ class Inspector:
 
         async def tab() -> None:
             for page in pages:
-                replayed = await replay_page(chromium, client, self._collection_url, page, timeout)
-                hear(page, *await asyncio.to_thread(self._judge, page, replayed))
+                capture = await asyncio.to_thread(rendered_capture, self._services, self._launch_id, page)
+                fragment = await asyncio.to_thread(fragment_of, self._services, page)
+                examination = Examination(
+                    chromium, client, self._collection_url, timeout, page, fragment, capture
+                )
+                hear(page, *await asyncio.to_thread(self._judge, page, capture, *await examination.run()))
 
         async with client:
             await chromium.start()
@@ -69,7 +72,9 @@ class Inspector:
                     task.cancel()
                 await asyncio.gather(*tabs, return_exceptions=True)
 
-    def _judge(self, page: Page, replayed: Replayed) -> tuple[PageResult, Findings]:
+    def _judge(
+        self, page: Page, capture: Capture | None, replayed: Replayed, fault: Fault | None
+    ) -> tuple[PageResult, Findings]:
         findings = Causes(self._services, page).explain(replayed.wishes)
         result = PageResult(
             url=page.url,
@@ -79,33 +84,20 @@ class Inspector:
             requests=len(replayed.wishes),
             gaps=len(findings.gaps),
             missing=findings.missing,
-            error=_failure_of(page, replayed),
+            cause=fault.cause if fault else None,
+            error=fault.detail if fault else None,
         )
         picture = replayed.seen.screenshot if replayed.seen else b""
         result.has_screenshot = bool(picture)
-        if replayed.seen:
-            with suppress(HirselError):  # an unreadable picture leaves the gaps no less true
-                self._compare(page, replayed.seen, result)
+        if replayed.seen and capture:
+            _compare(capture, replayed.seen, result)
         with self._services.db.write(durable=False) as tx:
             store.save_page(tx, self._run.id, result, picture)
         return result, findings
 
-    def _compare(self, page: Page, seen: Seen, result: PageResult) -> None:
-        with self._services.db.read() as tx:
-            renders = rendered_pages(tx, self._launch_id, url=page.url)
-        if not (render := next((each for each in reversed(renders) if each.state == "rendered"), None)):
-            return
-        if render.text_id:
-            text = read_artefact(self._services, render.text_id).decode(errors="replace")
-            result.text_match = likeness.text_match(text, seen.text)
-        if render.screenshot_id and seen.screenshot:
-            picture = read_artefact(self._services, render.screenshot_id)
-            result.screenshot_match = likeness.screenshot_match(picture, seen.screenshot)
-            result.has_capture_screenshot, result.capture_screenshot_id = True, render.screenshot_id
 
-
-def _failure_of(page: Page, replayed: Replayed) -> str | None:
-    if not replayed.seen:
-        return replayed.error
-    own = next((wish for wish in replayed.wishes if wish.key == cdx_key(page.url)), None)
-    return f"replay answered {own.status} for the page itself" if own and not own.is_archived else None
+def _compare(capture: Capture, seen: Seen, result: PageResult) -> None:
+    result.text_match = likeness.text_match(capture.text, seen.text)
+    if capture.screenshot and seen.screenshot:
+        result.screenshot_match = likeness.screenshot_match(capture.screenshot, seen.screenshot)
+        result.has_capture_screenshot, result.capture_screenshot_id = True, capture.screenshot_id

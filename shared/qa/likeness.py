@@ -13,9 +13,13 @@ _BLUR = 4  # pixels a side that are averaged, so that JPEG's noise does not coun
 _TOLERANCE = 16  # of 255
 
 
+def words_in(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
 def text_match(captured: str, replayed: str) -> float:
     """The share of the words of both that are in each."""
-    first, second = (Counter(_WORD.findall(text)) for text in (captured, replayed))
+    first, second = (Counter(words_in(text)) for text in (captured, replayed))
     words = first.total() + second.total()
     return round(2 * (first & second).total() / words, 3) if words else 1.0
 
@@ -24,13 +28,23 @@ def screenshot_match(captured: bytes, replayed: bytes) -> float:
     """Background that both have is left out, or a blank replay of a sparse page would score well."""
     first = _small(captured)
     second = _small(replayed).resize(first.size)
-    colours: Any = first.getcolors(first.width * first.height)
-    _, commonest = max(colours)
-    background = Image.new("RGB", first.size, commonest)
+    background = _background_of(first)
     changed = _differing(first, second)
     drawn = ImageChops.lighter(_differing(first, background), _differing(second, background))
     area = ImageChops.lighter(drawn, changed).histogram()[255]
     return round(1 - changed.histogram()[255] / area, 3) if area else 1.0
+
+
+def drawn_share(picture: bytes) -> float:
+    """How much of it is not its background."""
+    image = _small(picture)
+    return _differing(image, _background_of(image)).histogram()[255] / (image.width * image.height)
+
+
+def _background_of(image: Image.Image) -> Image.Image:
+    colours: Any = image.getcolors(image.width * image.height)
+    _, commonest = max(colours)
+    return Image.new("RGB", image.size, commonest)
 
 
 def _small(picture: bytes) -> Image.Image:

@@ -11,6 +11,7 @@ LONGEST_TIMEOUT = 600
 
 State = Literal["running", "finished", "failed", "cancelled"]
 Kind = Literal["gap", "origin", "blocked", "robots", "refused", "withheld", "replay"]
+Cause = Literal["not_replayed", "script_error", "less_text", "blank_screen"]
 
 
 class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -45,7 +46,8 @@ class PageResult(Struct, kw_only=True):
     has_screenshot: bool = False
     has_capture_screenshot: bool = False
     capture_screenshot_id: int | None = None
-    error: str | None = None
+    cause: Cause | None = None  # why it failed
+    error: str | None = None  # the same, in words
 
 
 class Tally(Struct, kw_only=True):
@@ -54,7 +56,7 @@ class Tally(Struct, kw_only=True):
     pages_chosen: int = 0
     pages_checked: int = 0
     pages_with_gaps: int = 0
-    pages_failed: int = 0  # could not be replayed at all
+    pages_failed: int = 0  # did not replay, or not as they were captured
     gaps: int = 0  # distinct requests
     gaps_before: int | None = None  # patching
     patched: int = 0  # gaps that were found and are now closed

@@ -10,8 +10,9 @@ from playwright.async_api import Error
 
 from shared.browser.chromium import Chromium
 from shared.browser.driving import RenderFailed, Seen, drive
-from shared.browser.proxy import Answer, Asked, Proxy
+from shared.browser.proxy import Answer, Asked, Handler, Proxy
 from shared.cdx.files_requests import read_request, request_key
+from shared.qa.originals import Unrewritten, pass_on
 from shared.qa.sample import Page
 from shared.qa.wishes import Wish
 from shared.urls import cdx_key, resolve, split
@@ -80,31 +81,24 @@ class _Gate:
             if wish:
                 wish.status, wish.is_archived = reply.status_code, "memento-datetime" in reply.headers
                 self._note(wish)
-            # The policy would stop a request for the live web before it could be noted here.
-            pairs = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in reply.headers.raw]
-            length = reply.headers.get("content-length", "")
-            answer.begin(
-                reply.status_code,
-                [pair for pair in pairs if pair[0].lower() != "content-security-policy"],
-                int(length) if length.isdecimal() else None,
-            )
-            async for piece in reply.aiter_raw():
-                answer.send(piece)
-                await answer.drain()
-                if not answer.is_wanted:
-                    break
+            await pass_on(reply, answer, [])
         finally:
             await reply.aclose()
 
 
 async def replay_page(
-    chromium: Chromium, client: httpx.AsyncClient, collection_url: str, page: Page, timeout: float
+    chromium: Chromium,
+    client: httpx.AsyncClient,
+    collection_url: str,
+    page: Page,
+    fragment: str,
+    timeout: float,
 ) -> Replayed:
     for _ in range(_TRIES):
         gate, replayed = _Gate(client, collection_url), Replayed([])
         try:
             replayed.seen = await _show(
-                chromium, gate, f"{collection_url}{page.timestamp}/{page.url}", timeout
+                chromium, gate, f"{collection_url}{page.timestamp}/{page.url}{fragment}", timeout
             )
             break
         except RenderFailed as failure:
@@ -117,7 +111,22 @@ async def replay_page(
     return replayed
 
 
-async def _show(chromium: Chromium, gate: _Gate, url: str, timeout: float) -> Seen:
+async def show_unrewritten(
+    chromium: Chromium,
+    client: httpx.AsyncClient,
+    collection_url: str,
+    page: Page,
+    fragment: str,
+    timeout: float,
+) -> Seen | None:
+    """The page at its own address, with the archive standing in for the web. None if the browser failed."""
+    with suppress(RenderFailed):
+        archive = Unrewritten(client, collection_url, page.timestamp)
+        return await _show(chromium, archive, page.url + fragment, timeout)
+    return None
+
+
+async def _show(chromium: Chromium, gate: Handler, url: str, timeout: float) -> Seen:
     """In a context of its own, as a first visitor would have."""
     try:
         async with Proxy(gate) as proxy:

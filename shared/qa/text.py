@@ -39,7 +39,7 @@ def _verdict(run: Run) -> Iterator[str]:
     else:
         yield f"No gaps on {checked}."
     if run.pages_failed:
-        yield f"{counted(run.pages_failed, 'page')} could not be replayed."
+        yield f"{counted(run.pages_failed, 'page')} did not replay as captured."
     if run.state != "finished":
         yield f"This check {'is running' if run.state == 'running' else 'did not finish'}."
     if run.note:

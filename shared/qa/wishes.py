@@ -1,11 +1,8 @@
 """What a page asked for in replay, and what came back."""
 
-import re
-
 from msgspec import Struct
 
-# A clock or a random number, which differs each time that a page runs.
-_STAMP = re.compile(r"[0-9.]{10,}|(?<=[?&]_=)[^&]*")
+from shared.cache_busters import without_cache_busters
 
 
 class Wish(Struct, kw_only=True):
@@ -24,5 +21,5 @@ class Wish(Struct, kw_only=True):
 
 
 def without_stamps(key: str) -> str:
-    path, mark, query = key.partition("?")
-    return path + _STAMP.sub("", mark + query)
+    """Without the clocks and random numbers, which differ each time that a page runs."""
+    return without_cache_busters(key, likely_too=True)
