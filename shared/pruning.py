@@ -25,6 +25,7 @@ _SPENT = {
     "cookies": ("launch_id, domain, key", "TRUE"),
     "families": ("launch_id, family, seed_id", "TRUE"),
     "stopped_pages": ("launch_id, url_id", "TRUE"),
+    "blocked_links": ("launch_id, key", "TRUE"),
     "videos": ("launch_id, key", "TRUE"),
     "url_tallies": ("seed_id, origin_id, state, status, is_page, cause, role", "urls = 0"),
     "renders": ("id", "state = 'held'"),

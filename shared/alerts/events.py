@@ -55,9 +55,15 @@ def _verdict_events(launch: Launch, line: LaunchLine) -> list[Event]:
 
     bad = [seed for seed in line.seeds if seed.outcome in ("blocked", "failed")]
     low = [seed for seed in line.seeds if seed.usual_yield]
-    return event("bad_verdicts", "blocked or failed", bad) + event(
-        "low_yield", "far below the usual yield", low
-    )
+    return [
+        *event("bad_verdicts", "blocked or failed", bad),
+        *event(
+            "partial_seeds",
+            "captured only in part",
+            [seed for seed in line.seeds if seed.outcome == "partial"],
+        ),
+        *event("low_yield", "far below the usual yield", low),
+    ]
 
 
 def notice_launches(services: Services) -> None:

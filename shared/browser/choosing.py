@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from shared.browser import ledger
 from shared.browser.sampling import ONE_IN, Lessons
+from shared.browser.scripted import scripts_of
 from shared.browser.templates import MOST_READ, Template, section_of, template_of
 from shared.fetch import Headers
 from shared.links import Found, Hop, decoded_body
@@ -31,7 +32,8 @@ class Choosing:
         self._seeds = seeds
         self._links: dict[int, dict[str, Hop]] = {}
         self._wishes: dict[int, tuple[str, Reach]] = {}  # by capture
-        self._chosen: list[tuple[Page, Template | None]] = []
+        self._chosen: list[tuple[Page, Template | None, str | None]] = []
+        self._scripts: dict[int, str | None] = {}  # by template
         self._body: tuple[Headers, list[bytes]] = [], []
         if any(seed.settings.render != "never" for seed in seeds.values()):
             self._links = ledger.links_of(tx, [page.fresh_id or page.id for page in pages])
@@ -57,8 +59,8 @@ class Choosing:
                     self._wishes[page.id] = "auto", reach
 
     def payload(self, page: Page, reply: Reply) -> Iterator[bytes]:
-        """The reply's payload, with an eye on it if the markup will decide."""
-        if self._wishes.get(page.id, ("",))[0] != "auto":
+        """The reply's payload, with an eye on it if it may be rendered."""
+        if page.id not in self._wishes:
             return reply.payload
         self._body = reply.headers, []
         return _copied(reply.payload, self._body[1])
@@ -67,19 +69,28 @@ class Choosing:
         """Straight after its payload has been read. It adds the browser's links to those found."""
         found.links |= self._links.get(page.fresh_id or page.id, {})
         if page.id in self._wishes and found.kind == "html" and Hop.REDIRECT not in found.links.values():
-            template = None
-            if self._wishes[page.id][0] == "auto":
-                template = template_of(split(page.url).origin, decoded_body(*self._body, MOST_READ))
-            self._chosen.append((page, template))
+            markup, is_auto = decoded_body(*self._body, MOST_READ), self._wishes[page.id][0] == "auto"
+            template = template_of(split(page.url).origin, markup) if is_auto else None
+            self._chosen.append(
+                (page, template, self._scripts_of(template, markup) if template or not is_auto else None)
+            )
+
+    def _scripts_of(self, template: Template | None, markup: bytes) -> str | None:
+        """Pages of one template have the same scripts and places to fill, so one answers for a batch of them."""
+        if template is None:
+            return scripts_of(markup)
+        if template.key not in self._scripts:
+            self._scripts[template.key] = scripts_of(markup)
+        return self._scripts[template.key]
 
     def commit(self, tx: Tx, capture_ids: Collection[int], settings: Settings) -> None:
         """For those pages that this batch closes."""
         if not self._chosen:
             return
-        known = ledger.links_of(tx, [page.id for page, _ in self._chosen])
+        known = ledger.links_of(tx, [page.id for page, *_ in self._chosen])
         learnt: dict[int, dict[int, Lessons]] = defaultdict(dict)
         called = set()
-        for page, template in self._chosen:
+        for page, template, scripts in self._chosen:
             if page.id in known or page.id not in capture_ids:
                 continue
             wish, reach = self._wishes[page.id]
@@ -100,6 +111,7 @@ class Choosing:
                 "capture_id": page.id,
                 "url": page.url,
                 "template": key,
+                "scripts": scripts,
                 "lot": _FIRST_LOT if is_milestone else number_of(split(page.url).target),
                 "priority": rank.priority + _SEED_BONUS * is_seed,
                 "state": "held" if is_held else "queued",

@@ -30,6 +30,7 @@ from shared.fetching import credentials, judging
 from shared.links import Hop, media_type
 from shared.logins import sessions
 from shared.logins.plans import cookies_only, scrubber_for_scripts
+from shared.rules.roles import is_tracker, role_of
 from shared.state import blocks
 from shared.state.records import may_pass
 from shared.state.urls import number_of
@@ -68,6 +69,7 @@ class Parts:
         self.traffic = Traffic()
         self.video = Watching(outlet)
         self.left: dict[str, Hop] = {}
+        self.has_dropped = False  # a request past MOST_FETCHED whose loss the frontier cannot make good
         self.held_up: HirselError | None = None  # a fault of ours that kept something from the page
         self.replies: dict[int, str] = {}  # that only a browser would have asked for
 
@@ -130,8 +132,17 @@ class Parts:
             self._leave(asked)
 
     def _leave(self, asked: Asked) -> None:
-        if asked.method == "GET" and len(self.left) < MOST_FETCHED:
+        if asked.method != "GET":
+            return
+        if asked.url in self._parsed or len(self.left) < MOST_FETCHED + len(self._parsed):
             self.left[asked.url] = Hop.EMBED
+        elif asked.url not in self.left and not self._is_blocked(asked.url):
+            self._drop(asked.url)
+
+    def _drop(self, url: str) -> None:
+        host = split(url).host
+        is_tracking = host != self._outlet.lease.origin.host and is_tracker(host)
+        self.has_dropped |= not is_tracking and role_of(url) != "unseen"
 
     def _is_document(self, asked: Asked) -> bool:
         """Chromium may spell its URL otherwise. A frame comes first where the page was in the browser's cache."""
@@ -160,6 +171,9 @@ class Parts:
         if may_be_copy and await self._give_copy(asked, answer, cookie, give_up):
             return True
         self._fetched += 1
+        # A picture can be fetched later. A script that gets no answer never asks for what comes next.
+        if self._fetched > MOST_FETCHED and not (asked.header("accept") or "").startswith("image/"):
+            self._drop(url)
         if self._fetched > MOST_FETCHED or not await outlet.learn_robots(site, url):
             return False
         for may_look_again in (may_be_copy, False):

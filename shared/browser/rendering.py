@@ -132,6 +132,7 @@ class Rendering(Visit):
         links = {url: hop for url, hop in links.items() if not parts.holds_a_secret(url)}
         result.links = _beyond(parsed, parts.left | links)
         result.state, result.reason = "rendered", "; ".join(seen.notes) or None
+        result.cause = "requests_dropped" if parts.has_dropped else None
         result.error_keys = [error_key(error) for error in seen.errors]
         result.title, result.screen = seen.title, screen_in(seen.text)
         result.text_key = number_of(re.sub(r"[\d\s]+|https?:\S+", "", seen.text)) if result.screen else None

@@ -56,7 +56,7 @@ def template_of(origin: str, markup: bytes) -> Template | None:
             sources.add(source[1].rpartition(b"/")[2])
         elif code.strip():
             calls |= {b"inline", *_CALL.findall(_STRING.sub(b"", code[:_SMALL]))}
-    text = _text_of(markup) if size < _SMALL else None
+    text = text_of(markup) if size < _SMALL else None
     is_screen = text is not None and screen_in(text) is not None
     if not (sources or calls or is_screen):
         return None
@@ -65,10 +65,19 @@ def template_of(origin: str, markup: bytes) -> Template | None:
     return Template(number_of(f"{broad} {_spelt(calls)} {_spelt(marks)}"), number_of(broad))
 
 
+def scripts_in(markup: bytes) -> list[tuple[bytes, bytes]]:
+    """The attributes and code of each that would run. The markup is in lower case."""
+    return [
+        (attributes, code)
+        for attributes, code in _SCRIPT.findall(markup)
+        if not _DATA_TYPE.search(attributes) and (code.strip() or _SOURCE.search(attributes))
+    ]
+
+
 def _spelt(names: set[bytes]) -> list[bytes]:
     return sorted({_VERSIONED.sub(b"", name) for name in sorted(names)[:_MOST_MARKS]})
 
 
-def _text_of(markup: bytes) -> str:
+def text_of(markup: bytes) -> str:
     shown = b" ".join(_UNSEEN.sub(b"<", _SCRIPT.sub(b"<", markup)).split())
     return _TAG.sub(b"", _BLOCK_TAG.sub(b"\n", shown)).decode(errors="replace").strip()

@@ -10,6 +10,7 @@ from itertools import accumulate, islice
 from shared.browser.choosing import Choosing
 from shared.errors import HirselError
 from shared.extracting.harvest import Harvest, Memory
+from shared.extracting.left_out import LeftOut
 from shared.extracting.pattern_budget import PatternBudget
 from shared.extracting.spare_time import spare_time
 from shared.extracting.trap_watch import TrapWatch
@@ -63,6 +64,7 @@ class _Batch:
         self.choosing = Choosing(tx, self.pages, self.seeds)
         self.narrowing = Narrowing(tx, self.pages, self.seeds)
         self.harvest = Harvest(memory, self.domain_crawls)
+        self.left_out = LeftOut(self.domain_crawls)
         self._memory = memory
         self._followed: list[tuple[Page, Seed, Way, Mapping[str, Hop]]] = []
         self.readings: list[Reading] = []
@@ -186,7 +188,9 @@ class Extraction:
                 seed = batch.seeds[seed_id] = seeds.with_landing(seed, page.url)
                 batch.landings.append((seed_id, page.url))
             links = links | dict.fromkeys(self._sitemaps(batch, page, seed, way), Hop.SITEMAP)
-        batch.follow(page, seed, way, batch.narrowing.links(page, seed_id, links))
+        links = batch.narrowing.links(page, seed_id, links)
+        batch.left_out.look_at(page, seed, way, batch.blocks[page.launch_id], links)
+        batch.follow(page, seed, way, links)
 
     def _sitemaps(self, batch: _Batch, page: Page, seed: Seed, way: Way) -> Sequence[str]:
         """Those in the robots.txt of an origin on which the seed has a page of its own."""
@@ -216,6 +220,7 @@ class Extraction:
                 if launches.reopen(tx, launch_id):
                     admitted[launch_id] = admit(tx, launch_id, _up_to_date(tx, batch, launch_id))
                     undecided.fail(tx, launch_id, batch.harvest.undecided[launch_id])
+            batch.left_out.commit(tx, admitted)
             ledger.note_videos(tx, [row for row in batch.videos if row["launch"] in live])
             closed = {each.page.id for each in readings if each.page.launch_id in admitted}
             batch.choosing.commit(tx, closed, self._services.settings)

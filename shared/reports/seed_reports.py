@@ -11,7 +11,10 @@ from shared.checks import never_arrived
 from shared.fetch.failure import CONNECT_FAILED, DNS_FAILED
 from shared.logins.addresses import site_key
 from shared.logins.reporting import LoginReport, logins_of
+from shared.reports.losses import losses_of, unrendered
 from shared.reports.rendering import screened_seeds, seeds_being_rendered
+from shared.rules.scope import SLOW_PATTERN
+from shared.rules.shortfalls import ShortfallCause
 from shared.rules.verdicts import WORST_FIRST, Evidence, Outcome, Pages, verdict
 from shared.rules.walls import CHALLENGES, REFUSALS, Run, is_wall, site_of
 from shared.state import pruned, tallied, walls
@@ -24,6 +27,7 @@ class SeedReport(Struct, kw_only=True):
     url: str
     outcome: Outcome
     reason: str | None = None
+    causes: tuple[ShortfallCause, ...] = ()  # why it is partial
     limit: str | None = None  # the one that was reached
     left: int = 0
     captured: int = 0  # URLs that were answered with neither an error nor a challenge
@@ -40,7 +44,7 @@ class SeedReport(Struct, kw_only=True):
 
 
 def badness(seed: SeedReport) -> tuple[int, bool, bool]:
-    """Lower is worse. A seed that is complete but has shrunk comes straight after the blocked ones."""
+    """Lower is worse. A seed that is complete but has shrunk comes straight after the partial ones."""
     rank = WORST_FIRST.index(seed.outcome)
     if seed.usual_yield or seed.never_arrived:
         rank = min(rank, WORST_FIRST.index("limit"))
@@ -52,7 +56,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
     if pruned.is_pruned(tx, launch.id):
         return _as_kept(tx, launch, only)
     seeds = tx.all(
-        f"""SELECT s.id, s.url, s.given, s.metadata, s.landings, s.stopped_by, s.bytes,
+        f"""SELECT s.id, s.url, s.given, s.metadata, s.landings, s.stopped_by, s.bytes, s.outside, s.blocked,
                   u.state, u.status, u.cause, u.reason
            FROM seeds s LEFT JOIN urls u ON u.id = s.front_id
            WHERE {"s.launch_id = :id" if only is None else "s.id IN :ids"} ORDER BY s.id""",
@@ -65,6 +69,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
     busy = set() if launch.ended_at else _seeds_with_pages_in_hand(tx, launch)
     busy |= seeds_being_rendered(tx, launch.id)
     screened = screened_seeds(tx, launch.id)
+    without_render = unrendered(tx, launch.id)
     missing = never_arrived(tx, launch.id)
     logins = logins_of(tx, launch.id)
     reports = []
@@ -89,7 +94,11 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
             report.login, seen.turned_away = login, login.turned_away
             seen.login_failure = login.reason if login.failed else None
         seen.screen = screened.get(seed.id)
-        report.outcome, report.reason, report.limit = verdict(seen)
+        if not seen.has_work:
+            seen.losses = losses_of(tx, launch.id, seed, groups[seed.id], has_login=report.login is not None)
+            seen.losses.renders = without_render.get(seed.id, {})
+            seen.losses.undecided = report.refused_links.get(SLOW_PATTERN, 0)
+        report.outcome, report.reason, report.limit, report.causes = verdict(seen)
         if report.login and not report.login.failed:
             report.reason = "; ".join(filter(None, (report.reason, report.login.reason)))
         report.left = seen.left
@@ -192,9 +201,11 @@ def _count_pages(pages: Pages, group: Any) -> None:
     elif state == "failed" and group.cause == "too_many_requests":
         pages.refused += urls
         pages.refusal = "status 429"
-    elif (state == "failed" and group.has_answered) or (state == "fetched" and status >= 500):
+    elif (state == "failed" and group.has_answered) or (
+        state == "fetched" and (status >= 500 or group.cause == "broken_reply")
+    ):
         pages.lost += urls
-        pages.loss = group.reason if state == "failed" else f"status {status}"
+        pages.loss = group.reason if state == "failed" or status < 500 else f"status {status}"
     elif state == "fetched" and status in (404, 410):
         pages.missing += urls
     elif (state == "skipped" and group.cause == "fresh") or (

@@ -13,6 +13,7 @@ Cause = Literal[
     "too_many_requests",
     "challenge",
     "broken_reply",  # it closed or went silent before its end
+    "bad_links",  # some are no URLs
     # A rule
     "robots",
     "blocked",  # by a block that was added after the URL was admitted
@@ -35,7 +36,7 @@ Cause = Literal[
     "internal_error",
 ]
 
-RenderCause = Literal["no_browser", "render_failed", "seed_stopped", "blocked"]
+RenderCause = Literal["no_browser", "render_failed", "seed_stopped", "blocked", "requests_dropped"]
 
 # What stopped a seed is one of these, `cancelled`, or the name of the limit that it reached.
 WALL, LOGIN_LOST = "wall", "login_lost"

@@ -5,14 +5,22 @@ from typing import Literal, NamedTuple
 from msgspec import Struct, field
 
 from shared.rules.causes import LOGIN_LOST, WALL, Cause, stop_in_words
+from shared.rules.shortfalls import A_FEW, Losses, ShortfallCause, in_words, shortfalls
 from shared.rules.walls import REFUSALS
 
-Outcome = Literal["complete", "limit", "blocked", "failed", "running", "cancelled"]
+Outcome = Literal["complete", "partial", "limit", "blocked", "failed", "running", "cancelled"]
 
-WORST_FIRST: tuple[Outcome, ...] = ("failed", "blocked", "limit", "cancelled", "running", "complete")
+WORST_FIRST: tuple[Outcome, ...] = (
+    "failed",
+    "blocked",
+    "partial",
+    "limit",
+    "cancelled",
+    "running",
+    "complete",
+)
 _REFUSING: tuple[Cause, ...] = ("too_many_requests", "challenge")
 
-A_FEW = 4  # pages that may be lost, whatever the site's size
 _TOO_MANY_LOST = 0.2
 
 
@@ -45,6 +53,7 @@ class Evidence(Struct, kw_only=True):
     given_up_cause: Cause | None = None
     given_up_because: str = ""
     pages: Pages = field(default_factory=Pages)
+    losses: Losses = field(default_factory=Losses)
     front_state: str = "fetched"
     front_status: int | None = 200
     front_cause: Cause | None = None
@@ -55,6 +64,7 @@ class Verdict(NamedTuple):
     outcome: Outcome
     reason: str | None = None
     limit: str | None = None
+    causes: tuple[ShortfallCause, ...] = ()  # of a partial seed
 
 
 def verdict(seen: Evidence) -> Verdict:
@@ -70,6 +80,7 @@ def verdict(seen: Evidence) -> Verdict:
         or _by_host(seen)
         or _by_limit(seen)
         or _by_pages(seen.pages)
+        or _by_losses(seen.losses)
         or Verdict("complete", _blemishes(seen))
     )
 
@@ -150,6 +161,12 @@ def _by_pages(pages: Pages) -> Verdict | None:
     if not pages.given and pages.forbidden:
         return Verdict("blocked", f"robots.txt forbids every page but the seed ({pages.forbidden:,} found)")
     return None
+
+
+def _by_losses(losses: Losses) -> Verdict | None:
+    if not (found := shortfalls(losses)):
+        return None
+    return Verdict("partial", in_words(found), causes=tuple(dict.fromkeys(each.cause for each in found)))
 
 
 def _blemishes(seen: Evidence) -> str | None:

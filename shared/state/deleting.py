@@ -38,6 +38,7 @@ _OF_LAUNCHES = (
     "families",
     "branches",
     "stopped_pages",
+    "blocked_links",
     "changes",
     "domains",
     "hosts",

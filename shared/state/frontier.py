@@ -8,6 +8,7 @@ from msgspec import Struct
 from shared.documents.sightings import note_documents
 from shared.rules.causes import Cause, stop_in_words
 from shared.rules.order import RETRY_TIER, Place, last_hop, place, shorter
+from shared.rules.roles import role_of
 from shared.rules.scope import Way
 from shared.state import origins
 from shared.state.database import LAUNCHES, Tx
@@ -217,7 +218,7 @@ def _store(tx: Tx, launch_id: int, entries: dict[int, _Entry]) -> None:
     tx.each(
         """UPDATE urls SET seed_id = :seed_id, origin_id = :origin_id, url = :url, state = :state, tier = :tier,
                   priority = :priority, rank = :rank, cost = :cost, hops = :hops, hops_off = :hops_off,
-                  path = :path, via = :via, extra = :extra, cause = :cause, reason = :reason,
+                  path = :path, via = :via, extra = :extra, role = :role, cause = :cause, reason = :reason,
                   revision = revision + :revised, tries = tries * :keep_tries
            WHERE id = :id""",
         [
@@ -253,6 +254,7 @@ def _columns(entry: _Entry) -> dict[str, Any]:
         "state": entry.state,
         "via": entry.reach.via,
         "extra": write_extra(entry.extra),
+        "role": role_of(entry.url) if last_hop(entry.reach.way.path) == "E" else None,
         "cause": entry.cause,
         "reason": entry.reason,
         **entry.place._asdict(),

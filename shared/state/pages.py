@@ -15,6 +15,7 @@ from shared.state.stopping import leave_the_rest
 from shared.state.urls import INTERNAL_ERROR, Extra, Reach, read_extra, storable, write_extra
 
 PARKED = "parked"  # the kind of a capture whose message was parked, so that requeueing it works
+_NO_LIMIT = frozenset({"bad-links", "bad-location"})  # notes of links that a browser could not follow either
 
 
 class Page(Struct):
@@ -33,6 +34,7 @@ class Page(Struct):
     record: Record
     size: int = 0
     fresh_id: int | None = None  # the earlier capture that is read in its place
+    was_parked: bool = False
 
 
 class Reading(Struct):
@@ -67,7 +69,9 @@ def pending(tx: Tx, capture_ids: Collection[int]) -> list[Page]:
         )
         place = (row.url_id, row.revision, row.origin_id, row.robots_at)
         stored = (records[row.fresh_id or row.id], row.payload_size or 0, row.fresh_id)
-        pages.append(Page(*basics, *place, [own, *extra.others], extra, *stored))
+        pages.append(
+            Page(*basics, *place, [own, *extra.others], extra, *stored, was_parked=row.kind == PARKED)
+        )
     return pages
 
 
@@ -103,15 +107,13 @@ def close(tx: Tx, readings: Sequence[Reading], outdated: Collection[int]) -> Non
             for each in readings
         ],
     )
-    _explain(
-        tx,
-        "links_missed",
-        {
-            each.page.url_id: f"links may be missing: {', '.join(each.notes)}"
-            for each in readings
-            if each.notes
-        },
-    )
+    if requeued := [each.page.url_id for each in readings if each.page.was_parked]:
+        sql = "UPDATE urls SET cause = NULL, reason = NULL WHERE id IN :ids AND cause = 'links_unread'"
+        tx.run(sql, ids=requeued)
+    for each in readings:
+        if each.notes:
+            cause: Cause = "bad_links" if _NO_LIMIT.issuperset(each.notes) else "links_missed"
+            _explain(tx, cause, {each.page.url_id: f"links may be missing: {', '.join(each.notes)}"})
     tx.ring(FRONTIER)
 
 

@@ -10,6 +10,7 @@ const LOOKS = {
   paused: ["warn"],
   interrupted: ["warn"],
   waiting: ["warn"],
+  partial: ["warn"],
   limit: ["warn", "Reached a limit"],
   finished: ["good"],
   complete: ["good"],

@@ -11,7 +11,8 @@ import { pagedTable } from "../../parts/table.js";
 import { steeringOf } from "./steering.js";
 
 const IN_PREVIEW = 4;
-const OUTCOMES = ["complete", "limit", "blocked", "failed", "running", "cancelled"];
+const OUTCOMES = ["complete", "partial", "limit", "blocked", "failed", "running", "cancelled"];
+const RETRIED = ["data_lost", "embeds_lost", "pages_lost"]; // causes of a partial seed that a retry may mend
 
 export function seedsTab(view, tab) {
   const verdicts = OUTCOMES.map((outcome) => [outcome, stateBadge(outcome).textContent]);
@@ -58,9 +59,10 @@ function seedTable(view, signal, load) {
     { title: "Size", kind: "number", cell: (seed) => size(seed.bytes) },
     {
       kind: "tools",
-      cell: ({ url, outcome, captured, replay_url }) => [
+      cell: ({ url, outcome, causes, captured, replay_url }) => [
         outcome === "limit" && steer.raise(url),
-        (outcome === "failed" || outcome === "blocked") && steer.retrySeed(url),
+        (outcome === "failed" || outcome === "blocked" || causes.some((cause) => RETRIED.includes(cause))) &&
+          steer.retrySeed(url),
         replay_url &&
           captured > 0 &&
           outsideLink(replay_url, "Replay", { class: "button small", "aria-label": `Replay ${url}` }),

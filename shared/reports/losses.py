@@ -1,0 +1,143 @@
+"""Gathering what a seed that has run to its end went without, for the rules of `partial`."""
+
+from collections import defaultdict
+from typing import Any
+
+from shared.logins.addresses import is_login, page_of
+from shared.rules.causes import RenderCause
+from shared.rules.detours import Detour, detour_in
+from shared.rules.roles import is_tracker
+from shared.rules.shortfalls import A_FEW, TELLING_CAUSES, Embeds, Losses, Some
+from shared.rules.walls import site_of
+from shared.state import left_out
+from shared.state.database import Tx
+from shared.state.walls import IS_INNER_PAGE, own_sites
+from shared.urls import registered_domain, resolve
+
+_REDIRECTS_READ = 200
+
+
+def unrendered(tx: Tx, launch_id: int) -> dict[int, dict[RenderCause, Some]]:
+    """By seed. A page with scripts whose render failed counts, unless the browser adds nothing to pages like it."""
+    by_seed: dict[int, dict[RenderCause, Some]] = defaultdict(dict)
+    for seed_id, cause, pages, url, reason in tx.all(
+        """SELECT seed_id, cause, count(*), min(url), min(reason) FROM renders r
+           WHERE launch_id = :id AND cause IS NOT NULL AND (
+               state = 'rendered' AND cause = 'requests_dropped'
+               OR state IN ('skipped', 'failed') AND cause IN ('no_browser', 'render_failed')
+                  AND scripts = 'build'
+               OR state = 'failed' AND cause = 'render_failed' AND scripts = 'some'
+                  AND (template IS NULL OR template NOT IN (
+                      SELECT template FROM renders WHERE launch_id = :id AND state = 'rendered'
+                      AND template IS NOT NULL GROUP BY 1 HAVING sum(found) = 0)))
+           GROUP BY 1, 2""",
+        id=launch_id,
+    ):
+        why = "" if cause == "requests_dropped" else f": {reason}"
+        by_seed[seed_id][cause] = Some(pages, url + why)
+    return by_seed
+
+
+def losses_of(tx: Tx, launch_id: int, seed: Any, groups: list[Any], *, has_login: bool) -> Losses:
+    """From the seed's row and its tallies. URLs are read only where those show a need, and then only a few."""
+    losses, own = Losses(blocked=seed.blocked), own_sites(seed.url, seed.landings)
+    pages = given = redirected = 0
+    for group in groups:
+        is_own = site_of(group.host) in own
+        if group.cause in TELLING_CAUSES and group.role != "unseen":
+            _count_telling(tx, losses, seed.id, group)
+        if group.role:
+            _count_embeds(losses, group, is_own or _is_near(group.host, own))
+        elif group.is_page and is_own:
+            pages += group.urls
+            given += group.urls * _is_given(group)
+            redirected += group.urls * _is_redirect(group)
+            losses.blocked += group.urls * (group.state == "skipped" and group.cause == "blocked")
+        elif group.is_page and _is_near(group.host, own):
+            losses.given += group.urls * _is_given(group)
+            if (group.state == "failed" and group.has_answered) or (
+                group.state == "fetched" and group.status >= 500
+            ):
+                before = losses.lost_nearby.urls if losses.lost_nearby else 0
+                losses.lost_nearby = Some(before + group.urls, f"{group.host}: {_loss(group)}")
+    losses.given += given
+    if seed.outside and not pages and (outside := left_out.still_outside(tx, launch_id, seed.outside)):
+        losses.outside = Some(outside.links, outside.example)
+    if not has_login:  # else the login's own report knows better
+        landing = seed.landings.split()[-1] if seed.landings else None
+        if landing and is_login(landing) and not is_login(seed.url) and given <= A_FEW:
+            losses.landed_on_login = page_of(landing)
+        elif redirected > 1 and redirected * 2 >= given:
+            losses.detour = _detour(tx, seed.id, redirected, given)
+    return losses
+
+
+def _is_near(host: str, own: set[str]) -> bool:
+    return registered_domain(host) in map(registered_domain, own)
+
+
+def _is_given(group: Any) -> bool:
+    if group.state == "skipped":
+        return bool(group.cause == "fresh")
+    return bool(group.state == "fetched" and (group.status < 300 or group.status == 304))
+
+
+def _is_redirect(group: Any) -> bool:
+    return bool(group.state == "fetched" and 300 <= group.status < 400 and group.status != 304)
+
+
+def _loss(group: Any) -> str:
+    return str(group.reason or f"the server answered {group.status}")
+
+
+def _count_telling(tx: Tx, losses: Losses, seed_id: int, group: Any) -> None:
+    if known := losses.urls.get(group.cause):
+        losses.urls[group.cause] = known._replace(urls=known.urls + group.urls)
+    else:
+        sql = "SELECT url FROM urls WHERE seed_id = :id AND cause = :cause AND cause IS NOT NULL LIMIT 1"
+        losses.urls[group.cause] = Some(
+            group.urls, tx.value(sql, id=seed_id, cause=group.cause) or group.host
+        )
+
+
+def _count_embeds(losses: Losses, group: Any, is_own: bool) -> None:
+    """What a rule of the job passed over was not wanted, and a redirect is counted where it leads."""
+    is_passed_over = group.state == "skipped" and not (is_own and group.cause == "blocked")
+    if group.role == "unseen" or is_passed_over or group.state == "left" or group.cause in TELLING_CAUSES:
+        return
+    if (_is_redirect(group) and group.cause != "challenge") or (not is_own and is_tracker(group.host)):
+        return
+    embeds = losses.embeds.setdefault((group.host, group.role), Embeds(group.host, group.role, is_own))
+    embeds.asked += group.urls
+    if group.state == "fetched" and group.status in (404, 410):
+        embeds.missing += group.urls
+    elif group.state != "fetched" or group.status >= 400 or group.cause in ("challenge", "broken_reply"):
+        embeds.lost += group.urls
+        embeds.forbidden += group.urls * (group.state == "forbidden")
+        embeds.loss = _loss(group)
+
+
+def _detour(tx: Tx, seed_id: int, redirected: int, given: int) -> Detour | None:
+    rows = tx.all(
+        f"""SELECT u.url, c.redirect FROM (
+                SELECT url, capture_id FROM urls WHERE seed_id = :id AND {IS_INNER_PAGE} AND state = 'fetched'
+                AND status BETWEEN 300 AND 399 AND status <> 304 LIMIT {_REDIRECTS_READ}) AS u
+            JOIN captures c ON c.id = u.capture_id WHERE c.redirect IS NOT NULL""",
+        id=seed_id,
+    )
+    moves = {url: target for url, location in rows if (target := resolve(location, url))}
+    # A chain counts once, from its start to its end.
+    targets = set(moves.values())
+    sample = [(url, _end_of(url, moves)) for url in moves if url not in targets]
+    if not sample:
+        return None
+    return detour_in(sample, round(redirected * len(sample) / len(moves)), given, is_login, A_FEW)
+
+
+def _end_of(url: str, moves: dict[str, str]) -> str:
+    """A login page is the end, even if it passes the reader on to another service."""
+    for _ in moves:
+        url = moves[url]
+        if url not in moves or is_login(url):
+            break
+    return url

@@ -1,0 +1,204 @@
+"""What makes a seed `partial`: it ran to its end, but a reader will see much less than on the live site.
+
+Every site has a few dead links and failing trackers, so each rule asks for more than that.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from shared.rules.causes import Cause, RenderCause
+from shared.rules.detours import Detour
+from shared.rules.roles import Role
+
+ShortfallCause = Literal[
+    "data_lost",
+    "login_required",
+    "one_wall_page",
+    "narrow_scope",
+    "blocked_in_crawl",
+    "pages_lost",
+    "embeds_lost",
+    "not_rendered",
+    "requests_dropped",
+    "links_missed",
+    "files_cut",
+]
+
+A_FEW = 4  # that may be lost, whatever the site's size
+_MUCH = 0.2
+_NEARLY_ALL = 0.9
+_RETRY = "run `hirsel job retry` when they can be had"
+
+# One URL that ends so is enough, since it is Hirsel that gave up and not the site.
+_BY_URL: dict[Cause, tuple[ShortfallCause, str, str]] = {
+    "record_lost": ("data_lost", "lost from a WARC", "check the disk, and run `hirsel job retry`"),
+    "cut_at_size": ("files_cut", "cut at max_size", "raise max_size, and crawl again"),
+    "no_room": ("files_cut", "cut or given up for lack of disk", "make room, and run `hirsel job retry`"),
+    "too_slow": ("files_cut", "cut for coming too slowly", _RETRY),
+    "links_missed": ("links_missed", "with links past a limit of parsing", "add those links as seeds"),
+    "links_unread": ("links_missed", "not read for links", "see `hirsel peek --parked`, and requeue"),
+    "spider_failed": ("links_missed", "not read by the spider", "mend it, and requeue what is parked"),
+}
+TELLING_CAUSES = frozenset(_BY_URL)
+_BY_RENDER: dict[RenderCause, tuple[ShortfallCause, str, str]] = {
+    "no_browser": ("not_rendered", "built by scripts but not rendered", "crawl again with a browser"),
+    "render_failed": (
+        "not_rendered",
+        "with scripts not rendered",
+        "crawl again, with a longer render_timeout",
+    ),
+    "requests_dropped": (
+        "requests_dropped",
+        "with more requests than the browser answers",
+        "run `hirsel qa --patch` to fetch what replay lacks",
+    ),
+}
+_NOUNS: dict[Role, str] = {"image": "image", "media": "audio or video file", "font": "font", "other": "embed"}
+
+
+class Shortfall(NamedTuple):
+    cause: ShortfallCause
+    what: str
+    remedy: str
+
+
+class Some(NamedTuple):
+    """A number of URLs, and something that stands for them."""
+
+    urls: int
+    example: str
+
+
+class Embeds(Struct):
+    """Those of one role on one host."""
+
+    host: str
+    role: Role
+    is_own: bool
+    asked: int = 0
+    lost: int = 0  # to an error, a refusal or robots.txt
+    missing: int = 0  # answered 404 or 410
+    forbidden: int = 0  # some of the lost
+    loss: str = ""  # an example
+
+
+class Losses(Struct):
+    urls: dict[Cause, Some] = {}
+    renders: dict[RenderCause, Some] = {}
+    embeds: dict[tuple[str, Role], Embeds] = {}
+    detour: Detour | None = None
+    landed_on_login: str | None = None  # where the seed itself was sent
+    outside: Some | None = None  # links to its own site, if its scope admitted none
+    blocked: int = 0  # inner pages, by blocks that were not the job's own
+    given: int = 0  # pages, on its own site and the other hosts of its domain
+    undecided: int = 0  # links on which one of the job's patterns took too long
+    lost_nearby: Some | None = None  # pages on those other hosts
+
+
+def shortfalls(losses: Losses) -> list[Shortfall]:
+    """The gravest first."""
+    found = [*_of_pages(losses), *_of_embeds(losses.embeds.values())]
+    found += [_spelt(_BY_RENDER[cause], "page", some) for cause, some in losses.renders.items()]
+    found += [_spelt(_BY_URL[cause], "URL", some) for cause, some in losses.urls.items()]
+    return sorted(found, key=lambda each: each.cause != "data_lost")
+
+
+def in_words(found: Iterable[Shortfall]) -> str:
+    return "; ".join(f"{each.what}: {each.remedy}" for each in found)
+
+
+def _spelt(rule: tuple[ShortfallCause, str, str], noun: str, some: Some) -> Shortfall:
+    cause, what, remedy = rule
+    example = f"such as {some.example}" if some.urls > 1 else some.example
+    return Shortfall(cause, f"{_counted(some.urls, noun)} {what} ({example})", remedy)
+
+
+def _is_much(lost: int, asked: int) -> bool:
+    return lost > A_FEW and lost >= _MUCH * asked
+
+
+def _of_pages(losses: Losses) -> Iterator[Shortfall]:
+    log_in = "give the seed a login, and crawl again"
+    if losses.landed_on_login:
+        yield Shortfall("login_required", f"it redirects to a login page ({losses.landed_on_login})", log_in)
+    elif (detour := losses.detour) and _is_wall(detour):
+        share = f"{detour.pages:,} of {detour.pages + detour.open_pages:,} inner pages redirect to"
+        if detour.is_login:
+            yield Shortfall("login_required", f"{share} a login page ({detour.target})", log_in)
+        else:
+            remedy = "see what that page asks for, and give the seed a login or a cookie_file"
+            yield Shortfall("one_wall_page", f"{share} one page ({detour.target})", remedy)
+    if outside := losses.outside:
+        yield Shortfall(
+            "narrow_scope",
+            f"its scope admitted none of its {outside.urls:,} links to its own site, such as {outside.example}",
+            "set scope to host, or to page if this page is all that you want",
+        )
+    pages = losses.blocked + losses.given
+    if _is_much(losses.blocked, pages) or losses.blocked > max(1, losses.given):
+        yield Shortfall(
+            "blocked_in_crawl",
+            f"a block that is not in the job kept out {losses.blocked:,} of {pages:,} inner pages",
+            "crawl again without it, or put it in the job's blocks if it is meant",
+        )
+    if losses.undecided > A_FEW:
+        what = f"a pattern took too long on {losses.undecided:,} links, which were not followed"
+        yield Shortfall("links_missed", what, "write it more simply, and crawl again")
+    if (lost := losses.lost_nearby) and _is_much(lost.urls, lost.urls + losses.given):
+        yield Shortfall(
+            "pages_lost", f"{lost.urls:,} pages on its other hosts failed ({lost.example})", _RETRY
+        )
+
+
+def _is_wall(detour: Detour) -> bool:
+    if not detour.open_pages:
+        return detour.pages >= (2 if detour.is_login else 3)
+    # Many sites send their dead links to the home page, so that takes more.
+    return detour.pages > max(A_FEW, detour.open_pages * (1 if detour.is_login else 4))
+
+
+def _of_embeds(embeds: Iterable[Embeds]) -> Iterator[Shortfall]:
+    pools: dict[str, list[Embeds]] = {}
+    for each in embeds:
+        if each.role in ("style", "script", "library"):
+            # One host may serve all that a page is made with, however much the others gave.
+            noun = "style sheet" if each.role == "style" else "script"
+            pools.setdefault(f"{noun}@{each.host}", []).append(each)
+        elif each.is_own or (each.role != "query" and (each.role == "media" or not 0 < each.lost < 3)):
+            # A picture or two that a stranger's host refuses are most likely there to count readers.
+            pools.setdefault(_NOUNS.get(each.role, "embed"), []).append(each)
+    short = [(name, pool) for name, pool in pools.items() if _is_short(pool)]
+    if not short:
+        return
+    parts = [_describe(name.partition("@")[0], pool) for name, pool in short[:3]]
+    groups = [each for _, pool in short for each in pool]
+    is_robots = sum(each.forbidden for each in groups) * 2 > sum(each.lost for each in groups)
+    remedy = "set ignore_robots if you may, and crawl again" if is_robots else _RETRY
+    if not any(each.lost for each in groups):
+        remedy = "see whether the live site shows them, and if so crawl again"
+    yield Shortfall("embeds_lost", f"it lacks {' and '.join(parts)}", remedy)
+
+
+def _is_short(pool: list[Embeds]) -> bool:
+    asked, lost = sum(each.asked for each in pool), sum(each.lost for each in pool)
+    gone = lost + sum(each.missing for each in pool)
+    # What is not found is usually not found on the live site either.
+    if _is_much(lost, asked) or (gone > A_FEW and gone >= _NEARLY_ALL * asked):
+        return True
+    if pool[0].role in ("style", "script", "library"):
+        # A lone script on a stranger's host is a widget or a tracker, unless its name says otherwise.
+        is_needed = lost > 2 or any(each.lost and (each.is_own or each.role != "script") for each in pool)
+        return is_needed and lost * 2 >= asked
+    return lost == asked and lost >= {"media": 1, "image": 2}.get(pool[0].role, A_FEW + 1)
+
+
+def _describe(noun: str, pool: list[Embeds]) -> str:
+    worst = max(pool, key=lambda each: (each.lost, each.missing))
+    gone, asked = sum(each.lost + each.missing for each in pool), sum(each.asked for each in pool)
+    return f"{gone:,} of {_counted(asked, noun)} ({worst.host}: {worst.loss or 'not found'})"
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
