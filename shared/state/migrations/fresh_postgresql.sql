@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 4106f53eb12c2033.
+-- Written by `make schemas` from the migrations whose digest is 2a74d9647210af78.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, PRIMARY KEY (id) );
@@ -287,3 +287,6 @@ CREATE INDEX urls_with_cause ON urls (seed_id, cause) WHERE cause IS NOT NULL;
 UPDATE urls SET cause = 'bad_links' WHERE cause = 'links_missed' AND replace(replace(reason, '-limit', ''), 'parse-error', '') = reason;
 ALTER TABLE blocked_links ALTER launch_id SET STATISTICS 0, ALTER key SET STATISTICS 0;
 UPDATE alembic_version SET version_num='0026' WHERE alembic_version.version_num = '0025';
+ALTER TABLE documents ADD COLUMN claimed_until DOUBLE PRECISION DEFAULT 0.0 NOT NULL;
+ALTER TABLE documents ADD COLUMN refused_at DOUBLE PRECISION;
+UPDATE alembic_version SET version_num='0027' WHERE alembic_version.version_num = '0026';
