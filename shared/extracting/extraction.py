@@ -3,12 +3,13 @@
 import logging
 from bisect import bisect
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from contextlib import nullcontext
 from itertools import accumulate, islice
 
 from shared.browser.choosing import Choosing
 from shared.errors import HirselError
+from shared.extracting import fronts
 from shared.extracting.harvest import Harvest, Memory
 from shared.extracting.left_out import LeftOut
 from shared.extracting.pattern_budget import PatternBudget
@@ -19,6 +20,7 @@ from shared.links import Found, Hop, find_links
 from shared.robots import Robots
 from shared.rules.order import last_hop
 from shared.rules.scope import SeedScope, Way
+from shared.rules.sitemaps import has_sitemap_name, is_seeds_own
 from shared.services import Services
 from shared.spiders.narrowing import Narrowing
 from shared.state import launches, pages, seeds, undecided
@@ -153,7 +155,8 @@ class Extraction:
         return read
 
     def _read(self, batch: _Batch, page: Page, at_hand: Reply | None) -> Found | None:
-        is_sitemap = any(last_hop(reach.way.path) == "M" for reach in page.reaches)
+        hops = {last_hop(reach.way.path) for reach in page.reaches}
+        is_sitemap = "M" in hops or ("" in hops and has_sitemap_name(page.url))
         try:
             opening = (
                 nullcontext(at_hand) if at_hand else open_capture(self._services, page.record, viral_too=True)
@@ -181,29 +184,38 @@ class Extraction:
     def _follow(self, batch: _Batch, page: Page, found: Found, seed_id: int, way: Way) -> None:
         seed, hop = batch.seeds[seed_id], last_hop(way.path)
         links = found.links if takes_video(seed.settings) or not found.stream else {}
+        links = fronts.links_for(seed, page, way, found, links)
         if (found.stream or found.videos) and not page.fresh_id:
             batch.videos += ledger.rows_of(seed, page.url, page.reaches[0].via, found)
         if hop not in ("E", "M") and not way.hops_off and Hop.REDIRECT not in links.values():
             if not hop and way.path and page.status < 400:
-                seed = batch.seeds[seed_id] = seeds.with_landing(seed, page.url)
-                batch.landings.append((seed_id, page.url))
-            links = links | dict.fromkeys(self._sitemaps(batch, page, seed, way), Hop.SITEMAP)
+                for url in fronts.landings(page):
+                    seed = batch.seeds[seed_id] = seeds.with_landing(seed, url)
+                    batch.landings.append((seed_id, url))
+            if _opens_sitemaps(seed.scope(batch.blocks[page.launch_id]), page, way, found):
+                links = links | self._sitemaps(batch, page, seed, way, links)
         links = batch.narrowing.links(page, seed_id, links)
         batch.left_out.look_at(page, seed, way, batch.blocks[page.launch_id], links)
         batch.follow(page, seed, way, links)
 
-    def _sitemaps(self, batch: _Batch, page: Page, seed: Seed, way: Way) -> Sequence[str]:
-        """Those in the robots.txt of an origin on which the seed has a page of its own."""
+    def _sitemaps(
+        self, batch: _Batch, page: Page, seed: Seed, way: Way, links: Mapping[str, Hop]
+    ) -> dict[str, Hop]:
+        """Those of an origin on which the seed has a page of its own: robots.txt's, and the usual one."""
         key = seed.id, page.origin_id, page.robots_at
         opened_at = batch.sitemaps_opened.get(key, self._sitemaps_opened.get(key))
         if opened_at is not None and opened_at <= way.hops:
-            return ()
+            return {}
         batch.sitemaps_opened[key] = way.hops
         if page.origin_id not in batch.robots:
             with self._services.db.read() as tx:
                 batch.read_robots(tx, page)
-        text = batch.robots.get(page.origin_id)
-        return Robots(text).sitemaps(f"{split(page.url).origin}/robots.txt") if text else ()
+        text, origin = batch.robots.get(page.origin_id), split(page.url).origin
+        named = dict.fromkeys(Robots(text).sitemaps(f"{origin}/robots.txt") if text else (), Hop.SITEMAP)
+        scope, usual = seed.scope(batch.blocks[page.launch_id]), f"{origin}/sitemap.xml"
+        if scope.reads_sitemaps(way) and (not last_hop(way.path) or scope.holds(f"{origin}/")):
+            named.setdefault(usual, Hop.SITEMAP if usual in links else Hop.GUESS)
+        return named
 
     def _commit(self, batch: _Batch) -> list[int]:
         admitted = {}
@@ -238,6 +250,13 @@ class Extraction:
             self._sitemaps_opened.clear()
         self._sitemaps_opened |= batch.sitemaps_opened
         return [*outdated, *(capture for result in admitted.values() for capture in result.to_extract)]
+
+
+def _opens_sitemaps(scope: SeedScope, page: Page, way: Way, found: Found) -> bool:
+    """Not for a seed that is itself a listing, unless its scope takes more than it lists."""
+    if not is_seeds_own(way.path):
+        return True
+    return found.kind not in ("sitemap", "feed") and (not last_hop(way.path) or scope.holds(page.url))
 
 
 def _up_to_date(tx: Tx, batch: _Batch, launch_id: int) -> list[Candidate]:

@@ -11,7 +11,7 @@ from shared.state.frontier import Candidate
 from shared.state.pages import Page
 from shared.state.seeds import Seed
 from shared.state.undecided import MOST_NAMED, Undecided
-from shared.state.urls import key_of
+from shared.state.urls import key_of, key_of_guess
 from shared.urls import site_host, split
 
 MOST_REMEMBERED = 200_000
@@ -68,6 +68,10 @@ class Harvest:
                 met[1].times += page.is_new
                 continue
             onward = scope.follow(url, hop, way, parents)
+            if hop is Hop.GUESS:
+                if isinstance(onward, Way) and not seed.stopped_by:
+                    candidates.append(Candidate(seed, url, key_of_guess(url), onward, page.url, 0))
+                continue
             if isinstance(onward, Refusal):
                 self.refusals[seed.id, onward.rule] += page.is_new
                 if onward.rule == SLOW_PATTERN and len(self.undecided[page.launch_id]) < MOST_NAMED:

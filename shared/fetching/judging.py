@@ -6,13 +6,16 @@ from typing import Any, NamedTuple
 from shared.fetch import Exchange, FetchError
 from shared.fetch.failure import CONNECT_FAILED, DNS_FAILED, TIMED_OUT
 from shared.fetch.headers import first
+from shared.fetching import guesses
 from shared.links import decoded_body, find_links, may_hold_links
+from shared.regexes import SlowPattern
 from shared.robots import MAX_ROBOTS_BYTES, Robots, robots_text
 from shared.rules.causes import Cause, cause_of_status
 from shared.rules.challenges import CHALLENGE_NOTE, challenge_in
 from shared.rules.order import last_hop
-from shared.rules.policy import robots_usage
+from shared.rules.policy import proxy_for, robots_usage
 from shared.rules.politeness import RETRIES, SLOW_DOWN, WORTH_RETRYING, retry_wait
+from shared.rules.sitemaps import is_guess
 from shared.rules.walls import REFUSALS, is_inner_page
 from shared.state import blocks
 from shared.state.claims import Lease, Task
@@ -32,6 +35,7 @@ from shared.video.rules import LEFT_OUT, is_left_out
 
 MAX_ROBOTS_REDIRECTS = 5
 WARCPROX_LIMIT, WARCPROX_SOFT_LIMIT = 420, 430
+_LONG_ROBOTS = 64 * 1024
 LOGOUT = "it looks like a link that logs out"
 _TRUNCATION_NOTES = {"length": "lenTrunc", "time": "timeTrunc", "disconnect": "connTrunc"}
 
@@ -60,6 +64,13 @@ def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
     if locked := task.seed.locked:
         failed = outcome("failed", INTERNAL_ERROR, "secret_locked", locked, "secretLocked")
         failed.robots = RobotsFile(error=locked, cause="secret_locked") if task.extra.robots_for else None
+        return failed
+    try:
+        for url in (task.url, task.seed.url):
+            proxy_for(task.seed.settings, url, task.seed.url)
+    except SlowPattern as slow:  # sent directly, it might bypass the proxy that is meant for it
+        failed = outcome("failed", REFUSED_BY_RULE, "slow_pattern", str(slow), "slowPattern")
+        failed.robots = RobotsFile(error=str(slow), cause="slow_pattern") if task.extra.robots_for else None
         return failed
     if task.extra.robots_for:
         if not task.extra.chain and blocks.covers_site(lease.blocks, task.url):
@@ -100,6 +111,15 @@ def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
     return None
 
 
+def may_take_long(lease: Lease, task: Task) -> bool:
+    """Whether `without_request` has patterns to try that could keep the fetcher's other leases waiting."""
+    return (
+        len(lease.origin.robots or "") > _LONG_ROBOTS
+        or any(rule.regex or rule.parent_url_regex for rule in lease.blocks)
+        or len(task.seed.settings.policy.proxy_rules) > 1
+    )
+
+
 def _is_fresh(task: Task, earlier: Earlier) -> bool:
     limit = task.seed.settings.recrawl_after
     if not limit or earlier.launch_id == task.seed.launch_id or earlier.age >= limit:
@@ -121,6 +141,10 @@ def crawl_delay(lease: Lease, task: Task, agent: str) -> float | None:
 
 def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Outcome:
     status = exchange.status
+    if is_guess(task.path):
+        moved_to = location(exchange.url, status, exchange.headers)
+        if not_found := guesses.unless_found(lease, task, exchange, moved_to):
+            return not_found
     outcome = Outcome(lease_id=lease.id, task=task, state="fetched", status=status, tried=True)
     outcome.notes = list(exchange.notes)
     if exchange.unwanted:
@@ -229,6 +253,8 @@ def location(url: str, status: int, headers: list[tuple[str, str]]) -> str | Non
 
 
 def after_failure(lease: Lease, task: Task, error: FetchError) -> Outcome:
+    if is_guess(task.path):
+        return guesses.missed(lease, task, error.code, error.reason)
     cause: Cause = "internal_error" if error.code == INTERNAL_ERROR else "no_answer"
     outcome = Outcome(
         lease_id=lease.id,

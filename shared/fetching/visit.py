@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from shared import clock
@@ -13,6 +14,7 @@ from shared.fetch import Client, Exchange, FetchError, Jar, Request, fixed_addre
 from shared.fetching import judging
 from shared.fetching.recorder import Delivery
 from shared.fetching.requests import request_for
+from shared.regexes import SlowPattern
 from shared.rules import politeness, walls
 from shared.rules.causes import LOGIN_LOST, Cause, cause_of_status
 from shared.rules.policy import proxy_for, user_agents
@@ -90,8 +92,8 @@ class Visit:
         if self.lease.origin.address is not None:
             return False
         self.release.address = ""
-        if not proxy_for(task.seed.settings, task.url, task.seed.url):
-            with suppress(FetchError):  # the request will meet it again, and report it
+        with suppress(FetchError, SlowPattern):  # the request will meet it again, and report it
+            if not proxy_for(task.seed.settings, task.url, task.seed.url):
                 addresses = await self._client.addresses(self.lease.origin.host, task.seed.settings.resolve)
                 self.release.address = min(addresses)
         return bool(self.release.address)
@@ -101,7 +103,8 @@ class Visit:
         agents = user_agents(task.seed.settings, self._settings.user_agent)
         if task.earlier:
             task.earlier = await self._if_whole(task.earlier, task.seed)
-        if outcome := judging.without_request(self.lease, task, agents[0]):
+        judge = partial(judging.without_request, self.lease, task, agents[0])
+        if outcome := await asyncio.to_thread(judge) if judging.may_take_long(self.lease, task) else judge():
             await self._deliver(Delivery(self.lease, outcome))
             return True
         opened = await self._ranges_opened_by(task.seed)

@@ -16,6 +16,7 @@ from shared.jobs.problems import Findings, Mistake, Place, shown
 from shared.jobs.references import References
 from shared.jobs.shapes import FREE_MAP, Values, fold, given
 from shared.logins.addresses import site_key
+from shared.rules.sitemaps import has_listing_name
 
 MAX_SEEDS = 5_000_000
 
@@ -164,6 +165,6 @@ def _warn_of_surprising_reach(seed: Seed, at: Place) -> None:
     if (platform := _PLATFORM.match(seed.url)) and (scope.covers != "prefix" or platform[2] in ("", "?")):
         cause = f"{shown(seed.given)} covers the whole of {platform[1]}"
         at.warn(cause, "Give one account's URL, with the scope prefix.", kind="whole platforms")
-    elif _SINGLE_FILE.match(seed.url):
+    elif _SINGLE_FILE.match(seed.url) and not has_listing_name(seed.url):
         cause = f"{shown(seed.given)} looks like a single file, from which no links will be followed"
         at.warn(cause, "If that is meant, set its scope to page.", kind="single files")

@@ -12,8 +12,9 @@ from shared.links.css import MAX_CSS_LENGTH
 from shared.links.elements import add_css
 from shared.links.formats import Format
 from shared.links.found import Found, Hop, Kind, References
-from shared.links.headers import Headers, add_header_links, media_type, redirect_target
+from shared.links.headers import Headers, add_header_links, header_values, media_type, redirect_target
 from shared.links.markup import add_stylesheet_instructions, read_markup
+from shared.links.relations import notice_target
 from shared.urls import resolve
 from shared.video import manifests
 from shared.video.renditions import NO_CAP, Cap
@@ -30,7 +31,7 @@ HUGE_BYTES = 256 * 2**20
 READ_OF_HUGE = 2**20
 
 _MAY_BE_LISTING = re.compile(
-    rb"[\xef\xbb\xbf \t\r\n]*+<(?:rss|urlset|\?xml(?![^<>]*+>\s*+<(?:!DOCTYPE html|html)[\s>]))"
+    rb"[\xef\xbb\xbf \t\r\n]*+<(?:rss|feed|urlset|sitemapindex|\?xml(?![^<>]*+>\s*+<(?:!DOCTYPE html|html)[\s>]))"
 )
 _FORMATS: dict[Format, tuple[Kind, Syntax, int]] = {
     "html": ("html", "html", MAX_PAGE_BYTES),
@@ -81,6 +82,8 @@ def find_links(
     if location is not None:
         _add_location(found, url, location)
         return found
+    for value in header_values(headers, "refresh")[:1]:
+        found.refresh = notice_target(value)
     if _has_body(status):
         content = Body(headers, body)
         if form := manifests.form_of(media_type(headers), url, content.read(manifests.SNIFF_LENGTH)):
@@ -93,6 +96,12 @@ def find_links(
     if found.links.get(url) is Hop.REDIRECT:
         found.links[url] = Hop.LINK  # a page that reloads itself has not moved
     return found
+
+
+def is_listing(url: str, headers: Headers, body: Iterable[bytes]) -> bool:
+    """Whether what should be a sitemap is one, or a feed, going by how it starts."""
+    form = _format_of(url, headers, Body(headers, body), expect_sitemap=True)
+    return form is not None and _FORMATS[form][0] in ("sitemap", "feed")
 
 
 def _has_body(status: int) -> bool:

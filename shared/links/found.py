@@ -21,6 +21,9 @@ class Hop(StrEnum):
     REDIRECT = "R"
     SITEMAP = "M"  # a sitemap file named by an index
     LISTED = "I"  # a URL listed in a sitemap
+    # No page names these. They end in M since they are read as any sitemap is.
+    SEEDS_SITEMAP = "SM"  # one named by a seed that is itself an index
+    GUESS = "XM"  # /sitemap.xml
 
 
 Kind = Literal["html", "css", "svg", "sitemap", "feed", "stream", "other"]
@@ -39,6 +42,7 @@ class Found(msgspec.Struct):
     text: str = ""
     notes: list[str] = []
     videos: list[str] = []  # those of the links that a page would play
+    refresh: str | None = None  # as written: where the page sends its reader within a minute
     stream: Stream | None = None  # if it is a video's manifest
 
     def note(self, note: str) -> None:

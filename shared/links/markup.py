@@ -11,7 +11,7 @@ from shared.links.elements import URL_ATTRIBUTES, add_css, add_element
 from shared.links.entities import expand_entities
 from shared.links.found import MAX_LINKS, Found, Hop, References
 from shared.links.plain import read_plainly
-from shared.links.relations import parse_refresh
+from shared.links.relations import notice_target, parse_refresh
 from shared.links.sifting import RUN, Token, for_parser, sift
 from shared.links.slicing import slices
 from shared.urls import resolve
@@ -163,12 +163,14 @@ class _Document:
         return depth > MAX_NESTED_DOCUMENTS
 
     def _add_refresh(self, node: LexborNode, in_template: bool) -> None:
-        if refresh := parse_refresh(node.attributes.get("content") or ""):
+        content = node.attributes.get("content") or ""
+        if refresh := parse_refresh(content):
             reference, hop = refresh
             # The page itself does not move for any of these, so they must not move a seed's scope.
             is_idle = in_template or self._depth > 0 or self._has_refreshed or _parent_tag(node) == "noscript"
             self._references.add(reference, Hop.LINK if is_idle else hop)
-            self._has_refreshed |= not is_idle
+            if not is_idle:
+                self._has_refreshed, self._found.refresh = True, notice_target(content)
 
     def _is_page_title(self, node: LexborNode) -> bool:
         parent = _parent_tag(node)

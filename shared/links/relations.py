@@ -7,6 +7,7 @@ from functools import lru_cache
 from shared.links.found import Hop
 
 MAX_REDIRECT_WAIT = 5
+MAX_NOTICE_WAIT = 60  # a "we have moved" page leaves time to read it
 
 _EMBEDS = frozenset(
     {
@@ -60,7 +61,7 @@ def hop_for_relation(rel: str, destination: str = "") -> Hop | None:
     return Hop.LINK
 
 
-def parse_refresh(content: str) -> tuple[str, Hop] | None:
+def parse_refresh(content: str, patience: int = MAX_REDIRECT_WAIT) -> tuple[str, Hop] | None:
     """Where a refresh leads, if it names a URL. A short wait makes it a redirect."""
     refresh = _REFRESH.match(content)
     if refresh is None:
@@ -70,8 +71,13 @@ def parse_refresh(content: str) -> tuple[str, Hop] | None:
         reference = reference[1:].partition(reference[0])[0]
     if not reference.strip():
         return None
-    is_prompt = len(seconds) < 4 and int(seconds) <= MAX_REDIRECT_WAIT
+    is_prompt = len(seconds) < 4 and int(seconds) <= patience
     return reference, Hop.REDIRECT if is_prompt else Hop.LINK
+
+
+def notice_target(content: str) -> str | None:
+    refresh = parse_refresh(content, MAX_NOTICE_WAIT)
+    return refresh[0] if refresh and refresh[1] is Hop.REDIRECT else None
 
 
 def split_srcset(srcset: str) -> Iterator[str]:

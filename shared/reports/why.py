@@ -17,7 +17,7 @@ from shared.state.database import Tx
 from shared.state.frontier import find
 from shared.state.launches import Launch
 from shared.state.seeds import Seed
-from shared.state.urls import key_of, number_of
+from shared.state.urls import key_of, key_of_guess, number_of
 from shared.traps import family
 from shared.urls import split
 
@@ -48,6 +48,9 @@ def explain(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str]:
         return (
             _history(tx, launch, url, row) + _added_blocks(tx, launch, url) + explain_login(tx, launch, url)
         )
+    sql = "SELECT * FROM urls WHERE launch_id = :id AND key = :key"
+    if row := tx.one(sql, id=launch.id, key=key_of_guess(url)):
+        return _as_a_guess(tx, launch, url, row)
     if row := undecided.find(tx, launch.id, url):
         return [
             f"It failed: {row.reason}.",
@@ -60,6 +63,16 @@ def explain(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str]:
         + _added_blocks(tx, launch, url)
         + explain_login(tx, launch, url)
     )
+
+
+def _as_a_guess(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
+    lines = ["Nothing names it, but it is where sites usually keep a sitemap, so Hirsel tries it."]
+    if row.url != url:
+        lines.append(f"It redirects to {row.url}.")
+    if row.state == "failed":
+        return [*lines, f"That gave nothing, which is no failure: {row.reason}."]
+    lines.append(f"{_STATES[row.state]}{f': {row.reason}' if row.reason else ''}.")
+    return lines + _captures_of(tx, launch, row.url)
 
 
 def _added_blocks(tx: Tx, launch: Launch, url: str) -> list[str]:
@@ -103,9 +116,14 @@ def _history(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
         lines.append(
             f"It was found on {row.via}, at hop {row.hops} (path {row.path}) from the seed {seed.url}."
         )
-        hop = Hop(row.path[-1])
+        hop = next(each for each in reversed(Hop) if row.path.endswith(each))
         step = hop in (Hop.LINK, Hop.LISTED)
-        parent = Way(row.hops - step, max(0, row.hops_off - step), _parent_cost(tx, row, seed), row.path[:-1])
+        parent = Way(
+            row.hops - step,
+            max(0, row.hops_off - step),
+            _parent_cost(tx, row, seed),
+            row.path.removesuffix(hop),
+        )
         lines.append(seed.scope(blocks_on(tx, launch.id)).explain(row.url, hop, parent, (row.via,)))
     return lines + _captures(tx, "url_key = :key AND url_id = :id", key=number_of(row.url), id=row.id)
 
@@ -162,6 +180,8 @@ def _prospects(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str
         )
         if accepting:
             lines += known_cause or _what_else_stops_it(tx, settings, seed, url)
+        else:
+            lines.append(f"What that seed covers: {seed.scope(added).describe()}")
     return lines
 
 

@@ -27,6 +27,7 @@ Cause = Literal[
     "cut_at_time",
     "no_room",  # on the disk
     "too_slow",  # its body dripped
+    "slow_pattern",  # a pattern of the job could not decide on it in time
     "links_missed",  # they lie past a limit of parsing
     # A fault of ours
     "links_unread",

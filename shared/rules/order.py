@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 from shared.rules.scope import Way
+from shared.rules.sitemaps import is_guess
 
 DEFAULT_PRIORITY = 50
 PRIORITY_PER_LEVEL = 10
 
-# Tiers come before every other consideration.
+# Tiers come before every other consideration. The first is for what is asked of a site on Hirsel's own account,
+# robots.txt and the guess at /sitemap.xml, which count in no budget or report.
 ROBOTS_TIER, LINKED_TIER, SITEMAP_TIER, RETRY_TIER = range(4)
 
 
@@ -26,6 +28,8 @@ def place(way: Way, job_priority: int | None) -> Place:
     hop = last_hop(way.path)
     # Without a priority of its own a job does not sink, or any shallow job would starve a deep one.
     priority = DEFAULT_PRIORITY if job_priority is None else job_priority - PRIORITY_PER_LEVEL * way.hops
+    if is_guess(way.path):
+        return Place(ROBOTS_TIER, priority, 1)
     return Place(SITEMAP_TIER if hop in ("M", "I") else LINKED_TIER, priority, 0 if hop in ("", "E") else 1)
 
 

@@ -10,6 +10,7 @@ from shared.links import Hop
 from shared.regexes import SlowPattern
 from shared.rules.conditions import matches, rule_list, spell
 from shared.rules.policy import compiled, first_hit, link_cost
+from shared.rules.sitemaps import has_listing_name, is_seeds_own
 from shared.rules.territory import Territory
 
 __all__ = ["SLOW_PATTERN", "Refusal", "SeedScope", "Way", "extended", "matches"]
@@ -83,12 +84,20 @@ class SeedScope:
             except SlowPattern as error:
                 return Refusal(SLOW_PATTERN, str(error))
         refusal = self.blocked(url, parents) or _chain_refusal(way.path, hop)
-        if refusal is None and hop == "M":
-            refusal = self._sitemap_refusal(way)
+        if refusal is None and hop.endswith("M"):
+            is_the_seeds = hop is Hop.SEEDS_SITEMAP or (Hop.SEEDS_SITEMAP in way.path and "I" not in way.path)
+            refusal = None if is_the_seeds else self._sitemap_refusal(way)
         if refusal is not None:
             return refusal
         hops_off = self._hops_off_after_redirect(url, way, parents) if hop == "R" else way.hops_off
         return Way(way.hops, hops_off, way.cost, extended(way.path, hop))
+
+    def holds(self, url: str) -> bool:
+        """Whether the automatic rule covers it, wherever it was found."""
+        return _holds(self._territory, url)
+
+    def reads_sitemaps(self, way: Way) -> bool:
+        return self._sitemap_refusal(way) is None
 
     def blocked(self, url: str, parents: Sequence[str] = ()) -> Refusal | None:
         """A URL that a block may or may not match is refused: it could be one that must not be asked for."""
@@ -111,7 +120,9 @@ class SeedScope:
             return "In scope: a page's embeds are fetched from any host."
         if hop == "R":
             return "In scope: a redirect is followed wherever it leads."
-        if hop == "M":
+        if hop is Hop.GUESS:
+            return "In scope: /sitemap.xml is tried on a seed's own site."
+        if hop.endswith("M"):
             return "In scope: a sitemap is read wherever it is kept."
         place = _cost_rule(self, url) if self._url_rules else None
         cost = "" if place is None else f" By url_rules[{place}] it costs {result.cost:g}."
@@ -121,6 +132,8 @@ class SeedScope:
         """What the seed covers, in one sentence."""
         scope = self._scope
         parts = [self._automatic_rule_in_words()]
+        if scope.covers not in ("page", "plus1") and any(map(has_listing_name, self._seed_urls)):
+            parts.append("plus the pages that it lists if it is a sitemap or a feed")
         if scope.accepts:
             parts.append(f"plus what matches {_count(len(scope.accepts), 'accept rule')}")
         if scope.max_hops_off:
@@ -169,7 +182,12 @@ class SeedScope:
             return Refusal("max_cost", f"it would cost {cost:g}, and the limit is {self._max_cost:g}")
         return refusal or Way(way.hops + 1, hops_off, cost, extended(way.path, hop))
 
+    def _is_listed(self, hop: Hop, way: Way) -> bool:
+        return hop is Hop.LISTED and self._scope.covers != "page" and is_seeds_own(way.path)
+
     def _is_covered(self, url: str, hop: Hop, way: Way) -> bool:
+        if self._is_listed(hop, way):
+            return True
         if self._scope.covers == "plus1":
             return way.hops == 0 and hop != "R" and "M" not in way.path
         return self._policy_decides or _holds(self._territory, url)
@@ -195,6 +213,8 @@ class SeedScope:
         return _SITEMAP_USELESS if too_far or too_dear or scope.covers in ("page", "plus1") else None
 
     def _why_accepted(self, url: str, hop: Hop, way: Way, parents: tuple[str, ...]) -> str:
+        if self._is_listed(hop, way):
+            return "the seed is a sitemap or a feed, and lists it"
         if self._is_covered(url, hop, way):
             return f"the seed covers {self._automatic_rule_in_words()}"
         if (place := self._accepts.first_match(url, parents)) is not None:

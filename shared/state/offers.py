@@ -7,6 +7,7 @@ from typing import Any
 
 from shared.rules.order import ROBOTS_TIER
 from shared.rules.politeness import batch_size
+from shared.rules.sitemaps import is_guess
 from shared.state import launches, origins
 from shared.state.allowance import Allowance
 from shared.state.database import Tx
@@ -126,15 +127,15 @@ class Lender:
         """Nothing but robots.txt is fetched until robots.txt is known. Stale rules hold until new ones come."""
         queued = self._heads.pop(origin.id, None) or self._queued([origin.id], most)
         stale = origin.robots_at is None or origin.robots_at < self._tx.now - ROBOTS_LIFETIME
-        page = next((url for url in queued if url.tier != ROBOTS_TIER), None)
+        page = next((url for url in queued if not _is_robots(url)), None)
         if page and stale and not origin.robots_asked:
             self._ask_for_robots(origin, page)
             queued = self._queued([origin.id], most)
-        return queued if origin.robots_at else [url for url in queued if url.tier == ROBOTS_TIER]
+        return queued if origin.robots_at else list(filter(_is_robots, queued))
 
     def _queued(self, origin_ids: Collection[int], most: int) -> list[Any]:
         return self._tx.all_for_each(
-            f"""SELECT id, origin_id, seed_id, tier, priority, expiries FROM urls
+            f"""SELECT id, origin_id, seed_id, tier, priority, expiries, path FROM urls
                 WHERE origin_id = :origin AND state = 'queued' ORDER BY {BEST_FIRST} LIMIT {most}""",
             [{"origin": origin_id} for origin_id in origin_ids],
         )
@@ -213,6 +214,10 @@ class Lender:
             now=tx.now,
         )
         self.leases += ids
+
+
+def _is_robots(url: Any) -> bool:
+    return url.tier == ROBOTS_TIER and not is_guess(url.path)
 
 
 def _alike(queued: list[Any]) -> list[Any]:

@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from shared.fetch import Cookie
 from shared.rules.causes import Cause
 from shared.rules.order import RETRY_TIER, ROBOTS_TIER
+from shared.rules.sitemaps import is_guess
 from shared.spiders import parses
 from shared.state import captures, cookies, launches, origins, robots_files, seeds, walls
 from shared.state.captures import Archived, Capture
@@ -65,7 +66,7 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
     held = [each for each in outcomes if (each.task.id, each.lease_id) in leased]
     _recheck_fresh(tx, [each for each in held if each.fresh_id])
     late = [each for each in outcomes if each.record and (each.task.id, each.lease_id) not in leased]
-    logged = [each for each in held if each.record or each.state not in ("deferred", "queued")]
+    logged = [each for each in held if each.record or _is_logged_unarchived(each)]
     rows = [_capture(each, each.to_extract) for each in logged]
     rows += [_capture(each, False) for each in late if _is_unregistered(tx, each)]
     ids = captures.add(tx, rows)
@@ -108,6 +109,10 @@ def _recheck_fresh(tx: Tx, fresh: Sequence[Outcome]) -> None:
         for each in fresh:
             if each.fresh_id not in kept:
                 each.state, each.cause, each.reason, each.fresh_id = "queued", None, None, None
+
+
+def _is_logged_unarchived(outcome: Outcome) -> bool:
+    return outcome.state not in ("deferred", "queued") and not is_guess(outcome.task.path)
 
 
 def _is_readable(outcome: Outcome) -> bool:
@@ -160,12 +165,16 @@ def _close_urls(tx: Tx, outcomes: Sequence[Outcome], capture_ids: dict[int, int]
                 "reason": storable(each.reason),
                 "tries": int(each.tried),
                 "not_before": tx.now + each.retry_in if each.state == "deferred" else None,
-                "tier": RETRY_TIER if each.state == "deferred" and not each.task.extra.robots_for else None,
+                "tier": RETRY_TIER if each.state == "deferred" and not _is_free(each.task) else None,
                 "capture_id": capture_ids.get(each.task.id),
             }
             for each in outcomes
         ],
     )
+
+
+def _is_free(task: Task) -> bool:
+    return bool(task.extra.robots_for) or is_guess(task.path)
 
 
 def _follow_robots(tx: Tx, outcome: Outcome) -> None:
@@ -190,7 +199,7 @@ def _spend(tx: Tx, outcomes: Sequence[Outcome]) -> None:
     size: Counter[int] = Counter()
     for each in outcomes:
         if each.tried and not each.task.extra.robots_for:
-            items[each.task.seed.id] += each.state in ("fetched", "failed")
+            items[each.task.seed.id] += each.state in ("fetched", "failed") and not is_guess(each.task.path)
             size[each.task.seed.id] += each.unpaid_bytes
     for launch_id in {each.task.seed.launch_id for each in outcomes if each.task.seed.id in items}:
         own = {each.task.seed.id for each in outcomes if each.task.seed.launch_id == launch_id} & items.keys()

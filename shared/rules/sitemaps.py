@@ -1,0 +1,34 @@
+"""Seeds that are sitemaps or feeds, and the guess at /sitemap.xml. A URL's hop path tells them apart."""
+
+import re
+
+from shared.links import Hop
+
+_FROM_THE_SEEDS_LISTING = re.compile(rf"(?:\d+\+)?R*+(?:{Hop.SEEDS_SITEMAP}[MR]*+)?[IR]*+")
+_SITEMAP_NAME = re.compile(r"site-?_?map|/url(?:s|list)\.txt$", re.IGNORECASE)
+_LISTING_NAME = re.compile(
+    r"\.(?:xml|rss|atom|rdf)(?:\.gz)?$|/(?:feeds?|rss|atom|feed\.json)/?$", re.IGNORECASE
+)
+
+
+def is_guess(path: str) -> bool:
+    """Whether the URL is a /sitemap.xml that nothing named, or where that redirects to."""
+    return path.rstrip("R").endswith(Hop.GUESS)
+
+
+def is_seeds_own(path: str) -> bool:
+    """Whether the URL is the seed, or was reached from it by redirects and entries in listings alone."""
+    return _FROM_THE_SEEDS_LISTING.fullmatch(path) is not None
+
+
+def has_sitemap_name(url: str) -> bool:
+    return _SITEMAP_NAME.search(_target(url)) is not None
+
+
+def has_listing_name(url: str) -> bool:
+    """Whether it is named as sitemaps and feeds are. Only its content can settle it."""
+    return has_sitemap_name(url) or _LISTING_NAME.search(_target(url).partition("?")[0]) is not None
+
+
+def _target(url: str) -> str:
+    return "/" + url.partition("://")[2].partition("/")[2]
