@@ -3,7 +3,9 @@
 import fcntl
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from shared.services import Services
@@ -22,7 +24,9 @@ def catch_up(services: Services, launch: Launch) -> int:
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / "crawl.log").open("ab") as log, (folder / ".crawl.log.position").open("a+b") as note:
             fcntl.flock(log, fcntl.LOCK_EX)
-            last = _resume(services, log, note)
+            if (last := _resume(services, launch, log, note)) is None:
+                _remove_if_empty(folder)
+                return 0
             while rows := _rows_after(services, "c.launch_id = :launch", {"launch": launch.id}, last):
                 log.write("".join(map(format_line, rows)).encode())
                 log.flush()
@@ -33,18 +37,32 @@ def catch_up(services: Services, launch: Launch) -> int:
     return last
 
 
+def _remove_if_empty(folder: Path) -> None:
+    """Opening the log of a job that was just deleted has made it anew."""
+    log = folder / "crawl.log"
+    with suppress(OSError):  # the deletion may be removing them too, or has kept the WARCs
+        if not (log.exists() and log.stat().st_size):
+            log.unlink(missing_ok=True)
+            (folder / ".crawl.log.position").unlink(missing_ok=True)
+            folder.rmdir()
+            folder.parent.rmdir()
+
+
 def _stamp(logged_at: float | None) -> int:
     return round((logged_at or 0) * 1000)
 
 
-def _resume(services: Services, log: BinaryIO, note: BinaryIO) -> int:
-    """The last capture that is known to be in the log. Anything after it is cut off."""
+def _resume(services: Services, launch: Launch, log: BinaryIO, note: BinaryIO) -> int | None:
+    """The last capture that is known to be in the log. Anything after it is cut off. None if the job was deleted."""
     note.seek(0)
     written = note.read()
     words = written.split() if written.endswith(b"\n") else []
     last, size, stamp = map(int, words) if len(words) == 3 and all(map(bytes.isdigit, words)) else (0, 0, 0)
     present = os.fstat(log.fileno()).st_size
-    with services.db.read() as tx:  # a database that was restored from a backup gives its ids out again
+    with services.db.read() as tx:
+        if not tx.value("SELECT 1 FROM launches WHERE id = :id", id=launch.id):
+            return None
+        # A database that was restored from a backup gives its ids out again.
         is_same = stamp == _stamp(tx.value("SELECT logged_at FROM captures WHERE id = :id", id=last))
     if present < size or not is_same:
         last, size = 0, 0

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from shared import crawl_log
 from shared.errors import HirselError, InputError
 from shared.services import Services
 from shared.state import launches, origins, warcs
@@ -77,6 +78,8 @@ def delete_job(services: Services, job_id: str, *, with_warcs: bool) -> Deleted:
     doomed: set[int] = set()
     if with_warcs:
         _let_leases_drain(services.db)
+    else:
+        _finish_logs(services, ids)
     with services.db.write() as tx:
         if with_warcs:
             doomed = set(paths) - _needed(tx, ids)
@@ -106,6 +109,15 @@ def _idle_launches(tx: Tx, job_id: str) -> list[int]:
     if package := tx.value(sql, ids=ids):
         raise HirselError(f"{package} is still to be packaged. First run: hirsel preserve {job_id}")
     return ids
+
+
+def _finish_logs(services: Services, launch_ids: list[int]) -> None:
+    """They are kept, and are written from rows that are about to go."""
+    with services.db.read() as tx:
+        sql = "SELECT id FROM launches WHERE id IN :ids AND NOT logged"
+        behind = launches.load(tx, tx.column(sql, ids=launch_ids))
+    for launch in behind.values():
+        crawl_log.catch_up(services, launch)
 
 
 def _check_all_here(services: Services, files: list[Any], paths: dict[int, Path | None]) -> None:
