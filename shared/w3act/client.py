@@ -18,6 +18,17 @@ LOGIN_TIMEOUT = 10.0
 REPLY_TIMEOUT = 300.0  # a feed is built whole before its first byte is sent
 MAX_REPLY = 256 * 2**20
 PAGE_LENGTH = 1000
+# Of a watch. Its record also has fields that W3ACT works out, such as `name`, and answers 500 to.
+WRITABLE = (
+    "id",
+    "documentUrlScheme",
+    "archivistNotesWT",
+    "waybackTimestamp",
+    "loginPageUrl",
+    "logoutUrl",
+    "secretId",
+)
+_FED = ("loginPageUrl", "logoutUrl", "secretId")  # those that a feed tells, besides the prefix
 
 
 class LoginRefused(InputError):
@@ -26,6 +37,10 @@ class LoginRefused(InputError):
 
 class WatchUnknown(InputError):
     """A change was not sent, because it might have unwatched the target."""
+
+
+class Unanswered(TransientError):
+    """A request was sent and no answer came, so W3ACT may still be acting on it."""
 
 
 class Reply(NamedTuple):
@@ -162,11 +177,13 @@ class W3act:
 
     def _watch_of(self, target_id: int, record: Mapping[str, Any], told: bool | None) -> Any:
         if "watchedTarget" in record:
-            return record["watchedTarget"]
+            watch = record["watchedTarget"]
+            return {key: watch[key] for key in WRITABLE if key in watch} if isinstance(watch, dict) else watch
         frequency = str(record.get("field_crawl_frequency")).upper()
         for entry in self.whole_feed(frequency if frequency in FREQUENCIES else "all"):
             if isinstance(entry, dict) and entry.get("id") == target_id:
                 watch = {"documentUrlScheme": entry.get("documentUrlScheme") or ""}
+                watch |= {key: entry[key] for key in _FED if entry.get(key) is not None}
                 return watch if entry.get("watched") else None
         # A record with no null in it leaves out what is empty. One with nulls is hiding the field.
         if told is None and None in record.values():
@@ -193,7 +210,8 @@ class W3act:
                 self._log_in()
             reply, location = self._send(method, path, timeout, json=body)
             if reply.status in (429, 502, 503, 504):
-                raise TransientError(f"W3ACT at {self.url} answered {reply.status}.")
+                fault = Unanswered if reply.status == 504 else TransientError  # a proxy gave up waiting
+                raise fault(f"W3ACT at {self.url} answered {reply.status}.")
             # A lapsed login is a redirect, and following it would give the login form with a 200.
             if reply.status != 401 and not _is_login_page(location):
                 return reply
@@ -224,6 +242,7 @@ class W3act:
     def _send(self, method: str, path: str, timeout: float, **content: Any) -> tuple[Reply, str]:
         """The reply, and where it redirects to."""
         import requests
+        from urllib3.exceptions import MaxRetryError
 
         deadline = time.monotonic() + timeout
         try:
@@ -245,7 +264,9 @@ class W3act:
                 location = response.headers["Location"] if response.is_redirect else ""
                 return Reply(response.status_code, bytes(body)), location
         except requests.RequestException as error:
-            raise TransientError(
+            # Only a failure to connect comes wrapped in this.
+            is_unsent = path == "/login" or any(isinstance(each, MaxRetryError) for each in error.args)
+            raise (TransientError if is_unsent else Unanswered)(
                 f"Cannot reach W3ACT at {self.url} ({_root_cause(error)}). Check that it is running there."
             ) from None
 

@@ -19,6 +19,16 @@ NEEDED = {
     "filename": str,
     "size": int,
 }
+# The public fields of W3ACT's WatchedTarget. Its `name` has only a getter.
+WATCH_FIELDS = {
+    "id",
+    "documentUrlScheme",
+    "archivistNotesWT",
+    "waybackTimestamp",
+    "loginPageUrl",
+    "logoutUrl",
+    "secretId",
+}
 
 
 def text(status, body="", *headers):
@@ -40,6 +50,7 @@ class StandIn:
         self.sessions = set()
         self.logins = 0
         self.down = False
+        self.not_in_wayback = set()  # documents' URLs, which it fetches from its own Wayback to read them
         self.paged = True  # as in 2024
         self.hides_watch = False  # as the versions that leave watchedTarget out of a target's record
 
@@ -111,7 +122,12 @@ class StandIn:
         )
 
     def _record(self, target):
-        return {key: value for key, value in target.items() if key != "watchedTarget" or not self.hides_watch}
+        record = dict(target)
+        if self.hides_watch:
+            del record["watchedTarget"]
+        elif watch := target["watchedTarget"]:
+            record["watchedTarget"] = dict.fromkeys(WATCH_FIELDS) | watch | {"name": target["field_urls"][0]}
+        return record
 
     def _list(self, query):
         records = [self._record(target) for target in self.targets.values()]
@@ -137,6 +153,8 @@ class StandIn:
     def _update(self, number, fields):
         if number not in self.targets:
             return text(400, f"No Target Found for ID: {number}")
+        if unknown := set(fields.get("watchedTarget") or ()) - WATCH_FIELDS:
+            return text(500, f'Unrecognized field "{min(unknown)}" (class models.WatchedTarget)')
         target = self.targets[number]
         target |= fields | {"watchedTarget": fields.get("watchedTarget")}
         target["field_crawl_end_date"] = target["field_crawl_end_date"] or None
@@ -153,6 +171,8 @@ class StandIn:
                 return text(400, fault)
             known = {each["document_url"].partition("://")[2] for each in self.documents}
             if document["document_url"].partition("://")[2] not in known:
+                if document["document_url"] in self.not_in_wayback:
+                    return text(400, "Problem during import: java.io.FileNotFoundException")
                 self.documents.append(document)
         return text(200, "Documents added")
 
@@ -193,7 +213,7 @@ def entry_of(target):
         "watched": bool(target["watchedTarget"]),
         "documentUrlScheme": (target["watchedTarget"] or {}).get("documentUrlScheme"),
         "schedules": [schedule],
-        "loginPageUrl": None,
-        "logoutUrl": None,
-        "secretId": None,
+        **{
+            key: (target["watchedTarget"] or {}).get(key) for key in ("loginPageUrl", "logoutUrl", "secretId")
+        },
     }
