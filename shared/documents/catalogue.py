@@ -19,7 +19,7 @@ from shared.state.urls import number_of, storable
 
 SETBACKS = ("unmatched", "refused", "missing", "parked")
 STATES = ("waiting", "catalogued", "unposted", "posted", *SETBACKS)
-CLAIM_SECONDS = 30.0
+CLAIM_SECONDS = 60.0
 
 _SELECT = "SELECT id, sighting, job_id, state, reason, facts, target_id, found_at, due_at FROM documents"
 
@@ -58,7 +58,8 @@ def add(tx: Tx, sighting: Sighting, job_id: str | None = None) -> list[int]:
         """INSERT INTO documents (key, sighting, job_id, state, found_at, due_at, issued_at)
            VALUES (:key, :sighting, :job, 'waiting', :now, :now, :now)
            ON CONFLICT (key) DO UPDATE SET sighting = :sighting, job_id = :job, state = 'waiting',
-               reason = NULL, facts = NULL, target_id = NULL, found_at = :now, due_at = :now, issued_at = :now
+               reason = NULL, facts = NULL, target_id = NULL, refused_at = NULL,
+               found_at = :now, due_at = :now, issued_at = :now
            WHERE documents.state IN :stuck AND documents.reason IS NOT NULL
              AND documents.sighting <> :sighting
            RETURNING id""",
@@ -123,33 +124,55 @@ def describe(tx: Tx, entry: Entry, facts: Facts, *, to_post: bool) -> None:
     )
 
 
-def claim(tx: Tx, entry: Entry) -> bool:
-    """Only one worker at a time may post a document. If it dies, the document comes due again."""
-    return bool(
-        tx.run(
-            """UPDATE documents SET due_at = :until, issued_at = NULL, reason = NULL
-               WHERE id = :id AND state = 'unposted' AND (due_at <= :now OR reason IS NOT NULL)""",
-            id=entry.id,
-            now=tx.now,
-            until=tx.now + CLAIM_SECONDS,
-        )
+def claim(tx: Tx, entry: Entry) -> float | None:
+    """Only one worker at a time may post a document. Gives the claim's end, when it comes due again."""
+    until = tx.now + CLAIM_SECONDS
+    taken = tx.run(
+        """UPDATE documents SET claimed_until = :until, due_at = :until, issued_at = NULL, reason = NULL
+           WHERE id = :id AND state = 'unposted' AND claimed_until <= :now""",
+        id=entry.id,
+        now=tx.now,
+        until=until,
+    )
+    return until if taken else None
+
+
+def release(tx: Tx, entry: Entry, claim: float, reason: str, *, rest: float, held: bool = False) -> None:
+    """Ends a post that failed. If `held`, no worker may post it again before the rest is over."""
+    tx.run(
+        """UPDATE documents SET claimed_until = :free, reason = :reason, due_at = :due, issued_at = NULL
+           WHERE id = :id AND state = 'unposted' AND claimed_until = :claim""",
+        id=entry.id,
+        claim=claim,
+        reason=storable(reason),
+        due=tx.now + rest,
+        free=tx.now + rest if held else 0.0,
     )
 
 
+def note_refusal(tx: Tx, entry: Entry) -> float:
+    """Gives the seconds for which W3ACT has been refusing it."""
+    sql = "UPDATE documents SET refused_at = COALESCE(refused_at, :now) WHERE id = :id RETURNING refused_at"
+    return tx.now - float(tx.value(sql, id=entry.id, now=tx.now))
+
+
 def postpone(tx: Tx, entry: Entry, reason: str) -> None:
+    """A document that another worker is posting is left to that worker."""
     tx.run(
         """UPDATE documents SET reason = :reason, due_at = :due, issued_at = NULL
-           WHERE id = :id AND state = :state""",
+           WHERE id = :id AND state = :state AND claimed_until <= :now""",
         id=entry.id,
         state=entry.state,
         reason=storable(reason),
+        now=tx.now,
         due=tx.now + pause_after(tx.now - entry.found_at),
     )
 
 
 def close(tx: Tx, entry_id: int, state: str, reason: str, target_id: int | None = None) -> None:
     tx.run(
-        """UPDATE documents SET state = :state, reason = :reason, target_id = :target, due_at = NULL
+        """UPDATE documents SET state = :state, reason = :reason, target_id = :target, due_at = NULL,
+                  claimed_until = 0
            WHERE id = :id AND due_at IS NOT NULL""",
         id=entry_id,
         state=state,
@@ -162,7 +185,7 @@ def reopen(tx: Tx, ids: Collection[int], states: Collection[str]) -> None:
     """Sends those that are in one of the states back to work."""
     tx.run(
         """UPDATE documents SET state = CASE WHEN facts IS NULL THEN 'waiting' ELSE 'unposted' END,
-                  reason = NULL, due_at = :now, issued_at = NULL
+                  reason = NULL, refused_at = NULL, due_at = :now, issued_at = NULL
            WHERE id IN :ids AND state IN :states""",
         ids=ids,
         states=states,

@@ -3,20 +3,33 @@
 import logging
 import time
 
+from shared.checks import pause_after
 from shared.documents import catalogue
 from shared.documents.catalogue import Entry
 from shared.documents.facts import Facts
 from shared.documents.owners import Choice, Clues, choose_target, submission
 from shared.errors import HirselError
 from shared.services import Services
-from shared.w3act.client import W3act
+from shared.w3act.client import Unanswered, W3act
 from shared.w3act.feed import Target, targets_from_feed
 
 FEED_LIFE = 300.0  # seconds
-POST_SECONDS = catalogue.CLAIM_SECONDS / 3
+POST_SECONDS = catalogue.CLAIM_SECONDS / 6  # a post, a fresh login and a second post must fit in a claim
 SHORTEST_REST, LONGEST_REST = 1.0, 60.0
+# W3ACT knows a document only once it has fetched and read it. Until then, a second post makes a second record.
+UNANSWERED_REST = 300.0
+# It answers 400 also when its own Wayback does not have the capture yet, and only its prose tells which.
+REFUSAL_PATIENCE = 7 * 86_400.0
+LONGEST_REFUSAL_REST = 6 * 3600.0
 
 log = logging.getLogger(__name__)
+
+
+def rest_after_refusal(refused_for: float) -> float | None:
+    """Seconds until the next post, or None to give up. Each post costs W3ACT a download, so rests grow."""
+    if refused_for >= REFUSAL_PATIENCE:
+        return None
+    return min(max(refused_for / 2, SHORTEST_REST), LONGEST_REFUSAL_REST)
 
 
 class Poster:
@@ -57,21 +70,31 @@ class Poster:
         clues = Clues(seen.url, seen.landing_url, seen.source, facts.publisher, seen.crawled_for)
         target_id, reason = self._choose(clues)
         with db.write(durable=False) as tx:
-            if not catalogue.claim(tx, entry):
+            if not (claim := catalogue.claim(tx, entry)):
                 return
             if target_id is None:
                 catalogue.close(tx, entry.id, "unmatched", reason)
                 return
         document = submission(target_id, clues, seen.timestamp, seen.size, facts)
-        reply = self._client().add_document(document, timeout=POST_SECONDS)
+        try:
+            reply = self._client().add_document(document, timeout=POST_SECONDS)
+        except HirselError as error:
+            held = isinstance(error, Unanswered)
+            with db.write() as tx:
+                rest = UNANSWERED_REST if held else SHORTEST_REST
+                catalogue.release(tx, entry, claim, str(error), rest=rest, held=held)
+            raise
         answer = f"W3ACT answered {reply.status}: {reply.text[:200]}"
         with db.write() as tx:
             if reply.ok:
                 catalogue.close(tx, entry.id, "posted", reason, target_id)
-            elif reply.status == 400:
+            elif reply.status != 400:
+                # The fault may lie in this document or in W3ACT, so neither give up nor hold others up.
+                catalogue.release(tx, entry, claim, answer, rest=pause_after(tx.now - entry.found_at))
+            elif (pause := rest_after_refusal(catalogue.note_refusal(tx, entry))) is not None:
+                catalogue.release(tx, entry, claim, answer, rest=pause)
+            else:
                 catalogue.close(tx, entry.id, "refused", answer, target_id)
-            else:  # the fault may lie in this document or in W3ACT, so neither give up nor hold others up
-                catalogue.postpone(tx, entry, answer)
 
     def _choose(self, clues: Clues) -> Choice:
         age = time.monotonic() - self._read_at

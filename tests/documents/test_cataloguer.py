@@ -125,7 +125,7 @@ def test_workers_that_race_post_each_document_once(settings, act, replay):
     ("seed", "status", "state", "said"),
     [
         ("https://example.net/", 200, "unmatched", "no watched target"),
-        (PAGE, 400, "refused", "400: No."),
+        (PAGE, 400, "unposted", "400: No."),
         (PAGE, 500, "unposted", "500: No."),
     ],
 )
