@@ -72,7 +72,7 @@ services:
       start_period: 60s
 
   database:
-    image: postgres:15.18
+    image: postgres:15.20
     command: postgres -c max_connections=300 -c shared_buffers=${DATABASE_BUFFERS:-1GB}
     restart: unless-stopped
     shm_size: 256mb

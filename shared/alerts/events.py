@@ -70,9 +70,9 @@ def notice_launches(services: Services) -> None:
     with services.db.read() as tx:
         events = [
             Event(
-                f"missed:{each.job}:{each.due.timestamp()}",
-                "missed_launch",
-                f"{each.job} missed the launch due at {each.due:%Y-%m-%d %H:%M}Z: {each.reason}",
+                f"{each.fate}:{each.job}:{each.due.timestamp()}",
+                f"{each.fate}_launch",
+                f"{each.job} {each.sentence}",
                 {"job": each.job, "due": each.due, "reason": each.reason},
             )
             for each in missed_lines(tx, tx.now - LOOK_BACK)

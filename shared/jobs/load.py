@@ -298,7 +298,9 @@ def _job_settings(values: Values, at: Place) -> JobSettings:
     if "domains" in fields:
         fields["domains"] = DomainCrawl(**fields["domains"])
     if "schedule" in fields:
-        fields["schedule"] = Schedule(**{"overlap": values.get("overlap", "replace")} | fields["schedule"])
+        fields["schedule"] = Schedule(
+            **{"overlap": values.get("overlap", Schedule().overlap)} | fields["schedule"]
+        )
     elif "overlap" in values:
         at.warn("overlap has no effect without a schedule", "Add one, or remove the key.")
     return JobSettings(**fields)

@@ -161,7 +161,7 @@ class Schedule(Model, frozen=True):
     timezone: str = "UTC"
     job_name: str | None = None
     enabled: bool = True
-    overlap: Literal["replace", "skip"] = "replace"
+    overlap: Literal["wait", "skip", "replace"] = "wait"
 
 
 class DomainCrawl(Model, frozen=True):

@@ -115,7 +115,7 @@ def read_schedule(document: Mapping[str, Any]) -> Schedule:
     at.findings.raise_errors()
     if "schedule" not in values:
         raise _mistake("schedule", "the schedule is empty", "Give one, such as daily.")
-    return Schedule(**{"overlap": values.get("overlap", "replace")} | values["schedule"])
+    return Schedule(**{"overlap": values.get("overlap", Schedule().overlap)} | values["schedule"])
 
 
 def names_policy(document: Any, name: str) -> bool:

@@ -98,9 +98,7 @@ def overview_lines(overview: Overview) -> Iterator[str]:
     number = len(overview.launches)
     yield f"{number:,} launch{'' if number == 1 else 'es'} since {overview.since:%Y-%m-%d %H:%M}Z, worst first"
     for missed in overview.missed:
-        yield one_line(
-            f"{missed.job}: missed the launch due at {missed.due:%Y-%m-%d %H:%M}Z: {missed.reason}"
-        )
+        yield one_line(f"{missed.job}: {missed.sentence}")
     for line in overview.launches:
         state = f"stalled ({line.stalled})" if line.stalled else line.state
         yield (

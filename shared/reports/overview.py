@@ -13,6 +13,7 @@ from shared.reports.stalls import stall_of
 from shared.reports.yields import flag_low_yields
 from shared.rules.verdicts import WORST_FIRST
 from shared.scheduling import missed_launches
+from shared.scheduling.ledger import Fate
 from shared.settings import Settings
 from shared.state import launches
 from shared.state.database import Tx
@@ -36,6 +37,13 @@ class MissedLine(Struct):
     job: str
     due: datetime
     reason: str
+    fate: Fate = "missed"
+
+    @property
+    def sentence(self) -> str:
+        """What follows the job's name."""
+        did = {"missed": "missed", "put_off": "put off", "replaced": "cut a crawl short for"}[self.fate]
+        return f"{did} the launch due at {self.due:%Y-%m-%d %H:%M}Z: {self.reason}"
 
 
 class Overview(Struct):
@@ -66,7 +74,7 @@ def recent_launches(tx: Tx, since: float) -> list[Any]:
 
 def missed_lines(tx: Tx, since: float) -> list[MissedLine]:
     return [
-        MissedLine(each.job_id, datetime.fromtimestamp(each.at, UTC), each.reason)
+        MissedLine(each.job_id, datetime.fromtimestamp(each.at, UTC), each.reason, each.fate)
         for each in missed_launches(tx, since)
     ]
 

@@ -103,7 +103,7 @@ def overview_rows(overview: Overview) -> Rows:
         return [*cells, *[None] * (len(headings) - len(cells))]
 
     for missed in overview.missed:
-        yield padded(missed.job, None, "missed", missed.due.isoformat(), None, None, missed.reason)
+        yield padded(missed.job, None, missed.fate, missed.due.isoformat(), None, None, missed.reason)
     for line in overview.launches:
         state = "stalled" if line.stalled else line.state
         launch = (line.job, line.launch, state, line.started.isoformat(timespec="seconds"))

@@ -1,6 +1,7 @@
 """What the launcher remembers: each schedule, the slots that it has dealt with, and what it could not read."""
 
 from collections.abc import Collection, Mapping
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -10,6 +11,8 @@ from shared.state.database import Tx
 from shared.state.seeds import to_json
 
 SLOTS_KEPT = 400 * 86_400.0  # seconds
+
+Fate = Literal["missed", "put_off", "replaced"]  # of a slot that did not go as planned
 
 
 class Standing(Struct, frozen=True):
@@ -82,18 +85,28 @@ def retire_the_rest(tx: Tx, place: str, job_ids: Collection[str], faulty: Collec
 def last_slot(tx: Tx, job_id: str, now: float) -> float | None:
     """Slots that were launched ahead of time, under --timestamp, do not hold back those before them."""
     slot: float | None = tx.value(
-        "SELECT max(at) FROM slots WHERE job_id = :job AND at <= :now", job=job_id, now=now
+        "SELECT max(at) FROM slots WHERE job_id = :job AND at <= :now AND NOT waiting", job=job_id, now=now
     )
     return slot
 
 
-def close_slot(tx: Tx, job_id: str, at: float, trouble: str | None = None) -> None:
+def put_off_slot(tx: Tx, job_id: str, at: float, trouble: str) -> bool:
+    """It stays due. Returns whether that is news."""
+    sql = """INSERT INTO slots (job_id, at, trouble, fate, waiting, noticed_at)
+             VALUES (:job, :at, :trouble, 'put_off', TRUE, :now) ON CONFLICT DO NOTHING"""
+    return bool(tx.run(sql, job=job_id, at=at, trouble=trouble, now=tx.now))
+
+
+def close_slot(tx: Tx, job_id: str, at: float, trouble: str | None = None, fate: Fate = "missed") -> None:
+    if trouble:  # it is told in place of the wait
+        tx.run("DELETE FROM slots WHERE job_id = :job AND at = :at AND waiting", job=job_id, at=at)
     tx.run(
-        """INSERT INTO slots (job_id, at, trouble, noticed_at) VALUES (:job, :at, :trouble, :now)
-           ON CONFLICT DO NOTHING""",
+        """INSERT INTO slots (job_id, at, trouble, fate, noticed_at) VALUES (:job, :at, :trouble, :fate, :now)
+           ON CONFLICT (job_id, at) DO UPDATE SET waiting = FALSE""",
         job=job_id,
         at=at,
         trouble=trouble,
+        fate=fate,
         now=tx.now,
     )
     tx.run(

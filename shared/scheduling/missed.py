@@ -1,10 +1,10 @@
-"""Launches that should have happened and did not."""
+"""Launches that did not happen when they should have, or that cut another short."""
 
 import math
 from typing import NamedTuple
 
 from shared.scheduling import ledger
-from shared.scheduling.ledger import Standing
+from shared.scheduling.ledger import Fate, Standing
 from shared.scheduling.verdicts import judge, shown_time
 from shared.state.database import Tx
 
@@ -15,14 +15,15 @@ class Missed(NamedTuple):
     job_id: str  # or the file, if it has never been readable
     at: float
     reason: str
+    fate: Fate = "missed"
 
 
 def missed_launches(tx: Tx, since: float) -> list[Missed]:
-    """Missed slots, skips and errors that were met since then, and whatever is still overdue, oldest first."""
+    """Troubled slots and errors that were met since then, and whatever is still overdue, oldest first."""
     found = [
         Missed(*row)
         for row in tx.all(
-            "SELECT job_id, at, trouble FROM slots WHERE trouble IS NOT NULL AND noticed_at >= :since",
+            "SELECT job_id, at, trouble, fate FROM slots WHERE trouble IS NOT NULL AND noticed_at >= :since",
             since=since,
         )
     ]

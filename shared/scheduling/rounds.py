@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from shared.errors import InputError, TransientError
 from shared.jobs.model import Job, Schedule
+from shared.reports.wording import counted
 from shared.schedules import at_least, launch_name
 from shared.scheduling import ledger
 from shared.scheduling.ledger import Standing
@@ -17,11 +18,11 @@ from shared.scheduling.verdicts import Verdict, is_abandoned, is_stalled, judge,
 from shared.services import Services
 from shared.state import launches, launching
 from shared.state.database import Tx
-from shared.state.launches import UNFINISHED
+from shared.state.launches import UNFINISHED, Launch
 from shared.terminal import printable_line
 from shared.worker import publish_all
 
-Action = Literal["launched", "resumed", "sent", "skipped", "due", "waiting", "error"]
+Action = Literal["launched", "resumed", "sent", "skipped", "put_off", "due", "waiting", "error"]
 
 
 class Event(NamedTuple):
@@ -156,9 +157,13 @@ class Round:
         return known, standing, verdict
 
     def _take_slot(self, tx: Tx, job: Job, standing: Standing, verdict: Verdict, slot: float) -> Event:
-        ledger.close_slot(tx, standing.job_id, slot, verdict.reason if verdict.skip else None)
+        if verdict.waits_for:
+            return _put_off(tx, job, verdict, slot, verdict.waits_for)
         if verdict.skip:
+            ledger.close_slot(tx, standing.job_id, slot, verdict.reason)
             return Event("skipped", job.id, verdict.reason, verdict.next_due)
+        last = launches.find_latest(tx, standing.job_id)
+        ledger.close_slot(tx, standing.job_id, slot, _loss_of(tx, last, self._patience), "replaced")
         event = (
             self._send(tx, job, self.outside)
             if self.outside
@@ -204,6 +209,9 @@ def _foreseen(job: Job, verdict: Verdict) -> Event:
         return Event("waiting", job.id, verdict.reason, verdict.next_due, is_news=False)
     if verdict.skip:
         return Event("skipped", job.id, f"would be {verdict.reason}", verdict.next_due)
+    if verdict.waits_for:
+        detail = f"would be put off until launch {verdict.waits_for.number} ends ({verdict.reason})"
+        return Event("put_off", job.id, detail, verdict.next_due)
     return Event("due", job.id, f"would launch ({verdict.reason})", verdict.next_due)
 
 
@@ -219,6 +227,23 @@ def _note_missed(tx: Tx, known: Standing, verdict: Verdict, now: float) -> None:
     if known.next_due is not None and known.next_due < (verdict.slot or now):
         why = f"the launcher could not read or launch the job after {shown_time(known.checked_at)}"
         ledger.close_slot(tx, known.job_id, known.next_due, f"{what}: {why}")
+
+
+def _put_off(tx: Tx, job: Job, verdict: Verdict, slot: float, last: Launch) -> Event:
+    if resumed := is_abandoned(last, tx.now):  # or nothing would ever end it
+        launches.detach(tx, last.id)
+    state = "unfinished, and has been resumed" if resumed else f"still {last.state}"
+    is_news = ledger.put_off_slot(tx, job.id, slot, f"launch {last.number} was {state}")
+    detail = f"put off until launch {last.number} ends: it is {state} ({verdict.reason})"
+    return Event("put_off", job.id, detail, verdict.next_due, is_news or resumed)
+
+
+def _loss_of(tx: Tx, last: Launch | None, patience: float) -> str | None:
+    """What replacing it costs, if anything."""
+    if last is None or last.state not in UNFINISHED:
+        return None
+    why = "It had stalled" if is_stalled(tx, last, patience) else "The schedule has `overlap: replace`"
+    return f"launch {last.number} was cancelled unfinished, after {counted(last.items, 'URL')}. {why}"
 
 
 def _start_afresh(tx: Tx, job: Job, slot: float, patience: float) -> Event:

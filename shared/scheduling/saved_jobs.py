@@ -44,7 +44,7 @@ def next_runs(tx: Tx, job_id: str | None, schedule: Schedule, count: int, patien
     elif known.retired or known.schedule != schedule:
         known = replace(known, schedule=schedule, changed_at=tx.now)
     verdict = judge(tx, known, tx.now, patience)
-    runs = [tx.now] if verdict.slot is not None and not verdict.skip else []
+    runs = [tx.now] if verdict.slot is not None and not (verdict.skip or verdict.waits_for) else []
     if verdict.next_due is not None:
         runs += [verdict.next_due, *next_times(schedule, verdict.next_due, count)]
     return runs[:count]

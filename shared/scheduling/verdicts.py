@@ -23,6 +23,7 @@ class Verdict(NamedTuple):
     missed: int  # slots before it that were passed over
     reason: str
     next_due: float | None
+    waits_for: Launch | None = None  # the slot stays due until this has ended
 
 
 def shown_time(time: float) -> str:
@@ -43,7 +44,12 @@ def judge(tx: Tx, standing: Standing, now: float, patience: float) -> Verdict:
     """`patience` is how long a launch may fetch nothing before it counts as stalled."""
     schedule, known_since = standing.schedule, min(standing.known_since, now)
     last = launches.find_latest(tx, standing.job_id)
-    running = last is not None and last.state in UNFINISHED and not is_stalled(tx, last, patience)
+    unfinished = last if last and last.state in UNFINISHED else None
+    # A stall may be no more than a night with the machine off, which must not cost a long crawl its progress.
+    waits = schedule.overlap == "wait"
+    running = unfinished is not None and not (
+        is_abandoned(unfinished, tx.now) if waits else is_stalled(tx, unfinished, patience)
+    )
     last_due = _last_due(tx, standing, now)
     started, ended = (last.started_at, last.ended_at) if last else (None, None)
     ask = partial(
@@ -66,7 +72,7 @@ def judge(tx: Tx, standing: Standing, now: float, patience: float) -> Verdict:
         next_due = None
     else:
         next_due = _after_previous(schedule, max(filter(None, (last_due, started, ended)), default=None), now)
-    return Verdict(slot, skip, missed, reason, next_due)
+    return Verdict(slot, skip, missed, reason, next_due, unfinished if waits and slot is not None else None)
 
 
 def _follows_previous(schedule: Schedule) -> bool:

@@ -21,13 +21,23 @@ class Saved(Struct):
     stored: str
     holder: str
     changed_at: float
+    predates_wait: bool
 
     def document(self, tx: Tx) -> dict[str, Any]:
         text = self.stored if self.stored.startswith("{") else tx.keyring.reveal(self.stored)
-        return msgspec.json.decode(text, type=dict[str, Any])
+        document = msgspec.json.decode(text, type=dict[str, Any])
+        if self.predates_wait and _has_preselected_overlap(document.get("schedule")):
+            del document["schedule"]["overlap"]
+        return document
 
 
-_SELECT = "SELECT name, document, holder, changed_at FROM saved WHERE kind = :kind"
+def _has_preselected_overlap(schedule: Any) -> bool:
+    """Before there was `overlap: wait`, the console's form sent `replace`, with these keys, though nobody chose it."""
+    is_from_form = isinstance(schedule, dict) and {"timezone", "enabled"} <= schedule.keys()
+    return is_from_form and schedule.get("overlap") == "replace"
+
+
+_SELECT = "SELECT name, document, holder, changed_at, predates_wait FROM saved WHERE kind = :kind"
 
 
 def _key(kind: Kind, name: str) -> str:
@@ -51,7 +61,8 @@ def save(tx: Tx, kind: Kind, name: str, document: dict[str, Any], holder: str) -
         """INSERT INTO saved (kind, key, name, document, holder, changed_at)
            VALUES (:kind, :key, :name, :document, :holder, :now)
            ON CONFLICT (kind, key) DO UPDATE SET name = excluded.name, document = excluded.document,
-                                                 holder = excluded.holder, changed_at = excluded.changed_at""",
+                                                 holder = excluded.holder, changed_at = excluded.changed_at,
+                                                 predates_wait = FALSE""",
         kind=kind,
         key=_key(kind, name),
         name=name,

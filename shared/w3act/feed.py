@@ -178,7 +178,8 @@ def _job(target: Target, timing: Timing, number: int, name: str) -> tuple[Job, l
         data["document_prefix"] = target.document_url_scheme
     if _frequency(timing) != "DOMAINCRAWL":
         dates = {"start": _date(timing.start_date), "end": _date(timing.end_date or None)}
-        data["schedule"] = {"frequency": _frequency(timing), **dates}
+        # Shepherd's rule: each slot starts the target afresh.
+        data["schedule"] = {"frequency": _frequency(timing), **dates, "overlap": "replace"}
     job, _, skipped = job_from_data(data, name, skip_bad=True)
     servers = len({split(seed.url).host for seed in job.seeds})
     if quota and servers < len(job.seeds):

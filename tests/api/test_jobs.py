@@ -241,6 +241,9 @@ def test_saved_policies_and_schedules_work_beside_those_on_file(embedded_setting
         ]
         ok(api.put("/api/schedules/filed", json=job), 409)
         a_round(time.time() + 3600)
+        assert len(everything(api, "/api/schedules/hourly/jobs")) == 1  # the slot waits for the first to end
+        ok(api.post("/api/jobs/hourly/cancel"))
+        a_round(time.time() + 3600)
         assert len(everything(api, "/api/schedules/hourly/jobs")) == 2
         paused = ok(
             api.put("/api/schedules/hourly", json=job | {"schedule": {"every": "1h", "enabled": False}})

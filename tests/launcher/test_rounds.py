@@ -12,6 +12,7 @@ from shared.scheduling.sources import read_path
 from shared.services import open_services
 
 DAILY = "0 9 * * *"
+REPLACING = {"cron": DAILY, "overlap": "replace"}
 SKIPPING = {"cron": DAILY, "overlap": "skip"}
 
 
@@ -21,7 +22,7 @@ def moment(text):
 
 def test_a_slot_launches_once_and_missed_ones_are_made_up_once(either_launcher):
     launcher = either_launcher
-    launcher.job("news", {"cron": DAILY, "job_name": "News {COUNT} {DATE}"})
+    launcher.job("news", {**REPLACING, "job_name": "News {COUNT} {DATE}"})
     launcher.job("by-hand")
     launcher.job("off", {"cron": DAILY, "enabled": False})
     assert "next due at 2020-03-01 09:00" in launcher.at("2020-03-01 08:59")
@@ -32,7 +33,8 @@ def test_a_slot_launches_once_and_missed_ones_are_made_up_once(either_launcher):
         ("News 1 2020-03-01T09:00:00", "cancelled"),
         ("News 2 2020-03-04T09:00:00", "running"),
     ]
-    passed_over, overdue = launcher.missed()
+    passed_over, replaced, overdue = launcher.missed()
+    assert (replaced.at, replaced.fate) == (moment("2020-03-04 09:00"), "replaced")
     assert passed_over[:2] == ("news", moment("2020-03-02 09:00"))
     assert "missed, with 1 more after it" in passed_over.reason
     assert "launcher has not read" in overdue.reason
@@ -123,9 +125,9 @@ def test_a_schedule_that_is_turned_on_again_owes_nothing(launcher):
 
 
 def test_a_new_or_changed_schedule_has_missed_nothing(launcher):
-    launcher.job("news", "*/5 * * * *")
+    launcher.job("news", "*/5 * * * *", overlap="replace")
     assert "(due at 2020-03-01 09:00 UTC)" in launcher.at("2020-03-01 09:02")
-    launcher.job("news", "*/10 * * * *")
+    launcher.job("news", "*/10 * * * *", overlap="replace")
     assert "(due at 2020-03-01 15:00 UTC)" in launcher.at("2020-03-01 15:00")
     assert "(due at 2020-03-01 15:30 UTC, 2 missed)" in launcher.at("2020-03-01 15:30")
     assert "at least 200 missed" in launcher.at("2020-04-01 15:30")
@@ -141,7 +143,7 @@ def test_a_slot_that_was_missed_before_the_schedule_ended_is_still_reported(laun
 
 
 def test_a_timestamp_in_the_future_takes_only_its_own_slot(launcher):
-    launcher.job("news", DAILY)
+    launcher.job("news", REPLACING)
     launcher.at("2020-03-01 09:00")
     assert "started launch 2" in launcher.at("2090-03-01 09:00")
     assert "next due" in launcher.at("2090-03-01 09:10")
@@ -200,7 +202,7 @@ def test_a_broken_file_is_missed_and_a_removed_one_is_not(launcher):
     broken.write_text("seeds: [http://127.0.0.1:9/]\ndealy: 1\n")
     removed.unlink()
     launcher.at("2020-03-01 09:00", status=2)
-    ((job_id, _, reason),) = launcher.missed()
+    ((job_id, _, reason, _),) = launcher.missed()
     assert job_id == "broken"
     assert f"{broken}:2" in reason
     launcher.run("--forget", launcher.folder)

@@ -28,8 +28,9 @@ const TIMINGS = [
   ["AFTER_PREVIOUS_JOB_FINISHED", "The last run's end"],
 ];
 const OVERLAPS = [
+  ["wait", "Let it finish, and then start"],
+  ["skip", "Let it finish, and skip this turn"],
   ["replace", "Cancel it and start afresh"],
-  ["skip", "Let it go on, and skip this turn"],
 ];
 
 export function inWords(schedule) {
