@@ -18,7 +18,8 @@ from shared.settings import Settings
 from shared.spiders.kinds import all_queues
 from shared.state.database import driver_for, open_database, outages_named
 from shared.state.migrations import revisions
-from shared.stores import StoreAway, open_store
+from shared.stores import open_store
+from shared.stores.errors import NoSuchStore
 from shared.viruses.clamd import Clamd
 
 _LOW_DISK = 5 * 10**9
@@ -110,8 +111,8 @@ def store(settings: Settings) -> Finding:
         raise HirselError(f"Cannot write in {_nearest(local)}.")
     try:
         place.require()
-    except StoreAway as error:
-        if not str(error).endswith("it does not exist.") or _has_been_used(settings, place.address):
+    except NoSuchStore:
+        if _has_been_used(settings, place.address):
             raise
         advice = "If it should be there, mount it or correct HIRSEL_STORE."
         return Finding("warning", f"{place.address} does not exist yet, and is made on first use.", advice)

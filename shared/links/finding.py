@@ -19,6 +19,7 @@ from shared.urls import resolve
 from shared.video import manifests
 from shared.video.renditions import NO_CAP, Cap
 from shared.video.stream import MAX_MANIFEST_BYTES as MAX_STREAM_BYTES
+from shared.video.stream import MAX_PARTS
 
 log = logging.getLogger(__name__)
 
@@ -91,6 +92,10 @@ def find_links(
             found.stream = manifests.read_stream(form, url, data, cap, captured_at or time.time())
             found.kind = "stream"
             found.links |= dict.fromkeys(found.stream.parts, Hop.EMBED)
+            if len(data) > MAX_STREAM_BYTES:
+                found.note("size-limit")
+            elif len(found.stream.parts) >= MAX_PARTS:
+                found.note("link-limit")
         else:
             _read_body(found, url, headers, content, size, expect_sitemap, want_text)
     if found.links.get(url) is Hop.REDIRECT:
@@ -174,7 +179,9 @@ def _read_other(found: Found, url: str, form: Format, text: str, encoding: str, 
     else:
         add_stylesheet_instructions(found, url, text)
     if form in ("sitemap", "feed"):
-        listings.add_xml_listing(references, formats.from_root_element(text), url, is_feed=form == "feed")
+        xml = formats.from_root_element(text)
+        if not listings.add_xml_listing(references, xml, url, is_feed=form == "feed"):
+            found.note("nesting-limit")
     if found.kind == "feed" and expect_sitemap:
         hops = references.hops.items()
         references.hops = {reference: Hop.LISTED if hop is Hop.LINK else hop for reference, hop in hops}

@@ -100,8 +100,11 @@ def _objects(parent: object, key: str) -> Iterator[dict[str, Any]]:
         yield from (member for member in members if isinstance(member, dict))
 
 
-def add_xml_listing(references: References, xml: str, url: str, *, is_feed: bool) -> None:
-    """`xml` starts at the root element. With the DOCTYPE left out, no entity can be expanded or loaded."""
+def add_xml_listing(references: References, xml: str, url: str, *, is_feed: bool) -> bool:
+    """False if it is nested too deep to be read to its end.
+
+    `xml` starts at the root element. With the DOCTYPE left out, no entity can be expanded or loaded.
+    """
     from lxml import etree
 
     listing = (_Feed if is_feed else _Sitemap)(references, url)
@@ -110,8 +113,9 @@ def add_xml_listing(references: References, xml: str, url: str, *, is_feed: bool
     # The parser is never closed: that would end an element that was cut, and so invent half a URL.
     for position in range(0, len(xml), _STEP):
         if len(references.hops) > MAX_LINKS or listing.depth > MAX_XML_DEPTH:
-            return
+            return listing.depth <= MAX_XML_DEPTH
         parser.feed(xml[position : position + _STEP].encode("utf-8", "replace"))
+    return True
 
 
 def _mend_ampersand(found: re.Match[str]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from shared.links.css import MAX_CSS_LENGTH
 from shared.links.elements import URL_ATTRIBUTES, add_css, add_element
 from shared.links.entities import expand_entities
 from shared.links.found import MAX_LINKS, Found, Hop, References
@@ -42,6 +43,7 @@ _XML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ELEMENT_PREFIX = re.compile(r"<(/?)[\w.-]++:")
 _HREF_PREFIX = re.compile(r"\s[\w.-]++:href(?=\s*=)")
 _EMPTY_RAW_TEXT = re.compile(r"<(script|style|title|textarea|iframe|template)\b([^<>]*)/>")
+_STYLE = re.compile(r"<style\b(.*?)(?:</style|\Z)", re.DOTALL | re.IGNORECASE)
 _NULS = re.compile("\0+")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 
@@ -49,7 +51,12 @@ _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 def read_markup(found: Found, url: str, text: str, encoding: str, *, is_xml: bool, want_text: bool) -> None:
     if is_xml:
         add_stylesheet_instructions(found, url, text)
-        text = _as_html(expand_entities(text))
+        text, is_expanded = expand_entities(text)
+        text = _as_html(text)
+        if not is_expanded:
+            found.note("entity-limit")
+    if len(text) > MAX_CSS_LENGTH and any(map(_loads_past_the_limit, _STYLE.findall(text))):
+        found.note("size-limit")
     tokens = None if is_xml or want_text else sift(text)
     if tokens and (plain := read_plainly(tokens)):
         references, title = plain
@@ -66,6 +73,10 @@ def read_markup(found: Found, url: str, text: str, encoding: str, *, is_xml: boo
     document.finish()
     found.title = document.title
     found.text = " ".join(filter(None, texts))
+
+
+def _loads_past_the_limit(css: str) -> bool:
+    return re.search(r"""url\((?!["']?data:)""", css[MAX_CSS_LENGTH:]) is not None
 
 
 def add_stylesheet_instructions(found: Found, url: str, xml: str) -> None:

@@ -14,7 +14,7 @@ from shared.logins.reporting import LoginReport, logins_of
 from shared.reports.losses import losses_of, unrendered
 from shared.reports.rendering import screened_seeds, seeds_being_rendered
 from shared.rules.scope import SLOW_PATTERN
-from shared.rules.shortfalls import ShortfallCause
+from shared.rules.shortfalls import TELLING_CAUSES, ShortfallCause
 from shared.rules.verdicts import WORST_FIRST, Evidence, Outcome, Pages, verdict
 from shared.rules.walls import CHALLENGES, REFUSALS, Run, is_wall, site_of
 from shared.state import pruned, tallied, walls
@@ -177,7 +177,7 @@ def _weigh(seed: Any, groups: list[Any], report: SeedReport) -> Evidence:
         if site_of(group.host) in own:
             if state == "failed" and group.status in (RETRIES_USED_UP, CONNECT_FAILED, DNS_FAILED):
                 _count_given_up(seen, group)
-            if group.is_page:
+            if group.is_page and not (state == "failed" and group.cause in TELLING_CAUSES):
                 _count_pages(seen.pages, group)
     seen.left = seen.left or int(seed.state == "left")
     return seen

@@ -34,7 +34,8 @@ _UNSEEN_HOSTS = frozenset(
 )
 _UNSEEN_PATH = re.compile(
     r"/(?:analytics|beacon|collect|fbevents|ga|gtag|gtm|matomo|piwik|pixel|track|tracker|tracking|urchin"
-    r"|favicons?|apple-touch-icon[\w-]*|browserconfig|manifest)(?:\.[a-z.]+)?$|/(?:ads|cdn-cgi/rum|gtag|pagead)(?:/|$)"
+    r"|favicons?|apple-touch-icon[\w-]*|browserconfig|manifest)(?:\.min)?(?:\.(?:js|php|gif|png|json|xml))?$"
+    r"|/(?:ads|cdn-cgi/rum|gtag|pagead)(?:/|$)"
 )
 _LIBRARIES = frozenset(
     """angular app bootstrap bundle chunk chunks dist index jquery lib libs main npm react runtime site svelte

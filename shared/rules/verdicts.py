@@ -99,6 +99,8 @@ def _by_front(seen: Evidence) -> Verdict | None:
     status, reason = seen.front_status or 0, seen.front_reason or ""
     if seen.front_state in ("forbidden", "skipped") and not seen.over_quota:
         return Verdict("blocked", reason)
+    if seen.front_cause == "record_lost" and seen.pages.given:
+        return None  # the rest of it is still there
     if seen.front_state == "failed":
         return Verdict("blocked" if seen.front_cause in _REFUSING else "failed", reason)
     if seen.front_state != "fetched":

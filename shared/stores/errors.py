@@ -7,6 +7,10 @@ class StoreAway(TransientError):
     """It does not answer, is not mounted, is full or refuses us. Nothing is known about its files."""
 
 
+class NoSuchStore(StoreAway):
+    """Its top folder or bucket has not been made, or is not mounted."""
+
+
 class InColdStorage(StoreAway):
     """The file is there, but must be recalled before it can be read, as from Glacier."""
 

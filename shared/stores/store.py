@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from shared.errors import HirselError, InputError
-from shared.stores.errors import Conflict, Mismatch, NotStored, StoreAway
+from shared.stores.errors import Conflict, Mismatch, NoSuchStore, NotStored, StoreAway
 from shared.stores.streams import Exactly, Tally, ahead, pieces_of, pieces_of_file
 from shared.warc.files import disk_faults
 from shared.warc_ranges import BadRange, Stretch, Wanted
@@ -214,7 +214,7 @@ class Store(ABC):
         """Raises StoreAway unless the store is there."""
         with self._faults():
             if not self._exists():
-                raise self._away("it does not exist")
+                raise NoSuchStore(*self._away("it does not exist").args)
 
     def create(self) -> None:
         """Makes its top folder or bucket, if need be."""

@@ -1,5 +1,8 @@
 """Seeds of which a reader would see much less than on the live site, and seeds that only look like that."""
 
+from tests.reports.test_alerts import hook  # noqa: F401
+from tests.support.in_process import InProcess
+from tests.support.waiting import eventually
 from tests.support.web import links, response
 
 BROKEN, REFUSED, GONE = (response("", status=status) for status in (500, 403, 404))
@@ -146,3 +149,64 @@ def test_what_is_partial_and_what_is_not(hirsel, web):
     assert "set ignore_robots" in reasons["images forbidden"]
     assert "8 of 8 inner pages redirect to a login page" in reasons["login with a way back"]
     assert "none of its 8 links" in reasons["narrow"]
+
+
+def test_it_shows_wherever_an_outcome_does_until_it_is_mended(laptop, web, hook):  # noqa: F811
+    site, pictures = web.site(), numbered(3, "/{}.png")
+    site.page("/", images(pictures))
+    site.routes |= dict.fromkeys(pictures, REFUSED)
+    job = laptop.job([site.url()])
+    laptop.env["HIRSEL_WEBHOOK_URL"] = hook.url()
+
+    summary = laptop.run("crawl", job, "--strict", status=3).stdout
+
+    assert f"partial   {site.url()}  (it lacks 3 of 3 images" in summary
+    quickly = InProcess(laptop.settings, laptop.folder)
+    assert '"partial","it lacks 3 of 3 images' in quickly.run("report", "job", "--csv").stdout
+    assert "it lacks 3 of 3 images" in quickly.run("report", "--since", "1h").stdout
+    assert quickly.run("report", "job", "--seeds", "partial").stdout.split() == [site.url()]
+    eventually(lambda: hook.events)
+    assert [(each["event"], each["seeds"][0]["causes"]) for each in hook.events] == [
+        ("partial_seeds", ["embeds_lost"])
+    ]
+
+    site.images(*pictures)
+    quickly.run("job", "retry", "job")
+    laptop.run("crawl", job, "--strict")
+
+
+def test_a_block_that_the_job_did_not_ask_for(laptop, web):
+    cases, quickly = Cases(web), InProcess(laptop.settings, laptop.folder)
+    half = [*numbered(6, "/shop/{}"), *numbered(6, "/news/{}")]
+    queued = cases.add("pruned from the queue", "blocked_in_crawl", policy={"limits": {"max_items": 1}})
+    later = cases.add("refused when found", "blocked_in_crawl")
+    asked = cases.add("the job's own", scope={"blocks": [{"substring": "/cart/"}]})
+    few = cases.add("one page, linked from all")
+    queued.page("/", links(*queued.pages(*half)))
+    later.page("/", links(*later.pages(*(path.replace("shop", "ads") for path in half))))
+    asked.page("/", links(*asked.pages(*(path.replace("shop", "cart") for path in half))))
+    for path in ("/", *half[6:]):
+        few.page(path, links("/ads/1", *half[6:], *numbered(9, later.url("/ads/{}"))))
+    job = laptop.job(list(cases.seeds.values()))
+
+    quickly.run("block", "add", "--substring", "/ads/", "--reason", "asked to")
+    laptop.run("crawl", job)
+    quickly.run("job", "block", "job", queued.url("/news/"))
+    quickly.run("job", "raise", "job", "--items", "none")
+    laptop.run("crawl", job)
+
+    reasons = cases.check(quickly)
+    assert "kept out 6 of 12 inner pages" in reasons["refused when found"]
+
+
+def test_pages_that_scripts_build_and_no_browser_rendered(laptop, web):
+    cases = Cases(web)
+    cases.add("shell", "not_rendered").routes["/"] = response(SHELL % "start()")
+    cases.add("never", render="never").routes["/"] = response(SHELL % "start()")
+    cases.add("always", "not_rendered", render="always").routes["/"] = response(SHELL % "start()")
+    cases.add("prose").page("/", "<script>count()</script>")
+    laptop.env["HIRSEL_CHROMIUM"] = str(laptop.folder / "missing")
+
+    laptop.run("crawl", laptop.job(list(cases.seeds.values()), render="auto"))
+
+    assert "no browser was found" in cases.check(laptop)["shell"]
