@@ -11,9 +11,12 @@ import re
 import socket
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from io import BytesIO
 from ipaddress import ip_address, ip_network
 from pathlib import Path
+from shutil import copyfileobj
+from tempfile import SpooledTemporaryFile
 from types import ModuleType
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -33,6 +36,7 @@ from pywb.warcserver.index.indexsource import BaseIndexSource
 from pywb.warcserver.resource import responseloader
 from pywb.warcserver.resource.resolvingloader import ResolvingLoader
 from pywb.warcserver.warcserver import register_source
+from warcio.bufferedreaders import ChunkedDataReader
 from warcio.timeutils import sec_to_timestamp, timestamp_to_sec
 
 # So that the few modules of ours that need no library can be imported, without the packages' own imports.
@@ -148,6 +152,22 @@ def manifest_form(record: Any, url: str) -> str | None:
     return "dash" if "dash" in declared or path.endswith(".mpd") else None
 
 
+def measured(record: Any) -> int:
+    """Its body's length. pywb serves no ranges without one, and a player then cannot seek."""
+    headers = record.http_headers
+    is_chunked = "chunked" in headers.get_header("Transfer-Encoding", "").lower()
+    if (stated := headers.get_header("Content-Length", "")).isdecimal() and not is_chunked:
+        return int(stated)
+    body = SpooledTemporaryFile(2**20)  # noqa: SIM115 (pywb closes it)
+    with closing(record.raw_stream) as stream:
+        copyfileobj(ChunkedDataReader(stream, decomp_type=None) if is_chunked else stream, body)
+    length, record.raw_stream = body.tell(), body
+    body.seek(0)
+    headers.remove_header("Transfer-Encoding")
+    headers.replace_header("Content-Length", str(length))
+    return length
+
+
 def narrow_every_manifest() -> None:
     """pywb knows one by three exact types, and leaves it whole if it is asked for by range, as the browser's
     own player does. It would then offer renditions that were not captured."""
@@ -162,6 +182,9 @@ def narrow_every_manifest() -> None:
     def add_range(app: Any, record: Any, wb_url: Any, start: int | None, end: int | None) -> Any:
         if start == 0 and not end and manifest_form(record, wb_url.url):
             return None
+        if start is not None and record.http_headers.get_statuscode() == "200":
+            length = measured(record)
+            end = min(end, length - 1) if end else end  # pywb refuses a range that runs past the end
         return usual_range(app, record, wb_url, start, end)
 
     RewriteInfo._fill_text_type_and_charset, RewriterApp._add_range = text_type, add_range

@@ -132,7 +132,8 @@ def _preamble_length(source: str) -> int:
 
 
 def _edited(source: str, edits: Iterable[tuple[int, int, str]]) -> str:
-    pieces, at = [], 0
+    pieces: list[str] = []
+    at = 0
     for start, end, text in sorted(edits):
         pieces += source[at:start], text
         at = end

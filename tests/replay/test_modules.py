@@ -100,6 +100,7 @@ def reading(pywb, tmp_path_factory):
         replies = {url: response(source, "text/javascript") for url, source in SCRIPTS.items()} | {
             f"{SITE}/data.json": response('{"n": 7}', "application/json"),
             f"{SITE}/next": response("<p id=next>Next"),
+            f"{SITE}/last": response("<p id=last>Last"),
             f"{CDN}/lib@1": response("", status=302, headers=["Location: /lib@1.2/index.js"]),
         }
         shelf.add(f"{SITE}/", "20250101000000", response(PAGE))
@@ -133,6 +134,8 @@ def test_modules_replay_with_or_without_a_secure_context(reading, host, when):
     assert frame.evaluate("isSecureContext") == (host == "127.0.0.1")
     frame.evaluate("leave()")
     frame.wait_for_selector("#next")
+    frame.evaluate(f"top.location.href = '{SITE}/last'")  # not rewritten, as by a script that escaped
+    page.frame_locator("#replay_iframe").locator("#last").wait_for()
     assert [url for url in asked if not url.removeprefix("blob:").startswith(f"http://{host}:")] == []
     assert sum(url.endswith("/js/count.js") for url in asked) == 1  # the preload was of use
 

@@ -1,5 +1,5 @@
-// Runs in a replayed page before pywb's script, and so lies between that and the browser. It sees to the modules
-// that a page makes as it runs, which pywb's script takes for classic scripts.
+// Runs in a replayed page before pywb's script, and so lies between that and the browser. It sees to what
+// pywb's script misses, above all the modules that a page makes as it runs.
 (() => {
   const { XMLHttpRequest, Blob, URL } = window, { open, send } = XMLHttpRequest.prototype;
   const { replaceChildren } = Element.prototype;
@@ -54,6 +54,19 @@
       },
     });
   }
+
+  // A script that gets at the real `location` could send the reader to the live site, which no policy can stop.
+  const { origin } = location;
+  const keepInside = (view, isWholeTab) => view.navigation?.addEventListener("navigate", (event) => {
+    const { url } = event.destination;
+    if (event.defaultPrevented || !event.cancelable || !/^https?:/.test(url) || url.startsWith(`${origin}/`)) return;
+    event.preventDefault();
+    view.location.assign(`${wbinfo.prefix}${wbinfo.timestamp}${isWholeTab ? "" : wbinfo.mod}/${url}`);
+  });
+  keepInside(window, window === top);
+  try {
+    if (window !== top) keepInside(top, true);
+  } catch {} // replay is framed by another site
 
   // Lets the page's other scripts see a top-level `let`, `const` or `class`. Each is [name, read, write].
   Object.defineProperty(window, "__hirsel_share", {
