@@ -18,8 +18,9 @@ from shared.fetch.failure import GUARDED, ILLEGAL_REQUEST, TIMED_OUT, FetchError
 from shared.fetch.guard import refusal
 from shared.fetch.headers import Headers
 from shared.fetch.pool import Pool
-from shared.fetch.proxy import Proxy, is_proxys_own, parse_proxy
+from shared.fetch.proxy import Proxy, is_proxys_own, may_be_warcproxs_error, parse_proxy
 from shared.fetch.request import Request, compose, mask, secret_names, site_headers
+from shared.fetch.room import Room
 from shared.fetch.variants import cookie_key
 from shared.fetch.warcprox import WarcproxDetector
 
@@ -31,8 +32,10 @@ _NOT_IN_A_URL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 class Client:
     """Belongs to one event loop."""
 
-    def __init__(self, spool_dir: Path) -> None:
+    def __init__(self, spool_dir: Path, keep_free: int = 0) -> None:
+        """A large reply is given up if it would leave the disk with less than `keep_free` bytes."""
         self._spool_dir = spool_dir
+        self._room = Room(spool_dir, keep_free)
         self._resolver = Resolver()
         self._dialer = Dialer(self._resolver, spool_dir)
         self._warcprox = WarcproxDetector(self._dialer, spool_dir)
@@ -72,7 +75,13 @@ class Client:
 
         connection, reception = await self._ask(request, route, message, deadline)
         reply = reception.parser
-        if http_proxy and is_proxys_own(reply.status, reply.headers):
+        if http_proxy and (
+            is_proxys_own(reply.status, reply.headers)
+            or (
+                may_be_warcproxs_error(reply.status, reply.headers)
+                and await self._warcprox.recognises(http_proxy, request.idle_timeout)
+            )
+        ):
             reception.body.close()
             raise http_proxy.refused(route.host, reply.status, reply.headers)
         fault = reply.body.fault if reply.head else "no-status-line"
@@ -92,6 +101,7 @@ class Client:
             payload_digest=sha1_label(reception.digest.digest()),
             truncated=reception.truncated,
             stalled=reception.stalled,
+            too_slow=reception.too_slow,
             unwanted=reception.unwanted,
             doubt=connection.doubt,
             notes=connection.notes + ([f"http:{fault}"] if fault else []),
@@ -162,7 +172,7 @@ class Client:
         if request.may_send and not request.may_send():
             connection.close()
             raise TransientError(f"The turn at {route} ran out while connecting, so nothing was sent.")
-        reception = Reception(connection, request, str(route), self._spool_dir)
+        reception = Reception(connection, request, str(route), self._spool_dir, self._room)
         await reception.run(message, deadline)
         # A server may answer before it has read a body, and would take the rest for the next request.
         if connection.is_open and reception.parser.reusable and not request.body:

@@ -8,12 +8,15 @@ from typing import cast
 
 from shared.fetch.certificates import Doubt
 from shared.fetch.failure import CONNECTION_LOST, TIMED_OUT, FetchError
+from shared.fetch.pace import Pace
 from shared.fetch.parser import ReplyParser, UnreadableReply
 from shared.fetch.request import Request
+from shared.fetch.room import LARGE, Room, is_lack_of_room, no_room_for
 from shared.fetch.spool import Spool
 
 # How long a silence ends a reply whose framing is broken: its server may never close the connection.
 BROKEN_FRAMING_WAIT = 5.0
+_CHECK_ROOM_EVERY = 2 * 2**20  # bytes
 
 
 class StaleConnection(Exception):
@@ -58,13 +61,16 @@ class Connection(asyncio.Protocol):
 class Reception:
     """Sends a request and gathers its reply, within the request's limits."""
 
-    def __init__(self, connection: Connection, request: Request, peer: str, spool_dir: Path) -> None:
+    def __init__(
+        self, connection: Connection, request: Request, peer: str, spool_dir: Path, room: Room | None = None
+    ) -> None:
         self.parser = ReplyParser(request.method, request.max_size)
         self.body = Spool(spool_dir)
         self.digest = hashlib.sha1(usedforsecurity=False)
         self.payload_size = 0
         self.truncated: str | None = None
         self.stalled = False
+        self.too_slow = False
         self.unwanted = False
         self._connection = connection
         self._request = request
@@ -73,6 +79,10 @@ class Reception:
         self._ended: asyncio.Future[None] = self._loop.create_future()
         self._heard_at = self._loop.time()
         self._patience = request.idle_timeout
+        self._room, self._check_room_at = room, 0
+        self._pace: Pace | None = None
+        if request.last_try is not None:
+            self._pace = Pace(self._heard_at, request.idle_timeout, last_try=request.last_try)
 
     async def run(self, message: bytes, deadline: float) -> None:
         """Leaves the connection open only if the reply ended cleanly."""
@@ -95,6 +105,8 @@ class Reception:
 
     def take(self, data: bytes) -> None:
         self._heard_at = self._loop.time()
+        if self._pace:
+            self._pace.hear(self._heard_at, len(data))
         parser = self.parser
         had_head = parser.status
         try:
@@ -102,12 +114,15 @@ class Reception:
             self._keep(wire, payload)
             if parser.status and not had_head:
                 self._judge_head()
+            if self._room and self.body.size >= self._check_room_at and not self.unwanted:
+                self._check_room(self._room)
             if (watcher := self._request.watcher) and parser.status and not self.unwanted:
                 watcher(self, payload)
         except UnreadableReply as error:
             self._fail(FetchError(CONNECTION_LOST, f"{self._peer} {error}", retry=False))
         except Exception as error:  # raised here, the loop would only log it
-            self._fail(error)
+            is_too_large = self.body.size > LARGE and is_lack_of_room(error)
+            self._fail(no_room_for(self.body.size) if is_too_large else error)
         else:
             if parser.done:
                 self._end("length" if parser.too_long else None)
@@ -143,6 +158,12 @@ class Reception:
             raise StaleConnection
         self.unwanted = wants is not None and not wants(parser.status, parser.headers)
 
+    def _check_room(self, room: Room) -> None:
+        size = min(self.body.size + (self.parser.body.left or 0), self._request.max_size)
+        if size > LARGE:
+            self._check_room_at = self.body.size + _CHECK_ROOM_EVERY
+            room.check(size, self.body.size)
+
     def _keep(self, wire: bytes, payload: bytes) -> None:
         if wire:
             self.body.write(wire)
@@ -160,14 +181,20 @@ class Reception:
 
     def _set_timer(self) -> None:
         # One timer that looks at the clock costs less than a new timer for every packet.
-        self._timer = self._loop.call_at(min(self._heard_at + self._patience, self._deadline), self._on_timer)
+        due = min(self._heard_at + self._patience, self._deadline)
+        self._timer = self._loop.call_at(min(due, self._pace.look_at) if self._pace else due, self._on_timer)
 
     def _on_timer(self) -> None:
         now = self._loop.time() + 0.002  # timers are rounded to the millisecond
         if self._ended.done():
             return
         if now < min(self._heard_at + self._patience, self._deadline):
-            self._set_timer()
+            pace = self._pace
+            if not (pace and now >= pace.look_at and pace.look(now, self.parser.body.left)):
+                self._set_timer()
+            elif self._flush():
+                self.too_slow = True
+                self._time_out(idle=False)
         elif self._flush():
             self._time_out(idle=now < self._deadline)
 

@@ -39,6 +39,7 @@ class Exchange(Struct, kw_only=True):
     stalled: bool
     unwanted: bool
     notes: list[str]
+    too_slow: bool = False  # why it was cut
     cookie_key: int | None = None  # stands for the cookies that were sent
     masked_in_reply: tuple[str, ...] = ()  # as `masked` is for the request
     doubt: Doubt | None = None  # if it came over unverified TLS

@@ -13,6 +13,7 @@ CONNECT_FAILED = -2
 CONNECTION_LOST = -3
 TIMED_OUT = -4
 ILLEGAL_REQUEST = -7
+NO_ROOM = -3000  # there it stands for running out of memory and the like
 GUARDED = -5002
 
 _OUR_OWN = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)

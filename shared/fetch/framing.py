@@ -13,6 +13,7 @@ class Body:
 
     done = False
     whole_at_close = True
+    left: int | None = None  # bytes, where that is known
 
     def __init__(self, fault: str | None = None) -> None:
         # Once the framing has proved false, the server may think it has finished while we still wait.
@@ -29,16 +30,17 @@ class Body:
 
 class Counted(Body):
     whole_at_close = False
+    left: int
 
     def __init__(self, length: int) -> None:
         self.fault = None
         self.done = length == 0
-        self._left = length
+        self.left = length
 
     def feed(self, data: bytes) -> tuple[int, bytes]:
-        payload = data[: self._left]
-        self._left -= len(payload)
-        self.done = self._left == 0
+        payload = data[: self.left]
+        self.left -= len(payload)
+        self.done = self.left == 0
         return len(payload), payload
 
 

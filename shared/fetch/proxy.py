@@ -38,7 +38,8 @@ class Proxy(Struct, frozen=True):
         return [("Proxy-Authorization", basic_credentials(self.userinfo))] if self.userinfo else []
 
     def refused(self, host: str, status: int, headers: Headers) -> FetchError:
-        reason = f"{self} refused the request for {host} with status {status}"
+        verb = "could not carry out" if status >= 500 else "refused"
+        reason = f"{self} {verb} the request for {host} with status {status}"
         return FetchError(CONNECT_FAILED, reason, status >= 500 or status in (408, 429), status, headers)
 
 
@@ -62,7 +63,20 @@ def parse_proxy(url: str, ranges: tuple[str, ...] | None = None) -> Proxy:
 
 
 def is_proxys_own(status: int, headers: Headers) -> bool:
-    return status == 407 or (status in _WARCPROX_REFUSALS and first(headers, "warcprox-meta") is not None)
+    """Under `capture-metadata` warcprox adds its header to a site's replies too."""
+    if status not in _WARCPROX_REFUSALS:
+        return status == 407
+    return first(headers, "warcprox-meta") is not None and not _is_relayed_by_warcprox(headers)
+
+
+def may_be_warcproxs_error(status: int, headers: Headers) -> bool:
+    """Its error pages are those of Python's HTTP server. They are its own if the proxy is indeed warcprox."""
+    is_pythons = status >= 400 and (first(headers, "server") or "").startswith("BaseHTTP/")
+    return is_pythons and not _is_relayed_by_warcprox(headers)
+
+
+def _is_relayed_by_warcprox(headers: Headers) -> bool:
+    return any(name == "via" and "warcprox" in value for name, value in headers)
 
 
 async def through_socks(proxy: Proxy, address: str, host: str, port: int, timeout: float) -> socket.socket:

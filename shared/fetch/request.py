@@ -37,6 +37,7 @@ class Request(Struct):
     max_size: int = 4 * 1024**3
     idle_timeout: float = 30.0
     total_timeout: float = 3600.0
+    last_try: bool | None = None  # unless None, a reply that comes too slowly is cut. See `pace`
     may_send: Callable[[], bool] | None = None  # asked once connected, which may have taken long
     trusted: tuple[str, ...] = ()  # certificates that count as verified, besides the system's
     is_secret: bool = False  # it is not sent over unverified TLS

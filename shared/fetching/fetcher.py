@@ -14,6 +14,7 @@ import uvloop
 
 from shared.errors import TransientError
 from shared.fetch import Client
+from shared.fetch.room import LARGE
 from shared.fetching.damage import check_sealed
 from shared.fetching.pipeline import Pipeline
 from shared.fetching.recorder import Delivery
@@ -31,7 +32,6 @@ RENEW_EVERY = 0.5
 IDLE_LOOK = 10.0
 CHECK_SEALED_EVERY = 2.0  # seconds at least, and no more than a hundredth of the time
 GRACE = 2.0  # seconds for the requests in hand, once we are told to stop
-LARGE = 8 * 2**20  # bytes; a larger reply is compressed apart, so that it holds up no other lease's commit
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class Fetcher:
         activity.loops.add(self._loop)
         self._roused = threading.Event()
         self._pipeline.recorder.spool.mkdir(parents=True, exist_ok=True)
-        self._client = Client(self._pipeline.recorder.spool)
+        self._client = Client(self._pipeline.recorder.spool, services.settings.min_free_disk)
         self._disk_is_low = False
         self._check_sealed_at = 0.0
         self._crash: BaseException | None = None
@@ -137,7 +137,9 @@ class Fetcher:
             self._pipeline.end(visit.release)
 
     async def _deliver(self, delivery: Delivery) -> None:
-        if delivery.exchange and delivery.exchange.size > LARGE:
+        if (
+            delivery.exchange and delivery.exchange.size > LARGE
+        ):  # compressed apart, to hold up no other commit
             with suppress(TransientError):  # the recorder waits that out, which spares a second download
                 await asyncio.to_thread(self._pipeline.recorder.pack, [delivery])
         self._pipeline.add(delivery)

@@ -4,12 +4,13 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from shared.fetch import Exchange, FetchError
-from shared.fetch.failure import CONNECT_FAILED, DNS_FAILED, TIMED_OUT
+from shared.fetch.failure import CONNECT_FAILED, DNS_FAILED, NO_ROOM, TIMED_OUT
 from shared.fetch.headers import first
 from shared.fetching import guesses
 from shared.links import decoded_body, find_links, may_hold_links
 from shared.regexes import SlowPattern
 from shared.robots import MAX_ROBOTS_BYTES, Robots, robots_text
+from shared.rules import refusals
 from shared.rules.causes import Cause, cause_of_status
 from shared.rules.challenges import CHALLENGE_NOTE, challenge_in
 from shared.rules.order import last_hop
@@ -51,6 +52,8 @@ _CUTS = {
     "length": _Fault("cut_at_size", "cut at max_size"),
     "time": _Fault("cut_at_time", "cut at the time limit"),
 }
+_TOO_SLOW = _Fault("too_slow", "cut short, as it came too slowly")
+_FAILURES: dict[int, Cause] = {INTERNAL_ERROR: "internal_error", NO_ROOM: "no_room"}
 
 
 def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
@@ -146,7 +149,7 @@ def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Out
         if not_found := guesses.unless_found(lease, task, exchange, moved_to):
             return not_found
     outcome = Outcome(lease_id=lease.id, task=task, state="fetched", status=status, tried=True)
-    outcome.notes = list(exchange.notes)
+    outcome.notes, outcome.origin_id = list(exchange.notes), lease.origin.id
     if exchange.unwanted:
         is_video = is_left_out(task.seed.settings, task.url, exchange.header("content-type"))
         outcome.state, outcome.cause = "skipped", "unwanted_type"
@@ -157,22 +160,24 @@ def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Out
     if exchange.truncated:
         outcome.notes.append(_TRUNCATION_NOTES.get(exchange.truncated, "unspecifiedTrunc"))
     challenge = _challenge_in(exchange)
-    fault = _fault_in(exchange)
+    fault = _fault_in(exchange) or (_TOO_SLOW if exchange.too_slow and _may_give_way(task) else None)
     if challenge:
         outcome.notes.append(CHALLENGE_NOTE)
-        # Asking again would only bring it back. A 429 still says that later may be better.
+        # It is no fault to retry, but a refusal. A 429 still says that later may be better.
         if not task.extra.robots_for and status != 429:
             outcome.cause, outcome.reason = "challenge", challenge
-            outcome.knock = _knock(lease, task, challenge, is_challenge=True)
+            _note_refusal(lease, outcome, challenge)
             return outcome
         if fault:
             fault = _Fault(fault.cause if status == 429 else "challenge", f"{fault.reason} with {challenge}")
     if fault and task.tries < RETRIES:
         _retry(outcome, fault)
     else:
-        outcome.cause, outcome.reason = fault or _CUTS.get(exchange.truncated or "") or (None, None)
-        if status < 300 or status == 304 or status in REFUSALS:
-            outcome.knock = _knock(lease, task, f"status {status}" if status in REFUSALS else None)
+        outcome.cause, outcome.reason = fault or _cut_by_limit(exchange) or (None, None)
+        if status in REFUSALS:
+            _note_refusal(lease, outcome, f"status {status}")
+        elif status < 300 or status == 304:
+            outcome.knock = _knock(lease, task, None)
     if task.extra.robots_for:
         _take_robots(outcome, exchange, fault, agent)
     elif outcome.state == "fetched" or status < 300:
@@ -188,6 +193,23 @@ def _challenge_in(exchange: Exchange) -> str | None:
         return decoded_body(exchange.headers, exchange.payload(), limit)
 
     return challenge_in(exchange.status, exchange.headers, exchange.payload_size, read)
+
+
+def _note_refusal(lease: Lease, outcome: Outcome, refusal: str) -> None:
+    task, is_challenge = outcome.task, outcome.cause == "challenge"
+    outcome.may_pass = not task.extra.robots_for and refusals.may_pass(
+        outcome.status, is_challenge=is_challenge, sent_password=bool(task.login or task.seed.userinfo)
+    )
+    if not (outcome.may_pass and task.tries):  # a page counts towards a wall once
+        outcome.knock = _knock(lease, task, refusal, is_challenge=is_challenge)
+
+
+def _may_give_way(task: Task) -> bool:
+    return not (task.tries or task.extra.robots_for)
+
+
+def _cut_by_limit(exchange: Exchange) -> _Fault | None:
+    return _TOO_SLOW if exchange.too_slow else _CUTS.get(exchange.truncated or "")
 
 
 def _knock(lease: Lease, task: Task, refusal: str | None, *, is_challenge: bool = False) -> Knock | None:
@@ -255,7 +277,7 @@ def location(url: str, status: int, headers: list[tuple[str, str]]) -> str | Non
 def after_failure(lease: Lease, task: Task, error: FetchError) -> Outcome:
     if is_guess(task.path):
         return guesses.missed(lease, task, error.code, error.reason)
-    cause: Cause = "internal_error" if error.code == INTERNAL_ERROR else "no_answer"
+    cause = _FAILURES.get(error.code, "no_answer")
     outcome = Outcome(
         lease_id=lease.id,
         task=task,

@@ -4,14 +4,15 @@ import logging
 import threading
 import time
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, groupby
 
 from msgspec import Struct
 
 from shared.errors import TransientError
 from shared.fetch import Exchange
-from shared.fetching.judging import location
+from shared.fetch.room import LARGE, is_lack_of_room, no_room_for
+from shared.fetching.judging import after_failure, location
 from shared.fetching.shelf import Shelf, Spoiled
 from shared.services import Services
 from shared.state import history, outcomes, releases, warcs
@@ -61,8 +62,8 @@ class Recorder:
     def record(self, deliveries: Sequence[Delivery], ended: Sequence[Release]) -> None:
         """Waits out a full disk or an absent database or virus scanner, however long that takes."""
         try:
-            patiently(lambda: self.pack(deliveries), self._give_up, self._hold_up)
-            patiently(lambda: self._append(deliveries), self._give_up)
+            patiently(lambda: _making_room(self.pack, deliveries), self._give_up, self._hold_up)
+            patiently(lambda: _making_room(self._append, deliveries), self._give_up)
         finally:
             self.is_held_up = False
             for delivery in deliveries:
@@ -101,6 +102,8 @@ class Recorder:
                 not_modified=not_modified,
                 more_fields=cap.as_fields() if cap else None,
             )
+            if exchange.size > LARGE:
+                exchange.close()  # or the body would be on the disk three times
             if original:
                 delivery.outcome.notes.append(
                     f"duplicate:{'server-not-modified' if not_modified else 'digest'}"
@@ -173,6 +176,24 @@ class Recorder:
             if ended:
                 releases.release(tx, ended, asked_at, self._services.settings.leases_per_address)
         return committed
+
+
+def _making_room(step: Callable[[Sequence[Delivery]], None], deliveries: Sequence[Delivery]) -> None:
+    """A large reply may itself be what fills the disk, and then waiting would never end."""
+    while True:
+        try:
+            return step(deliveries)
+        except TransientError as error:
+            largest = max(deliveries, key=_size_of, default=None)
+            if not (largest and _size_of(largest) > LARGE and is_lack_of_room(error)):
+                raise
+        largest.outcome = after_failure(largest.lease, largest.outcome.task, no_room_for(_size_of(largest)))
+        largest.close()
+        largest.exchange = largest.packed = None
+
+
+def _size_of(delivery: Delivery) -> int:
+    return delivery.exchange.size if delivery.exchange else 0
 
 
 def _scan(scanner: Scanner, deliveries: Sequence[Delivery]) -> None:

@@ -69,6 +69,7 @@ def request_for(
         max_size=_LARGEST_ROBOTS if is_robots else settings.max_size,
         idle_timeout=settings.idle_timeout,
         total_timeout=min(settings.fetch_timeout, seconds_left + _OVERTIME),
+        last_try=None if for_browser else is_robots or task.tries > 0,
         trusted=settings.trusted_certificates + (task.login.trusted if task.login else ()),
         wants=wants if looks_at_types(settings) and last_hop(task.path) not in ("P", "M") else None,
     )

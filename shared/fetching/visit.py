@@ -4,9 +4,11 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import TYPE_CHECKING
+
+from msgspec import structs
 
 from shared import clock
 from shared.errors import TransientError
@@ -19,6 +21,7 @@ from shared.rules import politeness, walls
 from shared.rules.causes import LOGIN_LOST, Cause, cause_of_status
 from shared.rules.policy import proxy_for, user_agents
 from shared.services import Services
+from shared.state import refusal_groups
 from shared.state.claims import Lease, Renewal, Task
 from shared.state.failing import Trouble
 from shared.state.history import Earlier
@@ -26,13 +29,14 @@ from shared.state.originals import whole_among
 from shared.state.outcomes import Outcome
 from shared.state.releases import Release
 from shared.state.seeds import Seed
-from shared.state.urls import INTERNAL_ERROR
+from shared.state.urls import INTERNAL_ERROR, Extra
 from shared.urls import split
 
 if TYPE_CHECKING:
     from shared.logins.doorman import Doorman
 
 _PAUSE_ON_OUR_OWN_FAULT = 2.0
+_ENOUGH_TO_JUDGE = 128 * 1024  # bytes of a witness
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +63,7 @@ class Visit:
         self._news = asyncio.Event()
         self._bytes: dict[int, int] = {}  # by seed
         self._refusals = 0  # in a row
+        self._witnesses: dict[str, bool] = {}  # whether each was given
 
     def hear(self, renewal: Renewal) -> None:
         is_news = renewal.give_back or renewal.operator_delay != self.lease.operator_delay
@@ -110,7 +115,11 @@ class Visit:
         opened = await self._ranges_opened_by(task.seed)
         earlier = task.earlier if task.seed.settings.conditional and not task.extra.robots_for else None
         crawl_delay = judging.crawl_delay(self.lease, task, agents[0])
-        if not (await self._rest(task, crawl_delay) and self._has_budget(task.seed)):
+        answered_at = self.release.answered_at
+        if (in_doubt := await self._doubts_refusal(task, opened) if task.tries else False) is None:
+            return False
+        just_asked = self.release.answered_at != answered_at  # a witness, which is of use only to this lease
+        if not (await self._rest(task, crawl_delay, stay=just_asked) and self._has_budget(task.seed)):
             return False
         request = request_for(
             task,
@@ -141,6 +150,7 @@ class Visit:
         except Exception as error:  # a fault of ours must cost this URL and no other
             log.exception("Cannot fetch %s", task.url)
             outcome = self._take_failure(task, FetchError(INTERNAL_ERROR, repr(error), retry=False))
+        outcome.in_doubt = in_doubt
         if task.login:
             self._door().settle(outcome)
         await self._deliver(Delivery(self.lease, outcome, exchange, earlier.payload if earlier else None))
@@ -150,6 +160,54 @@ class Visit:
         return not (
             self.release.trouble or outcome.stops_seed or outcome.robots or self._refusals >= walls.RUN
         )
+
+    async def _doubts_refusal(self, task: Task, opened: list[str]) -> bool | None:
+        """Whether a refusal of this URL would leave it open if it is forbidden. None if the lease must end."""
+
+        def look_up() -> refusal_groups.Probe | None:
+            with self._db.read() as tx:
+                return refusal_groups.probe_for(tx, task)
+
+        if not (probe := await asyncio.to_thread(look_up)):
+            return False
+        if not probe.witness:
+            return probe.is_patient
+        if probe.witness not in self._witnesses:
+            witness = structs.replace(task, url=probe.witness, tries=0, extra=Extra(), earlier=None)
+            if (is_given := await self._is_given(witness, opened)) is None:
+                return None
+            self._witnesses[probe.witness] = is_given
+        return not self._witnesses[probe.witness]
+
+    async def _is_given(self, task: Task, opened: list[str]) -> bool | None:
+        """For a page that the launch has already. The answer is not archived: a refusal would hide the page."""
+        agents = user_agents(task.seed.settings, self._settings.user_agent)
+        if await asyncio.to_thread(judging.without_request, self.lease, task, agents[0]):
+            return False
+        crawl_delay = judging.crawl_delay(self.lease, task, agents[0])
+        if not (await self._rest(task, crawl_delay) and self._has_budget(task.seed)):
+            return None
+        request = request_for(
+            task,
+            agents=agents,
+            jar=self._jar,
+            opened=opened,
+            seconds_left=self.lease.seconds_left(task.seed),
+            unless_changed=None,
+        )
+        request.max_size, request.wants = _ENOUGH_TO_JUDGE, None
+        try:
+            with closing(await self._ask(task, request, crawl_delay)) as exchange:
+                outcome = judging.after_reply(self.lease, task, exchange, agents[0])
+        except FetchError:
+            return False
+        if judging.asks_for_rest(outcome, exchange):
+            reason = f"the server answered {exchange.status}"
+            self._back_off(
+                task, cause_of_status(exchange.status), reason, retry_after(exchange.headers, clock.now())
+            )
+            return None
+        return outcome.status < 400 and not outcome.may_pass
 
     async def _ask(self, task: Task, request: Request, crawl_delay: float | None) -> Exchange:
         request.may_send = self._holds_token

@@ -1,7 +1,8 @@
 """Whether refusals on a site are a wall, or only some pages or sections that are not for us.
 
 A run of refusals raises the suspicion. The waiting pages that are least like the refused ones are then
-tried first, and the site is given up only if they are refused too.
+tried first. If they are refused too, the site is left alone three times, for longer each time, and it is given
+up only if it still refuses.
 """
 
 import re
@@ -35,6 +36,8 @@ class Run(Struct, omit_defaults=True):
     answer: str = ""  # the latest
     rounds: int = 0
     trials: list[int] = []  # the URLs that were last moved to the front
+    rests: int = 0  # that the site has been given since it looked like a wall
+    rests_until: float = 0.0
     look_at: int = RUN  # the length at which it is next examined
 
     def add(self, url: str, answer: str, is_challenge: bool = False) -> None:

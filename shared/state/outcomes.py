@@ -11,7 +11,7 @@ from shared.rules.causes import Cause
 from shared.rules.order import RETRY_TIER, ROBOTS_TIER
 from shared.rules.sitemaps import is_guess
 from shared.spiders import parses
-from shared.state import captures, cookies, launches, origins, robots_files, seeds, walls
+from shared.state import captures, cookies, launches, origins, refusal_groups, robots_files, seeds, walls
 from shared.state.captures import Archived, Capture
 from shared.state.claims import Task
 from shared.state.database import Tx
@@ -41,6 +41,9 @@ class Outcome(Struct, kw_only=True):
     robots_moved_to: str | None = None
     stops_seed: str | None = None
     knock: walls.Knock | None = None
+    origin_id: int | None = None  # if the site answered
+    may_pass: bool = False  # whether that was a refusal which may be one of a spell
+    in_doubt: bool = False  # whether, as a probe's, it still says nothing of this URL
     then: Callable[[Tx], None] | None = None  # more to do, in the same transaction
 
 
@@ -65,6 +68,7 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
     )
     held = [each for each in outcomes if (each.task.id, each.lease_id) in leased]
     _recheck_fresh(tx, [each for each in held if each.fresh_id])
+    held, to_ask_again = refusal_groups.sort_out(tx, held)
     late = [each for each in outcomes if each.record and (each.task.id, each.lease_id) not in leased]
     logged = [each for each in held if each.record or _is_logged_unarchived(each)]
     rows = [_capture(each, each.to_extract) for each in logged]
@@ -82,6 +86,7 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
         _follow_robots(tx, outcome)
         if outcome.stops_seed:
             stop_seeds(tx, [outcome.task.seed.id], outcome.stops_seed)
+    refusal_groups.ask_again(tx, to_ask_again)
     _spend(tx, held)
     hand_over_refused(tx, [each.task.id for each in held if each.state in ("forbidden", "skipped")])
     for outcome in held:

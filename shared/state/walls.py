@@ -8,8 +8,9 @@ import msgspec
 
 from shared.rules.causes import WALL
 from shared.rules.order import LINKED_TIER, ROBOTS_TIER
+from shared.rules.politeness import RETRIES, retry_wait
 from shared.rules.walls import LONGEST_PAUSE, ROUNDS, RUN, Run, is_wall, least_alike, site_of
-from shared.state import origins
+from shared.state import origins, seeds
 from shared.state.database import Tx
 from shared.state.seeds import Seed, to_json
 from shared.state.stopping import stop_seeds
@@ -77,24 +78,45 @@ def opened_pages(tx: Tx, seed_id: int) -> list[str]:
 
 
 def _examine(tx: Tx, seed_id: int, run: Run) -> None:
+    if tx.now < run.rests_until:
+        return
     if tx.value(f"SELECT 1 FROM urls WHERE id IN :ids AND state {_UNASKED}", ids=run.trials):
         return
     if run.rounds < ROUNDS:
         run.rounds += 1
         run.trials = _move_to_front(tx, seed_id, run)
     elif is_wall(run, opened_pages(tx, seed_id)):
-        stop_seeds(tx, [seed_id], WALL)
-        run.rounds, run.look_at = 0, run.length + RUN  # should an operator start it again
+        _rest_or_stop(tx, seed_id, run)
     else:
         run.rounds, run.look_at = 0, run.length + min(run.length, LONGEST_PAUSE)
 
 
-def _move_to_front(tx: Tx, seed_id: int, run: Run) -> list[int]:
-    """Sitemaps are among them, since they may list open pages that nothing links to."""
+def _rest_or_stop(tx: Tx, seed_id: int, run: Run) -> None:
+    """With no page waiting there is nothing to spare the site, and the probes find out whether it relents."""
+    run.trials = _move_to_front(tx, seed_id, run, most=1)
+    if not run.trials:
+        return
+    if run.rests == RETRIES:
+        stop_seeds(tx, [seed_id], WALL)
+        run.rounds, run.rests, run.look_at = 0, 0, run.length + RUN  # should an operator start it again
+        return
+    run.rests += 1
+    run.rests_until = tx.now + retry_wait(seeds.load(tx, [seed_id])[seed_id].settings.retry_delay, run.rests)
+    tx.run(
+        """UPDATE tokens SET next_at = GREATEST(next_at, :until), slowed_at = :now
+           WHERE name = (SELECT token FROM origins WHERE id = (SELECT origin_id FROM urls WHERE id = :trial))""",
+        until=run.rests_until,
+        now=tx.now,
+        trial=run.trials[0],
+    )
+
+
+def _move_to_front(tx: Tx, seed_id: int, run: Run, most: int = RUN) -> list[int]:
+    """Of those not yet tried. Sitemaps are among them, since they may list open pages that nothing links to."""
     host = split(run.urls[-1]).host
     sample = f"""SELECT u.id, url, u.priority, origin_id FROM urls u JOIN origins o ON o.id = u.origin_id
                  WHERE seed_id = :seed AND host = :host AND tier <> {ROBOTS_TIER}
-                 AND u.state {_UNASKED}"""
+                 AND tries = 0 AND u.state {_UNASKED}"""
     ends = (
         tx.all(f"{sample} ORDER BY u.id {way} LIMIT {_SAMPLE}", seed=seed_id, host=host)
         for way in ("ASC", "DESC")
@@ -102,7 +124,7 @@ def _move_to_front(tx: Tx, seed_id: int, run: Run) -> list[int]:
     waiting = sorted({tuple(row) for end in ends for row in end})
     if not waiting:
         return []
-    chosen = [waiting[position] for position in least_alike([row[1] for row in waiting], run.urls)]
+    chosen = [waiting[position] for position in least_alike([row[1] for row in waiting], run.urls, most)]
     ids = [row[0] for row in chosen]
     tx.run(
         f"UPDATE urls SET tier = {LINKED_TIER}, priority = :top WHERE id IN :ids",

@@ -68,6 +68,10 @@ def retry_url(tx: Tx, launch: Launch, url: str) -> Effect:
 def _retry(tx: Tx, launch: Launch, failures: list[Any], which: str) -> Effect:
     seed_ids, origin_ids = {url.seed_id for url in failures}, {url.origin_id for url in failures}
     rewind_idle_clocks(tx, seed_ids)
+    tx.run(
+        "DELETE FROM refusal_groups WHERE probe_id IN :ids AND probe_id IS NOT NULL",
+        ids=[url.id for url in failures],
+    )
     queue_again(tx, launch, failures)
     tx.run(
         "UPDATE origins SET failures = 0, failing_since = NULL, trouble = NULL WHERE id IN :ids",

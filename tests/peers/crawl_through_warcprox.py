@@ -13,15 +13,43 @@ from tests.support.archive import read_warc
 from tests.support.ports import free_port
 from tests.support.running import Hirsel
 from tests.support.waiting import eventually
-from tests.support.web import Web, links
+from tests.support.web import Close, Web, links, response
 
 SITE = "192.0.2.10"
 
 
-def check(folder, web):
+def both_schemes(web):
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     trustme.CA().issue_cert(SITE).configure_cert(tls)
-    sites = web.site(host=SITE), web.site(tls, host=SITE)
+    return web.site(host=SITE), web.site(tls, host=SITE)
+
+
+def check_errors(folder, web):
+    """The site's errors are archived, even those that look like warcprox's, and its own are not."""
+    sites = both_schemes(web)
+    for site in sites:
+        site.routes["/forbidden"] = response("members only", status=403)
+        site.routes["/python"] = response("broken", status=500, headers=["Server: BaseHTTP/0.6 Python/3.11"])
+        site.routes["/hangs-up"] = Close(b"")
+        site.page("/", links(*site.routes))
+    hirsel, port = Hirsel(Settings(dir=folder / "data"), folder), free_port()
+    closed = [f"{scheme}://{SITE}:{free_port()}/" for scheme in ("http", "https")]
+    seeds = [*(site.url() for site in sites), *({"url": url, "ignore_robots": True} for url in closed)]
+
+    with serving([installed("warcprox/bin/warcprox"), "-b", "127.0.0.1", "-p", port], folder, port):
+        meta = {"accept": ["capture-metadata"]}
+        archive = hirsel.crawl(seeds, proxy=f"127.0.0.1:{port}", warcprox_meta=meta, retry_delay=0.05)
+
+    for site in sites:
+        statuses = {path: {record.status for record in archive.of(site.url(path))} for path in site.routes}
+        assert statuses == {"/": {200}, "/forbidden": {403}, "/python": {500}, "/hangs-up": set()}, statuses
+    assert not any(record.url.startswith(tuple(closed)) for record in archive.records if record.url)
+    assert hirsel.outcomes()[2:] == ["failed", "failed"]
+
+
+def check_limit(folder, web):
+    """It records a crawl under its prefix until its limit."""
+    sites = both_schemes(web)
     for site in sites:
         # warcprox brings its counts up to date only twice a minute, so the sites must outlast that.
         site.page("/", links(*site.pages(*(f"/{n}" for n in range(500)))))
@@ -49,4 +77,4 @@ def check(folder, web):
 
 if __name__ == "__main__":
     with closing(Web()) as sites:
-        check(Path(sys.argv[1]), sites)
+        {"limit": check_limit, "errors": check_errors}[sys.argv[2]](Path(sys.argv[1]), sites)

@@ -86,11 +86,12 @@ def test_blocks_and_soft_limits_refuse_a_url_without_a_capture(laptop, web, port
     assert not blocked.hits + slowed.hits
 
 
-def test_it_records_a_crawl_under_its_prefix_until_its_limit(laptop):
+@pytest.mark.parametrize("name", ["limit", "errors"])
+def test_a_crawl_that_it_records(laptop, name):
     # warcprox finds its own address by way of a default route. This one leads nowhere.
     network = f"ip link set lo up && ip address add {SITE}/32 dev lo && ip route add default dev lo"
     inside = f'{network} && cd "$0" && exec "$@"'
-    script = (sys.executable, "-m", "tests.peers.crawl_through_warcprox", laptop.folder)
+    script = (sys.executable, "-m", "tests.peers.crawl_through_warcprox", laptop.folder, name)
     installed("warcprox/bin/warcprox")
     with laptop.program("unshare", "--map-root-user", "--net", "sh", "-c", inside, ROOT, *script) as check:
         assert check.wait(280) == 0, laptop.output_of(check)

@@ -87,7 +87,11 @@ def test_walls_stop_the_knocking_and_what_is_no_wall_loses_no_page(hirsel, web):
     assert seeds[451]["left"] > 250
     assert "Cloudflare" in seeds["challenge 200"]["reason"]
     for name, site in unwalled.items():
-        assert all(site.asked(path) == 1 for path in site.routes), name
+        assert all(1 <= site.asked(path) <= 2 for path in site.routes if site.routes[path] == FORBIDDEN), name
+        assert all(site.asked(path) for path in site.routes), name
+        # Three probes and their witnesses for each forbidden section, however large it is.
+        again = len(site.hits) - len({hit.target for hit in site.hits})
+        assert again <= {"between sections": 12, "a stretch": 24}.get(name, 6), name
     assert seeds["a few"]["reason"] == "4 refused"
 
 
