@@ -107,6 +107,7 @@ def _say_overview(services: "Services", seconds: float, tags: list[str], as_json
 
 
 def _say_seed_list(services: "Services", job: str, number: int | None, outcomes: str, as_json: bool) -> None:
+    from shared.reports.damage import flag_damage
     from shared.reports.full_report import numbered_launch
     from shared.reports.seed_reports import seed_reports
     from shared.reports.tables import seed_list, seeds_as_data
@@ -117,9 +118,9 @@ def _say_seed_list(services: "Services", job: str, number: int | None, outcomes:
         raise InputError(f"{min(unknown)!r} is not an outcome. They are: {', '.join(WORST_FIRST)}.")
     with services.db.read() as tx:
         launch = numbered_launch(tx, job, number)
-        chosen = seeds_as_data(
-            tx, launch, [seed for seed in seed_reports(tx, launch) if seed.outcome in wanted]
-        )
+        judged = seed_reports(tx, launch)
+        flag_damage(tx, services.settings, launch, judged)
+        chosen = seeds_as_data(tx, launch, [seed for seed in judged if seed.outcome in wanted])
     if not chosen:
         warn("no seed has that outcome.")
     if as_json:

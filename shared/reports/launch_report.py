@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from shared.reports.damage import flag_damage
 from shared.reports.seed_reports import SeedReport, seed_reports
 from shared.settings import Settings
 from shared.state import tallied, warcs
@@ -58,6 +59,7 @@ class Report(Struct):
 
 def report_on(tx: Tx, settings: Settings, launch: Launch) -> Report:
     seeds = seed_reports(tx, launch)
+    flag_damage(tx, settings, launch, seeds)
     files = warcs.of_launch(tx, launch.id)
     urls: Counter[str] = Counter()
     for seed in seeds:

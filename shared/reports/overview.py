@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from shared.reports.damage import flag_damage
 from shared.reports.seed_reports import SeedReport, badness, seed_reports
 from shared.reports.stalls import stall_of
 from shared.reports.yields import flag_low_yields
@@ -81,6 +82,7 @@ def missed_lines(tx: Tx, since: float) -> list[MissedLine]:
 
 def launch_line(tx: Tx, settings: Settings, launch: Launch) -> LaunchLine:
     seeds = seed_reports(tx, launch)
+    flag_damage(tx, settings, launch, seeds)
     flag_low_yields(tx, launch, seeds)
     return LaunchLine(
         job=launch.job_id,

@@ -174,6 +174,10 @@ def test_it_shows_wherever_an_outcome_does_until_it_is_mended(laptop, web, hook)
     quickly.run("job", "retry", "job")
     laptop.run("crawl", job, "--strict")
 
+    max(laptop.settings.dir.rglob("*.warc.gz"), key=lambda path: path.stat().st_mtime).write_bytes(b"")
+    [seed] = quickly.report()["seeds"]
+    assert (seed["outcome"], seed["causes"]) == ("partial", ["data_lost"])
+
 
 def test_a_block_that_the_job_did_not_ask_for(laptop, web):
     cases, quickly = Cases(web), InProcess(laptop.settings, laptop.folder)

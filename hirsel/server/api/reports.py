@@ -16,6 +16,7 @@ from shared import clock
 from shared.jobs.masking import masked
 from shared.reports import capture_list
 from shared.reports.comparison import launch_before
+from shared.reports.damage import flag_damage
 from shared.reports.digest import MOST_LISTED, SLOW_PARTS, Digest, ShortReport, digest_of, slow_parts_of
 from shared.reports.full_report import full_report
 from shared.reports.overview import Overview, overview, recent_launches
@@ -82,6 +83,7 @@ def list_seeds(
 
     def judge(tx: Tx) -> list[SeedReport]:
         judged = seed_reports(tx, now := launches.get(tx, launch.id), ids)
+        flag_damage(tx, context.services.settings, now, judged)
         flag_low_yields(tx, now, judged)
         return [_without_secrets(seed) for seed in judged]
 
