@@ -5,7 +5,7 @@ FROM debian:bookworm-slim
 # hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
-        ca-certificates chromium fonts-liberation fonts-noto-cjk fonts-noto-color-emoji fonts-noto-core \
+        ca-certificates chromium curl fonts-liberation fonts-noto-cjk fonts-noto-color-emoji fonts-noto-core \
         python3 python3-venv \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home hirsel \

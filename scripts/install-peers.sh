@@ -1,11 +1,12 @@
 #!/bin/sh
-# Fetch jwarc, Heritrix, warcprox, HDFS, SeaweedFS and RabbitMQ 4 into .tools/, at pinned versions, for
+# Fetch jwarc, Heritrix, warcprox, HDFS, Kerberos, SeaweedFS and RabbitMQ 4 into .tools/, at pinned versions, for
 # `make test-peers`, or only the programs that are named, for `make bench`.
 # It leaves alone what is already there. Run it after setup.sh.
 set -eu
-names=${*:-jwarc warcprox heritrix hdfs seaweedfs rabbitmq4}
+names=${*:-jwarc warcprox heritrix hdfs krb5 seaweedfs rabbitmq4}
 jwarc=0.37.0
 seaweedfs=4.18
+krb5=1.22.2
 rabbitmq=4.2.5
 log=.tools/peers-install.log
 
@@ -57,6 +58,10 @@ from_conda_forge() {
     micromamba create --yes --prefix "$PWD/.tools/$1" --channel conda-forge "$2"
 }
 
+install_krb5() {
+    from_conda_forge krb5 "krb5=$krb5"
+}
+
 install_seaweedfs() {
     from_conda_forge seaweedfs "seaweedfs=$seaweedfs"
 }
@@ -90,5 +95,6 @@ once scrapy "$(cat bench/peers/requirements-scrapy.txt)"
 once brozzler "$(cat bench/peers/requirements-brozzler.txt)"
 once heritrix "$(cat tests/peers/heritrix-pom.xml)"
 once hdfs "$(cat tests/peers/hdfs-pom.xml)"
+once krb5 $krb5
 once seaweedfs $seaweedfs
 once rabbitmq4 $rabbitmq

@@ -12,12 +12,14 @@ import urllib3
 from hdfs import Client, HdfsError
 
 from shared.settings.stores import StoresSettings
+from shared.stores.hdfs_tokens import DelegationToken
 from shared.stores.store import Entry, FileSystemStore, incoming_for
 
 CONNECT_SECONDS = 5
 
 # Decided by the exception's name, as every other fault comes as a 403.
 _NOT_THERE = ("FileNotFoundException",)
+_BAD_TOKEN = ("InvalidToken", "SecurityException", None)  # a 401 comes with no name
 _NOT_WEBHDFS = "its answer is not WebHDFS. Check the port, and that server's log"
 
 
@@ -37,14 +39,16 @@ class HdfsStore(FileSystemStore):
         self.root = root
         self._base = f"{scheme}://{hosts[0]}/webhdfs/v1"
         self._user = {"user.name": user} if user else {}
-        self._token = settings.hdfs_token
+        urls, token = [f"{scheme}://{host}" for host in hosts], settings.hdfs_token
+        self._token = DelegationToken(token, urls, user, settings) if token else None
         session = requests.Session()
-        session.params = {"delegation": self._token} if self._token else self._user
+        session.auth, session.params = self._token, {} if token else self._user
         session.headers["Accept-Encoding"] = "identity"
         session.trust_env = False  # a proxy meant for crawling must not see the token
         session.verify = str(settings.store_ca) if settings.store_ca else True
-        urls = ";".join(f"{scheme}://{host}" for host in hosts)
-        self._client = _Client(urls, timeout=(CONNECT_SECONDS, settings.store_timeout), session=session)
+        self._client = _Client(
+            ";".join(urls), timeout=(CONNECT_SECONDS, settings.store_timeout), session=session
+        )
 
     def url_of(self, key: str) -> str:
         return f"{self._base}{quote(self.path_of(key))}?{urlencode(self._user | {'op': 'OPEN'})}"
@@ -59,6 +63,10 @@ class HdfsStore(FileSystemStore):
             if isinstance(error.message, bytes):  # such as an error page
                 raise self._away(_NOT_WEBHDFS) from None
             said = self._without_token(str(error.message).strip().partition("\n")[0])[:300]
+            if self._token and kind in _BAD_TOKEN:
+                self._token.doubt()
+                why = f" It could not be renewed: {self._token.trouble}." if self._token.trouble else ""
+                said = f"{said.rstrip('.')}.{why} Run kinit as its owner, or set a new HIRSEL_HDFS_TOKEN"
             raise self._away(f"{kind}: {said}" if kind else said) from None
         except requests.exceptions.SSLError:
             raise self._away("its certificate is not trusted. See HIRSEL_STORE_CA") from None
@@ -71,7 +79,7 @@ class HdfsStore(FileSystemStore):
 
     def _without_token(self, text: str) -> str:
         text = re.sub(r"delegation=[^&\s]*", "delegation=…", text)
-        return text.replace(self._token, "…") if self._token else text
+        return self._token.masked(text) if self._token else text
 
     def _status(self, path: str) -> dict[str, int | str] | None:
         with _unless_not_there():  # `strict=False` would take a NameNode in trouble for a missing file
