@@ -104,8 +104,11 @@ def _idle_launches(tx: Tx, job_id: str) -> list[int]:
     ids = tx.column("SELECT id FROM launches WHERE job_id = :job", job=job_id)
     if tx.value("SELECT 1 FROM leases WHERE launch_id IN :ids AND expires_at > :now", ids=ids, now=tx.now):
         raise HirselError(f"Fetchers are still finishing with {job_id}. Try again in a few seconds.")
-    # Later stages need nothing of the job, and its packages stay listed.
-    sql = "SELECT name FROM packages WHERE launch_id IN :ids AND stage IN ('checkpoint', 'packaging')"
+    # Later stages need nothing of the job, and its packages stay listed. Nor does one that was packaged,
+    # and has since been sent back and stopped by the loss of a stored file.
+    sql = """SELECT name FROM packages p WHERE launch_id IN :ids AND stage IN ('checkpoint', 'packaging')
+             AND (stopped IS NULL OR NOT EXISTS
+                  (SELECT 1 FROM package_files WHERE package_id = p.id AND kind = 'manifest' AND stored))"""
     if package := tx.value(sql, ids=ids):
         raise HirselError(f"{package} is still to be packaged. First run: hirsel preserve {job_id}")
     return ids

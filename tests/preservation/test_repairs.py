@@ -86,6 +86,17 @@ def test_with_no_good_copy_it_fails_and_changes_nothing(crawled, store, second):
     assert sha512(damaged) == whole[key]
 
 
+def test_a_job_with_a_lost_warc_can_be_deleted_and_the_loss_is_still_reported(hirsel, web, store):
+    site = web.site()
+    site.page("/")
+    hirsel.crawl([site.url()])
+    hirsel.run("preserve", "job", "--store", store, "--delete-local")
+    rot(store, "warcs/*/*")
+    assert "no good copy" in hirsel.run("preserve", "job", status=1).stderr
+    hirsel.run("job", "delete", "job")
+    assert "no good copy" in hirsel.run("preserve", "job", status=1).stderr
+
+
 def test_a_damaged_local_warc_is_passed_over_for_the_repositorys_copy(crawled, store, tmp_path):
     crawled.env["HIRSEL_REPOSITORY"] = str(tmp_path / "repository")
     crawled.run("preserve", "first", "--store", store)
