@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from shared.cdx import store
+from shared.cdx import store, superseded
 from shared.crawl_log import catch_up_all
 from shared.documents.sightings import note_documents
 from shared.errors import TransientError
@@ -14,6 +14,7 @@ from shared.heritrix.log_entries import line_for
 from shared.messages import URIS_TO_INDEX, Captures, LogEntry, decode_to_index
 from shared.services import Services
 from shared.state import captures
+from shared.state.database import Tx
 from shared.urls import cdx_key
 from shared.work_orders import for_cataloguer
 from shared.worker import Output, serve
@@ -32,14 +33,40 @@ def index_captures(
     # These two come first, because a launch may end as soon as its captures are marked.
     feed_shepherd(services)
     if outside:
-        outside.add(ours + logged)
+        _tell(outside, services, ids, ours, logged)
         logged = []
     # No row stands behind another crawler's line, so nothing would bring it back after a power cut.
     with services.db.write(durable=bool(logged)) as tx:
-        store.add(tx, ours + logged)  # exports and the checker need our own here in any case
+        store.add(
+            tx, _still_archived(tx, ids, ours) + logged
+        )  # exports and the checker need our own here in any case
         captures.mark_indexed(tx, ids)
         documents = note_documents(tx, ids)
     return for_cataloguer(documents)
+
+
+def _tell(
+    outside: "OutsideIndex",
+    services: Services,
+    ids: list[int],
+    ours: list[store.Line],
+    logged: list[store.Line],
+) -> None:
+    """It gets no superseded attempt, and loses those that these lines supersede."""
+    with services.db.write(durable=False) as tx:
+        store.add(tx, _still_archived(tx, ids, ours))
+    with services.db.read() as tx:
+        wanted = superseded.for_other_indexes(tx, ours)
+        unwanted, displaced = superseded.to_take_back(tx, ours)
+    outside.remove(unwanted)
+    outside.add(displaced + wanted + logged)
+
+
+def _still_archived(tx: Tx, ids: list[int], lines: list[store.Line]) -> list[store.Line]:
+    """A WARC may have been found damaged since the lines were read."""
+    if tx.value("SELECT 1 FROM captures WHERE id IN :ids AND warc_id IS NULL LIMIT 1", ids=ids):
+        return [_line(row) for row in captures.to_be_indexed(tx, ids)]
+    return lines
 
 
 def _line(row: Any) -> store.Line:

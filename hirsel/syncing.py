@@ -21,6 +21,7 @@ from shared.state.launches import Launch
 from shared.state.records import Record, Unreachable, open_capture, records_of
 from shared.warc import DamagedRecord
 from shared.warc.files import is_viral
+from shared.warc.masked_copies import masked_headers
 
 PAGE_CAPTURES = 500
 PAGE_BYTES = 2**20  # a page ends with the body that takes it past this
@@ -67,7 +68,8 @@ def read_page(
         rows = tx.all(
             """SELECT c.id, c.url, c.status, c.logged_at, c.mime, c.payload_size, c.digest, c.via, c.path,
                       s.url AS seed, c.original_id, c.truncated, c.notes, c.date,
-                      o.url AS original_url, o.date AS original_date
+                      o.url AS original_url, o.date AS original_date,
+                      EXISTS (SELECT 1 FROM warcs WHERE id IN (c.warc_id, o.warc_id) AND needs_mask) AS needs_mask
                FROM captures c LEFT JOIN seeds s ON s.id = c.seed_id LEFT JOIN captures o ON o.id = c.original_id
                WHERE c.launch_id = :id AND c.id > :after AND c.id <= :upto ORDER BY c.id LIMIT :most""",
             id=launch.id,
@@ -85,7 +87,7 @@ def read_page(
             capture = structs.replace(capture, body_error="An access rule withholds this body.")
         elif max_body is not None and row.id in records:
             try:
-                capture = _with_body(services, capture, records[row.id], max_body)
+                capture = _with_body(services, capture, records[row.id], max_body, row.needs_mask)
             except TransientError:
                 if page:
                     break
@@ -120,7 +122,9 @@ def _is_withheld(row: Any, rules: Rules) -> bool:
     return any(url and rules.withholds(url, timestamp_of(date)) for url, date in versions)
 
 
-def _with_body(services: Services, capture: Capture, record: Record, max_body: int) -> Capture:
+def _with_body(
+    services: Services, capture: Capture, record: Record, max_body: int, needs_mask: bool
+) -> Capture:
     if any(place and is_viral(place.name) for place in (record.place, record.original)):
         return structs.replace(capture, body_error="The virus scanner set this body aside.")
     try:
@@ -132,6 +136,5 @@ def _with_body(services: Services, capture: Capture, record: Record, max_body: i
         if isinstance(error, Unreachable) and not error.gone:
             raise TransientError(str(error)) from error
         return structs.replace(capture, body_error=str(error))
-    return structs.replace(
-        capture, headers=reply.headers, body=body[:max_body], body_cut=len(body) > max_body
-    )
+    headers = masked_headers(reply.headers) if needs_mask else reply.headers
+    return structs.replace(capture, headers=headers, body=body[:max_body], body_cut=len(body) > max_body)

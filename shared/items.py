@@ -24,6 +24,7 @@ from shared.spiders import senders
 from shared.spiders.senders import Sender
 from shared.state.records import Record, open_capture, records_of
 from shared.urls import resolve
+from shared.warc.masked_copies import masked_headers
 
 Bodies = Literal["auto", "base64", "none"]
 
@@ -88,6 +89,7 @@ def _item(
         data = decoded_body(reply.headers, reply.payload, max(max_body, MAX_BODY) + 1)
     with closing(StoredRecords(services)) as stored:
         request = stored.companions(capture).request
+    headers = masked_headers(reply.headers) if capture.needs_mask else reply.headers
     body, encoding = _body(reply.headers, data[:max_body], bodies)
     return Item(
         appid=sender.appid,
@@ -98,7 +100,7 @@ def _item(
         status_code=reply.status,
         status_msg=responses.get(reply.status, ""),
         request_headers=_by_name(request.headers if request else []),
-        response_headers=_by_name(reply.headers),
+        response_headers=_by_name(headers),
         body=body,
         encoding=encoding,
         links=_links(capture.url, reply.status, reply.headers, data),

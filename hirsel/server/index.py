@@ -9,8 +9,10 @@ from fastapi import APIRouter, Depends, Request, Response
 from hirsel.server.auth import Context, Here, Role, one_of
 from hirsel.server.streaming import text_answer
 from shared.cdx.answers import FORMATS
+from shared.cdx.old_keys import mend_keys_near
 from shared.cdx.query import Hit, Query
 from shared.cdx.query_parameters import read_listing, read_xml_listing
+from shared.cdx.store import METHOD
 from shared.cdx.xml_answers import as_xml
 
 router = APIRouter(tags=["index"])
@@ -42,6 +44,9 @@ def list_indexes(role: Asker) -> list[str]:
 
 
 def _hits(context: Context, query: Query, role: Role) -> Iterator[Hit]:
+    for key in query.keys.exact:
+        if METHOD in key:
+            mend_keys_near(context.services, key)
     if role is Role.OWNER:
         return context.index().search(query)
     # A Wayback appends the name to a URL as it stands.

@@ -2,8 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Annotated, Any
+from contextlib import ExitStack, closing, contextmanager
+from tempfile import SpooledTemporaryFile
+from typing import Annotated, Any, BinaryIO, cast
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
@@ -12,6 +13,7 @@ from hirsel.server.streaming import PIECE, ClosingAnswer
 from shared.errors import HirselError
 from shared.state.warc_bytes import Elsewhere, Quarantined, Unreachable, open_warc
 from shared.state.warcs import named
+from shared.warc.masked_copies import masked_copy
 from shared.warc.member import Member
 from shared.warc_ranges import Stretch, Wanted, read_range
 
@@ -26,6 +28,7 @@ def read_warc(
     """A WARC, or one range of its bytes. A read-only key gets at most one record at a time."""
     with context.services.db.read() as tx:
         warc = None if "\x00" in name else named(tx, name)
+        needs_mask = warc and tx.value("SELECT needs_mask FROM warcs WHERE id = :id", id=warc.id)
     if warc is None:
         raise HTTPException(404, "No WARC has that name.")
     header = request.headers.get("range")
@@ -33,7 +36,8 @@ def read_warc(
     if role is Role.READER:
         wanted = _within_an_open_record(context, warc, wanted if header else None)
     with ExitStack() as source:
-        stretch = source.enter_context(_open(context, warc, wanted, for_node=role is Role.NODE))
+        masked = _masked(source, context, warc, wanted, role) if needs_mask and header else None
+        stretch = masked or source.enter_context(_open(context, warc, wanted, for_node=role is Role.NODE))
         status, headers = 200 if header is None else 206, _headers(stretch, partial=header is not None)
         if request.method == "HEAD":
             return Response(None, status, headers)
@@ -49,6 +53,33 @@ def _within_an_open_record(context: Context, warc: Any, wanted: Wanted | None) -
         if wanted.first <= last:
             return Wanted(wanted.first, last if wanted.last is None else min(wanted.last, last))
     raise HTTPException(403, "A read-only key can read only ranges that the index lists.")
+
+
+def _masked(source: ExitStack, context: Context, warc: Any, wanted: Wanted, role: Role) -> Stretch | None:
+    """The record without a login's cookies, if it has some. It is never shorter than the stored one.
+
+    Only the owner and other nodes get the stored bytes, and the owner not by asking as a Wayback does.
+    """
+    if role is Role.NODE or wanted.first is None:
+        return None
+    if not (hit := context.index().record_at(warc.name, wanted.first)):
+        return None
+    length = hit.length or _measure(context, warc, hit.start)
+    record = Wanted(hit.start, hit.start + length - 1)
+    if role is Role.OWNER and wanted != record:
+        return None
+    with _open(context, warc, record, for_node=False) as stored:
+        member = Member(stored.stream, length, f"{warc.name} at offset {hit.start}")
+        copy = masked_copy(member, context.services.settings.dir / "spool", pad_to=length)
+    if copy is None:
+        return None
+    file = source.enter_context(SpooledTemporaryFile(PIECE))  # noqa: SIM115
+    with closing(copy):
+        for piece in copy:
+            file.write(piece)
+    skipped = file.seek(wanted.first - hit.start)
+    end = copy.size if wanted.last in (None, record.last) else (wanted.last or 0) - hit.start + 1
+    return Stretch(cast(BinaryIO, file), wanted.first, end - skipped, stored.total)
 
 
 def _measure(context: Context, warc: Any, start: int) -> int:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from shared.cdx import store
 from shared.cdx.files_framing import Fault
-from shared.cdx.files_lines import lines_in
+from shared.cdx.files_lines import Provenance, lines_in
 from shared.cdx.store import Line
 from shared.errors import InputError
 from shared.preservation.layout import MANIFESTS, VIRAL
@@ -175,12 +175,13 @@ def _index(services: Services, final: Path, outcome: Outcome) -> None:
             size = end = min(size, known.size)
         elif known and known.launch_id and size < known.size:
             outcome.add_fault(Fault(size, f"the file ends here, but it had {known.size} bytes"))
-        lines = _lines(file, size, final.name, outcome)
+        lines = _lines(file, size, final.name, outcome, provenance := Provenance())
         for start, stop, batch in _batches(lines, end):
             with services.db.write() as tx:
                 # A file that holds no capture does not take the name.
                 if start == 0 and is_home and (batch or known):
                     _register(tx, services, final, size)
+                _note_provenance(tx, final.name, provenance)
                 _replace(tx, final.name, start, stop, batch)
 
 
@@ -188,10 +189,12 @@ def _size_of(file: BinaryIO) -> int:
     return os.fstat(file.fileno()).st_size
 
 
-def _lines(file: BinaryIO, size: int, name: str, outcome: Outcome) -> Iterator[Line]:
+def _lines(
+    file: BinaryIO, size: int, name: str, outcome: Outcome, provenance: Provenance | None = None
+) -> Iterator[Line]:
     if not _size_of(file) and not str(file.name).endswith(".open"):
         outcome.add_fault(Fault(0, "the file is empty"))
-    for found in lines_in(file, size, name):
+    for found in lines_in(file, size, name, provenance):
         if isinstance(found, Fault):
             outcome.add_fault(found)
         else:
@@ -215,6 +218,18 @@ def _replace(tx: Tx, name: str, start: int, stop: int, lines: list[Line]) -> Non
     sql = "DELETE FROM cdx WHERE filename = :name AND start >= :start AND start < :stop"
     tx.run(sql, name=name, start=start, stop=stop)
     store.add(tx, lines)
+
+
+def _note_provenance(tx: Tx, name: str, provenance: Provenance) -> None:
+    """Of a file whose launch the database does not know."""
+    tx.run(
+        "UPDATE warcs SET part_of = :part_of, needs_mask = needs_mask OR :has_login "
+        "WHERE name = :name AND launch_id = :none",
+        part_of=provenance.part_of,
+        has_login=provenance.has_login,
+        name=name,
+        none=_NO_LAUNCH,
+    )
 
 
 def _takes_its_place(services: Services, known: Any, final: Path, file: BinaryIO) -> bool:

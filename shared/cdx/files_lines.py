@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from itertools import chain
 from typing import BinaryIO
 
@@ -14,14 +15,18 @@ from shared.cdx.files_framing import Fault, Fields, Framed, frame_records
 from shared.cdx.files_requests import Request, read_request, request_key
 from shared.cdx.store import Line
 from shared.fetch.parser import ReplyParser, UnreadableReply, read_payload
-from shared.links import media_type
+from shared.links import decoded_body, media_type
 from shared.links.headers import redirect_target
+from shared.rules.attempts import Flaw
+from shared.rules.challenges import challenge_in
+from shared.state.urls import storable
 from shared.urls import MAX_URL_LENGTH, resolve
 
 REVISIT = "warc/revisit"
 
 _INDEXED = ("response", "revisit", "resource", "metadata")
 _MAX_URL_LENGTH = 4 * MAX_URL_LENGTH  # what the index can be asked for
+_GLANCE = 512 * 1024  # of a body, to see whether it is a challenge
 _LEFT_OUT = "It was left out of the index"
 
 
@@ -37,16 +42,26 @@ class _Record(Struct):
     redirect: str | None = None
     request: Request | None = None
     wrong_digest: str | None = None  # which one
+    flaw: Flaw | None = None
 
     @property
     def is_capture(self) -> bool:
         return self.kind in _INDEXED and bool(self.url) and self.mime != "application/warc-fields"
 
 
-def lines_in(file: BinaryIO, size: int, name: str) -> Iterator[Line | Fault]:
+class Provenance(Struct):
+    """What one of Hirsel's own files says of itself, filled in as it is read."""
+
+    part_of: str | None = None  # its job and launch
+    has_login: bool = False
+
+
+def lines_in(
+    file: BinaryIO, size: int, name: str, provenance: Provenance | None = None
+) -> Iterator[Line | Fault]:
     """Lines come in the file's order. A record with a wrong digest can still be read, so it has both."""
     held: Framed[_Record] | None = None  # a key depends on the request, which may come before or after
-    for found in frame_records(file, size, _Reader().read):
+    for found in frame_records(file, size, _Reader(provenance or Provenance()).read):
         if isinstance(found, Fault):
             yield from _line(name, held)
             yield found
@@ -96,13 +111,15 @@ def _line(name: str, found: Framed[_Record] | None, request: Request | None = No
             length=found.length,
             start=found.offset,
             filename=name,
+            flaw=record.flaw,
         )
 
 
 class _Reader:
     """Hirsel's own revisits keep their status, as in the live index. Others' have none, as in pywb's."""
 
-    def __init__(self) -> None:
+    def __init__(self, provenance: Provenance) -> None:
+        self._provenance = provenance
         self._is_ours = self._is_viral = False
 
     def read(self, fields: Fields, block: Iterator[bytes]) -> _Record:
@@ -110,7 +127,11 @@ class _Reader:
             start = next(block, b"")
             self._is_ours = b"\nsoftware: Hirsel/" in start
             self._is_viral = self._is_ours and b"\r\nvirus-scan: infected\r\n" in start
+            if self._is_ours and (named := re.findall(rb"(?m)^(?:isPartOf|description): (.*)\r$", start)):
+                self._provenance.part_of = storable(b": ".join(named).decode(errors="replace"))
             block = chain([start], block)
+        if self._is_ours and fields.get("warc-type") == "request" and "hirsel-masked" in fields:
+            self._provenance.has_login = True
         record = _read(fields, block)
         if self._is_viral:  # whatever the file has been renamed to
             record.kind = "infected"
@@ -157,7 +178,9 @@ def _read_capture(record: _Record, fields: Fields, block: Iterator[bytes]) -> bo
         for piece in block:
             digests[0].update(piece)
     if record.kind == "revisit":
-        record.mime = REVISIT
+        record.mime, record.flaw = REVISIT, None
+    elif "warc-truncated" in fields:
+        record.flaw = record.flaw or "cut"
     if declared:
         record.digest = re.sub(r"[^!-~]", "", declared)[:200] or None
     elif record.kind != "revisit" and digests:
@@ -171,13 +194,18 @@ def _read_reply(record: _Record, block: Iterator[bytes], declared: str | None) -
     """The digests of the body without its chunk framing, as the standard asks, and with, as many write it."""
     parser, payload, stored = ReplyParser(), Digest(declared), Digest(declared)
     wire = _digesting_body(block, stored)
+    start, size = [], 0
     try:
         for piece in read_payload(parser, wire):
             payload.update(piece)
+            start += [piece] if size < _GLANCE else []
+            size += len(piece)
     except UnreadableReply:
         return []
     record.status = parser.status or None
     record.mime = media_type(parser.headers) or None
+    if challenge_in(parser.status, parser.headers, size, partial(decoded_body, parser.headers, start)):
+        record.flaw = "challenge"
     if location := redirect_target(parser.status, parser.headers):
         record.redirect = resolve(location, record.url)
     return [payload, stored]

@@ -1,5 +1,6 @@
 """Posting lines to an outside tinycdxserver or OutbackCDX."""
 
+import logging
 import re
 from base64 import b32encode
 from collections.abc import Sequence
@@ -7,14 +8,15 @@ from urllib.parse import quote
 
 import httpx
 
-from shared.cdx.store import Line
+from shared.cdx.store import METHOD, REVISIT, Line
 from shared.errors import InputError, TransientError
 from shared.urls import cdx_key, resolve
 
 LINES_AT_ONCE = 2000
 MAX_ANSWER = 16_384
 TIMEOUT = httpx.Timeout(30, connect=3)
-REVISIT = "warc/revisit"
+
+log = logging.getLogger(__name__)
 
 
 class OutsideIndex:
@@ -33,6 +35,18 @@ class OutsideIndex:
         wanted = [line for line in ordered if not self._would_hide_its_target(line)]
         for at in range(0, len(wanted), LINES_AT_ONCE):
             self._post(wanted[at : at + LINES_AT_ONCE])
+
+    def remove(self, lines: Sequence[Line]) -> None:
+        """The server knows a line by its key and second, so this also takes any other that has those."""
+        for at in range(0, len(lines), LINES_AT_ONCE):
+            body = "".join(map(format_line, lines[at : at + LINES_AT_ONCE])).encode()
+            status, answer = self._ask("POST", body=body, path="/delete")
+            if status >= 500:
+                raise TransientError(
+                    f"The index at {self._url} answered {status} when asked to delete lines."
+                )
+            if not answer.startswith("Deleted"):  # tinycdxserver cannot, and that must not stop the rest
+                log.warning("The index at %s keeps superseded captures: it answered %d.", self._url, status)
 
     def _would_hide_its_target(self, line: Line) -> bool:
         """As a redirect from http to https would, if it came after the page that it leads to."""
@@ -54,9 +68,11 @@ class OutsideIndex:
             "ends in the name of a collection that can be written to."
         )
 
-    def _ask(self, method: str, query: dict[str, str] | None = None, body: bytes = b"") -> tuple[int, str]:
+    def _ask(
+        self, method: str, query: dict[str, str] | None = None, body: bytes = b"", path: str = ""
+    ) -> tuple[int, str]:
         try:
-            with self._client.stream(method, self._url, params=query, content=body) as response:
+            with self._client.stream(method, self._url + path, params=query, content=body) as response:
                 answer = b""
                 for piece in response.iter_raw():
                     if len(answer := answer + piece) >= MAX_ANSWER:
@@ -69,10 +85,17 @@ class OutsideIndex:
 
 
 def format_line(line: Line) -> str:
-    """Eleven fields. The server works out the key for itself."""
+    """Eleven fields. The server works out the key for itself, but takes the method and body from ours."""
     status = None if line.mime == REVISIT else line.status
     described = (line.timestamp, line.url, line.mime, status, _in_base32(line.digest), line.redirect)
-    fields = (None, *described, None, line.length, line.start, line.filename)
+    fields = (
+        line.key if METHOD in line.key else None,
+        *described,
+        None,
+        line.length,
+        line.start,
+        line.filename,
+    )
     return " ".join("-" if field in (None, "") else one_word(str(field)) for field in fields) + "\n"
 
 

@@ -12,7 +12,8 @@ from msgspec import Struct
 
 from shared.access import Rules
 from shared.cdx.query_terms import EARLIEST, LATEST, Keys
-from shared.cdx.store import MAX_KEY
+from shared.cdx.store import MAX_KEY, METHOD, stored_key
+from shared.cdx.superseded import Spot, passed_over, superseded_under
 from shared.errors import InputError
 from shared.state.database import Database
 from shared.urls import cdx_key
@@ -55,12 +56,17 @@ class Query(Struct, frozen=True):
 
 
 class Index:
-    """The index as the access rules let it be seen. It remembers originals, so make one for each request."""
+    """The index as the access rules let it be seen, without superseded attempts.
+
+    It remembers what it has read, so make one for each request.
+    """
 
     def __init__(self, db: Database, rules: Rules) -> None:
         self._db = db
         self._rules = rules
         self._with_digest = lru_cache(maxsize=64)(self._read_with_digest)
+        self._superseded = lru_cache(maxsize=64)(self._read_superseded)
+        self._outages: set[Spot] = set()
 
     def search(self, query: Query, *, for_replay: bool = False) -> Iterator[Hit]:
         return islice(self._matches(query, for_replay), query.limit)
@@ -86,6 +92,8 @@ class Index:
             if not (query.earliest <= hit.timestamp <= query.latest and self._is_open(hit)):
                 continue
             if for_replay:
+                if self._gives_way(hit, query):
+                    continue
                 hit = self._replayable(hit)
             if not all(passes(hit) for passes in query.filters):
                 continue
@@ -102,11 +110,19 @@ class Index:
             yield from self._between(keys.exact[0][:MAX_KEY], _AFTER_EVERY_KEY)
             return
         for key in keys.exact:
-            hits = self._of_key(key[:MAX_KEY], query)
+            hits = self._of_key(self._as_stored(key), query)
             yield from hits if len(key) < MAX_KEY else _checked_in_full(hits, key, Keys((key,)))
         for prefix in sorted(keys.prefixes):
             hits = self._between(prefix[:MAX_KEY], prefix[:MAX_KEY] + _AFTER_EVERY_KEY)
             yield from hits if len(prefix) <= MAX_KEY else _checked_in_full(hits, prefix, Keys((), (prefix,)))
+
+    def _as_stored(self, key: str) -> str:
+        """In a file that an earlier version added, a POST's long key was only cut."""
+        if (stored := stored_key(key)) != key[:MAX_KEY]:
+            with self._db.read() as tx:
+                if not tx.value("SELECT 1 FROM cdx WHERE key = :key LIMIT 1", key=stored):
+                    return key[:MAX_KEY]
+        return stored
 
     def _of_key(self, key: str, query: Query) -> Iterator[Hit]:
         if query.order == "forward":
@@ -151,7 +167,9 @@ class Index:
         while True:
             with self._db.read() as tx:
                 rows = tx.all(f"{_SELECT} WHERE {condition} LIMIT :size", size=size, **place)
-            yield from map(Hit._make, rows)
+                superseded, outages = passed_over(tx, rows)
+            self._outages |= outages
+            yield from (Hit._make(row) for row in rows if (row.filename, row.start) not in superseded)
             if len(rows) < size:
                 return
             place |= {name: getattr(rows[-1], name) for name in ("key", "timestamp", "filename", "start")}
@@ -168,9 +186,19 @@ class Index:
         originals = self._originals(hit)
         return not originals or not all(self._rules.withholds(one.url, one.timestamp) for one in originals)
 
+    def _gives_way(self, hit: Hit, query: Query) -> bool:
+        """A passing error is replayed only when it is asked for by its own second, or nothing came before it."""
+        is_outage = (hit.filename, hit.start) in self._outages
+        return is_outage and query.order == "closest" and hit.timestamp != query.closest
+
     def _replayable(self, hit: Hit) -> Hit:
-        """pywb would replay a 304 as an empty page, so it is given the original's record in its place."""
-        if hit.mime == REVISIT and hit.status == 304:
+        """pywb would replay a 304 as an empty page, and cannot find an original that is superseded.
+
+        So it is given the original's record in the revisit's place.
+        """
+        if hit.mime == REVISIT and (
+            hit.status == 304 or (hit.digest, hit.status) in self._superseded(hit.key)
+        ):
             for original in self._originals(hit):
                 if not self._rules.withholds(original.url, original.timestamp):
                     return original._replace(timestamp=hit.timestamp)
@@ -185,6 +213,12 @@ class Index:
         if revisit.status == 304:
             originals = [hit for hit in originals if 200 <= (hit.status or 0) < 300]
         return originals
+
+    def _read_superseded(self, key: str) -> set[tuple[str | None, int | None]]:
+        """The digest and status of each."""
+        with self._db.read() as tx:
+            lines = superseded_under(tx, [key]).values()
+        return {(line.digest, line.status) for line in lines if line.mime != REVISIT}
 
     def _read_with_digest(self, key: str, digest: str | None) -> list[Hit]:
         with self._db.read() as tx:
@@ -202,7 +236,7 @@ class Index:
 
 def _checked_in_full(hits: Iterator[Hit], asked: str, keys: Keys) -> Iterator[Hit]:
     """Stored keys are cut short, so long URLs can share one. A POST's key cannot be worked out again."""
-    return hits if "__wb_method=" in asked else (hit for hit in hits if keys.hold(cdx_key(hit.url)))
+    return hits if METHOD in asked else (hit for hit in hits if keys.hold(cdx_key(hit.url)))
 
 
 def epoch_seconds(timestamp: str) -> int:

@@ -30,6 +30,7 @@ class Capture(Struct, frozen=True):
     title: str | None
     seed_url: str | None
     seed_metadata: str | None  # JSON
+    needs_mask: bool  # its WARC, or its original's, may hold a login's cookies
 
     @property
     def timestamp(self) -> str:
@@ -56,9 +57,10 @@ def load_captures(tx: Tx, capture_ids: Collection[int]) -> dict[int, Capture]:
                   c.digest, c.truncated, c.original_id,
                   CASE WHEN c.status = 304 THEN COALESCE(o.status, 304) ELSE c.status END AS shown_status,
                   COALESCE(c.kind, o.kind) AS kind, COALESCE(c.title, o.title) AS title,
-                  s.url AS seed_url, s.metadata
+                  s.url AS seed_url, s.metadata, w.needs_mask OR COALESCE(ow.needs_mask, FALSE) AS needs_mask
            FROM captures c JOIN warcs w ON w.id = c.warc_id
            LEFT JOIN captures o ON o.id = c.original_id LEFT JOIN seeds s ON s.id = c.seed_id
+           LEFT JOIN warcs ow ON ow.id = o.warc_id
            WHERE c.id IN :ids AND c.virus IS NULL""",
         ids=capture_ids,
     )

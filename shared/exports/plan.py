@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from shared.access import Rules, load_rules
@@ -11,6 +12,7 @@ from shared.cdx.store import timestamp_of
 from shared.errors import HirselError
 from shared.exports.captures import Capture, load_captures
 from shared.exports.selection import Selection
+from shared.rules.attempts import Attempt, Worth, flaw_of, superseded_among, worth_of
 from shared.services import Services
 
 _BATCH = 500
@@ -20,6 +22,8 @@ class Entry(NamedTuple):
     capture: Capture
     selected: bool  # else it is there only as a revisit's original, or for a URL that was still fresh
     has_rival: bool  # a revisit points at it, and the export holds a later response for its URL
+    is_superseded: bool  # so its records are kept, but it is neither indexed nor listed
+    stands_in_for: Capture | None  # this revisit's original, if that is superseded
 
 
 class Plan:
@@ -38,6 +42,7 @@ class Plan:
             """PRAGMA journal_mode = OFF;
                CREATE TABLE chosen (
                    launch_id, id, url, date, is_revisit, selected DEFAULT 0, referred DEFAULT 0,
+                   request, worth, digest, original_launch, original_id, superseded DEFAULT 0,
                    PRIMARY KEY (launch_id, id)
                ) WITHOUT ROWID"""
         )
@@ -62,6 +67,24 @@ class Plan:
                 ):
                     self._refer_to_original(row)
         self._scratch.execute("CREATE INDEX responses ON chosen (url, date) WHERE NOT is_revisit")
+        self._mark_superseded()
+
+    def _mark_superseded(self) -> None:
+        """Only by a capture that is in the export."""
+        self._scratch.execute("CREATE INDEX requests ON chosen (launch_id, url, request) WHERE selected")
+        rows = self._scratch.execute(
+            """SELECT launch_id, url, request, id, date, worth, digest, is_revisit FROM chosen
+               JOIN (SELECT launch_id, url, request FROM chosen WHERE selected GROUP BY 1, 2, 3
+                     HAVING min(worth) < max(worth)) USING (launch_id, url, request)
+               WHERE selected ORDER BY 1, 2, 3"""
+        )
+        for (launch_id, *_), group in groupby(rows, lambda row: row[:3]):
+            tried = {row[3]: Attempt(timestamp_of(row[4]), Worth(row[5]), *row[6:]) for row in group}
+            verdicts = zip(tried, superseded_among(list(tried.values())), strict=True)
+            self._scratch.executemany(
+                "UPDATE chosen SET superseded = 1 WHERE launch_id = ? AND id = ?",
+                [(launch_id, capture_id) for capture_id, is_superseded in verdicts if is_superseded],
+            )
 
     def selected_ids(self) -> Iterator[list[int]]:
         cursor = self._scratch.execute("SELECT id FROM chosen WHERE selected ORDER BY launch_id, id")
@@ -72,12 +95,17 @@ class Plan:
         """Launch by launch, in the order of capture."""
         cursor = self._scratch.execute(
             """SELECT id, selected, referred AND EXISTS (
-                   SELECT 1 FROM chosen later WHERE url = c.url AND date > c.date AND NOT is_revisit)
+                   SELECT 1 FROM chosen later WHERE url = c.url AND date > c.date AND NOT is_revisit
+                                                    AND NOT superseded),
+                   superseded, (SELECT id FROM chosen o
+                                WHERE launch_id = c.original_launch AND id = c.original_id AND superseded)
                FROM chosen c ORDER BY launch_id, id"""
         )
         while rows := cursor.fetchmany(_BATCH):
-            captures = self.load([row[0] for row in rows])
-            yield from (Entry(captures[row[0]], bool(row[1]), bool(row[2])) for row in rows)
+            captures = self.load(list({row[0] for row in rows} | {row[4] for row in rows if row[4]}))
+            for capture_id, selected, has_rival, superseded, original_id in rows:
+                flags = bool(selected), bool(has_rival), bool(superseded)
+                yield Entry(captures[capture_id], *flags, captures.get(original_id))
 
     def load(self, capture_ids: list[int]) -> dict[int, Capture]:
         with self._services.db.read() as tx:
@@ -92,6 +120,7 @@ class Plan:
             with self._services.db.read() as tx:
                 rows = tx.all(
                     f"""SELECT c.id, c.url, c.date, c.logged_at, c.virus, c.fresh_id,
+                               c.status, c.truncated, c.notes, c.before_login, c.request_key, c.digest,
                                COALESCE(c.original_id, o.id) AS original_id, o.launch_id AS original_launch,
                                o.url AS original_url, o.date AS original_date
                         FROM captures c LEFT JOIN captures f ON f.id = c.fresh_id
@@ -125,20 +154,28 @@ class Plan:
                 "Crawl again, or withhold that capture with `hirsel access`."
             )
         self.selected += 1
-        self._mark("selected", launch_id, row.id, row.url, row.date, is_revisit)
+        worth = worth_of(
+            row.status, flaw_of(row.truncated, row.notes, row.before_login), is_revisit=is_revisit
+        )
+        self._scratch.execute(
+            """INSERT INTO chosen (launch_id, id, url, date, is_revisit, selected, request, worth, digest,
+                                   original_launch, original_id)
+               VALUES (?, ?, ?, ?, ?, 1, ?, ?, ?, ?, ?)
+               ON CONFLICT (launch_id, id) DO UPDATE
+               SET selected = 1, request = excluded.request, worth = excluded.worth, digest = excluded.digest""",
+            (
+                *(launch_id, row.id, row.url, row.date, is_revisit),
+                *(row.request_key or "", int(worth), row.digest, row.original_launch, row.original_id),
+            ),
+        )
         if is_revisit:
             self._refer_to_original(row)
 
     def _refer_to_original(self, row: Any) -> None:
-        self._mark(
-            "referred", row.original_launch, row.original_id, row.original_url, row.original_date, False
-        )
-
-    def _mark(self, flag: str, *values: object) -> None:
         self._scratch.execute(
-            f"""INSERT INTO chosen (launch_id, id, url, date, is_revisit, {flag}) VALUES (?, ?, ?, ?, ?, 1)
-                ON CONFLICT (launch_id, id) DO UPDATE SET {flag} = 1""",
-            values,
+            """INSERT INTO chosen (launch_id, id, url, date, is_revisit, referred) VALUES (?, ?, ?, ?, 0, 1)
+               ON CONFLICT (launch_id, id) DO UPDATE SET referred = 1""",
+            (row.original_launch, row.original_id, row.original_url, row.original_date),
         )
 
 

@@ -1,19 +1,22 @@
 """Captures' records as they are stored, from this node, another or a store."""
 
 import io
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import BinaryIO, NamedTuple, cast
 
 from msgspec import structs
 
 from shared.cdx.files_requests import Request, read_request
 from shared.exports.captures import Capture
+from shared.fetch.spool import Spool
 from shared.services import Services
 from shared.state.records import Place
 from shared.state.warc_bytes import open_warc
 from shared.state.warcs import locate
 from shared.warc.files import is_viral, open_either
+from shared.warc.masked_copies import copy_with_fields, masked_copy
 from shared.warc.member import DamagedRecord, Member
 from shared.warc_ranges import BadRange, Wanted
 
@@ -36,6 +39,7 @@ class StoredRecords:
 
     def __init__(self, services: Services) -> None:
         self._services = services
+        self._spool_dir = services.settings.dir / "spool"
         self._files: dict[str, BinaryIO] = {}
         self._window = "", 0, b""
 
@@ -44,15 +48,32 @@ class StoredRecords:
             self._files.popitem()[1].close()
 
     def copy(self, capture: Capture, write: Write) -> dict[str, str]:
-        """Byte for byte, but inflated on the way, so that damage is not passed on. Returns its fields."""
+        """Byte for byte, but inflated on the way, so that damage is not passed on. Returns its fields.
+
+        A login's cookies are masked.
+        """
         place = capture.place
+        if capture.needs_mask:
+            with self._open(place) as stream:
+                member = Member(stream, place.length, _named(place))
+                masked = masked_copy(member, self._spool_dir)
+            if masked:
+                _require_record_of(capture, member)
+                _pour(masked, write)
+                return member.fields
         with self._open(place) as stream:
             member = Member(cast(BinaryIO, _Tee(stream, write)), place.length, _named(place))
             for _ in member.block:
                 pass
-        if member.length != place.length or member.fields.get("warc-record-id") != capture.record_id:
-            raise DamagedRecord(member.place, f"this is not the record of {capture.url}")
+        _require_record_of(capture, member)
         return member.fields
+
+    def copy_as(self, capture: Capture, fields: dict[str, str], write: Write) -> None:
+        """With some of its WARC fields changed."""
+        with self._open(capture.place) as stream:
+            member = Member(stream, capture.place.length, _named(capture.place))
+            _pour(copy_with_fields(member, fields, self._spool_dir, mask=capture.needs_mask), write)
+        _require_record_of(capture, member)
 
     def companions(self, capture: Capture) -> Companions:
         start = capture.place.start + capture.place.length
@@ -61,7 +82,19 @@ class StoredRecords:
             return Companions(b"", None)
         place = structs.replace(capture.place, start=start, length=length)
         with self._open(place) as stream:
-            return _companions_in(stream.read(length), place, capture.record_id)
+            found = _companions_in(stream.read(length), place, capture.record_id)
+        if not capture.needs_mask:
+            return found
+        masked = b"".join(self._without_cookies(found.members, place))
+        return _companions_in(masked, structs.replace(place, length=len(masked)), capture.record_id)
+
+    def _without_cookies(self, members: bytes, place: Place) -> Iterator[bytes]:
+        while members:
+            member = Member(io.BytesIO(members), len(members), _named(place))
+            masked = masked_copy(member, self._spool_dir)
+            deque(member.block, maxlen=0)
+            yield from masked or [members[: member.length]]
+            members = members[member.length :]
 
     @contextmanager
     def _open(self, place: Place) -> Iterator[BinaryIO]:
@@ -96,6 +129,17 @@ class StoredRecords:
             with suppress(FileNotFoundError):  # it has just moved to a store
                 self._files[place.name] = open_either(path)
         return self._files.get(place.name)
+
+
+def _require_record_of(capture: Capture, member: Member) -> None:
+    if member.length != capture.place.length or member.fields.get("warc-record-id") != capture.record_id:
+        raise DamagedRecord(member.place, f"this is not the record of {capture.url}")
+
+
+def _pour(copy: Spool, write: Write) -> None:
+    with closing(copy):
+        for piece in copy:
+            write(piece)
 
 
 def _companions_in(data: bytes, place: Place, record_id: str) -> Companions:

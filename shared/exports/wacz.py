@@ -11,18 +11,20 @@ import uuid
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import chain, groupby, islice
+from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, BinaryIO
 
 from msgspec import structs
 
+from shared.cdx.files_requests import Request
+from shared.cdx.store import Line
 from shared.errors import InputError
 from shared.exports.captures import Capture
-from shared.exports.cdxj import SortedLines, cdxj
 from shared.exports.entries import index_line, is_page, is_seed, json_line, page_line
 from shared.exports.plan import Entry, Plan
 from shared.exports.stored import StoredRecords
+from shared.exports.wacz_index import WaczIndex
 from shared.services import Services
 from shared.state import launches
 from shared.version import VERSION
@@ -131,7 +133,7 @@ def write_wacz(services: Services, plan: Plan, title: str, output: BinaryIO, scr
     with (
         zipfile.ZipFile(output, "w") as archive,
         closing(StoredRecords(services)) as stored,
-        SortedLines(scratch) as lines,
+        closing(WaczIndex(scratch)) as index,
         tempfile.TemporaryFile(dir=scratch) as seeds,
         tempfile.TemporaryFile(dir=scratch) as others,
     ):
@@ -141,8 +143,9 @@ def write_wacz(services: Services, plan: Plan, title: str, output: BinaryIO, scr
             with package.resource(f"archive/{name}") as warc:
                 warc.write(pack_warcinfo(name, _warcinfo(services, launch_id)))
                 for entry in entries:
-                    lines.add(_copy(stored, entry, warc, name, pages))
-        _add_index(package, lines, scratch)
+                    if indexed := _copy(stored, entry, warc, name, pages):
+                        index.add(*indexed)
+        _add_index(package, index, scratch)
         package.add("pages/pages.jsonl", pages.lines())
         package.describe(title, pages.main)
 
@@ -152,20 +155,30 @@ def _warcinfo(services: Services, launch_id: int) -> dict[str, str]:
         launch = launches.load(tx, [launch_id]).get(launch_id)
     if launch is None:  # an original can outlive its job
         return {"software": _SOFTWARE}
-    description = f"Records copied unchanged from launch {launch.number}"
+    description = f"Records copied from launch {launch.number}"
     return {"software": _SOFTWARE, "isPartOf": launch.job_id, "description": description}
 
 
-def _copy(stored: StoredRecords, entry: Entry, warc: _Resource, name: str, pages: _Pages) -> bytes:
-    """Returns the capture's index line."""
+def _copy(
+    stored: StoredRecords, entry: Entry, warc: _Resource, name: str, pages: _Pages
+) -> tuple[Line, Request | None] | None:
+    """Returns the capture's index line and its request, unless it is superseded."""
     capture, start = entry.capture, warc.size
     fields = stored.copy(capture, warc.write)
+    length = warc.size - start
     members, request = stored.companions(capture)
     warc.write(members)
+    if entry.is_superseded:
+        return None
     if entry.selected and is_page(capture, request):
         pages.add(capture)
-    line = structs.replace(index_line(capture, request), start=start, filename=name)
-    if capture.is_not_modified:
+    line = structs.replace(index_line(capture, request), start=start, length=length, filename=name)
+    if original := entry.stands_in_for:
+        # The original has no line to be found by, so it is repeated under the revisit's date.
+        start, changes = warc.size, {"WARC-Record-ID": f"<{uuid.uuid4().urn}>", "WARC-Date": capture.date}
+        stored.copy_as(original, changes | {"WARC-Concurrent-To": capture.record_id}, warc.write)
+        line = structs.replace(line, mime=original.mime, start=start, length=warc.size - start)
+    elif capture.is_not_modified:
         stand_in = _revisit_without_headers(fields)
         line = structs.replace(line, start=warc.size, length=len(stand_in))
         warc.write(stand_in)
@@ -173,7 +186,7 @@ def _copy(stored: StoredRecords, entry: Entry, warc: _Resource, name: str, pages
         # ReplayWeb.page takes the first response at or after the millisecond that a revisit names.
         # Filed under the start of its second, the original would lose to the later one.
         line = structs.replace(line, timestamp=line.timestamp + capture.date[20:23])
-    return cdxj(line, request)
+    return line, request
 
 
 def _revisit_without_headers(fields: dict[str, str]) -> bytes:
@@ -189,15 +202,14 @@ def _revisit_without_headers(fields: dict[str, str]) -> bytes:
     return gzip.compress(f"WARC/1.1\r\n{lines}\r\n\r\n\r\n".encode(), mtime=0)
 
 
-def _add_index(package: _Package, lines: SortedLines, scratch: Path) -> None:
-    if lines.count <= MOST_LINES_PLAIN:
-        package.add("indexes/index.cdxj", lines)
+def _add_index(package: _Package, index: WaczIndex, scratch: Path) -> None:
+    if index.captures <= MOST_LINES_PLAIN:
+        package.add("indexes/index.cdxj", index.plain())
         return
     with tempfile.TemporaryFile(dir=scratch) as summary:
         summary.write(b'!meta 0 {"format": "cdxj-gzip-1.0", "filename": "index.cdx.gz"}\n')
         with package.resource("indexes/index.cdx.gz") as blocks:
-            remaining = iter(lines)
-            while block := list(islice(remaining, LINES_IN_A_BLOCK)):
+            for block in index.blocks(LINES_IN_A_BLOCK):
                 data = gzip.compress(b"".join(block), compresslevel=6, mtime=0)
                 where = {"offset": blocks.size, "length": len(data), "digest": _sha256(data)}
                 summary.write(b" ".join([*block[0].split(b" ", 2)[:2], json_line(where)]))

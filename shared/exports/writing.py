@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from shared.errors import HirselError, InputError
 from shared.exports.cdxj import SortedLines, cdxj
@@ -62,8 +62,11 @@ def export(services: Services, selection: Selection, path: Path, bodies: Bodies 
 def _write_cdxj(services: Services, plan: Plan, output: BinaryIO, scratch: Path) -> None:
     with SortedLines(scratch) as lines, closing(StoredRecords(services)) as stored:
         for entry in plan.entries():
+            if entry.is_superseded:
+                continue
             request = stored.companions(entry.capture).request
-            lines.add(cdxj(index_line(entry.capture, request), request))
+            line = index_line(entry.stands_in_for or entry.capture, request)
+            lines.add(cdxj(structs.replace(line, timestamp=entry.capture.timestamp), request))
         output.writelines(lines)
 
 

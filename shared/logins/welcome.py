@@ -59,7 +59,7 @@ class Welcome(Struct):
             hosts=_with_and_without_www(self.errand.post.lease.origin.host),
         )
         earlier = tx.all(
-            f"""SELECT u.id, u.seed_id, u.origin_id, u.status, u.tries
+            f"""SELECT u.id, u.seed_id, u.origin_id, u.status, u.tries, u.capture_id
                 FROM urls u JOIN captures c ON c.id = u.capture_id
                 WHERE u.launch_id = :launch AND u.origin_id IN :origins AND u.state = 'fetched'
                 AND u.tier <> {ROBOTS_TIER} AND c.date < :since
@@ -70,6 +70,9 @@ class Welcome(Struct):
             pages=("text/html", "application/xhtml+xml"),
         )
         if earlier:
+            # Replay is then to prefer what a member gets.
+            sql = "UPDATE captures SET before_login = TRUE WHERE id IN :ids"
+            tx.run(sql, ids=[url.capture_id for url in earlier])
             queue_again(tx, launch, earlier)
             leave_the_rest(tx, {url.seed_id for url in earlier})
 

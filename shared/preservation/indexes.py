@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from msgspec import structs
@@ -10,15 +11,20 @@ from shared.cdx.answers import FORMATS
 from shared.cdx.files_framing import Fault
 from shared.cdx.files_lines import lines_in
 from shared.cdx.query import Hit
+from shared.cdx.store import Line
+from shared.cdx.superseded import for_other_indexes
 from shared.errors import HirselError
 from shared.exports.cdxj import SortedLines
 from shared.preservation import packages
 from shared.preservation.deposits import deposit, deposit_manifest
 from shared.preservation.packages import File, Package
 from shared.services import Services
+from shared.state.database import Tx
+from shared.state.urls import WAITING
 from shared.stores import open_store
 
 HEADER = b" CDX N b a m s k r M S V g\n"
+_BATCH = 1000
 
 
 def generate(services: Services, package: Package) -> None:
@@ -43,11 +49,35 @@ def _write(services: Services, package: Package, target: Path) -> None:
 
 
 def _hits(services: Services, package: Package, file: File, path: Path) -> Iterator[Hit]:
+    lines = _lines(services, package, file, path)
+    while batch := list(islice(lines, _BATCH)):
+        with services.db.read() as tx:
+            awaited = _to_be_tried_again(tx, file, batch)
+            kept = for_other_indexes(tx, [line for line in batch if line.start not in awaited])
+        yield from (Hit(*structs.astuple(line)[: len(Hit._fields)]) for line in kept)
+
+
+def _to_be_tried_again(tx: Tx, file: File, lines: list[Line]) -> set[int]:
+    """The offsets of failed attempts whose retry will be in a later package. This one cannot be changed then."""
+    failed = [line.start for line in lines if (line.status or 0) >= 400 or line.flaw]
+    return set(
+        tx.column(
+            """SELECT c.start FROM warcs w JOIN captures c ON c.warc_id = w.id AND c.warc_id IS NOT NULL
+               JOIN urls u ON u.id = c.url_id
+               WHERE w.name = :name AND c.start IN :starts AND u.state IN :waiting""",
+            name=file.name,
+            starts=failed,
+            waiting=WAITING,
+        )
+    )
+
+
+def _lines(services: Services, package: Package, file: File, path: Path) -> Iterator[Line]:
     faults = 0
     with path.open("rb", buffering=0) as warc:
         for found in lines_in(warc, path.stat().st_size, file.name):
             if not isinstance(found, Fault):
-                yield Hit(**structs.asdict(found))
+                yield found
             elif (faults := faults + 1) == 1:
                 _face(
                     services,

@@ -6,7 +6,6 @@ from typing import Any, Literal
 from msgspec import Struct, structs
 
 from shared.cdx.files_requests import read_request, request_key
-from shared.cdx.store import MAX_KEY
 from shared.fetch import Headers
 from shared.fetch.headers import first
 from shared.links import media_type
@@ -49,7 +48,8 @@ class Archived(Struct, kw_only=True):
     def describe_request(self, url: str, request: bytes) -> None:
         if request and not request.startswith(b"GET "):
             asked = read_request([request])
-            self.request_key = storable(request_key(url, asked.method, asked.query), MAX_KEY)
+            key = request_key(url, asked.method, asked.query)
+            self.request_key = storable(key, len(key))  # whole, as an outside index needs it
             self.reusable = False  # replay would look for the original under a GET's key
 
 

@@ -28,6 +28,7 @@ class Member:
     def __init__(self, stream: BinaryIO, limit: int, place: str) -> None:
         self.length = 0
         self.place = place
+        self.header = b""  # its fields as they were written
         self._pieces = self._inflate(stream, limit)
         self.fields, start = self._read_fields()
         size = self.fields.get("content-length", "")
@@ -61,6 +62,7 @@ class Member:
             if not b"WARC/".startswith(seen[:5]) or len(header) > MAX_FIELDS_SIZE:
                 break
             if ended:
+                self.header = header
                 lines = (line.partition(":") for line in header.decode(errors="replace").split("\r\n")[1:])
                 return {name.lower(): value.strip() for name, _, value in lines}, rest
         raise DamagedRecord(self.place, "this is not a WARC record")

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from surt import surt
 
 from shared.exports import wacz
 from shared.exports.selection import select
@@ -107,6 +108,59 @@ def test_a_revisit_replays_its_own_original_and_not_a_later_version(
     for timestamp, count in [("20260210120000", "twelve"), ("20260310120000", "eleven")]:
         with viewing(chromium, web.site(), tmp_path / "flock.wacz", f"{SITE}/", timestamp) as tab:
             assert_replays(tab, f"Counted: {count}")
+
+
+def test_blocks_hide_no_capture_from_the_viewer(embedded_settings, tmp_path, web, chromium, monkeypatch):
+    monkeypatch.setattr(wacz, "MOST_LINES_PLAIN", 0)
+    monkeypatch.setattr(wacz, "LINES_IN_A_BLOCK", 1)
+    # Each is in a folder of its own, between others, so that no block is loaded for a neighbour's sake.
+    odd = [
+        "a%2Fb",
+        "a%41",
+        "a%2520b",
+        "a/",
+        "a//b",
+        "a?b=1&b-c=2",
+        "a?PHPSESSID=" + "f" * 32,
+        "a?b=%2F",
+        "%C3%A9",
+    ]
+    wanted = [f"/{number}/{target}" for number, target in enumerate(odd)] + ["/many?id=59"]
+    fillers = [
+        "a!",
+        "a%26",
+        "a%2Fa",
+        "a%2Fc",
+        "a-",
+        "a.b",
+        "a/a",
+        "a/c",
+        "a0",
+        "a?a",
+        "a?b%2B",
+        "a?c",
+        "aa",
+        "z",
+    ]
+    others = [f"/{number}/{target}" for number in range(len(odd)) for target in fillers]
+    others += [f"/many?id={number}" for number in range(10, 59)]
+    script = f"""<h1></h1><script>(async () => {{ const wrong = [];
+        for (const url of {wanted}) if (await (await fetch(url)).text() !== url) wrong.push(url);
+        document.querySelector('h1').textContent = `Wrong: [${{wrong}}]` }})()</script>"""
+    with open_services(embedded_settings) as services:
+        with Filling(services) as launch:
+            launch.add("/", response(script), "")
+            for target in wanted + others:
+                launch.add(target, response(target, "text/plain"), "E")
+        with services.db.read() as tx:
+            selection = select(tx, "flock")
+        export(services, selection, tmp_path / "flock.wacz")
+    keys = {entry["key"] for entry in assert_valid(tmp_path / "flock.wacz").index}
+    assert keys >= {surt(SITE + target) for target in wanted}  # for pywb
+    with viewing(chromium, web.site(), tmp_path / "flock.wacz", f"{SITE}/") as tab:
+        heading = tab.frame_locator("iframe").frame_locator("iframe").locator("h1")
+        expect(heading).to_contain_text("Wrong", timeout=PATIENCE)
+        assert heading.text_content() == "Wrong: []"
 
 
 def test_an_index_in_blocks_replays_and_so_does_a_post(

@@ -1,0 +1,75 @@
+"""Which of a launch's captures of one request a reader should get, when it has several."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from enum import IntEnum
+from typing import Literal, NamedTuple
+
+from shared.rules.challenges import CHALLENGE_NOTE
+
+# What a status does not show. A stranger's view is a step of a login, or a page from before it.
+Flaw = Literal["cut", "challenge", "stranger"]
+
+LOGIN_NOTE = "login"  # in the crawl log
+# A launch can last for months. After this long, a worse answer is news of the site.
+SAME_VISIT = timedelta(days=1)
+
+
+class Worth(IntEnum):
+    PASSING_ERROR = 0
+    REFUSAL = 1
+    ERROR = 2
+    DETOUR = 3  # a redirect, or a stranger's view
+    PART = 4
+    WHOLE = 5
+
+
+class Attempt(NamedTuple):
+    timestamp: str  # 14 digits
+    worth: Worth
+    digest: str | None
+    is_revisit: bool
+
+
+def flaw_of(truncated: str | None, notes: str | None, before_login: bool | None) -> Flaw | None:
+    """From a capture's row."""
+    noted = (notes or "").split(",")
+    if CHALLENGE_NOTE in noted:
+        return "challenge"
+    if before_login or LOGIN_NOTE in noted:
+        return "stranger"
+    return "cut" if truncated else None
+
+
+def worth_of(status: int | None, flaw: Flaw | None, *, is_revisit: bool = False) -> Worth:
+    status = 200 if not status or (status == 304 and is_revisit) else status
+    if flaw == "challenge" or status >= 500 or status in (408, 425, 429):
+        return Worth.PASSING_ERROR
+    if status in (401, 403, 407, 451):
+        return Worth.REFUSAL
+    if status >= 400 or status == 304:
+        return Worth.ERROR
+    if status >= 300 or flaw == "stranger":
+        return Worth.DETOUR
+    return Worth.PART if flaw == "cut" or status == 206 else Worth.WHOLE
+
+
+def superseded_among(attempts: Sequence[Attempt]) -> list[bool]:
+    """For each of one launch's attempts at one request, whether a better one takes its place."""
+    better = {
+        worth: [each for each in attempts if each.worth > worth] for worth in {a.worth for a in attempts}
+    }
+    return [_is_superseded(attempt, better[attempt.worth]) for attempt in attempts]
+
+
+def _is_superseded(attempt: Attempt, better: Sequence[Attempt]) -> bool:
+    # Replay finds a revisit's body through its original's line.
+    if not attempt.is_revisit and any(each.is_revisit and each.digest == attempt.digest for each in better):
+        return False
+    if attempt.worth is Worth.PASSING_ERROR:
+        return bool(better)
+    return any(_moment(each) + SAME_VISIT >= _moment(attempt) for each in better)
+
+
+def _moment(attempt: Attempt) -> datetime:
+    return datetime.fromisoformat(f"{attempt.timestamp[:8]}T{attempt.timestamp[8:]}")
