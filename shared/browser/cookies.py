@@ -9,6 +9,7 @@ from playwright.async_api import BrowserContext, Error
 
 from shared import clock
 from shared.fetch import Cookie
+from shared.fetch.cookie_roles import role_of
 
 
 async def give(context: BrowserContext, cookies: Iterable[Cookie]) -> None:
@@ -52,6 +53,11 @@ def merged(browsers: str | None, jars: str | None) -> str | None:
         return browsers or jars
     names = {pair.partition("=")[0] for pair in browsers.split("; ")}
     return "; ".join([browsers, *(pair for pair in jars.split("; ") if pair.partition("=")[0] not in names)])
+
+
+def without_sessions(header: str | None) -> str | None:
+    pairs = (header or "").split("; ")
+    return "; ".join(pair for pair in pairs if role_of(*pair.partition("=")[::2]) != "session") or None
 
 
 def _for_browser(cookie: Cookie) -> Any:

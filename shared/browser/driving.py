@@ -48,6 +48,7 @@ class Seen(Struct, kw_only=True):
     routes: list[str]  # fragments that lead to other views of it
     notes: list[str]
     errors: list[str] = []  # that its scripts threw and did not catch
+    has_consented: bool = False  # a cookie banner was answered
     is_still: bool = False  # it would make no request if it were left open
 
 
@@ -64,23 +65,25 @@ async def drive(
     """A page that has failed may be hung, and should be closed. `stay` is fixed by a page's first drive."""
     deadline = time.monotonic() + timeout - min(timeout * _KEPT_FOR_READING, _MOST_KEPT)
     notes: list[str] = []
+    banners: set[str] = set()
     try:
         async with asyncio.timeout(timeout):
             session = await _prepare(page, stay)
             with nullcontext(traffic) if traffic else Following(page) as heard, ScriptErrors(page) as errors:
                 await _open(page, url, deadline)
                 quiet = Quiet(page, heard)
-                is_quiet = await _explore(page, quiet, deadline, notes)
+                is_quiet = await _explore(page, quiet, deadline, notes, banners)
                 if behaviour:
                     await _behave(page, behaviour, parameters, deadline, notes)
                     is_quiet = await quiet.wait(deadline, stirred=True)
                 seen = await _read(page, session, quiet, notes, is_quiet)
                 if is_quiet and await quiet.was_mistaken():
                     await quiet.wait(deadline, stirred=True)
-                    is_quiet = await _explore(page, quiet, deadline, notes)
+                    is_quiet = await _explore(page, quiet, deadline, notes, banners)
                     seen = await _read(page, session, quiet, notes, is_quiet)
                 if seen.routes and not seen.moved_to:
                     await _tour(page, quiet, deadline, seen)
+                seen.has_consented = bool(banners)
                 seen.errors = list(errors.values())
                 return seen
     except TimeoutError:
@@ -127,7 +130,7 @@ async def _open(page: Page, url: str, deadline: float) -> None:
         await page.wait_for_load_state("domcontentloaded", timeout=left * 1000)
 
 
-async def _explore(page: Page, quiet: Quiet, deadline: float, notes: list[str]) -> bool:
+async def _explore(page: Page, quiet: Quiet, deadline: float, notes: list[str], banners: set[str]) -> bool:
     """Answers banners and scrolls for as long as that brings more. False if time ran out."""
     # A page that never falls quiet must still be scrolled.
     is_quiet = await quiet.wait((time.monotonic() + deadline) / 2)
@@ -136,7 +139,8 @@ async def _explore(page: Page, quiet: Quiet, deadline: float, notes: list[str]) 
             return False
         done = await ask_all(page, f"stir({left * 500:.0f})", left)
         pressed = {_banner_note(each["accepts"], each["label"]) for each in done if isinstance(each, dict)}
-        notes += sorted(pressed.difference(notes))
+        notes += sorted(pressed - banners)
+        banners |= pressed
         if done[0] == "" and not any(done):
             return is_quiet or await quiet.wait(deadline)
         is_quiet = await quiet.wait(deadline, stirred=True)

@@ -13,7 +13,7 @@ from shared.rules.causes import RenderCause
 from shared.rules.scope import Refusal, Way
 from shared.spiders import senders
 from shared.spiders.kinds import LINK
-from shared.state import cookies, seeds
+from shared.state import cookies, seeds, trails
 from shared.state.claims import Lease, Task, attach_logins
 from shared.state.database import Tx
 from shared.state.frontier import extract_again, seen_among
@@ -21,6 +21,7 @@ from shared.state.outcomes import Outcome
 from shared.state.records import Record, records_of
 from shared.state.seeds import Seed, to_json
 from shared.state.urls import Extra, key_of, read_extra, storable
+from shared.visitor.trails import Trail
 
 if TYPE_CHECKING:
     from shared.logins.plans import Login
@@ -43,6 +44,11 @@ class Order(Struct):
     waited: float  # seconds since the page was fetched
     fragment: str  # that a seed was given with; an application may keep its place there
     login: "Login | None" = None
+    trail: Trail | None = None  # the cookies that it was fetched with and set
+
+    def as_task(self) -> Task:
+        extra = Extra(trail=self.trail)
+        return Task(self.url_id, self.url, self.seed, self.way.path, None, 0, extra, login=self.login)
 
 
 class Result(Struct, kw_only=True):
@@ -55,6 +61,7 @@ class Result(Struct, kw_only=True):
     links: dict[str, Hop] = field(default_factory=dict)  # that parsing did not find
     replies: dict[int, str] = field(default_factory=dict)  # the URLs of parts that were new, by a key
     cookies: list[Cookie] = field(default_factory=list)
+    onward: Trail | None = None
     artefacts: dict[str, Outcome] = field(default_factory=dict)
     title: str | None = None
     seconds: float | None = None
@@ -78,7 +85,8 @@ def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
     records = records_of(tx, [row.capture_id for row in rows])
     orders = {}
     for row in rows:
-        ways = {other.seed_id: other.way for other in read_extra(row.extra).others}
+        extra = read_extra(row.extra)
+        ways = {other.seed_id: other.way for other in extra.others}
         way = ways.get(row.seed_id) or Way(row.hops, row.hops_off, row.cost, row.path)
         orders[row.lease_id] = Order(
             row.id,
@@ -93,12 +101,13 @@ def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
             records[row.capture_id],
             tx.now - row.logged_at,
             "" if way.path.strip("R") else "".join(row.given.partition("#")[1:]),
+            trail=extra.onward,
         )
     return orders
 
 
 def attach_login(tx: Tx, order: Order, lease: Lease) -> None:
-    task = Task(order.url_id, order.url, order.seed, order.way.path, None, 0, Extra())
+    task = order.as_task()
     attach_logins(tx, [task], lease.origin.host, lease.cookies)
     order.login = task.login
 
@@ -131,6 +140,8 @@ def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
     ):
         return []
     cookies.save(tx, [(order.seed.launch_id, cookie) for cookie in result.cookies])
+    if result.onward:
+        trails.leave(tx, {order.url_id: result.onward})
     if state in ("rendered", "failed"):
         _learn(tx, order, result)
     if not result.links:

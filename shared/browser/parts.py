@@ -13,7 +13,7 @@ from msgspec import structs
 
 from shared import clock
 from shared.browser import standing
-from shared.browser.cookies import merged
+from shared.browser.cookies import merged, without_sessions
 from shared.browser.ledger import PART_NOTE
 from shared.browser.outlet import Outlet
 from shared.browser.proxy import Answer, Asked
@@ -32,10 +32,13 @@ from shared.logins import sessions
 from shared.logins.plans import cookies_only, scrubber_for_scripts
 from shared.rules.roles import is_tracker, role_of
 from shared.state import blocks
+from shared.state.claims import Task
 from shared.state.records import may_pass
 from shared.state.urls import number_of
 from shared.urls import resolve, split
 from shared.video.watching import Watching
+from shared.visitor.jars import Jars, occasion_of
+from shared.visitor.variants import is_switch
 
 MOST_FETCHED = 1000  # for one page
 _WAIT_FOR_FETCHER = 3.0  # seconds, where one is already about the same URL
@@ -63,9 +66,11 @@ class Parts:
         self._parsed = parsed
         self._scripted = scrubber_for_scripts(self._order.seed)
         self._has_document = False
+        self.has_reloaded = False  # as a page does once its script has set a cookie that lets it in
         self._fetched = 0
         self._in_hand: dict[asyncio.Task[None], Relay] = {}
         self._is_over = False
+        self.has_switched = False  # a script has asked the server to change a language or the like
         self.traffic = Traffic()
         self.video = Watching(outlet)
         self.left: dict[str, Hop] = {}
@@ -110,6 +115,7 @@ class Parts:
 
     async def _answer(self, asked: Asked, answer: Answer, relay: Relay) -> None:
         url, is_get = asked.url, asked.method == "GET"
+        self.has_reloaded |= self._has_document and url == self._order.url
         try:
             if is_get and not self._has_document and self._is_document(asked):
                 self._has_document = True
@@ -161,10 +167,12 @@ class Parts:
         """Whether the request has been dealt with."""
         outlet, order, url = self._outlet, self._order, asked.url
         site = await outlet.site_of(url)
-        jar = Jar(site.cookies)
+        jar = Jars(site.cookies).for_task(self._as_part(url))
         # The browser was given the cookies of the page's own host. Other hosts' are added here.
         is_own = site.origin.host == outlet.lease.origin.host
         cookie = merged(asked.header("cookie"), None if is_own else jar.header(url, clock.now()))
+        if is_switch(url):  # the server may keep the setting in the session, which other pages share
+            cookie, self.has_switched = without_sessions(cookie), True
         is_get = asked.method == "GET"
         may_be_copy = is_get and not asked.header("authorization")
         give_up = time.monotonic() + _WAIT_FOR_FETCHER
@@ -247,11 +255,20 @@ class Parts:
             if self._scripted.secrets and self._scripted.data(exchange.request) != exchange.request:
                 exchange = await asyncio.to_thread(self._scripted.exchange, exchange, spool)
             outcome = judging.after_reply(lease, task, exchange, outlet.agent)
-            outcome.cookies = cookies
+            if cookies and not is_switch(asked.url):
+                part = structs.replace(self._as_part(asked.url), login=login)
+                occasion = occasion_of(part, exchange)
+                occasion.is_choice |= self.has_switched
+                outcome.cookies = Jars(site.cookies).file(part, cookies, occasion).changes
             await outlet.heed(site, outcome, exchange)
             self._weigh(reserved, asked, exchange)
         outcome.notes.append(PART_NOTE)
         await outlet.deliver(outcome, exchange)
+
+    def _as_part(self, url: str) -> Task:
+        """It has the page's cookies, whichever page its row in the frontier came from."""
+        page = self._order.as_task()
+        return structs.replace(page, url=url, path=f"{page.path}E")
 
     def _sends_a_password(self, asked: Asked) -> bool:
         """A page's parts that parsing found may hold a plain word by chance, so only what a script adds is read."""

@@ -19,8 +19,8 @@ from shared.browser.screens import screen_in
 from shared.browser.script_errors import error_key
 from shared.browser.tabs import Tab, Tabs
 from shared.errors import HirselError
-from shared.fetch import Client
-from shared.fetching import judging
+from shared.fetch import Client, Cookie
+from shared.fetching import credentials, judging
 from shared.fetching.recorder import Delivery
 from shared.fetching.visit import Visit
 from shared.links import Hop, find_links
@@ -34,6 +34,7 @@ from shared.state.records import may_pass, open_capture
 from shared.state.urls import Extra, number_of
 from shared.state.warcs import UNREACHABLE_FOR
 from shared.urls import resolve
+from shared.visitor.jars import occasion_of
 
 _COOKIES_WITHIN = 15.0
 
@@ -60,6 +61,7 @@ class Rendering(Visit):
         self._order = order
         self._tabs = tabs
         self._on_no_browser = on_no_browser
+        self._is_exposed = False  # the page came over unverified TLS, or by HTTP from an HTTPS seed
         self._work: asyncio.Task[None] | None = None
 
     def hear(self, renewal: Renewal) -> None:
@@ -139,12 +141,18 @@ class Rendering(Visit):
 
     async def _show(self, tab: Tab, parts: Parts) -> Seen:
         settings, context = self._order.seed.settings, tab.page.context
+        # Whoever could forge the page could read them with a script.
+        given = [
+            c
+            for c in self._jars.for_task(self._order.as_task()).all()
+            if not (c.private and self._is_exposed)
+        ]
         try:
             async with asyncio.timeout(_COOKIES_WITHIN):
                 if tab.has_cookies:
                     await context.clear_cookies()
-                await cookies.give(context, self.lease.cookies)
-                before = await cookies.held_by(context) if self.lease.cookies else {}
+                await cookies.give(context, given)
+                before = await cookies.held_by(context) if given else {}
             seen = await drive(
                 tab.page,
                 self._order.url + self._order.fragment,
@@ -158,15 +166,29 @@ class Rendering(Visit):
         except (Error, TimeoutError) as error:
             raise RenderFailed("the browser crashed", crashed=True) from error
         if self._order.login:
-            seen = _without_secrets(seen, self._order.login.scrubber)
-        is_private = bool(self._order.login) or any(cookie.private for cookie in self.lease.cookies)
-        self.result.cookies = [structs.replace(c, private=is_private) for c in cookies.changes(before, after)]
+            held = [structs.replace(each, private=True) for each in (*given, *after.values())]
+            seen = _without_secrets(seen, self._order.login.scrubber.with_sessions(held))
+        self._file_cookies(cookies.changes(before, after), seen, parts)
         tab.has_cookies, tab.is_sound = bool(after), True
         tab.is_inert = seen.is_still and not settings.behavior
         return seen
 
+    def _file_cookies(self, changed: list[Cookie], seen: Seen, parts: Parts) -> None:
+        task = self._order.as_task()
+        if task.login and not self._is_exposed:
+            https_only = credentials.is_https(task.seed)
+            changed = [structs.replace(c, private=True, secure=c.secure or https_only) for c in changed]
+        occasion = occasion_of(task)
+        occasion.is_way_in |= seen.has_consented or parts.has_reloaded
+        occasion.is_choice |= parts.has_switched
+        filed = self._jars.file(task, changed, occasion)
+        self.result.cookies, self.result.onward = filed.changes, filed.onward
+
     def _parse(self) -> dict[str, Hop]:
         with open_capture(self._services, self._order.record) as reply:
+            notes = reply.fields.get("hirsel-notes", "").split(", ")
+            is_unverified = any(note.startswith("tls:") for note in notes)
+            self._is_exposed = is_unverified or credentials.is_downgrade(self._order.seed, self._order.url)
             return find_links(self._order.url, reply.status, reply.headers, reply.payload).links
 
     def _digest(self, seen: Seen) -> tuple[dict[str, Hop], dict[str, Delivery]]:

@@ -3,9 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
+from msgspec import structs
+
 from shared.jobs.model import ScopeRule
 from shared.links import Hop
 from shared.rules.scope import SLOW_PATTERN, Refusal, Way, extended
+from shared.state.claims import may_log_in
 from shared.state.domains import OUT_OF_SCOPE, Host
 from shared.state.frontier import Candidate
 from shared.state.pages import Page
@@ -13,6 +16,7 @@ from shared.state.seeds import Seed
 from shared.state.undecided import MOST_NAMED, Undecided
 from shared.state.urls import key_of, key_of_guess
 from shared.urls import site_host, split
+from shared.visitor.jars import home_variant, variant_named_by
 
 MOST_REMEMBERED = 200_000
 
@@ -61,6 +65,7 @@ class Harvest:
             self.candidates[page.launch_id],
         )
         hops, cost, outside = way.hops, way.cost, self.outside.get(page.launch_id)
+        has_cookies = page.extra.onward is not None or may_log_in(seed)
         for url, hop in links:
             if (known := past.get(url)) and known[0] is hop and known[1] <= hops and known[2] <= cost:
                 continue
@@ -89,7 +94,9 @@ class Harvest:
             candidates.append(candidate)
             if hop is Hop.REDIRECT:
                 _trace_redirect(page, candidate)
-            elif not onward.hops_off:  # else another page might bring it into scope proper
+            is_plain = not has_cookies or _lay_trail(page, hop, candidate)
+            # Else another page might bring it into scope proper, or within a first visitor's reach.
+            if hop is not Hop.REDIRECT and not onward.hops_off and is_plain:
                 seen[url] = (hop, hops, cost), candidate
 
     def remember(self, launch_id: int, not_queued: set[int]) -> None:
@@ -102,6 +109,23 @@ class Harvest:
                 if candidate.key in not_queued and candidate.seed.launch_id == launch_id
             ]
         )
+
+
+def _lay_trail(page: Page, hop: Hop, target: Candidate) -> bool:
+    """Returns whether a first visitor would get the same."""
+    trail = target.trail = page.extra.onward and page.extra.onward.along(hop)
+    own = variant_named_by(target.url, target.seed)
+    # A login has one session, and the server may keep a choice in that.
+    target.is_last = (
+        may_log_in(target.seed) and hop is Hop.LINK and own not in ("", home_variant(target.seed))
+    )
+    if not (trail and (trail.is_choice or trail.if_refused)):
+        return True
+    if own or (target.loops_back and key_of(target.chain[0], target.seed.settings) == target.key):
+        target.trail = None if trail.if_refused else structs.replace(trail, is_choice=False)
+        return True
+    target.is_last = hop is Hop.REDIRECT and not target.loops_back  # a plain link to it may yet be found
+    return False
 
 
 def _trace_redirect(page: Page, target: Candidate) -> None:

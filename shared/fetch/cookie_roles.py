@@ -22,15 +22,16 @@ LANGUAGES, CURRENCIES, LOOKS = (frozenset(each.split()) for each in (_LANGUAGES,
 
 _CONSENT = re.compile(
     r"consent|gdpr|ccpa|optanon|cookie.?(law|notice|polic|control|banner|ok|pref|setting|yes|bot|message)|accept(?!.?lang)"
-    r"|agree|disclaimer|adult|over.?(18|21)|cmplz|didomi|(^|[^a-z])(age|terms|tos|cmp|socs)([^a-z]|$)|^age.?(gate|ok|ver|ch)"
+    r"|agree|disclaimer|adult|over.?(18|21)|cmplz|clearance|didomi|(^|[^a-z])(age|terms|tos|cmp|socs)([^a-z]|$)|^age.?(gate|ok|ver|ch)"
 )
 _SESSION = re.compile(r"sess|sid$|(^|[^a-z])sid|auth(?!or)|logged|login|remember|^(s|id|uid|cfid|visitor)$")
-_TOKEN_NAME = re.compile(r"token|csrf|xsrf|jwt|nonce|clearance")
+_TOKEN_NAME = re.compile(r"token|csrf|xsrf|jwt|nonce")
 _PREFERENCE = re.compile(
     r"lang|locale|i18n|l10n|lng|cultur|iaith|sprache|idioma|googtrans|translat|currenc|ccy|countr|region|market|theme"
     r"|skin|dark|night|contrast|colou?r|font|text.?size|style|layout|mobile|desktop|device|display|full.?site|pref|units"
     r"|(^|[^a-z])(hl|cur|curr|view|mode|format|store|sort|order|m)([^a-z]|$)|view$|mode$|format$"
 )
+_SETTINGS = re.compile(r"(lang(uage)?|locale|currency|theme)(\"|%22)?(:|=|%3[ad])")  # several in one value
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w%.+/=:|~\"!-]{12,}|\d{12,}|(?=.*[a-z])(?=.*[A-Z])[\w=-]{20,}")
 _LOCALE = re.compile(r"([a-z]{2,8})([-_]([a-z]{2}|han[st]|latn|419))?")
 
@@ -51,18 +52,22 @@ def names_a_session(name: str) -> bool:
     return _SESSION.search(name.lower()) is not None
 
 
+def names_consent(text: str) -> bool:
+    return _CONSENT.search(text.lower()) is not None
+
+
 def role_of(name: str, value: str) -> Role:
     role = _role_by_name(name)
-    if role == "consent":
+    if role in ("consent", "session"):
         return role
-    if value.lower() != "no" and names_a_choice(value):
+    if value.lower() != "no" and (names_a_choice(value) or _SETTINGS.search(value.lower())):
         return "preference"
     return "session" if role == "other" and looks_random(value) else role
 
 
 @lru_cache(1024)
 def _role_by_name(name: str) -> Role:
-    if _CONSENT.search(name.lower()):
+    if names_consent(name):
         return "consent"
     if names_a_session(name) or _TOKEN_NAME.search(name.lower()):
         return "session"

@@ -29,6 +29,7 @@ class Cookie(Struct, frozen=True, omit_defaults=True):
     secure: bool
     expires: float | None
     private: bool = False  # it may stand for a login, so it is stored sealed
+    jar: str = ""  # which of a launch's jars it is in: see `visitor.jars`
 
     def is_live(self, now: float) -> bool:
         return self.expires is None or self.expires > now
@@ -50,6 +51,9 @@ class Jar:
     def __init__(self, cookies: Iterable[Cookie] = ()) -> None:
         self._domains: dict[str, dict[tuple[str, str], Cookie]] = {}
         self.add(cookies)
+
+    def __bool__(self) -> bool:
+        return bool(self._domains)
 
     def add(self, cookies: Iterable[Cookie]) -> None:
         for cookie in cookies:
@@ -104,10 +108,11 @@ class Jar:
             if cookie := _parse(line, url, now):
                 if private:
                     cookie = structs.replace(cookie, private=True, secure=cookie.secure or secure)
-                changed |= {(c.domain, c.path, c.name): c for c in self._put(cookie, now)}
+                changed |= {(c.domain, c.path, c.name): c for c in self.put(cookie, now)}
         return list(changed.values())
 
-    def _put(self, cookie: Cookie, now: float) -> list[Cookie]:
+    def put(self, cookie: Cookie, now: float) -> list[Cookie]:
+        """Returns the cookies that changed."""
         held = self._domains.setdefault(cookie.domain, {})
         key = (cookie.path, cookie.name)
         if key in held and held[key].private and not cookie.private:

@@ -31,6 +31,8 @@ from shared.state.releases import Release
 from shared.state.seeds import Seed
 from shared.state.urls import INTERNAL_ERROR, Extra
 from shared.urls import split
+from shared.visitor.jars import Jars
+from shared.visitor.requests import Visitor
 
 if TYPE_CHECKING:
     from shared.logins.doorman import Doorman
@@ -42,7 +44,7 @@ log = logging.getLogger(__name__)
 
 
 class _Interrupted(Exception):
-    """The lease must end in the middle of a login."""
+    """The lease must end between two requests for one URL."""
 
 
 class Visit:
@@ -57,7 +59,8 @@ class Visit:
         self._settings, self._db = services.settings, services.db
         self._doorman: Doorman | None = None
         self._deliver = deliver
-        self._jar = Jar(lease.cookies)
+        self._jars = Jars(lease.cookies)
+        self._visitor = Visitor(self._jars, self._ask_in_turn)
         self._to_do = list(lease.tasks)
         self._leaving = False
         self._news = asyncio.Event()
@@ -121,20 +124,25 @@ class Visit:
         just_asked = self.release.answered_at != answered_at  # a witness, which is of use only to this lease
         if not (await self._rest(task, crawl_delay, stay=just_asked) and self._has_budget(task.seed)):
             return False
-        request = request_for(
-            task,
-            agents=agents,
-            jar=self._jar,
-            opened=opened,
-            seconds_left=self.lease.seconds_left(task.seed),
-            unless_changed=earlier,
-        )
+
+        def build(wanted: Task, jar: Jar) -> Request:
+            return request_for(
+                wanted,
+                agents=agents,
+                jar=jar,
+                opened=opened,
+                seconds_left=self.lease.seconds_left(task.seed),
+                unless_changed=earlier if wanted.url == task.url else None,
+            )
+
+        if task.login and task.login.spares_its_session(task):
+            task.login = None
         exchange = None
         try:
             if task.login:
-                exchange = await self._door().fetch(task, task.login, request)
+                exchange = await self._door().fetch(task, task.login, build(task, self._jars.for_task(task)))
             else:
-                exchange = await self._ask(task, request, crawl_delay)
+                exchange = await self._visitor.fetch(task, build)
             if exchange:
                 outcome = self._take_reply(task, exchange, agents[0])
             else:
@@ -153,6 +161,9 @@ class Visit:
         outcome.in_doubt = in_doubt
         if task.login:
             self._door().settle(outcome)
+        else:
+            filed = self._visitor.settle()
+            outcome.cookies, outcome.onward = filed.changes, filed.onward
         await self._deliver(Delivery(self.lease, outcome, exchange, earlier.payload if earlier else None))
         if outcome.knock:
             self._refusals = self._refusals + 1 if outcome.knock.refusal else 0
@@ -190,7 +201,7 @@ class Visit:
         request = request_for(
             task,
             agents=agents,
-            jar=self._jar,
+            jar=self._jars.for_task(task),
             opened=opened,
             seconds_left=self.lease.seconds_left(task.seed),
             unless_changed=None,
@@ -225,12 +236,12 @@ class Visit:
             from shared.logins.doorman import Doorman  # of no use to most crawls
             from shared.logins.errand import Post
 
-            lent = (self._settings, self._db, self._client, self.lease, self._jar)
-            self._doorman = Doorman(Post(*lent, self._ask_for_login, self._deliver))
+            lent = (self._settings, self._db, self._client, self.lease, self._jars)
+            self._doorman = Doorman(Post(*lent, self._ask_in_turn, self._deliver))
         return self._doorman
 
-    async def _ask_for_login(self, task: Task, request: Request) -> Exchange:
-        """A login's steps belong together, so the rests between them are slept however long they are."""
+    async def _ask_in_turn(self, task: Task, request: Request) -> Exchange:
+        """The requests for one URL belong together, so the rests between them are slept however long they are."""
         agent = user_agents(task.seed.settings, self._settings.user_agent)[0]
         crawl_delay = judging.crawl_delay(self.lease, task, agent)
         if not await self._rest(task, crawl_delay, stay=True):
@@ -293,8 +304,6 @@ class Visit:
 
     def _take_reply(self, task: Task, exchange: Exchange, agent: str) -> Outcome:
         outcome = judging.after_reply(self.lease, task, exchange, agent)
-        if not task.login:  # else they were taken before the reply was masked
-            outcome.cookies = self._jar.store(task.url, exchange.headers, clock.now())
         if not task.extra.robots_for:
             self._bytes[task.seed.id] = self._bytes.get(task.seed.id, 0) + outcome.unpaid_bytes
         if exchange.address and not self.lease.origin.address:

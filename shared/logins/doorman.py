@@ -18,6 +18,7 @@ from shared.logins.sessions import Proof, Session
 from shared.logins.weighing import holds
 from shared.logins.welcome import Welcome
 from shared.rules.order import last_hop
+from shared.rules.sitemaps import is_guess
 from shared.rules.walls import is_inner_page
 from shared.state import walls
 from shared.state.claims import Task
@@ -47,13 +48,14 @@ class Doorman:
         """Sends what has changed to the database with the outcome, so that nothing earlier can overwrite it."""
         outcome.cookies = list(self._post.cookies)
         self._post.cookies.clear()
+        outcome.onward, self._post.onward = self._post.onward, None
         outcome.then, self._welcome = self._welcome.apply if self._welcome else None, None
 
     async def fetch(self, task: Task, login: Login, request: Request) -> Exchange | None:
         """The reply, fit to be archived. None if the login is lost for good."""
         errand, before = Errand(self._post, task, login, request), self._post.jar.all()
         is_outside = is_downgrade(task.seed, task.url) and login.session.state != "out"
-        if task.extra.robots_for or is_outside or not login.is_for(task.url):
+        if task.extra.robots_for or is_guess(task.path) or is_outside or not login.is_for(task.url):
             exchange = await errand.send(request)
             if exchange.withheld and task.seed.userinfo and not (login.homes or last_hop(task.path)):
                 await _note_withheld_password(errand, exchange)

@@ -77,7 +77,7 @@ class Entering:
         for name, value in structs.asdict(latest or ours).items():
             setattr(ours, name, value)
         if is_news:
-            self._post.jar.add(theirs)
+            self._post.jars.add(theirs)
             self._post.cookies.clear()
         return is_news
 

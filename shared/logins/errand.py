@@ -25,6 +25,8 @@ from shared.state.database import Database
 from shared.state.outcomes import Outcome
 from shared.state.urls import Extra
 from shared.urls import split
+from shared.visitor.jars import Jars, occasion_of
+from shared.visitor.trails import Trail
 
 NOTE = "login"
 MOST_REDIRECTS = 10
@@ -39,10 +41,15 @@ class Post:
     db: Database
     client: Client
     lease: Lease
-    jar: Jar
+    jars: Jars
     ask: Callable[[Task, Request], Awaitable[Exchange]]
     deliver: Callable[[Delivery], Awaitable[None]]
     cookies: list[Cookie] = field(default_factory=list)  # that have changed, and wait for an outcome
+    onward: Trail | None = None  # likewise
+
+    @property
+    def jar(self) -> Jar:
+        return self.jars.plain
 
 
 class Errand:
@@ -63,7 +70,7 @@ class Errand:
         return request_for(
             task,
             agents=[agent or self.post.settings.user_agent],
-            jar=self.post.jar,
+            jar=self.post.jars.for_task(task),
             opened=self._first.allowed,
             seconds_left=max(0.0, self.post.lease.seconds_left(task.seed)),
             unless_changed=None,
@@ -84,7 +91,15 @@ class Errand:
         return exchange
 
     def take_cookies(self, exchange: Exchange) -> None:
-        self.post.cookies += credentials.take_cookies(self.post.jar, self.task.seed, exchange)
+        """All that the steps of a login set is kept. The leased page may instead be choosing a language."""
+        post, task = self.post, self.task
+        if exchange.url != task.url or not exchange.request.startswith(b"GET "):
+            post.cookies += credentials.take_cookies(post.jar, task.seed, exchange)
+            return
+        cookies = credentials.take_cookies(post.jars.for_task(task), task.seed, exchange)
+        filed = post.jars.file(task, cookies, occasion_of(task, exchange))
+        post.cookies += filed.changes
+        post.onward = filed.onward
 
     def refusal(self, url: str) -> str | None:
         if blocked := self.task.seed.scope(self.post.lease.blocks).blocked(url):

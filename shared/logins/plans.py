@@ -25,6 +25,8 @@ from shared.state.database import Tx
 from shared.state.sealing import secrets_in
 from shared.state.seeds import Seed
 from shared.urls import registered_domain, resolve, split
+from shared.visitor.jars import variant_named_by
+from shared.visitor.variants import is_switch
 
 _SHORTEST_SENT = 4  # a PIN; anything shorter is in most requests by chance
 
@@ -63,6 +65,12 @@ class Login(Struct, kw_only=True):
 
     def logs_out(self, url: str) -> bool:
         return bool(self.homes) and (is_logout(url) or without_tokens(url) in self.session.logouts)
+
+    def spares_its_session(self, task: Task) -> bool:
+        """Whether to ask as a stranger, since a link such as /set-language/cy would change the member's settings."""
+        has_cookies_only = self.session.method not in (None, "basic") and not task.seed.userinfo
+        is_link = task.path.endswith(("L", "I")) and is_switch(task.url)
+        return has_cookies_only and is_link and bool(variant_named_by(task.url, task.seed))
 
     def authorization(self, url: str) -> str | None:
         basic = self.session.method == "basic" and self.session.state == "in"

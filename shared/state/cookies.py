@@ -26,9 +26,13 @@ def load(tx: Tx, launch_id: int, domains: Collection[str]) -> dict[str, list[Coo
     return found
 
 
+def _key(cookie: Cookie) -> int:
+    return number_of(f"{cookie.path}\n{cookie.name}" + (f"\n{cookie.jar}" if cookie.jar else ""))
+
+
 def save(tx: Tx, changes: Sequence[tuple[int, Cookie]]) -> None:
     """Takes launches and their changed cookies, in the order in which they changed."""
-    latest = {(launch, each.domain, number_of(f"{each.path}\n{each.name}")): each for launch, each in changes}
+    latest = {(launch, each.domain, _key(each)): each for launch, each in changes}
     kept, gone = [], []
     for order, ((launch, domain, key), cookie) in enumerate(latest.items()):
         row = {"launch": launch, "domain": domain, "key": key}

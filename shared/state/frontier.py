@@ -15,6 +15,7 @@ from shared.state.database import LAUNCHES, Tx
 from shared.state.seeds import Seed, read_settings
 from shared.state.urls import WAITING, Extra, Reach, key_of, read_extra, write_extra
 from shared.urls import split
+from shared.visitor.trails import Trail
 
 MAX_OTHER_SEEDS = 8  # a page is read again for each, so the overlap between seeds must be bounded
 MAX_REPEATS = 4
@@ -34,6 +35,8 @@ class Candidate(Struct):
     headers: dict[str, str] = {}
     loops_back: bool = False  # a redirect to a URL in its own chain, as cookie gates make
     forced: bool = False
+    trail: Trail | None = None
+    is_last: bool = False  # it waits until plain URLs have been fetched
 
     @classmethod
     def of(cls, seed: Seed, url: str, way: Way, via: str | None = None, **details: Any) -> "Candidate":
@@ -154,6 +157,9 @@ def _queue(entry: _Entry, found: Candidate) -> None:
     entry.url, entry.reach = found.url, Reach(seed.id, found.way, found.via)
     entry.place = place(found.way, seed.settings.priority)
     entry.extra.chain, entry.extra.headers = found.chain, found.headers
+    entry.extra.trail = found.trail
+    if found.is_last:
+        entry.place = entry.place._replace(tier=RETRY_TIER)
     entry.state = "left" if seed.stopped_by else "queued"
     entry.cause, entry.reason = None, seed.stopped_by and stop_in_words(seed.stopped_by)
     entry.queued_by, entry.changed = seed, True
@@ -161,6 +167,8 @@ def _queue(entry: _Entry, found: Candidate) -> None:
 
 def _merge(entry: _Entry, found: Candidate) -> None:
     entry.sightings += found.times
+    if entry.extra.is_chosen and not (found.trail and (found.trail.is_choice or found.trail.if_refused)):
+        _make_plain(entry, found)
     if found.forced and entry.state not in WAITING:
         _queue(entry, found)
     elif found.loops_back and entry.state == "fetched" and entry.extra.repeats < MAX_REPEATS:
@@ -170,6 +178,14 @@ def _merge(entry: _Entry, found: Candidate) -> None:
         _improve(entry, found)
     else:
         _share(entry, found)
+
+
+def _make_plain(entry: _Entry, found: Candidate) -> None:
+    """A first visitor can reach it after all, so it is archived as they would get it."""
+    if entry.state in ("queued", "fetched"):
+        _queue(entry, found)
+    else:
+        entry.extra.trail, entry.changed = found.trail, True
 
 
 def _improve(entry: _Entry, found: Candidate) -> None:

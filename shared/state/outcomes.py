@@ -11,7 +11,17 @@ from shared.rules.causes import Cause
 from shared.rules.order import RETRY_TIER, ROBOTS_TIER
 from shared.rules.sitemaps import is_guess
 from shared.spiders import parses
-from shared.state import captures, cookies, launches, origins, refusal_groups, robots_files, seeds, walls
+from shared.state import (
+    captures,
+    cookies,
+    launches,
+    origins,
+    refusal_groups,
+    robots_files,
+    seeds,
+    trails,
+    walls,
+)
 from shared.state.captures import Archived, Capture
 from shared.state.claims import Task
 from shared.state.database import Tx
@@ -20,6 +30,7 @@ from shared.state.robots_files import RobotsFile
 from shared.state.stopping import leave_the_rest, stop_launch, stop_seeds
 from shared.state.urls import storable, write_extra
 from shared.urls import split
+from shared.visitor.trails import Trail
 
 
 class Outcome(Struct, kw_only=True):
@@ -37,6 +48,7 @@ class Outcome(Struct, kw_only=True):
     fresh_id: int | None = None
     unpaid_bytes: int = 0
     cookies: list[Cookie] = []
+    onward: Trail | None = None
     robots: RobotsFile | None = None
     robots_moved_to: str | None = None
     stops_seed: str | None = None
@@ -78,6 +90,8 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
         each.task.id: number for each, number in zip(logged, ids, strict=False) if _is_readable(each)
     }
     _close_urls(tx, held, capture_ids)
+    trails.leave(tx, {each.task.id: each.onward for each in held if each.onward or each.task.extra.onward})
+    trails.fetch_plainly(tx, [each.task.id for each in held if each.task.extra.is_chosen])
     cookies.save(tx, [(each.task.seed.launch_id, cookie) for each in held for cookie in each.cookies])
     robots_files.settle(
         tx, {origin: each.robots for each in held if each.robots and (origin := each.task.extra.robots_for)}

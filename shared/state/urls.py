@@ -13,6 +13,7 @@ from msgspec import Struct
 from shared.jobs.model import SeedSettings
 from shared.rules.scope import Way
 from shared.urls import seen_key
+from shared.visitor.trails import Trail
 
 WAITING = ("queued", "leased", "deferred")
 BEST_FIRST = "tier, priority DESC, rank, cost, links DESC, id"  # as the index of each queue is sorted
@@ -42,6 +43,13 @@ class Extra(Struct, omit_defaults=True):
     repeats: int = 0  # times that it was queued again after being fetched
     headers: dict[str, str] = {}
     robots_for: int | None = None  # the origin whose robots.txt it is
+    trail: Trail | None = None  # the cookies of the page that led to it
+    onward: Trail | None = None  # those for what it leads to
+
+    @property
+    def is_chosen(self) -> bool:
+        """Whether only a link that chose a language or the like has led to it."""
+        return self.trail is not None and self.trail.is_choice
 
 
 _decode_extra = msgspec.json.Decoder(Extra).decode

@@ -1,0 +1,28 @@
+"""Keeping, in a page's row, the cookies that its embeds and its redirect are to be asked with."""
+
+from collections.abc import Mapping
+
+from shared.state import origins
+from shared.state.database import Tx
+from shared.state.urls import read_extra, write_extra
+from shared.visitor.trails import Trail
+
+
+def leave(tx: Tx, trails: Mapping[int, Trail | None]) -> None:
+    """By URL. The extractor hands them on."""
+    rows = []
+    for url_id, stored in tx.all("SELECT id, extra FROM urls WHERE id IN :ids", ids=trails) if trails else ():
+        extra = read_extra(stored)
+        if extra.onward != trails[url_id]:
+            extra.onward = trails[url_id]
+            rows.append({"id": url_id, "extra": write_extra(extra)})
+    tx.each("UPDATE urls SET extra = :extra WHERE id = :id", rows)
+
+
+def fetch_plainly(tx: Tx, url_ids: list[int]) -> None:
+    """Takes URLs that were fetched with a choice. Any that a plain link has reached meanwhile is queued again."""
+    rows = tx.all("SELECT id, origin_id, extra FROM urls WHERE id IN :ids", ids=url_ids) if url_ids else ()
+    if stale := [row for row in rows if not read_extra(row.extra).is_chosen]:
+        sql = "UPDATE urls SET state = 'queued', tries = 0 WHERE id IN :ids AND state = 'fetched'"
+        tx.run(sql, ids=[row.id for row in stale])
+        origins.wake(tx, {row.origin_id for row in stale})
