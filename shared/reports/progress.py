@@ -51,7 +51,7 @@ def _long_rest(tx: Tx, launch: Launch) -> str | None:
     if tx.value(f"SELECT 1 FROM {_BUSY_HOSTS} AND t.next_at <= :soon LIMIT 1", id=launch.id, soon=soon):
         return None
     rest = tx.one(
-        f"""SELECT o.host, o.failures, o.trouble, o.crawl_delay, t.answered_at, t.next_at
+        f"""SELECT o.host, o.failures, o.trouble, o.crawl_delay, t.answered_at, t.next_at, t.slowed_at
             FROM {_BUSY_HOSTS} ORDER BY t.next_at LIMIT 1""",
         id=launch.id,
     )
@@ -59,7 +59,7 @@ def _long_rest(tx: Tx, launch: Launch) -> str | None:
         return None
     if rest.answered_at < launch.started_at:
         cause = "a rest left by an earlier launch"
-    elif rest.failures and rest.trouble:
+    elif rest.trouble and (rest.failures or rest.slowed_at >= rest.answered_at):
         cause = f"a rest because {rest.trouble}"
     elif rest.crawl_delay and rest.crawl_delay >= rest.next_at - rest.answered_at - 1:
         cause = f"its Crawl-delay of {rest.crawl_delay:g} s"

@@ -101,13 +101,20 @@ def _rest_or_stop(tx: Tx, seed_id: int, run: Run) -> None:
         run.rounds, run.rests, run.look_at = 0, 0, run.length + RUN  # should an operator start it again
         return
     run.rests += 1
-    run.rests_until = tx.now + retry_wait(seeds.load(tx, [seed_id])[seed_id].settings.retry_delay, run.rests)
+    wait = retry_wait(seeds.load(tx, [seed_id])[seed_id].settings.retry_delay, run.rests)
+    run.rests_until = tx.now + wait
+    token = tx.value(
+        """UPDATE origins SET trouble = :trouble, waited = waited + :wait
+           WHERE id = (SELECT origin_id FROM urls WHERE id = :trial) RETURNING token""",
+        trouble=f"it refused {run.length:,} pages in a row",
+        wait=wait,
+        trial=run.trials[0],
+    )
     tx.run(
-        """UPDATE tokens SET next_at = GREATEST(next_at, :until), slowed_at = :now
-           WHERE name = (SELECT token FROM origins WHERE id = (SELECT origin_id FROM urls WHERE id = :trial))""",
+        "UPDATE tokens SET next_at = GREATEST(next_at, :until), slowed_at = :now WHERE name = :token",
         until=run.rests_until,
         now=tx.now,
-        trial=run.trials[0],
+        token=token,
     )
 
 
