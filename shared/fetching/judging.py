@@ -219,8 +219,8 @@ def _knock(lease: Lease, task: Task, refusal: str | None, *, is_challenge: bool 
 
 
 def asks_for_rest(outcome: Outcome, exchange: Exchange) -> bool:
-    """A challenge that is served as a 503 is no sign of load, unless it names a time to come back."""
-    if exchange.status == 503 and CHALLENGE_NOTE in outcome.notes:
+    """A 503 that is a challenge, or answers a guess, is no sign of load, unless it names a time to come back."""
+    if exchange.status == 503 and (CHALLENGE_NOTE in outcome.notes or is_guess(outcome.task.path)):
         return exchange.header("retry-after") is not None
     return exchange.status in SLOW_DOWN
 

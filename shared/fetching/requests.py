@@ -10,9 +10,11 @@ from shared.fetch.headers import first
 from shared.fetch.request import basic_credentials, is_secret_header
 from shared.fetching.credentials import protect
 from shared.jobs.model import SeedSettings
+from shared.links.finding import MAX_SITEMAP_BYTES
 from shared.robots import MAX_ROBOTS_BYTES
 from shared.rules.order import last_hop
 from shared.rules.policy import proxy_for
+from shared.rules.sitemaps import is_guess
 from shared.state.claims import Task
 from shared.state.history import Earlier
 from shared.urls import split
@@ -20,6 +22,7 @@ from shared.video.rules import keeps_reply, looks_at_types
 
 _OVERTIME = 1.0  # seconds that a download may run on past its seed's time limit
 _LARGEST_ROBOTS = 16 * MAX_ROBOTS_BYTES
+_LARGEST_GUESS = 2 * MAX_SITEMAP_BYTES
 
 
 def request_for(
@@ -66,7 +69,7 @@ def request_for(
         proxy_headers=[("Warcprox-Meta", json.dumps(meta, separators=(",", ":")))] if meta else (),
         resolve=settings.resolve,
         allowed=(*settings.allow_private, *opened),
-        max_size=_LARGEST_ROBOTS if is_robots else settings.max_size,
+        max_size=_LARGEST_ROBOTS if is_robots else _largest(task),
         idle_timeout=settings.idle_timeout,
         total_timeout=min(settings.fetch_timeout, seconds_left + _OVERTIME),
         last_try=None if for_browser else is_robots or task.tries > 0,
@@ -76,6 +79,12 @@ def request_for(
     if task.login or (not for_browser and any(map(is_secret_header, task.extra.headers))):
         protect(request, task.seed, jar)
     return request
+
+
+def _largest(task: Task) -> int:
+    """What answers a guess may be anything, and is thrown away unless it is a sitemap."""
+    allowed = task.seed.settings.max_size
+    return min(allowed, _LARGEST_GUESS) if is_guess(task.path) else allowed
 
 
 def _ranges_for(proxy: str, settings: SeedSettings) -> tuple[str, ...] | None:

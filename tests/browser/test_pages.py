@@ -129,8 +129,8 @@ def manners(web, sites):
 
 def moving(web, sites):
     site, target = sites.old, sites.new = web.site(), web.site()
-    site.page("/", f"<script>location.replace('{target.url('/')}' + 'home/')</script>")
-    target.page("/home/", links(*target.pages("/home/inner", "/outside")))
+    site.page("/", f"<script>location.replace('{target.url('/')}' + 'ours/')</script>")
+    target.page("/ours/", links(*target.pages("/ours/inner", "/outside")))
     return {"url": site.url(), "render": "seeds"}
 
 
@@ -268,6 +268,7 @@ def test_the_jobs_proxy_and_the_private_address_guard_bind_the_browser(crawl):
     assert [hit.target.removeprefix("http://public.test") for hit in crawl.proxy.hits] == [
         "/robots.txt",
         "/",
+        "/sitemap.xml",
         "/data",
     ]
     assert not crawl.inner.hits
@@ -291,9 +292,9 @@ def test_cookies_and_user_agent_are_shared_with_the_fetcher(crawl):
 
 
 def test_a_seed_that_moves_by_script_takes_its_scope_along(crawl):
-    crawl.archive.holds(crawl.new, "/home/inner")
+    crawl.archive.holds(crawl.new, "/ours/inner")
     assert not crawl.new.asked("/outside")
-    assert crawl.outcomes[moving]["moved_to"] == [crawl.new.url("/home/")]
+    assert crawl.outcomes[moving]["moved_to"] == [crawl.new.url("/ours/")]
 
 
 def test_an_endless_stream_reaches_the_page_and_is_kept_as_far_as_it_came(crawl):
@@ -315,7 +316,7 @@ def test_one_paywall_screen_is_not_complete(crawl):
 
 
 def test_parts_count_towards_the_budget(crawl):
-    assert sum(hit.target != "/robots.txt" for hit in crawl.budgeted.hits) == 4
+    assert sum(hit.target not in ("/robots.txt", "/sitemap.xml") for hit in crawl.budgeted.hits) == 4
     assert crawl.outcomes[budgeted]["outcome"] == "limit"
 
 

@@ -84,7 +84,9 @@ def test_pause_resume_and_cancel(hirsel, web):
         hirsel.run("job", "cancel", "job")
         assert crawl.wait(60) == 1
     assert hirsel.outcomes() == ["cancelled"]
-    assert hirsel.archive().holds(site, *(hit.target for hit in site.hits[1:]))
+    assert hirsel.archive().holds(
+        site, *(hit.target for hit in site.hits[1:] if hit.target != "/sitemap.xml")
+    )
 
 
 def test_delete_keeps_warcs_unless_told_and_never_an_original_that_is_revisited(hirsel, web):
