@@ -20,6 +20,7 @@ from shared.regexes import SlowPattern
 from shared.rules import politeness, walls
 from shared.rules.causes import LOGIN_LOST, Cause, cause_of_status
 from shared.rules.policy import proxy_for, user_agents
+from shared.rules.sitemaps import is_guess
 from shared.services import Services
 from shared.state import refusal_groups
 from shared.state.claims import Lease, Renewal, Task
@@ -317,7 +318,7 @@ class Visit:
         return outcome
 
     def _take_failure(self, task: Task, error: FetchError) -> Outcome:
-        if judging.counts_against_host(error):
+        if judging.counts_against_host(error) and not is_guess(task.path):
             self._back_off(task, "no_answer", error.reason, None)
         return judging.after_failure(self.lease, task, error)
 
