@@ -6,9 +6,10 @@ from typing import Literal
 from shared.browser.templates import scripts_in, text_of
 
 _BARE = 80  # characters of text
+_SNIPPET = 2000  # bytes
 _LOOKED_AT = 256 * 1024
 _EMPTY = re.compile(
-    rb"""<(?!script|textarea|iframe|a\b|span)([a-z][\w-]*)\s[^<>]{0,200}?\bid=["']?([\w-]+)[^<>]{0,500}>\s*(?:loading[^<>]{0,10})?</\1"""
+    rb"""<(?!script|textarea|iframe|a\b|span)([a-z][\w-]*)\s[^<>]{0,200}?\bid=["']?([\w-]++)[^<>]{0,500}+>\s*(?:loading[^<>]{0,10})?</\1"""
 )
 _APP_IDS = frozenset(
     {b"app", b"root", b"__next", b"__nuxt", b"___gatsby", b"react-root", b"svelte", b"q-app", b"app-root"}
@@ -36,11 +37,12 @@ def scripts_of(markup: bytes) -> Literal["some", "build"] | None:
     ]
     if not own:
         return "some"
-    code = b"\n".join(code[:_LOOKED_AT] for _, code in own)
     empty = {name for _, name in _EMPTY.findall(markup)}
     if empty & _APP_IDS or _APP_ELEMENT.search(markup):
         return "build"
-    if _FILLS.search(code) and (_ASKS.search(code) or _MAKES.search(code)):
+    # A long script is a library, which can do all of this but seldom does as the page opens.
+    snippets = (code for _, code in own if len(code) < _SNIPPET)
+    if any(_FILLS.search(code) and (_ASKS.search(code) or _MAKES.search(code)) for code in snippets):
         return "build"
     size = len(markup) - sum(len(code) for _, code in scripts)
     is_bare = size < _LOOKED_AT and not _SHOWN.search(markup) and len(text_of(markup)) < _BARE

@@ -103,7 +103,7 @@ def test_headers():
 )
 def test_entities_cannot_inflate_a_document(declared, used, growth):
     head = f"<!DOCTYPE svg [{declared}]>"
-    assert len(expand_entities(f"{head}<svg>{used}").partition("<svg>")[2]) == len(used) + growth
+    assert len(expand_entities(f"{head}<svg>{used}")[0].partition("<svg>")[2]) == len(used) + growth
 
 
 @pytest.mark.parametrize("filler", ["ab ", "\0", "<p>" + "ab " * 40])

@@ -84,9 +84,13 @@ def test_other_losses(losses, causes):
         (prose("a") + "<script>document.write(new Date().getFullYear())</script>", "some"),
         (f'<div id="root"><p>{prose("a")}</p></div><script src=/a.js></script>', "some"),
         ("<h1>Closed</h1><script src=//www.googletagmanager.com/gtag/js></script>", "some"),
+        (
+            prose("a") + "<script>" + "function note(n) { n.innerHTML = '<a href=#>' }" * 99 + "</script>",
+            "some",
+        ),
         ("<img src=/a.png><script src=/zoom.js></script>", "some"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_whether_scripts_build_a_page(markup, scripts):
     assert scripts_of(markup.encode()) == scripts

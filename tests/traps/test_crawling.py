@@ -48,7 +48,14 @@ def test_traps_are_left_and_their_honest_relatives_taken_whole(hirsel, web):
     closed = {branch["seed"] for branch in branches(hirsel) if branch["examples"]}
     calendars = [each for each in honest if each[1].startswith("/events")]  # they too end in empty months
     assert closed == {site.url(start) for site, start, _ in traps + calendars}
-    assert set(hirsel.outcomes()) == {"complete"}
+    # The gallery's pictures are all answered with 404.
+    short = [
+        (seed["url"], seed["causes"]) for seed in hirsel.report()["seeds"] if seed["outcome"] != "complete"
+    ]
+    gallery = [
+        site.url(start) for site, start, _ in honest if start == HONEST["a gallery named by tokens"][1]
+    ]
+    assert short == [(url, ["embeds_lost"]) for url in gallery]
 
 
 def test_a_closed_branch_is_explained_and_can_be_reopened(laptop, web):
