@@ -8,6 +8,8 @@ from shared.services import open_services
 from shared.state import history, originals
 from shared.state.warcs import locate
 from shared.warc import orphan
+from tests.server.support import serving
+from tests.server.test_nodes import Far
 from tests.support.web import links, response
 
 
@@ -81,3 +83,21 @@ def test_a_revisit_says_that_its_body_is_left_out_and_originals_are_checked_in_a
             for content in copies:
                 copy.write_bytes(content)
                 assert bool(originals.whole_among(services, [stored])) == (content is whole)
+
+
+def test_an_original_on_another_node_counts_only_while_that_node_gives_it_whole(
+    embedded_settings, monkeypatch
+):
+    monkeypatch.setattr(originals, "_away_until", {})
+    with open_services(embedded_settings) as near:
+        far = Far(near)
+        far.shelf.seal()
+        at = far.place(far.capture)
+        stored = history.Stored(
+            1, far.capture.original, at.node, at.root, at.folder, at.name, None, at.start, at.length
+        )
+        with serving(far.services):
+            assert originals.whole_among(near, [stored]) == {1}
+            os.truncate(far.shelf.writer.path, at.length // 2)
+            assert not originals.whole_among(near, [stored])
+        assert not originals.whole_among(near, [stored])
