@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable
 
 import msgspec
 
+from shared.access import Rules, load_rules
+from shared.cdx.store import timestamp_of
 from shared.errors import InputError
 from shared.items import Item, items_of
 from shared.links.charset import decode_text
@@ -38,6 +40,7 @@ class Parsing:
         self._finished: dict[int, Parsed] = {}
         self._unsent: dict[str, list[bytes]] = {}
         self._unsent_bytes = 0
+        self._rules = Rules(())
 
     def close(self) -> None:
         self._process.close()
@@ -48,6 +51,7 @@ class Parsing:
         with self._services.db.write(durable=False) as tx:
             pages = parses.begin(tx, self._spider, capture_ids, self._services.settings.spider_timeout)
             sender_of = senders.of_captures(tx, [page.capture_id for page in pages])
+            self._rules = load_rules(tx)
         commit_at = time.monotonic() + COMMIT_EVERY
         failures = []
         for page in pages:
@@ -93,7 +97,8 @@ class Parsing:
         return None
 
     def _pass_along(self, capture_id: int, sender: Sender) -> Parsed:
-        self._send(sender, map(as_message, items_of(self._services, [capture_id], max_body=MAX_QUEUED_BODY)))
+        for item in items_of(self._services, [capture_id], max_body=MAX_QUEUED_BODY):
+            self._send(sender, item, map(as_message, [item]))
         return Parsed()
 
     def _parse(self, capture_id: int, sender: Sender) -> Parsed:
@@ -104,11 +109,13 @@ class Parsing:
             parsed = self._process.parse(_response(page))
         except SpiderFailed as error:
             raise SpiderFailed(f"{error}, on {page.url}") from None
-        self._send(sender, map(msgspec.json.encode, wrapped(sender, page.url, page.timestamp, parsed.items)))
+        self._send(
+            sender, page, map(msgspec.json.encode, wrapped(sender, page.url, page.timestamp, parsed.items))
+        )
         return parsed
 
-    def _send(self, sender: Sender, messages: Iterable[bytes]) -> None:
-        if sender.results_queue is None:
+    def _send(self, sender: Sender, page: Item, messages: Iterable[bytes]) -> None:
+        if sender.results_queue is None or self._rules.withholds(page.url, timestamp_of(page.timestamp)):
             return
         for message in messages:
             self._unsent.setdefault(sender.results_queue, []).append(message)
