@@ -10,6 +10,7 @@ from tests.replay.test_pywb import replaying
 from tests.server.support import client_of
 from tests.server.support import serving as serving_once
 from tests.support.in_process import InProcess
+from tests.support.quickly import patiently, querying
 from tests.support.web import Close, links, response
 
 CHALLENGE = "<title>Just a moment...</title><p>Verify you are human.<script>window._cf_chl_opt={}</script>"
@@ -120,3 +121,15 @@ def test_a_members_page_takes_the_place_of_a_strangers(embedded_settings, tmp_pa
     with open_services(hirsel.settings) as services, serving(services) as served:
         digests = served.wayback.get("/cdx", params={"url": site.url(), "fl": "digest"}).text.split()
     assert {f"sha1:{each}" for each in digests} == {archive.of(site.url())[-1].fields["warc-payload-digest"]}
+
+
+def test_a_package_leaves_out_an_attempt_that_is_still_to_be_retried(settings, tmp_path, web):
+    hirsel, site = InProcess(settings, tmp_path), web.site()
+    site.page("/", links("/busy"))
+    site.routes["/busy"] = response("busy", status=500)
+    with hirsel.started("crawl", hirsel.job([site.url()], retry_delay=600)), querying(hirsel) as query:
+        patiently(lambda: query("SELECT 1 FROM cdx WHERE status = 500"))
+        hirsel.run("preserve", "job", "--store", tmp_path / "store")
+    (index,) = (tmp_path / "store").rglob("*.cdx")
+    urls = {line.split()[2] for line in index.read_text().splitlines()[1:]}
+    assert site.url() in urls and site.url("/busy") not in urls
