@@ -17,6 +17,7 @@ from shared.extracting.spare_time import spare_time
 from shared.extracting.trap_watch import TrapWatch
 from shared.jobs.model import ScopeRule
 from shared.links import Found, Hop, find_links
+from shared.logins.addresses import is_login
 from shared.robots import Robots
 from shared.rules.order import last_hop
 from shared.rules.scope import SeedScope, Way
@@ -146,9 +147,10 @@ class Extraction:
                 if not all(budget.decides(page, scope, way, found.links) for scope, way in scopes):
                     batch.postponed.append(page)
                     continue
-                batch.readings.append(Reading(page, found.kind, found.title, found.notes))
                 batch.traps.look_at(page, found)
                 batch.choosing.look_at(page, found)
+                to_login = _moves_to_login(page, found)
+                batch.readings.append(Reading(page, found.kind, found.title, found.notes, to_login))
                 read.append((page, found))
                 if (links := links + len(found.links)) > _MOST_ADMITTED_AT_ONCE:
                     break
@@ -257,6 +259,13 @@ def _opens_sitemaps(scope: SeedScope, page: Page, way: Way, found: Found) -> boo
     if not is_seeds_own(way.path):
         return True
     return found.kind not in ("sitemap", "feed") and (not last_hop(way.path) or scope.holds(page.url))
+
+
+def _moves_to_login(page: Page, found: Found) -> bool:
+    """By a refresh or a script. Where a redirect by status leads is kept with its capture."""
+    if page.status >= 300 or Hop.REDIRECT not in found.links.values() or is_login(page.url):
+        return False
+    return any(hop is Hop.REDIRECT and is_login(url) for url, hop in found.links.items())
 
 
 def _up_to_date(tx: Tx, batch: _Batch, launch_id: int) -> list[Candidate]:

@@ -41,7 +41,7 @@ def unrendered(tx: Tx, launch_id: int) -> dict[int, dict[RenderCause, Some]]:
 def losses_of(tx: Tx, launch_id: int, seed: Any, groups: list[Any], *, has_login: bool) -> Losses:
     """From the seed's row and its tallies. URLs are read only where those show a need, and then only a few."""
     losses, own = Losses(blocked=seed.blocked), own_sites(seed.url, seed.landings)
-    pages = given = redirected = 0
+    pages = given = redirected = moved = 0
     for group in groups:
         is_own = site_of(group.host) in own
         if group.cause in TELLING_CAUSES and group.role != "unseen":
@@ -52,6 +52,7 @@ def losses_of(tx: Tx, launch_id: int, seed: Any, groups: list[Any], *, has_login
             pages += group.urls
             given += group.urls * _is_given(group)
             redirected += group.urls * _is_redirect(group)
+            moved += group.urls * (group.state == "fetched" and group.cause == "to_login")
             losses.blocked += group.urls * (group.state == "skipped" and group.cause == "blocked")
         elif group.is_page and _is_near(group.host, own):
             losses.given += group.urls * _is_given(group)
@@ -67,6 +68,8 @@ def losses_of(tx: Tx, launch_id: int, seed: Any, groups: list[Any], *, has_login
         landing = seed.landings.split()[-1] if seed.landings else None
         if landing and is_login(landing) and not is_login(seed.url) and given <= A_FEW:
             losses.landed_on_login = page_of(landing)
+        elif moved > max(1, redirected):
+            losses.detour = _moves(tx, seed.id, moved, given)
         elif redirected > 1 and redirected * 2 >= given:
             losses.detour = _detour(tx, seed.id, redirected, given)
     return losses
@@ -132,6 +135,16 @@ def _detour(tx: Tx, seed_id: int, redirected: int, given: int) -> Detour | None:
     if not sample:
         return None
     return detour_in(sample, round(redirected * len(sample) / len(moves)), given, is_login, A_FEW)
+
+
+def _moves(tx: Tx, seed_id: int, moved: int, given: int) -> Detour | None:
+    """Pages that were given, but only to send the reader on to a login page."""
+    if moved * 3 < given:
+        return None
+    sql = "SELECT url FROM urls WHERE seed_id = :id AND path LIKE :hop LIMIT :most"
+    landings = list(filter(is_login, tx.column(sql, id=seed_id, hop="%R", most=min(moved, 5000) + A_FEW)))
+    open_pages = max(0, given - moved - len(landings))
+    return Detour(page_of(landings[0]), True, moved, open_pages) if landings else None
 
 
 def _end_of(url: str, moves: dict[str, str]) -> str:

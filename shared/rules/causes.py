@@ -13,6 +13,7 @@ Cause = Literal[
     "too_many_requests",
     "challenge",
     "broken_reply",  # it closed or went silent before its end
+    "to_login",  # it answered, but moves to a login page by a refresh or a script
     "bad_links",  # some are no URLs
     # A rule
     "robots",

@@ -42,6 +42,7 @@ class Reading(Struct):
     kind: str
     title: str | None
     notes: list[str]
+    to_login: bool = False
 
 
 def pending(tx: Tx, capture_ids: Collection[int]) -> list[Page]:
@@ -111,7 +112,9 @@ def close(tx: Tx, readings: Sequence[Reading], outdated: Collection[int]) -> Non
         sql = "UPDATE urls SET cause = NULL, reason = NULL WHERE id IN :ids AND cause = 'links_unread'"
         tx.run(sql, ids=requeued)
     for each in readings:
-        if each.notes:
+        if each.to_login:
+            _explain(tx, "to_login", {each.page.url_id: "it moves on to a login page"})
+        elif each.notes:
             cause: Cause = "bad_links" if _NO_LIMIT.issuperset(each.notes) else "links_missed"
             _explain(tx, cause, {each.page.url_id: f"links may be missing: {', '.join(each.notes)}"})
     tx.ring(FRONTIER)

@@ -94,6 +94,11 @@ def add_redirects(cases, web):
         site.page("/", links(*stories))
         for path in stories:
             site.redirect(path, target.format(path))
+    site = cases.add("login by refresh", "login_required")
+    site.page("/", links(*stories))
+    for path in stories:
+        site.page(path, f'<meta http-equiv=refresh content="0; url=/login?next={path}">')
+        site.page(f"/login?next={path}", LOGIN)
     site = cases.add("seed behind a login", "login_required")
     site.redirect("/", "/login?next=/")
     site.page("/login?next=/", LOGIN)
