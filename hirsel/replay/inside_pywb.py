@@ -191,6 +191,17 @@ def narrow_every_manifest() -> None:
     DefaultRewriter.DEFAULT_REWRITERS["hls"] = PlaylistRewriter
 
 
+def mark_every_record() -> None:
+    """So that QA can tell one from pywb's own error page. pywb leaves Memento-Datetime off an XMLHttpRequest."""
+    usual = RewriterApp._add_custom_params
+
+    def mark(app: Any, cdx: Any, headers: Any, options: Any, record: Any) -> None:
+        usual(app, cdx, headers, options, record)
+        record.http_headers.replace_header("Hirsel-Captured-At", cdx["timestamp"])
+
+    RewriterApp._add_custom_params = mark
+
+
 def confine_to(*ports: int) -> None:
     """Nothing in the configuration leads to the live web. This holds even if something in pywb does."""
     hosts = {"localhost", "127.0.0.1", "::1", urlsplit(ORDERS["server"]).hostname}
@@ -257,6 +268,7 @@ def main() -> None:
     BlockLoader.loaders["http"] = RecordLoader
     responseloader.ResolvingLoader = RevisitLoader
     narrow_every_manifest()
+    mark_every_record()
     collection = {"index": "hirsel", "archive_paths": f"{ORDERS['server']}/warcs/"}
     config = {"collections": {ORDERS["collection"]: collection}, "enable_auto_colls": False}
     config["framed_replay"] = ORDERS["framed"]

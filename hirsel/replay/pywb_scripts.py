@@ -11,6 +11,7 @@ from urllib.parse import quote
 from pywb.rewrite.content_rewriter import StreamingRewriter
 from pywb.rewrite.default_rewriter import RewriterWithJSProxy
 from pywb.rewrite.html_rewriter import HTMLRewriter
+from pywb.rewrite.regex_rewriters import JSWombatProxyRewriter
 
 from hirsel.replay.script_rewriter import (
     OWN_FILES,
@@ -27,6 +28,7 @@ MOST_POSTED = 32 * 2**20
 _FILES = {
     OWN_FILES + path.name: path.read_bytes() for path in Path(__file__).with_name("static").glob("*.js")
 }
+_FENCE = f'<script src="{OWN_FILES}fence.js"></script>'
 _MODULE_MODIFIERS = ("esm_", "wkrm_")  # as pywb's script in the page writes them
 _WORKER_MODIFIERS = ("wkrm_", "wkr_", "sw_")
 _SCRIPT_TYPE = re.compile(r"(java|ecma)script", re.IGNORECASE)
@@ -35,6 +37,9 @@ _SCRIPT_TYPE = re.compile(r"(java|ecma)script", re.IGNORECASE)
 def rewrite_scripts_in(pywb: Any) -> Application:
     """Returns pywb with our own files and the rewriting service in front of it."""
     pywb.rewriterapp.js_proxy_rw = _ContentRewriter(replay_mod=pywb.rewriterapp.replay_mod)
+    banner = pywb.rewriterapp.banner_view  # which goes into the frame round a page
+    usual = banner.render_to_string
+    banner.render_to_string = lambda *arguments, **options: _FENCE + usual(*arguments, **options)
 
     def answer(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         body = _FILES.get(environ["PATH_INFO"])
@@ -66,10 +71,20 @@ def _place(url_rewriter: Any, timestamp: str) -> Place:
     return Place(url, url_rewriter.prefix, timestamp)
 
 
+class _ClassicRewriter(JSWombatProxyRewriter):  # type: ignore[misc]
+    def filter(self, found: re.Match[str]) -> bool:
+        """pywb's rule for `location =` also breaks declarations, arrow functions and strings. Ours has run instead."""
+        return "".join(found[0].split()) != "location="
+
+
 class _ContentRewriter(RewriterWithJSProxy):  # type: ignore[misc]
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.all_rewriters["html"] = _PageRewriter
+
+    def get_rewriter(self, *arguments: Any) -> Any:
+        usual = super().get_rewriter(*arguments)
+        return _ClassicRewriter if usual is JSWombatProxyRewriter else usual
 
     def get_rewrite_types(self) -> dict[str, str]:
         rarer = dict.fromkeys(("application/ecmascript", "text/ecmascript", "text/x-javascript"), "js")
@@ -85,7 +100,7 @@ class _ContentRewriter(RewriterWithJSProxy):  # type: ignore[misc]
             if is_asked_as_module or is_module(source):
                 _replace_body(info, rewrite_module(source, place, starts_worker=is_worker))
                 return StreamingRewriter(info.url_rewriter, align_to_line=False)
-            _replace_body(info, rewrite_classic(source, place, is_in_block=not is_worker))
+            _replace_body(info, rewrite_classic(source, place, "worker" if is_worker else "script"))
         return super().create_rewriter(text_type, rule, info, *others)
 
 
@@ -97,7 +112,7 @@ def _replace_body(info: Any, text: str) -> None:
 class _PageRewriter(HTMLRewriter):  # type: ignore[misc]
     def __init__(self, url_rewriter: Any, **options: Any) -> None:
         if insert := options.get("head_insert"):
-            options["head_insert"] = f'<script src="{OWN_FILES}page.js"></script>{insert}'
+            options["head_insert"] = f'{_FENCE}<script src="{OWN_FILES}page.js"></script>{insert}'
         super().__init__(url_rewriter, **options)
         # pywb's script in the page uses the capture's time, whatever time the reader asked for.
         self._timestamp = self.opts.get("cdx", {}).get("timestamp", url_rewriter.wburl.timestamp)
@@ -128,5 +143,5 @@ class _PageRewriter(HTMLRewriter):  # type: ignore[misc]
         if kind == "module":
             return rewrite_module(source, place)
         return super()._rewrite_script(
-            rewrite_classic(source, place, is_in_block=not inline_attr), inline_attr
+            rewrite_classic(source, place, "handler" if inline_attr else "script"), inline_attr
         )

@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from urllib.parse import urljoin
 
 from hirsel.replay.script_outline import Outline, outline_of
@@ -19,9 +19,14 @@ GLOBALS = ("window", "self", "globalThis", "document", "location", "top", "paren
 REWRITTEN = "/*hirsel*/"
 _MOST_CACHED = 500
 _IS_URL = re.compile(r"\.{0,2}/|https?:", re.IGNORECASE)  # any other specifier is for the import map
-_NEEDS_READING = re.compile(r"\b(?:import|export|let|const|class|async)\b|function\s*\*")
+_NEEDS_READING = re.compile(r"\b(?:import|export|let|const|class|async)\b|function\s*\*|location\s*=")
 _PREAMBLE = re.compile(r"(?:\xef\xbb\xbf|\ufeff)?(?:#![^\n]*)?")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))")
+# `location = url` must navigate only if the name is the global's. See static/page.js.
+_OUTER_LOCATION = "function __hirsel_outer(){return location}"
+_LOCATION_TARGET = (
+    "(globalThis.__hirsel_location?.(()=>location,v=>{location=v},()=>__hirsel_outer())??{}).href="
+)
 
 _outlines: dict[bytes, Outline] = {}
 
@@ -67,22 +72,27 @@ def rewrite_module(source: str, place: Place, *, starts_worker: bool = False) ->
     if outline.location_values and "location" in names:
         names.remove("location")  # an imported name cannot be assigned to
         head += "var location=__hirsel.location;"
-        edits += [(at, at, "__hirsel.locationIn(()=>location).href=") for at in outline.location_values]
+        head += _OUTER_LOCATION
+        edits += [(at, at, _LOCATION_TARGET) for at in outline.location_values]
     globals_url = _literal(f"{own}globals.js")
     head += f"import * as __hirsel from {globals_url};import {{{','.join(names)}}} from {globals_url};"
     head += f"__hirsel.describe(import.meta,{_literal(place.url)},{_literal(place.modules)});"
     return REWRITTEN + head + _edited(source, edits)
 
 
-def rewrite_classic(source: str, place: Place, *, is_in_block: bool) -> str:
+def rewrite_classic(source: str, place: Place, role: Literal["script", "handler", "worker"]) -> str:
     """pywb puts a page's script into a block, which would hide its `let`, `const` and `class` from the others."""
     outline = _outline(source)
-    source = _edited(source, [(at, at + len("import"), _importer(place)) for at in outline.import_calls])
+    edits = [(at, at + len("import"), _importer(place)) for at in outline.import_calls]
+    tail = ""
+    if role != "worker" and outline.location_values:
+        edits += [(at, at, _LOCATION_TARGET) for at in outline.location_values]
+        tail += _OUTER_LOCATION
     hidden = [name for name, how in outline.declared.items() if how not in ("var", "function")]
-    if not is_in_block or not (hidden := [name for name in hidden if name not in GLOBALS]):
-        return source
-    shared = ",".join(f'["{name}",()=>{name},__hirsel=>{name}=__hirsel]' for name in hidden)
-    return f"{source}\n;self.__hirsel_share?.({shared});"
+    if role == "script" and (hidden := [name for name in hidden if name not in GLOBALS]):
+        shared = ",".join(f'["{name}",()=>{name},__hirsel=>{name}=__hirsel]' for name in hidden)
+        tail += f"globalThis.__hirsel_share?.({shared});"
+    return _edited(source, edits) + (f"\n;{tail}" if tail else "")
 
 
 def rewrite_import_map(text: str, place: Place, page_prefix: str) -> str:

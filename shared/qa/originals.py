@@ -75,8 +75,13 @@ class Unrewritten:
                 headers=[(name.encode(), value) for name, value in headers],
                 content=asked.body,
             ) as reply:
-                if "memento-datetime" in reply.headers:
+                if is_a_record(reply):
                     await pass_on(reply, answer, allowed)
+
+
+def is_a_record(reply: httpx.Response) -> bool:
+    """Not one of pywb's own pages."""
+    return "hirsel-captured-at" in reply.headers
 
 
 async def pass_on(reply: httpx.Response, answer: Answer, more: list[tuple[str, str]]) -> None:

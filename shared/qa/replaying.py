@@ -12,7 +12,7 @@ from shared.browser.chromium import Chromium
 from shared.browser.driving import RenderFailed, Seen, drive
 from shared.browser.proxy import Answer, Asked, Handler, Proxy
 from shared.cdx.files_requests import read_request, request_key
-from shared.qa.originals import Unrewritten, pass_on
+from shared.qa.originals import Unrewritten, is_a_record, pass_on
 from shared.qa.sample import Page
 from shared.qa.wishes import Wish
 from shared.urls import cdx_key, resolve, split
@@ -79,7 +79,7 @@ class _Gate:
         reply = await self._client.send(request, stream=True)
         try:
             if wish:
-                wish.status, wish.is_archived = reply.status_code, "memento-datetime" in reply.headers
+                wish.status, wish.is_archived = reply.status_code, is_a_record(reply)
                 self._note(wish)
             await pass_on(reply, answer, [])
         finally:

@@ -18,7 +18,8 @@ SCRIPTS = {
     "/varies": f"""document.body.innerHTML = `<p>${{inReplay ? 'A short saying of today' : '{prose("long", 30)}'}}`;
         for (const n of [1, 2]) fetch(`/list.json?page=${{n}}&t=${{Date.now()}}`)
             .then((reply) => reply.json()).then((got) => got == n || wrongPage());
-        fetch("/news?nocache=" + Math.random()); fetch("/plain.json?_=" + Date.now())""",
+        fetch("/news?nocache=" + Math.random()); fetch("/plain.json?_=" + Date.now());
+        const call = new XMLHttpRequest(); call.open("GET", "/table?_=" + Date.now()); call.send()""",
 }
 FAILURES = {"/blank": "less_text", "/throws": "script_error"}
 
@@ -32,7 +33,7 @@ def test_only_broken_pages_fail_whether_or_not_they_were_rendered(laptop, web, p
     site.page("/", links(*paths, "/plain.json"))
     site.fallback = lambda hit: response("2" if "page=2" in hit.target else "1", "application/json")
     site.file(
-        "/robots.txt", "User-agent: *\nDisallow: /*_=", "text/plain"
+        "/robots.txt", "User-agent: *\nDisallow: /plain.json?", "text/plain"
     )  # so only the plain URL is captured
     laptop.crawl([site.url()], render=render)
 

@@ -29,7 +29,7 @@ PAGE = f"""<!DOCTYPE html><meta charset=utf-8><title>Modules</title>
 <script type="module" crossorigin src="/js/main.js"></script>
 <script type="module">import {{ name }} from "/js/new.js"; note("inline", [name, import.meta.url, "ŵ"]);</script>
 <script>import("./js/new.js").then((got) => note("from inline classic", got.name));</script>
-<script src="{CDN}/classic.js"></script>
+<script src="{CDN}/classic.js"></script><script src="/locals.js"></script>
 <script>
   const add = (more) =>
     document.head.appendChild(Object.assign(document.createElement("script"), {{type: "module"}}, more));
@@ -68,6 +68,9 @@ SCRIPTS = {
     f"{CDN}/lib@1.2/part.js": 'export const name = "lib"',
     f"{CDN}/far.js": 'export const name = "far"',
     f"{CDN}/classic.js": 'import("/far.js").then((got) => note("from classic", got.name))',
+    f"{SITE}/locals.js": """function own() { const location = "a location=b"; return location }
+        function given(location) { location = location.host; return location }
+        note("locals", [own(), given(window.location), [1].map(location => location)]);""",
 }
 EXPECTED = {
     "runs": 1,
@@ -78,6 +81,7 @@ EXPECTED = {
     "inserted": "newsite.test",
     "from inline classic": "new",
     "from classic": "far",
+    "locals": ["a location=b", "site.test", [1]],
     "worker": ["new", "far", 7, "undefined"],
     "classic worker": "new",
     "blob worker": "far",
@@ -99,7 +103,9 @@ def reading(pywb, tmp_path_factory):
         stack.callback(shelf.seal)
         replies = {url: response(source, "text/javascript") for url, source in SCRIPTS.items()} | {
             f"{SITE}/data.json": response('{"n": 7}', "application/json"),
-            f"{SITE}/next": response("<p id=next>Next"),
+            f"{SITE}/next": response("""<button id=next onclick="location = '/third'">Next</button>"""),
+            f"{SITE}/third": response("<script>location = '/fourth'</script>"),
+            f"{SITE}/fourth": response("<p id=fourth>Fourth"),
             f"{SITE}/last": response("<p id=last>Last"),
             f"{CDN}/lib@1": response("", status=302, headers=["Location: /lib@1.2/index.js"]),
         }
@@ -133,7 +139,8 @@ def test_modules_replay_with_or_without_a_secure_context(reading, host, when):
         assert (frame.evaluate("window.noted"), errors) == (EXPECTED, [])
     assert frame.evaluate("isSecureContext") == (host == "127.0.0.1")
     frame.evaluate("leave()")
-    frame.wait_for_selector("#next")
+    frame.click("#next")
+    frame.wait_for_selector("#fourth")
     frame.evaluate(f"top.location.href = '{SITE}/last'")  # not rewritten, as by a script that escaped
     page.frame_locator("#replay_iframe").locator("#last").wait_for()
     assert [url for url in asked if not url.removeprefix("blob:").startswith(f"http://{host}:")] == []

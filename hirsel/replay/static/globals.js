@@ -6,15 +6,6 @@ export const window = seen("window"), self = seen("self"), document = seen("docu
 export const top = seen("top"), parent = seen("parent"), frames = seen("frames"), opener = seen("opener");
 export const globalThis = window ?? real;
 
-// For `location = url`, where the name may as well be a variable of the module's own.
-export function locationIn(read) {
-  try {
-    return read() === location ? location : {};
-  } catch {
-    return {}; // it is only now being declared
-  }
-}
-
 // Makes `import.meta` speak of the site. `modules` goes before a module's URL in replay.
 export function describe(meta, url, modules) {
   const { resolve } = meta;

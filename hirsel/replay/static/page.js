@@ -55,18 +55,23 @@
     });
   }
 
-  // A script that gets at the real `location` could send the reader to the live site, which no policy can stop.
-  const { origin } = location;
-  const keepInside = (view, isWholeTab) => view.navigation?.addEventListener("navigate", (event) => {
-    const { url } = event.destination;
-    if (event.defaultPrevented || !event.cancelable || !/^https?:/.test(url) || url.startsWith(`${origin}/`)) return;
-    event.preventDefault();
-    view.location.assign(`${wbinfo.prefix}${wbinfo.timestamp}${isWholeTab ? "" : wbinfo.mod}/${url}`);
+  // What `location = url` should also set the `href` of. The name may be a function's own variable, even one that
+  // holds the page's location, so a value is written to it, to see whether the script's outermost `location` changes.
+  Object.defineProperty(window, "__hirsel_location", {
+    configurable: true,
+    value(read, write, readOuter) {
+      try {
+        const held = read(), probe = {};
+        if (held === location) return probe; // the real one, to which writing would navigate
+        write(probe);
+        const isGlobal = readOuter() === probe;
+        write(held);
+        return isGlobal ? window.WB_wombat_location : probe;
+      } catch {
+        return {}; // a constant, or one that is only now being declared
+      }
+    },
   });
-  keepInside(window, window === top);
-  try {
-    if (window !== top) keepInside(top, true);
-  } catch {} // replay is framed by another site
 
   // Lets the page's other scripts see a top-level `let`, `const` or `class`. Each is [name, read, write].
   Object.defineProperty(window, "__hirsel_share", {
