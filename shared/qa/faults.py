@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from shared.browser.script_errors import error_key
 from shared.qa import likeness
-from shared.qa.model import Cause
+from shared.qa.model import Cause, Miss
 
 FEW_WORDS = 50  # a page with fewer may be a shell that its scripts failed to fill
 _FAR_LESS = 0.5  # of the words
@@ -59,6 +59,12 @@ def shortfall(captured: View, replayed: View) -> Fault | None:
 
 def new_errors(thrown: Iterable[str], known: Collection[int]) -> list[str]:
     return [error for error in thrown if error_key(error) not in known]
+
+
+def unserved(missing: Iterable[Miss]) -> Fault | None:
+    """What the archive holds and a reader does not get is no gap, but the page is not whole."""
+    urls = [miss.url for miss in missing if miss.kind == "replay"]
+    return Fault("not_served", f"replay did not serve {urls[0]}, which was captured") if urls else None
 
 
 def fault_of(errors: list[str], lack: Fault | None) -> Fault | None:

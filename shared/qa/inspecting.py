@@ -11,7 +11,7 @@ from shared.browser.driving import Seen
 from shared.qa import likeness, store
 from shared.qa.causes import Causes, Findings
 from shared.qa.examination import Examination
-from shared.qa.faults import Fault
+from shared.qa.faults import Fault, unserved
 from shared.qa.model import PageResult, Run
 from shared.qa.originals import Capture, fragment_of, rendered_capture
 from shared.qa.replaying import Replayed
@@ -76,6 +76,7 @@ class Inspector:
         self, page: Page, capture: Capture | None, replayed: Replayed, fault: Fault | None
     ) -> tuple[PageResult, Findings]:
         findings = Causes(self._services, page).explain(replayed.wishes)
+        fault = fault or unserved(findings.missing)
         result = PageResult(
             url=page.url,
             title=page.title,

@@ -11,7 +11,7 @@ LONGEST_TIMEOUT = 600
 
 State = Literal["running", "finished", "failed", "cancelled"]
 Kind = Literal["gap", "origin", "blocked", "robots", "refused", "withheld", "replay"]
-Cause = Literal["not_replayed", "script_error", "less_text", "blank_screen"]
+Cause = Literal["not_replayed", "script_error", "less_text", "blank_screen", "not_served"]
 
 
 class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

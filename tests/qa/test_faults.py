@@ -14,6 +14,7 @@ FILL = f"document.body.innerHTML = '<p>{prose('filled')}'"
 SCRIPTS = {
     "/blank": f"if (!inReplay) {FILL}",
     "/throws": f"{FILL}; if (inReplay) missing()",
+    "/escapes": f"{FILL}; Function(`import('${{location.origin}}/plain.json').catch(String)`)()",
     "/always-throws": f"{FILL}; throw new Error(`at ${{location.href}} ${{Date.now()}}`)",
     "/varies": f"""document.body.innerHTML = `<p>${{inReplay ? 'A short saying of today' : '{prose("long", 30)}'}}`;
         for (const n of [1, 2]) fetch(`/list.json?page=${{n}}&t=${{Date.now()}}`)
@@ -21,7 +22,7 @@ SCRIPTS = {
         fetch("/news?nocache=" + Math.random()); fetch("/plain.json?_=" + Date.now());
         const call = new XMLHttpRequest(); call.open("GET", "/table?_=" + Date.now()); call.send()""",
 }
-FAILURES = {"/blank": "less_text", "/throws": "script_error"}
+FAILURES = {"/blank": "less_text", "/throws": "script_error", "/escapes": "not_served"}
 
 
 @pytest.mark.parametrize("render", ["always", "never"])
@@ -44,7 +45,9 @@ def test_only_broken_pages_fail_whether_or_not_they_were_rendered(laptop, web, p
     assert {path: page["cause"] for path, page in pages.items() if page["error"]} == FAILURES
     assert "ReferenceError: missing is not defined" in pages["/throws"]["error"]
     assert pages["/blank"]["error"].startswith("it shows 0 words, where its capture showed ")
-    assert [miss for page in pages.values() for miss in page["missing"]] == []
+    assert [(path, miss["kind"]) for path, page in pages.items() for miss in page["missing"]] == [
+        ("/escapes", "replay")
+    ]
 
 
 def view(words, elements=40, drawn=0.2, stem="word"):
