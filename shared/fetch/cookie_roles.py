@@ -24,8 +24,13 @@ _CONSENT = re.compile(
     r"consent|gdpr|ccpa|optanon|cookie.?(law|notice|polic|control|banner|ok|pref|setting|yes|bot|message)|accept(?!.?lang)"
     r"|agree|disclaimer|adult|over.?(18|21)|cmplz|clearance|didomi|(^|[^a-z])(age|terms|tos|cmp|socs)([^a-z]|$)|^age.?(gate|ok|ver|ch)"
 )
-_SESSION = re.compile(r"sess|sid$|(^|[^a-z])sid|auth(?!or)|logged|login|remember|^(s|id|uid|cfid|visitor)$")
+_SESSION = re.compile(
+    r"sess|sid$|(^|[^a-z])sid(?!e)|auth(?!or)|logged|login|remember|^(s|id|uid|cfid|visitor)$"
+)
 _TOKEN_NAME = re.compile(r"token|csrf|xsrf|jwt|nonce")
+_CREDENTIAL = re.compile(
+    r"(?!.*(csrf|xsrf|forgery|verif))^.*(sess|sid($|[^a-z])|auth(?!or$)|logged|remember|token|jwt)"
+)
 _PREFERENCE = re.compile(
     r"lang|locale|i18n|l10n|lng|cultur|iaith|sprache|idioma|googtrans|translat|currenc|ccy|countr|region|market|theme"
     r"|skin|dark|night|contrast|colou?r|font|text.?size|style|layout|mobile|desktop|device|display|full.?site|pref|units"
@@ -48,8 +53,9 @@ def looks_random(value: str) -> bool:
     return _RANDOM.fullmatch(value) is not None
 
 
-def names_a_session(name: str) -> bool:
-    return _SESSION.search(name.lower()) is not None
+def is_credential(name: str, value: str) -> bool:
+    """Whether the value surely stands for a login, and is not a user's name or id that pages need to hold."""
+    return len(value) >= 16 and _CREDENTIAL.search(name.lower()) is not None and looks_random(value)
 
 
 def names_consent(text: str) -> bool:
@@ -58,9 +64,9 @@ def names_consent(text: str) -> bool:
 
 def role_of(name: str, value: str) -> Role:
     role = _role_by_name(name)
-    if role in ("consent", "session"):
-        return role
-    if value.lower() != "no" and (names_a_choice(value) or _SETTINGS.search(value.lower())):
+    if value.lower() != "no" and names_a_choice(value):
+        return "preference"
+    if role == "other" and _SETTINGS.search(value.lower()):
         return "preference"
     return "session" if role == "other" and looks_random(value) else role
 
@@ -69,6 +75,6 @@ def role_of(name: str, value: str) -> Role:
 def _role_by_name(name: str) -> Role:
     if names_consent(name):
         return "consent"
-    if names_a_session(name) or _TOKEN_NAME.search(name.lower()):
+    if _SESSION.search(name.lower()) or _TOKEN_NAME.search(name.lower()):
         return "session"
     return "preference" if _PREFERENCE.search(name.lower()) else "other"

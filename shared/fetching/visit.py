@@ -22,7 +22,7 @@ from shared.rules.causes import LOGIN_LOST, Cause, cause_of_status
 from shared.rules.policy import proxy_for, user_agents
 from shared.rules.sitemaps import is_guess
 from shared.services import Services
-from shared.state import refusal_groups
+from shared.state import refusal_groups, trails
 from shared.state.claims import Lease, Renewal, Task
 from shared.state.failing import Trouble
 from shared.state.history import Earlier
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from shared.logins.doorman import Doorman
 
 _PAUSE_ON_OUR_OWN_FAULT = 2.0
+_PAUSE_FOR_LINKS = 0.1
 _ENOUGH_TO_JUDGE = 128 * 1024  # bytes of a witness
 
 log = logging.getLogger(__name__)
@@ -67,6 +68,7 @@ class Visit:
         self._news = asyncio.Event()
         self._bytes: dict[int, int] = {}  # by seed
         self._refusals = 0  # in a row
+        self._plain_work: bool | None = None  # whether its origin has any, once that is known
         self._witnesses: dict[str, bool] = {}  # whether each was given
 
     def hear(self, renewal: Renewal) -> None:
@@ -110,6 +112,8 @@ class Visit:
     async def _serve(self, task: Task) -> bool:
         """Whether to go on to the next."""
         agents = user_agents(task.seed.settings, self._settings.user_agent)
+        if not await self._is_due(task):
+            return False
         if task.earlier:
             task.earlier = await self._if_whole(task.earlier, task.seed)
         judge = partial(judging.without_request, self.lease, task, agents[0])
@@ -172,6 +176,23 @@ class Visit:
         return not (
             self.release.trouble or outcome.stops_seed or outcome.robots or self._refusals >= walls.RUN
         )
+
+    async def _is_due(self, task: Task) -> bool:
+        """A URL that is fetched with a reader's choice waits until a first visitor's pages are done."""
+
+        def has_plain_work() -> bool:
+            with self._db.read() as tx:
+                last_ids = [each.id for each in self.lease.tasks if each.extra.is_last]
+                return trails.has_plain_work(tx, task.seed.id, self.lease.origin.id, last_ids)
+
+        if not task.extra.is_last:
+            self._plain_work = True
+        elif self._plain_work is None:
+            self._plain_work = await asyncio.to_thread(has_plain_work)
+        if task.extra.is_last and self._plain_work:
+            self.release.next_at = max(self.release.next_at, time.monotonic() + _PAUSE_FOR_LINKS)
+            return False
+        return True
 
     async def _doubts_refusal(self, task: Task, opened: list[str]) -> bool | None:
         """Whether a refusal of this URL would leave it open if it is forbidden. None if the lease must end."""

@@ -8,7 +8,7 @@ from shared.fetch import Exchange, Request
 from shared.fetch.cookie_roles import role_of
 from shared.fetching.credentials import is_downgrade
 from shared.logins import sessions
-from shared.logins.addresses import is_login, is_logout, without_tokens
+from shared.logins.addresses import is_login, is_logout, page_of, without_tokens
 from shared.logins.attempts import NoWayIn
 from shared.logins.entering import Entered, Entering, T
 from shared.logins.errand import Errand, Post
@@ -19,7 +19,7 @@ from shared.logins.weighing import holds
 from shared.logins.welcome import Welcome
 from shared.rules.order import last_hop
 from shared.rules.sitemaps import is_guess
-from shared.rules.walls import is_inner_page
+from shared.rules.walls import is_inner_page, site_of
 from shared.state import walls
 from shared.state.claims import Task
 from shared.state.database import Tx
@@ -54,11 +54,14 @@ class Doorman:
     async def fetch(self, task: Task, login: Login, request: Request) -> Exchange | None:
         """The reply, fit to be archived. None if the login is lost for good."""
         errand, before = Errand(self._post, task, login, request), self._post.jar.all()
-        is_outside = is_downgrade(task.seed, task.url) and login.session.state != "out"
+        is_plain = is_downgrade(task.seed, task.url)
+        if is_plain and not last_hop(task.path):
+            await _note_move_to_http(errand)
+        is_outside = is_plain and login.session.state != "out"
         if task.extra.robots_for or is_guess(task.path) or is_outside or not login.is_for(task.url):
             exchange = await errand.send(request)
-            if exchange.withheld and task.seed.userinfo and not (login.homes or last_hop(task.path)):
-                await _note_withheld_password(errand, exchange)
+            if exchange.withheld and not (login.homes or last_hop(task.path)):
+                await _note_withheld(errand, exchange)
         elif admitted := await self._let_in(errand, Entering(errand), request):
             exchange = admitted
         else:
@@ -265,7 +268,21 @@ async def _shut_out(errand: Errand, entering: Entering, page: Page, reason: str)
     return False
 
 
-async def _note_withheld_password(errand: Errand, exchange: Exchange) -> None:
+async def _note_move_to_http(errand: Errand) -> None:
+    seed, url = errand.task.seed, errand.task.url
+    if site_of(split(url).host) != site_of(split(seed.url).host):
+        return
+    reason = (
+        f"the seed redirects to {page_of(url)}, which is not HTTPS, so no password or cookie was sent there."
+        " If the site has no HTTPS, give the seed as http://"
+    )
+    if errand.login.homes:
+        await Entering(errand).note(state="refused", reason=reason)
+    elif seed.userinfo:
+        await Entering(errand).in_database(lambda tx: sessions.withhold(tx, seed, "basic", reason))
+
+
+async def _note_withheld(errand: Errand, exchange: Exchange) -> None:
     if exchange.doubt:
         reason = exchange.doubt.in_words(split(exchange.url).host)
         await Entering(errand).in_database(

@@ -14,7 +14,7 @@ from msgspec import structs
 
 from shared.fetch import Cookie, Exchange
 from shared.fetch.cookie_masks import mask_cookie_lines, mask_set_cookie
-from shared.fetch.cookie_roles import looks_random, names_a_session
+from shared.fetch.cookie_roles import is_credential
 from shared.fetch.exchange import sha1_label
 from shared.fetch.spool import Spool
 from shared.jobs.masking import MASK
@@ -47,11 +47,7 @@ class Scrubber:
 
     def with_sessions(self, cookies: Iterable[Cookie]) -> "Scrubber":
         """One that also finds these sessions' ids, which sites repeat in links, scripts and other headers."""
-        ids = {
-            c.value.strip('"')
-            for c in cookies
-            if c.private and names_a_session(c.name) and looks_random(c.value)
-        }
+        ids = {c.value.strip('"') for c in cookies if c.private and is_credential(c.name, c.value)}
         spellings = {each for value in ids for each in (value, unquote(value), quote(value, safe=""))}
         wider = copy(self)
         if spellings:

@@ -37,7 +37,8 @@ class Welcome(Struct):
             # A seed that is only a login page has in effect moved to where the login leads.
             is_seed = not last_hop(task.path) and is_login(task.url) and landing.status < 300
             found = {landing.url: Hop.REDIRECT if is_seed else Hop.LINK} if landing.status < 400 else {}
-        self.links = {url: hop for url, hop in found.items() if not self.errand.scrubber.finds(url)}
+        mask = self.errand.login.scrubber.with_sessions(self.errand.post.jar.all()).text
+        self.links = {mask(url): hop for url, hop in found.items() if not self.errand.scrubber.finds(url)}
         return self
 
     def apply(self, tx: Tx) -> None:

@@ -96,4 +96,5 @@ def _record(tx: Tx, request: CrawlRequest, seed: Seed, key: int) -> None:
 def _keep_cookies(tx: Tx, seed: Seed, header: str) -> None:
     """As if the URL's host had set them, so that they go to its other pages and to no other host."""
     lines = [("set-cookie", f"{pair}; Path=/") for pair in header.split(";")]
-    cookies.save(tx, [(seed.launch_id, cookie) for cookie in Jar().store(seed.url, lines, tx.now)])
+    given = Jar().store(seed.url, lines, tx.now, private=True, secure=seed.url.startswith("https:"))
+    cookies.save(tx, [(seed.launch_id, cookie) for cookie in given])

@@ -157,7 +157,7 @@ def _queue(entry: _Entry, found: Candidate) -> None:
     entry.url, entry.reach = found.url, Reach(seed.id, found.way, found.via)
     entry.place = place(found.way, seed.settings.priority)
     entry.extra.chain, entry.extra.headers = found.chain, found.headers
-    entry.extra.trail = found.trail
+    entry.extra.trail, entry.extra.is_last = found.trail, found.is_last
     if found.is_last:
         entry.place = entry.place._replace(tier=RETRY_TIER)
     entry.state = "left" if seed.stopped_by else "queued"
@@ -185,7 +185,7 @@ def _make_plain(entry: _Entry, found: Candidate) -> None:
     if entry.state in ("queued", "fetched"):
         _queue(entry, found)
     else:
-        entry.extra.trail, entry.changed = found.trail, True
+        entry.extra.trail, entry.extra.is_last, entry.changed = found.trail, False, True
 
 
 def _improve(entry: _Entry, found: Candidate) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from shared.rules.order import RETRY_TIER
 from shared.state import origins
 from shared.state.database import Tx
 from shared.state.urls import read_extra, write_extra
@@ -17,6 +18,27 @@ def leave(tx: Tx, trails: Mapping[int, Trail | None]) -> None:
             extra.onward = trails[url_id]
             rows.append({"id": url_id, "extra": write_extra(extra)})
     tx.each("UPDATE urls SET extra = :extra WHERE id = :id", rows)
+
+
+def has_plain_work(tx: Tx, seed_id: int, origin_id: int, last_ids: list[int]) -> bool:
+    """Whether the seed has other URLs to fetch first on that origin, or pages that may yet link to some.
+
+    That includes any of the lease's `last_ids` that a plain link has reached since it was leased.
+    Otherwise it counts only what would be leased sooner, or URLs that are all last would wait for each other for ever.
+    """
+    return bool(
+        tx.value(
+            f"""SELECT EXISTS (SELECT 1 FROM urls WHERE origin_id = :origin AND state = 'queued' AND seed_id = :seed
+                               AND tier < {RETRY_TIER} AND COALESCE(extra, '') NOT LIKE :last)
+                OR EXISTS (SELECT 1 FROM urls WHERE id IN :ids AND COALESCE(extra, '') NOT LIKE :last)
+                OR EXISTS (SELECT 1 FROM captures c WHERE c.to_extract AND c.seed_id = :seed
+                           AND (SELECT origin_id FROM urls WHERE id = c.url_id) = :origin)""",
+            ids=last_ids,
+            seed=seed_id,
+            origin=origin_id,
+            last='%"is_last":true%',
+        )
+    )
 
 
 def fetch_plainly(tx: Tx, url_ids: list[int]) -> None:

@@ -45,6 +45,7 @@ class Extra(Struct, omit_defaults=True):
     robots_for: int | None = None  # the origin whose robots.txt it is
     trail: Trail | None = None  # the cookies of the page that led to it
     onward: Trail | None = None  # those for what it leads to
+    is_last: bool = False  # it waits until its origin's plain URLs have been fetched and read
 
     @property
     def is_chosen(self) -> bool:

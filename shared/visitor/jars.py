@@ -24,7 +24,7 @@ from shared.visitor.trails import Trail
 from shared.visitor.variants import choices_in
 
 PLAIN, SPARE, SPARE_CHOICES = "", "(spare)", "(spare choices)"
-MOST_JARS = 100
+MOST_JARS = 100  # in the database; any more last for one lease
 LONGEST_TRAIL = 8000  # bytes of names and values, as of a Cookie header
 _SMALL_PAGE = 2048
 
@@ -37,6 +37,7 @@ class Filed(Struct):
 class Jars:
     def __init__(self, cookies: Iterable[Cookie]) -> None:
         self._jars: defaultdict[str, Jar] = defaultdict(Jar)
+        self._unsaved: set[str] = set()
         self.add(cookies)
 
     @property
@@ -88,10 +89,11 @@ class Jars:
         return Filed(changes, self._onward(task, variant, carried, occasion))
 
     def put(self, name: str, cookies: Iterable[Cookie]) -> list[Cookie]:
-        if name not in self._jars and name not in (PLAIN, SPARE) and len(self._jars) >= MOST_JARS:
-            return []
+        if name not in (*self._jars, PLAIN, SPARE, SPARE_CHOICES) and len(self._jars) >= MOST_JARS:
+            self._unsaved.add(name)
         jar, now = self._jars[name], clock.now()
-        return [change for each in cookies for change in jar.put(structs.replace(each, jar=name), now)]
+        changes = [change for each in cookies for change in jar.put(structs.replace(each, jar=name), now)]
+        return [] if name in self._unsaved else changes
 
     def remove(self, name: str, cookies: Sequence[Cookie]) -> list[Cookie]:
         return self._jars[name].remove(cookies)

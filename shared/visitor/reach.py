@@ -9,7 +9,7 @@ from msgspec import Struct
 from shared.fetch import Cookie
 from shared.fetch.cookie_roles import looks_random, names_consent, role_of
 from shared.logins.addresses import is_login
-from shared.urls import split
+from shared.urls import registered_domain, split
 
 Reach = Literal["launch", "variant", "trail"]
 
@@ -69,6 +69,8 @@ def leads_away(url: str, target: str | None) -> bool:
 def may_switch(url: str, status: int, target: str | None) -> bool:
     """Links that change a setting answer with a temporary redirect, often to the same page less its query."""
     if status not in _TEMPORARY or target is None or is_login(target) or is_way_in(url):
+        return False
+    if registered_domain(split(url).host) != registered_domain(split(target).host):
         return False
     return leads_away(url, target) or ("?" in url and "?" not in target)
 

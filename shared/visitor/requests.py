@@ -79,6 +79,9 @@ class Visitor:
         if spent:
             self._filed.changes += self._jars.remove(variant, spent)
             await self._start_session(task, build)
+            # What the front page does not give anew was got elsewhere, and may be needed to get in.
+            renewed = {each.name for each in self._jars.sessions_in(variant)}
+            self._filed.changes += self._jars.put(variant, [c for c in spent if c.name not in renewed])
 
     def _lacks_a_session(self, task: Task) -> bool:
         variant = variant_of(task)

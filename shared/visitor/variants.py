@@ -17,7 +17,7 @@ _SETTING = (
 )
 _VERB = r"(set|switch(er)?|change|toggle|select|choose|use)"
 _KEY = re.compile(
-    rf"(.*[\W_]|set|use|ui|site)?({_SETTING}[\W_]?(id|code)?|hl|l|m|cur|curr|ccy|dark|nomo|noamp)"
+    rf"(.*[\W_]|set|use|ui|site)?({_SETTING}[\W_]?(id|code)?|hl|l|cur|curr|ccy|dark|nomo|noamp)"
 )
 _VAGUE_KEY = re.compile(r"(use|set)?(view|mode|format|display|style|site|version|device)")
 _VAGUE_VALUE = re.compile(r"full|print|text|lite|basic|grid|list|large|wide|m")
@@ -65,4 +65,6 @@ def _in_target(target: str) -> frozenset[str]:
 
 
 def _is_a_setting(key: str, value: str) -> bool:
+    if key == "m":  # the mobile view on Blogger, but a month on WordPress
+        return value in ("0", "1")
     return bool(_KEY.fullmatch(key) or (_VAGUE_KEY.fullmatch(key) and _VAGUE_VALUE.fullmatch(value)))

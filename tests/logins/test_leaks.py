@@ -105,19 +105,25 @@ def test_no_secret_goes_from_an_https_seed_to_http(trusting, web):
         club.site.redirect("/away.png", site.url("/away.png"))
         club.menu += f"<img src={site.url('/pic.png')}><img src=/away.png>"
     posting.form = lambda token: f"<form method=post action={plain[posting].url('/enter')}>{FIELDS}</form>"
-    sign_on = Club(web.site())
-    seeds = [linking.seed(), posting.seed(), elsewhere.seed(login_url=sign_on.site.url("/login"))]
+    sign_on, moved = Club(web.site()), https(web)
+    moved.redirect("/", (landing := Club(web.site(host=moved.host))).site.url())
+    seeds = [
+        linking.seed(),
+        posting.seed(),
+        landing.seed(url=moved.url()),
+        elsewhere.seed(login_url=sign_on.site.url("/login")),
+    ]
 
     archive = trusting.crawl(
         [*seeds, {"url": given.site.url(), "cookies": cookie_file(given.site, given.admit())}]
     )
 
-    for site in (*plain.values(), sign_on.site):
+    for site in (*plain.values(), sign_on.site, landing.site):
         assert heard(site, SECRET, *linking.sessions, *given.sessions) == []
     assert plain[linking].asked("/away.png") and archive.holds(plain[given], "/pic.png")
     assert linking.is_archived(archive) and given.is_archived(archive) and len(linking.attempts) == 1
-    for club in (posting, elsewhere):
-        assert "not HTTPS" in by_seed(trusting)[club.site.url()]["reason"]
+    for site in (posting.site, elsewhere.site, moved):
+        assert "not HTTPS" in by_seed(trusting)[site.url()]["reason"]
 
 
 def rotating(club):

@@ -73,6 +73,7 @@ def test_requests_are_crawled_and_a_crawl_id_remembers(hirsel, web):
         site.url("/new"): ("farm", 2),
         site.url("/newer"): ("farm", 2),
     }
+    assert b"Cookie: xxxxx" in hirsel.archive().of(site.url("/a"), "request")[0].block
     assert "domain_max_pages" in hirsel.run("why", "few", large.url("/f")).stdout
     hirsel.run("export", "c", "-o", "c.jsonl")
     exported = map(json.loads, (hirsel.folder / "c.jsonl").read_text().splitlines())

@@ -28,12 +28,14 @@ def test_a_readers_choice_changes_no_plain_url(hirsel, web):
     }
     two_seeds, member = Shop(web.site(), "/cy/", in_session=True), Shop(web.site(), "/?lang=cy")
     late = Shop(web.site(), "/set-language/cy", lands_on=ARTICLES[-1])
-    cases |= {"two seeds": two_seeds, "a login": member}
-    given = json.dumps([{"domain": member.site.host, "name": "session", "value": "ada"}])
+    remembered = Shop(web.site(), "/cy/hafan", in_session=True)
+    remembered.sessions["ada"] = False
+    cases |= {"two seeds": two_seeds, "a login": member, "a login's session": remembered}
+    given = json.dumps(
+        [{"domain": each.site.host, "name": "visit", "value": "ada"} for each in (member, remembered)]
+    )
     seeds = [{"url": two_seeds.site.url("/cy/")}, {"url": late.site.url()}]
-    seeds += [
-        {"url": each.site.url(), "cookies": given if each is member else None} for each in cases.values()
-    ]
+    seeds += [{"url": each.site.url(), "cookies": given} for each in cases.values()]
 
     archive = hirsel.crawl(seeds, dedup=False)
 
@@ -44,7 +46,7 @@ def test_a_readers_choice_changes_no_plain_url(hirsel, web):
     assert {name: shop.languages(archive, shop.lands_on or shop.choose) for name, shop in chosen.items()} == {
         name: ["cy"] for name in chosen
     }
-    assert late.languages(archive, ARTICLES[-1])[-1] == "en"
+    assert late.languages(archive, *ARTICLES) == ["en"] * 5
 
 
 def _behind(site, cookie, refusal, entrance):
@@ -106,7 +108,7 @@ def test_what_a_site_needs_to_let_anyone_in_is_kept(laptop, web):
     assert archive.holds(gallery, "/1.png", "/2.png")
 
 
-def test_a_choice_that_a_script_makes_stays_with_its_page(laptop, web, chromium):  # noqa: F811
+def test_a_scripts_choice_stays_with_its_page_but_consent_is_kept(laptop, web, chromium):  # noqa: F811
     by_cookie, by_request = Shop(web.site(), "/none"), Shop(web.site(), "/set-language/cy", in_session=True)
     scripts = {by_cookie: "document.cookie = 'lang=cy'", by_request: "fetch('/set-lan' + 'guage/cy')"}
     link = "'<a href=/art' + 'icle/0>a</a>'"
@@ -117,7 +119,18 @@ def test_a_choice_that_a_script_makes_stays_with_its_page(laptop, web, chromium)
             f"<body>{front}</script>" if path == "/" else usual(path, is_welsh).replace('href="/set', 'x="')
         )
 
-    archive = laptop.crawl([{"url": shop.site.url()} for shop in scripts], render="seeds")
+    banner = web.site()
+    reveal = "document.cookie = 'g=7'; this.parentNode.innerHTML = '<a href=/ro' + 'om>room</a>'"
+    button = f'<button onclick="{reveal}">Accept all</button>'
+    banner.page("/", links("/hall"))
+    banner.page(
+        "/hall", f"<div id=cookie-banner style='position:fixed;bottom:0'>We use cookies. {button}</div>"
+    )
+    banner.page("/room")
+    seeds = [{"url": shop.site.url(), "render": "seeds"} for shop in scripts]
+
+    archive = laptop.crawl([*seeds, {"url": banner.url(), "render": "always"}])
 
     assert [shop.languages(archive, *ARTICLES) for shop in scripts] == [["en"] * 5] * 2
     assert by_request.site.asked("/set-language/cy")
+    assert [hit.headers.get("cookie") for hit in banner.hits if hit.target == "/room"] == ["g=7"]

@@ -18,6 +18,7 @@ from shared.visitor.variants import choices_in
         ("/index.php?id=4&L=1", "l=1"),
         ("/wiki/Sheep?useformat=mobile", "mobile"),
         ("/post?m=1", "m=1"),
+        ("/?m=202601", ""),
         ("/toggle-theme", "toggle-theme/"),
     ],
 )
@@ -30,6 +31,7 @@ def test_what_a_url_chooses(target, choices):
     [
         ("pll_language=cy", "preference"),
         ("x=dark", "preference"),
+        ("session_language=cy", "preference"),
         ("settings=%7B%22lang%22%3A%22cy%22%7D", "preference"),
         ("cookie_preferences_set=true", "consent"),
         ("OptanonConsent=groups%3DC0001", "consent"),
