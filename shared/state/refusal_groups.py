@@ -42,7 +42,7 @@ class _Group(Struct):
     probe_id: int | None
     probes: int
     is_open: bool
-    others: list[int]
+    others: list[int]  # the first `probes` of them have been probes
 
 
 def probe_for(tx: Tx, task: Task) -> Probe | None:
@@ -129,15 +129,18 @@ class _Groups:
         if outcome.may_pass and in_doubt and outcome.task.tries < RETRIES:
             return True
         self._close(group)
-        group.probes += 1
-        is_unsure = refusals.needs_another_probe(len(group.others), group.probes)
         if outcome.state == "fetched" and outcome.status < 400 and not outcome.may_pass:
             self._lift(group)
-        elif group.others and (not outcome.may_pass or (is_unsure and not in_doubt)):
-            group.probe_id = group.others.pop(refusals.next_probe(len(group.others), group.probes))
+            return False
+        untried = len(group.others) - group.probes
+        group.others.insert(0, outcome.task.id)  # a later probe that is given speaks for this one too
+        group.probes += 1
+        is_unsure = refusals.needs_another_probe(untried, group.probes)
+        if untried > 0 and (not outcome.may_pass or (is_unsure and not in_doubt)):
+            group.probe_id = group.others.pop(group.probes + refusals.next_probe(untried, group.probes))
             self.to_ask.append(group.probe_id)
         elif outcome.may_pass and not in_doubt and len(_closed_beside(self._tx, group)) < _MOST_KEPT:
-            group.probe_id, group.others = None, [*group.others, outcome.task.id]
+            group.probe_id = None
             self._save([self._changed.pop(group.id)])
         else:
             self._tx.run("DELETE FROM refusal_groups WHERE id = :id", id=self._changed.pop(group.id).id)
@@ -148,7 +151,7 @@ class _Groups:
         self.to_ask += group.others
         for earlier in _closed_beside(self._tx, group):
             if earlier.others:
-                earlier.probe_id = earlier.others.pop()
+                earlier.probe_id, earlier.probes = earlier.others.pop(), 0
                 self.to_ask.append(earlier.probe_id)
                 self._save([earlier])
             else:

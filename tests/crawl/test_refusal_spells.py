@@ -48,6 +48,12 @@ def test_no_page_is_lost_to_a_spell(hirsel, web):
         "challenge": moody(web, for_a_time(10, long), reply=response(CHALLENGES["Cloudflare"])),
         "many sections": moody(web, for_a_time(6, long), pages=12, pattern="/s{0:x<{0}}/page"),
     }
+    unlucky = sites["the probe meets a second spell"] = moody(web, lambda count: False, pages=9)
+    for path, refusals in {"/topic/3": 2, "/topic/4": 1, "/topic/5": 1}.items():
+        page = unlucky.routes[path]
+        unlucky.routes[path] = lambda hit, page=page, n=refusals: (
+            FORBIDDEN if unlucky.asked(hit.target) <= n else page(hit)
+        )
     seeds = [site.url() for site in sites.values()]
 
     archive = hirsel.crawl(seeds, retry_delay=RETRY_DELAY)
