@@ -41,7 +41,8 @@ def submit(tx: Tx, request: CrawlRequest, opens: tuple[str, ...] | None = None) 
     headers = {}
     if request.cookie:
         _keep_cookies(tx, seed, request.cookie)
-        headers["Cookie"] = request.cookie  # a later request may change the jar before this URL's turn
+        # A later request may change the jar before this URL's turn.
+        headers["Cookie"] = tx.keyring.seal(request.cookie)
     candidates = [Candidate.of(seed, seed.url, Way(), headers=headers)]
     if request.domain_max_pages:
         candidates = within_limits(tx, launch.id, candidates, {seed.id: request.domain_max_pages}, Counter())

@@ -7,12 +7,14 @@ from math import inf
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shared.fetch import Cookie, domains_of
 from shared.jobs.model import ScopeRule
 from shared.rules.causes import Cause
 from shared.rules.order import LINKED_TIER
 from shared.rules.policy import time_limit
+from shared.secrets import WrongKey
 from shared.state import cookies, launches, seeds
 from shared.state.blocks import blocks_on, newest_block
 from shared.state.database import Tx
@@ -162,6 +164,13 @@ def may_log_in(seed: Seed) -> bool:
     return bool(secrets or settings.policy.authentication.enabled)
 
 
+def _reveal_headers(tx: Tx, task: Task) -> None:
+    try:
+        task.extra.headers = {name: tx.keyring.reveal(value) for name, value in task.extra.headers.items()}
+    except WrongKey as error:
+        task.seed = replace(task.seed, locked=str(error))
+
+
 def _tasks(tx: Tx, leases: list[Any]) -> dict[int, list[Task]]:
     starts = {lease.id: max(tx.now, lease.next_at) for lease in leases}
     rows = tx.all(
@@ -178,6 +187,8 @@ def _tasks(tx: Tx, leases: list[Any]) -> dict[int, list[Task]]:
     looking_back = []
     for row in rows:
         task = Task(row.id, row.url, known[row.seed_id], row.path, row.via, row.tries, read_extra(row.extra))
+        if task.extra.headers:
+            _reveal_headers(tx, task)
         tasks[row.lease_id].append(task)
         if task.seed.settings.recrawl_after or task.seed.settings.conditional:
             looking_back.append(task)

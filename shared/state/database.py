@@ -17,6 +17,7 @@ FRONTIER = "frontier"  # there may be something to lease, or a launch to finish
 LAUNCHES = "launches"  # fetchers may have WARCs to seal or leases to give back
 
 _SEALED_SINCE = "0024"  # until then, `h3cc sync` wrote settings back in clear
+_HEADERS_SEALED_SINCE = "0027"
 
 
 class Tx:
@@ -155,4 +156,9 @@ def open_database(settings: Settings) -> Database:
 
         with database.write() as tx:
             seal_what_is_clear(tx)
+    if was is not None and was < _HEADERS_SEALED_SINCE:
+        from shared.state.sealing import seal_clear_headers
+
+        with database.write() as tx:
+            seal_clear_headers(tx)
     return database

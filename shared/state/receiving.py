@@ -14,6 +14,7 @@ from shared.state.frontier import Candidate, admit
 from shared.state.launches import UNFINISHED, Launch
 from shared.state.launching import start_or_join
 from shared.state.pruned import require_frontier
+from shared.state.sealing import sealed_headers
 from shared.state.seeds import Seed
 from shared.state.urls import storable
 from shared.urls import resolve
@@ -47,7 +48,9 @@ def receive(tx: Tx, uri: Uri, opens: tuple[str, ...] | None = None, *, to_render
         for name, value in uri.headers.items()
         if not name.startswith(":") and name.lower() not in _NOT_PASSED_ON
     }
-    candidate = Candidate.of(seed, seed.url, Way(), via, headers=headers, forced=uri.force_fetch)
+    candidate = Candidate.of(
+        seed, seed.url, Way(), via, headers=sealed_headers(tx.keyring, headers), forced=uri.force_fetch
+    )
     return admit(tx, launch.id, [candidate]).to_extract
 
 

@@ -7,10 +7,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from shared.fetch.request import is_secret_header
 from shared.jobs.masking import is_secret
 from shared.jobs.model import SeedSettings
 from shared.secrets import SEALED, Keyring
 from shared.state.database import Tx
+from shared.state.urls import read_extra, write_extra
 
 Change = Callable[[str], str]
 
@@ -21,6 +23,23 @@ def sealed(keyring: Keyring, settings: SeedSettings) -> SeedSettings:
 
 def revealed(keyring: Keyring, profile: str) -> str:
     return _revealed(keyring, profile) if SEALED in profile else profile
+
+
+def sealed_headers(keyring: Keyring, headers: dict[str, str]) -> dict[str, str]:
+    return {
+        name: keyring.seal(value) if name.lower() == "cookie" or is_secret_header(name) else value
+        for name, value in headers.items()
+    }
+
+
+def seal_clear_headers(tx: Tx) -> None:
+    """For a database that an earlier version wrote."""
+    rows = []
+    for number, stored in tx.all("SELECT id, extra FROM urls WHERE extra LIKE :some", some='%"headers":%'):
+        extra = read_extra(stored)
+        extra.headers = sealed_headers(tx.keyring, extra.headers)
+        rows.append({"id": number, "extra": write_extra(extra)})
+    tx.each("UPDATE urls SET extra = :extra WHERE id = :id", rows)
 
 
 def secrets_in(parameters: dict[str, Any]) -> list[str]:
