@@ -13,7 +13,8 @@ from shared.jobs.masking import MASK
 from shared.settings import Settings
 from shared.terminal import printable
 
-_SHORTEST_SECRET = 6  # masking `guest` wherever it stands would hide nothing, and garble much
+_SHORT = 6  # a secret of fewer characters is masked only as a whole word, or it would garble much
+_NOT_SECRET = {"", "guest"}  # RabbitMQ's published default
 _USERINFO = re.compile(r"(?<=://)[^/\s]{1,2000}(?=@)")
 _AFTER_A_NAME = re.compile(
     r"(?i)(\bauthorization['\"]?: ['\"]?(?:bearer |basic )?|\bbearer\.|/wayback/(?=[\w-]{20})"
@@ -37,12 +38,15 @@ def log_as(name: str, level: int, settings: Settings) -> None:
 
 class Masker:
     def __init__(self, settings: Settings) -> None:
-        secrets = {each for each in _secrets_in(settings) if len(each) >= _SHORTEST_SECRET}
-        self._secrets = sorted(secrets, key=len, reverse=True)
+        secrets = sorted(set(_secrets_in(settings)) - _NOT_SECRET, key=len, reverse=True)
+        self._secrets = [
+            re.compile(rf"(?<!\w){re.escape(each)}(?!\w)" if len(each) < _SHORT else re.escape(each))
+            for each in secrets
+        ]
 
     def __call__(self, text: str) -> str:
         for secret in self._secrets:
-            text = text.replace(secret, MASK)
+            text = secret.sub(MASK, text)
         return _AFTER_A_NAME.sub(rf"\1{MASK}", _USERINFO.sub(MASK, text))
 
 
