@@ -1,5 +1,6 @@
 """Asking ClamAV's daemon about bytes, over a Unix socket or TCP."""
 
+import gzip
 import re
 import socket
 from collections.abc import Iterable, Iterator
@@ -11,6 +12,7 @@ from shared.errors import TransientError
 CONNECT_SECONDS = 5
 ANSWER_SECONDS = 180  # clamd gives up on a file after 120 by default
 _LONGEST_ANSWER = 4096
+_TOO_DEEP = 101  # layers of packing: more than the highest MaxRecursion that clamd takes
 
 
 class ScannerDown(TransientError):
@@ -62,6 +64,13 @@ class Clamd:
         if found := re.fullmatch(r"stream: (.+) FOUND", answer):
             return Finding(re.sub(r"[^\w.:/{}()+-]", "_", found[1], flags=re.ASCII)[:200])
         raise self._down(f"it answered {answer[:100]!r}", ScanFailed)
+
+    def tells_of_limits(self) -> bool:
+        """Unless AlertExceedsMax is on, it answers OK for what it gave up on. No command shows that setting."""
+        packed = b"Plain text, packed more times than any clamd unpacks."
+        for _ in range(_TOO_DEEP):
+            packed = gzip.compress(packed, mtime=0)
+        return not self.scan([packed]).whole
 
     @contextmanager
     def _connection(self) -> Iterator[socket.socket]:

@@ -1,6 +1,7 @@
 """Scanning replies, both as they were sent and as a browser would decode them."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,9 @@ from shared.viruses.verdicts import NOT_SCANNED, SCAN_FAILED, Verdict
 AT_ONCE = 4
 TRIES = 2  # of one payload, before it is held to be what the scanner fails on
 _HARMLESS = b"Plain text, which a scanner that works can always judge."
+# zip, gzip, bzip2, xz, 7z, rar, cab and tar: what they hold may pass clamd's limits, however small they are.
+_ARCHIVE = re.compile(rb"PK\x03\x04|\x1f\x8b|BZh|\xfd7zXZ|7z\xbc\xaf|Rar!|MSCF|.{257}ustar", re.DOTALL)
+_SIGNATURE_BYTES = 262
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +57,17 @@ class Scanner:
             if finding.virus:
                 return Verdict(version, finding.virus)
             whole &= finding.whole
-        return Verdict(version) if whole else NOT_SCANNED
+        if not whole:
+            return NOT_SCANNED
+        start = decoded_body(exchange.headers, exchange.payload(), _SIGNATURE_BYTES)
+        if _ARCHIVE.match(start) and not self._clamd.tells_of_limits():
+            log.warning(
+                "clamd may have skipped part of %s, so it is archived as unscanned."
+                " Put `AlertExceedsMax yes` in clamd.conf.",
+                exchange.url,
+            )
+            return SCAN_FAILED
+        return Verdict(version)
 
     def _findings(self, exchange: Exchange) -> Iterator[Finding]:
         if not exchange.payload_size:
