@@ -1,5 +1,6 @@
 """A real Heritrix 3, through its REST API."""
 
+import ipaddress
 import json
 import time
 import warnings
@@ -53,7 +54,8 @@ class Remote:
         self._session = requests.Session()
         self._session.auth = HTTPDigestAuth(user, password)
         self._session.trust_env = False
-        self._session.verify = False  # Heritrix signs its own certificate, and puts no host name in it
+        # Heritrix signs its own certificate, so another machine's usually needs its fingerprint.
+        self._session.verify = not (fingerprint or _is_this_machine(urlsplit(url).hostname or ""))
         self._session.headers["Accept"] = "application/xml"
         # After a 401 to a POST, Heritrix may drop the connection unannounced, just as the answer is sent on it.
         self._session.headers["Connection"] = "close"
@@ -149,6 +151,11 @@ class Remote:
                 return _read(response)
         except requests.RequestException as error:
             cause = str(getattr(error.args[0], "reason", error) if error.args else error).rpartition(">: ")[2]
+            if isinstance(error, requests.exceptions.SSLError) and self._session.verify:
+                raise HirselError(
+                    f"The certificate of {self._engine} cannot be verified, so nothing was sent."
+                    " Give its SHA-256 with --fingerprint. `keytool -list` shows it, on Heritrix's keystore."
+                ) from None
             raise HirselError(
                 f"Cannot reach Heritrix at {self._engine} ({cause}). Check the host, port and fingerprint."
             ) from None
@@ -160,6 +167,13 @@ class Remote:
             raise InputError(f"Heritrix has no job called {self._job!r}. `list-jobs` shows its jobs.")
         if status != 200 and not (acted and status == 303):
             raise HirselError(f"{self._engine}{path} answered {status}. Check that it is Heritrix 3.")
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _read(response: requests.Response) -> bytes:
