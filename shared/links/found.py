@@ -40,6 +40,8 @@ class Found(msgspec.Struct):
     kind: Kind = "other"
     title: str | None = None
     text: str = ""
+    script_text: str = ""  # the phrases in its inline scripts, if its text was wanted
+    drawings: list[str] = []  # likewise, the outlines of its inline drawings
     notes: list[str] = []
     videos: list[str] = []  # those of the links that a page would play
     refresh: str | None = None  # as written: where the page sends its reader within a minute

@@ -44,6 +44,9 @@ _ELEMENT_PREFIX = re.compile(r"<(/?)[\w.-]++:")
 _HREF_PREFIX = re.compile(r"\s[\w.-]++:href(?=\s*=)")
 _EMPTY_RAW_TEXT = re.compile(r"<(script|style|title|textarea|iframe|template)\b([^<>]*)/>")
 _STYLE = re.compile(r"<style\b(.*?)(?:</style|\Z)", re.DOTALL | re.IGNORECASE)
+_QUOTES = re.compile(r"""["'`{};=\n]""")
+_PHRASE = re.compile(r"[^\W\d_]{2} [^\W\d_]{1,30} [^\W\d_]{2}")
+_MOST_OUTLINES = 1000
 _NULS = re.compile("\0+")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 
@@ -68,6 +71,7 @@ def read_markup(found: Found, url: str, text: str, encoding: str, *, is_xml: boo
     for tree in document.trees(document.sifted(tokens) if tokens else text):
         document.read(tree, depth=0)
         if room > 0:
+            _note_unseen(found, tree)
             texts.append(_visible_text(tree, room))
             room -= len(texts[-1])
     document.finish()
@@ -212,6 +216,16 @@ def _as_html(xml: str) -> str:
     xml = _CDATA.sub(lambda section: section[1].replace("<", "&lt;"), xml)
     xml = _HREF_PREFIX.sub(" xlink:href", _ELEMENT_PREFIX.sub(r"<\1", xml))
     return _EMPTY_RAW_TEXT.sub(r"<\1\2></\1>", xml)
+
+
+def _note_unseen(found: Found, tree: LexborHTMLParser) -> None:
+    """Of scripts only phrases are taken, as their lone words and numbers may be new with each request."""
+    for script in tree.css("script"):
+        if (room := MAX_TEXT_LENGTH - len(found.script_text)) > 0:
+            strings = _QUOTES.split(script.text()[:room])
+            found.script_text += "".join(f" {each}" for each in strings if _PHRASE.search(each))
+    for part in tree.css("svg [d], svg [points]")[: _MOST_OUTLINES - len(found.drawings)]:
+        found.drawings.append(part.attributes.get("d") or part.attributes.get("points") or "")
 
 
 def _visible_text(tree: LexborHTMLParser, limit: int) -> str:

@@ -17,7 +17,7 @@ from shared.rules.scope import SLOW_PATTERN
 from shared.rules.shortfalls import TELLING_CAUSES, ShortfallCause
 from shared.rules.verdicts import WORST_FIRST, Evidence, Outcome, Pages, verdict
 from shared.rules.walls import CHALLENGES, REFUSALS, Run, is_wall, site_of
-from shared.state import pruned, tallied, walls
+from shared.state import branches, pruned, tallied, walls
 from shared.state.database import Tx
 from shared.state.launches import Launch
 from shared.state.urls import OVER_QUOTA, RETRIES_USED_UP, WAITING, read_extra
@@ -71,6 +71,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
     screened = screened_seeds(tx, launch.id)
     without_render = unrendered(tx, launch.id)
     missing = never_arrived(tx, launch.id)
+    trapped = branches.stopped_by_seed(tx, launch.id, [seed.id for seed in seeds])
     logins = logins_of(tx, launch.id)
     reports = []
     for seed in seeds:
@@ -93,7 +94,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
         if logins and (login := logins.get(site_key(seed.url))):
             report.login, seen.turned_away = login, login.turned_away
             seen.login_failure = login.reason if login.failed else None
-        seen.screen = screened.get(seed.id)
+        seen.screen, seen.trapped = screened.get(seed.id), trapped.get(seed.id)
         if not seen.has_work:
             seen.losses = losses_of(tx, launch.id, seed, groups[seed.id], has_login=report.login is not None)
             seen.losses.renders = without_render.get(seed.id, {})

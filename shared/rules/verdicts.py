@@ -54,6 +54,7 @@ class Evidence(Struct, kw_only=True):
     given_up_because: str = ""
     pages: Pages = field(default_factory=Pages)
     losses: Losses = field(default_factory=Losses)
+    trapped: tuple[int, str] | None = None  # links that trap detection stopped, and one of their families
     front_state: str = "fetched"
     front_status: int | None = 200
     front_cause: Cause | None = None
@@ -72,7 +73,7 @@ def verdict(seen: Evidence) -> Verdict:
         return Verdict("cancelled", f"{seen.left:,} left")
     if seen.has_work:
         return Verdict("running")
-    return (
+    found = (
         _by_login(seen)
         or _by_front(seen)
         or _by_wall(seen)
@@ -82,6 +83,16 @@ def verdict(seen: Evidence) -> Verdict:
         or _by_pages(seen.pages)
         or _by_losses(seen.losses)
         or Verdict("complete", _blemishes(seen))
+    )
+    if not seen.trapped:
+        return found
+    return found._replace(reason="; ".join(filter(None, (found.reason, _traps_in_words(*seen.trapped)))))
+
+
+def _traps_in_words(links: int, family: str) -> str:
+    return (
+        f"{links:,} {'link was' if links == 1 else 'links were'} left as a likely trap (in {family}):"
+        " see `hirsel job branches`, and run `hirsel job reopen` if real pages lie there"
     )
 
 

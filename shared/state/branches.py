@@ -46,6 +46,17 @@ def closed_branches(
     return [Branch(row.seed_id, row.family, row.reason, row.examples.split(), row.links) for row in rows]
 
 
+def stopped_by_seed(tx: Tx, launch_id: int, seed_ids: Collection[int]) -> dict[int, tuple[int, str]]:
+    """The number of links that were stopped, and one of their families."""
+    rows = tx.all(
+        """SELECT seed_id, sum(links), min(family) FROM branches
+           WHERE launch_id = :id AND seed_id IN :seeds AND NOT reopened GROUP BY seed_id""",
+        id=launch_id,
+        seeds=seed_ids,
+    )
+    return {seed_id: (int(links), family) for seed_id, links, family in rows}
+
+
 def load_families(tx: Tx, keys: Collection[Key]) -> dict[Key, Family]:
     sql = f"SELECT launch_id, seed_id, family, state FROM families WHERE {_IS_KEY}"
     rows = tx.all_for_each(sql, [key._asdict() for key in keys])

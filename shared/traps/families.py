@@ -2,11 +2,12 @@
 
 from collections.abc import Set
 from struct import pack, unpack
+from zlib import crc32
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shared.traps.shapes import Shape, shape
+from shared.traps.shapes import Shape, shape, stem_of
 from shared.traps.sketches import Sketch
 
 MAX_REMEMBERED = 4096  # hashes of four bytes each
@@ -34,7 +35,8 @@ class Family(Struct, frozen=True, omit_defaults=True):
     trusted: int = 0  # pages passed over since the last that gave something new
     barren: int = 0  # pages since the last that gave something new
     offered: int = 0  # links to more of the same on those pages
-    repeating: int = 0  # barren pages whose path repeats itself
+    repeating: int = 0  # barren pages whose path repeats itself, once one has done so past the stem
+    stem: int | None = None  # a hash of the first such repeat, as /docs/docs/, which may be a real folder
     months: tuple[int, int] | None = None  # the first and last that gave something new
     closed: str | None = None  # why links were last stopped
     examples: tuple[str, ...] = ()
@@ -59,6 +61,9 @@ def observe(state: Family | None, page: Sketch) -> tuple[Family, frozenset[str]]
     """The family's next state, and which of this page's links are not to be followed."""
     state = state or Family()
     own = shape(page.url)
+    stem = crc32(stem_of(page.url).encode(errors="replace")) if own.repeats else None
+    if state.stem is None:
+        state = replace(state, stem=stem)
     known, tried = _unpacked(state.seen), _unpacked(state.tried)
     if not page.parts.issubset(tried):
         state = replace(state, tried=_remembered(tried, page.parts))
@@ -69,7 +74,7 @@ def observe(state: Family | None, page: Sketch) -> tuple[Family, frozenset[str]]
         state,
         barren=state.barren + 1,
         offered=state.offered + len(page.onward),
-        repeating=state.repeating + own.repeats,
+        repeating=state.repeating + (own.repeats and (stem != state.stem or state.repeating > 0)),
     )
     stops = [stop for stop in _stops(state, page, own, set(tried)) if stop[1]]
     if not stops:

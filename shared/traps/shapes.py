@@ -35,6 +35,15 @@ def name_of(url: str) -> str:
     return _VARYING.sub("", url[url.find("/", 8) :].partition("?")[0].lower())
 
 
+def stem_of(url: str) -> str:
+    """Its path as far as the last name that repeats an earlier one, or all of a very deep one."""
+    names = [name for name in url.lower().partition("?")[0].split("/")[3:] if name and not name.isdigit()]
+    if len(names) <= MOST_FOLDERS:
+        while names and names[-1] not in names[:-1]:
+            names.pop()
+    return "/".join(names)
+
+
 @lru_cache(maxsize=8192)
 def shape(url: str) -> Shape:
     host, _, rest = url.partition("://")[2].partition("/")

@@ -44,7 +44,7 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
     """`found` must hold the page's text."""
     own = shape(url)
     offered, deeper, onward = _sort_links(url, own, found.links)
-    text = _STAMP.sub(" ", f"{found.title or ''} {found.text}".lower())
+    text = _STAMP.sub(" ", f"{found.title or ''} {found.text} {found.script_text}".lower())
     is_counted = own.month is None and (own.is_numbered or _ONE_COUNTER.fullmatch(url) is not None)
     month = month_shown(text) if is_counted else own.month
     words = _words(url, own, text, onward if is_counted else set(), is_dated=month is not None)
@@ -55,7 +55,7 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
     phrases = (
         words if is_list else map(" ".join, zip(words, [*words[1:], ""], [*words[2:], "", ""], strict=False))
     )
-    hashes = sorted({_hash(each) for each in (str(status), *offered, *phrases)})
+    hashes = sorted({_hash(each) for each in (str(status), *offered, *found.drawings, *phrases)})
     if len(hashes) > MAX_FEATURES:
         # The rest become one feature, so that no change to a long page goes unseen.
         hashes[MAX_FEATURES - 1 :] = [crc32(repr(hashes[MAX_FEATURES - 1 :]).encode())]
