@@ -199,6 +199,8 @@ class Extraction:
         links = batch.narrowing.links(page, seed_id, links)
         batch.left_out.look_at(page, seed, way, batch.blocks[page.launch_id], links)
         batch.follow(page, seed, way, links)
+        if chosen := batch.narrowing.chosen_embeds(page, seed_id, links):
+            batch.follow(page, seed, way, chosen)
 
     def _sitemaps(
         self, batch: _Batch, page: Page, seed: Seed, way: Way, links: Mapping[str, Hop]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from shared.links import Hop
 from shared.scrapy_cluster.domain_pages import is_full, within_limits
 from shared.spiders import parses, senders
+from shared.spiders.embedded_pages import kept_apart
 from shared.spiders.kinds import LINK, has_items
 from shared.state import launches
 from shared.state.database import Tx
@@ -43,9 +44,18 @@ class Narrowing:
         needed = {url: hop for url, hop in found.items() if hop in _NEEDED_FOR_REPLAY}
         return dict.fromkeys(chosen, Hop.LINK) | needed
 
+    def chosen_embeds(self, page: Page, seed_id: int, links: dict[str, Hop]) -> dict[str, Hop]:
+        """Those of the page's embeds, such as frames, that the spider follows as well."""
+        if (sender := self._senders.get(seed_id)) is None:
+            return {}
+        chosen = self._chosen.get((page.id, sender.spider), ())
+        return {url: Hop.LINK for url in chosen if links.get(url) is Hop.EMBED}
+
     def ration(
         self, tx: Tx, launch_id: int, candidates: list[Candidate], refusals: Counter[tuple[int, str]]
     ) -> list[Candidate]:
         """In the transaction that admits them."""
+        if spidered := {seed for seed, sender in self._senders.items() if sender.spider != LINK}:
+            candidates = kept_apart(tx, launch_id, candidates, spidered)
         limits = {seed: most for seed, sender in self._senders.items() if (most := sender.domain_max_pages)}
         return within_limits(tx, launch_id, candidates, limits, refusals) if limits else candidates
