@@ -24,11 +24,15 @@ class Fault(Struct):
     field: str | None
     message: str
     line: int | None = None
+    brief: str | msgspec.UnsetType = msgspec.UNSET  # the message without the field's path, to show beside it
 
     @classmethod
     def of(cls, problem: Problem) -> "Fault":
         message = _sendable(f"{problem.cause}. {problem.remedy}".rstrip())
-        return cls(_sendable(problem.field) or None, message, problem.line)
+        fault = cls(_sendable(problem.field) or None, message, problem.line)
+        if problem.bare_cause:
+            fault.brief = _sendable(f"{problem.bare_cause}. {problem.remedy}".rstrip())
+        return fault
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.message}" if self.line else self.message

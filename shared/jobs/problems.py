@@ -22,6 +22,7 @@ class Problem:
     cause: str
     remedy: str = ""
     field: str = ""  # such as seeds[0].scope.max_hops
+    bare_cause: str = ""  # without the path that `cause` begins with, if that is the field's
 
     def __str__(self) -> str:
         where = f"{self.file}:{self.line}" if self.line else self.file
@@ -104,8 +105,9 @@ class Place(NamedTuple):
         self.findings.warn(self._problem(cause, remedy), kind)
 
     def _problem(self, cause: str, remedy: str) -> Problem:
-        cause = f"{', '.join(self.path)}: {cause}" if self.path else cause
-        return Problem(self.file, self.line, cause, remedy, self.field)
+        placed = f"{', '.join(self.path)}: {cause}" if self.path else cause
+        is_fields = self.path and self.path[-1].endswith(self.field.rpartition(".")[2])
+        return Problem(self.file, self.line, placed, remedy, self.field, cause if is_fields else "")
 
 
 def shown(value: object) -> str:

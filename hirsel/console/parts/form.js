@@ -90,25 +90,6 @@ function controlFor(controls, field) {
 }
 
 /** Beside its field, a message need not begin with that field's path. */
-function withoutPlace({ field, message }) {
-  const [, place, rest] = message.match(/^([\w ,.]+): (.*)/s) ?? [];
-  return place?.endsWith(field.split(".").at(-1)) ? sentence(rest) : message;
-}
-
-function complain(control, message) {
-  const place = control.closest(".field")?.querySelector(".error");
-  if (!place) return;
-  place.textContent = message;
-  control.ariaInvalid = message ? "true" : null;
-}
-
-function controlsIn(element) {
-  return [...element.querySelectorAll("[name]")].filter((control) => !control.closest("[hidden]"));
-}
-
-function valueOf(control) {
-  if (control.type === "checkbox") return control.checked;
-  if (control.type === "radio") return control.checked ? control.value : "";
-  if (control.type === "file") return control.files[0] ?? "";
-  return control.type === "password" ? control.value : control.value.trim();
+function withoutPlace({ brief, message }) {
+  return brief ? sentence(brief) : message;
 }
