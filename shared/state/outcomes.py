@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from shared.fetch import Cookie
+from shared.fetch.failure import CONNECT_FAILED
 from shared.rules.causes import Cause
 from shared.rules.order import RETRY_TIER, ROBOTS_TIER
 from shared.rules.sitemaps import is_guess
@@ -18,6 +19,7 @@ from shared.state import (
     origins,
     refusal_groups,
     robots_files,
+    secure_twins,
     seeds,
     trails,
     walls,
@@ -98,6 +100,10 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
     )
     for outcome in held:
         _follow_robots(tx, outcome)
+        if outcome.state == "failed" and outcome.status == CONNECT_FAILED:
+            secure_twins.fall_back(tx, outcome.task)
+        elif outcome.state == "fetched" and not outcome.task.path:
+            secure_twins.take_back(tx, outcome.task)
         if outcome.stops_seed:
             stop_seeds(tx, [outcome.task.seed.id], outcome.stops_seed)
     refusal_groups.ask_again(tx, to_ask_again)
