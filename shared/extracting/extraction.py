@@ -150,7 +150,8 @@ class Extraction:
                 batch.traps.look_at(page, found)
                 batch.choosing.look_at(page, found)
                 to_login = _moves_to_login(page, found)
-                batch.readings.append(Reading(page, found.kind, found.title, found.notes, to_login))
+                form = found.login_form if found.login_form and not is_login(page.url) else None
+                batch.readings.append(Reading(page, found.kind, found.title, found.notes, to_login, form))
                 read.append((page, found))
                 if (links := links + len(found.links)) > _MOST_ADMITTED_AT_ONCE:
                     break

@@ -13,6 +13,7 @@ from shared.links.elements import add_css
 from shared.links.formats import Format
 from shared.links.found import Found, Hop, Kind, References
 from shared.links.headers import Headers, add_header_links, header_values, media_type, redirect_target
+from shared.links.login_forms import look_of_login_form
 from shared.links.markup import add_stylesheet_instructions, read_markup
 from shared.links.relations import notice_target
 from shared.urls import resolve
@@ -139,6 +140,7 @@ def _read_body(
         if form in ("html", "xhtml", "svg"):
             want_text &= form != "svg"
             read_markup(found, url, text, encoding, is_xml=form != "html", want_text=want_text)
+            found.login_form = look_of_login_form(text)
         else:
             _read_other(found, url, form, text, encoding, expect_sitemap)
     except Exception:  # one page that defeats a parser must not stop a crawl

@@ -45,6 +45,7 @@ class Found(msgspec.Struct):
     notes: list[str] = []
     videos: list[str] = []  # those of the links that a page would play
     refresh: str | None = None  # as written: where the page sends its reader within a minute
+    login_form: str | None = None  # its look, if it is a short page that asks for a password
     stream: Stream | None = None  # if it is a video's manifest
 
     def note(self, note: str) -> None:

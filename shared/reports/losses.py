@@ -3,11 +3,12 @@
 from collections import defaultdict
 from typing import Any
 
+from shared.links import Hop
 from shared.logins.addresses import is_login, page_of
 from shared.rules.causes import RenderCause
 from shared.rules.detours import Detour, detour_in
 from shared.rules.roles import is_tracker
-from shared.rules.shortfalls import A_FEW, TELLING_CAUSES, Embeds, Losses, Some
+from shared.rules.shortfalls import A_FEW, TELLING_CAUSES, Embeds, Losses, SameForm, Some
 from shared.rules.walls import site_of
 from shared.state import left_out
 from shared.state.database import Tx
@@ -36,6 +37,22 @@ def unrendered(tx: Tx, launch_id: int) -> dict[int, dict[RenderCause, Some]]:
         why = "" if cause == "requests_dropped" else f": {reason}"
         by_seed[seed_id][cause] = Some(pages, url + why)
     return by_seed
+
+
+def login_forms(tx: Tx, launch_id: int) -> dict[int, SameForm]:
+    """By seed, the one that most of its inner pages show. An app's shell is the same everywhere by design."""
+    rows = tx.all(
+        f"""SELECT seed_id, count(*), sum(CASE WHEN url LIKE :query THEN 1 ELSE 0 END), min(url) FROM (
+                SELECT u.seed_id, u.url, u.path, u.state, u.status, c.login_form
+                FROM captures c JOIN urls u ON u.id = c.url_id AND u.capture_id = c.id
+                WHERE c.launch_id = :id AND c.login_form IS NOT NULL) AS forms
+            WHERE {IS_INNER_PAGE} AND status < 400 AND url NOT IN (
+                SELECT url FROM renders WHERE launch_id = :id AND scripts = 'build' AND found > 0)
+            GROUP BY seed_id, login_form ORDER BY 2""",
+        id=launch_id,
+        query="%?%",
+    )
+    return {seed_id: SameForm(pages, int(buttons), url) for seed_id, pages, buttons, url in rows}
 
 
 def losses_of(tx: Tx, launch_id: int, seed: Any, groups: list[Any], *, has_login: bool) -> Losses:
@@ -71,7 +88,7 @@ def losses_of(tx: Tx, launch_id: int, seed: Any, groups: list[Any], *, has_login
         elif moved > max(1, redirected):
             losses.detour = _moves(tx, seed.id, moved, given)
         elif redirected > 1 and redirected * 2 >= given:
-            losses.detour = _detour(tx, seed.id, redirected, given)
+            losses.detour = _detour(tx, seed, redirected, given)
     return losses
 
 
@@ -120,18 +137,22 @@ def _count_embeds(losses: Losses, group: Any, is_own: bool) -> None:
         embeds.loss = _loss(group)
 
 
-def _detour(tx: Tx, seed_id: int, redirected: int, given: int) -> Detour | None:
+def _detour(tx: Tx, seed: Any, redirected: int, given: int) -> Detour | None:
     rows = tx.all(
-        f"""SELECT u.url, c.redirect FROM (
-                SELECT url, capture_id FROM urls WHERE seed_id = :id AND {IS_INNER_PAGE} AND state = 'fetched'
+        f"""SELECT u.url, u.path, c.redirect FROM (
+                SELECT url, path, capture_id FROM urls WHERE seed_id = :id AND {IS_INNER_PAGE} AND state = 'fetched'
                 AND status BETWEEN 300 AND 399 AND status <> 304 LIMIT {_REDIRECTS_READ}) AS u
             JOIN captures c ON c.id = u.capture_id WHERE c.redirect IS NOT NULL""",
-        id=seed_id,
+        id=seed.id,
     )
-    moves = {url: target for url, location in rows if (target := resolve(location, url))}
+    moves = {url: target for url, _, location in rows if (target := resolve(location, url))}
     # A chain counts once, from its start to its end.
     targets = set(moves.values())
     sample = [(url, _end_of(url, moves)) for url in moves if url not in targets]
+    # An outdated sitemap lists pages that are gone, and many sites send those to their home page.
+    listed = {url for url, path, _ in rows if path.endswith(Hop.LISTED)}
+    homes = (seed.url, *(seed.landings or "").split())
+    sample = [(url, end) for url, end in sample if not (given and url in listed and end in homes)]
     if not sample:
         return None
     return detour_in(sample, round(redirected * len(sample) / len(moves)), given, is_login, A_FEW)

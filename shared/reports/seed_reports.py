@@ -11,7 +11,7 @@ from shared.checks import never_arrived
 from shared.fetch.failure import CONNECT_FAILED, DNS_FAILED
 from shared.logins.addresses import site_key
 from shared.logins.reporting import LoginReport, logins_of
-from shared.reports.losses import losses_of, unrendered
+from shared.reports.losses import login_forms, losses_of, unrendered
 from shared.reports.rendering import screened_seeds, seeds_being_rendered
 from shared.rules.scope import SLOW_PATTERN
 from shared.rules.shortfalls import TELLING_CAUSES, ShortfallCause
@@ -70,6 +70,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
     busy |= seeds_being_rendered(tx, launch.id)
     screened = screened_seeds(tx, launch.id)
     without_render = unrendered(tx, launch.id)
+    forms = login_forms(tx, launch.id)
     missing = never_arrived(tx, launch.id)
     trapped = branches.stopped_by_seed(tx, launch.id, [seed.id for seed in seeds])
     logins = logins_of(tx, launch.id)
@@ -98,6 +99,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
         if not seen.has_work:
             seen.losses = losses_of(tx, launch.id, seed, groups[seed.id], has_login=report.login is not None)
             seen.losses.renders = without_render.get(seed.id, {})
+            seen.losses.same_form = None if report.login else forms.get(seed.id)
             seen.losses.undecided = report.refused_links.get(SLOW_PATTERN, 0)
         report.outcome, report.reason, report.limit, report.causes = verdict(seen)
         if report.login and not report.login.failed:

@@ -71,6 +71,14 @@ class Some(NamedTuple):
     example: str
 
 
+class SameForm(NamedTuple):
+    """Inner pages that show one and the same login form."""
+
+    pages: int
+    with_query: int
+    example: str
+
+
 class Embeds(Struct):
     """Those of one role on one host."""
 
@@ -89,6 +97,7 @@ class Losses(Struct):
     renders: dict[RenderCause, Some] = {}
     embeds: dict[tuple[str, Role], Embeds] = {}
     detour: Detour | None = None
+    same_form: SameForm | None = None
     landed_on_login: str | None = None  # where the seed itself was sent
     outside: Some | None = None  # links to its own site, if its scope admitted none
     blocked: int = 0  # inner pages, by blocks that were not the job's own
@@ -130,6 +139,11 @@ def _of_pages(losses: Losses) -> Iterator[Shortfall]:
         else:
             remedy = "see what that page asks for, and give the seed a login or a cookie_file"
             yield Shortfall("one_wall_page", f"{share} one page ({detour.target})", remedy)
+    elif (form := losses.same_form) and _hides_site(form, losses.given):
+        share = f"{form.pages:,} of {max(form.pages, losses.given):,} inner pages"
+        yield Shortfall(
+            "login_required", f"{share} show the same login form (such as {form.example})", log_in
+        )
     if outside := losses.outside:
         yield Shortfall(
             "narrow_scope",
@@ -157,6 +171,13 @@ def _is_wall(detour: Detour) -> bool:
         return detour.pages >= (2 if detour.is_login else 3)
     # Many sites send their dead links to the home page, so that takes more.
     return detour.pages > max(A_FEW, detour.open_pages * (1 if detour.is_login else 4))
+
+
+def _hides_site(form: SameForm, given: int) -> bool:
+    open_pages = max(0, given - form.pages)
+    # On an open site, those with a query are buttons, such as Reply and Edit.
+    pages = form.pages - form.with_query * (open_pages > A_FEW)
+    return _is_wall(Detour(form.example, True, pages, open_pages))
 
 
 def _of_embeds(embeds: Iterable[Embeds]) -> Iterator[Shortfall]:

@@ -43,6 +43,7 @@ class Reading(Struct):
     title: str | None
     notes: list[str]
     to_login: bool = False
+    login_form: str | None = None
 
 
 def pending(tx: Tx, capture_ids: Collection[int]) -> list[Page]:
@@ -108,6 +109,8 @@ def close(tx: Tx, readings: Sequence[Reading], outdated: Collection[int]) -> Non
             for each in readings
         ],
     )
+    if forms := [{"id": each.page.id, "look": each.login_form} for each in readings if each.login_form]:
+        tx.each("UPDATE captures SET login_form = :look WHERE id = :id", forms)
     if requeued := [each.page.url_id for each in readings if each.page.was_parked]:
         sql = "UPDATE urls SET cause = NULL, reason = NULL WHERE id IN :ids AND cause = 'links_unread'"
         tx.run(sql, ids=requeued)

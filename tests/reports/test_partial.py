@@ -103,6 +103,22 @@ def add_redirects(cases, web):
     site.redirect("/", "/login?next=/")
     site.page("/login?next=/", LOGIN)
 
+    site = cases.add("login in place", "login_required")
+    site.page("/", links(*stories, *site.pages("/about")))
+    for path in stories:
+        site.routes[path] = response(f"Log in to see {path} {LOGIN}<input type=hidden value={path}>")
+    site = cases.add("a login box on every page, and buttons that need it")
+    buttons = numbered(12, "/reply?to={}")
+    site.page("/", links(*stories, *buttons))
+    site.routes |= {path: response(f"<img src=/{n}.png>{LOGIN}") for n, path in enumerate(stories)}
+    site.images(*numbered(8, "/{}.png"))
+    site.routes |= dict.fromkeys(buttons, response(LOGIN))
+
+    site = cases.add("an outdated sitemap")
+    site.page("/", links(*site.pages("/a", "/b")))
+    site.file("/sitemap.xml", "\n".join(map(site.url, stories)), "text/plain")
+    for path in stories:
+        site.redirect(path, "/", 301)
     site = cases.add("every link moves")
     site.page("/", links(*stories))
     for n, path in enumerate(stories):
@@ -153,6 +169,7 @@ def test_what_is_partial_and_what_is_not(hirsel, web):
     assert "answered 500): run `hirsel job retry`" in reasons["images fail"]
     assert "set ignore_robots" in reasons["images forbidden"]
     assert "8 of 8 inner pages redirect to a login page" in reasons["login with a way back"]
+    assert "8 of 9 inner pages show the same login form" in reasons["login in place"]
     assert "none of its 8 links" in reasons["narrow"]
 
 

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 2a74d9647210af78.
+-- Written by `make schemas` from the migrations whose digest is 18cd1cbb3bc005ed.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, PRIMARY KEY (id) );
@@ -290,3 +290,6 @@ UPDATE alembic_version SET version_num='0026' WHERE alembic_version.version_num 
 ALTER TABLE documents ADD COLUMN claimed_until DOUBLE PRECISION DEFAULT 0.0 NOT NULL;
 ALTER TABLE documents ADD COLUMN refused_at DOUBLE PRECISION;
 UPDATE alembic_version SET version_num='0027' WHERE alembic_version.version_num = '0026';
+ALTER TABLE captures ADD COLUMN login_form TEXT COLLATE "C";
+CREATE INDEX captures_with_login_form ON captures (launch_id) WHERE login_form IS NOT NULL;
+UPDATE alembic_version SET version_num='0028' WHERE alembic_version.version_num = '0027';

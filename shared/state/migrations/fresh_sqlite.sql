@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 2a74d9647210af78.
+-- Written by `make schemas` from the migrations whose digest is 18cd1cbb3bc005ed.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL );
@@ -260,3 +260,6 @@ UPDATE alembic_version SET version_num='0026' WHERE alembic_version.version_num 
 ALTER TABLE documents ADD COLUMN claimed_until DOUBLE DEFAULT (0.0) NOT NULL;
 ALTER TABLE documents ADD COLUMN refused_at DOUBLE;
 UPDATE alembic_version SET version_num='0027' WHERE alembic_version.version_num = '0026';
+ALTER TABLE captures ADD COLUMN login_form TEXT;
+CREATE INDEX captures_with_login_form ON captures (launch_id) WHERE login_form IS NOT NULL;
+UPDATE alembic_version SET version_num='0028' WHERE alembic_version.version_num = '0027';

@@ -1,0 +1,29 @@
+"""Telling one login form, shown at many URLs, from pages that have a login box beside their own content."""
+
+import re
+from hashlib import blake2b
+
+from selectolax.lexbor import LexborHTMLParser
+
+_PASSWORD_TYPE = re.compile(r"""=\s?["']?password["'\s/>]""")
+_MOST_CHARACTERS = 200_000
+_MOST_TAGS = 1500
+_MOST_WORDS = 400
+
+
+def look_of_login_form(html: str) -> str | None:
+    """The same for pages that show the same words and pictures, whatever their hidden tokens."""
+    if len(html) > _MOST_CHARACTERS or "password" not in html:
+        return None
+    if not _PASSWORD_TYPE.search(html) or html.count("<") > _MOST_TAGS:
+        return None
+    tree = LexborHTMLParser(html)
+    if not (body := tree.body) or not body.css_first("input[type=password]"):
+        return None
+    tree.strip_tags(["script", "style", "noscript"])
+    words = body.text(separator=" ").split()
+    if len(words) > _MOST_WORDS:
+        return None
+    shown = [word for word in words if "/" not in word]  # it may name the address that was asked for
+    shown += [(node.attributes.get("src") or "").partition("?")[0] for node in body.css("img, iframe, video")]
+    return blake2b(" ".join(shown).encode(errors="replace"), digest_size=8).hexdigest()
