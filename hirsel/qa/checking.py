@@ -129,12 +129,12 @@ class _Check:
         (self._failed.add if result.error else self._failed.discard)(page.url_id)
         if earlier := self._lacking.pop(page.url_id, None):
             self._pages_lacking.subtract(earlier.gaps)
-        if findings.gaps:
+        if findings.gaps or findings.patchable:
             self._lacking[page.url_id] = findings._replace(missing=[])
         self._pages_lacking.update(findings.gaps)
         tally = self._tally
         tally.pages_checked, tally.pages_failed = len(self._checked), len(self._failed)
-        tally.pages_with_gaps = len(self._lacking)
+        tally.pages_with_gaps = sum(bool(each.gaps) for each in self._lacking.values())
         tally.gaps = sum(map(bool, self._pages_lacking.values()))
         tally.patched = len(self._pages_lacking) - tally.gaps
 

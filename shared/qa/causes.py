@@ -12,6 +12,7 @@ from shared.qa.model import Kind, Miss
 from shared.qa.sample import Page
 from shared.qa.wishes import Wish, without_stamps
 from shared.rules.policy import robots_usage, user_agents
+from shared.rules.politeness import WORTH_RETRYING
 from shared.rules.scope import Refusal, Way
 from shared.services import Services
 from shared.state import seeds
@@ -53,6 +54,8 @@ class Causes:
         for wish in wishes:
             if hit := self._captured(wish):
                 cause = _of_a_capture(wish, hit)
+                if cause and cause[0] == "origin" and wish.method == "GET" and wish.status in WORTH_RETRYING:
+                    findings.patchable.extend(self._second_try(wish))
             else:
                 cause = self._of_an_absence(wish, findings.patchable)
             if cause:
@@ -93,6 +96,11 @@ class Causes:
             return "gap", f"fetching it failed: {row.reason}"
         instead = ", and replay gave a capture of a similar URL instead" if wish.is_archived else ""
         return "gap", f"it was not captured{instead}"
+
+    def _second_try(self, wish: Wish) -> list[Gap]:
+        """An error that may have passed is no gap, but a patch asks again."""
+        way = self._scope.follow(wish.url, Hop.EMBED, self._page.way, (self._page.url,))
+        return [] if isinstance(way, Refusal) else [Gap(self._page, wish, way, was_tried=True)]
 
     def _on_record(self, url: str) -> tuple[Any, str | None]:
         launch_id = self._seed.launch_id
