@@ -93,3 +93,21 @@ function controlFor(controls, field) {
 function withoutPlace({ brief, message }) {
   return brief ? sentence(brief) : message;
 }
+
+function complain(control, message) {
+  const place = control.closest(".field")?.querySelector(".error");
+  if (!place) return;
+  place.textContent = message;
+  control.ariaInvalid = message ? "true" : null;
+}
+
+function controlsIn(element) {
+  return [...element.querySelectorAll("[name]")].filter((control) => !control.closest("[hidden]"));
+}
+
+function valueOf(control) {
+  if (control.type === "checkbox") return control.checked;
+  if (control.type === "radio") return control.checked ? control.value : "";
+  if (control.type === "file") return control.files[0] ?? "";
+  return control.type === "password" ? control.value : control.value.trim();
+}
