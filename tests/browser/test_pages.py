@@ -265,12 +265,9 @@ def test_blocks_robots_and_back_off_bind_the_browser(crawl):
 
 
 def test_the_jobs_proxy_and_the_private_address_guard_bind_the_browser(crawl):
-    assert [hit.target.removeprefix("http://public.test") for hit in crawl.proxy.hits] == [
-        "/robots.txt",
-        "/",
-        "/sitemap.xml",
-        "/data",
-    ]
+    asked = [hit.target.removeprefix("http://public.test") for hit in crawl.proxy.hits]
+    assert asked[:2] == ["/robots.txt", "/"]
+    assert sorted(asked[2:]) == ["/data", "/sitemap.xml"]  # by the browser and the fetcher, in either order
     assert not crawl.inner.hits
     (reason,) = crawl.hirsel.query(
         "SELECT reason FROM urls WHERE url = :url", url=crawl.inner.url("/secret")
