@@ -62,8 +62,8 @@ format: setup
 	$(BIN)/ruff format .
 
 schemas: setup
-	$(BIN)/python -m shared.schemas schemas
-	$(BIN)/python -m shared.state.migrations.fresh
+	$(BIN)/python -m hirsel.schemas schemas
+	$(BIN)/python -m hirsel.shared.runtime.db.migrations.fresh
 
 # The second list is held to the first, so users run the versions that were tested.
 lock: $(BIN)/uv

@@ -3,9 +3,9 @@
 import threading
 from functools import partial
 
-from shared.preservation.merging import merge_here
-from shared.services import Services
-from shared.worker import patiently
+from hirsel.shared.preservation.access_indexes import merge_here
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.worker import patiently
 
 LOOK_EVERY = 1.0
 

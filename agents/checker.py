@@ -7,13 +7,15 @@ from contextlib import closing
 from datetime import UTC
 from functools import partial
 
-from shared import checks, clock, work_orders
-from shared.checks import Checker
-from shared.due_rows import take_due
-from shared.errors import InputError
-from shared.messages import URIS_TO_CHECK, LaunchedUri, Launches, decode_checks
-from shared.services import Services
-from shared.worker import Output, serve
+from hirsel.shared.base import clock
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.frontier import seed_checks
+from hirsel.shared.frontier.seed_checks import Checker
+from hirsel.shared.runtime import work_orders
+from hirsel.shared.runtime.due_rows import take_due
+from hirsel.shared.runtime.messages import URIS_TO_CHECK, LaunchedUri, Launches, decode_checks
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.worker import Output, serve
 
 log = logging.getLogger(__name__)
 
@@ -37,17 +39,17 @@ def _check_uri(checker: Checker, patience: float, message: LaunchedUri) -> Itera
     waited = clock.now() - since
     if abs(waited) >= patience:
         raise InputError(f"{url} never arrived: the index has no capture from {launched.isoformat()} on.")
-    yield Output(URIS_TO_CHECK, message, delay=checks.pause_after(waited), durable=True)
+    yield Output(URIS_TO_CHECK, message, delay=seed_checks.pause_after(waited), durable=True)
 
 
 def _issue_due(services: Services) -> list[Output]:
-    return work_orders.for_checker(take_due(services, checks, URIS_TO_CHECK))
+    return work_orders.for_checker(take_due(services, seed_checks, URIS_TO_CHECK))
 
 
 def _close_parked(services: Services, message: Launches | LaunchedUri, reason: str) -> None:
     if isinstance(message, Launches):
         with services.db.write() as tx:
-            checks.give_up(tx, message.launches)
+            seed_checks.give_up(tx, message.launches)
 
 
 def run(services: Services, stop: threading.Event) -> None:

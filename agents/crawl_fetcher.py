@@ -5,11 +5,11 @@ import sys
 import threading
 from functools import partial
 
-from shared.fetching.fetcher import Fetcher
-from shared.messages import LEASES_TO_FETCH, Offers, decode_offers
-from shared.services import Services
-from shared.work_orders import for_fetcher
-from shared.worker import Output, serve
+from hirsel.shared.capture.fetcher.fetcher import Fetcher
+from hirsel.shared.runtime.messages import LEASES_TO_FETCH, Offers, decode_offers
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.work_orders import for_fetcher
+from hirsel.shared.runtime.worker import Output, serve
 
 _FILES_PER_LEASE = 2  # a connection, and perhaps a spooled body
 _SPARE_FILES = 500

@@ -14,22 +14,22 @@ from typing import Any
 if not __package__:  # run as a script: the path holds this folder, where it needs the one above
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 if __name__ == "__main__":
-    from shared import script_environment
+    from hirsel.shared.base import script_environment
 
     script_environment.enter()
 
-from shared.errors import InputError
-from shared.heritrix.crawler import ACTIONS, Crawler, from_xml
-from shared.heritrix.local import EVERYTHING, Local
-from shared.heritrix.targets import rules_of
-from shared.services import open_services
-from shared.settings import Settings, load_settings
-from shared.terminal import run_command
-from shared.urls import resolve
-from shared.version import VERSION
-from shared.w3act.client import W3act
-from shared.w3act.feed import read_feed, targets_from_feed
-from shared.w3act.flags import add_w3act_flags, with_w3act_flags
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.terminal import run_command
+from hirsel.shared.base.version import VERSION
+from hirsel.shared.frontier.admit.w3act_targets import rules_of
+from hirsel.shared.interop.heritrix.crawler import ACTIONS, Crawler, from_xml
+from hirsel.shared.interop.heritrix.local import EVERYTHING, Local
+from hirsel.shared.jobs.w3act.client import W3act
+from hirsel.shared.jobs.w3act.feed import read_feed, targets_from_feed
+from hirsel.shared.jobs.w3act.flags import add_w3act_flags, with_w3act_flags
+from hirsel.shared.runtime.services import open_services
+from hirsel.shared.runtime.settings import Settings, load_settings
+from hirsel.shared.web.urls import resolve
 
 MOST_LISTED = 100_000
 
@@ -62,7 +62,7 @@ def _crawler(arguments: Arguments, settings: Settings) -> Iterator[Crawler]:
         with open_services(settings) as services:
             yield Local(services, arguments.job)
         return
-    from shared.heritrix.remote import Remote
+    from hirsel.shared.interop.heritrix.remote import Remote
 
     user, password = (
         arguments.user or settings.heritrix_user,

@@ -9,19 +9,19 @@ from pathlib import Path
 if not __package__:  # run as a script: the path holds this folder, where it needs the one above
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 if __name__ == "__main__":
-    from shared import script_environment
+    from hirsel.shared.base import script_environment
 
     script_environment.enter()
 
-from shared import handover
-from shared.agent_variables import AMQP_URL
-from shared.errors import InputError
-from shared.messages import URIS_TO_CRAWL, URIS_TO_RENDER, Ancestry, Uri
-from shared.queues import open_broker
-from shared.settings import Settings, load_settings
-from shared.terminal import run_command
-from shared.urls import resolve
-from shared.worker import Output, publish_all
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.terminal import run_command
+from hirsel.shared.frontier import handover
+from hirsel.shared.runtime.agent_variables import AMQP_URL
+from hirsel.shared.runtime.messages import URIS_TO_CRAWL, URIS_TO_RENDER, Ancestry, Uri
+from hirsel.shared.runtime.queues import open_broker
+from hirsel.shared.runtime.settings import Settings, load_settings
+from hirsel.shared.runtime.worker import Output, publish_all
+from hirsel.shared.web.urls import resolve
 
 MOST_PAGES = 10_000
 

@@ -14,29 +14,35 @@ from tempfile import TemporaryDirectory
 if not __package__:  # run as a script: the path holds this folder, where it needs the one above
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 if __name__ == "__main__":
-    from shared import script_environment
+    from hirsel.shared.base import script_environment
 
     script_environment.enter()
 
-from shared import handover
-from shared.agent_variables import AMQP_URL, DATABASE_URL
-from shared.errors import HirselError, InputError
-from shared.jobs import quantities
-from shared.jobs.policy_files import saved_policies
-from shared.jobs.problems import Mistake
-from shared.messages import QUEUES
-from shared.scheduling import ledger
-from shared.scheduling.outside import outside
-from shared.scheduling.rounds import Action, Event, Round
-from shared.scheduling.saved_jobs import read_saved
-from shared.scheduling.sources import Listing, name_of, read_path, read_targets, write_seed_list
-from shared.services import Services, open_services
-from shared.settings import Settings, load_settings
-from shared.state import saved
-from shared.terminal import run_command
-from shared.w3act.client import W3act
-from shared.w3act.feed import FEED, frequencies_named, read_feed
-from shared.w3act.flags import add_w3act_flags, with_w3act_flags
+from hirsel.shared.base import quantities
+from hirsel.shared.base.errors import HirselError, InputError
+from hirsel.shared.base.problems import Mistake
+from hirsel.shared.base.terminal import run_command
+from hirsel.shared.curation.schedules import ledger
+from hirsel.shared.curation.schedules.outside import outside
+from hirsel.shared.curation.schedules.rounds import Action, Event, Round
+from hirsel.shared.curation.schedules.saved_jobs import read_saved
+from hirsel.shared.curation.schedules.sources import (
+    Listing,
+    name_of,
+    read_path,
+    read_targets,
+    write_seed_list,
+)
+from hirsel.shared.frontier import handover
+from hirsel.shared.jobs import saved
+from hirsel.shared.jobs.policy_files import saved_policies
+from hirsel.shared.jobs.w3act.client import W3act
+from hirsel.shared.jobs.w3act.feed import FEED, frequencies_named, read_feed
+from hirsel.shared.jobs.w3act.flags import add_w3act_flags, with_w3act_flags
+from hirsel.shared.runtime.agent_variables import AMQP_URL, DATABASE_URL
+from hirsel.shared.runtime.messages import QUEUES
+from hirsel.shared.runtime.services import Services, open_services
+from hirsel.shared.runtime.settings import Settings, load_settings
 
 _ASK_FOR_THE_FEED = ("w3act", "licensed", "w3act_url", "w3act_user", "w3act_pw", "frequency", "target_id")
 

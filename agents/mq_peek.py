@@ -13,15 +13,15 @@ from pathlib import Path
 if not __package__:  # run as a script: the path holds this folder, where it needs the one above
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 if __name__ == "__main__":
-    from shared import script_environment
+    from hirsel.shared.base import script_environment
 
     script_environment.enter()
 
-from shared.errors import InputError
-from shared.queues import Broker, open_broker
-from shared.settings import Settings, load_settings
-from shared.spiders.kinds import all_queues
-from shared.terminal import run_command
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.terminal import run_command
+from hirsel.shared.runtime.queues import Broker, open_broker
+from hirsel.shared.runtime.settings import Settings, load_settings
+from hirsel.shared.runtime.spider_kinds import all_queues
 
 MAX_NUM = 10_000
 

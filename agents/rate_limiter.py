@@ -4,18 +4,21 @@ import threading
 import time
 from contextlib import closing, suppress
 
-from shared.browser.lending import RenderLender
-from shared.errors import TransientError
-from shared.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_INDEX
-from shared.pruning import keep_pruning
-from shared.scrapy_cluster.expiry import stop_what_has_expired
-from shared.services import Services
-from shared.state import captures, launches, offers, origins, releases, warcs
-from shared.state.allowance import wake_unclaimed
-from shared.state.database import FRONTIER, Tx
-from shared.state.stopping import stop_what_is_overdue
-from shared.work_orders import for_extractor, for_fetcher, for_indexer, for_renderer
-from shared.worker import Output, patiently, publish_all
+from hirsel.shared.archive import warcs
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.curation.prune import keep_pruning
+from hirsel.shared.frontier import captures, origins
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.stops import stop_what_is_overdue
+from hirsel.shared.frontier.lease import offers, releases
+from hirsel.shared.frontier.lease.allowance import wake_unclaimed
+from hirsel.shared.frontier.lease.render_offers import RenderLender
+from hirsel.shared.interop.scrapy_cluster.expiry import stop_what_has_expired
+from hirsel.shared.runtime.db.database import FRONTIER, Tx
+from hirsel.shared.runtime.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_INDEX
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.work_orders import for_extractor, for_fetcher, for_indexer, for_renderer
+from hirsel.shared.runtime.worker import Output, patiently, publish_all
 
 TICK = 0.1  # seconds between looks at the clocks, while any launch is open
 IDLE_TICK = 5.0

@@ -5,15 +5,22 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 
-from shared.messages import CRAWL_REPLIES, CRAWL_REQUESTS, URIS_TO_CRAWL, URIS_TO_RENDER, Uris, decode_uris
-from shared.scrapy_cluster import actions, crawls
-from shared.scrapy_cluster.expiry import announce
-from shared.scrapy_cluster.messages import ActionRequest, CrawlRequest, Request, decode_request
-from shared.services import Services
-from shared.state.database import Tx
-from shared.state.receiving import receive
-from shared.work_orders import for_extractor
-from shared.worker import Output, serve, side_by_side
+from hirsel.shared.frontier.admit.outside_urls import receive
+from hirsel.shared.interop.scrapy_cluster import actions, crawls
+from hirsel.shared.interop.scrapy_cluster.expiry import announce
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.messages import (
+    CRAWL_REPLIES,
+    CRAWL_REQUESTS,
+    URIS_TO_CRAWL,
+    URIS_TO_RENDER,
+    Uris,
+    decode_uris,
+)
+from hirsel.shared.runtime.scrapy_messages import ActionRequest, CrawlRequest, Request, decode_request
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.work_orders import for_extractor
+from hirsel.shared.runtime.worker import Output, serve, side_by_side
 
 
 def receive_messages(

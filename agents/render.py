@@ -3,10 +3,10 @@
 import threading
 from functools import partial
 
-from shared.browser.renderer import Renderer
-from shared.messages import LEASES_TO_RENDER, Offers, decode_offers
-from shared.services import Services
-from shared.worker import Output, serve
+from hirsel.shared.capture.browser.renderer import Renderer
+from hirsel.shared.runtime.messages import LEASES_TO_RENDER, Offers, decode_offers
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.worker import Output, serve
 
 
 def claim_offers(renderer: Renderer, batch: list[Offers]) -> list[Output]:

@@ -2,8 +2,8 @@
 
 import threading
 
-from shared.preservation.serving import serve_as
-from shared.services import Services
+from hirsel.shared.preservation.agent_loop import serve_as
+from hirsel.shared.runtime.services import Services
 
 
 def run(services: Services, stop: threading.Event) -> None:

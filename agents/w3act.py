@@ -14,20 +14,20 @@ from pathlib import Path
 if not __package__:  # run as a script: the path holds this folder, where it needs the one above
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 if __name__ == "__main__":
-    from shared import script_environment
+    from hirsel.shared.base import script_environment
 
     script_environment.enter()
 
-from shared.documents.kinds import file_name
-from shared.errors import InputError
-from shared.jobs import quantities
-from shared.jobs.addresses import read_address
-from shared.jobs.problems import Mistake, shown, suggest
-from shared.settings import load_settings
-from shared.terminal import run_command
-from shared.w3act.client import Refused, Reply, W3act
-from shared.w3act.feed import FREQUENCIES
-from shared.w3act.flags import add_w3act_flags, with_w3act_flags
+from hirsel.shared.base import quantities
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.problems import Mistake, shown, suggest
+from hirsel.shared.base.terminal import run_command
+from hirsel.shared.jobs.addresses import read_address
+from hirsel.shared.jobs.w3act.client import Refused, Reply, W3act
+from hirsel.shared.jobs.w3act.feed import FREQUENCIES
+from hirsel.shared.jobs.w3act.flags import add_w3act_flags, with_w3act_flags
+from hirsel.shared.rules.document_kinds import file_name
+from hirsel.shared.runtime.settings import load_settings
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

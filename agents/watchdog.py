@@ -5,8 +5,8 @@ import threading
 import time
 from contextlib import suppress
 
-from shared.errors import TransientError
-from shared.services import Services
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.runtime.services import Services
 
 LOOK_EVERY = 5.0
 SEND_EVERY = 0.5
@@ -18,7 +18,7 @@ def run(services: Services, stop: threading.Event) -> None:
     if not services.settings.webhook_url:
         stop.wait()
         return
-    from shared.alerts import webhook  # slow to import
+    from hirsel.shared.curation.alerts import webhook  # slow to import
 
     logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log the URL
     look_at, last_failure = 0.0, None

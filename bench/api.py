@@ -16,12 +16,14 @@ import httpx
 from bench.support.backends import empty_database
 from bench.support.goals import Figure, judge
 from hirsel.server.auth import Keyring
-from hirsel.server.running import running_server
 from hirsel.server.sockets import listen
-from shared.jobs.load import job_from_data
-from shared.services import Services, open_services
-from shared.state import launches, launching, origins, warcs
-from shared.state.urls import key_of, number_of
+from hirsel.server.thread import running_server
+from hirsel.shared.archive import warcs
+from hirsel.shared.frontier import origins
+from hirsel.shared.frontier.launch import launches, new_launches
+from hirsel.shared.frontier.urls import key_of, number_of
+from hirsel.shared.jobs.load import job_from_data
+from hirsel.shared.runtime.services import Services, open_services
 
 SMALL = 10_000
 MOST_TIMES = 3
@@ -82,7 +84,7 @@ PAGES = {
 def fill(services: Services, urls: int) -> None:
     job = job_from_data({"id": "big", "seeds": [f"https://site{n}.test/" for n in range(SEEDS)]}, "bench").job
     with services.db.write() as tx:
-        launch, _ = launching.start_or_join(tx, job)
+        launch, _ = new_launches.start_or_join(tx, job)
         fronts = tx.all("SELECT seed_id, origin_id, url FROM urls ORDER BY id")
         warc = warcs.register(tx, services.settings, launch.id, "warcs", "bench.warc.gz")
     for first in range(SEEDS, urls, BATCH):

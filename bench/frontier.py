@@ -14,20 +14,22 @@ from concurrent.futures import ProcessPoolExecutor
 
 import psutil
 
-from agents.rate_limiter import TICK, RateLimiter
 from bench.support.backends import empty_database
 from bench.support.filling import PER_HOST, begin, fill, key_at, size_of, url_at
 from bench.support.goals import Figure, judge
 from bench.support.meter import cpu_seconds
-from shared.reports.progress import progress_of
-from shared.rules.scope import Way
-from shared.services import Services, open_services
-from shared.settings import Settings
-from shared.state import claims, outcomes, releases, seeds
-from shared.state.database import Tx
-from shared.state.frontier import Candidate, admit
-from shared.state.outcomes import Outcome
-from shared.state.releases import Release
+from hirsel.agents.rate_limiter import TICK, RateLimiter
+from hirsel.shared.curation.reports.progress import progress_of
+from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier.admit.admission import Candidate, admit
+from hirsel.shared.frontier.lease import claims, releases
+from hirsel.shared.frontier.lease.releases import Release
+from hirsel.shared.frontier.record import outcomes
+from hirsel.shared.frontier.record.outcomes import Outcome
+from hirsel.shared.rules.scope import Way
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.services import Services, open_services
+from hirsel.shared.runtime.settings import Settings
 
 FEW_HOSTS = 1000
 URLS_TIMED = 20_000

@@ -24,9 +24,9 @@ def main() -> None:
         import atheris  # type: ignore[import-untyped]
     except ImportError:
         sys.exit("Install atheris first: .venv/bin/pip install atheris")
-    with atheris.instrument_imports(include=["shared", "m3u8"]):
-        import shared.video.dash
-        import shared.video.hls  # noqa: F401
+    with atheris.instrument_imports(include=["hirsel.shared", "m3u8"]):
+        import hirsel.shared.web.video.dash
+        import hirsel.shared.web.video.hls  # noqa: F401
         from tests.fuzz import targets
 
     target = getattr(targets, options.target)

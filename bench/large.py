@@ -10,8 +10,8 @@ from pathlib import Path
 
 from bench.support.crawls import crawl
 from bench.support.goals import Figure, judge
-from shared.services import open_services
-from shared.settings import load_settings
+from hirsel.shared.runtime.services import open_services
+from hirsel.shared.runtime.settings import load_settings
 from tests.support.web import Web
 
 BLOCK = 10**6

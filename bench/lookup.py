@@ -12,14 +12,14 @@ import httpx
 
 from bench.support.backends import empty_database
 from hirsel.server.auth import Keyring
-from hirsel.server.running import running_server
 from hirsel.server.sockets import listen
-from shared.access import Rules
-from shared.cdx import store
-from shared.cdx.query import Index
-from shared.cdx.query_parameters import read_listing
-from shared.services import Services, open_services
-from shared.urls import cdx_key
+from hirsel.server.thread import running_server
+from hirsel.shared.archive.access_rules import Rules
+from hirsel.shared.archive.cdx import store
+from hirsel.shared.archive.cdx.query import Index
+from hirsel.shared.archive.cdx.query_parameters import read_listing
+from hirsel.shared.runtime.services import Services, open_services
+from hirsel.shared.web.urls import cdx_key
 
 CAPTURES_OF_A_URL = 4
 BATCH = 50_000

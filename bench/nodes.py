@@ -21,8 +21,8 @@ from bench.support.crawls import HIRSEL
 from bench.support.goals import Figure, judge
 from bench.support.namespaces import NETWORK, Host, broker_and_database, make_hub, seal_off
 from bench.support.slow_sites import Hit, Sites, most_at_once, neighbours, slow_sites
-from shared.services import open_services
-from shared.settings import load_settings
+from hirsel.shared.runtime.services import open_services
+from hirsel.shared.runtime.settings import load_settings
 from tests.support.archive import Archive
 
 SKEWS = (-420, 300, -180, 540)  # of the fetchers' clocks, in seconds

@@ -14,13 +14,14 @@ from pathlib import Path
 
 from bench.support.goals import Figure, judge
 from bench.support.meter import Cost, measure
-from shared.jobs.model import Job
-from shared.preservation import stages, starting
-from shared.preservation.orders import orders_for
-from shared.preservation.stepping import advance
-from shared.services import open_services
-from shared.settings import Settings
-from shared.state import launching, warcs
+from hirsel.shared.archive import warcs
+from hirsel.shared.frontier.launch import new_launches
+from hirsel.shared.preservation import requests, stages
+from hirsel.shared.preservation.orders import orders_for
+from hirsel.shared.preservation.steps import advance
+from hirsel.shared.rules.job_model import Job
+from hirsel.shared.runtime.services import open_services
+from hirsel.shared.runtime.settings import Settings
 
 MOST_MEMORY = 200
 BY_HAND = 'sha512sum "$1"/*.warc.gz && cp "$1"/*.warc.gz "$2" && sync && sha512sum "$2"/*'
@@ -29,7 +30,7 @@ BY_HAND = 'sha512sum "$1"/*.warc.gz && cp "$1"/*.warc.gz "$2" && sync && sha512s
 def fill(settings: Settings, files: list[Path]) -> None:
     """A launch whose sealed WARCs are these. Packaging never looks inside them."""
     with open_services(settings) as services, services.db.write() as tx:
-        launch, _ = launching.start_or_join(tx, Job(id="bench", name="bench", seeds=()))
+        launch, _ = new_launches.start_or_join(tx, Job(id="bench", name="bench", seeds=()))
         (settings.dir / launch.folder).mkdir(parents=True)
         for file in files:
             (settings.dir / launch.folder / file.name).hardlink_to(file)
@@ -41,7 +42,7 @@ def fill(settings: Settings, files: list[Path]) -> None:
 def package(folder: Path, store: Path) -> None:
     with open_services(Settings(dir=folder)) as services:
         with services.db.write() as tx:
-            (taken,) = starting.checkpoint_job(tx, "bench", str(store), delete_local=False)
+            (taken,) = requests.checkpoint_job(tx, "bench", str(store), delete_local=False)
         packed = advance(services, taken.id, stages.of_agent("packager"))
         if not (packed and orders_for(services, packed)):
             raise SystemExit("Packaging failed.")

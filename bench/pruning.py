@@ -9,13 +9,13 @@ from contextlib import closing
 from bench.support.backends import empty_database
 from bench.support.filling import size_of
 from bench.support.goals import Figure, judge
-from hirsel.team import Team
-from shared.jobs.load import job_from_data
-from shared.jobs.model import Job
-from shared.pruning import prune_due
-from shared.reports.full_report import FullReport, full_report
-from shared.services import Services, open_services
-from shared.state import launches, launching
+from hirsel.processes.team import Team
+from hirsel.shared.curation.prune import prune_due
+from hirsel.shared.curation.reports.full_report import FullReport, full_report
+from hirsel.shared.frontier.launch import launches, new_launches
+from hirsel.shared.jobs.load import job_from_data
+from hirsel.shared.rules.job_model import Job
+from hirsel.shared.runtime.services import Services, open_services
 from tests.support.web import Web, links
 
 DAY = 86_400
@@ -24,7 +24,7 @@ KEPT = 30  # days, as by default
 
 def crawl(services: Services, job: Job, team: Team) -> int:
     with services.db.write() as tx:
-        launch_id = launching.start_or_join(tx, job)[0].id
+        launch_id = new_launches.start_or_join(tx, job)[0].id
     while True:
         time.sleep(0.05)
         team.tend()

@@ -16,11 +16,11 @@ from playwright.async_api import async_playwright
 from bench.support.crawls import LOOPBACK_ONLY, crawl, haul_in, job_in
 from bench.support.goals import Figure, judge
 from bench.support.manuals import SAMPLE_ADDRESS, served_sample
-from shared.browser.chromium import VIEWPORT
-from shared.browser.finding import NO_BROWSER, find_chromium
-from shared.services import open_services
-from shared.settings import Settings, load_settings
-from shared.state import launches
+from hirsel.shared.capture.browser.chromium import VIEWPORT
+from hirsel.shared.capture.browser.executable import NO_BROWSER, find_chromium
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.runtime.services import open_services
+from hirsel.shared.runtime.settings import Settings, load_settings
 
 SWAGGER_UI = Path(__file__).resolve().parents[1] / ".tools" / "swagger-ui-dist"
 _START = 'onload = () => SwaggerUIBundle({url: "api" + ".json", dom_id: "#swagger-ui", validatorUrl: null});'

@@ -11,9 +11,9 @@ from statistics import median
 from bench.support.crawls import crawling
 from bench.support.goals import Figure, judge
 from bench.support.meter import use_of
-from shared.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_INDEX
-from shared.services import Services, open_services
-from shared.settings import load_settings
+from hirsel.shared.runtime.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_INDEX
+from hirsel.shared.runtime.services import Services, open_services
+from hirsel.shared.runtime.settings import load_settings
 from tests.support.web import Hit, Web, links, prose, response
 
 LINKS = 20  # new ones on each page, so the frontier keeps growing

@@ -12,10 +12,10 @@ from bench.support.crawls import crawl, job_in
 from bench.support.goals import Figure, judge
 from bench.support.manuals import served_manuals
 from bench.support.meter import Cost
-from shared.services import open_services
-from shared.settings import load_settings
-from shared.state import launches
-from shared.state.branches import Branch, closed_branches
+from hirsel.shared.frontier.admit.branches import Branch, closed_branches
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.runtime.services import open_services
+from hirsel.shared.runtime.settings import load_settings
 
 MOST_TIMES = 1.10
 

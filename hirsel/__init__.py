@@ -20,21 +20,21 @@ __all__ = [
 ]
 
 _HOMES = {
-    "hirsel.capture": ("Capture",),
+    "hirsel.library.capture": ("Capture",),
     "hirsel.library.client": ("Client", "Job"),
     "hirsel.library.crawls": ("Crawl", "crawl"),
     "hirsel.library.errors": ("ServerError",),
-    "shared.errors": ("HirselError", "InputError", "TransientError"),
-    "shared.spiders.api": ("Follow", "Link", "Response", "Spider"),
+    "hirsel.shared.base.errors": ("HirselError", "InputError", "TransientError"),
+    "hirsel.agents.spider.api": ("Follow", "Link", "Response", "Spider"),
 }
 
 if TYPE_CHECKING:
-    from hirsel.capture import Capture
+    from hirsel.agents.spider.api import Follow, Link, Response, Spider
+    from hirsel.library.capture import Capture
     from hirsel.library.client import Client, Job
     from hirsel.library.crawls import Crawl, crawl
     from hirsel.library.errors import ServerError
-    from shared.errors import HirselError, InputError, TransientError
-    from shared.spiders.api import Follow, Link, Response, Spider
+    from hirsel.shared.base.errors import HirselError, InputError, TransientError
 else:  # hidden from type checkers, which would then accept any misspelt name
 
     def __getattr__(name: str) -> object:

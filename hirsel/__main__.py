@@ -1,3 +1,3 @@
-from hirsel.cli import main
+from hirsel.cli.main import main
 
 main()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from shared.settings import Settings
+from hirsel.shared.runtime.settings import Settings
 from tests.support import services
 from tests.support.running import Hirsel
 from tests.support.web import Web

@@ -9,9 +9,9 @@ from fnmatch import fnmatch
 import pytest
 import yaml
 
-from hirsel.commands.node import CONFIGURATION
-from hirsel.team import AGENTS
-from shared.settings import NAMES, load_settings
+from hirsel.cli.commands.node import CONFIGURATION
+from hirsel.processes.team import AGENTS
+from hirsel.shared.runtime.settings import NAMES, load_settings
 from tests.support.in_process import laptop  # noqa: F401
 from tests.support.running import ROOT
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shared.jobs.model import Schedule
-from shared.schedules import MAX_COUNTED, due, launch_name, next_times
+from hirsel.shared.rules.job_model import Schedule
+from hirsel.shared.rules.schedules import MAX_COUNTED, due, launch_name, next_times
 
 LONDON = "Europe/London"
 HOUR, DAY = 3600, 86_400

@@ -4,8 +4,8 @@ import jsonschema
 import msgspec
 import pytest
 
-from shared.messages import Captures, decode_captures, decode_uris
-from shared.schemas import schema_files
+from hirsel.schemas import schema_files
+from hirsel.shared.runtime.messages import Captures, decode_captures, decode_uris
 from tests.support.running import ROOT
 
 

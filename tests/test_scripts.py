@@ -14,8 +14,8 @@ SCRIPTS = sorted(path.name for path in (ROOT / "agents").glob("*.py") if path.re
 
 @pytest.fixture
 def checkout(tmp_path):
-    for folder in ("agents", "shared"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+    for folder in ("hirsel", "agents", "shared"):
+        shutil.copytree(ROOT / folder, tmp_path / folder, symlinks=True)
     venv.create(tmp_path / "bare", symlinks=True)
     return tmp_path
 

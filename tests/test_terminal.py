@@ -7,13 +7,13 @@ from importlib import import_module
 
 import pytest
 
-from shared.errors import InputError
-from shared.settings import load_settings
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.runtime.settings import load_settings
 
 
 @pytest.mark.parametrize("script", ["inject", "mq_peek", "launcher", "h3cc", "w3act"])
 def test_an_argument_that_is_not_utf8_is_refused(script, tmp_path, capsys):
-    main = import_module(f"agents.{script}").main
+    main = import_module(f"hirsel.agents.{script}").main
     assert main(["http://me:hunter2@site.test/caf\udce9\x1b", "--dir", str(tmp_path)]) == 2
     assert "'http://xxxxx@site.test/caf\\xe9\\x1b' is not UTF-8" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())

@@ -14,7 +14,7 @@ from pika.adapters.blocking_connection import BlockingChannel
 
 from bench.chaos.disks import small_disk
 from bench.chaos.nodes import ON_EVERY_NODE, PROGRAMS, Node
-from shared.messages import QUEUES
+from hirsel.shared.runtime.messages import QUEUES
 from tests.support.services import PostgreSQL, RabbitMQ
 
 NODES = ("north", "south")

@@ -18,8 +18,8 @@ from bench.chaos import malformed
 from bench.chaos.cluster import NODES, Cluster
 from bench.chaos.disks import filled
 from bench.chaos.nodes import PROGRAMS, Node
-from hirsel.team import CHAIN
-from shared.state.claims import LEASE_SECONDS
+from hirsel.processes.team import CHAIN
+from hirsel.shared.frontier.lease.claims import LEASE_SECONDS
 from tests.support.services import Server
 
 LIE_IN_WAIT = 12.0  # seconds, for a victim to be in the middle of something

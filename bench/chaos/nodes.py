@@ -12,7 +12,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from bench.chaos.disks import small_disk
-from hirsel.team import AGENTS
+from hirsel.processes.team import AGENTS
 from tests.support.ports import free_ports
 from tests.support.relay import Relay
 
@@ -25,7 +25,12 @@ DATA = f"/proc/self/fd/{_FOLDER_DESCRIPTOR}/data"
 
 # Forked from one process that has done the imports, since those would cost more than the crawl.
 _FORKS = multiprocessing.get_context("forkserver")
-_SLOW_IMPORTS = ("hirsel.cli", "hirsel.server.running", "shared.state.postgres", "shared.queues.rabbit")
+_SLOW_IMPORTS = (
+    "hirsel.cli.main",
+    "hirsel.server.thread",
+    "hirsel.shared.runtime.db.postgres.driver",
+    "hirsel.shared.runtime.queues.rabbit",
+)
 _FORKS.set_forkserver_preload([__name__, *_SLOW_IMPORTS, *AGENTS.values()])
 
 
@@ -116,7 +121,7 @@ def _signal(process: BaseProcess | None, number: int) -> bool:
 
 
 def _run(words: tuple[str, ...], folder: Path, settings: dict[str, str], log: Path) -> None:
-    from hirsel.cli import main
+    from hirsel.cli.main import main
 
     os.chdir(folder)
     os.dup2(os.open(folder, os.O_DIRECTORY), _FOLDER_DESCRIPTOR)

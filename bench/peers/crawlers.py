@@ -9,8 +9,8 @@ from pathlib import Path
 
 from bench.support.crawls import NOT_LOOPBACK
 from bench.support.meter import Cost, measure
-from shared.browser.finding import NO_BROWSER, find_chromium
-from shared.settings import Settings
+from hirsel.shared.capture.browser.executable import NO_BROWSER, find_chromium
+from hirsel.shared.runtime.settings import Settings
 from tests.peers.heritrix import CONTACT_HERE, SEEDS_HERE, stock_profile
 from tests.peers.programs import TOOLS
 from tests.support.ports import free_port

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from shared.settings import Settings, load_settings
+from hirsel.shared.runtime.settings import Settings, load_settings
 
 
 def on_cluster() -> bool:

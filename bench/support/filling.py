@@ -1,10 +1,11 @@
 """A large frontier, made by set-based SQL in a new database. Host n has seed n and origin n."""
 
-from shared.jobs.model import Job
-from shared.services import Services
-from shared.state import launches, launching, origins
-from shared.state.database import Tx
-from shared.state.migrations.fresh import script_path
+from hirsel.shared.frontier import origins
+from hirsel.shared.frontier.launch import launches, new_launches
+from hirsel.shared.rules.job_model import Job
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.db.migrations.fresh import script_path
+from hirsel.shared.runtime.services import Services
 
 PER_HOST = 100
 _ADDED_TO_INDEXES = 3  # of each host's URLs. This splits the full pages of a new index, as a crawl would have
@@ -21,7 +22,7 @@ def key_at(host: int, page: int) -> int:
 
 def begin(services: Services) -> int:
     with services.db.write() as tx:
-        return launching.start_or_join(tx, Job(id="big", name="big", seeds=()))[0].id
+        return new_launches.start_or_join(tx, Job(id="big", name="big", seeds=()))[0].id
 
 
 def fill(services: Services, launch_id: int, first: int, last: int) -> None:

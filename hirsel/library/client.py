@@ -11,11 +11,11 @@ import httpx
 import msgspec
 from msgspec import Struct
 
-from hirsel.capture import MAX_SYNCED_BODY, Capture
+from hirsel.library.capture import MAX_SYNCED_BODY, Capture
 from hirsel.library.errors import ServerError
-from hirsel.library.subscribing import Subscriber
-from shared.errors import InputError, TransientError
-from shared.settings import load_settings
+from hirsel.library.subscription import Subscriber
+from hirsel.shared.base.errors import InputError, TransientError
+from hirsel.shared.runtime.settings import load_settings
 
 _PAGE = 500
 

@@ -13,19 +13,19 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from hirsel import syncing
-from hirsel.capture import Capture
-from shared.access import RuleCache
-from shared.errors import HirselError, InputError, TransientError
-from shared.jobs.load import load_job
-from shared.jobs.model import Job
-from shared.jobs.policy_files import saved_policies
-from shared.reports.launch_report import Report, report_on
-from shared.services import open_services
-from shared.settings import Settings, load_settings
-from shared.spiders.process import check_spider
-from shared.state import launches
-from shared.state.saved import policies_of
+from hirsel.agents.spider.process import check_spider
+from hirsel.library import capture_reader
+from hirsel.library.capture import Capture
+from hirsel.shared.archive.access_rules import RuleCache
+from hirsel.shared.base.errors import HirselError, InputError, TransientError
+from hirsel.shared.curation.reports.launch_report import Report, report_on
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.jobs.load import load_job
+from hirsel.shared.jobs.policy_files import saved_policies
+from hirsel.shared.jobs.saved import policies_of
+from hirsel.shared.rules.job_model import Job
+from hirsel.shared.runtime.services import open_services
+from hirsel.shared.runtime.settings import Settings, load_settings
 
 MAX_BODY = 256 * 2**20
 _LOOK_EVERY = 0.05
@@ -57,7 +57,7 @@ def crawl(
     if max_body < 0:
         raise InputError("max_body must be a number of bytes, 0 or more.")
     if after is not None:
-        syncing.read_token(after)
+        capture_reader.read_token(after)
     settings = load_settings(None if dir is None else Path(dir))
     with saved_policies(lambda: policies_of(settings)):
         loaded = load_job(words, overrides=job_settings)
@@ -85,8 +85,8 @@ class Crawl:
         except BaseException:
             self.close()
             raise
-        self._after = syncing.read_token(after)[1] if after else 0
-        if after != syncing.token_for(self._launch, self._after):  # it is from an earlier launch
+        self._after = capture_reader.read_token(after)[1] if after else 0
+        if after != capture_reader.token_for(self._launch, self._after):  # it is from an earlier launch
             self._after = 0
 
     @property
@@ -165,9 +165,9 @@ class Crawl:
     def _look(self) -> None:
         has_left = self._crew.poll() is not None  # asked first, so that nothing is committed after our look
         with self._services.db.read() as tx:
-            head = syncing.head_of(tx, self._launch.id)
+            head = capture_reader.head_of(tx, self._launch.id)
         if head and self._after < head.last_id:
-            page = syncing.read_page(
+            page = capture_reader.read_page(
                 self._services, self._rules, self._launch, self._after, head.last_id, self._max_body
             )
             self._page, self._after = page[::-1], page[-1].id if page else head.last_id

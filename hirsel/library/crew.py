@@ -7,9 +7,9 @@ import sys
 import threading
 from contextlib import suppress
 
-from hirsel.crawling import run_launch
-from shared.errors import HirselError, InputError, TransientError
-from shared.state.launches import Launch
+from hirsel.cli.crawl_run import run_launch
+from hirsel.shared.base.errors import HirselError, InputError, TransientError
+from hirsel.shared.frontier.launch.launches import Launch
 
 
 def main() -> None:

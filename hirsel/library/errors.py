@@ -1,6 +1,6 @@
 """What the client raises when the server says no."""
 
-from shared.errors import HirselError
+from hirsel.shared.base.errors import HirselError
 
 
 class ServerError(HirselError):

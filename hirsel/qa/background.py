@@ -7,13 +7,13 @@ import signal
 import threading
 from contextlib import suppress
 
-from hirsel.qa.preparing import prepare
-from shared.errors import HirselError
-from shared.qa.model import Options, Run
-from shared.services import Services
-from shared.settings import Settings
-from shared.signals import stop_on
-from shared.state.launches import Launch
+from hirsel.qa.model import Options, Run
+from hirsel.qa.preparation import prepare
+from hirsel.shared.base.errors import HirselError
+from hirsel.shared.base.signals import stop_on
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.settings import Settings
 
 
 def start(services: Services, launch: Launch, options: Options) -> Run:
@@ -29,8 +29,8 @@ def start(services: Services, launch: Launch, options: Options) -> Run:
 
 
 def _be_child(settings: Settings, launch_id: int, run: Run) -> None:
-    from hirsel.qa.checking import carry_out
-    from shared.monitoring.logs import log_as
+    from hirsel.qa.check import carry_out
+    from hirsel.shared.runtime.heartbeats.logs import log_as
 
     multiprocessing.current_process().daemon = False  # or it may not start agents
     stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

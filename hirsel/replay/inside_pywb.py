@@ -40,15 +40,11 @@ from warcio.bufferedreaders import ChunkedDataReader
 from warcio.timeutils import sec_to_timestamp, timestamp_to_sec
 
 # So that the few modules of ours that need no library can be imported, without the packages' own imports.
-for _name, _folder in (
-    ("hirsel", Path(__file__).parents[1]),
-    ("shared", Path(__file__).parents[2] / "shared"),
-):
-    sys.modules[_name] = ModuleType(_name)
-    sys.modules[_name].__path__ = [str(_folder)]
+sys.modules["hirsel"] = ModuleType("hirsel")
+sys.modules["hirsel"].__path__ = [str(Path(__file__).parents[1])]
 
 from hirsel.replay.pywb_scripts import Application, rewrite_scripts_in
-from shared.cache_busters import without_cache_busters
+from hirsel.shared.web.cache_busters import without_cache_busters
 
 ORDERS = json.load(sys.stdin)
 CLOSEST_CAPTURES = 100

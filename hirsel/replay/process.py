@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Self
 
 from hirsel.server.sockets import url_of
-from shared.errors import InputError
+from hirsel.shared.base.errors import InputError
 
 COLLECTION = "archive"
 MAX_LOG_SIZE = 10 * 2**20

@@ -10,8 +10,8 @@ from hirsel.server.auth import Context, Keyring
 from hirsel.server.errors import explain_errors
 from hirsel.server.guard import Guard
 from hirsel.server.live import add_live
-from shared.services import Services
-from shared.version import VERSION
+from hirsel.shared.base.version import VERSION
+from hirsel.shared.runtime.services import Services
 
 # A route that serves a page of our own sets its own policy.
 _DEFAULT_HEADERS = {

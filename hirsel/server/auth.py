@@ -12,13 +12,13 @@ from urllib.parse import unquote
 from fastapi import Depends, HTTPException, Request
 from starlette.requests import HTTPConnection
 
+from hirsel.server import api_tokens
+from hirsel.server.read_keys import is_granted
 from hirsel.server.tickets import Tickets
-from shared import api_tokens
-from shared.access import RuleCache
-from shared.cdx.query import Index
-from shared.read_keys import is_granted
-from shared.reports.kept import Kept
-from shared.services import Services
+from hirsel.shared.archive.access_rules import RuleCache
+from hirsel.shared.archive.cdx.query import Index
+from hirsel.shared.curation.reports.kept import Kept
+from hirsel.shared.runtime.services import Services
 
 
 class Role(Enum):

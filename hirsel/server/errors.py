@@ -10,11 +10,11 @@ from msgspec import Struct
 from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
-from shared.errors import Conflict, HirselError, InputError, NotFound, TransientError
-from shared.jobs.masking import mask_credentials
-from shared.jobs.problems import MAX_PRINTED, JobError, Problem
-from shared.remote_records import NodeFault
-from shared.warc_ranges import BadRange
+from hirsel.shared.archive.remote_records import NodeFault
+from hirsel.shared.base.errors import Conflict, HirselError, InputError, NotFound, TransientError
+from hirsel.shared.base.masks import mask_credentials
+from hirsel.shared.base.problems import MAX_PRINTED, JobError, Problem
+from hirsel.shared.web.warc.ranges import BadRange
 
 _CHOICE = re.compile(r"str|float|(list|dict)\[.*")  # how pydantic names the types that a field may have
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hirsel.server.errors import error_answer
-from shared.settings import Settings
+from hirsel.shared.runtime.settings import Settings
 
 # Waybacks, other nodes and load balancers know the server by names of their own.
 _UNDER_ANY_NAME = ("/cdx", "/xmlquery.jsp", "/warcs/", "/wayback/", "/api/collections", "/healthz")

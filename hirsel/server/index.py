@@ -7,13 +7,13 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, Request, Response
 
 from hirsel.server.auth import Context, Here, Role, one_of
-from hirsel.server.streaming import text_answer
-from shared.cdx.answers import FORMATS
-from shared.cdx.old_keys import mend_keys_near
-from shared.cdx.query import Hit, Query
-from shared.cdx.query_parameters import read_listing, read_xml_listing
-from shared.cdx.store import METHOD
-from shared.cdx.xml_answers import as_xml
+from hirsel.server.old_keys import mend_keys_near
+from hirsel.server.streams import text_answer
+from hirsel.shared.archive.cdx.answers import FORMATS
+from hirsel.shared.archive.cdx.query import Hit, Query
+from hirsel.shared.archive.cdx.query_parameters import read_listing, read_xml_listing
+from hirsel.shared.archive.cdx.store import METHOD
+from hirsel.shared.archive.cdx.xml_answers import as_xml
 
 router = APIRouter(tags=["index"])
 

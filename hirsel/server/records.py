@@ -9,13 +9,13 @@ from typing import Annotated, Any, BinaryIO, cast
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
 from hirsel.server.auth import Context, Here, Role, one_of
-from hirsel.server.streaming import PIECE, ClosingAnswer
-from shared.errors import HirselError
-from shared.state.warc_bytes import Elsewhere, Quarantined, Unreachable, open_warc
-from shared.state.warcs import named
-from shared.warc.masked_copies import masked_copy
-from shared.warc.member import Member
-from shared.warc_ranges import Stretch, Wanted, read_range
+from hirsel.server.streams import PIECE, ClosingAnswer
+from hirsel.shared.archive.warc_bytes import Elsewhere, Quarantined, Unreachable, open_warc
+from hirsel.shared.archive.warcs import named
+from hirsel.shared.base.errors import HirselError
+from hirsel.shared.web.warc.masked_copies import masked_copy
+from hirsel.shared.web.warc.member import Member
+from hirsel.shared.web.warc.ranges import Stretch, Wanted, read_range
 
 router = APIRouter(tags=["records"])
 

@@ -5,7 +5,7 @@ import os
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
-from shared.errors import HirselError, InputError
+from hirsel.shared.base.errors import HirselError, InputError
 
 
 class PortRefused(HirselError):

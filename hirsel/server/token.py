@@ -6,8 +6,8 @@ import re
 import secrets
 from pathlib import Path
 
-from shared.errors import InputError
-from shared.settings import Settings
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.runtime.settings import Settings
 
 
 def token_path(settings: Settings) -> Path:

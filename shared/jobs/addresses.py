@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from shared.jobs.problems import Mistake, nearest, shown
-from shared.jobs.text import tidy
-from shared.urls import MAX_URL_LENGTH, is_public_suffix, resolve
+from hirsel.shared.base.problems import Mistake, nearest, shown
+from hirsel.shared.base.text import tidy
+from hirsel.shared.web.urls import MAX_URL_LENGTH, is_public_suffix, resolve
 
 ASSUMED_SCHEME = "http://"
 

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from shared.fetch.certificates import PREFIX
-from shared.jobs.problems import Mistake, Place
-from shared.jobs.reference_shapes import Reference
-from shared.jobs.shapes import Shape, list_of, text
-from shared.jobs.text import read_file
+from hirsel.shared.base.problems import Mistake, Place
+from hirsel.shared.base.text import read_file
+from hirsel.shared.jobs.reference_shapes import Reference
+from hirsel.shared.jobs.shapes import Shape, list_of, text
+from hirsel.shared.web.http.certificates import PREFIX
 
 MOST_IN_ONE_TEXT = 200
 

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from shared.jobs.job_shape import INHERITED_FIELDS, SEED_ONLY_FIELDS
-from shared.jobs.model import Limits
-from shared.jobs.problems import Place, nearest, shown
-from shared.jobs.shapes import fold
+from hirsel.shared.base.problems import Place, nearest, shown
+from hirsel.shared.jobs.job_shape import INHERITED_FIELDS, SEED_ONLY_FIELDS
+from hirsel.shared.jobs.shapes import fold
+from hirsel.shared.rules.job_model import Limits
 
 _URL_HEADINGS = (
     "url", "seedurl", "urls", "seedurls", "seed", "seeds", "uri", "starturl", "websiteurl", "siteurl",

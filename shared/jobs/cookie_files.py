@@ -14,10 +14,10 @@ from typing import Any
 
 import msgspec
 
-from shared.jobs.network_shapes import host_name
-from shared.jobs.problems import Mistake, Place
-from shared.jobs.shapes import fold
-from shared.jobs.text import decode
+from hirsel.shared.base.problems import Mistake, Place
+from hirsel.shared.base.text import decode
+from hirsel.shared.jobs.network_shapes import host_name
+from hirsel.shared.jobs.shapes import fold
 
 MAX_COOKIE_FILE_BYTES = 4 * 2**20
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from shared.jobs.addresses import looks_like_url
-from shared.jobs.columns import is_url_heading
-from shared.jobs.problems import Mistake
+from hirsel.shared.base.problems import Mistake
+from hirsel.shared.jobs.addresses import looks_like_url
+from hirsel.shared.jobs.columns import is_url_heading
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import msgspec
 
-from shared.jobs.job_shape import JOB, SEED
-from shared.jobs.masking import mask_credentials, masked
-from shared.jobs.model import Seed, SeedSettings
-from shared.jobs.policy_shape import POLICY
+from hirsel.shared.base.masks import mask_credentials, masked
+from hirsel.shared.jobs.job_shape import JOB, SEED
+from hirsel.shared.jobs.policy_shape import POLICY
+from hirsel.shared.rules.job_model import Seed, SeedSettings
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _REMEMBERED = 4096

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from shared.jobs.masking import MASK, is_secret, mask_credentials
-from shared.jobs.problems import Mistake, Place, shown
+from hirsel.shared.base.masks import MASK, is_secret, mask_credentials
+from hirsel.shared.base.problems import Mistake, Place, shown
 
 MAX_DOCUMENT_CHARACTERS = 64 * 2**20
 MAX_DEPTH = 32

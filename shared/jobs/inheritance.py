@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
-from shared.jobs.model import Scope, SeedSettings
-from shared.jobs.policy_shape import RULE_LISTS, build_policy
-from shared.jobs.shapes import BAD, Values, given
+from hirsel.shared.jobs.policy_shape import RULE_LISTS, build_policy
+from hirsel.shared.jobs.shapes import BAD, Values, given
+from hirsel.shared.rules.job_model import Scope, SeedSettings
 
 _DEFAULTS = SeedSettings()
 

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from shared.jobs.documents import parse_document
-from shared.jobs.problems import Place
+from hirsel.shared.base.problems import Place
+from hirsel.shared.jobs.documents import parse_document
 
 DOCUMENT_SUFFIXES = (".yaml", ".yml", ".json")
 

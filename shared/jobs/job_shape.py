@@ -4,16 +4,16 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from shared.jobs import model, quantities
-from shared.jobs.addresses import read_address
-from shared.jobs.certificate_shapes import CERTIFICATES
-from shared.jobs.masking import mask_credentials
-from shared.jobs.network_shapes import HOST, NETWORKS, PROXY, RESOLVE, WARCPROX_META
-from shared.jobs.policy_shape import BUDGET_FIELDS, POLICY, POLICY_FIELDS
-from shared.jobs.problems import Mistake, Place, shown
-from shared.jobs.reference_shapes import COOKIES, FILE, SCRIPT, SECRET
-from shared.jobs.schedule_shape import OVERLAP, SCHEDULE, SCHEDULE_FIELDS
-from shared.jobs.shapes import (
+from hirsel.shared.base import quantities
+from hirsel.shared.base.masks import mask_credentials
+from hirsel.shared.base.problems import Mistake, Place, shown
+from hirsel.shared.jobs.addresses import read_address
+from hirsel.shared.jobs.certificate_shapes import CERTIFICATES
+from hirsel.shared.jobs.network_shapes import HOST, NETWORKS, PROXY, RESOLVE, WARCPROX_META
+from hirsel.shared.jobs.policy_shape import BUDGET_FIELDS, POLICY, POLICY_FIELDS
+from hirsel.shared.jobs.reference_shapes import COOKIES, FILE, SCRIPT, SECRET
+from hirsel.shared.jobs.schedule_shape import OVERLAP, SCHEDULE, SCHEDULE_FIELDS
+from hirsel.shared.jobs.shapes import (
     ANYTHING,
     BAD,
     BOOLEAN,
@@ -36,7 +36,8 @@ from shared.jobs.shapes import (
     word,
     words_of,
 )
-from shared.spiders import kinds
+from hirsel.shared.rules import job_model
+from hirsel.shared.runtime import spider_kinds
 
 MAX_ID_LENGTH = 200
 
@@ -63,7 +64,7 @@ def _scope_rule(values: Values, at: Place) -> Any:
         values[condition] = REGEX.read(value, at.inside("value")) if condition == "regex" else value
     if blank := [key for key, condition in values.items() if condition is None]:
         raise Mistake(f"{blank[0]} is blank, so the rule would match too much", "Fill it in or remove it.")
-    return model.ScopeRule(**given(values))
+    return job_model.ScopeRule(**given(values))
 
 
 def _filled_rule(value: Any, at: Place) -> Any:
@@ -74,7 +75,7 @@ def _filled_rule(value: Any, at: Place) -> Any:
 
 def _scope(values: Values, _: Place) -> Values:
     if isinstance(surt := values.pop("surt", None), str):
-        values["accepts"] = (*given(values).get("accepts", ()), model.ScopeRule(surt=surt))
+        values["accepts"] = (*given(values).get("accepts", ()), job_model.ScopeRule(surt=surt))
     return values
 
 
@@ -148,17 +149,19 @@ _RULE = record(
 _RULES = list_of(Shape(_filled_rule, {**_RULE.schema, "minProperties": 1}), "rule")
 _DOMAINS = record(
     {"suffixes": words_of(HOST), "max_subdomains": optional(COUNT), "max_new_hosts": optional(COUNT)},
-    model=model.DomainCrawl,
+    model=job_model.DomainCrawl,
 )
 SCOPE_FIELDS = {
-    "covers": word(choices(model.Scope, "covers"), resource="page", root="prefix", subdomain="subdomains"),
+    "covers": word(
+        choices(job_model.Scope, "covers"), resource="page", root="prefix", subdomain="subdomains"
+    ),
     "accepts": _RULES,
     "blocks": _RULES,
     "max_hops": optional(COUNT),
     "max_hops_off": COUNT,
     "surt": TEXT,
 }
-_SCOPE = record(SCOPE_FIELDS, _scope, model=model.Scope, aliases={"max_hops_off_surt": "max_hops_off"})
+_SCOPE = record(SCOPE_FIELDS, _scope, model=job_model.Scope, aliases={"max_hops_off_surt": "max_hops_off"})
 
 INHERITED_FIELDS = {
     "scope": _SCOPE.or_text(lambda covers: {"covers": covers}),
@@ -175,7 +178,7 @@ INHERITED_FIELDS = {
     "fetch_timeout": positive(SECONDS),
     "max_size": positive(SIZE),
     "dedup": BOOLEAN,
-    "render": word(choices(model.SeedSettings, "render"), no="never", false="never", off="never"),
+    "render": word(choices(job_model.SeedSettings, "render"), no="never", false="never", off="never"),
     "render_timeout": positive(SECONDS),
     "resolve": RESOLVE,
     "allow_private": NETWORKS,
@@ -190,7 +193,7 @@ INHERITED_FIELDS = {
     "behavior_file": optional(FILE),
     "behavior_parameters": FREE_MAP,
     "video_capture": word(
-        choices(model.SeedSettings, "video_capture"),
+        choices(job_model.SeedSettings, "video_capture"),
         **dict.fromkeys(("true", "yes", "on"), "ENABLE_VIDEO_CAPTURE"),
         **dict.fromkeys(("false", "no", "off"), "DISABLE_VIDEO_CAPTURE"),
     ),
@@ -212,12 +215,12 @@ JOB_ONLY_FIELDS = {
     "seeds": Shape(lambda value, at: (value, at), {}),  # read one at a time, so that bad ones can be skipped
     "seeds_file": list_of(_NAMED, "file"),
     "max_claimed_sites": optional(positive(COUNT)),
-    "job_limits": record(BUDGET_FIELDS, model=model.Budget),
+    "job_limits": record(BUDGET_FIELDS, model=job_model.Budget),
     "schedule": SCHEDULE,
     "overlap": OVERLAP,
     "domains": Shape(_domains, {"anyOf": [_DOMAINS.schema, words_of(HOST).schema]}),
-    "spider": TEXT.then(kinds.known),
-    "results_queue": TEXT.then(_queue_name).then(kinds.outbound),
+    "spider": TEXT.then(spider_kinds.known),
+    "results_queue": TEXT.then(_queue_name).then(spider_kinds.outbound),
     "expires": optional(scalar(_expires, "string", "number")),
     "attrs": FREE_MAP,
     "pdfs_only": without_effect(BOOLEAN),
@@ -225,7 +228,7 @@ JOB_ONLY_FIELDS = {
 _NESTED = (
     dict.fromkeys(SCOPE_FIELDS, "under 'scope'")
     | dict.fromkeys(POLICY_FIELDS, "under 'policy'")
-    | dict.fromkeys(model.Limits.__struct_fields__, "under 'policy', in 'limits'")
+    | dict.fromkeys(job_model.Limits.__struct_fields__, "under 'policy', in 'limits'")
     | dict.fromkeys(SCHEDULE_FIELDS, "under 'schedule'")
 )
 _SPELLINGS = {
@@ -238,12 +241,12 @@ SEED = record(
     SEED_ONLY_FIELDS | INHERITED_FIELDS,
     _seed,
     aliases=_SPELLINGS,
-    model=model.SeedSettings,
+    model=job_model.SeedSettings,
     elsewhere=_NESTED | dict.fromkeys(JOB_ONLY_FIELDS, "at the top level, or under this seed's 'metadata'"),
 )
 JOB = record(
     JOB_ONLY_FIELDS | INHERITED_FIELDS,
     aliases=_SPELLINGS,
-    model=model.SeedSettings,
+    model=job_model.SeedSettings,
     elsewhere=_NESTED | dict.fromkeys(SEED_ONLY_FIELDS, "in an item of 'seeds'"),
 )

@@ -10,22 +10,30 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
-from shared.jobs.addresses import is_bare_host, looks_like_url
-from shared.jobs.documents import parse_document
-from shared.jobs.inheritance import Inheritance, merge_settings, values_of
-from shared.jobs.inputs import DOCUMENT_SUFFIXES, Inputs, file_name, is_document
-from shared.jobs.job_shape import JOB, MAX_ID_LENGTH, Named
-from shared.jobs.model import Budget, DomainCrawl, Job, JobSettings, Policy, Schedule, SeedSettings
-from shared.jobs.policy_files import PolicyLibrary, is_policy, read_policy
-from shared.jobs.policy_shape import POLICY, build_policy
-from shared.jobs.problems import Findings, JobError, Mistake, Place, Problem, nearest, shown
-from shared.jobs.references import References
-from shared.jobs.seed_lists import add_text, add_workbook
-from shared.jobs.seeds import Seeds
-from shared.jobs.shapes import BAD, Values, given
-from shared.jobs.text import decode, read_file
-from shared.jobs.workbook import is_workbook
-from shared.urls import split
+from hirsel.shared.base.problems import Findings, JobError, Mistake, Place, Problem, nearest, shown
+from hirsel.shared.base.text import decode, read_file
+from hirsel.shared.jobs.addresses import is_bare_host, looks_like_url
+from hirsel.shared.jobs.documents import parse_document
+from hirsel.shared.jobs.inheritance import Inheritance, merge_settings, values_of
+from hirsel.shared.jobs.inputs import DOCUMENT_SUFFIXES, Inputs, file_name, is_document
+from hirsel.shared.jobs.job_shape import JOB, MAX_ID_LENGTH, Named
+from hirsel.shared.jobs.policy_files import PolicyLibrary, is_policy, read_policy
+from hirsel.shared.jobs.policy_shape import POLICY, build_policy
+from hirsel.shared.jobs.references import References
+from hirsel.shared.jobs.seed_lists import add_text, add_workbook
+from hirsel.shared.jobs.seeds import Seeds
+from hirsel.shared.jobs.shapes import BAD, Values, given
+from hirsel.shared.jobs.workbook import is_workbook
+from hirsel.shared.rules.job_model import (
+    Budget,
+    DomainCrawl,
+    Job,
+    JobSettings,
+    Policy,
+    Schedule,
+    SeedSettings,
+)
+from hirsel.shared.web.urls import split
 
 __all__ = [
     "JobError",

@@ -7,9 +7,9 @@ from typing import Any
 
 import ada_url
 
-from shared.jobs.documents import line_of
-from shared.jobs.problems import Mistake, Place, shown
-from shared.jobs.shapes import BAD, FREE_MAP, TEXT, Shape, optional, text, words_of
+from hirsel.shared.base.problems import Mistake, Place, shown
+from hirsel.shared.jobs.documents import line_of
+from hirsel.shared.jobs.shapes import BAD, FREE_MAP, TEXT, Shape, optional, text, words_of
 
 PROXY_SCHEMES = ("http", "https", "socks4", "socks4a", "socks5", "socks5h")
 

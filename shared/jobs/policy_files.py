@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from shared.jobs.documents import parse_document
-from shared.jobs.inheritance import WholePolicy
-from shared.jobs.inputs import DOCUMENT_SUFFIXES, Inputs
-from shared.jobs.job_shape import INHERITED_FIELDS, JOB_ONLY_FIELDS, Named
-from shared.jobs.policy_shape import POLICY, POLICY_FIELDS
-from shared.jobs.problems import Findings, Mistake, Place, shown, suggest
-from shared.jobs.shapes import BAD, Values, fold
-from shared.jobs.text import decode, read_file
+from hirsel.shared.base.problems import Findings, Mistake, Place, shown, suggest
+from hirsel.shared.base.text import decode, read_file
+from hirsel.shared.jobs.documents import parse_document
+from hirsel.shared.jobs.inheritance import WholePolicy
+from hirsel.shared.jobs.inputs import DOCUMENT_SUFFIXES, Inputs
+from hirsel.shared.jobs.job_shape import INHERITED_FIELDS, JOB_ONLY_FIELDS, Named
+from hirsel.shared.jobs.policy_shape import POLICY, POLICY_FIELDS
+from hirsel.shared.jobs.shapes import BAD, Values, fold
 
 BUILT_IN = Path(__file__).with_name("policies")
 MAX_POLICY_BYTES = 2**20

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from shared.jobs import model, quantities
-from shared.jobs.network_shapes import PROXY
-from shared.jobs.problems import Place
-from shared.jobs.shapes import (
+from hirsel.shared.base import quantities
+from hirsel.shared.base.problems import Place
+from hirsel.shared.base.regexes import SlowPattern
+from hirsel.shared.base.version import VERSION
+from hirsel.shared.jobs.network_shapes import PROXY
+from hirsel.shared.jobs.shapes import (
     ANYTHING,
     BAD,
     BOOLEAN,
@@ -28,10 +30,9 @@ from shared.jobs.shapes import (
     word,
     words_of,
 )
-from shared.regexes import SlowPattern
-from shared.rules.patterns import expand
-from shared.rules.policy import compiled
-from shared.version import VERSION
+from hirsel.shared.rules import job_model
+from hirsel.shared.rules.patterns import expand
+from hirsel.shared.rules.policy import compiled
 
 RULE_LISTS = ("url_rules", "mime_type_rules", "proxy_rules")
 
@@ -82,7 +83,7 @@ def _warn_of_dropped_embeds(rules: list[Values], at: Place) -> None:
 
 
 def _rules(
-    kind: type[model.Model],
+    kind: type[job_model.Model],
     fields: dict[str, Shape],
     *,
     last_may_be_empty: bool = False,
@@ -111,7 +112,7 @@ def _user_agent(values: Values, at: Place) -> Any:
     name = values.get("name")
     if name is None:
         at.error("has no name", "Give the User-Agent text as its name.")
-    return model.UserAgent(name.replace("{VERSION}", VERSION)) if isinstance(name, str) else BAD
+    return job_model.UserAgent(name.replace("{VERSION}", VERSION)) if isinstance(name, str) else BAD
 
 
 def _not_empty(agents: Rules, at: Place) -> None:
@@ -124,10 +125,10 @@ def _authentication(value: Any, at: Place) -> Any:
 
 
 def _kept(values: Values, _: Place) -> Values:
-    return {key: value for key, value in values.items() if key in model.Policy.__struct_fields__}
+    return {key: value for key, value in values.items() if key in job_model.Policy.__struct_fields__}
 
 
-_AUTHENTICATION = record({"enabled": BOOLEAN}, model=model.Authentication)
+_AUTHENTICATION = record({"enabled": BOOLEAN}, model=job_model.Authentication)
 BUDGET_FIELDS = {
     "max_duration": optional(positive(SECONDS)),
     "max_items": optional(positive(COUNT)),
@@ -135,26 +136,26 @@ BUDGET_FIELDS = {
 }
 POLICY_FIELDS = {
     "name": TEXT,
-    "limits": record({"max_cost": optional(positive(NUMBER)), **BUDGET_FIELDS}, model=model.Limits),
+    "limits": record({"max_cost": optional(positive(NUMBER)), **BUDGET_FIELDS}, model=job_model.Limits),
     "url_rules": _rules(
-        model.UrlRule,
+        job_model.UrlRule,
         {
-            "action": word(choices(model.UrlRule, "action")),
+            "action": word(choices(job_model.UrlRule, "action")),
             "amount": scalar(quantities.signed_number, "number", "string"),
         },
     ),
-    "mime_type_rules": _rules(model.MimeRule, {"save": BOOLEAN}, advise=_warn_of_dropped_embeds),
-    "proxy_rules": _rules(model.ProxyRule, {"proxy_url": PROXY}, last_may_be_empty=True),
+    "mime_type_rules": _rules(job_model.MimeRule, {"save": BOOLEAN}, advise=_warn_of_dropped_embeds),
+    "proxy_rules": _rules(job_model.ProxyRule, {"proxy_url": PROXY}, last_may_be_empty=True),
     "robots_txt": record(
         {
-            "usage": word(choices(model.RobotsPolicy, "usage")),
+            "usage": word(choices(job_model.RobotsPolicy, "usage")),
             "read_sitemaps": BOOLEAN,
             "obey_crawl_delay": BOOLEAN,
         },
-        model=model.RobotsPolicy,
+        model=job_model.RobotsPolicy,
     ).or_text(lambda usage: {"usage": usage}),
     "url_normalization": record(
-        {"enabled": BOOLEAN, "strip_parameters": words_of(TEXT)}, model=model.Normalization
+        {"enabled": BOOLEAN, "strip_parameters": words_of(TEXT)}, model=job_model.Normalization
     ),
     "user_agents": list_of(
         record({"name": TEXT}, _user_agent).or_text(lambda name: {"name": name}), "item", _not_empty
@@ -169,18 +170,18 @@ POLICY = record(
     POLICY_FIELDS,
     _kept,
     aliases={"url_normalisation": "url_normalization"},
-    elsewhere=dict.fromkeys(model.Limits.__struct_fields__, "under 'limits'"),
+    elsewhere=dict.fromkeys(job_model.Limits.__struct_fields__, "under 'limits'"),
 )
 
 
-def build_policy(values: Values) -> model.Policy:
+def build_policy(values: Values) -> job_model.Policy:
     parts = {
-        "limits": model.Limits,
-        "authentication": model.Authentication,
-        "robots_txt": model.RobotsPolicy,
-        "url_normalization": model.Normalization,
+        "limits": job_model.Limits,
+        "authentication": job_model.Authentication,
+        "robots_txt": job_model.RobotsPolicy,
+        "url_normalization": job_model.Normalization,
     }
     fields = given(values)
-    return model.Policy(
+    return job_model.Policy(
         **fields | {key: part(**given(fields[key])) for key, part in parts.items() if key in fields}
     )

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from shared.jobs.cookie_files import read_cookies
-from shared.jobs.problems import Mistake, Place
-from shared.jobs.shapes import Shape, text
+from hirsel.shared.base.problems import Mistake, Place
+from hirsel.shared.jobs.cookie_files import read_cookies
+from hirsel.shared.jobs.shapes import Shape, text
 
 MAX_SCRIPT_BYTES = 2**20
 MAX_SECRET_LENGTH = 1024

@@ -4,15 +4,15 @@ import os
 from pathlib import Path
 from typing import Any
 
-from shared.jobs.certificate_shapes import certificates_from_file
-from shared.jobs.cookie_files import read_cookies
-from shared.jobs.inputs import Inputs, file_name
-from shared.jobs.policy_files import PolicyLibrary
-from shared.jobs.problems import Mistake, shown
-from shared.jobs.reference_shapes import Reference, check_script, check_secret
-from shared.jobs.shapes import BAD, Values
-from shared.jobs.text import read_file
-from shared.settings.logins import variable
+from hirsel.shared.base.problems import Mistake, shown
+from hirsel.shared.base.text import read_file
+from hirsel.shared.jobs.certificate_shapes import certificates_from_file
+from hirsel.shared.jobs.cookie_files import read_cookies
+from hirsel.shared.jobs.inputs import Inputs, file_name
+from hirsel.shared.jobs.policy_files import PolicyLibrary
+from hirsel.shared.jobs.reference_shapes import Reference, check_script, check_secret
+from hirsel.shared.jobs.shapes import BAD, Values
+from hirsel.shared.runtime.settings.logins import variable
 
 _FILE_KEYS = {"behavior_file": "behavior", "cookie_file": "cookies"}
 _KEYS = frozenset({"username", "password", "behavior", "cookies", "trusted_certificates", *_FILE_KEYS})

@@ -5,10 +5,9 @@ from datetime import datetime
 from functools import cache, partial
 from zoneinfo import ZoneInfo, available_timezones
 
-from shared.jobs import quantities
-from shared.jobs.model import Schedule
-from shared.jobs.problems import Mistake, Place, nearest, shown
-from shared.jobs.shapes import (
+from hirsel.shared.base import quantities
+from hirsel.shared.base.problems import Mistake, Place, nearest, shown
+from hirsel.shared.jobs.shapes import (
     BAD,
     BOOLEAN,
     COUNT,
@@ -24,6 +23,7 @@ from shared.jobs.shapes import (
     scalar,
     word,
 )
+from hirsel.shared.rules.job_model import Schedule
 
 MAX_UNITS = 1_000_000
 

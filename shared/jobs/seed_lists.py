@@ -7,17 +7,31 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from shared.jobs.addresses import has_scheme, looks_like_url
-from shared.jobs.columns import Column, is_setting_heading, is_url_heading, read_headings, url_heading_rank
-from shared.jobs.delimited import SAMPLE_ROWS, Row, as_csv, find_separator, is_comment, list_rows, table_rows
-from shared.jobs.inputs import Inputs, file_name
-from shared.jobs.job_shape import SEED
-from shared.jobs.masking import MASK, is_secret, mask_credentials
-from shared.jobs.model import SeedSettings
-from shared.jobs.problems import Mistake, Place, shown
-from shared.jobs.seeds import Seeds
-from shared.jobs.shapes import Values
-from shared.jobs.workbook import url_in, workbook_rows
+from hirsel.shared.base.masks import MASK, is_secret, mask_credentials
+from hirsel.shared.base.problems import Mistake, Place, shown
+from hirsel.shared.jobs.addresses import has_scheme, looks_like_url
+from hirsel.shared.jobs.columns import (
+    Column,
+    is_setting_heading,
+    is_url_heading,
+    read_headings,
+    url_heading_rank,
+)
+from hirsel.shared.jobs.delimited import (
+    SAMPLE_ROWS,
+    Row,
+    as_csv,
+    find_separator,
+    is_comment,
+    list_rows,
+    table_rows,
+)
+from hirsel.shared.jobs.inputs import Inputs, file_name
+from hirsel.shared.jobs.job_shape import SEED
+from hirsel.shared.jobs.seeds import Seeds
+from hirsel.shared.jobs.shapes import Values
+from hirsel.shared.jobs.workbook import url_in, workbook_rows
+from hirsel.shared.rules.job_model import SeedSettings
 
 MAX_COLUMNS = 1000
 

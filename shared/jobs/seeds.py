@@ -7,16 +7,16 @@ from typing import Any
 
 import msgspec
 
-from shared.jobs.addresses import ASSUMED_SCHEME, Address, read_address, split_urls
-from shared.jobs.documents import Map, line_of
-from shared.jobs.inheritance import Inheritance, merge, merge_settings
-from shared.jobs.job_shape import SEED
-from shared.jobs.model import Seed, SeedSettings
-from shared.jobs.problems import Findings, Mistake, Place, shown
-from shared.jobs.references import References
-from shared.jobs.shapes import FREE_MAP, Values, fold, given
-from shared.logins.addresses import site_key
-from shared.rules.sitemaps import has_listing_name
+from hirsel.shared.base.problems import Findings, Mistake, Place, shown
+from hirsel.shared.jobs.addresses import ASSUMED_SCHEME, Address, read_address, split_urls
+from hirsel.shared.jobs.documents import Map, line_of
+from hirsel.shared.jobs.inheritance import Inheritance, merge, merge_settings
+from hirsel.shared.jobs.job_shape import SEED
+from hirsel.shared.jobs.references import References
+from hirsel.shared.jobs.shapes import FREE_MAP, Values, fold, given
+from hirsel.shared.rules.job_model import Seed, SeedSettings
+from hirsel.shared.rules.login_urls import site_key
+from hirsel.shared.rules.sitemaps import has_listing_name
 
 MAX_SEEDS = 5_000_000
 

@@ -12,10 +12,10 @@ from typing import Any, get_args
 
 import msgspec
 
-from shared.jobs import quantities
-from shared.jobs.documents import MAX_DEPTH, Unquoted, line_of, too_deep
-from shared.jobs.problems import Mistake, Place, shown, suggest
-from shared.jobs.text import tidy
+from hirsel.shared.base import quantities
+from hirsel.shared.base.problems import Mistake, Place, shown, suggest
+from hirsel.shared.base.text import tidy
+from hirsel.shared.jobs.documents import MAX_DEPTH, Unquoted, line_of, too_deep
 
 MAX_TEXT = 8192
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import msgspec
 
-from shared.jobs.job_shape import JOB
-from shared.jobs.load import Loaded, job_from_data, job_from_text, load_policy
-from shared.jobs.masking import masked
-from shared.jobs.model import Policy, Schedule, SeedSettings
-from shared.jobs.problems import Findings, JobError, Place, Problem
-from shared.jobs.shapes import fold, given
-from shared.settings import Settings
+from hirsel.shared.base.masks import masked
+from hirsel.shared.base.problems import Findings, JobError, Place, Problem
+from hirsel.shared.jobs.job_shape import JOB
+from hirsel.shared.jobs.load import Loaded, job_from_data, job_from_text, load_policy
+from hirsel.shared.jobs.shapes import fold, given
+from hirsel.shared.rules.job_model import Policy, Schedule, SeedSettings
+from hirsel.shared.runtime.settings import Settings
 
 
 def policy_folders(settings: Settings) -> list[Path]:

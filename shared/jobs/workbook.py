@@ -10,10 +10,10 @@ from itertools import chain, islice
 from pathlib import PurePosixPath
 from typing import Any
 
-from shared.jobs.addresses import has_scheme, looks_like_url
-from shared.jobs.delimited import SAMPLE_ROWS, Row
-from shared.jobs.problems import Mistake, Place, shown
-from shared.jobs.text import tidy
+from hirsel.shared.base.problems import Mistake, Place, shown
+from hirsel.shared.base.text import tidy
+from hirsel.shared.jobs.addresses import has_scheme, looks_like_url
+from hirsel.shared.jobs.delimited import SAMPLE_ROWS, Row
 
 MAX_UNPACKED_BYTES = 2**30
 MAX_INFLATION = 100

@@ -3,8 +3,8 @@
 import re
 import secrets
 
-from shared.errors import HirselError, TransientError
-from shared.settings.preservation import PreservationSettings
+from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.runtime.settings.preservation import PreservationSettings
 
 ALPHABET = "0123456789bcdfghjkmnpqrstvwxz"
 SHOULDER = "vdc"  # repositories' reports are read for lines that start so

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 import bagit
 
-from shared.errors import HirselError
+from hirsel.shared.base.errors import HirselError
 
 MOST_MEMBERS = 10_000
 MOST_BYTES = 2**30

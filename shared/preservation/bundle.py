@@ -7,16 +7,16 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import msgspec
 
-from shared import crawl_log
-from shared.jobs.masking import masked
-from shared.preservation import heritrix_jobs, packages
-from shared.preservation.checkpoints import IN_LOG, log_bounds
-from shared.preservation.packages import Package, iso
-from shared.services import Services
-from shared.state.database import Tx
-from shared.state.launching import inputs_of
-from shared.state.steering import changes_of
-from shared.stores.streams import pieces_of_file
+from hirsel.shared.base.masks import masked
+from hirsel.shared.frontier import crawl_log
+from hirsel.shared.frontier.launch.new_launches import inputs_of
+from hirsel.shared.frontier.steer.change_log import changes_of
+from hirsel.shared.preservation import heritrix_jobs, packages
+from hirsel.shared.preservation.checkpoints import IN_LOG, log_bounds
+from hirsel.shared.preservation.packages import Package, iso
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.stores.streams import pieces_of_file
 
 Member = tuple[str, Iterable[bytes]]
 

@@ -4,13 +4,13 @@ import time
 from datetime import datetime
 from typing import Any
 
-from shared.errors import TransientError
-from shared.preservation import packages
-from shared.preservation.packages import WARC_KINDS, Package
-from shared.services import Services
-from shared.state import launches
-from shared.state.database import LAUNCHES, Tx
-from shared.state.launching import file_name_for
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.new_launches import file_name_for
+from hirsel.shared.preservation import packages
+from hirsel.shared.preservation.packages import WARC_KINDS, Package
+from hirsel.shared.runtime.db.database import LAUNCHES, Tx
+from hirsel.shared.runtime.services import Services
 
 # A line goes with the WARC that holds its record, so that each is in one package.
 IN_LOG = """c.launch_id = :launch
@@ -73,12 +73,12 @@ def launches_due(tx: Tx, every: float) -> list[int]:
 def cut(services: Services, package: Package) -> None:
     """Waits for its WARCs to be sealed, which settles its files and its log."""
     if package.is_heritrix:
-        from shared.preservation.heritrix_jobs import gather
+        from hirsel.shared.preservation.heritrix_jobs import gather
 
         gather(services, package)
         return
     if _still_open(services, package):
-        from shared.fetching.salvage import salvage
+        from hirsel.shared.capture.fetcher.salvage import salvage
 
         salvage(services, ())  # their writer may be dead, with no fetcher left to notice
     if still_open := _still_open(services, package):

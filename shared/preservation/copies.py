@@ -5,17 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from shared.errors import HirselError, TransientError
-from shared.preservation import packages
-from shared.preservation.checkpoints import warcs_of_originals
-from shared.preservation.packages import WARC_KINDS, File, Package
-from shared.preservation.repairs import Flaw, flaw_in, repair
-from shared.preservation.turns import turn_at
-from shared.services import Services
-from shared.state.database import Tx
-from shared.state.stored_warcs import record_copy
-from shared.stores import Conflict, Store, StoreAway, open_store
-from shared.stores.store import AT_ONCE
+from hirsel.shared.archive.stored_warcs import record_copy
+from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.preservation import packages
+from hirsel.shared.preservation.checkpoints import warcs_of_originals
+from hirsel.shared.preservation.locks import turn_at
+from hirsel.shared.preservation.packages import WARC_KINDS, File, Package
+from hirsel.shared.preservation.repairs import Flaw, flaw_in, repair
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.stores import Conflict, Store, StoreAway, open_store
+from hirsel.shared.runtime.stores.store import AT_ONCE
 
 _LAST_MANIFEST = ".cdx.sha512"
 

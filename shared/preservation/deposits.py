@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from shared.errors import HirselError
-from shared.preservation import layout, packages
-from shared.preservation.packages import File, Package
-from shared.preservation.repairs import Flaw, flaw_in, put_back, repair
-from shared.preservation.turns import scratch_for
-from shared.services import Services
-from shared.stores import Store, open_store
-from shared.stores.streams import Tally, pieces_of_file
+from hirsel.shared.base.errors import HirselError
+from hirsel.shared.preservation import packages
+from hirsel.shared.preservation.locks import scratch_for
+from hirsel.shared.preservation.packages import File, Package
+from hirsel.shared.preservation.repairs import Flaw, flaw_in, put_back, repair
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.stores import Store, layout, open_store
+from hirsel.shared.runtime.stores.streams import Tally, pieces_of_file
 
 
 def deposit(

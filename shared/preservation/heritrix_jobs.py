@@ -7,17 +7,17 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from shared.errors import HirselError, InputError, TransientError
-from shared.jobs.masking import MASK, mask_credentials
-from shared.messages import Checkpoint
-from shared.preservation import packages
-from shared.preservation.packages import WARC_KINDS, Package
-from shared.services import Services
-from shared.settings import Settings
-from shared.state import warcs
-from shared.state.launching import file_name_for
-from shared.stores import open_store
-from shared.warc.files import open_name
+from hirsel.shared.archive import warcs
+from hirsel.shared.base.errors import HirselError, InputError, TransientError
+from hirsel.shared.base.masks import MASK, mask_credentials
+from hirsel.shared.frontier.launch.new_launches import file_name_for
+from hirsel.shared.preservation import packages
+from hirsel.shared.preservation.packages import WARC_KINDS, Package
+from hirsel.shared.runtime.messages import Checkpoint
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.settings import Settings
+from hirsel.shared.runtime.stores import open_store
+from hirsel.shared.web.warc.files import open_name
 
 CONFIGURATION = "crawler-beans.cxml"
 
@@ -90,7 +90,7 @@ def adopt(services: Services, folder: Path, store: str, *, delete_local: bool) -
 
 def gather(services: Services, package: Package) -> None:
     """Takes the WARCs that its crawl log names, and indexes them, so that replay can follow them."""
-    from shared.cdx.files import add_file
+    from hirsel.shared.archive.cdx.files import add_file
 
     settings = services.settings
     require_job(settings, package)

@@ -7,21 +7,21 @@ from pathlib import Path
 
 from msgspec import structs
 
-from shared.cdx.answers import FORMATS
-from shared.cdx.files_framing import Fault
-from shared.cdx.files_lines import lines_in
-from shared.cdx.query import Hit
-from shared.cdx.store import Line
-from shared.cdx.superseded import for_other_indexes
-from shared.errors import HirselError
-from shared.exports.cdxj import SortedLines
-from shared.preservation import packages
-from shared.preservation.deposits import deposit, deposit_manifest
-from shared.preservation.packages import File, Package
-from shared.services import Services
-from shared.state.database import Tx
-from shared.state.urls import WAITING
-from shared.stores import open_store
+from hirsel.shared.archive.cdx.answers import FORMATS
+from hirsel.shared.archive.cdx.cdxj import SortedLines
+from hirsel.shared.archive.cdx.file_lines import lines_in
+from hirsel.shared.archive.cdx.query import Hit
+from hirsel.shared.archive.cdx.store import Line
+from hirsel.shared.archive.cdx.superseded import for_other_indexes
+from hirsel.shared.base.errors import HirselError
+from hirsel.shared.frontier.urls import WAITING
+from hirsel.shared.preservation import packages
+from hirsel.shared.preservation.deposits import deposit, deposit_manifest
+from hirsel.shared.preservation.packages import File, Package
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.stores import open_store
+from hirsel.shared.web.warc.scanner import Fault
 
 HEADER = b" CDX N b a m s k r M S V g\n"
 _BATCH = 1000

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from shared.errors import HirselError, TransientError
-from shared.preservation.packages import File, Package
-from shared.preservation.turns import scratch_for
-from shared.remote_records import NodeFault, open_remote_stretch
-from shared.services import Services
-from shared.state import warcs
-from shared.warc_ranges import Wanted
+from hirsel.shared.archive import warcs
+from hirsel.shared.archive.remote_records import NodeFault, open_remote_stretch
+from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.preservation.locks import scratch_for
+from hirsel.shared.preservation.packages import File, Package
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.web.warc.ranges import Wanted
 
 
 class Gone(HirselError):

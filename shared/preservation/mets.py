@@ -6,9 +6,9 @@ from typing import Any
 from lxml import etree
 from lxml.builder import ElementMaker
 
-from shared.preservation.packages import File, Package, iso
-from shared.settings.preservation import PreservationSettings
-from shared.version import VERSION
+from hirsel.shared.base.version import VERSION
+from hirsel.shared.preservation.packages import File, Package, iso
+from hirsel.shared.runtime.settings.preservation import PreservationSettings
 
 NAMESPACES = {
     "mets": "http://www.loc.gov/METS/",

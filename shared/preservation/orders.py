@@ -1,12 +1,12 @@
 """The messages that ask for a package's next step. The database can make any of them again."""
 
-from shared.messages import Checkpoint, Cipd
-from shared.preservation import packages, stages
-from shared.preservation.packages import DEPOSITED_KINDS, Package, iso
-from shared.services import Services
-from shared.state.database import Tx
-from shared.stores import open_store
-from shared.worker import Output
+from hirsel.shared.preservation import packages, stages
+from hirsel.shared.preservation.packages import DEPOSITED_KINDS, Package, iso
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.messages import Checkpoint, Cipd
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.stores import open_store
+from hirsel.shared.runtime.worker import Output
 
 LOST_AFTER = 5.0
 
@@ -49,7 +49,7 @@ def _cipd(services: Services, package: Package, node: str | None) -> Cipd:
 
 
 class Backlog:
-    """One agent's packages, as `shared.due_rows` wants them."""
+    """One agent's packages, as `hirsel.shared.runtime.due_rows` wants them."""
 
     def __init__(self, agent: str) -> None:
         self._stages = stages.of_agent(agent)

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from shared.errors import InputError
-from shared.preservation import layout
-from shared.preservation.stages import CHECKPOINT, DONE, MERGING, PACKAGING, VERIFICATION
-from shared.state.database import Tx
-from shared.state.urls import storable
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.frontier.urls import storable
+from hirsel.shared.preservation.stages import CHECKPOINT, DONE, MERGING, PACKAGING, VERIFICATION
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.stores import layout
 
 WARC_KINDS = ("warc", "viral")
 DEPOSITED_KINDS = (*WARC_KINDS, "log")  # these have ARKs, and go to the repository

@@ -12,13 +12,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from shared.errors import HirselError, TransientError
-from shared.preservation.local_warcs import readable
-from shared.preservation.packages import DEPOSITED_KINDS, WARC_KINDS, File, Package
-from shared.preservation.turns import scratch_for
-from shared.services import Services
-from shared.stores import Mismatch, NotStored, Store, StoreAway, open_store
-from shared.stores.errors import InColdStorage
+from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.preservation.local_warcs import readable
+from hirsel.shared.preservation.locks import scratch_for
+from hirsel.shared.preservation.packages import DEPOSITED_KINDS, WARC_KINDS, File, Package
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.stores import Mismatch, NotStored, Store, StoreAway, open_store
+from hirsel.shared.runtime.stores.errors import InColdStorage
 
 _READS = 2  # one that breaks off may be the network's fault
 
@@ -108,7 +108,7 @@ def _sources(
 
 
 def _in_repository(services: Services, file: File) -> Path | None:
-    from shared.preservation.repository import Repository  # slow to import, and seldom needed
+    from hirsel.shared.preservation.repository import Repository  # slow to import, and seldom needed
 
     with suppress(HirselError, OSError):
         if file.kind in DEPOSITED_KINDS:

@@ -4,14 +4,14 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from shared.errors import HirselError, TransientError
-from shared.preservation import arks, mets
-from shared.preservation.bags import validate_bag
-from shared.preservation.packages import File, Package
-from shared.preservation.sorted_files import merge_into
-from shared.settings import Settings
-from shared.stores import Store
-from shared.warc.files import sync_folder
+from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.preservation import arks, mets
+from hirsel.shared.preservation.bags import validate_bag
+from hirsel.shared.preservation.packages import File, Package
+from hirsel.shared.preservation.sorted_files import merge_into
+from hirsel.shared.runtime.settings import Settings
+from hirsel.shared.runtime.stores import Store
+from hirsel.shared.web.warc.files import sync_folder
 
 REPORT = "Public Web Archive Access Export.txt"
 

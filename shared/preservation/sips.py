@@ -3,12 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-from shared.preservation import mets, packages
-from shared.preservation.bags import pack_bag
-from shared.preservation.deposits import deposit, deposit_manifest
-from shared.preservation.packages import DEPOSITED_KINDS, Package, iso
-from shared.services import Services
-from shared.stores import open_store
+from hirsel.shared.preservation import mets, packages
+from hirsel.shared.preservation.bags import pack_bag
+from hirsel.shared.preservation.deposits import deposit, deposit_manifest
+from hirsel.shared.preservation.packages import DEPOSITED_KINDS, Package, iso
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.stores import open_store
 
 
 def generate(services: Services, package: Package) -> None:

@@ -8,8 +8,8 @@ from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path
 
-from shared.errors import HirselError
-from shared.warc.files import opened_folder
+from hirsel.shared.base.errors import HirselError
+from hirsel.shared.web.warc.files import opened_folder
 
 
 def merge_into(target: Path, *sources: Iterable[bytes]) -> None:

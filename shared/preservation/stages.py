@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from shared import messages
-from shared.errors import TransientError
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.runtime import messages
 
 CHECKPOINT = "checkpoint"
 PACKAGING = "packaging"
@@ -24,12 +24,12 @@ class Duty(NamedTuple):
 
 DUTIES = {
     CHECKPOINT: Duty("packager", messages.CHECKPOINTS_TO_PACKAGE, "checkpoints.cut"),
-    PACKAGING: Duty("packager", messages.CHECKPOINTS_TO_PACKAGE, "packaging.pack"),
+    PACKAGING: Duty("packager", messages.CHECKPOINTS_TO_PACKAGE, "package_files.pack"),
     SIP: Duty("sip-generator", messages.PACKAGE_TO_SIP, "sips.generate"),
-    SUBMISSION: Duty("submitter", messages.SIPS_TO_SUBMIT, "submitting.submit"),
+    SUBMISSION: Duty("submitter", messages.SIPS_TO_SUBMIT, "submission.submit"),
     CDX: Duty("cdx-generator", messages.GENERATE_CDX_FOR_SIP, "indexes.generate"),
-    VERIFICATION: Duty("verifier", messages.SUBMISSION_TO_VERIFY, "verifying.verify"),
-    MERGING: Duty("merge-checker", messages.CHECK_UPDATED_ACCESS_CDX, "merging.check_merged"),
+    VERIFICATION: Duty("verifier", messages.SUBMISSION_TO_VERIFY, "verification.verify"),
+    MERGING: Duty("merge-checker", messages.CHECK_UPDATED_ACCESS_CDX, "access_indexes.check_merged"),
 }
 
 

@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
-from shared.preservation import packages
-from shared.preservation.packages import WARC_KINDS, Package
-from shared.preservation.stages import DONE, DUTIES, STAGES
-from shared.state.database import Tx
-from shared.state.urls import storable
+from hirsel.shared.frontier.urls import storable
+from hirsel.shared.preservation import packages
+from hirsel.shared.preservation.packages import WARC_KINDS, Package
+from hirsel.shared.preservation.stages import DONE, DUTIES, STAGES
+from hirsel.shared.runtime.db.database import Tx
 
 _ALL = 2**62
 

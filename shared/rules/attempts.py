@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
-from shared.rules.challenges import CHALLENGE_NOTE
+from hirsel.shared.rules.challenges import CHALLENGE_NOTE
 
 # What a status does not show. A stranger's view is a step of a login, or a page from before it.
 Flaw = Literal["cut", "challenge", "stranger"]

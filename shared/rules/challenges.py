@@ -7,7 +7,7 @@ from typing import NamedTuple
 import re2
 from selectolax.lexbor import LexborHTMLParser
 
-from shared.fetch.headers import Headers, first
+from hirsel.shared.web.http.headers import Headers, first
 
 CHALLENGE = "a challenge page"
 CHALLENGE_NOTE = "challenge"  # in the crawl log

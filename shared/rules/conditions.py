@@ -6,9 +6,9 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from urllib.parse import quote
 
-from shared.jobs.model import ScopeRule
-from shared.regexes import SlowPattern, pattern
-from shared.urls import Canonical, canonical
+from hirsel.shared.base.regexes import SlowPattern, pattern
+from hirsel.shared.rules.job_model import ScopeRule
+from hirsel.shared.web.urls import Canonical, canonical
 
 
 class RuleList:

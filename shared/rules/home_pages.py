@@ -3,7 +3,7 @@
 import re
 from urllib.parse import urlsplit
 
-from shared.urls import registered_domain, site_host
+from hirsel.shared.web.urls import registered_domain, site_host
 
 _LANGUAGES = (
     "af am ar az be bg bn br bs ca cs cy da de el en eo es et eu fa fi fo fr fy ga gd gl gu he hi hr hu hy id is "

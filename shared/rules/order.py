@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from shared.rules.scope import Way
-from shared.rules.sitemaps import is_guess
+from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.sitemaps import is_guess
 
 DEFAULT_PRIORITY = 50
 PRIORITY_PER_LEVEL = 10

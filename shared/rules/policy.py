@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
 
-from shared.jobs.model import MimeRule, Policy, ProxyRule, SeedSettings, UrlRule
-from shared.regexes import Pattern, SlowPattern, pattern
-from shared.rules.patterns import SEED_DOMAINS, expand, seed_domains
-from shared.version import VERSION
+from hirsel.shared.base.regexes import Pattern, SlowPattern, pattern
+from hirsel.shared.base.version import VERSION
+from hirsel.shared.rules.job_model import MimeRule, Policy, ProxyRule, SeedSettings, UrlRule
+from hirsel.shared.rules.patterns import SEED_DOMAINS, expand, seed_domains
 
 # However long a chain of multiplications is, its cost must fit a database column and stay above zero.
 LEAST_COST, GREATEST_COST = 1e-30, 1e30

@@ -8,8 +8,8 @@ the witness, is still given, the refusal is meant.
 import re
 from urllib.parse import urlsplit
 
-from shared.rules.order import last_hop
-from shared.rules.walls import is_inner_page
+from hirsel.shared.rules.order import last_hop
+from hirsel.shared.rules.walls import is_inner_page
 
 LARGEST_GROUP = 200
 _A_FEW = 4

@@ -5,13 +5,13 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from shared.jobs.model import ScopeRule, SeedSettings
-from shared.links import Hop
-from shared.regexes import SlowPattern
-from shared.rules.conditions import matches, rule_list, spell
-from shared.rules.policy import compiled, first_hit, link_cost
-from shared.rules.sitemaps import has_listing_name, is_seeds_own
-from shared.rules.territory import Territory
+from hirsel.shared.base.regexes import SlowPattern
+from hirsel.shared.rules.conditions import matches, rule_list, spell
+from hirsel.shared.rules.job_model import ScopeRule, SeedSettings
+from hirsel.shared.rules.policy import compiled, first_hit, link_cost
+from hirsel.shared.rules.sitemaps import has_listing_name, is_seeds_own
+from hirsel.shared.rules.territory import Territory
+from hirsel.shared.web.links import Hop
 
 __all__ = ["SLOW_PATTERN", "Refusal", "SeedScope", "Way", "extended", "matches"]
 

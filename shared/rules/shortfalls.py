@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from shared.rules.causes import Cause, RenderCause
-from shared.rules.detours import Detour
-from shared.rules.roles import Role
+from hirsel.shared.rules.causes import Cause, RenderCause
+from hirsel.shared.rules.detours import Detour
+from hirsel.shared.rules.roles import Role
 
 ShortfallCause = Literal[
     "data_lost",

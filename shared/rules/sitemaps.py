@@ -2,7 +2,7 @@
 
 import re
 
-from shared.links import Hop
+from hirsel.shared.web.links import Hop
 
 _FROM_THE_SEEDS_LISTING = re.compile(rf"(?:\d+\+)?R*+(?:{Hop.SEEDS_SITEMAP}[MR]*+)?[IR]*+")
 _SITEMAP_NAME = re.compile(r"site-?_?map|/url(?:s|list)\.txt$", re.IGNORECASE)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from shared.rules.conditions import is_under
-from shared.rules.home_pages import account_parameter, account_path, folder_of_index, is_new_home
-from shared.urls import canonical, registered_domain
+from hirsel.shared.rules.conditions import is_under
+from hirsel.shared.rules.home_pages import account_parameter, account_path, folder_of_index, is_new_home
+from hirsel.shared.web.urls import canonical, registered_domain
 
 
 class _Address(NamedTuple):

@@ -4,9 +4,9 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
-from shared.rules.causes import LOGIN_LOST, WALL, Cause, stop_in_words
-from shared.rules.shortfalls import A_FEW, Losses, ShortfallCause, in_words, shortfalls
-from shared.rules.walls import REFUSALS
+from hirsel.shared.rules.causes import LOGIN_LOST, WALL, Cause, stop_in_words
+from hirsel.shared.rules.shortfalls import A_FEW, Losses, ShortfallCause, in_words, shortfalls
+from hirsel.shared.rules.walls import REFUSALS
 
 Outcome = Literal["complete", "partial", "limit", "blocked", "failed", "running", "cancelled"]
 

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from shared.rules.order import last_hop
+from hirsel.shared.rules.order import last_hop
 
 REFUSALS = frozenset({401, 403, 407, 429, 451})
 

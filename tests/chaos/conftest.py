@@ -1,1 +1,1 @@
-from tests.browser.conftest import chromium, hirsel, laptop  # noqa: F401
+from tests.shared.capture.browser.conftest import chromium, hirsel, laptop  # noqa: F401

@@ -6,15 +6,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from shared.browser import lending
-from shared.errors import TransientError
-from shared.fetch.dialer import Dialer
-from shared.queues import open_broker
-from shared.services import open_services
-from shared.state.releases import MAX_EXPIRIES
-from tests.fetch.conftest import rig  # noqa: F401
-from tests.fetch.replies import HI, OK
-from tests.queues.support import take
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.frontier.lease import render_offers
+from hirsel.shared.frontier.lease.releases import MAX_EXPIRIES
+from hirsel.shared.runtime.queues import open_broker
+from hirsel.shared.runtime.services import open_services
+from hirsel.shared.web.http.dialer import Dialer
+from tests.shared.runtime.queues.support import take
+from tests.shared.web.http.conftest import rig  # noqa: F401
+from tests.shared.web.http.replies import HI, OK
 from tests.support.quickly import patiently, querying, team
 from tests.support.relay import Relay
 from tests.support.web import response
@@ -56,16 +56,16 @@ def test_render_agents_are_not_given_up_for_the_time_that_the_database_was_away(
     embedded_settings, monkeypatch
 ):
     clock, skipped = [1000.0], []
-    monkeypatch.setattr(lending, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(render_offers, "time", SimpleNamespace(monotonic=lambda: clock[0]))
     nobody_heard = SimpleNamespace(now=0, all=lambda *_, **__: [], run=lambda *_, why: skipped.append(why))
-    lender = lending.RenderLender(embedded_settings)
+    lender = render_offers.RenderLender(embedded_settings)
     for pause in (0, 60, *[1] * 19):
         clock[0] += pause
         lender._tabs(nobody_heard)
     assert not skipped
     clock[0] += 1
     lender._tabs(nobody_heard)
-    assert skipped == [lending.NO_AGENT]
+    assert skipped == [render_offers.NO_AGENT]
 
 
 def test_nothing_is_sent_if_the_lease_ran_out_while_connecting(rig, monkeypatch):  # noqa: F811
@@ -104,5 +104,5 @@ def test_a_page_outlasts_as_many_deaths_of_its_agent_as_a_url_does(embedded_sett
     row = dict.fromkeys(("launch_id", "seed_id", "url_id", "origin_id", "capture_id", "lot", "priority"), 1)
     with open_services(embedded_settings) as services, services.db.write() as tx:
         tx.insert("renders", [row | {"url": "u", "state": "leased", "lease_id": 1, "tries": tries}])
-        lending._tidy(tx)
+        render_offers._tidy(tx)
         assert tx.value("SELECT state FROM renders") == state

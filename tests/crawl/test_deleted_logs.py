@@ -1,9 +1,9 @@
 """A job is deleted while an indexer is about to bring its crawl log up to date."""
 
-from shared import crawl_log
-from shared.services import open_services
-from shared.state import launches
-from shared.state.deleting import delete_job
+from hirsel.shared.frontier import crawl_log
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.deletion import delete_job
+from hirsel.shared.runtime.services import open_services
 
 
 def test_the_log_is_whole_if_it_is_kept_and_otherwise_gone(laptop, web):

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from shared.messages import QUEUES
-from shared.queues import open_broker
+from hirsel.shared.runtime.messages import QUEUES
+from hirsel.shared.runtime.queues import open_broker
 from tests.support.relay import Relay
 from tests.support.running import Hirsel
 from tests.support.waiting import eventually

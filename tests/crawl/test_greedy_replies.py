@@ -12,7 +12,7 @@ from itertools import chain, repeat
 
 import pytest
 
-from shared.fetch.pace import Progress, is_too_slow
+from hirsel.shared.web.http.pace import Progress, is_too_slow
 from tests.support.running import Hirsel
 from tests.support.web import links, response
 

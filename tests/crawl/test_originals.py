@@ -4,12 +4,13 @@ import os
 
 import pytest
 
-from shared.services import open_services
-from shared.state import history, originals
-from shared.state.warcs import locate
-from shared.warc import orphan
-from tests.server.support import serving
-from tests.server.test_nodes import Far
+from hirsel.shared.archive.warcs import locate
+from hirsel.shared.capture.fetcher import originals
+from hirsel.shared.frontier.lease import history
+from hirsel.shared.runtime.services import open_services
+from hirsel.shared.web.warc import orphan
+from tests.hirsel.server.archive.support import serving
+from tests.hirsel.server.archive.test_nodes import Far
 from tests.support.web import links, response
 
 

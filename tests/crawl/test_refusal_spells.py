@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from shared.rules.refusals import section_of
-from tests.reports.test_rules import CHALLENGES
+from hirsel.shared.rules.refusals import section_of
+from tests.shared.curation.reports.test_rules import CHALLENGES
 from tests.support.web import links, response
 
 FORBIDDEN = response("no", status=403)

@@ -1,6 +1,6 @@
 import os
 
-from shared.extracting.spare_time import spare_time
+from hirsel.agents.extractor.low_priority_pool import spare_time
 
 
 def test_only_the_spare_thread_gives_way():

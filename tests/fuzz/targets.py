@@ -8,17 +8,17 @@ from contextlib import suppress
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-from shared.errors import InputError
-from shared.fetch.parser import ReplyParser, UnreadableReply
-from shared.jobs.load import load_job
-from shared.links.relations import split_srcset
-from shared.urls import resolve
-from shared.video import manifests
-from shared.video.renditions import NO_CAP
-from shared.warc import orphan
-from tests.fetch.replies import REPLIES
-from tests.fetch.test_parser import parse
-from tests.links.test_sifting import PIECES, read
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.jobs.load import load_job
+from hirsel.shared.web.http.parser import ReplyParser, UnreadableReply
+from hirsel.shared.web.links.relations import split_srcset
+from hirsel.shared.web.urls import resolve
+from hirsel.shared.web.video import manifests
+from hirsel.shared.web.video.renditions import NO_CAP
+from hirsel.shared.web.warc import orphan
+from tests.shared.web.http.replies import REPLIES
+from tests.shared.web.http.test_parser import parse
+from tests.shared.web.links.test_sifting import PIECES, read
 
 _SPACE = " \t\n\r\f"
 _URL = "http://example.org/a/b"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from shared.video import dash
-from shared.video.stream import MAX_PARTS
+from hirsel.shared.web.video import dash
+from hirsel.shared.web.video.stream import MAX_PARTS
 from tests.fuzz import targets
 from tests.fuzz.targets import manifest
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import trustme
 
-from shared.settings import Settings
+from hirsel.shared.runtime.settings import Settings
 from tests.peers.programs import installed, serving
 from tests.support.archive import read_warc
 from tests.support.ports import free_port

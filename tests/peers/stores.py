@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from shared.settings import load_settings
-from shared.stores import StoreAway, open_store
+from hirsel.shared.runtime.settings import load_settings
+from hirsel.shared.runtime.stores import StoreAway, open_store
 from tests.peers.programs import JAVA, installed, serving
 from tests.support.ports import free_port
 from tests.support.waiting import eventually

@@ -13,8 +13,8 @@ from bench.chaos.cluster import cluster_in
 from bench.chaos.faults import plan
 from bench.chaos.running import broken_run, unbroken_run
 from bench.chaos.sites import Sites
-from tests.browser.conftest import chromium  # noqa: F401
 from tests.conftest import started
+from tests.shared.capture.browser.conftest import chromium  # noqa: F401
 from tests.support import services
 from tests.support.web import Web
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from shared.queues import open_broker
-from tests.queues.support import take
+from hirsel.shared.runtime.queues import open_broker
+from tests.shared.runtime.queues.support import take
 from tests.support import services
 from tests.support.waiting import eventually
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from shared.errors import TransientError
-from shared.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_CRAWL
-from shared.queues import open_broker
-from tests.queues.support import drain
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.runtime.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_CRAWL
+from hirsel.shared.runtime.queues import open_broker
+from tests.shared.runtime.queues.support import drain
 from tests.support import services
 
 pytestmark = pytest.mark.peers
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.peers
 @pytest.fixture
 def broker(embedded_settings, monkeypatch):
     """A kill hits that moment only now and then. Taking away the queues' Raft data leaves them the same way."""
-    monkeypatch.setattr("shared.queues.amqp.REPLY_TIMEOUT", 3)
+    monkeypatch.setattr("hirsel.shared.runtime.queues.amqp.REPLY_TIMEOUT", 3)
     folder = services.new_folder()
     try:
         server = services.RabbitMQ(folder).start()

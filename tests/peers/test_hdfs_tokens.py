@@ -5,8 +5,8 @@ import uuid
 
 import pytest
 
-from shared.settings import load_settings
-from shared.stores import StoreAway, open_store
+from hirsel.shared.runtime.settings import load_settings
+from hirsel.shared.runtime.stores import StoreAway, open_store
 from tests.peers.secured_hdfs import LIFE_SECONDS, RENEW_SECONDS, secured_hdfs
 
 pytestmark = [pytest.mark.peers, pytest.mark.timeout(900)]

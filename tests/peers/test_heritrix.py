@@ -9,12 +9,12 @@ import pytest
 from lxml import etree
 from warcio.archiveiterator import ArchiveIterator
 
-from agents import h3cc
-from shared.heritrix.remote import Remote
-from shared.heritrix.targets import SeedRule
-from shared.queues import open_broker
+from hirsel.agents import h3cc
+from hirsel.shared.frontier.admit.w3act_targets import SeedRule
+from hirsel.shared.interop.heritrix.remote import Remote
+from hirsel.shared.runtime.queues import open_broker
 from tests.peers.heritrix import PASSWORD, USER, running
-from tests.preservation.support import check_store, sha512, statuses, zipped
+from tests.shared.preservation.support import check_store, sha512, statuses, zipped
 from tests.support.running import Hirsel
 from tests.support.w3act import StandIn
 from tests.support.waiting import eventually

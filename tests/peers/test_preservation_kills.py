@@ -2,10 +2,10 @@
 
 import pytest
 
-from shared.preservation import starting
-from shared.services import open_services
-from tests.preservation.support import check_store, local_warcs, sha512, statuses
-from tests.preservation.test_faults import run_through_every_death, with_holdings
+from hirsel.shared.preservation import requests
+from hirsel.shared.runtime.services import open_services
+from tests.shared.preservation.support import check_store, local_warcs, sha512, statuses
+from tests.shared.preservation.test_faults import run_through_every_death, with_holdings
 from tests.support.in_process import InProcess
 from tests.support.web import links
 
@@ -19,7 +19,7 @@ def test_nothing_is_lost_or_doubled_on_a_cluster(cluster_settings, web, tmp_path
     written = local_warcs(hirsel)
     with_holdings(hirsel)
     with open_services(hirsel.settings) as services, services.db.write() as tx:
-        starting.checkpoint_job(tx, "job", str(store), delete_local=True)
+        requests.checkpoint_job(tx, "job", str(store), delete_local=True)
     run_through_every_death(hirsel.settings, tmp_path / "deaths")
     assert [each["state"] for each in statuses(hirsel)] == ["done"]
     assert {path.name: sha512(path) for path in store.glob("warcs/*/*")} == written

@@ -11,7 +11,7 @@ from tests.support.running import ROOT
 
 pytestmark = pytest.mark.peers
 
-TESTS = ("tests/queues", "tests/crawl", "tests/preservation/test_agents.py")
+TESTS = ("tests/shared/runtime/queues", "tests/crawl", "tests/shared/preservation/test_agents.py")
 
 
 @pytest.mark.timeout(1800)

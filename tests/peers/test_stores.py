@@ -9,15 +9,15 @@ from contextlib import suppress
 import bagit
 import pytest
 
-from shared.settings import load_settings
-from shared.stores import StoreAway, open_store
-from shared.stores.audit import audit
+from hirsel.shared.runtime.settings import load_settings
+from hirsel.shared.runtime.stores import StoreAway, open_store
+from hirsel.shared.runtime.stores.audit import audit
+from tests.hirsel.replay.conftest import pywb  # noqa: F401
+from tests.hirsel.server.archive.support import client_of, serve_command
 from tests.peers import stores
 from tests.peers.s3_makers import like_amazon_with_object_lock, like_glacier, like_google, stand_in_for
-from tests.replay.conftest import pywb  # noqa: F401
-from tests.server.support import client_of, serve_command
-from tests.stores.contract import LARGE, Contract, flipped, keys_in
-from tests.stores.moving import follow_the_move
+from tests.shared.runtime.stores.contract import LARGE, Contract, flipped, keys_in
+from tests.shared.runtime.stores.moving import follow_the_move
 from tests.support.in_process import InProcess
 from tests.support.quickly import patiently, team
 from tests.support.relay import Relay

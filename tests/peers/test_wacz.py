@@ -7,12 +7,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from surt import surt
 
-from shared.exports import wacz
-from shared.exports.selection import select
-from shared.exports.writing import export
-from shared.services import open_services
-from tests.exports.archives import SITE, Filling, Wacz
+from hirsel.shared.curation.exports import wacz
+from hirsel.shared.curation.exports.export_files import export
+from hirsel.shared.curation.exports.selection import select
+from hirsel.shared.runtime.services import open_services
 from tests.peers.webrecorder import validate, viewing
+from tests.shared.curation.exports.archives import SITE, Filling, Wacz
 from tests.support.running import Hirsel
 from tests.support.web import response
 

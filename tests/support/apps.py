@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tests.replay.conftest import missing
+from tests.hirsel.replay.conftest import missing
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 

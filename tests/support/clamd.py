@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from shared.viruses.clamd import Clamd, ScannerDown
+from hirsel.shared.web.viruses.clamd import Clamd, ScannerDown
 from tests.support.ports import free_port
 from tests.support.running import kill_all
 from tests.support.waiting import eventually

@@ -2,9 +2,9 @@
 
 import hashlib
 
-from shared.fetch.exchange import Exchange, sha1_label
-from shared.fetch.parser import ReplyParser, read_payload
-from shared.fetch.spool import Spool
+from hirsel.shared.web.http.exchange import Exchange, sha1_label
+from hirsel.shared.web.http.parser import ReplyParser, read_payload
+from hirsel.shared.web.http.spool import Spool
 
 
 def exchange_of(url, reply, request, started, folder):

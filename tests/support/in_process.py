@@ -8,8 +8,8 @@ from unittest.mock import patch
 
 import pytest
 
-from hirsel.cli import app
-from shared.terminal import run_command
+from hirsel.cli.main import app
+from hirsel.shared.base.terminal import run_command
 from tests.support.running import Hirsel
 
 

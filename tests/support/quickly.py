@@ -3,14 +3,14 @@
 import sys
 from contextlib import contextmanager
 
-from shared.services import open_services
+from hirsel.shared.runtime.services import open_services
 from tests.support.waiting import eventually
 
 PATIENCE = 120  # seconds
 
 _TEAM = """import signal, sys
-from hirsel.team import Team
-from shared.settings import load_settings
+from hirsel.processes.team import Team
+from hirsel.shared.runtime.settings import load_settings
 with Team(load_settings(None), without=sys.argv[1:]):
     signal.pause()"""
 

@@ -8,7 +8,7 @@ import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from shared.services import open_services
+from hirsel.shared.runtime.services import open_services
 from tests.support.archive import Archive
 
 ROOT = Path(__file__).resolve().parents[2]

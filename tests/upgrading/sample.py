@@ -13,8 +13,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from shared.settings import Settings
-from shared.state.migrations import revisions
+from hirsel.shared.runtime.db.migrations import revisions
+from hirsel.shared.runtime.settings import Settings
 from tests.support.running import Hirsel
 from tests.support.services import PostgreSQL
 from tests.support.waiting import eventually

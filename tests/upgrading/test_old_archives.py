@@ -8,13 +8,13 @@ from io import BytesIO
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from hirsel.syncing import read_page
-from shared.access import RuleCache
-from shared.services import open_services
-from shared.state import launches
-from tests.exports.archives import SITE as FLOCK
-from tests.exports.archives import Filling, Wacz
-from tests.server.support import serving
+from hirsel.library.capture_reader import read_page
+from hirsel.shared.archive.access_rules import RuleCache
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.runtime.services import open_services
+from tests.hirsel.server.archive.support import serving
+from tests.shared.curation.exports.archives import SITE as FLOCK
+from tests.shared.curation.exports.archives import Filling, Wacz
 from tests.support.in_process import InProcess
 from tests.support.web import response
 from tests.upgrading.sample import ENVIRONMENT, SAMPLES, unpack

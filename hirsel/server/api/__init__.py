@@ -7,7 +7,6 @@ from fastapi import FastAPI, Response
 
 from hirsel.server.api import (
     access,
-    checking,
     contents,
     files,
     intake,
@@ -20,20 +19,21 @@ from hirsel.server.api import (
     queues,
     reports,
     schedules,
-    steering,
+    steer,
+    trials,
 )
 from hirsel.server.api.description import describe
-from hirsel.server.api.routing import api_router
+from hirsel.server.api.router import api_router
 
 ROUTERS = tuple(
     each.router
     for each in (
         access,
         jobs,
-        checking,
+        trials,
         reports,
         contents,
-        steering,
+        steer,
         files,
         policies,
         schedules,

@@ -6,17 +6,16 @@ from urllib.parse import unquote
 from fastapi import Query
 from msgspec import Struct
 
+from hirsel.server import api_changes, api_tokens
+from hirsel.server.api.cursors import Page, Paged
 from hirsel.server.api.lookups import ReplayBase
-from hirsel.server.api.paging import Page, Paged
-from hirsel.server.api.routing import Body, Done, Name, Who, api_router, blaming
+from hirsel.server.api.router import Body, Done, Name, Who, api_router, blaming
+from hirsel.server.api_changes import ApiChange
+from hirsel.server.api_tokens import Access, Token
 from hirsel.server.auth import Here
 from hirsel.server.errors import FieldError
 from hirsel.server.tickets import LIFETIME
-from shared import api_tokens
-from shared.api_tokens import Access, Token
-from shared.state import api_changes
-from shared.state.api_changes import ApiChange
-from shared.version import VERSION
+from hirsel.shared.base.version import VERSION
 
 router = api_router("access")
 

@@ -4,15 +4,15 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
-from hirsel.server.api.routing import Body, blaming
+from hirsel.agents.spider.process import check_spider
+from hirsel.server.api.router import Body, blaming
 from hirsel.server.auth import Context
 from hirsel.server.errors import FieldError
-from shared.confinement import Fence
-from shared.jobs.load import Loaded
-from shared.jobs.model import SeedSettings
-from shared.jobs.submitted import load_submitted
-from shared.spiders.process import check_spider
-from shared.state import saved
+from hirsel.shared.jobs import saved
+from hirsel.shared.jobs.load import Loaded
+from hirsel.shared.jobs.private_ranges import Fence
+from hirsel.shared.jobs.submitted import load_submitted
+from hirsel.shared.rules.job_model import SeedSettings
 
 EXAMPLE: Any = {"id": "news", "seeds": ["https://example.org/news/"], "scope": "host", "time_limit": "1h"}
 

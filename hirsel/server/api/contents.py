@@ -6,19 +6,19 @@ from typing import Annotated, Any, Literal
 from fastapi import Path, Query
 from msgspec import Struct
 
+from hirsel.server.api.cursors import Page, Paged, Search, page_to
 from hirsel.server.api.lookups import ReplayBase, TheLaunch, replay_link, url_in
-from hirsel.server.api.paging import Page, Paged, Search, page_to
-from hirsel.server.api.routing import api_router
+from hirsel.server.api.router import api_router
 from hirsel.server.auth import Here
-from shared.cdx.store import timestamp_of
-from shared.errors import NotFound
-from shared.items import Bodies, Item, items_of
-from shared.jobs.masking import masked
-from shared.reports import capture_list, hosts, queue
-from shared.reports.hosts import Origin
-from shared.reports.queue import Position, Url
-from shared.reports.why import explain
-from shared.state.domains import Host
+from hirsel.shared.archive.cdx.store import timestamp_of
+from hirsel.shared.base.errors import NotFound
+from hirsel.shared.base.masks import masked
+from hirsel.shared.curation.exports.items import Bodies, Item, items_of
+from hirsel.shared.curation.reports import capture_list, hosts, queue
+from hirsel.shared.curation.reports.hosts import Origin
+from hirsel.shared.curation.reports.queue import Position, Url
+from hirsel.shared.curation.reports.why import explain
+from hirsel.shared.frontier.admit.domains import Host
 
 router = api_router("contents")
 

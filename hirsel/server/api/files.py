@@ -10,14 +10,14 @@ from typing import Annotated, Literal
 from fastapi import Query, Response
 
 from hirsel.server.api.description import file_of
-from hirsel.server.api.routing import Name, api_router
+from hirsel.server.api.router import Name, api_router
 from hirsel.server.auth import Context, Here
-from hirsel.server.streaming import PIECE, ClosingAnswer
-from shared.errors import TransientError
-from shared.exports import writing
-from shared.exports.selection import Selection, select
-from shared.items import Bodies
-from shared.state.launching import file_name_for
+from hirsel.server.streams import PIECE, ClosingAnswer
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.curation.exports import export_files
+from hirsel.shared.curation.exports.items import Bodies
+from hirsel.shared.curation.exports.selection import Selection, select
+from hirsel.shared.frontier.launch.new_launches import file_name_for
 
 MOST_AT_ONCE = 4
 
@@ -75,7 +75,7 @@ def _download(context: Context, selection: Selection, name: str, form: str, bodi
         held.callback(_turns.release)
         with TemporaryDirectory(prefix=".export-", dir=context.services.settings.dir) as folder:
             path = Path(folder, f"export.{form}")
-            size = writing.export(context.services, selection, path, bodies).size
+            size = export_files.export(context.services, selection, path, bodies).size
             file = held.enter_context(path.open("rb"))  # it outlives its name
         headers = {"Content-Type": _TYPES[form], "Content-Length": str(size), **attachment(name, form)}
         return ClosingAnswer(iter(partial(file.read, PIECE), b""), held.pop_all(), 200, headers)

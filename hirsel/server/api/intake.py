@@ -9,23 +9,20 @@ from pydantic import Field
 
 from hirsel.server.api.bodies import Document, fence_of
 from hirsel.server.api.lookups import url_in
-from hirsel.server.api.routing import Body, Done, api_router
+from hirsel.server.api.router import Body, Done, api_router
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError
-from shared.errors import TransientError
-from shared.jobs.model import SeedSettings
-from shared.messages import Ancestry, Uri
-from shared.reports.wording import counted
-from shared.scrapy_cluster import actions, crawls
-from shared.scrapy_cluster.messages import (
-    ActionRequest,
-    CrawlRequest,
-    decode_request,
-)
-from shared.state import launches, seeds
-from shared.state.receiving import STANDING_JOB, receive
-from shared.work_orders import for_extractor
-from shared.worker import publish_all
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.base.words import counted
+from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier.admit.outside_urls import STANDING_JOB, receive
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.interop.scrapy_cluster import actions, crawls
+from hirsel.shared.rules.job_model import SeedSettings
+from hirsel.shared.runtime.messages import Ancestry, Uri
+from hirsel.shared.runtime.scrapy_messages import ActionRequest, CrawlRequest, decode_request
+from hirsel.shared.runtime.work_orders import for_extractor
+from hirsel.shared.runtime.worker import publish_all
 
 router = api_router("intake")
 

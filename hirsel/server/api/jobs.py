@@ -10,24 +10,25 @@ from msgspec import Struct, structs
 from pydantic import Field
 
 from hirsel.server.api.bodies import NewJob, fence_of, load
+from hirsel.server.api.cursors import Page, Paged, Paging, Search, page_to
 from hirsel.server.api.lookups import Latest, TheLaunch
-from hirsel.server.api.paging import Page, Paged, Paging, Search, page_to
-from hirsel.server.api.routing import Body, Done, Name, api_router, refusing_as
+from hirsel.server.api.router import Body, Done, Name, api_router, refusing_as
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import Fault, faults_of
-from shared.errors import Conflict
-from shared.jobs import model
-from shared.jobs.job_shape import JOB
-from shared.jobs.masking import masked
-from shared.jobs.problems import Findings, Place
-from shared.reports.job_list import JobLine, newest_jobs, time_of
-from shared.reports.progress import progress_of
-from shared.reports.stalls import stall_of
-from shared.reports.wording import counted
-from shared.state import launches, launching, seeds, tallied
-from shared.state.database import Tx
-from shared.state.deleting import delete_job as delete
-from shared.state.repeating import job_as_launched
+from hirsel.shared.base.errors import Conflict
+from hirsel.shared.base.masks import masked
+from hirsel.shared.base.problems import Findings, Place
+from hirsel.shared.base.words import counted
+from hirsel.shared.curation.reports.job_list import JobLine, newest_jobs, time_of
+from hirsel.shared.curation.reports.progress import progress_of
+from hirsel.shared.curation.reports.stalls import stall_of
+from hirsel.shared.frontier import seeds, tallies
+from hirsel.shared.frontier.launch import launches, new_launches
+from hirsel.shared.frontier.launch.deletion import delete_job as delete
+from hirsel.shared.frontier.launch.relaunch import job_as_launched
+from hirsel.shared.jobs.job_shape import JOB
+from hirsel.shared.rules import job_model
+from hirsel.shared.runtime.db.database import Tx
 
 COUNTED_AT_ONCE = 2000  # waiting URLs. A larger number is kept for a while
 
@@ -108,7 +109,7 @@ def label_job(launch: Latest, body: Labels, context: Here) -> Job:
     at.findings.raise_errors()
     tags = None if body.tags is None else tuple(dict.fromkeys(values.get("tags") or ()))
     with context.services.db.write() as tx:
-        launching.relabel(tx, launches.latest(tx, launch.job_id), values.get("name"), tags)
+        new_launches.relabel(tx, launches.latest(tx, launch.job_id), values.get("name"), tags)
     return _described(context, launch.id)
 
 
@@ -180,11 +181,11 @@ def launches_of(tx: Tx, job_id: str, paging: Paging) -> Page[LaunchSummary]:
     return paging.page(found, lambda each: each.number)
 
 
-def start(context: Context, request: Request, job: model.Job) -> Job:
+def start(context: Context, request: Request, job: job_model.Job) -> Job:
     """`job` has been fenced in."""
     request.state.job = job.id
     with context.services.db.write() as tx:
-        launch, is_new = launching.start_or_join(tx, job)
+        launch, is_new = new_launches.start_or_join(tx, job)
         if not is_new:
             raise Conflict(
                 f"Launch {launch.number} of {job.id} is still {launch.state}."
@@ -197,7 +198,7 @@ def _described(context: Context, launch_id: int) -> Job:
     db = context.services.db
     with db.read() as tx:
         launch, progress = launches.get(tx, launch_id), progress_of(tx, launch_id, COUNTED_AT_ONCE)
-        name, tags = launching.labels_of(tx, launch.job_id)
+        name, tags = new_launches.labels_of(tx, launch.job_id)
         job = Job(
             id=launch.job_id,
             name=name,
@@ -218,6 +219,6 @@ def _described(context: Context, launch_id: int) -> Job:
             defaults=masked(msgspec.to_builtins(seeds.defaults(tx, launch_id))),
         )
     if job.waiting == COUNTED_AT_ONCE:
-        kept = context.kept.get(db, [launch_id], "waiting", lambda tx: tallied.waiting_in(tx, launch_id))
+        kept = context.kept.get(db, [launch_id], "waiting", lambda tx: tallies.waiting_in(tx, launch_id))
         job.waiting = max(job.waiting, kept)
     return job

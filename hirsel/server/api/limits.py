@@ -4,17 +4,17 @@ from typing import Annotated
 
 from pydantic import Field
 
-from hirsel.server.api.paging import Page, Paged
-from hirsel.server.api.routing import Body, Done, Name, api_router, blaming
+from hirsel.server.api.cursors import Page, Paged
+from hirsel.server.api.router import Body, Done, Name, api_router, blaming
 from hirsel.server.auth import Here
 from hirsel.server.errors import FieldError
-from shared.errors import NotFound
-from shared.jobs import quantities
-from shared.jobs.problems import shown
-from shared.state import rate_limits
-from shared.state.database import Tx
-from shared.state.rate_limits import MAX_CONNECTIONS, Limit
-from shared.state.turns import EVERY_HOST
+from hirsel.shared.base import quantities
+from hirsel.shared.base.errors import NotFound
+from hirsel.shared.base.problems import shown
+from hirsel.shared.frontier.lease import rate_limits
+from hirsel.shared.frontier.lease.rate_limits import MAX_CONNECTIONS, Limit
+from hirsel.shared.frontier.lease.turns import EVERY_HOST
+from hirsel.shared.runtime.db.database import Tx
 
 router = api_router("rate limits")
 

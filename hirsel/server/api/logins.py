@@ -5,14 +5,14 @@ from typing import Any
 from pydantic import ConfigDict
 
 from hirsel.server.api.bodies import Document, fence_of
-from hirsel.server.api.paging import Page, Paged
-from hirsel.server.api.routing import Done, Name, api_router, blaming
+from hirsel.server.api.cursors import Page, Paged
+from hirsel.server.api.router import Done, Name, api_router, blaming
 from hirsel.server.auth import Context, Here
-from shared.errors import Conflict, NotFound
-from shared.jobs.problems import shown
-from shared.logins import solvers, stored
-from shared.logins.solvers import Solver
-from shared.logins.stored import DomainLogin
+from hirsel.shared.base.errors import Conflict, NotFound
+from hirsel.shared.base.problems import shown
+from hirsel.shared.jobs import solvers, stored_logins
+from hirsel.shared.jobs.solvers import Solver
+from hirsel.shared.jobs.stored_logins import DomainLogin
 
 _LOGIN: Any = {"login_url": "https://example.org/login", "users": [{"username": "ada", "password": "secret"}]}
 _SOLVER: Any = {"name": "main", "service_url": "https://solver.example.org/", "api_key": "secret"}
@@ -53,22 +53,22 @@ class NewSolver(Document):
 @router.get("/logins")
 def list_logins(context: Here, paging: Paged) -> Page[DomainLogin]:
     with context.services.db.read() as tx:
-        found = stored.list_logins(tx, paging.after(str) or "", paging.limit + 1)
+        found = stored_logins.list_logins(tx, paging.after(str) or "", paging.limit + 1)
     return paging.page(found, lambda login: login.domain)
 
 
 @router.post("/logins", status_code=201)
 def create_login(body: NewLogin, context: Here) -> DomainLogin:
     with context.services.db.write() as tx:
-        if stored.get_login(tx, body.domain):
+        if stored_logins.get_login(tx, body.domain):
             raise Conflict(f"{shown(body.domain)} has a login already. Change that one.")
-        return stored.set_login(tx, body.domain, body.changes())
+        return stored_logins.set_login(tx, body.domain, body.changes())
 
 
 @router.get("/logins/{domain}")
 def get_login(domain: Name, context: Here) -> DomainLogin:
     with context.services.db.read() as tx:
-        if not (login := stored.get_login(tx, domain)):
+        if not (login := stored_logins.get_login(tx, domain)):
             raise NotFound(f"There is no login for {shown(domain)}.")
     return login
 
@@ -76,13 +76,13 @@ def get_login(domain: Name, context: Here) -> DomainLogin:
 @router.put("/logins/{domain}")
 def set_login(domain: Name, body: LoginChanges, context: Here) -> DomainLogin:
     with context.services.db.write() as tx:
-        return stored.set_login(tx, domain, body.changes())
+        return stored_logins.set_login(tx, domain, body.changes())
 
 
 @router.delete("/logins/{domain}")
 def delete_login(domain: Name, context: Here) -> Done:
     with context.services.db.write() as tx:
-        if not stored.delete_login(tx, domain):
+        if not stored_logins.delete_login(tx, domain):
             raise NotFound(f"There is no login for {shown(domain)}.")
     return Done(f"Deleted the login for {domain}.")
 
@@ -124,7 +124,7 @@ def delete_solver(name: Name, context: Here) -> Done:
 def _save_solver(context: Context, name: str | None, body: NewSolver) -> Solver:
     if body.service_url is not None:
         with blaming("service_url"):
-            url = stored.plain_url(body.service_url)
+            url = stored_logins.plain_url(body.service_url)
         fence_of(context).around_service("service_url", url)
     with context.services.db.write() as tx:
         return solvers.set_solver(

@@ -5,13 +5,13 @@ from urllib.parse import quote, urlsplit
 
 from fastapi import Depends, Query, Request
 
-from hirsel.server.api.routing import Name, blaming, refusing_as
+from hirsel.server.api.router import Name, blaming, refusing_as
 from hirsel.server.auth import Here
-from shared.cdx.store import timestamp_of
-from shared.errors import NotFound
-from shared.jobs.addresses import read_address
-from shared.reports.full_report import numbered_launch
-from shared.state.launches import Launch
+from hirsel.shared.archive.cdx.store import timestamp_of
+from hirsel.shared.base.errors import NotFound
+from hirsel.shared.curation.reports.full_report import numbered_launch
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.jobs.addresses import read_address
 
 
 def _launch(

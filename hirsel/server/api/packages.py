@@ -2,13 +2,13 @@
 
 from msgspec import Struct
 
-from hirsel.server.api.paging import Page, Paged
-from hirsel.server.api.routing import Name, api_router, refusing_as
+from hirsel.server.api.cursors import Page, Paged
+from hirsel.server.api.router import Name, api_router, refusing_as
 from hirsel.server.auth import Here
-from shared.errors import Conflict, InputError, NotFound
-from shared.preservation import starting, status
-from shared.preservation.status import FileStatus, PackageStatus
-from shared.reports.wording import counted
+from hirsel.shared.base.errors import Conflict, InputError, NotFound
+from hirsel.shared.base.words import counted
+from hirsel.shared.preservation import requests, status
+from hirsel.shared.preservation.status import FileStatus, PackageStatus
 
 router = api_router("packages")
 
@@ -53,14 +53,14 @@ def list_package_files(name: Name, context: Here, paging: Paged) -> Page[FileSta
 @router.post("/packages/{name}/retry")
 def retry_package(name: Name, context: Here) -> PackageStatus:
     with refusing_as(NotFound):
-        return starting.retry(context.services, name)
+        return requests.retry(context.services, name)
 
 
 @router.post("/jobs/{job}/packages", status_code=202)
 def preserve_job(job: Name, context: Here) -> Preserving:
     """Checkpoints what is new into HIRSEL_STORE, and leaves the rest to the agents."""
     try:
-        begun = starting.start(context.services, job)
+        begun = requests.start(context.services, job)
     except NotFound:
         raise
     except InputError as error:

@@ -9,26 +9,26 @@ from msgspec import Struct
 from pydantic import ConfigDict
 
 from hirsel.server.api.bodies import Document, fence_of
-from hirsel.server.api.paging import Page, Paged
-from hirsel.server.api.routing import Done, Name, Who, api_router
+from hirsel.server.api.cursors import Page, Paged
+from hirsel.server.api.router import Done, Name, Who, api_router
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError
-from shared.errors import Conflict, HirselError, NotFound
-from shared.jobs.load import policy_from_data
-from shared.jobs.policy_files import BUILT_IN, policies_on_file
-from shared.jobs.problems import shown
-from shared.jobs.shapes import fold
-from shared.jobs.submitted import (
+from hirsel.shared.base.errors import Conflict, HirselError, NotFound
+from hirsel.shared.base.problems import shown
+from hirsel.shared.curation.reports.job_list import time_of
+from hirsel.shared.jobs import saved
+from hirsel.shared.jobs.load import policy_from_data
+from hirsel.shared.jobs.policy_files import BUILT_IN, policies_on_file
+from hirsel.shared.jobs.saved import Saved
+from hirsel.shared.jobs.shapes import fold
+from hirsel.shared.jobs.submitted import (
     names_policy,
     policy_as_written,
     policy_folders,
     with_secrets_of,
     without_secrets,
 )
-from shared.reports.job_list import time_of
-from shared.state import saved
-from shared.state.database import Tx
-from shared.state.saved import Saved
+from hirsel.shared.runtime.db.database import Tx
 
 MOST_BYTES = 2**19
 

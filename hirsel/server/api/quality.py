@@ -6,19 +6,19 @@ from fastapi import Response
 from msgspec import structs
 from pydantic import Field
 
+from hirsel.qa import store
+from hirsel.qa.model import LONGEST_TIMEOUT, MOST_ROUNDS, MOST_URLS, Options, PageResult, Run
 from hirsel.server.api.contents import Number
+from hirsel.server.api.cursors import Page, Paged
 from hirsel.server.api.description import file_of
 from hirsel.server.api.lookups import Latest, ReplayBase, TheLaunch, path_of, picture_path
-from hirsel.server.api.paging import Page, Paged
-from hirsel.server.api.routing import Body, Done, api_router
+from hirsel.server.api.router import Body, Done, api_router
 from hirsel.server.auth import Here
-from shared.browser.rendered import RenderedPage, read_artefact, rendered_pages
-from shared.errors import Conflict, InputError, NotFound
-from shared.qa import store
-from shared.qa.model import LONGEST_TIMEOUT, MOST_ROUNDS, MOST_URLS, Options, PageResult, Run
-from shared.reports import capture_list
-from shared.state.database import Tx
-from shared.state.launches import Launch
+from hirsel.shared.base.errors import Conflict, InputError, NotFound
+from hirsel.shared.curation.reports import capture_list
+from hirsel.shared.curation.reports.rendered_pages import RenderedPage, read_artefact, rendered_pages
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.runtime.db.database import Tx
 
 _USUAL = Options()
 

@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from hirsel.server.api.paging import Page, Paged, Paging, page_to
-from hirsel.server.api.routing import Done, Name, api_router
+from hirsel.server.api.cursors import Page, Paged, Paging, page_to
+from hirsel.server.api.router import Done, Name, api_router
 from hirsel.server.auth import Here
-from shared.errors import NotFound
-from shared.jobs.masking import MASK, is_secret, mask_credentials
-from shared.jobs.problems import shown
-from shared.reports.wording import counted
-from shared.spiders.kinds import all_queues
+from hirsel.shared.base.errors import NotFound
+from hirsel.shared.base.masks import MASK, is_secret, mask_credentials
+from hirsel.shared.base.problems import shown
+from hirsel.shared.base.words import counted
+from hirsel.shared.runtime.spider_kinds import all_queues
 
 DEEPEST = 10_000  # a broker can only be read from the front of a queue
 MOST_SHOWN = 10_000  # characters of a message

@@ -6,28 +6,35 @@ from typing import Annotated, Literal
 from fastapi import Query, Response
 from msgspec import structs
 
+from hirsel.server.api.cursors import Page, Paged, Paging, Search, page_to
 from hirsel.server.api.description import file_of
 from hirsel.server.api.files import attachment
 from hirsel.server.api.lookups import ReplayBase, TheLaunch, picture_path, replay_link
-from hirsel.server.api.paging import Page, Paged, Paging, Search, page_to
-from hirsel.server.api.routing import api_router
+from hirsel.server.api.router import api_router
 from hirsel.server.auth import Context, Here
-from shared import clock
-from shared.jobs.masking import masked
-from shared.reports import capture_list
-from shared.reports.comparison import launch_before
-from shared.reports.damage import flag_damage
-from shared.reports.digest import MOST_LISTED, SLOW_PARTS, Digest, ShortReport, digest_of, slow_parts_of
-from shared.reports.full_report import full_report
-from shared.reports.overview import Overview, overview, recent_launches
-from shared.reports.seed_reports import SeedReport, seed_reports
-from shared.reports.tables import as_csv, report_rows
-from shared.reports.yields import flag_low_yields
-from shared.rules.verdicts import Outcome
-from shared.state import launches
-from shared.state.database import Tx
-from shared.state.launches import Launch
-from shared.state.windows import WINDOW, Found
+from hirsel.shared.base import clock
+from hirsel.shared.base.masks import masked
+from hirsel.shared.curation.reports import capture_list
+from hirsel.shared.curation.reports.comparison import launch_before
+from hirsel.shared.curation.reports.damage import flag_damage
+from hirsel.shared.curation.reports.digest import (
+    MOST_LISTED,
+    SLOW_PARTS,
+    Digest,
+    ShortReport,
+    digest_of,
+    slow_parts_of,
+)
+from hirsel.shared.curation.reports.full_report import full_report
+from hirsel.shared.curation.reports.overview import Overview, overview, recent_launches
+from hirsel.shared.curation.reports.seed_reports import SeedReport, seed_reports
+from hirsel.shared.curation.reports.tables import as_csv, report_rows
+from hirsel.shared.curation.reports.yields import flag_low_yields
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.rules.verdicts import Outcome
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.db.windows import WINDOW, Found
 
 router = api_router("reports")
 

@@ -10,23 +10,24 @@ from pydantic import ConfigDict
 
 from hirsel.server.api import jobs
 from hirsel.server.api.bodies import EXAMPLE, NewJob, load
-from hirsel.server.api.checking import as_times
+from hirsel.server.api.cursors import Page, Paged
 from hirsel.server.api.jobs import Job, LaunchSummary
-from hirsel.server.api.paging import Page, Paged
-from hirsel.server.api.routing import Done, Name, Who, api_router
+from hirsel.server.api.router import Done, Name, Who, api_router
+from hirsel.server.api.trials import as_times
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError
-from shared.errors import Conflict, HirselError, NotFound
-from shared.jobs.model import Schedule
-from shared.jobs.problems import shown
-from shared.jobs.submitted import read_schedule, with_secrets_of, without_secrets
-from shared.reports.job_list import time_of
-from shared.scheduling import ledger
-from shared.scheduling.ledger import Standing
-from shared.scheduling.saved_jobs import PLACE, next_runs, source_of
-from shared.state import launches, saved
-from shared.state.database import Tx
-from shared.state.saved import Saved
+from hirsel.shared.base.errors import Conflict, HirselError, NotFound
+from hirsel.shared.base.problems import shown
+from hirsel.shared.curation.reports.job_list import time_of
+from hirsel.shared.curation.schedules import ledger
+from hirsel.shared.curation.schedules.ledger import Standing
+from hirsel.shared.curation.schedules.saved_jobs import PLACE, next_runs, source_of
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.jobs import saved
+from hirsel.shared.jobs.saved import Saved
+from hirsel.shared.jobs.submitted import read_schedule, with_secrets_of, without_secrets
+from hirsel.shared.rules.job_model import Schedule
+from hirsel.shared.runtime.db.database import Tx
 
 RUNS_SHOWN = 5
 

@@ -5,7 +5,7 @@ from fastapi import FastAPI
 from hirsel.server.live import endpoint, routes
 from hirsel.server.live.pipeline import PipelineReader
 from hirsel.server.live.subscriptions import Sources
-from shared.services import Services
+from hirsel.shared.runtime.services import Services
 
 
 def add_live(app: FastAPI, services: Services) -> None:

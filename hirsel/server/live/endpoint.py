@@ -9,9 +9,9 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 
 from hirsel.server.auth import Caller, Context, caller_of, caller_with, is_still_valid
 from hirsel.server.live.session import Session
-from hirsel.server.live.sharing import next_tick
+from hirsel.server.live.shared_reads import next_tick
 from hirsel.server.live.subscriptions import Sources
-from shared.errors import TransientError
+from hirsel.shared.base.errors import TransientError
 
 SUBPROTOCOL = "hirsel"
 _BEARER = "bearer."

@@ -8,13 +8,14 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from hirsel.server.live.pipeline import Pipeline, PipelineReader
-from shared.errors import TransientError
-from shared.monitoring import registry, resources, tallies
-from shared.reports.progress import progress_of
-from shared.services import Services
-from shared.state import launches
-from shared.state.database import Tx
-from shared.version import VERSION
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.base.version import VERSION
+from hirsel.shared.curation.reports import fetch_counts
+from hirsel.shared.curation.reports.progress import progress_of
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.heartbeats import registry, resources
+from hirsel.shared.runtime.services import Services
 
 MOST_JOBS = 100
 
@@ -33,7 +34,7 @@ class Metrics(Collector):
         samples: dict[str, resources.NodeSample] = {}
         try:
             pipeline = self._pipeline.read()
-            tallies.catch_up(db)
+            fetch_counts.catch_up(db)
             with db.read() as tx:
                 samples = {each.node: each for each in resources.recent(tx, registry.SILENCE).values()}
                 found += [*_of_pipeline(pipeline), *_of_fetches(tx), *_of_launches(tx)]
@@ -80,12 +81,12 @@ def _of_pipeline(pipeline: Pipeline) -> Iterator[Metric]:
 
 
 def _of_fetches(tx: Tx) -> Iterator[Metric]:
-    totals = tallies.totals(tx)
+    totals = fetch_counts.totals(tx)
     fetches = CounterMetricFamily("hirsel_fetches", "Lines of the crawl log, by outcome.", labels=["outcome"])
     for outcome, (items, _) in totals.items():
         fetches.add_metric([outcome], items)
     yield fetches
-    errors = sum(totals[outcome][0] for outcome in tallies.ERRORS)
+    errors = sum(totals[outcome][0] for outcome in fetch_counts.ERRORS)
     yield CounterMetricFamily("hirsel_fetch_errors", "Fetches with a 4xx, a 5xx or no answer.", errors)
     yield CounterMetricFamily(
         "hirsel_fetched_bytes", "Bytes fetched.", sum(size for _, size in totals.values())

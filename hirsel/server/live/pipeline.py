@@ -7,16 +7,16 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from hirsel.processes.team import AGENTS
 from hirsel.server.live.flow import FLOW, Stage
-from hirsel.team import AGENTS
-from shared.errors import TransientError
-from shared.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_INDEX
-from shared.monitoring import registry
-from shared.monitoring.registry import Agent
-from shared.queues import Counts
-from shared.services import Services
-from shared.spiders.kinds import all_queues
-from shared.state.database import Tx
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.heartbeats import registry
+from hirsel.shared.runtime.heartbeats.registry import Agent
+from hirsel.shared.runtime.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_INDEX
+from hirsel.shared.runtime.queues import Counts
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.spider_kinds import all_queues
 
 _COUNTS_LAST = 0.9  # seconds
 _MOST_LOOKED_AT = 5000

@@ -7,9 +7,9 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from hirsel.capture import MAX_SYNCED_BODY
-from shared.errors import InputError
-from shared.monitoring.resources import MOST_SAMPLES
+from hirsel.library.capture import MAX_SYNCED_BODY
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.runtime.heartbeats.resources import MOST_SAMPLES
 
 MAX_REQUEST = 16 * 2**10
 

@@ -12,17 +12,18 @@ from msgspec import Struct, structs
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import Field
 
+from hirsel.server.api.cursors import Page, Paged
 from hirsel.server.api.lookups import TheLaunch
-from hirsel.server.api.paging import Page, Paged
-from hirsel.server.api.routing import Body, Name, api_router, changes_nothing
+from hirsel.server.api.router import Body, Name, api_router, changes_nothing
 from hirsel.server.live.metrics import Metrics
 from hirsel.server.live.pipeline import Pipeline
 from hirsel.server.live.subscriptions import Sources
-from shared.errors import NotFound, TransientError
-from shared.monitoring import profiling, registry, resources, tallies
-from shared.monitoring.profiling import Profile
-from shared.monitoring.registry import Agent
-from shared.state.database import Tx
+from hirsel.shared.base.errors import NotFound, TransientError
+from hirsel.shared.curation.reports import fetch_counts
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.heartbeats import profiles, registry, resources
+from hirsel.shared.runtime.heartbeats.profiles import Profile
+from hirsel.shared.runtime.heartbeats.registry import Agent
 
 HEALTH_WITHIN = 5.0
 PROFILE_PATIENCE = 30.0  # seconds beyond its own length, for the agent to hear of it
@@ -42,7 +43,7 @@ Live = Annotated[Sources, Depends(_sources)]
 
 class RateHistory(Struct):
     step: int
-    points: list[tallies.Point]
+    points: list[fetch_counts.Point]
 
 
 class ResourceHistory(Struct):
@@ -50,18 +51,18 @@ class ResourceHistory(Struct):
 
 
 class ProfileRequest(Body):
-    seconds: float = Field(3.0, ge=0.1, le=profiling.MOST_SECONDS)
+    seconds: float = Field(3.0, ge=0.1, le=profiles.MOST_SECONDS)
     sort_by: Literal["own", "total"] = "own"
-    top: int = Field(30, ge=1, le=profiling.MOST_FUNCTIONS)
+    top: int = Field(30, ge=1, le=profiles.MOST_FUNCTIONS)
 
 
 @monitors.get("/jobs/{job}/rates")
 def get_rates(
-    launch: TheLaunch, sources: Live, points: Annotated[int, Query(ge=1, le=tallies.MOST_STEPS)] = 120
+    launch: TheLaunch, sources: Live, points: Annotated[int, Query(ge=1, le=fetch_counts.MOST_STEPS)] = 120
 ) -> RateHistory:
     """Fetches, bytes and errors a second, oldest first."""
-    tallies.catch_up(sources.services.db)
-    return RateHistory(tallies.STEP, sources.query(tallies.history, launch, points))
+    fetch_counts.catch_up(sources.services.db)
+    return RateHistory(fetch_counts.STEP, sources.query(fetch_counts.history, launch, points))
 
 
 @monitors.get("/pipeline")
@@ -95,13 +96,13 @@ async def profile_agent(agent: Name, sources: Live, wanted: ProfileRequest | Non
             return step(tx, *arguments)
 
     def look(tx: Tx, request_id: int | None) -> Profile | None:
-        profile = profiling.result_of(tx, request_id) if request_id else None
+        profile = profiles.result_of(tx, request_id) if request_id else None
         if not (profile or registry.is_alive(tx, agent)):
             raise NotFound(f"No agent with the id {agent!r} is running. /api/agents lists them.")
         return profile
 
     await asyncio.to_thread(sources.query, look, None)
-    request_id = await asyncio.to_thread(write, profiling.ask, agent, wanted.seconds)
+    request_id = await asyncio.to_thread(write, profiles.ask, agent, wanted.seconds)
     deadline = time.monotonic() + wanted.seconds + PROFILE_PATIENCE
     try:
         while not (profile := await asyncio.to_thread(sources.query, look, request_id)):
@@ -109,7 +110,7 @@ async def profile_agent(agent: Name, sources: Live, wanted: ProfileRequest | Non
                 raise TransientError(f"{agent} has not answered. It may be taking another profile.")
             await asyncio.sleep(0.25)
     finally:
-        await asyncio.to_thread(write, profiling.withdraw, request_id)
+        await asyncio.to_thread(write, profiles.withdraw, request_id)
     ranked = sorted(profile.functions, key=lambda each: -getattr(each, wanted.sort_by))
     return structs.replace(profile, functions=ranked[: wanted.top])
 

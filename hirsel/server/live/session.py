@@ -11,7 +11,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from hirsel.server.live import requests, subscriptions
 from hirsel.server.live.requests import Refused
 from hirsel.server.live.subscriptions import Sources
-from shared.errors import TransientError
+from hirsel.shared.base.errors import TransientError
 
 MOST_SUBSCRIPTIONS = 16
 

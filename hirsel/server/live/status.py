@@ -5,12 +5,12 @@ from datetime import datetime
 import msgspec
 from msgspec import Struct
 
-from shared.monitoring import tallies
-from shared.monitoring.registry import moment
-from shared.reports.progress import MOST_COUNTED, progress_of
-from shared.state import launches
-from shared.state.database import Database, Tx
-from shared.state.launches import Launch
+from hirsel.shared.curation.reports import fetch_counts
+from hirsel.shared.curation.reports.progress import MOST_COUNTED, progress_of
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.runtime.db.database import Database, Tx
+from hirsel.shared.runtime.heartbeats.registry import moment
 
 MOST_RECENT = 200  # launches, besides those that are unfinished
 
@@ -35,11 +35,11 @@ class JobStatus(Struct, frozen=True):
 
 def read_statuses(db: Database, job_id: str | None) -> dict[str, JobStatus]:
     """Of one job, or of the unfinished and the recent, newest first."""
-    tallies.catch_up(db)
+    fetch_counts.catch_up(db)
     with db.read() as tx:
         latest = _latest_launches(tx, job_id)
         jobs = {row.id: row for row in tx.all("SELECT id, name, tags FROM jobs WHERE id IN :ids", ids=latest)}
-        rates = tallies.current(tx, [launch for launch in latest.values() if launch.ended_at is None])
+        rates = fetch_counts.current(tx, [launch for launch in latest.values() if launch.ended_at is None])
         statuses = {}
         for job, launch in latest.items():
             progress = progress_of(tx, launch.id) if launch.ended_at is None else None
@@ -56,7 +56,7 @@ def read_statuses(db: Database, job_id: str | None) -> dict[str, JobStatus]:
                 progress.waiting if progress else 0,
                 bool(progress and progress.waiting >= MOST_COUNTED),
                 progress.trouble if progress else None,
-                *msgspec.structs.astuple(rates.get(launch.id, tallies.Rates())),
+                *msgspec.structs.astuple(rates.get(launch.id, fetch_counts.Rates())),
             )
     return statuses
 

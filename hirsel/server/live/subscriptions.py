@@ -10,19 +10,19 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import msgspec
 from msgspec import Raw
 
-from hirsel import syncing
+from hirsel.library import capture_reader
 from hirsel.server.live import requests, status
 from hirsel.server.live.pipeline import PipelineReader
 from hirsel.server.live.requests import Refused
-from hirsel.server.live.sharing import TICK, SharedReads, next_tick
-from shared.access import RuleCache
-from shared.errors import InputError, TransientError
-from shared.monitoring import registry, resources
-from shared.reports.full_report import numbered_launch
-from shared.services import Services
-from shared.state import launches
-from shared.state.database import Tx
-from shared.state.launches import Launch
+from hirsel.server.live.shared_reads import TICK, SharedReads, next_tick
+from hirsel.shared.archive.access_rules import RuleCache
+from hirsel.shared.base.errors import InputError, TransientError
+from hirsel.shared.curation.reports.full_report import numbered_launch
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.heartbeats import registry, resources
+from hirsel.shared.runtime.services import Services
 
 T = TypeVar("T")
 
@@ -126,16 +126,16 @@ class _Page(NamedTuple):
 
 async def _job_sync(request: requests.JobSync, sources: Sources, channel: Channel) -> str:
     launch, after = await asyncio.to_thread(sources.query, _starting_point, request)
-    await channel.accept(launch=launch.number, token=syncing.token_for(launch, after))
+    await channel.accept(launch=launch.number, token=capture_reader.token_for(launch, after))
     max_body = request.max_body if request.bodies else None
-    while head := await sources.poll(TICK, syncing.head_of, launch.id):
+    while head := await sources.poll(TICK, capture_reader.head_of, launch.id):
         # Only as far as the shared head, so that all who have caught up ask for the same next page.
         while after < head.last_id:
             async with channel.page_turn:
                 items, after = await _page(sources, launch, after, head.last_id, max_body)
                 if not items:
                     return "deleted"
-                await channel.send(items=items, token=syncing.token_for(launch, after))
+                await channel.send(items=items, token=capture_reader.token_for(launch, after))
                 del items
         if head.ended:
             return "complete"
@@ -145,7 +145,7 @@ async def _job_sync(request: requests.JobSync, sources: Sources, channel: Channe
 
 async def _page(sources: Sources, launch: Launch, after: int, upto: int, max_body: int | None) -> _Page:
     def read() -> _Page:
-        page = syncing.read_page(sources.services, sources.rules, launch, after, upto, max_body)
+        page = capture_reader.read_page(sources.services, sources.rules, launch, after, upto, max_body)
         return _Page(Raw(msgspec.json.encode(page)), page[-1].id) if page else _Page(Raw(), after)
 
     key = launch.id, after, upto, max_body
@@ -171,9 +171,13 @@ def _starting_point(tx: Tx, request: requests.JobSync) -> tuple[Launch, int]:
     if request.token is None:
         return launch, 0
     with _blaming("token"):
-        launch_id, after = syncing.read_token(request.token)
+        launch_id, after = capture_reader.read_token(request.token)
     its_own = launches.load(tx, [launch_id]).get(launch_id)
-    if not its_own or its_own.job_id != launch.job_id or syncing.token_for(its_own, after) != request.token:
+    if (
+        not its_own
+        or its_own.job_id != launch.job_id
+        or capture_reader.token_for(its_own, after) != request.token
+    ):
         raise Refused("This token is not from a sync of this job. Leave it out to start afresh.", "token")
     if request.launch not in (None, its_own.number):
         raise Refused(f"This token is from launch {its_own.number}.", "token")

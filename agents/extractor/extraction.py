@@ -1,0 +1,285 @@
+"""Reading a batch of captures, then closing them and admitting their links in one transaction."""
+
+import logging
+from bisect import bisect
+from collections import deque
+from collections.abc import Collection, Mapping
+from contextlib import nullcontext
+from itertools import accumulate, islice
+
+from hirsel.agents.extractor import fronts
+from hirsel.agents.extractor.harvest import Harvest, Memory
+from hirsel.agents.extractor.left_out import LeftOut
+from hirsel.agents.extractor.low_priority_pool import spare_time
+from hirsel.agents.extractor.pattern_budget import PatternBudget
+from hirsel.agents.extractor.render_choice import Choosing
+from hirsel.agents.extractor.trap_watch import TrapWatch
+from hirsel.shared.archive.records import Unreachable, open_capture, read_nearby
+from hirsel.shared.archive.warcs import UNREACHABLE_FOR
+from hirsel.shared.base.errors import HirselError
+from hirsel.shared.frontier import seeds, videos
+from hirsel.shared.frontier.admit import pages, undecided
+from hirsel.shared.frontier.admit.admission import Candidate, admit
+from hirsel.shared.frontier.admit.domains import Router
+from hirsel.shared.frontier.admit.pages import Page, Reading
+from hirsel.shared.frontier.admit.spider_links import Narrowing
+from hirsel.shared.frontier.blocks import blocks_on
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.rules.job_model import ScopeRule
+from hirsel.shared.rules.login_urls import is_login
+from hirsel.shared.rules.order import last_hop
+from hirsel.shared.rules.scope import SeedScope, Way
+from hirsel.shared.rules.sitemaps import has_sitemap_name, is_seeds_own
+from hirsel.shared.rules.video import takes_video
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.web.links import Found, Hop, find_links
+from hirsel.shared.web.robots import Robots
+from hirsel.shared.web.urls import split
+from hirsel.shared.web.video.renditions import Cap
+from hirsel.shared.web.warc import DamagedRecord, Reply
+
+_MOST_ORIGINS_REMEMBERED = 50_000
+_MOST_ADMITTED_AT_ONCE = 20_000  # every other writer waits meanwhile
+_MOST_ROBOTS_READ = 30
+_MOST_READ_AHEAD = 2 * 2**20  # bytes
+_BACKLOG = 10  # pages in a batch. With fewer, a fetcher is likely to be waiting for their links
+
+log = logging.getLogger(__name__)
+
+
+class _Batch:
+    def __init__(self, tx: Tx, capture_ids: Collection[int], memory: Memory) -> None:
+        self.pages = pages.pending(tx, capture_ids)
+        self.seeds: dict[int, Seed] = seeds.load(
+            tx, {reach.seed_id for page in self.pages for reach in page.reaches}
+        )
+        self.blocks: dict[int, tuple[ScopeRule, ...]] = {
+            launch_id: blocks_on(tx, launch_id) for launch_id in {page.launch_id for page in self.pages}
+        }
+        self.domain_crawls = {
+            launch.id: (launch, crawl)
+            for launch in launches.load(tx, self.blocks).values()
+            if (crawl := launch.settings.domains)
+        }
+        self.traps = TrapWatch(tx, self.pages, self.seeds)
+        self.choosing = Choosing(tx, self.pages, self.seeds)
+        self.narrowing = Narrowing(tx, self.pages, self.seeds)
+        self.harvest = Harvest(memory, self.domain_crawls)
+        self.left_out = LeftOut(self.domain_crawls)
+        self._memory = memory
+        self._followed: list[tuple[Page, Seed, Way, Mapping[str, Hop]]] = []
+        self.readings: list[Reading] = []
+        self.videos: list[videos.Row] = []
+        self.read_at = tx.now
+        self.landings: list[tuple[int, str]] = []
+        self.unreadable: list[tuple[Page, HirselError]] = []
+        self.postponed: list[Page] = []
+        self.sitemaps_opened: dict[tuple[int, int, float | None], int] = {}
+        self.robots: dict[int, str | None] = {}  # by origin
+
+    def read_robots(self, tx: Tx, first: Page) -> None:
+        """With those of the pages that follow, which in a broad crawl will soon be wanted too."""
+        coming = {page.origin_id for page in self.pages[self.pages.index(first) :][:_MOST_ROBOTS_READ]}
+        self.robots = dict(tx.all("SELECT id, robots FROM origins WHERE id IN :ids", ids=coming))
+
+    def scopes(self, page: Page) -> list[tuple[SeedScope, Way]]:
+        blocks = self.blocks[page.launch_id]
+        return [(self.seeds[reach.seed_id].scope(blocks), reach.way) for reach in page.reaches]
+
+    def follow(self, page: Page, seed: Seed, way: Way, links: Mapping[str, Hop]) -> None:
+        self._followed.append((page, seed, way, links))
+        self.harvest.follow(page, seed, way, self.blocks[page.launch_id], links.items())
+
+    def leave_out(self, stopped: Mapping[int, Collection[int]]) -> None:
+        """Gathers the links afresh without the stopped ones, since another page may rightly offer the same."""
+        followed, self._followed = self._followed, []
+        self.harvest = Harvest(self._memory, self.domain_crawls)
+        for page, seed, way, links in followed:
+            if seed.settings.detect_traps and (numbers := stopped.get(page.url_id)):
+                links = {url: hop for url, hop in links.items() if number_of(url) not in numbers}
+            self.follow(page, seed, way, links)
+
+
+class Extraction:
+    """It keeps only caches."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._memory = Memory()
+        self._spare_time = spare_time()
+        self._sitemaps_opened: dict[tuple[int, int, float | None], int] = {}  # at how many hops
+
+    def extract(self, capture_ids: Collection[int]) -> list[int]:
+        """Returns the captures that must be read again."""
+        with self._services.db.read() as tx:
+            batch = _Batch(tx, capture_ids, self._memory)
+        unread = deque(batch.pages)
+        if len(unread) < _BACKLOG:
+            self._gather(batch, unread)
+        else:
+            self._spare_time.submit(self._gather, batch, unread).result()
+        again = self._commit(batch) if batch.readings or batch.unreadable else []
+        return [page.id for page in (*unread, *batch.postponed)] + again
+
+    def _gather(self, batch: _Batch, unread: deque[Page]) -> None:
+        budget = PatternBudget()
+        while unread and sum(map(len, batch.harvest.candidates.values())) <= _MOST_ADMITTED_AT_ONCE:
+            for page, found in self._read_some(batch, unread, budget):
+                for reach in page.reaches:
+                    self._follow(batch, page, found, reach.seed_id, reach.way)
+
+    def _read_some(
+        self, batch: _Batch, unread: deque[Page], budget: PatternBudget
+    ) -> list[tuple[Page, Found]]:
+        """Each step is taken for many pages in turn, since it then stays in the processor's cache."""
+        sizes = accumulate(page.size + page.record.place.length for page in unread)
+        small = list(islice(unread, bisect(list(sizes), _MOST_READ_AHEAD)))
+        places = {page.id: page.record.place for page in small if not page.record.original}
+        replies, read, links = read_nearby(self._services.settings, places), [], 0
+        for _ in range(len(small) or 1):
+            page = unread.popleft()
+            scopes = batch.scopes(page)
+            if any(budget.postpones(page, scope) for scope, _ in scopes):
+                batch.postponed.append(page)
+            elif found := self._read(batch, page, replies.get(page.id)):
+                if not all(budget.decides(page, scope, way, found.links) for scope, way in scopes):
+                    batch.postponed.append(page)
+                    continue
+                batch.traps.look_at(page, found)
+                batch.choosing.look_at(page, found)
+                to_login = _moves_to_login(page, found)
+                form = found.login_form if found.login_form and not is_login(page.url) else None
+                batch.readings.append(Reading(page, found.kind, found.title, found.notes, to_login, form))
+                read.append((page, found))
+                if (links := links + len(found.links)) > _MOST_ADMITTED_AT_ONCE:
+                    break
+        return read
+
+    def _read(self, batch: _Batch, page: Page, at_hand: Reply | None) -> Found | None:
+        hops = {last_hop(reach.way.path) for reach in page.reaches}
+        is_sitemap = "M" in hops or ("" in hops and has_sitemap_name(page.url))
+        try:
+            opening = (
+                nullcontext(at_hand) if at_hand else open_capture(self._services, page.record, viral_too=True)
+            )
+            with opening as reply:
+                return find_links(
+                    page.url,
+                    reply.status,
+                    reply.headers,
+                    batch.choosing.payload(page, reply),
+                    expect_sitemap=is_sitemap,
+                    want_text=batch.traps.wants_text(page),
+                    cap=Cap.of_record(reply.fields),
+                    captured_at=batch.read_at - page.waited,
+                    size=page.size,
+                )
+        except Unreachable as error:
+            # Until then it stays pending and is issued again, perhaps to an extractor that can reach it.
+            if error.gone or page.waited > UNREACHABLE_FOR:
+                batch.unreadable.append((page, error))
+        except DamagedRecord as error:
+            batch.unreadable.append((page, error))
+        return None
+
+    def _follow(self, batch: _Batch, page: Page, found: Found, seed_id: int, way: Way) -> None:
+        seed, hop = batch.seeds[seed_id], last_hop(way.path)
+        links = found.links if takes_video(seed.settings) or not found.stream else {}
+        links = fronts.links_for(seed, page, way, found, links)
+        if (found.stream or found.videos) and not page.fresh_id:
+            batch.videos += videos.rows_of(seed, page.url, page.reaches[0].via, found)
+        if hop not in ("E", "M") and not way.hops_off and Hop.REDIRECT not in links.values():
+            if not hop and way.path and page.status < 400:
+                for url in fronts.landings(page):
+                    seed = batch.seeds[seed_id] = seeds.with_landing(seed, url)
+                    batch.landings.append((seed_id, url))
+            if _opens_sitemaps(seed.scope(batch.blocks[page.launch_id]), page, way, found):
+                links = links | self._sitemaps(batch, page, seed, way, links)
+        links = batch.narrowing.links(page, seed_id, links)
+        batch.left_out.look_at(page, seed, way, batch.blocks[page.launch_id], links)
+        batch.follow(page, seed, way, links)
+        if chosen := batch.narrowing.chosen_embeds(page, seed_id, links):
+            batch.follow(page, seed, way, chosen)
+
+    def _sitemaps(
+        self, batch: _Batch, page: Page, seed: Seed, way: Way, links: Mapping[str, Hop]
+    ) -> dict[str, Hop]:
+        """Those of an origin on which the seed has a page of its own: robots.txt's, and the usual one."""
+        key = seed.id, page.origin_id, page.robots_at
+        opened_at = batch.sitemaps_opened.get(key, self._sitemaps_opened.get(key))
+        if opened_at is not None and opened_at <= way.hops:
+            return {}
+        batch.sitemaps_opened[key] = way.hops
+        if page.origin_id not in batch.robots:
+            with self._services.db.read() as tx:
+                batch.read_robots(tx, page)
+        text, origin = batch.robots.get(page.origin_id), split(page.url).origin
+        named = dict.fromkeys(Robots(text).sitemaps(f"{origin}/robots.txt") if text else (), Hop.SITEMAP)
+        scope, usual = seed.scope(batch.blocks[page.launch_id]), f"{origin}/sitemap.xml"
+        if scope.reads_sitemaps(way) and (not last_hop(way.path) or scope.holds(f"{origin}/")):
+            named.setdefault(usual, Hop.SITEMAP if usual in links else Hop.GUESS)
+        return named
+
+    def _commit(self, batch: _Batch) -> list[int]:
+        admitted = {}
+        with self._services.db.write(durable=False) as tx:
+            current = pages.revisions(tx, batch.pages)
+            readings = [each for each in batch.readings if each.page.id in current]
+            outdated = {each.page.id for each in readings if each.page.revision != current[each.page.id]}
+            if stopped := batch.traps.judge(tx):
+                batch.leave_out(stopped)
+            pages.close(tx, readings, outdated)
+            live = {each.page.launch_id for each in readings}
+            for launch_id in live:
+                # A parked message may be requeued long after its launch has finished.
+                if launches.reopen(tx, launch_id):
+                    admitted[launch_id] = admit(tx, launch_id, _up_to_date(tx, batch, launch_id))
+                    undecided.fail(tx, launch_id, batch.harvest.undecided[launch_id])
+            batch.left_out.commit(tx, admitted)
+            videos.note_videos(tx, [row for row in batch.videos if row["launch"] in live])
+            closed = {each.page.id for each in readings if each.page.launch_id in admitted}
+            batch.choosing.commit(tx, closed, self._services.settings)
+            for seed_id, url in batch.landings:
+                if batch.seeds[seed_id].launch_id in live:
+                    seeds.adopt(tx, seed_id, url)
+            if readings:
+                pages.count_refusals(tx, +batch.harvest.refusals)
+            for page, error in batch.unreadable:
+                log.warning("%s %s will be fetched again.", error, page.url)
+                pages.fetch_again(tx, page, str(error))
+        for launch_id, result in admitted.items():
+            batch.harvest.remember(launch_id, result.not_queued)
+        if len(self._sitemaps_opened) > _MOST_ORIGINS_REMEMBERED:
+            self._sitemaps_opened.clear()
+        self._sitemaps_opened |= batch.sitemaps_opened
+        return [*outdated, *(capture for result in admitted.values() for capture in result.to_extract)]
+
+
+def _opens_sitemaps(scope: SeedScope, page: Page, way: Way, found: Found) -> bool:
+    """Not for a seed that is itself a listing, unless its scope takes more than it lists."""
+    if not is_seeds_own(way.path):
+        return True
+    return found.kind not in ("sitemap", "feed") and (not last_hop(way.path) or scope.holds(page.url))
+
+
+def _moves_to_login(page: Page, found: Found) -> bool:
+    """By a refresh or a script. Where a redirect by status leads is kept with its capture."""
+    if page.status >= 300 or Hop.REDIRECT not in found.links.values() or is_login(page.url):
+        return False
+    return any(hop is Hop.REDIRECT and is_login(url) for url, hop in found.links.items())
+
+
+def _up_to_date(tx: Tx, batch: _Batch, launch_id: int) -> list[Candidate]:
+    """The launch's candidates. A seed may have reached its limit while its pages were being read."""
+    candidates = batch.harvest.candidates[launch_id]
+    if candidates:
+        stopped = dict(tx.all("SELECT id, stopped_by FROM seeds WHERE id IN :ids", ids=batch.seeds))
+        for candidate in candidates:
+            candidate.seed.stopped_by = stopped[candidate.seed.id]
+    if launch_id in batch.domain_crawls:
+        router = Router(tx, *batch.domain_crawls[launch_id], batch.harvest.refusals)
+        return router.route(candidates, batch.harvest.outside[launch_id])
+    return batch.narrowing.ration(tx, launch_id, candidates, batch.harvest.refusals)

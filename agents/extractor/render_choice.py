@@ -1,0 +1,168 @@
+"""The extractor's part: which captured pages get a browser, and the links that it found on them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from hirsel.shared.capture.browser.scripted import scripts_of
+from hirsel.shared.capture.browser.templates import MOST_READ, Template, section_of, template_of
+from hirsel.shared.frontier import renders
+from hirsel.shared.frontier.admit.pages import Page
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.urls import Reach, number_of
+from hirsel.shared.rules.challenges import CHALLENGE_NOTE
+from hirsel.shared.rules.order import last_hop, place
+from hirsel.shared.rules.render_samples import ONE_IN, Lessons
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.settings import Settings
+from hirsel.shared.web.http import Headers
+from hirsel.shared.web.links import Found, Hop, decoded_body
+from hirsel.shared.web.urls import split
+from hirsel.shared.web.warc import Reply
+from hirsel.shared.web.warc.files import is_viral
+
+MOST_TEMPLATES = 50  # on one origin; further pages are grouped by their script files alone
+_SEED_BONUS = 1  # so that a seed is rendered before its pages
+_FIRST_LOT = -(2**63)
+
+
+class Choosing:
+    """For one batch of pages. Where no seed wants a browser, it does nothing."""
+
+    def __init__(self, tx: Tx, pages: Sequence[Page], seeds: Mapping[int, Seed]) -> None:
+        self._seeds = seeds
+        self._links: dict[int, dict[str, Hop]] = {}
+        self._wishes: dict[int, tuple[str, Reach]] = {}  # by capture
+        self._chosen: list[tuple[Page, Template | None, str | None]] = []
+        self._scripts: dict[int, str | None] = {}  # by template
+        self._body: tuple[Headers, list[bytes]] = [], []
+        if any(seed.settings.render != "never" for seed in seeds.values()):
+            self._links = renders.links_of(tx, [page.fresh_id or page.id for page in pages])
+            self._note_wishes(tx, [page for page in pages if not (page.fresh_id or page.id in self._links)])
+
+    def _note_wishes(self, tx: Tx, pages: Sequence[Page]) -> None:
+        notes = dict(tx.all("SELECT id, notes FROM captures WHERE id IN :ids", ids=[p.id for p in pages]))
+        for page in pages:
+            noted = notes[page.id].split(",")
+            if CHALLENGE_NOTE in noted or not (200 <= page.status < 300 or page.status == 304):
+                continue
+            if is_viral(page.record.place.name):
+                continue
+            for reach in page.reaches:
+                mode, hop = self._seeds[reach.seed_id].settings.render, last_hop(reach.way.path)
+                if mode == "never" or hop == "M" or (hop == "E" and renders.PART_NOTE in noted):
+                    continue
+                if not hop and (mode != "auto" or _was_asked_for(tx, reach.seed_id)):
+                    self._wishes[page.id] = "seed", reach
+                elif mode == "always":
+                    self._wishes[page.id] = "always", reach
+                elif mode == "auto" and (page.id not in self._wishes or not hop):
+                    self._wishes[page.id] = "auto", reach
+
+    def payload(self, page: Page, reply: Reply) -> Iterator[bytes]:
+        """The reply's payload, with an eye on it if it may be rendered."""
+        if page.id not in self._wishes:
+            return reply.payload
+        self._body = reply.headers, []
+        return _copied(reply.payload, self._body[1])
+
+    def look_at(self, page: Page, found: Found) -> None:
+        """Straight after its payload has been read. It adds the browser's links to those found."""
+        found.links |= self._links.get(page.fresh_id or page.id, {})
+        if page.id in self._wishes and found.kind == "html" and Hop.REDIRECT not in found.links.values():
+            markup, is_auto = decoded_body(*self._body, MOST_READ), self._wishes[page.id][0] == "auto"
+            template = template_of(split(page.url).origin, markup) if is_auto else None
+            self._chosen.append(
+                (page, template, self._scripts_of(template, markup) if template or not is_auto else None)
+            )
+
+    def _scripts_of(self, template: Template | None, markup: bytes) -> str | None:
+        """Pages of one template have the same scripts and places to fill, so one answers for a batch of them."""
+        if template is None:
+            return scripts_of(markup)
+        if template.key not in self._scripts:
+            self._scripts[template.key] = scripts_of(markup)
+        return self._scripts[template.key]
+
+    def commit(self, tx: Tx, capture_ids: Collection[int], settings: Settings) -> None:
+        """For those pages that this batch closes."""
+        if not self._chosen:
+            return
+        known = renders.links_of(tx, [page.id for page, *_ in self._chosen])
+        learnt: dict[int, dict[int, Lessons]] = defaultdict(dict)
+        called = set()
+        for page, template, scripts in self._chosen:
+            if page.id in known or page.id not in capture_ids:
+                continue
+            wish, reach = self._wishes[page.id]
+            is_seed = not last_hop(reach.way.path)
+            if wish == "auto" and not (template or (is_seed and _may_picture(tx, page, settings))):
+                continue
+            is_held = wish == "auto" and not is_seed
+            rank = place(reach.way, self._seeds[reach.seed_id].settings.priority)
+            lessons = learnt[page.launch_id]
+            key = _count_page(tx, page, template, lessons) if template else None
+            # These are sampled first, so that samples span the crawl and meet a template that changes late.
+            is_milestone = key is not None and lessons[key].pages % ONE_IN == 0
+            row = {
+                "launch_id": page.launch_id,
+                "seed_id": reach.seed_id,
+                "url_id": page.url_id,
+                "origin_id": page.origin_id,
+                "capture_id": page.id,
+                "url": page.url,
+                "template": key,
+                "scripts": scripts,
+                "lot": _FIRST_LOT if is_milestone else number_of(split(page.url).target),
+                "priority": rank.priority + _SEED_BONUS * is_seed,
+                "state": "held" if is_held else "queued",
+                "why": None if is_held else "seed" if is_seed else wish,
+            }
+            tx.insert("renders", [row])
+            if not is_held:
+                called.add(page.origin_id)
+        renders.call_for_browser(tx, called)
+        for launch_id, lessons in learnt.items():
+            renders.act_on(tx, launch_id, lessons)
+
+
+def _copied(pieces: Iterator[bytes], into: list[bytes]) -> Iterator[bytes]:
+    for piece in pieces:
+        into.append(piece)
+        yield piece
+
+
+def _was_asked_for(tx: Tx, seed_id: int) -> bool:
+    return bool(tx.value("SELECT render_asked FROM seeds WHERE id = :id", id=seed_id))
+
+
+def _may_picture(tx: Tx, page: Page, settings: Settings) -> bool:
+    """A seed with no scripts gains only a picture, which a long seed list should not wait for."""
+    most = settings.browser.render_plain_seeds
+    sql = "SELECT id FROM seeds WHERE launch_id = :id ORDER BY id LIMIT :most"
+    first = tx.column(sql, id=page.launch_id, most=most) if most else ()
+    return any(reach.seed_id in first for reach in page.reaches)
+
+
+def _count_page(tx: Tx, page: Page, template: Template, learnt: dict[int, Lessons]) -> int:
+    """The key of the template that it joins."""
+    key, new = template.key, Lessons(section_of(split(page.url).target))
+    variant = template.within(new.section)
+    if key not in learnt or (learnt[key].section != new.section and variant not in learnt):
+        learnt |= renders.lessons_of(tx, page.launch_id, {*template, variant} - learnt.keys())
+    if key in learnt and learnt[key].section != new.section:
+        key, new.first_sample = variant, 1
+    if key not in learnt:
+        sql = "SELECT count(*) FROM templates WHERE origin_id = :id"
+        key = template.broad_key if tx.value(sql, id=page.origin_id) >= MOST_TEMPLATES else key
+    if key not in learnt:
+        learnt[key] = new
+        tx.run(
+            """INSERT INTO templates (launch_id, key, origin_id, example, lessons)
+               VALUES (:launch, :key, :origin, :url, '{}')""",
+            launch=page.launch_id,
+            key=key,
+            origin=page.origin_id,
+            url=page.url,
+        )
+    learnt[key].pages += 1
+    return key

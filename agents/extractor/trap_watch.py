@@ -1,0 +1,100 @@
+"""Trap detection for one batch. Pages are sketched as they are read, and judged in the writers' turn."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from hirsel.shared.frontier.admit import branches
+from hirsel.shared.frontier.admit.admission import seen_among
+from hirsel.shared.frontier.admit.branches import Key
+from hirsel.shared.frontier.admit.pages import Page, unread
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.urls import key_of
+from hirsel.shared.rules.scope import Refusal
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.web.links import Found, Hop
+from hirsel.shared.web.traps import Family, Sketch, family, observe, pass_over, sketch, wants_sketch
+
+
+class TrapWatch:
+    def __init__(self, tx: Tx, pages: Sequence[Page], seeds: Mapping[int, Seed]) -> None:
+        self._seeds = seeds
+        self._sketches: dict[int, Sketch] = {}  # by capture, as are the keys
+        self._keys: dict[int, Key] = {}
+        self._watched: list[Page] = []
+        for page in pages:
+            # One seed judges a page for all that reach it, so that overlapping seeds leave a trap together.
+            if judge := next(
+                (r.seed_id for r in page.reaches if seeds[r.seed_id].settings.detect_traps), None
+            ):
+                self._watched.append(page)
+                if page.is_new:
+                    self._keys[page.id] = Key(page.launch_id, judge, family(page.url))
+        self._wanted = self._choose(tx)
+
+    def _choose(self, tx: Tx) -> set[int]:
+        """The captures to sketch. Those that can have no bearing on their family lose their key."""
+        wanted = {page.id for page in self._watched if page.id in self._keys and wants_sketch(None, page.url)}
+        doubtful = [page for page in self._watched if page.id in self._keys and page.id not in wanted]
+        states = branches.load_families(tx, {self._keys[page.id] for page in doubtful})
+        for page in doubtful:
+            key = self._keys[page.id]
+            if wants_sketch(states.get(key), page.url):
+                wanted.add(page.id)
+            elif state := pass_over(states.get(key), page.url):
+                states[key] = state
+            else:
+                del self._keys[page.id]
+        return wanted
+
+    def wants_text(self, page: Page) -> bool:
+        return page.id in self._wanted
+
+    def look_at(self, page: Page, found: Found) -> None:
+        if found.kind != "html":
+            self._keys.pop(page.id, None)
+        elif self.wants_text(page):
+            self._sketches[page.id] = sketch(page.url, page.status, found)
+
+    def judge(self, tx: Tx) -> dict[int, set[int]]:
+        """By URL row, the numbers of the links that are not to be followed.
+
+        A page is observed once: read again, it keeps the judgement that it had the first time.
+        """
+        if bearing := [page for page in self._watched if page.id in self._keys]:
+            fresh = unread(tx, bearing)
+            self._observe(tx, [page for page in bearing if page.id in fresh])
+        judged = [page for page in self._watched if page.id in self._sketches or not page.is_new]
+        if not judged:
+            return {}
+        return branches.stopped_on(tx, {page.launch_id for page in judged}, [page.url_id for page in judged])
+
+    def _observe(self, tx: Tx, pages: Sequence[Page]) -> None:
+        states = branches.load_families(tx, {self._keys[page.id] for page in pages})
+        for page in pages:
+            key = self._keys[page.id]
+            if page.id not in self._sketches:
+                states[key] = pass_over(states.get(key), page.url) or states.get(key) or Family()
+            elif key not in states and "?" not in page.url:
+                # Most such families, as of /doc/TOKEN/its-title, never have a second page to compare.
+                states[key] = Family()
+            else:
+                states[key], stopped = observe(states.get(key), self._sketches[page.id])
+                if stopped and not branches.is_reopened(tx, key):
+                    self._stop(tx, page, states[key], stopped)
+        branches.save_families(tx, states)
+
+    def _stop(self, tx: Tx, page: Page, state: Family, links: Collection[str]) -> None:
+        key = self._keys[page.id]
+        if lost := _otherwise_admitted(tx, page, self._seeds[key.seed_id], links):
+            branches.note_stopped(tx, key, state, page.url_id, lost)
+
+
+def _otherwise_admitted(tx: Tx, page: Page, seed: Seed, links: Collection[str]) -> list[str]:
+    """A branch is reported as closed only if closing it kept something out."""
+    scope, way = seed.scope(()), next(reach.way for reach in page.reaches if reach.seed_id == seed.id)
+    keys = {
+        link: key_of(link, seed.settings)
+        for link in links
+        if len(page.reaches) > 1 or not isinstance(scope.follow(link, Hop.LINK, way, (page.url,)), Refusal)
+    }
+    known = seen_among(tx, page.launch_id, keys.values())
+    return [link for link, key in keys.items() if key not in known]

@@ -1,0 +1,1 @@
+"""Takes checkpoints, stores their files, and deletes local WARCs. Shepherd calls it package-checkpoints."""

@@ -1,0 +1,118 @@
+"""A user's spider, kept in a process of its own so that a hang or a crash costs one page."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing, suppress
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+
+import msgspec
+
+from hirsel.agents.spider.api import Response
+from hirsel.agents.spider.inside import LOADING_SECONDS, Answer
+from hirsel.shared.base.errors import HirselError, InputError, TransientError
+from hirsel.shared.base.problems import Mistake
+from hirsel.shared.frontier.parses import Parsed
+from hirsel.shared.runtime.spider_kinds import LINK, known
+from hirsel.shared.runtime.worker import STOP_CHECK
+
+_START = """import sys
+_, root, name, descriptor, seconds = sys.argv
+sys.path.append(root)
+from hirsel.agents.spider.inside import serve
+serve(name, int(descriptor), int(seconds))"""
+_STANDARD_ERROR = 2
+
+
+class SpiderFailed(HirselError):
+    """On one page."""
+
+
+class SpiderProcess:
+    """It starts when it is first needed, and again after a page has ended it."""
+
+    def __init__(self, name: str, seconds: int, stop: threading.Event) -> None:
+        self._name = name
+        self._seconds = seconds
+        self._stop = stop
+        self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+
+    def parse(self, response: Response) -> Parsed:
+        pipe = self.start()
+        with suppress(ConnectionError):  # waiting for the answer finds out why
+            pipe.send_bytes(msgspec.msgpack.encode(response))
+        answer = self._answer(pipe, self._seconds)
+        if answer.failure is not None:
+            raise SpiderFailed(answer.failure)
+        return Parsed(answer.items, answer.links)
+
+    def start(self) -> Connection:
+        """A spider that cannot be loaded is no page's fault, so its pages wait for it to be mended."""
+        if self._child and self._child[0].poll() is None:
+            return self._child[1]
+        self.close()
+        try:
+            pipe = self._spawn()
+            failure = self._answer(pipe, LOADING_SECONDS).failure
+        except OSError as error:
+            failure = str(error)
+        if failure is not None:
+            self.close()
+            raise TransientError(f"The spider {self._name} cannot be loaded: {failure}. Mend its package.")
+        return pipe
+
+    def close(self) -> int | None:
+        """Returns the process's exit status."""
+        if self._child is None:
+            return None
+        (process, pipe), self._child = self._child, None
+        pipe.close()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)  # with whatever it started
+        return process.wait()
+
+    def _spawn(self) -> Connection:
+        ours, theirs = Pipe()
+        with theirs:
+            arguments = Path(__file__).parents[3], self._name, theirs.fileno(), self._seconds
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-u", "-c", _START, *map(str, arguments)],
+                stdin=subprocess.DEVNULL,
+                stdout=_STANDARD_ERROR,  # its print() must not land in a command's JSON
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # a Ctrl-C would pass for the page's fault
+            )
+        self._child = process, ours
+        return ours
+
+    def _answer(self, pipe: Connection, seconds: float) -> Answer:
+        deadline = time.monotonic() + seconds
+        while not pipe.poll(STOP_CHECK):
+            if self._stop.is_set():
+                self.close()
+                raise TransientError(f"The spider {self._name} was told to stop.")
+            if time.monotonic() > deadline:
+                self.close()
+                return Answer(failure=f"it took more than {seconds} s")
+        try:
+            return msgspec.msgpack.decode(pipe.recv_bytes(), type=Answer)
+        except (EOFError, OSError, msgspec.DecodeError):
+            return Answer(failure=f"its process ended with status {self.close()}")
+
+
+def check_spider(name: str) -> None:
+    """Loads it once, so that a missing or broken package is reported before any fetch."""
+    try:
+        if known(name) == LINK:
+            return
+    except Mistake as mistake:
+        raise InputError(f"spider: {mistake.cause}. {mistake.remedy}") from None
+    with closing(SpiderProcess(name, LOADING_SECONDS, threading.Event())) as process:
+        try:
+            process.start()
+        except TransientError as error:
+            raise InputError(str(error)) from None

@@ -1,0 +1,80 @@
+"""`hirsel check`."""
+
+import gc
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hirsel.cli.commands.common import Dir, Json, say, say_json, warn
+from hirsel.cli.commands.crawl import SkipBad, Sources, read_job
+
+if TYPE_CHECKING:
+    from hirsel.shared.rules.job_model import Job, Seed
+
+_AT_ONCE = 1000
+
+
+def check(sources: Sources, folder: Dir = None, skip_bad: SkipBad = False, as_json: Json = False) -> None:
+    """Validate a job, a policy or a seed list. It says what each seed covers, and fetches nothing."""
+    from hirsel.shared.jobs.load import classify
+    from hirsel.shared.runtime.settings import load_settings
+
+    path = Path(sources[0])
+    if len(sources) == 1 and path.suffix.lower() in (".yaml", ".yml", ".json") and classify(path) == "policy":
+        _check_policy(path, as_json)
+        return
+    gc.disable()  # millions of seeds and no cycles: the collector would only walk them over and over
+    try:
+        job = read_job(load_settings(folder), sources, skip_bad, {})
+        (_say_job_as_json if as_json else _say_job)(job)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _in_batches(job: "Job") -> Iterator[Sequence["Seed"]]:
+    """The output is many times the size of the job, so it is never held whole."""
+    return (job.seeds[start : start + _AT_ONCE] for start in range(0, len(job.seeds), _AT_ONCE))
+
+
+def _say_job(job: "Job") -> None:
+    from hirsel.shared.base.masks import mask_credentials
+    from hirsel.shared.base.words import counted
+    from hirsel.shared.rules.scope import SeedScope
+
+    for batch in _in_batches(job):
+        lines = (f"{seed.given}\n  {SeedScope(seed.url, seed.settings).describe()}" for seed in batch)
+        say("\n".join(map(mask_credentials, lines)))
+    say(f"The job {job.id} is valid, with {counted(len(job.seeds), 'seed')}.")
+
+
+def _say_job_as_json(job: "Job") -> None:
+    """One seed to a line."""
+    from msgspec.json import encode
+
+    from hirsel.shared.jobs.describe import seed_as_json
+
+    head = {"id": job.id, "name": job.name, "tags": job.tags, "settings": job.settings}
+    out, before = sys.stdout.buffer, b"\n"
+    out.write(encode(head)[:-1] + b',"seeds":[')
+    for batch in _in_batches(job):
+        out.write(before + b",\n".join(encode(seed_as_json(seed)) for seed in batch))
+        before = b",\n"
+    out.write(b"\n]}\n")
+    out.flush()
+
+
+def _check_policy(path: Path, as_json: bool) -> None:
+    import msgspec
+
+    from hirsel.shared.base.masks import masked
+    from hirsel.shared.jobs.load import check_policy
+
+    policy, warnings = check_policy(path)
+    for problem in warnings:
+        warn(problem)
+    if as_json:
+        say_json({"policy": masked(msgspec.to_builtins(policy)), "seeds": []})
+    else:
+        say(f"The policy {policy.name or path.stem} is valid.")

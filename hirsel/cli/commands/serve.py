@@ -1,0 +1,146 @@
+"""`hirsel serve`: the agents, the API, the index, the records and replay."""
+
+import logging
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hirsel.cli.commands.common import Dir, say, warn
+from hirsel.shared.base.errors import InputError
+
+if TYPE_CHECKING:
+    from hirsel.shared.runtime.settings import Settings
+
+TENDING_SECONDS = 1.0
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8480,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    agents: Annotated[bool, typer.Option(help="Run the agents too, and not only serve.")] = True,
+    replay: Annotated[bool, typer.Option(help="Run pywb, if it is installed.")] = True,
+    replay_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Default: the port after --port.")
+    ] = None,
+    replay_allow: Annotated[
+        list[str] | None, typer.Option(metavar="RANGE", help="Open replay to an address range. Repeatable.")
+    ] = None,
+    replay_host: Annotated[
+        str | None, typer.Option(help="Replay's address. Default: loopback, or all with --replay-allow.")
+    ] = None,
+    jobs: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="Launch this folder's jobs. Default: HIRSEL_JOBS."),
+    ] = None,
+    allow_private: Annotated[
+        list[str] | None,
+        typer.Option(metavar="RANGE", help="Let jobs from the API and console crawl this range. Repeatable."),
+    ] = None,
+    folder: Dir = None,
+) -> None:
+    """Run the agents, the console, the API and replay. It also serves the index and WARC records."""
+    from hirsel.replay.executable import NOT_INSTALLED, find_pywb
+    from hirsel.replay.process import read_ranges
+    from hirsel.server.sockets import is_loopback, listen
+    from hirsel.shared.base.signals import stop_on
+    from hirsel.shared.runtime.heartbeats.logs import log_as
+    from hirsel.shared.runtime.settings import load_settings
+
+    # From the start: the port opens, and agents run, seconds before all is ready.
+    stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    settings = load_settings(folder)
+    log_as("serve", logging.WARNING, settings)
+    ranges = (*settings.server.api_allow_private, *read_ranges(allow_private or []))
+    settings = replace(
+        settings, jobs=jobs or settings.jobs, server=replace(settings.server, api_allow_private=ranges)
+    )
+    allowed = read_ranges(replay_allow or [])
+    python = find_pywb(settings) if replay else None
+    if replay and not python:
+        warn(NOT_INSTALLED)
+    with ExitStack() as stack:
+        listener = stack.enter_context(listen(host, port, "--port"))
+        pywb = None
+        if python:
+            pywb = python, stack.enter_context(_listen_for_replay(replay_host, replay_port, port, allowed))
+        if settings.database_url and is_loopback(host) and not settings.records_url:
+            warn("Other machines cannot read this node's WARCs. Use --host, or set HIRSEL_RECORDS_URL.")
+        _tend_until_stopped(_start(stack, settings, listener, pywb, allowed, agents=agents), stop)
+
+
+def _listen_for_replay(host: str | None, port: int | None, after: int, allowed: list[str]) -> socket.socket:
+    from hirsel.server.sockets import PortRefused, is_loopback, listen
+
+    if host and not (allowed or is_loopback(host)):
+        raise InputError("Replay has no login. Say who may use it, as in --replay-allow 192.0.2.0/24")
+    everywhere = "::" if any(":" in each for each in allowed) else "0.0.0.0"
+    host = host or (everywhere if allowed else "127.0.0.1")
+    if port is None and 0 < after < 65535:
+        try:
+            return listen(host, after + 1, "--replay-port")
+        except PortRefused:  # nobody asked for that port, so it must not keep the agents from running
+            warn(f"Replay cannot have port {after + 1}, and takes a free one. Choose one with --replay-port.")
+    return listen(host, port or 0, "--replay-port")
+
+
+def _start(
+    stack: ExitStack,
+    settings: "Settings",
+    listener: socket.socket,
+    pywb: tuple[Path, socket.socket] | None,
+    allowed: list[str],
+    *,
+    agents: bool,
+) -> list[Callable[[], object]]:
+    """Starts each part, and gives the calls that keep them going."""
+    from hirsel.processes.team import Team
+    from hirsel.server.token import load_token, token_path
+    from hirsel.shared.runtime.services import open_services
+
+    token = load_token(settings)
+    chores: list[Callable[[], object]] = []
+    if agents:  # they fork, so they come before any thread or connection
+        chores.append(stack.enter_context(Team(settings)).tend)
+
+    # Imported after the fork, so that the agents do not carry the web server.
+    from hirsel.replay.process import Replay, replay_url
+    from hirsel.server.auth import Keyring
+    from hirsel.server.thread import running_server
+    from hirsel.shared.curation.schedules.timer import scheduler
+
+    keyring = Keyring(token)
+    server = stack.enter_context(
+        running_server(
+            stack.enter_context(open_services(settings)), keyring, listener, pywb and replay_url(pywb[1])
+        )
+    )
+    chores.append(server.tend)
+    say(f"Console: {server.url}/")
+    say(f"Index:   {server.url}/cdx")
+    say(f"Token:   {'from HIRSEL_TOKEN' if settings.token else f'in {token_path(settings)}'}")
+    if pywb:
+        replay = Replay(
+            *pywb, settings.dir / "replay", server_url=server.url, key=keyring.replay_key, allowed=allowed
+        )
+        chores.append(stack.enter_context(replay).tend)
+        say(f"Replay:  {replay.url}")
+    if settings.jobs:
+        say(f"Jobs:    {settings.jobs}")
+    stack.enter_context(scheduler(stack.enter_context(open_services(settings)), settings.jobs, say))
+    return chores
+
+
+def _tend_until_stopped(chores: list[Callable[[], object]], stop: threading.Event) -> None:
+    say("Ready. Stop with Ctrl-C.")
+    sys.stdout.flush()
+    while not stop.wait(TENDING_SECONDS):
+        for chore in chores:
+            chore()

@@ -1,0 +1,51 @@
+"""The catalogue as rows, and as CSV or JSON."""
+
+import csv
+import json
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+from msgspec import structs
+
+from hirsel.shared.frontier.documents import Entry
+from hirsel.shared.rules.document_facts import Facts
+from hirsel.shared.rules.document_kinds import file_name
+
+COLUMNS = (
+    *("url", "timestamp", "landing_url", "filename", "size", "media_type"),
+    *Facts.__struct_fields__,
+    *("job", "target", "state", "reason"),
+)
+
+
+def row_of(entry: Entry) -> dict[str, Any]:
+    values = structs.asdict(entry.sighting) | structs.asdict(entry.facts or Facts())
+    values |= {"filename": file_name(entry.sighting.url), "job": entry.job_id, "target": entry.target_id}
+    values |= {"state": entry.state, "reason": entry.reason}
+    return {name: values[name] for name in COLUMNS}
+
+
+def write_csv(entries: Iterable[Entry], output: TextIO) -> None:
+    writer = csv.writer(output)
+    writer.writerow(COLUMNS)
+    writer.writerows(map(_cell, row_of(entry).values()) for entry in entries)
+
+
+def write_json_lines(entries: Iterable[Entry], output: TextIO) -> None:
+    output.writelines(json.dumps(row_of(entry)) + "\n" for entry in entries)
+
+
+def write_json(entries: Iterable[Entry], output: TextIO) -> None:
+    output.write('{"documents": [')
+    for number, entry in enumerate(entries):
+        output.write(("," if number else "") + "\n " + json.dumps(row_of(entry)))
+    output.write("\n]}\n")
+
+
+WRITERS = {".csv": write_csv, ".jsonl": write_json_lines, ".json": write_json}
+
+
+def _cell(value: object) -> object:
+    """Titles come from the web, and a spreadsheet would run one that starts like a formula."""
+    text = "; ".join(value) if isinstance(value, tuple) else value
+    return f"'{text}" if isinstance(text, str) and text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,1 @@
+"""Running the agents: as one command's children, or under supervisord."""

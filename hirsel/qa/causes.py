@@ -1,0 +1,148 @@
+"""Why a page did not get what it asked for."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from hirsel.qa.model import Kind, Miss
+from hirsel.qa.replay_requests import Wish, without_stamps
+from hirsel.qa.sample import Page
+from hirsel.shared.archive.access_rules import Rules, load_rules
+from hirsel.shared.archive.cdx.query import Hit, Index, Query
+from hirsel.shared.archive.cdx.query_terms import Keys
+from hirsel.shared.capture.fetcher.decisions import read_robots
+from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier.blocks import blocks_on
+from hirsel.shared.frontier.urls import BLOCKED, WAITING, key_of
+from hirsel.shared.rules.policy import robots_usage, user_agents
+from hirsel.shared.rules.politeness import WORTH_RETRYING
+from hirsel.shared.rules.scope import Refusal, Way
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.web.links import Hop
+from hirsel.shared.web.urls import split
+
+_MOST_NEIGHBOURS = 5000
+
+
+class Gap(NamedTuple):
+    """One that fetching might close."""
+
+    page: Page
+    wish: Wish
+    way: Way
+    was_tried: bool
+
+
+class Findings(NamedTuple):
+    missing: list[Miss]
+    gaps: set[str]  # the identities of their wishes
+    patchable: list[Gap]
+
+
+class Causes:
+    """For one page, by the rules as they now stand."""
+
+    def __init__(self, services: Services, page: Page) -> None:
+        self._services, self._page = services, page
+        with services.db.read() as tx:
+            self._seed = seeds.load(tx, [page.seed_id])[page.seed_id]
+            self._scope = self._seed.scope(blocks_on(tx, self._seed.launch_id))
+            self._rules = load_rules(tx)
+        self._open, self._whole = Index(services.db, self._rules), Index(services.db, Rules(()))
+
+    def explain(self, wishes: Sequence[Wish]) -> Findings:
+        findings = Findings([], set(), [])
+        for wish in wishes:
+            if hit := self._captured(wish):
+                cause = _of_a_capture(wish, hit)
+                if cause and cause[0] == "origin" and wish.method == "GET" and wish.status in WORTH_RETRYING:
+                    findings.patchable.extend(self._second_try(wish))
+            else:
+                cause = self._of_an_absence(wish, findings.patchable)
+            if cause:
+                findings.missing.append(Miss(wish.url, wish.method, wish.type, *cause))
+                findings.gaps.update([wish.identity] if cause[0] == "gap" else [])
+        findings.missing.sort(key=lambda miss: (miss.kind != "gap", miss.url))
+        return findings
+
+    def _captured(self, wish: Wish) -> Hit | None:
+        """pywb answers with a capture of a similar URL where it can. That hides a gap, unless only a clock differs."""
+        query = Query(Keys((wish.key,)), order="closest", closest=self._page.timestamp, limit=1)
+        if hit := next(self._open.search(query), None):
+            return hit
+        if not wish.is_archived:
+            return None
+        path = wish.key.partition("?")[0]
+        near = Query(Keys((path,), prefixes=(f"{path}?",)), limit=_MOST_NEIGHBOURS)
+        return next(
+            (hit for hit in self._open.search(near) if without_stamps(hit.key) == wish.identity), None
+        )
+
+    def _of_an_absence(self, wish: Wish, patchable: list[Gap]) -> tuple[Kind, str]:
+        page = self._page
+        if self._rules.withholds(wish.url, page.timestamp) or any(
+            self._whole.search(Query(Keys((wish.key,)), limit=1))
+        ):
+            return "withheld", "an access rule withholds it"
+        way = self._scope.follow(wish.url, Hop.LINK if wish.is_move else Hop.EMBED, page.way, (page.url,))
+        if isinstance(way, Refusal):
+            return "blocked" if "blocks" in way.rule else "refused", way.detail
+        row, robots = self._on_record(wish.url)
+        if self._forbids(robots, wish.url):
+            return "robots", "robots.txt forbids it"
+        if row and wish.method == "GET" and (cause := _of_a_row(row)):
+            return cause
+        patchable.append(Gap(page, wish, way, was_tried=row is not None))
+        if row and row.state == "failed":
+            return "gap", f"fetching it failed: {row.reason}"
+        instead = ", and replay gave a capture of a similar URL instead" if wish.is_archived else ""
+        return "gap", f"it was not captured{instead}"
+
+    def _second_try(self, wish: Wish) -> list[Gap]:
+        """An error that may have passed is no gap, but a patch asks again."""
+        way = self._scope.follow(wish.url, Hop.EMBED, self._page.way, (self._page.url,))
+        return [] if isinstance(way, Refusal) else [Gap(self._page, wish, way, was_tried=True)]
+
+    def _on_record(self, url: str) -> tuple[Any, str | None]:
+        launch_id = self._seed.launch_id
+        with self._services.db.read() as tx:
+            row = tx.one(
+                """SELECT u.state, u.status, u.reason, c.virus FROM urls u LEFT JOIN captures c ON c.id = u.capture_id
+                   WHERE u.launch_id = :id AND u.key = :key""",
+                id=launch_id,
+                key=key_of(url, self._seed.settings),
+            )
+            sql = "SELECT robots FROM origins WHERE launch_id = :id AND origin = :origin"
+            return row, tx.value(sql, id=launch_id, origin=split(url).origin)
+
+    def _forbids(self, robots: str | None, url: str) -> bool:
+        settings = self._seed.settings
+        if not robots or robots_usage(settings) != "OBEY":
+            return False
+        return not read_robots(robots).allows(
+            url, user_agents(settings, self._services.settings.user_agent)[0]
+        )
+
+
+def _of_a_capture(wish: Wish, hit: Hit) -> tuple[Kind, str] | None:
+    if wish.is_move:
+        return None
+    if wish.status is None:
+        return "replay", "it was captured, but the page asked the live web for it"
+    if wish.status < 400:
+        return None
+    if wish.is_archived and wish.status != 416:
+        return "origin", f"the origin itself answered {wish.status}"
+    return "replay", f"it is in {hit.filename}, but replay answered {wish.status}"
+
+
+def _of_a_row(row: Any) -> tuple[Kind, str] | None:
+    """None if asking for it again might help."""
+    if row.virus:
+        return "withheld", f"it is infected with {row.virus}"
+    if row.state == "forbidden":
+        return "robots", row.reason
+    if row.state == "skipped":
+        return "blocked" if row.status == BLOCKED else "refused", row.reason or "a rule of the job refuses it"
+    if row.state == "left":
+        return "gap", f"its seed was stopped by {row.reason}"
+    return ("gap", "it is still waiting to be fetched") if row.state in WAITING else None

@@ -1,0 +1,208 @@
+"""One check from start to end: replay, and while patching finds something new, fetch and replay again."""
+
+import secrets
+import sys
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from hirsel.cli.after_launch import wind_up
+from hirsel.cli.crawl_run import watch
+from hirsel.processes.team import Team
+from hirsel.qa import sample, store
+from hirsel.qa.causes import Findings, Gap
+from hirsel.qa.model import PageResult, Run, State, Tally
+from hirsel.qa.patches import queue_gaps, require_patchable
+from hirsel.qa.preparation import require_pywb
+from hirsel.qa.sample import Page
+from hirsel.replay.process import Replay
+from hirsel.server.sockets import listen
+from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.base.words import counted
+from hirsel.shared.frontier import crawl_log
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.frontier.steer.changes import Effect, steer
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.services import Services, open_services
+from hirsel.shared.runtime.settings import Settings
+
+if TYPE_CHECKING:
+    from hirsel.qa.inspection import Inspector
+
+_BEAT_EVERY = 1.0
+
+
+def carry_out(
+    settings: Settings,
+    launch_id: int,
+    run: Run,
+    stop: threading.Event,
+    *,
+    tell: Callable[[str], None] | None = None,
+    is_wanted: Callable[[], bool] = lambda: True,
+) -> None:
+    """Call it before starting any thread. However it ends, the run's record says so."""
+    tally = Tally(**{name: getattr(run, name) for name in Tally.__struct_fields__})
+    state: State = "failed"
+    try:
+        with ExitStack() as stack:
+            team = stack.enter_context(Team(settings, without=["checker"])) if run.options.patch else None
+            services = stack.enter_context(open_services(settings))
+            stack.enter_context(_heartbeat(services, run, tally, stop, is_wanted))
+            replay = stack.enter_context(_replay(services))
+            _Check(services, launch_id, run, tally, stop, tell).go(replay, team)
+        state = "cancelled" if stop.is_set() else "finished"
+    except Exception as error:
+        tally.note = str(error) if isinstance(error, HirselError) else repr(error)
+        raise
+    finally:
+        with open_services(settings) as services, services.db.write() as tx:
+            store.end(tx, run.id, state, tally)
+    if tally.rounds:
+        with open_services(settings) as services, redirect_stdout(sys.stderr):
+            with services.db.read() as tx:
+                launch = launches.get(tx, launch_id)
+            wind_up(services, launch, stop)
+            crawl_log.catch_up(services, launch)
+
+
+class _Check:
+    def __init__(
+        self,
+        services: Services,
+        launch_id: int,
+        run: Run,
+        tally: Tally,
+        stop: threading.Event,
+        tell: Callable[[str], None] | None,
+    ) -> None:
+        self._services, self._launch_id, self._run = services, launch_id, run
+        self._tally, self._stop, self._tell = tally, stop, tell
+        self._checked: set[int] = set()
+        self._failed: set[int] = set()
+        self._lacking: dict[int, Findings] = {}  # these three by the page's URL's id
+        self._pages_lacking: Counter[str] = Counter()  # for every gap that was ever seen
+        self._tried: set[str] = set()
+
+    def go(self, replay: Replay, team: Team | None) -> None:
+        from hirsel.qa.inspection import Inspector  # after the fork, so that agents do not carry Playwright
+
+        with closing(Inspector(self._services, self._launch_id, self._run, replay.url)) as inspector:
+            self._go_round(inspector, replay, team)
+
+    def _go_round(self, inspector: "Inspector", replay: Replay, team: Team | None) -> None:
+        tally, options = self._tally, self._run.options
+        with self._services.db.read() as tx:
+            pages = sample.choose(tx, launches.get(tx, self._launch_id), options).pages
+
+        def hear(page: Page, result: PageResult, findings: Findings) -> None:
+            replay.tend()
+            self._count(page, result, findings)
+
+        if team:
+            self._see_through(team)  # an earlier patch may have been interrupted
+        self._say(f"Replaying {tally.sample}.")
+        inspector.inspect(pages, hear, self._stop)
+        tally.gaps_before = tally.gaps if team else None
+        while team and not self._stop.is_set() and (gaps := self._new_gaps()):
+            if tally.rounds == options.rounds:
+                tally.note = f"New gaps were still appearing after {counted(tally.rounds, 'round')}."
+                return
+            tally.rounds += 1
+            self._queue(gaps)
+            self._see_through(team)
+            with self._services.db.read() as tx:
+                pages = sample.load(tx, self._launch_id, list(self._lacking))
+            inspector.inspect(pages, hear, self._stop)
+
+    def _say(self, text: str) -> None:
+        if self._tell:
+            self._tell(text)
+
+    def _count(self, page: Page, result: PageResult, findings: Findings) -> None:
+        self._checked.add(page.url_id)
+        (self._failed.add if result.error else self._failed.discard)(page.url_id)
+        if earlier := self._lacking.pop(page.url_id, None):
+            self._pages_lacking.subtract(earlier.gaps)
+        if findings.gaps or findings.patchable:
+            self._lacking[page.url_id] = findings._replace(missing=[])
+        self._pages_lacking.update(findings.gaps)
+        tally = self._tally
+        tally.pages_checked, tally.pages_failed = len(self._checked), len(self._failed)
+        tally.pages_with_gaps = sum(bool(each.gaps) for each in self._lacking.values())
+        tally.gaps = sum(map(bool, self._pages_lacking.values()))
+        tally.patched = len(self._pages_lacking) - tally.gaps
+
+    def _new_gaps(self) -> list[Gap]:
+        found = {gap.wish.identity: gap for each in self._lacking.values() for gap in each.patchable}
+        return [gap for identity, gap in found.items() if identity not in self._tried]
+
+    def _queue(self, gaps: list[Gap]) -> None:
+        def change(tx: Tx, launch: Launch) -> Effect:
+            if launch.id != self._launch_id:
+                require_patchable(tx, launches.get(tx, self._launch_id))
+            launches.attend(tx, launch.id)
+            return queue_gaps(tx, launch, gaps)
+
+        self._tried.update(gap.wish.identity for gap in gaps)
+        self._say(f"Round {self._tally.rounds}: {steer(self._services, self._run.job, change).detail}")
+
+    def _see_through(self, team: Team) -> None:
+        with self._services.db.read() as tx:
+            launch = launches.get(tx, self._launch_id)
+        if launch.ended_at is not None:
+            return
+        try:
+            watch(self._services, team, launch, self._stop, quiet=self._tell is None)
+        finally:
+            if launch.attended_until is not None:
+                with suppress(HirselError), self._services.db.write() as tx:
+                    launches.pause(tx, launch.id, "interrupted")
+
+
+@contextmanager
+def _replay(services: Services) -> Iterator[Replay]:
+    """A pywb and a server of our own on free ports, so that neither `serve` nor its options matter."""
+    from hirsel.server.auth import Keyring
+    from hirsel.server.thread import Server
+
+    keyring, settings = Keyring(secrets.token_hex(24)), services.settings
+    with ExitStack() as stack:
+        server = Server(services, keyring, stack.enter_context(listen("127.0.0.1", 0, "")))
+        stack.callback(server.stop)
+        yield stack.enter_context(
+            Replay(
+                require_pywb(settings),
+                stack.enter_context(listen("127.0.0.1", 0, "")),
+                settings.dir / "replay",
+                server_url=server.url,
+                key=keyring.replay_key,
+                framed=False,  # so that the page fills the window, as it did at capture
+            )
+        )
+
+
+@contextmanager
+def _heartbeat(
+    services: Services, run: Run, tally: Tally, stop: threading.Event, is_wanted: Callable[[], bool]
+) -> Iterator[None]:
+    over = threading.Event()
+
+    def beat() -> None:
+        while not over.wait(_BEAT_EVERY):
+            with suppress(TransientError), services.db.write(durable=False) as tx:
+                if not (store.keep_going(tx, run.id, structs.replace(tally)) and is_wanted()):
+                    stop.set()
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()

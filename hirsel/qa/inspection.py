@@ -1,0 +1,104 @@
+"""Replaying pages, and storing for each what it lacked and how like its capture it was."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterator, Sequence
+
+import httpx
+
+from hirsel.qa import likeness, store
+from hirsel.qa.causes import Causes, Findings
+from hirsel.qa.examination import Examination
+from hirsel.qa.faults import Fault, unserved
+from hirsel.qa.model import PageResult, Run
+from hirsel.qa.originals import Capture, fragment_of, rendered_capture
+from hirsel.qa.replayer import Replayed
+from hirsel.qa.sample import Page
+from hirsel.shared.capture.browser.chromium import Chromium
+from hirsel.shared.capture.browser.driver import Seen
+from hirsel.shared.runtime.services import Services
+
+TABS = 2
+PAGES_FOR_ONE_BROWSER = 200
+_LOOK_EVERY = 0.2
+
+Listener = Callable[[Page, PageResult, Findings], None]
+
+
+class Inspector:
+    def __init__(self, services: Services, launch_id: int, run: Run, collection_url: str) -> None:
+        self._services = services
+        self._launch_id = launch_id
+        self._run = run
+        self._collection_url = collection_url
+        self._runner = asyncio.Runner()
+        self._chromium = Chromium(services.settings)
+
+    def close(self) -> None:
+        with self._runner:
+            self._runner.run(self._chromium.close())
+
+    def inspect(self, pages: Sequence[Page], hear: Listener, stop: threading.Event) -> None:
+        for start in range(0, len(pages), PAGES_FOR_ONE_BROWSER):
+            if stop.is_set():
+                return
+            if start:
+                self._runner.run(self._chromium.close())
+            self._runner.run(self._inspect(iter(pages[start : start + PAGES_FOR_ONE_BROWSER]), hear, stop))
+
+    async def _inspect(self, pages: Iterator[Page], hear: Listener, stop: threading.Event) -> None:
+        chromium, timeout = self._chromium, self._run.options.timeout
+        client = httpx.AsyncClient(trust_env=False, timeout=timeout, verify=False)  # it speaks no HTTPS
+
+        async def tab() -> None:
+            for page in pages:
+                capture = await asyncio.to_thread(rendered_capture, self._services, self._launch_id, page)
+                fragment = await asyncio.to_thread(fragment_of, self._services, page)
+                examination = Examination(
+                    chromium, client, self._collection_url, timeout, page, fragment, capture
+                )
+                hear(page, *await asyncio.to_thread(self._judge, page, capture, *await examination.run()))
+
+        async with client:
+            await chromium.start()
+            tabs = {asyncio.create_task(tab()) for _ in range(TABS)}
+            try:
+                while tabs and not stop.is_set():
+                    done, tabs = await asyncio.wait(tabs, timeout=_LOOK_EVERY)
+                    for task in done:
+                        task.result()
+            finally:
+                for task in tabs:
+                    task.cancel()
+                await asyncio.gather(*tabs, return_exceptions=True)
+
+    def _judge(
+        self, page: Page, capture: Capture | None, replayed: Replayed, fault: Fault | None
+    ) -> tuple[PageResult, Findings]:
+        findings = Causes(self._services, page).explain(replayed.wishes)
+        fault = fault or unserved(findings.missing)
+        result = PageResult(
+            url=page.url,
+            title=page.title,
+            timestamp=page.timestamp,
+            capture_id=page.capture_id,
+            requests=len(replayed.wishes),
+            gaps=len(findings.gaps),
+            missing=findings.missing,
+            cause=fault.cause if fault else None,
+            error=fault.detail if fault else None,
+        )
+        picture = replayed.seen.screenshot if replayed.seen else b""
+        result.has_screenshot = bool(picture)
+        if replayed.seen and capture:
+            _compare(capture, replayed.seen, result)
+        with self._services.db.write(durable=False) as tx:
+            store.save_page(tx, self._run.id, result, picture)
+        return result, findings
+
+
+def _compare(capture: Capture, seen: Seen, result: PageResult) -> None:
+    result.text_match = likeness.text_match(capture.text, seen.text)
+    if capture.screenshot and seen.screenshot:
+        result.screenshot_match = likeness.screenshot_match(capture.screenshot, seen.screenshot)
+        result.has_capture_screenshot, result.capture_screenshot_id = True, capture.screenshot_id

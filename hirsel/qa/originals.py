@@ -1,0 +1,97 @@
+"""What a replay is compared with: the page as it was rendered at capture, or else as the archive holds it."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import httpx
+
+from hirsel.qa.sample import Page
+from hirsel.shared.base.errors import HirselError
+from hirsel.shared.capture.browser.proxy import Answer, Asked
+from hirsel.shared.curation.reports.rendered_pages import error_keys_of, read_artefact, rendered_pages
+from hirsel.shared.frontier import seeds
+from hirsel.shared.runtime.services import Services
+
+_NOT_PASSED_BACK = ("content-security-policy", "access-control-")
+
+
+class Capture(NamedTuple):
+    text: str
+    dom: str
+    screenshot: bytes
+    screenshot_id: int | None
+    error_keys: set[int] | None  # None where they were not noted
+    had_behaviour: bool  # which may have made it show more than a reader is shown at first
+
+
+def rendered_capture(services: Services, launch_id: int, page: Page) -> Capture | None:
+    """None if the page was not rendered, or if what was kept of that cannot be read."""
+    with services.db.read() as tx:
+        renders = rendered_pages(tx, launch_id, url=page.url)
+        if not (render := next((each for each in reversed(renders) if each.state == "rendered"), None)):
+            return None
+        keys, seed = error_keys_of(tx, render.id), seeds.load(tx, [render.seed_id])[render.seed_id]
+    with suppress(HirselError):
+        text, dom, screenshot = (
+            read_artefact(services, each) if each else b""
+            for each in (render.text_id, render.dom_id, render.screenshot_id)
+        )
+        words, markup = (each.decode(errors="replace") for each in (text, dom))
+        return Capture(words, markup, screenshot, render.screenshot_id, keys, bool(seed.settings.behavior))
+    return None
+
+
+def fragment_of(services: Services, page: Page) -> str:
+    """A seed was rendered at the fragment that it was given with."""
+    if page.way.path.strip("R"):
+        return ""
+    with services.db.read() as tx:
+        given = tx.value("SELECT given FROM seeds WHERE id = :id", id=page.seed_id) or ""
+    return "".join(given.partition("#")[1:])
+
+
+class Unrewritten:
+    """A proxy's handler that answers for the live web with pywb's records as they are, under its access rules."""
+
+    def __init__(self, client: httpx.AsyncClient, collection_url: str, timestamp: str) -> None:
+        self._client, self._prefix = client, f"{collection_url}{timestamp}id_/"
+
+    async def __call__(self, asked: Asked, answer: Answer) -> None:
+        # Replay strips the site's own permissions for other origins, so all are given here.
+        allowed = [
+            ("Access-Control-Allow-Origin", asked.header("origin") or "*"),
+            ("Access-Control-Allow-Credentials", "true"),
+            ("Access-Control-Allow-Headers", asked.header("access-control-request-headers") or "*"),
+            ("Access-Control-Allow-Methods", asked.header("access-control-request-method") or "*"),
+        ]
+        if asked.method == "OPTIONS":
+            answer.whole(204, allowed)
+            return
+        headers = [(name, value.encode("latin-1")) for name, value in asked.headers if name.lower() != "host"]
+        with suppress(httpx.HTTPError, httpx.InvalidURL):
+            async with self._client.stream(
+                asked.method,
+                self._prefix + asked.url,
+                headers=[(name.encode(), value) for name, value in headers],
+                content=asked.body,
+            ) as reply:
+                if is_a_record(reply):
+                    await pass_on(reply, answer, allowed)
+
+
+def is_a_record(reply: httpx.Response) -> bool:
+    """Not one of pywb's own pages."""
+    return "hirsel-captured-at" in reply.headers
+
+
+async def pass_on(reply: httpx.Response, answer: Answer, more: list[tuple[str, str]]) -> None:
+    """Without replay's policy, which would stop a request for the live web before the proxy could see it."""
+    pairs = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in reply.headers.raw]
+    kept = [pair for pair in pairs if not pair[0].lower().startswith(_NOT_PASSED_BACK)]
+    length = reply.headers.get("content-length", "")
+    answer.begin(reply.status_code, kept + more, int(length) if length.isdecimal() else None)
+    async for piece in reply.aiter_raw():
+        answer.send(piece)
+        await answer.drain()
+        if not answer.is_wanted:
+            break

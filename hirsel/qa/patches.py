@@ -1,0 +1,75 @@
+"""Queueing gaps in the launch that left them, where its scope, budgets and politeness bind them as ever."""
+
+from collections.abc import Sequence
+
+from hirsel.qa.causes import Gap
+from hirsel.qa.sample import Page
+from hirsel.shared.base.errors import Conflict
+from hirsel.shared.base.words import counted
+from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier.admit.admission import Candidate, admit
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.frontier.renders import OPEN, call_for_browser
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.steer import change_log
+from hirsel.shared.frontier.steer.changes import Effect
+from hirsel.shared.frontier.steer.restarts import restart, rewind_idle_clocks, still_stopped
+from hirsel.shared.rules.order import place
+from hirsel.shared.runtime.db.database import Tx
+
+ACTION = "patch"
+
+
+def require_patchable(tx: Tx, launch: Launch) -> None:
+    name = f"Launch {launch.number} of {launch.job_id}"
+    if launches.latest(tx, launch.job_id).id != launch.id:
+        raise Conflict(f"{name} cannot be patched, as a later one has begun.")
+    if launch.state == "cancelled":
+        raise Conflict(f"{name} was cancelled, so it cannot be patched. Crawl the job again.")
+    if launch.state != "finished" and not (launch.state != "paused" and _is_being_patched(tx, launch)):
+        raise Conflict(f"{name} is {launch.state}. Let it finish before you patch it.")
+
+
+def _is_being_patched(tx: Tx, launch: Launch) -> bool:
+    return [change.action for change in change_log.changes_of(tx, launch.id)[-1:]] == [ACTION]
+
+
+def queue_gaps(tx: Tx, launch: Launch, gaps: Sequence[Gap]) -> Effect:
+    seed_ids = {gap.page.seed_id for gap in gaps}
+    rewind_idle_clocks(tx, seed_ids)
+    restart(tx, launch, seed_ids)
+    owners = seeds.load(tx, seed_ids)
+    candidates = [
+        Candidate.of(owners[page.seed_id], wish.url, way, page.url, headers=wish.headers, forced=was_tried)
+        for page, wish, way, was_tried in gaps
+        if wish.method == "GET"
+    ]
+    again = admit(tx, launch.id, candidates).to_extract
+    # Only the page's own script can say what a POST should carry now, so the page is rendered.
+    posting = {
+        gap.page for gap in gaps if gap.wish.method != "GET" and not owners[gap.page.seed_id].stopped_by
+    }
+    for page in posting:
+        _render(tx, owners[page.seed_id], page)
+    detail = f"Queued {counted(len({each.key for each in candidates}), 'URL')} that replay lacked"
+    detail += f", and {counted(len(posting), 'page')} to render." if posting else "."
+    return Effect(ACTION, detail + still_stopped(tx, seed_ids), again)
+
+
+def _render(tx: Tx, seed: Seed, page: Page) -> None:
+    origin_id = tx.value("SELECT origin_id FROM urls WHERE id = :id", id=page.url_id)
+    tx.run(
+        f"""INSERT INTO renders (launch_id, seed_id, url_id, origin_id, capture_id, url, lot, priority, state, why)
+            VALUES (:launch, :seed, :url_id, :origin, :capture, :url, 0, :priority, 'queued', 'needed')
+            ON CONFLICT (capture_id) DO UPDATE SET state = 'queued', why = 'needed', tries = 0, reason = NULL
+            WHERE NOT renders.{OPEN}""",
+        launch=seed.launch_id,
+        seed=seed.id,
+        url_id=page.url_id,
+        origin=origin_id,
+        capture=page.capture_id,
+        url=page.url,
+        priority=place(page.way, seed.settings.priority).priority,
+    )
+    call_for_browser(tx, [origin_id])

@@ -1,0 +1,184 @@
+"""What every route of the API shares: the token, the record of changes, and JSON both ways."""
+
+import inspect
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Annotated, Any, TypeVar, get_type_hints
+from urllib.parse import unquote
+
+import msgspec
+from fastapi import APIRouter, Depends, Path, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from msgspec import Struct
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+
+from hirsel.server import api_changes
+from hirsel.server.api.description import answer_of
+from hirsel.server.auth import Caller, Context, caller_of, unauthorised
+from hirsel.server.errors import FieldError
+from hirsel.shared.base.errors import Conflict, InputError, NotFound
+from hirsel.shared.base.problems import JobError, Mistake
+from hirsel.shared.frontier.steer import change_log
+
+MAX_NESTING = 40
+
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+F = TypeVar("F", bound=Callable[..., Any])
+
+Name = Annotated[str, Path(), AfterValidator(lambda segment: unquote(segment))]
+
+
+class Done(Struct):
+    detail: str
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _can_be_stored(cls, data: Any) -> Any:
+        _check_storable(data, MAX_NESTING)
+        return data
+
+
+def _check_storable(value: Any, levels: int) -> None:
+    if isinstance(value, str):
+        try:
+            if b"\0" in value.encode():
+                raise ValueError("Some text holds a NUL character")
+        except UnicodeEncodeError:
+            raise ValueError("Some text is not valid Unicode") from None
+    elif isinstance(value, int | float) and not -(2**63) <= value < 2**63:
+        raise ValueError("A number is too large, or is not a number")
+    elif isinstance(value, dict | list):
+        if not levels:
+            raise ValueError(f"The body is nested more than {MAX_NESTING} deep")
+        for each in (*value, *value.values()) if isinstance(value, dict) else value:
+            _check_storable(each, levels - 1)
+
+
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.state.caller
+    return caller
+
+
+Who = Annotated[Caller, Depends(_caller)]
+
+
+@contextmanager
+def blaming(field: str) -> Iterator[None]:
+    """Names the field in mistakes that are raised inside."""
+    try:
+        yield
+    except Mistake as mistake:
+        raise FieldError(field, f"{mistake.cause}. {mistake.remedy}") from None
+    except (NotFound, Conflict, JobError, FieldError):
+        raise
+    except InputError as error:
+        raise FieldError(field, str(error)) from None
+
+
+@contextmanager
+def refusing_as(kind: type[NotFound | Conflict]) -> Iterator[None]:
+    """For functions that the commands share, whose refusals would otherwise all be a 422."""
+    try:
+        yield
+    except InputError as error:
+        raise kind(str(error)) from None
+
+
+def changes_nothing(endpoint: F) -> F:
+    """For a POST that is only a question, and so is left out of the record of changes."""
+    endpoint.__dict__["changes_nothing"] = True
+    return endpoint
+
+
+class JsonAnswer(Response):
+    media_type = "application/json"
+
+    def __init__(self, value: Any, status: int) -> None:
+        super().__init__(msgspec.json.encode(value), status)
+        self.value = value
+
+
+class ApiRoute(APIRoute):
+    """The token is checked here and not in a dependency, so that no route can forget it, and no body is read first."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        returned = get_type_hints(endpoint).get("return", Response)
+        status = options.get("status_code") or 200
+        if not (inspect.isclass(returned) and issubclass(returned, Response)):
+            options["responses"] = {status: answer_of(returned)} | (options.get("responses") or {})
+        options["response_model"] = None
+        super().__init__(path, _answering_json(endpoint, status), **options)
+
+    def get_route_handler(self) -> Handler:
+        handle = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            if not (caller := await run_in_threadpool(caller_of, request)):
+                raise unauthorised()
+            request.state.caller = caller
+            if request.method == "GET":
+                return await handle(request)
+            if not caller.full:
+                raise HTTPException(403, f"The token of {caller.holder} is read-only. Use a full one.")
+            if getattr(self.endpoint, "changes_nothing", False):
+                return await handle(request)
+            return await _recorded(handle, request, caller, self.name.replace("_", " "))
+
+        return guarded
+
+
+def api_router(tag: str, prefix: str = "/api") -> APIRouter:
+    return APIRouter(
+        prefix=prefix, tags=[tag], route_class=ApiRoute, generate_unique_id_function=lambda route: route.name
+    )
+
+
+def _answering_json(endpoint: Callable[..., Any], status: int) -> Callable[..., Any]:
+    def answer(value: Any) -> Response:
+        return value if isinstance(value, Response) else JsonAnswer(value, status)
+
+    @wraps(endpoint)
+    def blocking(**arguments: Any) -> Response:
+        return answer(endpoint(**arguments))
+
+    @wraps(endpoint)
+    async def waiting(**arguments: Any) -> Response:
+        return answer(await endpoint(**arguments))
+
+    return waiting if inspect.iscoroutinefunction(endpoint) else blocking
+
+
+async def _recorded(handle: Handler, request: Request, caller: Caller, action: str) -> Response:
+    context: Context = request.app.state.context
+
+    async def write(step: Callable[..., Any], *arguments: Any) -> Any:
+        def in_transaction() -> Any:
+            with context.services.db.write(durable=False) as tx:  # the change's own commit syncs it
+                return step(tx, *arguments)
+
+        return await run_in_threadpool(in_transaction)
+
+    await request.body()  # one that is too large, or never ends, has changed nothing
+    change = await write(api_changes.begin, caller.holder, action, request.method, request.scope["path"])
+    try:
+        with change_log.acting_as(caller.holder):
+            answer = await handle(request)
+    except Exception as error:
+        if isinstance(error, InputError | HTTPException | RequestValidationError):
+            await write(api_changes.withdraw, change)
+        else:
+            await write(api_changes.complete, change, None, "It failed, perhaps part of the way through.")
+        raise
+    value = getattr(answer, "value", None)
+    job = unquote(request.path_params.get("job", "")) or getattr(request.state, "job", None)
+    detail = getattr(value, "detail", None) or getattr(value, "name", None)
+    await write(api_changes.complete, change, job, detail)
+    return answer

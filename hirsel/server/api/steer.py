@@ -1,0 +1,218 @@
+"""Steering a launch, and blocks on the whole installation."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from typing import Annotated, Any
+
+from msgspec import Struct, structs
+from pydantic import Field
+
+from hirsel.server.api.bodies import Upload, load
+from hirsel.server.api.contents import Number
+from hirsel.server.api.cursors import Page, Paged, Paging
+from hirsel.server.api.lookups import Latest, TheLaunch, url_in
+from hirsel.server.api.router import Body, Done, api_router, blaming, refusing_as
+from hirsel.server.auth import Context, Here
+from hirsel.server.errors import Fault, FieldError, faults_of
+from hirsel.shared.base import quantities
+from hirsel.shared.base.errors import Conflict, NotFound
+from hirsel.shared.base.words import counted
+from hirsel.shared.frontier import blocks, seeds
+from hirsel.shared.frontier.admit import branches
+from hirsel.shared.frontier.admit.branches import Branch
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.frontier.steer import budgets, closed_branches, new_blocks, new_seeds, retries
+from hirsel.shared.frontier.steer.change_log import Change, changes_of
+from hirsel.shared.frontier.steer.changes import Effect, steer
+from hirsel.shared.rules.conditions import spell
+from hirsel.shared.rules.job_model import ScopeRule
+from hirsel.shared.runtime.db.database import Tx
+
+router = api_router("steering")
+
+Text = Annotated[str, Field(max_length=2000)]
+Total = Annotated[float | str | None, Field(description="The new total, or `none` for no limit.")]
+
+
+class MoreSeeds(Body):
+    seeds: list[str | dict[str, Any]] | None = None
+    upload: Upload | None = None
+    skip_bad: bool = False
+
+
+class SeedsAdded(Done):
+    warnings: list[Fault]
+    skipped: list[Fault]
+
+
+class NewBlock(Body):
+    place: Annotated[Text | None, Field(description="A host with its subdomains, or how the URLs start.")] = (
+        None
+    )
+    substring: Text | None = None
+    regex: Text | None = None
+    reason: Text = ""
+
+    def rule(self) -> ScopeRule:
+        for field, parts in (("regex", (None, None, self.regex)), ("place", (self.place,))):
+            if parts[-1]:
+                with blaming(field):
+                    new_blocks.rule_from(*parts)
+        with blaming("substring" if self.substring else "place"):
+            return new_blocks.rule_from(self.place, self.substring, self.regex)
+
+
+class BlockLine(Struct):
+    id: int
+    rule: ScopeRule
+    text: str
+    reason: str
+    added: datetime
+    everywhere: bool
+
+
+class BlockAdded(Done):
+    id: int
+
+
+class Retry(Body):
+    """With neither, all that failed."""
+
+    url: str | None = None
+    seed: str | None = None
+
+
+class HigherBudget(Body):
+    items: Total = None
+    bytes: Total = None
+    time: Total = None
+    seed: str | None = None
+    whole_launch: Annotated[bool, Field(description="Raise job_limits, and not each seed's.")] = False
+
+
+class Reopening(Body):
+    family: Annotated[Text | None, Field(description="A family, or a URL in it.")] = None
+    all: bool = False
+
+
+class Trap(Branch):
+    seed: str
+
+
+@router.post("/jobs/{job}/seeds")
+def add_seeds(launch: Latest, body: MoreSeeds, context: Here) -> SeedsAdded:
+    """They take the job's settings. A finished launch goes on."""
+    with context.services.db.read() as tx:
+        defaults = seeds.defaults(tx, launch.id)
+    job, warnings, skipped = load(context, body.model_dump(exclude_none=True), defaults)
+    done = _steer(context, launch, partial(new_seeds.add_seeds, addition=job))
+    return SeedsAdded(done.detail, faults_of(warnings), faults_of(skipped))
+
+
+@router.get("/jobs/{job}/blocks")
+def list_job_blocks(launch: TheLaunch, context: Here, paging: Paged) -> Page[BlockLine]:
+    """Those that were added to the launch, and the installation's."""
+    return _blocks(context, launch.id, paging)
+
+
+@router.post("/jobs/{job}/blocks")
+def block_in_job(launch: Latest, body: NewBlock, context: Here) -> Done:
+    """What it matches is taken out of the queue at once."""
+    rule = body.rule()
+    with refusing_as(Conflict):
+        return Done(new_blocks.block_in_job(context.services.db, launch.job_id, rule, body.reason))
+
+
+@router.post("/jobs/{job}/retry")
+def retry_failures(launch: Latest, context: Here, body: Retry = Retry()) -> Done:  # noqa: B008 (never changed)
+    if body.url and body.seed:
+        raise FieldError("seed", "Give a url or a seed, and not both.")
+    if body.url:
+        return _steer(context, launch, partial(retries.retry_url, url=url_in("url", body.url)))
+    seed = body.seed and url_in("seed", body.seed)
+    return _steer(context, launch, partial(retries.retry_failures, seed_url=seed))
+
+
+@router.post("/jobs/{job}/budget")
+def raise_budget(launch: Latest, body: HigherBudget, context: Here) -> Done:
+    """A finished launch goes on from where it stopped."""
+    wanted = {}
+    for limit, field, read in (
+        ("max_items", "items", quantities.count),
+        ("max_bytes", "bytes", quantities.size),
+        ("max_duration", "time", quantities.seconds),
+    ):
+        if (total := getattr(body, field)) is not None:
+            with blaming(field):
+                wanted[limit] = budgets.read_total(str(total).removesuffix(".0"), read)
+    if not wanted:
+        raise FieldError("items", "Give any of items, bytes and time.")
+    if body.whole_launch and body.seed:
+        raise FieldError("seed", "Give a seed or whole_launch, and not both.")
+    if body.whole_launch:
+        return _steer(context, launch, partial(budgets.raise_job_limits, wanted=wanted))
+    seed = body.seed and url_in("seed", body.seed)
+    return _steer(context, launch, partial(budgets.raise_seed_budgets, wanted=wanted, seed_url=seed))
+
+
+@router.get("/jobs/{job}/traps")
+def list_traps(launch: TheLaunch, context: Here, paging: Paged) -> Page[Trap]:
+    """The branches that were closed."""
+    with context.services.db.read() as tx:
+        closed = branches.closed_branches(tx, launch.id, paging.after(tuple[int, str]), paging.limit + 1)
+        known = seeds.load(tx, {each.seed_id for each in closed})
+    traps = [Trap(**structs.asdict(each), seed=known[each.seed_id].url) for each in closed]
+    return paging.page(traps, lambda trap: (trap.seed_id, trap.family))
+
+
+@router.post("/jobs/{job}/traps/reopen")
+def reopen_traps(launch: Latest, body: Reopening, context: Here) -> Done:
+    if bool(body.family) == body.all:
+        raise FieldError("family", "Name a family, or a URL in it, or else set `all`.")
+    return _steer(context, launch, partial(closed_branches.reopen_branches, name=body.family or None))
+
+
+@router.get("/jobs/{job}/changes")
+def list_job_changes(launch: TheLaunch, context: Here, paging: Paged) -> Page[Change]:
+    """From the API and the command line, oldest first."""
+    with context.services.db.read() as tx:
+        made = list(enumerate(changes_of(tx, launch.id)))
+    page = paging.of_all(made, lambda each: f"{each[0]:012}")
+    return Page([change for _, change in page.items], page.next)
+
+
+@router.get("/blocks")
+def list_blocks(context: Here, paging: Paged) -> Page[BlockLine]:
+    return _blocks(context, 0, paging)
+
+
+@router.post("/blocks", status_code=201)
+def block_everywhere(body: NewBlock, context: Here) -> BlockAdded:
+    """Binds every job, running or yet to run. It needs a reason."""
+    rule = body.rule()
+    if not body.reason.strip():
+        raise FieldError("reason", "A block on the whole installation needs a reason.")
+    number, pruned = new_blocks.block_everywhere(context.services.db, rule, body.reason)
+    return BlockAdded(
+        f"Block {number} ({spell(rule)}) binds every job; {counted(pruned, 'URL')} pruned.", number
+    )
+
+
+@router.delete("/blocks/{block}")
+def lift_block(block: Number, context: Here) -> Done:
+    with refusing_as(NotFound), context.services.db.write() as tx:
+        blocks.remove(tx, block)
+    return Done(f"Block {block} is lifted.")
+
+
+def _blocks(context: Context, launch_id: int, paging: Paging) -> Page[BlockLine]:
+    with context.services.db.read() as tx:
+        found = blocks.listed(tx, launch_id)
+    lines = (BlockLine(b.id, b.rule, spell(b.rule), b.reason, b.added, b.launch_id is None) for b in found)
+    return paging.of_all(lines, lambda block: f"{block.id:020}")
+
+
+def _steer(context: Context, launch: Launch, change: Callable[[Tx, Launch], Effect]) -> Done:
+    with refusing_as(Conflict):
+        return Done(steer(context.services, launch.job_id, change).detail)

@@ -1,0 +1,88 @@
+"""Trying a job or a schedule out, with nothing fetched or stored."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Struct
+from pydantic import Field
+
+from hirsel.server.api.bodies import NewJob, load
+from hirsel.server.api.lookups import url_in
+from hirsel.server.api.router import Body, api_router, changes_nothing
+from hirsel.server.auth import Here
+from hirsel.server.errors import Fault, faults_of
+from hirsel.shared.base.masks import mask_credentials, masked
+from hirsel.shared.curation.reports.scope_trial import Trial, try_url
+from hirsel.shared.curation.schedules.saved_jobs import next_runs
+from hirsel.shared.frontier import blocks
+from hirsel.shared.jobs.submitted import read_schedule
+from hirsel.shared.rules.scope import SeedScope
+
+MOST_SEEDS_SHOWN = 100
+
+router = api_router("checks")
+
+
+class JobToCheck(NewJob):
+    test_urls: list[str] = Field([], max_length=100, description="Each is tried against the scope.")
+
+
+class CheckedSeed(Struct):
+    url: str
+    covers: str
+    settings: dict[str, Any]
+
+
+class CheckedJob(Struct):
+    id: str
+    name: str
+    seeds_total: int
+    seeds: list[CheckedSeed]
+    warnings: list[Fault]
+    skipped: list[Fault]
+    tests: list[Trial]
+
+
+class ScheduleToCheck(Body):
+    schedule: dict[str, Any] | str
+    count: Annotated[int, Field(ge=1, le=100)] = 5
+
+
+class NextRuns(Struct):
+    next_runs: list[datetime]
+
+
+@router.post("/check")
+@changes_nothing
+def check_job(body: JobToCheck, context: Here) -> CheckedJob:
+    """Refuses what starting the job would refuse, and otherwise says what its first 100 seeds cover."""
+    job, warnings, skipped = load(context, body.document("test_urls"))
+    urls = [url_in(f"test_urls[{place}]", each) for place, each in enumerate(body.test_urls)]
+    with context.services.db.read() as tx:
+        everywhere = blocks.blocks_on(tx, 0)
+    seeds = [
+        CheckedSeed(
+            mask_credentials(seed.given),
+            mask_credentials(SeedScope(seed.url, seed.settings).describe()),
+            masked(msgspec.to_builtins(seed.settings)),
+        )
+        for seed in job.seeds[:MOST_SEEDS_SHOWN]
+    ]
+    tests = [try_url(job, url, everywhere) for url in urls]
+    return CheckedJob(job.id, job.name, len(job.seeds), seeds, faults_of(warnings), faults_of(skipped), tests)
+
+
+@router.post("/check/schedule")
+@changes_nothing
+def check_schedule(body: ScheduleToCheck, context: Here) -> NextRuns:
+    """When a new job with this schedule would run."""
+    schedule = read_schedule({"schedule": body.schedule})
+    with context.services.db.read() as tx:
+        runs = next_runs(tx, None, schedule, body.count, context.services.settings.stall_after)
+    return NextRuns(as_times(runs))
+
+
+def as_times(runs: list[float]) -> list[datetime]:
+    last = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+    return [datetime.fromtimestamp(each, UTC) for each in runs if each < last]

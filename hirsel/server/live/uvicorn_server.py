@@ -1,0 +1,70 @@
+"""Uvicorn, set up for subscriptions and for costing nothing while idle."""
+
+import asyncio
+import socket
+import time
+from contextlib import AbstractContextManager, suppress
+from typing import Any
+
+import uvicorn
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+
+from hirsel.server.live.requests import MAX_REQUEST
+from hirsel.shared.curation.reports import fetch_counts
+from hirsel.shared.runtime.heartbeats import activity
+from hirsel.shared.runtime.heartbeats.heartbeat import heartbeat
+from hirsel.shared.runtime.services import Services
+
+DEAF_SECONDS = 60  # for which a client may read nothing
+_TALLYING_TIME = 1.0  # seconds in each heartbeat, when there is much to catch up with
+
+
+class _ImpatientProtocol(WebSocketsSansIOProtocol):
+    """Closing waits for what is unsent, so a client that never reads again would keep its place for ever."""
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        if option := getattr(socket, "TCP_USER_TIMEOUT", None):
+            with suppress(OSError):
+                transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, option, DEAF_SECONDS * 1000)
+
+
+WEBSOCKETS: dict[str, Any] = {
+    "ws": _ImpatientProtocol,
+    "ws_max_size": MAX_REQUEST,
+    "ws_ping_timeout": DEAF_SECONDS,
+    "ws_per_message_deflate": False,  # it would be done again for each subscriber
+}
+
+
+class QuietServer(uvicorn.Server):
+    """Uvicorn's own wakes ten times a second, to see whether it should stop."""
+
+    _loop: asyncio.AbstractEventLoop | None = None
+
+    async def main_loop(self) -> None:
+        self._stopping = asyncio.Event()
+        self._loop = asyncio.get_running_loop()
+        activity.loops.add(self._loop)
+        while not await self.on_tick(0):  # which also renews the Date header
+            with suppress(TimeoutError):
+                async with asyncio.timeout(1):
+                    await self._stopping.wait()
+
+    def stop(self) -> None:
+        """From any thread."""
+        self.should_exit = True
+        if self._loop:
+            with suppress(RuntimeError):  # it has stopped already
+                self._loop.call_soon_threadsafe(self._stopping.set)
+
+
+def registered(services: Services) -> AbstractContextManager[None]:
+    """Lists the server among the agents, and keeps the counts of fetches up to date."""
+
+    def tally() -> None:
+        deadline = time.monotonic() + _TALLYING_TIME
+        while fetch_counts.catch_up(services.db) and time.monotonic() < deadline:
+            pass
+
+    return heartbeat(services, "server", first=0.2, chore=tally)

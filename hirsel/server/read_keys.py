@@ -1,0 +1,40 @@
+"""Keys that let an outside Wayback read the index and records. Only their digests are kept."""
+
+import re
+import secrets
+
+from hirsel.server.api_tokens import digest_of
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.runtime.db.database import Tx
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
+
+
+def grant(tx: Tx, name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            "Name the key with up to 100 letters, digits, dots and dashes, such as reading-room."
+        )
+    if tx.one("SELECT 1 FROM read_keys WHERE name = :name", name=name):
+        raise InputError(f"There is already a key named {name}. Revoke it first, or choose another name.")
+    key = secrets.token_hex(24)
+    tx.run(
+        "INSERT INTO read_keys (name, digest, added_at) VALUES (:name, :digest, :now)",
+        name=name,
+        digest=digest_of(key),
+        now=tx.now,
+    )
+    return key
+
+
+def revoke(tx: Tx, name: str) -> None:
+    if not (_NAME.fullmatch(name) and tx.run("DELETE FROM read_keys WHERE name = :name", name=name)):
+        raise InputError(f"There is no key named {name[:100]!r}. `hirsel access list` shows them.")
+
+
+def key_names(tx: Tx) -> list[str]:
+    return tx.column("SELECT name FROM read_keys ORDER BY name")
+
+
+def is_granted(tx: Tx, key: str) -> bool:
+    return tx.one("SELECT 1 FROM read_keys WHERE digest = :digest", digest=digest_of(key)) is not None

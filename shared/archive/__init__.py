@@ -1,0 +1,1 @@
+"""Reading what was captured: the index, records and access rules."""

@@ -1,0 +1,90 @@
+"""Opening a capture's record, and for a revisit its original's."""
+
+import io
+import os
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import groupby
+
+from msgspec import Struct
+
+from hirsel.shared.archive.warc_bytes import Unreachable as Unreachable
+from hirsel.shared.archive.warc_bytes import open_warc
+from hirsel.shared.archive.warcs import locate
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.settings import Settings
+from hirsel.shared.web.warc import DamagedRecord, Reply, read_record
+from hirsel.shared.web.warc.files import open_either
+from hirsel.shared.web.warc.ranges import BadRange, Wanted
+
+
+class Place(Struct, frozen=True):
+    node: str
+    root: str
+    folder: str
+    name: str
+    start: int
+    length: int
+
+
+class Record(Struct, frozen=True):
+    place: Place
+    original: Place | None
+
+
+def records_of(tx: Tx, capture_ids: Collection[int]) -> dict[int, Record]:
+    rows = tx.all(
+        """SELECT c.id, w.node, w.root, w.folder, w.name, c.start, c.length,
+                  ow.node AS o_node, ow.root AS o_root, ow.folder AS o_folder, ow.name AS o_name,
+                  o.start AS o_start, o.length AS o_length
+           FROM captures c JOIN warcs w ON w.id = c.warc_id
+           LEFT JOIN captures o ON o.id = c.original_id LEFT JOIN warcs ow ON ow.id = o.warc_id
+           WHERE c.id IN :ids""",
+        ids=capture_ids,
+    )
+    return {row[0]: Record(Place(*row[1:7]), Place(*row[7:]) if row[7] else None) for row in rows}
+
+
+@contextmanager
+def open_place(services: Services, place: Place, *, viral_too: bool = False) -> Iterator[Reply]:
+    wanted = Wanted(place.start, place.start + place.length - 1)
+    where = f"{place.folder}/{place.name} at offset {place.start}".lstrip("/")
+    try:
+        with open_warc(services, place, wanted, viral_too=viral_too) as stretch:
+            yield read_record(stretch.stream, place.length, where)
+    except BadRange:
+        raise DamagedRecord(where, "the file ends before the record", cut_short=True) from None
+
+
+@contextmanager
+def open_capture(services: Services, record: Record, *, viral_too: bool = False) -> Iterator[Reply]:
+    """The reply as a browser would have had it: a revisit gets its original's payload."""
+    with open_place(services, record.place, viral_too=viral_too) as reply:
+        if record.original is None:
+            yield reply
+            return
+        with open_place(services, record.original) as original:
+            described = original if reply.status == 304 else reply
+            yield Reply(described.status, described.headers, original.payload, original.fields | reply.fields)
+
+
+def read_nearby(settings: Settings, places: Mapping[int, Place]) -> dict[int, Reply]:
+    """Small records, whole, with each file opened once. What is left out is for `open_place` to get or explain."""
+    replies = {}
+    for _, run in groupby(places.items(), lambda each: each[1].name):
+        wanted = dict(run)
+        if path := locate(settings, next(iter(wanted.values()))):
+            with suppress(OSError, DamagedRecord), open_either(path) as file:
+                for key, place in wanted.items():
+                    stored = io.BytesIO(os.pread(file.fileno(), place.length, place.start))
+                    reply = read_record(stored, place.length)
+                    reply.payload = iter(list(reply.payload))
+                    replies[key] = reply
+    return replies
+
+
+def may_pass(error: Exception) -> bool:
+    """Whether a record that could not be had for this reason is worth waiting for."""
+    return isinstance(error, TransientError) or (isinstance(error, Unreachable) and not error.gone)

@@ -1,0 +1,132 @@
+"""Reading WARC bytes from the node that has them. Each node's server announces itself in the database."""
+
+import io
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.runtime.db.database import Database, Tx
+from hirsel.shared.web.warc.ranges import BadRange, Stretch, Wanted
+
+if TYPE_CHECKING:
+    import httpx
+
+CONNECT_SECONDS = 3
+SILENT_SECONDS = 15
+SHUNNED_SECONDS = 10
+
+_CONTENT_RANGE = re.compile(r"bytes (\d{1,18})-(\d{1,18})/(\d{1,18}|\*)")
+# Or each of a silent node's captures would cost a timeout, and hold up everyone else's.
+_silent_until: dict[str, float] = {}
+
+
+class NodeFault(TransientError):
+    """If the WARC is `gone`, its node answered, and does not have it."""
+
+    def __init__(self, name: str, node: str, cause: str, *, gone: bool = False) -> None:
+        super().__init__(f"{name} is on {node}, which {cause}.")
+        self.gone = gone
+
+
+def announce(tx: Tx, node: str, url: str, key: str) -> None:
+    """Whoever can read the database learns the key, so nodes need not share a token. It opens only WARCs."""
+    tx.run("DELETE FROM nodes WHERE name = :name", name=node)
+    tx.run(
+        "INSERT INTO nodes (name, url, key, started_at) VALUES (:name, :url, :key, :now)",
+        name=node,
+        url=url.rstrip("/"),
+        key=key,
+        now=tx.now,
+    )
+
+
+def withdraw(tx: Tx, node: str, key: str) -> None:
+    tx.run("DELETE FROM nodes WHERE name = :name AND key = :key", name=node, key=key)
+
+
+@contextmanager
+def open_remote_stretch(db: Database, node: str, name: str, wanted: Wanted) -> Iterator[Stretch]:
+    """Reading its stream may raise NodeFault too."""
+    import httpx
+
+    with db.read() as tx:
+        server = tx.one("SELECT url, key FROM nodes WHERE name = :name", name=node)
+    if server is None:
+        raise NodeFault(name, node, "serves no records. Run `hirsel serve --no-agents` there")
+    if time.monotonic() < _silent_until.get(server.url, 0):
+        raise NodeFault(name, node, f"did not answer at {server.url} a moment ago")
+    headers = {"Range": wanted.header(), "Authorization": f"Bearer {server.key}"}
+    url = f"{server.url}/warcs/{quote(name, safe='')}"
+    try:
+        with _client(os.getpid()).stream("GET", url, headers=headers) as response:
+            yield _stretch_in(response, wanted, name, node)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        if isinstance(error, httpx.TimeoutException):
+            _silent_until[server.url] = time.monotonic() + SHUNNED_SECONDS
+        raise NodeFault(name, node, f"does not answer at {server.url} ({error})") from error
+
+
+@cache
+def _client(process: int) -> "httpx.Client":
+    """One for each process, as a fork must not share its parent's connections."""
+    import httpx
+
+    return httpx.Client(
+        timeout=httpx.Timeout(SILENT_SECONDS, connect=CONNECT_SECONDS),
+        limits=httpx.Limits(max_connections=None, max_keepalive_connections=32),
+        headers={"Accept-Encoding": "identity"},
+        trust_env=False,  # a proxy meant for crawling must not see the key
+    )
+
+
+def _stretch_in(response: "httpx.Response", wanted: Wanted, name: str, node: str) -> Stretch:
+    status = response.status_code
+    if status == 410:
+        raise NodeFault(name, node, "no longer has it", gone=True)
+    if status == 416:
+        raise BadRange(f"The range is outside {name}.")
+    if status not in (200, 206):
+        raise NodeFault(name, node, f"answered {status}. Check HIRSEL_RECORDS_URL there")
+    found = _CONTENT_RANGE.fullmatch(response.headers.get("content-range", ""))
+    if status == 200 or not found or wanted.first not in (None, int(found[1])):
+        raise NodeFault(name, node, "sent other bytes than were asked for. A proxy may be dropping Range")
+    first, last = int(found[1]), int(found[2])
+    if wanted.first is not None and wanted.last is not None:
+        last = min(last, wanted.last)
+    body = io.BufferedReader(_Body(response.iter_raw(), last + 1 - first, name, node))
+    return Stretch(body, first, last + 1 - first, None if found[3] == "*" else int(found[3]))
+
+
+class _Body(io.RawIOBase):
+    def __init__(self, pieces: Iterator[bytes], length: int, name: str, node: str) -> None:
+        self._pieces, self._left, self._name, self._node = pieces, length, name, node
+        self._unread = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self._left and not self._unread:
+            self._unread = memoryview(self._next_piece())
+            if not self._unread:  # not to be mistaken for a damaged record
+                raise NodeFault(self._name, self._node, "broke off its answer")
+        size = min(len(buffer), len(self._unread), self._left)
+        buffer[:size], self._unread = self._unread[:size], self._unread[size:]
+        self._left -= size
+        if size and not self._left:
+            self._next_piece()  # the connection is kept only once its answer is seen to end
+        return size
+
+    def _next_piece(self) -> bytes:
+        import httpx
+
+        try:
+            return next(self._pieces, b"")
+        except httpx.HTTPError as error:
+            raise NodeFault(self._name, self._node, f"broke off its answer ({error})") from error

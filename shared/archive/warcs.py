@@ -1,0 +1,155 @@
+"""Where each WARC is, and whether it is still being written."""
+
+import os
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from hirsel.shared.runtime.db.database import FRONTIER, Tx
+from hirsel.shared.runtime.settings import Settings
+from hirsel.shared.runtime.stores import open_store
+from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, Verdict
+from hirsel.shared.web.warc.files import open_either, open_name
+
+UNREACHABLE_FOR = 900.0  # seconds, before the work that waits on a WARC is done again without it
+
+COLUMNS = (
+    "id, launch_id, name, node, root, folder, size, state, store, store_key, scanner, viral, lost_captures"
+)
+
+
+class Located(Protocol):
+    @property
+    def node(self) -> str: ...
+    @property
+    def root(self) -> str: ...
+    @property
+    def folder(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+
+
+class Storable(Located, Protocol):
+    @property
+    def store(self) -> str | None: ...
+    @property
+    def store_key(self) -> str | None: ...
+
+
+def locate(settings: Settings, warc: Located) -> Path | None:
+    """Its final name on this machine, though it may still be open. The data folder may have been moved."""
+    for root in (settings.dir, warc.root):
+        path = _path_of(root, warc.folder, warc.name)
+        if open_name(path).exists() or path.exists():  # in this order, a rename cannot hide it
+            return path
+    return None
+
+
+_path_of = lru_cache(maxsize=256)(Path)  # joining a path costs more than looking for the file
+
+
+def whereabouts(settings: Settings, warc: Storable) -> str:
+    """For people: its path here, else its stored copy, else its path on the node that wrote it."""
+    path = locate(settings, warc)
+    return str(path or stored_at(settings, warc) or Path(warc.root, warc.folder, warc.name))
+
+
+def damage_to(settings: Settings, warc: Any) -> Literal["missing", "short"] | None:
+    """As far as this machine can see, with no reading."""
+    if not (path := locate(settings, warc)):
+        return "missing" if warc.size and warc.node == settings.node and not warc.store else None
+    with suppress(OSError), open_either(path) as file:
+        if os.fstat(file.fileno()).st_size < warc.size:
+            return "short"
+    return None
+
+
+def stored_at(settings: Settings, warc: Storable) -> str | None:
+    if warc.store and warc.store_key:
+        return open_store(warc.store, settings).describe(warc.store_key)
+    return None
+
+
+def register(
+    tx: Tx, settings: Settings, launch_id: int, folder: str, name: str, verdict: Verdict = NOT_SCANNED
+) -> int:
+    row = {"launch_id": launch_id, "name": name, "node": settings.node, "root": str(settings.dir)}
+    scan = {"scanner": verdict.scanner, "viral": verdict.virus is not None}
+    return tx.insert("warcs", [row | scan | {"folder": folder, "seen_at": tx.now}])[0]
+
+
+def grown(tx: Tx, sizes: Mapping[int, int]) -> None:
+    tx.each(
+        "UPDATE warcs SET size = :size WHERE id = :id", [{"id": n, "size": size} for n, size in sizes.items()]
+    )
+
+
+def still_writing(tx: Tx, warc_ids: Collection[int]) -> None:
+    tx.run("UPDATE warcs SET seen_at = :now WHERE id IN :ids", ids=warc_ids, now=tx.now)
+
+
+def launches_writing(tx: Tx, launch_ids: Collection[int]) -> set[int]:
+    """Those whose WARCs should stay open."""
+    return set(
+        tx.column(
+            """SELECT id FROM launches l WHERE id IN :ids AND ((state = 'running' AND NOT sealing)
+               OR EXISTS (SELECT 1 FROM leases WHERE launch_id = l.id AND worker IS NOT NULL))""",
+            ids=launch_ids,
+        )
+    )
+
+
+def close(tx: Tx, warc_id: int, size: int) -> None:
+    if size:
+        tx.run(
+            "UPDATE warcs SET state = 'sealed', size = :size, seen_at = :now WHERE id = :id",
+            id=warc_id,
+            size=size,
+            now=tx.now,
+        )
+        tx.ring(FRONTIER)
+    else:
+        lose(tx, warc_id)
+
+
+def lose(tx: Tx, warc_id: int) -> None:
+    """Its row is kept if it ever held a capture: for the report, and since the file may yet turn up."""
+    tx.run("DELETE FROM warcs WHERE id = :id AND lost_captures = 0", id=warc_id)
+    tx.run("UPDATE warcs SET state = 'lost', size = 0 WHERE id = :id", id=warc_id)
+    tx.ring(FRONTIER)
+
+
+def only_copies(tx: Tx, node: str, launch_ids: Collection[int]) -> list[Any]:
+    """This node's sealed WARCs that hold captures of these launches, and are in no store."""
+    return tx.all(
+        f"""SELECT {COLUMNS}, seen_at FROM warcs w
+            WHERE launch_id IN :ids AND node = :node AND state = 'sealed' AND store IS NULL
+            AND EXISTS (SELECT 1 FROM captures WHERE warc_id = w.id AND warc_id IS NOT NULL)""",
+        ids=launch_ids,
+        node=node,
+    )
+
+
+def unsealed(tx: Tx) -> list[Any]:
+    """Those being written, and those given up for lost, which may yet turn up."""
+    columns = "id, launch_id, name, node, root, folder, size, state, seen_at"
+    return tx.all(f"SELECT {columns} FROM warcs WHERE state <> 'sealed'")
+
+
+def give_up_on_silent(tx: Tx) -> None:
+    """A node that never comes back must not keep its launches open for ever."""
+    tx.run(
+        "UPDATE warcs SET state = 'lost' WHERE state = 'open' AND seen_at < :since",
+        since=tx.now - UNREACHABLE_FOR,
+    )
+
+
+def of_launch(tx: Tx, launch_id: int) -> list[Any]:
+    return tx.all(f"SELECT {COLUMNS} FROM warcs WHERE launch_id = :id ORDER BY id", id=launch_id)
+
+
+def named(tx: Tx, name: str) -> Any:
+    """Its row, or None."""
+    return tx.one(f"SELECT {COLUMNS} FROM warcs WHERE name = :name", name=name)

@@ -1,0 +1,127 @@
+"""Users' regular expressions: Python's meaning, in bounded time.
+
+Python's own engine cannot be stopped. RE2 takes linear time, so it decides wherever it can. Where a pattern has
+more than RE2 knows, RE2 still rules out most texts, and the `regex` package decides the rest under a timeout.
+"""
+
+import threading
+import time
+from functools import cached_property, lru_cache
+from typing import Any
+
+from hirsel.shared.base.errors import HirselError
+from hirsel.shared.base.regex_dialects import ForRe2, ForRegex, parse
+
+LONGEST_MATCH = 0.1  # seconds
+# A page may hold thousands of hard URLs. Once a pattern has used up its allowance, each gets only a moment,
+# which is still many times what an ordinary URL needs.
+ALLOWANCE = 0.5
+SHORTEST_TIMEOUT = 0.0003
+_ALLOWANCE_PER_SECOND = 0.02
+_WORTH_REMEMBERING = SHORTEST_TIMEOUT / 4
+_MOST_REMEMBERED = 250_000
+_RE2_MEMORY = 4 * 2**20
+
+# Hard texts are not tried twice, since the second time may be inside a transaction. None means undecided.
+_hard: dict[int, bool | None] = {}
+
+
+class _Meter(threading.local):
+    seconds = 0.0
+
+
+_meter = _Meter()
+
+
+def seconds_spent() -> float:
+    """By this thread, on texts that were hard to decide."""
+    return _meter.seconds
+
+
+class SlowPattern(HirselError):
+    def __init__(self, source: str) -> None:
+        shown = source if len(source) <= 200 else f"{source[:200]}…"
+        super().__init__(f"the pattern {shown} takes too long to decide on it")
+
+
+class Pattern:
+    """Get one from `pattern`. Its methods raise SlowPattern for a text that cannot be decided in time."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self._tree = parse(source)
+        self._allowance, self._counted_at = ALLOWANCE, time.monotonic()
+
+    @property
+    def may_be_slow(self) -> bool:
+        """On a URL."""
+        return not self._linear[1]
+
+    def fullmatch(self, text: str) -> bool:
+        return self._test("fullmatch", text)
+
+    def search(self, text: str) -> bool:
+        return self._test("search", text)
+
+    def _test(self, method: str, text: str) -> bool:
+        linear, is_exact = self._linear
+        # The engines differ only on line breaks, on what lies beyond ASCII, and on \B in an empty text.
+        if linear and text and text.isascii() and "\n" not in text:
+            if getattr(linear, method)(text.encode()) is None:
+                return False
+            if is_exact:
+                return True
+        key = hash((self.source, method, text))
+        try:
+            result = _hard[key]
+        except KeyError:
+            result = self._backtrack(method, text, key)
+        if result is None:
+            raise SlowPattern(self.source)
+        return result
+
+    def _backtrack(self, method: str, text: str, key: int) -> bool | None:
+        if (engine := self._backtracking) is None:
+            return None
+        now = time.monotonic()
+        self._allowance = min(self._allowance + (now - self._counted_at) * _ALLOWANCE_PER_SECOND, ALLOWANCE)
+        self._counted_at = now
+        timeout = min(max(self._allowance, SHORTEST_TIMEOUT), LONGEST_MATCH)
+        started = time.thread_time()
+        try:
+            # The timeout counts the whole process's CPU time, so other threads must not run meanwhile.
+            result = getattr(engine, method)(text, timeout=timeout, concurrent=False) is not None
+        except (TimeoutError, MemoryError):
+            result = None
+        spent = time.thread_time() - started
+        if result is None or spent > _WORTH_REMEMBERING:
+            self._allowance = max(self._allowance - spent, 0.0)
+            _meter.seconds += spent
+            if len(_hard) >= _MOST_REMEMBERED:
+                _hard.clear()
+            _hard[key] = result
+        return result
+
+    @cached_property
+    def _linear(self) -> tuple[Any, bool]:
+        """RE2's form, and whether it matches only what the pattern does. It never matches less."""
+        import re2
+
+        options, writer = re2.Options(), ForRe2()
+        options.log_errors, options.never_capture, options.max_mem = False, True, _RE2_MEMORY
+        try:
+            return re2.compile(writer.write(self._tree).encode(), options), writer.is_exact
+        except (re2.error, RecursionError):
+            return None, False
+
+    @cached_property
+    def _backtracking(self) -> Any:
+        import regex
+
+        try:
+            return regex.compile(ForRegex().write(self._tree), regex.VERSION0)
+        except (regex.error, RecursionError, OverflowError):
+            return None
+
+
+pattern = lru_cache(maxsize=8192)(Pattern)

@@ -1,0 +1,1 @@
+"""Getting pages into WARCs: the fetcher, the browser and logins."""

@@ -1,0 +1,228 @@
+"""Taking one page to quiet, and reading what it then shows. Playwright dismisses its dialogs."""
+
+import asyncio
+import base64
+import json
+import time
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from msgspec import Struct
+from playwright.async_api import CDPSession, Error, Page
+from playwright.async_api import TimeoutError as TimedOut
+
+from hirsel.shared.base.errors import HirselError
+from hirsel.shared.capture.browser.quiet import Following, Quiet, Traffic, ask, ask_all, settle
+from hirsel.shared.capture.browser.script_errors import ScriptErrors
+
+__all__ = ["RenderFailed", "Seen", "drive", "settle"]
+
+MOST_ROUNDS = 50  # of scrolling on, where a page grows for ever
+MOST_ROUTES = 30
+_KEPT_FOR_READING = 0.25  # of the time allowed
+_MOST_KEPT = 10.0
+
+_sessions: WeakKeyDictionary[Page, CDPSession] = WeakKeyDictionary()
+
+
+class RenderFailed(HirselError):
+    """If the browser `crashed`, the page may not be at fault."""
+
+    def __init__(self, reason: str, crashed: bool = False) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.crashed = crashed
+
+
+class Seen(Struct, kw_only=True):
+    url: str
+    title: str
+    dom: str
+    text: str
+    screenshot: bytes  # JPEG; empty if none could be taken
+    frames: list[tuple[str, str]]  # the base URL and markup of the page, and then of each frame and route
+    moved_to: str | None  # where a script tried to send it
+    links: list[str]  # that are not in the markup: popups, clicks, and rows that have scrolled away
+    routes: list[str]  # fragments that lead to other views of it
+    notes: list[str]
+    errors: list[str] = []  # that its scripts threw and did not catch
+    has_consented: bool = False  # a cookie banner was answered
+    is_still: bool = False  # it would make no request if it were left open
+
+
+async def drive(
+    page: Page,
+    url: str,
+    timeout: float = 60.0,
+    behaviour: str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    stay: bool = True,
+    traffic: Traffic | None = None,
+) -> Seen:
+    """A page that has failed may be hung, and should be closed. `stay` is fixed by a page's first drive."""
+    deadline = time.monotonic() + timeout - min(timeout * _KEPT_FOR_READING, _MOST_KEPT)
+    notes: list[str] = []
+    banners: set[str] = set()
+    try:
+        async with asyncio.timeout(timeout):
+            session = await _prepare(page, stay)
+            with nullcontext(traffic) if traffic else Following(page) as heard, ScriptErrors(page) as errors:
+                await _open(page, url, deadline)
+                quiet = Quiet(page, heard)
+                is_quiet = await _explore(page, quiet, deadline, notes, banners)
+                if behaviour:
+                    await _behave(page, behaviour, parameters, deadline, notes)
+                    is_quiet = await quiet.wait(deadline, stirred=True)
+                seen = await _read(page, session, quiet, notes, is_quiet)
+                if is_quiet and await quiet.was_mistaken():
+                    await quiet.wait(deadline, stirred=True)
+                    is_quiet = await _explore(page, quiet, deadline, notes, banners)
+                    seen = await _read(page, session, quiet, notes, is_quiet)
+                if seen.routes and not seen.moved_to:
+                    await _tour(page, quiet, deadline, seen)
+                seen.has_consented = bool(banners)
+                seen.errors = list(errors.values())
+                return seen
+    except TimeoutError:
+        raise RenderFailed(f"the page did not answer within render_timeout ({timeout:g} s)") from None
+    except Error as error:
+        cause = error.message.partition("\n")[0]
+        if page.is_closed() or "crash" in cause or "closed" in cause:
+            raise RenderFailed("the browser crashed", crashed=True) from error
+        raise RenderFailed(cause.partition(": ")[2] or cause) from error
+
+
+async def _prepare(page: Page, stay: bool) -> CDPSession:
+    if page not in _sessions:
+        session = _sessions[page] = await page.context.new_cdp_session(page)
+        # Even headless, Chromium draws its toolbar and tabs, which costs a third of a page's time.
+        with suppress(Error):
+            window = (await session.send("Browser.getWindowForTarget"))["windowId"]
+            await session.send(
+                "Browser.setWindowBounds", {"windowId": window, "bounds": {"windowState": "fullscreen"}}
+            )
+        page.on("popup", _close)
+        page.on("close", _forget)
+        if stay:
+            await page.add_init_script("window[Symbol.for('hirsel.stay')] = true")
+    return _sessions[page]
+
+
+def _forget(page: Page) -> None:
+    _sessions.pop(page, None)
+
+
+async def _close(popup: Page) -> None:
+    with suppress(Error):
+        await popup.close()
+
+
+async def _open(page: Page, url: str, deadline: float) -> None:
+    """The load event is not waited for, since one endless image or frame would hold it back."""
+    if page.url.partition("#")[0] == url.partition("#")[0]:  # or it might only scroll
+        await page.goto("about:blank", wait_until="commit", timeout=0)
+    await page.goto(url, wait_until="commit", timeout=0)
+    with suppress(TimedOut):
+        left = max(deadline - time.monotonic(), 0.001)
+        await page.wait_for_load_state("domcontentloaded", timeout=left * 1000)
+
+
+async def _explore(page: Page, quiet: Quiet, deadline: float, notes: list[str], banners: set[str]) -> bool:
+    """Answers banners and scrolls for as long as that brings more. False if time ran out."""
+    # A page that never falls quiet must still be scrolled.
+    is_quiet = await quiet.wait((time.monotonic() + deadline) / 2)
+    for _ in range(MOST_ROUNDS):
+        if (left := deadline - time.monotonic()) <= 0:
+            return False
+        done = await ask_all(page, f"stir({left * 500:.0f})", left)
+        pressed = {_banner_note(each["accepts"], each["label"]) for each in done if isinstance(each, dict)}
+        notes += sorted(pressed - banners)
+        banners |= pressed
+        if done[0] == "" and not any(done):
+            return is_quiet or await quiet.wait(deadline)
+        is_quiet = await quiet.wait(deadline, stirred=True)
+    notes.append(f"it was still growing after {MOST_ROUNDS} rounds of scrolling")
+    return is_quiet
+
+
+def _banner_note(accepts: bool, label: str) -> str:
+    label = " ".join(label.replace(";", ",").split())  # notes are stored with semicolons between them
+    return f'a cookie banner was {"accepted" if accepts else "dismissed"}, by pressing "{label}"'
+
+
+async def _behave(
+    page: Page, script: str, parameters: Mapping[str, Any] | None, deadline: float, notes: list[str]
+) -> None:
+    await ask(page.main_frame, "touch()")
+    try:
+        running = page.evaluate(f"async (parameters) => {{\n{script}\n}}", dict(parameters or {}))
+        await asyncio.wait_for(running, max(deadline - time.monotonic(), 0.1))
+    except TimeoutError:
+        notes.append("the behaviour script ran out of time")
+    except Error as error:
+        if page.is_closed():
+            raise
+        cause = error.message.partition("\n")[0].removeprefix("Page.evaluate: ")
+        notes.append(f"the behaviour script failed: {cause[:200]}")
+
+
+async def _tour(page: Page, quiet: Quiet, deadline: float, seen: Seen) -> None:
+    """Routes are no URLs of their own to the frontier, so they are visited here."""
+    visited = 0
+    with suppress(TimeoutError):
+        async with asyncio.timeout(deadline - time.monotonic()):
+            while visited < min(len(seen.routes), MOST_ROUTES):
+                await ask(page.main_frame, f"visit({json.dumps(seen.routes[visited])})")
+                await quiet.wait(deadline, stirred=True)
+                if shot := await ask(page.main_frame, "snapshot()"):
+                    seen.frames.append((shot["base"], shot["dom"]))
+                    seen.routes = list(dict.fromkeys(seen.routes + shot["routes"]))
+                    seen.links = list(dict.fromkeys(seen.links + shot["links"]))
+                visited += 1
+    if visited < len(seen.routes):
+        seen.notes.append("not all of its # routes were visited")
+
+
+async def _read(page: Page, session: CDPSession, quiet: Quiet, earlier: list[str], is_quiet: bool) -> Seen:
+    notes = [*earlier] if is_quiet else [*earlier, "it was still loading when its time ran out"]
+    if quiet.was_stirred:
+        await ask(page.main_frame, "rewind()")
+    shots, screenshot = await asyncio.gather(ask_all(page, "snapshot()"), _photograph(page, session))
+    while not shots[0]:  # it is between two documents
+        await asyncio.sleep(0.02)
+        shots, screenshot = await asyncio.gather(ask_all(page, "snapshot()"), _photograph(page, session))
+    if page.url.startswith("chrome-error:"):
+        raise RenderFailed("it went on to a page that could not be loaded")
+    main, frames = shots[0], [shot for shot in shots if shot and not shot["base"].startswith("chrome-error:")]
+    if not screenshot:
+        notes.append("no screenshot could be taken")
+    if any(frame["hasSocket"] for frame in frames):
+        notes.append("it uses a WebSocket, which cannot be archived")
+    return Seen(
+        url=page.url,
+        title=main["title"],
+        dom=main["dom"],
+        text="\n".join(frame["text"] for frame in frames if frame["text"]),
+        screenshot=screenshot,
+        frames=[(frame["base"], frame["dom"]) for frame in frames],
+        moved_to=main["movedTo"],
+        links=[link for frame in frames for link in frame["links"]],
+        routes=list(dict.fromkeys(main["routes"])),
+        notes=notes,
+        is_still=bool(main.get("isStill")) and not (notes or main["routes"]),
+    )
+
+
+async def _photograph(page: Page, session: CDPSession) -> bytes:
+    try:
+        taken = await session.send(
+            "Page.captureScreenshot", {"format": "jpeg", "quality": 70, "optimizeForSpeed": True}
+        )
+    except Error:
+        if page.is_closed():
+            raise
+        return b""
+    return base64.b64decode(taken["data"])

@@ -1,0 +1,307 @@
+"""The recording proxy's answers for one page: from the archive, from the web, or none.
+
+What it does not capture it leaves to the frontier, which fetches it later or keeps the reason why not.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec import structs
+
+from hirsel.shared.archive.records import may_pass
+from hirsel.shared.base import clock
+from hirsel.shared.base.errors import HirselError
+from hirsel.shared.capture.browser.cookies import merged, without_sessions
+from hirsel.shared.capture.browser.outlet import Outlet
+from hirsel.shared.capture.browser.proxy import Answer, Asked
+from hirsel.shared.capture.browser.quiet import Traffic
+from hirsel.shared.capture.browser.relay import Relay, from_archive, length_in
+from hirsel.shared.capture.browser.video import Watching
+from hirsel.shared.capture.fetcher import decisions
+from hirsel.shared.capture.visitor.jars import Jars, occasion_of
+from hirsel.shared.capture.visitor.variants import is_switch
+from hirsel.shared.frontier import blocks, login_sessions
+from hirsel.shared.frontier.lease import credentials, render_requests
+from hirsel.shared.frontier.lease.claims import Task
+from hirsel.shared.frontier.lease.login_plans import cookies_only, scrubber_for_scripts
+from hirsel.shared.frontier.lease.render_requests import Copy, Reserved, Site
+from hirsel.shared.frontier.renders import PART_NOTE
+from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.rules.roles import is_tracker, role_of
+from hirsel.shared.web.http import Exchange, FetchError, Jar
+from hirsel.shared.web.http.connection import Reception
+from hirsel.shared.web.http.failure import TIMED_OUT, Unverified
+from hirsel.shared.web.http.request import is_secret_header
+from hirsel.shared.web.http.variants import cookie_key
+from hirsel.shared.web.links import Hop, media_type
+from hirsel.shared.web.urls import resolve, split
+
+MOST_FETCHED = 1000  # for one page
+_WAIT_FOR_FETCHER = 3.0  # seconds, where one is already about the same URL
+_LOOK_EVERY = 0.03
+_LAST_CALL = 1.0  # for the requests that are still unanswered when the page is done
+# Without these the reply is whole and in a coding that replays. The rest are ours to set.
+_NOT_PASSED_ON = (
+    "range",
+    "if-range",
+    "if-none-match",
+    "if-modified-since",
+    "accept-encoding",
+    "host",
+    "cookie",
+)
+_NEEDED_WHOLE = ("script", "css", "json", "html", "wasm", "font")
+
+log = logging.getLogger(__name__)
+
+
+class Parts:
+    def __init__(self, outlet: Outlet, parsed: dict[str, Hop]) -> None:
+        self._outlet = outlet
+        self._order = outlet.order
+        self._parsed = parsed
+        self._scripted = scrubber_for_scripts(self._order.seed)
+        self._has_document = False
+        self.has_reloaded = False  # as a page does once its script has set a cookie that lets it in
+        self._fetched = 0
+        self._in_hand: dict[asyncio.Task[None], Relay] = {}
+        self._is_over = False
+        self.has_switched = False  # a script has asked the server to change a language or the like
+        self.traffic = Traffic()
+        self.video = Watching(outlet)
+        self.left: dict[str, Hop] = {}
+        self.has_dropped = False  # a request past MOST_FETCHED whose loss the frontier cannot make good
+        self.held_up: HirselError | None = None  # a fault of ours that kept something from the page
+        self.replies: dict[int, str] = {}  # that only a browser would have asked for
+
+    async def handle(self, asked: Asked, answer: Answer) -> None:
+        if not (url := resolve(asked.url)) or self._is_over:
+            return
+        if self.holds_a_secret(url):  # it would be kept in the frontier
+            return
+        # Chromium asks for this of its own accord.
+        if split(url).target == "/favicon.ico" and url not in self._parsed and url != self._order.url:
+            return
+        answer = self.video.answer_for(asked, answer)
+        asked.url, relay = url, Relay(asked, answer)
+        task = asyncio.create_task(self._answer(asked, answer, relay))
+        self._in_hand[task] = relay
+        self.traffic.began(relay, url, asked.body)
+        task.add_done_callback(lambda done: self.traffic.ended(self._in_hand.pop(done)))
+        await asyncio.wait([task])  # it goes on even if the browser hangs up
+        await answer.release()
+
+    def holds_a_secret(self, url: str) -> bool:
+        if self._order.login and self._order.login.scrubber.finds(url):
+            return True
+        return url not in self._parsed and url != self._order.url and self._scripted.finds(url)
+
+    async def finish(self, *, at_once: bool) -> None:
+        """Streams are cut, and kept as far as they came."""
+        self._is_over = True
+        if self._in_hand and not at_once:
+            await asyncio.wait(self._in_hand, timeout=_LAST_CALL)
+        for task, relay in self._in_hand.items():
+            if relay.reception:
+                relay.reception.cut()
+            else:
+                task.cancel()
+        if self._in_hand:
+            await asyncio.wait(self._in_hand)
+
+    async def _answer(self, asked: Asked, answer: Answer, relay: Relay) -> None:
+        url, is_get = asked.url, asked.method == "GET"
+        self.has_reloaded |= self._has_document and url == self._order.url
+        try:
+            if is_get and not self._has_document and self._is_document(asked):
+                self._has_document = True
+                await from_archive(
+                    self._outlet.services, Copy(self._order.record, None), asked, answer, anyhow=True
+                )
+            elif "prefetch" in (asked.header("sec-purpose") or ""):
+                self.left.setdefault(url, self._parsed.get(url, Hop.LINK))
+            elif self._is_blocked(url) or not await self._supply(asked, answer, relay):
+                self._leave(asked)
+        except asyncio.CancelledError:
+            self._leave(asked)
+            raise
+        except HirselError as error:
+            log.warning("Cannot give the browser %s: %s", url, error)
+            self.held_up = error if may_pass(error) else self.held_up
+            self._leave(asked)
+        except Exception:  # a fault of ours must cost this part and no other
+            log.exception("Cannot give the browser %s", url)
+            self._leave(asked)
+
+    def _leave(self, asked: Asked) -> None:
+        if asked.method != "GET":
+            return
+        if asked.url in self._parsed or len(self.left) < MOST_FETCHED + len(self._parsed):
+            self.left[asked.url] = Hop.EMBED
+        elif asked.url not in self.left and not self._is_blocked(asked.url):
+            self._drop(asked.url)
+
+    def _drop(self, url: str) -> None:
+        host = split(url).host
+        is_tracking = host != self._outlet.lease.origin.host and is_tracker(host)
+        self.has_dropped |= not is_tracking and role_of(url) != "unseen"
+
+    def _is_document(self, asked: Asked) -> bool:
+        """Chromium may spell its URL otherwise. A frame comes first where the page was in the browser's cache."""
+        is_top = asked.header("upgrade-insecure-requests") is not None and not asked.header("referer")
+        return is_top or asked.url == self._order.url
+
+    def _is_blocked(self, url: str) -> bool:
+        added, parents = self._outlet.lease.blocks, [self._order.url]
+        if (login := self._order.login) and url != self._order.url and login.logs_out(url):
+            return True
+        if url == self._order.url:
+            return bool(blocks.refusal(added, url))
+        return bool(self._order.seed.scope(added).blocked(url, parents))
+
+    async def _supply(self, asked: Asked, answer: Answer, relay: Relay) -> bool:
+        """Whether the request has been dealt with."""
+        outlet, order, url = self._outlet, self._order, asked.url
+        site = await outlet.site_of(url)
+        jar = Jars(site.cookies).for_task(self._as_part(url))
+        # The browser was given the cookies of the page's own host. Other hosts' are added here.
+        is_own = site.origin.host == outlet.lease.origin.host
+        cookie = merged(asked.header("cookie"), None if is_own else jar.header(url, clock.now()))
+        if is_switch(url):  # the server may keep the setting in the session, which other pages share
+            cookie, self.has_switched = without_sessions(cookie), True
+        is_get = asked.method == "GET"
+        may_be_copy = is_get and not asked.header("authorization")
+        give_up = time.monotonic() + _WAIT_FOR_FETCHER
+        if may_be_copy and await self._give_copy(asked, answer, cookie, give_up):
+            return True
+        self._fetched += 1
+        # A picture can be fetched later. A script that gets no answer never asks for what comes next.
+        if self._fetched > MOST_FETCHED and not (asked.header("accept") or "").startswith("image/"):
+            self._drop(url)
+        if self._fetched > MOST_FETCHED or not await outlet.learn_robots(site, url):
+            return False
+        for may_look_again in (may_be_copy, False):
+            async with outlet.connection_to(site) as may_ask:
+                if not may_ask:
+                    return False
+                reserved = await outlet.write(
+                    render_requests.reserve, outlet.lease.id, order, url, is_get=is_get
+                )
+                if reserved is None:
+                    return False
+                if reserved.task.id or not may_look_again:
+                    await self._fetch(site, reserved, _for_the_site(asked, cookie), relay, jar)
+                    break
+            # Another page may have taken it since the first look.
+            if await self._give_copy(asked, answer, cookie, give_up):
+                break
+        return True
+
+    async def _give_copy(self, asked: Asked, answer: Answer, cookie: str | None, give_up: float) -> bool:
+        copy = await self._copy_of(asked.url, cookie_key(cookie), give_up)
+        with suppress(HirselError):  # its WARC is out of reach, but the site is not
+            if copy and await from_archive(self._outlet.services, copy, asked, answer, anyhow=False):
+                return True
+        return answer.has_begun
+
+    async def _copy_of(self, url: str, cookies: int | None, give_up: float) -> Copy | None:
+        """If it is being fetched at this moment, that is waited for."""
+        outlet = self._outlet
+        while True:
+            holder, copy = await outlet.read(render_requests.progress_of, self._order, url, cookies)
+            is_ours = holder == outlet.lease.id and url not in self.left
+            if copy or holder is None or (time.monotonic() > give_up and not is_ours):
+                return copy
+            await asyncio.sleep(_LOOK_EVERY)
+
+    async def _fetch(self, site: Site, reserved: Reserved, asked: Asked, relay: Relay, jar: Jar) -> None:
+        outlet, task = self._outlet, reserved.task
+        seed, before = self._order.seed, jar.all()
+        login = task.login = self._order.login or (
+            cookies_only(seed) if any(c.private for c in before) else None
+        )
+        holds_password = self._sends_a_password(asked)
+        if holds_password and credentials.is_downgrade(seed, asked.url):
+            await outlet.write(login_sessions.withhold, seed, "browser", credentials.NOT_HTTPS)
+            return
+        lease = structs.replace(outlet.lease, origin=site.origin)
+        if refused := decisions.without_request(lease, task, outlet.agent):
+            await outlet.deliver(refused)
+            return
+        exchange = None
+        try:
+            exchange = await outlet.fetch(
+                site, task, asked, self._watcher(relay), jar=jar, holds_password=holds_password
+            )
+        except FetchError as error:
+            if isinstance(error, Unverified):
+                await outlet.write(login_sessions.withhold, seed, "browser", error.reason)
+            # The request of a script that waits for news is held open, and would be again.
+            error.retry &= not (reserved.is_new and error.code == TIMED_OUT)
+            outcome = decisions.after_failure(lease, task, error)
+        else:
+            relay.finish(exchange)
+            if self._is_over and exchange.truncated == "time" and task.id and _has_an_end(exchange):
+                exchange.close()  # a fetcher will get the whole of it, however long that takes
+                return
+            spool = outlet.services.settings.dir / "spool"
+            if login:
+                cookies = credentials.take_cookies(jar, seed, exchange)
+                exchange = await asyncio.to_thread(login.scrubbed, exchange, spool, [*before, *cookies])
+            else:
+                cookies = jar.store(task.url, exchange.headers, clock.now())
+            if self._scripted.secrets and self._scripted.data(exchange.request) != exchange.request:
+                exchange = await asyncio.to_thread(self._scripted.exchange, exchange, spool)
+            outcome = decisions.after_reply(lease, task, exchange, outlet.agent)
+            if cookies and not is_switch(asked.url):
+                part = structs.replace(self._as_part(asked.url), login=login)
+                occasion = occasion_of(part, exchange)
+                occasion.is_choice |= self.has_switched
+                outcome.cookies = Jars(site.cookies).file(part, cookies, occasion).changes
+            await outlet.heed(site, outcome, exchange)
+            self._weigh(reserved, asked, exchange)
+        outcome.notes.append(PART_NOTE)
+        await outlet.deliver(outcome, exchange)
+
+    def _as_part(self, url: str) -> Task:
+        """It has the page's cookies, whichever page its row in the frontier came from."""
+        page = self._order.as_task()
+        return structs.replace(page, url=url, path=f"{page.path}E")
+
+    def _sends_a_password(self, asked: Asked) -> bool:
+        """A page's parts that parsing found may hold a plain word by chance, so only what a script adds is read."""
+        added = [value for name, value in asked.headers if is_secret_header(name)]
+        return any(map(self._scripted.finds, [asked.body.decode(errors="replace"), *added]))
+
+    def _watcher(self, relay: Relay) -> Callable[[Reception, bytes], None]:
+        def watch(reception: Reception, payload: bytes) -> None:
+            if relay.reception is None:
+                kind = media_type(reception.parser.headers) or ""
+                if "ndjson" in kind or not any(word in kind for word in _NEEDED_WHOLE):
+                    self.traffic.answered(relay)
+            relay.hear(reception, payload)
+
+        return watch
+
+    def _weigh(self, reserved: Reserved, asked: Asked, exchange: Exchange) -> None:
+        """Notes a reply that the launch would not have had without a browser."""
+        is_styles = (asked.header("referer") or "").partition("?")[0].endswith(".css")
+        is_news = (
+            asked.url not in self._parsed and not is_styles if reserved.is_new else asked.method == "POST"
+        )
+        if is_news and exchange.status < 400 and exchange.payload_size:
+            self.replies[number_of(f"{asked.url.partition('?')[0]} {exchange.payload_digest}")] = asked.url
+
+
+def _for_the_site(asked: Asked, cookie: str | None) -> Asked:
+    headers = {name: value for name, value in asked.headers if name.lower() not in _NOT_PASSED_ON}
+    headers |= {"Cookie": cookie} if cookie else {}
+    headers |= {"Accept-Encoding": "identity"} if asked.header("range") else {}
+    return structs.replace(asked, headers=[*headers.items()])
+
+
+def _has_an_end(exchange: Exchange) -> bool:
+    return length_in(exchange.headers) is not None or exchange.header("accept-ranges") == "bytes"

@@ -1,0 +1,131 @@
+"""A fetcher whose leases are pages for the browser. Playwright is imported when the first one comes."""
+
+import asyncio
+import logging
+import os
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.capture.browser.executable import NO_BROWSER, find_chromium
+from hirsel.shared.capture.fetcher.fetcher import Fetcher
+from hirsel.shared.capture.fetcher.recorder import Recorder
+from hirsel.shared.capture.fetcher.visit import Visit
+from hirsel.shared.frontier.lease import claims, releases, render_offers, render_orders
+from hirsel.shared.frontier.lease.claims import Lease
+from hirsel.shared.frontier.lease.releases import Release
+from hirsel.shared.frontier.lease.render_orders import Order, Result
+from hirsel.shared.frontier.record.outcomes import Committed, Outcome
+from hirsel.shared.runtime.db.database import FRONTIER
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.worker import Output
+
+if TYPE_CHECKING:
+    from hirsel.shared.capture.browser.tabs import Tabs
+
+ANNOUNCE_EVERY = render_offers.HEARD_WITHIN / 3
+TRY_AGAIN_AFTER = 300.0  # seconds, when Chromium would not start
+
+log = logging.getLogger(__name__)
+
+
+class _Recorder(Recorder):
+    """It closes a render in the transaction that ends its lease, once the records are in."""
+
+    pages: dict[int, tuple[Order, Result]]  # by lease
+
+    def _commit(self, results: Sequence[Outcome], ended: Sequence[Release]) -> Committed:
+        committed, asked_at = super()._commit(results, []), time.monotonic()
+        if ended:
+            with self._services.db.write(durable=False) as tx:
+                for lease_id in (each.lease_id for each in ended if each.lease_id in self.pages):
+                    committed.to_extract += render_orders.close(tx, lease_id, *self.pages[lease_id])
+                releases.release(tx, ended, asked_at, self._services.settings.leases_per_address)
+            for each in ended:
+                self.pages.pop(each.lease_id, None)
+        return committed
+
+
+class Renderer(Fetcher):
+    def __init__(self, services: Services, stop: threading.Event) -> None:
+        tabs = services.settings.browser.render_tabs or min((os.cpu_count() or 1) + 1, 8)
+        super().__init__(services, stop, tabs)
+        self._recorder = self._pipeline.recorder = _Recorder(services, self._pipeline.shelf, stop)
+        self._recorder.pages = {}
+        self._orders: dict[int, Order] = {}  # by lease, until it is begun
+        self._tabs: Tabs | None = None
+        self._trouble: tuple[str, float] | None = None  # and until when
+        self._announce_at = 0.0
+
+    def take(self, lease_ids: Sequence[int]) -> None:
+        import hirsel.shared.capture.browser.render_visit  # noqa: F401  (slow, so before the lease's time runs)
+
+        asked_at = time.monotonic()
+        with self._services.db.write(durable=False) as tx:
+            won = claims.claim(tx, lease_ids, self._worker, asked_at)
+            self._orders |= render_orders.take_up(tx, [lease.id for lease in won])
+            for lease in won:
+                if order := self._orders.get(lease.id):
+                    render_orders.attach_login(tx, order, lease)
+        self._held.update((lease.id, lease) for lease in won)
+        self._loop.call_soon_threadsafe(self._begin, won)
+
+    def tend(self) -> list[Output]:
+        outputs = super().tend()
+        if time.monotonic() >= self._announce_at:
+            self._announce(self._capacity)
+            if self._tabs:
+                asyncio.run_coroutine_threadsafe(self._tabs.close_if_idle(), self._loop)
+        return outputs
+
+    def take_leave(self) -> None:
+        with suppress(TransientError):
+            self._announce(0)
+
+    def _announce(self, tabs: int) -> None:
+        self._announce_at = time.monotonic() + ANNOUNCE_EVERY
+        trouble = None if find_chromium(self._services.settings) else NO_BROWSER
+        if self._trouble and time.monotonic() < self._trouble[1]:
+            trouble = self._trouble[0]
+        with self._services.db.write(durable=False) as tx:
+            render_offers.announce(tx, self._worker, tabs, trouble)
+            if tx.value("SELECT 1 FROM origins WHERE to_render LIMIT 1"):
+                tx.ring(FRONTIER)
+
+    def _lack_browser(self, reason: str) -> None:
+        if not self._trouble or time.monotonic() > self._trouble[1]:
+            log.warning("Pages go without a browser, as %s.", reason)
+        self._trouble, self._announce_at = (reason, time.monotonic() + TRY_AGAIN_AFTER), 0.0
+
+    def _visit_for(self, lease: Lease) -> Visit:
+        from hirsel.shared.capture.browser.render_visit import Rendering
+        from hirsel.shared.capture.browser.tabs import Tabs
+
+        if not (order := self._orders.pop(lease.id, None)):
+            return super()._visit_for(lease)  # it has no tasks, and so gives the lease back
+        self._tabs = self._tabs or Tabs(self._services.settings, self._capacity)
+        visit = Rendering(
+            lease,
+            self._client,
+            self._services,
+            self._deliver,
+            order=order,
+            tabs=self._tabs,
+            on_no_browser=self._lack_browser,
+        )
+        if lease.launch.state != "running" or (self._trouble and time.monotonic() < self._trouble[1]):
+            visit.leave()
+        self._recorder.pages[lease.id] = order, visit.result
+        return visit
+
+    async def _wind_down(self) -> None:
+        for visit, _ in self._visits.values():
+            visit.leave()
+        if self._tabs:
+            await self._tabs.close()  # first, so that a frozen browser cannot hold up the rest
+        await super()._wind_down()
+        if self._tabs:
+            await self._tabs.close()

@@ -1,0 +1,83 @@
+"""Telling from a page's markup whether a browser could add anything, and which pages would fare alike."""
+
+import re
+from typing import NamedTuple
+
+from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.rules.screens import screen_in
+
+MOST_READ = 2 * 2**20
+_THIN = 200  # characters of text, below which a page may be a shell that scripts fill
+_SMALL = 16 * 1024  # bytes outside scripts; only so small a page is looked at for its text
+_MOST_MARKS = 2000
+
+_SCRIPT = re.compile(rb"<script\b([^<>]{0,2000})>(.*?)(?:</script|\Z)", re.DOTALL)
+_SOURCE = re.compile(rb"""\ssrc\s*=\s*["']?([^"'\s>?#]*)""")
+_DATA_TYPE = re.compile(rb"""\stype\s*=\s*["']?(?!module|["'\s]|[^"'\s>]*(?:java|ecma|j)script)""")
+_HANDLER = re.compile(rb"""on(?:load|error|scroll|pageshow|toggle)\s*=\s*["']?\s*([\w.$]*)""")
+_STRING = re.compile(rb""""[^"\n]*"|'[^'\n]*'""")
+_CALL = re.compile(rb"(?<![\w$])[a-z_$][\w$]{2,40}(?=\()")
+_MOUNT = re.compile(
+    rb"<(?:div|main|section|ul|tbody|canvas)\s[^<>]{0,200}?(?:id|class)=[\"']?([\w-]+)[^<>]{0,500}>\s*</"
+)
+_CUSTOM = re.compile(rb"</([a-z]+-[\w-]+)>")
+_DATA_ATTRIBUTE = re.compile(rb" data-([a-z-]+)")
+_VERSIONED = re.compile(rb"[0-9a-f]{8,}|\d+")
+_UNSEEN = re.compile(rb"<(style|noscript|title)\b.*?(?:</\1|\Z)", re.DOTALL)
+_BLOCK_TAG = re.compile(rb"</?(?:p|div|h\d|li|br|form|button)\b[^<>]*>")
+_TAG = re.compile(rb"<[^<>]*>")
+
+
+class Template(NamedTuple):
+    key: int
+    broad_key: int  # for a site on which nearly every page would otherwise be a template of its own
+
+    def within(self, section: str) -> int:
+        return number_of(f"{self.key} {section}")
+
+
+def section_of(target: str) -> str:
+    """The first folder of a path, unless that is only the page's own name. A script may go by it."""
+    folder, _, rest = target.partition("?")[0][1:].partition("/")
+    return re.sub(r"\d+", "0", folder)[:100] if rest and not rest.startswith("index.") else ""
+
+
+def template_of(origin: str, markup: bytes) -> Template | None:
+    """None if no script would run. Pages share a template if they have the same scripts and places to fill."""
+    markup = markup.lower()
+    if markup.startswith((b"\xff\xfe", b"\xfe\xff")):
+        markup = markup.replace(b"\0", b"")
+    sources, calls, size = set(), set(_HANDLER.findall(markup)), len(markup)
+    for attributes, code in _SCRIPT.findall(markup):
+        size -= len(code)
+        if _DATA_TYPE.search(attributes):
+            continue
+        if source := _SOURCE.search(attributes):
+            sources.add(source[1].rpartition(b"/")[2])
+        elif code.strip():
+            calls |= {b"inline", *_CALL.findall(_STRING.sub(b"", code[:_SMALL]))}
+    text = text_of(markup) if size < _SMALL else None
+    is_screen = text is not None and screen_in(text) is not None
+    if not (sources or calls or is_screen):
+        return None
+    broad = f"{origin} {text is not None and len(text) < _THIN} {is_screen} {_spelt(sources)}"
+    marks = {*_MOUNT.findall(markup), *_CUSTOM.findall(markup), *_DATA_ATTRIBUTE.findall(markup)}
+    return Template(number_of(f"{broad} {_spelt(calls)} {_spelt(marks)}"), number_of(broad))
+
+
+def scripts_in(markup: bytes) -> list[tuple[bytes, bytes]]:
+    """The attributes and code of each that would run. The markup is in lower case."""
+    return [
+        (attributes, code)
+        for attributes, code in _SCRIPT.findall(markup)
+        if not _DATA_TYPE.search(attributes) and (code.strip() or _SOURCE.search(attributes))
+    ]
+
+
+def _spelt(names: set[bytes]) -> list[bytes]:
+    return sorted({_VERSIONED.sub(b"", name) for name in sorted(names)[:_MOST_MARKS]})
+
+
+def text_of(markup: bytes) -> str:
+    shown = b" ".join(_UNSEEN.sub(b"<", _SCRIPT.sub(b"<", markup)).split())
+    return _TAG.sub(b"", _BLOCK_TAG.sub(b"\n", shown)).decode(errors="replace").strip()

@@ -1,0 +1,104 @@
+"""Video in the browser: a player is offered one rendition, and a page whose player loads nothing is looked into."""
+
+import asyncio
+from collections.abc import Sequence
+
+from hirsel.shared.capture.browser import yt_dlp
+from hirsel.shared.capture.browser.driver import Seen
+from hirsel.shared.capture.browser.outlet import Outlet
+from hirsel.shared.capture.browser.proxy import Answer, Asked
+from hirsel.shared.capture.fetcher import renditions
+from hirsel.shared.frontier import videos
+from hirsel.shared.rules.video import is_video, takes_video, uses_helper
+from hirsel.shared.web.http.headers import first
+from hirsel.shared.web.links import Hop, decoded_body, find_links, media_type
+from hirsel.shared.web.video.manifests import form_by_name
+from hirsel.shared.web.video.stream import MAX_MANIFEST_BYTES, Form, Stream
+
+_OUTDATED = ("content-encoding", "content-range")
+
+
+class Watching:
+    """For one page."""
+
+    def __init__(self, outlet: Outlet) -> None:
+        self.outlet = outlet
+        self.has_loaded_video = False
+
+    def answer_for(self, asked: Asked, answer: Answer) -> "HeldAnswer":
+        return HeldAnswer(self, asked, answer)
+
+    async def videos_on(self, seen: Seen, proxy_url: str) -> dict[str, Hop]:
+        """Notes them for the report, and gives those that the frontier should fetch."""
+        outlet = self.outlet
+        seed, page = outlet.order.seed, outlet.order.url
+        players = [frame for frame in seen.frames if yt_dlp.has_player(frame[1])]
+        if not (players and takes_video(seed.settings)):
+            return {}
+        helped = yt_dlp.Helped(await asyncio.to_thread(_named_in, players))
+        if not (helped.urls or self.has_loaded_video):
+            helped = yt_dlp.Helped([], yt_dlp.NOT_LOADED)
+            if uses_helper(seed.settings):
+                url = page if players[0] is seen.frames[0] else players[0][0]
+                helped = await yt_dlp.find_videos(outlet.services.settings, url, proxy_url, outlet.agent)
+        login = outlet.order.login
+        urls = [url for url in helped.urls if not (login and login.scrubber.finds(url))]
+        rows = [videos.row_for(seed, url, page) for url in urls]
+        if helped.problem:
+            problem = login.scrubber.text(helped.problem) if login else helped.problem
+            rows.append(videos.row_for(seed, page, page, Stream(problem=problem)))
+        if rows:
+            await outlet.write(videos.note_videos, rows)
+        return dict.fromkeys(urls, Hop.EMBED)
+
+
+def _named_in(frames: Sequence[tuple[str, str]]) -> list[str]:
+    headers = [("content-type", "text/html; charset=utf-8")]
+    found = (find_links(base, 200, headers, [markup.encode()]) for base, markup in frames)
+    return [url for each in found for url in each.videos]
+
+
+class HeldAnswer(Answer):
+    """Passes every reply straight on but a manifest. A player that saw all of its renditions would try several."""
+
+    def __init__(self, watching: Watching, asked: Asked, inner: Answer) -> None:
+        self._watching, self._asked, self._inner = watching, asked, inner
+        self._held: tuple[Form, list[tuple[str, str]], bytearray] | None = None
+        self.has_begun = False
+
+    @property
+    def is_wanted(self) -> bool:
+        return self._inner.is_wanted
+
+    async def drain(self) -> None:
+        await self._inner.drain()
+
+    def begin(self, status: int, headers: Sequence[tuple[str, str]], length: int | None = None) -> None:
+        self.has_begun, asked, kind = True, self._asked, media_type(headers)
+        form = form_by_name(kind, asked.url) if status in (200, 206) and asked.method == "GET" else None
+        self._watching.has_loaded_video |= status < 300 and bool(form or is_video(asked.url, kind))
+        is_whole = status == 200 or asked.header("range") == "bytes=0-"
+        if form and is_whole and (length or 0) <= MAX_MANIFEST_BYTES:
+            self._held = form, list(headers), bytearray()
+        else:
+            self._inner.begin(status, headers, length)
+
+    def send(self, payload: bytes) -> None:
+        if self._held is None:
+            self._inner.send(payload)
+        elif len(self._held[2]) <= MAX_MANIFEST_BYTES:
+            self._held[2].extend(payload)
+
+    async def release(self) -> None:
+        """To be called when the reply is over."""
+        if self._held:
+            form, headers, payload = self._held
+            body = await asyncio.to_thread(self._narrowed, form, first(headers, "content-encoding"), payload)
+            self._inner.whole(200, [each for each in headers if each[0].lower() not in _OUTDATED], body)
+
+    def _narrowed(self, form: Form, coding: str | None, payload: bytearray) -> bytes:
+        outlet = self._watching.outlet
+        data = decoded_body([("content-encoding", coding or "")], [bytes(payload)], MAX_MANIFEST_BYTES)
+        return renditions.for_browser(
+            form, data, outlet.services.settings, outlet.lease.launch, outlet.order.seed
+        )

@@ -1,0 +1,141 @@
+"""Taking captures whose records are gone out of the index, and fetching their URLs again."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from hirsel.shared.frontier import origins
+from hirsel.shared.frontier.admit.admission import MAX_REPEATS
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.stops import leave_the_rest
+from hirsel.shared.frontier.renders import call_for_browser
+from hirsel.shared.frontier.steer.restarts import restart, reweigh_launch
+from hirsel.shared.frontier.urls import INTERNAL_ERROR, read_extra, write_extra
+from hirsel.shared.rules.order import ROBOTS_TIER
+from hirsel.shared.runtime.db.database import Database, Tx
+
+LOST_NOTE = "recordLost"
+_AT_ONCE = 500
+
+
+def forget(db: Database, warc: Any, from_offset: int = 0) -> int:
+    """The WARC's captures from this offset on. Returns how many there were."""
+    count = 0
+    while True:
+        with db.write() as tx:
+            lost = tx.column(
+                f"""SELECT id FROM captures WHERE warc_id = :id AND warc_id IS NOT NULL AND start >= :offset
+                    ORDER BY start LIMIT {_AT_ONCE}""",
+                id=warc.id,
+                offset=from_offset,
+            )
+            if not lost:
+                return count
+            tx.run(
+                "UPDATE warcs SET lost_captures = lost_captures + :more WHERE id = :id",
+                id=warc.id,
+                more=len(lost),
+            )
+            _withdraw(tx, _with_dependents(tx, lost), f"its record in {warc.name} was lost")
+        count += len(lost)
+
+
+def _with_dependents(tx: Tx, ids: list[int]) -> list[Any]:
+    """A revisit is nothing without its original, nor is a URL that was passed over as fresh."""
+    for column in ("original_id", "fresh_id"):
+        sql = f"SELECT id FROM captures WHERE {column} IN :ids AND {column} IS NOT NULL"
+        ids = ids + tx.column(sql, ids=ids)
+    return tx.all(
+        """SELECT c.id, c.launch_id, c.url_id, c.start, c.size, w.name
+           FROM captures c LEFT JOIN warcs w ON w.id = c.warc_id WHERE c.id IN :ids""",
+        ids=ids,
+    )
+
+
+def _withdraw(tx: Tx, lost: Sequence[Any], reason: str) -> None:
+    """Their rows stay as lines of the crawl log, as for a URL that left no record."""
+    ids = [each.id for each in lost]
+    by_launch = defaultdict(list)
+    for each in lost:
+        by_launch[each.launch_id].append(each)
+    for launch in launches.load(tx, by_launch).values():
+        # First, since the tallies count a URL out only while its capture has a record.
+        _fetch_again(tx, launch, by_launch[launch.id], reason)
+        _render_again(tx, launch, [each.id for each in by_launch[launch.id]])
+    tx.each(
+        "DELETE FROM cdx WHERE filename = :name AND start = :start",
+        [{"name": each.name, "start": each.start} for each in lost if each.name],
+    )
+    tx.run("DELETE FROM parses WHERE capture_id IN :ids", ids=ids)
+    tx.run(
+        f"""UPDATE captures SET warc_id = NULL, original_id = NULL, fresh_id = NULL, reusable = FALSE,
+                   to_extract = FALSE, to_index = FALSE,
+                   notes = CASE notes WHEN '' THEN '' ELSE notes || ',' END || '{LOST_NOTE}'
+            WHERE id IN :ids""",
+        ids=ids,
+    )
+
+
+def _fetch_again(tx: Tx, launch: launches.Launch, lost: Sequence[Any], reason: str) -> None:
+    sizes = {each.id: each.size or 0 for each in lost}
+    named = tx.all(
+        "SELECT id, seed_id, origin_id, capture_id, state, tier, extra FROM urls WHERE id IN :ids",
+        ids=[each.url_id for each in lost if each.url_id],
+    )
+    urls = [url for url in named if url.capture_id in sizes]
+    tx.run("UPDATE urls SET capture_id = NULL WHERE id IN :ids", ids=[url.id for url in urls])
+    rows, items, size = [], Counter[int](), Counter[int]()
+    for url in urls:
+        if url.state in ("fetched", "skipped"):
+            extra = read_extra(url.extra)
+            extra.repeats += 1
+            goes_on = launch.ended_at is None and extra.repeats <= MAX_REPEATS
+            rows.append(
+                {"id": url.id, "state": "queued" if goes_on else "failed", "extra": write_extra(extra)}
+            )
+            if goes_on and url.state == "fetched" and url.tier != ROBOTS_TIER:
+                items[url.seed_id] += 1
+                size[url.seed_id] += sizes[url.capture_id]
+    tx.each(
+        f"""UPDATE urls SET state = :state, status = {INTERNAL_ERROR}, cause = 'record_lost', reason = :reason,
+                   tries = 0, extra = :extra WHERE id = :id""",
+        [row | {"reason": reason} for row in rows],
+    )
+    if launch.ended_at is None:
+        _refund(tx, launch.id, items, size)
+        leave_the_rest(tx, {url.seed_id for url in urls})
+        origins.wake(tx, {url.origin_id for url in urls})
+
+
+def _refund(tx: Tx, launch_id: int, items: Counter[int], size: Counter[int]) -> None:
+    """What was lost is not counted against a budget, so a seed that had reached one goes on."""
+    less = "items = GREATEST(0, items - :items), bytes = GREATEST(0, bytes - :bytes)"
+    tx.each(
+        f"UPDATE seeds SET {less} WHERE id = :id",
+        [{"id": seed_id, "items": items[seed_id], "bytes": size[seed_id]} for seed_id in items],
+    )
+    tx.run(
+        f"UPDATE launches SET {less} WHERE id = :id", id=launch_id, items=items.total(), bytes=size.total()
+    )
+    if stopped := tx.column("SELECT id FROM seeds WHERE id IN :ids AND stopped_by IS NOT NULL", ids=items):
+        reweigh_launch(tx, launch_id)
+        restart(tx, launches.get(tx, launch_id), stopped)
+
+
+def _render_again(tx: Tx, launch: launches.Launch, ids: Collection[int]) -> None:
+    """A page that is fetched again is chosen afresh. One that has lost only its pictures is rendered again."""
+    tx.run("DELETE FROM renders WHERE capture_id IN :ids", ids=ids)
+    origin_ids = tx.column(
+        """UPDATE renders SET state = :state, cause = :cause, reason = :reason, tries = 0,
+                  screenshot_id = NULL, thumbnail_id = NULL, dom_id = NULL, text_id = NULL
+           WHERE launch_id = :launch
+           AND (screenshot_id IN :ids OR thumbnail_id IN :ids OR dom_id IN :ids OR text_id IN :ids)
+           RETURNING origin_id""",
+        launch=launch.id,
+        ids=ids,
+        state="failed" if launch.ended_at else "queued",
+        cause="render_failed" if launch.ended_at else None,
+        reason="its records were lost" if launch.ended_at else None,
+    )
+    if launch.ended_at is None:
+        call_for_browser(tx, origin_ids)

@@ -1,0 +1,365 @@
+"""Serving one lease: one request at a time, with a rest between each answer and the next request."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import closing, suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from hirsel.shared.base import clock
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.base.regexes import SlowPattern
+from hirsel.shared.capture.fetcher import decisions
+from hirsel.shared.capture.fetcher.originals import whole_among
+from hirsel.shared.capture.fetcher.recorder import Delivery
+from hirsel.shared.capture.fetcher.requests import request_for
+from hirsel.shared.capture.visitor.jars import Jars
+from hirsel.shared.capture.visitor.requests import Visitor
+from hirsel.shared.frontier.lease.claims import Lease, Renewal, Task
+from hirsel.shared.frontier.lease.history import Earlier
+from hirsel.shared.frontier.lease.releases import Release
+from hirsel.shared.frontier.record import cookie_trails, refusal_groups
+from hirsel.shared.frontier.record.failures import Trouble
+from hirsel.shared.frontier.record.outcomes import Outcome
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.urls import INTERNAL_ERROR, Extra
+from hirsel.shared.rules import politeness, walls
+from hirsel.shared.rules.causes import LOGIN_LOST, Cause, cause_of_status
+from hirsel.shared.rules.policy import proxy_for, user_agents
+from hirsel.shared.rules.sitemaps import is_guess
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.web.http import (
+    Client,
+    Exchange,
+    FetchError,
+    Jar,
+    Request,
+    fixed_address,
+    range_of,
+    retry_after,
+)
+from hirsel.shared.web.urls import split
+
+if TYPE_CHECKING:
+    from hirsel.shared.capture.logins.page_fetch import Doorman
+
+_PAUSE_ON_OUR_OWN_FAULT = 2.0
+_PAUSE_FOR_LINKS = 0.1
+_ENOUGH_TO_JUDGE = 128 * 1024  # bytes of a witness
+
+log = logging.getLogger(__name__)
+
+
+class _Interrupted(Exception):
+    """The lease must end between two requests for one URL."""
+
+
+class Visit:
+    def __init__(
+        self, lease: Lease, client: Client, services: Services, deliver: Callable[[Delivery], Awaitable[None]]
+    ) -> None:
+        self.lease = lease
+        self.release = Release(lease.id, lease.answered_at, lease.next_at, lease.origin.id)
+        if lease.launch.settings.max_claimed_sites:
+            self.release.claimed_sites = {task.seed.id for task in lease.tasks}
+        self._client, self._services = client, services
+        self._settings, self._db = services.settings, services.db
+        self._doorman: Doorman | None = None
+        self._deliver = deliver
+        self._jars = Jars(lease.cookies)
+        self._visitor = Visitor(self._jars, self._ask_in_turn)
+        self._to_do = list(lease.tasks)
+        self._leaving = False
+        self._news = asyncio.Event()
+        self._bytes: dict[int, int] = {}  # by seed
+        self._refusals = 0  # in a row
+        self._plain_work: bool | None = None  # whether its origin has any, once that is known
+        self._witnesses: dict[str, bool] = {}  # whether each was given
+
+    def hear(self, renewal: Renewal) -> None:
+        is_news = renewal.give_back or renewal.operator_delay != self.lease.operator_delay
+        if is_news or not self._holds_token():  # else a thousand rests would be broken twice a second
+            self._news.set()
+        self.lease.good_until, self.lease.operator_delay = renewal.good_until, renewal.operator_delay
+        self._leaving |= renewal.give_back
+        if renewal.order:
+            places = {url_id: place for place, url_id in enumerate(renewal.order)}
+            self._to_do.sort(key=lambda task: places.get(task.id, 0))
+
+    def leave(self) -> None:
+        """Once the request in hand, if any, has been answered."""
+        self._leaving = True
+        self._news.set()
+
+    async def run(self) -> None:
+        ends = max(time.monotonic(), self.release.next_at) + 2 * politeness.LEASE_SLICE
+        try:
+            if self.lease.tasks and await self._address_is_news(self.lease.tasks[0]):
+                return
+            while self._to_do:
+                if time.monotonic() > ends or not await self._serve(self._to_do.pop(0)):
+                    return
+        except TransientError as error:
+            log.warning("%s", error)
+            self.release.next_at = max(self.release.next_at, time.monotonic() + _PAUSE_ON_OUR_OWN_FAULT)
+
+    async def _address_is_news(self, task: Task) -> bool:
+        """The cap on leases per address can only bind once the address is known, so it is reported first."""
+        if self.lease.origin.address is not None:
+            return False
+        self.release.address = ""
+        with suppress(FetchError, SlowPattern):  # the request will meet it again, and report it
+            if not proxy_for(task.seed.settings, task.url, task.seed.url):
+                addresses = await self._client.addresses(self.lease.origin.host, task.seed.settings.resolve)
+                self.release.address = min(addresses)
+        return bool(self.release.address)
+
+    async def _serve(self, task: Task) -> bool:
+        """Whether to go on to the next."""
+        agents = user_agents(task.seed.settings, self._settings.user_agent)
+        if not await self._is_due(task):
+            return False
+        if task.earlier:
+            task.earlier = await self._if_whole(task.earlier, task.seed)
+        judge = partial(decisions.without_request, self.lease, task, agents[0])
+        if (
+            outcome := await asyncio.to_thread(judge)
+            if decisions.may_take_long(self.lease, task)
+            else judge()
+        ):
+            await self._deliver(Delivery(self.lease, outcome))
+            return True
+        opened = await self._ranges_opened_by(task.seed)
+        earlier = task.earlier if task.seed.settings.conditional and not task.extra.robots_for else None
+        crawl_delay = decisions.crawl_delay(self.lease, task, agents[0])
+        answered_at = self.release.answered_at
+        if (in_doubt := await self._doubts_refusal(task, opened) if task.tries else False) is None:
+            return False
+        just_asked = self.release.answered_at != answered_at  # a witness, which is of use only to this lease
+        if not (await self._rest(task, crawl_delay, stay=just_asked) and self._has_budget(task.seed)):
+            return False
+
+        def build(wanted: Task, jar: Jar) -> Request:
+            return request_for(
+                wanted,
+                agents=agents,
+                jar=jar,
+                opened=opened,
+                seconds_left=self.lease.seconds_left(task.seed),
+                unless_changed=earlier if wanted.url == task.url else None,
+            )
+
+        if task.login and task.login.spares_its_session(task):
+            task.login = None
+        exchange = None
+        try:
+            if task.login:
+                exchange = await self._door().fetch(task, task.login, build(task, self._jars.for_task(task)))
+            else:
+                exchange = await self._visitor.fetch(task, build)
+            if exchange:
+                outcome = self._take_reply(task, exchange, agents[0])
+            else:
+                outcome = Outcome(
+                    lease_id=self.lease.id, task=task, state="queued", status=0, stops_seed=LOGIN_LOST
+                )
+        except _Interrupted:
+            outcome = Outcome(lease_id=self.lease.id, task=task, state="queued", status=0)
+        except FetchError as error:
+            outcome = self._take_failure(task, error)
+        except TransientError:
+            raise
+        except Exception as error:  # a fault of ours must cost this URL and no other
+            log.exception("Cannot fetch %s", task.url)
+            outcome = self._take_failure(task, FetchError(INTERNAL_ERROR, repr(error), retry=False))
+        outcome.in_doubt = in_doubt
+        if task.login:
+            self._door().settle(outcome)
+        else:
+            filed = self._visitor.settle()
+            outcome.cookies, outcome.onward = filed.changes, filed.onward
+        await self._deliver(Delivery(self.lease, outcome, exchange, earlier.payload if earlier else None))
+        if outcome.knock:
+            self._refusals = self._refusals + 1 if outcome.knock.refusal else 0
+        # After a run of refusals the database decides what to try next, if anything.
+        return not (
+            self.release.trouble or outcome.stops_seed or outcome.robots or self._refusals >= walls.RUN
+        )
+
+    async def _is_due(self, task: Task) -> bool:
+        """A URL that is fetched with a reader's choice waits until a first visitor's pages are done."""
+
+        def has_plain_work() -> bool:
+            with self._db.read() as tx:
+                last_ids = [each.id for each in self.lease.tasks if each.extra.is_last]
+                return cookie_trails.has_plain_work(tx, task.seed.id, self.lease.origin.id, last_ids)
+
+        if not task.extra.is_last:
+            self._plain_work = True
+        elif self._plain_work is None:
+            self._plain_work = await asyncio.to_thread(has_plain_work)
+        if task.extra.is_last and self._plain_work:
+            self.release.next_at = max(self.release.next_at, time.monotonic() + _PAUSE_FOR_LINKS)
+            return False
+        return True
+
+    async def _doubts_refusal(self, task: Task, opened: list[str]) -> bool | None:
+        """Whether a refusal of this URL would leave it open if it is forbidden. None if the lease must end."""
+
+        def look_up() -> refusal_groups.Probe | None:
+            with self._db.read() as tx:
+                return refusal_groups.probe_for(tx, task)
+
+        if not (probe := await asyncio.to_thread(look_up)):
+            return False
+        if not probe.witness:
+            return probe.is_patient
+        if probe.witness not in self._witnesses:
+            witness = structs.replace(task, url=probe.witness, tries=0, extra=Extra(), earlier=None)
+            if (is_given := await self._is_given(witness, opened)) is None:
+                return None
+            self._witnesses[probe.witness] = is_given
+        return not self._witnesses[probe.witness]
+
+    async def _is_given(self, task: Task, opened: list[str]) -> bool | None:
+        """For a page that the launch has already. The answer is not archived: a refusal would hide the page."""
+        agents = user_agents(task.seed.settings, self._settings.user_agent)
+        if await asyncio.to_thread(decisions.without_request, self.lease, task, agents[0]):
+            return False
+        crawl_delay = decisions.crawl_delay(self.lease, task, agents[0])
+        if not (await self._rest(task, crawl_delay) and self._has_budget(task.seed)):
+            return None
+        request = request_for(
+            task,
+            agents=agents,
+            jar=self._jars.for_task(task),
+            opened=opened,
+            seconds_left=self.lease.seconds_left(task.seed),
+            unless_changed=None,
+        )
+        request.max_size, request.wants = _ENOUGH_TO_JUDGE, None
+        try:
+            with closing(await self._ask(task, request, crawl_delay)) as exchange:
+                outcome = decisions.after_reply(self.lease, task, exchange, agents[0])
+        except FetchError:
+            return False
+        if decisions.asks_for_rest(outcome, exchange):
+            reason = f"the server answered {exchange.status}"
+            self._back_off(
+                task, cause_of_status(exchange.status), reason, retry_after(exchange.headers, clock.now())
+            )
+            return None
+        return outcome.status < 400 and not outcome.may_pass
+
+    async def _ask(self, task: Task, request: Request, crawl_delay: float | None) -> Exchange:
+        request.may_send = self._holds_token
+        try:
+            return await self._client.fetch(request)
+        finally:
+            self.release.answered_at = time.monotonic()
+            self.release.next_at = self.release.answered_at + self._delay(task, crawl_delay)
+
+    def _holds_token(self) -> bool:
+        return time.monotonic() < self.lease.good_until
+
+    def _door(self) -> "Doorman":
+        if self._doorman is None:
+            from hirsel.shared.capture.logins.page_fetch import Doorman  # of no use to most crawls
+            from hirsel.shared.capture.logins.requests import Post
+
+            lent = (self._settings, self._db, self._client, self.lease, self._jars)
+            self._doorman = Doorman(Post(*lent, self._ask_in_turn, self._deliver))
+        return self._doorman
+
+    async def _ask_in_turn(self, task: Task, request: Request) -> Exchange:
+        """The requests for one URL belong together, so the rests between them are slept however long they are."""
+        agent = user_agents(task.seed.settings, self._settings.user_agent)[0]
+        crawl_delay = decisions.crawl_delay(self.lease, task, agent)
+        if not await self._rest(task, crawl_delay, stay=True):
+            raise _Interrupted
+        return await self._ask(task, request, crawl_delay)
+
+    def _delay(self, task: Task, crawl_delay: float | None) -> float:
+        return politeness.rest(task.seed.settings.delay, self.lease.operator_delay, crawl_delay)
+
+    async def _rest(self, task: Task, crawl_delay: float | None, *, stay: bool = False) -> bool:
+        """Whether the request may now be sent. The longer delay wins: the last request's, or this one's."""
+        release = self.release
+        while stay or not self._leaving:
+            release.next_at = max(release.next_at, release.answered_at + self._delay(task, crawl_delay))
+            now = time.monotonic()
+            wait = release.next_at - now
+            if wait > politeness.LONGEST_SLEEP and (self._leaving or not stay):
+                return False
+            # Past its time the lease may be another worker's, so nothing is sent until word comes.
+            if wait <= 0 and now < self.lease.good_until:
+                return True
+            self._news.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(max(wait, 0.001) if wait > 0 else None):
+                    await self._news.wait()
+        return False
+
+    def _has_budget(self, seed: Seed) -> bool:
+        launch = self.lease.launch
+        return not (
+            seed.stopped_by
+            or self.lease.seconds_left(seed) <= 0
+            or seed.settings.policy.limits.reached(0, seed.bytes + self._bytes.get(seed.id, 0))
+            or launch.settings.job_limits.reached(0, launch.bytes + sum(self._bytes.values()))
+        )
+
+    async def _if_whole(self, earlier: Earlier, seed: Seed) -> Earlier | None:
+        """A capture that can no longer be read neither spares a request nor stands behind a 304."""
+        if not (seed.settings.conditional or earlier.age < (seed.settings.recrawl_after or 0)):
+            return None
+        records = [earlier.payload, *filter(None, [earlier.revisit])]
+        whole = await asyncio.to_thread(whole_among, self._services, records)
+        return earlier if len(whole) == len(records) else None
+
+    async def _ranges_opened_by(self, seed: Seed) -> list[str]:
+        """Decided by the seed's first address and then kept, so that a name cannot later be turned inwards."""
+        if seed.opened is None:
+            host, settings = split(seed.url).host, seed.settings
+            if address := fixed_address(host, settings.resolve):
+                return list(range_of(address))
+            if proxy_for(settings, seed.url, seed.url):
+                return []
+            try:
+                ranges = [range_of(address) for address in await self._client.addresses(host, {})]
+            except FetchError:
+                return []
+            seed.opened = " ".join({cidr for each in ranges for cidr in each}) if all(ranges) else ""
+            self.release.opened[seed.id] = seed.opened
+        return seed.opened.split()
+
+    def _take_reply(self, task: Task, exchange: Exchange, agent: str) -> Outcome:
+        outcome = decisions.after_reply(self.lease, task, exchange, agent)
+        if not task.extra.robots_for:
+            self._bytes[task.seed.id] = self._bytes.get(task.seed.id, 0) + outcome.unpaid_bytes
+        if exchange.address and not self.lease.origin.address:
+            self.release.address = exchange.address
+        if decisions.asks_for_rest(outcome, exchange):
+            asked = retry_after(exchange.headers, clock.now())
+            cause = outcome.cause or cause_of_status(exchange.status)
+            self._back_off(task, cause, outcome.reason or f"the server answered {exchange.status}", asked)
+        else:
+            self.release.healthy = True
+        return outcome
+
+    def _take_failure(self, task: Task, error: FetchError) -> Outcome:
+        if decisions.counts_against_host(error) and not is_guess(task.path):
+            self._back_off(task, "no_answer", error.reason, None)
+        return decisions.after_failure(self.lease, task, error)
+
+    def _back_off(self, task: Task, cause: Cause, reason: str, asked: float | None) -> None:
+        release, retry_delay = self.release, task.seed.settings.retry_delay
+        wait = politeness.back_off(
+            retry_delay, 1 if release.healthy else self.lease.origin.failures + 1, asked
+        )
+        release.trouble = Trouble(cause, reason, wait, retry_delay)
+        release.next_at = max(release.next_at, release.answered_at + wait)

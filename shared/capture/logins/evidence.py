@@ -1,0 +1,78 @@
+"""Whether an attempt got us in. Sites do not say, so it is read from what changed. No clock or socket."""
+
+from typing import NamedTuple
+
+from hirsel.shared.capture.logins.attempts import Attempt
+from hirsel.shared.capture.logins.pages import Page
+from hirsel.shared.frontier.login_sessions import Proof, State
+from hirsel.shared.rules.login_urls import is_login, page_of
+
+
+class Finding(NamedTuple):
+    state: State
+    proof: Proof | None = None
+    reason: str | None = None
+
+
+def holds(proof: Proof, page: Page, form_url: str | None, text: str | None) -> bool:
+    if proof.by == "logout":
+        return page.can_log_out
+    if proof.by == "text":
+        return (text or "") in page.text
+    return not (page.is_closed(form_url) or (proof.by == "formless" and page.sign(form_url) == "form"))
+
+
+def weigh(attempt: Attempt, before: Page | None, after: Page | None, text: str | None) -> Finding:
+    """`before` and `after` are the page that was wanted. `text` is what only a member is shown."""
+    entrance, landing = attempt.entrance, attempt.landing
+    views = [page for page in (after, landing) if page]
+    if text:
+        shown = next((page for page in views if text in page.text), None)
+        return Finding("in", Proof(shown.url, "text")) if shown else _refused("login_test is not shown")
+    complains = landing.complaints > entrance.complaints
+    if before and after and _has_opened(before, after, entrance.url) and not (complains and after.complaints):
+        return Finding("in", Proof(after.url, "logout" if after.can_log_out else "formless"))
+    if not (entrance.can_log_out or (before and before.can_log_out)) and (
+        member := next((page for page in views if page.can_log_out), None)
+    ):
+        return Finding("in", Proof(member.url, "logout"))
+    if landing.is_challenge:
+        return _refused("it answered with a challenge page")
+    if landing.status >= 400 and not (attempt.moved and landing.status == 404):
+        return _refused(f"it answered {landing.status}")
+    if complains:
+        return _refused("its answer reads like a refusal")
+    if landing.forms:
+        everywhere = (
+            attempt.moved and attempt.got_cookies and not (is_login(landing.url) or landing.is_closed())
+        )
+        if everywhere or _gained_links(before, after):
+            return Finding(
+                "unconfirmed", reason="the site shows its form still. Give a login_test to be sure"
+            )
+        return _refused("it showed the form again")
+    if not (attempt.moved or attempt.got_cookies):
+        return _refused("it set no cookie")
+    return Finding("in")
+
+
+def stays_closed(before: Page | None, after: Page | None, form_url: str) -> bool:
+    """Of a page other than the login page, which may well keep its form."""
+    if not (before and after and before.is_closed(form_url) and after.is_closed(form_url)):
+        return False
+    return not (after.forms and (is_login(after.url) or page_of(after.url) == page_of(form_url)))
+
+
+def _has_opened(before: Page, after: Page, form_url: str) -> bool:
+    was, now = before.sign(form_url), after.sign(form_url)
+    opened = after.status < 400 and not after.is_challenge and now in (None, "link")
+    # A login page that now sends us on proves nothing later, when it may do that to anyone.
+    return was not in (None, "link") and opened and not (after.moves_to and is_login(after.url))
+
+
+def _gained_links(before: Page | None, after: Page | None) -> bool:
+    return bool(before and after and set(map(page_of, after.links)) - set(map(page_of, before.links)))
+
+
+def _refused(how: str) -> Finding:
+    return Finding("refused", reason=how)

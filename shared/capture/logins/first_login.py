@@ -1,0 +1,83 @@
+"""What a launch's first login to a site changes in its frontier."""
+
+from typing import Self
+
+from msgspec import Struct
+
+from hirsel.shared.base import clock
+from hirsel.shared.capture.logins.attempts import Attempt
+from hirsel.shared.capture.logins.requests import Errand
+from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier.admit.admission import Candidate, admit
+from hirsel.shared.frontier.blocks import blocks_on
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.stops import leave_the_rest
+from hirsel.shared.frontier.steer.retries import queue_again
+from hirsel.shared.rules.login_urls import is_login
+from hirsel.shared.rules.order import ROBOTS_TIER, last_hop
+from hirsel.shared.rules.scope import Refusal, Way
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.web.links import Hop
+
+
+class Welcome(Struct):
+    errand: Errand
+    since: str  # as captures' dates are written
+    links: dict[str, Hop] = {}
+
+    @classmethod
+    def starting(cls, errand: Errand) -> Self:
+        return cls(errand, clock.moment().isoformat(timespec="microseconds"))
+
+    def to(self, attempt: Attempt) -> Self:
+        """Where the site took us may be the only way to its members' pages."""
+        task, landing = self.errand.task, attempt.landing
+        if attempt.posted_to:
+            found = dict.fromkeys(landing.links, Hop.LINK)
+        else:
+            # A seed that is only a login page has in effect moved to where the login leads.
+            is_seed = not last_hop(task.path) and is_login(task.url) and landing.status < 300
+            found = {landing.url: Hop.REDIRECT if is_seed else Hop.LINK} if landing.status < 400 else {}
+        mask = self.errand.login.scrubber.with_sessions(self.errand.post.jar.all()).text
+        self.links = {mask(url): hop for url, hop in found.items() if not self.errand.scrubber.finds(url)}
+        return self
+
+    def apply(self, tx: Tx) -> None:
+        task = self.errand.task
+        if not (seed := seeds.load(tx, [task.seed.id]).get(task.seed.id)):
+            return
+        self._fetch_again(tx)
+        scope = seed.scope(blocks_on(tx, seed.launch_id))
+        ways = ((url, scope.follow(url, hop, Way(), (task.url,))) for url, hop in self.links.items())
+        wanted = [Candidate.of(seed, url, way, task.url) for url, way in ways if not isinstance(way, Refusal)]
+        admit(tx, seed.launch_id, wanted)
+
+    def _fetch_again(self, tx: Tx) -> None:
+        """The pages that were fetched as a stranger sees them."""
+        launch = launches.get(tx, self.errand.task.seed.launch_id)
+        origins = tx.all(
+            "SELECT id, origin FROM origins WHERE launch_id = :launch AND host IN :hosts",
+            launch=launch.id,
+            hosts=_with_and_without_www(self.errand.post.lease.origin.host),
+        )
+        earlier = tx.all(
+            f"""SELECT u.id, u.seed_id, u.origin_id, u.status, u.tries, u.capture_id
+                FROM urls u JOIN captures c ON c.id = u.capture_id
+                WHERE u.launch_id = :launch AND u.origin_id IN :origins AND u.state = 'fetched'
+                AND u.tier <> {ROBOTS_TIER} AND c.date < :since
+                AND (u.status IN (301, 302, 303, 307, 308, 401, 403) OR c.mime IN :pages)""",
+            launch=launch.id,
+            origins=[number for number, origin in origins if self.errand.login.is_for(f"{origin}/")],
+            since=self.since,
+            pages=("text/html", "application/xhtml+xml"),
+        )
+        if earlier:
+            # Replay is then to prefer what a member gets.
+            sql = "UPDATE captures SET before_login = TRUE WHERE id IN :ids"
+            tx.run(sql, ids=[url.capture_id for url in earlier])
+            queue_again(tx, launch, earlier)
+            leave_the_rest(tx, {url.seed_id for url in earlier})
+
+
+def _with_and_without_www(host: str) -> list[str]:
+    return [host.removeprefix("www."), f"www.{host.removeprefix('www.')}"]

@@ -1,0 +1,191 @@
+"""The requests that are made for one leased URL of a site with a login."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from msgspec import structs
+
+from hirsel.shared.capture.fetcher.recorder import Delivery
+from hirsel.shared.capture.fetcher.requests import request_for
+from hirsel.shared.capture.logins.forms import Submission
+from hirsel.shared.capture.logins.pages import Page, look_at
+from hirsel.shared.capture.visitor.jars import Jars, occasion_of
+from hirsel.shared.frontier.lease import credentials
+from hirsel.shared.frontier.lease.claims import Lease, Task
+from hirsel.shared.frontier.lease.login_plans import Login
+from hirsel.shared.frontier.record.outcomes import Outcome
+from hirsel.shared.frontier.urls import Extra
+from hirsel.shared.rules.login_urls import is_login, may_receive
+from hirsel.shared.rules.politeness import WORTH_RETRYING
+from hirsel.shared.runtime.db.database import Database
+from hirsel.shared.runtime.settings import Settings
+from hirsel.shared.web.http import Client, Cookie, Exchange, FetchError, Jar, Request
+from hirsel.shared.web.http.cookie_trails import Trail
+from hirsel.shared.web.http.failure import CONNECTION_LOST, Unverified
+from hirsel.shared.web.http.headers import first
+from hirsel.shared.web.links import decoded_body
+from hirsel.shared.web.urls import split
+from hirsel.shared.web.warc.secret_masks import Scrubber
+
+NOTE = "login"
+MOST_REDIRECTS = 10
+_LARGEST = 16 * 2**20
+
+
+@dataclass
+class Post:
+    """What a visit lends. `ask` keeps the host's pace, and raises Interrupted if the lease must end first."""
+
+    settings: Settings
+    db: Database
+    client: Client
+    lease: Lease
+    jars: Jars
+    ask: Callable[[Task, Request], Awaitable[Exchange]]
+    deliver: Callable[[Delivery], Awaitable[None]]
+    cookies: list[Cookie] = field(default_factory=list)  # that have changed, and wait for an outcome
+    onward: Trail | None = None  # likewise
+
+    @property
+    def jar(self) -> Jar:
+        return self.jars.plain
+
+
+class Errand:
+    def __init__(self, post: Post, task: Task, login: Login, request: Request) -> None:
+        self.post, self.task, self.login = post, task, login
+        self._first = request
+        self._held: Exchange | None = None
+        self.unverified: Unverified | None = None  # once the site has had to be asked as a stranger
+        self.spool = post.settings.dir / "spool"
+        self.scrubber = Scrubber(login.scrubber.secrets, thorough=True)
+
+    def own_request(self) -> Request:
+        """For the leased URL, with the cookies and credentials as they now are."""
+        return self._build(self.task)
+
+    def _build(self, task: Task) -> Request:
+        agent = first([(name.lower(), value) for name, value in self._first.headers], "user-agent")
+        return request_for(
+            task,
+            agents=[agent or self.post.settings.user_agent],
+            jar=self.post.jars.for_task(task),
+            opened=self._first.allowed,
+            seconds_left=max(0.0, self.post.lease.seconds_left(task.seed)),
+            unless_changed=None,
+        )
+
+    def request(self, url: str, headers: Sequence[tuple[str, str]] = ()) -> Request:
+        aside = structs.replace(
+            self.task, url=url, via=None, earlier=None, extra=Extra(headers=dict(headers))
+        )
+        request = structs.replace(self._build(aside), wants=None, max_size=_LARGEST)
+        return only_if_verified(request) if self.login.scrubber.finds(url) else request
+
+    async def send(self, request: Request) -> Exchange:
+        exchange = await self.post.ask(self.task, request)
+        self.take_cookies(exchange)
+        if exchange.withheld and exchange.doubt and self.is_home(exchange.url):
+            self.unverified = Unverified(split(exchange.url).host, exchange.doubt)
+        return exchange
+
+    def take_cookies(self, exchange: Exchange) -> None:
+        """All that the steps of a login set is kept. The leased page may instead be choosing a language."""
+        post, task = self.post, self.task
+        if exchange.url != task.url or not exchange.request.startswith(b"GET "):
+            post.cookies += credentials.take_cookies(post.jar, task.seed, exchange)
+            return
+        cookies = credentials.take_cookies(post.jars.for_task(task), task.seed, exchange)
+        filed = post.jars.file(task, cookies, occasion_of(task, exchange))
+        post.cookies += filed.changes
+        post.onward = filed.onward
+
+    def refusal(self, url: str) -> str | None:
+        if blocked := self.task.seed.scope(self.post.lease.blocks).blocked(url):
+            return blocked.detail
+        return "it logs out" if self.login.logs_out(url) else None
+
+    async def look(self, url: str, *, named: bool = False, headers: Sequence[tuple[str, str]] = ()) -> Page:
+        """Only a login page is archived. Any other has its own turn, and might now be a stranger's view of it."""
+        exchange = await self.send(self.request(url, headers))
+        page = look_at(exchange, named=named)
+        if page.forms and url != self.task.url and is_login(url):
+            await self.keep(exchange, self.login.scrubber)
+        else:
+            exchange.close()
+        return _unless_busy(page)
+
+    async def look_again(self) -> Page:
+        """At the leased URL, after a login. The reply is held for `own_reply`."""
+        self.drop_held()
+        self._held = await self.send(self.own_request())
+        return look_at(self._held)
+
+    async def own_reply(self) -> Exchange:
+        held, self._held = self._held, None
+        return held or await self.send(self.own_request())
+
+    def drop_held(self) -> None:
+        if self._held:
+            self._held.close()
+            self._held = None
+
+    async def follow(self, page: Page, *, named: bool = False) -> Page:
+        for _ in range(MOST_REDIRECTS):
+            there = page.moves_to
+            if not there or self.refusal(there) or (self.scrubber.finds(there) and not self.is_home(there)):
+                break
+            page = await self.look(there, named=named)
+        return page
+
+    def is_home(self, url: str) -> bool:
+        return may_receive(url, self.login.homes) and not credentials.is_downgrade(self.task.seed, url)
+
+    async def submit(self, sent: Submission, referrer: str) -> Page:
+        """Sends it on only where a redirect asks for that and stays on the site."""
+        origin = "/".join(referrer.split("/", 3)[:3])
+        headers = [("Referer", referrer)]
+        if sent.body:
+            headers += [("Origin", origin), ("Content-Type", sent.content_type)]
+        url = sent.url
+        for _ in range(MOST_REDIRECTS):
+            request = structs.replace(self.request(url, headers), method=sent.method, body=sent.body)
+            exchange = await self.send(only_if_verified(request))
+            page = look_at(exchange, named=self.login.url is not None)
+            await self.keep(exchange, self.scrubber)
+            if not (page.status in (307, 308) and page.moves_to and sent.body):
+                break
+            if not may_receive(page.moves_to, (*self.login.homes, url)) or not self.is_home(page.moves_to):
+                raise Astray(page.moves_to)
+            url = page.moves_to
+        return _unless_busy(page)
+
+    async def keep(self, exchange: Exchange, scrubber: Scrubber) -> None:
+        """Archives a step of the login. It is under no lease, so it changes no URL's row."""
+        exchange = scrubber.with_sessions(self.post.jar.all()).exchange(exchange, self.spool, cookies=True)
+        step = structs.replace(self.task, id=0, url=exchange.url, via=self.task.url, tries=0, extra=Extra())
+        notes = [*exchange.notes, NOTE]
+        outcome = Outcome(
+            lease_id=0, task=step, state="fetched", status=exchange.status, tried=True, notes=notes
+        )
+        await self.post.deliver(Delivery(self.post.lease, outcome, exchange))
+
+    async def picture(self, url: str, referrer: str) -> bytes:
+        with closing(await self.send(self.request(url, [("Referer", referrer)]))) as reply:
+            return decoded_body(reply.headers, reply.payload(), _LARGEST) if reply.status == 200 else b""
+
+
+class Astray(Exception):
+    """The site would have the credentials sent to this URL, which is not its own."""
+
+
+def only_if_verified(request: Request) -> Request:
+    """For a request that is of no use without its secret."""
+    return structs.replace(request, is_secret=True, public_headers=None)
+
+
+def _unless_busy(page: Page) -> Page:
+    if page.status in WORTH_RETRYING and not page.is_challenge:
+        raise FetchError(CONNECTION_LOST, f"while logging in, the server answered {page.status}", retry=True)
+    return page

@@ -1,0 +1,1 @@
+"""Judging and managing crawls: reports, exports, schedules, alerts and pruning."""

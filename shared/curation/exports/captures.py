@@ -1,0 +1,67 @@
+"""What the database knows of archived captures."""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from hirsel.shared.archive.cdx.store import timestamp_of
+from hirsel.shared.archive.records import Place
+from hirsel.shared.runtime.db.database import Tx
+
+
+class Capture(Struct, frozen=True):
+    place: Place
+    end: int  # of the records that follow its own, up to the next capture
+    id: int
+    launch_id: int
+    url: str
+    path: str
+    via: str | None
+    status: int
+    date: str
+    record_id: str
+    mime: str | None
+    digest: str | None
+    truncated: str | None
+    original_id: int | None
+    # These are its original's, where a revisit has none or was answered with 304.
+    shown_status: int
+    kind: str | None
+    title: str | None
+    seed_url: str | None
+    seed_metadata: str | None  # JSON
+    needs_mask: bool  # its WARC, or its original's, may hold a login's cookies
+
+    @property
+    def timestamp(self) -> str:
+        return timestamp_of(self.date)
+
+    @property
+    def is_not_modified(self) -> bool:
+        return self.status == 304 and self.original_id is not None
+
+    @property
+    def was_asked_for(self) -> bool:
+        """False for robots.txt, and for what was made from a page, such as its screenshot."""
+        return self.url.startswith(("http:", "https:")) and not self.path.rstrip("R").endswith("P")
+
+
+def load_captures(tx: Tx, capture_ids: Collection[int]) -> dict[int, Capture]:
+    """Those that are archived, and not infected."""
+    rows = tx.all(
+        """SELECT w.node, w.root, w.folder, w.name, c.start, c.length,
+                  COALESCE((SELECT min(n.start) FROM captures n
+                            WHERE n.warc_id = c.warc_id AND n.start > c.start), w.size) AS next_start,
+                  c.id, c.launch_id, c.url, c.path, c.via, c.status, c.date, c.record_id,
+                  CASE WHEN c.status = 304 THEN COALESCE(o.mime, c.mime) ELSE c.mime END AS mime,
+                  c.digest, c.truncated, c.original_id,
+                  CASE WHEN c.status = 304 THEN COALESCE(o.status, 304) ELSE c.status END AS shown_status,
+                  COALESCE(c.kind, o.kind) AS kind, COALESCE(c.title, o.title) AS title,
+                  s.url AS seed_url, s.metadata, w.needs_mask OR COALESCE(ow.needs_mask, FALSE) AS needs_mask
+           FROM captures c JOIN warcs w ON w.id = c.warc_id
+           LEFT JOIN captures o ON o.id = c.original_id LEFT JOIN seeds s ON s.id = c.seed_id
+           LEFT JOIN warcs ow ON ow.id = o.warc_id
+           WHERE c.id IN :ids AND c.virus IS NULL""",
+        ids=capture_ids,
+    )
+    return {row.id: Capture(Place(*row[:6]), *row[6:]) for row in rows}

@@ -1,0 +1,62 @@
+"""What an export says about one capture: its index line and, if it is a page, its line in the page list."""
+
+import msgspec
+
+from hirsel.shared.archive.cdx.file_lines import REVISIT
+from hirsel.shared.archive.cdx.store import Line
+from hirsel.shared.curation.exports.captures import Capture
+from hirsel.shared.web.warc.request_keys import Request, request_key
+
+_PAGE_TYPES = ("text/html", "application/xhtml+xml")
+
+
+def index_line(capture: Capture, request: Request | None) -> Line:
+    return Line(
+        key=request_key(capture.url, *((request.method, request.query) if request else ("GET", ""))),
+        timestamp=capture.timestamp,
+        url=capture.url,
+        mime=capture.mime if capture.original_id is None else REVISIT,
+        # Unlike pywb's, a revisit's line has one: ReplayWeb.page would take a redirect for a 200.
+        status=capture.shown_status if capture.url.startswith(("http:", "https:")) else None,
+        digest=capture.digest,
+        redirect=None,
+        length=capture.place.length,
+        start=capture.place.start,
+        filename=capture.place.name,
+    )
+
+
+def is_seed(capture: Capture) -> bool:
+    """A seed, or where its redirects lead."""
+    return not capture.path.strip("R")
+
+
+def is_page(capture: Capture, request: Request | None) -> bool:
+    """A seed of any type, and HTML that is not a part of another page."""
+    if not capture.was_asked_for or capture.shown_status not in (200, 203):
+        return False
+    if request and request.method != "GET":
+        return False
+    is_html = capture.kind == "html" if capture.kind else capture.mime in _PAGE_TYPES
+    return is_seed(capture) or (is_html and not capture.path.rstrip("R").endswith("E"))
+
+
+def page_line(capture: Capture) -> bytes:
+    page = {
+        "id": capture.record_id.strip("<>").removeprefix("urn:uuid:"),
+        "url": capture.url,
+        "ts": f"{capture.date[:19]}Z",
+        "title": capture.title or capture.url,
+        "seed": is_seed(capture),
+    }
+    if capture.seed_metadata:
+        page["metadata"] = msgspec.json.decode(capture.seed_metadata)
+    return json_line(page)
+
+
+def json_line(value: object) -> bytes:
+    line = msgspec.json.encode(value)
+    if not line.isascii():
+        for separator in "\x85\u2028\u2029":  # valid in JSON, but some readers end a line there
+            line = line.replace(separator.encode(), b"\\u%04x" % ord(separator))
+    return line + b"\n"

@@ -1,0 +1,108 @@
+"""Searching a launch's crawl log, and its seeds."""
+
+from collections.abc import Collection
+from typing import Any
+
+from msgspec import Struct
+
+from hirsel.shared.archive.access_rules import load_rules
+from hirsel.shared.archive.cdx.store import timestamp_of
+from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.db.windows import Found, containing, holds, search
+
+PICTURES = ("screenshot:", "thumbnail:")
+
+_COLUMNS = (
+    "id, url, status, mime, title, size, logged_at, date, via, path, digest, original_id, truncated, notes"
+)
+_HAS_FAILED = "(status < 0 OR status >= 400)"
+
+
+class Wanted(Struct, kw_only=True):
+    text: str = ""  # in the URL or the title
+    url: str | None = None
+    status: str | None = None  # such as 404 or 4xx
+    type: str = ""  # a part of the media type
+    failed: bool | None = None
+
+
+def captures_of(
+    tx: Tx, launch_id: int, wanted: Wanted, after: int | None, limit: int, *, backwards: bool
+) -> Found:
+    """Screenshots and the like have no web address, and are left out."""
+    asked = {
+        "url LIKE 'http%'": True,
+        holds("url", "title"): wanted.text,
+        "status BETWEEN :lowest AND :highest": wanted.status,
+        "mime LIKE :type ESCAPE '!'": wanted.type,
+        _HAS_FAILED: wanted.failed is True,
+        f"NOT {_HAS_FAILED}": wanted.failed is False,
+        "launch_id + 0 = :launch": wanted.url,  # the sum keeps the planner to the index by URL
+    }
+    return search(
+        tx,
+        _COLUMNS,
+        "captures",
+        "id",
+        [condition for condition, value in asked.items() if value],
+        within="url_key = :url AND warc_id IS NOT NULL" if wanted.url else "launch_id = :launch",
+        after=after,
+        limit=limit,
+        backwards=backwards,
+        launch=launch_id,
+        url=number_of(wanted.url or ""),
+        text=containing(wanted.text),
+        type=containing(wanted.type),
+        lowest=int((wanted.status or "0").replace("x", "0")),
+        highest=int((wanted.status or "0").replace("x", "9")),
+    )
+
+
+def seeds_of(tx: Tx, launch_id: int, text: str, after: int | None, limit: int) -> Found:
+    """Their ids."""
+    conditions = [holds("url")] if text else []
+    found = search(
+        tx, "id", "seeds", "id", conditions, after=after, limit=limit, launch=launch_id, text=containing(text)
+    )
+    return Found([row.id for row in found.rows], found.last)
+
+
+def seeds_holding(tx: Tx, seed_ids: Collection[int], text: str) -> list[int]:
+    sql = f"SELECT id FROM seeds WHERE id IN :ids AND {holds('url')} ORDER BY id"
+    return tx.column(sql, ids=seed_ids, text=containing(text))
+
+
+def front_pages(tx: Tx, seed_ids: Collection[int]) -> dict[int, Any]:
+    """For each seed that was captured, the capture that its redirects ended at."""
+    rows = tx.all(
+        """SELECT s.id AS seed_id, c.id, c.url, c.date, c.title FROM seeds s JOIN urls u ON u.id = s.front_id
+           JOIN captures c ON c.id = u.capture_id WHERE s.id IN :ids""",
+        ids=seed_ids,
+    )
+    return {row.seed_id: row for row in rows}
+
+
+def thumbnails(tx: Tx, launch_id: int, fronts: Collection[Any]) -> dict[int, int]:
+    """The capture that is each seed's thumbnail, given its front page."""
+    seed_of = {number_of(f"thumbnail:{front.url}"): front.seed_id for front in fronts}
+    rows = tx.all(
+        "SELECT url_key, id FROM captures WHERE url_key IN :keys AND warc_id IS NOT NULL AND launch_id + 0 = :launch",
+        keys=seed_of,
+        launch=launch_id,
+    )
+    return {seed_of[key]: capture_id for key, capture_id in rows}
+
+
+def open_capture_url(tx: Tx, launch_id: int, capture_id: int) -> str | None:
+    """Its URL, if it is the launch's, and neither an access rule nor a virus withholds it."""
+    row = tx.one(
+        """SELECT c.url, c.date FROM captures c JOIN warcs w ON w.id = c.warc_id
+           WHERE c.id = :id AND c.launch_id = :launch AND NOT w.viral""",
+        id=capture_id,
+        launch=launch_id,
+    )
+    if row is None:
+        return None
+    page = row.url.partition(":")[2] if row.url.startswith(PICTURES) else row.url
+    return None if load_rules(tx).withholds(page, timestamp_of(row.date)) else str(row.url)

@@ -1,0 +1,134 @@
+"""Counts of fetches: by outcome for the installation, and over time for each launch.
+
+The server works them out from the captures' own times, so a crawl does nothing for them, and they are right
+however late they are counted.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime
+
+from msgspec import Struct
+
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.runtime.db.database import Database, Tx
+from hirsel.shared.runtime.heartbeats.registry import moment
+
+STEP = 5  # seconds
+MOST_STEPS = 720  # kept for each launch
+OUTCOMES = ("2xx", "3xx", "4xx", "5xx", "failed", "refused")
+ERRORS = ("4xx", "5xx", "failed")
+_AT_ONCE = 10_000  # captures. A request may wait for one such step
+
+
+class Rates(Struct, frozen=True):
+    items_per_second: float = 0.0
+    bytes_per_second: float = 0.0
+    errors_per_second: float = 0.0
+
+
+class Point(Struct, frozen=True):
+    at: datetime
+    items_per_second: float
+    bytes_per_second: float
+    errors_per_second: float
+
+
+def outcome_of(status: int) -> str:
+    """Heritrix's codes, as in the crawl log: those from -5000 down are our own rules, and no request."""
+    if status >= 100:
+        return f"{min(max(status // 100, 2), 5)}xx"
+    return "refused" if status <= -5000 else "failed"
+
+
+def catch_up(db: Database) -> bool:
+    """Counts the next captures, and says whether more are waiting. Any number of servers may do so."""
+    with db.read() as tx:
+        done, last = tx.one("SELECT capture_id, (SELECT max(id) FROM captures) AS newest FROM tallied")
+        if (last or 0) <= done:
+            return False
+        upto = min(last, tx.value("SELECT min(id) FROM captures WHERE id > :done", done=done) + _AT_ONCE)
+        groups = tx.all(
+            """SELECT launch_id, logged_at, status, count(*) AS items, COALESCE(sum(size), 0) AS bytes
+               FROM captures WHERE id > :done AND id <= :upto GROUP BY launch_id, logged_at, status""",
+            done=done,
+            upto=upto,
+        )
+    totals: defaultdict[str, dict[str, int]] = defaultdict(lambda: {"items": 0, "bytes": 0})
+    steps: defaultdict[tuple[int, int], dict[str, int]] = defaultdict(
+        lambda: {"items": 0, "bytes": 0, "errors": 0}
+    )
+    for launch_id, logged_at, status, items, size in groups:
+        outcome = outcome_of(status)
+        totals[outcome]["items"] += items
+        totals[outcome]["bytes"] += int(size)
+        if outcome != "refused":
+            step = steps[launch_id, int(logged_at // STEP)]
+            step["items"] += items
+            step["bytes"] += int(size)
+            step["errors"] += items if outcome in ERRORS else 0
+    with db.write(durable=False) as tx:
+        if tx.run("UPDATE tallied SET capture_id = :upto WHERE capture_id = :done", done=done, upto=upto):
+            _add(tx, totals, steps)
+    return bool(upto < last)
+
+
+def _add(tx: Tx, totals: dict[str, dict[str, int]], steps: dict[tuple[int, int], dict[str, int]]) -> None:
+    tx.each(
+        """INSERT INTO fetch_totals (outcome, items, bytes) VALUES (:outcome, :items, :bytes)
+           ON CONFLICT (outcome) DO UPDATE
+           SET items = fetch_totals.items + excluded.items, bytes = fetch_totals.bytes + excluded.bytes""",
+        [{"outcome": outcome, **counts} for outcome, counts in totals.items()],
+    )
+    existing = set(tx.column("SELECT id FROM launches WHERE id IN :ids", ids={launch for launch, _ in steps}))
+    rows = [{"launch": key[0], "step": key[1], **steps[key]} for key in sorted(steps) if key[0] in existing]
+    tx.each(
+        """INSERT INTO launch_rates (launch_id, step, items, bytes, errors)
+           VALUES (:launch, :step, :items, :bytes, :errors)
+           ON CONFLICT (launch_id, step) DO UPDATE SET items = launch_rates.items + excluded.items,
+               bytes = launch_rates.bytes + excluded.bytes, errors = launch_rates.errors + excluded.errors""",
+        rows,
+    )
+    tx.each(
+        "DELETE FROM launch_rates WHERE launch_id = :launch AND step < :oldest",
+        list(
+            {
+                row["launch"]: {"launch": row["launch"], "oldest": row["step"] - MOST_STEPS} for row in rows
+            }.values()
+        ),
+    )
+
+
+def totals(tx: Tx) -> dict[str, tuple[int, int]]:
+    """Fetches and bytes, by outcome."""
+    rows = tx.all("SELECT outcome, items, bytes FROM fetch_totals")
+    return dict.fromkeys(OUTCOMES, (0, 0)) | {row.outcome: (row.items, row.bytes) for row in rows}
+
+
+def current(tx: Tx, launches: Collection[Launch]) -> dict[int, Rates]:
+    """Over the last five to ten seconds."""
+    first = int(tx.now // STEP) - 1
+    rows = tx.all(
+        """SELECT launch_id, sum(items) AS items, sum(bytes) AS bytes, sum(errors) AS errors FROM launch_rates
+           WHERE launch_id IN :ids AND step >= :first GROUP BY launch_id""",
+        ids=[launch.id for launch in launches],
+        first=first,
+    )
+    spans = {launch.id: max(1.0, tx.now - max(first * STEP, launch.started_at)) for launch in launches}
+    return {row[0]: Rates(*(round(int(count) / spans[row[0]], 2) for count in row[1:])) for row in rows}
+
+
+def history(tx: Tx, launch: Launch, most: int) -> list[Point]:
+    """Oldest first, up to the launch's end or the last whole step."""
+    last = int(launch.ended_at // STEP) if launch.ended_at else int(tx.now // STEP) - 1
+    first = max(int(launch.started_at // STEP), last - most + 1)
+    rows = tx.all(
+        "SELECT step, items, bytes, errors FROM launch_rates WHERE launch_id = :id AND step >= :first",
+        id=launch.id,
+        first=first,
+    )
+    counts = {row.step: row[1:] for row in rows}
+    return [
+        Point(moment((step + 1) * STEP), *(count / STEP for count in counts.get(step, (0, 0, 0))))
+        for step in range(first, last + 1)
+    ]

@@ -1,0 +1,89 @@
+"""The origins of a launch, each with its pace and its troubles."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from hirsel.shared.frontier import seeds, tallies
+from hirsel.shared.frontier.admit.domains import Host
+from hirsel.shared.frontier.lease.turns import EVERY_HOST
+from hirsel.shared.rules.policy import robots_usage
+from hirsel.shared.rules.politeness import rest
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.db.windows import Found, containing, holds, search
+
+
+class Origin(Struct):
+    """Times are seconds."""
+
+    id: int
+    origin: str
+    host: str
+    token: str
+    state: str
+    queued: int
+    delay: float  # in force, for seeds that have the job's own delay
+    crawl_delay: float | None
+    connections: int
+    fetching: bool
+    rest: float  # until the next request is allowed
+    failures: int
+    trouble: str | None
+    backed_off: float  # in all
+    robots_error: str | None
+
+
+def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int) -> Found:
+    """By name."""
+    found = search(
+        tx,
+        "id, origin, host, token, state, crawl_delay, failures, trouble, waited, robots_error",
+        "origins",
+        "origin",
+        [holds("origin")] if text else [],
+        after=after,
+        limit=limit,
+        launch=launch_id,
+        text=containing(text),
+    )
+    tokens = {EVERY_HOST, *(row.token for row in found.rows)}
+    limits = {
+        row.token: row
+        for row in tx.all("SELECT token, delay, connections FROM rate_limits WHERE token IN :t", t=tokens)
+    }
+    next_at = dict(tx.all("SELECT name, next_at FROM tokens WHERE name IN :t", t=tokens))
+    leased = set(tx.column("SELECT origin_id FROM leases WHERE launch_id = :id", id=launch_id))
+    queued = tallies.queued_by_origin(tx, launch_id, [row.id for row in found.rows])
+    job = seeds.defaults(tx, launch_id)
+    obeys = job.policy.robots_txt.obey_crawl_delay and robots_usage(job) != "IGNORE"
+
+    def described(row: Any) -> Origin:
+        own = [limits[token] for token in (row.token, EVERY_HOST) if token in limits]
+        operators = next((each.delay for each in own if each.delay is not None), 0.0)
+        return Origin(
+            id=row.id,
+            origin=row.origin,
+            host=row.host,
+            token=row.token,
+            state=row.state,
+            queued=queued[row.id],
+            delay=rest(job.delay, operators, row.crawl_delay if obeys else None),
+            crawl_delay=row.crawl_delay,
+            connections=next((each.connections for each in own if each.connections), 1),
+            fetching=row.id in leased,
+            rest=round(max(0.0, next_at.get(row.token, 0.0) - tx.now), 3),
+            failures=row.failures,
+            trouble=row.trouble,
+            backed_off=round(row.waited, 3),
+            robots_error=row.robots_error,
+        )
+
+    return Found(list(map(described, found.rows)), found.last)
+
+
+def hosts_met(tx: Tx, launch_id: int, after: str | None, limit: int) -> Found:
+    """By a domain crawl."""
+    found = search(
+        tx, "url, via, refused_by, host", "hosts", "host", [], after=after, limit=limit, launch=launch_id
+    )
+    return Found([Host(*row[:3]) for row in found.rows], found.last)

@@ -1,0 +1,58 @@
+"""Every job, with its latest launch."""
+
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime
+
+import msgspec
+from msgspec import Struct
+
+from hirsel.shared.runtime.db.database import Tx
+
+_AT_ONCE = 200
+
+
+class JobLine(Struct):
+    id: str
+    name: str
+    tags: list[str]
+    launch: int
+    state: str
+    started: datetime
+    items: int
+    bytes: int
+    ended: datetime | None
+
+
+def list_jobs(tx: Tx, tags: list[str], name: str | None) -> list[JobLine]:
+    return [job for _, job in newest_jobs(tx, tags, name)]
+
+
+def newest_jobs(
+    tx: Tx, tags: Collection[str], name: str | None, before: int | None = None
+) -> Iterator[tuple[int, JobLine]]:
+    """Those that have all of the tags, and the text somewhere in their name or id, each with its launch's id."""
+    wanted = {tag.casefold() for tag in tags}
+    while rows := tx.all(
+        f"""SELECT l.id AS launch_id, j.id, j.name, j.tags, l.number, l.state, l.started_at, l.ended_at,
+                   l.items, l.bytes
+            FROM launches l JOIN jobs j ON j.id = l.job_id
+            WHERE l.id < :before AND l.number = (SELECT max(number) FROM launches WHERE job_id = l.job_id)
+            ORDER BY l.id DESC LIMIT {_AT_ONCE}""",
+        before=2**62 if before is None else before,
+    ):
+        before = rows[-1].launch_id
+        for row in rows:
+            own = msgspec.json.decode(row.tags)
+            if (
+                wanted <= set(map(str.casefold, own))
+                and (name or "").casefold() in f"{row.id}\n{row.name}".casefold()
+            ):
+                started, ended = datetime.fromtimestamp(row.started_at, UTC), time_of(row.ended_at)
+                line = JobLine(
+                    row.id, row.name, own, row.number, row.state, started, row.items, row.bytes, ended
+                )
+                yield row.launch_id, line
+
+
+def time_of(seconds: float | None) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)

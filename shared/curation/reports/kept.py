@@ -1,0 +1,123 @@
+"""Figures that grow with a launch's seeds, hosts or pages are kept, so that asking often costs little."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar, cast
+
+from hirsel.shared.base.errors import HirselError
+from hirsel.shared.runtime.db.database import Database, Tx
+
+SMALL = 2000  # URLs. A launch with no more is counted whenever it is asked about
+WAITED_FOR = 20_000  # URLs. Nobody waits for a pass over more
+MOST_KEPT = 256
+LEAST_AGE = 1.0  # seconds before a count is made again
+REST_FACTOR = 20  # so a count that is always wanted takes a twentieth of a core
+QUICK = 0.05  # seconds. A count that took less is made while the asker waits
+LONGEST_KEPT = 60.0  # for an ended launch, to which the checker and preservation still add
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class _Stamp(NamedTuple):
+    """What differs once launches have begun, ended or been steered."""
+
+    ends: tuple[Any, ...]
+    is_open: bool
+
+
+@dataclass
+class _Entry:
+    value: Any = None
+    stamp: _Stamp | None = None
+    made: float = 0.0
+    took: float = 0.0
+    counting: threading.Lock = field(default_factory=threading.Lock)
+
+    def is_due(self, stamp: _Stamp) -> bool:
+        least = LEAST_AGE if stamp.is_open else LONGEST_KEPT
+        return stamp != self.stamp or time.monotonic() - self.made > max(least, self.took * REST_FACTOR)
+
+    def misleads(self, stamp: _Stamp) -> bool:
+        """Figures from while it ran must not pass for a launch's last word."""
+        return self.stamp is None or (stamp != self.stamp and not stamp.is_open)
+
+
+class Kept:
+    def __init__(self) -> None:
+        self._entries: dict[Hashable, _Entry] = {}
+        self._lock = threading.Lock()
+
+    def get(self, db: Database, launch_ids: list[int], key: Hashable, count: Callable[[Tx], T]) -> T:
+        """`key` tells this count from the others on the same launches. The result must not be changed."""
+        with db.read() as tx:
+            if _have_at_most(tx, launch_ids, SMALL):
+                return count(tx)
+            stamp = _stamp(tx, launch_ids)
+        entry = self._entry((*launch_ids, key))
+        if entry.misleads(stamp) or (entry.is_due(stamp) and entry.took < QUICK):
+            with entry.counting:
+                if entry.is_due(stamp):
+                    _count(db, launch_ids, entry, count)
+        elif entry.is_due(stamp):
+            _count_behind(db, launch_ids, entry, count)
+        return cast(T, entry.value)
+
+    def if_ready(
+        self, db: Database, launch_ids: list[int], key: Hashable, count: Callable[[Tx], T]
+    ) -> T | None:
+        """For what takes a pass over the URLs."""
+        with db.read() as tx:
+            stamp, is_short = _stamp(tx, launch_ids), _have_at_most(tx, launch_ids, WAITED_FOR)
+        if is_short:
+            return self.get(db, launch_ids, key, count)
+        entry = self._entry((*launch_ids, key))
+        if entry.is_due(stamp):
+            _count_behind(db, launch_ids, entry, count)
+        return None if entry.misleads(stamp) else cast(T, entry.value)
+
+    def _entry(self, key: Hashable) -> _Entry:
+        with self._lock:
+            entry = self._entries[key] = self._entries.pop(key, _Entry())
+            if len(self._entries) > MOST_KEPT:
+                del self._entries[next(iter(self._entries))]
+            return entry
+
+
+def _count(db: Database, launch_ids: list[int], entry: _Entry, count: Callable[[Tx], Any]) -> None:
+    began = time.monotonic()
+    with db.read() as tx:
+        stamp, value = _stamp(tx, launch_ids), count(tx)
+    entry.value, entry.stamp, entry.made = value, stamp, time.monotonic()
+    entry.took = entry.made - began
+
+
+def _count_behind(db: Database, launch_ids: list[int], entry: _Entry, count: Callable[[Tx], Any]) -> None:
+    def run() -> None:
+        try:
+            _count(db, launch_ids, entry, count)
+        except HirselError as error:  # an outage, or the job has gone: the next request will meet it too
+            log.info("Cannot count again: %s", error)
+        finally:
+            entry.counting.release()
+
+    if entry.counting.acquire(blocking=False):
+        threading.Thread(target=run, daemon=True).start()
+
+
+def _have_at_most(tx: Tx, launch_ids: list[int], urls: int) -> bool:
+    sql = f"SELECT 1 FROM urls WHERE launch_id IN :ids LIMIT 1 OFFSET {urls}"
+    return tx.value(sql, ids=launch_ids) is None
+
+
+def _stamp(tx: Tx, launch_ids: list[int]) -> _Stamp:
+    rows = tx.all(
+        """SELECT ended_at, state, (SELECT max(id) FROM changes WHERE launch_id = l.id) AS change
+           FROM launches l WHERE id IN :ids ORDER BY id""",
+        ids=launch_ids,
+    )
+    return _Stamp(tuple(rows), any(row.ended_at is None for row in rows))

@@ -1,0 +1,209 @@
+"""What happened to a URL in a launch, or what would, and which rule decided."""
+
+import shlex
+from typing import Any
+
+from hirsel.shared.curation.reports.logins import explain_login
+from hirsel.shared.frontier import blocks, pruned, seeds
+from hirsel.shared.frontier.admit import branches, domains, undecided
+from hirsel.shared.frontier.admit.admission import find
+from hirsel.shared.frontier.admit.spider_links import explain_absence
+from hirsel.shared.frontier.blocks import blocks_on
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.urls import key_of, key_of_guess, number_of
+from hirsel.shared.rules.conditions import matches, spell
+from hirsel.shared.rules.policy import robots_usage, user_agents
+from hirsel.shared.rules.scope import Refusal, Way
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.settings import Settings
+from hirsel.shared.web.links import Hop
+from hirsel.shared.web.robots import Robots
+from hirsel.shared.web.traps import family
+from hirsel.shared.web.urls import split
+
+_MOST_SEEDS_TRIED = 2000
+_MOST_SEEDS_SHOWN = 3
+_STATES = {
+    "queued": "It is waiting in the queue",
+    "leased": "It is with a fetcher",
+    "deferred": "It is waiting for a retry",
+    "fetched": "It was captured",
+    "failed": "It failed",
+    "forbidden": "It was not fetched",
+    "skipped": "It was skipped",
+    "left": "It was still waiting when its seed was stopped",
+}
+
+
+def explain(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str]:
+    if notice := pruned.notice(tx, launch.id):
+        captures = _captures_of(tx, launch, url)
+        return [
+            f"{notice}, so the way to a URL and the rule that decided are no longer known.",
+            "It was captured." if captures else "The launch has no capture of exactly this URL.",
+            *captures,
+            f"Failures and refusals are in {settings.dir / launch.folder / 'crawl.log'}.",
+        ]
+    if row := find(tx, launch.id, url):
+        return (
+            _history(tx, launch, url, row) + _added_blocks(tx, launch, url) + explain_login(tx, launch, url)
+        )
+    sql = "SELECT * FROM urls WHERE launch_id = :id AND key = :key"
+    if row := tx.one(sql, id=launch.id, key=key_of_guess(url)):
+        return _as_a_guess(tx, launch, url, row)
+    if row := undecided.find(tx, launch.id, url):
+        return [
+            f"It failed: {row.reason}.",
+            f"It was found on {row.via}, and not asked for. Write the pattern more simply, and crawl again.",
+        ]
+    if captures := _captures_of(tx, launch, url):
+        return ["It was fetched on the way to something else, as robots.txt is.", *captures]
+    return (
+        _prospects(tx, settings, launch, url)
+        + _added_blocks(tx, launch, url)
+        + explain_login(tx, launch, url)
+    )
+
+
+def _as_a_guess(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
+    lines = ["Nothing names it, but it is where sites usually keep a sitemap, so Hirsel tries it."]
+    if row.url != url:
+        lines.append(f"It redirects to {row.url}.")
+    if row.state == "failed":
+        return [*lines, f"That gave nothing, which is no failure: {row.reason}."]
+    lines.append(f"{_STATES[row.state]}{f': {row.reason}' if row.reason else ''}.")
+    return lines + _captures_of(tx, launch, row.url)
+
+
+def _added_blocks(tx: Tx, launch: Launch, url: str) -> list[str]:
+    return [
+        f"{'This launch' if block.launch_id else 'The installation'} has blocked {spell(block.rule)}"
+        f" since {block.added:%Y-%m-%d}{f': {block.reason}' if block.reason else ''}."
+        for block in blocks.listed(tx, launch.id)
+        if matches(block.rule, url)
+    ]
+
+
+def _as_a_trap(tx: Tx, launch: Launch, url: str) -> list[str]:
+    if stopped := branches.who_stopped(tx, launch.id, url):
+        page, branch = stopped
+        lead = f"But the link to it on {page} was not followed, for that is in the closed branch"
+    elif kin := [each for each in branches.closed_branches(tx, launch.id) if each.family == family(url)]:
+        lead, branch = "No captured page links to it, and it may lie further down the closed branch", kin[0]
+    else:
+        return []
+    return [
+        f"{lead} {branch.family}: {branch.reason}.",
+        f"If that is no trap, run: {shlex.join(['hirsel', 'job', 'reopen', launch.job_id, branch.family])}",
+    ]
+
+
+def _by_a_cap(tx: Tx, launch: Launch, url: str) -> list[str]:
+    rule = domains.refused_by(tx, launch.id, url)
+    if rule in (None, domains.OUT_OF_SCOPE):
+        return []
+    return [f"But its host was refused, as the domain crawl had reached {rule}."]
+
+
+def _history(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
+    seed = seeds.load(tx, [row.seed_id])[row.seed_id]
+    lines = [f"{_STATES[row.state]}{f': {row.reason}' if row.reason else ''}."]
+    if row.url != url:
+        lines.append(f"It counts as the same URL as {row.url}.")
+    if not row.path:
+        lines.append("It is a seed.")
+    else:
+        lines.append(
+            f"It was found on {row.via}, at hop {row.hops} (path {row.path}) from the seed {seed.url}."
+        )
+        hop = next(each for each in reversed(Hop) if row.path.endswith(each))
+        step = hop in (Hop.LINK, Hop.LISTED)
+        parent = Way(
+            row.hops - step,
+            max(0, row.hops_off - step),
+            _parent_cost(tx, row, seed),
+            row.path.removesuffix(hop),
+        )
+        lines.append(seed.scope(blocks_on(tx, launch.id)).explain(row.url, hop, parent, (row.via,)))
+    return lines + _captures(tx, "url_key = :key AND url_id = :id", key=number_of(row.url), id=row.id)
+
+
+def _parent_cost(tx: Tx, row: Any, seed: Seed) -> float:
+    cost = tx.value(
+        "SELECT cost FROM urls WHERE launch_id = :launch AND key = :key",
+        launch=row.launch_id,
+        key=key_of(row.via, seed.settings),
+    )
+    return float(cost or 1.0)
+
+
+def _captures_of(tx: Tx, launch: Launch, url: str) -> list[str]:
+    # The sum keeps the planner from going through all of the launch's captures.
+    return _captures(tx, "launch_id + 0 = :id AND url_key = :key", id=launch.id, key=number_of(url))
+
+
+def _captures(tx: Tx, which: str, **parameters: int) -> list[str]:
+    rows = tx.all(
+        f"""SELECT c.date, c.status, c.start, c.original_id, c.virus, w.name
+            FROM (SELECT * FROM captures WHERE {which} AND warc_id IS NOT NULL) c JOIN warcs w ON w.id = c.warc_id
+            ORDER BY c.id""",
+        **parameters,
+    )
+    return [
+        f"{row.date[:19]}Z: {row.status}{', a revisit,' if row.original_id else ''} in {row.name} at offset {row.start}"
+        + (f". It is infected with {row.virus}, so it is never replayed or exported." if row.virus else "")
+        for row in rows
+    ]
+
+
+def _prospects(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str]:
+    """Refused links are not stored, so the rules are applied again, as if a seed's page linked to it."""
+    added, host = blocks_on(tx, launch.id), split(url).host
+    nearest_first = tx.column(
+        "SELECT id FROM seeds WHERE launch_id = :id ORDER BY url LIKE :host DESC, id LIMIT :most",
+        id=launch.id,
+        host=f"%{host}%",
+        most=_MOST_SEEDS_TRIED,
+    )
+    loaded = seeds.load(tx, nearest_first)
+    tried = [loaded[seed_id] for seed_id in nearest_first]
+    accepting = [
+        seed
+        for seed in tried
+        if not isinstance(seed.scope(added).follow(url, Hop.LINK, Way(), (seed.url,)), Refusal)
+    ]
+    lines = ["It is not among the launch's URLs."]
+    known_cause = _by_a_cap(tx, launch, url) or _as_a_trap(tx, launch, url) if accepting else []
+    for seed in (accepting or tried)[: 1 if known_cause else _MOST_SEEDS_SHOWN]:
+        lines.append(
+            f"As a link on {seed.url}: {seed.scope(added).explain(url, Hop.LINK, Way(), (seed.url,))}"
+        )
+        if accepting:
+            lines += known_cause or _what_else_stops_it(tx, settings, seed, url)
+        else:
+            lines.append(f"What that seed covers: {seed.scope(added).describe()}")
+    return lines
+
+
+def _what_else_stops_it(tx: Tx, settings: Settings, seed: Seed, url: str) -> list[str]:
+    text = tx.value(
+        "SELECT robots FROM origins WHERE launch_id = :id AND origin = :origin",
+        id=seed.launch_id,
+        origin=split(url).origin,
+    )
+    agent = user_agents(seed.settings, settings.user_agent)[0]
+    if text and robots_usage(seed.settings) == "OBEY" and not Robots(text).allows(url, agent):
+        return ["But robots.txt forbids it."]
+    if narrowed := explain_absence(tx, seed, url):
+        return [narrowed]
+    too_far = tx.all(
+        "SELECT rule, links FROM refusals WHERE seed_id = :id AND rule IN ('max_hops', 'max_cost')",
+        id=seed.id,
+    )
+    if too_far:
+        rules = " and ".join(f"{rule} refused {links:,}" for rule, links in too_far)
+        return [
+            f"So either no captured page links to it, or it lies too deep: of this seed's links, {rules}."
+        ]
+    return ["So no page that has been captured links to it."]

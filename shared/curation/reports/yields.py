@@ -1,0 +1,83 @@
+"""Seeds that gave far less than they usually do."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import median_low
+from typing import NamedTuple
+
+from hirsel.shared.curation.reports.seed_reports import SeedReport, read_kept
+from hirsel.shared.frontier import tallies
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.frontier.seeds import read_settings
+from hirsel.shared.runtime.db.database import Tx
+
+LAUNCHES_COMPARED = 5
+LEAST_FALL = 5  # URLs; a smaller one is noise
+
+
+class _Earlier(NamedTuple):
+    """The same seed in an earlier launch."""
+
+    earlier_id: int
+    items: int
+    profile_id: int  # the present one
+
+
+def is_low(captured: int, usual: int) -> bool:
+    return captured * 2 < usual and usual - captured >= LEAST_FALL
+
+
+def flag_low_yields(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> None:
+    """The yield of a seed that passed over fresh pages says how much was new, and nothing of its health."""
+    judged = {
+        seed.id: seed
+        for seed in seeds
+        if seed.outcome not in ("running", "cancelled") and not seed.still_fresh
+    }
+    history = _earlier_selves(tx, launch)
+    # Items include errors, so they bound the yield from above and spare most seeds the count.
+    suspects = {
+        seed_id: earlier
+        for seed_id, earlier in history.items()
+        if seed_id in judged and is_low(judged[seed_id].captured, max(each.items for each in earlier))
+    }
+    captured = _captured(tx, [each.earlier_id for earlier in suspects.values() for each in earlier])
+    profiles = dict(tx.all("SELECT id, settings FROM profiles WHERE launch_id = :id", id=launch.id))
+    for seed_id, earlier in suspects.items():
+        yields = [captured.get(each.earlier_id, 0) for each in earlier]
+        # Under recrawl_after only the fullest launches compare with one that passed over nothing.
+        usual = (
+            max(yields)
+            if read_settings(profiles[earlier[0].profile_id]).recrawl_after
+            else median_low(yields)
+        )
+        if is_low(judged[seed_id].captured, usual):
+            judged[seed_id].usual_yield = usual
+
+
+def _captured(tx: Tx, seed_ids: list[int]) -> dict[int, int]:
+    kept = tx.column(
+        "SELECT report FROM seeds s JOIN prunings p ON p.launch_id = s.launch_id WHERE s.id IN :ids",
+        ids=seed_ids,
+    )
+    return tallies.captured_by_seed(tx, seed_ids) | {seed.id: seed.captured for seed in map(read_kept, kept)}
+
+
+def _earlier_selves(tx: Tx, launch: Launch) -> dict[int, list[_Earlier]]:
+    earlier = tx.column(
+        """SELECT id FROM launches WHERE job_id = :job AND number < :number AND state = 'finished'
+           ORDER BY number DESC LIMIT :most""",
+        job=launch.job_id,
+        number=launch.number,
+        most=LAUNCHES_COMPARED,
+    )
+    by_url = defaultdict(list)
+    for row in tx.all("SELECT id, url_key, items FROM seeds WHERE launch_id IN :ids", ids=earlier):
+        by_url[row.url_key].append(row)
+    if not by_url:
+        return {}
+    return {
+        seed.id: [_Earlier(each.id, each.items, seed.profile_id) for each in by_url[seed.url_key]]
+        for seed in tx.all("SELECT id, url_key, profile_id FROM seeds WHERE launch_id = :id", id=launch.id)
+        if seed.url_key in by_url
+    }

@@ -1,0 +1,50 @@
+"""The scheduled jobs that were made through the API, and when any scheduled job runs next."""
+
+from msgspec.structs import replace
+
+from hirsel.shared.curation.schedules import ledger
+from hirsel.shared.curation.schedules.due_launches import judge
+from hirsel.shared.curation.schedules.ledger import Standing
+from hirsel.shared.curation.schedules.sources import Entry, Listing
+from hirsel.shared.jobs import saved
+from hirsel.shared.jobs.private_ranges import Fence
+from hirsel.shared.jobs.submitted import load_submitted
+from hirsel.shared.rules.job_model import Schedule
+from hirsel.shared.rules.schedules import next_times
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.services import Services
+
+PLACE = "the API"
+
+
+def source_of(job_id: str) -> str:
+    return f"the saved schedule {job_id}"
+
+
+def read_saved(services: Services) -> Listing:
+    """Each is fenced in anew, since the policy that it names and the operator's ranges may have changed."""
+    listing = Listing(PLACE, "folder")
+    with services.db.read() as tx:
+        stored, ranges = saved.listed(tx, "schedule"), saved.allowed_ranges(tx)
+    with saved.policies_in(services.db):
+        for each in stored:
+            with listing.blaming(source_of(each.name)):
+                with services.db.read() as tx:
+                    document = each.document(tx)
+                job = Fence(ranges, strict=False).around_job(load_submitted(document, services.settings).job)
+                listing.entries.append(Entry(job, source_of(each.name)))
+    return listing
+
+
+def next_runs(tx: Tx, job_id: str | None, schedule: Schedule, count: int, patience: float) -> list[float]:
+    """A slot that is due and has yet to be taken comes first, as now."""
+    known = ledger.find(tx, job_id) if job_id else None
+    if known is None:
+        known = Standing(job_id or "", PLACE, "", schedule, tx.now, tx.now)
+    elif known.retired or known.schedule != schedule:
+        known = replace(known, schedule=schedule, changed_at=tx.now)
+    verdict = judge(tx, known, tx.now, patience)
+    runs = [tx.now] if verdict.slot is not None and not (verdict.skip or verdict.waits_for) else []
+    if verdict.next_due is not None:
+        runs += [verdict.next_due, *next_times(schedule, verdict.next_due, count)]
+    return runs[:count]

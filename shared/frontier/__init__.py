@@ -1,0 +1,1 @@
+"""The state of each crawl. Only this package writes URLs, tokens, leases, seeds and launches."""

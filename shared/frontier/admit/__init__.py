@@ -1,0 +1,1 @@
+"""Letting URLs into a launch."""

@@ -1,0 +1,211 @@
+"""Domain crawls: giving each link to its domain's seed, within the caps on hosts.
+
+Writers take turns, so the counts are exact however many extractors there are.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct, structs
+
+from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier.admit.admission import Candidate
+from hirsel.shared.frontier.blocks import blocks_on
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.urls import key_of
+from hirsel.shared.rules import job_model
+from hirsel.shared.rules.conditions import is_under
+from hirsel.shared.rules.job_model import DomainCrawl
+from hirsel.shared.rules.order import last_hop
+from hirsel.shared.rules.scope import Refusal, Way
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.web.http import fixed_address, range_of
+from hirsel.shared.web.links import Hop
+from hirsel.shared.web.urls import registered_domain, site_host, split
+
+MOST_REFUSED_HOSTS = 100_000  # that a launch remembers
+OUT_OF_SCOPE = "out of scope"
+PRIVATE_RANGE = "private range"
+
+
+class Host(Struct):
+    url: str  # its front page
+    via: str | None = None
+    refused_by: str | None = None
+
+
+class _Link(NamedTuple):
+    candidate: Candidate
+    host: str
+    domain: str
+
+
+class Router:
+    """One launch's domains and hosts, for one transaction."""
+
+    def __init__(
+        self, tx: Tx, launch: Launch, crawl: DomainCrawl, refusals: Counter[tuple[int, str]]
+    ) -> None:
+        self._tx, self._launch, self._crawl, self._refusals = tx, launch, crawl, refusals
+        counts = tx.one("SELECT admitted, refused FROM host_counts WHERE launch_id = :id", id=launch.id)
+        self._admitted: int = counts.admitted if counts else 0
+        self._refused: int = counts.refused if counts else 0
+        self._blocks = blocks_on(tx, launch.id)
+        self._hosts: dict[str, str | None] = {}  # the rule that refused each, if any did
+        self._new_hosts: dict[str, Host] = {}
+        self._owners: dict[str, Seed] = {}
+        self._subdomains: Counter[str] = Counter()
+
+    def route(self, candidates: Sequence[Candidate], outside: Mapping[str, Host]) -> list[Candidate]:
+        """What to admit in place of the candidates. `outside` holds the hosts of links that were out of scope."""
+        links = [self._link(each) for each in candidates]
+        self._load([link for link in links if link], outside)
+        routed = []
+        for candidate, link in zip(candidates, links, strict=True):
+            routed += self._place(link) if link else [candidate]
+        for name, host in outside.items():
+            if name not in self._hosts:
+                self._note_refused(name, host)
+        self._save()
+        return routed
+
+    def _link(self, candidate: Candidate) -> _Link | None:
+        """Embeds, sitemaps and a seed's own redirects stay with their seed, wherever they are."""
+        host = split(candidate.url).host.removesuffix(".")
+        if last_hop(candidate.way.path) in ("L", "I") and any(
+            is_under(host, s) for s in self._crawl.suffixes
+        ):
+            return _Link(candidate, site_host(host), registered_domain(host))
+        return None
+
+    def _load(self, links: list[_Link], outside: Collection[str]) -> None:
+        tx, launch_id = self._tx, self._launch.id
+        self._hosts = dict(
+            tx.all(
+                "SELECT host, refused_by FROM hosts WHERE launch_id = :id AND host IN :hosts",
+                id=launch_id,
+                hosts={*outside, *(link.host for link in links)},
+            )
+        )
+        rows = tx.all(
+            "SELECT domain, seed_id, subdomains FROM domains WHERE launch_id = :id AND domain IN :domains",
+            id=launch_id,
+            domains={link.domain for link in links},
+        )
+        known = seeds.load(tx, [row.seed_id for row in rows])
+        self._owners = {row.domain: known[row.seed_id] for row in rows}
+        self._subdomains = Counter({row.domain: row.subdomains for row in rows})
+
+    def _place(self, link: _Link) -> list[Candidate]:
+        found = link.candidate
+        if rule := self._cap_on(link):
+            return self._refuse(found, rule)
+        if registered_domain(split(found.seed.url).host) == link.domain:
+            return [found]
+        front = []
+        if link.domain not in self._owners:
+            seed = self._owners[link.domain] = self._new_seed(link)
+            front.append(Candidate.of(seed, seed.url, Way(), found.via))
+        return front + self._hand_over(found, self._owners[link.domain])
+
+    def _cap_on(self, link: _Link) -> str | None:
+        """The cap that keeps the link's host out. If none does, the host is now in."""
+        if self._hosts.get(link.host, OUT_OF_SCOPE) is None:
+            return None
+        crawl, is_subdomain = self._crawl, link.host != link.domain
+        host = Host(f"{split(link.candidate.url).origin}/", link.candidate.via)
+        if is_subdomain and _is_full(self._subdomains[link.domain], crawl.max_subdomains):
+            host.refused_by = "max_subdomains"
+        elif _is_full(self._admitted, crawl.max_new_hosts):
+            host.refused_by = "max_new_hosts"
+        else:
+            self._admitted += 1
+            self._subdomains[link.domain] += is_subdomain
+            self._hosts[link.host], self._new_hosts[link.host] = None, host
+        if link.host not in self._hosts:
+            self._note_refused(link.host, host)
+        return host.refused_by
+
+    def _note_refused(self, name: str, host: Host) -> None:
+        if self._refused < MOST_REFUSED_HOSTS:
+            self._refused += 1
+            self._hosts[name], self._new_hosts[name] = host.refused_by, host
+
+    def _new_seed(self, link: _Link) -> Seed:
+        tx, finder = self._tx, link.candidate.seed
+        url = f"{split(link.candidate.url).origin}/"
+        given = job_model.Seed(url=url, given=url, settings=seeds.defaults(tx, self._launch.id))
+        (seed,) = seeds.create(tx, self._launch.id, [given])
+        # Left unset, its own address would decide, and any page could name a domain that points inwards.
+        seed.opened = " ".join(sorted(_ranges_of(finder)))
+        sql = "UPDATE seeds SET opened = :ranges, found = TRUE WHERE id = :id"
+        tx.run(sql, ranges=seed.opened, id=seed.id)
+        return seed
+
+    def _hand_over(self, found: Candidate, owner: Seed) -> list[Candidate]:
+        """The link counts as one from the owner's front page, so that each domain has the same depth."""
+        if not _ranges_of(owner) <= _ranges_of(found.seed):
+            return self._refuse(found, PRIVATE_RANGE)
+        way = owner.scope(self._blocks).follow(found.url, Hop.LINK, Way(), (found.via or owner.url,))
+        if isinstance(way, Refusal):
+            return self._refuse(found, way.rule)
+        # Its redirects are kept, or a chain that went to and fro between two domains would have no end.
+        redirects = found.way.path[len(found.way.path.rstrip("R")) :]
+        way = way._replace(path=last_hop(found.way.path) + redirects)
+        return [structs.replace(found, seed=owner, way=way, key=key_of(found.url, owner.settings))]
+
+    def _refuse(self, found: Candidate, rule: str) -> list[Candidate]:
+        self._refusals[found.seed.id, rule] += found.times
+        return []
+
+    def _save(self) -> None:
+        if not self._new_hosts:
+            return
+        tx, launch = self._tx, {"launch": self._launch.id}
+        tx.each(
+            """INSERT INTO hosts (launch_id, host, url, via, refused_by)
+               VALUES (:launch, :host, :url, :via, :refused_by)
+               ON CONFLICT (launch_id, host) DO UPDATE SET via = excluded.via, refused_by = excluded.refused_by""",
+            [launch | {"host": name, **structs.asdict(host)} for name, host in self._new_hosts.items()],
+        )
+        tx.each(
+            "UPDATE domains SET subdomains = :count WHERE launch_id = :launch AND domain = :domain",
+            [launch | {"domain": domain, "count": count} for domain, count in self._subdomains.items()],
+        )
+        tx.run(
+            """INSERT INTO host_counts (launch_id, admitted, refused) VALUES (:launch, :admitted, :refused)
+               ON CONFLICT (launch_id) DO UPDATE SET admitted = excluded.admitted, refused = excluded.refused""",
+            **launch,
+            admitted=self._admitted,
+            refused=self._refused,
+        )
+
+
+def _is_full(count: int, cap: int | None) -> bool:
+    return cap is not None and count >= cap
+
+
+def _ranges_of(seed: Seed) -> set[str]:
+    """The private ranges that a seed is known to open."""
+    if seed.opened is not None:
+        return set(seed.opened.split())
+    host = split(seed.url).host
+    address = fixed_address(host, seed.settings.resolve)
+    return set(range_of(address)) if address else set()
+
+
+def refused_by(tx: Tx, launch_id: int, url: str) -> str | None:
+    sql = "SELECT refused_by FROM hosts WHERE launch_id = :id AND host = :host"
+    rule: str | None = tx.value(sql, id=launch_id, host=site_host(split(url).host))
+    return rule
+
+
+def hosts_found(tx: Tx, launch: Launch) -> list[Host]:
+    """Those that a domain crawl met, or else those on which the launch had any URL."""
+    if launch.settings.domains:
+        sql = "SELECT url, via, refused_by FROM hosts WHERE launch_id = :id ORDER BY host"
+        return [Host(*row) for row in tx.all(sql, id=launch.id)]
+    sql = "SELECT max(origin) FROM origins WHERE launch_id = :id GROUP BY host ORDER BY host"  # https, if any
+    return [Host(f"{origin}/") for origin in tx.column(sql, id=launch.id)]

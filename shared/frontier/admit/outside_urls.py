@@ -1,0 +1,108 @@
+"""Admitting URLs that come from outside, each as a seed of a running or a standing job."""
+
+from msgspec import structs
+
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier.admit.admission import Candidate, admit
+from hirsel.shared.frontier.admit.w3act_targets import as_target
+from hirsel.shared.frontier.encrypted_settings import sealed_headers
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
+from hirsel.shared.frontier.launch.new_launches import start_or_join
+from hirsel.shared.frontier.pruned import require_frontier
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.urls import storable
+from hirsel.shared.rules import job_model
+from hirsel.shared.rules.job_model import Job, SeedSettings
+from hirsel.shared.rules.scope import Way
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.messages import Uri
+from hirsel.shared.web.urls import resolve
+
+STANDING_JOB = "injected"
+STANDING_FOR = 24 * 3600.0  # then the standing job begins a new launch, with a fresh seen set
+MAX_HEADER_BYTES = 16_384
+_NOT_PASSED_ON = ("host", "connection", "accept-encoding", "upgrade-insecure-requests", "warcprox-meta")
+
+
+def checked_url(uri: Uri) -> str:
+    if uri.method.upper() != "GET":
+        raise InputError(f"Only GET requests are crawled, and this one is a {uri.method[:20]!r}.")
+    if sum(len(name) + len(value) for name, value in uri.headers.items()) > MAX_HEADER_BYTES:
+        raise InputError(f"Its headers come to more than {MAX_HEADER_BYTES:,} bytes.")
+    if not (url := resolve(uri.url)):
+        raise InputError(f"{uri.url[:200]!r} is not an http or https URL. Write it in full, with its scheme.")
+    return url
+
+
+def receive(tx: Tx, uri: Uri, opens: tuple[str, ...] | None = None, *, to_render: bool = False) -> list[int]:
+    """Returns the captures that must be extracted again."""
+    url = checked_url(uri)
+    launch = launch_for(tx, uri.job)
+    seed = _seed_for(tx, launch, uri, url, opens, to_render)
+    if to_render:
+        tx.run("UPDATE seeds SET render_asked = TRUE WHERE id = :id", id=seed.id)
+    via = resolve(uri.parent_url) if uri.parent_url and uri.parent_url != uri.url else None
+    headers = {
+        name: value
+        for name, value in uri.headers.items()
+        if not name.startswith(":") and name.lower() not in _NOT_PASSED_ON
+    }
+    candidate = Candidate.of(
+        seed, seed.url, Way(), via, headers=sealed_headers(tx.keyring, headers), forced=uri.force_fetch
+    )
+    return admit(tx, launch.id, [candidate]).to_extract
+
+
+def launch_for(tx: Tx, job_id: str | None) -> Launch:
+    if job_id not in (None, STANDING_JOB):
+        launch = launches.latest(tx, storable(job_id) or "")
+        require_frontier(tx, launch.id)
+        if not launches.reopen(tx, launch.id):
+            raise InputError(f"The job {job_id!r} has been cancelled. Launch it again first.")
+        return launch
+    last = launches.find_latest(tx, STANDING_JOB)
+    if (
+        last
+        and (last.state in UNFINISHED or tx.now - last.started_at < STANDING_FOR)
+        and launches.reopen(tx, last.id)
+    ):
+        return last
+    return start_or_join(tx, Job(id=STANDING_JOB, name="Injected URLs", seeds=()))[0]
+
+
+def _seed_for(
+    tx: Tx, launch: Launch, uri: Uri, url: str, opens: tuple[str, ...] | None, to_render: bool
+) -> Seed:
+    """The same message twice makes one seed."""
+    settings = _settings_for(tx, launch, uri)
+    if to_render and settings.render == "never":
+        settings = structs.replace(settings, render="seeds")
+    known = tx.value(
+        """SELECT s.id FROM seeds s JOIN profiles p ON p.id = s.profile_id
+           WHERE s.launch_id = :launch AND s.url_key = :key AND p.settings = :profile""",
+        launch=launch.id,
+        key=seeds.key_for(url),
+        profile=seeds.profile_of(tx, settings),
+    )
+    if known:
+        return seeds.load(tx, [known])[known]
+    return seeds.create(
+        tx,
+        launch.id,
+        [job_model.Seed(url=url, given=url, settings=settings, opens=opens)],
+        storable(uri.source),
+    )[0]
+
+
+def _settings_for(tx: Tx, launch: Launch, uri: Uri) -> SeedSettings:
+    defaults = seeds.read_settings(
+        tx.value("SELECT settings FROM profiles WHERE id = :id", id=launch.defaults_id)
+    )
+    if launch.job_id == STANDING_JOB and (synced := as_target(tx, checked_url(uri), defaults)):
+        return synced
+    if uri.is_seed:
+        return defaults
+    # Only a seed widens the scope. Any other URL is captured with its embeds.
+    return structs.replace(defaults, scope=structs.replace(defaults.scope, max_hops=0))

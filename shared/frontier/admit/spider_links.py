@@ -1,0 +1,61 @@
+"""How spiders and crawl requests narrow what the extractor follows."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from hirsel.shared.frontier import parses, senders
+from hirsel.shared.frontier.admit.admission import Candidate
+from hirsel.shared.frontier.admit.domain_pages import is_full, within_limits
+from hirsel.shared.frontier.admit.embedded_pages import kept_apart
+from hirsel.shared.frontier.admit.pages import Page
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.spider_kinds import LINK, has_items
+from hirsel.shared.web.links import Hop
+
+_NEEDED_FOR_REPLAY = (Hop.EMBED, Hop.REDIRECT)
+
+
+def explain_absence(tx: Tx, seed: Seed, url: str) -> str | None:
+    """For `hirsel why`, about a URL that the seed's scope accepts."""
+    sender = senders.of_seeds(tx, [seed.id])[seed.id]
+    if (most := sender.domain_max_pages) and is_full(tx, seed.launch_id, url, most):
+        return f"But its domain has had the {most:,} pages that domain_max_pages allows."
+    if sender.spider != LINK:
+        return f"But the spider {sender.spider} chooses the links, and has not yielded it from a page within reach."
+    return None
+
+
+class Narrowing:
+    """For one batch of pages. It leaves an ordinary job's alone."""
+
+    def __init__(self, tx: Tx, pages: Sequence[Page], seed_ids: Collection[int]) -> None:
+        owners = launches.load(tx, {page.launch_id for page in pages}).values()
+        steered = any(has_items(launch.settings) for launch in owners)
+        self._senders = senders.of_seeds(tx, seed_ids) if steered else {}
+        self._chosen = parses.chosen_links(tx, [page.id for page in pages]) if steered else {}
+
+    def links(self, page: Page, seed_id: int, found: dict[str, Hop]) -> dict[str, Hop]:
+        sender = self._senders.get(seed_id)
+        if sender is None or sender.spider == LINK:
+            return found
+        chosen = self._chosen.get((page.id, sender.spider), ())
+        needed = {url: hop for url, hop in found.items() if hop in _NEEDED_FOR_REPLAY}
+        return dict.fromkeys(chosen, Hop.LINK) | needed
+
+    def chosen_embeds(self, page: Page, seed_id: int, links: dict[str, Hop]) -> dict[str, Hop]:
+        """Those of the page's embeds, such as frames, that the spider follows as well."""
+        if (sender := self._senders.get(seed_id)) is None:
+            return {}
+        chosen = self._chosen.get((page.id, sender.spider), ())
+        return {url: Hop.LINK for url in chosen if links.get(url) is Hop.EMBED}
+
+    def ration(
+        self, tx: Tx, launch_id: int, candidates: list[Candidate], refusals: Counter[tuple[int, str]]
+    ) -> list[Candidate]:
+        """In the transaction that admits them."""
+        if spidered := {seed for seed, sender in self._senders.items() if sender.spider != LINK}:
+            candidates = kept_apart(tx, launch_id, candidates, spidered)
+        limits = {seed: most for seed, sender in self._senders.items() if (most := sender.domain_max_pages)}
+        return within_limits(tx, launch_id, candidates, limits, refusals) if limits else candidates

@@ -1,0 +1,83 @@
+"""Blocks added to a live launch, or to the whole installation."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import msgspec
+from msgspec import Struct
+
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.regexes import SlowPattern
+from hirsel.shared.frontier.urls import storable
+from hirsel.shared.rules.conditions import rule_list, spell
+from hirsel.shared.rules.job_model import ScopeRule
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.web.urls import split
+
+SITE_IS_BLOCKED = "the whole site is blocked"  # why its robots.txt was not asked for
+
+
+class Block(Struct):
+    id: int
+    launch_id: int | None
+    rule: ScopeRule
+    reason: str
+    added: datetime
+
+
+def blocks_on(tx: Tx, launch_id: int) -> tuple[ScopeRule, ...]:
+    rules = tx.column(
+        "SELECT rule FROM blocks WHERE COALESCE(launch_id, :id) = :id ORDER BY id", id=launch_id
+    )
+    return tuple(msgspec.json.decode(rule, type=ScopeRule) for rule in rules)
+
+
+def newest_block(tx: Tx) -> int:
+    return int(tx.value("SELECT COALESCE(max(id), 0) FROM blocks"))
+
+
+def listed(tx: Tx, launch_id: int = 0) -> list[Block]:
+    """The installation's, and with them those of the launch if one is given."""
+    rows = tx.all(
+        """SELECT id, launch_id, rule, reason, added_at FROM blocks
+           WHERE COALESCE(launch_id, :id) = :id ORDER BY id""",
+        id=launch_id,
+    )
+    return [
+        Block(
+            number, launch, msgspec.json.decode(rule, type=ScopeRule), reason, datetime.fromtimestamp(at, UTC)
+        )
+        for number, launch, rule, reason, at in rows
+    ]
+
+
+def add(tx: Tx, launch_id: int | None, rule: ScopeRule, reason: str) -> int:
+    row = {
+        "launch_id": launch_id,
+        "rule": msgspec.json.encode(rule).decode(),
+        "reason": storable(reason) or "",
+    }
+    return tx.insert("blocks", [row | {"added_at": tx.now}])[0]
+
+
+def remove(tx: Tx, number: int) -> None:
+    if not tx.run("DELETE FROM blocks WHERE id = :id AND launch_id IS NULL", id=min(number, 2**62)):
+        raise InputError(f"There is no block {number}. `hirsel block list` shows them.")
+    tx.run(
+        """UPDATE origins SET robots_at = NULL, robots_error = NULL
+           WHERE robots_error IS NOT NULL AND robots_cause = 'blocked' """
+    )
+
+
+def refusal(blocks: tuple[ScopeRule, ...], url: str, parents: Sequence[str] = ()) -> str | None:
+    """Unlike a job's own blocks, these bind its seeds too."""
+    try:
+        place = rule_list(blocks).first_match(url, parents) if blocks else None
+    except SlowPattern as error:
+        return str(error)
+    return None if place is None else f"it matches the block ({spell(blocks[place])})"
+
+
+def covers_site(blocks: tuple[ScopeRule, ...], robots_url: str) -> bool:
+    """A block on text files alone must not keep robots.txt from a site that is still crawled."""
+    return bool(refusal(blocks, robots_url) and refusal(blocks, f"{split(robots_url).origin}/"))

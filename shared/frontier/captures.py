@@ -1,0 +1,125 @@
+"""Captures, and the stages that each has still to go through."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, Literal
+
+from msgspec import Struct, structs
+
+from hirsel.shared.frontier.urls import number_of, storable
+from hirsel.shared.runtime.db.database import FRONTIER, Tx
+from hirsel.shared.web.http import Headers
+from hirsel.shared.web.http.headers import first
+from hirsel.shared.web.links import media_type
+from hirsel.shared.web.warc.request_keys import read_request, request_key
+
+Stage = Literal["to_extract", "to_index"]
+
+
+class Archived(Struct, kw_only=True):
+    """What is known of a record that is safely on disk."""
+
+    warc_id: int | None = None
+    start: int | None = None
+    length: int | None = None
+    record_id: str | None = None
+    date: str | None = None
+    milliseconds: int | None = None
+    mime: str | None = None
+    digest: str | None = None
+    payload_size: int | None = None
+    size: int | None = None
+    truncated: str | None = None
+    redirect: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    original_id: int | None = None
+    reusable: bool = False
+    request_key: str | None = None  # its key in the index, unless it was a GET
+    cookie_key: int | None = None
+    virus: str | None = None
+
+    def describe(self, status: int, headers: Headers, location: str | None) -> None:
+        self.mime = storable(media_type(headers), 200)
+        self.etag = storable(first(headers, "etag"))
+        self.last_modified = storable(first(headers, "last-modified"))
+        self.redirect = location
+        self.reusable = self.original_id is None and not self.virus and is_reusable(status, self.truncated)
+
+    def describe_request(self, url: str, request: bytes) -> None:
+        if request and not request.startswith(b"GET "):
+            asked = read_request([request])
+            key = request_key(url, asked.method, asked.query)
+            self.request_key = storable(key, len(key))  # whole, as an outside index needs it
+            self.reusable = False  # replay would look for the original under a GET's key
+
+
+class Capture(Struct, kw_only=True):
+    """One line of the crawl log."""
+
+    launch_id: int
+    url: str
+    status: int
+    seed_id: int | None = None
+    url_id: int | None = None
+    path: str = ""
+    via: str | None = None
+    notes: str = ""
+    to_extract: bool = False
+    record: Archived | None = None
+    fresh_id: int | None = None  # an earlier launch's capture, where recrawl_after spared the request
+
+
+def is_reusable(status: int, truncated: str | None) -> bool:
+    """Whether a payload is worth pointing at: whole, and neither a part, a redirect nor a passing error."""
+    return not truncated and status in (200, 203, 403, 404, 410)
+
+
+def add(tx: Tx, captures: Sequence[Capture]) -> list[int]:
+    rows = []
+    for capture in captures:
+        row = structs.asdict(capture)
+        row |= structs.asdict(row.pop("record") or Archived())
+        stamps = {"url_key": number_of(capture.url), "logged_at": tx.now, "issued_at": tx.now}
+        rows.append(row | stamps | {"to_index": capture.record is not None})
+    return tx.insert("captures", rows)
+
+
+def log_unfetched(tx: Tx, url_ids: Collection[int], status: int) -> None:
+    tx.run(
+        """INSERT INTO captures (launch_id, seed_id, url_id, url_key, url, path, via, logged_at, status, notes)
+           SELECT launch_id, seed_id, id, 0, url, path, via, :now, :status, '' FROM urls WHERE id IN :ids""",
+        ids=url_ids,
+        now=tx.now,
+        status=status,
+    )
+
+
+def backlog(tx: Tx, stage: Stage, limit: int) -> int:
+    """Counted no further than the limit."""
+    sql = f"SELECT count(*) FROM (SELECT launch_id FROM captures WHERE {stage} LIMIT :most) AS pending"
+    return int(tx.value(sql, most=limit))
+
+
+def overdue(tx: Tx, stage: Stage, seconds: float) -> list[int]:
+    """Captures whose message may have been lost. They count as issued again."""
+    return tx.column(
+        f"""UPDATE captures SET issued_at = :now WHERE id IN (
+                SELECT id FROM captures WHERE {stage} AND issued_at < :since LIMIT 10000) RETURNING id""",
+        now=tx.now,
+        since=tx.now - seconds,
+    )
+
+
+def to_be_indexed(tx: Tx, capture_ids: Collection[int]) -> list[Any]:
+    return tx.all(
+        """SELECT c.url, c.date, c.mime, c.status, c.digest, c.redirect, c.length, c.start, c.original_id, w.name,
+                  c.request_key
+           FROM captures c JOIN warcs w ON w.id = c.warc_id WHERE c.id IN :ids AND c.virus IS NULL""",
+        ids=capture_ids,
+    )
+
+
+def mark_indexed(tx: Tx, capture_ids: Collection[int]) -> None:
+    tx.run("UPDATE captures SET to_index = FALSE WHERE id IN :ids AND to_index", ids=capture_ids)
+    if tx.value("SELECT 1 FROM launches WHERE ended_at IS NULL AND sealing LIMIT 1"):
+        tx.ring(FRONTIER)

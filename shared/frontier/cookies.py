@@ -1,0 +1,49 @@
+"""Each launch's cookies, by domain."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+import msgspec
+
+from hirsel.shared.frontier.seeds import to_json
+from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.secrets import WrongKey
+from hirsel.shared.web.http import Cookie
+
+_decode = msgspec.json.Decoder(Cookie).decode
+
+
+def load(tx: Tx, launch_id: int, domains: Collection[str]) -> dict[str, list[Cookie]]:
+    found: dict[str, list[Cookie]] = {}
+    for domain, stored in tx.all(
+        "SELECT domain, cookie FROM cookies WHERE launch_id = :launch AND domain IN :domains ORDER BY set_at",
+        launch=launch_id,
+        domains=domains,
+    ):
+        with suppress(WrongKey):  # the seed that it is for cannot be unlocked either, and says so
+            found.setdefault(domain, []).append(_decode(tx.keyring.reveal(stored)))
+    return found
+
+
+def _key(cookie: Cookie) -> int:
+    return number_of(f"{cookie.path}\n{cookie.name}" + (f"\n{cookie.jar}" if cookie.jar else ""))
+
+
+def save(tx: Tx, changes: Sequence[tuple[int, Cookie]]) -> None:
+    """Takes launches and their changed cookies, in the order in which they changed."""
+    latest = {(launch, each.domain, _key(each)): each for launch, each in changes}
+    kept, gone = [], []
+    for order, ((launch, domain, key), cookie) in enumerate(latest.items()):
+        row = {"launch": launch, "domain": domain, "key": key}
+        if cookie.is_live(tx.now):
+            stored = tx.keyring.seal(to_json(cookie)) if cookie.private else to_json(cookie)
+            kept.append(row | {"cookie": stored, "at": tx.now + order * 1e-6})
+        else:
+            gone.append(row)
+    tx.each(
+        """INSERT INTO cookies (launch_id, domain, key, cookie, set_at) VALUES (:launch, :domain, :key, :cookie, :at)
+           ON CONFLICT (launch_id, domain, key) DO UPDATE SET cookie = excluded.cookie""",
+        kept,
+    )
+    tx.each("DELETE FROM cookies WHERE launch_id = :launch AND domain = :domain AND key = :key", gone)

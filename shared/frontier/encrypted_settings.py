@@ -1,0 +1,115 @@
+"""Which of a seed's settings are secrets, and sealing them on their way into the database."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from hirsel.shared.base.masks import is_secret
+from hirsel.shared.frontier.urls import read_extra, write_extra
+from hirsel.shared.rules.job_model import SeedSettings
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.secrets import SEALED, Keyring
+from hirsel.shared.web.http.request import is_secret_header
+
+Change = Callable[[str], str]
+
+
+def sealed(keyring: Keyring, settings: SeedSettings) -> SeedSettings:
+    return _changed(settings, keyring.seal)
+
+
+def revealed(keyring: Keyring, profile: str) -> str:
+    return _revealed(keyring, profile) if SEALED in profile else profile
+
+
+def sealed_headers(keyring: Keyring, headers: dict[str, str]) -> dict[str, str]:
+    return {
+        name: keyring.seal(value) if name.lower() == "cookie" or is_secret_header(name) else value
+        for name, value in headers.items()
+    }
+
+
+def seal_clear_headers(tx: Tx) -> None:
+    """For a database that an earlier version wrote."""
+    rows = []
+    for number, stored in tx.all("SELECT id, extra FROM urls WHERE extra LIKE :some", some='%"headers":%'):
+        extra = read_extra(stored)
+        extra.headers = sealed_headers(tx.keyring, extra.headers)
+        rows.append({"id": number, "extra": write_extra(extra)})
+    tx.each("UPDATE urls SET extra = :extra WHERE id = :id", rows)
+
+
+def secrets_in(parameters: dict[str, Any]) -> list[str]:
+    found: list[str] = []
+
+    def note(secret: str) -> str:
+        found.append(secret)
+        return secret
+
+    _in_map(parameters, note)
+    return found
+
+
+def seal_what_is_clear(tx: Tx) -> None:
+    """For a database that an earlier version wrote."""
+    for number, profile in tx.all(
+        """SELECT id, settings FROM profiles
+           WHERE settings LIKE :at OR settings LIKE :password OR settings LIKE :cookies OR settings LIKE :scripts""",
+        at="%@%",
+        password='%"password":"%',
+        cookies='%"cookies":"%',
+        scripts='%"behavior_parameters":{"%',
+    ):
+        changed = _rewritten(profile, tx.keyring.seal)
+        tx.run("UPDATE profiles SET settings = :changed WHERE id = :id", id=number, changed=changed)
+    rows = tx.all("SELECT id, userinfo FROM seeds WHERE userinfo IS NOT NULL")
+    tx.each(
+        "UPDATE seeds SET userinfo = :userinfo WHERE id = :id",
+        [{"id": number, "userinfo": tx.keyring.seal(userinfo)} for number, userinfo in rows],
+    )
+
+
+@lru_cache(1024)
+def _revealed(keyring: Keyring, profile: str) -> str:
+    return _rewritten(profile, keyring.reveal)
+
+
+def _rewritten(profile: str, change: Change) -> str:
+    return msgspec.json.encode(_changed(msgspec.json.decode(profile, type=SeedSettings), change)).decode()
+
+
+def _changed(settings: SeedSettings, change: Change) -> SeedSettings:
+    policy = settings.policy
+    if policy.proxy_rules:
+        rules = (replace(rule, proxy_url=_in_url(rule.proxy_url, change)) for rule in policy.proxy_rules)
+        policy = replace(policy, proxy_rules=tuple(rules))
+    return replace(
+        settings,
+        policy=policy,
+        proxy=_in_url(settings.proxy, change),
+        password=settings.password and change(settings.password),
+        cookies=settings.cookies and change(settings.cookies),
+        behavior_parameters=_in_map(settings.behavior_parameters, change),
+    )
+
+
+def _in_url(url: str | None, change: Change) -> str | None:
+    if not url or "@" not in url:
+        return url
+    scheme, _, rest = url.partition("://")
+    userinfo, _, address = rest.rpartition("@")
+    return f"{scheme}://{change(userinfo)}@{address}"
+
+
+def _in_map(value: Any, change: Change) -> Any:
+    if isinstance(value, list):
+        return [_in_map(item, change) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: change(str(item)) if type(item) in (str, int) and is_secret(key) else _in_map(item, change)
+        for key, item in value.items()
+    }

@@ -1,0 +1,223 @@
+"""Launches: finding them, pausing and cancelling them, and seeing that they are over."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+from functools import lru_cache
+
+import msgspec
+from msgspec import Struct
+
+from hirsel.shared.base.errors import Conflict, NotFound
+from hirsel.shared.frontier import origins, pruned, seed_checks
+from hirsel.shared.frontier.launch.stops import stop_launch
+from hirsel.shared.frontier.steer import change_log
+from hirsel.shared.frontier.urls import storable
+from hirsel.shared.rules.job_model import JobSettings
+from hirsel.shared.runtime.db.database import FRONTIER, LAUNCHES, Tx
+
+UNFINISHED = ("running", "paused", "interrupted")
+ATTENDANCE = 10.0  # seconds that a launch runs on after its `crawl` command was last heard from
+
+
+class Launch(Struct):
+    id: int
+    job_id: str
+    number: int
+    name: str
+    folder: str
+    state: str
+    stored_settings: str
+    fingerprint: str
+    defaults_id: int
+    started_at: float
+    ended_at: float | None
+    paused_at: float | None
+    deadline: float | None
+    attended_until: float | None
+    stopped_by: str | None
+    items: int
+    bytes: int
+
+    @property
+    def settings(self) -> JobSettings:
+        return _read_settings(self.stored_settings)
+
+
+_SELECT = """SELECT id, job_id, number, name, folder, state, settings, fingerprint, defaults_id, started_at,
+                    ended_at, paused_at, deadline, attended_until, stopped_by, items, bytes FROM launches"""
+
+
+@lru_cache(256)
+def _read_settings(stored: str) -> JobSettings:
+    return msgspec.json.decode(stored, type=JobSettings)
+
+
+def load(tx: Tx, launch_ids: Collection[int]) -> dict[int, Launch]:
+    return {row.id: Launch(*row) for row in tx.all(f"{_SELECT} WHERE id IN :ids", ids=launch_ids)}
+
+
+def get(tx: Tx, launch_id: int) -> Launch:
+    if not (row := tx.one(f"{_SELECT} WHERE id = :id", id=launch_id)):
+        raise NotFound("The job has been deleted.")
+    return Launch(*row)
+
+
+def find_latest(tx: Tx, job_id: str) -> Launch | None:
+    row = tx.one(f"{_SELECT} WHERE job_id = :job ORDER BY number DESC LIMIT 1", job=storable(job_id))
+    return Launch(*row) if row else None
+
+
+def latest(tx: Tx, job_id: str) -> Launch:
+    if launch := find_latest(tx, job_id):
+        return launch
+    close = get_close_matches(job_id, tx.column("SELECT id FROM jobs LIMIT 10000"), n=1)
+    remedy = f"Did you mean {close[0]!r}?" if close else "`hirsel job list` shows the jobs."
+    raise NotFound(f"No job called {job_id!r} has been launched. {remedy}")
+
+
+def unfinished(tx: Tx, job_id: str) -> Launch:
+    launch = latest(tx, job_id)
+    if launch.state not in UNFINISHED:
+        raise Conflict(f"Launch {launch.number} of {job_id} is already {launch.state}.")
+    return launch
+
+
+def of_job(tx: Tx, job_id: str, before: int | None, limit: int) -> list[Launch]:
+    """Newest first, below the number `before`."""
+    sql = f"{_SELECT} WHERE job_id = :job AND number < :before ORDER BY number DESC LIMIT :most"
+    return [Launch(*row) for row in tx.all(sql, job=job_id, before=before or 2**62, most=limit)]
+
+
+def not_ended(tx: Tx) -> list[Launch]:
+    return [Launch(*row) for row in tx.all(f"{_SELECT} WHERE ended_at IS NULL")]
+
+
+def pause(tx: Tx, launch_id: int, state: str = "paused", since: float | None = None) -> None:
+    """An operator's pause lasts until they resume it. An interruption ends with the next `crawl`."""
+    changed = tx.run(
+        """UPDATE launches SET state = :state, paused_at = COALESCE(paused_at, :since)
+           WHERE id = :id AND state IN ('running', 'interrupted')""",
+        id=launch_id,
+        state=state,
+        since=since or tx.now,
+    )
+    if changed and state == "paused":
+        change_log.record(tx, launch_id, "pause")
+    tx.ring(LAUNCHES)
+
+
+def resume(tx: Tx, launch_id: int) -> None:
+    launch = get(tx, launch_id)
+    if launch.state not in UNFINISHED or launch.paused_at is None:
+        return
+    if launch.state == "paused":
+        change_log.record(tx, launch_id, "resume")
+    move_clocks(tx, launch_id, tx.now - launch.paused_at)
+    lapsed = launch.attended_until is not None and launch.attended_until < tx.now
+    tx.run(
+        "UPDATE launches SET state = 'running', paused_at = NULL, attended_until = :until WHERE id = :id",
+        id=launch_id,
+        until=None if lapsed else launch.attended_until,
+    )
+    origins.wake_launch(tx, launch_id)
+    tx.ring(FRONTIER)
+
+
+def move_clocks(tx: Tx, launch_id: int, seconds: float) -> None:
+    """Time for which a launch stood still counts against no limit."""
+    tx.run("UPDATE launches SET deadline = deadline + :seconds WHERE id = :id", id=launch_id, seconds=seconds)
+    tx.run(
+        """UPDATE seeds SET started_at = started_at + :seconds, deadline = deadline + :seconds
+           WHERE launch_id = :id AND started_at IS NOT NULL""",
+        id=launch_id,
+        seconds=seconds,
+    )
+
+
+def cancel(tx: Tx, launch_id: int) -> None:
+    if tx.run("UPDATE launches SET state = 'cancelled' WHERE id = :id AND ended_at IS NULL", id=launch_id):
+        change_log.record(tx, launch_id, "cancel")
+        stop_launch(tx, launch_id, "cancelled")
+        tx.ring(LAUNCHES)
+
+
+def reopen(tx: Tx, launch_id: int) -> bool:
+    """Lets a finished launch take more work, unless it is pruned or a later one has begun. True if it can."""
+    launch = get(tx, launch_id)
+    if launch.state != "finished" or launch.ended_at is None:
+        return launch.state in UNFINISHED
+    if latest(tx, launch.job_id).id != launch_id or pruned.is_pruned(tx, launch_id):
+        return False
+    move_clocks(tx, launch_id, tx.now - launch.ended_at)
+    seed_checks.expect(tx, launch_id)
+    tx.run(
+        """UPDATE launches SET state = 'running', ended_at = NULL, attended_until = NULL, sealing = FALSE,
+                  logged = FALSE WHERE id = :id""",
+        id=launch_id,
+    )
+    tx.ring(FRONTIER)
+    return True
+
+
+def attend(tx: Tx, launch_id: int) -> None:
+    """Keeps a launch going for as long as a `crawl` command keeps calling this."""
+    if get(tx, launch_id).state == "interrupted":
+        resume(tx, launch_id)
+    tx.run(
+        "UPDATE launches SET attended_until = :until WHERE id = :id", id=launch_id, until=tx.now + ATTENDANCE
+    )
+
+
+def detach(tx: Tx, launch_id: int) -> None:
+    """Leaves a launch to whichever agents are running."""
+    if get(tx, launch_id).state == "interrupted":
+        resume(tx, launch_id)
+    tx.run("UPDATE launches SET attended_until = NULL WHERE id = :id", id=launch_id)
+
+
+def interrupt_abandoned(tx: Tx, *, everyone_gone: bool = False) -> None:
+    """A crawl that was killed must not start up again just because another job's agents are running."""
+    for launch in not_ended(tx):
+        until = launch.attended_until
+        if launch.state == "running" and until is not None and (everyone_gone or until < tx.now):
+            pause(tx, launch.id, "interrupted", since=until - ATTENDANCE)
+
+
+def finish_those_done(tx: Tx) -> bool:
+    """A launch with no work left is told to seal its WARCs, and is over once they are sealed.
+
+    Returns whether any launch was open.
+    """
+    going = tx.all(
+        """SELECT id, sealing,
+                  EXISTS (SELECT 1 FROM leases WHERE launch_id = l.id)
+                  OR EXISTS (SELECT 1 FROM captures WHERE launch_id = l.id AND to_extract)
+                  OR l.state = 'running' AND EXISTS (SELECT 1 FROM parses WHERE launch_id = l.id AND state = 'pending')
+                  OR EXISTS (SELECT 1 FROM renders WHERE launch_id = l.id AND state IN ('queued', 'leased'))
+                  OR EXISTS (SELECT 1 FROM origins WHERE launch_id = l.id AND state <> 'idle')
+                  OR EXISTS (SELECT 1 FROM urls WHERE launch_id = l.id AND state = 'deferred') AS crawling
+           FROM launches l WHERE ended_at IS NULL AND state IN ('running', 'cancelled')"""
+    )
+    for launch in going:
+        if bool(launch.sealing) == bool(launch.crawling):
+            tx.run("UPDATE launches SET sealing = :on WHERE id = :id", id=launch.id, on=not launch.crawling)
+            tx.ring(LAUNCHES)
+        if not launch.crawling:
+            _finish_if_stored(tx, launch.id)
+    return bool(going)
+
+
+def _finish_if_stored(tx: Tx, launch_id: int) -> None:
+    if tx.run(
+        """UPDATE launches SET ended_at = :now, state = CASE state WHEN 'running' THEN 'finished' ELSE state END
+           WHERE id = :id AND NOT EXISTS (SELECT 1 FROM warcs WHERE launch_id = :id AND state = 'open')
+                          AND NOT EXISTS (SELECT 1 FROM captures WHERE launch_id = :id AND to_index)""",
+        id=launch_id,
+        now=tx.now,
+    ):
+        # These would otherwise stay in the indexes of live clocks and claims for ever.
+        tx.run(
+            """UPDATE seeds SET deadline = NULL, claimed_until = NULL
+               WHERE launch_id = :id AND (deadline IS NOT NULL OR claimed_until IS NOT NULL)""",
+            id=launch_id,
+        )

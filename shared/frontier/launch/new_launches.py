@@ -1,0 +1,132 @@
+"""Starting a launch, and giving it seeds."""
+
+import re
+import time
+from collections.abc import Sequence
+from hashlib import sha256
+from itertools import islice
+
+import msgspec
+
+from hirsel.shared.frontier import seed_checks, seeds
+from hirsel.shared.frontier.admit import branches
+from hirsel.shared.frontier.admit.admission import Candidate, admit
+from hirsel.shared.frontier.encrypted_settings import sealed
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
+from hirsel.shared.frontier.launch.stops import stop_launch
+from hirsel.shared.frontier.seeds import to_json
+from hirsel.shared.rules import job_model
+from hirsel.shared.rules.job_model import Job
+from hirsel.shared.rules.scope import Way
+from hirsel.shared.runtime.db.database import FRONTIER, Tx
+from hirsel.shared.runtime.secrets import Keyring
+from hirsel.shared.web.urls import split
+
+_SEEDS_AT_ONCE = 5000
+
+
+def file_name_for(text: str) -> str:
+    """A safe name. Texts that had to be changed get a hash, so that two never share a name."""
+    plain = re.sub(r"[^A-Za-z0-9_.-]+", "-", text).strip(".-")[:80]
+    return plain if plain == text else f"{plain or 'job'}-{sha256(text.encode()).hexdigest()[:8]}"
+
+
+def fingerprint(job: Job, keyring: Keyring) -> str:
+    """Secrets count in their sealed form, so that it gives no way to test a guess at one."""
+    digest = sha256(msgspec.json.encode((job.settings, sealed(keyring, job.defaults))))
+    written: dict[int, bytes] = {}
+    for seed in job.seeds:
+        digest.update(
+            (keyring.seal(seed.url) if "@" in seed.url and split(seed.url).userinfo else seed.url).encode()
+        )
+        if seed.settings is not job.defaults:
+            if id(seed.settings) not in written:
+                written[id(seed.settings)] = msgspec.json.encode(sealed(keyring, seed.settings))
+            digest.update(written[id(seed.settings)])
+    return digest.hexdigest()
+
+
+def start_or_join(tx: Tx, job: Job, name: str | None = None) -> tuple[Launch, bool]:
+    """The job's unfinished launch, else a new one, and whether it is new."""
+    last = launches.find_latest(tx, job.id)
+    if last and last.state in UNFINISHED:
+        return last, False
+    if last:
+        branches.forget_families(tx, last.id)
+    tx.run(
+        """INSERT INTO jobs (id, name, tags, created_at) VALUES (:id, :name, :tags, :now)
+           ON CONFLICT (id) DO UPDATE SET name = excluded.name, tags = excluded.tags""",
+        id=job.id,
+        name=job.name,
+        tags=to_json(job.tags),
+        now=tx.now,
+    )
+    launch_id = _create(tx, job, name or job.name, last.number + 1 if last else 1)
+    add_seeds(tx, launch_id, job.seeds)
+    if job.settings.has_expired(tx.now):
+        stop_launch(tx, launch_id, "expires")
+    seed_checks.expect(tx, launch_id)
+    tx.ring(FRONTIER)
+    return launches.get(tx, launch_id), True
+
+
+def add_seeds(tx: Tx, launch_id: int, given: Sequence[job_model.Seed]) -> list[int]:
+    """Returns the captures that must be extracted again, for seeds that name pages already fetched."""
+    again: list[int] = []
+    remaining = iter(given)
+    while batch := list(islice(remaining, _SEEDS_AT_ONCE)):
+        stored = seeds.create(tx, launch_id, batch)
+        again += admit(tx, launch_id, [Candidate.of(seed, seed.url, Way()) for seed in stored]).to_extract
+    return again
+
+
+def labels_of(tx: Tx, job_id: str) -> tuple[str, tuple[str, ...]]:
+    """The job's name and tags."""
+    name, tags = tx.one("SELECT name, tags FROM jobs WHERE id = :id", id=job_id)
+    return name, msgspec.json.decode(tags, type=tuple[str, ...])
+
+
+def relabel(tx: Tx, latest: Launch, name: str | None, tags: Sequence[str] | None) -> None:
+    """What is None stays. The next launch from a file brings the file's labels back."""
+    if name:
+        tx.run("UPDATE jobs SET name = :name WHERE id = :id", id=latest.job_id, name=name)
+        tx.run("UPDATE launches SET name = :name WHERE id = :id", id=latest.id, name=name)
+    if tags is not None:
+        tx.run("UPDATE jobs SET tags = :tags WHERE id = :id", id=latest.job_id, tags=to_json(tags))
+
+
+def inputs_of(tx: Tx, launch_id: int) -> dict[str, bytes]:
+    """The launch's copies of the files that it was made from, by name."""
+    rows = tx.all("SELECT name, content FROM inputs WHERE launch_id = :id ORDER BY name", id=launch_id)
+    return {row.name: bytes(row.content) for row in rows}
+
+
+def _create(tx: Tx, job: Job, name: str, number: int) -> int:
+    duration = job.settings.job_limits.max_duration
+    # With the time in it, a job that is deleted and made again never writes among the WARCs that it kept.
+    folder = (
+        f"jobs/{file_name_for(job.id)}/{number:04}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(tx.now))}"
+    )
+    row = {
+        "job_id": job.id,
+        "number": number,
+        "name": name,
+        "folder": folder,
+        "state": "running",
+        "settings": to_json(job.settings),
+        "metadata": to_json(job.metadata),
+        "fingerprint": fingerprint(job, tx.keyring),
+        "started_at": tx.now,
+        "deadline": tx.now + duration if duration else None,
+    }
+    (launch_id,) = tx.insert("launches", [row])
+    defaults = seeds.profile_id(
+        tx, launch_id, seeds.profile_of(tx, seeds.widened(job.defaults, job.settings.domains))
+    )
+    tx.run("UPDATE launches SET defaults_id = :profile WHERE id = :id", profile=defaults, id=launch_id)
+    tx.each(
+        "INSERT INTO inputs (launch_id, name, content) VALUES (:launch, :name, :content)",
+        [{"launch": launch_id, "name": name, "content": content} for name, content in job.inputs.items()],
+    )
+    return launch_id

@@ -1,0 +1,1 @@
+"""Lending each host's URLs to one worker at a time."""

@@ -1,0 +1,257 @@
+"""Claiming offers and keeping them. Expiry runs on the database's clock."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from math import inf
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hirsel.shared.frontier import cookies, seeds
+from hirsel.shared.frontier.blocks import blocks_on, newest_block
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.frontier.lease.history import Earlier, latest_captures
+from hirsel.shared.frontier.lease.turns import OPERATOR_DELAY, RATE_LIMIT_JOIN
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.urls import BEST_FIRST, Extra, read_extra
+from hirsel.shared.rules.causes import Cause
+from hirsel.shared.rules.job_model import ScopeRule
+from hirsel.shared.rules.order import LINKED_TIER
+from hirsel.shared.rules.policy import time_limit
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.secrets import WrongKey
+from hirsel.shared.web.http import Cookie, domains_of
+
+if TYPE_CHECKING:
+    from hirsel.shared.frontier.lease.login_plans import Login
+
+LEASE_SECONDS = 10.0
+_SAFETY = 1.0  # a worker takes its lease to be over this much sooner than the database does
+# By another origin, or by URLs on its own that would really go first, which those of a later tier would not.
+_OUTRANKED = f"""(
+    COALESCE((SELECT priority FROM origins WHERE token = l.token AND state = 'ready' AND id <> o.id
+              ORDER BY priority DESC LIMIT 1) > l.priority, FALSE)
+    OR EXISTS (SELECT 1 FROM urls WHERE origin_id = o.id AND state = 'queued' AND tier = {LINKED_TIER}
+                                  AND priority > l.priority))"""
+
+
+class Task(Struct):
+    """One URL of a lease."""
+
+    id: int
+    url: str
+    seed: Seed
+    path: str
+    via: str | None
+    tries: int
+    extra: Extra
+    earlier: Earlier | None = None
+    login: "Login | None" = None
+
+
+class Origin(Struct):
+    id: int
+    host: str
+    address: str | None
+    robots: str | None
+    robots_error: str | None
+    failures: int
+    robots_cause: Cause | None = None  # of the error
+
+
+class Lease(Struct):
+    """Its times are on this machine's monotonic clock."""
+
+    id: int
+    launch: Launch
+    origin: Origin
+    tasks: list[Task]
+    cookies: list[Cookie]
+    blocks: tuple[ScopeRule, ...]
+    newest_block: int
+    operator_delay: float
+    answered_at: float  # when the host last finished an answer, to any job
+    next_at: float
+    good_until: float
+    clock_offset: float  # added to a time in the database, it gives a monotonic one
+
+    def seconds_left(self, seed: Seed) -> float:
+        deadlines = (each for each in (seed.deadline, self.launch.deadline) if each is not None)
+        return min(deadlines, default=inf) + self.clock_offset - time.monotonic()
+
+
+class Renewal(Struct):
+    good_until: float
+    operator_delay: float
+    give_back: bool
+    order: list[int]  # of its URLs, if links found meanwhile may have changed it
+
+
+def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> list[Lease]:
+    """Those that are still on offer. `asked_at` is a monotonic time from before the transaction."""
+    # Read after the database's clock was, so that every rest comes out long rather than short.
+    offset = time.monotonic() - tx.now
+    won = tx.column(
+        "UPDATE leases SET worker = :worker, expires_at = :expiry WHERE id IN :ids AND worker IS NULL RETURNING id",
+        ids=lease_ids,
+        worker=worker,
+        expiry=tx.now + LEASE_SECONDS,
+    )
+    if not won:
+        return []
+    rows = tx.all(
+        f"""SELECT l.id, l.launch_id, l.origin_id, o.host, o.address, o.robots, o.robots_error, o.failures,
+                   o.robots_cause, t.answered_at, t.next_at, {OPERATOR_DELAY} AS operator_delay
+            FROM leases l JOIN origins o ON o.id = l.origin_id JOIN tokens t ON t.name = l.token {RATE_LIMIT_JOIN}
+            WHERE l.id IN :ids ORDER BY l.priority DESC, l.id""",
+        ids=won,
+    )
+    owners = launches.load(tx, {row.launch_id for row in rows})
+    tasks = _tasks(tx, rows)
+    blocks, newest = {launch_id: blocks_on(tx, launch_id) for launch_id in owners}, newest_block(tx)
+    jars = {
+        launch_id: cookies.load(
+            tx,
+            launch_id,
+            {each for row in rows if row.launch_id == launch_id for each in domains_of(row.host)},
+        )
+        for launch_id in owners
+    }
+    leases = [
+        Lease(
+            row.id,
+            owners[row.launch_id],
+            Origin(
+                row.origin_id,
+                row.host,
+                row.address,
+                row.robots,
+                row.robots_error,
+                row.failures,
+                row.robots_cause,
+            ),
+            tasks[row.id] if owners[row.launch_id].state == "running" else [],
+            [cookie for domain in domains_of(row.host) for cookie in jars[row.launch_id].get(domain, ())],
+            blocks[row.launch_id],
+            newest,
+            row.operator_delay,
+            answered_at=row.answered_at + offset,
+            next_at=row.next_at + offset,
+            good_until=asked_at + LEASE_SECONDS - _SAFETY,
+            clock_offset=offset,
+        )
+        for row in rows
+    ]
+    for lease in leases:
+        attach_logins(tx, lease.tasks, lease.origin.host, lease.cookies)
+    return leases
+
+
+def attach_logins(tx: Tx, tasks: Sequence[Task], host: str, jar: list[Cookie]) -> None:
+    """For tasks on one origin. A crawl with no login pays for neither a query nor an import."""
+    distinct = {task.seed.id: task.seed for task in tasks}.values()
+    if any(map(may_log_in, distinct)) or any(cookie.private for cookie in jar):
+        from hirsel.shared.frontier.lease.login_plans import attach
+
+        attach(tx, tasks, host, jar)
+
+
+def may_log_in(seed: Seed) -> bool:
+    settings = seed.settings
+    secrets = seed.userinfo or settings.password or settings.cookies or settings.behavior_parameters
+    return bool(secrets or settings.policy.authentication.enabled)
+
+
+def _reveal_headers(tx: Tx, task: Task) -> None:
+    try:
+        task.extra.headers = {name: tx.keyring.reveal(value) for name, value in task.extra.headers.items()}
+    except WrongKey as error:
+        task.seed = replace(task.seed, locked=str(error))
+
+
+def _tasks(tx: Tx, leases: list[Any]) -> dict[int, list[Task]]:
+    starts = {lease.id: max(tx.now, lease.next_at) for lease in leases}
+    rows = tx.all(
+        f"""SELECT lease_id, id, url, seed_id, path, via, tries, extra FROM urls
+           WHERE lease_id IN :ids AND state = 'leased' ORDER BY {BEST_FIRST}""",
+        ids=starts,
+    )
+    known = seeds.load(tx, {row.seed_id for row in rows})
+    _start_clocks(
+        tx,
+        [(known[seed_id], start) for seed_id, start in {r.seed_id: starts[r.lease_id] for r in rows}.items()],
+    )
+    tasks: dict[int, list[Task]] = defaultdict(list)
+    looking_back = []
+    for row in rows:
+        task = Task(row.id, row.url, known[row.seed_id], row.path, row.via, row.tries, read_extra(row.extra))
+        if task.extra.headers:
+            _reveal_headers(tx, task)
+        tasks[row.lease_id].append(task)
+        if task.seed.settings.recrawl_after or task.seed.settings.conditional:
+            looking_back.append(task)
+    if looking_back:
+        history = latest_captures(tx, {task.url for task in looking_back})
+        for task in looking_back:
+            task.earlier = history.get(task.url)
+    return tasks
+
+
+def _start_clocks(tx: Tx, starts: list[tuple[Seed, float]]) -> None:
+    rows = []
+    for seed, start in starts:
+        limit = time_limit(seed.settings)
+        if seed.started_at is None or (
+            limit and seed.deadline is None
+        ):  # a launch's end clears its deadlines
+            seed.started_at = seed.started_at or start
+            seed.deadline = seed.started_at + limit if limit else None
+            rows.append({"id": seed.id, "started_at": seed.started_at, "deadline": seed.deadline})
+    tx.update("seeds", "started_at = :started_at, deadline = :deadline", rows)
+
+
+def renew(tx: Tx, held: Collection[Lease], worker: str, asked_at: float) -> dict[int, Renewal]:
+    """A lease that is missing from the answer has been lost."""
+    ids = [lease.id for lease in held]
+    tx.run(
+        "UPDATE leases SET expires_at = :expiry WHERE id IN :ids AND worker = :worker",
+        ids=ids,
+        worker=worker,
+        expiry=tx.now + LEASE_SECONDS,
+    )
+    rows = tx.all(
+        f"""SELECT l.id, {OPERATOR_DELAY} AS delay,
+                   la.state <> 'running' OR t.slowed_at > l.offered_at OR o.token <> l.token
+                   OR (t.wanted > l.priority AND {_OUTRANKED}) AS give_back
+            FROM leases l JOIN launches la ON la.id = l.launch_id JOIN origins o ON o.id = l.origin_id
+            JOIN tokens t ON t.name = l.token {RATE_LIMIT_JOIN} WHERE l.id IN :ids AND l.worker = :worker""",
+        ids=ids,
+        worker=worker,
+    )
+    seed_ids = {task.seed.id for lease in held for task in lease.tasks}
+    stopped = set(tx.column("SELECT id FROM seeds WHERE id IN :ids AND stopped_by IS NOT NULL", ids=seed_ids))
+    newest = newest_block(tx)
+    outdated = {
+        lease.id
+        for lease in held
+        if lease.newest_block != newest or (stopped and any(task.seed.id in stopped for task in lease.tasks))
+    }
+    orders: dict[int, list[int]] = defaultdict(list)
+    # As a subquery, this may be run once for every leased URL.
+    bumped = tx.column(
+        "SELECT DISTINCT lease_id FROM urls WHERE lease_id IN :ids AND state = 'leased' AND links > 1",
+        ids=ids,
+    )
+    in_order = (
+        f"SELECT lease_id, id FROM urls WHERE lease_id IN :ids AND state = 'leased' ORDER BY {BEST_FIRST}"
+    )
+    for lease_id, url_id in tx.all(in_order, ids=bumped) if bumped else ():
+        orders[lease_id].append(url_id)
+    good_until = asked_at + LEASE_SECONDS - _SAFETY
+    return {
+        row.id: Renewal(good_until, row.delay, bool(row.give_back) or row.id in outdated, orders[row.id])
+        for row in rows
+    }

@@ -1,0 +1,60 @@
+"""Where a seed's secrets may travel: never over unverified TLS, and never from an HTTPS seed to HTTP."""
+
+from collections.abc import Sequence
+
+from hirsel.shared.base import clock
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.rules.walls import site_of
+from hirsel.shared.web.http import Cookie, Exchange, Headers, Jar, Request
+from hirsel.shared.web.http.request import is_secret_header
+from hirsel.shared.web.urls import split
+
+NOT_HTTPS = (
+    "the password would have gone to an http:// address, though the seed is HTTPS."
+    " If the site has no HTTPS login, give the seed as http://"
+)
+
+
+def is_https(seed: Seed) -> bool:
+    """Also true of an http seed that has moved to the https side of its own site."""
+    if seed.url.startswith("https:"):
+        return True
+    site = site_of(split(seed.url).host)
+    landings = map(split, (seed.landings or "").split())
+    return any(each.scheme == "https" and site_of(each.host) == site for each in landings)
+
+
+def is_downgrade(seed: Seed, url: str) -> bool:
+    return url.startswith("http:") and is_https(seed)
+
+
+def is_exposed(seed: Seed, exchange: Exchange) -> bool:
+    """Whether someone on the way could have read or forged it, though the seed is HTTPS."""
+    return exchange.doubt is not None or is_downgrade(seed, exchange.url)
+
+
+def protect(request: Request, seed: Seed, jar: Jar) -> None:
+    """For a request that may carry secrets in its headers. Where they cannot go, it is made as a stranger's."""
+    is_plain = request.url.startswith("http:")
+    if is_plain and not is_https(seed):
+        return
+    public = _public(request.headers, jar.header(request.url, clock.now(), private=False))
+    if is_plain:
+        request.headers = public
+    elif set(public) != set(request.headers):
+        request.is_secret, request.public_headers = True, public
+
+
+def take_cookies(jar: Jar, seed: Seed, exchange: Exchange) -> list[Cookie]:
+    """For a seed with a login. A cookie that came in the open is no secret, and cannot replace one."""
+    private = not is_exposed(seed, exchange)
+    secure = private and is_https(seed)
+    return jar.store(exchange.url, exchange.headers, clock.now(), private=private, secure=secure)
+
+
+def _public(headers: Sequence[tuple[str, str]], cookie: str | None) -> Headers:
+    kept = [
+        (name, value) for name, value in headers if name.lower() != "cookie" and not is_secret_header(name)
+    ]
+    had_cookie = any(name.lower() == "cookie" for name, _ in headers)
+    return [*kept, ("Cookie", cookie)] if cookie and had_cookie else kept

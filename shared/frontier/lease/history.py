@@ -1,0 +1,93 @@
+"""What this installation has captured of a URL before, in any job."""
+
+from collections.abc import Collection
+from typing import Any
+
+from msgspec import Struct
+
+from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.rules.challenges import CHALLENGE_NOTE
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.web.warc import Original
+
+
+class Stored(Struct):
+    """A committed, whole response that a revisit may stand for."""
+
+    capture_id: int
+    original: Original
+    node: str
+    root: str
+    folder: str
+    name: str
+    store: str | None
+    start: int
+    length: int
+
+
+class Earlier(Struct):
+    """The latest good capture."""
+
+    capture_id: int
+    launch_id: int
+    age: float
+    mime: str | None
+    kind: str | None
+    etag: str | None
+    last_modified: str | None
+    payload: Stored
+    revisit: Stored | None  # its own record, unless that is the payload's
+
+
+_STORED = """o.id, o.record_id, o.url, o.date, o.digest, w.node, w.root, w.folder, w.name, w.store,
+             o.start, o.length"""
+_USABLE = "o.reusable AND w.state <> 'lost'"
+
+
+def originals(tx: Tx, payloads: Collection[tuple[str, str]]) -> dict[tuple[str, str], Stored]:
+    """By URL and payload digest."""
+    rows = tx.all(
+        f"""SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id
+            WHERE o.url_key IN :keys AND o.warc_id IS NOT NULL AND o.digest IN :digests AND {_USABLE}
+            ORDER BY o.id""",
+        keys={number_of(url) for url, _ in payloads},
+        digests={digest for _, digest in payloads},
+    )
+    return {(row.url, row.digest): _stored(row) for row in rows}
+
+
+def _stored(row: Any) -> Stored:
+    return Stored(row.id, Original(*row[1:5]), *row[5:12])
+
+
+def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
+    rows = tx.all(
+        f"""SELECT {_STORED}, c.id AS latest_id, c.launch_id, c.logged_at, o.mime,
+                   COALESCE(c.kind, o.kind) AS kind,
+                   COALESCE(c.etag, o.etag) AS etag, COALESCE(c.last_modified, o.last_modified) AS last_modified
+            FROM captures c JOIN captures o ON o.id = COALESCE(c.original_id, c.id) JOIN warcs w ON w.id = o.warc_id
+            WHERE {_USABLE} AND c.id IN (
+                SELECT max(id) FROM captures WHERE url_key IN :keys AND warc_id IS NOT NULL
+                AND status IN (200, 304) AND truncated IS NULL AND notes NOT LIKE :challenge GROUP BY url_key)""",
+        challenge=f"%{CHALLENGE_NOTE}%",
+        keys={number_of(url) for url in urls},
+    )
+    revisits = tx.all(
+        f"SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id WHERE o.id IN :ids",
+        ids=[row.latest_id for row in rows if row.latest_id != row.id],
+    )
+    own_records = {row.id: _stored(row) for row in revisits}
+    return {
+        row.url: Earlier(
+            row.latest_id,
+            row.launch_id,
+            tx.now - row.logged_at,
+            row.mime,
+            row.kind,
+            row.etag,
+            row.last_modified,
+            _stored(row),
+            own_records.get(row.latest_id),
+        )
+        for row in rows
+    }

@@ -1,0 +1,250 @@
+"""Lending tokens: each offer is a bounded batch of one launch's best URLs on one origin."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from itertools import takewhile
+from typing import Any
+
+from hirsel.shared.frontier import origins
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.lease.allowance import Allowance
+from hirsel.shared.frontier.lease.turns import next_in_turn
+from hirsel.shared.frontier.urls import BEST_FIRST, Extra, number_of, write_extra
+from hirsel.shared.rules.order import ROBOTS_TIER
+from hirsel.shared.rules.politeness import batch_size
+from hirsel.shared.rules.sitemaps import is_guess
+from hirsel.shared.runtime.db.database import Tx
+
+ROBOTS_LIFETIME = 24 * 3600.0
+SNOOZE = 0.25
+SUSPECT_AFTER = 2  # expired leases; from then on a URL is leased alone, in case it is what kills fetchers
+_MOST_ORIGINS_TRIED = 50
+_HEAD = 12  # URLs that are read of a queue at first: more than a lease holds at the usual delay
+
+
+class Lender:
+    """One round of offers, in one transaction. What can be is read and written for all of its tokens at once."""
+
+    def __init__(self, tx: Tx, leases_per_address: int) -> None:
+        self._tx = tx
+        self._address_cap = leases_per_address
+        self._allowances: dict[int, Allowance] = {}
+        self._heads: dict[int, list[Any]] = {}  # of queues, by origin, until they are used
+        self._leases_on: dict[str, int] = {}  # by address
+        self._unwritten: list[tuple[dict[str, Any], list[int]]] = []  # each offer, with its URLs
+        self.leases: list[int] = []
+        self.more = False  # whether another round at once might find more
+
+    def lend(self, most: int) -> None:
+        tx = self._tx
+        tokens, self.more = next_in_turn(tx, most)
+        if not tokens:
+            return
+        names = [token.name for token in tokens]
+        firsts = self._next_origins(names)
+        self._read_ahead(firsts.values())
+        lent = {token.name: self._lend_token(token, firsts.get(token.name)) for token in tokens}
+        self._write_offers()
+        for more in set(lent.values()) - {0}:
+            alike = [name for name in names if lent[name] == more]
+            tx.run("UPDATE tokens SET lent = lent + :more WHERE name IN :names", more=more, names=alike)
+        origins.recount_demand(tx, names)
+
+    def _next_origins(self, tokens: list[str]) -> dict[str, Any]:
+        rows = self._tx.all(
+            """SELECT id, token, launch_id, origin, address, priority, robots_asked, robots_at, crawl_delay, served_at
+               FROM origins WHERE id IN (
+                   SELECT (SELECT id FROM origins WHERE token = t.name AND state = 'ready'
+                           ORDER BY priority DESC, served_at LIMIT 1)
+                   FROM tokens t WHERE t.name IN :tokens)""",
+            tokens=tokens,
+        )
+        if addresses := {row.address for row in rows if row.address} - self._leases_on.keys():
+            sql = "SELECT address, count(*) FROM leases WHERE address IN :addresses GROUP BY address"
+            self._leases_on |= dict.fromkeys(addresses, 0) | dict(self._tx.all(sql, addresses=addresses))
+        return {row.token: row for row in rows}
+
+    def _read_ahead(self, coming: Iterable[Any]) -> None:
+        launch_of = {origin.id: origin.launch_id for origin in coming}
+        seed_ids: dict[int, set[int]] = defaultdict(set)
+        for url in self._queued(launch_of, _HEAD):
+            self._heads.setdefault(url.origin_id, []).append(url)
+            seed_ids[launch_of[url.origin_id]].add(url.seed_id)
+        for launch_id, ids in seed_ids.items():
+            self._allowance(launch_id).seeds(ids)
+
+    def _allowance(self, launch_id: int) -> Allowance:
+        if launch_id not in self._allowances:
+            self._allowances[launch_id] = Allowance(self._tx, launches.get(self._tx, launch_id))
+        return self._allowances[launch_id]
+
+    def _lend_token(self, token: Any, origin: Any) -> int:
+        free = token.connections - token.lent
+        lent = 0
+        for _ in range(_MOST_ORIGINS_TRIED + token.connections):
+            if origin is None:
+                break
+            lent += self._serve(origin, token, free - lent)
+            if lent == free:
+                break
+            if lent:
+                self._write_offers()
+            origin = self._next_origins([token.name]).get(token.name)
+        return lent
+
+    def _serve(self, origin: Any, token: Any, free_connections: int) -> bool:
+        """Offers the origin's best URLs, or sets it aside with the reason."""
+        allowance = self._allowance(origin.launch_id)
+        if allowance.launch.state != "running":
+            return self._set_aside(origin, "paused")
+        if origin.address and self._leases_on[origin.address] >= self._cap_on(origin.address, token):
+            self._make_room_for(origin)
+            return self._set_aside(origin, "crowded")
+        waiting_on = "idle"
+        since_last = self._tx.now - origin.served_at
+        for most in (_HEAD, batch_size(0, since_last)):
+            if not (queued := self._best_urls(origin, most)):
+                break
+            known = allowance.seeds({url.seed_id for url in queued})
+            delay = max(known[queued[0].seed_id].settings.delay, token.delay)
+            size = batch_size(max(delay, origin.crawl_delay or 0), since_last)
+            has_more = len(queued) == most == _HEAD
+            if has_more and size * free_connections > most:
+                continue
+            # Several connections share a short queue, or the first would take it all.
+            chosen, waiting_on = allowance.take(
+                _alike(queued), min(size, -(-len(queued) // free_connections))
+            )
+            if chosen:
+                self._offer(
+                    origin, chosen, max(delay, *(known[url.seed_id].settings.delay for url in chosen))
+                )
+                return True
+            if not has_more:
+                break
+        return self._set_aside(origin, waiting_on)
+
+    def _best_urls(self, origin: Any, most: int) -> list[Any]:
+        """Nothing but robots.txt is fetched until robots.txt is known. Stale rules hold until new ones come."""
+        queued = self._heads.pop(origin.id, None) or self._queued([origin.id], most)
+        stale = origin.robots_at is None or origin.robots_at < self._tx.now - ROBOTS_LIFETIME
+        page = next((url for url in queued if not _is_robots(url)), None)
+        if page and stale and not origin.robots_asked:
+            self._ask_for_robots(origin, page)
+            queued = self._queued([origin.id], most)
+        return queued if origin.robots_at else list(filter(_is_robots, queued))
+
+    def _queued(self, origin_ids: Collection[int], most: int) -> list[Any]:
+        return self._tx.all_for_each(
+            f"""SELECT id, origin_id, seed_id, tier, priority, expiries, path FROM urls
+                WHERE origin_id = :origin AND state = 'queued' ORDER BY {BEST_FIRST} LIMIT {most}""",
+            [{"origin": origin_id} for origin_id in origin_ids],
+        )
+
+    def _ask_for_robots(self, origin: Any, page: Any) -> None:
+        key = number_of(f"robots.txt of {origin.origin}")
+        self._tx.run(
+            "DELETE FROM urls WHERE launch_id = :launch AND key = :key", launch=origin.launch_id, key=key
+        )
+        row = {
+            "launch_id": origin.launch_id,
+            "seed_id": page.seed_id,
+            "origin_id": origin.id,
+            "key": key,
+            "url": f"{origin.origin}/robots.txt",
+            "state": "queued",
+            "tier": ROBOTS_TIER,
+            "priority": page.priority,
+            "path": "P",
+            "via": self._tx.value("SELECT url FROM urls WHERE id = :id", id=page.id),
+            "extra": write_extra(Extra(robots_for=origin.id)),
+        }
+        self._tx.insert("urls", [row | dict.fromkeys(("rank", "cost", "hops", "hops_off"), 0)])
+        self._tx.run("UPDATE origins SET robots_asked = TRUE WHERE id = :id", id=origin.id)
+
+    def _cap_on(self, address: str, token: Any) -> int:
+        """A token may have more connections than the cap, but not while that keeps other sites waiting."""
+        if token.connections <= self._address_cap or self._tx.value(
+            "SELECT 1 FROM origins WHERE state = 'crowded' AND address = :address AND token <> :token LIMIT 1",
+            address=address,
+            token=token.name,
+        ):
+            return self._address_cap
+        return int(token.connections)
+
+    def _make_room_for(self, origin: Any) -> None:
+        """An urgent job does not wait for others on its server to use up their leases."""
+        if lesser := self._tx.column(
+            """SELECT token FROM leases WHERE address = :address AND priority < :priority
+               ORDER BY priority, id LIMIT 1""",
+            address=origin.address,
+            priority=origin.priority,
+        ):
+            origins.recall_leases(self._tx, lesser)
+
+    def _set_aside(self, origin: Any, state: str) -> bool:
+        self._tx.run(
+            "UPDATE origins SET state = :state, snoozed_until = :until WHERE id = :id",
+            id=origin.id,
+            state=state,
+            until=self._tx.now + SNOOZE,
+        )
+        return False
+
+    def _offer(self, origin: Any, chosen: list[Any], delay: float) -> None:
+        row = {"launch_id": origin.launch_id, "origin_id": origin.id, "token": origin.token}
+        row |= {"address": origin.address, "priority": chosen[0].priority, "delay": delay}
+        self._unwritten.append((row | {"offered_at": self._tx.now}, [url.id for url in chosen]))
+        if origin.address:
+            self._leases_on[origin.address] += 1
+
+    def _write_offers(self) -> None:
+        tx, offers, self._unwritten = self._tx, self._unwritten, []
+        if not offers:
+            return
+        ids = tx.insert("leases", [row for row, _ in offers])
+        leased = [
+            {"id": url, "lease_id": lease}
+            for lease, (_, urls) in zip(ids, offers, strict=True)
+            for url in urls
+        ]
+        tx.update("urls", "state = 'leased', lease_id = :lease_id", leased)
+        tx.run(
+            f"UPDATE origins SET served_at = :now, {origins.MATCH_QUEUE} WHERE id IN :ids",
+            ids=[row["origin_id"] for row, _ in offers],
+            now=tx.now,
+        )
+        self.leases += ids
+
+
+def _is_robots(url: Any) -> bool:
+    return url.tier == ROBOTS_TIER and not is_guess(url.path)
+
+
+def _alike(queued: list[Any]) -> list[Any]:
+    """The URLs that may share a lease with the first, so that none jumps ahead of a better one to come."""
+    first = queued[0]
+    if first.expiries >= SUSPECT_AFTER:
+        return [first]
+    return list(
+        takewhile(
+            lambda url: (
+                (url.tier, url.priority) == (first.tier, first.priority) and url.expiries < SUSPECT_AFTER
+            ),
+            queued,
+        )
+    )
+
+
+def unclaimed(tx: Tx) -> int:
+    return int(tx.value("SELECT count(*) FROM leases WHERE worker IS NULL"))
+
+
+def overdue(tx: Tx, seconds: float) -> list[int]:
+    """Offers that nobody has claimed. They count as made again. Those for the browser expire instead."""
+    return tx.column(
+        """UPDATE leases SET offered_at = :now
+           WHERE worker IS NULL AND expires_at IS NULL AND offered_at < :since RETURNING id""",
+        now=tx.now,
+        since=tx.now - seconds,
+    )

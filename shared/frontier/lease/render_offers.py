@@ -1,0 +1,181 @@
+"""The rate-limiter's part: lending a page's token to a render agent that has a tab free for it."""
+
+import time
+from itertools import islice
+from typing import Any
+
+from hirsel.shared.frontier.lease.claims import LEASE_SECONDS, may_log_in
+from hirsel.shared.frontier.lease.releases import MAX_EXPIRIES
+from hirsel.shared.frontier.lease.turns import CONNECTIONS, LOOKAHEAD, OPERATOR_DELAY, RATE_LIMIT_JOIN
+from hirsel.shared.frontier.seeds import load
+from hirsel.shared.rules.causes import stop_in_words
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.settings import Settings
+
+MOST_TRIES = 3
+HEARD_WITHIN = 15.0  # seconds; a render agent that is silent for longer is taken to be gone
+NO_AGENT = "no render agent is running"
+_WAIT_FOR_AGENT = 20.0
+_WAIT_FOR_BETTER_AGENT = 3.0  # on a cluster, where those that have answered have no browser
+_TIDY_EVERY = 1.0
+_OFFER_AGAIN_AFTER = 3.0  # for a page that came back with a reason, so that fetches get the token too
+_BREAK_IN_WATCH = 5.0
+_MOST_ORIGINS_TRIED = 200
+# A render leaves its host alone for most of its time. So where no delay is asked, others may run beside it.
+_MOST_BESIDE = 2
+_HAS_ROOM_BESIDE = """(t.name IN (SELECT token FROM leases WHERE delay = 0
+                                 AND id IN (SELECT lease_id FROM renders WHERE state = 'leased')))"""
+
+
+class RenderLender:
+    """It goes before the lender of fetches, or a host with a long queue would never be free for a render."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._alone_since: float | None = None
+        self._tidy_at = self._watched_at = 0.0
+        self._retried_at: dict[int, float] = {}  # by origin
+
+    def lend(self, tx: Tx, *, backed_up: bool) -> list[int]:
+        if not tx.value("SELECT 1 FROM origins WHERE to_render LIMIT 1"):
+            return []
+        if time.monotonic() >= self._tidy_at:
+            _tidy(tx)
+            self._tidy_at = time.monotonic() + _TIDY_EVERY
+        free = self._tabs(tx) - tx.value("SELECT count(*) FROM renders WHERE state = 'leased'")
+        leases: list[int] = []
+        while len(leases) < free and not backed_up:
+            offers = (self._offer(tx, origin) for origin in _lendable(tx))
+            if not (made := list(islice(filter(None, offers), free - len(leases)))):
+                break
+            leases += made
+        return leases
+
+    def _tabs(self, tx: Tx) -> int:
+        """With no browser anywhere, pages keep their HTTP captures and launches end."""
+        if time.monotonic() - self._watched_at > _BREAK_IN_WATCH:
+            self._alone_since = None  # whatever kept us from the database kept the agents from it too
+        self._watched_at = time.monotonic()
+        agents = tx.all("SELECT tabs, trouble FROM renderers WHERE seen_at > :t", t=tx.now - HEARD_WITHIN)
+        if tabs := sum(agent.tabs for agent in agents if not agent.trouble):
+            self._alone_since = None
+            return int(tabs)
+        self._alone_since = self._alone_since or time.monotonic()
+        patience = _WAIT_FOR_BETTER_AGENT * bool(self._settings.database_url) if agents else _WAIT_FOR_AGENT
+        if time.monotonic() - self._alone_since >= patience:
+            reason = agents[0].trouble if agents else NO_AGENT
+            tx.run(
+                "UPDATE renders SET state = 'skipped', cause = 'no_browser', reason = :why WHERE state = 'queued'",
+                why=reason,
+            )
+        return 0
+
+    def _offer(self, tx: Tx, origin: Any) -> int | None:
+        page = tx.one(
+            """SELECT id, seed_id, priority, reason FROM renders WHERE origin_id = :id AND state = 'queued'
+               ORDER BY priority DESC, id LIMIT 1""",
+            id=origin.id,
+        )
+        if not page or _is_anothers_turn(tx, origin, page.priority) or self._is_crowded(tx, origin):
+            return None
+        if page.reason and not self._may_retry(origin.id):
+            return None
+        seed = load(tx, [page.seed_id])[page.seed_id]
+        delay = max(seed.settings.delay, origin.delay)
+        # Two pages at once could each be handed a new session, and end the other's.
+        may_join = origin.has_room_beside and not (delay or origin.crawl_delay or may_log_in(seed))
+        lend = "UPDATE tokens SET lent = lent + 1 WHERE name = :name AND lent < :most"
+        if not tx.run(lend, name=origin.token, most=origin.connections + _MOST_BESIDE * may_join):
+            return None
+        row = {
+            "launch_id": origin.launch_id,
+            "origin_id": origin.id,
+            "token": origin.token,
+            "address": origin.address,
+            "priority": page.priority,
+            "delay": delay,
+            "offered_at": tx.now,
+            "expires_at": tx.now + LEASE_SECONDS,  # an offer that nobody takes must not hold up fetching
+        }
+        (lease_id,) = tx.insert("leases", [row])
+        tx.run("UPDATE renders SET state = 'leased', lease_id = :to WHERE id = :id", id=page.id, to=lease_id)
+        tx.run("UPDATE origins SET served_at = :now WHERE id = :id", id=origin.id, now=tx.now)
+        return lease_id
+
+    def _may_retry(self, origin_id: int) -> bool:
+        now = time.monotonic()
+        self._retried_at = {
+            each: at for each, at in self._retried_at.items() if now - at < _OFFER_AGAIN_AFTER
+        }
+        return self._retried_at.setdefault(origin_id, now) == now
+
+    def _is_crowded(self, tx: Tx, origin: Any) -> bool:
+        leases = tx.value("SELECT count(*) FROM leases WHERE address = :address", address=origin.address)
+        return bool(origin.address and leases >= max(self._settings.leases_per_address, origin.connections))
+
+
+def _lendable(tx: Tx) -> list[Any]:
+    return tx.all(
+        f"""SELECT o.id, o.launch_id, o.token, o.address, o.served_at, o.crawl_delay,
+                   {OPERATOR_DELAY} AS delay, {CONNECTIONS} AS connections, {_HAS_ROOM_BESIDE} AS has_room_beside
+            FROM origins o JOIN launches l ON l.id = o.launch_id JOIN tokens t ON t.name = o.token {RATE_LIMIT_JOIN}
+            WHERE o.to_render AND l.state = 'running' AND t.next_at <= :soon
+              AND (t.lent < {CONNECTIONS} OR t.lent < {CONNECTIONS} + {_MOST_BESIDE} AND {_HAS_ROOM_BESIDE})
+            ORDER BY o.served_at LIMIT {_MOST_ORIGINS_TRIED}""",
+        soon=tx.now + LOOKAHEAD,
+    )
+
+
+def _is_anothers_turn(tx: Tx, origin: Any, priority: int) -> bool:
+    return bool(
+        tx.value(
+            """SELECT 1 FROM origins WHERE token = :token AND state = 'ready' AND (priority > :priority
+                   OR priority = :priority AND launch_id <> :launch AND served_at < :served) LIMIT 1""",
+            token=origin.token,
+            priority=priority,
+            launch=origin.launch_id,
+            served=origin.served_at,
+        )
+    )
+
+
+def _tidy(tx: Tx) -> None:
+    tx.run(
+        f"""UPDATE renders SET state = CASE WHEN tries < {MAX_EXPIRIES} THEN 'queued' ELSE 'failed' END,
+                   cause = 'render_failed', reason = 'its render agent died or froze'
+            WHERE state = 'leased' AND NOT EXISTS (SELECT 1 FROM leases WHERE id = renders.lease_id)"""
+    )
+    # A page that max_items let in is still rendered, from what the archive holds.
+    stopped = tx.all(
+        """SELECT s.id, CASE l.state WHEN 'cancelled' THEN 'cancelled' ELSE s.stopped_by END AS cause
+           FROM seeds s JOIN launches l ON l.id = s.launch_id
+           WHERE s.id IN (SELECT seed_id FROM renders WHERE state = 'queued')
+             AND (l.state = 'cancelled' OR s.stopped_by NOT LIKE :items)""",
+        items="%max_items",
+    )
+    tx.each(
+        """UPDATE renders SET state = 'skipped', cause = 'seed_stopped', reason = :why
+           WHERE state = 'queued' AND seed_id = :seed""",
+        [
+            {"seed": seed_id, "why": f"its seed was stopped ({stop_in_words(cause)})"}
+            for seed_id, cause in stopped
+        ],
+    )
+    tx.run(
+        """UPDATE origins SET to_render = FALSE WHERE to_render
+           AND NOT EXISTS (SELECT 1 FROM renders WHERE origin_id = origins.id AND state = 'queued')
+           AND id NOT IN (SELECT origin_id FROM renders WHERE state = 'leased')"""
+    )
+
+
+def announce(tx: Tx, worker: str, tabs: int, trouble: str | None) -> None:
+    """A render agent does this every few seconds, and with no tabs as it leaves."""
+    tx.run("DELETE FROM renderers WHERE worker = :me OR seen_at < :old", me=worker, old=tx.now - HEARD_WITHIN)
+    if tabs:
+        tx.run(
+            "INSERT INTO renderers (worker, tabs, trouble, seen_at) VALUES (:me, :tabs, :trouble, :now)",
+            me=worker,
+            tabs=tabs,
+            trouble=trouble,
+            now=tx.now,
+        )

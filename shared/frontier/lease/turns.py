@@ -1,0 +1,65 @@
+"""Which tokens can be lent, and whose turn it is when not all can."""
+
+from typing import Any
+
+from hirsel.shared.runtime.db.database import Tx
+
+EVERY_HOST = "*"  # the token under which the default rate limit is kept
+LOOKAHEAD = 2.0  # seconds before a token's rest is over, so that the offer is claimed in time
+_LONGEST_WAITING = 1000  # of a launch's origins, among which its share is sought
+
+# A token's own limit outranks the default one.
+RATE_LIMIT_JOIN = f"""LEFT JOIN rate_limits own ON own.token = t.name
+                      LEFT JOIN rate_limits usual ON usual.token = '{EVERY_HOST}'"""
+OPERATOR_DELAY = "COALESCE(own.delay, usual.delay, 0)"
+CONNECTIONS = "COALESCE(NULLIF(own.connections, 0), NULLIF(usual.connections, 0), 1)"  # 0 is unset
+_TOKEN = f"t.name, t.lent, {OPERATOR_DELAY} AS delay, {CONNECTIONS} AS connections"
+_IS_FREE = f"t.next_at <= :soon AND t.lent < {CONNECTIONS}"
+
+
+def next_in_turn(tx: Tx, most: int) -> tuple[list[Any], bool]:
+    """Tokens to lend, and whether more are waiting. Each priority is sought apart, so none that rests is read."""
+    soon = tx.now + LOOKAHEAD
+    lendable = f"FROM tokens t {RATE_LIMIT_JOIN} WHERE {_IS_FREE} AND t.wanted = {{}} ORDER BY t.next_at"
+    priorities = tx.column(
+        f"""WITH RECURSIVE levels (priority) AS (
+                SELECT max(wanted) FROM tokens WHERE wanted IS NOT NULL
+                UNION ALL SELECT (SELECT max(wanted) FROM tokens WHERE wanted < priority) FROM levels
+                          WHERE priority IS NOT NULL)
+            SELECT priority FROM levels WHERE (SELECT 1 {lendable.format("priority")} LIMIT 1) = 1
+            ORDER BY priority DESC""",
+        soon=soon,
+    )
+    tokens: list[Any] = []
+    for priority in priorities:
+        room = most - len(tokens)
+        sql = f"SELECT {_TOKEN} {lendable.format(':priority')} LIMIT :most"
+        found = tx.all(sql, soon=soon, priority=priority, most=room + 1)
+        if len(found) > room:
+            fair = {token.name: token for token in (*_shared_out(tx, priority, room, soon), *found)}
+            return tokens + list(fair.values())[:room], True
+        tokens += found
+    return tokens, False
+
+
+def _shared_out(tx: Tx, priority: int, room: int, soon: float) -> list[Any]:
+    """Equal shares, however many hosts each launch has. Those that hold the fewest leases go first."""
+    if not tx.value("SELECT 1 FROM launches WHERE ended_at IS NULL LIMIT 1 OFFSET 1"):
+        return []
+    own = f"""FROM (SELECT token FROM origins WHERE launch_id = {{}} AND state = 'ready' AND priority = :priority
+                    ORDER BY served_at LIMIT {_LONGEST_WAITING}) AS o
+              CROSS JOIN tokens t {RATE_LIMIT_JOIN} WHERE t.name = o.token AND {_IS_FREE}"""
+    asking = tx.column(
+        f"""SELECT id FROM (SELECT id, (SELECT t.next_at {own.format("launches.id")} LIMIT 1) AS due
+                            FROM launches WHERE ended_at IS NULL) AS l
+            WHERE due IS NOT NULL ORDER BY (SELECT count(*) FROM leases WHERE launch_id = l.id), due LIMIT :most""",
+        soon=soon,
+        priority=priority,
+        most=room,
+    )
+    sql = f"SELECT {_TOKEN} {own.format(':launch')} LIMIT :most"
+    tokens: list[Any] = []
+    for position, launch_id in enumerate(asking):
+        share = -(-(room - len(tokens)) // (len(asking) - position))
+        tokens += tx.all(sql, soon=soon, priority=priority, launch=launch_id, most=share)
+    return tokens

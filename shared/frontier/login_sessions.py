@@ -1,0 +1,124 @@
+"""How each launch stands with each site that it logs in to. One worker at a time may log in."""
+
+from collections.abc import Callable, Collection
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.rules.login_urls import site_key
+from hirsel.shared.runtime.db.database import Tx
+
+State = Literal["out", "in", "unconfirmed", "refused", "lost"]
+Method = Literal["form", "browser", "basic", "cookies"]
+
+
+class Proof(Struct, frozen=True):
+    """A page that tells whether the login still holds."""
+
+    url: str
+    # It is not closed; has no form; has a way out; has login_test.
+    by: Literal["open", "formless", "logout", "text"]
+
+
+class Session(Struct, kw_only=True, omit_defaults=True):
+    seed_id: int
+    state: State = "out"
+    reason: str | None = None
+    logins: int = 0
+    attempts: int = 0  # since the last that succeeded, counted before they are made
+    searches: int = 0  # for a form, on pages that were not due
+    browser_searches: int = 0
+    needless: int = 0  # logins that mended nothing
+    turned_away: int = 0  # pages that stayed closed
+    username: str | None = None
+    method: Method | None = None
+    form_url: str | None = None
+    proof: Proof | None = None
+    logouts: list[str] = []  # links that only their words gave away
+
+
+_decode = msgspec.json.Decoder(Session).decode
+
+
+def of_launch(tx: Tx, launch_id: int) -> dict[str, Session]:
+    rows = tx.all("SELECT site, session FROM sessions WHERE launch_id = :launch", launch=launch_id)
+    return {site: _decode(stored) for site, stored in rows}
+
+
+def get(tx: Tx, launch_id: int, site: str) -> Session | None:
+    sql = "SELECT session FROM sessions WHERE launch_id = :launch AND site = :site"
+    stored = tx.value(sql, launch=launch_id, site=site)
+    return _decode(stored) if stored else None
+
+
+def save(tx: Tx, launch_id: int, site: str, session: Session) -> None:
+    tx.run(
+        """INSERT INTO sessions (launch_id, site, session) VALUES (:launch, :site, :session)
+           ON CONFLICT (launch_id, site) DO UPDATE SET session = excluded.session""",
+        launch=launch_id,
+        site=site,
+        session=msgspec.json.encode(session).decode(),
+    )
+
+
+def change(tx: Tx, launch_id: int, site: str, edit: Callable[[Session], None]) -> Session | None:
+    """None if the launch has been deleted."""
+    if session := get(tx, launch_id, site):
+        edit(session)
+        save(tx, launch_id, site, session)
+    return session
+
+
+def withhold(tx: Tx, seed: Seed, method: Method, reason: str) -> None:
+    """A password in a seed's URL or for its script has no session, but the verdict must say why it was not sent."""
+    if not get(tx, seed.launch_id, site := site_key(seed.url)):
+        save(
+            tx, seed.launch_id, site, Session(seed_id=seed.id, state="refused", method=method, reason=reason)
+        )
+
+
+def hold(tx: Tx, launch_id: int, site: str, lease_id: int) -> bool:
+    """The turn to log in. It ends with its lease, so a worker that dies holds nobody up."""
+    if tx.value(
+        """SELECT 1 FROM sessions s JOIN leases l ON l.id = s.held_by
+           WHERE s.launch_id = :launch AND site = :site AND l.id <> :lease AND l.expires_at > :now""",
+        launch=launch_id,
+        site=site,
+        lease=lease_id,
+        now=tx.now,
+    ):
+        return False
+    sql = "UPDATE sessions SET held_by = :lease WHERE launch_id = :launch AND site = :site"
+    tx.run(sql, launch=launch_id, site=site, lease=lease_id)
+    return True
+
+
+def let_go(tx: Tx, launch_id: int, site: str, lease_id: int) -> None:
+    tx.run(
+        "UPDATE sessions SET held_by = NULL WHERE launch_id = :launch AND site = :site AND held_by = :lease",
+        launch=launch_id,
+        site=site,
+        lease=lease_id,
+    )
+
+
+def try_again(tx: Tx, launch_id: int, sites: Collection[str], seed_ids: Collection[int]) -> set[str]:
+    """Gives the failed logins of these sites and seeds a clean slate. Returns their sites."""
+    failed = {
+        site: session
+        for site, session in of_launch(tx, launch_id).items()
+        if (site in sites or session.seed_id in seed_ids) and has_failed(session)
+    }
+    for site, session in failed.items():
+        if session.state == "lost":
+            fresh = msgspec.structs.replace(session, state="in", reason=None, attempts=0, needless=0)
+        else:
+            fresh = Session(seed_id=session.seed_id, logouts=session.logouts)
+        save(tx, launch_id, site, fresh)
+    return set(failed)
+
+
+def has_failed(session: Session) -> bool:
+    return session.state in ("refused", "lost") or (session.state == "out" and session.reason is not None)

@@ -1,0 +1,103 @@
+"""Each launch has one queue for each origin (scheme, host and port), served under its host's token.
+
+An origin is `idle` with nothing to lease, or `ready`. One that has work but must wait is `snoozed`
+(on a budget), `crowded` (on its address), `unclaimed` (on max_claimed_sites) or `paused`.
+"""
+
+from collections.abc import Collection, Mapping
+
+from hirsel.shared.rules.job_model import SeedSettings
+from hirsel.shared.runtime.db.database import FRONTIER, Tx
+from hirsel.shared.web.http import fixed_address
+from hirsel.shared.web.urls import split
+
+_BEST = """(SELECT priority FROM urls WHERE origin_id = origins.id AND state = 'queued'
+            ORDER BY tier, priority DESC LIMIT 1)"""
+MATCH_QUEUE = (
+    f"priority = COALESCE({_BEST}, 0), state = CASE WHEN {_BEST} IS NULL THEN 'idle' ELSE 'ready' END"
+)
+
+
+def ids_for(tx: Tx, launch_id: int, wanted: Mapping[str, SeedSettings]) -> dict[str, int]:
+    """The launch's rows for these origins, made where they are missing."""
+    rows = tx.all(
+        "SELECT origin, id FROM origins WHERE launch_id = :launch AND origin IN :names",
+        launch=launch_id,
+        names=wanted,
+    )
+    ids = dict(rows)
+    hosts = {origin: split(f"{origin}/").host for origin in wanted if origin not in ids}
+    if hosts:
+        tokens = tokens_of(tx, hosts.values())
+        tx.insert_new("tokens", [{"name": token} for token in set(tokens.values())])
+        new = [
+            {
+                "launch_id": launch_id,
+                "origin": origin,
+                "host": host,
+                "token": tokens[host],
+                "address": fixed_address(host, wanted[origin].resolve),
+            }
+            for origin, host in hosts.items()
+        ]
+        ids.update(zip(hosts, tx.insert("origins", new), strict=True))
+    return ids
+
+
+def tokens_of(tx: Tx, hosts: Collection[str]) -> dict[str, str]:
+    names = {host: host.removesuffix(".") for host in hosts}
+    groups = dict(tx.all("SELECT host, token FROM host_groups WHERE host IN :hosts", hosts=names.values()))
+    return {host: groups.get(name, name) for host, name in names.items()}
+
+
+def wake(tx: Tx, origin_ids: Collection[int]) -> None:
+    """Brings origins, and their tokens, into line with what is queued on them."""
+    if not origin_ids:
+        return
+    tokens = tx.column(f"UPDATE origins SET {MATCH_QUEUE} WHERE id IN :ids RETURNING token", ids=origin_ids)
+    recount_demand(tx, set(tokens))
+    tx.ring(FRONTIER)
+
+
+def recount_demand(tx: Tx, tokens: Collection[str]) -> None:
+    tx.run(
+        """UPDATE tokens SET wanted = (SELECT max(priority) FROM origins
+                                       WHERE token = tokens.name AND state = 'ready')
+           WHERE name IN :tokens""",
+        tokens=tokens,
+    )
+
+
+def recall_leases(tx: Tx, tokens: Collection[str]) -> None:
+    """Their holders hear of it at their next renewal, as they do when a host says to slow down."""
+    tx.run("UPDATE tokens SET slowed_at = :now WHERE name IN :tokens", tokens=tokens, now=tx.now)
+
+
+def wake_launch(tx: Tx, launch_id: int) -> None:
+    wake(tx, tx.column("SELECT id FROM origins WHERE launch_id = :id AND state <> 'idle'", id=launch_id))
+
+
+def wake_due(tx: Tx) -> None:
+    """Retries and snoozes whose time has come."""
+    retried = tx.column(
+        """UPDATE urls SET state = 'queued' WHERE state = 'deferred' AND not_before <= :now
+           AND launch_id IN (SELECT id FROM launches WHERE ended_at IS NULL) RETURNING origin_id""",
+        now=tx.now,
+    )
+    rested = tx.column("SELECT id FROM origins WHERE state = 'snoozed' AND snoozed_until <= :now", now=tx.now)
+    wake(tx, {*retried, *rested})
+
+
+def wake_crowded(tx: Tx, addresses: Collection[str], cap: int) -> None:
+    """The longest waiting origins on each address, as many as there is room for."""
+    crowded = "SELECT DISTINCT address FROM origins WHERE state = 'crowded' AND address IN :addresses"
+    for address in tx.column(crowded, addresses=addresses) if addresses else ():
+        room = cap - tx.value("SELECT count(*) FROM leases WHERE address = :address", address=address)
+        if room > 0:
+            waiting = tx.column(
+                """SELECT id FROM origins WHERE state = 'crowded' AND address = :address
+                   ORDER BY priority DESC, served_at LIMIT :room""",
+                address=address,
+                room=room,
+            )
+            wake(tx, waiting)

@@ -1,0 +1,1 @@
+"""Recording what became of leased URLs."""

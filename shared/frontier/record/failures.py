@@ -1,0 +1,82 @@
+"""Counting failures against an origin, and in the end failing its URLs together."""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from hirsel.shared.frontier import captures, origins
+from hirsel.shared.frontier.record import robots_files
+from hirsel.shared.frontier.urls import BEST_FIRST, RETRIES_USED_UP, read_extra, storable
+from hirsel.shared.rules.causes import Cause
+from hirsel.shared.rules.order import ROBOTS_TIER
+from hirsel.shared.rules.politeness import is_hopeless
+from hirsel.shared.runtime.db.database import Tx
+
+_LOOK_AHEAD = 5000
+
+
+class Trouble(Struct):
+    """A failure that counts against the whole host."""
+
+    cause: Cause
+    reason: str
+    back_off: float
+    retry_delay: float
+
+
+def count_against(tx: Tx, origin_id: int, trouble: Trouble) -> None:
+    origin = tx.one(
+        """UPDATE origins SET failures = failures + 1, failing_since = COALESCE(failing_since, :now),
+                  trouble = :reason, waited = waited + :wait
+           WHERE id = :id RETURNING launch_id, failures, failing_since""",
+        id=origin_id,
+        now=tx.now,
+        reason=storable(trouble.reason),
+        wait=trouble.back_off,
+    )
+    if not is_hopeless(trouble.retry_delay, origin.failures, tx.now - origin.failing_since):
+        if origin.failures > 1:
+            _try_elsewhere(tx, origin_id, origin.failures)
+        return
+    # A robots.txt that is to be asked for again is left to use up its own retries.
+    waiting = tx.column(
+        f"""SELECT id FROM urls WHERE origin_id = :id AND state = 'queued'
+            UNION ALL SELECT id FROM urls
+            WHERE launch_id = :launch AND state = 'deferred' AND origin_id = :id AND tier <> {ROBOTS_TIER}""",
+        id=origin_id,
+        launch=origin.launch_id,
+    )
+    fail(tx, waiting, RETRIES_USED_UP, trouble.cause, f"the host kept failing: {trouble.reason}")
+    origins.wake(tx, [origin_id])
+
+
+def _try_elsewhere(tx: Tx, origin_id: int, failures: int) -> None:
+    """Bad pages sit together in a queue. The host is not blamed until others, far from them, have failed too."""
+    queued = tx.all(
+        f"""SELECT id, tier, priority FROM urls WHERE origin_id = :id AND state = 'queued' AND tier > {ROBOTS_TIER}
+            AND tries = 0 ORDER BY {BEST_FIRST} LIMIT {_LOOK_AHEAD}""",
+        id=origin_id,
+    )
+    if queued:
+        trial = queued[(len(queued) - 1) // (failures - 1)]  # the last, then the middle one, and so on
+        tx.run(
+            "UPDATE urls SET tier = :tier, priority = :priority, rank = -1 WHERE id = :id",
+            id=trial.id,
+            tier=queued[0].tier,
+            priority=queued[0].priority,
+        )
+
+
+def fail(tx: Tx, url_ids: Collection[int], status: int, cause: Cause, reason: str) -> None:
+    extras = tx.column(
+        """UPDATE urls SET state = 'failed', status = :status, cause = :cause, reason = :reason
+           WHERE id IN :ids RETURNING extra""",
+        ids=url_ids,
+        status=status,
+        cause=cause,
+        reason=storable(reason),
+    )
+    captures.log_unfetched(tx, url_ids, status)
+    for extra in filter(None, extras):
+        if origin_id := read_extra(extra).robots_for:
+            robots_files.settle(tx, {origin_id: robots_files.RobotsFile(error=reason, cause=cause)})

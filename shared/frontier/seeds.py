@@ -1,0 +1,197 @@
+"""A launch's seeds, as the agents see them."""
+
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from hirsel.shared.base.masks import mask_credentials
+from hirsel.shared.frontier.encrypted_settings import revealed, sealed
+from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.rules import job_model
+from hirsel.shared.rules.job_model import DomainCrawl, JobSettings, Scope, ScopeRule, SeedSettings
+from hirsel.shared.rules.scope import SeedScope
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.secrets import SEALED, WrongKey
+from hirsel.shared.web.urls import registered_domain, site_host, split
+
+
+class Seed(Struct):
+    id: int
+    launch_id: int
+    url: str
+    profile: str  # its settings as JSON
+    userinfo: str | None = None
+    landings: str | None = None
+    opened: str | None = None
+    started_at: float | None = None
+    deadline: float | None = None
+    claimed_until: float | None = None
+    stopped_by: str | None = None
+    items: int = 0
+    bytes: int = 0
+    locked: str | None = None  # why its secrets are still sealed
+
+    @property
+    def settings(self) -> SeedSettings:
+        return read_settings(self.profile)
+
+    def scope(self, blocks: tuple[ScopeRule, ...]) -> SeedScope:
+        """The same object for as long as the seed's rules stay the same."""
+        return _scope(self.url, self.profile, self.landings, blocks)
+
+
+@lru_cache(1024)
+def read_settings(profile: str) -> SeedSettings:
+    return msgspec.json.decode(profile, type=SeedSettings)
+
+
+@lru_cache(4096)
+def _scope(url: str, profile: str, landings: str | None, blocks: tuple[ScopeRule, ...]) -> SeedScope:
+    return SeedScope(url, read_settings(profile), (landings or "").split(), blocks)
+
+
+def to_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def load(tx: Tx, seed_ids: Collection[int]) -> dict[int, Seed]:
+    rows = tx.all(
+        """SELECT s.id, s.launch_id, url, settings, userinfo, landings, opened, started_at, deadline,
+                  claimed_until, stopped_by, items, bytes
+           FROM seeds s JOIN profiles p ON p.id = s.profile_id WHERE s.id IN :ids""",
+        ids=seed_ids,
+    )
+    return {row.id: _unlocked(tx, Seed(*row)) for row in rows}
+
+
+def _unlocked(tx: Tx, seed: Seed) -> Seed:
+    """Only fetching needs the secrets, so a machine without the key can still do all else."""
+    if seed.userinfo or SEALED in seed.profile:
+        try:
+            seed.userinfo = seed.userinfo and tx.keyring.reveal(seed.userinfo)
+            seed.profile = revealed(tx.keyring, seed.profile)
+        except WrongKey as error:
+            seed.locked = str(error)
+    return seed
+
+
+def why_locked(tx: Tx, launch_id: int) -> str | None:
+    """Why this machine cannot read the launch's secrets, going by one seed of each kind that has some."""
+    samples = tx.column(
+        """SELECT min(s.id) FROM seeds s JOIN profiles p ON p.id = s.profile_id
+           WHERE s.launch_id = :id AND (s.userinfo IS NOT NULL OR p.settings LIKE :sealed) GROUP BY p.id""",
+        id=launch_id,
+        sealed=f"%{SEALED}%",
+    )
+    return next((seed.locked for seed in load(tx, samples).values() if seed.locked), None)
+
+
+def profile_of(tx: Tx, settings: SeedSettings) -> str:
+    """The settings as they are stored."""
+    return to_json(sealed(tx.keyring, settings))
+
+
+def profile_id(tx: Tx, launch_id: int, profile: str) -> int:
+    known = tx.value(
+        "SELECT id FROM profiles WHERE launch_id = :launch AND settings = :profile",
+        launch=launch_id,
+        profile=profile,
+    )
+    return int(known or tx.insert("profiles", [{"launch_id": launch_id, "settings": profile}])[0])
+
+
+def defaults(tx: Tx, launch_id: int) -> SeedSettings:
+    """The settings of seeds that join the launch later."""
+    sql = "SELECT p.settings FROM launches l JOIN profiles p ON p.id = l.defaults_id WHERE l.id = :id"
+    return read_settings(tx.value(sql, id=launch_id))
+
+
+def widened(settings: SeedSettings, crawl: DomainCrawl | None) -> SeedSettings:
+    """In a domain crawl, every seed accepts links to the suffixes."""
+    if crawl is None:
+        return settings
+    rules = (ScopeRule(domain=suffix) for suffix in crawl.suffixes)
+    accepts = tuple(dict.fromkeys((*settings.scope.accepts, *rules)))
+    return msgspec.structs.replace(settings, scope=msgspec.structs.replace(settings.scope, accepts=accepts))
+
+
+def own_scope(settings: SeedSettings, crawl: DomainCrawl | None) -> Scope:
+    """As it was before it was `widened`."""
+    added = [ScopeRule(domain=suffix) for suffix in crawl.suffixes] if crawl else []
+    accepts = tuple(rule for rule in settings.scope.accepts if rule not in added)
+    return msgspec.structs.replace(settings.scope, accepts=accepts)
+
+
+def key_for(url: str) -> int:
+    """Without its password, which could otherwise be guessed against the stored key."""
+    userinfo = split(url).userinfo if "@" in url else ""
+    return number_of(url.replace(f"{userinfo}@", f"{userinfo.partition(':')[0]}@", 1) if userinfo else url)
+
+
+def create(tx: Tx, launch_id: int, given: Sequence[job_model.Seed], source: str | None = None) -> list[Seed]:
+    stopped_by, stored_settings = tx.one(
+        "SELECT stopped_by, settings FROM launches WHERE id = :id", id=launch_id
+    )
+    crawl = msgspec.json.decode(stored_settings, type=JobSettings).domains
+    distinct = {id(seed.settings): seed.settings for seed in given}
+    profiles = {key: profile_of(tx, widened(each, crawl)) for key, each in distinct.items()}
+    ids = {profile: profile_id(tx, launch_id, profile) for profile in set(profiles.values())}
+    seeds, rows = [], []
+    for seed in given:
+        userinfo = split(seed.url).userinfo or None
+        url = seed.url.replace(f"{userinfo}@", "", 1) if userinfo else seed.url
+        opened = None if seed.opens is None else " ".join(seed.opens)
+        seeds.append(
+            Seed(
+                0, launch_id, url, profiles[id(seed.settings)], userinfo, opened=opened, stopped_by=stopped_by
+            )
+        )
+        rows.append(
+            {
+                "launch_id": launch_id,
+                "profile_id": ids[seeds[-1].profile],
+                "url": url,
+                "url_key": key_for(seed.url),
+                "given": mask_credentials(seed.given),
+                "userinfo": userinfo and tx.keyring.seal(userinfo),
+                "metadata": to_json(seed.metadata) if seed.metadata else None,
+                "source": source,
+                "opened": opened,
+                "stopped_by": stopped_by,
+            }
+        )
+    for stored, seed_id in zip(seeds, tx.insert("seeds", rows), strict=True):
+        stored.id = seed_id
+    if crawl:
+        _claim_domains(tx, seeds)
+    return seeds
+
+
+def _claim_domains(tx: Tx, seeds: Sequence[Seed]) -> None:
+    """A domain belongs to its first seed, and no cap keeps out a seed's own host."""
+    hosts = [(seed, split(seed.url)) for seed in seeds]
+    tx.each(
+        "INSERT INTO domains (launch_id, domain, seed_id) VALUES (:launch, :domain, :seed) ON CONFLICT DO NOTHING",
+        [{"launch": s.launch_id, "domain": registered_domain(at.host), "seed": s.id} for s, at in hosts],
+    )
+    tx.each(
+        """INSERT INTO hosts (launch_id, host, url) VALUES (:launch, :host, :url)
+           ON CONFLICT (launch_id, host) DO UPDATE SET refused_by = NULL""",
+        [{"launch": s.launch_id, "host": site_host(at.host), "url": f"{at.origin}/"} for s, at in hosts],
+    )
+
+
+def with_landing(seed: Seed, url: str) -> Seed:
+    """The seed once it has adopted a URL that it redirected to."""
+    landings = (seed.landings or "").split()
+    if url == seed.url or url in landings:
+        return seed
+    return msgspec.structs.replace(seed, landings=" ".join([*landings, url]))
+
+
+def adopt(tx: Tx, seed_id: int, url: str) -> None:
+    seed = with_landing(load(tx, [seed_id])[seed_id], url)
+    tx.run("UPDATE seeds SET landings = :landings WHERE id = :id", landings=seed.landings, id=seed_id)

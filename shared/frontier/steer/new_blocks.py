@@ -1,0 +1,117 @@
+"""Adding blocks, which take what they match out of the queues at once."""
+
+from collections.abc import Iterator
+
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.problems import Mistake
+from hirsel.shared.base.words import counted
+from hirsel.shared.frontier import blocks, captures, origins
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.steer import change_log
+from hirsel.shared.frontier.urls import BLOCKED, WAITING, storable
+from hirsel.shared.jobs.addresses import read_address
+from hirsel.shared.jobs.shapes import check_regex, text
+from hirsel.shared.rules.conditions import matches, spell
+from hirsel.shared.rules.job_model import ScopeRule
+from hirsel.shared.rules.order import ROBOTS_TIER
+from hirsel.shared.runtime.db.database import LAUNCHES, Database
+from hirsel.shared.web.urls import canonical
+
+_AT_ONCE = 5000
+
+
+def rule_from(place: str | None, substring: str | None = None, regex: str | None = None) -> ScopeRule:
+    """`place` is a host, which stands for its subdomains too, or the start of URLs under either scheme."""
+    if not any(each and each.strip() for each in (place, substring, regex)):
+        raise InputError("Say what to block: a host, the start of a URL, --substring or --regex.")
+    try:
+        rule = ScopeRule(substring=substring and text(substring), regex=regex and check_regex(text(regex)))
+        return _at_place(rule, text(place)) if place else rule
+    except Mistake as mistake:
+        raise InputError(f"That block cannot be used: {mistake.cause}. {mistake.remedy}") from None
+
+
+def _at_place(rule: ScopeRule, place: str) -> ScopeRule:
+    place = place.removeprefix("*.")
+    form = canonical(read_address(place if "://" in place else f"http://{place}").url)
+    rest = form.url.partition("://")[2]
+    if rest == f"{form.host}/":
+        return ScopeRule(domain=form.host, substring=rule.substring, regex=rule.regex)
+    if rule.substring:
+        raise InputError("--substring goes with a host, and not with a URL. Leave one of them out.")
+    return ScopeRule(domain=form.host, substring=f"://{rest}", regex=rule.regex)
+
+
+def block_in_job(db: Database, job_id: str, rule: ScopeRule, reason: str) -> str:
+    """What a limit left over is pruned too, so that raising the limit does not bring it back."""
+    with db.write() as tx:
+        launch = launches.latest(tx, job_id)
+        if launch.state == "cancelled":
+            raise InputError(
+                f"Launch {launch.number} of {job_id} was cancelled. Put the block in the job's file."
+            )
+        blocks.add(tx, launch.id, rule, reason)
+        detail = f"Blocked {spell(rule)}{f' ({reason})' if reason else ''}"
+        change = change_log.record(tx, launch.id, "block", f"{detail}.")
+    detail += f"; {counted(_prune(db, launch.id, rule, (*WAITING, 'left')), 'URL')} pruned."
+    with db.write() as tx:
+        change_log.amend(tx, change, detail)
+    return detail
+
+
+def block_everywhere(db: Database, rule: ScopeRule, reason: str) -> tuple[int, int]:
+    """The block's number, and how many URLs it pruned."""
+    if not reason.strip():
+        raise InputError("A block on the whole installation needs a reason. Give one with --reason.")
+    with db.write() as tx:
+        if same := next((each for each in blocks.listed(tx) if each.rule == rule), None):
+            raise InputError(f"That is block {same.id} already.")
+        number = blocks.add(tx, None, rule, reason)
+        going = launches.not_ended(tx)
+    total = 0
+    for launch in going:
+        if pruned := _prune(db, launch.id, rule, WAITING):
+            total += pruned
+            detail = f"The installation blocked {spell(rule)} ({reason}); {counted(pruned, 'URL')} pruned."
+            with db.write() as tx:
+                change_log.record(tx, launch.id, "block", detail)
+    return number, total
+
+
+def _prune(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...]) -> int:
+    """Patterns are tried outside the writers' turn. Meanwhile fetchers check each URL against the block."""
+    pruned = 0
+    for url_ids in _matching(db, launch_id, rule, states):
+        with db.write() as tx:
+            rows = tx.all(
+                """UPDATE urls SET state = 'skipped', status = :status, cause = 'blocked', reason = :reason
+                   WHERE id IN :ids AND state IN :states RETURNING id, origin_id""",
+                ids=url_ids,
+                states=states,
+                status=BLOCKED,
+                reason=storable(f"it matches the block ({spell(rule)})"),
+            )
+            captures.log_unfetched(tx, [row.id for row in rows], BLOCKED)
+            tx.run("UPDATE launches SET logged = FALSE WHERE id = :id", id=launch_id)
+            origins.wake(tx, {row.origin_id for row in rows})
+            tx.ring(LAUNCHES)
+        pruned += len(rows)
+    return pruned
+
+
+def _matching(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...]) -> Iterator[list[int]]:
+    start = -(2**63)
+    while True:
+        with db.read() as tx:
+            rows = tx.all(
+                f"""SELECT id, key, url, via FROM urls WHERE launch_id = :launch AND key > :start
+                    AND state IN :states AND tier <> {ROBOTS_TIER} ORDER BY key LIMIT {_AT_ONCE}""",
+                launch=launch_id,
+                start=start,
+                states=states,
+            )
+        if not rows:
+            return
+        start = rows[-1].key
+        if ids := [row.id for row in rows if matches(rule, row.url, [row.via or ""])]:
+            yield ids

@@ -1,0 +1,107 @@
+"""Letting stopped seeds go on from where they were."""
+
+from collections.abc import Collection
+from typing import Any
+
+from hirsel.shared.frontier import origins, seeds
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.frontier.launch.stops import leave_the_rest
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.urls import WAITING
+from hirsel.shared.rules.causes import stop_in_words
+from hirsel.shared.rules.policy import time_limit
+from hirsel.shared.runtime.db.database import LAUNCHES, Tx
+
+SEED_LIMITS = ("max_items", "max_bytes", "time_limit")
+_JOB_LIMIT = "job_limits."
+
+
+def clock_time(tx: Tx, launch: Launch) -> float:
+    """The time on the launch's clocks, which stand while it is paused."""
+    return launch.paused_at or tx.now
+
+
+def restart(tx: Tx, launch: Launch, seed_ids: Collection[int], lifted: Collection[str] = ()) -> int:
+    """Weighs each seed against its limits again, and returns how many URLs went back into the queue.
+
+    A stop that is not a budget's, such as a wall, holds unless it is among those `lifted`.
+    """
+    now, rows = clock_time(tx, launch), []
+    ran_for = dict(tx.all("SELECT id, ran_for FROM seeds WHERE id IN :ids", ids=seed_ids))
+    for seed in seeds.load(tx, seed_ids).values():
+        stop = seed.stopped_by
+        if not stop or stop in SEED_LIMITS or stop.startswith(_JOB_LIMIT) or stop in lifted:
+            rows.append(_weighed(seed, launch, now, ran_for[seed.id]))
+    tx.each(
+        """UPDATE seeds SET stopped_by = :stopped_by, started_at = :started_at, deadline = :deadline,
+                  ran_for = :ran_for WHERE id = :id""",
+        rows,
+    )
+    going = [row["id"] for row in rows if not row["stopped_by"]]
+    requeued = tx.column(
+        "UPDATE urls SET state = 'queued', reason = NULL WHERE seed_id IN :ids AND state = 'left' RETURNING origin_id",
+        ids=going,
+    )
+    origins.wake(tx, set(requeued))
+    leave_the_rest(tx, seed_ids)
+    tx.ring(LAUNCHES)
+    return len(requeued)
+
+
+def _weighed(seed: Seed, launch: Launch, now: float, ran_for: float | None) -> dict[str, Any]:
+    if seed.started_at is None:
+        used = None
+    else:
+        used = ran_for if seed.stopped_by and ran_for is not None else now - seed.started_at
+    limit = time_limit(seed.settings)
+    # Clocks are sums of large times, so one that ran out may read a hair under its limit.
+    out_of_time = "time_limit" if limit and used is not None and used >= limit - 0.001 else None
+    stopped_by = (
+        seed.settings.policy.limits.reached(seed.items, seed.bytes) or out_of_time or launch.stopped_by
+    )
+    started_at = None if used is None else now - used
+    deadline = started_at + limit if limit and started_at is not None else None
+    return {
+        "id": seed.id,
+        "stopped_by": stopped_by,
+        "started_at": started_at,
+        "deadline": deadline,
+        "ran_for": used,
+    }
+
+
+def rewind_idle_clocks(tx: Tx, seed_ids: Collection[int]) -> None:
+    """A seed's clock runs on after its last URL. One that is now given more work starts it afresh."""
+    tx.run(
+        """UPDATE seeds SET started_at = NULL, deadline = NULL WHERE id IN :ids AND NOT EXISTS (
+               SELECT 1 FROM urls WHERE seed_id = seeds.id AND state IN :unfetched)""",
+        ids=seed_ids,
+        unfetched=(*WAITING, "left"),
+    )
+
+
+def reweigh_launch(tx: Tx, launch_id: int) -> None:
+    """Lifts a stop by job_limits that no longer holds. The launch's seeds must then be restarted."""
+    launch = launches.get(tx, launch_id)
+    if launch.stopped_by and launch.stopped_by.startswith(_JOB_LIMIT):
+        late = launch.deadline is not None and launch.deadline <= clock_time(tx, launch)
+        limit = launch.settings.job_limits.reached(launch.items, launch.bytes) or (
+            "max_duration" if late else None
+        )
+        stop = f"{_JOB_LIMIT}{limit}" if limit else None
+        tx.run("UPDATE launches SET stopped_by = :stop WHERE id = :id", id=launch_id, stop=stop)
+
+
+def all_seeds(tx: Tx, launch_id: int) -> list[int]:
+    return tx.column("SELECT id FROM seeds WHERE launch_id = :id", id=launch_id)
+
+
+def still_stopped(tx: Tx, seed_ids: Collection[int]) -> str:
+    """A sentence on what holds these seeds back, or nothing."""
+    stops = tx.column(
+        """SELECT DISTINCT stopped_by FROM seeds WHERE id IN :ids AND stopped_by IS NOT NULL
+           AND EXISTS (SELECT 1 FROM urls WHERE seed_id = seeds.id AND state = 'left') ORDER BY stopped_by""",
+        ids=seed_ids,
+    )
+    return f" Some URLs are still held back by {' and '.join(map(stop_in_words, stops))}." if stops else ""

@@ -1,0 +1,134 @@
+"""Trying failures again, with a clean slate for their hosts."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import Any
+
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.words import counted
+from hirsel.shared.frontier import login_sessions, origins
+from hirsel.shared.frontier.admit.admission import find
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.frontier.record.walls import IS_CHALLENGE
+from hirsel.shared.frontier.steer.changes import Effect, seeds_named
+from hirsel.shared.frontier.steer.restarts import (
+    all_seeds,
+    restart,
+    reweigh_launch,
+    rewind_idle_clocks,
+    still_stopped,
+)
+from hirsel.shared.frontier.urls import RETRIES_USED_UP, ROBOTS_UNREACHABLE
+from hirsel.shared.rules.causes import LOGIN_LOST, WALL
+from hirsel.shared.rules.login_urls import site_key
+from hirsel.shared.rules.order import ROBOTS_TIER
+from hirsel.shared.runtime.db.database import Tx
+
+# A page that is not there, or a file that is too large, would only answer the same.
+_IS_FAILURE = f"""(state = 'failed' OR state = 'fetched' AND (
+    status >= 500 OR status IN (401, 403, 407, 408, 429, 451) OR {IS_CHALLENGE}
+    OR EXISTS (SELECT 1 FROM captures WHERE id = urls.capture_id AND truncated <> 'length')))"""
+# A link that a pattern could not decide may be one that a block is there to keep out.
+_SELECT = f"""SELECT id, seed_id, origin_id, status, tries FROM urls
+              WHERE tier <> {ROBOTS_TIER} AND COALESCE(cause, '') <> 'slow_pattern'"""
+
+
+def retry_failures(tx: Tx, launch: Launch, seed_url: str | None = None) -> Effect:
+    """Of one seed, or of all. A seed that had met a wall, or lost its login, goes on."""
+    ids = seeds_named(tx, launch, seed_url) if seed_url else all_seeds(tx, launch.id)
+    fronts = tx.column("SELECT front_id FROM seeds WHERE id IN :ids AND front_id IS NOT NULL", ids=ids)
+    failures = {
+        *tx.all(f"{_SELECT} AND seed_id IN :ids AND {_IS_FAILURE}", ids=ids),
+        # Any error in a seed itself fails the whole seed.
+        *tx.all(
+            f"{_SELECT} AND id IN :ids AND (state = 'fetched' AND status >= 400 OR {_IS_FAILURE})", ids=fronts
+        ),
+    }
+    urls = dict(tx.all("SELECT id, url FROM seeds WHERE id IN :ids", ids=ids))
+    if sites := login_sessions.try_again(tx, launch.id, set(map(site_key, urls.values())), urls):
+        # The seed's own page is where a login begins.
+        locked_out = [number for number, url in urls.items() if site_key(url) in sites]
+        failures |= {
+            *tx.all(f"{_SELECT} AND seed_id IN :ids AND path = '' AND state = 'fetched'", ids=locked_out)
+        }
+        restart(tx, launch, locked_out, lifted=[LOGIN_LOST])
+    if not (failures or sites):
+        raise InputError(f"Nothing has failed in {seed_url or launch.job_id}, so there is nothing to retry.")
+
+    tx.run("DELETE FROM refusal_runs WHERE seed_id IN :ids", ids={url.seed_id for url in failures})
+    return _retry(tx, launch, list(failures), f" of {seed_url}" if seed_url else "")
+
+
+def retry_url(tx: Tx, launch: Launch, url: str) -> Effect:
+    """Any error will do here, a 404 too, for the user has named it."""
+    known = find(tx, launch.id, url)
+    rows = known and tx.all(
+        f"{_SELECT} AND id = :id AND (state = 'fetched' AND status >= 400 OR {_IS_FAILURE})", id=known.id
+    )
+    if not rows:
+        raise InputError(f"{url} has not failed. `hirsel why` says what became of it.")
+    return _retry(tx, launch, rows, f" ({url})")
+
+
+def _retry(tx: Tx, launch: Launch, failures: list[Any], which: str) -> Effect:
+    seed_ids, origin_ids = {url.seed_id for url in failures}, {url.origin_id for url in failures}
+    rewind_idle_clocks(tx, seed_ids)
+    tx.run(
+        "DELETE FROM refusal_groups WHERE probe_id IN :ids AND probe_id IS NOT NULL",
+        ids=[url.id for url in failures],
+    )
+    queue_again(tx, launch, failures)
+    tx.run(
+        "UPDATE origins SET failures = 0, failing_since = NULL, trouble = NULL WHERE id IN :ids",
+        ids=origin_ids,
+    )
+    tx.run(
+        "UPDATE origins SET robots_at = NULL, robots_error = NULL WHERE id IN :ids AND robots_error IS NOT NULL",
+        ids=origin_ids,
+    )
+    reweigh_launch(tx, launch.id)
+    freed = all_seeds(tx, launch.id) if launch.stopped_by else seed_ids
+    launch = launches.get(tx, launch.id)
+    more = restart(tx, launch, seed_ids, lifted=[WALL]) + restart(tx, launch, set(freed) - seed_ids)
+    also = f", with {more:,} that had been left" if more else ""
+    return Effect(
+        "retry",
+        f"Queued {counted(len(failures), 'failed URL')}{which} again{also}.{still_stopped(tx, seed_ids)}",
+    )
+
+
+def retry_cut_short(tx: Tx, launch: Launch, seed_ids: Collection[int]) -> int:
+    """Responses that a time limit cut, once it has been raised. Returns how many."""
+    cut = tx.all(
+        f"""{_SELECT} AND seed_id IN :ids AND state = 'fetched' AND reason IS NOT NULL
+            AND EXISTS (SELECT 1 FROM captures WHERE id = urls.capture_id AND truncated = 'time')""",
+        ids=seed_ids,
+    )
+    queue_again(tx, launch, cut)
+    return len(cut)
+
+
+def queue_again(tx: Tx, launch: Launch, failures: list[Any]) -> None:
+    _refund(tx, launch, failures)
+    tx.run(
+        """UPDATE urls SET state = 'queued', tries = 0, expiries = 0, status = NULL, cause = NULL, reason = NULL
+           WHERE id IN :ids""",
+        ids=[url.id for url in failures],
+    )
+    origins.wake(tx, {url.origin_id for url in failures})
+
+
+def _refund(tx: Tx, launch: Launch, failures: list[Any]) -> None:
+    """A URL is one item of its budget, however often it is tried."""
+    unasked = (RETRIES_USED_UP, ROBOTS_UNREACHABLE)
+    paid = Counter(url.seed_id for url in failures if url.tries and url.status not in unasked)
+    tx.each(
+        "UPDATE seeds SET items = GREATEST(0, items - :items) WHERE id = :id",
+        [{"id": seed_id, "items": items} for seed_id, items in paid.items()],
+    )
+    tx.run(
+        "UPDATE launches SET items = GREATEST(0, items - :items) WHERE id = :id",
+        id=launch.id,
+        items=paid.total(),
+    )

@@ -1,0 +1,84 @@
+"""The rows of the frontier.
+
+A URL waits as `queued`, `leased` or `deferred` (until a retry is due). It ends as `fetched`, `failed`,
+`forbidden` (by robots.txt), `skipped` (by a rule) or `left` (over when its seed was stopped).
+"""
+
+from hashlib import blake2b
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from hirsel.shared.rules.job_model import SeedSettings
+from hirsel.shared.rules.scope import Way
+from hirsel.shared.web.http.cookie_trails import Trail
+from hirsel.shared.web.urls import seen_key
+
+WAITING = ("queued", "leased", "deferred")
+BEST_FIRST = "tier, priority DESC, rank, cost, links DESC, id"  # as the index of each queue is sorted
+
+# Heritrix's codes for what was never asked for.
+ROBOTS_UNREACHABLE = -61
+RETRIES_USED_UP = -8
+INTERNAL_ERROR = -5
+BLOCKED = -5001
+REFUSED_BY_RULE = -5002
+OVER_QUOTA = -5003
+FORBIDDEN = -9998
+
+
+class Reach(NamedTuple):
+    seed_id: int
+    way: Way
+    via: str | None
+
+
+class Extra(Struct, omit_defaults=True):
+    """What few URLs have."""
+
+    others: list[Reach] = []  # seeds that reach it besides its own
+    refused_by: list[int] = []  # seeds whose settings ruled it out
+    chain: list[str] = []  # the URLs that redirected to it, in order
+    repeats: int = 0  # times that it was queued again after being fetched
+    headers: dict[str, str] = {}
+    robots_for: int | None = None  # the origin whose robots.txt it is
+    trail: Trail | None = None  # the cookies of the page that led to it
+    onward: Trail | None = None  # those for what it leads to
+    is_last: bool = False  # it waits until its origin's plain URLs have been fetched and read
+
+    @property
+    def is_chosen(self) -> bool:
+        """Whether only a link that chose a language or the like has led to it."""
+        return self.trail is not None and self.trail.is_choice
+
+
+_decode_extra = msgspec.json.Decoder(Extra).decode
+
+
+def read_extra(stored: str | None) -> Extra:
+    return _decode_extra(stored) if stored else Extra()
+
+
+def write_extra(extra: Extra) -> str | None:
+    return None if (encoded := msgspec.json.encode(extra)) == b"{}" else encoded.decode()
+
+
+def number_of(text: str) -> int:
+    """A 64-bit key. Among a hundred million URLs, the chance that any two share one is 1 in 3,700."""
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), "big", signed=True)
+
+
+def key_of(url: str, settings: SeedSettings) -> int:
+    rules = settings.policy.url_normalization
+    return number_of(seen_key(url, rules.enabled, rules.strip_parameters))
+
+
+def key_of_guess(url: str) -> int:
+    """Not the URL's own, so that a guess that missed does not stand in the way of a link to it."""
+    return number_of(f"guess at {url}")
+
+
+def storable(text: str | None, limit: int = 1000) -> str | None:
+    """PostgreSQL's text holds neither NUL nor lone surrogates, and pages send both."""
+    return text[:limit].replace("\0", "").encode(errors="replace").decode() if text else None

@@ -1,0 +1,52 @@
+"""The videos that a launch has met, each with the keys of the URLs that it needs."""
+
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.urls import key_of, storable
+from hirsel.shared.rules.video import takes_video
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.web.links import Found
+from hirsel.shared.web.video.stream import Stream
+
+Row = dict[str, Any]
+
+_INSERT = """INSERT INTO videos (launch_id, key, url, page, parts, problem, note)
+             VALUES (:launch, :key, :url, :page, :parts, :problem, :note) ON CONFLICT (launch_id, key) DO"""
+
+
+def rows_of(seed: Seed, url: str, via: str | None, found: Found) -> list[Row]:
+    """For a capture that has been read, be it a page or a manifest."""
+    if not takes_video(seed.settings):
+        return []
+    if found.stream:
+        return [row_for(seed, url, via, found.stream)]
+    return [row_for(seed, video, url) for video in found.videos]
+
+
+def row_for(seed: Seed, url: str, page: str | None, stream: Stream | None = None) -> Row:
+    keys = [key_of(part, seed.settings) for part in stream.parts] if stream else []
+    return {
+        "launch": seed.launch_id,
+        "key": key_of(url, seed.settings),
+        "url": url,
+        "page": page,
+        "parts": struct.pack(f">{len(keys)}q", *keys),
+        "problem": stream and storable(stream.problem),
+        "note": stream and stream.note,
+    }
+
+
+def keys_in(parts: bytes) -> tuple[int, ...]:
+    return struct.unpack(f">{len(parts) // 8}q", parts)
+
+
+def note_videos(tx: Tx, rows: Sequence[Row]) -> None:
+    """A page that names a stream must not wipe out what its manifest has said."""
+    tx.each(f"{_INSERT} NOTHING", [row for row in rows if not (row["parts"] or row["problem"])])
+    tx.each(
+        f"{_INSERT} UPDATE SET parts = excluded.parts, problem = excluded.problem, note = excluded.note",
+        [row for row in rows if row["parts"] or row["problem"]],
+    )

@@ -1,0 +1,1 @@
+"""Working with other crawlers' interfaces: Heritrix and Scrapy Cluster."""

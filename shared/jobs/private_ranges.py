@@ -1,0 +1,170 @@
+"""Keeping what comes through the API off private addresses, but for the ranges that the operator allows.
+
+Look-ups here serve to refuse early and clearly. What binds is that each seed and proxy is stored with the ranges
+that it may use, so a name that changes its address later is refused by the fetcher.
+"""
+
+import asyncio
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import closing, suppress
+from ipaddress import ip_network
+from itertools import islice
+
+from msgspec.structs import replace
+
+from hirsel.shared.base.problems import MAX_PRINTED, JobError, Problem
+from hirsel.shared.rules.job_model import Job, Policy, Seed, SeedSettings
+from hirsel.shared.web.http import FetchError, range_of, refusal
+from hirsel.shared.web.http.dns import Resolver, known_addresses
+from hirsel.shared.web.http.proxy import parse_proxy
+from hirsel.shared.web.urls import split
+
+MOST_LOOKED_UP = 500
+PATIENCE = 3.0  # seconds, for all of a request's look-ups together
+
+
+def look_up(hosts: Collection[str]) -> dict[str, list[str]]:
+    """Those that have an answer in time."""
+    found: dict[str, list[str]] = {}
+
+    async def ask(resolver: Resolver, host: str) -> None:
+        with suppress(FetchError):
+            found[host] = await resolver.addresses(host, {})
+
+    async def ask_all() -> None:
+        with closing(Resolver()) as resolver, suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*(ask(resolver, host) for host in hosts)), PATIENCE)
+
+    asyncio.run(ask_all())
+    return found
+
+
+class Fence:
+    """For one request. Blocking, since it looks names up."""
+
+    def __init__(self, allowed: tuple[str, ...], *, strict: bool = True) -> None:
+        """Unless `strict`, a seed out of bounds is left for the fetcher to refuse, and the others go on."""
+        self._allowed, self._strict = allowed, strict
+        self._answers: dict[str, list[str]] = {}
+        self._problems: list[Problem] = []
+
+    def around_job(self, job: Job, trusted: SeedSettings | None = None) -> Job:
+        """`trusted` are the defaults of the launch that the seeds join, which its maker chose."""
+        distinct = {id(each): each for each in (job.defaults, *(seed.settings for seed in job.seeds))}
+        vetted = {key: self._vetted(each, trusted or SeedSettings()) for key, each in distinct.items()}
+        self._ask_about(self._seed_hosts(job.seeds))
+        seeds = tuple(
+            replace(seed, settings=vetted[id(seed.settings)], opens=self._opened_by(seed, f"seeds[{place}]"))
+            for place, seed in enumerate(job.seeds)
+        )
+        self._raise()
+        return replace(job, defaults=vetted[id(job.defaults)], seeds=seeds)
+
+    def around_urls(self, urls: Mapping[str, str], settings: SeedSettings) -> list[tuple[str, ...]]:
+        """The ranges that each opens as a seed. `urls` are by field."""
+        seeds = {field: Seed(url, url, settings) for field, url in urls.items()}
+        self._ask_about(self._seed_hosts(seeds.values()))
+        opened = [self._opened_by(seed, field) for field, seed in seeds.items()]
+        self._raise()
+        return opened
+
+    def around_policy(self, policy: Policy) -> None:
+        for field, url in _proxies_of(policy).items():
+            self._check_proxy(field, url)
+        self._raise()
+
+    def around_service(self, field: str, url: str) -> None:
+        self._check_host(field, split(url).host)
+        self._raise()
+
+    def _seed_hosts(self, seeds: Iterable[Seed]) -> Iterator[str]:
+        for seed in seeds if self._strict or self._allowed else ():
+            if not known_addresses(host := split(seed.url).host, seed.settings.resolve):
+                yield host
+
+    def _ask_about(self, hosts: Iterable[str]) -> None:
+        room = max(0, MOST_LOOKED_UP - len(self._answers))
+        if new := list(islice((host for host in dict.fromkeys(hosts) if host not in self._answers), room)):
+            self._answers |= {host: [] for host in new} | look_up(new)
+
+    def _addresses(self, host: str, resolve: Mapping[str, str]) -> list[str]:
+        return known_addresses(host, resolve) or self._answers.get(host, [])
+
+    def _opened_by(self, seed: Seed, field: str) -> tuple[str, ...]:
+        host = split(seed.url).host
+        addresses = self._addresses(host, seed.settings.resolve)
+        if not addresses or not all(map(range_of, addresses)):
+            return ()
+        if self._strict and all(
+            refusal(each, (*self._allowed, *seed.settings.allow_private)) for each in addresses
+        ):
+            self._refuse(field, host, addresses[0])
+        own = [ip_network(cidr) for each in addresses for cidr in range_of(each)]
+        # Of two ranges that overlap, one holds the other.
+        shared = (
+            max(mine, theirs, key=lambda network: network.prefixlen)
+            for mine in own
+            for theirs in map(ip_network, self._allowed)
+            if mine.overlaps(theirs)
+        )
+        return tuple(dict.fromkeys(map(str, shared)))
+
+    def _vetted(self, settings: SeedSettings, trusted: SeedSettings) -> SeedSettings:
+        for cidr in settings.allow_private:
+            if cidr not in trusted.allow_private and not self._covers(cidr):
+                self._complain("allow_private", f"the operator has not allowed {cidr}", cidr)
+        for host, address in settings.resolve.items():
+            if trusted.resolve.get(host) != address and refusal(address, self._allowed):
+                self._refuse("resolve", host, address)
+        own = {None, trusted.proxy, *(rule.proxy_url for rule in trusted.policy.proxy_rules)}
+        proxies = {"proxy": settings.proxy} | _proxies_of(settings.policy, "policy.")
+        named = {field: url for field, url in proxies.items() if url and url not in own}
+        for field, url in named.items():
+            self._check_proxy(field, url)
+        return replace(settings, proxy_ranges=self._allowed) if named else settings
+
+    def _check_proxy(self, field: str, url: str) -> None:
+        with suppress(FetchError):  # the fetcher cannot use that one either
+            self._check_host(field, parse_proxy(url).host)
+
+    def _check_host(self, field: str, host: str) -> None:
+        if not known_addresses(host, {}):
+            self._ask_about([host])
+        addresses = self._addresses(host, {})
+        if addresses and all(refusal(each, self._allowed) for each in addresses):
+            self._refuse(field, host, addresses[0])
+
+    def _covers(self, cidr: str) -> bool:
+        wanted = ip_network(cidr)
+        return any(
+            wanted.overlaps(each) and each.prefixlen <= wanted.prefixlen
+            for each in map(ip_network, self._allowed)
+        )
+
+    def _refuse(self, field: str, host: str, address: str) -> None:
+        where = address if host.strip("[]") == address else f"{host}, at {address},"
+        ranges = range_of(address)
+        cidr = next((each for each in ranges if not refusal(address, [each])), address)
+        self._complain(field, f"{where} is a private address, which the operator has not allowed", cidr)
+
+    def _complain(self, field: str, cause: str, cidr: str) -> None:
+        if len(self._problems) < MAX_PRINTED:
+            ranges = ",".join((*self._allowed, cidr))
+            remedy = (
+                f"To allow it, start the server with HIRSEL_API_ALLOW_PRIVATE={ranges}"
+                f" or `hirsel serve --allow-private {ranges}`."
+            )
+            self._problems.append(Problem("request", None, cause, remedy, field))
+
+    def _raise(self) -> None:
+        if self._problems:
+            raise JobError(
+                list({problem.cause: problem for problem in reversed(self._problems)}.values())[::-1]
+            )
+
+
+def _proxies_of(policy: Policy, under: str = "") -> dict[str, str]:
+    rules = enumerate(policy.proxy_rules)
+    return {
+        f"{under}proxy_rules[{place}].proxy_url": rule.proxy_url for place, rule in rules if rule.proxy_url
+    }

@@ -1,0 +1,115 @@
+"""Starbelly's CAPTCHA solvers: services that an operator has chosen, for the pictures in login forms."""
+
+import uuid
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from hirsel.shared.base.masks import MASK
+from hirsel.shared.base.problems import Findings, Place, shown
+from hirsel.shared.jobs.shapes import (
+    ANYTHING,
+    BOOLEAN,
+    COUNT,
+    TEXT,
+    choices,
+    given,
+    optional,
+    record,
+    scalar,
+    word,
+)
+from hirsel.shared.jobs.stored_logins import literal_secret, plain_url
+from hirsel.shared.rules.login_urls import may_receive
+from hirsel.shared.runtime.db.database import Tx
+
+
+class Solver(Struct, kw_only=True):
+    id: str
+    name: str
+    type: Literal["antigate"] = "antigate"
+    service_url: str
+    require_phrase: bool = False
+    case_sensitive: bool = False
+    require_math: bool = False
+    characters: Literal["ALPHANUMERIC", "NUMERIC_ONLY", "ALPHA_ONLY"] = "ALPHANUMERIC"
+    min_length: int | None = None
+    max_length: int | None = None
+    private_ranges: tuple[str, ...] | None = None  # that its address may be in. None is any
+
+
+_SOLVER = record(
+    {
+        **dict.fromkeys(("id", "created_at", "updated_at", "private_ranges"), ANYTHING),
+        **dict.fromkeys(("require_phrase", "case_sensitive", "require_math"), BOOLEAN),
+        **dict.fromkeys(("min_length", "max_length"), optional(COUNT)),
+        "name": TEXT,
+        "type": word(choices(Solver, "type")),
+        "service_url": TEXT.then(plain_url),
+        "api_key": scalar(literal_secret),
+        "characters": word(choices(Solver, "characters")),
+    }
+)
+
+
+def list_solvers(tx: Tx) -> list[Solver]:
+    stored = tx.column("SELECT options FROM captcha_solvers ORDER BY name")
+    return [msgspec.json.decode(each, type=Solver) for each in stored]
+
+
+def get_solver(tx: Tx, id_or_name: str) -> Solver | None:
+    solvers = list_solvers(tx)
+    matches = [each for each in solvers if each.id == id_or_name] or [
+        each for each in solvers if each.name == id_or_name
+    ]
+    return matches[0] if matches else None
+
+
+def set_solver(
+    tx: Tx, id_or_name: str | None, data: Mapping[str, Any], private_ranges: tuple[str, ...] | None = None
+) -> Solver:
+    """What is left out stays as it was. `private_ranges` go with the service_url, if one is given."""
+    at = Place(Findings(), "solver")
+    values = _SOLVER.read(data, at)
+    at.findings.raise_errors()
+    old = get_solver(tx, id_or_name) if id_or_name else None
+    before = msgspec.structs.asdict(old) if old else {"id": str(uuid.uuid4()), "name": None}
+    if old is None and id_or_name:
+        before["id" if values.get("name") not in (None, id_or_name) else "name"] = TEXT.read(id_or_name, at)
+    changes = {key: value for key, value in values.items() if key in Solver.__struct_fields__ and key != "id"}
+    changes["private_ranges"] = private_ranges if "service_url" in values else before.get("private_ranges")
+    fields, key = given(before | changes), values.get("api_key") or MASK
+    if key == MASK and old and may_receive(fields.get("service_url", old.service_url), [old.service_url]):
+        key = sealed_key(tx, old.id)
+    present = fields | ({} if key == MASK else {"api_key": key})
+    for name in ("name", "service_url", "api_key"):
+        if name not in present:
+            at.inside(name).error(
+                "is missing", "Give it. A key is kept only while its server stays the same."
+            )
+    if fields.get("min_length", 0) > fields.get("max_length", fields.get("min_length", 0)):
+        at.inside("min_length").error("is more than max_length", "Lower it.")
+    if any(each.name == fields.get("name") and each.id != fields.get("id") for each in list_solvers(tx)):
+        at.inside("name").error(f"another solver is called {shown(fields['name'])}", "Choose another name.")
+    at.findings.raise_errors()
+    solver = Solver(**fields)
+    tx.run("DELETE FROM captcha_solvers WHERE id = :id", id=solver.id)
+    tx.run(
+        "INSERT INTO captcha_solvers VALUES (:id, :name, :options, :key)",
+        id=solver.id,
+        name=solver.name,
+        options=msgspec.json.encode(solver).decode(),
+        key=tx.keyring.seal(key),
+    )
+    return solver
+
+
+def delete_solver(tx: Tx, id_or_name: str) -> bool:
+    solver = get_solver(tx, id_or_name)
+    return bool(solver and tx.run("DELETE FROM captcha_solvers WHERE id = :id", id=solver.id))
+
+
+def sealed_key(tx: Tx, solver_id: str) -> str:
+    return str(tx.value("SELECT api_key FROM captcha_solvers WHERE id = :id", id=solver_id))

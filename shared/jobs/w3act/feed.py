@@ -1,0 +1,198 @@
+"""The crawl feed, live or saved, and the jobs that its targets stand for."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.problems import Findings, JobError, Mistake, Place, Problem, shown, suggest
+from hirsel.shared.base.text import read_file
+from hirsel.shared.jobs.load import job_from_data
+from hirsel.shared.rules.job_model import Job
+from hirsel.shared.web.urls import split
+
+FEED = "W3ACT's feed"
+REGULAR = ("DAILY", "WEEKLY", "MONTHLY", "QUARTERLY", "SIXMONTHLY", "ANNUAL")
+FREQUENCIES = (*REGULAR, "DOMAINCRAWL", "NEVERCRAWL")
+SCOPES = {"resource": "page", "plus1": "plus1", "root": "prefix", "subdomains": "subdomains"}
+# What W3ACT calls a depth is a number of bytes for each server.
+QUOTAS = {"CAPPED": 512 * 2**20, "CAPPED_LARGE": 2 * 2**30, "DEEP": None}
+
+_GROUPS = {"FREQUENT": REGULAR, "ALL": (*REGULAR, "DOMAINCRAWL")}
+
+
+class Timing(msgspec.Struct, frozen=True, rename="camel"):
+    """Dates are epoch milliseconds, or in later feeds text in UTC."""
+
+    frequency: str | None = None
+    start_date: int | float | str | None = None
+    end_date: int | float | str | None = None
+
+
+class Target(msgspec.Struct, frozen=True, rename="camel"):
+    id: int
+    seeds: tuple[str, ...]
+    title: str = ""
+    depth: str = "CAPPED"
+    scope: str = "root"
+    ignore_robots_txt: bool = False
+    watched: bool = False
+    document_url_scheme: str = ""
+    schedules: tuple[Timing, ...] = ()
+
+
+class FeedJobs(NamedTuple):
+    jobs: list[Job]
+    problems: list[Problem]
+
+
+def job_id(target_id: int) -> str:
+    return f"w3act-{target_id}"
+
+
+def frequencies_named(word: str) -> tuple[str, ...]:
+    """What one of the feed's names stands for: a frequency, `frequent` or `all`."""
+    name = word.strip().upper()
+    if name in FREQUENCIES:
+        return (name,)
+    if name in _GROUPS:
+        return _GROUPS[name]
+    known = tuple(each.lower() for each in (*FREQUENCIES, *_GROUPS))
+    raise InputError(f"{shown(word)} is not a frequency. {suggest(word, known)}")
+
+
+def read_feed(path: Path) -> list[Any]:
+    """The entries of a saved feed: a JSON list, or one JSON object on each line."""
+    try:
+        return _entries(read_file(path))
+    except Mistake as mistake:
+        raise JobError([Problem(str(path), mistake.line, mistake.cause, mistake.remedy)]) from None
+
+
+def targets_from_feed(entries: Iterable[Any], name: str = FEED) -> tuple[list[Target], list[Problem]]:
+    """The targets that can be read, with W3ACT's defaults for its nulls, and what is wrong with the rest."""
+    targets: dict[int, Target] = {}
+    findings = Findings()
+    for number, entry in enumerate(entries, 1):
+        known = isinstance(entry, Mapping) and isinstance(entry.get("id"), int)
+        at = Place(findings, name).inside(f"target {entry['id']}" if known else f"entry {number}")
+        try:
+            target = _target(entry)
+        except Mistake as mistake:
+            at.report(mistake)
+            continue
+        if targets.setdefault(target.id, target) != target:
+            at.error("it is listed twice, with different settings", "The first is used.")
+    return list(targets.values()), findings.errors
+
+
+def jobs_from_feed(targets: Iterable[Any], name: str = FEED, frequency: str = "all") -> FeedJobs:
+    """A job for each of the feed's entries that has that frequency. A bad target costs only its own job."""
+    wanted = frequencies_named(frequency)
+    readable, problems = targets_from_feed(targets, name)
+    jobs = []
+    for target in readable:
+        for number, timing in enumerate(target.schedules or (Timing(),), 1):
+            if not _is_wanted(timing, wanted):
+                continue
+            try:
+                job, skipped = _job(target, timing, number, f"{name}: target {target.id}")
+            except JobError as error:
+                problems += error.problems
+            else:
+                jobs.append(job)
+                problems += skipped
+    return FeedJobs(jobs, problems)
+
+
+def _entries(content: bytes) -> list[Any]:
+    remedy = "Save W3ACT's /api/crawl/feed/ld/all as it is, or write one target on each line."
+    wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+    text = content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    try:
+        whole = msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError) as error:
+        if not text.lstrip().startswith("{"):
+            raise Mistake(f"is not a crawl feed ({error})", remedy) from None
+    else:
+        return whole if isinstance(whole, list) else [whole]
+    entries = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            entries += [msgspec.json.decode(line)] if line.strip() else []
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise Mistake(f"is not a crawl feed ({error})", remedy, number) from None
+    return entries
+
+
+def _target(entry: Any) -> Target:
+    if isinstance(entry, Target):
+        return entry
+    if not isinstance(entry, Mapping):
+        raise Mistake(f"{shown(entry)} is not a target", "Give the crawl feed as W3ACT writes it.")
+    if "fieldUrls" in entry and "seeds" not in entry:
+        raise Mistake("this is a record from /api/targets", "Give the crawl feed, from /api/crawl/feed.")
+    try:
+        filled = {key: value for key, value in entry.items() if value not in (None, "")}
+        target = msgspec.convert(filled, Target, strict=False)
+    except msgspec.ValidationError as error:
+        raise Mistake(str(error), "Correct it in W3ACT.") from None
+    depth, scope = target.depth.strip().upper(), target.scope.strip().lower()
+    if depth not in QUOTAS:
+        raise Mistake(f"{shown(target.depth)} is not a depth", suggest(depth, tuple(QUOTAS)))
+    if scope not in SCOPES:
+        raise Mistake(f"{shown(target.scope)} is not a scope", suggest(scope, tuple(SCOPES)))
+    title = " ".join("".join(c if c.isprintable() else " " for c in target.title[:1000]).split())
+    return msgspec.structs.replace(target, depth=depth, scope=scope, title=title)
+
+
+def _frequency(timing: Timing) -> str:
+    # Like a target of the domain crawl, one with no frequency has no times of its own.
+    return (timing.frequency or "DOMAINCRAWL").strip().upper()
+
+
+def _is_wanted(timing: Timing, wanted: Sequence[str]) -> bool:
+    frequency = _frequency(timing)
+    # An unknown word goes on, to be reported.
+    return frequency != "NEVERCRAWL" and (frequency in wanted or frequency not in FREQUENCIES)
+
+
+def _job(target: Target, timing: Timing, number: int, name: str) -> tuple[Job, list[Problem]]:
+    quota = QUOTAS[target.depth]
+    data: dict[str, Any] = {
+        "id": job_id(target.id) + (f"-{number}" if number > 1 else ""),
+        "name": target.title or None,
+        "tags": ["w3act"],
+        "seeds": list(target.seeds),
+        "scope": SCOPES[target.scope],
+        "ignore_robots": target.ignore_robots_txt,
+        "watched": target.watched,
+        "metadata": {"w3act_target": target.id},
+    }
+    if quota:
+        data["policy"] = {"limits": {"max_bytes": quota}}
+    if target.watched and target.document_url_scheme.strip():
+        data["document_prefix"] = target.document_url_scheme
+    if _frequency(timing) != "DOMAINCRAWL":
+        dates = {"start": _date(timing.start_date), "end": _date(timing.end_date or None)}
+        # Shepherd's rule: each slot starts the target afresh.
+        data["schedule"] = {"frequency": _frequency(timing), **dates, "overlap": "replace"}
+    job, _, skipped = job_from_data(data, name, skip_bad=True)
+    servers = len({split(seed.url).host for seed in job.seeds})
+    if quota and servers < len(job.seeds):
+        # A limit belongs to a seed, so seeds on one server would each get that server's whole quota.
+        job = job_from_data(data | {"job_limits": {"max_bytes": quota * servers}}, name, skip_bad=True).job
+    return msgspec.structs.replace(job, inputs={f"{job.id}.json": msgspec.json.encode(data)}), skipped
+
+
+def _date(value: float | str | None) -> str | None:
+    """Numbers become text here: the job reader would have to guess whether they are milliseconds."""
+    if value is None or (isinstance(value, str) and not value.isdecimal()):
+        return value or None
+    try:
+        return datetime.fromtimestamp(float(value) / 1000, UTC).isoformat()
+    except (OverflowError, OSError, ValueError):
+        return str(value)

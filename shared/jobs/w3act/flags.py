@@ -1,0 +1,28 @@
+"""The flags by which Shepherd's scripts are told where W3ACT is."""
+
+import argparse
+from dataclasses import replace
+
+from hirsel.shared.jobs.w3act.client import DEFAULT_URL
+from hirsel.shared.runtime.settings import Settings
+
+
+def add_w3act_flags(parser: argparse.ArgumentParser, *, short: bool = True) -> None:
+    """`short` is false for a script that has other uses for -w, -u and -p."""
+    group = parser.add_argument_group("W3ACT")
+    for letter, name, about in (
+        ("-w", "--w3act-url", f"default: HIRSEL_W3ACT_URL, else {DEFAULT_URL}"),
+        ("-u", "--w3act-user", "the account's e-mail address; default: HIRSEL_W3ACT_USER"),
+        ("-p", "--w3act-pw", "default: HIRSEL_W3ACT_PASSWORD, which other users cannot see in `ps`"),
+    ):
+        group.add_argument(*((letter, name) if short else (name,)), help=about)
+
+
+def with_w3act_flags(settings: Settings, arguments: argparse.Namespace) -> Settings:
+    """The settings with the flags laid over them, for `W3act.from_settings`."""
+    return replace(
+        settings,
+        w3act_url=arguments.w3act_url or settings.w3act_url,
+        w3act_user=arguments.w3act_user or settings.w3act_user,
+        w3act_password=arguments.w3act_pw or settings.w3act_password,
+    )

@@ -1,0 +1,68 @@
+"""One worker at a time has a package. A dead one's turn is taken at once here, and in seconds elsewhere."""
+
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.settings import Settings
+from hirsel.shared.web.warc.files import disk_faults, try_lock
+
+TURN_SECONDS = 15.0
+_RENEW_EVERY = 3.0
+
+
+def scratch_for(settings: Settings, package_id: int) -> Path:
+    """A folder that is empty at the start of a turn, and removed at its end."""
+    return settings.dir / "preservation" / "work" / str(package_id)
+
+
+@contextmanager
+def turn_at(services: Services, package_id: int) -> Iterator[bool]:
+    """False if another has it."""
+    settings, path = services.settings, services.settings.dir / "run" / f"package-{package_id}.lock"
+    with disk_faults("write to", path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock = path.open("a")
+    with lock:
+        if not (try_lock(lock.fileno()) and _hold(services, package_id, TURN_SECONDS)):
+            yield False
+            return
+        over, scratch = threading.Event(), scratch_for(settings, package_id)
+        renewing = threading.Thread(target=_keep, args=(services, package_id, over), daemon=True)
+        renewing.start()
+        try:
+            shutil.rmtree(scratch, ignore_errors=True)
+            with disk_faults("write to", scratch):
+                scratch.mkdir(parents=True, exist_ok=True)
+            yield True
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+            over.set()
+            renewing.join()
+            with suppress(TransientError):
+                _hold(services, package_id, -TURN_SECONDS)
+
+
+def _hold(services: Services, package_id: int, seconds: float) -> bool:
+    """With the file's lock in hand, a holder of our own name must be dead."""
+    with services.db.write(durable=False) as tx:
+        return bool(
+            tx.run(
+                """UPDATE packages SET holder = :us, held_until = :until
+                   WHERE id = :id AND (held_until < :now OR holder = :us)""",
+                id=package_id,
+                us=f"{services.settings.node}:{services.settings.dir}",
+                until=tx.now + seconds,
+                now=tx.now,
+            )
+        )
+
+
+def _keep(services: Services, package_id: int, over: threading.Event) -> None:
+    while not over.wait(_RENEW_EVERY):
+        with suppress(TransientError):
+            _hold(services, package_id, TURN_SECONDS)

@@ -1,0 +1,76 @@
+"""Asking for a job to be preserved, or for a package to be tried again."""
+
+from contextlib import suppress
+
+from hirsel.shared.base.errors import InputError, TransientError
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.urls import storable
+from hirsel.shared.preservation import checkpoints, packages, stages
+from hirsel.shared.preservation.orders import orders_for
+from hirsel.shared.preservation.packages import Package
+from hirsel.shared.preservation.status import PackageStatus, status_of
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.stores import open_store
+from hirsel.shared.runtime.worker import Output, publish_all
+
+
+def start(services: Services, job_id: str) -> list[PackageStatus]:
+    """Checkpoints it into the installation's store, and leaves the rest to the agents."""
+    wanted = services.settings.preservation
+    if not wanted.store:
+        raise InputError("There is no store to preserve it in. Set HIRSEL_STORE.")
+    store = open_store(wanted.store, services.settings).address
+    with services.db.write() as tx:
+        taken = checkpoint_job(tx, job_id, store, delete_local=wanted.delete_local)
+        statuses = [status_of(tx, package) for package in taken]
+    hand_to_agents(services, taken)
+    return statuses
+
+
+def retry(services: Services, name: str) -> PackageStatus:
+    with services.db.write() as tx:
+        package = take_up(tx, packages.named(tx, name))
+        status = status_of(tx, package)
+    hand_to_agents(services, [package])
+    return status
+
+
+def take_up(tx: Tx, package: Package) -> Package:
+    if package.stopped:
+        packages.try_again(tx, package)
+    elif package.stage != stages.DONE:
+        packages.update(tx, package.id, due_at=0.0)
+    return packages.get(tx, package.id)
+
+
+def checkpoint_job(tx: Tx, job_id: str, store: str, *, delete_local: bool) -> list[Package]:
+    """A package for each of its launches that has anything new. A deleted job is known by its packages."""
+    ids = tx.column("SELECT id FROM launches WHERE job_id = :job ORDER BY id", job=storable(job_id))
+    if not (ids or of_job(tx, job_id)):
+        launches.latest(tx, job_id)  # raises, with the nearest name
+    return [taken for each in ids if (taken := checkpoints.take(tx, each, store, delete_local=delete_local))]
+
+
+def of_job(tx: Tx, job_id: str) -> list[Package]:
+    return packages.where(tx, "job_id = :job ORDER BY id", job=storable(job_id))
+
+
+def checkpoint_those_due(services: Services) -> list[Output]:
+    """By the timer, or because a launch has ended."""
+    wanted = services.settings.preservation
+    if not wanted.store:
+        return []
+    with services.db.read() as tx:
+        if not checkpoints.launches_due(tx, wanted.checkpoint_every):
+            return []
+    store = open_store(wanted.store, services.settings).address
+    with services.db.write() as tx:
+        due = checkpoints.launches_due(tx, wanted.checkpoint_every)  # another packager may have been first
+        taken = [checkpoints.take(tx, each, store, delete_local=wanted.delete_local) for each in due]
+    return [order for package in taken if package for order in orders_for(services, package)]
+
+
+def hand_to_agents(services: Services, chosen: list[Package]) -> None:
+    with suppress(TransientError):  # the rows are committed, so the messages will be issued again
+        publish_all(services.broker, [order for each in chosen for order in orders_for(services, each)])

@@ -1,0 +1,76 @@
+"""Taking a package through its steps, and recording why it waits or has stopped."""
+
+import logging
+from collections.abc import Collection
+from importlib import import_module
+
+from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.frontier.urls import storable
+from hirsel.shared.preservation import packages, stages
+from hirsel.shared.preservation.locks import turn_at
+from hirsel.shared.preservation.packages import Package
+from hirsel.shared.runtime.services import Services
+
+LONGEST_REST = 600.0
+
+log = logging.getLogger(__name__)
+
+
+def advance(services: Services, package_id: int, among: Collection[str]) -> Package | None:
+    """Does those of its next steps that are among these stages. Gives the package if it has moved on."""
+    with turn_at(services, package_id) as ours:
+        moved = None
+        while ours:
+            with services.db.read() as tx:
+                package = packages.get(tx, package_id)
+            if package.stopped or package.stage not in among:
+                return package if moved else None
+            if not _step(services, package):
+                break
+            moved = True
+    return None
+
+
+def stop(services: Services, package: Package, reason: str, *, parked: bool = False) -> None:
+    log.error("%s has stopped. %s", package.name, reason)
+    with services.db.write() as tx:
+        packages.update(
+            tx, package.id, stopped=storable(reason), parked=parked, waiting=None, updated_at=tx.now
+        )
+
+
+def _step(services: Services, package: Package) -> bool:
+    module, _, function = stages.DUTIES[package.stage].step.partition(".")
+    try:
+        # Only now, as some steps' libraries are slow to import.
+        getattr(import_module(f"hirsel.shared.preservation.{module}"), function)(services, package)
+    except (TransientError, OSError) as error:
+        _wait(services, package, error)
+        return False
+    except HirselError as error:
+        stop(services, package, str(error))
+        return False
+    with services.db.write() as tx:
+        tx.run(
+            """UPDATE packages SET stage = :next, waiting = NULL, awaited = FALSE, due_at = 0,
+                      issued_at = :now, updated_at = :now WHERE id = :id AND stage = :stage""",
+            id=package.id,
+            stage=package.stage,
+            next=stages.after(package.stage),
+            now=tx.now,
+        )
+    log.info("%s has passed the %s stage.", package.name, package.stage)
+    return True
+
+
+def _wait(services: Services, package: Package, error: Exception) -> None:
+    """Its message is let go, so that it holds up no other package, and is issued again after a rest."""
+    reason = storable(str(error))
+    if isinstance(error, OSError):
+        reason = f"Cannot use {error.filename or 'a local file'}: {error.strerror or error}."
+    if reason != package.waiting:
+        log.info("%s is waiting. %s", package.name, reason)
+    with services.db.write(durable=False) as tx:
+        rest = min((tx.now - package.updated_at) / 10, LONGEST_REST)
+        awaited = isinstance(error, stages.Awaited)
+        packages.update(tx, package.id, waiting=reason, awaited=awaited, due_at=tx.now + rest, issued_at=None)

@@ -1,1 +1,0 @@
-"""Checking that captured pages replay, and fetching what they lack."""

@@ -1,0 +1,1 @@
+"""What agents run on: the database, queues, stores, settings and the worker loop."""

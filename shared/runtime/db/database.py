@@ -1,0 +1,164 @@
+"""Transactions. Writers take turns on both back ends, so ids are in commit order and nothing deadlocks."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any
+
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.runtime.db.drivers import Connection, Driver, Listener, Parameters
+from hirsel.shared.runtime.db.migrations import bring_up_to_date
+from hirsel.shared.runtime.db.sqlite import Sqlite
+from hirsel.shared.runtime.secrets import Keyring
+from hirsel.shared.runtime.settings import Settings
+
+# What a commit can ring for.
+FRONTIER = "frontier"  # there may be something to lease, or a launch to finish
+LAUNCHES = "launches"  # fetchers may have WARCs to seal or leases to give back
+
+_SEALED_SINCE = "0024"  # until then, `h3cc sync` wrote settings back in clear
+_HEADERS_SEALED_SINCE = "0027"
+
+
+class Tx:
+    """One transaction. `now` is the database's clock, the only one that machines share."""
+
+    def __init__(self, connection: Connection, now: float, keyring: Keyring) -> None:
+        self._connection = connection
+        self.keyring = keyring
+        self.now = now
+        self.topics: set[str] = set()
+
+    def all(self, sql: str, /, **parameters: Any) -> list[Any]:
+        return self._connection.execute(sql, parameters)[0]
+
+    def one(self, sql: str, /, **parameters: Any) -> Any:
+        """The first row, or None."""
+        rows = self._connection.execute(sql, parameters)[0]
+        return rows[0] if rows else None
+
+    def column(self, sql: str, /, **parameters: Any) -> list[Any]:
+        return [row[0] for row in self._connection.execute(sql, parameters)[0]]
+
+    def value(self, sql: str, /, **parameters: Any) -> Any:
+        rows = self._connection.execute(sql, parameters)[0]
+        return rows[0][0] if rows else None
+
+    def all_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]:
+        """What a query finds for each row of integers and texts, in what is one statement on PostgreSQL."""
+        return self._connection.select_for_each(sql, rows) if rows else []
+
+    def run(self, sql: str, /, **parameters: Any) -> int:
+        """The number of rows changed."""
+        return self._connection.execute(sql, parameters)[1]
+
+    def each(self, sql: str, rows: Sequence[Parameters]) -> None:
+        if rows:
+            self._connection.execute_many(sql, rows)
+
+    def insert(self, table: str, rows: Sequence[Parameters]) -> list[int]:
+        """Adds rows that have the same keys to a table with numbered rows, and gives their ids."""
+        if not rows:
+            return []
+        last = self._connection.insert(table, rows)
+        return list(range(last - len(rows) + 1, last + 1))  # consecutive, since writers take turns
+
+    def insert_new(self, table: str, rows: Sequence[Parameters], otherwise: str = "DO NOTHING") -> None:
+        """Adds those of the rows whose key is not taken. `otherwise` is what follows ON CONFLICT."""
+        if rows:
+            self._connection.insert_new(table, rows, otherwise)
+
+    def update(self, table: str, changes: str, rows: Sequence[Parameters], key: str = "id") -> None:
+        """Changes many rows, each named once by its key, in what is one statement on PostgreSQL.
+
+        Parameters are named after the table's columns, and old values are written as `table.column`.
+        """
+        if rows:
+            self._connection.update(table, changes, rows, key)
+
+    def ring(self, topic: str) -> None:
+        self.topics.add(topic)
+
+
+class Database:
+    """Safe to share between threads, but not across a fork."""
+
+    def __init__(self, driver: Driver, keyring: Keyring) -> None:
+        self._driver = driver
+        self.keyring = keyring
+        self._idle: list[Connection] = []
+        self._lock = threading.Lock()
+
+    def read(self) -> AbstractContextManager[Tx]:
+        return self._transaction(write=False, durable=False)
+
+    def write(self, *, durable: bool = True) -> AbstractContextManager[Tx]:
+        """A commit that is not durable may be undone by a power cut: it is for work that can be redone."""
+        return self._transaction(write=True, durable=durable)
+
+    def listen(self, topic: str) -> Listener:
+        return self._driver.listen(topic)
+
+    def close(self) -> None:
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for connection in idle:
+            connection.close()
+
+    @contextmanager
+    def _transaction(self, *, write: bool, durable: bool) -> Iterator[Tx]:
+        with self._lock:
+            connection = self._idle.pop() if self._idle else None
+        try:
+            with outages_named(self._driver):
+                connection = connection or self._driver.connect()
+                tx = Tx(connection, connection.begin(write=write, durable=durable), self.keyring)
+                yield tx
+                connection.commit(tx.topics)
+        except BaseException:
+            if connection is not None:
+                with suppress(Exception):
+                    connection.rollback()
+                connection.close()
+            self.close()  # after an outage the idle ones are dead too
+            raise
+        with self._lock:
+            self._idle.append(connection)
+
+
+@contextmanager
+def outages_named(driver: Driver) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if driver.is_outage(error):
+            cause = str(error).strip().partition("\n")[0]
+            raise TransientError(f"Cannot use {driver.name}: {cause}") from error
+        raise
+
+
+def driver_for(settings: Settings) -> Driver:
+    if settings.database_url:
+        from hirsel.shared.runtime.db.postgres.driver import Postgres  # slow to import
+
+        return Postgres(settings.database_url)
+    return Sqlite(settings.dir / "state.sqlite")
+
+
+def open_database(settings: Settings) -> Database:
+    """Connects, and applies any migrations that are due."""
+    driver = driver_for(settings)
+    with outages_named(driver):
+        was = bring_up_to_date(driver)
+    database = Database(driver, Keyring(settings))
+    if was is not None and was < _SEALED_SINCE:
+        from hirsel.shared.frontier.encrypted_settings import seal_what_is_clear  # it imports this module
+
+        with database.write() as tx:
+            seal_what_is_clear(tx)
+    if was is not None and was < _HEADERS_SEALED_SINCE:
+        from hirsel.shared.frontier.encrypted_settings import seal_clear_headers
+
+        with database.write() as tx:
+            seal_clear_headers(tx)
+    return database

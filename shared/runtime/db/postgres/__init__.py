@@ -1,0 +1,1 @@
+"""The cluster's database, and the only code that imports psycopg."""

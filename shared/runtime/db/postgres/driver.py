@@ -1,0 +1,196 @@
+"""The cluster's database."""
+
+import re
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from hirsel.shared.base import clock
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.runtime.db.drivers import Connection, Listener, Parameters
+from hirsel.shared.runtime.db.postgres.poolers import shares_sessions
+from hirsel.shared.runtime.db.postgres.statements import ARRAY_OF, Statements
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+_TAKE_TURN = "SELECT pg_advisory_xact_lock(hashtext('hirsel'))"
+_CLOCK = "SELECT CAST(extract(epoch FROM clock_timestamp()) AS float8) AS now"
+# A frozen or cut-off writer must not keep its turn from the others for longer than a lease lasts.
+_BEGIN_WRITE = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '8s'; {_TAKE_TURN}; {_CLOCK}"
+_BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_CLOCK}"
+# Tables grow a thousandfold between two ANALYZE runs, and plans made while they were empty would scan them.
+_SESSION = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; SET random_page_cost = 1"
+_PLANS_LAST = (2.0, 300.0)  # seconds: as long as the connection has, within these bounds
+_NOTICING_OUTAGES = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+}
+
+
+def _with_time_limits(given: dict[str, Any]) -> dict[str, Any]:
+    """Keepalives stop while data awaits acknowledgement, so a query to a vanished host needs its own limit."""
+    options = {**_NOTICING_OUTAGES, **given}
+    # Linux applies that limit to keepalives too, so it must not be shorter than they are.
+    idle, interval, count = (int(options[f"keepalives_{part}"]) for part in ("idle", "interval", "count"))
+    return {"tcp_user_timeout": (idle + interval * count) * 1000, **options}
+
+
+def _given(table: str) -> str:
+    return f"json_populate_recordset(CAST(NULL AS {table}), CAST(:rows AS json)) AS given"
+
+
+def _as_json(rows: Sequence[Parameters]) -> str:
+    if binary := [name for name, value in rows[0].items() if isinstance(value, bytes)]:
+        rows = [{**row, **{name: f"\\x{row[name].hex()}" for name in binary}} for row in rows]
+    return msgspec.json.encode(rows).decode()
+
+
+class PostgresConnection:
+    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        self._connection = connection
+        self._cursor = connection.cursor()
+        self._cursor.execute(_SESSION)
+        self._statements = Statements(connection)
+        self._opened_at = self._planned_at = time.monotonic()
+
+    def begin(self, *, write: bool, durable: bool) -> float:
+        # Every commit is durable here: fetchers outlive a crash of the server, and act on what it told them.
+        self._forget_old_plans()
+        asked_at = time.time()
+        self._cursor.execute(_BEGIN_WRITE if write else _BEGIN_READ, prepare=False)
+        while self._cursor.nextset():
+            pass
+        now = float(self._cursor.fetchall()[0][0])
+        clock.set_by(now, asked_at, time.time())
+        return now
+
+    def _forget_old_plans(self) -> None:
+        """One that was made for a small table may read all of it."""
+        now, (least, most) = time.monotonic(), _PLANS_LAST
+        if now - self._planned_at > min(max(self._planned_at - self._opened_at, least), most):
+            self._cursor.execute("DISCARD PLANS", prepare=False)
+            self._planned_at = now
+
+    def execute(self, sql: str, parameters: Parameters) -> tuple[list[Any], int]:
+        return self._statements.run(sql, parameters)
+
+    def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None:
+        self._statements.run_for_each(sql, rows)
+
+    def select_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]:
+        arrays = ", ".join(f"CAST(:{name} AS {ARRAY_OF[type(value)]})" for name, value in rows[0].items())
+        # The offset keeps the planner from making a join of it, which might read the whole table.
+        sql = f"""SELECT found.* FROM unnest({arrays}) AS asked ({", ".join(rows[0])}),
+                  LATERAL (SELECT * FROM ({sql.replace(":", "asked.")}) AS one OFFSET 0) AS found"""
+        return self.execute(sql, {name: [row[name] for row in rows] for name in rows[0]})[0]
+
+    def insert(self, table: str, rows: Sequence[Parameters]) -> int:
+        columns = tuple(rows[0])
+        if len(rows) == 1:
+            sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)}) RETURNING id"
+            return int(self.execute(sql, rows[0])[0][0][0])
+        with self._cursor.copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row([row[column] for column in columns])
+        return int(self.execute("SELECT lastval()", {})[0][0][0])
+
+    def insert_new(self, table: str, rows: Sequence[Parameters], otherwise: str) -> None:
+        columns = ", ".join(rows[0])
+        sql = f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {_given(table)} ON CONFLICT {otherwise}"
+        self.execute(sql, {"rows": _as_json(rows)})
+
+    def update(self, table: str, changes: str, rows: Sequence[Parameters], key: str) -> None:
+        # The list of keys keeps a plan that was made while the table was small from walking all of it.
+        sql = f"""UPDATE {table} SET {changes.replace(":", "given.")} FROM {_given(table)}
+                  WHERE {table}.{key} = given.{key} AND {table}.{key} IN :keys"""
+        self.execute(sql, {"rows": _as_json(rows), "keys": [row[key] for row in rows]})
+
+    def commit(self, topics: set[str]) -> None:
+        self._cursor.execute("".join(f"NOTIFY {topic}; " for topic in topics) + "COMMIT", prepare=False)
+
+    def rollback(self) -> None:
+        self._connection.rollback()
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+class PostgresListener:
+    def __init__(self, driver: "Postgres", topic: str) -> None:
+        self._driver = driver
+        self._topic = topic
+        self._connection: psycopg.Connection[Any] | None = None
+
+    def wait(self, seconds: float) -> bool:
+        try:
+            if self._connection is None:
+                self._connection = self._driver.dial()
+                self._connection.execute(f"LISTEN {self._topic}")
+                return True  # there may have been news before we listened
+            return bool(list(self._connection.notifies(timeout=max(seconds, 0), stop_after=1)))
+        except psycopg.OperationalError:
+            self.close()
+            time.sleep(max(seconds, 0))  # the next transaction will report the outage
+            return False
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+
+class Postgres:
+    dialect = "postgresql"
+
+    def __init__(self, url: str) -> None:
+        try:
+            given = conninfo_to_dict(re.sub(r"^(\w+)\+\w+:", r"\1:", url))
+            self._options = {"client_encoding": "utf8", **_with_time_limits(given)}
+        except (psycopg.ProgrammingError, ValueError):
+            raise InputError(
+                "HIRSEL_DATABASE_URL cannot be read. Write it as postgresql://user:password@host:port/name."
+            ) from None
+        self.name = f"PostgreSQL at {given.get('host', 'localhost')}:{given.get('port', 5432)}"
+
+    def dial(self) -> psycopg.Connection[Any]:
+        return psycopg.connect(autocommit=True, **self._options)
+
+    def connect(self) -> Connection:
+        return PostgresConnection(self.dial())
+
+    def listen(self, topic: str) -> Listener:
+        return PostgresListener(self, topic)
+
+    def revision(self) -> str | None:
+        with self.dial() as connection:
+            # Every command and agent asks this first.
+            if shares_sessions(connection, self.dial):
+                raise InputError(
+                    f"{self.name} is behind a pooler that shares sessions between connections, and Hirsel keeps"
+                    " prepared statements and LISTEN in each. Point HIRSEL_DATABASE_URL at the server itself,"
+                    " or set the pooler to session mode (PgBouncer: pool_mode = session)."
+                )
+            if not connection.execute("SELECT to_regclass('alembic_version')").fetchall()[0][0]:
+                return None
+            rows = connection.execute("SELECT version_num FROM alembic_version").fetchall()
+            return str(rows[0][0]) if rows else None
+
+    def engine(self) -> "Engine":
+        from sqlalchemy import create_engine, event
+
+        engine = create_engine("postgresql+psycopg://", creator=lambda: psycopg.connect(**self._options))
+        event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(_TAKE_TURN))
+        return engine
+
+    def is_outage(self, error: BaseException) -> bool:
+        passing = (psycopg.errors.IdleInTransactionSessionTimeout, psycopg.errors.ReadOnlySqlTransaction)
+        if isinstance(error, psycopg.errors.ProgramLimitExceeded):
+            return False
+        return isinstance(error, (psycopg.OperationalError, psycopg.InterfaceError, *passing))

@@ -1,0 +1,168 @@
+"""The embedded database."""
+
+import fcntl
+import os
+import re
+import sqlite3
+import time
+from collections import namedtuple
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from hirsel.shared.runtime.bell import Bell
+from hirsel.shared.runtime.db.drivers import Connection, Listener, Parameters
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+# In a large frontier each URL dirties pages of its own, and these must fit the cache until their commit.
+_FOR_WRITING = "PRAGMA journal_mode = WAL; PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 8000"
+_ROWS = "<rows>"
+_ROWS_AT_ONCE = (32, 6, 1)  # each number makes a statement to be prepared and kept
+
+
+@cache
+def _row_type(names: tuple[str, ...]) -> Any:
+    return namedtuple("Row", names, rename=True)
+
+
+@cache
+def _for_sqlite(sql: str) -> tuple[str, tuple[str, ...]]:
+    lists = tuple(set(re.findall(r"\bIN :(\w+)", sql)))
+    sql = re.sub(r"\bIN :(\w+)", r"IN (SELECT value FROM json_each(:\1))", sql)
+    return sql.replace("LEAST(", "min(").replace("GREATEST(", "max("), lists
+
+
+@cache
+def _for_rows(sql: str, columns: int, rows: int) -> str:
+    return _for_sqlite(sql)[0].replace(_ROWS, "VALUES " + ", ".join([f"({', '.join('?' * columns)})"] * rows))
+
+
+class SqliteConnection:
+    def __init__(self, path: Path) -> None:
+        self._folder = path.parent / "run"
+        self._folder.mkdir(parents=True, exist_ok=True)
+        # Writers queue on this lock. SQLite's own wait sleeps in steps of up to 100 ms.
+        self._turn = os.open(self._folder / "state.lock", os.O_RDWR | os.O_CREAT, 0o666)
+        self._bells: dict[str, Bell] = {}
+        self._durable: bool | None = None
+        self._sqlite = sqlite3.connect(
+            path, timeout=30, isolation_level=None, check_same_thread=False, cached_statements=512
+        )
+
+    def begin(self, *, write: bool, durable: bool) -> float:
+        if write:
+            fcntl.flock(self._turn, fcntl.LOCK_EX)
+            if self._durable is None:
+                self._sqlite.executescript(_FOR_WRITING)
+            if durable != self._durable:
+                self._sqlite.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                self._durable = durable
+        self._sqlite.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        return time.time()
+
+    def execute(self, sql: str, parameters: Parameters) -> tuple[list[Any], int]:
+        sql, lists = _for_sqlite(sql)
+        if lists:
+            encoded = {name: msgspec.json.encode(list(parameters[name])).decode() for name in lists}
+            parameters = {**parameters, **encoded}
+        cursor = self._sqlite.execute(sql, parameters)
+        rows = cursor.fetchall()
+        if rows:
+            rows = list(map(_row_type(tuple(column[0] for column in cursor.description))._make, rows))
+        return rows, cursor.rowcount
+
+    def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None:
+        self._sqlite.executemany(_for_sqlite(sql)[0], rows)
+
+    def select_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]:
+        return [found for row in rows for found in self.execute(sql, row)[0]]
+
+    def insert(self, table: str, rows: Sequence[Parameters]) -> int:
+        self._in_bulk(f"INSERT INTO {table} ({', '.join(rows[0])}) {_ROWS}", rows)
+        return int(self._sqlite.execute("SELECT last_insert_rowid()").fetchone()[0])
+
+    def insert_new(self, table: str, rows: Sequence[Parameters], otherwise: str) -> None:
+        self._in_bulk(f"INSERT INTO {table} ({', '.join(rows[0])}) {_ROWS} ON CONFLICT {otherwise}", rows)
+
+    def update(self, table: str, changes: str, rows: Sequence[Parameters], key: str) -> None:
+        named = ", ".join(f"column{place} AS {name}" for place, name in enumerate(rows[0], 1))
+        given, changes = f"(SELECT {named} FROM ({_ROWS})) AS given", changes.replace(":", "given.")
+        self._in_bulk(
+            f"UPDATE {table} SET {changes} FROM {given} WHERE {table}.{key} = given.{key}",
+            rows,
+        )
+
+    def _in_bulk(self, sql: str, rows: Sequence[Parameters]) -> None:
+        """Each statement copies the pages that it changes, and gives up Python's lock, so few are run."""
+        columns = tuple(rows[0])
+        values, start = [row[column] for row in rows for column in columns], 0
+        for count in _ROWS_AT_ONCE:
+            size = count * len(columns)
+            while len(values) - start >= size:
+                self._sqlite.execute(_for_rows(sql, len(columns), count), values[start : start + size])
+                start += size
+
+    def commit(self, topics: set[str]) -> None:
+        self._sqlite.commit()
+        fcntl.flock(self._turn, fcntl.LOCK_UN)
+        for topic in topics:
+            if topic not in self._bells:
+                self._bells[topic] = Bell(self._folder / f"{topic}.bell")
+            self._bells[topic].ring()
+
+    def rollback(self) -> None:
+        try:
+            self._sqlite.rollback()
+        finally:
+            fcntl.flock(self._turn, fcntl.LOCK_UN)
+
+    def close(self) -> None:
+        self._sqlite.close()
+        os.close(self._turn)
+        for bell in self._bells.values():
+            bell.close()
+
+
+class Sqlite:
+    dialect = "sqlite"
+    _OUTAGES = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.name = f"the database {path}"
+
+    def connect(self) -> Connection:
+        return SqliteConnection(self._path)
+
+    def listen(self, topic: str) -> Listener:
+        return Bell(self._path.parent / "run" / f"{topic}.bell")
+
+    def revision(self) -> str | None:
+        connection = self.connect()
+        try:
+            if connection.execute("SELECT name FROM sqlite_master WHERE name = 'alembic_version'", {})[0]:
+                rows, _ = connection.execute("SELECT version_num FROM alembic_version", {})
+                return str(rows[0][0]) if rows else None
+            return None
+        finally:
+            connection.close()
+
+    def engine(self) -> "Engine":
+        from sqlalchemy import URL, create_engine, event
+
+        engine = create_engine(URL.create("sqlite", database=str(self._path)), connect_args={"timeout": 600})
+
+        @event.listens_for(engine, "begin")
+        def take_turn(connection: Any) -> None:
+            # Left alone, the driver would commit each change to the schema by itself.
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+        return engine
+
+    def is_outage(self, error: BaseException) -> bool:
+        return getattr(error, "sqlite_errorname", "").startswith(self._OUTAGES)

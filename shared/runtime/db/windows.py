@@ -1,0 +1,59 @@
+"""Searching a launch's rows a window at a time, so that no request reads them all."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from hirsel.shared.runtime.db.database import Tx
+
+WINDOW = 10_000
+SCATTERED_WINDOW = 2500  # for rows that lie far apart in their table
+
+
+class Found(NamedTuple):
+    rows: list[Any]
+    last: Any  # the key to go on after, or None at the end
+
+
+def containing(text: str) -> str:
+    """The pattern for `holds`."""
+    plain = "".join(each.lower() if each.isascii() else each for each in text)
+    return "%" + plain.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
+
+
+def holds(*columns: str) -> str:
+    """The condition that any of them holds the parameter `text`, whatever the case of its ASCII letters."""
+    return "(" + " OR ".join(f"lower({column}) LIKE :text ESCAPE '!'" for column in columns) + ")"
+
+
+def search(
+    tx: Tx,
+    columns: str,
+    table: str,
+    key: str,
+    conditions: Sequence[str],
+    *,
+    after: Any,
+    limit: int,
+    within: str = "launch_id = :launch",
+    backwards: bool = False,
+    window: int | None = None,
+    **values: Any,
+) -> Found:
+    """An index must serve `within` and then `key`, which is among the columns."""
+    beyond, up_to, order = ("<", ">=", f"{key} DESC") if backwards else (">", "<=", key)
+    rest = within if after is None else f"{within} AND {key} {beyond} :after"
+    edge = None
+    if conditions:
+        sql = (
+            f"SELECT {key} FROM {table} WHERE {rest} ORDER BY {order} LIMIT 1 OFFSET {(window or WINDOW) - 1}"
+        )
+        edge = tx.value(sql, after=after, **values)
+    where = " AND ".join([rest, *([] if edge is None else [f"{key} {up_to} :edge"]), *conditions])
+    rows = tx.all(
+        f"SELECT {columns} FROM {table} WHERE {where} ORDER BY {order} LIMIT :most",
+        after=after,
+        edge=edge,
+        most=limit + 1,
+        **values,
+    )
+    return Found(rows[:limit], getattr(rows[limit - 1], key) if len(rows) > limit else edge)

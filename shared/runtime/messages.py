@@ -1,0 +1,253 @@
+"""The queues, and the messages that they carry. The schemas in schemas/ are generated from these."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+import msgspec
+from msgspec import Struct
+
+from hirsel.shared.runtime import scrapy_messages as scrapy_cluster
+
+URIS_TO_CRAWL = "uris-to-crawl"
+URIS_TO_RENDER = "uris-to-render"
+LEASES_TO_FETCH = "leases-to-fetch"
+LEASES_TO_RENDER = "leases-to-render"
+CAPTURES_TO_EXTRACT = "captures-to-extract"
+URIS_TO_INDEX = "uris-to-index"
+URIS_TO_CHECK = "uris-to-check"
+DOCUMENTS_TO_CATALOGUE = "documents-to-catalogue"
+CRAWL_REQUESTS = "crawl-requests"
+CRAWL_REPLIES = "crawl-replies"
+CRAWLED_ITEMS = "crawled-items"
+SPIDER_LINK = "spider-link"
+CHECKPOINTS_TO_PACKAGE = "checkpoints-to-package"
+PACKAGE_TO_SIP = "package-to-sip"
+SIPS_TO_SUBMIT = "sips-to-submit"
+GENERATE_CDX_FOR_SIP = "generate-cdx-for-sip"
+SUBMISSION_TO_VERIFY = "submission-to-verify"
+CHECK_UPDATED_ACCESS_CDX = "check-updated-access-cdx-for-sip"
+QUEUES = (
+    URIS_TO_RENDER,
+    URIS_TO_CRAWL,
+    LEASES_TO_FETCH,
+    LEASES_TO_RENDER,
+    CAPTURES_TO_EXTRACT,
+    URIS_TO_INDEX,
+    URIS_TO_CHECK,
+    DOCUMENTS_TO_CATALOGUE,
+    CRAWL_REQUESTS,
+    CRAWL_REPLIES,
+    CRAWLED_ITEMS,
+    SPIDER_LINK,
+    CHECKPOINTS_TO_PACKAGE,
+    PACKAGE_TO_SIP,
+    SIPS_TO_SUBMIT,
+    GENERATE_CDX_FOR_SIP,
+    SUBMISSION_TO_VERIFY,
+    CHECK_UPDATED_ACCESS_CDX,
+)
+
+
+class Offers(Struct, frozen=True):
+    """Leases that any fetcher may claim."""
+
+    version: Literal[1]
+    leases: list[int]
+
+    def split(self) -> list[Self]:
+        return [type(self)(1, [lease]) for lease in self.leases]
+
+
+class Captures(Struct, frozen=True):
+    """Committed captures that have a stage to go through."""
+
+    version: Literal[1]
+    captures: list[int]
+
+    def split(self) -> list[Self]:
+        return [type(self)(1, [capture]) for capture in self.captures]
+
+
+class Ancestry(Struct, frozen=True, rename="camel"):
+    path_from_seed: str = ""
+    heritable_data: dict[str, Any] = {}
+
+    @classmethod
+    def tagged(cls, source: str) -> Self:
+        """Of a starting point, whose source tag Heritrix passes on to all that it leads to."""
+        return cls("", {"source": source, "heritable": ["source", "heritable"]})
+
+
+class Uri(Struct, frozen=True, rename="camel"):
+    """Shepherd's message for one URL: to crawl (parentUrlMetadata) or to render (metadata)."""
+
+    url: str
+    method: str = "GET"
+    headers: dict[str, str] = {}
+    parent_url: str | None = None
+    parent_url_metadata: Ancestry | None = None
+    metadata: Ancestry | None = None
+    client_id: str | None = None
+    hop: str = "I"
+    is_seed: bool = False
+    force_fetch: bool = False
+    job: str | None = None  # our addition: the job to join
+
+    @property
+    def source(self) -> str:
+        ancestry = self.parent_url_metadata or self.metadata or Ancestry()
+        return str(ancestry.heritable_data.get("source") or "")
+
+
+class Uris(Struct, frozen=True):
+    """URLs from outside."""
+
+    version: Literal[1]
+    uris: list[Uri]
+
+    def split(self) -> list[Self]:
+        return [type(self)(1, [uri]) for uri in self.uris]
+
+
+class Launches(Struct, frozen=True):
+    """Launches whose seeds are to be looked for in the index."""
+
+    version: Literal[1]
+    launches: list[int]
+
+    def split(self) -> list[Self]:
+        return [type(self)(1, [launch]) for launch in self.launches]
+
+
+class LaunchedUri(Struct, frozen=True):
+    """Shepherd's copy of a message that launched a seed. A time with no zone is in UTC."""
+
+    launch_timestamp: datetime
+    launch_message: Uri
+    launch_queue: str | None = None
+
+
+class Documents(Struct, frozen=True):
+    """Entries of the catalogue that are to be described or posted."""
+
+    version: Literal[1]
+    documents: list[int]
+
+    def split(self) -> list[Self]:
+        return [type(self)(1, [document]) for document in self.documents]
+
+
+class LoggedDocument(Struct, frozen=True):
+    """What the cataloguer reads of Heritrix's crawl-log message."""
+
+    url: str
+    status_code: int
+    start_time_plus_duration: str | None = None
+    via: str | None = None
+    mimetype: str | None = None
+    content_length: int | None = None
+    seed: str | None = None  # the source tag
+    source: str | None = None  # where Shepherd looks for that tag
+
+
+class LogEntry(Struct, frozen=True):
+    """Heritrix's crawl-log message: one URL that is done with, captured or not."""
+
+    url: str
+    status_code: int
+    via: str | None = None
+    hop_path: str | None = None
+    host: str | None = None
+    mimetype: str | None = None
+    thread: int | None = None
+    timestamp: str | None = None  # when it was logged
+    start_time_plus_duration: str | None = None  # begins with the time of the capture
+    content_length: int | None = None
+    size: int | None = None
+    content_digest: str | None = None
+    seed: str | None = None  # the source tag
+    annotations: str | None = None
+    warc_filename: str | None = None
+    warc_offset: int | None = None
+    extra_info: dict[str, Any] | None = {}
+    redirecturl: str | msgspec.UnsetType | None = msgspec.UNSET
+    source: str | msgspec.UnsetType | None = msgspec.UNSET  # where Shepherd's cataloguer looks for the tag
+    job_name: str | None = msgspec.field(default=None, name="jobName")
+
+
+class Checkpoint(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """Heritrix's message after a checkpoint. Ours adds a version, and names its package."""
+
+    checkpoint_dir_absolute_path: str
+    name: str
+    checkpoint_dir_path: str = ""
+    short_name: str = ""
+    version: Literal[1] | None = None
+    package_id: str | None = None
+
+
+class Cipd(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """A Crawl Information Package Description. `hdfs` and `sip` are paths in the store, of whatever kind."""
+
+    start_date: str
+    crawl_stream: str
+    package_id: str
+    warcs: list[str]
+    viral: list[str]
+    logs: list[str]
+    arks: dict[str, str]
+    hdfs: dict[str, str]
+    sip: str | None = None
+    node: str | None = None  # the access node that is ready
+    version: Literal[1] | None = None
+
+
+decode_offers = msgspec.json.Decoder(Offers).decode
+decode_captures = msgspec.json.Decoder(Captures).decode
+
+
+def decode_uris(body: bytes) -> Uris | scrapy_cluster.Request:
+    fields = msgspec.json.decode(body, type=dict[str, Any])
+    if scrapy_cluster.is_request(fields):
+        return scrapy_cluster.decode_request(body)
+    return msgspec.convert(fields, Uris) if "uris" in fields else Uris(1, [msgspec.convert(fields, Uri)])
+
+
+def decode_to_index(body: bytes) -> Captures | LogEntry:
+    fields = msgspec.json.decode(body, type=dict[str, Any])
+    if "captures" in fields:
+        return msgspec.convert(fields, Captures)
+    return msgspec.convert(fields, LogEntry, strict=False)
+
+
+def decode_checks(body: bytes) -> Launches | LaunchedUri:
+    fields = msgspec.json.decode(body, type=dict[str, Any])
+    return msgspec.convert(fields, Launches) if "launches" in fields else msgspec.convert(fields, LaunchedUri)
+
+
+def decode_documents(body: bytes) -> Documents | LoggedDocument:
+    fields = msgspec.json.decode(body, type=dict[str, Any])
+    if "documents" in fields:
+        return msgspec.convert(fields, Documents)
+    return msgspec.convert(fields, LoggedDocument, strict=False)
+
+
+SCHEMAS: dict[str, type] = {
+    "offers": Offers,
+    "captures": Captures,
+    "uri": Uri,
+    "uris": Uris,
+    "launches": Launches,
+    "launched-uri": LaunchedUri,
+    "documents": Documents,
+    "logged-document": LoggedDocument,
+    "log-entry": LogEntry,
+    "checkpoint": Checkpoint,
+    "cipd": Cipd,
+    "crawl-request": scrapy_cluster.CrawlRequest,
+    "action-request": scrapy_cluster.ActionRequest,
+    "crawl-info": scrapy_cluster.CrawlInfo,
+    "app-info": scrapy_cluster.AppInfo,
+    "crawl-stopped": scrapy_cluster.Stopped,
+    "crawl-expired": scrapy_cluster.Expired,
+}

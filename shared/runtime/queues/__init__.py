@@ -1,0 +1,17 @@
+"""Queues of messages between agents: RabbitMQ on a cluster, SQLite otherwise."""
+
+from hirsel.shared.runtime.queues.contract import MAX_BODY, Broker, Consumer, Counts, Delivery, Parked
+from hirsel.shared.runtime.settings import Settings
+
+__all__ = ["MAX_BODY", "Broker", "Consumer", "Counts", "Delivery", "Parked", "open_broker"]
+
+
+def open_broker(settings: Settings) -> Broker:
+    """The installation's broker. It connects when first used."""
+    if settings.amqp_url:
+        from hirsel.shared.runtime.queues.rabbit import RabbitBroker
+
+        return RabbitBroker(settings)
+    from hirsel.shared.runtime.queues.embedded import EmbeddedBroker
+
+    return EmbeddedBroker(settings)

@@ -1,0 +1,129 @@
+"""What every back end promises. Any method may raise TransientError; the next call reconnects."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple, Self
+
+from hirsel.shared.base.errors import InputError
+
+MAX_BODY = 16 * 2**20  # RabbitMQ 4's limit, applied everywhere so that a laptop behaves like a cluster
+MAX_REASON = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Delivery:
+    body: bytes
+    attempts: int  # counting this one, so 1 at first
+
+
+class Parked(NamedTuple):
+    body: bytes
+    reason: str
+    at: datetime
+
+
+class Counts(NamedTuple):
+    ready: int
+    delayed: int
+    parked: int
+
+
+class Consumer(ABC):
+    """One reader of one queue. Settling a delivery that an outage took back does nothing: it comes again."""
+
+    @abstractmethod
+    def take(self, most: int, timeout: float) -> list[Delivery]:
+        """Whatever is ready, waiting only for the first. A message that was tried before comes alone."""
+
+    @abstractmethod
+    def interrupt(self) -> None:
+        """From any thread: `take` waits no longer, now or later. Never raises."""
+
+    @abstractmethod
+    def ack(self, deliveries: Iterable[Delivery]) -> None:
+        """Remove messages that are done with."""
+
+    @abstractmethod
+    def retry(self, delivery: Delivery, delay: float) -> None:
+        """Count this attempt, and deliver the message again after `delay` seconds."""
+
+    @abstractmethod
+    def park(self, delivery: Delivery, reason: str) -> None:
+        """Set a message aside for an operator."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Hand back what is unsettled, without counting an attempt. Never raises."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Broker(ABC):
+    """Thread-safe. Queues go by their logical names."""
+
+    @abstractmethod
+    def publish(
+        self, queue: str, bodies: Sequence[bytes], *, durable: bool = False, delay: float = 0
+    ) -> None:
+        """Return once the broker has them all. `durable` is for messages that no database row backs."""
+
+    @abstractmethod
+    def consume(self, queue: str, prefetch: int) -> Consumer:
+        """A consumer that holds up to `prefetch` unsettled messages."""
+
+    @abstractmethod
+    def exists(self, queue: str) -> bool:
+        """Whether the broker knows the queue. Asking does not create it."""
+
+    @abstractmethod
+    def depth(self, queue: str) -> int:
+        """How many messages are ready, which leaves out those that are delayed or held by a consumer."""
+
+    @abstractmethod
+    def peek(self, queue: str, limit: int) -> list[bytes]:
+        """The first ready messages, which stay in the queue unharmed."""
+
+    @abstractmethod
+    def parked(self, queue: str, limit: int) -> list[Parked]:
+        """The first parked messages, which stay parked."""
+
+    @abstractmethod
+    def requeue_parked(self, queue: str) -> int:
+        """Give every parked message a fresh start, and say how many there were."""
+
+    @abstractmethod
+    def overview(self, queues: Iterable[str]) -> dict[str, Counts]:
+        """Each queue's counts, which are zero if it has never been used."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise TransientError within seconds if the broker cannot be used."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Close the consumers too. Never raises."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def check_sizes(queue: str, bodies: Sequence[bytes]) -> None:
+    largest = max(map(len, bodies), default=0)
+    if largest > MAX_BODY:
+        raise InputError(
+            f"A message for {queue} has {largest:,} bytes, and the limit is {MAX_BODY:,}. Send it in parts."
+        )
+
+
+def storable(reason: str) -> str:
+    """A reason may quote a page, so it can be huge or hold characters that UTF-8 cannot."""
+    return reason[:MAX_REASON].encode(errors="backslashreplace").decode()

@@ -1,0 +1,233 @@
+"""Reads a RabbitMQ queue on a connection of its own, so that a blocked publisher cannot hold up acks.
+
+The broker marks a message as redelivered after a crash, but also after a peek or a clean stop, and
+it marks everything that the dead consumer had prefetched. So that mark counts for nothing: it only
+moves the message to the retry queue. That is read one message at a time and is never returned to
+on purpose, so a return there does mean that this message was in the hands of a consumer that died,
+unless that consumer lived to leave an excuse.
+"""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from hirsel.shared.base.errors import TransientError
+from hirsel.shared.runtime.queues import rabbit_excuses
+from hirsel.shared.runtime.queues.amqp import Channel, Letter, Link, Unanswered, received
+from hirsel.shared.runtime.queues.contract import Consumer, Delivery, storable
+from hirsel.shared.runtime.queues.rabbit_post import RETURNS, Post, failures, for_retry, once_started
+
+REASON, PARKED_AT = "hirsel-reason", "hirsel-parked-at"
+MAX_PREFETCH = 65535
+
+# RabbitMQ 3.10 can leave a consumer deaf, without a word, when its queue is deleted and made again.
+# Nothing tells that from an empty queue, so a subscription is replaced after this many silent seconds.
+LONGEST_SILENCE = 30.0
+EXCUSE_DELAY = 0.25  # seconds by which a message's return may be ahead of its excuse
+
+
+class Subscription:
+    """What one connection has received. All of it returns to the broker when the connection ends."""
+
+    def __init__(self, post: Post, name: str, prefetch: int) -> None:
+        self.changed = threading.Condition()
+        self.fresh: deque[Letter] = deque()
+        self.returned: deque[Letter] = deque()
+        self.retries: deque[Letter] = deque()
+        self.held: dict[Delivery, Letter] = {}
+        self.on_trial: dict[int, Letter] = {}  # by tag: what came from the retry queue and is unsettled
+        self._post, self._name = post, name
+        self._excusing = threading.Lock()
+        self._cancelled = False
+        self._last_heard = time.monotonic()
+        post.prepare(name)
+        self.link = Link(post.parameters, on_change=self.wake)
+        try:
+            self.channel = Channel(self.link)
+            self.channel.tell(lambda: self.channel.raw.add_on_cancel_callback(self._on_cancel))
+            self.channel.tell(lambda: self.channel.raw.add_on_close_callback(self._on_close))
+            self._read(f"{name}.retry", 1, retries=True)
+            self._read(name, min(prefetch, MAX_PREFETCH), retries=False)
+        except TransientError:
+            self.link.close()
+            raise
+
+    @property
+    def alive(self) -> bool:
+        return self.channel.alive and not self._cancelled
+
+    @property
+    def silent(self) -> bool:
+        busy = self.held or self.fresh or self.returned or self.retries
+        return not busy and time.monotonic() - self._last_heard > LONGEST_SILENCE
+
+    def wait(self, timeout: float, unless: Callable[[], bool]) -> None:
+        with self.changed:
+            self.changed.wait_for(
+                lambda: self.fresh or self.returned or self.retries or not self.alive or unless(), timeout
+            )
+
+    def ack(self, letters: list[Letter]) -> None:
+        tried = [letter for letter in letters if self.on_trial.pop(letter.tag, None)]
+        self.channel.ack(letters)
+        if tried:
+            # An ack has no reply, so ask something that has. Or the next message's crash could count for this one.
+            with suppress(TransientError):
+                self.channel.ask(lambda done: self.channel.raw.basic_qos(prefetch_count=1, callback=done))
+
+    def excuse(self) -> None:
+        """Once it has ended: the broker has counted a return against each letter that was on trial."""
+        with self._excusing:
+            rabbit_excuses.leave(self._post, self._name, list(self.on_trial.values()))
+            self.on_trial.clear()
+
+    def _on_close(self, *_: object) -> None:
+        def excuse() -> None:
+            with suppress(TransientError):  # it is tried again before the next subscription
+                self.excuse()
+
+        # In a thread, since the worker may be busy for hours yet, and this one must not wait.
+        if self.on_trial and self.channel.closed_by_broker:
+            threading.Thread(target=excuse, name="excuse", daemon=True).start()
+
+    def _read(self, queue: str, prefetch: int, *, retries: bool) -> None:
+        raw = self.channel.raw
+        self.channel.ask(lambda done: raw.basic_qos(prefetch_count=prefetch, callback=done))
+        arrive = partial(self._arrive, retries)
+        try:
+            self.channel.ask(lambda done: raw.basic_consume(queue, arrive, callback=done))
+        except Unanswered:
+            self._post.clear_if_dead(self._name, queue)
+            raise
+
+    def _arrive(self, is_retry: bool, _: object, method: Any, properties: Any, body: bytes) -> None:
+        letter = received(method, properties, body)
+        self._last_heard = time.monotonic()
+        if is_retry:
+            self.on_trial[letter.tag] = letter
+            self.retries.append(letter)
+        else:
+            (self.returned if method.redelivered else self.fresh).append(letter)
+        self.wake()
+
+    def _on_cancel(self, _: object) -> None:
+        self._cancelled = True
+        self.wake()
+
+    def wake(self) -> None:
+        with self.changed:
+            self.changed.notify_all()
+
+
+class RabbitConsumer(Consumer):
+    def __init__(self, post: Post, name: str, prefetch: int) -> None:
+        self._post, self._name, self._prefetch = post, name, prefetch
+        self._now = self._subscribe()
+        self._closed = self._interrupted = False
+        # Work that outlasted `consumer_timeout` was done all the same. Done again, it would outlast it again.
+        self._done_late: deque[bytes] = deque(maxlen=MAX_PREFETCH)
+
+    def take(self, most: int, timeout: float) -> list[Delivery]:
+        deadline = time.monotonic() + timeout
+        while not self._closed:
+            now = self._subscription()
+            now.wait(min(deadline - time.monotonic(), LONGEST_SILENCE), lambda: self._interrupted)
+            if now.alive:
+                self._move_returned(now)
+                if deliveries := self._hand_out(now, most):
+                    return deliveries
+            if self._interrupted or time.monotonic() >= deadline:
+                break
+        return []
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+        self._now.wake()
+
+    def ack(self, deliveries: Iterable[Delivery]) -> None:
+        now = self._now
+        letters = [now.held.pop(delivery) for delivery in deliveries if delivery in now.held]
+        if now.alive:
+            now.ack(letters)
+        elif now.channel.closed_by_broker:
+            self._done_late.extend(rabbit_excuses.mark_of(letter.body) for letter in letters)
+
+    def retry(self, delivery: Delivery, delay: float) -> None:
+        self._move(delivery, for_retry(delivery.body, delivery.attempts), ".retry", delay)
+
+    def park(self, delivery: Delivery, reason: str) -> None:
+        headers = {REASON: storable(reason), PARKED_AT: int(time.time())}
+        self._move(delivery, Letter(delivery.body, headers), ".parked")
+
+    def close(self) -> None:
+        now, self._closed = self._now, True
+        with suppress(TransientError):
+            if now.alive:
+                # First stop the flow, or the retry queue would hand us its next message to drop.
+                for tag in now.channel.raw.consumer_tags:
+                    now.channel.ask(partial(now.channel.raw.basic_cancel, tag))
+                letters = list(now.on_trial.values())
+                copies = [for_retry(letter.body, failures(letter)) for letter in letters]
+                self._post.send(self._name, copies, suffix=".retry")
+                now.ack(letters)
+            else:
+                now.excuse()
+        now.link.close()
+
+    def _subscription(self) -> Subscription:
+        if not self._now.alive or self._now.silent:
+            self._now.link.close()
+            self._now.excuse()
+            self._now = self._subscribe()
+        return self._now
+
+    def _subscribe(self) -> Subscription:
+        return once_started(lambda: Subscription(self._post, self._name, self._prefetch), time.monotonic())
+
+    def _move_returned(self, now: Subscription) -> None:
+        if letters := list(now.returned):
+            self._post.send(self._name, [for_retry(letter.body, 0) for letter in letters], suffix=".retry")
+            now.ack([now.returned.popleft() for _ in letters])
+
+    def _hand_out(self, now: Subscription, most: int) -> list[Delivery]:
+        if now.retries:
+            letter = now.retries[0]
+            is_settled = self._settle(now, letter)
+            now.retries.popleft()
+            if is_settled:
+                return []
+            taken = {Delivery(letter.body, failures(letter) + 1): letter}
+        else:
+            letters = [now.fresh.popleft() for _ in range(min(most, len(now.fresh)))]
+            taken = {Delivery(letter.body, 1): letter for letter in letters}
+        now.held.update(taken)
+        return list(taken)
+
+    def _settle(self, now: Subscription, letter: Letter) -> bool:
+        """Acknowledges a letter whose work we have done, or replaces one that has excuses. False for any other."""
+        if self._done_late and (mark := rabbit_excuses.mark_of(letter.body)) in self._done_late:
+            self._done_late.remove(mark)
+        elif excuses := self._excuses_for(letter):
+            copy = for_retry(letter.body, max(0, failures(letter) - excuses))
+            self._post.send(self._name, [copy], suffix=".retry")
+        else:
+            return False
+        now.ack([letter])
+        return True
+
+    def _excuses_for(self, letter: Letter) -> int:
+        if not letter.headers.get(RETURNS):
+            return 0
+        if excuses := rabbit_excuses.take(self._post, self._name, letter):
+            return excuses
+        time.sleep(EXCUSE_DELAY)
+        return rabbit_excuses.take(self._post, self._name, letter)
+
+    def _move(self, delivery: Delivery, copy: Letter, suffix: str, delay: float = 0.0) -> None:
+        if self._now.alive and delivery in self._now.held:
+            self._post.send(self._name, [copy], suffix=suffix, delay=delay)
+            self.ack([delivery])

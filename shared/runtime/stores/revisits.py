@@ -1,0 +1,106 @@
+"""Matching the revisits in a store's WARCs with their originals. The lists are on disk, so any size will do."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from itertools import islice
+from typing import BinaryIO, NamedTuple
+
+from msgspec import Struct
+
+from hirsel.shared.web.warc.scanner import Fault, Fields, frame_records
+
+_BATCH = 5000
+
+
+class Orphan(Struct):
+    """A revisit whose original is in none of the store's WARCs, or is damaged there."""
+
+    warc: str
+    offset: int
+    url: str
+    date: str
+    original_date: str | None
+
+
+class _Record(NamedTuple):
+    """A revisit has its original's `id` and `source`."""
+
+    is_revisit: bool
+    id: str | None
+    source: str
+    digest: str | None
+    url: str
+    date: str
+    original_date: str | None
+
+
+class Revisits:
+    def __init__(self) -> None:
+        self.faults: dict[str, Fault] = {}  # each WARC's first
+        self._lock = threading.Lock()
+        self._scratch = sqlite3.connect("", check_same_thread=False)
+        self._scratch.executescript(
+            """PRAGMA journal_mode = OFF;
+               CREATE TABLE originals (id, url, digest);
+               CREATE TABLE revisits (warc, start, id, source, digest, url, date, original_date)"""
+        )
+
+    def close(self) -> None:
+        self._scratch.close()
+
+    def read(self, key: str, file: BinaryIO) -> None:
+        """Only whole records count. Any thread may call this."""
+        records = self._whole_records(key, file)
+        name = key.encode(errors="replace").decode()
+        while batch := list(islice(records, _BATCH)):
+            with self._lock:
+                self._scratch.executemany(
+                    "INSERT INTO originals VALUES (?, ?, ?)",
+                    [record[1:4] for _, record in batch if not record.is_revisit],
+                )
+                self._scratch.executemany(
+                    "INSERT INTO revisits VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                    [(name, start, *record[1:]) for start, record in batch if record.is_revisit],
+                )
+
+    def _whole_records(self, key: str, file: BinaryIO) -> Iterator[tuple[int, _Record]]:
+        for each in frame_records(file, os.fstat(file.fileno()).st_size, _record):
+            if isinstance(each, Fault):
+                self.faults.setdefault(key, each)
+            elif each.content:
+                yield each.offset, each.content
+
+    def count(self) -> int:
+        return int(self._scratch.execute("SELECT count(*) FROM revisits").fetchone()[0])
+
+    def orphans(self) -> list[Orphan]:
+        """Some crawlers' revisits name no record, only a digest, or only a URL."""
+        self._scratch.executescript(
+            """CREATE INDEX by_id ON originals (id); CREATE INDEX by_digest ON originals (digest);
+               CREATE INDEX by_url ON originals (url)"""
+        )
+        rows = self._scratch.execute(
+            """SELECT warc, start, url, date, original_date FROM revisits r WHERE NOT CASE
+                   WHEN id IS NOT NULL THEN EXISTS (SELECT 1 FROM originals WHERE id = r.id)
+                   WHEN digest IS NOT NULL THEN EXISTS (SELECT 1 FROM originals WHERE digest = r.digest)
+                   ELSE EXISTS (SELECT 1 FROM originals WHERE url = r.source) END
+               ORDER BY warc, start"""
+        )
+        return [Orphan(*row) for row in rows]
+
+
+def _record(fields: Fields, block: Iterator[bytes]) -> _Record | None:
+    kind, url = fields.get("warc-type", "").lower(), fields.get("warc-target-uri", "").strip("<>")
+    digest, date = fields.get("warc-payload-digest"), fields.get("warc-date", "")
+    if kind in ("response", "resource"):
+        return _Record(False, fields.get("warc-record-id"), url, digest, url, date, None)
+    if kind != "revisit":
+        return None
+    if fields.get("warc-profile", "").endswith("server-not-modified"):
+        digest = None  # it may be that of the empty 304
+    source = fields.get("warc-refers-to-target-uri", url).strip("<>")
+    return _Record(
+        True, fields.get("warc-refers-to"), source, digest, url, date, fields.get("warc-refers-to-date")
+    )

@@ -1,0 +1,379 @@
+"""What every store does, on top of the few operations that each kind supplies."""
+
+import hashlib
+import io
+import os
+import secrets
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from hirsel.shared.base.errors import HirselError, InputError
+from hirsel.shared.runtime.stores.errors import Conflict, Mismatch, NoSuchStore, NotStored, StoreAway
+from hirsel.shared.runtime.stores.streams import Exactly, Tally, ahead, pieces_of, pieces_of_file
+from hirsel.shared.web.warc.files import disk_faults
+from hirsel.shared.web.warc.ranges import BadRange, Stretch, Wanted
+
+INCOMING = ".incoming-"  # starts the name of a folder of unfinished copies of one file
+AT_ONCE = min(max(os.cpu_count() or 1, 2), 4)
+
+
+class Entry(NamedTuple):
+    key: str
+    size: int
+
+
+class Stored(NamedTuple):
+    key: str
+    size: int
+    sha512: str
+
+
+class Upload(NamedTuple):
+    key: str
+    pieces: Iterable[bytes]
+    size: int
+    sent: Tally  # of the pieces that have been taken
+    sha512: str | None  # what they should come to
+    replace: bool
+
+    def require_unchanged(self) -> None:
+        """Call it after the last piece, and before the file gets its name."""
+        _require_unchanged(self.key, self.sent, self.sha512)
+
+
+def is_unfinished(key: str) -> bool:
+    return f"/{INCOMING}" in f"/{key}"
+
+
+def incoming_for(key: str) -> str:
+    folder, slash, name = key.rpartition("/")
+    return f"{folder}{slash}{INCOMING}{hashlib.sha256(name.encode()).hexdigest()[:24]}"
+
+
+def checked(key: str) -> str:
+    """Keys come from messages and manifests too, and must stay inside the store."""
+    if "\0" in key or any(part in ("", ".", "..") for part in key.split("/")):
+        raise InputError(f"{key!r} is not the name of a file in a store.")
+    return key
+
+
+class Store(ABC):
+    """Files under keys such as `warcs/job/a.warc.gz`. Safe to share between threads."""
+
+    address: str  # opens it again, and holds no secret
+    root: str  # the path, on its own file system or in its bucket, that keys are under
+
+    def put(self, key: str, source: Path | bytes, sha512: str | None = None) -> Stored:
+        """Writes the file, unless the name is taken, and reads it back. A repeat only reads back."""
+        if self.size(key) is not None:
+            stored = self._same_as(key, _tally(source), sha512)
+        else:
+            try:
+                stored = self._transfer(key, source, sha512, replace=False)
+            except StoreAway:
+                # A writer that finishes first sweeps our copy away, which can break any step of ours.
+                if self.size(key) is None:
+                    raise
+                stored = self._same_as(key, _tally(source), sha512)
+        self._sweep(key)
+        return stored
+
+    def replace(self, key: str, source: Path | bytes, sha512: str) -> Stored:
+        """Mends a damaged file in one step. If the source lacks this hash, the file is left as it is."""
+        stored = self._transfer(checked(key), source, sha512, replace=True)
+        self._sweep(key)
+        return stored
+
+    def _transfer(self, key: str, source: Path | bytes, sha512: str | None, *, replace: bool) -> Stored:
+        sent = Tally()
+        size = len(source) if isinstance(source, bytes) else _size_of(source)
+        self.require()
+        with closing(ahead(sent.passing(_pieces(source)))) as pieces:
+            if self._place(Upload(key, pieces, size, sent, sha512, replace)):
+                return Stored(key, sent.size, sent.sha512)
+        return self._same_as(key, sent, sha512)
+
+    def _read_back(self, copy: str, key: str, sent: Tally) -> None:
+        if (found := self.digest(copy)).sha512 != sent.sha512:
+            raise Mismatch(
+                f"{key} was damaged on its way to {self.address}: {_differing(sent, found)}. "
+                "The copy was discarded, and the original is kept."
+            )
+
+    def _same_as(self, key: str, ours: Tally, sha512: str | None) -> Stored:
+        _require_unchanged(key, ours, sha512)
+        if (found := self.digest(key)).sha512 != ours.sha512:
+            raise Conflict(
+                f"{self.address} already holds a different {key}: {_differing(ours, found)}. "
+                "Both are kept. If the stored one is damaged, move it away and try again."
+            )
+        return found
+
+    def digest(self, key: str) -> Stored:
+        """Reads every byte. A store's own checksums are of other things, or were made before the damage."""
+        with self.open(key) as stretch:
+            self._uncache(key)
+            with closing(ahead(pieces_of(stretch.stream))) as pieces:
+                found = Tally().add(pieces)
+        return Stored(key, found.size, found.sha512)
+
+    def verify(self, key: str, sha512: str) -> Stored:
+        if (found := self.digest(key)).sha512 != sha512.lower():
+            raise self._changed(key, sha512, found.sha512)
+        return found
+
+    def read(self, key: str) -> bytes:
+        """For small files."""
+        with self.open(key) as stretch:
+            return stretch.stream.read()
+
+    def download(self, key: str, target: Path, sha512: str | None = None) -> Stored:
+        found = Tally()
+        with self.open(key) as stretch, disk_faults("write", target), target.open("wb") as file:
+            file.writelines(found.passing(pieces_of(stretch.stream)))
+        if sha512 and found.sha512 != sha512.lower():
+            target.unlink()
+            raise self._changed(key, sha512, found.sha512)
+        return Stored(key, found.size, found.sha512)
+
+    @contextmanager
+    def open(self, key: str, wanted: Wanted | None = None) -> Iterator[Stretch]:
+        """The whole file, or a range of it. Reading its stream may raise StoreAway too."""
+        if (size := self.size(key)) is None:
+            raise self._not_stored(key)
+        if wanted and not size:
+            raise BadRange(f"{key} is empty.")
+        first, length = wanted.within(size) if wanted else (0, size)
+        with self._faults():
+            read, close = self._open(key, first, length) if length else (lambda _: b"", lambda: None)
+
+        def guarded(count: int) -> bytes:
+            with self._faults():
+                return read(count)
+
+        try:
+            body = Exactly(guarded, length, lambda: self._away(f"it broke off while sending {key}"))
+            yield Stretch(io.BufferedReader(body), first, length, size)
+        finally:
+            close()
+
+    @contextmanager
+    def as_file(self, key: str, scratch: Path | None = None) -> Iterator[BinaryIO]:
+        """For reading in any order. Unless the store is a folder, it is a temporary copy."""
+        folder = scratch or Path(tempfile.gettempdir())
+        try:
+            with tempfile.TemporaryFile(dir=folder) as copy:
+                with self.open(key) as stretch:
+                    copy.writelines(pieces_of(stretch.stream))
+                copy.seek(0)
+                yield copy
+        except OSError as error:
+            raise HirselError(
+                f"Cannot keep a temporary copy of {key} in {folder}: {error.strerror}."
+            ) from error
+
+    @contextmanager
+    def on_disk(self, key: str, spare: Path, sha512: str | None) -> Iterator[Path]:
+        """A path to read it by. Unless the store is a folder, it is a checked copy at `spare`."""
+        try:
+            self.download(key, spare, sha512)
+            yield spare
+        finally:
+            spare.unlink(missing_ok=True)
+
+    def size(self, key: str) -> int | None:
+        """None only if the store is there, and the file is not."""
+        with self._faults():
+            size = self._size(checked(key))
+        if size is None:
+            self.require()
+        return size
+
+    def entries(self, folder: str = "", *, unfinished: bool = False) -> Iterator[Entry]:
+        """Every file under a folder, at any depth and in no set order."""
+        self.require()
+        folder = folder.rstrip("/")
+        with self._faults():
+            for entry in self._entries(folder and checked(folder)):
+                if unfinished or not is_unfinished(entry.key):
+                    yield entry
+
+    def is_empty(self) -> bool:
+        return next(self.entries(), None) is None
+
+    def delete(self, key: str) -> None:
+        """A file that is not there is no error."""
+        with self._faults():
+            self._delete(checked(key))
+
+    def require(self) -> None:
+        """Raises StoreAway unless the store is there."""
+        with self._faults():
+            if not self._exists():
+                raise NoSuchStore(*self._away("it does not exist").args)
+
+    def create(self) -> None:
+        """Makes its top folder or bucket, if need be."""
+        with self._faults():
+            if not self._exists():
+                self._create()
+
+    def path_of(self, key: str) -> str:
+        """The absolute path on its file system, or in its bucket."""
+        return f"{self.root.rstrip('/')}/{key}"
+
+    def key_of(self, path: str) -> str:
+        """The reverse of `path_of`."""
+        if not path.startswith(start := self.path_of("")):
+            raise InputError(f"{path} is not in the store {self.address}.")
+        return checked(path.removeprefix(start))
+
+    @abstractmethod
+    def url_of(self, key: str) -> str:
+        """Where others can read it. It holds no secret."""
+
+    def describe(self, key: str) -> str:
+        """Where a file is, for people."""
+        return f"{self.address.partition('?')[0].rstrip('/')}/{key}"
+
+    def _away(self, cause: str) -> StoreAway:
+        return StoreAway(f"The store {self.address} cannot be used: {cause.rstrip('.')}.")
+
+    def _not_stored(self, key: str) -> NotStored:
+        return NotStored(f"{key} is missing from the store {self.address}.")
+
+    def _changed(self, key: str, expected: str, found: str) -> Mismatch:
+        return Mismatch(
+            f"{key} in {self.address} does not match: its SHA-512 is {found[:16]}…, not {expected[:16]}…."
+        )
+
+    @abstractmethod
+    def _faults(self) -> AbstractContextManager[None]:
+        """Turns its library's errors into StoreAway."""
+
+    @abstractmethod
+    def _exists(self) -> bool: ...
+
+    @abstractmethod
+    def _create(self) -> None: ...
+
+    @abstractmethod
+    def _size(self, key: str) -> int | None: ...
+
+    @abstractmethod
+    def _entries(self, folder: str) -> Iterator[Entry]: ...
+
+    @abstractmethod
+    def _open(self, key: str, first: int, length: int) -> tuple[Callable[[int], bytes], Callable[[], None]]:
+        """How to read, and how to close."""
+
+    @abstractmethod
+    def _place(self, upload: Upload) -> bool:
+        """Gives the name to the whole file or to nothing, and reads it back. False if the name is taken."""
+
+    @abstractmethod
+    def _delete(self, key: str) -> None: ...
+
+    @abstractmethod
+    def _sweep(self, key: str) -> None:
+        """Removes what all attempts at this key have left."""
+
+    def _uncache(self, key: str) -> None:  # noqa: B027
+        """Makes the next read come from the medium."""
+
+
+class FileSystemStore(Store):
+    """A file can be seen here while it is being written, so it gets its name only once it is checked."""
+
+    def _place(self, upload: Upload) -> bool:
+        key = upload.key
+        with self._temporary(incoming_for(key)) as temporary:
+            with self._faults():
+                self._write(temporary, upload.pieces, upload.size)
+            upload.require_unchanged()
+            try:
+                self._read_back(temporary, key, upload.sent)
+                with self._faults():
+                    if upload.replace:
+                        self._rename_over(temporary, key)
+                    elif not self._rename(temporary, key):
+                        self._discard(temporary)
+                        return False
+            except NotStored:
+                raise self._away(f"the copy of {key} vanished before it could be renamed") from None
+        return True
+
+    @contextmanager
+    def _temporary(self, incoming: str) -> Iterator[str]:
+        """A name of its own, so that what is renamed is what was verified, even with two writers."""
+        temporary = f"{incoming}/{secrets.token_hex(8)}"
+        try:
+            yield temporary
+        except BaseException:
+            self._discard(temporary)
+            raise
+
+    def _discard(self, temporary: str) -> None:
+        with suppress(HirselError):
+            self.delete(temporary)
+            self._prune(temporary.rpartition("/")[0])
+
+    @abstractmethod
+    def _write(self, key: str, pieces: Iterable[bytes], size: int) -> None:
+        """Returns once the bytes are durable."""
+
+    @abstractmethod
+    def _rename(self, old: str, new: str) -> bool:
+        """False if the new name is taken. The old name may stay until the sweep."""
+
+    @abstractmethod
+    def _rename_over(self, old: str, new: str) -> None: ...
+
+    @abstractmethod
+    def _prune(self, folder: str) -> None:
+        """Removes it if it is empty."""
+
+
+def _pieces(source: Path | bytes) -> Iterator[bytes]:
+    if isinstance(source, bytes):
+        yield from pieces_of(io.BytesIO(source))
+        return
+    with _reading(source):
+        yield from pieces_of_file(source)
+
+
+def _size_of(source: Path) -> int:
+    with _reading(source):
+        return source.stat().st_size
+
+
+@contextmanager
+def _reading(source: Path) -> Iterator[None]:
+    """A fault of the local file must not be blamed on the store."""
+    with disk_faults("read", source):
+        try:
+            yield
+        except FileNotFoundError:
+            raise HirselError(f"{source} is missing, so it cannot be stored.") from None
+
+
+def _tally(source: Path | bytes) -> Tally:
+    return Tally().add(_pieces(source))
+
+
+def _require_unchanged(key: str, ours: Tally, sha512: str | None) -> None:
+    if sha512 and ours.sha512 != sha512.lower():
+        raise Mismatch(
+            f"The local file for {key} has changed: its SHA-512 is {ours.sha512[:16]}…, not {sha512[:16]}…."
+        )
+
+
+def _differing(ours: Tally, found: Stored) -> str:
+    return (
+        f"it has {found.size} bytes with SHA-512 {found.sha512[:16]}…, "
+        f"which does not match our {ours.size} bytes with {ours.sha512[:16]}…"
+    )

@@ -1,0 +1,1 @@
+"""The web's formats and protocols. Nothing here touches the database."""

@@ -1,0 +1,38 @@
+"""An HTTP/1.1 client that keeps the bytes on the wire, and the pure rules around it."""
+
+from typing import TYPE_CHECKING
+
+from hirsel.shared.web.http.cookies import Cookie, Jar, domains_of
+from hirsel.shared.web.http.exchange import Exchange
+from hirsel.shared.web.http.failure import FetchError
+from hirsel.shared.web.http.guard import fixed_address, range_of, refusal
+from hirsel.shared.web.http.headers import Headers, retry_after
+from hirsel.shared.web.http.request import Request
+
+if TYPE_CHECKING:
+    from hirsel.shared.web.http.client import Client
+else:
+
+    def __getattr__(name: str) -> object:
+        # Those who only read WARCs need the parser, and should not pay for asyncio and ssl.
+        if name != "Client":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from hirsel.shared.web.http.client import Client
+
+        return Client
+
+
+__all__ = [
+    "Client",
+    "Cookie",
+    "Exchange",
+    "FetchError",
+    "Headers",
+    "Jar",
+    "Request",
+    "domains_of",
+    "fixed_address",
+    "range_of",
+    "refusal",
+    "retry_after",
+]

@@ -1,0 +1,65 @@
+"""One request and its reply, ready to archive."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from hirsel.shared.web.http.certificates import Doubt
+from hirsel.shared.web.http.headers import Headers, first
+from hirsel.shared.web.http.parser import ReplyParser, read_payload
+from hirsel.shared.web.http.spool import Spool
+
+_BASE32 = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
+_PAIRS = [first + second for first in _BASE32 for second in _BASE32]
+_SHIFTS = range(150, -1, -10)
+
+
+def sha1_label(digest: bytes) -> str:
+    """Three are made for each URL, and `base64.b32encode` takes three times as long."""
+    number = int.from_bytes(digest)
+    return "sha1:" + "".join([_PAIRS[number >> shift & 1023] for shift in _SHIFTS])
+
+
+class Exchange(Struct, kw_only=True):
+    """It has no ties to the event loop, so another thread may use it. Close it when done."""
+
+    url: str
+    started: float
+    seconds: float
+    address: str | None
+    request: bytes
+    masked: tuple[str, ...]
+    status: int
+    headers: Headers
+    head: bytes
+    body: Spool
+    payload_size: int
+    payload_digest: str
+    truncated: str | None
+    stalled: bool
+    unwanted: bool
+    notes: list[str]
+    too_slow: bool = False  # why it was cut
+    cookie_key: int | None = None  # stands for the cookies that were sent
+    masked_in_reply: tuple[str, ...] = ()  # as `masked` is for the request
+    doubt: Doubt | None = None  # if it came over unverified TLS
+    withheld: bool = False  # its secrets were left out for that reason
+
+    @property
+    def size(self) -> int:
+        return len(self.head) + self.body.size
+
+    def header(self, name: str) -> str | None:
+        return first(self.headers, name.lower())
+
+    def wire(self) -> Iterator[bytes]:
+        yield self.head
+        yield from self.body
+
+    def payload(self) -> Iterator[bytes]:
+        if self.payload_size == self.body.size:
+            return iter(self.body)
+        return read_payload(ReplyParser(), self.wire())
+
+    def close(self) -> None:
+        self.body.close()

@@ -1,0 +1,64 @@
+"""Why a fetch left nothing to archive."""
+
+import errno
+import os
+from collections.abc import Sequence
+
+from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.web.http.certificates import Doubt
+
+# Heritrix's status codes, as the crawl log shows them.
+DNS_FAILED = -1
+CONNECT_FAILED = -2
+CONNECTION_LOST = -3
+TIMED_OUT = -4
+ILLEGAL_REQUEST = -7
+NO_ROOM = -3000  # there it stands for running out of memory and the like
+GUARDED = -5002
+
+_OUR_OWN = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
+
+
+class FetchError(HirselError):
+    """`status` and `headers` are a proxy's, when it was the proxy that refused."""
+
+    def __init__(
+        self,
+        code: int,
+        reason: str,
+        retry: bool,
+        status: int | None = None,
+        headers: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        super().__init__(reason)
+        self.code = code
+        self.reason = reason
+        self.retry = retry
+        self.status = status
+        self.headers = list(headers)
+
+
+class Unverified(FetchError):
+    """A request that holds a secret was not sent."""
+
+    def __init__(self, host: str, doubt: Doubt) -> None:
+        super().__init__(GUARDED, doubt.in_words(host), retry=False)
+        self.doubt = doubt
+
+
+def raise_if_our_own(error: BaseException) -> None:
+    """Running out of descriptors or memory must not be held against a site."""
+    if isinstance(error, OSError) and error.errno in _OUR_OWN:
+        raise TransientError(
+            f"cannot open a connection: {in_words(error)}. Raise the limit on open files (ulimit -n)."
+        ) from error
+
+
+def in_words(error: BaseException) -> str:
+    if isinstance(error, TimeoutError):
+        return "timed out"
+    if reason := getattr(error, "verify_message", None) or getattr(error, "reason", None):
+        return f"TLS failed ({str(reason).lower().replace('_', ' ')})"
+    if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
+        return os.strerror(error.errno).lower()
+    return str(error) or "the connection was closed"

@@ -1,0 +1,102 @@
+"""What to fetch, and the bytes that ask for it."""
+
+import base64
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote_to_bytes
+
+from msgspec import Struct
+
+from hirsel.shared.web.http.failure import ILLEGAL_REQUEST, FetchError
+from hirsel.shared.web.http.headers import Headers
+
+MASK = "********"
+
+_DEFAULTS = (
+    ("Accept", "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"),
+    # What is sent is what is kept, and gzip is the one coding that every replay tool reads.
+    ("Accept-Encoding", "gzip"),
+)
+_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_LINE_BREAK = re.compile(r"[\r\n\0]")
+_SECRET_NAME = re.compile(r"auth|token|secret|password|api[-_]?key|access[-_]?key", re.IGNORECASE)
+
+
+class Request(Struct):
+    url: str
+    headers: Sequence[tuple[str, str]] = ()
+    method: str = "GET"
+    body: bytes = b""
+    proxy: str | None = None
+    proxy_headers: Sequence[tuple[str, str]] = ()
+    resolve: Mapping[str, str] = {}
+    allowed: Sequence[str] = ()
+    proxy_ranges: tuple[str, ...] | None = None  # as `allowed`, for the proxy. None is any
+    max_size: int = 4 * 1024**3
+    idle_timeout: float = 30.0
+    total_timeout: float = 3600.0
+    last_try: bool | None = None  # unless None, a reply that comes too slowly is cut. See `pace`
+    may_send: Callable[[], bool] | None = None  # asked once connected, which may have taken long
+    trusted: tuple[str, ...] = ()  # certificates that count as verified, besides the system's
+    is_secret: bool = False  # it is not sent over unverified TLS
+    public_headers: Sequence[tuple[str, str]] | None = None  # if given, it is sent there with these instead
+    wants: Callable[[int, Headers], bool] | None = None
+    watcher: Callable[[Any, bytes], None] | None = None  # given the Reception, and the payload as it comes
+
+
+def basic_credentials(userinfo: str) -> str:
+    user, _, password = userinfo.partition(":")
+    return "Basic " + base64.b64encode(unquote_to_bytes(user) + b":" + unquote_to_bytes(password)).decode()
+
+
+def site_headers(request: Request, authority: str, userinfo: str | None) -> Headers:
+    """The caller's headers, and those that they leave to us."""
+    # The length is always ours: one that disagreed with the body would smuggle in a second request.
+    headers = [h for h in request.headers if h[0].lower() not in ("content-length", "transfer-encoding")]
+    given = {name.lower() for name, _ in headers}
+    if "host" not in given:
+        headers.insert(0, ("Host", authority))
+    headers += [header for header in _DEFAULTS if header[0].lower() not in given]
+    if userinfo and "authorization" not in given:
+        headers.append(("Authorization", basic_credentials(userinfo)))
+    if request.body or request.method in ("POST", "PUT", "PATCH"):
+        headers.append(("Content-Length", str(len(request.body))))
+    return headers
+
+
+def compose(method: str, target: str, headers: Iterable[tuple[str, str]], body: bytes = b"") -> bytes:
+    if not _is_token(method):
+        raise FetchError(ILLEGAL_REQUEST, f"{method!r} is not an HTTP method", retry=False)
+    lines = [f"{method} {target} HTTP/1.1".encode()]
+    for name, value in headers:
+        if not _is_token(name) or _LINE_BREAK.search(value):
+            raise FetchError(ILLEGAL_REQUEST, f"the header {name!r} holds a forbidden character", retry=False)
+        lines.append(_encode(f"{name}: {value}"))
+    return b"\r\n".join((*lines, b"", body))
+
+
+def secret_names(headers: Headers) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for name, _ in headers if is_secret_header(name)))
+
+
+def mask(headers: Headers) -> Headers:
+    return [(name, MASK if is_secret_header(name) else value) for name, value in headers]
+
+
+@lru_cache(1024)
+def _is_token(name: str) -> bool:
+    return bool(_TOKEN.fullmatch(name))
+
+
+@lru_cache(1024)
+def is_secret_header(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+def _encode(line: str) -> bytes:
+    try:
+        return line.encode("latin-1")  # a cookie or an ETag goes back as the bytes that came
+    except UnicodeEncodeError:
+        return line.encode(errors="replace")

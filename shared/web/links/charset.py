@@ -1,0 +1,109 @@
+"""The charset of a document, decided as a browser decides it."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal
+
+from hirsel.shared.web.links.headers import Headers, declared_charset, media_type
+from hirsel.shared.web.urls.charsets import web_codec
+
+Syntax = Literal["html", "xml", "css", "text"]
+
+# The standard looks at 1,024 bytes, but browsers start again if they meet a later declaration.
+_META_WINDOW = 64 * 1024
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16le",
+    codecs.BOM_UTF16_BE: "utf-16be",
+}
+_UNMARKED_UTF16 = re.compile(b"(<\0[!?a-zA-Z]\0)|\0<\0[!?a-zA-Z]")
+_META = re.compile(
+    rb"<(?:!--.*?(?:-->|\Z)|script\b.*?(?:</script|\Z)|meta[\s/]([^>]*))", re.IGNORECASE | re.DOTALL
+)
+_ATTRIBUTE = re.compile(rb"""([^\s=/]++)\s*+(?:=\s*+(?:"([^"]*)|'([^']*)|(\S*)))?["']?""")
+_CHARSET = re.compile(rb"""charset\s*+=\s*+["']?\s*+([\w.:-]+)""")
+_XML_DECLARATION = re.compile(rb"""\s*+<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.:-]+)""")
+_CSS_DECLARATION = re.compile(rb'@charset "([\w.:-]+)";')
+# Python's cp1252 lacks five bytes that browsers map to themselves.
+_WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
+
+
+def decode_text(headers: Headers, data: bytes) -> str:
+    """The text of a body whose content coding has been removed. Bad bytes become U+FFFD."""
+    declared = media_type(headers)
+    if declared in ("text/html", ""):
+        return decode(headers, data, "html")[0]
+    if declared.endswith("xml"):
+        return decode(headers, data, "xml")[0]
+    return decode(headers, data, "css" if declared == "text/css" else "text")[0]
+
+
+def decode(headers: Headers, data: bytes, syntax: Syntax) -> tuple[str, str]:
+    """The text, and the label of the charset that it was in."""
+    for mark, label in _BYTE_ORDER_MARKS.items():
+        if data.startswith(mark):
+            return _decode_as(data[len(mark) :], label), label
+    for label in _declarations(headers, data, syntax):
+        if web_codec(label):
+            return _decode_as(data, label), label
+    label = _guess(data, syntax)
+    return _decode_as(data, label), label
+
+
+def _decode_as(data: bytes, label: str) -> str:
+    codec = web_codec(label)
+    if codec is None or codec.name == "cp1252":
+        return codecs.charmap_decode(data, "strict", _WINDOWS_1252)[0]
+    if codec.name == "replacement":
+        return "\ufffd"
+    return codec.decode(data, "replace")[0]
+
+
+def _declarations(headers: Headers, data: bytes, syntax: Syntax) -> Iterator[str]:
+    if label := declared_charset(headers):
+        yield label
+    if unmarked := _UNMARKED_UTF16.match(data):
+        yield "utf-16le" if unmarked[1] else "utf-16be"
+    for written in _declarations_within(data, syntax):
+        label = written.decode().lower()
+        codec = web_codec(label)
+        # A declaration that could be read as ASCII was not in UTF-16, whatever it says.
+        yield "utf-8" if codec and codec.name.startswith("utf-16") else label
+
+
+def _declarations_within(data: bytes, syntax: Syntax) -> Iterator[bytes]:
+    if syntax == "html":
+        for tag in _META.finditer(data, 0, _META_WINDOW):
+            if (
+                tag[1]
+                and b"charset" in (lowered := tag[1].lower())
+                and (label := _remembered(lowered[:1000]))
+            ):
+                yield label
+    if declaration := (_CSS_DECLARATION if syntax == "css" else _XML_DECLARATION).match(data):
+        yield declaration[1]
+
+
+def _meta_charset(tag: bytes) -> bytes | None:
+    attributes = {name: b"".join(values) for name, *values in _ATTRIBUTE.findall(tag)}
+    if b"charset" in attributes:
+        tag = b"charset=" + attributes[b"charset"]
+    elif attributes.get(b"http-equiv") != b"content-type":
+        return None
+    declared = _CHARSET.search(tag)
+    return declared[1] if declared else None
+
+
+_remembered = lru_cache(maxsize=64)(_meta_charset)
+
+
+def _guess(data: bytes, syntax: Syntax) -> str:
+    if data.isascii():
+        return "windows-1252" if syntax == "html" else "utf-8"
+    try:
+        codecs.utf_8_decode(data, "strict", False)  # the body may be cut inside a character
+    except UnicodeDecodeError:
+        return "windows-1252"
+    return "utf-8"

@@ -1,0 +1,168 @@
+"""Removing content codings, within a limit, from bodies that may be cut, damaged or mislabelled."""
+
+import io
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+
+from hirsel.shared.web.links.headers import Headers, header_values
+
+MAX_CODINGS = 5
+GZIP_MAGIC = b"\x1f\x8b"
+
+_MAX_GZIP_MEMBERS = 10_000
+_STEP = 16 * 1024
+# A decoder may need this much before it gives anything: a block of zstd is up to 128 KiB.
+_READ_AHEAD = 256 * 1024
+_CODINGS = frozenset({"gzip", "x-gzip", "deflate", "br", "zstd"})
+_ZSTD_MAGIC = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
+_BINARY = re.compile(b"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+
+# Yields the output for some input slices, each at most `limit` long; raises _Damaged on a fault.
+_Decoder = Callable[[Iterable[bytes], int], Iterator[bytes]]
+
+
+class _Damaged(Exception):
+    pass
+
+
+class Body:
+    """A response body that is read no further than asked."""
+
+    def __init__(self, headers: Headers, chunks: Iterable[bytes]) -> None:
+        listed = ",".join(
+            header_values(headers, "content-encoding") + header_values(headers, "transfer-encoding")
+        )
+        names = (name.strip() for name in listed.lower().split(","))
+        self._codings = [name for name in names if name in _CODINGS][-MAX_CODINGS:]
+        self._chunks = iter(chunks)
+        self._raw = b""
+
+    def read(self, limit: int) -> bytes:
+        """Up to `limit` decoded bytes, from the start."""
+        coded_limit = limit + _READ_AHEAD
+        data = self._read_raw(coded_limit if self._codings else limit)
+        for coding in reversed(self._codings):
+            data = remove_coding(data, coding, coded_limit)
+        return data[:limit]
+
+    def _read_raw(self, size: int) -> bytes:
+        pieces, length = [self._raw] if self._raw else [], len(self._raw)
+        while length < size and (chunk := next(self._chunks, None)) is not None:
+            pieces.append(chunk)
+            length += len(chunk)
+        self._raw = b"".join(pieces)
+        return self._raw[:size]
+
+
+def decoded_body(headers: Headers, body: Iterable[bytes], limit: int) -> bytes:
+    return Body(headers, body).read(limit)
+
+
+def remove_coding(data: bytes, coding: str, limit: int) -> bytes:
+    """Goes by the bytes first and by the name second. Data that was not coded comes back as it is."""
+    if data.startswith(GZIP_MAGIC):
+        return _salvage(_gunzip, data, limit)[0]
+    if _ZSTD_MAGIC.match(data):
+        return _unzstd(data, limit)
+    if data[:1] and data[0] & 0x8F == 8 and int.from_bytes(data[:2]) % 31 == 0:
+        decoder: _Decoder = _unzlib
+    elif coding == "br":
+        decoder = _unbrotli
+    elif coding == "deflate":
+        decoder = _inflate
+    else:
+        return data
+    output, whole = _salvage(decoder, data, limit)
+    # These have no magic number to speak of, so plain text can pass for the start of them.
+    return output if whole or (output and _BINARY.search(data, 0, 1024)) else data
+
+
+def _salvage(decoder: _Decoder, data: bytes, limit: int) -> tuple[bytes, bool]:
+    """The output up to the limit or the first fault, and whether there was no fault."""
+    reached = len(data)
+
+    def slices(careful_from: int) -> Iterator[bytes]:
+        nonlocal reached
+        for reached in range(0, careful_from, _STEP):
+            yield data[reached : reached + _STEP]
+        for position in range(careful_from, min(careful_from + _STEP, len(data))):
+            yield data[position : position + 1]
+
+    output, whole = _collect(decoder(slices(len(data)), limit), limit)
+    if not whole:
+        # A decoder that fails withholds the good output of that slice, as for a wrong checksum.
+        output, _ = _collect(decoder(slices(reached), limit), limit)
+    return output, whole
+
+
+def _collect(pieces: Iterator[bytes], limit: int) -> tuple[bytes, bool]:
+    output = io.BytesIO()
+    try:
+        for piece in pieces:
+            output.write(piece[: limit - output.tell()])
+            if output.tell() >= limit:
+                break
+    except _Damaged:
+        return output.getvalue(), False
+    return output.getvalue(), True
+
+
+def _gunzip(slices: Iterable[bytes], limit: int) -> Iterator[bytes]:
+    return _run_zlib(slices, limit, 31, _MAX_GZIP_MEMBERS)
+
+
+def _unzlib(slices: Iterable[bytes], limit: int) -> Iterator[bytes]:
+    return _run_zlib(slices, limit, 15, 1)
+
+
+def _inflate(slices: Iterable[bytes], limit: int) -> Iterator[bytes]:
+    return _run_zlib(slices, limit, -15, 1)
+
+
+def _run_zlib(slices: Iterable[bytes], limit: int, window_bits: int, members: int) -> Iterator[bytes]:
+    stream = zlib.decompressobj(window_bits)
+    for rest in slices:
+        while rest:
+            if stream.eof:
+                members -= 1
+                if not members:
+                    raise _Damaged
+                stream = zlib.decompressobj(window_bits)
+            try:
+                yield stream.decompress(rest, limit)
+            except zlib.error:
+                raise _Damaged from None
+            rest = stream.unused_data
+    if not stream.eof:
+        raise _Damaged
+
+
+def _unbrotli(slices: Iterable[bytes], limit: int) -> Iterator[bytes]:
+    import brotli
+
+    stream, most = brotli.Decompressor(), min(limit, 2**20)
+    try:
+        for piece in slices:
+            output = stream.process(piece, output_buffer_limit=most)
+            while output:
+                yield output
+                output = b"" if stream.is_finished() else stream.process(b"", output_buffer_limit=most)
+    except brotli.error:
+        raise _Damaged from None
+    if not stream.is_finished():
+        raise _Damaged
+
+
+def _unzstd(data: bytes, limit: int) -> bytes:
+    import zstandard
+
+    def pieces() -> Iterator[bytes]:
+        reader = zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True)
+        try:
+            while piece := reader.read1(128 * 1024):
+                yield piece
+        except zstandard.ZstdError:
+            raise _Damaged from None
+
+    return _collect(pieces(), limit)[0]

@@ -1,0 +1,92 @@
+"""Sparing the HTML parser the tags that name nothing, which are most of a page.
+
+One pass of a pattern drops them and reads plain links. All else is left, as written, for the parser. Wherever a
+dropped tag could change how the parser reads the rest, the page is not sifted.
+"""
+
+import re
+from typing import NamedTuple
+
+from hirsel.shared.web.links.elements import URL_ATTRIBUTES
+from hirsel.shared.web.video.players import has_manifest_in_attribute
+
+RUN = "plain-links"  # the element that stands for a run of plain links; its href is the run's number
+_LONGEST = 4 * 2**20  # characters; a longer page is parsed in slices, which bounds its memory
+
+_SPACE = r"[ \t\n\r\f]"
+_NAME_END = r"(?=[ \t\n\r\f/>])"
+_RAW_TEXT = ("style", "title", "textarea", "xmp", "iframe", "noembed", "noframes")
+_UNSURE = "|".join(("script", *_RAW_TEXT, "svg", "math", "frameset", "plaintext", RUN))
+_TELLING = "meta|param|template|noscript|select|head|body|video"  # even with no attribute that holds a URL
+
+_TELLING_ATTRIBUTE = "|".join(sorted({*URL_ATTRIBUTES, "srcdoc"}))
+_IDLE = rf"""(?:{_SPACE}++(?:class="[^"]*+"|(?!(?:{_TELLING_ATTRIBUTE})=)[a-z][a-z0-9:_-]*+="[^"]*+"
+                            |style="[^"(&]*+"))*+{_SPACE}*+"""
+_COMMON = "span|div|code|p|li|td|em|dt|dd|tr|ul|strong"  # tried first, to spare them the look-ahead
+_IDLE_TAG = rf"""/(?:a>|{_COMMON.replace("|", ">|")}>)|(?:{_COMMON})(?:[ ]class="[^"]*+">|>)
+                 |/(?!{_TELLING})[a-z][a-z0-9-]*+>
+                 |(?!a[ ]href|(?:{_UNSURE}|{_TELLING}){_NAME_END})[a-z][a-z0-9-]*+{_IDLE}/?>"""
+_COMMENT = r"!--(?!-?>)(?:[^-]++|-(?!-!?>))*+-->|!(?:DOCTYPE|doctype)[^>]*+>|\?[^>]*+>|(?![a-zA-Z!?/])"
+_MENU = rf"select{_IDLE}>(?:[^<]*+</?opt(?:ion|group){_IDLE}>)*+[^<]*+</select>"
+_PLAIN_LINK = rf"""a{_IDLE}(?<={_SPACE})href=("[^"\#&]*+(?:&(?:amp;|[a-zA-Z0-9]++=)[^"\#&]*+)*+)
+                  (?:\#[^"]*+)?"{_IDLE}>"""
+
+_ATTRIBUTES = (
+    rf"""(?:{_SPACE}++[\w:@.-]++(?:=(?:"[^"]*+"|'[^']*+'|[^ \t\n\r\f>"'][^ \t\n\r\f>]*+))?+)*+{_SPACE}*+/?>"""
+)
+_TAG = rf"(?!(?:{_UNSURE}){_NAME_END})/?[a-z][\w:-]*+{_ATTRIBUTES}"
+# After "<!--", a "<script" changes where the script ends.
+_SCRIPT = (
+    rf"""script{_ATTRIBUTES}(?:[^<]++|<(?!/script|!--))*+(?:<!--(?:[^<]++|<(?!/?script))*+)?+</script>"""
+)
+_TEXT_ELEMENT = "|".join(rf"{name}{_ATTRIBUTES}(?:[^<]++|<(?!/{name}))*+</{name}>" for name in _RAW_TEXT)
+_DRAWING = (
+    rf"""svg{_ATTRIBUTES}(?:[^<]*+<(?:title>[^<]*+</title>|(?!/svg|/?(?:{_TELLING})){_TAG}))*+[^<]*+</svg>"""
+)
+
+_TOKEN = re.compile(
+    rf"""(?:[^<]*+<(?:{_IDLE_TAG}|{_COMMENT}|{_MENU}))*+[^<]*+
+         (?:<{_PLAIN_LINK}|(<(?i:{_TAG}|{_SCRIPT}|{_TEXT_ELEMENT}|{_DRAWING}))|(<).*+|\Z)""",
+    re.ASCII | re.DOTALL | re.VERBOSE,
+)
+_DRAWING_MAY_NAME = re.compile(r"href|src|url|image|data|background|poster|import|\\|&#|&bsol")
+# Outside its table a cell would be dropped, and its background with it.
+_TABLE_PART = re.compile(rf"\A<t(?:[dhr]|able|body|head|foot){_NAME_END}", re.ASCII | re.IGNORECASE)
+
+# One of: a plain link's reference after its opening quote, an element, and the start of what cannot be read.
+Token = tuple[str, str, str]
+
+
+class Sifted(NamedTuple):
+    markup: str
+    runs: dict[str | None, list[str]]  # of references, in order, none with a fragment
+
+
+def sift(text: str) -> list[Token] | None:
+    """None if only the whole page can be trusted."""
+    if len(text) > _LONGEST or "\0" in text or has_manifest_in_attribute(text):
+        return None
+    tokens = _TOKEN.findall(text)
+    return None if any(unsure for _, _, unsure in tokens[-2:]) else tokens
+
+
+def is_idle_drawing(element: str) -> bool:
+    return element.startswith("<svg") and not _DRAWING_MAY_NAME.search(element.lower())
+
+
+def for_parser(tokens: list[Token]) -> Sifted:
+    kept: list[str] = []
+    runs: dict[str | None, list[str]] = {}
+    run: list[str] | None = None
+    seen = {""}
+    for quoted, tag, _ in tokens:
+        if quoted not in seen:
+            seen.add(quoted)
+            if run is None:
+                kept.append(f"<{RUN} href={len(runs)}></{RUN}>")
+                run = runs[str(len(runs))] = []
+            run.append(quoted[1:].replace("&amp;", "&"))
+        elif tag and not is_idle_drawing(tag):
+            kept.append(_TABLE_PART.sub("<wbr", tag) if tag[1] in "tT" else tag)
+            run = None
+    return Sifted("".join(kept), runs)

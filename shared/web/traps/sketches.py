@@ -1,0 +1,155 @@
+"""A page reduced to hashes of what it offers, less what only echoes its own address."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import unquote, unquote_plus
+from zlib import crc32
+
+from hirsel.shared.web.links import Found, Hop
+from hirsel.shared.web.traps.dates import month_shown, without_dates, without_day_grids
+from hirsel.shared.web.traps.session_ids import without_session, without_tokens
+from hirsel.shared.web.traps.shapes import Shape, name_of, shape
+
+MAX_FEATURES = 2048
+_LIST_LINKS = 5
+_WORD = re.compile(r"\w+(?:[.,]\d+)*")
+_PAGING = re.compile(r"(?:p|pg|\w*page\w*|start|offset|from|skip)=\d+", re.IGNORECASE)
+_ONE_COUNTER = re.compile(r"[^?]*\?(?!\w*(?:sort|order|seed|shuffle|rand|filter|facet|view))\w+=-?\d+")
+# What a server prints about the request rather than about the page.
+_STAMP = re.compile(
+    r"\b(?:(?:generated|rendered|served|loaded|created) in [\d.,]+"
+    r"|(?:request|trace|ray|correlation)[ _-]?id\W{1,3}[\w-]+|visitor (?:number |no\. ?|#)?[\d,]+"
+    r"|showing (?:\w+ )?\d+ ?(?:-|\u2013|to) ?\d+)"
+)
+_SERIAL = re.compile(r"(?=\D*\d).{8}")
+_PAGER_REACH = 10
+
+
+class Sketch(NamedTuple):
+    url: str
+    features: frozenset[int]
+    month: int | None  # that its address names, or else its text
+    # The links that lead to more of the same; an embed only if this page was itself sent in place of a file.
+    deeper: frozenset[str]  # by a longer path
+    onward: frozenset[str]  # by another date, number, query or session
+    # Among the onward ones:
+    with_tokens: frozenset[str]
+    mixes: dict[str, frozenset[int]]  # this page with one filter added or changed, and each one's parameters
+    address: int | None  # less its token, if it has one
+    has_session: bool
+    parts: frozenset[int]  # that address, and the parameters of the page and of its onward links
+
+
+def sketch(url: str, status: int, found: Found) -> Sketch:
+    """`found` must hold the page's text."""
+    own = shape(url)
+    offered, deeper, onward = _sort_links(url, own, found.links)
+    text = _STAMP.sub(" ", f"{found.title or ''} {found.text} {found.script_text}".lower())
+    is_counted = own.month is None and (own.is_numbered or _ONE_COUNTER.fullmatch(url) is not None)
+    month = month_shown(text) if is_counted else own.month
+    words = _words(url, own, text, onward if is_counted else set(), is_dated=month is not None)
+    if is_counted:  # a long list can use up its words and phrases, but not their combinations
+        offered.add(" ".join(sorted(words)))
+    # A list of links is the same list in any order. Elsewhere order counts: a vocabulary soon runs out.
+    is_list = "?" in url and own.month is None and len(offered) >= _LIST_LINKS
+    phrases = (
+        words if is_list else map(" ".join, zip(words, [*words[1:], ""], [*words[2:], "", ""], strict=False))
+    )
+    hashes = sorted({_hash(each) for each in (str(status), *offered, *found.drawings, *phrases)})
+    if len(hashes) > MAX_FEATURES:
+        # The rest become one feature, so that no change to a long page goes unseen.
+        hashes[MAX_FEATURES - 1 :] = [crc32(repr(hashes[MAX_FEATURES - 1 :]).encode())]
+    bare = _bare(url, any_token=True)
+    address = None if bare == url else _hash(bare)
+    parts = sorted({_hash(part) for link in (url, *onward) for part in _parameters(link)})[:MAX_FEATURES]
+    return Sketch(
+        url,
+        frozenset(hashes),
+        month,
+        frozenset(deeper),
+        frozenset(onward),
+        with_tokens=frozenset(link for link in onward if address and _bare(link, any_token=True) != link),
+        mixes={link: frozenset(map(_hash, _parameters(link))) for link in onward if _is_mix(url, link)},
+        address=address,
+        has_session=without_session(url) != url,
+        parts=frozenset(parts if address is None else [*parts, address]),
+    )
+
+
+def _hash(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
+
+
+def _bare(url: str, *, any_token: bool) -> str:
+    return without_tokens(without_session(url)) if any_token else without_session(url)
+
+
+def _parameters(url: str) -> set[str]:
+    """Each value of a list counts alone, as in colour=red,blue."""
+    pairs = (pair.partition("=") for pair in unquote(url.partition("?")[2]).split("&") if pair)
+    return {f"{name}={value}" for name, _, values in pairs for value in re.split("[,|]", values)}
+
+
+def _is_mix(url: str, link: str) -> bool:
+    """The next page of a list is no mix, and dates are the calendar's rules to judge."""
+    if link.partition("?")[0] != url.partition("?")[0] or shape(link).month != shape(url).month:
+        return False
+    parameters = _parameters(link)
+    added = parameters - _parameters(url)
+    return len(parameters) > 1 and len(added) <= 1 and not any(map(_PAGING.fullmatch, added))
+
+
+def _sort_links(url: str, own: Shape, links: dict[str, Hop]) -> tuple[set[str], set[str], set[str]]:
+    """What the page offers outside its family, its deeper links, and its onward ones."""
+    offered, deeper, onward = set(), set(), set()
+    echo = "=" + unquote(url[url.find("/", 8) :])  # as in /login?next=
+    may_grow = own.repeats or not own.generated
+    has_token = without_tokens(url) != url
+    for link, hop in links.items():
+        other = shape(link)
+        is_page = hop is Hop.LINK and not other.is_file
+        bare = _bare(link, any_token=has_token and is_page)
+        grows = may_grow and other.depth > own.depth and (other.repeats or other.family == own.family)
+        if grows and (is_page or own.is_file):
+            deeper.add(link)
+        if is_page:
+            if grows:
+                continue
+            if own.generated and (_is_kin(own, other) or echo in unquote(link)):
+                onward.add(link)
+                if other.month is not None:  # an event's name may be nowhere but in its address
+                    offered.add(name_of(link))
+                continue
+            if bare != link:
+                onward.add(link)
+        # A catch-all page's relative references name a new URL at every address.
+        offered.add(bare.rstrip("/").rpartition("/")[2] if may_grow else bare)
+    return offered, deeper, onward
+
+
+def _is_kin(own: Shape, other: Shape) -> bool:
+    both_dated = own.month is not None and other.month is not None
+    return both_dated or (other.generated and other.family == own.family)
+
+
+def _words(url: str, own: Shape, text: str, neighbours: set[str], *, is_dated: bool) -> list[str]:
+    target = url[url.find("/", 8) :].lower()
+    # Dates go first, so the numbers of a dated address that remain are data, not an echo.
+    words = _WORD.findall(without_dates(text if own.month is None else text.replace(target, " ")))
+    if is_dated:
+        words = without_day_grids(words)
+    if own.month is None:
+        echoes = {*_WORD.findall(target), *_WORD.findall(unquote_plus(target)), *_pager(url, neighbours)}
+        words = [word for word in words if word not in echoes]
+    # An error page at the end of a growing path often quotes a serial number.
+    return [word for word in words if not _SERIAL.match(word)] if own.repeats else words
+
+
+def _pager(url: str, neighbours: set[str]) -> set[str]:
+    """The numbers of the nearby pages that it links to, which it shows as 4 5 6 7."""
+    own = _last_number(url)
+    return {str(number) for number in map(_last_number, neighbours) if abs(number - own) <= _PAGER_REACH}
+
+
+def _last_number(url: str) -> int:
+    return int(re.findall(r"\d{1,12}", f"0 {url}")[-1])

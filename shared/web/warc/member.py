@@ -1,0 +1,84 @@
+"""One gzip member that holds one WARC record, inflated piece by piece."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from zlib_ng import zlib_ng
+
+from hirsel.shared.base.errors import HirselError
+
+MAX_FIELDS_SIZE = 4 * 1024 * 1024
+
+_READ = 64 * 1024
+_PIECE = 256 * 1024
+_END = b"\r\n\r\n"
+
+
+class DamagedRecord(HirselError):
+    """`cut_short` means that all was well until the bytes ran out."""
+
+    def __init__(self, place: str, cause: str, cut_short: bool = False) -> None:
+        super().__init__(f"{place}: {cause}. Restore the file from a copy, or fetch the URL again.")
+        self.cut_short = cut_short
+
+
+class Member:
+    """Reads at most `limit` bytes of the stream. `length` is final once `block` is exhausted."""
+
+    def __init__(self, stream: BinaryIO, limit: int, place: str) -> None:
+        self.length = 0
+        self.place = place
+        self.header = b""  # its fields as they were written
+        self._pieces = self._inflate(stream, limit)
+        self.fields, start = self._read_fields()
+        size = self.fields.get("content-length", "")
+        if not (size.isascii() and size.isdigit() and len(size) < 20):
+            raise DamagedRecord(place, "the record has no valid Content-Length")
+        self.block_size = int(size)
+        self.block = self._read_block(start)
+
+    def _inflate(self, stream: BinaryIO, limit: int) -> Iterator[bytes]:
+        inflater = zlib_ng.decompressobj(31)
+        while not inflater.eof:
+            data = inflater.unconsumed_tail
+            if not data:
+                data = stream.read(min(_READ, limit - self.length))
+                self.length += len(data)
+            try:
+                piece = inflater.decompress(data, _PIECE)
+            except zlib_ng.error as error:  # type: ignore[misc]  # its stub declares an instance
+                raise DamagedRecord(self.place, f"the record is not valid gzip ({error})") from error
+            if piece:
+                yield piece
+            elif not data and not inflater.eof:
+                raise DamagedRecord(self.place, "the record is cut off", cut_short=True)
+        self.length -= len(inflater.unused_data)
+
+    def _read_fields(self) -> tuple[dict[str, str], bytes]:
+        seen = b""
+        for piece in self._pieces:
+            seen += piece
+            header, ended, rest = seen.partition(_END)
+            if not b"WARC/".startswith(seen[:5]) or len(header) > MAX_FIELDS_SIZE:
+                break
+            if ended:
+                self.header = header
+                lines = (line.partition(":") for line in header.decode(errors="replace").split("\r\n")[1:])
+                return {name.lower(): value.strip() for name, _, value in lines}, rest
+        raise DamagedRecord(self.place, "this is not a WARC record")
+
+    def _read_block(self, piece: bytes) -> Iterator[bytes]:
+        left, ending = self.block_size, b""
+        while True:
+            if len(piece) > left:
+                ending += piece[left:]
+                piece = piece[:left]
+                if not _END.startswith(ending):
+                    break
+            if piece:
+                left -= len(piece)
+                yield piece
+            if not (piece := next(self._pieces, b"")):
+                break
+        if left or ending != _END:
+            raise DamagedRecord(self.place, "the record is not as long as it says")

@@ -1,0 +1,67 @@
+"""Stretches of a WARC's bytes, as HTTP's Range header names them."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from hirsel.shared.base.errors import InputError
+from hirsel.shared.web.warc.files import open_name
+
+_RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,19})", re.ASCII | re.IGNORECASE)
+
+
+class BadRange(InputError):
+    """Never answered with the whole file: a Wayback would show its first record as the one it asked for."""
+
+
+class Wanted(NamedTuple):
+    """With no `first`, `last` counts bytes from the end."""
+
+    first: int | None
+    last: int | None
+
+    def header(self) -> str:
+        return "bytes=" + "-".join("" if end is None else str(end) for end in self)
+
+    def within(self, size: int) -> tuple[int, int]:
+        """Its first byte and its length."""
+        if self.first is None:
+            first, end = max(size - (self.last or 0), 0), size
+        else:
+            first, end = self.first, size if self.last is None else min(self.last + 1, size)
+        if first >= end:
+            raise BadRange(f"The range is outside the file's {size} bytes.")
+        return first, end - first
+
+
+class Stretch(NamedTuple):
+    """The stream stands at `first`. A WARC that is still growing has no `total`."""
+
+    stream: BinaryIO
+    first: int
+    length: int
+    total: int | None
+
+
+def read_range(header: str) -> Wanted:
+    found = _RANGE.fullmatch(header.strip())
+    if not found or not any(found.groups()):
+        raise BadRange("Ask for one range, as in Range: bytes=1000-1999")
+    return Wanted(*(int(end) if end else None for end in found.groups()))
+
+
+@contextmanager
+def open_stretch(final: Path, wanted: Wanted, committed: int | None) -> Iterator[Stretch]:
+    """Bytes past `committed` are not given out: the writer may yet take them back."""
+    try:
+        stream = open_name(final).open("rb", buffering=0)
+    except FileNotFoundError:  # in this order, a rename cannot hide the file
+        stream = final.open("rb", buffering=0)
+    with stream:
+        size = os.fstat(stream.fileno()).st_size
+        first, length = wanted.within(size if committed is None else min(size, committed))
+        stream.seek(first)
+        yield Stretch(stream, first, length, size if committed is None else None)

@@ -1,0 +1,193 @@
+"""Turning an exchange into compressed WARC records. Safe to call from many threads."""
+
+import hashlib
+import os
+import random
+import re
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+
+from isal import isal_zlib
+from msgspec import Struct
+
+from hirsel.shared.base import clock
+from hirsel.shared.web.http.exchange import Exchange, sha1_label
+from hirsel.shared.web.http.spool import MOST_IN_MEMORY, Spool
+
+Fields = dict[str, str]
+
+_GZIP = 31
+_LEVEL = 2
+_TINY = 1500  # bytes; for a request or a revisit, making a code of its own costs more than it saves
+_PROFILES = "http://netpreserve.org/warc/1.1/revisit/"
+_LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f]+")
+
+_chance = random.Random()  # seeded by the system, and spares each record a call to it
+os.register_at_fork(after_in_child=_chance.seed)
+
+
+class Original(Struct):
+    """The whole response that a revisit stands for."""
+
+    record_id: str
+    url: str
+    date: str
+    digest: str
+
+
+class Packed(Struct):
+    """Two gzip members: the response or revisit, of `length` bytes, and then its request."""
+
+    record_id: str
+    date: str
+    length: int
+    members: Spool
+
+    @property
+    def size(self) -> int:
+        return self.members.size
+
+    def close(self) -> None:
+        self.members.close()
+
+
+def pack_exchange(
+    exchange: Exchange,
+    spool_dir: Path,
+    *,
+    original: Original | None = None,
+    not_modified: bool = False,
+    more_fields: Fields | None = None,
+) -> Packed:
+    record_id, date = _new_id(), _warc_date(datetime.fromtimestamp(exchange.started, UTC))
+    shared = {"WARC-Date": date, "WARC-Target-URI": exchange.url}
+    if exchange.address:
+        shared["WARC-IP-Address"] = exchange.address.partition("%")[0]
+    members = Spool(spool_dir)
+    try:
+        if original is None:
+            fields = _response_fields(exchange, record_id, shared) | (more_fields or {})
+            _pack(members, fields, exchange.head, exchange.body)
+        else:
+            _pack(
+                members, _revisit_fields(exchange, record_id, shared, original, not_modified), exchange.head
+            )
+        length = members.size
+        _pack(members, _request_fields(exchange, record_id, shared), exchange.request)
+    except BaseException:
+        members.close()
+        raise
+    return Packed(record_id, date, length, members)
+
+
+def pack_resource(url: str, content_type: str, content: bytes, spool_dir: Path) -> tuple[Packed, str]:
+    """A record of something that no server sent, and its digest."""
+    record_id, date = _new_id(), _warc_date(clock.moment())
+    digest = sha1_label(hashlib.sha1(content, usedforsecurity=False).digest())
+    fields = {"WARC-Type": "resource", "WARC-Record-ID": record_id, "WARC-Date": date, "WARC-Target-URI": url}
+    members = Spool(spool_dir)
+    _pack(members, fields | {"Content-Type": content_type, "WARC-Payload-Digest": digest}, content)
+    return Packed(record_id, date, members.size, members), digest
+
+
+def pack_warcinfo(name: str, info: Mapping[str, str]) -> bytes:
+    fields = {
+        "WARC-Type": "warcinfo",
+        "WARC-Record-ID": _new_id(),
+        "WARC-Date": _warc_date(clock.moment()),
+        "WARC-Filename": name,
+        "Content-Type": "application/warc-fields",
+    }
+    return _compressed(fields, _lines({"format": "WARC File Format 1.1", **info}))
+
+
+def _reply_fields(kind: str, exchange: Exchange, record_id: str, shared: Fields) -> Fields:
+    fields = {"WARC-Type": kind, "WARC-Record-ID": record_id, **shared}
+    fields["Content-Type"] = "application/http;msgtype=response"
+    if exchange.notes:
+        fields["Hirsel-Notes"] = ", ".join(exchange.notes)
+    if exchange.masked_in_reply:
+        fields["Hirsel-Masked"] = ", ".join(exchange.masked_in_reply)
+    return fields
+
+
+def _response_fields(exchange: Exchange, record_id: str, shared: Fields) -> Fields:
+    fields = _reply_fields("response", exchange, record_id, shared)
+    fields["WARC-Payload-Digest"] = exchange.payload_digest
+    if exchange.truncated:
+        fields["WARC-Truncated"] = exchange.truncated
+    return fields
+
+
+def _revisit_fields(
+    exchange: Exchange, record_id: str, shared: Fields, original: Original, not_modified: bool
+) -> Fields:
+    fields = _reply_fields("revisit", exchange, record_id, shared)
+    if not not_modified:
+        fields["WARC-Truncated"] = "length"  # its body is left out: WARC 1.1, section 6.7.2
+    return fields | {
+        "WARC-Profile": _PROFILES + ("server-not-modified" if not_modified else "identical-payload-digest"),
+        "WARC-Refers-To": original.record_id,
+        "WARC-Refers-To-Target-URI": original.url,
+        "WARC-Refers-To-Date": original.date,
+        # Replay finds the original by this digest, so a 304's own empty one would be of no use.
+        "WARC-Payload-Digest": original.digest,
+    }
+
+
+def _request_fields(exchange: Exchange, reply_id: str, shared: Fields) -> Fields:
+    fields = {"WARC-Type": "request", "WARC-Record-ID": _new_id(), **shared, "WARC-Concurrent-To": reply_id}
+    fields["Content-Type"] = "application/http;msgtype=request"
+    if exchange.masked:
+        fields["Hirsel-Masked"] = ", ".join(exchange.masked)
+    return fields
+
+
+def _pack(into: Spool, fields: Fields, head: bytes, body: Spool | None = None) -> None:
+    """Goes through `body` twice."""
+    if body is None or body.size <= MOST_IN_MEMORY:
+        # In one call, since each call lets the other thread in and must then wait for it.
+        block = b"".join([head, *(body or ())])
+        into.write(_compressed(fields, block))
+        return
+    deflater = isal_zlib.compressobj(_LEVEL, wbits=_GZIP)
+    output = deflater.compress(_header(fields, head, body) + head)
+    for piece in body:
+        output += deflater.compress(piece)
+        if len(output) > 65536:
+            into.write(output)
+            output = b""
+    into.write(output + deflater.compress(b"\r\n\r\n") + deflater.flush())
+
+
+def _compressed(fields: Fields, block: bytes) -> bytes:
+    record = b"".join((_header(fields, block, ()), block, b"\r\n\r\n"))
+    return isal_zlib.compress(record, _LEVEL if len(record) > _TINY else 0, _GZIP)
+
+
+def _header(fields: Fields, head: bytes, body: Iterable[bytes]) -> bytes:
+    digest, size = hashlib.sha1(head, usedforsecurity=False), len(head)
+    for piece in body:
+        digest.update(piece)
+        size += len(piece)
+    measured = {"WARC-Block-Digest": sha1_label(digest.digest()), "Content-Length": str(size)}
+    return b"WARC/1.1\r\n" + _lines(fields | measured) + b"\r\n"
+
+
+def _lines(fields: Mapping[str, str]) -> bytes:
+    lines = [f"{name}: {value}" for name, value in fields.items()]
+    if not "".join(lines).isprintable():
+        lines = [_LINE_BREAKS.sub(" ", line) for line in lines]
+    return ("\r\n".join(lines) + "\r\n").encode(errors="replace")
+
+
+def _new_id() -> str:
+    """A version 4 UUID, in a fifth of the time that the `uuid` module takes."""
+    digits = f"{_chance.getrandbits(128):032x}"
+    variant = "89ab"[int(digits[16], 16) & 3]
+    return f"<urn:uuid:{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}>"
+
+
+def _warc_date(moment: datetime) -> str:
+    return moment.isoformat(timespec="microseconds").replace("+00:00", "Z")

@@ -1,0 +1,237 @@
+"""Taking over a WARC whose writer has died."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from hirsel.shared.web.http.headers import Headers
+from hirsel.shared.web.warc.files import (
+    disk_faults,
+    open_name,
+    opened_folder,
+    seal_file,
+    sync_folder,
+    try_lock,
+)
+from hirsel.shared.web.warc.member import DamagedRecord, Member
+from hirsel.shared.web.warc.reader import reply_in
+from hirsel.shared.web.warc.request_keys import MAX_REQUEST_SIZE
+
+log = logging.getLogger(__name__)
+
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+_TELLING_TAIL = 16  # bytes
+_SEARCH_WINDOW = 1024 * 1024
+
+
+class Stored(Struct):
+    """A whole response or revisit. `length` is that of its gzip member, `size` that of its block."""
+
+    offset: int
+    length: int
+    record_id: str
+    url: str
+    date: str
+    status: int
+    headers: Headers
+    digest: str
+    payload_size: int
+    size: int
+    truncated: str | None
+    address: str | None
+    refers_to: str | None
+    request: bytes = b""  # its start; empty if it was a GET, or was torn off
+
+
+class Orphan:
+    """`damaged` lists the offsets at which `recover` found bad bytes that it had to leave in place."""
+
+    def __init__(self, path: Path, file: BinaryIO | None, sealed: bool) -> None:
+        self.missing = file is None
+        self.size = os.fstat(file.fileno()).st_size if file else 0
+        self.damaged: list[int] = []
+        self._path = path
+        self._file = file
+        self._sealed = sealed
+        self._recovered = False
+
+    def recover(self, start: int) -> list[Stored]:
+        """Cuts a torn tail, and lists the captures at or after `start`. They are on disk when it returns."""
+        if self._file is None:
+            return []
+        with disk_faults("recover", self._path):
+            scan = _Scan(self._file, self.size, self._path)
+            # Only a record boundary is a safe place to begin: anywhere else would look like a torn tail.
+            begin = start if start == self.size or scan.is_whole(start) else 0
+            captures = [stored for stored in scan.captures(begin) if stored.offset >= start]
+            self.damaged = scan.damaged
+            if not self._sealed:
+                self.size = self._file.truncate(scan.end)
+                os.fsync(self._file.fileno())
+            elif scan.end < self.size:
+                self.damaged.append(scan.end)
+        for offset in self.damaged:
+            log.warning(
+                "damaged WARC record left in place", extra={"file": str(self._path), "offset": offset}
+            )
+        self._recovered = True
+        return captures
+
+    def seal(self) -> None:
+        if self._file is None or self._sealed:
+            return
+        if not self._recovered:
+            self.recover(0)
+        with disk_faults("seal", self._path):
+            if self.size:
+                seal_file(self._file.fileno(), self._path)
+            else:
+                open_name(self._path).unlink(missing_ok=True)
+                sync_folder(self._path.parent)
+        self._sealed = True
+
+
+@contextmanager
+def orphan(folder: Path, name: str) -> Iterator[Orphan | None]:
+    """Holds the file's lock meanwhile. None while a writer, or another recovery, has it."""
+    with ExitStack() as files:
+        with disk_faults("recover", folder / name):
+            found = _take_over(folder / name, files)
+        yield found
+
+
+def _take_over(final: Path, files: ExitStack) -> Orphan | None:
+    with suppress(FileNotFoundError):
+        file = files.enter_context(open_name(final).open("r+b", buffering=0))
+        if _may_be_newborn(file, final.parent) or not try_lock(file.fileno()):
+            return None
+        if open_name(final).exists():  # else its last holder sealed it just before letting go
+            return Orphan(final, file, sealed=False)
+    with suppress(FileNotFoundError):
+        return Orphan(final, files.enter_context(final.open("rb", buffering=0)), sealed=True)
+    return Orphan(final, None, sealed=False)
+
+
+def _may_be_newborn(file: BinaryIO, folder: Path) -> bool:
+    """A writer holds the folder's lock from before it creates its file until it has locked that."""
+    if os.fstat(file.fileno()).st_size:
+        return False
+    with opened_folder(folder) as descriptor:
+        return not try_lock(descriptor)
+
+
+class _Scan:
+    """A walk over a file's records. Afterwards `end` is where the last whole one ends."""
+
+    def __init__(self, file: BinaryIO, size: int, path: Path) -> None:
+        self.end = 0
+        self.damaged: list[int] = []
+        self._file = file
+        self._size = size
+        self._path = path
+
+    def captures(self, begin: int) -> Iterator[Stored]:
+        self.end = begin
+        while self.end < self._size:
+            try:
+                length, stored = self._read(self.end)
+            except DamagedRecord as damage:
+                resume = self._resume_after(self.end, damage.cut_short)
+                if resume is None:
+                    return
+                self.damaged.append(self.end)
+                self.end = resume
+            else:
+                self.end += length
+                if stored:
+                    stored.request = self._request_for(stored)
+                    yield stored
+
+    def _request_for(self, stored: Stored) -> bytes:
+        """It is the record after its reply."""
+        start = b""
+        with suppress(DamagedRecord):
+            if self.end < self._size:
+                member = self._member_at(self.end)
+                if member.fields.get("warc-concurrent-to") == stored.record_id:
+                    for piece in member.block:
+                        start += piece[: MAX_REQUEST_SIZE - len(start)]
+        return b"" if start.startswith(b"GET ") else start
+
+    def is_whole(self, offset: int) -> bool:
+        return self._end_of(offset) is not None
+
+    def _end_of(self, offset: int) -> int | None:
+        with suppress(DamagedRecord):
+            if 0 <= offset < self._size:
+                return offset + self._read(offset)[0]
+        return None
+
+    def _resume_after(self, offset: int, cut_short: bool) -> int | None:
+        """Where whole records begin again, or None if this is the tail."""
+        if cut_short and self._holds_the_rest(offset):
+            return None
+        reached = offset
+        for candidate in self._gzip_starts(offset + 1):
+            if candidate < reached:
+                continue
+            reached = candidate
+            while (end := self._end_of(reached)) is not None:
+                reached = end
+            # A torn capture of a .warc.gz shows records that are not ours, but they too end in a tear.
+            if reached > candidate and (reached == self._size or not cut_short):
+                return candidate
+        return None
+
+    def _holds_the_rest(self, offset: int) -> bool:
+        """Whether the file ends in this record's own block, which gzip may have stored as it was."""
+        last = b""
+        self._file.seek(offset)
+        with suppress(DamagedRecord):
+            for piece in Member(self._file, self._size - offset, str(self._path)).block:
+                last = (last + piece)[-_TELLING_TAIL:]
+        return len(last) == _TELLING_TAIL and last == os.pread(
+            self._file.fileno(), len(last), self._size - len(last)
+        )
+
+    def _gzip_starts(self, offset: int) -> Iterator[int]:
+        for base in range(offset, self._size, _SEARCH_WINDOW):
+            window = os.pread(self._file.fileno(), _SEARCH_WINDOW + len(_GZIP_MAGIC) - 1, base)
+            at = -1
+            while (at := window.find(_GZIP_MAGIC, at + 1)) >= 0:
+                yield base + at
+
+    def _member_at(self, offset: int) -> Member:
+        self._file.seek(offset)
+        return Member(self._file, self._size - offset, f"{self._path} at offset {offset}")
+
+    def _read(self, offset: int) -> tuple[int, Stored | None]:
+        member = self._member_at(offset)
+        fields = member.fields
+        if fields.get("warc-type") not in ("response", "revisit"):
+            for _ in member.block:
+                pass
+            return member.length, None
+        reply = reply_in(member)
+        payload_size = sum(map(len, reply.payload))
+        return member.length, Stored(
+            offset=offset,
+            length=member.length,
+            record_id=fields.get("warc-record-id", ""),
+            url=fields.get("warc-target-uri", ""),
+            date=fields.get("warc-date", ""),
+            status=reply.status,
+            headers=reply.headers,
+            digest=fields.get("warc-payload-digest", ""),
+            payload_size=payload_size,
+            size=member.block_size,
+            # On a revisit the field says only that the body is in the original.
+            truncated=fields.get("warc-truncated") if fields["warc-type"] == "response" else None,
+            address=fields.get("warc-ip-address"),
+            refers_to=fields.get("warc-refers-to"),
+        )

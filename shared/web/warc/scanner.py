@@ -1,0 +1,223 @@
+"""Finding the records of any tool's WARC, compressed or not, and the places where it is damaged."""
+
+import io
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO, Generic, NamedTuple, TypeAlias, TypeVar
+
+from msgspec import Struct
+from zlib_ng import zlib_ng
+
+from hirsel.shared.web.http.headers import parse_fields
+from hirsel.shared.web.warc.member import MAX_FIELDS_SIZE
+
+T = TypeVar("T")
+Fields = dict[str, str]
+_Stream: TypeAlias = "io.BufferedReader[Any]"
+# Given a record's fields, by lower-case name, and its block, which it need not read to the end.
+Reading = Callable[[Fields, Iterator[bytes]], T]
+
+_RECOMPRESS = "`warcio recompress` writes a copy that can be indexed"
+_WRONG_LENGTH = "the record has the wrong length: it does not end where its Content-Length says"
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+_GZIP_START = re.compile(re.escape(_GZIP_MAGIC))
+_VERSION = re.compile(rb"WARC/\d\.\d\d?[ \t\r]{0,8}\n")
+_PIECE = 64 * 1024
+# Each false start may read to the end of the file, which unchecked would take time by the square of its size.
+_REREAD_TIMES, _REREAD_BYTES = 4, 256 * 2**20
+
+
+class Fault(NamedTuple):
+    offset: int
+    cause: str
+    remedy: str = "Restore the file from a copy"
+
+
+class Framed(Struct, Generic[T]):
+    """`length` is that of the gzip member, or of a plain record without the blank lines after it."""
+
+    offset: int
+    length: int
+    content: T
+
+
+class _Broken(Exception):
+    """Its arguments are a fault's cause and, if there is a special one, its remedy."""
+
+
+def frame_records(file: BinaryIO, size: int, read: Reading[T]) -> Iterator[Framed[T] | Fault]:
+    """What `read` makes of each whole record in the first `size` bytes. Goes on after damage."""
+    compressed = os.pread(file.fileno(), 2, 0) == _GZIP_MAGIC[:2]
+    offset, in_damage = 0, False
+    allowance = _REREAD_TIMES * size + _REREAD_BYTES
+    while offset < size:
+        if allowance < 0:
+            yield Fault(offset, "the file is too damaged to be read any further")
+            return
+        source = _Member(file, offset, size) if compressed else _Stretch(file, offset, size)
+        try:
+            content, length = _read_record(source, read)
+        except _Broken as broken:
+            # After damage the next start is a guess, and a wrong guess is no further fault.
+            if not in_damage:
+                yield Fault(offset, *broken.args)
+            end = source.end_despite_damage()
+            if in_damage := end is None:
+                allowance -= source.position - offset
+            offset = end or _search(file, _GZIP_START if compressed else _VERSION, offset + 1, size)
+        else:
+            yield Framed(offset, source.position - offset if compressed else length, content)
+            offset, in_damage = source.position, False
+
+
+class _Stretch(io.RawIOBase):
+    """A file from an offset on. Once a record has been read, `position` is where the next one starts."""
+
+    def __init__(self, file: BinaryIO, offset: int, size: int) -> None:
+        self.position = offset
+        self._descriptor = file.fileno()
+        self._size = size
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._next(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def end_record(self, rest: _Stream) -> None:
+        following = rest.read(5)
+        if not b"WARC/".startswith(following):
+            raise _Broken(_WRONG_LENGTH)
+        unread = len(following) + len(rest.peek())  # which may move `position`, so it comes first
+        self.position -= unread
+
+    def end_despite_damage(self) -> int | None:
+        return None
+
+    def _next(self, most: int) -> bytes:
+        data = os.pread(self._descriptor, min(most, self._size - self.position), self.position)
+        self.position += len(data)
+        return data
+
+
+class _Member(_Stretch):
+    """The content of the gzip member at an offset."""
+
+    def __init__(self, file: BinaryIO, offset: int, size: int) -> None:
+        super().__init__(file, offset, size)
+        self._inflater = zlib_ng.decompressobj(31)
+
+    def end_record(self, rest: _Stream) -> None:
+        if following := rest.read(5):
+            if following == b"WARC/":
+                raise _Broken("this gzip member holds more than one record", _RECOMPRESS)
+            raise _Broken(_WRONG_LENGTH)
+
+    def end_despite_damage(self) -> int | None:
+        """Where the member ends, if the gzip itself is sound."""
+        try:
+            while self._next(_PIECE):
+                pass
+        except _Broken:
+            return None
+        return self.position
+
+    def _next(self, most: int) -> bytes:
+        inflater = self._inflater
+        while not inflater.eof:
+            data = inflater.unconsumed_tail or super()._next(_PIECE // 4)
+            try:
+                piece = inflater.decompress(data, most)
+            except zlib_ng.error as error:  # type: ignore[misc]  # its stub declares an instance
+                raise _Broken(f"the record is not valid gzip ({error})") from error
+            if inflater.eof:
+                self.position -= len(inflater.unused_data)
+            elif not data and not piece:
+                raise _Broken("the file is cut off inside this record")
+            if piece:
+                return piece
+        return b""
+
+
+def _read_record(source: _Stretch, read: Reading[T]) -> tuple[T, int]:
+    stream = io.BufferedReader(source, _PIECE // 4)
+    try:
+        fields, header_size = _read_fields(stream, isinstance(source, _Member))
+        size = fields.get("content-length", "")
+        if not re.fullmatch(r"[0-9]{1,19}", size):
+            raise _Broken("the record has no valid Content-Length")
+        block = _read_block(stream, int(size), isinstance(source, _Member))
+        content = read(fields, block)
+        for _ in block:
+            pass
+        _skip_line_ends(stream)  # two are due, but tools write fewer and more
+        source.end_record(stream)
+    finally:
+        stream.detach()
+    return content, header_size + int(size)
+
+
+def _read_fields(stream: _Stream, compressed: bool) -> tuple[Fields, int]:
+    version = stream.readline(32)
+    if not _VERSION.fullmatch(version):
+        if version.startswith(b"filedesc://"):
+            raise _Broken("this is an ARC file, not a WARC", _RECOMPRESS)
+        if compressed:
+            raise _Broken(
+                "this gzip member starts in the middle of a record, or holds no WARC record",
+                f"If the file is a WARC, {_RECOMPRESS}",
+            )
+        raise _Broken("no WARC record starts here", "Check that the file is a WARC")
+    header = bytearray()
+    while (line := stream.readline(MAX_FIELDS_SIZE)).lstrip(b"\r") != b"\n":
+        header += line
+        if len(header) >= MAX_FIELDS_SIZE:
+            raise _Broken(f"the record's header is longer than {MAX_FIELDS_SIZE} bytes")
+        if not line:
+            raise _cut_off(compressed)
+    fields = dict(reversed(parse_fields(_as_text(header))))
+    return fields, len(version) + len(header) + len(line)
+
+
+def _as_text(header: bytearray) -> str:
+    try:
+        return header.decode()
+    except UnicodeDecodeError:
+        return header.decode("latin-1")
+
+
+def _read_block(stream: _Stream, left: int, compressed: bool) -> Iterator[bytes]:
+    while left:
+        piece = stream.read(min(left, _PIECE))
+        if not piece:
+            raise _cut_off(compressed)
+        left -= len(piece)
+        yield piece
+
+
+def _cut_off(compressed: bool) -> _Broken:
+    if compressed:
+        return _Broken(
+            "the record has the wrong length, or goes on in another gzip member",
+            f"If it goes on, {_RECOMPRESS}",
+        )
+    return _Broken("the record has the wrong length, or the file is cut off inside it")
+
+
+def _skip_line_ends(stream: _Stream) -> None:
+    while ahead := stream.peek():
+        rest = ahead.lstrip(b"\r\n")
+        stream.read(len(ahead) - len(rest))
+        if rest:
+            return
+
+
+def _search(file: BinaryIO, start: re.Pattern[bytes], offset: int, size: int) -> int:
+    """Where a record may begin again."""
+    for base in range(offset, size, _PIECE):
+        if found := start.search(os.pread(file.fileno(), _PIECE + 32, base)):
+            return base + found.start()
+    return size

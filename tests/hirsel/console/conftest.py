@@ -1,0 +1,22 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.hirsel.console.support import PATIENCE, Curator
+from tests.hirsel.replay.conftest import chromium, pywb  # noqa: F401
+from tests.hirsel.server.api.conftest import api_on, names  # noqa: F401
+
+
+@pytest.fixture
+def curator(chromium):  # noqa: F811
+    """The test fails if a page threw, broke its security policy or asked another host for anything."""
+    expect.set_options(timeout=PATIENCE)
+    with chromium.new_context(timezone_id="Europe/London", reduced_motion="reduce") as context:
+        curator = Curator(context)
+        yield curator
+    assert not curator.mishaps
+
+
+@pytest.fixture
+def api(embedded_settings):
+    with api_on(embedded_settings) as client:
+        yield client

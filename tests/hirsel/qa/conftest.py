@@ -1,0 +1,1 @@
+from tests.hirsel.replay.conftest import pywb  # noqa: F401

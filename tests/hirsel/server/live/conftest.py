@@ -1,0 +1,3 @@
+from tests.hirsel.server.archive.conftest import served, services
+
+__all__ = ["served", "services"]

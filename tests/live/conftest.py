@@ -1,3 +1,0 @@
-from tests.server.conftest import served, services
-
-__all__ = ["served", "services"]

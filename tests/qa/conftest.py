@@ -1,1 +1,0 @@
-from tests.replay.conftest import pywb  # noqa: F401

@@ -1,9 +1,0 @@
-import pytest
-
-from shared.queues import open_broker
-
-
-@pytest.fixture
-def broker(settings):
-    with open_broker(settings) as opened:
-        yield opened

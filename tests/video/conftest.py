@@ -1,2 +1,0 @@
-from tests.replay.conftest import chromium, pywb  # noqa: F401
-from tests.support.in_process import hirsel, laptop  # noqa: F401
