@@ -46,7 +46,8 @@ def drain(consumer, count):
 
 def spawn(settings, code):
     """Run `code` in another process, with `broker` open."""
-    prelude = "from hirsel.shared.runtime import queues as q, settings as s\nbroker = q.open_broker(s.load_settings())\n"
+    prelude = "from hirsel.shared.runtime import queues, settings\n"
+    prelude += "broker = queues.open_broker(settings.load_settings())\n"
     environment = os.environ | {"HIRSEL_DIR": str(settings.dir), "HIRSEL_AMQP_URL": settings.amqp_url or ""}
     return subprocess.Popen(
         [sys.executable, "-c", prelude + code], cwd=ROOT, env=environment, stdout=subprocess.PIPE
