@@ -21,7 +21,7 @@ from hirsel.server.thread import running_server
 from hirsel.shared.archive import warcs
 from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.launch import launches, new_launches
-from hirsel.shared.frontier.urls import key_of, number_of
+from hirsel.shared.frontier.urls import hash64, key_of
 from hirsel.shared.jobs.load import job_from_data
 from hirsel.shared.runtime.services import Services, open_services
 
@@ -101,7 +101,7 @@ def fill(services: Services, urls: int) -> None:
         with services.db.write(durable=False) as tx:
             captures = [
                 {key: row[key] for key in ("launch_id", "seed_id", "url", "path", "via", "status")}
-                | {"url_id": url_id, "url_key": number_of(str(row["url"])), "logged_at": tx.now, "notes": ""}
+                | {"url_id": url_id, "url_key": hash64(str(row["url"])), "logged_at": tx.now, "notes": ""}
                 | {"warc_id": warc, "start": url_id, "length": 1, "size": 9000, "mime": "text/html"}
                 | {"date": "2027-01-01T00:00:00Z", "title": f"Page {url_id}", "digest": f"sha1:{url_id:032}"}
                 for row, url_id in zip(rows, tx.insert("urls", rows), strict=True)

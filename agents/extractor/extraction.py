@@ -26,7 +26,7 @@ from hirsel.shared.frontier.admit.spider_links import Narrowing
 from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.seeds import Seed
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.job_model import ScopeRule
 from hirsel.shared.rules.login_urls import is_login
 from hirsel.shared.rules.order import last_hop
@@ -99,7 +99,7 @@ class _Batch:
         self.harvest = Harvest(self._memory, self.domain_crawls)
         for page, seed, way, links in followed:
             if seed.settings.detect_traps and (numbers := stopped.get(page.url_id)):
-                links = {url: hop for url, hop in links.items() if number_of(url) not in numbers}
+                links = {url: hop for url, hop in links.items() if hash64(url) not in numbers}
             self.follow(page, seed, way, links)
 
 

@@ -8,7 +8,7 @@ from hirsel.shared.capture.browser.templates import MOST_READ, Template, section
 from hirsel.shared.frontier import renders
 from hirsel.shared.frontier.admit.pages import Page
 from hirsel.shared.frontier.seeds import Seed
-from hirsel.shared.frontier.urls import Reach, number_of
+from hirsel.shared.frontier.urls import Reach, hash64
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE
 from hirsel.shared.rules.order import last_hop, place
 from hirsel.shared.rules.render_samples import ONE_IN, Lessons
@@ -112,7 +112,7 @@ class Choosing:
                 "url": page.url,
                 "template": key,
                 "scripts": scripts,
-                "lot": _FIRST_LOT if is_milestone else number_of(split(page.url).target),
+                "lot": _FIRST_LOT if is_milestone else hash64(split(page.url).target),
                 "priority": rank.priority + _SEED_BONUS * is_seed,
                 "state": "held" if is_held else "queued",
                 "why": None if is_held else "seed" if is_seed else wish,

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
-from hirsel.shared.frontier.urls import number_of, storable
+from hirsel.shared.frontier.urls import hash64, storable
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.web.http import Headers
 from hirsel.shared.web.http.headers import first
@@ -79,7 +79,7 @@ def add(tx: Tx, captures: Sequence[Capture]) -> list[int]:
     for capture in captures:
         row = structs.asdict(capture)
         row |= structs.asdict(row.pop("record") or Archived())
-        stamps = {"url_key": number_of(capture.url), "logged_at": tx.now, "issued_at": tx.now}
+        stamps = {"url_key": hash64(capture.url), "logged_at": tx.now, "issued_at": tx.now}
         rows.append(row | stamps | {"to_index": capture.record is not None})
     return tx.insert("captures", rows)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 import msgspec
 
 from hirsel.shared.frontier.seeds import to_json
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.secrets import WrongKey
 from hirsel.shared.web.http import Cookie
@@ -27,7 +27,7 @@ def load(tx: Tx, launch_id: int, domains: Collection[str]) -> dict[str, list[Coo
 
 
 def _key(cookie: Cookie) -> int:
-    return number_of(f"{cookie.path}\n{cookie.name}" + (f"\n{cookie.jar}" if cookie.jar else ""))
+    return hash64(f"{cookie.path}\n{cookie.name}" + (f"\n{cookie.jar}" if cookie.jar else ""))
 
 
 def save(tx: Tx, changes: Sequence[tuple[int, Cookie]]) -> None:

@@ -10,7 +10,7 @@ from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.frontier import documents, seeds
 from hirsel.shared.frontier.documents import Sighting
-from hirsel.shared.frontier.urls import number_of, read_extra
+from hirsel.shared.frontier.urls import hash64, read_extra
 from hirsel.shared.rules.document_kinds import is_document, is_under_prefix
 from hirsel.shared.rules.job_model import SeedSettings
 from hirsel.shared.runtime.db.database import Tx
@@ -105,6 +105,6 @@ def _capture_of(tx: Tx, launch_id: int, url: str) -> Any:
            WHERE url_key = :key AND warc_id IS NOT NULL AND launch_id <= :launch AND status < 400
              AND virus IS NULL
            ORDER BY id DESC LIMIT 1""",
-        key=number_of(url),
+        key=hash64(url),
         launch=launch_id,
     )

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from hirsel.shared.base.masks import mask_credentials
 from hirsel.shared.frontier.encrypted_settings import revealed, sealed
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules import job_model
 from hirsel.shared.rules.job_model import DomainCrawl, JobSettings, Scope, ScopeRule, SeedSettings
 from hirsel.shared.rules.scope import SeedScope
@@ -128,7 +128,7 @@ def own_scope(settings: SeedSettings, crawl: DomainCrawl | None) -> Scope:
 def key_for(url: str) -> int:
     """Without its password, which could otherwise be guessed against the stored key."""
     userinfo = split(url).userinfo if "@" in url else ""
-    return number_of(url.replace(f"{userinfo}@", f"{userinfo.partition(':')[0]}@", 1) if userinfo else url)
+    return hash64(url.replace(f"{userinfo}@", f"{userinfo.partition(':')[0]}@", 1) if userinfo else url)
 
 
 def create(tx: Tx, launch_id: int, given: Sequence[job_model.Seed], source: str | None = None) -> list[Seed]:

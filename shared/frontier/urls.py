@@ -64,19 +64,19 @@ def write_extra(extra: Extra) -> str | None:
     return None if (encoded := msgspec.json.encode(extra)) == b"{}" else encoded.decode()
 
 
-def number_of(text: str) -> int:
-    """A 64-bit key. Among a hundred million URLs, the chance that any two share one is 1 in 3,700."""
+def hash64(text: str) -> int:
+    """A signed 64-bit hash. Among a hundred million URLs, the chance that any two share one is 1 in 3,700."""
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), "big", signed=True)
 
 
 def key_of(url: str, settings: SeedSettings) -> int:
     rules = settings.policy.url_normalization
-    return number_of(seen_key(url, rules.enabled, rules.strip_parameters))
+    return hash64(seen_key(url, rules.enabled, rules.strip_parameters))
 
 
 def key_of_guess(url: str) -> int:
     """Not the URL's own, so that a guess that missed does not stand in the way of a link to it."""
-    return number_of(f"guess at {url}")
+    return hash64(f"guess at {url}")
 
 
 def storable(text: str | None, limit: int = 1000) -> str | None:

@@ -29,7 +29,7 @@ from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.lease.login_plans import cookies_only, scrubber_for_scripts
 from hirsel.shared.frontier.lease.render_requests import Copy, Reserved, Site
 from hirsel.shared.frontier.renders import PART_NOTE
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.roles import is_tracker, role_of
 from hirsel.shared.web.http import Exchange, FetchError, Jar
 from hirsel.shared.web.http.connection import Reception
@@ -293,7 +293,7 @@ class Parts:
             asked.url not in self._parsed and not is_styles if reserved.is_new else asked.method == "POST"
         )
         if is_news and exchange.status < 400 and exchange.payload_size:
-            self.replies[number_of(f"{asked.url.partition('?')[0]} {exchange.payload_digest}")] = asked.url
+            self.replies[hash64(f"{asked.url.partition('?')[0]} {exchange.payload_digest}")] = asked.url
 
 
 def _for_the_site(asked: Asked, cookie: str | None) -> Asked:

@@ -28,7 +28,7 @@ from hirsel.shared.frontier import blocks
 from hirsel.shared.frontier.lease import credentials
 from hirsel.shared.frontier.lease.claims import Lease, Renewal, Task
 from hirsel.shared.frontier.lease.render_orders import Order, Result
-from hirsel.shared.frontier.urls import Extra, number_of
+from hirsel.shared.frontier.urls import Extra, hash64
 from hirsel.shared.rules.policy import user_agents
 from hirsel.shared.rules.screens import screen_in
 from hirsel.shared.runtime.services import Services
@@ -138,7 +138,7 @@ class Rendering(Visit):
         result.cause = "requests_dropped" if parts.has_dropped else None
         result.error_keys = [error_key(error) for error in seen.errors]
         result.title, result.screen = seen.title, screen_in(seen.text)
-        result.text_key = number_of(re.sub(r"[\d\s]+|https?:\S+", "", seen.text)) if result.screen else None
+        result.text_key = hash64(re.sub(r"[\d\s]+|https?:\S+", "", seen.text)) if result.screen else None
 
     async def _show(self, tab: Tab, parts: Parts) -> Seen:
         settings, context = self._order.seed.settings, tab.page.context

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 
 if TYPE_CHECKING:
     from playwright.async_api import Error, Page
@@ -16,7 +16,7 @@ _VARYING = re.compile(r"(?:https?|blob):\S*|/archive/\S*|\d+|(?<!\S)\S*\.(?=[\w$
 
 def error_key(error: str) -> int:
     """The same for the same error in any run. It is a hash, as a message may quote a secret."""
-    return number_of(_VARYING.sub("", error))
+    return hash64(_VARYING.sub("", error))
 
 
 class ScriptErrors:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.screens import screen_in
 
 MOST_READ = 2 * 2**20
@@ -33,7 +33,7 @@ class Template(NamedTuple):
     broad_key: int  # for a site on which nearly every page would otherwise be a template of its own
 
     def within(self, section: str) -> int:
-        return number_of(f"{self.key} {section}")
+        return hash64(f"{self.key} {section}")
 
 
 def section_of(target: str) -> str:
@@ -62,7 +62,7 @@ def template_of(origin: str, markup: bytes) -> Template | None:
         return None
     broad = f"{origin} {text is not None and len(text) < _THIN} {is_screen} {_spelt(sources)}"
     marks = {*_MOUNT.findall(markup), *_CUSTOM.findall(markup), *_DATA_ATTRIBUTE.findall(markup)}
-    return Template(number_of(f"{broad} {_spelt(calls)} {_spelt(marks)}"), number_of(broad))
+    return Template(hash64(f"{broad} {_spelt(calls)} {_spelt(marks)}"), hash64(broad))
 
 
 def scripts_in(markup: bytes) -> list[tuple[bytes, bytes]]:

@@ -11,7 +11,7 @@ from hirsel.shared.capture.fetcher.decisions import location
 from hirsel.shared.frontier import captures
 from hirsel.shared.frontier.captures import Archived, Capture
 from hirsel.shared.frontier.lease.claims import LEASE_SECONDS
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.viruses.verdicts import Verdict
@@ -77,7 +77,7 @@ def _register(tx: Tx, warc: Any, records: Sequence[Stored]) -> list[int]:
 def _capture(tx: Tx, warc: Any, stored: Stored) -> Capture:
     original_id = stored.refers_to and tx.value(
         "SELECT id FROM captures WHERE url_key = :key AND warc_id IS NOT NULL AND record_id = :record",
-        key=number_of(stored.url),
+        key=hash64(stored.url),
         record=stored.refers_to,
     )
     record = Archived(

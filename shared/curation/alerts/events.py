@@ -11,7 +11,7 @@ from hirsel.shared.curation.reports.seed_reports import SeedReport
 from hirsel.shared.curation.reports.stalls import stall_of
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Database
 from hirsel.shared.runtime.messages import QUEUES
 from hirsel.shared.runtime.services import Services
@@ -50,7 +50,7 @@ def _verdict_events(launch: Launch, line: LaunchLine) -> list[Event]:
         text = f"Launch {line.launch} of {line.job}: {counted(len(seeds), 'seed')} {what}."
         details = {"job": line.job, "launch": line.launch, "count": len(seeds), "seeds": seeds[:MOST_SEEDS]}
         # A launch that is reopened calls again only if other seeds are concerned.
-        which = number_of(" ".join(sorted(str(seed.id) for seed in seeds)))
+        which = hash64(" ".join(sorted(str(seed.id) for seed in seeds)))
         return [Event(f"{kind}:{launch.id}:{which}", kind, text, details)] if seeds else []
 
     bad = [seed for seed in line.seeds if seed.outcome in ("blocked", "failed")]

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from hirsel.shared.archive.access_rules import load_rules
 from hirsel.shared.archive.cdx.store import timestamp_of
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.db.windows import Found, containing, holds, search
 
@@ -51,7 +51,7 @@ def captures_of(
         limit=limit,
         backwards=backwards,
         launch=launch_id,
-        url=number_of(wanted.url or ""),
+        url=hash64(wanted.url or ""),
         text=containing(wanted.text),
         type=containing(wanted.type),
         lowest=int((wanted.status or "0").replace("x", "0")),
@@ -85,7 +85,7 @@ def front_pages(tx: Tx, seed_ids: Collection[int]) -> dict[int, Any]:
 
 def thumbnails(tx: Tx, launch_id: int, fronts: Collection[Any]) -> dict[int, int]:
     """The capture that is each seed's thumbnail, given its front page."""
-    seed_of = {number_of(f"thumbnail:{front.url}"): front.seed_id for front in fronts}
+    seed_of = {hash64(f"thumbnail:{front.url}"): front.seed_id for front in fronts}
     rows = tx.all(
         "SELECT url_key, id FROM captures WHERE url_key IN :keys AND warc_id IS NOT NULL AND launch_id + 0 = :launch",
         keys=seed_of,

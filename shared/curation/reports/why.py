@@ -11,7 +11,7 @@ from hirsel.shared.frontier.admit.spider_links import explain_absence
 from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.seeds import Seed
-from hirsel.shared.frontier.urls import key_of, key_of_guess, number_of
+from hirsel.shared.frontier.urls import hash64, key_of, key_of_guess
 from hirsel.shared.rules.conditions import matches, spell
 from hirsel.shared.rules.policy import robots_usage, user_agents
 from hirsel.shared.rules.scope import Refusal, Way
@@ -126,7 +126,7 @@ def _history(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
             row.path.removesuffix(hop),
         )
         lines.append(seed.scope(blocks_on(tx, launch.id)).explain(row.url, hop, parent, (row.via,)))
-    return lines + _captures(tx, "url_key = :key AND url_id = :id", key=number_of(row.url), id=row.id)
+    return lines + _captures(tx, "url_key = :key AND url_id = :id", key=hash64(row.url), id=row.id)
 
 
 def _parent_cost(tx: Tx, row: Any, seed: Seed) -> float:
@@ -140,7 +140,7 @@ def _parent_cost(tx: Tx, row: Any, seed: Seed) -> float:
 
 def _captures_of(tx: Tx, launch: Launch, url: str) -> list[str]:
     # The sum keeps the planner from going through all of the launch's captures.
-    return _captures(tx, "launch_id + 0 = :id AND url_key = :key", id=launch.id, key=number_of(url))
+    return _captures(tx, "launch_id + 0 = :id AND url_key = :key", id=launch.id, key=hash64(url))
 
 
 def _captures(tx: Tx, which: str, **parameters: int) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.traps import Family
 
@@ -94,7 +94,7 @@ def note_stopped(tx: Tx, key: Key, state: Family, url_id: int, links: Collection
            ON CONFLICT (launch_id, url_id) DO UPDATE SET seed_id = excluded.seed_id, links = excluded.links""",
         **key._asdict(),
         url=url_id,
-        links=pack(f"<{len(links)}q", *map(number_of, links)),
+        links=pack(f"<{len(links)}q", *map(hash64, links)),
     )
 
 
@@ -110,7 +110,7 @@ def stopped_on(tx: Tx, launch_ids: Collection[int], url_ids: Collection[int]) ->
 
 def who_stopped(tx: Tx, launch_id: int, url: str) -> tuple[str, Branch] | None:
     """A page whose link to this URL was not followed, and the branch that it is in."""
-    number = number_of(url)
+    number = hash64(url)
     for branch in closed_branches(tx, launch_id):
         pages = tx.all(
             """SELECT url_id, links FROM stopped_pages

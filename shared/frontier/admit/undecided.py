@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from hirsel.shared.frontier import captures, origins
 from hirsel.shared.frontier.admit.admission import seen_among
 from hirsel.shared.frontier.seeds import Seed
-from hirsel.shared.frontier.urls import REFUSED_BY_RULE, key_of, number_of, storable
+from hirsel.shared.frontier.urls import REFUSED_BY_RULE, hash64, key_of, storable
 from hirsel.shared.rules.order import place
 from hirsel.shared.rules.scope import Way
 from hirsel.shared.runtime.db.database import Tx
@@ -59,4 +59,4 @@ def find(tx: Tx, launch_id: int, url: str) -> Any:
 
 
 def _key(url: str) -> int:
-    return number_of(f"undecided {url}")
+    return hash64(f"undecided {url}")

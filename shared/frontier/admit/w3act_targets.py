@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import structs
 
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.job_model import SeedSettings
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.urls import resolve
@@ -61,7 +61,7 @@ def remember(tx: Tx, rules: Iterable[SeedRule]) -> None:
         """INSERT INTO target_seeds (url_key, covers, max_bytes, ignore_robots)
            VALUES (:key, :covers, :max_bytes, :ignore_robots) ON CONFLICT DO NOTHING""",
         [
-            {"key": number_of(url), "covers": rule.covers}
+            {"key": hash64(url), "covers": rule.covers}
             | {"max_bytes": rule.max_bytes, "ignore_robots": rule.ignore_robots}
             for url, rule in by_url(rules).items()
         ],
@@ -70,5 +70,5 @@ def remember(tx: Tx, rules: Iterable[SeedRule]) -> None:
 
 def as_target(tx: Tx, url: str, defaults: SeedSettings) -> SeedSettings | None:
     """The settings of a URL that is a target's seed."""
-    rule = tx.one("SELECT * FROM target_seeds WHERE url_key = :key", key=number_of(url))
+    rule = tx.one("SELECT * FROM target_seeds WHERE url_key = :key", key=hash64(url))
     return under_rule(defaults, rule) if rule else None

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.warc import Original
@@ -50,7 +50,7 @@ def originals(tx: Tx, payloads: Collection[tuple[str, str]]) -> dict[tuple[str, 
         f"""SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id
             WHERE o.url_key IN :keys AND o.warc_id IS NOT NULL AND o.digest IN :digests AND {_USABLE}
             ORDER BY o.id""",
-        keys={number_of(url) for url, _ in payloads},
+        keys={hash64(url) for url, _ in payloads},
         digests={digest for _, digest in payloads},
     )
     return {(row.url, row.digest): _stored(row) for row in rows}
@@ -70,7 +70,7 @@ def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
                 SELECT max(id) FROM captures WHERE url_key IN :keys AND warc_id IS NOT NULL
                 AND status IN (200, 304) AND truncated IS NULL AND notes NOT LIKE :challenge GROUP BY url_key)""",
         challenge=f"%{CHALLENGE_NOTE}%",
-        keys={number_of(url) for url in urls},
+        keys={hash64(url) for url in urls},
     )
     revisits = tx.all(
         f"SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id WHERE o.id IN :ids",

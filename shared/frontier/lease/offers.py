@@ -9,7 +9,7 @@ from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.lease.allowance import Allowance
 from hirsel.shared.frontier.lease.turns import next_in_turn
-from hirsel.shared.frontier.urls import BEST_FIRST, Extra, number_of, write_extra
+from hirsel.shared.frontier.urls import BEST_FIRST, Extra, hash64, write_extra
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.rules.politeness import batch_size
 from hirsel.shared.rules.sitemaps import is_guess
@@ -142,7 +142,7 @@ class Lender:
         )
 
     def _ask_for_robots(self, origin: Any, page: Any) -> None:
-        key = number_of(f"robots.txt of {origin.origin}")
+        key = hash64(f"robots.txt of {origin.origin}")
         self._tx.run(
             "DELETE FROM urls WHERE launch_id = :launch AND key = :key", launch=origin.launch_id, key=key
         )

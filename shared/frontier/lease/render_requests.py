@@ -13,7 +13,7 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.lease.allowance import Allowance
 from hirsel.shared.frontier.lease.claims import Origin, Task
 from hirsel.shared.frontier.lease.render_orders import Order
-from hirsel.shared.frontier.urls import Extra, key_of, number_of
+from hirsel.shared.frontier.urls import Extra, hash64, key_of
 from hirsel.shared.rules.scope import Refusal
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.http import Cookie, domains_of
@@ -48,7 +48,7 @@ def _copy_of(tx: Tx, launch_id: int, url: str, cookie_key: int | None) -> Copy |
         """SELECT id, status, cookie_key, payload_size, truncated, original_id FROM captures
            WHERE url_key = :key AND warc_id IS NOT NULL AND launch_id = :launch AND request_key IS NULL
              AND virus IS NULL ORDER BY id DESC LIMIT 50""",
-        key=number_of(url),
+        key=hash64(url),
         launch=launch_id,
     )
     for row in rows:

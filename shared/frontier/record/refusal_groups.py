@@ -15,7 +15,7 @@ from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.record.walls import IS_CHALLENGE, IS_INNER_PAGE
 from hirsel.shared.frontier.seeds import to_json
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules import refusals
 from hirsel.shared.rules.order import RETRY_TIER, ROBOTS_TIER
 from hirsel.shared.rules.politeness import RETRIES, retry_wait
@@ -108,7 +108,7 @@ class _Groups:
             return self._hear_probe(group, outcome)
         if not outcome.origin_id or task.extra.robots_for:
             return False
-        key = outcome.origin_id, number_of(refusals.section_of(task.url))
+        key = outcome.origin_id, hash64(refusals.section_of(task.url))
         group = self._open.get(key)
         if not outcome.may_pass:
             if group and outcome.status < 300 and outcome.state == "fetched":

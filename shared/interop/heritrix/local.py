@@ -14,7 +14,7 @@ from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.seeds import Seed
-from hirsel.shared.frontier.urls import key_of, number_of
+from hirsel.shared.frontier.urls import hash64, key_of
 from hirsel.shared.interop.heritrix import pages, w3act_sync
 from hirsel.shared.interop.heritrix.crawler import Pending, to_xml
 from hirsel.shared.rules.conditions import spell
@@ -184,7 +184,7 @@ def _history(tx: Tx, url: str, limit: int) -> list[dict[str, Any]]:
     rows = tx.all(
         """SELECT c.date, c.status, c.digest, c.start, w.name FROM captures c JOIN warcs w ON w.id = c.warc_id
            WHERE c.url_key = :key AND c.warc_id IS NOT NULL ORDER BY c.id DESC LIMIT :most""",
-        key=number_of(url),
+        key=hash64(url),
         most=limit,
     )
     names = ("date", "status", "content-digest", "warc-offset", "warc-filename")

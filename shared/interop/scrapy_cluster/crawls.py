@@ -13,7 +13,7 @@ from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.launch.new_launches import start_or_join
 from hirsel.shared.frontier.pruned import require_frontier
 from hirsel.shared.frontier.seeds import Seed, to_json
-from hirsel.shared.frontier.urls import number_of
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.interop.scrapy_cluster.expiry import expire_requests
 from hirsel.shared.interop.scrapy_cluster.translation import seed_for
 from hirsel.shared.rules.job_model import Job, JobSettings
@@ -29,7 +29,7 @@ TAG = "crawl-request"
 def submit(tx: Tx, request: CrawlRequest, opens: tuple[str, ...] | None = None) -> list[int]:
     """Returns the captures that must be extracted again."""
     given = msgspec.structs.replace(seed_for(request), opens=opens)
-    key = number_of(msgspec.json.encode(request, order="sorted").decode())
+    key = hash64(msgspec.json.encode(request, order="sorted").decode())
     last = launches.find_latest(tx, request.crawlid)
     if last and tx.value(
         "SELECT 1 FROM crawl_requests WHERE launch_id = :launch AND key = :key", launch=last.id, key=key
