@@ -44,14 +44,14 @@ _EMPTY_WORDS = re.compile(
 )
 
 
-class Page(Struct, frozen=True):
+class LandingPage(Struct, frozen=True):
     declared: Facts = Facts()  # in fields that are made for describing a publication
     apparent: Facts = Facts()  # its heading, its site's name and the like
     subjects: tuple[str, ...] = ()  # the files that it says it describes
     links: dict[str, Facts] = {}  # by URL: a link's own words, and the identifiers beside it
 
 
-def read_page(url: str, html: str) -> Page:
+def read_page(url: str, html: str) -> LandingPage:
     tree = LexborHTMLParser(html)
     base = tree.css_first("base[href]")
     url = (base and resolve(base.attributes["href"] or "", url)) or url
@@ -73,10 +73,10 @@ def read_page(url: str, html: str) -> Page:
         text=tree.text(separator=" "),
     )
     subjects = tuple(filter(None, (resolve(each, url) for each in meta["citation_pdf_url"])))
-    return Page(declared, apparent, subjects, _links(tree, url))
+    return LandingPage(declared, apparent, subjects, _links(tree, url))
 
 
-def describe(urls: Collection[str], file: Facts, page: Page) -> Facts:
+def describe(urls: Collection[str], file: Facts, page: LandingPage) -> Facts:
     """`urls` are the document's own, and then those that redirected to it."""
     link = merged(*(page.links[url] for url in urls if url in page.links))
     name = Facts(title=file_name(next(iter(urls))))
@@ -87,7 +87,7 @@ def describe(urls: Collection[str], file: Facts, page: Page) -> Facts:
     return merged(publisher, file, link, date, Facts(publisher=page.apparent.publisher), name)
 
 
-def _is_about(page: Page, urls: Collection[str]) -> bool:
+def _is_about(page: LandingPage, urls: Collection[str]) -> bool:
     own = set(map(without_scheme, urls))
     if page.subjects:
         return not own.isdisjoint(map(without_scheme, page.subjects))

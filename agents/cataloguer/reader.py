@@ -12,7 +12,7 @@ from typing import IO, Any
 import msgspec
 
 from hirsel.agents.cataloguer.files import facts_of_file
-from hirsel.agents.cataloguer.landing_pages import Page, read_page
+from hirsel.agents.cataloguer.landing_pages import LandingPage, read_page
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.rules.document_facts import Facts
 
@@ -37,9 +37,9 @@ class Reader:
         answer = self._ask(url, content)
         return msgspec.msgpack.decode(answer, type=Facts) if answer else Facts()
 
-    def page(self, url: str, html: str) -> Page:
+    def page(self, url: str, html: str) -> LandingPage:
         answer = self._ask(url, html)
-        return msgspec.msgpack.decode(answer, type=Page) if answer else Page()
+        return msgspec.msgpack.decode(answer, type=LandingPage) if answer else LandingPage()
 
     def close(self) -> None:
         if process := self._process:

@@ -7,7 +7,7 @@ from contextlib import closing
 from functools import lru_cache
 
 from hirsel.agents.cataloguer.archive import Archive
-from hirsel.agents.cataloguer.landing_pages import Page, describe
+from hirsel.agents.cataloguer.landing_pages import LandingPage, describe
 from hirsel.agents.cataloguer.reader import Reader
 from hirsel.agents.cataloguer.w3act_posts import Poster
 from hirsel.shared.archive.records import Unreachable
@@ -72,7 +72,7 @@ class Cataloguer:
                 documents.postpone(tx, entry, reason)
 
     def _facts(self, seen: Sighting) -> Facts:
-        file, page = Facts(), Page()
+        file, page = Facts(), LandingPage()
         if seen.size <= MAX_FILE and (
             content := self._archive.read(seen.url, seen.timestamp, seen.capture_id, MAX_FILE)
         ):
@@ -83,10 +83,10 @@ class Cataloguer:
             page = self._page(seen.landing_url, near, seen.landing_capture_id)
         return describe([seen.url, *seen.redirected_from], file, page)
 
-    def _read_page(self, url: str, timestamp: str, capture_id: int | None) -> Page:
+    def _read_page(self, url: str, timestamp: str, capture_id: int | None) -> LandingPage:
         content = self._archive.read(url, timestamp, capture_id, MAX_PAGE)
         if content is None or media_type(content.headers) not in ("", "text/html", "application/xhtml+xml"):
-            return Page()
+            return LandingPage()
         return self._reader.page(url, decode_text(content.headers, content.body))
 
 
