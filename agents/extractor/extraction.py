@@ -21,7 +21,7 @@ from hirsel.shared.frontier import seeds, videos
 from hirsel.shared.frontier.admit import pages, undecided
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.admit.domains import Router
-from hirsel.shared.frontier.admit.pages import Page, Reading
+from hirsel.shared.frontier.admit.pages import FetchedPage, Reading
 from hirsel.shared.frontier.admit.spider_links import Narrowing
 from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch import launches
@@ -70,26 +70,26 @@ class _Batch:
         self.harvest = Harvest(memory, self.domain_crawls)
         self.left_out = LeftOut(self.domain_crawls)
         self._memory = memory
-        self._followed: list[tuple[Page, Seed, Way, Mapping[str, Hop]]] = []
+        self._followed: list[tuple[FetchedPage, Seed, Way, Mapping[str, Hop]]] = []
         self.readings: list[Reading] = []
         self.videos: list[videos.Row] = []
         self.read_at = tx.now
         self.landings: list[tuple[int, str]] = []
-        self.unreadable: list[tuple[Page, HirselError]] = []
-        self.postponed: list[Page] = []
+        self.unreadable: list[tuple[FetchedPage, HirselError]] = []
+        self.postponed: list[FetchedPage] = []
         self.sitemaps_opened: dict[tuple[int, int, float | None], int] = {}
         self.robots: dict[int, str | None] = {}  # by origin
 
-    def read_robots(self, tx: Tx, first: Page) -> None:
+    def read_robots(self, tx: Tx, first: FetchedPage) -> None:
         """With those of the pages that follow, which in a broad crawl will soon be wanted too."""
         coming = {page.origin_id for page in self.pages[self.pages.index(first) :][:_MOST_ROBOTS_READ]}
         self.robots = dict(tx.all("SELECT id, robots FROM origins WHERE id IN :ids", ids=coming))
 
-    def scopes(self, page: Page) -> list[tuple[SeedScope, Way]]:
+    def scopes(self, page: FetchedPage) -> list[tuple[SeedScope, Way]]:
         blocks = self.blocks[page.launch_id]
         return [(self.seeds[reach.seed_id].scope(blocks), reach.way) for reach in page.reaches]
 
-    def follow(self, page: Page, seed: Seed, way: Way, links: Mapping[str, Hop]) -> None:
+    def follow(self, page: FetchedPage, seed: Seed, way: Way, links: Mapping[str, Hop]) -> None:
         self._followed.append((page, seed, way, links))
         self.harvest.follow(page, seed, way, self.blocks[page.launch_id], links.items())
 
@@ -124,7 +124,7 @@ class Extraction:
         again = self._commit(batch) if batch.readings or batch.unreadable else []
         return [page.id for page in (*unread, *batch.postponed)] + again
 
-    def _gather(self, batch: _Batch, unread: deque[Page]) -> None:
+    def _gather(self, batch: _Batch, unread: deque[FetchedPage]) -> None:
         budget = PatternBudget()
         while unread and sum(map(len, batch.harvest.candidates.values())) <= _MOST_ADMITTED_AT_ONCE:
             for page, found in self._read_some(batch, unread, budget):
@@ -132,8 +132,8 @@ class Extraction:
                     self._follow(batch, page, found, reach.seed_id, reach.way)
 
     def _read_some(
-        self, batch: _Batch, unread: deque[Page], budget: PatternBudget
-    ) -> list[tuple[Page, Found]]:
+        self, batch: _Batch, unread: deque[FetchedPage], budget: PatternBudget
+    ) -> list[tuple[FetchedPage, Found]]:
         """Each step is taken for many pages in turn, since it then stays in the processor's cache."""
         sizes = accumulate(page.size + page.record.place.length for page in unread)
         small = list(islice(unread, bisect(list(sizes), _MOST_READ_AHEAD)))
@@ -158,7 +158,7 @@ class Extraction:
                     break
         return read
 
-    def _read(self, batch: _Batch, page: Page, at_hand: Reply | None) -> Found | None:
+    def _read(self, batch: _Batch, page: FetchedPage, at_hand: Reply | None) -> Found | None:
         hops = {last_hop(reach.way.path) for reach in page.reaches}
         is_sitemap = "M" in hops or ("" in hops and has_sitemap_name(page.url))
         try:
@@ -185,7 +185,7 @@ class Extraction:
             batch.unreadable.append((page, error))
         return None
 
-    def _follow(self, batch: _Batch, page: Page, found: Found, seed_id: int, way: Way) -> None:
+    def _follow(self, batch: _Batch, page: FetchedPage, found: Found, seed_id: int, way: Way) -> None:
         seed, hop = batch.seeds[seed_id], last_hop(way.path)
         links = found.links if takes_video(seed.settings) or not found.stream else {}
         links = fronts.links_for(seed, page, way, found, links)
@@ -205,7 +205,7 @@ class Extraction:
             batch.follow(page, seed, way, chosen)
 
     def _sitemaps(
-        self, batch: _Batch, page: Page, seed: Seed, way: Way, links: Mapping[str, Hop]
+        self, batch: _Batch, page: FetchedPage, seed: Seed, way: Way, links: Mapping[str, Hop]
     ) -> dict[str, Hop]:
         """Those of an origin on which the seed has a page of its own: robots.txt's, and the usual one."""
         key = seed.id, page.origin_id, page.robots_at
@@ -258,14 +258,14 @@ class Extraction:
         return [*outdated, *(capture for result in admitted.values() for capture in result.to_extract)]
 
 
-def _opens_sitemaps(scope: SeedScope, page: Page, way: Way, found: Found) -> bool:
+def _opens_sitemaps(scope: SeedScope, page: FetchedPage, way: Way, found: Found) -> bool:
     """Not for a seed that is itself a listing, unless its scope takes more than it lists."""
     if not is_seeds_own(way.path):
         return True
     return found.kind not in ("sitemap", "feed") and (not last_hop(way.path) or scope.holds(page.url))
 
 
-def _moves_to_login(page: Page, found: Found) -> bool:
+def _moves_to_login(page: FetchedPage, found: Found) -> bool:
     """By a refresh or a script. Where a redirect by status leads is kept with its capture."""
     if page.status >= 300 or Hop.REDIRECT not in found.links.values() or is_login(page.url):
         return False

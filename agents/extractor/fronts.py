@@ -1,6 +1,6 @@
 """What a seed's own page means for its scope: that it has moved, or that it lists the pages to take."""
 
-from hirsel.shared.frontier.admit.pages import Page
+from hirsel.shared.frontier.admit.pages import FetchedPage
 from hirsel.shared.frontier.seeds import Seed
 from hirsel.shared.rules.home_pages import is_root
 from hirsel.shared.rules.order import last_hop
@@ -12,7 +12,7 @@ from hirsel.shared.web.urls import resolve, site_host, split
 _AS_THE_SEEDS = {Hop.LINK: Hop.LISTED, Hop.SITEMAP: Hop.SEEDS_SITEMAP}
 
 
-def links_for(seed: Seed, page: Page, way: Way, found: Found, links: dict[str, Hop]) -> dict[str, Hop]:
+def links_for(seed: Seed, page: FetchedPage, way: Way, found: Found, links: dict[str, Hop]) -> dict[str, Hop]:
     """The page's links, with the hops that they are to this seed."""
     is_front = not last_hop(way.path)
     if found.kind in ("sitemap", "feed") and seed.settings.scope.covers != "page":
@@ -27,7 +27,7 @@ def links_for(seed: Seed, page: Page, way: Way, found: Found, links: dict[str, H
     return links
 
 
-def landings(page: Page) -> list[str]:
+def landings(page: FetchedPage) -> list[str]:
     """Where a seed has ended up. If it passed that site's root on the way, the whole site is its new home."""
     site = _site_of(page.url)
     roots = [url for url in page.extra.chain[1:] if _site_of(url) == site and is_root(url) and "?" not in url]

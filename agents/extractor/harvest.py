@@ -8,7 +8,7 @@ from msgspec import structs
 from hirsel.shared.capture.visitor.jars import home_variant, variant_named_by
 from hirsel.shared.frontier.admit.admission import Candidate
 from hirsel.shared.frontier.admit.domains import OUT_OF_SCOPE, Host
-from hirsel.shared.frontier.admit.pages import Page
+from hirsel.shared.frontier.admit.pages import FetchedPage
 from hirsel.shared.frontier.admit.undecided import MOST_NAMED, Undecided
 from hirsel.shared.frontier.lease.claims import may_log_in
 from hirsel.shared.frontier.seeds import Seed
@@ -52,7 +52,7 @@ class Harvest:
 
     def follow(
         self,
-        page: Page,
+        page: FetchedPage,
         seed: Seed,
         way: Way,
         blocks: tuple[ScopeRule, ...],
@@ -111,7 +111,7 @@ class Harvest:
         )
 
 
-def _lay_trail(page: Page, hop: Hop, target: Candidate) -> bool:
+def _lay_trail(page: FetchedPage, hop: Hop, target: Candidate) -> bool:
     """Returns whether a first visitor would get the same."""
     trail = target.trail = page.extra.onward and page.extra.onward.along(hop)
     own = variant_named_by(target.url, target.seed)
@@ -128,7 +128,7 @@ def _lay_trail(page: Page, hop: Hop, target: Candidate) -> bool:
     return False
 
 
-def _trace_redirect(page: Page, target: Candidate) -> None:
+def _trace_redirect(page: FetchedPage, target: Candidate) -> None:
     target.chain = [*page.extra.chain, page.url]
     if page.is_new and 300 <= page.status < 400:
         target.loops_back = any(key_of(url, target.seed.settings) == target.key for url in target.chain)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from hirsel.shared.frontier.admit import left_out
 from hirsel.shared.frontier.admit.domains import OUT_OF_SCOPE
-from hirsel.shared.frontier.admit.pages import Page
+from hirsel.shared.frontier.admit.pages import FetchedPage
 from hirsel.shared.frontier.record.walls import is_own_host
 from hirsel.shared.frontier.seeds import Seed
 from hirsel.shared.frontier.urls import key_of
@@ -29,7 +29,7 @@ class LeftOut:
         self._blocked: defaultdict[tuple[int, int], set[int]] = defaultdict(set)  # by launch and seed
 
     def look_at(
-        self, page: Page, seed: Seed, way: Way, blocks: tuple[ScopeRule, ...], links: Mapping[str, Hop]
+        self, page: FetchedPage, seed: Seed, way: Way, blocks: tuple[ScopeRule, ...], links: Mapping[str, Hop]
     ) -> None:
         parents, scope = (page.url, *page.extra.chain), seed.settings.scope
         is_automatic = scope.covers == "prefix" and not scope.accepts

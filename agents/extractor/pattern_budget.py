@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from hirsel.shared.base import regexes
-from hirsel.shared.frontier.admit.pages import Page
+from hirsel.shared.frontier.admit.pages import FetchedPage
 from hirsel.shared.rules.scope import SeedScope, Way
 from hirsel.shared.web.links import Hop
 
@@ -19,10 +19,10 @@ class PatternBudget:
     def __init__(self) -> None:
         self._ends = regexes.seconds_spent() + SECONDS_PER_BATCH
 
-    def postpones(self, page: Page, scope: SeedScope) -> bool:
+    def postpones(self, page: FetchedPage, scope: SeedScope) -> bool:
         return scope.may_be_slow and regexes.seconds_spent() > self._ends and page.waited < _LONGEST_POSTPONED
 
-    def decides(self, page: Page, scope: SeedScope, way: Way, links: Mapping[str, Hop]) -> bool:
+    def decides(self, page: FetchedPage, scope: SeedScope, way: Way, links: Mapping[str, Hop]) -> bool:
         """Tries the patterns on the page's links ahead of time. False if the budget ran out first."""
         if scope.may_be_slow:
             parents = (page.url, *page.extra.chain)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from hirsel.shared.capture.browser.scripted import scripts_of
 from hirsel.shared.capture.browser.templates import MOST_READ, Template, section_of, template_of
 from hirsel.shared.frontier import renders
-from hirsel.shared.frontier.admit.pages import Page
+from hirsel.shared.frontier.admit.pages import FetchedPage
 from hirsel.shared.frontier.seeds import Seed
 from hirsel.shared.frontier.urls import Reach, hash64
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE
@@ -28,18 +28,18 @@ _FIRST_LOT = -(2**63)
 class Choosing:
     """For one batch of pages. Where no seed wants a browser, it does nothing."""
 
-    def __init__(self, tx: Tx, pages: Sequence[Page], seeds: Mapping[int, Seed]) -> None:
+    def __init__(self, tx: Tx, pages: Sequence[FetchedPage], seeds: Mapping[int, Seed]) -> None:
         self._seeds = seeds
         self._links: dict[int, dict[str, Hop]] = {}
         self._wishes: dict[int, tuple[str, Reach]] = {}  # by capture
-        self._chosen: list[tuple[Page, Template | None, str | None]] = []
+        self._chosen: list[tuple[FetchedPage, Template | None, str | None]] = []
         self._scripts: dict[int, str | None] = {}  # by template
         self._body: tuple[Headers, list[bytes]] = [], []
         if any(seed.settings.render != "never" for seed in seeds.values()):
             self._links = renders.links_of(tx, [page.fresh_id or page.id for page in pages])
             self._note_wishes(tx, [page for page in pages if not (page.fresh_id or page.id in self._links)])
 
-    def _note_wishes(self, tx: Tx, pages: Sequence[Page]) -> None:
+    def _note_wishes(self, tx: Tx, pages: Sequence[FetchedPage]) -> None:
         notes = dict(tx.all("SELECT id, notes FROM captures WHERE id IN :ids", ids=[p.id for p in pages]))
         for page in pages:
             noted = notes[page.id].split(",")
@@ -58,14 +58,14 @@ class Choosing:
                 elif mode == "auto" and (page.id not in self._wishes or not hop):
                     self._wishes[page.id] = "auto", reach
 
-    def payload(self, page: Page, reply: Reply) -> Iterator[bytes]:
+    def payload(self, page: FetchedPage, reply: Reply) -> Iterator[bytes]:
         """The reply's payload, with an eye on it if it may be rendered."""
         if page.id not in self._wishes:
             return reply.payload
         self._body = reply.headers, []
         return _copied(reply.payload, self._body[1])
 
-    def look_at(self, page: Page, found: Found) -> None:
+    def look_at(self, page: FetchedPage, found: Found) -> None:
         """Straight after its payload has been read. It adds the browser's links to those found."""
         found.links |= self._links.get(page.fresh_id or page.id, {})
         if page.id in self._wishes and found.kind == "html" and Hop.REDIRECT not in found.links.values():
@@ -135,7 +135,7 @@ def _was_asked_for(tx: Tx, seed_id: int) -> bool:
     return bool(tx.value("SELECT render_asked FROM seeds WHERE id = :id", id=seed_id))
 
 
-def _may_picture(tx: Tx, page: Page, settings: Settings) -> bool:
+def _may_picture(tx: Tx, page: FetchedPage, settings: Settings) -> bool:
     """A seed with no scripts gains only a picture, which a long seed list should not wait for."""
     most = settings.browser.render_plain_seeds
     sql = "SELECT id FROM seeds WHERE launch_id = :id ORDER BY id LIMIT :most"
@@ -143,7 +143,7 @@ def _may_picture(tx: Tx, page: Page, settings: Settings) -> bool:
     return any(reach.seed_id in first for reach in page.reaches)
 
 
-def _count_page(tx: Tx, page: Page, template: Template, learnt: dict[int, Lessons]) -> int:
+def _count_page(tx: Tx, page: FetchedPage, template: Template, learnt: dict[int, Lessons]) -> int:
     """The key of the template that it joins."""
     key, new = template.key, Lessons(section_of(split(page.url).target))
     variant = template.within(new.section)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import seen_among
 from hirsel.shared.frontier.admit.branches import Key
-from hirsel.shared.frontier.admit.pages import Page, unread
+from hirsel.shared.frontier.admit.pages import FetchedPage, unread
 from hirsel.shared.frontier.seeds import Seed
 from hirsel.shared.frontier.urls import key_of
 from hirsel.shared.rules.scope import Refusal
@@ -15,11 +15,11 @@ from hirsel.shared.web.traps import Family, Sketch, family, observe, pass_over, 
 
 
 class TrapWatch:
-    def __init__(self, tx: Tx, pages: Sequence[Page], seeds: Mapping[int, Seed]) -> None:
+    def __init__(self, tx: Tx, pages: Sequence[FetchedPage], seeds: Mapping[int, Seed]) -> None:
         self._seeds = seeds
         self._sketches: dict[int, Sketch] = {}  # by capture, as are the keys
         self._keys: dict[int, Key] = {}
-        self._watched: list[Page] = []
+        self._watched: list[FetchedPage] = []
         for page in pages:
             # One seed judges a page for all that reach it, so that overlapping seeds leave a trap together.
             if judge := next(
@@ -45,10 +45,10 @@ class TrapWatch:
                 del self._keys[page.id]
         return wanted
 
-    def wants_text(self, page: Page) -> bool:
+    def wants_text(self, page: FetchedPage) -> bool:
         return page.id in self._wanted
 
-    def look_at(self, page: Page, found: Found) -> None:
+    def look_at(self, page: FetchedPage, found: Found) -> None:
         if found.kind != "html":
             self._keys.pop(page.id, None)
         elif self.wants_text(page):
@@ -67,7 +67,7 @@ class TrapWatch:
             return {}
         return branches.stopped_on(tx, {page.launch_id for page in judged}, [page.url_id for page in judged])
 
-    def _observe(self, tx: Tx, pages: Sequence[Page]) -> None:
+    def _observe(self, tx: Tx, pages: Sequence[FetchedPage]) -> None:
         states = branches.load_families(tx, {self._keys[page.id] for page in pages})
         for page in pages:
             key = self._keys[page.id]
@@ -82,13 +82,13 @@ class TrapWatch:
                     self._stop(tx, page, states[key], stopped)
         branches.save_families(tx, states)
 
-    def _stop(self, tx: Tx, page: Page, state: Family, links: Collection[str]) -> None:
+    def _stop(self, tx: Tx, page: FetchedPage, state: Family, links: Collection[str]) -> None:
         key = self._keys[page.id]
         if lost := _otherwise_admitted(tx, page, self._seeds[key.seed_id], links):
             branches.note_stopped(tx, key, state, page.url_id, lost)
 
 
-def _otherwise_admitted(tx: Tx, page: Page, seed: Seed, links: Collection[str]) -> list[str]:
+def _otherwise_admitted(tx: Tx, page: FetchedPage, seed: Seed, links: Collection[str]) -> list[str]:
     """A branch is reported as closed only if closing it kept something out."""
     scope, way = seed.scope(()), next(reach.way for reach in page.reaches if reach.seed_id == seed.id)
     keys = {

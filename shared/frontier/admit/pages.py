@@ -18,7 +18,7 @@ PARKED = "parked"  # the kind of a capture whose message was parked, so that req
 _NO_LIMIT = frozenset({"bad-links", "bad-location"})  # notes of links that a browser could not follow either
 
 
-class Page(Struct):
+class FetchedPage(Struct):
     id: int
     launch_id: int
     url: str
@@ -38,7 +38,7 @@ class Page(Struct):
 
 
 class Reading(Struct):
-    page: Page
+    page: FetchedPage
     kind: str
     title: str | None
     notes: list[str]
@@ -46,7 +46,7 @@ class Reading(Struct):
     login_form: str | None = None
 
 
-def pending(tx: Tx, capture_ids: Collection[int]) -> list[Page]:
+def pending(tx: Tx, capture_ids: Collection[int]) -> list[FetchedPage]:
     rows = tx.all(
         f"""SELECT c.id, c.launch_id, c.url, r.status, c.logged_at, c.kind, c.url_id, u.revision, u.origin_id,
                    o.robots_at, u.seed_id, u.hops, u.hops_off, u.cost, u.path, u.via, u.extra, r.payload_size,
@@ -72,12 +72,12 @@ def pending(tx: Tx, capture_ids: Collection[int]) -> list[Page]:
         place = (row.url_id, row.revision, row.origin_id, row.robots_at)
         stored = (records[row.fresh_id or row.id], row.payload_size or 0, row.fresh_id)
         pages.append(
-            Page(*basics, *place, [own, *extra.others], extra, *stored, was_parked=row.kind == PARKED)
+            FetchedPage(*basics, *place, [own, *extra.others], extra, *stored, was_parked=row.kind == PARKED)
         )
     return pages
 
 
-def revisions(tx: Tx, pages: Sequence[Page]) -> dict[int, int]:
+def revisions(tx: Tx, pages: Sequence[FetchedPage]) -> dict[int, int]:
     """Of those pages that no other extractor has closed meanwhile."""
     return dict(
         tx.all(
@@ -88,7 +88,7 @@ def revisions(tx: Tx, pages: Sequence[Page]) -> dict[int, int]:
     )
 
 
-def unread(tx: Tx, pages: Sequence[Page]) -> set[int]:
+def unread(tx: Tx, pages: Sequence[FetchedPage]) -> set[int]:
     """Those that no extractor has yet read, not even one that left them pending."""
     sql = f"SELECT id FROM captures WHERE id IN :ids AND (kind IS NULL OR kind = '{PARKED}')"
     return set(tx.column(sql, ids=[page.id for page in pages]))
@@ -145,7 +145,7 @@ def park(tx: Tx, capture_ids: Collection[int], reason: str) -> None:
     tx.ring(FRONTIER)
 
 
-def fetch_again(tx: Tx, page: Page, reason: str) -> None:
+def fetch_again(tx: Tx, page: FetchedPage, reason: str) -> None:
     """For a capture whose record, or whose original, cannot be read."""
     tx.run(
         """UPDATE captures SET reusable = FALSE

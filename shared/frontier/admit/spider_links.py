@@ -7,7 +7,7 @@ from hirsel.shared.frontier import parses, senders
 from hirsel.shared.frontier.admit.admission import Candidate
 from hirsel.shared.frontier.admit.domain_pages import is_full, within_limits
 from hirsel.shared.frontier.admit.embedded_pages import kept_apart
-from hirsel.shared.frontier.admit.pages import Page
+from hirsel.shared.frontier.admit.pages import FetchedPage
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.seeds import Seed
 from hirsel.shared.runtime.db.database import Tx
@@ -30,13 +30,13 @@ def explain_absence(tx: Tx, seed: Seed, url: str) -> str | None:
 class Narrowing:
     """For one batch of pages. It leaves an ordinary job's alone."""
 
-    def __init__(self, tx: Tx, pages: Sequence[Page], seed_ids: Collection[int]) -> None:
+    def __init__(self, tx: Tx, pages: Sequence[FetchedPage], seed_ids: Collection[int]) -> None:
         owners = launches.load(tx, {page.launch_id for page in pages}).values()
         steered = any(has_items(launch.settings) for launch in owners)
         self._senders = senders.of_seeds(tx, seed_ids) if steered else {}
         self._chosen = parses.chosen_links(tx, [page.id for page in pages]) if steered else {}
 
-    def links(self, page: Page, seed_id: int, found: dict[str, Hop]) -> dict[str, Hop]:
+    def links(self, page: FetchedPage, seed_id: int, found: dict[str, Hop]) -> dict[str, Hop]:
         sender = self._senders.get(seed_id)
         if sender is None or sender.spider == LINK:
             return found
@@ -44,7 +44,7 @@ class Narrowing:
         needed = {url: hop for url, hop in found.items() if hop in _NEEDED_FOR_REPLAY}
         return dict.fromkeys(chosen, Hop.LINK) | needed
 
-    def chosen_embeds(self, page: Page, seed_id: int, links: dict[str, Hop]) -> dict[str, Hop]:
+    def chosen_embeds(self, page: FetchedPage, seed_id: int, links: dict[str, Hop]) -> dict[str, Hop]:
         """Those of the page's embeds, such as frames, that the spider follows as well."""
         if (sender := self._senders.get(seed_id)) is None:
             return {}
