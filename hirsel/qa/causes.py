@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from hirsel.qa.model import Kind, Miss
 from hirsel.qa.replay_requests import Wish, without_stamps
-from hirsel.qa.sample import Page
+from hirsel.qa.sample import SampledPage
 from hirsel.shared.archive.access_rules import Rules, load_rules
 from hirsel.shared.archive.cdx.query import Hit, Index, Query
 from hirsel.shared.archive.cdx.query_terms import Keys
@@ -26,7 +26,7 @@ _MOST_NEIGHBOURS = 5000
 class Gap(NamedTuple):
     """One that fetching might close."""
 
-    page: Page
+    page: SampledPage
     wish: Wish
     way: Way
     was_tried: bool
@@ -41,7 +41,7 @@ class Findings(NamedTuple):
 class Causes:
     """For one page, by the rules as they now stand."""
 
-    def __init__(self, services: Services, page: Page) -> None:
+    def __init__(self, services: Services, page: SampledPage) -> None:
         self._services, self._page = services, page
         with services.db.read() as tx:
             self._seed = seeds.load(tx, [page.seed_id])[page.seed_id]

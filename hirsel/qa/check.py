@@ -18,7 +18,7 @@ from hirsel.qa.causes import Findings, Gap
 from hirsel.qa.model import PageResult, Run, State, Tally
 from hirsel.qa.patches import queue_gaps, require_patchable
 from hirsel.qa.preparation import require_pywb
-from hirsel.qa.sample import Page
+from hirsel.qa.sample import SampledPage
 from hirsel.replay.process import Replay
 from hirsel.server.sockets import listen
 from hirsel.shared.base.errors import HirselError, TransientError
@@ -100,7 +100,7 @@ class _Check:
         with self._services.db.read() as tx:
             pages = sample.choose(tx, launches.get(tx, self._launch_id), options).pages
 
-        def hear(page: Page, result: PageResult, findings: Findings) -> None:
+        def hear(page: SampledPage, result: PageResult, findings: Findings) -> None:
             replay.tend()
             self._count(page, result, findings)
 
@@ -124,7 +124,7 @@ class _Check:
         if self._tell:
             self._tell(text)
 
-    def _count(self, page: Page, result: PageResult, findings: Findings) -> None:
+    def _count(self, page: SampledPage, result: PageResult, findings: Findings) -> None:
         self._checked.add(page.url_id)
         (self._failed.add if result.error else self._failed.discard)(page.url_id)
         if earlier := self._lacking.pop(page.url_id, None):

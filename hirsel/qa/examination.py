@@ -8,7 +8,7 @@ import httpx
 from hirsel.qa.faults import FEW_WORDS, Fault, View, fault_of, new_errors, shortfall, view_of
 from hirsel.qa.originals import Capture
 from hirsel.qa.replayer import Replayed, replay_page, show_unrewritten
-from hirsel.qa.sample import Page
+from hirsel.qa.sample import SampledPage
 from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import Seen
 from hirsel.shared.capture.browser.script_errors import error_key
@@ -22,7 +22,7 @@ class Examination:
         client: httpx.AsyncClient,
         collection_url: str,
         timeout: float,
-        page: Page,
+        page: SampledPage,
         fragment: str,
         capture: Capture | None,
     ) -> None:

@@ -13,7 +13,7 @@ from hirsel.qa.faults import Fault, unserved
 from hirsel.qa.model import PageResult, Run
 from hirsel.qa.originals import Capture, fragment_of, rendered_capture
 from hirsel.qa.replayer import Replayed
-from hirsel.qa.sample import Page
+from hirsel.qa.sample import SampledPage
 from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import Seen
 from hirsel.shared.runtime.services import Services
@@ -22,7 +22,7 @@ TABS = 2
 PAGES_FOR_ONE_BROWSER = 200
 _LOOK_EVERY = 0.2
 
-Listener = Callable[[Page, PageResult, Findings], None]
+Listener = Callable[[SampledPage, PageResult, Findings], None]
 
 
 class Inspector:
@@ -38,7 +38,7 @@ class Inspector:
         with self._runner:
             self._runner.run(self._chromium.close())
 
-    def inspect(self, pages: Sequence[Page], hear: Listener, stop: threading.Event) -> None:
+    def inspect(self, pages: Sequence[SampledPage], hear: Listener, stop: threading.Event) -> None:
         for start in range(0, len(pages), PAGES_FOR_ONE_BROWSER):
             if stop.is_set():
                 return
@@ -46,7 +46,7 @@ class Inspector:
                 self._runner.run(self._chromium.close())
             self._runner.run(self._inspect(iter(pages[start : start + PAGES_FOR_ONE_BROWSER]), hear, stop))
 
-    async def _inspect(self, pages: Iterator[Page], hear: Listener, stop: threading.Event) -> None:
+    async def _inspect(self, pages: Iterator[SampledPage], hear: Listener, stop: threading.Event) -> None:
         chromium, timeout = self._chromium, self._run.options.timeout
         client = httpx.AsyncClient(trust_env=False, timeout=timeout, verify=False)  # it speaks no HTTPS
 
@@ -73,7 +73,7 @@ class Inspector:
                 await asyncio.gather(*tabs, return_exceptions=True)
 
     def _judge(
-        self, page: Page, capture: Capture | None, replayed: Replayed, fault: Fault | None
+        self, page: SampledPage, capture: Capture | None, replayed: Replayed, fault: Fault | None
     ) -> tuple[PageResult, Findings]:
         findings = Causes(self._services, page).explain(replayed.wishes)
         fault = fault or unserved(findings.missing)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import httpx
 
-from hirsel.qa.sample import Page
+from hirsel.qa.sample import SampledPage
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.capture.browser.proxy import Answer, Asked
 from hirsel.shared.curation.reports.rendered_pages import error_keys_of, read_artefact, rendered_pages
@@ -24,7 +24,7 @@ class Capture(NamedTuple):
     had_behaviour: bool  # which may have made it show more than a reader is shown at first
 
 
-def rendered_capture(services: Services, launch_id: int, page: Page) -> Capture | None:
+def rendered_capture(services: Services, launch_id: int, page: SampledPage) -> Capture | None:
     """None if the page was not rendered, or if what was kept of that cannot be read."""
     with services.db.read() as tx:
         renders = rendered_pages(tx, launch_id, url=page.url)
@@ -41,7 +41,7 @@ def rendered_capture(services: Services, launch_id: int, page: Page) -> Capture 
     return None
 
 
-def fragment_of(services: Services, page: Page) -> str:
+def fragment_of(services: Services, page: SampledPage) -> str:
     """A seed was rendered at the fragment that it was given with."""
     if page.way.path.strip("R"):
         return ""

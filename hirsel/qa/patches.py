@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hirsel.qa.causes import Gap
-from hirsel.qa.sample import Page
+from hirsel.qa.sample import SampledPage
 from hirsel.shared.base.errors import Conflict
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import seeds
@@ -57,7 +57,7 @@ def queue_gaps(tx: Tx, launch: Launch, gaps: Sequence[Gap]) -> Effect:
     return Effect(ACTION, detail + still_stopped(tx, seed_ids), again)
 
 
-def _render(tx: Tx, seed: Seed, page: Page) -> None:
+def _render(tx: Tx, seed: Seed, page: SampledPage) -> None:
     origin_id = tx.value("SELECT origin_id FROM urls WHERE id = :id", id=page.url_id)
     tx.run(
         f"""INSERT INTO renders (launch_id, seed_id, url_id, origin_id, capture_id, url, lot, priority, state, why)

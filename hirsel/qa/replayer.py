@@ -10,7 +10,7 @@ from playwright.async_api import Error
 
 from hirsel.qa.originals import Unrewritten, is_a_record, pass_on
 from hirsel.qa.replay_requests import Wish
-from hirsel.qa.sample import Page
+from hirsel.qa.sample import SampledPage
 from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import RenderFailed, Seen, drive
 from hirsel.shared.capture.browser.proxy import Answer, Asked, Handler, Proxy
@@ -90,7 +90,7 @@ async def replay_page(
     chromium: Chromium,
     client: httpx.AsyncClient,
     collection_url: str,
-    page: Page,
+    page: SampledPage,
     fragment: str,
     timeout: float,
 ) -> Replayed:
@@ -115,7 +115,7 @@ async def show_unrewritten(
     chromium: Chromium,
     client: httpx.AsyncClient,
     collection_url: str,
-    page: Page,
+    page: SampledPage,
     fragment: str,
     timeout: float,
 ) -> Seen | None:

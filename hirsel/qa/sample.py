@@ -28,7 +28,7 @@ _SELECT = f"""SELECT u.id, u.seed_id, u.hops, u.hops_off, u.cost, u.path, c.url,
 _NOT_A_FRAME = "AND RTRIM(u.path, 'R') NOT LIKE :embed"  # frames are replayed within their pages
 
 
-class Page(NamedTuple):
+class SampledPage(NamedTuple):
     url_id: int
     capture_id: int
     seed_id: int
@@ -39,7 +39,7 @@ class Page(NamedTuple):
 
 
 class Sample(NamedTuple):
-    pages: list[Page]
+    pages: list[SampledPage]
     out_of: int
     described: str
 
@@ -65,17 +65,17 @@ def choose(tx: Tx, launch: Launch, options: Options) -> Sample:
     return Sample(pages, total, described)
 
 
-def load(tx: Tx, launch_id: int, url_ids: Collection[int]) -> list[Page]:
+def load(tx: Tx, launch_id: int, url_ids: Collection[int]) -> list[SampledPage]:
     rows = tx.all(f"{_SELECT} AND u.id IN :ids ORDER BY u.id", launch=launch_id, ids=url_ids)
     return [_page(row) for row in rows]
 
 
-def _page(row: Any) -> Page:
+def _page(row: Any) -> SampledPage:
     way, timestamp = Way(row.hops, row.hops_off, row.cost, row.path), timestamp_of(row.date)
-    return Page(row.id, row.capture_id, row.seed_id, row.url, row.title, timestamp, way)
+    return SampledPage(row.id, row.capture_id, row.seed_id, row.url, row.title, timestamp, way)
 
 
-def _open(tx: Tx, pages: list[Page]) -> list[Page]:
+def _open(tx: Tx, pages: list[SampledPage]) -> list[SampledPage]:
     rules = load_rules(tx)
     return [page for page in pages if not rules.withholds(page.url, page.timestamp)]
 
@@ -91,7 +91,7 @@ def _named(tx: Tx, launch: Launch, given: str) -> int:
     return int(row.id)
 
 
-def _spread(pool: list[Page], size: int) -> list[Page]:
+def _spread(pool: list[SampledPage], size: int) -> list[SampledPage]:
     """Seeds get up to half of the places. Pages of one template tend to lack the same things."""
     seeds = [page for page in pool if not last_hop(page.way.path)]
     families = defaultdict(list)
