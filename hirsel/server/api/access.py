@@ -7,7 +7,7 @@ from fastapi import Query
 from msgspec import Struct
 
 from hirsel.server import api_changes, api_tokens
-from hirsel.server.api.cursors import Page, Paged
+from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.lookups import ReplayBase
 from hirsel.server.api.router import Body, Done, Name, Who, api_router, blaming
 from hirsel.server.api_changes import ApiChange
@@ -71,7 +71,7 @@ def get_ticket(path: Annotated[str, Query(max_length=2000)], context: Here, call
 
 
 @router.get("/tokens")
-def list_tokens(context: Here, paging: Paged) -> Page[Token]:
+def list_tokens(context: Here, paging: Paged) -> ListPage[Token]:
     with context.services.db.read() as tx:
         return paging.of_all(api_tokens.listed(tx), lambda token: token.name)
 
@@ -93,7 +93,7 @@ def revoke_token(name: Name, context: Here) -> Done:
 @router.get("/changes")
 def list_changes(
     context: Here, paging: Paged, job: str | None = None, holder: str | None = None
-) -> Page[ApiChange]:
+) -> ListPage[ApiChange]:
     """Who changed what through the API, newest first."""
     with context.services.db.read() as tx:
         found = api_changes.newest(tx, paging.limit + 1, paging.after(int), job, holder)

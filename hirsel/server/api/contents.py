@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Path, Query
 from msgspec import Struct
 
-from hirsel.server.api.cursors import Page, Paged, Search, page_to
+from hirsel.server.api.cursors import ListPage, Paged, Search, page_to
 from hirsel.server.api.lookups import ReplayBase, TheLaunch, replay_link, url_in
 from hirsel.server.api.router import api_router
 from hirsel.server.auth import Here
@@ -65,7 +65,7 @@ def list_items(
     kind: Annotated[str, Query(alias="type", max_length=200, description="Such as text/html or image.")] = "",
     failed: bool | None = None,
     order: Literal["oldest", "newest"] = "oldest",
-) -> Page[ItemLine]:
+) -> ListPage[ItemLine]:
     """In the order that they were committed. `q` looks in URLs and titles."""
     wanted = capture_list.Wanted(
         text=q, url=url_in("url", url) if url else None, status=status, type=kind, failed=failed
@@ -91,7 +91,7 @@ def get_item(launch: TheLaunch, item: Number, context: Here, body: Bodies = "aut
 @router.get("/jobs/{job}/frontier")
 def list_frontier(
     launch: TheLaunch, context: Here, paging: Paged, host: str = "", q: Search = ""
-) -> Page[Url]:
+) -> ListPage[Url]:
     """What is queued, origin by origin, in the order that it will be fetched."""
     after: Position | None = paging.after(Position)  # type: ignore[arg-type]  # an alias is no class
     with context.services.db.read() as tx:
@@ -101,21 +101,21 @@ def list_frontier(
 @router.get("/jobs/{job}/urls")
 def list_urls(
     launch: TheLaunch, context: Here, paging: Paged, state: UrlState | None = None, q: Search = ""
-) -> Page[Url]:
+) -> ListPage[Url]:
     """Every URL that was admitted, with what became of it."""
     with context.services.db.read() as tx:
         return page_to(*queue.urls_of(tx, launch.id, state, q, paging.after(int), paging.limit))
 
 
 @router.get("/jobs/{job}/hosts")
-def list_hosts(launch: TheLaunch, context: Here, paging: Paged, q: Search = "") -> Page[Origin]:
+def list_hosts(launch: TheLaunch, context: Here, paging: Paged, q: Search = "") -> ListPage[Origin]:
     """Each origin, with its pace and any back-off."""
     with context.services.db.read() as tx:
         return page_to(*hosts.origins_of(tx, launch.id, q, paging.after(str), paging.limit))
 
 
 @router.get("/jobs/{job}/found-hosts")
-def list_found_hosts(launch: TheLaunch, context: Here, paging: Paged) -> Page[Host]:
+def list_found_hosts(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Host]:
     """The hosts that a domain crawl met, and why any was refused."""
     with context.services.db.read() as tx:
         return page_to(*hosts.hosts_met(tx, launch.id, paging.after(str), paging.limit))

@@ -17,7 +17,7 @@ T = TypeVar("T")
 K = TypeVar("K")
 
 
-class Page(Struct, Generic[T]):
+class ListPage(Struct, Generic[T]):
     items: list[T]
     next: str | None
 
@@ -38,22 +38,22 @@ class Paging:
             pass
         raise FieldError("after", "That is not a cursor of this list. Give the `next` of the page before.")
 
-    def page(self, items: Sequence[T], key: Callable[[T], Any]) -> Page[T]:
+    def page(self, items: Sequence[T], key: Callable[[T], Any]) -> ListPage[T]:
         """`items` are those after the cursor, and hold one more than the limit if the list goes on."""
         shown = list(items[: self.limit])
         return page_to(shown, key(shown[-1]) if len(items) > self.limit else None)
 
-    def of_all(self, items: Iterable[T], key: Callable[[T], str]) -> Page[T]:
+    def of_all(self, items: Iterable[T], key: Callable[[T], str]) -> ListPage[T]:
         """For lists that are short enough to be read whole."""
         after = self.after(str)
         return self.page(sorted((each for each in items if after is None or key(each) > after), key=key), key)
 
 
-def page_to(items: list[T], last_key: Any) -> Page[T]:
+def page_to(items: list[T], last_key: Any) -> ListPage[T]:
     """With no key, the list ends here."""
     if last_key is None:
-        return Page(items, None)
-    return Page(items, base64.urlsafe_b64encode(msgspec.json.encode(last_key)).decode().rstrip("="))
+        return ListPage(items, None)
+    return ListPage(items, base64.urlsafe_b64encode(msgspec.json.encode(last_key)).decode().rstrip("="))
 
 
 def _is_storable(part: object) -> bool:

@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from pydantic import Field
 
 from hirsel.server.api.bodies import NewJob, fence_of, load
-from hirsel.server.api.cursors import Page, Paged, Paging, Search, page_to
+from hirsel.server.api.cursors import ListPage, Paged, Paging, Search, page_to
 from hirsel.server.api.lookups import Latest, TheLaunch
 from hirsel.server.api.router import Body, Done, Name, api_router, refusing_as
 from hirsel.server.auth import Context, Here
@@ -77,7 +77,7 @@ def list_jobs(
     tag: Annotated[list[str] | None, Query(description="A job must have them all.")] = None,
     q: Search = "",
     state: State | None = None,
-) -> Page[JobLine]:
+) -> ListPage[JobLine]:
     """Each with its latest launch, newest first."""
     with context.services.db.read() as tx:
         jobs = newest_jobs(tx, tag or (), q, paging.after(int))
@@ -151,7 +151,7 @@ def cancel_job(job: Name, context: Here) -> Job:
 
 
 @router.get("/jobs/{job}/launches")
-def list_launches(launch: Latest, context: Here, paging: Paged) -> Page[LaunchSummary]:
+def list_launches(launch: Latest, context: Here, paging: Paged) -> ListPage[LaunchSummary]:
     """Newest first."""
     with context.services.db.read() as tx:
         return launches_of(tx, launch.job_id, paging)
@@ -165,7 +165,7 @@ def launch_job_again(launch: Latest, context: Here, request: Request) -> Job:
     return start(context, request, fence_of(context).around_job(job))
 
 
-def launches_of(tx: Tx, job_id: str, paging: Paging) -> Page[LaunchSummary]:
+def launches_of(tx: Tx, job_id: str, paging: Paging) -> ListPage[LaunchSummary]:
     found = [
         LaunchSummary(
             each.number,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from hirsel.server.api.cursors import Page, Paged
+from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import Body, Done, Name, api_router, blaming
 from hirsel.server.auth import Here
 from hirsel.server.errors import FieldError
@@ -30,7 +30,7 @@ class NewLimit(Body):
 
 
 @router.get("/rate-limits")
-def list_rate_limits(context: Here, paging: Paged) -> Page[Limit]:
+def list_rate_limits(context: Here, paging: Paged) -> ListPage[Limit]:
     with context.services.db.read() as tx:
         return paging.of_all(rate_limits.list_limits(tx), lambda limit: f"{limit.kind} {limit.name}")
 

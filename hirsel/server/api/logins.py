@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ConfigDict
 
 from hirsel.server.api.bodies import Document, fence_of
-from hirsel.server.api.cursors import Page, Paged
+from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import Done, Name, api_router, blaming
 from hirsel.server.auth import Context, Here
 from hirsel.shared.base.errors import Conflict, NotFound
@@ -51,7 +51,7 @@ class NewSolver(Document):
 
 
 @router.get("/logins")
-def list_logins(context: Here, paging: Paged) -> Page[DomainLogin]:
+def list_logins(context: Here, paging: Paged) -> ListPage[DomainLogin]:
     with context.services.db.read() as tx:
         found = stored_logins.list_logins(tx, paging.after(str) or "", paging.limit + 1)
     return paging.page(found, lambda login: login.domain)
@@ -88,7 +88,7 @@ def delete_login(domain: Name, context: Here) -> Done:
 
 
 @router.get("/solvers")
-def list_solvers(context: Here, paging: Paged) -> Page[Solver]:
+def list_solvers(context: Here, paging: Paged) -> ListPage[Solver]:
     with context.services.db.read() as tx:
         return paging.of_all(solvers.list_solvers(tx), lambda solver: solver.name)
 

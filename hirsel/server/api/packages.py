@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from hirsel.server.api.cursors import Page, Paged
+from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import Name, api_router, refusing_as
 from hirsel.server.auth import Here
 from hirsel.shared.base.errors import Conflict, InputError, NotFound
@@ -24,7 +24,7 @@ class Stages(Struct):
 
 
 @router.get("/packages")
-def list_packages(context: Here, paging: Paged, job: str | None = None) -> Page[PackageStatus]:
+def list_packages(context: Here, paging: Paged, job: str | None = None) -> ListPage[PackageStatus]:
     """Newest first. Their times are seconds since 1970."""
     with context.services.db.read() as tx:
         found = status.list_packages(tx, job, limit=paging.limit + 1, before=paging.after(int))
@@ -44,7 +44,7 @@ def get_package(name: Name, context: Here) -> PackageStatus:
 
 
 @router.get("/packages/{name}/files")
-def list_package_files(name: Name, context: Here, paging: Paged) -> Page[FileStatus]:
+def list_package_files(name: Name, context: Here, paging: Paged) -> ListPage[FileStatus]:
     with refusing_as(NotFound), context.services.db.read() as tx:
         files = status.files_of(tx, name)
     return paging.of_all(files, lambda file: file.path)

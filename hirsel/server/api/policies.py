@@ -9,7 +9,7 @@ from msgspec import Struct
 from pydantic import ConfigDict
 
 from hirsel.server.api.bodies import Document, fence_of
-from hirsel.server.api.cursors import Page, Paged
+from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import Done, Name, Who, api_router
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError
@@ -56,7 +56,7 @@ class PolicyLine(Struct):
 
 
 @router.get("/policies")
-def list_policies(context: Here, paging: Paged) -> Page[PolicyLine]:
+def list_policies(context: Here, paging: Paged) -> ListPage[PolicyLine]:
     with context.services.db.read() as tx:
         lines = {fold(each.name): _saved_line(tx, each) for each in saved.listed(tx, "policy")}
     lines |= {fold(name): _file_line(path, name) for path, name in reversed(_on_file(context))}

@@ -9,7 +9,7 @@ from pydantic import Field
 from hirsel.qa import store
 from hirsel.qa.model import LONGEST_TIMEOUT, MOST_ROUNDS, MOST_URLS, Options, PageResult, Run
 from hirsel.server.api.contents import Number
-from hirsel.server.api.cursors import Page, Paged
+from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.description import file_of
 from hirsel.server.api.lookups import Latest, ReplayBase, TheLaunch, path_of, picture_path
 from hirsel.server.api.router import Body, Done, api_router
@@ -45,7 +45,9 @@ class CheckedPage(PageResult, kw_only=True):
 
 
 @router.get("/jobs/{job}/renders")
-def list_renders(launch: TheLaunch, context: Here, paging: Paged, url: str | None = None) -> Page[RenderLine]:
+def list_renders(
+    launch: TheLaunch, context: Here, paging: Paged, url: str | None = None
+) -> ListPage[RenderLine]:
     """The pages that were given to the browser."""
     with context.services.db.read() as tx:
         pages = rendered_pages(tx, launch.id, after=paging.after(int) or 0, limit=paging.limit + 1, url=url)
@@ -74,7 +76,7 @@ def get_picture(launch: TheLaunch, picture: Number, context: Here) -> Response:
 
 
 @router.get("/jobs/{job}/qa")
-def list_checks(launch: TheLaunch, context: Here, paging: Paged) -> Page[Run]:
+def list_checks(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Run]:
     """Newest first."""
     with context.services.db.read() as tx:
         return paging.of_all(store.runs_of(tx, launch.id), lambda run: f"{10**19 - run.id:020}")
@@ -110,7 +112,7 @@ def cancel_check(launch: Latest, run: Number, context: Here) -> Done:
 @router.get("/jobs/{job}/qa/{run}/pages")
 def list_checked_pages(
     launch: Latest, run: Number, context: Here, paging: Paged, replay: ReplayBase
-) -> Page[CheckedPage]:
+) -> ListPage[CheckedPage]:
     with context.services.db.read() as tx:
         pages = store.pages_of(tx, _run(tx, launch, run).id, paging.after(int) or 0, paging.limit + 1)
     under = f"{path_of(launch)}/qa/{run}/pages"

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from hirsel.server.api.cursors import Page, Paged, Paging, page_to
+from hirsel.server.api.cursors import ListPage, Paged, Paging, page_to
 from hirsel.server.api.router import Done, Name, api_router
 from hirsel.server.auth import Here
 from hirsel.shared.base.errors import NotFound
@@ -43,20 +43,20 @@ class ParkedMessage(Message):
 
 
 @router.get("/queues")
-def list_queues(context: Here, paging: Paged) -> Page[Queue]:
+def list_queues(context: Here, paging: Paged) -> ListPage[Queue]:
     counts = context.services.broker.overview(all_queues())
     return paging.of_all((Queue(name, *each[:3]) for name, each in counts.items()), lambda queue: queue.name)
 
 
 @router.get("/queues/{name}/messages")
-def peek_at_queue(name: Name, context: Here, paging: Paged) -> Page[Message]:
+def peek_at_queue(name: Name, context: Here, paging: Paged) -> ListPage[Message]:
     """They stay in the queue. Secrets in them are masked."""
     bodies, last = _from_the_front(paging, lambda most: context.services.broker.peek(_known(name), most))
     return page_to([Message(_readable(body)) for body in bodies], last)
 
 
 @router.get("/queues/{name}/parked")
-def list_parked(name: Name, context: Here, paging: Paged) -> Page[ParkedMessage]:
+def list_parked(name: Name, context: Here, paging: Paged) -> ListPage[ParkedMessage]:
     parked, last = _from_the_front(paging, lambda most: context.services.broker.parked(_known(name), most))
     return page_to([ParkedMessage(_readable(p.body), p.at, mask_credentials(p.reason)) for p in parked], last)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from fastapi import Query, Response
 from msgspec import structs
 
-from hirsel.server.api.cursors import Page, Paged, Paging, Search, page_to
+from hirsel.server.api.cursors import ListPage, Paged, Paging, Search, page_to
 from hirsel.server.api.description import file_of
 from hirsel.server.api.files import attachment
 from hirsel.server.api.lookups import ReplayBase, TheLaunch, picture_path, replay_link
@@ -79,7 +79,7 @@ def list_seeds(
     replay: ReplayBase,
     outcome: Outcome | None = None,
     q: Search = "",
-) -> Page[SeedLine]:
+) -> ListPage[SeedLine]:
     """In the order that they were given."""
     db = context.services.db
     if outcome:

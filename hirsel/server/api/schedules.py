@@ -10,7 +10,7 @@ from pydantic import ConfigDict
 
 from hirsel.server.api import jobs
 from hirsel.server.api.bodies import EXAMPLE, NewJob, load
-from hirsel.server.api.cursors import Page, Paged
+from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.jobs import Job, LaunchSummary
 from hirsel.server.api.router import Done, Name, Who, api_router
 from hirsel.server.api.trials import as_times
@@ -59,11 +59,11 @@ class ScheduleLine(Struct, kw_only=True):
 
 
 @router.get("/schedules")
-def list_schedules(context: Here, paging: Paged) -> Page[ScheduleLine]:
+def list_schedules(context: Here, paging: Paged) -> ListPage[ScheduleLine]:
     with context.services.db.read() as tx:
         ids = {each.job_id for each in ledger.current(tx) if each.place != PLACE}
         page = paging.of_all(ids | {each.name for each in saved.listed(tx, "schedule")}, str)
-        return Page([_line(context, tx, job_id) for job_id in page.items], page.next)
+        return ListPage([_line(context, tx, job_id) for job_id in page.items], page.next)
 
 
 @router.post("/schedules", status_code=201)
@@ -100,7 +100,7 @@ def delete_schedule(job: Name, context: Here) -> Done:
 
 
 @router.get("/schedules/{job}/jobs")
-def list_schedule_launches(job: Name, context: Here, paging: Paged) -> Page[LaunchSummary]:
+def list_schedule_launches(job: Name, context: Here, paging: Paged) -> ListPage[LaunchSummary]:
     with context.services.db.read() as tx:
         _find(tx, job)
         return jobs.launches_of(tx, job, paging)

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from hirsel.server.api.bodies import Upload, load
 from hirsel.server.api.contents import Number
-from hirsel.server.api.cursors import Page, Paged, Paging
+from hirsel.server.api.cursors import ListPage, Paged, Paging
 from hirsel.server.api.lookups import Latest, TheLaunch, url_in
 from hirsel.server.api.router import Body, Done, api_router, blaming, refusing_as
 from hirsel.server.auth import Context, Here
@@ -111,7 +111,7 @@ def add_seeds(launch: Latest, body: MoreSeeds, context: Here) -> SeedsAdded:
 
 
 @router.get("/jobs/{job}/blocks")
-def list_job_blocks(launch: TheLaunch, context: Here, paging: Paged) -> Page[BlockLine]:
+def list_job_blocks(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[BlockLine]:
     """Those that were added to the launch, and the installation's."""
     return _blocks(context, launch.id, paging)
 
@@ -157,7 +157,7 @@ def raise_budget(launch: Latest, body: HigherBudget, context: Here) -> Done:
 
 
 @router.get("/jobs/{job}/traps")
-def list_traps(launch: TheLaunch, context: Here, paging: Paged) -> Page[Trap]:
+def list_traps(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Trap]:
     """The branches that were closed."""
     with context.services.db.read() as tx:
         closed = branches.closed_branches(tx, launch.id, paging.after(tuple[int, str]), paging.limit + 1)
@@ -174,16 +174,16 @@ def reopen_traps(launch: Latest, body: Reopening, context: Here) -> Done:
 
 
 @router.get("/jobs/{job}/changes")
-def list_job_changes(launch: TheLaunch, context: Here, paging: Paged) -> Page[Change]:
+def list_job_changes(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Change]:
     """From the API and the command line, oldest first."""
     with context.services.db.read() as tx:
         made = list(enumerate(changes_of(tx, launch.id)))
     page = paging.of_all(made, lambda each: f"{each[0]:012}")
-    return Page([change for _, change in page.items], page.next)
+    return ListPage([change for _, change in page.items], page.next)
 
 
 @router.get("/blocks")
-def list_blocks(context: Here, paging: Paged) -> Page[BlockLine]:
+def list_blocks(context: Here, paging: Paged) -> ListPage[BlockLine]:
     return _blocks(context, 0, paging)
 
 
@@ -206,7 +206,7 @@ def lift_block(block: Number, context: Here) -> Done:
     return Done(f"Block {block} is lifted.")
 
 
-def _blocks(context: Context, launch_id: int, paging: Paging) -> Page[BlockLine]:
+def _blocks(context: Context, launch_id: int, paging: Paging) -> ListPage[BlockLine]:
     with context.services.db.read() as tx:
         found = blocks.listed(tx, launch_id)
     lines = (BlockLine(b.id, b.rule, spell(b.rule), b.reason, b.added, b.launch_id is None) for b in found)

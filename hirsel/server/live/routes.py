@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import Field
 
-from hirsel.server.api.cursors import Page, Paged
+from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.lookups import TheLaunch
 from hirsel.server.api.router import Body, Name, api_router, changes_nothing
 from hirsel.server.live.metrics import Metrics
@@ -80,7 +80,7 @@ def get_resources(
 
 
 @monitors.get("/agents")
-def list_agents(sources: Live, paging: Paged) -> Page[Agent]:
+def list_agents(sources: Live, paging: Paged) -> ListPage[Agent]:
     """Those that are running, on every node."""
     return paging.of_all(sources.query(registry.alive), lambda agent: agent.id)
 
