@@ -22,7 +22,7 @@ from hirsel.shared.capture.browser.tabs import Tab, Tabs
 from hirsel.shared.capture.fetcher import decisions
 from hirsel.shared.capture.fetcher.recorder import Delivery
 from hirsel.shared.capture.fetcher.visit import Visit
-from hirsel.shared.capture.logins.pages import Page, read_markup
+from hirsel.shared.capture.logins.pages import PageView, read_markup
 from hirsel.shared.capture.visitor.jars import occasion_of
 from hirsel.shared.frontier import blocks
 from hirsel.shared.frontier.lease import credentials
@@ -201,7 +201,7 @@ class Rendering(Visit):
 
 def _ways_out(seen: Seen) -> set[str]:
     """Links to log out that a script made, and that only their words give away."""
-    pages = [Page(url=resolve(base) or seen.url, status=200, text=markup) for base, markup in seen.frames]
+    pages = [PageView(url=resolve(base) or seen.url, status=200, text=markup) for base, markup in seen.frames]
     for page in pages:
         read_markup(page)
     return {link for page in pages for link in page.logout_links}

@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from hirsel.shared.capture.browser.executable import find_chromium
 from hirsel.shared.capture.logins.captchas import Unsolved, solve
 from hirsel.shared.capture.logins.forms import Form
-from hirsel.shared.capture.logins.pages import Page
+from hirsel.shared.capture.logins.pages import PageView
 from hirsel.shared.capture.logins.requests import Astray, Errand
 from hirsel.shared.frontier.lease.credentials import is_downgrade
 from hirsel.shared.frontier.lease.login_plans import Credentials
@@ -21,8 +21,8 @@ from hirsel.shared.runtime.secrets import WrongKey
 
 class Attempt(Struct, kw_only=True):
     method: Literal["form", "browser", "basic"]
-    entrance: Page
-    landing: Page
+    entrance: PageView
+    landing: PageView
     moved: bool = False  # the site answered by sending us on
     posted_to: str | None = None  # the landing's URL, if it was no answer to a GET
     got_cookies: bool = False
@@ -49,7 +49,7 @@ def elsewhere(errand: Errand, url: str) -> NoWayIn:
     )
 
 
-def usable_form(errand: Errand, page: Page) -> Form | None:
+def usable_form(errand: Errand, page: PageView) -> Form | None:
     forms = [form for form in page.forms if form.action]
     if forms and not errand.is_home(page.url):
         raise elsewhere(errand, page.url)
@@ -64,14 +64,14 @@ def usable_form(errand: Errand, page: Page) -> Form | None:
     return None
 
 
-async def by_basic(errand: Errand, page: Page, user: Credentials) -> Attempt:
+async def by_basic(errand: Errand, page: PageView, user: Credentials) -> Attempt:
     if not errand.is_home(page.url):
         raise elsewhere(errand, page.url)
     landing = await errand.look(page.url, headers=[("Authorization", user.as_basic)])
     return Attempt(method="basic", entrance=page, landing=landing, moved=True)
 
 
-async def by_form(errand: Errand, page: Page, form: Form, user: Credentials) -> Attempt:
+async def by_form(errand: Errand, page: PageView, form: Form, user: Credentials) -> Attempt:
     first = await _send(errand, page, form, user)
     if form.asks != "user":
         return first
@@ -84,7 +84,7 @@ async def by_form(errand: Errand, page: Page, form: Form, user: Credentials) -> 
     return structs.replace(second, entrance=page, had_captcha=first.had_captcha or second.had_captcha)
 
 
-async def _send(errand: Errand, page: Page, form: Form, user: Credentials) -> Attempt:
+async def _send(errand: Errand, page: PageView, form: Form, user: Credentials) -> Attempt:
     if refusal := errand.refusal(form.action or ""):
         raise NoWayIn(f"the login form cannot be sent, for {refusal}")
     answer = ""

@@ -19,7 +19,7 @@ from hirsel.shared.capture.browser.quiet import settle
 from hirsel.shared.capture.logins import attempts
 from hirsel.shared.capture.logins.attempts import Attempt, NoWayIn
 from hirsel.shared.capture.logins.captchas import PATIENCE
-from hirsel.shared.capture.logins.pages import Page, read_markup
+from hirsel.shared.capture.logins.pages import PageView, read_markup
 from hirsel.shared.capture.logins.requests import Errand, only_if_verified
 from hirsel.shared.frontier.lease.credentials import is_https
 from hirsel.shared.frontier.lease.login_plans import Credentials
@@ -109,7 +109,7 @@ def _without_body(exchange: Exchange) -> Exchange:
 
 
 async def by_browser(
-    errand: Errand, page: Page, user: Credentials, count: Callable[[], Awaitable[None]]
+    errand: Errand, page: PageView, user: Credentials, count: Callable[[], Awaitable[None]]
 ) -> Attempt:
     if not errand.is_home(page.url):
         raise attempts.elsewhere(errand, page.url)
@@ -220,8 +220,8 @@ async def _parts(frame: Frame, errand: Errand, step: str = "") -> dict[str, Elem
     return {name: element for name, handle in handles.items() if (element := handle.as_element())}
 
 
-async def _view(tab: Tab, status: int) -> Page:
-    page = Page(url=tab.url.partition("#")[0], status=status, text=await tab.content())
+async def _view(tab: Tab, status: int) -> PageView:
+    page = PageView(url=tab.url.partition("#")[0], status=status, text=await tab.content())
     read_markup(page)
     page.moves_to = None
     return page

@@ -12,7 +12,7 @@ from hirsel.shared.base.errors import TransientError
 from hirsel.shared.capture.logins import attempts
 from hirsel.shared.capture.logins.attempts import Attempt, NoWayIn
 from hirsel.shared.capture.logins.evidence import Finding, holds, stays_closed, weigh
-from hirsel.shared.capture.logins.pages import Page
+from hirsel.shared.capture.logins.pages import PageView
 from hirsel.shared.capture.logins.requests import Errand
 from hirsel.shared.frontier import cookies, login_sessions
 from hirsel.shared.frontier.lease.login_plans import Credentials
@@ -90,7 +90,7 @@ class Entering:
         with suppress(TransientError):  # it ends with the lease anyway
             await self.in_database(lambda tx: login_sessions.let_go(tx, *self._key, self._post.lease.id))
 
-    async def log_in(self, url: str, before: Page | None, *, fresh: Page | None = None) -> Entered:
+    async def log_in(self, url: str, before: PageView | None, *, fresh: PageView | None = None) -> Entered:
         """`url` has the form, or leads to it; `fresh` is that page if it is at hand. Raises NoWayIn."""
         login = self._login
         if login.session.attempts >= MOST_ATTEMPTS:
@@ -129,7 +129,9 @@ class Entering:
     async def _mark_refused(self, domain: str, user: Credentials) -> None:
         await self.in_database(lambda tx: stored_logins.mark_refused(tx, domain, user.username))
 
-    async def _as_user(self, url: str, before: Page | None, fresh: Page | None, user: Credentials) -> Entered:
+    async def _as_user(
+        self, url: str, before: PageView | None, fresh: PageView | None, user: Credentials
+    ) -> Entered:
         by_browser = self._login.session.method == "browser"
         attempt = await self._attempt(url, fresh, user, by_browser=by_browser)
         finding = await self._weigh(attempt, before)
@@ -144,7 +146,9 @@ class Entering:
                 finding = await self._weigh(attempt, before)
         return Entered(finding, attempt, user)
 
-    async def _attempt(self, url: str, page: Page | None, user: Credentials, *, by_browser: bool) -> Attempt:
+    async def _attempt(
+        self, url: str, page: PageView | None, user: Credentials, *, by_browser: bool
+    ) -> Attempt:
         errand, named = self._errand, url == self._login.url
         if refusal := errand.refusal(url):
             raise NoWayIn(f"the login page cannot be fetched, for {refusal}")
@@ -187,7 +191,7 @@ class Entering:
         self._errand.drop_held()
         await self.note(attempts=self._login.session.attempts + 1)
 
-    async def _weigh(self, attempt: Attempt, before: Page | None) -> Finding:
+    async def _weigh(self, attempt: Attempt, before: PageView | None) -> Finding:
         errand, test, form_url = self._errand, self._login.test, attempt.entrance.url
         if attempt.method == "basic":
             refused = attempt.landing.status == 401

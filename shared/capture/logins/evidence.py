@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hirsel.shared.capture.logins.attempts import Attempt
-from hirsel.shared.capture.logins.pages import Page
+from hirsel.shared.capture.logins.pages import PageView
 from hirsel.shared.frontier.login_sessions import Proof, State
 from hirsel.shared.rules.login_urls import is_login, page_of
 
@@ -14,7 +14,7 @@ class Finding(NamedTuple):
     reason: str | None = None
 
 
-def holds(proof: Proof, page: Page, form_url: str | None, text: str | None) -> bool:
+def holds(proof: Proof, page: PageView, form_url: str | None, text: str | None) -> bool:
     if proof.by == "logout":
         return page.can_log_out
     if proof.by == "text":
@@ -22,7 +22,7 @@ def holds(proof: Proof, page: Page, form_url: str | None, text: str | None) -> b
     return not (page.is_closed(form_url) or (proof.by == "formless" and page.sign(form_url) == "form"))
 
 
-def weigh(attempt: Attempt, before: Page | None, after: Page | None, text: str | None) -> Finding:
+def weigh(attempt: Attempt, before: PageView | None, after: PageView | None, text: str | None) -> Finding:
     """`before` and `after` are the page that was wanted. `text` is what only a member is shown."""
     entrance, landing = attempt.entrance, attempt.landing
     views = [page for page in (after, landing) if page]
@@ -56,21 +56,21 @@ def weigh(attempt: Attempt, before: Page | None, after: Page | None, text: str |
     return Finding("in")
 
 
-def stays_closed(before: Page | None, after: Page | None, form_url: str) -> bool:
+def stays_closed(before: PageView | None, after: PageView | None, form_url: str) -> bool:
     """Of a page other than the login page, which may well keep its form."""
     if not (before and after and before.is_closed(form_url) and after.is_closed(form_url)):
         return False
     return not (after.forms and (is_login(after.url) or page_of(after.url) == page_of(form_url)))
 
 
-def _has_opened(before: Page, after: Page, form_url: str) -> bool:
+def _has_opened(before: PageView, after: PageView, form_url: str) -> bool:
     was, now = before.sign(form_url), after.sign(form_url)
     opened = after.status < 400 and not after.is_challenge and now in (None, "link")
     # A login page that now sends us on proves nothing later, when it may do that to anyone.
     return was not in (None, "link") and opened and not (after.moves_to and is_login(after.url))
 
 
-def _gained_links(before: Page | None, after: Page | None) -> bool:
+def _gained_links(before: PageView | None, after: PageView | None) -> bool:
     return bool(before and after and set(map(page_of, after.links)) - set(map(page_of, before.links)))
 
 

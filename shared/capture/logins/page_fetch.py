@@ -8,7 +8,7 @@ from hirsel.shared.capture.logins.attempts import NoWayIn
 from hirsel.shared.capture.logins.coordination import Entered, Entering, T
 from hirsel.shared.capture.logins.evidence import holds
 from hirsel.shared.capture.logins.first_login import Welcome
-from hirsel.shared.capture.logins.pages import Page, look_at
+from hirsel.shared.capture.logins.pages import PageView, look_at
 from hirsel.shared.capture.logins.requests import Errand, Post
 from hirsel.shared.frontier import login_sessions
 from hirsel.shared.frontier.lease.claims import Task
@@ -89,7 +89,7 @@ class Doorman:
             exchange.close()
         raise AssertionError("the last round returns")
 
-    async def _mend(self, errand: Errand, entering: Entering, page: Page) -> bool:
+    async def _mend(self, errand: Errand, entering: Entering, page: PageView) -> bool:
         """Whether the page must be asked for again."""
         session, task = errand.login.session, errand.task
         sign = page.sign(session.form_url)
@@ -113,7 +113,7 @@ class Doorman:
             await entering.note(_count_turned_away)
         return False
 
-    async def _enter(self, errand: Errand, entering: Entering, page: Page) -> bool:
+    async def _enter(self, errand: Errand, entering: Entering, page: PageView) -> bool:
         session, sign = errand.login.session, page.sign()
         is_front = not last_hop(errand.task.path)
         # Where there are scripts, the browser looks into the frames.
@@ -128,7 +128,7 @@ class Doorman:
             return await self._in_turn(errand, entering, links[0] if links else page.url, page)
         return False
 
-    async def _in_turn(self, errand: Errand, entering: Entering, url: str, before: Page | None) -> bool:
+    async def _in_turn(self, errand: Errand, entering: Entering, url: str, before: PageView | None) -> bool:
         """The first login."""
         session = errand.login.session
         await entering.take_turn()
@@ -162,7 +162,7 @@ class Doorman:
         self._post.cookies += self._post.jar.remove(public)
         return bool(public)
 
-    async def _try_cookies(self, errand: Errand, entering: Entering, page: Page) -> bool:
+    async def _try_cookies(self, errand: Errand, entering: Entering, page: PageView) -> bool:
         if errand.unverified:
             await entering.note(state="refused", method="cookies", reason=errand.unverified.reason)
             return False
@@ -184,7 +184,7 @@ class Doorman:
             await entering.note(state="refused", method="cookies", reason=reason)
         return False
 
-    async def _is_lost(self, errand: Errand, page: Page) -> bool:
+    async def _is_lost(self, errand: Errand, page: PageView) -> bool:
         """Some pages are closed to any member, or keep their form. So a page that was open is asked for again."""
         login, session = errand.login, errand.login.session
         proof, sign = session.proof, page.sign(session.form_url)
@@ -215,7 +215,7 @@ class Doorman:
 
         return self._last_open or await Entering(errand).in_database(read)
 
-    async def _renew(self, errand: Errand, entering: Entering, page: Page) -> bool:
+    async def _renew(self, errand: Errand, entering: Entering, page: PageView) -> bool:
         login, session = errand.login, errand.login.session
         await entering.take_turn()
         try:
@@ -246,7 +246,7 @@ class Doorman:
         finally:
             await entering.end_turn()
 
-    async def _log_in_again(self, errand: Errand, entering: Entering, page: Page) -> Entered:
+    async def _log_in_again(self, errand: Errand, entering: Entering, page: PageView) -> Entered:
         url = errand.login.url or errand.login.session.form_url or page.url
         try:
             return await entering.log_in(url, page)
@@ -256,7 +256,7 @@ class Doorman:
         return await entering.log_in(page.url, page)
 
 
-async def _shut_out(errand: Errand, entering: Entering, page: Page, reason: str) -> bool:
+async def _shut_out(errand: Errand, entering: Entering, page: PageView, reason: str) -> bool:
     """For a page that came over unverified TLS after the login. Returns whether the seed is paused."""
     seed = errand.task.seed
     fronts = (seed.url, *(seed.landings or "").split(), *errand.login.homes[:1])
@@ -298,7 +298,7 @@ def _count_turned_away(session: Session) -> None:
     session.turned_away += 1
 
 
-async def _note_logouts(entering: Entering, login: Login, page: Page) -> None:
+async def _note_logouts(entering: Entering, login: Login, page: PageView) -> None:
     """Before the page is delivered, and so before any worker can be given its links."""
     known = login.session.logouts
     new = {without_tokens(link) for link in page.logout_links if not is_logout(link)} - set(known)
@@ -310,7 +310,7 @@ async def _note_logouts(entering: Entering, login: Login, page: Page) -> None:
         await entering.note(add)
 
 
-async def _read(exchange: Exchange) -> Page:
+async def _read(exchange: Exchange) -> PageView:
     return await _unblocking(exchange, lambda: look_at(exchange))
 
 

@@ -37,7 +37,7 @@ _COMPLAINT = re.compile(
 _REFRESH = re.compile(r"\s*\d\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)", re.IGNORECASE)
 
 
-class Page(Struct, kw_only=True):
+class PageView(Struct, kw_only=True):
     url: str
     status: int
     moves_to: str | None = None
@@ -75,9 +75,9 @@ class Page(Struct, kw_only=True):
         return sign in ("redirect", "refusal") or (sign == "form" and len(self.links) <= _FEW_LINKS)
 
 
-def look_at(exchange: Exchange, *, named: bool = False) -> Page:
+def look_at(exchange: Exchange, *, named: bool = False) -> PageView:
     headers, status = exchange.headers, exchange.status
-    page = Page(url=exchange.url, status=status, moves_to=location(exchange.url, status, headers))
+    page = PageView(url=exchange.url, status=status, moves_to=location(exchange.url, status, headers))
     page.doubt = exchange.doubt
     page.asks_for_basic = status == 401 and any(
         name == "www-authenticate" and re.search(r"(^|,)\s*basic\b", value, re.I) for name, value in headers
@@ -93,7 +93,7 @@ def look_at(exchange: Exchange, *, named: bool = False) -> Page:
     return page
 
 
-def read_markup(page: Page, charset: str = "utf-8", *, named: bool = False) -> None:
+def read_markup(page: PageView, charset: str = "utf-8", *, named: bool = False) -> None:
     """Takes the markup from `page.text`, and leaves its words there."""
     tree = LexborHTMLParser(page.text)
     written = tree.css_first("base[href]")

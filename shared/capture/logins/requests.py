@@ -9,7 +9,7 @@ from msgspec import structs
 from hirsel.shared.capture.fetcher.recorder import Delivery
 from hirsel.shared.capture.fetcher.requests import request_for
 from hirsel.shared.capture.logins.forms import Submission
-from hirsel.shared.capture.logins.pages import Page, look_at
+from hirsel.shared.capture.logins.pages import PageView, look_at
 from hirsel.shared.capture.visitor.jars import Jars, occasion_of
 from hirsel.shared.frontier.lease import credentials
 from hirsel.shared.frontier.lease.claims import Lease, Task
@@ -106,7 +106,9 @@ class Errand:
             return blocked.detail
         return "it logs out" if self.login.logs_out(url) else None
 
-    async def look(self, url: str, *, named: bool = False, headers: Sequence[tuple[str, str]] = ()) -> Page:
+    async def look(
+        self, url: str, *, named: bool = False, headers: Sequence[tuple[str, str]] = ()
+    ) -> PageView:
         """Only a login page is archived. Any other has its own turn, and might now be a stranger's view of it."""
         exchange = await self.send(self.request(url, headers))
         page = look_at(exchange, named=named)
@@ -116,7 +118,7 @@ class Errand:
             exchange.close()
         return _unless_busy(page)
 
-    async def look_again(self) -> Page:
+    async def look_again(self) -> PageView:
         """At the leased URL, after a login. The reply is held for `own_reply`."""
         self.drop_held()
         self._held = await self.send(self.own_request())
@@ -131,7 +133,7 @@ class Errand:
             self._held.close()
             self._held = None
 
-    async def follow(self, page: Page, *, named: bool = False) -> Page:
+    async def follow(self, page: PageView, *, named: bool = False) -> PageView:
         for _ in range(MOST_REDIRECTS):
             there = page.moves_to
             if not there or self.refusal(there) or (self.scrubber.finds(there) and not self.is_home(there)):
@@ -142,7 +144,7 @@ class Errand:
     def is_home(self, url: str) -> bool:
         return may_receive(url, self.login.homes) and not credentials.is_downgrade(self.task.seed, url)
 
-    async def submit(self, sent: Submission, referrer: str) -> Page:
+    async def submit(self, sent: Submission, referrer: str) -> PageView:
         """Sends it on only where a redirect asks for that and stays on the site."""
         origin = "/".join(referrer.split("/", 3)[:3])
         headers = [("Referer", referrer)]
@@ -185,7 +187,7 @@ def only_if_verified(request: Request) -> Request:
     return structs.replace(request, is_secret=True, public_headers=None)
 
 
-def _unless_busy(page: Page) -> Page:
+def _unless_busy(page: PageView) -> PageView:
     if page.status in WORTH_RETRYING and not page.is_challenge:
         raise FetchError(CONNECTION_LOST, f"while logging in, the server answered {page.status}", retry=True)
     return page

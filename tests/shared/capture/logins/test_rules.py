@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from hirsel.shared.capture.logins.attempts import Attempt
 from hirsel.shared.capture.logins.evidence import weigh
-from hirsel.shared.capture.logins.pages import Page, read_markup
+from hirsel.shared.capture.logins.pages import PageView, read_markup
 from hirsel.shared.rules.login_urls import is_logout, may_receive
 from hirsel.shared.web.warc.secret_masks import Scrubber
 
@@ -21,7 +21,7 @@ MENU = "".join(f"<a href=/{n}>page</a>" for n in range(9))
 
 
 def page(markup, path="/", status=200):
-    made = Page(url=f"https://a.test{path}", status=status, text=markup)
+    made = PageView(url=f"https://a.test{path}", status=status, text=markup)
     read_markup(made)
     return made
 
