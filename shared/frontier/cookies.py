@@ -22,7 +22,7 @@ def load(tx: Tx, launch_id: int, domains: Collection[str]) -> dict[str, list[Coo
         domains=domains,
     ):
         with suppress(WrongKey):  # the seed that it is for cannot be unlocked either, and says so
-            found.setdefault(domain, []).append(_decode(tx.keyring.reveal(stored)))
+            found.setdefault(domain, []).append(_decode(tx.keyring.decrypt(stored)))
     return found
 
 
@@ -37,7 +37,7 @@ def save(tx: Tx, changes: Sequence[tuple[int, Cookie]]) -> None:
     for order, ((launch, domain, key), cookie) in enumerate(latest.items()):
         row = {"launch": launch, "domain": domain, "key": key}
         if cookie.is_live(tx.now):
-            stored = tx.keyring.seal(to_json(cookie)) if cookie.private else to_json(cookie)
+            stored = tx.keyring.encrypt(to_json(cookie)) if cookie.private else to_json(cookie)
             kept.append(row | {"cookie": stored, "at": tx.now + order * 1e-6})
         else:
             gone.append(row)

@@ -1,4 +1,4 @@
-"""Which of a seed's settings are secrets, and sealing them on their way into the database."""
+"""Which of a seed's settings are secrets, and encrypting them on their way into the database."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -11,23 +11,23 @@ from hirsel.shared.base.masks import is_secret
 from hirsel.shared.frontier.urls import read_extra, write_extra
 from hirsel.shared.rules.job_model import SeedSettings
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.runtime.secrets import SEALED, Keyring
+from hirsel.shared.runtime.secrets import ENCRYPTED_PREFIX, Keyring
 from hirsel.shared.web.http.request import is_secret_header
 
 Change = Callable[[str], str]
 
 
-def sealed(keyring: Keyring, settings: SeedSettings) -> SeedSettings:
-    return _changed(settings, keyring.seal)
+def encrypted(keyring: Keyring, settings: SeedSettings) -> SeedSettings:
+    return _changed(settings, keyring.encrypt)
 
 
-def revealed(keyring: Keyring, profile: str) -> str:
-    return _revealed(keyring, profile) if SEALED in profile else profile
+def decrypted(keyring: Keyring, profile: str) -> str:
+    return _decrypted(keyring, profile) if ENCRYPTED_PREFIX in profile else profile
 
 
-def sealed_headers(keyring: Keyring, headers: dict[str, str]) -> dict[str, str]:
+def encrypted_headers(keyring: Keyring, headers: dict[str, str]) -> dict[str, str]:
     return {
-        name: keyring.seal(value) if name.lower() == "cookie" or is_secret_header(name) else value
+        name: keyring.encrypt(value) if name.lower() == "cookie" or is_secret_header(name) else value
         for name, value in headers.items()
     }
 
@@ -37,7 +37,7 @@ def seal_clear_headers(tx: Tx) -> None:
     rows = []
     for number, stored in tx.all("SELECT id, extra FROM urls WHERE extra LIKE :some", some='%"headers":%'):
         extra = read_extra(stored)
-        extra.headers = sealed_headers(tx.keyring, extra.headers)
+        extra.headers = encrypted_headers(tx.keyring, extra.headers)
         rows.append({"id": number, "extra": write_extra(extra)})
     tx.each("UPDATE urls SET extra = :extra WHERE id = :id", rows)
 
@@ -63,18 +63,18 @@ def seal_what_is_clear(tx: Tx) -> None:
         cookies='%"cookies":"%',
         scripts='%"behavior_parameters":{"%',
     ):
-        changed = _rewritten(profile, tx.keyring.seal)
+        changed = _rewritten(profile, tx.keyring.encrypt)
         tx.run("UPDATE profiles SET settings = :changed WHERE id = :id", id=number, changed=changed)
     rows = tx.all("SELECT id, userinfo FROM seeds WHERE userinfo IS NOT NULL")
     tx.each(
         "UPDATE seeds SET userinfo = :userinfo WHERE id = :id",
-        [{"id": number, "userinfo": tx.keyring.seal(userinfo)} for number, userinfo in rows],
+        [{"id": number, "userinfo": tx.keyring.encrypt(userinfo)} for number, userinfo in rows],
     )
 
 
 @lru_cache(1024)
-def _revealed(keyring: Keyring, profile: str) -> str:
-    return _rewritten(profile, keyring.reveal)
+def _decrypted(keyring: Keyring, profile: str) -> str:
+    return _rewritten(profile, keyring.decrypt)
 
 
 def _rewritten(profile: str, change: Change) -> str:

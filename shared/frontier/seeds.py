@@ -8,13 +8,13 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.shared.base.masks import mask_credentials
-from hirsel.shared.frontier.encrypted_settings import revealed, sealed
+from hirsel.shared.frontier.encrypted_settings import decrypted, encrypted
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules import job_model
 from hirsel.shared.rules.job_model import DomainCrawl, JobSettings, Scope, ScopeRule, SeedSettings
 from hirsel.shared.rules.scope import SeedScope
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.runtime.secrets import SEALED, WrongKey
+from hirsel.shared.runtime.secrets import ENCRYPTED_PREFIX, WrongKey
 from hirsel.shared.web.urls import registered_domain, site_host, split
 
 
@@ -32,7 +32,7 @@ class Seed(Struct):
     stopped_by: str | None = None
     items: int = 0
     bytes: int = 0
-    locked: str | None = None  # why its secrets are still sealed
+    locked: str | None = None  # why its secrets are still encrypted
 
     @property
     def settings(self) -> SeedSettings:
@@ -69,10 +69,10 @@ def load(tx: Tx, seed_ids: Collection[int]) -> dict[int, Seed]:
 
 def _unlocked(tx: Tx, seed: Seed) -> Seed:
     """Only fetching needs the secrets, so a machine without the key can still do all else."""
-    if seed.userinfo or SEALED in seed.profile:
+    if seed.userinfo or ENCRYPTED_PREFIX in seed.profile:
         try:
-            seed.userinfo = seed.userinfo and tx.keyring.reveal(seed.userinfo)
-            seed.profile = revealed(tx.keyring, seed.profile)
+            seed.userinfo = seed.userinfo and tx.keyring.decrypt(seed.userinfo)
+            seed.profile = decrypted(tx.keyring, seed.profile)
         except WrongKey as error:
             seed.locked = str(error)
     return seed
@@ -82,16 +82,16 @@ def why_locked(tx: Tx, launch_id: int) -> str | None:
     """Why this machine cannot read the launch's secrets, going by one seed of each kind that has some."""
     samples = tx.column(
         """SELECT min(s.id) FROM seeds s JOIN profiles p ON p.id = s.profile_id
-           WHERE s.launch_id = :id AND (s.userinfo IS NOT NULL OR p.settings LIKE :sealed) GROUP BY p.id""",
+           WHERE s.launch_id = :id AND (s.userinfo IS NOT NULL OR p.settings LIKE :encrypted) GROUP BY p.id""",
         id=launch_id,
-        sealed=f"%{SEALED}%",
+        encrypted=f"%{ENCRYPTED_PREFIX}%",
     )
     return next((seed.locked for seed in load(tx, samples).values() if seed.locked), None)
 
 
 def profile_of(tx: Tx, settings: SeedSettings) -> str:
     """The settings as they are stored."""
-    return to_json(sealed(tx.keyring, settings))
+    return to_json(encrypted(tx.keyring, settings))
 
 
 def profile_id(tx: Tx, launch_id: int, profile: str) -> int:
@@ -156,7 +156,7 @@ def create(tx: Tx, launch_id: int, given: Sequence[job_model.Seed], source: str 
                 "url": url,
                 "url_key": key_for(seed.url),
                 "given": mask_credentials(seed.given),
-                "userinfo": userinfo and tx.keyring.seal(userinfo),
+                "userinfo": userinfo and tx.keyring.encrypt(userinfo),
                 "metadata": to_json(seed.metadata) if seed.metadata else None,
                 "source": source,
                 "opened": opened,

@@ -24,7 +24,7 @@ class Saved(Struct):
     predates_wait: bool
 
     def document(self, tx: Tx) -> dict[str, Any]:
-        text = self.stored if self.stored.startswith("{") else tx.keyring.reveal(self.stored)
+        text = self.stored if self.stored.startswith("{") else tx.keyring.decrypt(self.stored)
         document = msgspec.json.decode(text, type=dict[str, Any])
         if self.predates_wait and _has_preselected_overlap(document.get("schedule")):
             del document["schedule"]["overlap"]
@@ -66,7 +66,7 @@ def save(tx: Tx, kind: Kind, name: str, document: dict[str, Any], holder: str) -
         kind=kind,
         key=_key(kind, name),
         name=name,
-        document=tx.keyring.seal(text) if may_hold_secrets else text,
+        document=tx.keyring.encrypt(text) if may_hold_secrets else text,
         holder=holder,
         now=tx.now,
     )

@@ -82,7 +82,7 @@ def set_solver(
     changes["private_ranges"] = private_ranges if "service_url" in values else before.get("private_ranges")
     fields, key = given(before | changes), values.get("api_key") or MASK
     if key == MASK and old and may_receive(fields.get("service_url", old.service_url), [old.service_url]):
-        key = sealed_key(tx, old.id)
+        key = encrypted_key(tx, old.id)
     present = fields | ({} if key == MASK else {"api_key": key})
     for name in ("name", "service_url", "api_key"):
         if name not in present:
@@ -101,7 +101,7 @@ def set_solver(
         id=solver.id,
         name=solver.name,
         options=msgspec.json.encode(solver).decode(),
-        key=tx.keyring.seal(key),
+        key=tx.keyring.encrypt(key),
     )
     return solver
 
@@ -111,5 +111,5 @@ def delete_solver(tx: Tx, id_or_name: str) -> bool:
     return bool(solver and tx.run("DELETE FROM captcha_solvers WHERE id = :id", id=solver.id))
 
 
-def sealed_key(tx: Tx, solver_id: str) -> str:
+def encrypted_key(tx: Tx, solver_id: str) -> str:
     return str(tx.value("SELECT api_key FROM captcha_solvers WHERE id = :id", id=solver_id))

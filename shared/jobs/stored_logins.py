@@ -133,7 +133,7 @@ def delete_login(tx: Tx, domain: str) -> bool:
     return bool(tx.run("DELETE FROM domain_logins WHERE domain = :domain", domain=host))
 
 
-def sealed_passwords(tx: Tx, host: str) -> dict[str, str]:
+def encrypted_passwords(tx: Tx, host: str) -> dict[str, str]:
     return dict(tx.all("SELECT username, password FROM domain_users WHERE domain = :domain", domain=host))
 
 
@@ -161,7 +161,7 @@ def _users(tx: Tx, host: str, listed: list[Values], at: Place, *, keep: bool) ->
         if not username or username in rows:
             place.inside("username").error("is missing, or listed twice", "Name each user once.")
         elif password != MASK:
-            rows[username] = {"password": tx.keyring.seal(password), "working": True}
+            rows[username] = {"password": tx.keyring.encrypt(password), "working": True}
         elif username in old and keep:
             working = user.get("working", bool(old[username].working))
             rows[username] = {"password": old[username].password, "working": working}

@@ -18,10 +18,10 @@ from hirsel.shared.runtime.settings import Settings
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
-SEALED = "hirsel-sealed."
+ENCRYPTED_PREFIX = "hirsel-sealed."
 KEY_FILE = "secret.key"
 
-_FORM = re.compile(re.escape(SEALED) + r"([0-9a-f]{8})\.([A-Za-z0-9_-]{60,})")
+_FORM = re.compile(re.escape(ENCRYPTED_PREFIX) + r"([0-9a-f]{8})\.([A-Za-z0-9_-]{60,})")
 _BLOCK = 32  # a secret is padded to a multiple of this, so that its length does not show
 
 log = logging.getLogger(__name__)
@@ -36,14 +36,14 @@ class _Key(NamedTuple):
     cipher: "AESSIV"
 
 
-def is_sealed(text: str) -> bool:
+def is_encrypted(text: str) -> bool:
     return _FORM.fullmatch(text) is not None
 
 
 class Keyring:
-    """It seals with the first key that it has, and reveals with any.
+    """It encrypts with the first key that it has, and decrypts with any.
 
-    Equal secrets seal alike (AES-SIV), so settings that hold them can still be compared as they are stored.
+    Equal secrets encrypt alike (AES-SIV), so settings that hold them can still be compared as they are stored.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -55,8 +55,8 @@ class Keyring:
         self._brokers = unquote(urlsplit(settings.amqp_url).password or "guest") if clustered else None
         self._has_warned = False
 
-    def seal(self, text: str) -> str:
-        if is_sealed(text):
+    def encrypt(self, text: str) -> str:
+        if is_encrypted(text):
             return text
         if not self._given and agent_variables.left_out(self._settings, [agent_variables.SECRET_KEY]):
             # The other keys are weaker: a file beside the database, or a password that may be `guest`.
@@ -66,11 +66,11 @@ class Keyring:
             )
         key = _derive(self._given or self._brokers_password() or self._from_file(create=True))
         plain = text.encode() + b"\x80"
-        sealed = key.cipher.encrypt(plain + b"\0" * (-len(plain) % _BLOCK), None)
-        return f"{SEALED}{key.id}.{base64.urlsafe_b64encode(sealed).decode().rstrip('=')}"
+        encrypted = key.cipher.encrypt(plain + b"\0" * (-len(plain) % _BLOCK), None)
+        return f"{ENCRYPTED_PREFIX}{key.id}.{base64.urlsafe_b64encode(encrypted).decode().rstrip('=')}"
 
-    def reveal(self, text: str) -> str:
-        """Text that is not sealed comes back as it is."""
+    def decrypt(self, text: str) -> str:
+        """Text that is not encrypted comes back as it is."""
         if not (found := _FORM.fullmatch(text)):
             return text
         from cryptography.exceptions import InvalidTag

@@ -115,10 +115,10 @@ async def solver_for(errand: Errand) -> tuple[solvers.Solver, str]:
     def look_up() -> tuple[solvers.Solver, str]:
         with errand.post.db.read() as tx:
             solver = solvers.get_solver(tx, name)
-            sealed = solver and solvers.sealed_key(tx, solver.id)
-        if not (solver and sealed):
+            encrypted = solver and solvers.encrypted_key(tx, solver.id)
+        if not (solver and encrypted):
             raise NoWayIn(f"the login form has a CAPTCHA, and there is no solver {name!r}")
-        return solver, errand.post.db.keyring.reveal(sealed)
+        return solver, errand.post.db.keyring.decrypt(encrypted)
 
     try:
         return await asyncio.to_thread(look_up)

@@ -35,7 +35,7 @@ def reach_of(cookie: Cookie, occasion: Occasion, variant: str) -> Reach:
     if role == "consent":
         return "launch"
     if occasion.is_member:
-        if role == "session" or looks_random(cookie.value):  # a trail is not sealed
+        if role == "session" or looks_random(cookie.value):  # a trail is not encrypted
             return "launch"
         is_chosen = (occasion.is_choice or occasion.may_switch) and not occasion.is_way_in
         return "trail" if role == "preference" or is_chosen else "launch"

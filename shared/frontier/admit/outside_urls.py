@@ -6,7 +6,7 @@ from hirsel.shared.base.errors import InputError
 from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.admit.w3act_targets import as_target
-from hirsel.shared.frontier.encrypted_settings import sealed_headers
+from hirsel.shared.frontier.encrypted_settings import encrypted_headers
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.launch.new_launches import start_or_join
@@ -50,7 +50,7 @@ def receive(tx: Tx, uri: Uri, opens: tuple[str, ...] | None = None, *, to_render
         if not name.startswith(":") and name.lower() not in _NOT_PASSED_ON
     }
     candidate = Candidate.of(
-        seed, seed.url, Way(), via, headers=sealed_headers(tx.keyring, headers), forced=uri.force_fetch
+        seed, seed.url, Way(), via, headers=encrypted_headers(tx.keyring, headers), forced=uri.force_fetch
     )
     return admit(tx, launch.id, [candidate]).to_extract
 

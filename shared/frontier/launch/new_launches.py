@@ -11,7 +11,7 @@ import msgspec
 from hirsel.shared.frontier import seed_checks, seeds
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import Candidate, admit
-from hirsel.shared.frontier.encrypted_settings import sealed
+from hirsel.shared.frontier.encrypted_settings import encrypted
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.launch.stops import stop_launch
@@ -33,16 +33,16 @@ def file_name_for(text: str) -> str:
 
 
 def fingerprint(job: Job, keyring: Keyring) -> str:
-    """Secrets count in their sealed form, so that it gives no way to test a guess at one."""
-    digest = sha256(msgspec.json.encode((job.settings, sealed(keyring, job.defaults))))
+    """Secrets count in their encrypted form, so that it gives no way to test a guess at one."""
+    digest = sha256(msgspec.json.encode((job.settings, encrypted(keyring, job.defaults))))
     written: dict[int, bytes] = {}
     for seed in job.seeds:
         digest.update(
-            (keyring.seal(seed.url) if "@" in seed.url and split(seed.url).userinfo else seed.url).encode()
+            (keyring.encrypt(seed.url) if "@" in seed.url and split(seed.url).userinfo else seed.url).encode()
         )
         if seed.settings is not job.defaults:
             if id(seed.settings) not in written:
-                written[id(seed.settings)] = msgspec.json.encode(sealed(keyring, seed.settings))
+                written[id(seed.settings)] = msgspec.json.encode(encrypted(keyring, seed.settings))
             digest.update(written[id(seed.settings)])
     return digest.hexdigest()
 

@@ -165,9 +165,9 @@ def may_log_in(seed: Seed) -> bool:
     return bool(secrets or settings.policy.authentication.enabled)
 
 
-def _reveal_headers(tx: Tx, task: Task) -> None:
+def _decrypt_headers(tx: Tx, task: Task) -> None:
     try:
-        task.extra.headers = {name: tx.keyring.reveal(value) for name, value in task.extra.headers.items()}
+        task.extra.headers = {name: tx.keyring.decrypt(value) for name, value in task.extra.headers.items()}
     except WrongKey as error:
         task.seed = replace(task.seed, locked=str(error))
 
@@ -189,7 +189,7 @@ def _tasks(tx: Tx, leases: list[Any]) -> dict[int, list[Task]]:
     for row in rows:
         task = Task(row.id, row.url, known[row.seed_id], row.path, row.via, row.tries, read_extra(row.extra))
         if task.extra.headers:
-            _reveal_headers(tx, task)
+            _decrypt_headers(tx, task)
         tasks[row.lease_id].append(task)
         if task.seed.settings.recrawl_after or task.seed.settings.conditional:
             looking_back.append(task)

@@ -156,9 +156,9 @@ def _stored(tx: Tx, seed: Seed, url: str, own: Login | None) -> Login | None:
     found = seed.settings.policy.authentication.enabled and stored_logins.find_login(tx, split(url).host)
     if not found:
         return None
-    sealed = stored_logins.sealed_passwords(tx, found.domain)
+    encrypted = stored_logins.encrypted_passwords(tx, found.domain)
     try:
-        passwords = {username: tx.keyring.reveal(password) for username, password in sealed.items()}
+        passwords = {username: tx.keyring.decrypt(password) for username, password in encrypted.items()}
     except WrongKey as error:
         seed.locked = str(error)
         return None

@@ -95,7 +95,7 @@ def _apply(tx: Tx, launch: Launch, seed: Seed, rule: SeedRule) -> bool:
     new = w3act_targets.under_rule(
         seeds.defaults(tx, launch.id) if launch.job_id == STANDING_JOB else old, rule
     )
-    # Compared as they are stored, since a seed's secrets are revealed and those of the defaults are not.
+    # Compared as they are stored, since a seed's secrets are decrypted and those of the defaults are not.
     if (stored := seeds.profile_of(tx, new)) == seeds.profile_of(tx, old):
         return False
     seed.profile = stored

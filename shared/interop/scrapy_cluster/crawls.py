@@ -43,7 +43,7 @@ def submit(tx: Tx, request: CrawlRequest, opens: tuple[str, ...] | None = None) 
     if request.cookie:
         _keep_cookies(tx, seed, request.cookie)
         # A later request may change the jar before this URL's turn.
-        headers["Cookie"] = tx.keyring.seal(request.cookie)
+        headers["Cookie"] = tx.keyring.encrypt(request.cookie)
     candidates = [Candidate.of(seed, seed.url, Way(), headers=headers)]
     if request.domain_max_pages:
         candidates = within_limits(tx, launch.id, candidates, {seed.id: request.domain_max_pages}, Counter())

@@ -28,7 +28,7 @@ class Cookie(Struct, frozen=True, omit_defaults=True):
     host_only: bool
     secure: bool
     expires: float | None
-    private: bool = False  # it may stand for a login, so it is stored sealed
+    private: bool = False  # it may stand for a login, so it is stored encrypted
     jar: str = ""  # which of a launch's jars it is in: see `visitor.jars`
 
     def is_live(self, now: float) -> bool:

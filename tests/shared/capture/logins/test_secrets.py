@@ -91,24 +91,24 @@ def test_only_a_local_job_reads_files_and_variables(tmp_path, monkeypatch):
 
 
 def test_a_key_that_is_missing_or_wrong_is_named(embedded_settings):
-    sealed = Keyring(embedded_settings).seal("hunter2")
+    encrypted = Keyring(embedded_settings).encrypt("hunter2")
     with_key = Keyring(replace(embedded_settings, logins=LoginsSettings("a new key")))
-    assert with_key.reveal(sealed) == "hunter2"
+    assert with_key.decrypt(encrypted) == "hunter2"
     path = embedded_settings.dir / "secret.key"
     assert path.stat().st_mode & 0o777 == 0o600
     path.unlink()
     with pytest.raises(WrongKey, match=r"secret\.key in the data folder is missing"):
-        Keyring(embedded_settings).reveal(sealed)
+        Keyring(embedded_settings).decrypt(encrypted)
     with pytest.raises(WrongKey, match="HIRSEL_SECRET_KEY is not the key"):
-        with_key.reveal(sealed)
+        with_key.decrypt(encrypted)
 
 
 def test_the_machines_of_a_cluster_share_a_key_with_no_setting(embedded_settings, tmp_path):
     one = replace(embedded_settings, amqp_url="amqp://a:long-secret@b/", database_url="postgresql://b/c")
-    assert Keyring(replace(one, dir=tmp_path)).reveal(Keyring(one).seal("hunter2")) == "hunter2"
+    assert Keyring(replace(one, dir=tmp_path)).decrypt(Keyring(one).encrypt("hunter2")) == "hunter2"
 
 
-def test_passwords_in_addresses_are_sealed_and_so_are_those_of_an_older_database(settings):
+def test_passwords_in_addresses_are_encrypted_and_so_are_those_of_an_older_database(settings):
     rules = [{"proxy_url": "socks5://c:hunter3@localhost:2"}]
     data = {
         "seeds": "http://a:hunter1@a.test/",
@@ -143,7 +143,7 @@ def test_stored_secrets_are_kept_through_edits_but_not_for_another_server(settin
         )
         assert stored_logins.list_logins(tx) == [edited]
         assert edited.users == [stored_logins.User("me", working=False)]
-        assert tx.keyring.reveal(stored_logins.sealed_passwords(tx, "a.test")["me"]) == "hunter2"
+        assert tx.keyring.decrypt(stored_logins.encrypted_passwords(tx, "a.test")["me"]) == "hunter2"
         solver = solvers.set_solver(
             tx, None, {"name": "eyes", "service_url": "https://s.test/", "api_key": "k"}
         )
