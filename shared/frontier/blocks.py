@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.regexes import SlowPattern
-from hirsel.shared.frontier.urls import storable
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.rules.conditions import rule_list, spell
 from hirsel.shared.rules.job_model import ScopeRule
 from hirsel.shared.runtime.db.database import Tx

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
-from hirsel.shared.frontier.urls import hash64, storable
+from hirsel.shared.base.stored_text import storable
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.web.http import Headers
 from hirsel.shared.web.http.headers import first

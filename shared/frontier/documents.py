@@ -10,9 +10,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier.seed_checks import OVERDUE, pause_after
 from hirsel.shared.frontier.seeds import to_json
-from hirsel.shared.frontier.urls import hash64, storable
+from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.document_facts import Facts
 from hirsel.shared.rules.document_kinds import without_scheme
 from hirsel.shared.runtime.db.database import Database, Tx

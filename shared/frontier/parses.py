@@ -9,10 +9,10 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import senders
 from hirsel.shared.frontier.captures import Capture
 from hirsel.shared.frontier.launch import launches
-from hirsel.shared.frontier.urls import storable
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.runtime.spider_kinds import LINK, has_items, is_page
 

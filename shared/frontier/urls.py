@@ -77,8 +77,3 @@ def key_of(url: str, settings: SeedSettings) -> int:
 def key_of_guess(url: str) -> int:
     """Not the URL's own, so that a guess that missed does not stand in the way of a link to it."""
     return hash64(f"guess at {url}")
-
-
-def storable(text: str | None, limit: int = 1000) -> str | None:
-    """PostgreSQL's text holds neither NUL nor lone surrogates, and pages send both."""
-    return text[:limit].replace("\0", "").encode(errors="replace").decode() if text else None

@@ -4,8 +4,9 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier.seeds import Seed
-from hirsel.shared.frontier.urls import key_of, storable
+from hirsel.shared.frontier.urls import key_of
 from hirsel.shared.rules.video import takes_video
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.links import Found

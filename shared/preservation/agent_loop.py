@@ -8,7 +8,7 @@ from functools import partial
 import msgspec
 
 from hirsel.shared.base.errors import InputError
-from hirsel.shared.frontier.urls import storable
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.preservation import packages, stages
 from hirsel.shared.preservation.orders import Backlog, orders_for
 from hirsel.shared.preservation.steps import advance, stop

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from hirsel.shared.base.errors import InputError
-from hirsel.shared.frontier.urls import storable
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.preservation.stages import CHECKPOINT, DONE, MERGING, PACKAGING, VERIFICATION
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.stores import layout

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from hirsel.shared.base.errors import InputError, TransientError
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier.launch import launches
-from hirsel.shared.frontier.urls import storable
 from hirsel.shared.preservation import checkpoints, packages, stages
 from hirsel.shared.preservation.orders import orders_for
 from hirsel.shared.preservation.packages import Package

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from hirsel.shared.frontier.urls import storable
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.preservation import packages
 from hirsel.shared.preservation.packages import WARC_KINDS, Package
 from hirsel.shared.preservation.stages import DONE, DUTIES, STAGES

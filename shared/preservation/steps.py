@@ -5,7 +5,7 @@ from collections.abc import Collection
 from importlib import import_module
 
 from hirsel.shared.base.errors import HirselError, TransientError
-from hirsel.shared.frontier.urls import storable
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.preservation import packages, stages
 from hirsel.shared.preservation.locks import turn_at
 from hirsel.shared.preservation.packages import Package

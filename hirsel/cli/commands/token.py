@@ -58,7 +58,7 @@ def changes(
 ) -> None:
     """List who changed what through the API, newest first."""
     from hirsel.server import api_changes
-    from hirsel.shared.frontier.urls import storable
+    from hirsel.shared.base.stored_text import storable
 
     with installation(folder) as services, services.db.read() as tx:
         made = api_changes.newest(tx, last, holder=storable(name))

@@ -11,7 +11,7 @@ from typing import BinaryIO
 from msgspec import Struct
 
 from hirsel.shared.archive.cdx.store import Line
-from hirsel.shared.frontier.urls import storable
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.rules.attempts import Flaw
 from hirsel.shared.rules.challenges import challenge_in
 from hirsel.shared.web.http.parser import ReplyParser, UnreadableReply, read_payload

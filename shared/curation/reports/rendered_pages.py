@@ -4,7 +4,7 @@ from msgspec import Struct, json
 
 from hirsel.shared.archive.records import open_capture, records_of
 from hirsel.shared.base.errors import InputError
-from hirsel.shared.frontier.urls import storable
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 

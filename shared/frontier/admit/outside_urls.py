@@ -3,6 +3,7 @@
 from msgspec import structs
 
 from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.admit.w3act_targets import as_target
@@ -12,7 +13,6 @@ from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.launch.new_launches import start_or_join
 from hirsel.shared.frontier.pruned import require_frontier
 from hirsel.shared.frontier.seeds import Seed
-from hirsel.shared.frontier.urls import storable
 from hirsel.shared.rules import job_model
 from hirsel.shared.rules.job_model import Job, SeedSettings
 from hirsel.shared.rules.scope import Way

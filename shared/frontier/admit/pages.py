@@ -6,10 +6,11 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 
 from hirsel.shared.archive.records import Record, records_of
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.admit.admission import MAX_REPEATS
 from hirsel.shared.frontier.launch.stops import leave_the_rest
-from hirsel.shared.frontier.urls import INTERNAL_ERROR, Extra, Reach, read_extra, storable, write_extra
+from hirsel.shared.frontier.urls import INTERNAL_ERROR, Extra, Reach, read_extra, write_extra
 from hirsel.shared.rules.causes import Cause
 from hirsel.shared.rules.scope import Way
 from hirsel.shared.runtime.db.database import FRONTIER, Tx

@@ -6,10 +6,11 @@ Their rows have keys of their own, so that another seed, or a page that embeds t
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import captures, origins
 from hirsel.shared.frontier.admit.admission import seen_among
 from hirsel.shared.frontier.seeds import Seed
-from hirsel.shared.frontier.urls import REFUSED_BY_RULE, hash64, key_of, storable
+from hirsel.shared.frontier.urls import REFUSED_BY_RULE, hash64, key_of
 from hirsel.shared.rules.order import place
 from hirsel.shared.rules.scope import Way
 from hirsel.shared.runtime.db.database import Tx

@@ -8,10 +8,10 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.shared.base.errors import Conflict, NotFound
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import origins, pruned, seed_checks
 from hirsel.shared.frontier.launch.stops import stop_launch
 from hirsel.shared.frontier.steer import change_log
-from hirsel.shared.frontier.urls import storable
 from hirsel.shared.rules.job_model import JobSettings
 from hirsel.shared.runtime.db.database import FRONTIER, LAUNCHES, Tx
 

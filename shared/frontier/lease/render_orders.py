@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct, field
 
 from hirsel.shared.archive.records import Record, records_of
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import cookies, renders, seeds, senders
 from hirsel.shared.frontier.admit.admission import extract_again, seen_among
 from hirsel.shared.frontier.lease.claims import Lease, Task, attach_logins
@@ -13,7 +14,7 @@ from hirsel.shared.frontier.lease.render_offers import MOST_TRIES
 from hirsel.shared.frontier.record import cookie_trails
 from hirsel.shared.frontier.record.outcomes import Outcome
 from hirsel.shared.frontier.seeds import Seed, to_json
-from hirsel.shared.frontier.urls import Extra, key_of, read_extra, storable
+from hirsel.shared.frontier.urls import Extra, key_of, read_extra
 from hirsel.shared.rules.causes import RenderCause
 from hirsel.shared.rules.scope import Refusal, Way
 from hirsel.shared.runtime.db.database import Tx

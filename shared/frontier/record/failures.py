@@ -4,9 +4,10 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import captures, origins
 from hirsel.shared.frontier.record import robots_files
-from hirsel.shared.frontier.urls import BEST_FIRST, RETRIES_USED_UP, read_extra, storable
+from hirsel.shared.frontier.urls import BEST_FIRST, RETRIES_USED_UP, read_extra
 from hirsel.shared.rules.causes import Cause
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.rules.politeness import is_hopeless

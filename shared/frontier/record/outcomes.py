@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import captures, cookies, origins, parses, seeds
 from hirsel.shared.frontier.admit.other_seeds import hand_over_refused
 from hirsel.shared.frontier.captures import Archived, Capture
@@ -14,7 +15,7 @@ from hirsel.shared.frontier.launch.stops import leave_the_rest, stop_launch, sto
 from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.record import cookie_trails, refusal_groups, robots_files, secure_twins, walls
 from hirsel.shared.frontier.record.robots_files import RobotsFile
-from hirsel.shared.frontier.urls import storable, write_extra
+from hirsel.shared.frontier.urls import write_extra
 from hirsel.shared.rules.causes import Cause
 from hirsel.shared.rules.order import RETRY_TIER, ROBOTS_TIER
 from hirsel.shared.rules.sitemaps import is_guess

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import origins
-from hirsel.shared.frontier.urls import storable
 from hirsel.shared.rules.causes import Cause
 from hirsel.shared.runtime.db.database import Tx
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from hirsel.shared.frontier.urls import storable
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.runtime.db.database import Tx
 
 _holder: ContextVar[str | None] = ContextVar("holder", default=None)

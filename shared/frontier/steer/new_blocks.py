@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.problems import Mistake
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import blocks, captures, origins
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.steer import change_log
-from hirsel.shared.frontier.urls import BLOCKED, WAITING, storable
+from hirsel.shared.frontier.urls import BLOCKED, WAITING
 from hirsel.shared.jobs.addresses import read_address
 from hirsel.shared.jobs.shapes import check_regex, text
 from hirsel.shared.rules.conditions import matches, spell
