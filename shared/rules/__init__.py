@@ -1,1 +1,1 @@
-"""Pure decisions about URLs: scope, cost and policy."""
+"""Decisions that need no I/O (scope, politeness, schedules, verdicts), and the job's model."""

@@ -1,4 +1,4 @@
-"""Which of a launch's captures of one request a reader should get, when it has several."""
+"""Which capture to replay when a launch captured the same request more than once."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE
 
-# What a status does not show. A stranger's view is a step of a login, or a page from before it.
+# Defects that the status does not show. "stranger" is a login step, or a page fetched before logging in.
 Flaw = Literal["cut", "challenge", "stranger"]
 
 LOGIN_NOTE = "login"  # in the crawl log
-# A launch can last for months. After this long, a worse answer is news of the site.
+# A launch can last for months. A worse response this long after a better one means the site has changed.
 SAME_VISIT = timedelta(days=1)
 
 
@@ -19,7 +19,7 @@ class Worth(IntEnum):
     PASSING_ERROR = 0
     REFUSAL = 1
     ERROR = 2
-    DETOUR = 3  # a redirect, or a stranger's view
+    DETOUR = 3  # a redirect, or a page fetched while logged out
     PART = 4
     WHOLE = 5
 
@@ -32,7 +32,7 @@ class Attempt(NamedTuple):
 
 
 def flaw_of(truncated: str | None, notes: str | None, before_login: bool | None) -> Flaw | None:
-    """From a capture's row."""
+    """The flaw of a capture, given these columns of its row."""
     noted = (notes or "").split(",")
     if CHALLENGE_NOTE in noted:
         return "challenge"
@@ -55,7 +55,7 @@ def worth_of(status: int | None, flaw: Flaw | None, *, is_revisit: bool = False)
 
 
 def superseded_among(attempts: Sequence[Attempt]) -> list[bool]:
-    """For each of one launch's attempts at one request, whether a better one takes its place."""
+    """For each of a launch's captures of one request, whether a better capture supersedes it."""
     better = {
         worth: [each for each in attempts if each.worth > worth] for worth in {a.worth for a in attempts}
     }
@@ -63,7 +63,7 @@ def superseded_among(attempts: Sequence[Attempt]) -> list[bool]:
 
 
 def _is_superseded(attempt: Attempt, better: Sequence[Attempt]) -> bool:
-    # Replay finds a revisit's body through its original's line.
+    # Keep the original of a revisit: replay finds the revisit's body through the original's CDX line.
     if not attempt.is_revisit and any(each.is_revisit and each.digest == attempt.digest for each in better):
         return False
     if attempt.worth is Worth.PASSING_ERROR:

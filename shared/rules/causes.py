@@ -1,7 +1,7 @@
-"""Why a URL or a render ended as it did, as values.
+"""Codes for why a fetch or a render ended as it did.
 
-A row's `reason` is a sentence for people, and no code reads it. Whatever sets or clears it does the same to the row's
-`cause`. The database takes any value, and counts URLs by it, so a new cause needs only its line here.
+A row's `reason` is a sentence for people; code reads only its `cause`. Always set or clear the two together. The
+database accepts any cause and counts URLs by it, so a new cause needs only a line here.
 """
 
 from typing import Literal
@@ -12,9 +12,9 @@ Cause = Literal[
     "server_error",  # 408 or 5xx
     "too_many_requests",
     "challenge",
-    "broken_reply",  # it closed or went silent before its end
-    "to_login",  # it answered, but moves to a login page by a refresh or a script
-    "bad_links",  # some are no URLs
+    "broken_reply",  # the connection closed or stalled mid-response
+    "to_login",  # the page moves to a login page by a refresh or a script
+    "bad_links",  # some of its links are not valid URLs
     # A rule
     "robots",
     "blocked",  # by a block that was added after the URL was admitted
@@ -27,9 +27,9 @@ Cause = Literal[
     "cut_at_size",
     "cut_at_time",
     "no_room",  # on the disk
-    "too_slow",  # its body dripped
-    "slow_pattern",  # a pattern of the job could not decide on it in time
-    "links_missed",  # they lie past a limit of parsing
+    "too_slow",  # the body arrived too slowly
+    "slow_pattern",  # one of the job's patterns timed out on the URL
+    "links_missed",  # the parser reached a limit before the last links
     # A fault of ours
     "links_unread",
     "spider_failed",
@@ -40,7 +40,7 @@ Cause = Literal[
 
 RenderCause = Literal["no_browser", "render_failed", "seed_stopped", "blocked", "requests_dropped"]
 
-# What stopped a seed is one of these, `cancelled`, or the name of the limit that it reached.
+# A seed's `stopped_by` is one of these, `cancelled`, or the name of the limit that it reached.
 WALL, LOGIN_LOST = "wall", "login_lost"
 _STOPS = {WALL: "a wall of refusals", LOGIN_LOST: "a lost login"}
 
@@ -50,5 +50,5 @@ def stop_in_words(stopped_by: str) -> str:
 
 
 def cause_of_status(status: int) -> Cause:
-    """For an answer that is worth asking for again."""
+    """The cause for an HTTP status that is worth retrying."""
     return "too_many_requests" if status == 429 else "server_error"

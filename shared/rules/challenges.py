@@ -1,4 +1,4 @@
-"""Telling a page that asks the visitor to prove they are human from a page that only mentions it."""
+"""Detects challenge pages (CAPTCHAs, bot checks), as opposed to pages that only mention them."""
 
 import re
 from collections.abc import Callable
@@ -12,12 +12,12 @@ from hirsel.shared.web.http.headers import Headers, first
 CHALLENGE = "a challenge page"
 CHALLENGE_NOTE = "challenge"  # in the crawl log
 
-_GLANCE = 4096  # bytes of an ordinary answer that are searched for a hint
+_GLANCE = 4096  # bytes of a 200 response that are searched for _HINTS
 _MOST_READ = 512 * 1024
-_LARGEST_ORDINARY = 64 * 1024  # a larger 200 is taken for content, unread
+_LARGEST_ORDINARY = 64 * 1024  # a larger 200 response is assumed to be real content
 _SUSPECT_STATUSES = frozenset({401, 403, 405, 429, 503})
 
-# An interstitial has little to read and almost nowhere to go.
+# A challenge page has little text and few links.
 _MOST_TEXT, _LITTLE_TEXT, _HARDLY_ANY_TEXT = 1500, 500, 200
 _MOST_LINKS = 8
 _MOST_TAGS = 600
@@ -36,7 +36,7 @@ _MARKS = {
     "PerimeterX": r"px-captcha",
     "Anubis": r"anubis_challenge",
 }
-# These are also added to the ordinary pages of the sites that they protect.
+# Weak evidence: vendors also inject these into the ordinary pages of the sites that they protect.
 _FAINT_MARKS = {"Incapsula": "_incapsula_resource", "Cloudflare": "/cdn-cgi/challenge-platform/"}
 _TITLE = (
     r"(just a moment|one moment,? please|one more step|attention required|access denied|please wait"
@@ -72,7 +72,7 @@ _ANY_HINT = _one_pass_search(_HINTS)
 
 
 def challenge_in(status: int, headers: Headers, size: int, read: Callable[[int], bytes]) -> str | None:
-    """The reason to record, if the answer is a challenge. `read` gives the start of the decoded body."""
+    """The reason to record if the response is a challenge page. `read(n)` gives the first n decoded bytes."""
     maker = _by_headers(status, headers) if status != 200 else None
     worth_reading = status in _SUSPECT_STATUSES or (status in (200, 202) and size <= _LARGEST_ORDINARY)
     is_html = worth_reading and "html" in (first(headers, "content-type") or "html").lower()
@@ -90,7 +90,7 @@ def _by_headers(status: int, headers: Headers) -> str | None:
 
 
 class _Page(NamedTuple):
-    """All in lower case."""
+    """The parts of a page that show whether it is a challenge, in lower case."""
 
     title: str
     text: str
@@ -101,7 +101,7 @@ class _Page(NamedTuple):
 
 
 def _look_at(body: bytes) -> _Page | None:
-    """None for a page with too many elements to be an interstitial, which bounds the parser's work too."""
+    """Parses the page. None if it has too many elements to be a challenge, which also bounds parsing time."""
     if body.count(b"<a ") > _MOST_LINKS or body.count(b"<") > _MOST_TAGS:
         return None
     markup = body.decode(errors="replace").lower()
@@ -131,7 +131,7 @@ def _by_markup(body: bytes, *, refused: bool) -> str | None:
     titled = re.match(_TITLE, page.title) is not None
     demands = re.search(_DEMAND, page.text) is not None
     hardly_any = len(page.text) < _HARDLY_ANY_TEXT
-    # A vendor's name in a page's words counts only where the page is no article.
+    # A vendor's mark in the visible text counts only if the page is unlikely to be an article.
     evidence = f"{page.markup} {page.text}" if refused or titled or hardly_any else page.tags
     for maker, mark in _MARKS.items():
         if re.search(mark, evidence):
@@ -142,7 +142,7 @@ def _by_markup(body: bytes, *, refused: bool) -> str | None:
                 return maker
     widget = re.search(_WIDGET, page.tags) is not None
     bare = hardly_any and not page.links
-    # An article may well be called CAPTCHA, and quote what one says.
+    # An article may be titled "CAPTCHA" and quote a challenge's wording.
     if titled and (widget or not page.title.startswith("captcha")):
         is_challenge = demands or widget or (page.title.startswith("just a moment") and bare)
     else:

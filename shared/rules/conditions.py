@@ -12,14 +12,14 @@ from hirsel.shared.web.urls import Canonical, canonical
 
 
 class RuleList:
-    """Rules made ready to match. Get one from `rule_list`, so that seeds with equal rules share its cache."""
+    """Compiled scope rules. Create with `rule_list`, so that seeds with equal rules share cached matches."""
 
     def __init__(self, rules: tuple[ScopeRule, ...]) -> None:
         self.rules = rules
         self._matchers = [_Matcher(rule) for rule in rules]
 
     def first_match(self, url: str, parents: Sequence[str]) -> int | None:
-        """The place of the first rule whose conditions all hold. Raises SlowPattern if none does but one might."""
+        """The index of the first rule that matches. Raises SlowPattern if none matches but one timed out."""
         undecided = None
         for place, is_certain in _fitting(self, url) if self.rules else ():
             try:
@@ -34,7 +34,7 @@ class RuleList:
         return None
 
     def fitting(self, url: str) -> tuple[tuple[int, bool], ...]:
-        """The places of the rules that match or might, and which it is, leaving aside where the URL was found."""
+        """(index, is_certain) for each rule that matches the URL or timed out. Ignores `parent_url_regex`."""
         form, found = canonical(url), []
         for place, matcher in enumerate(self._matchers):
             try:
@@ -55,7 +55,7 @@ rule_list = lru_cache(maxsize=4096)(RuleList)
 
 
 def matches(rule: ScopeRule, url: str, parents: Sequence[str] = ()) -> bool:
-    """False too if a pattern cannot decide in time."""
+    """Whether the rule matches the URL. False if a pattern times out."""
     with suppress(SlowPattern):
         return rule_list((rule,)).first_match(url, parents) is not None
     return False
@@ -69,7 +69,7 @@ def spell(rule: ScopeRule) -> str:
 
 
 def is_under(host: str, domain: str) -> bool:
-    """Whether the host is the domain or one below it. An IPv4 address is below nothing."""
+    """Whether the host is the domain or a subdomain of it. An IPv4 address is never a subdomain."""
     return host == domain or (host.endswith("." + domain) and not host.rpartition(".")[2].isdigit())
 
 
@@ -97,7 +97,7 @@ class _Matcher:
 
 
 def _as_in_urls(text: str | None) -> str:
-    # A canonical URL holds no space or accent, so a condition written with one could never match.
+    # Canonical URLs are percent-encoded, so a condition with a raw space or accent would never match.
     return quote(text or "", safe=string.punctuation)
 
 

@@ -1,4 +1,4 @@
-"""Whether a site's pages redirect to a login page, or all to one page, in place of showing themselves."""
+"""Detects a site whose pages redirect to a login page, or all to the same page."""
 
 import re
 from collections import Counter
@@ -12,16 +12,17 @@ _WAY_BACK = re.compile(
 
 
 class Detour(NamedTuple):
-    target: str  # without the way back
+    target: str  # without parameters such as ?next=
     is_login: bool
-    pages: int  # that lead there
+    pages: int  # how many redirect to the target
     open_pages: int  # the site's other inner pages
 
 
 def detour_in(
     sample: Sequence[tuple[str, str]], redirected: int, given: int, is_login: Callable[[str], bool], few: int
 ) -> Detour | None:
-    """`sample` has the URL and target of some of the pages that were `redirected`. `given` were answered."""
+    """The commonest redirect target. `sample` has (URL, target) for some of the `redirected` pages, and `given` is
+    the number of pages that the site served."""
     by_place: dict[str, list[tuple[str, str]]] = {}
     for url, target in sample:
         if not is_login(url):
@@ -31,10 +32,10 @@ def detour_in(
         return None
     place = Counter({each: len(moves) for each, moves in by_place.items()}).most_common(1)[0][0]
     moves, scale = by_place[place], redirected / len(sample)
-    # With the way back in its query, one wall has as many URLs as there are pages behind it.
+    # With a parameter such as ?next=, a single login page has a different URL for each page behind it.
     landings = len({target for _, target in moves})
     open_pages = max(0, given - (round(landings * scale) if landings > 1 else 1))
-    if open_pages > few:  # on an open site these are buttons, such as Reply and Edit
+    if open_pages > few:  # on an open site, redirected URLs with a query are buttons such as Reply and Edit
         moves = [move for move in moves if "?" not in move[0]]
     if not moves:
         return None

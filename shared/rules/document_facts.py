@@ -1,4 +1,4 @@
-"""What a catalogue says of a document, and how it is tidied from what pages and files say."""
+"""A document's catalogue metadata, and how it is cleaned up from what pages and files contain."""
 
 import re
 from collections.abc import Iterable
@@ -66,7 +66,7 @@ def tidied(
     identifiers: Iterable[str] = (),
     text: str = "",
 ) -> Facts:
-    """The first usable value of each kind. In running `text`, an identifier counts only with its label."""
+    """Picks the first usable value of each kind. An ISBN or DOI in `text` counts only if labelled as such."""
     identifiers = [unquote(each[:MAX_TEXT]).strip() for each in identifiers]
     as_isbns = [f"ISBN {re.sub(r'(?i)^(urn:)?isbn:?', '', each)}" for each in identifiers]
     names = dict.fromkeys(name for written in authors for name in split_names(written))
@@ -81,7 +81,7 @@ def tidied(
 
 
 def phrase(written: str) -> str | None:
-    """One line of plain text, unless it is what a program fills in when nobody has."""
+    """The text as one printable line, or None for a placeholder such as "Untitled"."""
     spaced = " ".join(written[: 8 * MAX_TEXT].split())
     text = "".join(filter(str.isprintable, spaced))[:MAX_TEXT].strip()
     return None if _PLACEHOLDER.fullmatch(text) else text
@@ -103,7 +103,7 @@ def split_names(written: str) -> list[str]:
 
 
 def read_date(written: str) -> str | None:
-    """A missing month or day is the first. A date such as 01/02/2016 could be two, and is not read."""
+    """An ISO date, with a missing month or day as 01. None for an ambiguous date such as 01/02/2016."""
     text = written[:100].strip()
     day = None
     if parts := _NUMERIC_DATE.match(text):

@@ -15,7 +15,7 @@ _SCHEME = re.compile(r"^https?://", re.IGNORECASE)
 
 
 def is_document(url: str, media_type: str | None) -> bool:
-    """A name counts only where the type says nothing: report.pdf sent as HTML is an error page."""
+    """Decides by media type, and by file name only if the type is vague: report.pdf as HTML is an error page."""
     media_type = (media_type or "").partition(";")[0].strip().lower()
     if _MEDIA_TYPES.fullmatch(media_type):
         return True
@@ -30,7 +30,7 @@ def file_name(url: str) -> str:
 
 
 def without_scheme(url: str) -> str:
-    """W3ACT knows a document, and a prefix of documents, by what follows the scheme."""
+    """W3ACT identifies documents and document prefixes by their URL without the scheme."""
     return _SCHEME.sub("", url.strip())
 
 

@@ -1,4 +1,4 @@
-"""Telling by its address whether a page is the front of a site, of a folder, or of one account on a platform."""
+"""Tells from a URL whether it is the home page of a site, a folder, or an account on a platform."""
 
 import re
 from urllib.parse import urlsplit
@@ -12,7 +12,7 @@ _LANGUAGES = (
 )
 _LANGUAGE = rf"(?:{'|'.join(_LANGUAGES.split())})(?:[-_](?:[a-z]{{2}}|han[st]|latn|\d{{3}}))?"
 _HOME = "index|default|home|homepage|home-page|main_page"
-# As a folder's or an account's name these could mean anything.
+# These mean "home page" only as file names: a folder or an account could have such a name too.
 _MAYBE_HOME = "main|start|welcome|front|frontpage|accueil|inicio|startseite|hauptseite|hafan|portada|etusivu"
 _EXTENSION = r"\.(?:[sxp]?html?|php\d?|aspx?|jspx?|jsf|cfml?|cgi|pl|py|do|action|page)"
 _INDEX_FILE = re.compile(
@@ -25,7 +25,7 @@ _SCAFFOLDING = re.compile(
     rf"{_HOME}|{_MAYBE_HOME}|{_LANGUAGE}|{_INDEX_FILE.pattern}"
     "|cms|content|drupal|gb|guest|html|joomla|pages|portal|public|sitepages|us|web|wiki|wordpress|wp|wps|www"
 )
-# After one of these, the next name is an account's, even if it is "home" or "de".
+# The path segment after one of these is an account name, even if it is "home" or "de".
 _HOLDS_ACCOUNTS = re.compile(
     "[cgpru]|(?:account|author|blog|channel|group|member|org|profile|project|shop|site|user)s?|in|people|view"
 )
@@ -51,7 +51,7 @@ def is_root(url: str) -> bool:
 
 
 def is_new_home(seed_url: str, landing: str) -> bool:
-    """Whether a seed that redirects to `landing` has moved to the whole of that host."""
+    """Whether a seed that redirects to `landing` should now cover that whole host."""
     if is_root(landing):
         return account_parameter(landing) is None
     if not is_root(seed_url):
@@ -63,7 +63,7 @@ def is_new_home(seed_url: str, landing: str) -> bool:
 
 
 def account_path(landing: str) -> str:
-    """The path of the account or section that a page is the front of: `/someone/` for `/someone/en/home`."""
+    """The path of the account or section that has this home page: `/someone/` for `/someone/en/home`."""
     parts = urlsplit(landing)
     path = parts.path
     folder = folder_of_index(parts._replace(path=path.removesuffix("/")).geturl())
@@ -94,7 +94,7 @@ def _is_scaffolding(url: str) -> bool:
 
 
 def _is_same_name(old: str, new: str) -> bool:
-    """As library.org and library.org.uk. Not someone.platform.org and someone.org, nor two addresses."""
+    """True for library.org and library.org.uk; false for someone.platform.org and someone.org, or IP addresses."""
     name = old.partition(".")[0]
     are_domains = registered_domain(old) == old and registered_domain(new) == new
     return are_domains and not name.isdigit() and name == new.partition(".")[0]

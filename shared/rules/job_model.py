@@ -36,7 +36,7 @@ class Budget(Model, frozen=True):
     max_bytes: int | None = None
 
     def reached(self, items: int, size: int) -> str | None:
-        """The name of the limit that so many items and bytes use up."""
+        """The name of the limit that these totals reach, if any."""
         if self.max_bytes and size >= self.max_bytes:
             return "max_bytes"
         return "max_items" if self.max_items and items >= self.max_items else None
@@ -109,7 +109,7 @@ class SeedSettings(Model, frozen=True):
     sitemaps: bool = True
     user_agent: str | None = None
     proxy: str | None = None  # always a URL with a scheme
-    proxy_ranges: tuple[str, ...] | None = None  # the private ones that a proxy may be in. None is any
+    proxy_ranges: tuple[str, ...] | None = None  # private ranges allowed for the proxy; None allows all
     warcprox_meta: dict[str, Any] | None = None
     delay: float = 0.5
     retry_delay: float = 5.0
@@ -136,8 +136,8 @@ class SeedSettings(Model, frozen=True):
     password: str | None = None
     login_url: str | None = None  # may be relative to the seed
     login_test: str | None = None
-    cookies: str | None = None  # as `cookie_files.unpack` reads them
-    trusted_certificates: tuple[str, ...] = ()  # as `fetch.certificates` reads them
+    cookies: str | None = None  # in the format of `cookie_files.unpack`
+    trusted_certificates: tuple[str, ...] = ()  # in the format of `web.http.certificates`
 
 
 class Seed(Model, frozen=True):

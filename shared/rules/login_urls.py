@@ -1,4 +1,4 @@
-"""What a URL says about logging in: whose site it is on, and whether it leads in or out."""
+"""Recognizes login and logout URLs, and decides which URLs may receive a site's credentials."""
 
 import re
 from collections.abc import Sequence
@@ -24,13 +24,13 @@ _TOKEN = re.compile(r"(?<==)[^&]*\d[^&]*|(?<==)[^&]{16,}")
 
 
 def site_key(url: str) -> str:
-    """One for the http and https sides of a site, with www or without."""
+    """A key that is the same for a site's http and https URLs, with or without www."""
     parts = split(url)
     return site_of(parts.authority)
 
 
 def may_receive(url: str, homes: Sequence[str]) -> bool:
-    """Whether credentials for `homes` may be sent there: to the same server, and never down from HTTPS."""
+    """Whether credentials for `homes` may be sent to `url`: same server only, and never from HTTPS to HTTP."""
     there = split(url)
     same_host = [home for home in map(split, homes) if site_of(home.host) == site_of(there.host)]
     if there.scheme == "http":
@@ -52,7 +52,7 @@ def is_login(url: str) -> bool:
 
 
 def without_tokens(url: str) -> str:
-    """A link may carry a new token on each page, and still be the same link."""
+    """Blanks query values that look like CSRF tokens, which make the same link differ from page to page."""
     page, mark, query = url.partition("?")
     return page + mark + _TOKEN.sub("", query[:2000])
 

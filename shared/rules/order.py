@@ -8,8 +8,8 @@ from hirsel.shared.rules.sitemaps import is_guess
 DEFAULT_PRIORITY = 50
 PRIORITY_PER_LEVEL = 10
 
-# Tiers come before every other consideration. The first is for what is asked of a site on Hirsel's own account,
-# robots.txt and the guess at /sitemap.xml, which count in no budget or report.
+# A host's queue is sorted by tier first. ROBOTS_TIER is for Hirsel's own requests (robots.txt and the guess at
+# /sitemap.xml), which count in no budget or report.
 ROBOTS_TIER, LINKED_TIER, SITEMAP_TIER, RETRY_TIER = range(4)
 
 
@@ -20,13 +20,13 @@ class Place(NamedTuple):
 
 
 def last_hop(path: str) -> str:
-    """The hop that led to a URL, redirects aside. Empty for a seed and for where a seed redirects to."""
+    """The last letter of a hop path, ignoring redirects. Empty for a seed and its redirect targets."""
     return path.rstrip("R")[-1:]
 
 
 def place(way: Way, job_priority: int | None) -> Place:
     hop = last_hop(way.path)
-    # Without a priority of its own a job does not sink, or any shallow job would starve a deep one.
+    # Priority falls with depth only if the job sets one. Otherwise any shallow job would starve a deep one.
     priority = DEFAULT_PRIORITY if job_priority is None else job_priority - PRIORITY_PER_LEVEL * way.hops
     if is_guess(way.path):
         return Place(ROBOTS_TIER, priority, 1)
@@ -34,7 +34,7 @@ def place(way: Way, job_priority: int | None) -> Place:
 
 
 def shorter(known: Way, found: Way) -> Way | None:
-    """The best of both ways, or None if the one found adds nothing."""
+    """Combines two routes to a URL, keeping the lower hop counts and cost. None if `found` improves nothing."""
     nearer = (found.hops, bool(last_hop(found.path))) < (known.hops, bool(last_hop(known.path)))
     if not (nearer or found.hops_off < known.hops_off or found.cost < known.cost):
         return None

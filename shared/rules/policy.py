@@ -16,9 +16,9 @@ LEAST_COST, GREATEST_COST = 1e-30, 1e30
 def first_hit(
     rules: Sequence[UrlRule | MimeRule | ProxyRule], text: str, seed_urls: tuple[str, ...] = ()
 ) -> int | None:
-    """The place of the first rule that applies to the text. A rule with no pattern always does.
+    """The index of the first rule that applies to the text. A rule with no pattern always applies.
 
-    Raises SlowPattern if a rule before it cannot be decided in time.
+    Raises SlowPattern if an earlier rule's pattern times out.
     """
     for place, rule in enumerate(rules):
         if rule.pattern is None:
@@ -55,19 +55,19 @@ def keeps_type(policy: Policy, content_type: str | None) -> bool:
     try:
         place = first_hit(rules, essence or "application/octet-stream")
     except SlowPattern:
-        return True  # the request has been made, and keeping its answer loses nothing
+        return True  # the request is already made, so keeping the response is harmless
     return place is None or rules[place].save
 
 
 def proxy_for(settings: SeedSettings, url: str, seed_url: str) -> str | None:
-    """A rule that names no proxy leaves the job's own in force, so a policy never bypasses warcprox."""
+    """The proxy for a URL. A rule with no proxy falls back to the job's, so a policy never bypasses warcprox."""
     rules = settings.policy.proxy_rules
     place = first_hit(rules, url, (seed_url,))
     return settings.proxy if place is None else rules[place].proxy_url or settings.proxy
 
 
 def user_agents(settings: SeedSettings, default: str) -> tuple[str, ...]:
-    """The names to choose from for each request. robots.txt is read under the first."""
+    """The User-Agent strings to choose from for each request. robots.txt is matched against the first."""
     if settings.user_agent:
         return (settings.user_agent,)
     pool = tuple(agent.name.replace("{VERSION}", VERSION) for agent in settings.policy.user_agents)

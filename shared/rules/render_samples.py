@@ -1,9 +1,9 @@
-"""How many of a template's pages get the browser. No clock and no database."""
+"""Decides how many of the pages that share a template are rendered in the browser."""
 
 from msgspec import Struct
 
 FIRST_SAMPLE = 3
-ONE_IN = 30  # pages that are rendered even so, in case the template's pages differ
+ONE_IN = 30  # one page in this many is always rendered, in case the template's pages differ
 PATIENCE_PER_FIND = 10
 MOST_PATIENCE = 50
 MOST_FAILURES = 3  # in a row, after which only one page in ONE_IN is tried
@@ -12,25 +12,25 @@ _MOST_REMEMBERED = 100
 
 class Lessons(Struct, omit_defaults=True):
     section: str = ""
-    first_sample: int = FIRST_SAMPLE  # one will do where pages of another section look the same
+    first_sample: int = FIRST_SAMPLE  # 1 if pages of another section look the same
     pages: int = 0
-    rendered: int = 0  # or tried
+    rendered: int = 0  # including failed renders
     fruitful: int = 0  # renders that found something which neither parsing nor an earlier render had
-    surprises: int = 0  # those after the first render, which also finds what all the pages share
-    barren: int = 0  # whole renders since the last fruitful one
+    surprises: int = 0  # fruitful renders after the first, which also finds what all pages share
+    barren: int = 0  # successful renders since the last fruitful one
     failing: int = 0  # failed renders in a row
-    example: str | None = None  # of what was found
-    replies: list[int] = []  # stand for a path and its content, so that a tracker is news only once
+    example: str | None = None  # a URL that a render found
+    replies: list[int] = []  # hashes of path and content, so that a tracker counts as new only once
 
     @property
     def patience(self) -> int:
-        """So many barren renders in a row, and the browser is spared."""
+        """How many renders in a row must find nothing new before rendering stops."""
         return min(self.first_sample + PATIENCE_PER_FIND * self.surprises, MOST_PATIENCE)
 
     @property
     def wanted(self) -> int:
         """How many more renders are called for now."""
-        # A failure says nothing of what the pages need, but each may take a minute.
+        # A failed render says nothing about the template, but can take a minute, so failures end the sample too.
         unsettled = self.patience - self.barren if self.failing < MOST_FAILURES else 0
         return max(unsettled, self.first_sample + self.pages // ONE_IN - self.rendered, 0)
 
@@ -39,7 +39,7 @@ class Lessons(Struct, omit_defaults=True):
         return "needed" if self.surprises and self.barren < self.patience else "sample"
 
     def learn(self, links: list[str], replies: dict[int, str], *, failed: bool = False) -> int:
-        """Takes what one render found that the launch did not know. Returns how much of it is news."""
+        """Records the links and responses that one render added to the launch. Returns how many were new."""
         news = {key: url for key, url in replies.items() if key not in self.replies}
         self.replies = [*self.replies, *news][-_MOST_REMEMBERED:]
         if found := [*links, *news.values()]:

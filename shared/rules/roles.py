@@ -1,16 +1,16 @@
-"""What an embed is to its page, as far as its URL tells. A failed one has no type to go by."""
+"""Guesses an embed's role (style sheet, script, image...) from its URL, as a failed fetch has no media type."""
 
 import re
 from typing import Literal
 
 Role = Literal[
     "style",
-    "library",  # a script whose name says that the page is made with it
+    "library",  # a script whose name suggests that the page depends on it
     "script",
     "image",
     "media",
     "font",
-    "query",  # a program's answer: on a site's own host usually a picture, elsewhere usually a beacon
+    "query",  # generated: usually an image on the site's own host, and a beacon elsewhere
     "unseen",  # trackers, advertising and icons: the page reads the same without them
     "other",
 ]
@@ -62,5 +62,5 @@ def role_of(url: str) -> Role:
 
 
 def is_tracker(host: str) -> bool:
-    """For hosts of other sites only: a site may well be called Stats."""
+    """Whether the host name suggests a tracker. Use only for third parties: a site itself may be called Stats."""
     return not _UNSEEN_HOSTS.isdisjoint(_WORDS.findall(host.rpartition(".")[0] or host))

@@ -14,7 +14,7 @@ from cronsim import CronSim
 from hirsel.shared.rules.job_model import Schedule
 
 GRACE = 3600  # a slot this long before a job was first seen still counts
-MAX_COUNTED = 200  # missed cron slots are counted one by one, while other writers wait
+MAX_COUNTED = 200  # the most missed cron slots to count, since counting holds up other writers
 
 _FREQUENCIES = {
     "DAILY": ("DAYS", 1),
@@ -52,7 +52,7 @@ def due(
     running: bool,
     expected_since: float = -math.inf,
 ) -> Due:
-    """Whether to launch now. Pass a stalled launch as not running, so that it blocks nothing.
+    """Whether to launch now. Pass `running=False` for a stalled launch, so that it blocks nothing.
 
     A slot before `expected_since` may still be launched, but is never counted as missed.
     """
@@ -69,7 +69,7 @@ def due(
     end = math.inf if schedule.end is None else schedule.end
 
     slot = slots.latest(min(now, end))
-    # The launcher wakes a moment after the minute, so a slot at the very end gets that minute.
+    # The launcher wakes just after the minute, so a slot at the schedule's very end stays due for a minute.
     if slot <= since or (now > end and now - slot >= 60):
         following = next(slots.after(max(now, since)), None)
         if following is None or following > end:
@@ -84,12 +84,12 @@ def due(
 
 
 def at_least(missed: int) -> str:
-    """The words that go before a count which may have been cut short."""
+    """The prefix for a count of missed slots that may have been capped at MAX_COUNTED."""
     return "at least " if missed == MAX_COUNTED else ""
 
 
 def next_times(schedule: Schedule, after: float, count: int) -> list[float]:
-    """The coming slots. An interval with no start is counted from `after`, and launches take no time."""
+    """The next `count` slots, assuming that launches take no time. An interval with no start begins at `after`."""
     if not schedule.enabled:
         return []
     times = _slots(schedule, after).after(max(after, _or_never(schedule.start) - _INSTANT))
@@ -105,7 +105,7 @@ def launch_name(schedule: Schedule, default: str, count: int, at: float) -> str:
 
 
 class _Interval:
-    """Every slot is worked out from the first, so lateness and short months leave no trace."""
+    """Slots at a fixed interval. Each is computed from the first, so late launches and short months cause no drift."""
 
     def __init__(self, schedule: Schedule, first: float) -> None:
         self._first = first
@@ -150,16 +150,16 @@ class _Cron:
     def __init__(self, expression: str, zone: tzinfo) -> None:
         self._expression = expression
         self._zone = zone
-        # A job for every hour keeps its pace through a clock change. Any other names times of day.
+        # An hourly job keeps its interval across a daylight saving change. Other jobs follow the wall clock.
         self._by_wall_clock = expression.split()[1] != "*"
 
     def after(self, time: float) -> Iterator[float]:
         for slot in self._walk(time, reverse=False):
-            if slot > time:  # several times in a skipped hour are one slot
+            if slot > time:  # times in an hour that daylight saving skips collapse into one slot
                 yield (time := slot)
 
     def latest(self, time: float) -> float:
-        # In the second pass of a repeated hour, slots that are later by the clock have already been.
+        # When the clocks go back and an hour repeats, slots later in that hour have already passed once.
         ahead = 7200 if self._by_wall_clock and datetime.fromtimestamp(time, self._zone).fold else 1
         return next((slot for slot in self._walk(time + ahead, reverse=True) if slot <= time), -math.inf)
 
@@ -191,7 +191,7 @@ def _slots_after_previous(
 
 
 def _whole_minute(time: float) -> float:
-    # cron starts the launcher a varying moment after the minute; a slot must not fall just behind that.
+    # cron starts the launcher just after the minute. A slot a few seconds later would wait for the next run.
     return time - time % 60
 
 
@@ -208,7 +208,7 @@ def _wall(time: float, zone: tzinfo) -> datetime:
 
 
 def _instant(wall: datetime, zone: tzinfo) -> float:
-    """When the clock first shows this time; for a time that it skips, the end of the gap."""
+    """The first timestamp at which the clock shows `wall`. If daylight saving skips it, the end of the gap."""
     while _wall(time := wall.replace(tzinfo=zone).timestamp(), zone) != wall:
         wall = wall.replace(second=0, microsecond=0) + timedelta(minutes=1)
     return time

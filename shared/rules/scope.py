@@ -1,4 +1,4 @@
-"""Whether a seed follows a URL that one of its pages names, and if not, by which rule."""
+"""Whether a URL found on one of a seed's pages is in scope, and if not, which rule refuses it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,7 +19,7 @@ MAX_EMBED_DEPTH = 8
 MAX_REDIRECTS = 20
 MAX_SITEMAP_DEPTH = 4
 PATH_LETTERS = 50
-SLOW_PATTERN = "slow pattern"  # the rule that refuses a URL on which a pattern runs out of time
+SLOW_PATTERN = "slow pattern"  # the `Refusal.rule` for a URL on which a pattern times out
 
 
 class Way(NamedTuple):
@@ -64,7 +64,7 @@ class SeedScope:
         self._url_rules = policy.url_rules
         self._max_cost = policy.limits.max_cost
         self._reads_sitemaps = settings.sitemaps and policy.robots_txt.read_sitemaps
-        # Any other word for what a seed covers was chosen by the user, and so outranks the policy.
+        # The default for `covers` is "prefix". Any other value was chosen by the user, so it overrides the policy.
         self._policy_decides = policy.replaces_automatic_rule and scope.covers == "prefix"
         self.depth_matters: bool = (
             scope.max_hops is not None
@@ -75,7 +75,7 @@ class SeedScope:
         )
 
     def follow(self, url: str, hop: Hop, way: Way, parents: tuple[str, ...] = ()) -> Way | Refusal:
-        """The way to `url`, given the way to the page that names it and that page's URLs."""
+        """The route to `url`, or why it is refused. `way` and `parents` are the linking page's route and URLs."""
         if not url.startswith(("http://", "https://")):
             return _NOT_HTTP
         if hop == "L" or hop == "I":
@@ -93,14 +93,14 @@ class SeedScope:
         return Way(way.hops, hops_off, way.cost, extended(way.path, hop))
 
     def holds(self, url: str) -> bool:
-        """Whether the automatic rule covers it, wherever it was found."""
+        """Whether the seed's automatic rule (see territory.py) covers the URL, wherever it was found."""
         return _holds(self._territory, url)
 
     def reads_sitemaps(self, way: Way) -> bool:
         return self._sitemap_refusal(way) is None
 
     def blocked(self, url: str, parents: Sequence[str] = ()) -> Refusal | None:
-        """A URL that a block may or may not match is refused: it could be one that must not be asked for."""
+        """The refusal, if a block rule matches. A pattern that times out also refuses the URL, to be safe."""
         try:
             place = self._blocks.first_match(url, parents)
         except SlowPattern as error:
@@ -166,7 +166,7 @@ class SeedScope:
         if scope.max_hops is not None and way.hops >= scope.max_hops:
             return Refusal("max_hops", f"it is more than {_count(scope.max_hops, 'hop')} from the seed")
         refusal = self.blocked(url, parents) if self._blocks.rules else None
-        if refusal and refusal.rule != SLOW_PATTERN:  # which matters only if no other rule refuses it
+        if refusal and refusal.rule != SLOW_PATTERN:  # a timeout is reported only if no other rule refuses
             return refusal
         if self._is_covered(url, hop, way) or self._accepts.first_match(url, parents) is not None:
             hops_off = 0
@@ -195,13 +195,13 @@ class SeedScope:
     def _hops_off_after_redirect(self, url: str, way: Way, parents: tuple[str, ...]) -> int:
         if not way.path.rstrip("R").endswith(("L", "I")):
             return way.hops_off  # the chain of a seed, an embed or a sitemap
-        with suppress(SlowPattern):  # it is followed either way
+        with suppress(SlowPattern):  # the redirect is followed either way
             if (
                 self._is_covered(url, Hop.REDIRECT, way)
                 or self._accepts.first_match(url, parents) is not None
             ):
                 return 0
-        # Leaving the scope is a hop off. Moving again outside it, as from http to https, is not another.
+        # A redirect out of scope counts as one hop off. Further redirects, as from http to https, add no more.
         return max(way.hops_off, 1)
 
     def _sitemap_refusal(self, way: Way) -> Refusal | None:
@@ -243,7 +243,7 @@ def _cost_rule(scope: SeedScope, url: str) -> int | None:
 
 @lru_cache(maxsize=1024)
 def _chain_refusal(path: str, hop: Hop) -> Refusal | None:
-    """Bounds the hops that are free of max_hops and max_cost."""
+    """Limits chains of embeds, redirects and sitemaps, which max_hops and max_cost do not count."""
     since_link = path[len(path.rstrip("ERM")) :]
     if hop == "R" and since_link.endswith("R" * MAX_REDIRECTS):
         return _MANY_REDIRECTS
@@ -251,7 +251,7 @@ def _chain_refusal(path: str, hop: Hop) -> Refusal | None:
         return _DEEP_EMBED
     if hop == "M" and since_link.count("M") >= MAX_SITEMAP_DEPTH:
         return _DEEP_SITEMAP
-    # Redirects between embeds could otherwise push the embeds out of the letters that are kept.
+    # A hop path keeps only its last letters, so in a longer chain the counts above would miss earlier hops.
     return _LONG_CHAIN if len(since_link) >= PATH_LETTERS else None
 
 

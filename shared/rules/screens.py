@@ -1,9 +1,9 @@
-"""Knowing a page that shows nothing but a request for consent or for payment."""
+"""Detects a page that shows only a cookie consent screen or a paywall."""
 
 import re
 
 _LONGEST = 3000  # characters
-_LEAST_SHARE = 0.4  # of the text, in lines that speak of it
+_LEAST_SHARE = 0.4  # of the text must be in lines that have one of _WORDS
 _WORDS = {
     "consent": re.compile(
         r"cookie|consent|your privacy|privacy (?:choices|settings)|our partners|personal data|\baccept|\bagree"
@@ -17,7 +17,7 @@ _WORDS = {
 
 
 def screen_in(text: str) -> str | None:
-    """`consent` or `paywall`. It takes two different words for it, in much of a short text."""
+    """`consent` or `paywall`, if the text is short, is largely about that, and has two different keywords."""
     if len(text) > _LONGEST:
         return None
     lines = [line.strip() for line in text.lower().splitlines()]

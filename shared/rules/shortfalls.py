@@ -1,6 +1,6 @@
 """What makes a seed `partial`: it ran to its end, but a reader will see much less than on the live site.
 
-Every site has a few dead links and failing trackers, so each rule asks for more than that.
+Every site has a few dead links and failing trackers, so each rule tolerates some loss.
 """
 
 from collections.abc import Iterable, Iterator
@@ -26,12 +26,12 @@ ShortfallCause = Literal[
     "files_cut",
 ]
 
-A_FEW = 4  # that may be lost, whatever the site's size
+A_FEW = 4  # URLs that may be lost without comment, whatever the site's size
 _MUCH = 0.2
 _NEARLY_ALL = 0.9
 _RETRY = "run `hirsel job retry` when they can be had"
 
-# One URL that ends so is enough, since it is Hirsel that gave up and not the site.
+# A single URL with one of these causes makes the seed partial, because Hirsel gave up, not the site.
 _BY_URL: dict[Cause, tuple[ShortfallCause, str, str]] = {
     "record_lost": ("data_lost", "lost from a WARC", "check the disk, and run `hirsel job retry`"),
     "cut_at_size": ("files_cut", "cut at max_size", "raise max_size, and crawl again"),
@@ -65,7 +65,7 @@ class Shortfall(NamedTuple):
 
 
 class Some(NamedTuple):
-    """A number of URLs, and something that stands for them."""
+    """A count of URLs, with an example."""
 
     urls: int
     example: str
@@ -80,7 +80,7 @@ class SameForm(NamedTuple):
 
 
 class Embeds(Struct):
-    """Those of one role on one host."""
+    """Counts of the embeds that share a role and a host."""
 
     host: str
     role: Role
@@ -88,7 +88,7 @@ class Embeds(Struct):
     asked: int = 0
     lost: int = 0  # to an error, a refusal or robots.txt
     missing: int = 0  # answered 404 or 410
-    forbidden: int = 0  # some of the lost
+    forbidden: int = 0  # by robots.txt; included in `lost`
     loss: str = ""  # an example
 
 
@@ -98,16 +98,16 @@ class Losses(Struct):
     embeds: dict[tuple[str, Role], Embeds] = {}
     detour: Detour | None = None
     same_form: SameForm | None = None
-    landed_on_login: str | None = None  # where the seed itself was sent
+    landed_on_login: str | None = None  # the login page that the seed redirected to
     outside: Some | None = None  # links to its own site, if its scope admitted none
-    blocked: int = 0  # inner pages, by blocks that were not the job's own
-    given: int = 0  # pages, on its own site and the other hosts of its domain
+    blocked: int = 0  # inner pages kept out by blocks that are not in the job
+    given: int = 0  # pages served by its own site and the other hosts of its domain
     undecided: int = 0  # links on which one of the job's patterns took too long
     lost_nearby: Some | None = None  # pages on those other hosts
 
 
 def shortfalls(losses: Losses) -> list[Shortfall]:
-    """The gravest first."""
+    """Every shortfall that the losses amount to, with lost data first."""
     found = [*_of_pages(losses), *_of_embeds(losses.embeds.values())]
     found += [_spelt(_BY_RENDER[cause], "page", some) for cause, some in losses.renders.items()]
     found += [_spelt(_BY_URL[cause], "URL", some) for cause, some in losses.urls.items()]
@@ -169,13 +169,13 @@ def _of_pages(losses: Losses) -> Iterator[Shortfall]:
 def _is_wall(detour: Detour) -> bool:
     if not detour.open_pages:
         return detour.pages >= (2 if detour.is_login else 3)
-    # Many sites send their dead links to the home page, so that takes more.
+    # Many sites redirect dead links to the home page, so the threshold is higher if it is no login page.
     return detour.pages > max(A_FEW, detour.open_pages * (1 if detour.is_login else 4))
 
 
 def _hides_site(form: SameForm, given: int) -> bool:
     open_pages = max(0, given - form.pages)
-    # On an open site, those with a query are buttons, such as Reply and Edit.
+    # On an open site, such URLs with a query are buttons, such as Reply and Edit.
     pages = form.pages - form.with_query * (open_pages > A_FEW)
     return _is_wall(Detour(form.example, True, pages, open_pages))
 
@@ -184,11 +184,11 @@ def _of_embeds(embeds: Iterable[Embeds]) -> Iterator[Shortfall]:
     pools: dict[str, list[Embeds]] = {}
     for each in embeds:
         if each.role in ("style", "script", "library"):
-            # One host may serve all that a page is made with, however much the others gave.
+            # Judged per host: losing one host's scripts or styles can break a page, however well the others did.
             noun = "style sheet" if each.role == "style" else "script"
             pools.setdefault(f"{noun}@{each.host}", []).append(each)
         elif each.is_own or (each.role != "query" and (each.role == "media" or not 0 < each.lost < 3)):
-            # A picture or two that a stranger's host refuses are most likely there to count readers.
+            # One or two images that a third-party host refuses are probably tracking pixels, and are ignored.
             pools.setdefault(_NOUNS.get(each.role, "embed"), []).append(each)
     short = [(name, pool) for name, pool in pools.items() if _is_short(pool)]
     if not short:
@@ -205,11 +205,11 @@ def _of_embeds(embeds: Iterable[Embeds]) -> Iterator[Shortfall]:
 def _is_short(pool: list[Embeds]) -> bool:
     asked, lost = sum(each.asked for each in pool), sum(each.lost for each in pool)
     gone = lost + sum(each.missing for each in pool)
-    # What is not found is usually not found on the live site either.
+    # A 404 usually shows on the live site too, so missing embeds count only if nearly all are gone.
     if _is_much(lost, asked) or (gone > A_FEW and gone >= _NEARLY_ALL * asked):
         return True
     if pool[0].role in ("style", "script", "library"):
-        # A lone script on a stranger's host is a widget or a tracker, unless its name says otherwise.
+        # A lone third-party script is taken for a widget or a tracker, unless it is named like a library.
         is_needed = lost > 2 or any(each.lost and (each.is_own or each.role != "script") for each in pool)
         return is_needed and lost * 2 >= asked
     return lost == asked and lost >= {"media": 1, "image": 2}.get(pool[0].role, A_FEW + 1)

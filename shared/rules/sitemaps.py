@@ -1,4 +1,4 @@
-"""Seeds that are sitemaps or feeds, and the guess at /sitemap.xml. A URL's hop path tells them apart."""
+"""Recognizes sitemap and feed seeds, and the guess at /sitemap.xml, by hop path or by name."""
 
 import re
 
@@ -12,12 +12,12 @@ _LISTING_NAME = re.compile(
 
 
 def is_guess(path: str) -> bool:
-    """Whether the URL is a /sitemap.xml that nothing named, or where that redirects to."""
+    """Whether the hop path is that of a guessed /sitemap.xml, or of its redirect target."""
     return path.rstrip("R").endswith(Hop.GUESS)
 
 
 def is_seeds_own(path: str) -> bool:
-    """Whether the URL is the seed, or was reached from it by redirects and entries in listings alone."""
+    """Whether the hop path leads from the seed only through redirects and sitemap or feed entries."""
     return _FROM_THE_SEEDS_LISTING.fullmatch(path) is not None
 
 
@@ -26,7 +26,7 @@ def has_sitemap_name(url: str) -> bool:
 
 
 def has_listing_name(url: str) -> bool:
-    """Whether it is named as sitemaps and feeds are. Only its content can settle it."""
+    """Whether the URL is named like a sitemap or a feed. Only its content can confirm that."""
     return has_sitemap_name(url) or _LISTING_NAME.search(_target(url).partition("?")[0]) is not None
 
 

@@ -28,14 +28,14 @@ class _Address(NamedTuple):
         """A site is the same over http and https, and with and without www. Another port is another site."""
         if self.host.removeprefix("www.") != other.host.removeprefix("www."):
             return False
-        # One port cannot serve both schemes, so a site on an unusual port has its twin on another.
+        # One port cannot serve both schemes, so two non-default ports with different schemes count as one site.
         return self.port == other.port or (self.scheme != other.scheme and bool(self.port and other.port))
 
 
 class _Prefix(NamedTuple):
     start: _Address
     whole_name: bool = False  # so that /ann does not cover /anna
-    parameter: str | None = None  # which the query must have
+    parameter: str | None = None  # a name=value pair that the query must contain
 
     def holds(self, address: _Address) -> bool:
         start, target = self.start.target, address.target
@@ -54,7 +54,7 @@ class _Prefix(NamedTuple):
 
 
 class Territory:
-    """The prefixes, hosts and domains that a seed and the places it redirected to stand for."""
+    """The URL prefixes, hosts and domains that a seed and its redirect targets cover."""
 
     def __init__(self, covers: str, seed_url: str, landings: Sequence[str]) -> None:
         self._prefixes: list[_Prefix] = []
@@ -87,12 +87,12 @@ class Territory:
         if is_new_home(seed_url, landing):
             self._add(covers, landing, "/")
             return
-        # Only the account: a seed that moves to a page of a platform must not open the platform.
+        # Cover only the account: a seed that redirects to a page on a platform must not admit the whole platform.
         there, path = _Address.of(landing), account_path(landing)
         start = _at(landing, path)
         parameter = account_parameter(canonical(landing).url)
         if there.host not in self._hosts and not any(is_under(there.host, each) for each in self._domains):
-            # In an account's own folder, the query is not needed to tell whose a page is.
+            # If the account has its own folder, the path identifies it and the query parameter is not needed.
             is_shared = path == "/" or "." in path.rpartition("/")[2] or path.count("/") == 1
             self._add_prefix(_Prefix(start, not path.endswith("/"), parameter if is_shared else None))
         seed = _Address.of(seed_url)

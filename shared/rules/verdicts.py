@@ -25,20 +25,20 @@ _TOO_MANY_LOST = 0.2
 
 
 class Pages(Struct):
-    """What became of the pages on a seed's own site, apart from its front."""
+    """Counts of what happened to the pages on a seed's own site, other than its front page."""
 
     given: int = 0
     refused: int = 0
-    challenged: int = 0  # some of the refused
+    challenged: int = 0  # included in `refused`
     forbidden: int = 0  # by robots.txt
-    lost: int = 0  # to errors of the server's or the network's
+    lost: int = 0  # to server or network errors
     missing: int = 0  # answered 404 or 410
     refusal: str | None = None  # an example
     loss: str | None = None  # an example
 
 
 class Evidence(Struct, kw_only=True):
-    """The front is the seed's own URL, or the furthest that this has redirected to."""
+    """What a seed's verdict is based on. `front_*` describes the seed's URL, or its last redirect target."""
 
     has_work: bool = False
     stopped_by: str | None = None
@@ -48,8 +48,8 @@ class Evidence(Struct, kw_only=True):
     wall: str | None = None
     screen: str | None = None  # if all its pages show one consent or paywall screen
     login_failure: str | None = None
-    turned_away: int = 0  # pages that sent a seed that was logged in to the login page
-    given_up: int = 0  # URLs on its own site that failed together, or found the host gone
+    turned_away: int = 0  # pages that redirected to the login page although the seed was logged in
+    given_up: int = 0  # URLs on its own site that were failed in bulk, or whose host was gone
     given_up_cause: Cause | None = None
     given_up_because: str = ""
     pages: Pages = field(default_factory=Pages)
@@ -111,7 +111,7 @@ def _by_front(seen: Evidence) -> Verdict | None:
     if seen.front_state in ("forbidden", "skipped") and not seen.over_quota:
         return Verdict("blocked", reason)
     if seen.front_cause == "record_lost" and seen.pages.given:
-        return None  # the rest of it is still there
+        return None  # the seed's other pages are still archived
     if seen.front_state == "failed":
         return Verdict("blocked" if seen.front_cause in _REFUSING else "failed", reason)
     if seen.front_state != "fetched":
@@ -138,7 +138,7 @@ def _by_wall(seen: Evidence) -> Verdict | None:
 
 
 def _by_host(seen: Evidence) -> Verdict | None:
-    """One or two pages that always answer 503 or 429 look like a failing host, once nothing else is left."""
+    """The verdict if the host was given up. A few pages that always answer 503 or 429 do not count as that."""
     because = seen.given_up_because
     answers = seen.given_up_cause in (*_REFUSING, "server_error")
     if not seen.given_up or (answers and seen.given_up <= A_FEW):

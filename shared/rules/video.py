@@ -13,7 +13,7 @@ def takes_video(settings: SeedSettings) -> bool:
 
 
 def uses_helper(settings: SeedSettings) -> bool:
-    """Where video's types are blocked, whatever yt-dlp found would be refused."""
+    """Whether to run yt-dlp. Not if video types are blocked, since whatever it found would be refused."""
     return settings.video_capture == "ENABLE_VIDEO_CAPTURE"
 
 

@@ -1,8 +1,7 @@
-"""Whether refusals on a site are a wall, or only some pages or sections that are not for us.
+"""Decides whether a site is blocking the crawler (a "wall"), or only forbids some pages or sections.
 
-A run of refusals raises the suspicion. The waiting pages that are least like the refused ones are then
-tried first. If they are refused too, the site is left alone three times, for longer each time, and it is given
-up only if it still refuses.
+After a run of refusals, the queued pages least like the refused ones are tried first. If they are refused too, the
+crawl of the site pauses three times, for longer each time. The site is given up only if it still refuses.
 """
 
 import re
@@ -16,10 +15,10 @@ from hirsel.shared.rules.order import last_hop
 REFUSALS = frozenset({401, 403, 407, 429, 451})
 
 RUN = 6  # refusals in a row before other pages are tried first, and how many of those at a time
-ROUNDS = 2  # of such trials, so that links which were found meanwhile get their turn
+ROUNDS = 2  # rounds of trial pages, so that links found meanwhile are tried too
 PLACES = 10  # separate pages or sections, refused in a row, that make a wall
-CHALLENGES = 5  # challenge pages in a row that do
-LONGEST_PAUSE = 200  # refusals between looks, in a long forbidden section
+CHALLENGES = 5  # challenge pages in a row that make a wall
+LONGEST_PAUSE = 200  # the most refusals between checks, in a long forbidden section
 _REMEMBERED = 40
 _MOST_PARTS = 24
 
@@ -28,17 +27,17 @@ _DIGITS = re.compile(r"\d+")
 
 
 class Run(Struct, omit_defaults=True):
-    """The refusals since a seed's site last gave a page."""
+    """The refusals since a seed's site last served a page."""
 
     length: int = 0
     challenges: int = 0
     urls: list[str] = []  # the latest
     answer: str = ""  # the latest
     rounds: int = 0
-    trials: list[int] = []  # the URLs that were last moved to the front
-    rests: int = 0  # that the site has been given since it looked like a wall
+    trials: list[int] = []  # the URLs last moved to the front of the queue
+    rests: int = 0  # pauses since the site first looked like a wall
     rests_until: float = 0.0
-    look_at: int = RUN  # the length at which it is next examined
+    look_at: int = RUN  # the `length` at which to check for a wall again
 
     def add(self, url: str, answer: str, is_challenge: bool = False) -> None:
         self.length += 1
@@ -51,7 +50,7 @@ class Run(Struct, omit_defaults=True):
 
 
 def is_inner_page(path: str) -> bool:
-    """Embeds say nothing: most walls let images through, and many open sites refuse them to strangers."""
+    """Whether the hop path ends in a link. Embeds prove nothing: walls let images through, open sites may not."""
     return last_hop(path) in ("L", "I")
 
 
@@ -60,7 +59,7 @@ def site_of(host: str) -> str:
 
 
 def is_wall(run: Run, opened: Sequence[str]) -> bool:
-    """`opened` are inner pages that the site has given. A section with none of them counts as one refusal."""
+    """`opened` lists inner pages that the site has served. A section with none of them counts as one refusal."""
     if run.challenges >= CHALLENGES:
         return True
     if not opened:
@@ -71,7 +70,7 @@ def is_wall(run: Run, opened: Sequence[str]) -> bool:
 
 
 def least_alike(waiting: Sequence[str], refused: Iterable[str], most: int = RUN) -> list[int]:
-    """Positions in `waiting`: pages of sections not yet tried, else pages spread over the whole queue."""
+    """Indexes of the `waiting` pages to try: from untried sections first, then spread over the whole queue."""
     tried = {prefix for url in refused for prefix in _shape(url)}
     shapes = {position: _shape(waiting[position]) for position in _spread(len(waiting))}
 
@@ -86,7 +85,7 @@ def least_alike(waiting: Sequence[str], refused: Iterable[str], most: int = RUN)
 
 
 def _spread(count: int) -> list[int]:
-    """The last, the middle, the quarters and so on."""
+    """All indexes below `count`, ordered to spread out: the last, the middle, the quarters and so on."""
     return sorted(range(count), key=lambda position: f"{count - 1 - position:020b}"[::-1])
 
 
@@ -103,5 +102,5 @@ def _shape(url: str) -> list[str]:
 
 
 def _shared_with_siblings(url: str) -> list[str]:
-    """An open index says nothing of the pages under it."""
+    """The URL's path prefixes, without a final / or /index.*: an open index does not prove its folder open."""
     return _prefixes(re.sub(r"/(index\.\w+)?$", "", _path(url)))
