@@ -17,7 +17,7 @@ MAX_EXAMPLE_LENGTH = 500
 SESSION_PATIENCE = 2
 FILE_PATIENCE = 4  # if the page was sent in place of a file
 FACET_PATIENCE = 3
-TOKEN_PATIENCE = PATH_PATIENCE = 16
+RANDOM_ID_PATIENCE = PATH_PATIENCE = 16
 CALENDAR_PATIENCE = 24
 DAY_PATIENCE = 90
 GENERAL_PATIENCE = 200
@@ -31,7 +31,7 @@ Stop = tuple[str, Set[str]]  # a reason, and the links that it stops
 
 class Family(Struct, frozen=True, omit_defaults=True):
     seen: bytes = b""  # features, the least recently seen first
-    tried: bytes = b""  # likewise, its links' parameters and its pages' addresses less their tokens
+    tried: bytes = b""  # likewise, its links' parameters and its pages' addresses less their random ids
     trusted: int = 0  # pages passed over since the last that gave something new
     barren: int = 0  # pages since the last that gave something new
     offered: int = 0  # links to more of the same on those pages
@@ -88,8 +88,8 @@ def _stops(state: Family, page: Sketch, own: Shape, tried: set[int]) -> list[Sto
     """Each rule that the barren page meets, the most telling first."""
     stops: list[Stop] = []
     is_revisit = page.address in tried
-    if is_revisit and state.barren >= (SESSION_PATIENCE if page.has_session else TOKEN_PATIENCE):
-        stops.append(("new session ids give the same page", page.with_tokens))
+    if is_revisit and state.barren >= (SESSION_PATIENCE if page.has_session else RANDOM_ID_PATIENCE):
+        stops.append(("new session ids give the same page", page.with_random_ids))
     if page.month is not None and state.months is not None:
         stops += _calendar_stops(state, page, page.month, *state.months)
     is_calendar = own.month is not None and state.months is not None

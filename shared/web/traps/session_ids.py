@@ -1,4 +1,4 @@
-"""Session ids and other tokens, which make one page look like many."""
+"""Session ids and other random ids, which make one page look like many."""
 
 import re
 
@@ -8,7 +8,7 @@ _SESSION = re.compile(
     re.IGNORECASE,
 )
 # Not the last part of a path, where such a thing is far more often the page's name.
-_TOKEN = re.compile(r"(?<![0-9a-z])(?=[a-z]{0,64}\d)[0-9a-z]{16,}+(?=[^/?]{0,8}/|[&;]|$)", re.IGNORECASE)
+_RANDOM_ID = re.compile(r"(?<![0-9a-z])(?=[a-z]{0,64}\d)[0-9a-z]{16,}+(?=[^/?]{0,8}/|[&;]|$)", re.IGNORECASE)
 
 
 def without_session(url: str) -> str:
@@ -16,9 +16,9 @@ def without_session(url: str) -> str:
     return _SESSION.sub(lambda found: found[1] or found[2], url) if "=" in url else url
 
 
-def without_tokens(url: str) -> str:
+def without_random_ids(url: str) -> str:
     """Less any long run of letters and digits that is a folder or a parameter's value."""
     start = url.find("/", 8)
     path, mark, query = url[start:].partition("?")
     folders, _, name = path.rpartition("/")
-    return f"{url[:start]}{_TOKEN.sub('*', folders + '/')}{name}{mark}{_TOKEN.sub('*', query)}"
+    return f"{url[:start]}{_RANDOM_ID.sub('*', folders + '/')}{name}{mark}{_RANDOM_ID.sub('*', query)}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from hirsel.shared.web.traps.dates import MONTH_NAME, month_in, names_a_day
-from hirsel.shared.web.traps.session_ids import without_tokens
+from hirsel.shared.web.traps.session_ids import without_random_ids
 
 MAX_LABEL = 200
 MOST_FOLDERS = 9  # a path with more is watched as one that repeats itself
@@ -21,7 +21,7 @@ class Shape(NamedTuple):
     repeats: bool  # a folder name comes twice, or there are very many
     month: int | None
     is_day: bool
-    generated: bool  # it has a query, a counter, a date or a token
+    generated: bool  # it has a query, a counter, a date or a random id
     is_numbered: bool  # of those, it has only a counter in its path
     is_file: bool
 
@@ -31,7 +31,7 @@ def family(url: str) -> str:
 
 
 def name_of(url: str) -> str:
-    """What is left of its path once dates, numbers and tokens are gone."""
+    """What is left of its path once dates, numbers and random ids are gone."""
     return _VARYING.sub("", url[url.find("/", 8) :].partition("?")[0].lower())
 
 
@@ -53,7 +53,7 @@ def shape(url: str) -> Shape:
     repeats = len(set(names)) < len(names) or len(names) > MOST_FOLDERS
     target = unquote(path + mark + query)
     month = month_in(target)
-    is_dynamic = bool(mark) or ";" in path or month is not None or without_tokens(url) != url
+    is_dynamic = bool(mark) or ";" in path or month is not None or without_random_ids(url) != url
     generated = is_dynamic or _COUNTER.search(path) is not None
     if generated and not repeats:
         label = _VARYING.sub("*", path) + mark

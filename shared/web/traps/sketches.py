@@ -7,7 +7,7 @@ from zlib import crc32
 
 from hirsel.shared.web.links import Found, Hop
 from hirsel.shared.web.traps.dates import month_shown, without_dates, without_day_grids
-from hirsel.shared.web.traps.session_ids import without_session, without_tokens
+from hirsel.shared.web.traps.session_ids import without_random_ids, without_session
 from hirsel.shared.web.traps.shapes import Shape, name_of, shape
 
 MAX_FEATURES = 2048
@@ -33,9 +33,9 @@ class Sketch(NamedTuple):
     deeper: frozenset[str]  # by a longer path
     onward: frozenset[str]  # by another date, number, query or session
     # Among the onward ones:
-    with_tokens: frozenset[str]
+    with_random_ids: frozenset[str]
     mixes: dict[str, frozenset[int]]  # this page with one filter added or changed, and each one's parameters
-    address: int | None  # less its token, if it has one
+    address: int | None  # less its random id, if it has one
     has_session: bool
     parts: frozenset[int]  # that address, and the parameters of the page and of its onward links
 
@@ -59,7 +59,7 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
     if len(hashes) > MAX_FEATURES:
         # The rest become one feature, so that no change to a long page goes unseen.
         hashes[MAX_FEATURES - 1 :] = [crc32(repr(hashes[MAX_FEATURES - 1 :]).encode())]
-    bare = _bare(url, any_token=True)
+    bare = _bare(url, any_random_id=True)
     address = None if bare == url else _hash(bare)
     parts = sorted({_hash(part) for link in (url, *onward) for part in _parameters(link)})[:MAX_FEATURES]
     return Sketch(
@@ -68,7 +68,9 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
         month,
         frozenset(deeper),
         frozenset(onward),
-        with_tokens=frozenset(link for link in onward if address and _bare(link, any_token=True) != link),
+        with_random_ids=frozenset(
+            link for link in onward if address and _bare(link, any_random_id=True) != link
+        ),
         mixes={link: frozenset(map(_hash, _parameters(link))) for link in onward if _is_mix(url, link)},
         address=address,
         has_session=without_session(url) != url,
@@ -80,8 +82,8 @@ def _hash(text: str) -> int:
     return crc32(text.encode(errors="replace"))
 
 
-def _bare(url: str, *, any_token: bool) -> str:
-    return without_tokens(without_session(url)) if any_token else without_session(url)
+def _bare(url: str, *, any_random_id: bool) -> str:
+    return without_random_ids(without_session(url)) if any_random_id else without_session(url)
 
 
 def _parameters(url: str) -> set[str]:
@@ -104,11 +106,11 @@ def _sort_links(url: str, own: Shape, links: dict[str, Hop]) -> tuple[set[str], 
     offered, deeper, onward = set(), set(), set()
     echo = "=" + unquote(url[url.find("/", 8) :])  # as in /login?next=
     may_grow = own.repeats or not own.generated
-    has_token = without_tokens(url) != url
+    has_random_id = without_random_ids(url) != url
     for link, hop in links.items():
         other = shape(link)
         is_page = hop is Hop.LINK and not other.is_file
-        bare = _bare(link, any_token=has_token and is_page)
+        bare = _bare(link, any_random_id=has_random_id and is_page)
         grows = may_grow and other.depth > own.depth and (other.repeats or other.family == own.family)
         if grows and (is_page or own.is_file):
             deeper.add(link)
