@@ -20,7 +20,7 @@ _LOGIN = re.compile(
     r"((log|sign)[-_ ]?[io]n|anmelden|connexion|inloggen|sso|auth|authenticate|authorize)"
     rf"([-_]?(form|page|required))?{_PAGE_ENDING}"
 )
-_TOKEN = re.compile(r"(?<==)[^&]*\d[^&]*|(?<==)[^&]{16,}")
+_NONCE = re.compile(r"(?<==)[^&]*\d[^&]*|(?<==)[^&]{16,}")
 
 
 def site_key(url: str) -> str:
@@ -51,10 +51,10 @@ def is_login(url: str) -> bool:
     )
 
 
-def without_tokens(url: str) -> str:
+def without_nonces(url: str) -> str:
     """Blanks query values that look like CSRF tokens, which make the same link differ from page to page."""
     page, mark, query = url.partition("?")
-    return page + mark + _TOKEN.sub("", query[:2000])
+    return page + mark + _NONCE.sub("", query[:2000])
 
 
 def page_of(url: str) -> str:

@@ -17,7 +17,7 @@ from hirsel.shared.frontier.lease.login_plans import Login
 from hirsel.shared.frontier.login_sessions import Proof, Session
 from hirsel.shared.frontier.record import walls
 from hirsel.shared.frontier.record.outcomes import Outcome
-from hirsel.shared.rules.login_urls import is_login, is_logout, page_of, without_tokens
+from hirsel.shared.rules.login_urls import is_login, is_logout, page_of, without_nonces
 from hirsel.shared.rules.order import last_hop
 from hirsel.shared.rules.sitemaps import is_guess
 from hirsel.shared.rules.walls import is_inner_page, site_of
@@ -301,7 +301,7 @@ def _count_turned_away(session: Session) -> None:
 async def _note_logouts(entering: Entering, login: Login, page: PageView) -> None:
     """Before the page is delivered, and so before any worker can be given its links."""
     known = login.session.logouts
-    new = {without_tokens(link) for link in page.logout_links if not is_logout(link)} - set(known)
+    new = {without_nonces(link) for link in page.logout_links if not is_logout(link)} - set(known)
 
     def add(session: Session) -> None:
         session.logouts = sorted({*session.logouts, *map(login.scrubber.text, new)})[:MOST_LOGOUTS]

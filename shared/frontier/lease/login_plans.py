@@ -19,7 +19,7 @@ from hirsel.shared.frontier.login_sessions import Session
 from hirsel.shared.frontier.seeds import Seed
 from hirsel.shared.jobs import stored_logins
 from hirsel.shared.jobs.cookie_files import unpack
-from hirsel.shared.rules.login_urls import is_logout, may_receive, site_key, without_tokens
+from hirsel.shared.rules.login_urls import is_logout, may_receive, site_key, without_nonces
 from hirsel.shared.rules.walls import is_inner_page
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.secrets import WrongKey
@@ -64,7 +64,7 @@ class Login(Struct, kw_only=True):
         return bool(self.homes) and (site_key(url) == self.site or may_receive(url, self.homes[:1]))
 
     def logs_out(self, url: str) -> bool:
-        return bool(self.homes) and (is_logout(url) or without_tokens(url) in self.session.logouts)
+        return bool(self.homes) and (is_logout(url) or without_nonces(url) in self.session.logouts)
 
     def spares_its_session(self, task: Task) -> bool:
         """Whether to ask as a stranger, since a link such as /set-language/cy would change the member's settings."""
