@@ -45,13 +45,13 @@ def head_of(tx: Tx, launch_id: int) -> Head | None:
     return Head(row.last_id or 0, row.ended_at is not None) if row else None
 
 
-def token_for(launch: Launch, capture_id: int) -> str:
+def sync_token_for(launch: Launch, capture_id: int) -> str:
     """Its check tells it from a mangled token, and from another installation's."""
     check = zlib.crc32(f"{launch.id} {launch.folder} {capture_id}".encode())
     return f"{launch.id}-{capture_id}-{check:08x}"
 
 
-def read_token(token: str) -> tuple[int, int]:
+def read_sync_token(token: str) -> tuple[int, int]:
     """The ids of a launch and a capture."""
     if not (found := re.fullmatch(r"([0-9]{1,18})-([0-9]{1,18})-[0-9a-f]{8}", token)):
         raise InputError(
@@ -101,7 +101,7 @@ def read_page(
 def _described(launch: Launch, row: Any) -> Capture:
     return Capture(
         id=row.id,
-        token=token_for(launch, row.id),
+        token=sync_token_for(launch, row.id),
         url=row.url,
         status=row.status,
         at=moment(row.logged_at),

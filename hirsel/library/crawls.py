@@ -57,7 +57,7 @@ def crawl(
     if max_body < 0:
         raise InputError("max_body must be a number of bytes, 0 or more.")
     if after is not None:
-        capture_reader.read_token(after)
+        capture_reader.read_sync_token(after)
     settings = load_settings(None if dir is None else Path(dir))
     with saved_policies(lambda: policies_of(settings)):
         loaded = load_job(words, overrides=job_settings)
@@ -85,8 +85,8 @@ class Crawl:
         except BaseException:
             self.close()
             raise
-        self._after = capture_reader.read_token(after)[1] if after else 0
-        if after != capture_reader.token_for(self._launch, self._after):  # it is from an earlier launch
+        self._after = capture_reader.read_sync_token(after)[1] if after else 0
+        if after != capture_reader.sync_token_for(self._launch, self._after):  # it is from an earlier launch
             self._after = 0
 
     @property

@@ -126,7 +126,7 @@ class _Page(NamedTuple):
 
 async def _job_sync(request: requests.JobSync, sources: Sources, channel: Channel) -> str:
     launch, after = await asyncio.to_thread(sources.query, _starting_point, request)
-    await channel.accept(launch=launch.number, token=capture_reader.token_for(launch, after))
+    await channel.accept(launch=launch.number, token=capture_reader.sync_token_for(launch, after))
     max_body = request.max_body if request.bodies else None
     while head := await sources.poll(TICK, capture_reader.head_of, launch.id):
         # Only as far as the shared head, so that all who have caught up ask for the same next page.
@@ -135,7 +135,7 @@ async def _job_sync(request: requests.JobSync, sources: Sources, channel: Channe
                 items, after = await _page(sources, launch, after, head.last_id, max_body)
                 if not items:
                     return "deleted"
-                await channel.send(items=items, token=capture_reader.token_for(launch, after))
+                await channel.send(items=items, token=capture_reader.sync_token_for(launch, after))
                 del items
         if head.ended:
             return "complete"
@@ -171,12 +171,12 @@ def _starting_point(tx: Tx, request: requests.JobSync) -> tuple[Launch, int]:
     if request.token is None:
         return launch, 0
     with _blaming("token"):
-        launch_id, after = capture_reader.read_token(request.token)
+        launch_id, after = capture_reader.read_sync_token(request.token)
     its_own = launches.load(tx, [launch_id]).get(launch_id)
     if (
         not its_own
         or its_own.job_id != launch.job_id
-        or capture_reader.token_for(its_own, after) != request.token
+        or capture_reader.sync_token_for(its_own, after) != request.token
     ):
         raise Refused("This token is not from a sync of this job. Leave it out to start afresh.", "token")
     if request.launch not in (None, its_own.number):

@@ -72,7 +72,7 @@ def test_a_token_stays_with_its_launch_and_bad_requests_name_their_field(service
     ids = log(services, first, 200, -2)
     finish(services, first)
     log(services, launch(services, "job"), 404)
-    token = capture_reader.token_for(first, ids[0])
+    token = capture_reader.sync_token_for(first, ids[0])
     with services.db.write() as tx:
         relabel(tx, first, "Renamed", None)
     with socket_to(served.url) as socket:
@@ -82,7 +82,7 @@ def test_a_token_stays_with_its_launch_and_bad_requests_name_their_field(service
         for field, kind, options in [
             ("token", "job_sync", {"job": "job", "token": "nonsense"}),
             ("token", "job_sync", {"job": "job", "token": token.replace(f"-{ids[0]}-", "-99-")}),
-            ("token", "job_sync", {"job": "job", "token": capture_reader.token_for(other, 0)}),
+            ("token", "job_sync", {"job": "job", "token": capture_reader.sync_token_for(other, 0)}),
             ("token", "job_sync", {"job": "job", "token": token, "launch": 2}),
             ("launch", "job_sync", {"job": "job", "launch": 3}),
             ("job", "job_sync", {"job": "jbo"}),
