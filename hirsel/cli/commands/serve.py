@@ -102,10 +102,10 @@ def _start(
 ) -> list[Callable[[], object]]:
     """Starts each part, and gives the calls that keep them going."""
     from hirsel.processes.team import Team
-    from hirsel.server.token import load_token, token_path
+    from hirsel.server.owner_token import load_owner_token, owner_token_path
     from hirsel.shared.runtime.services import open_services
 
-    token = load_token(settings)
+    token = load_owner_token(settings)
     chores: list[Callable[[], object]] = []
     if agents:  # they fork, so they come before any thread or connection
         chores.append(stack.enter_context(Team(settings)).tend)
@@ -125,7 +125,7 @@ def _start(
     chores.append(server.tend)
     say(f"Console: {server.url}/")
     say(f"Index:   {server.url}/cdx")
-    say(f"Token:   {'from HIRSEL_TOKEN' if settings.token else f'in {token_path(settings)}'}")
+    say(f"Token:   {'from HIRSEL_TOKEN' if settings.token else f'in {owner_token_path(settings)}'}")
     if pywb:
         replay = Replay(
             *pywb, settings.dir / "replay", server_url=server.url, key=keyring.replay_key, allowed=allowed

@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 
 from hirsel.replay import executable
-from hirsel.server.token import load_token
+from hirsel.server.owner_token import load_owner_token
 from hirsel.shared.base.errors import InputError
 from tests.hirsel.server.archive.support import client_of, serve_command
 from tests.support.waiting import eventually
@@ -35,7 +35,7 @@ def test_serve_crawls_what_is_submitted_and_lists_it(laptop, web):
         process.send_signal(signal.SIGTERM)
         assert process.wait(30) == 0
     assert token not in "".join(laptop.output_of(process))
-    assert load_token(settings) == token
+    assert load_owner_token(settings) == token
     assert not laptop.query("SELECT url FROM nodes")
 
 

@@ -10,15 +10,15 @@ from hirsel.shared.base.errors import InputError
 from hirsel.shared.runtime.settings import Settings
 
 
-def token_path(settings: Settings) -> Path:
+def owner_token_path(settings: Settings) -> Path:
     return settings.dir / "token"
 
 
-def load_token(settings: Settings) -> str:
+def load_owner_token(settings: Settings) -> str:
     """The one that is set, else the one kept in the data folder, which is made on first use."""
     if settings.token:
         return settings.token
-    path = token_path(settings)
+    path = owner_token_path(settings)
     path.parent.mkdir(parents=True, exist_ok=True)
     with os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+", encoding="latin-1") as file:
         fcntl.flock(file, fcntl.LOCK_EX)  # two servers that start together must agree
