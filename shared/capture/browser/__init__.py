@@ -1,1 +1,1 @@
-"""The browser: choosing pages for it, driving it, and recording what it loads."""
+"""Rendering pages in Chromium, behind a proxy that archives everything they load."""

@@ -1,4 +1,4 @@
-"""What is kept of a rendered page: its four records, and the links that parsing did not find."""
+"""A rendered page's own records (DOM, text, screenshot, thumbnail), and the links that the browser found."""
 
 from pathlib import Path
 
@@ -20,7 +20,7 @@ _AS_HTML = [("content-type", "text/html; charset=utf-8")]
 
 
 def records_of(lease: Lease, order: Order, seen: Seen, spool: Path) -> dict[str, Delivery]:
-    """The pictures are named as brozzler names them, and the rest as Browsertrix would."""
+    """Record URLs follow brozzler for the images, and Browsertrix for the DOM and text."""
     contents = {
         "dom": ("urn:dom", "text/html; charset=utf-8", seen.dom.encode(errors="replace")),
         "text": ("urn:text", "text/plain; charset=utf-8", seen.text.encode(errors="replace")),
@@ -37,7 +37,7 @@ def records_of(lease: Lease, order: Order, seen: Seen, spool: Path) -> dict[str,
 def resource(
     lease: Lease, order: Order, url: str, content_type: str, content: bytes, spool: Path
 ) -> Delivery:
-    """It goes to the disk, the index and the log as a reply does, but belongs to no row of the frontier."""
+    """A resource record. It is written, indexed and logged like a response, but has no URL in the frontier."""
     packed, digest = pack_resource(url, content_type, content, spool)
     described = Exchange(
         url=url,
@@ -71,7 +71,7 @@ def links_in(seen: Seen, url: str) -> dict[str, Hop]:
             if links.get(link) is not Hop.EMBED:
                 links[link] = Hop.LINK if hop is Hop.REDIRECT else hop  # a frame's refresh moves no page
     if shown := resolve(seen.url):
-        links.setdefault(shown, Hop.LINK)  # a script may have given it another address
+        links.setdefault(shown, Hop.LINK)  # a script may have changed the page's URL
     if target := resolve(seen.moved_to or ""):
         links[target] = Hop.REDIRECT
     links.pop(url, None)

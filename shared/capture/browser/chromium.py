@@ -1,6 +1,6 @@
-"""Running Chromium so that it can reach nothing but a proxy of ours.
+"""Runs Chromium so that it can reach nothing but the recording proxy.
 
-It is driven over pipes, and leaves when they close. So it ends with this process, however that ends.
+Chromium is controlled over pipes and exits when they close, so it never outlives this process.
 """
 
 import asyncio
@@ -23,8 +23,8 @@ START_WITHIN = 120.0
 CLOSE_WITHIN = 3.0
 
 _WATCHER = Path(__file__).with_name("watcher.js")
-# A spare renderer would be started afresh whenever another tab than the last went to a page.
-# This list replaces Playwright's own, since Chromium reads only the last.
+# A spare renderer process would be restarted each time a different tab navigated.
+# This list replaces Playwright's own, since Chromium reads only the last --disable-features.
 _FEATURES_OFF = (
     "AutofillServerCommunication,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,"
     "DialMediaRouteProvider,GlobalMediaControls,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,"
@@ -34,7 +34,7 @@ _FEATURES_OFF = (
     "WebRtcHideLocalIpsWithMdns,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI"
 )
 _FLAGS = (
-    # What Chromium asks for itself goes to a proxy that does not exist, and no name is ever looked up.
+    # Chromium's own requests go to a proxy that does not exist, and it resolves no host names.
     "--proxy-server=http://nowhere.invalid",
     "--proxy-bypass-list=<-loopback>",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -56,7 +56,7 @@ class NoBrowser(HirselError):
 
 
 class Chromium:
-    """It starts when the first context is asked for, and again if it has died since."""
+    """The browser process, started when first needed and restarted if it has died."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -108,7 +108,7 @@ class Chromium:
             browser = await self._playwright.chromium.launch(
                 executable_path=program,
                 args=[*_FLAGS, f"--ignore-certificate-errors-spki-list={identity().fingerprint}"],
-                chromium_sandbox=os.geteuid() != 0,  # it refuses to run as root with one
+                chromium_sandbox=os.geteuid() != 0,  # the sandbox does not work as root
                 handle_sigint=False,
                 timeout=START_WITHIN * 1000,
             )
@@ -123,7 +123,7 @@ class Chromium:
         playwright, pid = self._playwright, self._pid if self.is_running else None
         self._playwright = self._browser = self._pid = None
         if pid:
-            # It has nothing to save, and may be frozen. Playwright makes it the leader of a group.
+            # Chromium has nothing to save, and may be frozen. Playwright gives it its own process group.
             with suppress(OSError):
                 if (group := os.getpgid(pid)) != os.getpgrp():
                     os.killpg(group, signal.SIGKILL)

@@ -17,7 +17,7 @@ async def give(context: BrowserContext, cookies: Iterable[Cookie]) -> None:
     try:
         if live:
             await context.add_cookies(live)
-    except Error:  # it refuses them all for the sake of one
+    except Error:  # one invalid cookie fails the whole call
         for cookie in live:
             with suppress(Error):
                 await context.add_cookies([cookie])
@@ -42,13 +42,13 @@ async def held_by(context: BrowserContext) -> dict[tuple[str, str, str], Cookie]
 def changes(
     before: dict[tuple[str, str, str], Cookie], after: dict[tuple[str, str, str], Cookie]
 ) -> list[Cookie]:
-    """One that is gone has expired."""
+    """The new and changed cookies. A deleted cookie is returned as expired."""
     gone = [structs.replace(before[key], value="", expires=0.0) for key in before.keys() - after.keys()]
     return gone + [cookie for key, cookie in after.items() if before.get(key) != cookie]
 
 
 def merged(browsers: str | None, jars: str | None) -> str | None:
-    """A Cookie header. The browser's values are the newer."""
+    """Merges two Cookie headers. The browser's values win, as they are newer."""
     if not (browsers and jars):
         return browsers or jars
     names = {pair.partition("=")[0] for pair in browsers.split("; ")}

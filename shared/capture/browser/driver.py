@@ -1,4 +1,4 @@
-"""Taking one page to quiet, and reading what it then shows. Playwright dismisses its dialogs."""
+"""Loads a page, scrolls until it is idle, and reads what it shows. Playwright dismisses any dialogs."""
 
 import asyncio
 import base64
@@ -19,7 +19,7 @@ from hirsel.shared.capture.browser.script_errors import ScriptErrors
 
 __all__ = ["RenderFailed", "Seen", "drive", "settle"]
 
-MOST_ROUNDS = 50  # of scrolling on, where a page grows for ever
+MOST_ROUNDS = 50  # of scrolling, for a page that grows for ever
 MOST_ROUTES = 30
 _KEPT_FOR_READING = 0.25  # of the time allowed
 _MOST_KEPT = 10.0
@@ -43,13 +43,13 @@ class Seen(Struct, kw_only=True):
     text: str
     screenshot: bytes  # JPEG; empty if none could be taken
     frames: list[tuple[str, str]]  # the base URL and markup of the page, and then of each frame and route
-    moved_to: str | None  # where a script tried to send it
+    moved_to: str | None  # where a script tried to navigate to
     links: list[str]  # that are not in the markup: popups, clicks, and rows that have scrolled away
-    routes: list[str]  # fragments that lead to other views of it
+    routes: list[str]  # URL fragments that lead to other views of the page
     notes: list[str]
-    errors: list[str] = []  # that its scripts threw and did not catch
+    errors: list[str] = []  # uncaught script errors
     has_consented: bool = False  # a cookie banner was answered
-    is_still: bool = False  # it would make no request if it were left open
+    is_still: bool = False  # the page would make no more requests if left open
 
 
 async def drive(
@@ -62,7 +62,7 @@ async def drive(
     stay: bool = True,
     traffic: Traffic | None = None,
 ) -> Seen:
-    """A page that has failed may be hung, and should be closed. `stay` is fixed by a page's first drive."""
+    """`stay` blocks navigation away; the tab's first call fixes it. Close the tab after a failure: it may be hung."""
     deadline = time.monotonic() + timeout - min(timeout * _KEPT_FOR_READING, _MOST_KEPT)
     notes: list[str] = []
     banners: set[str] = set()
@@ -122,7 +122,7 @@ async def _close(popup: Page) -> None:
 
 async def _open(page: Page, url: str, deadline: float) -> None:
     """The load event is not waited for, since one endless image or frame would hold it back."""
-    if page.url.partition("#")[0] == url.partition("#")[0]:  # or it might only scroll
+    if page.url.partition("#")[0] == url.partition("#")[0]:  # goto() would only scroll
         await page.goto("about:blank", wait_until="commit", timeout=0)
     await page.goto(url, wait_until="commit", timeout=0)
     with suppress(TimedOut):
@@ -132,7 +132,7 @@ async def _open(page: Page, url: str, deadline: float) -> None:
 
 async def _explore(page: Page, quiet: Quiet, deadline: float, notes: list[str], banners: set[str]) -> bool:
     """Answers banners and scrolls for as long as that brings more. False if time ran out."""
-    # A page that never falls quiet must still be scrolled.
+    # A page that never becomes idle must still be scrolled.
     is_quiet = await quiet.wait((time.monotonic() + deadline) / 2)
     for _ in range(MOST_ROUNDS):
         if (left := deadline - time.monotonic()) <= 0:
@@ -170,7 +170,7 @@ async def _behave(
 
 
 async def _tour(page: Page, quiet: Quiet, deadline: float, seen: Seen) -> None:
-    """Routes are no URLs of their own to the frontier, so they are visited here."""
+    """Visits the page's # routes here, since the frontier drops fragments from URLs."""
     visited = 0
     with suppress(TimeoutError):
         async with asyncio.timeout(deadline - time.monotonic()):
@@ -191,7 +191,7 @@ async def _read(page: Page, session: CDPSession, quiet: Quiet, earlier: list[str
     if quiet.was_stirred:
         await ask(page.main_frame, "rewind()")
     shots, screenshot = await asyncio.gather(ask_all(page, "snapshot()"), _photograph(page, session))
-    while not shots[0]:  # it is between two documents
+    while not shots[0]:  # the page is navigating
         await asyncio.sleep(0.02)
         shots, screenshot = await asyncio.gather(ask_all(page, "snapshot()"), _photograph(page, session))
     if page.url.startswith("chrome-error:"):

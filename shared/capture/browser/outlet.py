@@ -1,4 +1,4 @@
-"""A render's way out to the web, and the manners that bind it: robots.txt, back-off, six connections a host."""
+"""Sends a rendered page's requests politely: obeys robots.txt, backs off, and opens six connections a host at most."""
 
 import asyncio
 import time
@@ -37,7 +37,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 CONNECTIONS_PER_HOST = 6
-_WAIT_FOR_ROBOTS = 3.0  # seconds, where a fetcher is about it
+_WAIT_FOR_ROBOTS = 3.0  # seconds, if a fetcher is already requesting it
 _LOOK_EVERY = 0.03
 
 # Shared by all the pages of this process.
@@ -88,7 +88,7 @@ class Outlet:
         return known or await self.write(render_requests.add_site, self.order, url)
 
     async def learn_robots(self, site: Site, url: str) -> bool:
-        """Puts the site's rules into it. False if they cannot be had just now."""
+        """Loads the robots.txt rules into `site`. False if they are unavailable for now."""
         if site.knows_robots or robots_usage(self.order.seed.settings) == "IGNORE":
             return True
         if site.origin.id not in self._robots:
@@ -99,12 +99,12 @@ class Outlet:
 
     @asynccontextmanager
     async def connection_to(self, site: Site) -> AsyncIterator[bool]:
-        """Says whether a request may be sent. A short back-off is sat out."""
+        """Takes a connection slot, waits out a short back-off, and yields whether a request may be sent."""
         self._rest(site.token, site.rest)
         async with _connections.setdefault(site.origin.host, asyncio.Semaphore(CONNECTIONS_PER_HOST)):
             while 0 < (wait := self._resting[site.token] - time.monotonic()) <= politeness.LONGEST_SLEEP:
                 await asyncio.sleep(wait)
-            # Past its time the lease may be another worker's, so nothing is sent until word comes.
+            # An expired lease may now be another worker's, so send nothing until it is renewed.
             while time.monotonic() >= self.lease.good_until:
                 await asyncio.sleep(_LOOK_EVERY)
             yield wait <= 0 < self.lease.seconds_left(self.order.seed)
@@ -119,7 +119,7 @@ class Outlet:
         jar: Jar | None = None,
         holds_password: bool = False,
     ) -> Exchange:
-        """As the fetcher would, but with the browser's method, headers and body. `jar` knows the public cookies."""
+        """Fetches with the browser's method, headers and body. `jar` tells which cookies are not secret."""
         seed = self.order.seed
         extra = structs.replace(task.extra, headers=dict(asked.headers) if asked else {})
         request = request_for(
@@ -142,7 +142,7 @@ class Outlet:
                 self._release.answered_at = time.monotonic()
 
     async def heed(self, site: Site, outcome: Outcome, exchange: Exchange) -> None:
-        """A host that asks any request for a rest gets it from all."""
+        """If the response asks us to slow down, backs off all requests to that host."""
         if not decisions.asks_for_rest(outcome, exchange):
             return
         retry_delay = self.order.seed.settings.retry_delay
@@ -151,7 +151,7 @@ class Outlet:
         if site.token != self.order.token:
             await self.write(render_requests.make_rest, site.token, wait)
             return
-        # It gave the page, so one busy part must not add up to the host being given up.
+        # The host served the page, so one overloaded subresource must not count towards giving it up.
         self._release.healthy = True
         self._release.trouble = Trouble(
             cause_of_status(exchange.status), f"the server answered {exchange.status}", wait, retry_delay
@@ -180,7 +180,7 @@ class Outlet:
             extra = structs.replace(extra, chain=[*extra.chain, task.url])
             task = Task(0, target, task.seed, f"{task.path}R", task.url, 0, extra)
         if not (outcome and outcome.robots) or outcome.robots.error:
-            return RobotsFile(error="not yet")  # the frontier will try again, with the fetcher's patience
+            return RobotsFile(error="not yet")  # a fetcher will retry it later
         await self.write(robots_files.settle, {site.origin.id: outcome.robots})
         return outcome.robots
 

@@ -1,6 +1,6 @@
-"""The recording proxy's answers for one page: from the archive, from the web, or none.
+"""Answers the browser's requests for one page and its subresources, from the archive or from the web.
 
-What it does not capture it leaves to the frontier, which fetches it later or keeps the reason why not.
+A URL that is not captured here goes to the frontier, which fetches it later or records why not.
 """
 
 import asyncio
@@ -40,10 +40,10 @@ from hirsel.shared.web.links import Hop, media_type
 from hirsel.shared.web.urls import resolve, split
 
 MOST_FETCHED = 1000  # for one page
-_WAIT_FOR_FETCHER = 3.0  # seconds, where one is already about the same URL
+_WAIT_FOR_FETCHER = 3.0  # seconds, if a fetcher is already requesting the same URL
 _LOOK_EVERY = 0.03
-_LAST_CALL = 1.0  # for the requests that are still unanswered when the page is done
-# Without these the reply is whole and in a coding that replays. The rest are ours to set.
+_LAST_CALL = 1.0  # seconds, for requests that are still unanswered when the page is done
+# Without these headers the response is complete and in an encoding that replays. We set Host and Cookie.
 _NOT_PASSED_ON = (
     "range",
     "if-range",
@@ -65,7 +65,7 @@ class Parts:
         self._parsed = parsed
         self._scripted = scrubber_for_scripts(self._order.seed)
         self._has_document = False
-        self.has_reloaded = False  # as a page does once its script has set a cookie that lets it in
+        self.has_reloaded = False  # as after a script sets a cookie that the site requires
         self._fetched = 0
         self._in_hand: dict[asyncio.Task[None], Relay] = {}
         self._is_over = False
@@ -73,14 +73,14 @@ class Parts:
         self.traffic = Traffic()
         self.video = Watching(outlet)
         self.left: dict[str, Hop] = {}
-        self.has_dropped = False  # a request past MOST_FETCHED whose loss the frontier cannot make good
-        self.held_up: HirselError | None = None  # a fault of ours that kept something from the page
-        self.replies: dict[int, str] = {}  # that only a browser would have asked for
+        self.has_dropped = False  # a request past MOST_FETCHED was dropped for good
+        self.held_up: HirselError | None = None  # an error on our side that left a request unanswered
+        self.replies: dict[int, str] = {}  # responses that only a browser would have asked for
 
     async def handle(self, asked: Asked, answer: Answer) -> None:
         if not (url := resolve(asked.url)) or self._is_over:
             return
-        if self.holds_a_secret(url):  # it would be kept in the frontier
+        if self.holds_a_secret(url):  # the URL would be stored in the frontier
             return
         # Chromium asks for this of its own accord.
         if split(url).target == "/favicon.ico" and url not in self._parsed and url != self._order.url:
@@ -91,7 +91,7 @@ class Parts:
         self._in_hand[task] = relay
         self.traffic.began(relay, url, asked.body)
         task.add_done_callback(lambda done: self.traffic.ended(self._in_hand.pop(done)))
-        await asyncio.wait([task])  # it goes on even if the browser hangs up
+        await asyncio.wait([task])  # the fetch goes on even if the browser disconnects
         await answer.release()
 
     def holds_a_secret(self, url: str) -> bool:
@@ -100,7 +100,7 @@ class Parts:
         return url not in self._parsed and url != self._order.url and self._scripted.finds(url)
 
     async def finish(self, *, at_once: bool) -> None:
-        """Streams are cut, and kept as far as they came."""
+        """Ends the open requests. Streams are archived as far as they have come."""
         self._is_over = True
         if self._in_hand and not at_once:
             await asyncio.wait(self._in_hand, timeout=_LAST_CALL)
@@ -132,7 +132,7 @@ class Parts:
             log.warning("Cannot give the browser %s: %s", url, error)
             self.held_up = error if may_pass(error) else self.held_up
             self._leave(asked)
-        except Exception:  # a fault of ours must cost this part and no other
+        except Exception:  # a bug must cost only this subresource
             log.exception("Cannot give the browser %s", url)
             self._leave(asked)
 
@@ -150,7 +150,7 @@ class Parts:
         self.has_dropped |= not is_tracking and role_of(url) != "unseen"
 
     def _is_document(self, asked: Asked) -> bool:
-        """Chromium may spell its URL otherwise. A frame comes first where the page was in the browser's cache."""
+        """Whether this asks for the page itself. Chromium may spell its URL differently, or have it cached."""
         is_top = asked.header("upgrade-insecure-requests") is not None and not asked.header("referer")
         return is_top or asked.url == self._order.url
 
@@ -178,7 +178,7 @@ class Parts:
         if may_be_copy and await self._give_copy(asked, answer, cookie, give_up):
             return True
         self._fetched += 1
-        # A picture can be fetched later. A script that gets no answer never asks for what comes next.
+        # An image can be fetched later. A script that gets no response never makes its next request.
         if self._fetched > MOST_FETCHED and not (asked.header("accept") or "").startswith("image/"):
             self._drop(url)
         if self._fetched > MOST_FETCHED or not await outlet.learn_robots(site, url):
@@ -195,7 +195,7 @@ class Parts:
                 if reserved.task.id or not may_look_again:
                     await self._fetch(site, reserved, _for_the_site(asked, cookie), relay, jar)
                     break
-            # Another page may have taken it since the first look.
+            # Another page may have reserved the URL since we looked.
             if await self._give_copy(asked, answer, cookie, give_up):
                 break
         return True
@@ -208,7 +208,7 @@ class Parts:
         return answer.has_begun
 
     async def _copy_of(self, url: str, cookies: int | None, give_up: float) -> Copy | None:
-        """If it is being fetched at this moment, that is waited for."""
+        """The URL's archived copy, if any. Waits for a fetch that is in progress."""
         outlet = self._outlet
         while True:
             holder, copy = await outlet.read(render_requests.progress_of, self._order, url, cookies)
@@ -239,7 +239,7 @@ class Parts:
         except FetchError as error:
             if isinstance(error, Unverified):
                 await outlet.write(login_sessions.withhold, seed, "browser", error.reason)
-            # The request of a script that waits for news is held open, and would be again.
+            # A long poll would only time out again.
             error.retry &= not (reserved.is_new and error.code == TIMED_OUT)
             outcome = decisions.after_failure(lease, task, error)
         else:
@@ -267,12 +267,12 @@ class Parts:
         await outlet.deliver(outcome, exchange)
 
     def _as_part(self, url: str) -> Task:
-        """It has the page's cookies, whichever page its row in the frontier came from."""
+        """A task for a subresource, with this page's cookies even if another page queued the URL first."""
         page = self._order.as_task()
         return structs.replace(page, url=url, path=f"{page.path}E")
 
     def _sends_a_password(self, asked: Asked) -> bool:
-        """A page's parts that parsing found may hold a plain word by chance, so only what a script adds is read."""
+        """Checks only the body and credential headers, since a URL may match a password by chance."""
         added = [value for name, value in asked.headers if is_secret_header(name)]
         return any(map(self._scripted.finds, [asked.body.decode(errors="replace"), *added]))
 
@@ -287,7 +287,7 @@ class Parts:
         return watch
 
     def _weigh(self, reserved: Reserved, asked: Asked, exchange: Exchange) -> None:
-        """Notes a reply that the launch would not have had without a browser."""
+        """Notes a response that the launch would not have had without a browser."""
         is_styles = (asked.header("referer") or "").partition("?")[0].endswith(".css")
         is_news = (
             asked.url not in self._parsed and not is_styles if reserved.is_new else asked.method == "POST"

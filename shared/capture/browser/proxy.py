@@ -1,4 +1,4 @@
-"""The side of a proxy that speaks to Chromium. It opens HTTPS, and itself connects to nothing."""
+"""The HTTP proxy that Chromium talks to. It terminates TLS and passes each request to a handler."""
 
 import asyncio
 import logging
@@ -150,13 +150,13 @@ class Proxy:
 
 
 def _is_a_pages(asked: Asked) -> bool:
-    """Not Chromium's own, and not a WebSocket, which no WARC can hold."""
+    """Whether the page made the request, rather than Chromium itself. WebSockets are out: no WARC can hold them."""
     is_own = (asked.header("sec-fetch-site"), asked.header("sec-fetch-mode")) == ("none", "no-cors")
     return asked.url.startswith(("http://", "https://")) and not (is_own or asked.header("upgrade"))
 
 
 async def _read(reader: asyncio.StreamReader) -> Asked | None:
-    """A parser for each request will do, as Chromium never sends one before the last is answered."""
+    """Reads one request. A new parser each time is safe, as Chromium does not pipeline."""
     parser, head, body = h11.Connection(h11.SERVER, _MAX_HEAD), None, bytearray()
     while len(body) <= MAX_BODY:
         event = parser.next_event()

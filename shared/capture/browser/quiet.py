@@ -10,8 +10,8 @@ from playwright.async_api import Error, Frame, Page, Request, Response
 
 CALM = 0.5  # seconds without a request, for a page whose scripts have shown that they load things
 LONGEST_FOR_TIMERS = 6.0  # in all, for one page
-LONGEST_STREAM = 3.0  # a reply that has begun and goes on for longer is not waited for
-LONGEST_SILENCE = 20.0  # nor is a request that is held open for longer
+LONGEST_STREAM = 3.0  # seconds to wait for the end of a response that has begun
+LONGEST_SILENCE = 20.0  # seconds to wait for a response to begin
 MOST_REPEATS = 3  # of one request, after which it is a poll or a tracker and no sign of loading
 MOST_FRAMES = 30
 _LOOK_EVERY = 0.02
@@ -20,7 +20,7 @@ _STAMP = re.compile(r"[0-9.]{10,}")  # a clock or a random number; a short one m
 
 
 class Traffic:
-    """The requests that are in flight. A proxy can report them, or `follow` hears of them from the page."""
+    """The requests in flight, as reported by the proxy or by `Following`."""
 
     def __init__(self) -> None:
         self._until: dict[object, float] = {}
@@ -49,7 +49,7 @@ class Traffic:
 
 
 class Following(Traffic):
-    """As a context manager, it listens to a page."""
+    """Tracks requests through Playwright's events, for the length of a `with` block."""
 
     def __init__(self, page: Page) -> None:
         super().__init__()
@@ -91,7 +91,7 @@ async def ask(frame: Frame, call: str) -> Any:
 
 
 async def ask_all(page: Page, call: str, patience: float = _FRAME_PATIENCE) -> list[Any]:
-    """The page's answer, then its frames'. A frame that hangs must not cost the page."""
+    """Calls watcher.js in the page and then in each frame. A frame that hangs gives None."""
 
     async def ask_inner(frame: Frame) -> Any:
         with suppress(TimeoutError, Error):
@@ -110,12 +110,12 @@ class Quiet:
         self.was_stirred = False
 
     async def was_mistaken(self) -> bool:
-        """A script that had been delivered, and had not yet run, may have begun to load things since."""
+        """Whether the page has begun loading again since `wait` found it idle, as when a script runs late."""
         last, was_lively = self._settled_on
         return self._traffic.last != last or (not was_lively and any(await ask_all(self._page, "isLively()")))
 
     async def wait(self, deadline: float, *, stirred: bool = False) -> bool:
-        """False if the deadline, a monotonic time, came first."""
+        """Waits until the page is idle. False if the deadline, a monotonic time, came first."""
         self.was_stirred |= stirred
         traffic, began = self._traffic, time.monotonic()
         while (now := time.monotonic()) < deadline:
@@ -145,7 +145,7 @@ class Quiet:
 
 
 async def settle(page: Page, timeout: float) -> bool:
-    """Waits for quiet after something has been done to a page. False if none came in time."""
+    """Waits until the page is idle after a click or the like. False on timeout."""
     with Following(page) as traffic:
         deadline = time.monotonic() + timeout
         await asyncio.sleep(min(CALM, timeout))

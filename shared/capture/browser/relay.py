@@ -1,4 +1,4 @@
-"""Passing a reply to the browser, from the wire as it comes or from the archive. Ranges are cut from the whole."""
+"""Streams a response to the browser, from the network or the archive. Range requests are served from the full body."""
 
 import asyncio
 import re
@@ -46,14 +46,14 @@ class Relay:
         return not self._answer.is_wanted or (end is not None and self._passed >= end)
 
     def hear(self, reception: Reception, payload: bytes) -> None:
-        """A request's `watcher`."""
+        """Passes on bytes as they arrive. It is used as a request's `watcher`."""
         if self.reception is None:
             self.reception = reception
             self.begin(reception.parser.status, reception.parser.headers, length_in(reception.parser.headers))
         self.send(payload)
 
     def finish(self, exchange: Exchange) -> None:
-        """What the parser held back until the reply had ended."""
+        """Sends what the parser held back until the response had ended."""
         if exchange.unwanted or (self._answer.has_begun and self._passed >= exchange.payload_size):
             return
         if not self._answer.has_begun:
@@ -71,7 +71,7 @@ def length_in(headers: Headers) -> int | None:
 
 
 def _range_in(asked: Asked, size: int | None) -> tuple[int, int] | None:
-    """None where the whole must do, as HTTP allows."""
+    """The byte range asked for. None means that the whole body is sent, as HTTP allows."""
     if not (size and (named := _RANGE.fullmatch(asked.header("range") or "")) and any(named.groups())):
         return None
     if not named[1]:
@@ -82,7 +82,7 @@ def _range_in(asked: Asked, size: int | None) -> tuple[int, int] | None:
 
 
 async def from_archive(services: Services, copy: Copy, asked: Asked, answer: Answer, *, anyhow: bool) -> bool:
-    """False if the copy was made for a request that the server may have answered otherwise."""
+    """Answers from an archived copy. False if the server might answer this request differently (Vary, CORS)."""
     with ExitStack() as stack:
 
         def begin() -> tuple[Reply, bytes]:

@@ -1,4 +1,4 @@
-"""Serving one lease with the browser."""
+"""Renders the one page of a lease, and archives what it loads."""
 
 import asyncio
 import logging
@@ -43,7 +43,7 @@ log = logging.getLogger(__name__)
 
 
 class Rendering(Visit):
-    """Whatever befalls it, `result` says what is to become of the page."""
+    """Renders one page. However that ends, `result` holds the page's next state."""
 
     def __init__(
         self,
@@ -71,7 +71,7 @@ class Rendering(Visit):
             self.leave()
 
     def leave(self) -> None:
-        """A page may take a minute, which a pause cannot wait for."""
+        """Cancels the render, which could take a minute: too long for a pause to wait."""
         super().leave()
         if self._work and not self._work.cancelling():
             self._work.cancel()
@@ -100,7 +100,7 @@ class Rendering(Visit):
             result.state, result.reason = "queued" if may_pass(error) else "failed", str(error)
             result.held_up = may_pass(error) and order.waited < UNREACHABLE_FOR
             log.info("Cannot render %s: %s", order.url, error)
-        except Exception as error:  # a fault of ours must cost this render and no other
+        except Exception as error:  # a bug must cost only this render
             log.exception("Cannot render %s", order.url)
             result.state, result.reason = "failed", repr(error)
         rested = self.release.answered_at + self._delay(task, crawl_delay)
@@ -125,7 +125,7 @@ class Rendering(Visit):
                 await outlet.close()
                 result.links, result.replies = _beyond(parsed, parts.left), parts.replies
                 result.seconds = round(time.monotonic() - began, 3)
-            if parts.held_up:  # its scripts went without something, and so may not have shown all
+            if parts.held_up:  # a request went unanswered, so the page may be incomplete
                 raise parts.held_up
             keeping = asyncio.ensure_future(asyncio.to_thread(self._digest, seen))  # while the tab is emptied
         links, records = await keeping
@@ -142,7 +142,7 @@ class Rendering(Visit):
 
     async def _show(self, tab: Tab, parts: Parts) -> Seen:
         settings, context = self._order.seed.settings, tab.page.context
-        # Whoever could forge the page could read them with a script.
+        # A forged page could read private cookies with a script.
         given = [
             c
             for c in self._jars.for_task(self._order.as_task()).all()
@@ -200,7 +200,7 @@ class Rendering(Visit):
 
 
 def _ways_out(seen: Seen) -> set[str]:
-    """Links to log out that a script made, and that only their words give away."""
+    """Logout links that a script made, and that only their text identifies."""
     pages = [PageView(url=resolve(base) or seen.url, status=200, text=markup) for base, markup in seen.frames]
     for page in pages:
         read_markup(page)
@@ -208,7 +208,7 @@ def _ways_out(seen: Seen) -> set[str]:
 
 
 def _without_secrets(seen: Seen, scrubber: Scrubber) -> Seen:
-    """A picture cannot be masked, so none is kept of a page that shows a secret."""
+    """Masks secrets. A screenshot cannot be masked, so it is dropped if the page holds a secret."""
     clean = scrubber.text
     shows_one = any(map(scrubber.finds, (seen.text, seen.dom, *(markup for _, markup in seen.frames))))
     return structs.replace(
@@ -226,7 +226,7 @@ def _without_secrets(seen: Seen, scrubber: Scrubber) -> Seen:
 
 
 def _beyond(parsed: dict[str, Hop], links: dict[str, Hop]) -> dict[str, Hop]:
-    """Those that parsing did not find, or took for mere links."""
+    """The links that parsing missed, or did not know to be subresources or redirects."""
     return {
         url: hop
         for url, hop in links.items()

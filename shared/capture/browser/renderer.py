@@ -1,4 +1,4 @@
-"""A fetcher whose leases are pages for the browser. Playwright is imported when the first one comes."""
+"""A fetcher that renders its leases in the browser. Playwright is imported with the first lease."""
 
 import asyncio
 import logging
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 class _Recorder(Recorder):
-    """It closes a render in the transaction that ends its lease, once the records are in."""
+    """Also saves each render's result, after its records, in the transaction that ends its lease."""
 
     pages: dict[int, tuple[Order, Result]]  # by lease
 
@@ -57,7 +57,7 @@ class Renderer(Fetcher):
         self._recorder.pages = {}
         self._orders: dict[int, Order] = {}  # by lease, until it is begun
         self._tabs: Tabs | None = None
-        self._trouble: tuple[str, float] | None = None  # and until when
+        self._trouble: tuple[str, float] | None = None  # why Chromium failed, and when to retry
         self._announce_at = 0.0
 
     def take(self, lease_ids: Sequence[int]) -> None:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 MOST_ERRORS = 100  # different ones, of one page
 _LONGEST = 300
-# Addresses and numbers differ from run to run, and replay renames what stands before a member's name.
+# URLs and numbers differ from run to run, and replay renames the object in "x.y is not ...".
 _VARYING = re.compile(r"(?:https?|blob):\S*|/archive/\S*|\d+|(?<!\S)\S*\.(?=[\w$]+ is not )")
 
 
@@ -20,7 +20,7 @@ def error_key(error: str) -> int:
 
 
 class ScriptErrors:
-    """As a context manager, it listens to a page and its frames, and gives their errors by key."""
+    """Collects the script errors of a page and its frames, by key, for the length of a `with` block."""
 
     def __init__(self, page: "Page") -> None:
         self._page = page

@@ -27,7 +27,7 @@ _COUNTERS = re.compile(
 
 
 def scripts_of(markup: bytes) -> Literal["some", "build"] | None:
-    """None if no script would run."""
+    """Gives "build" if scripts build the page, "some" if they only run in it, and None if none would run."""
     markup = markup.lower().replace(b"\0", b"")
     scripts = scripts_in(markup)
     if not scripts:

@@ -1,6 +1,6 @@
-"""An agent's Chromium and its tabs. A tab serves one launch's pages in turn, and keeps its cache between them.
+"""A pool of Chromium tabs. Each tab renders one launch's pages, one after another.
 
-It keeps nothing else, so that each page finds the browser as a first visitor's would be.
+Only the HTTP cache is kept between pages, so each page sees the browser of a first-time visitor.
 """
 
 import asyncio
@@ -26,9 +26,9 @@ class Tab(Struct):
     page: Page
     proxy: Proxy
     resources: AsyncExitStack
-    is_sound: bool = False  # its user says so, if it may serve again
+    is_sound: bool = False  # set after a render if the tab may be reused
     has_cookies: bool = False
-    is_inert: bool = False  # its page has nothing that could run on
+    is_inert: bool = False  # its page will make no more requests
 
 
 class Tabs:
@@ -38,7 +38,7 @@ class Tabs:
         self._most = most
         self._idle: list[Tab] = []
         self._in_use = 0
-        self._pages = 0  # since it was started
+        self._pages = 0  # since Chromium was started
         self._used_at = 0.0
         self._changed = asyncio.Condition()
 
@@ -103,7 +103,7 @@ class Tabs:
             return
         if tab.is_sound:
             with suppress(Error):
-                # Or the page's scripts would run on, and their requests pass for the next page's.
+                # Otherwise the page's scripts would run on, and their requests count as the next page's.
                 await tab.page.goto("about:blank", wait_until="commit", timeout=_ANSWER_WITHIN * 1000)
                 self._idle.append(tab)
                 return

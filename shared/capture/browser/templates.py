@@ -1,4 +1,4 @@
-"""Telling from a page's markup whether a browser could add anything, and which pages would fare alike."""
+"""Groups pages into templates by their markup, so that rendering a few shows whether the rest need a browser."""
 
 import re
 from typing import NamedTuple
@@ -37,7 +37,7 @@ class Template(NamedTuple):
 
 
 def section_of(target: str) -> str:
-    """The first folder of a path, unless that is only the page's own name. A script may go by it."""
+    """The first folder of a path, unless that only names the page. Scripts may act differently in each section."""
     folder, _, rest = target.partition("?")[0][1:].partition("/")
     return re.sub(r"\d+", "0", folder)[:100] if rest and not rest.startswith("index.") else ""
 
@@ -66,7 +66,7 @@ def template_of(origin: str, markup: bytes) -> Template | None:
 
 
 def scripts_in(markup: bytes) -> list[tuple[bytes, bytes]]:
-    """The attributes and code of each that would run. The markup is in lower case."""
+    """The attributes and code of each script that would run. `markup` must be in lower case."""
     return [
         (attributes, code)
         for attributes, code in _SCRIPT.findall(markup)

@@ -1,4 +1,4 @@
-"""Video in the browser: a player is offered one rendition, and a page whose player loads nothing is looked into."""
+"""Video in the browser: offers players one rendition, and looks for the video when a player loads none."""
 
 import asyncio
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _OUTDATED = ("content-encoding", "content-range")
 
 
 class Watching:
-    """For one page."""
+    """Tracks the video that one page loads."""
 
     def __init__(self, outlet: Outlet) -> None:
         self.outlet = outlet
@@ -29,7 +29,7 @@ class Watching:
         return HeldAnswer(self, asked, answer)
 
     async def videos_on(self, seen: Seen, proxy_url: str) -> dict[str, Hop]:
-        """Notes them for the report, and gives those that the frontier should fetch."""
+        """Records the page's videos for the report, and returns the URLs that the frontier should fetch."""
         outlet = self.outlet
         seed, page = outlet.order.seed, outlet.order.url
         players = [frame for frame in seen.frames if yt_dlp.has_player(frame[1])]
@@ -59,7 +59,7 @@ def _named_in(frames: Sequence[tuple[str, str]]) -> list[str]:
 
 
 class HeldAnswer(Answer):
-    """Passes every reply straight on but a manifest. A player that saw all of its renditions would try several."""
+    """Cuts a manifest down to one rendition, or the player would try several. Other responses pass unchanged."""
 
     def __init__(self, watching: Watching, asked: Asked, inner: Answer) -> None:
         self._watching, self._asked, self._inner = watching, asked, inner

@@ -1,4 +1,4 @@
-// Runs in every frame before the page's own scripts. It tells driving.py what the page is waiting for.
+// Runs in every frame before the page's own scripts. It tells driver.py and quiet.py what the page is waiting for.
 (() => {
   const LONGEST_TIMER = 5000; // milliseconds; a longer one is not waited for
   const DEEPEST_TIMER = 4; // timers set by timers; a longer chain is a clock or a poll
@@ -63,7 +63,7 @@
     if (LEAVING.includes(given[0])) state.restless = true;
     return Reflect.apply(add, target, given);
   });
-  // A popup is only noted. Its opener gets a stand-in, as many a script would stop at null.
+  // A popup's URL is recorded but not opened. The opener gets a stub, as many scripts fail on null.
   spy(window, "open", (_, __, [url]) => {
     const go = (to) => void (to && links.add(resolved(to))), nothing = () => {};
     go(url);
@@ -75,7 +75,7 @@
     };
   });
   spy(window, "print", () => {});
-  // These go on working where no timer or request shows it.
+  // These APIs can keep working with no timer or request to show it.
   const enliven = () => (state.lively = true);
   for (const [owner, name] of [
     [window.IDBFactory?.prototype, "open"],
@@ -84,7 +84,7 @@
     [XMLHttpRequest.prototype, "send"],
   ]) spy(owner, name, (...call) => (enliven(), Reflect.apply(...call)));
   const awaitWorker = () => (enliven(), window.setTimeout(() => {}, WORKER_TIME));
-  // Its time begins again when its script has come, which a host's delay may put off.
+  // A worker's time restarts when its script arrives, which a politeness delay may put off.
   const onWorker = (script) => {
     awaitWorker();
     const arrivals = new PerformanceObserver((list) => {
@@ -94,7 +94,7 @@
   };
   for (const name of ["Worker", "SharedWorker"]) onNew(name, onWorker);
   spy(window.ServiceWorkerContainer?.prototype, "register", (...call) => (enliven(), Reflect.apply(...call)));
-  // What these leave behind would answer for the tab's next page, which would then not ask the site.
+  // State that these APIs leave behind could serve the tab's next page, which would then not ask the site.
   const keepState = () => (state.keepsState = true);
   onNew("SharedWorker", keepState);
   for (const [owner, name] of [
@@ -134,7 +134,7 @@
     if ([...document.scripts].some((each) => each.type === "module" || /\bimport\s*\(/.test(each.text))) enliven();
   });
 
-  // A page that leaves is held back, since where it goes is a page of its own, with its own scope and pace.
+  // Navigation is blocked: the destination is a separate page, subject to scope and politeness.
   window.navigation?.addEventListener("navigate", (event) => {
     const { url, sameDocument } = event.destination;
     if (window !== top || !window[Symbol.for("hirsel.stay")] || !/^https?:/.test(url)) return;
@@ -170,7 +170,7 @@
       const label = labelOf(each);
       return label.length < 50 && words.test(label) && each.checkVisibility() && isInBanner(each);
     });
-    // Once one has been answered, its other buttons could only undo that.
+    // Once a banner has been answered, its other buttons could only undo that.
     const accepting = saying(ACCEPT), button = accepting ?? (state.answered ? null : saying(DISMISS));
     if (!button) return null;
     const label = labelOf(button).toWellFormed();
@@ -217,7 +217,7 @@
     return here.map((each) => each.hash).filter((each) => ROUTE.test(each) && each !== location.hash);
   }
 
-  // Nothing in it would ask for anything more, not even as it is left.
+  // Whether the page would make no more requests, even on unload.
   const isStill = () => !(
     state.lively || state.restless || state.hasSocket || everyTimer.size ||
     LEAVING.some((name) => window[`on${name}`] || document[`on${name}`]) ||

@@ -1,4 +1,4 @@
-"""yt-dlp, for a video that a page's player has not loaded. It only finds URLs: the fetcher takes them, at its pace."""
+"""Runs yt-dlp to find the URL of a video that a page's player did not load. The fetcher then downloads it."""
 
 import asyncio
 import json
@@ -39,7 +39,7 @@ def _command(settings: Settings) -> list[str] | None:
 
 
 async def find_videos(settings: Settings, url: str, proxy_url: str, user_agent: str) -> Helped:
-    """All of its requests go to the recording proxy, which judges and archives them as it does the browser's."""
+    """yt-dlp's requests go through the recording proxy, which checks and archives them like the browser's."""
     if not (command := _command(settings)):
         return Helped([], _NOT_INSTALLED)
     fits = f"[height<=?{settings.media.video_height}]"
@@ -70,7 +70,7 @@ async def _run(command: list[str]) -> tuple[str, str]:
         stdin=asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.PIPE,
-        # Neither our secrets nor an exception to the proxy.
+        # A bare environment: no secrets, and no NO_PROXY.
         env={"PATH": os.environ.get("PATH", os.defpath), "LANG": "C.UTF-8", "YTDLP_NO_PLUGINS": "1"},
     )
     try:
@@ -82,7 +82,7 @@ async def _run(command: list[str]) -> tuple[str, str]:
 
 
 def _urls_in(line: str) -> Iterator[str]:
-    """A stream's manifest, where it has one: its rendition is then chosen as any other's is."""
+    """The URLs in a line of yt-dlp's output. A manifest is preferred, so that its rendition is chosen as usual."""
     with suppress(ValueError, AttributeError, TypeError):
         video: dict[str, Any] = json.loads(line)
         for each in video.get("requested_formats") or [video]:

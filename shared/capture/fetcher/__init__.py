@@ -1,1 +1,1 @@
-"""The work of a fetcher: serving leases politely, and recording what comes back."""
+"""Fetches leased URLs politely, writes the responses to WARCs, and recovers WARCs after a crash or damage."""

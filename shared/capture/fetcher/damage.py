@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def check_sealed(services: Services, launch_ids: Collection[int] | None = None) -> None:
-    """Those on this machine, of these launches or of all unfinished ones. Only a file that has changed is read."""
+    """Checks this machine's sealed WARCs, of these launches or all unfinished ones. Reads only changed files."""
     with services.db.read() as tx:
         if launch_ids is None:
             launch_ids = tx.column("SELECT id FROM launches WHERE ended_at IS NULL")
@@ -45,7 +45,7 @@ def _is_sound(services: Services, warc: Any, path: Path | None) -> bool:
 
 
 def settle_losses(services: Services, warc: Any, path: Path) -> bool:
-    """For a file that is about to be recovered. Returns whether it is worth keeping: at most its end is lost."""
+    """Before recovery, requeues a file's lost captures. Returns whether to keep it: at most its end is lost."""
     whole, lost = _check_records(services, warc, path)
     if not lost:
         return True
@@ -58,7 +58,7 @@ def settle_losses(services: Services, warc: Any, path: Path) -> bool:
 
 
 def write_off(services: Services, warc: Any, path: Path | None) -> None:
-    """What is left of the file is kept under another name, where no reader takes it for a WARC."""
+    """Gives up a WARC: renames what is left of it to *.damaged, and requeues its captures."""
     with services.db.read() as tx:
         if tx.value(
             "SELECT store FROM warcs WHERE id = :id", id=warc.id

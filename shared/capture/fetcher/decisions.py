@@ -1,4 +1,4 @@
-"""What becomes of a URL, before its request and after. No clock, socket or database."""
+"""Decides a URL's outcome, before its request and after. Pure functions: no clock, socket or database."""
 
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -57,7 +57,7 @@ _FAILURES: dict[int, Cause] = {INTERNAL_ERROR: "internal_error", NO_ROOM: "no_ro
 
 
 def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
-    """The outcome of a URL that is not to be asked for."""
+    """The outcome if the URL must not be requested, else None."""
 
     def outcome(state: Any, status: int, cause: Cause, reason: str, note: str) -> Outcome:
         return Outcome(
@@ -107,7 +107,7 @@ def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
         fresh = outcome(
             "skipped", REFUSED_BY_RULE, "fresh", "it was captured within recrawl_after", "recentlyCaptured"
         )
-        # What it links to may be stale, or never have been captured.
+        # The pages that it links to may be stale, or never have been captured.
         fresh.fresh_id = earlier.capture_id
         fresh.to_extract = bool(earlier.kind) or may_hold_links(200, [("content-type", earlier.mime or "")])
         return fresh
@@ -127,7 +127,7 @@ def _is_fresh(task: Task, earlier: Earlier) -> bool:
     limit = task.seed.settings.recrawl_after
     if not limit or earlier.launch_id == task.seed.launch_id or earlier.age >= limit:
         return False
-    # These are where new pages are announced.
+    # Seeds, feeds and sitemaps announce new pages, so they are always fetched.
     return last_hop(task.path) not in ("", "M") and earlier.kind not in ("feed", "sitemap")
 
 
@@ -163,7 +163,7 @@ def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Out
     fault = _fault_in(exchange) or (_TOO_SLOW if exchange.too_slow and _may_give_way(task) else None)
     if challenge:
         outcome.notes.append(CHALLENGE_NOTE)
-        # It is no fault to retry, but a refusal. A 429 still says that later may be better.
+        # A challenge is a refusal, not an error to retry. With a 429, though, a later try may succeed.
         if not task.extra.robots_for and status != 429:
             outcome.cause, outcome.reason = "challenge", challenge
             _note_refusal(lease, outcome, challenge)
@@ -181,7 +181,7 @@ def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Out
     if task.extra.robots_for:
         _take_robots(outcome, exchange, fault, agent)
     elif outcome.state == "fetched" or status < 300:
-        # A seed is always looked at, since that is when it adopts where it landed and reads its sitemaps.
+        # A seed always goes to the extractor, which adopts its redirect target and queues its sitemaps.
         outcome.to_extract = (
             status == 304 or last_hop(task.path) in ("", "M") or may_hold_links(status, exchange.headers)
         )
@@ -200,7 +200,7 @@ def _note_refusal(lease: Lease, outcome: Outcome, refusal: str) -> None:
     outcome.may_pass = not task.extra.robots_for and refusals.may_pass(
         outcome.status, is_challenge=is_challenge, sent_password=bool(task.login or task.seed.userinfo)
     )
-    if not (outcome.may_pass and task.tries):  # a page counts towards a wall once
+    if not (outcome.may_pass and task.tries):  # a page counts once towards a login wall
         outcome.knock = _knock(lease, task, refusal, is_challenge=is_challenge)
 
 
@@ -219,14 +219,14 @@ def _knock(lease: Lease, task: Task, refusal: str | None, *, is_challenge: bool 
 
 
 def asks_for_rest(outcome: Outcome, exchange: Exchange) -> bool:
-    """A 503 that is a challenge, or answers a guess, is no sign of load, unless it names a time to come back."""
+    """Whether to back off. A 503 for a challenge or a guessed URL is no sign of load, unless it has Retry-After."""
     if exchange.status == 503 and (CHALLENGE_NOTE in outcome.notes or is_guess(outcome.task.path)):
         return exchange.header("retry-after") is not None
     return exchange.status in SLOW_DOWN
 
 
 def _fault_in(exchange: Exchange) -> _Fault | None:
-    """What another try might mend."""
+    """The problem with the response, if a retry might fix it."""
     if exchange.status in WORTH_RETRYING:
         return _error_status(exchange.status)
     if exchange.truncated == "disconnect":
@@ -248,7 +248,7 @@ def _retry(outcome: Outcome, fault: _Fault) -> None:
 
 
 def _take_robots(outcome: Outcome, exchange: Exchange, fault: _Fault | None, agent: str) -> None:
-    """RFC 9309: an error of the server's forbids everything, and a file that is not there forbids nothing."""
+    """RFC 9309: a server error forbids everything, and a missing robots.txt forbids nothing."""
     status = exchange.status
     if status >= 500 and outcome.task.tries < RETRIES:
         _retry(outcome, _error_status(status))

@@ -1,4 +1,4 @@
-"""A fetcher holds thousands of leases: their visits share one event loop, and threads do all that blocks."""
+"""The fetcher: works on thousands of leases in one event loop, with threads for all that blocks."""
 
 import asyncio
 import logging
@@ -32,7 +32,7 @@ from hirsel.shared.web.http.room import LARGE
 RENEW_EVERY = 0.5
 IDLE_LOOK = 10.0
 CHECK_SEALED_EVERY = 2.0  # seconds at least, and no more than a hundredth of the time
-GRACE = 2.0  # seconds for the requests in hand, once we are told to stop
+GRACE = 2.0  # seconds for requests in flight to finish, once we are told to stop
 
 log = logging.getLogger(__name__)
 
@@ -107,9 +107,7 @@ class Fetcher:
         def guarded() -> None:
             try:
                 work()
-            except (
-                BaseException
-            ) as error:  # better dead and restarted than renewing leases that it cannot serve
+            except BaseException as error:  # crash, rather than renew leases that cannot be served
                 self._crash = error
                 self._stop.set()
 
@@ -131,7 +129,7 @@ class Fetcher:
     def _end(self, lease_id: int) -> None:
         visit, task = self._visits.pop(lease_id)
         if not task.cancelled() and (error := task.exception()):
-            # Left to expire, which is counted against its URLs, so that the fault cannot repeat for ever.
+            # The lease is left to expire. That counts against its URLs, so the error cannot repeat for ever.
             log.error("A lease on %s failed.", visit.lease.origin.host, exc_info=error)
             del self._held[lease_id]
         else:
@@ -140,8 +138,8 @@ class Fetcher:
     async def _deliver(self, delivery: Delivery) -> None:
         if (
             delivery.exchange and delivery.exchange.size > LARGE
-        ):  # compressed apart, to hold up no other commit
-            with suppress(TransientError):  # the recorder waits that out, which spares a second download
+        ):  # compressed separately, so that it delays no other commit
+            with suppress(TransientError):  # the recorder retries, which saves a second download
                 await asyncio.to_thread(self._pipeline.recorder.pack, [delivery])
         self._pipeline.add(delivery)
         while self._pipeline.is_full:
@@ -157,7 +155,7 @@ class Fetcher:
                     log.debug(
                         "Cannot renew: %s", error
                     )  # visits stop by themselves, and the recorder reports it
-                # However often news comes, renewing thousands of leases must not take over.
+                # However many notifications come, renewing thousands of leases must not take all the time.
                 pause = min(RENEW_EVERY, 20 * (time.monotonic() - began))
                 done.wait(pause)
                 self._roused.clear()

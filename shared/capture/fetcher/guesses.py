@@ -1,4 +1,4 @@
-"""What becomes of a guess at /sitemap.xml. One that misses is no part of the site: it is not kept or tried again."""
+"""The outcome of a guessed /sitemap.xml. A wrong guess is neither archived nor retried."""
 
 from hirsel.shared.frontier.lease.claims import Lease, Task
 from hirsel.shared.frontier.record.outcomes import Outcome
@@ -11,7 +11,7 @@ MAX_REDIRECTS = 5
 
 
 def unless_found(lease: Lease, task: Task, exchange: Exchange, moved_to: str | None) -> Outcome | None:
-    """None if the reply is a sitemap, which then goes the way of any other."""
+    """None if the response is a sitemap, which is then handled like any other response."""
     status = exchange.status
     if status == 304 or (200 <= status < 300 and is_listing(task.url, exchange.headers, exchange.payload())):
         return None

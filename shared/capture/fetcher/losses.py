@@ -19,7 +19,7 @@ _AT_ONCE = 500
 
 
 def forget(db: Database, warc: Any, from_offset: int = 0) -> int:
-    """The WARC's captures from this offset on. Returns how many there were."""
+    """Withdraws the WARC's captures from this offset on, and requeues their URLs. Returns how many."""
     count = 0
     while True:
         with db.write() as tx:
@@ -41,7 +41,7 @@ def forget(db: Database, warc: Any, from_offset: int = 0) -> int:
 
 
 def _with_dependents(tx: Tx, ids: list[int]) -> list[Any]:
-    """A revisit is nothing without its original, nor is a URL that was passed over as fresh."""
+    """These captures, plus the revisits and the URLs skipped as fresh that rely on them."""
     for column in ("original_id", "fresh_id"):
         sql = f"SELECT id FROM captures WHERE {column} IN :ids AND {column} IS NOT NULL"
         ids = ids + tx.column(sql, ids=ids)
@@ -53,13 +53,13 @@ def _with_dependents(tx: Tx, ids: list[int]) -> list[Any]:
 
 
 def _withdraw(tx: Tx, lost: Sequence[Any], reason: str) -> None:
-    """Their rows stay as lines of the crawl log, as for a URL that left no record."""
+    """Unindexes lost captures. Their rows stay in the crawl log, like those of URLs that left no record."""
     ids = [each.id for each in lost]
     by_launch = defaultdict(list)
     for each in lost:
         by_launch[each.launch_id].append(each)
     for launch in launches.load(tx, by_launch).values():
-        # First, since the tallies count a URL out only while its capture has a record.
+        # This comes first: the tallies subtract a URL only while its capture has a record.
         _fetch_again(tx, launch, by_launch[launch.id], reason)
         _render_again(tx, launch, [each.id for each in by_launch[launch.id]])
     tx.each(
@@ -108,7 +108,7 @@ def _fetch_again(tx: Tx, launch: launches.Launch, lost: Sequence[Any], reason: s
 
 
 def _refund(tx: Tx, launch_id: int, items: Counter[int], size: Counter[int]) -> None:
-    """What was lost is not counted against a budget, so a seed that had reached one goes on."""
+    """Gives back the budget that lost captures used, and restarts the seeds that had run out."""
     less = "items = GREATEST(0, items - :items), bytes = GREATEST(0, bytes - :bytes)"
     tx.each(
         f"UPDATE seeds SET {less} WHERE id = :id",
@@ -123,7 +123,7 @@ def _refund(tx: Tx, launch_id: int, items: Counter[int], size: Counter[int]) -> 
 
 
 def _render_again(tx: Tx, launch: launches.Launch, ids: Collection[int]) -> None:
-    """A page that is fetched again is chosen afresh. One that has lost only its pictures is rendered again."""
+    """Forgets the render of a lost page, and requeues a render that has lost only its own records."""
     tx.run("DELETE FROM renders WHERE capture_id IN :ids", ids=ids)
     origin_ids = tx.column(
         """UPDATE renders SET state = :state, cause = :cause, reason = :reason, tries = 0,

@@ -1,4 +1,4 @@
-"""The thread between a fetcher's visits and its disk."""
+"""The writer thread, which batches a fetcher's responses and finished leases for the recorder."""
 
 import logging
 import threading
@@ -12,7 +12,7 @@ from hirsel.shared.frontier.lease.releases import Release
 from hirsel.shared.runtime.services import Services
 
 COMMIT_EVERY = 0.1  # seconds at most
-HOST_CAN_WAIT = 0.4  # seconds of rest ahead. A lease that ends with less is committed at once
+HOST_CAN_WAIT = 0.4  # seconds. A lease whose host is due again sooner is committed at once
 MOST_WAITING = 1000  # replies, before visits are held up
 MOST_BYTES_WAITING = 32 * 2**20
 

@@ -1,4 +1,4 @@
-"""Settling a stream's rendition, alike for the record of its manifest and for the browser that loads it."""
+"""Chooses a video stream's rendition, so that the manifest's record and the browser agree on it."""
 
 import logging
 from math import inf
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def cap_on(exchange: Exchange, settings: Settings, launch: Launch, seed: Seed) -> Cap | None:
-    """None unless the reply is a manifest with several renditions."""
+    """The limit that picks a rendition. None unless the response is a manifest with several."""
     if exchange.status != 200 or exchange.truncated:
         return None
     media_type = (exchange.header("content-type") or "").partition(";")[0].strip().lower()
@@ -29,7 +29,7 @@ def cap_on(exchange: Exchange, settings: Settings, launch: Launch, seed: Seed) -
 
 
 def for_browser(form: Form, data: bytes, settings: Settings, launch: Launch, seed: Seed) -> bytes:
-    """The manifest with only that rendition."""
+    """The manifest, cut down to the chosen rendition."""
     settled = _settle(form, data, settings, launch, seed)
     return settled[0].narrowed(settled[1]) if settled else data
 
@@ -39,7 +39,7 @@ def _settle(
 ) -> tuple[Manifest, Cap] | None:
     if form == "hls" and b"#EXT-X-STREAM-INF" not in data:
         return None
-    # What is left of the budget would give another answer each time, and so a second rendition.
+    # Use the whole budget: the remainder changes, so each call could choose a different rendition.
     budget = min(each.max_bytes or inf for each in (seed.settings.policy.limits, launch.settings.job_limits))
     try:
         manifest = manifests.parse(form, data)

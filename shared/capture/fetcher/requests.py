@@ -1,4 +1,4 @@
-"""The request for a leased URL."""
+"""Builds the HTTP request for a leased URL."""
 
 import json
 import random
@@ -35,7 +35,7 @@ def request_for(
     unless_changed: Earlier | None,
     for_browser: bool = False,
 ) -> Request:
-    """The browser chooses its own cookies, and with no login its tokens are ones that any visitor gets."""
+    """With `for_browser` no cookies are added, and without a login its headers are not treated as secret."""
     settings, is_robots = task.seed.settings, task.extra.robots_for is not None
     headers = {"User-Agent": agents[0] if is_robots else random.choice(agents)}
     if referrer := _referrer(task):
@@ -53,7 +53,7 @@ def request_for(
     overridden = {name.lower() for name in task.extra.headers}
 
     def wants(status: int, reply: Headers) -> bool:
-        # The type of a redirect or of a busy server's excuse says nothing of the thing asked for.
+        # The content type of a redirect or an error page says nothing about the resource.
         return not 200 <= status < 300 or keeps_reply(settings, task.url, first(reply, "content-type"))
 
     proxy = proxy_for(settings, task.url, task.seed.url)
@@ -82,23 +82,23 @@ def request_for(
 
 
 def _largest(task: Task) -> int:
-    """What answers a guess may be anything, and is thrown away unless it is a sitemap."""
+    """The size limit. It is lower for a guessed URL, whose response is dropped unless it is a sitemap."""
     allowed = task.seed.settings.max_size
     return min(allowed, _LARGEST_GUESS) if is_guess(task.path) else allowed
 
 
 def _ranges_for(proxy: str, settings: SeedSettings) -> tuple[str, ...] | None:
-    """The private ones that the proxy may be in."""
+    """The private address ranges that the proxy may be in."""
     if settings.proxy_ranges is not None or proxy == settings.proxy:
         return settings.proxy_ranges
     return next(rule.ranges for rule in settings.policy.proxy_rules if rule.proxy_url == proxy)
 
 
 def _referrer(task: Task) -> str | None:
-    """As a browser sends it by default: whole to the same origin, else the origin, and never out of HTTPS."""
+    """A browser's default Referer: the full URL within an origin, else the origin, and none from HTTPS to HTTP."""
     if not task.via or not task.path.rstrip("R").endswith(("L", "E")):
         return None
-    # After a redirect the page is no longer known. The URL that it named is most often on its own site.
+    # After a redirect the linking page is unknown. The URL that it linked to is usually on the same site.
     source, target = split(task.extra.chain[0] if task.extra.chain else task.via), split(task.url)
     if source.scheme == "https" and target.scheme == "http":
         return None

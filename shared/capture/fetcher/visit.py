@@ -1,4 +1,4 @@
-"""Serving one lease: one request at a time, with a rest between each answer and the next request."""
+"""Fetches the URLs of one lease, one at a time, with the politeness delay after each response."""
 
 import asyncio
 import logging
@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 
 _PAUSE_ON_OUR_OWN_FAULT = 2.0
 _PAUSE_FOR_LINKS = 0.1
-_ENOUGH_TO_JUDGE = 128 * 1024  # bytes of a witness
+_ENOUGH_TO_JUDGE = 128 * 1024  # bytes to read of a witness (see `_is_given`)
 
 log = logging.getLogger(__name__)
 
@@ -78,11 +78,11 @@ class Visit:
         self._bytes: dict[int, int] = {}  # by seed
         self._refusals = 0  # in a row
         self._plain_work: bool | None = None  # whether its origin has any, once that is known
-        self._witnesses: dict[str, bool] = {}  # whether each was given
+        self._witnesses: dict[str, bool] = {}  # whether the site still serves each URL
 
     def hear(self, renewal: Renewal) -> None:
         is_news = renewal.give_back or renewal.operator_delay != self.lease.operator_delay
-        if is_news or not self._holds_token():  # else a thousand rests would be broken twice a second
+        if is_news or not self._holds_token():  # or every renewal would wake every sleeping visit
             self._news.set()
         self.lease.good_until, self.lease.operator_delay = renewal.good_until, renewal.operator_delay
         self._leaving |= renewal.give_back
@@ -91,7 +91,7 @@ class Visit:
             self._to_do.sort(key=lambda task: places.get(task.id, 0))
 
     def leave(self) -> None:
-        """Once the request in hand, if any, has been answered."""
+        """Ends the visit once the request in flight, if any, has been answered."""
         self._leaving = True
         self._news.set()
 
@@ -108,7 +108,7 @@ class Visit:
             self.release.next_at = max(self.release.next_at, time.monotonic() + _PAUSE_ON_OUR_OWN_FAULT)
 
     async def _address_is_news(self, task: Task) -> bool:
-        """The cap on leases per address can only bind once the address is known, so it is reported first."""
+        """Resolves a new origin. If True the lease ends, so that the cap on leases per IP address can apply."""
         if self.lease.origin.address is not None:
             return False
         self.release.address = ""
@@ -119,7 +119,7 @@ class Visit:
         return bool(self.release.address)
 
     async def _serve(self, task: Task) -> bool:
-        """Whether to go on to the next."""
+        """Fetches one URL, and returns whether to go on to the next."""
         agents = user_agents(task.seed.settings, self._settings.user_agent)
         if not await self._is_due(task):
             return False
@@ -139,7 +139,7 @@ class Visit:
         answered_at = self.release.answered_at
         if (in_doubt := await self._doubts_refusal(task, opened) if task.tries else False) is None:
             return False
-        just_asked = self.release.answered_at != answered_at  # a witness, which is of use only to this lease
+        just_asked = self.release.answered_at != answered_at  # a witness, whose result is lost with the lease
         if not (await self._rest(task, crawl_delay, stay=just_asked) and self._has_budget(task.seed)):
             return False
 
@@ -173,7 +173,7 @@ class Visit:
             outcome = self._take_failure(task, error)
         except TransientError:
             raise
-        except Exception as error:  # a fault of ours must cost this URL and no other
+        except Exception as error:  # a bug must cost only this URL
             log.exception("Cannot fetch %s", task.url)
             outcome = self._take_failure(task, FetchError(INTERNAL_ERROR, repr(error), retry=False))
         outcome.in_doubt = in_doubt
@@ -191,7 +191,7 @@ class Visit:
         )
 
     async def _is_due(self, task: Task) -> bool:
-        """A URL that is fetched with a reader's choice waits until a first visitor's pages are done."""
+        """False while a URL that needs a preference cookie must wait for the origin's ordinary URLs."""
 
         def has_plain_work() -> bool:
             with self._db.read() as tx:
@@ -208,7 +208,7 @@ class Visit:
         return True
 
     async def _doubts_refusal(self, task: Task, opened: list[str]) -> bool | None:
-        """Whether a refusal of this URL would leave it open if it is forbidden. None if the lease must end."""
+        """Whether a refusal of this URL may be a passing block of the crawler. None if the lease must end."""
 
         def look_up() -> refusal_groups.Probe | None:
             with self._db.read() as tx:
@@ -226,7 +226,7 @@ class Visit:
         return not self._witnesses[probe.witness]
 
     async def _is_given(self, task: Task, opened: list[str]) -> bool | None:
-        """For a page that the launch has already. The answer is not archived: a refusal would hide the page."""
+        """Whether the site still serves a witness: a page captured earlier. The response is not archived."""
         agents = user_agents(task.seed.settings, self._settings.user_agent)
         if await asyncio.to_thread(decisions.without_request, self.lease, task, agents[0]):
             return False
@@ -276,7 +276,7 @@ class Visit:
         return self._doorman
 
     async def _ask_in_turn(self, task: Task, request: Request) -> Exchange:
-        """The requests for one URL belong together, so the rests between them are slept however long they are."""
+        """Sends one of several requests for a URL, keeping the lease however long the delay before it is."""
         agent = user_agents(task.seed.settings, self._settings.user_agent)[0]
         crawl_delay = decisions.crawl_delay(self.lease, task, agent)
         if not await self._rest(task, crawl_delay, stay=True):
@@ -287,7 +287,7 @@ class Visit:
         return politeness.rest(task.seed.settings.delay, self.lease.operator_delay, crawl_delay)
 
     async def _rest(self, task: Task, crawl_delay: float | None, *, stay: bool = False) -> bool:
-        """Whether the request may now be sent. The longer delay wins: the last request's, or this one's."""
+        """Waits out the last request's delay or this one's, whichever is longer. False if the lease must end."""
         release = self.release
         while stay or not self._leaving:
             release.next_at = max(release.next_at, release.answered_at + self._delay(task, crawl_delay))
@@ -295,7 +295,7 @@ class Visit:
             wait = release.next_at - now
             if wait > politeness.LONGEST_SLEEP and (self._leaving or not stay):
                 return False
-            # Past its time the lease may be another worker's, so nothing is sent until word comes.
+            # An expired lease may now be another worker's, so send nothing until it is renewed.
             if wait <= 0 and now < self.lease.good_until:
                 return True
             self._news.clear()
@@ -314,7 +314,7 @@ class Visit:
         )
 
     async def _if_whole(self, earlier: Earlier, seed: Seed) -> Earlier | None:
-        """A capture that can no longer be read neither spares a request nor stands behind a 304."""
+        """The earlier capture, if it can still be read. Otherwise no skipped fetch or 304 may rely on it."""
         if not (seed.settings.conditional or earlier.age < (seed.settings.recrawl_after or 0)):
             return None
         records = [earlier.payload, *filter(None, [earlier.revisit])]
@@ -322,7 +322,7 @@ class Visit:
         return earlier if len(whole) == len(records) else None
 
     async def _ranges_opened_by(self, seed: Seed) -> list[str]:
-        """Decided by the seed's first address and then kept, so that a name cannot later be turned inwards."""
+        """The private ranges that the seed may reach. Fixed by its first lookup, to prevent DNS rebinding."""
         if seed.opened is None:
             host, settings = split(seed.url).host, seed.settings
             if address := fixed_address(host, settings.resolve):

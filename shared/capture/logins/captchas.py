@@ -1,4 +1,4 @@
-"""Asking a solver to read a picture, by Antigate's protocol. None of this is archived."""
+"""Asks a solver service to read a CAPTCHA image, by the Antigate protocol. These requests are not archived."""
 
 import asyncio
 import base64

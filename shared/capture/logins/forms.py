@@ -73,7 +73,7 @@ class Form(Struct, kw_only=True):
 
 
 def login_forms(tree: LexborHTMLParser, url: str, base: str, charset: str, *, named: bool) -> list[Form]:
-    """Best first. On a page that the operator `named`, a form may have more text fields, and may use GET."""
+    """The page's login forms, best first. On a page `named` in login_url, they may have more fields or use GET."""
     has_password = tree.css_first("input[type=password i]") is not None
     if not (has_password or named or is_login(url)):
         return []

@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 
 class Doorman:
-    """It serves one lease."""
+    """Fetches one lease's URLs on a site with a login."""
 
     def __init__(self, post: Post) -> None:
         self._post = post
@@ -45,14 +45,14 @@ class Doorman:
         self._last_open: str | None = None
 
     def settle(self, outcome: Outcome) -> None:
-        """Sends what has changed to the database with the outcome, so that nothing earlier can overwrite it."""
+        """Attaches changed cookies to the outcome, so that an earlier outcome's commit cannot overwrite them."""
         outcome.cookies = list(self._post.cookies)
         self._post.cookies.clear()
         outcome.onward, self._post.onward = self._post.onward, None
         outcome.then, self._welcome = self._welcome.apply if self._welcome else None, None
 
     async def fetch(self, task: Task, login: Login, request: Request) -> Exchange | None:
-        """The reply, fit to be archived. None if the login is lost for good."""
+        """The response, with secrets masked. None if the login is lost for good."""
         errand, before = Errand(self._post, task, login, request), self._post.jar.all()
         is_plain = is_downgrade(task.seed, task.url)
         if is_plain and not last_hop(task.path):
@@ -90,7 +90,7 @@ class Doorman:
         raise AssertionError("the last round returns")
 
     async def _mend(self, errand: Errand, entering: Entering, page: PageView) -> bool:
-        """Whether the page must be asked for again."""
+        """Logs in if the page calls for it. Returns whether the page must be fetched again."""
         session, task = errand.login.session, errand.task
         sign = page.sign(session.form_url)
         if page.doubt and session.state in ("in", "unconfirmed"):
@@ -129,7 +129,7 @@ class Doorman:
         return False
 
     async def _in_turn(self, errand: Errand, entering: Entering, url: str, before: PageView | None) -> bool:
-        """The first login."""
+        """Does the first login, holding the site's login lock. Returns whether to fetch the page again."""
         session = errand.login.session
         await entering.take_turn()
         try:
@@ -157,7 +157,7 @@ class Doorman:
             await entering.end_turn()
 
     def _forget_public_sessions(self) -> bool:
-        """Another seed's visit is archived with its session, which many sites would keep for the login."""
+        """Drops session cookies that are already in the archive, as many sites keep the session after a login."""
         public = [c for c in self._post.jar.all() if not c.private and role_of(c.name, c.value) == "session"]
         self._post.cookies += self._post.jar.remove(public)
         return bool(public)
@@ -185,7 +185,7 @@ class Doorman:
         return False
 
     async def _is_lost(self, errand: Errand, page: PageView) -> bool:
-        """Some pages are closed to any member, or keep their form. So a page that was open is asked for again."""
+        """Whether we have been logged out. Some pages refuse even members, so this tries a page that was open."""
         login, session = errand.login, errand.login.session
         proof, sign = session.proof, page.sign(session.form_url)
         if proof and proof.url == page.url:
@@ -257,7 +257,7 @@ class Doorman:
 
 
 async def _shut_out(errand: Errand, entering: Entering, page: PageView, reason: str) -> bool:
-    """For a page that came over unverified TLS after the login. Returns whether the seed is paused."""
+    """Handles a page that came over unverified TLS after the login. Returns whether the seed is paused."""
     seed = errand.task.seed
     fronts = (seed.url, *(seed.landings or "").split(), *errand.login.homes[:1])
     if split(page.url).origin in {split(url).origin for url in fronts}:
@@ -299,7 +299,7 @@ def _count_turned_away(session: Session) -> None:
 
 
 async def _note_logouts(entering: Entering, login: Login, page: PageView) -> None:
-    """Before the page is delivered, and so before any worker can be given its links."""
+    """Stores the page's logout links before it is recorded, so that no worker follows them."""
     known = login.session.logouts
     new = {without_nonces(link) for link in page.logout_links if not is_logout(link)} - set(known)
 

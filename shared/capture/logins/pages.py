@@ -1,4 +1,4 @@
-"""What a reply shows of whether we are logged in."""
+"""Reads a response for signs of being logged in or out."""
 
 import re
 from typing import Literal
@@ -42,10 +42,10 @@ class PageView(Struct, kw_only=True):
     status: int
     moves_to: str | None = None
     asks_for_basic: bool = False
-    is_challenge: bool = False  # a site's wall against robots, which no login is for
+    is_challenge: bool = False  # a bot challenge, which no login solves
     text: str = ""
     forms: list[Form] = []
-    second_steps: list[Form] = []  # that ask for a password alone
+    second_steps: list[Form] = []  # forms that ask only for a password
     has_scripts: bool = False
     links: list[str] = []
     frames: list[str] = []
@@ -70,7 +70,7 @@ class PageView(Struct, kw_only=True):
         return "form" if self.forms else "link" if self.login_links else None
 
     def is_closed(self, form_url: str | None = None) -> bool:
-        """Whether it gives nothing but a demand to log in."""
+        """Whether the page holds nothing but a demand to log in."""
         sign = self.sign(form_url)
         return sign in ("redirect", "refusal") or (sign == "form" and len(self.links) <= _FEW_LINKS)
 
@@ -94,7 +94,7 @@ def look_at(exchange: Exchange, *, named: bool = False) -> PageView:
 
 
 def read_markup(page: PageView, charset: str = "utf-8", *, named: bool = False) -> None:
-    """Takes the markup from `page.text`, and leaves its words there."""
+    """Fills in `page` from the markup in `page.text`, which it replaces with the visible text."""
     tree = LexborHTMLParser(page.text)
     written = tree.css_first("base[href]")
     base = (written and resolve(written.attributes["href"] or "", page.url)) or page.url
@@ -123,7 +123,7 @@ def read_markup(page: PageView, charset: str = "utf-8", *, named: bool = False) 
     page.can_log_out |= bool(page.logout_links) or any(
         _OUT.fullmatch((each.text().strip() or each.attributes.get("value") or "")[:80]) for each in buttons
     )
-    # A template may offer both to everyone.
+    # A template may show everyone both a login form and a logout link.
     page.can_log_out &= not (page.forms and len(page.links) <= _FEW_LINKS)
     tree.strip_tags(["script", "style", "template"])
     page.text = " ".join(tree.text(separator=" ").split())

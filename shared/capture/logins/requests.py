@@ -35,7 +35,7 @@ _LARGEST = 16 * 2**20
 
 @dataclass
 class Post:
-    """What a visit lends. `ask` keeps the host's pace, and raises Interrupted if the lease must end first."""
+    """What a login needs from its visit. `ask` waits out the host's delay, and raises if the lease must end."""
 
     settings: Settings
     db: Database
@@ -44,7 +44,7 @@ class Post:
     jars: Jars
     ask: Callable[[Task, Request], Awaitable[Exchange]]
     deliver: Callable[[Delivery], Awaitable[None]]
-    cookies: list[Cookie] = field(default_factory=list)  # that have changed, and wait for an outcome
+    cookies: list[Cookie] = field(default_factory=list)  # changed, and saved with the next outcome
     onward: Trail | None = None  # likewise
 
     @property
@@ -57,12 +57,12 @@ class Errand:
         self.post, self.task, self.login = post, task, login
         self._first = request
         self._held: Exchange | None = None
-        self.unverified: Unverified | None = None  # once the site has had to be asked as a stranger
+        self.unverified: Unverified | None = None  # set once credentials were withheld over unverified TLS
         self.spool = post.settings.dir / "spool"
         self.scrubber = Scrubber(login.scrubber.secrets, thorough=True)
 
     def own_request(self) -> Request:
-        """For the leased URL, with the cookies and credentials as they now are."""
+        """The request for the leased URL, with the current cookies and credentials."""
         return self._build(self.task)
 
     def _build(self, task: Task) -> Request:
@@ -91,7 +91,7 @@ class Errand:
         return exchange
 
     def take_cookies(self, exchange: Exchange) -> None:
-        """All that the steps of a login set is kept. The leased page may instead be choosing a language."""
+        """Stores every cookie of a login step. Those of the leased page may be preferences, so they are sorted."""
         post, task = self.post, self.task
         if exchange.url != task.url or not exchange.request.startswith(b"GET "):
             post.cookies += credentials.take_cookies(post.jar, task.seed, exchange)
@@ -109,7 +109,7 @@ class Errand:
     async def look(
         self, url: str, *, named: bool = False, headers: Sequence[tuple[str, str]] = ()
     ) -> PageView:
-        """Only a login page is archived. Any other has its own turn, and might now be a stranger's view of it."""
+        """Fetches a page to inspect it. Only a login page is archived: others are crawled once logged in."""
         exchange = await self.send(self.request(url, headers))
         page = look_at(exchange, named=named)
         if page.forms and url != self.task.url and is_login(url):
@@ -119,7 +119,7 @@ class Errand:
         return _unless_busy(page)
 
     async def look_again(self) -> PageView:
-        """At the leased URL, after a login. The reply is held for `own_reply`."""
+        """Fetches the leased URL after a login, and keeps the response for `own_reply`."""
         self.drop_held()
         self._held = await self.send(self.own_request())
         return look_at(self._held)
@@ -145,7 +145,7 @@ class Errand:
         return may_receive(url, self.login.homes) and not credentials.is_downgrade(self.task.seed, url)
 
     async def submit(self, sent: Submission, referrer: str) -> PageView:
-        """Sends it on only where a redirect asks for that and stays on the site."""
+        """Submits the form. It is sent again only for a 307 or 308 redirect that stays on the site."""
         origin = "/".join(referrer.split("/", 3)[:3])
         headers = [("Referer", referrer)]
         if sent.body:
@@ -179,11 +179,11 @@ class Errand:
 
 
 class Astray(Exception):
-    """The site would have the credentials sent to this URL, which is not its own."""
+    """A redirect would send the credentials to this URL, which is on another site."""
 
 
 def only_if_verified(request: Request) -> Request:
-    """For a request that is of no use without its secret."""
+    """Marks a request to fail over unverified TLS, rather than be sent without its secret."""
     return structs.replace(request, is_secret=True, public_headers=None)
 
 

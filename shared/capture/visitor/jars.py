@@ -1,7 +1,7 @@
-"""A launch's cookies for one host, in the jars that keep one reader's choices from another's pages.
+"""A launch's cookies for one host, kept in separate jars so that a preference set on one page does not alter others.
 
-The plain jar serves plain URLs. Each variant of the site, such as /cy/, has a jar with a session of its own.
-Cookies that went only on a trail are also kept as spares, for a page that turns a first visitor away.
+The plain jar serves ordinary URLs. Each variant of the site, such as /cy/, has its own jar and session.
+A trail is the cookies sent only with one page's links. Spare copies are tried if a page refuses us.
 """
 
 from collections import defaultdict
@@ -56,7 +56,7 @@ class Jars:
         return [each for each in live if role_of(each.name, each.value) == "session" and not each.private]
 
     def for_task(self, task: Task) -> Jar:
-        """A copy, so what a reply sets in it reaches nothing else until it is filed."""
+        """The cookies for a task. The jar is a copy: what a response sets in it is lost unless passed to `file`."""
         trail = trail_of(task)
         if not (trail or any(self._jars.values())):  # as on most sites
             return Jar()
@@ -66,12 +66,12 @@ class Jars:
             held = [c for c in held if role_of(c.name, c.value) in ("consent", "other") and not c.private]
             held += self.held_in(variant)
         laid_over = trail.cookies if trail else ()
-        if task.login:  # a stranger's session must not take the place of the login's
+        if task.login:  # an anonymous session must not replace the login's
             laid_over = tuple(each for each in laid_over if role_of(each.name, each.value) != "session")
         return Jar([*held, *laid_over])
 
     def file(self, task: Task, cookies: Sequence[Cookie], occasion: Occasion) -> Filed:
-        """Takes the cookies that a reply or a page's scripts have changed."""
+        """Puts the cookies that a response or a page's scripts changed into the right jars."""
         variant, changes, carried = variant_of(task), [], []
         for cookie in cookies:
             where = reach.reach_of(cookie, occasion, variant)
@@ -115,7 +115,7 @@ def trail_of(task: Task) -> Trail | None:
 
 
 def variant_of(task: Task) -> str:
-    """The name of its jar. A login has one session, and so one jar."""
+    """The name of the task's jar. A login has one session, and so one jar."""
     return PLAIN if task.login else _named_variant(task)
 
 
@@ -124,7 +124,7 @@ def home_variant(seed: Seed) -> str:
 
 
 def variant_named_by(url: str, seed: Seed) -> str:
-    """Where the seed's own redirect leads, as from / to /en/, is what a first visitor gets."""
+    """The variant that a URL asks for. The one that the seed redirects to, as from / to /en/, counts as plain."""
     home = split(seed.url).host
     if not (choices := choices_in(url, home)):
         return PLAIN

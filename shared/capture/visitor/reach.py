@@ -1,4 +1,4 @@
-"""How far a cookie travels, and what a reply says about that. No clock, socket or database."""
+"""Decides whether a cookie applies to the launch, one variant of the site, or only the page's links. No I/O."""
 
 import re
 from typing import Literal
@@ -21,7 +21,7 @@ _TEMPORARY = (302, 303, 307)
 
 
 class Occasion(Struct, kw_only=True):
-    """On which cookies were set."""
+    """The circumstances in which cookies were set."""
 
     is_front: bool = False  # the seed's own page, its embeds, or robots.txt
     is_member: bool = False  # there is a login, and so only one session
@@ -49,7 +49,7 @@ def reach_of(cookie: Cookie, occasion: Occasion, variant: str) -> Reach:
 
 
 def is_way_in(url: str) -> bool:
-    """Whether its address speaks of consent, or of passing a gate."""
+    """Whether the URL looks like a consent or entry page."""
     target = split(url).target[:2000].lower()
     return names_consent(target) or _WAY_IN.search(target) is not None
 

@@ -1,6 +1,6 @@
-"""Asking for a URL as a first visitor, with the extra requests that getting in or starting afresh may take.
+"""Requests a URL as a first-time visitor, with any extra requests needed to get in or to start a new session.
 
-Those replies are not archived: they are of pages that have their own turn.
+The extra responses are not archived, since those pages are crawled in their own right.
 """
 
 from collections.abc import Awaitable, Callable
@@ -38,13 +38,13 @@ Build = Callable[[Task, Jar], Request]
 
 
 class Visitor:
-    """It serves one lease. `ask` keeps the host's pace. Changed cookies wait here for an outcome to save them."""
+    """Fetches one lease's URLs. `ask` waits out the host's delay. `settle` hands over the changed cookies."""
 
     def __init__(self, jars: Jars, ask: Callable[[Task, Request], Awaitable[Exchange]]) -> None:
         self._jars = jars
         self._ask = ask
         self._started: set[str] = set()  # variants that the front page has been asked to give a session
-        self._in_vain: set[tuple[int, str | None, str | None]] = set()  # second tries
+        self._in_vain: set[tuple[int, str | None, str | None]] = set()  # retries that did not help
         self._filed = Filed([], None)
 
     def settle(self) -> Filed:
@@ -79,7 +79,7 @@ class Visitor:
         if spent:
             self._filed.changes += self._jars.remove(variant, spent)
             await self._start_session(task, build)
-            # What the front page does not give anew was got elsewhere, and may be needed to get in.
+            # A session cookie that the front page does not renew came from elsewhere, and may be needed to get in.
             renewed = {each.name for each in self._jars.sessions_in(variant)}
             self._filed.changes += self._jars.put(variant, [c for c in spent if c.name not in renewed])
 
@@ -90,7 +90,7 @@ class Visitor:
         return bool(self._jars.sessions_in(PLAIN)) and not self._jars.sessions_in(variant)
 
     async def _start_session(self, task: Task, build: Build) -> None:
-        """As a new reader would get one, from the seed's own page."""
+        """Gets a new session from the seed's own page, as a new visitor would."""
         variant, origin = variant_of(task), split(task.url).origin
         self._started.add(variant)
         fronts = (task.seed.url, *(task.seed.landings or "").split())
@@ -111,7 +111,7 @@ class Visitor:
         self._filed.changes += self._jars.put(variant, sessions)
 
     def _spares_for(self, task: Task, exchange: Exchange, jar: Jar) -> list[Cookie]:
-        """The cookies that were held back, if the reply may be for the want of them."""
+        """The cookies that were held back, if their absence may explain this refusal or redirect."""
         status, trail = exchange.status, task.extra.trail
         if status < 300 or not task.path.strip("R") or task.extra.robots_for or is_guess(task.path):
             return []
@@ -152,7 +152,7 @@ class Visitor:
         return task, second, wider
 
     def _share(self, task: Task, cookies: list[Cookie]) -> None:
-        """Cookies that have opened a page are what the site needs to let anyone in. A choice is never that."""
+        """Sends the cookies that opened this page with all later requests, except for preferences."""
         needed = [c for c in cookies if role_of(c.name, c.value) != "preference" or looks_random(c.value)]
         self._filed.changes += self._jars.put(variant_of(task), needed)
 
