@@ -42,9 +42,13 @@ def pytest_configure_node(node):
     node.workerinput["services"] = str(node.config.stash[SERVICES])
 
 
+def give_up(reason):
+    """Skips the test, except in CI, where a skip would go unnoticed."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
 def started(kind, folder):
     if not kind.program():
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up(f"{kind.package} is not installed")
     return kind(folder).start()
 
@@ -53,7 +57,7 @@ def started(kind, folder):
 def data():
     """The folder of real-world samples, which is kept beside the repository."""
     if not DATA.is_dir():
-        pytest.skip("the sample data is not at ../shared/data")
+        give_up("the sample data is not at ../shared/data")
     return DATA
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 import httpx
+from more_itertools import chunked
 
 from hirsel.shared.archive.cdx.store import METHOD, REVISIT, Line
 from hirsel.shared.base.errors import InputError, TransientError
@@ -33,13 +34,13 @@ class OutsideIndex:
         # The server keeps one line for each key and second, the last that came. That must be the page itself.
         ordered = sorted(lines, key=lambda line: (not line.redirect, line.mime != REVISIT))
         wanted = [line for line in ordered if not self._would_hide_its_target(line)]
-        for at in range(0, len(wanted), LINES_AT_ONCE):
-            self._post(wanted[at : at + LINES_AT_ONCE])
+        for batch in chunked(wanted, LINES_AT_ONCE):
+            self._post(batch)
 
     def remove(self, lines: Sequence[Line]) -> None:
         """The server knows a line by its key and second, so this also takes any other that has those."""
-        for at in range(0, len(lines), LINES_AT_ONCE):
-            body = "".join(map(format_line, lines[at : at + LINES_AT_ONCE])).encode()
+        for batch in chunked(lines, LINES_AT_ONCE):
+            body = "".join(map(format_line, batch)).encode()
             status, answer = self._ask("POST", body=body, path="/delete")
             if status >= 500:
                 raise TransientError(

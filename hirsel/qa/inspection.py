@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 
 import httpx
+from more_itertools import chunked
 
 from hirsel.qa import likeness, store
 from hirsel.qa.causes import Causes, Findings
@@ -39,12 +40,12 @@ class Inspector:
             self._runner.run(self._chromium.close())
 
     def inspect(self, pages: Sequence[SampledPage], hear: Listener, stop: threading.Event) -> None:
-        for start in range(0, len(pages), PAGES_FOR_ONE_BROWSER):
+        for number, batch in enumerate(chunked(pages, PAGES_FOR_ONE_BROWSER)):
             if stop.is_set():
                 return
-            if start:
+            if number:
                 self._runner.run(self._chromium.close())
-            self._runner.run(self._inspect(iter(pages[start : start + PAGES_FOR_ONE_BROWSER]), hear, stop))
+            self._runner.run(self._inspect(iter(batch), hear, stop))
 
     async def _inspect(self, pages: Iterator[SampledPage], hear: Listener, stop: threading.Event) -> None:
         chromium, timeout = self._chromium, self._run.options.timeout

@@ -10,6 +10,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from more_itertools import chunked
+
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.frontier import pruned
 from hirsel.shared.frontier.launch import launches
@@ -111,8 +113,8 @@ class _Pruner:
                 return
             seeds = seed_reports(tx, self._launch)
             summary = to_json(summarise(tx, self._launch, seeds))
-        for start in range(0, len(seeds), ROWS_AT_ONCE):
-            rows = [{"id": seed.id, "report": to_json(seed)} for seed in seeds[start : start + ROWS_AT_ONCE]]
+        for batch in chunked(seeds, ROWS_AT_ONCE):
+            rows = [{"id": seed.id, "report": to_json(seed)} for seed in batch]
             with self._turn() as tx:
                 tx.update("seeds", "report = :report", rows)
         with self._turn() as tx:
@@ -146,11 +148,9 @@ class _Pruner:
             ids = tx.column(
                 "SELECT id FROM origins WHERE launch_id = :id AND robots IS NOT NULL", id=self._id
             )
-        for start in range(0, len(ids), ROWS_AT_ONCE):
+        for batch in chunked(ids, ROWS_AT_ONCE):
             with self._turn() as tx:
-                tx.run(
-                    "UPDATE origins SET robots = NULL WHERE id IN :ids", ids=ids[start : start + ROWS_AT_ONCE]
-                )
+                tx.run("UPDATE origins SET robots = NULL WHERE id IN :ids", ids=batch)
 
     def _drop_last_launchs_keys(self) -> None:
         """This launch's comparison with it is stored by now."""

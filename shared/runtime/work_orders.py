@@ -1,6 +1,8 @@
 """Messages that name rows of the database, in batches of a size that suits their agent."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+
+from more_itertools import chunked
 
 from hirsel.shared.runtime.messages import (
     CAPTURES_TO_EXTRACT,
@@ -19,7 +21,7 @@ from hirsel.shared.runtime.worker import Output
 
 
 def for_fetcher(lease_ids: Sequence[int]) -> list[Output]:
-    return [Output(LEASES_TO_FETCH, Offers(1, batch)) for batch in _batches(lease_ids, 50)]
+    return [Output(LEASES_TO_FETCH, Offers(1, batch)) for batch in chunked(lease_ids, 50)]
 
 
 def for_renderer(lease_ids: Sequence[int]) -> list[Output]:
@@ -27,28 +29,24 @@ def for_renderer(lease_ids: Sequence[int]) -> list[Output]:
 
 
 def for_extractor(capture_ids: Sequence[int]) -> list[Output]:
-    return [Output(CAPTURES_TO_EXTRACT, Captures(1, batch)) for batch in _batches(capture_ids, 50)]
+    return [Output(CAPTURES_TO_EXTRACT, Captures(1, batch)) for batch in chunked(capture_ids, 50)]
 
 
 def for_indexer(capture_ids: Sequence[int]) -> list[Output]:
-    return [Output(URIS_TO_INDEX, Captures(1, batch)) for batch in _batches(capture_ids, 500)]
+    return [Output(URIS_TO_INDEX, Captures(1, batch)) for batch in chunked(capture_ids, 500)]
 
 
 def for_cataloguer(document_ids: Sequence[int]) -> list[Output]:
-    return [Output(DOCUMENTS_TO_CATALOGUE, Documents(1, batch)) for batch in _batches(document_ids, 20)]
+    return [Output(DOCUMENTS_TO_CATALOGUE, Documents(1, batch)) for batch in chunked(document_ids, 20)]
 
 
 def for_checker(launch_ids: Sequence[int]) -> list[Output]:
-    return [Output(URIS_TO_CHECK, Launches(1, batch)) for batch in _batches(launch_ids, 50)]
+    return [Output(URIS_TO_CHECK, Launches(1, batch)) for batch in chunked(launch_ids, 50)]
 
 
 def for_spiders(capture_ids: Mapping[str, Sequence[int]]) -> list[Output]:
     return [
         Output(queue_of(spider), Captures(1, batch))
         for spider, ids in capture_ids.items()
-        for batch in _batches(ids, 20)
+        for batch in chunked(ids, 20)
     ]
-
-
-def _batches(ids: Sequence[int], size: int) -> Iterator[list[int]]:
-    return (list(ids[at : at + size]) for at in range(0, len(ids), size))

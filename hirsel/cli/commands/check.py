@@ -35,7 +35,9 @@ def check(sources: Sources, folder: Dir = None, skip_bad: SkipBad = False, as_js
 
 def _in_batches(job: "Job") -> Iterator[Sequence["Seed"]]:
     """The output is many times the size of the job, so it is never held whole."""
-    return (job.seeds[start : start + _AT_ONCE] for start in range(0, len(job.seeds), _AT_ONCE))
+    from more_itertools import chunked
+
+    return chunked(job.seeds, _AT_ONCE)
 
 
 def _say_job(job: "Job") -> None:

@@ -9,6 +9,7 @@ from http.client import responses
 from typing import Any, Literal
 
 import msgspec
+from more_itertools import chunked
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser
 
@@ -71,8 +72,7 @@ def items_of(
 
     Raises Unreachable or DamagedRecord when a record cannot be read.
     """
-    for first in range(0, len(capture_ids), _BATCH):
-        batch = capture_ids[first : first + _BATCH]
+    for batch in chunked(capture_ids, _BATCH):
         with services.db.read() as tx:
             captures, records = load_captures(tx, batch), records_of(tx, batch)
             sender_of = senders.of_captures(tx, batch)

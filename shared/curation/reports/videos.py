@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from more_itertools import chunked
 from msgspec import Struct
 
 from hirsel.shared.base.words import counted
@@ -73,8 +74,8 @@ class _Fates:
         for _ in range(_MOST_STEPS):
             keys = list(wanted - self.faults.keys())
             self.faults |= dict.fromkeys(keys, _REFUSED)
-            for start in range(0, len(keys), _KEYS_AT_ONCE):
-                for row in _urls(tx, launch_id, keys[start : start + _KEYS_AT_ONCE]):
+            for batch in chunked(keys, _KEYS_AT_ONCE):
+                for row in _urls(tx, launch_id, batch):
                     self.faults[row.key] = _fault(row)
                     if row.redirect:
                         self._onward[row.key] = (key_of(row.redirect, read_settings(row.settings)),)

@@ -4,9 +4,9 @@ import re
 import time
 from collections.abc import Sequence
 from hashlib import sha256
-from itertools import islice
 
 import msgspec
+from more_itertools import chunked
 
 from hirsel.shared.frontier import seed_checks, seeds
 from hirsel.shared.frontier.admit import branches
@@ -74,8 +74,7 @@ def start_or_join(tx: Tx, job: Job, name: str | None = None) -> tuple[Launch, bo
 def add_seeds(tx: Tx, launch_id: int, given: Sequence[job_model.Seed]) -> list[int]:
     """Returns the captures that must be extracted again, for seeds that name pages already fetched."""
     again: list[int] = []
-    remaining = iter(given)
-    while batch := list(islice(remaining, _SEEDS_AT_ONCE)):
+    for batch in chunked(given, _SEEDS_AT_ONCE):
         stored = seeds.create(tx, launch_id, batch)
         again += admit(tx, launch_id, [Candidate.of(seed, seed.url, Way()) for seed in stored]).to_extract
     return again

@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import islice
 
+from more_itertools import chunked
 from msgspec import structs
 
 from hirsel.shared.frontier import origins, seeds
@@ -60,8 +60,8 @@ def _sync_launch(db: Database, launch: Launch, rules: Mapping[str, SeedRule]) ->
     if launch.job_id != STANDING_JOB:
         with db.write() as tx:
             _share_quota(tx, launches.get(tx, launch.id), rules)
-    changed, remaining = 0, (row.id for row in rows if row.url in rules)
-    while batch := list(islice(remaining, SEEDS_AT_ONCE)):
+    changed = 0
+    for batch in chunked((row.id for row in rows if row.url in rules), SEEDS_AT_ONCE):
         with db.write() as tx:
             changed += sum(
                 _apply(tx, launch, seed, rules[seed.url]) for seed in seeds.load(tx, batch).values()

@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from itertools import islice
 
+from more_itertools import chunked
 from msgspec import Struct
 
 from hirsel.shared.base.errors import HirselError, InputError
@@ -131,9 +131,9 @@ def _entry(line: bytes) -> tuple[str, str] | None:
 def _read_all(
     store: Store, keys: list[str], revisits: Revisits
 ) -> Iterator[tuple[str, Stored | HirselError]]:
-    threads, waiting = ThreadPoolExecutor(AT_ONCE), iter(keys)
+    threads = ThreadPoolExecutor(AT_ONCE)
     try:
-        while batch := list(islice(waiting, _BATCH)):
+        for batch in chunked(keys, _BATCH):
             yield from zip(batch, threads.map(lambda key: _read(store, key, revisits), batch), strict=True)
     finally:
         threads.shutdown(cancel_futures=True)

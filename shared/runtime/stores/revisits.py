@@ -4,9 +4,9 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from itertools import islice
 from typing import BinaryIO, NamedTuple
 
+from more_itertools import chunked
 from msgspec import Struct
 
 from hirsel.shared.web.warc.scanner import Fault, Fields, frame_records
@@ -54,7 +54,7 @@ class Revisits:
         """Only whole records count. Any thread may call this."""
         records = self._whole_records(key, file)
         name = key.encode(errors="replace").decode()
-        while batch := list(islice(records, _BATCH)):
+        for batch in chunked(records, _BATCH):
             with self._lock:
                 self._scratch.executemany(
                     "INSERT INTO originals VALUES (?, ?, ?)",

@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable, Hashable
 from functools import partial
 from pathlib import Path
 
+from cachetools import TTLCache
 from msgspec import Struct
 
 from hirsel.shared.web.http.connection import Connection, Reception
 from hirsel.shared.web.http.dns import Resolver
 from hirsel.shared.web.http.failure import CONNECT_FAILED, GUARDED, FetchError, in_words, raise_if_our_own
 from hirsel.shared.web.http.guard import refusal
-from hirsel.shared.web.http.memo import Memo
 from hirsel.shared.web.http.proxy import Proxy, host_and_port, through_socks
 from hirsel.shared.web.http.request import Request, compose
 from hirsel.shared.web.http.tls import Tls, start_tls
@@ -46,7 +46,7 @@ class Dialer:
         self._resolver = resolver
         self._spool_dir = spool_dir
         self._tls = Tls()
-        self._last_good: Memo[str] = Memo()
+        self._last_good: TTLCache[str, str] = TTLCache(maxsize=20_000, ttl=REMEMBER_ADDRESS)
 
     async def connect(self, route: Route, timeout: float) -> Connection:
         return await self._first_of(route.destinations, str(route), partial(self._to, route), timeout)
@@ -81,7 +81,7 @@ class Dialer:
                 causes.append(in_words(error))
             else:
                 if len(order) > 1:
-                    self._last_good.put(peer, address, REMEMBER_ADDRESS)
+                    self._last_good[peer] = address
                 return connection
         reason = f"cannot connect to {peer}: {'; '.join(dict.fromkeys(causes))}"
         raise FetchError(CONNECT_FAILED, reason, retry=True)

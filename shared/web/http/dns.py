@@ -8,11 +8,12 @@ from concurrent.futures import Future
 from itertools import chain, zip_longest
 from weakref import WeakValueDictionary
 
+from cachetools import TLRUCache
+
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.web import urls
 from hirsel.shared.web.http.failure import DNS_FAILED, FetchError, raise_if_our_own
 from hirsel.shared.web.http.guard import fixed_address
-from hirsel.shared.web.http.memo import Memo
 
 KEEP_ANSWERS = 300.0
 KEEP_FAILURES = 2.0
@@ -32,9 +33,13 @@ def known_addresses(host: str, resolve: Mapping[str, str]) -> list[str] | None:
     return [address, "::1"] if is_localhost else [address]
 
 
+def _expiry(host: str, answer: Answer, now: float) -> float:
+    return now + (KEEP_ANSWERS if isinstance(answer, list) else KEEP_FAILURES)
+
+
 class Resolver:
     def __init__(self) -> None:
-        self._answers: Memo[Answer] = Memo()
+        self._answers: TLRUCache[str, Answer] = TLRUCache(maxsize=20_000, ttu=_expiry)
         self._pending: dict[str, asyncio.Task[Answer]] = {}
         self._slots = asyncio.Semaphore(MAX_LOOKUPS)
         # One dead name server with countless subdomains must not take every slot.
@@ -74,7 +79,7 @@ class Resolver:
                 answer = await asyncio.wrap_future(_in_own_thread(host))
         finally:
             del self._pending[host]
-        self._answers.put(host, answer, KEEP_ANSWERS if isinstance(answer, list) else KEEP_FAILURES)
+        self._answers[host] = answer
         return answer
 
 

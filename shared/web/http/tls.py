@@ -8,9 +8,10 @@ from collections.abc import Awaitable, Callable
 from functools import cached_property, lru_cache
 from typing import cast
 
+from cachetools import TTLCache
+
 from hirsel.shared.web.http.certificates import Doubt, authorities_in, fingerprint, fingerprints_in
 from hirsel.shared.web.http.connection import Connection
-from hirsel.shared.web.http.memo import Memo
 
 REMEMBER_FLAWS = 600.0
 
@@ -22,7 +23,7 @@ _MISMATCH_CODES = (62, 64)  # of a name and of an address; their messages quote 
 
 class Tls:
     def __init__(self) -> None:
-        self._flaws: Memo[str] = Memo()
+        self._flaws: TTLCache[tuple[object, ...], str] = TTLCache(maxsize=20_000, ttl=REMEMBER_FLAWS)
 
     @cached_property
     def strict(self) -> ssl.SSLContext:
@@ -66,8 +67,8 @@ class Tls:
                     break
         assert flaw
         connection = await start_tls(await dial(), self._lenient, host, timeout)
-        if self._flaws.get(key) is None:
-            self._flaws.put(key, flaw, REMEMBER_FLAWS)
+        if key not in self._flaws:
+            self._flaws[key] = flaw
         session = connection.transport.get_extra_info("ssl_object")
         shown = fingerprint((session and session.getpeercert(binary_form=True)) or b"")
         if shown in fingerprints_in(trusted):

@@ -9,11 +9,11 @@ from collections import defaultdict
 from pathlib import Path
 
 import msgspec
+from cachetools import TTLCache
 
 from hirsel.shared.web.http.connection import Reception
 from hirsel.shared.web.http.dialer import Dialer
 from hirsel.shared.web.http.failure import FetchError
-from hirsel.shared.web.http.memo import Memo
 from hirsel.shared.web.http.parser import ReplyParser, read_payload
 from hirsel.shared.web.http.proxy import Proxy, host_and_port
 from hirsel.shared.web.http.request import Request, compose
@@ -31,7 +31,7 @@ class WarcproxDetector:
     def __init__(self, dialer: Dialer, spool_dir: Path) -> None:
         self._dialer = dialer
         self._spool_dir = spool_dir
-        self._answers: Memo[bool] = Memo()
+        self._answers: TTLCache[Proxy, bool] = TTLCache(maxsize=20_000, ttl=REMEMBER_ANSWER)
         self._asking: defaultdict[Proxy, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def recognises(self, proxy: Proxy, timeout: float) -> bool:
@@ -39,7 +39,7 @@ class WarcproxDetector:
             answer = self._answers.get(proxy)
             if answer is None:
                 answer = await self._ask(proxy, min(timeout, STATUS_TIMEOUT))
-                self._answers.put(proxy, answer, REMEMBER_ANSWER)
+                self._answers[proxy] = answer
             return answer
 
     async def _ask(self, proxy: Proxy, timeout: float) -> bool:

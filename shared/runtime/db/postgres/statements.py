@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 import psycopg
+from more_itertools import chunked
 from psycopg import pq
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq.abc import PGresult
@@ -91,8 +92,8 @@ class Statements:
     def run_for_each(self, sql: str, rows: Sequence[Parameters]) -> None:
         """Many go in one round trip. After an error, the connection is fit only to be closed."""
         libpq = self._libpq
-        for start in range(0, len(rows), _MOST_IN_FLIGHT):
-            calls = [self._call(sql, row) for row in rows[start : start + _MOST_IN_FLIGHT]]
+        for batch in chunked(rows, _MOST_IN_FLIGHT):
+            calls = [self._call(sql, row) for row in batch]
             names = list(map(self._name_of, calls))
             libpq.enter_pipeline_mode()
             for call, name in zip(calls, names, strict=True):
