@@ -18,7 +18,7 @@ NAME = r"[^\W_][\w .@'+-]{0,99}"
 Access = Literal["read", "full"]
 
 
-class Token(Struct):
+class ApiToken(Struct):
     name: str
     access: Access
     created: datetime
@@ -47,11 +47,11 @@ def revoke(tx: Tx, name: str) -> None:
         raise NotFound(f"There is no token named {shown(name)}. `hirsel token list` shows them.")
 
 
-def listed(tx: Tx) -> list[Token]:
+def listed(tx: Tx) -> list[ApiToken]:
     return [_token(*row) for row in tx.all("SELECT name, may_write, added_at FROM api_tokens ORDER BY name")]
 
 
-def with_digest(tx: Tx, digest: str) -> Token | None:
+def with_digest(tx: Tx, digest: str) -> ApiToken | None:
     row = tx.one("SELECT name, may_write, added_at FROM api_tokens WHERE digest = :digest", digest=digest)
     return _token(*row) if row else None
 
@@ -61,5 +61,5 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _token(name: str, may_write: bool, added_at: float) -> Token:
-    return Token(name, "full" if may_write else "read", datetime.fromtimestamp(added_at, UTC))
+def _token(name: str, may_write: bool, added_at: float) -> ApiToken:
+    return ApiToken(name, "full" if may_write else "read", datetime.fromtimestamp(added_at, UTC))

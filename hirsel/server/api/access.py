@@ -11,7 +11,7 @@ from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.lookups import ReplayBase
 from hirsel.server.api.router import Body, Done, Name, Who, api_router, blaming
 from hirsel.server.api_changes import ApiChange
-from hirsel.server.api_tokens import Access, Token
+from hirsel.server.api_tokens import Access, ApiToken
 from hirsel.server.auth import Here
 from hirsel.server.errors import FieldError
 from hirsel.server.tickets import LIFETIME
@@ -71,7 +71,7 @@ def get_ticket(path: Annotated[str, Query(max_length=2000)], context: Here, call
 
 
 @router.get("/tokens")
-def list_tokens(context: Here, paging: Paged) -> ListPage[Token]:
+def list_tokens(context: Here, paging: Paged) -> ListPage[ApiToken]:
     with context.services.db.read() as tx:
         return paging.of_all(api_tokens.listed(tx), lambda token: token.name)
 
