@@ -15,7 +15,7 @@ import httpx
 
 from bench.support.backends import empty_database
 from bench.support.goals import Figure, judge
-from hirsel.server.auth import Keyring
+from hirsel.server.auth import ServerKeys
 from hirsel.server.sockets import listen
 from hirsel.server.thread import running_server
 from hirsel.shared.archive import warcs
@@ -125,7 +125,7 @@ def timed(client: httpx.Client, paths: list[str]) -> float:
 def new_server(services: Services) -> Iterator[httpx.Client]:
     with (
         listen("127.0.0.1", 0, "--port") as listener,
-        running_server(services, Keyring("bench"), listener) as server,
+        running_server(services, ServerKeys("bench"), listener) as server,
         httpx.Client(base_url=server.url, trust_env=False, timeout=600) as client,
     ):
         client.headers["Authorization"] = "Bearer bench"

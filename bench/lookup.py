@@ -11,7 +11,7 @@ from functools import partial
 import httpx
 
 from bench.support.backends import empty_database
-from hirsel.server.auth import Keyring
+from hirsel.server.auth import ServerKeys
 from hirsel.server.sockets import listen
 from hirsel.server.thread import running_server
 from hirsel.shared.archive.access_rules import Rules
@@ -80,7 +80,7 @@ def main() -> None:
             services = stack.enter_context(open_services(stack.enter_context(empty_database())))
             fill(services, size)
             listener = stack.enter_context(listen("127.0.0.1", 0, "--port"))
-            server = stack.enter_context(running_server(services, Keyring("bench"), listener))
+            server = stack.enter_context(running_server(services, ServerKeys("bench"), listener))
             client = httpx.Client(base_url=server.url, auth=("any", "bench"), trust_env=False)
             ways["in process"][size] = partial(in_process, services)
             ways["over HTTP"][size] = partial(over_http, stack.enter_context(client))

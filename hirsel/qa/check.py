@@ -168,10 +168,10 @@ class _Check:
 @contextmanager
 def _replay(services: Services) -> Iterator[Replay]:
     """A pywb and a server of our own on free ports, so that neither `serve` nor its options matter."""
-    from hirsel.server.auth import Keyring
+    from hirsel.server.auth import ServerKeys
     from hirsel.server.thread import Server
 
-    keyring, settings = Keyring(secrets.token_hex(24)), services.settings
+    keyring, settings = ServerKeys(secrets.token_hex(24)), services.settings
     with ExitStack() as stack:
         server = Server(services, keyring, stack.enter_context(listen("127.0.0.1", 0, "")))
         stack.callback(server.stop)

@@ -6,7 +6,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hirsel.server import console, index, records
 from hirsel.server.api import add_api
-from hirsel.server.auth import Context, Keyring
+from hirsel.server.auth import Context, ServerKeys
 from hirsel.server.errors import explain_errors
 from hirsel.server.guard import Guard
 from hirsel.server.live import add_live
@@ -23,7 +23,7 @@ _DEFAULT_HEADERS = {
 }
 
 
-def create_app(services: Services, keyring: Keyring, replay_url: str | None = None) -> FastAPI:
+def create_app(services: Services, keyring: ServerKeys, replay_url: str | None = None) -> FastAPI:
     """Every route names who may call it, with `Depends(one_of(...))`, or is on an `api_router`."""
     # FastAPI's documentation pages would load scripts from the web.
     app = FastAPI(title="Hirsel", version=VERSION, openapi_url=None, redirect_slashes=False)

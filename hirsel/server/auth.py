@@ -32,7 +32,7 @@ def _new_key() -> str:
 
 
 @dataclass(frozen=True)
-class Keyring:
+class ServerKeys:
     """The two keys last as long as the server runs."""
 
     token: str = field(repr=False)
@@ -50,7 +50,7 @@ class Caller:
 @dataclass(frozen=True)
 class Context:
     services: Services
-    keyring: Keyring
+    keyring: ServerKeys
     replay_url: str | None = None
     tickets: Tickets[Caller] = field(default_factory=Tickets)
     kept: Kept = field(default_factory=Kept)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 import uvicorn
 
 from hirsel.server.app import create_app
-from hirsel.server.auth import Keyring
+from hirsel.server.auth import ServerKeys
 from hirsel.server.live.uvicorn_server import WEBSOCKETS, QuietServer, registered
 from hirsel.server.sockets import url_of
 from hirsel.shared.archive.remote_records import announce, withdraw
@@ -22,7 +22,7 @@ GRACE_SECONDS = 3
 
 class Server:
     def __init__(
-        self, services: Services, keyring: Keyring, listener: socket.socket, replay_url: str | None = None
+        self, services: Services, keyring: ServerKeys, listener: socket.socket, replay_url: str | None = None
     ) -> None:
         self.url = url_of(listener)
         config = uvicorn.Config(
@@ -54,7 +54,7 @@ class Server:
 
 @contextmanager
 def running_server(
-    services: Services, keyring: Keyring, listener: socket.socket, replay_url: str | None = None
+    services: Services, keyring: ServerKeys, listener: socket.socket, replay_url: str | None = None
 ) -> Iterator[Server]:
     settings = services.settings
     outside_url = settings.records_url or url_of(listener, if_everywhere=socket.gethostname())

@@ -112,11 +112,11 @@ def _start(
 
     # Imported after the fork, so that the agents do not carry the web server.
     from hirsel.replay.process import Replay, replay_url
-    from hirsel.server.auth import Keyring
+    from hirsel.server.auth import ServerKeys
     from hirsel.server.thread import running_server
     from hirsel.shared.curation.schedules.timer import scheduler
 
-    keyring = Keyring(token)
+    keyring = ServerKeys(token)
     server = stack.enter_context(
         running_server(
             stack.enter_context(open_services(settings)), keyring, listener, pywb and replay_url(pywb[1])

@@ -7,7 +7,7 @@ import pytest
 
 from hirsel.server import tickets
 from hirsel.server.app import create_app
-from hirsel.server.auth import Keyring
+from hirsel.server.auth import ServerKeys
 from hirsel.shared.jobs import saved
 from tests.hirsel.server.api.conftest import api_on, everything, ok, refused
 from tests.hirsel.server.archive.support import TOKEN
@@ -25,7 +25,7 @@ def every_route(services):
     """From the application and not from its description, which could leave one out."""
     from fastapi.routing import iter_route_contexts
 
-    for route in iter_route_contexts(create_app(services, Keyring(TOKEN)).routes):
+    for route in iter_route_contexts(create_app(services, ServerKeys(TOKEN)).routes):
         for method in route.methods or ():
             yield method, route.path_format
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import httpx
 
 from hirsel.server import read_keys
-from hirsel.server.auth import Keyring
+from hirsel.server.auth import ServerKeys
 from hirsel.server.sockets import listen
 from hirsel.server.thread import running_server
 from hirsel.shared.archive import access_rules, warcs
@@ -93,7 +93,7 @@ class Served:
 
 @contextmanager
 def serving(services):
-    keyring = Keyring(TOKEN)
+    keyring = ServerKeys(TOKEN)
     with listen("127.0.0.1", 0, "--port") as listener, running_server(services, keyring, listener) as server:
         served = Served(services, server.url, keyring)
         with served.owner, served.wayback, served.stranger:
