@@ -3,7 +3,7 @@
 from hirsel.shared.web.warc.member import DamagedRecord
 from hirsel.shared.web.warc.reader import Reply, read_record
 from hirsel.shared.web.warc.records import Original, Packed, pack_exchange
-from hirsel.shared.web.warc.recovery import Orphan, Stored, orphan
+from hirsel.shared.web.warc.recovery import Orphan, RecoveredRecord, orphan
 from hirsel.shared.web.warc.writer import WarcWriter
 
 __all__ = [
@@ -12,7 +12,7 @@ __all__ = [
     "Orphan",
     "Packed",
     "Reply",
-    "Stored",
+    "RecoveredRecord",
     "WarcWriter",
     "orphan",
     "pack_exchange",

@@ -29,7 +29,7 @@ _TELLING_TAIL = 16  # bytes
 _SEARCH_WINDOW = 1024 * 1024
 
 
-class Stored(Struct):
+class RecoveredRecord(Struct):
     """A whole response or revisit. `length` is that of its gzip member, `size` that of its block."""
 
     offset: int
@@ -60,7 +60,7 @@ class Orphan:
         self._sealed = sealed
         self._recovered = False
 
-    def recover(self, start: int) -> list[Stored]:
+    def recover(self, start: int) -> list[RecoveredRecord]:
         """Cuts a torn tail, and lists the captures at or after `start`. They are on disk when it returns."""
         if self._file is None:
             return []
@@ -135,7 +135,7 @@ class _Scan:
         self._size = size
         self._path = path
 
-    def captures(self, begin: int) -> Iterator[Stored]:
+    def captures(self, begin: int) -> Iterator[RecoveredRecord]:
         self.end = begin
         while self.end < self._size:
             try:
@@ -152,7 +152,7 @@ class _Scan:
                     stored.request = self._request_for(stored)
                     yield stored
 
-    def _request_for(self, stored: Stored) -> bytes:
+    def _request_for(self, stored: RecoveredRecord) -> bytes:
         """It is the record after its reply."""
         start = b""
         with suppress(DamagedRecord):
@@ -210,7 +210,7 @@ class _Scan:
         self._file.seek(offset)
         return Member(self._file, self._size - offset, f"{self._path} at offset {offset}")
 
-    def _read(self, offset: int) -> tuple[int, Stored | None]:
+    def _read(self, offset: int) -> tuple[int, RecoveredRecord | None]:
         member = self._member_at(offset)
         fields = member.fields
         if fields.get("warc-type") not in ("response", "revisit"):
@@ -219,7 +219,7 @@ class _Scan:
             return member.length, None
         reply = reply_in(member)
         payload_size = sum(map(len, reply.payload))
-        return member.length, Stored(
+        return member.length, RecoveredRecord(
             offset=offset,
             length=member.length,
             record_id=fields.get("warc-record-id", ""),
