@@ -13,7 +13,7 @@ from hirsel.shared.base.errors import HirselError, InputError
 from hirsel.shared.base.terminal import printable
 
 if TYPE_CHECKING:
-    from hirsel.shared.archive.cdx.files import Outcome
+    from hirsel.shared.archive.cdx.files import FileResult
 
 
 def index(
@@ -52,13 +52,13 @@ def index(
         _judge(_counting(chain(added, files.rebuild(services)) if rebuild else added))
 
 
-def _printing(paths: list[Path]) -> Iterator["Outcome"]:
+def _printing(paths: list[Path]) -> Iterator["FileResult"]:
     from hirsel.shared.archive.cdx.cdxj import SortedLines, cdxj
-    from hirsel.shared.archive.cdx.files import Outcome, read_file
+    from hirsel.shared.archive.cdx.files import FileResult, read_file
 
     with SortedLines() as lines:
         for path in paths:
-            outcome = Outcome(path)
+            outcome = FileResult(path)
             for line in read_file(path, outcome):
                 lines.add(cdxj(line))
             yield outcome
@@ -66,7 +66,7 @@ def _printing(paths: list[Path]) -> Iterator["Outcome"]:
         sys.stdout.flush()
 
 
-def _counting(outcomes: Iterable["Outcome"]) -> Iterator["Outcome"]:
+def _counting(outcomes: Iterable["FileResult"]) -> Iterator["FileResult"]:
     from hirsel.shared.base.words import counted
 
     lines = read = 0
@@ -77,7 +77,7 @@ def _counting(outcomes: Iterable["Outcome"]) -> Iterator["Outcome"]:
     say(f"Indexed {counted(lines, 'capture')} in {counted(read, 'file')}.")
 
 
-def _judge(outcomes: Iterable["Outcome"]) -> None:
+def _judge(outcomes: Iterable["FileResult"]) -> None:
     """One bad file does not stop the others."""
     faulty = 0
     for outcome in outcomes:
@@ -91,7 +91,7 @@ def _judge(outcomes: Iterable["Outcome"]) -> None:
         raise HirselError(f"{faulty:,} file{' has' if faulty == 1 else 's have'} faults.")
 
 
-def _complaints(outcome: "Outcome") -> Iterator[str]:
+def _complaints(outcome: "FileResult") -> Iterator[str]:
     for fault in outcome.faults:
         yield f"{outcome.path} at offset {fault.offset}: {fault.cause}. {fault.remedy}."
     if more := outcome.fault_count - len(outcome.faults):

@@ -29,7 +29,7 @@ _END = 2**62
 _MISSING = "is missing, so its lines were removed. Put it back and rebuild again."
 
 
-class Outcome(Struct):
+class FileResult(Struct):
     """What became of one file. `problem` is why it could not be read at all."""
 
     path: Path | str
@@ -61,9 +61,9 @@ def find_warcs(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def add_file(services: Services, path: Path) -> Outcome:
+def add_file(services: Services, path: Path) -> FileResult:
     """Replaces whatever lines the index had for the file."""
-    outcome = Outcome(path, viral=_is_quarantined(path))
+    outcome = FileResult(path, viral=_is_quarantined(path))
     if outcome.viral:
         return outcome
     try:
@@ -75,7 +75,7 @@ def add_file(services: Services, path: Path) -> Outcome:
     return outcome
 
 
-def rebuild(services: Services) -> Iterator[Outcome]:
+def rebuild(services: Services) -> Iterator[FileResult]:
     """Reads every WARC that is known or in the data folder. The index stays usable meanwhile."""
     settings, done = services.settings, set()
     for warc in _known_warcs(services):
@@ -89,7 +89,7 @@ def rebuild(services: Services) -> Iterator[Outcome]:
         elif warc.node == settings.node and warc.size:
             with services.db.write() as tx:
                 _replace(tx, warc.name, 0, _END, [])
-            yield Outcome(Path(warc.root, warc.folder, warc.name), problem=_MISSING)
+            yield FileResult(Path(warc.root, warc.folder, warc.name), problem=_MISSING)
     for path in _warcs_under(settings.dir):
         if path.with_name(path.name.removesuffix(".open")).resolve() not in done:
             yield add_file(services, path)
@@ -107,7 +107,7 @@ def nodes_out_of_reach(services: Services) -> list[str]:
     return sorted({warc.node for warc in warcs if not locate(settings, warc)})
 
 
-def read_file(path: Path, outcome: Outcome) -> Iterator[Line]:
+def read_file(path: Path, outcome: FileResult) -> Iterator[Line]:
     """A file's lines, without touching the index."""
     outcome.viral = _is_quarantined(path)
     if outcome.viral:
@@ -122,8 +122,8 @@ def _is_quarantined(path: Path) -> bool:
     return is_viral(path.name) or (above.name == VIRAL and (above.parent / MANIFESTS).is_dir())
 
 
-def _index_stored(services: Services, warc: Any) -> Outcome:
-    outcome = Outcome(whereabouts(services.settings, warc))
+def _index_stored(services: Services, warc: Any) -> FileResult:
+    outcome = FileResult(whereabouts(services.settings, warc))
     try:
         with open_store(warc.store, services.settings).as_file(warc.store_key, services.settings.dir) as file:
             if (size := _size_of(file)) < warc.size:
@@ -162,7 +162,7 @@ def _warcs_under(folder: Path) -> Iterator[Path]:
         yield from filter(Path.is_file, paths)
 
 
-def _index(services: Services, final: Path, outcome: Outcome) -> None:
+def _index(services: Services, final: Path, outcome: FileResult) -> None:
     if not str(final).isprintable():
         raise InputError("has a path that is not plain UTF-8 text. Rename it.")
     with services.db.read() as tx:
@@ -190,7 +190,7 @@ def _size_of(file: BinaryIO) -> int:
 
 
 def _lines(
-    file: BinaryIO, size: int, name: str, outcome: Outcome, provenance: Provenance | None = None
+    file: BinaryIO, size: int, name: str, outcome: FileResult, provenance: Provenance | None = None
 ) -> Iterator[Line]:
     if not _size_of(file) and not str(file.name).endswith(".open"):
         outcome.add_fault(Fault(0, "the file is empty"))

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hirsel.shared.archive.cdx import files
-from hirsel.shared.archive.cdx.files import Outcome, add_file, read_file, rebuild
+from hirsel.shared.archive.cdx.files import FileResult, add_file, read_file, rebuild
 from hirsel.shared.archive.warcs import locate
 from hirsel.shared.runtime.services import open_services
 from hirsel.shared.web.warc.request_keys import read_request, request_key
@@ -34,7 +34,7 @@ def write(path, *targets):
 
 def read(path, data):
     path.write_bytes(data)
-    outcome = Outcome(path)
+    outcome = FileResult(path)
     return list(read_file(path, outcome)), outcome.faults
 
 
@@ -135,7 +135,7 @@ def test_adding_again_replaces_a_files_lines(settings, tmp_path, monkeypatch):
     with open_services(settings) as services:
         for targets in (["/1", "/2", "/3", "/4", "/5"], ["/a-longer-one", "/b", "/c"]):
             path = write(tmp_path / "other" / "a.warc.gz", *targets)
-            assert add_file(services, path) == add_file(services, path) == Outcome(path, len(targets))
+            assert add_file(services, path) == add_file(services, path) == FileResult(path, len(targets))
             assert indexed(services) == [f"test,flock){target}" for target in targets]
         assert place_of(services, "a.warc.gz") == path
 

@@ -4,7 +4,7 @@ import json
 import re
 
 from hirsel.shared.archive.cdx.cdxj import cdxj
-from hirsel.shared.archive.cdx.files import Outcome, read_file
+from hirsel.shared.archive.cdx.files import FileResult, read_file
 from tests.shared.curation.exports.archives import command, parse_cdxj
 
 CDX_COLUMNS = ("key", "timestamp", "url", "mime", "status", "digest", "", "", "length", "offset", "filename")
@@ -27,7 +27,7 @@ def expected_entries(index):
 
 
 def our_entries(warc):
-    lines = sorted(cdxj(line) for line in read_file(warc, Outcome(warc)))
+    lines = sorted(cdxj(line) for line in read_file(warc, FileResult(warc)))
     return {entry["offset"]: entry for entry in parse_cdxj(b"".join(lines))}
 
 
