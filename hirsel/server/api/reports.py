@@ -34,7 +34,7 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.rules.verdicts import Outcome
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.runtime.db.windows import WINDOW, Found
+from hirsel.shared.runtime.db.windows import WINDOW, RowPage
 
 router = api_router("reports")
 
@@ -138,7 +138,7 @@ def _digest(context: Context, launch: Launch) -> Digest:
     return context.kept.get(db, [launch.id], "digest", lambda tx: digest_of(tx, settings, launch.id))
 
 
-def _seeds_with(context: Context, launch: Launch, outcome: str, text: str, paging: Paging) -> Found:
+def _seeds_with(context: Context, launch: Launch, outcome: str, text: str, paging: Paging) -> RowPage:
     every = _digest(context, launch).seed_ids.get(outcome, ())
     first = bisect_right(every, paging.after(int) or 0)
     looked_at = ids = list(every[first : first + (WINDOW if text else paging.limit)])
@@ -146,8 +146,8 @@ def _seeds_with(context: Context, launch: Launch, outcome: str, text: str, pagin
         with context.services.db.read() as tx:
             ids = capture_list.seeds_holding(tx, looked_at, text)
     if len(ids) > paging.limit:
-        return Found(ids[: paging.limit], ids[paging.limit - 1])
-    return Found(ids, looked_at[-1] if first + len(looked_at) < len(every) else None)
+        return RowPage(ids[: paging.limit], ids[paging.limit - 1])
+    return RowPage(ids, looked_at[-1] if first + len(looked_at) < len(every) else None)
 
 
 def _without_secrets(seed: SeedReport) -> SeedReport:

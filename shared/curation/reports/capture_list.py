@@ -9,7 +9,7 @@ from hirsel.shared.archive.access_rules import load_rules
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.runtime.db.windows import Found, containing, holds, search
+from hirsel.shared.runtime.db.windows import RowPage, containing, holds, search
 
 PICTURES = ("screenshot:", "thumbnail:")
 
@@ -29,7 +29,7 @@ class Wanted(Struct, kw_only=True):
 
 def captures_of(
     tx: Tx, launch_id: int, wanted: Wanted, after: int | None, limit: int, *, backwards: bool
-) -> Found:
+) -> RowPage:
     """Screenshots and the like have no web address, and are left out."""
     asked = {
         "url LIKE 'http%'": True,
@@ -59,13 +59,13 @@ def captures_of(
     )
 
 
-def seeds_of(tx: Tx, launch_id: int, text: str, after: int | None, limit: int) -> Found:
+def seeds_of(tx: Tx, launch_id: int, text: str, after: int | None, limit: int) -> RowPage:
     """Their ids."""
     conditions = [holds("url")] if text else []
     found = search(
         tx, "id", "seeds", "id", conditions, after=after, limit=limit, launch=launch_id, text=containing(text)
     )
-    return Found([row.id for row in found.rows], found.last)
+    return RowPage([row.id for row in found.rows], found.last)
 
 
 def seeds_holding(tx: Tx, seed_ids: Collection[int], text: str) -> list[int]:

@@ -10,7 +10,7 @@ from hirsel.shared.frontier.lease.turns import EVERY_HOST
 from hirsel.shared.rules.policy import robots_usage
 from hirsel.shared.rules.politeness import rest
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.runtime.db.windows import Found, containing, holds, search
+from hirsel.shared.runtime.db.windows import RowPage, containing, holds, search
 
 
 class Origin(Struct):
@@ -33,7 +33,7 @@ class Origin(Struct):
     robots_error: str | None
 
 
-def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int) -> Found:
+def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int) -> RowPage:
     """By name."""
     found = search(
         tx,
@@ -78,12 +78,12 @@ def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int)
             robots_error=row.robots_error,
         )
 
-    return Found(list(map(described, found.rows)), found.last)
+    return RowPage(list(map(described, found.rows)), found.last)
 
 
-def hosts_met(tx: Tx, launch_id: int, after: str | None, limit: int) -> Found:
+def hosts_met(tx: Tx, launch_id: int, after: str | None, limit: int) -> RowPage:
     """By a domain crawl."""
     found = search(
         tx, "url, via, refused_by, host", "hosts", "host", [], after=after, limit=limit, launch=launch_id
     )
-    return Found([Host(*row[:3]) for row in found.rows], found.last)
+    return RowPage([Host(*row[:3]) for row in found.rows], found.last)

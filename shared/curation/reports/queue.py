@@ -8,7 +8,7 @@ from hirsel.shared.frontier.pruned import require_frontier
 from hirsel.shared.frontier.urls import BEST_FIRST
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.runtime.db.windows import SCATTERED_WINDOW, Found, containing, holds, search
+from hirsel.shared.runtime.db.windows import SCATTERED_WINDOW, RowPage, containing, holds, search
 
 MOST_ORIGINS = 200  # that one request looks at
 
@@ -38,7 +38,7 @@ def _url(row: Any) -> Url:
     return Url(*row[: len(Url.__struct_fields__)])
 
 
-def urls_of(tx: Tx, launch_id: int, state: str | None, text: str, after: int | None, limit: int) -> Found:
+def urls_of(tx: Tx, launch_id: int, state: str | None, text: str, after: int | None, limit: int) -> RowPage:
     """In no order that means anything."""
     require_frontier(tx, launch_id, "its URLs are no longer listed. Its captures and its crawl log are kept")
     # The state is hidden from the planner, which would otherwise go through the queues of every launch.
@@ -57,12 +57,12 @@ def urls_of(tx: Tx, launch_id: int, state: str | None, text: str, after: int | N
         state=state,
         text=containing(text),
     )
-    return Found(list(map(_url, found.rows)), found.last)
+    return RowPage(list(map(_url, found.rows)), found.last)
 
 
 def queue_of(
     tx: Tx, launch_id: int, host: str | None, text: str, after: Position | None, limit: int
-) -> Found:
+) -> RowPage:
     """Origin by origin. What a fetcher holds just now, or waits to try again, is in no queue."""
     origin_ids = tx.column(
         f"""SELECT id FROM origins WHERE launch_id = :launch AND state <> 'idle' AND id >= :first
@@ -79,9 +79,9 @@ def queue_of(
             if wanted in row.url.casefold():
                 found.append(_url(row))
             if not room or len(found) == limit:
-                return Found(found, (origin_id, *(getattr(row, name) for name, _ in _ORDER)))
+                return RowPage(found, (origin_id, *(getattr(row, name) for name, _ in _ORDER)))
     more = len(origin_ids) > MOST_ORIGINS
-    return Found(found, (origin_ids[-1], ROBOTS_TIER, 0, 0, 0.0, 0, 0) if more else None)
+    return RowPage(found, (origin_ids[-1], ROBOTS_TIER, 0, 0, 0.0, 0, 0) if more else None)
 
 
 def _queued(tx: Tx, origin_id: int, after: tuple[Any, ...] | None, most: int) -> list[Any]:

@@ -9,7 +9,7 @@ WINDOW = 10_000
 SCATTERED_WINDOW = 2500  # for rows that lie far apart in their table
 
 
-class Found(NamedTuple):
+class RowPage(NamedTuple):
     rows: list[Any]
     last: Any  # the key to go on after, or None at the end
 
@@ -38,7 +38,7 @@ def search(
     backwards: bool = False,
     window: int | None = None,
     **values: Any,
-) -> Found:
+) -> RowPage:
     """An index must serve `within` and then `key`, which is among the columns."""
     beyond, up_to, order = ("<", ">=", f"{key} DESC") if backwards else (">", "<=", key)
     rest = within if after is None else f"{within} AND {key} {beyond} :after"
@@ -56,4 +56,4 @@ def search(
         most=limit + 1,
         **values,
     )
-    return Found(rows[:limit], getattr(rows[limit - 1], key) if len(rows) > limit else edge)
+    return RowPage(rows[:limit], getattr(rows[limit - 1], key) if len(rows) > limit else edge)
