@@ -7,7 +7,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from hirsel.cli.doctor.runner import ANSWER_WITHIN, Check, Finding
+from hirsel.cli.doctor.runner import ANSWER_WITHIN, Check, Diagnosis
 from hirsel.replay.executable import find_pywb
 from hirsel.shared.base.errors import HirselError, TransientError
 from hirsel.shared.base.words import counted, in_bytes
@@ -28,37 +28,37 @@ _INSTALL_PYWB = "Run `make replay`, or name pywb's `wayback` command in HIRSEL_P
 _MAKE_ROOM = "Free some space, move WARCs to a store with `hirsel preserve`, or use another --dir."
 
 
-def broker(settings: Settings) -> Finding:
+def broker(settings: Settings) -> Diagnosis:
     if not (settings.amqp_url or (settings.dir / "queues.sqlite").exists()):
-        return Finding("ok", "Embedded. The queues are made on first use.")
+        return Diagnosis("ok", "Embedded. The queues are made on first use.")
     with open_broker(settings) as queues:
         queues.check()
         parked = {name: each.parked for name, each in queues.overview(all_queues()).items() if each.parked}
     if parked:
-        return Finding(
+        return Diagnosis(
             "warning",
             f"{counted(sum(parked.values()), 'message')} parked, in {', '.join(parked)}.",
             "See why with `hirsel peek --parked`, mend the cause, and requeue.",
         )
     if settings.amqp_url and not settings.database_url:
         detail = "RabbitMQ answers, but the database is SQLite, which other machines cannot share."
-        return Finding("warning", detail, "For a cluster, set HIRSEL_DATABASE_URL too.")
-    return Finding("ok", "RabbitMQ answers." if settings.amqp_url else "Embedded, in queues.sqlite.")
+        return Diagnosis("warning", detail, "For a cluster, set HIRSEL_DATABASE_URL too.")
+    return Diagnosis("ok", "RabbitMQ answers." if settings.amqp_url else "Embedded, in queues.sqlite.")
 
 
-def database(settings: Settings) -> Finding:
+def database(settings: Settings) -> Diagnosis:
     if not _has_database(settings):
-        return Finding("ok", "Embedded. It is made on first use.")
+        return Diagnosis("ok", "Embedded. It is made on first use.")
     driver, known = driver_for(settings), revisions()
     with outages_named(driver):
         revision = driver.revision()
     name = driver.name if settings.database_url else "Embedded: state.sqlite"
     if revision not in (None, *known):
-        return Finding(
+        return Diagnosis(
             "failed", f"A newer Hirsel has written to it (schema {revision}).", "Upgrade this one."
         )
     if revision != known[-1]:
-        return Finding("ok", f"{name} answers. Its tables are brought up to date on next use.")
+        return Diagnosis("ok", f"{name} answers. Its tables are brought up to date on next use.")
     with closing(open_database(settings)) as db, db.read() as tx:
         agents = registry.alive(tx)
     nodes = len({agent.node for agent in agents})
@@ -67,27 +67,29 @@ def database(settings: Settings) -> Finding:
         if agents
         else "No agents running"
     )
-    return Finding("ok", f"{name} answers. {running}.")
+    return Diagnosis("ok", f"{name} answers. {running}.")
 
 
-def browser(settings: Settings) -> Finding:
+def browser(settings: Settings) -> Diagnosis:
     if path := find_chromium(settings):
-        return Finding("ok", f"{_output_of(path, '--version')}, at {path}.")
+        return Diagnosis("ok", f"{_output_of(path, '--version')}, at {path}.")
     if named := settings.browser.chromium:
-        return Finding("failed", f"HIRSEL_CHROMIUM names {named}, which is not a program.", _INSTALL_CHROMIUM)
-    return Finding(
+        return Diagnosis(
+            "failed", f"HIRSEL_CHROMIUM names {named}, which is not a program.", _INSTALL_CHROMIUM
+        )
+    return Diagnosis(
         "warning", "None was found, so pages are captured without their scripts' work.", _INSTALL_CHROMIUM
     )
 
 
-def pywb(settings: Settings) -> Finding:
+def pywb(settings: Settings) -> Diagnosis:
     if python := find_pywb(settings):
         version = _output_of(python, "-I", "-c", "import pywb; print(pywb.__version__)")
-        return Finding("ok", f"pywb {version}, in {python.parent.parent}.")
-    return Finding("warning", "It is not installed, so there is no replay.", _INSTALL_PYWB)
+        return Diagnosis("ok", f"pywb {version}, in {python.parent.parent}.")
+    return Diagnosis("warning", "It is not installed, so there is no replay.", _INSTALL_PYWB)
 
 
-def disk(settings: Settings) -> Finding:
+def disk(settings: Settings) -> Diagnosis:
     folder = _nearest(settings.dir)
     try:
         with tempfile.TemporaryFile(dir=folder) as probe:
@@ -98,13 +100,13 @@ def disk(settings: Settings) -> Finding:
     detail = f"{in_bytes(free)} free for {settings.dir}."
     if free < settings.min_free_disk:
         floor = f"Fetching waits until {in_bytes(settings.min_free_disk)} are free (HIRSEL_MIN_FREE_DISK)."
-        return Finding("failed", f"{detail} {floor}", _MAKE_ROOM)
-    return Finding("warning", detail, _MAKE_ROOM) if free < _LOW_DISK else Finding("ok", detail)
+        return Diagnosis("failed", f"{detail} {floor}", _MAKE_ROOM)
+    return Diagnosis("warning", detail, _MAKE_ROOM) if free < _LOW_DISK else Diagnosis("ok", detail)
 
 
-def store(settings: Settings) -> Finding:
+def store(settings: Settings) -> Diagnosis:
     if not settings.preservation.store:
-        return Finding("off", "None is set. To preserve crawls, name one in HIRSEL_STORE.")
+        return Diagnosis("off", "None is set. To preserve crawls, name one in HIRSEL_STORE.")
     place = open_store(settings.preservation.store, settings)
     local = Path(place.address) if place.address.startswith("/") else None
     if local and not (_nearest(local).is_dir() and os.access(_nearest(local), os.W_OK | os.X_OK)):
@@ -115,17 +117,17 @@ def store(settings: Settings) -> Finding:
         if _has_been_used(settings, place.address):
             raise
         advice = "If it should be there, mount it or correct HIRSEL_STORE."
-        return Finding("warning", f"{place.address} does not exist yet, and is made on first use.", advice)
-    return Finding("ok", f"{place.address} answers.")
+        return Diagnosis("warning", f"{place.address} does not exist yet, and is made on first use.", advice)
+    return Diagnosis("ok", f"{place.address} answers.")
 
 
-def scanner(settings: Settings) -> Finding:
+def scanner(settings: Settings) -> Diagnosis:
     if not settings.stores.clamd:
-        return Finding("off", "Captures are not scanned for viruses. To scan them, set HIRSEL_CLAMD.")
+        return Diagnosis("off", "Captures are not scanned for viruses. To scan them, set HIRSEL_CLAMD.")
     clamd = Clamd(settings.stores.clamd)
     version = clamd.version()
     clamd.scan([b"hirsel"])
-    return Finding("ok", f"{version}, at {settings.stores.clamd}.")
+    return Diagnosis("ok", f"{version}, at {settings.stores.clamd}.")
 
 
 def _has_database(settings: Settings) -> bool:

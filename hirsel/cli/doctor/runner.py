@@ -13,25 +13,25 @@ from hirsel.shared.runtime.settings import Settings
 ANSWER_WITHIN = 8.0
 
 
-class Finding(Struct, frozen=True):
+class Diagnosis(Struct, frozen=True):
     status: Literal["ok", "off", "warning", "failed"]
     detail: str
     mend: str | None = None
 
 
 class Check(Struct, frozen=True):
-    look: Callable[[Settings], Finding]
+    look: Callable[[Settings], Diagnosis]
     mend: str  # if it raises an error, or does not answer
 
 
-def examine(settings: Settings, checks: Mapping[str, Check]) -> dict[str, Finding]:
-    found: dict[str, Finding] = {}
+def examine(settings: Settings, checks: Mapping[str, Check]) -> dict[str, Diagnosis]:
+    found: dict[str, Diagnosis] = {}
 
     def run(name: str, check: Check) -> None:
         try:
             found[name] = check.look(settings)
         except Exception as error:  # whatever is broken, the other checks must still be shown
-            found[name] = Finding("failed", str(error) or type(error).__name__, check.mend)
+            found[name] = Diagnosis("failed", str(error) or type(error).__name__, check.mend)
 
     threads = [threading.Thread(target=run, args=each, daemon=True) for each in checks.items()]
     for thread in threads:
@@ -41,6 +41,6 @@ def examine(settings: Settings, checks: Mapping[str, Check]) -> dict[str, Findin
         thread.join(max(0.0, deadline - time.monotonic()))
     mask, silence = Masker(settings), f"No answer in {ANSWER_WITHIN:g} s."
     findings = {
-        name: found.get(name, Finding("failed", silence, check.mend)) for name, check in checks.items()
+        name: found.get(name, Diagnosis("failed", silence, check.mend)) for name, check in checks.items()
     }
     return {name: structs.replace(each, detail=mask(each.detail)) for name, each in findings.items()}
