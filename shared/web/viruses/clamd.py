@@ -23,7 +23,7 @@ class ScanFailed(ScannerDown):
     """It took the bytes and gave no verdict, which may be its fault or theirs."""
 
 
-class Finding(NamedTuple):
+class ScanResult(NamedTuple):
     virus: str | None = None
     whole: bool = True  # False if clamd stopped at one of its limits
 
@@ -45,7 +45,7 @@ class Clamd:
             raise self._down(f"it answered {answer[:100]!r}")
         return answer[:200]
 
-    def scan(self, pieces: Iterable[bytes]) -> Finding:
+    def scan(self, pieces: Iterable[bytes]) -> ScanResult:
         with self._connection() as connection:
             # Past its limit it says so and hangs up, which may be before we have finished.
             with suppress(BrokenPipeError, ConnectionResetError):
@@ -58,11 +58,11 @@ class Clamd:
             except OSError as error:
                 raise self._down(error.strerror or str(error), ScanFailed) from error
         if answer == "stream: OK":
-            return Finding()
+            return ScanResult()
         if answer.startswith(("INSTREAM size limit exceeded", "stream: Heuristics.Limits.Exceeded")):
-            return Finding(whole=False)
+            return ScanResult(whole=False)
         if found := re.fullmatch(r"stream: (.+) FOUND", answer):
-            return Finding(re.sub(r"[^\w.:/{}()+-]", "_", found[1], flags=re.ASCII)[:200])
+            return ScanResult(re.sub(r"[^\w.:/{}()+-]", "_", found[1], flags=re.ASCII)[:200])
         raise self._down(f"it answered {answer[:100]!r}", ScanFailed)
 
     def tells_of_limits(self) -> bool:

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from hirsel.shared.web.http import Exchange
 from hirsel.shared.web.links import decoded_body
 from hirsel.shared.web.links.headers import header_values
-from hirsel.shared.web.viruses.clamd import Clamd, Finding, ScanFailed
+from hirsel.shared.web.viruses.clamd import Clamd, ScanFailed, ScanResult
 from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, SCAN_FAILED, Verdict
 
 AT_ONCE = 4
@@ -69,7 +69,7 @@ class Scanner:
             return SCAN_FAILED
         return Verdict(version)
 
-    def _findings(self, exchange: Exchange) -> Iterator[Finding]:
+    def _findings(self, exchange: Exchange) -> Iterator[ScanResult]:
         if not exchange.payload_size:
             return
         yield self._scan(exchange.payload(), exchange.payload_size)
@@ -79,10 +79,10 @@ class Scanner:
             body = decoded_body(headers, exchange.payload(), self._max_size + 1)  # clamd knows no br or zstd
             yield self._scan([body], len(body))
 
-    def _scan(self, pieces: Iterable[bytes], size: int) -> Finding:
+    def _scan(self, pieces: Iterable[bytes], size: int) -> ScanResult:
         """Of what is too large the start is scanned, which can condemn it but not clear it."""
         finding = self._clamd.scan(_first(pieces, self._max_size))
-        return Finding(finding.virus, finding.whole and size <= self._max_size)
+        return ScanResult(finding.virus, finding.whole and size <= self._max_size)
 
 
 def _first(pieces: Iterable[bytes], left: int) -> Iterator[bytes]:
