@@ -11,7 +11,7 @@ from msgspec import structs
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.capture.logins import attempts
 from hirsel.shared.capture.logins.attempts import Attempt, NoWayIn
-from hirsel.shared.capture.logins.evidence import Finding, holds, stays_closed, weigh
+from hirsel.shared.capture.logins.evidence import LoginFinding, holds, stays_closed, weigh
 from hirsel.shared.capture.logins.pages import PageView
 from hirsel.shared.capture.logins.requests import Errand
 from hirsel.shared.frontier import cookies, login_sessions
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 class Entered(NamedTuple):
-    finding: Finding
+    finding: LoginFinding
     attempt: Attempt
     user: Credentials
 
@@ -191,18 +191,18 @@ class Entering:
         self._errand.drop_held()
         await self.note(attempts=self._login.session.attempts + 1)
 
-    async def _weigh(self, attempt: Attempt, before: PageView | None) -> Finding:
+    async def _weigh(self, attempt: Attempt, before: PageView | None) -> LoginFinding:
         errand, test, form_url = self._errand, self._login.test, attempt.entrance.url
         if attempt.method == "basic":
             refused = attempt.landing.status == 401
             proof = Proof(attempt.landing.url, "open")
-            return Finding("refused", reason="it answered 401") if refused else Finding("in", proof)
+            return LoginFinding("refused", reason="it answered 401") if refused else LoginFinding("in", proof)
         if test and test.startswith(("/", "http://", "https://")):
             proof = Proof(resolve(test, self._login.homes[0]) or test, "formless")
             page = await errand.look(proof.url)
             if page.status < 400 and holds(proof, page, form_url, None):
-                return Finding("in", proof)
-            return Finding("refused", reason=f"login_test answered {page.status}, and stayed closed")
+                return LoginFinding("in", proof)
+            return LoginFinding("refused", reason=f"login_test answered {page.status}, and stayed closed")
         after = await errand.look_again() if before else None
         finding = weigh(attempt, before, after, test)
         if finding.proof and (
@@ -212,9 +212,9 @@ class Entering:
         is_first = self._login.session.state == "out"
         if (
             is_first
-            and finding == Finding("in")
+            and finding == LoginFinding("in")
             and not attempt.got_cookies
             and stays_closed(before, after, form_url)
         ):
-            return Finding("refused", reason="the page stayed closed")
+            return LoginFinding("refused", reason="the page stayed closed")
         return finding

@@ -8,7 +8,7 @@ from hirsel.shared.frontier.login_sessions import Proof, State
 from hirsel.shared.rules.login_urls import is_login, page_of
 
 
-class Finding(NamedTuple):
+class LoginFinding(NamedTuple):
     state: State
     proof: Proof | None = None
     reason: str | None = None
@@ -22,20 +22,22 @@ def holds(proof: Proof, page: PageView, form_url: str | None, text: str | None) 
     return not (page.is_closed(form_url) or (proof.by == "formless" and page.sign(form_url) == "form"))
 
 
-def weigh(attempt: Attempt, before: PageView | None, after: PageView | None, text: str | None) -> Finding:
+def weigh(
+    attempt: Attempt, before: PageView | None, after: PageView | None, text: str | None
+) -> LoginFinding:
     """`before` and `after` are the page that was wanted. `text` is what only a member is shown."""
     entrance, landing = attempt.entrance, attempt.landing
     views = [page for page in (after, landing) if page]
     if text:
         shown = next((page for page in views if text in page.text), None)
-        return Finding("in", Proof(shown.url, "text")) if shown else _refused("login_test is not shown")
+        return LoginFinding("in", Proof(shown.url, "text")) if shown else _refused("login_test is not shown")
     complains = landing.complaints > entrance.complaints
     if before and after and _has_opened(before, after, entrance.url) and not (complains and after.complaints):
-        return Finding("in", Proof(after.url, "logout" if after.can_log_out else "formless"))
+        return LoginFinding("in", Proof(after.url, "logout" if after.can_log_out else "formless"))
     if not (entrance.can_log_out or (before and before.can_log_out)) and (
         member := next((page for page in views if page.can_log_out), None)
     ):
-        return Finding("in", Proof(member.url, "logout"))
+        return LoginFinding("in", Proof(member.url, "logout"))
     if landing.is_challenge:
         return _refused("it answered with a challenge page")
     if landing.status >= 400 and not (attempt.moved and landing.status == 404):
@@ -47,13 +49,13 @@ def weigh(attempt: Attempt, before: PageView | None, after: PageView | None, tex
             attempt.moved and attempt.got_cookies and not (is_login(landing.url) or landing.is_closed())
         )
         if everywhere or _gained_links(before, after):
-            return Finding(
+            return LoginFinding(
                 "unconfirmed", reason="the site shows its form still. Give a login_test to be sure"
             )
         return _refused("it showed the form again")
     if not (attempt.moved or attempt.got_cookies):
         return _refused("it set no cookie")
-    return Finding("in")
+    return LoginFinding("in")
 
 
 def stays_closed(before: PageView | None, after: PageView | None, form_url: str) -> bool:
@@ -74,5 +76,5 @@ def _gained_links(before: PageView | None, after: PageView | None) -> bool:
     return bool(before and after and set(map(page_of, after.links)) - set(map(page_of, before.links)))
 
 
-def _refused(how: str) -> Finding:
-    return Finding("refused", reason=how)
+def _refused(how: str) -> LoginFinding:
+    return LoginFinding("refused", reason=how)
