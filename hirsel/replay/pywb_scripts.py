@@ -15,7 +15,7 @@ from pywb.rewrite.regex_rewriters import JSWombatProxyRewriter
 
 from hirsel.replay.script_rewriter import (
     OWN_FILES,
-    Place,
+    ScriptLocation,
     is_module,
     rewrite_classic,
     rewrite_import_map,
@@ -60,15 +60,15 @@ def rewrite_scripts_in(pywb: Any) -> Application:
 
 def _rewritten(kind: str, source: str, url: str, collection: str, timestamp: str, page_prefix: str) -> str:
     """For a module or import map that a page makes as it runs. See static/page.js."""
-    place = Place(url, collection, timestamp)
+    place = ScriptLocation(url, collection, timestamp)
     if kind == "importmap":
         return rewrite_import_map(source, place, page_prefix)
     return rewrite_module(source, place, starts_worker=kind == "worker")
 
 
-def _place(url_rewriter: Any, timestamp: str) -> Place:
+def _place(url_rewriter: Any, timestamp: str) -> ScriptLocation:
     url = quote(url_rewriter.wburl.url, safe="!#$%&'()*+,/:;=?@[]^`{|}~")
-    return Place(url, url_rewriter.prefix, timestamp)
+    return ScriptLocation(url, url_rewriter.prefix, timestamp)
 
 
 class _ClassicRewriter(JSWombatProxyRewriter):  # type: ignore[misc]

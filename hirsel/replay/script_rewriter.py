@@ -31,7 +31,7 @@ _LOCATION_TARGET = (
 _outlines: dict[bytes, Outline] = {}
 
 
-class Place(NamedTuple):
+class ScriptLocation(NamedTuple):
     """Where a script stands, on its site and in replay."""
 
     url: str  # on the site; for an inline script, the page's base URL
@@ -58,7 +58,7 @@ def is_module(source: str) -> bool:
     return _outline(source).is_module
 
 
-def rewrite_module(source: str, place: Place, *, starts_worker: bool = False) -> str:
+def rewrite_module(source: str, place: ScriptLocation, *, starts_worker: bool = False) -> str:
     """What is added stands on the first line, so that errors keep their line numbers."""
     source = source[_preamble_length(source) :]
     outline = _outline(source, always=True)
@@ -80,7 +80,7 @@ def rewrite_module(source: str, place: Place, *, starts_worker: bool = False) ->
     return REWRITTEN + head + _edited(source, edits)
 
 
-def rewrite_classic(source: str, place: Place, role: Literal["script", "handler", "worker"]) -> str:
+def rewrite_classic(source: str, place: ScriptLocation, role: Literal["script", "handler", "worker"]) -> str:
     """pywb puts a page's script into a block, which would hide its `let`, `const` and `class` from the others."""
     outline = _outline(source)
     edits = [(at, at + len("import"), _importer(place)) for at in outline.import_calls]
@@ -95,7 +95,7 @@ def rewrite_classic(source: str, place: Place, role: Literal["script", "handler"
     return _edited(source, edits) + (f"\n;{tail}" if tail else "")
 
 
-def rewrite_import_map(text: str, place: Place, page_prefix: str) -> str:
+def rewrite_import_map(text: str, place: ScriptLocation, page_prefix: str) -> str:
     """`page_prefix` goes before a page's URL in replay. An inline module is in the scope of its page."""
     try:
         given = json.loads(text)
@@ -109,14 +109,14 @@ def rewrite_import_map(text: str, place: Place, page_prefix: str) -> str:
         return text  # the browser refuses it, as it did on the site
 
 
-def _mapped(entries: dict[str, Any], place: Place) -> dict[str, Any]:
+def _mapped(entries: dict[str, Any], place: ScriptLocation) -> dict[str, Any]:
     return {
         place.specifier(name): place.specifier(target) if isinstance(target, str) else target
         for name, target in entries.items()
     }
 
 
-def _importer(place: Place) -> str:
+def _importer(place: ScriptLocation) -> str:
     """Stands for `import` in a call. It needs nothing around it, as a function's text may be run in a worker."""
     base, collection = _literal(place.url.partition("?")[0]), _literal(place.collection)
     on_site = rf's.startsWith({collection})?s.slice({len(place.collection)}).replace(/^\d*([a-z]+_)?\//,""):s'
