@@ -17,7 +17,7 @@ from hirsel.shared.rules.schedules import GRACE, due, next_times
 from hirsel.shared.runtime.db.database import Tx
 
 
-class Verdict(NamedTuple):
+class SlotDecision(NamedTuple):
     slot: float | None  # the one that has come, if any
     skip: bool
     missed: int  # slots before it that were passed over
@@ -40,7 +40,7 @@ def is_stalled(tx: Tx, launch: Launch, patience: float) -> bool:
     return is_abandoned(launch, tx.now) or stall_of(tx, launch, patience) is not None
 
 
-def judge(tx: Tx, standing: Standing, now: float, patience: float) -> Verdict:
+def judge(tx: Tx, standing: Standing, now: float, patience: float) -> SlotDecision:
     """`patience` is how long a launch may fetch nothing before it counts as stalled."""
     schedule, known_since = standing.schedule, min(standing.known_since, now)
     last = launches.find_latest(tx, standing.job_id)
@@ -72,7 +72,9 @@ def judge(tx: Tx, standing: Standing, now: float, patience: float) -> Verdict:
         next_due = None
     else:
         next_due = _after_previous(schedule, max(filter(None, (last_due, started, ended)), default=None), now)
-    return Verdict(slot, skip, missed, reason, next_due, unfinished if waits and slot is not None else None)
+    return SlotDecision(
+        slot, skip, missed, reason, next_due, unfinished if waits and slot is not None else None
+    )
 
 
 def _follows_previous(schedule: Schedule) -> bool:

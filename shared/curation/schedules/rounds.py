@@ -10,7 +10,13 @@ from hirsel.shared.base.errors import InputError, TransientError
 from hirsel.shared.base.terminal import printable_line
 from hirsel.shared.base.words import counted
 from hirsel.shared.curation.schedules import ledger
-from hirsel.shared.curation.schedules.due_launches import Verdict, is_abandoned, is_stalled, judge, shown_time
+from hirsel.shared.curation.schedules.due_launches import (
+    SlotDecision,
+    is_abandoned,
+    is_stalled,
+    judge,
+    shown_time,
+)
 from hirsel.shared.curation.schedules.ledger import Standing
 from hirsel.shared.curation.schedules.outside import Outside
 from hirsel.shared.curation.schedules.sources import Entry, Listing
@@ -133,7 +139,7 @@ class Round:
 
     def _weigh(
         self, tx: Tx, entry: Entry, schedule: Schedule, listing: Listing
-    ) -> tuple[Standing | None, Standing, Verdict]:
+    ) -> tuple[Standing | None, Standing, SlotDecision]:
         """The job's standing before and after this look, and the verdict."""
         now, key, place = self._now(tx), self._key(entry.job.id), self._key(listing.place)
         known = ledger.find(tx, key)
@@ -156,7 +162,7 @@ class Round:
             )
         return known, standing, verdict
 
-    def _take_slot(self, tx: Tx, job: Job, standing: Standing, verdict: Verdict, slot: float) -> Event:
+    def _take_slot(self, tx: Tx, job: Job, standing: Standing, verdict: SlotDecision, slot: float) -> Event:
         if verdict.waits_for:
             return _put_off(tx, job, verdict, slot, verdict.waits_for)
         if verdict.skip:
@@ -204,7 +210,7 @@ def _storable(error: str) -> str:
     return "\n".join(map(printable_line, error.split("\n")))
 
 
-def _foreseen(job: Job, verdict: Verdict) -> Event:
+def _foreseen(job: Job, verdict: SlotDecision) -> Event:
     if verdict.slot is None:
         return Event("waiting", job.id, verdict.reason, verdict.next_due, is_news=False)
     if verdict.skip:
@@ -215,7 +221,7 @@ def _foreseen(job: Job, verdict: Verdict) -> Event:
     return Event("due", job.id, f"would launch ({verdict.reason})", verdict.next_due)
 
 
-def _note_missed(tx: Tx, known: Standing, verdict: Verdict, now: float) -> None:
+def _note_missed(tx: Tx, known: Standing, verdict: SlotDecision, now: float) -> None:
     """One row stands for the whole run of them."""
     if verdict.slot is not None and verdict.missed:
         more = f"{at_least(verdict.missed)}{verdict.missed - 1:,}"
@@ -229,7 +235,7 @@ def _note_missed(tx: Tx, known: Standing, verdict: Verdict, now: float) -> None:
         ledger.close_slot(tx, known.job_id, known.next_due, f"{what}: {why}")
 
 
-def _put_off(tx: Tx, job: Job, verdict: Verdict, slot: float, last: Launch) -> Event:
+def _put_off(tx: Tx, job: Job, verdict: SlotDecision, slot: float, last: Launch) -> Event:
     if resumed := is_abandoned(last, tx.now):  # or nothing would ever end it
         launches.detach(tx, last.id)
     state = "unfinished, and has been resumed" if resumed else f"still {last.state}"
