@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.runtime.stores import open_store
-from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, Verdict
+from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, VirusVerdict
 from hirsel.shared.web.warc.files import open_either, open_name
 
 UNREACHABLE_FOR = 900.0  # seconds, before the work that waits on a WARC is done again without it
@@ -73,7 +73,7 @@ def stored_at(settings: Settings, warc: Storable) -> str | None:
 
 
 def register(
-    tx: Tx, settings: Settings, launch_id: int, folder: str, name: str, verdict: Verdict = NOT_SCANNED
+    tx: Tx, settings: Settings, launch_id: int, folder: str, name: str, verdict: VirusVerdict = NOT_SCANNED
 ) -> int:
     row = {"launch_id": launch_id, "name": name, "node": settings.node, "root": str(settings.dir)}
     scan = {"scanner": verdict.scanner, "viral": verdict.virus is not None}

@@ -16,7 +16,7 @@ from hirsel.shared.capture.fetcher.salvage import salvage_own
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.launch.new_launches import file_name_for
 from hirsel.shared.runtime.services import Services
-from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, Verdict
+from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, VirusVerdict
 from hirsel.shared.web.warc import WarcWriter
 from hirsel.shared.web.warc.files import VIRAL_ENDING
 
@@ -55,7 +55,7 @@ class Shelf:
         with self._lock:
             return [*self._open.values(), *self._full]
 
-    def warc_for(self, launch: Launch, prefix: str | None, verdict: Verdict = NOT_SCANNED) -> OpenWarc:
+    def warc_for(self, launch: Launch, prefix: str | None, verdict: VirusVerdict = NOT_SCANNED) -> OpenWarc:
         """Verdicts are never mixed, so that what is said of a file holds for each of its records."""
         key = launch.id, file_name_for(prefix or launch.job_id), verdict.scanner, verdict.virus is not None
         if warc := self._open.get(key):
@@ -152,7 +152,7 @@ class Shelf:
             sql = "SELECT warc_id FROM package_files WHERE warc_id IS NOT NULL AND warc_id IN :ids"
             return set(tx.column(sql, ids=[warc.id for warc in self._open.values()]))
 
-    def _start(self, launch: Launch, prefix: str, verdict: Verdict) -> OpenWarc:
+    def _start(self, launch: Launch, prefix: str, verdict: VirusVerdict) -> OpenWarc:
         settings = self._services.settings
         self._serial += 1
         ending = VIRAL_ENDING if verdict.virus else ".warc.gz"

@@ -28,7 +28,7 @@ from hirsel.shared.runtime.worker import patiently, publish_all
 from hirsel.shared.web.http import Exchange
 from hirsel.shared.web.http.room import LARGE, is_lack_of_room, no_room_for
 from hirsel.shared.web.viruses.scanner import Scanner
-from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, Verdict
+from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, VirusVerdict
 from hirsel.shared.web.warc import Packed, pack_exchange
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class Delivery(Struct):
     unchanged_since: Stored | None = None  # what a 304 stands for
     original: Stored | None = None
     packed: Packed | None = None
-    verdict: Verdict | None = None  # once it has been put to the virus scanner
+    verdict: VirusVerdict | None = None  # once it has been put to the virus scanner
 
     def close(self) -> None:
         for held in (self.exchange, self.packed):
@@ -235,7 +235,7 @@ def _may_be_revisit(delivery: Delivery, exchange: Exchange) -> bool:
     return wanted and exchange.payload_size > 0 and is_reusable(exchange.status, exchange.truncated)
 
 
-def _destination(delivery: Delivery) -> tuple[int, str | None, Verdict | None]:
+def _destination(delivery: Delivery) -> tuple[int, str | None, VirusVerdict | None]:
     return delivery.lease.launch.id, _prefix(delivery), delivery.verdict
 
 

@@ -14,7 +14,7 @@ from hirsel.shared.frontier.lease.claims import LEASE_SECONDS
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
-from hirsel.shared.web.viruses.verdicts import Verdict
+from hirsel.shared.web.viruses.verdicts import VirusVerdict
 from hirsel.shared.web.warc import Stored, orphan
 from hirsel.shared.web.warc.files import is_viral
 
@@ -97,5 +97,5 @@ def _capture(tx: Tx, warc: Any, stored: Stored) -> Capture:
     record.describe(stored.status, stored.headers, location(stored.url, stored.status, stored.headers))
     record.describe_request(stored.url, stored.request)
     record.reusable &= stored.refers_to is None
-    notes = ",".join(["recovered", *(Verdict(virus=record.virus).notes if record.virus else [])])
+    notes = ",".join(["recovered", *(VirusVerdict(virus=record.virus).notes if record.virus else [])])
     return Capture(launch_id=warc.launch_id, url=stored.url, status=stored.status, notes=notes, record=record)

@@ -10,7 +10,7 @@ from hirsel.shared.web.http import Exchange
 from hirsel.shared.web.links import decoded_body
 from hirsel.shared.web.links.headers import header_values
 from hirsel.shared.web.viruses.clamd import Clamd, ScanFailed, ScanResult
-from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, SCAN_FAILED, Verdict
+from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, SCAN_FAILED, VirusVerdict
 
 AT_ONCE = 4
 TRIES = 2  # of one payload, before it is held to be what the scanner fails on
@@ -29,12 +29,12 @@ class Scanner:
         self._threads = ThreadPoolExecutor(AT_ONCE, "scanner")
         self._failures: Counter[str] = Counter()  # by digest; they outlast a clamd that the payload crashes
 
-    def judge(self, exchanges: Sequence[Exchange]) -> list[Verdict]:
+    def judge(self, exchanges: Sequence[Exchange]) -> list[VirusVerdict]:
         """Raises ScannerDown rather than pass anything."""
         version = self._clamd.version()
         return list(self._threads.map(lambda exchange: self._judge(exchange, version), exchanges))
 
-    def _judge(self, exchange: Exchange, version: str) -> Verdict:
+    def _judge(self, exchange: Exchange, version: str) -> VirusVerdict:
         digest = exchange.payload_digest
         while True:
             if failures := self._failures[digest]:
@@ -51,11 +51,11 @@ class Scanner:
                 self._failures.pop(digest, None)
                 return verdict
 
-    def _verdict(self, exchange: Exchange, version: str) -> Verdict:
+    def _verdict(self, exchange: Exchange, version: str) -> VirusVerdict:
         whole = True
         for finding in self._findings(exchange):
             if finding.virus:
-                return Verdict(version, finding.virus)
+                return VirusVerdict(version, finding.virus)
             whole &= finding.whole
         if not whole:
             return NOT_SCANNED
@@ -67,7 +67,7 @@ class Scanner:
                 exchange.url,
             )
             return SCAN_FAILED
-        return Verdict(version)
+        return VirusVerdict(version)
 
     def _findings(self, exchange: Exchange) -> Iterator[ScanResult]:
         if not exchange.payload_size:

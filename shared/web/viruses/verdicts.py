@@ -7,7 +7,7 @@ TOO_LARGE_NOTE = "unscanned:tooLarge"
 FAILED_NOTE = "unscanned:error"
 
 
-class Verdict(NamedTuple):
+class VirusVerdict(NamedTuple):
     """With no `scanner`, nothing is claimed."""
 
     scanner: str | None = None
@@ -22,5 +22,5 @@ class Verdict(NamedTuple):
         return [] if self.scanner else [FAILED_NOTE if self.failed else TOO_LARGE_NOTE]
 
 
-NOT_SCANNED = Verdict()
-SCAN_FAILED = Verdict(failed=True)
+NOT_SCANNED = VirusVerdict()
+SCAN_FAILED = VirusVerdict(failed=True)

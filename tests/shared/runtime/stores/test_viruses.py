@@ -21,7 +21,7 @@ from hirsel.shared.runtime.messages import Captures
 from hirsel.shared.runtime.services import open_services
 from hirsel.shared.web.viruses.clamd import Clamd, ScannerDown
 from hirsel.shared.web.viruses.scanner import Scanner
-from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, Verdict
+from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, VirusVerdict
 from hirsel.shared.web.warc import pack_exchange
 from tests.hirsel.replay.conftest import missing
 from tests.hirsel.server.archive.support import serving
@@ -43,7 +43,7 @@ def test_verdicts(tmp_path):
     with closing(ClamAV("StreamMaxLength 1M", "MaxFileSize 300K", "AlertExceedsMax yes")) as clamav:
         clamav.start()
         version = Clamd(clamav.tcp).version()
-        clean, infected = Verdict(version), Verdict(version, VIRUS)
+        clean, infected = VirusVerdict(version), VirusVerdict(version, VIRUS)
         cases = [
             (response(text), clean),
             (response(b""), clean),
@@ -148,7 +148,7 @@ def test_recovery_keeps_an_infected_capture_out_of_the_index(laptop, web):
         with services.db.read() as tx:
             launch = launches.latest(tx, "job")
         shelf, folder = Shelf(services), laptop.settings.dir
-        for verdict in (Verdict("ClamAV"), Verdict("ClamAV", VIRUS)):
+        for verdict in (VirusVerdict("ClamAV"), VirusVerdict("ClamAV", VIRUS)):
             packed = pack_exchange(exchange(response(verdict.virus or "fine"), folder), folder)
             shelf.warc_for(launch, None, verdict).writer.append(packed)
         shelf.abandon()
