@@ -49,7 +49,7 @@ class TaskMonitor(_Request, tag="task_monitor"):
     interval: Interval = 2.0
 
 
-class Pipeline(_Request, tag="pipeline"):
+class PipelineRequest(_Request, tag="pipeline"):
     interval: Interval = 2.0
 
 
@@ -57,7 +57,7 @@ class Unsubscribe(_Request, tag="unsubscribe"):
     pass
 
 
-Subscribe = JobStatus | JobSync | ResourceMonitor | TaskMonitor | Pipeline
+Subscribe = JobStatus | JobSync | ResourceMonitor | TaskMonitor | PipelineRequest
 
 _TYPES = "job_status, job_sync, resource_monitor, task_monitor, pipeline and unsubscribe"
 _decoder: "msgspec.json.Decoder[Subscribe | Unsubscribe]" = msgspec.json.Decoder(Subscribe | Unsubscribe)
