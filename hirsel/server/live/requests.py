@@ -28,7 +28,7 @@ class _Request(Struct, forbid_unknown_fields=True):
     id: Id
 
 
-class JobStatus(_Request, tag="job_status"):
+class JobStatusRequest(_Request, tag="job_status"):
     job: JobId | None = None
     interval: Interval = 1.0
 
@@ -57,7 +57,7 @@ class Unsubscribe(_Request, tag="unsubscribe"):
     pass
 
 
-Subscribe = JobStatus | JobSync | ResourceMonitor | TaskMonitor | PipelineRequest
+Subscribe = JobStatusRequest | JobSync | ResourceMonitor | TaskMonitor | PipelineRequest
 
 _TYPES = "job_status, job_sync, resource_monitor, task_monitor, pipeline and unsubscribe"
 _decoder: "msgspec.json.Decoder[Subscribe | Unsubscribe]" = msgspec.json.Decoder(Subscribe | Unsubscribe)

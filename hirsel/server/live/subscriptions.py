@@ -73,7 +73,7 @@ async def run(request: requests.Subscribe, sources: Sources, channel: Channel) -
     if isinstance(request, requests.JobSync):
         return await _job_sync(request, sources, channel)
     await channel.accept()
-    if isinstance(request, requests.JobStatus):
+    if isinstance(request, requests.JobStatusRequest):
         return await _job_status(request, sources, channel)
     if isinstance(request, requests.ResourceMonitor):
         return await _resource_monitor(request, sources, channel)
@@ -86,7 +86,7 @@ async def run(request: requests.Subscribe, sources: Sources, channel: Channel) -
         await next_tick(request.interval)
 
 
-async def _job_status(request: requests.JobStatus, sources: Sources, channel: Channel) -> str:
+async def _job_status(request: requests.JobStatusRequest, sources: Sources, channel: Channel) -> str:
     db, is_first = sources.services.db, True
     sent: dict[str, status.JobStatus] = {}
     while True:
