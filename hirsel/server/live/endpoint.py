@@ -8,7 +8,7 @@ from functools import partial
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 
 from hirsel.server.auth import Caller, Context, caller_of, caller_with, is_still_valid
-from hirsel.server.live.session import Session
+from hirsel.server.live.session import SocketSession
 from hirsel.server.live.shared_reads import next_tick
 from hirsel.server.live.subscriptions import Sources
 from hirsel.shared.base.errors import TransientError
@@ -38,7 +38,7 @@ async def subscribe(client: WebSocket) -> None:
         await _close(client, status.WS_1013_TRY_AGAIN_LATER, "Too many sockets. See HIRSEL_MAX_SOCKETS.")
         return
     sources.sockets += 1
-    serving = asyncio.create_task(Session(client, sources).serve())
+    serving = asyncio.create_task(SocketSession(client, sources).serve())
     revoked = asyncio.create_task(_until_revoked(caller, context, sources))
     try:
         done, _ = await asyncio.wait((serving, revoked), return_when=asyncio.FIRST_COMPLETED)

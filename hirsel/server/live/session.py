@@ -18,7 +18,7 @@ MOST_SUBSCRIPTIONS = 16
 log = logging.getLogger(__name__)
 
 
-class Session:
+class SocketSession:
     def __init__(self, socket: WebSocket, sources: Sources) -> None:
         self._socket, self._sources = socket, sources
         self._running: dict[int, asyncio.Task[None]] = {}
@@ -95,7 +95,7 @@ class Session:
 
 @dataclass
 class _Channel:
-    session: Session
+    session: SocketSession
     number: int
     kind: str
 
