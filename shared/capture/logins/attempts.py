@@ -19,7 +19,7 @@ from hirsel.shared.rules.login_urls import may_receive, page_of
 from hirsel.shared.runtime.secrets import WrongKey
 
 
-class Attempt(Struct, kw_only=True):
+class LoginAttempt(Struct, kw_only=True):
     method: Literal["form", "browser", "basic"]
     entrance: PageView
     landing: PageView
@@ -64,14 +64,14 @@ def usable_form(errand: Errand, page: PageView) -> Form | None:
     return None
 
 
-async def by_basic(errand: Errand, page: PageView, user: Credentials) -> Attempt:
+async def by_basic(errand: Errand, page: PageView, user: Credentials) -> LoginAttempt:
     if not errand.is_home(page.url):
         raise elsewhere(errand, page.url)
     landing = await errand.look(page.url, headers=[("Authorization", user.as_basic)])
-    return Attempt(method="basic", entrance=page, landing=landing, moved=True)
+    return LoginAttempt(method="basic", entrance=page, landing=landing, moved=True)
 
 
-async def by_form(errand: Errand, page: PageView, form: Form, user: Credentials) -> Attempt:
+async def by_form(errand: Errand, page: PageView, form: Form, user: Credentials) -> LoginAttempt:
     first = await _send(errand, page, form, user)
     if form.asks != "user":
         return first
@@ -84,7 +84,7 @@ async def by_form(errand: Errand, page: PageView, form: Form, user: Credentials)
     return structs.replace(second, entrance=page, had_captcha=first.had_captcha or second.had_captcha)
 
 
-async def _send(errand: Errand, page: PageView, form: Form, user: Credentials) -> Attempt:
+async def _send(errand: Errand, page: PageView, form: Form, user: Credentials) -> LoginAttempt:
     if refusal := errand.refusal(form.action or ""):
         raise NoWayIn(f"the login form cannot be sent, for {refusal}")
     answer = ""
@@ -96,7 +96,7 @@ async def _send(errand: Errand, page: PageView, form: Form, user: Credentials) -
         reply = await errand.submit(form.submission(*user, answer), page.url)
     except Astray as astray:
         raise elsewhere(errand, errand.scrubber.text(str(astray))) from None
-    return Attempt(
+    return LoginAttempt(
         method="form",
         entrance=page,
         landing=await errand.follow(reply),

@@ -17,7 +17,7 @@ from hirsel.shared.capture.browser.cookies import give, held_by
 from hirsel.shared.capture.browser.proxy import Answer, Asked, Proxy
 from hirsel.shared.capture.browser.quiet import settle
 from hirsel.shared.capture.logins import attempts
-from hirsel.shared.capture.logins.attempts import Attempt, NoWayIn
+from hirsel.shared.capture.logins.attempts import LoginAttempt, NoWayIn
 from hirsel.shared.capture.logins.captchas import PATIENCE
 from hirsel.shared.capture.logins.pages import PageView, read_markup
 from hirsel.shared.capture.logins.requests import Errand, only_if_verified
@@ -110,7 +110,7 @@ def _without_body(exchange: Exchange) -> Exchange:
 
 async def by_browser(
     errand: Errand, page: PageView, user: Credentials, count: Callable[[], Awaitable[None]]
-) -> Attempt:
+) -> LoginAttempt:
     if not errand.is_home(page.url):
         raise attempts.elsewhere(errand, page.url)
     gate, timeout = _Gate(errand), errand.task.seed.settings.render_timeout
@@ -134,7 +134,7 @@ async def _log_in(
     url: str,
     user: Credentials,
     count: Callable[[], Awaitable[None]],
-) -> Attempt:
+) -> LoginAttempt:
     timeout = errand.task.seed.settings.render_timeout
     await give(context, errand.post.jar.all())
     tab = await context.new_page()
@@ -172,7 +172,7 @@ async def _log_in(
     landing = await _view(tab, gate.status)
     if not await _find_fields(errand, tab):
         landing.forms = []  # a script may only have hidden it
-    return Attempt(
+    return LoginAttempt(
         method="browser",
         entrance=entrance,
         landing=landing,

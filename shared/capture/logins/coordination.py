@@ -10,7 +10,7 @@ from msgspec import structs
 
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.capture.logins import attempts
-from hirsel.shared.capture.logins.attempts import Attempt, NoWayIn
+from hirsel.shared.capture.logins.attempts import LoginAttempt, NoWayIn
 from hirsel.shared.capture.logins.evidence import LoginFinding, holds, stays_closed, weigh
 from hirsel.shared.capture.logins.pages import PageView
 from hirsel.shared.capture.logins.requests import Errand
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 class Entered(NamedTuple):
     finding: LoginFinding
-    attempt: Attempt
+    attempt: LoginAttempt
     user: Credentials
 
 
@@ -148,7 +148,7 @@ class Entering:
 
     async def _attempt(
         self, url: str, page: PageView | None, user: Credentials, *, by_browser: bool
-    ) -> Attempt:
+    ) -> LoginAttempt:
         errand, named = self._errand, url == self._login.url
         if refusal := errand.refusal(url):
             raise NoWayIn(f"the login page cannot be fetched, for {refusal}")
@@ -191,7 +191,7 @@ class Entering:
         self._errand.drop_held()
         await self.note(attempts=self._login.session.attempts + 1)
 
-    async def _weigh(self, attempt: Attempt, before: PageView | None) -> LoginFinding:
+    async def _weigh(self, attempt: LoginAttempt, before: PageView | None) -> LoginFinding:
         errand, test, form_url = self._errand, self._login.test, attempt.entrance.url
         if attempt.method == "basic":
             refused = attempt.landing.status == 401

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hirsel.shared.capture.logins.attempts import Attempt
+from hirsel.shared.capture.logins.attempts import LoginAttempt
 from hirsel.shared.capture.logins.pages import PageView
 from hirsel.shared.frontier.login_sessions import Proof, State
 from hirsel.shared.rules.login_urls import is_login, page_of
@@ -23,7 +23,7 @@ def holds(proof: Proof, page: PageView, form_url: str | None, text: str | None) 
 
 
 def weigh(
-    attempt: Attempt, before: PageView | None, after: PageView | None, text: str | None
+    attempt: LoginAttempt, before: PageView | None, after: PageView | None, text: str | None
 ) -> LoginFinding:
     """`before` and `after` are the page that was wanted. `text` is what only a member is shown."""
     entrance, landing = attempt.entrance, attempt.landing

@@ -5,7 +5,7 @@ from typing import Self
 from msgspec import Struct
 
 from hirsel.shared.base import clock
-from hirsel.shared.capture.logins.attempts import Attempt
+from hirsel.shared.capture.logins.attempts import LoginAttempt
 from hirsel.shared.capture.logins.requests import Errand
 from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit.admission import Candidate, admit
@@ -29,7 +29,7 @@ class Welcome(Struct):
     def starting(cls, errand: Errand) -> Self:
         return cls(errand, clock.moment().isoformat(timespec="microseconds"))
 
-    def to(self, attempt: Attempt) -> Self:
+    def to(self, attempt: LoginAttempt) -> Self:
         """Where the site took us may be the only way to its members' pages."""
         task, landing = self.errand.task, attempt.landing
         if attempt.posted_to:

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hirsel.shared.capture.logins.attempts import Attempt
+from hirsel.shared.capture.logins.attempts import LoginAttempt
 from hirsel.shared.capture.logins.evidence import weigh
 from hirsel.shared.capture.logins.pages import PageView, read_markup
 from hirsel.shared.rules.login_urls import is_logout, may_receive
@@ -107,5 +107,5 @@ def test_a_plain_word_is_masked_only_as_a_value_in_a_login():
     ],
 )
 def test_whether_a_login_worked_is_read_from_what_changed(before, landing, after, cookies, state):
-    attempt = Attempt(method="form", entrance=before, landing=landing, moved=True, got_cookies=cookies)
+    attempt = LoginAttempt(method="form", entrance=before, landing=landing, moved=True, got_cookies=cookies)
     assert weigh(attempt, before, after, None).state == state
