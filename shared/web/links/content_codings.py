@@ -26,7 +26,7 @@ class _Damaged(Exception):
     pass
 
 
-class Body:
+class LazyBody:
     """A response body that is read no further than asked."""
 
     def __init__(self, headers: Headers, chunks: Iterable[bytes]) -> None:
@@ -56,7 +56,7 @@ class Body:
 
 
 def decoded_body(headers: Headers, body: Iterable[bytes], limit: int) -> bytes:
-    return Body(headers, body).read(limit)
+    return LazyBody(headers, body).read(limit)
 
 
 def remove_coding(data: bytes, coding: str, limit: int) -> bytes:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from hirsel.shared.web.links import formats, listings
 from hirsel.shared.web.links.charset import Syntax, decode
-from hirsel.shared.web.links.content_codings import GZIP_MAGIC, Body, remove_coding
+from hirsel.shared.web.links.content_codings import GZIP_MAGIC, LazyBody, remove_coding
 from hirsel.shared.web.links.css import MAX_CSS_LENGTH
 from hirsel.shared.web.links.elements import add_css
 from hirsel.shared.web.links.formats import Format
@@ -93,7 +93,7 @@ def find_links(
     for value in header_values(headers, "refresh")[:1]:
         found.refresh = notice_target(value)
     if _has_body(status):
-        content = Body(headers, body)
+        content = LazyBody(headers, body)
         if form := manifests.form_of(media_type(headers), url, content.read(manifests.SNIFF_LENGTH)):
             data = content.read(MAX_STREAM_BYTES + 1)
             found.stream = manifests.read_stream(form, url, data, cap, captured_at or time.time())
@@ -112,7 +112,7 @@ def find_links(
 
 def is_listing(url: str, headers: Headers, body: Iterable[bytes]) -> bool:
     """Whether what should be a sitemap is one, or a feed, going by how it starts."""
-    form = _format_of(url, headers, Body(headers, body), expect_sitemap=True)
+    form = _format_of(url, headers, LazyBody(headers, body), expect_sitemap=True)
     return form is not None and _FORMATS[form][0] in ("sitemap", "feed")
 
 
@@ -128,7 +128,7 @@ def _add_location(found: Found, url: str, location: str) -> None:
 
 
 def _read_body(
-    found: Found, url: str, headers: Headers, body: Body, size: int, expect_sitemap: bool, want_text: bool
+    found: Found, url: str, headers: Headers, body: LazyBody, size: int, expect_sitemap: bool, want_text: bool
 ) -> None:
     form = _format_of(url, headers, body, expect_sitemap)
     if form is None:
@@ -154,7 +154,7 @@ def _read_body(
         found.note("parse-error")
 
 
-def _format_of(url: str, headers: Headers, body: Body, expect_sitemap: bool) -> Format | None:
+def _format_of(url: str, headers: Headers, body: LazyBody, expect_sitemap: bool) -> Format | None:
     declared = media_type(headers)
     by_name = formats.format_by_name(declared, url)
     if by_name == "html" and not expect_sitemap:
@@ -168,7 +168,7 @@ def _format_of(url: str, headers: Headers, body: Body, expect_sitemap: bool) -> 
     return formats.format_by_content(declared, head, expect_sitemap) or by_name
 
 
-def _read_unzipped(body: Body, limit: int) -> bytes:
+def _read_unzipped(body: LazyBody, limit: int) -> bytes:
     """sitemap.xml.gz and .svgz are gzip files in their own right, with or without a content coding."""
     data = body.read(limit)
     return remove_coding(data, "gzip", limit) if data.startswith(GZIP_MAGIC) else data
