@@ -15,7 +15,7 @@ from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.viruses.verdicts import VirusVerdict
-from hirsel.shared.web.warc import Stored, orphan
+from hirsel.shared.web.warc import RecoveredRecord, orphan
 from hirsel.shared.web.warc.files import is_viral
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ def _recover(services: Services, warc: Any, path: Path) -> list[int]:
     return found
 
 
-def _register(tx: Tx, warc: Any, records: Sequence[Stored]) -> list[int]:
+def _register(tx: Tx, warc: Any, records: Sequence[RecoveredRecord]) -> list[int]:
     """They are indexed and logged. Their URLs are fetched again, since the rest of the outcome is unknown."""
     known = set(
         tx.column(
@@ -74,7 +74,7 @@ def _register(tx: Tx, warc: Any, records: Sequence[Stored]) -> list[int]:
     return captures.add(tx, [_capture(tx, warc, each) for each in records if each.offset not in known])
 
 
-def _capture(tx: Tx, warc: Any, stored: Stored) -> Capture:
+def _capture(tx: Tx, warc: Any, stored: RecoveredRecord) -> Capture:
     original_id = stored.refers_to and tx.value(
         "SELECT id FROM captures WHERE url_key = :key AND warc_id IS NOT NULL AND record_id = :record",
         key=hash64(stored.url),
