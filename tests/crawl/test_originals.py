@@ -94,7 +94,7 @@ def test_an_original_on_another_node_counts_only_while_that_node_gives_it_whole(
         far = Far(near)
         far.shelf.seal()
         at = far.place(far.capture)
-        stored = history.Stored(
+        stored = history.StoredResponse(
             1, far.capture.original, at.node, at.root, at.folder, at.name, None, at.start, at.length
         )
         with serving(far.services):

@@ -8,7 +8,7 @@ from functools import lru_cache
 from hirsel.shared.archive.warc_bytes import Unreachable, open_warc
 from hirsel.shared.archive.warcs import locate
 from hirsel.shared.base.errors import TransientError
-from hirsel.shared.frontier.lease.history import Stored
+from hirsel.shared.frontier.lease.history import StoredResponse
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.warc.integrity import holds_ends, holds_record
 from hirsel.shared.web.warc.ranges import BadRange, Wanted
@@ -22,7 +22,7 @@ _START = 64 * 1024
 _away_until: dict[str, float] = {}
 
 
-def whole_among(services: Services, records: Collection[Stored]) -> set[int]:
+def whole_among(services: Services, records: Collection[StoredResponse]) -> set[int]:
     """Their capture ids. One that cannot be checked now is left out, since a second copy costs only space."""
     near = {each.capture_id: each for each in records if locate(services.settings, each)}
     far = [each for each in records if each.capture_id not in near]
@@ -41,17 +41,17 @@ def _threads() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_AT_ONCE, "originals")
 
 
-def _keeper(record: Stored) -> str:
+def _keeper(record: StoredResponse) -> str:
     return record.store or record.node
 
 
-def _check_far(services: Services, record: Stored) -> bool:
+def _check_far(services: Services, record: StoredResponse) -> bool:
     if time.monotonic() < _away_until.get(_keeper(record), 0):
         return False
     return _is_whole(services, record, ends_only=record.length > READ_WHOLE)
 
 
-def _is_whole(services: Services, record: Stored, *, ends_only: bool = False) -> bool:
+def _is_whole(services: Services, record: StoredResponse, *, ends_only: bool = False) -> bool:
     record_id, last = record.original.record_id, record.start + record.length - 1
 
     def read(first: int, size: int) -> bytes:

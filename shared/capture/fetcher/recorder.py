@@ -18,7 +18,7 @@ from hirsel.shared.capture.fetcher.renditions import cap_on
 from hirsel.shared.frontier.captures import Archived, is_reusable
 from hirsel.shared.frontier.lease import history, releases
 from hirsel.shared.frontier.lease.claims import Lease
-from hirsel.shared.frontier.lease.history import Stored
+from hirsel.shared.frontier.lease.history import StoredResponse
 from hirsel.shared.frontier.lease.releases import Release
 from hirsel.shared.frontier.record import outcomes
 from hirsel.shared.frontier.record.outcomes import Outcome
@@ -40,8 +40,8 @@ class Delivery(Struct):
     lease: Lease
     outcome: Outcome
     exchange: Exchange | None = None
-    unchanged_since: Stored | None = None  # what a 304 stands for
-    original: Stored | None = None
+    unchanged_since: StoredResponse | None = None  # what a 304 stands for
+    original: StoredResponse | None = None
     packed: Packed | None = None
     verdict: VirusVerdict | None = None  # once it has been put to the virus scanner
 
@@ -125,7 +125,7 @@ class Recorder:
             if not affordable:
                 delivery.outcome.state, delivery.outcome.tried = "queued", False
 
-    def _originals(self, exchanges: Sequence[Exchange]) -> dict[tuple[str, str], Stored]:
+    def _originals(self, exchanges: Sequence[Exchange]) -> dict[tuple[str, str], StoredResponse]:
         if not exchanges:
             return {}
         with self._services.db.read() as tx:
@@ -245,7 +245,12 @@ def _prefix(delivery: Delivery) -> str | None:
 
 
 def _describe(
-    exchange: Exchange, packed: Packed, original: Stored | None, warc_id: int, start: int, virus: str | None
+    exchange: Exchange,
+    packed: Packed,
+    original: StoredResponse | None,
+    warc_id: int,
+    start: int,
+    virus: str | None,
 ) -> Archived:
     record = Archived(
         warc_id=warc_id,

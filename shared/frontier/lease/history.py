@@ -11,7 +11,7 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.warc import Original
 
 
-class Stored(Struct):
+class StoredResponse(Struct):
     """A committed, whole response that a revisit may stand for."""
 
     capture_id: int
@@ -35,8 +35,8 @@ class Earlier(Struct):
     kind: str | None
     etag: str | None
     last_modified: str | None
-    payload: Stored
-    revisit: Stored | None  # its own record, unless that is the payload's
+    payload: StoredResponse
+    revisit: StoredResponse | None  # its own record, unless that is the payload's
 
 
 _STORED = """o.id, o.record_id, o.url, o.date, o.digest, w.node, w.root, w.folder, w.name, w.store,
@@ -44,7 +44,7 @@ _STORED = """o.id, o.record_id, o.url, o.date, o.digest, w.node, w.root, w.folde
 _USABLE = "o.reusable AND w.state <> 'lost'"
 
 
-def originals(tx: Tx, payloads: Collection[tuple[str, str]]) -> dict[tuple[str, str], Stored]:
+def originals(tx: Tx, payloads: Collection[tuple[str, str]]) -> dict[tuple[str, str], StoredResponse]:
     """By URL and payload digest."""
     rows = tx.all(
         f"""SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id
@@ -56,8 +56,8 @@ def originals(tx: Tx, payloads: Collection[tuple[str, str]]) -> dict[tuple[str, 
     return {(row.url, row.digest): _stored(row) for row in rows}
 
 
-def _stored(row: Any) -> Stored:
-    return Stored(row.id, Original(*row[1:5]), *row[5:12])
+def _stored(row: Any) -> StoredResponse:
+    return StoredResponse(row.id, Original(*row[1:5]), *row[5:12])
 
 
 def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
