@@ -145,7 +145,7 @@ class Seed(Model, frozen=True):
     given: str  # as the user wrote it, less stray spaces, with a scheme
     settings: SeedSettings
     metadata: dict[str, Any] = {}
-    opens: tuple[str, ...] | None = None  # private ranges. With None, its own address decides
+    opens: tuple[str, ...] | None = None  # private ranges it may reach; None: those of its address
 
 
 class Schedule(Model, frozen=True):

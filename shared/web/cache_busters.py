@@ -1,6 +1,7 @@
-"""Parameters that a script adds to a URL only to get past caches, and that differ each time it runs.
+"""Removes cache busters: query parameters that a script adds to defeat caches, and that differ on each run.
 
-pywb's process uses this too, so it imports only the standard library. It works on index keys, which are in lower case.
+pywb's process uses this too, so it imports only the standard library. It works on CDX keys, which are in lower
+case.
 """
 
 import re
@@ -14,7 +15,7 @@ _CERTAIN = re.compile(
     | (?:(?:t|r|v|x|z|ord|cache)=)?{_FRACTION}=?""",
     re.VERBOSE,
 )
-# These may as well name what is wanted, as a date does in a feed's `before=`.
+# Less certain: these may select content, as a timestamp does in a feed's `before=`.
 _LIKELY = re.compile(
     rf"(?:utm_\w+|fbclid)=.*|(?!(?:\w*id|before|after|cursor)=)[^=]*=(?:{_CLOCK}|{_FRACTION})"
 )

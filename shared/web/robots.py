@@ -1,7 +1,7 @@
 """robots.txt by RFC 9309.
 
-Protego matches paths against rules. Groups are formed and chosen here, because Protego ends a group at
-any extension line and lets the group for "hir" bind "hirsel".
+Protego matches paths against rules. Groups are formed and chosen here, because Protego ends a group at any
+extension line and applies the group for "hir" to "hirsel".
 """
 
 import codecs
@@ -50,7 +50,7 @@ _COLON = re.compile("[:\uff1a]")
 _CONTACT = re.compile(r"(?<![^\s(;,])(?:\+|https?:|www\.|[^\s();,@]*+@)[^\s();,]*")
 _PRODUCT_BOUNDARY = re.compile(r"[();,]|/[^\s();,]*")
 _PRODUCT = re.compile(r"[\w-]+(?:\.[\w-]+)*")
-# Words that almost every User-Agent header has, and that so name nobody.
+# Words that appear in almost every User-Agent header, and so identify no crawler.
 _BOILERPLATE = re.compile(
     "mozilla|compatible|applewebkit|khtml|like|gecko|chrome|safari|firefox|version|mobile|msie"
     "|windows|win64|x11|x64|linux|android|macintosh|intel|rv|u"
@@ -68,7 +68,7 @@ def robots_text(body: bytes) -> str:
         text = _BYTE_ORDER_MARK.sub(b"", head).decode("utf-8", "surrogateescape")
         text = _UNDECODED_BYTE.sub(lambda byte: f"%{ord(byte[0]) - 0xDC00:02X}", text)
     if len(body) > MAX_ROBOTS_BYTES:
-        # Half a rule says something else than the whole: "Disallow: /a" cut short shuts out the site.
+        # Drop the last, partial line: "Disallow: /a" cut to "Disallow: /" would forbid the whole site.
         text = text[: max(text.rfind("\n"), text.rfind("\r")) + 1]
     return text.replace("\0", "")
 
@@ -90,7 +90,7 @@ class Robots:
         key = self._name_for(user_agent), "index.html" in url
         if key not in self._matchers:
             self._matchers[key] = self._matcher(*key)
-        # The real host is of no interest, and urllib refuses some that browsers accept.
+        # Use a dummy host: the real one does not matter, and urllib rejects some that browsers accept.
         target = url.partition("://")[2].partition("/")[2]
         return self._matchers[key].can_fetch(f"http://host/{_keep_distinct(target)}", "*")
 
@@ -102,7 +102,7 @@ class Robots:
         return list(dict.fromkeys(url for url in urls if url))
 
     def _read(self, text: str) -> None:
-        # Only a rule ends a group's list of agents, but a delay is for the agents right above it.
+        # Only a rule ends a group's list of agents, but a Crawl-delay applies just to the agents directly above it.
         latest_agents: set[str] = set()
         delayed_runs: list[tuple[set[str], list[float]]] = []
         previous, has_rules = "", True
@@ -157,7 +157,7 @@ def _records(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _trimmed(text: str) -> str:
-    """Only the ends: inside a path, a space or a mark is part of the name."""
+    """Strips spaces and invisible marks from the ends only: inside a path they are significant."""
     start, end = _BLANKS.match(text), _BLANKS_BACKWARDS.match(text[::-1])
     return text[start.end() if start else 0 : len(text) - (end.end() if end else 0)]
 
@@ -174,7 +174,7 @@ def _with_plain_name(line: str) -> str:
 
 @lru_cache(maxsize=256)
 def _products(user_agent: str) -> tuple[str, ...]:
-    """The names that a User-Agent header gives its sender, without versions and contact addresses."""
+    """The product names in a User-Agent header, without versions and contact addresses."""
     phrases = _PRODUCT_BOUNDARY.split(_CONTACT.sub(";", user_agent[:1024].lower()))
     words = (_PRODUCT.match(phrase.strip()) for phrase in phrases)
     return tuple(word[0] for word in words if word and not _BOILERPLATE.fullmatch(word[0]))
@@ -200,7 +200,7 @@ def _pattern(value: str) -> str:
 
 
 def _keep_distinct(path: str) -> str:
-    """Respell what Protego would confuse: %3F with ?, a literal $ with the anchor, all non-UTF-8 bytes."""
+    """Re-encodes what Protego would confuse: %3F with ?, a literal $ with the anchor, and non-UTF-8 bytes."""
     return _ESCAPES_PROTEGO_BLURS.sub(_respell, path.replace("$", "%24"))
 
 

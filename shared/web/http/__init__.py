@@ -1,4 +1,4 @@
-"""An HTTP/1.1 client that keeps the bytes on the wire, and the pure rules around it."""
+"""An HTTP/1.1 client that keeps the exact bytes sent and received, with its parser, cookies and address guard."""
 
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        # Those who only read WARCs need the parser, and should not pay for asyncio and ssl.
+        # Imported lazily: code that only reads WARCs needs the parser, but not the cost of asyncio and ssl.
         if name != "Client":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from hirsel.shared.web.http.client import Client

@@ -9,14 +9,14 @@ _SIZE_LINE = re.compile(rb"[ \t]*(?:0[xX])?([0-9a-fA-F]{1,16})[ \t]*(?:;[^\n]*)?
 
 
 class Body:
-    """A body that ends when the connection does. Its subclasses end sooner."""
+    """A body that ends when the connection closes. Subclasses handle Content-Length and chunked coding."""
 
     done = False
     whole_at_close = True
     left: int | None = None  # bytes, where that is known
 
     def __init__(self, fault: str | None = None) -> None:
-        # Once the framing has proved false, the server may think it has finished while we still wait.
+        # Names a framing error. After one, the server may consider the reply finished while we still wait.
         self.fault = fault
 
     def feed(self, data: bytes) -> tuple[int, bytes]:
@@ -24,7 +24,7 @@ class Body:
         return len(data), data
 
     def flush(self) -> bytes:
-        """Payload that was held back, now that no more will come."""
+        """Returns any buffered payload, at the end of the input."""
         return b""
 
 
@@ -53,7 +53,7 @@ class _Expect(Enum):
 
 
 class Chunked(Body):
-    """From the first line that breaks the coding, the rest is taken as plain payload."""
+    """A chunked body. From the first line that breaks the coding, the rest is taken as plain payload."""
 
     whole_at_close = False
 

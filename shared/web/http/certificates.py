@@ -1,4 +1,4 @@
-"""Certificates that a job names, each kept as PEM text or as `sha256:` and its fingerprint."""
+"""Certificates that a job trusts, each stored as PEM text or as `sha256:` and its fingerprint."""
 
 import base64
 import hashlib
@@ -10,7 +10,7 @@ PREFIX = "sha256:"
 
 
 class Doubt(Struct, frozen=True):
-    """Why a server may not be who it claims."""
+    """Why a server's certificate could not be verified."""
 
     flaw: str  # such as self-signed-certificate
     fingerprint: str
@@ -27,7 +27,7 @@ def fingerprint(der: bytes) -> str:
 
 
 def authorities_in(trusted: Sequence[str]) -> str:
-    """Those that may vouch for other certificates, as one PEM text."""
+    """The PEM certificates, which can act as certificate authorities, joined into one text."""
     return "".join(each for each in trusted if not each.startswith(PREFIX))
 
 

@@ -1,4 +1,4 @@
-"""The client: guards, connects, asks, and hands back what was on the wire."""
+"""The HTTP client: checks the address, connects, sends a request, and returns the raw exchange."""
 
 import asyncio
 import re
@@ -25,13 +25,13 @@ from hirsel.shared.web.http.room import Room
 from hirsel.shared.web.http.variants import cookie_key
 from hirsel.shared.web.http.warcprox import WarcproxDetector
 
-# Only these may be sent twice, so only these can risk a connection that has gone stale.
+# Only these methods are safe to resend, so only they may use a pooled connection, which could be stale.
 _REPEATABLE = ("GET", "HEAD", "OPTIONS")
 _NOT_IN_A_URL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
 class Client:
-    """Belongs to one event loop."""
+    """Fetches over pooled connections. Use each client from a single event loop."""
 
     def __init__(self, spool_dir: Path, keep_free: int = 0) -> None:
         """A large reply is given up if it would leave the disk with less than `keep_free` bytes."""
@@ -122,7 +122,7 @@ class Client:
             addresses = self._resolver.cached(parts.host) or await self._look_up(parts.host, deadline)
         permitted = _permitted(parts.host, addresses, request) if addresses else None
         if proxy and proxy.speaks_http:
-            # An HTTP proxy is always given the name, which is what a recording one archives.
+            # An HTTP proxy is always given the host name, not the address: a recording proxy archives that name.
             route.tunnel_headers = tuple(request.proxy_headers) if route.secure else ()
         elif permitted:
             route.destinations = permitted
@@ -138,7 +138,7 @@ class Client:
     async def _for_proxy(self, request: Request, route: Route, proxy: Proxy) -> Headers:
         if not route.secure:
             return [*proxy.credentials, *request.proxy_headers]
-        # What is inside a tunnel reaches the site, unless the proxy is one that opens it and takes these out.
+        # Headers sent inside a tunnel reach the site. Only warcprox opens the tunnel and removes its own.
         if request.proxy_headers and await self._warcprox.recognises(proxy, request.idle_timeout):
             return list(request.proxy_headers)
         return []
@@ -175,7 +175,7 @@ class Client:
             raise TransientError(f"The turn at {route} ran out while connecting, so nothing was sent.")
         reception = Reception(connection, request, str(route), self._spool_dir, self._room)
         await reception.run(message, deadline)
-        # A server may answer before it has read a body, and would take the rest for the next request.
+        # A server may reply before reading a request's body, and would then parse the rest as the next request.
         if connection.is_open and reception.parser.reusable and not request.body:
             self._pool.give(connection)
         else:

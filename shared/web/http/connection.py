@@ -1,4 +1,4 @@
-"""One connection, and the receiving of one reply on it."""
+"""A connection, and the code that receives one reply on it."""
 
 import asyncio
 import hashlib
@@ -14,13 +14,13 @@ from hirsel.shared.web.http.request import Request
 from hirsel.shared.web.http.room import LARGE, Room, is_lack_of_room, no_room_for
 from hirsel.shared.web.http.spool import Spool
 
-# How long a silence ends a reply whose framing is broken: its server may never close the connection.
+# Seconds of silence that end a reply with broken framing, since its server may never close the connection.
 BROKEN_FRAMING_WAIT = 5.0
 _CHECK_ROOM_EVERY = 2 * 2**20  # bytes
 
 
 class StaleConnection(Exception):
-    """A kept connection turned out to be closed, or out of step. A new one will do."""
+    """A reused connection was closed, or had leftover bytes. The request can be retried on a new connection."""
 
 
 class Connection(asyncio.Protocol):
@@ -120,7 +120,7 @@ class Reception:
                 watcher(self, payload)
         except UnreadableReply as error:
             self._fail(FetchError(CONNECTION_LOST, f"{self._peer} {error}", retry=False))
-        except Exception as error:  # raised here, the loop would only log it
+        except Exception as error:  # if raised here, the event loop would only log it
             is_too_large = self.body.size > LARGE and is_lack_of_room(error)
             self._fail(no_room_for(self.body.size) if is_too_large else error)
         else:
@@ -134,7 +134,7 @@ class Reception:
                 self._set_timer()
 
     def cut(self) -> None:
-        """Ends it now, as its time limit would."""
+        """Ends the reply now, as if its time limit had passed."""
         self._deadline = 0.0
         self._on_timer()
 
@@ -153,7 +153,7 @@ class Reception:
 
     def _judge_head(self) -> None:
         parser, wants = self.parser, self._request.wants
-        # Late junk from the last reply, or the server's notice that it has tired of the connection.
+        # Leftover bytes from the previous reply, or a 408 that the server sent while the connection was idle.
         if self._connection.was_used and (not parser.head.startswith(b"HTTP/") or parser.status == 408):
             raise StaleConnection
         self.unwanted = wants is not None and not wants(parser.status, parser.headers)

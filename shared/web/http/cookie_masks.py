@@ -1,4 +1,4 @@
-"""Masking the values of cookies in HTTP heads. Masking twice changes nothing more."""
+"""Masks cookie values in HTTP headers. Masking twice gives the same result."""
 
 import re
 
@@ -14,7 +14,7 @@ _NEXT_COOKIE = re.compile(r"(,[ \t]*[^\s=;,]+=)[^;,]*")
 
 
 def mask_set_cookie(value: str) -> str:
-    """The cookie's name and attributes stay."""
+    """Masks the value in a Set-Cookie header, and keeps the name and attributes."""
     pair, semicolon, attributes = value.partition(";")
     name, equals, secret = pair.partition("=")
     if not equals:
@@ -25,7 +25,7 @@ def mask_set_cookie(value: str) -> str:
 
 
 def mask_cookie_lines(head: bytes) -> tuple[bytes, tuple[str, ...]]:
-    """The head of a request or a reply without its cookies' values, and the names of the headers that held some."""
+    """A request's or reply's head with cookie values masked, and the names of the headers that were masked."""
     names: dict[str, None] = {}
 
     def masked(line: re.Match[bytes]) -> bytes:

@@ -1,4 +1,4 @@
-"""What a cookie is for, as far as its name and value show. Sites do not say."""
+"""Guesses a cookie's purpose (consent, session, preference) from its name and value."""
 
 import re
 from functools import lru_cache
@@ -42,7 +42,7 @@ _LOCALE = re.compile(r"([a-z]{2,8})([-_]([a-z]{2}|han[st]|latn|419))?")
 
 
 def names_a_choice(word: str) -> bool:
-    """Whether it is a language, a currency or a look, such as cy, en-GB, EUR or dark."""
+    """Whether the word is a language, a currency or a display mode, such as cy, en-GB, EUR or dark."""
     word = word.lower()
     return (
         word in CURRENCIES or word in LOOKS or bool((tag := _LOCALE.fullmatch(word)) and tag[1] in LANGUAGES)
@@ -54,7 +54,7 @@ def looks_random(value: str) -> bool:
 
 
 def is_credential(name: str, value: str) -> bool:
-    """Whether the value surely stands for a login, and is not a user's name or id that pages need to hold."""
+    """Whether the cookie is clearly a login credential, rather than a user name or id that pages display."""
     return len(value) >= 16 and _CREDENTIAL.search(name.lower()) is not None and looks_random(value)
 
 

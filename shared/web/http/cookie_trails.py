@@ -1,4 +1,4 @@
-"""The cookies that travel from a page to its embeds and along its redirect, and nowhere else."""
+"""Cookies that are passed from a page only to its embeds and its redirect target."""
 
 from msgspec import Struct, structs
 
@@ -7,13 +7,13 @@ from hirsel.shared.web.links.found import Hop
 
 
 class Trail(Struct, frozen=True, omit_defaults=True):
-    variant: str = ""  # whose jar is used
-    cookies: tuple[Cookie, ...] = ()  # laid over that jar
-    is_choice: bool = False  # a link chose a language or the like, so this is not what a first visitor has
-    if_refused: bool = False  # it is only for a second try
+    variant: str = ""  # which cookie jar is used
+    cookies: tuple[Cookie, ...] = ()  # these override the jar's
+    is_choice: bool = False  # a link set a preference, such as a language, that a new visitor lacks
+    if_refused: bool = False  # use the cookies only to retry a refused request
 
     def along(self, hop: Hop) -> "Trail | None":
-        """A linked page is asked for as by a first visitor, unless it is refused to one."""
+        """The trail for a URL found by this hop. A linked page is fetched as a new visitor, unless refused."""
         if hop in (Hop.EMBED, Hop.REDIRECT):
             return self
         return structs.replace(self, is_choice=False, if_refused=True) if self.is_choice else None

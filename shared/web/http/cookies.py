@@ -1,4 +1,4 @@
-"""Cookies by RFC 6265. Pure: the caller brings the clock, and keeps the cookies."""
+"""Cookies by RFC 6265. No I/O: the caller supplies the time and stores the cookies."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -28,8 +28,8 @@ class Cookie(Struct, frozen=True, omit_defaults=True):
     host_only: bool
     secure: bool
     expires: float | None
-    private: bool = False  # it may stand for a login, so it is stored encrypted
-    jar: str = ""  # which of a launch's jars it is in: see `visitor.jars`
+    private: bool = False  # may hold a login, so it is stored encrypted
+    jar: str = ""  # which of a launch's cookie jars holds it
 
     def is_live(self, now: float) -> bool:
         return self.expires is None or self.expires > now
@@ -60,7 +60,7 @@ class Jar:
             self._domains.setdefault(cookie.domain, {})[cookie.path, cookie.name] = cookie
 
     def remove(self, cookies: Sequence[Cookie]) -> list[Cookie]:
-        """Returns them as changes: expired."""
+        """Removes the cookies and returns expired copies, so that the caller can store the change."""
         for cookie in cookies:
             self._domains.get(cookie.domain, {}).pop((cookie.path, cookie.name), None)
         return [structs.replace(cookie, value="", expires=0.0) for cookie in cookies]
@@ -101,7 +101,7 @@ class Jar:
         private: bool = False,
         secure: bool = False,
     ) -> list[Cookie]:
-        """Takes a reply's cookies and returns those that changed. One that is gone has expired."""
+        """Stores a reply's cookies and returns those that changed. A removed cookie is returned as expired."""
         lines = [value for name, value in headers if name == "set-cookie"]
         changed: dict[tuple[str, str, str], Cookie] = {}
         for line in lines[:MAX_COOKIES_PER_DOMAIN]:
@@ -112,11 +112,11 @@ class Jar:
         return list(changed.values())
 
     def put(self, cookie: Cookie, now: float) -> list[Cookie]:
-        """Returns the cookies that changed."""
+        """Stores one cookie, and returns the cookies that changed, including any evicted."""
         held = self._domains.setdefault(cookie.domain, {})
         key = (cookie.path, cookie.name)
         if key in held and held[key].private and not cookie.private:
-            return []  # a stranger's session must not take the place of the login's
+            return []  # an anonymous session must not replace the logged-in session
         if not cookie.is_live(now):
             held.pop(key, None)
             return [cookie]

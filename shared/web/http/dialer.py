@@ -37,7 +37,7 @@ class Route(Struct):
         return f"{site} through {self.proxy}" if self.proxy else site
 
     def key(self, destination: str) -> Hashable:
-        """Holds the destination, so that reuse cannot get round the guard or `resolve`."""
+        """The pool key. It includes the destination, so that reuse cannot bypass the guard or `resolve`."""
         return (self.host, self.port, self.secure, destination, self.proxy, self.tunnel_headers, self.trusted)
 
 
@@ -56,7 +56,7 @@ class Dialer:
             connection = await _open(address, proxy.port, patience)
             if proxy.scheme == "http":
                 return connection
-            # Unlike a site, the proxy is given credentials and all our traffic: it must be who it claims.
+            # The proxy gets credentials and all our traffic, so unlike a site's, its certificate must verify.
             return await start_tls(connection, self._tls.strict, proxy.host, timeout)
 
         return await self._first_of(await self._addresses_of(proxy), str(proxy), dial, timeout)

@@ -66,7 +66,7 @@ class Resolver:
         if host not in self._pending:
             self._pending[host] = asyncio.create_task(self._look_up(host))
         try:
-            # Others may be waiting for the same name, so our leaving must not end the look-up.
+            # Other requests may be waiting for the same name, so our timeout must not cancel the look-up.
             return await asyncio.wait_for(asyncio.shield(self._pending[host]), LOOKUP_TIMEOUT)
         except TimeoutError as error:
             return error
@@ -104,5 +104,5 @@ def _system_answer(host: str) -> Answer:
     families: dict[int, dict[str, None]] = {}
     for family, _, _, _, address in found:
         families.setdefault(family, {})[str(address[0])] = None
-    # Families take turns, so that a broken IPv6 route costs one attempt and not all of them.
+    # Alternate IPv4 and IPv6, so that a broken IPv6 route costs one attempt and not all of them.
     return [address for address in chain(*zip_longest(*families.values())) if address]

@@ -15,13 +15,13 @@ _SHIFTS = range(150, -1, -10)
 
 
 def sha1_label(digest: bytes) -> str:
-    """Three are made for each URL, and `base64.b32encode` takes three times as long."""
+    """A digest as `sha1:BASE32`. Runs three times per URL, and is three times as fast as `base64.b32encode`."""
     number = int.from_bytes(digest)
     return "sha1:" + "".join([_PAIRS[number >> shift & 1023] for shift in _SHIFTS])
 
 
 class Exchange(Struct, kw_only=True):
-    """It has no ties to the event loop, so another thread may use it. Close it when done."""
+    """A request and its reply. Not tied to the event loop, so another thread may use it. Close it when done."""
 
     url: str
     started: float
@@ -39,11 +39,11 @@ class Exchange(Struct, kw_only=True):
     stalled: bool
     unwanted: bool
     notes: list[str]
-    too_slow: bool = False  # why it was cut
-    cookie_key: int | None = None  # stands for the cookies that were sent
-    masked_in_reply: tuple[str, ...] = ()  # as `masked` is for the request
+    too_slow: bool = False  # truncated because it arrived too slowly
+    cookie_key: int | None = None  # a hash of the cookies that were sent
+    masked_in_reply: tuple[str, ...] = ()  # names of the reply's masked headers
     doubt: Doubt | None = None  # if it came over unverified TLS
-    withheld: bool = False  # its secrets were left out for that reason
+    withheld: bool = False  # sent without credentials, because of `doubt`
 
     @property
     def size(self) -> int:

@@ -13,14 +13,14 @@ CONNECT_FAILED = -2
 CONNECTION_LOST = -3
 TIMED_OUT = -4
 ILLEGAL_REQUEST = -7
-NO_ROOM = -3000  # there it stands for running out of memory and the like
+NO_ROOM = -3000  # Heritrix uses it for running out of memory and the like
 GUARDED = -5002
 
 _OUR_OWN = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 
 
 class FetchError(HirselError):
-    """`status` and `headers` are a proxy's, when it was the proxy that refused."""
+    """A fetch that gave no reply to archive. `status` and `headers` are set if a proxy refused it."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class FetchError(HirselError):
 
 
 class Unverified(FetchError):
-    """A request that holds a secret was not sent."""
+    """A request with credentials was not sent, because the server's certificate could not be verified."""
 
     def __init__(self, host: str, doubt: Doubt) -> None:
         super().__init__(GUARDED, doubt.in_words(host), retry=False)
@@ -47,7 +47,7 @@ class Unverified(FetchError):
 
 
 def raise_if_our_own(error: BaseException) -> None:
-    """Running out of descriptors or memory must not be held against a site."""
+    """Raises TransientError if we ran out of descriptors or memory, which must not count against a site."""
     if isinstance(error, OSError) and error.errno in _OUR_OWN:
         raise TransientError(
             f"cannot open a connection: {in_words(error)}. Raise the limit on open files (ulimit -n)."

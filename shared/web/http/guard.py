@@ -15,13 +15,13 @@ _KINDS = {
     "reserved": ("192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4", "100::/64", "2001::/32"),
 }
 _GUARDED = [(ip_network(cidr), kind) for kind, cidrs in _KINDS.items() for cidr in cidrs]
-# Mapped, translated, NAT64 and compatible forms: the last 32 bits are the IPv4 address that is reached.
+# IPv6 forms that wrap an IPv4 address in their last 32 bits: mapped, translated, NAT64 and compatible.
 _WRAPPERS = [IPv6Network(cidr) for cidr in ("::ffff:0:0/96", "::ffff:0:0:0/96", "64:ff9b::/96", "::/96")]
 
 
 @lru_cache(8192)
 def literal_address(host: str) -> str | None:
-    """The address that a host stands for without DNS."""
+    """The address of a host that is an IP literal or localhost, else None."""
     name = host.lower().removesuffix(".")
     if name == "localhost" or name.endswith(".localhost"):
         return "127.0.0.1"
@@ -32,14 +32,14 @@ def literal_address(host: str) -> str | None:
 
 
 def fixed_address(host: str, resolve: Mapping[str, str]) -> str | None:
-    """The address that a job's `resolve` gives the host, or else that it stands for."""
+    """The host's address if it needs no DNS: from the job's `resolve`, or from `literal_address`."""
     given = resolve.get(host) or resolve.get(host.removesuffix("."))
     return (literal_address(given) or given) if given else literal_address(host)
 
 
 @lru_cache(8192)
 def range_of(address: str) -> tuple[str, ...]:
-    """The ranges that a seed at this address opens for itself."""
+    """The private ranges that a seed at this address may reach without `allow_private`."""
     guarded = _guarded_range(_destination(address))
     if guarded is None:
         return ()

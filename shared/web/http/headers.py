@@ -70,6 +70,6 @@ def retry_after(headers: Sequence[tuple[str, str]], now: float) -> float | None:
     until = parse_date(value)
     if until is None:
         return None
-    # Two readings of the server's own clock cancel its error.
+    # Measure from the server's Date header, so that an error in its clock cancels out.
     sent = parse_date(first(headers, "date") or "")
     return min(max(0.0, until - (now if sent is None else sent)), _YEAR_OF_SECONDS)

@@ -1,24 +1,24 @@
-"""When a reply comes too slowly to keep its host's other URLs waiting. Times are in idle timeouts."""
+"""Decides when a reply is too slow to keep its host's other URLs waiting. Times are multiples of the idle timeout."""
 
 from typing import NamedTuple
 
 LOOK_EVERY = 0.5
-DRIP = 1024  # bytes a second
+DRIP = 1024  # bytes a second; anything slower is a "drip"
 
-_SHORT_WAIT = 4  # for a reply whose end is not in sight
-_LONG_WAIT = 20  # for one whose length says that it will have ended by then
+_SHORT_WAIT = 4  # for a reply of unknown length
+_LONG_WAIT = 20  # for a reply whose length shows that it will have ended by then
 
 
 class Progress(NamedTuple):
     waited: float  # since its first byte
-    rate: float  # bytes a second, since the last look
-    to_come: float | None  # at that rate, if its length is known
+    rate: float  # bytes a second, since the last check
+    to_come: float | None  # time left at that rate, if the length is known
 
 
 def is_too_slow(progress: Progress, *, last_try: bool) -> bool:
-    """A first try gives way early, since the URL is asked for again after the others.
+    """Whether to cut the reply. A first try is cut early, since the URL is retried after the host's others.
 
-    The last gives up only on a drip. A steady download then has the whole of its time limit.
+    The last try is cut only if it drips, so a steady download gets its whole time limit.
     """
     drips = progress.rate < DRIP
     if progress.to_come is not None and progress.waited + progress.to_come <= (
@@ -31,7 +31,7 @@ def is_too_slow(progress: Progress, *, last_try: bool) -> bool:
 
 
 class Pace:
-    """Follows one reply. Its times are seconds on any one clock."""
+    """Measures the speed of one reply. Its arguments are in seconds, on any monotonic clock."""
 
     def __init__(self, now: float, idle_timeout: float, *, last_try: bool) -> None:
         self.look_at = now + LOOK_EVERY * idle_timeout
@@ -47,7 +47,7 @@ class Pace:
             self._bytes += size
 
     def look(self, now: float, bytes_left: int | None) -> bool:
-        """Whether it is too slow. Silence is left to the idle timeout."""
+        """Whether the reply is too slow. Complete silence is left to the idle timeout."""
         self.look_at = now + LOOK_EVERY * self._unit
         if self._began is None or not self._bytes:
             return False

@@ -20,13 +20,13 @@ _STATUS = re.compile(r"[ \t]([0-9]{3})(?![0-9])")
 
 
 class UnreadableReply(Exception):
-    """No browser would show this reply."""
+    """A reply so malformed that no browser would show it."""
 
 
 class ReplyParser:
-    """The final reply is `head`, then the body bytes that `feed` and `finish` return.
+    """Parses a reply incrementally into `head` and the body bytes that `feed` and `finish` return.
 
-    `status` is 0 until the head is known. The result does not depend on how the input is split.
+    Interim replies are skipped. `status` is 0 until the head is known. How the input is split makes no difference.
     """
 
     def __init__(self, method: str = "GET", max_size: int = sys.maxsize) -> None:
@@ -58,7 +58,7 @@ class ReplyParser:
         return self._keep_alive and self.body.done
 
     def feed(self, data: bytes) -> tuple[bytes, bytes]:
-        """The body in these bytes: as it was on the wire, and without chunk framing."""
+        """Parses more input. Returns its body bytes twice: as received, and without chunk framing."""
         if not self.status:
             data = self._feed_head(data)
         if not data or self.too_long:
@@ -71,7 +71,7 @@ class ReplyParser:
         return data[:used], payload
 
     def finish(self) -> tuple[bytes, bytes]:
-        """As `feed`, for what was held back when the input ended."""
+        """Call at the end of the input. Returns any buffered body bytes, as `feed` does."""
         wire = payload = b""
         if not self.status and self._buffer.strip(_BLANK):
             rest = bytes(self._buffer)
@@ -85,7 +85,7 @@ class ReplyParser:
         return wire, payload + self.body.flush()
 
     def _feed_head(self, data: bytes) -> bytes:
-        """Returns what follows the head, once that is known."""
+        """Buffers input until the head is complete, then returns the bytes after it."""
         buffer = self._buffer
         buffer += data
         while not self.status:

@@ -20,7 +20,7 @@ class Proxy(Struct, frozen=True):
     host: str
     port: int
     userinfo: str
-    ranges: tuple[str, ...] | None = None  # the private ones that it may be in. None is any
+    ranges: tuple[str, ...] | None = None  # private ranges allowed for the proxy; None allows all
 
     def __str__(self) -> str:
         return f"the proxy {host_and_port(self.host, self.port)}"
@@ -57,20 +57,20 @@ def parse_proxy(url: str, ranges: tuple[str, ...] | None = None) -> Proxy:
             return Proxy(parts.scheme, parts.hostname, port, parts.netloc.rpartition("@")[0], ranges)
     except ValueError:
         pass
-    # The text is not quoted, since it may hold a password.
+    # The message leaves out the URL, which may hold a password.
     reason = f"the proxy is not SCHEME://HOST:PORT with one of the schemes {', '.join(_DEFAULT_PORTS)}"
     raise FetchError(CONNECT_FAILED, reason, retry=False)
 
 
 def is_proxys_own(status: int, headers: Headers) -> bool:
-    """Under `capture-metadata` warcprox adds its header to a site's replies too."""
+    """Whether the proxy itself refused. Warcprox-Meta is no proof: `capture-metadata` adds it to relayed replies."""
     if status not in _WARCPROX_REFUSALS:
         return status == 407
     return first(headers, "warcprox-meta") is not None and not _is_relayed_by_warcprox(headers)
 
 
 def may_be_warcproxs_error(status: int, headers: Headers) -> bool:
-    """Its error pages are those of Python's HTTP server. They are its own if the proxy is indeed warcprox."""
+    """Whether this looks like an error page of warcprox, which uses Python's HTTP server."""
     is_pythons = status >= 400 and (first(headers, "server") or "").startswith("BaseHTTP/")
     return is_pythons and not _is_relayed_by_warcprox(headers)
 

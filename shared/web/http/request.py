@@ -1,4 +1,4 @@
-"""What to fetch, and the bytes that ask for it."""
+"""A request's options, and its serialization as HTTP/1.1."""
 
 import base64
 import re
@@ -16,7 +16,7 @@ MASK = "********"
 
 _DEFAULTS = (
     ("Accept", "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"),
-    # What is sent is what is kept, and gzip is the one coding that every replay tool reads.
+    # Replies are archived as received, and gzip is the only coding that every replay tool reads.
     ("Accept-Encoding", "gzip"),
 )
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
@@ -33,17 +33,17 @@ class Request(Struct):
     proxy_headers: Sequence[tuple[str, str]] = ()
     resolve: Mapping[str, str] = {}
     allowed: Sequence[str] = ()
-    proxy_ranges: tuple[str, ...] | None = None  # as `allowed`, for the proxy. None is any
+    proxy_ranges: tuple[str, ...] | None = None  # like `allowed`, for the proxy; None allows all
     max_size: int = 4 * 1024**3
     idle_timeout: float = 30.0
     total_timeout: float = 3600.0
-    last_try: bool | None = None  # unless None, a reply that comes too slowly is cut. See `pace`
-    may_send: Callable[[], bool] | None = None  # asked once connected, which may have taken long
+    last_try: bool | None = None  # unless None, a slow reply is cut: see pace.py
+    may_send: Callable[[], bool] | None = None  # checked after connecting, which can be slow
     trusted: tuple[str, ...] = ()  # certificates that count as verified, besides the system's
-    is_secret: bool = False  # it is not sent over unverified TLS
-    public_headers: Sequence[tuple[str, str]] | None = None  # if given, it is sent there with these instead
+    is_secret: bool = False  # never send over unverified TLS
+    public_headers: Sequence[tuple[str, str]] | None = None  # sent instead if TLS is unverified
     wants: Callable[[int, Headers], bool] | None = None
-    watcher: Callable[[Any, bytes], None] | None = None  # given the Reception, and the payload as it comes
+    watcher: Callable[[Any, bytes], None] | None = None  # called with the Reception and each payload piece
 
 
 def basic_credentials(userinfo: str) -> str:
@@ -52,8 +52,8 @@ def basic_credentials(userinfo: str) -> str:
 
 
 def site_headers(request: Request, authority: str, userinfo: str | None) -> Headers:
-    """The caller's headers, and those that they leave to us."""
-    # The length is always ours: one that disagreed with the body would smuggle in a second request.
+    """The caller's headers, with defaults added for any that are missing."""
+    # Always set the length ourselves: a value that disagreed with the body could smuggle in a second request.
     headers = [h for h in request.headers if h[0].lower() not in ("content-length", "transfer-encoding")]
     given = {name.lower() for name, _ in headers}
     if "host" not in given:
@@ -97,6 +97,6 @@ def is_secret_header(name: str) -> bool:
 
 def _encode(line: str) -> bytes:
     try:
-        return line.encode("latin-1")  # a cookie or an ETag goes back as the bytes that came
+        return line.encode("latin-1")  # so a cookie or an ETag goes back byte for byte
     except UnicodeEncodeError:
         return line.encode(errors="replace")

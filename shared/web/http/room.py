@@ -1,4 +1,4 @@
-"""Whether the disk has room for a reply. Waiting would not mend one that is too large, so it is given up."""
+"""Checks that the disk has room for a reply. A reply that is too large fails, since waiting would not help."""
 
 import errno
 import shutil
@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from hirsel.shared.web.http.failure import NO_ROOM, FetchError
 
-LARGE = 8 * 2**20  # bytes. A smaller reply is never given up: a disk that cannot take it is simply full
+LARGE = 8 * 2**20  # bytes. If a smaller reply does not fit, the disk is full and the reply is not to blame
 _FOR_OTHERS = 16 * 2**20
 
 
 def fits(size: int, free: int, keep_free: int) -> bool:
-    """It is on the disk twice for a moment, and once it is written fetching must be able to go on."""
+    """Needs room for two copies (spool and WARC), and for `keep_free` once the spool is deleted."""
     return size <= LARGE or size + max(size, keep_free) + _FOR_OTHERS <= free
 
 
@@ -21,10 +21,10 @@ class Room(NamedTuple):
     keep_free: int
 
     def check(self, size: int, spooled: int) -> None:
-        """For a reply of at least `size` bytes, of which some are on the disk already."""
+        """Raises FetchError if a reply of `size` bytes will not fit. `spooled` of them are already on disk."""
         try:
             free = shutil.disk_usage(self.folder).free + spooled
-        except OSError:  # the spool makes its folder, or says why it cannot
+        except OSError:  # the spool will create the folder, or report why it cannot
             return
         if not fits(size, free, self.keep_free):
             raise no_room_for(size)

@@ -1,4 +1,4 @@
-"""Bytes kept in memory while they are few, and in an unnamed file after that."""
+"""A byte buffer that starts in memory and moves to a temporary file as it grows."""
 
 import os
 import tempfile
@@ -16,11 +16,11 @@ PIECE = 256 * 1024
 
 
 class _Allowance:
-    """The memory that all spools share, so that thousands of middling bodies cannot add up."""
+    """A memory budget that all spools share, so that thousands of medium-sized bodies cannot exhaust memory."""
 
     def __init__(self) -> None:
         self._used = 0
-        self._lock = threading.RLock()  # the collector may close a spool in the middle of `change`
+        self._lock = threading.RLock()  # reentrant: garbage collection may close a spool inside `change`
 
     def change(self, size: int) -> bool:
         with self._lock:

@@ -1,4 +1,4 @@
-"""TLS for an archive: a flawed handshake is noted, and does not lose the page."""
+"""TLS for archiving: a certificate that fails verification is noted, and the page is still fetched."""
 
 import asyncio
 import re
@@ -18,7 +18,7 @@ REMEMBER_FLAWS = 600.0
 _LEGACY_SERVER_CONNECT = 0x4  # the ssl module names this option only from Python 3.12
 _BROKE_OFF = "unverified"
 _OLD_VERSIONS = ("SSLv3", "TLSv1", "TLSv1.1")
-_MISMATCH_CODES = (62, 64)  # of a name and of an address; their messages quote the host
+_MISMATCH_CODES = (62, 64)  # host name and IP address mismatch; their messages quote the host
 
 
 class Tls:
@@ -51,12 +51,12 @@ class Tls:
         timeout: float,
         trusted: tuple[str, ...] = (),
     ) -> Connection:
-        """Verifies first. Python cannot go on after a failed check, so a flawed host is dialled again."""
+        """Tries a verified handshake. If that fails, reconnects without verification and notes the flaw."""
         key, authorities = (host, port, trusted), authorities_in(trusted)
         flaw = self._flaws.get(key)
         if flaw is None:
             strict = _trusting(authorities) if authorities else self.strict
-            # A handshake that only broke off is made twice, or one reset would keep a login from a sound host.
+            # Retry an interrupted handshake, or one reset would mark a good host unverified and block its login.
             for _ in range(2):
                 connection = await dial()
                 try:
@@ -84,7 +84,7 @@ class Tls:
 def _trusting(authorities: str) -> ssl.SSLContext:
     context = ssl.create_default_context()
     context.load_verify_locations(cadata=authorities)
-    # An intermediate CA will do, and so will a home-made one that lacks some extension.
+    # Accept an intermediate CA as the root, and a home-made CA that lacks some extension.
     context.verify_flags = (context.verify_flags | ssl.VERIFY_X509_PARTIAL_CHAIN) & ~ssl.VERIFY_X509_STRICT
     context.set_alpn_protocols(["http/1.1"])
     return context

@@ -1,10 +1,10 @@
-"""What, besides its URL, tells one request from another."""
+"""Tells apart requests for the same URL, by their cookies."""
 
 from hashlib import blake2b
 
 
 def cookie_key(header: str | None) -> int | None:
-    """Stands for the cookies of a request, in whatever order they were sent."""
+    """A 64-bit hash of a Cookie header that ignores the order of the cookies."""
     if not header:
         return None
     pairs = "\n".join(sorted(pair.strip() for pair in header.split(";")))

@@ -1,7 +1,7 @@
 """Telling warcprox from other proxies.
 
-It ignores the headers of a CONNECT and reads Warcprox-Meta from the request inside the tunnel.
-Any other proxy would pass that header on to the site.
+warcprox ignores the headers of a CONNECT and reads Warcprox-Meta from the request inside the tunnel. Any other
+proxy would pass that header on to the site.
 """
 
 import asyncio

@@ -18,7 +18,7 @@ _CODINGS = frozenset({"gzip", "x-gzip", "deflate", "br", "zstd"})
 _ZSTD_MAGIC = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
 _BINARY = re.compile(b"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 
-# Yields the output for some input slices, each at most `limit` long; raises _Damaged on a fault.
+# Takes input slices and yields output pieces of at most `limit` bytes. Raises _Damaged on bad input.
 _Decoder = Callable[[Iterable[bytes], int], Iterator[bytes]]
 
 
@@ -60,7 +60,7 @@ def decoded_body(headers: Headers, body: Iterable[bytes], limit: int) -> bytes:
 
 
 def remove_coding(data: bytes, coding: str, limit: int) -> bytes:
-    """Goes by the bytes first and by the name second. Data that was not coded comes back as it is."""
+    """Decodes by magic number, or failing that by `coding`. Data that was not encoded is returned unchanged."""
     if data.startswith(GZIP_MAGIC):
         return _salvage(_gunzip, data, limit)[0]
     if _ZSTD_MAGIC.match(data):
@@ -74,7 +74,7 @@ def remove_coding(data: bytes, coding: str, limit: int) -> bytes:
     else:
         return data
     output, whole = _salvage(decoder, data, limit)
-    # These have no magic number to speak of, so plain text can pass for the start of them.
+    # These codings have no reliable magic number, so plain text can look like the start of a stream.
     return output if whole or (output and _BINARY.search(data, 0, 1024)) else data
 
 
@@ -91,7 +91,7 @@ def _salvage(decoder: _Decoder, data: bytes, limit: int) -> tuple[bytes, bool]:
 
     output, whole = _collect(decoder(slices(len(data)), limit), limit)
     if not whole:
-        # A decoder that fails withholds the good output of that slice, as for a wrong checksum.
+        # A failing decoder drops the good output of its last slice, so feed that slice again byte by byte.
         output, _ = _collect(decoder(slices(reached), limit), limit)
     return output, whole
 

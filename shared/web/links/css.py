@@ -12,21 +12,21 @@ _MAX_REMEMBERED_LENGTH = 64 * 1024
 _MAY_LOAD = re.compile(r"url\(|@import|image-set\(|\\[\w\s\\-]{1,30}\(", re.IGNORECASE)
 # tinycss2 is slow on inline data, and fails on a number with more digits than Python converts.
 _BALLAST = re.compile(r"(?<=;base64,)[\w+/=]{200,}|(?<!\d)\d{1000,}", re.ASCII)
-# The ballast's place in a list stands in for it, between two noncharacters, since it may be part of a URL.
+# Each _BALLAST match is swapped for its index between two noncharacters, and restored if it is in a URL.
 _STAND_IN = re.compile("\ufdd0(\\d+)\ufdd1")
 _TAKE_STRINGS = frozenset({"url", "src", "image-set", "-webkit-image-set"})
-# The URLs between these and their block or semicolon are names and tests, not things to load.
+# URLs in the prelude of these at-rules are names or conditions, and are never loaded.
 _INERT_PRELUDES = frozenset({"namespace", "supports", "document", "-moz-document"})
 
 
 def css_references(css: str) -> Iterable[str]:
-    """In order, from a whole sheet or a style attribute."""
+    """The URLs in a style sheet or a style attribute, in order."""
     return _remembered(css) if len(css) <= _MAX_REMEMBERED_LENGTH else _references(css)
 
 
 @lru_cache(maxsize=128)
 def _remembered(css: str) -> tuple[str, ...]:
-    """A site's template puts the same styles into every page."""
+    """Cached, because a site's template puts the same styles into every page."""
     return tuple(_references(css))
 
 
@@ -54,7 +54,7 @@ def _references(css: str) -> Iterator[str]:
         if item is None:
             stack.pop()
         elif isinstance(item, str):
-            is_inline = item[:5].lower() == "data:"  # nothing fetches it, so it need not be whole
+            is_inline = item[:5].lower() == "data:"  # never fetched, so it need not be restored
             yield item if is_inline or not ballast else _STAND_IN.sub(put_back, item)
         elif item.type == "function":
             stack.append(_scan(item.arguments, takes_strings=item.lower_name in _TAKE_STRINGS))

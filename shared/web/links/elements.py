@@ -51,13 +51,13 @@ _EMBEDDING_TAGS = {
     "src": _SOURCED,
     "href": _SVG_EMBEDS,
     "xlink:href": _SVG_EMBEDS,
-    "background": _WITH_BACKGROUND,  # slicing turns table parts into wbr
+    "background": _WITH_BACKGROUND,  # slices.py turns table parts into wbr
     "poster": frozenset({"video"}),
     "data": frozenset({"object"}),
     "lowsrc": frozenset({"img"}),
 }
 _SOURCE_SETS = frozenset({"srcset", "imagesrcset", "data-srcset", "data-lazy-srcset", "data-bgset"})
-# Scripts move these into src or style. Being only conventions, they count when they look like a URL.
+# Lazy-loading scripts copy these into src or style. They are only conventions, so the value must look like a URL.
 _LAZY = frozenset(
     {
         "data-background",
@@ -85,7 +85,7 @@ _URL_LIKE = re.compile(r"(?=.*(?:/|\.[a-z]|\?))[^{}<>\"\n]+", re.IGNORECASE)
 
 
 def add_element(references: References, tag: str, attributes: Attributes) -> None:
-    """`tag` is in lower case."""
+    """Adds the URLs that an element's attributes name. `tag` must be in lower case."""
     items = tuple(attributes.items())
     if sum(map(len, filter(None, chain.from_iterable(items)))) > _MAX_REMEMBERED_LENGTH:
         _add_element(references, tag, attributes)
@@ -136,7 +136,7 @@ def _hop(tag: str, name: str, attributes: Attributes) -> Hop | None:
         return hop_for_relation(attributes.get("rel") or "", attributes.get("as") or "")
     if name == "src" and tag == "input":
         return Hop.EMBED if (attributes.get("type") or "").lower() == "image" else None
-    # Custom elements such as amp-img mean by src and poster what the standard ones do.
+    # Custom elements such as amp-img use src and poster as the standard elements do.
     return Hop.EMBED if "-" in tag and name in ("src", "poster") else None
 
 

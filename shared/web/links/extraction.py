@@ -1,4 +1,4 @@
-"""From a response to everything it leads to."""
+"""Finds the links of a response, choosing a parser by its format."""
 
 import logging
 import re
@@ -34,7 +34,7 @@ MAX_PAGE_BYTES = 32 * 2**20
 MAX_SITEMAP_BYTES = 50 * 2**20  # the sitemap protocol's own limit
 MAX_MANIFEST_BYTES = 2**20
 MAX_JSON_FEED_BYTES = 8 * 2**20
-# Parsing takes some ten times the memory of what is parsed, and a response this large is no page.
+# Parsing takes about ten times its input in memory, and a response this large is no real page.
 HUGE_BYTES = 256 * 2**20
 READ_OF_HUGE = 2**20
 
@@ -56,7 +56,7 @@ _FORMATS: dict[Format, tuple[Kind, Syntax, int]] = {
 
 
 def may_hold_links(status: int, headers: Headers) -> bool:
-    """False only if `find_links` would find nothing. Sitemaps' usual types count as may."""
+    """False only if `find_links` is sure to find nothing. True for any type that a sitemap might have."""
     return (
         redirect_target(status, headers) is not None
         or any(name in ("link", "refresh") for name, _ in headers)
@@ -76,11 +76,10 @@ def find_links(
     captured_at: float | None = None,
     size: int = 0,
 ) -> Found:
-    """Header names are in lower case and values in Latin-1; `body` is de-chunked but still content-coded.
+    """The links of a response. Header names must be in lower case, and `body` de-chunked but still content-coded.
 
-    Bad content never raises. An error from `body` itself does, so that the caller can try again.
-    `cap` settles a stream's rendition, and `captured_at` which part of a live one is on offer.
-    `size` is that of the whole payload, if it is known.
+    Bad content never raises, but errors from reading `body` do, so that the caller can retry. `cap` picks a video's
+    rendition and `captured_at` the part of a live stream. `size` is the payload's, if known.
     """
     found = Found()
     references = References()
@@ -111,7 +110,7 @@ def find_links(
 
 
 def is_listing(url: str, headers: Headers, body: Iterable[bytes]) -> bool:
-    """Whether what should be a sitemap is one, or a feed, going by how it starts."""
+    """Whether a supposed sitemap really is a sitemap or a feed, judging by its first bytes."""
     form = _format_of(url, headers, LazyBody(headers, body), expect_sitemap=True)
     return form is not None and _FORMATS[form][0] in ("sitemap", "feed")
 

@@ -71,7 +71,7 @@ def format_by_name(media_type: str, url: str) -> Format | None:
 
 
 def needs_sniffing(media_type: str, url: str) -> bool:
-    """For a body that `format_by_name` could not place."""
+    """Whether to inspect the bytes of a body whose format `format_by_name` could not tell."""
     if media_type in _VAGUE:
         return url.partition("?")[0].lower().endswith((".xml", ".xml.gz", ".rss", ".atom"))
     return media_type in _UNKNOWN or _is_xml(media_type)

@@ -1,4 +1,4 @@
-"""What a response leads to, and how references become that."""
+"""The result of link extraction, and the resolving of a document's references into URLs."""
 
 import re
 from enum import StrEnum
@@ -11,7 +11,7 @@ from hirsel.shared.web.urls import resolve
 from hirsel.shared.web.video.stream import Stream
 
 MAX_LINKS = 200_000
-MAX_LINK_CHARACTERS = 32 * 2**20  # a long base makes a long URL of every short reference
+MAX_LINK_CHARACTERS = 32 * 2**20  # in total: a long base URL makes every short reference long
 _MAX_CACHED_LENGTH = 300
 
 
@@ -21,8 +21,8 @@ class Hop(StrEnum):
     REDIRECT = "R"
     SITEMAP = "M"  # a sitemap file named by an index
     LISTED = "I"  # a URL listed in a sitemap
-    # No page names these. They end in M since they are read as any sitemap is.
-    SEEDS_SITEMAP = "SM"  # one named by a seed that is itself an index
+    # These two are assigned by Hirsel, not found in pages. They end in M so that they are read as sitemaps.
+    SEEDS_SITEMAP = "SM"  # a sitemap named by a seed that is a sitemap index
     GUESS = "XM"  # /sitemap.xml
 
 
@@ -41,11 +41,11 @@ class Found(msgspec.Struct):
     title: str | None = None
     text: str = ""
     script_text: str = ""  # the phrases in its inline scripts, if its text was wanted
-    drawings: list[str] = []  # likewise, the outlines of its inline drawings
+    drawings: list[str] = []  # the path data of its inline SVG, likewise
     notes: list[str] = []
-    videos: list[str] = []  # those of the links that a page would play
-    refresh: str | None = None  # as written: where the page sends its reader within a minute
-    login_form: str | None = None  # its look, if it is a short page that asks for a password
+    videos: list[str] = []  # the links that are videos
+    refresh: str | None = None  # the target of a refresh within a minute, unresolved
+    login_form: str | None = None  # a hash of a short page that asks for a password
     stream: Stream | None = None  # if it is a video's manifest
 
     def note(self, note: str) -> None:
@@ -54,7 +54,7 @@ class Found(msgspec.Struct):
 
 
 class References:
-    """The references of one document as written, each with its strongest hop, until the base is known."""
+    """Collects a document's unresolved references, each with its strongest hop, until the base URL is known."""
 
     def __init__(self) -> None:
         self.hops: dict[str, Hop] = {}
@@ -68,13 +68,13 @@ class References:
             self.hops[reference] = hop
 
     def add_links(self, references: list[str]) -> None:
-        """They have no fragments. No hop that a page can give is weaker than a link."""
+        """Fast path for links without fragments. A known reference keeps its hop, as none in a page is weaker."""
         hops, link = self.hops, Hop.LINK
         for reference in references:
             hops.setdefault(reference, link)
 
     def resolve_into(self, found: Found, url: str, base: str | None = None, encoding: str = "utf-8") -> None:
-        """Add them to `found`. `url` is the document's own; `base` is given where it is another."""
+        """Resolves the references into `found`. `url` is the document's, and `base` that of its <base>, if any."""
         base = base or url
         directory = base[: base.partition("?")[0].rfind("/") + 1]
         room = _MAX_CACHED_LENGTH - len(directory)
@@ -105,7 +105,7 @@ _resolved = lru_cache(maxsize=256)(resolve)
 
 @lru_cache(maxsize=16384)
 def _resolve_in_directory(reference: str, directory: str, encoding: str) -> str | None:
-    """What all pages of a directory resolve it to; "" if that may depend on the page."""
+    """Resolves a reference against a directory, so that its pages share the cache. "" if the page matters."""
     if _PLAIN_PATH.fullmatch(reference) and (root := _resolved(directory)):
         return root + reference
     if _PATHLESS.match(reference.strip(_BLANKS)):

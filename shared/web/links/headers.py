@@ -23,7 +23,7 @@ def header_values(headers: Headers, name: str) -> list[str]:
 
 
 def media_type(headers: Headers) -> str:
-    """Lower case and without parameters or spaces; "" if none is valid. Of several, the last counts."""
+    """The last valid Content-Type, in lower case and without parameters, or ""."""
     return _last_type(",".join(header_values(headers, "content-type")))
 
 
@@ -65,5 +65,5 @@ def _link_header(value: str) -> Iterator[tuple[str, Hop]]:
 
 
 def _escape_bytes(value: str) -> str:
-    """Whatever charset the server meant, it recognises its own bytes when they come back."""
+    """Percent-encodes non-ASCII bytes unchanged, so that the server gets them back whatever its charset."""
     return _HIGH_BYTE.sub(lambda byte: f"%{ord(byte[0]):02X}", value)

@@ -101,7 +101,7 @@ def _objects(parent: object, key: str) -> Iterator[dict[str, Any]]:
 
 
 def add_xml_listing(references: References, xml: str, url: str, *, is_feed: bool) -> bool:
-    """False if it is nested too deep to be read to its end.
+    """Adds the URLs in an XML sitemap or feed. Returns False if it is nested too deep to read to the end.
 
     `xml` starts at the root element. With the DOCTYPE left out, no entity can be expanded or loaded.
     """
@@ -110,7 +110,7 @@ def add_xml_listing(references: References, xml: str, url: str, *, is_feed: bool
     listing = (_Feed if is_feed else _Sitemap)(references, url)
     parser = etree.XMLParser(target=listing, recover=True, resolve_entities=False, no_network=True)
     xml = _AMPERSAND.sub(_mend_ampersand, _ILLEGAL_IN_XML.sub("", xml))
-    # The parser is never closed: that would end an element that was cut, and so invent half a URL.
+    # Never close the parser: that would complete a truncated element, and so yield half a URL.
     for position in range(0, len(xml), _STEP):
         if len(references.hops) > MAX_LINKS or listing.depth > MAX_XML_DEPTH:
             return listing.depth <= MAX_XML_DEPTH
@@ -132,7 +132,7 @@ def _local(name: str) -> str:
 
 
 class _Listing(ABC):
-    """A target for lxml's parser, which so builds no tree."""
+    """Receives the events of lxml's parser, so that no tree is built."""
 
     def __init__(self, references: References, url: str) -> None:
         self._references = references

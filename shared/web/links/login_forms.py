@@ -12,7 +12,7 @@ _MOST_WORDS = 400
 
 
 def look_of_login_form(html: str) -> str | None:
-    """The same for pages that show the same words and pictures, whatever their hidden tokens."""
+    """A hash of a short login page's visible words and images, ignoring hidden fields. None for other pages."""
     if len(html) > _MOST_CHARACTERS or "password" not in html:
         return None
     if not _PASSWORD_TYPE.search(html) or html.count("<") > _MOST_TAGS:
@@ -24,6 +24,6 @@ def look_of_login_form(html: str) -> str | None:
     words = body.text(separator=" ").split()
     if len(words) > _MOST_WORDS:
         return None
-    shown = [word for word in words if "/" not in word]  # it may name the address that was asked for
+    shown = [word for word in words if "/" not in word]  # the page may quote the requested URL
     shown += [(node.attributes.get("src") or "").partition("?")[0] for node in body.css("img, iframe, video")]
     return blake2b(" ".join(shown).encode(errors="replace"), digest_size=8).hexdigest()

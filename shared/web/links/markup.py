@@ -27,7 +27,7 @@ _ALWAYS = (
     "[href],[src],[style*='('],[srcset],[imagesrcset],[background],[poster],[srcdoc],"
     "meta,style,title,template,object,param"
 )
-# Each selector is tried on every element, so the many and the costly join only if the page has their word.
+# Each selector is tried on every element, so rare or costly ones are added only if their name is in the markup.
 _LAZY_ATTRIBUTE = re.compile(
     b"data-(?:%s)(?![a-z-])"
     % "|".join(name[5:] for name in URL_ATTRIBUTES if name.startswith("data-")).encode()
@@ -112,7 +112,7 @@ class _Document:
         return markup
 
     def trees(self, text: str) -> Iterator[LexborHTMLParser]:
-        if "\0" in text:  # the parser keeps a record of each one, as an error
+        if "\0" in text:  # the parser would store an error for each NUL
             text = _NULS.sub("\ufffd", text)
         for markup in slices(text.encode("utf-8", "replace")):
             if time.thread_time() > self._deadline:
@@ -124,7 +124,7 @@ class _Document:
             yield LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
 
     def read(self, tree: LexborHTMLParser, depth: int) -> None:
-        """`depth` counts the templates that the tree came out of."""
+        """Collects the references in a tree. `depth` is the number of <template> elements around it."""
         references = self._references
         add, link = references.add, Hop.LINK
         for node in tree.css(_selector(tree.raw_html)):
@@ -181,7 +181,8 @@ class _Document:
         content = node.attributes.get("content") or ""
         if refresh := parse_refresh(content):
             reference, hop = refresh
-            # The page itself does not move for any of these, so they must not move a seed's scope.
+            # A browser does not navigate in these cases, so the refresh must not count as a redirect and widen
+            # scope.
             is_idle = in_template or self._depth > 0 or self._has_refreshed or _parent_tag(node) == "noscript"
             self._references.add(reference, Hop.LINK if is_idle else hop)
             if not is_idle:
@@ -212,14 +213,14 @@ def _parent_tag(node: LexborNode) -> str | None:
 
 
 def _as_html(xml: str) -> str:
-    """Respell what an HTML parser would misread in XML; in return, broken XML loses no links."""
+    """Rewrites XML so that the HTML parser reads it correctly. Unlike an XML parser, that survives broken markup."""
     xml = _CDATA.sub(lambda section: section[1].replace("<", "&lt;"), xml)
     xml = _HREF_PREFIX.sub(" xlink:href", _ELEMENT_PREFIX.sub(r"<\1", xml))
     return _EMPTY_RAW_TEXT.sub(r"<\1\2></\1>", xml)
 
 
 def _note_unseen(found: Found, tree: LexborHTMLParser) -> None:
-    """Of scripts only phrases are taken, as their lone words and numbers may be new with each request."""
+    """Records script text and SVG paths for trap detection. Only phrases count: lone words may vary by request."""
     for script in tree.css("script"):
         if (room := MAX_TEXT_LENGTH - len(found.script_text)) > 0:
             strings = _QUOTES.split(script.text()[:room])

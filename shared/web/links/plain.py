@@ -1,4 +1,4 @@
-"""Reading a sifted page with no parser, if each of its tags means the same wherever it stands."""
+"""A fast path that reads a filtered page without the HTML parser, if no tag's meaning depends on its context."""
 
 import html
 import re
@@ -44,7 +44,7 @@ def read_plainly(tokens: Iterable[Token]) -> tuple[References, str] | None:
 
 
 def _named_by(element: str) -> Named | None:
-    """It comes with its content, if that is raw text."""
+    """The references in a tag (with its content, if that is raw text), or None if it needs the parser."""
     if element[1] == "/" or is_idle_drawing(element):
         return ()
     start = _START_TAG.match(element)

@@ -1,7 +1,7 @@
-"""Keeping the HTML parser's work in proportion to the size of a page.
+"""Splits large pages, to keep HTML parsing time linear in their size.
 
-Building a tree takes time by the square of its depth and of one tag's attributes, and unclosed formatting
-elements are copied into every later paragraph. Links depend on none of that.
+Building a tree is quadratic in its depth and in one tag's attribute count, and unclosed formatting elements are
+copied into every later paragraph. None of that structure matters for finding links.
 """
 
 import re
@@ -12,11 +12,11 @@ MAX_ATTRIBUTES = 500
 _TAGS_IN_A_SLICE = 3000
 _HARMLESS_TAGS = 1000
 
-# Only those with attributes: the parser itself keeps at most three that are alike.
+# Only formatting tags with attributes: the parser itself keeps at most three identical ones.
 _FORMATTING = re.compile(
     rb"<(?=[bcefinstuBCEFINSTU])(?i:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/])"
 )
-# Outside its table a cell would be dropped, and its background with it.
+# The parser drops a cell that is outside a table, which would lose its `background` attribute.
 _TABLE_PART = re.compile(rb"<[tT](?i:[dhr]|body|head|foot)(?=\s)")
 _VOID = b"<wbr"
 
@@ -54,7 +54,7 @@ def slices(markup: bytes) -> Iterator[bytes]:
 
 
 def _thin_out_attributes(markup: bytes) -> bytes:
-    """Looks only where a long stretch has no "<", which spares ordinary pages a pass."""
+    """Cuts tags to MAX_ATTRIBUTES. Looks only at long stretches without "<", so ordinary pages cost little."""
     kept, done = [], 0
     for position in range(0, len(markup) - _LONG_TAG, _LONG_TAG):
         if position < done or markup.find(b"<", position, position + _LONG_TAG) >= 0:

@@ -1,7 +1,7 @@
-"""Sparing the HTML parser the tags that name nothing, which are most of a page.
+"""Speeds up HTML parsing by first dropping the tags that hold no URL, which are most of a page.
 
-One pass of a pattern drops them and reads plain links. All else is left, as written, for the parser. Wherever a
-dropped tag could change how the parser reads the rest, the page is not sifted.
+One regular expression drops them and extracts plain links. Everything else goes to the parser unchanged. If
+dropping a tag could change how the parser reads the rest, the page is parsed whole instead.
 """
 
 import re
@@ -17,12 +17,12 @@ _SPACE = r"[ \t\n\r\f]"
 _NAME_END = r"(?=[ \t\n\r\f/>])"
 _RAW_TEXT = ("style", "title", "textarea", "xmp", "iframe", "noembed", "noframes")
 _UNSURE = "|".join(("script", *_RAW_TEXT, "svg", "math", "frameset", "plaintext", RUN))
-_TELLING = "meta|param|template|noscript|select|head|body|video"  # even with no attribute that holds a URL
+_TELLING = "meta|param|template|noscript|select|head|body|video"  # kept even without a URL attribute
 
 _TELLING_ATTRIBUTE = "|".join(sorted({*URL_ATTRIBUTES, "srcdoc"}))
 _IDLE = rf"""(?:{_SPACE}++(?:class="[^"]*+"|(?!(?:{_TELLING_ATTRIBUTE})=)[a-z][a-z0-9:_-]*+="[^"]*+"
                             |style="[^"(&]*+"))*+{_SPACE}*+"""
-_COMMON = "span|div|code|p|li|td|em|dt|dd|tr|ul|strong"  # tried first, to spare them the look-ahead
+_COMMON = "span|div|code|p|li|td|em|dt|dd|tr|ul|strong"  # tried first, to skip the look-ahead
 _IDLE_TAG = rf"""/(?:a>|{_COMMON.replace("|", ">|")}>)|(?:{_COMMON})(?:[ ]class="[^"]*+">|>)
                  |/(?!{_TELLING})[a-z][a-z0-9-]*+>
                  |(?!a[ ]href|(?:{_UNSURE}|{_TELLING}){_NAME_END})[a-z][a-z0-9-]*+{_IDLE}/?>"""
@@ -50,10 +50,10 @@ _TOKEN = re.compile(
     re.ASCII | re.DOTALL | re.VERBOSE,
 )
 _DRAWING_MAY_NAME = re.compile(r"href|src|url|image|data|background|poster|import|\\|&#|&bsol")
-# Outside its table a cell would be dropped, and its background with it.
+# The parser drops a cell that is outside a table, which would lose its `background` attribute.
 _TABLE_PART = re.compile(rf"\A<t(?:[dhr]|able|body|head|foot){_NAME_END}", re.ASCII | re.IGNORECASE)
 
-# One of: a plain link's reference after its opening quote, an element, and the start of what cannot be read.
+# At most one is set: a plain link's reference (with its opening quote), an element, or "<" for unreadable markup.
 Token = tuple[str, str, str]
 
 
@@ -63,7 +63,7 @@ class Sifted(NamedTuple):
 
 
 def sift(text: str) -> list[Token] | None:
-    """None if only the whole page can be trusted."""
+    """The page's links and relevant tags, or None if the page must be parsed whole."""
     if len(text) > _LONGEST or "\0" in text or has_manifest_in_attribute(text):
         return None
     tokens = _TOKEN.findall(text)

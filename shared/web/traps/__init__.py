@@ -1,4 +1,4 @@
-"""Notices when a family of URLs has stopped giving anything new."""
+"""Detects crawler traps: families of similar URLs whose pages have stopped showing anything new."""
 
 from hirsel.shared.web.traps.families import Family, observe, pass_over, wants_sketch
 from hirsel.shared.web.traps.shapes import family

@@ -1,4 +1,4 @@
-"""Dates in URLs and in text: all that tells one page of an empty calendar from the next."""
+"""Finds dates in URLs and text. The pages of an empty calendar differ only in their dates."""
 
 import re
 from datetime import date
@@ -37,7 +37,7 @@ _HEADING = re.compile(rf"\b(?P<month>{MONTH_NAME}),? {_YEAR}\b")
 
 
 def month_in(target: str) -> int | None:
-    """The month that a lower-case path and query name, counted from the year 0."""
+    """The month named in a lower-case path and query, as year * 12 + month - 1."""
     for form in _IN_URL:
         if found := form.search(target):
             return _counted(found)
@@ -48,7 +48,7 @@ def month_in(target: str) -> int | None:
 
 
 def month_shown(text: str) -> int | None:
-    """The first that lower-case text names with its year, for calendars whose URLs only count their pages."""
+    """The first month and year in lower-case text, for calendars whose URLs have only a page number."""
     found = _HEADING.search(text)
     return _counted(found) if found else None
 
@@ -59,7 +59,7 @@ def _counted(found: re.Match[str]) -> int:
 
 
 def names_a_day(target: str) -> bool:
-    """Given that it names a month."""
+    """Whether a path and query that name a month also name a day."""
     return _DAY_IN_URL.search(target) is not None
 
 

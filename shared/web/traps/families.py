@@ -1,4 +1,7 @@
-"""What is remembered of one family of a seed's URLs, and when its barren pages stop leading anywhere."""
+"""The state of one family of similar URLs, and when to stop following links from its barren pages.
+
+A page is barren if it shows nothing that earlier pages of the family did not.
+"""
 
 from collections.abc import Set
 from struct import pack, unpack
@@ -13,7 +16,7 @@ from hirsel.shared.web.traps.sketches import Sketch
 MAX_REMEMBERED = 4096  # hashes of four bytes each
 MAX_EXAMPLES = 3
 MAX_EXAMPLE_LENGTH = 500
-# Barren pages that are put up with. A lost page is worse than a wasted request.
+# How many barren pages each rule tolerates. Losing a page is worse than wasting a request.
 SESSION_PATIENCE = 2
 FILE_PATIENCE = 4  # if the page was sent in place of a file
 FACET_PATIENCE = 3
@@ -21,8 +24,8 @@ RANDOM_ID_PATIENCE = PATH_PATIENCE = 16
 CALENDAR_PATIENCE = 24
 DAY_PATIENCE = 90
 GENERAL_PATIENCE = 200
-FACET_LINKS = 60  # that barren pages in a row may offer
-UNWATCHED = 15  # numbered pages that are taken on trust, at first and after each that gives something new
+FACET_LINKS = 60  # links that barren pages in a row may have, in total
+UNWATCHED = 15  # numbered pages left unexamined, at first and after each page with something new
 EMPTY_MONTHS = 36
 EMPTY_MONTHS_OF_DAYS = 12
 
@@ -32,10 +35,10 @@ Stop = tuple[str, Set[str]]  # a reason, and the links that it stops
 class Family(Struct, frozen=True, omit_defaults=True):
     seen: bytes = b""  # features, the least recently seen first
     tried: bytes = b""  # likewise, its links' parameters and its pages' addresses less their random ids
-    trusted: int = 0  # pages passed over since the last that gave something new
+    trusted: int = 0  # pages left unexamined since the last with something new
     barren: int = 0  # pages since the last that gave something new
-    offered: int = 0  # links to more of the same on those pages
-    repeating: int = 0  # barren pages whose path repeats itself, once one has done so past the stem
+    offered: int = 0  # links to similar pages, on those barren pages
+    repeating: int = 0  # barren pages with a repeating path, counted from the first beyond `stem`
     stem: int | None = None  # a hash of the first such repeat, as /docs/docs/, which may be a real folder
     months: tuple[int, int] | None = None  # the first and last that gave something new
     closed: str | None = None  # why links were last stopped
@@ -43,7 +46,7 @@ class Family(Struct, frozen=True, omit_defaults=True):
 
 
 def wants_sketch(state: Family | None, url: str) -> bool:
-    """Whether the page's text is worth taking. Plainly named pages cost nothing until their kin repeat."""
+    """Whether to examine the page's text. Pages with plain URLs are skipped until paths start repeating."""
     own = shape(url)
     if own.is_numbered:
         return state is not None and state.trusted >= UNWATCHED
@@ -85,7 +88,7 @@ def observe(state: Family | None, page: Sketch) -> tuple[Family, frozenset[str]]
 
 
 def _stops(state: Family, page: Sketch, own: Shape, tried: set[int]) -> list[Stop]:
-    """Each rule that the barren page meets, the most telling first."""
+    """The trap rules that the barren page triggers, the most specific first."""
     stops: list[Stop] = []
     is_revisit = page.address in tried
     if is_revisit and state.barren >= (SESSION_PATIENCE if page.has_session else RANDOM_ID_PATIENCE):
@@ -108,7 +111,7 @@ def _calendar_stops(state: Family, page: Sketch, month: int, first: int, last: i
     beyond = max(first - month, month - last)
     if beyond > EMPTY_MONTHS and state.barren >= CALENDAR_PATIENCE:
         return [(f"a calendar has nothing new for over {EMPTY_MONTHS} months", page.onward | page.deeper)]
-    # One that has never shown more than its own frame is not given the year that an annual event needs.
+    # A calendar that has never shown an event is not given the full year that an annual event would need.
     allowed = EMPTY_MONTHS_OF_DAYS if last - first > 1 else 1
     if beyond > allowed and state.barren >= DAY_PATIENCE:
         days = {link for link in page.onward if shape(link).is_day}

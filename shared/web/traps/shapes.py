@@ -1,4 +1,4 @@
-"""What can be told from a URL alone: its family, and whether a program could mint its like for ever."""
+"""Classifies a URL: its family of similar URLs, and whether a program could generate endless variants."""
 
 import re
 from functools import lru_cache
@@ -9,7 +9,7 @@ from hirsel.shared.web.traps.dates import MONTH_NAME, month_in, names_a_day
 from hirsel.shared.web.traps.session_ids import without_random_ids
 
 MAX_LABEL = 200
-MOST_FOLDERS = 9  # a path with more is watched as one that repeats itself
+MOST_FOLDERS = 9  # a deeper path is treated as a repeating path
 _VARYING = re.compile(rf"[0-9a-z]{{16,}}|\d+|\b{MONTH_NAME}\b")
 _COUNTER = re.compile(r"[/_-]\d+(?:/|$)|(?:/|page[_-]?)\d+\.html?$")
 _FILE = re.compile(r"\.(?!(?:[sx]?html?|php\d?|aspx?|jsp|cgi|cfm|pl|do|ics)$)[a-z][a-z0-9]{1,4}$")
@@ -22,7 +22,7 @@ class Shape(NamedTuple):
     month: int | None
     is_day: bool
     generated: bool  # it has a query, a counter, a date or a random id
-    is_numbered: bool  # of those, it has only a counter in its path
+    is_numbered: bool  # generated, but only by a counter in its path
     is_file: bool
 
 
@@ -36,7 +36,7 @@ def name_of(url: str) -> str:
 
 
 def stem_of(url: str) -> str:
-    """Its path as far as the last name that repeats an earlier one, or all of a very deep one."""
+    """The path up to the last segment that repeats an earlier segment, or the whole of a very deep path."""
     names = [name for name in url.lower().partition("?")[0].split("/")[3:] if name and not name.isdigit()]
     if len(names) <= MOST_FOLDERS:
         while names and names[-1] not in names[:-1]:
@@ -61,7 +61,7 @@ def shape(url: str) -> Shape:
             # A calendar's months, days and events are judged together: the days may hold what a month omits.
             label = label.partition("*")[0] + "**"
     else:
-        # Only the top folder, so that the family holds however its paths grow and branch.
+        # Use only the top folder, so that the family stays the same however its paths grow and branch.
         label = f"/{_VARYING.sub('*', segments[0])}/**" if len(segments) > 1 else "/**"
     is_file = _FILE.search(path) is not None or _FILE.search(query) is not None
     label = (host.rpartition("@")[2] + label)[:MAX_LABEL]

@@ -1,4 +1,4 @@
-"""A page reduced to hashes of what it offers, less what only echoes its own address."""
+"""Reduces a page to hashes of its words and links, leaving out whatever only repeats its own URL."""
 
 import re
 from typing import NamedTuple
@@ -28,29 +28,30 @@ _PAGER_REACH = 10
 class Sketch(NamedTuple):
     url: str
     features: frozenset[int]
-    month: int | None  # that its address names, or else its text
-    # The links that lead to more of the same; an embed only if this page was itself sent in place of a file.
+    month: int | None  # named in its URL, or else in its text
+    # Links to similar pages. Embeds count only if this page was itself served in place of a file.
     deeper: frozenset[str]  # by a longer path
     onward: frozenset[str]  # by another date, number, query or session
-    # Among the onward ones:
+    # Subsets of `onward`:
     with_random_ids: frozenset[str]
-    mixes: dict[str, frozenset[int]]  # this page with one filter added or changed, and each one's parameters
+    mixes: dict[str, frozenset[int]]  # links that add or change one filter, with their parameters
     address: int | None  # less its random id, if it has one
     has_session: bool
-    parts: frozenset[int]  # that address, and the parameters of the page and of its onward links
+    parts: frozenset[int]  # `address`, and hashes of the parameters of the URL and of `onward`
 
 
 def sketch(url: str, status: int, found: Found) -> Sketch:
-    """`found` must hold the page's text."""
+    """The sketch of a page. `found` must have been extracted with `want_text`."""
     own = shape(url)
     offered, deeper, onward = _sort_links(url, own, found.links)
     text = _STAMP.sub(" ", f"{found.title or ''} {found.text} {found.script_text}".lower())
     is_counted = own.month is None and (own.is_numbered or _ONE_COUNTER.fullmatch(url) is not None)
     month = month_shown(text) if is_counted else own.month
     words = _words(url, own, text, onward if is_counted else set(), is_dated=month is not None)
-    if is_counted:  # a long list can use up its words and phrases, but not their combinations
+    if is_counted:  # late pages of a long list may have no new words, only new combinations
         offered.add(" ".join(sorted(words)))
-    # A list of links is the same list in any order. Elsewhere order counts: a vocabulary soon runs out.
+    # Ignore word order in a list of links, which may be re-sorted. Elsewhere use phrases, as single words soon
+    # recur.
     is_list = "?" in url and own.month is None and len(offered) >= _LIST_LINKS
     phrases = (
         words if is_list else map(" ".join, zip(words, [*words[1:], ""], [*words[2:], "", ""], strict=False))
@@ -87,13 +88,13 @@ def _bare(url: str, *, any_random_id: bool) -> str:
 
 
 def _parameters(url: str) -> set[str]:
-    """Each value of a list counts alone, as in colour=red,blue."""
+    """The URL's name=value pairs. Each value of a list counts separately, as in colour=red,blue."""
     pairs = (pair.partition("=") for pair in unquote(url.partition("?")[2]).split("&") if pair)
     return {f"{name}={value}" for name, _, values in pairs for value in re.split("[,|]", values)}
 
 
 def _is_mix(url: str, link: str) -> bool:
-    """The next page of a list is no mix, and dates are the calendar's rules to judge."""
+    """Whether the link adds or changes one filter on this page. Paging and date changes do not count."""
     if link.partition("?")[0] != url.partition("?")[0] or shape(link).month != shape(url).month:
         return False
     parameters = _parameters(link)
@@ -102,7 +103,7 @@ def _is_mix(url: str, link: str) -> bool:
 
 
 def _sort_links(url: str, own: Shape, links: dict[str, Hop]) -> tuple[set[str], set[str], set[str]]:
-    """What the page offers outside its family, its deeper links, and its onward ones."""
+    """Splits a page's links into content (outside its family), `deeper` and `onward`: see Sketch."""
     offered, deeper, onward = set(), set(), set()
     echo = "=" + unquote(url[url.find("/", 8) :])  # as in /login?next=
     may_grow = own.repeats or not own.generated
@@ -119,12 +120,12 @@ def _sort_links(url: str, own: Shape, links: dict[str, Hop]) -> tuple[set[str], 
                 continue
             if own.generated and (_is_kin(own, other) or echo in unquote(link)):
                 onward.add(link)
-                if other.month is not None:  # an event's name may be nowhere but in its address
+                if other.month is not None:  # an event's name may appear only in its URL
                     offered.add(name_of(link))
                 continue
             if bare != link:
                 onward.add(link)
-        # A catch-all page's relative references name a new URL at every address.
+        # Keep only the last segment: on a catch-all page, relative links resolve differently at every URL.
         offered.add(bare.rstrip("/").rpartition("/")[2] if may_grow else bare)
     return offered, deeper, onward
 
@@ -136,7 +137,7 @@ def _is_kin(own: Shape, other: Shape) -> bool:
 
 def _words(url: str, own: Shape, text: str, neighbours: set[str], *, is_dated: bool) -> list[str]:
     target = url[url.find("/", 8) :].lower()
-    # Dates go first, so the numbers of a dated address that remain are data, not an echo.
+    # Dates are removed first. For a dated URL, any numbers that remain are content, so they are kept.
     words = _WORD.findall(without_dates(text if own.month is None else text.replace(target, " ")))
     if is_dated:
         words = without_day_grids(words)
@@ -148,7 +149,7 @@ def _words(url: str, own: Shape, text: str, neighbours: set[str], *, is_dated: b
 
 
 def _pager(url: str, neighbours: set[str]) -> set[str]:
-    """The numbers of the nearby pages that it links to, which it shows as 4 5 6 7."""
+    """The page numbers that a pager such as "4 5 6 7" shows, taken from the links to nearby pages."""
     own = _last_number(url)
     return {str(number) for number in map(_last_number, neighbours) if abs(number - own) <= _PAGER_REACH}
 

@@ -35,8 +35,8 @@ def canonical(url: str) -> Canonical:
 
 @lru_cache(maxsize=8192)
 def _root(origin: str) -> Canonical:
-    """The forms of an origin, ready for a path to be appended."""
-    if named := _NAMED_ORIGIN.fullmatch(origin):  # in a long seed list every host is new
+    """The canonical forms of an origin, ready for a path to be appended."""
+    if named := _NAMED_ORIGIN.fullmatch(origin):  # a fast path, as a long seed list always misses the cache
         scheme, host = named.groups()
         backwards = ",".join(reversed(host.split(".")))
         return Canonical(origin, host, f"{backwards},//{scheme}:", f"{scheme}://({backwards},)")

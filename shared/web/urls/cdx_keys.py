@@ -49,12 +49,12 @@ def _by_surt(url: str) -> str:
         key: str = surt.surt(url, canonicalizer=_canonicalise_offline)
     except Exception:  # surt fails in many ways; cdxj-indexer then uses the URL itself
         key = url
-    # A key is one field of a line.
+    # Escape whitespace, since the key is one field of a CDX line.
     return _UNPRINTABLE.sub(lambda found: quote(found[0], errors="replace"), key)
 
 
 def _canonicalise_offline(url: Any, **options: Any) -> Any:
-    """surt's default steps, except that it would hand any host made of numbers to the resolver."""
+    """surt's default canonicalization, without the DNS look-up that surt makes for numeric hosts."""
     from surt import GoogleURLCanonicalizer, IAURLCanonicalizer
 
     address = _numeric_host(url.host) if url.host else None

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 @lru_cache(maxsize=8192)
 def registered_domain(host: str) -> str:
-    """`example.co.uk` for `www.example.co.uk`. An address, one label or a suffix is its own domain."""
+    """`example.co.uk` for `www.example.co.uk`. An IP address, single label or public suffix is its own domain."""
     host = host.lower().removesuffix(".")
     if _is_address(host) or "." not in host:
         return host
@@ -17,13 +17,13 @@ def registered_domain(host: str) -> str:
 
 
 def site_host(host: str) -> str:
-    """The one name of a host and its www twin. www.gov.uk is a domain in itself, and keeps its own."""
+    """The host without "www.", unless that is part of its registered domain, as in www.gov.uk."""
     host = host.removesuffix(".")
     return host[4:] if host.startswith("www.") and registered_domain(host) != host else host
 
 
 def is_public_suffix(host: str) -> bool:
-    """Whether strangers can register names under it. A label that the list lacks (`localhost`) is not."""
+    """Whether anyone can register names under it. False for labels that the list lacks, such as `localhost`."""
     host = host.lower().removesuffix(".")
     return bool(host) and not _is_address(host) and _suffixes().publicsuffix(host, False) == host
 

@@ -11,7 +11,7 @@ from ada_url import join_url, normalize_url
 from hirsel.shared.web.urls.charsets import web_codec
 
 MAX_URL_LENGTH = 8192
-# Padding and fragments vanish in parsing, so a reference may be longer than its URL.
+# Whitespace and fragments vanish in parsing, so _MAX_REFERENCE_LENGTH allows more than a URL's length.
 _MAX_HOST_LENGTH = 254  # the most that DNS can look up
 _MAX_REFERENCE_LENGTH = 8 * MAX_URL_LENGTH
 

@@ -1,4 +1,4 @@
-"""When two URLs count as one page. In doubt they do not: a lost page is worse than a repeat."""
+"""When two URLs count as the same page. If in doubt they differ: losing a page is worse than fetching it twice."""
 
 import re
 import string
@@ -42,7 +42,7 @@ def _without_path_parameters(url: str, unwanted: frozenset[str]) -> str:
 
 
 def _fold_escapes(url: str) -> str:
-    # Beside a stray percent sign, unescaping could spell a new escape: %%32F is not %2F.
+    # Next to a stray percent sign, unescaping could create a new escape: %%32F is not %2F.
     if "%" not in url or _STRAY_PERCENT.search(url):
         return url
     return _ESCAPE.sub(_fold_escape, url)

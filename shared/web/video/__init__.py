@@ -1,1 +1,1 @@
-"""Capturing video so that it plays: one rendition of each stream, and the one that replay offers."""
+"""Video manifests (HLS and DASH). One rendition of each stream is captured: the one that replay will ask for."""

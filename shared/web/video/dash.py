@@ -81,14 +81,14 @@ def _track(representation: Any, url: str, span: Span) -> Iterator[str]:
     levels = [*reversed(list(representation.iterancestors())), representation]
     base = url
     for level in levels:
-        if written := (level.findtext("{*}BaseURL") or "").strip():  # further ones are mirrors
+        if written := (level.findtext("{*}BaseURL") or "").strip():  # any further BaseURLs are mirrors
             base = resolve(written, base) or base
     for reference in references(levels, span):
-        yield resolve(reference, base) or url  # one that leads nowhere still counts towards the limit
+        yield resolve(reference, base) or url  # a bad reference still counts towards MAX_PARTS
 
 
 def _side_by_side(tracks: list[Iterator[str]]) -> Iterator[str]:
-    """So that a stream which a budget cuts short has sound as far as it has pictures."""
+    """Interleaves the tracks, so that a stream cut short by a budget has as much audio as video."""
     while tracks:
         heads = [(track, part) for track in tracks if (part := next(track, None))]
         yield from (part for _, part in heads)

@@ -10,7 +10,7 @@ from hirsel.shared.web.video.stream import MAX_PARTS
 
 _IDENTIFIER = re.compile(r"\$(RepresentationID|Number|Bandwidth|Time|)(?:%0(\d{1,2})[diu])?\$")
 _LONGEST_TEMPLATE = 4096
-_HAIR = 1e-6  # of a segment: durations are rounded, and that must not invent one more
+_HAIR = 1e-6  # of a segment: keeps rounding errors in durations from adding a segment
 
 
 class Span(NamedTuple):
@@ -71,14 +71,14 @@ def _from_template(templates: Sequence[Any], representation: Any, span: Span) ->
 
 
 def _evenly(ticks: float, scale: int, offset: int, span: Span) -> Iterator[tuple[int, int]]:
-    """Each segment's place and time."""
+    """The index and start time of each segment, when all have the same duration."""
     if not ticks:
         places = range(1)
     elif span.end is None:
         raise ValueError("it does not say how long it is")
     elif span.live_from is None:
         places = range(ceil(span.end * scale / ticks - _HAIR))
-    else:  # the newest is not there until it is whole
+    else:  # live: the newest segment is available only once complete
         places = range(floor(span.live_from * scale / ticks), floor(span.end * scale / ticks))
     return ((place, offset + round(place * ticks)) for place in places)
 

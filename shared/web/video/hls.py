@@ -34,7 +34,7 @@ class Manifest:
         return stream
 
     def narrowed(self, cap: Cap) -> bytes:
-        """Its lines are told apart as the parser tells them, or the wrong variant could be left."""
+        """The playlist with only the chosen variant. Splits lines as the parser does, so that indexes agree."""
         keep, uris = chosen(self.groups[0], cap), [each["uri"] for each in self._playlist["playlists"]]
         kept, place, in_variant = [], 0, False
         for line in self._text.splitlines(keepends=True):
@@ -79,7 +79,7 @@ class Manifest:
                 parts.append(key["uri"])
             if start := segment.get("init_section"):
                 parts.append(start["uri"])
-            parts.append(segment["uri"])  # for a byte range, the whole file: replay cuts ranges from that
+            parts.append(segment["uri"])  # byte ranges are ignored: replay cuts them from the whole file
         return Stream(parts, note=LIVE if is_live else None)
 
 
@@ -94,12 +94,12 @@ def _unlikelihood(track: dict[str, Any]) -> tuple[bool, bool]:
 
 
 def _is_fetched(key: dict[str, Any]) -> bool:
-    """As opposed to being got from a licence server."""
+    """Whether the key is a plain download, rather than issued by a DRM licence server."""
     return key.get("keyformat", "identity") == "identity" and not key.get("uri", "").startswith("skd:")
 
 
 def _last_minutes(segments: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A player joins a live stream near its end."""
+    """The segments of the last LIVE_SECONDS, since a player joins a live stream near its end."""
     first, seconds = len(segments), 0.0
     while first and seconds < LIVE_SECONDS:
         first -= 1

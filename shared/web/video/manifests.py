@@ -1,4 +1,4 @@
-"""Knowing a manifest, and reading one in either format."""
+"""Recognizes and reads video manifests, in HLS or DASH."""
 
 import re
 from importlib import import_module
@@ -44,7 +44,7 @@ def form_of(media_type: str, url: str, head: bytes) -> Form | None:
         return "hls"
     if b"MPD" in head and _MPD.match(head):
         return "dash"
-    # A music player's list has these types too.
+    # Plain M3U music playlists use the mpegurl types too.
     return (
         None
         if media_type.endswith(("html", "mpegurl")) and "apple" not in media_type
@@ -53,7 +53,7 @@ def form_of(media_type: str, url: str, head: bytes) -> Form | None:
 
 
 def parse(form: Form, data: bytes) -> Manifest:
-    """Raises all sorts for one that is malformed. Each format's parser is imported when first needed."""
+    """May raise any exception for a malformed manifest. Each format's parser is imported when first needed."""
     manifest: Manifest = import_module(f"hirsel.shared.web.video.{form}").Manifest(
         data.decode("utf-8-sig", "replace")
     )
@@ -61,7 +61,7 @@ def parse(form: Form, data: bytes) -> Manifest:
 
 
 def cap_for(form: Form, manifest: Manifest, most_lines: int, budget: float) -> Cap | None:
-    """None if there is nothing to choose between."""
+    """The cap that selects the best rendition within the limits, or None if there is no choice."""
     if all(len(group) < 2 for group in manifest.groups):
         return None
     bandwidth = 8 * budget / (manifest.seconds or SECONDS_IF_UNKNOWN)
@@ -70,7 +70,7 @@ def cap_for(form: Form, manifest: Manifest, most_lines: int, budget: float) -> C
 
 
 def read_stream(form: Form, url: str, data: bytes, cap: Cap, captured_at: float) -> Stream:
-    """Its parts are whole URLs, each named once."""
+    """Reads a manifest into a Stream whose parts are absolute URLs, without duplicates."""
     if len(data) > MAX_MANIFEST_BYTES:
         return Stream(problem=f"its manifest is over {MAX_MANIFEST_BYTES // 2**20} MiB")
     try:

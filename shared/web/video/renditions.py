@@ -1,7 +1,7 @@
-"""Choosing a rendition that replay will also choose.
+"""Chooses the rendition to capture, so that replay will choose the same one.
 
-pywb and ReplayWeb.page each cut a manifest down to one rendition, by rules that differ. Both obey a cap in the
-record's WARC header. So their rules are worked out here, to find the cap under which they agree on the best.
+pywb and ReplayWeb.page each reduce a manifest to one rendition, by different rules. Both obey a cap in the record's
+WARC header. This module models both rules, and finds the cap under which they agree on the best rendition.
 """
 
 import json
@@ -21,7 +21,7 @@ class Rendition(NamedTuple):
 
 
 class Cap(NamedTuple):
-    """The defaults are pywb's, for a record that names none."""
+    """Limits on resolution and bandwidth. The defaults are pywb's, for a record that sets none."""
 
     pixels: int = 0
     bandwidth: int = 10**9
@@ -76,7 +76,7 @@ def as_replayweb_in_dash(group: Group, cap: Cap) -> int | None:
 
 
 def best_cap(groups: Sequence[Group], as_replayweb: Rule, most_pixels: int, most_bandwidth: float) -> Cap:
-    """The best within both limits, or else the smallest."""
+    """The cap that selects the best renditions within both limits, or the smallest if none fit."""
     without_pictures = [group for group in groups if not any(each.pixels for each in group)]
     needed = [min(each.bandwidth for each in group) for group in without_pictures]
     caps = {

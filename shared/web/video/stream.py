@@ -1,4 +1,4 @@
-"""What a manifest comes to, whatever its format."""
+"""A video stream as read from a manifest of either format."""
 
 from typing import Literal
 
@@ -19,5 +19,5 @@ class Stream(Struct):
     """`parts` are the references that a player will ask for, in its order."""
 
     parts: list[str] = []
-    problem: str | None = None  # why it will not play to its end, even with all of those
+    problem: str | None = None  # why it will not play to the end, even with all its parts
     note: str | None = None

@@ -1,4 +1,4 @@
-"""Asking ClamAV's daemon about bytes, over a Unix socket or TCP."""
+"""A client for clamd, ClamAV's daemon, over a Unix socket or TCP."""
 
 import gzip
 import re
@@ -16,11 +16,11 @@ _TOO_DEEP = 101  # layers of packing: more than the highest MaxRecursion that cl
 
 
 class ScannerDown(TransientError):
-    """It gave no verdict. That is never taken to mean clean."""
+    """clamd gave no verdict. This must never be treated as clean."""
 
 
 class ScanFailed(ScannerDown):
-    """It took the bytes and gave no verdict, which may be its fault or theirs."""
+    """clamd accepted the data but gave no verdict. Either clamd or the data may be at fault."""
 
 
 class ScanResult(NamedTuple):
@@ -29,13 +29,13 @@ class ScanResult(NamedTuple):
 
 
 class Clamd:
-    """Each question has its own connection, so any thread may ask."""
+    """Thread-safe: each command opens its own connection."""
 
     def __init__(self, address: str) -> None:
         self._address = address
 
     def version(self) -> str:
-        """Of the engine and its signatures."""
+        """The version of clamd's engine and signatures."""
         with self._connection() as connection:
             connection.sendall(b"zVERSION\0")
             answer = _answer(connection)
@@ -47,7 +47,7 @@ class Clamd:
 
     def scan(self, pieces: Iterable[bytes]) -> ScanResult:
         with self._connection() as connection:
-            # Past its limit it says so and hangs up, which may be before we have finished.
+            # At its size limit clamd answers and closes the connection, perhaps while we are still sending.
             with suppress(BrokenPipeError, ConnectionResetError):
                 connection.sendall(b"zINSTREAM\0")
                 for piece in filter(None, pieces):
@@ -66,7 +66,7 @@ class Clamd:
         raise self._down(f"it answered {answer[:100]!r}", ScanFailed)
 
     def tells_of_limits(self) -> bool:
-        """Unless AlertExceedsMax is on, it answers OK for what it gave up on. No command shows that setting."""
+        """Probes for AlertExceedsMax, which no command shows. Without it, clamd answers OK for data it skipped."""
         packed = b"Plain text, packed more times than any clamd unpacks."
         for _ in range(_TOO_DEEP):
             packed = gzip.compress(packed, mtime=0)

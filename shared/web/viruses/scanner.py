@@ -13,7 +13,7 @@ from hirsel.shared.web.viruses.clamd import Clamd, ScanFailed, ScanResult
 from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, SCAN_FAILED, VirusVerdict
 
 AT_ONCE = 4
-TRIES = 2  # of one payload, before it is held to be what the scanner fails on
+TRIES = 2  # failed scans of one payload before it is archived as unscanned
 _HARMLESS = b"Plain text, which a scanner that works can always judge."
 # zip, gzip, bzip2, xz, 7z, rar, cab and tar: what they hold may pass clamd's limits, however small they are.
 _ARCHIVE = re.compile(rb"PK\x03\x04|\x1f\x8b|BZh|\xfd7zXZ|7z\xbc\xaf|Rar!|MSCF|.{257}ustar", re.DOTALL)
@@ -27,10 +27,10 @@ class Scanner:
         self._clamd = Clamd(address)
         self._max_size = max_size
         self._threads = ThreadPoolExecutor(AT_ONCE, "scanner")
-        self._failures: Counter[str] = Counter()  # by digest; they outlast a clamd that the payload crashes
+        self._failures: Counter[str] = Counter()  # by digest; kept even if the payload crashes clamd
 
     def judge(self, exchanges: Sequence[Exchange]) -> list[VirusVerdict]:
-        """Raises ScannerDown rather than pass anything."""
+        """A verdict for each exchange. Raises ScannerDown if clamd is unavailable, so nothing skips the scan."""
         version = self._clamd.version()
         return list(self._threads.map(lambda exchange: self._judge(exchange, version), exchanges))
 
@@ -38,7 +38,7 @@ class Scanner:
         digest = exchange.payload_digest
         while True:
             if failures := self._failures[digest]:
-                self._clamd.scan([_HARMLESS])  # if this fails too, the scanner is at fault and is waited for
+                self._clamd.scan([_HARMLESS])  # if this fails too, clamd is down, and the error propagates
             if failures >= TRIES:
                 self._failures[digest] = TRIES - 1  # the next reply with this payload gets one more try
                 log.warning("The virus scanner fails on %s. It is archived as unscanned.", exchange.url)
@@ -80,7 +80,7 @@ class Scanner:
             yield self._scan([body], len(body))
 
     def _scan(self, pieces: Iterable[bytes], size: int) -> ScanResult:
-        """Of what is too large the start is scanned, which can condemn it but not clear it."""
+        """Scans up to the size limit. A larger payload can be found infected, but never clean."""
         finding = self._clamd.scan(_first(pieces, self._max_size))
         return ScanResult(finding.virus, finding.whole and size <= self._max_size)
 

@@ -8,15 +8,15 @@ FAILED_NOTE = "unscanned:error"
 
 
 class VirusVerdict(NamedTuple):
-    """With no `scanner`, nothing is claimed."""
+    """The result of a scan. If `scanner` is None, the capture is not known to be clean."""
 
     scanner: str | None = None
     virus: str | None = None
-    failed: bool = False  # the scanner works, but not on this
+    failed: bool = False  # clamd works, but failed on this payload
 
     @property
     def notes(self) -> list[str]:
-        """For the crawl log and the record of a capture that was put to the scanner."""
+        """The notes for a scanned capture's crawl log line and WARC record."""
         if self.virus:
             return [VIRUS_NOTE + self.virus]
         return [] if self.scanner else [FAILED_NOTE if self.failed else TOO_LARGE_NOTE]

@@ -9,7 +9,7 @@ _ALGORITHMS = ("sha1", "sha256", "sha384", "sha512", "md5")
 
 
 class Digest:
-    """Runs the algorithm that a field such as `sha1:…` names. With no field, or a strange one, SHA-1."""
+    """Checks data against a declared digest such as `sha1:…`. Uses SHA-1 if the algorithm is missing or unknown."""
 
     def __init__(self, declared: str | None) -> None:
         name, _, value = (declared or "").partition(":")

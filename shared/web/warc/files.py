@@ -1,4 +1,4 @@
-"""The names, locks and sealing that the writer and recovery agree on."""
+"""File names, locks and sealing (the rename from `.open` to the final name), shared by the writer and recovery."""
 
 import fcntl
 import os
@@ -14,7 +14,7 @@ VIRAL_ENDING = ".viral.warc.gz"
 
 
 def is_viral(name: str) -> bool:
-    """Whether it holds infected captures. The name says so, as it must be known without a database."""
+    """Whether a WARC holds infected captures. This is in its name, so that it is known without a database."""
     return name.removesuffix(".open").endswith(VIRAL_ENDING)
 
 
@@ -24,7 +24,7 @@ def open_name(final: Path) -> Path:
 
 
 def open_either(final: Path) -> BinaryIO:
-    """For reading, whether or not the file has been sealed."""
+    """Opens a WARC for reading, whether or not it has been sealed."""
     # In this order, a rename between the two attempts cannot hide the file.
     with suppress(FileNotFoundError):
         return open_name(final).open("rb", buffering=0)
@@ -54,7 +54,7 @@ def sync_folder(folder: Path) -> None:
 
 
 def seal_file(descriptor: int, final: Path) -> None:
-    """May be repeated after a failure."""
+    """Syncs the WARC and gives it its final name. Safe to repeat after a failure."""
     # A rename can reach the disk before the data does, and the final name promises a whole file.
     os.fsync(descriptor)
     if not final.exists():

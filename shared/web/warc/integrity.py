@@ -1,4 +1,4 @@
-"""Whether the bytes at a record's place are still that record."""
+"""Checks that a record in a WARC file is still intact."""
 
 import io
 from typing import BinaryIO
@@ -11,7 +11,7 @@ _END = b"\r\n\r\n"
 
 
 def holds_record(stream: BinaryIO, length: int, record_id: str) -> bool:
-    """Reads it to its end, where gzip's checksum shows any byte that has changed."""
+    """Reads the whole record, so that gzip's checksum reveals any changed byte."""
     try:
         member = Member(stream, length, "")
         if member.fields.get("warc-record-id") != record_id:
@@ -24,7 +24,7 @@ def holds_record(stream: BinaryIO, length: int, record_id: str) -> bool:
 
 
 def holds_ends(start: bytes, last_four: bytes, record_id: str) -> bool:
-    """A gzip member ends with its inflated size, which must be the size that the record's header implies."""
+    """A cheap check from a record's two ends: gzip's trailing size must match the size that its header implies."""
     try:
         member = Member(io.BytesIO(start), len(start), "")
     except DamagedRecord:

@@ -1,4 +1,4 @@
-"""Copies of records without their cookies' values, for WARCs that were sealed with a login's session in them."""
+"""Copies records with their cookie values masked, for WARCs that were sealed with a login session in them."""
 
 import hashlib
 import re
@@ -17,21 +17,21 @@ from hirsel.shared.web.http.spool import Spool
 from hirsel.shared.web.warc.member import Member
 
 _MAX_HEAD = 4 * 2**20
-_SMALL = 2**20  # bytes that are worth the best compression
+_SMALL = 2**20  # records up to this many bytes get the best compression
 _END_OF_HEAD = re.compile(rb"\n\r{0,2}\n")
 _GZIP_FRAME = 18  # bytes of a member's header and trailer
 _COMMENT = 0x10
 
 
 def masked_headers(headers: Headers) -> Headers:
-    """Of a reply that has been read."""
+    """A parsed reply's headers, with the Set-Cookie values masked."""
     return [
         (name, mask_set_cookie(value) if name.startswith("set-cookie") else value) for name, value in headers
     ]
 
 
 def masked_copy(member: Member, spool_dir: Path, *, pad_to: int = 0) -> Spool | None:
-    """A gzip member, or None if the record has nothing to mask. The payload and its digest stay as they are."""
+    """The masked record as a gzip member, or None if it has nothing to mask. The payload is unchanged."""
     head, rest = _split(member)
     masked, names = mask_cookie_lines(head)
     if masked == head:
@@ -47,7 +47,7 @@ def copy_with_fields(member: Member, changes: dict[str, str], spool_dir: Path, *
 
 
 def _split(member: Member) -> tuple[bytes, Iterator[bytes]]:
-    """Its HTTP head, and what follows."""
+    """Splits a record's block into its HTTP head and the rest."""
     if not member.fields.get("content-type", "").lower().startswith("application/http"):
         return b"", member.block
     seen = b""
@@ -79,7 +79,7 @@ def _packed(
         }
         record = chain([_header(member.header, changes)], plain, [b"\r\n\r\n"])
         trailer = _deflate(record, deflated.write, 9 if plain.size <= _SMALL else 3)
-        # The padding is a gzip comment, so that a reader who counts on the indexed length gets that many bytes.
+        # Pad with a gzip comment, so that the copy has the length that existing indexes give.
         spare = pad_to - _GZIP_FRAME - deflated.size
         copy = Spool(spool_dir)
         copy.write(b"\x1f\x8b\x08" + bytes([_COMMENT if spare > 0 else 0]) + b"\0\0\0\0\0\xff")
@@ -95,7 +95,7 @@ def _header(stored: bytes, changes: dict[str, str]) -> bytes:
 
 
 def _deflate(pieces: Iterable[bytes], write: Callable[[bytes], None], level: int) -> bytes:
-    """Returns gzip's trailer."""
+    """Compresses the pieces into `write`, and returns the gzip trailer."""
     deflater, checksum, size = zlib_ng.compressobj(level, wbits=-15), 0, 0
     for piece in pieces:
         write(deflater.compress(piece))

@@ -15,7 +15,7 @@ _END = b"\r\n\r\n"
 
 
 class DamagedRecord(HirselError):
-    """`cut_short` means that all was well until the bytes ran out."""
+    """`cut_short` means that the record was valid up to the point where the data ended."""
 
     def __init__(self, place: str, cause: str, cut_short: bool = False) -> None:
         super().__init__(f"{place}: {cause}. Restore the file from a copy, or fetch the URL again.")

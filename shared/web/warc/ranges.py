@@ -1,4 +1,4 @@
-"""Stretches of a WARC's bytes, as HTTP's Range header names them."""
+"""Byte ranges of a WARC, as requested by HTTP's Range header."""
 
 import os
 import re
@@ -14,11 +14,11 @@ _RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,19})", re.ASCII | re.IGNORECASE)
 
 
 class BadRange(InputError):
-    """Never answered with the whole file: a Wayback would show its first record as the one it asked for."""
+    """An invalid range. Never fall back to the whole file: Wayback would show its first record by mistake."""
 
 
 class Wanted(NamedTuple):
-    """With no `first`, `last` counts bytes from the end."""
+    """A requested range. With no `first`, `last` counts bytes from the end."""
 
     first: int | None
     last: int | None
@@ -27,7 +27,7 @@ class Wanted(NamedTuple):
         return "bytes=" + "-".join("" if end is None else str(end) for end in self)
 
     def within(self, size: int) -> tuple[int, int]:
-        """Its first byte and its length."""
+        """The range's offset and length in a file of this size."""
         if self.first is None:
             first, end = max(size - (self.last or 0), 0), size
         else:
@@ -38,7 +38,7 @@ class Wanted(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """The stream stands at `first`. A WARC that is still growing has no `total`."""
+    """An open range, with `stream` positioned at `first`. `total` is None while the WARC is still growing."""
 
     stream: BinaryIO
     first: int
@@ -55,7 +55,7 @@ def read_range(header: str) -> Wanted:
 
 @contextmanager
 def open_stretch(final: Path, wanted: Wanted, committed: int | None) -> Iterator[Stretch]:
-    """Bytes past `committed` are not given out: the writer may yet take them back."""
+    """Opens a range of a WARC. Bytes past `committed` are withheld, since the writer may still truncate them."""
     try:
         stream = open_name(final).open("rb", buffering=0)
     except FileNotFoundError:  # in this order, a rename cannot hide the file

@@ -1,4 +1,4 @@
-"""Reading one record back, with the parser that read it off the wire."""
+"""Reads one record back from a WARC, with the same HTTP parser that the client uses."""
 
 from collections.abc import Iterator
 from itertools import chain

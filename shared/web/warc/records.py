@@ -19,11 +19,11 @@ Fields = dict[str, str]
 
 _GZIP = 31
 _LEVEL = 2
-_TINY = 1500  # bytes; for a request or a revisit, making a code of its own costs more than it saves
+_TINY = 1500  # bytes; for smaller records, custom Huffman tables cost more than they save
 _PROFILES = "http://netpreserve.org/warc/1.1/revisit/"
 _LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f]+")
 
-_chance = random.Random()  # seeded by the system, and spares each record a call to it
+_chance = random.Random()  # avoids a system call for each record id
 os.register_at_fork(after_in_child=_chance.seed)
 
 
@@ -82,7 +82,7 @@ def pack_exchange(
 
 
 def pack_resource(url: str, content_type: str, content: bytes, spool_dir: Path) -> tuple[Packed, str]:
-    """A record of something that no server sent, and its digest."""
+    """A `resource` record for content that Hirsel made itself, and its digest."""
     record_id, date = _new_id(), _warc_date(clock.moment())
     digest = sha1_label(hashlib.sha1(content, usedforsecurity=False).digest())
     fields = {"WARC-Type": "resource", "WARC-Record-ID": record_id, "WARC-Date": date, "WARC-Target-URI": url}
@@ -131,7 +131,7 @@ def _revisit_fields(
         "WARC-Refers-To": original.record_id,
         "WARC-Refers-To-Target-URI": original.url,
         "WARC-Refers-To-Date": original.date,
-        # Replay finds the original by this digest, so a 304's own empty one would be of no use.
+        # Replay finds the original by this digest, so it must not be the digest of a 304's empty body.
         "WARC-Payload-Digest": original.digest,
     }
 
@@ -145,9 +145,9 @@ def _request_fields(exchange: Exchange, reply_id: str, shared: Fields) -> Fields
 
 
 def _pack(into: Spool, fields: Fields, head: bytes, body: Spool | None = None) -> None:
-    """Goes through `body` twice."""
+    """Writes one record as a gzip member. Reads `body` twice: for its digest, then to compress it."""
     if body is None or body.size <= MOST_IN_MEMORY:
-        # In one call, since each call lets the other thread in and must then wait for it.
+        # Compress in one call: each call releases the GIL, and must then wait to get it back.
         block = b"".join([head, *(body or ())])
         into.write(_compressed(fields, block))
         return

@@ -30,7 +30,7 @@ _SEARCH_WINDOW = 1024 * 1024
 
 
 class RecoveredRecord(Struct):
-    """A whole response or revisit. `length` is that of its gzip member, `size` that of its block."""
+    """A complete response or revisit record. `length` is its gzip member's, and `size` its block's."""
 
     offset: int
     length: int
@@ -45,11 +45,11 @@ class RecoveredRecord(Struct):
     truncated: str | None
     address: str | None
     refers_to: str | None
-    request: bytes = b""  # its start; empty if it was a GET, or was torn off
+    request: bytes = b""  # the start of the request; empty if it was a GET or is missing
 
 
 class Orphan:
-    """`damaged` lists the offsets at which `recover` found bad bytes that it had to leave in place."""
+    """A WARC with no writer. `damaged` lists the offsets of bad records that `recover` had to leave in place."""
 
     def __init__(self, path: Path, file: BinaryIO | None, sealed: bool) -> None:
         self.missing = file is None
@@ -61,12 +61,12 @@ class Orphan:
         self._recovered = False
 
     def recover(self, start: int) -> list[RecoveredRecord]:
-        """Cuts a torn tail, and lists the captures at or after `start`. They are on disk when it returns."""
+        """Truncates any half-written last record, syncs, and lists the captures at or after `start`."""
         if self._file is None:
             return []
         with disk_faults("recover", self._path):
             scan = _Scan(self._file, self.size, self._path)
-            # Only a record boundary is a safe place to begin: anywhere else would look like a torn tail.
+            # Begin only at a record boundary: any other offset would look like a half-written last record.
             begin = start if start == self.size or scan.is_whole(start) else 0
             captures = [stored for stored in scan.captures(begin) if stored.offset >= start]
             self.damaged = scan.damaged
@@ -98,7 +98,7 @@ class Orphan:
 
 @contextmanager
 def orphan(folder: Path, name: str) -> Iterator[Orphan | None]:
-    """Holds the file's lock meanwhile. None while a writer, or another recovery, has it."""
+    """Locks an abandoned WARC for recovery. Yields None if a writer or another recovery holds the lock."""
     with ExitStack() as files:
         with disk_faults("recover", folder / name):
             found = _take_over(folder / name, files)
@@ -110,7 +110,7 @@ def _take_over(final: Path, files: ExitStack) -> Orphan | None:
         file = files.enter_context(open_name(final).open("r+b", buffering=0))
         if _may_be_newborn(file, final.parent) or not try_lock(file.fileno()):
             return None
-        if open_name(final).exists():  # else its last holder sealed it just before letting go
+        if open_name(final).exists():  # else the previous lock holder has just sealed it
             return Orphan(final, file, sealed=False)
     with suppress(FileNotFoundError):
         return Orphan(final, files.enter_context(final.open("rb", buffering=0)), sealed=True)
@@ -118,7 +118,7 @@ def _take_over(final: Path, files: ExitStack) -> Orphan | None:
 
 
 def _may_be_newborn(file: BinaryIO, folder: Path) -> bool:
-    """A writer holds the folder's lock from before it creates its file until it has locked that."""
+    """Whether a writer may have created the file but not yet locked it. It holds the folder's lock meanwhile."""
     if os.fstat(file.fileno()).st_size:
         return False
     with opened_folder(folder) as descriptor:
@@ -126,7 +126,7 @@ def _may_be_newborn(file: BinaryIO, folder: Path) -> bool:
 
 
 class _Scan:
-    """A walk over a file's records. Afterwards `end` is where the last whole one ends."""
+    """Iterates over a file's records. Afterwards `end` is the end of the last complete record."""
 
     def __init__(self, file: BinaryIO, size: int, path: Path) -> None:
         self.end = 0
@@ -153,7 +153,7 @@ class _Scan:
                     yield stored
 
     def _request_for(self, stored: RecoveredRecord) -> bytes:
-        """It is the record after its reply."""
+        """The start of a capture's request, which is the next record. Empty for a GET."""
         start = b""
         with suppress(DamagedRecord):
             if self.end < self._size:
@@ -173,7 +173,7 @@ class _Scan:
         return None
 
     def _resume_after(self, offset: int, cut_short: bool) -> int | None:
-        """Where whole records begin again, or None if this is the tail."""
+        """The offset of the next complete record after damage, or None if there is none."""
         if cut_short and self._holds_the_rest(offset):
             return None
         reached = offset
@@ -183,13 +183,13 @@ class _Scan:
             reached = candidate
             while (end := self._end_of(reached)) is not None:
                 reached = end
-            # A torn capture of a .warc.gz shows records that are not ours, but they too end in a tear.
+            # A half-written capture of a .warc.gz contains records that are not ours, but they too end early.
             if reached > candidate and (reached == self._size or not cut_short):
                 return candidate
         return None
 
     def _holds_the_rest(self, offset: int) -> bool:
-        """Whether the file ends in this record's own block, which gzip may have stored as it was."""
+        """Whether the rest of the file is this record's own block, which gzip may have stored uncompressed."""
         last = b""
         self._file.seek(offset)
         with suppress(DamagedRecord):

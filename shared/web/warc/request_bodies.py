@@ -1,6 +1,6 @@
-"""A request's body as the query that goes into its index key.
+"""Converts a request's body into the query string that goes into its CDX key.
 
-Replay looks a capture up by the query that pywb makes of the browser's request, so these rules are pywb's,
+Replay looks a capture up by the query that pywb derives from the browser's request, so these rules are pywb's,
 oddities included.
 """
 

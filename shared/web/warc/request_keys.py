@@ -8,7 +8,7 @@ from hirsel.shared.web.http.headers import Headers, first, parse_fields
 from hirsel.shared.web.urls import cdx_key
 from hirsel.shared.web.warc.request_bodies import as_query
 
-MAX_REQUEST_SIZE = 65 * 2**20  # what is read of one: the most that a page may send, and its head
+MAX_REQUEST_SIZE = 65 * 2**20  # the largest body that a page may send, plus its head
 
 
 class Request(NamedTuple):

@@ -24,7 +24,7 @@ _GZIP_MAGIC = b"\x1f\x8b\x08"
 _GZIP_START = re.compile(re.escape(_GZIP_MAGIC))
 _VERSION = re.compile(rb"WARC/\d\.\d\d?[ \t\r]{0,8}\n")
 _PIECE = 64 * 1024
-# Each false start may read to the end of the file, which unchecked would take time by the square of its size.
+# After damage, each wrong guess at a record's start may read to the end of the file. This bounds that rereading.
 _REREAD_TIMES, _REREAD_BYTES = 4, 256 * 2**20
 
 
@@ -47,7 +47,7 @@ class _Broken(Exception):
 
 
 def frame_records(file: BinaryIO, size: int, read: Reading[T]) -> Iterator[Framed[T] | Fault]:
-    """What `read` makes of each whole record in the first `size` bytes. Goes on after damage."""
+    """Yields `read`'s result for each complete record in the first `size` bytes, and a Fault for any damage."""
     compressed = os.pread(file.fileno(), 2, 0) == _GZIP_MAGIC[:2]
     offset, in_damage = 0, False
     allowance = _REREAD_TIMES * size + _REREAD_BYTES
@@ -59,7 +59,7 @@ def frame_records(file: BinaryIO, size: int, read: Reading[T]) -> Iterator[Frame
         try:
             content, length = _read_record(source, read)
         except _Broken as broken:
-            # After damage the next start is a guess, and a wrong guess is no further fault.
+            # After damage the next offset is a guess, so a wrong guess is not reported as another fault.
             if not in_damage:
                 yield Fault(offset, *broken.args)
             end = source.end_despite_damage()
@@ -91,7 +91,7 @@ class _Stretch(io.RawIOBase):
         following = rest.read(5)
         if not b"WARC/".startswith(following):
             raise _Broken(_WRONG_LENGTH)
-        unread = len(following) + len(rest.peek())  # which may move `position`, so it comes first
+        unread = len(following) + len(rest.peek())  # peek() may move `position`, so call it first
         self.position -= unread
 
     def end_despite_damage(self) -> int | None:
@@ -153,7 +153,7 @@ def _read_record(source: _Stretch, read: Reading[T]) -> tuple[T, int]:
         content = read(fields, block)
         for _ in block:
             pass
-        _skip_line_ends(stream)  # two are due, but tools write fewer and more
+        _skip_line_ends(stream)  # the standard has two, but tools write fewer or more
         source.end_record(stream)
     finally:
         stream.detach()

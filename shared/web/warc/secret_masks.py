@@ -28,17 +28,17 @@ _FRAMING_LINE = re.compile(rf"^({'|'.join(_FRAMING)})[ \t]*:.*\n".encode(), re.I
 _LENGTH = re.compile(rb"^(Content-Length: )\d+", re.MULTILINE)
 _SETTING_COOKIES = ("set-cookie", "set-cookie2")
 _LONG_RUN = re.compile("[A-Za-z0-9]{12,}")
-# A plain word is taken for the secret only where it stands alone, and not as a name or part of an address.
+# A secret that is a plain word is masked only as a whole value, not as a field's name or as part of a URL.
 _VALUE_BEGINS = rb"(?:(?<![A-Za-z0-9/._-])|(?<=%[0-9A-F]{2}))(?<!type=)(?<!type=\")(?<!name=\")"
 _VALUE_ENDS = rb"(?![A-Za-z0-9/=_-]|\.[A-Za-z0-9]|\":)"
 
 
 class Scrubber:
-    """A secret that is a plain word or number is masked only by one that is `thorough`, as it may be any text."""
+    """Masks secrets. A plain word or number could be ordinary text, so it is masked only if `thorough`."""
 
     def __init__(self, secrets: tuple[str, ...], *, thorough: bool = False) -> None:
         self.secrets = secrets
-        # A site may drop or garble the odd characters of what it echoes.
+        # Also mask long alphanumeric runs: a site that echoes a secret may drop or garble its punctuation.
         runs = {
             run for each in secrets for run in _LONG_RUN.findall(each) if not (run.isalpha() or run.isdigit())
         }
@@ -46,7 +46,7 @@ class Scrubber:
         self._patterns = [_pattern(each) for each in ordered if each and (thorough or is_distinctive(each))]
 
     def with_sessions(self, cookies: Iterable[Cookie]) -> "Scrubber":
-        """One that also finds these sessions' ids, which sites repeat in links, scripts and other headers."""
+        """A copy that also masks these cookies' session ids, which sites repeat in links, scripts and headers."""
         ids = {c.value.strip('"') for c in cookies if c.private and is_credential(c.name, c.value)}
         spellings = {each for value in ids for each in (value, unquote(value), quote(value, safe=""))}
         wider = copy(self)
@@ -73,7 +73,7 @@ class Scrubber:
         return any(pattern.search(data) for patterns in self._patterns for pattern in patterns)
 
     def exchange(self, exchange: Exchange, spool_dir: Path, *, cookies: bool = False) -> Exchange:
-        """It takes the place of the one given. With `cookies`, those sent and those set are masked too."""
+        """A masked exchange, to use instead of the original. With `cookies`, cookie values are masked too."""
         head, _, body = exchange.request.partition(b"\r\n\r\n")
         masked = list(exchange.masked)
         if cookies:
@@ -118,7 +118,7 @@ class Scrubber:
         exchange.head = head
 
     def _scrubbed_payload(self, exchange: Exchange) -> bytes | None:
-        """None if it holds no secret."""
+        """The decoded payload with secrets masked, or None if it holds no secret."""
         kind = media_type(exchange.headers)
         if kind.startswith(("image/", "video/", "audio/", "font/")) and not kind.endswith("xml"):
             return None
@@ -149,13 +149,13 @@ def _pattern(secret: str) -> list[re.Pattern[bytes]]:
     spelt = b"".join(map(_spellings, secret))
     if not is_distinctive(secret):
         spelt = _VALUE_BEGINS + spelt + _VALUE_ENDS
-    # Apart, because a pattern that starts with plain text is found much faster.
+    # Separate patterns, because a pattern that starts with a literal is searched much faster.
     return [re.compile(spelt), *(re.compile(each) for each in dict.fromkeys(_recodings(secret)))]
 
 
 @lru_cache(1024)
 def _spellings(character: str) -> bytes:
-    """One character as it stands in a page, a URL, a URL inside a URL, a script or JSON."""
+    """A pattern for a character however it is escaped: in HTML, a URL, a nested URL, a script or JSON."""
     number, utf16 = ord(character), character.encode("utf-16-be").hex()
     codings = {character.encode(), character.encode("cp1252", "ignore")} - {b""}
     escapes = [
@@ -179,7 +179,7 @@ def _spellings(character: str) -> bytes:
 
 
 def _recodings(secret: str) -> Iterator[bytes]:
-    """Hexadecimal, UTF-16, and Base64 at each of the three places where it may start."""
+    """Patterns for the secret in hexadecimal, UTF-16, and Base64 at each of its three alignments."""
     data = secret.encode()
     if len(data) < 6:
         return

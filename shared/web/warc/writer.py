@@ -16,7 +16,7 @@ _ENDING = 8  # a gzip member's checksum and size
 
 
 class WarcWriter:
-    """For one thread at a time. A fault of the disk raises TransientError and leaves only whole records."""
+    """Not thread-safe. A disk error raises TransientError and leaves only complete records in the file."""
 
     def __init__(self, folder: Path, name: str, info: Mapping[str, str]) -> None:
         if not name.endswith(".warc.gz") or Path(name).name != name:
@@ -24,11 +24,11 @@ class WarcWriter:
         self.name = name
         self.path = folder / name
         self.size = 0
-        self.was_touched = False  # by something else, though its size and its end are as they were
+        self.was_touched = False  # another process modified the file, even if its size is unchanged
         self._torn = False
         self._ending = b""  # the last bytes that were written
         self._has_gap = False
-        self._synced_at: int | None = None  # its modification time, while nothing has been written since
+        self._synced_at: int | None = None  # the file's mtime at the last sync; None after a write
         with disk_faults("create", self.path):
             self._create()
             try:
@@ -44,14 +44,14 @@ class WarcWriter:
         return self.append_all([packed])[0]
 
     def append_all(self, packs: Sequence[Packed]) -> list[int]:
-        """In few writes, since each lets the other threads in and must then wait for them."""
+        """Appends records and returns their offsets. Writes are joined, since each must wait to regain the GIL."""
         offsets = list(accumulate((packed.size for packed in packs[:-1]), initial=self.size))
         with disk_faults("write to", self.path):
             self._write(_joined(piece for packed in packs for piece in packed.members))
         return offsets
 
     def sync(self) -> None:
-        """After a failure, rewind to the last synced size: the kernel may have dropped what came later."""
+        """Flushes to disk. If this fails, rewind to the last synced size: the kernel may have dropped the rest."""
         with disk_faults("write to", self.path):
             self._cut_if_torn()
             os.fsync(self._file.fileno())
@@ -97,11 +97,11 @@ class WarcWriter:
         if self.path.exists():
             raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
         with opened_folder(self.path.parent) as folder:
-            # Recovery leaves an empty file alone while the folder is locked, which covers the next two lines.
+            # Recovery skips an empty file while the folder is locked, so it cannot take ours before we lock it.
             fcntl.flock(folder, fcntl.LOCK_SH)
             self._file = open_name(self.path).open("x+b", buffering=0)
             fcntl.flock(self._file, fcntl.LOCK_EX)
-        # Some network file systems give a file a different number each time.
+        # Some network file systems report a different inode number each time.
         self._has_identity = os.path.samestat(open_name(self.path).stat(), os.fstat(self._file.fileno()))
 
     def _write(self, pieces: Iterable[bytes]) -> None:
@@ -120,7 +120,7 @@ class WarcWriter:
             with suppress(OSError):  # tried again before anything else is done to the file
                 self._cut_if_torn()
             raise
-        # Had the file been cut just before, the write would have filled it out to its length with zeros.
+        # Detect truncation by another process: our write would have hidden it by padding the file with zeros.
         before = os.pread(self._file.fileno(), len(self._ending), self.size - len(self._ending))
         self._has_gap |= before != self._ending
         self.size, self._ending = end, ending
