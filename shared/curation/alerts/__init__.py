@@ -1,1 +1,1 @@
-"""Telling an operator's webhook of trouble."""
+"""Alerts: detects problems, and posts them to the operator's webhook."""

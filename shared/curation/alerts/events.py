@@ -1,4 +1,4 @@
-"""Noticing what an operator should hear of. Writers take turns, so all looking is done before any writing."""
+"""Detects the events to alert on. Each check reads first and writes last, to hold the write lock briefly."""
 
 import shutil
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from hirsel.shared.runtime.services import Services
 
 LOOK_BACK = 86400.0  # so that setting a webhook does not bring up all of history
 MOST_SEEDS = 100  # in one event
-# As multiples of the room at which fetching pauses. The gap keeps a disk at the line from calling twice.
+# Multiples of min_free_disk. The gap stops a disk near the threshold from alerting again and again.
 DISK_IS_LOW, DISK_HAS_ROOM = 2, 3
 
 
@@ -49,7 +49,7 @@ def _verdict_events(launch: Launch, line: LaunchLine) -> list[Event]:
     def event(kind: str, what: str, seeds: Sequence[SeedReport]) -> list[Event]:
         text = f"Launch {line.launch} of {line.job}: {counted(len(seeds), 'seed')} {what}."
         details = {"job": line.job, "launch": line.launch, "count": len(seeds), "seeds": seeds[:MOST_SEEDS]}
-        # A launch that is reopened calls again only if other seeds are concerned.
+        # A reopened launch alerts again only if the set of seeds differs.
         which = hash64(" ".join(sorted(str(seed.id) for seed in seeds)))
         return [Event(f"{kind}:{launch.id}:{which}", kind, text, details)] if seeds else []
 
@@ -77,7 +77,7 @@ def notice_launches(services: Services) -> None:
             )
             for each in missed_lines(tx, tx.now - LOOK_BACK)
         ]
-        # With the items in its key, a launch that gets on and then stalls again is a new event.
+        # The key holds the item count, so a launch that moves on and stalls again is a new event.
         events += [
             Event(
                 f"stalled:{launch.id}:{launch.items}",

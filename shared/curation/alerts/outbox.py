@@ -1,4 +1,4 @@
-"""Events wait in the database until the webhook has them. Their keys make each happen once, on any machine."""
+"""Alerts wait in the database until they are delivered. Unique keys stop two machines from raising the same alert."""
 
 import uuid
 from collections.abc import Collection, Sequence
@@ -10,7 +10,7 @@ from hirsel.shared.runtime.db.database import Tx
 
 CLAIM = 30.0  # seconds for which one sender has an event to itself
 LONGEST_PAUSE = 300.0
-KEPT_FOR = 7 * 86400.0  # once delivered; longer than anything is looked back for
+KEPT_FOR = 7 * 86400.0  # after delivery; longer than LOOK_BACK, so nothing is raised twice
 
 
 class Event(NamedTuple):
@@ -51,7 +51,7 @@ def keys_under(tx: Tx, prefix: str) -> list[str]:
 
 
 def forget(tx: Tx, keys: Collection[str]) -> None:
-    """The trouble has passed, so its return is a new event. One that has not been sent still will be."""
+    """Frees the keys of problems that have passed, so they can alert again. Unsent alerts are still sent."""
     tx.run("UPDATE alerts SET key = NULL WHERE key IN :keys", keys=keys)
 
 
@@ -66,7 +66,7 @@ def waiting(tx: Tx) -> int:
 
 
 def claim(tx: Tx) -> Any:
-    """The event that has been due longest, or None."""
+    """Claims the alert that has been due longest, if any."""
     return tx.one(
         """UPDATE alerts SET due_at = :until, attempts = attempts + 1 WHERE id = (
                SELECT id FROM alerts WHERE due_at IS NOT NULL AND due_at <= :now ORDER BY due_at, id LIMIT 1)

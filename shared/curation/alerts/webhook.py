@@ -1,4 +1,4 @@
-"""Looking for trouble, and posting what is due."""
+"""Runs the checks, and posts the alerts that are due to the webhook."""
 
 import asyncio
 import logging
@@ -12,13 +12,13 @@ from hirsel.shared.curation.alerts import events, outbox
 from hirsel.shared.runtime.services import Services
 
 TIMEOUT = 4.0  # seconds for a whole call
-PARTING_TIME = 2.0  # after which a command that is ending begins no further call
+PARTING_TIME = 2.0  # seconds that an exiting command spends on sending
 
 log = logging.getLogger(__name__)
 
 
 def look(services: Services) -> None:
-    """A broker that is down must not keep a stalled launch from being reported."""
+    """Runs each check separately, so that a broker outage cannot hide a stalled launch."""
     for notice in (events.notice_disk, events.notice_verdicts, events.notice_launches, events.notice_parked):
         try:
             notice(services)
@@ -29,7 +29,7 @@ def look(services: Services) -> None:
 
 
 def send_due(services: Services, stop: threading.Event, until: float = float("inf")) -> str | None:
-    """Stops at the first failure, and says what it was. `until` is a monotonic time."""
+    """Sends alerts until `until`, a monotonic time. Stops at the first failure, and returns its reason."""
     while not stop.is_set() and time.monotonic() < until:
         with services.db.read() as tx:
             if not outbox.any_due(tx):
@@ -49,7 +49,7 @@ def send_due(services: Services, stop: threading.Event, until: float = float("in
 
 
 def before_leaving(services: Services, stop: threading.Event) -> str | None:
-    """For a command that leaves no watchdog behind. Gives a warning if events have to wait for the next."""
+    """A last check and send for a command that is exiting. Returns a warning if alerts remain unsent."""
     look(services)
     until, failure = time.monotonic() + PARTING_TIME, None
     while True:
@@ -62,7 +62,7 @@ def before_leaving(services: Services, stop: threading.Event) -> str | None:
 
 
 async def _post(url: str, body: str, user_agent: str) -> str | None:
-    """The URL is often itself the secret, so no message holds it."""
+    """Returns the reason for any failure. It never quotes the URL, which is often a secret."""
     headers = {"Content-Type": "application/json", "User-Agent": user_agent}
     try:
         async with (

@@ -11,7 +11,7 @@ from hirsel.shared.runtime.db.database import Tx
 
 class Capture(Struct, frozen=True):
     place: Place
-    end: int  # of the records that follow its own, up to the next capture
+    end: int  # the offset of the next capture, where this one's companion records end
     id: int
     launch_id: int
     url: str
@@ -24,7 +24,7 @@ class Capture(Struct, frozen=True):
     digest: str | None
     truncated: str | None
     original_id: int | None
-    # These are its original's, where a revisit has none or was answered with 304.
+    # These come from the original, if a revisit lacks them or was answered with 304.
     shown_status: int
     kind: str | None
     title: str | None
@@ -47,7 +47,7 @@ class Capture(Struct, frozen=True):
 
 
 def load_captures(tx: Tx, capture_ids: Collection[int]) -> dict[int, Capture]:
-    """Those that are archived, and not infected."""
+    """The captures by id, without any that have no record or are infected."""
     rows = tx.all(
         """SELECT w.node, w.root, w.folder, w.name, c.start, c.length,
                   COALESCE((SELECT min(n.start) FROM captures n

@@ -16,7 +16,7 @@ def index_line(capture: Capture, request: Request | None) -> Line:
         timestamp=capture.timestamp,
         url=capture.url,
         mime=capture.mime if capture.original_id is None else REVISIT,
-        # Unlike pywb's, a revisit's line has one: ReplayWeb.page would take a redirect for a 200.
+        # Unlike pywb, we give revisits a status: otherwise ReplayWeb.page takes a redirect for a 200.
         status=capture.shown_status if capture.url.startswith(("http:", "https:")) else None,
         digest=capture.digest,
         redirect=None,

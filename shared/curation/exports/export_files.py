@@ -39,7 +39,7 @@ def format_of(path: Path) -> str:
 
 
 def export(services: Services, selection: Selection, path: Path, bodies: Bodies = "auto") -> Exported:
-    """The format is that of the name's ending. `bodies` is for result items."""
+    """Writes an export in the format that the path's suffix names. `bodies` applies to result items."""
     suffix, target = format_of(path), Path(os.path.realpath(path))
     try:
         with _replacing(target) as output, planned(services, selection) as plan:

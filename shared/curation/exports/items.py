@@ -138,7 +138,7 @@ def _syntax(declared: str) -> Syntax:
 
 
 def _links(url: str, status: int, headers: Headers, data: bytes) -> list[Link]:
-    """Where the response leads, without the things that it embeds."""
+    """The response's outlinks, without its subresources."""
     found = find_links(url, status, [header for header in headers if header[0] not in _CODINGS], [data])
     texts = _anchor_texts(url, headers, data) if found.kind == "html" else {}
     hops = found.links.items()

@@ -21,8 +21,8 @@ _BATCH = 500
 class Entry(NamedTuple):
     capture: Capture
     selected: bool  # else it is there only as a revisit's original, or for a URL that was still fresh
-    has_rival: bool  # a revisit points at it, and the export holds a later response for its URL
-    is_superseded: bool  # so its records are kept, but it is neither indexed nor listed
+    has_rival: bool  # it is a revisit's original, and the export holds a later response for its URL
+    is_superseded: bool  # if so, its records are copied, but neither indexed nor listed
     stands_in_for: Capture | None  # this revisit's original, if that is superseded
 
 
@@ -49,13 +49,13 @@ class Plan:
 
     @property
     def originals(self) -> int:
-        """Those from outside the selection."""
+        """How many originals were added from outside the selection."""
         return int(self._scratch.execute("SELECT count(*) FROM chosen WHERE NOT selected").fetchone()[0])
 
     def choose(self, selection: Selection) -> None:
         with self._services.db.read() as tx:
             rules = load_rules(tx)
-            newest = tx.value("SELECT max(id) FROM captures") or 0  # a running crawl is not chased
+            newest = tx.value("SELECT max(id) FROM captures") or 0  # later captures are ignored
         for launch in selection.launches:
             for row in self._archived(launch.id, newest):
                 if not selection.earliest <= _time_of(row) <= selection.latest:
@@ -70,7 +70,7 @@ class Plan:
         self._mark_superseded()
 
     def _mark_superseded(self) -> None:
-        """Only by a capture that is in the export."""
+        """Marks the captures that a better capture in this export replaces."""
         self._scratch.execute("CREATE INDEX requests ON chosen (launch_id, url, request) WHERE selected")
         rows = self._scratch.execute(
             """SELECT launch_id, url, request, id, date, worth, digest, is_revisit FROM chosen
@@ -180,7 +180,7 @@ class Plan:
 
 
 def _time_of(row: Any) -> str:
-    """A URL that was passed over has no date of capture."""
+    """The capture's timestamp, or the time of logging for a URL that was skipped as fresh."""
     return timestamp_of(row.date) if row.date else time.strftime("%Y%m%d%H%M%S", time.gmtime(row.logged_at))
 
 

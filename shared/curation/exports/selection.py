@@ -1,4 +1,4 @@
-"""Which launches, and which dates, an export is of."""
+"""Selects the launches and dates that an export covers."""
 
 import time
 from collections.abc import Collection
@@ -60,7 +60,7 @@ def _may_overlap(launch: Launch, first: str, last: str) -> bool:
 
 
 def _jobs(tx: Tx, job: str | None, tags: Collection[str]) -> dict[str, str]:
-    """The name of each, by id. A job must have all of the tags."""
+    """The matching jobs' names, by id. A job must have all of the tags."""
     if job is not None:
         launches.latest(tx, job)
         rows = tx.all("SELECT id, name, tags FROM jobs WHERE id = :id", id=job)

@@ -1,4 +1,4 @@
-"""Items as they leave: on a results queue, or in an export."""
+"""Result items, of crawls and of users' spiders, for a results queue or an export."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -46,14 +46,14 @@ def wrapped(sender: Sender, url: str, timestamp: str, items: Sequence[bytes]) ->
 
 
 def as_message(item: Item) -> bytes:
-    """With fewer links, if they would not all fit."""
+    """Encodes an item, dropping links until it fits in a message."""
     while len(body := msgspec.json.encode(item)) > MAX_BODY and item.links:
         item.links, item.truncated = item.links[: len(item.links) // 2], True
     return body
 
 
 def results_of(services: Services, capture_ids: Sequence[int], bodies: Bodies) -> Iterator[Item | SpiderItem]:
-    """The responses that `link` crawled, and what other spiders made of theirs, in the order given."""
+    """Response items for the built-in `link` spider, and stored items for other spiders, in the order given."""
     with services.db.read() as tx:
         sender_of = senders.of_captures(tx, capture_ids)
     known = [each for each in capture_ids if each in sender_of]

@@ -1,4 +1,4 @@
-"""Captures' records as they are stored, from this node, another or a store."""
+"""Copies captures' stored records, from this node, another node or a store."""
 
 import io
 from collections import deque
@@ -22,7 +22,7 @@ from hirsel.shared.web.warc.request_keys import Request, read_request
 
 MAX_COMPANION_BYTES = 64 * 2**20
 _MOST_OPEN = 64
-_WINDOW = 2**20  # read at once from afar, as a request costs far more than a small record
+_WINDOW = 2**20  # bytes per remote read, as a request costs far more than a small record
 
 Write = Callable[[bytes], object]
 
@@ -48,9 +48,9 @@ class StoredRecords:
             self._files.popitem()[1].close()
 
     def copy(self, capture: Capture, write: Write) -> dict[str, str]:
-        """Byte for byte, but inflated on the way, so that damage is not passed on. Returns its fields.
+        """Copies a record unchanged, except that a login's cookies are masked. Returns its WARC fields.
 
-        A login's cookies are masked.
+        The record is also decompressed as a check, so that damage is not passed on.
         """
         place = capture.place
         if capture.needs_mask:
@@ -69,7 +69,7 @@ class StoredRecords:
         return member.fields
 
     def copy_as(self, capture: Capture, fields: dict[str, str], write: Write) -> None:
-        """With some of its WARC fields changed."""
+        """Copies a record, with these WARC fields changed."""
         with self._open(capture.place) as stream:
             member = Member(stream, capture.place.length, _named(capture.place))
             _pour(copy_with_fields(member, fields, self._spool_dir, mask=capture.needs_mask), write)
@@ -115,7 +115,7 @@ class StoredRecords:
     def _from_window(self, place: Place) -> bytes:
         name, first, data = self._window
         if name != place.name or not first <= place.start <= first + len(data) - place.length:
-            # A caller that wants one record pays for no more.
+            # Read ahead only from the second record of a file, as many callers want just one.
             first, length = place.start, _WINDOW if name == place.name else place.length
             with open_warc(self._services, place, Wanted(first, first + length - 1)) as stretch:
                 data = stretch.stream.read(stretch.length)

@@ -1,4 +1,4 @@
-"""WACZ 1.1.1. Records are copied into new WARCs, one for each launch, so that nothing else comes along."""
+"""Writes WACZ 1.1.1. The chosen records are copied into new WARCs, one for each launch."""
 
 import calendar
 import gzip
@@ -30,7 +30,7 @@ from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.warc.records import pack_warcinfo
 from hirsel.shared.web.warc.request_keys import Request
 
-# A browser loads a plain index whole, and one in blocks as it needs them.
+# A viewer loads a plain index whole, but a compressed index block by block.
 MOST_LINES_PLAIN = 100_000
 LINES_IN_A_BLOCK = 1000
 
@@ -47,7 +47,7 @@ _REVISIT_FIELDS = (
 
 
 class _Resource:
-    """A member of the package while it is written."""
+    """A file in the package, hashed and measured as it is written."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self.size = 0
@@ -174,7 +174,7 @@ def _copy(
         pages.add(capture)
     line = structs.replace(index_line(capture, request), start=start, length=length, filename=name)
     if original := entry.stands_in_for:
-        # The original has no line to be found by, so it is repeated under the revisit's date.
+        # The original is not indexed, so it is copied again under the revisit's date.
         start, changes = warc.size, {"WARC-Record-ID": f"<{uuid.uuid4().urn}>", "WARC-Date": capture.date}
         stored.copy_as(original, changes | {"WARC-Concurrent-To": capture.record_id}, warc.write)
         line = structs.replace(line, mime=original.mime, start=start, length=warc.size - start)
@@ -190,7 +190,7 @@ def _copy(
 
 
 def _revisit_without_headers(fields: dict[str, str]) -> bytes:
-    """To index in place of a 304, whose own headers ReplayWeb.page would serve, with no Content-Type."""
+    """A revisit to index in place of a 304, whose own headers (no Content-Type) ReplayWeb.page would serve."""
     header = {
         "WARC-Type": "revisit",
         "WARC-Record-ID": f"<{uuid.uuid4().urn}>",

@@ -48,7 +48,7 @@ class WaczIndex:
         block: list[bytes] = []
         room = size
         for line in heapq.merge(self._lines, self._for_the_viewer):
-            # It also keeps only one block for each first key and time.
+            # ReplayWeb.page keeps only one block for each first key and time.
             if len(block) >= room and _heading(line) != _heading(block[0]):
                 yield block
                 room = room * _GROWTH if _path(line) == _path(block[0]) else size

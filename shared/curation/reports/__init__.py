@@ -1,1 +1,1 @@
-"""What a launch came to, worked out from the database."""
+"""Reports on launches, worked out from the database: verdicts, counts, progress and explanations."""

@@ -60,7 +60,7 @@ def captures_of(
 
 
 def seeds_of(tx: Tx, launch_id: int, text: str, after: int | None, limit: int) -> RowPage:
-    """Their ids."""
+    """The ids of the seeds whose URL contains `text`."""
     conditions = [holds("url")] if text else []
     found = search(
         tx, "id", "seeds", "id", conditions, after=after, limit=limit, launch=launch_id, text=containing(text)
@@ -95,7 +95,7 @@ def thumbnails(tx: Tx, launch_id: int, fronts: Collection[Any]) -> dict[int, int
 
 
 def open_capture_url(tx: Tx, launch_id: int, capture_id: int) -> str | None:
-    """Its URL, if it is the launch's, and neither an access rule nor a virus withholds it."""
+    """The capture's URL. None if it is from another launch, infected, or withheld by an access rule."""
     row = tx.one(
         """SELECT c.url, c.date FROM captures c JOIN warcs w ON w.id = c.warc_id
            WHERE c.id = :id AND c.launch_id = :launch AND NOT w.viral""",

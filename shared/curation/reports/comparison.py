@@ -19,7 +19,7 @@ _PATTERNS = {"challenge": f"%{CHALLENGE_NOTE}%"}
 
 
 class SeedChange(Struct):
-    """What a seed came to last time. It is new if it has no earlier outcome, and dropped if none now."""
+    """A seed's result in both launches. A new seed has no `earlier_outcome`, and a dropped seed no `outcome`."""
 
     url: str
     outcome: str | None
@@ -40,7 +40,7 @@ class Comparison(Struct):
 
 
 def keep_for_comparison(tx: Tx, url_ids: Collection[int]) -> None:
-    """For rows that are about to be pruned."""
+    """Saves the keys and digests of URLs that are about to be pruned, for the next launch's comparison."""
     tx.run(
         f"INSERT INTO pruned_urls (key, launch_id, digest) {_HELD.format(by='id')}", ids=url_ids, **_PATTERNS
     )

@@ -19,7 +19,7 @@ class Count(Struct):
 
 
 class Wait(Struct):
-    """Times are seconds. Hosts are served side by side, so theirs do not add up to the launch's."""
+    """Seconds spent waiting on a host. Hosts are crawled in parallel, so waits do not sum to the launch's time."""
 
     host: str
     seconds: float = 0.0

@@ -1,4 +1,4 @@
-"""Seeds whose records have gone from the disk since their launch ended. While it runs, they are fetched again."""
+"""Marks seeds as partial if their WARCs have gone missing or been cut short since the launch ended."""
 
 from collections import Counter
 from collections.abc import Sequence

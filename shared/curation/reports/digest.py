@@ -61,7 +61,7 @@ def digest_of(tx: Tx, settings: Settings, launch_id: int) -> Digest:
 
 
 def slow_parts_of(tx: Tx, launch_id: int) -> dict[str, Any]:
-    """What a digest leaves empty."""
+    """The parts of the report that `digest_of` leaves empty because they are slow to count."""
     launch = launches.get(tx, launch_id)
     summary = summarise(tx, launch, seed_reports(tx, launch))
     if summary.since_last:

@@ -1,6 +1,6 @@
 """Counts of fetches: by outcome for the installation, and over time for each launch.
 
-The server works them out from the captures' own times, so a crawl does nothing for them, and they are right
+The server derives them from the captures' timestamps, so they cost a crawl nothing and are right
 however late they are counted.
 """
 
@@ -35,7 +35,7 @@ class Point(Struct, frozen=True):
 
 
 def outcome_of(status: int) -> str:
-    """Heritrix's codes, as in the crawl log: those from -5000 down are our own rules, and no request."""
+    """Classifies a crawl-log status. Heritrix's codes of -5000 and below mean that a rule refused the URL."""
     if status >= 100:
         return f"{min(max(status // 100, 2), 5)}xx"
     return "refused" if status <= -5000 else "failed"
@@ -106,7 +106,7 @@ def totals(tx: Tx) -> dict[str, tuple[int, int]]:
 
 
 def current(tx: Tx, launches: Collection[Launch]) -> dict[int, Rates]:
-    """Over the last five to ten seconds."""
+    """Each launch's rates over the last five to ten seconds."""
     first = int(tx.now // STEP) - 1
     rows = tx.all(
         """SELECT launch_id, sum(items) AS items, sum(bytes) AS bytes, sum(errors) AS errors FROM launch_rates

@@ -59,7 +59,7 @@ def numbered_launch(tx: Tx, job_id: str, number: int | None) -> Launch:
 
 
 def full_report(tx: Tx, settings: Settings, launch: Launch, *, quick: bool = False) -> FullReport:
-    """A `quick` one may leave `since_last`, `rendering`, `video` and `unverified` empty, since each takes a pass."""
+    """With `quick`, the slow parts may be empty: `since_last`, `rendering`, `video` and `unverified`."""
     report = report_on(tx, settings, launch)
     flag_low_yields(tx, launch, report.seeds)
     return FullReport(

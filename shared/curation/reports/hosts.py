@@ -1,4 +1,4 @@
-"""The origins of a launch, each with its pace and its troubles."""
+"""A launch's origins, each with its delay, queue length and errors."""
 
 from typing import Any
 
@@ -34,7 +34,7 @@ class Origin(Struct):
 
 
 def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int) -> RowPage:
-    """By name."""
+    """A page of the launch's origins, sorted by name."""
     found = search(
         tx,
         "id, origin, host, token, state, crawl_delay, failures, trouble, waited, robots_error",
@@ -82,7 +82,7 @@ def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int)
 
 
 def hosts_met(tx: Tx, launch_id: int, after: str | None, limit: int) -> RowPage:
-    """By a domain crawl."""
+    """A page of the hosts that a domain crawl has discovered."""
     found = search(
         tx, "url, via, refused_by, host", "hosts", "host", [], after=after, limit=limit, launch=launch_id
     )

@@ -30,7 +30,7 @@ def list_jobs(tx: Tx, tags: list[str], name: str | None) -> list[JobLine]:
 def newest_jobs(
     tx: Tx, tags: Collection[str], name: str | None, before: int | None = None
 ) -> Iterator[tuple[int, JobLine]]:
-    """Those that have all of the tags, and the text somewhere in their name or id, each with its launch's id."""
+    """Each job with all of the tags and with `name` in its name or id, paired with its latest launch's id."""
     wanted = {tag.casefold() for tag in tags}
     while rows := tx.all(
         f"""SELECT l.id AS launch_id, j.id, j.name, j.tags, l.number, l.state, l.started_at, l.ended_at,

@@ -1,4 +1,4 @@
-"""Figures that grow with a launch's seeds, hosts or pages are kept, so that asking often costs little."""
+"""A cache of report figures that are slow to count on large launches."""
 
 import logging
 import threading
@@ -10,12 +10,12 @@ from typing import Any, NamedTuple, TypeVar, cast
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.runtime.db.database import Database, Tx
 
-SMALL = 2000  # URLs. A launch with no more is counted whenever it is asked about
-WAITED_FOR = 20_000  # URLs. Nobody waits for a pass over more
+SMALL = 2000  # URLs. Figures for a launch this small are never cached
+WAITED_FOR = 20_000  # URLs. For a larger launch, `if_ready` counts in the background
 MOST_KEPT = 256
 LEAST_AGE = 1.0  # seconds before a count is made again
 REST_FACTOR = 20  # so a count that is always wanted takes a twentieth of a core
-QUICK = 0.05  # seconds. A count that took less is made while the asker waits
+QUICK = 0.05  # seconds. A faster count is redone while the caller waits
 LONGEST_KEPT = 60.0  # for an ended launch, to which the checker and preservation still add
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 class _Stamp(NamedTuple):
-    """What differs once launches have begun, ended or been steered."""
+    """The cache's version. It changes when a launch begins, ends or is steered."""
 
     ends: tuple[Any, ...]
     is_open: bool
@@ -43,7 +43,7 @@ class _Entry:
         return stamp != self.stamp or time.monotonic() - self.made > max(least, self.took * REST_FACTOR)
 
     def misleads(self, stamp: _Stamp) -> bool:
-        """Figures from while it ran must not pass for a launch's last word."""
+        """Whether there are no figures yet, or they are out of date for a launch that has ended."""
         return self.stamp is None or (stamp != self.stamp and not stamp.is_open)
 
 
@@ -53,7 +53,7 @@ class Kept:
         self._lock = threading.Lock()
 
     def get(self, db: Database, launch_ids: list[int], key: Hashable, count: Callable[[Tx], T]) -> T:
-        """`key` tells this count from the others on the same launches. The result must not be changed."""
+        """The result of `count`, cached under `key` and the launch ids. Callers must not modify it."""
         with db.read() as tx:
             if _have_at_most(tx, launch_ids, SMALL):
                 return count(tx)
@@ -70,7 +70,7 @@ class Kept:
     def if_ready(
         self, db: Database, launch_ids: list[int], key: Hashable, count: Callable[[Tx], T]
     ) -> T | None:
-        """For what takes a pass over the URLs."""
+        """Like `get`, for a count that reads every URL. None until a large launch has been counted."""
         with db.read() as tx:
             stamp, is_short = _stamp(tx, launch_ids), _have_at_most(tx, launch_ids, WAITED_FOR)
         if is_short:

@@ -1,4 +1,4 @@
-"""Gathering what a seed that has run to its end went without, for the rules of `partial`."""
+"""Gathers what a finished seed is missing, as evidence for the verdict `partial`."""
 
 from collections import defaultdict
 from typing import Any
@@ -19,7 +19,7 @@ _REDIRECTS_READ = 200
 
 
 def unrendered(tx: Tx, launch_id: int) -> dict[int, dict[RenderCause, Some]]:
-    """By seed. A page with scripts whose render failed counts, unless the browser adds nothing to pages like it."""
+    """By seed, the pages that needed a browser and were not fully rendered."""
     by_seed: dict[int, dict[RenderCause, Some]] = defaultdict(dict)
     for seed_id, cause, pages, url, reason in tx.all(
         """SELECT seed_id, cause, count(*), min(url), min(reason) FROM renders r
@@ -40,7 +40,7 @@ def unrendered(tx: Tx, launch_id: int) -> dict[int, dict[RenderCause, Some]]:
 
 
 def login_forms(tx: Tx, launch_id: int) -> dict[int, SameForm]:
-    """By seed, the one that most of its inner pages show. An app's shell is the same everywhere by design."""
+    """By seed, the login form that most inner pages show. Pages that scripts build from one shell do not count."""
     rows = tx.all(
         f"""SELECT seed_id, count(*), sum(CASE WHEN url LIKE :query THEN 1 ELSE 0 END), min(url) FROM (
                 SELECT u.seed_id, u.url, u.path, u.state, u.status, c.login_form
@@ -56,7 +56,7 @@ def login_forms(tx: Tx, launch_id: int) -> dict[int, SameForm]:
 
 
 def losses_of(tx: Tx, launch_id: int, seed: Any, groups: list[Any], *, has_login: bool) -> Losses:
-    """From the seed's row and its tallies. URLs are read only where those show a need, and then only a few."""
+    """A seed's losses, from its row and its tallies. It reads only a few URLs, as examples."""
     losses, own = Losses(blocked=seed.blocked), own_sites(seed.url, seed.landings)
     pages = given = redirected = moved = 0
     for group in groups:
@@ -121,7 +121,7 @@ def _count_telling(tx: Tx, losses: Losses, seed_id: int, group: Any) -> None:
 
 
 def _count_embeds(losses: Losses, group: Any, is_own: bool) -> None:
-    """What a rule of the job passed over was not wanted, and a redirect is counted where it leads."""
+    """Counts subresources. Any that the job's rules skip are no loss, and a redirect counts at its target."""
     is_passed_over = group.state == "skipped" and not (is_own and group.cause == "blocked")
     if group.role == "unseen" or is_passed_over or group.state == "left" or group.cause in TELLING_CAUSES:
         return
@@ -159,7 +159,7 @@ def _detour(tx: Tx, seed: Any, redirected: int, given: int) -> Detour | None:
 
 
 def _moves(tx: Tx, seed_id: int, moved: int, given: int) -> Detour | None:
-    """Pages that were given, but only to send the reader on to a login page."""
+    """Pages that loaded, but only to send the reader on to a login page."""
     if moved * 3 < given:
         return None
     sql = "SELECT url FROM urls WHERE seed_id = :id AND path LIKE :hop LIMIT :most"
@@ -169,7 +169,7 @@ def _moves(tx: Tx, seed_id: int, moved: int, given: int) -> Detour | None:
 
 
 def _end_of(url: str, moves: dict[str, str]) -> str:
-    """A login page is the end, even if it passes the reader on to another service."""
+    """The end of a redirect chain. It stops at a login page, even one that redirects to another service."""
     for _ in moves:
         url = moves[url]
         if url not in moves or is_login(url):

@@ -44,7 +44,7 @@ def count_waiting(tx: Tx, launch_id: int, most: int) -> int:
 
 
 def _long_rest(tx: Tx, launch: Launch) -> str | None:
-    """The rest that ends first, if there are few hosts with work left and all are resting."""
+    """Describes the wait that ends first, if few hosts have work left and all of them are waiting."""
     if tx.value(f"SELECT 1 {_BUSY} LIMIT 1 OFFSET {MOST_HOSTS_EXPLAINED}", id=launch.id):
         return None
     soon = tx.now + LONGEST_SLEEP

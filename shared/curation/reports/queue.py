@@ -39,7 +39,7 @@ def _url(row: Any) -> Url:
 
 
 def urls_of(tx: Tx, launch_id: int, state: str | None, text: str, after: int | None, limit: int) -> RowPage:
-    """In no order that means anything."""
+    """A page of the launch's URLs, in hash order."""
     require_frontier(tx, launch_id, "its URLs are no longer listed. Its captures and its crawl log are kept")
     # The state is hidden from the planner, which would otherwise go through the queues of every launch.
     asked = {"state || '' = :state": state, holds("url"): text}
@@ -63,7 +63,7 @@ def urls_of(tx: Tx, launch_id: int, state: str | None, text: str, after: int | N
 def queue_of(
     tx: Tx, launch_id: int, host: str | None, text: str, after: Position | None, limit: int
 ) -> RowPage:
-    """Origin by origin. What a fetcher holds just now, or waits to try again, is in no queue."""
+    """A page of queued URLs, origin by origin. URLs that are leased or waiting for a retry are not included."""
     origin_ids = tx.column(
         f"""SELECT id FROM origins WHERE launch_id = :launch AND state <> 'idle' AND id >= :first
             {"AND host = :host" if host else ""} ORDER BY id LIMIT {MOST_ORIGINS + 1}""",
@@ -85,7 +85,7 @@ def queue_of(
 
 
 def _queued(tx: Tx, origin_id: int, after: tuple[Any, ...] | None, most: int) -> list[Any]:
-    """The order runs both ways, so no one range of the index holds all that comes after a row."""
+    """The rows after `after`. The order mixes ASC and DESC, so this takes several index ranges."""
     if after is None or after[0] <= ROBOTS_TIER:
         ranges, values = [(f"tier > {ROBOTS_TIER}", 0)], {}
     else:

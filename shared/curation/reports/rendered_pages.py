@@ -10,7 +10,7 @@ from hirsel.shared.runtime.services import Services
 
 
 class RenderedPage(Struct):
-    """The ids are those of captures."""
+    """One render. `capture_id` and the last four ids refer to captures."""
 
     id: int
     url: str
@@ -53,7 +53,7 @@ def rendered_pages(
 
 
 def error_keys_of(tx: Tx, render_id: int) -> set[int] | None:
-    """Of the errors that the page threw. None if the release that rendered it did not note them."""
+    """Hashes of the page's script errors. None if the release that rendered it did not record them."""
     stored = tx.value("SELECT error_keys FROM renders WHERE id = :id", id=render_id)
     return None if stored is None else json.decode(stored, type=set[int])
 

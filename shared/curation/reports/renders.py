@@ -141,7 +141,7 @@ def seeds_being_rendered(tx: Tx, launch_id: int) -> set[int]:
 
 
 def screened_seeds(tx: Tx, launch_id: int) -> dict[int, str]:
-    """Those whose pages all show one consent or paywall screen, with the evidence."""
+    """The seeds whose pages all show the same consent or paywall screen, each with the evidence."""
     screened = {}
     for seed_id, kind in tx.all(
         """SELECT r.seed_id, min(r.screen) FROM renders r JOIN urls u ON u.id = r.url_id
@@ -152,7 +152,7 @@ def screened_seeds(tx: Tx, launch_id: int) -> dict[int, str]:
         embed="%E",
         moved='%":"R"%',
     ):
-        # A page that was not rendered is taken for the screen if it has its template, or its very bytes.
+        # An unrendered page counts as the screen if it has the same template or the same bytes.
         pages, others = tx.one(
             """SELECT count(*), count(CASE WHEN r.id IS NULL AND c.digest NOT IN (
                           SELECT s.digest FROM renders x JOIN captures s ON s.id = x.capture_id

@@ -1,4 +1,4 @@
-"""Whether a job that has not begun would take a URL."""
+"""Tests whether a URL would be in a job's scope, before the job is launched."""
 
 from itertools import chain, islice
 
@@ -18,12 +18,12 @@ MOST_SEEDS_TRIED = 200
 class Trial(Struct):
     url: str
     in_scope: bool
-    seed: str  # the one that takes it, or else the nearest
+    seed: str  # the seed that accepts the URL, or else the nearest
     reason: str
 
 
 def try_url(job: Job, url: str, everywhere: tuple[ScopeRule, ...]) -> Trial:
-    """As a link on a seed's own page. robots.txt is not asked."""
+    """Judges the URL as if a seed's own page linked to it. robots.txt is not consulted."""
     host = split(url).host
     site = registered_domain(host) or host
     nearest = sorted(

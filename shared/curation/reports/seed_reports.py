@@ -54,7 +54,7 @@ def badness(seed: SeedReport) -> tuple[int, bool, bool]:
 
 
 def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) -> list[SeedReport]:
-    """Of all of the launch's seeds, or of those with these ids."""
+    """Reports on all of the launch's seeds, or on `only` these ids."""
     if pruned.is_pruned(tx, launch.id):
         return _as_kept(tx, launch, only)
     seeds = tx.all(
@@ -141,7 +141,7 @@ def _refused_links(tx: Tx, seed_ids: Collection[int]) -> dict[int, dict[str, int
 
 
 def _seeds_with_pages_in_hand(tx: Tx, launch: Launch) -> set[int]:
-    """Those with links still to be read, and those that wait for a URL on another seed's budget."""
+    """The seeds with links still to be extracted, or that wait for a URL charged to another seed."""
     rows = tx.all(
         """SELECT u.seed_id, u.extra FROM captures c JOIN urls u ON u.id = c.url_id
            WHERE c.launch_id = :id AND c.to_extract
@@ -154,7 +154,7 @@ def _seeds_with_pages_in_hand(tx: Tx, launch: Launch) -> set[int]:
 
 
 def _wall(tx: Tx, seed_id: int, run: Run) -> str | None:
-    """A site may run out of pages before a wall has had to stop it."""
+    """The evidence of a wall, even if the site ran out of pages before the wall stopped the seed."""
     return (
         run.evidence() if run.length >= CHALLENGES and is_wall(run, walls.opened_pages(tx, seed_id)) else None
     )

@@ -1,4 +1,4 @@
-"""Launches that should be getting on and are not."""
+"""Detects launches that should be making progress and are not."""
 
 from hirsel.shared.base.words import in_time
 from hirsel.shared.frontier.launch.launches import Launch
@@ -6,7 +6,7 @@ from hirsel.shared.runtime.db.database import Tx
 
 
 def stall_of(tx: Tx, launch: Launch, patience: float) -> str | None:
-    """In words. A pause is no stall, and nor is a long download or a rest that a host asked for."""
+    """Describes the stall, if any. A pause, a long download or a back-off is not a stall."""
     if launch.ended_at is not None or launch.state not in ("running", "interrupted"):
         return None
     last_sign = tx.one(

@@ -61,7 +61,7 @@ def _metadata(seed: SeedReport, keys: Sequence[str]) -> list[str]:
 
 
 def _headed(own: Sequence[str], keys: Sequence[str]) -> list[str]:
-    """Metadata must not pass for one of our columns, nor for a setting when the file is loaded."""
+    """Column headings. A metadata key gets a prefix if it could be mistaken for one of our columns or a setting."""
     clashing = {key for key in keys if key.lower() in own or is_setting_heading(key)}
     return [*own, *(f"metadata.{key}" if key in clashing else key for key in keys)]
 
@@ -113,7 +113,7 @@ def overview_rows(overview: Overview) -> Rows:
 
 
 def seeds_as_data(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> list[dict[str, Any]]:
-    """As in a job file. What each covers is kept; its budget, and any `domains`, are for the next job to choose."""
+    """Seeds in job-file form. Each keeps its scope; budgets and `domains` are left for the next job to set."""
     profiles = dict(
         tx.all("SELECT id, profile_id FROM seeds WHERE id IN :ids", ids=[seed.id for seed in seeds])
     )

@@ -17,7 +17,7 @@ class Unverified(Struct):
 
 
 def unverified_in(tx: Tx, launch_id: int) -> list[Unverified]:
-    """Each URL counts once, by its last capture. The condition on the notes is that of an index."""
+    """Counts each URL once, by its last capture. The test on `notes` is written to match a partial index."""
     rows = tx.all(
         f"""SELECT o.host, c.notes, count(*) FROM captures c
             JOIN urls u ON u.id = c.url_id AND u.capture_id = c.id JOIN origins o ON o.id = u.origin_id

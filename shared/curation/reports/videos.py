@@ -46,7 +46,7 @@ def video_report(tx: Tx, launch_id: int) -> VideoReport:
         streams = [videos[key] for key in needs[video.key] if key in videos]
         problem = next((each.problem for each in streams if each.problem), None)
         report.found += 1
-        is_a_page = video.page == video.url  # whose video has no address
+        is_a_page = video.page == video.url  # no URL was found for its video
         own = None if is_a_page else fates.faults.get(video.key)
         if reason := own or problem or fates.lack_among(needs[video.key]):
             report.missed.append(Remark(video.url, video.page, reason))

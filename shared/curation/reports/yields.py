@@ -1,4 +1,4 @@
-"""Seeds that gave far less than they usually do."""
+"""Flags seeds that captured far fewer URLs than they usually do."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ class _Earlier(NamedTuple):
 
     earlier_id: int
     items: int
-    profile_id: int  # the present one
+    profile_id: int  # in the current launch
 
 
 def is_low(captured: int, usual: int) -> bool:
@@ -28,14 +28,14 @@ def is_low(captured: int, usual: int) -> bool:
 
 
 def flag_low_yields(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> None:
-    """The yield of a seed that passed over fresh pages says how much was new, and nothing of its health."""
+    """Sets `usual_yield` on such seeds. A seed that skipped fresh pages is exempt, as its yield is bound to be low."""
     judged = {
         seed.id: seed
         for seed in seeds
         if seed.outcome not in ("running", "cancelled") and not seed.still_fresh
     }
     history = _earlier_selves(tx, launch)
-    # Items include errors, so they bound the yield from above and spare most seeds the count.
+    # Items include errors, so they are an upper bound on the yield, and rule out most seeds cheaply.
     suspects = {
         seed_id: earlier
         for seed_id, earlier in history.items()
@@ -45,7 +45,7 @@ def flag_low_yields(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> None
     profiles = dict(tx.all("SELECT id, settings FROM profiles WHERE launch_id = :id", id=launch.id))
     for seed_id, earlier in suspects.items():
         yields = [captured.get(each.earlier_id, 0) for each in earlier]
-        # Under recrawl_after only the fullest launches compare with one that passed over nothing.
+        # Under recrawl_after, only the largest earlier launch is comparable with one that skipped nothing.
         usual = (
             max(yields)
             if read_settings(profiles[earlier[0].profile_id]).recrawl_after

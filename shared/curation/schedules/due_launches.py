@@ -18,7 +18,7 @@ from hirsel.shared.runtime.db.database import Tx
 
 
 class SlotDecision(NamedTuple):
-    slot: float | None  # the one that has come, if any
+    slot: float | None  # the scheduled time that is now due, if any
     skip: bool
     missed: int  # slots before it that were passed over
     reason: str
@@ -61,7 +61,7 @@ def judge(tx: Tx, standing: Standing, now: float, patience: float) -> SlotDecisi
         running=running,
         expected_since=standing.changed_at,
     )
-    # The rule names no slot when it skips one, so it is first asked as though nothing were ever skipped.
+    # `due` returns no slot when it skips one, so first ask it as if nothing were ever skipped.
     slot, missed, reason = ask(replace(schedule, overlap="replace"), now)
     skip = slot is not None and (strictly := ask(schedule, now)).at is None
     if skip:
@@ -85,7 +85,7 @@ def _last_due(tx: Tx, standing: Standing, now: float) -> float | None:
     slot = ledger.last_slot(tx, standing.job_id, now)
     if slot is not None and slot < min(standing.known_since, now) - GRACE:
         slot = None  # launched under an earlier --timestamp; it must not move an interval's first slot
-    # A schedule that was edited or turned on again owes nothing for the time before.
+    # A schedule that was edited or re-enabled does not catch up on earlier slots.
     floor = standing.changed_at - GRACE
     if standing.known_since < floor <= now and not _follows_previous(standing.schedule):
         return max(slot or -math.inf, floor)

@@ -1,4 +1,4 @@
-"""What the launcher remembers: each schedule, the slots that it has dealt with, and what it could not read."""
+"""The launcher's state: each schedule, the slots (scheduled times) that it has handled, and its errors."""
 
 from collections.abc import Collection, Mapping
 from typing import Literal
@@ -76,7 +76,7 @@ def mark_checked(tx: Tx, job_ids: Collection[str], now: float) -> None:
 
 
 def retire_the_rest(tx: Tx, place: str, job_ids: Collection[str], faulty: Collection[str]) -> None:
-    """A job whose file has gone is no longer expected. One whose file is broken still is."""
+    """Retires the schedules whose files have gone. A schedule whose file is broken is still expected to run."""
     known = tx.all("SELECT job_id, source FROM schedules WHERE place = :place AND NOT retired", place=place)
     gone = [row.job_id for row in known if row.job_id not in job_ids and row.source not in faulty]
     tx.run("UPDATE schedules SET retired = TRUE, next_due = NULL WHERE job_id IN :ids", ids=gone)
@@ -91,14 +91,14 @@ def last_slot(tx: Tx, job_id: str, now: float) -> float | None:
 
 
 def put_off_slot(tx: Tx, job_id: str, at: float, trouble: str) -> bool:
-    """It stays due. Returns whether that is news."""
+    """Records that a slot is postponed but still due. Returns whether it was not already recorded."""
     sql = """INSERT INTO slots (job_id, at, trouble, fate, waiting, noticed_at)
              VALUES (:job, :at, :trouble, 'put_off', TRUE, :now) ON CONFLICT DO NOTHING"""
     return bool(tx.run(sql, job=job_id, at=at, trouble=trouble, now=tx.now))
 
 
 def close_slot(tx: Tx, job_id: str, at: float, trouble: str | None = None, fate: Fate = "missed") -> None:
-    if trouble:  # it is told in place of the wait
+    if trouble:  # this replaces any record that the slot was put off
         tx.run("DELETE FROM slots WHERE job_id = :job AND at = :at AND waiting", job=job_id, at=at)
     tx.run(
         """INSERT INTO slots (job_id, at, trouble, fate, noticed_at) VALUES (:job, :at, :trouble, :fate, :now)
@@ -128,7 +128,7 @@ def fault_of(tx: Tx, place: str, source: str) -> str | None:
 
 
 def replace_faults(tx: Tx, place: str, errors: Mapping[str, str]) -> set[str]:
-    """`errors` are by source. Returns the sources whose error is news."""
+    """Stores a place's errors, which are keyed by source. Returns the sources whose error is new."""
     known = dict(tx.all("SELECT source, error FROM launcher_errors WHERE place = :place", place=place))
     news = {source for source, error in errors.items() if known.get(source) != error}
     tx.run(
@@ -145,7 +145,7 @@ def replace_faults(tx: Tx, place: str, errors: Mapping[str, str]) -> set[str]:
 
 
 def forget(tx: Tx, place: str) -> bool:
-    """Whether anything was known of the place."""
+    """Retires a place's schedules and drops its errors. Returns whether there were any."""
     retired = tx.run(
         "UPDATE schedules SET retired = TRUE, next_due = NULL WHERE place = :place AND NOT retired",
         place=place,

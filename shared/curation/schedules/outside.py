@@ -22,13 +22,13 @@ _SHEPHERDS = {URIS_TO_CHECK: "FC-1-uris-to-check", URIS_TO_CRAWL: "FC-3-uris-to-
 
 
 class Outside(NamedTuple):
-    queue: str  # as the broker calls it
+    queue: str  # its name on the broker
     form: Literal["har", "h3"]
     check_queue: str
     crawl_queue: str  # where a renderer sends what it finds
 
     def outputs(self, job: Job, now: float) -> list[Output]:
-        """The seeds first, so that no check is sent for a seed that was not."""
+        """The messages for a launch. Seeds come first, so that no check is sent for an unsent seed."""
         launched = datetime.fromtimestamp(int(now), UTC).replace(tzinfo=None)
         uris = [self._message(job, position) for position in range(len(job.seeds))]
         return [Output(self.queue, uri, durable=True) for uri in uris] + [
@@ -36,7 +36,7 @@ class Outside(NamedTuple):
         ]
 
     def settings_for(self, settings: Settings) -> Settings:
-        """Queues that Hirsel does not read must be made as plain ones, or their readers cannot declare them."""
+        """Has other crawlers' queues declared without Hirsel's arguments, or their consumers could not declare them."""
         ours = {settings.queue_name(queue) for queue in QUEUES}
         theirs = [
             queue
@@ -71,7 +71,7 @@ class Outside(NamedTuple):
 
 
 def outside(settings: Settings, queue: str, form: Literal["har", "h3"] | None) -> Outside:
-    """A queue with one of Shepherd's names has Shepherd's neighbours, unless the settings name others."""
+    """Where to send seeds. A Shepherd queue name implies Shepherd's other queues, unless the settings differ."""
     if queue in (URIS_TO_CRAWL, URIS_TO_RENDER):
         queue = settings.queue_name(queue)
     names = (_SHEPHERDS if re.match(r"FC-\d-", queue) else {}) | dict(settings.queue_names)

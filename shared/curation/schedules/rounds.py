@@ -1,4 +1,4 @@
-"""One round of the launcher. A slot and its launch are one transaction, so any number may run at once."""
+"""One round of the launcher. A slot is claimed and launched in one transaction, so rounds may run concurrently."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -77,7 +77,7 @@ class Round:
         return tx.now if self.timestamp is None else self.timestamp
 
     def _key(self, name: str) -> str:
-        """What is sent elsewhere is remembered apart, so that one feed can drive two crawlers."""
+        """The ledger key. Launches sent to another crawler are tracked apart, so one feed can drive two."""
         return f"{name} to {self.outside.queue}" if self.outside else name
 
     def _starts_now(self, job: Job, listing: Listing) -> bool:
@@ -119,7 +119,7 @@ class Round:
                 )
         if schedule is None:
             return Event("waiting", job.id, "has no schedule", is_news=False)
-        # Most looks change nothing, and need not wait for a turn to write.
+        # Most rounds change nothing, and so need not wait for the write lock.
         with self.services.db.read() as tx:
             known, standing, verdict = self._weigh(tx, entry, schedule, listing)
         if self.dry_run or (verdict.slot is None and standing == known):
@@ -134,13 +134,13 @@ class Round:
             return self._take_slot(tx, job, standing, verdict, verdict.slot)
 
     def _is_in_order(self, tx: Tx, standing: Standing) -> bool:
-        """A round for some other time may launch, but says nothing about how the schedule stands."""
+        """False if --timestamp is out of sequence. Such a round may launch, but must not move `next_due`."""
         return self.timestamp is None or standing.checked_at <= self.timestamp <= tx.now
 
     def _weigh(
         self, tx: Tx, entry: Entry, schedule: Schedule, listing: Listing
     ) -> tuple[Standing | None, Standing, SlotDecision]:
-        """The job's standing before and after this look, and the verdict."""
+        """The job's ledger entry before and after this round, and the verdict."""
         now, key, place = self._now(tx), self._key(entry.job.id), self._key(listing.place)
         known = ledger.find(tx, key)
         standing = known or Standing(
@@ -178,7 +178,7 @@ class Round:
         return event._replace(detail=f"{event.detail} ({verdict.reason})", next_due=verdict.next_due)
 
     def _send(self, tx: Tx, job: Job, outside: Outside) -> Event:
-        """Inside the slot's transaction: if the broker does not confirm, the slot is still due."""
+        """Publishes inside the slot's transaction, so the slot is still due if the broker does not confirm."""
         publish_all(self.services.broker, outside.outputs(job, tx.now))
         count = len(job.seeds)
         return Event("sent", job.id, f"sent {count} {'seed' if count == 1 else 'seeds'} to {outside.queue}")
@@ -191,7 +191,7 @@ class Round:
             if began <= tx.now and not self.at_once:
                 looked_at = [self._key(entry.job.id) for entry in scheduled if entry.source not in errors]
                 ledger.mark_checked(tx, looked_at, began)
-            # A slip in a command that was typed once is not a standing fault.
+            # An error in a file that was named once by hand is not stored.
             typed_once = listing.kind == "file" and all(each.place != place for each in ledger.current(tx))
             if listing.partial or (typed_once and errors):
                 return set(errors)
@@ -222,7 +222,7 @@ def _foreseen(job: Job, verdict: SlotDecision) -> Event:
 
 
 def _note_missed(tx: Tx, known: Standing, verdict: SlotDecision, now: float) -> None:
-    """One row stands for the whole run of them."""
+    """Records missed slots, with one row for the whole run of them."""
     if verdict.slot is not None and verdict.missed:
         more = f"{at_least(verdict.missed)}{verdict.missed - 1:,}"
         what = "missed" if verdict.missed == 1 else f"missed, with {more} more after it"
@@ -245,7 +245,7 @@ def _put_off(tx: Tx, job: Job, verdict: SlotDecision, slot: float, last: Launch)
 
 
 def _loss_of(tx: Tx, last: Launch | None, patience: float) -> str | None:
-    """What replacing it costs, if anything."""
+    """Describes what is lost by replacing the last launch, if anything."""
     if last is None or last.state not in UNFINISHED:
         return None
     why = "It had stalled" if is_stalled(tx, last, patience) else "The schedule has `overlap: replace`"

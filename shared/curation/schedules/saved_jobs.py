@@ -22,7 +22,7 @@ def source_of(job_id: str) -> str:
 
 
 def read_saved(services: Services) -> Listing:
-    """Each is fenced in anew, since the policy that it names and the operator's ranges may have changed."""
+    """The saved jobs. Their limits on private addresses are applied afresh, as policies and ranges may change."""
     listing = Listing(PLACE, "folder")
     with services.db.read() as tx:
         stored, ranges = saved.listed(tx, "schedule"), saved.allowed_ranges(tx)
@@ -37,7 +37,7 @@ def read_saved(services: Services) -> Listing:
 
 
 def next_runs(tx: Tx, job_id: str | None, schedule: Schedule, count: int, patience: float) -> list[float]:
-    """A slot that is due and has yet to be taken comes first, as now."""
+    """The next `count` launch times. A slot that is already due comes first, dated now."""
     known = ledger.find(tx, job_id) if job_id else None
     if known is None:
         known = Standing(job_id or "", PLACE, "", schedule, tx.now, tx.now)

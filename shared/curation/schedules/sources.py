@@ -1,4 +1,4 @@
-"""Reading jobs from files, folders and W3ACT's feed. What is wrong with one costs only that one."""
+"""Reads jobs from files, folders and W3ACT's feed. An error in one job does not affect the others."""
 
 import logging
 import os
@@ -43,18 +43,18 @@ class Listing:
             self.errors[source] = error
         except OSError as error:
             self.errors[source] = InputError(f"{source}: cannot be read ({error.strerror}).")
-        except Exception as error:  # a fault of ours must not keep the other jobs from launching
+        except Exception as error:  # a bug must not keep the other jobs from launching
             log.exception("Cannot deal with %s", source)
             self.errors[source] = HirselError(f"{source}: {error!r}")
 
 
 def name_of(path: Path) -> str:
-    """The same from any working folder, and fit to be stored and printed."""
+    """The absolute path, in a form that is safe to store and print."""
     return printable_line(os.path.abspath(path))  # noqa: PTH100 (resolving would follow a link that moves)
 
 
 def documents_in(folder: Path) -> list[Path]:
-    """Hidden files are editors' and sync tools' drafts. A link to nothing is kept, to be reported."""
+    """The job files in a folder. Hidden files (drafts) are skipped; broken links are kept, to be reported."""
     return sorted(
         path
         for path in folder.iterdir()
@@ -111,7 +111,7 @@ def read_targets(
 
 
 def write_seed_list(path: Path, listings: Sequence[Listing], *, watched_only: bool) -> None:
-    """Shepherd calls it a SURT file, but it holds plain URLs. Its reader never sees half of one."""
+    """Atomically writes what Shepherd calls a SURT file, though it holds plain URLs."""
     urls = dict.fromkeys(
         seed.url
         for listing in listings
