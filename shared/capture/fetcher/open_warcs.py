@@ -26,7 +26,7 @@ ASK_EVERY = 0.4  # seconds between looks for a checkpoint, and at files that are
 
 
 class Spoiled(TransientError):
-    """Something else has been at an open WARC. What was not yet synced must be written again."""
+    """Another program has changed an open WARC. Records that were not yet synced must be written again."""
 
 
 @dataclass
@@ -39,13 +39,13 @@ class OpenWarc:
 
 
 class Shelf:
-    """For one thread, but for `all`."""
+    """Opens, syncs and seals WARCs. Only `all` may be called from other threads."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
         self._open: dict[tuple[int, str, str | None, bool], OpenWarc] = {}
         self._full: list[OpenWarc] = []
-        self._spoiled: list[int] = []  # let go of, and still to be salvaged
+        self._spoiled: list[int] = []  # ids of changed WARCs that await salvage
         self._lock = threading.Lock()
         self._mark = secrets.token_hex(4)
         self._serial = 0
@@ -56,7 +56,7 @@ class Shelf:
             return [*self._open.values(), *self._full]
 
     def warc_for(self, launch: Launch, prefix: str | None, verdict: VirusVerdict = NOT_SCANNED) -> OpenWarc:
-        """Verdicts are never mixed, so that what is said of a file holds for each of its records."""
+        """The WARC to write to. Virus verdicts are never mixed, so a file's verdict holds for all its records."""
         key = launch.id, file_name_for(prefix or launch.job_id), verdict.scanner, verdict.virus is not None
         if warc := self._open.get(key):
             self._insist_intact([warc])
@@ -85,16 +85,16 @@ class Shelf:
             warc.writer.rewind(warc.synced)
 
     def seal(self, launch_ids: set[int] | None = None) -> None:
-        """Those of these launches (by default, of all), and any that are full, idle or in a checkpoint.
+        """Seals the WARCs of these launches (by default, all), and any that are full, idle or in a checkpoint.
 
-        All must be committed.
+        All their records must have been committed.
         """
         taken = set()
         if launch_ids is not None and time.monotonic() >= self._ask_at:
             self._ask_at = time.monotonic() + ASK_EVERY
             self._let_go_of_spoiled(self.all())
             taken = self._checkpointed()
-        # While a WARC of the launch is still open, so that the launch cannot end over a loss.
+        # Check while the launch still has a WARC open, so that it cannot end with a loss unnoticed.
         if ending := {
             warc.launch_id for warc in self.all() if launch_ids is None or warc.launch_id in launch_ids
         }:

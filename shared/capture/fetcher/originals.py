@@ -15,7 +15,7 @@ from hirsel.shared.web.warc.ranges import BadRange, Wanted
 
 READ_WHOLE = 8 * 2**20  # bytes. Of a larger record on another machine, only the two ends are fetched
 PATIENCE = 3.0  # seconds for one batch of checks on other machines
-SHUNNED_FOR = 30.0  # seconds without questions to a node or store that did not answer
+SHUNNED_FOR = 30.0  # seconds for which a node or store that did not answer is skipped
 _AT_ONCE = 8
 _START = 64 * 1024
 
@@ -23,7 +23,7 @@ _away_until: dict[str, float] = {}
 
 
 def whole_among(services: Services, records: Collection[StoredResponse]) -> set[int]:
-    """Their capture ids. One that cannot be checked now is left out, since a second copy costs only space."""
+    """The capture ids of the readable records. If in doubt a record is left out: a second copy costs only space."""
     near = {each.capture_id: each for each in records if locate(services.settings, each)}
     far = [each for each in records if each.capture_id not in near]
     checks = {_threads().submit(_check_far, services, each): each for each in far}

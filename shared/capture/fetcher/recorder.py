@@ -1,4 +1,4 @@
-"""Append, fsync, commit, publish: one of each serves all of a fetcher's leases."""
+"""Records a batch of responses with one append, one fsync, one commit and one publish."""
 
 import logging
 import threading
@@ -115,7 +115,7 @@ class Recorder:
         self.is_held_up = True
 
     def _pay_in_advance(self, deliveries: Sequence[Delivery]) -> None:
-        """Workers cannot know a response's size beforehand, so one that comes after the last byte is dropped."""
+        """Charges byte budgets before writing. A response that comes after its budget is spent is dropped."""
         if not deliveries:
             return
         with self._services.db.write(durable=False) as tx:
@@ -153,7 +153,7 @@ class Recorder:
             raise
 
     def _fill_one_warc(self, waiting: Sequence[tuple[Delivery, Packed, Exchange]]) -> int:
-        """How many it took. The one that fills it is the last."""
+        """Appends records until the WARC is full, and returns how many."""
         first = waiting[0][0]
         verdict = first.verdict or NOT_SCANNED
         warc = self._shelf.warc_for(first.lease.launch, _prefix(first), verdict)
@@ -181,7 +181,7 @@ class Recorder:
 
 
 def _making_room(step: Callable[[Sequence[Delivery]], None], deliveries: Sequence[Delivery]) -> None:
-    """A large reply may itself be what fills the disk, and then waiting would never end."""
+    """Runs `step`. If the disk is full, drops the largest response: waiting might never make room for it."""
     while True:
         try:
             return step(deliveries)
@@ -199,7 +199,7 @@ def _size_of(delivery: Delivery) -> int:
 
 
 def _scan(scanner: Scanner, deliveries: Sequence[Delivery]) -> None:
-    """Some come ready packed, such as a rendered page's DOM."""
+    """Scans responses for viruses, including those that come already packed, such as a rendered page's DOM."""
     replies = [
         (each, each.exchange) for each in deliveries if each.exchange and (each.packed or _is_to_pack(each))
     ]

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def salvage(services: Services, own: Collection[int]) -> list[int]:
-    """Seals them. Returns the captures that had missed their commit, which are still to be indexed."""
+    """Seals orphaned WARCs. Returns the captures that had missed their commit, which are still to be indexed."""
     settings, found = services.settings, []
     with services.db.read() as tx:
         candidates, now = [row for row in warcs.unsealed(tx) if row.id not in own], tx.now
@@ -35,7 +35,7 @@ def salvage(services: Services, own: Collection[int]) -> list[int]:
 
 
 def salvage_own(services: Services, warc_id: int) -> None:
-    """One that this fetcher has let go of, because something else had been at it."""
+    """Recovers a WARC that this fetcher closed because another program had changed it."""
     with services.db.write() as tx:  # another fetcher may have taken a replacement for an orphan
         sql = f"UPDATE warcs SET state = 'open' WHERE id = :id RETURNING {warcs.COLUMNS}"
         warc = tx.one(sql, id=warc_id)
@@ -63,7 +63,7 @@ def _recover(services: Services, warc: Any, path: Path) -> list[int]:
 
 
 def _register(tx: Tx, warc: Any, records: Sequence[RecoveredRecord]) -> list[int]:
-    """They are indexed and logged. Their URLs are fetched again, since the rest of the outcome is unknown."""
+    """Adds captures for uncommitted records. Their URLs are still fetched again, as the full outcome is unknown."""
     known = set(
         tx.column(
             "SELECT start FROM captures WHERE warc_id = :id AND warc_id IS NOT NULL AND start IN :starts",

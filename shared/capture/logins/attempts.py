@@ -1,4 +1,4 @@
-"""One try at logging in: finding the way in, and sending the credentials."""
+"""One login attempt: finds the form, and sends the credentials."""
 
 import asyncio
 import base64
@@ -23,14 +23,14 @@ class LoginAttempt(Struct, kw_only=True):
     method: Literal["form", "browser", "basic"]
     entrance: PageView
     landing: PageView
-    moved: bool = False  # the site answered by sending us on
-    posted_to: str | None = None  # the landing's URL, if it was no answer to a GET
+    moved: bool = False  # the site answered with a redirect
+    posted_to: str | None = None  # the landing page's URL, if it directly answered the form
     got_cookies: bool = False
     had_captcha: bool = False
 
 
 class NoWayIn(Exception):
-    """Nothing was sent. Its text says why, and is empty if the page simply has no form."""
+    """The login could not be attempted. The message says why, and is empty if the page simply has no form."""
 
 
 def can_use_browser(errand: Errand) -> bool:
@@ -53,7 +53,7 @@ def usable_form(errand: Errand, page: PageView) -> Form | None:
     forms = [form for form in page.forms if form.action]
     if forms and not errand.is_home(page.url):
         raise elsewhere(errand, page.url)
-    # With the page itself among the homes, one that came by HTTPS cannot post in clear.
+    # Counting the page's own URL stops an HTTPS page from posting over HTTP.
     homes = (*errand.login.homes, page.url)
     if own := [
         form for form in forms if errand.is_home(form.action or "") and may_receive(form.action or "", homes)

@@ -1,4 +1,4 @@
-"""Logging in with a browser, where a script makes the form or sends it. Only the cookies are kept of it."""
+"""Logs in with a browser, where a script builds or submits the form. Only the cookies are kept afterwards."""
 
 import asyncio
 import time
@@ -36,7 +36,7 @@ _turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKe
 
 
 class _Gate:
-    """Every request of the browser's passes here. Once the password is typed, none leaves the site with it."""
+    """Handles the browser's requests. Once the password is typed, no request may carry it off the site."""
 
     def __init__(self, errand: Errand) -> None:
         self._errand = errand
@@ -98,7 +98,7 @@ class _Gate:
 
 
 def _without_body(exchange: Exchange) -> Exchange:
-    """A script may have hashed the password into something that serves as well."""
+    """Masks the request body, where a script may have put a hash that works as well as the password."""
     head, _, body = exchange.request.partition(b"\r\n\r\n")
     if not body:
         return exchange
@@ -228,7 +228,7 @@ async def _view(tab: Tab, status: int) -> PageView:
 
 
 async def _take_cookies(errand: Errand, context: BrowserContext) -> None:
-    """Scripts set some, which no reply has shown."""
+    """Copies the browser's cookies for the site, since scripts set some that no response shows."""
     hosts = {each for home in errand.login.homes for each in domains_of(split(home).host)}
     https_only = is_https(errand.task.seed)
     taken = [

@@ -23,7 +23,7 @@ from hirsel.shared.web.http import Cookie, domains_of
 from hirsel.shared.web.http.failure import Unverified
 from hirsel.shared.web.urls import resolve, split
 
-MOST_ATTEMPTS = 3  # in a row that a fault cut short; a refusal is final at once
+MOST_ATTEMPTS = 3  # in a row that an error cut short; a refused login is never retried
 MOST_BROWSER_SEARCHES = 3
 MOST_USERS_TRIED = 5
 _LOOK_EVERY = 0.2
@@ -52,7 +52,7 @@ class Entering:
         return await asyncio.to_thread(run)
 
     async def note(self, edit: Callable[[Session], None] | None = None, **fields: object) -> None:
-        """Changes the stored session, and ours alike."""
+        """Updates the login session, both in the database and in memory."""
 
         def apply(session: Session) -> None:
             for name, value in fields.items():
@@ -137,7 +137,7 @@ class Entering:
         finding = await self._weigh(attempt, before)
         if finding.state == "refused" and self._errand.unverified:  # then the user is not at fault
             raise self._errand.unverified
-        # The password may be right, and a script's part or the solver's answer what was wanting.
+        # The password may be right: the form may need its script, or the CAPTCHA answer may have been wrong.
         unscripted = attempt.method == "form" and attempt.entrance.has_scripts
         by_browser = unscripted and attempts.can_use_browser(self._errand) and not attempt.had_captcha
         if finding.state == "refused" and (by_browser or attempt.had_captcha):
@@ -208,7 +208,7 @@ class Entering:
         if finding.proof and (
             finding.proof.url == attempt.posted_to or errand.scrubber.finds(finding.proof.url)
         ):
-            finding = finding._replace(proof=None)  # it cannot be asked for again
+            finding = finding._replace(proof=None)  # that URL cannot be requested again
         is_first = self._login.session.state == "out"
         if (
             is_first

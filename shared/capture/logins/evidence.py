@@ -1,4 +1,4 @@
-"""Whether an attempt got us in. Sites do not say, so it is read from what changed. No clock or socket."""
+"""Decides whether a login worked, from what changed in the site's pages. No clock or socket."""
 
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ def holds(proof: Proof, page: PageView, form_url: str | None, text: str | None) 
 def weigh(
     attempt: LoginAttempt, before: PageView | None, after: PageView | None, text: str | None
 ) -> LoginFinding:
-    """`before` and `after` are the page that was wanted. `text` is what only a member is shown."""
+    """`before` and `after` are the wanted page around the login. `text` is shown only to logged-in users."""
     entrance, landing = attempt.entrance, attempt.landing
     views = [page for page in (after, landing) if page]
     if text:
@@ -59,7 +59,7 @@ def weigh(
 
 
 def stays_closed(before: PageView | None, after: PageView | None, form_url: str) -> bool:
-    """Of a page other than the login page, which may well keep its form."""
+    """Whether the wanted page still demands a login. The login page does not count, as it may keep its form."""
     if not (before and after and before.is_closed(form_url) and after.is_closed(form_url)):
         return False
     return not (after.forms and (is_login(after.url) or page_of(after.url) == page_of(form_url)))
@@ -68,7 +68,7 @@ def stays_closed(before: PageView | None, after: PageView | None, form_url: str)
 def _has_opened(before: PageView, after: PageView, form_url: str) -> bool:
     was, now = before.sign(form_url), after.sign(form_url)
     opened = after.status < 400 and not after.is_challenge and now in (None, "link")
-    # A login page that now sends us on proves nothing later, when it may do that to anyone.
+    # A redirect from the login page is no lasting proof: it may later redirect anyone.
     return was not in (None, "link") and opened and not (after.moves_to and is_login(after.url))
 
 
