@@ -14,9 +14,10 @@ from pathlib import Path
 
 from bench.support.goals import Figure, judge
 from bench.support.meter import Cost, measure
+from hirsel.agents.packager import agent as packager
 from hirsel.shared.archive import warcs
 from hirsel.shared.frontier.launch import new_launches
-from hirsel.shared.preservation import requests, stages
+from hirsel.shared.preservation import requests
 from hirsel.shared.preservation.orders import orders_for
 from hirsel.shared.preservation.steps import advance
 from hirsel.shared.rules.job_model import Job
@@ -43,7 +44,7 @@ def package(folder: Path, store: Path) -> None:
     with open_services(Settings(dir=folder)) as services:
         with services.db.write() as tx:
             (taken,) = requests.checkpoint_job(tx, "bench", str(store), delete_local=False)
-        packed = advance(services, taken.id, stages.of_agent("packager"))
+        packed = advance(services, taken.id, packager.DUTY.steps)
         if not (packed and orders_for(services, packed)):
             raise SystemExit("Packaging failed.")
 

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from hirsel.cli.commands.node import CONFIGURATION
-from hirsel.processes.team import AGENTS
+from hirsel.shared.runtime.agents import AGENTS
 from hirsel.shared.runtime.settings import NAMES, load_settings
 from tests.support.in_process import laptop  # noqa: F401
 from tests.support.running import ROOT

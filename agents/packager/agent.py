@@ -3,11 +3,16 @@
 import threading
 from functools import partial
 
+from hirsel.agents.packager.contents import settle
 from hirsel.agents.packager.local_files import clear_all
-from hirsel.shared.preservation.agent_loop import serve_as
+from hirsel.agents.packager.package_files import pack
+from hirsel.shared.preservation import stages
+from hirsel.shared.preservation.agent_loop import Duty, serve_duty
 from hirsel.shared.preservation.requests import checkpoint_those_due
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.worker import Output
+
+DUTY = Duty({stages.CHECKPOINT: settle, stages.PACKAGING: pack})
 
 
 def _chores(services: Services) -> list[Output]:
@@ -16,4 +21,4 @@ def _chores(services: Services) -> list[Output]:
 
 
 def run(services: Services, stop: threading.Event) -> None:
-    serve_as("packager", services, stop, partial(_chores, services))
+    serve_duty(services, DUTY, stop, partial(_chores, services))

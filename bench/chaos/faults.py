@@ -18,8 +18,8 @@ from bench.chaos import malformed
 from bench.chaos.cluster import NODES, Cluster
 from bench.chaos.disks import filled
 from bench.chaos.nodes import PROGRAMS, Node
-from hirsel.processes.team import CHAIN
 from hirsel.shared.frontier.lease.claims import LEASE_SECONDS
+from hirsel.shared.runtime.agents import GROUPS
 from tests.support.services import Server
 
 LIE_IN_WAIT = 12.0  # seconds, for a victim to be in the middle of something
@@ -84,13 +84,19 @@ def _freeze(cluster: Cluster, node: Node, fault: Fault) -> bool:
 def _caught_at_work(cluster: Cluster, node: Node, fault: Fault) -> Node:
     """A node whose victim holds a package or a lease, if one soon does. Most of the time they are idle."""
     deadline = time.monotonic() + LIE_IN_WAIT
-    while fault.target in ("crawl-fetcher", "render", *CHAIN) and time.monotonic() < deadline:
+    while (
+        fault.target in ("crawl-fetcher", "render", *GROUPS["preservation"]) and time.monotonic() < deadline
+    ):
         pids = {each: each.pid_of(fault.target) for each in (node, *cluster.nodes)}
-        busy = filter(_holds_a_package, pids.values()) if fault.target in CHAIN else _leaseholders(cluster)
+        busy = (
+            filter(_holds_a_package, pids.values())
+            if fault.target in GROUPS["preservation"]
+            else _leaseholders(cluster)
+        )
         for pid in busy:
             if holder := next((each for each in pids if pids[each] == pid), None):
                 return holder
-        time.sleep(0.04 if fault.target in CHAIN else 1)
+        time.sleep(0.04 if fault.target in GROUPS["preservation"] else 1)
     return next((each for each in (node, *cluster.nodes) if fault.target in each.programs), node)
 
 

@@ -12,7 +12,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from bench.chaos.disks import small_disk
-from hirsel.processes.team import AGENTS
+from hirsel.shared.runtime.agents import AGENTS
 from tests.support.ports import free_ports
 from tests.support.relay import Relay
 
@@ -31,7 +31,7 @@ _SLOW_IMPORTS = (
     "hirsel.shared.runtime.db.postgres.driver",
     "hirsel.shared.runtime.queues.rabbit",
 )
-_FORKS.set_forkserver_preload([__name__, *_SLOW_IMPORTS, *AGENTS.values()])
+_FORKS.set_forkserver_preload([__name__, *_SLOW_IMPORTS, *(agent.module for agent in AGENTS.values())])
 
 
 class Node:

@@ -5,16 +5,24 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
+from hirsel.agents import cdx_generator, merge_checker, submitter, verifier
+from hirsel.agents.cdx_merger import merge_here
+from hirsel.agents.packager import agent as packager
 from hirsel.agents.packager.local_files import clear
+from hirsel.agents.sip_generator import agent as sip_generator
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.preservation import packages, stages
-from hirsel.shared.preservation.access_indexes import merge_here
 from hirsel.shared.preservation.copies import with_originals
 from hirsel.shared.preservation.packages import Package
 from hirsel.shared.preservation.requests import take_up
 from hirsel.shared.preservation.steps import advance
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.worker import patiently
+
+DUTIES = [
+    agent.DUTY for agent in (packager, sip_generator, submitter, cdx_generator, verifier, merge_checker)
+]
+STEPS = {stage: step for duty in DUTIES for stage, step in duty.steps.items()}
 
 _SHORTEST_REST = 0.1
 _LONGEST_REST = 2.0
@@ -60,7 +68,7 @@ def _round(services: Services, ids: set[int], stop: threading.Event) -> list[Pac
             continue
         if package.stage == stages.MERGING:
             merge_here(services)
-        advance(services, package.id, [package.stage])
+        advance(services, package.id, {package.stage: STEPS[package.stage]})
         if package.stage == stages.VERIFICATION:
             _include_originals(services, package, ids)
     return _load(services, ids)

@@ -10,7 +10,6 @@ from itertools import islice
 from pathlib import Path
 
 from hirsel.cli.commands.common import NO_STORE, say, say_table, warn
-from hirsel.cli.preservation_chain import see_through
 from hirsel.shared.archive.stored_warcs import store_for_writing
 from hirsel.shared.base.errors import HirselError, InputError
 from hirsel.shared.base.words import counted, in_bytes
@@ -47,6 +46,8 @@ def statuses(services: Services, job_id: str | None) -> list[PackageStatus]:
 
 def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[PackageStatus]:
     """`source` is a job's id, or a Heritrix folder. It may be killed at any moment."""
+    from hirsel.cli.preservation_chain import see_through  # slow, and `--status` does without it
+
     logging.getLogger("hirsel.shared.preservation").setLevel(logging.CRITICAL)  # we say it ourselves
     logging.getLogger(repairs.__name__).setLevel(logging.WARNING)
     with services.db.read() as tx:

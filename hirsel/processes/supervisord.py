@@ -3,15 +3,10 @@
 import shlex
 from collections.abc import Mapping, Sequence
 
-from hirsel.processes.team import AGENTS, CHAIN
 from hirsel.shared.base.errors import InputError
+from hirsel.shared.runtime.agents import AGENTS, GROUPS
 
 SERVER = "server"
-GROUPS = {
-    "crawling": [name for name in AGENTS if name != "render" and name not in CHAIN],
-    "browser": ["render"],
-    "preservation": list(CHAIN),
-}
 USUAL_COPIES = {"crawl-fetcher": 2, "extractor": 2}
 MOST_COPIES = 64
 

@@ -18,37 +18,13 @@ from typing import Self
 from hirsel.shared.base.errors import HirselError, TransientError
 from hirsel.shared.base.signals import stop_on
 from hirsel.shared.frontier.presence import presence
+from hirsel.shared.runtime.agents import AGENTS, GROUPS
 from hirsel.shared.runtime.heartbeats.heartbeat import heartbeat
 from hirsel.shared.runtime.heartbeats.logs import log_as
 from hirsel.shared.runtime.services import open_services
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.runtime.worker import patiently
 
-CHAIN = {
-    name: f"hirsel.agents.{name.replace('-', '_')}" + ".agent" * (name == "packager")
-    for name in (
-        "packager",
-        "sip-generator",
-        "submitter",
-        "cdx-generator",
-        "verifier",
-        "cdx-merger",
-        "merge-checker",
-    )
-}
-AGENTS = {
-    "rate-limiter": "hirsel.agents.rate_limiter",
-    "crawl-fetcher": "hirsel.agents.crawl_fetcher",
-    "render": "hirsel.agents.render",
-    "extractor": "hirsel.agents.extractor.agent",
-    "indexer": "hirsel.agents.indexer.agent",
-    "receiver": "hirsel.agents.receiver",
-    "cataloguer": "hirsel.agents.cataloguer.agent",
-    "checker": "hirsel.agents.checker",
-    "watchdog": "hirsel.agents.watchdog",
-    "spider": "hirsel.agents.spider.agent",
-    **CHAIN,
-}
 STOPPING_TIME = 8.0
 MOST_DEATHS = 30  # in a minute, before we conclude that restarting will not help
 
@@ -60,7 +36,7 @@ def run_agent(name: str, settings: Settings, stop: threading.Event, *kinds: str)
     with ExitStack() as stack, suppress(TransientError):
         services = patiently(lambda: stack.enter_context(open_services(settings)), stop)
         stack.enter_context(heartbeat(services, name))
-        import_module(AGENTS[name]).run(services, stop, *kinds)
+        import_module(AGENTS[name].module).run(services, stop, *kinds)
 
 
 class Team:
@@ -68,7 +44,7 @@ class Team:
 
     def __init__(self, settings: Settings, without: Collection[str] = ()) -> None:
         without = {*without, *(() if settings.webhook_url else ["watchdog"])}
-        without |= set() if settings.preservation.store else set(CHAIN)
+        without |= set() if settings.preservation.store else set(GROUPS["preservation"])
         self._names = [name for name in AGENTS if name not in without]
         self._settings = settings
         self._children: list[BaseProcess] = []
@@ -80,7 +56,7 @@ class Team:
             services.broker.check()
         self._stack.enter_context(presence(self._settings))
         for name in self._names:
-            import_module(AGENTS[name])
+            import_module(AGENTS[name].module)
         gc.freeze()  # or each child's collector would touch, and so copy, every page
         self._children = [self._start(name, "fork") for name in self._names for _ in range(_copies(name))]
         return self

@@ -1,7 +1,7 @@
 """Access nodes' indexes. The chain and the nodes talk only through notices in the store."""
 
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,8 +12,6 @@ from hirsel.shared.base.errors import HirselError, TransientError
 from hirsel.shared.preservation import packages
 from hirsel.shared.preservation.packages import Package
 from hirsel.shared.preservation.sorted_files import merge_into
-from hirsel.shared.preservation.stages import Awaited
-from hirsel.shared.preservation.steps import stop
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.runtime.stores import Mismatch, NotStored, Store, StoreAway, layout, open_store
@@ -93,7 +91,7 @@ def _answer(store: Store, node: str, name: str) -> None:
     if not _is_waiting(store, node, name):
         return
     try:
-        _say_merged(store, node, name)
+        say_merged(store, node, name)
     except (NotStored, StoreAway):
         if _is_waiting(store, node, name):
             raise
@@ -105,7 +103,7 @@ def _is_waiting(store: Store, node: str, name: str) -> bool:
     return store.size(layout.notice(node, name, TO_MERGE)) is not None
 
 
-def _say_merged(store: Store, node: str, name: str) -> None:
+def say_merged(store: Store, node: str, name: str) -> None:
     store.put(layout.notice(node, name, MERGED), f"{name}\n".encode())
 
 
@@ -117,35 +115,3 @@ def _fetch(store: Store, notice: Notice, copy: BinaryIO) -> BinaryIO:
         raise Mismatch(f"{notice.cdx} in {store.address} does not match its SHA-512, and was not merged.")
     copy.seek(0)
     return copy
-
-
-def merge_here(services: Services) -> None:
-    """For the agent, which asks a store only when the database says that something may wait there."""
-    settings, node = services.settings, node_of(services.settings)
-    with services.db.read() as tx:
-        going = packages.where(
-            tx, "stage <> 'done' AND access_nodes <> '' AND merged_at IS NULL AND stopped IS NULL"
-        )
-    ours = {package.name: package for package in going if node in package.access_nodes.split()}
-    for address in sorted({package.store for package in ours.values()}):
-        with suppress(StoreAway):  # the merge-checker says so
-            outcome = merge_waiting(open_store(address, settings), node, settings.dir / "access")
-            for name in outcome.problems.keys() & ours.keys():
-                stop(services, ours[name], outcome.problems[name])
-
-
-def check_merged(services: Services, package: Package) -> None:
-    store, nodes = open_store(package.store, services.settings), package.access_nodes.split()
-    if not package.merged_at:
-        if late := [node for node in nodes if store.size(layout.notice(node, package.name, MERGED)) is None]:
-            for node in late:
-                announce(services, package, node)  # in case someone has removed the notice
-            error = TransientError if node_of(services.settings) in late else Awaited
-            raise error(f"The cdx-merger has yet to run on {', '.join(late)}.")
-        for node in nodes:
-            _say_merged(store, node, package.name)  # a repeat sweeps up after a merger that was killed
-        with services.db.write() as tx:  # before the only other proof is removed
-            packages.update(tx, package.id, merged_at=tx.now)
-    for node in nodes:
-        for suffix in (TO_MERGE, MERGED):  # in this order, which mergers rely on
-            store.delete(layout.notice(node, package.name, suffix))

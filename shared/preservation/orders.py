@@ -1,9 +1,11 @@
 """The messages that ask for a package's next step. The database can make any of them again."""
 
+from collections.abc import Iterable
+
 from hirsel.shared.preservation import packages, stages
 from hirsel.shared.preservation.packages import DEPOSITED_KINDS, Package, iso
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.runtime.messages import Checkpoint, Cipd
+from hirsel.shared.runtime.messages import CHECKPOINTS_TO_PACKAGE, Checkpoint, Cipd
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.stores import open_store
 from hirsel.shared.runtime.worker import Output
@@ -14,12 +16,12 @@ LOST_AFTER = 5.0
 def orders_for(services: Services, package: Package) -> list[Output]:
     if package.stopped or package.stage == stages.DONE:
         return []
-    duty = stages.DUTIES[package.stage]
-    if duty.agent == "packager":
-        return [Output(duty.queue, _checkpoint(services, package))]
+    queue = stages.queue_at(package.stage)
+    if queue == CHECKPOINTS_TO_PACKAGE:
+        return [Output(queue, _checkpoint(services, package))]
     if package.stage == stages.MERGING:
-        return [Output(duty.queue, _cipd(services, package, node)) for node in package.access_nodes.split()]
-    return [Output(duty.queue, _cipd(services, package, None))]
+        return [Output(queue, _cipd(services, package, node)) for node in package.access_nodes.split()]
+    return [Output(queue, _cipd(services, package, None))]
 
 
 def _checkpoint(services: Services, package: Package) -> Checkpoint:
@@ -51,8 +53,8 @@ def _cipd(services: Services, package: Package, node: str | None) -> Cipd:
 class Backlog:
     """One agent's packages, as `hirsel.shared.runtime.due_rows` wants them."""
 
-    def __init__(self, agent: str) -> None:
-        self._stages = stages.of_agent(agent)
+    def __init__(self, among: Iterable[str]) -> None:
+        self._stages = list(among)
 
     def due(self, tx: Tx, *, lost_too: bool) -> list[int]:
         lost = "OR issued_at < :since" if lost_too else ""

@@ -1,9 +1,7 @@
 """The stages of a package, in order, and who works on each."""
 
-from typing import NamedTuple
-
 from hirsel.shared.base.errors import TransientError
-from hirsel.shared.runtime import messages
+from hirsel.shared.runtime.agents import AGENTS
 
 CHECKPOINT = "checkpoint"
 PACKAGING = "packaging"
@@ -14,22 +12,14 @@ VERIFICATION = "verification"
 MERGING = "merging"
 DONE = "done"
 STAGES = (CHECKPOINT, PACKAGING, SIP, SUBMISSION, CDX, VERIFICATION, MERGING, DONE)
-
-
-class Duty(NamedTuple):
-    agent: str
-    queue: str
-    step: str  # a module of this package, and its function
-
-
-DUTIES = {
-    CHECKPOINT: Duty("packager", messages.CHECKPOINTS_TO_PACKAGE, "checkpoints.cut"),
-    PACKAGING: Duty("packager", messages.CHECKPOINTS_TO_PACKAGE, "package_files.pack"),
-    SIP: Duty("sip-generator", messages.PACKAGE_TO_SIP, "sips.generate"),
-    SUBMISSION: Duty("submitter", messages.SIPS_TO_SUBMIT, "submission.submit"),
-    CDX: Duty("cdx-generator", messages.GENERATE_CDX_FOR_SIP, "indexes.generate"),
-    VERIFICATION: Duty("verifier", messages.SUBMISSION_TO_VERIFY, "verification.verify"),
-    MERGING: Duty("merge-checker", messages.CHECK_UPDATED_ACCESS_CDX, "access_indexes.check_merged"),
+AGENT_AT = {
+    CHECKPOINT: "packager",
+    PACKAGING: "packager",
+    SIP: "sip-generator",
+    SUBMISSION: "submitter",
+    CDX: "cdx-generator",
+    VERIFICATION: "verifier",
+    MERGING: "merge-checker",
 }
 
 
@@ -41,5 +31,5 @@ def after(stage: str) -> str:
     return STAGES[STAGES.index(stage) + 1]
 
 
-def of_agent(agent: str) -> list[str]:
-    return [stage for stage, duty in DUTIES.items() if duty.agent == agent]
+def queue_at(stage: str) -> str:
+    return AGENTS[AGENT_AT[stage]].reads[0]

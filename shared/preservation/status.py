@@ -5,7 +5,7 @@ from msgspec import Struct
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.preservation import packages
 from hirsel.shared.preservation.packages import WARC_KINDS, Package
-from hirsel.shared.preservation.stages import DONE, DUTIES, STAGES
+from hirsel.shared.preservation.stages import AGENT_AT, DONE, STAGES
 from hirsel.shared.runtime.db.database import Tx
 
 _ALL = 2**62
@@ -101,7 +101,7 @@ def _state_of(package: Package, now: float) -> tuple[str, str | None]:
         return "stopped", package.stopped
     if package.stage == DONE:
         return "done", None
-    agent = DUTIES[package.stage].agent
+    agent = AGENT_AT[package.stage]
     if package.waiting:
         return "waiting", package.waiting
     if package.held_until > now:

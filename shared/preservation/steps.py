@@ -1,8 +1,7 @@
 """Taking a package through its steps, and recording why it waits or has stopped."""
 
 import logging
-from collections.abc import Collection
-from importlib import import_module
+from collections.abc import Callable, Mapping
 
 from hirsel.shared.base.errors import HirselError, TransientError
 from hirsel.shared.base.stored_text import storable
@@ -13,19 +12,21 @@ from hirsel.shared.runtime.services import Services
 
 LONGEST_REST = 600.0
 
+Step = Callable[[Services, Package], None]  # the work of one stage, which must be safe to repeat
+
 log = logging.getLogger(__name__)
 
 
-def advance(services: Services, package_id: int, among: Collection[str]) -> Package | None:
-    """Does those of its next steps that are among these stages. Gives the package if it has moved on."""
+def advance(services: Services, package_id: int, steps: Mapping[str, Step]) -> Package | None:
+    """Takes the package on while `steps` has one for its stage. Returns the package if it has moved on."""
     with turn_at(services, package_id) as ours:
         moved = None
         while ours:
             with services.db.read() as tx:
                 package = packages.get(tx, package_id)
-            if package.stopped or package.stage not in among:
+            if package.stopped or package.stage not in steps:
                 return package if moved else None
-            if not _step(services, package):
+            if not _take(services, package, steps[package.stage]):
                 break
             moved = True
     return None
@@ -39,11 +40,9 @@ def stop(services: Services, package: Package, reason: str, *, parked: bool = Fa
         )
 
 
-def _step(services: Services, package: Package) -> bool:
-    module, _, function = stages.DUTIES[package.stage].step.partition(".")
+def _take(services: Services, package: Package, step: Step) -> bool:
     try:
-        # Only now, as some steps' libraries are slow to import.
-        getattr(import_module(f"hirsel.shared.preservation.{module}"), function)(services, package)
+        step(services, package)
     except (TransientError, OSError) as error:
         _wait(services, package, error)
         return False

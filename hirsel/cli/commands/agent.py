@@ -20,9 +20,10 @@ def agent(
     import signal
 
     from hirsel.agents.spider.process import check_spider
-    from hirsel.processes.team import AGENTS, run_agent
+    from hirsel.processes.team import run_agent
     from hirsel.shared.base.signals import stop_on
     from hirsel.shared.frontier.presence import presence
+    from hirsel.shared.runtime.agents import AGENTS
     from hirsel.shared.runtime.heartbeats.logs import log_as
     from hirsel.shared.runtime.settings import load_settings
 

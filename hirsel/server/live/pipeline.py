@@ -7,9 +7,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from hirsel.processes.team import AGENTS
-from hirsel.server.live.flow import FLOW, Stage
 from hirsel.shared.base.errors import TransientError
+from hirsel.shared.runtime.agents import AGENTS
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.heartbeats import registry
 from hirsel.shared.runtime.heartbeats.registry import Agent
@@ -83,8 +82,7 @@ class PipelineReader:
             )
             for queue, each in counts.items()
         ]
-        names = dict.fromkeys([*(name for name in FLOW if name in AGENTS), *AGENTS])
-        kinds = [_kind(name, [agent for agent in agents if agent.name == name]) for name in names]
+        kinds = [_kind(name, [agent for agent in agents if agent.name == name]) for name in AGENTS]
         return Pipeline(registry.moment(now), kinds, queues, Leases(held, leases - held), trouble)
 
     def _count(self) -> None:
@@ -114,12 +112,13 @@ def _oldest_work(tx: Tx) -> dict[str, float | None]:
 
 
 def _kind(name: str, agents: Sequence[Agent]) -> AgentKind:
-    stage = FLOW.get(name, Stage([], []))
     return AgentKind(
         name,
         alive=len(agents),
         cpu=round(sum(agent.cpu for agent in agents), 1),
         memory=sum(agent.memory for agent in agents),
-        reads=list(dict.fromkeys([*stage.reads, *(queue for agent in agents for queue in agent.queues)])),
-        writes=stage.writes,
+        reads=list(
+            dict.fromkeys([*AGENTS[name].reads, *(queue for agent in agents for queue in agent.queues)])
+        ),
+        writes=list(AGENTS[name].writes),
     )

@@ -7,7 +7,11 @@ from zipfile import ZipFile
 
 from lxml import etree
 
+from hirsel.cli.preservation_chain import DUTIES
+from hirsel.shared.preservation.stages import AGENT_AT
+
 NS = {"m": "http://www.loc.gov/METS/", "p": "info:lc/xmlns/premis-v2", "x": "http://www.w3.org/1999/xlink"}
+DUTY_OF = {AGENT_AT[stage]: duty for duty in DUTIES for stage in duty.steps}
 REPORT = "Public Web Archive Access Export.txt"
 
 

@@ -9,22 +9,22 @@ from dataclasses import replace
 import msgspec
 
 from hirsel.agents import submitter
+from hirsel.agents.cdx_merger import merge_here
 from hirsel.agents.packager.local_files import clear_all
-from hirsel.processes.team import AGENTS, CHAIN
 from hirsel.shared.preservation import packages, requests, stages
-from hirsel.shared.preservation.access_indexes import merge_here
 from hirsel.shared.preservation.agent_loop import stop_parked, work_on
 from hirsel.shared.preservation.locks import turn_at
+from hirsel.shared.runtime.agents import AGENTS, GROUPS
 from hirsel.shared.runtime.messages import CHECKPOINTS_TO_PACKAGE, Checkpoint, Cipd
 from hirsel.shared.runtime.services import open_services
 from hirsel.shared.runtime.settings.preservation import PreservationSettings
 from tests.hirsel.server.archive.support import serving
-from tests.shared.preservation.support import check_store, local_warcs, statuses, zipped
+from tests.shared.preservation.support import DUTY_OF, check_store, local_warcs, statuses, zipped
 from tests.support.archive import Archive
 from tests.support.quickly import patiently, querying, team
 from tests.support.web import links, response
 
-NOT_NEEDED = set(AGENTS) - {"rate-limiter", "crawl-fetcher", "extractor", "indexer", *CHAIN}
+NOT_NEEDED = set(AGENTS) - {"rate-limiter", "crawl-fetcher", "extractor", "indexer", *GROUPS["preservation"]}
 
 
 def test_a_running_crawl_is_checkpointed_and_replays_from_the_store(hirsel, web, store):
@@ -76,13 +76,13 @@ def test_the_messages_are_the_workflows_and_nodes_share_no_folder(crawled, store
         assert started.name == f"first-{json.loads(body)['name']}"
         message = msgspec.json.decode(body, type=Checkpoint)
 
-        assert work_on(far, "packager", message) == []
+        assert work_on(far, DUTY_OF["packager"], message) == []
         assert "serves no records" in statuses(crawled)[0]["waits_for"]
         with serving(home):
             with turn_at(home, started.id):
-                assert work_on(far, "packager", message) == []
-            (output,) = work_on(far, "packager", message)
-        assert work_on(far, "packager", message) == []
+                assert work_on(far, DUTY_OF["packager"], message) == []
+            (output,) = work_on(far, DUTY_OF["packager"], message)
+        assert work_on(far, DUTY_OF["packager"], message) == []
         cipd, names = json.loads(msgspec.json.encode(output.message)), sorted(store.glob("warcs/first/*"))
         assert (output.queue, cipd["packageId"], cipd["crawlStream"]) == (
             "package-to-sip",
@@ -98,16 +98,16 @@ def test_the_messages_are_the_workflows_and_nodes_share_no_folder(crawled, store
         assert set(cipd["arks"]) == set(cipd["hdfs"]) == {*cipd["warcs"], *cipd["logs"]}
         assert "sip" not in cipd
 
-        (output,) = work_on(home, "sip-generator", output.message)
+        (output,) = work_on(home, DUTY_OF["sip-generator"], output.message)
         assert output.message.sip == str(store / f"sips/first/{started.name}.tar.gz")
-        (output,) = work_on(far, "submitter", output.message)
-        (output,) = work_on(home, "cdx-generator", output.message)
-        assert work_on(home, "verifier", output.message) == []
+        (output,) = work_on(far, DUTY_OF["submitter"], output.message)
+        (output,) = work_on(home, DUTY_OF["cdx-generator"], output.message)
+        assert work_on(home, DUTY_OF["verifier"], output.message) == []
         assert "repository on far" in statuses(crawled)[0]["waits_for"]
-        (output,) = work_on(far, "verifier", output.message)
+        (output,) = work_on(far, DUTY_OF["verifier"], output.message)
         assert (output.queue, output.message.node) == ("check-updated-access-cdx-for-sip", "local")
         merge_here(far)
-        assert work_on(home, "merge-checker", output.message) == []
+        assert work_on(home, DUTY_OF["merge-checker"], output.message) == []
 
         clear_all(far)
         assert names[0].name in local_warcs(crawled)
@@ -152,10 +152,10 @@ def test_a_parked_message_stops_its_package_until_it_is_requeued_or_retried(craw
         services = with_store(opened, store)
         (started,) = requests.start(services, "first")
         message = msgspec.json.decode(services.broker.peek(CHECKPOINTS_TO_PACKAGE, 1)[0], type=Checkpoint)
-        stop_parked(services, "packager", message, "Its worker died.")
+        stop_parked(services, DUTY_OF["packager"], message, "Its worker died.")
         assert statuses(crawled)[0]["waits_for"] == "The packager gave up. Its worker died."
-        (output,) = work_on(services, "packager", message)
-        stop_parked(services, "sip-generator", output.message, "Its worker died.")
+        (output,) = work_on(services, DUTY_OF["packager"], message)
+        stop_parked(services, DUTY_OF["sip-generator"], output.message, "Its worker died.")
         assert requests.retry(services, started.name).state == "waiting"
         assert services.broker.depth(CHECKPOINTS_TO_PACKAGE) == 2
-        assert work_on(services, "packager", message) == [output]
+        assert work_on(services, DUTY_OF["packager"], message) == [output]

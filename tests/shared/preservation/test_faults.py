@@ -1,6 +1,7 @@
 """Whatever goes wrong on the way, the result is that of an unbroken run."""
 
 import os
+import re
 import shutil
 import signal
 import sys
@@ -10,16 +11,17 @@ from itertools import chain
 
 import pytest
 
+from hirsel.agents.cdx_merger import merge_here
 from hirsel.agents.packager.local_files import clear_all
+from hirsel.cli.preservation_chain import STEPS
 from hirsel.shared.preservation import packages, requests, stages
-from hirsel.shared.preservation.access_indexes import merge_here
 from hirsel.shared.preservation.agent_loop import work_on
 from hirsel.shared.preservation.orders import orders_for
 from hirsel.shared.runtime.db.database import Database
 from hirsel.shared.runtime.services import open_services
 from hirsel.shared.runtime.settings.preservation import PreservationSettings
 from hirsel.shared.runtime.stores.folder import FolderStore
-from tests.shared.preservation.support import files_under, local_warcs, outcome, statuses
+from tests.shared.preservation.support import DUTY_OF, files_under, local_warcs, outcome, statuses
 
 
 def with_holdings(hirsel):
@@ -49,10 +51,12 @@ def die_at_each_new_step(deaths):
     """A step is a commit, or a change to a file, as reached by one path through the code."""
     seen = set(deaths.read_text().splitlines())
 
+    ours = re.compile("/shared/|/hirsel/agents/")
+
     def step(moment):
         frames = ((frame.f_code.co_filename, line) for frame, line in traceback.walk_stack(sys._getframe()))
-        path = [f"{name.rpartition('/')[2]}:{line}" for name, line in frames if "/shared/" in name]
-        if (place := " ".join([moment, *path])) not in seen and "turns.py" not in place:
+        path = [f"{name.rpartition('/')[2]}:{line}" for name, line in frames if ours.search(name)]
+        if (place := " ".join([moment, *path])) not in seen and "locks.py" not in place:
             with deaths.open("a") as noted:
                 noted.write(place + "\n")
             os.kill(os.getpid(), signal.SIGKILL)
@@ -93,7 +97,7 @@ def be_each_agent(settings):
                 (package,) = packages.where(tx, "TRUE")
             merge_here(services)
             for order in orders_for(services, package):
-                work_on(services, stages.DUTIES[package.stage].agent, order.message)
+                work_on(services, DUTY_OF[stages.AGENT_AT[package.stage]], order.message)
         clear_all(services)
 
 
@@ -111,8 +115,8 @@ def run_through_every_death(settings, deaths):
                 os._exit(1)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         assert status in (0, -signal.SIGKILL)
-    steps = [duty.step.partition(".")[0] for duty in stages.DUTIES.values()]
-    assert all(f" {module}.py:" in deaths.read_text() for module in (*steps, "repository", "clearing"))
+    steps = [step.__module__.rpartition(".")[2] for step in STEPS.values()]
+    assert all(f" {module}.py:" in deaths.read_text() for module in (*steps, "repository", "local_files"))
 
 
 def test_each_agent_is_killed_at_each_of_its_steps(crawled, store, unbroken, tmp_path):
@@ -147,7 +151,7 @@ def test_the_store_is_away_for_a_while_at_each_stage(crawled, store, unbroken):
                 (package,) = packages.where(tx, "TRUE")
             merge_here(services)
             for order in orders_for(services, package):
-                work_on(services, stages.DUTIES[package.stage].agent, order.message)
+                work_on(services, DUTY_OF[stages.AGENT_AT[package.stage]], order.message)
             return package.stage
 
         while step() != stages.DONE:

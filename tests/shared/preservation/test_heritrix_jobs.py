@@ -12,7 +12,7 @@ from hirsel.shared.preservation.agent_loop import work_on
 from hirsel.shared.runtime.messages import Checkpoint
 from hirsel.shared.runtime.services import open_services
 from hirsel.shared.runtime.settings.preservation import PreservationSettings
-from tests.shared.preservation.support import check_store, files_under, statuses, zipped
+from tests.shared.preservation.support import DUTY_OF, check_store, files_under, statuses, zipped
 
 FIRST, SECOND = "cp00001-20160229142814", "cp00002-20160301000000"
 BEANS = """<beans>
@@ -68,15 +68,15 @@ def test_its_message_and_its_folder_are_taken(job, laptop, store):
     with open_services(
         replace(laptop.settings, preservation=PreservationSettings(store=str(store)))
     ) as services:
-        (output,) = work_on(services, "packager", message)
-        assert work_on(services, "packager", message) == []
+        (output,) = work_on(services, DUTY_OF["packager"], message)
+        assert work_on(services, DUTY_OF["packager"], message) == []
         for wrong in (
             job,
             job.parent / "other/checkpoints" / FIRST,
             job / "checkpoints/../checkpoints" / FIRST,
         ):
             with pytest.raises(InputError):
-                work_on(services, "packager", Checkpoint(str(wrong), wrong.name))
+                work_on(services, DUTY_OF["packager"], Checkpoint(str(wrong), wrong.name))
     cipd = output.message
     assert (cipd.package_id, cipd.start_date) == (f"frequent-{FIRST}", "2016-02-29T12:00:00Z")
     assert (cipd.warcs, cipd.viral) == ([warc_name("20160229120000")], [warc_name("20160229120001")])

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
+from hirsel.cli.preservation_chain import STEPS
 from hirsel.shared.preservation import requests
-from hirsel.shared.preservation.stages import DUTIES
 from hirsel.shared.preservation.steps import advance
 from hirsel.shared.runtime.services import open_services
 from tests.shared.preservation.support import files_under, flip_a_bit, local_warcs, sha512, statuses
@@ -82,7 +82,7 @@ def test_with_no_good_copy_it_fails_and_changes_nothing(crawled, store, second):
     local.unlink()
     with open_services(crawled.settings) as services:  # as the API and the agents do it
         retried = requests.retry(services, statuses(crawled, "job")[0]["name"])
-        advance(services, retried.id, DUTIES)
+        advance(services, retried.id, STEPS)
     assert sha512(damaged) == whole[key]
 
 

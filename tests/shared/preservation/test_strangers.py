@@ -11,7 +11,7 @@ from hirsel.shared.base.errors import HirselError
 from hirsel.shared.preservation.agent_loop import work_on
 from hirsel.shared.runtime.messages import Cipd
 from hirsel.shared.runtime.services import open_services
-from tests.shared.preservation.support import NS, mets_of, sha512, statuses
+from tests.shared.preservation.support import DUTY_OF, NS, mets_of, sha512, statuses
 from tests.shared.preservation.test_agents import with_store
 
 NAME, WARC = "frequent-cp00001-20160229142814", "BL-20160224194138561-00000-44~04917ac61543~8443.warc.gz"
@@ -38,13 +38,13 @@ def test_a_cipd_from_shepherds_packager_is_taken_on(template, laptop, store):
             ({"hdfs": paths | {WARC: f"{warc}.gone"}}, "is missing"),
         ]:
             with pytest.raises(HirselError, match=cause):
-                work_on(services, "sip-generator", structs.replace(cipd, **changes))
+                work_on(services, DUTY_OF["sip-generator"], structs.replace(cipd, **changes))
         assert not statuses(laptop)
         with ZipFile(logs, "w") as archive:
             archive.writestr("manifest.sha512", f"{sha512(warc)}  {WARC}\n")
-        (output,) = work_on(services, "sip-generator", cipd)
-        assert work_on(services, "sip-generator", cipd) == []
-        (output,) = work_on(services, "packager", output.message)
+        (output,) = work_on(services, DUTY_OF["sip-generator"], cipd)
+        assert work_on(services, DUTY_OF["sip-generator"], cipd) == []
+        (output,) = work_on(services, DUTY_OF["packager"], output.message)
     assert output.message == structs.replace(cipd, version=1)
     laptop.run("preserve", "frequent", "--delete-local")
     laptop.run("audit", "--store", store)

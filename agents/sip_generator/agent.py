@@ -1,9 +1,12 @@
-"""Making a package's SIP: its METS, in a bag, in a tar.gz."""
+"""Wraps a package's METS in a bag, and stores that as its SIP, a tar.gz. Shepherd calls it generate-sips."""
 
+import threading
 from functools import partial
 from pathlib import Path
 
-from hirsel.shared.preservation import mets, packages
+from hirsel.agents.sip_generator.shepherd_import import adopt_cipd
+from hirsel.shared.preservation import mets, packages, stages
+from hirsel.shared.preservation.agent_loop import Duty, serve_duty
 from hirsel.shared.preservation.bags import pack_bag
 from hirsel.shared.preservation.deposits import deposit, deposit_manifest
 from hirsel.shared.preservation.packages import DEPOSITED_KINDS, Package, iso
@@ -36,3 +39,10 @@ def _write(services: Services, package: Package, target: Path) -> None:
         "External-Identifier": package.name,
     }
     pack_bag(folder, {name: value for name, value in info.items() if value}, package.created_at, target)
+
+
+DUTY = Duty({stages.SIP: generate}, adopt=adopt_cipd)
+
+
+def run(services: Services, stop: threading.Event) -> None:
+    serve_duty(services, DUTY, stop)

@@ -7,12 +7,12 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import msgspec
 
+from hirsel.agents.packager.contents import IN_LOG, log_bounds
 from hirsel.shared.base.masks import masked
 from hirsel.shared.frontier import crawl_log
 from hirsel.shared.frontier.launch.new_launches import inputs_of
 from hirsel.shared.frontier.steer.change_log import changes_of
 from hirsel.shared.preservation import heritrix_jobs, packages
-from hirsel.shared.preservation.checkpoints import IN_LOG, log_bounds
 from hirsel.shared.preservation.packages import Package, iso
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services

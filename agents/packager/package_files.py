@@ -3,11 +3,11 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from hirsel.agents.packager.bundle import write_zip
+from hirsel.agents.packager.contents import leave_out
 from hirsel.shared.archive.stored_warcs import record_copy, scans, store_for_writing
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.preservation import arks, packages
-from hirsel.shared.preservation.bundle import write_zip
-from hirsel.shared.preservation.checkpoints import leave_out
 from hirsel.shared.preservation.deposits import deposit, deposit_bytes, deposit_manifest
 from hirsel.shared.preservation.local_warcs import Gone, readable
 from hirsel.shared.preservation.packages import DEPOSITED_KINDS, WARC_KINDS, File, Package

@@ -1,0 +1,1 @@
+"""The agent that makes each package's SIP (submission information package)."""
