@@ -22,7 +22,7 @@ from hirsel.shared.web.urls import cdx_key, resolve
 
 MAX_REASON = 2000
 
-# A page's screenshot, thumbnail or text is filed as urn:view:URL, screenshot:URL and the like.
+# A page's screenshot, thumbnail or text is indexed as urn:view:URL, screenshot:URL and the like.
 _DERIVED = re.compile(r"(?:urn:)?[\w-]+:(?=https?://)", re.IGNORECASE)
 
 
@@ -37,7 +37,7 @@ class Rule(Struct, frozen=True):
 
 
 class Rules:
-    """The cost of a question does not grow with the number of rules."""
+    """Access rules indexed by CDX key, so that a look-up does not slow down as rules are added."""
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._by_key: dict[str, list[Rule]] = defaultdict(list)
@@ -55,7 +55,7 @@ class Rules:
         return bool(self._by_key or self._by_prefix)
 
     def withholds(self, url: str, timestamp: str) -> bool:
-        """`timestamp` is the capture's, as 14 digits."""
+        """Whether a rule withholds the capture made at `timestamp` (14 digits)."""
         return bool(self) and any(rule.earliest <= timestamp[:14] <= rule.latest for rule in self.about(url))
 
     def about(self, url: str) -> Iterator[Rule]:
@@ -76,7 +76,7 @@ class Rules:
 
 
 def _unsorted_key(url: str, key: str) -> str | None:
-    """A key sorts the parameters, but `?id=1*` should also take in `?id=12&a=b`."""
+    """The key with its query in the original order. CDX keys sort it, but `?id=1*` must match `?id=12&a=b`."""
     query = url.partition("#")[0].partition("?")[2]
     return f"{key.partition('?')[0]}?{query.lower()}" if query else None
 
@@ -87,13 +87,13 @@ def load_rules(tx: Tx) -> Rules:
 
 
 class RuleCache:
-    """For a server, which asks on every request: rules are built again only when they have changed."""
+    """Caches the rules for a server, which checks every request. Reloads them only when they have changed."""
 
     def __init__(self) -> None:
         self._known: tuple[object, Rules] = (None, Rules(()))
 
     def current(self, tx: Tx) -> Rules:
-        # Rules are never edited and ids never come twice, so any change shows in one of these.
+        # Rules are never edited and ids are never reused, so any change alters one of these three values.
         version = tx.one(
             "SELECT count(*) AS rules, max(id) AS newest, "
             "count(CASE WHEN lapses_at <= :now THEN 1 END) AS lapsed FROM access_rules",
@@ -121,7 +121,7 @@ def read_rule(
     until: str | None = None,
     reason: str = "",
 ) -> Rule:
-    """A rule from a user's words. One that could match nothing is refused: it would only seem to protect."""
+    """Parses a user's rule. A rule that could match nothing is refused, as it would only seem to protect."""
     url, implied = without_wildcard(pattern.strip())
     if match_type not in (None, implied):
         url, implied = pattern.strip(), str(match_type)
@@ -159,7 +159,7 @@ def _check_url(url: str, pattern: str, *, star_is_literal: bool) -> None:
 
 
 def add_rule(tx: Tx, rule: Rule) -> int:
-    """Its id. The same rule twice is kept once."""
+    """Stores the rule and returns its id. If an identical rule exists, returns that rule's id."""
     if rule.lapses_at is not None and rule.lapses_at <= tx.now:
         raise InputError("The rule would have lapsed already. Give a date in the future, or none.")
     fields = {name: getattr(rule, name) for name in Rule.__struct_fields__ if name != "id"}

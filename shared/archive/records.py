@@ -71,7 +71,7 @@ def open_capture(services: Services, record: Record, *, viral_too: bool = False)
 
 
 def read_nearby(settings: Settings, places: Mapping[int, Place]) -> dict[int, Reply]:
-    """Small records, whole, with each file opened once. What is left out is for `open_place` to get or explain."""
+    """Reads small local records, opening each file once. Failures are omitted: retry those with `open_place`."""
     replies = {}
     for _, run in groupby(places.items(), lambda each: each[1].name):
         wanted = dict(run)
@@ -86,5 +86,5 @@ def read_nearby(settings: Settings, places: Mapping[int, Place]) -> dict[int, Re
 
 
 def may_pass(error: Exception) -> bool:
-    """Whether a record that could not be had for this reason is worth waiting for."""
+    """Whether this failure to read a record may be temporary."""
     return isinstance(error, TransientError) or (isinstance(error, Unreachable) and not error.gone)

@@ -22,12 +22,12 @@ SILENT_SECONDS = 15
 SHUNNED_SECONDS = 10
 
 _CONTENT_RANGE = re.compile(r"bytes (\d{1,18})-(\d{1,18})/(\d{1,18}|\*)")
-# Or each of a silent node's captures would cost a timeout, and hold up everyone else's.
+# Nodes that timed out are skipped for a while. Otherwise each of their captures would cost another timeout.
 _silent_until: dict[str, float] = {}
 
 
 class NodeFault(TransientError):
-    """If the WARC is `gone`, its node answered, and does not have it."""
+    """A node could not supply a WARC. `gone` means that it answered, and no longer has the file."""
 
     def __init__(self, name: str, node: str, cause: str, *, gone: bool = False) -> None:
         super().__init__(f"{name} is on {node}, which {cause}.")
@@ -35,7 +35,7 @@ class NodeFault(TransientError):
 
 
 def announce(tx: Tx, node: str, url: str, key: str) -> None:
-    """Whoever can read the database learns the key, so nodes need not share a token. It opens only WARCs."""
+    """Publishes a node's URL and access key in the database, for other nodes. The key only allows reading WARCs."""
     tx.run("DELETE FROM nodes WHERE name = :name", name=node)
     tx.run(
         "INSERT INTO nodes (name, url, key, started_at) VALUES (:name, :url, :key, :now)",
@@ -52,7 +52,7 @@ def withdraw(tx: Tx, node: str, key: str) -> None:
 
 @contextmanager
 def open_remote_stretch(db: Database, node: str, name: str, wanted: Wanted) -> Iterator[Stretch]:
-    """Reading its stream may raise NodeFault too."""
+    """Opens a byte range of a WARC on another node. Raises NodeFault, as may reading the stream."""
     import httpx
 
     with db.read() as tx:
@@ -74,7 +74,7 @@ def open_remote_stretch(db: Database, node: str, name: str, wanted: Wanted) -> I
 
 @cache
 def _client(process: int) -> "httpx.Client":
-    """One for each process, as a fork must not share its parent's connections."""
+    """One client per process id, as a forked child must not share its parent's connections."""
     import httpx
 
     return httpx.Client(
@@ -114,13 +114,13 @@ class _Body(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if self._left and not self._unread:
             self._unread = memoryview(self._next_piece())
-            if not self._unread:  # not to be mistaken for a damaged record
+            if not self._unread:  # else it would look like a damaged record
                 raise NodeFault(self._name, self._node, "broke off its answer")
         size = min(len(buffer), len(self._unread), self._left)
         buffer[:size], self._unread = self._unread[:size], self._unread[size:]
         self._left -= size
         if size and not self._left:
-            self._next_piece()  # the connection is kept only once its answer is seen to end
+            self._next_piece()  # read to the end, so that the connection can be reused
         return size
 
     def _next_piece(self) -> bytes:

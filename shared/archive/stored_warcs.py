@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 class Scan(NamedTuple):
-    """Every payload in the WARC was scanned by this scanner: all were infected, or none."""
+    """A WARC's virus scan. This scanner checked every payload, and found all of them infected, or none."""
 
     scanner: str
     viral: bool
@@ -26,7 +26,7 @@ class Scan(NamedTuple):
 
 
 def record_copy(tx: Tx, name: str, store: Store, key: str) -> None:
-    """From this commit on, whatever reads the WARC turns to the store once the local file is gone."""
+    """Records a WARC's stored copy. From this commit on, readers use that copy if the local file is gone."""
     tx.run(
         "UPDATE warcs SET store = :store, store_key = :key WHERE name = :name",
         name=name,
@@ -36,7 +36,7 @@ def record_copy(tx: Tx, name: str, store: Store, key: str) -> None:
 
 
 def scans(tx: Tx, names: Collection[str]) -> dict[str, Scan]:
-    """By name. A WARC that is left out was not scanned, or not wholly."""
+    """Each WARC's scan, by name. WARCs that were not fully scanned are left out."""
     rows = tx.all(
         """SELECT name, scanner, viral, COALESCE((SELECT max(logged_at) FROM captures
                   WHERE warc_id = w.id AND warc_id IS NOT NULL), seen_at) AS ended_at
@@ -47,9 +47,9 @@ def scans(tx: Tx, names: Collection[str]) -> dict[str, Scan]:
 
 
 def recorded_hashes(settings: Settings, store: Store) -> dict[str, str]:
-    """Of the manifests that the store should have, by key, if there is a database that remembers.
+    """The SHA-512 of each manifest that the store should have, by key. Empty if there is no database.
 
-    A store that has been moved, or copied by hand, is known by its manifests' names.
+    A store that has been moved, or copied by hand, is recognized by its manifests' names.
     """
     if not (settings.database_url or (settings.dir / "state.sqlite").exists()):
         return {}
@@ -73,7 +73,7 @@ def _stores_of(package: Any) -> list[str]:
 
 
 def store_for_writing(services: Services, address: str | Path, *, afresh: bool = False) -> Store:
-    """Creates a new store. One that we have used is not made afresh unasked: it may only be unmounted."""
+    """Opens or creates a store. A store used before is recreated only if `afresh`: it may just be unmounted."""
     store = open_store(address, services.settings)
     _require_apart(services.settings, store)
     with services.db.read() as tx:
@@ -98,7 +98,7 @@ def store_for_writing(services: Services, address: str | Path, *, afresh: bool =
 
 
 def _require_apart(settings: Settings, store: Store) -> None:
-    """Hirsel deletes from its own folders, and a stored copy must not be the local file."""
+    """Refuses a store in Hirsel's own folders, where files get deleted and a copy could be the original."""
     if not isinstance(store, FolderStore):
         return
     folder, data = store.folder.resolve(), settings.dir.resolve()

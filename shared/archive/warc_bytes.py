@@ -1,4 +1,4 @@
-"""The one way to a WARC's bytes: its file here, else its copy in a store, else the node that wrote it."""
+"""Opens a WARC wherever it is: the local file, else its copy in a store, else the node that wrote it."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -21,11 +21,11 @@ class Unreachable(HirselError):
 
 
 class Elsewhere(Unreachable):
-    """Only another node could give it, and that was not to be asked."""
+    """The WARC is only on another node, and `ask_others` was false."""
 
 
 class Quarantined(Unreachable):
-    """It holds infected captures."""
+    """The WARC holds infected captures."""
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def open_warc(
     ask_others: bool = True,
     viral_too: bool = False,
 ) -> Iterator[Stretch]:
-    """Raises BadRange or Unreachable, the latter while reading too. No byte past `committed` is given."""
+    """Opens a byte range, up to `committed`. Raises BadRange or Unreachable; reading may raise Unreachable too."""
     if is_viral(warc.name) and not viral_too:
         raise Quarantined(f"{warc.name} holds infected captures, which are never given out.", gone=True)
     try:
@@ -64,7 +64,7 @@ def _here(
 
 def _away(held: ExitStack, services: Services, warc: Located, wanted: Wanted, ask_others: bool) -> Stretch:
     settings = services.settings
-    with services.db.read() as tx:  # asked only now, as the copy is recorded before the file is deleted
+    with services.db.read() as tx:  # read only now: a copy is recorded before the local file is deleted
         known = named(tx, warc.name)
 
     def from_its_node() -> Stretch:
@@ -77,7 +77,7 @@ def _away(held: ExitStack, services: Services, warc: Located, wanted: Wanted, as
             if warc.node == settings.node or not ask_others:
                 raise
             try:
-                return from_its_node()  # which may have kept its file, or may reach the store
+                return from_its_node()  # that node may still have the file, or reach the store
             except NodeFault:
                 raise fault from None
     if warc.node == settings.node:

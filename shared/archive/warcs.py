@@ -13,7 +13,7 @@ from hirsel.shared.runtime.stores import open_store
 from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, VirusVerdict
 from hirsel.shared.web.warc.files import open_either, open_name
 
-UNREACHABLE_FOR = 900.0  # seconds, before the work that waits on a WARC is done again without it
+UNREACHABLE_FOR = 900.0  # seconds before work that waits for a WARC is redone without it
 
 COLUMNS = (
     "id, launch_id, name, node, root, folder, size, state, store, store_key, scanner, viral, lost_captures"
@@ -39,7 +39,7 @@ class Storable(Located, Protocol):
 
 
 def locate(settings: Settings, warc: Located) -> Path | None:
-    """Its final name on this machine, though it may still be open. The data folder may have been moved."""
+    """The WARC's sealed path on this machine (it may still be `.open`), or None. Allows for a moved data folder."""
     for root in (settings.dir, warc.root):
         path = _path_of(root, warc.folder, warc.name)
         if open_name(path).exists() or path.exists():  # in this order, a rename cannot hide it
@@ -51,13 +51,13 @@ _path_of = lru_cache(maxsize=256)(Path)  # joining a path costs more than lookin
 
 
 def whereabouts(settings: Settings, warc: Storable) -> str:
-    """For people: its path here, else its stored copy, else its path on the node that wrote it."""
+    """A WARC's location to show users: its local path, else its stored copy, else its path on its own node."""
     path = locate(settings, warc)
     return str(path or stored_at(settings, warc) or Path(warc.root, warc.folder, warc.name))
 
 
 def damage_to(settings: Settings, warc: Any) -> Literal["missing", "short"] | None:
-    """As far as this machine can see, with no reading."""
+    """Whether the local file is missing or too short. Does not read its content."""
     if not (path := locate(settings, warc)):
         return "missing" if warc.size and warc.node == settings.node and not warc.store else None
     with suppress(OSError), open_either(path) as file:
@@ -91,7 +91,7 @@ def still_writing(tx: Tx, warc_ids: Collection[int]) -> None:
 
 
 def launches_writing(tx: Tx, launch_ids: Collection[int]) -> set[int]:
-    """Those whose WARCs should stay open."""
+    """Which of these launches may still write captures, so that their WARCs should stay open."""
     return set(
         tx.column(
             """SELECT id FROM launches l WHERE id IN :ids AND ((state = 'running' AND NOT sealing)
@@ -115,7 +115,7 @@ def close(tx: Tx, warc_id: int, size: int) -> None:
 
 
 def lose(tx: Tx, warc_id: int) -> None:
-    """Its row is kept if it ever held a capture: for the report, and since the file may yet turn up."""
+    """Marks a WARC as lost. If it ever held a capture its row is kept, for reports and in case it turns up."""
     tx.run("DELETE FROM warcs WHERE id = :id AND lost_captures = 0", id=warc_id)
     tx.run("UPDATE warcs SET state = 'lost', size = 0 WHERE id = :id", id=warc_id)
     tx.ring(FRONTIER)
@@ -133,13 +133,13 @@ def only_copies(tx: Tx, node: str, launch_ids: Collection[int]) -> list[Any]:
 
 
 def unsealed(tx: Tx) -> list[Any]:
-    """Those being written, and those given up for lost, which may yet turn up."""
+    """The WARCs being written, and those marked as lost, which may still turn up."""
     columns = "id, launch_id, name, node, root, folder, size, state, seen_at"
     return tx.all(f"SELECT {columns} FROM warcs WHERE state <> 'sealed'")
 
 
 def give_up_on_silent(tx: Tx) -> None:
-    """A node that never comes back must not keep its launches open for ever."""
+    """Marks open WARCs as lost if their node is silent, so that a dead node cannot keep launches open for ever."""
     tx.run(
         "UPDATE warcs SET state = 'lost' WHERE state = 'open' AND seen_at < :since",
         since=tx.now - UNREACHABLE_FOR,
@@ -151,5 +151,5 @@ def of_launch(tx: Tx, launch_id: int) -> list[Any]:
 
 
 def named(tx: Tx, name: str) -> Any:
-    """Its row, or None."""
+    """The row of the WARC with this name, or None."""
     return tx.one(f"SELECT {COLUMNS} FROM warcs WHERE name = :name", name=name)

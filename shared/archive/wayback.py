@@ -29,7 +29,7 @@ class Replayed(NamedTuple):
 
 
 class Wayback:
-    """Any method may raise TransientError."""
+    """A client for one Wayback. Any method may raise TransientError."""
 
     def __init__(self, url: str) -> None:
         import httpx
@@ -46,11 +46,11 @@ class Wayback:
         self._client.close()
 
     def capture_times(self, url: str, earliest: str) -> list[str]:
-        """14-digit times. The start date keeps a much-captured URL's latest from falling off the page."""
+        """A URL's 14-digit capture times since `earliest`, which keeps recent ones on the first page of results."""
         query = urlencode({"type": "urlquery", "url": url, "startdate": earliest})
         with self._get(f"{self._url}/xmlquery.jsp?{query}") as response:
             listing = _read(response, MAX_LISTING)
-        # No match is an <error> inside <wayback>. Any other page must not be taken for "not there".
+        # "No match" is an <error> inside <wayback>. Any other page is a failure, not proof that nothing is there.
         if response.status_code not in (200, 404) or b"<wayback" not in listing[:1000]:
             raise TransientError(
                 f"{self._url}/xmlquery.jsp answered {response.status_code}, and not with a Wayback's XML. "
@@ -66,7 +66,7 @@ class Wayback:
                 if response.status_code == 200:
                     return Replayed(response.headers.multi_items(), _read(response, limit))
             address = str(response.next_request.url) if response.next_request else ""
-            # An archived redirect may point at the live web, and an archived page chose where.
+            # An archived redirect may point anywhere on the live web, so follow it only within this Wayback.
             if not address.startswith(f"{self._url}/"):
                 break
         return None

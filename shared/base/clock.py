@@ -1,4 +1,4 @@
-"""The time of day by the database's clock, so that the dates that a cluster's machines write agree."""
+"""The current time by the database's clock, so that all machines in a cluster write consistent dates."""
 
 import time
 from datetime import UTC, datetime
@@ -15,6 +15,6 @@ def moment() -> datetime:
 
 
 def set_by(reading: float, asked_at: float, answered_at: float) -> None:
-    """The database's clock was read between two times on ours. Only an error that this proves is mended."""
+    """Adjusts our offset, as little as possible, to fit a database `reading` taken between two local times."""
     global _behind
     _behind = min(max(_behind, reading - answered_at), reading - asked_at)

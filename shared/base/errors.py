@@ -2,7 +2,7 @@
 
 
 class HirselError(Exception):
-    """Its text says all that a user needs, so it is printed without a traceback. Exit status 1."""
+    """An error whose message is enough for a user, so it is printed without a traceback. Exit status 1."""
 
 
 class InputError(HirselError):
@@ -10,7 +10,7 @@ class InputError(HirselError):
 
 
 class TransientError(HirselError):
-    """A fault that may pass, such as a service that is down. Work waits, however long it lasts."""
+    """A temporary fault, such as a service that is down. The work is retried for as long as the fault lasts."""
 
 
 class NotFound(InputError):
@@ -18,4 +18,4 @@ class NotFound(InputError):
 
 
 class Conflict(InputError):
-    """What the user asked for does not suit the state that things are in."""
+    """The user's request conflicts with the current state."""

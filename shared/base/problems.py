@@ -1,4 +1,4 @@
-"""Mistakes in what a user gave: where each is, its cause and its remedy."""
+"""Reports of mistakes in a user's input, each with its place, cause and remedy."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -22,16 +22,16 @@ class Problem:
     cause: str
     remedy: str = ""
     field: str = ""  # such as seeds[0].scope.max_hops
-    bare_cause: str = ""  # without the path that `cause` begins with, if that is the field's
+    bare_cause: str = ""  # `cause` without its leading path, if that path only names `field`
 
     def __str__(self) -> str:
         where = f"{self.file}:{self.line}" if self.line else self.file
-        # Names come from users' files, and must not steer a terminal.
+        # Escaped, because names from users' files could hold terminal control codes.
         return printable_line(f"{where}: {self.cause}. {self.remedy}".rstrip())
 
 
 class JobError(InputError):
-    """Every mistake that was found."""
+    """All the mistakes that were found in a job or other input."""
 
     def __init__(self, problems: Sequence[Problem]) -> None:
         self.problems = list(problems)
@@ -45,7 +45,7 @@ class JobError(InputError):
 
 
 class Mistake(Exception):
-    """Raised by code that sees one value. Its caller knows the place."""
+    """Raised by code that checks a single value. The caller adds the file and line."""
 
     def __init__(self, cause: str, remedy: str, line: int | None = None) -> None:
         super().__init__(cause)
@@ -77,7 +77,7 @@ class Findings:
 
 
 class Place(NamedTuple):
-    """Where a value stands, and where to report on it."""
+    """A value's position in the input, and the Findings that collect problems with it."""
 
     findings: Findings
     file: str
@@ -111,7 +111,7 @@ class Place(NamedTuple):
 
 
 def shown(value: object) -> str:
-    """A value, fit to be quoted in a message."""
+    """A value as quoted in a message: shortened, and with credentials masked."""
     if isinstance(value, dict):
         return "a map"
     if isinstance(value, list | tuple):

@@ -1,4 +1,4 @@
-"""Numbers, times, sizes and dates as people write them. What could mean two things is refused."""
+"""Parses numbers, durations, sizes and dates as people write them. Ambiguous input is refused."""
 
 import math
 import re
@@ -128,7 +128,7 @@ def moment(value: object, zone: tzinfo = UTC, *, end_of_day: bool = False) -> fl
         return float(text) / 1000
     if re.fullmatch(r"\d{9,10}(\.\d+)?", text):
         return float(text)
-    if text.startswith("9999-"):  # how databases say never
+    if text.startswith("9999-"):  # the usual database value for "never"
         return NEVER
     if re.match(r"(0\d{3}|1[0-8]\d\d|9\d{3})-\d", text):
         raise Mistake(f"{shown(value)} is not between the years 1900 and 8999", "Correct the year.")

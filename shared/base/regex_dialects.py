@@ -1,7 +1,7 @@
-"""Respelling a Python regular expression for other engines.
+"""Translates a Python regular expression for RE2 and the `regex` package.
 
-They read some of its syntax otherwise, as `[[:alpha:]]`, `a{,3}` and `a{e}`. So Python parses it, and the
-tree is written out in forms on which all agree.
+They read some syntax differently, such as `[[:alpha:]]`, `a{,3}` and `a{e}`. So Python parses the pattern, and the
+tree is written out in forms on which all engines agree.
 """
 
 import re
@@ -12,7 +12,7 @@ from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
 _MOST_RE2_REPEATS = 1000
-_MOST_UNROLLED = 200_000  # the regex package copies what is repeated as often as it must occur
+_MOST_UNROLLED = 200_000  # the regex package unrolls each repeat up to its minimum count
 _CHARACTERS = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
 _CATEGORIES = {"DIGIT": "d", "NOT_DIGIT": "D", "SPACE": "s", "NOT_SPACE": "S", "WORD": "w", "NOT_WORD": "W"}
 _ANCHORS = {
@@ -54,7 +54,7 @@ class _Writer(ABC):
 
 
 class ForRe2(_Writer):
-    """For one line of ASCII. What RE2 lacks is replaced by something that matches more."""
+    """Valid for one line of ASCII text. Features that RE2 lacks are replaced by patterns that match more."""
 
     is_exact = True
 
@@ -136,7 +136,7 @@ def _character(kind: str, value: Any) -> str:
 
 @lru_cache(maxsize=1024)
 def _ascii_class(character: str) -> str:
-    """Python itself says which characters it matches."""
+    """An explicit class of the ASCII characters that Python matches with this one-character pattern."""
     runs = re.findall(f"(?:{character})+", _ASCII)
     ranges = "".join(rf"\x{ord(run[0]):02x}-\x{ord(run[-1]):02x}" for run in runs)
     return f"[{ranges}]" if ranges else r"\x{100}"

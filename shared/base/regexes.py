@@ -1,7 +1,7 @@
-"""Users' regular expressions: Python's meaning, in bounded time.
+"""Runs users' regular expressions with Python's meaning, but in bounded time.
 
-Python's own engine cannot be stopped. RE2 takes linear time, so it decides wherever it can. Where a pattern has
-more than RE2 knows, RE2 still rules out most texts, and the `regex` package decides the rest under a timeout.
+Python's own engine cannot be interrupted. RE2 takes linear time, so it is used wherever possible. If a pattern has
+features that RE2 lacks, RE2 still rules out most texts, and the `regex` package decides the rest under a timeout.
 """
 
 import threading
@@ -13,8 +13,8 @@ from hirsel.shared.base.errors import HirselError
 from hirsel.shared.base.regex_dialects import ForRe2, ForRegex, parse
 
 LONGEST_MATCH = 0.1  # seconds
-# A page may hold thousands of hard URLs. Once a pattern has used up its allowance, each gets only a moment,
-# which is still many times what an ordinary URL needs.
+# A page may hold thousands of slow URLs. Once a pattern has spent ALLOWANCE seconds, each match gets only
+# SHORTEST_TIMEOUT, which is still many times what an ordinary URL needs.
 ALLOWANCE = 0.5
 SHORTEST_TIMEOUT = 0.0003
 _ALLOWANCE_PER_SECOND = 0.02
@@ -22,7 +22,7 @@ _WORTH_REMEMBERING = SHORTEST_TIMEOUT / 4
 _MOST_REMEMBERED = 250_000
 _RE2_MEMORY = 4 * 2**20
 
-# Hard texts are not tried twice, since the second time may be inside a transaction. None means undecided.
+# Results of slow matches, cached because a repeat may run inside a transaction. None means that it timed out.
 _hard: dict[int, bool | None] = {}
 
 
@@ -34,7 +34,7 @@ _meter = _Meter()
 
 
 def seconds_spent() -> float:
-    """By this thread, on texts that were hard to decide."""
+    """The CPU time that this thread has spent on slow matches."""
     return _meter.seconds
 
 
@@ -45,7 +45,7 @@ class SlowPattern(HirselError):
 
 
 class Pattern:
-    """Get one from `pattern`. Its methods raise SlowPattern for a text that cannot be decided in time."""
+    """A user's regular expression. Create with `pattern`. Its methods raise SlowPattern if a match times out."""
 
     def __init__(self, source: str) -> None:
         self.source = source
@@ -54,7 +54,7 @@ class Pattern:
 
     @property
     def may_be_slow(self) -> bool:
-        """On a URL."""
+        """Whether matching a URL may need the backtracking engine."""
         return not self._linear[1]
 
     def fullmatch(self, text: str) -> bool:
@@ -104,7 +104,7 @@ class Pattern:
 
     @cached_property
     def _linear(self) -> tuple[Any, bool]:
-        """RE2's form, and whether it matches only what the pattern does. It never matches less."""
+        """The RE2 version of the pattern, and whether it is exact. If not, it matches more, never less."""
         import re2
 
         options, writer = re2.Options(), ForRe2()

@@ -1,4 +1,4 @@
-"""Lets a script in agents/ be started by any Python. This file must therefore need no library, and no new syntax."""
+"""Lets any Python start a script in agents/. So this file must use no third-party library and no new syntax."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ _LIBRARIES = ("msgspec", "ada_url", "urlcanon", "cronsim", "pika", "psycopg", "y
 
 
 def enter() -> None:
-    """Returns if this Python can run Hirsel. Otherwise the script starts again in .venv, or exits with the remedy."""
+    """Returns if this Python can run Hirsel. Otherwise restarts the script in .venv, or exits with advice."""
     if sys.version_info[:2] < _OLDEST_PYTHON:
         lack = "is older than Python {}.{}".format(*_OLDEST_PYTHON)
     else:

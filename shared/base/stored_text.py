@@ -1,6 +1,6 @@
-"""Making text from outside fit to be stored in the database."""
+"""Cleans text from outside so that the database can store it."""
 
 
 def storable(text: str | None, limit: int = 1000) -> str | None:
-    """PostgreSQL's text holds neither NUL nor lone surrogates, and pages send both."""
+    """Truncated text without NULs or lone surrogates, which pages send but PostgreSQL rejects."""
     return text[:limit].replace("\0", "").encode(errors="replace").decode() if text else None

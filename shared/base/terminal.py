@@ -1,4 +1,4 @@
-"""How every command and script starts and ends: readable arguments in, a plain message and a status out."""
+"""Shared by every command and script: checks arguments, and turns errors into a message and an exit status."""
 
 import io
 import os
@@ -14,17 +14,17 @@ _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def printable(text: str) -> str:
-    """Text from a page or a file must not steer the terminal."""
+    """Escapes control characters, so that text from a page or a file cannot control the terminal."""
     return _CONTROLS.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
 def printable_line(text: str) -> str:
-    """Stricter: line breaks and invisible characters are escaped too."""
+    """Like `printable`, but also escapes line breaks and invisible characters."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def require_utf8(text: str, what: str, remedy: str) -> None:
-    """Python lets other bytes in from the command line, but no database or message can hold them."""
+    """Refuses non-UTF-8 text. Python accepts it on the command line, but no database or message can hold it."""
     if _UNDECODED_BYTE.search(text):
         shown = _UNDECODED_BYTE.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", text)
         shown = re.sub(r"(?<=//)[^/]*@", "xxxxx@", shown)
@@ -40,7 +40,7 @@ def run_command(command: Callable[[list[str]], int], argv: Sequence[str] | None 
         for argument in arguments:
             require_utf8(argument, "The argument", "Retype it, percent-encode a URL, or rename a file.")
         status = command(arguments)
-        print(end="", flush=True)  # while a closed pipe can still be caught
+        print(end="", flush=True)  # flush now, while BrokenPipeError can still be caught
     except SystemExit as finished:
         return int(finished.code or 0)
     except KeyboardInterrupt:
@@ -64,6 +64,6 @@ def run_command(command: Callable[[list[str]], int], argv: Sequence[str] | None 
 
 
 def _discard_output() -> None:
-    """Or Python would flush it, and complain, as it exits."""
+    """Redirects stdout to /dev/null, or Python would try to flush it at exit and print an error."""
     with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,4 +1,4 @@
-"""Numbers in words."""
+"""Formats counts, sizes and durations for messages."""
 
 
 def counted(number: int, noun: str) -> str:

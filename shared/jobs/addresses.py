@@ -30,13 +30,13 @@ class Address(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _is_domain_ending(label: str) -> bool:
-    # Some countries are on the suffix list only by their second levels.
+    # Some country codes are on the suffix list only with a second level, so accept any two letters.
     country = len(label) == 2 and label.isalpha()
     return country or label in _PRIVATE_ENDINGS or is_public_suffix(label)
 
 
 def is_bare_host(word: str) -> bool:
-    """Whether text with no scheme starts with what can only be a host."""
+    """Whether text with no scheme clearly starts with a host name or an IP address."""
     found = _BARE.match(word)
     if not found:
         return False
@@ -67,7 +67,7 @@ def looks_like_url(written: str) -> bool:
 
 
 def split_urls(written: str) -> list[str]:
-    """The URLs of a line or cell. Spaces, commas and semicolons part them only where another URL follows."""
+    """The URLs in a line or cell. Splits at a space, comma or semicolon only if another URL follows."""
     if _PLAIN_URL.fullmatch(written):
         return [written]
     urls: list[str] = []

@@ -1,4 +1,4 @@
-"""`trusted_certificates` as it is written: fingerprints, PEM text, or the names of files."""
+"""Parses `trusted_certificates`: fingerprints, PEM text or file names."""
 
 import re
 from pathlib import Path
@@ -17,7 +17,7 @@ _DIGITS = re.compile(r"[0-9a-f]{64}")
 
 
 def certificates_in(content: bytes) -> tuple[str, ...]:
-    """Each as PEM. A private key beside them is left out."""
+    """The certificates in PEM or DER data, each as PEM text. Any private key is left out."""
     from cryptography import x509  # slow to import
     from cryptography.hazmat.primitives.serialization import Encoding
 
@@ -40,7 +40,7 @@ def certificates_from_file(path: Path) -> tuple[str, ...]:
 
 
 def as_fingerprint(written: str) -> str | None:
-    """Browsers and OpenSSL put spaces or colons between the digits."""
+    """A normalized SHA-256 fingerprint, or None. Accepts the spaces and colons that browsers and OpenSSL add."""
     label = _LABEL.match(written := written.strip())
     digits = re.sub(r"[\s:]", "", written[label.end() if label else 0 :]).lower()
     if _DIGITS.fullmatch(digits):

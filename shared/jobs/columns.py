@@ -38,7 +38,7 @@ class Column(NamedTuple):
 
 
 def url_heading_rank(heading: str) -> int | None:
-    """0 for the plainest name of a URL column, higher for less sure ones, None for any other heading."""
+    """How clearly a heading names the URL column: 0 is the clearest. None for any other heading."""
     name = fold(heading.strip("#*:\"' ")) if len(heading) < 40 else ""
     return _URL_HEADINGS.index(name) if name in _URL_HEADINGS else None
 

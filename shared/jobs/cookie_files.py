@@ -28,7 +28,7 @@ _HTTP_ONLY = "#httponly_"
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _COMMENT = re.compile(r"^[ \t]*(//|#(?!httponly_)).*", re.IGNORECASE | re.MULTILINE)
 _FLAGS = ("TRUE", "FALSE")
-_WINDOWS_EPOCH = 11_644_473_600  # seconds from 1601, from which Chromium's own store counts
+_WINDOWS_EPOCH = 11_644_473_600  # seconds from 1601, Chromium's epoch, to 1970
 
 
 class GivenCookie(msgspec.Struct, frozen=True, array_like=True):
@@ -153,7 +153,7 @@ def _cookie(
 
 
 def _moment(written: Any) -> float | None:
-    """Exports count in seconds, milliseconds or microseconds, or write a date. 0 and -1 mean a session."""
+    """Parses an expiry in seconds, milliseconds, microseconds or ISO form. None for a session cookie (0 or -1)."""
     if written is None or str(written).strip().lower() in ("", "session"):
         return None
     try:

@@ -1,4 +1,4 @@
-"""Text into rows: a plain list, or a table parted by commas, semicolons, tabs or bars."""
+"""Splits text into rows: a plain list, or a table separated by commas, semicolons, tabs or bars."""
 
 import csv
 import io
@@ -47,7 +47,7 @@ def table_rows(text: str, separator: str) -> Iterator[Row]:
             # A comment may hold a lone quote, which would swallow the rows after it.
             blanked = number == line and (each.startswith("# ") or _DECLARED.fullmatch(each))
             yield "\n" if blanked and not _is_heading(each, separator) else each
-        # Whatever reads this sentinel as part of a cell has an open quote.
+        # A sentinel: if the reader takes it for part of a cell, a quote was left open.
         yield "\0"
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=separator != " ")
@@ -70,13 +70,13 @@ def _is_heading(line: str, separator: str) -> bool:
 
 def _sample(text: str, separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
-    with suppress(Mistake):  # the rows before it are evidence all the same
+    with suppress(Mistake):  # the rows before the mistake are still useful
         rows.extend(islice((cells for _, cells in table_rows(text, separator) if any(cells)), SAMPLE_ROWS))
     return rows
 
 
 def _evidence(rows: list[list[str]], separator: str, named_as_table: bool) -> tuple[int, int]:
-    """How surely the separator parts columns, and in how many rows. URLs hold commas and semicolons too."""
+    """Scores a separator as (confidence, rows that it splits). URLs can hold commas and semicolons too."""
     start = next((n for n, cells in enumerate(rows) if any(map(looks_like_url, cells))), len(rows))
     data = [cells for cells in rows[start:] if not is_comment(cells[0])]
     parted = [cells for cells in data if len(cells) > 1]
@@ -94,7 +94,7 @@ def _evidence(rows: list[list[str]], separator: str, named_as_table: bool) -> tu
 
 
 def _ends_a_cell(cells: list[str]) -> bool:
-    """Whether the first separator cannot well be part of a URL."""
+    """Whether the first separator in a row is unlikely to be part of a URL."""
     first = cells[0]
     no_path = "/" not in first.partition("//")[2] and first.count("/") in (0, 2)
     return (
@@ -103,7 +103,7 @@ def _ends_a_cell(cells: list[str]) -> bool:
 
 
 def find_separator(text: str, suffix: str) -> str | None:
-    """None for a plain list."""
+    """The table's column separator, or None for a plain list."""
     if declared := _DECLARED.match(text):
         return declared[1]
     head = text[: 2**20]

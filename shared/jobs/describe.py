@@ -12,12 +12,12 @@ from hirsel.shared.rules.job_model import Seed, SeedSettings
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _REMEMBERED = 4096
 
-# By identity, since settings cannot be hashed. Holding the object keeps its id from being reused.
+# Cached by id(), since settings are not hashable. Holding the object keeps its id from being reused.
 _described: dict[int, tuple[SeedSettings, dict[str, Any]]] = {}
 
 
 def seed_as_json(seed: Seed) -> dict[str, Any]:
-    """Seeds with the same settings share the nested values, which must not be changed."""
+    """A seed as JSON, with secrets masked. Do not modify the nested values: seeds share them."""
     known = _described.get(id(seed.settings))
     if known is None:
         if len(_described) >= _REMEMBERED:
@@ -27,7 +27,7 @@ def seed_as_json(seed: Seed) -> dict[str, Any]:
 
 
 def json_schemas() -> dict[str, dict[str, Any]]:
-    """Files in their usual spelling. The loader also takes other letter case, and checks more."""
+    """Schemas for job and policy files. The loader accepts more spellings than these, and checks more."""
     seed = {"anyOf": [{"type": "string"}, {**SEED.schema, "required": ["url"]}]}
     seeds = {"anyOf": [{"type": "array", "items": {"$ref": "#/$defs/seed"}}, {"$ref": "#/$defs/seed"}]}
     job = {

@@ -1,4 +1,4 @@
-"""YAML and JSON into maps and lists that remember their lines, within limits on size and nesting.
+"""Parses YAML and JSON into maps and lists with line numbers, within limits on size and nesting.
 
 Unquoted values stay text until a setting says what it wants, so `id: 007` and `country: no` survive.
 """
@@ -15,7 +15,7 @@ from hirsel.shared.base.problems import Mistake, Place, shown
 MAX_DOCUMENT_CHARACTERS = 64 * 2**20
 MAX_DEPTH = 32
 ALIAS_ALLOWANCE = 100_000  # values that aliases may add to any file
-ALIAS_FACTOR = 100  # and for each value that is written out
+ALIAS_FACTOR = 100  # and this many more for each value that is written out
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _CURLY_QUOTES = frozenset({"“”", "‘’", "„“", "””"})
@@ -67,7 +67,7 @@ def parse_document(text: str, at: Place) -> Document:
 
 
 def _join_surrogates(text: str) -> str:
-    """JSON writes an emoji as two escapes, which YAML refuses."""
+    """Joins the surrogate pairs that JSON uses for emoji, which YAML would refuse."""
     pair = r"\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
     return re.sub(pair, lambda found: found[0] if len(found[0]) == 2 else json.loads(f'"{found[0]}"'), text)
 
@@ -107,7 +107,7 @@ def _without_secrets(text: str, secrets: list[Any]) -> str:
 
 
 class _Builder:
-    """Works from the parser's events: PyYAML's own tree is slower, has no limits and hides repeated keys."""
+    """Builds data from parser events. PyYAML's own loader is slower, has no limits and hides repeated keys."""
 
     def __init__(self, text: str, at: Place) -> None:
         self.next = _Loader(text).get_event

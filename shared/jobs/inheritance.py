@@ -1,4 +1,4 @@
-"""How a seed's settings are laid over its job's."""
+"""Merges a seed's settings over its job's."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ _DEFAULTS = SeedSettings()
 
 
 class WholePolicy(dict[str, Any]):
-    """A policy that was asked for by name. It takes the place of an inherited one, unmixed."""
+    """A policy chosen by name. It replaces an inherited policy instead of merging with it."""
 
 
 def merge(below: Any, above: Any) -> Any:
@@ -29,7 +29,7 @@ def merge_setting(key: str, below: Any, above: Any) -> Any:
         return merge(below, above)
     if isinstance(above, WholePolicy):
         return above
-    # Each of these lists ends in a rule for everything else, after which no rule would be reached.
+    # Rule lists replace rather than join: each ends in a catch-all, so appended rules would never be reached.
     return type(below)(merge(below, above) | {name: above[name] for name in RULE_LISTS if name in above})
 
 
@@ -48,7 +48,7 @@ def _build(key: str, value: Any) -> Any:
 
 
 def values_of(settings: SeedSettings) -> Values:
-    """Settings that were built earlier, as a layer that others can be laid over."""
+    """Converts built settings back to plain values, so that others can be merged over them."""
     asdict = msgspec.structs.asdict
     parts = asdict(settings.policy).items()
     policy = {key: asdict(part) if isinstance(part, msgspec.Struct) else part for key, part in parts}
@@ -56,7 +56,7 @@ def values_of(settings: SeedSettings) -> Values:
 
 
 class Inheritance:
-    """Makes each seed's settings, and hands out one object for all that are equal."""
+    """Builds each seed's settings. Seeds with equal settings share one object."""
 
     def __init__(self, job: Values) -> None:
         self._job = job

@@ -37,7 +37,7 @@ class Inputs:
             unique = f"{number}-{name}"
 
     def keep_text(self, path: Path, content: bytes, text: str, masked_text: str) -> None:
-        """A file with no secrets is kept byte for byte."""
+        """Keeps the original bytes of a file with no secrets, and otherwise its masked text."""
         self.keep(file_name(path), content if masked_text == text else masked_text.encode())
 
     def read_document(self, path: Path, content: bytes, text: str, at: Place) -> Any:
@@ -47,5 +47,5 @@ class Inputs:
 
 
 def file_name(path: Path) -> str:
-    """A name that is not valid Unicode could not be stored."""
+    """The file's name, with invalid Unicode replaced so that it can be stored."""
     return path.name.encode(errors="replace").decode()

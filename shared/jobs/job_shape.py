@@ -45,7 +45,7 @@ _LEGACY_CONDITIONS = {"STRING_MATCH": "substring", "SURT_MATCH": "surt", "REGEX_
 
 
 class Named(NamedTuple):
-    """The name of a policy or file, which is looked up once the document has been read."""
+    """The name of a policy or a file, to be looked up after the document has been read."""
 
     name: str
     at: Place

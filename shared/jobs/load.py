@@ -1,4 +1,4 @@
-"""From command-line words, files or data to a checked Job. Every mistake is reported at once."""
+"""Loads and checks a Job from command-line arguments, files or data. All mistakes are reported together."""
 
 import gc
 import hashlib
@@ -76,7 +76,7 @@ def load_job(
     policy_dirs: Sequence[Path] = (),
     beneath: SeedSettings | None = None,  # a launch's defaults, for seeds that join it
 ) -> Loaded:
-    """`sources` are URLs, or one job file or seed list. `overrides` are laid over the job's top level."""
+    """Loads a job from URLs, or from one job file or seed list. `overrides` are merged over its top level."""
     command_line = Place(Findings(), COMMAND_LINE)
     path = _file_among(sources, command_line)
     folder = path.parent if path else Path()
@@ -91,7 +91,7 @@ def load_job(
         return draft.finish(seeds, None, command_line)
     at = Place(command_line.findings, str(path))
     with _reporting(at), _collector_paused():
-        # A pipe has the same name whatever flows through it, so the seeds give its id.
+        # A pipe's name says nothing about its content, so the job's id then comes from its seeds.
         stem = Path(file_name(path)).stem if path.is_file() and path.name != "stdin" else None
         return draft.finish(draft.read_content(path, read_file(path), at), stem, at)
     raise JobError(at.findings.errors)
@@ -106,7 +106,7 @@ def job_from_data(
     policy_dirs: Sequence[Path] = (),
     beneath: SeedSettings | None = None,
 ) -> Loaded:
-    """`name` stands for the file in messages. Nothing is read but policies, from `policy_dirs`."""
+    """Loads a job from parsed data, called `name` in messages. Reads no files except policies in `policy_dirs`."""
     at = Place(Findings(), name)
     draft = _Draft(at.findings, None, policy_dirs, overrides, skip_bad, beneath)
     return draft.finish(draft.read_job(data, at), None, at)
@@ -121,7 +121,7 @@ def job_from_text(
     policy_dirs: Sequence[Path] = (),
     beneath: SeedSettings | None = None,
 ) -> Loaded:
-    """A job file, seed list or workbook that came from outside. It can read no more than `job_from_data`."""
+    """Loads an uploaded job file, seed list or workbook. Like `job_from_data`, it reads no files but policies."""
     at = Place(Findings(), name)
     draft = _Draft(at.findings, None, policy_dirs, overrides, skip_bad, beneath)
     content = content.encode(errors="replace") if isinstance(content, str) else content
@@ -138,7 +138,7 @@ def policy_from_data(data: Mapping[str, Any], name: str) -> LoadedPolicy:
 
 
 def classify(path: Path) -> Literal["job", "policy"]:
-    """A file that cannot be read counts as a job, and loading it says why."""
+    """Whether a file is a job or a policy. An unreadable file counts as a job, so that loading it reports why."""
     at = Place(Findings(), str(path))
     with _reporting(at):
         text = decode(read_file(path), at)
@@ -168,7 +168,7 @@ def _reporting(at: Place) -> Iterator[None]:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A large job makes millions of objects and no cycles. The collector would walk them over and over."""
+    """Pauses garbage collection, which would repeatedly scan a large job's millions of acyclic objects."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -197,7 +197,7 @@ def _names_a_file(word: str) -> bool:
     if re.match(r"\s*[A-Za-z]{2,10}:/", word):
         return False
     if is_bare_host(word) and not _FILE_ENDING.fullmatch(word.lower()):
-        # A folder named after a site, as wget leaves, does not make the site a file.
+        # Only a regular file counts: wget leaves folders named after sites, and the user means the site.
         return os.path.isfile(word) or word.lower().endswith(DOCUMENT_SUFFIXES)  # noqa: PTH113
     return is_bare_host(word) or not looks_like_url(word)
 

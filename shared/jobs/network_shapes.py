@@ -15,7 +15,7 @@ PROXY_SCHEMES = ("http", "https", "socks4", "socks4a", "socks5", "socks5h")
 
 
 def host_name(written: str) -> str:
-    """Lower-case ASCII. A leading `*.` or dot, and a URL's trimmings around a bare host, are dropped."""
+    """Normalizes a host name to lower-case ASCII. Drops a scheme, a leading `*.` or dot, and a trailing slash."""
     name = re.sub(r"^(https?://|\*?\.)", "", written, flags=re.IGNORECASE).removesuffix("/").removesuffix(".")
     if re.fullmatch(r"[^\s/\\:@?#*,;]+|\[[0-9a-fA-F:.]+\]", name):
         try:

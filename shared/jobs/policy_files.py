@@ -37,7 +37,7 @@ def is_policy(data: Any) -> bool:
 def read_policy(
     path: Path, findings: Findings, inputs: Inputs, content: bytes | None = None
 ) -> WholePolicy | None:
-    """With `content`, the path is only its name."""
+    """Reads a policy file, or None if it has mistakes. If `content` is given, `path` serves only as its name."""
     at = Place(findings, str(path))
     before = len(findings.errors)
     try:
@@ -79,7 +79,7 @@ _open_folder: ContextVar[Callable[[Path], _Folder]] = ContextVar("open_folder", 
 
 @contextmanager
 def folders_searched_once() -> Iterator[None]:
-    """For loading many jobs together, each of which would otherwise look through all the others."""
+    """Caches policy folder listings. Without it, each of many jobs loaded together would examine every file."""
     before = _open_folder.set(cache(_Folder))
     try:
         yield
@@ -89,7 +89,7 @@ def folders_searched_once() -> Iterator[None]:
 
 class SavedPolicy(NamedTuple):
     content: bytes  # JSON
-    ranges: tuple[str, ...]  # the private ones that its proxies may be in, whichever job names it
+    ranges: tuple[str, ...]  # private ranges allowed for its proxies, whichever job uses it
 
 
 _saved: ContextVar[Callable[[], Mapping[str, SavedPolicy]]] = ContextVar("saved", default=dict)
@@ -97,7 +97,7 @@ _saved: ContextVar[Callable[[], Mapping[str, SavedPolicy]]] = ContextVar("saved"
 
 @contextmanager
 def saved_policies(fetch: Callable[[], Mapping[str, SavedPolicy]]) -> Iterator[None]:
-    """`fetch` gives those in the database, by name. It is called only for a name that no file has."""
+    """Lets jobs name policies in the database. `fetch` is called only for a name that no policy file has."""
     before = _saved.set(cache(fetch))
     try:
         yield
@@ -106,7 +106,7 @@ def saved_policies(fetch: Callable[[], Mapping[str, SavedPolicy]]) -> Iterator[N
 
 
 def policies_on_file(folders: Sequence[Path]) -> list[tuple[Path, str]]:
-    """Each with its name, the built-in ones too."""
+    """The path and name of each policy file in the folders, and of each built-in policy."""
     found = (each for folder in (*folders, BUILT_IN) for each in _Folder(folder).candidates)
     return [(path, name or path.stem) for path, name in found]
 
@@ -117,7 +117,7 @@ def _examine(path: Path) -> Iterator[_Candidate]:
         if not path.is_file() or path.stat().st_size > MAX_POLICY_BYTES:
             return
         text = decode(read_file(path), at)
-        # A folder may hold hundreds of jobs, each of which looks through all the others.
+        # Skip job files without parsing them, since a folder may hold hundreds.
         if "\nseeds:" in f"\n{text}":
             return
         data = parse_document(text, at).data
@@ -130,7 +130,7 @@ def _examine(path: Path) -> Iterator[_Candidate]:
 
 
 class PolicyLibrary:
-    """Looks through folders in order, then among the built-in policies, and last among the saved ones."""
+    """Finds policies by name: in the folders, then among the built-in policies, then in the database."""
 
     def __init__(self, folders: Sequence[Path], inputs: Inputs) -> None:
         self._folders = [_open_folder.get()(path) for path in (*folders, BUILT_IN)]
@@ -138,7 +138,7 @@ class PolicyLibrary:
         self._read: dict[str, WholePolicy | None] = {}
 
     def look_up_in(self, settings: Values) -> Values:
-        """The settings, with the policy itself in place of its name."""
+        """The settings, with a policy's name replaced by the policy."""
         named = settings.get("policy")
         if not isinstance(named, Named):
             return settings

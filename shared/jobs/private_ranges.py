@@ -1,7 +1,7 @@
-"""Keeping what comes through the API off private addresses, but for the ranges that the operator allows.
+"""Keeps jobs submitted through the API away from private addresses, except in ranges that the operator allows.
 
-Look-ups here serve to refuse early and clearly. What binds is that each seed and proxy is stored with the ranges
-that it may use, so a name that changes its address later is refused by the fetcher.
+The DNS look-ups here only give an early, clear error. The fetcher enforces the rule: each seed and proxy is stored
+with the ranges that it may use, so a name that later resolves elsewhere is still refused.
 """
 
 import asyncio
@@ -24,7 +24,7 @@ PATIENCE = 3.0  # seconds, for all of a request's look-ups together
 
 
 def look_up(hosts: Collection[str]) -> dict[str, list[str]]:
-    """Those that have an answer in time."""
+    """The addresses of the hosts that resolve within PATIENCE."""
     found: dict[str, list[str]] = {}
 
     async def ask(resolver: Resolver, host: str) -> None:
@@ -40,16 +40,16 @@ def look_up(hosts: Collection[str]) -> dict[str, list[str]]:
 
 
 class Fence:
-    """For one request. Blocking, since it looks names up."""
+    """Checks one API request's addresses against the allowed ranges. Blocks on DNS look-ups."""
 
     def __init__(self, allowed: tuple[str, ...], *, strict: bool = True) -> None:
-        """Unless `strict`, a seed out of bounds is left for the fetcher to refuse, and the others go on."""
+        """Unless `strict`, a seed at a forbidden address is left for the fetcher to refuse, and the rest go on."""
         self._allowed, self._strict = allowed, strict
         self._answers: dict[str, list[str]] = {}
         self._problems: list[Problem] = []
 
     def around_job(self, job: Job, trusted: SeedSettings | None = None) -> Job:
-        """`trusted` are the defaults of the launch that the seeds join, which its maker chose."""
+        """The job, limited to the allowed ranges. `trusted` are the defaults of a launch that the seeds join."""
         distinct = {id(each): each for each in (job.defaults, *(seed.settings for seed in job.seeds))}
         vetted = {key: self._vetted(each, trusted or SeedSettings()) for key, each in distinct.items()}
         self._ask_about(self._seed_hosts(job.seeds))
@@ -61,7 +61,7 @@ class Fence:
         return replace(job, defaults=vetted[id(job.defaults)], seeds=seeds)
 
     def around_urls(self, urls: Mapping[str, str], settings: SeedSettings) -> list[tuple[str, ...]]:
-        """The ranges that each opens as a seed. `urls` are by field."""
+        """The private ranges that each URL may reach as a seed. `urls` is keyed by field name, for errors."""
         seeds = {field: Seed(url, url, settings) for field, url in urls.items()}
         self._ask_about(self._seed_hosts(seeds.values()))
         opened = [self._opened_by(seed, field) for field, seed in seeds.items()]
@@ -100,7 +100,7 @@ class Fence:
         ):
             self._refuse(field, host, addresses[0])
         own = [ip_network(cidr) for each in addresses for cidr in range_of(each)]
-        # Of two ranges that overlap, one holds the other.
+        # When two CIDR ranges overlap, one contains the other, so the narrower is their intersection.
         shared = (
             max(mine, theirs, key=lambda network: network.prefixlen)
             for mine in own
@@ -124,7 +124,7 @@ class Fence:
         return replace(settings, proxy_ranges=self._allowed) if named else settings
 
     def _check_proxy(self, field: str, url: str) -> None:
-        with suppress(FetchError):  # the fetcher cannot use that one either
+        with suppress(FetchError):  # the fetcher cannot use an invalid proxy URL either
             self._check_host(field, parse_proxy(url).host)
 
     def _check_host(self, field: str, host: str) -> None:

@@ -22,7 +22,7 @@ class Reference(NamedTuple):
 
 
 def check_secret(secret: str) -> str:
-    """Never quotes the value, and never trims it."""
+    """Validates a secret, without trimming it or quoting it in an error."""
     if not secret:
         raise Mistake("is empty", "Give a value.")
     if len(secret) > MAX_SECRET_LENGTH:

@@ -24,14 +24,14 @@ _REMEDIES = {
 
 
 class References:
-    """With no `folder` the job came from outside, and may read neither files nor the environment."""
+    """Loads referenced values. With no `folder` the job is untrusted, and may read no file or variable."""
 
     def __init__(self, folder: Path | None, policies: PolicyLibrary, inputs: Inputs) -> None:
         self._folder, self._policies, self._inputs = folder, policies, inputs
         self._read: dict[tuple[str, str, str], str | tuple[str, ...]] = {}
 
     def look_up_in(self, settings: Values) -> Values:
-        """The settings, with each value itself in place of its name."""
+        """The settings, with each reference replaced by the value that it names."""
         settings = self._policies.look_up_in(settings)
         if _KEYS.isdisjoint(settings):
             return settings

@@ -1,4 +1,4 @@
-"""Policies and schedules that were made through the API, as they were written."""
+"""Stores the policies and schedules that were made through the API, in their submitted form."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -32,7 +32,7 @@ class Saved(Struct):
 
 
 def _has_preselected_overlap(schedule: Any) -> bool:
-    """Before there was `overlap: wait`, the console's form sent `replace`, with these keys, though nobody chose it."""
+    """Whether `overlap: replace` is only the default that the console's form sent before `wait` existed."""
     is_from_form = isinstance(schedule, dict) and {"timezone", "enabled"} <= schedule.keys()
     return is_from_form and schedule.get("overlap") == "replace"
 
@@ -41,7 +41,7 @@ _SELECT = "SELECT name, document, holder, changed_at, predates_wait FROM saved W
 
 
 def _key(kind: Kind, name: str) -> str:
-    """Jobs may spell a policy's name loosely, so two must not differ only in case or punctuation."""
+    """The unique key. Jobs may spell a policy's name loosely, so its case and separators are ignored."""
     return fold(name) if kind == "policy" else name
 
 
@@ -77,7 +77,7 @@ def remove(tx: Tx, kind: Kind, name: str) -> None:
 
 
 def allow_ranges(tx: Tx, ranges: tuple[str, ...]) -> None:
-    """A server leaves word of the private ranges that it allows, for the commands that use what it saved."""
+    """Stores the private ranges that the server allows, for commands that use its saved policies and schedules."""
     if ranges != allowed_ranges(tx):
         save(tx, "server", "ranges", {"allowed": ranges}, "")
 
@@ -88,19 +88,19 @@ def allowed_ranges(tx: Tx) -> tuple[str, ...]:
 
 
 def edition(tx: Tx) -> tuple[object, ...]:
-    """Differs after any change."""
+    """A version stamp that changes whenever anything is saved or removed."""
     return tuple(tx.one("SELECT count(*) AS number, max(changed_at) AS latest FROM saved"))
 
 
 @contextmanager
 def policies_in(db: Database) -> Iterator[None]:
-    """Jobs that are loaded inside may name the saved policies."""
+    """Within this context, jobs may name the policies saved in the database."""
     with saved_policies(lambda: _policies(db)):
         yield
 
 
 def policies_of(settings: Settings) -> dict[str, SavedPolicy]:
-    """For a command that has no database open. It makes none where there is none."""
+    """The saved policies, for a command with no open database. Never creates a database."""
     if not (settings.database_url or (settings.dir / "state.sqlite").exists()):
         return {}
     with closing(open_database(settings)) as db:

@@ -39,7 +39,7 @@ _MACROS = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
-# A frequency counts from a start date. A bare word has none, so it means the start of each period.
+# A frequency needs a start date. A bare word such as `daily` has none, so it means the start of each period.
 _CRON_FOR_WORD = {macro[1:]: cron for macro, cron in _MACROS.items()} | {
     "quarterly": "0 0 1 */3 *",
     "sixmonthly": "0 0 1 */6 *",
@@ -80,7 +80,7 @@ def _cron(written: str) -> str:
 
 @cache
 def _zones() -> dict[str, str]:
-    return {zone.lower(): zone for zone in available_timezones()}  # which opens every zone's file
+    return {zone.lower(): zone for zone in available_timezones()}  # slow: it opens every zone's file
 
 
 def _timezone(written: str) -> str:
@@ -150,7 +150,7 @@ def _schedule(values: Values, at: Place) -> Values:
     return given(fields)
 
 
-# A date waits, with its place, until the schedule's time zone is known.
+# Dates are parsed later, once the schedule's time zone is known.
 _DATE = optional(Shape(lambda value, at: (value, at), {"type": ["string", "number"]}))
 OVERLAP = word(choices(Schedule, "overlap"))
 SCHEDULE_FIELDS = {

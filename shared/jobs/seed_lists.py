@@ -35,7 +35,7 @@ from hirsel.shared.rules.job_model import SeedSettings
 
 MAX_COLUMNS = 1000
 
-_GUARD = re.compile(r"\A'(?=\s*[-=+@])")  # keeps a spreadsheet from taking a cell for a formula
+_GUARD = re.compile(r"\A'(?=\s*[-=+@])")  # the ' that stops a spreadsheet reading a cell as a formula
 _BLANKS = frozenset({"", "-", "–", "—", "n/a", "N/A"})
 
 
@@ -92,7 +92,7 @@ def _find_heading(head: list[Row]) -> tuple[int | None, int]:
         len(head),
     )
     for position, (_, cells) in enumerate(head):
-        # A title may hold a URL, so a heading below the first URL counts if it is plain enough.
+        # A title may contain a URL, so a clear URL heading counts even below the first row that has a URL.
         plain = position > first and 0 in map(url_heading_rank, cells) and not _starts_data(cells)
         if plain and _narrower(head[:position], cells):
             return position, position + 1
@@ -115,7 +115,7 @@ def _narrower(rows: list[Row], headings: list[str]) -> bool:
 
 
 def _find_url_column(headings: list[str], rows: list[Row]) -> int:
-    """The column with the plainest heading among those that hold URLs; failing that, with the most URLs."""
+    """The URL column's index: that with the clearest heading and some URLs, else that with the most URLs."""
     scores: Counter[int] = Counter()
     for _, cells in rows:
         for index, url in enumerate(map(url_in, cells[:MAX_COLUMNS])):
@@ -129,7 +129,7 @@ def _find_url_column(headings: list[str], rows: list[Row]) -> int:
 
 
 class _Table:
-    """`ragged` says that cells beyond the last heading are no sign of a stray separator."""
+    """A seed table. If `ragged`, cells beyond the last heading are allowed, not blamed on a stray separator."""
 
     def __init__(self, rows: Iterator[Row], at: Place, *, ragged: bool) -> None:
         filled = (row for row in rows if any(row[1]))
@@ -159,7 +159,7 @@ class _Table:
             seeds.add(url, self._row_settings(cells, seeds, at), self._metadata(cells), at, before)
 
     def _is_aside(self, cells: list[str], url: str, at: Place) -> bool:
-        """A comment, or the heading again where tables were joined. A row number like `#12` is neither."""
+        """Whether to skip a row: a comment, or a repeated heading. A row number like `#12` is not a comment."""
         if is_comment(cells[0]) and not (cells[0][1:].isdigit() and looks_like_url(url)):
             if looks_like_url(url):
                 cause = f"the row of {shown(url)} starts like a comment, and is left out"

@@ -40,11 +40,11 @@ class Seeds:
         self._skip_bad = skip_bad
         self._schemeless: dict[str, tuple[Place, int]] = {}
         self._by_spelling: dict[bytes, SeedSettings] = {}
-        self._users: dict[str, str] = {}  # by site
+        self._users: dict[str, str] = {}  # the username for each site
         self._idle_meta_keys: set[str] = set()
 
     def settings(self, at: Place, *layers: Values) -> SeedSettings:
-        """The job's settings, with each of a seed's layers laid over them in turn."""
+        """The job's settings, with each of a seed's layers merged over them in turn."""
         settings = self._inheritance.settings(
             reduce(merge_settings, map(self._references.look_up_in, layers), {})
         )
@@ -53,10 +53,10 @@ class Seeds:
         return settings
 
     def add_written(self, items: Any, at: Place) -> None:
-        """The value of `seeds` in a job: a list of URLs and maps, or one of them alone."""
+        """Adds the value of a job's `seeds` key: a list of URLs and maps, or a single URL or map."""
         for index, item in enumerate(items if isinstance(items, list | tuple) else [items]):
             line = line_of(items, index)
-            # Lines tell seeds apart, unless the whole job is on one line or came as data.
+            # Errors identify a seed by its line, or by its number if the job is on one line or came as data.
             place = at.on(line) if line and line != at.line else at.inside(f"seed {index + 1}")
             place = place._replace(field=f"seeds[{index}]")
             before = len(at.findings.errors)
@@ -84,7 +84,7 @@ class Seeds:
     def add(
         self, written: Any, settings: SeedSettings, metadata: Values | None, at: Place, before: int
     ) -> None:
-        """`before` is how many errors there were until this seed's settings were read."""
+        """Adds a seed. `before` is the error count from before its settings were read: later errors are its own."""
         usable = len(at.findings.errors) == before
         urls = split_urls(written) if isinstance(written, str) else [] if written is None else [written]
         if not urls:
@@ -109,7 +109,7 @@ class Seeds:
         self._excuse(at.findings, before)
 
     def _excuse(self, findings: Findings, before: int) -> None:
-        """Turns one seed's errors into reasons for skipping it, if that was asked for."""
+        """With `skip_bad`, moves a seed's errors to the list of skipped seeds."""
         if self._skip_bad and len(findings.errors) > before:
             findings.skipped += findings.errors[before:]
             del findings.errors[before:]
@@ -146,7 +146,7 @@ class Seeds:
 
 
 def _spelling_of_settings(item: Mapping[str, Any]) -> bytes:
-    """Equal for seeds whose settings are written alike, so that one is checked for all. Empty if unsure."""
+    """A cache key for a seed's written settings, so that identical settings are checked once. Empty if unsure."""
     if not isinstance(item, Map) or "url" not in item:
         return b""
     settings = {key: value for key, value in item.items() if key not in ("url", "metadata")}

@@ -1,4 +1,4 @@
-"""Shapes: each reads one kind of value as users write it, and describes it in JSON Schema."""
+"""Parsers for job settings. Each Shape reads one kind of value as users write it, and has a JSON Schema."""
 
 import math
 import re
@@ -20,7 +20,7 @@ from hirsel.shared.jobs.documents import MAX_DEPTH, Unquoted, line_of, too_deep
 MAX_TEXT = 8192
 
 Values = dict[str, Any]
-BAD: Any = object()  # stands for a value that has been reported, so that it is not also called missing
+BAD: Any = object()  # replaces an invalid value, so that it is not also reported as missing
 
 _YES = frozenset({"true", "yes", "y", "on", "1", "t", "x", "ja", "oui", "wahr", "vrai", "sí", "si"})
 _NO = frozenset({"false", "no", "n", "off", "0", "f", "nein", "non", "falsch", "faux"})
@@ -48,7 +48,7 @@ class Shape:
         return Shape(lambda value, at: step(self.convert(value, at)), self.schema)
 
     def or_text(self, spell_out: Callable[[str], Any]) -> "Shape":
-        """Also takes a short form, in which a piece of text stands for the whole."""
+        """Also accepts a text shorthand, which `spell_out` expands to the full form."""
 
         def convert(value: Any, at: Place) -> Any:
             return self.convert(spell_out(text(value)) if isinstance(value, str) else value, at)
@@ -61,13 +61,13 @@ def scalar(parse: Callable[[Any], Any], *types: str, **keywords: Any) -> Shape:
 
 
 def given(values: Values) -> Values:
-    """Without nulls, which ask for the default, and without mistakes."""
+    """The values without nulls, which mean "use the default", and without BAD values."""
     return {key: value for key, value in values.items() if value is not None and value is not BAD}
 
 
 @lru_cache(maxsize=4096)
 def fold(key: str) -> str:
-    """What is left of a key or word when letter case and separators are ignored."""
+    """Normalizes a key or word for comparison, ignoring letter case and separators."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", tidy(key))).lower()
 
 
@@ -132,7 +132,7 @@ def positive(shape: Shape) -> Shape:
 
 
 def optional(shape: Shape) -> Shape:
-    """Also takes a blank, `none` or `unlimited` for null."""
+    """Also accepts a blank, `none` or `unlimited`, which all mean null."""
 
     def convert(value: Any, at: Place) -> Any:
         unset = isinstance(value, str) and tidy(value).strip().lower() in _NO_LIMIT
@@ -144,7 +144,7 @@ def optional(shape: Shape) -> Shape:
 def list_of(
     item: Shape, noun: str, check: Callable[[list[tuple[Any, Place]], Place], None] | None = None
 ) -> Shape:
-    """A lone item stands for a list of one."""
+    """A list of items. A single item is accepted as a list of one."""
 
     def convert(value: Any, at: Place) -> tuple[Any, ...]:
         read = []
@@ -175,7 +175,7 @@ def record(
     aliases: Mapping[str, str] | None = None,
     elsewhere: Mapping[str, str] | None = None,
 ) -> Shape:
-    """A map with known keys. `elsewhere` says where keys belong that are often put here by mistake."""
+    """A map with known keys. `elsewhere` gives the right place for keys that are often put here by mistake."""
     spellings = {name: name for name in fields} | dict(aliases or {})
     names = {fold(spelling): name for spelling, name in spellings.items()}
     homes = {fold(name): home for name, home in (elsewhere or {}).items()}
@@ -215,7 +215,7 @@ def _defaults(model: type[msgspec.Struct]) -> dict[str, dict[str, Any]]:
 
 
 def without_effect(shape: Shape) -> Shape:
-    """A key of another crawler's, which is checked, warned of and dropped."""
+    """For another crawler's key: checks the value, warns that it has no effect, and drops it."""
 
     def convert(value: Any, at: Place) -> None:
         shape.convert(value, at)
@@ -243,7 +243,7 @@ def json_safe(value: Any, depth: int = 0) -> Any:
 
 
 def _typed(written: str) -> Any:
-    """JSON's own literals. Anything else, such as 007, 1.10 or no, stays as it was written."""
+    """Converts text that is a JSON number or boolean. Anything else, such as 007, 1.10 or no, stays text."""
     if written.lower() in ("true", "false"):
         return written.lower() == "true"
     if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", written):

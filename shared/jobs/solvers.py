@@ -1,4 +1,4 @@
-"""Starbelly's CAPTCHA solvers: services that an operator has chosen, for the pictures in login forms."""
+"""Starbelly's CAPTCHA solvers: outside services, chosen by an operator, that solve CAPTCHAs in login forms."""
 
 import uuid
 from collections.abc import Mapping
@@ -37,7 +37,7 @@ class Solver(Struct, kw_only=True):
     characters: Literal["ALPHANUMERIC", "NUMERIC_ONLY", "ALPHA_ONLY"] = "ALPHANUMERIC"
     min_length: int | None = None
     max_length: int | None = None
-    private_ranges: tuple[str, ...] | None = None  # that its address may be in. None is any
+    private_ranges: tuple[str, ...] | None = None  # allowed for its address; None allows all
 
 
 _SOLVER = record(
@@ -70,7 +70,7 @@ def get_solver(tx: Tx, id_or_name: str) -> Solver | None:
 def set_solver(
     tx: Tx, id_or_name: str | None, data: Mapping[str, Any], private_ranges: tuple[str, ...] | None = None
 ) -> Solver:
-    """What is left out stays as it was. `private_ranges` go with the service_url, if one is given."""
+    """Creates or updates a solver; omitted fields are kept. `private_ranges` applies only with a service_url."""
     at = Place(Findings(), "solver")
     values = _SOLVER.read(data, at)
     at.findings.raise_errors()

@@ -31,7 +31,7 @@ MAX_USERS = 100
 
 class User(Struct):
     username: str
-    working: bool = True  # false once the site has refused it, until its password is set again
+    working: bool = True  # false from when the site refuses the user until a new password is set
 
 
 class DomainLogin(Struct):
@@ -97,7 +97,7 @@ def find_login(tx: Tx, host: str) -> DomainLogin | None:
 
 
 def set_login(tx: Tx, domain: str, data: Mapping[str, Any]) -> DomainLogin:
-    """What is left out stays as it was. `users` takes the place of the whole list."""
+    """Creates or updates a login. Omitted fields are kept, and `users` replaces the whole list."""
     host, at = _domain(domain), Place(Findings(), "login")
     values = _LOGIN.read(data, at)
     at.findings.raise_errors()
@@ -106,7 +106,7 @@ def set_login(tx: Tx, domain: str, data: Mapping[str, Any]) -> DomainLogin:
     if not url:
         at.inside("login_url").error("is missing", "Give the address of the page that has the form.")
         at.findings.raise_errors()
-    # Or anyone who may edit a login could have its passwords sent to a server of their own.
+    # Passwords are not kept if the server changes, or an editor could redirect them to a server of their own.
     moved = old is not None and not may_receive(url, [old.login_url])
     listed = values.get("users")
     if listed is None:

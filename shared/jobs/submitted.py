@@ -1,4 +1,4 @@
-"""A job as the API takes it: a job file's keys, with perhaps an uploaded file beneath them."""
+"""Loads a job submitted through the API: a job file's keys, optionally merged over an uploaded file."""
 
 import base64
 import re
@@ -25,7 +25,7 @@ def policy_folders(settings: Settings) -> list[Path]:
 def load_submitted(
     document: Mapping[str, Any], settings: Settings, beneath: SeedSettings | None = None
 ) -> Loaded:
-    """It can read no file and no variable. It has yet to be fenced in."""
+    """Loads the job without reading files or variables. The caller must still check it with a `Fence`."""
     try:
         return _load(dict(document), settings, beneath)
     except JobError as error:
@@ -69,7 +69,7 @@ def _mistake(field: str, cause: str, remedy: str) -> JobError:
 
 
 def without_secrets(document: Mapping[str, Any]) -> dict[str, Any]:
-    """An upload may hold any, so only its name is shown."""
+    """A copy with secrets masked. An upload could hold secrets anywhere, so only its name is shown."""
     upload = document.get("upload")
     shown: dict[str, Any] = masked(
         dict(document) | ({"upload": {"name": upload.get("name", "seeds.txt")}} if upload else {})
@@ -78,7 +78,7 @@ def without_secrets(document: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def with_secrets_of(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    """What was read without its secrets, and is sent back so, keeps them."""
+    """Restores the old secrets in a document that a client read masked, and sent back still masked."""
     restored: dict[str, Any] = _restored(dict(new), dict(old), without_secrets(old))
     return restored
 
@@ -91,7 +91,7 @@ def _restored(new: Any, old: Any, shown: Any) -> Any:
             key: _restored(item, old[key], shown[key]) if key in shown else item for key, item in new.items()
         }
     if isinstance(new, list) and isinstance(old, list) and isinstance(shown, list):
-        # Items may have been moved, and a password must never pass to another address.
+        # Match items by URL, not position: they may have moved, and a password must never pass to another URL.
         waiting = [
             (_address_in(seen), kept, seen) for kept, seen in zip(old, shown, strict=True) if kept != seen
         ]
@@ -109,7 +109,7 @@ def _address_in(item: Any) -> Any:
 
 
 def read_schedule(document: Mapping[str, Any]) -> Schedule:
-    """Without loading the seeds, of which there may be very many."""
+    """Reads only a job's schedule, without loading its seeds, which may be very many."""
     at = Place(Findings(), "request")
     values = given(JOB.read({key: document[key] for key in ("schedule", "overlap") if key in document}, at))
     at.findings.raise_errors()
@@ -119,7 +119,7 @@ def read_schedule(document: Mapping[str, Any]) -> Schedule:
 
 
 def names_policy(document: Any, name: str) -> bool:
-    """At the top level, or in a seed."""
+    """Whether a job names the policy, at the top level or in a seed."""
     if isinstance(document, list):
         return any(names_policy(seed, name) for seed in document)
     keys = {fold(key): value for key, value in document.items()} if isinstance(document, dict) else {}

@@ -1,4 +1,4 @@
-"""The formats of an index query's answer, as OutbackCDX has them. Each is written piece by piece."""
+"""Output formats for index queries, as in OutbackCDX. Each is streamed."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -11,7 +11,7 @@ from hirsel.shared.archive.cdx.store import Line
 from hirsel.shared.web.warc.request_keys import Request
 
 RUN_BYTES = 8 * 2**20
-MAX_RUNS = 100  # of one size, which bounds the open files
+MAX_RUNS = 100  # sorted runs to merge at a time, which bounds the open files
 
 
 def cdxj(line: Line, request: Request | None = None) -> bytes:
@@ -31,7 +31,7 @@ def cdxj(line: Line, request: Request | None = None) -> bytes:
 
 
 class SortedLines:
-    """Takes lines in any order and gives them back, once, sorted bytewise. Its files have no names."""
+    """An external sort: add lines in any order, then iterate once. Spills to anonymous temporary files."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.count = 0

@@ -1,4 +1,4 @@
-"""The index lines of any tool's WARC, as pywb would write them."""
+"""Makes CDX lines from a WARC written by any tool, as pywb would."""
 
 import re
 from collections.abc import Iterator
@@ -25,8 +25,8 @@ from hirsel.shared.web.warc.scanner import Fault, Fields, Framed, frame_records
 REVISIT = "warc/revisit"
 
 _INDEXED = ("response", "revisit", "resource", "metadata")
-_MAX_URL_LENGTH = 4 * MAX_URL_LENGTH  # what the index can be asked for
-_GLANCE = 512 * 1024  # of a body, to see whether it is a challenge
+_MAX_URL_LENGTH = 4 * MAX_URL_LENGTH  # the longest URL that a query accepts
+_GLANCE = 512 * 1024  # bytes of a body read to detect a challenge page
 _LEFT_OUT = "It was left out of the index"
 
 
@@ -41,7 +41,7 @@ class _Record(Struct):
     digest: str | None = None
     redirect: str | None = None
     request: Request | None = None
-    wrong_digest: str | None = None  # which one
+    wrong_digest: str | None = None  # "payload digest" or "block digest"
     flaw: Flaw | None = None
 
     @property
@@ -50,7 +50,7 @@ class _Record(Struct):
 
 
 class Provenance(Struct):
-    """What one of Hirsel's own files says of itself, filled in as it is read."""
+    """What a WARC written by Hirsel records about its origin. Filled in as the file is read."""
 
     part_of: str | None = None  # its job and launch
     has_login: bool = False
@@ -59,8 +59,8 @@ class Provenance(Struct):
 def lines_in(
     file: BinaryIO, size: int, name: str, provenance: Provenance | None = None
 ) -> Iterator[Line | Fault]:
-    """Lines come in the file's order. A record with a wrong digest can still be read, so it has both."""
-    held: Framed[_Record] | None = None  # a key depends on the request, which may come before or after
+    """Yields lines and faults in file order. A record with a wrong digest is readable, so it yields both."""
+    held: Framed[_Record] | None = None  # waits for its request or response, which may come in either order
     for found in frame_records(file, size, _Reader(provenance or Provenance()).read):
         if isinstance(found, Fault):
             yield from _line(name, held)
@@ -116,7 +116,7 @@ def _line(name: str, found: Framed[_Record] | None, request: Request | None = No
 
 
 class _Reader:
-    """Hirsel's own revisits keep their status, as in the live index. Others' have none, as in pywb's."""
+    """Reads records. Hirsel's revisits keep their status, as in the live index; other tools' have none, as in pywb."""
 
     def __init__(self, provenance: Provenance) -> None:
         self._provenance = provenance
@@ -133,7 +133,7 @@ class _Reader:
         if self._is_ours and fields.get("warc-type") == "request" and "hirsel-masked" in fields:
             self._provenance.has_login = True
         record = _read(fields, block)
-        if self._is_viral:  # whatever the file has been renamed to
+        if self._is_viral:  # known from the warcinfo, so renaming the file changes nothing
             record.kind = "infected"
         if record.kind == "revisit" and not self._is_ours:
             record.status = None
@@ -161,7 +161,7 @@ def _read(fields: Fields, block: Iterator[bytes]) -> _Record:
         payload_is_wrong = _read_capture(record, fields, block)
     for _ in block:
         pass
-    # Some tools give a revisit the digests of the response that they then did not keep.
+    # Some tools give a revisit the digests of the response that they discarded.
     if record.kind != "revisit" and (payload_is_wrong or block_digest.is_wrong):
         record.wrong_digest = "payload digest" if payload_is_wrong else "block digest"
     return record
@@ -191,7 +191,7 @@ def _read_capture(record: _Record, fields: Fields, block: Iterator[bytes]) -> bo
 
 
 def _read_reply(record: _Record, block: Iterator[bytes], declared: str | None) -> list[Digest]:
-    """The digests of the body without its chunk framing, as the standard asks, and with, as many write it."""
+    """Digests of the body without chunk framing, as the standard asks, and with it, as many tools write."""
     parser, payload, stored = ReplyParser(), Digest(declared), Digest(declared)
     wire = _digesting_body(block, stored)
     start, size = [], 0

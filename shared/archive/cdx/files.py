@@ -30,14 +30,14 @@ _MISSING = "is missing, so its lines were removed. Put it back and rebuild again
 
 
 class FileResult(Struct):
-    """What became of one file. `problem` is why it could not be read at all."""
+    """The result of indexing one file. `problem` says why it could not be read at all."""
 
     path: Path | str
     lines: int = 0
     faults: list[Fault] = []
     fault_count: int = 0
     problem: str | None = None
-    viral: bool = False  # and so left out
+    viral: bool = False  # infected, and so not indexed
 
     def add_fault(self, fault: Fault) -> None:
         self.fault_count += 1
@@ -46,7 +46,7 @@ class FileResult(Struct):
 
 
 def find_warcs(paths: Iterable[Path]) -> list[Path]:
-    """Files stand for themselves, whatever their names, and folders for the WARCs under them."""
+    """The named files, whatever their suffixes, and the WARCs under the named folders."""
     found = []
     for path in paths:
         if path.is_dir():
@@ -62,7 +62,7 @@ def find_warcs(paths: Iterable[Path]) -> list[Path]:
 
 
 def add_file(services: Services, path: Path) -> FileResult:
-    """Replaces whatever lines the index had for the file."""
+    """Indexes a WARC, replacing any lines that the index already has for it."""
     outcome = FileResult(path, viral=_is_quarantined(path))
     if outcome.viral:
         return outcome
@@ -76,7 +76,7 @@ def add_file(services: Services, path: Path) -> FileResult:
 
 
 def rebuild(services: Services) -> Iterator[FileResult]:
-    """Reads every WARC that is known or in the data folder. The index stays usable meanwhile."""
+    """Reindexes every WARC in the database or the data folder. The index stays usable meanwhile."""
     settings, done = services.settings, set()
     for warc in _known_warcs(services):
         if path := locate(settings, warc):
@@ -96,7 +96,7 @@ def rebuild(services: Services) -> Iterator[FileResult]:
 
 
 def was_forgotten(services: Services) -> bool:
-    """Whether the data folder holds WARCs though the database knows of none, as after its loss."""
+    """Whether the data folder has WARCs but the database has none, as when the database was lost."""
     return not any(_known_warcs(services)) and any(_warcs_under(services.settings.dir))
 
 
@@ -117,7 +117,7 @@ def read_file(path: Path, outcome: FileResult) -> Iterator[Line]:
 
 
 def _is_quarantined(path: Path) -> bool:
-    """Another crawler's viral WARCs are known only by their place in a store."""
+    """Whether a WARC is infected: by its name, or for another crawler's, by its folder in a store."""
     above = path.absolute().parent.parent
     return is_viral(path.name) or (above.name == VIRAL and (above.parent / MANIFESTS).is_dir())
 
@@ -171,14 +171,14 @@ def _index(services: Services, final: Path, outcome: FileResult) -> None:
         size, end = _size_of(file), _END
         is_home = known is None or _takes_its_place(services, known, final, file)
         if known and known.state == "open":
-            # What its writer has not committed may yet be cut off, and what it commits later it indexes.
+            # Index only what its writer has committed. The rest may be truncated, or the writer will index it.
             size = end = min(size, known.size)
         elif known and known.launch_id and size < known.size:
             outcome.add_fault(Fault(size, f"the file ends here, but it had {known.size} bytes"))
         lines = _lines(file, size, final.name, outcome, provenance := Provenance())
         for start, stop, batch in _batches(lines, end):
             with services.db.write() as tx:
-                # A file that holds no capture does not take the name.
+                # Do not register a file with no captures: its name stays free for another file.
                 if start == 0 and is_home and (batch or known):
                     _register(tx, services, final, size)
                 _note_provenance(tx, final.name, provenance)
@@ -203,7 +203,7 @@ def _lines(
 
 
 def _batches(lines: Iterable[Line], end: int) -> Iterator[tuple[int, int, list[Line]]]:
-    """Stretches of offsets that cover all up to `end`, each with its lines."""
+    """(start, stop, lines) batches, whose offset ranges together cover the file up to `end`."""
     start = 0
     batch: list[Line] = []
     for line in lines:
@@ -221,7 +221,7 @@ def _replace(tx: Tx, name: str, start: int, stop: int, lines: list[Line]) -> Non
 
 
 def _note_provenance(tx: Tx, name: str, provenance: Provenance) -> None:
-    """Of a file whose launch the database does not know."""
+    """Stores what the file says of its origin, if the database does not know its launch."""
     tx.run(
         "UPDATE warcs SET part_of = :part_of, needs_mask = needs_mask OR :has_login "
         "WHERE name = :name AND launch_id = :none",
@@ -233,7 +233,7 @@ def _note_provenance(tx: Tx, name: str, provenance: Provenance) -> None:
 
 
 def _takes_its_place(services: Services, known: Any, final: Path, file: BinaryIO) -> bool:
-    """Whether this is the known file of its name, perhaps moved. False for a copy, and an error otherwise."""
+    """True if this is the registered WARC of that name, perhaps moved. False for a copy. Otherwise raises."""
     if other := locate(services.settings, known):
         with open_either(other) as other_file:
             if os.path.sameopenfile(file.fileno(), other_file.fileno()):
@@ -241,7 +241,7 @@ def _takes_its_place(services: Services, known: Any, final: Path, file: BinaryIO
             if filecmp.cmp(file.name, other_file.name, shallow=False):
                 return False
     elif known.size == _size_of(file) and _starts_as_indexed(services, file, known):
-        # A stored copy must never pass for the local file, which may be deleted.
+        # A copy in a store must never be registered as the local file, because local files get deleted.
         return bool(known.node == services.settings.node and not known.store)
     where = other or f"{Path(known.root, known.folder, known.name)} on {known.node}"
     raise InputError(f"is not the same as {where}, and the index knows files by name alone. Rename this one.")

@@ -1,4 +1,4 @@
-"""Searching the index. Lines are read a page at a time, so no answer holds memory or a transaction."""
+"""Searches the index. Lines are read in pages, so a large result holds neither memory nor a transaction."""
 
 import calendar
 import heapq
@@ -51,15 +51,12 @@ class Query(Struct, frozen=True):
     order: Literal["forward", "reverse", "closest"] = "forward"
     closest: str = ""
     filters: Sequence[Callable[[Hit], bool]] = ()
-    collapse: Callable[[Hit], object] | None = None  # of neighbours that agree in this, the first is kept
+    collapse: Callable[[Hit], object] | None = None  # of adjacent hits with the same value, the first is kept
     limit: int | None = None
 
 
 class Index:
-    """The index as the access rules let it be seen, without superseded attempts.
-
-    It remembers what it has read, so make one for each request.
-    """
+    """A view of the index without withheld or superseded captures. It caches, so make one for each request."""
 
     def __init__(self, db: Database, rules: Rules) -> None:
         self._db = db
@@ -117,7 +114,7 @@ class Index:
             yield from hits if len(prefix) <= MAX_KEY else _checked_in_full(hits, prefix, Keys((), (prefix,)))
 
     def _as_stored(self, key: str) -> str:
-        """In a file that an earlier version added, a POST's long key was only cut."""
+        """The key as the index stores it. Earlier versions truncated a POST's long key without adding a hash."""
         if (stored := stored_key(key)) != key[:MAX_KEY]:
             with self._db.read() as tx:
                 if not tx.value("SELECT 1 FROM cdx WHERE key = :key LIMIT 1", key=stored):
@@ -162,7 +159,7 @@ class Index:
         )
 
     def _pages(self, condition: str, place: dict[str, Any]) -> Iterator[Hit]:
-        """Each page starts after the last line of the one before."""
+        """Reads the matching lines in pages, each starting after the last line of the previous page."""
         place, size = {"start": -1, **place}, _FIRST_PAGE
         while True:
             with self._db.read() as tx:
@@ -187,14 +184,14 @@ class Index:
         return not originals or not all(self._rules.withholds(one.url, one.timestamp) for one in originals)
 
     def _gives_way(self, hit: Hit, query: Query) -> bool:
-        """A passing error is replayed only when it is asked for by its own second, or nothing came before it."""
+        """Whether replay should skip a temporary error for an earlier capture. Not if asked for by its exact time."""
         is_outage = (hit.filename, hit.start) in self._outages
         return is_outage and query.order == "closest" and hit.timestamp != query.closest
 
     def _replayable(self, hit: Hit) -> Hit:
-        """pywb would replay a 304 as an empty page, and cannot find an original that is superseded.
+        """Swaps a revisit for its original's record where pywb would fail to replay it.
 
-        So it is given the original's record in the revisit's place.
+        pywb replays a 304 as an empty page, and cannot find an original that has been superseded.
         """
         if hit.mime == REVISIT and (
             hit.status == 304 or (hit.digest, hit.status) in self._superseded(hit.key)
@@ -205,9 +202,9 @@ class Index:
         return hit
 
     def _originals(self, revisit: Hit) -> list[Hit]:
-        """The whole responses under the same key that a revisit may stand for."""
+        """The full responses under the same key that a revisit may refer to."""
         originals = self._with_digest(revisit.key, revisit.digest)
-        if not originals and revisit.status == 304:  # other tools give it the digest of its own empty body
+        if not originals and revisit.status == 304:  # other tools record a 304's own, empty digest
             earlier = self._backward(revisit.key, EARLIEST, revisit.timestamp)
             originals = list(islice((hit for hit in earlier if hit.mime != REVISIT and hit.status == 200), 1))
         if revisit.status == 304:
@@ -215,7 +212,7 @@ class Index:
         return originals
 
     def _read_superseded(self, key: str) -> set[tuple[str | None, int | None]]:
-        """The digest and status of each."""
+        """The digest and status of each superseded response under the key."""
         with self._db.read() as tx:
             lines = superseded_under(tx, [key]).values()
         return {(line.digest, line.status) for line in lines if line.mime != REVISIT}
@@ -235,11 +232,11 @@ class Index:
 
 
 def _checked_in_full(hits: Iterator[Hit], asked: str, keys: Keys) -> Iterator[Hit]:
-    """Stored keys are cut short, so long URLs can share one. A POST's key cannot be worked out again."""
+    """Rechecks hits against the full key, as stored keys are truncated. A POST's key cannot be recomputed."""
     return hits if METHOD in asked else (hit for hit in hits if keys.hold(cdx_key(hit.url)))
 
 
 def epoch_seconds(timestamp: str) -> int:
-    """Of any 14 digits, a real time or not: Waybacks pass on whatever was typed."""
+    """Converts any 14 digits, even an impossible date, since a Wayback passes on whatever was typed."""
     year, month, day, *clock = int(timestamp[:4]), *(int(timestamp[at : at + 2]) for at in range(4, 14, 2))
     return calendar.timegm((max(year, 1), min(max(month, 1), 12), day, *clock))

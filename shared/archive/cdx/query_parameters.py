@@ -1,4 +1,4 @@
-"""OutbackCDX's query parameters. A mistake in them is an InputError; those we do not know are ignored."""
+"""Parses OutbackCDX's query parameters. A bad value raises InputError, and unknown names are ignored."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -35,7 +35,7 @@ _XML_DATES = {"startdate": "from", "enddate": "to"}
 class Listing(Struct, frozen=True):
     query: Query
     output: str
-    fields: tuple[str, ...] | None  # None is the format's own choice
+    fields: tuple[str, ...] | None  # None means the format's default fields
 
 
 class XmlListing(Struct, frozen=True):
@@ -73,7 +73,7 @@ def read_xml_listing(parameters: Iterable[tuple[str, str]]) -> XmlListing:
     for term in given.get("q", "").split(" "):
         name, _, value = term.partition(":")
         if name in ("type", "url", "limit", "offset", *_XML_DATES) and value:
-            # OpenWayback escapes each value, and then the whole. People escape only once.
+            # OpenWayback escapes each value and then the whole query. A query typed by hand is escaped once.
             given[name] = value if "/" in value else unquote_plus(value)
     if "url" not in given:
         raise InputError("Name a URL, as in q=type:urlquery+url:example.org")
@@ -88,7 +88,7 @@ def read_xml_listing(parameters: Iterable[tuple[str, str]]) -> XmlListing:
 
 
 def _fields(text: str) -> tuple[str, ...]:
-    """Spelt as they were asked for, since a client looks them up in the answer by those names."""
+    """Checks the field names but keeps aliases as given, since a client reads the result by those names."""
     names = tuple(name.strip() for name in text.split(",", 50))
     for name in names:
         field_named(name)
@@ -171,7 +171,7 @@ def _filter(text: str) -> Callable[[Hit], bool]:
 
 
 def _compiled(expression: str) -> Callable[[str], object]:
-    """By Python's syntax, or by RE2's for what only that has, such as `\\pL` and `[[:alpha:]]`."""
+    """Compiles a filter as a Python pattern, or with RE2 if it uses RE2-only syntax such as `[[:alpha:]]`."""
     try:
         own = None if _POSIX_CLASS.search(expression) else pattern(expression)
     except (re.error, RecursionError, OverflowError, ValueError):

@@ -1,4 +1,4 @@
-"""What a URL pattern or a date stands for, in index queries and in access rules alike."""
+"""Parses URL patterns and dates, for both index queries and access rules."""
 
 import re
 from calendar import monthrange
@@ -18,7 +18,7 @@ _DATE = re.compile(
 
 
 class Keys(NamedTuple):
-    """Index keys: these, and all that start with one of the prefixes."""
+    """A set of CDX keys: those in `exact`, and all that start with one of `prefixes`."""
 
     exact: tuple[str, ...] = ()
     prefixes: tuple[str, ...] = ()
@@ -41,7 +41,7 @@ def keys_of_url(url: str, match_type: str) -> Keys:
         return Keys(prefixes=("",))
     key = cdx_key(f"http://{url}" if _BARE_HOST.match(url) else url)
     if match_type == "prefix" and "?" not in key and url.endswith(("/", "?")):
-        # A key drops these endings, but /a/* must not take in /about.
+        # A CDX key drops a trailing / or ?, but /a/* must not match /about.
         if url.endswith("?"):
             return Keys((key,), (f"{key}?",))
         if not key.endswith("/"):
@@ -61,13 +61,13 @@ def keys_of_key(key: str, match_type: str) -> Keys:
 
 
 def first_second(date: str) -> str:
-    """The 14-digit time at which a year, a day or the like begins."""
+    """The first 14-digit timestamp within a partial date, such as a year or a day."""
     digits = _digits(date)
     return digits + "00000101000000"[len(digits) :]
 
 
 def last_second(date: str) -> str:
-    """14 digits that no time within the year, the day or the like sorts after."""
+    """The last 14-digit timestamp within a partial date, such as a year or a day."""
     digits = _digits(date)
     if len(digits) == len("YYYYMM"):
         digits += str(monthrange(int(digits[:4]), int(digits[4:]))[1])

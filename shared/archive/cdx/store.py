@@ -24,11 +24,11 @@ class Line(Struct, frozen=True):
     length: int | None
     start: int
     filename: str
-    flaw: Flaw | None = None  # as its WARC shows it. A capture's row knows better
+    flaw: Flaw | None = None  # as the WARC shows it; a flaw in the capture's row takes precedence
 
 
 def stored_key(key: str) -> str:
-    """A long key is cut. A POST's then ends in a hash, since two bodies may differ only further on."""
+    """The key, truncated to MAX_KEY. A POST's ends in a hash, since two bodies may differ only past the cut."""
     if len(key) <= MAX_KEY or METHOD not in key:
         return key[:MAX_KEY]
     ending = f"&{METHOD}sha1:{hashlib.sha1(key.encode(), usedforsecurity=False).hexdigest()}"
@@ -40,5 +40,5 @@ def timestamp_of(warc_date: str) -> str:
 
 
 def add(tx: Tx, lines: Sequence[Line]) -> None:
-    """A record has one line, however often it is added."""
+    """Adds lines to the index. Adding the same record again changes nothing."""
     tx.insert_new("cdx", [structs.asdict(line) | {"key": stored_key(line.key)} for line in lines])

@@ -1,6 +1,6 @@
-"""Lines that stay in the index, but that a reader is not given because there is a better one.
+"""Finds superseded lines: those that stay in the index, but are hidden because a better capture exists.
 
-It is worked out at each reading, so it holds in whatever order the lines were added.
+This is computed on every read, so the order in which lines were added does not matter.
 """
 
 from collections import defaultdict
@@ -15,7 +15,7 @@ from hirsel.shared.runtime.db.database import Tx
 
 Spot = tuple[str, int]  # a WARC's name, and an offset in it
 
-# A WARC that was added by `hirsel index` has no rows of captures, and its lines carry their own flaws.
+# A WARC added by `hirsel index` has no rows in `captures`, so its flaws are stored on its CDX lines.
 _SELECT = """SELECT x.key, x.timestamp, x.url, x.mime, x.status, x.digest, x.redirect, x.length, x.start,
                     x.filename, x.flaw, w.launch_id, w.part_of, c.truncated, c.notes, c.before_login
              FROM cdx x LEFT JOIN warcs w ON w.name = x.filename
@@ -34,11 +34,11 @@ class Keyed(Protocol):
 
 class PassedOver(NamedTuple):
     superseded: dict[Spot, Line]  # by a better attempt of the same launch
-    outages: set[Spot]  # passing errors that nothing superseded, of what had been captured before
+    outages: set[Spot]  # temporary errors for URLs that had been captured earlier
 
 
 def passed_over(tx: Tx, lines: Collection[Keyed]) -> PassedOver:
-    """Of these lines, and perhaps of others with their keys."""
+    """Finds superseded lines and outages among these lines. May include others with the same keys."""
     times = [line.timestamp for line in lines]
     return _passed_over(tx, {line.key for line in lines}, min(times, default=""), max(times, default=""))
 
@@ -48,7 +48,7 @@ def superseded_under(tx: Tx, keys: Collection[str]) -> dict[Spot, Line]:
 
 
 def for_other_indexes(tx: Tx, lines: Sequence[Line]) -> list[Line]:
-    """Without the superseded. A revisit of one of those points at its record, which has no line of its own."""
+    """The lines to export: superseded lines are dropped, and their revisits point straight at their records."""
     superseded = superseded_under(tx, {line.key for line in lines})
     originals = {(each.key, each.digest): each for each in superseded.values() if each.mime != REVISIT}
     kept = []
@@ -63,9 +63,9 @@ def for_other_indexes(tx: Tx, lines: Sequence[Line]) -> list[Line]:
 
 
 def to_take_back(tx: Tx, lines: Sequence[Line]) -> tuple[list[Line], list[Line]]:
-    """For an index that keeps one line for each key and second, and is about to get these lines.
+    """What to change in an outside index that keeps one line per key and second, before it gets these lines.
 
-    Returns the superseded attempts to delete from it, and the other lines that would go with them.
+    Returns the superseded lines to delete, and the good lines that deleting them would also remove.
     """
     keys = {stored_key(line.key): line.key for line in lines}
     superseded = superseded_under(tx, keys)
@@ -96,7 +96,7 @@ def _passed_over(tx: Tx, keys: Collection[str], earliest: str, latest: str) -> P
     )
     if poor := {row.key for row in suspects if _attempt(row).worth < Worth.WHOLE}:
         requests = defaultdict(list)
-        # http://a/b, https://a/b and https://a/b/ share a key, but one is no attempt at another.
+        # http://a/b, https://a/b and https://a/b/ share a key, but are different requests.
         for row in tx.all(_SELECT, keys=poor):
             requests[row.key, row.url].append(row)
         for rows in requests.values():
@@ -110,7 +110,7 @@ def _judge(rows: Iterable[Any], found: PassedOver) -> None:
     answered: list[Any] = []
     for row in rows:
         attempt = _attempt(row)
-        if launch := row.launch_id or row.part_of:  # another tool's files name none
+        if launch := row.launch_id or row.part_of:  # other tools' WARCs have no launch
             launches[launch].append((row, attempt))
         (errors if attempt.worth is Worth.PASSING_ERROR else answered).append(row)
     for tried in launches.values():

@@ -42,7 +42,7 @@ def as_xml(hits: Iterable[Hit], listing: XmlListing) -> Iterator[str]:
     if returned:
         yield "</results>" + _element("request", _request(listing, returned, found))
     else:
-        # OpenWayback tells this error from a fault by its title.
+        # OpenWayback recognizes "not found" by this exact title.
         yield _element("error", {"title": "Resource Not In Archive", "message": "No capture matches."})
     yield "</wayback>\n"
 

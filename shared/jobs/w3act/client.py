@@ -18,7 +18,7 @@ LOGIN_TIMEOUT = 10.0
 REPLY_TIMEOUT = 300.0  # a feed is built whole before its first byte is sent
 MAX_REPLY = 256 * 2**20
 PAGE_LENGTH = 1000
-# Of a watch. Its record also has fields that W3ACT works out, such as `name`, and answers 500 to.
+# The fields of a watch that may be sent back. W3ACT answers 500 to its computed fields, such as `name`.
 WRITABLE = (
     "id",
     "documentUrlScheme",
@@ -28,7 +28,7 @@ WRITABLE = (
     "logoutUrl",
     "secretId",
 )
-_FED = ("loginPageUrl", "logoutUrl", "secretId")  # those that a feed tells, besides the prefix
+_FED = ("loginPageUrl", "logoutUrl", "secretId")  # the watch fields in a feed, besides the prefix
 
 
 class LoginRefused(InputError):
@@ -63,7 +63,7 @@ class Refused(HirselError):
 
 
 class W3act:
-    """Logs in when first used, and again whenever the login has lapsed. For one thread."""
+    """A W3ACT client. Logs in when first used, and again when the session expires. Not thread-safe."""
 
     def __init__(self, url: str, user: str, password: str) -> None:
         import requests  # slow to import, and most crawls never need it
@@ -121,7 +121,7 @@ class W3act:
                 records = []
             before = len(found)
             found |= {str(record.get("id")): record for record in records}
-            if len(found) == before:  # past the end, or a W3ACT that has no pages and repeats itself
+            if len(found) == before:  # past the last page, or this W3ACT ignores paging
                 return list(found.values())
             page += 1
 
@@ -142,7 +142,7 @@ class W3act:
         return self._call("POST", "/api/targets", fields)
 
     def update(self, target_id: int, fields: Mapping[str, Any], watched: bool | None = None) -> Reply:
-        """Changes these fields alone. `watched` is believed only if W3ACT itself does not say."""
+        """Changes only these fields. `watched` is used only if W3ACT does not say whether the target is watched."""
         # W3ACT takes a PUT that has no watchedTarget as an order to unwatch, and deletes the documents.
         watch = self._watch_of(target_id, self.target(target_id), watched)
         return self._call("PUT", f"/api/targets/{target_id}", {**fields, "watchedTarget": watch})
@@ -151,14 +151,14 @@ class W3act:
         self, target_id: int, frequency: str, start: float, end: float | None, watched: bool | None = None
     ) -> Reply:
         fields = {
-            "field_crawl_frequency": frequency.upper(),  # a PUT stores the word as it comes
+            "field_crawl_frequency": frequency.upper(),  # W3ACT does not normalize its case
             "field_crawl_start_date": int(start),
             "field_crawl_end_date": int(end or 0),
         }
         return self.update(target_id, fields, watched)
 
     def watch(self, target_id: int, prefix: str | None = None) -> Reply:
-        """With no prefix, a target that is watched already keeps the one that it has."""
+        """Watches a target for documents. With no `prefix`, a target that is already watched keeps its prefix."""
         watch = self._watch_of(target_id, self.target(target_id), False) or {"documentUrlScheme": ""}
         if prefix is not None:
             watch = {**watch, "documentUrlScheme": prefix}
@@ -172,7 +172,7 @@ class W3act:
         return self._call("POST", "/documents", [document], timeout)
 
     def _is_there(self) -> bool:
-        """Tells a W3ACT that has no targets from a wrong address, which answers 404 too."""
+        """Whether this is really W3ACT. Its target list answers 404 when empty, just as a wrong address does."""
         return self._call("GET", "/api/crawl/feed/ld/daily").ok
 
     def _watch_of(self, target_id: int, record: Mapping[str, Any], told: bool | None) -> Any:
@@ -185,7 +185,7 @@ class W3act:
                 watch = {"documentUrlScheme": entry.get("documentUrlScheme") or ""}
                 watch |= {key: entry[key] for key in _FED if entry.get(key) is not None}
                 return watch if entry.get("watched") else None
-        # A record with no null in it leaves out what is empty. One with nulls is hiding the field.
+        # A record without nulls just omits empty fields, so it is unwatched. A record with nulls hides the field.
         if told is None and None in record.values():
             raise WatchUnknown(
                 f"W3ACT does not say whether target {target_id} is watched, and a wrong guess would delete "
@@ -212,7 +212,7 @@ class W3act:
             if reply.status in (429, 502, 503, 504):
                 fault = Unanswered if reply.status == 504 else TransientError  # a proxy gave up waiting
                 raise fault(f"W3ACT at {self.url} answered {reply.status}.")
-            # A lapsed login is a redirect, and following it would give the login form with a 200.
+            # An expired session gives a redirect. Following it would return the login form with a 200.
             if reply.status != 401 and not _is_login_page(location):
                 return reply
             self._logged_in = False
@@ -264,7 +264,7 @@ class W3act:
                 location = response.headers["Location"] if response.is_redirect else ""
                 return Reply(response.status_code, bytes(body)), location
         except requests.RequestException as error:
-            # Only a failure to connect comes wrapped in this.
+            # Only failures to connect are wrapped in MaxRetryError, so only then is the request surely unsent.
             is_unsent = path == "/login" or any(isinstance(each, MaxRetryError) for each in error.args)
             raise (TransientError if is_unsent else Unanswered)(
                 f"Cannot reach W3ACT at {self.url} ({_root_cause(error)}). Check that it is running there."

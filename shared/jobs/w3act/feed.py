@@ -1,4 +1,4 @@
-"""The crawl feed, live or saved, and the jobs that its targets stand for."""
+"""Reads W3ACT's crawl feed, live or saved, and turns its targets into jobs."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -18,7 +18,7 @@ FEED = "W3ACT's feed"
 REGULAR = ("DAILY", "WEEKLY", "MONTHLY", "QUARTERLY", "SIXMONTHLY", "ANNUAL")
 FREQUENCIES = (*REGULAR, "DOMAINCRAWL", "NEVERCRAWL")
 SCOPES = {"resource": "page", "plus1": "plus1", "root": "prefix", "subdomains": "subdomains"}
-# What W3ACT calls a depth is a number of bytes for each server.
+# W3ACT's "depth" is really a quota of bytes for each server.
 QUOTAS = {"CAPPED": 512 * 2**20, "CAPPED_LARGE": 2 * 2**30, "DEEP": None}
 
 _GROUPS = {"FREQUENT": REGULAR, "ALL": (*REGULAR, "DOMAINCRAWL")}
@@ -54,7 +54,7 @@ def job_id(target_id: int) -> str:
 
 
 def frequencies_named(word: str) -> tuple[str, ...]:
-    """What one of the feed's names stands for: a frequency, `frequent` or `all`."""
+    """The frequencies that a feed's name covers. The name is a frequency, `frequent` or `all`."""
     name = word.strip().upper()
     if name in FREQUENCIES:
         return (name,)
@@ -73,7 +73,7 @@ def read_feed(path: Path) -> list[Any]:
 
 
 def targets_from_feed(entries: Iterable[Any], name: str = FEED) -> tuple[list[Target], list[Problem]]:
-    """The targets that can be read, with W3ACT's defaults for its nulls, and what is wrong with the rest."""
+    """The valid targets, with W3ACT's defaults in place of nulls, and the problems of the invalid entries."""
     targets: dict[int, Target] = {}
     findings = Findings()
     for number, entry in enumerate(entries, 1):
@@ -90,7 +90,7 @@ def targets_from_feed(entries: Iterable[Any], name: str = FEED) -> tuple[list[Ta
 
 
 def jobs_from_feed(targets: Iterable[Any], name: str = FEED, frequency: str = "all") -> FeedJobs:
-    """A job for each of the feed's entries that has that frequency. A bad target costs only its own job."""
+    """A job for each target schedule with that frequency. A bad target is reported, and the others still load."""
     wanted = frequencies_named(frequency)
     readable, problems = targets_from_feed(targets, name)
     jobs = []
@@ -150,13 +150,13 @@ def _target(entry: Any) -> Target:
 
 
 def _frequency(timing: Timing) -> str:
-    # Like a target of the domain crawl, one with no frequency has no times of its own.
+    # A target with no frequency is treated like a domain crawl target: it has no schedule of its own.
     return (timing.frequency or "DOMAINCRAWL").strip().upper()
 
 
 def _is_wanted(timing: Timing, wanted: Sequence[str]) -> bool:
     frequency = _frequency(timing)
-    # An unknown word goes on, to be reported.
+    # An unknown frequency is let through, so that loading its job reports it.
     return frequency != "NEVERCRAWL" and (frequency in wanted or frequency not in FREQUENCIES)
 
 
@@ -178,18 +178,18 @@ def _job(target: Target, timing: Timing, number: int, name: str) -> tuple[Job, l
         data["document_prefix"] = target.document_url_scheme
     if _frequency(timing) != "DOMAINCRAWL":
         dates = {"start": _date(timing.start_date), "end": _date(timing.end_date or None)}
-        # Shepherd's rule: each slot starts the target afresh.
+        # As in Shepherd, each scheduled crawl replaces any that is still running.
         data["schedule"] = {"frequency": _frequency(timing), **dates, "overlap": "replace"}
     job, _, skipped = job_from_data(data, name, skip_bad=True)
     servers = len({split(seed.url).host for seed in job.seeds})
     if quota and servers < len(job.seeds):
-        # A limit belongs to a seed, so seeds on one server would each get that server's whole quota.
+        # Limits apply per seed, so cap the job too, or seeds on one server would each get its whole quota.
         job = job_from_data(data | {"job_limits": {"max_bytes": quota * servers}}, name, skip_bad=True).job
     return msgspec.structs.replace(job, inputs={f"{job.id}.json": msgspec.json.encode(data)}), skipped
 
 
 def _date(value: float | str | None) -> str | None:
-    """Numbers become text here: the job reader would have to guess whether they are milliseconds."""
+    """Converts epoch milliseconds to ISO text, so that the job loader need not guess a number's unit."""
     if value is None or (isinstance(value, str) and not value.isdecimal()):
         return value or None
     try:

@@ -1,4 +1,4 @@
-"""The flags by which Shepherd's scripts are told where W3ACT is."""
+"""Command-line flags for W3ACT's address and account, the same as in Shepherd's scripts."""
 
 import argparse
 from dataclasses import replace
@@ -19,7 +19,7 @@ def add_w3act_flags(parser: argparse.ArgumentParser, *, short: bool = True) -> N
 
 
 def with_w3act_flags(settings: Settings, arguments: argparse.Namespace) -> Settings:
-    """The settings with the flags laid over them, for `W3act.from_settings`."""
+    """The settings, overridden by any flags that were given, for `W3act.from_settings`."""
     return replace(
         settings,
         w3act_url=arguments.w3act_url or settings.w3act_url,

@@ -31,7 +31,7 @@ Kind = Literal["html", "css", "svg", "sitemap", "feed", "stream", "other"]
 _STRENGTH = {Hop.LISTED: 0, Hop.LINK: 1, Hop.SITEMAP: 2, Hop.EMBED: 3, Hop.REDIRECT: 4}
 _BLANKS = "".join(map(chr, range(0x21)))
 _PATHLESS = re.compile(r"(?:https?:)?(?:\?|$)|[^\t\n\r]{0,6}[\t\n\r]", re.IGNORECASE)
-_PLAIN_PATH = re.compile(r"(?:[\w~-][\w.~-]*+/?)++", re.ASCII)  # which resolving only appends
+_PLAIN_PATH = re.compile(r"(?:[\w~-][\w.~-]*+/?)++", re.ASCII)  # resolved by appending it
 _MEANT_FOR_HTTP = re.compile(r"https?:|(?![a-z][a-z0-9+.-]*:)", re.IGNORECASE)
 
 
