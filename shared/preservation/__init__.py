@@ -1,1 +1,1 @@
-"""The chain from a checkpoint to a verified, replayable deposit."""
+"""Digital preservation: a checkpoint's WARCs become a package, which is stored, submitted and verified."""

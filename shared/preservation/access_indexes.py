@@ -1,4 +1,4 @@
-"""Access nodes' indexes. The chain and the nodes talk only through notices in the store."""
+"""Merges packages into each access node's CDX index. Agents and nodes communicate through notice files in the store."""
 
 import tempfile
 from contextlib import ExitStack
@@ -27,7 +27,7 @@ _AT_ONCE = 100  # packages in one pass over the index
 
 
 class Notice(Struct):
-    """There is something to merge."""
+    """Tells an access node that a package's CDX is ready to merge."""
 
     cdx: str
     sha512: str
@@ -74,12 +74,14 @@ def _merge(store: Store, node: str, folder: Path, names: list[str], outcome: Mer
             except TransientError:
                 raise
             except (HirselError, msgspec.DecodeError) as error:
-                if _is_waiting(store, node, name):  # else a twin has done it
+                if _is_waiting(store, node, name):  # else another merger has done it
                     outcome.problems[name] = str(error)
             else:
                 located += [(warc, store.url_of(key)) for warc, key in notice.warcs.items()]
         if fetched:
-            merge_into(folder / LOCATIONS, layout.mapping(located))  # first, so that no line leads nowhere
+            merge_into(
+                folder / LOCATIONS, layout.mapping(located)
+            )  # first, so that every indexed WARC can be found
             merge_into(folder / INDEX, *fetched.values())
     for name in fetched:
         _answer(store, node, name)
@@ -87,7 +89,7 @@ def _merge(store: Store, node: str, folder: Path, names: list[str], outcome: Mer
 
 
 def _answer(store: Store, node: str, name: str) -> None:
-    """Once the merge-checker has seen our notice or a twin's, it may remove both kinds at any moment."""
+    """Writes the "merged" notice. The merge-checker may delete both notices meanwhile, if another merger was first."""
     if not _is_waiting(store, node, name):
         return
     try:

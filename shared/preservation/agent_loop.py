@@ -1,4 +1,4 @@
-"""The loop of a preservation agent: it takes a message, runs its steps on that package, and tells the next."""
+"""The message loop that all of the preservation agents share."""
 
 import threading
 from collections.abc import Callable, Iterator, Mapping

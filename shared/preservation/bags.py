@@ -21,13 +21,13 @@ logging.getLogger("bagit").setLevel(logging.ERROR)  # it reports every file that
 
 
 class BadBag(HirselError):
-    """It is not submitted."""
+    """A bag is invalid or unsafe to unpack, and is not submitted."""
 
 
 def pack_bag(folder: Path, info: Mapping[str, str], made_at: float, target: Path) -> None:
     """Turns the folder into a bag. The same input gives the same bytes."""
     bagit.make_bag(str(folder), dict(info))
-    for manifest in folder.glob("tagmanifest-*.txt"):  # which it writes in the order of the disk
+    for manifest in folder.glob("tagmanifest-*.txt"):  # bagit writes these in directory order, which varies
         manifest.write_bytes(b"".join(sorted(manifest.read_bytes().splitlines(keepends=True))))
 
     def plain(member: tarfile.TarInfo) -> tarfile.TarInfo:

@@ -1,4 +1,4 @@
-"""A checkpoint takes a launch's WARCs that no other has taken. Fetchers then seal them, and carry on."""
+"""Checkpoints: each puts a launch's unpackaged WARCs into a new package. Fetchers seal them and start new files."""
 
 import time
 from typing import Any
@@ -14,7 +14,7 @@ _UNTAKEN = """state <> 'lost' AND NOT EXISTS
 
 
 def take(tx: Tx, launch_id: int, store: str, *, delete_local: bool) -> Package | None:
-    """None if there is nothing new. The launch may be of a deleted job whose WARCs were kept."""
+    """Creates a package, or returns None if nothing is new. The launch's job may have been deleted."""
     tx.run("UPDATE launches SET checkpointed_at = :now WHERE id = :id", id=launch_id, now=tx.now)
     files = tx.all(
         f"SELECT id, name, folder, size, viral FROM warcs w WHERE launch_id = :id AND {_UNTAKEN}",
@@ -55,7 +55,7 @@ def _has_failures_after(tx: Tx, launch_id: int, capture_id: int) -> bool:
 
 
 def launches_due(tx: Tx, every: float) -> list[int]:
-    """Those that have ended since their last checkpoint, or have gone on for so long. 0 sets no timer."""
+    """The launches that have ended since their last checkpoint, or have run `every` seconds without one (0: never)."""
     return tx.column(
         """SELECT id FROM launches
            WHERE ended_at > COALESCE(checkpointed_at, 0)
@@ -65,7 +65,7 @@ def launches_due(tx: Tx, every: float) -> list[int]:
 
 
 def warcs_of_originals(tx: Tx, package: Package) -> list[Any]:
-    """Those, outside the package, that its revisits refer to. `stored` and `package` are null if none has it."""
+    """The outside WARCs that the package's revisits refer to. `stored` and `package` are null if unpackaged."""
     return tx.all(
         """SELECT w.name, w.launch_id, w.state, f.stored, f.path, f.size, p.name AS package, p.stopped
            FROM warcs w LEFT JOIN package_files f ON f.warc_id = w.id AND f.warc_id IS NOT NULL

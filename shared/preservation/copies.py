@@ -1,4 +1,4 @@
-"""A package in more than one store. Its own is the one that the chain writes to, and replay reads."""
+"""Copies, moves and restores packages between stores. Preservation and replay use the package's primary store."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -25,7 +25,7 @@ class Busy(TransientError):
 
 
 def with_originals(tx: Tx, chosen: list[Package]) -> list[Package]:
-    """Also the packages that hold the originals of their revisits, and of those ones' revisits."""
+    """The chosen packages and, recursively, the packages that hold the originals of their revisits."""
     found = list(chosen)
     for package in found:  # which grows
         names = {row.package for row in warcs_of_originals(tx, package) if row.package}
@@ -34,10 +34,10 @@ def with_originals(tx: Tx, chosen: list[Package]) -> list[Package]:
 
 
 def is_troubled(services: Services, package: Package) -> bool:
-    """Whether it would be better off in another store."""
+    """Whether the package is stuck, damaged or unreachable in its store, and so is worth moving."""
     files = _stored(services, package)
     is_stuck = not package.is_written and bool(package.stopped or package.waiting or not files)
-    # One that has been to the end was sent back by damage, which may have been put right since.
+    # A package with its last manifest was sent back by damage, which may have been repaired since.
     if is_stuck and not any(file.name.endswith(_LAST_MANIFEST) for file in files):
         return True
     with suppress(StoreAway):
@@ -46,7 +46,7 @@ def is_troubled(services: Services, package: Package) -> bool:
 
 
 def copy(services: Services, package: Package, store: Store, *, rehash: bool = False) -> None:
-    """Gives the store all of a package that has been written, from whichever copies are sound."""
+    """Copies a fully written package into `store`, from whichever copies are intact."""
     with _turn(services, package) as package:
         if lacking := _fill(services, package, store, rehash=rehash):
             raise lacking[0][1]
@@ -55,7 +55,7 @@ def copy(services: Services, package: Package, store: Store, *, rehash: bool = F
 
 
 def restore(services: Services, package: Package, *, rehash: bool, spares: Sequence[Store] = ()) -> None:
-    """Mends its own store from other copies. The chain then makes the rest again, or says why not."""
+    """Repairs the primary store from other copies, and retries the package to rebuild what is still missing."""
     own = open_store(package.store, services.settings)
     if not (suspects := _flaws(own, _stored(services, package), rehash=rehash)):
         return
@@ -69,7 +69,7 @@ def restore(services: Services, package: Package, *, rehash: bool, spares: Seque
 
 
 def move(services: Services, package: Package, store: Store) -> None:
-    """Makes the store its own, once that has each WARC that was stored. The old one is left as it is."""
+    """Makes `store` the primary store, once it has every stored WARC. The old store is left untouched."""
     with _turn(services, package) as package:
         is_begun = not any(file.kind == "manifest" for file in _stored(services, package))
         lacking = _fill(services, package, store, WARC_KINDS if is_begun else None, rehash=True)
@@ -110,7 +110,7 @@ def _stored(services: Services, package: Package, kinds: tuple[str, ...] | None 
 def _fill(
     services: Services, package: Package, store: Store, kinds: tuple[str, ...] | None = None, *, rehash: bool
 ) -> list[tuple[File, HirselError]]:
-    """Gives the files of which no sound copy was found, and why."""
+    """Copies the package's files into `store`. Returns the files that have no intact copy, each with the error."""
     files, is_known = _stored(services, package, kinds), store.address in package.all_stores
     flaws = _flaws(store, files, rehash=rehash or not is_known)
     if not (is_known or _is_vouched_for(files, flaws)):
@@ -124,9 +124,9 @@ def _fill(
 
 
 def _is_vouched_for(files: list[File], flaws: list[tuple[File, Flaw]]) -> bool:
-    """A store that was moved or copied by hand shows by a sound manifest that it holds this very package.
+    """Whether an intact manifest shows that a store, perhaps copied by hand, holds this very package.
 
-    The CDX's proves too little: another installation could have packaged the same WARCs under other ARKs.
+    The CDX manifest does not count: another installation could have packaged the same WARCs under other ARKs.
     """
     manifests = {
         file.id for file in files if file.kind == "manifest" and not file.name.endswith(_LAST_MANIFEST)

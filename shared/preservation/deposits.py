@@ -1,4 +1,4 @@
-"""Putting a package's own files into its store, so that a repeat finds them there."""
+"""Stores the files that are generated for a package (ZIP, SIP, CDX, manifests), in a way that is safe to repeat."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -16,7 +16,7 @@ from hirsel.shared.runtime.stores.streams import Tally, pieces_of_file
 def deposit(
     services: Services, package: Package, kind: str, name: str, make: Callable[[Path], object]
 ) -> File:
-    """The hash is committed before the transfer, so that a copy left by a crash is known for ours."""
+    """Makes and stores a file. Its hash is committed first, so a copy left by a crash is recognised as ours."""
     store = open_store(package.store, services.settings)
     with services.db.write() as tx:
         file = packages.add_file(tx, package, kind, name)

@@ -39,7 +39,7 @@ _MASKS = [
 
 
 def checkpoints_in(folder: Path) -> list[Path]:
-    """A job's, oldest first, or the one that this is."""
+    """The checkpoints in a job's folder, oldest first, or just `folder` if it is a checkpoint."""
     folder = folder.absolute()
     found = [folder] if _NAME.fullmatch(folder.name) else sorted(folder.glob("checkpoints/cp*"))
     if not (found := [path for path in found if _NAME.fullmatch(path.name)]):
@@ -60,7 +60,7 @@ def adopt_message(services: Services, message: Checkpoint) -> Package:
 
 
 def adopt(services: Services, folder: Path, store: str, *, delete_local: bool) -> Package:
-    """The package of a checkpoint's folder, which may have one already. The job's folder names its stream."""
+    """Finds or creates the package for a checkpoint folder. The job folder's name becomes its stream."""
     job = folder.parent.parent
     if not (found := _NAME.fullmatch(folder.name)) or not folder.is_absolute() or ".." in folder.parts:
         raise InputError(
@@ -89,7 +89,7 @@ def adopt(services: Services, folder: Path, store: str, *, delete_local: bool) -
 
 
 def gather(services: Services, package: Package) -> None:
-    """Takes the WARCs that its crawl log names, and indexes them, so that replay can follow them."""
+    """Adds the WARCs that the checkpoint's crawl log names to the package, and indexes them for replay."""
     from hirsel.shared.archive.cdx.files import add_file
 
     settings = services.settings
@@ -126,7 +126,7 @@ def gather(services: Services, package: Package) -> None:
 
 
 def untaken(services: Services, package: Package) -> set[str]:
-    """The WARCs of its job that no checkpoint has."""
+    """The Heritrix job's WARCs that are in no package."""
     found = _warcs_of(services.settings, package)
     return _in_no_package(services, {path.name.removesuffix(".open") for path in found})
 
@@ -147,7 +147,7 @@ def require_job(settings: Settings, package: Package) -> None:
 
 
 def logs_of(settings: Settings, package: Package) -> list[Path]:
-    """Heritrix renames each log after the checkpoint that cuts it."""
+    """The checkpoint's logs. Heritrix rotates each log at a checkpoint, and adds the checkpoint's name."""
     found = (
         path
         for folder in _folders(settings, package, "logs")
@@ -157,7 +157,7 @@ def logs_of(settings: Settings, package: Package) -> list[Path]:
 
 
 def configuration_of(settings: Settings, package: Package) -> Iterator[tuple[str, bytes]]:
-    """A launch keeps a copy of the beans that it ran with. The job's may have been edited since."""
+    """The configuration files, with secrets masked. The launch's copy is preferred, as the job's may be edited."""
     job = job_of(package)
     beans = [log.parent.parent / CONFIGURATION for log in logs_of(settings, package)]
     used = next(filter(Path.is_file, beans), job / CONFIGURATION)
@@ -188,7 +188,7 @@ def _began_before(path: Path, package: Package) -> bool:
 
 
 def _read_log(log: Path) -> tuple[float | None, set[str]]:
-    """When it starts, and the WARCs that it names."""
+    """The time of the log's first line, and the WARCs that it names."""
     started_at, names = None, set()
     with log.open(errors="replace") as lines:
         for line in lines:

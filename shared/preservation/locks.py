@@ -1,4 +1,4 @@
-"""One worker at a time has a package. A dead one's turn is taken at once here, and in seconds elsewhere."""
+"""A lock for each package. A crashed worker's lock is freed at once on this machine, and after 15 s on others."""
 
 import shutil
 import threading
@@ -16,13 +16,13 @@ _RENEW_EVERY = 3.0
 
 
 def scratch_for(settings: Settings, package_id: int) -> Path:
-    """A folder that is empty at the start of a turn, and removed at its end."""
+    """A folder that is empty when the package's lock is taken, and removed when it is released."""
     return settings.dir / "preservation" / "work" / str(package_id)
 
 
 @contextmanager
 def turn_at(services: Services, package_id: int) -> Iterator[bool]:
-    """False if another has it."""
+    """Holds the package's lock for the block. Yields False if another worker has it."""
     settings, path = services.settings, services.settings.dir / "run" / f"package-{package_id}.lock"
     with disk_faults("write to", path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -48,7 +48,7 @@ def turn_at(services: Services, package_id: int) -> Iterator[bool]:
 
 
 def _hold(services: Services, package_id: int, seconds: float) -> bool:
-    """With the file's lock in hand, a holder of our own name must be dead."""
+    """Takes or renews the database lock. We hold the file lock, so an earlier holder with our name is dead."""
     with services.db.write(durable=False) as tx:
         return bool(
             tx.run(

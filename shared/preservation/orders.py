@@ -1,4 +1,4 @@
-"""The messages that ask for a package's next step. The database can make any of them again."""
+"""The messages that ask for a package's next step. Any that is lost can be rebuilt from the database."""
 
 from collections.abc import Iterable
 
@@ -61,7 +61,7 @@ class Backlog:
         return self._ids(tx, f"(issued_at IS NULL {lost})", since=tx.now - LOST_AFTER)
 
     def bound_to(self, tx: Tx, node: str) -> list[int]:
-        """Those that an agent elsewhere has left for this machine."""
+        """The packages that an agent elsewhere has left for this machine."""
         return self._ids(tx, "node = :node AND waiting IS NOT NULL", node=node)
 
     def mark_issued(self, tx: Tx, ids: list[int], /) -> None:

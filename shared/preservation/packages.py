@@ -1,4 +1,4 @@
-"""The rows of packages and their files. They name what they need, since they outlive their job."""
+"""Database rows for packages and their files. They copy what they need from the job, which they outlive."""
 
 from collections.abc import Collection
 from datetime import UTC, datetime
@@ -65,7 +65,7 @@ class Package(Struct):
 
     @property
     def all_stores(self) -> list[str]:
-        """The first is the one that its maps and METS name."""
+        """Every store that has a copy. The maps and the METS name the first."""
         return self.stores.split("\n") if self.stores else [self.store]
 
     def key_of(self, kind: str, name: str) -> str:
@@ -125,7 +125,7 @@ def note(tx: Tx, package_id: int, text: str) -> None:
 
 
 def try_again(tx: Tx, package: Package) -> None:
-    """From the packager on: each step finds its work done, unless a file has left the store since."""
+    """Restarts the package from packaging. Each step skips its work unless a file has since left the store."""
     stage = CHECKPOINT if package.stage == CHECKPOINT else PACKAGING
     update(tx, package.id, stage=stage, stopped=None, parked=False, waiting=None, issued_at=None, due_at=0.0)
 
@@ -136,7 +136,7 @@ def files(tx: Tx, package_id: int, kinds: Collection[str] | None = None) -> list
 
 
 def add_file(tx: Tx, package: Package, kind: str, name: str, **columns: object) -> File:
-    """Its row, which may be there already."""
+    """Adds a file's row unless it exists, and returns it."""
     sql = f"{_FILES} WHERE package_id = :id AND name = :name"
     if not tx.one(sql, id=package.id, name=name):
         row = {"package_id": package.id, "kind": kind, "name": name, "path": package.key_of(kind, name)}

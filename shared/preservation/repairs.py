@@ -20,7 +20,7 @@ from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.stores import Mismatch, NotStored, Store, StoreAway, open_store
 from hirsel.shared.runtime.stores.errors import InColdStorage
 
-_READS = 2  # one that breaks off may be the network's fault
+_READS = 2  # tries, as a failed read may be the network's fault
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Flaw(StrEnum):
 
 
 class NoGoodCopy(Mismatch):
-    """Whatever is left of the file stays as it is."""
+    """No intact copy was found. The damaged file is left as it is."""
 
 
 class _Source(NamedTuple):
@@ -61,7 +61,7 @@ def flaw_in(store: Store, file: File, *, rehash: bool = True) -> Flaw | None:
 def repair(
     services: Services, package: Package, file: File, store: Store, flaw: Flaw, spares: Sequence[Store] = ()
 ) -> None:
-    """Call it in the package's turn. `spares` may have a copy, though the package does not know them.
+    """Replaces a flawed file. Hold the package's lock. `spares` are more stores to look for a copy in.
 
     Raises NoGoodCopy, or a TransientError if waiting may help.
     """

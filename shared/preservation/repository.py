@@ -17,7 +17,7 @@ REPORT = "Public Web Archive Access Export.txt"
 
 
 class Repository:
-    """It is someone else's if the operator names its report."""
+    """The preservation repository. It is external if the operator names its report, and built in otherwise."""
 
     def __init__(self, settings: Settings) -> None:
         wanted = settings.preservation
@@ -65,7 +65,7 @@ class Repository:
         bag.rename(self._ingested / name)
 
     def copy_of(self, file: File) -> Path | None:
-        """Under its ARK's name or its own."""
+        """The repository's copy of a file, under its ARK or its own name."""
         paths = [self.holdings / name for name in (arks.name_in(str(file.ark)), file.name) if self.holdings]
         return next((path for path in paths if path.exists()), None)
 
@@ -81,7 +81,7 @@ def _hold(store: Store, key: str, sha512: str, held: Path) -> None:
 
 
 def unreported(report: Path, files: Collection[File]) -> int:
-    """How many of them it lacks. Each line starts with an ARK, less its NAAN."""
+    """How many of the files the report lacks. Each of its lines starts with an ARK, without the NAAN."""
     wanted = {arks.name_in(str(file.ark)) for file in files}
     if report.exists():
         with report.open(encoding="utf-8-sig", errors="replace") as lines:

@@ -16,7 +16,7 @@ from hirsel.shared.runtime.worker import Output, publish_all
 
 
 def start(services: Services, job_id: str) -> list[PackageStatus]:
-    """Checkpoints it into the installation's store, and leaves the rest to the agents."""
+    """Checkpoints the job into the installation's store, and leaves the rest to the agents."""
     wanted = services.settings.preservation
     if not wanted.store:
         raise InputError("There is no store to preserve it in. Set HIRSEL_STORE.")
@@ -45,7 +45,7 @@ def take_up(tx: Tx, package: Package) -> Package:
 
 
 def checkpoint_job(tx: Tx, job_id: str, store: str, *, delete_local: bool) -> list[Package]:
-    """A package for each of its launches that has anything new. A deleted job is known by its packages."""
+    """Creates a package for each launch that has anything new. A deleted job is accepted if it has packages."""
     ids = tx.column("SELECT id FROM launches WHERE job_id = :job ORDER BY id", job=storable(job_id))
     if not (ids or of_job(tx, job_id)):
         launches.latest(tx, job_id)  # raises, with the nearest name
@@ -57,7 +57,7 @@ def of_job(tx: Tx, job_id: str) -> list[Package]:
 
 
 def checkpoint_those_due(services: Services) -> list[Output]:
-    """By the timer, or because a launch has ended."""
+    """Checkpoints the launches that have ended, or whose timer has run out."""
     wanted = services.settings.preservation
     if not wanted.store:
         return []

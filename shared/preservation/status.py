@@ -66,7 +66,7 @@ def files_of(tx: Tx, name: str) -> list[FileStatus]:
 
 
 def count_by_stage(tx: Tx) -> dict[str, int]:
-    """A stopped package is counted only as that."""
+    """Packages by stage. A stopped package counts only under "stopped"."""
     counts = tx.all(
         "SELECT CASE WHEN stopped IS NULL THEN stage ELSE 'stopped' END, COUNT(*) FROM packages GROUP BY 1"
     )

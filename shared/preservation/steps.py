@@ -63,7 +63,7 @@ def _take(services: Services, package: Package, step: Step) -> bool:
 
 
 def _wait(services: Services, package: Package, error: Exception) -> None:
-    """Its message is let go, so that it holds up no other package, and is issued again after a rest."""
+    """Records why the package waits. Its message is dropped, so as not to block others, and reissued later."""
     reason = storable(str(error))
     if isinstance(error, OSError):
         reason = f"Cannot use {error.filename or 'a local file'}: {error.strerror or error}."

@@ -1,1 +1,1 @@
-"""Working beside Heritrix and Shepherd: their messages, and controlling either crawler."""
+"""What the h3cc command needs to control either Heritrix or Hirsel through one interface."""

@@ -1,4 +1,4 @@
-"""What h3cc asks of a crawler, be it Heritrix or Hirsel, and how it reads the answers."""
+"""The interface that h3cc uses for Heritrix and Hirsel alike, and Heritrix's XML format."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
@@ -44,11 +44,11 @@ class Crawler(Protocol):
     def url_status(self, url: str, limit: int) -> dict[str, Any]: ...
 
     def sync(self, rules: Sequence[SeedRule]) -> list[str]:
-        """Applies W3ACT's settings, and says what came of it."""
+        """Applies W3ACT's settings, and returns lines that describe the result."""
 
 
 def to_xml(tag: str, content: dict[str, Any]) -> bytes:
-    """In Heritrix's manner, where a list is repeated `value` elements."""
+    """Writes XML as Heritrix does, with a list as repeated `value` elements."""
     document: bytes = etree.tostring(
         _element(tag, content), encoding="UTF-8", xml_declaration=True, pretty_print=True
     )

@@ -1,4 +1,4 @@
-"""Hirsel's own frontier, answering the questions that are put to Heritrix."""
+"""h3cc's crawler interface, implemented on Hirsel's own database."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -180,7 +180,7 @@ def _surts(seed: Seed) -> Iterator[str]:
 
 
 def _history(tx: Tx, url: str, limit: int) -> list[dict[str, Any]]:
-    """Newest first, in any job."""
+    """The URL's captures in any job, newest first."""
     rows = tx.all(
         """SELECT c.date, c.status, c.digest, c.start, w.name FROM captures c JOIN warcs w ON w.id = c.warc_id
            WHERE c.url_key = :key AND c.warc_id IS NOT NULL ORDER BY c.id DESC LIMIT :most""",

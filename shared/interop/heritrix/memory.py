@@ -1,4 +1,4 @@
-"""What stands in for Java's heap report: the memory of Hirsel's processes on this machine."""
+"""The memory used by Hirsel's processes on this machine, in place of Heritrix's Java heap report."""
 
 import os
 import re

@@ -17,7 +17,7 @@ def engine_page(launches: Sequence[Launch]) -> dict[str, Any]:
 
 
 def job_page(tx: Tx, name: str, launches: Sequence[Launch]) -> dict[str, Any]:
-    """Of several launches, their sum."""
+    """Heritrix's job page, with the figures of these launches summed."""
     ids, state = [launch.id for launch in launches], _state(launches)
     urls = _counts(tx, "urls", ids)
     queued, future = urls.get("queued", 0) + urls.get("leased", 0), urls.get("deferred", 0)

@@ -1,4 +1,4 @@
-"""A real Heritrix 3, through its REST API."""
+"""h3cc's crawler interface, implemented on Heritrix 3's REST API."""
 
 import ipaddress
 import json
@@ -21,14 +21,14 @@ from hirsel.shared.frontier.admit.w3act_targets import SeedRule, by_url
 from hirsel.shared.interop.heritrix.crawler import Pending, from_xml
 from hirsel.shared.web.urls import registered_domain, split
 
-TIMEOUT = (5, 120)  # to connect, and of silence
+TIMEOUT = (5, 120)  # seconds: to connect, and between bytes
 WHOLE_SECONDS = 600
 MAX_ANSWER = 64 * 2**20
 MAX_LITERAL = 60_000  # a Java class holds no string of over 65,535 bytes
 
 
 def script_for(name: str, given: object) -> str:
-    """What is given travels as JSON in base64, in whose alphabet nothing can end a Groovy string."""
+    """A Groovy script with its arguments. They go as base64 JSON, so no value can break out of its string."""
     encoded = b64encode(json.dumps(given).encode()).decode()
     literals = ", ".join(f"'{encoded[at : at + MAX_LITERAL]}'" for at in range(0, len(encoded), MAX_LITERAL))
     reading = (
@@ -57,7 +57,7 @@ class Remote:
         # Heritrix signs its own certificate, so another machine's usually needs its fingerprint.
         self._session.verify = not (fingerprint or _is_this_machine(urlsplit(url).hostname or ""))
         self._session.headers["Accept"] = "application/xml"
-        # After a 401 to a POST, Heritrix may drop the connection unannounced, just as the answer is sent on it.
+        # After a 401 to a POST, Heritrix may close the connection just as the authenticated retry is sent on it.
         self._session.headers["Connection"] = "close"
         if fingerprint:
             self._session.mount("https://", _Pinned(fingerprint))
@@ -77,7 +77,7 @@ class Remote:
         return self._ask(f"{self._job_path}/jobdir/{name or 'crawler-beans.cxml'}").decode(errors="replace")
 
     def act(self, action: str, checkpoint: str | None = None) -> None:
-        """Heritrix answers alike whether or not it acts, so it is asked first, and looked at afterwards."""
+        """Heritrix gives the same response whether or not it acts, so its state is checked before and after."""
         page = from_xml(self.job_xml())
         possible = page.get("availableActions") or []
         if action not in possible:

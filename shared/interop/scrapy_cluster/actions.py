@@ -68,7 +68,7 @@ def _expiries(tx: Tx, request: ActionRequest) -> dict[str, int]:
 
 
 def _summaries(tx: Tx, request: ActionRequest) -> dict[str, CrawlSummary]:
-    """Of the crawls that have something waiting."""
+    """A summary of each matching crawl that has URLs waiting."""
     condition, values = _asked_about(request)
     rows = tx.all(
         f"""SELECT r.crawlid, o.host, count(*) AS total, max(u.priority) AS high, min(u.priority) AS low

@@ -27,7 +27,7 @@ TAG = "crawl-request"
 
 
 def submit(tx: Tx, request: CrawlRequest, opens: tuple[str, ...] | None = None) -> list[int]:
-    """Returns the captures that must be extracted again."""
+    """Adds a request to its crawl as a seed. Returns the captures that must be extracted again."""
     given = msgspec.structs.replace(seed_for(request), opens=opens)
     key = hash64(msgspec.json.encode(request, order="sorted").decode())
     last = launches.find_latest(tx, request.crawlid)
@@ -42,14 +42,14 @@ def submit(tx: Tx, request: CrawlRequest, opens: tuple[str, ...] | None = None) 
     headers = {}
     if request.cookie:
         _keep_cookies(tx, seed, request.cookie)
-        # A later request may change the jar before this URL's turn.
+        # A later request may change the jar before this URL is fetched.
         headers["Cookie"] = tx.keyring.encrypt(request.cookie)
     candidates = [Candidate.of(seed, seed.url, Way(), headers=headers)]
     if request.domain_max_pages:
         candidates = within_limits(tx, launch.id, candidates, {seed.id: request.domain_max_pages}, Counter())
     again = admit(tx, launch.id, candidates).to_extract
     if request.expires:
-        expire_requests(tx)  # one that comes too late must never be leased
+        expire_requests(tx)  # a request that has already expired must never be leased
     return again
 
 
@@ -96,7 +96,7 @@ def _record(tx: Tx, request: CrawlRequest, seed: Seed, key: int) -> None:
 
 
 def _keep_cookies(tx: Tx, seed: Seed, header: str) -> None:
-    """As if the URL's host had set them, so that they go to its other pages and to no other host."""
+    """Stores a request's cookies as if its host had set them, so that they go to that host's pages only."""
     lines = [("set-cookie", f"{pair}; Path=/") for pair in header.split(";")]
     given = Jar().store(seed.url, lines, tx.now, private=True, secure=seed.url.startswith("https:"))
     cookies.save(tx, [(seed.launch_id, cookie) for cookie in given])

@@ -1,4 +1,4 @@
-"""`expires`, of a job or of one request. It is a time of day, so a pause does not put it off."""
+"""Stops jobs and crawl requests at their `expires` time. That is an absolute time, so a pause does not delay it."""
 
 from collections import Counter
 
@@ -34,7 +34,7 @@ def expire_requests(tx: Tx) -> None:
 
 
 def announce(services: Services) -> None:
-    """One message for the requests of a crawl that have expired together, sent at least once."""
+    """Publishes one reply for the requests of a crawl that expired together, at least once."""
     with services.db.read() as tx:
         rows = tx.all("SELECT seed_id, appid, crawlid, spider, expired FROM crawl_requests WHERE to_announce")
     if not rows:

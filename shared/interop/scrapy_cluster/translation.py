@@ -1,4 +1,4 @@
-"""A crawl request as a seed. Scrapy searches a URL for a pattern, where a scope rule must match all of it."""
+"""Turns a crawl request into a seed. Scrapy's patterns match anywhere in a URL, but ours must match all of it."""
 
 import re
 
