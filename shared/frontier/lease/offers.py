@@ -1,9 +1,9 @@
 """Lending tokens: each offer is a bounded batch of one launch's best URLs on one origin."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.launch import launches
@@ -22,6 +22,37 @@ _MOST_ORIGINS_TRIED = 50
 _HEAD = 12  # URLs that are read of a queue at first: more than a lease holds at the usual delay
 
 
+class Offer(NamedTuple):
+    origin: Any
+    row_ids: list[int]  # of the URLs to fetch, or of the one page to render
+    priority: int
+    delay: float
+    expires_at: float | None = None  # if nobody claims it
+
+
+def write_offers(tx: Tx, table: Literal["urls", "renders"], offers: Sequence[Offer]) -> list[int]:
+    """Lends each origin's token, and leases the rows of `table` that go with it. Returns the leases' ids."""
+    if not offers:
+        return []
+    rows = [
+        {"launch_id": origin.launch_id, "origin_id": origin.id, "token": origin.token}
+        | {"address": origin.address, "priority": priority, "delay": delay}
+        | {"offered_at": tx.now, "expires_at": expires_at}
+        for origin, _, priority, delay, expires_at in offers
+    ]
+    ids = tx.insert("leases", rows)
+    pairs = zip(ids, offers, strict=True)
+    leased = [{"id": row_id, "lease_id": lease} for lease, offer in pairs for row_id in offer.row_ids]
+    tx.update(table, "state = 'leased', lease_id = :lease_id", leased)
+    changes = f"served_at = :now, {origins.MATCH_QUEUE}" if table == "urls" else "served_at = :now"
+    tx.run(f"UPDATE origins SET {changes} WHERE id IN :ids", ids=[o.origin.id for o in offers], now=tx.now)
+    lent = Counter(offer.origin.token for offer in offers)
+    for more in set(lent.values()):
+        alike = [name for name in lent if lent[name] == more]
+        tx.run("UPDATE tokens SET lent = lent + :more WHERE name IN :names", more=more, names=alike)
+    return ids
+
+
 class Lender:
     """One round of offers, in one transaction. What can be is read and written for all of its tokens at once."""
 
@@ -31,7 +62,7 @@ class Lender:
         self._allowances: dict[int, Allowance] = {}
         self._heads: dict[int, list[Any]] = {}  # of queues, by origin, until they are used
         self._leases_on: dict[str, int] = {}  # by address
-        self._unwritten: list[tuple[dict[str, Any], list[int]]] = []  # each offer, with its URLs
+        self._unwritten: list[Offer] = []
         self.leases: list[int] = []
         self.more = False  # whether another round at once might find more
 
@@ -43,11 +74,9 @@ class Lender:
         names = [token.name for token in tokens]
         firsts = self._next_origins(names)
         self._read_ahead(firsts.values())
-        lent = {token.name: self._lend_token(token, firsts.get(token.name)) for token in tokens}
+        for token in tokens:
+            self._lend_token(token, firsts.get(token.name))
         self._write_offers()
-        for more in set(lent.values()) - {0}:
-            alike = [name for name in names if lent[name] == more]
-            tx.run("UPDATE tokens SET lent = lent + :more WHERE name IN :names", more=more, names=alike)
         origins.recount_demand(tx, names)
 
     def _next_origins(self, tokens: list[str]) -> dict[str, Any]:
@@ -78,7 +107,7 @@ class Lender:
             self._allowances[launch_id] = Allowance(self._tx, launches.get(self._tx, launch_id))
         return self._allowances[launch_id]
 
-    def _lend_token(self, token: Any, origin: Any) -> int:
+    def _lend_token(self, token: Any, origin: Any) -> None:
         free = token.connections - token.lent
         lent = 0
         for _ in range(_MOST_ORIGINS_TRIED + token.connections):
@@ -90,7 +119,6 @@ class Lender:
             if lent:
                 self._write_offers()
             origin = self._next_origins([token.name]).get(token.name)
-        return lent
 
     def _serve(self, origin: Any, token: Any, free_connections: int) -> bool:
         """Offers the origin's best URLs, or sets it aside with the reason."""
@@ -192,29 +220,13 @@ class Lender:
         return False
 
     def _offer(self, origin: Any, chosen: list[Any], delay: float) -> None:
-        row = {"launch_id": origin.launch_id, "origin_id": origin.id, "token": origin.token}
-        row |= {"address": origin.address, "priority": chosen[0].priority, "delay": delay}
-        self._unwritten.append((row | {"offered_at": self._tx.now}, [url.id for url in chosen]))
+        self._unwritten.append(Offer(origin, [url.id for url in chosen], chosen[0].priority, delay))
         if origin.address:
             self._leases_on[origin.address] += 1
 
     def _write_offers(self) -> None:
-        tx, offers, self._unwritten = self._tx, self._unwritten, []
-        if not offers:
-            return
-        ids = tx.insert("leases", [row for row, _ in offers])
-        leased = [
-            {"id": url, "lease_id": lease}
-            for lease, (_, urls) in zip(ids, offers, strict=True)
-            for url in urls
-        ]
-        tx.update("urls", "state = 'leased', lease_id = :lease_id", leased)
-        tx.run(
-            f"UPDATE origins SET served_at = :now, {origins.MATCH_QUEUE} WHERE id IN :ids",
-            ids=[row["origin_id"] for row, _ in offers],
-            now=tx.now,
-        )
-        self.leases += ids
+        self.leases += write_offers(self._tx, "urls", self._unwritten)
+        self._unwritten = []
 
 
 def _is_robots(url: Any) -> bool:

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from hirsel.shared.frontier.lease.claims import LEASE_SECONDS, may_log_in
+from hirsel.shared.frontier.lease.offers import Offer, write_offers
 from hirsel.shared.frontier.lease.releases import MAX_EXPIRIES
 from hirsel.shared.frontier.lease.turns import CONNECTIONS, LOOKAHEAD, OPERATOR_DELAY, RATE_LIMIT_JOIN
 from hirsel.shared.frontier.seeds import load
@@ -84,23 +85,12 @@ class RenderLender:
         delay = max(seed.settings.delay, origin.delay)
         # Two pages at once could each be handed a new session, and end the other's.
         may_join = origin.has_room_beside and not (delay or origin.crawl_delay or may_log_in(seed))
-        lend = "UPDATE tokens SET lent = lent + 1 WHERE name = :name AND lent < :most"
-        if not tx.run(lend, name=origin.token, most=origin.connections + _MOST_BESIDE * may_join):
+        lent = tx.value("SELECT lent FROM tokens WHERE name = :name", name=origin.token)
+        if lent >= origin.connections + _MOST_BESIDE * may_join:
             return None
-        row = {
-            "launch_id": origin.launch_id,
-            "origin_id": origin.id,
-            "token": origin.token,
-            "address": origin.address,
-            "priority": page.priority,
-            "delay": delay,
-            "offered_at": tx.now,
-            "expires_at": tx.now + LEASE_SECONDS,  # an offer that nobody takes must not hold up fetching
-        }
-        (lease_id,) = tx.insert("leases", [row])
-        tx.run("UPDATE renders SET state = 'leased', lease_id = :to WHERE id = :id", id=page.id, to=lease_id)
-        tx.run("UPDATE origins SET served_at = :now WHERE id = :id", id=origin.id, now=tx.now)
-        return lease_id
+        # It expires, since an offer that nobody takes must not hold up fetching.
+        offer = Offer(origin, [page.id], page.priority, delay, expires_at=tx.now + LEASE_SECONDS)
+        return write_offers(tx, "renders", [offer])[0]
 
     def _may_retry(self, origin_id: int) -> bool:
         now = time.monotonic()
