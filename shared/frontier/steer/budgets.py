@@ -20,7 +20,7 @@ from hirsel.shared.frontier.steer.restarts import (
     still_stopped,
 )
 from hirsel.shared.frontier.steer.retries import retry_cut_short
-from hirsel.shared.rules.job_model import SeedSettings
+from hirsel.shared.rules.job_model import Budget, SeedSettings
 from hirsel.shared.rules.policy import time_limit
 from hirsel.shared.runtime.db.database import Tx
 
@@ -72,6 +72,13 @@ def raise_job_limits(tx: Tx, launch: Launch, wanted: Raise) -> Effect:
         # Time since the limit stopped it does not count.
         more = (limits.max_duration or inf) - old.max_duration
         deadline = max(deadline, clock_time(tx, launch)) + more if limits.max_duration else None
+    set_job_limits(tx, launch, limits, deadline)
+    held = all_seeds(tx, launch.id) if launch.stopped_by else []
+    return _effect(tx, launches.get(tx, launch.id), higher, "the whole launch", held)
+
+
+def set_job_limits(tx: Tx, launch: Launch, limits: Budget, deadline: float | None) -> None:
+    """A stop by the old limits is lifted if it no longer holds. The launch's seeds must then be restarted."""
     tx.run(
         "UPDATE launches SET settings = :settings, deadline = :deadline WHERE id = :id",
         id=launch.id,
@@ -79,8 +86,6 @@ def raise_job_limits(tx: Tx, launch: Launch, wanted: Raise) -> Effect:
         deadline=deadline,
     )
     reweigh_launch(tx, launch.id)
-    held = all_seeds(tx, launch.id) if launch.stopped_by else []
-    return _effect(tx, launches.get(tx, launch.id), higher, "the whole launch", held)
 
 
 def _effect(tx: Tx, launch: Launch, wanted: Raise, whose: str, seed_ids: list[int]) -> Effect:

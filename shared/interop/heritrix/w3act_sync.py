@@ -7,24 +7,20 @@ from collections.abc import Mapping, Sequence
 from more_itertools import chunked
 from msgspec import structs
 
-from hirsel.shared.frontier import origins, seeds
+from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit import w3act_targets
-from hirsel.shared.frontier.admit.admission import extract_again
 from hirsel.shared.frontier.admit.outside_urls import STANDING_JOB
 from hirsel.shared.frontier.admit.w3act_targets import SeedRule
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
-from hirsel.shared.frontier.launch.stops import stop_launch, stop_seeds
+from hirsel.shared.frontier.launch.stops import stop_launch
 from hirsel.shared.frontier.pruned import is_pruned
-from hirsel.shared.frontier.seeds import Seed, to_json
+from hirsel.shared.frontier.seeds import Seed
 from hirsel.shared.frontier.steer import change_log
-from hirsel.shared.frontier.urls import read_extra
-from hirsel.shared.rules.causes import stop_in_words
-from hirsel.shared.rules.job_model import SeedSettings
-from hirsel.shared.rules.order import ROBOTS_TIER, last_hop
-from hirsel.shared.rules.scope import Refusal, Way
-from hirsel.shared.runtime.db.database import LAUNCHES, Database, Tx
-from hirsel.shared.web.links import Hop
+from hirsel.shared.frontier.steer.budgets import set_job_limits
+from hirsel.shared.frontier.steer.restarts import all_seeds, restart
+from hirsel.shared.frontier.steer.seed_settings import change_settings
+from hirsel.shared.runtime.db.database import Database, Tx
 from hirsel.shared.web.urls import split
 
 SEEDS_AT_ONCE = 100  # to a transaction, so that the crawl is not held up
@@ -79,84 +75,14 @@ def _share_quota(tx: Tx, launch: Launch, rules: Mapping[str, SeedRule]) -> None:
     if most == launch.settings.job_limits.max_bytes:
         return
     limits = structs.replace(launch.settings.job_limits, max_bytes=most)
-    stored = to_json(structs.replace(launch.settings, job_limits=limits))
-    tx.run("UPDATE launches SET settings = :stored WHERE id = :id", stored=stored, id=launch.id)
-    reason, is_spent = "job_limits.max_bytes", bool(most and launch.bytes >= most)
-    if is_spent and not launch.stopped_by:
+    set_job_limits(tx, launch, limits, launch.deadline)
+    reason = "job_limits.max_bytes"
+    if not launch.stopped_by and most and launch.bytes >= most:
         stop_launch(tx, launch.id, reason)
-    elif not is_spent and launch.stopped_by == reason:
-        tx.run("UPDATE launches SET stopped_by = NULL WHERE id = :id", id=launch.id)
-        for seed_id in tx.column("SELECT id FROM seeds WHERE launch_id = :id", id=launch.id):
-            _restart(tx, seed_id, reason)
+    elif launch.stopped_by == reason:
+        restart(tx, launches.get(tx, launch.id), all_seeds(tx, launch.id))
 
 
 def _apply(tx: Tx, launch: Launch, seed: Seed, rule: SeedRule) -> bool:
-    old = seed.settings
-    new = w3act_targets.under_rule(
-        seeds.defaults(tx, launch.id) if launch.job_id == STANDING_JOB else old, rule
-    )
-    # Compared as they are stored, since a seed's secrets are decrypted and those of the defaults are not.
-    if (stored := seeds.profile_of(tx, new)) == seeds.profile_of(tx, old):
-        return False
-    seed.profile = stored
-    profile = seeds.profile_id(tx, launch.id, stored)
-    tx.run("UPDATE seeds SET profile_id = :profile WHERE id = :id", profile=profile, id=seed.id)
-    launches.reopen(tx, launch.id)
-    if rule.max_bytes and seed.bytes >= rule.max_bytes:
-        stop_seeds(tx, [seed.id], "max_bytes")
-    else:
-        _restart(tx, seed.id, "max_bytes")
-    if new.ignore_robots and not old.ignore_robots:
-        _queue_again(tx, seed.id, "state = 'forbidden'")
-    if new.scope != old.scope:
-        _rescope(tx, seed, new)
-    tx.ring(LAUNCHES)
-    return True
-
-
-def _restart(tx: Tx, seed_id: int, reason: str) -> None:
-    sql = "UPDATE seeds SET stopped_by = NULL, ran_for = NULL WHERE id = :id AND stopped_by = :reason"
-    if tx.run(sql, id=seed_id, reason=reason):
-        _queue_again(tx, seed_id, "state = 'left'")
-
-
-def _queue_again(tx: Tx, seed_id: int, which: str) -> None:
-    stopped_by = tx.value("SELECT stopped_by FROM seeds WHERE id = :id", id=seed_id)
-    touched = tx.column(
-        f"""UPDATE urls SET state = :state, cause = NULL, reason = :why
-            WHERE seed_id = :id AND {which} RETURNING origin_id""",
-        id=seed_id,
-        state="left" if stopped_by else "queued",
-        why=stopped_by and stop_in_words(stopped_by),
-    )
-    origins.wake(tx, set(touched))
-
-
-def _rescope(tx: Tx, seed: Seed, settings: SeedSettings) -> None:
-    """Drops waiting links that are now outside, and has captured pages read again for those now inside."""
-    _queue_again(tx, seed.id, "state = 'skipped' AND cause = 'rescoped'")
-    waiting = tx.all(
-        f"""SELECT id, origin_id, url, path, via, hops, extra FROM urls
-            WHERE seed_id = :id AND state IN ('queued', 'deferred', 'left') AND tier <> {ROBOTS_TIER}""",
-        id=seed.id,
-    )
-    scope = seed.scope(())
-    dropped = [
-        row
-        for row in waiting
-        if last_hop(row.path) in ("L", "I")
-        and not read_extra(row.extra).others  # another seed wants it too
-        and isinstance(scope.follow(row.url, Hop.LINK, Way(row.hops - 1, path=row.path[:-1])), Refusal)
-    ]
-    sql = "UPDATE urls SET state = 'skipped', cause = 'rescoped', reason = :why WHERE id IN :ids"
-    tx.run(sql, why=OUT_OF_SCOPE, ids=[row.id for row in dropped])
-    origins.wake(tx, {row.origin_id for row in dropped})
-    if settings.scope.covers != "page":
-        # The revision tells an extractor that is at work on one of them that its reading is out of date.
-        captured = tx.column(
-            """UPDATE urls SET revision = revision + 1
-               WHERE seed_id = :id AND state IN ('fetched', 'skipped') AND capture_id IS NOT NULL
-               RETURNING capture_id""",
-            id=seed.id,
-        )
-        extract_again(tx, captured)  # the rate-limiter issues their messages
+    base = seeds.defaults(tx, launch.id) if launch.job_id == STANDING_JOB else seed.settings
+    return change_settings(tx, seed, w3act_targets.under_rule(base, rule), OUT_OF_SCOPE)

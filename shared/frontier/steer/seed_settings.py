@@ -1,0 +1,72 @@
+"""Giving a seed another scope, byte budget or robots.txt setting while its launch goes on."""
+
+from hirsel.shared.frontier import origins, seeds
+from hirsel.shared.frontier.admit.admission import extract_again
+from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.stops import leave_the_rest, stop_seeds
+from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.steer.restarts import restart
+from hirsel.shared.frontier.urls import read_extra
+from hirsel.shared.rules.job_model import SeedSettings
+from hirsel.shared.rules.order import ROBOTS_TIER, last_hop
+from hirsel.shared.rules.scope import Refusal, Way
+from hirsel.shared.runtime.db.database import LAUNCHES, Tx
+from hirsel.shared.web.links import Hop
+
+
+def change_settings(tx: Tx, seed: Seed, new: SeedSettings, why_dropped: str) -> bool:
+    """Returns whether they differ. `why_dropped` is the reason shown for links that are now out of scope."""
+    old = seed.settings
+    # Compared as they are stored, since a seed's secrets are revealed and those of the defaults are not.
+    if (stored := seeds.profile_of(tx, new)) == seeds.profile_of(tx, old):
+        return False
+    seed.profile = stored
+    profile = seeds.profile_id(tx, seed.launch_id, stored)
+    tx.run("UPDATE seeds SET profile_id = :profile WHERE id = :id", profile=profile, id=seed.id)
+    launches.reopen(tx, seed.launch_id)
+    if (most := new.policy.limits.max_bytes) and seed.bytes >= most:
+        stop_seeds(tx, [seed.id], "max_bytes")
+    elif seed.stopped_by == "max_bytes":
+        restart(tx, launches.get(tx, seed.launch_id), [seed.id])
+    if new.ignore_robots and not old.ignore_robots:
+        _queue_again(tx, seed.id, "state = 'forbidden'")
+    if new.scope != old.scope:
+        _rescope(tx, seed, new, why_dropped)
+    tx.ring(LAUNCHES)
+    return True
+
+
+def _queue_again(tx: Tx, seed_id: int, which: str) -> None:
+    sql = f"UPDATE urls SET state = 'queued', cause = NULL, reason = NULL WHERE seed_id = :id AND {which}"
+    origins.wake(tx, set(tx.column(f"{sql} RETURNING origin_id", id=seed_id)))
+    leave_the_rest(tx, [seed_id])
+
+
+def _rescope(tx: Tx, seed: Seed, settings: SeedSettings, why: str) -> None:
+    """Drops waiting links that are now outside, and has captured pages read again for those now inside."""
+    _queue_again(tx, seed.id, "state = 'skipped' AND cause = 'rescoped'")
+    waiting = tx.all(
+        f"""SELECT id, origin_id, url, path, via, hops, extra FROM urls
+            WHERE seed_id = :id AND state IN ('queued', 'deferred', 'left') AND tier <> {ROBOTS_TIER}""",
+        id=seed.id,
+    )
+    scope = seed.scope(())
+    dropped = [
+        row
+        for row in waiting
+        if last_hop(row.path) in ("L", "I")
+        and not read_extra(row.extra).others  # another seed wants it too
+        and isinstance(scope.follow(row.url, Hop.LINK, Way(row.hops - 1, path=row.path[:-1])), Refusal)
+    ]
+    sql = "UPDATE urls SET state = 'skipped', cause = 'rescoped', reason = :why WHERE id IN :ids"
+    tx.run(sql, why=why, ids=[row.id for row in dropped])
+    origins.wake(tx, {row.origin_id for row in dropped})
+    if settings.scope.covers != "page":
+        # The revision tells an extractor that is at work on one of them that its reading is out of date.
+        captured = tx.column(
+            """UPDATE urls SET revision = revision + 1
+               WHERE seed_id = :id AND state IN ('fetched', 'skipped') AND capture_id IS NOT NULL
+               RETURNING capture_id""",
+            id=seed.id,
+        )
+        extract_again(tx, captured)  # the rate-limiter issues their messages
