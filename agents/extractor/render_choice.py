@@ -117,7 +117,7 @@ class Choosing:
                 "state": "held" if is_held else "queued",
                 "why": None if is_held else "seed" if is_seed else wish,
             }
-            tx.insert("renders", [row])
+            renders.add(tx, row)
             if not is_held:
                 called.add(page.origin_id)
         renders.call_for_browser(tx, called)
@@ -156,13 +156,6 @@ def _count_page(tx: Tx, page: FetchedPage, template: Template, learnt: dict[int,
         key = template.broad_key if tx.value(sql, id=page.origin_id) >= MOST_TEMPLATES else key
     if key not in learnt:
         learnt[key] = new
-        tx.run(
-            """INSERT INTO templates (launch_id, key, origin_id, example, lessons)
-               VALUES (:launch, :key, :origin, :url, '{}')""",
-            launch=page.launch_id,
-            key=key,
-            origin=page.origin_id,
-            url=page.url,
-        )
+        renders.add_template(tx, page.launch_id, key, page.origin_id, page.url)
     learnt[key].pages += 1
     return key

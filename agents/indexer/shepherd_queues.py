@@ -12,6 +12,7 @@ import msgspec
 from msgspec import UNSET, Struct, structs
 
 from hirsel.shared.frontier.documents import Sighting
+from hirsel.shared.frontier.launch import launches
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.messages import (
     DOCUMENTS_TO_CATALOGUE,
@@ -67,8 +68,7 @@ def _send_next(services: Services, launch: Any, queue: str, feed: _Feed) -> int:
         outputs = [Output(THEIRS + queue, each, durable=True) for each in messages.values() if each]
         publish_all(services.broker, outputs)
         with services.db.write(durable=False) as tx:
-            sql = f"UPDATE launches SET {feed.column} = :last WHERE id = :id AND {feed.column} < :last"
-            tx.run(sql, id=launch.id, last=max(messages))
+            launches.mark_sent(tx, launch.id, feed.column, max(messages))
     return len(messages)
 
 

@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 
 from hirsel.qa.causes import Gap
-from hirsel.qa.sample import SampledPage
 from hirsel.shared.base.errors import Conflict
 from hirsel.shared.base.words import counted
-from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier import renders, seeds
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.frontier.renders import OPEN, call_for_browser
-from hirsel.shared.frontier.seeds import Seed
 from hirsel.shared.frontier.steer import change_log
 from hirsel.shared.frontier.steer.changes import Effect
 from hirsel.shared.frontier.steer.restarts import restart, rewind_idle_clocks, still_stopped
@@ -51,25 +48,9 @@ def queue_gaps(tx: Tx, launch: Launch, gaps: Sequence[Gap]) -> Effect:
         gap.page for gap in gaps if gap.wish.method != "GET" and not owners[gap.page.seed_id].stopped_by
     }
     for page in posting:
-        _render(tx, owners[page.seed_id], page)
+        seed = owners[page.seed_id]
+        priority = place(page.way, seed.settings.priority).priority
+        renders.demand(tx, seed.id, page.url_id, page.capture_id, page.url, priority)
     detail = f"Queued {counted(len({each.key for each in candidates}), 'URL')} that replay lacked"
     detail += f", and {counted(len(posting), 'page')} to render." if posting else "."
     return Effect(ACTION, detail + still_stopped(tx, seed_ids), again)
-
-
-def _render(tx: Tx, seed: Seed, page: SampledPage) -> None:
-    origin_id = tx.value("SELECT origin_id FROM urls WHERE id = :id", id=page.url_id)
-    tx.run(
-        f"""INSERT INTO renders (launch_id, seed_id, url_id, origin_id, capture_id, url, lot, priority, state, why)
-            VALUES (:launch, :seed, :url_id, :origin, :capture, :url, 0, :priority, 'queued', 'needed')
-            ON CONFLICT (capture_id) DO UPDATE SET state = 'queued', why = 'needed', tries = 0, reason = NULL
-            WHERE NOT renders.{OPEN}""",
-        launch=seed.launch_id,
-        seed=seed.id,
-        url_id=page.url_id,
-        origin=origin_id,
-        capture=page.capture_id,
-        url=page.url,
-        priority=place(page.way, seed.settings.priority).priority,
-    )
-    call_for_browser(tx, [origin_id])

@@ -23,18 +23,6 @@ from hirsel.shared.runtime.services import Services
 ROWS_AT_ONCE = 1000
 LOOK_EVERY = 3600.0
 
-# Each table's key, and which of a launch's rows only a crawl has a use for.
-_SPENT = {
-    "cookies": ("launch_id, domain, key", "TRUE"),
-    "families": ("launch_id, family, seed_id", "TRUE"),
-    "stopped_pages": ("launch_id, url_id", "TRUE"),
-    "blocked_links": ("launch_id, key", "TRUE"),
-    "videos": ("launch_id, key", "TRUE"),
-    "refusal_groups": ("id", "TRUE"),
-    "url_tallies": ("seed_id, origin_id, state, status, is_page, cause, role", "urls = 0"),
-    "renders": ("id", "state = 'held'"),
-}
-
 log = logging.getLogger(__name__)
 
 
@@ -80,11 +68,11 @@ class _Pruner:
             self._keep_report()
             self._drop_urls()
             self._drop_robots_files()
-            for table, (key, which) in _SPENT.items():
-                self._drop(table, key, which, self._id)
+            for table in pruned.SPENT:
+                self._drop(table, self._id)
             self._drop_last_launchs_keys()
             with self._turn() as tx:
-                tx.run("UPDATE prunings SET done = TRUE WHERE launch_id = :id", id=self._id)
+                pruned.finish(tx, self._id)
         except _Interrupted:
             return False
         return True
@@ -114,11 +102,11 @@ class _Pruner:
             seeds = seed_reports(tx, self._launch)
             summary = to_json(summarise(tx, self._launch, seeds))
         for batch in chunked(seeds, ROWS_AT_ONCE):
-            rows = [{"id": seed.id, "report": to_json(seed)} for seed in batch]
+            reports = {seed.id: to_json(seed) for seed in batch}
             with self._turn() as tx:
-                tx.update("seeds", "report = :report", rows)
+                pruned.keep_reports(tx, reports)
         with self._turn() as tx:
-            tx.insert_new("prunings", [{"launch_id": self._id, "pruned_at": tx.now, "summary": summary}])
+            pruned.begin(tx, self._id, summary)
 
     def _drop_urls(self) -> None:
         """Each seed keeps the row of its front page, by which it is listed and checked."""
@@ -137,7 +125,7 @@ class _Pruner:
                 )
                 doomed = [row.id for row in rows[:ROWS_AT_ONCE] if row.id not in fronts]
                 keep_for_comparison(tx, doomed)
-                tx.run("DELETE FROM urls WHERE id IN :ids", ids=doomed)
+                pruned.drop_urls(tx, doomed)
             if len(rows) <= ROWS_AT_ONCE:
                 return
             first = rows[-1].key
@@ -150,7 +138,7 @@ class _Pruner:
             )
         for batch in chunked(ids, ROWS_AT_ONCE):
             with self._turn() as tx:
-                tx.run("UPDATE origins SET robots = NULL WHERE id IN :ids", ids=batch)
+                pruned.drop_robots_files(tx, batch)
 
     def _drop_last_launchs_keys(self) -> None:
         """This launch's comparison with it is stored by now."""
@@ -159,11 +147,10 @@ class _Pruner:
         with self._db.read() as tx:
             last_id = launch_before(tx, self._launch)
         if last_id:
-            self._drop("pruned_urls", "launch_id, key", "TRUE", last_id)
+            self._drop("pruned_urls", last_id)
 
-    def _drop(self, table: str, key: str, which: str, launch_id: int) -> None:
-        some = f"SELECT {key} FROM {table} WHERE launch_id = :id AND {which} LIMIT {ROWS_AT_ONCE}"
+    def _drop(self, table: str, launch_id: int) -> None:
         dropped = ROWS_AT_ONCE
         while dropped == ROWS_AT_ONCE:
             with self._turn() as tx:
-                dropped = tx.run(f"DELETE FROM {table} WHERE ({key}) IN ({some})", id=launch_id)
+                dropped = pruned.drop_some(tx, table, launch_id, ROWS_AT_ONCE)

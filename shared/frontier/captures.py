@@ -120,6 +120,11 @@ def to_be_indexed(tx: Tx, capture_ids: Collection[int]) -> list[Any]:
     )
 
 
+def mark_before_login(tx: Tx, capture_ids: Collection[int]) -> None:
+    """Replay then prefers the captures of the same URLs that were made once logged in."""
+    tx.run("UPDATE captures SET before_login = TRUE WHERE id IN :ids", ids=capture_ids)
+
+
 def mark_indexed(tx: Tx, capture_ids: Collection[int]) -> None:
     tx.run("UPDATE captures SET to_index = FALSE WHERE id IN :ids AND to_index", ids=capture_ids)
     if tx.value("SELECT 1 FROM launches WHERE ended_at IS NULL AND sealing LIMIT 1"):

@@ -1,9 +1,22 @@
-"""Telling whether a launch's frontier has been pruned. hirsel.shared.curation.prune does the work."""
+"""The rows of launches whose frontier is pruned. hirsel.shared.curation.prune decides when, and sets the pace."""
 
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
 from hirsel.shared.base.errors import Conflict
 from hirsel.shared.runtime.db.database import Tx
+
+# Each table's key, and which of a launch's rows only a crawl has a use for.
+SPENT = {
+    "cookies": ("launch_id, domain, key", "TRUE"),
+    "families": ("launch_id, family, seed_id", "TRUE"),
+    "stopped_pages": ("launch_id, url_id", "TRUE"),
+    "blocked_links": ("launch_id, key", "TRUE"),
+    "videos": ("launch_id, key", "TRUE"),
+    "refusal_groups": ("id", "TRUE"),
+    "url_tallies": ("seed_id, origin_id, state, status, is_page, cause, role", "urls = 0"),
+    "renders": ("id", "state = 'held'"),
+}
 
 
 def summary_of(tx: Tx, launch_id: int) -> str | None:
@@ -33,3 +46,30 @@ def require_frontier(
 ) -> None:
     if said := notice(tx, launch_id):
         raise Conflict(f"{said}, so {so}.")
+
+
+def keep_reports(tx: Tx, by_seed: Mapping[int, str]) -> None:
+    tx.update("seeds", "report = :report", [{"id": seed, "report": text} for seed, text in by_seed.items()])
+
+
+def begin(tx: Tx, launch_id: int, summary: str) -> None:
+    tx.insert_new("prunings", [{"launch_id": launch_id, "pruned_at": tx.now, "summary": summary}])
+
+
+def drop_urls(tx: Tx, url_ids: Collection[int]) -> None:
+    tx.run("DELETE FROM urls WHERE id IN :ids", ids=url_ids)
+
+
+def drop_robots_files(tx: Tx, origin_ids: Collection[int]) -> None:
+    tx.run("UPDATE origins SET robots = NULL WHERE id IN :ids", ids=origin_ids)
+
+
+def drop_some(tx: Tx, table: str, launch_id: int, most: int) -> int:
+    """Deletes a launch's rows from `pruned_urls` or a table of SPENT, and returns how many."""
+    key, which = ("launch_id, key", "TRUE") if table == "pruned_urls" else SPENT[table]
+    some = f"SELECT {key} FROM {table} WHERE launch_id = :id AND {which} LIMIT {most}"
+    return tx.run(f"DELETE FROM {table} WHERE ({key}) IN ({some})", id=launch_id)
+
+
+def finish(tx: Tx, launch_id: int) -> None:
+    tx.run("UPDATE prunings SET done = TRUE WHERE launch_id = :id", id=launch_id)

@@ -20,6 +20,25 @@ read_lessons = msgspec.json.Decoder(Lessons).decode
 _read_links = msgspec.json.Decoder(dict[str, Hop]).decode
 
 
+def add(tx: Tx, row: Mapping[str, object]) -> None:
+    tx.insert("renders", [row])
+
+
+def add_template(tx: Tx, launch_id: int, key: int, origin_id: int, example: str) -> None:
+    row = {"launch_id": launch_id, "key": key, "origin_id": origin_id, "example": example, "lessons": "{}"}
+    tx.insert_new("templates", [row])
+
+
+def demand(tx: Tx, seed_id: int, url_id: int, capture_id: int, url: str, priority: int) -> None:
+    """Queues a captured page for the browser, even if it has been rendered or passed over."""
+    launch_id, origin_id = tx.one("SELECT launch_id, origin_id FROM urls WHERE id = :id", id=url_id)
+    row = {"launch_id": launch_id, "seed_id": seed_id, "url_id": url_id, "origin_id": origin_id, "url": url}
+    row |= {"capture_id": capture_id, "lot": 0, "priority": priority, "state": "queued", "why": "needed"}
+    again = "state = 'queued', why = 'needed', tries = 0, reason = NULL"
+    tx.insert_new("renders", [row], f"(capture_id) DO UPDATE SET {again} WHERE NOT renders.{OPEN}")
+    call_for_browser(tx, [origin_id])
+
+
 def links_of(tx: Tx, capture_ids: Collection[int]) -> dict[int, dict[str, Hop]]:
     """For each of those pages that has a row, what the browser added to its links."""
     rows = tx.all("SELECT capture_id, links FROM renders WHERE capture_id IN :ids", ids=capture_ids)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from hirsel.shared.base import clock
 from hirsel.shared.capture.logins.attempts import LoginAttempt
 from hirsel.shared.capture.logins.requests import Errand
-from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier import captures, seeds
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch import launches
@@ -72,9 +72,7 @@ class Welcome(Struct):
             pages=("text/html", "application/xhtml+xml"),
         )
         if earlier:
-            # Replay is then to prefer what a member gets.
-            sql = "UPDATE captures SET before_login = TRUE WHERE id IN :ids"
-            tx.run(sql, ids=[url.capture_id for url in earlier])
+            captures.mark_before_login(tx, [url.capture_id for url in earlier])
             queue_again(tx, launch, earlier)
             leave_the_rest(tx, {url.seed_id for url in earlier})
 

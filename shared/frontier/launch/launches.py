@@ -175,6 +175,13 @@ def detach(tx: Tx, launch_id: int) -> None:
     tx.run("UPDATE launches SET attended_until = NULL WHERE id = :id", id=launch_id)
 
 
+def mark_sent(tx: Tx, launch_id: int, column: str, last: int) -> None:
+    """Notes in `column` the id of the last row that has been sent to one of Shepherd's queues."""
+    tx.run(
+        f"UPDATE launches SET {column} = :last WHERE id = :id AND {column} < :last", id=launch_id, last=last
+    )
+
+
 def interrupt_abandoned(tx: Tx, *, everyone_gone: bool = False) -> None:
     """A crawl that was killed must not start up again just because another job's agents are running."""
     for launch in not_ended(tx):
