@@ -13,7 +13,7 @@ class Capture(Struct, frozen=True, kw_only=True):
     id: int
     token: str  # resumes a sync after this capture
     url: str
-    status: int  # HTTP's; below zero, the crawl log's code for why there was no answer
+    status: int  # the HTTP status, or below zero the crawl log's code for why there was no answer
     at: datetime
     type: str | None
     size: int | None
@@ -25,7 +25,7 @@ class Capture(Struct, frozen=True, kw_only=True):
     truncated: str | None
     notes: str
     headers: list[tuple[str, str]] | None = None
-    body: bytes | None = None  # without chunking or compression; a revisit's is its original's
+    body: bytes | None = None  # dechunked and decompressed; for a revisit, the original's body
     body_cut: bool = False
     body_error: str | None = None
 

@@ -1,6 +1,6 @@
 """Reading a launch's captures in order, from any point.
 
-Writers take turns, so ids are in commit order: no capture can appear later with an id below one already seen.
+Captures are written under a lock, so ids are in commit order: none can appear later with a lower id.
 """
 
 import re
@@ -35,7 +35,7 @@ class Head(NamedTuple):
 
 
 def head_of(tx: Tx, launch_id: int) -> Head | None:
-    """None once its job has been deleted."""
+    """The launch's last capture id, and whether it has ended. None if its job has been deleted."""
     row = tx.one(
         """SELECT ended_at, (SELECT id FROM captures WHERE launch_id = :id
                              ORDER BY launch_id DESC, id DESC LIMIT 1) AS last_id
@@ -46,13 +46,13 @@ def head_of(tx: Tx, launch_id: int) -> Head | None:
 
 
 def sync_token_for(launch: Launch, capture_id: int) -> str:
-    """Its check tells it from a mangled token, and from another installation's."""
+    """A position to resume a sync from. Its checksum exposes a damaged token, or another installation's."""
     check = zlib.crc32(f"{launch.id} {launch.folder} {capture_id}".encode())
     return f"{launch.id}-{capture_id}-{check:08x}"
 
 
 def read_sync_token(token: str) -> tuple[int, int]:
-    """The ids of a launch and a capture."""
+    """The launch id and capture id that a sync token holds."""
     if not (found := re.fullmatch(r"([0-9]{1,18})-([0-9]{1,18})-[0-9a-f]{8}", token)):
         raise InputError(
             "This is not a sync token. Send one as it came, or none to start from the beginning."
@@ -63,7 +63,7 @@ def read_sync_token(token: str) -> tuple[int, int]:
 def read_page(
     services: Services, rules: RuleCache, launch: Launch, after: int, upto: int, max_body: int | None
 ) -> list[Capture]:
-    """The next captures, with bodies unless `max_body` is None. A body that is away for now is a TransientError."""
+    """The next captures, with bodies unless `max_body` is None. An unreachable body raises TransientError."""
     with services.db.read() as tx:
         rows = tx.all(
             """SELECT c.id, c.url, c.status, c.logged_at, c.mime, c.payload_size, c.digest, c.via, c.path,

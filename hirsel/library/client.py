@@ -35,7 +35,7 @@ class Job(Struct, frozen=True):
 
 
 class Client:
-    """`token` is HIRSEL_TOKEN unless given. Iterators wait out an outage for `patience` seconds."""
+    """A client for the API. `token` defaults to HIRSEL_TOKEN. Iterators retry an outage for `patience` seconds."""
 
     def __init__(
         self,
@@ -55,12 +55,12 @@ class Client:
         self._subscriber = Subscriber(f"ws{self.url.removeprefix('http')}/api/ws", headers, patience)
 
     def start(self, seeds: str | Sequence[str | Mapping[str, Any]], **job_settings: Any) -> Job:
-        """Keywords are a job's top-level keys, such as `id`, `delay` or `scope`."""
+        """Starts a crawl. Keywords are a job's top-level keys, such as `id`, `delay` or `scope`."""
         body = {"seeds": [seeds] if isinstance(seeds, str) else list(seeds), **job_settings}
         return msgspec.convert(self.request("POST", "/api/jobs", body), Job)
 
     def jobs(self, **filters: Any) -> Iterator[Job]:
-        """Newest first. The filters are `tag`, `q` and `state`."""
+        """The jobs, newest first. The filters are `tag`, `q` and `state`."""
         return (msgspec.convert(each, Job) for each in self.pages("/api/jobs", **filters))
 
     def job(self, job: str) -> Job:
@@ -82,7 +82,7 @@ class Client:
         return dict(self.request("GET", f"{_path(job)}/report", launch=launch))
 
     def items(self, job: str, **filters: Any) -> Iterator[dict[str, Any]]:
-        """Those that there are now. The filters include `q`, `status`, `type` and `launch`."""
+        """The job's captures so far. The filters include `q`, `status`, `type` and `launch`."""
         return self.pages(f"{_path(job)}/items", **filters)
 
     def export(self, job: str, to: str | os.PathLike[str], **options: Any) -> Path:
@@ -101,12 +101,12 @@ class Client:
             partial.unlink(missing_ok=True)
 
     def wait(self, job: str) -> Job:
-        """Until its latest launch has ended."""
+        """Blocks until the job's latest launch has ended."""
         current = self.job(job)
         if current.ended is None:
             for event in self.subscribe("job_status", job=job):
                 if event["removed"] or not event["jobs"] or event["jobs"][0]["ended"]:
-                    current = self.job(job)  # the event may be a moment old, and of the launch before
+                    current = self.job(job)  # the event may be stale, and describe the previous launch
                     if current.ended:
                         break
         return current
@@ -120,7 +120,7 @@ class Client:
         launch: int | None = None,
         max_body: int = MAX_SYNCED_BODY,
     ) -> Iterator[Capture]:
-        """Each capture once, in order, as it is made, until the launch ends. It reconnects by itself."""
+        """Yields each capture once, in order, until the launch ends. Reconnects after an outage."""
         options = {"token": token, "bodies": bodies, "launch": launch, "max_body": max_body}
         for event in self.subscribe("job_sync", job=job, **options):
             yield from msgspec.convert(event["items"], list[Capture])
@@ -140,8 +140,8 @@ class Client:
             query["after"] = page["next"]
 
     def request(self, method: str, path: str, body: Any = None, /, **query: Any) -> Any:
-        """Any route of the API: its JSON, or its bytes if it is not JSON."""
-        if not path.startswith("/") or path.startswith("//"):  # the token is for this server alone
+        """Calls any route of the API, and returns the decoded JSON, or else the bytes."""
+        if not path.startswith("/") or path.startswith("//"):  # never send the API token to another host
             raise InputError(f"Give a path such as /api/jobs, and not {path!r}.")
         given = {name: value for name, value in query.items() if value is not None}
         try:
@@ -173,6 +173,6 @@ def _check(answer: httpx.Response) -> None:
     try:
         said = answer.json()
         detail, fields = str(said["detail"]), [each["field"] for each in said.get("errors", [])]
-    except (ValueError, KeyError, TypeError):  # a proxy's page
+    except (ValueError, KeyError, TypeError):  # not our JSON: perhaps a proxy's error page
         detail, fields = f"The server answered {answer.status_code} {answer.reason_phrase}.", []
     raise ServerError(detail, answer.status_code, next(filter(None, fields), None))

@@ -30,7 +30,7 @@ from hirsel.shared.runtime.settings import Settings, load_settings
 MAX_BODY = 256 * 2**20
 _LOOK_EVERY = 0.05
 _STOPPING_TIME = 30.0
-_PATIENCE = 300.0  # seconds that a body or the database may be away
+_PATIENCE = 300.0  # seconds to keep retrying while a body or the database is unreachable
 
 Source = str | os.PathLike[str]
 
@@ -76,7 +76,7 @@ class Crawl:
         self._resources = ExitStack()
         self._finalizer = weakref.finalize(self, _release, self._resources, os.getpid())
         self._rules = RuleCache()
-        self._page: list[Capture] = []  # backwards
+        self._page: list[Capture] = []  # in reverse order, for pop()
         try:
             self._services = self._resources.enter_context(open_services(settings))
             self._crew, launch_id = self._start(job)
@@ -111,7 +111,7 @@ class Crawl:
                 if time.monotonic() - failing_since > _PATIENCE:
                     raise
                 time.sleep(1)
-            except BaseException:  # such as Ctrl-C in a notebook, whose traceback would keep us running
+            except BaseException:  # such as Ctrl-C in a notebook, which keeps the traceback and this object
                 self.close()
                 raise
         if not self._finalizer.alive:
@@ -119,7 +119,7 @@ class Crawl:
         return self._page.pop()
 
     def wait(self) -> Report:
-        """Lets it run to its end, without reading any more captures."""
+        """Waits for the crawl to end, skips the remaining captures, and returns the report."""
         if self._finalizer.alive:
             self._crew.wait()
             self._after, self._page = 2**62, []
@@ -144,7 +144,7 @@ class Crawl:
         self.close()
 
     def _start(self, job: Job) -> tuple["subprocess.Popen[bytes]", int]:
-        """A fresh interpreter: forking would copy the caller's threads, and multiprocessing rerun its script."""
+        """Starts a new interpreter. A fork is unsafe with threads, and multiprocessing would rerun the script."""
         crew = subprocess.Popen(
             [sys.executable, "-P", "-m", "hirsel.library.crew"],
             stdin=subprocess.PIPE,
@@ -163,7 +163,7 @@ class Crawl:
         return crew, word
 
     def _look(self) -> None:
-        has_left = self._crew.poll() is not None  # asked first, so that nothing is committed after our look
+        has_left = self._crew.poll() is not None  # checked before the read, so that no capture is missed
         with self._services.db.read() as tx:
             head = capture_reader.head_of(tx, self._launch.id)
         if head and self._after < head.last_id:
@@ -181,7 +181,7 @@ class Crawl:
 
 
 def _word_from(crew: "subprocess.Popen[bytes]") -> int | HirselError:
-    """First the launch's id; an error in its place, or after it, if the crawl fails."""
+    """Reads the child's next message: first the launch id, and an error whenever the crawl fails."""
     assert crew.stdout
     try:
         word: int | HirselError = pickle.load(crew.stdout)
@@ -201,4 +201,4 @@ def _dismiss(crew: "subprocess.Popen[bytes]") -> None:
         try:
             crew.wait(_STOPPING_TIME)
         except subprocess.TimeoutExpired:
-            crew.kill()  # its agents follow it
+            crew.kill()  # its agents exit when it dies

@@ -1,4 +1,4 @@
-"""The process that runs the agents for `hirsel.crawl`. It is `hirsel crawl`, heard through pipes."""
+"""The child process behind `hirsel.crawl`: it runs the launch, and reports to its parent through a pipe."""
 
 import os
 import pickle
@@ -23,12 +23,12 @@ def main() -> None:
             os.write(caller, pickle.dumps(word))
 
     def follow_caller() -> None:
-        os.read(lifeline, 1)  # ends when the caller does, however it dies
+        os.read(lifeline, 1)  # returns when the caller exits, however it dies
         os.kill(os.getpid(), signal.SIGTERM)
 
     def begun(launch: Launch) -> None:
         tell(launch.id)
-        threading.Thread(target=follow_caller, daemon=True).start()  # only now: the agents have been forked
+        threading.Thread(target=follow_caller, daemon=True).start()  # no threads until the agents are forked
 
     try:
         run_launch(settings, job, on_begin=begun, quiet=True)

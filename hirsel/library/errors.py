@@ -1,10 +1,10 @@
-"""What the client raises when the server says no."""
+"""What the client raises when the server refuses a request."""
 
 from hirsel.shared.base.errors import HirselError
 
 
 class ServerError(HirselError):
-    """`status` is HTTP's, where there is one, and `field` names the part of the request that was wrong."""
+    """A refused request. `status` is the HTTP status, if any, and `field` names the part that was wrong."""
 
     def __init__(self, detail: str, status: int | None = None, field: str | None = None) -> None:
         super().__init__(detail)

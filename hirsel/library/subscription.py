@@ -1,4 +1,4 @@
-"""A subscription that outlives its connections."""
+"""A WebSocket subscription that reconnects after an outage."""
 
 import random
 import time
@@ -22,7 +22,7 @@ class Subscriber:
         self._url, self._headers, self._patience = url, headers, patience
 
     def events(self, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        """Each connection asks from the last token that the one before it saw."""
+        """Yields the events. After a reconnect it resumes from the last sync token received."""
         request, has_connected = {**request, "id": 1}, False
         failing_since, pause = None, 0.0
         while True:
@@ -39,10 +39,10 @@ class Subscriber:
                 return
             except (OSError, WebSocketException, TransientError) as error:
                 _raise_if_refused(error)
-                if heard_at and time.monotonic() - heard_at > _LONGEST_PAUSE:  # it was only quiet
+                if heard_at and time.monotonic() - heard_at > _LONGEST_PAUSE:  # it was idle, not down
                     failing_since, pause = None, 0.0
                 failing_since = failing_since or time.monotonic()
-                # A server that was never there is more likely a wrong URL than an outage.
+                # If we have never connected, a wrong URL is likelier than an outage, so give up sooner.
                 patience = self._patience if has_connected else min(self._patience, _LONGEST_PAUSE)
                 if time.monotonic() - failing_since >= patience:
                     raise TransientError(f"Cannot subscribe at {self._url}: {error}") from error

@@ -20,7 +20,7 @@ class ApiChange(Struct):
 
 
 def begin(tx: Tx, holder: str, action: str, method: str, path: str) -> int:
-    """Written before the change is made, so that a crash cannot leave a change with no record."""
+    """Logs a change before it is made, so that a crash cannot leave a change with no record."""
     row = {"made_at": tx.now, "holder": holder, "action": action, "method": method, "path": storable(path)}
     return tx.insert("api_changes", [row])[0]
 

@@ -1,4 +1,4 @@
-"""The application: its routes, and what all of their answers share."""
+"""The FastAPI application: its routes, middleware and default response headers."""
 
 from fastapi import FastAPI
 from starlette.datastructures import MutableHeaders
@@ -13,7 +13,7 @@ from hirsel.server.live import add_live
 from hirsel.shared.base.version import VERSION
 from hirsel.shared.runtime.services import Services
 
-# A route that serves a page of our own sets its own policy.
+# A route that serves one of our own pages overrides the Content-Security-Policy.
 _DEFAULT_HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
@@ -30,7 +30,7 @@ def create_app(services: Services, keyring: ServerKeys, replay_url: str | None =
     app.state.context = Context(services, keyring, replay_url)
     for router in (index.router, records.router):
         app.include_router(router)
-        # Most Waybacks cannot be told to send a header.
+        # Most Waybacks cannot send a header, so their key goes in the path.
         app.include_router(router, prefix="/wayback/{read_key}", include_in_schema=False)
     app.include_router(console.router)
     add_api(app)

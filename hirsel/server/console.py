@@ -1,4 +1,4 @@
-"""The console's files. They hold no data and are how one signs in, so they need no token."""
+"""Serves the console's static files. They need no token: they hold no data, and include the sign-in page."""
 
 import hashlib
 from functools import cache
@@ -45,7 +45,7 @@ def asset(request: Request, name: str) -> Response:
 
 @cache
 def _assets() -> frozenset[str]:
-    """Only a name from this list reaches the file system."""
+    """The files that may be served. No other name reaches the file system."""
     paths = (path for path in FOLDER.rglob("*") if path.suffix in _TYPES and path.suffix != ".html")
     return frozenset(path.relative_to(FOLDER).as_posix() for path in paths)
 

@@ -1,4 +1,4 @@
-"""The one form that every refusal has."""
+"""Turns errors into JSON responses, all of the same shape."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -72,7 +72,7 @@ async def _explain(request: Request, error: Exception) -> Response:
         headers = {"Allow": _allowed(request)} if error.status_code == 405 else error.headers
         return error_answer(error.status_code, error.detail, headers=headers)
     if isinstance(error, RequestValidationError):
-        # Never with the input, which may be a secret.
+        # Leave out the rejected input, which may be a secret.
         faults = [_invalid(each["loc"], each["type"], each["msg"]) for each in error.errors()[:MAX_PRINTED]]
         faults = list({each.field: each for each in reversed(faults)}.values())[::-1]
         lines = (f"{each.field}: {each.message}" if each.field else each.message for each in faults)
@@ -107,7 +107,7 @@ def _status_of(error: Exception, in_api: bool) -> int:
 
 
 def _allowed(request: Request) -> str:
-    """Starlette would name only the methods of the first route with this path."""
+    """The Allow header of a 405. Starlette would list only the methods of the first route with this path."""
 
     def answers(method: str) -> bool:
         scope = {"type": "http", "path": request.scope["path"], "method": method, "headers": []}

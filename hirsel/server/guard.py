@@ -55,7 +55,7 @@ class Guard:
         return None
 
     def _is_ours(self, host: str) -> bool:
-        """Rebinding needs a name whose DNS a stranger controls, so any address will do."""
+        """Guards against DNS rebinding. That attack needs a host name, so any IP address is accepted."""
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         try:
             ip_address(name)
@@ -64,7 +64,7 @@ class Guard:
         return True
 
     def _limited(self, receive: Receive) -> Receive:
-        """A chunked body does not say how long it is."""
+        """Enforces the size limit while the body is read, since a chunked body has no Content-Length."""
         received = 0
 
         async def counting() -> Message:

@@ -32,14 +32,14 @@ def query_index(request: Request, context: Here, role: Asker) -> Response:
 
 @router.get("/xmlquery.jsp")
 def query_index_in_xml(request: Request, context: Here, role: Asker) -> Response:
-    """The same, as OpenWayback answers. Shepherd's agents ask here whether a capture has arrived."""
+    """The index in OpenWayback's XML format. Shepherd's agents ask here whether a capture has arrived."""
     listing = read_xml_listing(request.query_params.multi_items())
     return text_answer(as_xml(_hits(context, listing.query, role), listing), "application/xml")
 
 
 @router.get("/api/collections")
 def list_indexes(role: Asker) -> list[str]:
-    """To a client of OutbackCDX, this is a server with one index."""
+    """Lists the one index, for clients of OutbackCDX."""
     return ["cdx"]
 
 
@@ -49,6 +49,6 @@ def _hits(context: Context, query: Query, role: Role) -> Iterator[Hit]:
             mend_keys_near(context.services, key)
     if role is Role.OWNER:
         return context.index().search(query)
-    # A Wayback appends the name to a URL as it stands.
+    # A Wayback appends the file name to a URL unescaped, so escape it here.
     hits = context.index().search(query, for_replay=True)
     return (hit._replace(filename=quote(hit.filename, safe="")) for hit in hits)

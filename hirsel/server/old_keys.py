@@ -1,4 +1,4 @@
-"""Mending the keys that an earlier version gave to requests with a body.
+"""Repairs the index keys that an earlier version gave to requests with a body.
 
 Only the request's record can say what the key should be, and a migration cannot read WARCs. So it marks those
 lines, and each is mended when replay first asks for its URL.
@@ -19,7 +19,7 @@ _BATCH = 200
 
 
 def mend_keys_near(services: Services, key: str) -> None:
-    """Those with the same host and path."""
+    """Repairs the marked index lines that have the same host and path as `key`."""
     path = f"{key.partition('?')[0]}?"[:MAX_KEY]
     after, deadline = (path, "", -1), time.monotonic() + MAX_SECONDS
     while time.monotonic() < deadline:

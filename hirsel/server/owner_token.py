@@ -1,4 +1,4 @@
-"""The token that opens the whole server."""
+"""The owner's API token, which gives full access to the server."""
 
 import fcntl
 import os
@@ -15,7 +15,7 @@ def owner_token_path(settings: Settings) -> Path:
 
 
 def load_owner_token(settings: Settings) -> str:
-    """The one that is set, else the one kept in the data folder, which is made on first use."""
+    """HIRSEL_TOKEN if it is set, else the token in the data folder, which is made on first use."""
     if settings.token:
         return settings.token
     path = owner_token_path(settings)

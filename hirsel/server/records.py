@@ -47,7 +47,7 @@ def read_warc(
 
 
 def _within_an_open_record(context: Context, warc: Any, wanted: Wanted | None) -> Wanted:
-    """Cut at the record's end, since the next one may be withheld. OpenWayback's ranges have no end."""
+    """Limits a range to one record that is not withheld. OpenWayback sends ranges with no end."""
     if wanted and wanted.first is not None and (hit := context.index().record_at(warc.name, wanted.first)):
         last = hit.start + (hit.length or _measure(context, warc, hit.start)) - 1
         if wanted.first <= last:
@@ -56,9 +56,9 @@ def _within_an_open_record(context: Context, warc: Any, wanted: Wanted | None) -
 
 
 def _masked(source: ExitStack, context: Context, warc: Any, wanted: Wanted, role: Role) -> Stretch | None:
-    """The record without a login's cookies, if it has some. It is never shorter than the stored one.
+    """A copy of the record with login cookies masked, if it has any. It is never shorter than the stored one.
 
-    Only the owner and other nodes get the stored bytes, and the owner not by asking as a Wayback does.
+    Other nodes always get the stored bytes. So does the owner, except with a Wayback's kind of request.
     """
     if role is Role.NODE or wanted.first is None:
         return None
@@ -83,7 +83,7 @@ def _masked(source: ExitStack, context: Context, warc: Any, wanted: Wanted, role
 
 
 def _measure(context: Context, warc: Any, start: int) -> int:
-    """Heritrix's messages do not say how long a record is."""
+    """Finds a record's length by reading it, since Heritrix's messages do not give it."""
     with _open(context, warc, Wanted(start, None), for_node=False) as stretch:
         member = Member(stretch.stream, stretch.length, f"{warc.name} at offset {start}")
         deque(member.block, maxlen=0)

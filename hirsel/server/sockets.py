@@ -9,11 +9,11 @@ from hirsel.shared.base.errors import HirselError, InputError
 
 
 class PortRefused(HirselError):
-    """It is taken, or not this user's to take."""
+    """The port is in use, or this user may not bind it."""
 
 
 def listen(host: str, port: int, option: str) -> socket.socket:
-    """`option` is the flag that changes the port."""
+    """Opens a listening socket. `option` is the flag that the error suggests for changing the port."""
     address = _address(host)
     try:
         listener = socket.create_server(

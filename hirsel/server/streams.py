@@ -1,4 +1,4 @@
-"""Answers of any size, from blocking sources."""
+"""Streaming responses from blocking iterators."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -12,7 +12,7 @@ PIECE = 256 * 1024
 
 
 def text_answer(parts: Iterable[str], media_type: str) -> Response:
-    """The start is made before the status is sent, so that an early fault gets a status of its own."""
+    """Streams text. The first piece is made before the status is sent, so an early error gets its own status."""
     pieces = _gathered(parts)
     first = next(pieces)
     if len(first) < PIECE:
@@ -31,7 +31,7 @@ def _gathered(parts: Iterable[str]) -> Iterator[bytes]:
 
 
 class ClosingAnswer(StreamingResponse):
-    """Lets go of its source however the answer ends: Waybacks often hang up half way."""
+    """A streaming response that always closes its source, since Waybacks often hang up half way."""
 
     def __init__(
         self, pieces: Iterator[bytes], source: ExitStack, status: int, headers: dict[str, str]

@@ -34,7 +34,7 @@ class Server:
             access_log=False,  # a path may hold a key
             proxy_headers=False,
             server_header=False,
-            timeout_keep_alive=30,  # longer than clients keep theirs, so they never use one that is closing
+            timeout_keep_alive=30,  # longer than clients' own, so none reuses a closing connection
             timeout_graceful_shutdown=GRACE_SECONDS,
             h11_max_incomplete_event_size=MAX_REQUEST_HEAD,
             **WEBSOCKETS,

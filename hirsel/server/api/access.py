@@ -1,4 +1,4 @@
-"""Signing in, tokens, tickets, and the record of who changed what."""
+"""Routes for API tokens, download tickets, and the log of who changed what."""
 
 from typing import Annotated, Literal
 from urllib.parse import unquote
@@ -63,7 +63,7 @@ def get_me(context: Here, caller: Who, replay: ReplayBase) -> Me:
 
 @router.get("/ticket")
 def get_ticket(path: Annotated[str, Query(max_length=2000)], context: Here, caller: Who) -> Ticket:
-    """Add it to the query, as `ticket`, of one GET of that path: for a download, which cannot send a header."""
+    """A ticket for one GET of that path, sent as `?ticket=`. It is for downloads, which cannot send a header."""
     opened = unquote(path.partition("?")[0])
     if not opened.startswith("/api/") or opened == "/api/ticket":
         raise FieldError("path", "Give a path of the API, such as /api/jobs/NAME/export.")
@@ -78,7 +78,7 @@ def list_tokens(context: Here, paging: Paged) -> ListPage[ApiToken]:
 
 @router.post("/tokens", status_code=201)
 def create_token(body: NewToken, context: Here) -> IssuedToken:
-    """The token is shown this once."""
+    """Makes an API token. It is shown only this once."""
     with blaming("name"), context.services.db.write() as tx:
         return IssuedToken(body.name, body.access, api_tokens.create(tx, body.name, body.access))
 

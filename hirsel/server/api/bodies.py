@@ -1,4 +1,4 @@
-"""Jobs, as requests hold them. The loader checks a job's keys, as it does those of a file."""
+"""Request bodies that describe a job. The job loader validates their keys, as it does for a job file."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ EXAMPLE: Any = {"id": "news", "seeds": ["https://example.org/news/"], "scope": "
 
 
 class Document(Body):
-    """Takes any further keys."""
+    """A request body that also accepts keys that are not declared here."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -40,7 +40,7 @@ class Upload(Body):
 
 
 class NewJob(Document):
-    """The keys of a job file (schemas/job.schema.json). With an upload, they are laid over what it holds."""
+    """The keys of a job file (schemas/job.schema.json). They override those of an uploaded file."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE]})
 

@@ -66,7 +66,7 @@ def list_items(
     failed: bool | None = None,
     order: Literal["oldest", "newest"] = "oldest",
 ) -> ListPage[ItemLine]:
-    """In the order that they were committed. `q` looks in URLs and titles."""
+    """The crawl log, in commit order. `q` searches URLs and titles."""
     wanted = capture_list.Wanted(
         text=q, url=url_in("url", url) if url else None, status=status, type=kind, failed=failed
     )
@@ -79,7 +79,7 @@ def list_items(
 
 @router.get("/jobs/{job}/items/{item}")
 def get_item(launch: TheLaunch, item: Number, context: Here, body: Bodies = "auto") -> Item:
-    """With its headers, links and body."""
+    """One capture, with its headers, links and body."""
     with context.services.db.read() as tx:
         known = capture_list.open_capture_url(tx, launch.id, item)
     for found in items_of(context.services, [item], bodies=body) if known else ():

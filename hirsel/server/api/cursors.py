@@ -1,4 +1,4 @@
-"""Pages. A cursor holds the key of the last row, so a page costs the same wherever it is in a list."""
+"""Pagination. A cursor holds the key of the last row, so a page costs the same wherever it is in a list."""
 
 import base64
 from collections.abc import Callable, Iterable, Sequence
@@ -39,18 +39,18 @@ class Paging:
         raise FieldError("after", "That is not a cursor of this list. Give the `next` of the page before.")
 
     def page(self, items: Sequence[T], key: Callable[[T], Any]) -> ListPage[T]:
-        """`items` are those after the cursor, and hold one more than the limit if the list goes on."""
+        """Makes a page from the items after the cursor. Pass one more than the limit if the list goes on."""
         shown = list(items[: self.limit])
         return page_to(shown, key(shown[-1]) if len(items) > self.limit else None)
 
     def of_all(self, items: Iterable[T], key: Callable[[T], str]) -> ListPage[T]:
-        """For lists that are short enough to be read whole."""
+        """Makes a page from a whole list, for lists that are short enough to read in full."""
         after = self.after(str)
         return self.page(sorted((each for each in items if after is None or key(each) > after), key=key), key)
 
 
 def page_to(items: list[T], last_key: Any) -> ListPage[T]:
-    """With no key, the list ends here."""
+    """A page whose cursor points after `last_key`. With None, it is the last page."""
     if last_key is None:
         return ListPage(items, None)
     return ListPage(items, base64.urlsafe_b64encode(msgspec.json.encode(last_key)).decode().rstrip("="))

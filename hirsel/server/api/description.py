@@ -1,4 +1,4 @@
-"""The OpenAPI document. FastAPI describes the requests, and msgspec the answers, whose types the commands share."""
+"""The OpenAPI document. FastAPI describes the requests, and msgspec describes the responses."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ _answers: list[Any] = [Refusal]
 
 
 def answer_of(kind: Any) -> dict[str, Any]:
-    """Stands for the type until all are known, and can be given names that differ."""
+    """A placeholder for a response type. `describe` fills them all in together, so that their names are unique."""
     _answers.append(kind)
     return {"content": {"application/json": {"schema": {_PLACEHOLDER: len(_answers) - 1}}}}
 

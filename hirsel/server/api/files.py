@@ -57,7 +57,7 @@ def export_captures(
     latest: To = None,
     bodies: Bodies = "auto",
 ) -> Response:
-    """Of the jobs that have all of the tags, or of a range of dates."""
+    """Exports the captures of the jobs that have all of the tags, or those in a range of dates."""
     with context.services.db.read() as tx:
         selection = select(tx, tags=tag or (), earliest=earliest, latest=latest)
     return _download(context, selection, "-".join(tag or ["captures"]), form, bodies)
@@ -68,7 +68,7 @@ def attachment(name: str, ending: str) -> dict[str, str]:
 
 
 def _download(context: Context, selection: Selection, name: str, form: str, bodies: Bodies) -> Response:
-    """It is written whole first, so that a fault gets a status and never a file that is cut short."""
+    """Writes the whole export before sending it, so that a failure gives an error status and not a cut file."""
     with ExitStack() as held:
         if not _turns.acquire(blocking=False):
             raise TransientError(f"{MOST_AT_ONCE} exports are under way. Try again when one has ended.")
@@ -76,6 +76,6 @@ def _download(context: Context, selection: Selection, name: str, form: str, bodi
         with TemporaryDirectory(prefix=".export-", dir=context.services.settings.dir) as folder:
             path = Path(folder, f"export.{form}")
             size = export_files.export(context.services, selection, path, bodies).size
-            file = held.enter_context(path.open("rb"))  # it outlives its name
+            file = held.enter_context(path.open("rb"))  # still readable once it is deleted
         headers = {"Content-Type": _TYPES[form], "Content-Length": str(size), **attachment(name, form)}
         return ClosingAnswer(iter(partial(file.read, PIECE), b""), held.pop_all(), 200, headers)

@@ -1,4 +1,4 @@
-"""Single URLs, and Scrapy Cluster's requests. They are admitted here and now, so that a refusal has an answer."""
+"""Routes for single URLs and Scrapy Cluster requests. They bypass the queues, so a refusal can be returned."""
 
 from contextlib import suppress
 from typing import Annotated, Any, TypeVar
@@ -73,7 +73,7 @@ def inject_urls(body: Injection, context: Here, request: Request) -> Done:
 
 @router.post("/crawl-requests", status_code=202)
 def submit_crawl_request(body: NewCrawlRequest, context: Here, request: Request) -> Done:
-    """Its crawlid is a job's id, under which the results can be read."""
+    """Submits a crawl request. Its crawlid becomes a job id, under which the results can be read."""
     asked = _decoded(body, CrawlRequest)
     (opens,) = fence_of(context).around_urls({"url": url_in("url", asked.url)}, SeedSettings())
     with context.services.db.write() as tx:
@@ -85,7 +85,7 @@ def submit_crawl_request(body: NewCrawlRequest, context: Here, request: Request)
 
 @router.post("/crawl-requests/actions")
 def act_on_crawl_requests(body: NewAction, context: Here) -> dict[str, Any]:
-    """The reply is the answer, and goes to no queue."""
+    """Runs `info` or `stop`. The reply comes in the response, and goes to no queue."""
     asked, db = _decoded(body, ActionRequest), context.services.db
     with db.read() if asked.action == "info" else db.write() as tx:
         reply = actions.info(tx, asked) if asked.action == "info" else actions.stop(tx, asked)

@@ -30,7 +30,7 @@ from hirsel.shared.jobs.job_shape import JOB
 from hirsel.shared.rules import job_model
 from hirsel.shared.runtime.db.database import Tx
 
-COUNTED_AT_ONCE = 2000  # waiting URLs. A larger number is kept for a while
+COUNTED_AT_ONCE = 2000  # waiting URLs counted on each request; a larger count is cached
 
 router = api_router("jobs")
 
@@ -78,7 +78,7 @@ def list_jobs(
     q: Search = "",
     state: State | None = None,
 ) -> ListPage[JobLine]:
-    """Each with its latest launch, newest first."""
+    """The jobs, each with its latest launch, newest first."""
     with context.services.db.read() as tx:
         jobs = newest_jobs(tx, tag or (), q, paging.after(int))
         found = list(islice((each for each in jobs if state in (None, each[1].state)), paging.limit + 1))
@@ -88,7 +88,7 @@ def list_jobs(
 
 @router.post("/jobs", status_code=201)
 def create_job(body: NewJob, context: Here, request: Request) -> StartedJob:
-    """Starts a launch. A job whose id is known gets its next one."""
+    """Starts a launch. If the job id exists already, this is that job's next launch."""
     loaded = load(context, body.document())
     job = start(context, request, loaded.job)
     return StartedJob(
@@ -143,7 +143,7 @@ def resume_job(job: Name, context: Here) -> Job:
 
 @router.post("/jobs/{job}/cancel")
 def cancel_job(job: Name, context: Here) -> Job:
-    """What it has captured is kept."""
+    """Ends the launch now. What it has captured is kept."""
     with context.services.db.write() as tx:
         launches.cancel(tx, launch_id := launches.unfinished(tx, job).id)
         launches.finish_those_done(tx)
@@ -152,14 +152,14 @@ def cancel_job(job: Name, context: Here) -> Job:
 
 @router.get("/jobs/{job}/launches")
 def list_launches(launch: Latest, context: Here, paging: Paged) -> ListPage[LaunchSummary]:
-    """Newest first."""
+    """The job's launches, newest first."""
     with context.services.db.read() as tx:
         return launches_of(tx, launch.job_id, paging)
 
 
 @router.post("/jobs/{job}/launches", status_code=201)
 def launch_job_again(launch: Latest, context: Here, request: Request) -> Job:
-    """With the seeds and settings that its latest launch ended with."""
+    """Starts a new launch, with the seeds and settings that the latest one ended with."""
     with context.services.db.read() as tx:
         job = job_as_launched(tx, launch)
     return start(context, request, fence_of(context).around_job(job))
@@ -182,7 +182,7 @@ def launches_of(tx: Tx, job_id: str, paging: Paging) -> ListPage[LaunchSummary]:
 
 
 def start(context: Context, request: Request, job: job_model.Job) -> Job:
-    """`job` has been fenced in."""
+    """Starts a launch. The caller must already have restricted `job` to what API users may crawl."""
     request.state.job = job.id
     with context.services.db.write() as tx:
         launch, is_new = new_launches.start_or_join(tx, job)

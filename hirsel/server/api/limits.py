@@ -20,7 +20,7 @@ router = api_router("rate limits")
 
 
 class NewLimit(Body):
-    """What is left out stays as it was."""
+    """Changes to a rate limit. Omitted fields keep their values."""
 
     delay: Annotated[float | str | None, Field(description="Seconds, or a time such as 500ms.")] = None
     connections: Annotated[int, Field(ge=1, le=MAX_CONNECTIONS)] | None = None
@@ -43,7 +43,7 @@ def get_rate_limit(name: Name, context: Here) -> Limit:
 
 @router.put("/rate-limits/{name}")
 def set_rate_limit(name: Name, body: NewLimit, context: Here) -> Limit:
-    """It binds running crawls at once."""
+    """Sets a rate limit, which applies to running crawls at once."""
     token, is_group = _token(name), name.startswith("@")
     with blaming("delay"):
         delay = None if body.delay is None else quantities.seconds(body.delay)

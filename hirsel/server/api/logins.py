@@ -21,7 +21,7 @@ router = api_router("logins")
 
 
 class LoginChanges(Document):
-    """What is left out stays. `users` replaces the list, and a user given with no password keeps the old one."""
+    """Omitted fields keep their values. `users` replaces the list; a user with no password keeps the old one."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [_LOGIN]})
 
@@ -100,7 +100,7 @@ def create_solver(body: NewSolver, context: Here) -> Solver:
 
 @router.get("/solvers/{name}")
 def get_solver(name: Name, context: Here) -> Solver:
-    """By its id or its name."""
+    """One solver, by its id or its name."""
     with context.services.db.read() as tx:
         if not (solver := solvers.get_solver(tx, name)):
             raise NotFound(f"There is no solver {shown(name)}.")
@@ -109,7 +109,7 @@ def get_solver(name: Name, context: Here) -> Solver:
 
 @router.put("/solvers/{name}")
 def set_solver(name: Name, body: NewSolver, context: Here) -> Solver:
-    """What is left out stays as it was."""
+    """Changes a solver. Omitted fields keep their values."""
     return _save_solver(context, name, body)
 
 

@@ -1,4 +1,4 @@
-"""Preservation packages. The store is the operator's: no request can name one."""
+"""Preservation packages. Only the operator chooses the store: no request can name one."""
 
 from msgspec import Struct
 
@@ -20,12 +20,12 @@ class Preserving(Struct):
 
 class Stages(Struct):
     has_store: bool
-    stages: dict[str, int]  # in order, and last those that are stopped
+    stages: dict[str, int]  # packages in each stage, in order, with the stopped ones last
 
 
 @router.get("/packages")
 def list_packages(context: Here, paging: Paged, job: str | None = None) -> ListPage[PackageStatus]:
-    """Newest first. Their times are seconds since 1970."""
+    """The packages, newest first. Times are seconds since 1970."""
     with context.services.db.read() as tx:
         found = status.list_packages(tx, job, limit=paging.limit + 1, before=paging.after(int))
     return paging.page(found, lambda package: package.id)

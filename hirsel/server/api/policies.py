@@ -1,4 +1,4 @@
-"""Policies: those on file, which are only shown, and those saved in the database."""
+"""Policies: those in files, which are read-only here, and those saved in the database."""
 
 import re
 from datetime import datetime
@@ -78,7 +78,7 @@ def get_policy(name: Name, context: Here) -> PolicyLine:
 
 @router.put("/policies/{name}")
 def set_policy(name: Name, body: NewPolicy, context: Here, caller: Who) -> PolicyLine:
-    """Launches that have begun keep the policy as it was."""
+    """Saves a policy. Launches that have already begun keep the old version."""
     if body.name is not None and fold(body.name) != fold(name):
         raise FieldError(
             "name", "Jobs know a policy by its name. Save it under the new one, and delete this."
@@ -157,6 +157,6 @@ def _file_line(path: Path, name: str) -> PolicyLine:
     line = PolicyLine(name, "built-in" if path.parent == BUILT_IN else "folder", False, {})
     try:
         line.policy = policy_as_written(path)
-    except HirselError:  # its words would quote a file that may be no policy at all
+    except HirselError:  # its message could leak a file that is not a policy
         line.error = f"{path.name} has mistakes. `hirsel check` on the server lists them."
     return line

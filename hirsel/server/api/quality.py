@@ -77,15 +77,15 @@ def get_picture(launch: TheLaunch, picture: Number, context: Here) -> Response:
 
 @router.get("/jobs/{job}/qa")
 def list_checks(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Run]:
-    """Newest first."""
+    """The launch's replay checks, newest first."""
     with context.services.db.read() as tx:
         return paging.of_all(store.runs_of(tx, launch.id), lambda run: f"{10**19 - run.id:020}")
 
 
 @router.post("/jobs/{job}/qa", status_code=202)
 def start_check(launch: Latest, context: Here, body: NewCheck | None = None) -> Run:
-    """Answers at once. Ask for the check until its state is no longer `running`."""
-    from hirsel.qa.background import start  # only now: it brings in the browser's libraries
+    """Starts a check in the background. Poll it until its state is no longer `running`."""
+    from hirsel.qa.background import start  # imported late: it loads Playwright
 
     asked = body or NewCheck.model_validate({})
     try:

@@ -50,7 +50,7 @@ def list_queues(context: Here, paging: Paged) -> ListPage[Queue]:
 
 @router.get("/queues/{name}/messages")
 def peek_at_queue(name: Name, context: Here, paging: Paged) -> ListPage[Message]:
-    """They stay in the queue. Secrets in them are masked."""
+    """A queue's messages, with secrets masked. They stay in the queue."""
     bodies, last = _from_the_front(paging, lambda most: context.services.broker.peek(_known(name), most))
     return page_to([Message(_readable(body)) for body in bodies], last)
 
@@ -63,7 +63,7 @@ def list_parked(name: Name, context: Here, paging: Paged) -> ListPage[ParkedMess
 
 @router.post("/queues/{name}/requeue")
 def requeue_parked(name: Name, context: Here) -> Done:
-    """Gives each parked message a fresh start."""
+    """Puts the parked messages back in their queue, to be tried afresh."""
     return Done(
         f"Requeued {counted(context.services.broker.requeue_parked(_known(name)), 'message')} in {name}."
     )

@@ -80,7 +80,7 @@ def list_seeds(
     outcome: Outcome | None = None,
     q: Search = "",
 ) -> ListPage[SeedLine]:
-    """In the order that they were given."""
+    """The launch's seeds with their verdicts, in the order that they were given."""
     db = context.services.db
     if outcome:
         ids, last = _seeds_with(context, launch, outcome, q, paging)

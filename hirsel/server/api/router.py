@@ -1,4 +1,4 @@
-"""What every route of the API shares: the token, the record of changes, and JSON both ways."""
+"""What every API route shares: authentication, the log of changes, and JSON in and out."""
 
 import inspect
 from collections.abc import Callable, Coroutine, Iterator
@@ -72,7 +72,7 @@ Who = Annotated[Caller, Depends(_caller)]
 
 @contextmanager
 def blaming(field: str) -> Iterator[None]:
-    """Names the field in mistakes that are raised inside."""
+    """Turns an input error raised in the block into a FieldError for `field`."""
     try:
         yield
     except Mistake as mistake:
@@ -85,7 +85,7 @@ def blaming(field: str) -> Iterator[None]:
 
 @contextmanager
 def refusing_as(kind: type[NotFound | Conflict]) -> Iterator[None]:
-    """For functions that the commands share, whose refusals would otherwise all be a 422."""
+    """Turns an input error raised in the block into a 404 or 409, where it would otherwise be a 422."""
     try:
         yield
     except InputError as error:
@@ -93,7 +93,7 @@ def refusing_as(kind: type[NotFound | Conflict]) -> Iterator[None]:
 
 
 def changes_nothing(endpoint: F) -> F:
-    """For a POST that is only a question, and so is left out of the record of changes."""
+    """Marks a POST that changes nothing, so that it is left out of the log of changes."""
     endpoint.__dict__["changes_nothing"] = True
     return endpoint
 
@@ -107,7 +107,7 @@ class JsonAnswer(Response):
 
 
 class ApiRoute(APIRoute):
-    """The token is checked here and not in a dependency, so that no route can forget it, and no body is read first."""
+    """Checks the API token itself: a route could forget a dependency, and one runs only after the body is read."""
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         returned = get_type_hints(endpoint).get("return", Response)
@@ -166,7 +166,7 @@ async def _recorded(handle: Handler, request: Request, caller: Caller, action: s
 
         return await run_in_threadpool(in_transaction)
 
-    await request.body()  # one that is too large, or never ends, has changed nothing
+    await request.body()  # read first, so an oversized or endless body logs no change
     change = await write(api_changes.begin, caller.holder, action, request.method, request.scope["path"])
     try:
         with change_log.acting_as(caller.holder):

@@ -77,7 +77,7 @@ class BlockAdded(Done):
 
 
 class Retry(Body):
-    """With neither, all that failed."""
+    """What to retry: a URL, a seed, or with neither, everything that failed."""
 
     url: str | None = None
     seed: str | None = None
@@ -102,7 +102,7 @@ class Trap(Branch):
 
 @router.post("/jobs/{job}/seeds")
 def add_seeds(launch: Latest, body: MoreSeeds, context: Here) -> SeedsAdded:
-    """They take the job's settings. A finished launch goes on."""
+    """Adds seeds, with the job's settings. A finished launch resumes."""
     with context.services.db.read() as tx:
         defaults = seeds.defaults(tx, launch.id)
     job, warnings, skipped = load(context, body.model_dump(exclude_none=True), defaults)
@@ -112,13 +112,13 @@ def add_seeds(launch: Latest, body: MoreSeeds, context: Here) -> SeedsAdded:
 
 @router.get("/jobs/{job}/blocks")
 def list_job_blocks(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[BlockLine]:
-    """Those that were added to the launch, and the installation's."""
+    """The blocks that were added to the launch, and those of the whole installation."""
     return _blocks(context, launch.id, paging)
 
 
 @router.post("/jobs/{job}/blocks")
 def block_in_job(launch: Latest, body: NewBlock, context: Here) -> Done:
-    """What it matches is taken out of the queue at once."""
+    """Adds a block to the launch. URLs that match leave the queue at once."""
     rule = body.rule()
     with refusing_as(Conflict):
         return Done(new_blocks.block_in_job(context.services.db, launch.job_id, rule, body.reason))
@@ -136,7 +136,7 @@ def retry_failures(launch: Latest, context: Here, body: Retry = Retry()) -> Done
 
 @router.post("/jobs/{job}/budget")
 def raise_budget(launch: Latest, body: HigherBudget, context: Here) -> Done:
-    """A finished launch goes on from where it stopped."""
+    """Raises a budget. A finished launch resumes from where it stopped."""
     wanted = {}
     for limit, field, read in (
         ("max_items", "items", quantities.count),
@@ -158,7 +158,7 @@ def raise_budget(launch: Latest, body: HigherBudget, context: Here) -> Done:
 
 @router.get("/jobs/{job}/traps")
 def list_traps(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Trap]:
-    """The branches that were closed."""
+    """The branches that were closed as crawler traps."""
     with context.services.db.read() as tx:
         closed = branches.closed_branches(tx, launch.id, paging.after(tuple[int, str]), paging.limit + 1)
         known = seeds.load(tx, {each.seed_id for each in closed})
@@ -175,7 +175,7 @@ def reopen_traps(launch: Latest, body: Reopening, context: Here) -> Done:
 
 @router.get("/jobs/{job}/changes")
 def list_job_changes(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Change]:
-    """From the API and the command line, oldest first."""
+    """Changes made to the launch through the API or the command line, oldest first."""
     with context.services.db.read() as tx:
         made = list(enumerate(changes_of(tx, launch.id)))
     page = paging.of_all(made, lambda each: f"{each[0]:012}")
@@ -189,7 +189,7 @@ def list_blocks(context: Here, paging: Paged) -> ListPage[BlockLine]:
 
 @router.post("/blocks", status_code=201)
 def block_everywhere(body: NewBlock, context: Here) -> BlockAdded:
-    """Binds every job, running or yet to run. It needs a reason."""
+    """Adds a block that applies to every job, running or future. It needs a reason."""
     rule = body.rule()
     if not body.reason.strip():
         raise FieldError("reason", "A block on the whole installation needs a reason.")

@@ -1,4 +1,4 @@
-"""Trying a job or a schedule out, with nothing fetched or stored."""
+"""Dry runs of a job or a schedule. Nothing is fetched or stored."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Any
@@ -56,7 +56,7 @@ class NextRuns(Struct):
 @router.post("/check")
 @changes_nothing
 def check_job(body: JobToCheck, context: Here) -> CheckedJob:
-    """Refuses what starting the job would refuse, and otherwise says what its first 100 seeds cover."""
+    """Validates a job as starting it would, and says what its first 100 seeds cover."""
     job, warnings, skipped = load(context, body.document("test_urls"))
     urls = [url_in(f"test_urls[{place}]", each) for place, each in enumerate(body.test_urls)]
     with context.services.db.read() as tx:

@@ -1,4 +1,4 @@
-"""What changes as it is watched: subscriptions, monitors and metrics."""
+"""Live data: WebSocket subscriptions, monitors and metrics."""
 
 from fastapi import FastAPI
 

@@ -1,4 +1,4 @@
-"""Who may open a WebSocket, and keep it open. The guard has already checked its Host and Origin."""
+"""The WebSocket endpoint and its authentication. `guard.py` has already checked Host and Origin."""
 
 import asyncio
 import base64
@@ -69,5 +69,5 @@ async def _until_revoked(caller: Caller, context: Context, sources: Sources) -> 
 
 
 async def _close(client: WebSocket, code: int, reason: str) -> None:
-    with suppress(WebSocketDisconnect, RuntimeError, TimeoutError):  # it has left, or is not reading
+    with suppress(WebSocketDisconnect, RuntimeError, TimeoutError):  # client gone, or not reading
         await asyncio.wait_for(client.close(code, reason), 1)

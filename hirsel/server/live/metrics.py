@@ -28,7 +28,7 @@ class Metrics(Collector):
         return generate_latest(self)
 
     def collect(self) -> Iterable[Metric]:
-        """An outage is itself a figure, and not a failed scrape."""
+        """Yields the metrics. An outage is reported as a metric, and does not fail the scrape."""
         settings, db = self._services.settings, self._services.db
         found: list[Metric] = [_gauge("info", "The version that is running", "version", {VERSION: 1})]
         samples: dict[str, resources.NodeSample] = {}

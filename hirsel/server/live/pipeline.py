@@ -47,13 +47,13 @@ class Leases(Struct, frozen=True):
 class Pipeline(Struct, frozen=True):
     at: datetime
     agents: list[AgentKind]
-    queues: list[QueueState]  # none while the broker is away
+    queues: list[QueueState]  # empty while the broker is down
     leases: Leases
     trouble: str | None
 
 
 class PipelineReader:
-    """Remembers since when each queue has had a backlog, as brokers do not date their messages."""
+    """Reads the pipeline's state. It tracks when each backlog began, since brokers do not date messages."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -94,7 +94,7 @@ class PipelineReader:
         else:
             waiting = [queue for queue, counts in self._counts.items() if counts.ready]
             self._filled_at = {queue: self._filled_at.get(queue, began) for queue in waiting}
-        # However slow the broker is to count, it spends little of its time on us.
+        # The slower the broker is to count, the less often we ask it.
         self._count_at = time.monotonic() + min(10.0, max(_COUNTS_LAST, 10 * (time.monotonic() - began)))
 
 

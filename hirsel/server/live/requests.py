@@ -1,4 +1,4 @@
-"""What a client may send."""
+"""The messages that a client may send on the WebSocket."""
 
 import re
 from contextlib import suppress
@@ -81,7 +81,7 @@ def read_request(text: str | bytes) -> Subscribe | Unsubscribe:
 
 
 def id_in(text: str | bytes) -> int | None:
-    """Of a request that may be wrong in every other way."""
+    """The id of a request that may be otherwise invalid, so that the error can name it."""
     with suppress(ValueError, RecursionError):
         return msgspec.json.decode(text, type=_Numbered).id
     return None

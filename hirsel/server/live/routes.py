@@ -26,7 +26,7 @@ from hirsel.shared.runtime.heartbeats.profiles import Profile
 from hirsel.shared.runtime.heartbeats.registry import Agent
 
 HEALTH_WITHIN = 5.0
-PROFILE_PATIENCE = 30.0  # seconds beyond its own length, for the agent to hear of it
+PROFILE_PATIENCE = 30.0  # seconds to wait beyond the profile's length, for the agent to start
 
 monitors = api_router("monitoring")
 scraping = api_router("monitoring", prefix="")
@@ -81,7 +81,7 @@ def get_resources(
 
 @monitors.get("/agents")
 def list_agents(sources: Live, paging: Paged) -> ListPage[Agent]:
-    """Those that are running, on every node."""
+    """The running agents, on every node."""
     return paging.of_all(sources.query(registry.alive), lambda agent: agent.id)
 
 
@@ -117,7 +117,7 @@ async def profile_agent(agent: Name, sources: Live, wanted: ProfileRequest | Non
 
 @scraping.get("/metrics", response_class=PlainTextResponse)
 def get_metrics(sources: Live) -> Response:
-    """For Prometheus."""
+    """Metrics in Prometheus's text format."""
     return Response(
         Metrics(sources.services, sources.pipeline).as_text(), media_type=CONTENT_TYPE_PLAIN_0_0_4
     )

@@ -26,7 +26,7 @@ class SocketSession:
         self.page_turn = asyncio.Lock()
 
     async def serve(self) -> None:
-        """Until the client leaves."""
+        """Handles requests until the client disconnects."""
         try:
             while (message := await self._socket.receive())["type"] == "websocket.receive":
                 text = message.get("text") or message.get("bytes") or ""
@@ -41,13 +41,13 @@ class SocketSession:
                 task.cancel()
 
     async def send(self, number: int | None, kind: str, /, **fields: object) -> None:
-        """Waits while the client is not reading."""
+        """Sends a message, and blocks while the client is not reading."""
         async with self._sending:
             try:
                 await self._socket.send_text(
                     msgspec.json.encode({"id": number, "type": kind, **fields}).decode()
                 )
-            except RuntimeError as error:  # how a send after the close is refused
+            except RuntimeError as error:  # raised by a send on a closed socket
                 raise WebSocketDisconnect from error
 
     async def _obey(self, request: requests.Subscribe | requests.Unsubscribe) -> None:

@@ -1,4 +1,4 @@
-"""One read for everyone who asks the same thing at about the same time."""
+"""A short-lived cache, so that subscribers who ask for the same thing share one read."""
 
 import asyncio
 import math
@@ -12,7 +12,7 @@ _LONGEST_REST = 10.0
 
 
 class SharedReads:
-    """Nothing is polled but by a subscriber's asking, so a server without any does no work for them."""
+    """Reads only when a subscriber asks, so a server with no subscribers does no polling."""
 
     def __init__(self) -> None:
         self._reads: dict[Hashable, asyncio.Future[Any]] = {}
@@ -20,9 +20,9 @@ class SharedReads:
     async def get(
         self, key: Hashable, read: Callable[[], T], fresh_for: float, *, sparingly: bool = False
     ) -> T:
-        """`read` runs in a thread. Its result, or its error, serves until `fresh_for` is nearly up.
+        """Runs `read` in a thread, and caches its result or error for just under `fresh_for` seconds.
 
-        Read `sparingly`, a costly result serves for longer, so that polling takes a small share of the time.
+        With `sparingly`, a slow read is cached for longer, so that polling takes a small share of the time.
         """
         if key not in self._reads:
             loop = asyncio.get_running_loop()
@@ -30,7 +30,7 @@ class SharedReads:
 
             def expire(done: asyncio.Future[Any]) -> None:
                 if not done.cancelled():
-                    done.exception()  # everyone who asked may have left
+                    done.exception()  # or asyncio warns of an unread error if all waiters left
                 rest = min(_LONGEST_REST, 10 * (loop.time() - began)) if sparingly else 0.0
                 loop.call_at(began + max(fresh_for - TICK / 5, rest), self._reads.pop, key)
 
@@ -41,6 +41,6 @@ class SharedReads:
 
 
 async def next_tick(interval: float = TICK) -> None:
-    """Subscribers wake together, whenever they began, and so share their reads."""
+    """Sleeps until the next multiple of `interval`, so that subscribers wake together and share reads."""
     now = asyncio.get_running_loop().time()
     await asyncio.sleep(math.floor(now / interval + 1.05) * interval - now)

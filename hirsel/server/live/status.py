@@ -1,4 +1,4 @@
-"""How the jobs are getting on."""
+"""The progress of jobs, for the `job_status` subscription."""
 
 from datetime import datetime
 
@@ -34,7 +34,7 @@ class JobStatus(Struct, frozen=True):
 
 
 def read_statuses(db: Database, job_id: str | None) -> dict[str, JobStatus]:
-    """Of one job, or of the unfinished and the recent, newest first."""
+    """The status of one job, or of all unfinished and recent jobs, newest first."""
     fetch_counts.catch_up(db)
     with db.read() as tx:
         latest = _latest_launches(tx, job_id)
@@ -62,7 +62,7 @@ def read_statuses(db: Database, job_id: str | None) -> dict[str, JobStatus]:
 
 
 def still_listed(db: Database, job_ids: frozenset[str]) -> dict[str, JobStatus]:
-    """Those of the jobs that have not been deleted."""
+    """The statuses of these jobs, leaving out any that have been deleted."""
     return {job: status for job in job_ids for status in read_statuses(db, job).values()}
 
 

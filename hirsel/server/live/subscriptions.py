@@ -26,7 +26,7 @@ from hirsel.shared.runtime.services import Services
 
 T = TypeVar("T")
 
-_PAGES_AT_ONCE = 2  # with bodies: catching up must leave threads, and the processor, to others
+_PAGES_AT_ONCE = 2  # concurrent reads of bodies, so that a sync leaves threads and CPU for others
 _SAMPLES_OVERLAP = 60.0  # seconds; a client that is slower than this skips samples
 
 
@@ -46,7 +46,7 @@ class Sources:
             return ask(tx, *arguments)
 
     async def patiently(self, key: Hashable, read: Callable[[], T], fresh_for: float) -> T:
-        """An outage of the database only makes a subscription quiet."""
+        """Reads through the cache, and retries during a database outage so that the subscription survives."""
         while True:
             try:
                 return await self.reads.get(key, read, fresh_for, sparingly=True)
@@ -69,7 +69,7 @@ class Channel(Protocol):
 
 
 async def run(request: requests.Subscribe, sources: Sources, channel: Channel) -> str:
-    """Until it is cancelled, or has ended by itself for the reason that it returns."""
+    """Serves a subscription until it is cancelled. If it ends by itself, returns the reason."""
     if isinstance(request, requests.JobSync):
         return await _job_sync(request, sources, channel)
     await channel.accept()
@@ -94,7 +94,7 @@ async def _job_status(request: requests.JobStatusRequest, sources: Sources, chan
             ("status", request.job), partial(status.read_statuses, db, request.job), TICK
         )
         gone, older = frozenset(sent.keys() - now.keys()), {}
-        if gone:  # deleted, or no longer among the recent: then its last word is still owed
+        if gone:  # deleted, or no longer recent, in which case its final status must still be sent
             older = await sources.patiently(gone, partial(status.still_listed, db, gone), TICK)
         changed = [each for job, each in (now | older).items() if each != sent.get(job)]
         removed = sorted(gone - older.keys())
@@ -129,7 +129,7 @@ async def _job_sync(request: requests.JobSync, sources: Sources, channel: Channe
     await channel.accept(launch=launch.number, token=capture_reader.sync_token_for(launch, after))
     max_body = request.max_body if request.bodies else None
     while head := await sources.poll(TICK, capture_reader.head_of, launch.id):
-        # Only as far as the shared head, so that all who have caught up ask for the same next page.
+        # Read only up to the cached head, so that subscribers who have caught up share the next page.
         while after < head.last_id:
             async with channel.page_turn:
                 items, after = await _page(sources, launch, after, head.last_id, max_body)

@@ -15,12 +15,12 @@ from hirsel.shared.runtime.heartbeats import activity
 from hirsel.shared.runtime.heartbeats.heartbeat import heartbeat
 from hirsel.shared.runtime.services import Services
 
-DEAF_SECONDS = 60  # for which a client may read nothing
+DEAF_SECONDS = 60  # a client that reads nothing for this long is dropped
 _TALLYING_TIME = 1.0  # seconds in each heartbeat, when there is much to catch up with
 
 
 class _ImpatientProtocol(WebSocketsSansIOProtocol):
-    """Closing waits for what is unsent, so a client that never reads again would keep its place for ever."""
+    """Drops a client that has stopped reading. A normal close would wait for ever to flush its data."""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
@@ -33,12 +33,12 @@ WEBSOCKETS: dict[str, Any] = {
     "ws": _ImpatientProtocol,
     "ws_max_size": MAX_REQUEST,
     "ws_ping_timeout": DEAF_SECONDS,
-    "ws_per_message_deflate": False,  # it would be done again for each subscriber
+    "ws_per_message_deflate": False,  # compression would be repeated for each subscriber
 }
 
 
 class QuietServer(uvicorn.Server):
-    """Uvicorn's own wakes ten times a second, to see whether it should stop."""
+    """A server that wakes once a second when idle. Uvicorn's own polls ten times a second for a stop."""
 
     _loop: asyncio.AbstractEventLoop | None = None
 
@@ -52,7 +52,7 @@ class QuietServer(uvicorn.Server):
                     await self._stopping.wait()
 
     def stop(self) -> None:
-        """From any thread."""
+        """Asks the server to stop. Safe to call from any thread."""
         self.should_exit = True
         if self._loop:
             with suppress(RuntimeError):  # it has stopped already
