@@ -1,4 +1,4 @@
-"""An .xlsx workbook into rows of text, with the targets of its hyperlinks."""
+"""Reads an .xlsx workbook as rows of text, with the targets of its hyperlinks."""
 
 import io
 import re
@@ -31,7 +31,7 @@ class Linked(str):
 
 
 def url_in(cell: str) -> str:
-    """A full URL that the cell shows wins over its link, which Excel leaves stale when the text is edited."""
+    """A cell's URL. A full URL in its text wins over its link, which Excel leaves stale after an edit."""
     whole = isinstance(cell, Linked) and has_scheme(cell) and not cell.endswith(("…", "..."))
     return cell.target if isinstance(cell, Linked) and not whole else cell
 
@@ -46,7 +46,7 @@ def workbook_rows(content: bytes, at: Place) -> Iterator[Row]:
         yield from _rows_of_first_list(content, at)
     except Mistake:
         raise
-    except Exception as error:  # openpyxl answers damage with a dozen unrelated types
+    except Exception as error:  # openpyxl raises many unrelated types for a damaged file
         cause = f"is not a readable .xlsx workbook ({type(error).__name__})"
         raise Mistake(cause, "Save it again as .xlsx, or as CSV.") from None
 
@@ -61,7 +61,7 @@ def _rows_of_first_list(content: bytes, at: Place) -> Iterator[Row]:
             f"would unpack to {unpacked // 2**20:,} MiB, which is too much", "Save the sheet as CSV."
         )
     lists = []
-    with warnings.catch_warnings(action="ignore"):  # of styles and extensions, which are not read
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we ignore
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible":
@@ -78,7 +78,7 @@ def _rows_of_first_list(content: bytes, at: Place) -> Iterator[Row]:
 
 def _sheet_rows(sheet: Any, archive: zipfile.ZipFile) -> Iterator[Row]:
     links = _links(archive, sheet._worksheet_path)
-    sheet.reset_dimensions()  # some programs state them wrongly, and rows would be lost
+    sheet.reset_dimensions()  # some programs write a wrong size, which would lose rows
     cells_seen = 0
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         cells_seen += len(values)
@@ -106,7 +106,7 @@ def _text(value: object) -> str:
 
 
 def _links(archive: zipfile.ZipFile, member: str) -> dict[int, dict[int, str]]:
-    """Targets by row and column. openpyxl's streaming reader leaves them out."""
+    """Hyperlink targets by row and column, which openpyxl's streaming reader leaves out."""
     from lxml import etree
     from openpyxl.utils.cell import range_boundaries
 

@@ -1,6 +1,6 @@
-"""Which of the installation's variables a data folder's agents were started with. No value is kept.
+"""Records which key environment variables a data folder's agents were started with. No value is stored.
 
-cron and a new shell have none of them, and a command run there would quietly work on another installation.
+cron and new shells lack those variables, so a command run there would silently work on a different installation.
 """
 
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ def note(settings: Settings) -> None:
 
 
 def left_out(settings: Settings, names: Iterable[str]) -> list[str]:
-    """Those of them that the last agents to start here had, and that this process lacks."""
+    """Which of `names` the agents last started here had set, but this process lacks."""
     values = _values(settings)
     return [name for name in names if not values[name] and (_folder(settings) / name).exists()]
 

@@ -1,4 +1,4 @@
-"""Wakes idle processes on one machine. A ring is only a hint: whoever waits must also poll."""
+"""Wakes idle processes on one machine. A wake-up ("ring") is only a hint, so listeners must also poll."""
 
 import os
 import select
@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 class Bell:
-    """A named pipe. A ring is kept until one listener hears it, so none is missed between waits."""
+    """A named pipe. A ring stays in the pipe until a listener reads it, so none is missed between waits."""
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -21,11 +21,11 @@ class Bell:
 
     def ring(self) -> None:
         if self._pipe is not None:
-            with suppress(BlockingIOError):  # full of rings already
+            with suppress(BlockingIOError):  # the pipe is full, so a listener will wake anyway
                 os.write(self._pipe, b".")
 
     def wait(self, seconds: float, *, unless: int = -1) -> bool:
-        """Whether it rang. The wait also ends once the descriptor `unless` can be read."""
+        """Waits for a ring, and returns whether one came. Also returns once the descriptor `unless` is readable."""
         # poll, because select refuses descriptors above 1,023 and a fetcher has thousands.
         listener = select.poll()
         if unless >= 0:

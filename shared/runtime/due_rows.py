@@ -1,4 +1,4 @@
-"""Finding the rows that need a message: those that have come due, and those whose message was lost."""
+"""Finds the rows that need a message sent: those that are newly due, and those whose message was lost."""
 
 from typing import Protocol
 
@@ -15,7 +15,7 @@ class Table(Protocol):
 
 
 def take_due(services: Services, table: Table, queue: str) -> list[int]:
-    """Marks them as issued. A message counts as lost only while its queue is empty."""
+    """The ids of due rows, now marked as issued. A message counts as lost only while its queue is empty."""
     with services.db.read() as tx:
         fresh, with_lost = table.due(tx, lost_too=False), table.due(tx, lost_too=True)
     ids = fresh if with_lost == fresh or services.broker.depth(queue) else with_lost

@@ -119,7 +119,7 @@ Request = CrawlRequest | ActionRequest
 
 
 def is_request(fields: dict[str, Any]) -> bool:
-    """Shepherd's messages have none of these."""
+    """Whether a message is Scrapy Cluster's. Shepherd's messages have none of these fields."""
     return not fields.keys().isdisjoint(("appid", "crawlid", "action"))
 
 

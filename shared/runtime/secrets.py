@@ -1,4 +1,4 @@
-"""Encrypting the secrets that the database holds, with a key that it does not."""
+"""Encrypts the secrets in the database, with a key that is kept outside it."""
 
 import base64
 import fcntl
@@ -41,16 +41,16 @@ def is_encrypted(text: str) -> bool:
 
 
 class Keyring:
-    """It encrypts with the first key that it has, and decrypts with any.
+    """Encrypts with the first available key, and decrypts with any.
 
-    Equal secrets encrypt alike (AES-SIV), so settings that hold them can still be compared as they are stored.
+    Equal secrets give equal ciphertexts (AES-SIV), so settings that hold them can be compared without decrypting.
     """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._given = settings.logins.secret_key
         self._path = settings.dir / KEY_FILE
-        # The one secret that every machine of a cluster has, and that is not the database's own.
+        # A fallback key: the broker's password is the only secret, besides the database's, that all nodes share.
         clustered = settings.amqp_url and settings.database_url
         self._brokers = unquote(urlsplit(settings.amqp_url).password or "guest") if clustered else None
         self._has_warned = False
@@ -70,7 +70,7 @@ class Keyring:
         return f"{ENCRYPTED_PREFIX}{key.id}.{base64.urlsafe_b64encode(encrypted).decode().rstrip('=')}"
 
     def decrypt(self, text: str) -> str:
-        """Text that is not encrypted comes back as it is."""
+        """Decrypts a stored secret. Text that is not encrypted is returned unchanged."""
         if not (found := _FORM.fullmatch(text)):
             return text
         from cryptography.exceptions import InvalidTag
@@ -113,7 +113,7 @@ class Keyring:
         flags = os.O_RDWR | os.O_CREAT if create else os.O_RDONLY
         try:
             with os.fdopen(os.open(self._path, flags, 0o600), "r+b" if create else "rb") as file:
-                fcntl.flock(file, fcntl.LOCK_EX)  # two commands that start together must agree
+                fcntl.flock(file, fcntl.LOCK_EX)  # so that concurrent commands create only one key
                 phrase = file.read(4096).decode("latin-1").strip()
                 if create and not phrase:
                     phrase = os.urandom(32).hex()

@@ -1,4 +1,4 @@
-"""What every agent and command works with."""
+"""The settings, database and broker that every agent and command uses."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager

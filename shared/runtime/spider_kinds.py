@@ -52,10 +52,10 @@ def outbound(queue: str) -> str:
 
 
 def has_items(settings: JobSettings) -> bool:
-    """Whether a launch's pages go through a spider. With `link` and no queue there is nothing to do."""
+    """Whether a launch's pages go through a spider. The default spider needs to run only with a results queue."""
     return settings.spider != LINK or settings.results_queue is not None
 
 
 def is_page(path: str) -> bool:
-    """By its hop path: a seed, a link or where one redirects, and not an embed, a sitemap or robots.txt."""
+    """Whether a hop path is that of a seed, a link or their redirects, and not an embed, sitemap or robots.txt."""
     return path.rstrip("R")[-1:] in ("", "L", "I")

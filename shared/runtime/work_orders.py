@@ -1,4 +1,4 @@
-"""Messages that name rows of the database, in batches of a size that suits their agent."""
+"""Builds the messages that tell agents which database rows to work on, batched to suit each agent."""
 
 from collections.abc import Mapping, Sequence
 

@@ -22,7 +22,7 @@ T = TypeVar("T")
 MAX_ATTEMPTS = 5
 STOP_CHECK = 0.2
 TEND_EVERY = 1.0
-IDLE_SLOWDOWN = 5  # waking is all that an idle agent spends CPU on, so it tends this much less often
+IDLE_SLOWDOWN = 5  # an idle agent calls `tend` this many times less often, to save CPU
 LONGEST_PAUSE = 1.0  # between tries during an outage
 READY_CHECK = 0.02
 HOLD_UNREADY = 2.0  # how long an agent that is not ready may keep prefetched messages from its peers
@@ -38,7 +38,7 @@ class Output(NamedTuple):
 
 
 def publish_all(broker: Broker, outputs: Iterable[Output]) -> None:
-    """Publish with one wait for confirms for each queue."""
+    """Publishes the outputs in batches, so that confirms are awaited once for each queue."""
     batches: defaultdict[tuple[str, float, bool], list[bytes]] = defaultdict(list)
     for queue, message, delay, durable in outputs:
         batches[queue, delay, durable].append(msgspec.json.encode(message))
@@ -49,7 +49,7 @@ def publish_all(broker: Broker, outputs: Iterable[Output]) -> None:
 def patiently(
     action: Callable[[], T], stop: threading.Event, meanwhile: Callable[[], None] = lambda: None
 ) -> T:
-    """Call `action` until it raises no TransientError. Once `stop` is set, that error is let through."""
+    """Calls `action` until it stops raising TransientError. Once `stop` is set, the error propagates."""
     pause = 0.0
     while True:
         try:
@@ -83,7 +83,7 @@ def serve(
     """Pass batches from `queue` to `agent` until `stop` is set. Every callback runs in this thread."""
     chores = _Chores(broker, tend)
     worker = _Worker(broker, queue, agent, decode, stop, most, on_park, chores, ready, retry_delay)
-    with suppress(TransientError):  # which gets this far only when we are told to stop during an outage
+    with suppress(TransientError):  # raised only if we are told to stop during an outage
         worker.run()
 
 
@@ -103,7 +103,7 @@ def _describe(error: Exception) -> str:
 
 @dataclass
 class _Chores:
-    """Calls an agent's `tend` when it is due, which is less and less often while no work comes."""
+    """Calls an agent's `tend` (its periodic housekeeping) when due, and less often while the agent is idle."""
 
     broker: Broker
     tend: Callable[[], Iterable[Output] | None] | None
@@ -169,7 +169,7 @@ class _Worker(Generic[M]):
 
     def _interrupt_on_stop(self) -> None:
         self.stop.wait()
-        if hasattr(self, "consumer"):  # one that is made later is never read, since `stop` is looked at first
+        if hasattr(self, "consumer"):  # a consumer made later is never read: `stop` is checked first
             self.consumer.interrupt()
 
     def _patiently(self, action: Callable[[], T]) -> T:
@@ -181,7 +181,7 @@ class _Worker(Generic[M]):
             self.chores()
             if self.ready is None or self._patiently(self.ready):
                 return True
-            self.chores.hurry()  # they may be what makes it ready
+            self.chores.hurry()  # housekeeping may be what makes the agent ready
             waited = time.monotonic() - started
             if waited > seconds:
                 break
@@ -200,7 +200,7 @@ class _Worker(Generic[M]):
 
     def _read(self, delivery: Delivery) -> M | None:
         if delivery.attempts > MAX_ATTEMPTS + 2:
-            # It should have been parked by now, so decoding it or closing its row is what kills us.
+            # It should have been parked by now, so `decode` or `on_park` must be crashing the process.
             self._park(delivery, None, "Its worker died each time it read the message.")
             return None
         try:

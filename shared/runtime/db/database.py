@@ -1,4 +1,4 @@
-"""Transactions. Writers take turns on both back ends, so ids are in commit order and nothing deadlocks."""
+"""Transactions. Both back ends allow one writer at a time, so ids are in commit order and nothing deadlocks."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from hirsel.shared.runtime.db.sqlite import Sqlite
 from hirsel.shared.runtime.secrets import Keyring
 from hirsel.shared.runtime.settings import Settings
 
-# What a commit can ring for.
+# Topics for `Tx.ring`, which wakes their listeners when the transaction commits.
 FRONTIER = "frontier"  # there may be something to lease, or a launch to finish
 LAUNCHES = "launches"  # fetchers may have WARCs to seal or leases to give back
 
@@ -45,11 +45,11 @@ class Tx:
         return rows[0][0] if rows else None
 
     def all_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]:
-        """What a query finds for each row of integers and texts, in what is one statement on PostgreSQL."""
+        """Runs a query for each row of parameters (integers and strings). A single statement on PostgreSQL."""
         return self._connection.select_for_each(sql, rows) if rows else []
 
     def run(self, sql: str, /, **parameters: Any) -> int:
-        """The number of rows changed."""
+        """Runs a statement, and returns the number of rows changed."""
         return self._connection.execute(sql, parameters)[1]
 
     def each(self, sql: str, rows: Sequence[Parameters]) -> None:
@@ -57,21 +57,21 @@ class Tx:
             self._connection.execute_many(sql, rows)
 
     def insert(self, table: str, rows: Sequence[Parameters]) -> list[int]:
-        """Adds rows that have the same keys to a table with numbered rows, and gives their ids."""
+        """Inserts rows, which must all have the same keys, and returns their generated ids."""
         if not rows:
             return []
         last = self._connection.insert(table, rows)
-        return list(range(last - len(rows) + 1, last + 1))  # consecutive, since writers take turns
+        return list(range(last - len(rows) + 1, last + 1))  # consecutive: only one writer runs at a time
 
     def insert_new(self, table: str, rows: Sequence[Parameters], otherwise: str = "DO NOTHING") -> None:
-        """Adds those of the rows whose key is not taken. `otherwise` is what follows ON CONFLICT."""
+        """Inserts the rows whose key is not taken. `otherwise` is the SQL that follows ON CONFLICT."""
         if rows:
             self._connection.insert_new(table, rows, otherwise)
 
     def update(self, table: str, changes: str, rows: Sequence[Parameters], key: str = "id") -> None:
-        """Changes many rows, each named once by its key, in what is one statement on PostgreSQL.
+        """Updates many rows, each identified once by `key`. A single statement on PostgreSQL.
 
-        Parameters are named after the table's columns, and old values are written as `table.column`.
+        In `changes`, parameters are named after the table's columns, and old values are written as `table.column`.
         """
         if rows:
             self._connection.update(table, changes, rows, key)
@@ -93,7 +93,7 @@ class Database:
         return self._transaction(write=False, durable=False)
 
     def write(self, *, durable: bool = True) -> AbstractContextManager[Tx]:
-        """A commit that is not durable may be undone by a power cut: it is for work that can be redone."""
+        """A write transaction. Unless `durable`, a power cut may undo it, so use that only for repeatable work."""
         return self._transaction(write=True, durable=durable)
 
     def listen(self, topic: str) -> Listener:
@@ -120,7 +120,7 @@ class Database:
                 with suppress(Exception):
                     connection.rollback()
                 connection.close()
-            self.close()  # after an outage the idle ones are dead too
+            self.close()  # after an outage the idle connections are dead too
             raise
         with self._lock:
             self._idle.append(connection)

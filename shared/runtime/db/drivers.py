@@ -15,7 +15,7 @@ Parameters = Mapping[str, Any]
 
 class Listener(Protocol):
     def wait(self, seconds: float) -> bool:
-        """Whether there may be news."""
+        """Waits for a notification, and returns whether one may have come."""
 
     def close(self) -> None: ...
 
@@ -24,7 +24,7 @@ class Connection(Protocol):
     """Used by one thread at a time."""
 
     def begin(self, *, write: bool, durable: bool) -> float:
-        """Starts a transaction, and gives the database's time once it has its turn."""
+        """Starts a transaction, taking the write lock if `write`, and then returns the database's time."""
 
     def execute(self, sql: str, parameters: Parameters) -> tuple[list[Any], int]:
         """The rows, as named tuples, and the number changed."""
@@ -32,7 +32,7 @@ class Connection(Protocol):
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None: ...
     def select_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]: ...
     def insert(self, table: str, rows: Sequence[Parameters]) -> int:
-        """The id of the last."""
+        """Inserts the rows, and returns the id of the last."""
 
     def insert_new(self, table: str, rows: Sequence[Parameters], otherwise: str) -> None: ...
     def update(self, table: str, changes: str, rows: Sequence[Parameters], key: str) -> None: ...
@@ -51,6 +51,6 @@ class Driver(Protocol):
         """The last migration that was applied."""
 
     def engine(self) -> "Engine":
-        """For migrations. Its transactions take the writers' turn."""
+        """A SQLAlchemy engine for migrations. Its transactions take the write lock."""
 
     def is_outage(self, error: BaseException) -> bool: ...

@@ -1,4 +1,4 @@
-"""The embedded database."""
+"""The SQLite driver, which is the default on a single machine."""
 
 import fcntl
 import os
@@ -19,10 +19,10 @@ from hirsel.shared.runtime.db.drivers import Connection, Listener, Parameters
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
-# In a large frontier each URL dirties pages of its own, and these must fit the cache until their commit.
+# In a large frontier each URL dirties different pages, which must all fit in the cache until the commit.
 _FOR_WRITING = "PRAGMA journal_mode = WAL; PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 8000"
 _ROWS = "<rows>"
-_ROWS_AT_ONCE = (32, 6, 1)  # each number makes a statement to be prepared and kept
+_ROWS_AT_ONCE = (32, 6, 1)  # batch sizes; each needs its own prepared statement
 
 
 @cache
@@ -98,7 +98,7 @@ class SqliteConnection:
         )
 
     def _in_bulk(self, sql: str, rows: Sequence[Parameters]) -> None:
-        """Each statement copies the pages that it changes, and gives up Python's lock, so few are run."""
+        """Uses multi-row statements, since each statement copies the pages that it changes and releases the GIL."""
         columns = tuple(rows[0])
         values, start = [row[column] for row in rows for column in columns], 0
         for count in _ROWS_AT_ONCE:
@@ -159,7 +159,7 @@ class Sqlite:
 
         @event.listens_for(engine, "begin")
         def take_turn(connection: Any) -> None:
-            # Left alone, the driver would commit each change to the schema by itself.
+            # Without an explicit BEGIN, sqlite3 would commit each schema change separately.
             connection.exec_driver_sql("BEGIN IMMEDIATE")
 
         return engine

@@ -1,4 +1,4 @@
-"""Searching a launch's rows a window at a time, so that no request reads them all."""
+"""Paged searches that scan a bounded window of rows at a time, so that no request reads a whole launch."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -15,13 +15,13 @@ class RowPage(NamedTuple):
 
 
 def containing(text: str) -> str:
-    """The pattern for `holds`."""
+    """The LIKE pattern to pass as the `text` parameter of a `holds` condition."""
     plain = "".join(each.lower() if each.isascii() else each for each in text)
     return "%" + plain.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
 
 
 def holds(*columns: str) -> str:
-    """The condition that any of them holds the parameter `text`, whatever the case of its ASCII letters."""
+    """SQL that tests whether any of the columns matches `:text`, ignoring ASCII case."""
     return "(" + " OR ".join(f"lower({column}) LIKE :text ESCAPE '!'" for column in columns) + ")"
 
 
@@ -39,7 +39,7 @@ def search(
     window: int | None = None,
     **values: Any,
 ) -> RowPage:
-    """An index must serve `within` and then `key`, which is among the columns."""
+    """One page of matching rows. Needs an index on `within`'s columns and `key`, and `key` among `columns`."""
     beyond, up_to, order = ("<", ">=", f"{key} DESC") if backwards else (">", "<=", key)
     rest = within if after is None else f"{within} AND {key} {beyond} :after"
     edge = None

@@ -1,1 +1,1 @@
-"""What is running, and how it fares: the registry of agents, nodes' resources, fetch rates and logs."""
+"""Monitoring: the registry of running agents, each node's resources, CPU profiles and logs."""

@@ -26,7 +26,7 @@ class Task(Struct, frozen=True):
 
 
 def tasks() -> list[Task]:
-    """Threads by where they are now, and coroutines by their function. The commonest come first."""
+    """Counts threads by their current function, and coroutines by name. The commonest come first."""
     frames = sys._current_frames()
     del frames[threading.get_ident()]
     found = [Task("thread", *each) for each in Counter(map(_whereabouts, frames.values())).items()]
@@ -39,7 +39,7 @@ def tasks() -> list[Task]:
 
 
 def _whereabouts(innermost: FrameType) -> str:
-    """Our own innermost function, which says more than the lock or socket that it waits on."""
+    """The innermost Hirsel function on a stack, which says more than the lock or socket that it waits on."""
     frame: FrameType | None = innermost
     while frame and not frame.f_globals.get("__name__", "").startswith(_OURS):
         frame = frame.f_back

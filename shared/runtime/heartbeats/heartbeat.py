@@ -16,7 +16,7 @@ from hirsel.shared.runtime.heartbeats import activity, profiles, registry, resou
 from hirsel.shared.runtime.heartbeats.registry import Identity, Report
 from hirsel.shared.runtime.services import Services
 
-FIRST_BEAT = 1.5  # a crawl that is over by then pays nothing
+FIRST_BEAT = 1.5  # seconds; shorter crawls skip heartbeats altogether
 BUSY_BEAT = 2.5
 IDLE_BEAT = 5.0
 _BUSY_CPU = 2.0  # percent
@@ -35,7 +35,7 @@ def heartbeat(
         yield
     finally:
         heart.stop.set()
-        thread.join(1)  # during an outage the entry is left to lapse
+        thread.join(1)  # in an outage, leave the registry entry to expire
 
 
 class _Heart:
@@ -48,7 +48,7 @@ class _Heart:
         self._handled = dict(activity.handled)
         self._gauge: resources.Gauge | None = None
         self._sample_at = 0.0
-        self._may_skip = False  # with nothing new to say, every other beat will do
+        self._may_skip = False  # an idle agent checks in only on every other beat
         self._profiler: threading.Thread | None = None
 
     def run(self, pause: float) -> None:
@@ -77,7 +77,7 @@ class _Heart:
         return BUSY_BEAT if is_busy else IDLE_BEAT
 
     def _check_in(self, report: Report) -> bool:
-        """Whether it is the eldest on its node."""
+        """Updates the registry, and returns whether this is the oldest agent on its node."""
         with self._services.db.write(durable=False) as tx:
             registry.check_in(tx, self._who, time.monotonic() - self._born, report)
             is_eldest, profile_wanted = registry.duties(tx, self._who)
@@ -117,7 +117,7 @@ class _Heart:
 
 
 def _memory() -> int:
-    """Resident bytes; the most so far, where the system has no /proc."""
+    """Resident memory in bytes, or its peak on systems with no /proc."""
     try:
         return int(Path("/proc/self/statm").read_bytes().split()[1]) * resource.getpagesize()
     except OSError:

@@ -13,19 +13,19 @@ from hirsel.shared.base.masks import MASK
 from hirsel.shared.base.terminal import printable
 from hirsel.shared.runtime.settings import Settings
 
-_SHORT = 6  # a secret of fewer characters is masked only as a whole word, or it would garble much
+_SHORT = 6  # a shorter secret is masked only as a whole word, to avoid garbling text
 _NOT_SECRET = {"", "guest"}  # RabbitMQ's published default
 _USERINFO = re.compile(r"(?<=://)[^/\s]{1,2000}(?=@)")
 _AFTER_A_NAME = re.compile(
     r"(?i)(\bauthorization['\"]?: ['\"]?(?:bearer |basic )?|\bbearer\.|/wayback/(?=[\w-]{20})"
     r"|(?:password|passwd|secret|token|api_?key|signature|delegation)=)[^\s&'\"/]+"
 )
-# These would log whole requests, with their keys, or say what we already say in our own words.
+# These libraries would log whole requests, with their keys, or repeat what we already log.
 _CHATTY = ("alembic", "boto3", "botocore", "hdfs", "httpcore", "httpx", "urllib3", "uvicorn", "websockets")
 
 
 def log_as(name: str, level: int, settings: Settings) -> None:
-    """For this whole process. `level` holds unless the operator has set one."""
+    """Sets up logging for the process. `level` applies unless the operator has set HIRSEL_LOG_LEVEL."""
     handler = logging.StreamHandler()
     handler.setFormatter(Lines(name, settings))
     logging.basicConfig(
@@ -51,14 +51,14 @@ class Masker:
 
 
 def _secrets_in(group: Any) -> Iterator[str]:
-    """A setting is secret if it is kept out of its class's repr."""
+    """The secret values in the settings. A setting is secret if its field has `repr=False`."""
     for each in fields(group):
         value = getattr(group, each.name)
         if is_dataclass(value):
             yield from _secrets_in(value)
         elif isinstance(value, str) and not each.repr:
             if each.name == "webhook_url" or not ("://" in value or value.startswith("/")):
-                yield value  # of other places only the password is secret
+                yield value  # in other URLs only the password is secret
             for userinfo in _USERINFO.findall(value):
                 password = userinfo.partition(":")[2]
                 yield from (password, unquote(password))

@@ -1,4 +1,4 @@
-"""CPU profiles of running agents. They are asked for through the database, so the agent may be on any node."""
+"""CPU profiles of running agents. Requests go through the database, so the agent may be on any node."""
 
 import sys
 import threading
@@ -22,7 +22,7 @@ class Function(Struct, frozen=True):
     file: str
     line: int
     own: float  # CPU seconds in the function itself
-    total: float  # and in what it called
+    total: float  # including the functions that it called
 
 
 class Profile(Struct, frozen=True):
@@ -60,7 +60,7 @@ def withdraw(tx: Tx, request_id: int) -> None:
 
 
 def measure(agent_id: str, seconds: float, stop: threading.Event) -> Profile:
-    """Samples the other threads' stacks. Each counts for the CPU time that its thread has just used."""
+    """Samples the other threads' stacks, weighting each sample by the CPU time that its thread just used."""
     own: defaultdict[CodeType, float] = defaultdict(float)
     total: defaultdict[CodeType, float] = defaultdict(float)
     began, clocks = time.monotonic(), _thread_clocks()
@@ -104,6 +104,6 @@ def _stack(frame: FrameType | None) -> set[CodeType]:
 
 
 def _short(path: str) -> str:
-    """As it would be imported."""
+    """A source file's path relative to sys.path."""
     roots = (root.rstrip("/") + "/" for root in sys.path if root)
     return min((path.removeprefix(root) for root in roots), key=len, default=path)

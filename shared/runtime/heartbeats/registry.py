@@ -59,7 +59,7 @@ def check_out(tx: Tx, agent_id: str) -> None:
 
 
 def duties(tx: Tx, who: Identity) -> tuple[bool, bool]:
-    """Whether it is the eldest on its node, which measures that node, and whether a profile is wanted."""
+    """Whether the agent is its node's oldest, and so measures the node, and whether a profile is requested."""
     row = tx.one(
         """SELECT (SELECT id FROM agents WHERE node = :node AND seen_at > :since
                    ORDER BY started_at, id LIMIT 1) AS eldest,
@@ -76,7 +76,7 @@ def forget_dead(tx: Tx) -> None:
 
 
 def forget_all(tx: Tx) -> None:
-    """Any that still lives is back with its next heartbeat."""
+    """Empties the registry. Live agents reappear with their next heartbeat."""
     tx.run("DELETE FROM agents")
 
 

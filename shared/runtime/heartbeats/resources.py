@@ -35,7 +35,7 @@ class NodeSample(Resources, frozen=True):
 
 
 class Gauge:
-    """Rates are averages since the last reading."""
+    """Measures a node's resources. Rates are averages since the last reading."""
 
     def __init__(self, folder: Path) -> None:
         import psutil  # only one process on a node needs it
@@ -100,7 +100,7 @@ def history(tx: Tx, most: int) -> list[NodeSample]:
 
 
 def recent(tx: Tx, seconds: float) -> dict[int, NodeSample]:
-    """By id, oldest first."""
+    """The samples of the last `seconds`, by id, oldest first."""
     rows = tx.all(
         "SELECT id, resources FROM node_samples WHERE at > :since ORDER BY at", since=tx.now - seconds
     )

@@ -1,4 +1,4 @@
-"""Blocking calls on a pika connection. Its I/O has a thread, so heartbeats go on during long work."""
+"""Blocking calls on a pika connection. I/O runs in its own thread, so heartbeats go on during long work."""
 
 import logging
 import threading
@@ -18,7 +18,7 @@ from hirsel.shared.base.errors import InputError, TransientError
 CONNECT_TIMEOUT = 5.0
 BLOCKED_TIMEOUT = 20.0
 REPLY_TIMEOUT = 30.0
-HEARTBEAT = 10  # so the broker frees the messages of a machine that vanished within half a minute
+HEARTBEAT = 10  # seconds, so a vanished machine's messages are freed within half a minute
 _KEEPALIVES = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
 UNACKNOWLEDGED_TIMEOUT = 25.0
 
@@ -37,19 +37,19 @@ class Refused(TransientError):
 class Letter(NamedTuple):
     body: bytes
     headers: Mapping[str, Any]
-    tag: int = 0  # the channel's number for one that was received
+    tag: int = 0  # the delivery tag, if it was received
 
 
 class NotReady(TransientError):
-    """The broker failed in one of the ways that it does while a queue is starting."""
+    """A broker error of a kind that occurs while a queue is starting."""
 
 
 class Unanswered(TransientError):
-    """A request got no reply in time, and its connection was given up."""
+    """A request got no reply in time, so its connection was dropped."""
 
 
 class Rejected(NotReady):
-    """A queue did not take these letters. It has the rest of their batch."""
+    """A queue rejected these messages. It accepted the rest of their batch."""
 
     def __init__(self, text: str, letters: Sequence[Letter]) -> None:
         super().__init__(text)
@@ -59,12 +59,12 @@ class Rejected(NotReady):
 def parse_url(url: str) -> pika.URLParameters:
     try:
         parts = urlsplit(url)
-        # An @ after the host means that a password was cut short, and part of it would pass for the host.
+        # An @ after the host means an unescaped password, part of which would be taken for the host.
         if parts.scheme not in ("amqp", "amqps") or "@" in parts.path + parts.query + parts.fragment:
             raise ValueError
         parameters = pika.URLParameters(url)
     except (ValueError, TypeError, SyntaxError, IndexError, OSError):
-        # Without the cause, whose text may quote the password.
+        # Do not chain the cause, whose text may quote the password.
         raise InputError(
             "The broker's URL cannot be read. Write it as amqp://USER:PASSWORD@HOST:5672/VHOST, "
             "with any punctuation in those parts percent-encoded."
@@ -74,8 +74,8 @@ def parse_url(url: str) -> pika.URLParameters:
         parameters.heartbeat = HEARTBEAT
     if parameters.blocked_connection_timeout is None:
         parameters.blocked_connection_timeout = BLOCKED_TIMEOUT
-    if parameters.tcp_options is None:  # they notice a vanished host even if the URL turns heartbeats off
-        # A broker that blocks publishers stops reading, which must not be taken for its having vanished.
+    if parameters.tcp_options is None:  # keepalives detect a dead host even with heartbeats off
+        # A broker that blocks publishers stops reading, which must not be mistaken for a dead connection.
         patience = max(UNACKNOWLEDGED_TIMEOUT, parameters.blocked_connection_timeout + CONNECT_TIMEOUT)
         parameters.tcp_options = {**_KEEPALIVES, "TCP_USER_TIMEOUT": int(patience * 1000)}
     return parameters
@@ -98,7 +98,7 @@ def _explain(cause: object) -> str:
 
 
 class Link:
-    """One connection. Once lost it stays lost, and its owner makes another."""
+    """One connection to the broker. It never reconnects: its owner makes a new Link."""
 
     def __init__(self, parameters: pika.URLParameters, on_change: Callable[[], None] = lambda: None) -> None:
         self._address = f"{parameters.host}:{parameters.port}"
@@ -206,7 +206,7 @@ class Channel:
         try:
             answer = self._answers.get(timeout=REPLY_TIMEOUT) if self.alive else None
         except BaseException as error:
-            # Interrupted or timed out: a late answer would be taken for the next question's.
+            # Interrupted or timed out. Drop the connection, or a late reply would be matched to the next request.
             self.link.abandon(TimeoutError())
             if isinstance(error, Empty):
                 raise self.link.outage(TimeoutError()) from None
@@ -216,7 +216,7 @@ class Channel:
         return answer
 
     def publish(self, exchange: str, key: str, letters: Sequence[Letter], ttl: float | None = None) -> bool:
-        """Wait until all are confirmed. False means that no queue was there to take them."""
+        """Publishes, and waits for all confirms. Returns False if no queue was bound to receive them."""
 
         def send(_: object) -> None:
             self._rejected, self._routed = [], True
@@ -237,7 +237,7 @@ class Channel:
         return self._routed
 
     def get(self, queue: str, limit: int) -> list[Letter]:
-        """Borrow the first messages. Those not acknowledged go back when the channel closes."""
+        """Gets up to `limit` messages. Any that are not acknowledged are requeued when the channel closes."""
 
         def request(done: Callable[[Any], None]) -> None:
             self.raw.basic_get(queue, lambda _, got, properties, body: done(received(got, properties, body)))
@@ -251,7 +251,7 @@ class Channel:
         self.tell(lambda: [self.raw.basic_ack(letter.tag) for letter in letters])  # type: ignore[func-returns-value]
 
     def close(self) -> None:
-        with suppress(TransientError):  # closing is the only answer there will be
+        with suppress(TransientError):  # `ask` always raises once the channel has closed
             self.ask(lambda _: self.raw.close())
 
     def closed(self, cause: object) -> None:

@@ -1,4 +1,4 @@
-"""What every back end promises. Any method may raise TransientError; the next call reconnects."""
+"""The interface that each queue back end implements. Any method may raise TransientError; the next reconnects."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -31,19 +31,19 @@ class Counts(NamedTuple):
 
 
 class Consumer(ABC):
-    """One reader of one queue. Settling a delivery that an outage took back does nothing: it comes again."""
+    """Reads one queue. After an outage, acking an earlier delivery does nothing: it is delivered again."""
 
     @abstractmethod
     def take(self, most: int, timeout: float) -> list[Delivery]:
-        """Whatever is ready, waiting only for the first. A message that was tried before comes alone."""
+        """Up to `most` messages, waiting only for the first. A message that was tried before comes alone."""
 
     @abstractmethod
     def interrupt(self) -> None:
-        """From any thread: `take` waits no longer, now or later. Never raises."""
+        """Makes `take` return without waiting, now and from now on. Thread-safe, and never raises."""
 
     @abstractmethod
     def ack(self, deliveries: Iterable[Delivery]) -> None:
-        """Remove messages that are done with."""
+        """Remove messages that have been handled."""
 
     @abstractmethod
     def retry(self, delivery: Delivery, delay: float) -> None:
@@ -55,7 +55,7 @@ class Consumer(ABC):
 
     @abstractmethod
     def close(self) -> None:
-        """Hand back what is unsettled, without counting an attempt. Never raises."""
+        """Requeue unacknowledged messages, without counting an attempt. Never raises."""
 
     def __enter__(self) -> Self:
         return self
@@ -65,17 +65,17 @@ class Consumer(ABC):
 
 
 class Broker(ABC):
-    """Thread-safe. Queues go by their logical names."""
+    """Thread-safe. Methods take Hirsel's own queue names, before any renaming by settings."""
 
     @abstractmethod
     def publish(
         self, queue: str, bodies: Sequence[bytes], *, durable: bool = False, delay: float = 0
     ) -> None:
-        """Return once the broker has them all. `durable` is for messages that no database row backs."""
+        """Return once the broker has them all. Use `durable` for messages that the database cannot reissue."""
 
     @abstractmethod
     def consume(self, queue: str, prefetch: int) -> Consumer:
-        """A consumer that holds up to `prefetch` unsettled messages."""
+        """A consumer that holds up to `prefetch` unacknowledged messages."""
 
     @abstractmethod
     def exists(self, queue: str) -> bool:
@@ -87,7 +87,7 @@ class Broker(ABC):
 
     @abstractmethod
     def peek(self, queue: str, limit: int) -> list[bytes]:
-        """The first ready messages, which stay in the queue unharmed."""
+        """The first ready messages, which stay in the queue."""
 
     @abstractmethod
     def parked(self, queue: str, limit: int) -> list[Parked]:
@@ -95,7 +95,7 @@ class Broker(ABC):
 
     @abstractmethod
     def requeue_parked(self, queue: str) -> int:
-        """Give every parked message a fresh start, and say how many there were."""
+        """Requeue every parked message with its attempts reset, and return how many there were."""
 
     @abstractmethod
     def overview(self, queues: Iterable[str]) -> dict[str, Counts]:
@@ -125,5 +125,5 @@ def check_sizes(queue: str, bodies: Sequence[bytes]) -> None:
 
 
 def storable(reason: str) -> str:
-    """A reason may quote a page, so it can be huge or hold characters that UTF-8 cannot."""
+    """Truncates and escapes a reason, which may quote a page and so be huge or not valid as UTF-8."""
     return reason[:MAX_REASON].encode(errors="backslashreplace").decode()

@@ -1,4 +1,4 @@
-"""Reads an embedded queue. A consumer proves that it lives by holding a lock, which dies with it."""
+"""Reads an embedded queue. Each consumer holds a file lock, so that others can tell when it has died."""
 
 import fcntl
 import math
@@ -15,13 +15,13 @@ from hirsel.shared.runtime.bell import Bell
 from hirsel.shared.runtime.queues.contract import Consumer, Delivery, storable
 from hirsel.shared.runtime.queues.sqlite_file import QueueFile
 
-PATROL = 1.0  # seconds between looks for messages whose consumer has died
-IDLE_PATROL = 5.0  # while no consumer holds any
+PATROL = 1.0  # seconds between checks for messages whose consumer has died
+IDLE_PATROL = 5.0  # while no consumer holds a message
 MINE = "WHERE id = ? AND holder = ?"
 
 
 def reclaim(file: QueueFile, queue: str) -> bool:
-    """Free what dead consumers held, and say whether anything was held. Their attempts stay counted."""
+    """Requeues dead consumers' messages, keeping their attempt counts. Returns whether any message was held."""
     with file.reading() as db:
         rows = db.execute("SELECT DISTINCT holder FROM messages WHERE queue = ? AND holder > ''", (queue,))
         holders = [holder for (holder,) in rows]
@@ -52,7 +52,7 @@ class EmbeddedConsumer(Consumer):
         self._next_patrol = 0.0
         self._patrol_every = PATROL
         self._interrupted = False
-        # As the only writer, so that nobody sweeps our badge away between its creation and its lock.
+        # Under the write lock, so that no other consumer deletes our lock file before we have locked it.
         with file.writing():
             for badge in file.scratch.glob("*.consumer"):
                 if not _is_locked(badge):
@@ -97,7 +97,7 @@ class EmbeddedConsumer(Consumer):
     def close(self) -> None:
         if self._badge.closed:
             return
-        with suppress(TransientError, OSError):  # then they come back as if we had died
+        with suppress(TransientError, OSError):  # on failure they are reclaimed as after a crash
             hand_back = f"UPDATE messages SET holder = NULL, attempts = attempts - 1 {MINE}"
             self._settle(list(self._held), (hand_back, ()))
             (self._file.scratch / self._name).unlink()
@@ -107,7 +107,7 @@ class EmbeddedConsumer(Consumer):
         self._bell.ring()
 
     def _wait_for_room(self, timeout: float) -> bool:
-        # Not on the bell: that would use up rings meant for consumers that have room.
+        # Do not wait on the bell: that would use up wake-ups meant for consumers that have room.
         with self._settled:
             return self._settled.wait_for(lambda: len(self._held) < self._prefetch, timeout)
 
@@ -132,7 +132,7 @@ class EmbeddedConsumer(Consumer):
                 f"SELECT id, attempts, body FROM messages {waiting} AND due = 0 ORDER BY id LIMIT ?",
                 (self._queue, most + 1),
             ).fetchall()
-            # One that was tried before goes alone, or its next crash would count against its companions.
+            # A retried message goes alone, or another crash would count against the rest of its batch.
             fresh = next((at for at, (_, attempts, _) in enumerate(rows) if attempts), len(rows))
             taken = rows[: min(most, fresh or 1)]
             db.executemany(

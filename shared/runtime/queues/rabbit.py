@@ -13,7 +13,7 @@ from hirsel.shared.runtime.settings import THEIRS, Settings
 
 REQUEUE_BATCH = 200
 MAX_NAME = 240  # AMQP allows 255 bytes, and the companion queues need a suffix
-# Their messages only name rows, which are issued again when they are overdue.
+# Messages on these queues only name database rows, which are reissued when overdue, so losing one is safe.
 REISSUED = (
     messages.LEASES_TO_FETCH,
     messages.LEASES_TO_RENDER,
@@ -65,7 +65,7 @@ class RabbitBroker(Broker):
         ]
 
     def requeue_parked(self, queue: str) -> int:
-        # Counted first, so that messages which are parked again at once do not go round for ever.
+        # Count first, so that messages which are parked again at once do not loop for ever.
         name, total, moved = self._name(queue), self._count(queue, ".parked"), 0
         with self._post.borrowing() as channel:
             while letters := channel.get(f"{name}.parked", min(REQUEUE_BATCH, total - moved)):
@@ -100,14 +100,14 @@ class RabbitBroker(Broker):
         ours = self._post.declare(name)
         with self._post.borrowing() as channel:
             letters = channel.get(name, limit)
-            # Somebody else's quorum queue may drop what is returned too often. A copy starts afresh.
+            # A quorum queue that we did not declare may drop a message after too many returns. A copy resets that.
             worn = [] if ours else [letter for letter in letters if letter.headers.get(RETURNS)]
             self._post.send(name, [_without_returns(letter) for letter in worn])
             channel.ack(worn)
         return letters
 
     def _peek_retries(self, name: str, limit: int) -> list[Letter]:
-        # A return to this queue would count as a crash, so copies take the originals' place.
+        # Requeueing on the retry queue would count as a crash, so replace the messages with copies.
         if not self._post.count(f"{name}.retry"):
             return []
         with self._post.borrowing() as channel:

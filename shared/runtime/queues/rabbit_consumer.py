@@ -1,10 +1,9 @@
-"""Reads a RabbitMQ queue on a connection of its own, so that a blocked publisher cannot hold up acks.
+"""Reads a RabbitMQ queue on its own connection, so that a blocked publisher cannot hold up acks.
 
-The broker marks a message as redelivered after a crash, but also after a peek or a clean stop, and
-it marks everything that the dead consumer had prefetched. So that mark counts for nothing: it only
-moves the message to the retry queue. That is read one message at a time and is never returned to
-on purpose, so a return there does mean that this message was in the hands of a consumer that died,
-unless that consumer lived to leave an excuse.
+The broker's `redelivered` flag does not prove a crash: a peek or a clean stop sets it too, and a crash sets it on
+every prefetched message. So a flagged message is only moved to the retry queue. That queue is read one message at a
+time and we never requeue there on purpose, so a redelivery from it counts as a crash while handling that message.
+The exception is a consumer that survived and left an excuse: see rabbit_excuses.py.
 """
 
 import threading
@@ -24,14 +23,14 @@ from hirsel.shared.runtime.queues.rabbit_post import RETURNS, Post, failures, fo
 REASON, PARKED_AT = "hirsel-reason", "hirsel-parked-at"
 MAX_PREFETCH = 65535
 
-# RabbitMQ 3.10 can leave a consumer deaf, without a word, when its queue is deleted and made again.
-# Nothing tells that from an empty queue, so a subscription is replaced after this many silent seconds.
+# RabbitMQ 3.10 can silently stop delivering to a consumer whose queue was deleted and recreated. That looks just
+# like an empty queue, so a subscription is replaced after this many seconds without a message.
 LONGEST_SILENCE = 30.0
-EXCUSE_DELAY = 0.25  # seconds by which a message's return may be ahead of its excuse
+EXCUSE_DELAY = 0.25  # seconds to wait for an excuse, which may arrive after its message
 
 
 class Subscription:
-    """What one connection has received. All of it returns to the broker when the connection ends."""
+    """The messages received on one connection. The broker requeues unacked messages when the connection ends."""
 
     def __init__(self, post: Post, name: str, prefetch: int) -> None:
         self.changed = threading.Condition()
@@ -39,7 +38,7 @@ class Subscription:
         self.returned: deque[Letter] = deque()
         self.retries: deque[Letter] = deque()
         self.held: dict[Delivery, Letter] = {}
-        self.on_trial: dict[int, Letter] = {}  # by tag: what came from the retry queue and is unsettled
+        self.on_trial: dict[int, Letter] = {}  # unacked messages from the retry queue, by tag
         self._post, self._name = post, name
         self._excusing = threading.Lock()
         self._cancelled = False
@@ -75,22 +74,23 @@ class Subscription:
         tried = [letter for letter in letters if self.on_trial.pop(letter.tag, None)]
         self.channel.ack(letters)
         if tried:
-            # An ack has no reply, so ask something that has. Or the next message's crash could count for this one.
+            # Make a round trip so that the ack has arrived, or a crash on the next message could count against
+            # this.
             with suppress(TransientError):
                 self.channel.ask(lambda done: self.channel.raw.basic_qos(prefetch_count=1, callback=done))
 
     def excuse(self) -> None:
-        """Once it has ended: the broker has counted a return against each letter that was on trial."""
+        """After the subscription ends, leaves an excuse for each unacked message from the retry queue."""
         with self._excusing:
             rabbit_excuses.leave(self._post, self._name, list(self.on_trial.values()))
             self.on_trial.clear()
 
     def _on_close(self, *_: object) -> None:
         def excuse() -> None:
-            with suppress(TransientError):  # it is tried again before the next subscription
+            with suppress(TransientError):  # retried before the next subscription
                 self.excuse()
 
-        # In a thread, since the worker may be busy for hours yet, and this one must not wait.
+        # In a new thread: the worker may be busy for hours, and the I/O thread must not block.
         if self.on_trial and self.channel.closed_by_broker:
             threading.Thread(target=excuse, name="excuse", daemon=True).start()
 
@@ -128,7 +128,7 @@ class RabbitConsumer(Consumer):
         self._post, self._name, self._prefetch = post, name, prefetch
         self._now = self._subscribe()
         self._closed = self._interrupted = False
-        # Work that outlasted `consumer_timeout` was done all the same. Done again, it would outlast it again.
+        # Hashes of messages finished after `consumer_timeout`. Redoing their work would only time out again.
         self._done_late: deque[bytes] = deque(maxlen=MAX_PREFETCH)
 
     def take(self, most: int, timeout: float) -> list[Delivery]:
@@ -167,7 +167,8 @@ class RabbitConsumer(Consumer):
         now, self._closed = self._now, True
         with suppress(TransientError):
             if now.alive:
-                # First stop the flow, or the retry queue would hand us its next message to drop.
+                # Cancel first, or the retry queue would deliver another message, whose return would count as a
+                # crash.
                 for tag in now.channel.raw.consumer_tags:
                     now.channel.ask(partial(now.channel.raw.basic_cancel, tag))
                 letters = list(now.on_trial.values())
@@ -208,7 +209,7 @@ class RabbitConsumer(Consumer):
         return list(taken)
 
     def _settle(self, now: Subscription, letter: Letter) -> bool:
-        """Acknowledges a letter whose work we have done, or replaces one that has excuses. False for any other."""
+        """Acks a message that we already finished, or replaces an excused one. False if it needs handling."""
         if self._done_late and (mark := rabbit_excuses.mark_of(letter.body)) in self._done_late:
             self._done_late.remove(mark)
         elif excuses := self._excuses_for(letter):

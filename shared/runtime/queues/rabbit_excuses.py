@@ -1,8 +1,8 @@
-"""Telling other consumers that a message's return was no crash.
+"""Excuses: notes that tell other consumers that a message's redelivery was not caused by a crash.
 
-The broker counts a return when a consumer dies, but also when it loses its connection, or holds a message for longer
-than `consumer_timeout`, as it does while it waits for a database. A consumer that lives through that leaves an excuse
-in NAME.excuses, and whichever consumer next gets the message takes it.
+The broker counts a redelivery when a consumer dies, but also when a consumer loses its connection or exceeds
+`consumer_timeout`, as it may while waiting for the database. A consumer that survives this leaves an excuse in
+NAME.excuses, and the next consumer to get the message does not count that attempt.
 """
 
 import time
@@ -14,7 +14,7 @@ from hirsel.shared.runtime.queues.rabbit_post import Post
 
 SUFFIX = ".excuses"
 _MADE_AT = "hirsel-made-at"
-_KEPT = 86_400  # seconds; by then its message has been dealt with
+_KEPT = 86_400  # seconds; by then the message has long been handled
 _MOST_READ = 500
 
 

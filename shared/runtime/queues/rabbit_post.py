@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 FORBIDDEN, NOT_FOUND, DIFFERENT = 403, 404, 406
 
-# Only the head of a queue can expire, so delays of unlike length wait apart.
+# Only the message at the head of a queue can expire, so very different delays need separate queues.
 DELAY_BANDS = (1, 4, 16, 64, 256, 1024, 4096)
 LONGEST_DELAY = 30 * 86400
 
@@ -51,7 +51,7 @@ log = logging.getLogger(__name__)
 
 
 def failures(letter: Letter) -> int:
-    """Attempts made so far at a message from a retry queue: those written on it, and crashes since."""
+    """The attempts made at a message from a retry queue: those in its header, plus redeliveries since."""
     return int(letter.headers.get(FAILURES, 0)) + int(letter.headers.get(RETURNS, 0))
 
 
@@ -60,10 +60,10 @@ def for_retry(body: bytes, failed: int) -> Letter:
 
 
 def once_started(use: Callable[[], T], declared_at: float) -> T:
-    """Call `use`, and again if the queue may still be starting.
+    """Calls `use`, retrying while a newly declared queue may still be starting.
 
-    Of two clients that declare a new quorum queue together, one is answered before the queue runs,
-    and nothing but using it tells when it does. For a moment it may even be told that the queue is down.
+    When two clients declare a new quorum queue at once, one gets its reply before the queue runs. Only using the
+    queue shows when it is ready, and meanwhile the broker may even report it as down.
     """
     pause = 0.01
     while True:
@@ -78,7 +78,7 @@ def once_started(use: Callable[[], T], declared_at: float) -> T:
 
 
 class Post:
-    """Thread-safe. Names here are the broker's own."""
+    """Declares queues and publishes to them. Thread-safe. Takes queue names as the broker knows them."""
 
     def __init__(
         self, url: str, exchange: str, theirs: Sequence[str] = (), reissued: Collection[str] = ()
@@ -91,7 +91,7 @@ class Post:
         self._lock = threading.RLock()
         self._link: Link | None = None
         self._channel: Channel | None = None
-        self._routes: dict[tuple[str, str, str], float] = {}  # and when each was declared
+        self._routes: dict[tuple[str, str, str], float] = {}  # (exchange, key, queue): when it was declared
 
     def send(self, name: str, letters: Sequence[Letter], *, suffix: str = "", delay: float = 0.0) -> None:
         """Publish to a queue, or with `suffix` to one of its companions, and wait for the confirms."""
@@ -120,7 +120,7 @@ class Post:
                 return False
 
         with self._lock:
-            for _ in range(2):  # again if somebody has deleted the queue or the exchange
+            for _ in range(2):  # retry once, in case the queue or exchange was deleted
                 for route in routes:
                     self._lay(*route)
                 if once_started(publish, self._routes[routes[-1]]):
@@ -136,9 +136,9 @@ class Post:
             self._lay("", f"{name}.retry", f"{name}.retry")
 
     def clear_if_dead(self, name: str, queue: str) -> None:
-        """Looks at `name`, or one of its companions, after a request to it went unanswered.
+        """After a request to `queue` (`name` or a companion) timed out, deletes it if it is dead and that is safe.
 
-        RabbitMQ 3.10, killed while it makes a queue, brings that queue back with no leader, for good.
+        If RabbitMQ 3.10 is killed while creating a queue, the queue comes back permanently without a leader.
         """
         with self._lock:
             if not self._is_dead(queue):
@@ -160,7 +160,7 @@ class Post:
             with self.borrowing() as channel:
                 channel.get(queue, 1)
         except (Unanswered, NotReady):
-            return self.count(queue) == 0  # so the broker itself answers, before and after
+            return self.count(queue) == 0  # the broker still answers, so only the queue is dead
         return False
 
     def count(self, name: str) -> int | None:
@@ -169,7 +169,7 @@ class Post:
         return None if reply is None else int(reply.method.message_count)
 
     def declare(self, name: str, arguments: dict[str, Any] = QUORUM) -> bool:
-        """False if the queue is somebody else's, declared another way. It is then used as it is."""
+        """Declares a queue. False if another program declared it differently, in which case it is used as it is."""
         if name in self._theirs:
             arguments = {}  # Heritrix and Shepherd declare plain queues, and fail on any other kind
         reply = self._try(
@@ -181,7 +181,7 @@ class Post:
 
     @contextmanager
     def borrowing(self) -> Iterator[Channel]:
-        """A channel for `get`, which gives back all that it has not acknowledged."""
+        """A temporary channel for `get`. Closing it requeues every message that was not acknowledged."""
         with self._lock, closing(Channel(self._ready().link)) as channel:
             yield channel
 

@@ -70,13 +70,13 @@ class QueueFile:
 
     @contextmanager
     def _writers_turn(self) -> Iterator[None]:
-        # The kernel hands this lock on at once, where SQLite's busy handler would sleep and poll.
+        # flock wakes the next writer at once, whereas SQLite's busy handler would sleep and poll.
         with self._turn.open("ab", buffering=0) as turn:
             fcntl.flock(turn, fcntl.LOCK_EX)
             yield
 
     def _connect(self) -> sqlite3.Connection:
-        # If the file was deleted, staying with the old one would cut us off from every newer process.
+        # Reconnect if the file was deleted or replaced, or we would be cut off from every newer process.
         if self._connection is not None and self._inode == self._current_inode():
             return self._connection
         self._disconnect()

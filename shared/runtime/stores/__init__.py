@@ -1,4 +1,4 @@
-"""Places that keep files for good: a folder, HDFS or S3."""
+"""Long-term file storage: a folder, HDFS or S3."""
 
 from hirsel.shared.runtime.stores.addresses import open_store
 from hirsel.shared.runtime.stores.errors import Conflict, Mismatch, NotStored, StoreAway

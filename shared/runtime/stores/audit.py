@@ -1,4 +1,4 @@
-"""Rehashing a store against its own manifests. It needs no database, and changes nothing."""
+"""Checks a store's files against its own manifests. Needs no database, and changes nothing."""
 
 import re
 import sqlite3
@@ -18,7 +18,7 @@ from hirsel.shared.runtime.stores.streams import Tally, pieces_of
 
 MAX_MANIFEST_BYTES = 256 * 2**20
 
-# Only small letters, so that no bit of a manifest can flip unseen.
+# Lower-case hex only, so that a flipped bit that changes a digit's case is noticed too.
 _LINE = re.compile(rb"([0-9a-f]{128})  ([^\x00-\x1f]+)\n")
 _BATCH = 256
 
@@ -40,8 +40,8 @@ class Audit(Struct):
     unreadable: list[Finding] = []
     unknown: list[Finding] = []
     orphaned_revisits: list[Orphan] = []
-    flawed: list[Finding] = []  # as they were stored, with a record that was already damaged
-    unfinished: list[str] = []  # copies being written or left by a kill, which are no damage
+    flawed: list[Finding] = []  # match their hash, but a record was damaged before storing
+    unfinished: list[str] = []  # copies in progress or left by a crash; not damage
 
     @property
     def findings(self) -> dict[str, list[Finding]]:
@@ -54,9 +54,9 @@ def audit(
     recorded: Mapping[str, str],
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Audit:
-    """`recorded` has any hashes known from outside, by which a lost or rewritten manifest shows.
+    """Audits a store. `recorded` has hashes from the database, which reveal a lost or rewritten manifest.
 
-    Raises StoreAway if the store cannot be listed, or goes away meanwhile.
+    Raises StoreAway if the store cannot be listed, or becomes unavailable meanwhile.
     """
     result, keys = Audit(store.address), []
     for key, _ in store.entries(unfinished=True):
@@ -77,7 +77,7 @@ def audit(
         result.missing.append(Finding(_shown(key), "its package's later manifests are there"))
     unknown = sorted(set(keys) - manifests - promised.keys())
     result.unknown = [Finding(_shown(key), "no manifest lists it") for key in unknown]
-    # A WARC whose manifest is lost still holds its originals.
+    # Read unlisted WARCs too, since revisits may refer to originals in them.
     to_read = sorted(promised) + [key for key in unknown if _is_replayed(key)]
     try:
         with closing(Revisits()) as revisits:
@@ -95,7 +95,7 @@ def audit(
 
 
 def _written_before(manifest: str) -> list[str]:
-    """A package's manifests are written in order, so the last shows that the others were there."""
+    """The manifests that must exist if this one does, since a package's manifests are written in order."""
     for last, earlier in ((".cdx.sha512", (".sha512", ".sip.sha512")), (".sip.sha512", (".sha512",))):
         if manifest.endswith(last):
             return [manifest.removesuffix(last) + suffix for suffix in earlier]
@@ -176,5 +176,5 @@ def _is_replayed(key: str) -> bool:
 
 
 def _shown(text: str) -> str:
-    """A stray file's name need not be UTF-8."""
+    """Escapes a name for display, since a stray file's name may not be UTF-8."""
     return text.encode(errors="backslashreplace").decode()

@@ -1,14 +1,14 @@
-"""The ways in which a store lets its user down."""
+"""The errors that stores raise."""
 
 from hirsel.shared.base.errors import HirselError, TransientError
 
 
 class StoreAway(TransientError):
-    """It does not answer, is not mounted, is full or refuses us. Nothing is known about its files."""
+    """The store is unreachable, unmounted or full, or refuses access. Nothing is known about its files."""
 
 
 class NoSuchStore(StoreAway):
-    """Its top folder or bucket has not been made, or is not mounted."""
+    """The store's top folder or bucket has not been created, or is not mounted."""
 
 
 class InColdStorage(StoreAway):
@@ -20,7 +20,7 @@ class NotStored(HirselError):
 
 
 class Mismatch(HirselError):
-    """Bytes differ from what they should be. Nothing was replaced or deleted."""
+    """A file's content is not what was expected. Nothing was replaced or deleted."""
 
 
 class Conflict(Mismatch):

@@ -65,7 +65,7 @@ class FolderStore(FileSystemStore):
                 raise error
 
         for parent, folders, names in os.walk(self.folder / folder, onerror=unless_gone):
-            if Path(parent) == self.folder and "lost+found" in folders:  # the store is a whole disk
+            if Path(parent) == self.folder and "lost+found" in folders:  # the store is a mount point
                 folders.remove("lost+found")
             for name in names:
                 key = Path(parent, name).relative_to(self.folder).as_posix()
@@ -83,14 +83,14 @@ class FolderStore(FileSystemStore):
 
     def _write(self, key: str, pieces: Iterable[bytes], size: int) -> None:
         folder = self.folder
-        for name in key.split("/")[:-1]:  # never the top folder: if that has gone, so has the disk
+        for name in key.split("/")[:-1]:  # never create the top folder: its disk may be unmounted
             folder /= name
             folder.mkdir(exist_ok=True)
         with (self.folder / key).open("xb") as file:
             flushed = 0
             for piece in pieces:
                 file.write(piece)
-                if file.tell() - flushed >= _FLUSH_EVERY:  # the disk starts now, not at the sync
+                if file.tell() - flushed >= _FLUSH_EVERY:  # start writing to disk before the fsync
                     _drop_from_cache(file.fileno(), flushed)
                     flushed = file.tell()
             file.flush()
@@ -126,13 +126,13 @@ class FolderStore(FileSystemStore):
             for entry in list(self._entries(incoming)):
                 self._delete(entry.key)
             self._prune(incoming)
-            for folder in Path(key).parents:  # here, as an earlier attempt may have died before it synced
+            for folder in Path(key).parents:  # always: an earlier attempt may have died before syncing
                 sync_folder(self.folder / folder)
 
 
 def _name_unless_taken(source: Path, target: Path) -> None:
     try:
-        os.link(source, target)  # a rename would replace the target in silence
+        os.link(source, target)  # a rename would silently replace the target
     except OSError as error:
         if error.errno not in _NO_LINKS:
             raise

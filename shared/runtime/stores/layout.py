@@ -31,7 +31,7 @@ def notice(node: str, package: str, suffix: str) -> str:
 
 
 def manifest(hashes: Iterable[tuple[str, str | None]]) -> bytes:
-    """As `sha512sum` writes it, from paths and their hashes."""
+    """A manifest in `sha512sum`'s format, from paths and their hashes."""
     return "".join(f"{sha512}  {path}\n" for path, sha512 in hashes).encode()
 
 

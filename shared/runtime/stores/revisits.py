@@ -1,4 +1,4 @@
-"""Matching the revisits in a store's WARCs with their originals. The lists are on disk, so any size will do."""
+"""Matches the revisits in a store's WARCs with their originals, in a temporary database to bound memory."""
 
 import os
 import sqlite3
@@ -25,7 +25,7 @@ class Orphan(Struct):
 
 
 class _Record(NamedTuple):
-    """A revisit has its original's `id` and `source`."""
+    """An original or a revisit. For a revisit, `id` and `source` (the URL) are those of its original."""
 
     is_revisit: bool
     id: str | None
@@ -38,7 +38,7 @@ class _Record(NamedTuple):
 
 class Revisits:
     def __init__(self) -> None:
-        self.faults: dict[str, Fault] = {}  # each WARC's first
+        self.faults: dict[str, Fault] = {}  # the first fault in each WARC
         self._lock = threading.Lock()
         self._scratch = sqlite3.connect("", check_same_thread=False)
         self._scratch.executescript(
@@ -51,7 +51,7 @@ class Revisits:
         self._scratch.close()
 
     def read(self, key: str, file: BinaryIO) -> None:
-        """Only whole records count. Any thread may call this."""
+        """Collects a WARC's undamaged originals and revisits. Thread-safe."""
         records = self._whole_records(key, file)
         name = key.encode(errors="replace").decode()
         for batch in chunked(records, _BATCH):
@@ -76,7 +76,7 @@ class Revisits:
         return int(self._scratch.execute("SELECT count(*) FROM revisits").fetchone()[0])
 
     def orphans(self) -> list[Orphan]:
-        """Some crawlers' revisits name no record, only a digest, or only a URL."""
+        """The revisits with no original, matched by record id, else by digest, else by URL: crawlers differ."""
         self._scratch.executescript(
             """CREATE INDEX by_id ON originals (id); CREATE INDEX by_digest ON originals (digest);
                CREATE INDEX by_url ON originals (url)"""

@@ -1,4 +1,4 @@
-"""What every store does, on top of the few operations that each kind supplies."""
+"""The Store base class: verified writes and reads, built on a few operations that each back end supplies."""
 
 import hashlib
 import io
@@ -17,7 +17,7 @@ from hirsel.shared.runtime.stores.streams import Exactly, Tally, ahead, pieces_o
 from hirsel.shared.web.warc.files import disk_faults
 from hirsel.shared.web.warc.ranges import BadRange, Stretch, Wanted
 
-INCOMING = ".incoming-"  # starts the name of a folder of unfinished copies of one file
+INCOMING = ".incoming-"  # prefix of a folder that holds one file's unfinished copies
 AT_ONCE = min(max(os.cpu_count() or 1, 2), 4)
 
 
@@ -36,12 +36,12 @@ class Upload(NamedTuple):
     key: str
     pieces: Iterable[bytes]
     size: int
-    sent: Tally  # of the pieces that have been taken
-    sha512: str | None  # what they should come to
+    sent: Tally  # the size and hash of the pieces read so far
+    sha512: str | None  # the expected hash
     replace: bool
 
     def require_unchanged(self) -> None:
-        """Call it after the last piece, and before the file gets its name."""
+        """Raises Mismatch if the source's hash is wrong. Call after the last piece, before the file is renamed."""
         _require_unchanged(self.key, self.sent, self.sha512)
 
 
@@ -55,7 +55,7 @@ def incoming_for(key: str) -> str:
 
 
 def checked(key: str) -> str:
-    """Keys come from messages and manifests too, and must stay inside the store."""
+    """Rejects a key that could escape the store, since keys also come from messages and manifests."""
     if "\0" in key or any(part in ("", ".", "..") for part in key.split("/")):
         raise InputError(f"{key!r} is not the name of a file in a store.")
     return key
@@ -64,18 +64,18 @@ def checked(key: str) -> str:
 class Store(ABC):
     """Files under keys such as `warcs/job/a.warc.gz`. Safe to share between threads."""
 
-    address: str  # opens it again, and holds no secret
+    address: str  # enough to reopen the store; holds no secret
     root: str  # the path, on its own file system or in its bucket, that keys are under
 
     def put(self, key: str, source: Path | bytes, sha512: str | None = None) -> Stored:
-        """Writes the file, unless the name is taken, and reads it back. A repeat only reads back."""
+        """Writes a file and verifies it by reading it back. If the key exists, only checks that it matches."""
         if self.size(key) is not None:
             stored = self._same_as(key, _tally(source), sha512)
         else:
             try:
                 stored = self._transfer(key, source, sha512, replace=False)
             except StoreAway:
-                # A writer that finishes first sweeps our copy away, which can break any step of ours.
+                # A concurrent writer that finishes first deletes our temporary copy, which can fail any step.
                 if self.size(key) is None:
                     raise
                 stored = self._same_as(key, _tally(source), sha512)
@@ -83,7 +83,7 @@ class Store(ABC):
         return stored
 
     def replace(self, key: str, source: Path | bytes, sha512: str) -> Stored:
-        """Mends a damaged file in one step. If the source lacks this hash, the file is left as it is."""
+        """Atomically replaces a damaged file. If the source's hash is not `sha512`, nothing is changed."""
         stored = self._transfer(checked(key), source, sha512, replace=True)
         self._sweep(key)
         return stored
@@ -114,7 +114,7 @@ class Store(ABC):
         return found
 
     def digest(self, key: str) -> Stored:
-        """Reads every byte. A store's own checksums are of other things, or were made before the damage."""
+        """Hashes a file by reading every byte. A store's own checksums use other methods, or predate damage."""
         with self.open(key) as stretch:
             self._uncache(key)
             with closing(ahead(pieces_of(stretch.stream))) as pieces:
@@ -127,7 +127,7 @@ class Store(ABC):
         return found
 
     def read(self, key: str) -> bytes:
-        """For small files."""
+        """A small file's whole content."""
         with self.open(key) as stretch:
             return stretch.stream.read()
 
@@ -163,7 +163,7 @@ class Store(ABC):
 
     @contextmanager
     def as_file(self, key: str, scratch: Path | None = None) -> Iterator[BinaryIO]:
-        """For reading in any order. Unless the store is a folder, it is a temporary copy."""
+        """The file, opened for random access. Unless the store is a folder, this is a temporary copy."""
         folder = scratch or Path(tempfile.gettempdir())
         try:
             with tempfile.TemporaryFile(dir=folder) as copy:
@@ -178,7 +178,7 @@ class Store(ABC):
 
     @contextmanager
     def on_disk(self, key: str, spare: Path, sha512: str | None) -> Iterator[Path]:
-        """A path to read it by. Unless the store is a folder, it is a checked copy at `spare`."""
+        """A local path to the file. Unless the store is a folder, this is a verified copy at `spare`."""
         try:
             self.download(key, spare, sha512)
             yield spare
@@ -186,7 +186,7 @@ class Store(ABC):
             spare.unlink(missing_ok=True)
 
     def size(self, key: str) -> int | None:
-        """None only if the store is there, and the file is not."""
+        """The file's size, or None if it is missing. Raises StoreAway if the whole store is unavailable."""
         with self._faults():
             size = self._size(checked(key))
         if size is None:
@@ -206,7 +206,7 @@ class Store(ABC):
         return next(self.entries(), None) is None
 
     def delete(self, key: str) -> None:
-        """A file that is not there is no error."""
+        """Deletes a file. A missing file is not an error."""
         with self._faults():
             self._delete(checked(key))
 
@@ -217,7 +217,7 @@ class Store(ABC):
                 raise NoSuchStore(*self._away("it does not exist").args)
 
     def create(self) -> None:
-        """Makes its top folder or bucket, if need be."""
+        """Creates the store's top folder or bucket, if it is missing."""
         with self._faults():
             if not self._exists():
                 self._create()
@@ -234,10 +234,10 @@ class Store(ABC):
 
     @abstractmethod
     def url_of(self, key: str) -> str:
-        """Where others can read it. It holds no secret."""
+        """A URL at which other programs can read the file. It holds no secret."""
 
     def describe(self, key: str) -> str:
-        """Where a file is, for people."""
+        """A file's location, as shown to users."""
         return f"{self.address.partition('?')[0].rstrip('/')}/{key}"
 
     def _away(self, cause: str) -> StoreAway:
@@ -253,7 +253,7 @@ class Store(ABC):
 
     @abstractmethod
     def _faults(self) -> AbstractContextManager[None]:
-        """Turns its library's errors into StoreAway."""
+        """A context that turns the back end's own errors into StoreAway."""
 
     @abstractmethod
     def _exists(self) -> bool: ...
@@ -269,25 +269,25 @@ class Store(ABC):
 
     @abstractmethod
     def _open(self, key: str, first: int, length: int) -> tuple[Callable[[int], bytes], Callable[[], None]]:
-        """How to read, and how to close."""
+        """Opens a byte range, and returns its `read` and `close` functions."""
 
     @abstractmethod
     def _place(self, upload: Upload) -> bool:
-        """Gives the name to the whole file or to nothing, and reads it back. False if the name is taken."""
+        """Writes the file atomically under its key, and reads it back. False if the key already exists."""
 
     @abstractmethod
     def _delete(self, key: str) -> None: ...
 
     @abstractmethod
     def _sweep(self, key: str) -> None:
-        """Removes what all attempts at this key have left."""
+        """Removes any temporary files that attempts to write this key have left."""
 
     def _uncache(self, key: str) -> None:  # noqa: B027
-        """Makes the next read come from the medium."""
+        """Drops the file from any cache, so that the next read comes from the disk."""
 
 
 class FileSystemStore(Store):
-    """A file can be seen here while it is being written, so it gets its name only once it is checked."""
+    """A store where half-written files are visible, so each is written elsewhere, verified, then renamed."""
 
     def _place(self, upload: Upload) -> bool:
         key = upload.key
@@ -309,7 +309,7 @@ class FileSystemStore(Store):
 
     @contextmanager
     def _temporary(self, incoming: str) -> Iterator[str]:
-        """A name of its own, so that what is renamed is what was verified, even with two writers."""
+        """A unique temporary key, so that a concurrent writer cannot alter a copy after it is verified."""
         temporary = f"{incoming}/{secrets.token_hex(8)}"
         try:
             yield temporary
@@ -328,14 +328,14 @@ class FileSystemStore(Store):
 
     @abstractmethod
     def _rename(self, old: str, new: str) -> bool:
-        """False if the new name is taken. The old name may stay until the sweep."""
+        """False if `new` already exists. `old` may remain until `_sweep`."""
 
     @abstractmethod
     def _rename_over(self, old: str, new: str) -> None: ...
 
     @abstractmethod
     def _prune(self, folder: str) -> None:
-        """Removes it if it is empty."""
+        """Removes the folder if it is empty."""
 
 
 def _pieces(source: Path | bytes) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ PIECE = 2**21
 
 
 class Tally:
-    """The size and SHA-512 of what has passed."""
+    """The running size and SHA-512 of a stream of pieces."""
 
     def __init__(self) -> None:
         self.size = 0
@@ -44,7 +44,7 @@ def pieces_of_file(path: Path) -> Iterator[bytes]:
 
 
 def ahead(pieces: Iterator[bytes]) -> Generator[bytes, None, None]:
-    """Makes the next piece on another thread while the caller works on this one."""
+    """Reads ahead: gets the next piece in another thread while the caller handles the current piece."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, pieces, None)
         while (piece := coming.result()) is not None:
@@ -53,7 +53,7 @@ def ahead(pieces: Iterator[bytes]) -> Generator[bytes, None, None]:
 
 
 class Exactly(io.RawIOBase):
-    """`length` bytes from `read`. An early end is the store's fault, never to be taken for a damaged file."""
+    """Reads exactly `length` bytes. An early end raises `cut_short()`, so it is not taken for a damaged file."""
 
     def __init__(self, read: Callable[[int], bytes], length: int, cut_short: Callable[[], Exception]) -> None:
         self._read, self._left, self._cut_short = read, length, cut_short

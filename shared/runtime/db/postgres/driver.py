@@ -1,4 +1,4 @@
-"""The cluster's database."""
+"""The PostgreSQL driver, which clusters use."""
 
 import re
 import time
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 
 _TAKE_TURN = "SELECT pg_advisory_xact_lock(hashtext('hirsel'))"
 _CLOCK = "SELECT CAST(extract(epoch FROM clock_timestamp()) AS float8) AS now"
-# A frozen or cut-off writer must not keep its turn from the others for longer than a lease lasts.
+# The timeout stops a frozen or disconnected writer from holding the write lock for longer than a lease lasts.
 _BEGIN_WRITE = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '8s'; {_TAKE_TURN}; {_CLOCK}"
 _BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_CLOCK}"
 # Tables grow a thousandfold between two ANALYZE runs, and plans made while they were empty would scan them.
 _SESSION = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; SET random_page_cost = 1"
-_PLANS_LAST = (2.0, 300.0)  # seconds: as long as the connection has, within these bounds
+_PLANS_LAST = (2.0, 300.0)  # seconds; plans last as long as the connection's age, within these bounds
 _NOTICING_OUTAGES = {
     "connect_timeout": 5,
     "keepalives_idle": 10,
@@ -35,9 +35,9 @@ _NOTICING_OUTAGES = {
 
 
 def _with_time_limits(given: dict[str, Any]) -> dict[str, Any]:
-    """Keepalives stop while data awaits acknowledgement, so a query to a vanished host needs its own limit."""
+    """Adds keepalives and a TCP timeout. Keepalives alone miss a host that vanishes with data in flight."""
     options = {**_NOTICING_OUTAGES, **given}
-    # Linux applies that limit to keepalives too, so it must not be shorter than they are.
+    # Linux applies tcp_user_timeout to keepalives too, so it must cover all of their probes.
     idle, interval, count = (int(options[f"keepalives_{part}"]) for part in ("idle", "interval", "count"))
     return {"tcp_user_timeout": (idle + interval * count) * 1000, **options}
 
@@ -61,7 +61,7 @@ class PostgresConnection:
         self._opened_at = self._planned_at = time.monotonic()
 
     def begin(self, *, write: bool, durable: bool) -> float:
-        # Every commit is durable here: fetchers outlive a crash of the server, and act on what it told them.
+        # `durable` is ignored: fetchers outlive a server crash, and act on commits that it must not forget.
         self._forget_old_plans()
         asked_at = time.time()
         self._cursor.execute(_BEGIN_WRITE if write else _BEGIN_READ, prepare=False)
@@ -72,7 +72,7 @@ class PostgresConnection:
         return now
 
     def _forget_old_plans(self) -> None:
-        """One that was made for a small table may read all of it."""
+        """Discards cached query plans now and then: a plan made while a table was small may scan all of it."""
         now, (least, most) = time.monotonic(), _PLANS_LAST
         if now - self._planned_at > min(max(self._planned_at - self._opened_at, least), most):
             self._cursor.execute("DISCARD PLANS", prepare=False)
@@ -86,7 +86,7 @@ class PostgresConnection:
 
     def select_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]:
         arrays = ", ".join(f"CAST(:{name} AS {ARRAY_OF[type(value)]})" for name, value in rows[0].items())
-        # The offset keeps the planner from making a join of it, which might read the whole table.
+        # OFFSET 0 stops the planner from turning the subquery into a join, which might scan the whole table.
         sql = f"""SELECT found.* FROM unnest({arrays}) AS asked ({", ".join(rows[0])}),
                   LATERAL (SELECT * FROM ({sql.replace(":", "asked.")}) AS one OFFSET 0) AS found"""
         return self.execute(sql, {name: [row[name] for row in rows] for name in rows[0]})[0]
@@ -107,7 +107,7 @@ class PostgresConnection:
         self.execute(sql, {"rows": _as_json(rows)})
 
     def update(self, table: str, changes: str, rows: Sequence[Parameters], key: str) -> None:
-        # The list of keys keeps a plan that was made while the table was small from walking all of it.
+        # The redundant list of keys stops a plan that was made while the table was small from scanning all of it.
         sql = f"""UPDATE {table} SET {changes.replace(":", "given.")} FROM {_given(table)}
                   WHERE {table}.{key} = given.{key} AND {table}.{key} IN :keys"""
         self.execute(sql, {"rows": _as_json(rows), "keys": [row[key] for row in rows]})
@@ -133,7 +133,7 @@ class PostgresListener:
             if self._connection is None:
                 self._connection = self._driver.dial()
                 self._connection.execute(f"LISTEN {self._topic}")
-                return True  # there may have been news before we listened
+                return True  # we may have missed a notification before LISTEN
             return bool(list(self._connection.notifies(timeout=max(seconds, 0), stop_after=1)))
         except psycopg.OperationalError:
             self.close()
@@ -170,7 +170,7 @@ class Postgres:
 
     def revision(self) -> str | None:
         with self.dial() as connection:
-            # Every command and agent asks this first.
+            # Checked here because every command and agent calls this method first.
             if shares_sessions(connection, self.dial):
                 raise InputError(
                     f"{self.name} is behind a pooler that shares sessions between connections, and Hirsel keeps"

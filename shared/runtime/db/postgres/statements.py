@@ -1,7 +1,7 @@
-"""Running statements on PostgreSQL.
+"""Runs statements on PostgreSQL, directly through psycopg's libpq binding.
 
-A crawl sends many small statements while other writers wait. So they go to libpq as psycopg exposes it, and not through
-a cursor, which takes three times the CPU and gives up Python's lock at every step.
+A crawl sends many small statements while other writers wait. A cursor would take three times the CPU, and release
+the GIL at every step.
 """
 
 import re
@@ -29,7 +29,7 @@ _WENT_WELL = (pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK, pq.ExecStatus.P
 
 class _Statement(NamedTuple):
     text: bytes
-    parameters: tuple[str, ...]  # in the order of their numbers
+    parameters: tuple[str, ...]  # names, in the order $1, $2...
 
 
 @cache
@@ -39,12 +39,12 @@ def _lists_in(sql: str) -> tuple[str, ...]:
 
 @cache
 def _statement(sql: str, types: tuple[str | None, ...]) -> _Statement:
-    """`types` are those of its lists, where they are known."""
+    """Rewrites a query with $n placeholders. `types` are the array types of its `IN :name` lists, if known."""
     arrays = dict(zip(_lists_in(sql), types, strict=True))
 
     def test(found: re.Match[str]) -> str:
         members = f":{found[2]}"
-        if array := arrays[found[2]]:  # were the planner shown them, it would plan afresh for every list
+        if array := arrays[found[2]]:  # hide the values, or the planner would replan for each list
             members = f"CAST((SELECT CAST({members} AS {array})) AS {array})"
         return f"<> ALL({members})" if found[1] else f"= ANY({members})"
 
@@ -90,7 +90,7 @@ class Statements:
         return rows, len(rows)
 
     def run_for_each(self, sql: str, rows: Sequence[Parameters]) -> None:
-        """Many go in one round trip. After an error, the connection is fit only to be closed."""
+        """Runs a statement for each row, pipelined. After an error the connection must be closed."""
         libpq = self._libpq
         for batch in chunked(rows, _MOST_IN_FLIGHT):
             calls = [self._call(sql, row) for row in batch]
@@ -104,7 +104,7 @@ class Statements:
             libpq.pipeline_sync()
             for _ in calls:
                 self._checked(libpq.get_result())
-                libpq.get_result()  # each one's results end with None
+                libpq.get_result()  # each statement's results end with None
             self._checked(libpq.get_result())
             libpq.exit_pipeline_mode()
 
@@ -117,7 +117,7 @@ class Statements:
         return _Call(text, self._adapter.types or (), dumped, self._adapter.formats)
 
     def _name_of(self, call: _Call) -> bytes | None:
-        """It is prepared, if there is room."""
+        """The name of the call's prepared statement, which is prepared if needed. None past _MOST_PREPARED."""
         key = call.text, call.types
         if key not in self._prepared and len(self._prepared) < _MOST_PREPARED:
             name = b"hirsel_%d" % len(self._prepared)
@@ -134,6 +134,6 @@ class Statements:
 
 
 def _as_array(members: list[Any]) -> object:
-    if members and type(members[0]) is int:  # psycopg would look at each in Python
+    if members and type(members[0]) is int:  # faster than psycopg's per-item loop
         return f"{{{msgspec.json.encode(members)[1:-1].decode()}}}"
     return members
