@@ -1,1 +1,1 @@
-"""Running a check of replay: a private pywb, the browser, and for patching the agents."""
+"""`hirsel qa`: replays captured pages in a browser against a private pywb, and can fetch what they lack."""

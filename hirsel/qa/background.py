@@ -1,4 +1,4 @@
-"""A check in a process of its own, for the server: one that patches must fork agents, and so have no threads."""
+"""Runs a check in a child process for the server. Patching forks agents, which is unsafe with threads."""
 
 import logging
 import multiprocessing
@@ -17,9 +17,9 @@ from hirsel.shared.runtime.settings import Settings
 
 
 def start(services: Services, launch: Launch, options: Options) -> Run:
-    """Returns at once. The check stops if this process ends."""
+    """Starts the check and returns at once. The check stops if this process ends."""
     run = prepare(services, launch.id, options, in_background=True)
-    # As a daemon it is told to stop when we exit, where any other child would be waited for.
+    # A daemon is terminated when we exit. Any other child would be waited for.
     child = multiprocessing.get_context("spawn").Process(
         target=_be_child, args=(services.settings, launch.id, run), name="qa", daemon=True
     )
@@ -32,9 +32,9 @@ def _be_child(settings: Settings, launch_id: int, run: Run) -> None:
     from hirsel.qa.check import carry_out
     from hirsel.shared.runtime.heartbeats.logs import log_as
 
-    multiprocessing.current_process().daemon = False  # or it may not start agents
+    multiprocessing.current_process().daemon = False  # a daemon may not start children
     stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     log_as("qa", logging.WARNING, settings)
     parent = os.getppid()
-    with suppress(HirselError):  # it is on the run's record
+    with suppress(HirselError):  # already stored with the run
         carry_out(settings, launch_id, run, stop, is_wanted=lambda: os.getppid() == parent)

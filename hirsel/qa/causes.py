@@ -1,4 +1,4 @@
-"""Why a page did not get what it asked for."""
+"""Explains why a replayed page did not get a subresource that it requested."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ _MOST_NEIGHBOURS = 5000
 
 
 class Gap(NamedTuple):
-    """One that fetching might close."""
+    """A missing subresource that a patch could fetch."""
 
     page: SampledPage
     wish: Wish
@@ -34,12 +34,12 @@ class Gap(NamedTuple):
 
 class Findings(NamedTuple):
     missing: list[Miss]
-    gaps: set[str]  # the identities of their wishes
+    gaps: set[str]  # the `identity` of each request that is a gap
     patchable: list[Gap]
 
 
 class Causes:
-    """For one page, by the rules as they now stand."""
+    """Explains one page's failed requests, by the current scope and access rules."""
 
     def __init__(self, services: Services, page: SampledPage) -> None:
         self._services, self._page = services, page
@@ -65,7 +65,7 @@ class Causes:
         return findings
 
     def _captured(self, wish: Wish) -> Hit | None:
-        """pywb answers with a capture of a similar URL where it can. That hides a gap, unless only a clock differs."""
+        """The request's capture. pywb's fuzzy match can hide a gap, so it counts only if a cache-buster differs."""
         query = Query(Keys((wish.key,)), order="closest", closest=self._page.timestamp, limit=1)
         if hit := next(self._open.search(query), None):
             return hit
@@ -98,7 +98,7 @@ class Causes:
         return "gap", f"it was not captured{instead}"
 
     def _second_try(self, wish: Wish) -> list[Gap]:
-        """An error that may have passed is no gap, but a patch asks again."""
+        """A captured error that may be temporary is not a gap, but a patch fetches the URL again."""
         way = self._scope.follow(wish.url, Hop.EMBED, self._page.way, (self._page.url,))
         return [] if isinstance(way, Refusal) else [Gap(self._page, wish, way, was_tried=True)]
 
@@ -136,7 +136,7 @@ def _of_a_capture(wish: Wish, hit: Hit) -> tuple[Kind, str] | None:
 
 
 def _of_a_row(row: Any) -> tuple[Kind, str] | None:
-    """None if asking for it again might help."""
+    """The cause that the URL's frontier row gives, or None if fetching it again might help."""
     if row.virus:
         return "withheld", f"it is infected with {row.virus}"
     if row.state == "forbidden":

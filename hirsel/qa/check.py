@@ -46,7 +46,7 @@ def carry_out(
     tell: Callable[[str], None] | None = None,
     is_wanted: Callable[[], bool] = lambda: True,
 ) -> None:
-    """Call it before starting any thread. However it ends, the run's record says so."""
+    """Runs a check, and records how it ended, even on failure. It forks, so call it before starting any thread."""
     tally = Tally(**{name: getattr(run, name) for name in Tally.__struct_fields__})
     state: State = "failed"
     try:
@@ -85,8 +85,8 @@ class _Check:
         self._tally, self._stop, self._tell = tally, stop, tell
         self._checked: set[int] = set()
         self._failed: set[int] = set()
-        self._lacking: dict[int, Findings] = {}  # these three by the page's URL's id
-        self._pages_lacking: Counter[str] = Counter()  # for every gap that was ever seen
+        self._lacking: dict[int, Findings] = {}  # like the two sets above, keyed by the page's url_id
+        self._pages_lacking: Counter[str] = Counter()  # pages per gap; a closed gap stays, at 0
         self._tried: set[str] = set()
 
     def go(self, replay: Replay, team: Team | None) -> None:
@@ -167,7 +167,7 @@ class _Check:
 
 @contextmanager
 def _replay(services: Services) -> Iterator[Replay]:
-    """A pywb and a server of our own on free ports, so that neither `serve` nor its options matter."""
+    """Starts a private pywb and server on free ports, so that a check does not depend on `hirsel serve`."""
     from hirsel.server.auth import ServerKeys
     from hirsel.server.thread import Server
 

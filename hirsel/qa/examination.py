@@ -1,4 +1,4 @@
-"""One page's replay, with the further showings that it takes to be sure of a fault."""
+"""Replays one page, and loads it again where that is needed to confirm a fault."""
 
 import asyncio
 from functools import cached_property
@@ -49,7 +49,7 @@ class Examination:
         own = next((wish for wish in replayed.wishes if wish.key == cdx_key(self._page.url)), None)
         if own and not own.is_archived:
             return Fault("not_replayed", f"replay answered {own.status} for the page itself")
-        if seen.moved_to:  # a reader would not stay to see it
+        if seen.moved_to:  # the page navigated away, so a reader would not see it
             return None
         view = await asyncio.to_thread(_view_in, seen)
         errors = await self._new_among(seen.errors)
@@ -63,7 +63,7 @@ class Examination:
         errors = new_errors(thrown, known or ())
         if not errors or known == set():
             return errors
-        # Its errors at capture are unknown, or may be the same failures in other words.
+        # Its errors at capture are unknown, or may be worded differently, so compare with an unrewritten load.
         plain = await self._as_archived()
         return new_errors(errors, set(map(error_key, plain.errors))) if plain else []
 

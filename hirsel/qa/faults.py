@@ -44,7 +44,7 @@ def view_of(text: str, dom: str, screenshot: bytes) -> View:
 def shortfall(captured: View, replayed: View) -> Fault | None:
     had, has = len(captured.words), len(replayed.words)
     is_smaller = replayed.elements < _SMALLER * captured.elements
-    # With all its elements, and other words in place of the lost ones, it has only picked a shorter text.
+    # A page that keeps its elements and shows new words has only picked a shorter text.
     is_replaced = len(set(replayed.words) - set(captured.words)) > _PLACEHOLDER_WORDS
     is_emptied = has < _NEXT_TO_NOTHING * had and (not has or had >= _MANY_WORDS)
     is_cut = has < _FAR_LESS * had and had - has > _PLACEHOLDER_WORDS and (is_smaller or not is_replaced)
@@ -62,13 +62,13 @@ def new_errors(thrown: Iterable[str], known: Collection[int]) -> list[str]:
 
 
 def unserved(missing: Iterable[Miss]) -> Fault | None:
-    """What the archive holds and a reader does not get is no gap, but the page is not whole."""
+    """A fault if replay failed to serve something that was captured. That is not a gap in the crawl."""
     urls = [miss.url for miss in missing if miss.kind == "replay"]
     return Fault("not_served", f"replay did not serve {urls[0]}, which was captured") if urls else None
 
 
 def fault_of(errors: list[str], lack: Fault | None) -> Fault | None:
-    """An error comes first, as it is the likely reason for whatever the page lacks."""
+    """Combines script errors and missing content into one fault. An error leads, as the likely cause."""
     if not errors:
         return lack
     also = f"; {lack.detail}" if lack else ""

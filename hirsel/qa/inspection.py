@@ -1,4 +1,4 @@
-"""Replaying pages, and storing for each what it lacked and how like its capture it was."""
+"""Replays pages, and stores for each what it lacked and how closely it matched its capture."""
 
 import asyncio
 import threading
@@ -49,7 +49,7 @@ class Inspector:
 
     async def _inspect(self, pages: Iterator[SampledPage], hear: Listener, stop: threading.Event) -> None:
         chromium, timeout = self._chromium, self._run.options.timeout
-        client = httpx.AsyncClient(trust_env=False, timeout=timeout, verify=False)  # it speaks no HTTPS
+        client = httpx.AsyncClient(trust_env=False, timeout=timeout, verify=False)  # only HTTP is used
 
         async def tab() -> None:
             for page in pages:

@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image, ImageChops
 
-# Some scripts have no spaces.
+# Thai, Lao, Chinese and Japanese have no spaces, so each character counts as a word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+")
 _BLUR = 4  # pixels a side that are averaged, so that JPEG's noise does not count
 _TOLERANCE = 16  # of 255
@@ -18,14 +18,14 @@ def words_in(text: str) -> list[str]:
 
 
 def text_match(captured: str, replayed: str) -> float:
-    """The share of the words of both that are in each."""
+    """The share of words that the two texts have in common."""
     first, second = (Counter(words_in(text)) for text in (captured, replayed))
     words = first.total() + second.total()
     return round(2 * (first & second).total() / words, 3) if words else 1.0
 
 
 def screenshot_match(captured: bytes, replayed: bytes) -> float:
-    """Background that both have is left out, or a blank replay of a sparse page would score well."""
+    """The share of pixels that match. Shared background is ignored, or a blank replay could score well."""
     first = _small(captured)
     second = _small(replayed).resize(first.size)
     background = _background_of(first)
@@ -36,7 +36,7 @@ def screenshot_match(captured: bytes, replayed: bytes) -> float:
 
 
 def drawn_share(picture: bytes) -> float:
-    """How much of it is not its background."""
+    """The share of a screenshot that is not background."""
     image = _small(picture)
     return _differing(image, _background_of(image)).histogram()[255] / (image.width * image.height)
 

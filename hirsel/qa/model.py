@@ -18,7 +18,7 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     patch: bool = False
     pages: Annotated[int, Meta(ge=0, le=10**9)] = 100  # the size of the sample; 0 is all
     urls: Annotated[tuple[str, ...], Meta(max_length=MOST_URLS)] = ()  # in place of a sample
-    rounds: Annotated[int, Meta(ge=1, le=MOST_ROUNDS)] = 5  # of patching
+    rounds: Annotated[int, Meta(ge=1, le=MOST_ROUNDS)] = 5  # the most rounds of patching
     timeout: Annotated[float, Meta(ge=1, le=LONGEST_TIMEOUT)] = 60.0  # seconds for one page
 
 
@@ -58,7 +58,7 @@ class Tally(Struct, kw_only=True):
     pages_with_gaps: int = 0
     pages_failed: int = 0  # did not replay, or not as they were captured
     gaps: int = 0  # distinct requests
-    gaps_before: int | None = None  # patching
+    gaps_before: int | None = None  # the number of gaps before patching
     patched: int = 0  # gaps that were found and are now closed
     rounds: int = 0
     note: str | None = None  # why it failed, or left gaps

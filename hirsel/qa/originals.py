@@ -20,12 +20,12 @@ class Capture(NamedTuple):
     dom: str
     screenshot: bytes
     screenshot_id: int | None
-    error_keys: set[int] | None  # None where they were not noted
-    had_behaviour: bool  # which may have made it show more than a reader is shown at first
+    error_keys: set[int] | None  # hashes of its script errors; None if they were not recorded
+    had_behaviour: bool  # a behaviour script may have revealed more than a reader first sees
 
 
 def rendered_capture(services: Services, launch_id: int, page: SampledPage) -> Capture | None:
-    """None if the page was not rendered, or if what was kept of that cannot be read."""
+    """The page as rendered at capture. None if it was not rendered, or its records cannot be read."""
     with services.db.read() as tx:
         renders = rendered_pages(tx, launch_id, url=page.url)
         if not (render := next((each for each in reversed(renders) if each.state == "rendered"), None)):
@@ -42,7 +42,7 @@ def rendered_capture(services: Services, launch_id: int, page: SampledPage) -> C
 
 
 def fragment_of(services: Services, page: SampledPage) -> str:
-    """A seed was rendered at the fragment that it was given with."""
+    """The #fragment of a seed's URL, which it was rendered with. Empty for any other page."""
     if page.way.path.strip("R"):
         return ""
     with services.db.read() as tx:
@@ -51,13 +51,13 @@ def fragment_of(services: Services, page: SampledPage) -> str:
 
 
 class Unrewritten:
-    """A proxy's handler that answers for the live web with pywb's records as they are, under its access rules."""
+    """A proxy handler that answers live URLs with pywb's unrewritten records, subject to the access rules."""
 
     def __init__(self, client: httpx.AsyncClient, collection_url: str, timestamp: str) -> None:
         self._client, self._prefix = client, f"{collection_url}{timestamp}id_/"
 
     async def __call__(self, asked: Asked, answer: Answer) -> None:
-        # Replay strips the site's own permissions for other origins, so all are given here.
+        # Replay strips the site's CORS headers, so allow every origin here.
         allowed = [
             ("Access-Control-Allow-Origin", asked.header("origin") or "*"),
             ("Access-Control-Allow-Credentials", "true"),
@@ -80,12 +80,12 @@ class Unrewritten:
 
 
 def is_a_record(reply: httpx.Response) -> bool:
-    """Not one of pywb's own pages."""
+    """Whether the reply is an archived record, and not one of pywb's own pages."""
     return "hirsel-captured-at" in reply.headers
 
 
 async def pass_on(reply: httpx.Response, answer: Answer, more: list[tuple[str, str]]) -> None:
-    """Without replay's policy, which would stop a request for the live web before the proxy could see it."""
+    """Forwards a reply without replay's CSP, which would block live requests before the proxy saw them."""
     pairs = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in reply.headers.raw]
     kept = [pair for pair in pairs if not pair[0].lower().startswith(_NOT_PASSED_BACK)]
     length = reply.headers.get("content-length", "")

@@ -1,4 +1,4 @@
-"""Queueing gaps in the launch that left them, where its scope, budgets and politeness bind them as ever."""
+"""Queues missing URLs in the launch that missed them, under its usual scope, budgets and politeness."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What is settled before a check starts, so that a mistake is refused at once."""
+"""Validates a check before it starts, so that a mistake is reported at once."""
 
 from pathlib import Path
 

@@ -7,13 +7,13 @@ from hirsel.shared.web.cache_busters import without_cache_busters
 
 class Wish(Struct, kw_only=True):
     url: str  # as the live page would have asked for it
-    key: str  # in the index, where the body of a POST counts too
+    key: str  # the index key, which includes the body of a POST
     method: str = "GET"
     type: str
     headers: dict[str, str] = {}  # those that may decide what the origin answers
     status: int | None = None  # None if it did not go to replay
     is_archived: bool = False  # replay answered with a record, though perhaps another URL's
-    is_move: bool = False  # the page wanted to go there
+    is_move: bool = False  # a navigation, and not a subresource
 
     @property
     def identity(self) -> str:
@@ -21,5 +21,5 @@ class Wish(Struct, kw_only=True):
 
 
 def without_stamps(key: str) -> str:
-    """Without the clocks and random numbers, which differ each time that a page runs."""
+    """An index key without timestamps and random numbers, which differ each time that a page runs."""
     return without_cache_busters(key, likely_too=True)

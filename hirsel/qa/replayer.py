@@ -18,7 +18,7 @@ from hirsel.shared.web.urls import cdx_key, resolve, split
 from hirsel.shared.web.warc.request_keys import read_request, request_key
 
 MOST_WISHES = 5000  # of one page
-_TRIES = 2  # where the browser crashed
+_TRIES = 2  # a page is tried again if the browser crashes
 _TYPES = {"empty": "fetch", "iframe": "frame"}
 _TELLING_HEADERS = ("Accept", "X-Requested-With")
 
@@ -30,7 +30,7 @@ class Replayed(Struct):
 
 
 class _Gate:
-    """Passes on what is addressed to replay, and notes every request."""
+    """A proxy handler that forwards only requests for replay, and records every request."""
 
     def __init__(self, client: httpx.AsyncClient, collection_url: str) -> None:
         self.wishes: dict[str, Wish] = {}
@@ -39,7 +39,7 @@ class _Gate:
         self._in_replay = re.compile(rf"{re.escape(collection_url)}(?:\d*(?:[a-z]{{2,4}}_)?/)?(.*)")
 
     def original(self, url: str) -> str | None:
-        """None for pywb's own files."""
+        """The live URL that a replay URL stands for. None for pywb's own files."""
         if not url.startswith(self._origin):
             return resolve(url)
         if not (found := self._in_replay.match(url)):
@@ -119,7 +119,7 @@ async def show_unrewritten(
     fragment: str,
     timeout: float,
 ) -> Seen | None:
-    """The page at its own address, with the archive standing in for the web. None if the browser failed."""
+    """Loads the page at its live URL, with the archive standing in for the web. None if the browser failed."""
     with suppress(RenderFailed):
         archive = Unrewritten(client, collection_url, page.timestamp)
         return await _show(chromium, archive, page.url + fragment, timeout)
@@ -127,7 +127,7 @@ async def show_unrewritten(
 
 
 async def _show(chromium: Chromium, gate: Handler, url: str, timeout: float) -> Seen:
-    """In a context of its own, as a first visitor would have."""
+    """Loads the page in a new browser context, as a first-time visitor would."""
     try:
         async with Proxy(gate) as proxy:
             context = await chromium.new_context(proxy.url)

@@ -45,7 +45,7 @@ class Sample(NamedTuple):
 
 
 def choose(tx: Tx, launch: Launch, options: Options) -> Sample:
-    """The same launch gives the same sample, so that two checks can be compared."""
+    """Picks the pages to replay. The same launch gives the same sample, so two checks can be compared."""
     require_frontier(tx, launch.id, "it can no longer be checked. It can still be replayed")
     among = {"launch": launch.id, "embed": "%E"}
     total = tx.value(f"SELECT count(*) {_FROM} {_NOT_A_FRAME}", **among)
@@ -92,7 +92,7 @@ def _named(tx: Tx, launch: Launch, given: str) -> int:
 
 
 def _spread(pool: list[SampledPage], size: int) -> list[SampledPage]:
-    """Seeds get up to half of the places. Pages of one template tend to lack the same things."""
+    """Gives seeds up to half of the sample, and spreads the rest, since similar pages lack the same things."""
     seeds = [page for page in pool if not last_hop(page.way.path)]
     families = defaultdict(list)
     for page in pool:

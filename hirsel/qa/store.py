@@ -35,7 +35,7 @@ def begin(tx: Tx, launch_id: int, options: Options, tally: Tally) -> Run:
 
 
 def keep_going(tx: Tx, run_id: int, tally: Tally) -> bool:
-    """Notes its progress. False if it has been cancelled, or its job deleted."""
+    """Saves a check's progress. Returns False if it has been cancelled, or its job deleted."""
     sql = "UPDATE qa_runs SET tally = :tally, seen_at = :now WHERE id = :id AND state = 'running'"
     return bool(tx.run(sql, id=run_id, tally=to_json(tally), now=tx.now))
 
@@ -55,7 +55,7 @@ def _close(tx: Tx, run_id: int, state: State) -> bool:
 
 
 def runs_of(tx: Tx, launch_id: int) -> list[Run]:
-    """Newest first."""
+    """A launch's checks, newest first."""
     rows = tx.all(f"{_RUNS} WHERE r.launch_id = :id ORDER BY r.id DESC", id=launch_id)
     return [_run(tx, row) for row in rows]
 
@@ -88,7 +88,7 @@ def _run(tx: Tx, row: Any) -> Run:
 
 
 def save_page(tx: Tx, run_id: int, result: PageResult, picture: bytes) -> None:
-    """A page that is checked again keeps its id."""
+    """Saves a page's result. A page that is checked again keeps its id."""
     if launch_id := tx.value("SELECT launch_id FROM qa_runs WHERE id = :id", id=run_id):
         tx.run(
             """INSERT INTO qa_pages (launch_id, run_id, url_key, result, screenshot)
@@ -120,7 +120,7 @@ def page(tx: Tx, page_id: int) -> PageResult | None:
 
 
 def _results(tx: Tx, rows: list[Any]) -> list[PageResult]:
-    """A page that has been withheld since shows no pictures."""
+    """Loads page results. A page that has since been withheld gets no screenshots."""
     rules, results = load_rules(tx), []
     for row in rows:
         result = msgspec.json.decode(row.result, type=PageResult)
@@ -132,14 +132,14 @@ def _results(tx: Tx, rows: list[Any]) -> list[PageResult]:
 
 
 def screenshot(tx: Tx, page_id: int) -> bytes | None:
-    """Of the replay, as JPEG."""
+    """The screenshot of a page's replay, as JPEG."""
     if not ((result := page(tx, page_id)) and result.has_screenshot):
         return None
     return bytes(tx.value("SELECT screenshot FROM qa_pages WHERE id = :id", id=page_id))
 
 
 def capture_screenshot(services: Services, page_id: int) -> tuple[bytes, str] | None:
-    """The one that the replay's was compared with, and its media type."""
+    """The screenshot taken at capture that the replay was compared with, and its media type."""
     from hirsel.shared.curation.reports.rendered_pages import read_artefact
 
     with services.db.read() as tx:

@@ -11,7 +11,7 @@ NOT_INSTALLED = "Replay is off, as pywb is not installed. Run `make replay`, or 
 
 
 def find_pywb(settings: Settings) -> Path | None:
-    """Its interpreter, found through its `wayback` command."""
+    """The Python interpreter that has pywb, found through its `wayback` command."""
     if settings.pywb:
         named = settings.pywb / "bin" / "wayback" if settings.pywb.is_dir() else settings.pywb
         if python := _interpreter_of(named):

@@ -1,4 +1,4 @@
-"""Runs in pywb's own Python, which has none of Hirsel's libraries. Its orders come as JSON on stdin."""
+"""Runs in pywb's own Python, which has none of Hirsel's libraries. Its configuration comes as JSON on stdin."""
 
 from gevent import monkey
 
@@ -39,7 +39,7 @@ from pywb.warcserver.warcserver import register_source
 from warcio.bufferedreaders import ChunkedDataReader
 from warcio.timeutils import sec_to_timestamp, timestamp_to_sec
 
-# So that the few modules of ours that need no library can be imported, without the packages' own imports.
+# Stub packages, so that our few stdlib-only modules can be imported without running any __init__.py.
 sys.modules["hirsel"] = ModuleType("hirsel")
 sys.modules["hirsel"].__path__ = [str(Path(__file__).parents[1])]
 
@@ -50,7 +50,7 @@ ORDERS = json.load(sys.stdin)
 CLOSEST_CAPTURES = 100
 MOST_NEIGHBOURS = 5000  # captures of one path that are searched for a URL with another cache-buster
 TIMEOUT = 60
-# pywb's own policy lets WebSockets out, and is sent with only some of its answers.
+# pywb's own Content-Security-Policy allows WebSockets, and is sent with only some of its responses.
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: mediastream:; form-action 'self'"
 
 Headers = list[tuple[str, str]]
@@ -61,7 +61,7 @@ server.headers["Authorization"] = f"Bearer {ORDERS['key']}"  # in a URL, error p
 
 
 class LiveIndex(BaseIndexSource):  # type: ignore[misc]
-    """pywb's own remote index cannot find a POST, and takes a failing index for an empty one."""
+    """Queries Hirsel's index. pywb's remote index cannot find a POST, and treats a failure as no results."""
 
     @classmethod
     def init_from_string(cls, value: str) -> "LiveIndex":
@@ -79,7 +79,7 @@ class LiveIndex(BaseIndexSource):  # type: ignore[misc]
         return self._ask(query)
 
     def _twins(self, key: str) -> list[Any]:
-        """Captures that differ only by a cache-buster. pywb knows few, and would take any query of the same file."""
+        """Captures that differ from `key` only by a cache-buster. pywb's fuzzy match would accept any query."""
         if (wanted := without_cache_busters(key)) == key:
             return []
         near = self._ask(
@@ -116,7 +116,7 @@ class RecordLoader(HttpLoader):  # type: ignore[misc]
 
 
 class RevisitLoader(ResolvingLoader):  # type: ignore[misc]
-    """pywb joins a revisit's headers to the original's body, though only one may have been chunked."""
+    """Gives a revisit its original's framing headers, since only one of the two may have been chunked."""
 
     def load_headers_and_payload(self, *arguments: Any) -> tuple[Any, Any]:
         revisit, original = super().load_headers_and_payload(*arguments)
@@ -129,7 +129,7 @@ class RevisitLoader(ResolvingLoader):  # type: ignore[misc]
 
 
 class PlaylistRewriter(RewriteHLS):  # type: ignore[misc]
-    """pywb leaves a playlist's URLs to its script, which the browser's own player never goes through."""
+    """Rewrites an HLS playlist's URLs. pywb leaves that to its script, which the native player bypasses."""
 
     REFERENCE = re.compile(r'(?:^|(?<=URI="))(?:https?:)?/[^"\s]+', re.MULTILINE)
 
@@ -149,7 +149,7 @@ def manifest_form(record: Any, url: str) -> str | None:
 
 
 def measured(record: Any) -> int:
-    """Its body's length. pywb serves no ranges without one, and a player then cannot seek."""
+    """Works out a record's body length. Without one pywb serves no ranges, and a player cannot seek."""
     headers = record.http_headers
     is_chunked = "chunked" in headers.get_header("Transfer-Encoding", "").lower()
     if (stated := headers.get_header("Content-Length", "")).isdecimal() and not is_chunked:
@@ -165,8 +165,8 @@ def measured(record: Any) -> int:
 
 
 def narrow_every_manifest() -> None:
-    """pywb knows one by three exact types, and leaves it whole if it is asked for by range, as the browser's
-    own player does. It would then offer renditions that were not captured."""
+    """Makes pywb trim every video manifest to the captured renditions. By itself it knows only three exact
+    media types, and skips range requests, which is how the browser's own player asks."""
     usual_type, usual_range = RewriteInfo._fill_text_type_and_charset, RewriterApp._add_range
 
     def text_type(info: Any, rewriter: Any) -> Any:
@@ -188,7 +188,7 @@ def narrow_every_manifest() -> None:
 
 
 def mark_every_record() -> None:
-    """So that QA can tell one from pywb's own error page. pywb leaves Memento-Datetime off an XMLHttpRequest."""
+    """Adds a header that tells QA a record from pywb's error page. Memento-Datetime is missing on XHR."""
     usual = RewriterApp._add_custom_params
 
     def mark(app: Any, cdx: Any, headers: Any, options: Any, record: Any) -> None:
@@ -199,7 +199,7 @@ def mark_every_record() -> None:
 
 
 def confine_to(*ports: int) -> None:
-    """Nothing in the configuration leads to the live web. This holds even if something in pywb does."""
+    """Blocks connections to anything but the archive, in case something in pywb tries the live web."""
     hosts = {"localhost", "127.0.0.1", "::1", urlsplit(ORDERS["server"]).hostname}
 
     def check(event: str, arguments: tuple[Any, ...]) -> None:
@@ -212,14 +212,14 @@ def confine_to(*ports: int) -> None:
 
 
 def refusal(environ: dict[str, Any]) -> str | None:
-    # The data folder is just above, and not every release of pywb has kept its static files apart.
+    # Refuse path traversal: the data folder is just above, and some pywb releases allow it.
     if environ["PATH_INFO"].startswith("/static/") and re.search(r"\.\.|//|%", environ["PATH_INFO"]):
         return "That is not one of pywb's files."
     if ORDERS["allowed"]:
         client = ip_address(environ["REMOTE_ADDR"].removeprefix("::ffff:").partition("%")[0])
         ranges = ("127.0.0.1", "::1", *ORDERS["allowed"])
         return None if any(client in ip_network(each) for each in ranges) else "Replay is not open to you."
-    # A live page could point a name of its own at loopback, and so read the archive.
+    # DNS rebinding: a live page could point its own name at loopback, and so read the archive.
     try:
         host = urlsplit(f"//{environ.get('HTTP_HOST', 'localhost')}").hostname or ""
         if host != "localhost":
@@ -248,7 +248,7 @@ def _tightened(headers: Headers, is_own_file: bool) -> Headers:
     ours = {"Content-Security-Policy": POLICY, "X-DNS-Prefetch-Control": "off"}
     # A new capture or access rule must show at once, but pywb's own scripts are large.
     ours["Cache-Control"] = "max-age=3600" if is_own_file else "no-store"
-    # An archived reply must not let live sites read it, nor have the browser report to its old home.
+    # An archived reply must not let live sites read it, nor have the browser send reports to the live site.
     dropped = {
         "access-control-allow-origin",
         "nel",

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def read_ranges(texts: Sequence[str]) -> list[str]:
-    """Each text is one address range, or several with commas between."""
+    """Parses address ranges. Each text holds one, or several separated by commas."""
     ranges = []
     for text in (part.strip() for each in texts for part in each.split(",")):
         try:
@@ -35,12 +35,12 @@ def read_ranges(texts: Sequence[str]) -> list[str]:
 
 
 def replay_url(listener: socket.socket) -> str:
-    """Its host is 0.0.0.0 if it listens on every address."""
+    """The URL of replay. Its host is 0.0.0.0 if it listens on every address."""
     return f"{url_of(listener, if_everywhere='0.0.0.0')}/{COLLECTION}/"
 
 
 class Replay:
-    """The socket stays open here, so readers only wait while pywb starts, or starts again."""
+    """The pywb process. We hold its listening socket, so during a restart readers wait and are not refused."""
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class Replay:
         self._listener.close()
 
     def tend(self) -> None:
-        """To be called every second or so."""
+        """Restarts pywb if it has stopped. Call it every second or so."""
         with suppress(OSError):
             if self._log.stat().st_size > MAX_LOG_SIZE:
                 os.truncate(self._log, 0)
@@ -107,9 +107,9 @@ class Replay:
                 stdout=output,
                 stderr=output,
                 cwd=self._folder,
-                env={"LANG": "C.UTF-8"},  # neither our secrets nor a proxy
+                env={"LANG": "C.UTF-8"},  # pass on neither our secrets nor proxy settings
                 pass_fds=[self._listener.fileno()],
-                start_new_session=True,  # Ctrl-C is for us
+                start_new_session=True,  # Ctrl-C must reach only the parent
             )
         assert self._process.stdin
         with suppress(BrokenPipeError), self._process.stdin as orders:

@@ -59,7 +59,7 @@ def rewrite_scripts_in(pywb: Any) -> Application:
 
 
 def _rewritten(kind: str, source: str, url: str, collection: str, timestamp: str, page_prefix: str) -> str:
-    """For a module or import map that a page makes as it runs. See static/page.js."""
+    """Rewrites a module or import map that a page creates at run time. See static/page.js."""
     place = ScriptLocation(url, collection, timestamp)
     if kind == "importmap":
         return rewrite_import_map(source, place, page_prefix)
@@ -73,7 +73,7 @@ def _place(url_rewriter: Any, timestamp: str) -> ScriptLocation:
 
 class _ClassicRewriter(JSWombatProxyRewriter):  # type: ignore[misc]
     def filter(self, found: re.Match[str]) -> bool:
-        """pywb's rule for `location =` also breaks declarations, arrow functions and strings. Ours has run instead."""
+        """Drops pywb's `location =` rule, which breaks declarations, arrows and strings. Ours replaces it."""
         return "".join(found[0].split()) != "location="
 
 

@@ -38,7 +38,7 @@ class Token(NamedTuple):
 
 @dataclass
 class Outline:
-    """Numbers are offsets in the script."""
+    """What the rewriter needs to know about a script. Numbers are offsets in its text."""
 
     is_module: bool = False  # it has syntax that only a module may have
     specifiers: list[Token] = field(default_factory=list)  # the quoted names in static imports and exports
@@ -62,7 +62,7 @@ _NOTHING = Token("mark", ";", -1)
 
 
 def tokens(source: str) -> Iterator[Token]:
-    """A template's text and a regular expression are each a `literal`."""
+    """Splits JavaScript into tokens. A template's text and a regular expression are each one `literal`."""
     at, last, is_value = 0, _NOTHING, False
     opened: list[str] = []  # for each open bracket, `${` or the token before it
     search = _TOKEN.search

@@ -32,7 +32,7 @@ _outlines: dict[bytes, Outline] = {}
 
 
 class ScriptLocation(NamedTuple):
-    """Where a script stands, on its site and in replay."""
+    """A script's URL on its site, and its collection and timestamp in replay."""
 
     url: str  # on the site; for an inline script, the page's base URL
     collection: str  # such as http://127.0.0.1:8481/archive/
@@ -59,7 +59,7 @@ def is_module(source: str) -> bool:
 
 
 def rewrite_module(source: str, place: ScriptLocation, *, starts_worker: bool = False) -> str:
-    """What is added stands on the first line, so that errors keep their line numbers."""
+    """Rewrites an ES module. Additions go on the first line, so that errors keep their line numbers."""
     source = source[_preamble_length(source) :]
     outline = _outline(source, always=True)
     edits = [(at, at + len("import"), _importer(place)) for at in outline.import_calls]
@@ -81,7 +81,7 @@ def rewrite_module(source: str, place: ScriptLocation, *, starts_worker: bool = 
 
 
 def rewrite_classic(source: str, place: ScriptLocation, role: Literal["script", "handler", "worker"]) -> str:
-    """pywb puts a page's script into a block, which would hide its `let`, `const` and `class` from the others."""
+    """Rewrites a classic script. pywb wraps it in a block, so its `let`, `const` and `class` need exporting."""
     outline = _outline(source)
     edits = [(at, at + len("import"), _importer(place)) for at in outline.import_calls]
     tail = ""
@@ -117,7 +117,7 @@ def _mapped(entries: dict[str, Any], place: ScriptLocation) -> dict[str, Any]:
 
 
 def _importer(place: ScriptLocation) -> str:
-    """Stands for `import` in a call. It needs nothing around it, as a function's text may be run in a worker."""
+    """Code to replace a dynamic `import`. It is self-contained, as a function's text may be run in a worker."""
     base, collection = _literal(place.url.partition("?")[0]), _literal(place.collection)
     on_site = rf's.startsWith({collection})?s.slice({len(place.collection)}).replace(/^\d*([a-z]+_)?\//,""):s'
     in_replay = f"{_literal(place.modules)}+new globalThis.URL({on_site},{base})"
@@ -125,7 +125,7 @@ def _importer(place: ScriptLocation) -> str:
 
 
 def _outline(source: str, *, always: bool = False) -> Outline:
-    """Readers' browsers may keep nothing, so one large script is asked for again with every page."""
+    """The script's outline, cached: browsers may not cache replay, so a large script recurs with every page."""
     if not (always or _NEEDS_READING.search(source)):
         return Outline()
     key = hashlib.sha256(source.encode(errors="replace")).digest()
@@ -136,7 +136,7 @@ def _outline(source: str, *, always: bool = False) -> Outline:
 
 
 def _preamble_length(source: str) -> int:
-    """A byte order mark and a `#!` line are allowed only at the very start."""
+    """The length of any byte order mark and `#!` line, which are legal only at the very start."""
     found = _PREAMBLE.match(source)
     return found.end() if found else 0
 

@@ -1,4 +1,4 @@
-// Runs in a replayed page, and in pywb's frame round it. A script that gets at the real `location` could send the
+// Runs in a replayed page, and in pywb's frame around it. A script that reaches the real `location` could send the
 // reader to the live site, which no policy can stop. The reader is taken to that site's capture instead.
 (() => {
   const { origin } = location, go = location.assign.bind(location);

@@ -6,7 +6,7 @@ export const window = seen("window"), self = seen("self"), document = seen("docu
 export const top = seen("top"), parent = seen("parent"), frames = seen("frames"), opener = seen("opener");
 export const globalThis = window ?? real;
 
-// Makes `import.meta` speak of the site. `modules` goes before a module's URL in replay.
+// Makes `import.meta` report the site's URLs. `modules` is the prefix of a module's URL in replay.
 export function describe(meta, url, modules) {
   const { resolve } = meta;
   meta.url = url;

@@ -1,15 +1,15 @@
-// Runs in a replayed page before pywb's script, and so lies between that and the browser. It sees to what
+// Runs in a replayed page before pywb's script, and so sits between that and the browser. It handles what
 // pywb's script misses, above all the modules that a page makes as it runs.
 (() => {
   const { XMLHttpRequest, Blob, URL } = window, { open, send } = XMLHttpRequest.prototype;
   const { replaceChildren } = Element.prototype;
   const responseText = Object.getOwnPropertyDescriptor(XMLHttpRequest.prototype, "responseText").get;
   const service = new URL("rewrite", document.currentScript.src).href;
-  // What pywb's script puts round a page's script, and before a worker's.
+  // The code that pywb's script wraps around a page's script, and puts before a worker's.
   const IN_BLOCK = /^\s*var _+WB\$wombat\$assign[^]*?\n\{\n(?:let .*\n)*\{\n([^]*)\n\n\}\}$/;
   const WORKER_START = /^\(function\(\) \{ self\.importScripts\(.*?\}\); \}\)\(\);/;
 
-  // It must wait for the answer, as a script runs the moment it is inserted.
+  // A synchronous request, because a script runs the moment it is inserted.
   function request(method, url, body) {
     const call = new XMLHttpRequest();
     open.call(call, method, url, false);
@@ -55,7 +55,7 @@
     });
   }
 
-  // What `location = url` should also set the `href` of. The name may be a function's own variable, even one that
+  // Tells whether `location = url` should navigate. The name may be a function's own variable, even one that
   // holds the page's location, so a value is written to it, to see whether the script's outermost `location` changes.
   Object.defineProperty(window, "__hirsel_location", {
     configurable: true,
