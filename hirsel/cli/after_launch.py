@@ -1,4 +1,4 @@
-"""What a `crawl` command does itself once its launch is over, in place of waiting for agents."""
+"""Follow-up work that `hirsel crawl` does itself when its launch ends, so that it need not wait for agents."""
 
 import threading
 from contextlib import closing, suppress
@@ -31,7 +31,7 @@ def wind_up(services: Services, launch: Launch, stop: threading.Event) -> None:
     with services.db.read() as tx:
         for shortfall in shortfalls(tx, launch.id):
             warn(shortfall)
-    if not services.settings.wayback_url:  # an outside one takes its time, and is left to the checker
+    if not services.settings.wayback_url:  # an outside Wayback is slow, so the checker agent handles it
         with closing(Checker(services, stop)) as checker, suppress(TransientError):
             checker.check_launch(launch.id)
     if services.settings.preservation.store:

@@ -1,4 +1,4 @@
-"""Seeing a launch through from the command line."""
+"""Runs a launch to its end from the command line."""
 
 import logging
 import signal
@@ -29,7 +29,7 @@ from hirsel.shared.runtime.worker import patiently
 
 _LOOK_EVERY = 0.05
 _SHOW_EVERY = 1.0
-_SHARE_FOR_COUNTING = 0.01  # of the time, where the queue is long
+_SHARE_FOR_COUNTING = 0.01  # the share of time spent counting a long queue for the progress line
 _SHOW_AT_LEAST_EVERY = 4.0
 
 
@@ -45,13 +45,13 @@ def submit(settings: Settings, job: Job) -> Launch:
 def run_launch(
     settings: Settings, job: Job, *, on_begin: Callable[[Launch], None] = lambda _: None, quiet: bool = False
 ) -> Report:
-    """Runs agents here until the launch is over or we are interrupted, and prints what it came to."""
+    """Runs agents here until the launch ends or we are interrupted, and prints a summary."""
     log_as("crawl", logging.WARNING, settings)
     stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     with Team(settings, without=agents_not_needed(job)) as team, open_services(settings) as services:
         launch = _begin(services, job, attended=True)
         on_begin(launch)
-        if has_items(launch.settings):  # a resumed launch may, though its job no longer does
+        if has_items(launch.settings):  # the launch's settings: a resumed one may differ from its job
             team.include("spider")
         try:
             with suppress(TransientError):  # told to stop during an outage
@@ -84,7 +84,7 @@ def _begin(services: Services, job: Job, *, attended: bool) -> Launch:
             raise InputError(f"{cause} To start afresh, first run: hirsel job cancel {job.id}")
         if not attended:
             launches.detach(tx, launch.id)
-        elif is_new or launch.attended_until is not None:  # one that was left to the agents stays theirs
+        elif is_new or launch.attended_until is not None:  # a detached launch stays detached
             launches.attend(tx, launch.id)
         launch = launches.get(tx, launch.id)
     if attended:

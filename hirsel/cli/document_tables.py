@@ -46,6 +46,6 @@ WRITERS = {".csv": write_csv, ".jsonl": write_json_lines, ".json": write_json}
 
 
 def _cell(value: object) -> object:
-    """Titles come from the web, and a spreadsheet would run one that starts like a formula."""
+    """Escapes a CSV cell. Titles come from the web, and a spreadsheet would run one that starts like a formula."""
     text = "; ".join(value) if isinstance(value, tuple) else value
     return f"'{text}" if isinstance(text, str) and text.lstrip().startswith(("=", "+", "-", "@")) else text

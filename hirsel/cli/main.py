@@ -97,5 +97,5 @@ def _before_any_command(
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # imports, and then each batch, make thousands of objects that hold no cycle
+    gc.set_threshold(20_000)  # collect less often: imports and batches make many objects and few cycles
     sys.exit(run_command(lambda arguments: app(arguments) or 0))

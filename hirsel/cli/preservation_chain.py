@@ -1,4 +1,4 @@
-"""Every agent's work, in this one process. Agents that are running may share it."""
+"""Runs every preservation step in this process. Agents that are running may take some of the work."""
 
 import threading
 import time
@@ -35,9 +35,9 @@ def see_through(
     patience: float,
     on_change: Callable[[Package], object] = lambda package: None,
 ) -> list[Package]:
-    """Until each is done, stopped or in others' hands, or nothing has moved for `patience` seconds.
+    """Advances packages until each is done, stopped or awaiting an outside system, or for `patience` idle seconds.
 
-    Gives them, with the packages that hold the originals of their revisits.
+    Returns them, with the packages that hold the originals of their revisits.
     """
     ids, moved_at = set(package_ids), time.monotonic()
     seen: dict[int, tuple[str, str | None]] = {}
@@ -87,7 +87,7 @@ def _load(services: Services, ids: set[int]) -> list[Package]:
 
 
 def _any_is_held(services: Services, found: list[Package]) -> bool:
-    """Then an agent is at work, which is worth waiting for."""
+    """Whether an agent is working on one of the packages, which is worth waiting for."""
     with services.db.read() as tx:
         return any(package.held_until > tx.now for package in found)
 

@@ -1,4 +1,4 @@
-"""Seeing packages through from the command line."""
+"""Runs the preservation of a job to its end from the command line."""
 
 import logging
 import threading
@@ -32,7 +32,7 @@ class Wishes:
     detach: bool = False
     patience: float = 120.0
     quiet: bool = False
-    rehash: bool = True  # whether what was stored before is read again, or only looked for
+    rehash: bool = True  # read stored files again, and do not just check that they exist
     stop: threading.Event = field(default_factory=threading.Event)
 
 
@@ -45,10 +45,10 @@ def statuses(services: Services, job_id: str | None) -> list[PackageStatus]:
 
 
 def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[PackageStatus]:
-    """`source` is a job's id, or a Heritrix folder. It may be killed at any moment."""
+    """Preserves a job, given by its id or a Heritrix folder. It is safe to kill at any moment."""
     from hirsel.cli.preservation_chain import see_through  # slow, and `--status` does without it
 
-    logging.getLogger("hirsel.shared.preservation").setLevel(logging.CRITICAL)  # we say it ourselves
+    logging.getLogger("hirsel.shared.preservation").setLevel(logging.CRITICAL)  # we print the errors
     logging.getLogger(repairs.__name__).setLevel(logging.WARNING)
     with services.db.read() as tx:
         known = requests.of_job(tx, source) if isinstance(source, str) else []
@@ -98,7 +98,7 @@ def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[Pac
 
 
 def _each(chosen: list[Package], wishes: Wishes, act: Callable[[Package], None]) -> dict[str, str]:
-    """What went wrong, by package. One that another worker has is waited for."""
+    """Calls `act` on each package, waiting for any that is busy. Returns the errors by package name."""
     problems = {}
     for package in chosen:
         while not wishes.stop.is_set():
@@ -120,9 +120,9 @@ def _settle(services: Services, store: Store, wishes: Wishes, copied: set[int], 
         copies.move(services, package, store)
         warn(f"{package.name} is not whole in {package.store}, so its store is now {store.address}.")
     else:
-        copies.restore(services, package, rehash=wishes.rehash, spares=[store])  # which replay reads
+        copies.restore(services, package, rehash=wishes.rehash, spares=[store])  # replay reads it
         if package.is_written:
-            with suppress(repairs.NoGoodCopy):  # the chain may yet make it again, and `_copy` follows
+            with suppress(repairs.NoGoodCopy):  # a later step may remake it, and `_copy` runs after
                 copies.copy(services, package, store, rehash=wishes.rehash)
                 copied.add(package.id)
 
@@ -192,7 +192,7 @@ def show(found: list[PackageStatus]) -> None:
 
 
 def require_success(services: Services, found: list[PackageStatus]) -> None:
-    """Waiting for an outside repository or an access node is no failure."""
+    """Raises if a package is stopped or unfinished, unless it only awaits a repository or an access node."""
     with services.db.read() as tx:
         failed = [
             each
@@ -208,7 +208,7 @@ def require_success(services: Services, found: list[PackageStatus]) -> None:
 
 
 def preserve_after_crawl(services: Services, job_id: str, stop: threading.Event) -> None:
-    """A fault here is only a warning, as the crawl itself has succeeded."""
+    """Preserves a job that has just been crawled. A failure is only a warning, since the crawl succeeded."""
     wishes = Wishes(
         delete_local=services.settings.preservation.delete_local,
         patience=10,

@@ -35,6 +35,6 @@ export function pageFor([first = "jobs", second]) {
 
 function notFetched(error) {
   if (!(error instanceof TypeError)) throw error;
-  // A browser remembers that an import failed, until the whole page is loaded again.
+  // A browser caches a failed import until the whole page is reloaded.
   throw Object.assign(unreachable(), { retry: () => location.reload() });
 }

@@ -1,4 +1,4 @@
-// What surrounds every page: the menu, who is signed in, and word of a lost connection.
+// What surrounds every page: the menu, who is signed in, and the banner for a lost connection.
 
 import { fill, h } from "./core/dom.js";
 import { session } from "./core/session.js";

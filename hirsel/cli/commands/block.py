@@ -23,7 +23,7 @@ Reason = Annotated[str, typer.Option(help="Why, for the record.", show_default=F
 def add(
     reason: Reason, place: Place = None, substring: Substring = None, regex: Regex = None, folder: Dir = None
 ) -> None:
-    """Bind every job, running or yet to run, at once."""
+    """Block URLs in every job, running or future, at once."""
     from hirsel.shared.base.words import counted
     from hirsel.shared.frontier.steer.new_blocks import block_everywhere, rule_from
     from hirsel.shared.rules.conditions import spell

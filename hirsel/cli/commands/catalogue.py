@@ -97,7 +97,7 @@ def _chosen(services: "Services", job: str | None, state: str | None) -> Iterato
         raise InputError(f"There is no state {state!r}. {suggest(state, documents.STATES)}")
     if job is not None and not any(documents.entries(services.db, job)):
         with services.db.read() as tx:
-            launches.latest(tx, job)  # which refuses a misspelt name
+            launches.latest(tx, job)  # raises if there is no such job
     return documents.entries(services.db, job, state)
 
 

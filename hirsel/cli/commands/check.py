@@ -34,7 +34,7 @@ def check(sources: Sources, folder: Dir = None, skip_bad: SkipBad = False, as_js
 
 
 def _in_batches(job: "Job") -> Iterator[Sequence["Seed"]]:
-    """The output is many times the size of the job, so it is never held whole."""
+    """Prints in batches, since the output is many times the size of the job."""
     from more_itertools import chunked
 
     return chunked(job.seeds, _AT_ONCE)
@@ -52,7 +52,7 @@ def _say_job(job: "Job") -> None:
 
 
 def _say_job_as_json(job: "Job") -> None:
-    """One seed to a line."""
+    """Prints the job as JSON, with one seed on each line."""
     from msgspec.json import encode
 
     from hirsel.shared.jobs.describe import seed_as_json

@@ -61,13 +61,13 @@ def say_json(value: object) -> None:
 
 
 def given(**options: Any) -> dict[str, Any]:
-    """Those that the user did not leave out."""
+    """The options that the user gave."""
     return {name: value for name, value in options.items() if value is not None}
 
 
 @contextmanager
 def explaining(place: str = "") -> Iterator[None]:
-    """Makes a mistake in one value a mistake in the input. `place` says which value, as in `--delay:`."""
+    """Turns a Mistake raised in the block into an InputError. `place` names the option, as in `--delay:`."""
     from hirsel.shared.base.problems import Mistake
 
     try:
@@ -78,7 +78,7 @@ def explaining(place: str = "") -> Iterator[None]:
 
 @contextmanager
 def installation(folder: Path | None, *, create: bool = False) -> Iterator["Services"]:
-    """A command that only looks must not leave a new data folder wherever it was typed."""
+    """Opens the services. Without `create`, a missing data folder is an error, so that none is made by accident."""
     from hirsel.shared.runtime.services import open_services
     from hirsel.shared.runtime.settings import load_settings
 

@@ -36,7 +36,7 @@ def feed(
 
 
 def _read(word: str, position: int) -> list[tuple[str, bytes]]:
-    """Each request, after its place."""
+    """Yields each request, with where it came from for error messages."""
     import msgspec
 
     if word.lstrip().startswith(("{", "[")):

@@ -41,7 +41,7 @@ def index(
     if only_print:
         _judge(_printing(found))
         return
-    # The database may be what was lost, but a mistyped folder is not made.
+    # The database may have been lost, so create it, but not in a folder that does not exist.
     with installation(folder, create=bool(found) or load_settings(folder).dir.is_dir()) as services:
         if rebuild:
             if files.was_forgotten(services):
@@ -78,7 +78,7 @@ def _counting(outcomes: Iterable["FileResult"]) -> Iterator["FileResult"]:
 
 
 def _judge(outcomes: Iterable["FileResult"]) -> None:
-    """One bad file does not stop the others."""
+    """Reports each file's faults, and raises only at the end, so that one bad file does not stop the others."""
     faulty = 0
     for outcome in outcomes:
         if outcome.viral:

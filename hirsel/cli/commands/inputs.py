@@ -38,7 +38,7 @@ def _as_text(content: bytes) -> str:
 
 
 def _write(copies: dict[str, bytes], output: Path) -> None:
-    """The operator's own files have the same names, and hold the secrets that the copies lack."""
+    """Writes the copies, but never over a file: the originals have the same names, and hold the secrets."""
     from hirsel.shared.frontier.launch.new_launches import file_name_for
 
     paths = {output / (file_name_for(name) if "/" in name else name): copies[name] for name in copies}

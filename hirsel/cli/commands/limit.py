@@ -1,4 +1,4 @@
-"""`hirsel limit`: rate limits that bind every job, and running crawls at once."""
+"""`hirsel limit`: rate limits for all jobs. A change applies to running crawls at once."""
 
 from typing import TYPE_CHECKING, Annotated
 

@@ -102,7 +102,7 @@ def remove_login(
 
 
 def read_secret(noun: str, variable: str | None, path: Path | None) -> str:
-    """Never from an argument, which other users and the shell's history would see."""
+    """Reads a secret. It is never an argument, which other users and the shell's history would see."""
     from hirsel.shared.jobs.reference_shapes import MAX_SECRET_LENGTH, check_secret
     from hirsel.shared.jobs.references import secret_from_file, secret_from_variable
 

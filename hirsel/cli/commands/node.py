@@ -42,7 +42,7 @@ def node(
     programs = programs_named(words or [])
     if SERVER not in programs and (not is_loopback(host) or port != 8480 or replay_allow):
         raise InputError("Those options are the server's. Add `server` to what this node runs.")
-    is_loopback(host)  # which refuses what is no address, as the server would at each of its restarts
+    is_loopback(host)  # raises now for a bad address, not at each restart of the server
     options = ["--host", host, "--port", str(port), "--replay" if replay else "--no-replay"]
     options += [f"--replay-allow={each}" for each in read_ranges(replay_allow or [])]
     text = configuration(programs, options, log_files=log_files)

@@ -69,7 +69,7 @@ def _seconds(since: str) -> float:
 
 
 def _say_data(text: str) -> None:
-    """In UTF-8 whatever the locale, as it is bound for a file."""
+    """Prints in UTF-8 whatever the locale, since the output is meant for a file."""
     sys.stdout.buffer.write(printable(text).encode(errors="replace"))
     sys.stdout.buffer.flush()
 

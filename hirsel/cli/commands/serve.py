@@ -54,7 +54,7 @@ def serve(
     from hirsel.shared.runtime.heartbeats.logs import log_as
     from hirsel.shared.runtime.settings import load_settings
 
-    # From the start: the port opens, and agents run, seconds before all is ready.
+    # Handle signals first: the port opens, and agents run, seconds before start-up is complete.
     stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     settings = load_settings(folder)
     log_as("serve", logging.WARNING, settings)
@@ -86,7 +86,7 @@ def _listen_for_replay(host: str | None, port: int | None, after: int, allowed: 
     if port is None and 0 < after < 65535:
         try:
             return listen(host, after + 1, "--replay-port")
-        except PortRefused:  # nobody asked for that port, so it must not keep the agents from running
+        except PortRefused:  # the default port is taken, which must not stop the agents
             warn(f"Replay cannot have port {after + 1}, and takes a free one. Choose one with --replay-port.")
     return listen(host, port or 0, "--replay-port")
 
@@ -100,7 +100,7 @@ def _start(
     *,
     agents: bool,
 ) -> list[Callable[[], object]]:
-    """Starts each part, and gives the calls that keep them going."""
+    """Starts the agents, the server and replay, and returns the functions that restart them."""
     from hirsel.processes.team import Team
     from hirsel.server.owner_token import load_owner_token, owner_token_path
     from hirsel.shared.runtime.services import open_services

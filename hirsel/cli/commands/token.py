@@ -27,7 +27,7 @@ def create(
 
 @app.command("list")
 def list_(folder: Dir = None, as_json: Json = False) -> None:
-    """List the holders."""
+    """List the tokens' holders."""
     from hirsel.server import api_tokens
 
     with installation(folder) as services, services.db.read() as tx:

@@ -1,4 +1,4 @@
-"""Running the checks side by side, so that services which are down cost one wait between them."""
+"""Runs the checks in parallel, so that several services that are down cost only one timeout."""
 
 import threading
 import time
@@ -21,7 +21,7 @@ class Diagnosis(Struct, frozen=True):
 
 class Check(Struct, frozen=True):
     look: Callable[[Settings], Diagnosis]
-    mend: str  # if it raises an error, or does not answer
+    mend: str  # the advice to show if the check raises an error or times out
 
 
 def examine(settings: Settings, checks: Mapping[str, Check]) -> dict[str, Diagnosis]:

@@ -31,7 +31,7 @@ export async function send(method, place, body, { query, signal } = {}) {
   return (await request(method, place, { body, query, signal })).json();
 }
 
-/** For the calls that answer with a sentence to show. */
+/** Makes a call, and returns the sentence that the server gives to show. */
 export async function act(...call) {
   return (await send(...call)).detail;
 }
@@ -48,7 +48,7 @@ export function pagesOf(place, queryOf = () => ({})) {
   };
 }
 
-/** For menus. */
+/** The first page of a list, for filling a menu. */
 export async function firstOf(place, signal) {
   return (await get(place, { limit: 1000 }, signal)).items;
 }

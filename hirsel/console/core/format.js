@@ -44,7 +44,7 @@ export function percent(share) {
   return `${Math.round(share * 100)}%`;
 }
 
-/** From ISO text, or from seconds since 1970. */
+/** A Date from ISO text, or from seconds since 1970. */
 export function dateOf(time) {
   return new Date(typeof time === "number" ? time * 1000 : time);
 }
@@ -53,7 +53,7 @@ export function moment(time) {
   return time ? MOMENT.format(dateOf(time)) : "";
 }
 
-/** The server's words, less the names of settings. A first word such as robots.txt keeps its spelling. */
+/** A server message as a sentence, without setting names. A first word such as robots.txt keeps its case. */
 export function sentence(text) {
   const plain = (text ?? "").replaceAll(
     /(?<=^|[ (])\w+_\w+(?=$|[ ),])/g,
@@ -67,7 +67,7 @@ export function words(name) {
   return sentence(String(name ?? "").replaceAll(/[_-]/g, " "));
 }
 
-/** What is no number is left for the server to explain. */
+/** Parses a number. Other text is returned as it is, for the server to refuse. */
 export function numberOr(text) {
   return /^\d+$/.test(text) ? Number(text) : text;
 }

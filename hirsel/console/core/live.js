@@ -7,7 +7,7 @@ const LONGEST_PAUSE = 8000;
 const subscriptions = new Map();
 let [socket, timer, lastId, failures] = [null, null, 0, 0];
 
-/** Gives `lost` when the server goes away, and `restored` when it is back. */
+/** Fires `lost` when the connection drops, and `restored` when it is back. */
 export const connection = new EventTarget();
 
 /** `onEvent` is called until `signal` aborts. `onEnd` is told if the server refuses or ends the subscription. */

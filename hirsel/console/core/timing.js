@@ -21,7 +21,7 @@ export function afterTyping(work) {
   };
 }
 
-/** Each call gives a signal, and aborts the one before, so that a slow answer cannot replace a newer one. */
+/** Each call returns a new signal and aborts the last, so that a slow answer cannot replace a newer one. */
 export function latestOnly(pageSignal) {
   let last;
   return () => {

@@ -35,7 +35,7 @@ export default async function packagePage({ name, signal }) {
     signal,
     whenEmpty: () => empty("It has no files yet"),
   });
-  every(2, signal, () => latest.state !== "done" && refresh().then(files.reload, () => {})); // the next turn tries again
+  every(2, signal, () => latest.state !== "done" && refresh().then(files.reload, () => {})); // the next poll retries
   return [top, subheading("Files"), files];
 }
 

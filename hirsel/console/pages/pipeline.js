@@ -57,7 +57,7 @@ export default async function pipelinePage({ signal }) {
   ];
 }
 
-/** Pairs of an agent and one that it feeds. The frontier is no queue, but stands between two of them. */
+/** Pairs of an agent and one that it feeds, through a queue or through the frontier. */
 function linksOf({ agents }) {
   const byQueue = agents.flatMap((from) =>
     agents

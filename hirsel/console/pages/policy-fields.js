@@ -130,7 +130,7 @@ export function policyOf({ uses, otherwise, user_agents, url_normalization, ...v
   return policy;
 }
 
-/** For `catch`: a mistake in a list's last rule belongs to the fields for everything else. */
+/** For `catch`: moves an error in a list's last, catch-all rule to that rule's own fields. */
 export function blameRules(error, policy) {
   for (const problem of error.problems ?? []) {
     const [, key, place, rest] = problem.field?.match(/^(\w+_rules)\[(\d+)\](.*)/) ?? [];

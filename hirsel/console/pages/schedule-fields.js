@@ -133,7 +133,7 @@ export function scheduleFields(schedule) {
   );
 }
 
-/** A start or end that was not touched keeps its time of day. */
+/** The schedule that the form describes. An unchanged start or end keeps its time of day. */
 export function scheduleOf({ plan, schedule }, saved = {}) {
   const result = { ...schedule };
   if (saved.start && schedule.start === dayOf(saved.start, saved.timezone))

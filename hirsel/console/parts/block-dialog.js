@@ -63,7 +63,7 @@ function offersFor(url) {
     meaning: `Addresses that start with ${host}${start}`,
     rule: { place: host + start },
   });
-  // Patterns see a URL in its canonical form, which only a plain one is sure to have already.
+  // Patterns match the canonical URL. Only a plain URL is sure to be canonical already.
   const isPlain = /^(\/[\w.~-]+)+\/?$/.test(pathname + search);
   const exactly = {
     title: "Only this address",

@@ -26,7 +26,7 @@ export function changeButton(...options) {
   return session.canChange && button(...options);
 }
 
-/** One of a table's tools. `about` tells a screen reader which row it is for. */
+/** A button in a table row. `about` tells a screen reader which row it is for. */
 export function rowButton(text, about, action) {
   return changeButton(text, action, { style: "small", label: `${text.replace("…", "")}: ${about}` });
 }
@@ -35,7 +35,7 @@ export function changeLink(text, href, style = "primary") {
   return session.canChange && h("a.button", { href, class: style }, text);
 }
 
-/** Not `disabled`, which would drop the keyboard's focus. */
+/** Marks the element busy during `work`. It avoids `disabled`, which would drop the keyboard's focus. */
 export async function whileBusy(element, work) {
   if (element.ariaDisabled === "true") return;
   element.ariaDisabled = "true";

@@ -60,7 +60,7 @@ export function deleteDialog(title, consequence, place, onDone, submit = "Delete
   });
 }
 
-/** What a dialog changed may have redrawn the button that opened it. */
+/** Finds the button that opened a dialog, or its replacement if the page has been redrawn. */
 function successorOf(opener) {
   const isAlike = (each) => each.textContent === opener.textContent && each.ariaLabel === opener.ariaLabel;
   return [...document.querySelectorAll("main button")].find(isAlike) ?? document.querySelector("main");

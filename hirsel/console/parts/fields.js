@@ -11,7 +11,7 @@ export function areaField(name, label, { value, hint, rows = 3, ...attributes } 
   return field(label, h("textarea", { name, rows, spellcheck: "false", ...attributes }, value), hint);
 }
 
-/** `options` are pairs of a value and its words. */
+/** A drop-down. Each option is [value, label]. */
 export function selectField(name, label, options, { value, hint, ...attributes } = {}) {
   const entries = options.map(([each, text]) => h("option", { value: each, selected: each === value }, text));
   return field(label, h("select", { name, ...attributes }, entries), hint);
@@ -23,7 +23,7 @@ export function checkField(name, label, { value, hint } = {}) {
   return element;
 }
 
-/** `options` are a value, its words and what it means. */
+/** Radio buttons. Each option is [value, label, explanation]. */
 export function choiceField(name, legend, options, { value } = {}) {
   const choices = options.map(([each, text, meaning]) =>
     h(

@@ -1,10 +1,10 @@
-// A form that sends its values and shows each of the server's complaints beside the field that it names.
+// A form that sends its values and shows each of the server's errors beside the field that it names.
 
 import { fill, h } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { whileBusy } from "./buttons.js";
 
-/** With no `submit` text the form can only be read. */
+/** Without `submit` text, the form is read-only. */
 export function form(content, { submit, onSubmit, others, style = "primary" }) {
   const summary = h("div.notice.bad", { role: "alert", tabindex: -1 });
   const send = submit && h("button", { type: "submit", class: style }, submit);
@@ -38,7 +38,7 @@ export function valuesOf(element) {
   return values;
 }
 
-/** For a mistake that is found before anything is sent. */
+/** A field error like the server's, for a mistake that is found before anything is sent. */
 export function mistake(field, message) {
   return Object.assign(new Error(message), { status: 0, problems: [{ field, message }] });
 }
@@ -89,7 +89,7 @@ function controlFor(controls, field) {
   );
 }
 
-/** Beside its field, a message need not begin with that field's path. */
+/** The message without its field's path, for showing beside that field. */
 function withoutPlace({ brief, message }) {
   return brief ? sentence(brief) : message;
 }

@@ -121,7 +121,7 @@ function moreFields(saved, scope) {
   ];
 }
 
-/** What is left at its default is not sent, so that it cannot override an uploaded job file. */
+/** Reads the form. Defaults are not sent, so that they cannot override an uploaded job file. */
 async function read(values, saved) {
   const scope = scopeOf(saved);
   const own = (typeof saved.policy !== "string" && saved.policy) || {};

@@ -29,7 +29,7 @@ export function brand() {
   );
 }
 
-/** Also names the browser's tab. `back` is a link's words and its address. */
+/** A page's heading, which also sets the tab's title. `back` is a link's text and address. */
 export function heading(title, { lead, actions, back } = {}) {
   document.title = `${title} · Hirsel`;
   return h(
@@ -60,7 +60,7 @@ export function badge(tone, text) {
   return h(`span.badge.${tone}`, text);
 }
 
-/** For the state of a job, a seed, a check or a package. */
+/** A badge for the state of a job, a seed, a check or a package. */
 export function stateBadge(state) {
   const [tone, text = words(state)] = LOOKS[state] ?? ["quiet"];
   return badge(tone, text);

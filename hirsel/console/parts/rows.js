@@ -1,4 +1,4 @@
-// A list of like things in a form, such as rules, that can be added to, reordered and cut.
+// A form field for a list, such as rules, whose rows can be added, reordered and removed.
 
 import { h, keepingFocus } from "../core/dom.js";
 import { button } from "./buttons.js";

@@ -12,7 +12,7 @@ import { notice } from "./states.js";
 
 const SEEDS_SHOWN = 3;
 
-/** Gives the element, and `follow(form)`, which keeps it true to that form. */
+/** Returns the element, and `follow(form)`, which updates it whenever that form changes. */
 export function scopeBox(readJob, signal) {
   const field = textField("test", "Test an address", {
     type: "url",

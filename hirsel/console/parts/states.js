@@ -1,4 +1,4 @@
-// What a part of a page shows while it has nothing else to show.
+// Placeholders: loading, empty and failed.
 
 import { fill, h } from "../core/dom.js";
 import { latestOnly } from "../core/timing.js";
@@ -37,14 +37,14 @@ export function loaded(signal, make) {
     } catch (error) {
       if (attempt.aborted) return;
       fill(element, failed(error, error.retry ?? element.reload));
-      if (error.status === undefined) throw error; // our own mistake, and not the server's answer
+      if (error.status === undefined) throw error; // a bug in the console, not a server error
     }
   };
   element.reload();
   return element;
 }
 
-/** For a search that found nothing. A long list is searched a stretch at a time. */
+/** The placeholder for a search with no hits. A long list is searched one part at a time. */
 export function noMatch(page) {
   return page.next
     ? empty("No match so far", "This list is long. Choose Next to search further.")

@@ -34,13 +34,13 @@ function table(label, columns, items) {
       });
     });
   };
-  // A row that is replaced loses a click that is under way, and cannot take the focus back from its dialog.
+  // Replacing a row in use would lose a click in progress, or the focus when its dialog closes.
   element.isInUse = () => element.matches(":active") || document.querySelector("dialog");
   element.show(items);
   return element;
 }
 
-/** For a list that is at hand. The element's `show(items)` changes it. */
+/** A table of items that are already loaded. The element's `show(items)` replaces them. */
 export function plainTable(label, columns, items) {
   const grid = table(label, columns, items);
   return Object.assign(h("div.listing", grid), { show: (latest) => grid.isInUse() || grid.show(latest) });

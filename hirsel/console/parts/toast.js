@@ -1,4 +1,4 @@
-// A short word on what an action did.
+// A brief notice of what an action did.
 
 import { h } from "../core/dom.js";
 

@@ -27,7 +27,7 @@ const TABS = new Map([
   ["quality", ["Quality", qualityTab]],
   ["history", ["History", historyTab]],
 ]);
-const SETTLING = 6000; // milliseconds for which lists are refreshed after the last news, as their counts lag
+const SETTLING = 6000; // ms to keep refreshing lists after the last event, as their counts lag
 
 export default async function jobPage(screen) {
   const { name: id, signal } = screen;
@@ -82,7 +82,7 @@ export default async function jobPage(screen) {
     if (!status) return;
     const hasMoved = status.state !== view.job.state || status.launch !== view.job.launch;
     show(status);
-    if (hasMoved) view.refresh().catch(() => {}); // for why it stopped; the status above stands without it
+    if (hasMoved) view.refresh().catch(() => {}); // only adds why it stopped, so a failure is harmless
   }
 
   function gone() {

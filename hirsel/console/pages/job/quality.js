@@ -65,7 +65,7 @@ export async function qualityTab(view, { query, signal }) {
   }
 
   await refresh();
-  every(2, signal, () => run?.state === "running" && refresh().catch(() => {})); // the next turn tries again
+  every(2, signal, () => run?.state === "running" && refresh().catch(() => {})); // the next poll tries again
   return [top, summary, pages];
 }
 

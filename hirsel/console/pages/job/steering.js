@@ -1,4 +1,4 @@
-// Changes to a crawl that has started. Each gives a button, or nothing where the change is not possible.
+// Changes to a crawl that has started. Each returns a button, or nothing where the change is not possible.
 
 import { act } from "../../core/api.js";
 import { h } from "../../core/dom.js";
