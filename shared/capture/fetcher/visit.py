@@ -17,7 +17,7 @@ from hirsel.shared.capture.fetcher import decisions
 from hirsel.shared.capture.fetcher.originals import whole_among
 from hirsel.shared.capture.fetcher.recorder import Delivery
 from hirsel.shared.capture.fetcher.requests import request_for
-from hirsel.shared.capture.visitor.jars import Jars
+from hirsel.shared.capture.visitor.jars import Jars, is_asked_logged_out
 from hirsel.shared.capture.visitor.requests import Visitor
 from hirsel.shared.frontier.lease.claims import Lease, Renewal, Task
 from hirsel.shared.frontier.lease.history import Earlier
@@ -153,7 +153,7 @@ class Visit:
                 unless_changed=earlier if wanted.url == task.url else None,
             )
 
-        if task.login and task.login.spares_its_session(task):
+        if is_asked_logged_out(task):
             task.login = None
         exchange = None
         try:

@@ -13,7 +13,7 @@ from hirsel.shared.base import clock
 from hirsel.shared.capture.fetcher.decisions import location
 from hirsel.shared.capture.visitor import reach
 from hirsel.shared.capture.visitor.reach import Occasion
-from hirsel.shared.capture.visitor.variants import choices_in
+from hirsel.shared.capture.visitor.variants import choices_in, is_switch
 from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.seeds import Seed
 from hirsel.shared.rules.order import last_hop
@@ -130,6 +130,14 @@ def variant_named_by(url: str, seed: Seed) -> str:
         return PLAIN
     landed = {choice for each in (seed.landings or "").split() for choice in choices_in(each, home)}
     return _name(choices - (landed - choices_in(seed.url, home)))
+
+
+def is_asked_logged_out(task: Task) -> bool:
+    """A link such as /set-language/cy is asked for without the login, or it would change the account's settings."""
+    if not task.login or task.login.session.method in (None, "basic") or task.seed.userinfo:
+        return False
+    is_link = task.path.endswith(("L", "I")) and is_switch(task.url)
+    return is_link and bool(variant_named_by(task.url, task.seed))
 
 
 def occasion_of(task: Task, exchange: Exchange | None = None) -> Occasion:

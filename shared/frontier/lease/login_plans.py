@@ -9,8 +9,6 @@ from urllib.parse import quote, unquote
 
 from msgspec import Struct
 
-from hirsel.shared.capture.visitor.jars import variant_named_by
-from hirsel.shared.capture.visitor.variants import is_switch
 from hirsel.shared.frontier import login_sessions, seeds
 from hirsel.shared.frontier.encrypted_settings import secrets_in
 from hirsel.shared.frontier.lease.claims import Task
@@ -65,12 +63,6 @@ class Login(Struct, kw_only=True):
 
     def logs_out(self, url: str) -> bool:
         return bool(self.homes) and (is_logout(url) or without_nonces(url) in self.session.logouts)
-
-    def spares_its_session(self, task: Task) -> bool:
-        """Whether to ask as a stranger, since a link such as /set-language/cy would change the member's settings."""
-        has_cookies_only = self.session.method not in (None, "basic") and not task.seed.userinfo
-        is_link = task.path.endswith(("L", "I")) and is_switch(task.url)
-        return has_cookies_only and is_link and bool(variant_named_by(task.url, task.seed))
 
     def authorization(self, url: str) -> str | None:
         basic = self.session.method == "basic" and self.session.state == "in"
