@@ -15,7 +15,7 @@ _UNTAKEN = """state <> 'lost' AND NOT EXISTS
 
 def take(tx: Tx, launch_id: int, store: str, *, delete_local: bool) -> Package | None:
     """Creates a package, or returns None if nothing is new. The launch's job may have been deleted."""
-    tx.run("UPDATE launches SET checkpointed_at = :now WHERE id = :id", id=launch_id, now=tx.now)
+    launches.mark_checkpointed(tx, launch_id)
     files = tx.all(
         f"SELECT id, name, folder, size, viral FROM warcs w WHERE launch_id = :id AND {_UNTAKEN}",
         id=launch_id,

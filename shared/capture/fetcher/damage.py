@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hirsel.shared.archive import warcs
-from hirsel.shared.capture.fetcher.losses import forget
+from hirsel.shared.frontier.steer.lost_records import forget
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.warc.files import disk_faults, open_either, open_name
 from hirsel.shared.web.warc.integrity import holds_record

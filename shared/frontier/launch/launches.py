@@ -182,6 +182,10 @@ def mark_sent(tx: Tx, launch_id: int, column: str, last: int) -> None:
     )
 
 
+def mark_checkpointed(tx: Tx, launch_id: int) -> None:
+    tx.run("UPDATE launches SET checkpointed_at = :now WHERE id = :id", id=launch_id, now=tx.now)
+
+
 def interrupt_abandoned(tx: Tx, *, everyone_gone: bool = False) -> None:
     """A crawl that was killed must not start up again just because another job's agents are running."""
     for launch in not_ended(tx):

@@ -1,5 +1,6 @@
 """Letting stopped seeds go on from where they were."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -69,6 +70,18 @@ def _weighed(seed: Seed, launch: Launch, now: float, ran_for: float | None) -> d
         "deadline": deadline,
         "ran_for": used,
     }
+
+
+def refund(tx: Tx, launch_id: int, items: Counter[int], size: Counter[int]) -> None:
+    """Takes items and bytes, each given by seed, off what the seeds and their launch have used."""
+    less = "items = GREATEST(0, items - :items), bytes = GREATEST(0, bytes - :bytes)"
+    tx.each(
+        f"UPDATE seeds SET {less} WHERE id = :id",
+        [{"id": seed_id, "items": items[seed_id], "bytes": size[seed_id]} for seed_id in items],
+    )
+    tx.run(
+        f"UPDATE launches SET {less} WHERE id = :id", id=launch_id, items=items.total(), bytes=size.total()
+    )
 
 
 def rewind_idle_clocks(tx: Tx, seed_ids: Collection[int]) -> None:

@@ -14,6 +14,7 @@ from hirsel.shared.frontier.record.walls import IS_CHALLENGE
 from hirsel.shared.frontier.steer.changes import Effect, seeds_named
 from hirsel.shared.frontier.steer.restarts import (
     all_seeds,
+    refund,
     restart,
     reweigh_launch,
     rewind_idle_clocks,
@@ -110,25 +111,13 @@ def retry_cut_short(tx: Tx, launch: Launch, seed_ids: Collection[int]) -> int:
 
 
 def queue_again(tx: Tx, launch: Launch, failures: list[Any]) -> None:
-    _refund(tx, launch, failures)
+    # A URL is one item of its budget, however often it is tried.
+    unasked = (RETRIES_USED_UP, ROBOTS_UNREACHABLE)
+    paid = Counter(url.seed_id for url in failures if url.tries and url.status not in unasked)
+    refund(tx, launch.id, paid, Counter())
     tx.run(
         """UPDATE urls SET state = 'queued', tries = 0, expiries = 0, status = NULL, cause = NULL, reason = NULL
            WHERE id IN :ids""",
         ids=[url.id for url in failures],
     )
     origins.wake(tx, {url.origin_id for url in failures})
-
-
-def _refund(tx: Tx, launch: Launch, failures: list[Any]) -> None:
-    """A URL is one item of its budget, however often it is tried."""
-    unasked = (RETRIES_USED_UP, ROBOTS_UNREACHABLE)
-    paid = Counter(url.seed_id for url in failures if url.tries and url.status not in unasked)
-    tx.each(
-        "UPDATE seeds SET items = GREATEST(0, items - :items) WHERE id = :id",
-        [{"id": seed_id, "items": items} for seed_id, items in paid.items()],
-    )
-    tx.run(
-        "UPDATE launches SET items = GREATEST(0, items - :items) WHERE id = :id",
-        id=launch.id,
-        items=paid.total(),
-    )

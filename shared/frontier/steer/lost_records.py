@@ -9,7 +9,7 @@ from hirsel.shared.frontier.admit.admission import MAX_REPEATS
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.stops import leave_the_rest
 from hirsel.shared.frontier.renders import call_for_browser
-from hirsel.shared.frontier.steer.restarts import restart, reweigh_launch
+from hirsel.shared.frontier.steer.restarts import refund, restart, reweigh_launch
 from hirsel.shared.frontier.urls import INTERNAL_ERROR, read_extra, write_extra
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.runtime.db.database import Database, Tx
@@ -109,14 +109,7 @@ def _fetch_again(tx: Tx, launch: launches.Launch, lost: Sequence[Any], reason: s
 
 def _refund(tx: Tx, launch_id: int, items: Counter[int], size: Counter[int]) -> None:
     """Gives back the budget that lost captures used, and restarts the seeds that had run out."""
-    less = "items = GREATEST(0, items - :items), bytes = GREATEST(0, bytes - :bytes)"
-    tx.each(
-        f"UPDATE seeds SET {less} WHERE id = :id",
-        [{"id": seed_id, "items": items[seed_id], "bytes": size[seed_id]} for seed_id in items],
-    )
-    tx.run(
-        f"UPDATE launches SET {less} WHERE id = :id", id=launch_id, items=items.total(), bytes=size.total()
-    )
+    refund(tx, launch_id, items, size)
     if stopped := tx.column("SELECT id FROM seeds WHERE id IN :ids AND stopped_by IS NOT NULL", ids=items):
         reweigh_launch(tx, launch_id)
         restart(tx, launches.get(tx, launch_id), stopped)
