@@ -34,7 +34,7 @@ Stop = tuple[str, Set[str]]  # a reason, and the links that it stops
 
 class Family(Struct, frozen=True, omit_defaults=True):
     seen: bytes = b""  # features, the least recently seen first
-    tried: bytes = b""  # likewise, its links' parameters and its pages' addresses less their random ids
+    tried: bytes = b""  # likewise, hashes of query parameters and of URLs without their ids
     trusted: int = 0  # pages left unexamined since the last with something new
     barren: int = 0  # pages since the last that gave something new
     offered: int = 0  # links to similar pages, on those barren pages
@@ -107,7 +107,7 @@ def _stops(state: Family, page: Sketch, own: Shape, tried: set[int]) -> list[Sto
 
 
 def _calendar_stops(state: Family, page: Sketch, month: int, first: int, last: int) -> list[Stop]:
-    """Judged by date as well as by count: a year of day views is 365 pages, and a year of months 12."""
+    """Rules for calendars, by date as well as by count, since a year is 365 day views but only 12 months."""
     beyond = max(first - month, month - last)
     if beyond > EMPTY_MONTHS and state.barren >= CALENDAR_PATIENCE:
         return [(f"a calendar has nothing new for over {EMPTY_MONTHS} months", page.onward | page.deeper)]

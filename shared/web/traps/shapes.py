@@ -21,7 +21,7 @@ class Shape(NamedTuple):
     repeats: bool  # a folder name comes twice, or there are very many
     month: int | None
     is_day: bool
-    generated: bool  # it has a query, a counter, a date or a random id
+    generated: bool  # has a query, a counter, a date or a random id
     is_numbered: bool  # generated, but only by a counter in its path
     is_file: bool
 
@@ -31,7 +31,7 @@ def family(url: str) -> str:
 
 
 def name_of(url: str) -> str:
-    """What is left of its path once dates, numbers and random ids are gone."""
+    """The URL's path without month names, numbers and random ids."""
     return _VARYING.sub("", url[url.find("/", 8) :].partition("?")[0].lower())
 
 

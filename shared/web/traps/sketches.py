@@ -35,7 +35,7 @@ class Sketch(NamedTuple):
     # Subsets of `onward`:
     with_random_ids: frozenset[str]
     mixes: dict[str, frozenset[int]]  # links that add or change one filter, with their parameters
-    address: int | None  # less its random id, if it has one
+    address: int | None  # a hash of the URL without its random id, if it has one
     has_session: bool
     parts: frozenset[int]  # `address`, and hashes of the parameters of the URL and of `onward`
 
@@ -50,8 +50,7 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
     words = _words(url, own, text, onward if is_counted else set(), is_dated=month is not None)
     if is_counted:  # late pages of a long list may have no new words, only new combinations
         offered.add(" ".join(sorted(words)))
-    # Ignore word order in a list of links, which may be re-sorted. Elsewhere use phrases, as single words soon
-    # recur.
+    # Ignore word order in a list of links, which may be re-sorted. Elsewhere single words soon recur: use phrases.
     is_list = "?" in url and own.month is None and len(offered) >= _LIST_LINKS
     phrases = (
         words if is_list else map(" ".join, zip(words, [*words[1:], ""], [*words[2:], "", ""], strict=False))
