@@ -6,7 +6,7 @@ FIRST_SAMPLE = 3
 ONE_IN = 30  # one page in this many is always rendered, in case the template's pages differ
 PATIENCE_PER_FIND = 10
 MOST_PATIENCE = 50
-MOST_FAILURES = 3  # in a row, after which only one page in ONE_IN is tried
+MOST_FAILURES = 3  # failed renders in a row, after which only one page in ONE_IN is tried
 _MOST_REMEMBERED = 100
 
 

@@ -103,7 +103,7 @@ class Losses(Struct):
     blocked: int = 0  # inner pages kept out by blocks that are not in the job
     given: int = 0  # pages served by its own site and the other hosts of its domain
     undecided: int = 0  # links on which one of the job's patterns took too long
-    lost_nearby: Some | None = None  # pages on those other hosts
+    lost_nearby: Some | None = None  # pages that failed on the other hosts of its domain
 
 
 def shortfalls(losses: Losses) -> list[Shortfall]:

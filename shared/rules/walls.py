@@ -14,7 +14,7 @@ from hirsel.shared.rules.order import last_hop
 
 REFUSALS = frozenset({401, 403, 407, 429, 451})
 
-RUN = 6  # refusals in a row before other pages are tried first, and how many of those at a time
+RUN = 6  # refusals in a row before other pages are tried first, and the size of each trial
 ROUNDS = 2  # rounds of trial pages, so that links found meanwhile are tried too
 PLACES = 10  # separate pages or sections, refused in a row, that make a wall
 CHALLENGES = 5  # challenge pages in a row that make a wall

@@ -1,4 +1,4 @@
-"""Finds the rows that need a message sent: those that are newly due, and those whose message was lost."""
+"""Finds the rows that need a message: rows that are newly due, and rows whose message was lost."""
 
 from typing import Protocol
 

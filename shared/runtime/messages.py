@@ -74,7 +74,7 @@ class Ancestry(Struct, frozen=True, rename="camel"):
 
     @classmethod
     def tagged(cls, source: str) -> Self:
-        """Of a starting point, whose source tag Heritrix passes on to all that it leads to."""
+        """The ancestry of a starting URL, whose source tag Heritrix passes on to every URL found from it."""
         return cls("", {"source": source, "heritable": ["source", "heritable"]})
 
 

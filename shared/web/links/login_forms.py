@@ -1,4 +1,4 @@
-"""Telling one login form, shown at many URLs, from pages that have a login box beside their own content."""
+"""Fingerprints login pages, to detect one form shown at many URLs. A login box beside content does not count."""
 
 import re
 from hashlib import blake2b

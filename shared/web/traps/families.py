@@ -1,7 +1,4 @@
-"""The state of one family of similar URLs, and when to stop following links from its barren pages.
-
-A page is barren if it shows nothing that earlier pages of the family did not.
-"""
+"""When to stop following links from a family's barren pages: those that show nothing new to the family."""
 
 from collections.abc import Set
 from struct import pack, unpack

@@ -28,7 +28,7 @@ class Member:
     def __init__(self, stream: BinaryIO, limit: int, place: str) -> None:
         self.length = 0
         self.place = place
-        self.header = b""  # its fields as they were written
+        self.header = b""  # the WARC header, byte for byte
         self._pieces = self._inflate(stream, limit)
         self.fields, start = self._read_fields()
         size = self.fields.get("content-length", "")
