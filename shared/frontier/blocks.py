@@ -37,7 +37,7 @@ def newest_block(tx: Tx) -> int:
 
 
 def listed(tx: Tx, launch_id: int = 0) -> list[Block]:
-    """The installation's, and with them those of the launch if one is given."""
+    """The installation's blocks, plus the launch's if one is given."""
     rows = tx.all(
         """SELECT id, launch_id, rule, reason, added_at FROM blocks
            WHERE COALESCE(launch_id, :id) = :id ORDER BY id""",
@@ -70,7 +70,7 @@ def remove(tx: Tx, number: int) -> None:
 
 
 def refusal(blocks: tuple[ScopeRule, ...], url: str, parents: Sequence[str] = ()) -> str | None:
-    """Unlike a job's own blocks, these bind its seeds too."""
+    """Why these blocks refuse the URL, if they do. Unlike a job's own blocks, they apply to seeds too."""
     try:
         place = rule_list(blocks).first_match(url, parents) if blocks else None
     except SlowPattern as error:
@@ -79,5 +79,5 @@ def refusal(blocks: tuple[ScopeRule, ...], url: str, parents: Sequence[str] = ()
 
 
 def covers_site(blocks: tuple[ScopeRule, ...], robots_url: str) -> bool:
-    """A block on text files alone must not keep robots.txt from a site that is still crawled."""
+    """Whether the whole site is blocked. A block that matches only robots.txt must not stop it being fetched."""
     return bool(refusal(blocks, robots_url) and refusal(blocks, f"{split(robots_url).origin}/"))

@@ -31,7 +31,7 @@ def _key(cookie: Cookie) -> int:
 
 
 def save(tx: Tx, changes: Sequence[tuple[int, Cookie]]) -> None:
-    """Takes launches and their changed cookies, in the order in which they changed."""
+    """Stores changed cookies, given as (launch id, cookie) in the order of change."""
     latest = {(launch, each.domain, _key(each)): each for launch, each in changes}
     kept, gone = [], []
     for order, ((launch, domain, key), cookie) in enumerate(latest.items()):

@@ -19,7 +19,7 @@ from hirsel.shared.web.urls import resolve
 
 
 def note_documents(tx: Tx, capture_ids: Collection[int]) -> list[int]:
-    """Adds those indexed captures that are documents of watched seeds. Gives the entries that need work."""
+    """Catalogues the indexed captures that are documents of watched seeds. Returns the entries that need work."""
     rows = tx.all(
         """SELECT c.id, c.launch_id, c.seed_id, c.url, c.date, c.path, c.via, u.extra, l.job_id,
                   COALESCE(o.mime, c.mime) AS mime, COALESCE(o.payload_size, c.payload_size) AS size
@@ -58,14 +58,14 @@ def sighting_in(message: LoggedDocument) -> Sighting | None:
 
 
 def _as_logged(url: str) -> str:
-    """The index knows a URL as the crawler spelt it, so it is mended only where it has to be."""
+    """The URL as the crawler logged it, which is how the index knows it. It is normalised only if it must be."""
     resolved = resolve(url) or ""
     return url if resolved and re.fullmatch(r"https?://[!-~]+", url) else resolved
 
 
 def _sighting(tx: Tx, row: Any) -> Sighting | None:
     extra = read_extra(row.extra)
-    # Each seed that reaches a URL has its own say, and its own page that led there.
+    # Any seed that reaches the URL may be watching it, and each has its own referring page.
     reaches = {other.seed_id: (other.way.path, other.via) for other in extra.others}
     reaches = {row.seed_id: (row.path, row.via)} | reaches
     loaded = seeds.load(tx, set(reaches))
@@ -99,7 +99,7 @@ def _watches(settings: SeedSettings, url: str) -> bool:
 
 
 def _capture_of(tx: Tx, launch_id: int, url: str) -> Any:
-    """Its latest capture up to this launch, since a page that was captured lately may not be fetched."""
+    """The URL's latest capture in this launch or an earlier one, as recrawl_after may have skipped it here."""
     return tx.one(
         """SELECT id, url, path, via FROM captures
            WHERE url_key = :key AND warc_id IS NOT NULL AND launch_id <= :launch AND status < 400

@@ -54,7 +54,7 @@ class Entry(Struct, frozen=True):
 
 
 def add(tx: Tx, sighting: Sighting, job_id: str | None = None) -> list[int]:
-    """Its id, if there is work to do. A document that came to nothing gets a new chance with each capture."""
+    """Adds a document, and returns its id if it needs work. A new capture retries a document that had failed."""
     return tx.column(
         """INSERT INTO documents (key, sighting, job_id, state, found_at, due_at, issued_at)
            VALUES (:key, :sighting, :job, 'waiting', :now, :now, :now)
@@ -126,7 +126,7 @@ def describe(tx: Tx, entry: Entry, facts: Facts, *, to_post: bool) -> None:
 
 
 def claim(tx: Tx, entry: Entry) -> float | None:
-    """Only one worker at a time may post a document. Gives the claim's end, when it comes due again."""
+    """Claims a document for posting. Returns when the claim expires, or None if it cannot be claimed."""
     until = tx.now + CLAIM_SECONDS
     taken = tx.run(
         """UPDATE documents SET claimed_until = :until, due_at = :until, issued_at = NULL, reason = NULL
@@ -139,7 +139,7 @@ def claim(tx: Tx, entry: Entry) -> float | None:
 
 
 def release(tx: Tx, entry: Entry, claim: float, reason: str, *, rest: float, held: bool = False) -> None:
-    """Ends a post that failed. If `held`, no worker may post it again before the rest is over."""
+    """Releases the claim after a failed post. If `held`, no worker may retry for `rest` seconds."""
     tx.run(
         """UPDATE documents SET claimed_until = :free, reason = :reason, due_at = :due, issued_at = NULL
            WHERE id = :id AND state = 'unposted' AND claimed_until = :claim""",
@@ -152,7 +152,7 @@ def release(tx: Tx, entry: Entry, claim: float, reason: str, *, rest: float, hel
 
 
 def note_refusal(tx: Tx, entry: Entry) -> float:
-    """Gives the seconds for which W3ACT has been refusing it."""
+    """Records a refusal by W3ACT. Returns the seconds since its first refusal of this document."""
     sql = "UPDATE documents SET refused_at = COALESCE(refused_at, :now) WHERE id = :id RETURNING refused_at"
     return tx.now - float(tx.value(sql, id=entry.id, now=tx.now))
 
@@ -183,7 +183,7 @@ def close(tx: Tx, entry_id: int, state: str, reason: str, target_id: int | None 
 
 
 def reopen(tx: Tx, ids: Collection[int], states: Collection[str]) -> None:
-    """Sends those that are in one of the states back to work."""
+    """Requeues the documents that are in one of `states`."""
     tx.run(
         """UPDATE documents SET state = CASE WHEN facts IS NULL THEN 'waiting' ELSE 'unposted' END,
                   reason = NULL, refused_at = NULL, due_at = :now, issued_at = NULL

@@ -1,4 +1,4 @@
-"""Checks for the commands that leave work to agents, so that work which nothing will do is no success."""
+"""Checks that agents are running to do the work that a command has queued, so that it does not falsely succeed."""
 
 import sys
 import time
@@ -15,7 +15,7 @@ STARTING_TIME = 3.0  # seconds, for a `hirsel serve` that was started just befor
 
 
 def check_installation(settings: Settings, *variables: str) -> None:
-    """Before anything is written. `variables` name the back ends that the work goes to."""
+    """Refuses to queue work where a cluster's agents would not see it. `variables` name the back ends used."""
     if missing := agent_variables.left_out(settings, variables):
         raise InputError(
             f"The agents of {settings.dir} belong to a cluster, and would never see this work."
@@ -24,7 +24,7 @@ def check_installation(settings: Settings, *variables: str) -> None:
 
 
 def confirm_launch(services: Services) -> None:
-    """After a launch has been committed."""
+    """Fails or warns if no agent is running to crawl the launch that was just committed."""
     settings = services.settings
     if not settings.database_url:
         require_local_agents(settings)
@@ -35,7 +35,7 @@ def confirm_launch(services: Services) -> None:
 
 
 def confirm_packages(services: Services) -> None:
-    """After a checkpoint. Agents that only crawl would leave it lying."""
+    """Fails if no preservation agent is running to store the checkpoint that was just taken."""
     confirm_launch(services)
     with services.db.read() as tx:
         running = {agent.name for agent in registry.alive(tx)}
@@ -47,7 +47,7 @@ def confirm_packages(services: Services) -> None:
 
 
 def confirm_messages(settings: Settings) -> None:
-    """After messages have been published. Where this machine has crawled before, they may wait for its next crawl."""
+    """Fails if no agent will read the messages just published. Only warns if this folder has crawled before."""
     if settings.amqp_url or not settings.require_agents:
         return
     if settings.database_url or not agents_have_run(settings):

@@ -1,4 +1,4 @@
-"""How each launch stands with each site that it logs in to. One worker at a time may log in."""
+"""Each launch's login state for each site, and the lock that lets one worker at a time log in."""
 
 from collections.abc import Callable, Collection
 from typing import Literal
@@ -18,7 +18,7 @@ class Proof(Struct, frozen=True):
     """A page that tells whether the login still holds."""
 
     url: str
-    # It is not closed; has no form; has a way out; has login_test.
+    # The page demands no login; has no login form; has a logout link; contains login_test.
     by: Literal["open", "formless", "logout", "text"]
 
 
@@ -30,13 +30,13 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     attempts: int = 0  # since the last that succeeded, counted before they are made
     searches: int = 0  # for a form, on pages that were not due
     browser_searches: int = 0
-    needless: int = 0  # logins that mended nothing
+    needless: int = 0  # repeat logins that turned out to be unnecessary
     turned_away: int = 0  # pages that stayed closed
     username: str | None = None
     method: Method | None = None
     form_url: str | None = None
     proof: Proof | None = None
-    logouts: list[str] = []  # links that only their words gave away
+    logouts: list[str] = []  # logout links that only their text identified
 
 
 _decode = msgspec.json.Decoder(Session).decode
@@ -72,7 +72,7 @@ def change(tx: Tx, launch_id: int, site: str, edit: Callable[[Session], None]) -
 
 
 def withhold(tx: Tx, seed: Seed, method: Method, reason: str) -> None:
-    """A password in a seed's URL or for its script has no session, but the verdict must say why it was not sent."""
+    """Records why a password from a seed's URL or behaviour script was not sent, for the seed's verdict."""
     if not get(tx, seed.launch_id, site := site_key(seed.url)):
         save(
             tx, seed.launch_id, site, Session(seed_id=seed.id, state="refused", method=method, reason=reason)
@@ -80,7 +80,7 @@ def withhold(tx: Tx, seed: Seed, method: Method, reason: str) -> None:
 
 
 def hold(tx: Tx, launch_id: int, site: str, lease_id: int) -> bool:
-    """The turn to log in. It ends with its lease, so a worker that dies holds nobody up."""
+    """Takes the site's login lock, if it is free. The lock ends with the lease, so a dead worker blocks nobody."""
     if tx.value(
         """SELECT 1 FROM sessions s JOIN leases l ON l.id = s.held_by
            WHERE s.launch_id = :launch AND site = :site AND l.id <> :lease AND l.expires_at > :now""",

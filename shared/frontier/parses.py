@@ -61,7 +61,7 @@ def expect(tx: Tx, fetched: Sequence[tuple[int, Capture]]) -> dict[str, list[int
 
 
 def begin(tx: Tx, spider: str, capture_ids: Collection[int], seconds: float) -> list[Parse]:
-    """Those still to do, which are not issued again for so many seconds. A parked one has been requeued."""
+    """The parses still to do, including requeued parked ones. They are not reissued for `seconds`."""
     tx.run(
         "UPDATE parses SET issued_at = :until WHERE capture_id IN :ids AND state = 'pending'",
         ids=capture_ids,
@@ -111,7 +111,7 @@ def fail(tx: Tx, capture_id: int, reason: str) -> None:
 
 
 def park(tx: Tx, capture_ids: Collection[int], reason: str) -> list[int]:
-    """Returns the captures for the extractor, since the page's embeds are wanted all the same."""
+    """Parks failed parses. Returns their captures for the extractor, as the subresources are still wanted."""
     parked = tx.column(
         """UPDATE parses SET state = 'parked', reason = :reason
            WHERE capture_id IN :ids AND state = 'pending' RETURNING capture_id""",
@@ -151,7 +151,7 @@ def mark_issued(tx: Tx, capture_ids: Collection[int]) -> None:
 
 
 def count_parked(tx: Tx, launch_id: int) -> dict[str, int]:
-    """By spider."""
+    """The number of parked parses, by spider."""
     sql = "SELECT spider, count(*) FROM parses WHERE launch_id = :id AND state = 'parked' GROUP BY spider"
     return dict(tx.all(sql, id=launch_id))
 
@@ -162,7 +162,7 @@ def stored_items(tx: Tx, capture_id: int) -> list[bytes]:
 
 
 def chosen_links(tx: Tx, capture_ids: Collection[int]) -> dict[tuple[int, str], list[str]]:
-    """By capture and spider."""
+    """The links that spiders yielded, by capture and spider."""
     rows = tx.all(
         "SELECT capture_id, spider, links FROM parses WHERE capture_id IN :ids AND links IS NOT NULL",
         ids=capture_ids,

@@ -1,4 +1,4 @@
-"""Knowing at once, on one machine, whether agents are running or were killed."""
+"""A file lock that shows at once whether agents are running on this data folder."""
 
 import fcntl
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from hirsel.shared.web.warc.files import try_lock
 
 @contextmanager
 def presence(settings: Settings) -> Iterator[None]:
-    """Held while embedded agents run. The first to arrive need not wait for the dead's leases to expire."""
+    """Held while embedded agents run. The first to start expires the leases that killed agents left behind."""
     agent_variables.note(settings)
     if settings.database_url and settings.amqp_url:
         yield
@@ -33,7 +33,7 @@ def presence(settings: Settings) -> Iterator[None]:
 
 
 def agents_may_be_running(settings: Settings) -> bool:
-    """A cluster's are taken to be."""
+    """Whether agents hold the lock. On a cluster they are assumed to be running."""
     return bool(settings.database_url) or agents_hold_lock(settings)
 
 

@@ -29,7 +29,7 @@ def is_pruned(tx: Tx, launch_id: int) -> bool:
 
 
 def notice(tx: Tx, launch_id: int) -> str | None:
-    """The start of a sentence, if it has been."""
+    """Says when the launch was pruned, as the start of a sentence. None if it has not been."""
     row = tx.one(
         """SELECT l.job_id, l.number, p.pruned_at FROM prunings p JOIN launches l ON l.id = p.launch_id
            WHERE p.launch_id = :id""",

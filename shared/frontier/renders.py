@@ -40,7 +40,7 @@ def demand(tx: Tx, seed_id: int, url_id: int, capture_id: int, url: str, priorit
 
 
 def links_of(tx: Tx, capture_ids: Collection[int]) -> dict[int, dict[str, Hop]]:
-    """For each of those pages that has a row, what the browser added to its links."""
+    """The links that the browser added, for each of these captures that has a render row."""
     rows = tx.all("SELECT capture_id, links FROM renders WHERE capture_id IN :ids", ids=capture_ids)
     return {capture_id: _read_links(links) if links else {} for capture_id, links in rows}
 

@@ -19,12 +19,12 @@ OVERDUE = 30.0  # seconds, after which a message that is in no queue counts as l
 
 
 def pause_after(waited: float) -> float:
-    """Seconds until the next look. What has been slow to come is looked for less often."""
+    """Seconds until the next check. The longer the wait so far, the less often it checks."""
     return min(max(waited / 4, SHORTEST_PAUSE), LONGEST_PAUSE)
 
 
 def is_late(now: float, patience: float, launch_ended: float | None, fetched: float | None) -> bool:
-    """A seed that still waits its turn is not late, however long the queue. `fetched` is its last try."""
+    """Whether a seed is overdue in the index. A queued seed never is. `fetched` is the time of its last try."""
     return any(since is not None and now >= since + patience for since in (launch_ended, fetched))
 
 
@@ -133,7 +133,7 @@ class Checker:
             )
 
     def _verdicts(self, launch: Any, rows: list[Any], now: float) -> dict[int, bool]:
-        """By seed, leaving out those that it is too early to judge."""
+        """Whether each seed has arrived, leaving out those that it is too early to judge."""
         tried = [row for row in rows if launch.ended_at or row.state not in WAITING]
         # With recrawl_after, a capture that is recent enough is what the job asked for.
         leeway = {row.id: seeds.read_settings(row.settings).recrawl_after or 0 for row in tried}

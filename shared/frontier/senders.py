@@ -26,7 +26,7 @@ def of_seeds(tx: Tx, seed_ids: Collection[int]) -> dict[int, Sender]:
 
 
 def of_captures(tx: Tx, capture_ids: Collection[int]) -> dict[int, Sender]:
-    """Those of a deleted job have none."""
+    """The sender of each capture. Captures of a deleted job have none."""
     return _senders(tx, "captures", "seed_id", capture_ids)
 
 

@@ -13,7 +13,7 @@ _LEASED = "FROM urls WHERE launch_id = :id AND state = 'leased' AND tier > 0"
 
 
 def groups_of(tx: Tx, launch_id: int, seed_ids: Collection[int] | None) -> list[Any]:
-    """URLs that have the same seed, origin and fate. Those of all seeds, if none are given."""
+    """Counts of URLs by seed, origin and outcome, for these seeds or else for all."""
     return tx.all(
         f"""SELECT t.*, o.host, o.robots_error IS NULL AS has_answered
             FROM url_tallies t JOIN origins o ON o.id = t.origin_id
@@ -47,7 +47,7 @@ def waiting_in(tx: Tx, launch_id: int) -> int:
 
 
 def answers_of(tx: Tx, launch_id: int) -> list[Any]:
-    """By origin, status and type."""
+    """Counts of responses by origin, status and media type."""
     sql = """SELECT * FROM answer_tallies WHERE launch_id = :id AND (answers > 0 OR urls > 0)
              ORDER BY origin_id, status, mime"""
     return tx.all(sql, id=launch_id)

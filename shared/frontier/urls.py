@@ -35,7 +35,7 @@ class Reach(NamedTuple):
 
 
 class Extra(Struct, omit_defaults=True):
-    """What few URLs have."""
+    """Rarely set fields, stored as JSON."""
 
     others: list[Reach] = []  # seeds that reach it besides its own
     refused_by: list[int] = []  # seeds whose settings ruled it out
@@ -44,7 +44,7 @@ class Extra(Struct, omit_defaults=True):
     headers: dict[str, str] = {}
     robots_for: int | None = None  # the origin whose robots.txt it is
     trail: Trail | None = None  # the cookies of the page that led to it
-    onward: Trail | None = None  # those for what it leads to
+    onward: Trail | None = None  # the cookies for the URLs that it leads to
     is_last: bool = False  # it waits until its origin's plain URLs have been fetched and read
 
     @property
@@ -75,5 +75,5 @@ def key_of(url: str, settings: SeedSettings) -> int:
 
 
 def key_of_guess(url: str) -> int:
-    """Not the URL's own, so that a guess that missed does not stand in the way of a link to it."""
+    """A separate key for a guessed URL, so that a failed guess does not block a real link to it."""
     return hash64(f"guess at {url}")

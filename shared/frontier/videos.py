@@ -19,7 +19,7 @@ _INSERT = """INSERT INTO videos (launch_id, key, url, page, parts, problem, note
 
 
 def rows_of(seed: Seed, url: str, via: str | None, found: Found) -> list[Row]:
-    """For a capture that has been read, be it a page or a manifest."""
+    """The video rows for an extracted page or manifest."""
     if not takes_video(seed.settings):
         return []
     if found.stream:
@@ -45,7 +45,7 @@ def keys_in(parts: bytes) -> tuple[int, ...]:
 
 
 def note_videos(tx: Tx, rows: Sequence[Row]) -> None:
-    """A page that names a stream must not wipe out what its manifest has said."""
+    """Stores video rows. A row from a page never overwrites what was learnt from the stream's manifest."""
     tx.each(f"{_INSERT} NOTHING", [row for row in rows if not (row["parts"] or row["problem"])])
     tx.each(
         f"{_INSERT} UPDATE SET parts = excluded.parts, problem = excluded.problem, note = excluded.note",

@@ -1,1 +1,1 @@
-"""Letting URLs into a launch."""
+"""Adding URLs to a launch's frontier: deduplication, limits, and which seed owns each URL."""

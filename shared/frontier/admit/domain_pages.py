@@ -17,7 +17,7 @@ def within_limits(
     limits: Mapping[int, int],
     refusals: Counter[tuple[int, str]],
 ) -> list[Candidate]:
-    """`limits` are by seed. Only new links are refused, but a request's own URL is counted too."""
+    """The candidates that fit `limits`, keyed by seed. A request's own URL counts, but is never refused."""
     domains = {
         each.key: registered_domain(split(each.url).host) for each in candidates if _counts(each, limits)
     }

@@ -1,6 +1,6 @@
-"""Domain crawls: giving each link to its domain's seed, within the caps on hosts.
+"""Domain crawls: assigns each link to its domain's seed, within the caps on hosts.
 
-Writers take turns, so the counts are exact however many extractors there are.
+Write transactions run one at a time, so the counts are exact however many extractors there are.
 """
 
 from collections import Counter
@@ -138,7 +138,7 @@ class Router:
         url = f"{split(link.candidate.url).origin}/"
         given = job_model.Seed(url=url, given=url, settings=seeds.defaults(tx, self._launch.id))
         (seed,) = seeds.create(tx, self._launch.id, [given])
-        # Left unset, its own address would decide, and any page could name a domain that points inwards.
+        # Inherit the finder's private ranges, or any page could link to a domain that resolves to a private address.
         seed.opened = " ".join(sorted(_ranges_of(finder)))
         sql = "UPDATE seeds SET opened = :ranges, found = TRUE WHERE id = :id"
         tx.run(sql, ranges=seed.opened, id=seed.id)
@@ -151,7 +151,7 @@ class Router:
         way = owner.scope(self._blocks).follow(found.url, Hop.LINK, Way(), (found.via or owner.url,))
         if isinstance(way, Refusal):
             return self._refuse(found, way.rule)
-        # Its redirects are kept, or a chain that went to and fro between two domains would have no end.
+        # Keep the redirects in the path, or a redirect loop between two domains would never end.
         redirects = found.way.path[len(found.way.path.rstrip("R")) :]
         way = way._replace(path=last_hop(found.way.path) + redirects)
         return [structs.replace(found, seed=owner, way=way, key=key_of(found.url, owner.settings))]
@@ -203,7 +203,7 @@ def refused_by(tx: Tx, launch_id: int, url: str) -> str | None:
 
 
 def hosts_found(tx: Tx, launch: Launch) -> list[Host]:
-    """Those that a domain crawl met, or else those on which the launch had any URL."""
+    """The hosts that a domain crawl discovered or, for any other launch, the hosts of its URLs."""
     if launch.settings.domains:
         sql = "SELECT url, via, refused_by FROM hosts WHERE launch_id = :id ORDER BY host"
         return [Host(*row) for row in tx.all(sql, id=launch.id)]

@@ -1,4 +1,4 @@
-"""A URL that is both an embed and a page that a spider follows. Embeds are not parsed, so it needs two rows."""
+"""Gives a URL two rows if it is both a subresource and a page that a spider follows, as spiders skip subresources."""
 
 from collections.abc import Collection
 
@@ -11,7 +11,7 @@ from hirsel.shared.runtime.spider_kinds import is_page
 def kept_apart(
     tx: Tx, launch_id: int, candidates: list[Candidate], seed_ids: Collection[int]
 ) -> list[Candidate]:
-    """`seed_ids` are the seeds that have a spider of the user's."""
+    """The candidates, rekeyed where needed. `seed_ids` are the seeds that have a user's spider."""
     keys = {each.key for each in candidates if each.seed.id in seed_ids}
     rows = tx.all(
         "SELECT key, seed_id, path FROM urls WHERE launch_id = :id AND key IN :keys", id=launch_id, keys=keys

@@ -14,7 +14,7 @@ class Outside(Struct):
 
     links: int
     example: str
-    keys: list[int]  # of some, since another seed may have taken them
+    keys: list[int]  # a sample, to check whether another seed has admitted them
 
 
 def note_outside(tx: Tx, by_seed: Mapping[int, Outside]) -> None:
@@ -30,7 +30,7 @@ def still_outside(tx: Tx, launch_id: int, stored: str) -> Outside | None:
 
 
 def note_blocked(tx: Tx, launch_id: int, seed_id: int, keys: Collection[int]) -> None:
-    """Those that were admitted before the block came have their own rows."""
+    """Counts the links that a block refused, once each. URLs admitted before the block have their own rows."""
     known = tx.column(
         "SELECT key FROM blocked_links WHERE launch_id = :launch AND key IN :keys",
         launch=launch_id,

@@ -28,7 +28,7 @@ def explain_absence(tx: Tx, seed: Seed, url: str) -> str | None:
 
 
 class Narrowing:
-    """For one batch of pages. It leaves an ordinary job's alone."""
+    """Applies spiders' and crawl requests' rules to one batch of pages. An ordinary job's links are unchanged."""
 
     def __init__(self, tx: Tx, pages: Sequence[FetchedPage], seed_ids: Collection[int]) -> None:
         owners = launches.load(tx, {page.launch_id for page in pages}).values()
@@ -45,7 +45,7 @@ class Narrowing:
         return dict.fromkeys(chosen, Hop.LINK) | needed
 
     def chosen_embeds(self, page: FetchedPage, seed_id: int, links: dict[str, Hop]) -> dict[str, Hop]:
-        """Those of the page's embeds, such as frames, that the spider follows as well."""
+        """The page's subresources, such as frames, that the spider also follows as links."""
         if (sender := self._senders.get(seed_id)) is None:
             return {}
         chosen = self._chosen.get((page.id, sender.spider), ())
@@ -54,7 +54,7 @@ class Narrowing:
     def ration(
         self, tx: Tx, launch_id: int, candidates: list[Candidate], refusals: Counter[tuple[int, str]]
     ) -> list[Candidate]:
-        """In the transaction that admits them."""
+        """Applies domain_max_pages and `kept_apart`. Call it in the transaction that admits the candidates."""
         if spidered := {seed for seed, sender in self._senders.items() if sender.spider != LINK}:
             candidates = kept_apart(tx, launch_id, candidates, spidered)
         limits = {seed: most for seed, sender in self._senders.items() if (most := sender.domain_max_pages)}

@@ -1,6 +1,6 @@
-"""Links that a pattern could not decide in time. Each fails, and is named in the report and the crawl log.
+"""Links on which a scope pattern timed out. Each fails, and is named in the report and the crawl log.
 
-Their rows have keys of their own, so that another seed, or a page that embeds the URL, can still take it.
+Their rows have separate keys, so that another seed, or a page that embeds the URL, can still admit it.
 """
 
 from collections.abc import Collection

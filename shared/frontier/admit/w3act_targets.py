@@ -40,7 +40,7 @@ def rules_of(targets: Iterable["Target"]) -> tuple[list[SeedRule], list[str]]:
 
 
 def by_url(rules: Iterable[SeedRule]) -> dict[str, SeedRule]:
-    """Where targets share a seed, the one with the widest scope has it."""
+    """The rules by URL. Where targets share a seed, the widest scope wins."""
     return {rule.url: rule for rule in sorted(rules, key=lambda rule: _NARROWEST_FIRST.index(rule.covers))}
 
 
@@ -55,7 +55,7 @@ def under_rule(settings: SeedSettings, rule: Any) -> SeedSettings:
 
 
 def remember(tx: Tx, rules: Iterable[SeedRule]) -> None:
-    """For seeds that join the standing job from now on."""
+    """Stores the rules, for seeds that join the standing job from now on."""
     tx.run("DELETE FROM target_seeds")
     tx.each(
         """INSERT INTO target_seeds (url_key, covers, max_bytes, ignore_robots)

@@ -46,7 +46,7 @@ _OF_LAUNCHES = (
     "hosts",
     "host_counts",
     "urls",
-    "url_tallies",  # after urls, whose going it counts
+    "url_tallies",  # after urls, whose deletion updates it
     "answer_tallies",
     "origins",
     "cookies",
@@ -105,7 +105,7 @@ def _idle_launches(tx: Tx, job_id: str) -> list[int]:
     ids = tx.column("SELECT id FROM launches WHERE job_id = :job", job=job_id)
     if tx.value("SELECT 1 FROM leases WHERE launch_id IN :ids AND expires_at > :now", ids=ids, now=tx.now):
         raise HirselError(f"Fetchers are still finishing with {job_id}. Try again in a few seconds.")
-    # Later stages need nothing of the job, and its packages stay listed. Nor does one that was packaged,
+    # Only packaging needs the job's rows. A package does not block deletion if it was packaged,
     # and has since been sent back and stopped by the loss of a stored file.
     sql = """SELECT name FROM packages p WHERE launch_id IN :ids AND stage IN ('checkpoint', 'packaging')
              AND (stopped IS NULL OR NOT EXISTS
@@ -116,7 +116,7 @@ def _idle_launches(tx: Tx, job_id: str) -> list[int]:
 
 
 def _finish_logs(services: Services, launch_ids: list[int]) -> None:
-    """They are kept, and are written from rows that are about to go."""
+    """Brings the crawl logs up to date before their rows are deleted."""
     with services.db.read() as tx:
         sql = "SELECT id FROM launches WHERE id IN :ids AND NOT logged"
         behind = launches.load(tx, tx.column(sql, ids=launch_ids))
@@ -131,7 +131,7 @@ def _check_all_here(services: Services, files: list[Any], paths: dict[int, Path 
 
 
 def _let_leases_drain(db: Database) -> None:
-    """A fetcher may already have chosen an original, for a revisit that it has yet to commit."""
+    """Waits for current leases to end: a fetcher may have chosen an original for a revisit not yet committed."""
     with db.read() as tx:
         held = tx.column("SELECT id FROM leases WHERE expires_at > :now", now=tx.now)
     deadline = time.monotonic() + LEASE_SECONDS

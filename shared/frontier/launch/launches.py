@@ -124,7 +124,7 @@ def resume(tx: Tx, launch_id: int) -> None:
 
 
 def move_clocks(tx: Tx, launch_id: int, seconds: float) -> None:
-    """Time for which a launch stood still counts against no limit."""
+    """Moves deadlines later by `seconds`, so that time spent paused counts against no limit."""
     tx.run("UPDATE launches SET deadline = deadline + :seconds WHERE id = :id", id=launch_id, seconds=seconds)
     tx.run(
         """UPDATE seeds SET started_at = started_at + :seconds, deadline = deadline + :seconds
@@ -187,7 +187,7 @@ def mark_checkpointed(tx: Tx, launch_id: int) -> None:
 
 
 def interrupt_abandoned(tx: Tx, *, everyone_gone: bool = False) -> None:
-    """A crawl that was killed must not start up again just because another job's agents are running."""
+    """Pauses launches whose `crawl` command has died, so that another job's agents do not carry them on."""
     for launch in not_ended(tx):
         until = launch.attended_until
         if launch.state == "running" and until is not None and (everyone_gone or until < tx.now):

@@ -1,4 +1,4 @@
-"""A job as one of its launches had it, to launch it again with no file at hand."""
+"""Rebuilds a job from one of its launches, so that it can be launched again without its file."""
 
 import msgspec
 
@@ -12,7 +12,7 @@ from hirsel.shared.runtime.db.database import Tx
 
 
 def job_as_launched(tx: Tx, launch: Launch) -> Job:
-    """With the seeds that were added and the budgets that were raised, but not the domains that it found."""
+    """The job with its added seeds and raised budgets, but without the domains that the crawl discovered."""
     asked = tx.value("SELECT 1 FROM crawl_requests WHERE launch_id = :id LIMIT 1", id=launch.id)
     if asked or launch.job_id == STANDING_JOB:
         raise Conflict(f"{launch.job_id} is made of URLs that were sent one by one. Send them again.")

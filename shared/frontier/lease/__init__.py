@@ -1,1 +1,1 @@
-"""Lending each host's URLs to one worker at a time."""
+"""Leases: batches of URLs for one worker. Each lease holds its host's token, which enforces politeness."""

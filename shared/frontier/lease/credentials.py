@@ -29,12 +29,12 @@ def is_downgrade(seed: Seed, url: str) -> bool:
 
 
 def is_exposed(seed: Seed, exchange: Exchange) -> bool:
-    """Whether someone on the way could have read or forged it, though the seed is HTTPS."""
+    """Whether the exchange could have been read or forged: it used unverified TLS, or HTTP for an HTTPS seed."""
     return exchange.doubt is not None or is_downgrade(seed, exchange.url)
 
 
 def protect(request: Request, seed: Seed, jar: Jar) -> None:
-    """For a request that may carry secrets in its headers. Where they cannot go, it is made as a stranger's."""
+    """Arranges for the request's secret headers to be left out if the connection is not safe for them."""
     is_plain = request.url.startswith("http:")
     if is_plain and not is_https(seed):
         return
@@ -46,7 +46,7 @@ def protect(request: Request, seed: Seed, jar: Jar) -> None:
 
 
 def take_cookies(jar: Jar, seed: Seed, exchange: Exchange) -> list[Cookie]:
-    """For a seed with a login. A cookie that came in the open is no secret, and cannot replace one."""
+    """Stores a login's cookies. A cookie from an exposed exchange is not private, and cannot replace one that is."""
     private = not is_exposed(seed, exchange)
     secure = private and is_https(seed)
     return jar.store(exchange.url, exchange.headers, clock.now(), private=private, secure=secure)

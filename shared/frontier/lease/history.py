@@ -12,7 +12,7 @@ from hirsel.shared.web.warc import Original
 
 
 class StoredResponse(Struct):
-    """A committed, whole response that a revisit may stand for."""
+    """A committed, complete response that a revisit may refer to."""
 
     capture_id: int
     original: Original
@@ -45,7 +45,7 @@ _USABLE = "o.reusable AND w.state <> 'lost'"
 
 
 def originals(tx: Tx, payloads: Collection[tuple[str, str]]) -> dict[tuple[str, str], StoredResponse]:
-    """By URL and payload digest."""
+    """The responses that revisits could refer to, by URL and payload digest."""
     rows = tx.all(
         f"""SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id
             WHERE o.url_key IN :keys AND o.warc_id IS NOT NULL AND o.digest IN :digests AND {_USABLE}

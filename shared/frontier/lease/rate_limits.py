@@ -23,7 +23,7 @@ _CLOCK_SLACK = 1.0
 
 
 class Limit(Struct):
-    """What is None comes from the default."""
+    """A rate limit. A value that is None comes from the default limit."""
 
     kind: Literal["default", "host", "group"]
     name: str
@@ -79,7 +79,7 @@ def list_limits(tx: Tx) -> list[Limit]:
 
 
 def set_limit(tx: Tx, token: str, delay: float | None, connections: int | None) -> None:
-    """What is None stays as it was."""
+    """Sets a rate limit. A value that is None is left unchanged."""
     if delay is not None and not 0 <= delay <= MAX_DELAY:
         raise InputError(f"The delay is {delay:g} s. Give one from 0 to {MAX_DELAY:,.0f} s, which is a day.")
     if connections is not None and not 1 <= connections <= MAX_CONNECTIONS:
@@ -165,7 +165,7 @@ def _put_into_effect(tx: Tx, token: str, old_delay: float) -> None:
 
 
 def _shorten_rests(tx: Tx, tokens: Collection[str], old_delay: float, new_delay: float) -> None:
-    """A delay of an hour that was set by mistake need not be sat out. A rest that a host asked for is."""
+    """Shortens waits in progress when a delay is lowered. A back-off that the host asked for is kept."""
     if new_delay < old_delay:
         tx.run(
             """UPDATE tokens SET next_at = LEAST(next_at, answered_at + :new)
@@ -179,9 +179,9 @@ def _shorten_rests(tx: Tx, tokens: Collection[str], old_delay: float, new_delay:
 
 
 def _take_back(tx: Tx, tokens: Collection[str]) -> None:
-    """Leases made under the old limit end with the request in hand, and offers are withdrawn."""
+    """Withdraws offers, and has leases made under the old limit end after their current request."""
     offers = tx.column("SELECT id FROM leases WHERE token IN :tokens AND worker IS NULL", tokens=tokens)
-    # With no room on any address, nothing that is crowded wakes here; the rate-limiter sees to that.
+    # address_cap=0 wakes no crowded origin here; the rate-limiter does that.
     releases.release(tx, [releases.Release(offer, 0.0, 0.0) for offer in offers], tx.now, address_cap=0)
     origins.recall_leases(tx, tokens)
     tx.ring(LAUNCHES)
@@ -222,7 +222,7 @@ def _regroup(tx: Tx, groups: dict[str, str | None]) -> None:
 
 
 def _move(tx: Tx, origin_ids: list[int], old: str, new: str) -> None:
-    """The rest that is owed goes along. So do the leases: the new token waits for them, and then rests."""
+    """Moves origins to another token, along with their leases and any delay still owed."""
     tx.run(
         """INSERT INTO tokens (name, answered_at, next_at)
            SELECT :new, answered_at, next_at FROM tokens WHERE name = :old

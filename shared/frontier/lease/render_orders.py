@@ -1,4 +1,4 @@
-"""A render as the database sees it: taken up with its lease, and closed with its result."""
+"""Loads a render's order when its lease is claimed, and stores its result afterwards."""
 
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Literal
@@ -42,7 +42,7 @@ class Order(Struct):
     token: str
     record: Record
     waited: float  # seconds since the page was fetched
-    fragment: str  # that a seed was given with; an application may keep its place there
+    fragment: str  # from the seed's URL, since an app may route by it
     login: "Login | None" = None
     trail: Trail | None = None  # the cookies that it was fetched with and set
 
@@ -52,12 +52,12 @@ class Order(Struct):
 
 
 class Result(Struct, kw_only=True):
-    """`queued` gives the page back, and then the try counts only if there is a reason and it is not held up."""
+    """How a render ended. `queued` returns the page, and uses up a try only with a `reason` and not `held_up`."""
 
     state: Literal["queued", "rendered", "failed", "skipped"] = "queued"
     cause: RenderCause | None = None
     reason: str | None = None
-    held_up: bool = False  # by a fault of ours that may pass
+    held_up: bool = False  # by a transient error on our side
     links: dict[str, Hop] = field(default_factory=dict)  # that parsing did not find
     replies: dict[int, str] = field(default_factory=dict)  # the URLs of parts that were new, by a key
     cookies: list[Cookie] = field(default_factory=list)
@@ -71,7 +71,7 @@ class Result(Struct, kw_only=True):
 
 
 def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
-    """By lease. The try is counted before the work, so that a page which kills the agent is given up."""
+    """The orders, by lease. The try is counted first, so that a page which kills the agent is given up in the end."""
     tx.run("UPDATE renders SET tries = tries + 1 WHERE lease_id IN :ids AND state = 'leased'", ids=lease_ids)
     rows = tx.all(
         """SELECT r.id, r.url, r.url_id, r.capture_id, r.template, r.tries, r.seed_id, r.lease_id, o.token,
@@ -113,7 +113,7 @@ def attach_login(tx: Tx, order: Order, lease: Lease) -> None:
 
 
 def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
-    """Returns the page's capture, if the extractor has links to take from it."""
+    """Stores a render's result. Returns the page's capture if the extractor has new links to take from it."""
     state = result.state
     counts = state != "queued" or bool(result.reason and not result.held_up)
     if state == "queued" and counts and order.tries >= MOST_TRIES:

@@ -1,4 +1,4 @@
-"""What the database says of a URL that a page asks for, and taking that URL's row into the render's lease."""
+"""The frontier's side of a browser's requests: finds archived copies, and adds URLs to the render's lease."""
 
 from collections import Counter
 from typing import Any
@@ -38,7 +38,7 @@ class Site(Struct):
 
 
 class Reserved(Struct):
-    task: Task  # with no id, unless its row is now in the lease
+    task: Task  # its id is 0 unless its row is now in the lease
     is_new: bool = False  # to the launch
 
 
@@ -63,7 +63,7 @@ def _copy_of(tx: Tx, launch_id: int, url: str, cookie_key: int | None) -> Copy |
 
 
 def progress_of(tx: Tx, order: Order, url: str, cookie_key: int | None) -> tuple[int | None, Copy | None]:
-    """The lease under which it is being fetched, and its copy. In this order, no commit falls between."""
+    """The lease that is fetching the URL, and its archived copy. Read in this order, so that no commit is missed."""
     row = _row(tx, order, url)
     holder = row.lease_id if row and row.state == "leased" else None
     return holder, _copy_of(tx, order.seed.launch_id, url, cookie_key)
@@ -93,7 +93,7 @@ def add_site(tx: Tx, order: Order, url: str) -> Site:
 
 
 def reserve(tx: Tx, lease_id: int, order: Order, url: str, *, is_get: bool) -> Reserved | None:
-    """None if it is not to be fetched. A leased row counts as spent, and goes back to the queue if it is not."""
+    """Adds a subresource to the lease, so that it counts against the budget. None if it must not be fetched."""
     seed = seeds.load(tx, [order.seed.id]).get(order.seed.id)
     if not (seed and tx.value("SELECT 1 FROM leases WHERE id = :id", id=lease_id)) or seed.stopped_by:
         return None
@@ -119,7 +119,7 @@ def reserve(tx: Tx, lease_id: int, order: Order, url: str, *, is_get: bool) -> R
 
 
 def make_rest(tx: Tx, token: str, seconds: float) -> None:
-    """For a host that told a page's part to slow down. It binds fetchers too."""
+    """Backs off a host that told the browser to slow down. Fetchers obey it too."""
     tx.run(
         """UPDATE tokens SET next_at = GREATEST(next_at, :next), slowed_at = GREATEST(answered_at, :now)
            WHERE name = :name""",

@@ -1,4 +1,4 @@
-"""Keeping, in a page's row, the cookies that its embeds and its redirect are to be asked with."""
+"""Cookie trails: the cookies, kept in a page's row, that go with its subresources and its redirect."""
 
 from collections.abc import Mapping
 
@@ -10,7 +10,7 @@ from hirsel.shared.web.http.cookie_trails import Trail
 
 
 def leave(tx: Tx, trails: Mapping[int, Trail | None]) -> None:
-    """By URL. The extractor hands them on."""
+    """Stores trails, keyed by URL id. The extractor passes them on to the URLs that each page leads to."""
     rows = []
     for url_id, stored in tx.all("SELECT id, extra FROM urls WHERE id IN :ids", ids=trails) if trails else ():
         extra = read_extra(stored)
@@ -42,7 +42,7 @@ def has_plain_work(tx: Tx, seed_id: int, origin_id: int, last_ids: list[int]) ->
 
 
 def fetch_plainly(tx: Tx, url_ids: list[int]) -> None:
-    """Takes URLs that were fetched with a choice. Any that a plain link has reached meanwhile is queued again."""
+    """Of URLs fetched with a preference cookie, requeues any that an ordinary link has reached meanwhile."""
     rows = tx.all("SELECT id, origin_id, extra FROM urls WHERE id IN :ids", ids=url_ids) if url_ids else ()
     if stale := [row for row in rows if not read_extra(row.extra).is_chosen]:
         sql = "UPDATE urls SET state = 'queued', tries = 0 WHERE id IN :ids AND state = 'fetched'"

@@ -47,8 +47,8 @@ class Outcome(Struct, kw_only=True):
     stops_seed: str | None = None
     knock: walls.Knock | None = None
     origin_id: int | None = None  # if the site answered
-    may_pass: bool = False  # whether that was a refusal which may be one of a spell
-    in_doubt: bool = False  # whether, as a probe's, it still says nothing of this URL
+    may_pass: bool = False  # whether that was a refusal that may be temporary
+    in_doubt: bool = False  # whether a probe's refusal may be aimed at the crawler, not this URL
     then: Callable[[Tx], None] | None = None  # more to do, in the same transaction
 
 
@@ -59,7 +59,7 @@ class Committed(Struct):
 
 
 def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
-    """A record is registered even if its lease was lost, for it is in a WARC and the index must match."""
+    """Stores outcomes. A record is registered even if its lease was lost, since the index must match the WARC."""
     if not outcomes:
         return Committed([], [])
     leased = set(
@@ -138,7 +138,7 @@ def _is_readable(outcome: Outcome) -> bool:
 
 
 def _is_unregistered(tx: Tx, outcome: Outcome) -> bool:
-    """A commit whose answer never came is made again, and may have gone through the first time."""
+    """Whether the record has no capture row yet. A commit that is retried may have succeeded the first time."""
     record = outcome.record or Archived()
     return bool(
         tx.value(
@@ -225,7 +225,7 @@ def _spend(tx: Tx, outcomes: Sequence[Outcome]) -> None:
 
 
 def pay_in_advance(tx: Tx, outcome: Outcome) -> bool:
-    """For a response under a byte limit, before it is written. False if the budget is already spent."""
+    """Charges a response to its byte budget before it is written. False if the budget is already spent."""
     seed = seeds.load(tx, [outcome.task.seed.id]).get(outcome.task.seed.id)
     if seed is None or (seed.stopped_by or "").endswith("max_bytes"):
         return False
@@ -234,7 +234,7 @@ def pay_in_advance(tx: Tx, outcome: Outcome) -> bool:
 
 
 def _charge(tx: Tx, launch_id: int, spent: dict[int, tuple[int, int]]) -> None:
-    """Takes each seed's items and bytes, and stops whatever has reached a limit."""
+    """Adds each seed's (items, bytes) to its totals, and stops whatever has reached a limit."""
     rows = [{"id": seed_id, "items": items, "bytes": size} for seed_id, (items, size) in spent.items()]
     tx.update("seeds", "items = seeds.items + :items, bytes = seeds.bytes + :bytes", rows)
     tx.run(

@@ -1,7 +1,7 @@
-"""Refused URLs that wait on a probe. `hirsel.shared.rules.refusals` explains the method.
+"""Groups of refused URLs, for which one probe URL is retried. `hirsel.shared.rules.refusals` explains the method.
 
-A group `is_open` while refusals may join it. Once decided it has no `probe_id`. If it was found forbidden its
-URLs stay in `others`. If its probe was given it stays empty, as a sign that this section refuses by spells.
+A group `is_open` while refusals may join it. Once decided it has no `probe_id`. If it is really forbidden, its URLs
+stay in `others`. If its probe succeeded it stays empty, as a sign that this section's refusals can be temporary.
 """
 
 from collections import Counter
@@ -46,7 +46,7 @@ class _Group(Struct):
 
 
 def probe_for(tx: Tx, task: Task) -> Probe | None:
-    """None unless this URL speaks for a group."""
+    """How to probe with this URL. None unless it is a group's probe."""
     if not (groups := _load(tx, "probe_id = :id AND probe_id IS NOT NULL", id=task.id)):
         return None
     group = groups[0]
@@ -90,7 +90,7 @@ def sort_out(tx: Tx, outcomes: Sequence["Outcome"]) -> tuple[list["Outcome"], li
 
 
 class _Groups:
-    """Those that one commit touches."""
+    """The groups that one commit touches."""
 
     def __init__(self, tx: Tx, stored: Collection[_Group]) -> None:
         self._tx = tx
@@ -100,7 +100,7 @@ class _Groups:
         self.to_ask: list[int] = []
 
     def take(self, outcome: "Outcome") -> bool:
-        """Whether it is a probe that must be asked for again."""
+        """Adds an outcome to its group. Returns whether it is a probe that must be retried."""
         task = outcome.task
         if outcome.state in ("deferred", "queued"):
             return False
@@ -147,7 +147,7 @@ class _Groups:
         return False
 
     def _lift(self, group: _Group) -> None:
-        """This section's groups that passed for forbidden may only have met a second spell, and are probed again."""
+        """Requeues a group whose probe succeeded, and probes the section's forbidden groups again."""
         self.to_ask += group.others
         for earlier in _closed_beside(self._tx, group):
             if earlier.others:
@@ -213,7 +213,7 @@ def _deferred(outcome: "Outcome") -> "Outcome":
 
 
 def ask_again(tx: Tx, url_ids: Collection[int]) -> None:
-    """Each is one item of its budget, however often it is asked for. A seed that has been stopped asks no more."""
+    """Requeues refused URLs and refunds their items, so that each counts once. Stopped seeds are left alone."""
     if not url_ids:
         return
     urls = tx.all(

@@ -13,12 +13,12 @@ from hirsel.shared.runtime.db.database import Tx
 class RobotsFile(Struct):
     text: str = ""
     crawl_delay: float | None = None
-    error: str | None = None  # if it could not be had, which is no permission
+    error: str | None = None  # if it could not be fetched, which allows nothing
     cause: Cause = "no_answer"  # of the error
 
 
 def settle(tx: Tx, files: Mapping[int, RobotsFile]) -> None:
-    """They are given by origin."""
+    """Stores robots.txt results, keyed by origin id, and wakes the origins."""
     answered = "robots_at = :robots_at, robots_asked = FALSE"
     tx.update(
         "origins",

@@ -9,7 +9,7 @@ from hirsel.shared.web.urls import split
 
 
 def fall_back(tx: Tx, task: Task) -> None:
-    """`task` has had its last try, and could not connect."""
+    """Queues the seed's https URL, after `task` has failed to connect on its last try."""
     seed = task.seed
     is_first = task.extra.robots_for or task.url == seed.url
     if not (is_first and (twin := _twin_of(seed.url)) and split(task.url).origin == split(seed.url).origin):
@@ -37,7 +37,7 @@ def take_back(tx: Tx, task: Task) -> None:
 
 
 def _twin_of(url: str) -> str | None:
-    """One with a port of its own has none."""
+    """The https form of an http URL. None if it names a port."""
     if url.startswith("http://") and ":" not in split(url).authority.rpartition("]")[2]:
         return url.replace("http", "https", 1)
     return None

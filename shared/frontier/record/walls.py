@@ -1,4 +1,4 @@
-"""Following runs of refusals across leases and machines, and stopping a seed that has met a wall."""
+"""Detects a wall (a site that refuses all of a seed's pages) from runs of refusals, and stops the seed."""
 
 from collections.abc import Collection, Sequence
 from functools import lru_cache
@@ -47,7 +47,7 @@ def runs_of(tx: Tx, seed_ids: Collection[int]) -> dict[int, Run]:
 
 
 def note(tx: Tx, knocks: Sequence[Knock]) -> None:
-    """In the order of the answers. While nothing is refused, it costs one look-up."""
+    """Updates the seeds' runs of refusals. `knocks` must be in order. With no refusals this costs one query."""
     if not knocks:
         return
     runs = runs_of(tx, {knock.seed_id for knock in knocks})
@@ -69,7 +69,7 @@ def note(tx: Tx, knocks: Sequence[Knock]) -> None:
 
 
 def opened_pages(tx: Tx, seed_id: int) -> list[str]:
-    """The inner pages that the seed was last given."""
+    """The seed's most recent inner pages that were fetched successfully."""
     return tx.column(
         f"""SELECT url FROM urls WHERE seed_id = :seed AND {IS_INNER_PAGE} AND state = 'fetched'
             AND (status < 300 OR status = 304) AND NOT {IS_CHALLENGE} ORDER BY id DESC LIMIT {_SAMPLE}""",
@@ -92,7 +92,7 @@ def _examine(tx: Tx, seed_id: int, run: Run) -> None:
 
 
 def _rest_or_stop(tx: Tx, seed_id: int, run: Run) -> None:
-    """With no page waiting there is nothing to spare the site, and the probes find out whether it relents."""
+    """Backs off, or stops the seed after RETRIES back-offs. Does nothing if no page is left to try."""
     run.trials = _move_to_front(tx, seed_id, run, most=1)
     if not run.trials:
         return
@@ -119,7 +119,7 @@ def _rest_or_stop(tx: Tx, seed_id: int, run: Run) -> None:
 
 
 def _move_to_front(tx: Tx, seed_id: int, run: Run, most: int = RUN) -> list[int]:
-    """Of those not yet tried. Sitemaps are among them, since they may list open pages that nothing links to."""
+    """Moves untried URLs unlike the refused ones to the front. Sitemaps count, as they may list open pages."""
     host = split(run.urls[-1]).host
     sample = f"""SELECT u.id, url, u.priority, origin_id FROM urls u JOIN origins o ON o.id = u.origin_id
                  WHERE seed_id = :seed AND host = :host AND tier <> {ROBOTS_TIER}

@@ -1,4 +1,4 @@
-"""Raising budgets. Profiles never change, so a seed whose budget is raised moves to another."""
+"""Raises budgets. A profile (stored settings) never changes, so a seed with a new budget gets a new profile."""
 
 from collections.abc import Callable, Mapping
 from math import inf
@@ -36,7 +36,7 @@ def read_total(written: str, read: Callable[[str], float]) -> float | None:
 
 
 def raise_seed_budgets(tx: Tx, launch: Launch, wanted: Raise, seed_url: str | None = None) -> Effect:
-    """Of one seed, or else of all and of those that join later. None is lowered."""
+    """Raises the budget of one seed, or of all seeds including future ones. No budget is lowered."""
     ids = seeds_named(tx, launch, seed_url) if seed_url else all_seeds(tx, launch.id)
     profiles = tx.all(
         "SELECT id, settings FROM profiles WHERE id IN (SELECT profile_id FROM seeds WHERE id IN :ids)",

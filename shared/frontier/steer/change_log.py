@@ -17,7 +17,7 @@ class Change(Struct):
     at: datetime
     action: str  # add, block, retry, raise, reopen, pause, resume or cancel
     detail: str  # a sentence, or empty where the action says it all
-    holder: str | None = None  # of the token, if it was made through the API
+    holder: str | None = None  # of the API token, if the change came through the API
 
 
 @contextmanager

@@ -29,9 +29,9 @@ class Steered(NamedTuple):
 
 
 def steer(services: Services, job_id: str, change: Callable[[Tx, Launch], Effect]) -> Steered:
-    """Applies a change to the job's latest launch. One that raises leaves the launch as it was."""
+    """Applies a change to the job's latest launch. If `change` raises an exception, nothing is changed."""
     with services.db.write() as tx:
-        # Asked in our turn, or a crawl that began while we waited for it would be taken for a dead one.
+        # Checked under the write lock, or a crawl that began while we waited would be taken for dead.
         unattended = not agents_may_be_running(services.settings)
         launches.interrupt_abandoned(tx, everyone_gone=unattended)
         launch = launches.latest(tx, job_id)
@@ -41,7 +41,7 @@ def steer(services: Services, job_id: str, change: Callable[[Tx, Launch], Effect
                 f"Launch {launch.number} of {job_id} was cancelled. Crawl the job again to start anew."
             )
         if unattended and launch.state == "finished":
-            # As after Ctrl-C: its clocks stand, and no other job's agents take it up.
+            # As after Ctrl-C: its time limits are paused, and no other job's agents run it.
             tx.run("UPDATE launches SET attended_until = :now WHERE id = :id", id=launch.id, now=tx.now)
             launches.pause(tx, launch.id, "interrupted")
         effect = change(tx, launches.get(tx, launch.id))

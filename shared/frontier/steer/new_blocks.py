@@ -22,7 +22,7 @@ _AT_ONCE = 5000
 
 
 def rule_from(place: str | None, substring: str | None = None, regex: str | None = None) -> ScopeRule:
-    """`place` is a host, which stands for its subdomains too, or the start of URLs under either scheme."""
+    """Builds a block. `place` is a host, including its subdomains, or a URL prefix under either scheme."""
     if not any(each and each.strip() for each in (place, substring, regex)):
         raise InputError("Say what to block: a host, the start of a URL, --substring or --regex.")
     try:
@@ -44,7 +44,7 @@ def _at_place(rule: ScopeRule, place: str) -> ScopeRule:
 
 
 def block_in_job(db: Database, job_id: str, rule: ScopeRule, reason: str) -> str:
-    """What a limit left over is pruned too, so that raising the limit does not bring it back."""
+    """Adds a block to the launch. It also prunes URLs that a limit left, so raising the limit cannot requeue them."""
     with db.write() as tx:
         launch = launches.latest(tx, job_id)
         if launch.state == "cancelled":
@@ -80,7 +80,7 @@ def block_everywhere(db: Database, rule: ScopeRule, reason: str) -> tuple[int, i
 
 
 def _prune(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...]) -> int:
-    """Patterns are tried outside the writers' turn. Meanwhile fetchers check each URL against the block."""
+    """Skips the queued URLs that match. Matching runs outside the write lock; meanwhile fetchers obey the block."""
     pruned = 0
     for url_ids in _matching(db, launch_id, rule, states):
         with db.write() as tx:

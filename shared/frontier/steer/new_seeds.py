@@ -50,7 +50,7 @@ def _with_metadata(seed: job_model.Seed, inherited: dict[str, Any]) -> job_model
 
 
 def _keep_inputs(tx: Tx, launch: Launch, inputs: dict[str, bytes]) -> None:
-    """Numbered, since a list may be added twice under one name."""
+    """Stores the added seed files. They are numbered, since two may have the same name."""
     number = len(change_log.changes_of(tx, launch.id)) + 1
     tx.each(
         "INSERT INTO inputs (launch_id, name, content) VALUES (:launch, :name, :content)",

@@ -19,7 +19,7 @@ _JOB_LIMIT = "job_limits."
 
 
 def clock_time(tx: Tx, launch: Launch) -> float:
-    """The time on the launch's clocks, which stand while it is paused."""
+    """The time that limits are measured against, which stands still while the launch is paused."""
     return launch.paused_at or tx.now
 
 
@@ -85,7 +85,7 @@ def refund(tx: Tx, launch_id: int, items: Counter[int], size: Counter[int]) -> N
 
 
 def rewind_idle_clocks(tx: Tx, seed_ids: Collection[int]) -> None:
-    """A seed's clock runs on after its last URL. One that is now given more work starts it afresh."""
+    """Resets the time limit of seeds that had run out of URLs, since their clocks kept running."""
     tx.run(
         """UPDATE seeds SET started_at = NULL, deadline = NULL WHERE id IN :ids AND NOT EXISTS (
                SELECT 1 FROM urls WHERE seed_id = seeds.id AND state IN :unfetched)""",

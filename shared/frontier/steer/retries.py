@@ -36,7 +36,7 @@ _SELECT = f"""SELECT id, seed_id, origin_id, status, tries FROM urls
 
 
 def retry_failures(tx: Tx, launch: Launch, seed_url: str | None = None) -> Effect:
-    """Of one seed, or of all. A seed that had met a wall, or lost its login, goes on."""
+    """Requeues the failures of one seed, or of all. A seed stopped by a wall or a lost login is restarted."""
     ids = seeds_named(tx, launch, seed_url) if seed_url else all_seeds(tx, launch.id)
     fronts = tx.column("SELECT front_id FROM seeds WHERE id IN :ids AND front_id IS NOT NULL", ids=ids)
     failures = {
@@ -62,7 +62,7 @@ def retry_failures(tx: Tx, launch: Launch, seed_url: str | None = None) -> Effec
 
 
 def retry_url(tx: Tx, launch: Launch, url: str) -> Effect:
-    """Any error will do here, a 404 too, for the user has named it."""
+    """Requeues one URL after any error, even a 404, since the user has named it."""
     known = find(tx, launch.id, url)
     rows = known and tx.all(
         f"{_SELECT} AND id = :id AND (state = 'fetched' AND status >= 400 OR {_IS_FAILURE})", id=known.id
@@ -100,7 +100,7 @@ def _retry(tx: Tx, launch: Launch, failures: list[Any], which: str) -> Effect:
 
 
 def retry_cut_short(tx: Tx, launch: Launch, seed_ids: Collection[int]) -> int:
-    """Responses that a time limit cut, once it has been raised. Returns how many."""
+    """Requeues the responses that a time limit cut short, now that it is raised. Returns how many."""
     cut = tx.all(
         f"""{_SELECT} AND seed_id IN :ids AND state = 'fetched' AND reason IS NOT NULL
             AND EXISTS (SELECT 1 FROM captures WHERE id = urls.capture_id AND truncated = 'time')""",
@@ -111,7 +111,7 @@ def retry_cut_short(tx: Tx, launch: Launch, seed_ids: Collection[int]) -> int:
 
 
 def queue_again(tx: Tx, launch: Launch, failures: list[Any]) -> None:
-    # A URL is one item of its budget, however often it is tried.
+    # Refunds the URLs' items, so that each counts once against its budget however often it is tried.
     unasked = (RETRIES_USED_UP, ROBOTS_UNREACHABLE)
     paid = Counter(url.seed_id for url in failures if url.tries and url.status not in unasked)
     refund(tx, launch.id, paid, Counter())
