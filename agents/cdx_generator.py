@@ -23,7 +23,7 @@ from hirsel.shared.preservation.packages import File, Package
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.stores import open_store
-from hirsel.shared.web.warc.scanner import Fault
+from hirsel.shared.web.warc.scanner import WarcFault
 
 HEADER = b" CDX N b a m s k r M S V g\n"
 _BATCH = 1000
@@ -78,7 +78,7 @@ def _lines(services: Services, package: Package, file: File, path: Path) -> Iter
     faults = 0
     with path.open("rb", buffering=0) as warc:
         for found in lines_in(warc, path.stat().st_size, file.name):
-            if not isinstance(found, Fault):
+            if not isinstance(found, WarcFault):
                 yield found
             elif (faults := faults + 1) == 1:
                 _face(

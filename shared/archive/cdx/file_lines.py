@@ -20,7 +20,7 @@ from hirsel.shared.web.links.headers import redirect_target
 from hirsel.shared.web.urls import MAX_URL_LENGTH, resolve
 from hirsel.shared.web.warc.digests import Digest
 from hirsel.shared.web.warc.request_keys import Request, read_request, request_key
-from hirsel.shared.web.warc.scanner import Fault, Fields, Framed, frame_records
+from hirsel.shared.web.warc.scanner import Fields, Framed, WarcFault, frame_records
 
 REVISIT = "warc/revisit"
 
@@ -58,17 +58,17 @@ class Provenance(Struct):
 
 def lines_in(
     file: BinaryIO, size: int, name: str, provenance: Provenance | None = None
-) -> Iterator[Line | Fault]:
+) -> Iterator[Line | WarcFault]:
     """Yields lines and faults in file order. A record with a wrong digest is readable, so it yields both."""
     held: Framed[_Record] | None = None  # waits for its request or response, which may come in either order
     for found in frame_records(file, size, _Reader(provenance or Provenance()).read):
-        if isinstance(found, Fault):
+        if isinstance(found, WarcFault):
             yield from _line(name, held)
             yield found
             held = None
             continue
         if which := found.content.wrong_digest:
-            yield Fault(found.offset, f"the record has a wrong {which}", "Compare the file with a copy")
+            yield WarcFault(found.offset, f"the record has a wrong {which}", "Compare the file with a copy")
         if held and _are_a_pair(held.content, found.content):
             reply, request = (held, found) if found.content.request else (found, held)
             yield from _line(name, reply, request.content.request)
@@ -86,18 +86,22 @@ def _are_a_pair(one: _Record, other: _Record) -> bool:
     return one.url == other.url and (not named or bool(named & {one.id, other.id}))
 
 
-def _line(name: str, found: Framed[_Record] | None, request: Request | None = None) -> Iterator[Line | Fault]:
+def _line(
+    name: str, found: Framed[_Record] | None, request: Request | None = None
+) -> Iterator[Line | WarcFault]:
     if found is None:
         return
     record = found.content
     if not record.url and record.kind in ("response", "revisit", "resource"):
-        yield Fault(found.offset, "the record has no WARC-Target-URI", _LEFT_OUT)
+        yield WarcFault(found.offset, "the record has no WARC-Target-URI", _LEFT_OUT)
     elif not record.is_capture:
         return
     elif record.timestamp is None:
-        yield Fault(found.offset, "the record has no valid WARC-Date", _LEFT_OUT)
+        yield WarcFault(found.offset, "the record has no valid WARC-Date", _LEFT_OUT)
     elif len(record.url) > _MAX_URL_LENGTH:
-        yield Fault(found.offset, f"the record's URL is longer than {_MAX_URL_LENGTH} characters", _LEFT_OUT)
+        yield WarcFault(
+            found.offset, f"the record's URL is longer than {_MAX_URL_LENGTH} characters", _LEFT_OUT
+        )
     else:
         method, query = (request.method, request.query) if request else ("GET", "")
         yield Line(

@@ -18,7 +18,7 @@ from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.stores import NotStored, StoreAway, open_store
 from hirsel.shared.runtime.stores.layout import MANIFESTS, VIRAL
 from hirsel.shared.web.warc.files import is_viral, open_either
-from hirsel.shared.web.warc.scanner import Fault
+from hirsel.shared.web.warc.scanner import WarcFault
 
 SUFFIXES = (".warc", ".warc.gz", ".warc.open", ".warc.gz.open")
 MAX_FAULTS_SHOWN = 100  # of one file
@@ -34,12 +34,12 @@ class FileResult(Struct):
 
     path: Path | str
     lines: int = 0
-    faults: list[Fault] = []
+    faults: list[WarcFault] = []
     fault_count: int = 0
     problem: str | None = None
     viral: bool = False  # infected, and so not indexed
 
-    def add_fault(self, fault: Fault) -> None:
+    def add_fault(self, fault: WarcFault) -> None:
         self.fault_count += 1
         if len(self.faults) < MAX_FAULTS_SHOWN:
             self.faults.append(fault)
@@ -127,7 +127,7 @@ def _index_stored(services: Services, warc: Any) -> FileResult:
     try:
         with open_store(warc.store, services.settings).as_file(warc.store_key, services.settings.dir) as file:
             if (size := _size_of(file)) < warc.size:
-                outcome.add_fault(Fault(size, f"the file ends here, but it had {warc.size} bytes"))
+                outcome.add_fault(WarcFault(size, f"the file ends here, but it had {warc.size} bytes"))
             for start, stop, batch in _batches(_lines(file, size, warc.name, outcome), _END):
                 with services.db.write() as tx:
                     _replace(tx, warc.name, start, stop, batch)
@@ -174,7 +174,7 @@ def _index(services: Services, final: Path, outcome: FileResult) -> None:
             # Index only what its writer has committed. The rest may be truncated, or the writer will index it.
             size = end = min(size, known.size)
         elif known and known.launch_id and size < known.size:
-            outcome.add_fault(Fault(size, f"the file ends here, but it had {known.size} bytes"))
+            outcome.add_fault(WarcFault(size, f"the file ends here, but it had {known.size} bytes"))
         lines = _lines(file, size, final.name, outcome, provenance := Provenance())
         for start, stop, batch in _batches(lines, end):
             with services.db.write() as tx:
@@ -193,9 +193,9 @@ def _lines(
     file: BinaryIO, size: int, name: str, outcome: FileResult, provenance: Provenance | None = None
 ) -> Iterator[Line]:
     if not _size_of(file) and not str(file.name).endswith(".open"):
-        outcome.add_fault(Fault(0, "the file is empty"))
+        outcome.add_fault(WarcFault(0, "the file is empty"))
     for found in lines_in(file, size, name, provenance):
-        if isinstance(found, Fault):
+        if isinstance(found, WarcFault):
             outcome.add_fault(found)
         else:
             outcome.lines += 1

@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 from more_itertools import chunked
 from msgspec import Struct
 
-from hirsel.shared.web.warc.scanner import Fault, Fields, frame_records
+from hirsel.shared.web.warc.scanner import Fields, WarcFault, frame_records
 
 _BATCH = 5000
 
@@ -38,7 +38,7 @@ class _Record(NamedTuple):
 
 class Revisits:
     def __init__(self) -> None:
-        self.faults: dict[str, Fault] = {}  # the first fault in each WARC
+        self.faults: dict[str, WarcFault] = {}  # the first fault in each WARC
         self._lock = threading.Lock()
         self._scratch = sqlite3.connect("", check_same_thread=False)
         self._scratch.executescript(
@@ -67,7 +67,7 @@ class Revisits:
 
     def _whole_records(self, key: str, file: BinaryIO) -> Iterator[tuple[int, _Record]]:
         for each in frame_records(file, os.fstat(file.fileno()).st_size, _record):
-            if isinstance(each, Fault):
+            if isinstance(each, WarcFault):
                 self.faults.setdefault(key, each)
             elif each.content:
                 yield each.offset, each.content

@@ -28,7 +28,7 @@ _PIECE = 64 * 1024
 _REREAD_TIMES, _REREAD_BYTES = 4, 256 * 2**20
 
 
-class Fault(NamedTuple):
+class WarcFault(NamedTuple):
     offset: int
     cause: str
     remedy: str = "Restore the file from a copy"
@@ -46,14 +46,14 @@ class _Broken(Exception):
     """Its arguments are a fault's cause and, if there is a special one, its remedy."""
 
 
-def frame_records(file: BinaryIO, size: int, read: Reading[T]) -> Iterator[Framed[T] | Fault]:
+def frame_records(file: BinaryIO, size: int, read: Reading[T]) -> Iterator[Framed[T] | WarcFault]:
     """Yields `read`'s result for each complete record in the first `size` bytes, and a Fault for any damage."""
     compressed = os.pread(file.fileno(), 2, 0) == _GZIP_MAGIC[:2]
     offset, in_damage = 0, False
     allowance = _REREAD_TIMES * size + _REREAD_BYTES
     while offset < size:
         if allowance < 0:
-            yield Fault(offset, "the file is too damaged to be read any further")
+            yield WarcFault(offset, "the file is too damaged to be read any further")
             return
         source = _Member(file, offset, size) if compressed else _Stretch(file, offset, size)
         try:
@@ -61,7 +61,7 @@ def frame_records(file: BinaryIO, size: int, read: Reading[T]) -> Iterator[Frame
         except _Broken as broken:
             # After damage the next offset is a guess, so a wrong guess is not reported as another fault.
             if not in_damage:
-                yield Fault(offset, *broken.args)
+                yield WarcFault(offset, *broken.args)
             end = source.end_despite_damage()
             if in_damage := end is None:
                 allowance -= source.position - offset
