@@ -6,7 +6,7 @@ from functools import cached_property
 import httpx
 
 from hirsel.qa.faults import FEW_WORDS, Fault, View, fault_of, new_errors, shortfall, view_of
-from hirsel.qa.originals import Capture
+from hirsel.qa.originals import RenderedCapture
 from hirsel.qa.replayer import Replayed, replay_page, show_unrewritten
 from hirsel.qa.sample import SampledPage
 from hirsel.shared.capture.browser.chromium import Chromium
@@ -24,7 +24,7 @@ class Examination:
         timeout: float,
         page: SampledPage,
         fragment: str,
-        capture: Capture | None,
+        capture: RenderedCapture | None,
     ) -> None:
         self._showing = chromium, client, collection_url, page, fragment, timeout
         self._page = page
@@ -77,5 +77,5 @@ class Examination:
         return _view_in(self._capture) if self._capture else None
 
 
-def _view_in(shown: Seen | Capture) -> View:
+def _view_in(shown: Seen | RenderedCapture) -> View:
     return view_of(shown.text, shown.dom, shown.screenshot)

@@ -12,7 +12,7 @@ from hirsel.qa.causes import Causes, Findings
 from hirsel.qa.examination import Examination
 from hirsel.qa.faults import Fault, unserved
 from hirsel.qa.model import PageResult, Run
-from hirsel.qa.originals import Capture, fragment_of, rendered_capture
+from hirsel.qa.originals import RenderedCapture, fragment_of, rendered_capture
 from hirsel.qa.replayer import Replayed
 from hirsel.qa.sample import SampledPage
 from hirsel.shared.capture.browser.chromium import Chromium
@@ -74,7 +74,7 @@ class Inspector:
                 await asyncio.gather(*tabs, return_exceptions=True)
 
     def _judge(
-        self, page: SampledPage, capture: Capture | None, replayed: Replayed, fault: Fault | None
+        self, page: SampledPage, capture: RenderedCapture | None, replayed: Replayed, fault: Fault | None
     ) -> tuple[PageResult, Findings]:
         findings = Causes(self._services, page).explain(replayed.wishes)
         fault = fault or unserved(findings.missing)
@@ -98,7 +98,7 @@ class Inspector:
         return result, findings
 
 
-def _compare(capture: Capture, seen: Seen, result: PageResult) -> None:
+def _compare(capture: RenderedCapture, seen: Seen, result: PageResult) -> None:
     result.text_match = likeness.text_match(capture.text, seen.text)
     if capture.screenshot and seen.screenshot:
         result.screenshot_match = likeness.screenshot_match(capture.screenshot, seen.screenshot)

@@ -15,7 +15,7 @@ from hirsel.shared.runtime.services import Services
 _NOT_PASSED_BACK = ("content-security-policy", "access-control-")
 
 
-class Capture(NamedTuple):
+class RenderedCapture(NamedTuple):
     text: str
     dom: str
     screenshot: bytes
@@ -24,7 +24,7 @@ class Capture(NamedTuple):
     had_behaviour: bool  # a behaviour script may have revealed more than a reader first sees
 
 
-def rendered_capture(services: Services, launch_id: int, page: SampledPage) -> Capture | None:
+def rendered_capture(services: Services, launch_id: int, page: SampledPage) -> RenderedCapture | None:
     """The page as rendered at capture. None if it was not rendered, or its records cannot be read."""
     with services.db.read() as tx:
         renders = rendered_pages(tx, launch_id, url=page.url)
@@ -37,7 +37,9 @@ def rendered_capture(services: Services, launch_id: int, page: SampledPage) -> C
             for each in (render.text_id, render.dom_id, render.screenshot_id)
         )
         words, markup = (each.decode(errors="replace") for each in (text, dom))
-        return Capture(words, markup, screenshot, render.screenshot_id, keys, bool(seed.settings.behavior))
+        return RenderedCapture(
+            words, markup, screenshot, render.screenshot_id, keys, bool(seed.settings.behavior)
+        )
     return None
 
 
