@@ -12,7 +12,7 @@ from msgspec import Struct
 from hirsel.shared.base.errors import HirselError, InputError
 from hirsel.shared.runtime.stores.errors import NotStored, StoreAway
 from hirsel.shared.runtime.stores.layout import MANIFESTS, NOTICES, VIRAL
-from hirsel.shared.runtime.stores.revisits import Orphan, Revisits
+from hirsel.shared.runtime.stores.revisits import OrphanRevisit, Revisits
 from hirsel.shared.runtime.stores.store import AT_ONCE, Store, Stored, checked, is_unfinished
 from hirsel.shared.runtime.stores.streams import Tally, pieces_of
 
@@ -39,7 +39,7 @@ class Audit(Struct):
     changed: list[Finding] = []
     unreadable: list[Finding] = []
     unknown: list[Finding] = []
-    orphaned_revisits: list[Orphan] = []
+    orphaned_revisits: list[OrphanRevisit] = []
     flawed: list[Finding] = []  # match their hash, but a record was damaged before storing
     unfinished: list[str] = []  # copies in progress or left by a crash; not damage
 

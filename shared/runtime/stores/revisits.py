@@ -14,7 +14,7 @@ from hirsel.shared.web.warc.scanner import Fields, WarcFault, frame_records
 _BATCH = 5000
 
 
-class Orphan(Struct):
+class OrphanRevisit(Struct):
     """A revisit whose original is in none of the store's WARCs, or is damaged there."""
 
     warc: str
@@ -75,7 +75,7 @@ class Revisits:
     def count(self) -> int:
         return int(self._scratch.execute("SELECT count(*) FROM revisits").fetchone()[0])
 
-    def orphans(self) -> list[Orphan]:
+    def orphans(self) -> list[OrphanRevisit]:
         """The revisits with no original, matched by record id, else by digest, else by URL: crawlers differ."""
         self._scratch.executescript(
             """CREATE INDEX by_id ON originals (id); CREATE INDEX by_digest ON originals (digest);
@@ -88,7 +88,7 @@ class Revisits:
                    ELSE EXISTS (SELECT 1 FROM originals WHERE url = r.source) END
                ORDER BY warc, start"""
         )
-        return [Orphan(*row) for row in rows]
+        return [OrphanRevisit(*row) for row in rows]
 
 
 def _record(fields: Fields, block: Iterator[bytes]) -> _Record | None:
