@@ -11,7 +11,7 @@ from hirsel.shared.preservation.repository import Repository, unreported
 from hirsel.shared.preservation.stages import Awaited
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.stores import Mismatch, NotStored, open_store
-from hirsel.shared.runtime.stores.streams import Tally, pieces_of_file
+from hirsel.shared.runtime.stores.streams import RunningDigest, pieces_of_file
 
 
 def verify(services: Services, package: Package) -> None:
@@ -47,7 +47,7 @@ def _compare_hashes(repository: Repository, files: list[File]) -> None:
         if not (copy := repository.copy_of(file)):
             error = NotStored if repository.is_ours else Awaited
             raise error(f"The repository reports {file.ark}, but it is not in {repository.holdings}.")
-        if Tally().add(pieces_of_file(copy)).sha512 != file.sha512:
+        if RunningDigest().add(pieces_of_file(copy)).sha512 != file.sha512:
             raise Mismatch(
                 f"The repository's {copy} does not match {file.name}. Move it away, and try again."
             )

@@ -11,7 +11,7 @@ from hirsel.shared.preservation.packages import WARC_KINDS, WRITTEN, File, Packa
 from hirsel.shared.preservation.steps import stop
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.stores import Mismatch, open_store
-from hirsel.shared.runtime.stores.streams import Tally, pieces_of_file
+from hirsel.shared.runtime.stores.streams import RunningDigest, pieces_of_file
 from hirsel.shared.web.warc.files import disk_faults
 
 
@@ -82,7 +82,7 @@ def _compare(services: Services, package: Package, file: File, path: Path | None
     store = open_store(package.store, services.settings)
     store.verify(file.path, str(file.sha512))
     with disk_faults("read", path):
-        if Tally().add(pieces_of_file(path)).sha512 != file.sha512:
+        if RunningDigest().add(pieces_of_file(path)).sha512 != file.sha512:
             raise Mismatch(f"{path} does not match its copy in {store.address}.")
         if Path(store.path_of(file.path)).resolve() == path.resolve():
             raise HirselError(f"{path} is itself the stored copy.")

@@ -16,7 +16,7 @@ from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.runtime.stores import Mismatch, NotStored, Store, StoreAway, layout, open_store
 from hirsel.shared.runtime.stores.layout import MERGED, TO_MERGE
-from hirsel.shared.runtime.stores.streams import Tally, pieces_of
+from hirsel.shared.runtime.stores.streams import RunningDigest, pieces_of
 from hirsel.shared.web.warc.files import disk_faults
 
 ONLY_NODE = "local"  # the access node of an installation that names none
@@ -111,7 +111,7 @@ def say_merged(store: Store, node: str, name: str) -> None:
 
 def _fetch(store: Store, notice: Notice, copy: BinaryIO) -> BinaryIO:
     with store.open(notice.cdx) as whole:
-        tally = Tally()
+        tally = RunningDigest()
         copy.writelines(tally.passing(pieces_of(whole.stream)))
     if tally.sha512 != notice.sha512:
         raise Mismatch(f"{notice.cdx} in {store.address} does not match its SHA-512, and was not merged.")

@@ -10,7 +10,7 @@ from hirsel.shared.preservation.packages import File, Package
 from hirsel.shared.preservation.repairs import Flaw, flaw_in, put_back, repair
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.stores import Store, layout, open_store
-from hirsel.shared.runtime.stores.streams import Tally, pieces_of_file
+from hirsel.shared.runtime.stores.streams import RunningDigest, pieces_of_file
 
 
 def deposit(
@@ -47,11 +47,11 @@ def _repair_or_remake(
         put_back(package, file, store, flaw, path, "the package's records")
 
 
-def _made(services: Services, package: Package, make: Callable[[Path], object]) -> tuple[Path, Tally]:
+def _made(services: Services, package: Package, make: Callable[[Path], object]) -> tuple[Path, RunningDigest]:
     path = scratch_for(services.settings, package.id) / "deposit"
     path.unlink(missing_ok=True)
     make(path)
-    return path, Tally().add(pieces_of_file(path))
+    return path, RunningDigest().add(pieces_of_file(path))
 
 
 def deposit_bytes(services: Services, package: Package, kind: str, name: str, content: bytes) -> File:

@@ -14,7 +14,7 @@ from hirsel.shared.runtime.stores.errors import NotStored, StoreAway
 from hirsel.shared.runtime.stores.layout import MANIFESTS, NOTICES, VIRAL
 from hirsel.shared.runtime.stores.revisits import OrphanRevisit, Revisits
 from hirsel.shared.runtime.stores.store import AT_ONCE, Store, Stored, checked, is_unfinished
-from hirsel.shared.runtime.stores.streams import Tally, pieces_of
+from hirsel.shared.runtime.stores.streams import RunningDigest, pieces_of
 
 MAX_MANIFEST_BYTES = 256 * 2**20
 
@@ -144,7 +144,7 @@ def _read(store: Store, key: str, revisits: Revisits) -> Stored | HirselError:
         if not _is_replayed(key):
             return store.digest(key)
         with store.as_file(key) as file:
-            found = Tally().add(pieces_of(file))
+            found = RunningDigest().add(pieces_of(file))
             revisits.read(key, file)
         return Stored(key, found.size, found.sha512)
     except NotStored as error:

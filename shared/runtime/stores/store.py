@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 
 from hirsel.shared.base.errors import HirselError, InputError
 from hirsel.shared.runtime.stores.errors import Conflict, Mismatch, NoSuchStore, NotStored, StoreAway
-from hirsel.shared.runtime.stores.streams import Exactly, Tally, ahead, pieces_of, pieces_of_file
+from hirsel.shared.runtime.stores.streams import Exactly, RunningDigest, ahead, pieces_of, pieces_of_file
 from hirsel.shared.web.warc.files import disk_faults
 from hirsel.shared.web.warc.ranges import BadRange, Stretch, Wanted
 
@@ -36,7 +36,7 @@ class Upload(NamedTuple):
     key: str
     pieces: Iterable[bytes]
     size: int
-    sent: Tally  # the size and hash of the pieces read so far
+    sent: RunningDigest  # the size and hash of the pieces read so far
     sha512: str | None  # the expected hash
     replace: bool
 
@@ -89,7 +89,7 @@ class Store(ABC):
         return stored
 
     def _transfer(self, key: str, source: Path | bytes, sha512: str | None, *, replace: bool) -> Stored:
-        sent = Tally()
+        sent = RunningDigest()
         size = len(source) if isinstance(source, bytes) else _size_of(source)
         self.require()
         with closing(ahead(sent.passing(_pieces(source)))) as pieces:
@@ -97,14 +97,14 @@ class Store(ABC):
                 return Stored(key, sent.size, sent.sha512)
         return self._same_as(key, sent, sha512)
 
-    def _read_back(self, copy: str, key: str, sent: Tally) -> None:
+    def _read_back(self, copy: str, key: str, sent: RunningDigest) -> None:
         if (found := self.digest(copy)).sha512 != sent.sha512:
             raise Mismatch(
                 f"{key} was damaged on its way to {self.address}: {_differing(sent, found)}. "
                 "The copy was discarded, and the original is kept."
             )
 
-    def _same_as(self, key: str, ours: Tally, sha512: str | None) -> Stored:
+    def _same_as(self, key: str, ours: RunningDigest, sha512: str | None) -> Stored:
         _require_unchanged(key, ours, sha512)
         if (found := self.digest(key)).sha512 != ours.sha512:
             raise Conflict(
@@ -118,7 +118,7 @@ class Store(ABC):
         with self.open(key) as stretch:
             self._uncache(key)
             with closing(ahead(pieces_of(stretch.stream))) as pieces:
-                found = Tally().add(pieces)
+                found = RunningDigest().add(pieces)
         return Stored(key, found.size, found.sha512)
 
     def verify(self, key: str, sha512: str) -> Stored:
@@ -132,7 +132,7 @@ class Store(ABC):
             return stretch.stream.read()
 
     def download(self, key: str, target: Path, sha512: str | None = None) -> Stored:
-        found = Tally()
+        found = RunningDigest()
         with self.open(key) as stretch, disk_faults("write", target), target.open("wb") as file:
             file.writelines(found.passing(pieces_of(stretch.stream)))
         if sha512 and found.sha512 != sha512.lower():
@@ -361,18 +361,18 @@ def _reading(source: Path) -> Iterator[None]:
             raise HirselError(f"{source} is missing, so it cannot be stored.") from None
 
 
-def _tally(source: Path | bytes) -> Tally:
-    return Tally().add(_pieces(source))
+def _tally(source: Path | bytes) -> RunningDigest:
+    return RunningDigest().add(_pieces(source))
 
 
-def _require_unchanged(key: str, ours: Tally, sha512: str | None) -> None:
+def _require_unchanged(key: str, ours: RunningDigest, sha512: str | None) -> None:
     if sha512 and ours.sha512 != sha512.lower():
         raise Mismatch(
             f"The local file for {key} has changed: its SHA-512 is {ours.sha512[:16]}…, not {sha512[:16]}…."
         )
 
 
-def _differing(ours: Tally, found: Stored) -> str:
+def _differing(ours: RunningDigest, found: Stored) -> str:
     return (
         f"it has {found.size} bytes with SHA-512 {found.sha512[:16]}…, "
         f"which does not match our {ours.size} bytes with {ours.sha512[:16]}…"

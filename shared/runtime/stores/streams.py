@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 PIECE = 2**21
 
 
-class Tally:
+class RunningDigest:
     """The running size and SHA-512 of a stream of pieces."""
 
     def __init__(self) -> None:
@@ -21,7 +21,7 @@ class Tally:
     def sha512(self) -> str:
         return self._hash.hexdigest()
 
-    def add(self, pieces: Iterable[bytes]) -> "Tally":
+    def add(self, pieces: Iterable[bytes]) -> "RunningDigest":
         for _ in self.passing(pieces):
             pass
         return self
