@@ -9,7 +9,7 @@ from hirsel.shared.archive.records import Place
 from hirsel.shared.runtime.db.database import Tx
 
 
-class Capture(Struct, frozen=True):
+class ExportedCapture(Struct, frozen=True):
     place: Place
     end: int  # the offset of the next capture, where this one's companion records end
     id: int
@@ -46,7 +46,7 @@ class Capture(Struct, frozen=True):
         return self.url.startswith(("http:", "https:")) and not self.path.rstrip("R").endswith("P")
 
 
-def load_captures(tx: Tx, capture_ids: Collection[int]) -> dict[int, Capture]:
+def load_captures(tx: Tx, capture_ids: Collection[int]) -> dict[int, ExportedCapture]:
     """The captures by id, without any that have no record or are infected."""
     rows = tx.all(
         """SELECT w.node, w.root, w.folder, w.name, c.start, c.length,
@@ -64,4 +64,4 @@ def load_captures(tx: Tx, capture_ids: Collection[int]) -> dict[int, Capture]:
            WHERE c.id IN :ids AND c.virus IS NULL""",
         ids=capture_ids,
     )
-    return {row.id: Capture(Place(*row[:6]), *row[6:]) for row in rows}
+    return {row.id: ExportedCapture(Place(*row[:6]), *row[6:]) for row in rows}

@@ -4,13 +4,13 @@ import msgspec
 
 from hirsel.shared.archive.cdx.file_lines import REVISIT
 from hirsel.shared.archive.cdx.store import Line
-from hirsel.shared.curation.exports.captures import Capture
+from hirsel.shared.curation.exports.captures import ExportedCapture
 from hirsel.shared.web.warc.request_keys import Request, request_key
 
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 
 
-def index_line(capture: Capture, request: Request | None) -> Line:
+def index_line(capture: ExportedCapture, request: Request | None) -> Line:
     return Line(
         key=request_key(capture.url, *((request.method, request.query) if request else ("GET", ""))),
         timestamp=capture.timestamp,
@@ -26,12 +26,12 @@ def index_line(capture: Capture, request: Request | None) -> Line:
     )
 
 
-def is_seed(capture: Capture) -> bool:
+def is_seed(capture: ExportedCapture) -> bool:
     """A seed, or where its redirects lead."""
     return not capture.path.strip("R")
 
 
-def is_page(capture: Capture, request: Request | None) -> bool:
+def is_page(capture: ExportedCapture, request: Request | None) -> bool:
     """A seed of any type, and HTML that is not a part of another page."""
     if not capture.was_asked_for or capture.shown_status not in (200, 203):
         return False
@@ -41,7 +41,7 @@ def is_page(capture: Capture, request: Request | None) -> bool:
     return is_seed(capture) or (is_html and not capture.path.rstrip("R").endswith("E"))
 
 
-def page_line(capture: Capture) -> bytes:
+def page_line(capture: ExportedCapture) -> bytes:
     page = {
         "id": capture.record_id.strip("<>").removeprefix("urn:uuid:"),
         "url": capture.url,

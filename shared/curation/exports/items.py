@@ -14,7 +14,7 @@ from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser
 
 from hirsel.shared.archive.records import Record, open_capture, records_of
-from hirsel.shared.curation.exports.captures import Capture, load_captures
+from hirsel.shared.curation.exports.captures import ExportedCapture, load_captures
 from hirsel.shared.curation.exports.stored import StoredRecords
 from hirsel.shared.frontier import senders
 from hirsel.shared.frontier.senders import Sender
@@ -82,7 +82,12 @@ def items_of(
 
 
 def _item(
-    services: Services, sender: Sender, capture: Capture, record: Record, bodies: Bodies, max_body: int
+    services: Services,
+    sender: Sender,
+    capture: ExportedCapture,
+    record: Record,
+    bodies: Bodies,
+    max_body: int,
 ) -> Item:
     with open_capture(services, record) as reply:
         # Links come from the whole page even where the item has room for less.

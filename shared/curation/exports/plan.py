@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from hirsel.shared.archive.access_rules import Rules, load_rules
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.base.errors import HirselError
-from hirsel.shared.curation.exports.captures import Capture, load_captures
+from hirsel.shared.curation.exports.captures import ExportedCapture, load_captures
 from hirsel.shared.curation.exports.selection import Selection
 from hirsel.shared.rules.attempts import Attempt, Worth, flaw_of, superseded_among, worth_of
 from hirsel.shared.runtime.services import Services
@@ -19,11 +19,11 @@ _BATCH = 500
 
 
 class Entry(NamedTuple):
-    capture: Capture
+    capture: ExportedCapture
     selected: bool  # else it is there only as a revisit's original, or for a URL that was still fresh
     has_rival: bool  # it is a revisit's original, and the export holds a later response for its URL
     is_superseded: bool  # if so, its records are copied, but neither indexed nor listed
-    stands_in_for: Capture | None  # this revisit's original, if that is superseded
+    stands_in_for: ExportedCapture | None  # this revisit's original, if that is superseded
 
 
 class Plan:
@@ -107,7 +107,7 @@ class Plan:
                 flags = bool(selected), bool(has_rival), bool(superseded)
                 yield Entry(captures[capture_id], *flags, captures.get(original_id))
 
-    def load(self, capture_ids: list[int]) -> dict[int, Capture]:
+    def load(self, capture_ids: list[int]) -> dict[int, ExportedCapture]:
         with self._services.db.read() as tx:
             captures = load_captures(tx, capture_ids)
         if len(captures) < len(capture_ids):

@@ -11,7 +11,7 @@ from msgspec import structs
 from hirsel.shared.archive.records import Place
 from hirsel.shared.archive.warc_bytes import open_warc
 from hirsel.shared.archive.warcs import locate
-from hirsel.shared.curation.exports.captures import Capture
+from hirsel.shared.curation.exports.captures import ExportedCapture
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.http.spool import Spool
 from hirsel.shared.web.warc.files import is_viral, open_either
@@ -47,7 +47,7 @@ class StoredRecords:
         while self._files:
             self._files.popitem()[1].close()
 
-    def copy(self, capture: Capture, write: Write) -> dict[str, str]:
+    def copy(self, capture: ExportedCapture, write: Write) -> dict[str, str]:
         """Copies a record unchanged, except that a login's cookies are masked. Returns its WARC fields.
 
         The record is also decompressed as a check, so that damage is not passed on.
@@ -68,14 +68,14 @@ class StoredRecords:
         _require_record_of(capture, member)
         return member.fields
 
-    def copy_as(self, capture: Capture, fields: dict[str, str], write: Write) -> None:
+    def copy_as(self, capture: ExportedCapture, fields: dict[str, str], write: Write) -> None:
         """Copies a record, with these WARC fields changed."""
         with self._open(capture.place) as stream:
             member = Member(stream, capture.place.length, _named(capture.place))
             _pour(copy_with_fields(member, fields, self._spool_dir, mask=capture.needs_mask), write)
         _require_record_of(capture, member)
 
-    def companions(self, capture: Capture) -> Companions:
+    def companions(self, capture: ExportedCapture) -> Companions:
         start = capture.place.start + capture.place.length
         length = min(capture.end - start, MAX_COMPANION_BYTES)
         if length <= 0:
@@ -131,7 +131,7 @@ class StoredRecords:
         return self._files.get(place.name)
 
 
-def _require_record_of(capture: Capture, member: Member) -> None:
+def _require_record_of(capture: ExportedCapture, member: Member) -> None:
     if member.length != capture.place.length or member.fields.get("warc-record-id") != capture.record_id:
         raise DamagedRecord(member.place, f"this is not the record of {capture.url}")
 

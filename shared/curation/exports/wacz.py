@@ -20,7 +20,7 @@ from msgspec import structs
 from hirsel.shared.archive.cdx.store import Line
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.version import VERSION
-from hirsel.shared.curation.exports.captures import Capture
+from hirsel.shared.curation.exports.captures import ExportedCapture
 from hirsel.shared.curation.exports.entries import index_line, is_page, is_seed, json_line, page_line
 from hirsel.shared.curation.exports.plan import Entry, Plan
 from hirsel.shared.curation.exports.stored import StoredRecords
@@ -79,7 +79,7 @@ class _Package:
             for line in lines:
                 resource.write(line)
 
-    def describe(self, title: str, main_page: Capture | None) -> None:
+    def describe(self, title: str, main_page: ExportedCapture | None) -> None:
         description = {
             "profile": "data-package",
             "wacz_version": "1.1.1",
@@ -110,11 +110,11 @@ class _Pages:
     """The page list, with the seeds first."""
 
     def __init__(self, seeds: IO[bytes], others: IO[bytes]) -> None:
-        self.main: Capture | None = None
+        self.main: ExportedCapture | None = None
         self._seeds = seeds
         self._others = others
 
-    def add(self, capture: Capture) -> None:
+    def add(self, capture: ExportedCapture) -> None:
         if is_seed(capture):
             self.main = self.main or capture
         (self._seeds if is_seed(capture) else self._others).write(page_line(capture))
