@@ -2,7 +2,7 @@
 
 from hirsel.shared.runtime.stores.addresses import open_store
 from hirsel.shared.runtime.stores.errors import Conflict, Mismatch, NotStored, StoreAway
-from hirsel.shared.runtime.stores.store import Entry, Store, Stored
+from hirsel.shared.runtime.stores.store import Entry, Store, StoredFile
 
 __all__ = [
     "Conflict",
@@ -11,6 +11,6 @@ __all__ = [
     "NotStored",
     "Store",
     "StoreAway",
-    "Stored",
+    "StoredFile",
     "open_store",
 ]

@@ -13,7 +13,7 @@ from hirsel.shared.base.errors import HirselError, InputError
 from hirsel.shared.runtime.stores.errors import NotStored, StoreAway
 from hirsel.shared.runtime.stores.layout import MANIFESTS, NOTICES, VIRAL
 from hirsel.shared.runtime.stores.revisits import OrphanRevisit, Revisits
-from hirsel.shared.runtime.stores.store import AT_ONCE, Store, Stored, checked, is_unfinished
+from hirsel.shared.runtime.stores.store import AT_ONCE, Store, StoredFile, checked, is_unfinished
 from hirsel.shared.runtime.stores.streams import RunningDigest, pieces_of
 
 MAX_MANIFEST_BYTES = 256 * 2**20
@@ -130,7 +130,7 @@ def _entry(line: bytes) -> tuple[str, str] | None:
 
 def _read_all(
     store: Store, keys: list[str], revisits: Revisits
-) -> Iterator[tuple[str, Stored | HirselError]]:
+) -> Iterator[tuple[str, StoredFile | HirselError]]:
     threads = ThreadPoolExecutor(AT_ONCE)
     try:
         for batch in chunked(keys, _BATCH):
@@ -139,14 +139,14 @@ def _read_all(
         threads.shutdown(cancel_futures=True)
 
 
-def _read(store: Store, key: str, revisits: Revisits) -> Stored | HirselError:
+def _read(store: Store, key: str, revisits: Revisits) -> StoredFile | HirselError:
     try:
         if not _is_replayed(key):
             return store.digest(key)
         with store.as_file(key) as file:
             found = RunningDigest().add(pieces_of(file))
             revisits.read(key, file)
-        return Stored(key, found.size, found.sha512)
+        return StoredFile(key, found.size, found.sha512)
     except NotStored as error:
         return error
     except StoreAway as error:
@@ -154,8 +154,8 @@ def _read(store: Store, key: str, revisits: Revisits) -> Stored | HirselError:
         return error
 
 
-def _judge(result: Audit, key: str, found: Stored | HirselError, promises: list[tuple[str, str]]) -> None:
-    if isinstance(found, Stored):
+def _judge(result: Audit, key: str, found: StoredFile | HirselError, promises: list[tuple[str, str]]) -> None:
+    if isinstance(found, StoredFile):
         result.files += 1
         result.bytes += found.size
         for sha512, manifest in promises:
@@ -167,8 +167,8 @@ def _judge(result: Audit, key: str, found: Stored | HirselError, promises: list[
         result.missing.append(Finding(key, f"{_shown(promises[0][1])} lists it"))
 
 
-def _is_as_promised(found: Stored | HirselError, promises: list[tuple[str, str]]) -> bool:
-    return isinstance(found, Stored) and {sha512 for sha512, _ in promises} == {found.sha512}
+def _is_as_promised(found: StoredFile | HirselError, promises: list[tuple[str, str]]) -> bool:
+    return isinstance(found, StoredFile) and {sha512 for sha512, _ in promises} == {found.sha512}
 
 
 def _is_replayed(key: str) -> bool:

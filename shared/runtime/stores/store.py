@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     size: int
 
 
-class Stored(NamedTuple):
+class StoredFile(NamedTuple):
     key: str
     size: int
     sha512: str
@@ -67,7 +67,7 @@ class Store(ABC):
     address: str  # enough to reopen the store; holds no secret
     root: str  # the path, on its own file system or in its bucket, that keys are under
 
-    def put(self, key: str, source: Path | bytes, sha512: str | None = None) -> Stored:
+    def put(self, key: str, source: Path | bytes, sha512: str | None = None) -> StoredFile:
         """Writes a file and verifies it by reading it back. If the key exists, only checks that it matches."""
         if self.size(key) is not None:
             stored = self._same_as(key, _tally(source), sha512)
@@ -82,19 +82,19 @@ class Store(ABC):
         self._sweep(key)
         return stored
 
-    def replace(self, key: str, source: Path | bytes, sha512: str) -> Stored:
+    def replace(self, key: str, source: Path | bytes, sha512: str) -> StoredFile:
         """Atomically replaces a damaged file. If the source's hash is not `sha512`, nothing is changed."""
         stored = self._transfer(checked(key), source, sha512, replace=True)
         self._sweep(key)
         return stored
 
-    def _transfer(self, key: str, source: Path | bytes, sha512: str | None, *, replace: bool) -> Stored:
+    def _transfer(self, key: str, source: Path | bytes, sha512: str | None, *, replace: bool) -> StoredFile:
         sent = RunningDigest()
         size = len(source) if isinstance(source, bytes) else _size_of(source)
         self.require()
         with closing(ahead(sent.passing(_pieces(source)))) as pieces:
             if self._place(Upload(key, pieces, size, sent, sha512, replace)):
-                return Stored(key, sent.size, sent.sha512)
+                return StoredFile(key, sent.size, sent.sha512)
         return self._same_as(key, sent, sha512)
 
     def _read_back(self, copy: str, key: str, sent: RunningDigest) -> None:
@@ -104,7 +104,7 @@ class Store(ABC):
                 "The copy was discarded, and the original is kept."
             )
 
-    def _same_as(self, key: str, ours: RunningDigest, sha512: str | None) -> Stored:
+    def _same_as(self, key: str, ours: RunningDigest, sha512: str | None) -> StoredFile:
         _require_unchanged(key, ours, sha512)
         if (found := self.digest(key)).sha512 != ours.sha512:
             raise Conflict(
@@ -113,15 +113,15 @@ class Store(ABC):
             )
         return found
 
-    def digest(self, key: str) -> Stored:
+    def digest(self, key: str) -> StoredFile:
         """Hashes a file by reading every byte. A store's own checksums use other methods, or predate damage."""
         with self.open(key) as stretch:
             self._uncache(key)
             with closing(ahead(pieces_of(stretch.stream))) as pieces:
                 found = RunningDigest().add(pieces)
-        return Stored(key, found.size, found.sha512)
+        return StoredFile(key, found.size, found.sha512)
 
-    def verify(self, key: str, sha512: str) -> Stored:
+    def verify(self, key: str, sha512: str) -> StoredFile:
         if (found := self.digest(key)).sha512 != sha512.lower():
             raise self._changed(key, sha512, found.sha512)
         return found
@@ -131,14 +131,14 @@ class Store(ABC):
         with self.open(key) as stretch:
             return stretch.stream.read()
 
-    def download(self, key: str, target: Path, sha512: str | None = None) -> Stored:
+    def download(self, key: str, target: Path, sha512: str | None = None) -> StoredFile:
         found = RunningDigest()
         with self.open(key) as stretch, disk_faults("write", target), target.open("wb") as file:
             file.writelines(found.passing(pieces_of(stretch.stream)))
         if sha512 and found.sha512 != sha512.lower():
             target.unlink()
             raise self._changed(key, sha512, found.sha512)
-        return Stored(key, found.size, found.sha512)
+        return StoredFile(key, found.size, found.sha512)
 
     @contextmanager
     def open(self, key: str, wanted: Wanted | None = None) -> Iterator[Stretch]:
@@ -372,7 +372,7 @@ def _require_unchanged(key: str, ours: RunningDigest, sha512: str | None) -> Non
         )
 
 
-def _differing(ours: RunningDigest, found: Stored) -> str:
+def _differing(ours: RunningDigest, found: StoredFile) -> str:
     return (
         f"it has {found.size} bytes with SHA-512 {found.sha512[:16]}…, "
         f"which does not match our {ours.size} bytes with {ours.sha512[:16]}…"
