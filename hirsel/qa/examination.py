@@ -5,7 +5,7 @@ from functools import cached_property
 
 import httpx
 
-from hirsel.qa.faults import FEW_WORDS, Fault, View, fault_of, new_errors, shortfall, view_of
+from hirsel.qa.faults import FEW_WORDS, ReplayFault, View, fault_of, new_errors, shortfall, view_of
 from hirsel.qa.originals import RenderedCapture
 from hirsel.qa.replayer import Replayed, replay_page, show_unrewritten
 from hirsel.qa.sample import SampledPage
@@ -32,7 +32,7 @@ class Examination:
         self._has_tried_unrewritten = False
         self._unrewritten: Seen | None = None
 
-    async def run(self) -> tuple[Replayed, Fault | None]:
+    async def run(self) -> tuple[Replayed, ReplayFault | None]:
         first = await replay_page(*self._showing)
         if not (fault := await self._fault_in(first)) or fault.cause == "not_replayed":
             return first, fault
@@ -43,12 +43,12 @@ class Examination:
             second.seen.errors = [error for error in second.seen.errors if error_key(error) in thrown]
         return second, await self._fault_in(second)
 
-    async def _fault_in(self, replayed: Replayed) -> Fault | None:
+    async def _fault_in(self, replayed: Replayed) -> ReplayFault | None:
         if not (seen := replayed.seen):
-            return Fault("not_replayed", replayed.error or "the browser failed")
+            return ReplayFault("not_replayed", replayed.error or "the browser failed")
         own = next((wish for wish in replayed.wishes if wish.key == cdx_key(self._page.url)), None)
         if own and not own.is_archived:
-            return Fault("not_replayed", f"replay answered {own.status} for the page itself")
+            return ReplayFault("not_replayed", f"replay answered {own.status} for the page itself")
         if seen.moved_to:  # the page navigated away, so a reader would not see it
             return None
         view = await asyncio.to_thread(_view_in, seen)

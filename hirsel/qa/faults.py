@@ -30,7 +30,7 @@ class View(NamedTuple):
     drawn: float | None  # the share of the first screen that is not background
 
 
-class Fault(NamedTuple):
+class ReplayFault(NamedTuple):
     cause: Cause
     detail: str
 
@@ -41,7 +41,7 @@ def view_of(text: str, dom: str, screenshot: bytes) -> View:
     return View(likeness.words_in(text), len(elements), drawn)
 
 
-def shortfall(captured: View, replayed: View) -> Fault | None:
+def shortfall(captured: View, replayed: View) -> ReplayFault | None:
     had, has = len(captured.words), len(replayed.words)
     is_smaller = replayed.elements < _SMALLER * captured.elements
     # A page that keeps its elements and shows new words has only picked a shorter text.
@@ -49,11 +49,13 @@ def shortfall(captured: View, replayed: View) -> Fault | None:
     is_emptied = has < _NEXT_TO_NOTHING * had and (not has or had >= _MANY_WORDS)
     is_cut = has < _FAR_LESS * had and had - has > _PLACEHOLDER_WORDS and (is_smaller or not is_replaced)
     if is_emptied or is_cut:
-        return Fault("less_text", f"it shows {has:,} words, where its capture showed {had:,}")
+        return ReplayFault("less_text", f"it shows {has:,} words, where its capture showed {had:,}")
     if captured.drawn is None or replayed.drawn is None or captured.drawn < _LEAST_DRAWN:
         return None
     if not replayed.drawn or (is_smaller and replayed.drawn < _NEXT_TO_NOTHING * captured.drawn):
-        return Fault("blank_screen", "its first screen is blank or nearly so, and its capture's was not")
+        return ReplayFault(
+            "blank_screen", "its first screen is blank or nearly so, and its capture's was not"
+        )
     return None
 
 
@@ -61,15 +63,15 @@ def new_errors(thrown: Iterable[str], known: Collection[int]) -> list[str]:
     return [error for error in thrown if error_key(error) not in known]
 
 
-def unserved(missing: Iterable[Miss]) -> Fault | None:
+def unserved(missing: Iterable[Miss]) -> ReplayFault | None:
     """A fault if replay failed to serve something that was captured. That is not a gap in the crawl."""
     urls = [miss.url for miss in missing if miss.kind == "replay"]
-    return Fault("not_served", f"replay did not serve {urls[0]}, which was captured") if urls else None
+    return ReplayFault("not_served", f"replay did not serve {urls[0]}, which was captured") if urls else None
 
 
-def fault_of(errors: list[str], lack: Fault | None) -> Fault | None:
+def fault_of(errors: list[str], lack: ReplayFault | None) -> ReplayFault | None:
     """Combines script errors and missing content into one fault. An error leads, as the likely cause."""
     if not errors:
         return lack
     also = f"; {lack.detail}" if lack else ""
-    return Fault("script_error", f"a script failed, as it did not at capture, with {errors[0]}{also}")
+    return ReplayFault("script_error", f"a script failed, as it did not at capture, with {errors[0]}{also}")

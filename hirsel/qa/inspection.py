@@ -10,7 +10,7 @@ from more_itertools import chunked
 from hirsel.qa import likeness, store
 from hirsel.qa.causes import Causes, Findings
 from hirsel.qa.examination import Examination
-from hirsel.qa.faults import Fault, unserved
+from hirsel.qa.faults import ReplayFault, unserved
 from hirsel.qa.model import PageResult, Run
 from hirsel.qa.originals import RenderedCapture, fragment_of, rendered_capture
 from hirsel.qa.replayer import Replayed
@@ -74,7 +74,11 @@ class Inspector:
                 await asyncio.gather(*tabs, return_exceptions=True)
 
     def _judge(
-        self, page: SampledPage, capture: RenderedCapture | None, replayed: Replayed, fault: Fault | None
+        self,
+        page: SampledPage,
+        capture: RenderedCapture | None,
+        replayed: Replayed,
+        fault: ReplayFault | None,
     ) -> tuple[PageResult, Findings]:
         findings = Causes(self._services, page).explain(replayed.wishes)
         fault = fault or unserved(findings.missing)
