@@ -18,7 +18,7 @@ Interval = Annotated[float, Meta(ge=0.5, le=3600)]
 JobId = Annotated[str, Meta(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
 
 
-class Refused(InputError):
+class RequestRefused(InputError):
     def __init__(self, detail: str, field: str | None = None) -> None:
         super().__init__(detail)
         self.field = field
@@ -73,11 +73,11 @@ def read_request(text: str | bytes) -> Subscribe | Unsubscribe:
     except msgspec.ValidationError as error:
         named = re.search(r"at `\$\.(\w+)`$|field `(.*)`$", str(error))
         field = named and (named[1] or named[2])
-        raise Refused(
+        raise RequestRefused(
             f"{error}. The types are {_TYPES}." if field == "type" else f"{error}.", field
         ) from None
     except (ValueError, RecursionError):
-        raise Refused('Send a JSON object, such as {"id": 1, "type": "job_status"}.') from None
+        raise RequestRefused('Send a JSON object, such as {"id": 1, "type": "job_status"}.') from None
 
 
 def id_in(text: str | bytes) -> int | None:

@@ -9,7 +9,7 @@ import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from hirsel.server.live import requests, subscriptions
-from hirsel.server.live.requests import Refused
+from hirsel.server.live.requests import RequestRefused
 from hirsel.server.live.subscriptions import Sources
 from hirsel.shared.base.errors import TransientError
 
@@ -32,7 +32,7 @@ class SocketSession:
                 text = message.get("text") or message.get("bytes") or ""
                 try:
                     await self._obey(requests.read_request(text))
-                except Refused as error:
+                except RequestRefused as error:
                     await self.send(requests.id_in(text), "error", detail=str(error), field=error.field)
         except WebSocketDisconnect:
             pass
@@ -53,13 +53,17 @@ class SocketSession:
     async def _obey(self, request: requests.Subscribe | requests.Unsubscribe) -> None:
         if isinstance(request, requests.Unsubscribe):
             if not (task := self._running.pop(request.id, None)):
-                raise Refused(f"No subscription has the id {request.id}. It may have just closed.", "id")
+                raise RequestRefused(
+                    f"No subscription has the id {request.id}. It may have just closed.", "id"
+                )
             task.cancel()
             await self.send(request.id, "closed", reason="unsubscribed", detail=None)
         elif request.id in self._running:
-            raise Refused(f"A subscription already has the id {request.id}.", "id")
+            raise RequestRefused(f"A subscription already has the id {request.id}.", "id")
         elif len(self._running) >= MOST_SUBSCRIPTIONS:
-            raise Refused(f"A socket may have {MOST_SUBSCRIPTIONS} subscriptions. Unsubscribe from one.")
+            raise RequestRefused(
+                f"A socket may have {MOST_SUBSCRIPTIONS} subscriptions. Unsubscribe from one."
+            )
         else:
             channel = _Channel(self, request.id, str(request.__struct_config__.tag))
             self._running[request.id] = asyncio.create_task(self._follow(request, channel))
@@ -82,7 +86,7 @@ class SocketSession:
                 "reason": await subscriptions.run(request, self._sources, channel),
                 "detail": None,
             }
-        except Refused as error:
+        except RequestRefused as error:
             return "error", {"detail": str(error), "field": error.field}
         except TransientError as error:
             return "closed", {"reason": "interrupted", "detail": str(error)}

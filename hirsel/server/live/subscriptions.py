@@ -13,7 +13,7 @@ from msgspec import Raw
 from hirsel.library import capture_reader
 from hirsel.server.live import requests, status
 from hirsel.server.live.pipeline import PipelineReader
-from hirsel.server.live.requests import Refused
+from hirsel.server.live.requests import RequestRefused
 from hirsel.server.live.shared_reads import TICK, SharedReads, next_tick
 from hirsel.shared.archive.access_rules import RuleCache
 from hirsel.shared.base.errors import InputError, TransientError
@@ -160,7 +160,7 @@ def _blaming(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise Refused(str(error), name) from None
+        raise RequestRefused(str(error), name) from None
 
 
 def _starting_point(tx: Tx, request: requests.JobSync) -> tuple[Launch, int]:
@@ -178,7 +178,9 @@ def _starting_point(tx: Tx, request: requests.JobSync) -> tuple[Launch, int]:
         or its_own.job_id != launch.job_id
         or capture_reader.sync_token_for(its_own, after) != request.token
     ):
-        raise Refused("This token is not from a sync of this job. Leave it out to start afresh.", "token")
+        raise RequestRefused(
+            "This token is not from a sync of this job. Leave it out to start afresh.", "token"
+        )
     if request.launch not in (None, its_own.number):
-        raise Refused(f"This token is from launch {its_own.number}.", "token")
+        raise RequestRefused(f"This token is from launch {its_own.number}.", "token")
     return its_own, after
