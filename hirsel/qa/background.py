@@ -29,7 +29,7 @@ def start(services: Services, launch: Launch, options: Options) -> Run:
 
 
 def _be_child(settings: Settings, launch_id: int, run: Run) -> None:
-    from hirsel.qa.check import carry_out
+    from hirsel.qa.check import run_check
     from hirsel.shared.runtime.heartbeats.logs import log_as
 
     multiprocessing.current_process().daemon = False  # a daemon may not start children
@@ -37,4 +37,4 @@ def _be_child(settings: Settings, launch_id: int, run: Run) -> None:
     log_as("qa", logging.WARNING, settings)
     parent = os.getppid()
     with suppress(HirselError):  # already stored with the run
-        carry_out(settings, launch_id, run, stop, is_wanted=lambda: os.getppid() == parent)
+        run_check(settings, launch_id, run, stop, is_wanted=lambda: os.getppid() == parent)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from hirsel.qa.model import Kind, Miss
-from hirsel.qa.replay_requests import Wish, without_stamps
+from hirsel.qa.replay_requests import ReplayRequest, without_stamps
 from hirsel.qa.sample import SampledPage
 from hirsel.shared.archive.access_rules import Rules, load_rules
 from hirsel.shared.archive.cdx.query import Hit, Index, Query
@@ -27,7 +27,7 @@ class Gap(NamedTuple):
     """A missing subresource that a patch could fetch."""
 
     page: SampledPage
-    wish: Wish
+    request: ReplayRequest
     way: Way
     was_tried: bool
 
@@ -49,58 +49,65 @@ class Causes:
             self._rules = load_rules(tx)
         self._open, self._whole = Index(services.db, self._rules), Index(services.db, Rules(()))
 
-    def explain(self, wishes: Sequence[Wish]) -> Findings:
+    def explain(self, requests: Sequence[ReplayRequest]) -> Findings:
         findings = Findings([], set(), [])
-        for wish in wishes:
-            if hit := self._captured(wish):
-                cause = _of_a_capture(wish, hit)
-                if cause and cause[0] == "origin" and wish.method == "GET" and wish.status in WORTH_RETRYING:
-                    findings.patchable.extend(self._second_try(wish))
+        for request in requests:
+            if hit := self._captured(request):
+                cause = _of_a_capture(request, hit)
+                if (
+                    cause
+                    and cause[0] == "origin"
+                    and request.method == "GET"
+                    and request.status in WORTH_RETRYING
+                ):
+                    findings.patchable.extend(self._second_try(request))
             else:
-                cause = self._of_an_absence(wish, findings.patchable)
+                cause = self._of_an_absence(request, findings.patchable)
             if cause:
-                findings.missing.append(Miss(wish.url, wish.method, wish.type, *cause))
-                findings.gaps.update([wish.identity] if cause[0] == "gap" else [])
+                findings.missing.append(Miss(request.url, request.method, request.type, *cause))
+                findings.gaps.update([request.identity] if cause[0] == "gap" else [])
         findings.missing.sort(key=lambda miss: (miss.kind != "gap", miss.url))
         return findings
 
-    def _captured(self, wish: Wish) -> Hit | None:
+    def _captured(self, request: ReplayRequest) -> Hit | None:
         """The request's capture. pywb's fuzzy match can hide a gap, so it counts only if a cache-buster differs."""
-        query = Query(Keys((wish.key,)), order="closest", closest=self._page.timestamp, limit=1)
+        query = Query(Keys((request.key,)), order="closest", closest=self._page.timestamp, limit=1)
         if hit := next(self._open.search(query), None):
             return hit
-        if not wish.is_archived:
+        if not request.is_archived:
             return None
-        path = wish.key.partition("?")[0]
+        path = request.key.partition("?")[0]
         near = Query(Keys((path,), prefixes=(f"{path}?",)), limit=_MOST_NEIGHBOURS)
         return next(
-            (hit for hit in self._open.search(near) if without_stamps(hit.key) == wish.identity), None
+            (hit for hit in self._open.search(near) if without_stamps(hit.key) == request.identity), None
         )
 
-    def _of_an_absence(self, wish: Wish, patchable: list[Gap]) -> tuple[Kind, str]:
+    def _of_an_absence(self, request: ReplayRequest, patchable: list[Gap]) -> tuple[Kind, str]:
         page = self._page
-        if self._rules.withholds(wish.url, page.timestamp) or any(
-            self._whole.search(Query(Keys((wish.key,)), limit=1))
+        if self._rules.withholds(request.url, page.timestamp) or any(
+            self._whole.search(Query(Keys((request.key,)), limit=1))
         ):
             return "withheld", "an access rule withholds it"
-        way = self._scope.follow(wish.url, Hop.LINK if wish.is_move else Hop.EMBED, page.way, (page.url,))
+        way = self._scope.follow(
+            request.url, Hop.LINK if request.is_move else Hop.EMBED, page.way, (page.url,)
+        )
         if isinstance(way, Refusal):
             return "blocked" if "blocks" in way.rule else "refused", way.detail
-        row, robots = self._on_record(wish.url)
-        if self._forbids(robots, wish.url):
+        row, robots = self._on_record(request.url)
+        if self._forbids(robots, request.url):
             return "robots", "robots.txt forbids it"
-        if row and wish.method == "GET" and (cause := _of_a_row(row)):
+        if row and request.method == "GET" and (cause := _of_a_row(row)):
             return cause
-        patchable.append(Gap(page, wish, way, was_tried=row is not None))
+        patchable.append(Gap(page, request, way, was_tried=row is not None))
         if row and row.state == "failed":
             return "gap", f"fetching it failed: {row.reason}"
-        instead = ", and replay gave a capture of a similar URL instead" if wish.is_archived else ""
+        instead = ", and replay gave a capture of a similar URL instead" if request.is_archived else ""
         return "gap", f"it was not captured{instead}"
 
-    def _second_try(self, wish: Wish) -> list[Gap]:
+    def _second_try(self, request: ReplayRequest) -> list[Gap]:
         """A captured error that may be temporary is not a gap, but a patch fetches the URL again."""
-        way = self._scope.follow(wish.url, Hop.EMBED, self._page.way, (self._page.url,))
-        return [] if isinstance(way, Refusal) else [Gap(self._page, wish, way, was_tried=True)]
+        way = self._scope.follow(request.url, Hop.EMBED, self._page.way, (self._page.url,))
+        return [] if isinstance(way, Refusal) else [Gap(self._page, request, way, was_tried=True)]
 
     def _on_record(self, url: str) -> tuple[Any, str | None]:
         launch_id = self._seed.launch_id
@@ -123,16 +130,16 @@ class Causes:
         )
 
 
-def _of_a_capture(wish: Wish, hit: Hit) -> tuple[Kind, str] | None:
-    if wish.is_move:
+def _of_a_capture(request: ReplayRequest, hit: Hit) -> tuple[Kind, str] | None:
+    if request.is_move:
         return None
-    if wish.status is None:
+    if request.status is None:
         return "replay", "it was captured, but the page asked the live web for it"
-    if wish.status < 400:
+    if request.status < 400:
         return None
-    if wish.is_archived and wish.status != 416:
-        return "origin", f"the origin itself answered {wish.status}"
-    return "replay", f"it is in {hit.filename}, but replay answered {wish.status}"
+    if request.is_archived and request.status != 416:
+        return "origin", f"the origin itself answered {request.status}"
+    return "replay", f"it is in {hit.filename}, but replay answered {request.status}"
 
 
 def _of_a_row(row: Any) -> tuple[Kind, str] | None:

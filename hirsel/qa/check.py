@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 _BEAT_EVERY = 1.0
 
 
-def carry_out(
+def run_check(
     settings: Settings,
     launch_id: int,
     run: Run,
@@ -105,7 +105,7 @@ class _Check:
             self._count(page, result, findings)
 
         if team:
-            self._see_through(team)  # an earlier patch may have been interrupted
+            self._run_patch(team)  # an earlier patch may have been interrupted
         self._say(f"Replaying {tally.sample}.")
         inspector.inspect(pages, hear, self._stop)
         tally.gaps_before = tally.gaps if team else None
@@ -115,7 +115,7 @@ class _Check:
                 return
             tally.rounds += 1
             self._queue(gaps)
-            self._see_through(team)
+            self._run_patch(team)
             with self._services.db.read() as tx:
                 pages = sample.load(tx, self._launch_id, list(self._lacking))
             inspector.inspect(pages, hear, self._stop)
@@ -139,7 +139,7 @@ class _Check:
         tally.patched = len(self._pages_lacking) - tally.gaps
 
     def _new_gaps(self) -> list[Gap]:
-        found = {gap.wish.identity: gap for each in self._lacking.values() for gap in each.patchable}
+        found = {gap.request.identity: gap for each in self._lacking.values() for gap in each.patchable}
         return [gap for identity, gap in found.items() if identity not in self._tried]
 
     def _queue(self, gaps: list[Gap]) -> None:
@@ -149,10 +149,10 @@ class _Check:
             launches.attend(tx, launch.id)
             return queue_gaps(tx, launch, gaps)
 
-        self._tried.update(gap.wish.identity for gap in gaps)
+        self._tried.update(gap.request.identity for gap in gaps)
         self._say(f"Round {self._tally.rounds}: {steer(self._services, self._run.job, change).detail}")
 
-    def _see_through(self, team: Team) -> None:
+    def _run_patch(self, team: Team) -> None:
         with self._services.db.read() as tx:
             launch = launches.get(tx, self._launch_id)
         if launch.ended_at is not None:
@@ -196,7 +196,7 @@ def _heartbeat(
     def beat() -> None:
         while not over.wait(_BEAT_EVERY):
             with suppress(TransientError), services.db.write(durable=False) as tx:
-                if not (store.keep_going(tx, run.id, structs.replace(tally)) and is_wanted()):
+                if not (store.save_progress(tx, run.id, structs.replace(tally)) and is_wanted()):
                     stop.set()
 
     thread = threading.Thread(target=beat, daemon=True)

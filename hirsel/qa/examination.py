@@ -46,7 +46,7 @@ class Examination:
     async def _fault_in(self, replayed: Replayed) -> ReplayFault | None:
         if not (seen := replayed.seen):
             return ReplayFault("not_replayed", replayed.error or "the browser failed")
-        own = next((wish for wish in replayed.wishes if wish.key == cdx_key(self._page.url)), None)
+        own = next((request for request in replayed.requests if request.key == cdx_key(self._page.url)), None)
         if own and not own.is_archived:
             return ReplayFault("not_replayed", f"replay answered {own.status} for the page itself")
         if seen.moved_to:  # the page navigated away, so a reader would not see it

@@ -80,14 +80,14 @@ class Inspector:
         replayed: Replayed,
         fault: ReplayFault | None,
     ) -> tuple[PageResult, Findings]:
-        findings = Causes(self._services, page).explain(replayed.wishes)
+        findings = Causes(self._services, page).explain(replayed.requests)
         fault = fault or unserved(findings.missing)
         result = PageResult(
             url=page.url,
             title=page.title,
             timestamp=page.timestamp,
             capture_id=page.capture_id,
-            requests=len(replayed.wishes),
+            requests=len(replayed.requests),
             gaps=len(findings.gaps),
             missing=findings.missing,
             cause=fault.cause if fault else None,

@@ -38,14 +38,16 @@ def queue_gaps(tx: Tx, launch: Launch, gaps: Sequence[Gap]) -> Effect:
     restart(tx, launch, seed_ids)
     owners = seeds.load(tx, seed_ids)
     candidates = [
-        Candidate.of(owners[page.seed_id], wish.url, way, page.url, headers=wish.headers, forced=was_tried)
-        for page, wish, way, was_tried in gaps
-        if wish.method == "GET"
+        Candidate.of(
+            owners[page.seed_id], request.url, way, page.url, headers=request.headers, forced=was_tried
+        )
+        for page, request, way, was_tried in gaps
+        if request.method == "GET"
     ]
     again = admit(tx, launch.id, candidates).to_extract
     # Only the page's own script can say what a POST should carry now, so the page is rendered.
     posting = {
-        gap.page for gap in gaps if gap.wish.method != "GET" and not owners[gap.page.seed_id].stopped_by
+        gap.page for gap in gaps if gap.request.method != "GET" and not owners[gap.page.seed_id].stopped_by
     }
     for page in posting:
         seed = owners[page.seed_id]

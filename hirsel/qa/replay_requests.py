@@ -5,7 +5,7 @@ from msgspec import Struct
 from hirsel.shared.web.cache_busters import without_cache_busters
 
 
-class Wish(Struct, kw_only=True):
+class ReplayRequest(Struct, kw_only=True):
     url: str  # as the live page would have asked for it
     key: str  # the index key, which includes the body of a POST
     method: str = "GET"

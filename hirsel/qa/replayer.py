@@ -9,7 +9,7 @@ from msgspec import Struct
 from playwright.async_api import Error
 
 from hirsel.qa.originals import Unrewritten, is_a_record, pass_on
-from hirsel.qa.replay_requests import Wish
+from hirsel.qa.replay_requests import ReplayRequest
 from hirsel.qa.sample import SampledPage
 from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import RenderFailed, Seen, drive
@@ -17,14 +17,14 @@ from hirsel.shared.capture.browser.proxy import Answer, Asked, Handler, Proxy
 from hirsel.shared.web.urls import cdx_key, resolve, split
 from hirsel.shared.web.warc.request_keys import read_request, request_key
 
-MOST_WISHES = 5000  # of one page
+MOST_REQUESTS = 5000  # of one page
 _TRIES = 2  # a page is tried again if the browser crashes
 _TYPES = {"empty": "fetch", "iframe": "frame"}
 _TELLING_HEADERS = ("Accept", "X-Requested-With")
 
 
 class Replayed(Struct):
-    wishes: list[Wish]
+    requests: list[ReplayRequest]
     seen: Seen | None = None
     error: str | None = None
 
@@ -33,7 +33,7 @@ class _Gate:
     """A proxy handler that forwards only requests for replay, and records every request."""
 
     def __init__(self, client: httpx.AsyncClient, collection_url: str) -> None:
-        self.wishes: dict[str, Wish] = {}
+        self.requests: dict[str, ReplayRequest] = {}
         self._client = client
         self._origin = f"http://{urlsplit(collection_url).netloc}/"
         self._in_replay = re.compile(rf"{re.escape(collection_url)}(?:\d*(?:[a-z]{{2,4}}_)?/)?(.*)")
@@ -47,14 +47,14 @@ class _Gate:
         return resolve(f"http:{found[1]}" if found[1].startswith("//") else found[1])
 
     async def __call__(self, asked: Asked, answer: Answer) -> None:
-        wish = self._wish(asked)
+        request = self._request_for(asked)
         if asked.url.startswith(self._origin):
             with suppress(httpx.HTTPError, httpx.InvalidURL):
-                await self._forward(asked, answer, wish)
-        elif wish:
-            self._note(wish)
+                await self._forward(asked, answer, request)
+        elif request:
+            self._note(request)
 
-    def _wish(self, asked: Asked) -> Wish | None:
+    def _request_for(self, asked: Asked) -> ReplayRequest | None:
         if asked.method == "OPTIONS" or not (url := self.original(asked.url)):
             return None
         if split(url).target == "/favicon.ico":  # Chromium asks for this of its own accord
@@ -63,24 +63,28 @@ class _Gate:
         query = read_request([head.encode("latin-1"), asked.body]).query
         method = "GET" if asked.method == "HEAD" else asked.method
         aim = asked.header("sec-fetch-dest") or "other"
-        wish = Wish(url=url, key=request_key(url, method, query), method=method, type=_TYPES.get(aim, aim))
-        if wish.type == "fetch":
-            wish.headers = {name: value for name in _TELLING_HEADERS if (value := asked.header(name.lower()))}
-        return wish
+        request = ReplayRequest(
+            url=url, key=request_key(url, method, query), method=method, type=_TYPES.get(aim, aim)
+        )
+        if request.type == "fetch":
+            request.headers = {
+                name: value for name in _TELLING_HEADERS if (value := asked.header(name.lower()))
+            }
+        return request
 
-    def _note(self, wish: Wish) -> None:
-        known = self.wishes.get(wish.identity)
-        if (known is None and len(self.wishes) < MOST_WISHES) or (known and not known.is_archived):
-            self.wishes[wish.identity] = wish
+    def _note(self, request: ReplayRequest) -> None:
+        known = self.requests.get(request.identity)
+        if (known is None and len(self.requests) < MOST_REQUESTS) or (known and not known.is_archived):
+            self.requests[request.identity] = request
 
-    async def _forward(self, asked: Asked, answer: Answer, wish: Wish | None) -> None:
+    async def _forward(self, asked: Asked, answer: Answer, request: ReplayRequest | None) -> None:
         headers = [(name.encode(), value.encode("latin-1")) for name, value in asked.headers]
-        request = httpx.Request(asked.method, asked.url, headers=headers, content=asked.body)
-        reply = await self._client.send(request, stream=True)
+        forwarded = httpx.Request(asked.method, asked.url, headers=headers, content=asked.body)
+        reply = await self._client.send(forwarded, stream=True)
         try:
-            if wish:
-                wish.status, wish.is_archived = reply.status_code, is_a_record(reply)
-                self._note(wish)
+            if request:
+                request.status, request.is_archived = reply.status_code, is_a_record(reply)
+                self._note(request)
             await pass_on(reply, answer, [])
         finally:
             await reply.aclose()
@@ -105,9 +109,9 @@ async def replay_page(
             replayed.error = failure.reason
             if not failure.crashed:
                 break
-    replayed.wishes = list(gate.wishes.values())
+    replayed.requests = list(gate.requests.values())
     if replayed.seen and replayed.seen.moved_to and (url := gate.original(replayed.seen.moved_to)):
-        replayed.wishes.append(Wish(url=url, key=cdx_key(url), type="document", is_move=True))
+        replayed.requests.append(ReplayRequest(url=url, key=cdx_key(url), type="document", is_move=True))
     return replayed
 
 

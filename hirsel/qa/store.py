@@ -34,14 +34,14 @@ def begin(tx: Tx, launch_id: int, options: Options, tally: Tally) -> Run:
     return _run(tx, tx.one(f"{_RUNS} WHERE r.id = :id", id=run_id))
 
 
-def keep_going(tx: Tx, run_id: int, tally: Tally) -> bool:
+def save_progress(tx: Tx, run_id: int, tally: Tally) -> bool:
     """Saves a check's progress. Returns False if it has been cancelled, or its job deleted."""
     sql = "UPDATE qa_runs SET tally = :tally, seen_at = :now WHERE id = :id AND state = 'running'"
     return bool(tx.run(sql, id=run_id, tally=to_json(tally), now=tx.now))
 
 
 def end(tx: Tx, run_id: int, state: State, tally: Tally) -> None:
-    keep_going(tx, run_id, tally)
+    save_progress(tx, run_id, tally)
     _close(tx, run_id, state)
 
 

@@ -36,7 +36,7 @@ def qa(
 ) -> None:
     """Replay a job's pages, and list or fetch what they lack."""
     from hirsel.qa import store
-    from hirsel.qa.check import carry_out
+    from hirsel.qa.check import run_check
     from hirsel.qa.model import Options
     from hirsel.qa.preparation import prepare
     from hirsel.shared.base.signals import stop_on
@@ -57,7 +57,7 @@ def qa(
     if not last:
         log_as("qa", logging.WARNING, services.settings)
         stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-        carry_out(services.settings, launch.id, run, stop, tell=_tell)
+        run_check(services.settings, launch.id, run, stop, tell=_tell)
     with installation(folder) as services:
         run = _show(services, run.id, as_json)
     if run.state != "finished" and not last:
