@@ -28,7 +28,7 @@ _SHORTEST_REST = 0.1
 _LONGEST_REST = 2.0
 
 
-def see_through(
+def advance_all(
     services: Services,
     package_ids: Collection[int],
     stop: threading.Event,

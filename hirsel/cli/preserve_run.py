@@ -25,7 +25,7 @@ _CARRY_ON = "Once that is mended, run the same command to carry on."
 
 
 @dataclass(frozen=True)
-class Wishes:
+class PreserveOptions:
     store: str | None = None
     delete_local: bool = False
     accept_losses: bool = False
@@ -44,9 +44,9 @@ def statuses(services: Services, job_id: str | None) -> list[PackageStatus]:
     return found[::-1]
 
 
-def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[PackageStatus]:
+def preserve(services: Services, source: str | Path, options: PreserveOptions) -> list[PackageStatus]:
     """Preserves a job, given by its id or a Heritrix folder. It is safe to kill at any moment."""
-    from hirsel.cli.preservation_chain import see_through  # slow, and `--status` does without it
+    from hirsel.cli.preservation_chain import advance_all  # slow, and `--status` does without it
 
     logging.getLogger("hirsel.shared.preservation").setLevel(logging.CRITICAL)  # we print the errors
     logging.getLogger(repairs.__name__).setLevel(logging.WARNING)
@@ -55,41 +55,41 @@ def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[Pac
         if isinstance(source, str) and not known:
             launches.latest(tx, source)
     folders = checkpoints_in(source) if isinstance(source, Path) else []
-    address = wishes.store
+    address = options.store
     if address is None:
         address = services.settings.preservation.store or (known[-1].store if known else None)
     if address is None:
         raise InputError(NO_STORE)
-    store = store_for_writing(services, address, afresh=wishes.accept_losses)
+    store = store_for_writing(services, address, afresh=options.accept_losses)
     _warn_of_strays(store)
     if isinstance(source, str):
         with services.db.write() as tx:
-            requests.checkpoint_job(tx, source, store.address, delete_local=wishes.delete_local)
+            requests.checkpoint_job(tx, source, store.address, delete_local=options.delete_local)
             chosen = requests.of_job(tx, source)
     else:
-        chosen = [adopt(services, each, store.address, delete_local=wishes.delete_local) for each in folders]
+        chosen = [adopt(services, each, store.address, delete_local=options.delete_local) for each in folders]
     with services.db.read() as tx:
         needed = copies.with_originals(tx, chosen)
     copied: set[int] = set()
-    problems = _each(needed, wishes, partial(_settle, services, store, wishes, copied))
-    chosen = [_take_up(services, package, wishes) for package in chosen]
-    if wishes.detach:
+    problems = _each(needed, options, partial(_settle, services, store, options, copied))
+    chosen = [_take_up(services, package, options) for package in chosen]
+    if options.detach:
         requests.hand_to_agents(services, chosen)
     else:
-        tell = (lambda package: None) if wishes.quiet else _tell
+        tell = (lambda package: None) if options.quiet else _tell
         with services.db.read() as tx:
             unfinished = [each for each in copies.with_originals(tx, chosen) if not each.is_written]
         ids = {each.id for each in (*chosen, *unfinished)}
-        chosen = see_through(services, ids, wishes.stop, wishes.patience, tell)
+        chosen = advance_all(services, ids, options.stop, options.patience, tell)
     with services.db.read() as tx:
         needed = [each for each in copies.with_originals(tx, chosen) if each.store != store.address]
     needed = [each for each in needed if each.id not in copied]
-    problems = _each(needed, wishes, partial(_copy, services, store, wishes)) | problems
+    problems = _each(needed, options, partial(_copy, services, store, options)) | problems
     if isinstance(source, Path):
         _warn_of_later_warcs(services, chosen)
-    _warn_of_kept_files(services, chosen if wishes.delete_local and not wishes.detach else [])
+    _warn_of_kept_files(services, chosen if options.delete_local and not options.detach else [])
     lines = [f"{name} is not all in {store.address}. {problem}" for name, problem in problems.items()]
-    if lines and not wishes.accept_losses:
+    if lines and not options.accept_losses:
         raise HirselError("\n".join([*lines, _CARRY_ON]))
     for line in lines:
         warn(line)
@@ -97,15 +97,15 @@ def preserve(services: Services, source: str | Path, wishes: Wishes) -> list[Pac
         return [status_of(tx, packages.get(tx, package.id)) for package in chosen]
 
 
-def _each(chosen: list[Package], wishes: Wishes, act: Callable[[Package], None]) -> dict[str, str]:
+def _each(chosen: list[Package], options: PreserveOptions, act: Callable[[Package], None]) -> dict[str, str]:
     """Calls `act` on each package, waiting for any that is busy. Returns the errors by package name."""
     problems = {}
     for package in chosen:
-        while not wishes.stop.is_set():
+        while not options.stop.is_set():
             try:
                 act(package)
             except copies.Busy:
-                wishes.stop.wait(0.2)
+                options.stop.wait(0.2)
                 continue
             except HirselError as error:
                 problems[package.name] = str(error)
@@ -113,32 +113,34 @@ def _each(chosen: list[Package], wishes: Wishes, act: Callable[[Package], None])
     return problems
 
 
-def _settle(services: Services, store: Store, wishes: Wishes, copied: set[int], package: Package) -> None:
+def _settle(
+    services: Services, store: Store, options: PreserveOptions, copied: set[int], package: Package
+) -> None:
     if package.store == store.address:
-        copies.restore(services, package, rehash=wishes.rehash)
+        copies.restore(services, package, rehash=options.rehash)
     elif copies.is_troubled(services, package):
         copies.move(services, package, store)
         warn(f"{package.name} is not whole in {package.store}, so its store is now {store.address}.")
     else:
-        copies.restore(services, package, rehash=wishes.rehash, spares=[store])  # replay reads it
+        copies.restore(services, package, rehash=options.rehash, spares=[store])  # replay reads it
         if package.is_written:
             with suppress(repairs.NoGoodCopy):  # a later step may remake it, and `_copy` runs after
-                copies.copy(services, package, store, rehash=wishes.rehash)
+                copies.copy(services, package, store, rehash=options.rehash)
                 copied.add(package.id)
 
 
-def _copy(services: Services, store: Store, wishes: Wishes, package: Package) -> None:
+def _copy(services: Services, store: Store, options: PreserveOptions, package: Package) -> None:
     if not package.is_written:
         why = package.stopped or package.waiting or ""
         raise HirselError(f"It must first be finished in {package.store}. {why}".strip())
-    copies.copy(services, package, store, rehash=wishes.rehash)
+    copies.copy(services, package, store, rehash=options.rehash)
 
 
-def _take_up(services: Services, package: Package, wishes: Wishes) -> Package:
+def _take_up(services: Services, package: Package, options: PreserveOptions) -> Package:
     with services.db.write() as tx:
-        if wishes.delete_local:
+        if options.delete_local:
             packages.update(tx, package.id, delete_local=True)
-        if wishes.accept_losses and packages.get(tx, package.id).stage != stages.DONE:
+        if options.accept_losses and packages.get(tx, package.id).stage != stages.DONE:
             packages.update(tx, package.id, accept_losses=True)
         return requests.take_up(tx, packages.get(tx, package.id))
 
@@ -209,7 +211,7 @@ def require_success(services: Services, found: list[PackageStatus]) -> None:
 
 def preserve_after_crawl(services: Services, job_id: str, stop: threading.Event) -> None:
     """Preserves a job that has just been crawled. A failure is only a warning, since the crawl succeeded."""
-    wishes = Wishes(
+    options = PreserveOptions(
         delete_local=services.settings.preservation.delete_local,
         patience=10,
         quiet=True,
@@ -217,7 +219,7 @@ def preserve_after_crawl(services: Services, job_id: str, stop: threading.Event)
         rehash=False,  # or each crawl would end by reading all the crawls before it
     )
     try:
-        found = preserve(services, job_id, wishes)
+        found = preserve(services, job_id, options)
         require_success(services, found)
     except HirselError as error:
         warn(f"it is not yet preserved; see `hirsel preserve --status`. {str(error).splitlines()[0]}")

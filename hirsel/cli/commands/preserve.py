@@ -47,10 +47,10 @@ def preserve(
         if status:
             found = preserve_run.statuses(services, job)
         else:
-            wishes = preserve_run.Wishes(
+            options = preserve_run.PreserveOptions(
                 store, delete_local, accept_losses, detach, wait, quiet=as_json, rehash=not quick
             )
-            found = preserve_run.preserve(services, heritrix or str(job), wishes)
+            found = preserve_run.preserve(services, heritrix or str(job), options)
         if as_json:
             say_json({"packages": found})
         else:
