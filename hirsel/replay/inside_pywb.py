@@ -46,7 +46,7 @@ sys.modules["hirsel"].__path__ = [str(Path(__file__).parents[1])]
 from hirsel.replay.pywb_scripts import Application, rewrite_scripts_in
 from hirsel.shared.web.cache_busters import without_cache_busters
 
-ORDERS = json.load(sys.stdin)
+SETTINGS = json.load(sys.stdin)
 CLOSEST_CAPTURES = 100
 MOST_NEIGHBOURS = 5000  # captures of one path that are searched for a URL with another cache-buster
 TIMEOUT = 60
@@ -57,7 +57,7 @@ Headers = list[tuple[str, str]]
 
 server = requests.Session()
 server.trust_env = False
-server.headers["Authorization"] = f"Bearer {ORDERS['key']}"  # in a URL, error pages would show it
+server.headers["Authorization"] = f"Bearer {SETTINGS['key']}"  # in a URL, error pages would show it
 
 
 class LiveIndex(BaseIndexSource):  # type: ignore[misc]
@@ -75,10 +75,10 @@ class LiveIndex(BaseIndexSource):  # type: ignore[misc]
                 "closest": sec_to_timestamp(timestamp_to_sec(params["closest"])),
                 "limit": CLOSEST_CAPTURES,
             }
-            return iter(list(self._ask(query)) or self._twins(params["key"].decode()))
+            return iter(list(self._ask(query)) or self._cache_buster_matches(params["key"].decode()))
         return self._ask(query)
 
-    def _twins(self, key: str) -> list[Any]:
+    def _cache_buster_matches(self, key: str) -> list[Any]:
         """Captures that differ from `key` only by a cache-buster. pywb's fuzzy match would accept any query."""
         if (wanted := without_cache_busters(key)) == key:
             return []
@@ -92,7 +92,7 @@ class LiveIndex(BaseIndexSource):  # type: ignore[misc]
         return twins
 
     def _ask(self, query: dict[str, Any]) -> Iterator[Any]:
-        answer = server.get(f"{ORDERS['server']}/cdx", params=query, stream=True, timeout=TIMEOUT)
+        answer = server.get(f"{SETTINGS['server']}/cdx", params=query, stream=True, timeout=TIMEOUT)
         if not answer.ok:
             with answer:
                 if answer.status_code == 400:  # what was typed is no URL
@@ -148,7 +148,7 @@ def manifest_form(record: Any, url: str) -> str | None:
     return "dash" if "dash" in declared or path.endswith(".mpd") else None
 
 
-def measured(record: Any) -> int:
+def body_length(record: Any) -> int:
     """Works out a record's body length. Without one pywb serves no ranges, and a player cannot seek."""
     headers = record.http_headers
     is_chunked = "chunked" in headers.get_header("Transfer-Encoding", "").lower()
@@ -179,7 +179,7 @@ def narrow_every_manifest() -> None:
         if start == 0 and not end and manifest_form(record, wb_url.url):
             return None
         if start is not None and record.http_headers.get_statuscode() == "200":
-            length = measured(record)
+            length = body_length(record)
             end = min(end, length - 1) if end else end  # pywb refuses a range that runs past the end
         return usual_range(app, record, wb_url, start, end)
 
@@ -200,7 +200,7 @@ def mark_every_record() -> None:
 
 def confine_to(*ports: int) -> None:
     """Blocks connections to anything but the archive, in case something in pywb tries the live web."""
-    hosts = {"localhost", "127.0.0.1", "::1", urlsplit(ORDERS["server"]).hostname}
+    hosts = {"localhost", "127.0.0.1", "::1", urlsplit(SETTINGS["server"]).hostname}
 
     def check(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "socket.connect" and not (arguments[1][0] in hosts and arguments[1][1] in ports):
@@ -215,9 +215,9 @@ def refusal(environ: dict[str, Any]) -> str | None:
     # Refuse path traversal: the data folder is just above, and some pywb releases allow it.
     if environ["PATH_INFO"].startswith("/static/") and re.search(r"\.\.|//|%", environ["PATH_INFO"]):
         return "That is not one of pywb's files."
-    if ORDERS["allowed"]:
+    if SETTINGS["allowed"]:
         client = ip_address(environ["REMOTE_ADDR"].removeprefix("::ffff:").partition("%")[0])
-        ranges = ("127.0.0.1", "::1", *ORDERS["allowed"])
+        ranges = ("127.0.0.1", "::1", *SETTINGS["allowed"])
         return None if any(client in ip_network(each) for each in ranges) else "Replay is not open to you."
     # DNS rebinding: a live page could point its own name at loopback, and so read the archive.
     try:
@@ -265,16 +265,16 @@ def main() -> None:
     responseloader.ResolvingLoader = RevisitLoader
     narrow_every_manifest()
     mark_every_record()
-    collection = {"index": "hirsel", "archive_paths": f"{ORDERS['server']}/warcs/"}
-    config = {"collections": {ORDERS["collection"]: collection}, "enable_auto_colls": False}
-    config["framed_replay"] = ORDERS["framed"]
+    collection = {"index": "hirsel", "archive_paths": f"{SETTINGS['server']}/warcs/"}
+    config = {"collections": {SETTINGS["collection"]: collection}, "enable_auto_colls": False}
+    config["framed_replay"] = SETTINGS["framed"]
     pywb = FrontEndApp(config_file=os.devnull, custom_config=config)
-    confine_to(pywb.warcserver_server.port, urlsplit(ORDERS["server"]).port)
+    confine_to(pywb.warcserver_server.port, urlsplit(SETTINGS["server"]).port)
     pywb.warcserver_server.server.log = Path(os.devnull).open("w")  # noqa: SIM115 (what people read is not logged)
-    listener = socket.socket(fileno=ORDERS["listener"])
+    listener = socket.socket(fileno=SETTINGS["listener"])
     application = guarded(rewrite_scripts_in(pywb))
     WSGIServer(listener, application, handler_class=RequestURIWSGIHandler, log=None).start()
-    while os.getppid() == ORDERS["parent"]:
+    while os.getppid() == SETTINGS["parent"]:
         gevent.sleep(0.5)
 
 

@@ -56,7 +56,7 @@ class Replay:
         self.url = f"{url_of(listener)}/{COLLECTION}/"
         self._python, self._listener, self._folder = python, listener, folder
         self._log = folder / "pywb.log"
-        self._orders = {
+        self._pywb_settings = {
             "parent": os.getpid(),
             "listener": listener.fileno(),
             "collection": COLLECTION,
@@ -112,5 +112,5 @@ class Replay:
                 start_new_session=True,  # Ctrl-C must reach only the parent
             )
         assert self._process.stdin
-        with suppress(BrokenPipeError), self._process.stdin as orders:
-            orders.write(json.dumps(self._orders).encode())
+        with suppress(BrokenPipeError), self._process.stdin as pipe:
+            pipe.write(json.dumps(self._pywb_settings).encode())
