@@ -79,7 +79,7 @@ class Crawl:
         self._page: list[Capture] = []  # in reverse order, for pop()
         try:
             self._services = self._resources.enter_context(open_services(settings))
-            self._crew, launch_id = self._start(job)
+            self._process, launch_id = self._start(job)
             with self._services.db.read() as tx:
                 self._launch = launches.get(tx, launch_id)
         except BaseException:
@@ -121,7 +121,7 @@ class Crawl:
     def wait(self) -> Report:
         """Waits for the crawl to end, skips the remaining captures, and returns the report."""
         if self._finalizer.alive:
-            self._crew.wait()
+            self._process.wait()
             self._after, self._page = 2**62, []
             next(self, None)
         return self.report()
@@ -145,25 +145,25 @@ class Crawl:
 
     def _start(self, job: Job) -> tuple["subprocess.Popen[bytes]", int]:
         """Starts a new interpreter. A fork is unsafe with threads, and multiprocessing would rerun the script."""
-        crew = subprocess.Popen(
-            [sys.executable, "-P", "-m", "hirsel.library.crew"],
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "hirsel.library.crawl_process"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             start_new_session=True,  # Ctrl-C is the caller's to handle
         )
-        self._resources.callback(_dismiss, crew)
-        assert crew.stdin
+        self._resources.callback(_stop, process)
+        assert process.stdin
         with suppress(BrokenPipeError):
-            pickle.dump((self._settings, job), crew.stdin)
-            crew.stdin.flush()
-        word = _word_from(crew)
-        if isinstance(word, HirselError):
-            raise word
-        return crew, word
+            pickle.dump((self._settings, job), process.stdin)
+            process.stdin.flush()
+        message = _message_from(process)
+        if isinstance(message, HirselError):
+            raise message
+        return process, message
 
     def _look(self) -> None:
-        has_left = self._crew.poll() is not None  # checked before the read, so that no capture is missed
+        has_left = self._process.poll() is not None  # checked before the read, so that no capture is missed
         with self._services.db.read() as tx:
             head = capture_reader.head_of(tx, self._launch.id)
         if head and self._after < head.last_id:
@@ -174,20 +174,20 @@ class Crawl:
         elif not has_left:
             time.sleep(_LOOK_EVERY)
         else:
-            word = None if head and head.ended else _word_from(self._crew)
+            message = None if head and head.ended else _message_from(self._process)
             self.close()
-            if isinstance(word, HirselError):
-                raise word
+            if isinstance(message, HirselError):
+                raise message
 
 
-def _word_from(crew: "subprocess.Popen[bytes]") -> int | HirselError:
+def _message_from(process: "subprocess.Popen[bytes]") -> int | HirselError:
     """Reads the child's next message: first the launch id, and an error whenever the crawl fails."""
-    assert crew.stdout
+    assert process.stdout
     try:
-        word: int | HirselError = pickle.load(crew.stdout)
+        message: int | HirselError = pickle.load(process.stdout)
     except EOFError:
         return HirselError("The crawl's agents were stopped before its end. Crawl again to carry on.")
-    return word
+    return message
 
 
 def _release(resources: ExitStack, owner: int) -> None:
@@ -195,10 +195,10 @@ def _release(resources: ExitStack, owner: int) -> None:
         resources.close()
 
 
-def _dismiss(crew: "subprocess.Popen[bytes]") -> None:
-    with suppress(BrokenPipeError), crew:
-        crew.terminate()
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(BrokenPipeError), process:
+        process.terminate()
         try:
-            crew.wait(_STOPPING_TIME)
+            process.wait(_STOPPING_TIME)
         except subprocess.TimeoutExpired:
-            crew.kill()  # its agents exit when it dies
+            process.kill()  # its agents exit when it dies

@@ -18,9 +18,9 @@ def main() -> None:
     settings, job = pickle.load(sys.stdin.buffer)
     lifeline = os.dup(sys.stdin.fileno())
 
-    def tell(word: int | HirselError) -> None:
+    def tell(message: int | HirselError) -> None:
         with suppress(BrokenPipeError):
-            os.write(caller, pickle.dumps(word))
+            os.write(caller, pickle.dumps(message))
 
     def follow_caller() -> None:
         os.read(lifeline, 1)  # returns when the caller exits, however it dies
