@@ -12,7 +12,7 @@ from hirsel.shared.jobs.inputs import Inputs, file_name
 from hirsel.shared.jobs.policy_files import PolicyLibrary
 from hirsel.shared.jobs.reference_shapes import Reference, check_script, check_secret
 from hirsel.shared.jobs.shapes import BAD, Values
-from hirsel.shared.runtime.settings.logins import variable
+from hirsel.shared.runtime.settings import variable
 
 _FILE_KEYS = {"behavior_file": "behavior", "cookie_file": "cookies"}
 _KEYS = frozenset({"username", "password", "behavior", "cookies", "trusted_certificates", *_FILE_KEYS})

@@ -9,7 +9,8 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.terminal import require_utf8
 from hirsel.shared.runtime.settings import Settings
-from hirsel.shared.runtime.settings.stores import StoresSettings
+from hirsel.shared.runtime.settings.groups import StoresSettings
+from hirsel.shared.runtime.settings.readers import readers_of
 from hirsel.shared.runtime.stores.folder import FolderStore
 from hirsel.shared.runtime.stores.store import Store
 
@@ -93,7 +94,7 @@ def _s3(url: SplitResult, root: str, settings: StoresSettings) -> Store:
         raise InputError("S3's address needs a bucket's name, as in s3://bucket/path.")
     options = _options(url, "endpoint", "region")
     try:
-        chosen = {name: StoresSettings.READERS[f"s3_{name}"](value) for name, value in options.items()}
+        chosen = {name: readers_of(StoresSettings)[f"s3_{name}"](value) for name, value in options.items()}
     except ValueError as error:
         raise InputError(f"In the store's address: {error}.") from None
     endpoint, region = chosen.get("endpoint", settings.s3_endpoint), chosen.get("region", settings.s3_region)

@@ -12,7 +12,7 @@ from hirsel.shared.preservation.access_indexes import Merged, Notice, merge_wait
 from hirsel.shared.preservation.bags import BadBag, unpack_bag, validate_bag
 from hirsel.shared.preservation.sorted_files import merge_into
 from hirsel.shared.runtime.settings import load_settings
-from hirsel.shared.runtime.settings.preservation import PreservationSettings
+from hirsel.shared.runtime.settings.groups import PreservationSettings
 from hirsel.shared.runtime.stores import open_store
 from tests.support.web import response
 
