@@ -1,6 +1,5 @@
 """Files into text, whichever program saved them."""
 
-import codecs
 import re
 from pathlib import Path
 
@@ -8,12 +7,8 @@ from hirsel.shared.base.problems import Mistake, Place
 
 MAX_FILE_BYTES = 256 * 2**20
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# With more code pages to choose from, the detector often takes valid UTF-8 for one of them.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
     b"%PDF": "a PDF",
@@ -25,7 +20,6 @@ _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060\xad]")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 _CODE_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # left by pasting from a chat or a wiki
-_HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 
 
 def read_file(path: Path) -> bytes:
@@ -62,44 +56,12 @@ def decode(content: bytes, at: Place) -> str:
 
 
 def _characters(content: bytes, at: Place) -> str:
-    wide = _wide_encoding(content)
-    try:
-        return content.decode(wide or "utf-8")
-    except UnicodeDecodeError as error:
-        if wide:
-            raise Mistake(f"is damaged {wide.upper()} text", "Save it again, as UTF-8.") from None
-        line = content.count(b"\n", 0, error.start) + 1
-    page = _code_page(content[: 2**20])
-    at.on(line).warn(f"is not UTF-8, and was read as {page}", "If accents look wrong, save it as UTF-8.")
-    # Line by line, since a list pasted together from two files may be in two encodings.
-    return "".join(_line_of(raw, page) for raw in content.splitlines(keepends=True))
-
-
-def _line_of(raw: bytes, code_page: str) -> str:
-    try:
-        return raw.decode()
-    except UnicodeDecodeError:
-        return raw.decode(code_page, errors="replace")
-
-
-def _wide_encoding(content: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    head = content[:4096]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) * 8 <= len(head):
-        return None
-    return "utf-16-be" if even > odd else "utf-16-le"
-
-
-def _code_page(sample: bytes) -> str:
-    """Western unless whole words are outside ASCII: detectors guess wildly from an accent or two."""
-    runs = _HIGH_BYTES.findall(sample)
-    if sum(len(run) >= 4 for run in runs) * 3 <= len(runs):
-        return "windows-1252"
     from charset_normalizer import from_bytes
 
-    pages = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "gbk", "cp949", "cp950"]
-    best = from_bytes(sample, cp_isolation=pages).best()
-    return best.encoding if best else "windows-1252"
+    # A "charset=" in the text is about some page, not about this file.
+    match = from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise Mistake("is not text in a known encoding", "Save it as UTF-8.")
+    if match.encoding == "cp1252":
+        at.warn("is not UTF-8, and was read as windows-1252", "If accents look wrong, save it as UTF-8.")
+    return str(match)
