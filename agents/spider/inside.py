@@ -1,12 +1,9 @@
 """The process in which a user's spider runs. Nothing else imports its code."""
 
 import inspect
-import os
-import resource
 import signal
 import traceback
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from importlib.metadata import entry_points
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -21,7 +18,6 @@ from hirsel.shared.web.urls import resolve
 
 MAX_YIELDS = 100_000
 MAX_YIELDED_BYTES = 8 * 2**20
-MAX_MEMORY = 4 * 2**30
 LOADING_SECONDS = 60
 
 _GRACE = 5  # seconds after its worker should have killed it
@@ -38,25 +34,21 @@ class _Unusable(Exception):
     """The spider broke its side of the contract."""
 
 
-def serve(name: str, descriptor: int, seconds: int) -> None:
+def serve(worker: Connection, name: str, seconds: str) -> None:
     """The alarms end it if it hangs once its worker has been killed."""
-    os.set_inheritable(descriptor, False)
-    with suppress(ValueError, OSError):  # the limit is lower already, or this system has none
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
-    with Connection(descriptor) as worker, suppress(EOFError, ConnectionError):
-        signal.alarm(LOADING_SECONDS + _GRACE)
-        try:
-            spider = _load(name)
-        except BaseException as error:
-            worker.send_bytes(msgspec.msgpack.encode(_failure(error)))
-            return
-        answer = Answer()
-        while True:
-            signal.alarm(0)
-            worker.send_bytes(msgspec.msgpack.encode(answer))
-            response = msgspec.msgpack.decode(worker.recv_bytes(), type=Response)
-            signal.alarm(seconds + _GRACE)
-            answer = answer_for(spider, response)
+    signal.alarm(LOADING_SECONDS + _GRACE)
+    try:
+        spider = _load(name)
+    except BaseException as error:
+        worker.send_bytes(msgspec.msgpack.encode(_failure(error)))
+        return
+    answer = Answer()
+    while True:
+        signal.alarm(0)
+        worker.send_bytes(msgspec.msgpack.encode(answer))
+        response = msgspec.msgpack.decode(worker.recv_bytes(), type=Response)
+        signal.alarm(int(seconds) + _GRACE)
+        answer = answer_for(spider, response)
 
 
 def _load(name: str) -> Any:

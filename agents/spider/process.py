@@ -1,31 +1,23 @@
 """A user's spider, kept in a process of its own so that a hang or a crash costs one page."""
 
-import os
-import signal
-import subprocess
-import sys
+import resource
 import threading
 import time
 from contextlib import closing, suppress
-from multiprocessing.connection import Connection, Pipe
-from pathlib import Path
+from multiprocessing.connection import Connection
 
 import msgspec
 
 from hirsel.agents.spider.api import Response
-from hirsel.agents.spider.inside import LOADING_SECONDS, Answer
+from hirsel.agents.spider.inside import LOADING_SECONDS, Answer, serve
 from hirsel.shared.base.errors import HirselError, InputError, TransientError
 from hirsel.shared.base.problems import Mistake
 from hirsel.shared.frontier.parses import Parsed
+from hirsel.shared.runtime.sandbox import Sandbox
 from hirsel.shared.runtime.spider_kinds import LINK, known
 from hirsel.shared.runtime.worker import STOP_CHECK
 
-_START = """import sys
-_, root, name, descriptor, seconds = sys.argv
-sys.path.append(root)
-from hirsel.agents.spider.inside import serve
-serve(name, int(descriptor), int(seconds))"""
-_STANDARD_ERROR = 2
+MAX_MEMORY = 4 * 2**30
 
 
 class SpiderFailed(HirselError):
@@ -39,7 +31,7 @@ class SpiderProcess:
         self._name = name
         self._seconds = seconds
         self._stop = stop
-        self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+        self._sandbox = Sandbox(serve, name, str(seconds), memory=(resource.RLIMIT_DATA, MAX_MEMORY))
 
     def parse(self, response: Response) -> Parsed:
         pipe = self.start()
@@ -52,11 +44,10 @@ class SpiderProcess:
 
     def start(self) -> Connection:
         """A spider that cannot be loaded is no page's fault, so its pages wait for it to be mended."""
-        if self._child and self._child[0].poll() is None:
-            return self._child[1]
-        self.close()
+        if running := self._sandbox.pipe:
+            return running
         try:
-            pipe = self._spawn()
+            pipe = self._sandbox.start()
             failure = self._answer(pipe, LOADING_SECONDS).failure
         except OSError as error:
             failure = str(error)
@@ -65,29 +56,8 @@ class SpiderProcess:
             raise TransientError(f"The spider {self._name} cannot be loaded: {failure}. Mend its package.")
         return pipe
 
-    def close(self) -> int | None:
-        """Returns the process's exit status."""
-        if self._child is None:
-            return None
-        (process, pipe), self._child = self._child, None
-        pipe.close()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)  # with whatever it started
-        return process.wait()
-
-    def _spawn(self) -> Connection:
-        ours, theirs = Pipe()
-        with theirs:
-            arguments = Path(__file__).parents[3], self._name, theirs.fileno(), self._seconds
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-u", "-c", _START, *map(str, arguments)],
-                stdin=subprocess.DEVNULL,
-                stdout=_STANDARD_ERROR,  # its print() must not land in a command's JSON
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # a Ctrl-C would pass for the page's fault
-            )
-        self._child = process, ours
-        return ours
+    def close(self) -> None:
+        self._sandbox.close()
 
     def _answer(self, pipe: Connection, seconds: float) -> Answer:
         deadline = time.monotonic() + seconds
@@ -101,7 +71,7 @@ class SpiderProcess:
         try:
             return msgspec.msgpack.decode(pipe.recv_bytes(), type=Answer)
         except (EOFError, OSError, msgspec.DecodeError):
-            return Answer(failure=f"its process ended with status {self.close()}")
+            return Answer(failure=f"its process ended with status {self._sandbox.close()}")
 
 
 def check_spider(name: str) -> None:

@@ -1,13 +1,12 @@
 """Named tokens for the API. Only their digests are kept."""
 
-import hashlib
 import re
-import secrets
 from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct
 
+from hirsel.server import hashed_keys
 from hirsel.shared.base.errors import Conflict, InputError, NotFound
 from hirsel.shared.base.problems import shown
 from hirsel.shared.runtime.db.database import Tx
@@ -29,21 +28,13 @@ def create(tx: Tx, name: str, access: Access) -> str:
         raise InputError("Name the holder with up to 100 letters, digits, spaces and . @ ' + -, such as ada.")
     if name.casefold() == OWNER:
         raise Conflict(f"{OWNER!r} stands for the server's own token. Choose another name.")
-    if tx.one("SELECT 1 FROM api_tokens WHERE name = :name", name=name):
+    if not (secret := hashed_keys.issue(tx, "api_tokens", name, may_write=access == "full")):
         raise Conflict(f"{name} has a token already. Revoke it first, or choose another name.")
-    secret = secrets.token_hex(24)
-    tx.run(
-        "INSERT INTO api_tokens (name, digest, may_write, added_at) VALUES (:name, :digest, :full, :now)",
-        name=name,
-        digest=digest_of(secret),
-        full=access == "full",
-        now=tx.now,
-    )
     return secret
 
 
 def revoke(tx: Tx, name: str) -> None:
-    if not (re.fullmatch(NAME, name) and tx.run("DELETE FROM api_tokens WHERE name = :name", name=name)):
+    if not (re.fullmatch(NAME, name) and hashed_keys.delete(tx, "api_tokens", name)):
         raise NotFound(f"There is no token named {shown(name)}. `hirsel token list` shows them.")
 
 
@@ -54,11 +45,6 @@ def listed(tx: Tx) -> list[ApiToken]:
 def with_digest(tx: Tx, digest: str) -> ApiToken | None:
     row = tx.one("SELECT name, may_write, added_at FROM api_tokens WHERE digest = :digest", digest=digest)
     return _token(*row) if row else None
-
-
-def digest_of(secret: str) -> str:
-    """A token is 192 random bits, so a slow hash would add nothing."""
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def _token(name: str, may_write: bool, added_at: float) -> ApiToken:

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from fastapi import Depends, HTTPException, Request
 from starlette.requests import HTTPConnection
 
-from hirsel.server import api_tokens
+from hirsel.server import api_tokens, hashed_keys
 from hirsel.server.read_keys import is_granted
 from hirsel.server.tickets import Tickets
 from hirsel.shared.archive.access_rules import RuleCache
@@ -113,7 +113,7 @@ def caller_of(connection: HTTPConnection) -> Caller | None:
 def caller_with(secret: str, context: Context) -> Caller | None:
     if hmac.compare_digest(secret.encode(errors="replace"), context.keyring.token.encode()):
         return Caller(api_tokens.OWNER, full=True)
-    digest = api_tokens.digest_of(secret)
+    digest = hashed_keys.digest_of(secret)
     with context.services.db.read() as tx:
         token = api_tokens.with_digest(tx, digest)
     return Caller(token.name, token.access == "full", digest) if token else None

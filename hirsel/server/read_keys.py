@@ -1,9 +1,8 @@
 """Keys that let an outside Wayback read the index and records. Only their digests are kept."""
 
 import re
-import secrets
 
-from hirsel.server.api_tokens import digest_of
+from hirsel.server import hashed_keys
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.runtime.db.database import Tx
 
@@ -15,20 +14,13 @@ def grant(tx: Tx, name: str) -> str:
         raise InputError(
             "Name the key with up to 100 letters, digits, dots and dashes, such as reading-room."
         )
-    if tx.one("SELECT 1 FROM read_keys WHERE name = :name", name=name):
+    if not (key := hashed_keys.issue(tx, "read_keys", name)):
         raise InputError(f"There is already a key named {name}. Revoke it first, or choose another name.")
-    key = secrets.token_hex(24)
-    tx.run(
-        "INSERT INTO read_keys (name, digest, added_at) VALUES (:name, :digest, :now)",
-        name=name,
-        digest=digest_of(key),
-        now=tx.now,
-    )
     return key
 
 
 def revoke(tx: Tx, name: str) -> None:
-    if not (_NAME.fullmatch(name) and tx.run("DELETE FROM read_keys WHERE name = :name", name=name)):
+    if not (_NAME.fullmatch(name) and hashed_keys.delete(tx, "read_keys", name)):
         raise InputError(f"There is no key named {name[:100]!r}. `hirsel access list` shows them.")
 
 
@@ -37,4 +29,7 @@ def key_names(tx: Tx) -> list[str]:
 
 
 def is_granted(tx: Tx, key: str) -> bool:
-    return tx.one("SELECT 1 FROM read_keys WHERE digest = :digest", digest=digest_of(key)) is not None
+    return (
+        tx.one("SELECT 1 FROM read_keys WHERE digest = :digest", digest=hashed_keys.digest_of(key))
+        is not None
+    )

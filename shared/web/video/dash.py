@@ -10,10 +10,8 @@ from lxml import etree
 
 from hirsel.shared.web.urls import resolve
 from hirsel.shared.web.video.dash_segments import Span, references
-from hirsel.shared.web.video.renditions import Cap, Group, Rendition, as_replayweb_in_dash, chosen
+from hirsel.shared.web.video.renditions import Cap, Group, Rendition, chosen
 from hirsel.shared.web.video.stream import LIVE, LIVE_SECONDS, MAX_PARTS, PROTECTED, Stream
-
-as_replayweb = as_replayweb_in_dash
 
 _ROOT = re.compile(r"<(?:[\w.-]+:)?MPD[\s>]")
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")

@@ -5,10 +5,8 @@ from typing import Any
 
 import m3u8
 
-from hirsel.shared.web.video.renditions import Cap, Group, Rendition, as_replayweb_in_hls, chosen
+from hirsel.shared.web.video.renditions import Cap, Group, Rendition, chosen
 from hirsel.shared.web.video.stream import LIVE, LIVE_SECONDS, PROTECTED, Stream
-
-as_replayweb = as_replayweb_in_hls
 
 _DEFINITION = re.compile(r'^#EXT-X-DEFINE:NAME="([\w-]+)",VALUE="([^"\n]{0,2000})"', re.MULTILINE)
 _VARIABLE = re.compile(r"\{\$([\w-]+)\}")
@@ -16,7 +14,7 @@ _LONGEST_REFERENCE = 8192
 
 
 class Manifest:
-    seconds = None  # a master playlist does not say
+    seconds: float | None = None  # a master playlist does not say
 
     def __init__(self, text: str) -> None:
         if not text.lstrip().startswith("#EXTM3U"):

@@ -1,11 +1,10 @@
 """Recognizes and reads video manifests, in HLS or DASH."""
 
 import re
-from importlib import import_module
 from typing import Protocol
 
 from hirsel.shared.web.urls import resolve
-from hirsel.shared.web.video.renditions import Cap, Group, best_cap
+from hirsel.shared.web.video.renditions import Cap, Group, as_replayweb_in_dash, as_replayweb_in_hls, best_cap
 from hirsel.shared.web.video.stream import MAX_MANIFEST_BYTES, MAX_PARTS, TOO_LONG, Form, Stream
 
 SNIFF_LENGTH = 2048
@@ -54,10 +53,14 @@ def form_of(media_type: str, url: str, head: bytes) -> Form | None:
 
 def parse(form: Form, data: bytes) -> Manifest:
     """May raise any exception for a malformed manifest. Each format's parser is imported when first needed."""
-    manifest: Manifest = import_module(f"hirsel.shared.web.video.{form}").Manifest(
-        data.decode("utf-8-sig", "replace")
-    )
-    return manifest
+    text = data.decode("utf-8-sig", "replace")
+    if form == "hls":
+        from hirsel.shared.web.video import hls
+
+        return hls.Manifest(text)
+    from hirsel.shared.web.video import dash
+
+    return dash.Manifest(text)
 
 
 def cap_for(form: Form, manifest: Manifest, most_lines: int, budget: float) -> Cap | None:
@@ -65,7 +68,7 @@ def cap_for(form: Form, manifest: Manifest, most_lines: int, budget: float) -> C
     if all(len(group) < 2 for group in manifest.groups):
         return None
     bandwidth = 8 * budget / (manifest.seconds or SECONDS_IF_UNKNOWN)
-    rule = import_module(f"hirsel.shared.web.video.{form}").as_replayweb
+    rule = as_replayweb_in_hls if form == "hls" else as_replayweb_in_dash
     return best_cap(manifest.groups, rule, most_lines * -(-most_lines * 16 // 9), bandwidth)
 
 

@@ -1,0 +1,75 @@
+"""A child process for code that may hang, crash or use too much memory. It is no security boundary."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+
+# The child must import the same Hirsel as we did, but nothing else should be found in that folder first.
+_START = """import sys
+sys.path.insert(0, sys.argv[1])
+import hirsel
+sys.path.append(sys.path.pop(0))
+from {module} import {function} as serve
+from hirsel.shared.runtime.sandbox import be_child
+be_child(serve, *sys.argv[2:])"""
+_STANDARD_ERROR = 2
+
+
+class Sandbox:
+    """Runs `serve(pipe, *arguments)` in a fresh Python, with `memory` as a resource limit and its bytes."""
+
+    def __init__(
+        self, serve: Callable[..., None], *arguments: str, memory: tuple[int, int], quiet: bool = False
+    ) -> None:
+        self._code = _START.format(module=serve.__module__, function=serve.__name__)
+        self._arguments = [*map(str, memory), *arguments]
+        self._output = (
+            subprocess.DEVNULL if quiet else _STANDARD_ERROR
+        )  # print() must not spoil a command's JSON
+        self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+
+    @property
+    def pipe(self) -> Connection | None:
+        """None unless the process is running."""
+        return self._child[1] if self._child and self._child[0].poll() is None else None
+
+    def start(self) -> Connection:
+        self.close()
+        ours, theirs = Pipe()
+        with theirs:
+            where = str(Path(__file__).parents[3]), str(theirs.fileno())
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-u", "-c", self._code, *where, *self._arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=self._output,
+                stderr=self._output,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # or a Ctrl-C would look like the input's fault
+            )
+        self._child = process, ours
+        return ours
+
+    def close(self) -> int | None:
+        """Kills the process, with whatever it started, and returns its exit status."""
+        if self._child is None:
+            return None
+        (process, pipe), self._child = self._child, None
+        pipe.close()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        return process.wait()
+
+
+def be_child(serve: Callable[..., None], descriptor: str, limit: str, size: str, *arguments: str) -> None:
+    """Ends when the parent closes the pipe, or dies."""
+    os.set_inheritable(int(descriptor), False)
+    with suppress(ValueError, OSError):  # the limit is lower already, or this system has none
+        resource.setrlimit(int(limit), (int(size), int(size)))
+    with Connection(int(descriptor)) as pipe, suppress(EOFError, ConnectionError):
+        serve(pipe, *arguments)
