@@ -40,7 +40,7 @@ def _write(services: Services, package: Package, target: Path) -> None:
         files = packages.files(tx, package.id, ["warc"])
     with SortedLines(target.parent) as lines:
         for file in files:
-            if store.size(file.path) != file.size:  # one cut between records would read as sound
+            if store.size(file.path) != file.size:  # a file cut between two records would still parse
                 store.verify(file.path, str(file.sha512))
             with store.on_disk(file.path, target.with_name("warc"), file.sha512) as path:
                 for line in FORMATS["cdx"].write(_hits(services, package, file, path), None):
@@ -60,7 +60,7 @@ def _hits(services: Services, package: Package, file: File, path: Path) -> Itera
 
 
 def _to_be_tried_again(tx: Tx, file: File, lines: list[Line]) -> set[int]:
-    """The offsets of failed attempts whose retry will be in a later package. This one cannot be changed then."""
+    """The offsets of failed fetches that will be retried. The CDX omits them, as it cannot be changed later."""
     failed = [line.start for line in lines if (line.status or 0) >= 400 or line.flaw]
     return set(
         tx.column(

@@ -15,7 +15,7 @@ from hirsel.shared.web.warc.files import sync_folder
 
 
 def submit(services: Services, package: Package) -> None:
-    """The commit between the two folders tells a repeat that a bag in neither has been taken."""
+    """Drops the bag, commits, then moves it to the watch folder. So on a retry, a missing bag has been ingested."""
     repository, store = Repository(services.settings), open_store(package.store, services.settings)
     if package.dropped_at:
         repository.require_here(package)

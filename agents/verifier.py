@@ -54,7 +54,7 @@ def _compare_hashes(repository: Repository, files: list[File]) -> None:
 
 
 def _bring_originals(services: Services, package: Package) -> None:
-    """From other stores, so that this one can stand alone."""
+    """Copies in the packages that hold this package's originals, so that its store is self-contained."""
     store = open_store(package.store, services.settings)
     with services.db.read() as tx:
         needed = copies.with_originals(tx, [package])

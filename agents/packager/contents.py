@@ -12,13 +12,13 @@ from hirsel.shared.preservation.packages import WARC_KINDS, Package
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 
-# A line goes with the WARC that holds its record, so that each is in one package.
+# A crawl log line goes with the WARC that holds its record, so that it is in exactly one package.
 IN_LOG = """c.launch_id = :launch
             AND (c.warc_id IN :warcs OR c.warc_id IS NULL AND c.id > :after AND c.id <= :until)"""
 
 
 def settle(services: Services, package: Package) -> None:
-    """Waits for its WARCs to be sealed, which settles its files and its log."""
+    """Waits for the package's WARCs to be sealed, which fixes its list of files and its crawl log."""
     if package.is_heritrix:
         gather(services, package)
         return
@@ -60,19 +60,19 @@ def _settle_files(tx: Tx, package: Package) -> None:
             packages.update_file(tx, row.file_id, size=row.size)
         elif row.state == "lost":
             leave_out(tx, package, row.name, f"{row.name} was lost on {row.node}.")
-        else:  # it was empty, and is no more
+        else:  # it was empty, and has been deleted
             tx.run("DELETE FROM package_files WHERE id = :id", id=row.file_id)
 
 
 def leave_out(tx: Tx, package: Package, name: str, why: str) -> None:
-    """Should the WARC turn up, a fetcher recovers it, and a later checkpoint takes it."""
+    """Drops a lost WARC from the package. If it turns up, a fetcher recovers it for a later checkpoint."""
     tx.run("DELETE FROM package_files WHERE package_id = :id AND name = :name", id=package.id, name=name)
     tx.run("UPDATE warcs SET state = 'lost' WHERE name = :name", name=name)
     packages.note(tx, package.id, f"{why} It is left out.")
 
 
 def _take_originals(tx: Tx, package: Package) -> None:
-    """A revisit is worthless without its original, whichever job fetched that."""
+    """Checkpoints the launches, of any job, that hold unpackaged originals of this package's revisits."""
     untaken = (row for row in warcs_of_originals(tx, package) if not row.package and row.state != "lost")
     for launch_id in sorted({row.launch_id for row in untaken if row.launch_id}):
         take(tx, launch_id, package.store, delete_local=False)

@@ -21,7 +21,7 @@ from hirsel.shared.runtime.stores.store import AT_ONCE
 def pack(services: Services, package: Package) -> None:
     store = store_for_writing(services, package.store)
     _give_arks(services, package)
-    # One that has been through this step is back because something went wrong, so sizes prove too little.
+    # A package that is at this step again has had a fault, so check hashes and not only sizes.
     rehash = any(file.stored for file in _files(services, package, ("manifest",)))
     transfer = partial(_transfer, services, package, store, rehash=rehash)
     threads = ThreadPoolExecutor(AT_ONCE)
@@ -31,7 +31,9 @@ def pack(services: Services, package: Package) -> None:
         threads.shutdown(cancel_futures=True)
     stored, named = _files(services, package, WARC_KINDS), _files(services, package, DEPOSITED_KINDS)
     ark_lines = layout.mapping((file.name, file.ark) for file in named)
-    first = open_store(package.all_stores[0], services.settings)  # so that they can be made again
+    first = open_store(
+        package.all_stores[0], services.settings
+    )  # so that the maps come out the same every time
     maps = {"warc-arks.txt": b"".join(ark_lines), "warc-hdfs-paths.txt": b"".join(_paths(first, named))}
     lists = maps | {"manifest.sha512": layout.manifest((file.name, file.sha512) for file in stored)}
     logs = deposit(
@@ -60,7 +62,7 @@ def _files(services: Services, package: Package, kinds: tuple[str, ...]) -> list
 
 
 def _give_arks(services: Services, package: Package) -> None:
-    """They are committed before anything is written with them. A crash before that only wastes some."""
+    """Mints ARKs, and commits them before any is used. A crash before the commit only wastes some."""
     with services.db.write() as tx:
         packages.add_file(tx, package, "log", f"{package.name}.zip")
     if not (bare := [file for file in _files(services, package, DEPOSITED_KINDS) if not file.ark]):

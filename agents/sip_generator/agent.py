@@ -23,7 +23,7 @@ def _write(services: Services, package: Package, target: Path) -> None:
     with services.db.read() as tx:
         files = packages.files(tx, package.id, DEPOSITED_KINDS)
         (sip,) = packages.files(tx, package.id, ["sip"])
-    # One that is lost must come out the same.
+    # A SIP that is rebuilt must come out the same.
     address = package.all_stores[0] if sip.stored else package.store
     settings, store = services.settings.preservation, open_store(address, services.settings)
     folder = target.with_name(package.name)

@@ -16,7 +16,7 @@ _FILE_NAME = re.compile(r"\w[\w.~+=@,-]{0,240}", re.ASCII)
 
 
 def adopt_cipd(services: Services, cipd: Cipd) -> Package:
-    """Its files keep their places and ARKs. The packager then adds the manifest and maps that they lack."""
+    """Imports the package that a CIPD message describes. Its files keep their paths and ARKs."""
     wanted, name, stream = services.settings.preservation, cipd.package_id, cipd.crawl_stream
     if not wanted.store:
         raise InputError("Another packager's CIPD needs its store. Set HIRSEL_STORE, and requeue this.")
@@ -69,7 +69,7 @@ def _time_of(text: str) -> float:
 
 
 def _manifest_in(store: Store, key: str) -> list[tuple[str, str]]:
-    """Hashes and files' names, from before the transfer."""
+    """The hashes and file names in the ZIP's manifest, which was made before the transfer."""
     try:
         with store.as_file(key) as file, ZipFile(file) as archive:
             listed = [name for name in archive.namelist() if name.rpartition("/")[2] == "manifest.sha512"]

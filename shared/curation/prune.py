@@ -41,7 +41,7 @@ def keep_pruning(services: Services, stop: threading.Event) -> None:
 
 
 def prune_due(db: Database, age: float, stop: threading.Event, job_id: str | None = None) -> list[Launch]:
-    """Those that ended at least this many seconds ago, oldest first. Returns those that it finished."""
+    """Prunes launches that ended at least `age` seconds ago, oldest first. Returns the fully pruned launches."""
     with db.read() as tx:
         ids = tx.column(
             f"""SELECT l.id FROM launches l LEFT JOIN prunings p ON p.launch_id = l.id
@@ -79,7 +79,7 @@ class _Pruner:
 
     @contextmanager
     def _turn(self) -> Iterator[Tx]:
-        """Afterwards it rests for as long as it took, so that crawls keep half of the database's time."""
+        """A write transaction, then an equally long sleep, so that crawls keep half of the database's time."""
         with self._db.write(durable=False) as tx:
             began = time.monotonic()
             if not self._is_as_it_ended(tx):
@@ -131,7 +131,7 @@ class _Pruner:
             first = rows[-1].key
 
     def _drop_robots_files(self) -> None:
-        """They are in the WARCs."""
+        """Drops the cached robots.txt files, which the WARCs also hold."""
         with self._db.read() as tx:
             ids = tx.column(
                 "SELECT id FROM origins WHERE launch_id = :id AND robots IS NOT NULL", id=self._id
@@ -141,7 +141,7 @@ class _Pruner:
                 pruned.drop_robots_files(tx, batch)
 
     def _drop_last_launchs_keys(self) -> None:
-        """This launch's comparison with it is stored by now."""
+        """Drops the previous launch's URL keys, now that the comparison with that launch is stored."""
         from hirsel.shared.curation.reports.comparison import launch_before
 
         with self._db.read() as tx:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from hirsel.shared.base.errors import Conflict
 from hirsel.shared.runtime.db.database import Tx
 
-# Each table's key, and which of a launch's rows only a crawl has a use for.
+# For each table: its key, and which rows are needed only during the crawl.
 SPENT = {
     "cookies": ("launch_id, domain, key", "TRUE"),
     "families": ("launch_id, family, seed_id", "TRUE"),

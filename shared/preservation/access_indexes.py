@@ -79,9 +79,7 @@ def _merge(store: Store, node: str, folder: Path, names: list[str], outcome: Mer
             else:
                 located += [(warc, store.url_of(key)) for warc, key in notice.warcs.items()]
         if fetched:
-            merge_into(
-                folder / LOCATIONS, layout.mapping(located)
-            )  # first, so that every indexed WARC can be found
+            merge_into(folder / LOCATIONS, layout.mapping(located))  # first, so all WARCs can be found
             merge_into(folder / INDEX, *fetched.values())
     for name in fetched:
         _answer(store, node, name)

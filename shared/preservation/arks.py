@@ -15,7 +15,7 @@ _TIMEOUT = 60
 
 
 def check_character(text: str) -> str:
-    """NOID's. It catches one wrong character, or two swapped, in fewer than 29."""
+    """The NOID check character. It catches one wrong character, or two swapped, in a text of under 29."""
     total = sum(place * max(ALPHABET.find(character), 0) for place, character in enumerate(text, 1))
     return ALPHABET[total % len(ALPHABET)]
 

@@ -1,4 +1,4 @@
-"""What a launch's first login to a site changes in its frontier."""
+"""Updates the frontier after a launch's first login to a site: queues the landing page, and refetches pages."""
 
 from typing import Self
 
@@ -30,7 +30,7 @@ class Welcome(Struct):
         return cls(errand, clock.moment().isoformat(timespec="microseconds"))
 
     def to(self, attempt: LoginAttempt) -> Self:
-        """Where the site took us may be the only way to its members' pages."""
+        """Notes the page that the login led to, which may be the only way to the members' pages."""
         task, landing = self.errand.task, attempt.landing
         if attempt.posted_to:
             found = dict.fromkeys(landing.links, Hop.LINK)
@@ -53,7 +53,7 @@ class Welcome(Struct):
         admit(tx, seed.launch_id, wanted)
 
     def _fetch_again(self, tx: Tx) -> None:
-        """The pages that were fetched as a stranger sees them."""
+        """Requeues the pages that were fetched before the login."""
         launch = launches.get(tx, self.errand.task.seed.launch_id)
         origins = tx.all(
             "SELECT id, origin FROM origins WHERE launch_id = :launch AND host IN :hosts",

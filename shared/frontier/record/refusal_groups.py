@@ -1,7 +1,7 @@
 """Groups of refused URLs, for which one probe URL is retried. `hirsel.shared.rules.refusals` explains the method.
 
-A group `is_open` while refusals may join it. Once decided it has no `probe_id`. If it is really forbidden, its URLs
-stay in `others`. If its probe succeeded it stays empty, as a sign that this section's refusals can be temporary.
+A group `is_open` while refusals may join it. Once decided it has no `probe_id`. If it is forbidden, its URLs
+stay in `others`. If its probe succeeded it stays empty, to show that refusals in this section can pass.
 """
 
 from collections import Counter

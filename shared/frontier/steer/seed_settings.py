@@ -43,7 +43,7 @@ def _queue_again(tx: Tx, seed_id: int, which: str) -> None:
 
 
 def _rescope(tx: Tx, seed: Seed, settings: SeedSettings, why: str) -> None:
-    """Drops waiting links that are now outside, and has captured pages read again for those now inside."""
+    """Drops queued links that are now out of scope, and re-extracts captured pages to find any now in scope."""
     _queue_again(tx, seed.id, "state = 'skipped' AND cause = 'rescoped'")
     waiting = tx.all(
         f"""SELECT id, origin_id, url, path, via, hops, extra FROM urls
@@ -62,7 +62,7 @@ def _rescope(tx: Tx, seed: Seed, settings: SeedSettings, why: str) -> None:
     tx.run(sql, why=why, ids=[row.id for row in dropped])
     origins.wake(tx, {row.origin_id for row in dropped})
     if settings.scope.covers != "page":
-        # The revision tells an extractor that is at work on one of them that its reading is out of date.
+        # The new revision tells an extractor that is working on one of these pages that its result is stale.
         captured = tx.column(
             """UPDATE urls SET revision = revision + 1
                WHERE seed_id = :id AND state IN ('fetched', 'skipped') AND capture_id IS NOT NULL

@@ -34,7 +34,7 @@ def sync(db: Database, rules: Sequence[SeedRule], only_job: str | None = None) -
         of_target[rule.target_id][rule.url] = rule
     with db.write() as tx:
         w3act_targets.remember(tx, rules)
-        # The standing job's launch goes on whenever a URL is sent to it, so it counts even when idle.
+        # The standing job's launch reopens whenever a URL is sent to it, so it counts even when idle.
         going = {each.job_id: each for each in launches.not_ended(tx) if each.state in UNFINISHED}
         standing = launches.find_latest(tx, STANDING_JOB)
         if standing and standing.state != "cancelled" and not is_pruned(tx, standing.id):
