@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from hirsel.shared.capture.browser.scripted import scripts_of
-from hirsel.shared.capture.browser.templates import MOST_READ, Template, section_of, template_of
+from hirsel.agents.extractor.scripted_pages import scripts_of
+from hirsel.agents.extractor.templates import MOST_READ, Template, section_of, template_of
 from hirsel.shared.frontier import renders
 from hirsel.shared.frontier.admit.pages import FetchedPage
 from hirsel.shared.frontier.seeds import Seed

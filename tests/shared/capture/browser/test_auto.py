@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from hirsel.shared.capture.browser.templates import template_of
+from hirsel.agents.extractor.templates import template_of
 from hirsel.shared.rules.render_samples import Lessons
 from hirsel.shared.rules.screens import screen_in
 from hirsel.shared.runtime.messages import URIS_TO_RENDER

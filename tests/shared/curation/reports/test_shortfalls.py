@@ -2,7 +2,7 @@
 
 import pytest
 
-from hirsel.shared.capture.browser.scripted import scripts_of
+from hirsel.agents.extractor.scripted_pages import scripts_of
 from hirsel.shared.rules.roles import is_tracker, role_of
 from hirsel.shared.rules.shortfalls import Embeds, Losses, Some, shortfalls
 from hirsel.shared.web.links import find_links

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from hirsel.shared.capture.browser.templates import scripts_in, text_of
+from hirsel.agents.extractor.templates import scripts_in, text_of
 
 _BARE = 80  # characters of text
 _SNIPPET = 2000  # bytes
