@@ -1,4 +1,4 @@
-"""Files into text, whichever program saved them."""
+"""Reads users' files as text, whatever their encoding and line endings."""
 
 import re
 from pathlib import Path
@@ -37,12 +37,12 @@ def read_file(path: Path) -> bytes:
 
 
 def tidy(text: str) -> str:
-    """Plain spaces for odd ones, and none of the invisible marks that pasting leaves."""
+    """Replaces unusual spaces with plain spaces, and removes the invisible marks that pasting leaves."""
     return text if text.isascii() else _INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))
 
 
 def decode(content: bytes, at: Place) -> str:
-    """Tidy text whose lines end in a line feed."""
+    """Decodes and tidies a file, and converts its line endings to line feeds."""
     for signature, kind in _OTHER_FORMATS.items():
         if content.startswith(signature):
             raise Mistake(f"is {kind}", "Save it as plain text, CSV or .xlsx.")

@@ -21,7 +21,7 @@ from hirsel.shared.web.warc.files import is_viral, open_either
 from hirsel.shared.web.warc.scanner import WarcFault
 
 SUFFIXES = (".warc", ".warc.gz", ".warc.open", ".warc.gz.open")
-MAX_FAULTS_SHOWN = 100  # of one file
+MAX_FAULTS_SHOWN = 100  # per file
 
 _BATCH = 1000
 _NO_LAUNCH = 0

@@ -1,4 +1,4 @@
-"""Reading a store's address. It is kept in the database and shown in messages, so it may hold no secret."""
+"""Parses a store's address. Addresses are stored and shown in messages, so they may hold no secret."""
 
 import os
 import re
@@ -19,12 +19,12 @@ _HDFS = {"webhdfs": "http", "swebhdfs": "https", "http": "http", "https": "https
 
 
 def open_store(address: str | Path, settings: Settings) -> Store:
-    """Checks the address, and touches nothing."""
+    """The store at an address. Validates the address, but makes no connection and creates nothing."""
     text = str(address)
     if not text.strip():
         raise InputError(f"The store has no name. {_KINDS}")
     require_utf8(text, "The store's address", "Choose another.")
-    if re.search(r"[\x00-\x1f]|(?i:://.*%[01][0-9a-f])", text):  # maps and lists have one to a line
+    if re.search(r"[\x00-\x1f]|(?i:://.*%[01][0-9a-f])", text):  # addresses are stored one per line
         raise InputError(f"The store's address may hold no line break or other control character. {_KINDS}")
     if not re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", text):
         return _folder(text)
@@ -40,7 +40,7 @@ def _folder(path: str) -> Store:
 
 @lru_cache(maxsize=32)
 def _at_url(text: str, settings: StoresSettings, process: int) -> Store:
-    """One for each process, as a fork must not share its parent's connections."""
+    """Cached per process id, as a forked child must not share its parent's connections."""
     scheme = text.partition(":")[0].lower()
     if scheme == "hdfs":
         raise InputError("HDFS is reached by its web port: give webhdfs://user@host:9870/path.")

@@ -32,7 +32,7 @@ class Audit(Struct):
     store: str
     ok: bool = False
     manifests: int = 0
-    files: int = 0  # that were read to their end
+    files: int = 0  # files read to their end
     bytes: int = 0
     revisits: int = 0
     missing: list[Finding] = []

@@ -1,7 +1,7 @@
-"""Keeping an HDFS delegation token alive.
+"""Keeps an HDFS delegation token valid.
 
-A token lapses after a day unless it is renewed, and after a week in any case. It cannot renew itself: the
-NameNode wants the user's own login for that, and for a new one.
+A token expires after a day unless it is renewed, and after a week in any case. Renewing or replacing it takes the
+user's own login: the NameNode does not accept the token for that.
 """
 
 import base64
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 class _Refused(Exception):
-    """Its text holds no token."""
+    """The NameNode would not renew or issue a token. The message never includes a token."""
 
 
 class DelegationToken(requests.auth.AuthBase):
@@ -40,19 +40,19 @@ class DelegationToken(requests.auth.AuthBase):
         self._expiry = 0.0  # on the NameNode's clock
         self._due_at = self._tried_at = -math.inf
         self._lock = threading.Lock()
-        self.trouble = ""  # why it could not be kept alive, the last time
+        self.trouble = ""  # why the last renewal failed, if it did
 
     def __call__(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         with self._lock:
             if time.time() >= self._due_at:
                 self._tried_at = time.time()
                 self._due_at = self._tried_at + self._keep_alive()
-        if "delegation=" not in str(request.url).partition("?")[2]:  # a redirect to a DataNode has it
+        if "delegation=" not in str(request.url).partition("?")[2]:  # a redirect to a DataNode already has it
             request.prepare_url(request.url, {"delegation": self._token})
         return request
 
     def doubt(self) -> None:
-        """The server has turned it down, so it is due, unless that has only just been tried."""
+        """Call when the server rejects the token. Brings its renewal forward, unless that was just tried."""
         self._due_at = min(self._due_at, self._tried_at + REST_AFTER_FAILURE)
 
     def masked(self, text: str) -> str:
@@ -61,7 +61,7 @@ class DelegationToken(requests.auth.AuthBase):
         return text
 
     def _keep_alive(self) -> float:
-        """Gives the seconds until the next time."""
+        """Renews or replaces the token, and returns the seconds until that is due again."""
         try:
             if not self._renew():
                 self._replace()
@@ -74,7 +74,7 @@ class DelegationToken(requests.auth.AuthBase):
         return min(max((self._expiry - time.time()) / 2, _SHORTEST_REST), LONGEST_REST)
 
     def _renew(self) -> bool:
-        """False if that gained nothing: it has lapsed, is as old as it may get, or another must renew it."""
+        """False if the token was not extended: it has expired, is at its maximum age, or has another renewer."""
         before = self._expiry
         with suppress(_Refused, KeyError, TypeError, ValueError):
             self._expiry = (
@@ -87,16 +87,16 @@ class DelegationToken(requests.auth.AuthBase):
             fresh = str(self._ask("GET", op="GETDELEGATIONTOKEN")["Token"]["urlString"])
         except (KeyError, TypeError):
             raise _Refused("the server gave no new one") from None
-        # Whoever happens to have a ticket on this machine must not come to own the archive's files.
+        # Refuse a token for another user, or whoever has a Kerberos ticket here would own the archive's files.
         if not owner_of(fresh) or owner_of(fresh) != owner_of(self._token):
             raise _Refused(f"it is {owner_of(self._token)}'s, and the login here is {owner_of(fresh)}'s")
         self._token, self._expiry = fresh, 0.0
         self._secrets = [self._secrets[0], self._secrets[-1], fresh]
-        if not self._renew():  # which tells how long it lasts
+        if not self._renew():  # renewing also tells us when it expires
             self._expiry = time.time() + 2 * LONGEST_REST
 
     def _ask(self, method: str, **query: str) -> Any:
-        """Any of the hosts may be the active one."""
+        """Sends a request to each NameNode until one answers, since any of them may be the active one."""
         refusals = []
         for url in self._urls:
             try:
@@ -128,7 +128,7 @@ class DelegationToken(requests.auth.AuthBase):
         return self._with_kerberos(method, str(requests.Request(method, url, params=query).prepare().url))
 
     def _with_kerberos(self, method: str, url: str) -> bytes:
-        """Through curl, as Python's Kerberos libraries need a compiler to install."""
+        """Sends a Kerberos request through curl, as Python's Kerberos libraries need a compiler to install."""
         command = [
             "curl",
             "--disable",
@@ -152,7 +152,7 @@ class DelegationToken(requests.auth.AuthBase):
 
 
 def owner_of(token: str) -> str | None:
-    """A token starts with its identifier's length, a version, and then the owner's name after its length."""
+    """The token's owner. A token starts with a length, a version byte, and the owner's length-prefixed name."""
     with suppress(ValueError, IndexError):
         _, rest = _length_and_rest(base64.urlsafe_b64decode(token + "=="))
         length, rest = _length_and_rest(rest[1:])

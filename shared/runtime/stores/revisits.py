@@ -99,7 +99,7 @@ def _record(fields: Fields, block: Iterator[bytes]) -> _Record | None:
     if kind != "revisit":
         return None
     if fields.get("warc-profile", "").endswith("server-not-modified"):
-        digest = None  # it may be that of the empty 304
+        digest = None  # the record may hold the empty 304's digest
     source = fields.get("warc-refers-to-target-uri", url).strip("<>")
     return _Record(
         True, fields.get("warc-refers-to"), source, digest, url, date, fields.get("warc-refers-to-date")

@@ -1,7 +1,7 @@
 """A store in an S3 bucket.
 
-An upload appears whole or not at all, so a file goes straight to its own name. A temporary copy would be kept
-for good under Object Lock, and not every server can copy a large object.
+An upload is atomic, so a file is written straight to its final key. Object Lock would keep a temporary copy for
+ever, and not every server can copy a large object.
 """
 
 import base64
@@ -97,7 +97,7 @@ class S3Store(Store):
         prefix = self._object(folder and f"{folder}/")["Key"]
         for page in self._s3.get_paginator("list_objects_v2").paginate(Bucket=self._bucket, Prefix=prefix):
             for found in page.get("Contents", ()):
-                if not found["Key"].endswith("/"):  # as some tools mark a folder
+                if not found["Key"].endswith("/"):  # a folder marker, which some tools create
                     yield Entry(f"/{found['Key']}".removeprefix(self.path_of("")), found["Size"])
 
     def _open(self, key: str, first: int, length: int) -> tuple[Callable[[int], bytes], Callable[[], None]]:
@@ -150,9 +150,9 @@ class S3Store(Store):
         return finished
 
     def _finish(self, key: str, request: Callable[..., object], replace: bool) -> bool:
-        """Sends the request that gives an upload its name. False if the name is taken."""
+        """Sends the request that completes an upload. False if the key already exists."""
         if not replace:
-            # The look is for servers that lack the condition, which leaves them only a moment's race.
+            # Check first for servers that lack If-None-Match. On those, only a brief race remains.
             if self._size(key) is not None:
                 return False
             try:
@@ -177,7 +177,7 @@ class S3Store(Store):
             self._abort_uploads(key)
 
     def _abort_uploads(self, key: str) -> None:
-        """The parts of a killed upload are in no listing, yet are paid for."""
+        """Aborts unfinished multipart uploads, whose parts show in no listing but are still billed."""
         name = self._object(key)["Key"]
         with _unless("NotImplemented", "AccessDenied"):
             for each in self._s3.list_multipart_uploads(Bucket=self._bucket, Prefix=name).get("Uploads", ()):
@@ -187,13 +187,13 @@ class S3Store(Store):
 
 
 def _body(content: bytes | bytearray) -> dict[str, object]:
-    """Object Lock refuses an upload with no checksum, and MD5 is the one that every maker's server knows."""
+    """An upload's body and checksum. Object Lock requires a checksum, and every vendor supports MD5."""
     digest = hashlib.md5(content, usedforsecurity=False).digest()
     return {"Body": content, "ContentMD5": base64.b64encode(digest).decode()}
 
 
 def _parts(pieces: Iterable[bytes], size: int) -> Iterator[bytearray]:
-    """All but the last have exactly this size, as some servers demand."""
+    """Regroups the pieces into parts of exactly `size` (except the last), as some servers demand."""
     waiting = bytearray()
     for piece in pieces:
         waiting += piece

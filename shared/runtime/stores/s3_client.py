@@ -15,7 +15,7 @@ _FROM_METADATA = ("iam-role", "container-role")
 
 
 def s3_client(endpoint: str | None, region: str | None, settings: StoresSettings) -> Any:
-    """None if there are no credentials. Without keys of ours, AWS's variables and files are read."""
+    """A client, or None if there are no credentials. Without Hirsel's keys, reads AWS's variables and files."""
     logging.getLogger("botocore").setLevel(logging.ERROR)  # at its lower levels it logs signed headers
     core = botocore.session.Session()
     core.set_config_variable("defaults_mode", "legacy")  # `auto` asks the metadata address for the region
@@ -35,9 +35,9 @@ def s3_client(endpoint: str | None, region: str | None, settings: StoresSettings
         read_timeout=settings.store_timeout,
         retries={"mode": "standard", "total_max_attempts": 2},
         max_pool_connections=32,
-        proxies={},  # one that is meant for crawling
+        proxies={},  # ignore any proxy meant for crawling
         s3={"addressing_style": "path" if endpoint else "auto"},
-        # Many other makers' servers do not know the newer checksums, and we read everything back anyway.
+        # Many non-AWS servers lack the newer checksums, and we read everything back anyway.
         request_checksum_calculation="when_required",
         response_checksum_validation="when_required",
     )

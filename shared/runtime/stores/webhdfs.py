@@ -17,7 +17,7 @@ from hirsel.shared.runtime.stores.store import Entry, FileSystemStore, incoming_
 
 CONNECT_SECONDS = 5
 
-# Decided by the exception's name, as every other fault comes as a 403.
+# Matched by the exception's name, since HDFS sends most faults with status 403.
 _NOT_THERE = ("FileNotFoundException",)
 _BAD_TOKEN = ("InvalidToken", "SecurityException", None)  # a 401 comes with no name
 _NOT_WEBHDFS = "its answer is not WebHDFS. Check the port, and that server's log"
@@ -25,7 +25,7 @@ _NOT_WEBHDFS = "its answer is not WebHDFS. Check the port, and that server's log
 
 class _Client(Client):  # type: ignore[misc]
     def resolve(self, hdfs_path: str) -> str:
-        """Ours are absolute, and a `#LATEST` in one is only a name."""
+        """Skips the library's expansion: our paths are absolute, and `#LATEST` in them is literal."""
         return hdfs_path
 
 
@@ -82,7 +82,7 @@ class HdfsStore(FileSystemStore):
         return self._token.masked(text) if self._token else text
 
     def _status(self, path: str) -> dict[str, int | str] | None:
-        with _unless_not_there():  # `strict=False` would take a NameNode in trouble for a missing file
+        with _unless_not_there():  # `strict=False` would report a failing NameNode as a missing file
             return dict(self._client.status(path))
         return None
 
@@ -99,7 +99,7 @@ class HdfsStore(FileSystemStore):
     def _entries(self, folder: str) -> Iterator[Entry]:
         listed = []
         with _unless_not_there():
-            answer = self._client._list_status(self.path_of(folder)).json()  # `list` asks twice
+            answer = self._client._list_status(self.path_of(folder)).json()  # `list` makes two requests
             listed = answer["FileStatuses"]["FileStatus"]
         for status in listed:
             key = f"{folder}/{status['pathSuffix']}".lstrip("/")
@@ -116,7 +116,7 @@ class HdfsStore(FileSystemStore):
         raise self._not_stored(key)
 
     def _write(self, key: str, pieces: Iterable[bytes], size: int) -> None:
-        # `Client.write` cannot ask for SYNC_BLOCK, without which DataNodes answer before the disk has it.
+        # `Client.write` cannot set SYNC_BLOCK, without which DataNodes reply before the data is on disk.
         path = self.path_of(key)
         self._client.makedirs(dirname(path))
         redirect = self._client._create(path, overwrite=False, createflag="create,sync_block")
@@ -131,7 +131,7 @@ class HdfsStore(FileSystemStore):
             raise self._away(f"{new} is a folder")
         with _unless_not_there():
             answer = self._client._rename(source, destination=target)
-            if answer.json()["boolean"]:  # a refusal is a 200 too
+            if answer.json()["boolean"]:  # a failed rename has status 200 too
                 return True
         if self._size(new) is not None:
             return False

@@ -59,7 +59,7 @@ Token = tuple[str, str, str]
 
 class Sifted(NamedTuple):
     markup: str
-    runs: dict[str | None, list[str]]  # of references, in order, none with a fragment
+    runs: dict[str | None, list[str]]  # each run's references, in order, without fragments
 
 
 def sift(text: str) -> list[Token] | None:
