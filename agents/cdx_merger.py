@@ -14,7 +14,7 @@ LOOK_EVERY = 1.0
 
 
 def merge_here(services: Services) -> None:
-    """Asks a store only when the database says that something may wait there."""
+    """Merges what is waiting. It lists a store only when the database says that something may wait there."""
     settings, node = services.settings, node_of(services.settings)
     with services.db.read() as tx:
         going = packages.where(
@@ -22,7 +22,7 @@ def merge_here(services: Services) -> None:
         )
     ours = {package.name: package for package in going if node in package.access_nodes.split()}
     for address in sorted({package.store for package in ours.values()}):
-        with suppress(StoreAway):  # the merge-checker says so
+        with suppress(StoreAway):  # the merge-checker reports it
             outcome = merge_waiting(open_store(address, settings), node, settings.dir / "access")
             for name in outcome.problems.keys() & ours.keys():
                 steps.stop(services, ours[name], outcome.problems[name])

@@ -31,7 +31,7 @@ def check(checker: Checker, patience: float, batch: list[Launches | LaunchedUri]
 
 
 def _check_uri(checker: Checker, patience: float, message: LaunchedUri) -> Iterator[Output]:
-    """No row stands behind Shepherd's message, so it goes round again itself, and in the end is parked."""
+    """Checks a URI from Shepherd. It has no database row, so its message is retried, and finally parked."""
     url, launched = message.launch_message.url, message.launch_timestamp
     since = launched.replace(tzinfo=launched.tzinfo or UTC).timestamp()
     if checker.has_arrived(url, since):

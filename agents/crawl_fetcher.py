@@ -16,14 +16,14 @@ _SPARE_FILES = 500
 
 
 def claim_offers(fetcher: Fetcher, batch: list[Offers]) -> list[Output]:
-    """An offer is acked as soon as it is claimed: from then on the lease's expiry guards the work."""
+    """Claims offered leases and acks at once. If the fetcher dies, the lease expires and is offered again."""
     offered, room = [lease for offers in batch for lease in offers.leases], fetcher.room
     fetcher.take(offered[:room])
     return for_fetcher(offered[room:])
 
 
 def run(services: Services, stop: threading.Event) -> None:
-    # The recorder holds the database's write lock, and should not wait 5 ms for Python's at every statement.
+    # The recorder holds the database's write lock, and should not wait 5 ms for the GIL at every statement.
     sys.setswitchinterval(0.001)
     capacity = min(
         services.settings.max_connections, max(8, (_allow_more_files() - _SPARE_FILES) // _FILES_PER_LEASE)

@@ -135,7 +135,7 @@ def _json(content: object) -> list[str]:
 
 
 def _printable(text: str) -> str:
-    """Pages chose these URLs, and must not steer the terminal."""
+    """Escapes control characters: these URLs come from the web, and must not control the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text.replace("\r\n", "\n"))
 
 

@@ -97,7 +97,7 @@ def _queue_and_urls(arguments: argparse.Namespace, settings: Settings) -> tuple[
 
 
 def _check_it_is_read(queue: str, settings: Settings) -> None:
-    """A mistyped name would make a queue in which the URL lay unread."""
+    """Refuses a queue that nothing reads: a mistyped name would make one, and the URL would never be crawled."""
     with open_broker(settings) as broker:
         if not broker.exists(queue):
             names = f"{settings.queue_name(URIS_TO_CRAWL)} or {settings.queue_name(URIS_TO_RENDER)}"

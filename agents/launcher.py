@@ -155,7 +155,7 @@ def _confirm(services: Services, actions: set[Action], queue: str | None) -> Non
 
 
 def _queue_and_paths(arguments: argparse.Namespace) -> tuple[str | None, list[Path]]:
-    """Shepherd's launcher takes a queue where ours takes paths. A mistyped folder must not become one."""
+    """Tells a queue name, as Shepherd's launcher takes, from paths. A mistyped folder must not pass for a queue."""
     queue, words = arguments.queue, list(arguments.paths)
     if "" in words:
         raise InputError("A path is empty. Name a job file or a folder of them.")
@@ -195,7 +195,7 @@ def _listings(
 
 
 def _write_seed_lists(arguments: argparse.Namespace, listings: list[Listing]) -> None:
-    """A feed that could not be read must not empty another crawler's scope."""
+    """Writes seed lists for another crawler, but not from a feed that failed, which would empty its scope."""
     if arguments.dry_run or any(listing.place in listing.errors for listing in listings):
         return
     for path, watched_only in ((arguments.surt_file, False), (arguments.watched_surt_file, True)):
@@ -205,7 +205,7 @@ def _write_seed_lists(arguments: argparse.Namespace, listings: list[Listing]) ->
 
 @contextmanager
 def _services(settings: Settings, *, dry_run: bool) -> Iterator[Services]:
-    """A dry run, or one with nothing named, must not leave a new data folder wherever it was typed."""
+    """Opens the services. A dry run, or one with nothing named, must not create a data folder by accident."""
     in_use = settings.dir if settings.database_url else settings.dir / "state.sqlite"
     if dry_run and not in_use.exists():
         with TemporaryDirectory() as empty, open_services(replace(settings, dir=Path(empty))) as services:

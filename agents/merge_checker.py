@@ -22,8 +22,8 @@ def check_merged(services: Services, package: Package) -> None:
             error = TransientError if node_of(services.settings) in late else Awaited
             raise error(f"The cdx-merger has yet to run on {', '.join(late)}.")
         for node in nodes:
-            say_merged(store, node, package.name)  # a repeat sweeps up after a merger that was killed
-        with services.db.write() as tx:  # before the only other proof is removed
+            say_merged(store, node, package.name)  # repeated, to clean up after a killed merger
+        with services.db.write() as tx:  # record it before removing the notices, its only other proof
             packages.update(tx, package.id, merged_at=tx.now)
     for node in nodes:
         for suffix in (TO_MERGE, MERGED):  # in this order, which mergers rely on

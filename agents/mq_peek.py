@@ -125,7 +125,7 @@ def _text(body: bytes) -> str:
 
 
 def _printable(text: str) -> str:
-    """Messages quote pages, which must not drive the terminal. The escapes are JSON's."""
+    """Escapes control characters as JSON does: messages quote pages, which must not control the terminal."""
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)

@@ -41,7 +41,7 @@ class RateLimiter:
         self._busy = True
 
     def step(self) -> float:
-        """One round. Returns how long the next can wait, unless the database rings."""
+        """One round. Returns how long to wait for the next, unless a database notification comes first."""
         ticking = time.monotonic() >= self._tick_at
         with self._services.db.write(durable=False) as tx:
             if ticking:
@@ -53,7 +53,7 @@ class RateLimiter:
                 lender.lend(room)
             if ticking or not lender.leases:
                 self._busy = launches.finish_those_done(tx)
-            tx.topics.discard(FRONTIER)  # this round has seen to whatever it woke
+            tx.topics.discard(FRONTIER)  # do not wake ourselves for this round's own changes
         if ticking:
             self._tick_at = time.monotonic() + TICK
         publish_all(self._services.broker, for_fetcher(lender.leases) + for_renderer(to_render))
@@ -68,7 +68,7 @@ class RateLimiter:
         return IDLE_TICK
 
     def _keep_time(self, tx: Tx) -> None:
-        # If the database kept us waiting, it kept the fetchers from renewing too. They get a moment to.
+        # If the database kept us waiting, fetchers could not renew their leases either. Give them a moment.
         now = time.monotonic()
         if now - max(self._tick_at, self._idle_until) > STALL:
             self._patient_until = now + STALL
@@ -114,12 +114,12 @@ class RateLimiter:
 
 def run(services: Services, stop: threading.Event) -> None:
     limiter = RateLimiter(services)
-    # Apart, since reporting on a large launch takes minutes. It may be cut off anywhere.
+    # In its own thread, since reporting on a large launch takes minutes. It is safe to kill at any point.
     threading.Thread(target=keep_pruning, args=(services, stop), name="pruning", daemon=True).start()
     with closing(services.db.listen(FRONTIER)) as news, suppress(TransientError):
         while not stop.is_set():
             wake_at = time.monotonic() + patiently(limiter.step, stop)
-            # In short waits, so that being told to stop is noticed: soonest just after a launch has ended.
+            # Wait in short steps to notice a stop, which is likeliest just after a launch has ended.
             check = TICK
             while not (news.wait(min(check, wake_at - time.monotonic())) or stop.is_set()):
                 if time.monotonic() >= wake_at:

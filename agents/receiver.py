@@ -26,7 +26,7 @@ from hirsel.shared.runtime.worker import Output, serve, side_by_side
 def receive_messages(
     services: Services, batch: list[Uris | Request], to_render: bool = False
 ) -> Iterator[Output]:
-    """In order, so that an `info` sees the requests before it. It only reads, and so holds up no writer."""
+    """Handles messages in order, so that an `info` sees the requests before it. An `info` takes no write lock."""
     for is_info, messages in groupby(batch, _is_info):
         with services.db.read() if is_info else services.db.write() as tx:
             outputs = [output for message in messages for output in _handle(tx, message, to_render)]

@@ -94,7 +94,7 @@ def _require_originals(services: Services, package: Package) -> None:
 
 
 def _note_strangers(services: Services, package: Package) -> None:
-    """Heritrix's originals may be older than this installation, so their absence cannot stop a package."""
+    """Notes missing originals without stopping the package: Heritrix's may be older than this installation."""
     with services.db.write() as tx:
         count = tx.value(
             """SELECT COUNT(*) FROM cdx r WHERE r.filename IN :names AND r.mime = 'warc/revisit' AND NOT EXISTS

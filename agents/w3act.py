@@ -168,7 +168,7 @@ def _timestamp(word: str) -> str:
 
 
 def _printable(text: str) -> str:
-    """W3ACT quotes what curators typed, which must not drive the terminal."""
+    """Escapes control characters: W3ACT quotes what curators typed, which must not control the terminal."""
     return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
 
 

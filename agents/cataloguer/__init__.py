@@ -1,1 +1,1 @@
-"""Publications found under watched seeds: what they are, whose they are, and the catalogue of them."""
+"""The cataloguer: extracts metadata from documents under watched seeds, and matches them to W3ACT targets."""

@@ -24,7 +24,7 @@ def catalogue_documents(
 ) -> list[Output]:
     ids = [each for message in batch if isinstance(message, Documents) for each in message.documents]
     sightings = [sighting_in(message) for message in batch if isinstance(message, LoggedDocument)]
-    # Once it has a row, Heritrix's message is done with, and a document that is slow to come holds up none.
+    # Store Heritrix's sightings as rows and ack them, so that a slow document blocks no other message.
     with services.db.write(durable=any(sightings)) as tx:
         documents.reopen(tx, ids, ["parked"])  # an operator has requeued its message
         added = [each for sighting in sightings if sighting for each in documents.add(tx, sighting)]

@@ -1,4 +1,4 @@
-"""Whether a document can be replayed yet, and its bytes and its landing page from the archive."""
+"""Checks whether a document can be replayed yet, and reads it and its landing page from the archive."""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ class Content(NamedTuple):
 
 
 class Archive:
-    """Nothing is ever fetched from the live web."""
+    """Reads from our index or an outside Wayback, never from the live web."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -34,7 +34,7 @@ class Archive:
             self._wayback.close()
 
     def obstacle(self, sighting: Sighting) -> str | None:
-        """Why this very capture cannot be replayed, if it cannot."""
+        """Why this exact capture cannot be replayed, or None if it can."""
         url, timestamp = sighting.url, sighting.timestamp
         with self._services.db.read() as tx:
             if load_rules(tx).withholds(url, timestamp):
@@ -72,7 +72,7 @@ class Archive:
         return Record(place, None) if place else None
 
     def _hit(self, url: str, original_of: str | None = None, **when: Any) -> Hit | None:
-        """A redirect to https has the same key as the document, and often the same second."""
+        """Finds a successful capture. A redirect to https has the same key, and often the same second."""
 
         def is_wanted(hit: Hit) -> bool:
             if original_of:

@@ -1,4 +1,4 @@
-"""What a PDF or an office file says of itself. The format is told from the bytes."""
+"""Metadata from a PDF or an office file. The format is detected from the bytes."""
 
 import io
 import re
@@ -21,7 +21,7 @@ _RTF_CREATED = re.compile(rb"\\creatim\\yr(\d{4})\\mo(\d\d?)\\dy(\d\d?)")
 
 
 def facts_of_file(content: bytes) -> Facts:
-    """Nothing, for a file that is damaged, locked or of no known format."""
+    """A file's metadata. Empty if the file is damaged, encrypted or of an unknown format."""
     read: Callable[[bytes], Facts]
     if content.startswith(b"PK\x03\x04"):
         read = _of_zip
@@ -39,7 +39,7 @@ def facts_of_file(content: bytes) -> Facts:
 def _or_nothing(read: Callable[[Any], Facts], source: Any) -> Facts:
     try:
         return read(source)
-    except Exception:  # these parsers answer damage with a dozen unrelated types
+    except Exception:  # on damage these parsers raise a dozen unrelated types
         return Facts()
 
 
@@ -96,7 +96,7 @@ def _of_zip(content: bytes) -> Facts:
 
 
 def _of_properties(documents: list[bytes]) -> Facts:
-    """Dublin Core and its neighbours, which XMP, OOXML, OpenDocument and EPUB all use."""
+    """Reads Dublin Core and related properties, which XMP, OOXML, OpenDocument and EPUB all use."""
     from lxml import etree
 
     parser = etree.XMLParser(resolve_entities=False, no_network=True, recover=True)

@@ -77,7 +77,7 @@ def read_page(url: str, html: str) -> LandingPage:
 
 
 def describe(urls: Collection[str], file: Facts, page: LandingPage) -> Facts:
-    """`urls` are the document's own, and then those that redirected to it."""
+    """Merges the file's metadata with the landing page's. `urls` are its URL, then any that redirected to it."""
     link = merged(*(page.links[url] for url in urls if url in page.links))
     name = Facts(title=file_name(next(iter(urls))))
     if _is_about(page, urls):
@@ -91,7 +91,7 @@ def _is_about(page: LandingPage, urls: Collection[str]) -> bool:
     own = set(map(without_scheme, urls))
     if page.subjects:
         return not own.isdisjoint(map(without_scheme, page.subjects))
-    # Downloads with no telling name, such as /get?id=7, are known by their likeness to this one.
+    # Downloads with no file extension, such as /get?id=7, are recognised by having this URL's shape.
     shapes = set(map(_shape, own))
     others = (link for link in map(without_scheme, page.links) if link not in own)
     return not any(is_document(link, None) or _shape(link) in shapes for link in others)
@@ -174,6 +174,6 @@ def _blocks_around(node: LexborNode) -> Iterator[LexborNode]:
 
 
 def _as_title(words: str) -> str | None:
-    """A link's words less any `(PDF, 2 MB)`, unless they are only an invitation to click."""
+    """A link's text as a title, without any `(PDF, 2 MB)`. Text that only invites a click is no title."""
     title = _FORMAT_NOTE.sub("", " ".join(words[:MAX_CAPTION].split()))
     return title if _EMPTY_WORDS.sub("", title) else None

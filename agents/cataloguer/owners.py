@@ -27,7 +27,7 @@ class Choice(NamedTuple):
 
 
 def choose_target(targets: Iterable[Target], clues: Clues) -> Choice:
-    """A tie that nothing breaks chooses none: a document under the wrong target is hard to find again."""
+    """Picks the target. A tie picks none, since a document under the wrong target is hard to find again."""
     host = _host(clues.landing_url)
     on_host = [target for target in targets if target.watched and _reach(target, host)]
     rivals = [target for target in on_host if is_under_prefix(clues.url, target.document_url_scheme)]
@@ -56,7 +56,7 @@ def choose_target(targets: Iterable[Target], clues: Clues) -> Choice:
 
 
 def submission(target_id: int, clues: Clues, timestamp: str, size: int, facts: Facts) -> dict[str, Any]:
-    """W3ACT refuses the whole document for an empty date, or for an author whose name is one word."""
+    """The body to post. W3ACT refuses the whole document for an empty date or a one-word author."""
     optional = {
         "title": (facts.title or "")[:MAX_POSTED_TEXT],
         "publisher": (facts.publisher or "")[:MAX_POSTED_TEXT],
@@ -81,7 +81,7 @@ def _host(url: str) -> str:
 
 
 def _reach(target: Target, host: str) -> int:
-    """The length of the longest of its seeds' hosts that is this host or above it; 0 if none is."""
+    """The length of the target's longest seed host that is this host or a parent domain; 0 if none is."""
     lengths = [0]
     for own in filter(None, map(_host, target.seeds)):
         # www.gov.uk is a site in itself: without its www it would stand for every council too.

@@ -1,4 +1,4 @@
-"""Taking documents from being noticed to being catalogued."""
+"""Takes each document through its steps: wait for the index, extract metadata, post to W3ACT."""
 
 import threading
 import time
@@ -24,7 +24,7 @@ PATIENCE = 7 * 86_400  # seconds for which a document is awaited in the index
 
 
 class Cataloguer:
-    """For one thread. Any number may work on the same documents at once."""
+    """Not thread-safe, but any number of cataloguers may work on the same documents at once."""
 
     def __init__(self, services: Services, stop: threading.Event) -> None:
         self._db = services.db
@@ -49,7 +49,7 @@ class Cataloguer:
     def _in_state(self, ids: Collection[int], state: str) -> Iterator[Entry]:
         for entry_id in sorted(ids):
             if self._stop.is_set():
-                raise TransientError("The cataloguer is stopping.")  # which hands the message back
+                raise TransientError("The cataloguer is stopping.")  # this requeues the message
             with self._db.read() as tx:
                 entries = documents.load(tx, [entry_id])
             yield from (entry for entry in entries if entry.state == state)
@@ -91,7 +91,7 @@ class Cataloguer:
 
 
 def catalogue_now(services: Services, ids: Collection[int], stop: threading.Event | None = None) -> list[str]:
-    """One try at these documents, in this thread. Returns what held any of them up."""
+    """Tries these documents once, in this thread. Returns the reasons why any are unfinished."""
     with closing(Cataloguer(services, stop or threading.Event())) as cataloguer:
         try:
             cataloguer.work_on(ids)

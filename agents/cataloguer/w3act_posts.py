@@ -1,4 +1,4 @@
-"""Handing described documents to W3ACT."""
+"""Posts described documents to W3ACT."""
 
 import logging
 import time
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def rest_after_refusal(refused_for: float) -> float | None:
-    """Seconds until the next post, or None to give up. Each post costs W3ACT a download, so rests grow."""
+    """Seconds until the next post, or None to give up. The pause grows, as each post costs W3ACT a download."""
     if refused_for >= REFUSAL_PATIENCE:
         return None
     return min(max(refused_for / 2, SHORTEST_REST), LONGEST_REFUSAL_REST)
@@ -46,7 +46,7 @@ class Poster:
             self._w3act.close()
 
     def post(self, entry: Entry) -> None:
-        """Whatever goes wrong, the document stays in the catalogue with the reason."""
+        """Posts a document. If that fails, it stays in the catalogue with the reason."""
         if time.monotonic() >= self._resting_until:
             try:
                 self._post(entry)
@@ -59,7 +59,7 @@ class Poster:
             documents.postpone(tx, entry, self._trouble)
 
     def _rest(self, trouble: str) -> None:
-        """Or each waiting document would cost a timeout, or a refused login."""
+        """Pauses all posting, or else each waiting document would cost a timeout or a refused login."""
         if not self._pause:
             log.warning("%s Documents wait until that has passed.", trouble)
         self._trouble, self._pause = trouble, min(self._pause * 2 or SHORTEST_REST, LONGEST_REST)
@@ -99,7 +99,7 @@ class Poster:
     def _choose(self, clues: Clues) -> Choice:
         age = time.monotonic() - self._read_at
         choice = choose_target(self._watched, clues)
-        # A miss may be a target that was watched a moment ago. Many misses must not keep W3ACT busy.
+        # With no match, refresh the feed in case the target is new, but not so often as to load W3ACT.
         if age > FEED_LIFE or (choice.target_id is None and age > 20 * self._read_took):
             began = time.monotonic()
             targets, _ = targets_from_feed(self._client().whole_feed())

@@ -42,7 +42,7 @@ from hirsel.shared.web.video.renditions import Cap
 from hirsel.shared.web.warc import DamagedRecord, Reply
 
 _MOST_ORIGINS_REMEMBERED = 50_000
-_MOST_ADMITTED_AT_ONCE = 20_000  # every other writer waits meanwhile
+_MOST_ADMITTED_AT_ONCE = 20_000  # the write lock is held meanwhile
 _MOST_ROBOTS_READ = 30
 _MOST_READ_AHEAD = 2 * 2**20  # bytes
 _BACKLOG = 10  # pages in a batch. With fewer, a fetcher is likely to be waiting for their links
@@ -81,7 +81,7 @@ class _Batch:
         self.robots: dict[int, str | None] = {}  # by origin
 
     def read_robots(self, tx: Tx, first: FetchedPage) -> None:
-        """With those of the pages that follow, which in a broad crawl will soon be wanted too."""
+        """Loads robots.txt for this page and the next few, which in a broad crawl will soon be wanted too."""
         coming = {page.origin_id for page in self.pages[self.pages.index(first) :][:_MOST_ROBOTS_READ]}
         self.robots = dict(tx.all("SELECT id, robots FROM origins WHERE id IN :ids", ids=coming))
 
@@ -94,7 +94,7 @@ class _Batch:
         self.harvest.follow(page, seed, way, self.blocks[page.launch_id], links.items())
 
     def leave_out(self, stopped: Mapping[int, Collection[int]]) -> None:
-        """Gathers the links afresh without the stopped ones, since another page may rightly offer the same."""
+        """Gathers the links again without those stopped as traps, since another page may rightly offer the same."""
         followed, self._followed = self._followed, []
         self.harvest = Harvest(self._memory, self.domain_crawls)
         for page, seed, way, links in followed:
@@ -104,7 +104,7 @@ class _Batch:
 
 
 class Extraction:
-    """It keeps only caches."""
+    """Extracts and admits the links of captures. It keeps nothing between batches except caches."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -113,7 +113,7 @@ class Extraction:
         self._sitemaps_opened: dict[tuple[int, int, float | None], int] = {}  # at how many hops
 
     def extract(self, capture_ids: Collection[int]) -> list[int]:
-        """Returns the captures that must be read again."""
+        """Extracts one batch, and returns the ids of the captures that must be read again."""
         with self._services.db.read() as tx:
             batch = _Batch(tx, capture_ids, self._memory)
         unread = deque(batch.pages)
@@ -134,7 +134,7 @@ class Extraction:
     def _read_some(
         self, batch: _Batch, unread: deque[FetchedPage], budget: PatternBudget
     ) -> list[tuple[FetchedPage, Found]]:
-        """Each step is taken for many pages in turn, since it then stays in the processor's cache."""
+        """Reads and parses some pages. Doing one step for many pages keeps its code in the CPU's cache."""
         sizes = accumulate(page.size + page.record.place.length for page in unread)
         small = list(islice(unread, bisect(list(sizes), _MOST_READ_AHEAD)))
         places = {page.id: page.record.place for page in small if not page.record.original}
@@ -178,7 +178,7 @@ class Extraction:
                     size=page.size,
                 )
         except Unreachable as error:
-            # Until then it stays pending and is issued again, perhaps to an extractor that can reach it.
+            # Otherwise it stays pending and is issued again, perhaps to an extractor that can reach it.
             if error.gone or page.waited > UNREACHABLE_FOR:
                 batch.unreadable.append((page, error))
         except DamagedRecord as error:
@@ -207,7 +207,7 @@ class Extraction:
     def _sitemaps(
         self, batch: _Batch, page: FetchedPage, seed: Seed, way: Way, links: Mapping[str, Hop]
     ) -> dict[str, Hop]:
-        """Those of an origin on which the seed has a page of its own: robots.txt's, and the usual one."""
+        """The sitemaps to queue for the page's origin: those in robots.txt, and /sitemap.xml."""
         key = seed.id, page.origin_id, page.robots_at
         opened_at = batch.sitemaps_opened.get(key, self._sitemaps_opened.get(key))
         if opened_at is not None and opened_at <= way.hops:
@@ -259,21 +259,21 @@ class Extraction:
 
 
 def _opens_sitemaps(scope: SeedScope, page: FetchedPage, way: Way, found: Found) -> bool:
-    """Not for a seed that is itself a listing, unless its scope takes more than it lists."""
+    """Whether to look for the site's sitemaps. Not if the seed is a sitemap or feed, unless its scope is wider."""
     if not is_seeds_own(way.path):
         return True
     return found.kind not in ("sitemap", "feed") and (not last_hop(way.path) or scope.holds(page.url))
 
 
 def _moves_to_login(page: FetchedPage, found: Found) -> bool:
-    """By a refresh or a script. Where a redirect by status leads is kept with its capture."""
+    """Whether a meta refresh or a script leads to a login page. HTTP redirects are stored with the capture."""
     if page.status >= 300 or Hop.REDIRECT not in found.links.values() or is_login(page.url):
         return False
     return any(hop is Hop.REDIRECT and is_login(url) for url, hop in found.links.items())
 
 
 def _up_to_date(tx: Tx, batch: _Batch, launch_id: int) -> list[Candidate]:
-    """The launch's candidates. A seed may have reached its limit while its pages were being read."""
+    """The launch's candidates, rechecked: a seed may have reached its limit while its pages were being read."""
     candidates = batch.harvest.candidates[launch_id]
     if candidates:
         stopped = dict(tx.all("SELECT id, stopped_by FROM seeds WHERE id IN :ids", ids=batch.seeds))

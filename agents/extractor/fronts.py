@@ -13,7 +13,7 @@ _AS_THE_SEEDS = {Hop.LINK: Hop.LISTED, Hop.SITEMAP: Hop.SEEDS_SITEMAP}
 
 
 def links_for(seed: Seed, page: FetchedPage, way: Way, found: Found, links: dict[str, Hop]) -> dict[str, Hop]:
-    """The page's links, with the hops that they are to this seed."""
+    """The page's links, with hop types adjusted where the seed is a feed, a sitemap or a meta refresh."""
     is_front = not last_hop(way.path)
     if found.kind in ("sitemap", "feed") and seed.settings.scope.covers != "page":
         # A feed's further pages are feeds too. Those of other sites are not the seed's.
@@ -28,7 +28,7 @@ def links_for(seed: Seed, page: FetchedPage, way: Way, found: Found, links: dict
 
 
 def landings(page: FetchedPage) -> list[str]:
-    """Where a seed has ended up. If it passed that site's root on the way, the whole site is its new home."""
+    """Where a seed's redirects ended. If they passed that site's root, the whole site comes into scope."""
     site = _site_of(page.url)
     roots = [url for url in page.extra.chain[1:] if _site_of(url) == site and is_root(url) and "?" not in url]
     return [*roots[-1:], page.url]

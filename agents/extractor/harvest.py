@@ -25,7 +25,7 @@ Sighting = tuple[Hop, int, float]
 
 
 class Memory:
-    """Links that are past the queue, so that the menu on every page costs a look-up and nothing more."""
+    """A cache of links that have already left the queue, so that a menu on every page costs only a look-up."""
 
     def __init__(self) -> None:
         self.by_seed: defaultdict[int, dict[str, Sighting]] = defaultdict(dict)
@@ -95,12 +95,12 @@ class Harvest:
             if hop is Hop.REDIRECT:
                 _trace_redirect(page, candidate)
             is_plain = not has_cookies or _lay_trail(page, hop, candidate)
-            # Else another page might bring it into scope proper, or within a first visitor's reach.
+            # Cache only plain, in-scope links. Another page may reach the others by a better route.
             if hop is not Hop.REDIRECT and not onward.hops_off and is_plain:
                 seen[url] = (hop, hops, cost), candidate
 
     def remember(self, launch_id: int, not_queued: set[int]) -> None:
-        """Only after the commit: a cache must never know more than the database."""
+        """Adds the batch's links to the cache. Call it after the commit: a cache must not be ahead of the database."""
         self._memory.add(
             [
                 (seed_id, url, sighting)
@@ -112,10 +112,10 @@ class Harvest:
 
 
 def _lay_trail(page: FetchedPage, hop: Hop, target: Candidate) -> bool:
-    """Returns whether a first visitor would get the same."""
+    """Sets the cookie trail for fetching the link. Returns whether a first-time visitor would get the same page."""
     trail = target.trail = page.extra.onward and page.extra.onward.along(hop)
     own = variant_named_by(target.url, target.seed)
-    # A login has one session, and the server may keep a choice in that.
+    # Fetch links that switch the site's variant last: a login's one session may keep the choice.
     target.is_last = (
         may_log_in(target.seed) and hop is Hop.LINK and own not in ("", home_variant(target.seed))
     )

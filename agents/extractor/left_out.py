@@ -1,4 +1,4 @@
-"""Noticing when a seed's scope, or a block that the job did not ask for, keeps its own site's pages out."""
+"""Records when a seed's own pages are kept out by its scope, or by a block that the job did not ask for."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -24,7 +24,7 @@ class LeftOut:
     """For one batch of pages. With no such block, it looks only at the seeds' own pages."""
 
     def __init__(self, domain_crawls: Collection[int]) -> None:
-        self._domain_crawls = domain_crawls  # in which what one seed leaves out may go to another
+        self._domain_crawls = domain_crawls  # where a URL that one seed refuses may go to another
         self._outside: dict[int, left_out.Outside] = {}
         self._blocked: defaultdict[tuple[int, int], set[int]] = defaultdict(set)  # by launch and seed
 

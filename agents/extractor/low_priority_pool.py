@@ -1,4 +1,4 @@
-"""A thread that gives way to the fetchers when cores are few."""
+"""A low-priority thread, so that fetchers get the CPU when cores are few."""
 
 import os
 import sys
@@ -8,10 +8,10 @@ _NICENESS = 10
 
 
 def spare_time() -> ThreadPoolExecutor:
-    """It must never take the writers' turn, or every agent would wait with it."""
+    """A pool of one niced thread. It must never take the write lock, or every agent would wait on it."""
     return ThreadPoolExecutor(1, initializer=_give_way)
 
 
 def _give_way() -> None:
-    if sys.platform == "linux":  # elsewhere it would hold for the whole process
+    if sys.platform == "linux":  # elsewhere nice() applies to the whole process
         os.nice(_NICENESS)

@@ -1,4 +1,4 @@
-"""Sharing an extractor fairly with a job whose patterns are slow."""
+"""Limits the time that one batch spends on a job's slow regular expressions, so that other jobs get a turn."""
 
 from collections.abc import Mapping
 
@@ -9,12 +9,12 @@ from hirsel.shared.web.links import Hop
 
 SECONDS_PER_BATCH = 0.5
 _LONGEST_POSTPONED = (
-    900.0  # then a page is finished in one go, in case answers are forgotten as fast as they come
+    900.0  # after this a page ignores the budget, in case the cache of matches keeps overflowing
 )
 
 
 class PatternBudget:
-    """For one batch. A page that needs more is left for the next, and its answers so far are remembered."""
+    """One batch's budget. A page that exceeds it waits for the next batch, and its matches so far are cached."""
 
     def __init__(self) -> None:
         self._ends = regexes.seconds_spent() + SECONDS_PER_BATCH

@@ -1,4 +1,4 @@
-"""The extractor's part: which captured pages get a browser, and the links that it found on them."""
+"""Chooses which captured pages to render in a browser, and adds the links that the browser found."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ _FIRST_LOT = -(2**63)
 
 
 class Choosing:
-    """For one batch of pages. Where no seed wants a browser, it does nothing."""
+    """The choice for one batch of pages. It does nothing if no seed wants a browser."""
 
     def __init__(self, tx: Tx, pages: Sequence[FetchedPage], seeds: Mapping[int, Seed]) -> None:
         self._seeds = seeds
@@ -59,14 +59,14 @@ class Choosing:
                     self._wishes[page.id] = "auto", reach
 
     def payload(self, page: FetchedPage, reply: Reply) -> Iterator[bytes]:
-        """The reply's payload, with an eye on it if it may be rendered."""
+        """The reply's payload. If the page may be rendered, a copy is kept for `look_at`."""
         if page.id not in self._wishes:
             return reply.payload
         self._body = reply.headers, []
         return _copied(reply.payload, self._body[1])
 
     def look_at(self, page: FetchedPage, found: Found) -> None:
-        """Straight after its payload has been read. It adds the browser's links to those found."""
+        """Adds the browser's links, and notes the page's template. Call it straight after reading the payload."""
         found.links |= self._links.get(page.fresh_id or page.id, {})
         if page.id in self._wishes and found.kind == "html" and Hop.REDIRECT not in found.links.values():
             markup, is_auto = decoded_body(*self._body, MOST_READ), self._wishes[page.id][0] == "auto"
@@ -76,7 +76,7 @@ class Choosing:
             )
 
     def _scripts_of(self, template: Template | None, markup: bytes) -> str | None:
-        """Pages of one template have the same scripts and places to fill, so one answers for a batch of them."""
+        """The page's scripts, worked out once for each template in the batch."""
         if template is None:
             return scripts_of(markup)
         if template.key not in self._scripts:
@@ -84,7 +84,7 @@ class Choosing:
         return self._scripts[template.key]
 
     def commit(self, tx: Tx, capture_ids: Collection[int], settings: Settings) -> None:
-        """For those pages that this batch closes."""
+        """Writes the render rows of the pages that this batch finishes."""
         if not self._chosen:
             return
         known = renders.links_of(tx, [page.id for page, *_ in self._chosen])
@@ -136,7 +136,7 @@ def _was_asked_for(tx: Tx, seed_id: int) -> bool:
 
 
 def _may_picture(tx: Tx, page: FetchedPage, settings: Settings) -> bool:
-    """A seed with no scripts gains only a picture, which a long seed list should not wait for."""
+    """Whether to render a seed with no scripts, just for a screenshot. Only a launch's first seeds are."""
     most = settings.browser.render_plain_seeds
     sql = "SELECT id FROM seeds WHERE launch_id = :id ORDER BY id LIMIT :most"
     first = tx.column(sql, id=page.launch_id, most=most) if most else ()
@@ -144,7 +144,7 @@ def _may_picture(tx: Tx, page: FetchedPage, settings: Settings) -> bool:
 
 
 def _count_page(tx: Tx, page: FetchedPage, template: Template, learnt: dict[int, Lessons]) -> int:
-    """The key of the template that it joins."""
+    """Counts the page towards its template, creating that if need be, and returns the template's key."""
     key, new = template.key, Lessons(section_of(split(page.url).target))
     variant = template.within(new.section)
     if key not in learnt or (learnt[key].section != new.section and variant not in learnt):

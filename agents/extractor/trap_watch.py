@@ -1,4 +1,4 @@
-"""Trap detection for one batch. Pages are sketched as they are read, and judged in the writers' turn."""
+"""Trap detection for one batch. Pages are sketched as they are read, and judged under the write lock."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -31,7 +31,7 @@ class TrapWatch:
         self._wanted = self._choose(tx)
 
     def _choose(self, tx: Tx) -> set[int]:
-        """The captures to sketch. Those that can have no bearing on their family lose their key."""
+        """The ids of the captures to sketch. Those that cannot affect their URL family are dropped from `_keys`."""
         wanted = {page.id for page in self._watched if page.id in self._keys and wants_sketch(None, page.url)}
         doubtful = [page for page in self._watched if page.id in self._keys and page.id not in wanted]
         states = branches.load_families(tx, {self._keys[page.id] for page in doubtful})
@@ -55,7 +55,7 @@ class TrapWatch:
             self._sketches[page.id] = sketch(page.url, page.status, found)
 
     def judge(self, tx: Tx) -> dict[int, set[int]]:
-        """By URL row, the numbers of the links that are not to be followed.
+        """For each page's URL id, the hashes of the links that must not be followed.
 
         A page is observed once: read again, it keeps the judgement that it had the first time.
         """
@@ -74,7 +74,7 @@ class TrapWatch:
             if page.id not in self._sketches:
                 states[key] = pass_over(states.get(key), page.url) or states.get(key) or Family()
             elif key not in states and "?" not in page.url:
-                # Most such families, as of /doc/TOKEN/its-title, never have a second page to compare.
+                # Most such families, as of /doc/RANDOM-ID/its-title, never have a second page to compare.
                 states[key] = Family()
             else:
                 states[key], stopped = observe(states.get(key), self._sketches[page.id])
@@ -89,7 +89,7 @@ class TrapWatch:
 
 
 def _otherwise_admitted(tx: Tx, page: FetchedPage, seed: Seed, links: Collection[str]) -> list[str]:
-    """A branch is reported as closed only if closing it kept something out."""
+    """The new, in-scope links among these. A branch is reported as closed only if there are some."""
     scope, way = seed.scope(()), next(reach.way for reach in page.reaches if reach.seed_id == seed.id)
     keys = {
         link: key_of(link, seed.settings)

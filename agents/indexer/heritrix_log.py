@@ -13,7 +13,7 @@ REVISIT_NOTES = frozenset({"duplicate:digest", "duplicate:server-not-modified"})
 
 
 def line_for(entry: LogEntry) -> Line | None:
-    """None where there is nothing to replay: a failure, a DNS look-up, a reply that was not written."""
+    """The index line, or None if there is nothing to replay: a failure, a DNS look-up or an unwritten reply."""
     is_web = entry.url[:8].lower().startswith(("http://", "https://"))
     if not is_web or entry.status_code <= 0 or not entry.warc_filename:
         return None
@@ -41,7 +41,7 @@ def line_for(entry: LogEntry) -> Line | None:
 
 
 def _capture_time(start: str) -> str:
-    """Not `timestamp`, which is when the line was logged."""
+    """When the fetch was made. The message's `timestamp` is only when the line was logged."""
     try:
         if re.match(r"[0-9]{14}", start) and datetime.strptime(start[:14], "%Y%m%d%H%M%S"):
             return start[:14]

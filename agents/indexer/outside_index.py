@@ -38,7 +38,7 @@ class OutsideIndex:
             self._post(batch)
 
     def remove(self, lines: Sequence[Line]) -> None:
-        """The server knows a line by its key and second, so this also takes any other that has those."""
+        """Deletes lines. The server identifies one by key and second, so any other that shares those goes too."""
         for batch in chunked(lines, LINES_AT_ONCE):
             body = "".join(map(format_line, batch)).encode()
             status, answer = self._ask("POST", body=body, path="/delete")
@@ -50,7 +50,7 @@ class OutsideIndex:
                 log.warning("The index at %s keeps superseded captures: it answered %d.", self._url, status)
 
     def _would_hide_its_target(self, line: Line) -> bool:
-        """As a redirect from http to https would, if it came after the page that it leads to."""
+        """Whether the line is a redirect that would overwrite the page it leads to, as from http to https."""
         if not line.redirect or not resolve(line.redirect) or cdx_key(line.redirect) != line.key:
             return False
         query = {"url": line.url, "from": line.timestamp, "to": line.timestamp, "limit": "1"}
@@ -86,7 +86,7 @@ class OutsideIndex:
 
 
 def format_line(line: Line) -> str:
-    """Eleven fields. The server works out the key for itself, but takes the method and body from ours."""
+    """A line of CDX11. The server computes the key itself, but takes the method and body from ours."""
     status = None if line.mime == REVISIT else line.status
     described = (line.timestamp, line.url, line.mime, status, _in_base32(line.digest), line.redirect)
     fields = (
@@ -106,7 +106,7 @@ def one_word(text: str) -> str:
 
 
 def _in_base32(digest: str | None) -> str | None:
-    """The server decodes every digest as base32, and would garble one in hex."""
+    """The digest in base32. The server decodes every digest that way, and would garble one in hex."""
     value = (digest or "").rpartition(":")[2]
     if re.fullmatch(r"[0-9a-fA-F]{40}|[0-9a-fA-F]{64}", value):
         return b32encode(bytes.fromhex(value)).decode()

@@ -24,7 +24,7 @@ Member = tuple[str, Iterable[bytes]]
 def write_zip(services: Services, package: Package, lists: Mapping[str, bytes], path: Path) -> None:
     members = _of_heritrix(services, package) if package.is_heritrix else _of_launch(services, package)
     with services.db.read() as tx:
-        if notes := packages.get(tx, package.id).notes:  # of losses, which must outlast the database
+        if notes := packages.get(tx, package.id).notes:  # notes of losses must outlast the database
             lists = {**lists, "notes.txt": f"{notes}\n".encode()}
     with ZipFile(path, "w") as archive:
         for name, pieces in (*members, *((name, [content]) for name, content in lists.items())):

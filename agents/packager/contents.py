@@ -60,7 +60,7 @@ def _settle_files(tx: Tx, package: Package) -> None:
             packages.update_file(tx, row.file_id, size=row.size)
         elif row.state == "lost":
             leave_out(tx, package, row.name, f"{row.name} was lost on {row.node}.")
-        else:  # it was empty, and has been deleted
+        else:  # it was empty, so it was deleted
             tx.run("DELETE FROM package_files WHERE id = :id", id=row.file_id)
 
 

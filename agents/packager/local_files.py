@@ -1,4 +1,4 @@
-"""Deleting local WARCs, once nothing can be lost by it."""
+"""Deletes local WARCs once their stored copies are verified."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +16,7 @@ from hirsel.shared.web.warc.files import disk_faults
 
 
 def clear_all(services: Services) -> None:
-    """Of all the packages that ask for it, the WARCs that are on this machine."""
+    """Deletes this machine's WARCs, for every package that asks for that."""
     with services.db.read() as tx:
         asking = packages.where(
             tx,
@@ -25,12 +25,12 @@ def clear_all(services: Services) -> None:
             stages=WRITTEN,
         )
     for package in asking:
-        with suppress(TransientError):  # one store that is away holds up no other
+        with suppress(TransientError):  # an unreachable store must not hold up the others
             clear(services, package)
 
 
 def clear(services: Services, package: Package) -> None:
-    """A mismatch stops the package, and none of its files is deleted."""
+    """Deletes a package's local WARCs. If any differs from its copy, none is deleted and the package stops."""
     if not (package.delete_local and package.is_written and _ready(services, package)):
         return
     with turn_at(services, package.id) as ours:
@@ -56,7 +56,7 @@ def clear(services: Services, package: Package) -> None:
 
 
 def _ready(services: Services, package: Package) -> list[tuple[File, Path | None]]:
-    """Those of this machine that are extracted, indexed and replayed from the store. Some may be gone."""
+    """This machine's WARCs that are extracted, indexed and served from the store. A missing one has no path."""
     with services.db.read() as tx:
         files = [
             file for file in packages.files(tx, package.id, WARC_KINDS) if file.stored and not file.cleared
@@ -76,7 +76,7 @@ def _ready(services: Services, package: Package) -> list[tuple[File, Path | None
 
 
 def _compare(services: Services, package: Package, file: File, path: Path | None) -> None:
-    """Both are read now: the copy may have been made long ago, or from what another machine was sent."""
+    """Rehashes both the local file and its copy, which may be old, or have been made on another machine."""
     if path is None:
         return
     store = open_store(package.store, services.settings)

@@ -1,4 +1,4 @@
-"""Taking on a package that Shepherd's own packager has put into the store."""
+"""Imports a package that Shepherd's own packager has put into the store."""
 
 import re
 from datetime import UTC, datetime

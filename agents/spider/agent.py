@@ -12,7 +12,7 @@ from hirsel.shared.runtime.worker import Output, serve, side_by_side
 
 
 def parse_pages(parsing: Parsing, batch: list[Captures]) -> list[Output]:
-    """It publishes as it goes, since a page's items must be with the broker before its row is closed."""
+    """Parses pages and publishes their items itself, since those must reach the broker before a row is closed."""
     parsing.work_on([capture for message in batch for capture in message.captures])
     return []
 

@@ -71,7 +71,7 @@ class Parsing:
         publish_all(self._services.broker, for_extractor(onward))
 
     def reissue(self) -> list[Output]:
-        """Only after a lull: a queue also looks empty while its last message is on its way to us."""
+        """Reissues lost pages, but only after a pause: a queue also looks empty while a message is in flight."""
         if time.monotonic() - self._busy_at < OVERDUE_AFTER / 2:
             return []
         with self._services.db.read() as tx:
@@ -83,7 +83,7 @@ class Parsing:
         return for_spiders({self._spider: lost})
 
     def _try(self, page: Parse, sender: Sender) -> str | None:
-        """Returns the reason if it fails."""
+        """Parses one page. Returns the reason if that fails."""
         try:
             work = self._pass_along if self._spider == LINK else self._parse
             self._finished[page.capture_id] = work(page.capture_id, sender)

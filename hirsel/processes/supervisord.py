@@ -33,7 +33,7 @@ serverurl = unix://supervisor.sock
 
 
 def programs_named(words: Sequence[str]) -> dict[str, int]:
-    """How many of each. A count binds whether it comes before its agent's group or after."""
+    """The number of processes for each agent. An explicit count wins, before or after the agent's group."""
     programs: dict[str, int] = {}
     for word in words or GROUPS:
         name, counted, count = word.replace("_", "-").partition("=")

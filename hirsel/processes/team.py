@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 def run_agent(name: str, settings: Settings, stop: threading.Event, *kinds: str) -> None:
-    """Until `stop` is set. A database that is not up yet is waited for."""
+    """Runs one agent until `stop` is set. It waits for a database that is not up yet."""
     with ExitStack() as stack, suppress(TransientError):
         services = patiently(lambda: stack.enter_context(open_services(settings)), stop)
         stack.enter_context(heartbeat(services, name))
@@ -40,7 +40,7 @@ def run_agent(name: str, settings: Settings, stop: threading.Event, *kinds: str)
 
 
 class Team:
-    """Enter it before starting any thread or connection: its children are forked, to share our memory."""
+    """The agents, as forked children that share our memory. Enter it before starting any thread or connection."""
 
     def __init__(self, settings: Settings, without: Collection[str] = ()) -> None:
         without = {*without, *(() if settings.webhook_url else ["watchdog"])}
