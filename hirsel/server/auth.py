@@ -1,4 +1,4 @@
-"""Who is asking. No cookie is honoured: browsers share those between ports, and so with archived pages."""
+"""Authentication. Cookies are never used: browsers share them between ports, and so with archived pages."""
 
 import base64
 import hmac
@@ -33,7 +33,7 @@ def _new_key() -> str:
 
 @dataclass(frozen=True)
 class ServerKeys:
-    """The two keys last as long as the server runs."""
+    """The owner's API token, and two keys for other nodes and for replay, made anew at each start."""
 
     token: str = field(repr=False)
     node_key: str = field(default_factory=_new_key, repr=False)
@@ -44,7 +44,7 @@ class ServerKeys:
 class Caller:
     holder: str
     full: bool
-    digest: str | None = field(default=None, repr=False)  # of a token that can be revoked
+    digest: str | None = field(default=None, repr=False)  # set for API tokens that can be revoked
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ Here = Annotated[Context, Depends(_context)]
 
 
 def one_of(*roles: Role) -> Callable[[Request, Context], Role]:
-    """A dependency that refuses all other callers."""
+    """A FastAPI dependency that admits only callers with one of these roles."""
 
     def admit(request: Request, context: Here) -> Role:
         in_path = request.path_params.get("read_key")
@@ -98,7 +98,7 @@ def unauthorised(alternative: str = "") -> HTTPException:
 
 
 def caller_of(connection: HTTPConnection) -> Caller | None:
-    """By a bearer token, or by a ticket. Basic is not taken, since a browser repeats it unasked."""
+    """The caller, by bearer token or ticket. Basic auth is refused, since browsers resend it automatically."""
     context: Context = connection.app.state.context
     scheme, _, secret = connection.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
