@@ -1,7 +1,6 @@
 """Removes cache busters: query parameters that a script adds to defeat caches, and that differ on each run.
 
-pywb's process uses this too, so it imports only the standard library. It works on CDX keys, which are in lower
-case.
+pywb's process uses this too, so it imports only the standard library. It works on lower-case CDX keys.
 """
 
 import re

@@ -36,7 +36,7 @@ from hirsel.shared.runtime.settings.readers import (
     time_or_forever,
 )
 
-THEIRS = "shepherd:"  # before a queue's name: the queue that Shepherd's own agent reads
+THEIRS = "shepherd:"  # prefix that selects Shepherd's own queue of that name
 _URL_QUEUES = ("uris-to-render", "uris-to-crawl")
 _ORDER_QUEUES = ("uris-to-check", "uris-to-index", "documents-to-catalogue")
 
@@ -105,9 +105,9 @@ class Settings:
     monitoring: MonitoringSettings = field(default_factory=MonitoringSettings)
 
     def queue_name(self, queue: str) -> str:
-        """What the broker calls one of our queues."""
+        """The broker's name for a queue, after any renaming by settings."""
         if queue in self.shepherd_queues and queue in _ORDER_QUEUES:
-            return f"hirsel-{queue}"  # our work orders, which Shepherd could not read
+            return f"hirsel-{queue}"  # a separate queue: Shepherd could not read our messages
         queue = queue.removeprefix(THEIRS)
         return self.queue_names.get(queue, queue)
 
@@ -133,7 +133,7 @@ def load_settings(folder: Path | None = None, environ: Mapping[str, str] = os.en
             if text := environ.get(f"HIRSEL_{name.upper()}", "").strip():
                 try:
                     found[name] = read(text)
-                except ValueError as error:  # never shown with the value, which may hold a password
+                except ValueError as error:  # omit the value, which may hold a password
                     problems.append(f"HIRSEL_{name.upper()}: {error}.")
         return found
 
@@ -146,7 +146,7 @@ def load_settings(folder: Path | None = None, environ: Mapping[str, str] = os.en
 
 
 def misspelt_variables(environ: Mapping[str, str] = os.environ) -> list[str]:
-    """A warning for each variable that looks meant as a setting and is not one."""
+    """A warning for each HIRSEL_ variable that looks like a misspelt setting."""
     names = (
         variable.removeprefix("HIRSEL_").lower() for variable in environ if variable.startswith("HIRSEL_")
     )
@@ -158,5 +158,5 @@ def misspelt_variables(environ: Mapping[str, str] = os.environ) -> list[str]:
 
 
 def variable(name: str) -> str | None:
-    """A secret that a job file or a command asks for by name."""
+    """The value of an environment variable that a job file or a command names as holding a secret."""
     return os.environ.get(name)

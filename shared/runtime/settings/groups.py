@@ -47,8 +47,8 @@ class LoginsSettings:
 
 @dataclass(frozen=True)
 class MediaSettings:
-    video_height: Count = 1080  # lines of the largest rendition that is wanted
-    ytdlp: OptionalText = None  # its command, or `off`
+    video_height: Count = 1080  # the tallest rendition wanted, in pixels
+    ytdlp: OptionalText = None  # the yt-dlp command, or `off`
 
 
 @dataclass(frozen=True)

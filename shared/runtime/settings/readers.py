@@ -1,4 +1,4 @@
-"""Turning a variable's text into a value. Each raises ValueError, saying what it expected."""
+"""Parsers for environment variables. Each raises ValueError, saying what it expected."""
 
 import re
 from collections.abc import Callable

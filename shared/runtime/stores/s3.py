@@ -172,7 +172,7 @@ class S3Store(Store):
 
     def _sweep(self, key: str) -> None:
         with self._faults():
-            for entry in list(self._entries(incoming_for(key))):  # which no upload of ours will finish
+            for entry in list(self._entries(incoming_for(key))):  # no upload will finish these
                 self._delete(entry.key)
             self._abort_uploads(key)
 

@@ -175,8 +175,7 @@ class _Document:
         content = node.attributes.get("content") or ""
         if refresh := parse_refresh(content):
             reference, hop = refresh
-            # A browser does not navigate in these cases, so the refresh must not count as a redirect and widen
-            # scope.
+            # A browser stays on the page in these cases, so they are no redirect and must not widen scope.
             is_idle = in_template or self._depth > 0 or self._has_refreshed or _parent_tag(node) == "noscript"
             self._references.add(reference, Hop.LINK if is_idle else hop)
             if not is_idle:
