@@ -8,11 +8,11 @@ from contextlib import nullcontext
 from itertools import accumulate, islice
 
 from hirsel.agents.extractor import fronts
-from hirsel.agents.extractor.harvest import Harvest, Memory
+from hirsel.agents.extractor.harvest import Harvest, LinkCache
 from hirsel.agents.extractor.left_out import LeftOut
-from hirsel.agents.extractor.low_priority_pool import spare_time
+from hirsel.agents.extractor.low_priority_pool import low_priority_pool
 from hirsel.agents.extractor.pattern_budget import PatternBudget
-from hirsel.agents.extractor.render_choice import Choosing
+from hirsel.agents.extractor.render_choice import RenderChoice
 from hirsel.agents.extractor.trap_watch import TrapWatch
 from hirsel.shared.archive.records import Unreachable, open_capture, read_nearby
 from hirsel.shared.archive.warcs import UNREACHABLE_FOR
@@ -51,7 +51,7 @@ log = logging.getLogger(__name__)
 
 
 class _Batch:
-    def __init__(self, tx: Tx, capture_ids: Collection[int], memory: Memory) -> None:
+    def __init__(self, tx: Tx, capture_ids: Collection[int], link_cache: LinkCache) -> None:
         self.pages = pages.pending(tx, capture_ids)
         self.seeds: dict[int, Seed] = seeds.load(
             tx, {reach.seed_id for page in self.pages for reach in page.reaches}
@@ -65,11 +65,11 @@ class _Batch:
             if (crawl := launch.settings.domains)
         }
         self.traps = TrapWatch(tx, self.pages, self.seeds)
-        self.choosing = Choosing(tx, self.pages, self.seeds)
+        self.render_choice = RenderChoice(tx, self.pages, self.seeds)
         self.narrowing = Narrowing(tx, self.pages, self.seeds)
-        self.harvest = Harvest(memory, self.domain_crawls)
+        self.harvest = Harvest(link_cache, self.domain_crawls)
         self.left_out = LeftOut(self.domain_crawls)
-        self._memory = memory
+        self._link_cache = link_cache
         self._followed: list[tuple[FetchedPage, Seed, Way, Mapping[str, Hop]]] = []
         self.readings: list[Reading] = []
         self.videos: list[videos.Row] = []
@@ -96,7 +96,7 @@ class _Batch:
     def leave_out(self, stopped: Mapping[int, Collection[int]]) -> None:
         """Gathers the links again without those stopped as traps, since another page may rightly offer the same."""
         followed, self._followed = self._followed, []
-        self.harvest = Harvest(self._memory, self.domain_crawls)
+        self.harvest = Harvest(self._link_cache, self.domain_crawls)
         for page, seed, way, links in followed:
             if seed.settings.detect_traps and (numbers := stopped.get(page.url_id)):
                 links = {url: hop for url, hop in links.items() if hash64(url) not in numbers}
@@ -108,19 +108,19 @@ class Extraction:
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._memory = Memory()
-        self._spare_time = spare_time()
+        self._link_cache = LinkCache()
+        self._low_priority_pool = low_priority_pool()
         self._sitemaps_opened: dict[tuple[int, int, float | None], int] = {}  # at how many hops
 
     def extract(self, capture_ids: Collection[int]) -> list[int]:
         """Extracts one batch, and returns the ids of the captures that must be read again."""
         with self._services.db.read() as tx:
-            batch = _Batch(tx, capture_ids, self._memory)
+            batch = _Batch(tx, capture_ids, self._link_cache)
         unread = deque(batch.pages)
         if len(unread) < _BACKLOG:
             self._gather(batch, unread)
         else:
-            self._spare_time.submit(self._gather, batch, unread).result()
+            self._low_priority_pool.submit(self._gather, batch, unread).result()
         again = self._commit(batch) if batch.readings or batch.unreadable else []
         return [page.id for page in (*unread, *batch.postponed)] + again
 
@@ -149,7 +149,7 @@ class Extraction:
                     batch.postponed.append(page)
                     continue
                 batch.traps.look_at(page, found)
-                batch.choosing.look_at(page, found)
+                batch.render_choice.look_at(page, found)
                 to_login = _moves_to_login(page, found)
                 form = found.login_form if found.login_form and not is_login(page.url) else None
                 batch.readings.append(Reading(page, found.kind, found.title, found.notes, to_login, form))
@@ -170,7 +170,7 @@ class Extraction:
                     page.url,
                     reply.status,
                     reply.headers,
-                    batch.choosing.payload(page, reply),
+                    batch.render_choice.payload(page, reply),
                     expect_sitemap=is_sitemap,
                     want_text=batch.traps.wants_text(page),
                     cap=Cap.of_record(reply.fields),
@@ -241,7 +241,7 @@ class Extraction:
             batch.left_out.commit(tx, admitted)
             videos.note_videos(tx, [row for row in batch.videos if row["launch"] in live])
             closed = {each.page.id for each in readings if each.page.launch_id in admitted}
-            batch.choosing.commit(tx, closed, self._services.settings)
+            batch.render_choice.commit(tx, closed, self._services.settings)
             for seed_id, url in batch.landings:
                 if batch.seeds[seed_id].launch_id in live:
                     seeds.adopt(tx, seed_id, url)

@@ -24,7 +24,7 @@ MOST_REMEMBERED = 200_000
 Sighting = tuple[Hop, int, float]
 
 
-class Memory:
+class LinkCache:
     """A cache of links that have already left the queue, so that a menu on every page costs only a look-up."""
 
     def __init__(self) -> None:
@@ -41,8 +41,8 @@ class Memory:
 
 
 class Harvest:
-    def __init__(self, memory: Memory, domain_crawls: Collection[int] = ()) -> None:
-        self._memory = memory
+    def __init__(self, link_cache: LinkCache, domain_crawls: Collection[int] = ()) -> None:
+        self._link_cache = link_cache
         # For each of those launches, the hosts of the links that were out of scope.
         self.outside: dict[int, dict[str, Host]] = {launch_id: {} for launch_id in domain_crawls}
         self._seen: defaultdict[int, dict[str, tuple[Sighting, Candidate]]] = defaultdict(dict)
@@ -60,7 +60,7 @@ class Harvest:
     ) -> None:
         scope, parents = seed.scope(blocks), (page.url, *page.extra.chain)
         past, seen, candidates = (
-            self._memory.by_seed[seed.id],
+            self._link_cache.by_seed[seed.id],
             self._seen[seed.id],
             self.candidates[page.launch_id],
         )
@@ -101,7 +101,7 @@ class Harvest:
 
     def remember(self, launch_id: int, not_queued: set[int]) -> None:
         """Adds the batch's links to the cache. Call it after the commit: a cache must not be ahead of the database."""
-        self._memory.add(
+        self._link_cache.add(
             [
                 (seed_id, url, sighting)
                 for seed_id, seen in self._seen.items()

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 _NICENESS = 10
 
 
-def spare_time() -> ThreadPoolExecutor:
+def low_priority_pool() -> ThreadPoolExecutor:
     """A pool of one niced thread. It must never take the write lock, or every agent would wait on it."""
-    return ThreadPoolExecutor(1, initializer=_give_way)
+    return ThreadPoolExecutor(1, initializer=_lower_priority)
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     if sys.platform == "linux":  # elsewhere nice() applies to the whole process
         os.nice(_NICENESS)

@@ -25,21 +25,21 @@ _SEED_BONUS = 1  # so that a seed is rendered before its pages
 _FIRST_LOT = -(2**63)
 
 
-class Choosing:
+class RenderChoice:
     """The choice for one batch of pages. It does nothing if no seed wants a browser."""
 
     def __init__(self, tx: Tx, pages: Sequence[FetchedPage], seeds: Mapping[int, Seed]) -> None:
         self._seeds = seeds
         self._links: dict[int, dict[str, Hop]] = {}
-        self._wishes: dict[int, tuple[str, Reach]] = {}  # by capture
+        self._reasons: dict[int, tuple[str, Reach]] = {}  # by capture
         self._chosen: list[tuple[FetchedPage, Template | None, str | None]] = []
         self._scripts: dict[int, str | None] = {}  # by template
         self._body: tuple[Headers, list[bytes]] = [], []
         if any(seed.settings.render != "never" for seed in seeds.values()):
             self._links = renders.links_of(tx, [page.fresh_id or page.id for page in pages])
-            self._note_wishes(tx, [page for page in pages if not (page.fresh_id or page.id in self._links)])
+            self._note_reasons(tx, [page for page in pages if not (page.fresh_id or page.id in self._links)])
 
-    def _note_wishes(self, tx: Tx, pages: Sequence[FetchedPage]) -> None:
+    def _note_reasons(self, tx: Tx, pages: Sequence[FetchedPage]) -> None:
         notes = dict(tx.all("SELECT id, notes FROM captures WHERE id IN :ids", ids=[p.id for p in pages]))
         for page in pages:
             noted = notes[page.id].split(",")
@@ -52,15 +52,15 @@ class Choosing:
                 if mode == "never" or hop == "M" or (hop == "E" and renders.PART_NOTE in noted):
                     continue
                 if not hop and (mode != "auto" or _was_asked_for(tx, reach.seed_id)):
-                    self._wishes[page.id] = "seed", reach
+                    self._reasons[page.id] = "seed", reach
                 elif mode == "always":
-                    self._wishes[page.id] = "always", reach
-                elif mode == "auto" and (page.id not in self._wishes or not hop):
-                    self._wishes[page.id] = "auto", reach
+                    self._reasons[page.id] = "always", reach
+                elif mode == "auto" and (page.id not in self._reasons or not hop):
+                    self._reasons[page.id] = "auto", reach
 
     def payload(self, page: FetchedPage, reply: Reply) -> Iterator[bytes]:
         """The reply's payload. If the page may be rendered, a copy is kept for `look_at`."""
-        if page.id not in self._wishes:
+        if page.id not in self._reasons:
             return reply.payload
         self._body = reply.headers, []
         return _copied(reply.payload, self._body[1])
@@ -68,8 +68,8 @@ class Choosing:
     def look_at(self, page: FetchedPage, found: Found) -> None:
         """Adds the browser's links, and notes the page's template. Call it straight after reading the payload."""
         found.links |= self._links.get(page.fresh_id or page.id, {})
-        if page.id in self._wishes and found.kind == "html" and Hop.REDIRECT not in found.links.values():
-            markup, is_auto = decoded_body(*self._body, MOST_READ), self._wishes[page.id][0] == "auto"
+        if page.id in self._reasons and found.kind == "html" and Hop.REDIRECT not in found.links.values():
+            markup, is_auto = decoded_body(*self._body, MOST_READ), self._reasons[page.id][0] == "auto"
             template = template_of(split(page.url).origin, markup) if is_auto else None
             self._chosen.append(
                 (page, template, self._scripts_of(template, markup) if template or not is_auto else None)
@@ -93,11 +93,11 @@ class Choosing:
         for page, template, scripts in self._chosen:
             if page.id in known or page.id not in capture_ids:
                 continue
-            wish, reach = self._wishes[page.id]
+            reason, reach = self._reasons[page.id]
             is_seed = not last_hop(reach.way.path)
-            if wish == "auto" and not (template or (is_seed and _may_picture(tx, page, settings))):
+            if reason == "auto" and not (template or (is_seed and _may_picture(tx, page, settings))):
                 continue
-            is_held = wish == "auto" and not is_seed
+            is_held = reason == "auto" and not is_seed
             rank = place(reach.way, self._seeds[reach.seed_id].settings.priority)
             lessons = learnt[page.launch_id]
             key = _count_page(tx, page, template, lessons) if template else None
@@ -115,7 +115,7 @@ class Choosing:
                 "lot": _FIRST_LOT if is_milestone else hash64(split(page.url).target),
                 "priority": rank.priority + _SEED_BONUS * is_seed,
                 "state": "held" if is_held else "queued",
-                "why": None if is_held else "seed" if is_seed else wish,
+                "why": None if is_held else "seed" if is_seed else reason,
             }
             renders.add(tx, row)
             if not is_held:
