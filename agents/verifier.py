@@ -90,10 +90,10 @@ def _require_originals(services: Services, package: Package) -> None:
             with services.db.write() as tx:
                 packages.note(tx, package.id, remark)
     if package.is_heritrix:
-        _note_strangers(services, package)
+        _note_missing_originals(services, package)
 
 
-def _note_strangers(services: Services, package: Package) -> None:
+def _note_missing_originals(services: Services, package: Package) -> None:
     """Notes missing originals without stopping the package: Heritrix's may be older than this installation."""
     with services.db.write() as tx:
         count = tx.value(
