@@ -19,7 +19,7 @@ from pathlib import Path
 
 from bench.support.crawls import HIRSEL
 from bench.support.goals import Figure, judge
-from bench.support.namespaces import NETWORK, Host, broker_and_database, make_hub, seal_off
+from bench.support.namespaces import NETWORK, Host, broker_and_database, isolate, make_hub
 from bench.support.slow_sites import Hit, Sites, most_at_once, neighbours, slow_sites
 from hirsel.shared.runtime.services import open_services
 from hirsel.shared.runtime.settings import load_settings
@@ -173,7 +173,7 @@ def main() -> int:
     parser.add_argument("--goal", type=float, default=3.5, help="The least ratio of the rates.")
     arguments = parser.parse_args()
     seconds = arguments.seconds
-    seal_off()
+    isolate()
     make_hub([*WIDE, *CHAINS])
     with ExitStack() as stack:
         sites, cluster = stack.enter_context(slow_sites()), Cluster(stack)

@@ -16,8 +16,8 @@ from tests.support import services
 NETWORK = "198.18"  # set aside for benchmarks
 HUB = f"{NETWORK}.0.1"
 # The end of the first process in a PID namespace ends all the others, so nothing is ever left running.
-_SEALED = ("unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
-_INSIDE = "BENCH_IS_SEALED_OFF"
+_UNSHARE = ("unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
+_INSIDE = "BENCH_IS_ISOLATED"
 
 
 def libfaketime() -> Path | None:
@@ -29,17 +29,17 @@ def lacking() -> str | None:
         libfaketime() and shutil.which("ip") and services.RabbitMQ.program() and services.PostgreSQL.program()
     ):
         return "First run: apt-get install libfaketime iproute2 rabbitmq-server postgresql"
-    if os.geteuid() or subprocess.run([*_SEALED, "--time", "true"], check=False).returncode:
+    if os.geteuid() or subprocess.run([*_UNSHARE, "--time", "true"], check=False).returncode:
         return "This needs root, and a kernel that lets it make namespaces."
     return None
 
 
-def seal_off() -> None:
+def isolate() -> None:
     """Starts this program again where it has no network, and returns there."""
     if not (os.environ.get(_INSIDE) and os.getpid() == 1):
         if reason := lacking():
             raise SystemExit(reason)
-        os.execvpe("unshare", [*_SEALED, sys.executable, *sys.orig_argv[1:]], os.environ | {_INSIDE: "1"})
+        os.execvpe("unshare", [*_UNSHARE, sys.executable, *sys.orig_argv[1:]], os.environ | {_INSIDE: "1"})
 
 
 def _ip(*commands: str, inside: str | None = None) -> None:

@@ -28,7 +28,7 @@ class Sites(ThreadingHTTPServer):
     request_queue_size = 128
 
     def __init__(self) -> None:
-        super().__init__(("0.0.0.0", 80), _Page)  # a sealed-off network has only our own addresses
+        super().__init__(("0.0.0.0", 80), _Page)  # an isolated network has only our own addresses
         self.latency = 0.0
         self.growing = True
         self.hits: list[Hit] = []
