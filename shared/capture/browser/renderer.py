@@ -53,7 +53,7 @@ class Renderer(Fetcher):
     def __init__(self, services: Services, stop: threading.Event) -> None:
         tabs = services.settings.browser.render_tabs or min((os.cpu_count() or 1) + 1, 8)
         super().__init__(services, stop, tabs)
-        self._recorder = self._pipeline.recorder = _Recorder(services, self._pipeline.shelf, stop)
+        self._recorder = self._pipeline.recorder = _Recorder(services, self._pipeline.files, stop)
         self._recorder.pages = {}
         self._orders: dict[int, Order] = {}  # by lease, until it is begun
         self._tabs: Tabs | None = None

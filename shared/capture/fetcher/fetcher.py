@@ -81,7 +81,7 @@ class Fetcher:
         if (began := time.monotonic()) >= self._check_sealed_at:
             check_sealed(self._services)
             self._check_sealed_at = began + max(CHECK_SEALED_EVERY, 100 * (time.monotonic() - began))
-        return for_indexer(salvage(self._services, {warc.id for warc in self._pipeline.shelf.all()}))
+        return for_indexer(salvage(self._services, {warc.id for warc in self._pipeline.files.all()}))
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -159,12 +159,12 @@ class Fetcher:
                 pause = min(RENEW_EVERY, 20 * (time.monotonic() - began))
                 done.wait(pause)
                 self._roused.clear()
-                if not (self._held or self._pipeline.shelf.all() or done.is_set()):
+                if not (self._held or self._pipeline.files.all() or done.is_set()):
                     self._roused.wait(IDLE_LOOK)
                 news.wait(RENEW_EVERY - pause)
 
     def _renew(self) -> None:
-        held, files, asked_at = list(self._held.values()), self._pipeline.shelf.all(), time.monotonic()
+        held, files, asked_at = list(self._held.values()), self._pipeline.files.all(), time.monotonic()
         if not (held or files):
             return
         with self._services.db.write(durable=False) as tx:

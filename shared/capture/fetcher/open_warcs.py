@@ -38,7 +38,7 @@ class OpenWarc:
     used_at: float
 
 
-class Shelf:
+class OpenWarcs:
     """Opens, syncs and seals WARCs. Only `all` may be called from other threads."""
 
     def __init__(self, services: Services) -> None:

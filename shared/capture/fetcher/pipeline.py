@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from hirsel.shared.base.errors import TransientError
-from hirsel.shared.capture.fetcher.open_warcs import Shelf
+from hirsel.shared.capture.fetcher.open_warcs import OpenWarcs
 from hirsel.shared.capture.fetcher.recorder import Delivery, Recorder
 from hirsel.shared.frontier.lease.releases import Release
 from hirsel.shared.runtime.services import Services
@@ -24,8 +24,8 @@ class Pipeline:
         self, services: Services, give_up: threading.Event, on_released: Callable[[int], object]
     ) -> None:
         self._on_released = on_released
-        self.shelf = Shelf(services)
-        self.recorder = Recorder(services, self.shelf, give_up)
+        self.files = OpenWarcs(services)
+        self.recorder = Recorder(services, self.files, give_up)
         self._changed = threading.Condition()
         self._deliveries: list[Delivery] = []
         self._ended: list[Release] = []
@@ -70,11 +70,11 @@ class Pipeline:
         try:
             while self._round():
                 pass
-            self.shelf.seal()
+            self.files.seal()
         except TransientError as error:
             log.warning("%s The next fetcher to start here will recover the open WARCs.", error)
         finally:
-            self.shelf.abandon()
+            self.files.abandon()
 
     def _is_urgent(self) -> bool:
         return self._host_waits or self._closing or self._bytes >= MOST_BYTES_WAITING // 4 or self.is_full
@@ -94,7 +94,7 @@ class Pipeline:
             for release in ended:
                 self._on_released(release.lease_id)
         try:
-            self.shelf.seal(to_seal or set())
+            self.files.seal(to_seal or set())
         except TransientError as error:
             log.warning("%s", error)
             time.sleep(COMMIT_EVERY)

@@ -12,7 +12,7 @@ from msgspec import Struct
 from hirsel.shared.archive import warcs
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.capture.fetcher.decisions import after_failure, location
-from hirsel.shared.capture.fetcher.open_warcs import Shelf, Spoiled
+from hirsel.shared.capture.fetcher.open_warcs import OpenWarcs, Spoiled
 from hirsel.shared.capture.fetcher.originals import whole_among
 from hirsel.shared.capture.fetcher.renditions import cap_on
 from hirsel.shared.frontier.captures import Archived, is_reusable
@@ -52,9 +52,9 @@ class Delivery(Struct):
 
 
 class Recorder:
-    def __init__(self, services: Services, shelf: Shelf, give_up: threading.Event) -> None:
+    def __init__(self, services: Services, files: OpenWarcs, give_up: threading.Event) -> None:
         self._services = services
-        self._shelf = shelf
+        self._files = files
         self._give_up = give_up
         self.spool = services.settings.dir / "spool"
         stores = services.settings.stores
@@ -147,16 +147,16 @@ class Recorder:
                 ]
                 while waiting:
                     del waiting[: self._fill_one_warc(waiting)]
-            self._shelf.sync()
+            self._files.sync()
         except TransientError:
-            self._shelf.rewind()
+            self._files.rewind()
             raise
 
     def _fill_one_warc(self, waiting: Sequence[tuple[Delivery, Packed, Exchange]]) -> int:
         """Appends records until the WARC is full, and returns how many."""
         first = waiting[0][0]
         verdict = first.verdict or NOT_SCANNED
-        warc = self._shelf.warc_for(first.lease.launch, _prefix(first), verdict)
+        warc = self._files.warc_for(first.lease.launch, _prefix(first), verdict)
         packs = [packed for _, packed, _ in waiting]
         room = self._services.settings.warc_size - warc.writer.size
         starts = warc.writer.append_all(
@@ -174,7 +174,7 @@ class Recorder:
         # The records are on disk. Should a power cut undo this commit, recovery registers them.
         with self._services.db.write(durable=False) as tx:
             committed = outcomes.commit(tx, results)
-            warcs.grown(tx, {warc.id: warc.synced for warc in self._shelf.all() if warc.id in written})
+            warcs.grown(tx, {warc.id: warc.synced for warc in self._files.all() if warc.id in written})
             if ended:
                 releases.release(tx, ended, asked_at, self._services.settings.leases_per_address)
         return committed

@@ -45,7 +45,7 @@ from hirsel.shared.web.http import (
 from hirsel.shared.web.urls import split
 
 if TYPE_CHECKING:
-    from hirsel.shared.capture.logins.page_fetch import Doorman
+    from hirsel.shared.capture.logins.page_fetch import PageFetcher
 
 _PAUSE_ON_OUR_OWN_FAULT = 2.0
 _PAUSE_FOR_LINKS = 0.1
@@ -68,7 +68,7 @@ class Visit:
             self.release.claimed_sites = {task.seed.id for task in lease.tasks}
         self._client, self._services = client, services
         self._settings, self._db = services.settings, services.db
-        self._doorman: Doorman | None = None
+        self._page_fetcher: PageFetcher | None = None
         self._deliver = deliver
         self._jars = Jars(lease.cookies)
         self._visitor = Visitor(self._jars, self._ask_in_turn)
@@ -158,7 +158,9 @@ class Visit:
         exchange = None
         try:
             if task.login:
-                exchange = await self._door().fetch(task, task.login, build(task, self._jars.for_task(task)))
+                exchange = await self._logins().fetch(
+                    task, task.login, build(task, self._jars.for_task(task))
+                )
             else:
                 exchange = await self._visitor.fetch(task, build)
             if exchange:
@@ -178,7 +180,7 @@ class Visit:
             outcome = self._take_failure(task, FetchError(INTERNAL_ERROR, repr(error), retry=False))
         outcome.in_doubt = in_doubt
         if task.login:
-            self._door().settle(outcome)
+            self._logins().settle(outcome)
         else:
             filed = self._visitor.settle()
             outcome.cookies, outcome.onward = filed.changes, filed.onward
@@ -266,14 +268,14 @@ class Visit:
     def _holds_token(self) -> bool:
         return time.monotonic() < self.lease.good_until
 
-    def _door(self) -> "Doorman":
-        if self._doorman is None:
-            from hirsel.shared.capture.logins.page_fetch import Doorman  # of no use to most crawls
-            from hirsel.shared.capture.logins.requests import Post
+    def _logins(self) -> "PageFetcher":
+        if self._page_fetcher is None:
+            from hirsel.shared.capture.logins.page_fetch import PageFetcher  # of no use to most crawls
+            from hirsel.shared.capture.logins.requests import VisitContext
 
             lent = (self._settings, self._db, self._client, self.lease, self._jars)
-            self._doorman = Doorman(Post(*lent, self._ask_in_turn, self._deliver))
-        return self._doorman
+            self._page_fetcher = PageFetcher(VisitContext(*lent, self._ask_in_turn, self._deliver))
+        return self._page_fetcher
 
     async def _ask_in_turn(self, task: Task, request: Request) -> Exchange:
         """Sends one of several requests for a URL, keeping the lease however long the delay before it is."""

@@ -11,7 +11,7 @@ from hirsel.shared.capture.browser.executable import find_chromium
 from hirsel.shared.capture.logins.captchas import Unsolved, solve
 from hirsel.shared.capture.logins.forms import Form
 from hirsel.shared.capture.logins.pages import PageView
-from hirsel.shared.capture.logins.requests import Astray, Errand
+from hirsel.shared.capture.logins.requests import LoginClient, OffSiteRedirect
 from hirsel.shared.frontier.lease.credentials import is_downgrade
 from hirsel.shared.frontier.lease.login_plans import Credentials
 from hirsel.shared.jobs import solvers
@@ -33,12 +33,12 @@ class NoWayIn(Exception):
     """The login could not be attempted. The message says why, and is empty if the page simply has no form."""
 
 
-def can_use_browser(errand: Errand) -> bool:
-    return errand.task.seed.settings.render != "never" and find_chromium(errand.post.settings) is not None
+def can_use_browser(client: LoginClient) -> bool:
+    return client.task.seed.settings.render != "never" and find_chromium(client.visit.settings) is not None
 
 
-def elsewhere(errand: Errand, url: str) -> NoWayIn:
-    if is_downgrade(errand.task.seed, url):
+def elsewhere(client: LoginClient, url: str) -> NoWayIn:
+    if is_downgrade(client.task.seed, url):
         return NoWayIn(
             f"the login form would send the password to {page_of(url)}, which is not HTTPS as the seed is."
             " Name an HTTPS login page in login_url, or if the site has none, give the seed as http://"
@@ -49,76 +49,76 @@ def elsewhere(errand: Errand, url: str) -> NoWayIn:
     )
 
 
-def usable_form(errand: Errand, page: PageView) -> Form | None:
+def usable_form(client: LoginClient, page: PageView) -> Form | None:
     forms = [form for form in page.forms if form.action]
-    if forms and not errand.is_home(page.url):
-        raise elsewhere(errand, page.url)
+    if forms and not client.is_home(page.url):
+        raise elsewhere(client, page.url)
     # Counting the page's own URL stops an HTTPS page from posting over HTTP.
-    homes = (*errand.login.homes, page.url)
+    homes = (*client.login.homes, page.url)
     if own := [
-        form for form in forms if errand.is_home(form.action or "") and may_receive(form.action or "", homes)
+        form for form in forms if client.is_home(form.action or "") and may_receive(form.action or "", homes)
     ]:
         return own[0]
     if forms:
-        raise elsewhere(errand, forms[0].action or "")
+        raise elsewhere(client, forms[0].action or "")
     return None
 
 
-async def by_basic(errand: Errand, page: PageView, user: Credentials) -> LoginAttempt:
-    if not errand.is_home(page.url):
-        raise elsewhere(errand, page.url)
-    landing = await errand.look(page.url, headers=[("Authorization", user.as_basic)])
+async def by_basic(client: LoginClient, page: PageView, user: Credentials) -> LoginAttempt:
+    if not client.is_home(page.url):
+        raise elsewhere(client, page.url)
+    landing = await client.look(page.url, headers=[("Authorization", user.as_basic)])
     return LoginAttempt(method="basic", entrance=page, landing=landing, moved=True)
 
 
-async def by_form(errand: Errand, page: PageView, form: Form, user: Credentials) -> LoginAttempt:
-    first = await _send(errand, page, form, user)
+async def by_form(client: LoginClient, page: PageView, form: Form, user: Credentials) -> LoginAttempt:
+    first = await _send(client, page, form, user)
     if form.asks != "user":
         return first
     forms = [each for each in first.landing.second_steps + first.landing.forms if each.asks != "user"]
-    if not (form_after := usable_form(errand, structs.replace(first.landing, forms=forms))):
+    if not (form_after := usable_form(client, structs.replace(first.landing, forms=forms))):
         raise NoWayIn(f"the site took the user name {user.username}, and then asked for no password")
-    second = await _send(errand, first.landing, form_after, user)
+    second = await _send(client, first.landing, form_after, user)
     if not second.landing.can_log_out:
         second.landing.forms += second.landing.second_steps
     return structs.replace(second, entrance=page, had_captcha=first.had_captcha or second.had_captcha)
 
 
-async def _send(errand: Errand, page: PageView, form: Form, user: Credentials) -> LoginAttempt:
-    if refusal := errand.refusal(form.action or ""):
+async def _send(client: LoginClient, page: PageView, form: Form, user: Credentials) -> LoginAttempt:
+    if refusal := client.refusal(form.action or ""):
         raise NoWayIn(f"the login form cannot be sent, for {refusal}")
     answer = ""
     if form.captcha and form.captcha_image:
-        solver = await solver_for(errand)
-        answer = await read_picture(errand, solver, await _picture(errand, form.captcha_image, page.url))
-    before = len(errand.post.cookies)
+        solver = await solver_for(client)
+        answer = await read_picture(client, solver, await _picture(client, form.captcha_image, page.url))
+    before = len(client.visit.cookies)
     try:
-        reply = await errand.submit(form.submission(*user, answer), page.url)
-    except Astray as astray:
-        raise elsewhere(errand, errand.scrubber.text(str(astray))) from None
+        reply = await client.submit(form.submission(*user, answer), page.url)
+    except OffSiteRedirect as error:
+        raise elsewhere(client, client.scrubber.text(str(error))) from None
     return LoginAttempt(
         method="form",
         entrance=page,
-        landing=await errand.follow(reply),
+        landing=await client.follow(reply),
         moved=reply.moves_to is not None,
         posted_to=None if reply.moves_to else reply.url,
-        got_cookies=any(cookie.value for cookie in errand.post.cookies[before:]),
+        got_cookies=any(cookie.value for cookie in client.visit.cookies[before:]),
         had_captcha=bool(answer),
     )
 
 
-async def solver_for(errand: Errand) -> tuple[solvers.Solver, str]:
-    name = errand.task.seed.settings.policy.captcha_solver_id
+async def solver_for(client: LoginClient) -> tuple[solvers.Solver, str]:
+    name = client.task.seed.settings.policy.captcha_solver_id
     if name is None:
         raise NoWayIn("the login form has a CAPTCHA, and the policy has no captcha_solver_id")
 
     def look_up() -> tuple[solvers.Solver, str]:
-        with errand.post.db.read() as tx:
+        with client.visit.db.read() as tx:
             solver = solvers.get_solver(tx, name)
             encrypted = solver and solvers.encrypted_key(tx, solver.id)
         if not (solver and encrypted):
             raise NoWayIn(f"the login form has a CAPTCHA, and there is no solver {name!r}")
-        return solver, errand.post.db.keyring.decrypt(encrypted)
+        return solver, client.visit.db.keyring.decrypt(encrypted)
 
     try:
         return await asyncio.to_thread(look_up)
@@ -126,18 +126,18 @@ async def solver_for(errand: Errand) -> tuple[solvers.Solver, str]:
         raise NoWayIn(str(error)) from None
 
 
-async def read_picture(errand: Errand, solver: tuple[solvers.Solver, str], picture: bytes) -> str:
+async def read_picture(client: LoginClient, solver: tuple[solvers.Solver, str], picture: bytes) -> str:
     if not picture:
         raise NoWayIn("the picture of the login form's CAPTCHA could not be had")
     try:
-        return await solve(errand.post.client, *solver, picture)
+        return await solve(client.visit.client, *solver, picture)
     except Unsolved as error:
         raise NoWayIn(str(error)) from None
 
 
-async def _picture(errand: Errand, source: str, page_url: str) -> bytes:
+async def _picture(client: LoginClient, source: str, page_url: str) -> bytes:
     if not source.startswith("data:"):
-        return b"" if errand.refusal(source) else await errand.picture(source, page_url)
+        return b"" if client.refusal(source) else await client.picture(source, page_url)
     kind, _, data = source.partition(",")
     try:
         return base64.b64decode(unquote_to_bytes(data)) if kind.endswith("base64") else unquote_to_bytes(data)

@@ -20,7 +20,7 @@ from hirsel.shared.capture.logins import attempts
 from hirsel.shared.capture.logins.attempts import LoginAttempt, NoWayIn
 from hirsel.shared.capture.logins.captchas import PATIENCE
 from hirsel.shared.capture.logins.pages import PageView, read_markup
-from hirsel.shared.capture.logins.requests import Errand, only_if_verified
+from hirsel.shared.capture.logins.requests import LoginClient, only_if_verified
 from hirsel.shared.frontier.lease.credentials import is_https
 from hirsel.shared.frontier.lease.login_plans import Credentials
 from hirsel.shared.rules.login_urls import is_login
@@ -38,8 +38,8 @@ _turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKe
 class _Gate:
     """Handles the browser's requests. Once the password is typed, no request may carry it off the site."""
 
-    def __init__(self, errand: Errand) -> None:
-        self._errand = errand
+    def __init__(self, client: LoginClient) -> None:
+        self._client = client
         self.is_typed = False
         self.has_sent = False
         self.status = 200  # of the last answer to anything that was sent, or of the last page
@@ -47,49 +47,51 @@ class _Gate:
         self.refused: NoWayIn | None = None
 
     async def __call__(self, asked: Asked, answer: Answer) -> None:
-        errand = self._errand
+        client = self._client
         parts = (asked.url, asked.body.decode("latin-1"), asked.body.decode(errors="replace"))
-        carries = self.is_typed and any(map(errand.scrubber.finds, parts))
+        carries = self.is_typed and any(map(client.scrubber.finds, parts))
         is_page = asked.header("upgrade-insecure-requests") is not None
-        if errand.refusal(asked.url) or (self.is_typed and not self._may_pass(asked, carries, is_page)):
+        if client.refusal(asked.url) or (self.is_typed and not self._may_pass(asked, carries, is_page)):
             return
         headers = [each for each in asked.headers if each[0].lower() != "accept-encoding"]
-        if not errand.is_home(asked.url):
-            headers = [each for each in headers if not (self.is_typed and errand.scrubber.finds(each[1]))]
-        request = structs.replace(errand.request(asked.url, headers), method=asked.method, body=asked.body)
-        is_sent = self.is_typed and errand.is_home(asked.url) and (carries or asked.method == "POST")
+        if not client.is_home(asked.url):
+            headers = [each for each in headers if not (self.is_typed and client.scrubber.finds(each[1]))]
+        request = structs.replace(client.request(asked.url, headers), method=asked.method, body=asked.body)
+        is_sent = self.is_typed and client.is_home(asked.url) and (carries or asked.method == "POST")
         had_sent, self.has_sent = self.has_sent, self.has_sent or is_sent
         try:
             # Once the password is typed, a script may have put it in any request, in any form.
-            exchange = await errand.post.client.fetch(only_if_verified(request) if self.is_typed else request)
+            exchange = await client.visit.client.fetch(
+                only_if_verified(request) if self.is_typed else request
+            )
         except Unverified as error:
             if is_sent:
                 self.has_sent, self.refused = had_sent, NoWayIn(error.reason)
             return
         except FetchError:
             return
-        if is_page and exchange.doubt and errand.is_home(asked.url):  # its scripts could read what is typed
+        if is_page and exchange.doubt and client.is_home(asked.url):  # its scripts could read what is typed
             self.refused = NoWayIn(exchange.doubt.in_words(split(asked.url).host))
             exchange.close()
             return
-        errand.take_cookies(exchange)
+        client.take_cookies(exchange)
         answer.whole(exchange.status, exchange.headers, b"".join(exchange.payload()))
         if is_page:
             self.posted_to = asked.url if is_sent else None
         if is_page or carries:
             self.status = exchange.status
         if is_sent:
-            await errand.keep(exchange if carries else _without_body(exchange), errand.scrubber)
+            await client.keep(exchange if carries else _without_body(exchange), client.scrubber)
         else:
             exchange.close()
 
     def _may_pass(self, asked: Asked, carries: bool, is_page: bool) -> bool:
-        errand = self._errand
-        if not errand.is_home(asked.url):
+        client = self._client
+        if not client.is_home(asked.url):
             if carries:
-                self.refused = attempts.elsewhere(errand, errand.scrubber.text(asked.url))
+                self.refused = attempts.elsewhere(client, client.scrubber.text(asked.url))
             return is_page and asked.method == "GET" and not carries
-        if is_page and carries and asked.method == "GET" and not (errand.login.url or self.has_sent):
+        if is_page and carries and asked.method == "GET" and not (client.login.url or self.has_sent):
             self.refused = NoWayIn(
                 "the login form has no method=POST. If it is the right one, name it in login_url"
             )
@@ -109,68 +111,68 @@ def _without_body(exchange: Exchange) -> Exchange:
 
 
 async def by_browser(
-    errand: Errand, page: PageView, user: Credentials, count: Callable[[], Awaitable[None]]
+    client: LoginClient, page: PageView, user: Credentials, count: Callable[[], Awaitable[None]]
 ) -> LoginAttempt:
-    if not errand.is_home(page.url):
-        raise attempts.elsewhere(errand, page.url)
-    gate, timeout = _Gate(errand), errand.task.seed.settings.render_timeout
-    agent = dict(errand.request(page.url).headers).get("User-Agent")
+    if not client.is_home(page.url):
+        raise attempts.elsewhere(client, page.url)
+    gate, timeout = _Gate(client), client.task.seed.settings.render_timeout
+    agent = dict(client.request(page.url).headers).get("User-Agent")
     turn = _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(AT_ONCE))
     try:
-        async with turn, Proxy(gate) as proxy, Chromium(errand.post.settings) as chromium:
+        async with turn, Proxy(gate) as proxy, Chromium(client.visit.settings) as chromium:
             context = await chromium.new_context(proxy.url, agent)
             async with asyncio.timeout(3 * timeout + PATIENCE):
-                return await _log_in(errand, gate, context, page.url, user, count)
+                return await _log_in(client, gate, context, page.url, user, count)
     except (Error, NoBrowser, TimeoutError) as error:
         # Playwright's later lines quote what was typed.
-        cause = errand.scrubber.text(str(error).partition("\n")[0]) or "it ran out of time"
+        cause = client.scrubber.text(str(error).partition("\n")[0]) or "it ran out of time"
         raise gate.refused or NoWayIn(f"the browser could not log in: {cause}") from None
 
 
 async def _log_in(
-    errand: Errand,
+    client: LoginClient,
     gate: _Gate,
     context: BrowserContext,
     url: str,
     user: Credentials,
     count: Callable[[], Awaitable[None]],
 ) -> LoginAttempt:
-    timeout = errand.task.seed.settings.render_timeout
-    await give(context, errand.post.jar.all())
+    timeout = client.task.seed.settings.render_timeout
+    await give(context, client.visit.jar.all())
     tab = await context.new_page()
     await tab.goto(url, wait_until="domcontentloaded", timeout=timeout * 1000)
     await settle(tab, timeout / 2)
-    fields = await _find_fields(errand, tab)
-    if not fields and (opener := (await _parts(tab.main_frame, errand)).get("opener")):
+    fields = await _find_fields(client, tab)
+    if not fields and (opener := (await _parts(tab.main_frame, client)).get("opener")):
         await opener.click(timeout=_PATIENCE)
         await settle(tab, timeout / 2)
-        fields = await _find_fields(errand, tab)
-    if not fields and (errand.login.url or is_login(tab.url)):
-        fields = await _find_fields(errand, tab, "first")
+        fields = await _find_fields(client, tab)
+    if not fields and (client.login.url or is_login(tab.url)):
+        fields = await _find_fields(client, tab, "first")
     if not fields:
         raise gate.refused or NoWayIn(
-            f"no login form was found at {url}, even by the browser" if errand.login.url else ""
+            f"no login form was found at {url}, even by the browser" if client.login.url else ""
         )
     entrance, cookies = await _view(tab, 200), await context.cookies()
-    attempts.usable_form(errand, entrance)
+    attempts.usable_form(client, entrance)
     if "answer" in fields and "picture" in fields:
-        solver = await attempts.solver_for(errand)
+        solver = await attempts.solver_for(client)
         picture = await fields["picture"].screenshot(timeout=_PATIENCE)
-        await fields["answer"].fill(await attempts.read_picture(errand, solver, picture), timeout=_PATIENCE)
+        await fields["answer"].fill(await attempts.read_picture(client, solver, picture), timeout=_PATIENCE)
     await count()
     await fields["username"].fill(user.username, timeout=_PATIENCE)
     if "password" not in fields:
         await _press(tab, fields, timeout)
-        if not (fields := await _find_fields(errand, tab, "second")):
+        if not (fields := await _find_fields(client, tab, "second")):
             raise NoWayIn(f"the site took the user name {user.username}, and then asked for no password")
     gate.is_typed = True
     await fields["password"].fill(user.password, timeout=_PATIENCE)
     await _submit(tab, gate, fields, timeout)
     if gate.refused and not gate.has_sent:
         raise gate.refused
-    await _take_cookies(errand, context)
+    await _take_cookies(client, context)
     landing = await _view(tab, gate.status)
-    if not await _find_fields(errand, tab):
+    if not await _find_fields(client, tab):
         landing.forms = []  # a script may only have hidden it
     return LoginAttempt(
         method="browser",
@@ -205,17 +207,17 @@ async def _submit(tab: Tab, gate: _Gate, fields: dict[str, ElementHandle], timeo
     await settle(tab, timeout)
 
 
-async def _find_fields(errand: Errand, tab: Tab, step: str = "") -> dict[str, ElementHandle]:
+async def _find_fields(client: LoginClient, tab: Tab, step: str = "") -> dict[str, ElementHandle]:
     for frame in tab.frames:
-        if frame.url.startswith("http") and errand.is_home(frame.url):
-            found = await _parts(frame, errand, step)
+        if frame.url.startswith("http") and client.is_home(frame.url):
+            found = await _parts(frame, client, step)
             if found.keys() & {"password", "username"}:
                 return found
     return {}
 
 
-async def _parts(frame: Frame, errand: Errand, step: str = "") -> dict[str, ElementHandle]:
-    found = await frame.evaluate_handle(_FINDER, [errand.login.url is not None, step])
+async def _parts(frame: Frame, client: LoginClient, step: str = "") -> dict[str, ElementHandle]:
+    found = await frame.evaluate_handle(_FINDER, [client.login.url is not None, step])
     handles = await found.get_properties()
     return {name: element for name, handle in handles.items() if (element := handle.as_element())}
 
@@ -227,14 +229,14 @@ async def _view(tab: Tab, status: int) -> PageView:
     return page
 
 
-async def _take_cookies(errand: Errand, context: BrowserContext) -> None:
+async def _take_cookies(client: LoginClient, context: BrowserContext) -> None:
     """Copies the browser's cookies for the site, since scripts set some that no response shows."""
-    hosts = {each for home in errand.login.homes for each in domains_of(split(home).host)}
-    https_only = is_https(errand.task.seed)
+    hosts = {each for home in client.login.homes for each in domains_of(split(home).host)}
+    https_only = is_https(client.task.seed)
     taken = [
         structs.replace(each, private=True, secure=each.secure or https_only)
         for each in (await held_by(context)).values()
         if each.domain in hosts
     ]
-    errand.post.jar.add(taken)
-    errand.post.cookies += taken
+    client.visit.jar.add(taken)
+    client.visit.cookies += taken

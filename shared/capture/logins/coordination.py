@@ -13,7 +13,7 @@ from hirsel.shared.capture.logins import attempts
 from hirsel.shared.capture.logins.attempts import LoginAttempt, NoWayIn
 from hirsel.shared.capture.logins.evidence import LoginFinding, holds, stays_closed, weigh
 from hirsel.shared.capture.logins.pages import PageView
-from hirsel.shared.capture.logins.requests import Errand
+from hirsel.shared.capture.logins.requests import LoginClient
 from hirsel.shared.frontier import cookies, login_sessions
 from hirsel.shared.frontier.lease.login_plans import Credentials
 from hirsel.shared.frontier.login_sessions import Proof, Session
@@ -32,21 +32,21 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-class Entered(NamedTuple):
+class LoginResult(NamedTuple):
     finding: LoginFinding
     attempt: LoginAttempt
     user: Credentials
 
 
-class Entering:
-    def __init__(self, errand: Errand) -> None:
-        self._errand, self._login, self._post = errand, errand.login, errand.post
-        self._key = errand.task.seed.launch_id, errand.login.site
+class LoginManager:
+    def __init__(self, client: LoginClient) -> None:
+        self._client, self._login, self._visit = client, client.login, client.visit
+        self._key = client.task.seed.launch_id, client.login.site
         self.has_sent = False
 
     async def in_database(self, work: Callable[[Tx], T]) -> T:
         def run() -> T:
-            with self._post.db.write() as tx:
+            with self._visit.db.write() as tx:
                 return work(tx)
 
         return await asyncio.to_thread(run)
@@ -65,10 +65,10 @@ class Entering:
 
     async def catch_up(self) -> bool:
         """Whether another worker has logged in meanwhile. If so, its cookies are now ours."""
-        hosts = [split(url).host for url in (self._errand.task.url, *self._login.homes)]
+        hosts = [split(url).host for url in (self._client.task.url, *self._login.homes)]
 
         def read() -> tuple[Session | None, list[Cookie]]:
-            with self._post.db.read() as tx:
+            with self._visit.db.read() as tx:
                 jars = cookies.load(tx, self._key[0], {each for host in hosts for each in domains_of(host)})
                 return login_sessions.get(tx, *self._key), [cookie for jar in jars.values() for cookie in jar]
 
@@ -78,19 +78,23 @@ class Entering:
         for name, value in structs.asdict(latest or ours).items():
             setattr(ours, name, value)
         if is_news:
-            self._post.jars.add(theirs)
-            self._post.cookies.clear()
+            self._visit.jars.add(theirs)
+            self._visit.cookies.clear()
         return is_news
 
     async def take_turn(self) -> None:
-        while not await self.in_database(lambda tx: login_sessions.hold(tx, *self._key, self._post.lease.id)):
+        while not await self.in_database(
+            lambda tx: login_sessions.hold(tx, *self._key, self._visit.lease.id)
+        ):
             await asyncio.sleep(_LOOK_EVERY)
 
     async def end_turn(self) -> None:
         with suppress(TransientError):  # it ends with the lease anyway
-            await self.in_database(lambda tx: login_sessions.let_go(tx, *self._key, self._post.lease.id))
+            await self.in_database(lambda tx: login_sessions.let_go(tx, *self._key, self._visit.lease.id))
 
-    async def log_in(self, url: str, before: PageView | None, *, fresh: PageView | None = None) -> Entered:
+    async def log_in(
+        self, url: str, before: PageView | None, *, fresh: PageView | None = None
+    ) -> LoginResult:
         """`url` has the form, or leads to it; `fresh` is that page if it is at hand. Raises NoWayIn."""
         login = self._login
         if login.session.attempts >= MOST_ATTEMPTS:
@@ -99,19 +103,19 @@ class Entering:
         users = sorted(login.users, key=lambda user: user != login.user)[:MOST_USERS_TRIED]
         for user in users:
             try:
-                entered = await self._as_user(url, before, fresh, user)
+                result = await self._as_user(url, before, fresh, user)
             except Unverified as error:
                 raise NoWayIn(error.reason) from None
             fresh = None
-            if entered.finding.state != "refused":
+            if result.finding.state != "refused":
                 break
             if domain := login.stored_for:
                 await self._mark_refused(domain, user)
-        return entered
+        return result
 
-    async def record(self, entered: Entered) -> None:
-        finding, attempt, user = entered
-        launch_id, changed = self._key[0], list(self._post.cookies)
+    async def record(self, result: LoginResult) -> None:
+        finding, attempt, user = result
+        launch_id, changed = self._key[0], list(self._visit.cookies)
         await self.in_database(lambda tx: cookies.save(tx, [(launch_id, each) for each in changed]))
         session = self._login.session
         await self.note(
@@ -121,7 +125,7 @@ class Entering:
             attempts=0,
             username=user.username,
             method=attempt.method,
-            form_url=None if attempt.method == "basic" else self._errand.scrubber.text(attempt.entrance.url),
+            form_url=None if attempt.method == "basic" else self._client.scrubber.text(attempt.entrance.url),
             proof=finding.proof or session.proof,
         )
         log.info("Logged in to %s as %s.", self._login.site, user.username)
@@ -131,45 +135,45 @@ class Entering:
 
     async def _as_user(
         self, url: str, before: PageView | None, fresh: PageView | None, user: Credentials
-    ) -> Entered:
+    ) -> LoginResult:
         by_browser = self._login.session.method == "browser"
         attempt = await self._attempt(url, fresh, user, by_browser=by_browser)
         finding = await self._weigh(attempt, before)
-        if finding.state == "refused" and self._errand.unverified:  # then the user is not at fault
-            raise self._errand.unverified
+        if finding.state == "refused" and self._client.unverified:  # then the user is not at fault
+            raise self._client.unverified
         # The password may be right: the form may need its script, or the CAPTCHA answer may have been wrong.
         unscripted = attempt.method == "form" and attempt.entrance.has_scripts
-        by_browser = unscripted and attempts.can_use_browser(self._errand) and not attempt.had_captcha
+        by_browser = unscripted and attempts.can_use_browser(self._client) and not attempt.had_captcha
         if finding.state == "refused" and (by_browser or attempt.had_captcha):
             with suppress(NoWayIn):
                 attempt = await self._attempt(url, None, user, by_browser=by_browser)
                 finding = await self._weigh(attempt, before)
-        return Entered(finding, attempt, user)
+        return LoginResult(finding, attempt, user)
 
     async def _attempt(
         self, url: str, page: PageView | None, user: Credentials, *, by_browser: bool
     ) -> LoginAttempt:
-        errand, named = self._errand, url == self._login.url
-        if refusal := errand.refusal(url):
+        client, named = self._client, url == self._login.url
+        if refusal := client.refusal(url):
             raise NoWayIn(f"the login page cannot be fetched, for {refusal}")
-        page = await errand.follow(page or await errand.look(url, named=named), named=named)
+        page = await client.follow(page or await client.look(url, named=named), named=named)
         if page.is_challenge:
             raise NoWayIn("a challenge page stands before the login form")
-        form = None if by_browser else attempts.usable_form(errand, page)
+        form = None if by_browser else attempts.usable_form(client, page)
         made_by_script = (
             form is None and page.has_scripts and not page.asks_for_basic and not page.can_log_out
         )
         scripted = by_browser or (form.is_scripted if form else made_by_script)
         if page.doubt and (form or scripted or page.asks_for_basic):
             raise Unverified(split(page.url).host, page.doubt)
-        if scripted and attempts.can_use_browser(errand) and (form or self._may_search()):
+        if scripted and attempts.can_use_browser(client) and (form or self._may_search()):
             from hirsel.shared.capture.logins.browser_login import (
                 by_browser as in_browser,  # Playwright is slow to import
             )
 
             await self.note(browser_searches=self._login.session.browser_searches + 1)
             try:
-                return await in_browser(errand, page, user, self._count)
+                return await in_browser(client, page, user, self._count)
             except NoWayIn:
                 if form is None or self.has_sent:
                     raise
@@ -179,7 +183,7 @@ class Entering:
             raise NoWayIn("the login form has no method=POST, so it needs a browser or login_url")
         await self._count()
         return await (
-            attempts.by_form(errand, page, form, user) if form else attempts.by_basic(errand, page, user)
+            attempts.by_form(client, page, form, user) if form else attempts.by_basic(client, page, user)
         )
 
     def _may_search(self) -> bool:
@@ -188,25 +192,25 @@ class Entering:
 
     async def _count(self) -> None:
         self.has_sent = True
-        self._errand.drop_held()
+        self._client.drop_held()
         await self.note(attempts=self._login.session.attempts + 1)
 
     async def _weigh(self, attempt: LoginAttempt, before: PageView | None) -> LoginFinding:
-        errand, test, form_url = self._errand, self._login.test, attempt.entrance.url
+        client, test, form_url = self._client, self._login.test, attempt.entrance.url
         if attempt.method == "basic":
             refused = attempt.landing.status == 401
             proof = Proof(attempt.landing.url, "open")
             return LoginFinding("refused", reason="it answered 401") if refused else LoginFinding("in", proof)
         if test and test.startswith(("/", "http://", "https://")):
             proof = Proof(resolve(test, self._login.homes[0]) or test, "formless")
-            page = await errand.look(proof.url)
+            page = await client.look(proof.url)
             if page.status < 400 and holds(proof, page, form_url, None):
                 return LoginFinding("in", proof)
             return LoginFinding("refused", reason=f"login_test answered {page.status}, and stayed closed")
-        after = await errand.look_again() if before else None
+        after = await client.look_again() if before else None
         finding = weigh(attempt, before, after, test)
         if finding.proof and (
-            finding.proof.url == attempt.posted_to or errand.scrubber.finds(finding.proof.url)
+            finding.proof.url == attempt.posted_to or client.scrubber.finds(finding.proof.url)
         ):
             finding = finding._replace(proof=None)  # that URL cannot be requested again
         is_first = self._login.session.state == "out"

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from hirsel.shared.base import clock
 from hirsel.shared.capture.logins.attempts import LoginAttempt
-from hirsel.shared.capture.logins.requests import Errand
+from hirsel.shared.capture.logins.requests import LoginClient
 from hirsel.shared.frontier import captures, seeds
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.blocks import blocks_on
@@ -20,30 +20,30 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.links import Hop
 
 
-class Welcome(Struct):
-    errand: Errand
+class FirstLogin(Struct):
+    client: LoginClient
     since: str  # as captures' dates are written
     links: dict[str, Hop] = {}
 
     @classmethod
-    def starting(cls, errand: Errand) -> Self:
-        return cls(errand, clock.moment().isoformat(timespec="microseconds"))
+    def starting(cls, client: LoginClient) -> Self:
+        return cls(client, clock.moment().isoformat(timespec="microseconds"))
 
     def to(self, attempt: LoginAttempt) -> Self:
         """Notes the page that the login led to, which may be the only way to the members' pages."""
-        task, landing = self.errand.task, attempt.landing
+        task, landing = self.client.task, attempt.landing
         if attempt.posted_to:
             found = dict.fromkeys(landing.links, Hop.LINK)
         else:
             # A seed that is only a login page has in effect moved to where the login leads.
             is_seed = not last_hop(task.path) and is_login(task.url) and landing.status < 300
             found = {landing.url: Hop.REDIRECT if is_seed else Hop.LINK} if landing.status < 400 else {}
-        mask = self.errand.login.scrubber.with_sessions(self.errand.post.jar.all()).text
-        self.links = {mask(url): hop for url, hop in found.items() if not self.errand.scrubber.finds(url)}
+        mask = self.client.login.scrubber.with_sessions(self.client.visit.jar.all()).text
+        self.links = {mask(url): hop for url, hop in found.items() if not self.client.scrubber.finds(url)}
         return self
 
     def apply(self, tx: Tx) -> None:
-        task = self.errand.task
+        task = self.client.task
         if not (seed := seeds.load(tx, [task.seed.id]).get(task.seed.id)):
             return
         self._fetch_again(tx)
@@ -54,11 +54,11 @@ class Welcome(Struct):
 
     def _fetch_again(self, tx: Tx) -> None:
         """Requeues the pages that were fetched before the login."""
-        launch = launches.get(tx, self.errand.task.seed.launch_id)
+        launch = launches.get(tx, self.client.task.seed.launch_id)
         origins = tx.all(
             "SELECT id, origin FROM origins WHERE launch_id = :launch AND host IN :hosts",
             launch=launch.id,
-            hosts=_with_and_without_www(self.errand.post.lease.origin.host),
+            hosts=_with_and_without_www(self.client.visit.lease.origin.host),
         )
         earlier = tx.all(
             f"""SELECT u.id, u.seed_id, u.origin_id, u.status, u.tries, u.capture_id
@@ -67,7 +67,7 @@ class Welcome(Struct):
                 AND u.tier <> {ROBOTS_TIER} AND c.date < :since
                 AND (u.status IN (301, 302, 303, 307, 308, 401, 403) OR c.mime IN :pages)""",
             launch=launch.id,
-            origins=[number for number, origin in origins if self.errand.login.is_for(f"{origin}/")],
+            origins=[number for number, origin in origins if self.client.login.is_for(f"{origin}/")],
             since=self.since,
             pages=("text/html", "application/xhtml+xml"),
         )

@@ -34,7 +34,7 @@ _LARGEST = 16 * 2**20
 
 
 @dataclass
-class Post:
+class VisitContext:
     """What a login needs from its visit. `ask` waits out the host's delay, and raises if the lease must end."""
 
     settings: Settings
@@ -52,13 +52,13 @@ class Post:
         return self.jars.plain
 
 
-class Errand:
-    def __init__(self, post: Post, task: Task, login: Login, request: Request) -> None:
-        self.post, self.task, self.login = post, task, login
+class LoginClient:
+    def __init__(self, visit: VisitContext, task: Task, login: Login, request: Request) -> None:
+        self.visit, self.task, self.login = visit, task, login
         self._first = request
         self._held: Exchange | None = None
         self.unverified: Unverified | None = None  # set once credentials were withheld over unverified TLS
-        self.spool = post.settings.dir / "spool"
+        self.spool = visit.settings.dir / "spool"
         self.scrubber = Scrubber(login.scrubber.secrets, thorough=True)
 
     def own_request(self) -> Request:
@@ -69,10 +69,10 @@ class Errand:
         agent = first([(name.lower(), value) for name, value in self._first.headers], "user-agent")
         return request_for(
             task,
-            agents=[agent or self.post.settings.user_agent],
-            jar=self.post.jars.for_task(task),
+            agents=[agent or self.visit.settings.user_agent],
+            jar=self.visit.jars.for_task(task),
             opened=self._first.allowed,
-            seconds_left=max(0.0, self.post.lease.seconds_left(task.seed)),
+            seconds_left=max(0.0, self.visit.lease.seconds_left(task.seed)),
             unless_changed=None,
         )
 
@@ -84,7 +84,7 @@ class Errand:
         return only_if_verified(request) if self.login.scrubber.finds(url) else request
 
     async def send(self, request: Request) -> Exchange:
-        exchange = await self.post.ask(self.task, request)
+        exchange = await self.visit.ask(self.task, request)
         self.take_cookies(exchange)
         if exchange.withheld and exchange.doubt and self.is_home(exchange.url):
             self.unverified = Unverified(split(exchange.url).host, exchange.doubt)
@@ -92,17 +92,17 @@ class Errand:
 
     def take_cookies(self, exchange: Exchange) -> None:
         """Stores every cookie of a login step. Those of the leased page may be preferences, so they are sorted."""
-        post, task = self.post, self.task
+        visit, task = self.visit, self.task
         if exchange.url != task.url or not exchange.request.startswith(b"GET "):
-            post.cookies += credentials.take_cookies(post.jar, task.seed, exchange)
+            visit.cookies += credentials.take_cookies(visit.jar, task.seed, exchange)
             return
-        cookies = credentials.take_cookies(post.jars.for_task(task), task.seed, exchange)
-        filed = post.jars.file(task, cookies, occasion_of(task, exchange))
-        post.cookies += filed.changes
-        post.onward = filed.onward
+        cookies = credentials.take_cookies(visit.jars.for_task(task), task.seed, exchange)
+        filed = visit.jars.file(task, cookies, occasion_of(task, exchange))
+        visit.cookies += filed.changes
+        visit.onward = filed.onward
 
     def refusal(self, url: str) -> str | None:
-        if blocked := self.task.seed.scope(self.post.lease.blocks).blocked(url):
+        if blocked := self.task.seed.scope(self.visit.lease.blocks).blocked(url):
             return blocked.detail
         return "it logs out" if self.login.logs_out(url) else None
 
@@ -159,26 +159,26 @@ class Errand:
             if not (page.status in (307, 308) and page.moves_to and sent.body):
                 break
             if not may_receive(page.moves_to, (*self.login.homes, url)) or not self.is_home(page.moves_to):
-                raise Astray(page.moves_to)
+                raise OffSiteRedirect(page.moves_to)
             url = page.moves_to
         return _unless_busy(page)
 
     async def keep(self, exchange: Exchange, scrubber: Scrubber) -> None:
         """Archives a step of the login. It is under no lease, so it changes no URL's row."""
-        exchange = scrubber.with_sessions(self.post.jar.all()).exchange(exchange, self.spool, cookies=True)
+        exchange = scrubber.with_sessions(self.visit.jar.all()).exchange(exchange, self.spool, cookies=True)
         step = structs.replace(self.task, id=0, url=exchange.url, via=self.task.url, tries=0, extra=Extra())
         notes = [*exchange.notes, NOTE]
         outcome = Outcome(
             lease_id=0, task=step, state="fetched", status=exchange.status, tried=True, notes=notes
         )
-        await self.post.deliver(Delivery(self.post.lease, outcome, exchange))
+        await self.visit.deliver(Delivery(self.visit.lease, outcome, exchange))
 
     async def picture(self, url: str, referrer: str) -> bytes:
         with closing(await self.send(self.request(url, [("Referer", referrer)]))) as reply:
             return decoded_body(reply.headers, reply.payload(), _LARGEST) if reply.status == 200 else b""
 
 
-class Astray(Exception):
+class OffSiteRedirect(Exception):
     """A redirect would send the credentials to this URL, which is on another site."""
 
 
