@@ -47,6 +47,23 @@ def test_scope_and_quota_take_urls_out_of_the_queue_and_put_them_back(settings):
             assert launches.get(tx, launch.id).state == "running"
 
 
+def test_seeds_on_one_server_stop_and_go_on_with_their_shared_quota(settings):
+    def after(max_bytes):
+        sync(services.db, [SeedRule(7, url, "prefix", max_bytes, False) for url in urls])
+        with services.db.read() as tx:
+            return launches.get(tx, launch.id).stopped_by, tx.column("SELECT state FROM urls")
+
+    urls = [SEED, "http://fold.test/sales/"]
+    with open_services(settings) as services:
+        with services.db.write() as tx:
+            launch, _ = start_or_join(tx, job_from_data({"id": "w3act-7", "seeds": urls}, "job").job)
+            tx.run("UPDATE seeds SET bytes = 250")
+            tx.run("UPDATE launches SET bytes = 500")
+
+        assert after(200) == after(400) == ("job_limits.max_bytes", ["left"] * 2)
+        assert after(600) == (None, ["queued"] * 2)
+
+
 def test_a_seed_that_is_injected_later_has_its_targets_settings(embedded_settings):
     with open_services(embedded_settings) as services:
         sync(services.db, [SeedRule(7, SEED, "subdomains", 600, True)])
