@@ -60,7 +60,7 @@ def _hits(services: Services, package: Package, file: File, path: Path) -> Itera
 
 
 def _to_be_tried_again(tx: Tx, file: File, lines: list[Line]) -> set[int]:
-    """The offsets of failed attempts whose retry will be in a later package, when this CDX can no longer change."""
+    """The offsets of failed fetches that will be retried. The CDX omits them, as it cannot be changed later."""
     failed = [line.start for line in lines if (line.status or 0) >= 400 or line.flaw]
     return set(
         tx.column(

@@ -22,7 +22,7 @@ from hirsel.shared.frontier.admit import pages, undecided
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.admit.domains import Router
 from hirsel.shared.frontier.admit.pages import FetchedPage, Reading
-from hirsel.shared.frontier.admit.spider_links import Narrowing
+from hirsel.shared.frontier.admit.spider_links import SpiderRules
 from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.seeds import Seed
@@ -66,7 +66,7 @@ class _Batch:
         }
         self.traps = TrapWatch(tx, self.pages, self.seeds)
         self.render_choice = RenderChoice(tx, self.pages, self.seeds)
-        self.narrowing = Narrowing(tx, self.pages, self.seeds)
+        self.narrowing = SpiderRules(tx, self.pages, self.seeds)
         self.harvest = Harvest(link_cache, self.domain_crawls)
         self.left_out = LeftOut(self.domain_crawls)
         self._link_cache = link_cache

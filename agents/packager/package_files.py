@@ -31,9 +31,7 @@ def pack(services: Services, package: Package) -> None:
         threads.shutdown(cancel_futures=True)
     stored, named = _files(services, package, WARC_KINDS), _files(services, package, DEPOSITED_KINDS)
     ark_lines = layout.mapping((file.name, file.ark) for file in named)
-    first = open_store(
-        package.all_stores[0], services.settings
-    )  # so that the maps come out the same every time
+    first = open_store(package.all_stores[0], services.settings)  # so that the maps are reproducible
     maps = {"warc-arks.txt": b"".join(ark_lines), "warc-hdfs-paths.txt": b"".join(_paths(first, named))}
     lists = maps | {"manifest.sha512": layout.manifest((file.name, file.sha512) for file in stored)}
     logs = deposit(

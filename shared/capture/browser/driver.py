@@ -14,7 +14,7 @@ from playwright.async_api import CDPSession, Error, Page
 from playwright.async_api import TimeoutError as TimedOut
 
 from hirsel.shared.base.errors import HirselError
-from hirsel.shared.capture.browser.quiet import Following, Quiet, Traffic, ask, ask_all, settle
+from hirsel.shared.capture.browser.quiet import Quiet, TabTraffic, Traffic, ask, ask_all, settle
 from hirsel.shared.capture.browser.script_errors import ScriptErrors
 
 __all__ = ["RenderFailed", "Seen", "drive", "settle"]
@@ -69,7 +69,7 @@ async def drive(
     try:
         async with asyncio.timeout(timeout):
             session = await _prepare(page, stay)
-            with nullcontext(traffic) if traffic else Following(page) as heard, ScriptErrors(page) as errors:
+            with nullcontext(traffic) if traffic else TabTraffic(page) as heard, ScriptErrors(page) as errors:
                 await _open(page, url, deadline)
                 quiet = Quiet(page, heard)
                 is_quiet = await _explore(page, quiet, deadline, notes, banners)

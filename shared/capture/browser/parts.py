@@ -19,7 +19,7 @@ from hirsel.shared.capture.browser.outlet import Outlet
 from hirsel.shared.capture.browser.proxy import Answer, Asked
 from hirsel.shared.capture.browser.quiet import Traffic
 from hirsel.shared.capture.browser.relay import Relay, from_archive, length_in
-from hirsel.shared.capture.browser.video import Watching
+from hirsel.shared.capture.browser.video import PageVideo
 from hirsel.shared.capture.fetcher import decisions
 from hirsel.shared.capture.visitor.jars import Jars, occasion_of
 from hirsel.shared.capture.visitor.variants import is_switch
@@ -71,7 +71,7 @@ class Parts:
         self._is_over = False
         self.has_switched = False  # a script has asked the server to change a language or the like
         self.traffic = Traffic()
-        self.video = Watching(outlet)
+        self.video = PageVideo(outlet)
         self.left: dict[str, Hop] = {}
         self.has_dropped = False  # a request past MOST_FETCHED was dropped for good
         self.held_up: HirselError | None = None  # an error on our side that left a request unanswered

@@ -20,7 +20,7 @@ _STAMP = re.compile(r"[0-9.]{10,}")  # a clock or a random number; a short one m
 
 
 class Traffic:
-    """The requests in flight, as reported by the proxy or by `Following`."""
+    """The requests in flight, as reported by the proxy or by `TabTraffic`."""
 
     def __init__(self) -> None:
         self._until: dict[object, float] = {}
@@ -48,7 +48,7 @@ class Traffic:
         return max(self._until.values(), default=0.0) > time.monotonic()
 
 
-class Following(Traffic):
+class TabTraffic(Traffic):
     """Tracks requests through Playwright's events, for the length of a `with` block."""
 
     def __init__(self, page: Page) -> None:
@@ -146,7 +146,7 @@ class Quiet:
 
 async def settle(page: Page, timeout: float) -> bool:
     """Waits until the page is idle after a click or the like. False on timeout."""
-    with Following(page) as traffic:
+    with TabTraffic(page) as traffic:
         deadline = time.monotonic() + timeout
         await asyncio.sleep(min(CALM, timeout))
         with suppress(TimeoutError):

@@ -42,7 +42,7 @@ _COOKIES_WITHIN = 15.0
 log = logging.getLogger(__name__)
 
 
-class Rendering(Visit):
+class RenderVisit(Visit):
     """Renders one page. However that ends, `result` holds the page's next state."""
 
     def __init__(

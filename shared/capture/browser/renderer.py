@@ -101,13 +101,13 @@ class Renderer(Fetcher):
         self._trouble, self._announce_at = (reason, time.monotonic() + TRY_AGAIN_AFTER), 0.0
 
     def _visit_for(self, lease: Lease) -> Visit:
-        from hirsel.shared.capture.browser.render_visit import Rendering
+        from hirsel.shared.capture.browser.render_visit import RenderVisit
         from hirsel.shared.capture.browser.tabs import Tabs
 
         if not (order := self._orders.pop(lease.id, None)):
             return super()._visit_for(lease)  # it has no tasks, and so gives the lease back
         self._tabs = self._tabs or Tabs(self._services.settings, self._capacity)
-        visit = Rendering(
+        visit = RenderVisit(
             lease,
             self._client,
             self._services,

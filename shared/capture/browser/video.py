@@ -18,7 +18,7 @@ from hirsel.shared.web.video.stream import MAX_MANIFEST_BYTES, Form, Stream
 _OUTDATED = ("content-encoding", "content-range")
 
 
-class Watching:
+class PageVideo:
     """Tracks the video that one page loads."""
 
     def __init__(self, outlet: Outlet) -> None:
@@ -35,17 +35,17 @@ class Watching:
         players = [frame for frame in seen.frames if yt_dlp.has_player(frame[1])]
         if not (players and takes_video(seed.settings)):
             return {}
-        helped = yt_dlp.Helped(await asyncio.to_thread(_named_in, players))
-        if not (helped.urls or self.has_loaded_video):
-            helped = yt_dlp.Helped([], yt_dlp.NOT_LOADED)
+        found = yt_dlp.Videos(await asyncio.to_thread(_named_in, players))
+        if not (found.urls or self.has_loaded_video):
+            found = yt_dlp.Videos([], yt_dlp.NOT_LOADED)
             if uses_helper(seed.settings):
                 url = page if players[0] is seen.frames[0] else players[0][0]
-                helped = await yt_dlp.find_videos(outlet.services.settings, url, proxy_url, outlet.agent)
+                found = await yt_dlp.find_videos(outlet.services.settings, url, proxy_url, outlet.agent)
         login = outlet.order.login
-        urls = [url for url in helped.urls if not (login and login.scrubber.finds(url))]
+        urls = [url for url in found.urls if not (login and login.scrubber.finds(url))]
         rows = [videos.row_for(seed, url, page) for url in urls]
-        if helped.problem:
-            problem = login.scrubber.text(helped.problem) if login else helped.problem
+        if found.problem:
+            problem = login.scrubber.text(found.problem) if login else found.problem
             rows.append(videos.row_for(seed, page, page, Stream(problem=problem)))
         if rows:
             await outlet.write(videos.note_videos, rows)
@@ -61,8 +61,8 @@ def _named_in(frames: Sequence[tuple[str, str]]) -> list[str]:
 class HeldAnswer(Answer):
     """Cuts a manifest down to one rendition, or the player would try several. Other responses pass unchanged."""
 
-    def __init__(self, watching: Watching, asked: Asked, inner: Answer) -> None:
-        self._watching, self._asked, self._inner = watching, asked, inner
+    def __init__(self, video: PageVideo, asked: Asked, inner: Answer) -> None:
+        self._video, self._asked, self._inner = video, asked, inner
         self._held: tuple[Form, list[tuple[str, str]], bytearray] | None = None
         self.has_begun = False
 
@@ -76,7 +76,7 @@ class HeldAnswer(Answer):
     def begin(self, status: int, headers: Sequence[tuple[str, str]], length: int | None = None) -> None:
         self.has_begun, asked, kind = True, self._asked, media_type(headers)
         form = form_by_name(kind, asked.url) if status in (200, 206) and asked.method == "GET" else None
-        self._watching.has_loaded_video |= status < 300 and bool(form or is_video(asked.url, kind))
+        self._video.has_loaded_video |= status < 300 and bool(form or is_video(asked.url, kind))
         is_whole = status == 200 or asked.header("range") == "bytes=0-"
         if form and is_whole and (length or 0) <= MAX_MANIFEST_BYTES:
             self._held = form, list(headers), bytearray()
@@ -97,7 +97,7 @@ class HeldAnswer(Answer):
             self._inner.whole(200, [each for each in headers if each[0].lower() not in _OUTDATED], body)
 
     def _narrowed(self, form: Form, coding: str | None, payload: bytearray) -> bytes:
-        outlet = self._watching.outlet
+        outlet = self._video.outlet
         data = decoded_body([("content-encoding", coding or "")], [bytes(payload)], MAX_MANIFEST_BYTES)
         return renditions.for_browser(
             form, data, outlet.services.settings, outlet.lease.launch, outlet.order.seed

@@ -23,7 +23,7 @@ NOT_LOADED = "its player loaded no video"
 _NOT_INSTALLED = f"{NOT_LOADED}, and yt-dlp, which might find it, is not installed or is off"
 
 
-class Helped(NamedTuple):
+class Videos(NamedTuple):
     urls: list[str]
     problem: str | None = None
 
@@ -38,10 +38,10 @@ def _command(settings: Settings) -> list[str] | None:
     return [sys.executable, "-P", "-m", "yt_dlp"] if find_spec("yt_dlp") else None
 
 
-async def find_videos(settings: Settings, url: str, proxy_url: str, user_agent: str) -> Helped:
+async def find_videos(settings: Settings, url: str, proxy_url: str, user_agent: str) -> Videos:
     """yt-dlp's requests go through the recording proxy, which checks and archives them like the browser's."""
     if not (command := _command(settings)):
-        return Helped([], _NOT_INSTALLED)
+        return Videos([], _NOT_INSTALLED)
     fits = f"[height<=?{settings.media.video_height}]"
     options = [
         *("--ignore-config", "--no-cache-dir", "--no-warnings", "--no-geo-bypass", "--no-check-formats"),
@@ -54,14 +54,14 @@ async def find_videos(settings: Settings, url: str, proxy_url: str, user_agent: 
     try:
         output, errors = await _run([*command, *options, "--", url])
     except OSError as error:  # a timeout is one too
-        return Helped(
+        return Videos(
             [], f"yt-dlp {f'would not run: {error.strerror}' if error.strerror else 'took too long'}"
         )
     urls = list(dict.fromkeys(each for line in output.splitlines() for each in _urls_in(line)))
     if urls:
-        return Helped(urls)
+        return Videos(urls)
     cause = errors.strip().rpartition("\n")[2].removeprefix("ERROR: ")[:200]
-    return Helped([], f"{NOT_LOADED}, and yt-dlp found none ({cause or 'it gave no reason'})")
+    return Videos([], f"{NOT_LOADED}, and yt-dlp found none ({cause or 'it gave no reason'})")
 
 
 async def _run(command: list[str]) -> tuple[str, str]:

@@ -25,7 +25,7 @@ MOST_OPEN = 200
 ASK_EVERY = 0.4  # seconds between looks for a checkpoint, and at files that are not being written to
 
 
-class Spoiled(TransientError):
+class WarcChanged(TransientError):
     """Another program has changed an open WARC. Records that were not yet synced must be written again."""
 
 
@@ -128,7 +128,7 @@ class OpenWarcs:
 
     def _insist_intact(self, files: Iterable[OpenWarc]) -> None:
         if spoiled := self._let_go_of_spoiled(files):
-            raise Spoiled(f"Something else keeps changing the WARCs in {spoiled[0].writer.path.parent}.")
+            raise WarcChanged(f"Something else keeps changing the WARCs in {spoiled[0].writer.path.parent}.")
 
     def _let_go_of_spoiled(self, files: Iterable[OpenWarc]) -> list[OpenWarc]:
         spoiled = [warc for warc in files if not warc.writer.is_intact()]

@@ -12,7 +12,7 @@ from msgspec import Struct
 from hirsel.shared.archive import warcs
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.capture.fetcher.decisions import after_failure, location
-from hirsel.shared.capture.fetcher.open_warcs import OpenWarcs, Spoiled
+from hirsel.shared.capture.fetcher.open_warcs import OpenWarcs, WarcChanged
 from hirsel.shared.capture.fetcher.originals import whole_among
 from hirsel.shared.capture.fetcher.renditions import cap_on
 from hirsel.shared.frontier.captures import Archived, is_reusable
@@ -136,7 +136,7 @@ class Recorder:
     def _append(self, deliveries: Sequence[Delivery]) -> None:
         try:
             self._write(deliveries)
-        except Spoiled:  # no reason to wait: a new file takes its place
+        except WarcChanged:  # no reason to wait: a new file takes its place
             self._write(deliveries)
 
     def _write(self, deliveries: Sequence[Delivery]) -> None:

@@ -27,7 +27,7 @@ def explain_absence(tx: Tx, seed: Seed, url: str) -> str | None:
     return None
 
 
-class Narrowing:
+class SpiderRules:
     """Applies spiders' and crawl requests' rules to one batch of pages. An ordinary job's links are unchanged."""
 
     def __init__(self, tx: Tx, pages: Sequence[FetchedPage], seed_ids: Collection[int]) -> None:
