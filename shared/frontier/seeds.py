@@ -8,12 +8,12 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.shared.base.masks import mask_credentials
-from hirsel.shared.frontier.encrypted_settings import decrypted, encrypted
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules import job_model
 from hirsel.shared.rules.job_model import DomainCrawl, JobSettings, Scope, ScopeRule, SeedSettings
 from hirsel.shared.rules.scope import SeedScope
 from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.encrypted_settings import decrypted, encrypted
 from hirsel.shared.runtime.secrets import ENCRYPTED_PREFIX, WrongKey
 from hirsel.shared.web.urls import registered_domain, site_host, split
 

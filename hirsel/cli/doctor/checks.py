@@ -13,7 +13,7 @@ from hirsel.shared.base.errors import HirselError, TransientError
 from hirsel.shared.base.words import counted, in_bytes
 from hirsel.shared.capture.browser.executable import find_chromium
 from hirsel.shared.runtime.db.database import driver_for, open_database, outages_named
-from hirsel.shared.runtime.db.migrations import revisions
+from hirsel.shared.runtime.db.migrations import revisions, why_unusable
 from hirsel.shared.runtime.heartbeats import registry
 from hirsel.shared.runtime.queues import open_broker
 from hirsel.shared.runtime.settings import Settings
@@ -49,15 +49,13 @@ def broker(settings: Settings) -> Diagnosis:
 def database(settings: Settings) -> Diagnosis:
     if not _has_database(settings):
         return Diagnosis("ok", "Embedded. It is made on first use.")
-    driver, known = driver_for(settings), revisions()
+    driver = driver_for(settings)
     with outages_named(driver):
         revision = driver.revision()
     name = driver.name if settings.database_url else "Embedded: state.sqlite"
-    if revision not in (None, *known):
-        return Diagnosis(
-            "failed", f"A newer Hirsel has written to it (schema {revision}).", "Upgrade this one."
-        )
-    if revision != known[-1]:
+    if why := why_unusable(revision, "it"):
+        return Diagnosis("failed", *why)
+    if revision != revisions()[-1]:
         return Diagnosis("ok", f"{name} answers. Its tables are brought up to date on next use.")
     with closing(open_database(settings)) as db, db.read() as tx:
         agents = registry.alive(tx)

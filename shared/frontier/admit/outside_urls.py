@@ -7,7 +7,6 @@ from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.admit.w3act_targets import as_target
-from hirsel.shared.frontier.encrypted_settings import encrypted_headers
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.launch.new_launches import start_or_join
@@ -17,6 +16,7 @@ from hirsel.shared.rules import job_model
 from hirsel.shared.rules.job_model import Job, SeedSettings
 from hirsel.shared.rules.scope import Way
 from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.encrypted_settings import encrypted_headers
 from hirsel.shared.runtime.messages import Uri
 from hirsel.shared.web.urls import resolve
 

@@ -11,7 +11,6 @@ from more_itertools import chunked
 from hirsel.shared.frontier import seed_checks, seeds
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import Candidate, admit
-from hirsel.shared.frontier.encrypted_settings import encrypted
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.launch.stops import stop_launch
@@ -20,6 +19,7 @@ from hirsel.shared.rules import job_model
 from hirsel.shared.rules.job_model import Job
 from hirsel.shared.rules.scope import Way
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
+from hirsel.shared.runtime.encrypted_settings import encrypted
 from hirsel.shared.runtime.secrets import Keyring
 from hirsel.shared.web.urls import split
 

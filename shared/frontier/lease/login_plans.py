@@ -10,7 +10,6 @@ from urllib.parse import quote, unquote
 from msgspec import Struct
 
 from hirsel.shared.frontier import login_sessions, seeds
-from hirsel.shared.frontier.encrypted_settings import secrets_in
 from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.lease.credentials import is_https
 from hirsel.shared.frontier.login_sessions import Session
@@ -20,6 +19,7 @@ from hirsel.shared.jobs.cookie_files import unpack
 from hirsel.shared.rules.login_urls import is_logout, may_receive, site_key, without_nonces
 from hirsel.shared.rules.walls import is_inner_page
 from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.encrypted_settings import secrets_in
 from hirsel.shared.runtime.secrets import WrongKey
 from hirsel.shared.web.http import Cookie, Exchange, domains_of
 from hirsel.shared.web.http.request import basic_credentials

@@ -16,9 +16,6 @@ from hirsel.shared.runtime.settings import Settings
 FRONTIER = "frontier"  # there may be something to lease, or a launch to finish
 LAUNCHES = "launches"  # fetchers may have WARCs to seal or leases to give back
 
-_SEALED_SINCE = "0024"  # until then, `h3cc sync` wrote settings back in clear
-_HEADERS_SEALED_SINCE = "0027"
-
 
 class Tx:
     """One transaction. `now` is the database's clock, the only one that machines share."""
@@ -147,18 +144,7 @@ def driver_for(settings: Settings) -> Driver:
 
 def open_database(settings: Settings) -> Database:
     """Connects, and applies any migrations that are due."""
-    driver = driver_for(settings)
+    driver, keyring = driver_for(settings), Keyring(settings)
     with outages_named(driver):
-        was = bring_up_to_date(driver)
-    database = Database(driver, Keyring(settings))
-    if was is not None and was < _SEALED_SINCE:
-        from hirsel.shared.frontier.encrypted_settings import seal_what_is_clear  # it imports this module
-
-        with database.write() as tx:
-            seal_what_is_clear(tx)
-    if was is not None and was < _HEADERS_SEALED_SINCE:
-        from hirsel.shared.frontier.encrypted_settings import seal_clear_headers
-
-        with database.write() as tx:
-            seal_clear_headers(tx)
-    return database
+        bring_up_to_date(driver, keyring)
+    return Database(driver, keyring)

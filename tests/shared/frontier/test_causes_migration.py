@@ -4,6 +4,7 @@ from contextlib import closing
 
 from hirsel.shared.runtime.db.database import driver_for, open_database
 from hirsel.shared.runtime.db.migrations import upgrade
+from hirsel.shared.runtime.secrets import Keyring
 
 ROWS = [
     ("fetched", 200, None, None),
@@ -26,7 +27,7 @@ ROWS = [
 
 def test_old_sentences_become_values_and_are_counted(settings):
     driver = driver_for(settings)
-    upgrade(driver, "0019")
+    upgrade(driver, Keyring(settings), "0019")
     with closing(driver.connect()) as old:
         old.begin(write=True, durable=True)
         ones = dict.fromkeys(("launch_id", "seed_id", "origin_id", "tier", "priority", "rank", "cost"), 1)

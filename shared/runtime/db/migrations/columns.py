@@ -46,6 +46,26 @@ def keyed_table(name: str, key: str, *columns: sa.Column[Any]) -> None:
     op.create_table(name, *columns, sa.PrimaryKeyConstraint(*key.split(", ")))
 
 
+def add_columns(table: str, *columns: sa.Column[Any]) -> None:
+    for column in columns:
+        op.add_column(table, column)
+
+
+def keep_no_statistics(*tables: str) -> None:
+    """Makes PostgreSQL plan by the indexes, for the columns that these tables have now.
+
+    Statistics would describe launches that have ended. A new launch, and any state that rows only pass through, would
+    then seem to have one row, and the planner would read all of a launch to find one URL.
+    """
+    if op.get_context().dialect.name != "postgresql":
+        return
+    for table in tables:
+        changes = f"""SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ')
+                      FROM pg_attribute WHERE attrelid = CAST('{table}' AS regclass) AND attnum > 0
+                      AND NOT attisdropped"""
+        op.execute(f"DO $$ BEGIN EXECUTE 'ALTER TABLE {table} ' || ({changes}); END $$")
+
+
 def index(name: str, on: str, where: str = "", *, unique: bool = False) -> None:
     op.execute(
         f"CREATE {'UNIQUE ' if unique else ''}INDEX {name} ON {on}{f' WHERE {where}' if where else ''}"

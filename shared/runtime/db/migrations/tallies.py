@@ -53,14 +53,8 @@ class Tally:
         )
 
 
-def keep(*tallies: Tally) -> None:
-    """Counts the rows that are there, and all to come."""
-    for tally in tallies:
-        count(tally)
-    follow(*tallies)
-
-
 def count(tally: Tally) -> None:
+    """Counts the rows that are there."""
     op.execute(tally.adding_tables({tally.source: 1}))
 
 

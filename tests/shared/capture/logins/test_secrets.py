@@ -8,7 +8,6 @@ import pytest
 
 from hirsel.shared.base.masks import is_secret
 from hirsel.shared.frontier import seeds
-from hirsel.shared.frontier.encrypted_settings import seal_what_is_clear
 from hirsel.shared.frontier.launch import new_launches
 from hirsel.shared.frontier.seeds import key_for
 from hirsel.shared.jobs import solvers, stored_logins
@@ -108,7 +107,7 @@ def test_the_machines_of_a_cluster_share_a_key_with_no_setting(embedded_settings
     assert Keyring(replace(one, dir=tmp_path)).decrypt(Keyring(one).encrypt("hunter2")) == "hunter2"
 
 
-def test_passwords_in_addresses_are_encrypted_and_so_are_those_of_an_older_database(settings):
+def test_passwords_in_addresses_are_encrypted(settings):
     rules = [{"proxy_url": "socks5://c:hunter3@localhost:2"}]
     data = {
         "seeds": "http://a:hunter1@a.test/",
@@ -117,20 +116,12 @@ def test_passwords_in_addresses_are_encrypted_and_so_are_those_of_an_older_datab
     }
     job = job_from_data(data, "job").job
     with closing(open_database(settings)) as db, db.write() as tx:
-
-        def check():
-            assert "hunter" not in repr(
-                [tx.all(f"SELECT * FROM {name}") for name in ("seeds", "profiles", "urls")]
-            )
-            (seed,) = seeds.load(tx, tx.column("SELECT id FROM seeds")).values()
-            assert (seed.userinfo, seed.settings) == ("a:hunter1", job.defaults)
-
         new_launches.start_or_join(tx, job)
-        check()
-        tx.run("UPDATE seeds SET userinfo = 'a:hunter1'")
-        tx.run("UPDATE profiles SET settings = :clear", clear=seeds.to_json(job.defaults))
-        seal_what_is_clear(tx)
-        check()
+        assert "hunter" not in repr(
+            [tx.all(f"SELECT * FROM {name}") for name in ("seeds", "profiles", "urls")]
+        )
+        (seed,) = seeds.load(tx, tx.column("SELECT id FROM seeds")).values()
+        assert (seed.userinfo, seed.settings) == ("a:hunter1", job.defaults)
 
 
 def test_stored_secrets_are_kept_through_edits_but_not_for_another_server(settings):

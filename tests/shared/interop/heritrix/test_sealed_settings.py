@@ -40,20 +40,3 @@ def test_a_sync_leaves_secrets_sealed(embedded_settings):
         rows, (settings,) = stored(db)
     assert "hunter" not in rows
     assert (settings.password, settings.scope.covers) == ("hunter1", "subdomains")
-
-
-def test_an_upgrade_seals_what_an_earlier_sync_left_in_clear(settings, monkeypatch):
-    with closing(database.open_database(settings)) as db:
-        clear = [launch(db, key, **{key: secret}) for key, secret in SECRETS.items()]
-        with db.write() as tx:
-            for profile, each in zip(
-                tx.column("SELECT profile_id FROM seeds ORDER BY id"), clear, strict=True
-            ):
-                tx.run("UPDATE profiles SET settings = :s WHERE id = :id", s=seeds.to_json(each), id=profile)
-    monkeypatch.setattr(database, "bring_up_to_date", lambda driver: "0019")  # the revision that it found
-
-    with closing(database.open_database(settings)) as db:
-        rows, revealed = stored(db)
-
-    assert "hunter" not in rows
-    assert all(each in revealed for each in clear)

@@ -8,9 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from hirsel.shared.base.masks import is_secret
-from hirsel.shared.frontier.urls import read_extra, write_extra
 from hirsel.shared.rules.job_model import SeedSettings
-from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.secrets import ENCRYPTED_PREFIX, Keyring
 from hirsel.shared.web.http.request import is_secret_header
 
@@ -32,16 +30,6 @@ def encrypted_headers(keyring: Keyring, headers: dict[str, str]) -> dict[str, st
     }
 
 
-def seal_clear_headers(tx: Tx) -> None:
-    """For a database that an earlier version wrote."""
-    rows = []
-    for number, stored in tx.all("SELECT id, extra FROM urls WHERE extra LIKE :some", some='%"headers":%'):
-        extra = read_extra(stored)
-        extra.headers = encrypted_headers(tx.keyring, extra.headers)
-        rows.append({"id": number, "extra": write_extra(extra)})
-    tx.each("UPDATE urls SET extra = :extra WHERE id = :id", rows)
-
-
 def secrets_in(parameters: dict[str, Any]) -> list[str]:
     found: list[str] = []
 
@@ -53,32 +41,10 @@ def secrets_in(parameters: dict[str, Any]) -> list[str]:
     return found
 
 
-def seal_what_is_clear(tx: Tx) -> None:
-    """For a database that an earlier version wrote."""
-    for number, profile in tx.all(
-        """SELECT id, settings FROM profiles
-           WHERE settings LIKE :at OR settings LIKE :password OR settings LIKE :cookies OR settings LIKE :scripts""",
-        at="%@%",
-        password='%"password":"%',
-        cookies='%"cookies":"%',
-        scripts='%"behavior_parameters":{"%',
-    ):
-        changed = _rewritten(profile, tx.keyring.encrypt)
-        tx.run("UPDATE profiles SET settings = :changed WHERE id = :id", id=number, changed=changed)
-    rows = tx.all("SELECT id, userinfo FROM seeds WHERE userinfo IS NOT NULL")
-    tx.each(
-        "UPDATE seeds SET userinfo = :userinfo WHERE id = :id",
-        [{"id": number, "userinfo": tx.keyring.encrypt(userinfo)} for number, userinfo in rows],
-    )
-
-
 @lru_cache(1024)
 def _decrypted(keyring: Keyring, profile: str) -> str:
-    return _rewritten(profile, keyring.decrypt)
-
-
-def _rewritten(profile: str, change: Change) -> str:
-    return msgspec.json.encode(_changed(msgspec.json.decode(profile, type=SeedSettings), change)).decode()
+    settings = msgspec.json.decode(profile, type=SeedSettings)
+    return msgspec.json.encode(_changed(settings, keyring.decrypt)).decode()
 
 
 def _changed(settings: SeedSettings, change: Change) -> SeedSettings:
