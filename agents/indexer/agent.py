@@ -3,7 +3,7 @@
 import threading
 from contextlib import ExitStack, closing, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hirsel.agents.indexer.heritrix_log import line_for
 from hirsel.agents.indexer.shepherd_queues import feed_shepherd
@@ -69,7 +69,7 @@ def _still_archived(tx: Tx, ids: list[int], lines: list[store.Line]) -> list[sto
     return lines
 
 
-def _line(row: Any) -> store.Line:
+def _line(row: captures.ToIndex) -> store.Line:
     return store.Line(
         key=row.request_key or cdx_key(row.url),
         timestamp=store.timestamp_of(row.date),

@@ -1,7 +1,7 @@
 """Captures, and the stages that each has still to go through."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct, structs
 
@@ -111,8 +111,23 @@ def overdue(tx: Tx, stage: Stage, seconds: float) -> list[int]:
     )
 
 
-def to_be_indexed(tx: Tx, capture_ids: Collection[int]) -> list[Any]:
-    return tx.all(
+class ToIndex(NamedTuple):
+    url: str
+    date: str
+    mime: str | None
+    status: int
+    digest: str | None
+    redirect: str | None
+    length: int
+    start: int
+    original_id: int | None
+    name: str  # of its WARC
+    request_key: str | None
+
+
+def to_be_indexed(tx: Tx, capture_ids: Collection[int]) -> list[ToIndex]:
+    return tx.rows(
+        ToIndex,
         """SELECT c.url, c.date, c.mime, c.status, c.digest, c.redirect, c.length, c.start, c.original_id, w.name,
                   c.request_key
            FROM captures c JOIN warcs w ON w.id = c.warc_id WHERE c.id IN :ids AND c.virus IS NULL""",

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
@@ -15,6 +15,25 @@ from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.warc.files import disk_faults
 
 _LINES_AT_ONCE = 5000
+
+
+class _Logged(NamedTuple):
+    id: int
+    logged_at: float
+    status: int
+    payload_size: int | None
+    url: str
+    path: str
+    via: str | None
+    mime: str | None
+    date: str | None
+    milliseconds: int | None
+    digest: str | None
+    notes: str
+    start: int | None
+    size: int | None
+    name: str | None  # of its WARC
+    source: str | None
 
 
 def catch_up(services: Services, launch: Launch) -> int:
@@ -79,9 +98,12 @@ def lines_where(services: Services, condition: str, parameters: Mapping[str, Any
         last = rows[-1].id
 
 
-def _rows_after(services: Services, condition: str, parameters: Mapping[str, Any], last: int) -> list[Any]:
+def _rows_after(
+    services: Services, condition: str, parameters: Mapping[str, Any], last: int
+) -> list[_Logged]:
     with services.db.read() as tx:
-        return tx.all(
+        return tx.rows(
+            _Logged,
             f"""SELECT c.id, c.logged_at, c.status, c.payload_size, c.url, c.path, c.via, c.mime, c.date,
                       c.milliseconds, c.digest, c.notes, c.start, c.size, w.name, COALESCE(s.source, s.url) AS source
                FROM captures c LEFT JOIN warcs w ON w.id = c.warc_id LEFT JOIN seeds s ON s.id = c.seed_id
@@ -92,7 +114,7 @@ def _rows_after(services: Services, condition: str, parameters: Mapping[str, Any
         )
 
 
-def format_line(row: Any) -> str:
+def format_line(row: _Logged) -> str:
     logged = datetime.fromtimestamp(row.logged_at, UTC).isoformat(timespec="milliseconds")[:-6]
     began = "".join(filter(str.isdigit, row.date[:23])) + f"+{row.milliseconds}" if row.date else None
     size = "-" if row.payload_size is None else row.payload_size

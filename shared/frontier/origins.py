@@ -88,11 +88,17 @@ def wake_due(tx: Tx) -> None:
     wake(tx, {*retried, *rested})
 
 
+def leases_on(tx: Tx, addresses: Collection[str]) -> dict[str, int]:
+    """How many leases each IP address has."""
+    sql = "SELECT address, count(*) FROM leases WHERE address IN :addresses GROUP BY address"
+    return dict.fromkeys(addresses, 0) | dict(tx.all(sql, addresses=addresses))
+
+
 def wake_crowded(tx: Tx, addresses: Collection[str], cap: int) -> None:
     """The longest waiting origins on each address, as many as there is room for."""
     crowded = "SELECT DISTINCT address FROM origins WHERE state = 'crowded' AND address IN :addresses"
     for address in tx.column(crowded, addresses=addresses) if addresses else ():
-        room = cap - tx.value("SELECT count(*) FROM leases WHERE address = :address", address=address)
+        room = cap - leases_on(tx, [address])[address]
         if room > 0:
             waiting = tx.column(
                 """SELECT id FROM origins WHERE state = 'crowded' AND address = :address

@@ -1,7 +1,7 @@
 """Admitting URLs: the seen set, the priority bump, and taking the shorter way."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -46,6 +46,30 @@ class Candidate(Struct):
 class Admitted(Struct):
     not_queued: set[int]  # keys that another sighting would no longer move up the queue
     to_extract: list[int]  # captures whose links must be looked at again
+
+
+class _UrlRow(NamedTuple):
+    key: int
+    id: int
+    url: str
+    state: str
+    seed_id: int
+    hops: int
+    hops_off: int
+    cost: float
+    path: str
+    via: str | None
+    tier: int
+    priority: int
+    rank: int
+    extra: str | None
+    origin_id: int
+    capture_id: int | None
+    cause: Cause | None
+    reason: str | None
+
+
+_SELECT = f"SELECT {', '.join(_UrlRow._fields)} FROM urls WHERE launch_id = :launch AND key IN :keys"
 
 
 class _Entry(Struct):
@@ -117,13 +141,7 @@ def extract_again(tx: Tx, capture_ids: Collection[int]) -> list[int]:
 
 
 def _load(tx: Tx, launch_id: int, keys: Collection[int]) -> dict[int, _Entry]:
-    rows = tx.all(
-        """SELECT key, id, url, state, seed_id, hops, hops_off, cost, path, via, tier, priority, rank, extra,
-                  origin_id, capture_id, cause, reason
-           FROM urls WHERE launch_id = :launch AND key IN :keys""",
-        launch=launch_id,
-        keys=keys,
-    )
+    rows = tx.rows(_UrlRow, _SELECT, launch=launch_id, keys=keys)
     return {
         row.key: _Entry(
             row.id,

@@ -29,6 +29,13 @@ class Branch(Struct):
     links_stopped: int
 
 
+class _FamilyRow(NamedTuple):
+    launch_id: int
+    seed_id: int
+    family: str
+    state: bytes
+
+
 def closed_branches(
     tx: Tx, launch_id: int, after: tuple[int, str] | None = None, limit: int = 2**62
 ) -> list[Branch]:
@@ -59,7 +66,7 @@ def stopped_by_seed(tx: Tx, launch_id: int, seed_ids: Collection[int]) -> dict[i
 
 def load_families(tx: Tx, keys: Collection[Key]) -> dict[Key, Family]:
     sql = f"SELECT launch_id, seed_id, family, state FROM families WHERE {_IS_KEY}"
-    rows = tx.all_for_each(sql, [key._asdict() for key in keys])
+    rows = tx.rows_for_each(_FamilyRow, sql, [key._asdict() for key in keys])
     return {Key(*row[:3]): _decode(row.state) for row in rows}
 
 

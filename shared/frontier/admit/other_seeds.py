@@ -1,7 +1,7 @@
 """A URL that one seed may not fetch goes to another that also reaches it."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from hirsel.shared.frontier import origins, seeds
 from hirsel.shared.frontier.urls import Reach, read_extra, write_extra
@@ -9,22 +9,37 @@ from hirsel.shared.rules.order import place
 from hirsel.shared.rules.scope import Way
 from hirsel.shared.runtime.db.database import Tx
 
-_SHARED = """SELECT id, origin_id, seed_id, state, hops, hops_off, cost, path, via, extra FROM urls
-             WHERE extra IS NOT NULL"""
+
+class _Shared(NamedTuple):
+    id: int
+    origin_id: int
+    seed_id: int
+    state: str
+    hops: int
+    hops_off: int
+    cost: float
+    path: str
+    via: str | None
+    extra: str
+
+
+_SHARED = f"SELECT {', '.join(_Shared._fields)} FROM urls WHERE extra IS NOT NULL"
 
 
 def hand_over_from(tx: Tx, stopped_seeds: Collection[int]) -> None:
-    rows = tx.all(f"{_SHARED} AND seed_id IN :ids AND state IN ('queued', 'deferred')", ids=stopped_seeds)
+    rows = tx.rows(
+        _Shared, f"{_SHARED} AND seed_id IN :ids AND state IN ('queued', 'deferred')", ids=stopped_seeds
+    )
     _hand_over(tx, rows, refused=False)
 
 
 def hand_over_refused(tx: Tx, url_ids: Collection[int]) -> None:
     """For URLs that their seed's settings ruled out. A seed with other settings may want them."""
     if url_ids:
-        _hand_over(tx, tx.all(f"{_SHARED} AND id IN :ids", ids=url_ids), refused=True)
+        _hand_over(tx, tx.rows(_Shared, f"{_SHARED} AND id IN :ids", ids=url_ids), refused=True)
 
 
-def _hand_over(tx: Tx, rows: list[Any], *, refused: bool) -> None:
+def _hand_over(tx: Tx, rows: list[_Shared], *, refused: bool) -> None:
     if not rows:
         return
     extras = {row.id: read_extra(row.extra) for row in rows}

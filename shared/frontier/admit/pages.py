@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -47,8 +48,31 @@ class Reading(Struct):
     login_form: str | None = None
 
 
+class _PageRow(NamedTuple):
+    id: int
+    launch_id: int
+    url: str
+    status: int
+    logged_at: float
+    kind: str | None
+    url_id: int
+    revision: int
+    origin_id: int
+    robots_at: float | None
+    seed_id: int
+    hops: int
+    hops_off: int
+    cost: float
+    path: str
+    via: str | None
+    extra: str | None
+    payload_size: int | None
+    fresh_id: int | None
+
+
 def pending(tx: Tx, capture_ids: Collection[int]) -> list[FetchedPage]:
-    rows = tx.all(
+    rows = tx.rows(
+        _PageRow,
         f"""SELECT c.id, c.launch_id, c.url, r.status, c.logged_at, c.kind, c.url_id, u.revision, u.origin_id,
                    o.robots_at, u.seed_id, u.hops, u.hops_off, u.cost, u.path, u.via, u.extra, r.payload_size,
                    c.fresh_id

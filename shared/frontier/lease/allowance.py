@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from math import inf
-from typing import Any
+from typing import NamedTuple
 
 from hirsel.shared.frontier import origins, seeds
 from hirsel.shared.frontier.launch import launches
@@ -15,6 +15,16 @@ from hirsel.shared.runtime.db.database import Tx
 CLAIM_LINGERS = 1.0
 _CLAIMED = """launch_id = :launch AND claimed_until IS NOT NULL AND (claimed_until > :now OR EXISTS
               (SELECT 1 FROM urls WHERE launch_id = :launch AND seed_id = seeds.id AND state = 'leased'))"""
+
+
+class QueuedUrl(NamedTuple):
+    id: int
+    origin_id: int
+    seed_id: int
+    tier: int
+    priority: int
+    expiries: int
+    path: str
 
 
 class Allowance:
@@ -41,9 +51,9 @@ class Allowance:
         self.seeds([seed_id])
         return min(self._room, self._seed_room[seed_id])
 
-    def take(self, urls: list[Any], most: int) -> tuple[list[Any], str]:
+    def take(self, urls: list[QueuedUrl], most: int) -> tuple[list[QueuedUrl], str]:
         """The URLs that fit. If none does, the state in which their origin should wait."""
-        chosen: list[Any] = []
+        chosen: list[QueuedUrl] = []
         waiting_on = "unclaimed"
         for url in urls:
             if len(chosen) == most:

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -90,6 +90,32 @@ class Renewal(Struct):
     order: list[int]  # of its URLs, if links found meanwhile may have changed it
 
 
+class _LeaseRow(NamedTuple):
+    id: int
+    launch_id: int
+    origin_id: int
+    host: str
+    address: str | None
+    robots: str | None
+    robots_error: str | None
+    failures: int
+    robots_cause: Cause | None
+    answered_at: float
+    next_at: float
+    operator_delay: float
+
+
+class _TaskRow(NamedTuple):
+    lease_id: int
+    id: int
+    url: str
+    seed_id: int
+    path: str
+    via: str | None
+    tries: int
+    extra: str | None
+
+
 def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> list[Lease]:
     """Those that are still on offer. `asked_at` is a monotonic time from before the transaction."""
     # Read after the database's clock was, so that every rest comes out long rather than short.
@@ -102,7 +128,8 @@ def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> lis
     )
     if not won:
         return []
-    rows = tx.all(
+    rows = tx.rows(
+        _LeaseRow,
         f"""SELECT l.id, l.launch_id, l.origin_id, o.host, o.address, o.robots, o.robots_error, o.failures,
                    o.robots_cause, t.answered_at, t.next_at, {OPERATOR_DELAY} AS operator_delay
             FROM leases l JOIN origins o ON o.id = l.origin_id JOIN tokens t ON t.name = l.token {RATE_LIMIT_JOIN}
@@ -124,15 +151,7 @@ def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> lis
         Lease(
             row.id,
             owners[row.launch_id],
-            Origin(
-                row.origin_id,
-                row.host,
-                row.address,
-                row.robots,
-                row.robots_error,
-                row.failures,
-                row.robots_cause,
-            ),
+            Origin(*row[2:9]),
             tasks[row.id] if owners[row.launch_id].state == "running" else [],
             [cookie for domain in domains_of(row.host) for cookie in jars[row.launch_id].get(domain, ())],
             blocks[row.launch_id],
@@ -172,9 +191,10 @@ def _decrypt_headers(tx: Tx, task: Task) -> None:
         task.seed = replace(task.seed, locked=str(error))
 
 
-def _tasks(tx: Tx, leases: list[Any]) -> dict[int, list[Task]]:
+def _tasks(tx: Tx, leases: list[_LeaseRow]) -> dict[int, list[Task]]:
     starts = {lease.id: max(tx.now, lease.next_at) for lease in leases}
-    rows = tx.all(
+    rows = tx.rows(
+        _TaskRow,
         f"""SELECT lease_id, id, url, seed_id, path, via, tries, extra FROM urls
            WHERE lease_id IN :ids AND state = 'leased' ORDER BY {BEST_FIRST}""",
         ids=starts,
@@ -222,7 +242,7 @@ def renew(tx: Tx, held: Collection[Lease], worker: str, asked_at: float) -> dict
         worker=worker,
         expiry=tx.now + LEASE_SECONDS,
     )
-    rows = tx.all(
+    rows: list[tuple[int, float, bool | None]] = tx.all(
         f"""SELECT l.id, {OPERATOR_DELAY} AS delay,
                    la.state <> 'running' OR t.slowed_at > l.offered_at OR o.token <> l.token
                    OR (t.wanted > l.priority AND {_OUTRANKED}) AS give_back
@@ -252,6 +272,6 @@ def renew(tx: Tx, held: Collection[Lease], worker: str, asked_at: float) -> dict
         orders[lease_id].append(url_id)
     good_until = asked_at + LEASE_SECONDS - _SAFETY
     return {
-        row.id: Renewal(good_until, row.delay, bool(row.give_back) or row.id in outdated, orders[row.id])
-        for row in rows
+        lease_id: Renewal(good_until, delay, bool(give_back) or lease_id in outdated, orders[lease_id])
+        for lease_id, delay, give_back in rows
     }

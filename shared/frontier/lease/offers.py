@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.launch import launches
-from hirsel.shared.frontier.lease.allowance import Allowance
-from hirsel.shared.frontier.lease.turns import next_in_turn
+from hirsel.shared.frontier.lease.allowance import Allowance, QueuedUrl
+from hirsel.shared.frontier.lease.turns import FreeToken, next_in_turn
 from hirsel.shared.frontier.urls import BEST_FIRST, Extra, hash64, write_extra
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.rules.politeness import batch_size
@@ -53,6 +53,19 @@ def write_offers(tx: Tx, table: Literal["urls", "renders"], offers: Sequence[Off
     return ids
 
 
+class _ReadyOrigin(NamedTuple):
+    id: int
+    token: str
+    launch_id: int
+    origin: str
+    address: str | None
+    priority: int
+    robots_asked: bool
+    robots_at: float | None
+    crawl_delay: float | None
+    served_at: float
+
+
 class Lender:
     """One round of offers, in one transaction. What can be is read and written for all of its tokens at once."""
 
@@ -60,7 +73,7 @@ class Lender:
         self._tx = tx
         self._address_cap = leases_per_address
         self._allowances: dict[int, Allowance] = {}
-        self._heads: dict[int, list[Any]] = {}  # of queues, by origin, until they are used
+        self._heads: dict[int, list[QueuedUrl]] = {}  # of queues, by origin, until they are used
         self._leases_on: dict[str, int] = {}  # by address
         self._unwritten: list[Offer] = []
         self.leases: list[int] = []
@@ -79,8 +92,9 @@ class Lender:
         self._write_offers()
         origins.recount_demand(tx, names)
 
-    def _next_origins(self, tokens: list[str]) -> dict[str, Any]:
-        rows = self._tx.all(
+    def _next_origins(self, tokens: list[str]) -> dict[str, _ReadyOrigin]:
+        rows = self._tx.rows(
+            _ReadyOrigin,
             """SELECT id, token, launch_id, origin, address, priority, robots_asked, robots_at, crawl_delay, served_at
                FROM origins WHERE id IN (
                    SELECT (SELECT id FROM origins WHERE token = t.name AND state = 'ready'
@@ -89,11 +103,10 @@ class Lender:
             tokens=tokens,
         )
         if addresses := {row.address for row in rows if row.address} - self._leases_on.keys():
-            sql = "SELECT address, count(*) FROM leases WHERE address IN :addresses GROUP BY address"
-            self._leases_on |= dict.fromkeys(addresses, 0) | dict(self._tx.all(sql, addresses=addresses))
+            self._leases_on |= origins.leases_on(self._tx, addresses)
         return {row.token: row for row in rows}
 
-    def _read_ahead(self, coming: Iterable[Any]) -> None:
+    def _read_ahead(self, coming: Iterable[_ReadyOrigin]) -> None:
         launch_of = {origin.id: origin.launch_id for origin in coming}
         seed_ids: dict[int, set[int]] = defaultdict(set)
         for url in self._queued(launch_of, _HEAD):
@@ -107,7 +120,7 @@ class Lender:
             self._allowances[launch_id] = Allowance(self._tx, launches.get(self._tx, launch_id))
         return self._allowances[launch_id]
 
-    def _lend_token(self, token: Any, origin: Any) -> None:
+    def _lend_token(self, token: FreeToken, origin: _ReadyOrigin | None) -> None:
         free = token.connections - token.lent
         lent = 0
         for _ in range(_MOST_ORIGINS_TRIED + token.connections):
@@ -120,7 +133,7 @@ class Lender:
                 self._write_offers()
             origin = self._next_origins([token.name]).get(token.name)
 
-    def _serve(self, origin: Any, token: Any, free_connections: int) -> bool:
+    def _serve(self, origin: _ReadyOrigin, token: FreeToken, free_connections: int) -> bool:
         """Offers the origin's best URLs, or sets it aside with the reason."""
         allowance = self._allowance(origin.launch_id)
         if allowance.launch.state != "running":
@@ -152,7 +165,7 @@ class Lender:
                 break
         return self._set_aside(origin, waiting_on)
 
-    def _best_urls(self, origin: Any, most: int) -> list[Any]:
+    def _best_urls(self, origin: _ReadyOrigin, most: int) -> list[QueuedUrl]:
         """Nothing but robots.txt is fetched until robots.txt is known. Stale rules hold until new ones come."""
         queued = self._heads.pop(origin.id, None) or self._queued([origin.id], most)
         stale = origin.robots_at is None or origin.robots_at < self._tx.now - ROBOTS_LIFETIME
@@ -162,14 +175,15 @@ class Lender:
             queued = self._queued([origin.id], most)
         return queued if origin.robots_at else list(filter(_is_robots, queued))
 
-    def _queued(self, origin_ids: Collection[int], most: int) -> list[Any]:
-        return self._tx.all_for_each(
+    def _queued(self, origin_ids: Collection[int], most: int) -> list[QueuedUrl]:
+        return self._tx.rows_for_each(
+            QueuedUrl,
             f"""SELECT id, origin_id, seed_id, tier, priority, expiries, path FROM urls
                 WHERE origin_id = :origin AND state = 'queued' ORDER BY {BEST_FIRST} LIMIT {most}""",
             [{"origin": origin_id} for origin_id in origin_ids],
         )
 
-    def _ask_for_robots(self, origin: Any, page: Any) -> None:
+    def _ask_for_robots(self, origin: _ReadyOrigin, page: QueuedUrl) -> None:
         key = hash64(f"robots.txt of {origin.origin}")
         self._tx.run(
             "DELETE FROM urls WHERE launch_id = :launch AND key = :key", launch=origin.launch_id, key=key
@@ -190,7 +204,7 @@ class Lender:
         self._tx.insert("urls", [row | dict.fromkeys(("rank", "cost", "hops", "hops_off"), 0)])
         self._tx.run("UPDATE origins SET robots_asked = TRUE WHERE id = :id", id=origin.id)
 
-    def _cap_on(self, address: str, token: Any) -> int:
+    def _cap_on(self, address: str, token: FreeToken) -> int:
         """A token may have more connections than the cap, but not while that keeps other sites waiting."""
         if token.connections <= self._address_cap or self._tx.value(
             "SELECT 1 FROM origins WHERE state = 'crowded' AND address = :address AND token <> :token LIMIT 1",
@@ -198,9 +212,9 @@ class Lender:
             token=token.name,
         ):
             return self._address_cap
-        return int(token.connections)
+        return token.connections
 
-    def _make_room_for(self, origin: Any) -> None:
+    def _make_room_for(self, origin: _ReadyOrigin) -> None:
         """An urgent job does not wait for others on its server to use up their leases."""
         if lesser := self._tx.column(
             """SELECT token FROM leases WHERE address = :address AND priority < :priority
@@ -210,7 +224,7 @@ class Lender:
         ):
             origins.recall_leases(self._tx, lesser)
 
-    def _set_aside(self, origin: Any, state: str) -> bool:
+    def _set_aside(self, origin: _ReadyOrigin, state: str) -> bool:
         self._tx.run(
             "UPDATE origins SET state = :state, snoozed_until = :until WHERE id = :id",
             id=origin.id,
@@ -219,7 +233,7 @@ class Lender:
         )
         return False
 
-    def _offer(self, origin: Any, chosen: list[Any], delay: float) -> None:
+    def _offer(self, origin: _ReadyOrigin, chosen: list[QueuedUrl], delay: float) -> None:
         self._unwritten.append(Offer(origin, [url.id for url in chosen], chosen[0].priority, delay))
         if origin.address:
             self._leases_on[origin.address] += 1
@@ -229,11 +243,11 @@ class Lender:
         self._unwritten = []
 
 
-def _is_robots(url: Any) -> bool:
+def _is_robots(url: QueuedUrl) -> bool:
     return url.tier == ROBOTS_TIER and not is_guess(url.path)
 
 
-def _alike(queued: list[Any]) -> list[Any]:
+def _alike(queued: list[QueuedUrl]) -> list[QueuedUrl]:
     """The URLs that may share a lease with the first, so that none jumps ahead of a better one to come."""
     first = queued[0]
     if first.expiries >= SUSPECT_AFTER:

@@ -1,7 +1,7 @@
 """Ending leases, whether their worker gives them back or they expire."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -29,6 +29,22 @@ class Release(Struct):
     address: str | None = None  # where the host turned out to be, if that is news
     opened: dict[int, str] = {}  # the private ranges that seeds turned out to open
     claimed_sites: set[int] = set()  # seeds that keep their place under max_claimed_sites
+
+
+class _Ended(NamedTuple):
+    id: int
+    origin_id: int
+    token: str
+    address: str | None
+
+
+class _Returned(NamedTuple):
+    """A URL that is back in its queue."""
+
+    id: int
+    seed_id: int
+    origin_id: int
+    expiries: int
 
 
 def release(tx: Tx, releases: Sequence[Release], asked_at: float, address_cap: int) -> None:
@@ -86,21 +102,21 @@ def release(tx: Tx, releases: Sequence[Release], asked_at: float, address_cap: i
 
 def expire(tx: Tx, address_cap: int, *, everyone_gone: bool = False) -> None:
     """Nobody knows when a dead worker last heard from its host, so the token rests a full delay from now."""
-    late = tx.all(
+    late: list[tuple[int, str, float, float | None]] = tx.all(
         """SELECT l.id, l.token, l.delay, o.crawl_delay FROM leases l JOIN origins o ON o.id = l.origin_id
            WHERE l.expires_at < :moment""",
         moment=float("inf") if everyone_gone else tx.now,
     )
     if late:
         _rest_tokens(
-            tx, [(each.token, tx.now, tx.now + rest(each.delay, 0, each.crawl_delay), False) for each in late]
+            tx, [(token, tx.now, tx.now + rest(delay, 0, asked), False) for _, token, delay, asked in late]
         )
-        _put_back(tx, _delete(tx, [each.id for each in late]), address_cap, expired=True)
+        _put_back(tx, _delete(tx, [lease_id for lease_id, *_ in late]), address_cap, expired=True)
 
 
-def _delete(tx: Tx, lease_ids: Collection[int]) -> list[Any]:
-    return tx.all(
-        "DELETE FROM leases WHERE id IN :ids RETURNING id, origin_id, token, address", ids=lease_ids
+def _delete(tx: Tx, lease_ids: Collection[int]) -> list[_Ended]:
+    return tx.rows(
+        _Ended, "DELETE FROM leases WHERE id IN :ids RETURNING id, origin_id, token, address", ids=lease_ids
     )
 
 
@@ -115,9 +131,10 @@ def _rest_tokens(tx: Tx, rests: Sequence[tuple[str, float, float, bool]]) -> Non
     tx.update("tokens", f"lent = tokens.lent - :lent, {later}", [*rows.values()], key="name")
 
 
-def _put_back(tx: Tx, leases: Sequence[Any], address_cap: int, *, expired: bool) -> None:
+def _put_back(tx: Tx, leases: Sequence[_Ended], address_cap: int, *, expired: bool) -> None:
     """What was not fetched goes back unharmed."""
-    back = tx.all(
+    back = tx.rows(
+        _Returned,
         """UPDATE urls SET state = 'queued', expiries = expiries + :expired
            WHERE lease_id IN :ids AND state = 'leased' RETURNING id, seed_id, origin_id, expiries""",
         ids=[lease.id for lease in leases],

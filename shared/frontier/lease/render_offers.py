@@ -8,6 +8,7 @@ from hirsel.shared.frontier.lease.claims import LEASE_SECONDS, may_log_in
 from hirsel.shared.frontier.lease.offers import Offer, write_offers
 from hirsel.shared.frontier.lease.releases import MAX_EXPIRIES
 from hirsel.shared.frontier.lease.turns import CONNECTIONS, LOOKAHEAD, OPERATOR_DELAY, RATE_LIMIT_JOIN
+from hirsel.shared.frontier.origins import leases_on
 from hirsel.shared.frontier.seeds import load
 from hirsel.shared.rules.causes import stop_in_words
 from hirsel.shared.runtime.db.database import Tx
@@ -100,8 +101,8 @@ class RenderLender:
         return self._retried_at.setdefault(origin_id, now) == now
 
     def _is_crowded(self, tx: Tx, origin: Any) -> bool:
-        leases = tx.value("SELECT count(*) FROM leases WHERE address = :address", address=origin.address)
-        return bool(origin.address and leases >= max(self._settings.leases_per_address, origin.connections))
+        most = max(self._settings.leases_per_address, origin.connections)
+        return bool(origin.address and leases_on(tx, [origin.address])[origin.address] >= most)
 
 
 def _lendable(tx: Tx) -> list[Any]:

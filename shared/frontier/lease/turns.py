@@ -1,6 +1,6 @@
 """Which tokens can be lent, and whose turn it is when not all can."""
 
-from typing import Any
+from typing import NamedTuple
 
 from hirsel.shared.runtime.db.database import Tx
 
@@ -17,7 +17,14 @@ _TOKEN = f"t.name, t.lent, {OPERATOR_DELAY} AS delay, {CONNECTIONS} AS connectio
 _IS_FREE = f"t.next_at <= :soon AND t.lent < {CONNECTIONS}"
 
 
-def next_in_turn(tx: Tx, most: int) -> tuple[list[Any], bool]:
+class FreeToken(NamedTuple):
+    name: str
+    lent: int
+    delay: float
+    connections: int
+
+
+def next_in_turn(tx: Tx, most: int) -> tuple[list[FreeToken], bool]:
     """Tokens to lend, and whether more are waiting. Each priority is sought apart, so none that rests is read."""
     soon = tx.now + LOOKAHEAD
     lendable = f"FROM tokens t {RATE_LIMIT_JOIN} WHERE {_IS_FREE} AND t.wanted = {{}} ORDER BY t.next_at"
@@ -30,11 +37,11 @@ def next_in_turn(tx: Tx, most: int) -> tuple[list[Any], bool]:
             ORDER BY priority DESC""",
         soon=soon,
     )
-    tokens: list[Any] = []
+    tokens: list[FreeToken] = []
     for priority in priorities:
         room = most - len(tokens)
         sql = f"SELECT {_TOKEN} {lendable.format(':priority')} LIMIT :most"
-        found = tx.all(sql, soon=soon, priority=priority, most=room + 1)
+        found = tx.rows(FreeToken, sql, soon=soon, priority=priority, most=room + 1)
         if len(found) > room:
             fair = {token.name: token for token in (*_shared_out(tx, priority, room, soon), *found)}
             return tokens + list(fair.values())[:room], True
@@ -42,7 +49,7 @@ def next_in_turn(tx: Tx, most: int) -> tuple[list[Any], bool]:
     return tokens, False
 
 
-def _shared_out(tx: Tx, priority: int, room: int, soon: float) -> list[Any]:
+def _shared_out(tx: Tx, priority: int, room: int, soon: float) -> list[FreeToken]:
     """Equal shares, however many hosts each launch has. Those that hold the fewest leases go first."""
     if not tx.value("SELECT 1 FROM launches WHERE ended_at IS NULL LIMIT 1 OFFSET 1"):
         return []
@@ -58,8 +65,8 @@ def _shared_out(tx: Tx, priority: int, room: int, soon: float) -> list[Any]:
         most=room,
     )
     sql = f"SELECT {_TOKEN} {own.format(':launch')} LIMIT :most"
-    tokens: list[Any] = []
+    tokens: list[FreeToken] = []
     for position, launch_id in enumerate(asking):
         share = -(-(room - len(tokens)) // (len(asking) - position))
-        tokens += tx.all(sql, soon=soon, priority=priority, launch=launch_id, most=share)
+        tokens += tx.rows(FreeToken, sql, soon=soon, priority=priority, launch=launch_id, most=share)
     return tokens

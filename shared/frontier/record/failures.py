@@ -1,6 +1,7 @@
 """Counting failures against an origin, and in the end failing its URLs together."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -25,8 +26,14 @@ class Trouble(Struct):
     retry_delay: float
 
 
+class _Queued(NamedTuple):
+    id: int
+    tier: int
+    priority: int
+
+
 def count_against(tx: Tx, origin_id: int, trouble: Trouble) -> None:
-    origin = tx.one(
+    launch_id, failures, failing_since = tx.one(
         """UPDATE origins SET failures = failures + 1, failing_since = COALESCE(failing_since, :now),
                   trouble = :reason, waited = waited + :wait
            WHERE id = :id RETURNING launch_id, failures, failing_since""",
@@ -35,9 +42,9 @@ def count_against(tx: Tx, origin_id: int, trouble: Trouble) -> None:
         reason=storable(trouble.reason),
         wait=trouble.back_off,
     )
-    if not is_hopeless(trouble.retry_delay, origin.failures, tx.now - origin.failing_since):
-        if origin.failures > 1:
-            _try_elsewhere(tx, origin_id, origin.failures)
+    if not is_hopeless(trouble.retry_delay, failures, tx.now - failing_since):
+        if failures > 1:
+            _try_elsewhere(tx, origin_id, failures)
         return
     # A robots.txt that is to be asked for again is left to use up its own retries.
     waiting = tx.column(
@@ -45,7 +52,7 @@ def count_against(tx: Tx, origin_id: int, trouble: Trouble) -> None:
             UNION ALL SELECT id FROM urls
             WHERE launch_id = :launch AND state = 'deferred' AND origin_id = :id AND tier <> {ROBOTS_TIER}""",
         id=origin_id,
-        launch=origin.launch_id,
+        launch=launch_id,
     )
     fail(tx, waiting, RETRIES_USED_UP, trouble.cause, f"the host kept failing: {trouble.reason}")
     origins.wake(tx, [origin_id])
@@ -53,7 +60,8 @@ def count_against(tx: Tx, origin_id: int, trouble: Trouble) -> None:
 
 def _try_elsewhere(tx: Tx, origin_id: int, failures: int) -> None:
     """Bad pages sit together in a queue. The host is not blamed until others, far from them, have failed too."""
-    queued = tx.all(
+    queued = tx.rows(
+        _Queued,
         f"""SELECT id, tier, priority FROM urls WHERE origin_id = :id AND state = 'queued' AND tier > {ROBOTS_TIER}
             AND tries = 0 ORDER BY {BEST_FIRST} LIMIT {_LOOK_AHEAD}""",
         id=origin_id,

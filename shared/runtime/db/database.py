@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.runtime.db.drivers import Connection, Driver, Listener, Parameters
@@ -16,6 +16,8 @@ from hirsel.shared.runtime.settings import Settings
 FRONTIER = "frontier"  # there may be something to lease, or a launch to finish
 LAUNCHES = "launches"  # fetchers may have WARCs to seal or leases to give back
 
+Row = TypeVar("Row", bound=tuple[Any, ...])
+
 
 class Tx:
     """One transaction. `now` is the database's clock, the only one that machines share."""
@@ -25,6 +27,10 @@ class Tx:
         self.keyring = keyring
         self.now = now
         self.topics: set[str] = set()
+
+    def rows(self, kind: type[Row], sql: str, /, **parameters: Any) -> list[Row]:
+        """`kind` is a NamedTuple whose fields are the query's columns, in order. SQLite gives a flag as 0 or 1."""
+        return self._connection.execute(sql, parameters, kind)[0]
 
     def all(self, sql: str, /, **parameters: Any) -> list[Any]:
         return self._connection.execute(sql, parameters)[0]
@@ -41,9 +47,9 @@ class Tx:
         rows = self._connection.execute(sql, parameters)[0]
         return rows[0][0] if rows else None
 
-    def all_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]:
+    def rows_for_each(self, kind: type[Row], sql: str, rows: Sequence[Parameters]) -> list[Row]:
         """Runs a query for each row of parameters (integers and strings). A single statement on PostgreSQL."""
-        return self._connection.select_for_each(sql, rows) if rows else []
+        return self._connection.select_for_each(sql, rows, kind) if rows else []
 
     def run(self, sql: str, /, **parameters: Any) -> int:
         """Runs a statement, and returns the number of rows changed."""

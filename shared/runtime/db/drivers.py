@@ -4,13 +4,47 @@ Queries name their parameters (`:name`), test lists with `IN :name` or `NOT IN :
 on values that are not null.
 """
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import namedtuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
 Parameters = Mapping[str, Any]
+PARAMETER = re.compile(r"(?<![:\w]):([a-z_]\w*)")
+LIST = re.compile(r"\b(NOT )?IN :(\w+)")
+
+
+def outside_quotes(sql: str, change: Callable[[str], str]) -> str:
+    """Rewrites a statement, and leaves its string literals as they are."""
+    parts = sql.split("'")
+    parts[::2] = map(change, parts[::2])
+    return "'".join(parts)
+
+
+@cache
+def lists_in(sql: str) -> tuple[str, ...]:
+    """The names of the parameters that are lists."""
+    return tuple(dict.fromkeys(name for part in sql.split("'")[::2] for _, name in LIST.findall(part)))
+
+
+@cache
+def as_columns_of(table: str, sql: str) -> str:
+    """Turns each `:name` into `table.name`."""
+    return outside_quotes(sql, lambda part: PARAMETER.sub(rf"{table}.\1", part))
+
+
+@cache
+def row_type(names: tuple[str, ...], declared: Any) -> Any:
+    """The named tuple for rows with these columns: the declared one, if there is one, which must match them."""
+    if declared is not None and declared._fields != names:
+        raise TypeError(
+            f"{declared.__name__} has the fields {declared._fields}, but the query gives {names}."
+        )
+    return declared or namedtuple("Row", names, rename=True)
 
 
 class Listener(Protocol):
@@ -26,11 +60,11 @@ class Connection(Protocol):
     def begin(self, *, write: bool, durable: bool) -> float:
         """Starts a transaction, taking the write lock if `write`, and then returns the database's time."""
 
-    def execute(self, sql: str, parameters: Parameters) -> tuple[list[Any], int]:
+    def execute(self, sql: str, parameters: Parameters, declared: Any = None) -> tuple[list[Any], int]:
         """The rows, as named tuples, and the number changed."""
 
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None: ...
-    def select_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]: ...
+    def select_for_each(self, sql: str, rows: Sequence[Parameters], declared: Any) -> list[Any]: ...
     def insert(self, table: str, rows: Sequence[Parameters]) -> int:
         """Inserts the rows, and returns the id of the last."""
 

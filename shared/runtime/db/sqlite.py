@@ -2,10 +2,8 @@
 
 import fcntl
 import os
-import re
 import sqlite3
 import time
-from collections import namedtuple
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -14,7 +12,16 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from hirsel.shared.runtime.bell import Bell
-from hirsel.shared.runtime.db.drivers import Connection, Listener, Parameters
+from hirsel.shared.runtime.db.drivers import (
+    LIST,
+    Connection,
+    Listener,
+    Parameters,
+    as_columns_of,
+    lists_in,
+    outside_quotes,
+    row_type,
+)
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -26,15 +33,12 @@ _ROWS_AT_ONCE = (32, 6, 1)  # batch sizes; each needs its own prepared statement
 
 
 @cache
-def _row_type(names: tuple[str, ...]) -> Any:
-    return namedtuple("Row", names, rename=True)
-
-
-@cache
 def _for_sqlite(sql: str) -> tuple[str, tuple[str, ...]]:
-    lists = tuple(set(re.findall(r"\bIN :(\w+)", sql)))
-    sql = re.sub(r"\bIN :(\w+)", r"IN (SELECT value FROM json_each(:\1))", sql)
-    return sql.replace("LEAST(", "min(").replace("GREATEST(", "max("), lists
+    def translated(part: str) -> str:
+        part = LIST.sub(r"\1IN (SELECT value FROM json_each(:\2))", part)
+        return part.replace("LEAST(", "min(").replace("GREATEST(", "max(")
+
+    return outside_quotes(sql, translated), lists_in(sql)
 
 
 @cache
@@ -65,7 +69,7 @@ class SqliteConnection:
         self._sqlite.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         return time.time()
 
-    def execute(self, sql: str, parameters: Parameters) -> tuple[list[Any], int]:
+    def execute(self, sql: str, parameters: Parameters, declared: Any = None) -> tuple[list[Any], int]:
         sql, lists = _for_sqlite(sql)
         if lists:
             encoded = {name: msgspec.json.encode(list(parameters[name])).decode() for name in lists}
@@ -73,14 +77,15 @@ class SqliteConnection:
         cursor = self._sqlite.execute(sql, parameters)
         rows = cursor.fetchall()
         if rows:
-            rows = list(map(_row_type(tuple(column[0] for column in cursor.description))._make, rows))
+            names = tuple(column[0] for column in cursor.description)
+            rows = list(map(row_type(names, declared)._make, rows))
         return rows, cursor.rowcount
 
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None:
         self._sqlite.executemany(_for_sqlite(sql)[0], rows)
 
-    def select_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]:
-        return [found for row in rows for found in self.execute(sql, row)[0]]
+    def select_for_each(self, sql: str, rows: Sequence[Parameters], declared: Any) -> list[Any]:
+        return [found for row in rows for found in self.execute(sql, row, declared)[0]]
 
     def insert(self, table: str, rows: Sequence[Parameters]) -> int:
         self._in_bulk(f"INSERT INTO {table} ({', '.join(rows[0])}) {_ROWS}", rows)
@@ -91,7 +96,7 @@ class SqliteConnection:
 
     def update(self, table: str, changes: str, rows: Sequence[Parameters], key: str) -> None:
         named = ", ".join(f"column{place} AS {name}" for place, name in enumerate(rows[0], 1))
-        given, changes = f"(SELECT {named} FROM ({_ROWS})) AS given", changes.replace(":", "given.")
+        given, changes = f"(SELECT {named} FROM ({_ROWS})) AS given", as_columns_of("given", changes)
         self._in_bulk(
             f"UPDATE {table} SET {changes} FROM {given} WHERE {table}.{key} = given.{key}",
             rows,

@@ -1,5 +1,7 @@
 """Statements mean the same on both back ends, and PostgreSQL plans them well."""
 
+from typing import NamedTuple
+
 import psycopg
 import pytest
 
@@ -7,6 +9,10 @@ from hirsel.shared.base.errors import TransientError
 from hirsel.shared.runtime.services import open_services
 
 NAMES = ["a.test", 'quo"te', "back\\slash", "com,ma {}", "NULL", "per%cent :name", "wöl"]
+
+
+class Lent(NamedTuple):
+    lent: int
 
 
 @pytest.fixture
@@ -30,10 +36,25 @@ def test_lists_hold_any_text_or_number_or_nothing(db):
 def test_a_query_for_each_row_keeps_its_own_order_and_limit(db):
     sql = "SELECT lent FROM tokens WHERE lent <= :most AND name <> :but ORDER BY lent DESC LIMIT 2"
     with db.read() as tx:
-        rows = tx.all_for_each(
-            sql, [{"most": 5, "but": NAMES[4]}, {"most": -1, "but": ""}, {"most": 0, "but": ""}]
+        rows = tx.rows_for_each(
+            Lent, sql, [{"most": 5, "but": NAMES[4]}, {"most": -1, "but": ""}, {"most": 0, "but": ""}]
         )
     assert [row.lent for row in rows] == [5, 3, 0]
+
+
+@pytest.mark.parametrize("text", ["http://a.test:80/", "12:30", "it's :lent", "IN :names, LEAST(1)"])
+def test_a_literal_is_not_read_for_parameters(db, text):
+    literal = "'" + text.replace("'", "''") + "'"
+    with db.write() as tx:
+        tx.update("tokens", f"name = {literal}, lent = :lent", [{"name": NAMES[0], "lent": 9}], key="name")
+        assert tx.column("SELECT name FROM tokens WHERE lent = 9") == [text]
+        sql = f"SELECT lent FROM tokens WHERE name = {literal} AND lent > :least"
+        assert tx.rows(Lent, sql, least=0) == tx.rows_for_each(Lent, sql, [{"least": 0}]) == [Lent(9)]
+
+
+def test_a_row_type_must_match_its_query(db):
+    with pytest.raises(TypeError, match="Lent has the fields"), db.read() as tx:
+        tx.rows(Lent, "SELECT name FROM tokens")
 
 
 def test_bytes_survive_a_bulk_write(db):

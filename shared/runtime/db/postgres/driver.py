@@ -11,7 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from hirsel.shared.base import clock
 from hirsel.shared.base.errors import InputError
-from hirsel.shared.runtime.db.drivers import Connection, Listener, Parameters
+from hirsel.shared.runtime.db.drivers import Connection, Listener, Parameters, as_columns_of
 from hirsel.shared.runtime.db.postgres.poolers import shares_sessions
 from hirsel.shared.runtime.db.postgres.statements import ARRAY_OF, Statements
 
@@ -78,18 +78,18 @@ class PostgresConnection:
             self._cursor.execute("DISCARD PLANS", prepare=False)
             self._planned_at = now
 
-    def execute(self, sql: str, parameters: Parameters) -> tuple[list[Any], int]:
-        return self._statements.run(sql, parameters)
+    def execute(self, sql: str, parameters: Parameters, declared: Any = None) -> tuple[list[Any], int]:
+        return self._statements.run(sql, parameters, declared)
 
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None:
         self._statements.run_for_each(sql, rows)
 
-    def select_for_each(self, sql: str, rows: Sequence[Parameters]) -> list[Any]:
+    def select_for_each(self, sql: str, rows: Sequence[Parameters], declared: Any) -> list[Any]:
         arrays = ", ".join(f"CAST(:{name} AS {ARRAY_OF[type(value)]})" for name, value in rows[0].items())
         # OFFSET 0 stops the planner from turning the subquery into a join, which might scan the whole table.
         sql = f"""SELECT found.* FROM unnest({arrays}) AS asked ({", ".join(rows[0])}),
-                  LATERAL (SELECT * FROM ({sql.replace(":", "asked.")}) AS one OFFSET 0) AS found"""
-        return self.execute(sql, {name: [row[name] for row in rows] for name in rows[0]})[0]
+                  LATERAL (SELECT * FROM ({as_columns_of("asked", sql)}) AS one OFFSET 0) AS found"""
+        return self.execute(sql, {name: [row[name] for row in rows] for name in rows[0]}, declared)[0]
 
     def insert(self, table: str, rows: Sequence[Parameters]) -> int:
         columns = tuple(rows[0])
@@ -108,7 +108,7 @@ class PostgresConnection:
 
     def update(self, table: str, changes: str, rows: Sequence[Parameters], key: str) -> None:
         # The redundant list of keys stops a plan that was made while the table was small from scanning all of it.
-        sql = f"""UPDATE {table} SET {changes.replace(":", "given.")} FROM {_given(table)}
+        sql = f"""UPDATE {table} SET {as_columns_of("given", changes)} FROM {_given(table)}
                   WHERE {table}.{key} = given.{key} AND {table}.{key} IN :keys"""
         self.execute(sql, {"rows": _as_json(rows), "keys": [row[key] for row in rows]})
 

@@ -5,7 +5,6 @@ the GIL at every step.
 """
 
 import re
-from collections import namedtuple
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -17,12 +16,10 @@ from psycopg import pq
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq.abc import PGresult
 
-from hirsel.shared.runtime.db.drivers import Parameters
+from hirsel.shared.runtime.db.drivers import LIST, PARAMETER, Parameters, lists_in, outside_quotes, row_type
 
 _MOST_PREPARED = 400  # on one connection
 _MOST_IN_FLIGHT = 500
-_PARAMETER = re.compile(r"(?<![:\w']):([a-z_]\w*)")
-_LIST = re.compile(r"\b(NOT )?IN :(\w+)")
 ARRAY_OF: dict[type, str] = {int: "bigint[]", str: "text[]"}
 _WENT_WELL = (pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK, pq.ExecStatus.PIPELINE_SYNC)
 
@@ -33,14 +30,9 @@ class _Statement(NamedTuple):
 
 
 @cache
-def _lists_in(sql: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name for _, name in _LIST.findall(sql)))
-
-
-@cache
 def _statement(sql: str, types: tuple[str | None, ...]) -> _Statement:
     """Rewrites a query with $n placeholders. `types` are the array types of its `IN :name` lists, if known."""
-    arrays = dict(zip(_lists_in(sql), types, strict=True))
+    arrays = dict(zip(lists_in(sql), types, strict=True))
 
     def test(found: re.Match[str]) -> str:
         members = f":{found[2]}"
@@ -49,15 +41,17 @@ def _statement(sql: str, types: tuple[str | None, ...]) -> _Statement:
         return f"<> ALL({members})" if found[1] else f"= ANY({members})"
 
     numbers: dict[str, int] = {}
-    text = _PARAMETER.sub(
-        lambda found: f"${numbers.setdefault(found[1], len(numbers) + 1)}", _LIST.sub(test, sql)
-    )
+
+    def numbered(found: re.Match[str]) -> str:
+        return f"${numbers.setdefault(found[1], len(numbers) + 1)}"
+
+    text = outside_quotes(sql, lambda part: PARAMETER.sub(numbered, LIST.sub(test, part)))
     return _Statement(text.encode(), tuple(numbers))
 
 
 @cache
-def _row_type(names: tuple[bytes | None, ...]) -> Any:
-    return namedtuple("Row", [(name or b"").decode() for name in names], rename=True)
+def _row_maker(names: tuple[bytes | None, ...], declared: Any) -> Any:
+    return row_type(tuple((name or b"").decode() for name in names), declared)._make
 
 
 class _Call(NamedTuple):
@@ -75,7 +69,7 @@ class Statements:
         self._adapter = Transformer(connection)
         self._prepared: dict[tuple[bytes, tuple[int, ...]], bytes] = {}
 
-    def run(self, sql: str, parameters: Parameters) -> tuple[list[Any], int]:
+    def run(self, sql: str, parameters: Parameters, declared: Any) -> tuple[list[Any], int]:
         call = self._call(sql, parameters)
         if name := self._name_of(call):
             result = self._checked(self._libpq.exec_prepared(name, call.values, call.formats))
@@ -84,8 +78,8 @@ class Statements:
         if not result.ntuples:
             return [], result.command_tuples or 0
         self._adapter.set_pgresult(result)
-        row_type = _row_type(tuple(map(result.fname, range(result.nfields))))
-        rows: list[Any] = self._adapter.load_rows(0, result.ntuples, row_type._make)
+        make = _row_maker(tuple(map(result.fname, range(result.nfields))), declared)
+        rows: list[Any] = self._adapter.load_rows(0, result.ntuples, make)
         self._adapter.set_pgresult(None)
         return rows, len(rows)
 
@@ -109,7 +103,7 @@ class Statements:
             libpq.exit_pipeline_mode()
 
     def _call(self, sql: str, parameters: Parameters) -> _Call:
-        lists = {name: list(parameters[name]) for name in _lists_in(sql)}
+        lists = {name: list(parameters[name]) for name in lists_in(sql)}
         types = tuple(ARRAY_OF.get(type(members[0])) if members else None for members in lists.values())
         text, names = _statement(sql, types)
         values = [_as_array(lists[name]) if name in lists else parameters[name] for name in names]
