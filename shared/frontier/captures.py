@@ -71,7 +71,7 @@ class Capture(Struct, kw_only=True):
 
 
 def is_reusable(status: int, truncated: str | None) -> bool:
-    """Whether a payload is worth pointing at: whole, and neither a part, a redirect nor a passing error."""
+    """Whether a revisit may refer to this payload: it is whole, and not a range, redirect or transient error."""
     return not truncated and status in (200, 203, 403, 404, 410)
 
 

@@ -57,7 +57,7 @@ def catch_up(services: Services, launch: Launch) -> int:
 
 
 def _remove_if_empty(folder: Path) -> None:
-    """Opening the log of a job that was just deleted has made it anew."""
+    """Removes the empty log and folder that opening a just-deleted job's log has recreated."""
     log = folder / "crawl.log"
     with suppress(OSError):  # the deletion may be removing them too, or has kept the WARCs
         if not (log.exists() and log.stat().st_size):

@@ -69,7 +69,7 @@ def recount_demand(tx: Tx, tokens: Collection[str]) -> None:
 
 
 def recall_leases(tx: Tx, tokens: Collection[str]) -> None:
-    """Their holders hear of it at their next renewal, as they do when a host says to slow down."""
+    """Asks the holders of these tokens to give up their leases, which they learn at their next renewal."""
     tx.run("UPDATE tokens SET slowed_at = :now WHERE name IN :tokens", tokens=tokens, now=tx.now)
 
 
@@ -78,7 +78,7 @@ def wake_launch(tx: Tx, launch_id: int) -> None:
 
 
 def wake_due(tx: Tx) -> None:
-    """Retries and snoozes whose time has come."""
+    """Wakes the retries and snoozed origins that are due."""
     retried = tx.column(
         """UPDATE urls SET state = 'queued' WHERE state = 'deferred' AND not_before <= :now
            AND launch_id IN (SELECT id FROM launches WHERE ended_at IS NULL) RETURNING origin_id""",
@@ -95,7 +95,7 @@ def leases_on(tx: Tx, addresses: Collection[str]) -> dict[str, int]:
 
 
 def wake_crowded(tx: Tx, addresses: Collection[str], cap: int) -> None:
-    """The longest waiting origins on each address, as many as there is room for."""
+    """Wakes as many crowded origins on each address as there is room for, by priority and then longest wait."""
     crowded = "SELECT DISTINCT address FROM origins WHERE state = 'crowded' AND address IN :addresses"
     for address in tx.column(crowded, addresses=addresses) if addresses else ():
         room = cap - leases_on(tx, [address])[address]

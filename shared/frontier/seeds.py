@@ -68,7 +68,7 @@ def load(tx: Tx, seed_ids: Collection[int]) -> dict[int, Seed]:
 
 
 def _unlocked(tx: Tx, seed: Seed) -> Seed:
-    """Only fetching needs the secrets, so a machine without the key can still do all else."""
+    """Decrypts the seed's secrets, or sets `locked`. Only fetching needs them, so a missing key is no error here."""
     if seed.userinfo or ENCRYPTED_PREFIX in seed.profile:
         try:
             seed.userinfo = seed.userinfo and tx.keyring.decrypt(seed.userinfo)
@@ -119,14 +119,14 @@ def widened(settings: SeedSettings, crawl: DomainCrawl | None) -> SeedSettings:
 
 
 def own_scope(settings: SeedSettings, crawl: DomainCrawl | None) -> Scope:
-    """As it was before it was `widened`."""
+    """The seed's scope as it was before `widened`."""
     added = [ScopeRule(domain=suffix) for suffix in crawl.suffixes] if crawl else []
     accepts = tuple(rule for rule in settings.scope.accepts if rule not in added)
     return msgspec.structs.replace(settings.scope, accepts=accepts)
 
 
 def key_for(url: str) -> int:
-    """Without its password, which could otherwise be guessed against the stored key."""
+    """A seed URL's hash. The password is left out, or it could be guessed against the stored hash."""
     userinfo = split(url).userinfo if "@" in url else ""
     return hash64(url.replace(f"{userinfo}@", f"{userinfo.partition(':')[0]}@", 1) if userinfo else url)
 

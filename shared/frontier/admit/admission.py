@@ -1,4 +1,4 @@
-"""Admitting URLs: the seen set, the priority bump, and taking the shorter way."""
+"""Adds URLs to the frontier. A URL that is found again moves up its queue, and keeps the lower hop count and cost."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
@@ -129,7 +129,7 @@ def seen_among(tx: Tx, launch_id: int, keys: Collection[int]) -> set[int]:
 
 
 def extract_again(tx: Tx, capture_ids: Collection[int]) -> list[int]:
-    """Those that need a new message. The rest have one already, or hold no links."""
+    """Marks captures for re-extraction. Returns those that need a message: not already pending, and with links."""
     if not capture_ids:
         return []
     return tx.column(
@@ -167,7 +167,7 @@ def _new_entry(found: Candidate) -> _Entry:
 
 
 def _queue(entry: _Entry, found: Candidate) -> None:
-    """Makes it the candidate's, waiting to be fetched."""
+    """Queues the URL under the candidate's seed."""
     seed = found.seed
     if entry.reach.seed_id != seed.id:
         others = [other for other in entry.extra.others if other.seed_id != seed.id]
@@ -199,7 +199,7 @@ def _merge(entry: _Entry, found: Candidate) -> None:
 
 
 def _make_plain(entry: _Entry, found: Candidate) -> None:
-    """A first visitor can reach it after all, so it is archived as they would get it."""
+    """An ordinary link now reaches a URL that had needed a preference cookie, so it is fetched without one."""
     if entry.state in ("queued", "fetched"):
         _queue(entry, found)
     else:
@@ -219,7 +219,7 @@ def _improve(entry: _Entry, found: Candidate) -> None:
 
 
 def _share(entry: _Entry, found: Candidate) -> None:
-    """Another seed has its own scope and budget, so it must neither inherit a refusal nor miss the links."""
+    """Records that another seed reaches the URL. With its own scope and budget, it may fetch or follow more."""
     seed, others = found.seed, entry.extra.others
     position = next((at for at, other in enumerate(others) if other.seed_id == seed.id), None)
     if position is not None:

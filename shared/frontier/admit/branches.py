@@ -39,7 +39,7 @@ class _FamilyRow(NamedTuple):
 def closed_branches(
     tx: Tx, launch_id: int, after: tuple[int, str] | None = None, limit: int = 2**62
 ) -> list[Branch]:
-    """`after` is a seed's id and a family."""
+    """The launch's closed branches, continuing `after` a seed id and family."""
     seed_id, family = after or (0, "")
     rows = tx.all(
         """SELECT seed_id, family, reason, examples, links FROM branches
@@ -54,7 +54,7 @@ def closed_branches(
 
 
 def stopped_by_seed(tx: Tx, launch_id: int, seed_ids: Collection[int]) -> dict[int, tuple[int, str]]:
-    """The number of links that were stopped, and one of their families."""
+    """By seed: how many links were stopped, and one family that they were in."""
     rows = tx.all(
         """SELECT seed_id, sum(links), min(family) FROM branches
            WHERE launch_id = :id AND seed_id IN :seeds AND NOT reopened GROUP BY seed_id""",
@@ -80,7 +80,7 @@ def save_families(tx: Tx, states: Mapping[Key, Family]) -> None:
 
 
 def forget_families(tx: Tx, launch_id: int) -> None:
-    """For a launch that can never run again. Its closed branches stay, for its report."""
+    """Drops the trap state of a launch that can never run again. Its closed branches stay, for the report."""
     tx.run("DELETE FROM families WHERE launch_id = :id", id=launch_id)
 
 
@@ -106,7 +106,7 @@ def note_stopped(tx: Tx, key: Key, state: Family, url_id: int, links: Collection
 
 
 def stopped_on(tx: Tx, launch_ids: Collection[int], url_ids: Collection[int]) -> dict[int, set[int]]:
-    """For each of these pages that had links stopped, the numbers of their URLs."""
+    """For each of these pages that had links stopped, the hashes of those links."""
     rows = tx.all(
         "SELECT url_id, links FROM stopped_pages WHERE launch_id IN :launches AND url_id IN :urls",
         launches=launch_ids,
@@ -133,7 +133,7 @@ def who_stopped(tx: Tx, launch_id: int, url: str) -> tuple[str, Branch] | None:
 
 
 def reopen(tx: Tx, key: Key) -> list[int]:
-    """Ends detection in this family. Returns the URLs of the pages whose links were stopped."""
+    """Turns off trap detection in this family. Returns the URL ids of the pages whose links were stopped."""
     tx.run(f"UPDATE branches SET reopened = TRUE WHERE {_IS_KEY}", **key._asdict())
     return tx.column(f"DELETE FROM stopped_pages WHERE {_IS_KEY} RETURNING url_id", **key._asdict())
 

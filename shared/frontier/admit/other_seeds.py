@@ -1,4 +1,4 @@
-"""A URL that one seed may not fetch goes to another that also reaches it."""
+"""Hands a URL that its seed may not fetch to another seed that also reaches it."""
 
 from collections.abc import Collection
 from typing import Any, NamedTuple

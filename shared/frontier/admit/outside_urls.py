@@ -1,4 +1,4 @@
-"""Admitting URLs that come from outside, each as a seed of a running or a standing job."""
+"""Admits URLs that arrive on a queue. Each becomes a seed of the job that it names, or of the standing job."""
 
 from msgspec import structs
 
@@ -37,7 +37,7 @@ def checked_url(uri: Uri) -> str:
 
 
 def receive(tx: Tx, uri: Uri, opens: tuple[str, ...] | None = None, *, to_render: bool = False) -> list[int]:
-    """Returns the captures that must be extracted again."""
+    """Admits one URL. Returns the captures that must be extracted again."""
     url = checked_url(uri)
     launch = launch_for(tx, uri.job)
     seed = _seed_for(tx, launch, uri, url, opens, to_render)
@@ -75,7 +75,7 @@ def launch_for(tx: Tx, job_id: str | None) -> Launch:
 def _seed_for(
     tx: Tx, launch: Launch, uri: Uri, url: str, opens: tuple[str, ...] | None, to_render: bool
 ) -> Seed:
-    """The same message twice makes one seed."""
+    """Finds or creates the URL's seed, so that a repeated message adds no second seed."""
     settings = _settings_for(tx, launch, uri)
     if to_render and settings.render == "never":
         settings = structs.replace(settings, render="seeds")

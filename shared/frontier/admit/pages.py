@@ -1,4 +1,4 @@
-"""Captures that wait for the extractor, and closing them."""
+"""The extractor's rows: loads the captures that await link extraction, and marks them done."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -26,7 +26,7 @@ class FetchedPage(Struct):
     url: str
     status: int
     waited: float
-    is_new: bool  # false if it is being read again, for a shorter way or another seed
+    is_new: bool  # false if it is being extracted again, for a shorter path or another seed
     url_id: int
     revision: int
     origin_id: int
@@ -103,7 +103,7 @@ def pending(tx: Tx, capture_ids: Collection[int]) -> list[FetchedPage]:
 
 
 def revisions(tx: Tx, pages: Sequence[FetchedPage]) -> dict[int, int]:
-    """Of those pages that no other extractor has closed meanwhile."""
+    """The current revision of each page that no other extractor has finished meanwhile."""
     return dict(
         tx.all(
             f"""SELECT c.id, u.revision FROM captures c JOIN urls u ON u.id = c.url_id
@@ -114,13 +114,13 @@ def revisions(tx: Tx, pages: Sequence[FetchedPage]) -> dict[int, int]:
 
 
 def unread(tx: Tx, pages: Sequence[FetchedPage]) -> set[int]:
-    """Those that no extractor has yet read, not even one that left them pending."""
+    """The ids of the pages that have never been extracted, even by a pass that left them pending."""
     sql = f"SELECT id FROM captures WHERE id IN :ids AND (kind IS NULL OR kind = '{PARKED}')"
     return set(tx.column(sql, ids=[page.id for page in pages]))
 
 
 def close(tx: Tx, readings: Sequence[Reading], outdated: Collection[int]) -> None:
-    """Those that were reached by a better way while they were being read stay pending."""
+    """Marks pages as extracted. The `outdated` pages, whose rows changed meanwhile, stay pending."""
     tx.update(
         "captures",
         "to_extract = :to_extract, kind = :kind, title = :title",
@@ -171,7 +171,7 @@ def park(tx: Tx, capture_ids: Collection[int], reason: str) -> None:
 
 
 def fetch_again(tx: Tx, page: FetchedPage, reason: str) -> None:
-    """For a capture whose record, or whose original, cannot be read."""
+    """Requeues the URL of a capture whose record, or whose original, cannot be read."""
     tx.run(
         """UPDATE captures SET reusable = FALSE
            WHERE id = (SELECT COALESCE(original_id, id) FROM captures WHERE id = :id)""",

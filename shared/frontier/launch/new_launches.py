@@ -33,7 +33,7 @@ def file_name_for(text: str) -> str:
 
 
 def fingerprint(job: Job, keyring: Keyring) -> str:
-    """Secrets count in their encrypted form, so that it gives no way to test a guess at one."""
+    """A hash of the job's settings and seeds. Secrets are encrypted first, so it cannot be used to test guesses."""
     digest = sha256(msgspec.json.encode((job.settings, encrypted(keyring, job.defaults))))
     written: dict[int, bytes] = {}
     for seed in job.seeds:
@@ -72,7 +72,7 @@ def start_or_join(tx: Tx, job: Job, name: str | None = None) -> tuple[Launch, bo
 
 
 def add_seeds(tx: Tx, launch_id: int, given: Sequence[job_model.Seed]) -> list[int]:
-    """Returns the captures that must be extracted again, for seeds that name pages already fetched."""
+    """Adds and queues seeds. Returns the captures to extract again, for seeds whose pages are already fetched."""
     again: list[int] = []
     for batch in chunked(given, _SEEDS_AT_ONCE):
         stored = seeds.create(tx, launch_id, batch)
@@ -87,7 +87,7 @@ def labels_of(tx: Tx, job_id: str) -> tuple[str, tuple[str, ...]]:
 
 
 def relabel(tx: Tx, latest: Launch, name: str | None, tags: Sequence[str] | None) -> None:
-    """What is None stays. The next launch from a file brings the file's labels back."""
+    """Changes the job's name or tags, unless None. The next launch from a file restores the file's."""
     if name:
         tx.run("UPDATE jobs SET name = :name WHERE id = :id", id=latest.job_id, name=name)
         tx.run("UPDATE launches SET name = :name WHERE id = :id", id=latest.id, name=name)

@@ -1,4 +1,4 @@
-"""Claiming offers and keeping them. Expiry runs on the database's clock."""
+"""Claiming offered leases, and renewing them. Expiry runs on the database's clock."""
 
 import time
 from collections import defaultdict
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 LEASE_SECONDS = 10.0
 _SAFETY = 1.0  # a worker takes its lease to be over this much sooner than the database does
-# By another origin, or by URLs on its own that would really go first, which those of a later tier would not.
+# Whether more urgent work waits: on another origin, or on this one in a tier that would really go first.
 _OUTRANKED = f"""(
     COALESCE((SELECT priority FROM origins WHERE token = l.token AND state = 'ready' AND id <> o.id
               ORDER BY priority DESC LIMIT 1) > l.priority, FALSE)
@@ -63,7 +63,7 @@ class Origin(Struct):
 
 
 class Lease(Struct):
-    """Its times are on this machine's monotonic clock."""
+    """A batch of one origin's URLs, held by one worker. Its times are on this machine's monotonic clock."""
 
     id: int
     launch: Launch
@@ -117,8 +117,8 @@ class _TaskRow(NamedTuple):
 
 
 def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> list[Lease]:
-    """Those that are still on offer. `asked_at` is a monotonic time from before the transaction."""
-    # Read after the database's clock was, so that every rest comes out long rather than short.
+    """Claims the leases that are still on offer. `asked_at` is a monotonic time from before the transaction."""
+    # Read after the database's clock, so that any error makes delays longer, not shorter.
     offset = time.monotonic() - tx.now
     won = tx.column(
         "UPDATE leases SET worker = :worker, expires_at = :expiry WHERE id IN :ids AND worker IS NULL RETURNING id",
@@ -170,7 +170,7 @@ def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> lis
 
 
 def attach_logins(tx: Tx, tasks: Sequence[Task], host: str, jar: list[Cookie]) -> None:
-    """For tasks on one origin. A crawl with no login pays for neither a query nor an import."""
+    """Sets `login` on tasks of one origin. A crawl with no login pays for neither a query nor an import."""
     distinct = {task.seed.id: task.seed for task in tasks}.values()
     if any(map(may_log_in, distinct)) or any(cookie.private for cookie in jar):
         from hirsel.shared.frontier.lease.login_plans import attach
@@ -234,7 +234,7 @@ def _start_clocks(tx: Tx, starts: list[tuple[Seed, float]]) -> None:
 
 
 def renew(tx: Tx, held: Collection[Lease], worker: str, asked_at: float) -> dict[int, Renewal]:
-    """A lease that is missing from the answer has been lost."""
+    """Extends the worker's leases. A lease that is missing from the result has been lost."""
     ids = [lease.id for lease in held]
     tx.run(
         "UPDATE leases SET expires_at = :expiry WHERE id IN :ids AND worker = :worker",

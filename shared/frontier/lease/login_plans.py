@@ -42,7 +42,7 @@ class Credentials(NamedTuple):
 
 
 class Login(Struct, kw_only=True):
-    """With no `homes` there is nothing to log in to, and only a secret to keep out of the archive."""
+    """A task's credentials and session. With no `homes` there is no login, only secrets to mask in the archive."""
 
     session: Session
     scrubber: Scrubber
@@ -78,13 +78,13 @@ def cookies_only(seed: Seed) -> Login:
 
 
 def scrubber_for_scripts(seed: Seed) -> Scrubber:
-    """A behaviour may log in with any request, so even a plain word is looked for in what its page sends."""
+    """Finds a behaviour script's secrets. It may send them in any request, so even plain words are matched."""
     secrets = secrets_in(seed.settings.behavior_parameters)
     return Scrubber(tuple(each for each in secrets if len(each) >= _SHORTEST_SENT), thorough=True)
 
 
 def attach(tx: Tx, tasks: Sequence[Task], host: str, cookies: list[Cookie]) -> None:
-    """For tasks on one origin. It sets each one's `login`, and puts a cookie file's cookies among `cookies`."""
+    """Sets `login` on tasks of one origin, and adds the cookies from a seed's cookie file to `cookies`."""
     shares_a_login = any(cookie.private for cookie in cookies)
     by_seed: dict[int, Login | None] = {}
     by_site: dict[str, Session] = {}
@@ -178,7 +178,7 @@ def _stored(tx: Tx, seed: Seed, url: str, own: Login | None) -> Login | None:
 
 
 def _takes_cookies(seed: Seed, host: str, tasks: Sequence[Task]) -> bool:
-    """A browser's export holds its owner's logins to many sites, and a mere embed must not use them."""
+    """Whether the cookie file applies to this host. It may hold logins to many sites, which embeds must not use."""
     own = {registered_domain(split(url).host) for url in (seed.url, *(seed.landings or "").split())}
     return registered_domain(host) in own or any(
         task.seed.id == seed.id and (is_inner_page(task.path) or not task.path.rstrip("R")) for task in tasks
@@ -192,7 +192,7 @@ def _sites_in(packed: str) -> set[str]:
 
 @lru_cache(256)
 def _given_cookies(packed: str, host: str, https_only: bool) -> list[Cookie]:
-    """A header's text stands for its bytes, and a browser sends UTF-8."""
+    """The cookie file's cookies for a host. Values become UTF-8 bytes read as Latin-1, as headers are held."""
     domains = domains_of(host)
     return [
         Cookie(

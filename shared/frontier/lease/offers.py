@@ -1,4 +1,4 @@
-"""Lending tokens: each offer is a bounded batch of one launch's best URLs on one origin."""
+"""Makes offers: unclaimed leases, each with a host's token and a batch of one launch's best URLs on one origin."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -19,7 +19,7 @@ ROBOTS_LIFETIME = 24 * 3600.0
 SNOOZE = 0.25
 SUSPECT_AFTER = 2  # expired leases; from then on a URL is leased alone, in case it is what kills fetchers
 _MOST_ORIGINS_TRIED = 50
-_HEAD = 12  # URLs that are read of a queue at first: more than a lease holds at the usual delay
+_HEAD = 12  # URLs read from a queue at first: more than a lease holds at the usual delay
 
 
 class Offer(NamedTuple):
@@ -67,7 +67,7 @@ class _ReadyOrigin(NamedTuple):
 
 
 class Lender:
-    """One round of offers, in one transaction. What can be is read and written for all of its tokens at once."""
+    """One round of offers, in one transaction. Reads and writes are batched across its tokens."""
 
     def __init__(self, tx: Tx, leases_per_address: int) -> None:
         self._tx = tx
@@ -215,7 +215,7 @@ class Lender:
         return token.connections
 
     def _make_room_for(self, origin: _ReadyOrigin) -> None:
-        """An urgent job does not wait for others on its server to use up their leases."""
+        """Recalls a lower-priority lease on the same IP address, so that an urgent job need not wait."""
         if lesser := self._tx.column(
             """SELECT token FROM leases WHERE address = :address AND priority < :priority
                ORDER BY priority, id LIMIT 1""",

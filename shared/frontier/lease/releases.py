@@ -48,7 +48,7 @@ class _Returned(NamedTuple):
 
 
 def release(tx: Tx, releases: Sequence[Release], asked_at: float, address_cap: int) -> None:
-    """`asked_at` is a monotonic time from before the transaction, so that rests come out long, not short."""
+    """Ends leases. `asked_at` is a monotonic time from before the transaction, so delays err on the long side."""
     by_id = {each.lease_id: each for each in releases}
     leases = _delete(tx, by_id)
     offset = tx.now - asked_at
@@ -60,7 +60,7 @@ def release(tx: Tx, releases: Sequence[Release], asked_at: float, address_cap: i
             if (end := by_id[lease.id])
         ],
     )
-    # What the host asked for binds even if the lease expired before we could say so.
+    # A back-off applies even if the lease expired before it was reported.
     ended = {lease.id for lease in leases}
     tx.each(
         """UPDATE tokens SET next_at = GREATEST(next_at, :next), slowed_at = :now
@@ -101,7 +101,7 @@ def release(tx: Tx, releases: Sequence[Release], asked_at: float, address_cap: i
 
 
 def expire(tx: Tx, address_cap: int, *, everyone_gone: bool = False) -> None:
-    """Nobody knows when a dead worker last heard from its host, so the token rests a full delay from now."""
+    """Ends expired leases. The time of a dead worker's last request is unknown, so a full delay starts now."""
     late: list[tuple[int, str, float, float | None]] = tx.all(
         """SELECT l.id, l.token, l.delay, o.crawl_delay FROM leases l JOIN origins o ON o.id = l.origin_id
            WHERE l.expires_at < :moment""",
@@ -132,7 +132,7 @@ def _rest_tokens(tx: Tx, rests: Sequence[tuple[str, float, float, bool]]) -> Non
 
 
 def _put_back(tx: Tx, leases: Sequence[_Ended], address_cap: int, *, expired: bool) -> None:
-    """What was not fetched goes back unharmed."""
+    """Requeues the leases' unfetched URLs, and fails any that have outlived too many expired leases."""
     back = tx.rows(
         _Returned,
         """UPDATE urls SET state = 'queued', expiries = expiries + :expired

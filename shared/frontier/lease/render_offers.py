@@ -1,4 +1,4 @@
-"""The rate-limiter's part: lending a page's token to a render agent that has a tab free for it."""
+"""Offers pages to render agents that have a free tab. The rate-limiter runs this."""
 
 import time
 from itertools import islice
@@ -18,19 +18,19 @@ MOST_TRIES = 3
 HEARD_WITHIN = 15.0  # seconds; a render agent that is silent for longer is taken to be gone
 NO_AGENT = "no render agent is running"
 _WAIT_FOR_AGENT = 20.0
-_WAIT_FOR_BETTER_AGENT = 3.0  # on a cluster, where those that have answered have no browser
+_WAIT_FOR_BETTER_AGENT = 3.0  # on a cluster, if the agents heard from so far have no browser
 _TIDY_EVERY = 1.0
 _OFFER_AGAIN_AFTER = 3.0  # for a page that came back with a reason, so that fetches get the token too
 _BREAK_IN_WATCH = 5.0
 _MOST_ORIGINS_TRIED = 200
-# A render leaves its host alone for most of its time. So where no delay is asked, others may run beside it.
+# A render is idle for most of its time, so on a host with no delay this many more may run beside it.
 _MOST_BESIDE = 2
 _HAS_ROOM_BESIDE = """(t.name IN (SELECT token FROM leases WHERE delay = 0
                                  AND id IN (SELECT lease_id FROM renders WHERE state = 'leased')))"""
 
 
 class RenderLender:
-    """It goes before the lender of fetches, or a host with a long queue would never be free for a render."""
+    """Offers renders. It runs before `Lender`, or a host with a long queue would never be free for a render."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -54,7 +54,7 @@ class RenderLender:
         return leases
 
     def _tabs(self, tx: Tx) -> int:
-        """With no browser anywhere, pages keep their HTTP captures and launches end."""
+        """The tabs of all live agents. If there are none for a while, queued pages are skipped so launches can end."""
         if time.monotonic() - self._watched_at > _BREAK_IN_WATCH:
             self._alone_since = None  # whatever kept us from the database kept the agents from it too
         self._watched_at = time.monotonic()
@@ -160,7 +160,7 @@ def _tidy(tx: Tx) -> None:
 
 
 def announce(tx: Tx, worker: str, tabs: int, trouble: str | None) -> None:
-    """A render agent does this every few seconds, and with no tabs as it leaves."""
+    """Records a render agent's heartbeat. An agent that is exiting announces no tabs."""
     tx.run("DELETE FROM renderers WHERE worker = :me OR seen_at < :old", me=worker, old=tx.now - HEARD_WITHIN)
     if tabs:
         tx.run(

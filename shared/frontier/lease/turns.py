@@ -1,11 +1,11 @@
-"""Which tokens can be lent, and whose turn it is when not all can."""
+"""Chooses which hosts' tokens to lend next: by priority, and then in equal shares among launches."""
 
 from typing import NamedTuple
 
 from hirsel.shared.runtime.db.database import Tx
 
 EVERY_HOST = "*"  # the token under which the default rate limit is kept
-LOOKAHEAD = 2.0  # seconds before a token's rest is over, so that the offer is claimed in time
+LOOKAHEAD = 2.0  # seconds before a host's delay is over, so that the offer is claimed in time
 _LONGEST_WAITING = 1000  # of a launch's origins, among which its share is sought
 
 # A token's own limit outranks the default one.
@@ -25,7 +25,7 @@ class FreeToken(NamedTuple):
 
 
 def next_in_turn(tx: Tx, most: int) -> tuple[list[FreeToken], bool]:
-    """Tokens to lend, and whether more are waiting. Each priority is sought apart, so none that rests is read."""
+    """Tokens to lend, and whether more are waiting. One query per priority avoids reading tokens not yet due."""
     soon = tx.now + LOOKAHEAD
     lendable = f"FROM tokens t {RATE_LIMIT_JOIN} WHERE {_IS_FREE} AND t.wanted = {{}} ORDER BY t.next_at"
     priorities = tx.column(
@@ -50,7 +50,7 @@ def next_in_turn(tx: Tx, most: int) -> tuple[list[FreeToken], bool]:
 
 
 def _shared_out(tx: Tx, priority: int, room: int, soon: float) -> list[FreeToken]:
-    """Equal shares, however many hosts each launch has. Those that hold the fewest leases go first."""
+    """Shares `room` equally among launches, however many hosts each has. Those with the fewest leases go first."""
     if not tx.value("SELECT 1 FROM launches WHERE ended_at IS NULL LIMIT 1 OFFSET 1"):
         return []
     own = f"""FROM (SELECT token FROM origins WHERE launch_id = {{}} AND state = 'ready' AND priority = :priority

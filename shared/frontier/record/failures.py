@@ -59,7 +59,7 @@ def count_against(tx: Tx, origin_id: int, trouble: Trouble) -> None:
 
 
 def _try_elsewhere(tx: Tx, origin_id: int, failures: int) -> None:
-    """Bad pages sit together in a queue. The host is not blamed until others, far from them, have failed too."""
+    """Moves a URL from far down the queue to the front. Bad pages cluster, so this tests whether the host is down."""
     queued = tx.rows(
         _Queued,
         f"""SELECT id, tier, priority FROM urls WHERE origin_id = :id AND state = 'queued' AND tier > {ROBOTS_TIER}
