@@ -10,7 +10,7 @@ from hirsel.shared.frontier.lease.claims import Lease, Task
 from hirsel.shared.frontier.lease.history import Earlier
 from hirsel.shared.frontier.record.outcomes import Outcome
 from hirsel.shared.frontier.record.robots_files import RobotsFile
-from hirsel.shared.frontier.record.walls import Knock, is_own_host
+from hirsel.shared.frontier.record.walls import PageAnswer, is_own_host
 from hirsel.shared.frontier.urls import (
     BLOCKED,
     FORBIDDEN,
@@ -177,7 +177,7 @@ def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Out
         if status in REFUSALS:
             _note_refusal(lease, outcome, f"status {status}")
         elif status < 300 or status == 304:
-            outcome.knock = _knock(lease, task, None)
+            outcome.answer = _answer(lease, task, None)
     if task.extra.robots_for:
         _take_robots(outcome, exchange, fault, agent)
     elif outcome.state == "fetched" or status < 300:
@@ -201,7 +201,7 @@ def _note_refusal(lease: Lease, outcome: Outcome, refusal: str) -> None:
         outcome.status, is_challenge=is_challenge, sent_password=bool(task.login or task.seed.userinfo)
     )
     if not (outcome.may_pass and task.tries):  # a page counts once towards a login wall
-        outcome.knock = _knock(lease, task, refusal, is_challenge=is_challenge)
+        outcome.answer = _answer(lease, task, refusal, is_challenge=is_challenge)
 
 
 def _may_give_way(task: Task) -> bool:
@@ -212,9 +212,11 @@ def _cut_by_limit(exchange: Exchange) -> _Fault | None:
     return _TOO_SLOW if exchange.too_slow else _CUTS.get(exchange.truncated or "")
 
 
-def _knock(lease: Lease, task: Task, refusal: str | None, *, is_challenge: bool = False) -> Knock | None:
+def _answer(
+    lease: Lease, task: Task, refusal: str | None, *, is_challenge: bool = False
+) -> PageAnswer | None:
     if is_inner_page(task.path) and is_own_host(task.seed, lease.origin.host):
-        return Knock(task.seed.id, task.url, refusal, is_challenge)
+        return PageAnswer(task.seed.id, task.url, refusal, is_challenge)
     return None
 
 

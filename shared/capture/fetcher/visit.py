@@ -185,8 +185,8 @@ class Visit:
             filed = self._visitor.settle()
             outcome.cookies, outcome.onward = filed.changes, filed.onward
         await self._deliver(Delivery(self.lease, outcome, exchange, earlier.payload if earlier else None))
-        if outcome.knock:
-            self._refusals = self._refusals + 1 if outcome.knock.refusal else 0
+        if outcome.answer:
+            self._refusals = self._refusals + 1 if outcome.answer.refusal else 0
         # After a run of refusals the database decides what to try next, if anything.
         return not (
             self.release.trouble or outcome.stops_seed or outcome.robots or self._refusals >= walls.RUN

@@ -45,7 +45,7 @@ class Outcome(Struct, kw_only=True):
     robots: RobotsFile | None = None
     robots_moved_to: str | None = None
     stops_seed: str | None = None
-    knock: walls.Knock | None = None
+    answer: walls.PageAnswer | None = None
     origin_id: int | None = None  # if the site answered
     may_pass: bool = False  # whether that was a refusal that may be temporary
     in_doubt: bool = False  # whether a probe's refusal may be aimed at the crawler, not this URL
@@ -105,7 +105,7 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
     for outcome in held:
         if outcome.then:
             outcome.then(tx)
-    walls.note(tx, [each.knock for each in held if each.knock])
+    walls.note(tx, [each.answer for each in held if each.answer])
     if waiting := [each.task for each in held if each.state in ("deferred", "queued")]:
         leave_the_rest(tx, {task.seed.id for task in waiting})
         origins.wake(

@@ -23,7 +23,7 @@ _UNASKED = "NOT IN ('fetched', 'failed', 'forbidden', 'skipped', 'left', 'deferr
 _SAMPLE = 500  # of open pages, and of waiting ones from each end of the queue
 
 
-class Knock(NamedTuple):
+class PageAnswer(NamedTuple):
     """What an inner page of a seed's own site answered."""
 
     seed_id: int
@@ -46,13 +46,13 @@ def runs_of(tx: Tx, seed_ids: Collection[int]) -> dict[int, Run]:
     return {seed_id: msgspec.json.decode(run, type=Run) for seed_id, run in rows}
 
 
-def note(tx: Tx, knocks: Sequence[Knock]) -> None:
-    """Updates the seeds' runs of refusals. `knocks` must be in order. With no refusals this costs one query."""
-    if not knocks:
+def note(tx: Tx, answers: Sequence[PageAnswer]) -> None:
+    """Updates the seeds' runs of refusals. `answers` must be in order. With no refusals this costs one query."""
+    if not answers:
         return
-    runs = runs_of(tx, {knock.seed_id for knock in knocks})
+    runs = runs_of(tx, {answer.seed_id for answer in answers})
     stored = list(runs)
-    for seed_id, url, refusal, is_challenge in knocks:
+    for seed_id, url, refusal, is_challenge in answers:
         if refusal:
             runs.setdefault(seed_id, Run()).add(url, refusal, is_challenge)
         else:
