@@ -74,7 +74,8 @@ def test_serve_names_what_keeps_it_from_starting(laptop):
 
 def test_serve_goes_on_without_pywb(laptop):
     script = (
-        "from hirsel import cli; from hirsel.replay import finding as f; f.MADE_BY_MAKE /= 'no'; cli.main()"
+        "from hirsel.cli.main import main; from hirsel.replay import executable;"
+        " executable.MADE_BY_MAKE /= 'no'; main()"
     )
     laptop.env["PATH"] = ""
     with laptop.program(sys.executable, "-c", script, "serve", "--port", "0", "--no-agents") as process:
