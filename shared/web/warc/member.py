@@ -1,6 +1,6 @@
 """One gzip member that holds one WARC record, inflated piece by piece."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 from zlib_ng import zlib_ng
@@ -19,17 +19,47 @@ class DamagedRecord(HirselError):
 
     def __init__(self, place: str, cause: str, cut_short: bool = False) -> None:
         super().__init__(f"{place}: {cause}. Restore the file from a copy, or fetch the URL again.")
+        self.cause = cause
         self.cut_short = cut_short
+
+
+class Inflater:
+    """The content of one gzip member. `fetch(used)` returns the compressed bytes after the first `used`."""
+
+    def __init__(self, fetch: Callable[[int], bytes], place: str = "") -> None:
+        self.used = 0  # compressed bytes; the member's length once it has been read to its end
+        self._fetch = fetch
+        self._place = place
+        self._zlib = zlib_ng.decompressobj(31)
+
+    def read(self, most: int = _PIECE) -> bytes:
+        """Empty only at the end of the member."""
+        zlib = self._zlib
+        while not zlib.eof:
+            if not (data := zlib.unconsumed_tail):
+                data = self._fetch(self.used)
+                self.used += len(data)
+            try:
+                piece = zlib.decompress(data, most)
+            except zlib_ng.error as error:  # type: ignore[misc]  # its stub declares an instance
+                raise DamagedRecord(self._place, f"the record is not valid gzip ({error})") from error
+            if zlib.eof:
+                self.used -= len(zlib.unused_data)
+            elif not data and not piece:
+                raise DamagedRecord(self._place, "the record is cut off", cut_short=True)
+            if piece:
+                return piece
+        return b""
 
 
 class Member:
     """Reads at most `limit` bytes of the stream. `length` is final once `block` is exhausted."""
 
     def __init__(self, stream: BinaryIO, limit: int, place: str) -> None:
-        self.length = 0
         self.place = place
         self.header = b""  # the WARC header, byte for byte
-        self._pieces = self._inflate(stream, limit)
+        self._inflater = Inflater(lambda used: stream.read(min(_READ, limit - used)), place)
+        self._pieces = iter(self._inflater.read, b"")
         self.fields, start = self._read_fields()
         size = self.fields.get("content-length", "")
         if not (size.isascii() and size.isdigit() and len(size) < 20):
@@ -37,22 +67,9 @@ class Member:
         self.block_size = int(size)
         self.block = self._read_block(start)
 
-    def _inflate(self, stream: BinaryIO, limit: int) -> Iterator[bytes]:
-        inflater = zlib_ng.decompressobj(31)
-        while not inflater.eof:
-            data = inflater.unconsumed_tail
-            if not data:
-                data = stream.read(min(_READ, limit - self.length))
-                self.length += len(data)
-            try:
-                piece = inflater.decompress(data, _PIECE)
-            except zlib_ng.error as error:  # type: ignore[misc]  # its stub declares an instance
-                raise DamagedRecord(self.place, f"the record is not valid gzip ({error})") from error
-            if piece:
-                yield piece
-            elif not data and not inflater.eof:
-                raise DamagedRecord(self.place, "the record is cut off", cut_short=True)
-        self.length -= len(inflater.unused_data)
+    @property
+    def length(self) -> int:
+        return self._inflater.used
 
     def _read_fields(self) -> tuple[dict[str, str], bytes]:
         seen = b""

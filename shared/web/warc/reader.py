@@ -22,23 +22,23 @@ class Reply(Struct):
 
 def read_record(stream: BinaryIO, length: int, place: str = "a WARC record") -> Reply:
     """The record at the stream's position. `place` names it in errors."""
-    return reply_in(Member(stream, length, place))
+    member = Member(stream, length, place)
+    return reply_in(member.fields, member.block, place)
 
 
-def reply_in(member: Member) -> Reply:
-    fields = member.fields
+def reply_in(fields: dict[str, str], block: Iterator[bytes], place: str) -> Reply:
     content_type = fields.get("content-type", "")
     if not content_type.lower().startswith("application/http"):
-        return Reply(200, [("content-type", content_type)] if content_type else [], member.block, fields)
+        return Reply(200, [("content-type", content_type)] if content_type else [], block, fields)
     parser = ReplyParser()
     try:
-        for piece in member.block:
+        for piece in block:
             start = parser.feed(piece)[1]
             if parser.status:
-                payload = chain([start] if start else [], read_payload(parser, member.block))
+                payload = chain([start] if start else [], read_payload(parser, block))
                 return Reply(parser.status, parser.headers, payload, fields)
         start = parser.finish()[1]
     except UnreadableReply as error:
-        raise DamagedRecord(member.place, f"the server {error}") from error
+        raise DamagedRecord(place, f"the server {error}") from error
     # An empty block is the revisit of a reply that had no status line.
     return Reply(parser.status or 200, parser.headers, iter([start] if start else []), fields)

@@ -21,12 +21,11 @@ from hirsel.shared.web.warc.files import (
 from hirsel.shared.web.warc.member import DamagedRecord, Member
 from hirsel.shared.web.warc.reader import reply_in
 from hirsel.shared.web.warc.request_keys import MAX_REQUEST_SIZE
+from hirsel.shared.web.warc.scanner import Fields, WarcFault, frame_records, possible_starts
 
 log = logging.getLogger(__name__)
 
-_GZIP_MAGIC = b"\x1f\x8b\x08"
 _TELLING_TAIL = 16  # bytes
-_SEARCH_WINDOW = 1024 * 1024
 
 
 class RecoveredRecord(Struct):
@@ -65,7 +64,7 @@ class Orphan:
         if self._file is None:
             return []
         with disk_faults("recover", self._path):
-            scan = _Scan(self._file, self.size, self._path)
+            scan = _Scan(self._file, self.size)
             # Begin only at a record boundary: any other offset would look like a half-written last record.
             begin = start if start == self.size or scan.is_whole(start) else 0
             captures = [stored for stored in scan.captures(begin) if stored.offset >= start]
@@ -126,63 +125,61 @@ def _may_be_newborn(file: BinaryIO, folder: Path) -> bool:
 
 
 class _Scan:
-    """Iterates over a file's records. Afterwards `end` is the end of the last complete record."""
+    """Tells a half-written last record, which can be cut off, from damage that has complete records after it."""
 
-    def __init__(self, file: BinaryIO, size: int, path: Path) -> None:
-        self.end = 0
+    def __init__(self, file: BinaryIO, size: int) -> None:
+        self.end = 0  # of the last complete record
         self.damaged: list[int] = []
         self._file = file
         self._size = size
-        self._path = path
+        self._cut_short = False  # whether the latest run of records ended because the file did
 
     def captures(self, begin: int) -> Iterator[RecoveredRecord]:
         self.end = begin
-        while self.end < self._size:
-            try:
-                length, stored = self._read(self.end)
-            except DamagedRecord as damage:
-                resume = self._resume_after(self.end, damage.cut_short)
-                if resume is None:
-                    return
-                self.damaged.append(self.end)
-                self.end = resume
-            else:
-                self.end += length
-                if stored:
-                    stored.request = self._request_for(stored)
-                    yield stored
-
-    def _request_for(self, stored: RecoveredRecord) -> bytes:
-        """The start of a capture's request, which is the next record. Empty for a GET."""
-        start = b""
-        with suppress(DamagedRecord):
-            if self.end < self._size:
-                member = self._member_at(self.end)
-                if member.fields.get("warc-concurrent-to") == stored.record_id:
-                    for piece in member.block:
-                        start += piece[: MAX_REQUEST_SIZE - len(start)]
-        return b"" if start.startswith(b"GET ") else start
+        while True:
+            for end, capture in self._run_from(self.end):
+                if capture:
+                    capture.offset, capture.length = self.end, end - self.end
+                    capture.request = self._request_at(end, capture.record_id)
+                    yield capture
+                self.end = end
+            if self.end == self._size or (resume := self._resume_after(self.end, self._cut_short)) is None:
+                return
+            self.damaged.append(self.end)
+            self.end = resume
 
     def is_whole(self, offset: int) -> bool:
-        return self._end_of(offset) is not None
+        return offset >= 0 and any(self._run_from(offset))
 
-    def _end_of(self, offset: int) -> int | None:
+    def _run_from(self, offset: int) -> Iterator[tuple[int, RecoveredRecord | None]]:
+        """The end of each record up to the first damage, with its capture if it is one."""
+        self._cut_short = False
         with suppress(DamagedRecord):
-            if 0 <= offset < self._size:
-                return offset + self._read(offset)[0]
-        return None
+            for found in frame_records(self._file, self._size, _capture_in, offset, compressed=True):
+                if isinstance(found, WarcFault):
+                    self._cut_short = found.cut_short
+                    return
+                yield found.offset + found.length, found.content
+
+    def _request_at(self, offset: int, record_id: str) -> bytes:
+        """The start of a capture's request, even of a half-written one. Empty for a GET."""
+        start = b""
+        with suppress(DamagedRecord):
+            member = self._member_at(offset)
+            if member.fields.get("warc-concurrent-to") == record_id:
+                for piece in member.block:
+                    start += piece[: MAX_REQUEST_SIZE - len(start)]
+        return b"" if start.startswith(b"GET ") else start
 
     def _resume_after(self, offset: int, cut_short: bool) -> int | None:
         """The offset of the next complete record after damage, or None if there is none."""
         if cut_short and self._holds_the_rest(offset):
             return None
         reached = offset
-        for candidate in self._gzip_starts(offset + 1):
+        for candidate in possible_starts(self._file, offset + 1, self._size, compressed=True):
             if candidate < reached:
                 continue
-            reached = candidate
-            while (end := self._end_of(reached)) is not None:
-                reached = end
+            reached = max((end for end, _ in self._run_from(candidate)), default=candidate)
             # A half-written capture of a .warc.gz contains records that are not ours, but they too end early.
             if reached > candidate and (reached == self._size or not cut_short):
                 return candidate
@@ -191,47 +188,36 @@ class _Scan:
     def _holds_the_rest(self, offset: int) -> bool:
         """Whether the rest of the file is this record's own block, which gzip may have stored uncompressed."""
         last = b""
-        self._file.seek(offset)
         with suppress(DamagedRecord):
-            for piece in Member(self._file, self._size - offset, str(self._path)).block:
+            for piece in self._member_at(offset).block:
                 last = (last + piece)[-_TELLING_TAIL:]
         return len(last) == _TELLING_TAIL and last == os.pread(
             self._file.fileno(), len(last), self._size - len(last)
         )
 
-    def _gzip_starts(self, offset: int) -> Iterator[int]:
-        for base in range(offset, self._size, _SEARCH_WINDOW):
-            window = os.pread(self._file.fileno(), _SEARCH_WINDOW + len(_GZIP_MAGIC) - 1, base)
-            at = -1
-            while (at := window.find(_GZIP_MAGIC, at + 1)) >= 0:
-                yield base + at
-
     def _member_at(self, offset: int) -> Member:
         self._file.seek(offset)
-        return Member(self._file, self._size - offset, f"{self._path} at offset {offset}")
+        return Member(self._file, self._size - offset, "")
 
-    def _read(self, offset: int) -> tuple[int, RecoveredRecord | None]:
-        member = self._member_at(offset)
-        fields = member.fields
-        if fields.get("warc-type") not in ("response", "revisit"):
-            for _ in member.block:
-                pass
-            return member.length, None
-        reply = reply_in(member)
-        payload_size = sum(map(len, reply.payload))
-        return member.length, RecoveredRecord(
-            offset=offset,
-            length=member.length,
-            record_id=fields.get("warc-record-id", ""),
-            url=fields.get("warc-target-uri", ""),
-            date=fields.get("warc-date", ""),
-            status=reply.status,
-            headers=reply.headers,
-            digest=fields.get("warc-payload-digest", ""),
-            payload_size=payload_size,
-            size=member.block_size,
-            # On a revisit the field says only that the body is in the original.
-            truncated=fields.get("warc-truncated") if fields["warc-type"] == "response" else None,
-            address=fields.get("warc-ip-address"),
-            refers_to=fields.get("warc-refers-to"),
-        )
+
+def _capture_in(fields: Fields, block: Iterator[bytes]) -> RecoveredRecord | None:
+    """The caller fills in its offset and length."""
+    if fields.get("warc-type") not in ("response", "revisit"):
+        return None
+    reply = reply_in(fields, block, "")
+    return RecoveredRecord(
+        offset=0,
+        length=0,
+        record_id=fields.get("warc-record-id", ""),
+        url=fields.get("warc-target-uri", ""),
+        date=fields.get("warc-date", ""),
+        status=reply.status,
+        headers=reply.headers,
+        digest=fields.get("warc-payload-digest", ""),
+        payload_size=sum(map(len, reply.payload)),
+        size=int(fields["content-length"]),
+        # On a revisit the field says only that the body is in the original.
+        truncated=fields.get("warc-truncated") if fields["warc-type"] == "response" else None,
+        address=fields.get("warc-ip-address"),
+        refers_to=fields.get("warc-refers-to"),
+    )

@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, Generic, NamedTuple, TypeAlias, TypeVar
 
 from msgspec import Struct
-from zlib_ng import zlib_ng
 
 from hirsel.shared.web.http.headers import parse_fields
-from hirsel.shared.web.warc.member import MAX_FIELDS_SIZE
+from hirsel.shared.web.warc.member import MAX_FIELDS_SIZE, DamagedRecord, Inflater
 
 T = TypeVar("T")
 Fields = dict[str, str]
@@ -18,6 +17,7 @@ _Stream: TypeAlias = "io.BufferedReader[Any]"
 # Given a record's fields, by lower-case name, and its block, which it need not read to the end.
 Reading = Callable[[Fields, Iterator[bytes]], T]
 
+_RESTORE = "Restore the file from a copy"
 _RECOMPRESS = "`warcio recompress` writes a copy that can be indexed"
 _WRONG_LENGTH = "the record has the wrong length: it does not end where its Content-Length says"
 _GZIP_MAGIC = b"\x1f\x8b\x08"
@@ -31,7 +31,8 @@ _REREAD_TIMES, _REREAD_BYTES = 4, 256 * 2**20
 class WarcFault(NamedTuple):
     offset: int
     cause: str
-    remedy: str = "Restore the file from a copy"
+    remedy: str = _RESTORE
+    cut_short: bool = False  # a gzip member that was valid up to the end of the file
 
 
 class Framed(Struct, Generic[T]):
@@ -43,13 +44,18 @@ class Framed(Struct, Generic[T]):
 
 
 class _Broken(Exception):
-    """Its arguments are a fault's cause and, if there is a special one, its remedy."""
+    """Its arguments are those of a WarcFault, after the offset."""
 
 
-def frame_records(file: BinaryIO, size: int, read: Reading[T]) -> Iterator[Framed[T] | WarcFault]:
-    """Yields `read`'s result for each complete record in the first `size` bytes, and a Fault for any damage."""
-    compressed = os.pread(file.fileno(), 2, 0) == _GZIP_MAGIC[:2]
-    offset, in_damage = 0, False
+def frame_records(
+    file: BinaryIO, size: int, read: Reading[T], offset: int = 0, *, compressed: bool = False
+) -> Iterator[Framed[T] | WarcFault]:
+    """Yields `read`'s result for each complete record from `offset` to `size`, and a fault for any damage.
+
+    Unless `compressed` says so, the file's first bytes tell whether it is gzip.
+    """
+    compressed = compressed or os.pread(file.fileno(), 2, 0) == _GZIP_MAGIC[:2]
+    in_damage = False
     allowance = _REREAD_TIMES * size + _REREAD_BYTES
     while offset < size:
         if allowance < 0:
@@ -65,7 +71,7 @@ def frame_records(file: BinaryIO, size: int, read: Reading[T]) -> Iterator[Frame
             end = source.end_despite_damage()
             if in_damage := end is None:
                 allowance -= source.position - offset
-            offset = end or _search(file, _GZIP_START if compressed else _VERSION, offset + 1, size)
+            offset = end or next(possible_starts(file, offset + 1, size, compressed=compressed), size)
         else:
             yield Framed(offset, source.position - offset if compressed else length, content)
             offset, in_damage = source.position, False
@@ -108,7 +114,10 @@ class _Member(_Stretch):
 
     def __init__(self, file: BinaryIO, offset: int, size: int) -> None:
         super().__init__(file, offset, size)
-        self._inflater = zlib_ng.decompressobj(31)
+        self._start = offset
+        self._inflater = Inflater(
+            lambda used: os.pread(file.fileno(), min(_PIECE // 4, size - offset - used), offset + used)
+        )
 
     def end_record(self, rest: _Stream) -> None:
         if following := rest.read(5):
@@ -126,20 +135,13 @@ class _Member(_Stretch):
         return self.position
 
     def _next(self, most: int) -> bytes:
-        inflater = self._inflater
-        while not inflater.eof:
-            data = inflater.unconsumed_tail or super()._next(_PIECE // 4)
-            try:
-                piece = inflater.decompress(data, most)
-            except zlib_ng.error as error:  # type: ignore[misc]  # its stub declares an instance
-                raise _Broken(f"the record is not valid gzip ({error})") from error
-            if inflater.eof:
-                self.position -= len(inflater.unused_data)
-            elif not data and not piece:
-                raise _Broken("the file is cut off inside this record")
-            if piece:
-                return piece
-        return b""
+        try:
+            return self._inflater.read(most)
+        except DamagedRecord as damage:
+            cause = "the file is cut off inside this record" if damage.cut_short else damage.cause
+            raise _Broken(cause, _RESTORE, damage.cut_short) from damage
+        finally:
+            self.position = self._start + self._inflater.used
 
 
 def _read_record(source: _Stretch, read: Reading[T]) -> tuple[T, int]:
@@ -215,9 +217,9 @@ def _skip_line_ends(stream: _Stream) -> None:
             return
 
 
-def _search(file: BinaryIO, start: re.Pattern[bytes], offset: int, size: int) -> int:
-    """Where a record may begin again."""
+def possible_starts(file: BinaryIO, offset: int, size: int, *, compressed: bool) -> Iterator[int]:
+    """The offsets, from `offset` on, whose bytes look like the start of a record."""
+    start = _GZIP_START if compressed else _VERSION
     for base in range(offset, size, _PIECE):
-        if found := start.search(os.pread(file.fileno(), _PIECE + 32, base)):
-            return base + found.start()
-    return size
+        found = start.finditer(os.pread(file.fileno(), _PIECE + 32, base))
+        yield from (base + each.start() for each in found if each.start() < _PIECE)
