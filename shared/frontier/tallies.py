@@ -10,6 +10,7 @@ from typing import Any
 from hirsel.shared.runtime.db.database import Tx
 
 _LEASED = "FROM urls WHERE launch_id = :id AND state = 'leased' AND tier > 0"
+_WAITING = "state IN ('queued', 'deferred') AND urls > 0"
 
 
 def groups_of(tx: Tx, launch_id: int, seed_ids: Collection[int] | None) -> list[Any]:
@@ -28,22 +29,28 @@ def leased_by_seed(tx: Tx, launch_id: int) -> dict[int, int]:
     return dict(tx.all(f"SELECT seed_id, count(*) {_LEASED} GROUP BY 1", id=launch_id))
 
 
+def _urls_by(tx: Tx, column: str, where: str, **parameters: object) -> dict[int, int]:
+    sql = f"SELECT {column}, CAST(sum(urls) AS BIGINT) FROM url_tallies WHERE {where} GROUP BY 1"
+    return dict(tx.all(sql, **parameters))
+
+
 def captured_by_seed(tx: Tx, seed_ids: Collection[int]) -> dict[int, int]:
-    sql = """SELECT seed_id, CAST(sum(urls) AS BIGINT) FROM url_tallies
-             WHERE seed_id IN :ids AND state = 'fetched' AND status < 400 AND cause <> 'challenge' GROUP BY 1"""
-    return dict(tx.all(sql, ids=seed_ids))
+    captured = "state = 'fetched' AND status < 400 AND cause <> 'challenge'"
+    return _urls_by(tx, "seed_id", f"seed_id IN :ids AND {captured}", ids=seed_ids)
 
 
 def queued_by_origin(tx: Tx, launch_id: int, origin_ids: Collection[int]) -> Counter[int]:
-    sql = """SELECT origin_id, CAST(sum(urls) AS BIGINT) FROM url_tallies
-             WHERE launch_id = :id AND origin_id IN :ids AND state = 'queued' GROUP BY 1"""
-    queued = Counter(dict(tx.all(sql, id=launch_id, ids=origin_ids)))
+    where = "launch_id = :id AND origin_id IN :ids AND state = 'queued'"
+    queued = Counter(_urls_by(tx, "origin_id", where, id=launch_id, ids=origin_ids))
     return queued - Counter(tx.column(f"SELECT origin_id {_LEASED}", id=launch_id))
 
 
+def waiting_by_seed(tx: Tx, seed_ids: Collection[int]) -> dict[int, int]:
+    return _urls_by(tx, "seed_id", f"seed_id IN :ids AND {_WAITING}", ids=seed_ids)
+
+
 def waiting_in(tx: Tx, launch_id: int) -> int:
-    sql = "SELECT sum(urls) FROM url_tallies WHERE launch_id = :id AND state IN ('queued', 'deferred')"
-    return int(tx.value(sql, id=launch_id) or 0)
+    return _urls_by(tx, "launch_id", f"launch_id = :id AND {_WAITING}", id=launch_id).get(launch_id, 0)
 
 
 def answers_of(tx: Tx, launch_id: int) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from hirsel.shared.frontier import tallies
 from hirsel.shared.frontier.launch.stops import stop_seeds
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.runtime.db.database import Tx
@@ -122,10 +123,7 @@ def stop(tx: Tx, request: ActionRequest) -> Stopped:
 
 def purge(tx: Tx, seed_ids: Collection[int], reason: str) -> dict[int, int]:
     """Stops the seeds, and says how many URLs each had waiting."""
-    waiting = tx.all(
-        f"""SELECT s.id, count(*) FROM seeds s JOIN urls u ON u.seed_id = s.id
-            WHERE s.id IN :ids AND s.stopped_by IS NULL AND {_WAITING} GROUP BY s.id""",
-        ids=seed_ids,
-    )
+    going = tx.column("SELECT id FROM seeds WHERE id IN :ids AND stopped_by IS NULL", ids=seed_ids)
+    waiting = tallies.waiting_by_seed(tx, going)
     stop_seeds(tx, seed_ids, reason)
-    return dict(waiting)
+    return waiting
