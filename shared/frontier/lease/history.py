@@ -1,7 +1,7 @@
 """What this installation has captured of a URL before, in any job."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -39,6 +39,21 @@ class Earlier(Struct):
     revisit: StoredResponse | None  # its own record, unless that is the payload's
 
 
+class _Record(NamedTuple):
+    id: int
+    record_id: str
+    url: str
+    date: str
+    digest: str
+    node: str
+    root: str
+    folder: str
+    name: str
+    store: str | None
+    start: int
+    length: int
+
+
 _STORED = """o.id, o.record_id, o.url, o.date, o.digest, w.node, w.root, w.folder, w.name, w.store,
              o.start, o.length"""
 _USABLE = "o.reusable AND w.state <> 'lost'"
@@ -46,7 +61,8 @@ _USABLE = "o.reusable AND w.state <> 'lost'"
 
 def originals(tx: Tx, payloads: Collection[tuple[str, str]]) -> dict[tuple[str, str], StoredResponse]:
     """The responses that revisits could refer to, by URL and payload digest."""
-    rows = tx.all(
+    rows = tx.rows(
+        _Record,
         f"""SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id
             WHERE o.url_key IN :keys AND o.warc_id IS NOT NULL AND o.digest IN :digests AND {_USABLE}
             ORDER BY o.id""",
@@ -56,7 +72,7 @@ def originals(tx: Tx, payloads: Collection[tuple[str, str]]) -> dict[tuple[str, 
     return {(row.url, row.digest): _stored(row) for row in rows}
 
 
-def _stored(row: Any) -> StoredResponse:
+def _stored(row: _Record) -> StoredResponse:
     return StoredResponse(row.id, Original(*row[1:5]), *row[5:12])
 
 
@@ -72,7 +88,8 @@ def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
         challenge=f"%{CHALLENGE_NOTE}%",
         keys={hash64(url) for url in urls},
     )
-    revisits = tx.all(
+    revisits = tx.rows(
+        _Record,
         f"SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id WHERE o.id IN :ids",
         ids=[row.latest_id for row in rows if row.latest_id != row.id],
     )
