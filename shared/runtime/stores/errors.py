@@ -23,5 +23,5 @@ class Mismatch(HirselError):
     """A file's content is not what was expected. Nothing was replaced or deleted."""
 
 
-class Conflict(Mismatch):
+class StoreConflict(Mismatch):
     """The name is taken by other content, so trying again cannot help."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from hirsel.shared.base.errors import HirselError, InputError
-from hirsel.shared.runtime.stores.errors import Conflict, Mismatch, NoSuchStore, NotStored, StoreAway
+from hirsel.shared.runtime.stores.errors import Mismatch, NoSuchStore, NotStored, StoreAway, StoreConflict
 from hirsel.shared.runtime.stores.streams import Exactly, RunningDigest, ahead, pieces_of, pieces_of_file
 from hirsel.shared.web.warc.files import disk_faults
 from hirsel.shared.web.warc.ranges import BadRange, Stretch, Wanted
@@ -107,7 +107,7 @@ class Store(ABC):
     def _same_as(self, key: str, ours: RunningDigest, sha512: str | None) -> StoredFile:
         _require_unchanged(key, ours, sha512)
         if (found := self.digest(key)).sha512 != ours.sha512:
-            raise Conflict(
+            raise StoreConflict(
                 f"{self.address} already holds a different {key}: {_differing(ours, found)}. "
                 "Both are kept. If the stored one is damaged, move it away and try again."
             )
