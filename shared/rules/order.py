@@ -13,7 +13,7 @@ PRIORITY_PER_LEVEL = 10
 ROBOTS_TIER, LINKED_TIER, SITEMAP_TIER, RETRY_TIER = range(4)
 
 
-class Place(NamedTuple):
+class QueueRank(NamedTuple):
     tier: int
     priority: int
     rank: int  # 0 for seeds and embeds
@@ -24,13 +24,15 @@ def last_hop(path: str) -> str:
     return path.rstrip("R")[-1:]
 
 
-def place(way: Way, job_priority: int | None) -> Place:
+def place(way: Way, job_priority: int | None) -> QueueRank:
     hop = last_hop(way.path)
     # Priority falls with depth only if the job sets one. Otherwise any shallow job would starve a deep one.
     priority = DEFAULT_PRIORITY if job_priority is None else job_priority - PRIORITY_PER_LEVEL * way.hops
     if is_guess(way.path):
-        return Place(ROBOTS_TIER, priority, 1)
-    return Place(SITEMAP_TIER if hop in ("M", "I") else LINKED_TIER, priority, 0 if hop in ("", "E") else 1)
+        return QueueRank(ROBOTS_TIER, priority, 1)
+    return QueueRank(
+        SITEMAP_TIER if hop in ("M", "I") else LINKED_TIER, priority, 0 if hop in ("", "E") else 1
+    )
 
 
 def shorter(known: Way, found: Way) -> Way | None:

@@ -10,7 +10,7 @@ from hirsel.shared.frontier.document_sightings import note_documents
 from hirsel.shared.frontier.seeds import Seed, read_settings
 from hirsel.shared.frontier.urls import WAITING, Extra, Reach, key_of, read_extra, write_extra
 from hirsel.shared.rules.causes import Cause, stop_in_words
-from hirsel.shared.rules.order import RETRY_TIER, Place, last_hop, place, shorter
+from hirsel.shared.rules.order import RETRY_TIER, QueueRank, last_hop, place, shorter
 from hirsel.shared.rules.roles import role_of
 from hirsel.shared.rules.scope import Way
 from hirsel.shared.runtime.db.database import LAUNCHES, Tx
@@ -79,7 +79,7 @@ class _Entry(Struct):
     url: str
     state: str
     reach: Reach
-    place: Place
+    place: QueueRank
     extra: Extra
     origin_id: int | None = None
     capture_id: int | None = None
@@ -148,7 +148,7 @@ def _load(tx: Tx, launch_id: int, keys: Collection[int]) -> dict[int, _Entry]:
             row.url,
             row.state,
             Reach(row.seed_id, Way(row.hops, row.hops_off, row.cost, row.path), row.via),
-            Place(row.tier, row.priority, row.rank),
+            QueueRank(row.tier, row.priority, row.rank),
             read_extra(row.extra),
             row.origin_id,
             row.capture_id,
@@ -161,7 +161,7 @@ def _load(tx: Tx, launch_id: int, keys: Collection[int]) -> dict[int, _Entry]:
 
 def _new_entry(found: Candidate) -> _Entry:
     reach = Reach(found.seed.id, found.way, found.via)
-    entry = _Entry(None, found.url, "queued", reach, Place(0, 0, 0), Extra(), sightings=found.times)
+    entry = _Entry(None, found.url, "queued", reach, QueueRank(0, 0, 0), Extra(), sightings=found.times)
     _queue(entry, found)
     return entry
 
@@ -214,7 +214,9 @@ def _improve(entry: _Entry, found: Candidate) -> None:
         entry.read_again |= _opens_more(found.seed, known.way, way)
     if entry.state == "queued" and entry.place.tier != RETRY_TIER:
         old, new = entry.place, place(found.way, found.seed.settings.priority)
-        entry.place = Place(min(old.tier, new.tier), max(old.priority, new.priority), min(old.rank, new.rank))
+        entry.place = QueueRank(
+            min(old.tier, new.tier), max(old.priority, new.priority), min(old.rank, new.rank)
+        )
         entry.changed |= entry.place != old
 
 
