@@ -76,7 +76,7 @@ class Findings:
             raise JobError(sorted(dict.fromkeys(self.errors), key=lambda p: (p.file, p.line or 0)))
 
 
-class Place(NamedTuple):
+class SourcePosition(NamedTuple):
     """A value's position in the input, and the Findings that collect problems with it."""
 
     findings: Findings
@@ -85,12 +85,12 @@ class Place(NamedTuple):
     path: tuple[str, ...] = ()
     field: str = ""
 
-    def on(self, line: int | None) -> "Place":
-        return Place(self.findings, self.file, line or self.line, self.path, self.field)
+    def on(self, line: int | None) -> "SourcePosition":
+        return SourcePosition(self.findings, self.file, line or self.line, self.path, self.field)
 
-    def inside(self, step: str, line: int | None = None, index: int | None = None) -> "Place":
+    def inside(self, step: str, line: int | None = None, index: int | None = None) -> "SourcePosition":
         field = self.field_of(step) if index is None else f"{self.field}[{index}]"
-        return Place(self.findings, self.file, line or self.line, (*self.path, step), field)
+        return SourcePosition(self.findings, self.file, line or self.line, (*self.path, step), field)
 
     def field_of(self, key: str) -> str:
         return f"{self.field}.{key}" if self.field else key

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from hirsel.shared.base.problems import Mistake, Place
+from hirsel.shared.base.problems import Mistake, SourcePosition
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -41,7 +41,7 @@ def tidy(text: str) -> str:
     return text if text.isascii() else _INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))
 
 
-def decode(content: bytes, at: Place) -> str:
+def decode(content: bytes, at: SourcePosition) -> str:
     """Decodes and tidies a file, and converts its line endings to line feeds."""
     for signature, kind in _OTHER_FORMATS.items():
         if content.startswith(signature):
@@ -55,7 +55,7 @@ def decode(content: bytes, at: Place) -> str:
     return _CODE_FENCE.sub("", text) if "```" in text else text
 
 
-def _characters(content: bytes, at: Place) -> str:
+def _characters(content: bytes, at: SourcePosition) -> str:
     from charset_normalizer import from_bytes
 
     # A "charset=" in the text is about some page, not about this file.

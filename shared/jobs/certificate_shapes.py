@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from hirsel.shared.base.problems import Mistake, Place
+from hirsel.shared.base.problems import Mistake, SourcePosition
 from hirsel.shared.base.text import read_file
 from hirsel.shared.jobs.reference_shapes import Reference
 from hirsel.shared.jobs.shapes import Shape, list_of, text
@@ -50,7 +50,7 @@ def as_fingerprint(written: str) -> str | None:
     return None
 
 
-def _item(value: Any, at: Place) -> tuple[str | Reference, ...]:
+def _item(value: Any, at: SourcePosition) -> tuple[str | Reference, ...]:
     if isinstance(value, str) and "-----BEGIN" in value:
         if "PRIVATE KEY" in value:  # the job file is kept with the archive
             raise Mistake("holds a private key", "Give only the certificate.")

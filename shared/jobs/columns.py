@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hirsel.shared.base.problems import Place, nearest, shown
+from hirsel.shared.base.problems import SourcePosition, nearest, shown
 from hirsel.shared.jobs.job_shape import INHERITED_FIELDS, SEED_ONLY_FIELDS
 from hirsel.shared.jobs.shapes import fold
 from hirsel.shared.rules.job_model import Limits
@@ -51,7 +51,7 @@ def is_setting_heading(heading: str) -> bool:
     return fold(heading[:100]) in _BY_FOLDED_NAME
 
 
-def read_headings(headings: list[str], url_column: int, at: Place) -> list[Column]:
+def read_headings(headings: list[str], url_column: int, at: SourcePosition) -> list[Column]:
     columns: list[Column] = []
     for index, written in enumerate(headings):
         heading = " ".join(written.split()) or f"column {index + 1}"
@@ -64,7 +64,7 @@ def read_headings(headings: list[str], url_column: int, at: Place) -> list[Colum
     return columns
 
 
-def _column(heading: str, at: Place) -> Column:
+def _column(heading: str, at: SourcePosition) -> Column:
     name = heading.rstrip("*:? ")
     if path := _BY_FOLDED_NAME.get(fold(name)):
         return Column(heading, path)

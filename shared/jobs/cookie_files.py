@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from hirsel.shared.base.problems import Mistake, Place
+from hirsel.shared.base.problems import Mistake, SourcePosition
 from hirsel.shared.base.text import decode
 from hirsel.shared.jobs.network_shapes import host_name
 from hirsel.shared.jobs.shapes import fold
@@ -41,7 +41,7 @@ class GivenCookie(msgspec.Struct, frozen=True, array_like=True):
     value: str
 
 
-def read_cookies(content: bytes, at: Place) -> str:
+def read_cookies(content: bytes, at: SourcePosition) -> str:
     """The cookies that have not expired, in the form that `unpack` reads."""
     if len(content) > MAX_COOKIE_FILE_BYTES:
         raise Mistake(

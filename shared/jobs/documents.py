@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from hirsel.shared.base.masks import MASK, is_secret, mask_credentials
-from hirsel.shared.base.problems import Mistake, Place, shown
+from hirsel.shared.base.problems import Mistake, SourcePosition, shown
 
 MAX_DOCUMENT_CHARACTERS = 64 * 2**20
 MAX_DEPTH = 32
@@ -52,7 +52,7 @@ class Document(NamedTuple):
     masked_text: str
 
 
-def parse_document(text: str, at: Place) -> Document:
+def parse_document(text: str, at: SourcePosition) -> Document:
     if len(text) > MAX_DOCUMENT_CHARACTERS:
         limit = MAX_DOCUMENT_CHARACTERS // 2**20
         raise Mistake(f"is larger than {limit} MiB", "Put the seeds in a list, and name it in seeds_file.")
@@ -109,7 +109,7 @@ def _without_secrets(text: str, secrets: list[Any]) -> str:
 class _Builder:
     """Builds data from parser events. PyYAML's own loader is slower, has no limits and hides repeated keys."""
 
-    def __init__(self, text: str, at: Place) -> None:
+    def __init__(self, text: str, at: SourcePosition) -> None:
         self.next = _Loader(text).get_event
         self.at = at
         self.secrets: list[Any] = []

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from hirsel.shared.base.problems import Place
+from hirsel.shared.base.problems import SourcePosition
 from hirsel.shared.jobs.documents import parse_document
 
 DOCUMENT_SUFFIXES = (".yaml", ".yml", ".json")
@@ -40,7 +40,7 @@ class Inputs:
         """Keeps the original bytes of a file with no secrets, and otherwise its masked text."""
         self.keep(file_name(path), content if masked_text == text else masked_text.encode())
 
-    def read_document(self, path: Path, content: bytes, text: str, at: Place) -> Any:
+    def read_document(self, path: Path, content: bytes, text: str, at: SourcePosition) -> Any:
         document = parse_document(text, at)
         self.keep_text(path, content, text, document.masked_text)
         return document.data

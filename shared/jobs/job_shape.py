@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from hirsel.shared.base import quantities
 from hirsel.shared.base.masks import mask_credentials
-from hirsel.shared.base.problems import Mistake, Place, shown
+from hirsel.shared.base.problems import Mistake, SourcePosition, shown
 from hirsel.shared.jobs.addresses import read_address
 from hirsel.shared.jobs.certificate_shapes import CERTIFICATES
 from hirsel.shared.jobs.network_shapes import HOST, NETWORKS, PROXY, RESOLVE, WARCPROX_META
@@ -48,10 +48,10 @@ class Named(NamedTuple):
     """The name of a policy or a file, to be looked up after the document has been read."""
 
     name: str
-    at: Place
+    at: SourcePosition
 
 
-def _scope_rule(values: Values, at: Place) -> Any:
+def _scope_rule(values: Values, at: SourcePosition) -> Any:
     legacy, value = values.pop("url_match", None), values.pop("value", None)
     if (legacy is None) != (value is None):
         raise Mistake("url_match and value need each other", "Give both, or use substring, surt or regex.")
@@ -67,19 +67,19 @@ def _scope_rule(values: Values, at: Place) -> Any:
     return job_model.ScopeRule(**given(values))
 
 
-def _filled_rule(value: Any, at: Place) -> Any:
+def _filled_rule(value: Any, at: SourcePosition) -> Any:
     if isinstance(value, Mapping) and not any(item is not None for item in value.values()):
         raise Mistake("is empty, so it would match every URL", "Give it a condition such as domain or regex.")
     return _RULE.convert(value, at)
 
 
-def _scope(values: Values, _: Place) -> Values:
+def _scope(values: Values, _: SourcePosition) -> Values:
     if isinstance(surt := values.pop("surt", None), str):
         values["accepts"] = (*given(values).get("accepts", ()), job_model.ScopeRule(surt=surt))
     return values
 
 
-def _policy(value: Any, at: Place) -> Any:
+def _policy(value: Any, at: SourcePosition) -> Any:
     if not isinstance(value, Mapping):
         return _NAMED.convert(value, at)
     policy = POLICY.convert(value, at)
@@ -112,7 +112,7 @@ def _expires(value: object) -> float | None:
     return None if value in (0, "0") else quantities.moment(value, end_of_day=True)
 
 
-def _domains(value: Any, at: Place) -> Any:
+def _domains(value: Any, at: SourcePosition) -> Any:
     values = _DOMAINS.convert(value if isinstance(value, Mapping) else {"suffixes": value}, at)
     if not values.get("suffixes"):
         raise Mistake("has no usable suffixes", "List some, such as gov.uk.")
@@ -126,7 +126,7 @@ def _login_url(written: str) -> str:
     return url
 
 
-def _seed(values: Values, at: Place) -> Values:
+def _seed(values: Values, at: SourcePosition) -> Values:
     if (values.get("username") is None) != (values.get("password") is None) and len(values) > 1:
         at.warn("username and password need each other, so nothing will log in", "Give both.")
     return values

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
-from hirsel.shared.base.problems import Findings, JobError, Mistake, Place, Problem, nearest, shown
+from hirsel.shared.base.problems import Findings, JobError, Mistake, Problem, SourcePosition, nearest, shown
 from hirsel.shared.base.text import decode, read_file
 from hirsel.shared.jobs.addresses import is_bare_host, looks_like_url
 from hirsel.shared.jobs.documents import parse_document
@@ -77,7 +77,7 @@ def load_job(
     beneath: SeedSettings | None = None,  # a launch's defaults, for seeds that join it
 ) -> Loaded:
     """Loads a job from URLs, or from one job file or seed list. `overrides` are merged over its top level."""
-    command_line = Place(Findings(), COMMAND_LINE)
+    command_line = SourcePosition(Findings(), COMMAND_LINE)
     path = _file_among(sources, command_line)
     folder = path.parent if path else Path()
     folders = (folder, folder / "policies", *policy_dirs)
@@ -89,7 +89,7 @@ def load_job(
                 word, seeds.settings(command_line), None, command_line, len(command_line.findings.errors)
             )
         return draft.finish(seeds, None, command_line)
-    at = Place(command_line.findings, str(path))
+    at = SourcePosition(command_line.findings, str(path))
     with _reporting(at), _collector_paused():
         # A pipe's name says nothing about its content, so the job's id then comes from its seeds.
         stem = Path(file_name(path)).stem if path.is_file() and path.name != "stdin" else None
@@ -107,7 +107,7 @@ def job_from_data(
     beneath: SeedSettings | None = None,
 ) -> Loaded:
     """Loads a job from parsed data, called `name` in messages. Reads no files except policies in `policy_dirs`."""
-    at = Place(Findings(), name)
+    at = SourcePosition(Findings(), name)
     draft = _Draft(at.findings, None, policy_dirs, overrides, skip_bad, beneath)
     return draft.finish(draft.read_job(data, at), None, at)
 
@@ -122,7 +122,7 @@ def job_from_text(
     beneath: SeedSettings | None = None,
 ) -> Loaded:
     """Loads an uploaded job file, seed list or workbook. Like `job_from_data`, it reads no files but policies."""
-    at = Place(Findings(), name)
+    at = SourcePosition(Findings(), name)
     draft = _Draft(at.findings, None, policy_dirs, overrides, skip_bad, beneath)
     content = content.encode(errors="replace") if isinstance(content, str) else content
     with _reporting(at):
@@ -131,7 +131,7 @@ def job_from_text(
 
 
 def policy_from_data(data: Mapping[str, Any], name: str) -> LoadedPolicy:
-    at = Place(Findings(), name)
+    at = SourcePosition(Findings(), name)
     values = POLICY.read(data, at)
     at.findings.raise_errors()
     return LoadedPolicy(build_policy(values), at.findings.warnings())
@@ -139,7 +139,7 @@ def policy_from_data(data: Mapping[str, Any], name: str) -> LoadedPolicy:
 
 def classify(path: Path) -> Literal["job", "policy"]:
     """Whether a file is a job or a policy. An unreadable file counts as a job, so that loading it reports why."""
-    at = Place(Findings(), str(path))
+    at = SourcePosition(Findings(), str(path))
     with _reporting(at):
         text = decode(read_file(path), at)
         if not re.search("^seeds:", text, re.MULTILINE) and is_document(path, text):
@@ -159,7 +159,7 @@ def load_policy(path: Path) -> Policy:
 
 
 @contextmanager
-def _reporting(at: Place) -> Iterator[None]:
+def _reporting(at: SourcePosition) -> Iterator[None]:
     try:
         yield
     except Mistake as mistake:
@@ -178,7 +178,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _file_among(sources: Sequence[str], at: Place) -> Path | None:
+def _file_among(sources: Sequence[str], at: SourcePosition) -> Path | None:
     files = [word for word in sources if _names_a_file(word)]
     for word in files:
         if not os.path.exists(word):  # noqa: PTH110 (Path.exists raises on a name that is too long)
@@ -231,7 +231,9 @@ class _Draft:
         self._references = References(folder, PolicyLibrary(policy_dirs, self._inputs), self._inputs)
         self._skip_bad = skip_bad
         self._beneath = values_of(beneath) if beneath else {}
-        self._overrides = self._references.look_up_in(JOB.read(overrides, Place(findings, COMMAND_LINE)))
+        self._overrides = self._references.look_up_in(
+            JOB.read(overrides, SourcePosition(findings, COMMAND_LINE))
+        )
 
     def begin(self, values: Values) -> Seeds:
         own = merge_settings(self._beneath, self._references.look_up_in(values))
@@ -239,7 +241,7 @@ class _Draft:
         self._inheritance = Inheritance(self._values)
         return Seeds(self._inheritance, self._references, skip_bad=self._skip_bad)
 
-    def read_content(self, path: Path, content: bytes, at: Place) -> Seeds:
+    def read_content(self, path: Path, content: bytes, at: SourcePosition) -> Seeds:
         text = None if is_workbook(content) else decode(content, at)
         if text is not None and is_document(path, text):
             data = self._inputs.read_document(path, content, text, at)
@@ -250,7 +252,7 @@ class _Draft:
         self._add_list(path, content, text, seeds, at)
         return seeds
 
-    def read_job(self, data: Any, at: Place) -> Seeds:
+    def read_job(self, data: Any, at: SourcePosition) -> Seeds:
         values = JOB.read({"seeds": data} if isinstance(data, list) else data or {}, at)
         values = {} if values is BAD else values
         seeds = self.begin(values)
@@ -267,18 +269,20 @@ class _Draft:
         path = self._folder / named.name.replace("\\", "/")
         if not os.path.isfile(path):  # noqa: PTH113
             raise Mistake(f"there is no file {shown(path)}", _remedy_for_missing(path))
-        at = Place(named.at.findings, str(path))
+        at = SourcePosition(named.at.findings, str(path))
         with _reporting(at):
             content = read_file(path)
             self._add_list(path, content, None if is_workbook(content) else decode(content, at), seeds, at)
 
-    def _add_list(self, path: Path, content: bytes, text: str | None, seeds: Seeds, at: Place) -> None:
+    def _add_list(
+        self, path: Path, content: bytes, text: str | None, seeds: Seeds, at: SourcePosition
+    ) -> None:
         if text is None:
             add_workbook(path, content, seeds, self._inputs, at)
         else:
             add_text(path, content, text, seeds, self._inputs, at)
 
-    def finish(self, seeds: Seeds, stem: str | None, at: Place) -> Loaded:
+    def finish(self, seeds: Seeds, stem: str | None, at: SourcePosition) -> Loaded:
         findings, values = at.findings, given(self._values)
         if not seeds.found and not findings.errors:
             findings.errors += findings.skipped
@@ -299,7 +303,7 @@ class _Draft:
         return Loaded(job, findings.warnings(), findings.skipped)
 
 
-def _job_settings(values: Values, at: Place) -> JobSettings:
+def _job_settings(values: Values, at: SourcePosition) -> JobSettings:
     fields = {key: values[key] for key in JobSettings.__struct_fields__ if key in values}
     if "job_limits" in fields:
         fields["job_limits"] = Budget(**fields["job_limits"])

@@ -7,7 +7,7 @@ from typing import Any
 
 import ada_url
 
-from hirsel.shared.base.problems import Mistake, Place, shown
+from hirsel.shared.base.problems import Mistake, SourcePosition, shown
 from hirsel.shared.jobs.documents import line_of
 from hirsel.shared.jobs.shapes import BAD, FREE_MAP, TEXT, Shape, optional, text, words_of
 
@@ -48,7 +48,7 @@ def _curl_entry(written: str) -> tuple[str, str]:
     return host_name(entry[1]), _address(entry[2])
 
 
-def _resolve(value: Any, at: Place) -> dict[str, str | None]:
+def _resolve(value: Any, at: SourcePosition) -> dict[str, str | None]:
     if not isinstance(value, Mapping):
         return dict(words_of(TEXT.then(_curl_entry)).convert(value, at))
     addresses = {}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from hirsel.shared.base.problems import Findings, Mistake, Place, shown, suggest
+from hirsel.shared.base.problems import Findings, Mistake, SourcePosition, shown, suggest
 from hirsel.shared.base.text import decode, read_file
 from hirsel.shared.jobs.documents import parse_document
 from hirsel.shared.jobs.inheritance import WholePolicy
@@ -38,7 +38,7 @@ def read_policy(
     path: Path, findings: Findings, inputs: Inputs, content: bytes | None = None
 ) -> WholePolicy | None:
     """Reads a policy file, or None if it has mistakes. If `content` is given, `path` serves only as its name."""
-    at = Place(findings, str(path))
+    at = SourcePosition(findings, str(path))
     before = len(findings.errors)
     try:
         content = content or read_file(path)
@@ -112,7 +112,7 @@ def policies_on_file(folders: Sequence[Path]) -> list[tuple[Path, str]]:
 
 
 def _examine(path: Path) -> Iterator[_Candidate]:
-    at = Place(Findings(), str(path))
+    at = SourcePosition(Findings(), str(path))
     try:
         if not path.is_file() or path.stat().st_size > MAX_POLICY_BYTES:
             return

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from hirsel.shared.base import quantities
-from hirsel.shared.base.problems import Place
+from hirsel.shared.base.problems import SourcePosition
 from hirsel.shared.base.regexes import SlowPattern
 from hirsel.shared.base.version import VERSION
 from hirsel.shared.jobs.network_shapes import PROXY
@@ -43,7 +43,7 @@ _EMBEDS = {
     "fonts": "font/woff2",
 }
 
-Rules = list[tuple[Any, Place]]
+Rules = list[tuple[Any, SourcePosition]]
 
 
 def _pattern(pattern: str) -> str:
@@ -51,7 +51,9 @@ def _pattern(pattern: str) -> str:
     return pattern
 
 
-def _check_order(rules: Rules, at: Place, needed: tuple[str, ...], last_needs: tuple[str, ...]) -> None:
+def _check_order(
+    rules: Rules, at: SourcePosition, needed: tuple[str, ...], last_needs: tuple[str, ...]
+) -> None:
     if not rules:
         at.error("has no rules", "Give at least a last rule with no pattern, or remove the key.")
     for number, (rule, place) in enumerate(rules, 1):
@@ -68,7 +70,7 @@ def _check_order(rules: Rules, at: Place, needed: tuple[str, ...], last_needs: t
             )
 
 
-def _warn_of_dropped_embeds(rules: list[Values], at: Place) -> None:
+def _warn_of_dropped_embeds(rules: list[Values], at: SourcePosition) -> None:
     def saves(mime: str) -> bool:
         for rule in rules[:-1]:
             try:
@@ -87,7 +89,7 @@ def _rules(
     fields: dict[str, Shape],
     *,
     last_may_be_empty: bool = False,
-    advise: Callable[[list[Values], Place], None] | None = None,
+    advise: Callable[[list[Values], SourcePosition], None] | None = None,
 ) -> Shape:
     needed = tuple(fields)
     match = optional(word(choices(kind, "match")))
@@ -96,7 +98,7 @@ def _rules(
         rule, "rule", lambda rules, at: _check_order(rules, at, needed, () if last_may_be_empty else needed)
     )
 
-    def convert(value: Any, at: Place) -> Any:
+    def convert(value: Any, at: SourcePosition) -> Any:
         before = len(at.findings.errors)
         rules = written.convert(value, at)
         if len(at.findings.errors) > before:
@@ -108,23 +110,23 @@ def _rules(
     return Shape(convert, written.schema)
 
 
-def _user_agent(values: Values, at: Place) -> Any:
+def _user_agent(values: Values, at: SourcePosition) -> Any:
     name = values.get("name")
     if name is None:
         at.error("has no name", "Give the User-Agent text as its name.")
     return job_model.UserAgent(name.replace("{VERSION}", VERSION)) if isinstance(name, str) else BAD
 
 
-def _not_empty(agents: Rules, at: Place) -> None:
+def _not_empty(agents: Rules, at: SourcePosition) -> None:
     if not agents:
         at.error("is empty", "List at least one user agent, or remove the key.")
 
 
-def _authentication(value: Any, at: Place) -> Any:
+def _authentication(value: Any, at: SourcePosition) -> Any:
     return _AUTHENTICATION.convert(value if isinstance(value, Mapping) else {"enabled": value}, at)
 
 
-def _kept(values: Values, _: Place) -> Values:
+def _kept(values: Values, _: SourcePosition) -> Values:
     return {key: value for key, value in values.items() if key in job_model.Policy.__struct_fields__}
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from hirsel.shared.base.problems import Mistake, Place
+from hirsel.shared.base.problems import Mistake, SourcePosition
 from hirsel.shared.jobs.cookie_files import read_cookies
 from hirsel.shared.jobs.shapes import Shape, text
 
@@ -18,7 +18,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 class Reference(NamedTuple):
     kind: Literal["env", "file"]
     name: str
-    at: Place
+    at: SourcePosition
 
 
 def check_secret(secret: str) -> str:
@@ -40,7 +40,7 @@ def check_script(script: str) -> str:
     return script
 
 
-def _secret(value: Any, at: Place) -> Any:
+def _secret(value: Any, at: SourcePosition) -> Any:
     if isinstance(value, Mapping) and list(value) in (["env"], ["file"]):
         ((kind, name),) = value.items()
         return Reference(kind, text(name), at)
@@ -49,7 +49,7 @@ def _secret(value: Any, at: Place) -> Any:
     return check_secret(str(value).rstrip("\n")) if value != "" else None
 
 
-def _script(value: Any, at: Place) -> Any:
+def _script(value: Any, at: SourcePosition) -> Any:
     if not isinstance(value, str):
         raise Mistake("is not text", "Give a file's name, or the script after 'behavior: |'.")
     if _SCRIPT_NAME.fullmatch(value.strip()):
@@ -57,7 +57,7 @@ def _script(value: Any, at: Place) -> Any:
     return check_script(str(value))
 
 
-def _cookies(value: Any, at: Place) -> str:
+def _cookies(value: Any, at: SourcePosition) -> str:
     if not isinstance(value, str):
         raise Mistake("is not text", "Give the text of a cookie file after 'cookies: |', or use cookie_file.")
     try:

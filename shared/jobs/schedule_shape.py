@@ -6,7 +6,7 @@ from functools import cache, partial
 from zoneinfo import ZoneInfo, available_timezones
 
 from hirsel.shared.base import quantities
-from hirsel.shared.base.problems import Mistake, Place, nearest, shown
+from hirsel.shared.base.problems import Mistake, SourcePosition, nearest, shown
 from hirsel.shared.jobs.shapes import (
     BAD,
     BOOLEAN,
@@ -101,7 +101,7 @@ def _job_name(template: str) -> str:
     return template
 
 
-def _every(value: object, at: Place) -> Values:
+def _every(value: object, at: SourcePosition) -> Values:
     parts = re.fullmatch(r"(\d{0,9}) *([a-z]+)", TEXT.convert(value, at).lower())
     if not parts or int(parts[1] or 1) == 0:
         raise Mistake(
@@ -116,7 +116,7 @@ def _spell_out(written: str) -> Values:
     return {"cron": _CRON_FOR_WORD.get(fold(written), written)}
 
 
-def _check_kind(values: Values, at: Place) -> None:
+def _check_kind(values: Values, at: SourcePosition) -> None:
     present = {key for key, value in values.items() if value is not None}
     kinds = [key for key in ("cron", "frequency", "time_unit", "every") if key in present]
     if len(kinds) != 1:
@@ -132,7 +132,7 @@ def _check_kind(values: Values, at: Place) -> None:
         at.error("timing needs an interval", f"Remove it, or use every in place of {kinds[0]}.")
 
 
-def _schedule(values: Values, at: Place) -> Values:
+def _schedule(values: Values, at: SourcePosition) -> Values:
     _check_kind(values, at)
     fields = given(values)
     fields |= fields.pop("every", {})

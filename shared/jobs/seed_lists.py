@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hirsel.shared.base.masks import MASK, is_secret, mask_credentials
-from hirsel.shared.base.problems import Mistake, Place, shown
+from hirsel.shared.base.problems import Mistake, SourcePosition, shown
 from hirsel.shared.jobs.addresses import has_scheme, looks_like_url
 from hirsel.shared.jobs.columns import (
     Column,
@@ -39,7 +39,7 @@ _GUARD = re.compile(r"\A'(?=\s*[-=+@])")  # the ' that stops a spreadsheet readi
 _BLANKS = frozenset({"", "-", "–", "—", "n/a", "N/A"})
 
 
-def add_text(path: Path, content: bytes, text: str, seeds: Seeds, inputs: Inputs, at: Place) -> None:
+def add_text(path: Path, content: bytes, text: str, seeds: Seeds, inputs: Inputs, at: SourcePosition) -> None:
     separator = find_separator(text, path.suffix)
     if separator is None:
         _add_list(list_rows(text), seeds, at)
@@ -52,7 +52,7 @@ def add_text(path: Path, content: bytes, text: str, seeds: Seeds, inputs: Inputs
     inputs.keep_text(path, content, text, mask_credentials(text))
 
 
-def add_workbook(path: Path, content: bytes, seeds: Seeds, inputs: Inputs, at: Place) -> None:
+def add_workbook(path: Path, content: bytes, seeds: Seeds, inputs: Inputs, at: SourcePosition) -> None:
     rows = list(workbook_rows(content, at))
     table = _Table(iter(rows), at, ragged=True)
     table.add_to(seeds)
@@ -63,7 +63,7 @@ def add_workbook(path: Path, content: bytes, seeds: Seeds, inputs: Inputs, at: P
         inputs.keep(file_name(path), content)
 
 
-def _add_list(rows: Iterable[Row], seeds: Seeds, at: Place) -> None:
+def _add_list(rows: Iterable[Row], seeds: Seeds, at: SourcePosition) -> None:
     settings = seeds.settings(at)
     rows = iter(rows)
     head = list(islice(rows, SAMPLE_ROWS))
@@ -78,7 +78,7 @@ def _starts_data(cells: list[str]) -> bool:
     return any(looks_like_url(url_in(cell)) for cell in cells)
 
 
-def _warn_of_titles(rows: list[Row], at: Place) -> None:
+def _warn_of_titles(rows: list[Row], at: SourcePosition) -> None:
     for line, cells in rows:
         title = " ".join(cells).strip()
         if not is_comment(title):
@@ -131,7 +131,7 @@ def _find_url_column(headings: list[str], rows: list[Row]) -> int:
 class _Table:
     """A seed table. If `ragged`, cells beyond the last heading are allowed, not blamed on a stray separator."""
 
-    def __init__(self, rows: Iterator[Row], at: Place, *, ragged: bool) -> None:
+    def __init__(self, rows: Iterator[Row], at: SourcePosition, *, ragged: bool) -> None:
         filled = (row for row in rows if any(row[1]))
         head = list(islice(filled, SAMPLE_ROWS))
         heading, start = _find_heading(head)
@@ -158,7 +158,7 @@ class _Table:
             cells = cells + [""] * (len(self._columns) - len(cells))
             seeds.add(url, self._row_settings(cells, seeds, at), self._metadata(cells), at, before)
 
-    def _is_aside(self, cells: list[str], url: str, at: Place) -> bool:
+    def _is_aside(self, cells: list[str], url: str, at: SourcePosition) -> bool:
         """Whether to skip a row: a comment, or a repeated heading. A row number like `#12` is not a comment."""
         if is_comment(cells[0]) and not (cells[0][1:].isdigit() and looks_like_url(url)):
             if looks_like_url(url):
@@ -167,7 +167,7 @@ class _Table:
             return True
         return is_comment(url) or cells == self._headings
 
-    def _check_extra_cells(self, cells: list[str], at: Place) -> None:
+    def _check_extra_cells(self, cells: list[str], at: SourcePosition) -> None:
         _check_width(cells, at.line)
         if not self._ragged and any(cells[len(self._columns) :]):
             cause = f"this row has {len(cells)} cells, but there are {len(self._columns)} headings"
@@ -183,7 +183,7 @@ class _Table:
                 metadata[heading] = MASK if index in self.secret_columns else _GUARD.sub("", str(cell))
         return metadata
 
-    def _row_settings(self, cells: list[str], seeds: Seeds, at: Place) -> SeedSettings:
+    def _row_settings(self, cells: list[str], seeds: Seeds, at: SourcePosition) -> SeedSettings:
         key = tuple(cells[index] for index in self._setting_columns)
         if key in self._settings:
             return self._settings[key]

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from hirsel.shared.base.problems import Findings, Mistake, Place, shown
+from hirsel.shared.base.problems import Findings, Mistake, SourcePosition, shown
 from hirsel.shared.jobs.addresses import ASSUMED_SCHEME, Address, read_address, split_urls
 from hirsel.shared.jobs.documents import Map, line_of
 from hirsel.shared.jobs.inheritance import Inheritance, merge, merge_settings
@@ -38,12 +38,12 @@ class Seeds:
         self._inheritance = inheritance
         self._references = references
         self._skip_bad = skip_bad
-        self._schemeless: dict[str, tuple[Place, int]] = {}
+        self._schemeless: dict[str, tuple[SourcePosition, int]] = {}
         self._by_spelling: dict[bytes, SeedSettings] = {}
         self._users: dict[str, str] = {}  # the username for each site
         self._idle_meta_keys: set[str] = set()
 
-    def settings(self, at: Place, *layers: Values) -> SeedSettings:
+    def settings(self, at: SourcePosition, *layers: Values) -> SeedSettings:
         """The job's settings, with each of a seed's layers merged over them in turn."""
         settings = self._inheritance.settings(
             reduce(merge_settings, map(self._references.look_up_in, layers), {})
@@ -52,7 +52,7 @@ class Seeds:
             self._warn_of_idle_meta(settings, at)
         return settings
 
-    def add_written(self, items: Any, at: Place) -> None:
+    def add_written(self, items: Any, at: SourcePosition) -> None:
         """Adds the value of a job's `seeds` key: a list of URLs and maps, or a single URL or map."""
         for index, item in enumerate(items if isinstance(items, list | tuple) else [items]):
             line = line_of(items, index)
@@ -65,7 +65,7 @@ class Seeds:
             elif item is not None:
                 self.add(item, self.settings(place), None, place, before)
 
-    def _add_map(self, item: Mapping[str, Any], at: Place, before: int) -> None:
+    def _add_map(self, item: Mapping[str, Any], at: SourcePosition, before: int) -> None:
         spelling = _spelling_of_settings(item)
         if spelling in self._by_spelling:
             settings, url = self._by_spelling[spelling], item["url"]
@@ -82,7 +82,7 @@ class Seeds:
         self.add(url, settings, given(own).get("metadata"), at.on(line_of(item, "url")), before)
 
     def add(
-        self, written: Any, settings: SeedSettings, metadata: Values | None, at: Place, before: int
+        self, written: Any, settings: SeedSettings, metadata: Values | None, at: SourcePosition, before: int
     ) -> None:
         """Adds a seed. `before` is the error count from before its settings were read: later errors are its own."""
         usable = len(at.findings.errors) == before
@@ -114,7 +114,7 @@ class Seeds:
             findings.skipped += findings.errors[before:]
             del findings.errors[before:]
 
-    def _keep(self, address: Address, seed: Seed, at: Place) -> None:
+    def _keep(self, address: Address, seed: Seed, at: SourcePosition) -> None:
         first = self.found.setdefault(seed.url, seed)
         if first is not seed:
             same = (first.settings, first.metadata) == (seed.settings, seed.metadata)
@@ -134,7 +134,7 @@ class Seeds:
             which = "a seed has" if count == 1 else f"{count:,} seeds, starting here, have"
             place.warn(f"{which} no scheme, so {ASSUMED_SCHEME} is assumed", kind="missing schemes")
 
-    def _warn_of_idle_meta(self, settings: SeedSettings, at: Place) -> None:
+    def _warn_of_idle_meta(self, settings: SeedSettings, at: SourcePosition) -> None:
         proxies = (settings.proxy, *(rule.proxy_url for rule in settings.policy.proxy_rules))
         if any(proxy and not _SOCKS.match(proxy) for proxy in proxies):
             return
@@ -158,7 +158,7 @@ def _spelling_of_settings(item: Mapping[str, Any]) -> bytes:
         return b""
 
 
-def _warn_of_surprising_reach(seed: Seed, at: Place) -> None:
+def _warn_of_surprising_reach(seed: Seed, at: SourcePosition) -> None:
     scope = seed.settings.scope
     if scope.covers in ("page", "plus1") or scope.max_hops == 0:
         return

@@ -13,7 +13,7 @@ from typing import Any, get_args
 import msgspec
 
 from hirsel.shared.base import quantities
-from hirsel.shared.base.problems import Mistake, Place, shown, suggest
+from hirsel.shared.base.problems import Mistake, SourcePosition, shown, suggest
 from hirsel.shared.base.text import tidy
 from hirsel.shared.jobs.documents import MAX_DEPTH, Unquoted, line_of, too_deep
 
@@ -31,10 +31,10 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class Shape:
-    convert: Callable[[Any, Place], Any]
+    convert: Callable[[Any, SourcePosition], Any]
     schema: dict[str, Any]
 
-    def read(self, value: Any, at: Place) -> Any:
+    def read(self, value: Any, at: SourcePosition) -> Any:
         """The checked value; None for a null; or BAD, once the mistake is reported."""
         if value is None or value is BAD:
             return value
@@ -50,7 +50,7 @@ class Shape:
     def or_text(self, spell_out: Callable[[str], Any]) -> "Shape":
         """Also accepts a text shorthand, which `spell_out` expands to the full form."""
 
-        def convert(value: Any, at: Place) -> Any:
+        def convert(value: Any, at: SourcePosition) -> Any:
             return self.convert(spell_out(text(value)) if isinstance(value, str) else value, at)
 
         return Shape(convert, {"anyOf": [self.schema, {"type": "string"}]})
@@ -134,7 +134,7 @@ def positive(shape: Shape) -> Shape:
 def optional(shape: Shape) -> Shape:
     """Also accepts a blank, `none` or `unlimited`, which all mean null."""
 
-    def convert(value: Any, at: Place) -> Any:
+    def convert(value: Any, at: SourcePosition) -> Any:
         unset = isinstance(value, str) and tidy(value).strip().lower() in _NO_LIMIT
         return None if unset else shape.convert(value, at)
 
@@ -142,11 +142,13 @@ def optional(shape: Shape) -> Shape:
 
 
 def list_of(
-    item: Shape, noun: str, check: Callable[[list[tuple[Any, Place]], Place], None] | None = None
+    item: Shape,
+    noun: str,
+    check: Callable[[list[tuple[Any, SourcePosition]], SourcePosition], None] | None = None,
 ) -> Shape:
     """A list of items. A single item is accepted as a list of one."""
 
-    def convert(value: Any, at: Place) -> tuple[Any, ...]:
+    def convert(value: Any, at: SourcePosition) -> tuple[Any, ...]:
         read = []
         for index, each in enumerate(value if isinstance(value, list | tuple) else [value]):
             place = at.inside(f"{noun} {index + 1}", line_of(value, index), index)
@@ -169,7 +171,7 @@ def words_of(item: Shape) -> Shape:
 
 def record(
     fields: Mapping[str, Shape],
-    finish: Callable[[Values, Place], Any] | None = None,
+    finish: Callable[[Values, SourcePosition], Any] | None = None,
     *,
     model: type[msgspec.Struct] | None = None,
     aliases: Mapping[str, str] | None = None,
@@ -181,7 +183,7 @@ def record(
     homes = {fold(name): home for name, home in (elsewhere or {}).items()}
     known = tuple(fields)
 
-    def convert(value: Any, at: Place) -> Any:
+    def convert(value: Any, at: SourcePosition) -> Any:
         if not isinstance(value, Mapping):
             raise Mistake(
                 f"{shown(value)} is not a map of settings", f"Write lines such as '{known[0]}: ...'."
@@ -217,7 +219,7 @@ def _defaults(model: type[msgspec.Struct]) -> dict[str, dict[str, Any]]:
 def without_effect(shape: Shape) -> Shape:
     """For another crawler's key: checks the value, warns that it has no effect, and drops it."""
 
-    def convert(value: Any, at: Place) -> None:
+    def convert(value: Any, at: SourcePosition) -> None:
         shape.convert(value, at)
         at.warn("is accepted, but has no effect", kind="settings without effect")
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.shared.base.masks import MASK
-from hirsel.shared.base.problems import Findings, Place, shown
+from hirsel.shared.base.problems import Findings, SourcePosition, shown
 from hirsel.shared.jobs.shapes import (
     ANYTHING,
     BOOLEAN,
@@ -71,7 +71,7 @@ def set_solver(
     tx: Tx, id_or_name: str | None, data: Mapping[str, Any], private_ranges: tuple[str, ...] | None = None
 ) -> Solver:
     """Creates or updates a solver; omitted fields are kept. `private_ranges` applies only with a service_url."""
-    at = Place(Findings(), "solver")
+    at = SourcePosition(Findings(), "solver")
     values = _SOLVER.read(data, at)
     at.findings.raise_errors()
     old = get_solver(tx, id_or_name) if id_or_name else None

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.shared.base.masks import MASK, mask_credentials
-from hirsel.shared.base.problems import Findings, Mistake, Place, shown
+from hirsel.shared.base.problems import Findings, Mistake, SourcePosition, shown
 from hirsel.shared.jobs.addresses import read_address
 from hirsel.shared.jobs.certificate_shapes import CERTIFICATES
 from hirsel.shared.jobs.network_shapes import HOST
@@ -98,7 +98,7 @@ def find_login(tx: Tx, host: str) -> DomainLogin | None:
 
 def set_login(tx: Tx, domain: str, data: Mapping[str, Any]) -> DomainLogin:
     """Creates or updates a login. Omitted fields are kept, and `users` replaces the whole list."""
-    host, at = _domain(domain), Place(Findings(), "login")
+    host, at = _domain(domain), SourcePosition(Findings(), "login")
     values = _LOGIN.read(data, at)
     at.findings.raise_errors()
     old = find_login(tx, host)
@@ -143,13 +143,13 @@ def mark_refused(tx: Tx, host: str, username: str) -> None:
 
 
 def _domain(written: str) -> str:
-    at = Place(Findings(), "login")
+    at = SourcePosition(Findings(), "login")
     host: str = HOST.read(written, at.inside("domain"))
     at.findings.raise_errors()
     return host.strip("[]")
 
 
-def _users(tx: Tx, host: str, listed: list[Values], at: Place, *, keep: bool) -> list[Values]:
+def _users(tx: Tx, host: str, listed: list[Values], at: SourcePosition, *, keep: bool) -> list[Values]:
     if len(listed) > MAX_USERS:
         at.inside("users").error(f"has more than {MAX_USERS} users", "Remove some.")
         return []

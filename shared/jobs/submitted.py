@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from hirsel.shared.base.masks import masked
-from hirsel.shared.base.problems import Findings, JobError, Place, Problem
+from hirsel.shared.base.problems import Findings, JobError, Problem, SourcePosition
 from hirsel.shared.jobs.job_shape import JOB
 from hirsel.shared.jobs.load import Loaded, job_from_data, job_from_text, load_policy
 from hirsel.shared.jobs.shapes import fold, given
@@ -110,7 +110,7 @@ def _address_in(item: Any) -> Any:
 
 def read_schedule(document: Mapping[str, Any]) -> Schedule:
     """Reads only a job's schedule, without loading its seeds, which may be very many."""
-    at = Place(Findings(), "request")
+    at = SourcePosition(Findings(), "request")
     values = given(JOB.read({key: document[key] for key in ("schedule", "overlap") if key in document}, at))
     at.findings.raise_errors()
     if "schedule" not in values:

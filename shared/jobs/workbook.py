@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import PurePosixPath
 from typing import Any
 
-from hirsel.shared.base.problems import Mistake, Place, shown
+from hirsel.shared.base.problems import Mistake, SourcePosition, shown
 from hirsel.shared.base.text import tidy
 from hirsel.shared.jobs.addresses import has_scheme, looks_like_url
 from hirsel.shared.jobs.delimited import SAMPLE_ROWS, Row
@@ -40,7 +40,7 @@ def is_workbook(content: bytes) -> bool:
     return content.startswith(b"PK\x03\x04")
 
 
-def workbook_rows(content: bytes, at: Place) -> Iterator[Row]:
+def workbook_rows(content: bytes, at: SourcePosition) -> Iterator[Row]:
     """The rows of the first visible sheet that has URLs."""
     try:
         yield from _rows_of_first_list(content, at)
@@ -51,7 +51,7 @@ def workbook_rows(content: bytes, at: Place) -> Iterator[Row]:
         raise Mistake(cause, "Save it again as .xlsx, or as CSV.") from None
 
 
-def _rows_of_first_list(content: bytes, at: Place) -> Iterator[Row]:
+def _rows_of_first_list(content: bytes, at: SourcePosition) -> Iterator[Row]:
     import openpyxl
 
     archive = zipfile.ZipFile(io.BytesIO(content))

@@ -17,7 +17,7 @@ from hirsel.server.auth import Context, Here
 from hirsel.server.errors import Fault, faults_of
 from hirsel.shared.base.errors import Conflict
 from hirsel.shared.base.masks import masked
-from hirsel.shared.base.problems import Findings, Place
+from hirsel.shared.base.problems import Findings, SourcePosition
 from hirsel.shared.base.words import counted
 from hirsel.shared.curation.reports.job_list import JobLine, newest_jobs, time_of
 from hirsel.shared.curation.reports.progress import progress_of
@@ -104,7 +104,7 @@ def get_job(launch: TheLaunch, context: Here) -> Job:
 @router.patch("/jobs/{job}")
 def label_job(launch: Latest, body: Labels, context: Here) -> Job:
     """Renames the job, or replaces its tags. Its id stays."""
-    at = Place(Findings(), "request")
+    at = SourcePosition(Findings(), "request")
     values = JOB.read(body.model_dump(exclude_none=True), at)
     at.findings.raise_errors()
     tags = None if body.tags is None else tuple(dict.fromkeys(values.get("tags") or ()))

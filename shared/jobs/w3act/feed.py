@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from hirsel.shared.base.errors import InputError
-from hirsel.shared.base.problems import Findings, JobError, Mistake, Place, Problem, shown, suggest
+from hirsel.shared.base.problems import Findings, JobError, Mistake, Problem, SourcePosition, shown, suggest
 from hirsel.shared.base.text import read_file
 from hirsel.shared.jobs.load import job_from_data
 from hirsel.shared.rules.job_model import Job
@@ -78,7 +78,7 @@ def targets_from_feed(entries: Iterable[Any], name: str = FEED) -> tuple[list[Ta
     findings = Findings()
     for number, entry in enumerate(entries, 1):
         known = isinstance(entry, Mapping) and isinstance(entry.get("id"), int)
-        at = Place(findings, name).inside(f"target {entry['id']}" if known else f"entry {number}")
+        at = SourcePosition(findings, name).inside(f"target {entry['id']}" if known else f"entry {number}")
         try:
             target = _target(entry)
         except Mistake as mistake:
