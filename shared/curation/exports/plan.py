@@ -18,7 +18,7 @@ from hirsel.shared.runtime.services import Services
 _BATCH = 500
 
 
-class Entry(NamedTuple):
+class PlannedCapture(NamedTuple):
     capture: ExportedCapture
     selected: bool  # else it is there only as a revisit's original, or for a URL that was still fresh
     has_rival: bool  # it is a revisit's original, and the export holds a later response for its URL
@@ -91,7 +91,7 @@ class Plan:
         while rows := cursor.fetchmany(_BATCH):
             yield [capture_id for (capture_id,) in rows]
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[PlannedCapture]:
         """Launch by launch, in the order of capture."""
         cursor = self._scratch.execute(
             """SELECT id, selected, referred AND EXISTS (
@@ -105,7 +105,7 @@ class Plan:
             captures = self.load(list({row[0] for row in rows} | {row[4] for row in rows if row[4]}))
             for capture_id, selected, has_rival, superseded, original_id in rows:
                 flags = bool(selected), bool(has_rival), bool(superseded)
-                yield Entry(captures[capture_id], *flags, captures.get(original_id))
+                yield PlannedCapture(captures[capture_id], *flags, captures.get(original_id))
 
     def load(self, capture_ids: list[int]) -> dict[int, ExportedCapture]:
         with self._services.db.read() as tx:

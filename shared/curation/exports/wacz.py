@@ -22,7 +22,7 @@ from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.version import VERSION
 from hirsel.shared.curation.exports.captures import ExportedCapture
 from hirsel.shared.curation.exports.entries import index_line, is_page, is_seed, json_line, page_line
-from hirsel.shared.curation.exports.plan import Entry, Plan
+from hirsel.shared.curation.exports.plan import Plan, PlannedCapture
 from hirsel.shared.curation.exports.stored import StoredRecords
 from hirsel.shared.curation.exports.wacz_index import WaczIndex
 from hirsel.shared.frontier.launch import launches
@@ -160,7 +160,7 @@ def _warcinfo(services: Services, launch_id: int) -> dict[str, str]:
 
 
 def _copy(
-    stored: StoredRecords, entry: Entry, warc: _Resource, name: str, pages: _Pages
+    stored: StoredRecords, entry: PlannedCapture, warc: _Resource, name: str, pages: _Pages
 ) -> tuple[Line, Request | None] | None:
     """Returns the capture's index line and its request, unless it is superseded."""
     capture, start = entry.capture, warc.size
