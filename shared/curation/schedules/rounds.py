@@ -19,7 +19,7 @@ from hirsel.shared.curation.schedules.due_launches import (
 )
 from hirsel.shared.curation.schedules.ledger import Standing
 from hirsel.shared.curation.schedules.outside import Outside
-from hirsel.shared.curation.schedules.sources import Entry, Listing
+from hirsel.shared.curation.schedules.sources import Listing, ScheduledJob
 from hirsel.shared.frontier.launch import launches, new_launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.rules.job_model import Job, Schedule
@@ -96,7 +96,7 @@ class Round:
             if entry.job.settings.schedule or self._starts_now(entry.job, listing)
         ]
         claims.sort(key=lambda claim: holders.get(self._key(claim[1].job.id)) != claim[1].source)
-        winners: dict[str, Entry] = {}
+        winners: dict[str, ScheduledJob] = {}
         for listing, entry in claims:
             winner = winners.setdefault(entry.job.id, entry)
             if winner is not entry:
@@ -106,7 +106,7 @@ class Round:
                     f"{entry.source}: the id {entry.job.id!r} belongs to {winner.source}. Give this job another."
                 )
 
-    def _deal_with(self, entry: Entry, listing: Listing) -> Event:
+    def _deal_with(self, entry: ScheduledJob, listing: Listing) -> Event:
         job, schedule = entry.job, entry.job.settings.schedule
         if self._starts_now(job, listing):
             if self.dry_run:
@@ -138,7 +138,7 @@ class Round:
         return self.timestamp is None or standing.checked_at <= self.timestamp <= tx.now
 
     def _weigh(
-        self, tx: Tx, entry: Entry, schedule: Schedule, listing: Listing
+        self, tx: Tx, entry: ScheduledJob, schedule: Schedule, listing: Listing
     ) -> tuple[Standing | None, Standing, SlotDecision]:
         """The job's ledger entry before and after this round, and the verdict."""
         now, key, place = self._now(tx), self._key(entry.job.id), self._key(listing.place)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from hirsel.shared.curation.schedules import ledger
 from hirsel.shared.curation.schedules.due_launches import judge
 from hirsel.shared.curation.schedules.ledger import Standing
-from hirsel.shared.curation.schedules.sources import Entry, Listing
+from hirsel.shared.curation.schedules.sources import Listing, ScheduledJob
 from hirsel.shared.jobs import saved
 from hirsel.shared.jobs.private_ranges import Fence
 from hirsel.shared.jobs.submitted import load_submitted
@@ -32,7 +32,7 @@ def read_saved(services: Services) -> Listing:
                 with services.db.read() as tx:
                     document = each.document(tx)
                 job = Fence(ranges, strict=False).around_job(load_submitted(document, services.settings).job)
-                listing.entries.append(Entry(job, source_of(each.name)))
+                listing.entries.append(ScheduledJob(job, source_of(each.name)))
     return listing
 
 

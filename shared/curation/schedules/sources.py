@@ -20,7 +20,7 @@ from hirsel.shared.rules.job_model import Job
 log = logging.getLogger(__name__)
 
 
-class Entry(NamedTuple):
+class ScheduledJob(NamedTuple):
     job: Job
     source: str
 
@@ -31,7 +31,7 @@ class Listing:
 
     place: str
     kind: Literal["file", "folder", "feed"]
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ScheduledJob] = field(default_factory=list)
     errors: dict[str, Exception] = field(default_factory=dict)  # by source
     partial: bool = False  # whether jobs were left out on purpose
 
@@ -85,7 +85,7 @@ def _read_file(path: Path, listing: Listing) -> None:
     if path.is_file() and classify(path) == "policy":  # a pipe can be read only once
         check_policy(path)
     else:
-        listing.entries.append(Entry(load_job([str(path)]).job, name_of(path)))
+        listing.entries.append(ScheduledJob(load_job([str(path)]).job, name_of(path)))
 
 
 def read_targets(
@@ -102,7 +102,7 @@ def read_targets(
             if not only or target.id in only:
                 source = f"{name}: target {target.id}"
                 jobs, problems = jobs_from_feed([target], name, frequency)
-                listing.entries += [Entry(job, source) for job in jobs]
+                listing.entries += [ScheduledJob(job, source) for job in jobs]
                 if problems:
                     listing.errors[source] = JobError(problems)
         if not listing.errors and (absent := set(only) - {target.id for target in targets}):
