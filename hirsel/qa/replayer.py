@@ -13,7 +13,7 @@ from hirsel.qa.replay_requests import ReplayRequest
 from hirsel.qa.sample import SampledPage
 from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import RenderFailed, Seen, drive
-from hirsel.shared.capture.browser.proxy import Answer, Asked, Handler, Proxy
+from hirsel.shared.capture.browser.proxy import Answer, Asked, BrowserProxy, Handler
 from hirsel.shared.web.urls import cdx_key, resolve, split
 from hirsel.shared.web.warc.request_keys import read_request, request_key
 
@@ -133,7 +133,7 @@ async def show_unrewritten(
 async def _show(chromium: Chromium, gate: Handler, url: str, timeout: float) -> Seen:
     """Loads the page in a new browser context, as a first-time visitor would."""
     try:
-        async with Proxy(gate) as proxy:
+        async with BrowserProxy(gate) as proxy:
             context = await chromium.new_context(proxy.url)
             try:
                 return await drive(await context.new_page(), url, timeout)

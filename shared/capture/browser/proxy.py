@@ -99,7 +99,7 @@ class Answer:
 Handler = Callable[[Asked, Answer], Awaitable[None]]
 
 
-class Proxy:
+class BrowserProxy:
     """With no handler, or one that gives no answer, the browser meets a network error."""
 
     def __init__(self, handler: Handler | None = None) -> None:

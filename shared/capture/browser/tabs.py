@@ -13,7 +13,7 @@ from playwright.async_api import Error, Page
 
 from hirsel.shared.capture.browser.chromium import START_WITHIN, Chromium
 from hirsel.shared.capture.browser.driver import RenderFailed
-from hirsel.shared.capture.browser.proxy import Proxy
+from hirsel.shared.capture.browser.proxy import BrowserProxy
 from hirsel.shared.capture.browser.quiet import ask_all
 from hirsel.shared.runtime.settings import Settings
 
@@ -24,7 +24,7 @@ _ANSWER_WITHIN = 15.0  # else Chromium itself is frozen
 class Tab(Struct):
     owner: tuple[int, str]  # the launch, and the user agent
     page: Page
-    proxy: Proxy
+    proxy: BrowserProxy
     resources: AsyncExitStack
     is_sound: bool = False  # set after a render if the tab may be reused
     has_cookies: bool = False
@@ -85,7 +85,7 @@ class Tabs:
         while self._idle and len(self._idle) + self._in_use > self._most:
             await self._discard(self._idle.pop(0))
         async with AsyncExitStack() as resources:
-            proxy = await resources.enter_async_context(Proxy())
+            proxy = await resources.enter_async_context(BrowserProxy())
             try:
                 await self._chromium.start()
                 async with asyncio.timeout(START_WITHIN):

@@ -14,7 +14,7 @@ from playwright.async_api import Page as Tab
 from hirsel.shared.base.masks import MASK
 from hirsel.shared.capture.browser.chromium import Chromium, NoBrowser
 from hirsel.shared.capture.browser.cookies import give, held_by
-from hirsel.shared.capture.browser.proxy import Answer, Asked, Proxy
+from hirsel.shared.capture.browser.proxy import Answer, Asked, BrowserProxy
 from hirsel.shared.capture.browser.quiet import settle
 from hirsel.shared.capture.logins import attempts
 from hirsel.shared.capture.logins.attempts import LoginAttempt, NoWayIn
@@ -119,7 +119,7 @@ async def by_browser(
     agent = dict(client.request(page.url).headers).get("User-Agent")
     turn = _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(AT_ONCE))
     try:
-        async with turn, Proxy(gate) as proxy, Chromium(client.visit.settings) as chromium:
+        async with turn, BrowserProxy(gate) as proxy, Chromium(client.visit.settings) as chromium:
             context = await chromium.new_context(proxy.url, agent)
             async with asyncio.timeout(3 * timeout + PATIENCE):
                 return await _log_in(client, gate, context, page.url, user, count)

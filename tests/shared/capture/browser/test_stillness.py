@@ -4,7 +4,7 @@ import asyncio
 
 from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import drive
-from hirsel.shared.capture.browser.proxy import Proxy
+from hirsel.shared.capture.browser.proxy import BrowserProxy
 from hirsel.shared.runtime.settings import Settings
 
 STILL = [
@@ -30,7 +30,7 @@ def seen_in(folder, pages, targets):
         answer.whole(200, [("Content-Type", "text/html"), ("Cache-Control", "no-store")], markup.encode())
 
     async def show():
-        async with Proxy(answer_with_page) as proxy, Chromium(Settings(dir=folder)) as browser:
+        async with BrowserProxy(answer_with_page) as proxy, Chromium(Settings(dir=folder)) as browser:
             page = await (await browser.new_context(proxy.url)).new_page()
             return [await drive(page, f"http://site.test/{target}") for target in targets]
 
