@@ -14,13 +14,13 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
 
-class Identity(NamedTuple):
+class TlsIdentity(NamedTuple):
     context: ssl.SSLContext
     fingerprint: str  # of the public key, as Chromium's flag takes it
 
 
 @cache
-def identity() -> Identity:
+def identity() -> TlsIdentity:
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Hirsel recording proxy")])
     certificate = x509.CertificateBuilder(
@@ -34,4 +34,4 @@ def identity() -> Identity:
         file.flush()
         context.load_cert_chain(file.name)
     public = key.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
-    return Identity(context, base64.b64encode(hashlib.sha256(public).digest()).decode())
+    return TlsIdentity(context, base64.b64encode(hashlib.sha256(public).digest()).decode())
