@@ -15,7 +15,7 @@ from hirsel.shared.archive.warcs import named
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.web.warc.masked_copies import masked_copy
 from hirsel.shared.web.warc.member import Member
-from hirsel.shared.web.warc.ranges import Stretch, Wanted, read_range
+from hirsel.shared.web.warc.ranges import ByteRange, Stretch, read_range
 
 router = APIRouter(tags=["records"])
 
@@ -32,7 +32,7 @@ def read_warc(
     if warc is None:
         raise HTTPException(404, "No WARC has that name.")
     header = request.headers.get("range")
-    wanted = Wanted(0, None) if header is None else read_range(header)
+    wanted = ByteRange(0, None) if header is None else read_range(header)
     if role is Role.READER:
         wanted = _within_an_open_record(context, warc, wanted if header else None)
     with ExitStack() as source:
@@ -46,16 +46,16 @@ def read_warc(
         return ClosingAnswer(_pieces(stretch, name), source.pop_all(), status, headers)
 
 
-def _within_an_open_record(context: Context, warc: Any, wanted: Wanted | None) -> Wanted:
+def _within_an_open_record(context: Context, warc: Any, wanted: ByteRange | None) -> ByteRange:
     """Limits a range to one record that is not withheld. OpenWayback sends ranges with no end."""
     if wanted and wanted.first is not None and (hit := context.index().record_at(warc.name, wanted.first)):
         last = hit.start + (hit.length or _measure(context, warc, hit.start)) - 1
         if wanted.first <= last:
-            return Wanted(wanted.first, last if wanted.last is None else min(wanted.last, last))
+            return ByteRange(wanted.first, last if wanted.last is None else min(wanted.last, last))
     raise HTTPException(403, "A read-only key can read only ranges that the index lists.")
 
 
-def _masked(source: ExitStack, context: Context, warc: Any, wanted: Wanted, role: Role) -> Stretch | None:
+def _masked(source: ExitStack, context: Context, warc: Any, wanted: ByteRange, role: Role) -> Stretch | None:
     """A copy of the record with login cookies masked, if it has any. It is never shorter than the stored one.
 
     Other nodes always get the stored bytes. So does the owner, except with a Wayback's kind of request.
@@ -65,7 +65,7 @@ def _masked(source: ExitStack, context: Context, warc: Any, wanted: Wanted, role
     if not (hit := context.index().record_at(warc.name, wanted.first)):
         return None
     length = hit.length or _measure(context, warc, hit.start)
-    record = Wanted(hit.start, hit.start + length - 1)
+    record = ByteRange(hit.start, hit.start + length - 1)
     if role is Role.OWNER and wanted != record:
         return None
     with _open(context, warc, record, for_node=False) as stored:
@@ -84,14 +84,14 @@ def _masked(source: ExitStack, context: Context, warc: Any, wanted: Wanted, role
 
 def _measure(context: Context, warc: Any, start: int) -> int:
     """Finds a record's length by reading it, since Heritrix's messages do not give it."""
-    with _open(context, warc, Wanted(start, None), for_node=False) as stretch:
+    with _open(context, warc, ByteRange(start, None), for_node=False) as stretch:
         member = Member(stretch.stream, stretch.length, f"{warc.name} at offset {start}")
         deque(member.block, maxlen=0)
         return member.length
 
 
 @contextmanager
-def _open(context: Context, warc: Any, wanted: Wanted, *, for_node: bool) -> Iterator[Stretch]:
+def _open(context: Context, warc: Any, wanted: ByteRange, *, for_node: bool) -> Iterator[Stretch]:
     try:
         with open_warc(
             context.services,

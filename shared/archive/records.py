@@ -17,7 +17,7 @@ from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.web.warc import DamagedRecord, Reply, read_record
 from hirsel.shared.web.warc.files import open_either
-from hirsel.shared.web.warc.ranges import BadRange, Wanted
+from hirsel.shared.web.warc.ranges import BadRange, ByteRange
 
 
 class Place(Struct, frozen=True):
@@ -49,7 +49,7 @@ def records_of(tx: Tx, capture_ids: Collection[int]) -> dict[int, Record]:
 
 @contextmanager
 def open_place(services: Services, place: Place, *, viral_too: bool = False) -> Iterator[Reply]:
-    wanted = Wanted(place.start, place.start + place.length - 1)
+    wanted = ByteRange(place.start, place.start + place.length - 1)
     where = f"{place.folder}/{place.name} at offset {place.start}".lstrip("/")
     try:
         with open_warc(services, place, wanted, viral_too=viral_too) as stretch:

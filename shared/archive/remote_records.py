@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.runtime.db.database import Database, Tx
-from hirsel.shared.web.warc.ranges import BadRange, Stretch, Wanted
+from hirsel.shared.web.warc.ranges import BadRange, ByteRange, Stretch
 
 if TYPE_CHECKING:
     import httpx
@@ -51,7 +51,7 @@ def withdraw(tx: Tx, node: str, key: str) -> None:
 
 
 @contextmanager
-def open_remote_stretch(db: Database, node: str, name: str, wanted: Wanted) -> Iterator[Stretch]:
+def open_remote_stretch(db: Database, node: str, name: str, wanted: ByteRange) -> Iterator[Stretch]:
     """Opens a byte range of a WARC on another node. Raises NodeFault, as may reading the stream."""
     import httpx
 
@@ -85,7 +85,7 @@ def _client(process: int) -> "httpx.Client":
     )
 
 
-def _stretch_in(response: "httpx.Response", wanted: Wanted, name: str, node: str) -> Stretch:
+def _stretch_in(response: "httpx.Response", wanted: ByteRange, name: str, node: str) -> Stretch:
     status = response.status_code
     if status == 410:
         raise NodeFault(name, node, "no longer has it", gone=True)

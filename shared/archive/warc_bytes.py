@@ -9,7 +9,7 @@ from hirsel.shared.base.errors import HirselError
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.stores import NotStored, StoreAway, open_store
 from hirsel.shared.web.warc.files import is_viral
-from hirsel.shared.web.warc.ranges import Stretch, Wanted, open_stretch
+from hirsel.shared.web.warc.ranges import ByteRange, Stretch, open_stretch
 
 
 class Unreachable(HirselError):
@@ -32,7 +32,7 @@ class Quarantined(Unreachable):
 def open_warc(
     services: Services,
     warc: Located,
-    wanted: Wanted,
+    wanted: ByteRange,
     *,
     committed: int | None = None,
     ask_others: bool = True,
@@ -53,7 +53,7 @@ def open_warc(
 
 
 def _here(
-    held: ExitStack, services: Services, warc: Located, wanted: Wanted, committed: int | None
+    held: ExitStack, services: Services, warc: Located, wanted: ByteRange, committed: int | None
 ) -> Stretch | None:
     path = locate(services.settings, warc)
     try:
@@ -62,7 +62,7 @@ def _here(
         return None
 
 
-def _away(held: ExitStack, services: Services, warc: Located, wanted: Wanted, ask_others: bool) -> Stretch:
+def _away(held: ExitStack, services: Services, warc: Located, wanted: ByteRange, ask_others: bool) -> Stretch:
     settings = services.settings
     with services.db.read() as tx:  # read only now: a copy is recorded before the local file is deleted
         known = named(tx, warc.name)

@@ -11,7 +11,7 @@ from hirsel.shared.base.errors import HirselError, TransientError
 from hirsel.shared.preservation.locks import scratch_for
 from hirsel.shared.preservation.packages import File, Package
 from hirsel.shared.runtime.services import Services
-from hirsel.shared.web.warc.ranges import Wanted
+from hirsel.shared.web.warc.ranges import ByteRange
 
 
 class Gone(HirselError):
@@ -41,7 +41,7 @@ def readable(services: Services, package: Package, file: File) -> Iterator[Path]
     copy = scratch_for(services.settings, package.id) / f"fetched-{file.id}"
     try:
         with (
-            open_remote_stretch(services.db, row.node, row.name, Wanted(0, None)) as whole,
+            open_remote_stretch(services.db, row.node, row.name, ByteRange(0, None)) as whole,
             copy.open("wb") as to,
         ):
             shutil.copyfileobj(whole.stream, to, 2**20)

@@ -11,7 +11,7 @@ from hirsel.shared.base.errors import TransientError
 from hirsel.shared.frontier.lease.history import StoredResponse
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.warc.integrity import holds_ends, holds_record
-from hirsel.shared.web.warc.ranges import BadRange, Wanted
+from hirsel.shared.web.warc.ranges import BadRange, ByteRange
 
 READ_WHOLE = 8 * 2**20  # bytes. Of a larger record on another machine, only the two ends are fetched
 PATIENCE = 3.0  # seconds for one batch of checks on other machines
@@ -55,13 +55,13 @@ def _is_whole(services: Services, record: StoredResponse, *, ends_only: bool = F
     record_id, last = record.original.record_id, record.start + record.length - 1
 
     def read(first: int, size: int) -> bytes:
-        with open_warc(services, record, Wanted(first, first + size - 1)) as stretch:
+        with open_warc(services, record, ByteRange(first, first + size - 1)) as stretch:
             return stretch.stream.read(stretch.length)
 
     try:
         if ends_only:
             return holds_ends(read(record.start, _START), read(last - 3, 4), record_id)
-        with open_warc(services, record, Wanted(record.start, last)) as stretch:
+        with open_warc(services, record, ByteRange(record.start, last)) as stretch:
             return holds_record(stretch.stream, record.length, record_id)
     except Unreachable as error:
         if not error.gone:

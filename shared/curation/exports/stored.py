@@ -17,7 +17,7 @@ from hirsel.shared.web.http.spool import Spool
 from hirsel.shared.web.warc.files import is_viral, open_either
 from hirsel.shared.web.warc.masked_copies import copy_with_fields, masked_copy
 from hirsel.shared.web.warc.member import DamagedRecord, Member
-from hirsel.shared.web.warc.ranges import BadRange, Wanted
+from hirsel.shared.web.warc.ranges import BadRange, ByteRange
 from hirsel.shared.web.warc.request_keys import Request, read_request
 
 MAX_COMPANION_BYTES = 64 * 2**20
@@ -106,7 +106,7 @@ class StoredRecords:
             if place.length <= _WINDOW:
                 yield io.BytesIO(self._from_window(place))
                 return
-            wanted = Wanted(place.start, place.start + place.length - 1)
+            wanted = ByteRange(place.start, place.start + place.length - 1)
             with open_warc(self._services, place, wanted) as stretch:
                 yield stretch.stream
         except BadRange as error:
@@ -117,7 +117,7 @@ class StoredRecords:
         if name != place.name or not first <= place.start <= first + len(data) - place.length:
             # Read ahead only from the second record of a file, as many callers want just one.
             first, length = place.start, _WINDOW if name == place.name else place.length
-            with open_warc(self._services, place, Wanted(first, first + length - 1)) as stretch:
+            with open_warc(self._services, place, ByteRange(first, first + length - 1)) as stretch:
                 data = stretch.stream.read(stretch.length)
             self._window = place.name, first, data
         return data[place.start - first : place.start - first + place.length]

@@ -15,7 +15,7 @@ from hirsel.shared.base.errors import HirselError, InputError
 from hirsel.shared.runtime.stores.errors import Mismatch, NoSuchStore, NotStored, StoreAway, StoreConflict
 from hirsel.shared.runtime.stores.streams import Exactly, RunningDigest, ahead, pieces_of, pieces_of_file
 from hirsel.shared.web.warc.files import disk_faults
-from hirsel.shared.web.warc.ranges import BadRange, Stretch, Wanted
+from hirsel.shared.web.warc.ranges import BadRange, ByteRange, Stretch
 
 INCOMING = ".incoming-"  # prefix of a folder that holds one file's unfinished copies
 AT_ONCE = min(max(os.cpu_count() or 1, 2), 4)
@@ -141,7 +141,7 @@ class Store(ABC):
         return StoredFile(key, found.size, found.sha512)
 
     @contextmanager
-    def open(self, key: str, wanted: Wanted | None = None) -> Iterator[Stretch]:
+    def open(self, key: str, wanted: ByteRange | None = None) -> Iterator[Stretch]:
         """The whole file, or a range of it. Reading its stream may raise StoreAway too."""
         if (size := self.size(key)) is None:
             raise self._not_stored(key)

@@ -17,7 +17,7 @@ class BadRange(InputError):
     """An invalid range. Never fall back to the whole file: Wayback would show its first record by mistake."""
 
 
-class Wanted(NamedTuple):
+class ByteRange(NamedTuple):
     """A requested range. With no `first`, `last` counts bytes from the end."""
 
     first: int | None
@@ -46,15 +46,15 @@ class Stretch(NamedTuple):
     total: int | None
 
 
-def read_range(header: str) -> Wanted:
+def read_range(header: str) -> ByteRange:
     found = _RANGE.fullmatch(header.strip())
     if not found or not any(found.groups()):
         raise BadRange("Ask for one range, as in Range: bytes=1000-1999")
-    return Wanted(*(int(end) if end else None for end in found.groups()))
+    return ByteRange(*(int(end) if end else None for end in found.groups()))
 
 
 @contextmanager
-def open_stretch(final: Path, wanted: Wanted, committed: int | None) -> Iterator[Stretch]:
+def open_stretch(final: Path, wanted: ByteRange, committed: int | None) -> Iterator[Stretch]:
     """Opens a range of a WARC. Bytes past `committed` are withheld, since the writer may still truncate them."""
     try:
         stream = open_name(final).open("rb", buffering=0)

@@ -12,7 +12,7 @@ import pytest
 
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.runtime.stores import Conflict, Mismatch, NotStored
-from hirsel.shared.web.warc.ranges import BadRange, Wanted
+from hirsel.shared.web.warc.ranges import BadRange, ByteRange
 from tests.support.running import ROOT
 
 LARGE = random.Random(1).randbytes(17 * 2**20 + 5)  # several pieces, parts and blocks
@@ -62,13 +62,13 @@ class Contract:
         assert sorted(store.entries("a")) == [("a/b/large", len(LARGE)), ("a/empty", 0)]
         assert list(store.entries("none")) == list(store.entries("ab")) == []
         for wanted, expected in (
-            (Wanted(2**22 - 3, 2**22 + 3), LARGE[2**22 - 3 : 2**22 + 4]),
-            (Wanted(None, 7), LARGE[-7:]),
-            (Wanted(len(LARGE) - 2, 2**40), LARGE[-2:]),
+            (ByteRange(2**22 - 3, 2**22 + 3), LARGE[2**22 - 3 : 2**22 + 4]),
+            (ByteRange(None, 7), LARGE[-7:]),
+            (ByteRange(len(LARGE) - 2, 2**40), LARGE[-2:]),
         ):
             with store.open("a/b/large", wanted) as stretch:
                 assert (stretch.stream.read(), stretch.total) == (expected, len(LARGE))
-        with pytest.raises(BadRange), store.open("ab", Wanted(4, 9)):
+        with pytest.raises(BadRange), store.open("ab", ByteRange(4, 9)):
             pass
         assert store.size("a") is store.size("a/none") is None
         assert store.key_of(store.path_of("a/empty")) == "a/empty"
