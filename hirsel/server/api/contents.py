@@ -67,7 +67,7 @@ def list_items(
     order: Literal["oldest", "newest"] = "oldest",
 ) -> ListPage[ItemLine]:
     """The crawl log, in commit order. `q` searches URLs and titles."""
-    wanted = capture_list.Wanted(
+    wanted = capture_list.CaptureFilter(
         text=q, url=url_in("url", url) if url else None, status=status, type=kind, failed=failed
     )
     with context.services.db.read() as tx:

@@ -19,7 +19,7 @@ _COLUMNS = (
 _HAS_FAILED = "(status < 0 OR status >= 400)"
 
 
-class Wanted(Struct, kw_only=True):
+class CaptureFilter(Struct, kw_only=True):
     text: str = ""  # in the URL or the title
     url: str | None = None
     status: str | None = None  # such as 404 or 4xx
@@ -28,7 +28,7 @@ class Wanted(Struct, kw_only=True):
 
 
 def captures_of(
-    tx: Tx, launch_id: int, wanted: Wanted, after: int | None, limit: int, *, backwards: bool
+    tx: Tx, launch_id: int, wanted: CaptureFilter, after: int | None, limit: int, *, backwards: bool
 ) -> RowPage:
     """Screenshots and the like have no web address, and are left out."""
     asked = {
