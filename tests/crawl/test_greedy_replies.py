@@ -12,7 +12,7 @@ from itertools import chain, repeat
 
 import pytest
 
-from hirsel.shared.web.http.pace import Progress, is_too_slow
+from hirsel.shared.web.http.pace import TransferProgress, is_too_slow
 from tests.support.running import Hirsel
 from tests.support.web import links, response
 
@@ -94,12 +94,14 @@ def test_a_drip_gives_way_to_the_other_pages_and_is_then_cut(laptop):
 @pytest.mark.parametrize(
     ("progress", "first", "last"),
     [
-        pytest.param(Progress(0.5, 10**6, 15), False, False, id="a large file that ends within minutes"),
-        pytest.param(Progress(0.5, 10**5, 80), True, False, id="one that takes most of an hour"),
-        pytest.param(Progress(1, 16_000, None), False, False, id="a stream that may yet end"),
-        pytest.param(Progress(4, 16_000, None), True, False, id="a radio station"),
-        pytest.param(Progress(0.5, 100, 1), False, False, id="a small file on a poor line"),
-        pytest.param(Progress(4, 1, 9000), True, True, id="a drip that claims an end"),
+        pytest.param(
+            TransferProgress(0.5, 10**6, 15), False, False, id="a large file that ends within minutes"
+        ),
+        pytest.param(TransferProgress(0.5, 10**5, 80), True, False, id="one that takes most of an hour"),
+        pytest.param(TransferProgress(1, 16_000, None), False, False, id="a stream that may yet end"),
+        pytest.param(TransferProgress(4, 16_000, None), True, False, id="a radio station"),
+        pytest.param(TransferProgress(0.5, 100, 1), False, False, id="a small file on a poor line"),
+        pytest.param(TransferProgress(4, 1, 9000), True, True, id="a drip that claims an end"),
     ],
 )
 def test_pace(progress, first, last):

@@ -9,13 +9,13 @@ _SHORT_WAIT = 4  # for a reply of unknown length
 _LONG_WAIT = 20  # for a reply whose length shows that it will have ended by then
 
 
-class Progress(NamedTuple):
+class TransferProgress(NamedTuple):
     waited: float  # since its first byte
     rate: float  # bytes a second, since the last check
     to_come: float | None  # time left at that rate, if the length is known
 
 
-def is_too_slow(progress: Progress, *, last_try: bool) -> bool:
+def is_too_slow(progress: TransferProgress, *, last_try: bool) -> bool:
     """Whether to cut the reply. A first try is cut early, since the URL is retried after the host's others.
 
     The last try is cut only if it drips, so a steady download gets its whole time limit.
@@ -54,4 +54,6 @@ class Pace:
         rate = self._bytes / (now - self._since)
         self._since, self._bytes = now, 0
         to_come = None if bytes_left is None else bytes_left / rate / self._unit
-        return is_too_slow(Progress((now - self._began) / self._unit, rate, to_come), last_try=self._last_try)
+        return is_too_slow(
+            TransferProgress((now - self._began) / self._unit, rate, to_come), last_try=self._last_try
+        )
