@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from hirsel.shared.archive.cdx.store import Line
-from hirsel.shared.web.warc.request_keys import Request
+from hirsel.shared.web.warc.request_keys import RecordedRequest
 
 RUN_BYTES = 8 * 2**20
 MAX_RUNS = 100  # sorted runs to merge at a time, which bounds the open files
 
 
-def cdxj(line: Line, request: Request | None = None) -> bytes:
+def cdxj(line: Line, request: RecordedRequest | None = None) -> bytes:
     fields = {
         "url": line.url,
         "mime": line.mime or "unk",

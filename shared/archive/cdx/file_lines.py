@@ -19,7 +19,7 @@ from hirsel.shared.web.links import decoded_body, media_type
 from hirsel.shared.web.links.headers import redirect_target
 from hirsel.shared.web.urls import MAX_URL_LENGTH, resolve
 from hirsel.shared.web.warc.digests import Digest
-from hirsel.shared.web.warc.request_keys import Request, read_request, request_key
+from hirsel.shared.web.warc.request_keys import RecordedRequest, read_request, request_key
 from hirsel.shared.web.warc.scanner import Fields, Framed, WarcFault, frame_records
 
 REVISIT = "warc/revisit"
@@ -40,7 +40,7 @@ class _Record(Struct):
     status: int | None = None
     digest: str | None = None
     redirect: str | None = None
-    request: Request | None = None
+    request: RecordedRequest | None = None
     wrong_digest: str | None = None  # "payload digest" or "block digest"
     flaw: Flaw | None = None
 
@@ -87,7 +87,7 @@ def _are_a_pair(one: _Record, other: _Record) -> bool:
 
 
 def _line(
-    name: str, found: Framed[_Record] | None, request: Request | None = None
+    name: str, found: Framed[_Record] | None, request: RecordedRequest | None = None
 ) -> Iterator[Line | WarcFault]:
     if found is None:
         return

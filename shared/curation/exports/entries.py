@@ -5,12 +5,12 @@ import msgspec
 from hirsel.shared.archive.cdx.file_lines import REVISIT
 from hirsel.shared.archive.cdx.store import Line
 from hirsel.shared.curation.exports.captures import ExportedCapture
-from hirsel.shared.web.warc.request_keys import Request, request_key
+from hirsel.shared.web.warc.request_keys import RecordedRequest, request_key
 
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 
 
-def index_line(capture: ExportedCapture, request: Request | None) -> Line:
+def index_line(capture: ExportedCapture, request: RecordedRequest | None) -> Line:
     return Line(
         key=request_key(capture.url, *((request.method, request.query) if request else ("GET", ""))),
         timestamp=capture.timestamp,
@@ -31,7 +31,7 @@ def is_seed(capture: ExportedCapture) -> bool:
     return not capture.path.strip("R")
 
 
-def is_page(capture: ExportedCapture, request: Request | None) -> bool:
+def is_page(capture: ExportedCapture, request: RecordedRequest | None) -> bool:
     """A seed of any type, and HTML that is not a part of another page."""
     if not capture.was_asked_for or capture.shown_status not in (200, 203):
         return False

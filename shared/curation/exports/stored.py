@@ -18,7 +18,7 @@ from hirsel.shared.web.warc.files import is_viral, open_either
 from hirsel.shared.web.warc.masked_copies import copy_with_fields, masked_copy
 from hirsel.shared.web.warc.member import DamagedRecord, Member
 from hirsel.shared.web.warc.ranges import BadRange, ByteRange
-from hirsel.shared.web.warc.request_keys import Request, read_request
+from hirsel.shared.web.warc.request_keys import RecordedRequest, read_request
 
 MAX_COMPANION_BYTES = 64 * 2**20
 _MOST_OPEN = 64
@@ -31,7 +31,7 @@ class Companions(NamedTuple):
     """The gzip members that follow a capture's record and belong to it, and the request among them."""
 
     members: bytes
-    request: Request | None
+    request: RecordedRequest | None
 
 
 class StoredRecords:

@@ -7,12 +7,12 @@ import re
 
 from ada_url import URL
 
-from hirsel.shared.web.warc.request_keys import Request
+from hirsel.shared.web.warc.request_keys import RecordedRequest
 
 _WWW = re.compile(r"^(https?://)www[0-9]*\.")
 
 
-def viewer_key(url: str, request: Request | None = None) -> str:
+def viewer_key(url: str, request: RecordedRequest | None = None) -> str:
     if request and request.method != "GET":
         url += f"{'&' if '?' in url else '?'}__wb_method={request.method}&{request.query}"
     if not url.startswith(("http:", "https:")):

@@ -28,7 +28,7 @@ from hirsel.shared.curation.exports.wacz_index import WaczIndex
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.warc.records import pack_warcinfo
-from hirsel.shared.web.warc.request_keys import Request
+from hirsel.shared.web.warc.request_keys import RecordedRequest
 
 # A viewer loads a plain index whole, but a compressed index block by block.
 MOST_LINES_PLAIN = 100_000
@@ -161,7 +161,7 @@ def _warcinfo(services: Services, launch_id: int) -> dict[str, str]:
 
 def _copy(
     stored: StoredRecords, entry: PlannedCapture, warc: _Resource, name: str, pages: _Pages
-) -> tuple[Line, Request | None] | None:
+) -> tuple[Line, RecordedRequest | None] | None:
     """Returns the capture's index line and its request, unless it is superseded."""
     capture, start = entry.capture, warc.size
     fields = stored.copy(capture, warc.write)

@@ -14,7 +14,7 @@ from msgspec import structs
 from hirsel.shared.archive.cdx.cdxj import SortedLines, cdxj
 from hirsel.shared.archive.cdx.store import Line
 from hirsel.shared.curation.exports.viewer_keys import viewer_key
-from hirsel.shared.web.warc.request_keys import Request
+from hirsel.shared.web.warc.request_keys import RecordedRequest
 
 _GROWTH = 4
 
@@ -32,7 +32,7 @@ class WaczIndex:
     def captures(self) -> int:
         return self._lines.count
 
-    def add(self, line: Line, request: Request | None) -> None:
+    def add(self, line: Line, request: RecordedRequest | None) -> None:
         self._lines.add(cdxj(line, request))
         if (key := viewer_key(line.url, request)) != line.key:
             self._for_the_viewer.add(cdxj(structs.replace(line, key=key), request))

@@ -11,13 +11,13 @@ from hirsel.shared.web.warc.request_bodies import as_query
 MAX_REQUEST_SIZE = 65 * 2**20  # the largest body that a page may send, plus its head
 
 
-class Request(NamedTuple):
+class RecordedRequest(NamedTuple):
     method: str
     headers: Headers
     query: str  # the body, as it goes into a key
 
 
-def read_request(block: Iterable[bytes]) -> Request:
+def read_request(block: Iterable[bytes]) -> RecordedRequest:
     data = bytearray()
     for piece in block:
         data += piece[: MAX_REQUEST_SIZE - len(data)]
@@ -26,10 +26,12 @@ def read_request(block: Iterable[bytes]) -> Request:
     named = re.match(r"[A-Za-z-]{1,20}(?= )", line)
     method, headers = named[0].upper() if named else "GET", parse_fields(fields)
     if method not in ("POST", "PUT") or not any(body):
-        return Request(method, headers, "")
+        return RecordedRequest(method, headers, "")
     length = first(headers, "content-length") or ""
     sent = bytes(body[0][: int(length)] if re.fullmatch(r"[0-9]{1,19}", length) else body[0])
-    return Request(method, headers, as_query(first(headers, "content-type") or "", sent) if sent else "")
+    return RecordedRequest(
+        method, headers, as_query(first(headers, "content-type") or "", sent) if sent else ""
+    )
 
 
 def request_key(url: str, method: str, query: str) -> str:
