@@ -24,7 +24,7 @@ _GRACE = 5  # seconds after its worker should have killed it
 _NOT_HTTP = "about:invalid"  # which scope refuses, and so counts
 
 
-class Answer(Struct):
+class ParseResult(Struct):
     items: list[bytes] = []
     links: list[str] = []
     failure: str | None = None
@@ -42,7 +42,7 @@ def serve(worker: Connection, name: str, seconds: str) -> None:
     except BaseException as error:
         worker.send_bytes(msgspec.msgpack.encode(_failure(error)))
         return
-    answer = Answer()
+    answer = ParseResult()
     while True:
         signal.alarm(0)
         worker.send_bytes(msgspec.msgpack.encode(answer))
@@ -62,7 +62,7 @@ def _load(name: str) -> Any:
     return kind()
 
 
-def answer_for(spider: Any, response: Response) -> Answer:
+def answer_for(spider: Any, response: Response) -> ParseResult:
     """All that the spider yields for the page, or else why none of it counts."""
     try:
         return _gather(spider.parse(response), response.url)
@@ -70,9 +70,9 @@ def answer_for(spider: Any, response: Response) -> Answer:
         return _failure(error)
 
 
-def _gather(yielded: Any, page_url: str) -> Answer:
+def _gather(yielded: Any, page_url: str) -> ParseResult:
     if yielded is None:
-        return Answer()
+        return ParseResult()
     if isinstance(yielded, str | bytes | Mapping) or not isinstance(yielded, Iterable):
         raise _Unusable(f"parse returned {_kind_of(yielded)}, where it should yield, and not be async")
     items: list[bytes] = []
@@ -91,7 +91,7 @@ def _gather(yielded: Any, page_url: str) -> Answer:
             raise _Unusable(f"parse yielded {what}, where it should yield a dict or Follow(url)")
         if count > MAX_YIELDS or size > MAX_YIELDED_BYTES:
             raise _Unusable(f"parse yielded over {MAX_YIELDS:,} things or {MAX_YIELDED_BYTES:,} bytes")
-    return Answer(items, list(links))
+    return ParseResult(items, list(links))
 
 
 def _as_json(item: dict[Any, Any]) -> bytes:
@@ -111,11 +111,11 @@ def _kind_of(value: object) -> str:
     return "None" if value is None else f"a value of type {type(value).__name__}"
 
 
-def _failure(error: BaseException) -> Answer:
+def _failure(error: BaseException) -> ParseResult:
     if isinstance(error, _Unusable):
         text = str(error)
     else:
         last = traceback.extract_tb(error.__traceback__)[-1]
         said = traceback.format_exception_only(error)[-1].strip()[:500]
         text = f"{said} ({Path(last.filename).name}, line {last.lineno})"
-    return Answer(failure=text.encode(errors="backslashreplace").decode())
+    return ParseResult(failure=text.encode(errors="backslashreplace").decode())

@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 import msgspec
 
 from hirsel.agents.spider.api import Response
-from hirsel.agents.spider.inside import LOADING_SECONDS, Answer, serve
+from hirsel.agents.spider.inside import LOADING_SECONDS, ParseResult, serve
 from hirsel.shared.base.errors import HirselError, InputError, TransientError
 from hirsel.shared.base.problems import Mistake
 from hirsel.shared.frontier.parses import Parsed
@@ -59,7 +59,7 @@ class SpiderProcess:
     def close(self) -> None:
         self._sandbox.close()
 
-    def _answer(self, pipe: Connection, seconds: float) -> Answer:
+    def _answer(self, pipe: Connection, seconds: float) -> ParseResult:
         deadline = time.monotonic() + seconds
         while not pipe.poll(STOP_CHECK):
             if self._stop.is_set():
@@ -67,11 +67,11 @@ class SpiderProcess:
                 raise TransientError(f"The spider {self._name} was told to stop.")
             if time.monotonic() > deadline:
                 self.close()
-                return Answer(failure=f"it took more than {seconds} s")
+                return ParseResult(failure=f"it took more than {seconds} s")
         try:
-            return msgspec.msgpack.decode(pipe.recv_bytes(), type=Answer)
+            return msgspec.msgpack.decode(pipe.recv_bytes(), type=ParseResult)
         except (EOFError, OSError, msgspec.DecodeError):
-            return Answer(failure=f"its process ended with status {self._sandbox.close()}")
+            return ParseResult(failure=f"its process ended with status {self._sandbox.close()}")
 
 
 def check_spider(name: str) -> None:

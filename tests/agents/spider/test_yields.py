@@ -10,7 +10,7 @@ import pytest
 
 import hirsel
 from hirsel import Follow, Response
-from hirsel.agents.spider.inside import Answer, answer_for
+from hirsel.agents.spider.inside import ParseResult, answer_for
 from hirsel.shared.jobs.load import JobError, job_from_data
 
 
@@ -31,10 +31,10 @@ def circular():
 @pytest.mark.parametrize(
     ("yielded", "expected"),
     [
-        (None, Answer()),
-        ([{"on": date(2020, 1, 2), "t": Text("a\nb")}], Answer([b'{"on":"2020-01-02","t":"a\\nb"}'])),
-        ([Follow("c#x"), Follow(Text("/a/c"))], Answer(links=["http://farm.test/a/c"])),
-        ([Follow("mailto:a@farm.test"), Follow("http://[")], Answer(links=["about:invalid"])),
+        (None, ParseResult()),
+        ([{"on": date(2020, 1, 2), "t": Text("a\nb")}], ParseResult([b'{"on":"2020-01-02","t":"a\\nb"}'])),
+        ([Follow("c#x"), Follow(Text("/a/c"))], ParseResult(links=["http://farm.test/a/c"])),
+        ([Follow("mailto:a@farm.test"), Follow("http://[")], ParseResult(links=["about:invalid"])),
     ],
 )
 def test_good_yields(yielded, expected):
