@@ -32,7 +32,7 @@ class Gap(NamedTuple):
     was_tried: bool
 
 
-class Findings(NamedTuple):
+class PageGaps(NamedTuple):
     missing: list[Miss]
     gaps: set[str]  # the `identity` of each request that is a gap
     patchable: list[Gap]
@@ -49,8 +49,8 @@ class Causes:
             self._rules = load_rules(tx)
         self._open, self._whole = Index(services.db, self._rules), Index(services.db, Rules(()))
 
-    def explain(self, requests: Sequence[ReplayRequest]) -> Findings:
-        findings = Findings([], set(), [])
+    def explain(self, requests: Sequence[ReplayRequest]) -> PageGaps:
+        findings = PageGaps([], set(), [])
         for request in requests:
             if hit := self._captured(request):
                 cause = _of_a_capture(request, hit)

@@ -14,7 +14,7 @@ from hirsel.cli.after_launch import wind_up
 from hirsel.cli.crawl_run import watch
 from hirsel.processes.team import Team
 from hirsel.qa import sample, store
-from hirsel.qa.causes import Findings, Gap
+from hirsel.qa.causes import Gap, PageGaps
 from hirsel.qa.model import PageResult, Run, State, Tally
 from hirsel.qa.patches import queue_gaps, require_patchable
 from hirsel.qa.preparation import require_pywb
@@ -85,7 +85,7 @@ class _Check:
         self._tally, self._stop, self._tell = tally, stop, tell
         self._checked: set[int] = set()
         self._failed: set[int] = set()
-        self._lacking: dict[int, Findings] = {}  # like the two sets above, keyed by the page's url_id
+        self._lacking: dict[int, PageGaps] = {}  # like the two sets above, keyed by the page's url_id
         self._pages_lacking: Counter[str] = Counter()  # pages per gap; a closed gap stays, at 0
         self._tried: set[str] = set()
 
@@ -100,7 +100,7 @@ class _Check:
         with self._services.db.read() as tx:
             pages = sample.choose(tx, launches.get(tx, self._launch_id), options).pages
 
-        def hear(page: SampledPage, result: PageResult, findings: Findings) -> None:
+        def hear(page: SampledPage, result: PageResult, findings: PageGaps) -> None:
             replay.tend()
             self._count(page, result, findings)
 
@@ -124,7 +124,7 @@ class _Check:
         if self._tell:
             self._tell(text)
 
-    def _count(self, page: SampledPage, result: PageResult, findings: Findings) -> None:
+    def _count(self, page: SampledPage, result: PageResult, findings: PageGaps) -> None:
         self._checked.add(page.url_id)
         (self._failed.add if result.error else self._failed.discard)(page.url_id)
         if earlier := self._lacking.pop(page.url_id, None):

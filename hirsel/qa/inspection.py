@@ -8,7 +8,7 @@ import httpx
 from more_itertools import chunked
 
 from hirsel.qa import likeness, store
-from hirsel.qa.causes import Causes, Findings
+from hirsel.qa.causes import Causes, PageGaps
 from hirsel.qa.examination import Examination
 from hirsel.qa.faults import ReplayFault, unserved
 from hirsel.qa.model import PageResult, Run
@@ -23,7 +23,7 @@ TABS = 2
 PAGES_FOR_ONE_BROWSER = 200
 _LOOK_EVERY = 0.2
 
-Listener = Callable[[SampledPage, PageResult, Findings], None]
+Listener = Callable[[SampledPage, PageResult, PageGaps], None]
 
 
 class Inspector:
@@ -79,7 +79,7 @@ class Inspector:
         capture: RenderedCapture | None,
         replayed: Replayed,
         fault: ReplayFault | None,
-    ) -> tuple[PageResult, Findings]:
+    ) -> tuple[PageResult, PageGaps]:
         findings = Causes(self._services, page).explain(replayed.requests)
         fault = fault or unserved(findings.missing)
         result = PageResult(
