@@ -3,13 +3,13 @@
 from hirsel.shared.web.urls.canonical_form import Canonical, canonical
 from hirsel.shared.web.urls.cdx_keys import cdx_key
 from hirsel.shared.web.urls.domains import is_public_suffix, registered_domain, site_host
-from hirsel.shared.web.urls.references import MAX_URL_LENGTH, Parts, resolve, split
+from hirsel.shared.web.urls.references import MAX_URL_LENGTH, UrlParts, resolve, split
 from hirsel.shared.web.urls.seen_keys import seen_key
 
 __all__ = [
     "MAX_URL_LENGTH",
     "Canonical",
-    "Parts",
+    "UrlParts",
     "canonical",
     "cdx_key",
     "is_public_suffix",

@@ -20,7 +20,7 @@ _NON_ASCII_RUN = re.compile(r"[^\x00-\x7f]+")
 _LITERAL_IN_QUERY = "!$%&()*+,/:;=?@[\\]^`{|}"
 
 
-class Parts(NamedTuple):
+class UrlParts(NamedTuple):
     scheme: str
     host: str  # an IPv6 address has no brackets
     port: int
@@ -46,13 +46,13 @@ def resolve(reference: str, base: str | None = None, encoding: str = "utf-8") ->
     return None if len(url) > _MAX_HOST_LENGTH and len(split(url).host) > _MAX_HOST_LENGTH else url
 
 
-def split(url: str) -> Parts:
+def split(url: str) -> UrlParts:
     """The parts of a URL that `resolve` returned."""
     path_start = url.find("/", 8)
     if path_start < 0:
         url, path_start = url + "/", len(url)
     scheme, host, port, origin, authority, userinfo = _split_root(url[:path_start])
-    return Parts(scheme, host, port, origin, authority, url[path_start:], userinfo)
+    return UrlParts(scheme, host, port, origin, authority, url[path_start:], userinfo)
 
 
 @lru_cache(maxsize=8192)
