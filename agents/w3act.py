@@ -23,7 +23,7 @@ from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.problems import Mistake, shown, suggest
 from hirsel.shared.base.terminal import run_command
 from hirsel.shared.jobs.addresses import read_address
-from hirsel.shared.jobs.w3act.client import Refused, Reply, W3act
+from hirsel.shared.jobs.w3act.client import Refused, W3act, W3actReply
 from hirsel.shared.jobs.w3act.feed import FREQUENCIES
 from hirsel.shared.jobs.w3act.flags import add_w3act_flags, with_w3act_flags
 from hirsel.shared.rules.document_kinds import file_name
@@ -39,37 +39,37 @@ class Actions:
         self._w3act = w3act
         self._flags = flags
 
-    def list_targets(self) -> Reply:
+    def list_targets(self) -> W3actReply:
         return _as_reply(self._w3act.targets())
 
-    def get_target(self, id: str) -> Reply:
+    def get_target(self, id: str) -> W3actReply:
         return _as_reply(self._w3act.target(_number(id)))
 
-    def crawl_feed(self, frequency: str = "all") -> Reply:
+    def crawl_feed(self, frequency: str = "all") -> W3actReply:
         return _as_reply(self._w3act.feed(frequency))
 
-    def add_target(self, url: str, title: str, frequency: str = "") -> Reply:
+    def add_target(self, url: str, title: str, frequency: str = "") -> W3actReply:
         if not title.strip():
             raise Mistake("the title is empty", "Give one.")
         return self._w3act.add_target(_url(url), title, frequency and _frequency(frequency))
 
-    def update_target_schedule(self, id: str, frequency: str, start: str, end: str = "") -> Reply:
+    def update_target_schedule(self, id: str, frequency: str, start: str, end: str = "") -> W3actReply:
         first = quantities.moment(start)
         last = quantities.moment(end, end_of_day=True) if end else None
         if last is not None and last < first:
             raise Mistake("the schedule ends before it starts", "Correct START or END.")
         return self._w3act.set_schedule(_number(id), _frequency(frequency), first, last, self._flags.watched)
 
-    def set_selector(self, id: str, user_id: str = "1") -> Reply:
+    def set_selector(self, id: str, user_id: str = "1") -> W3actReply:
         return self._w3act.update(_number(id), {"selector": _number(user_id)}, self._flags.watched)
 
-    def watch_target(self, id: str, prefix: str | None = None) -> Reply:
+    def watch_target(self, id: str, prefix: str | None = None) -> W3actReply:
         return self._w3act.watch(_number(id), prefix and re.sub(r"(?i)^https?://", "", prefix))
 
-    def unwatch_target(self, id: str) -> Reply:
+    def unwatch_target(self, id: str) -> W3actReply:
         return self._w3act.unwatch(_number(id))
 
-    def add_document(self, id: str, timestamp: str, document_url: str, landing_url: str) -> Reply:
+    def add_document(self, id: str, timestamp: str, document_url: str, landing_url: str) -> W3actReply:
         return self._w3act.add_document(
             {
                 "target_id": _number(id),
@@ -82,7 +82,7 @@ class Actions:
         )
 
 
-ACTIONS: dict[str, Callable[..., Reply]] = {
+ACTIONS: dict[str, Callable[..., W3actReply]] = {
     name.replace("_", "-"): method for name, method in vars(Actions).items() if not name.startswith("_")
 }
 
@@ -123,7 +123,7 @@ def _usage(name: str) -> str:
     return " ".join((name, *words))
 
 
-def _perform(flags: argparse.Namespace) -> Reply:
+def _perform(flags: argparse.Namespace) -> W3actReply:
     action = ACTIONS.get(flags.action)
     if action is None:
         raise InputError(f"There is no action {shown(flags.action)}. {suggest(flags.action, tuple(ACTIONS))}")
@@ -140,8 +140,8 @@ def _perform(flags: argparse.Namespace) -> Reply:
             raise InputError(f"{flags.action}: {mistake.cause}. {mistake.remedy}") from None
 
 
-def _as_reply(value: object) -> Reply:
-    return Reply(200, json.dumps(value, indent=1).encode())
+def _as_reply(value: object) -> W3actReply:
+    return W3actReply(200, json.dumps(value, indent=1).encode())
 
 
 def _number(word: str) -> int:

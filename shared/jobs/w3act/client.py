@@ -43,7 +43,7 @@ class Unanswered(TransientError):
     """A request was sent and no answer came, so W3ACT may still be acting on it."""
 
 
-class Reply(NamedTuple):
+class W3actReply(NamedTuple):
     status: int
     body: bytes
 
@@ -57,7 +57,7 @@ class Reply(NamedTuple):
 
 
 class Refused(HirselError):
-    def __init__(self, what: str, reply: Reply) -> None:
+    def __init__(self, what: str, reply: W3actReply) -> None:
         super().__init__(f"W3ACT answered {reply.status} to {what}: {reply.text[:200]!r}")
         self.reply = reply
 
@@ -128,7 +128,7 @@ class W3act:
     def target(self, target_id: int) -> dict[str, Any]:
         return self._get(f"/api/targets/{target_id}", dict[str, Any])  # type: ignore[no-any-return]
 
-    def add_target(self, url: str, title: str, frequency: str | None = None, selector: int = 1) -> Reply:
+    def add_target(self, url: str, title: str, frequency: str | None = None, selector: int = 1) -> W3actReply:
         fields: dict[str, Any] = {
             "title": title,
             "field_urls": [url],
@@ -141,7 +141,7 @@ class W3act:
             fields |= {"field_crawl_frequency": frequency.upper(), "field_crawl_start_date": int(time.time())}
         return self._call("POST", "/api/targets", fields)
 
-    def update(self, target_id: int, fields: Mapping[str, Any], watched: bool | None = None) -> Reply:
+    def update(self, target_id: int, fields: Mapping[str, Any], watched: bool | None = None) -> W3actReply:
         """Changes only these fields. `watched` is used only if W3ACT does not say whether the target is watched."""
         # W3ACT takes a PUT that has no watchedTarget as an order to unwatch, and deletes the documents.
         watch = self._watch_of(target_id, self.target(target_id), watched)
@@ -149,7 +149,7 @@ class W3act:
 
     def set_schedule(
         self, target_id: int, frequency: str, start: float, end: float | None, watched: bool | None = None
-    ) -> Reply:
+    ) -> W3actReply:
         fields = {
             "field_crawl_frequency": frequency.upper(),  # W3ACT does not normalize its case
             "field_crawl_start_date": int(start),
@@ -157,17 +157,17 @@ class W3act:
         }
         return self.update(target_id, fields, watched)
 
-    def watch(self, target_id: int, prefix: str | None = None) -> Reply:
+    def watch(self, target_id: int, prefix: str | None = None) -> W3actReply:
         """Watches a target for documents. With no `prefix`, a target that is already watched keeps its prefix."""
         watch = self._watch_of(target_id, self.target(target_id), False) or {"documentUrlScheme": ""}
         if prefix is not None:
             watch = {**watch, "documentUrlScheme": prefix}
         return self._call("PUT", f"/api/targets/{target_id}", {"watchedTarget": watch})
 
-    def unwatch(self, target_id: int) -> Reply:
+    def unwatch(self, target_id: int) -> W3actReply:
         return self._call("PUT", f"/api/targets/{target_id}", {"watchedTarget": None})
 
-    def add_document(self, document: Mapping[str, Any], timeout: float = REPLY_TIMEOUT) -> Reply:
+    def add_document(self, document: Mapping[str, Any], timeout: float = REPLY_TIMEOUT) -> W3actReply:
         # One at a time: W3ACT stops at the first bad item of a list, and does not say which it was.
         return self._call("POST", "/documents", [document], timeout)
 
@@ -204,7 +204,9 @@ class W3act:
                 f"{self.url}{path} did not answer as W3ACT does ({error}). Check the address."
             ) from None
 
-    def _call(self, method: str, path: str, body: object = None, timeout: float = REPLY_TIMEOUT) -> Reply:
+    def _call(
+        self, method: str, path: str, body: object = None, timeout: float = REPLY_TIMEOUT
+    ) -> W3actReply:
         for _ in range(2):
             if not self._logged_in:
                 self._log_in()
@@ -239,7 +241,7 @@ class W3act:
             )
         self._logged_in = True
 
-    def _send(self, method: str, path: str, timeout: float, **content: Any) -> tuple[Reply, str]:
+    def _send(self, method: str, path: str, timeout: float, **content: Any) -> tuple[W3actReply, str]:
         """The reply, and where it redirects to."""
         import requests
         from urllib3.exceptions import MaxRetryError
@@ -262,7 +264,7 @@ class W3act:
                     if time.monotonic() > deadline:
                         raise requests.Timeout
                 location = response.headers["Location"] if response.is_redirect else ""
-                return Reply(response.status_code, bytes(body)), location
+                return W3actReply(response.status_code, bytes(body)), location
         except requests.RequestException as error:
             # Only failures to connect are wrapped in MaxRetryError, so only then is the request surely unsent.
             is_unsent = path == "/login" or any(isinstance(each, MaxRetryError) for each in error.args)
