@@ -23,7 +23,7 @@ from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.problems import Mistake, shown, suggest
 from hirsel.shared.base.terminal import run_command
 from hirsel.shared.jobs.addresses import read_address
-from hirsel.shared.jobs.w3act.client import Refused, W3act, W3actReply
+from hirsel.shared.jobs.w3act.client import W3act, W3actRefused, W3actReply
 from hirsel.shared.jobs.w3act.feed import FREQUENCIES
 from hirsel.shared.jobs.w3act.flags import add_w3act_flags, with_w3act_flags
 from hirsel.shared.rules.document_kinds import file_name
@@ -94,7 +94,7 @@ def main(argv: list[str] | None = None) -> int:
 def _run(argv: list[str]) -> int:
     try:
         reply = _perform(_parser().parse_intermixed_args(argv))
-    except Refused as refused:
+    except W3actRefused as refused:
         reply = refused.reply
     print(reply.status, _printable(reply.text), sep="\n")
     return 0 if reply.ok else 2 if reply.status in (400, 404, 409) else 1

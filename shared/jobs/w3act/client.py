@@ -56,7 +56,7 @@ class W3actReply(NamedTuple):
         return self.body.decode(errors="replace")
 
 
-class Refused(HirselError):
+class W3actRefused(HirselError):
     def __init__(self, what: str, reply: W3actReply) -> None:
         super().__init__(f"W3ACT answered {reply.status} to {what}: {reply.text[:200]!r}")
         self.reply = reply
@@ -105,7 +105,7 @@ class W3act:
         for kind in ("by", "pw"):
             try:
                 yield from self.feed(frequency, kind)
-            except Refused as refused:
+            except W3actRefused as refused:
                 if refused.reply.status != 404:
                     raise
 
@@ -115,7 +115,7 @@ class W3act:
         while True:
             try:
                 records = self._get(f"/api/targets?p={page}&l={PAGE_LENGTH}", list[dict[str, Any]])
-            except Refused as refused:
+            except W3actRefused as refused:
                 if refused.reply.status != 404 or not (page or self._is_there()):
                     raise
                 records = []
@@ -196,7 +196,7 @@ class W3act:
     def _get(self, path: str, shape: Any) -> Any:
         reply = self._call("GET", path)
         if not reply.ok:
-            raise Refused(f"GET {path}", reply)
+            raise W3actRefused(f"GET {path}", reply)
         try:
             return msgspec.json.decode(reply.body, type=shape)
         except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
