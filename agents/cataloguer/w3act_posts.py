@@ -8,7 +8,7 @@ from hirsel.shared.base.errors import HirselError
 from hirsel.shared.frontier import documents
 from hirsel.shared.frontier.documents import Entry
 from hirsel.shared.frontier.seed_checks import pause_after
-from hirsel.shared.jobs.w3act.client import Unanswered, W3act
+from hirsel.shared.jobs.w3act.client import W3act, W3actUnanswered
 from hirsel.shared.jobs.w3act.feed import Target, targets_from_feed
 from hirsel.shared.rules.document_facts import Facts
 from hirsel.shared.runtime.services import Services
@@ -79,7 +79,7 @@ class Poster:
         try:
             reply = self._client().add_document(document, timeout=POST_SECONDS)
         except HirselError as error:
-            held = isinstance(error, Unanswered)
+            held = isinstance(error, W3actUnanswered)
             with db.write() as tx:
                 rest = UNANSWERED_REST if held else SHORTEST_REST
                 documents.release(tx, entry, claim, str(error), rest=rest, held=held)

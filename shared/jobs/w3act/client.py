@@ -39,7 +39,7 @@ class WatchUnknown(InputError):
     """A change was not sent, because it might have unwatched the target."""
 
 
-class Unanswered(TransientError):
+class W3actUnanswered(TransientError):
     """A request was sent and no answer came, so W3ACT may still be acting on it."""
 
 
@@ -212,7 +212,7 @@ class W3act:
                 self._log_in()
             reply, location = self._send(method, path, timeout, json=body)
             if reply.status in (429, 502, 503, 504):
-                fault = Unanswered if reply.status == 504 else TransientError  # a proxy gave up waiting
+                fault = W3actUnanswered if reply.status == 504 else TransientError  # a proxy gave up waiting
                 raise fault(f"W3ACT at {self.url} answered {reply.status}.")
             # An expired session gives a redirect. Following it would return the login form with a 200.
             if reply.status != 401 and not _is_login_page(location):
@@ -268,7 +268,7 @@ class W3act:
         except requests.RequestException as error:
             # Only failures to connect are wrapped in MaxRetryError, so only then is the request surely unsent.
             is_unsent = path == "/login" or any(isinstance(each, MaxRetryError) for each in error.args)
-            raise (TransientError if is_unsent else Unanswered)(
+            raise (TransientError if is_unsent else W3actUnanswered)(
                 f"Cannot reach W3ACT at {self.url} ({_root_cause(error)}). Check that it is running there."
             ) from None
 
