@@ -7,7 +7,7 @@ from zlib import crc32
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hirsel.shared.web.traps.shapes import Shape, shape, stem_of
+from hirsel.shared.web.traps.shapes import UrlShape, shape, stem_of
 from hirsel.shared.web.traps.sketches import Sketch
 
 MAX_REMEMBERED = 4096  # hashes of four bytes each
@@ -84,7 +84,7 @@ def observe(state: Family | None, page: Sketch) -> tuple[Family, frozenset[str]]
     return replace(state, closed=stops[0][0], examples=examples), stopped
 
 
-def _stops(state: Family, page: Sketch, own: Shape, tried: set[int]) -> list[Stop]:
+def _stops(state: Family, page: Sketch, own: UrlShape, tried: set[int]) -> list[Stop]:
     """The trap rules that the barren page triggers, the most specific first."""
     stops: list[Stop] = []
     is_revisit = page.address in tried

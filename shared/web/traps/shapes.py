@@ -15,7 +15,7 @@ _COUNTER = re.compile(r"[/_-]\d+(?:/|$)|(?:/|page[_-]?)\d+\.html?$")
 _FILE = re.compile(r"\.(?!(?:[sx]?html?|php\d?|aspx?|jsp|cgi|cfm|pl|do|ics)$)[a-z][a-z0-9]{1,4}$")
 
 
-class Shape(NamedTuple):
+class UrlShape(NamedTuple):
     family: str
     depth: int
     repeats: bool  # a folder name comes twice, or there are very many
@@ -45,7 +45,7 @@ def stem_of(url: str) -> str:
 
 
 @lru_cache(maxsize=8192)
-def shape(url: str) -> Shape:
+def shape(url: str) -> UrlShape:
     host, _, rest = url.partition("://")[2].partition("/")
     path, mark, query = f"/{rest}".lower().partition("?")
     segments = path.split("/")[1:]
@@ -66,7 +66,7 @@ def shape(url: str) -> Shape:
     is_file = _FILE.search(path) is not None or _FILE.search(query) is not None
     label = (host.rpartition("@")[2] + label)[:MAX_LABEL]
     is_day = month is not None and names_a_day(target)
-    return Shape(
+    return UrlShape(
         label,
         len(segments),
         repeats,

@@ -8,7 +8,7 @@ from zlib import crc32
 from hirsel.shared.web.links import Found, Hop
 from hirsel.shared.web.traps.dates import month_shown, without_dates, without_day_grids
 from hirsel.shared.web.traps.session_ids import without_random_ids, without_session
-from hirsel.shared.web.traps.shapes import Shape, name_of, shape
+from hirsel.shared.web.traps.shapes import UrlShape, name_of, shape
 
 MAX_FEATURES = 2048
 _LIST_LINKS = 5
@@ -101,7 +101,7 @@ def _is_mix(url: str, link: str) -> bool:
     return len(parameters) > 1 and len(added) <= 1 and not any(map(_PAGING.fullmatch, added))
 
 
-def _sort_links(url: str, own: Shape, links: dict[str, Hop]) -> tuple[set[str], set[str], set[str]]:
+def _sort_links(url: str, own: UrlShape, links: dict[str, Hop]) -> tuple[set[str], set[str], set[str]]:
     """Splits a page's links into content (outside its family), `deeper` and `onward`: see Sketch."""
     offered, deeper, onward = set(), set(), set()
     echo = "=" + unquote(url[url.find("/", 8) :])  # as in /login?next=
@@ -129,12 +129,12 @@ def _sort_links(url: str, own: Shape, links: dict[str, Hop]) -> tuple[set[str], 
     return offered, deeper, onward
 
 
-def _is_kin(own: Shape, other: Shape) -> bool:
+def _is_kin(own: UrlShape, other: UrlShape) -> bool:
     both_dated = own.month is not None and other.month is not None
     return both_dated or (other.generated and other.family == own.family)
 
 
-def _words(url: str, own: Shape, text: str, neighbours: set[str], *, is_dated: bool) -> list[str]:
+def _words(url: str, own: UrlShape, text: str, neighbours: set[str], *, is_dated: bool) -> list[str]:
     target = url[url.find("/", 8) :].lower()
     # Dates are removed first. For a dated URL, any numbers that remain are content, so they are kept.
     words = _WORD.findall(without_dates(text if own.month is None else text.replace(target, " ")))
