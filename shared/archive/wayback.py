@@ -23,7 +23,7 @@ MAX_REDIRECTS = 5
 _CAPTURE_DATE = re.compile(rb"<capturedate>\s*(\d{14})\d*\s*</capturedate>")
 
 
-class Replayed(NamedTuple):
+class WaybackReply(NamedTuple):
     headers: Headers
     body: bytes  # still content-coded
 
@@ -58,13 +58,13 @@ class Wayback:
             )
         return [when for when in map(bytes.decode, _CAPTURE_DATE.findall(listing)) if when >= earliest]
 
-    def replay(self, url: str, timestamp: str, limit: int) -> Replayed | None:
+    def replay(self, url: str, timestamp: str, limit: int) -> WaybackReply | None:
         """The unrewritten capture nearest to the time, cut at the limit."""
         address = f"{self._url}/{timestamp}id_/{url}"
         for _ in range(MAX_REDIRECTS):
             with self._get(address) as response:
                 if response.status_code == 200:
-                    return Replayed(response.headers.multi_items(), _read(response, limit))
+                    return WaybackReply(response.headers.multi_items(), _read(response, limit))
             address = str(response.next_request.url) if response.next_request else ""
             # An archived redirect may point anywhere on the live web, so follow it only within this Wayback.
             if not address.startswith(f"{self._url}/"):
