@@ -14,7 +14,7 @@ from hirsel.shared.preservation.packages import WARC_KINDS, File, Package
 from hirsel.shared.preservation.repairs import Flaw, flaw_in, repair
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
-from hirsel.shared.runtime.stores import Conflict, Store, StoreAway, open_store
+from hirsel.shared.runtime.stores import Store, StoreAway, StoreConflict, open_store
 from hirsel.shared.runtime.stores.store import AT_ONCE
 
 _LAST_MANIFEST = ".cdx.sha512"
@@ -116,7 +116,7 @@ def _fill(
     if not (is_known or _is_vouched_for(files, flaws)):
         for file, flaw in flaws:
             if flaw is not Flaw.MISSING:
-                raise Conflict(
+                raise StoreConflict(
                     f"{store.address} already holds a different {file.path}, which may be another's. "
                     "If it is only damaged, move it away and try again."
                 )

@@ -5,12 +5,12 @@ from hirsel.shared.runtime.stores.errors import Mismatch, NotStored, StoreAway, 
 from hirsel.shared.runtime.stores.store import Entry, Store, StoredFile
 
 __all__ = [
-    "StoreConflict",
     "Entry",
     "Mismatch",
     "NotStored",
     "Store",
     "StoreAway",
+    "StoreConflict",
     "StoredFile",
     "open_store",
 ]

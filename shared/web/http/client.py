@@ -112,7 +112,7 @@ class Client:
         self._pool.close()
         self._resolver.close()
 
-    async def _route(self, request: Request, parts: urls.Parts, deadline: float) -> Route:
+    async def _route(self, request: Request, parts: urls.UrlParts, deadline: float) -> Route:
         proxy = parse_proxy(request.proxy, request.proxy_ranges) if request.proxy else None
         route = Route(
             parts.host, parts.port, parts.scheme == "https", [parts.host], proxy, trusted=request.trusted
@@ -183,7 +183,7 @@ class Client:
         return reception
 
 
-def _split(url: str) -> urls.Parts:
+def _split(url: str) -> urls.UrlParts:
     try:
         if not _NOT_IN_A_URL.search(url):
             parts = urls.split(url)

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hirsel.shared.base.errors import InputError
-from hirsel.shared.runtime.stores import Conflict, Mismatch, NotStored
+from hirsel.shared.runtime.stores import Mismatch, NotStored, StoreConflict
 from hirsel.shared.web.warc.ranges import BadRange, ByteRange
 from tests.support.running import ROOT
 
@@ -81,7 +81,7 @@ class Contract:
     def test_other_content_never_takes_a_name(self, store):
         first = store.put("a/file", b"first")
         assert store.put("a/file", b"first") == first
-        with pytest.raises(Conflict, match="already holds a different a/file"):
+        with pytest.raises(StoreConflict, match="already holds a different a/file"):
             store.put("a/file", b"firsT")
         with pytest.raises(Mismatch, match="has changed"):
             store.put("a/other", b"firsT", first.sha512)
@@ -113,7 +113,7 @@ class Contract:
         monkeypatch.setattr(
             store, "_write", lambda key, pieces, size, **how: write(key, overtaken(pieces), size, **how)
         )
-        with pytest.raises(Conflict):
+        with pytest.raises(StoreConflict):
             store.put("file", b"ours")
         assert (keys_in(store), store.read("file")) == (["file"], b"theirs")
 

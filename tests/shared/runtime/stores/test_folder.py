@@ -10,7 +10,7 @@ from hirsel.shared.archive import warcs
 from hirsel.shared.archive.stored_warcs import record_copy, store_for_writing
 from hirsel.shared.base.errors import HirselError, TransientError
 from hirsel.shared.runtime.services import open_services
-from hirsel.shared.runtime.stores import Conflict, StoreAway, open_store
+from hirsel.shared.runtime.stores import StoreAway, StoreConflict, open_store
 from tests.shared.runtime.stores.contract import Contract, keys_in
 
 
@@ -54,7 +54,7 @@ class TestFolder(Contract):
 
         monkeypatch.setattr(os, "link", refuse)
         store.put("file", b"first")
-        with pytest.raises(Conflict):
+        with pytest.raises(StoreConflict):
             store.put("file", b"other")
         assert (keys_in(store), store.read("file")) == (["file"], b"first")
 
