@@ -35,7 +35,7 @@ def index_captures(
     if outside:
         _tell(outside, services, ids, ours, logged)
         logged = []
-    # No row stands behind another crawler's line, so nothing would bring it back after a power cut.
+    # Another crawler's line has no capture row to redo it from, so its write must survive a power cut.
     with services.db.write(durable=bool(logged)) as tx:
         store.add(
             tx, _still_archived(tx, ids, ours) + logged
@@ -52,7 +52,7 @@ def _tell(
     ours: list[store.Line],
     logged: list[store.Line],
 ) -> None:
-    """It gets no superseded attempt, and loses those that these lines supersede."""
+    """Updates the outside index: posts the lines that are not superseded, and removes those that now are."""
     with services.db.write(durable=False) as tx:
         store.add(tx, _still_archived(tx, ids, ours))
     with services.db.read() as tx:
@@ -63,7 +63,7 @@ def _tell(
 
 
 def _still_archived(tx: Tx, ids: list[int], lines: list[store.Line]) -> list[store.Line]:
-    """A WARC may have been found damaged since the lines were read."""
+    """The lines whose records still exist: a WARC may have been found damaged since they were read."""
     if tx.value("SELECT 1 FROM captures WHERE id IN :ids AND warc_id IS NULL LIMIT 1", ids=ids):
         return [_line(row) for row in captures.to_be_indexed(tx, ids)]
     return lines
