@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
+from more_itertools import chunked
 from msgspec import structs
 
 from hirsel.shared.archive.cdx.answers import FORMATS
@@ -52,7 +52,7 @@ def _write(services: Services, package: Package, target: Path) -> None:
 
 def _hits(services: Services, package: Package, file: File, path: Path) -> Iterator[Hit]:
     lines = _lines(services, package, file, path)
-    while batch := list(islice(lines, _BATCH)):
+    for batch in chunked(lines, _BATCH):
         with services.db.read() as tx:
             awaited = _to_be_tried_again(tx, file, batch)
             kept = for_other_indexes(tx, [line for line in batch if line.start not in awaited])

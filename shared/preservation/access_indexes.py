@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
+from more_itertools import chunked
 from msgspec import Struct
 
 from hirsel.shared.base.errors import HirselError, TransientError
@@ -56,10 +57,10 @@ def merge_waiting(store: Store, node: str, folder: Path) -> Merged:
     present = {entry.key.rpartition("/")[2] for entry in store.entries(f"{layout.NOTICES}/{node}")}
     names = [name.removesuffix(TO_MERGE) for name in sorted(present) if name.endswith(TO_MERGE)]
     names, outcome = [name for name in names if name + MERGED not in present], Merged()
-    for start in range(0, len(names), _AT_ONCE):
+    for batch in chunked(names, _AT_ONCE):
         with disk_faults("write to", folder):
             folder.mkdir(parents=True, exist_ok=True)
-            _merge(store, node, folder, names[start : start + _AT_ONCE], outcome)
+            _merge(store, node, folder, batch, outcome)
     return outcome
 
 
