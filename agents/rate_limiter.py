@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import closing, suppress
+from functools import partial
 
 from hirsel.shared.archive import warcs
 from hirsel.shared.base.errors import TransientError
@@ -15,6 +16,7 @@ from hirsel.shared.frontier.lease.allowance import wake_unclaimed
 from hirsel.shared.frontier.lease.render_offers import RenderLender
 from hirsel.shared.interop.scrapy_cluster.expiry import stop_what_has_expired
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
+from hirsel.shared.runtime.due_rows import take_lost
 from hirsel.shared.runtime.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_INDEX
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.work_orders import for_extractor, for_fetcher, for_indexer, for_renderer
@@ -90,26 +92,21 @@ class RateLimiter:
 
     def _reissue(self) -> list[Output]:
         """Work that is overdue while its queue is empty has been lost by the broker, or by an agent's death."""
-        broker, outputs = self._services.broker, []
-        with self._services.db.read() as tx:  # asking the broker costs more, and mostly nothing is pending
-            pending = {
-                LEASES_TO_FETCH: offers.unclaimed(tx),
-                CAPTURES_TO_EXTRACT: captures.backlog(tx, "to_extract", 1),
-                URIS_TO_INDEX: captures.backlog(tx, "to_index", 1),
-            }
-        empty = {queue for queue, rows in pending.items() if rows and not broker.depth(queue)}
         with self._services.db.write(durable=False) as tx:
             self._weigh_backlogs(tx)
             warcs.give_up_on_silent(tx)
             crowded = tx.column("SELECT DISTINCT address FROM origins WHERE state = 'crowded'")
             origins.wake_crowded(tx, crowded, self._services.settings.leases_per_address)
-            if LEASES_TO_FETCH in empty:
-                outputs += for_fetcher(offers.overdue(tx, OVERDUE_AFTER))
-            if CAPTURES_TO_EXTRACT in empty:
-                outputs += for_extractor(captures.overdue(tx, "to_extract", OVERDUE_AFTER))
-            if URIS_TO_INDEX in empty:
-                outputs += for_indexer(captures.overdue(tx, "to_index", OVERDUE_AFTER))
-        return outputs
+        unclaimed = partial(offers.overdue, seconds=OVERDUE_AFTER)
+        return [
+            *for_fetcher(take_lost(self._services, LEASES_TO_FETCH, unclaimed, offers.mark_issued)),
+            *for_extractor(self._lost_captures(CAPTURES_TO_EXTRACT, "to_extract")),
+            *for_indexer(self._lost_captures(URIS_TO_INDEX, "to_index")),
+        ]
+
+    def _lost_captures(self, queue: str, stage: captures.Stage) -> list[int]:
+        overdue = partial(captures.overdue, stage=stage, seconds=OVERDUE_AFTER)
+        return take_lost(self._services, queue, overdue, captures.mark_issued)
 
 
 def run(services: Services, stop: threading.Event) -> None:

@@ -4,6 +4,7 @@ import base64
 import threading
 import time
 from collections.abc import Collection, Iterable
+from functools import partial
 
 import msgspec
 
@@ -19,6 +20,7 @@ from hirsel.shared.curation.exports.spider_items import MAX_QUEUED_BODY, as_mess
 from hirsel.shared.frontier import parses, senders
 from hirsel.shared.frontier.parses import Parse, Parsed
 from hirsel.shared.frontier.senders import Sender
+from hirsel.shared.runtime.due_rows import take_lost
 from hirsel.shared.runtime.queues.contract import MAX_BODY
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.spider_kinds import LINK, queue_of
@@ -74,12 +76,8 @@ class Parsing:
         """Reissues lost pages, but only after a pause: a queue also looks empty while a message is in flight."""
         if time.monotonic() - self._busy_at < OVERDUE_AFTER / 2:
             return []
-        with self._services.db.read() as tx:
-            lost = parses.overdue(tx, self._spider, OVERDUE_AFTER)
-        if not lost or self._services.broker.depth(queue_of(self._spider)):
-            return []
-        with self._services.db.write(durable=False) as tx:
-            parses.mark_issued(tx, lost)
+        overdue = partial(parses.overdue, spider=self._spider, seconds=OVERDUE_AFTER)
+        lost = take_lost(self._services, queue_of(self._spider), overdue, parses.mark_issued)
         return for_spiders({self._spider: lost})
 
     def _try(self, page: Parse, sender: Sender) -> str | None:

@@ -102,13 +102,13 @@ def backlog(tx: Tx, stage: Stage, limit: int) -> int:
 
 
 def overdue(tx: Tx, stage: Stage, seconds: float) -> list[int]:
-    """Captures whose message may have been lost. They count as issued again."""
-    return tx.column(
-        f"""UPDATE captures SET issued_at = :now WHERE id IN (
-                SELECT id FROM captures WHERE {stage} AND issued_at < :since LIMIT 10000) RETURNING id""",
-        now=tx.now,
-        since=tx.now - seconds,
-    )
+    """Captures whose message may have been lost."""
+    sql = f"SELECT id FROM captures WHERE {stage} AND issued_at < :since LIMIT 10000"
+    return tx.column(sql, since=tx.now - seconds)
+
+
+def mark_issued(tx: Tx, capture_ids: Collection[int]) -> None:
+    tx.run("UPDATE captures SET issued_at = :now WHERE id IN :ids", ids=capture_ids, now=tx.now)
 
 
 class ToIndex(NamedTuple):

@@ -1,5 +1,7 @@
 """Finds the rows that need a message: rows that are newly due, and rows whose message was lost."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 from hirsel.shared.runtime.db.database import Tx
@@ -15,11 +17,26 @@ class Table(Protocol):
 
 
 def take_due(services: Services, table: Table, queue: str) -> list[int]:
-    """The ids of due rows, now marked as issued. A message counts as lost only while its queue is empty."""
+    """The rows that have come due, with those whose message was lost. Marks them as issued."""
+    overdue, fresh = partial(table.due, lost_too=True), partial(table.due, lost_too=False)
+    return take_lost(services, queue, overdue, table.mark_issued, fresh)
+
+
+def take_lost(
+    services: Services,
+    queue: str,
+    overdue: Callable[[Tx], list[int]],
+    mark_issued: Callable[[Tx, list[int]], None],
+    fresh: Callable[[Tx], list[int]] = lambda tx: [],
+) -> list[int]:
+    """The overdue rows if their queue is empty, so that their messages must be lost. Marks them as issued.
+
+    `fresh` finds those among them that have had no message yet, which are taken whatever the queue holds.
+    """
     with services.db.read() as tx:
-        fresh, with_lost = table.due(tx, lost_too=False), table.due(tx, lost_too=True)
-    ids = fresh if with_lost == fresh or services.broker.depth(queue) else with_lost
+        new, with_lost = fresh(tx), overdue(tx)
+    ids = new if with_lost == new or services.broker.depth(queue) else with_lost
     if ids:
         with services.db.write(durable=False) as tx:
-            table.mark_issued(tx, ids)
+            mark_issued(tx, ids)
     return ids

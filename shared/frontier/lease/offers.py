@@ -267,10 +267,10 @@ def unclaimed(tx: Tx) -> int:
 
 
 def overdue(tx: Tx, seconds: float) -> list[int]:
-    """Offers that nobody has claimed. They count as made again. Those for the browser expire instead."""
-    return tx.column(
-        """UPDATE leases SET offered_at = :now
-           WHERE worker IS NULL AND expires_at IS NULL AND offered_at < :since RETURNING id""",
-        now=tx.now,
-        since=tx.now - seconds,
-    )
+    """Offers that nobody has claimed. Those for the browser expire instead."""
+    sql = "SELECT id FROM leases WHERE worker IS NULL AND expires_at IS NULL AND offered_at < :since"
+    return tx.column(sql, since=tx.now - seconds)
+
+
+def mark_issued(tx: Tx, ids: list[int]) -> None:
+    tx.run("UPDATE leases SET offered_at = :now WHERE id IN :ids AND worker IS NULL", ids=ids, now=tx.now)
