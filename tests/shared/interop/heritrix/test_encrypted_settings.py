@@ -33,7 +33,7 @@ def stored(db):
         ]
 
 
-def test_a_sync_leaves_secrets_sealed(embedded_settings):
+def test_a_sync_leaves_secrets_encrypted(embedded_settings):
     with closing(database.open_database(embedded_settings)) as db:
         launch(db, "w3act-7", **SECRETS)
         assert [sync(db, [SeedRule(7, SEED, "subdomains", 600, False)]) for _ in range(2)] == [1, 0]
