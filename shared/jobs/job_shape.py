@@ -32,6 +32,7 @@ from hirsel.shared.jobs.shapes import (
     positive,
     record,
     scalar,
+    shapes_of,
     without_effect,
     word,
     words_of,
@@ -134,60 +135,31 @@ def _seed(values: Values, at: SourcePosition) -> Values:
 
 _NAMED = Shape(lambda value, at: Named(TEXT.convert(value, at), at), {"type": "string"})
 _RULE = record(
-    {
-        "domain": HOST,
-        "substring": TEXT,
-        "regex": REGEX,
-        "ssurt": TEXT,
-        "surt": TEXT,
-        "parent_url_regex": REGEX,
-        "url_match": word(tuple(_LEGACY_CONDITIONS)),
-        "value": TEXT,
-    },
+    shapes_of(job_model.ScopeRule, domain=HOST, regex=REGEX, parent_url_regex=REGEX)
+    | {"url_match": word(tuple(_LEGACY_CONDITIONS)), "value": TEXT},
     _scope_rule,
 )
 _RULES = list_of(Shape(_filled_rule, {**_RULE.schema, "minProperties": 1}), "rule")
-_DOMAINS = record(
-    {"suffixes": words_of(HOST), "max_subdomains": optional(COUNT), "max_new_hosts": optional(COUNT)},
-    model=job_model.DomainCrawl,
-)
-SCOPE_FIELDS = {
-    "covers": word(
-        choices(job_model.Scope, "covers"), resource="page", root="prefix", subdomain="subdomains"
-    ),
-    "accepts": _RULES,
-    "blocks": _RULES,
-    "max_hops": optional(COUNT),
-    "max_hops_off": COUNT,
-    "surt": TEXT,
-}
+_DOMAINS = record(shapes_of(job_model.DomainCrawl, suffixes=words_of(HOST)), model=job_model.DomainCrawl)
+_COVERS = word(choices(job_model.Scope, "covers"), resource="page", root="prefix", subdomain="subdomains")
+SCOPE_FIELDS = shapes_of(job_model.Scope, covers=_COVERS, accepts=_RULES, blocks=_RULES) | {"surt": TEXT}
 _SCOPE = record(SCOPE_FIELDS, _scope, model=job_model.Scope, aliases={"max_hops_off_surt": "max_hops_off"})
 
-INHERITED_FIELDS = {
-    "scope": _SCOPE.or_text(lambda covers: {"covers": covers}),
-    "policy": optional(Shape(_policy, {"anyOf": [POLICY.schema, _NAMED.schema]})),
-    "time_limit": optional(SECONDS.then(lambda limit: limit or None)),
-    "ignore_robots": BOOLEAN,
-    "sitemaps": BOOLEAN,
-    "user_agent": TEXT,
-    "proxy": PROXY,
-    "warcprox_meta": WARCPROX_META,
-    "delay": SECONDS,
-    "retry_delay": SECONDS,
-    "idle_timeout": positive(SECONDS),
-    "fetch_timeout": positive(SECONDS),
-    "max_size": positive(SIZE),
-    "dedup": BOOLEAN,
-    "render": word(choices(job_model.SeedSettings, "render"), no="never", false="never", off="never"),
-    "render_timeout": positive(SECONDS),
-    "resolve": RESOLVE,
-    "allow_private": NETWORKS,
-    "priority": scalar(_priority, "integer", "string", minimum=1, maximum=100),
-    "recrawl_after": optional(SECONDS),
-    "conditional": BOOLEAN,
-    "detect_traps": BOOLEAN,
-    "watched": BOOLEAN,
-    "document_prefix": optional(TEXT),
+INHERITED_FIELDS = shapes_of(
+    job_model.SeedSettings,
+    scope=_SCOPE.or_text(lambda covers: {"covers": covers}),
+    policy=optional(Shape(_policy, {"anyOf": [POLICY.schema, _NAMED.schema]})),
+    time_limit=optional(SECONDS.then(lambda limit: limit or None)),
+    proxy=PROXY,
+    warcprox_meta=WARCPROX_META,
+    max_size=positive(SIZE),
+    render=word(choices(job_model.SeedSettings, "render"), no="never", false="never", off="never"),
+    resolve=RESOLVE,
+    allow_private=NETWORKS,
+    priority=scalar(_priority, "integer", "string", minimum=1, maximum=100),
+    recrawl_after=optional(SECONDS),
+    document_prefix=optional(TEXT),
+) | {
     "metadata": FREE_MAP,
     "behavior": optional(SCRIPT),
     "behavior_file": optional(FILE),

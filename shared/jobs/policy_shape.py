@@ -27,6 +27,7 @@ from hirsel.shared.jobs.shapes import (
     positive,
     record,
     scalar,
+    shapes_of,
     word,
     words_of,
 )
@@ -130,7 +131,7 @@ def _kept(values: Values, _: SourcePosition) -> Values:
     return {key: value for key, value in values.items() if key in job_model.Policy.__struct_fields__}
 
 
-_AUTHENTICATION = record({"enabled": BOOLEAN}, model=job_model.Authentication)
+_AUTHENTICATION = record(shapes_of(job_model.Authentication), model=job_model.Authentication)
 BUDGET_FIELDS = {
     "max_duration": optional(positive(SECONDS)),
     "max_items": optional(positive(COUNT)),
@@ -149,15 +150,11 @@ POLICY_FIELDS = {
     "mime_type_rules": _rules(job_model.MimeRule, {"save": BOOLEAN}, advise=_warn_of_dropped_embeds),
     "proxy_rules": _rules(job_model.ProxyRule, {"proxy_url": PROXY}, last_may_be_empty=True),
     "robots_txt": record(
-        {
-            "usage": word(choices(job_model.RobotsPolicy, "usage")),
-            "read_sitemaps": BOOLEAN,
-            "obey_crawl_delay": BOOLEAN,
-        },
+        shapes_of(job_model.RobotsPolicy, usage=word(choices(job_model.RobotsPolicy, "usage"))),
         model=job_model.RobotsPolicy,
     ).or_text(lambda usage: {"usage": usage}),
     "url_normalization": record(
-        {"enabled": BOOLEAN, "strip_parameters": words_of(TEXT)}, model=job_model.Normalization
+        shapes_of(job_model.Normalization, strip_parameters=words_of(TEXT)), model=job_model.Normalization
     ),
     "user_agents": list_of(
         record({"name": TEXT}, _user_agent).or_text(lambda name: {"name": name}), "item", _not_empty

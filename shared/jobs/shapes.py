@@ -16,6 +16,7 @@ from hirsel.shared.base import quantities
 from hirsel.shared.base.problems import Mistake, SourcePosition, shown, suggest
 from hirsel.shared.base.text import tidy
 from hirsel.shared.jobs.documents import MAX_DEPTH, Unquoted, line_of, too_deep
+from hirsel.shared.rules import job_model
 
 MAX_TEXT = 8192
 
@@ -270,3 +271,21 @@ SECONDS = scalar(quantities.seconds, "number", "string", minimum=0, description=
 SIZE = scalar(quantities.size, "integer", "string", minimum=0, description="Bytes, or such as '2 GB'")
 FREE_MAP = scalar(_free_map, "object")
 ANYTHING = Shape(lambda value, _: value, {})
+
+_BY_TYPE: dict[Any, Shape] = {
+    bool: BOOLEAN,
+    int: COUNT,
+    int | None: optional(COUNT),
+    job_model.Text: TEXT,
+    job_model.Seconds: SECONDS,
+    job_model.Timeout: positive(SECONDS),
+}
+
+
+def shapes_of(model: type[msgspec.Struct], **special: Shape) -> dict[str, Shape]:
+    """A model's keys, in its order: the `special` ones, and each field whose type says how to read it."""
+    return {
+        each.name: shape
+        for each in msgspec.structs.fields(model)
+        if (shape := special.get(each.name) or _BY_TYPE.get(each.type))
+    }

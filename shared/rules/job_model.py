@@ -1,10 +1,15 @@
 """A job once it has been read, merged and checked. Times are seconds and sizes are bytes."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 
 Match = Literal["MATCHES", "DOES_NOT_MATCH"]
+
+# `jobs.shapes.shapes_of` makes a job key of each field that has one of these types, or is a bool or an int.
+Text = Annotated[str | None, "one line"]
+Seconds = Annotated[float, "0 or more"]
+Timeout = Annotated[float, "above 0"]
 
 
 class Model(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -15,10 +20,10 @@ class ScopeRule(Model, frozen=True, kw_only=True, omit_defaults=True):
     """Matches when all of its conditions do."""
 
     domain: str | None = None
-    substring: str | None = None
+    substring: Text = None
     regex: str | None = None
-    ssurt: str | None = None
-    surt: str | None = None
+    ssurt: Text = None
+    surt: Text = None
     parent_url_regex: str | None = None
 
 
@@ -107,18 +112,18 @@ class SeedSettings(Model, frozen=True):
     time_limit: float | None = None
     ignore_robots: bool = False
     sitemaps: bool = True
-    user_agent: str | None = None
+    user_agent: Text = None
     proxy: str | None = None  # always a URL with a scheme
     proxy_ranges: tuple[str, ...] | None = None  # private ranges allowed for the proxy; None allows all
     warcprox_meta: dict[str, Any] | None = None
-    delay: float = 0.5
-    retry_delay: float = 5.0
-    idle_timeout: float = 20.0
-    fetch_timeout: float = 3600.0
+    delay: Seconds = 0.5
+    retry_delay: Seconds = 5.0
+    idle_timeout: Timeout = 20.0
+    fetch_timeout: Timeout = 3600.0
     max_size: int = 4 * 2**30
     dedup: bool = True
     render: Literal["never", "seeds", "auto", "always"] = "auto"
-    render_timeout: float = 60.0
+    render_timeout: Timeout = 60.0
     resolve: dict[str, str] = {}  # lower-case ASCII host name to address
     allow_private: tuple[str, ...] = ()  # networks in CIDR form
     priority: int | None = None
