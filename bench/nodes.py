@@ -162,8 +162,8 @@ def faults(cluster: Cluster, sites: Sites) -> list[str]:
     worst = max(abs(date - asked[url]) for url, date in dated if url in sites.linked)
     note(f"WARC dates are within {worst:.2f} s of the sites' clock", worst < 60)
     chained = [hit for hit in pages if hit.site in CHAINS]
-    bare = sum(hit.cookie != f"last={int(hit.url.rpartition('/')[2]) - 1}" for hit in chained)
-    note(f"{bare} of {len(chained)} requests lacked the last page's cookie", not bare)
+    bare = sum(hit.cookie != f"session={int(hit.url.rpartition('/')[2]) - 1}" for hit in chained)
+    note(f"{bare} of {len(chained)} requests lacked the session cookie that the last page set", not bare)
     return found + cluster.complaints()
 
 

@@ -63,7 +63,7 @@ class _Page(BaseHTTPRequestHandler):
             time.sleep(sites.latency)
             ahead = (LINKS_AHEAD if folder == "/wide" else 1) if sites.growing else 0
             links = [f"http://{site}{folder}/{int(number) + step}" for step in range(1, ahead + 1)]
-            cookie = f"Set-Cookie: last={number}; Path={folder}; Max-Age={COOKIE_SECONDS}\r\n"
+            cookie = f"Set-Cookie: session={number}; Path={folder}; Max-Age={COOKIE_SECONDS}\r\n"
         sites.linked.update(links)
         body = f"<title>{self.path}</title>" + "".join(f'<a href="{link}">on</a>' for link in links)
         head = f"HTTP/1.1 {200 if cookie else 404} -\r\nContent-Type: text/html\r\nContent-Length: {len(body)}\r\n"

@@ -69,7 +69,8 @@ def check_limit(folder, web):
         eventually(lambda: recorded() == asked, 100)
 
     assert hirsel.outcomes() == ["limit", "limit"]
-    assert {record.url for record in hirsel.archive().records if record.type == "response"} == asked
+    guessed = {site.url("/sitemap.xml") for site in sites}  # a guess that misses is not archived
+    assert {record.url for record in hirsel.archive().records if record.type == "response"} == asked - guessed
     for site in sites:
         assert 2 <= len(site.hits) < 500
         assert not any("warcprox-meta" in hit.headers for hit in site.hits)
