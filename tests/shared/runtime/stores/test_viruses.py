@@ -14,7 +14,7 @@ import pytest
 from hirsel.agents.indexer.agent import index_captures
 from hirsel.shared.archive.stored_warcs import scans
 from hirsel.shared.capture.browser.executable import find_chromium
-from hirsel.shared.capture.fetcher.open_warcs import Shelf
+from hirsel.shared.capture.fetcher.open_warcs import OpenWarcs
 from hirsel.shared.capture.fetcher.salvage import salvage
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.runtime.messages import Captures
@@ -147,7 +147,7 @@ def test_recovery_keeps_an_infected_capture_out_of_the_index(laptop, web):
     with open_services(laptop.settings) as services:
         with services.db.read() as tx:
             launch = launches.latest(tx, "job")
-        shelf, folder = Shelf(services), laptop.settings.dir
+        shelf, folder = OpenWarcs(services), laptop.settings.dir
         for verdict in (VirusVerdict("ClamAV"), VirusVerdict("ClamAV", VIRUS)):
             packed = pack_exchange(exchange(response(verdict.virus or "fine"), folder), folder)
             shelf.warc_for(launch, None, verdict).writer.append(packed)
