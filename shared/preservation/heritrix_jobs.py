@@ -102,8 +102,10 @@ def gather(services: Services, package: Package) -> None:
         )
     started_at, named = _read_log(log)
     present = {path.name.removesuffix(".open"): path for path in _warcs_of(settings, package)}
-    # Without logExtraInfo the log names no WARC.
-    names = named or {name for name, path in present.items() if _began_before(path, package)}
+    names = named
+    # Without logExtraInfo the log names no WARC. An empty log has none: one of the same second came after it.
+    if not named and started_at:
+        names = {name for name, path in present.items() if _began_before(path, package)}
     for name in sorted(_in_no_package(services, names)):
         path = present.get(name)
         if path is None or not _WARC_NAME.fullmatch(name):
