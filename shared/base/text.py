@@ -7,8 +7,9 @@ from hirsel.shared.base.problems import Mistake, SourcePosition
 
 MAX_FILE_BYTES = 256 * 2**20
 
-# With more code pages to choose from, the detector often takes valid UTF-8 for one of them.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Unicode, and the code pages of Windows that a few words can tell apart. Each one more misreads some Western text.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_CODE_PAGES = ("cp1252", "cp1251", "cp932", "gb18030")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
     b"%PDF": "a PDF",
@@ -56,12 +57,16 @@ def decode(content: bytes, at: SourcePosition) -> str:
 
 
 def _characters(content: bytes, at: SourcePosition) -> str:
-    from charset_normalizer import from_bytes
+    import chardet  # slow to import
 
-    # A "charset=" in the text is about some page, not about this file.
-    match = from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
+    found = chardet.detect(content, max_bytes=MAX_FILE_BYTES, include_encodings=_ENCODINGS + _CODE_PAGES)
+    if (encoding := found["encoding"]) is None:
         raise Mistake("is not text in a known encoding", "Save it as UTF-8.")
-    if match.encoding == "cp1252":
-        at.warn("is not UTF-8, and was read as windows-1252", "If accents look wrong, save it as UTF-8.")
-    return str(match)
+    if not encoding.lower().startswith(("ascii", "utf")):
+        at.warn(
+            f"is not UTF-8, and was read as {encoding.lower()}", "If accents look wrong, save it as UTF-8."
+        )
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError:
+        raise Mistake(f"is damaged {encoding.upper()} text", "Save it again, as UTF-8.") from None
