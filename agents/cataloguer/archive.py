@@ -4,9 +4,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from hirsel.shared.archive.access_rules import load_rules
-from hirsel.shared.archive.cdx.query import REVISIT, Hit, Index, Query
+from hirsel.shared.archive.cdx.query import Hit, Index, Query
 from hirsel.shared.archive.cdx.query_terms import keys_of_url
-from hirsel.shared.archive.cdx.store import timestamp_of
+from hirsel.shared.archive.cdx.store import REVISIT, timestamp_of
 from hirsel.shared.archive.records import Place, Record, open_capture, records_of
 from hirsel.shared.archive.wayback import Wayback
 from hirsel.shared.frontier.documents import Sighting

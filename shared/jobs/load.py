@@ -35,20 +35,6 @@ from hirsel.shared.rules.job_model import (
 )
 from hirsel.shared.web.urls import split
 
-__all__ = [
-    "JobError",
-    "Loaded",
-    "LoadedPolicy",
-    "Problem",
-    "check_policy",
-    "classify",
-    "job_from_data",
-    "job_from_text",
-    "load_job",
-    "load_policy",
-    "policy_from_data",
-]
-
 COMMAND_LINE = "command line"
 
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -98,7 +84,7 @@ def load_job(
 
 
 def job_from_data(
-    data: Mapping[str, Any],
+    data: Mapping[str, Any] | bytes,
     name: str,
     *,
     overrides: Mapping[str, Any] = _NOTHING,
@@ -106,27 +92,14 @@ def job_from_data(
     policy_dirs: Sequence[Path] = (),
     beneath: SeedSettings | None = None,
 ) -> Loaded:
-    """Loads a job from parsed data, called `name` in messages. Reads no files except policies in `policy_dirs`."""
+    """Loads parsed data or an uploaded file, called `name` in messages. Reads no files but `policy_dirs`' policies."""
     at = SourcePosition(Findings(), name)
     draft = _Draft(at.findings, None, policy_dirs, overrides, skip_bad, beneath)
-    return draft.finish(draft.read_job(data, at), None, at)
-
-
-def job_from_text(
-    content: str | bytes,
-    name: str,
-    *,
-    overrides: Mapping[str, Any] = _NOTHING,
-    skip_bad: bool = False,
-    policy_dirs: Sequence[Path] = (),
-    beneath: SeedSettings | None = None,
-) -> Loaded:
-    """Loads an uploaded job file, seed list or workbook. Like `job_from_data`, it reads no files but policies."""
-    at = SourcePosition(Findings(), name)
-    draft = _Draft(at.findings, None, policy_dirs, overrides, skip_bad, beneath)
-    content = content.encode(errors="replace") if isinstance(content, str) else content
     with _reporting(at):
-        return draft.finish(draft.read_content(Path(name), content, at), None, at)
+        seeds = (
+            draft.read_content(Path(name), data, at) if isinstance(data, bytes) else draft.read_job(data, at)
+        )
+        return draft.finish(seeds, None, at)
     raise JobError(at.findings.errors)
 
 
@@ -152,10 +125,6 @@ def check_policy(path: Path) -> LoadedPolicy:
     values = read_policy(path, findings, Inputs())
     findings.raise_errors()
     return LoadedPolicy(build_policy(values or {}), findings.warnings())
-
-
-def load_policy(path: Path) -> Policy:
-    return check_policy(path).policy
 
 
 @contextmanager

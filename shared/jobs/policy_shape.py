@@ -32,8 +32,7 @@ from hirsel.shared.jobs.shapes import (
     words_of,
 )
 from hirsel.shared.rules import job_model
-from hirsel.shared.rules.patterns import expand
-from hirsel.shared.rules.policy import compiled
+from hirsel.shared.rules.policy import compiled, expand
 
 RULE_LISTS = ("url_rules", "mime_type_rules", "proxy_rules")
 

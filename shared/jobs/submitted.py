@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import msgspec
 from hirsel.shared.base.masks import masked
 from hirsel.shared.base.problems import Findings, JobError, Problem, SourcePosition
 from hirsel.shared.jobs.job_shape import JOB
-from hirsel.shared.jobs.load import Loaded, job_from_data, job_from_text, load_policy
+from hirsel.shared.jobs.load import Loaded, check_policy, job_from_data
 from hirsel.shared.jobs.shapes import fold, given
 from hirsel.shared.rules.job_model import Policy, Schedule, SeedSettings
 from hirsel.shared.runtime.settings import Settings
@@ -34,32 +35,24 @@ def load_submitted(
 
 
 def _load(keys: dict[str, Any], settings: Settings, beneath: SeedSettings | None) -> Loaded:
-    upload, skip_bad, folders = (
-        keys.pop("upload", None),
-        bool(keys.pop("skip_bad", 0)),
-        policy_folders(settings),
-    )
+    upload, skip_bad = keys.pop("upload", None), bool(keys.pop("skip_bad", 0))
+    load = partial(job_from_data, skip_bad=skip_bad, policy_dirs=policy_folders(settings), beneath=beneath)
     if upload is None:
-        return job_from_data(keys, "request", skip_bad=skip_bad, policy_dirs=folders, beneath=beneath)
+        return load(keys, "request")
     if {"seeds", "seedsfile"} & set(map(fold, keys)):
         raise _mistake("seeds", "there are seeds and an upload too", "Give one or the other.")
     name = re.sub(r"[^\w .()-]+", "_", re.split(r"[/\\]", upload.get("name", ""))[-1]).strip(". ")[-100:]
-    return job_from_text(
-        _content(upload),
-        name or "seeds.txt",
-        overrides=keys,
-        skip_bad=skip_bad,
-        policy_dirs=folders,
-        beneath=beneath,
-    )
+    return load(_content(upload), name or "seeds.txt", overrides=keys)
 
 
-def _content(upload: Mapping[str, Any]) -> str | bytes:
+def _content(upload: Mapping[str, Any]) -> bytes:
     text, encoded = upload.get("text"), upload.get("base64")
     if (text is None) == (encoded is None):
         raise _mistake("upload", "an upload needs its content, once", "Give either text or base64.")
+    if encoded is None:
+        return str(text).encode(errors="replace")
     try:
-        return str(text) if encoded is None else base64.b64decode("".join(encoded.split()), validate=True)
+        return base64.b64decode("".join(encoded.split()), validate=True)
     except ValueError:
         raise _mistake("upload.base64", "that is not base64", "Encode the file's bytes.") from None
 
@@ -129,6 +122,6 @@ def names_policy(document: Any, name: str) -> bool:
 
 def policy_as_written(path: Path) -> dict[str, Any]:
     """A policy file's settings in their usual spelling, without secrets or defaults."""
-    usual, policy = msgspec.to_builtins(Policy()), msgspec.to_builtins(load_policy(path))
+    usual, policy = msgspec.to_builtins(Policy()), msgspec.to_builtins(check_policy(path).policy)
     del policy["replaces_automatic_rule"]
     return without_secrets({key: value for key, value in policy.items() if value != usual[key]})

@@ -1,16 +1,20 @@
 """What a seed's policy says about costs, types, proxies, user agents, robots.txt and time."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Literal
+from urllib.parse import urlsplit
 
 from hirsel.shared.base.regexes import Pattern, SlowPattern, pattern
 from hirsel.shared.base.version import VERSION
 from hirsel.shared.rules.job_model import MimeRule, Policy, ProxyRule, SeedSettings, UrlRule
-from hirsel.shared.rules.patterns import SEED_DOMAINS, expand, seed_domains
 
 # However long a chain of multiplications is, its cost must fit a database column and stay above zero.
 LEAST_COST, GREATEST_COST = 1e-30, 1e30
+SEED_DOMAINS = "{SEED_DOMAINS}"
+# Starbelly passes patterns through str.format, so its users write \d{{4}} for \d{4}.
+_DOUBLED_COUNT = re.compile(r"\{\{(\d+,?\d*|,\d+)\}\}")
 
 
 def first_hit(
@@ -35,6 +39,18 @@ def compiled(source: str, seed_urls: tuple[str, ...]) -> Pattern:
 @lru_cache(maxsize=8192)
 def _compiled(source: str, seed_urls: tuple[str, ...]) -> Pattern:
     return pattern(expand(source, seed_domains(seed_urls)))
+
+
+def expand(pattern: str, domains_regex: str) -> str:
+    """The pattern as Python's ``re`` should read it."""
+    return _DOUBLED_COUNT.sub(r"{\1}", pattern).replace(SEED_DOMAINS, domains_regex)
+
+
+def seed_domains(urls: Iterable[str]) -> str:
+    """A regular expression for the hosts of these URLs, on any port. With no host it matches nothing."""
+    hosts = sorted({host for url in urls if (host := urlsplit(url).hostname)})
+    names = "|".join(re.escape(f"[{host}]" if ":" in host else host) for host in hosts)
+    return rf"(?:(?:{names or '(?!)'})(?::\d+)?)"
 
 
 def link_cost(rule: UrlRule, parent_cost: float) -> float:

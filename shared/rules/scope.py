@@ -6,14 +6,12 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from hirsel.shared.base.regexes import SlowPattern
-from hirsel.shared.rules.conditions import matches, rule_list, spell
+from hirsel.shared.rules.conditions import rule_list, spell
 from hirsel.shared.rules.job_model import ScopeRule, SeedSettings
 from hirsel.shared.rules.policy import compiled, first_hit, link_cost
 from hirsel.shared.rules.sitemaps import has_listing_name, is_seeds_own
 from hirsel.shared.rules.territory import Territory
 from hirsel.shared.web.links import Hop
-
-__all__ = ["SLOW_PATTERN", "Refusal", "SeedScope", "Way", "extended", "matches"]
 
 MAX_EMBED_DEPTH = 8
 MAX_REDIRECTS = 20

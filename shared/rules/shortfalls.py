@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from hirsel.shared.base.words import counted
 from hirsel.shared.rules.causes import Cause, RenderCause
 from hirsel.shared.rules.detours import Detour
 from hirsel.shared.rules.roles import Role
@@ -121,7 +122,7 @@ def in_words(found: Iterable[Shortfall]) -> str:
 def _spelt(rule: tuple[ShortfallCause, str, str], noun: str, some: Some) -> Shortfall:
     cause, what, remedy = rule
     example = f"such as {some.example}" if some.urls > 1 else some.example
-    return Shortfall(cause, f"{_counted(some.urls, noun)} {what} ({example})", remedy)
+    return Shortfall(cause, f"{counted(some.urls, noun)} {what} ({example})", remedy)
 
 
 def _is_much(lost: int, asked: int) -> bool:
@@ -218,8 +219,4 @@ def _is_short(pool: list[Embeds]) -> bool:
 def _describe(noun: str, pool: list[Embeds]) -> str:
     worst = max(pool, key=lambda each: (each.lost, each.missing))
     gone, asked = sum(each.lost + each.missing for each in pool), sum(each.asked for each in pool)
-    return f"{gone:,} of {_counted(asked, noun)} ({worst.host}: {worst.loss or 'not found'})"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{gone:,} of {counted(asked, noun)} ({worst.host}: {worst.loss or 'not found'})"

@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 
 from hirsel.shared.rules.conditions import is_under
 from hirsel.shared.rules.home_pages import account_parameter, account_path, folder_of_index, is_new_home
-from hirsel.shared.web.urls import canonical, registered_domain
+from hirsel.shared.web.urls import canonical, site_host
+from hirsel.shared.web.urls.domains import is_ip_address
 
 
 class _Address(NamedTuple):
@@ -78,7 +79,7 @@ class Territory:
         if self._hosts:
             places.append(f"everything on {' and '.join(self._hosts)}")
         if self._prefixes:
-            named = any(not _is_ip_address(prefix.start.host) for prefix in self._prefixes)
+            named = any(not is_ip_address(prefix.start.host) for prefix in self._prefixes)
             twins = "over http or https" + (", with or without www" if named else "")
             places.append(f"every URL that {' or '.join(map(_Prefix.describe, self._prefixes))} ({twins})")
         return ", and ".join(places)
@@ -105,7 +106,7 @@ class Territory:
             self._add_prefix(_Prefix(start))
         elif covers == "host":
             self._hosts += [host for host in _with_and_without_www(start.host) if host not in self._hosts]
-        elif (domain := _parent_of_www(start.host)) not in self._domains:
+        elif (domain := site_host(start.host)) not in self._domains:
             self._domains.append(domain)
 
     def _add_prefix(self, new: _Prefix) -> None:
@@ -118,15 +119,6 @@ def _at(url: str, path: str) -> _Address:
     return _Address.of(f"{parts.scheme}://{parts.netloc}{path or '/'}")
 
 
-def _is_ip_address(host: str) -> bool:
-    return host.startswith("[") or host.rpartition(".")[2].isdigit()
-
-
 def _with_and_without_www(host: str) -> tuple[str, ...]:
     bare = host.removeprefix("www.")
-    return (host,) if _is_ip_address(host) else (bare, f"www.{bare}")
-
-
-def _parent_of_www(host: str) -> str:
-    # www.gov.uk is a registered domain in itself: without its www it would be a whole public suffix.
-    return host[4:] if host.startswith("www.") and registered_domain(host) != host else host
+    return (host,) if is_ip_address(host) else (bare, f"www.{bare}")

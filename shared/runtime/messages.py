@@ -48,24 +48,26 @@ QUEUES = (
 )
 
 
-class Offers(Struct, frozen=True):
+class Batch(Struct, frozen=True):
+    """A message whose one other field is a list of items."""
+
+    version: Literal[1]
+
+    def split(self) -> list[Self]:
+        field = self.__struct_fields__[1]
+        return [msgspec.structs.replace(self, **{field: [item]}) for item in getattr(self, field)]
+
+
+class Offers(Batch, frozen=True):
     """Leases that any fetcher may claim."""
 
-    version: Literal[1]
     leases: list[int]
 
-    def split(self) -> list[Self]:
-        return [type(self)(1, [lease]) for lease in self.leases]
 
-
-class Captures(Struct, frozen=True):
+class Captures(Batch, frozen=True):
     """Committed captures that have a stage to go through."""
 
-    version: Literal[1]
     captures: list[int]
-
-    def split(self) -> list[Self]:
-        return [type(self)(1, [capture]) for capture in self.captures]
 
 
 class Ancestry(Struct, frozen=True, rename="camel"):
@@ -99,24 +101,16 @@ class Uri(Struct, frozen=True, rename="camel"):
         return str(ancestry.heritable_data.get("source") or "")
 
 
-class Uris(Struct, frozen=True):
+class Uris(Batch, frozen=True):
     """URLs from outside."""
 
-    version: Literal[1]
     uris: list[Uri]
 
-    def split(self) -> list[Self]:
-        return [type(self)(1, [uri]) for uri in self.uris]
 
-
-class Launches(Struct, frozen=True):
+class Launches(Batch, frozen=True):
     """Launches whose seeds are to be looked for in the index."""
 
-    version: Literal[1]
     launches: list[int]
-
-    def split(self) -> list[Self]:
-        return [type(self)(1, [launch]) for launch in self.launches]
 
 
 class LaunchedUri(Struct, frozen=True):
@@ -127,14 +121,10 @@ class LaunchedUri(Struct, frozen=True):
     launch_queue: str | None = None
 
 
-class Documents(Struct, frozen=True):
+class Documents(Batch, frozen=True):
     """Entries of the catalogue that are to be described or posted."""
 
-    version: Literal[1]
     documents: list[int]
-
-    def split(self) -> list[Self]:
-        return [type(self)(1, [document]) for document in self.documents]
 
 
 class LoggedDocument(Struct, frozen=True):

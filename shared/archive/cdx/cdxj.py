@@ -4,8 +4,9 @@ import heapq
 import json
 import tempfile
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import BinaryIO
 
 from hirsel.shared.archive.cdx.store import Line
 from hirsel.shared.web.warc.request_keys import RecordedRequest
@@ -30,7 +31,7 @@ def cdxj(line: Line, request: RecordedRequest | None = None) -> bytes:
     return f"{line.key} {line.timestamp} {json.dumps(known)}\n".encode()
 
 
-class SortedLines:
+class SortedLines(AbstractContextManager["SortedLines"]):
     """An external sort: add lines in any order, then iterate once. Spills to anonymous temporary files."""
 
     def __init__(self, folder: Path | None = None) -> None:
@@ -39,9 +40,6 @@ class SortedLines:
         self._lines: list[bytes] = []
         self._bytes = 0
         self._levels: list[list[BinaryIO]] = []
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         for runs in self._levels:

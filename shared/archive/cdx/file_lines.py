@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
-from hirsel.shared.archive.cdx.store import Line
+from hirsel.shared.archive.cdx.store import REVISIT, Line
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.rules.attempts import Flaw
 from hirsel.shared.rules.challenges import challenge_in
@@ -21,8 +21,6 @@ from hirsel.shared.web.urls import MAX_URL_LENGTH, resolve
 from hirsel.shared.web.warc.digests import Digest
 from hirsel.shared.web.warc.request_keys import RecordedRequest, read_request, request_key
 from hirsel.shared.web.warc.scanner import Fields, Framed, WarcFault, frame_records
-
-REVISIT = "warc/revisit"
 
 _INDEXED = ("response", "revisit", "resource", "metadata")
 _MAX_URL_LENGTH = 4 * MAX_URL_LENGTH  # the longest URL that a query accepts

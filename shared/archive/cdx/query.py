@@ -12,14 +12,13 @@ from msgspec import Struct
 
 from hirsel.shared.archive.access_rules import Rules
 from hirsel.shared.archive.cdx.query_terms import EARLIEST, LATEST, Keys
-from hirsel.shared.archive.cdx.store import MAX_KEY, METHOD, stored_key
+from hirsel.shared.archive.cdx.store import MAX_KEY, METHOD, REVISIT, stored_key
 from hirsel.shared.archive.cdx.superseded import Spot, passed_over, superseded_under
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.runtime.db.database import Database
 from hirsel.shared.web.urls import cdx_key
 
 MAX_SECONDS_WITHOUT_A_MATCH = 30
-REVISIT = "warc/revisit"
 
 _FIRST_PAGE, _LARGEST_PAGE = 128, 2048
 _AFTER_EVERY_KEY = "\U0010ffff"

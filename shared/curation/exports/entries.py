@@ -2,8 +2,7 @@
 
 import msgspec
 
-from hirsel.shared.archive.cdx.file_lines import REVISIT
-from hirsel.shared.archive.cdx.store import Line
+from hirsel.shared.archive.cdx.store import REVISIT, Line
 from hirsel.shared.curation.exports.captures import ExportedCapture
 from hirsel.shared.web.warc.request_keys import RecordedRequest, request_key
 

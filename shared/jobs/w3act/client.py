@@ -3,6 +3,7 @@
 import ssl
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
 
@@ -62,7 +63,7 @@ class W3actRefused(HirselError):
         self.reply = reply
 
 
-class W3act:
+class W3act(AbstractContextManager["W3act"]):
     """A W3ACT client. Logs in when first used, and again when the session expires. Not thread-safe."""
 
     def __init__(self, url: str, user: str, password: str) -> None:
@@ -87,9 +88,6 @@ class W3act:
 
     def close(self) -> None:
         self._session.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -128,11 +126,11 @@ class W3act:
     def target(self, target_id: int) -> dict[str, Any]:
         return self._get(f"/api/targets/{target_id}", dict[str, Any])  # type: ignore[no-any-return]
 
-    def add_target(self, url: str, title: str, frequency: str | None = None, selector: int = 1) -> W3actReply:
+    def add_target(self, url: str, title: str, frequency: str | None = None) -> W3actReply:
         fields: dict[str, Any] = {
             "title": title,
             "field_urls": [url],
-            "selector": selector,
+            "selector": 1,
             "field_scope": "root",
             "field_depth": "CAPPED",
             "field_ignore_robots_txt": False,

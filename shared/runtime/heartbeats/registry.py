@@ -25,11 +25,7 @@ class Report(Struct, frozen=True):
     tasks: list[Task]
 
 
-class Agent(Struct, frozen=True):
-    id: str
-    name: str
-    node: str
-    pid: int
+class Agent(Identity, frozen=True):
     started: datetime
     seen: datetime
     cpu: float

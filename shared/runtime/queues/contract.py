@@ -1,10 +1,11 @@
 """The interface that each queue back end implements. Any method may raise TransientError; the next reconnects."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from hirsel.shared.base.errors import InputError
 
@@ -30,7 +31,7 @@ class Counts(NamedTuple):
     parked: int
 
 
-class Consumer(ABC):
+class Consumer(AbstractContextManager["Consumer"]):
     """Reads one queue. After an outage, acking an earlier delivery does nothing: it is delivered again."""
 
     @abstractmethod
@@ -57,14 +58,11 @@ class Consumer(ABC):
     def close(self) -> None:
         """Requeue unacknowledged messages, without counting an attempt. Never raises."""
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
 
-class Broker(ABC):
+class Broker(AbstractContextManager["Broker"]):
     """Thread-safe. Methods take Hirsel's own queue names, before any renaming by settings."""
 
     @abstractmethod
@@ -108,9 +106,6 @@ class Broker(ABC):
     @abstractmethod
     def close(self) -> None:
         """Close the consumers too. Never raises."""
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -41,11 +41,14 @@ def count(text: str) -> int:
     return int(matching(r"[1-9][0-9]{0,8}", "a whole number above 0")(text))
 
 
-def size(text: str) -> int:
-    try:
-        return quantities.size(text)
-    except Mistake:
-        raise ValueError("expected a size such as 500 MB") from None
+def quantity(parse: Callable[[str], float], expected: str) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        try:
+            return parse(text)
+        except Mistake:
+            raise ValueError(f"expected {expected}") from None
+
+    return read
 
 
 def path(text: str) -> Path:
@@ -58,13 +61,6 @@ def yes_or_no(text: str) -> bool:
 
 def count_or_zero(text: str) -> int:
     return int(matching(r"[0-9]{1,9}", "a whole number")(text))
-
-
-def seconds(text: str) -> float:
-    try:
-        return quantities.seconds(text)
-    except Mistake:
-        raise ValueError("expected a length of time such as 6h") from None
 
 
 def line(text: str) -> str:
@@ -117,14 +113,13 @@ def pairs(text: str) -> dict[str, str]:
 
 
 def time_or_forever(text: str) -> float | None:
-    try:
-        return None if text.lower() == "forever" else quantities.seconds(text)
-    except Mistake:
-        raise ValueError("expected a time such as 30 days, or forever") from None
+    read = quantity(quantities.seconds, "a time such as 30 days, or forever")
+    return None if text.lower() == "forever" else read(text)
 
 
+seconds = quantity(quantities.seconds, "a length of time such as 6h")
 Count = Annotated[int, count]
-Size = Annotated[int, size]
+Size = Annotated[int, quantity(quantities.size, "a size such as 500 MB")]
 YesOrNo = Annotated[bool, yes_or_no]
 OptionalPath = Annotated[Path | None, path]
 OptionalText = Annotated[str | None, str]

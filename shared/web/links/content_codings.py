@@ -4,6 +4,7 @@ import io
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from hirsel.shared.web.links.headers import Headers, header_values
 
@@ -62,15 +63,15 @@ def decoded_body(headers: Headers, body: Iterable[bytes], limit: int) -> bytes:
 def remove_coding(data: bytes, coding: str, limit: int) -> bytes:
     """Decodes by magic number, or failing that by `coding`. Data that was not encoded is returned unchanged."""
     if data.startswith(GZIP_MAGIC):
-        return _salvage(_gunzip, data, limit)[0]
+        return _salvage(partial(_inflate, window_bits=31, members=_MAX_GZIP_MEMBERS), data, limit)[0]
     if _ZSTD_MAGIC.match(data):
         return _unzstd(data, limit)
     if data[:1] and data[0] & 0x8F == 8 and int.from_bytes(data[:2]) % 31 == 0:
-        decoder: _Decoder = _unzlib
+        decoder: _Decoder = partial(_inflate, window_bits=15)
     elif coding == "br":
         decoder = _unbrotli
     elif coding == "deflate":
-        decoder = _inflate
+        decoder = partial(_inflate, window_bits=-15)
     else:
         return data
     output, whole = _salvage(decoder, data, limit)
@@ -108,19 +109,7 @@ def _collect(pieces: Iterator[bytes], limit: int) -> tuple[bytes, bool]:
     return output.getvalue(), True
 
 
-def _gunzip(slices: Iterable[bytes], limit: int) -> Iterator[bytes]:
-    return _run_zlib(slices, limit, 31, _MAX_GZIP_MEMBERS)
-
-
-def _unzlib(slices: Iterable[bytes], limit: int) -> Iterator[bytes]:
-    return _run_zlib(slices, limit, 15, 1)
-
-
-def _inflate(slices: Iterable[bytes], limit: int) -> Iterator[bytes]:
-    return _run_zlib(slices, limit, -15, 1)
-
-
-def _run_zlib(slices: Iterable[bytes], limit: int, window_bits: int, members: int) -> Iterator[bytes]:
+def _inflate(slices: Iterable[bytes], limit: int, window_bits: int, members: int = 1) -> Iterator[bytes]:
     stream = zlib.decompressobj(window_bits)
     for rest in slices:
         while rest:

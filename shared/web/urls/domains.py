@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 def registered_domain(host: str) -> str:
     """`example.co.uk` for `www.example.co.uk`. An IP address, single label or public suffix is its own domain."""
     host = host.lower().removesuffix(".")
-    if _is_address(host) or "." not in host:
+    if is_ip_address(host) or "." not in host:
         return host
     return _suffixes().privatesuffix(host) or host
 
@@ -25,10 +25,10 @@ def site_host(host: str) -> str:
 def is_public_suffix(host: str) -> bool:
     """Whether anyone can register names under it. False for labels that the list lacks, such as `localhost`."""
     host = host.lower().removesuffix(".")
-    return bool(host) and not _is_address(host) and _suffixes().publicsuffix(host, False) == host
+    return bool(host) and not is_ip_address(host) and _suffixes().publicsuffix(host, False) == host
 
 
-def _is_address(host: str) -> bool:
+def is_ip_address(host: str) -> bool:
     return ":" in host or host.rpartition(".")[2].isdigit()
 
 

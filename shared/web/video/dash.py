@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from lxml import etree
+from more_itertools import roundrobin
 
 from hirsel.shared.web.urls import resolve
 from hirsel.shared.web.video.dash_segments import Span, references
@@ -44,7 +45,8 @@ class Manifest:
         is_live = self._root.get("type") == "dynamic"
         spans = self._spans(captured_at if is_live else None)
         tracks = [_track(each, url, spans[each.getparent().getparent()]) for each in kept]
-        parts = [part for part in islice(_side_by_side(tracks), MAX_PARTS + 1) if part != url]
+        # Interleaved, so that a stream cut short by a budget has as much audio as video.
+        parts = [part for part in islice(roundrobin(*tracks), MAX_PARTS + 1) if part != url]
         return Stream(parts, note=LIVE if is_live else None)
 
     def narrowed(self, cap: Cap) -> bytes:
@@ -83,14 +85,6 @@ def _track(representation: Any, url: str, span: Span) -> Iterator[str]:
             base = resolve(written, base) or base
     for reference in references(levels, span):
         yield resolve(reference, base) or url  # a bad reference still counts towards MAX_PARTS
-
-
-def _side_by_side(tracks: list[Iterator[str]]) -> Iterator[str]:
-    """Interleaves the tracks, so that a stream cut short by a budget has as much audio as video."""
-    while tracks:
-        heads = [(track, part) for track in tracks if (part := next(track, None))]
-        yield from (part for _, part in heads)
-        tracks = [track for track, _ in heads]
 
 
 def _rendition(element: Any) -> Rendition:

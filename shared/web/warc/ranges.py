@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from hirsel.shared.base.errors import InputError
-from hirsel.shared.web.warc.files import open_name
+from hirsel.shared.web.warc.files import open_either
 
 _RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,19})", re.ASCII | re.IGNORECASE)
 
@@ -56,11 +56,7 @@ def read_range(header: str) -> ByteRange:
 @contextmanager
 def open_stretch(final: Path, wanted: ByteRange, committed: int | None) -> Iterator[Stretch]:
     """Opens a range of a WARC. Bytes past `committed` are withheld, since the writer may still truncate them."""
-    try:
-        stream = open_name(final).open("rb", buffering=0)
-    except FileNotFoundError:  # in this order, a rename cannot hide the file
-        stream = final.open("rb", buffering=0)
-    with stream:
+    with open_either(final) as stream:
         size = os.fstat(stream.fileno()).st_size
         first, length = wanted.within(size if committed is None else min(size, committed))
         stream.seek(first)

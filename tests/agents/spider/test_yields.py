@@ -11,7 +11,8 @@ import pytest
 import hirsel
 from hirsel import Follow, Response
 from hirsel.agents.spider.inside import ParseResult, answer_for
-from hirsel.shared.jobs.load import JobError, job_from_data
+from hirsel.shared.base.problems import JobError
+from hirsel.shared.jobs.load import job_from_data
 
 
 class Text(str):

@@ -1,6 +1,7 @@
 import pytest
 
-from hirsel.shared.jobs.load import JobError, load_job
+from hirsel.shared.base.problems import JobError
+from hirsel.shared.jobs.load import load_job
 
 
 @pytest.fixture

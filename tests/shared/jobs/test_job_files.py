@@ -8,9 +8,10 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hirsel.shared.base.problems import JobError
 from hirsel.shared.jobs.describe import json_schemas, seed_as_json
 from hirsel.shared.jobs.job_shape import INHERITED_FIELDS, JOB_ONLY_FIELDS, SCOPE_FIELDS, SEED_ONLY_FIELDS
-from hirsel.shared.jobs.load import JobError, classify, job_from_data, load_job, load_policy
+from hirsel.shared.jobs.load import check_policy, classify, job_from_data, load_job
 from hirsel.shared.jobs.policy_shape import POLICY_FIELDS
 from hirsel.shared.jobs.schedule_shape import SCHEDULE_FIELDS
 from hirsel.shared.rules import job_model
@@ -110,7 +111,7 @@ def test_a_seed_refines_a_named_policy(load):
 def test_a_policy_is_found_beside_the_job(load):
     Path("p.yaml").write_text("name: Text only\nmime_type_rules: [{save: no}]\n")
     loaded = load(SEEDS + "policy: Text only")
-    assert loaded.job.defaults.policy == load_policy(Path("p.yaml"))
+    assert loaded.job.defaults.policy == check_policy(Path("p.yaml")).policy
     assert "drop CSS" in str(loaded.warnings[0])
     assert (classify(Path("p.yaml")), classify(Path("job.yaml"))) == ("policy", "job")
 

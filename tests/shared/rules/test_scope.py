@@ -1,8 +1,9 @@
 import msgspec
 import pytest
 
+from hirsel.shared.rules.conditions import matches
 from hirsel.shared.rules.job_model import ScopeRule, SeedSettings
-from hirsel.shared.rules.scope import Refusal, SeedScope, Way, matches
+from hirsel.shared.rules.scope import Refusal, SeedScope, Way
 from hirsel.shared.web.links import Hop
 
 SEED = "http://www.site.org/news/"

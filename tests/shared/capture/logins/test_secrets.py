@@ -7,12 +7,13 @@ from dataclasses import replace
 import pytest
 
 from hirsel.shared.base.masks import is_secret
+from hirsel.shared.base.problems import JobError
 from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.launch import new_launches
 from hirsel.shared.frontier.seeds import key_for
 from hirsel.shared.jobs import solvers, stored_logins
 from hirsel.shared.jobs.cookie_files import unpack
-from hirsel.shared.jobs.load import JobError, job_from_data, job_from_text, load_job
+from hirsel.shared.jobs.load import job_from_data, load_job
 from hirsel.shared.runtime.db.database import open_database
 from hirsel.shared.runtime.secrets import Keyring, WrongKey
 from hirsel.shared.runtime.settings.groups import LoginsSettings
@@ -76,7 +77,7 @@ def test_only_a_local_job_reads_files_and_variables(tmp_path, monkeypatch):
 
     job = load_job(["job.json"]).job
     with pytest.raises(JobError) as caught:
-        job_from_text(text, "job.json")
+        job_from_data(text.encode(), "job.json")
 
     own = job.seeds[0].settings
     assert (own.username, own.password, own.behavior) == ("me", " hunter2 ", "go()")
