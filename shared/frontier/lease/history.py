@@ -54,6 +54,17 @@ class _Record(NamedTuple):
     length: int
 
 
+class _Latest(NamedTuple):
+    id: int
+    payload_id: int
+    launch_id: int
+    logged_at: float
+    mime: str | None
+    kind: str | None
+    etag: str | None
+    last_modified: str | None
+
+
 _STORED = """o.id, o.record_id, o.url, o.date, o.digest, w.node, w.root, w.folder, w.name, w.store,
              o.start, o.length"""
 _USABLE = "o.reusable AND w.state <> 'lost'"
@@ -77,8 +88,9 @@ def _stored(row: _Record) -> StoredResponse:
 
 
 def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
-    rows = tx.all(
-        f"""SELECT {_STORED}, c.id AS latest_id, c.launch_id, c.logged_at, o.mime,
+    rows = tx.rows(
+        _Latest,
+        f"""SELECT c.id, o.id AS payload_id, c.launch_id, c.logged_at, o.mime,
                    COALESCE(c.kind, o.kind) AS kind,
                    COALESCE(c.etag, o.etag) AS etag, COALESCE(c.last_modified, o.last_modified) AS last_modified
             FROM captures c JOIN captures o ON o.id = COALESCE(c.original_id, c.id) JOIN warcs w ON w.id = o.warc_id
@@ -88,23 +100,23 @@ def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
         challenge=f"%{CHALLENGE_NOTE}%",
         keys={hash64(url) for url in urls},
     )
-    revisits = tx.rows(
+    records = tx.rows(
         _Record,
         f"SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id WHERE o.id IN :ids",
-        ids=[row.latest_id for row in rows if row.latest_id != row.id],
+        ids={each for row in rows for each in (row.id, row.payload_id)},
     )
-    own_records = {row.id: _stored(row) for row in revisits}
+    stored = {record.id: _stored(record) for record in records}
     return {
-        row.url: Earlier(
-            row.latest_id,
+        stored[row.payload_id].original.url: Earlier(
+            row.id,
             row.launch_id,
             tx.now - row.logged_at,
             row.mime,
             row.kind,
             row.etag,
             row.last_modified,
-            _stored(row),
-            own_records.get(row.latest_id),
+            stored[row.payload_id],
+            None if row.id == row.payload_id else stored.get(row.id),
         )
         for row in rows
     }

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.launch import launches
@@ -22,8 +22,33 @@ _MOST_ORIGINS_TRIED = 50
 _HEAD = 12  # URLs read from a queue at first: more than a lease holds at the usual delay
 
 
+class _ReadyOrigin(NamedTuple):
+    id: int
+    token: str
+    launch_id: int
+    origin: str
+    address: str | None
+    priority: int
+    robots_asked: bool
+    robots_at: float | None
+    crawl_delay: float | None
+    served_at: float
+
+
+class RenderOrigin(NamedTuple):
+    id: int
+    launch_id: int
+    token: str
+    address: str | None
+    served_at: float
+    crawl_delay: float | None
+    delay: float
+    connections: int
+    has_room_beside: bool
+
+
 class Offer(NamedTuple):
-    origin: Any
+    origin: _ReadyOrigin | RenderOrigin
     row_ids: list[int]  # of the URLs to fetch, or of the one page to render
     priority: int
     delay: float
@@ -51,19 +76,6 @@ def write_offers(tx: Tx, table: Literal["urls", "renders"], offers: Sequence[Off
         alike = [name for name in lent if lent[name] == more]
         tx.run("UPDATE tokens SET lent = lent + :more WHERE name IN :names", more=more, names=alike)
     return ids
-
-
-class _ReadyOrigin(NamedTuple):
-    id: int
-    token: str
-    launch_id: int
-    origin: str
-    address: str | None
-    priority: int
-    robots_asked: bool
-    robots_at: float | None
-    crawl_delay: float | None
-    served_at: float
 
 
 class Lender:

@@ -2,10 +2,10 @@
 
 import time
 from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
 from hirsel.shared.frontier.lease.claims import LEASE_SECONDS, may_log_in
-from hirsel.shared.frontier.lease.offers import Offer, write_offers
+from hirsel.shared.frontier.lease.offers import Offer, RenderOrigin, write_offers
 from hirsel.shared.frontier.lease.releases import MAX_EXPIRIES
 from hirsel.shared.frontier.lease.turns import CONNECTIONS, LOOKAHEAD, OPERATOR_DELAY, RATE_LIMIT_JOIN
 from hirsel.shared.frontier.origins import leases_on
@@ -27,6 +27,13 @@ _MOST_ORIGINS_TRIED = 200
 _MOST_BESIDE = 2
 _HAS_ROOM_BESIDE = """(t.name IN (SELECT token FROM leases WHERE delay = 0
                                  AND id IN (SELECT lease_id FROM renders WHERE state = 'leased')))"""
+
+
+class _QueuedPage(NamedTuple):
+    id: int
+    seed_id: int
+    priority: int
+    reason: str | None
 
 
 class RenderLender:
@@ -72,12 +79,14 @@ class RenderLender:
             )
         return 0
 
-    def _offer(self, tx: Tx, origin: Any) -> int | None:
-        page = tx.one(
+    def _offer(self, tx: Tx, origin: RenderOrigin) -> int | None:
+        pages = tx.rows(
+            _QueuedPage,
             """SELECT id, seed_id, priority, reason FROM renders WHERE origin_id = :id AND state = 'queued'
                ORDER BY priority DESC, id LIMIT 1""",
             id=origin.id,
         )
+        page = pages[0] if pages else None
         if not page or _is_anothers_turn(tx, origin, page.priority) or self._is_crowded(tx, origin):
             return None
         if page.reason and not self._may_retry(origin.id):
@@ -100,13 +109,14 @@ class RenderLender:
         }
         return self._retried_at.setdefault(origin_id, now) == now
 
-    def _is_crowded(self, tx: Tx, origin: Any) -> bool:
+    def _is_crowded(self, tx: Tx, origin: RenderOrigin) -> bool:
         most = max(self._settings.leases_per_address, origin.connections)
         return bool(origin.address and leases_on(tx, [origin.address])[origin.address] >= most)
 
 
-def _lendable(tx: Tx) -> list[Any]:
-    return tx.all(
+def _lendable(tx: Tx) -> list[RenderOrigin]:
+    return tx.rows(
+        RenderOrigin,
         f"""SELECT o.id, o.launch_id, o.token, o.address, o.served_at, o.crawl_delay,
                    {OPERATOR_DELAY} AS delay, {CONNECTIONS} AS connections, {_HAS_ROOM_BESIDE} AS has_room_beside
             FROM origins o JOIN launches l ON l.id = o.launch_id JOIN tokens t ON t.name = o.token {RATE_LIMIT_JOIN}
@@ -117,7 +127,7 @@ def _lendable(tx: Tx) -> list[Any]:
     )
 
 
-def _is_anothers_turn(tx: Tx, origin: Any, priority: int) -> bool:
+def _is_anothers_turn(tx: Tx, origin: RenderOrigin, priority: int) -> bool:
     return bool(
         tx.value(
             """SELECT 1 FROM origins WHERE token = :token AND state = 'ready' AND (priority > :priority
