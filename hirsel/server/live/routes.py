@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
@@ -62,7 +62,7 @@ def get_rates(
 ) -> RateHistory:
     """Fetches, bytes and errors a second, oldest first."""
     fetch_counts.catch_up(sources.services.db)
-    return RateHistory(fetch_counts.STEP, sources.query(fetch_counts.history, launch, points))
+    return RateHistory(fetch_counts.STEP, sources.services.db.query(fetch_counts.history, launch, points))
 
 
 @monitors.get("/pipeline")
@@ -76,13 +76,13 @@ def get_resources(
     sources: Live, history: Annotated[int, Query(ge=1, le=resources.MOST_SAMPLES)] = 60
 ) -> ResourceHistory:
     """The latest samples of each node, oldest first."""
-    return ResourceHistory(sources.query(resources.history, history))
+    return ResourceHistory(sources.services.db.query(resources.history, history))
 
 
 @monitors.get("/agents")
 def list_agents(sources: Live, paging: Paged) -> ListPage[Agent]:
     """The running agents, on every node."""
-    return paging.of_all(sources.query(registry.alive), lambda agent: agent.id)
+    return paging.of_all(sources.services.db.query(registry.alive), lambda agent: agent.id)
 
 
 @monitors.post("/agents/{agent}/profile")
@@ -90,10 +90,7 @@ def list_agents(sources: Live, paging: Paged) -> ListPage[Agent]:
 async def profile_agent(agent: Name, sources: Live, wanted: ProfileRequest | None = None) -> Profile:
     """Where a running agent spends its CPU time. The agent starts within ten seconds."""
     wanted = wanted or ProfileRequest.model_validate({})
-
-    def write(step: Callable[..., Any], *arguments: Any) -> Any:
-        with sources.services.db.write(durable=False) as tx:
-            return step(tx, *arguments)
+    db = sources.services.db
 
     def look(tx: Tx, request_id: int | None) -> Profile | None:
         profile = profiles.result_of(tx, request_id) if request_id else None
@@ -101,16 +98,16 @@ async def profile_agent(agent: Name, sources: Live, wanted: ProfileRequest | Non
             raise NotFound(f"No agent with the id {agent!r} is running. /api/agents lists them.")
         return profile
 
-    await asyncio.to_thread(sources.query, look, None)
-    request_id = await asyncio.to_thread(write, profiles.ask, agent, wanted.seconds)
+    await asyncio.to_thread(db.query, look, None)
+    request_id = await asyncio.to_thread(db.apply, profiles.ask, agent, wanted.seconds)
     deadline = time.monotonic() + wanted.seconds + PROFILE_PATIENCE
     try:
-        while not (profile := await asyncio.to_thread(sources.query, look, request_id)):
+        while not (profile := await asyncio.to_thread(db.query, look, request_id)):
             if time.monotonic() > deadline:
                 raise TransientError(f"{agent} has not answered. It may be taking another profile.")
             await asyncio.sleep(0.25)
     finally:
-        await asyncio.to_thread(write, profiles.withdraw, request_id)
+        await asyncio.to_thread(db.apply, profiles.withdraw, request_id)
     ranked = sorted(profile.functions, key=lambda each: -getattr(each, wanted.sort_by))
     return structs.replace(profile, functions=ranked[: wanted.top])
 
@@ -149,7 +146,7 @@ async def get_health(sources: Live) -> Response:
 
     states = dict(
         await asyncio.gather(
-            state_of("database", partial(sources.query, resources.last_id)),
+            state_of("database", partial(sources.services.db.query, resources.last_id)),
             state_of("broker", sources.services.broker.check),
         )
     )

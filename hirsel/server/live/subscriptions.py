@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import msgspec
 from msgspec import Raw
@@ -41,10 +41,6 @@ class Sources:
     rules: RuleCache = field(default_factory=RuleCache)
     sockets: int = 0
 
-    def query(self, ask: Callable[..., T], *arguments: Any) -> T:
-        with self.services.db.read() as tx:
-            return ask(tx, *arguments)
-
     async def patiently(self, key: Hashable, read: Callable[[], T], fresh_for: float) -> T:
         """Reads through the cache, and retries during a database outage so that the subscription survives."""
         while True:
@@ -54,7 +50,9 @@ class Sources:
                 await next_tick(2 * TICK)
 
     async def poll(self, fresh_for: float, ask: Callable[..., T], *arguments: Hashable) -> T:
-        return await self.patiently((ask, *arguments), partial(self.query, ask, *arguments), fresh_for)
+        return await self.patiently(
+            (ask, *arguments), partial(self.services.db.query, ask, *arguments), fresh_for
+        )
 
 
 class Channel(Protocol):
@@ -125,7 +123,7 @@ class _Page(NamedTuple):
 
 
 async def _job_sync(request: requests.JobSync, sources: Sources, channel: Channel) -> str:
-    launch, after = await asyncio.to_thread(sources.query, _starting_point, request)
+    launch, after = await asyncio.to_thread(sources.services.db.query, _starting_point, request)
     await channel.accept(launch=launch.number, token=capture_reader.sync_token_for(launch, after))
     max_body = request.max_body if request.bodies else None
     while head := await sources.poll(TICK, capture_reader.head_of, launch.id):

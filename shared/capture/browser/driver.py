@@ -14,10 +14,8 @@ from playwright.async_api import CDPSession, Error, Page
 from playwright.async_api import TimeoutError as TimedOut
 
 from hirsel.shared.base.errors import HirselError
-from hirsel.shared.capture.browser.quiet import Quiet, TabTraffic, Traffic, ask, ask_all, settle
+from hirsel.shared.capture.browser.quiet import Quiet, TabTraffic, Traffic, ask, ask_all
 from hirsel.shared.capture.browser.script_errors import ScriptErrors
-
-__all__ = ["RenderFailed", "Seen", "drive", "settle"]
 
 MOST_ROUNDS = 50  # of scrolling, for a page that grows for ever
 MOST_ROUTES = 30

@@ -67,18 +67,10 @@ class Outlet:
         self._resting: dict[str, float] = {}  # by token, until when
 
     async def read(self, query: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        def run() -> T:
-            with self.services.db.read() as tx:
-                return query(tx, *args, **kwargs)
-
-        return await asyncio.to_thread(run)
+        return await asyncio.to_thread(lambda: self.services.db.query(query, *args, **kwargs))
 
     async def write(self, change: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        def run() -> T:
-            with self.services.db.write(durable=False) as tx:
-                return change(tx, *args, **kwargs)
-
-        return await asyncio.to_thread(run)
+        return await asyncio.to_thread(lambda: self.services.db.apply(change, *args, **kwargs))
 
     async def deliver(self, outcome: Outcome, exchange: Exchange | None = None) -> None:
         await self._deliver(Delivery(self.lease, outcome, exchange))

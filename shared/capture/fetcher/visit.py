@@ -194,16 +194,13 @@ class Visit:
 
     async def _is_due(self, task: Task) -> bool:
         """False while a URL that needs a preference cookie must wait for the origin's ordinary URLs."""
-
-        def has_plain_work() -> bool:
-            with self._db.read() as tx:
-                last_ids = [each.id for each in self.lease.tasks if each.extra.is_last]
-                return cookie_trails.has_plain_work(tx, task.seed.id, self.lease.origin.id, last_ids)
-
         if not task.extra.is_last:
             self._plain_work = True
         elif self._plain_work is None:
-            self._plain_work = await asyncio.to_thread(has_plain_work)
+            last_ids = [each.id for each in self.lease.tasks if each.extra.is_last]
+            self._plain_work = await asyncio.to_thread(
+                self._db.query, cookie_trails.has_plain_work, task.seed.id, self.lease.origin.id, last_ids
+            )
         if task.extra.is_last and self._plain_work:
             self.release.next_at = max(self.release.next_at, time.monotonic() + _PAUSE_FOR_LINKS)
             return False
@@ -211,12 +208,7 @@ class Visit:
 
     async def _doubts_refusal(self, task: Task, opened: list[str]) -> bool | None:
         """Whether a refusal of this URL may be a passing block of the crawler. None if the lease must end."""
-
-        def look_up() -> refusal_groups.Probe | None:
-            with self._db.read() as tx:
-                return refusal_groups.probe_for(tx, task)
-
-        if not (probe := await asyncio.to_thread(look_up)):
+        if not (probe := await asyncio.to_thread(self._db.query, refusal_groups.probe_for, task)):
             return False
         if not probe.witness:
             return probe.is_patient

@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple, TypeVar
 
 from msgspec import structs
@@ -82,15 +82,17 @@ class LoginManager:
             self._visit.cookies.clear()
         return is_news
 
-    async def take_turn(self) -> None:
-        while not await self.in_database(
-            lambda tx: login_sessions.hold(tx, *self._key, self._visit.lease.id)
-        ):
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """Holds the site's login lock."""
+        lease_id = self._visit.lease.id
+        while not await self.in_database(lambda tx: login_sessions.hold(tx, *self._key, lease_id)):
             await asyncio.sleep(_LOOK_EVERY)
-
-    async def end_turn(self) -> None:
-        with suppress(TransientError):  # it ends with the lease anyway
-            await self.in_database(lambda tx: login_sessions.let_go(tx, *self._key, self._visit.lease.id))
+        try:
+            yield
+        finally:
+            with suppress(TransientError):  # it ends with the lease anyway
+                await self.in_database(lambda tx: login_sessions.let_go(tx, *self._key, lease_id))
 
     async def log_in(
         self, url: str, before: PageView | None, *, fresh: PageView | None = None

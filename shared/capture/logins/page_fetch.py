@@ -133,8 +133,7 @@ class PageFetcher:
     ) -> bool:
         """Does the first login, holding the site's login lock. Returns whether to fetch the page again."""
         session = client.login.session
-        await manager.take_turn()
-        try:
+        async with manager.turn():
             if await manager.catch_up() or session.state != "out":
                 return session.state != "refused"
             first_login = FirstLogin.starting(client)
@@ -155,8 +154,6 @@ class PageFetcher:
             await manager.record(result)
             self._first_login = first_login.to(result.attempt)
             return True
-        finally:
-            await manager.end_turn()
 
     def _forget_public_sessions(self) -> bool:
         """Drops session cookies that are already in the archive, as many sites keep the session after a login."""
@@ -219,8 +216,7 @@ class PageFetcher:
 
     async def _renew(self, client: LoginClient, manager: LoginManager, page: PageView) -> bool:
         login, session = client.login, client.login.session
-        await manager.take_turn()
-        try:
+        async with manager.turn():
             if await manager.catch_up() or session.state == "lost":
                 return True
             reason = (
@@ -245,8 +241,6 @@ class PageFetcher:
             await manager.note(state="lost", reason=f"the login was lost at {page.url}, and {reason}")
             log.warning("%s is paused: %s.", client.task.seed.url, session.reason)
             return True
-        finally:
-            await manager.end_turn()
 
     async def _log_in_again(self, client: LoginClient, manager: LoginManager, page: PageView) -> LoginResult:
         url = client.login.url or client.login.session.form_url or page.url

@@ -21,7 +21,7 @@ from hirsel.shared.frontier.senders import Sender
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.http.headers import Headers
 from hirsel.shared.web.links import Hop, decoded_body, find_links, media_type
-from hirsel.shared.web.links.charset import Syntax, decode
+from hirsel.shared.web.links.charset import decode, syntax_of
 from hirsel.shared.web.links.markup import MAX_PARSE_SECONDS
 from hirsel.shared.web.links.slices import slices
 from hirsel.shared.web.urls import resolve
@@ -132,14 +132,8 @@ def _body(headers: Headers, data: bytes, bodies: Bodies) -> tuple[str | None, st
     declared = media_type(headers)
     is_text = _TEXT_TYPES.fullmatch(declared) if declared else not re.search(rb"[\0-\x08]", data[:1024])
     if bodies == "auto" and is_text:
-        return decode(headers, data, _syntax(declared))
+        return decode(headers, data, syntax_of(declared))
     return base64.b64encode(data).decode(), None
-
-
-def _syntax(declared: str) -> Syntax:
-    if declared in ("text/html", ""):
-        return "html"
-    return "xml" if declared.endswith("xml") else "css" if declared == "text/css" else "text"
 
 
 def _links(url: str, status: int, headers: Headers, data: bytes) -> list[Link]:
@@ -151,7 +145,7 @@ def _links(url: str, status: int, headers: Headers, data: bytes) -> list[Link]:
 
 
 def _anchor_texts(url: str, headers: Headers, data: bytes) -> dict[str, str]:
-    markup, encoding = decode(headers, data, _syntax(media_type(headers)))
+    markup, encoding = decode(headers, data, syntax_of(media_type(headers)))
     deadline, base = time.thread_time() + MAX_PARSE_SECONDS, None
     written: dict[str, str] = {}
     for piece in slices(markup.encode(errors="replace")):

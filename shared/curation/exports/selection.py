@@ -1,6 +1,5 @@
 """Selects the launches and dates that an export covers."""
 
-import time
 from collections.abc import Collection
 from difflib import get_close_matches
 
@@ -8,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.shared.archive.cdx.query_terms import EARLIEST, LATEST, first_second, last_second
+from hirsel.shared.archive.wayback import timestamp_at
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
@@ -52,11 +52,8 @@ def select(
 
 
 def _may_overlap(launch: Launch, first: str, last: str) -> bool:
-    def timestamp(seconds: float) -> str:
-        return time.strftime("%Y%m%d%H%M%S", time.gmtime(seconds))
-
-    ended_before = launch.ended_at is not None and timestamp(launch.ended_at + _CLOCK_SKEW) < first
-    return not ended_before and timestamp(launch.started_at - _CLOCK_SKEW) <= last
+    ended_before = launch.ended_at is not None and timestamp_at(launch.ended_at + _CLOCK_SKEW) < first
+    return not ended_before and timestamp_at(launch.started_at - _CLOCK_SKEW) <= last
 
 
 def _jobs(tx: Tx, job: str | None, tags: Collection[str]) -> dict[str, str]:

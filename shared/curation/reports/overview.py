@@ -12,8 +12,8 @@ from hirsel.shared.curation.reports.damage import flag_damage
 from hirsel.shared.curation.reports.seed_reports import SeedReport, badness, seed_reports
 from hirsel.shared.curation.reports.stalls import stall_of
 from hirsel.shared.curation.reports.yields import flag_low_yields
-from hirsel.shared.curation.schedules import missed_launches
 from hirsel.shared.curation.schedules.ledger import Fate
+from hirsel.shared.curation.schedules.missed import missed_launches
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.rules.verdicts import WORST_FIRST

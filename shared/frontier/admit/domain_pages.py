@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from hirsel.shared.frontier.admit.admission import Candidate
+from hirsel.shared.frontier.admit.admission import Candidate, seen_among
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.urls import registered_domain, split
 
@@ -21,9 +21,7 @@ def within_limits(
     domains = {
         each.key: registered_domain(split(each.url).host) for each in candidates if _counts(each, limits)
     }
-    seen = set(
-        tx.column("SELECT key FROM urls WHERE launch_id = :id AND key IN :keys", id=launch_id, keys=domains)
-    )
+    seen = seen_among(tx, launch_id, domains)
     rows = tx.all(
         "SELECT domain, pages FROM domain_pages WHERE launch_id = :id AND domain IN :domains",
         id=launch_id,

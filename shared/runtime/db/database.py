@@ -1,9 +1,9 @@
 """Transactions. Both back ends allow one writer at a time, so ids are in commit order and nothing deadlocks."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.runtime.db.drivers import Connection, Driver, Listener, Parameters
@@ -16,6 +16,8 @@ from hirsel.shared.runtime.settings import Settings
 FRONTIER = "frontier"  # there may be something to lease, or a launch to finish
 LAUNCHES = "launches"  # fetchers may have WARCs to seal or leases to give back
 
+P = ParamSpec("P")
+T = TypeVar("T")
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
 
@@ -98,6 +100,16 @@ class Database:
     def write(self, *, durable: bool = True) -> AbstractContextManager[Tx]:
         """A write transaction. Unless `durable`, a power cut may undo it, so use that only for repeatable work."""
         return self._transaction(write=True, durable=durable)
+
+    def query(self, ask: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Calls `ask` in a read transaction of its own. Event loops pass this to a thread."""
+        with self.read() as tx:
+            return ask(tx, *args, **kwargs)
+
+    def apply(self, change: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Like `query`, in a write transaction that is not durable."""
+        with self.write(durable=False) as tx:
+            return change(tx, *args, **kwargs)
 
     def listen(self, topic: str) -> Listener:
         return self._driver.listen(topic)

@@ -32,12 +32,13 @@ _WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) fo
 
 def decode_text(headers: Headers, data: bytes) -> str:
     """The text of a body whose content coding has been removed. Bad bytes become U+FFFD."""
-    declared = media_type(headers)
+    return decode(headers, data, syntax_of(media_type(headers)))[0]
+
+
+def syntax_of(declared: str) -> Syntax:
     if declared in ("text/html", ""):
-        return decode(headers, data, "html")[0]
-    if declared.endswith("xml"):
-        return decode(headers, data, "xml")[0]
-    return decode(headers, data, "css" if declared == "text/css" else "text")[0]
+        return "html"
+    return "xml" if declared.endswith("xml") else "css" if declared == "text/css" else "text"
 
 
 def decode(headers: Headers, data: bytes, syntax: Syntax) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from hirsel.agents.launcher import main
-from hirsel.shared.curation.schedules import missed_launches
+from hirsel.shared.curation.schedules.missed import missed_launches
 from hirsel.shared.runtime.services import open_services
 from tests.support.in_process import hirsel, laptop
 
