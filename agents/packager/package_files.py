@@ -24,11 +24,8 @@ def pack(services: Services, package: Package) -> None:
     # A package that is at this step again has had a fault, so check hashes and not only sizes.
     rehash = any(file.stored for file in _files(services, package, ("manifest",)))
     transfer = partial(_transfer, services, package, store, rehash=rehash)
-    threads = ThreadPoolExecutor(AT_ONCE)
-    try:
+    with ThreadPoolExecutor(AT_ONCE) as threads:  # after an error, map cancels what has not begun
         list(threads.map(transfer, _files(services, package, WARC_KINDS)))
-    finally:
-        threads.shutdown(cancel_futures=True)
     stored, named = _files(services, package, WARC_KINDS), _files(services, package, DEPOSITED_KINDS)
     ark_lines = layout.mapping((file.name, file.ark) for file in named)
     first = open_store(package.all_stores[0], services.settings)  # so that the maps are reproducible

@@ -135,12 +135,9 @@ def _is_vouched_for(files: list[File], flaws: list[tuple[File, Flaw]]) -> bool:
 
 
 def _flaws(store: Store, files: list[File], *, rehash: bool) -> list[tuple[File, Flaw]]:
-    threads = ThreadPoolExecutor(AT_ONCE)
-    try:
+    with ThreadPoolExecutor(AT_ONCE) as threads:  # after an error, map cancels what has not begun
         found = threads.map(partial(flaw_in, store, rehash=rehash), files)
         return [(file, flaw) for file, flaw in zip(files, found, strict=True) if flaw]
-    finally:
-        threads.shutdown(cancel_futures=True)
 
 
 def _repair_all(

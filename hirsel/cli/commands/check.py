@@ -2,7 +2,6 @@
 
 import gc
 import sys
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,9 +9,9 @@ from hirsel.cli.commands.common import Dir, Json, say, say_json, warn
 from hirsel.cli.commands.crawl import SkipBad, Sources, read_job
 
 if TYPE_CHECKING:
-    from hirsel.shared.rules.job_model import Job, Seed
+    from hirsel.shared.rules.job_model import Job
 
-_AT_ONCE = 1000
+_AT_ONCE = 1000  # seeds printed together, since the output is many times the size of the job
 
 
 def check(sources: Sources, folder: Dir = None, skip_bad: SkipBad = False, as_json: Json = False) -> None:
@@ -33,19 +32,14 @@ def check(sources: Sources, folder: Dir = None, skip_bad: SkipBad = False, as_js
         gc.enable()
 
 
-def _in_batches(job: "Job") -> Iterator[Sequence["Seed"]]:
-    """Prints in batches, since the output is many times the size of the job."""
+def _say_job(job: "Job") -> None:
     from more_itertools import chunked
 
-    return chunked(job.seeds, _AT_ONCE)
-
-
-def _say_job(job: "Job") -> None:
     from hirsel.shared.base.masks import mask_credentials
     from hirsel.shared.base.words import counted
     from hirsel.shared.rules.scope import SeedScope
 
-    for batch in _in_batches(job):
+    for batch in chunked(job.seeds, _AT_ONCE):
         lines = (f"{seed.given}\n  {SeedScope(seed.url, seed.settings).describe()}" for seed in batch)
         say("\n".join(map(mask_credentials, lines)))
     say(f"The job {job.id} is valid, with {counted(len(job.seeds), 'seed')}.")
@@ -53,6 +47,7 @@ def _say_job(job: "Job") -> None:
 
 def _say_job_as_json(job: "Job") -> None:
     """Prints the job as JSON, with one seed on each line."""
+    from more_itertools import chunked
     from msgspec.json import encode
 
     from hirsel.shared.jobs.describe import seed_as_json
@@ -60,7 +55,7 @@ def _say_job_as_json(job: "Job") -> None:
     head = {"id": job.id, "name": job.name, "tags": job.tags, "settings": job.settings}
     out, before = sys.stdout.buffer, b"\n"
     out.write(encode(head)[:-1] + b',"seeds":[')
-    for batch in _in_batches(job):
+    for batch in chunked(job.seeds, _AT_ONCE):
         out.write(before + b",\n".join(encode(seed_as_json(seed)) for seed in batch))
         before = b",\n"
     out.write(b"\n]}\n")

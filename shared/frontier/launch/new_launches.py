@@ -95,6 +95,13 @@ def relabel(tx: Tx, latest: Launch, name: str | None, tags: Sequence[str] | None
         tx.run("UPDATE jobs SET tags = :tags WHERE id = :id", id=latest.job_id, tags=to_json(tags))
 
 
+def add_inputs(tx: Tx, launch_id: int, inputs: dict[str, bytes]) -> None:
+    tx.each(
+        "INSERT INTO inputs (launch_id, name, content) VALUES (:launch, :name, :content)",
+        [{"launch": launch_id, "name": name, "content": content} for name, content in inputs.items()],
+    )
+
+
 def inputs_of(tx: Tx, launch_id: int) -> dict[str, bytes]:
     """The launch's copies of the files that it was made from, by name."""
     rows = tx.all("SELECT name, content FROM inputs WHERE launch_id = :id ORDER BY name", id=launch_id)
@@ -124,8 +131,5 @@ def _create(tx: Tx, job: Job, name: str, number: int) -> int:
         tx, launch_id, seeds.profile_of(tx, seeds.widened(job.defaults, job.settings.domains))
     )
     tx.run("UPDATE launches SET defaults_id = :profile WHERE id = :id", profile=defaults, id=launch_id)
-    tx.each(
-        "INSERT INTO inputs (launch_id, name, content) VALUES (:launch, :name, :content)",
-        [{"launch": launch_id, "name": name, "content": content} for name, content in job.inputs.items()],
-    )
+    add_inputs(tx, launch_id, job.inputs)
     return launch_id

@@ -52,13 +52,7 @@ def _with_metadata(seed: job_model.Seed, inherited: dict[str, Any]) -> job_model
 def _keep_inputs(tx: Tx, launch: Launch, inputs: dict[str, bytes]) -> None:
     """Stores the added seed files. They are numbered, since two may have the same name."""
     number = len(change_log.changes_of(tx, launch.id)) + 1
-    tx.each(
-        "INSERT INTO inputs (launch_id, name, content) VALUES (:launch, :name, :content)",
-        [
-            {"launch": launch.id, "name": f"added-{number}-{name}", "content": data}
-            for name, data in inputs.items()
-        ],
-    )
+    new_launches.add_inputs(tx, launch.id, {f"added-{number}-{name}": data for name, data in inputs.items()})
 
 
 def _named(seeds: Sequence[job_model.Seed]) -> str:
