@@ -13,7 +13,7 @@ from hirsel.shared.frontier.documents import Sighting
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.links import decoded_body
 from hirsel.shared.web.links.headers import Headers
-from hirsel.shared.web.warc import DamagedRecord
+from hirsel.shared.web.warc.member import DamagedRecord
 
 
 class Content(NamedTuple):

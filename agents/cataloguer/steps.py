@@ -16,7 +16,8 @@ from hirsel.shared.frontier import documents
 from hirsel.shared.frontier.documents import Entry, Sighting
 from hirsel.shared.rules.document_facts import Facts
 from hirsel.shared.runtime.services import Services
-from hirsel.shared.web.links import decode_text, media_type
+from hirsel.shared.web.links import media_type
+from hirsel.shared.web.links.charset import decode_text
 
 MAX_FILE = 128 * 2**20
 MAX_PAGE = 8 * 2**20

@@ -39,7 +39,8 @@ from hirsel.shared.web.links import Found, Hop, find_links
 from hirsel.shared.web.robots import Robots
 from hirsel.shared.web.urls import split
 from hirsel.shared.web.video.renditions import Cap
-from hirsel.shared.web.warc import DamagedRecord, Reply
+from hirsel.shared.web.warc.member import DamagedRecord
+from hirsel.shared.web.warc.reader import Reply
 
 _MOST_ORIGINS_REMEMBERED = 50_000
 _MOST_ADMITTED_AT_ONCE = 20_000  # the write lock is held meanwhile

@@ -17,8 +17,8 @@ from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.web.http import Headers
 from hirsel.shared.web.links import Found, Hop, decoded_body
 from hirsel.shared.web.urls import split
-from hirsel.shared.web.warc import Reply
 from hirsel.shared.web.warc.files import is_viral
+from hirsel.shared.web.warc.reader import Reply
 
 MOST_TEMPLATES = 50  # on one origin; further pages are grouped by their script files alone
 _SEED_BONUS = 1  # so that a seed is rendered before its pages

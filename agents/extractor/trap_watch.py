@@ -11,7 +11,9 @@ from hirsel.shared.frontier.urls import key_of
 from hirsel.shared.rules.scope import Refusal
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.links import Found, Hop
-from hirsel.shared.web.traps import Family, Sketch, family, observe, pass_over, sketch, wants_sketch
+from hirsel.shared.web.traps.families import Family, observe, pass_over, wants_sketch
+from hirsel.shared.web.traps.shapes import family
+from hirsel.shared.web.traps.sketches import Sketch, sketch
 
 
 class TrapWatch:

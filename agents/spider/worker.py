@@ -27,7 +27,7 @@ from hirsel.shared.runtime.spider_kinds import LINK, queue_of
 from hirsel.shared.runtime.work_orders import for_extractor, for_spiders
 from hirsel.shared.runtime.worker import Output, publish_all
 from hirsel.shared.web.links.charset import decode_text
-from hirsel.shared.web.warc import DamagedRecord
+from hirsel.shared.web.warc.member import DamagedRecord
 
 OVERDUE_AFTER = 5.0
 COMMIT_EVERY = 0.25

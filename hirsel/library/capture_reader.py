@@ -19,9 +19,9 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.heartbeats.registry import moment
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.links import decoded_body
-from hirsel.shared.web.warc import DamagedRecord
 from hirsel.shared.web.warc.files import is_viral
 from hirsel.shared.web.warc.masked_copies import masked_headers
+from hirsel.shared.web.warc.member import DamagedRecord
 
 PAGE_CAPTURES = 500
 PAGE_BYTES = 2**20  # a page ends with the body that takes it past this

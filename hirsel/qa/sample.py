@@ -16,7 +16,7 @@ from hirsel.shared.frontier.pruned import require_frontier
 from hirsel.shared.rules.order import last_hop
 from hirsel.shared.rules.scope import Way
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.web.traps import family
+from hirsel.shared.web.traps.shapes import family
 from hirsel.shared.web.urls import resolve
 
 _POOL_FACTOR = 50

@@ -15,9 +15,10 @@ from hirsel.shared.base.errors import TransientError
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.settings import Settings
-from hirsel.shared.web.warc import DamagedRecord, Reply, read_record
 from hirsel.shared.web.warc.files import open_either
+from hirsel.shared.web.warc.member import DamagedRecord
 from hirsel.shared.web.warc.ranges import BadRange, ByteRange
+from hirsel.shared.web.warc.reader import Reply, read_record
 
 
 class Place(Struct, frozen=True):

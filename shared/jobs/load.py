@@ -59,14 +59,13 @@ def load_job(
     *,
     overrides: Mapping[str, Any] = _NOTHING,
     skip_bad: bool = False,
-    policy_dirs: Sequence[Path] = (),
     beneath: SeedSettings | None = None,  # a launch's defaults, for seeds that join it
 ) -> Loaded:
     """Loads a job from URLs, or from one job file or seed list. `overrides` are merged over its top level."""
     command_line = SourcePosition(Findings(), COMMAND_LINE)
     path = _file_among(sources, command_line)
     folder = path.parent if path else Path()
-    folders = (folder, folder / "policies", *policy_dirs)
+    folders = (folder, folder / "policies")
     draft = _Draft(command_line.findings, folder, folders, overrides, skip_bad, beneath)
     if path is None:
         seeds = draft.begin({})

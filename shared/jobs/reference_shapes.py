@@ -6,13 +6,12 @@ from typing import Any, Literal, NamedTuple
 
 from hirsel.shared.base.problems import Mistake, SourcePosition
 from hirsel.shared.jobs.cookie_files import read_cookies
-from hirsel.shared.jobs.shapes import Shape, text
+from hirsel.shared.jobs.shapes import UNSTORABLE, Shape, text
 
 MAX_SCRIPT_BYTES = 2**20
 MAX_SECRET_LENGTH = 1024
 
 _SCRIPT_NAME = re.compile(r"[\w~./\\ -]{1,500}\.m?js")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 class Reference(NamedTuple):
@@ -33,7 +32,7 @@ def check_secret(secret: str) -> str:
 
 
 def check_script(script: str) -> str:
-    if _UNSTORABLE.search(script) or not script.strip():
+    if UNSTORABLE.search(script) or not script.strip():
         raise Mistake("is not a script", "Give JavaScript, as UTF-8 text.")
     if len(script.encode()) > MAX_SCRIPT_BYTES:
         raise Mistake(f"is larger than {MAX_SCRIPT_BYTES // 2**20} MiB", "Shorten the script.")

@@ -1,7 +1,6 @@
 """Stores the policies and schedules that were made through the API, in their submitted form."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from typing import Any, Literal
 
 import msgspec
@@ -92,11 +91,9 @@ def edition(tx: Tx) -> tuple[object, ...]:
     return tuple(tx.one("SELECT count(*) AS number, max(changed_at) AS latest FROM saved"))
 
 
-@contextmanager
-def policies_in(db: Database) -> Iterator[None]:
+def policies_in(db: Database) -> AbstractContextManager[None]:
     """Within this context, jobs may name the policies saved in the database."""
-    with saved_policies(lambda: _policies(db)):
-        yield
+    return saved_policies(lambda: _policies(db))
 
 
 def policies_of(settings: Settings) -> dict[str, SavedPolicy]:

@@ -27,7 +27,7 @@ _YES = frozenset({"true", "yes", "y", "on", "1", "t", "x", "ja", "oui", "wahr", 
 _NO = frozenset({"false", "no", "n", "off", "0", "f", "nein", "non", "falsch", "faux"})
 _NO_LIMIT = frozenset({"", "none", "null", "unlimited", "no limit"})
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -233,7 +233,7 @@ def json_safe(value: Any, depth: int = 0) -> Any:
     if isinstance(value, Unquoted):
         return _typed(str(value))
     if isinstance(value, str):
-        return _UNSTORABLE.sub("\ufffd", str(value))
+        return UNSTORABLE.sub("\ufffd", str(value))
     if isinstance(value, Mapping):
         return {json_safe(str(key)): json_safe(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):

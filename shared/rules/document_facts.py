@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from urllib.parse import unquote
 
+from more_itertools import first_true
 from msgspec import Struct
 
 MAX_TEXT = 500
@@ -71,12 +72,12 @@ def tidied(
     as_isbns = [f"ISBN {re.sub(r'(?i)^(urn:)?isbn:?', '', each)}" for each in identifiers]
     names = dict.fromkeys(name for written in authors for name in split_names(written))
     return Facts(
-        title=_first(map(phrase, titles)),
-        date=_first(map(read_date, dates)),
+        title=first_true(map(phrase, titles)),
+        date=first_true(map(read_date, dates)),
         authors=tuple(names)[:MAX_AUTHORS],
-        publisher=_first(map(phrase, publishers)),
-        isbn=_first(map(find_isbn, [*as_isbns, *identifiers, text])),
-        doi=_first(map(read_doi, [*identifiers, *_LABELLED_DOI.findall(text)[:1]])),
+        publisher=first_true(map(phrase, publishers)),
+        isbn=first_true(map(find_isbn, [*as_isbns, *identifiers, text])),
+        doi=first_true(map(read_doi, [*identifiers, *_LABELLED_DOI.findall(text)[:1]])),
     )
 
 
@@ -141,7 +142,3 @@ def read_doi(text: str) -> str | None:
     while doi[-1] in ")]>" and doi.count(doi[-1]) > doi.count("([<"[")]>".index(doi[-1])]):
         doi = doi[:-1].rstrip(".,;:'")
     return doi if doi.isprintable() and not doi.endswith("/") else None
-
-
-def _first(values: Iterable[str | None]) -> str | None:
-    return next(filter(None, values), None)

@@ -10,9 +10,7 @@ from hirsel.shared.runtime import messages as m
 
 
 class AgentSpec(NamedTuple):
-    module: (
-        str  # holds `run(services, stop)`; given by name, so that a process imports only the agents it runs
-    )
+    module: str  # holds `run(services, stop)`; a name, so that a process imports only the agents it runs
     reads: Sequence[str] = ()
     writes: Sequence[str] = ()
     group: Literal["crawling", "browser", "preservation"] = "crawling"  # as `hirsel node` takes them

@@ -8,7 +8,7 @@ from hirsel.shared.archive.warcs import locate
 from hirsel.shared.capture.fetcher import originals
 from hirsel.shared.frontier.lease import history
 from hirsel.shared.runtime.services import open_services
-from hirsel.shared.web.warc import orphan
+from hirsel.shared.web.warc.recovery import orphan
 from tests.hirsel.server.archive.support import serving
 from tests.hirsel.server.archive.test_nodes import Far
 from tests.support.web import links, response

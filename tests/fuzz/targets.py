@@ -15,7 +15,7 @@ from hirsel.shared.web.links.relations import split_srcset
 from hirsel.shared.web.urls import resolve
 from hirsel.shared.web.video import manifests
 from hirsel.shared.web.video.renditions import NO_CAP
-from hirsel.shared.web.warc import orphan
+from hirsel.shared.web.warc.recovery import orphan
 from tests.shared.web.http.replies import REPLIES
 from tests.shared.web.http.test_parser import parse
 from tests.shared.web.links.test_sifting import PIECES, read

@@ -29,7 +29,8 @@ from hirsel.shared.rules.causes import cause_of_status
 from hirsel.shared.rules.policy import robots_usage, user_agents
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
-from hirsel.shared.web.http import Client, Exchange, FetchError, Jar, retry_after
+from hirsel.shared.web.http import Exchange, FetchError, Jar, retry_after
+from hirsel.shared.web.http.client import Client
 from hirsel.shared.web.http.connection import Reception
 from hirsel.shared.web.urls import split
 

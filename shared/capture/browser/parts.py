@@ -33,9 +33,9 @@ from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.roles import is_tracker, role_of
 from hirsel.shared.web.http import Exchange, FetchError, Jar
 from hirsel.shared.web.http.connection import Reception
+from hirsel.shared.web.http.cookies import cookie_key
 from hirsel.shared.web.http.failure import TIMED_OUT, Unverified
 from hirsel.shared.web.http.request import is_secret_header
-from hirsel.shared.web.http.variants import cookie_key
 from hirsel.shared.web.links import Hop, media_type
 from hirsel.shared.web.urls import resolve, split
 

@@ -12,7 +12,7 @@ from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.http import Exchange, Headers
 from hirsel.shared.web.http.connection import Reception
 from hirsel.shared.web.http.headers import first
-from hirsel.shared.web.warc import Reply
+from hirsel.shared.web.warc.reader import Reply
 
 _AT_ONCE = 2 * 2**20
 _RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")

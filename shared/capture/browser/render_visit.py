@@ -32,7 +32,8 @@ from hirsel.shared.frontier.urls import Extra, hash64
 from hirsel.shared.rules.policy import user_agents
 from hirsel.shared.rules.screens import screen_in
 from hirsel.shared.runtime.services import Services
-from hirsel.shared.web.http import Client, Cookie
+from hirsel.shared.web.http import Cookie
+from hirsel.shared.web.http.client import Client
 from hirsel.shared.web.links import Hop, find_links
 from hirsel.shared.web.urls import resolve
 from hirsel.shared.web.warc.secret_masks import Scrubber

@@ -31,7 +31,8 @@ from hirsel.shared.rules.walls import REFUSALS, is_inner_page
 from hirsel.shared.web.http import Exchange, FetchError
 from hirsel.shared.web.http.failure import CONNECT_FAILED, DNS_FAILED, NO_ROOM, TIMED_OUT
 from hirsel.shared.web.http.headers import first
-from hirsel.shared.web.links import decoded_body, find_links, may_hold_links
+from hirsel.shared.web.links import decoded_body, find_links
+from hirsel.shared.web.links.extraction import may_hold_links
 from hirsel.shared.web.robots import MAX_ROBOTS_BYTES, Robots, robots_text
 
 MAX_ROBOTS_REDIRECTS = 5

@@ -26,7 +26,7 @@ from hirsel.shared.runtime.heartbeats import activity
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.work_orders import for_indexer
 from hirsel.shared.runtime.worker import Output
-from hirsel.shared.web.http import Client
+from hirsel.shared.web.http.client import Client
 from hirsel.shared.web.http.room import LARGE
 
 RENEW_EVERY = 0.5

@@ -4,7 +4,7 @@ from hirsel.shared.frontier.lease.claims import Lease, Task
 from hirsel.shared.frontier.record.outcomes import Outcome
 from hirsel.shared.rules.sitemaps import has_listing_name
 from hirsel.shared.web.http import Exchange
-from hirsel.shared.web.links import is_listing
+from hirsel.shared.web.links.extraction import is_listing
 from hirsel.shared.web.robots import Robots
 
 MAX_REDIRECTS = 5

@@ -17,8 +17,8 @@ from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.launch.new_launches import file_name_for
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, VirusVerdict
-from hirsel.shared.web.warc import WarcWriter
 from hirsel.shared.web.warc.files import VIRAL_ENDING
+from hirsel.shared.web.warc.writer import WarcWriter
 
 IDLE_SECONDS = 300.0  # a file that nothing is written to for so long is sealed
 MOST_OPEN = 200

@@ -29,7 +29,7 @@ from hirsel.shared.web.http import Exchange
 from hirsel.shared.web.http.room import LARGE, is_lack_of_room, no_room_for
 from hirsel.shared.web.viruses.scanner import Scanner
 from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, VirusVerdict
-from hirsel.shared.web.warc import Packed, pack_exchange
+from hirsel.shared.web.warc.records import Packed, pack_exchange
 
 log = logging.getLogger(__name__)
 

@@ -15,8 +15,8 @@ from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.viruses.verdicts import VirusVerdict
-from hirsel.shared.web.warc import RecoveredRecord, orphan
 from hirsel.shared.web.warc.files import is_viral
+from hirsel.shared.web.warc.recovery import RecoveredRecord, orphan
 
 log = logging.getLogger(__name__)
 

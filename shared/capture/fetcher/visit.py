@@ -32,16 +32,8 @@ from hirsel.shared.rules.causes import LOGIN_LOST, Cause, cause_of_status
 from hirsel.shared.rules.policy import proxy_for, user_agents
 from hirsel.shared.rules.sitemaps import is_guess
 from hirsel.shared.runtime.services import Services
-from hirsel.shared.web.http import (
-    Client,
-    Exchange,
-    FetchError,
-    Jar,
-    Request,
-    fixed_address,
-    range_of,
-    retry_after,
-)
+from hirsel.shared.web.http import Exchange, FetchError, Jar, Request, fixed_address, range_of, retry_after
+from hirsel.shared.web.http.client import Client
 from hirsel.shared.web.urls import split
 
 if TYPE_CHECKING:

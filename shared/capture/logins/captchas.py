@@ -8,7 +8,8 @@ from contextlib import closing
 from typing import Any
 
 from hirsel.shared.jobs.solvers import Solver
-from hirsel.shared.web.http import Client, FetchError, Request
+from hirsel.shared.web.http import FetchError, Request
+from hirsel.shared.web.http.client import Client
 from hirsel.shared.web.links import decoded_body
 
 PATIENCE = 120.0

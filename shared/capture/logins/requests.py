@@ -20,7 +20,8 @@ from hirsel.shared.rules.login_urls import is_login, may_receive
 from hirsel.shared.rules.politeness import WORTH_RETRYING
 from hirsel.shared.runtime.db.database import Database
 from hirsel.shared.runtime.settings import Settings
-from hirsel.shared.web.http import Client, Cookie, Exchange, FetchError, Jar, Request
+from hirsel.shared.web.http import Cookie, Exchange, FetchError, Jar, Request
+from hirsel.shared.web.http.client import Client
 from hirsel.shared.web.http.cookie_trails import Trail
 from hirsel.shared.web.http.failure import CONNECTION_LOST, Unverified
 from hirsel.shared.web.http.headers import first

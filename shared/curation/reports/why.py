@@ -19,7 +19,7 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.web.links import Hop
 from hirsel.shared.web.robots import Robots
-from hirsel.shared.web.traps import family
+from hirsel.shared.web.traps.shapes import family
 from hirsel.shared.web.urls import split
 
 _MOST_SEEDS_TRIED = 2000

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.web.traps import Family
+from hirsel.shared.web.traps.families import Family
 
 _decode = msgspec.msgpack.Decoder(Family).decode
 _IS_KEY = "launch_id = :launch_id AND seed_id = :seed_id AND family = :family"

@@ -8,7 +8,7 @@ from msgspec import Struct
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.web.warc import Original
+from hirsel.shared.web.warc.records import Original
 
 
 class StoredResponse(Struct):

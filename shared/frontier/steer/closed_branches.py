@@ -9,7 +9,7 @@ from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.steer.changes import Effect
 from hirsel.shared.frontier.steer.restarts import restart, rewind_idle_clocks, still_stopped
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.web.traps import family
+from hirsel.shared.web.traps.shapes import family
 from hirsel.shared.web.urls import resolve
 
 

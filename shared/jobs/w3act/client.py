@@ -36,10 +36,6 @@ class LoginRefused(InputError):
     """W3ACT does not accept the account."""
 
 
-class WatchUnknown(InputError):
-    """A change was not sent, because it might have unwatched the target."""
-
-
 class W3actUnanswered(TransientError):
     """A request was sent and no answer came, so W3ACT may still be acting on it."""
 
@@ -185,7 +181,7 @@ class W3act(AbstractContextManager["W3act"]):
                 return watch if entry.get("watched") else None
         # A record without nulls just omits empty fields, so it is unwatched. A record with nulls hides the field.
         if told is None and None in record.values():
-            raise WatchUnknown(
+            raise InputError(
                 f"W3ACT does not say whether target {target_id} is watched, and a wrong guess would delete "
                 "its documents. Nothing was changed. Add --watched or --not-watched."
             )

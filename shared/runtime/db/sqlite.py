@@ -5,6 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -148,14 +149,11 @@ class Sqlite:
         return Bell(self._path.parent / "run" / f"{topic}.bell")
 
     def revision(self) -> str | None:
-        connection = self.connect()
-        try:
+        with closing(self.connect()) as connection:
             if connection.execute("SELECT name FROM sqlite_master WHERE name = 'alembic_version'", {})[0]:
                 rows, _ = connection.execute("SELECT version_num FROM alembic_version", {})
                 return str(rows[0][0]) if rows else None
             return None
-        finally:
-            connection.close()
 
     def engine(self) -> "Engine":
         from sqlalchemy import URL, create_engine, event

@@ -2,15 +2,6 @@
 
 from hirsel.shared.runtime.stores.addresses import open_store
 from hirsel.shared.runtime.stores.errors import Mismatch, NotStored, StoreAway, StoreConflict
-from hirsel.shared.runtime.stores.store import Entry, Store, StoredFile
+from hirsel.shared.runtime.stores.store import Store
 
-__all__ = [
-    "Entry",
-    "Mismatch",
-    "NotStored",
-    "Store",
-    "StoreAway",
-    "StoreConflict",
-    "StoredFile",
-    "open_store",
-]
+__all__ = ["Mismatch", "NotStored", "Store", "StoreAway", "StoreConflict", "open_store"]

@@ -1,7 +1,5 @@
 """An HTTP/1.1 client that keeps the exact bytes sent and received, with its parser, cookies and address guard."""
 
-from typing import TYPE_CHECKING
-
 from hirsel.shared.web.http.cookies import Cookie, Jar, domains_of
 from hirsel.shared.web.http.exchange import Exchange
 from hirsel.shared.web.http.failure import FetchError
@@ -9,21 +7,7 @@ from hirsel.shared.web.http.guard import fixed_address, range_of, refusal
 from hirsel.shared.web.http.headers import Headers, retry_after
 from hirsel.shared.web.http.request import Request
 
-if TYPE_CHECKING:
-    from hirsel.shared.web.http.client import Client
-else:
-
-    def __getattr__(name: str) -> object:
-        # Imported lazily: code that only reads WARCs needs the parser, but not the cost of asyncio and ssl.
-        if name != "Client":
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from hirsel.shared.web.http.client import Client
-
-        return Client
-
-
 __all__ = [
-    "Client",
     "Cookie",
     "Exchange",
     "FetchError",

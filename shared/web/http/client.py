@@ -12,6 +12,7 @@ from hirsel.shared.base import clock
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.web import urls
 from hirsel.shared.web.http.connection import Connection, Reception, StaleConnection
+from hirsel.shared.web.http.cookies import cookie_key
 from hirsel.shared.web.http.dialer import Dialer, Route
 from hirsel.shared.web.http.dns import Resolver, known_addresses
 from hirsel.shared.web.http.exchange import Exchange, sha1_label
@@ -22,7 +23,6 @@ from hirsel.shared.web.http.pool import Pool
 from hirsel.shared.web.http.proxy import Proxy, is_proxys_own, may_be_warcproxs_error, parse_proxy
 from hirsel.shared.web.http.request import Request, compose, mask, secret_names, site_headers
 from hirsel.shared.web.http.room import Room
-from hirsel.shared.web.http.variants import cookie_key
 from hirsel.shared.web.http.warcprox import WarcproxDetector
 
 # Only these methods are safe to resend, so only they may use a pooled connection, which could be stale.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from hashlib import blake2b
 
 from msgspec import Struct, structs
 
@@ -45,6 +46,14 @@ def domains_of(host: str) -> list[str]:
             domains.append(parent)
             parent = parent.partition(".")[2]
     return domains
+
+
+def cookie_key(header: str | None) -> int | None:
+    """A 64-bit hash of a Cookie header that ignores the order of the cookies."""
+    if not header:
+        return None
+    pairs = "\n".join(sorted(pair.strip() for pair in header.split(";")))
+    return int.from_bytes(blake2b(pairs.encode(errors="replace"), digest_size=8).digest(), "big", signed=True)
 
 
 class Jar:

@@ -47,15 +47,7 @@ Rule = Callable[[Group, Cap], int | None]
 
 
 def as_pywb(group: Group, cap: Cap) -> int | None:
-    best, kept = None, Rendition(0, 0)
-    for place, each in enumerate(group):
-        if cap.pixels and each.pixels:
-            better = kept.pixels < each.pixels <= cap.pixels
-        else:
-            better = kept.bandwidth < each.bandwidth <= cap.bandwidth
-        if better:
-            best, kept = place, each
-    return best
+    return _best(group, cap, lambda pixels: bool(cap.pixels and pixels))
 
 
 def as_replayweb_in_hls(group: Group, cap: Cap) -> int | None:
@@ -64,10 +56,14 @@ def as_replayweb_in_hls(group: Group, cap: Cap) -> int | None:
 
 
 def as_replayweb_in_dash(group: Group, cap: Cap) -> int | None:
+    return _best(group, cap, lambda pixels: 0 < pixels <= cap.pixels)
+
+
+def _best(group: Group, cap: Cap, goes_by_pixels: Callable[[int], bool]) -> int | None:
     best, kept = None, Rendition(0, 0)
     for place, each in enumerate(group):
-        if 0 < each.pixels <= cap.pixels:
-            better = each.pixels > kept.pixels
+        if goes_by_pixels(each.pixels):
+            better = kept.pixels < each.pixels <= cap.pixels
         else:
             better = kept.bandwidth < each.bandwidth <= cap.bandwidth
         if better:

@@ -39,12 +39,8 @@ class WarcWriter:
                 self.close()
                 raise
 
-    def append(self, packed: Packed) -> int:
-        """Returns the offset of the response or revisit."""
-        return self.append_all([packed])[0]
-
     def append_all(self, packs: Sequence[Packed]) -> list[int]:
-        """Appends records and returns their offsets. Writes are joined, since each must wait to regain the GIL."""
+        """Appends records and returns the replies' offsets. Writes are joined, as each waits to regain the GIL."""
         offsets = list(accumulate((packed.size for packed in packs[:-1]), initial=self.size))
         with disk_faults("write to", self.path):
             self._write(_joined(piece for packed in packs for piece in packed.members))

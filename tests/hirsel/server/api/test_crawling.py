@@ -10,7 +10,8 @@ import pytest
 
 from hirsel.shared.jobs import saved
 from hirsel.shared.runtime.services import open_services
-from hirsel.shared.web.http import Client, FetchError, Request
+from hirsel.shared.web.http import FetchError, Request
+from hirsel.shared.web.http.client import Client
 from tests.hirsel.replay.conftest import pywb  # noqa: F401
 from tests.hirsel.server.api.conftest import api_on, everything, ok
 from tests.hirsel.server.archive.support import client_of, serve_command, withhold

@@ -14,7 +14,8 @@ from hirsel.shared.archive import access_rules, warcs
 from hirsel.shared.archive.cdx import store
 from hirsel.shared.archive.cdx.query_terms import moment
 from hirsel.shared.web.urls import cdx_key
-from hirsel.shared.web.warc import Original, WarcWriter, pack_exchange
+from hirsel.shared.web.warc.records import Original, pack_exchange
+from hirsel.shared.web.warc.writer import WarcWriter
 from tests.support.exchanges import exchange_of
 from tests.support.waiting import eventually
 
@@ -51,7 +52,7 @@ class Shelf:
         packed = pack_exchange(
             exchange, self.services.settings.dir, original=original, not_modified=exchange.status == 304
         )
-        start = self.writer.append(packed)
+        start = self.writer.append_all([packed])[0]
         mime = "warc/revisit" if original else exchange.header("content-type")
         digest = original.digest if original else exchange.payload_digest
         place = packed.length, start, self.writer.name

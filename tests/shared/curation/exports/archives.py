@@ -15,7 +15,8 @@ from hirsel.shared.archive import warcs
 from hirsel.shared.frontier.launch import new_launches
 from hirsel.shared.rules.job_model import Job, JobSettings, Seed, SeedSettings
 from hirsel.shared.web.links import find_links, media_type
-from hirsel.shared.web.warc import Original, WarcWriter, pack_exchange
+from hirsel.shared.web.warc.records import Original, pack_exchange
+from hirsel.shared.web.warc.writer import WarcWriter
 from tests.support.exchanges import exchange_of
 
 SITE = "http://flock.test"
@@ -71,7 +72,7 @@ class Filling:
             "status": exchange.status,
             "notes": "",
             "warc_id": self.warc_id,
-            "start": self.writer.append(packed),
+            "start": self.writer.append_all([packed])[0],
             "length": packed.length,
             "record_id": packed.record_id,
             "date": packed.date,

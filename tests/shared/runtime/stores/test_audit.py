@@ -8,7 +8,8 @@ import pytest
 
 from hirsel.shared.runtime.stores import layout, open_store
 from hirsel.shared.runtime.stores.audit import audit
-from hirsel.shared.web.warc import Original, WarcWriter, pack_exchange
+from hirsel.shared.web.warc.records import Original, pack_exchange
+from hirsel.shared.web.warc.writer import WarcWriter
 from tests.shared.runtime.stores.contract import flipped
 from tests.support.exchanges import exchange_of
 from tests.support.web import prose, response
@@ -28,7 +29,7 @@ def store(tmp_path):
             )
             packed = pack_exchange(exchange, tmp_path, original=originals.get(url))
             originals[url] = Original(packed.record_id, url, packed.date, exchange.payload_digest)
-            writer.append(packed)
+            writer.append_all([packed])
         writer.seal()
     write(store / LOG, b"log")
     write(store / "notices/node/job.to-merge", b"passing")

@@ -22,7 +22,7 @@ from hirsel.shared.runtime.services import open_services
 from hirsel.shared.web.viruses.clamd import Clamd, ScannerDown
 from hirsel.shared.web.viruses.scanner import Scanner
 from hirsel.shared.web.viruses.verdicts import NOT_SCANNED, VirusVerdict
-from hirsel.shared.web.warc import pack_exchange
+from hirsel.shared.web.warc.records import pack_exchange
 from tests.hirsel.replay.conftest import missing
 from tests.hirsel.server.archive.support import serving
 from tests.support.clamd import MARKER, VIRUS, ClamAV
@@ -150,7 +150,7 @@ def test_recovery_keeps_an_infected_capture_out_of_the_index(laptop, web):
         shelf, folder = OpenWarcs(services), laptop.settings.dir
         for verdict in (VirusVerdict("ClamAV"), VirusVerdict("ClamAV", VIRUS)):
             packed = pack_exchange(exchange(response(verdict.virus or "fine"), folder), folder)
-            shelf.warc_for(launch, None, verdict).writer.append(packed)
+            shelf.warc_for(launch, None, verdict).writer.append_all([packed])
         shelf.abandon()
 
         index_captures(services, [Captures(1, salvage(services, ()))])

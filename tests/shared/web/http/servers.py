@@ -5,7 +5,8 @@ from contextlib import suppress
 
 import uvloop
 
-from hirsel.shared.web.http import Client, Request, range_of
+from hirsel.shared.web.http import Request, range_of
+from hirsel.shared.web.http.client import Client
 
 
 class Rig:

@@ -8,7 +8,8 @@ import pytest
 import trustme
 
 from hirsel.shared.base.errors import TransientError
-from hirsel.shared.web.http import Client, FetchError, Request
+from hirsel.shared.web.http import FetchError, Request
+from hirsel.shared.web.http.client import Client
 from tests.shared.web.http.replies import HI, OK, REPLIES
 
 PAGE = OK + HI

@@ -8,8 +8,9 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hirsel.shared.web.links import Hop, decoded_body, find_links, may_hold_links, media_type
+from hirsel.shared.web.links import Hop, decoded_body, find_links, media_type
 from hirsel.shared.web.links.entities import expand_entities
+from hirsel.shared.web.links.extraction import may_hold_links
 from hirsel.shared.web.links.markup import MAX_TEXT_LENGTH
 from hirsel.shared.web.urls import resolve
 

@@ -4,7 +4,9 @@ import msgspec
 import pytest
 
 from hirsel.shared.web.links import find_links
-from hirsel.shared.web.traps import Family, family, observe, pass_over, sketch, wants_sketch
+from hirsel.shared.web.traps.families import Family, observe, pass_over, wants_sketch
+from hirsel.shared.web.traps.shapes import family
+from hirsel.shared.web.traps.sketches import sketch
 from tests.shared.web.traps.sites import HONEST, TRAPS, months, numbered, text_of
 from tests.support.web import links
 

@@ -7,8 +7,12 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from hirsel.shared.base.errors import TransientError
-from hirsel.shared.web.warc import DamagedRecord, Original, WarcWriter, orphan, pack_exchange, read_record
 from hirsel.shared.web.warc.files import open_either
+from hirsel.shared.web.warc.member import DamagedRecord
+from hirsel.shared.web.warc.reader import read_record
+from hirsel.shared.web.warc.records import Original, pack_exchange
+from hirsel.shared.web.warc.recovery import orphan
+from hirsel.shared.web.warc.writer import WarcWriter
 from tests.shared.web.http.replies import HI, OK, REPLIES
 
 NAME = "a.warc.gz"
@@ -46,7 +50,7 @@ def recover(folder, data, start=0):
 @pytest.mark.parametrize("name", REPLIES)
 def test_record_reads_back_open_or_sealed(pack, writer, name):
     packed = pack(REPLIES[name][0])
-    offset = writer.append(packed)
+    offset = writer.append_all([packed])[0]
     for step in (writer.sync, writer.seal):
         step()
         with open_record(writer.path, offset, packed.length) as reply:
@@ -55,9 +59,9 @@ def test_record_reads_back_open_or_sealed(pack, writer, name):
 
 def test_warcio_and_recovery_agree(pack, writer, tmp_path):
     first = pack(OK + b"Content-Type: image/png\r\n\r\n" + os.urandom(2_000_000))
-    writer.append(first)
-    writer.append(
-        pack(original=Original(first.record_id, "http://site.test/", first.date, "sha1:" + "A" * 32))
+    writer.append_all([first])
+    writer.append_all(
+        [pack(original=Original(first.record_id, "http://site.test/", first.date, "sha1:" + "A" * 32))]
     )
     writer.seal()
     with writer.path.open("rb") as stream, orphan(tmp_path, NAME) as found:
@@ -72,8 +76,8 @@ def test_recovery_keeps_the_request_of_what_was_no_get(rig, pack, writer, tmp_pa
     post = b"POST / HTTP/1.1\r\nContent-Length: 3\r\n\r\na=1"
     exchange = rig.fetch(f"http://127.0.0.1:{rig.site(OK + HI)}/")
     exchange.request = post
-    writer.append(pack_exchange(exchange, tmp_path))
-    writer.append(pack())
+    writer.append_all([pack_exchange(exchange, tmp_path)])
+    writer.append_all([pack()])
     writer.seal()
     with orphan(tmp_path, NAME) as found:
         assert [stored.request for stored in found.recover(0)] == [post, b""]
@@ -81,7 +85,7 @@ def test_recovery_keeps_the_request_of_what_was_no_get(rig, pack, writer, tmp_pa
 
 def test_recovery_after_a_cut_at_any_byte(pack, writer, tmp_path, monkeypatch):
     packed = pack()
-    offset = writer.append(packed)
+    offset = writer.append_all([packed])[0]
     writer.seal()
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     data, ends = writer.path.read_bytes(), [0, offset, offset + packed.length, writer.size]
@@ -92,7 +96,7 @@ def test_recovery_after_a_cut_at_any_byte(pack, writer, tmp_path, monkeypatch):
 
 def test_damage_before_the_tail_is_reported_and_kept(pack, writer, tmp_path):
     packed = pack()
-    first, second = writer.append(packed), writer.append(packed)
+    first, second = writer.append_all([packed])[0], writer.append_all([packed])[0]
     writer.seal()
     data = bytearray(writer.path.read_bytes())
     for at in random.Random(1).sample(range(first + 10, first + packed.length), 30):
@@ -124,10 +128,10 @@ def test_failed_append_and_rewind_leave_the_file_whole(pack, writer):
     resource.setrlimit(resource.RLIMIT_FSIZE, (size + 50, limits[1]))
     try:
         with pytest.raises(TransientError):
-            writer.append(packed)
+            writer.append_all([packed])
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert writer.path.with_name(f"{NAME}.open").stat().st_size == size == writer.append(packed)
+    assert writer.path.with_name(f"{NAME}.open").stat().st_size == size == writer.append_all([packed])[0]
     writer.rewind(size)
     writer.seal()
     assert writer.path.stat().st_size == size
