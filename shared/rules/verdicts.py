@@ -8,9 +8,9 @@ from hirsel.shared.rules.causes import LOGIN_LOST, WALL, Cause, stop_in_words
 from hirsel.shared.rules.shortfalls import A_FEW, Losses, ShortfallCause, in_words, shortfalls
 from hirsel.shared.rules.walls import REFUSALS
 
-Outcome = Literal["complete", "partial", "limit", "blocked", "failed", "running", "cancelled"]
+SeedOutcome = Literal["complete", "partial", "limit", "blocked", "failed", "running", "cancelled"]
 
-WORST_FIRST: tuple[Outcome, ...] = (
+WORST_FIRST: tuple[SeedOutcome, ...] = (
     "failed",
     "blocked",
     "partial",
@@ -62,7 +62,7 @@ class Evidence(Struct, kw_only=True):
 
 
 class Verdict(NamedTuple):
-    outcome: Outcome
+    outcome: SeedOutcome
     reason: str | None = None
     limit: str | None = None
     causes: tuple[ShortfallCause, ...] = ()  # of a partial seed

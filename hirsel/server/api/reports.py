@@ -32,7 +32,7 @@ from hirsel.shared.curation.reports.tables import as_csv, report_rows
 from hirsel.shared.curation.reports.yields import flag_low_yields
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.rules.verdicts import Outcome
+from hirsel.shared.rules.verdicts import SeedOutcome
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.db.windows import WINDOW, RowPage
 
@@ -77,7 +77,7 @@ def list_seeds(
     context: Here,
     paging: Paged,
     replay: ReplayBase,
-    outcome: Outcome | None = None,
+    outcome: SeedOutcome | None = None,
     q: Search = "",
 ) -> ListPage[SeedLine]:
     """The launch's seeds with their verdicts, in the order that they were given."""

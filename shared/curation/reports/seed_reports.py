@@ -19,7 +19,7 @@ from hirsel.shared.frontier.urls import OVER_QUOTA, RETRIES_USED_UP, WAITING, re
 from hirsel.shared.rules.login_urls import site_key
 from hirsel.shared.rules.scope import SLOW_PATTERN
 from hirsel.shared.rules.shortfalls import TELLING_CAUSES, ShortfallCause
-from hirsel.shared.rules.verdicts import WORST_FIRST, Evidence, Outcome, Pages, verdict
+from hirsel.shared.rules.verdicts import WORST_FIRST, Evidence, Pages, SeedOutcome, verdict
 from hirsel.shared.rules.walls import CHALLENGES, REFUSALS, Run, is_wall, site_of
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.http.failure import CONNECT_FAILED, DNS_FAILED
@@ -27,7 +27,7 @@ from hirsel.shared.web.http.failure import CONNECT_FAILED, DNS_FAILED
 
 class SeedReport(Struct, kw_only=True):
     url: str
-    outcome: Outcome
+    outcome: SeedOutcome
     reason: str | None = None
     causes: tuple[ShortfallCause, ...] = ()  # why it is partial
     limit: str | None = None  # the one that was reached
