@@ -1,7 +1,8 @@
 """Codes for why a fetch or a render ended as it did.
 
 A row's `reason` is a sentence for people; code reads only its `cause`. Always set or clear the two together. The
-database accepts any cause and counts URLs by it, so a new cause needs only a line here.
+database accepts any cause and counts URLs by it, so a new cause needs no migration. Why a whole seed is
+`partial` is another list: `ShortfallCause`, in shortfalls.py.
 """
 
 from typing import Literal

@@ -1,6 +1,7 @@
 """Every agent, with the queues that it reads and writes, in the order in which work flows through them.
 
-A row here is all that `hirsel agent`, `hirsel node`, a crawl on one machine and the console need to know an agent.
+`hirsel agent`, `hirsel node`, a crawl on one machine and the console all read this table. To add to it, see
+"A new agent" in doc/architecture.md.
 """
 
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ class AgentSpec(NamedTuple):
     module: str  # holds `run(services, stop)`; a name, so that a process imports only the agents it runs
     reads: Sequence[str] = ()
     writes: Sequence[str] = ()
-    group: Literal["crawling", "browser", "preservation"] = "crawling"  # as `hirsel node` takes them
+    group: Literal["crawling", "browser", "preservation"] = "crawling"  # for `hirsel node GROUP`
 
 
 _CAPTURES = (m.SPIDER_LINK, m.CAPTURES_TO_EXTRACT, m.URIS_TO_INDEX)

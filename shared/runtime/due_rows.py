@@ -9,7 +9,7 @@ from hirsel.shared.runtime.services import Services
 
 
 class Table(Protocol):
-    """Such as the modules `checks` and `catalogue`."""
+    """Rows that stand behind a queue's messages. A module will do, such as frontier/seed_checks.py."""
 
     def due(self, tx: Tx, *, lost_too: bool) -> list[int]: ...
 

@@ -1,6 +1,7 @@
 """The installation's settings. Nothing else reads the environment.
 
 A field is set by the variable HIRSEL_ plus its name in capitals. Its annotation holds the function that parses it.
+Give a secret `repr=False`, which also masks its value in the logs.
 """
 
 import os

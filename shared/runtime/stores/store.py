@@ -256,16 +256,19 @@ class Store(ABC):
         """A context that turns the back end's own errors into StoreAway."""
 
     @abstractmethod
-    def _exists(self) -> bool: ...
+    def _exists(self) -> bool:
+        """Whether the store's top folder or bucket exists."""
 
     @abstractmethod
     def _create(self) -> None: ...
 
     @abstractmethod
-    def _size(self, key: str) -> int | None: ...
+    def _size(self, key: str) -> int | None:
+        """None if the file is missing."""
 
     @abstractmethod
-    def _entries(self, folder: str) -> Iterator[Entry]: ...
+    def _entries(self, folder: str) -> Iterator[Entry]:
+        """Every file under the folder, at any depth, including unfinished copies."""
 
     @abstractmethod
     def _open(self, key: str, first: int, length: int) -> tuple[Callable[[int], bytes], Callable[[], None]]:
@@ -276,7 +279,8 @@ class Store(ABC):
         """Writes the file atomically under its key, and reads it back. False if the key already exists."""
 
     @abstractmethod
-    def _delete(self, key: str) -> None: ...
+    def _delete(self, key: str) -> None:
+        """Does nothing if the file is missing."""
 
     @abstractmethod
     def _sweep(self, key: str) -> None:

@@ -74,6 +74,7 @@ _LAZY = frozenset(
 _STYLES = frozenset(
     {"style", "fill", "stroke", "filter", "mask", "clip-path", "marker-start", "marker-mid", "marker-end"}
 )
+# markup.py finds the data-* names here by itself. Any other must also be matched by its `_selector`.
 URL_ATTRIBUTES = frozenset({*_EMBEDDING_TAGS, *_SOURCE_SETS, *_LAZY, *_STYLES})
 
 _META_EMBEDS = re.compile(

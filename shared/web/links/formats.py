@@ -55,10 +55,12 @@ _URL_LINE = re.compile(r"^[ \t]*+https?://", re.IGNORECASE | re.MULTILINE)
 
 
 def may_be_readable(media_type: str) -> bool:
+    """Whether a body of this type could hold links. The fetcher keeps most others from the extractor."""
     return media_type in _NAMED or _is_xml(media_type)
 
 
 def format_by_name(media_type: str, url: str) -> Format | None:
+    """The format by the declared media type or, if that is vague, by the URL's ending."""
     if media_type in _UNKNOWN or media_type in _VAGUE:
         path = url.partition("?")[0].lower()
         if path.endswith(".css"):
