@@ -70,7 +70,9 @@ def test_the_good_capture_is_chosen_everywhere(pywb, embedded_settings, tmp_path
     assert {len(archive.of(url)) for url in good} == {2}
 
     assert replayed(pywb, hirsel, good, LONG_AGO) == good
-    places = {url: [(archive.of(url)[-1].path.name, archive.of(url)[-1].offset)] for url in good}
+    # By date: the names of two WARCs begun in one second are in no order.
+    latest = {url: max(archive.of(url), key=lambda record: record.fields["warc-date"]) for url in good}
+    places = {url: [(record.path.name, record.offset)] for url, record in latest.items()}
     assert {url: [(line[10], int(line[9])) for line in outside.of(url)] for url in good} == places
     hirsel.run("export", "job", "-o", "job.cdxj")
     lines = parse_cdxj((tmp_path / "job.cdxj").read_bytes())
