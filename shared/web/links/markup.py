@@ -11,6 +11,7 @@ from hirsel.shared.web.links.css import MAX_CSS_LENGTH
 from hirsel.shared.web.links.elements import URL_ATTRIBUTES, add_css, add_element
 from hirsel.shared.web.links.entities import expand_entities
 from hirsel.shared.web.links.found import MAX_LINKS, Found, Hop, References
+from hirsel.shared.web.links.plain import read_plainly
 from hirsel.shared.web.links.relations import notice_target, parse_refresh
 from hirsel.shared.web.links.slices import slices
 from hirsel.shared.web.links.tag_filter import RUN, Token, for_parser, sift
@@ -60,6 +61,11 @@ def read_markup(found: Found, url: str, text: str, encoding: str, *, is_xml: boo
     if len(text) > MAX_CSS_LENGTH and any(map(_loads_past_the_limit, _STYLE.findall(text))):
         found.note("size-limit")
     tokens = None if is_xml or want_text else sift(text)
+    if tokens and (plain := read_plainly(tokens)):
+        references, title = plain
+        references.resolve_into(found, url, encoding=encoding)
+        found.title = _as_title(title)
+        return
     document = _Document(found, url, encoding, time.thread_time() + MAX_PARSE_SECONDS, depth=0)
     texts, room = [], MAX_TEXT_LENGTH if want_text else 0
     for tree in document.trees(document.sifted(tokens) if tokens else text):

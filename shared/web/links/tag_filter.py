@@ -70,7 +70,7 @@ def sift(text: str) -> list[Token] | None:
     return None if any(unsure for _, _, unsure in tokens[-2:]) else tokens
 
 
-def _is_idle_drawing(element: str) -> bool:
+def is_idle_drawing(element: str) -> bool:
     return element.startswith("<svg") and not _DRAWING_MAY_NAME.search(element.lower())
 
 
@@ -86,7 +86,7 @@ def for_parser(tokens: list[Token]) -> Sifted:
                 kept.append(f"<{RUN} href={len(runs)}></{RUN}>")
                 run = runs[str(len(runs))] = []
             run.append(quoted[1:].replace("&amp;", "&"))
-        elif tag and not _is_idle_drawing(tag):
+        elif tag and not is_idle_drawing(tag):
             kept.append(_TABLE_PART.sub("<wbr", tag) if tag[1] in "tT" else tag)
             run = None
     return Sifted("".join(kept), runs)

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from hirsel.shared.web.links import find_links
+from hirsel.shared.web.links.plain import read_plainly
 from hirsel.shared.web.links.tag_filter import for_parser, sift
 
 # Each @ becomes a name of its own.
@@ -41,14 +42,16 @@ def read(page, *, whole):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_links_are_the_same(seed):
-    chance, sifted = random.Random(seed), 0
+    chance, sifted, plain = random.Random(seed), 0, 0
     for _ in range(1000):
         parts = "".join(chance.choices(PIECES, k=chance.randint(1, 7))).split("@")
         page = "".join(f"{part}u{number}" for number, part in enumerate(parts))
         quick, whole = read(page, whole=False), read(page, whole=True)
         assert (quick.links, quick.notes) == (whole.links, whole.notes), page
-        sifted += sift(page) is not None
-    assert sifted > 200
+        if (tokens := sift(page)) is not None:
+            sifted += 1
+            plain += read_plainly(tokens) is not None
+    assert sifted - plain > 100 < plain
 
 
 def test_an_ordinary_page_keeps_its_order_and_title_and_loses_its_bulk():
