@@ -29,7 +29,4 @@ def key_names(tx: Tx) -> list[str]:
 
 
 def is_granted(tx: Tx, key: str) -> bool:
-    return (
-        tx.one("SELECT 1 FROM read_keys WHERE digest = :digest", digest=hashed_keys.digest_of(key))
-        is not None
-    )
+    return bool(tx.one("SELECT 1 FROM read_keys WHERE digest = :digest", digest=hashed_keys.digest_of(key)))

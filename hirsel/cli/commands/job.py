@@ -25,10 +25,10 @@ def list_(
 ) -> None:
     """List the jobs, each with its latest launch."""
     from hirsel.shared.base.words import in_bytes
-    from hirsel.shared.curation.reports.job_list import list_jobs
+    from hirsel.shared.curation.reports.job_list import newest_jobs
 
     with installation(folder) as services, services.db.read() as tx:
-        jobs = list_jobs(tx, tag or [], name)
+        jobs = [job for _, job in newest_jobs(tx, tag or [], name)]
     if as_json:
         say_json({"jobs": jobs})
         return

@@ -53,12 +53,7 @@ def set_login(
         if old is None and not (url and username):
             raise InputError(f"{domain} has no login yet, so give both --url and --user.")
         if username is not None:
-            others = (
-                [{"username": each.username} for each in old.users if each.username != username]
-                if old
-                else []
-            )
-            data["users"] = [*others, {"username": username, "password": password}]
+            data["users"] = [*_other_users(old, username), {"username": username, "password": password}]
         login = stored_logins.set_login(tx, domain, data)
     _show([login])
     say("Jobs use it if their policy enables authentication, as Deep Crawl does.")
@@ -91,7 +86,7 @@ def remove_login(
     with installation(folder) as services, services.db.write() as tx:
         if not (login := stored_logins.get_login(tx, domain)):
             raise InputError(f"{domain} has no stored login. `hirsel login list` shows those that do.")
-        others = [{"username": each.username} for each in login.users if each.username != username]
+        others = _other_users(login, username)
         if username is not None and len(others) == len(login.users):
             raise InputError(f"{domain} has no user {username}.")
         if username is None or not others:
@@ -117,6 +112,10 @@ def read_secret(noun: str, variable: str | None, path: Path | None) -> str:
         if sys.stdin.isatty():
             return check_secret(typer.prompt(noun.capitalize(), hide_input=True))
         return check_secret(sys.stdin.readline(2 * MAX_SECRET_LENGTH).rstrip("\r\n"))
+
+
+def _other_users(login: "DomainLogin | None", name: str | None) -> list[dict[str, str]]:
+    return [{"username": each.username} for each in login.users if each.username != name] if login else []
 
 
 def _certificates(named: list[str]) -> list[str]:

@@ -66,12 +66,11 @@ def list_renders(
 def get_picture(launch: TheLaunch, picture: Number, context: Here) -> Response:
     """A screenshot or a thumbnail."""
     with context.services.db.read() as tx:
-        if not (capture_list.open_capture_url(tx, launch.id, picture) or "").startswith(
-            capture_list.PICTURES
-        ):
-            raise NotFound(
-                f"Launch {launch.number} of {launch.job_id} has no picture {picture}, or it is withheld."
-            )
+        url = capture_list.open_capture_url(tx, launch.id, picture) or ""
+    if not url.startswith(capture_list.PICTURES):
+        raise NotFound(
+            f"Launch {launch.number} of {launch.job_id} has no picture {picture}, or it is withheld."
+        )
     return Response(read_artefact(context.services, picture), media_type="image/jpeg")
 
 

@@ -64,9 +64,8 @@ def list_parked(name: Name, context: Here, paging: Paged) -> ListPage[ParkedMess
 @router.post("/queues/{name}/requeue")
 def requeue_parked(name: Name, context: Here) -> Done:
     """Puts the parked messages back in their queue, to be tried afresh."""
-    return Done(
-        f"Requeued {counted(context.services.broker.requeue_parked(_known(name)), 'message')} in {name}."
-    )
+    count = context.services.broker.requeue_parked(_known(name))
+    return Done(f"Requeued {counted(count, 'message')} in {name}.")
 
 
 def _known(name: str) -> str:

@@ -1,11 +1,9 @@
 """The progress of jobs, for the `job_status` subscription."""
 
-from datetime import datetime
-
 import msgspec
-from msgspec import Struct
 
 from hirsel.shared.curation.reports import fetch_counts
+from hirsel.shared.curation.reports.job_list import JobLine
 from hirsel.shared.curation.reports.progress import MOST_COUNTED, progress_of
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
@@ -15,16 +13,7 @@ from hirsel.shared.runtime.heartbeats.registry import moment
 MOST_RECENT = 200  # launches, besides those that are unfinished
 
 
-class JobStatus(Struct, frozen=True):
-    id: str
-    name: str
-    tags: list[str]
-    launch: int
-    state: str
-    started: datetime
-    ended: datetime | None
-    items: int
-    bytes: int
+class JobStatus(JobLine):
     waiting: int
     waiting_is_more: bool
     trouble: str | None

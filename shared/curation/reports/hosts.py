@@ -60,22 +60,16 @@ def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int)
     def described(row: Any) -> Origin:
         own = [limits[token] for token in (row.token, EVERY_HOST) if token in limits]
         operators = next((each.delay for each in own if each.delay is not None), 0.0)
+        columns = row._asdict()
+        waited = columns.pop("waited")
         return Origin(
-            id=row.id,
-            origin=row.origin,
-            host=row.host,
-            token=row.token,
-            state=row.state,
             queued=queued[row.id],
             delay=rest(job.delay, operators, row.crawl_delay if obeys else None),
-            crawl_delay=row.crawl_delay,
             connections=next((each.connections for each in own if each.connections), 1),
             fetching=row.id in leased,
             rest=round(max(0.0, next_at.get(row.token, 0.0) - tx.now), 3),
-            failures=row.failures,
-            trouble=row.trouble,
-            backed_off=round(row.waited, 3),
-            robots_error=row.robots_error,
+            backed_off=round(waited, 3),
+            **columns,
         )
 
     return RowPage(list(map(described, found.rows)), found.last)

@@ -18,13 +18,9 @@ class JobLine(Struct):
     launch: int
     state: str
     started: datetime
+    ended: datetime | None
     items: int
     bytes: int
-    ended: datetime | None
-
-
-def list_jobs(tx: Tx, tags: list[str], name: str | None) -> list[JobLine]:
-    return [job for _, job in newest_jobs(tx, tags, name)]
 
 
 def newest_jobs(
@@ -49,7 +45,7 @@ def newest_jobs(
             ):
                 started, ended = datetime.fromtimestamp(row.started_at, UTC), time_of(row.ended_at)
                 line = JobLine(
-                    row.id, row.name, own, row.number, row.state, started, row.items, row.bytes, ended
+                    row.id, row.name, own, row.number, row.state, started, ended, row.items, row.bytes
                 )
                 yield row.launch_id, line
 

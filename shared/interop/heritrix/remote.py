@@ -25,6 +25,7 @@ TIMEOUT = (5, 120)  # seconds: to connect, and between bytes
 WHOLE_SECONDS = 600
 MAX_ANSWER = 64 * 2**20
 MAX_LITERAL = 60_000  # a Java class holds no string of over 65,535 bytes
+_LIVE_STATES = ("RUNNING", "EMPTY", "PAUSING", "PAUSED")
 
 
 def script_for(name: str, given: object) -> str:
@@ -120,12 +121,7 @@ class Remote:
         return lines
 
     def _run(self, name: str, **given: object) -> dict[str, Any]:
-        if from_xml(self.job_xml()).get("crawlControllerState") not in (
-            "RUNNING",
-            "EMPTY",
-            "PAUSING",
-            "PAUSED",
-        ):
+        if from_xml(self.job_xml()).get("crawlControllerState") not in _LIVE_STATES:
             raise InputError(f"The job {self._job} is neither running nor paused. Launch it first.")
         form = {"engine": "groovy", "script": script_for(name, given)}
         reply = from_xml(self._ask(f"{self._job_path}/script", form))

@@ -1,6 +1,7 @@
 """Answering `info` and `stop`."""
 
 from collections.abc import Collection
+from typing import Any
 
 from hirsel.shared.frontier import tallies
 from hirsel.shared.frontier.launch.stops import stop_seeds
@@ -24,10 +25,7 @@ def info(tx: Tx, request: ActionRequest) -> CrawlInfo | AppInfo:
     crawls = _summaries(tx, request)
     if request.crawlid is None:
         return AppInfo(
-            uuid=request.uuid,
-            appid=request.appid,
-            spiderid=request.spiderid,
-            server_time=int(tx.now),
+            **_in_reply(tx, request),
             total_pending=sum(crawl.total for crawl in crawls.values()),
             total_domains=len({domain for crawl in crawls.values() for domain in crawl.domains}),
             total_crawlids=len(crawls),
@@ -35,10 +33,7 @@ def info(tx: Tx, request: ActionRequest) -> CrawlInfo | AppInfo:
         )
     crawl = crawls.get(request.crawlid) or CrawlSummary(0, 0, {}, _expiries(tx, request).get(request.crawlid))
     return CrawlInfo(
-        uuid=request.uuid,
-        appid=request.appid,
-        spiderid=request.spiderid,
-        server_time=int(tx.now),
+        **_in_reply(tx, request),
         crawlid=request.crawlid,
         total_pending=crawl.total,
         total_domains=crawl.distinct_domains,
@@ -47,11 +42,15 @@ def info(tx: Tx, request: ActionRequest) -> CrawlInfo | AppInfo:
     )
 
 
+def _in_reply(tx: Tx, request: ActionRequest) -> dict[str, Any]:
+    """The fields that every answer has."""
+    echoed = {"uuid": request.uuid, "appid": request.appid, "spiderid": request.spiderid}
+    return echoed | {"server_time": int(tx.now)}
+
+
 def _asked_about(request: ActionRequest) -> tuple[str, dict[str, str]]:
-    condition, values = (
-        "r.appid = :appid AND r.spider = :spider",
-        {"appid": request.appid, "spider": request.spiderid},
-    )
+    condition = "r.appid = :appid AND r.spider = :spider"
+    values = {"appid": request.appid, "spider": request.spiderid}
     if request.crawlid is None:
         return condition, values
     return f"{condition} AND r.crawlid = :crawlid", values | {"crawlid": request.crawlid}
@@ -110,15 +109,7 @@ def stop(tx: Tx, request: ActionRequest) -> Stopped:
             purged=purged,
             **crawl,
         )
-    return Stopped(
-        action="stop",
-        uuid=request.uuid,
-        appid=request.appid,
-        spiderid=request.spiderid,
-        server_time=int(tx.now),
-        crawlid=request.crawlid,
-        total_purged=purged,
-    )
+    return Stopped(**_in_reply(tx, request), action="stop", crawlid=request.crawlid, total_purged=purged)
 
 
 def purge(tx: Tx, seed_ids: Collection[int], reason: str) -> dict[int, int]:
