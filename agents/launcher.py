@@ -13,7 +13,6 @@ from tempfile import TemporaryDirectory
 
 if not __package__:  # run as a script: the path holds this folder, where it needs the one above
     sys.path[0] = str(Path(__file__).resolve().parents[1])
-if __name__ == "__main__":
     from hirsel.shared.base import script_environment
 
     script_environment.enter()

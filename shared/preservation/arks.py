@@ -4,7 +4,7 @@ import re
 import secrets
 
 from hirsel.shared.base.errors import HirselError, TransientError
-from hirsel.shared.runtime.settings.groups import PreservationSettings
+from hirsel.shared.runtime.settings import PreservationSettings
 
 ALPHABET = "0123456789bcdfghjkmnpqrstvwxz"
 SHOULDER = "vdc"  # repositories' reports are read for lines that start so

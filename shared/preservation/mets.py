@@ -8,7 +8,7 @@ from lxml.builder import ElementMaker
 
 from hirsel.shared.base.version import VERSION
 from hirsel.shared.preservation.packages import File, Package, iso
-from hirsel.shared.runtime.settings.groups import PreservationSettings
+from hirsel.shared.runtime.settings import PreservationSettings
 
 NAMESPACES = {
     "mets": "http://www.loc.gov/METS/",

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from hirsel.shared.base.regexes import SlowPattern
+from hirsel.shared.base.words import counted
 from hirsel.shared.rules.conditions import rule_list, spell
 from hirsel.shared.rules.job_model import ScopeRule, SeedSettings
 from hirsel.shared.rules.policy import compiled, first_hit, link_cost
@@ -133,15 +134,15 @@ class SeedScope:
         if scope.covers not in ("page", "plus1") and any(map(has_listing_name, self._seed_urls)):
             parts.append("plus the pages that it lists if it is a sitemap or a feed")
         if scope.accepts:
-            parts.append(f"plus what matches {_count(len(scope.accepts), 'accept rule')}")
+            parts.append(f"plus what matches {counted(len(scope.accepts), 'accept rule')}")
         if scope.max_hops_off:
-            parts.append(f"plus pages up to {_count(scope.max_hops_off, 'hop')} outside that")
+            parts.append(f"plus pages up to {counted(scope.max_hops_off, 'hop')} outside that")
         if self._blocks.rules:
-            parts.append(f"less what matches {_count(len(self._blocks.rules), 'block')}")
+            parts.append(f"less what matches {counted(len(self._blocks.rules), 'block')}")
         if self._url_rules and not self._policy_decides:
             parts.append("narrowed by the policy's URL rules")
         if scope.max_hops is not None:
-            parts.append(f"at most {_count(scope.max_hops, 'hop')} from the seed")
+            parts.append(f"at most {counted(scope.max_hops, 'hop')} from the seed")
         if self._max_cost is not None:
             parts.append(f"up to a cost of {self._max_cost:g}")
         sentence = ", ".join(parts)
@@ -162,7 +163,7 @@ class SeedScope:
     def _follow_link(self, url: str, hop: Hop, way: Way, parents: tuple[str, ...]) -> Way | Refusal:
         scope = self._scope
         if scope.max_hops is not None and way.hops >= scope.max_hops:
-            return Refusal("max_hops", f"it is more than {_count(scope.max_hops, 'hop')} from the seed")
+            return Refusal("max_hops", f"it is more than {counted(scope.max_hops, 'hop')} from the seed")
         refusal = self.blocked(url, parents) if self._blocks.rules else None
         if refusal and refusal.rule != SLOW_PATTERN:  # a timeout is reported only if no other rule refuses
             return refusal
@@ -218,7 +219,7 @@ class SeedScope:
         if (place := self._accepts.first_match(url, parents)) is not None:
             return f"it matches accepts[{place}] ({spell(self._accepts.rules[place])})"
         allowed = self._scope.max_hops_off
-        return f"it is {_count(way.hops_off + 1, 'hop')} outside the rules, and max_hops_off is {allowed}"
+        return f"it is {counted(way.hops_off + 1, 'hop')} outside the rules, and max_hops_off is {allowed}"
 
     def _automatic_rule_in_words(self) -> str:
         if self._policy_decides:
@@ -261,7 +262,3 @@ def extended(path: str, hop: Hop) -> str:
     if excess <= 0 and not dropped:
         return letters
     return f"{int(dropped or 0) + max(excess, 0)}+{letters[-PATH_LETTERS:]}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -39,21 +39,6 @@ class Earlier(Struct):
     revisit: StoredResponse | None  # its own record, unless that is the payload's
 
 
-class _Record(NamedTuple):
-    id: int
-    record_id: str
-    url: str
-    date: str
-    digest: str
-    node: str
-    root: str
-    folder: str
-    name: str
-    store: str | None
-    start: int
-    length: int
-
-
 class _Latest(NamedTuple):
     id: int
     payload_id: int
@@ -72,19 +57,18 @@ _USABLE = "o.reusable AND w.state <> 'lost'"
 
 def originals(tx: Tx, payloads: Collection[tuple[str, str]]) -> dict[tuple[str, str], StoredResponse]:
     """The responses that revisits could refer to, by URL and payload digest."""
-    rows = tx.rows(
-        _Record,
-        f"""SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id
-            WHERE o.url_key IN :keys AND o.warc_id IS NOT NULL AND o.digest IN :digests AND {_USABLE}
-            ORDER BY o.id""",
+    found = _stored(
+        tx,
+        f"o.url_key IN :keys AND o.warc_id IS NOT NULL AND o.digest IN :digests AND {_USABLE} ORDER BY o.id",
         keys={hash64(url) for url, _ in payloads},
         digests={digest for _, digest in payloads},
     )
-    return {(row.url, row.digest): _stored(row) for row in rows}
+    return {(each.original.url, each.original.digest): each for each in found}
 
 
-def _stored(row: _Record) -> StoredResponse:
-    return StoredResponse(row.id, Original(*row[1:5]), *row[5:12])
+def _stored(tx: Tx, where: str, **parameters: object) -> list[StoredResponse]:
+    sql = f"SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id WHERE {where}"
+    return [StoredResponse(row[0], Original(*row[1:5]), *row[5:]) for row in tx.all(sql, **parameters)]
 
 
 def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
@@ -100,12 +84,8 @@ def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
         challenge=f"%{CHALLENGE_NOTE}%",
         keys={hash64(url) for url in urls},
     )
-    records = tx.rows(
-        _Record,
-        f"SELECT {_STORED} FROM captures o JOIN warcs w ON w.id = o.warc_id WHERE o.id IN :ids",
-        ids={each for row in rows for each in (row.id, row.payload_id)},
-    )
-    stored = {record.id: _stored(record) for record in records}
+    ids = {each for row in rows for each in (row.id, row.payload_id)}
+    stored = {each.capture_id: each for each in _stored(tx, "o.id IN :ids", ids=ids)}
     return {
         stored[row.payload_id].original.url: Earlier(
             row.id,

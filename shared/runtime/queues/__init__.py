@@ -3,8 +3,6 @@
 from hirsel.shared.runtime.queues.contract import MAX_BODY, Broker, Consumer, Counts, Delivery, Parked
 from hirsel.shared.runtime.settings import Settings
 
-__all__ = ["MAX_BODY", "Broker", "Consumer", "Counts", "Delivery", "Parked", "open_broker"]
-
 
 def open_broker(settings: Settings) -> Broker:
     """The installation's broker. It connects when first used."""

@@ -3,5 +3,3 @@
 from hirsel.shared.runtime.stores.addresses import open_store
 from hirsel.shared.runtime.stores.errors import Mismatch, NotStored, StoreAway, StoreConflict
 from hirsel.shared.runtime.stores.store import Store
-
-__all__ = ["Mismatch", "NotStored", "Store", "StoreAway", "StoreConflict", "open_store"]

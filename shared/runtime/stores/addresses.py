@@ -8,8 +8,7 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.terminal import require_utf8
-from hirsel.shared.runtime.settings import Settings
-from hirsel.shared.runtime.settings.groups import StoresSettings
+from hirsel.shared.runtime.settings import Settings, StoresSettings
 from hirsel.shared.runtime.settings.readers import readers_of
 from hirsel.shared.runtime.stores.folder import FolderStore
 from hirsel.shared.runtime.stores.store import Store

@@ -17,7 +17,7 @@ from typing import Any
 
 import requests
 
-from hirsel.shared.runtime.settings.groups import StoresSettings
+from hirsel.shared.runtime.settings import StoresSettings
 
 LONGEST_REST = 3600.0
 REST_AFTER_FAILURE = 60.0

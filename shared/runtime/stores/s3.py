@@ -16,7 +16,7 @@ from urllib.parse import quote, urlencode
 import urllib3
 from botocore.exceptions import BotoCoreError, ClientError, SSLError
 
-from hirsel.shared.runtime.settings.groups import StoresSettings
+from hirsel.shared.runtime.settings import StoresSettings
 from hirsel.shared.runtime.stores.errors import InColdStorage, Mismatch, NotStored
 from hirsel.shared.runtime.stores.s3_client import s3_client
 from hirsel.shared.runtime.stores.store import Entry, Store, Upload, incoming_for

@@ -7,7 +7,7 @@ import boto3
 import botocore.session
 from botocore.config import Config
 
-from hirsel.shared.runtime.settings.groups import StoresSettings
+from hirsel.shared.runtime.settings import StoresSettings
 
 CONNECT_SECONDS = 5
 

@@ -11,7 +11,7 @@ import requests
 import urllib3
 from hdfs import Client, HdfsError
 
-from hirsel.shared.runtime.settings.groups import StoresSettings
+from hirsel.shared.runtime.settings import StoresSettings
 from hirsel.shared.runtime.stores.hdfs_tokens import DelegationToken
 from hirsel.shared.runtime.stores.store import Entry, FileSystemStore, incoming_for
 

@@ -6,17 +6,3 @@ from hirsel.shared.web.http.failure import FetchError
 from hirsel.shared.web.http.guard import fixed_address, range_of, refusal
 from hirsel.shared.web.http.headers import Headers, retry_after
 from hirsel.shared.web.http.request import Request
-
-__all__ = [
-    "Cookie",
-    "Exchange",
-    "FetchError",
-    "Headers",
-    "Jar",
-    "Request",
-    "domains_of",
-    "fixed_address",
-    "range_of",
-    "refusal",
-    "retry_after",
-]

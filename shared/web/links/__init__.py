@@ -4,5 +4,3 @@ from hirsel.shared.web.links.content_codings import decoded_body
 from hirsel.shared.web.links.extraction import find_links
 from hirsel.shared.web.links.found import Found, Hop
 from hirsel.shared.web.links.headers import media_type
-
-__all__ = ["Found", "Hop", "decoded_body", "find_links", "media_type"]

@@ -5,17 +5,3 @@ from hirsel.shared.web.urls.cdx_keys import cdx_key
 from hirsel.shared.web.urls.domains import is_public_suffix, registered_domain, site_host
 from hirsel.shared.web.urls.references import MAX_URL_LENGTH, UrlParts, resolve, split
 from hirsel.shared.web.urls.seen_keys import seen_key
-
-__all__ = [
-    "MAX_URL_LENGTH",
-    "Canonical",
-    "UrlParts",
-    "canonical",
-    "cdx_key",
-    "is_public_suffix",
-    "registered_domain",
-    "resolve",
-    "seen_key",
-    "site_host",
-    "split",
-]

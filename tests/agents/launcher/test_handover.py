@@ -12,7 +12,7 @@ import pytest
 from hirsel.shared.frontier.presence import presence
 from hirsel.shared.runtime.heartbeats import registry
 from hirsel.shared.runtime.services import open_services
-from hirsel.shared.runtime.settings.groups import LoginsSettings
+from hirsel.shared.runtime.settings import LoginsSettings
 from tests.support.running import ROOT
 from tests.support.waiting import eventually
 

@@ -17,7 +17,7 @@ from hirsel.shared.preservation.locks import turn_at
 from hirsel.shared.runtime.agents import AGENTS, GROUPS
 from hirsel.shared.runtime.messages import CHECKPOINTS_TO_PACKAGE, Checkpoint, Cipd
 from hirsel.shared.runtime.services import open_services
-from hirsel.shared.runtime.settings.groups import PreservationSettings
+from hirsel.shared.runtime.settings import PreservationSettings
 from tests.hirsel.server.archive.support import serving
 from tests.shared.preservation.support import DUTY_OF, check_store, local_warcs, statuses, zipped
 from tests.support.archive import Archive

@@ -19,7 +19,7 @@ from hirsel.shared.preservation.agent_loop import work_on
 from hirsel.shared.preservation.orders import orders_for
 from hirsel.shared.runtime.db.database import Database
 from hirsel.shared.runtime.services import open_services
-from hirsel.shared.runtime.settings.groups import PreservationSettings
+from hirsel.shared.runtime.settings import PreservationSettings
 from hirsel.shared.runtime.stores.folder import FolderStore
 from tests.shared.preservation.support import DUTY_OF, files_under, local_warcs, outcome, statuses
 

@@ -11,7 +11,7 @@ from hirsel.shared.base.errors import InputError
 from hirsel.shared.preservation.agent_loop import work_on
 from hirsel.shared.runtime.messages import Checkpoint
 from hirsel.shared.runtime.services import open_services
-from hirsel.shared.runtime.settings.groups import PreservationSettings
+from hirsel.shared.runtime.settings import PreservationSettings
 from tests.shared.preservation.support import DUTY_OF, check_store, files_under, statuses, zipped
 
 FIRST, SECOND = "cp00001-20160229142814", "cp00002-20160301000000"

@@ -11,8 +11,7 @@ from hirsel.shared.preservation import arks
 from hirsel.shared.preservation.access_indexes import Merged, Notice, merge_waiting
 from hirsel.shared.preservation.bags import BadBag, unpack_bag, validate_bag
 from hirsel.shared.preservation.sorted_files import merge_into
-from hirsel.shared.runtime.settings import load_settings
-from hirsel.shared.runtime.settings.groups import PreservationSettings
+from hirsel.shared.runtime.settings import PreservationSettings, load_settings
 from hirsel.shared.runtime.stores import open_store
 from tests.support.web import response
 

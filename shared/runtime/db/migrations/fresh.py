@@ -45,11 +45,7 @@ def script_for(dialect: str) -> str:
 
 
 def _heading() -> str:
-    sources = [
-        *sorted((_FOLDER / "versions").glob("[0-9]*.py")),
-        _FOLDER / "columns.py",
-        _FOLDER / "tallies.py",
-    ]
+    sources = [*sorted(_FOLDER.glob("versions/[0-9]*.py")), _FOLDER / "columns.py", _FOLDER / "tallies.py"]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     return f"-- Written by `make schemas` from the migrations whose digest is {digest[:16]}."
 

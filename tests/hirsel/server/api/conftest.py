@@ -5,7 +5,7 @@ import pytest
 
 from hirsel.shared.jobs import private_ranges
 from hirsel.shared.runtime.services import open_services
-from hirsel.shared.runtime.settings.groups import ServerSettings
+from hirsel.shared.runtime.settings import ServerSettings
 from tests.hirsel.server.archive.support import serving
 
 

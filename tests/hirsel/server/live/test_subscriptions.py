@@ -16,7 +16,7 @@ from hirsel.shared.curation.reports import fetch_counts
 from hirsel.shared.frontier.launch.deletion import delete_job
 from hirsel.shared.frontier.launch.new_launches import relabel
 from hirsel.shared.runtime.services import open_services
-from hirsel.shared.runtime.settings.groups import MonitoringSettings
+from hirsel.shared.runtime.settings import MonitoringSettings
 from tests.hirsel.server.archive.support import TOKEN, serving
 from tests.hirsel.server.live.support import PATIENCE, finish, launch, log, socket_to
 from tests.support.relay import Relay

@@ -16,7 +16,7 @@ from hirsel.shared.jobs.cookie_files import unpack
 from hirsel.shared.jobs.load import job_from_data, load_job
 from hirsel.shared.runtime.db.database import open_database
 from hirsel.shared.runtime.secrets import Keyring, WrongKey
-from hirsel.shared.runtime.settings.groups import LoginsSettings
+from hirsel.shared.runtime.settings import LoginsSettings
 
 LINES = (
     "# Netscape\n#HttpOnly_.a.test\tTRUE\t/\tTRUE\t4102444800\tsid\t1\na.test\tFALSE\t/\tFALSE\t1\told\t2\n"

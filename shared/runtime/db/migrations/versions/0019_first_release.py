@@ -130,9 +130,7 @@ def _jobs() -> None:
         flag("logged"),  # the crawl log is whole
         integer("items", 0),
         integer("bytes", 0),
-        *(
-            integer(f"last_sent_{kind}", 0) for kind in ("seed", "capture", "document")
-        ),  # to Shepherd's queues
+        *(integer(f"last_sent_{kind}", 0) for kind in ("seed", "capture", "document")),  # to Shepherd
         real("checkpointed_at", None),
     )
     index("launches_by_number", "launches (job_id, number)", unique=True)
