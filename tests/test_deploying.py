@@ -95,3 +95,9 @@ def test_settings_are_real_and_secrets_have_no_default():
         assert settings.amqp_url and settings.database_url and settings.token and settings.logins.secret_key
     ports = [port for service in SERVICES.values() for port in service.get("ports", ())]
     assert ports and all(port.startswith("127.0.0.1:") for port in ports)
+
+
+def test_images_are_pinned_and_rabbitmq_is_the_one_that_is_tested():
+    tags = dict(service["image"].split(":") for service in SERVICES.values() if "build" not in service)
+    assert all(re.fullmatch(r"\d+(\.\d+)+", tag) for tag in tags.values()), tags
+    assert f"\nrabbitmq={tags['rabbitmq']}\n" in (ROOT / "scripts/install-peers.sh").read_text()
