@@ -10,18 +10,16 @@ from hirsel.shared.base.problems import Mistake, SourcePosition, shown
 from hirsel.shared.jobs.addresses import read_address
 from hirsel.shared.jobs.certificate_shapes import CERTIFICATES
 from hirsel.shared.jobs.network_shapes import HOST, NETWORKS, PROXY, RESOLVE, WARCPROX_META
-from hirsel.shared.jobs.policy_shape import BUDGET_FIELDS, POLICY, POLICY_FIELDS
+from hirsel.shared.jobs.policy_shape import POLICY, POLICY_FIELDS
 from hirsel.shared.jobs.reference_shapes import COOKIES, FILE, SCRIPT, SECRET
-from hirsel.shared.jobs.schedule_shape import OVERLAP, SCHEDULE, SCHEDULE_FIELDS
+from hirsel.shared.jobs.schedule_shape import SCHEDULE, SCHEDULE_FIELDS
 from hirsel.shared.jobs.shapes import (
     ANYTHING,
     BAD,
     BOOLEAN,
-    COUNT,
     FREE_MAP,
     REGEX,
     SECONDS,
-    SIZE,
     TEXT,
     Shape,
     Values,
@@ -29,8 +27,8 @@ from hirsel.shared.jobs.shapes import (
     given,
     list_of,
     optional,
-    positive,
     record,
+    record_of,
     scalar,
     shapes_of,
     without_effect,
@@ -140,7 +138,7 @@ _RULE = record(
     _scope_rule,
 )
 _RULES = list_of(Shape(_filled_rule, {**_RULE.schema, "minProperties": 1}), "rule")
-_DOMAINS = record(shapes_of(job_model.DomainCrawl, suffixes=words_of(HOST)), model=job_model.DomainCrawl)
+_DOMAINS = record_of(job_model.DomainCrawl, suffixes=words_of(HOST))
 _COVERS = word(choices(job_model.Scope, "covers"), resource="page", root="prefix", subdomain="subdomains")
 SCOPE_FIELDS = shapes_of(job_model.Scope, covers=_COVERS, accepts=_RULES, blocks=_RULES) | {"surt": TEXT}
 _SCOPE = record(SCOPE_FIELDS, _scope, model=job_model.Scope, aliases={"max_hops_off_surt": "max_hops_off"})
@@ -152,27 +150,24 @@ INHERITED_FIELDS = shapes_of(
     time_limit=optional(SECONDS.then(lambda limit: limit or None)),
     proxy=PROXY,
     warcprox_meta=WARCPROX_META,
-    max_size=positive(SIZE),
     render=word(choices(job_model.SeedSettings, "render"), no="never", false="never", off="never"),
     resolve=RESOLVE,
     allow_private=NETWORKS,
     priority=scalar(_priority, "integer", "string", minimum=1, maximum=100),
-    recrawl_after=optional(SECONDS),
     document_prefix=optional(TEXT),
-) | {
-    "metadata": FREE_MAP,
-    "behavior": optional(SCRIPT),
-    "behavior_file": optional(FILE),
-    "behavior_parameters": FREE_MAP,
-    "video_capture": word(
+    metadata=FREE_MAP,
+    behavior=optional(SCRIPT),
+    behavior_file=optional(FILE),
+    behavior_parameters=FREE_MAP,
+    video_capture=word(
         choices(job_model.SeedSettings, "video_capture"),
         **dict.fromkeys(("true", "yes", "on"), "ENABLE_VIDEO_CAPTURE"),
         **dict.fromkeys(("false", "no", "off"), "DISABLE_VIDEO_CAPTURE"),
     ),
-    "cookies": optional(COOKIES),
-    "cookie_file": optional(FILE),
-    "trusted_certificates": CERTIFICATES,
-}
+    cookies=optional(COOKIES),
+    cookie_file=optional(FILE),
+    trusted_certificates=CERTIFICATES,
+)
 SEED_ONLY_FIELDS = {
     "url": Shape(ANYTHING.convert, {"type": "string"}),
     "username": SECRET,
@@ -186,15 +181,15 @@ JOB_ONLY_FIELDS = {
     "tags": words_of(TEXT),
     "seeds": Shape(lambda value, at: (value, at), {}),  # read one at a time, so that bad ones can be skipped
     "seeds_file": list_of(_NAMED, "file"),
-    "max_claimed_sites": optional(positive(COUNT)),
-    "job_limits": record(BUDGET_FIELDS, model=job_model.Budget),
-    "schedule": SCHEDULE,
-    "overlap": OVERLAP,
-    "domains": Shape(_domains, {"anyOf": [_DOMAINS.schema, words_of(HOST).schema]}),
-    "spider": TEXT.then(spider_kinds.known),
-    "results_queue": TEXT.then(_queue_name).then(spider_kinds.outbound),
-    "expires": optional(scalar(_expires, "string", "number")),
-    "attrs": FREE_MAP,
+    **shapes_of(
+        job_model.JobSettings,
+        schedule=SCHEDULE,
+        overlap=SCHEDULE_FIELDS["overlap"],
+        domains=Shape(_domains, {"anyOf": [_DOMAINS.schema, words_of(HOST).schema]}),
+        spider=TEXT.then(spider_kinds.known),
+        results_queue=TEXT.then(_queue_name).then(spider_kinds.outbound),
+        expires=optional(scalar(_expires, "string", "number")),
+    ),
     "pdfs_only": without_effect(BOOLEAN),
 }
 _NESTED = (

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from msgspec import structs
+
 from hirsel.shared.base import quantities
 from hirsel.shared.base.problems import SourcePosition
 from hirsel.shared.base.regexes import SlowPattern
@@ -12,24 +14,22 @@ from hirsel.shared.jobs.shapes import (
     ANYTHING,
     BAD,
     BOOLEAN,
-    COUNT,
     NUMBER,
-    SECONDS,
-    SIZE,
     TEXT,
     Shape,
     Values,
     check_regex,
     choices,
     given,
+    is_model,
     list_of,
     optional,
     positive,
     record,
+    record_of,
     scalar,
     shapes_of,
     word,
-    words_of,
 )
 from hirsel.shared.rules import job_model
 from hirsel.shared.rules.policy import compiled, expand
@@ -86,11 +86,12 @@ def _warn_of_dropped_embeds(rules: list[Values], at: SourcePosition) -> None:
 
 def _rules(
     kind: type[job_model.Model],
-    fields: dict[str, Shape],
     *,
     last_may_be_empty: bool = False,
     advise: Callable[[list[Values], SourcePosition], None] | None = None,
+    **special: Shape,
 ) -> Shape:
+    fields = shapes_of(kind, **special)
     needed = tuple(fields)
     match = optional(word(choices(kind, "match")))
     rule = record({"pattern": TEXT.then(_pattern), "match": match, **fields}, model=kind)
@@ -130,40 +131,20 @@ def _kept(values: Values, _: SourcePosition) -> Values:
     return {key: value for key, value in values.items() if key in job_model.Policy.__struct_fields__}
 
 
-_AUTHENTICATION = record(shapes_of(job_model.Authentication), model=job_model.Authentication)
-BUDGET_FIELDS = {
-    "max_duration": optional(positive(SECONDS)),
-    "max_items": optional(positive(COUNT)),
-    "max_bytes": optional(positive(SIZE)),
-}
-POLICY_FIELDS = {
-    "name": TEXT,
-    "limits": record({"max_cost": optional(positive(NUMBER)), **BUDGET_FIELDS}, model=job_model.Limits),
-    "url_rules": _rules(
-        job_model.UrlRule,
-        {
-            "action": word(choices(job_model.UrlRule, "action")),
-            "amount": scalar(quantities.signed_number, "number", "string"),
-        },
-    ),
-    "mime_type_rules": _rules(job_model.MimeRule, {"save": BOOLEAN}, advise=_warn_of_dropped_embeds),
-    "proxy_rules": _rules(job_model.ProxyRule, {"proxy_url": PROXY}, last_may_be_empty=True),
-    "robots_txt": record(
-        shapes_of(job_model.RobotsPolicy, usage=word(choices(job_model.RobotsPolicy, "usage"))),
-        model=job_model.RobotsPolicy,
-    ).or_text(lambda usage: {"usage": usage}),
-    "url_normalization": record(
-        shapes_of(job_model.Normalization, strip_parameters=words_of(TEXT)), model=job_model.Normalization
-    ),
-    "user_agents": list_of(
+_AUTHENTICATION = record_of(job_model.Authentication)
+_LIMITS = {"max_cost": optional(positive(NUMBER))} | shapes_of(job_model.Budget)
+POLICY_FIELDS = shapes_of(
+    job_model.Policy,
+    limits=record(_LIMITS, model=job_model.Limits),
+    url_rules=_rules(job_model.UrlRule, amount=scalar(quantities.signed_number, "number", "string")),
+    mime_type_rules=_rules(job_model.MimeRule, advise=_warn_of_dropped_embeds),
+    proxy_rules=_rules(job_model.ProxyRule, proxy_url=PROXY, last_may_be_empty=True),
+    robots_txt=record_of(job_model.RobotsPolicy).or_text(lambda usage: {"usage": usage}),
+    user_agents=list_of(
         record({"name": TEXT}, _user_agent).or_text(lambda name: {"name": name}), "item", _not_empty
     ),
-    "authentication": Shape(_authentication, {"anyOf": [_AUTHENTICATION.schema, BOOLEAN.schema]}),
-    "captcha_solver_id": optional(TEXT),
-    "id": ANYTHING,
-    "created_at": ANYTHING,
-    "updated_at": ANYTHING,
-}
+    authentication=Shape(_authentication, {"anyOf": [_AUTHENTICATION.schema, BOOLEAN.schema]}),
+) | dict.fromkeys(("id", "created_at", "updated_at"), ANYTHING)
 POLICY = record(
     POLICY_FIELDS,
     _kept,
@@ -173,12 +154,7 @@ POLICY = record(
 
 
 def build_policy(values: Values) -> job_model.Policy:
-    parts = {
-        "limits": job_model.Limits,
-        "authentication": job_model.Authentication,
-        "robots_txt": job_model.RobotsPolicy,
-        "url_normalization": job_model.Normalization,
-    }
+    parts = {each.name: each.type for each in structs.fields(job_model.Policy) if is_model(each.type)}
     fields = given(values)
     return job_model.Policy(
         **fields | {key: part(**given(fields[key])) for key, part in parts.items() if key in fields}

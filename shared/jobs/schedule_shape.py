@@ -9,8 +9,6 @@ from hirsel.shared.base import quantities
 from hirsel.shared.base.problems import Mistake, SourcePosition, nearest, shown
 from hirsel.shared.jobs.shapes import (
     BAD,
-    BOOLEAN,
-    COUNT,
     TEXT,
     Shape,
     Values,
@@ -18,18 +16,16 @@ from hirsel.shared.jobs.shapes import (
     fold,
     given,
     optional,
-    positive,
     record,
     scalar,
+    shapes_of,
     word,
 )
 from hirsel.shared.rules.job_model import Schedule
 
 MAX_UNITS = 1_000_000
 
-_FREQUENCIES = choices(Schedule, "frequency")
 _UNITS = choices(Schedule, "time_unit")
-_FREQUENCY_SYNONYMS = {"YEARLY": "ANNUAL", "ANNUALLY": "ANNUAL"}
 _MACROS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -152,20 +148,16 @@ def _schedule(values: Values, at: SourcePosition) -> Values:
 
 # Dates are parsed later, once the schedule's time zone is known.
 _DATE = optional(Shape(lambda value, at: (value, at), {"type": ["string", "number"]}))
-OVERLAP = word(choices(Schedule, "overlap"))
-SCHEDULE_FIELDS = {
-    "cron": TEXT.then(_cron),
-    "frequency": word(_FREQUENCIES, **_FREQUENCY_SYNONYMS),
-    "every": Shape(_every, {"type": "string"}),
-    "time_unit": _UNIT,
-    "num_units": positive(COUNT),
-    "timing": word(choices(Schedule, "timing")),
-    "start": _DATE,
-    "end": _DATE,
-    "timezone": TEXT.then(_timezone),
-    "job_name": TEXT.then(_job_name),
-    "enabled": BOOLEAN,
-    "overlap": OVERLAP,
-}
+SCHEDULE_FIELDS = shapes_of(
+    Schedule,
+    cron=TEXT.then(_cron),
+    frequency=word(choices(Schedule, "frequency"), YEARLY="ANNUAL", ANNUALLY="ANNUAL"),
+    every=Shape(_every, {"type": "string"}),
+    time_unit=_UNIT,
+    start=_DATE,
+    end=_DATE,
+    timezone=TEXT.then(_timezone),
+    job_name=TEXT.then(_job_name),
+)
 _ALIASES = {"startDate": "start", "start_date": "start", "endDate": "end", "end_date": "end"}
 SCHEDULE = optional(record(SCHEDULE_FIELDS, _schedule, model=Schedule, aliases=_ALIASES).or_text(_spell_out))

@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, time
 from functools import lru_cache
-from typing import Any, get_args
+from itertools import pairwise
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 
@@ -276,16 +277,41 @@ _BY_TYPE: dict[Any, Shape] = {
     bool: BOOLEAN,
     int: COUNT,
     int | None: optional(COUNT),
+    tuple[str, ...]: words_of(TEXT),
+    dict[str, Any] | None: FREE_MAP,
     job_model.Text: TEXT,
+    job_model.OptionalText: optional(TEXT),
     job_model.Seconds: SECONDS,
     job_model.Timeout: positive(SECONDS),
+    job_model.CountLimit: optional(positive(COUNT)),
+    Annotated[int, "above 0"]: positive(COUNT),
+    Annotated[int, "bytes above 0"]: positive(SIZE),
+    Annotated[int | None, "bytes above 0"]: optional(positive(SIZE)),
+    Annotated[float | None, "seconds"]: optional(SECONDS),
+    Annotated[float | None, "seconds above 0"]: optional(positive(SECONDS)),
 }
 
 
+def is_model(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, msgspec.Struct)
+
+
+def _shape_for(kind: Any) -> Shape | None:
+    if get_origin(kind) is Literal:
+        return word(get_args(kind))
+    return record_of(kind) if is_model(kind) else _BY_TYPE.get(kind)
+
+
 def shapes_of(model: type[msgspec.Struct], **special: Shape) -> dict[str, Shape]:
-    """A model's keys, in its order: the `special` ones, and each field whose type says how to read it."""
-    return {
-        each.name: shape
-        for each in msgspec.structs.fields(model)
-        if (shape := special.get(each.name) or _BY_TYPE.get(each.type))
-    }
+    """A model's keys, in its order. Its type picks a field's Shape; `special` has those with a parser of their own."""
+    kinds = {each.name: each.type for each in msgspec.structs.fields(model)}
+    keys = list(kinds)
+    for before, key in pairwise(special):  # these keep their order, which also places those that are no field
+        if key not in keys[keys.index(before) :]:
+            keys = [each for each in keys if each != key]
+            keys.insert(keys.index(before) + 1, key)
+    return {key: shape for key in keys if (shape := special.get(key) or _shape_for(kinds[key]))}
+
+
+def record_of(model: type[msgspec.Struct], **special: Shape) -> Shape:
+    return record(shapes_of(model, **special), model=model)

@@ -6,10 +6,12 @@ from msgspec import Struct
 
 Match = Literal["MATCHES", "DOES_NOT_MATCH"]
 
-# `jobs.shapes.shapes_of` makes a job key of each field that has one of these types, or is a bool or an int.
+# A field is a job key, and its type says how it is read (`jobs.shapes.shapes_of`).
 Text = Annotated[str | None, "one line"]
+OptionalText = Annotated[str | None, "one line, or none"]
 Seconds = Annotated[float, "0 or more"]
 Timeout = Annotated[float, "above 0"]
+CountLimit = Annotated[int | None, "above 0"]
 
 
 class Model(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -36,9 +38,9 @@ class Scope(Model, frozen=True):
 
 
 class Budget(Model, frozen=True):
-    max_duration: float | None = None
-    max_items: int | None = None
-    max_bytes: int | None = None
+    max_duration: Annotated[float | None, "seconds above 0"] = None
+    max_items: CountLimit = None
+    max_bytes: Annotated[int | None, "bytes above 0"] = None
 
     def reached(self, items: int, size: int) -> str | None:
         """The name of the limit that these totals reach, if any."""
@@ -91,8 +93,8 @@ class Authentication(Model, frozen=True):
 
 
 class Policy(Model, frozen=True):
-    name: str | None = None
-    replaces_automatic_rule: bool = False  # true of a named policy that has URL rules
+    name: Text = None
+    replaces_automatic_rule: Annotated[bool, "not a key"] = False  # true of a named policy that has URL rules
     limits: Limits = Limits()
     url_rules: tuple[UrlRule, ...] = ()
     mime_type_rules: tuple[MimeRule, ...] = ()
@@ -101,7 +103,7 @@ class Policy(Model, frozen=True):
     url_normalization: Normalization = Normalization()
     user_agents: tuple[UserAgent, ...] = ()
     authentication: Authentication = Authentication()
-    captcha_solver_id: str | None = None
+    captcha_solver_id: OptionalText = None
 
 
 class SeedSettings(Model, frozen=True):
@@ -120,14 +122,14 @@ class SeedSettings(Model, frozen=True):
     retry_delay: Seconds = 5.0
     idle_timeout: Timeout = 20.0
     fetch_timeout: Timeout = 3600.0
-    max_size: int = 4 * 2**30
+    max_size: Annotated[int, "bytes above 0"] = 4 * 2**30
     dedup: bool = True
     render: Literal["never", "seeds", "auto", "always"] = "auto"
     render_timeout: Timeout = 60.0
     resolve: dict[str, str] = {}  # lower-case ASCII host name to address
     allow_private: tuple[str, ...] = ()  # networks in CIDR form
     priority: int | None = None
-    recrawl_after: float | None = None
+    recrawl_after: Annotated[float | None, "seconds"] = None
     conditional: bool = False
     detect_traps: bool = True
     watched: bool = False  # its documents are catalogued
@@ -159,7 +161,7 @@ class Schedule(Model, frozen=True):
     cron: str | None = None
     frequency: Literal["DAILY", "WEEKLY", "MONTHLY", "QUARTERLY", "SIXMONTHLY", "ANNUAL"] | None = None
     time_unit: Literal["MINUTES", "HOURS", "DAYS", "WEEKS", "MONTHS", "YEARS"] | None = None
-    num_units: int = 1
+    num_units: Annotated[int, "above 0"] = 1
     timing: Literal["REGULAR_INTERVAL", "AFTER_PREVIOUS_JOB_FINISHED"] = "REGULAR_INTERVAL"
     start: float | None = None  # since the epoch
     end: float | None = None
@@ -180,7 +182,7 @@ class DomainCrawl(Model, frozen=True):
 class JobSettings(Model, frozen=True):
     """What belongs to a whole launch."""
 
-    max_claimed_sites: int | None = None
+    max_claimed_sites: CountLimit = None
     job_limits: Budget = Budget()
     schedule: Schedule | None = None
     domains: DomainCrawl | None = None
