@@ -3,30 +3,64 @@
 In `url_tallies` a leased URL counts as queued, and robots.txt does not count.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from hirsel.shared.runtime.db.database import Tx
 
-_LEASED = "FROM urls WHERE launch_id = :id AND state = 'leased' AND tier > 0"
 _WAITING = "state IN ('queued', 'deferred') AND urls > 0"
 
 
-def groups_of(tx: Tx, launch_id: int, seed_ids: Collection[int] | None) -> list[Any]:
-    """Counts of URLs by seed, origin and outcome, for these seeds or else for all."""
-    return tx.all(
-        f"""SELECT t.*, o.host, o.robots_error IS NULL AS has_answered
-            FROM url_tallies t JOIN origins o ON o.id = t.origin_id
-            WHERE {"t.launch_id = :id" if seed_ids is None else "t.seed_id IN :ids"} AND t.urls > 0
-            ORDER BY t.seed_id, t.origin_id, t.state, t.status, t.is_page, t.cause, t.role""",
-        id=launch_id,
+class UrlGroup(NamedTuple):
+    """A seed's URLs on one origin that have the same outcome."""
+
+    seed_id: int
+    host: str
+    has_answered: bool  # the origin, when asked for robots.txt
+    state: str
+    status: int
+    cause: Any  # a Cause, or ""
+    reason: str | None
+    role: Any  # a Role, or ""
+    is_page: bool
+    urls: int
+
+    @property
+    def is_captured(self) -> bool:
+        return self.state == "fetched" and self.status < 400 and self.cause != "challenge"
+
+    @property
+    def is_fresh(self) -> bool:
+        return self.state == "skipped" and self.cause == "fresh"
+
+    @property
+    def is_given(self) -> bool:
+        """Whether the site gave the content, now or lately."""
+        return self.is_fresh or (self.state == "fetched" and (self.status < 300 or self.status == 304))
+
+    @property
+    def is_redirect(self) -> bool:
+        return self.state == "fetched" and 300 <= self.status < 400 and self.status != 304
+
+
+def groups_by_seed(tx: Tx, seed_ids: Collection[int]) -> defaultdict[int, list[UrlGroup]]:
+    groups = defaultdict(list)
+    for group in tx.rows(
+        UrlGroup,
+        """SELECT t.seed_id, o.host, o.robots_error IS NULL AS has_answered, t.state, t.status, t.cause,
+                  t.reason, t.role, t.is_page, t.urls
+           FROM url_tallies t JOIN origins o ON o.id = t.origin_id WHERE t.seed_id IN :ids AND t.urls > 0
+           ORDER BY t.seed_id, t.origin_id, t.state, t.status, t.is_page, t.cause, t.role""",
         ids=seed_ids,
-    )
+    ):
+        groups[group.seed_id].append(group)
+    return groups
 
 
-def leased_by_seed(tx: Tx, launch_id: int) -> dict[int, int]:
-    return dict(tx.all(f"SELECT seed_id, count(*) {_LEASED} GROUP BY 1", id=launch_id))
+def leased_by(tx: Tx, column: str, launch_id: int) -> Counter[int]:
+    sql = f"SELECT {column} FROM urls WHERE launch_id = :id AND state = 'leased' AND tier > 0"
+    return Counter(tx.column(sql, id=launch_id))
 
 
 def _urls_by(tx: Tx, column: str, where: str, **parameters: object) -> dict[int, int]:
@@ -34,15 +68,10 @@ def _urls_by(tx: Tx, column: str, where: str, **parameters: object) -> dict[int,
     return dict(tx.all(sql, **parameters))
 
 
-def captured_by_seed(tx: Tx, seed_ids: Collection[int]) -> dict[int, int]:
-    captured = "state = 'fetched' AND status < 400 AND cause <> 'challenge'"
-    return _urls_by(tx, "seed_id", f"seed_id IN :ids AND {captured}", ids=seed_ids)
-
-
 def queued_by_origin(tx: Tx, launch_id: int, origin_ids: Collection[int]) -> Counter[int]:
     where = "launch_id = :id AND origin_id IN :ids AND state = 'queued'"
     queued = Counter(_urls_by(tx, "origin_id", where, id=launch_id, ids=origin_ids))
-    return queued - Counter(tx.column(f"SELECT origin_id {_LEASED}", id=launch_id))
+    return queued - leased_by(tx, "origin_id", launch_id)
 
 
 def waiting_by_seed(tx: Tx, seed_ids: Collection[int]) -> dict[int, int]:

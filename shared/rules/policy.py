@@ -94,6 +94,10 @@ def robots_usage(settings: SeedSettings) -> Literal["OBEY", "INVERT", "IGNORE"]:
     return "IGNORE" if settings.ignore_robots else settings.policy.robots_txt.usage
 
 
+def obeys_crawl_delay(settings: SeedSettings) -> bool:
+    return settings.policy.robots_txt.obey_crawl_delay and robots_usage(settings) != "IGNORE"
+
+
 def time_limit(settings: SeedSettings) -> float | None:
     """Seconds that a seed may run. As in brozzler, zero means no limit."""
     return min(filter(None, (settings.time_limit, settings.policy.limits.max_duration)), default=None)

@@ -23,7 +23,7 @@ from hirsel.shared.rules import refusals
 from hirsel.shared.rules.causes import Cause, cause_of_status
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE, challenge_in
 from hirsel.shared.rules.order import last_hop
-from hirsel.shared.rules.policy import proxy_for, robots_usage
+from hirsel.shared.rules.policy import obeys_crawl_delay, proxy_for, robots_usage
 from hirsel.shared.rules.politeness import RETRIES, SLOW_DOWN, WORTH_RETRYING, retry_wait
 from hirsel.shared.rules.sitemaps import is_guess
 from hirsel.shared.rules.video import LEFT_OUT, is_left_out
@@ -133,12 +133,7 @@ def _is_fresh(task: Task, earlier: Earlier) -> bool:
 
 
 def crawl_delay(lease: Lease, task: Task, agent: str) -> float | None:
-    settings = task.seed.settings
-    if (
-        not lease.origin.robots
-        or robots_usage(settings) == "IGNORE"
-        or not settings.policy.robots_txt.obey_crawl_delay
-    ):
+    if not (lease.origin.robots and obeys_crawl_delay(task.seed.settings)):
         return None
     return read_robots(lease.origin.robots).crawl_delay(agent)
 

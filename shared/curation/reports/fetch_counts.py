@@ -4,9 +4,10 @@ The server derives them from the captures' timestamps, so they cost a crawl noth
 however late they are counted.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
 from msgspec import Struct
 
@@ -54,49 +55,33 @@ def catch_up(db: Database) -> bool:
             done=done,
             upto=upto,
         )
-    totals: defaultdict[str, dict[str, int]] = defaultdict(lambda: {"items": 0, "bytes": 0})
-    steps: defaultdict[tuple[int, int], dict[str, int]] = defaultdict(
-        lambda: {"items": 0, "bytes": 0, "errors": 0}
-    )
+    totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    steps: defaultdict[tuple[int, int], Counter[str]] = defaultdict(Counter)
     for launch_id, logged_at, status, items, size in groups:
-        outcome = outcome_of(status)
-        totals[outcome]["items"] += items
-        totals[outcome]["bytes"] += int(size)
+        outcome, counts = outcome_of(status), {"items": items, "bytes": int(size)}
+        totals[outcome].update(counts)
         if outcome != "refused":
-            step = steps[launch_id, int(logged_at // STEP)]
-            step["items"] += items
-            step["bytes"] += int(size)
-            step["errors"] += items if outcome in ERRORS else 0
+            steps[launch_id, int(logged_at // STEP)].update(counts, errors=items * (outcome in ERRORS))
     with db.write(durable=False) as tx:
         if tx.run("UPDATE tallied SET capture_id = :upto WHERE capture_id = :done", done=done, upto=upto):
             _add(tx, totals, steps)
     return bool(upto < last)
 
 
-def _add(tx: Tx, totals: dict[str, dict[str, int]], steps: dict[tuple[int, int], dict[str, int]]) -> None:
-    tx.each(
-        """INSERT INTO fetch_totals (outcome, items, bytes) VALUES (:outcome, :items, :bytes)
-           ON CONFLICT (outcome) DO UPDATE
-           SET items = fetch_totals.items + excluded.items, bytes = fetch_totals.bytes + excluded.bytes""",
-        [{"outcome": outcome, **counts} for outcome, counts in totals.items()],
-    )
+def _add(tx: Tx, totals: dict[str, Counter[str]], steps: dict[tuple[int, int], Counter[str]]) -> None:
+    rows: list[dict[str, Any]] = [{"outcome": outcome, **counts} for outcome, counts in totals.items()]
+    _add_to(tx, "fetch_totals", "outcome", ("items", "bytes"), rows)
     existing = set(tx.column("SELECT id FROM launches WHERE id IN :ids", ids={launch for launch, _ in steps}))
-    rows = [{"launch": key[0], "step": key[1], **steps[key]} for key in sorted(steps) if key[0] in existing]
-    tx.each(
-        """INSERT INTO launch_rates (launch_id, step, items, bytes, errors)
-           VALUES (:launch, :step, :items, :bytes, :errors)
-           ON CONFLICT (launch_id, step) DO UPDATE SET items = launch_rates.items + excluded.items,
-               bytes = launch_rates.bytes + excluded.bytes, errors = launch_rates.errors + excluded.errors""",
-        rows,
-    )
-    tx.each(
-        "DELETE FROM launch_rates WHERE launch_id = :launch AND step < :oldest",
-        list(
-            {
-                row["launch"]: {"launch": row["launch"], "oldest": row["step"] - MOST_STEPS} for row in rows
-            }.values()
-        ),
-    )
+    keys = sorted(key for key in steps if key[0] in existing)
+    rows = [{"launch_id": launch, "step": step, **steps[launch, step]} for launch, step in keys]
+    _add_to(tx, "launch_rates", "launch_id, step", ("items", "bytes", "errors"), rows)
+    oldest = [{"launch": launch, "oldest": newest - MOST_STEPS} for launch, newest in dict(keys).items()]
+    tx.each("DELETE FROM launch_rates WHERE launch_id = :launch AND step < :oldest", oldest)
+
+
+def _add_to(tx: Tx, table: str, key: str, sums: tuple[str, ...], rows: list[dict[str, Any]]) -> None:
+    changes = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in sums)
+    tx.insert_new(table, rows, f"({key}) DO UPDATE SET {changes}")
 
 
 def totals(tx: Tx) -> dict[str, tuple[int, int]]:

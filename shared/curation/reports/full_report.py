@@ -21,7 +21,7 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.seeds import read_settings
 from hirsel.shared.frontier.steer.change_log import Change, changes_of
-from hirsel.shared.rules.policy import robots_usage
+from hirsel.shared.rules.policy import obeys_crawl_delay
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.settings import Settings
 
@@ -74,12 +74,8 @@ def full_report(tx: Tx, settings: Settings, launch: Launch, *, quick: bool = Fal
 def summarise(tx: Tx, launch: Launch, seeds: Sequence[SeedReport], *, quick: bool = False) -> Summary:
     if kept := pruned.summary_of(tx, launch.id):
         return msgspec.json.decode(kept, type=Summary)
-    profiles = map(
-        read_settings, tx.column("SELECT settings FROM profiles WHERE launch_id = :id", id=launch.id)
-    )
-    obeys = any(
-        each.policy.robots_txt.obey_crawl_delay and robots_usage(each) != "IGNORE" for each in profiles
-    )
+    profiles = tx.column("SELECT settings FROM profiles WHERE launch_id = :id", id=launch.id)
+    obeys = any(obeys_crawl_delay(read_settings(each)) for each in profiles)
     counts = counts_of(tx, launch.id, obeys_crawl_delay=obeys)
     if quick:
         return Summary(counts, None, Rendering({}, {}, {}, [], [], []), VideoReport())

@@ -7,7 +7,7 @@ from msgspec import Struct
 from hirsel.shared.frontier import seeds, tallies
 from hirsel.shared.frontier.admit.domains import Host
 from hirsel.shared.frontier.lease.turns import EVERY_HOST
-from hirsel.shared.rules.policy import robots_usage
+from hirsel.shared.rules.policy import obeys_crawl_delay
 from hirsel.shared.rules.politeness import rest
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.db.windows import RowPage, containing, holds, search
@@ -55,7 +55,6 @@ def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int)
     leased = set(tx.column("SELECT origin_id FROM leases WHERE launch_id = :id", id=launch_id))
     queued = tallies.queued_by_origin(tx, launch_id, [row.id for row in found.rows])
     job = seeds.defaults(tx, launch_id)
-    obeys = job.policy.robots_txt.obey_crawl_delay and robots_usage(job) != "IGNORE"
 
     def described(row: Any) -> Origin:
         own = [limits[token] for token in (row.token, EVERY_HOST) if token in limits]
@@ -64,7 +63,7 @@ def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int)
         waited = columns.pop("waited")
         return Origin(
             queued=queued[row.id],
-            delay=rest(job.delay, operators, row.crawl_delay if obeys else None),
+            delay=rest(job.delay, operators, row.crawl_delay if obeys_crawl_delay(job) else None),
             connections=next((each.connections for each in own if each.connections), 1),
             fetching=row.id in leased,
             rest=round(max(0.0, next_at.get(row.token, 0.0) - tx.now), 3),

@@ -5,6 +5,7 @@ from typing import Any
 
 from hirsel.shared.frontier.admit import left_out
 from hirsel.shared.frontier.record.walls import IS_INNER_PAGE, own_sites
+from hirsel.shared.frontier.tallies import UrlGroup
 from hirsel.shared.rules.causes import RenderCause
 from hirsel.shared.rules.detours import Detour, detour_in
 from hirsel.shared.rules.login_urls import is_login, page_of
@@ -55,7 +56,7 @@ def login_forms(tx: Tx, launch_id: int) -> dict[int, SameForm]:
     return {seed_id: SameForm(pages, int(buttons), url) for seed_id, pages, buttons, url in rows}
 
 
-def losses_of(tx: Tx, launch_id: int, seed: Any, groups: list[Any], *, has_login: bool) -> Losses:
+def losses_of(tx: Tx, launch_id: int, seed: Any, groups: list[UrlGroup], *, has_login: bool) -> Losses:
     """A seed's losses, from its row and its tallies. It reads only a few URLs, as examples."""
     losses, own = Losses(blocked=seed.blocked), own_sites(seed.url, seed.landings)
     pages = given = redirected = moved = 0
@@ -67,12 +68,12 @@ def losses_of(tx: Tx, launch_id: int, seed: Any, groups: list[Any], *, has_login
             _count_embeds(losses, group, is_own or _is_near(group.host, own))
         elif group.is_page and is_own:
             pages += group.urls
-            given += group.urls * _is_given(group)
-            redirected += group.urls * _is_redirect(group)
+            given += group.urls * group.is_given
+            redirected += group.urls * group.is_redirect
             moved += group.urls * (group.state == "fetched" and group.cause == "to_login")
             losses.blocked += group.urls * (group.state == "skipped" and group.cause == "blocked")
         elif group.is_page and _is_near(group.host, own):
-            losses.given += group.urls * _is_given(group)
+            losses.given += group.urls * group.is_given
             if (group.state == "failed" and group.has_answered) or (
                 group.state == "fetched" and group.status >= 500
             ):
@@ -96,21 +97,11 @@ def _is_near(host: str, own: set[str]) -> bool:
     return registered_domain(host) in map(registered_domain, own)
 
 
-def _is_given(group: Any) -> bool:
-    if group.state == "skipped":
-        return bool(group.cause == "fresh")
-    return bool(group.state == "fetched" and (group.status < 300 or group.status == 304))
+def _loss(group: UrlGroup) -> str:
+    return group.reason or f"the server answered {group.status}"
 
 
-def _is_redirect(group: Any) -> bool:
-    return bool(group.state == "fetched" and 300 <= group.status < 400 and group.status != 304)
-
-
-def _loss(group: Any) -> str:
-    return str(group.reason or f"the server answered {group.status}")
-
-
-def _count_telling(tx: Tx, losses: Losses, seed_id: int, group: Any) -> None:
+def _count_telling(tx: Tx, losses: Losses, seed_id: int, group: UrlGroup) -> None:
     if known := losses.urls.get(group.cause):
         losses.urls[group.cause] = known._replace(urls=known.urls + group.urls)
     else:
@@ -120,12 +111,12 @@ def _count_telling(tx: Tx, losses: Losses, seed_id: int, group: Any) -> None:
         )
 
 
-def _count_embeds(losses: Losses, group: Any, is_own: bool) -> None:
+def _count_embeds(losses: Losses, group: UrlGroup, is_own: bool) -> None:
     """Counts subresources. Any that the job's rules skip are no loss, and a redirect counts at its target."""
     is_passed_over = group.state == "skipped" and not (is_own and group.cause == "blocked")
     if group.role == "unseen" or is_passed_over or group.state == "left" or group.cause in TELLING_CAUSES:
         return
-    if (_is_redirect(group) and group.cause != "challenge") or (not is_own and is_tracker(group.host)):
+    if (group.is_redirect and group.cause != "challenge") or (not is_own and is_tracker(group.host)):
         return
     embeds = losses.embeds.setdefault((group.host, group.role), Embeds(group.host, group.role, is_own))
     embeds.asked += group.urls

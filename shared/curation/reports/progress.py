@@ -26,10 +26,11 @@ class Progress(Struct):
 def progress_of(tx: Tx, launch_id: int, most: int = MOST_COUNTED) -> Progress:
     launch = launches.get(tx, launch_id)
     trouble = _long_rest(tx, launch) or _next_retry(tx, launch_id)
-    return Progress(launch.state, launch.items, launch.bytes, count_waiting(tx, launch_id, most), trouble)
+    return Progress(launch.state, launch.items, launch.bytes, _count_waiting(tx, launch_id, most), trouble)
 
 
-def count_waiting(tx: Tx, launch_id: int, most: int) -> int:
+def _count_waiting(tx: Tx, launch_id: int, most: int) -> int:
+    """Counts rows up to a bound, because the tallies of a launch with very many hosts are slow to sum."""
     waiting: int = tx.value(
         """SELECT count(*) FROM (
                SELECT 1 AS one FROM urls WHERE launch_id = :id AND state = 'leased'

@@ -15,6 +15,7 @@ from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.record import walls
 from hirsel.shared.frontier.seed_checks import never_arrived
+from hirsel.shared.frontier.tallies import UrlGroup
 from hirsel.shared.frontier.urls import OVER_QUOTA, RETRIES_USED_UP, WAITING, read_extra
 from hirsel.shared.rules.login_urls import site_key
 from hirsel.shared.rules.scope import SLOW_PATTERN
@@ -65,16 +66,17 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
         id=launch.id,
         ids=only,
     )
-    groups, leased = _groups(tx, launch, only), tallies.leased_by_seed(tx, launch.id)
-    refused = _refused_links(tx, [seed.id for seed in seeds])
-    runs = walls.runs_of(tx, [seed.id for seed in seeds])
+    seed_ids = [seed.id for seed in seeds]
+    groups, leased = tallies.groups_by_seed(tx, seed_ids), tallies.leased_by(tx, "seed_id", launch.id)
+    refused = _refused_links(tx, seed_ids)
+    runs = walls.runs_of(tx, seed_ids)
     busy = set() if launch.ended_at else _seeds_with_pages_in_hand(tx, launch)
     busy |= seeds_being_rendered(tx, launch.id)
     screened = screened_seeds(tx, launch.id)
     without_render = unrendered(tx, launch.id)
     forms = login_forms(tx, launch.id)
     missing = never_arrived(tx, launch.id)
-    trapped = branches.stopped_by_seed(tx, launch.id, [seed.id for seed in seeds])
+    trapped = branches.stopped_by_seed(tx, launch.id, seed_ids)
     logins = logins_of(tx, launch.id)
     reports = []
     for seed in seeds:
@@ -82,6 +84,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
             id=seed.id,
             url=seed.given,
             outcome="running",
+            captured=_captured(groups[seed.id]),
             moved_to=(seed.landings or "").split(),
             bytes=seed.bytes,
             refused_links=refused[seed.id],
@@ -113,22 +116,26 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
 
 def _as_kept(tx: Tx, launch: Launch, only: Collection[int] | None) -> list[SeedReport]:
     sql = f"SELECT report FROM seeds WHERE {'launch_id = :id' if only is None else 'id IN :ids'} ORDER BY id"
-    reports = list(map(read_kept, tx.column(sql, id=launch.id, ids=only)))
+    reports = list(map(_read_kept, tx.column(sql, id=launch.id, ids=only)))
     missing = never_arrived(tx, launch.id)  # the checker may have looked since
     for report in reports:
         report.never_arrived = report.id in missing
     return reports
 
 
-def read_kept(stored: str) -> SeedReport:
+def _read_kept(stored: str) -> SeedReport:
     return msgspec.json.decode(stored, type=SeedReport)
 
 
-def _groups(tx: Tx, launch: Launch, only: Collection[int] | None) -> dict[int, list[Any]]:
-    groups = defaultdict(list)
-    for row in tallies.groups_of(tx, launch.id, only):
-        groups[row.seed_id].append(row)
-    return groups
+def captured_by_seed(tx: Tx, seed_ids: Collection[int]) -> Counter[int]:
+    """`SeedReport.captured` alone, for seeds of any launches, pruned or not."""
+    sql = "SELECT id, report FROM seeds WHERE id IN :ids AND launch_id IN (SELECT launch_id FROM prunings)"
+    counts = {seed: _captured(groups) for seed, groups in tallies.groups_by_seed(tx, seed_ids).items()}
+    return Counter(counts | {row.id: _read_kept(row.report).captured for row in tx.all(sql, ids=seed_ids)})
+
+
+def _captured(groups: list[UrlGroup]) -> int:
+    return sum(group.urls for group in groups if group.is_captured)
 
 
 def _refused_links(tx: Tx, seed_ids: Collection[int]) -> dict[int, dict[str, int]]:
@@ -160,7 +167,7 @@ def _wall(tx: Tx, seed_id: int, run: Run) -> str | None:
     )
 
 
-def _weigh(seed: Any, groups: list[Any], report: SeedReport) -> Evidence:
+def _weigh(seed: Any, groups: list[UrlGroup], report: SeedReport) -> Evidence:
     seen = Evidence(
         has_work=seed.state in WAITING,
         stopped_by=seed.stopped_by,
@@ -173,8 +180,7 @@ def _weigh(seed: Any, groups: list[Any], report: SeedReport) -> Evidence:
     for group in groups:
         state, urls = group.state, group.urls
         report.urls[state] = report.urls.get(state, 0) + urls
-        report.captured += urls * (state == "fetched" and group.status < 400 and group.cause != "challenge")
-        report.still_fresh += urls * (state == "skipped" and group.cause == "fresh")
+        report.still_fresh += urls * group.is_fresh
         seen.has_work |= state in WAITING
         seen.left += urls * (state == "left")
         seen.cut += urls * (group.cause in ("cut_at_size", "cut_at_time"))
@@ -188,14 +194,14 @@ def _weigh(seed: Any, groups: list[Any], report: SeedReport) -> Evidence:
     return seen
 
 
-def _count_given_up(seen: Evidence, group: Any) -> None:
+def _count_given_up(seen: Evidence, group: UrlGroup) -> None:
     """Links to a port or scheme that the host does not serve are broken links, and no sign that it died."""
     if group.has_answered:
         seen.given_up += group.urls
         seen.given_up_cause, seen.given_up_because = group.cause, group.reason or ""
 
 
-def _count_pages(pages: Pages, group: Any) -> None:
+def _count_pages(pages: Pages, group: UrlGroup) -> None:
     state, status, urls = group.state, group.status, group.urls
     if state == "forbidden":
         pages.forbidden += urls
@@ -213,7 +219,5 @@ def _count_pages(pages: Pages, group: Any) -> None:
         pages.loss = group.reason if state == "failed" or status < 500 else f"status {status}"
     elif state == "fetched" and status in (404, 410):
         pages.missing += urls
-    elif (state == "skipped" and group.cause == "fresh") or (
-        state == "fetched" and (status < 300 or status == 304)
-    ):
+    elif group.is_given:
         pages.given += urls

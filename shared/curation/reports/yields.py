@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from statistics import median_low
 from typing import NamedTuple
 
-from hirsel.shared.curation.reports.seed_reports import SeedReport, read_kept
-from hirsel.shared.frontier import tallies
+from hirsel.shared.curation.reports.seed_reports import SeedReport, captured_by_seed
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.seeds import read_settings
 from hirsel.shared.runtime.db.database import Tx
@@ -41,10 +40,10 @@ def flag_low_yields(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> None
         for seed_id, earlier in history.items()
         if seed_id in judged and is_low(judged[seed_id].captured, max(each.items for each in earlier))
     }
-    captured = _captured(tx, [each.earlier_id for earlier in suspects.values() for each in earlier])
+    captured = captured_by_seed(tx, [each.earlier_id for earlier in suspects.values() for each in earlier])
     profiles = dict(tx.all("SELECT id, settings FROM profiles WHERE launch_id = :id", id=launch.id))
     for seed_id, earlier in suspects.items():
-        yields = [captured.get(each.earlier_id, 0) for each in earlier]
+        yields = [captured[each.earlier_id] for each in earlier]
         # Under recrawl_after, only the largest earlier launch is comparable with one that skipped nothing.
         usual = (
             max(yields)
@@ -53,14 +52,6 @@ def flag_low_yields(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> None
         )
         if is_low(judged[seed_id].captured, usual):
             judged[seed_id].usual_yield = usual
-
-
-def _captured(tx: Tx, seed_ids: list[int]) -> dict[int, int]:
-    kept = tx.column(
-        "SELECT report FROM seeds s JOIN prunings p ON p.launch_id = s.launch_id WHERE s.id IN :ids",
-        ids=seed_ids,
-    )
-    return tallies.captured_by_seed(tx, seed_ids) | {seed.id: seed.captured for seed in map(read_kept, kept)}
 
 
 def _earlier_selves(tx: Tx, launch: Launch) -> dict[int, list[_Earlier]]:
