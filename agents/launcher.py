@@ -23,10 +23,10 @@ from hirsel.shared.base.problems import Mistake
 from hirsel.shared.base.terminal import run_command
 from hirsel.shared.curation.schedules import ledger
 from hirsel.shared.curation.schedules.outside import outside
-from hirsel.shared.curation.schedules.rounds import Action, Event, Round
+from hirsel.shared.curation.schedules.rounds import Action, Round, RoundEvent
 from hirsel.shared.curation.schedules.saved_jobs import read_saved
 from hirsel.shared.curation.schedules.sources import (
-    Listing,
+    SourceContents,
     name_of,
     read_path,
     read_targets,
@@ -100,9 +100,9 @@ def _launch(arguments: argparse.Namespace, settings: Settings) -> int:
         handover.check_installation(settings, *([AMQP_URL] if queue else [DATABASE_URL]))
     with saved_policies(lambda: saved.policies_of(settings)):
         listings = _listings(arguments, settings, paths, live_by_default=queue is not None)
-    events: list[Event] = []
+    events: list[RoundEvent] = []
 
-    def tell(event: Event) -> None:
+    def tell(event: RoundEvent) -> None:
         events.append(event)
         if event.action == "error" and (event.is_news or not arguments.quiet):
             print(event, file=sys.stderr)
@@ -178,7 +178,7 @@ def _timestamp(written: str | None) -> float | None:
 
 def _listings(
     arguments: argparse.Namespace, settings: Settings, paths: list[Path], *, live_by_default: bool
-) -> list[Listing]:
+) -> list[SourceContents]:
     frequency, only = (arguments.frequency or "frequent").strip().lower(), arguments.target_id or ()
     frequencies_named(frequency)
     if only and (arguments.surt_file or arguments.watched_surt_file):
@@ -193,7 +193,7 @@ def _listings(
     return listings or ([read_path(settings.jobs)] if settings.jobs else [])
 
 
-def _write_seed_lists(arguments: argparse.Namespace, listings: list[Listing]) -> None:
+def _write_seed_lists(arguments: argparse.Namespace, listings: list[SourceContents]) -> None:
     """Writes seed lists for another crawler, but not from a feed that failed, which would empty its scope."""
     if arguments.dry_run or any(listing.place in listing.errors for listing in listings):
         return

@@ -26,7 +26,7 @@ from hirsel.shared.frontier.lease import claims, releases
 from hirsel.shared.frontier.lease.releases import Release
 from hirsel.shared.frontier.record import outcomes
 from hirsel.shared.frontier.record.outcomes import Outcome
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services, open_services
 from hirsel.shared.runtime.settings import Settings
@@ -78,7 +78,7 @@ def lease(services: Services, launch_id: int) -> int:
 
 def admit_links(services: Services, launch_id: int, hosts: int) -> int:
     """Each page has five new links and five known ones, and is on any host."""
-    chance, way = random.Random(hosts), Way(2, 0, 3.0, "LL")
+    chance, way = random.Random(hosts), LinkPath(2, 0, 3.0, "LL")
     for _ in range(URLS_TIMED // (10 * PAGES_AT_ONCE)):
         with services.db.write(durable=False) as tx:
             found = []

@@ -20,7 +20,7 @@ from hirsel.shared.frontier.launch import new_launches
 from hirsel.shared.preservation import requests
 from hirsel.shared.preservation.orders import orders_for
 from hirsel.shared.preservation.steps import advance
-from hirsel.shared.rules.job_model import Job
+from hirsel.shared.rules.job_model import JobSpec
 from hirsel.shared.runtime.services import open_services
 from hirsel.shared.runtime.settings import Settings
 
@@ -31,7 +31,7 @@ BY_HAND = 'sha512sum "$1"/*.warc.gz && cp "$1"/*.warc.gz "$2" && sync && sha512s
 def fill(settings: Settings, files: list[Path]) -> None:
     """A launch whose sealed WARCs are these. Packaging never looks inside them."""
     with open_services(settings) as services, services.db.write() as tx:
-        launch, _ = new_launches.start_or_join(tx, Job(id="bench", name="bench", seeds=()))
+        launch, _ = new_launches.start_or_join(tx, JobSpec(id="bench", name="bench", seeds=()))
         (settings.dir / launch.folder).mkdir(parents=True)
         for file in files:
             (settings.dir / launch.folder / file.name).hardlink_to(file)

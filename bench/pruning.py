@@ -14,7 +14,7 @@ from hirsel.shared.curation.prune import prune_due
 from hirsel.shared.curation.reports.full_report import FullReport, full_report
 from hirsel.shared.frontier.launch import launches, new_launches
 from hirsel.shared.jobs.load import job_from_data
-from hirsel.shared.rules.job_model import Job
+from hirsel.shared.rules.job_model import JobSpec
 from hirsel.shared.runtime.services import Services, open_services
 from tests.support.web import Web, links
 
@@ -22,7 +22,7 @@ DAY = 86_400
 KEPT = 30  # days, as by default
 
 
-def crawl(services: Services, job: Job, team: Team) -> int:
+def crawl(services: Services, job: JobSpec, team: Team) -> int:
     with services.db.write() as tx:
         launch_id = new_launches.start_or_join(tx, job)[0].id
     while True:

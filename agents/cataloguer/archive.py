@@ -7,7 +7,7 @@ from hirsel.shared.archive.access_rules import load_rules
 from hirsel.shared.archive.cdx.query import Hit, Index, Query
 from hirsel.shared.archive.cdx.query_terms import keys_of_url
 from hirsel.shared.archive.cdx.store import REVISIT, timestamp_of
-from hirsel.shared.archive.records import Place, Record, open_capture, records_of
+from hirsel.shared.archive.records import Record, RecordLocation, open_capture, records_of
 from hirsel.shared.archive.wayback import Wayback
 from hirsel.shared.frontier.documents import Sighting
 from hirsel.shared.runtime.services import Services
@@ -68,7 +68,9 @@ class Archive:
             return None
         with self._services.db.read() as tx:
             warc = tx.one("SELECT node, root, folder FROM warcs WHERE name = :name", name=hit.filename)
-        place = warc and Place(warc.node, warc.root, warc.folder, hit.filename, hit.start, hit.length)
+        place = warc and RecordLocation(
+            warc.node, warc.root, warc.folder, hit.filename, hit.start, hit.length
+        )
         return Record(place, None) if place else None
 
     def _hit(self, url: str, original_of: str | None = None, **when: Any) -> Hit | None:

@@ -13,7 +13,7 @@ MAX_POSTED_AUTHORS = 3
 MAX_POSTED_TEXT = 255  # the width of W3ACT's narrower columns
 
 
-class Clues(NamedTuple):
+class OwnerEvidence(NamedTuple):
     url: str
     landing_url: str
     source: str | None = None  # the crawl's source tag, usually a seed
@@ -26,7 +26,7 @@ class Choice(NamedTuple):
     reason: str
 
 
-def choose_target(targets: Iterable[Target], clues: Clues) -> Choice:
+def choose_target(targets: Iterable[Target], clues: OwnerEvidence) -> Choice:
     """Picks the target. A tie picks none, since a document under the wrong target is hard to find again."""
     host = _host(clues.landing_url)
     on_host = [target for target in targets if target.watched and _reach(target, host)]
@@ -55,7 +55,9 @@ def choose_target(targets: Iterable[Target], clues: Clues) -> Choice:
     return Choice(None, f"targets {', '.join(str(target.id) for target in rivals[:10])} fit equally well")
 
 
-def submission(target_id: int, clues: Clues, timestamp: str, size: int, facts: Facts) -> dict[str, Any]:
+def submission(
+    target_id: int, clues: OwnerEvidence, timestamp: str, size: int, facts: Facts
+) -> dict[str, Any]:
     """The body to post. W3ACT refuses the whole document for an empty date or a one-word author."""
     optional = {
         "title": (facts.title or "")[:MAX_POSTED_TEXT],

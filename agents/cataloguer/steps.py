@@ -13,7 +13,7 @@ from hirsel.agents.cataloguer.w3act_posts import Poster
 from hirsel.shared.archive.records import Unreachable
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.frontier import documents
-from hirsel.shared.frontier.documents import Entry, Sighting
+from hirsel.shared.frontier.documents import DocumentRow, Sighting
 from hirsel.shared.rules.document_facts import Facts
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.links import media_type
@@ -47,7 +47,7 @@ class Cataloguer:
         for entry in self._in_state(ids, "unposted"):
             self._poster.post(entry)
 
-    def _in_state(self, ids: Collection[int], state: str) -> Iterator[Entry]:
+    def _in_state(self, ids: Collection[int], state: str) -> Iterator[DocumentRow]:
         for entry_id in sorted(ids):
             if self._stop.is_set():
                 raise TransientError("The cataloguer is stopping.")  # this requeues the message
@@ -55,7 +55,7 @@ class Cataloguer:
                 entries = documents.load(tx, [entry_id])
             yield from (entry for entry in entries if entry.state == state)
 
-    def _describe(self, entry: Entry) -> None:
+    def _describe(self, entry: DocumentRow) -> None:
         try:
             if obstacle := self._archive.obstacle(entry.sighting):
                 return self._wait(entry, obstacle)
@@ -65,7 +65,7 @@ class Cataloguer:
         with self._db.write(durable=False) as tx:
             return documents.describe(tx, entry, facts, to_post=self._posts)
 
-    def _wait(self, entry: Entry, reason: str, *, in_vain: bool = False) -> None:
+    def _wait(self, entry: DocumentRow, reason: str, *, in_vain: bool = False) -> None:
         with self._db.write(durable=False) as tx:
             if in_vain or tx.now - entry.found_at > PATIENCE:
                 documents.close(tx, entry.id, "missing", reason)
@@ -104,6 +104,6 @@ def catalogue_now(services: Services, ids: Collection[int], stop: threading.Even
     return list(dict.fromkeys(entry.reason or "" for entry in _left(services, ids)))
 
 
-def _left(services: Services, ids: Collection[int]) -> list[Entry]:
+def _left(services: Services, ids: Collection[int]) -> list[DocumentRow]:
     with services.db.read() as tx:
         return [entry for entry in documents.load(tx, ids) if entry.due_at is not None]

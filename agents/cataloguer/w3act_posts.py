@@ -3,10 +3,10 @@
 import logging
 import time
 
-from hirsel.agents.cataloguer.owners import Choice, Clues, choose_target, submission
+from hirsel.agents.cataloguer.owners import Choice, OwnerEvidence, choose_target, submission
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.frontier import documents
-from hirsel.shared.frontier.documents import Entry
+from hirsel.shared.frontier.documents import DocumentRow
 from hirsel.shared.frontier.seed_checks import pause_after
 from hirsel.shared.jobs.w3act.client import W3act, W3actUnanswered
 from hirsel.shared.jobs.w3act.feed import Target, targets_from_feed
@@ -45,7 +45,7 @@ class Poster:
         if self._w3act:
             self._w3act.close()
 
-    def post(self, entry: Entry) -> None:
+    def post(self, entry: DocumentRow) -> None:
         """Posts a document. If that fails, it stays in the catalogue with the reason."""
         if time.monotonic() >= self._resting_until:
             try:
@@ -65,9 +65,9 @@ class Poster:
         self._trouble, self._pause = trouble, min(self._pause * 2 or SHORTEST_REST, LONGEST_REST)
         self._resting_until = time.monotonic() + self._pause
 
-    def _post(self, entry: Entry) -> None:
+    def _post(self, entry: DocumentRow) -> None:
         seen, facts, db = entry.sighting, entry.facts or Facts(), self._services.db
-        clues = Clues(seen.url, seen.landing_url, seen.source, facts.publisher, seen.crawled_for)
+        clues = OwnerEvidence(seen.url, seen.landing_url, seen.source, facts.publisher, seen.crawled_for)
         target_id, reason = self._choose(clues)
         with db.write(durable=False) as tx:
             if not (claim := documents.claim(tx, entry)):
@@ -96,7 +96,7 @@ class Poster:
             else:
                 documents.close(tx, entry.id, "refused", answer, target_id)
 
-    def _choose(self, clues: Clues) -> Choice:
+    def _choose(self, clues: OwnerEvidence) -> Choice:
         age = time.monotonic() - self._read_at
         choice = choose_target(self._watched, clues)
         # With no match, refresh the feed in case the target is new, but not so often as to load W3ACT.

@@ -25,12 +25,12 @@ from hirsel.shared.frontier.admit.pages import FetchedPage, Reading
 from hirsel.shared.frontier.admit.spider_links import SpiderRules
 from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch import launches
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.job_model import ScopeRule
 from hirsel.shared.rules.login_urls import is_login
 from hirsel.shared.rules.order import last_hop
-from hirsel.shared.rules.scope import SeedScope, Way
+from hirsel.shared.rules.scope import LinkPath, SeedScope
 from hirsel.shared.rules.sitemaps import has_sitemap_name, is_seeds_own
 from hirsel.shared.rules.video import takes_video
 from hirsel.shared.runtime.db.database import Tx
@@ -54,7 +54,7 @@ log = logging.getLogger(__name__)
 class _Batch:
     def __init__(self, tx: Tx, capture_ids: Collection[int], link_cache: LinkCache) -> None:
         self.pages = pages.pending(tx, capture_ids)
-        self.seeds: dict[int, Seed] = seeds.load(
+        self.seeds: dict[int, SeedRow] = seeds.load(
             tx, {reach.seed_id for page in self.pages for reach in page.reaches}
         )
         self.blocks: dict[int, tuple[ScopeRule, ...]] = {
@@ -71,7 +71,7 @@ class _Batch:
         self.harvest = Harvest(link_cache, self.domain_crawls)
         self.left_out = LeftOut(self.domain_crawls)
         self._link_cache = link_cache
-        self._followed: list[tuple[FetchedPage, Seed, Way, Mapping[str, Hop]]] = []
+        self._followed: list[tuple[FetchedPage, SeedRow, LinkPath, Mapping[str, Hop]]] = []
         self.readings: list[Reading] = []
         self.videos: list[videos.Row] = []
         self.read_at = tx.now
@@ -86,11 +86,11 @@ class _Batch:
         coming = {page.origin_id for page in self.pages[self.pages.index(first) :][:_MOST_ROBOTS_READ]}
         self.robots = dict(tx.all("SELECT id, robots FROM origins WHERE id IN :ids", ids=coming))
 
-    def scopes(self, page: FetchedPage) -> list[tuple[SeedScope, Way]]:
+    def scopes(self, page: FetchedPage) -> list[tuple[SeedScope, LinkPath]]:
         blocks = self.blocks[page.launch_id]
         return [(self.seeds[reach.seed_id].scope(blocks), reach.way) for reach in page.reaches]
 
-    def follow(self, page: FetchedPage, seed: Seed, way: Way, links: Mapping[str, Hop]) -> None:
+    def follow(self, page: FetchedPage, seed: SeedRow, way: LinkPath, links: Mapping[str, Hop]) -> None:
         self._followed.append((page, seed, way, links))
         self.harvest.follow(page, seed, way, self.blocks[page.launch_id], links.items())
 
@@ -186,7 +186,7 @@ class Extraction:
             batch.unreadable.append((page, error))
         return None
 
-    def _follow(self, batch: _Batch, page: FetchedPage, found: Found, seed_id: int, way: Way) -> None:
+    def _follow(self, batch: _Batch, page: FetchedPage, found: Found, seed_id: int, way: LinkPath) -> None:
         seed, hop = batch.seeds[seed_id], last_hop(way.path)
         links = found.links if takes_video(seed.settings) or not found.stream else {}
         links = fronts.links_for(seed, page, way, found, links)
@@ -206,7 +206,7 @@ class Extraction:
             batch.follow(page, seed, way, chosen)
 
     def _sitemaps(
-        self, batch: _Batch, page: FetchedPage, seed: Seed, way: Way, links: Mapping[str, Hop]
+        self, batch: _Batch, page: FetchedPage, seed: SeedRow, way: LinkPath, links: Mapping[str, Hop]
     ) -> dict[str, Hop]:
         """The sitemaps to queue for the page's origin: those in robots.txt, and /sitemap.xml."""
         key = seed.id, page.origin_id, page.robots_at
@@ -259,7 +259,7 @@ class Extraction:
         return [*outdated, *(capture for result in admitted.values() for capture in result.to_extract)]
 
 
-def _opens_sitemaps(scope: SeedScope, page: FetchedPage, way: Way, found: Found) -> bool:
+def _opens_sitemaps(scope: SeedScope, page: FetchedPage, way: LinkPath, found: Found) -> bool:
     """Whether to look for the site's sitemaps. Not if the seed is a sitemap or feed, unless its scope is wider."""
     if not is_seeds_own(way.path):
         return True

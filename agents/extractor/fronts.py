@@ -1,10 +1,10 @@
 """What a seed's own page means for its scope: that it has moved, or that it lists the pages to take."""
 
 from hirsel.shared.frontier.admit.pages import FetchedPage
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.rules.home_pages import is_root
 from hirsel.shared.rules.order import last_hop
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.rules.sitemaps import is_seeds_own
 from hirsel.shared.web.links import Found, Hop
 from hirsel.shared.web.urls import resolve, site_host, split
@@ -12,7 +12,9 @@ from hirsel.shared.web.urls import resolve, site_host, split
 _AS_THE_SEEDS = {Hop.LINK: Hop.LISTED, Hop.SITEMAP: Hop.SEEDS_SITEMAP}
 
 
-def links_for(seed: Seed, page: FetchedPage, way: Way, found: Found, links: dict[str, Hop]) -> dict[str, Hop]:
+def links_for(
+    seed: SeedRow, page: FetchedPage, way: LinkPath, found: Found, links: dict[str, Hop]
+) -> dict[str, Hop]:
     """The page's links, with hop types adjusted where the seed is a feed, a sitemap or a meta refresh."""
     is_front = not last_hop(way.path)
     if found.kind in ("sitemap", "feed") and seed.settings.scope.covers != "page":
@@ -34,7 +36,7 @@ def landings(page: FetchedPage) -> list[str]:
     return [*roots[-1:], page.url]
 
 
-def _is_on_site(seed: Seed, url: str) -> bool:
+def _is_on_site(seed: SeedRow, url: str) -> bool:
     return _site_of(url) in map(_site_of, (seed.url, *(seed.landings or "").split()))
 
 

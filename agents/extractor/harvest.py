@@ -11,10 +11,10 @@ from hirsel.shared.frontier.admit.domains import OUT_OF_SCOPE, Host
 from hirsel.shared.frontier.admit.pages import FetchedPage
 from hirsel.shared.frontier.admit.undecided import MOST_NAMED, Undecided
 from hirsel.shared.frontier.lease.claims import may_log_in
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import key_of, key_of_guess
 from hirsel.shared.rules.job_model import ScopeRule
-from hirsel.shared.rules.scope import SLOW_PATTERN, Refusal, Way, extended
+from hirsel.shared.rules.scope import SLOW_PATTERN, LinkPath, Refusal, extended
 from hirsel.shared.web.links import Hop
 from hirsel.shared.web.urls import site_host, split
 
@@ -53,8 +53,8 @@ class Harvest:
     def follow(
         self,
         page: FetchedPage,
-        seed: Seed,
-        way: Way,
+        seed: SeedRow,
+        way: LinkPath,
         blocks: tuple[ScopeRule, ...],
         links: Iterable[tuple[str, Hop]],
     ) -> None:
@@ -74,13 +74,13 @@ class Harvest:
                 continue
             onward = scope.follow(url, hop, way, parents)
             if hop is Hop.GUESS:
-                if isinstance(onward, Way) and not seed.stopped_by:
+                if isinstance(onward, LinkPath) and not seed.stopped_by:
                     candidates.append(Candidate(seed, url, key_of_guess(url), onward, page.url, 0))
                 continue
             if isinstance(onward, Refusal):
                 self.refusals[seed.id, onward.rule] += page.is_new
                 if onward.rule == SLOW_PATTERN and len(self.undecided[page.launch_id]) < MOST_NAMED:
-                    further = Way(hops + 1, way.hops_off, cost, extended(way.path, hop))
+                    further = LinkPath(hops + 1, way.hops_off, cost, extended(way.path, hop))
                     self.undecided[page.launch_id].append(
                         Undecided(seed, url, further, page.url, onward.detail)
                     )

@@ -7,11 +7,11 @@ from hirsel.shared.frontier.admit import left_out
 from hirsel.shared.frontier.admit.domains import OUT_OF_SCOPE
 from hirsel.shared.frontier.admit.pages import FetchedPage
 from hirsel.shared.frontier.record.walls import is_own_host
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import key_of
 from hirsel.shared.rules.job_model import ScopeRule
 from hirsel.shared.rules.order import last_hop
-from hirsel.shared.rules.scope import Refusal, SeedScope, Way
+from hirsel.shared.rules.scope import LinkPath, Refusal, SeedScope
 from hirsel.shared.rules.shortfalls import A_FEW
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.links import Hop
@@ -25,11 +25,16 @@ class LeftOut:
 
     def __init__(self, domain_crawls: Collection[int]) -> None:
         self._domain_crawls = domain_crawls  # where a URL that one seed refuses may go to another
-        self._outside: dict[int, left_out.Outside] = {}
+        self._outside: dict[int, left_out.LinksOutOfScope] = {}
         self._blocked: defaultdict[tuple[int, int], set[int]] = defaultdict(set)  # by launch and seed
 
     def look_at(
-        self, page: FetchedPage, seed: Seed, way: Way, blocks: tuple[ScopeRule, ...], links: Mapping[str, Hop]
+        self,
+        page: FetchedPage,
+        seed: SeedRow,
+        way: LinkPath,
+        blocks: tuple[ScopeRule, ...],
+        links: Mapping[str, Hop],
     ) -> None:
         parents, scope = (page.url, *page.extra.chain), seed.settings.scope
         is_automatic = scope.covers == "prefix" and not scope.accepts
@@ -47,7 +52,12 @@ class LeftOut:
             )
 
     def _look_at_front(
-        self, seed: Seed, scope: SeedScope, way: Way, parents: tuple[str, ...], links: Mapping[str, Hop]
+        self,
+        seed: SeedRow,
+        scope: SeedScope,
+        way: LinkPath,
+        parents: tuple[str, ...],
+        links: Mapping[str, Hop],
     ) -> None:
         outside: list[str] = []
         for url, hop in links.items():
@@ -64,7 +74,9 @@ class LeftOut:
         if len(outside) > A_FEW:
             spread = outside[:: -(-len(outside) // _KEYS_KEPT)]
             keys = [key_of(url, seed.settings) for url in spread]
-            self._outside[seed.id] = left_out.Outside(len(outside), outside[len(outside) // 2][:500], keys)
+            self._outside[seed.id] = left_out.LinksOutOfScope(
+                len(outside), outside[len(outside) // 2][:500], keys
+            )
 
     def commit(self, tx: Tx, live: Collection[int]) -> None:
         left_out.note_outside(tx, self._outside)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from hirsel.shared.base import regexes
 from hirsel.shared.frontier.admit.pages import FetchedPage
-from hirsel.shared.rules.scope import SeedScope, Way
+from hirsel.shared.rules.scope import LinkPath, SeedScope
 from hirsel.shared.web.links import Hop
 
 SECONDS_PER_BATCH = 0.5
@@ -22,7 +22,7 @@ class PatternBudget:
     def postpones(self, page: FetchedPage, scope: SeedScope) -> bool:
         return scope.may_be_slow and regexes.seconds_spent() > self._ends and page.waited < _LONGEST_POSTPONED
 
-    def decides(self, page: FetchedPage, scope: SeedScope, way: Way, links: Mapping[str, Hop]) -> bool:
+    def decides(self, page: FetchedPage, scope: SeedScope, way: LinkPath, links: Mapping[str, Hop]) -> bool:
         """Tries the patterns on the page's links ahead of time. False if the budget ran out first."""
         if scope.may_be_slow:
             parents = (page.url, *page.extra.chain)

@@ -7,11 +7,11 @@ from hirsel.agents.extractor.scripted_pages import scripts_of
 from hirsel.agents.extractor.templates import MOST_READ, Template, section_of, template_of
 from hirsel.shared.frontier import renders
 from hirsel.shared.frontier.admit.pages import FetchedPage
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import Reach, hash64
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE
 from hirsel.shared.rules.order import last_hop, place
-from hirsel.shared.rules.render_samples import ONE_IN, Lessons
+from hirsel.shared.rules.render_samples import ONE_IN, TemplateStats
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.web.http import Headers
@@ -28,7 +28,7 @@ _FIRST_LOT = -(2**63)
 class RenderChoice:
     """The choice for one batch of pages. It does nothing if no seed wants a browser."""
 
-    def __init__(self, tx: Tx, pages: Sequence[FetchedPage], seeds: Mapping[int, Seed]) -> None:
+    def __init__(self, tx: Tx, pages: Sequence[FetchedPage], seeds: Mapping[int, SeedRow]) -> None:
         self._seeds = seeds
         self._links: dict[int, dict[str, Hop]] = {}
         self._reasons: dict[int, tuple[str, Reach]] = {}  # by capture
@@ -88,7 +88,7 @@ class RenderChoice:
         if not self._chosen:
             return
         known = renders.links_of(tx, [page.id for page, *_ in self._chosen])
-        learnt: dict[int, dict[int, Lessons]] = defaultdict(dict)
+        learnt: dict[int, dict[int, TemplateStats]] = defaultdict(dict)
         called = set()
         for page, template, scripts in self._chosen:
             if page.id in known or page.id not in capture_ids:
@@ -143,9 +143,9 @@ def _may_picture(tx: Tx, page: FetchedPage, settings: Settings) -> bool:
     return any(reach.seed_id in first for reach in page.reaches)
 
 
-def _count_page(tx: Tx, page: FetchedPage, template: Template, learnt: dict[int, Lessons]) -> int:
+def _count_page(tx: Tx, page: FetchedPage, template: Template, learnt: dict[int, TemplateStats]) -> int:
     """Counts the page towards its template, creating that if need be, and returns the template's key."""
-    key, new = template.key, Lessons(section_of(split(page.url).target))
+    key, new = template.key, TemplateStats(section_of(split(page.url).target))
     variant = template.within(new.section)
     if key not in learnt or (learnt[key].section != new.section and variant not in learnt):
         learnt |= renders.lessons_of(tx, page.launch_id, {*template, variant} - learnt.keys())

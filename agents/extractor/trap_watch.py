@@ -6,7 +6,7 @@ from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import seen_among
 from hirsel.shared.frontier.admit.branches import Key
 from hirsel.shared.frontier.admit.pages import FetchedPage, unread
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import key_of
 from hirsel.shared.rules.scope import Refusal
 from hirsel.shared.runtime.db.database import Tx
@@ -17,7 +17,7 @@ from hirsel.shared.web.traps.sketches import Sketch, sketch
 
 
 class TrapWatch:
-    def __init__(self, tx: Tx, pages: Sequence[FetchedPage], seeds: Mapping[int, Seed]) -> None:
+    def __init__(self, tx: Tx, pages: Sequence[FetchedPage], seeds: Mapping[int, SeedRow]) -> None:
         self._seeds = seeds
         self._sketches: dict[int, Sketch] = {}  # by capture, as are the keys
         self._keys: dict[int, Key] = {}
@@ -90,7 +90,7 @@ class TrapWatch:
             branches.note_stopped(tx, key, state, page.url_id, lost)
 
 
-def _otherwise_admitted(tx: Tx, page: FetchedPage, seed: Seed, links: Collection[str]) -> list[str]:
+def _otherwise_admitted(tx: Tx, page: FetchedPage, seed: SeedRow, links: Collection[str]) -> list[str]:
     """The new, in-scope links among these. A branch is reported as closed only if there are some."""
     scope, way = seed.scope(()), next(reach.way for reach in page.reaches if reach.seed_id == seed.id)
     keys = {

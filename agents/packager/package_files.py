@@ -9,7 +9,7 @@ from hirsel.shared.archive.stored_warcs import record_copy, scans, store_for_wri
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.preservation import arks, packages
 from hirsel.shared.preservation.deposits import deposit, deposit_bytes, deposit_manifest
-from hirsel.shared.preservation.local_warcs import Gone, readable
+from hirsel.shared.preservation.local_warcs import WarcMissing, readable
 from hirsel.shared.preservation.packages import DEPOSITED_KINDS, WARC_KINDS, File, Package
 from hirsel.shared.preservation.repairs import flaw_in, repair
 from hirsel.shared.preservation.sorted_files import merge_into
@@ -81,9 +81,9 @@ def _transfer(services: Services, package: Package, store: Store, file: File, *,
         return
     try:
         _store(services, package, store, file)
-    except Gone as error:
+    except WarcMissing as error:
         if not package.accept_losses:
-            raise Gone(f"{error} Put it back, or give --accept-losses.") from error
+            raise WarcMissing(f"{error} Put it back, or give --accept-losses.") from error
         with services.db.write() as tx:
             leave_out(tx, package, file.name, str(error))
 

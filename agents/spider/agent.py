@@ -4,21 +4,21 @@ import threading
 from contextlib import closing
 from functools import partial
 
-from hirsel.agents.spider.worker import Parsing
+from hirsel.agents.spider.worker import SpiderWorker
 from hirsel.shared.runtime.messages import Captures, decode_captures
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.spider_kinds import installed, queue_of
 from hirsel.shared.runtime.worker import Output, serve, side_by_side
 
 
-def parse_pages(parsing: Parsing, batch: list[Captures]) -> list[Output]:
+def parse_pages(parsing: SpiderWorker, batch: list[Captures]) -> list[Output]:
     """Parses pages and publishes their items itself, since those must reach the broker before a row is closed."""
     parsing.work_on([capture for message in batch for capture in message.captures])
     return []
 
 
 def _serve(services: Services, spider: str, stop: threading.Event) -> None:
-    with closing(Parsing(services, spider, stop)) as parsing:
+    with closing(SpiderWorker(services, spider, stop)) as parsing:
         serve(
             services.broker,
             queue_of(spider),

@@ -33,7 +33,7 @@ OVERDUE_AFTER = 5.0
 COMMIT_EVERY = 0.25
 
 
-class Parsing:
+class SpiderWorker:
     def __init__(self, services: Services, spider: str, stop: threading.Event) -> None:
         self._services = services
         self._spider = spider

@@ -2,7 +2,7 @@
 
 from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.launch import launches, new_launches
-from hirsel.shared.rules.job_model import Job
+from hirsel.shared.rules.job_model import JobSpec
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.db.migrations.fresh import script_path
 from hirsel.shared.runtime.services import Services
@@ -22,7 +22,7 @@ def key_at(host: int, page: int) -> int:
 
 def begin(services: Services) -> int:
     with services.db.write() as tx:
-        return new_launches.start_or_join(tx, Job(id="big", name="big", seeds=()))[0].id
+        return new_launches.start_or_join(tx, JobSpec(id="big", name="big", seeds=()))[0].id
 
 
 def fill(services: Services, launch_id: int, first: int, last: int) -> None:

@@ -10,12 +10,12 @@ from hirsel.shared.curation.reports.renders import shortfalls
 from hirsel.shared.frontier import documents, parses
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.seed_checks import Checker
-from hirsel.shared.rules.job_model import Job
+from hirsel.shared.rules.job_model import JobSpec
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.spider_kinds import has_items, queue_of
 
 
-def agents_not_needed(job: Job) -> set[str]:
+def agents_not_needed(job: JobSpec) -> set[str]:
     watched = job.defaults.watched or any(seed.settings.watched for seed in job.seeds)
     idle = {"checker"} if has_items(job.settings) else {"checker", "spider"}
     if all(seed.settings.render == "never" for seed in job.seeds):

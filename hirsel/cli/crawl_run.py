@@ -19,7 +19,7 @@ from hirsel.shared.curation.reports.text import summary
 from hirsel.shared.frontier import crawl_log, handover, seeds
 from hirsel.shared.frontier.launch import launches, new_launches
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.rules.job_model import Job
+from hirsel.shared.rules.job_model import JobSpec
 from hirsel.shared.runtime.agent_variables import DATABASE_URL
 from hirsel.shared.runtime.heartbeats.logs import log_as
 from hirsel.shared.runtime.services import Services, open_services
@@ -33,7 +33,7 @@ _SHARE_FOR_COUNTING = 0.01  # the share of time spent counting a long queue for 
 _SHOW_AT_LEAST_EVERY = 4.0
 
 
-def submit(settings: Settings, job: Job) -> Launch:
+def submit(settings: Settings, job: JobSpec) -> Launch:
     handover.check_installation(settings, DATABASE_URL)
     with open_services(settings) as services:
         services.broker.check()
@@ -43,7 +43,11 @@ def submit(settings: Settings, job: Job) -> Launch:
 
 
 def run_launch(
-    settings: Settings, job: Job, *, on_begin: Callable[[Launch], None] = lambda _: None, quiet: bool = False
+    settings: Settings,
+    job: JobSpec,
+    *,
+    on_begin: Callable[[Launch], None] = lambda _: None,
+    quiet: bool = False,
 ) -> Report:
     """Runs agents here until the launch ends or we are interrupted, and prints a summary."""
     log_as("crawl", logging.WARNING, settings)
@@ -75,7 +79,7 @@ def run_launch(
     return report
 
 
-def _begin(services: Services, job: Job, *, attended: bool) -> Launch:
+def _begin(services: Services, job: JobSpec, *, attended: bool) -> Launch:
     with services.db.write() as tx:
         launch, is_new = new_launches.start_or_join(tx, job)
         if (

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 from msgspec import structs
 
-from hirsel.shared.frontier.documents import Entry
+from hirsel.shared.frontier.documents import DocumentRow
 from hirsel.shared.rules.document_facts import Facts
 from hirsel.shared.rules.document_kinds import file_name
 
@@ -18,24 +18,24 @@ COLUMNS = (
 )
 
 
-def row_of(entry: Entry) -> dict[str, Any]:
+def row_of(entry: DocumentRow) -> dict[str, Any]:
     values = structs.asdict(entry.sighting) | structs.asdict(entry.facts or Facts())
     values |= {"filename": file_name(entry.sighting.url), "job": entry.job_id, "target": entry.target_id}
     values |= {"state": entry.state, "reason": entry.reason}
     return {name: values[name] for name in COLUMNS}
 
 
-def write_csv(entries: Iterable[Entry], output: TextIO) -> None:
+def write_csv(entries: Iterable[DocumentRow], output: TextIO) -> None:
     writer = csv.writer(output)
     writer.writerow(COLUMNS)
     writer.writerows(map(_cell, row_of(entry).values()) for entry in entries)
 
 
-def write_json_lines(entries: Iterable[Entry], output: TextIO) -> None:
+def write_json_lines(entries: Iterable[DocumentRow], output: TextIO) -> None:
     output.writelines(json.dumps(row_of(entry)) + "\n" for entry in entries)
 
 
-def write_json(entries: Iterable[Entry], output: TextIO) -> None:
+def write_json(entries: Iterable[DocumentRow], output: TextIO) -> None:
     output.write('{"documents": [')
     for number, entry in enumerate(entries):
         output.write(("," if number else "") + "\n " + json.dumps(row_of(entry)))

@@ -22,7 +22,7 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.jobs.load import load_job
 from hirsel.shared.jobs.policy_files import saved_policies
 from hirsel.shared.jobs.saved import policies_of
-from hirsel.shared.rules.job_model import Job
+from hirsel.shared.rules.job_model import JobSpec
 from hirsel.shared.runtime.services import open_services
 from hirsel.shared.runtime.settings import Settings, load_settings
 
@@ -70,7 +70,7 @@ def crawl(
 class Crawl:
     """A launch that is running. Iterate over it for its captures; closing or dropping it stops its agents."""
 
-    def __init__(self, settings: Settings, job: Job, max_body: int | None, after: str | None) -> None:
+    def __init__(self, settings: Settings, job: JobSpec, max_body: int | None, after: str | None) -> None:
         self._settings, self._max_body = settings, max_body
         self._resources = ExitStack()
         self._finalizer = weakref.finalize(self, _release, self._resources, os.getpid())
@@ -140,7 +140,7 @@ class Crawl:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _start(self, job: Job) -> tuple["subprocess.Popen[bytes]", int]:
+    def _start(self, job: JobSpec) -> tuple["subprocess.Popen[bytes]", int]:
         """Starts a new interpreter. A fork is unsafe with threads, and multiprocessing would rerun the script."""
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "hirsel.library.crawl_process"],

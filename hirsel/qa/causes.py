@@ -15,7 +15,7 @@ from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.urls import BLOCKED, WAITING, key_of
 from hirsel.shared.rules.policy import robots_usage, user_agents
 from hirsel.shared.rules.politeness import WORTH_RETRYING
-from hirsel.shared.rules.scope import Refusal, Way
+from hirsel.shared.rules.scope import LinkPath, Refusal
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.links import Hop
 from hirsel.shared.web.urls import split
@@ -28,7 +28,7 @@ class Gap(NamedTuple):
 
     page: SampledPage
     request: ReplayRequest
-    way: Way
+    way: LinkPath
     was_tried: bool
 
 

@@ -7,7 +7,7 @@ import httpx
 
 from hirsel.qa.sample import SampledPage
 from hirsel.shared.base.errors import HirselError
-from hirsel.shared.capture.browser.proxy import Answer, Asked
+from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest
 from hirsel.shared.curation.reports.rendered_pages import error_keys_of, read_artefact, rendered_pages
 from hirsel.shared.frontier import seeds
 from hirsel.shared.runtime.services import Services
@@ -58,7 +58,7 @@ class Unrewritten:
     def __init__(self, client: httpx.AsyncClient, collection_url: str, timestamp: str) -> None:
         self._client, self._prefix = client, f"{collection_url}{timestamp}id_/"
 
-    async def __call__(self, asked: Asked, answer: Answer) -> None:
+    async def __call__(self, asked: BrowserRequest, answer: Answer) -> None:
         # Replay strips the site's CORS headers, so allow every origin here.
         allowed = [
             ("Access-Control-Allow-Origin", asked.header("origin") or "*"),

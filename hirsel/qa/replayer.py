@@ -13,7 +13,7 @@ from hirsel.qa.replay_requests import ReplayRequest
 from hirsel.qa.sample import SampledPage
 from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import RenderFailed, Seen, drive
-from hirsel.shared.capture.browser.proxy import Answer, Asked, BrowserProxy, Handler
+from hirsel.shared.capture.browser.proxy import Answer, BrowserProxy, BrowserRequest, Handler
 from hirsel.shared.web.urls import cdx_key, resolve, split
 from hirsel.shared.web.warc.request_keys import read_request, request_key
 
@@ -46,7 +46,7 @@ class _Gate:
             return None
         return resolve(f"http:{found[1]}" if found[1].startswith("//") else found[1])
 
-    async def __call__(self, asked: Asked, answer: Answer) -> None:
+    async def __call__(self, asked: BrowserRequest, answer: Answer) -> None:
         request = self._request_for(asked)
         if asked.url.startswith(self._origin):
             with suppress(httpx.HTTPError, httpx.InvalidURL):
@@ -54,7 +54,7 @@ class _Gate:
         elif request:
             self._note(request)
 
-    def _request_for(self, asked: Asked) -> ReplayRequest | None:
+    def _request_for(self, asked: BrowserRequest) -> ReplayRequest | None:
         if asked.method == "OPTIONS" or not (url := self.original(asked.url)):
             return None
         if split(url).target == "/favicon.ico":  # Chromium asks for this of its own accord
@@ -77,7 +77,7 @@ class _Gate:
         if (known is None and len(self.requests) < MOST_REQUESTS) or (known and not known.is_archived):
             self.requests[request.identity] = request
 
-    async def _forward(self, asked: Asked, answer: Answer, request: ReplayRequest | None) -> None:
+    async def _forward(self, asked: BrowserRequest, answer: Answer, request: ReplayRequest | None) -> None:
         headers = [(name.encode(), value.encode("latin-1")) for name, value in asked.headers]
         forwarded = httpx.Request(asked.method, asked.url, headers=headers, content=asked.body)
         reply = await self._client.send(forwarded, stream=True)

@@ -14,7 +14,7 @@ from hirsel.shared.frontier.admit.admission import find
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.pruned import require_frontier
 from hirsel.shared.rules.order import last_hop
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.traps.shapes import family
 from hirsel.shared.web.urls import resolve
@@ -35,7 +35,7 @@ class SampledPage(NamedTuple):
     url: str
     title: str | None
     timestamp: str
-    way: Way
+    way: LinkPath
 
 
 class Sample(NamedTuple):
@@ -71,7 +71,7 @@ def load(tx: Tx, launch_id: int, url_ids: Collection[int]) -> list[SampledPage]:
 
 
 def _page(row: Any) -> SampledPage:
-    way, timestamp = Way(row.hops, row.hops_off, row.cost, row.path), timestamp_of(row.date)
+    way, timestamp = LinkPath(row.hops, row.hops_off, row.cost, row.path), timestamp_of(row.date)
     return SampledPage(row.id, row.capture_id, row.seed_id, row.url, row.title, timestamp, way)
 
 

@@ -20,14 +20,14 @@ _CHOICE = re.compile(r"str|float|(list|dict)\[.*")  # how pydantic names the typ
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 
 
-class Fault(Struct):
+class FieldProblem(Struct):
     field: str | None
     message: str
     line: int | None = None
     brief: str | msgspec.UnsetType = msgspec.UNSET  # the message without the field's path, to show beside it
 
     @classmethod
-    def of(cls, problem: Problem) -> "Fault":
+    def of(cls, problem: Problem) -> "FieldProblem":
         message = _sendable(f"{problem.cause}. {problem.remedy}".rstrip())
         fault = cls(_sendable(problem.field) or None, message, problem.line)
         if problem.bare_cause:
@@ -38,9 +38,9 @@ class Fault(Struct):
         return f"line {self.line}: {self.message}" if self.line else self.message
 
 
-class Refusal(Struct):
+class ErrorBody(Struct):
     detail: str
-    errors: list[Fault]
+    errors: list[FieldProblem]
 
 
 class FieldError(InputError):
@@ -57,14 +57,14 @@ def explain_errors(app: FastAPI) -> None:
 
 
 def error_answer(
-    status: int, detail: str, faults: Sequence[Fault] = (), headers: Mapping[str, str] | None = None
+    status: int, detail: str, faults: Sequence[FieldProblem] = (), headers: Mapping[str, str] | None = None
 ) -> Response:
-    body = msgspec.json.encode(Refusal(_sendable(detail), list(faults)))
+    body = msgspec.json.encode(ErrorBody(_sendable(detail), list(faults)))
     return Response(body, status, headers, "application/json")
 
 
-def faults_of(problems: Sequence[Problem]) -> list[Fault]:
-    return [Fault.of(problem) for problem in problems[:MAX_PRINTED]]
+def faults_of(problems: Sequence[Problem]) -> list[FieldProblem]:
+    return [FieldProblem.of(problem) for problem in problems[:MAX_PRINTED]]
 
 
 async def _explain(request: Request, error: Exception) -> Response:
@@ -81,18 +81,20 @@ async def _explain(request: Request, error: Exception) -> Response:
         faults = faults_of(error.problems)
         return error_answer(422, "\n".join(map(str, faults)), faults)
     detail = f"Cannot read a file: {error.strerror}." if isinstance(error, OSError) else str(error)
-    faults = [Fault(error.field, _sendable(detail))] if isinstance(error, FieldError) else []
+    faults = [FieldProblem(error.field, _sendable(detail))] if isinstance(error, FieldError) else []
     return error_answer(_status_of(error, request.url.path.startswith("/api/")), detail, faults)
 
 
-def _invalid(place: Sequence[str | int], kind: str, message: str) -> Fault:
+def _invalid(place: Sequence[str | int], kind: str, message: str) -> FieldProblem:
     if kind == "json_invalid":
-        return Fault(None, "The body is not valid JSON.")
+        return FieldProblem(None, "The body is not valid JSON.")
     if len(place) == 1 and kind != "value_error":
-        return Fault(None, "Send a JSON object, with `Content-Type: application/json`.")
+        return FieldProblem(None, "Send a JSON object, with `Content-Type: application/json`.")
     steps = [step for step in place[1:] if not _CHOICE.fullmatch(str(step))]
     field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
-    return Fault(_sendable(field[1:200]) or None, _sendable(f"{message.removeprefix('Value error, ')}."))
+    return FieldProblem(
+        _sendable(field[1:200]) or None, _sendable(f"{message.removeprefix('Value error, ')}.")
+    )
 
 
 def _status_of(error: Exception, in_api: bool) -> int:

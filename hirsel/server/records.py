@@ -10,12 +10,12 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
 from hirsel.server.auth import Context, Here, Role, one_of
 from hirsel.server.streams import PIECE, ClosingAnswer
-from hirsel.shared.archive.warc_bytes import Elsewhere, Quarantined, Unreachable, open_warc
+from hirsel.shared.archive.warc_bytes import OnAnotherNode, Quarantined, Unreachable, open_warc
 from hirsel.shared.archive.warcs import named
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.web.warc.masked_copies import masked_copy
 from hirsel.shared.web.warc.member import Member
-from hirsel.shared.web.warc.ranges import ByteRange, Stretch, read_range
+from hirsel.shared.web.warc.ranges import ByteRange, OpenRange, read_range
 
 router = APIRouter(tags=["records"])
 
@@ -37,13 +37,13 @@ def read_warc(
         wanted = _within_an_open_record(context, warc, wanted if header else None)
     with ExitStack() as source:
         masked = _masked(source, context, warc, wanted, role) if needs_mask and header else None
-        stretch = masked or source.enter_context(_open(context, warc, wanted, for_node=role is Role.NODE))
-        status, headers = 200 if header is None else 206, _headers(stretch, partial=header is not None)
+        opened = masked or source.enter_context(_open(context, warc, wanted, for_node=role is Role.NODE))
+        status, headers = 200 if header is None else 206, _headers(opened, partial=header is not None)
         if request.method == "HEAD":
             return Response(None, status, headers)
-        if stretch.length <= PIECE:
-            return Response(b"".join(_pieces(stretch, name)), status, headers)
-        return ClosingAnswer(_pieces(stretch, name), source.pop_all(), status, headers)
+        if opened.length <= PIECE:
+            return Response(b"".join(_pieces(opened, name)), status, headers)
+        return ClosingAnswer(_pieces(opened, name), source.pop_all(), status, headers)
 
 
 def _within_an_open_record(context: Context, warc: Any, wanted: ByteRange | None) -> ByteRange:
@@ -55,7 +55,9 @@ def _within_an_open_record(context: Context, warc: Any, wanted: ByteRange | None
     raise HTTPException(403, "A read-only key can read only ranges that the index lists.")
 
 
-def _masked(source: ExitStack, context: Context, warc: Any, wanted: ByteRange, role: Role) -> Stretch | None:
+def _masked(
+    source: ExitStack, context: Context, warc: Any, wanted: ByteRange, role: Role
+) -> OpenRange | None:
     """A copy of the record with login cookies masked, if it has any. It is never shorter than the stored one.
 
     Other nodes always get the stored bytes. So does the owner, except with a Wayback's kind of request.
@@ -79,19 +81,19 @@ def _masked(source: ExitStack, context: Context, warc: Any, wanted: ByteRange, r
             file.write(piece)
     skipped = file.seek(wanted.first - hit.start)
     end = copy.size if wanted.last in (None, record.last) else (wanted.last or 0) - hit.start + 1
-    return Stretch(cast(BinaryIO, file), wanted.first, end - skipped, stored.total)
+    return OpenRange(cast(BinaryIO, file), wanted.first, end - skipped, stored.total)
 
 
 def _measure(context: Context, warc: Any, start: int) -> int:
     """Finds a record's length by reading it, since Heritrix's messages do not give it."""
-    with _open(context, warc, ByteRange(start, None), for_node=False) as stretch:
-        member = Member(stretch.stream, stretch.length, f"{warc.name} at offset {start}")
+    with _open(context, warc, ByteRange(start, None), for_node=False) as opened:
+        member = Member(opened.stream, opened.length, f"{warc.name} at offset {start}")
         deque(member.block, maxlen=0)
         return member.length
 
 
 @contextmanager
-def _open(context: Context, warc: Any, wanted: ByteRange, *, for_node: bool) -> Iterator[Stretch]:
+def _open(context: Context, warc: Any, wanted: ByteRange, *, for_node: bool) -> Iterator[OpenRange]:
     try:
         with open_warc(
             context.services,
@@ -100,11 +102,11 @@ def _open(context: Context, warc: Any, wanted: ByteRange, *, for_node: bool) -> 
             committed=None if warc.state == "sealed" else warc.size,
             ask_others=not for_node,  # or two nodes with mixed-up URLs would ask each other without end
             viral_too=for_node,  # to find an infected page's links
-        ) as stretch:
-            yield stretch
+        ) as opened:
+            yield opened
     except Quarantined as error:
         raise HTTPException(403, str(error)) from error
-    except Elsewhere as error:
+    except OnAnotherNode as error:
         raise HTTPException(421, str(error)) from error
     except Unreachable as error:
         if error.gone:
@@ -112,22 +114,22 @@ def _open(context: Context, warc: Any, wanted: ByteRange, *, for_node: bool) -> 
         raise HTTPException(503, str(error)) from error
 
 
-def _headers(stretch: Stretch, *, partial: bool) -> dict[str, str]:
+def _headers(opened: OpenRange, *, partial: bool) -> dict[str, str]:
     headers = {
         "Content-Type": "application/octet-stream",
-        "Content-Length": str(stretch.length),
+        "Content-Length": str(opened.length),
         "Accept-Ranges": "bytes",
     }
     if partial:
-        last = stretch.first + stretch.length - 1
-        headers["Content-Range"] = f"bytes {stretch.first}-{last}/{stretch.total or '*'}"
+        last = opened.first + opened.length - 1
+        headers["Content-Range"] = f"bytes {opened.first}-{last}/{opened.total or '*'}"
     return headers
 
 
-def _pieces(stretch: Stretch, name: str) -> Iterator[bytes]:
-    left = stretch.length
+def _pieces(opened: OpenRange, name: str) -> Iterator[bytes]:
+    left = opened.length
     while left:
-        piece = stretch.stream.read(min(left, PIECE))
+        piece = opened.stream.read(min(left, PIECE))
         if not piece:
             raise HirselError(f"{name} became shorter while it was read.")
         left -= len(piece)

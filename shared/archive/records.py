@@ -21,7 +21,7 @@ from hirsel.shared.web.warc.ranges import BadRange, ByteRange
 from hirsel.shared.web.warc.reader import Reply, read_record
 
 
-class Place(Struct, frozen=True):
+class RecordLocation(Struct, frozen=True):
     node: str
     root: str
     folder: str
@@ -31,8 +31,8 @@ class Place(Struct, frozen=True):
 
 
 class Record(Struct, frozen=True):
-    place: Place
-    original: Place | None
+    place: RecordLocation
+    original: RecordLocation | None
 
 
 def records_of(tx: Tx, capture_ids: Collection[int]) -> dict[int, Record]:
@@ -45,16 +45,19 @@ def records_of(tx: Tx, capture_ids: Collection[int]) -> dict[int, Record]:
            WHERE c.id IN :ids""",
         ids=capture_ids,
     )
-    return {row[0]: Record(Place(*row[1:7]), Place(*row[7:]) if row[7] else None) for row in rows}
+    return {
+        row[0]: Record(RecordLocation(*row[1:7]), RecordLocation(*row[7:]) if row[7] else None)
+        for row in rows
+    }
 
 
 @contextmanager
-def open_place(services: Services, place: Place, *, viral_too: bool = False) -> Iterator[Reply]:
+def open_place(services: Services, place: RecordLocation, *, viral_too: bool = False) -> Iterator[Reply]:
     wanted = ByteRange(place.start, place.start + place.length - 1)
     where = f"{place.folder}/{place.name} at offset {place.start}".lstrip("/")
     try:
-        with open_warc(services, place, wanted, viral_too=viral_too) as stretch:
-            yield read_record(stretch.stream, place.length, where)
+        with open_warc(services, place, wanted, viral_too=viral_too) as opened:
+            yield read_record(opened.stream, place.length, where)
     except BadRange:
         raise DamagedRecord(where, "the file ends before the record", cut_short=True) from None
 
@@ -71,7 +74,7 @@ def open_capture(services: Services, record: Record, *, viral_too: bool = False)
             yield Reply(described.status, described.headers, original.payload, original.fields | reply.fields)
 
 
-def read_nearby(settings: Settings, places: Mapping[int, Place]) -> dict[int, Reply]:
+def read_nearby(settings: Settings, places: Mapping[int, RecordLocation]) -> dict[int, Reply]:
     """Reads small local records, opening each file once. Failures are omitted: retry those with `open_place`."""
     replies = {}
     for _, run in groupby(places.items(), lambda each: each[1].name):

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.runtime.db.database import Database, Tx
-from hirsel.shared.web.warc.ranges import BadRange, ByteRange, Stretch
+from hirsel.shared.web.warc.ranges import BadRange, ByteRange, OpenRange
 
 if TYPE_CHECKING:
     import httpx
@@ -51,7 +51,7 @@ def withdraw(tx: Tx, node: str, key: str) -> None:
 
 
 @contextmanager
-def open_remote_stretch(db: Database, node: str, name: str, wanted: ByteRange) -> Iterator[Stretch]:
+def open_remote_stretch(db: Database, node: str, name: str, wanted: ByteRange) -> Iterator[OpenRange]:
     """Opens a byte range of a WARC on another node. Raises NodeFault, as may reading the stream."""
     import httpx
 
@@ -85,7 +85,7 @@ def _client(process: int) -> "httpx.Client":
     )
 
 
-def _stretch_in(response: "httpx.Response", wanted: ByteRange, name: str, node: str) -> Stretch:
+def _stretch_in(response: "httpx.Response", wanted: ByteRange, name: str, node: str) -> OpenRange:
     status = response.status_code
     if status == 410:
         raise NodeFault(name, node, "no longer has it", gone=True)
@@ -100,7 +100,7 @@ def _stretch_in(response: "httpx.Response", wanted: ByteRange, name: str, node: 
     if wanted.first is not None and wanted.last is not None:
         last = min(last, wanted.last)
     body = io.BufferedReader(_Body(response.iter_raw(), last + 1 - first, name, node))
-    return Stretch(body, first, last + 1 - first, None if found[3] == "*" else int(found[3]))
+    return OpenRange(body, first, last + 1 - first, None if found[3] == "*" else int(found[3]))
 
 
 class _Body(io.RawIOBase):

@@ -9,7 +9,7 @@ from hirsel.shared.base.errors import HirselError
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.stores import NotStored, StoreAway, open_store
 from hirsel.shared.web.warc.files import is_viral
-from hirsel.shared.web.warc.ranges import ByteRange, Stretch, open_stretch
+from hirsel.shared.web.warc.ranges import ByteRange, OpenRange, open_stretch
 
 
 class Unreachable(HirselError):
@@ -20,7 +20,7 @@ class Unreachable(HirselError):
         self.gone = gone
 
 
-class Elsewhere(Unreachable):
+class OnAnotherNode(Unreachable):
     """The WARC is only on another node, and `ask_others` was false."""
 
 
@@ -37,7 +37,7 @@ def open_warc(
     committed: int | None = None,
     ask_others: bool = True,
     viral_too: bool = False,
-) -> Iterator[Stretch]:
+) -> Iterator[OpenRange]:
     """Opens a byte range, up to `committed`. Raises BadRange or Unreachable; reading may raise Unreachable too."""
     if is_viral(warc.name) and not viral_too:
         raise Quarantined(f"{warc.name} holds infected captures, which are never given out.", gone=True)
@@ -54,7 +54,7 @@ def open_warc(
 
 def _here(
     held: ExitStack, services: Services, warc: Located, wanted: ByteRange, committed: int | None
-) -> Stretch | None:
+) -> OpenRange | None:
     path = locate(services.settings, warc)
     try:
         return held.enter_context(open_stretch(path, wanted, committed)) if path else None
@@ -62,12 +62,14 @@ def _here(
         return None
 
 
-def _away(held: ExitStack, services: Services, warc: Located, wanted: ByteRange, ask_others: bool) -> Stretch:
+def _away(
+    held: ExitStack, services: Services, warc: Located, wanted: ByteRange, ask_others: bool
+) -> OpenRange:
     settings = services.settings
     with services.db.read() as tx:  # read only now: a copy is recorded before the local file is deleted
         known = named(tx, warc.name)
 
-    def from_its_node() -> Stretch:
+    def from_its_node() -> OpenRange:
         return held.enter_context(open_remote_stretch(services.db, warc.node, warc.name, wanted))
 
     if known and known.store:
@@ -83,5 +85,5 @@ def _away(held: ExitStack, services: Services, warc: Located, wanted: ByteRange,
     if warc.node == settings.node:
         raise Unreachable(f"{warc.folder}/{warc.name} is missing from {warc.node}.".lstrip("/"), gone=True)
     if not ask_others:
-        raise Elsewhere(f"{warc.name} is on {warc.node}, and this is {settings.node}.", gone=False)
+        raise OnAnotherNode(f"{warc.name} is on {warc.node}, and this is {settings.node}.", gone=False)
     return from_its_node()

@@ -54,7 +54,7 @@ class Archived(Struct, kw_only=True):
             self.reusable = False  # replay would look for the original under a GET's key
 
 
-class Capture(Struct, kw_only=True):
+class CaptureRow(Struct, kw_only=True):
     """One line of the crawl log."""
 
     launch_id: int
@@ -75,7 +75,7 @@ def is_reusable(status: int, truncated: str | None) -> bool:
     return not truncated and status in (200, 203, 403, 404, 410)
 
 
-def add(tx: Tx, captures: Sequence[Capture]) -> list[int]:
+def add(tx: Tx, captures: Sequence[CaptureRow]) -> list[int]:
     rows = []
     for capture in captures:
         row = structs.asdict(capture)

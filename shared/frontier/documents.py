@@ -41,7 +41,7 @@ class Sighting(Struct, frozen=True, omit_defaults=True):
     crawled_for: int | None = None
 
 
-class Entry(Struct, frozen=True):
+class DocumentRow(Struct, frozen=True):
     id: int
     sighting: Sighting
     job_id: str | None
@@ -72,11 +72,11 @@ def add(tx: Tx, sighting: Sighting, job_id: str | None = None) -> list[int]:
     )
 
 
-def load(tx: Tx, ids: Collection[int]) -> list[Entry]:
+def load(tx: Tx, ids: Collection[int]) -> list[DocumentRow]:
     return [_entry(row) for row in tx.all(f"{_SELECT} WHERE id IN :ids ORDER BY id", ids=ids)]
 
 
-def entries(db: Database, job_id: str | None = None, state: str | None = None) -> Iterator[Entry]:
+def entries(db: Database, job_id: str | None = None, state: str | None = None) -> Iterator[DocumentRow]:
     """In the order found, a page at a time."""
     given = {name: value for name, value in (("job_id", job_id), ("state", state)) if value is not None}
     conditions = "".join(f" AND {name} = :{name}" for name in given)
@@ -114,7 +114,7 @@ def mark_issued(tx: Tx, ids: Collection[int]) -> None:
     tx.run("UPDATE documents SET issued_at = :now WHERE id IN :ids", ids=ids, now=tx.now)
 
 
-def describe(tx: Tx, entry: Entry, facts: Facts, *, to_post: bool) -> None:
+def describe(tx: Tx, entry: DocumentRow, facts: Facts, *, to_post: bool) -> None:
     tx.run(
         """UPDATE documents SET facts = :facts, state = :state, reason = NULL, due_at = :due
            WHERE id = :id AND facts IS NULL""",
@@ -125,7 +125,7 @@ def describe(tx: Tx, entry: Entry, facts: Facts, *, to_post: bool) -> None:
     )
 
 
-def claim(tx: Tx, entry: Entry) -> float | None:
+def claim(tx: Tx, entry: DocumentRow) -> float | None:
     """Claims a document for posting. Returns when the claim expires, or None if it cannot be claimed."""
     until = tx.now + CLAIM_SECONDS
     taken = tx.run(
@@ -138,7 +138,9 @@ def claim(tx: Tx, entry: Entry) -> float | None:
     return until if taken else None
 
 
-def release(tx: Tx, entry: Entry, claim: float, reason: str, *, rest: float, held: bool = False) -> None:
+def release(
+    tx: Tx, entry: DocumentRow, claim: float, reason: str, *, rest: float, held: bool = False
+) -> None:
     """Releases the claim after a failed post. If `held`, no worker may retry for `rest` seconds."""
     tx.run(
         """UPDATE documents SET claimed_until = :free, reason = :reason, due_at = :due, issued_at = NULL
@@ -151,13 +153,13 @@ def release(tx: Tx, entry: Entry, claim: float, reason: str, *, rest: float, hel
     )
 
 
-def note_refusal(tx: Tx, entry: Entry) -> float:
+def note_refusal(tx: Tx, entry: DocumentRow) -> float:
     """Records a refusal by W3ACT. Returns the seconds since its first refusal of this document."""
     sql = "UPDATE documents SET refused_at = COALESCE(refused_at, :now) WHERE id = :id RETURNING refused_at"
     return tx.now - float(tx.value(sql, id=entry.id, now=tx.now))
 
 
-def postpone(tx: Tx, entry: Entry, reason: str) -> None:
+def postpone(tx: Tx, entry: DocumentRow, reason: str) -> None:
     """A document that another worker is posting is left to that worker."""
     tx.run(
         """UPDATE documents SET reason = :reason, due_at = :due, issued_at = NULL
@@ -194,7 +196,7 @@ def reopen(tx: Tx, ids: Collection[int], states: Collection[str]) -> None:
     )
 
 
-def _entry(row: Any) -> Entry:
+def _entry(row: Any) -> DocumentRow:
     sighting = msgspec.json.decode(row.sighting, type=Sighting)
     facts = msgspec.json.decode(row.facts, type=Facts) if row.facts else None
-    return Entry(**row._asdict() | {"sighting": sighting, "facts": facts})
+    return DocumentRow(**row._asdict() | {"sighting": sighting, "facts": facts})

@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.rules.login_urls import site_key
 from hirsel.shared.runtime.db.database import Tx
 
@@ -71,7 +71,7 @@ def change(tx: Tx, launch_id: int, site: str, edit: Callable[[Session], None]) -
     return session
 
 
-def withhold(tx: Tx, seed: Seed, method: Method, reason: str) -> None:
+def withhold(tx: Tx, seed: SeedRow, method: Method, reason: str) -> None:
     """Records why a password from a seed's URL or behaviour script was not sent, for the seed's verdict."""
     if not get(tx, seed.launch_id, site := site_key(seed.url)):
         save(

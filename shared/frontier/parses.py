@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import senders
-from hirsel.shared.frontier.captures import Capture
+from hirsel.shared.frontier.captures import CaptureRow
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.runtime.spider_kinds import LINK, has_items, is_page
@@ -30,7 +30,7 @@ class Parsed(Struct):
     links: list[str] = []
 
 
-def expect(tx: Tx, fetched: Sequence[tuple[int, Capture]]) -> dict[str, list[int]]:
+def expect(tx: Tx, fetched: Sequence[tuple[int, CaptureRow]]) -> dict[str, list[int]]:
     """Takes new captures with their ids, and returns the ids for each spider.
 
     Those that the extractor must not see yet have `to_extract` cleared.

@@ -9,14 +9,14 @@ from collections.abc import Collection, Mapping
 import msgspec
 
 from hirsel.shared.frontier.seeds import to_json
-from hirsel.shared.rules.render_samples import Lessons
+from hirsel.shared.rules.render_samples import TemplateStats
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.web.links import Hop
 
 OPEN = "state IN ('queued', 'leased')"
 PART_NOTE = "browser"  # on the captures of what a page loaded
 
-read_lessons = msgspec.json.Decoder(Lessons).decode
+read_lessons = msgspec.json.Decoder(TemplateStats).decode
 _read_links = msgspec.json.Decoder(dict[str, Hop]).decode
 
 
@@ -45,14 +45,14 @@ def links_of(tx: Tx, capture_ids: Collection[int]) -> dict[int, dict[str, Hop]]:
     return {capture_id: _read_links(links) if links else {} for capture_id, links in rows}
 
 
-def lessons_of(tx: Tx, launch_id: int, keys: Collection[int]) -> dict[int, Lessons]:
+def lessons_of(tx: Tx, launch_id: int, keys: Collection[int]) -> dict[int, TemplateStats]:
     rows = tx.all(
         "SELECT key, lessons FROM templates WHERE launch_id = :id AND key IN :keys", id=launch_id, keys=keys
     )
     return {key: read_lessons(lessons) for key, lessons in rows}
 
 
-def act_on(tx: Tx, launch_id: int, learnt: Mapping[int, Lessons]) -> None:
+def act_on(tx: Tx, launch_id: int, learnt: Mapping[int, TemplateStats]) -> None:
     """Stores the lessons, and queues as many held pages as they call for."""
     for key, lessons in learnt.items():
         which, names = "launch_id = :launch AND template = :key", {"launch": launch_id, "key": key}

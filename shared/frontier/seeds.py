@@ -18,7 +18,7 @@ from hirsel.shared.runtime.secrets import ENCRYPTED_PREFIX, WrongKey
 from hirsel.shared.web.urls import registered_domain, site_host, split
 
 
-class Seed(Struct):
+class SeedRow(Struct):
     id: int
     launch_id: int
     url: str
@@ -57,17 +57,17 @@ def to_json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def load(tx: Tx, seed_ids: Collection[int]) -> dict[int, Seed]:
+def load(tx: Tx, seed_ids: Collection[int]) -> dict[int, SeedRow]:
     rows = tx.all(
         """SELECT s.id, s.launch_id, url, settings, userinfo, landings, opened, started_at, deadline,
                   claimed_until, stopped_by, items, bytes
            FROM seeds s JOIN profiles p ON p.id = s.profile_id WHERE s.id IN :ids""",
         ids=seed_ids,
     )
-    return {row.id: _unlocked(tx, Seed(*row)) for row in rows}
+    return {row.id: _unlocked(tx, SeedRow(*row)) for row in rows}
 
 
-def _unlocked(tx: Tx, seed: Seed) -> Seed:
+def _unlocked(tx: Tx, seed: SeedRow) -> SeedRow:
     """Decrypts the seed's secrets, or sets `locked`. Only fetching needs them, so a missing key is no error here."""
     if seed.userinfo or ENCRYPTED_PREFIX in seed.profile:
         try:
@@ -131,7 +131,9 @@ def key_for(url: str) -> int:
     return hash64(url.replace(f"{userinfo}@", f"{userinfo.partition(':')[0]}@", 1) if userinfo else url)
 
 
-def create(tx: Tx, launch_id: int, given: Sequence[job_model.Seed], source: str | None = None) -> list[Seed]:
+def create(
+    tx: Tx, launch_id: int, given: Sequence[job_model.Seed], source: str | None = None
+) -> list[SeedRow]:
     stopped_by, stored_settings = tx.one(
         "SELECT stopped_by, settings FROM launches WHERE id = :id", id=launch_id
     )
@@ -145,7 +147,7 @@ def create(tx: Tx, launch_id: int, given: Sequence[job_model.Seed], source: str 
         url = seed.url.replace(f"{userinfo}@", "", 1) if userinfo else seed.url
         opened = None if seed.opens is None else " ".join(seed.opens)
         seeds.append(
-            Seed(
+            SeedRow(
                 0, launch_id, url, profiles[id(seed.settings)], userinfo, opened=opened, stopped_by=stopped_by
             )
         )
@@ -170,7 +172,7 @@ def create(tx: Tx, launch_id: int, given: Sequence[job_model.Seed], source: str 
     return seeds
 
 
-def _claim_domains(tx: Tx, seeds: Sequence[Seed]) -> None:
+def _claim_domains(tx: Tx, seeds: Sequence[SeedRow]) -> None:
     """A domain belongs to its first seed, and no cap keeps out a seed's own host."""
     hosts = [(seed, split(seed.url)) for seed in seeds]
     tx.each(
@@ -184,7 +186,7 @@ def _claim_domains(tx: Tx, seeds: Sequence[Seed]) -> None:
     )
 
 
-def with_landing(seed: Seed, url: str) -> Seed:
+def with_landing(seed: SeedRow, url: str) -> SeedRow:
     """The seed once it has adopted a URL that it redirected to."""
     landings = (seed.landings or "").split()
     if url == seed.url or url in landings:

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.shared.rules.job_model import SeedSettings
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.web.http.cookie_trails import Trail
 from hirsel.shared.web.urls import seen_key
 
@@ -30,7 +30,7 @@ FORBIDDEN = -9998
 
 class Reach(NamedTuple):
     seed_id: int
-    way: Way
+    way: LinkPath
     via: str | None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hirsel.shared.base.stored_text import storable
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import key_of
 from hirsel.shared.rules.video import takes_video
 from hirsel.shared.runtime.db.database import Tx
@@ -18,7 +18,7 @@ _INSERT = """INSERT INTO videos (launch_id, key, url, page, parts, problem, note
              VALUES (:launch, :key, :url, :page, :parts, :problem, :note) ON CONFLICT (launch_id, key) DO"""
 
 
-def rows_of(seed: Seed, url: str, via: str | None, found: Found) -> list[Row]:
+def rows_of(seed: SeedRow, url: str, via: str | None, found: Found) -> list[Row]:
     """The video rows for an extracted page or manifest."""
     if not takes_video(seed.settings):
         return []
@@ -27,7 +27,7 @@ def rows_of(seed: Seed, url: str, via: str | None, found: Found) -> list[Row]:
     return [row_for(seed, video, url) for video in found.videos]
 
 
-def row_for(seed: Seed, url: str, page: str | None, stream: Stream | None = None) -> Row:
+def row_for(seed: SeedRow, url: str, page: str | None, stream: Stream | None = None) -> Row:
     keys = [key_of(part, seed.settings) for part in stream.parts] if stream else []
     return {
         "launch": seed.launch_id,

@@ -1,4 +1,4 @@
-"""Loads and checks a Job from command-line arguments, files or data. All mistakes are reported together."""
+"""Loads and checks a job from command-line arguments, files or data. All mistakes are reported together."""
 
 import gc
 import hashlib
@@ -19,7 +19,7 @@ from hirsel.shared.jobs.inputs import DOCUMENT_SUFFIXES, Inputs, file_name, is_d
 from hirsel.shared.jobs.job_shape import JOB, MAX_ID_LENGTH, Named
 from hirsel.shared.jobs.policy_files import PolicyLibrary, is_policy, read_policy
 from hirsel.shared.jobs.policy_shape import POLICY, build_policy
-from hirsel.shared.jobs.references import References
+from hirsel.shared.jobs.references import ReferenceLoader
 from hirsel.shared.jobs.seed_lists import add_text, add_workbook
 from hirsel.shared.jobs.seeds import Seeds
 from hirsel.shared.jobs.shapes import BAD, Values, given
@@ -27,8 +27,8 @@ from hirsel.shared.jobs.workbook import is_workbook
 from hirsel.shared.rules.job_model import (
     Budget,
     DomainCrawl,
-    Job,
     JobSettings,
+    JobSpec,
     Policy,
     Schedule,
     SeedSettings,
@@ -44,7 +44,7 @@ _FILE_ENDING = re.compile(
 
 
 class Loaded(NamedTuple):
-    job: Job
+    job: JobSpec
     warnings: list[Problem]
     skipped: list[Problem]
 
@@ -196,7 +196,7 @@ class _Draft:
     ) -> None:
         self._inputs = Inputs()
         self._folder = folder
-        self._references = References(folder, PolicyLibrary(policy_dirs, self._inputs), self._inputs)
+        self._references = ReferenceLoader(folder, PolicyLibrary(policy_dirs, self._inputs), self._inputs)
         self._skip_bad = skip_bad
         self._beneath = values_of(beneath) if beneath else {}
         self._overrides = self._references.look_up_in(
@@ -258,7 +258,7 @@ class _Draft:
         findings.raise_errors()
         seeds.warn_of_assumed_schemes()
         identifier = values.get("id") or _id_from_stem(stem) or _id_from_seeds(sorted(seeds.found))
-        job = Job(
+        job = JobSpec(
             id=identifier,
             name=values.get("name") or identifier,
             seeds=tuple(seeds.found.values()),

@@ -13,7 +13,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from hirsel.shared.base.problems import MAX_PRINTED, JobError, Problem
-from hirsel.shared.rules.job_model import Job, Policy, Seed, SeedSettings
+from hirsel.shared.rules.job_model import JobSpec, Policy, Seed, SeedSettings
 from hirsel.shared.web.http import FetchError, range_of, refusal
 from hirsel.shared.web.http.dns import Resolver, known_addresses
 from hirsel.shared.web.http.proxy import parse_proxy
@@ -39,7 +39,7 @@ def look_up(hosts: Collection[str]) -> dict[str, list[str]]:
     return found
 
 
-class Fence:
+class RangeCheck:
     """Checks one API request's addresses against the allowed ranges. Blocks on DNS look-ups."""
 
     def __init__(self, allowed: tuple[str, ...], *, strict: bool = True) -> None:
@@ -48,7 +48,7 @@ class Fence:
         self._answers: dict[str, list[str]] = {}
         self._problems: list[Problem] = []
 
-    def around_job(self, job: Job, trusted: SeedSettings | None = None) -> Job:
+    def around_job(self, job: JobSpec, trusted: SeedSettings | None = None) -> JobSpec:
         """The job, limited to the allowed ranges. `trusted` are the defaults of a launch that the seeds join."""
         distinct = {id(each): each for each in (job.defaults, *(seed.settings for seed in job.seeds))}
         vetted = {key: self._vetted(each, trusted or SeedSettings()) for key, each in distinct.items()}

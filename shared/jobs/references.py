@@ -23,7 +23,7 @@ _REMEDIES = {
 }
 
 
-class References:
+class ReferenceLoader:
     """Loads referenced values. With no `folder` the job is untrusted, and may read no file or variable."""
 
     def __init__(self, folder: Path | None, policies: PolicyLibrary, inputs: Inputs) -> None:

@@ -12,7 +12,7 @@ from hirsel.shared.jobs.addresses import ASSUMED_SCHEME, Address, read_address, 
 from hirsel.shared.jobs.documents import Map, line_of
 from hirsel.shared.jobs.inheritance import Inheritance, merge, merge_settings
 from hirsel.shared.jobs.job_shape import SEED
-from hirsel.shared.jobs.references import References
+from hirsel.shared.jobs.references import ReferenceLoader
 from hirsel.shared.jobs.shapes import FREE_MAP, Values, fold, given
 from hirsel.shared.rules.job_model import Seed, SeedSettings
 from hirsel.shared.rules.login_urls import site_key
@@ -33,7 +33,7 @@ _SOCKS = re.compile(r"socks\w*://", re.IGNORECASE)
 
 
 class Seeds:
-    def __init__(self, inheritance: Inheritance, references: References, *, skip_bad: bool) -> None:
+    def __init__(self, inheritance: Inheritance, references: ReferenceLoader, *, skip_bad: bool) -> None:
         self.found: dict[str, Seed] = {}
         self._inheritance = inheritance
         self._references = references
@@ -106,9 +106,9 @@ class Seeds:
         if len(self.found) > MAX_SEEDS:
             at.error(f"there are more than {MAX_SEEDS:,} seeds", "Split them into several jobs.")
             at.findings.raise_errors()
-        self._excuse(at.findings, before)
+        self._skip_bad_seed(at.findings, before)
 
-    def _excuse(self, findings: Findings, before: int) -> None:
+    def _skip_bad_seed(self, findings: Findings, before: int) -> None:
         """With `skip_bad`, moves a seed's errors to the list of skipped seeds."""
         if self._skip_bad and len(findings.errors) > before:
             findings.skipped += findings.errors[before:]

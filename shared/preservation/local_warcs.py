@@ -14,7 +14,7 @@ from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.warc.ranges import ByteRange
 
 
-class Gone(HirselError):
+class WarcMissing(HirselError):
     """A WARC is not where it was written."""
 
 
@@ -37,7 +37,7 @@ def readable(services: Services, package: Package, file: File) -> Iterator[Path]
     if file.source and package.node != services.settings.node:
         raise TransientError(f"{file.source} is not on {services.settings.node}.")
     if file.source or row is None or row.node == services.settings.node:
-        raise Gone(f"{file.name} is missing from {services.settings.node}.")
+        raise WarcMissing(f"{file.name} is missing from {services.settings.node}.")
     copy = scratch_for(services.settings, package.id) / f"fetched-{file.id}"
     try:
         with (
@@ -48,7 +48,7 @@ def readable(services: Services, package: Package, file: File) -> Iterator[Path]
         yield copy
     except NodeFault as fault:
         if fault.gone:
-            raise Gone(str(fault)) from fault
+            raise WarcMissing(str(fault)) from fault
         raise
     finally:
         copy.unlink(missing_ok=True)

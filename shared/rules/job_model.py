@@ -195,7 +195,7 @@ class JobSettings(Model, frozen=True):
         return self.expires is not None and self.expires <= now
 
 
-class Job(Model, frozen=True):
+class JobSpec(Model, frozen=True):
     id: str
     name: str
     seeds: tuple[Seed, ...]

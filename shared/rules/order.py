@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.rules.sitemaps import is_guess
 
 DEFAULT_PRIORITY = 50
@@ -24,7 +24,7 @@ def last_hop(path: str) -> str:
     return path.rstrip("R")[-1:]
 
 
-def place(way: Way, job_priority: int | None) -> QueueRank:
+def place(way: LinkPath, job_priority: int | None) -> QueueRank:
     hop = last_hop(way.path)
     # Priority falls with depth only if the job sets one. Otherwise any shallow job would starve a deep one.
     priority = DEFAULT_PRIORITY if job_priority is None else job_priority - PRIORITY_PER_LEVEL * way.hops
@@ -35,7 +35,7 @@ def place(way: Way, job_priority: int | None) -> QueueRank:
     )
 
 
-def shorter(known: Way, found: Way) -> Way | None:
+def shorter(known: LinkPath, found: LinkPath) -> LinkPath | None:
     """Combines two routes to a URL, keeping the lower hop counts and cost. None if `found` improves nothing."""
     nearer = (found.hops, bool(last_hop(found.path))) < (known.hops, bool(last_hop(known.path)))
     if not (nearer or found.hops_off < known.hops_off or found.cost < known.cost):

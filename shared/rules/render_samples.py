@@ -10,7 +10,7 @@ MOST_FAILURES = 3  # failed renders in a row, after which only one page in ONE_I
 _MOST_REMEMBERED = 100
 
 
-class Lessons(Struct, omit_defaults=True):
+class TemplateStats(Struct, omit_defaults=True):
     section: str = ""
     first_sample: int = FIRST_SAMPLE  # 1 if pages of another section look the same
     pages: int = 0

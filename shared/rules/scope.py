@@ -21,7 +21,7 @@ PATH_LETTERS = 50
 SLOW_PATTERN = "slow pattern"  # the `Refusal.rule` for a URL on which a pattern times out
 
 
-class Way(NamedTuple):
+class LinkPath(NamedTuple):
     """How a URL was reached from a seed."""
 
     hops: int = 0
@@ -73,7 +73,7 @@ class SeedScope:
             or any(rule.action == "ADD" and rule.amount < 0 for rule in policy.url_rules)
         )
 
-    def follow(self, url: str, hop: Hop, way: Way, parents: tuple[str, ...] = ()) -> Way | Refusal:
+    def follow(self, url: str, hop: Hop, way: LinkPath, parents: tuple[str, ...] = ()) -> LinkPath | Refusal:
         """The route to `url`, or why it is refused. `way` and `parents` are the linking page's route and URLs."""
         if not url.startswith(("http://", "https://")):
             return _NOT_HTTP
@@ -89,13 +89,13 @@ class SeedScope:
         if refusal is not None:
             return refusal
         hops_off = self._hops_off_after_redirect(url, way, parents) if hop == "R" else way.hops_off
-        return Way(way.hops, hops_off, way.cost, extended(way.path, hop))
+        return LinkPath(way.hops, hops_off, way.cost, extended(way.path, hop))
 
     def holds(self, url: str) -> bool:
         """Whether the seed's automatic rule (see territory.py) covers the URL, wherever it was found."""
         return _holds(self._territory, url)
 
-    def reads_sitemaps(self, way: Way) -> bool:
+    def reads_sitemaps(self, way: LinkPath) -> bool:
         return self._sitemap_refusal(way) is None
 
     def blocked(self, url: str, parents: Sequence[str] = ()) -> Refusal | None:
@@ -110,7 +110,7 @@ class SeedScope:
         label = f"blocks[{place}]" if added < 0 else f"added_blocks[{added}]"
         return Refusal(label, f"it matches the block ({spell(self._blocks.rules[place])})")
 
-    def explain(self, url: str, hop: Hop, way: Way, parents: tuple[str, ...] = ()) -> str:
+    def explain(self, url: str, hop: Hop, way: LinkPath, parents: tuple[str, ...] = ()) -> str:
         """Which rule decides, in plain words."""
         result = self.follow(url, hop, way, parents)
         if isinstance(result, Refusal):
@@ -160,7 +160,7 @@ class SeedScope:
     def _territory(self) -> Territory:
         return Territory(self._scope.covers, self._seed_urls[0], self._seed_urls[1:])
 
-    def _follow_link(self, url: str, hop: Hop, way: Way, parents: tuple[str, ...]) -> Way | Refusal:
+    def _follow_link(self, url: str, hop: Hop, way: LinkPath, parents: tuple[str, ...]) -> LinkPath | Refusal:
         scope = self._scope
         if scope.max_hops is not None and way.hops >= scope.max_hops:
             return Refusal("max_hops", f"it is more than {counted(scope.max_hops, 'hop')} from the seed")
@@ -179,19 +179,19 @@ class SeedScope:
             return Refusal(f"url_rules[{place}]", "that rule of the policy leaves it no cost above zero")
         if self._max_cost is not None and cost > self._max_cost:
             return Refusal("max_cost", f"it would cost {cost:g}, and the limit is {self._max_cost:g}")
-        return refusal or Way(way.hops + 1, hops_off, cost, extended(way.path, hop))
+        return refusal or LinkPath(way.hops + 1, hops_off, cost, extended(way.path, hop))
 
-    def _is_listed(self, hop: Hop, way: Way) -> bool:
+    def _is_listed(self, hop: Hop, way: LinkPath) -> bool:
         return hop is Hop.LISTED and self._scope.covers != "page" and is_seeds_own(way.path)
 
-    def _is_covered(self, url: str, hop: Hop, way: Way) -> bool:
+    def _is_covered(self, url: str, hop: Hop, way: LinkPath) -> bool:
         if self._is_listed(hop, way):
             return True
         if self._scope.covers == "plus1":
             return way.hops == 0 and hop != "R" and "M" not in way.path
         return self._policy_decides or _holds(self._territory, url)
 
-    def _hops_off_after_redirect(self, url: str, way: Way, parents: tuple[str, ...]) -> int:
+    def _hops_off_after_redirect(self, url: str, way: LinkPath, parents: tuple[str, ...]) -> int:
         if not way.path.rstrip("R").endswith(("L", "I")):
             return way.hops_off  # the chain of a seed, an embed or a sitemap
         with suppress(SlowPattern):  # the redirect is followed either way
@@ -203,7 +203,7 @@ class SeedScope:
         # A redirect out of scope counts as one hop off. Further redirects, as from http to https, add no more.
         return max(way.hops_off, 1)
 
-    def _sitemap_refusal(self, way: Way) -> Refusal | None:
+    def _sitemap_refusal(self, way: LinkPath) -> Refusal | None:
         scope = self._scope
         if not self._reads_sitemaps:
             return _SITEMAPS_OFF
@@ -211,7 +211,7 @@ class SeedScope:
         too_dear = self._max_cost is not None and not self._url_rules and way.cost + 1 > self._max_cost
         return _SITEMAP_USELESS if too_far or too_dear or scope.covers in ("page", "plus1") else None
 
-    def _why_accepted(self, url: str, hop: Hop, way: Way, parents: tuple[str, ...]) -> str:
+    def _why_accepted(self, url: str, hop: Hop, way: LinkPath, parents: tuple[str, ...]) -> str:
         if self._is_listed(hop, way):
             return "the seed is a sitemap or a feed, and lists it"
         if self._is_covered(url, hop, way):

@@ -65,7 +65,7 @@ class Shortfall(NamedTuple):
     remedy: str
 
 
-class Some(NamedTuple):
+class UrlCount(NamedTuple):
     """A count of URLs, with an example."""
 
     urls: int
@@ -94,17 +94,17 @@ class Embeds(Struct):
 
 
 class Losses(Struct):
-    urls: dict[Cause, Some] = {}
-    renders: dict[RenderCause, Some] = {}
+    urls: dict[Cause, UrlCount] = {}
+    renders: dict[RenderCause, UrlCount] = {}
     embeds: dict[tuple[str, Role], Embeds] = {}
     detour: Detour | None = None
     same_form: SameForm | None = None
     landed_on_login: str | None = None  # the login page that the seed redirected to
-    outside: Some | None = None  # links to its own site, if its scope admitted none
+    outside: UrlCount | None = None  # links to its own site, if its scope admitted none
     blocked: int = 0  # inner pages kept out by blocks that are not in the job
     given: int = 0  # pages served by its own site and the other hosts of its domain
     undecided: int = 0  # links on which one of the job's patterns took too long
-    lost_nearby: Some | None = None  # pages that failed on the other hosts of its domain
+    lost_nearby: UrlCount | None = None  # pages that failed on the other hosts of its domain
 
 
 def shortfalls(losses: Losses) -> list[Shortfall]:
@@ -119,7 +119,7 @@ def in_words(found: Iterable[Shortfall]) -> str:
     return "; ".join(f"{each.what}: {each.remedy}" for each in found)
 
 
-def _spelt(rule: tuple[ShortfallCause, str, str], noun: str, some: Some) -> Shortfall:
+def _spelt(rule: tuple[ShortfallCause, str, str], noun: str, some: UrlCount) -> Shortfall:
     cause, what, remedy = rule
     example = f"such as {some.example}" if some.urls > 1 else some.example
     return Shortfall(cause, f"{counted(some.urls, noun)} {what} ({example})", remedy)

@@ -26,7 +26,7 @@ _PART = re.compile(r"\d+|[^\W\d_]+|[\W_]")
 _DIGITS = re.compile(r"\d+")
 
 
-class Run(Struct, omit_defaults=True):
+class RefusalRun(Struct, omit_defaults=True):
     """The refusals since a seed's site last served a page."""
 
     length: int = 0
@@ -58,7 +58,7 @@ def site_of(host: str) -> str:
     return host.removeprefix("www.")
 
 
-def is_wall(run: Run, opened: Sequence[str]) -> bool:
+def is_wall(run: RefusalRun, opened: Sequence[str]) -> bool:
     """`opened` lists inner pages that the site has served. A section with none of them counts as one refusal."""
     if run.challenges >= CHALLENGES:
         return True

@@ -8,7 +8,7 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 
 
-class Table(Protocol):
+class DueRows(Protocol):
     """Rows that stand behind a queue's messages. A module will do, such as frontier/seed_checks.py."""
 
     def due(self, tx: Tx, *, lost_too: bool) -> list[int]: ...
@@ -16,7 +16,7 @@ class Table(Protocol):
     def mark_issued(self, tx: Tx, ids: list[int], /) -> None: ...
 
 
-def take_due(services: Services, table: Table, queue: str) -> list[int]:
+def take_due(services: Services, table: DueRows, queue: str) -> list[int]:
     """The rows that have come due, with those whose message was lost. Marks them as issued."""
     overdue, fresh = partial(table.due, lost_too=True), partial(table.due, lost_too=False)
     return take_lost(services, queue, overdue, table.mark_issued, fresh)

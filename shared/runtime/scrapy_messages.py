@@ -58,7 +58,7 @@ class ActionRequest(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("A stop needs a `crawlid`")
 
 
-class Reply(Struct, kw_only=True, omit_defaults=True):
+class ScrapyReply(Struct, kw_only=True, omit_defaults=True):
     appid: str
     spiderid: str
     server_time: int
@@ -77,7 +77,7 @@ class CrawlSummary(Struct, omit_defaults=True):
     expires: int | None = None
 
 
-class CrawlInfo(Reply, kw_only=True):
+class CrawlInfo(ScrapyReply, kw_only=True):
     """The answer to `info` about one crawl."""
 
     uuid: str
@@ -88,7 +88,7 @@ class CrawlInfo(Reply, kw_only=True):
     expires: int | None = None
 
 
-class AppInfo(Reply, kw_only=True):
+class AppInfo(ScrapyReply, kw_only=True):
     """The answer to `info` with no crawlid."""
 
     uuid: str
@@ -98,7 +98,7 @@ class AppInfo(Reply, kw_only=True):
     crawlids: dict[str, CrawlSummary]
 
 
-class Stopped(Reply, kw_only=True):
+class Stopped(ScrapyReply, kw_only=True):
     """The answer to `stop`."""
 
     action: Literal["stop"]
@@ -107,7 +107,7 @@ class Stopped(Reply, kw_only=True):
     total_purged: int
 
 
-class Expired(Reply, kw_only=True):
+class Expired(ScrapyReply, kw_only=True):
     """Sent unasked, when a request's time has run out."""
 
     action: Literal["expired"]

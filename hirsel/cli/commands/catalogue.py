@@ -12,7 +12,7 @@ from hirsel.cli.commands.common import Dir, Json, installation, say, warn
 from hirsel.shared.base.errors import InputError
 
 if TYPE_CHECKING:
-    from hirsel.shared.frontier.documents import Entry
+    from hirsel.shared.frontier.documents import DocumentRow
     from hirsel.shared.runtime.services import Services
 
 app = typer.Typer(
@@ -88,7 +88,7 @@ def retry(job: Job = None, state: State = None, folder: Dir = None) -> None:
         raise typer.Exit(1)
 
 
-def _chosen(services: "Services", job: str | None, state: str | None) -> Iterator["Entry"]:
+def _chosen(services: "Services", job: str | None, state: str | None) -> Iterator["DocumentRow"]:
     from hirsel.shared.base.problems import suggest
     from hirsel.shared.frontier import documents
     from hirsel.shared.frontier.launch import launches
@@ -101,7 +101,7 @@ def _chosen(services: "Services", job: str | None, state: str | None) -> Iterato
     return documents.entries(services.db, job, state)
 
 
-def _show(entry: "Entry") -> None:
+def _show(entry: "DocumentRow") -> None:
     say(f"{entry.sighting.timestamp}  {entry.state:10}  {entry.sighting.url}")
     if facts := entry.facts:
         numbers = (facts.isbn and f"ISBN {facts.isbn}", facts.doi and f"doi:{facts.doi}")

@@ -9,7 +9,7 @@ from hirsel.cli.commands.common import Dir, Json, say, say_json, warn
 from hirsel.cli.commands.crawl import SkipBad, Sources, read_job
 
 if TYPE_CHECKING:
-    from hirsel.shared.rules.job_model import Job
+    from hirsel.shared.rules.job_model import JobSpec
 
 _AT_ONCE = 1000  # seeds printed together, since the output is many times the size of the job
 
@@ -32,7 +32,7 @@ def check(sources: Sources, folder: Dir = None, skip_bad: SkipBad = False, as_js
         gc.enable()
 
 
-def _say_job(job: "Job") -> None:
+def _say_job(job: "JobSpec") -> None:
     from more_itertools import chunked
 
     from hirsel.shared.base.masks import mask_credentials
@@ -45,7 +45,7 @@ def _say_job(job: "Job") -> None:
     say(f"The job {job.id} is valid, with {counted(len(job.seeds), 'seed')}.")
 
 
-def _say_job_as_json(job: "Job") -> None:
+def _say_job_as_json(job: "JobSpec") -> None:
     """Prints the job as JSON, with one seed on each line."""
     from more_itertools import chunked
     from msgspec.json import encode

@@ -7,7 +7,7 @@ import typer
 from hirsel.cli.commands.common import Dir, given, say, warn
 
 if TYPE_CHECKING:
-    from hirsel.shared.rules.job_model import Job
+    from hirsel.shared.rules.job_model import JobSpec
     from hirsel.shared.runtime.settings import Settings
 
 Sources = Annotated[list[str], typer.Argument(metavar="URL... | JOB.yaml | SEEDLIST", show_default=False)]
@@ -61,7 +61,9 @@ def crawl(
         raise typer.Exit(NOT_ALL_COMPLETE)
 
 
-def read_job(settings: "Settings", sources: list[str], skip_bad: bool, overrides: dict[str, Any]) -> "Job":
+def read_job(
+    settings: "Settings", sources: list[str], skip_bad: bool, overrides: dict[str, Any]
+) -> "JobSpec":
     from hirsel.shared.jobs.load import load_job
     from hirsel.shared.jobs.policy_files import SavedPolicy, saved_policies
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from hirsel.server import api_changes, api_tokens
 from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.lookups import ReplayBase
-from hirsel.server.api.router import Body, Done, Name, Who, api_router, blaming
+from hirsel.server.api.router import BodySpec, Done, Name, Who, api_router, blaming
 from hirsel.server.api_changes import ApiChange
 from hirsel.server.api_tokens import Access, ApiToken
 from hirsel.server.auth import Here
@@ -35,7 +35,7 @@ class Ticket(Struct):
     expires_in: int
 
 
-class NewToken(Body):
+class NewToken(BodySpec):
     name: str
     access: Access
 

@@ -5,19 +5,19 @@ from typing import Any
 from pydantic import ConfigDict, Field
 
 from hirsel.agents.spider.process import check_spider
-from hirsel.server.api.router import Body, blaming
+from hirsel.server.api.router import BodySpec, blaming
 from hirsel.server.auth import Context
 from hirsel.server.errors import FieldError
 from hirsel.shared.jobs import saved
 from hirsel.shared.jobs.load import Loaded
-from hirsel.shared.jobs.private_ranges import Fence
+from hirsel.shared.jobs.private_ranges import RangeCheck
 from hirsel.shared.jobs.submitted import load_submitted
 from hirsel.shared.rules.job_model import SeedSettings
 
 EXAMPLE: Any = {"id": "news", "seeds": ["https://example.org/news/"], "scope": "host", "time_limit": "1h"}
 
 
-class Document(Body):
+class OpenBody(BodySpec):
     """A request body that also accepts keys that are not declared here."""
 
     model_config = ConfigDict(extra="allow")
@@ -31,7 +31,7 @@ class Document(Body):
         }
 
 
-class Upload(Body):
+class UploadedFile(BodySpec):
     """A seed list, a workbook or a job file."""
 
     name: str = "seeds.txt"
@@ -39,18 +39,18 @@ class Upload(Body):
     base64: str | None = None
 
 
-class NewJob(Document):
+class NewJob(OpenBody):
     """The keys of a job file (schemas/job.schema.json). They override those of an uploaded file."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE]})
 
     seeds: list[str | dict[str, Any]] | dict[str, Any] | str | None = None
-    upload: Upload | None = None
+    upload: UploadedFile | None = None
     skip_bad: bool = Field(False, description="Go on with the good seeds, and list the others.")
 
 
-def fence_of(context: Context) -> Fence:
-    return Fence(context.services.settings.server.api_allow_private)
+def fence_of(context: Context) -> RangeCheck:
+    return RangeCheck(context.services.settings.server.api_allow_private)
 
 
 def load(context: Context, document: dict[str, Any], beneath: SeedSettings | None = None) -> Loaded:

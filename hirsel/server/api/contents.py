@@ -15,7 +15,7 @@ from hirsel.shared.base.errors import NotFound
 from hirsel.shared.base.masks import masked
 from hirsel.shared.curation.exports.items import Bodies, Item, items_of
 from hirsel.shared.curation.reports import capture_list, hosts, queue
-from hirsel.shared.curation.reports.hosts import Origin
+from hirsel.shared.curation.reports.hosts import OriginReport
 from hirsel.shared.curation.reports.queue import Position, Url
 from hirsel.shared.curation.reports.why import explain
 from hirsel.shared.frontier.admit.domains import Host
@@ -108,7 +108,7 @@ def list_urls(
 
 
 @router.get("/jobs/{job}/hosts")
-def list_hosts(launch: TheLaunch, context: Here, paging: Paged, q: Search = "") -> ListPage[Origin]:
+def list_hosts(launch: TheLaunch, context: Here, paging: Paged, q: Search = "") -> ListPage[OriginReport]:
     """Each origin, with its pace and any back-off."""
     with context.services.db.read() as tx:
         return page_to(*hosts.origins_of(tx, launch.id, q, paging.after(str), paging.limit))

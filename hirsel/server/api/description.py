@@ -5,13 +5,13 @@ from typing import Any
 import msgspec
 from fastapi import FastAPI
 
-from hirsel.server.errors import Refusal
+from hirsel.server.errors import ErrorBody
 
 _REFERENCE = "#/components/schemas/{name}"
 _PLACEHOLDER = "x-answer"
 _REFUSALS = {"4XX": "The request was refused.", "503": "The database, the broker or a file is out of reach."}
 
-_answers: list[Any] = [Refusal]
+_answers: list[Any] = [ErrorBody]
 
 
 def answer_of(kind: Any) -> dict[str, Any]:

@@ -7,9 +7,9 @@ import msgspec
 from fastapi import Request
 from pydantic import Field
 
-from hirsel.server.api.bodies import Document, fence_of
+from hirsel.server.api.bodies import OpenBody, fence_of
 from hirsel.server.api.lookups import url_in
-from hirsel.server.api.router import Body, Done, api_router
+from hirsel.server.api.router import BodySpec, Done, api_router
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError
 from hirsel.shared.base.errors import TransientError
@@ -29,7 +29,7 @@ router = api_router("intake")
 T = TypeVar("T", CrawlRequest, ActionRequest)
 
 
-class Injection(Body):
+class Injection(BodySpec):
     urls: Annotated[list[str], Field(min_length=1, max_length=1000)]
     job: Annotated[str | None, Field(description=f"The job to join. Default: {STANDING_JOB}.")] = None
     seed: Annotated[bool, Field(description="Crawl what is under each, and not only the page.")] = False
@@ -37,7 +37,7 @@ class Injection(Body):
     source: Annotated[str, Field(max_length=1000, description="A tag for the crawl log.")] = ""
 
 
-class NewCrawlRequest(Document):
+class NewCrawlRequest(OpenBody):
     """Scrapy Cluster's crawl request (schemas/crawl-request.schema.json)."""
 
     url: str
@@ -45,7 +45,7 @@ class NewCrawlRequest(Document):
     crawlid: str
 
 
-class NewAction(Document):
+class NewAction(OpenBody):
     """Scrapy Cluster's `info` or `stop` (schemas/action-request.schema.json)."""
 
     action: str
@@ -92,7 +92,7 @@ def act_on_crawl_requests(body: NewAction, context: Here) -> dict[str, Any]:
     return dict(msgspec.to_builtins(reply))
 
 
-def _decoded(body: Document, kind: type[T]) -> T:
+def _decoded(body: OpenBody, kind: type[T]) -> T:
     try:
         asked = decode_request(msgspec.json.encode(body.document()))
     except msgspec.MsgspecError as error:

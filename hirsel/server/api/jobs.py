@@ -12,9 +12,9 @@ from pydantic import Field
 from hirsel.server.api.bodies import NewJob, fence_of, load
 from hirsel.server.api.cursors import ListPage, Paged, Paging, Search, page_to
 from hirsel.server.api.lookups import Latest, TheLaunch
-from hirsel.server.api.router import Body, Done, Name, api_router, refusing_as
+from hirsel.server.api.router import BodySpec, Done, Name, api_router, refusing_as
 from hirsel.server.auth import Context, Here
-from hirsel.server.errors import Fault, faults_of
+from hirsel.server.errors import FieldProblem, faults_of
 from hirsel.shared.base.errors import Conflict
 from hirsel.shared.base.masks import masked
 from hirsel.shared.base.problems import Findings, SourcePosition
@@ -37,7 +37,7 @@ router = api_router("jobs")
 State = Literal["running", "paused", "interrupted", "finished", "cancelled"]
 
 
-class Job(JobLine):
+class JobView(JobLine):
     """A job and one of its launches. Secrets in its settings are masked."""
 
     launch_name: str
@@ -50,9 +50,9 @@ class Job(JobLine):
     defaults: dict[str, Any]
 
 
-class StartedJob(Job):
-    warnings: list[Fault]
-    skipped: list[Fault]
+class StartedJob(JobView):
+    warnings: list[FieldProblem]
+    skipped: list[FieldProblem]
 
 
 class LaunchSummary(Struct):
@@ -65,7 +65,7 @@ class LaunchSummary(Struct):
     bytes: int
 
 
-class Labels(Body):
+class Labels(BodySpec):
     name: Annotated[str, Field(min_length=1, max_length=500)] | None = None
     tags: Annotated[list[Annotated[str, Field(max_length=200)]], Field(max_length=100)] | None = None
 
@@ -97,12 +97,12 @@ def create_job(body: NewJob, context: Here, request: Request) -> StartedJob:
 
 
 @router.get("/jobs/{job}")
-def get_job(launch: TheLaunch, context: Here) -> Job:
+def get_job(launch: TheLaunch, context: Here) -> JobView:
     return _described(context, launch.id)
 
 
 @router.patch("/jobs/{job}")
-def label_job(launch: Latest, body: Labels, context: Here) -> Job:
+def label_job(launch: Latest, body: Labels, context: Here) -> JobView:
     """Renames the job, or replaces its tags. Its id stays."""
     at = SourcePosition(Findings(), "request")
     values = JOB.read(body.model_dump(exclude_none=True), at)
@@ -128,21 +128,21 @@ def delete_job(
 
 
 @router.post("/jobs/{job}/pause")
-def pause_job(job: Name, context: Here) -> Job:
+def pause_job(job: Name, context: Here) -> JobView:
     with context.services.db.write() as tx:
         launches.pause(tx, launch_id := launches.unfinished(tx, job).id)
     return _described(context, launch_id)
 
 
 @router.post("/jobs/{job}/resume")
-def resume_job(job: Name, context: Here) -> Job:
+def resume_job(job: Name, context: Here) -> JobView:
     with context.services.db.write() as tx:
         launches.resume(tx, launch_id := launches.unfinished(tx, job).id)
     return _described(context, launch_id)
 
 
 @router.post("/jobs/{job}/cancel")
-def cancel_job(job: Name, context: Here) -> Job:
+def cancel_job(job: Name, context: Here) -> JobView:
     """Ends the launch now. What it has captured is kept."""
     with context.services.db.write() as tx:
         launches.cancel(tx, launch_id := launches.unfinished(tx, job).id)
@@ -158,7 +158,7 @@ def list_launches(launch: Latest, context: Here, paging: Paged) -> ListPage[Laun
 
 
 @router.post("/jobs/{job}/launches", status_code=201)
-def launch_job_again(launch: Latest, context: Here, request: Request) -> Job:
+def launch_job_again(launch: Latest, context: Here, request: Request) -> JobView:
     """Starts a new launch, with the seeds and settings that the latest one ended with."""
     with context.services.db.read() as tx:
         job = job_as_launched(tx, launch)
@@ -181,7 +181,7 @@ def launches_of(tx: Tx, job_id: str, paging: Paging) -> ListPage[LaunchSummary]:
     return paging.page(found, lambda each: each.number)
 
 
-def start(context: Context, request: Request, job: job_model.Job) -> Job:
+def start(context: Context, request: Request, job: job_model.JobSpec) -> JobView:
     """Starts a launch. The caller must already have restricted `job` to what API users may crawl."""
     request.state.job = job.id
     with context.services.db.write() as tx:
@@ -194,12 +194,12 @@ def start(context: Context, request: Request, job: job_model.Job) -> Job:
     return _described(context, launch.id)
 
 
-def _described(context: Context, launch_id: int) -> Job:
+def _described(context: Context, launch_id: int) -> JobView:
     db = context.services.db
     with db.read() as tx:
         launch, progress = launches.get(tx, launch_id), progress_of(tx, launch_id, COUNTED_AT_ONCE)
         name, tags = new_launches.labels_of(tx, launch.job_id)
-        job = Job(
+        job = JobView(
             id=launch.job_id,
             name=name,
             tags=list(tags),

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from hirsel.server.api.cursors import ListPage, Paged
-from hirsel.server.api.router import Body, Done, Name, api_router, blaming
+from hirsel.server.api.router import BodySpec, Done, Name, api_router, blaming
 from hirsel.server.auth import Here
 from hirsel.server.errors import FieldError
 from hirsel.shared.base import quantities
@@ -19,7 +19,7 @@ from hirsel.shared.runtime.db.database import Tx
 router = api_router("rate limits")
 
 
-class NewLimit(Body):
+class NewLimit(BodySpec):
     """Changes to a rate limit. Omitted fields keep their values."""
 
     delay: Annotated[float | str | None, Field(description="Seconds, or a time such as 500ms.")] = None

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from hirsel.server.api.bodies import Document, fence_of
+from hirsel.server.api.bodies import OpenBody, fence_of
 from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import Done, Name, api_router, blaming
 from hirsel.server.auth import Context, Here
@@ -20,7 +20,7 @@ _SOLVER: Any = {"name": "main", "service_url": "https://solver.example.org/", "a
 router = api_router("logins")
 
 
-class LoginChanges(Document):
+class LoginChanges(OpenBody):
     """Omitted fields keep their values. `users` replaces the list; a user with no password keeps the old one."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [_LOGIN]})
@@ -40,7 +40,7 @@ class NewLogin(LoginChanges):
     domain: str
 
 
-class NewSolver(Document):
+class NewSolver(OpenBody):
     """Also takes type, require_phrase, case_sensitive, require_math, characters, min_length and max_length."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [_SOLVER]})

@@ -13,7 +13,7 @@ from hirsel.shared.preservation.status import FileStatus, PackageStatus
 router = api_router("packages")
 
 
-class Preserving(Struct):
+class PreserveStarted(Struct):
     detail: str
     packages: list[PackageStatus]
 
@@ -57,7 +57,7 @@ def retry_package(name: Name, context: Here) -> PackageStatus:
 
 
 @router.post("/jobs/{job}/packages", status_code=202)
-def preserve_job(job: Name, context: Here) -> Preserving:
+def preserve_job(job: Name, context: Here) -> PreserveStarted:
     """Checkpoints what is new into HIRSEL_STORE, and leaves the rest to the agents."""
     try:
         begun = requests.start(context.services, job)
@@ -65,4 +65,4 @@ def preserve_job(job: Name, context: Here) -> Preserving:
         raise
     except InputError as error:
         raise Conflict(str(error)) from None
-    return Preserving(f"Began {counted(len(begun), 'package')}." if begun else "Nothing is new.", begun)
+    return PreserveStarted(f"Began {counted(len(begun), 'package')}." if begun else "Nothing is new.", begun)

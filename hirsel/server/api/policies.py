@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from pydantic import ConfigDict
 
-from hirsel.server.api.bodies import Document, fence_of
+from hirsel.server.api.bodies import OpenBody, fence_of
 from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import Done, Name, Who, api_router
 from hirsel.server.auth import Context, Here
@@ -35,7 +35,7 @@ MOST_BYTES = 2**19
 router = api_router("policies")
 
 
-class NewPolicy(Document):
+class NewPolicy(OpenBody):
     """The keys of a policy file (schemas/policy.schema.json). A secret that is sent back as `xxxxx` is kept."""
 
     model_config = ConfigDict(

@@ -12,7 +12,7 @@ from hirsel.server.api.contents import Number
 from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.description import file_of
 from hirsel.server.api.lookups import Latest, ReplayBase, TheLaunch, path_of, picture_path
-from hirsel.server.api.router import Body, Done, api_router
+from hirsel.server.api.router import BodySpec, Done, api_router
 from hirsel.server.auth import Here
 from hirsel.shared.base.errors import Conflict, InputError, NotFound
 from hirsel.shared.curation.reports import capture_list
@@ -25,7 +25,7 @@ _USUAL = Options()
 router = api_router("quality")
 
 
-class NewCheck(Body):
+class NewCheck(BodySpec):
     patch: bool = Field(False, description="Fetch what is missing, and check again.")
     pages: int = Field(_USUAL.pages, ge=0, le=10**9, description="The size of the sample. 0 is every page.")
     urls: list[str] = Field([], max_length=MOST_URLS, description="In place of a sample.")

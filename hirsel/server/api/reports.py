@@ -20,7 +20,7 @@ from hirsel.shared.curation.reports.damage import flag_damage
 from hirsel.shared.curation.reports.digest import (
     MOST_LISTED,
     SLOW_PARTS,
-    Digest,
+    ReportDigest,
     ShortReport,
     digest_of,
     slow_parts_of,
@@ -133,7 +133,7 @@ def get_overview(
     return context.kept.get(services.db, ids, ("overview", days, tags), survey)
 
 
-def _digest(context: Context, launch: Launch) -> Digest:
+def _digest(context: Context, launch: Launch) -> ReportDigest:
     db, settings = context.services.db, context.services.settings
     return context.kept.get(db, [launch.id], "digest", lambda tx: digest_of(tx, settings, launch.id))
 

@@ -36,7 +36,7 @@ class Done(Struct):
     detail: str
 
 
-class Body(BaseModel):
+class BodySpec(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
     @model_validator(mode="before")

@@ -11,7 +11,7 @@ from pydantic import ConfigDict
 from hirsel.server.api import jobs
 from hirsel.server.api.bodies import EXAMPLE, NewJob, load
 from hirsel.server.api.cursors import ListPage, Paged
-from hirsel.server.api.jobs import Job, LaunchSummary
+from hirsel.server.api.jobs import JobView, LaunchSummary
 from hirsel.server.api.router import Done, Name, Who, api_router
 from hirsel.server.api.trials import as_times
 from hirsel.server.auth import Context, Here
@@ -20,7 +20,7 @@ from hirsel.shared.base.errors import Conflict, HirselError, NotFound
 from hirsel.shared.base.problems import shown
 from hirsel.shared.curation.reports.job_list import time_of
 from hirsel.shared.curation.schedules import ledger
-from hirsel.shared.curation.schedules.ledger import Standing
+from hirsel.shared.curation.schedules.ledger import ScheduleState
 from hirsel.shared.curation.schedules.saved_jobs import PLACE, next_runs, source_of
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.jobs import saved
@@ -107,7 +107,7 @@ def list_schedule_launches(job: Name, context: Here, paging: Paged) -> ListPage[
 
 
 @router.post("/schedules/{job}/run", status_code=201)
-def run_schedule_now(job: Name, context: Here, request: Request) -> Job:
+def run_schedule_now(job: Name, context: Here, request: Request) -> JobView:
     with context.services.db.read() as tx:
         document = _saved(tx, job).document(tx)
     return jobs.start(context, request, load(context, document).job)
@@ -125,17 +125,17 @@ def _save(context: Context, document: dict[str, Any], holder: str, *, replace: b
         return _line(context, tx, job.id)
 
 
-def _on_file(tx: Tx, job_id: str) -> Standing | None:
-    standing = ledger.find(tx, job_id)
-    return standing if standing and not standing.retired and standing.place != PLACE else None
+def _on_file(tx: Tx, job_id: str) -> ScheduleState | None:
+    state = ledger.find(tx, job_id)
+    return state if state and not state.retired and state.place != PLACE else None
 
 
 def _check_not_on_file(tx: Tx, job_id: str) -> None:
-    if standing := _on_file(tx, job_id):
-        raise Conflict(f"{job_id} is scheduled by {standing.source}. Change it there.")
+    if state := _on_file(tx, job_id):
+        raise Conflict(f"{job_id} is scheduled by {state.source}. Change it there.")
 
 
-def _find(tx: Tx, job_id: str) -> Saved | Standing:
+def _find(tx: Tx, job_id: str) -> Saved | ScheduleState:
     if not (found := saved.find(tx, "schedule", job_id) or _on_file(tx, job_id)):
         raise NotFound(f"There is no schedule for {shown(job_id)}.")
     return found
@@ -143,7 +143,7 @@ def _find(tx: Tx, job_id: str) -> Saved | Standing:
 
 def _saved(tx: Tx, job_id: str) -> Saved:
     found = _find(tx, job_id)
-    if isinstance(found, Standing):
+    if isinstance(found, ScheduleState):
         raise Conflict(
             f"{job_id} is scheduled by {found.source}, so only `hirsel launch` and that file steer it."
         )
@@ -152,7 +152,7 @@ def _saved(tx: Tx, job_id: str) -> Saved:
 
 def _line(context: Context, tx: Tx, job_id: str) -> ScheduleLine:
     found = _find(tx, job_id)
-    if isinstance(found, Standing):
+    if isinstance(found, ScheduleState):
         last = launches.find_latest(tx, job_id)
         line = ScheduleLine(id=job_id, name=last.name if last else job_id, source="folder", editable=False)
         line.changed, line.error = time_of(found.changed_at), ledger.fault_of(tx, found.place, found.source)

@@ -8,13 +8,13 @@ from typing import Annotated, Any
 from msgspec import Struct, structs
 from pydantic import Field
 
-from hirsel.server.api.bodies import Upload, load
+from hirsel.server.api.bodies import UploadedFile, load
 from hirsel.server.api.contents import Number
 from hirsel.server.api.cursors import ListPage, Paged, Paging
 from hirsel.server.api.lookups import Latest, TheLaunch, url_in
-from hirsel.server.api.router import Body, Done, api_router, blaming, refusing_as
+from hirsel.server.api.router import BodySpec, Done, api_router, blaming, refusing_as
 from hirsel.server.auth import Context, Here
-from hirsel.server.errors import Fault, FieldError, faults_of
+from hirsel.server.errors import FieldError, FieldProblem, faults_of
 from hirsel.shared.base import quantities
 from hirsel.shared.base.errors import Conflict, NotFound
 from hirsel.shared.base.words import counted
@@ -35,18 +35,18 @@ Text = Annotated[str, Field(max_length=2000)]
 Total = Annotated[float | str | None, Field(description="The new total, or `none` for no limit.")]
 
 
-class MoreSeeds(Body):
+class MoreSeeds(BodySpec):
     seeds: list[str | dict[str, Any]] | None = None
-    upload: Upload | None = None
+    upload: UploadedFile | None = None
     skip_bad: bool = False
 
 
 class SeedsAdded(Done):
-    warnings: list[Fault]
-    skipped: list[Fault]
+    warnings: list[FieldProblem]
+    skipped: list[FieldProblem]
 
 
-class NewBlock(Body):
+class NewBlock(BodySpec):
     place: Annotated[Text | None, Field(description="A host with its subdomains, or how the URLs start.")] = (
         None
     )
@@ -76,14 +76,14 @@ class BlockAdded(Done):
     id: int
 
 
-class Retry(Body):
+class Retry(BodySpec):
     """What to retry: a URL, a seed, or with neither, everything that failed."""
 
     url: str | None = None
     seed: str | None = None
 
 
-class HigherBudget(Body):
+class HigherBudget(BodySpec):
     items: Total = None
     bytes: Total = None
     time: Total = None
@@ -91,7 +91,7 @@ class HigherBudget(Body):
     whole_launch: Annotated[bool, Field(description="Raise job_limits, and not each seed's.")] = False
 
 
-class Reopening(Body):
+class ReopenBody(BodySpec):
     family: Annotated[Text | None, Field(description="A family, or a URL in it.")] = None
     all: bool = False
 
@@ -167,7 +167,7 @@ def list_traps(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Trap
 
 
 @router.post("/jobs/{job}/traps/reopen")
-def reopen_traps(launch: Latest, body: Reopening, context: Here) -> Done:
+def reopen_traps(launch: Latest, body: ReopenBody, context: Here) -> Done:
     if bool(body.family) == body.all:
         raise FieldError("family", "Name a family, or a URL in it, or else set `all`.")
     return _steer(context, launch, partial(closed_branches.reopen_branches, name=body.family or None))

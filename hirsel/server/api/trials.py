@@ -9,9 +9,9 @@ from pydantic import Field
 
 from hirsel.server.api.bodies import NewJob, load
 from hirsel.server.api.lookups import url_in
-from hirsel.server.api.router import Body, api_router, changes_nothing
+from hirsel.server.api.router import BodySpec, api_router, changes_nothing
 from hirsel.server.auth import Here
-from hirsel.server.errors import Fault, faults_of
+from hirsel.server.errors import FieldProblem, faults_of
 from hirsel.shared.base.masks import mask_credentials, masked
 from hirsel.shared.curation.reports.scope_trial import Trial, try_url
 from hirsel.shared.curation.schedules.saved_jobs import next_runs
@@ -39,12 +39,12 @@ class CheckedJob(Struct):
     name: str
     seeds_total: int
     seeds: list[CheckedSeed]
-    warnings: list[Fault]
-    skipped: list[Fault]
+    warnings: list[FieldProblem]
+    skipped: list[FieldProblem]
     tests: list[Trial]
 
 
-class ScheduleToCheck(Body):
+class ScheduleToCheck(BodySpec):
     schedule: dict[str, Any] | str
     count: Annotated[int, Field(ge=1, le=100)] = 5
 

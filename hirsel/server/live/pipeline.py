@@ -13,7 +13,7 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.heartbeats import registry
 from hirsel.shared.runtime.heartbeats.registry import Agent
 from hirsel.shared.runtime.messages import CAPTURES_TO_EXTRACT, LEASES_TO_FETCH, URIS_TO_INDEX
-from hirsel.shared.runtime.queues import Counts
+from hirsel.shared.runtime.queues import QueueDepth
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.spider_kinds import all_queues
 
@@ -58,7 +58,7 @@ class PipelineReader:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._lock = threading.Lock()
-        self._counts: dict[str, Counts] = {}
+        self._counts: dict[str, QueueDepth] = {}
         self._trouble: str | None = None
         self._count_at = 0.0
         self._filled_at: dict[str, float] = {}

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.lookups import TheLaunch
-from hirsel.server.api.router import Body, Name, api_router, changes_nothing
+from hirsel.server.api.router import BodySpec, Name, api_router, changes_nothing
 from hirsel.server.live.metrics import Metrics
 from hirsel.server.live.pipeline import Pipeline
 from hirsel.server.live.subscriptions import Sources
@@ -50,7 +50,7 @@ class ResourceHistory(Struct):
     samples: list[resources.NodeSample]
 
 
-class ProfileRequest(Body):
+class ProfileRequest(BodySpec):
     seconds: float = Field(3.0, ge=0.1, le=profiles.MOST_SECONDS)
     sort_by: Literal["own", "total"] = "own"
     top: int = Field(30, ge=1, le=profiles.MOST_FUNCTIONS)

@@ -55,7 +55,7 @@ class Sources:
         )
 
 
-class Channel(Protocol):
+class SubscriptionSink(Protocol):
     """One subscription's end of a socket."""
 
     @property
@@ -66,7 +66,7 @@ class Channel(Protocol):
     async def send(self, **fields: object) -> None: ...
 
 
-async def run(request: requests.Subscribe, sources: Sources, channel: Channel) -> str:
+async def run(request: requests.Subscribe, sources: Sources, channel: SubscriptionSink) -> str:
     """Serves a subscription until it is cancelled. If it ends by itself, returns the reason."""
     if isinstance(request, requests.JobSync):
         return await _job_sync(request, sources, channel)
@@ -84,7 +84,7 @@ async def run(request: requests.Subscribe, sources: Sources, channel: Channel) -
         await next_tick(request.interval)
 
 
-async def _job_status(request: requests.JobStatusRequest, sources: Sources, channel: Channel) -> str:
+async def _job_status(request: requests.JobStatusRequest, sources: Sources, channel: SubscriptionSink) -> str:
     db, is_first = sources.services.db, True
     sent: dict[str, status.JobStatus] = {}
     while True:
@@ -102,7 +102,9 @@ async def _job_status(request: requests.JobStatusRequest, sources: Sources, chan
         await next_tick(request.interval)
 
 
-async def _resource_monitor(request: requests.ResourceMonitor, sources: Sources, channel: Channel) -> str:
+async def _resource_monitor(
+    request: requests.ResourceMonitor, sources: Sources, channel: SubscriptionSink
+) -> str:
     seen, samples = await sources.poll(TICK, _history, request.history)
     await channel.send(samples=samples)
     while True:
@@ -122,7 +124,7 @@ class _Page(NamedTuple):
     last_id: int
 
 
-async def _job_sync(request: requests.JobSync, sources: Sources, channel: Channel) -> str:
+async def _job_sync(request: requests.JobSync, sources: Sources, channel: SubscriptionSink) -> str:
     launch, after = await asyncio.to_thread(sources.services.db.query, _starting_point, request)
     await channel.accept(launch=launch.number, token=capture_reader.sync_token_for(launch, after))
     max_body = request.max_body if request.bodies else None

@@ -32,7 +32,7 @@ _XML_TYPES = {"urlquery": "exact", "prefixquery": "prefix"}
 _XML_DATES = {"startdate": "from", "enddate": "to"}
 
 
-class Listing(Struct, frozen=True):
+class CdxRequest(Struct, frozen=True):
     query: Query
     output: str
     fields: tuple[str, ...] | None  # None means the format's default fields
@@ -45,7 +45,7 @@ class XmlListing(Struct, frozen=True):
     count: int
 
 
-def read_listing(parameters: Iterable[tuple[str, str]]) -> Listing:
+def read_listing(parameters: Iterable[tuple[str, str]]) -> CdxRequest:
     pairs = [(name, value) for name, value in parameters if value]  # pywb sends `closest=` to mean none
     given = dict(pairs)
     keys, match_type = _keys(given)
@@ -64,7 +64,7 @@ def read_listing(parameters: Iterable[tuple[str, str]]) -> Listing:
         limit=_number(given, "limit") if "limit" in given else None,
     )
     names = given.get("fl") or given.get("fields")
-    return Listing(query, _one_of(given, "output", FORMATS, "text"), _fields(names) if names else None)
+    return CdxRequest(query, _one_of(given, "output", FORMATS, "text"), _fields(names) if names else None)
 
 
 def read_xml_listing(parameters: Iterable[tuple[str, str]]) -> XmlListing:

@@ -5,7 +5,7 @@ from pathlib import Path
 from hirsel.shared.base import clock
 from hirsel.shared.capture.browser.driver import Seen
 from hirsel.shared.capture.browser.pictures import thumbnail
-from hirsel.shared.capture.fetcher.recorder import Delivery
+from hirsel.shared.capture.fetcher.recorder import PendingRecord
 from hirsel.shared.frontier.lease.claims import Lease, Task
 from hirsel.shared.frontier.lease.render_orders import Order
 from hirsel.shared.frontier.record.outcomes import Outcome
@@ -19,7 +19,7 @@ from hirsel.shared.web.warc.records import pack_resource
 _AS_HTML = [("content-type", "text/html; charset=utf-8")]
 
 
-def records_of(lease: Lease, order: Order, seen: Seen, spool: Path) -> dict[str, Delivery]:
+def records_of(lease: Lease, order: Order, seen: Seen, spool: Path) -> dict[str, PendingRecord]:
     """Record URLs follow brozzler for the images, and Browsertrix for the DOM and text."""
     contents = {
         "dom": ("urn:dom", "text/html; charset=utf-8", seen.dom.encode(errors="replace")),
@@ -36,7 +36,7 @@ def records_of(lease: Lease, order: Order, seen: Seen, spool: Path) -> dict[str,
 
 def resource(
     lease: Lease, order: Order, url: str, content_type: str, content: bytes, spool: Path
-) -> Delivery:
+) -> PendingRecord:
     """A resource record. It is written, indexed and logged like a response, but has no URL in the frontier."""
     packed, digest = pack_resource(url, content_type, content, spool)
     described = Exchange(
@@ -60,7 +60,7 @@ def resource(
     described.body.write(content)
     task = Task(0, url, order.seed, f"{order.way.path}I", order.url, 0, Extra())
     outcome = Outcome(lease_id=lease.id, task=task, state="fetched", status=200, notes=["rendered"])
-    return Delivery(lease, outcome, described, packed=packed)
+    return PendingRecord(lease, outcome, described, packed=packed)
 
 
 def links_in(seen: Seen, url: str) -> dict[str, Hop]:

@@ -73,10 +73,10 @@ async def drive(
                 is_quiet = await _explore(page, quiet, deadline, notes, banners)
                 if behaviour:
                     await _behave(page, behaviour, parameters, deadline, notes)
-                    is_quiet = await quiet.wait(deadline, stirred=True)
+                    is_quiet = await quiet.wait(deadline, after_action=True)
                 seen = await _read(page, session, quiet, notes, is_quiet)
                 if is_quiet and await quiet.was_mistaken():
-                    await quiet.wait(deadline, stirred=True)
+                    await quiet.wait(deadline, after_action=True)
                     is_quiet = await _explore(page, quiet, deadline, notes, banners)
                     seen = await _read(page, session, quiet, notes, is_quiet)
                 if seen.routes and not seen.moved_to:
@@ -135,13 +135,13 @@ async def _explore(page: Page, quiet: Quiet, deadline: float, notes: list[str], 
     for _ in range(MOST_ROUNDS):
         if (left := deadline - time.monotonic()) <= 0:
             return False
-        done = await ask_all(page, f"stir({left * 500:.0f})", left)
+        done = await ask_all(page, f"act({left * 500:.0f})", left)
         pressed = {_banner_note(each["accepts"], each["label"]) for each in done if isinstance(each, dict)}
         notes += sorted(pressed - banners)
         banners |= pressed
         if done[0] == "" and not any(done):
             return is_quiet or await quiet.wait(deadline)
-        is_quiet = await quiet.wait(deadline, stirred=True)
+        is_quiet = await quiet.wait(deadline, after_action=True)
     notes.append(f"it was still growing after {MOST_ROUNDS} rounds of scrolling")
     return is_quiet
 
@@ -174,7 +174,7 @@ async def _tour(page: Page, quiet: Quiet, deadline: float, seen: Seen) -> None:
         async with asyncio.timeout(deadline - time.monotonic()):
             while visited < min(len(seen.routes), MOST_ROUTES):
                 await ask(page.main_frame, f"visit({json.dumps(seen.routes[visited])})")
-                await quiet.wait(deadline, stirred=True)
+                await quiet.wait(deadline, after_action=True)
                 if shot := await ask(page.main_frame, "snapshot()"):
                     seen.frames.append((shot["base"], shot["dom"]))
                     seen.routes = list(dict.fromkeys(seen.routes + shot["routes"]))
@@ -186,7 +186,7 @@ async def _tour(page: Page, quiet: Quiet, deadline: float, seen: Seen) -> None:
 
 async def _read(page: Page, session: CDPSession, quiet: Quiet, earlier: list[str], is_quiet: bool) -> Seen:
     notes = [*earlier] if is_quiet else [*earlier, "it was still loading when its time ran out"]
-    if quiet.was_stirred:
+    if quiet.has_acted:
         await ask(page.main_frame, "rewind()")
     shots, screenshot = await asyncio.gather(ask_all(page, "snapshot()"), _photograph(page, session))
     while not shots[0]:  # the page is navigating

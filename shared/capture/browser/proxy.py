@@ -26,7 +26,7 @@ _LINE_BREAK = re.compile(r"[\r\n]")
 log = logging.getLogger(__name__)
 
 
-class Asked(Struct):
+class BrowserRequest(Struct):
     method: str
     url: str
     headers: Headers  # with names as the browser spelt them
@@ -96,7 +96,7 @@ class Answer:
                 self._writer.transport.abort()
 
 
-Handler = Callable[[Asked, Answer], Awaitable[None]]
+Handler = Callable[[BrowserRequest, Answer], Awaitable[None]]
 
 
 class BrowserProxy:
@@ -149,13 +149,13 @@ class BrowserProxy:
             writer.close()
 
 
-def _is_a_pages(asked: Asked) -> bool:
+def _is_a_pages(asked: BrowserRequest) -> bool:
     """Whether the page made the request, rather than Chromium itself. WebSockets are out: no WARC can hold them."""
     is_own = (asked.header("sec-fetch-site"), asked.header("sec-fetch-mode")) == ("none", "no-cors")
     return asked.url.startswith(("http://", "https://")) and not (is_own or asked.header("upgrade"))
 
 
-async def _read(reader: asyncio.StreamReader) -> Asked | None:
+async def _read(reader: asyncio.StreamReader) -> BrowserRequest | None:
     """Reads one request. A new parser each time is safe, as Chromium does not pipeline."""
     parser, head, body = h11.Connection(h11.SERVER, _MAX_HEAD), None, bytearray()
     while len(body) <= MAX_BODY:
@@ -169,7 +169,7 @@ async def _read(reader: asyncio.StreamReader) -> Asked | None:
         elif isinstance(event, h11.EndOfMessage) and head:
             pairs = ((name.decode(), value.decode("latin-1")) for name, value in head.headers.raw_items())
             headers = [pair for pair in pairs if pair[0].lower() not in _HOP_BY_HOP]
-            return Asked(head.method.decode(), head.target.decode("latin-1"), headers, bytes(body))
+            return BrowserRequest(head.method.decode(), head.target.decode("latin-1"), headers, bytes(body))
         else:
             break
     return None

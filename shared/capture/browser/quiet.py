@@ -107,16 +107,16 @@ class Quiet:
         self._traffic = traffic
         self._for_timers = LONGEST_FOR_TIMERS
         self._settled_on = (0.0, False)  # the last request's time, and whether the page was lively
-        self.was_stirred = False
+        self.has_acted = False
 
     async def was_mistaken(self) -> bool:
         """Whether the page has begun loading again since `wait` found it idle, as when a script runs late."""
         last, was_lively = self._settled_on
         return self._traffic.last != last or (not was_lively and any(await ask_all(self._page, "isLively()")))
 
-    async def wait(self, deadline: float, *, stirred: bool = False) -> bool:
+    async def wait(self, deadline: float, *, after_action: bool = False) -> bool:
         """Waits until the page is idle. False if the deadline, a monotonic time, came first."""
-        self.was_stirred |= stirred
+        self.has_acted |= after_action
         traffic, began = self._traffic, time.monotonic()
         while (now := time.monotonic()) < deadline:
             if not traffic.is_busy:
@@ -130,7 +130,7 @@ class Quiet:
                     await asyncio.sleep(_LOOK_EVERY)
                     self._for_timers -= time.monotonic() - now
                     continue
-                since = max(last, began) if stirred else last
+                since = max(last, began) if after_action else last
                 is_calm = time.monotonic() - since >= (CALM if is_lively else 0)
                 if (
                     (pulses[0] or now - began > CALM)
@@ -150,5 +150,5 @@ async def settle(page: Page, timeout: float) -> bool:
         deadline = time.monotonic() + timeout
         await asyncio.sleep(min(CALM, timeout))
         with suppress(TimeoutError):
-            return await asyncio.wait_for(Quiet(page, traffic).wait(deadline, stirred=True), timeout)
+            return await asyncio.wait_for(Quiet(page, traffic).wait(deadline, after_action=True), timeout)
     return False

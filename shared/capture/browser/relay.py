@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 
 from hirsel.shared.archive.records import open_capture
-from hirsel.shared.capture.browser.proxy import Answer, Asked
+from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest
 from hirsel.shared.frontier.lease.render_requests import Copy
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.http import Exchange, Headers
-from hirsel.shared.web.http.connection import Reception
+from hirsel.shared.web.http.connection import ReplyReader
 from hirsel.shared.web.http.headers import first
 from hirsel.shared.web.warc.reader import Reply
 
@@ -20,12 +20,12 @@ _HARMLESS_VARIETY = {"", "accept-encoding", "accept-language", "cookie", "origin
 
 
 class Relay:
-    def __init__(self, asked: Asked, answer: Answer) -> None:
+    def __init__(self, asked: BrowserRequest, answer: Answer) -> None:
         self._asked = asked
         self._answer = answer
         self._passed = 0  # bytes of the payload, whether or not they were in the range
         self._range: tuple[int, int | None] = 0, None
-        self.reception: Reception | None = None
+        self.reception: ReplyReader | None = None
 
     def begin(self, status: int, headers: Headers, size: int | None) -> None:
         wanted = _range_in(self._asked, size) if status == 200 and self._asked.method == "GET" else None
@@ -45,7 +45,7 @@ class Relay:
         end = self._range[1]
         return not self._answer.is_wanted or (end is not None and self._passed >= end)
 
-    def hear(self, reception: Reception, payload: bytes) -> None:
+    def hear(self, reception: ReplyReader, payload: bytes) -> None:
         """Passes on bytes as they arrive. It is used as a request's `watcher`."""
         if self.reception is None:
             self.reception = reception
@@ -70,7 +70,7 @@ def length_in(headers: Headers) -> int | None:
     return int(length) if is_counted else None
 
 
-def _range_in(asked: Asked, size: int | None) -> tuple[int, int] | None:
+def _range_in(asked: BrowserRequest, size: int | None) -> tuple[int, int] | None:
     """The byte range asked for. None means that the whole body is sent, as HTTP allows."""
     if not (size and (named := _RANGE.fullmatch(asked.header("range") or "")) and any(named.groups())):
         return None
@@ -81,7 +81,9 @@ def _range_in(asked: Asked, size: int | None) -> tuple[int, int] | None:
     return (start, end) if start < end else None
 
 
-async def from_archive(services: Services, copy: Copy, asked: Asked, answer: Answer, *, anyhow: bool) -> bool:
+async def from_archive(
+    services: Services, copy: Copy, asked: BrowserRequest, answer: Answer, *, anyhow: bool
+) -> bool:
     """Answers from an archived copy. False if the server might answer this request differently (Vary, CORS)."""
     with ExitStack() as stack:
 
@@ -110,7 +112,7 @@ def _some_of(payload: Iterator[bytes]) -> bytes:
     return bytes(data)
 
 
-def _suits(headers: Headers, asked: Asked) -> bool:
+def _suits(headers: Headers, asked: BrowserRequest) -> bool:
     origin, allowed = asked.header("origin"), first(headers, "access-control-allow-origin")
     if origin and not asked.url.startswith(f"{origin}/") and allowed not in ("*", origin):
         return False

@@ -15,12 +15,12 @@ from hirsel.shared.base.errors import HirselError
 from hirsel.shared.capture.browser import artefacts, cookies
 from hirsel.shared.capture.browser.chromium import NoBrowser
 from hirsel.shared.capture.browser.driver import RenderFailed, Seen, drive
-from hirsel.shared.capture.browser.outlet import Outlet
-from hirsel.shared.capture.browser.parts import Parts
+from hirsel.shared.capture.browser.request_sender import RequestSender
 from hirsel.shared.capture.browser.script_errors import error_key
+from hirsel.shared.capture.browser.subresources import Subresources
 from hirsel.shared.capture.browser.tabs import Tab, Tabs
 from hirsel.shared.capture.fetcher import decisions
-from hirsel.shared.capture.fetcher.recorder import Delivery
+from hirsel.shared.capture.fetcher.recorder import PendingRecord
 from hirsel.shared.capture.fetcher.visit import Visit
 from hirsel.shared.capture.logins.pages import PageView, read_markup
 from hirsel.shared.capture.visitor.jars import occasion_of
@@ -33,7 +33,7 @@ from hirsel.shared.rules.policy import user_agents
 from hirsel.shared.rules.screens import screen_in
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.http import Cookie
-from hirsel.shared.web.http.client import Client
+from hirsel.shared.web.http.client import HttpClient
 from hirsel.shared.web.links import Hop, find_links
 from hirsel.shared.web.urls import resolve
 from hirsel.shared.web.warc.secret_masks import Scrubber
@@ -49,9 +49,9 @@ class RenderVisit(Visit):
     def __init__(
         self,
         lease: Lease,
-        client: Client,
+        client: HttpClient,
         services: Services,
-        deliver: Callable[[Delivery], Awaitable[None]],
+        deliver: Callable[[PendingRecord], Awaitable[None]],
         *,
         order: Order,
         tabs: Tabs,
@@ -110,10 +110,12 @@ class RenderVisit(Visit):
     async def _render(self) -> None:
         order, result = self._order, self.result
         opened = await self._ranges_opened_by(order.seed)
-        outlet = Outlet(self._services, self._client, self._deliver, order, self.lease, self.release, opened)
+        sender = RequestSender(
+            self._services, self._client, self._deliver, order, self.lease, self.release, opened
+        )
         parsed = await asyncio.to_thread(self._parse)
-        parts = Parts(outlet, parsed)
-        async with self._tabs.tab(self.lease.launch.id, outlet.agent) as tab:
+        parts = Subresources(sender, parsed)
+        async with self._tabs.tab(self.lease.launch.id, sender.agent) as tab:
             began = time.monotonic()
             try:
                 tab.proxy.handler = parts.handle
@@ -123,7 +125,7 @@ class RenderVisit(Visit):
                 raise parts.held_up or failure from None
             finally:
                 await parts.finish(at_once=not tab.is_sound)
-                await outlet.close()
+                await sender.close()
                 result.links, result.replies = _beyond(parsed, parts.left), parts.replies
                 result.seconds = round(time.monotonic() - began, 3)
             if parts.held_up:  # a request went unanswered, so the page may be incomplete
@@ -141,7 +143,7 @@ class RenderVisit(Visit):
         result.title, result.screen = seen.title, screen_in(seen.text)
         result.text_key = hash64(re.sub(r"[\d\s]+|https?:\S+", "", seen.text)) if result.screen else None
 
-    async def _show(self, tab: Tab, parts: Parts) -> Seen:
+    async def _show(self, tab: Tab, parts: Subresources) -> Seen:
         settings, context = self._order.seed.settings, tab.page.context
         # A forged page could read private cookies with a script.
         given = [
@@ -175,7 +177,7 @@ class RenderVisit(Visit):
         tab.is_inert = seen.is_still and not settings.behavior
         return seen
 
-    def _file_cookies(self, changed: list[Cookie], seen: Seen, parts: Parts) -> None:
+    def _file_cookies(self, changed: list[Cookie], seen: Seen, parts: Subresources) -> None:
         task = self._order.as_task()
         if task.login and not self._is_exposed:
             https_only = credentials.is_https(task.seed)
@@ -193,7 +195,7 @@ class RenderVisit(Visit):
             self._is_exposed = is_unverified or credentials.is_downgrade(self._order.seed, self._order.url)
             return find_links(self._order.url, reply.status, reply.headers, reply.payload).links
 
-    def _digest(self, seen: Seen) -> tuple[dict[str, Hop], dict[str, Delivery]]:
+    def _digest(self, seen: Seen) -> tuple[dict[str, Hop], dict[str, PendingRecord]]:
         records = artefacts.records_of(self.lease, self._order, seen, self._settings.dir / "spool")
         links = artefacts.links_in(seen, self._order.url)
         ways_out = _ways_out(seen) if self._order.login else ()

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from hirsel.shared.capture.browser import yt_dlp
 from hirsel.shared.capture.browser.driver import Seen
-from hirsel.shared.capture.browser.outlet import Outlet
-from hirsel.shared.capture.browser.proxy import Answer, Asked
+from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest
+from hirsel.shared.capture.browser.request_sender import RequestSender
 from hirsel.shared.capture.fetcher import renditions
 from hirsel.shared.frontier import videos
 from hirsel.shared.rules.video import is_video, takes_video, uses_helper
@@ -21,17 +21,17 @@ _OUTDATED = ("content-encoding", "content-range")
 class PageVideo:
     """Tracks the video that one page loads."""
 
-    def __init__(self, outlet: Outlet) -> None:
-        self.outlet = outlet
+    def __init__(self, sender: RequestSender) -> None:
+        self.sender = sender
         self.has_loaded_video = False
 
-    def answer_for(self, asked: Asked, answer: Answer) -> "HeldAnswer":
+    def answer_for(self, asked: BrowserRequest, answer: Answer) -> "HeldAnswer":
         return HeldAnswer(self, asked, answer)
 
     async def videos_on(self, seen: Seen, proxy_url: str) -> dict[str, Hop]:
         """Records the page's videos for the report, and returns the URLs that the frontier should fetch."""
-        outlet = self.outlet
-        seed, page = outlet.order.seed, outlet.order.url
+        sender = self.sender
+        seed, page = sender.order.seed, sender.order.url
         players = [frame for frame in seen.frames if yt_dlp.has_player(frame[1])]
         if not (players and takes_video(seed.settings)):
             return {}
@@ -40,15 +40,15 @@ class PageVideo:
             found = yt_dlp.Videos([], yt_dlp.NOT_LOADED)
             if uses_helper(seed.settings):
                 url = page if players[0] is seen.frames[0] else players[0][0]
-                found = await yt_dlp.find_videos(outlet.services.settings, url, proxy_url, outlet.agent)
-        login = outlet.order.login
+                found = await yt_dlp.find_videos(sender.services.settings, url, proxy_url, sender.agent)
+        login = sender.order.login
         urls = [url for url in found.urls if not (login and login.scrubber.finds(url))]
         rows = [videos.row_for(seed, url, page) for url in urls]
         if found.problem:
             problem = login.scrubber.text(found.problem) if login else found.problem
             rows.append(videos.row_for(seed, page, page, Stream(problem=problem)))
         if rows:
-            await outlet.write(videos.note_videos, rows)
+            await sender.write(videos.note_videos, rows)
         return dict.fromkeys(urls, Hop.EMBED)
 
 
@@ -61,7 +61,7 @@ def _named_in(frames: Sequence[tuple[str, str]]) -> list[str]:
 class HeldAnswer(Answer):
     """Cuts a manifest down to one rendition, or the player would try several. Other responses pass unchanged."""
 
-    def __init__(self, video: PageVideo, asked: Asked, inner: Answer) -> None:
+    def __init__(self, video: PageVideo, asked: BrowserRequest, inner: Answer) -> None:
         self._video, self._asked, self._inner = video, asked, inner
         self._held: tuple[Form, list[tuple[str, str]], bytearray] | None = None
         self.has_begun = False
@@ -97,8 +97,8 @@ class HeldAnswer(Answer):
             self._inner.whole(200, [each for each in headers if each[0].lower() not in _OUTDATED], body)
 
     def _narrowed(self, form: Form, coding: str | None, payload: bytearray) -> bytes:
-        outlet = self._video.outlet
+        sender = self._video.sender
         data = decoded_body([("content-encoding", coding or "")], [bytes(payload)], MAX_MANIFEST_BYTES)
         return renditions.for_browser(
-            form, data, outlet.services.settings, outlet.lease.launch, outlet.order.seed
+            form, data, sender.services.settings, sender.lease.launch, sender.order.seed
         )

@@ -267,7 +267,7 @@
         return { timers: timers.size, lively: state.lively, loading: document.readyState !== "complete" };
       },
       isLively: () => state.lively,
-      stir: async (milliseconds) => answerBanner() ?? ((await scroll(milliseconds)) ? "scrolled" : ""),
+      act: async (milliseconds) => answerBanner() ?? ((await scroll(milliseconds)) ? "scrolled" : ""),
       touch: () => (state.touched = true),
       visit: (route) => ((state.touched = true), (location.hash = route), painted()),
       rewind: () => (scrollTo({ top: 0, behavior: "instant" }), painted()),

@@ -7,7 +7,7 @@ from hirsel.shared.base.regexes import SlowPattern
 from hirsel.shared.capture.fetcher import guesses
 from hirsel.shared.frontier import blocks
 from hirsel.shared.frontier.lease.claims import Lease, Task
-from hirsel.shared.frontier.lease.history import Earlier
+from hirsel.shared.frontier.lease.history import EarlierCapture
 from hirsel.shared.frontier.record.outcomes import Outcome
 from hirsel.shared.frontier.record.robots_files import RobotsFile
 from hirsel.shared.frontier.record.walls import PageAnswer, is_own_host
@@ -124,7 +124,7 @@ def may_take_long(lease: Lease, task: Task) -> bool:
     )
 
 
-def _is_fresh(task: Task, earlier: Earlier) -> bool:
+def _is_fresh(task: Task, earlier: EarlierCapture) -> bool:
     limit = task.seed.settings.recrawl_after
     if not limit or earlier.launch_id == task.seed.launch_id or earlier.age >= limit:
         return False

@@ -15,10 +15,10 @@ import uvloop
 from hirsel.shared.archive import warcs
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.capture.fetcher.damage import check_sealed
-from hirsel.shared.capture.fetcher.pipeline import Pipeline
-from hirsel.shared.capture.fetcher.recorder import Delivery
+from hirsel.shared.capture.fetcher.recorder import PendingRecord
 from hirsel.shared.capture.fetcher.salvage import salvage
 from hirsel.shared.capture.fetcher.visit import Visit
+from hirsel.shared.capture.fetcher.writer_thread import WriterThread
 from hirsel.shared.frontier.lease import claims
 from hirsel.shared.frontier.lease.claims import Lease, Renewal
 from hirsel.shared.runtime.db.database import LAUNCHES
@@ -26,7 +26,7 @@ from hirsel.shared.runtime.heartbeats import activity
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.work_orders import for_indexer
 from hirsel.shared.runtime.worker import Output
-from hirsel.shared.web.http.client import Client
+from hirsel.shared.web.http.client import HttpClient
 from hirsel.shared.web.http.room import LARGE
 
 RENEW_EVERY = 0.5
@@ -45,13 +45,13 @@ class Fetcher:
         self._worker = f"{services.settings.node}/{os.getpid()}/{secrets.token_hex(4)}"
         # A lease is held, and renewed, until its end is committed: a stuck disk must not make it look dead.
         self._held: dict[int, Lease] = {}
-        self._pipeline = Pipeline(services, stop, on_released=self._held.pop)
+        self._pipeline = WriterThread(services, stop, on_released=self._held.pop)
         self._visits: dict[int, tuple[Visit, asyncio.Task[None]]] = {}
         self._loop = uvloop.new_event_loop()
         activity.loops.add(self._loop)
         self._roused = threading.Event()
         self._pipeline.recorder.spool.mkdir(parents=True, exist_ok=True)
-        self._client = Client(self._pipeline.recorder.spool, services.settings.min_free_disk)
+        self._client = HttpClient(self._pipeline.recorder.spool, services.settings.min_free_disk)
         self._disk_is_low = False
         self._check_sealed_at = 0.0
         self._crash: BaseException | None = None
@@ -135,7 +135,7 @@ class Fetcher:
         else:
             self._pipeline.end(visit.release)
 
-    async def _deliver(self, delivery: Delivery) -> None:
+    async def _deliver(self, delivery: PendingRecord) -> None:
         if (
             delivery.exchange and delivery.exchange.size > LARGE
         ):  # compressed separately, so that it delays no other commit

@@ -55,14 +55,14 @@ def _is_whole(services: Services, record: StoredResponse, *, ends_only: bool = F
     record_id, last = record.original.record_id, record.start + record.length - 1
 
     def read(first: int, size: int) -> bytes:
-        with open_warc(services, record, ByteRange(first, first + size - 1)) as stretch:
-            return stretch.stream.read(stretch.length)
+        with open_warc(services, record, ByteRange(first, first + size - 1)) as opened:
+            return opened.stream.read(opened.length)
 
     try:
         if ends_only:
             return holds_ends(read(record.start, _START), read(last - 3, 4), record_id)
-        with open_warc(services, record, ByteRange(record.start, last)) as stretch:
-            return holds_record(stretch.stream, record.length, record_id)
+        with open_warc(services, record, ByteRange(record.start, last)) as opened:
+            return holds_record(opened.stream, record.length, record_id)
     except Unreachable as error:
         if not error.gone:
             _away_until[_keeper(record)] = time.monotonic() + SHUNNED_FOR

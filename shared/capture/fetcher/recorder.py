@@ -34,7 +34,7 @@ from hirsel.shared.web.warc.records import Packed, pack_exchange
 log = logging.getLogger(__name__)
 
 
-class Delivery(Struct):
+class PendingRecord(Struct):
     """An outcome on its way to the disk, with the reply if there was one."""
 
     lease: Lease
@@ -61,7 +61,7 @@ class Recorder:
         self._scanner = Scanner(stores.clamd, stores.clamd_max_size) if stores.clamd else None
         self.is_held_up = False
 
-    def record(self, deliveries: Sequence[Delivery], ended: Sequence[Release]) -> None:
+    def record(self, deliveries: Sequence[PendingRecord], ended: Sequence[Release]) -> None:
         """Waits out a full disk or an absent database or virus scanner, however long that takes."""
         try:
             patiently(lambda: _making_room(self.pack, deliveries), self._give_up, self._hold_up)
@@ -81,7 +81,7 @@ class Recorder:
                 "Left to be issued again: %s", error
             )  # the rate-limiter does that, and reports the outage
 
-    def pack(self, deliveries: Sequence[Delivery]) -> None:
+    def pack(self, deliveries: Sequence[PendingRecord]) -> None:
         """Compresses replies, as revisits where they can be. Any thread may call this."""
         replies = [(each, each.exchange) for each in deliveries if _is_to_pack(each) and each.exchange]
         if self._scanner:
@@ -114,7 +114,7 @@ class Recorder:
     def _hold_up(self) -> None:
         self.is_held_up = True
 
-    def _pay_in_advance(self, deliveries: Sequence[Delivery]) -> None:
+    def _pay_in_advance(self, deliveries: Sequence[PendingRecord]) -> None:
         """Charges byte budgets before writing. A response that comes after its budget is spent is dropped."""
         if not deliveries:
             return
@@ -133,13 +133,13 @@ class Recorder:
         whole = whole_among(self._services, found.values())
         return {key: stored for key, stored in found.items() if stored.capture_id in whole}
 
-    def _append(self, deliveries: Sequence[Delivery]) -> None:
+    def _append(self, deliveries: Sequence[PendingRecord]) -> None:
         try:
             self._write(deliveries)
         except WarcChanged:  # no reason to wait: a new file takes its place
             self._write(deliveries)
 
-    def _write(self, deliveries: Sequence[Delivery]) -> None:
+    def _write(self, deliveries: Sequence[PendingRecord]) -> None:
         try:
             for _, run in groupby(deliveries, _destination):
                 waiting = [
@@ -152,7 +152,7 @@ class Recorder:
             self._files.rewind()
             raise
 
-    def _fill_one_warc(self, waiting: Sequence[tuple[Delivery, Packed, Exchange]]) -> int:
+    def _fill_one_warc(self, waiting: Sequence[tuple[PendingRecord, Packed, Exchange]]) -> int:
         """Appends records until the WARC is full, and returns how many."""
         first = waiting[0][0]
         verdict = first.verdict or NOT_SCANNED
@@ -180,7 +180,9 @@ class Recorder:
         return committed
 
 
-def _making_room(step: Callable[[Sequence[Delivery]], None], deliveries: Sequence[Delivery]) -> None:
+def _making_room(
+    step: Callable[[Sequence[PendingRecord]], None], deliveries: Sequence[PendingRecord]
+) -> None:
     """Runs `step`. If the disk is full, drops the largest response: waiting might never make room for it."""
     while True:
         try:
@@ -194,11 +196,11 @@ def _making_room(step: Callable[[Sequence[Delivery]], None], deliveries: Sequenc
         largest.exchange = largest.packed = None
 
 
-def _size_of(delivery: Delivery) -> int:
+def _size_of(delivery: PendingRecord) -> int:
     return delivery.exchange.size if delivery.exchange else 0
 
 
-def _scan(scanner: Scanner, deliveries: Sequence[Delivery]) -> None:
+def _scan(scanner: Scanner, deliveries: Sequence[PendingRecord]) -> None:
     """Scans responses for viruses, including those that come already packed, such as a rendered page's DOM."""
     replies = [
         (each, each.exchange) for each in deliveries if each.exchange and (each.packed or _is_to_pack(each))
@@ -212,16 +214,16 @@ def _scan(scanner: Scanner, deliveries: Sequence[Delivery]) -> None:
         exchange.notes = [*exchange.notes, *verdict.notes]
 
 
-def _is_infected(delivery: Delivery) -> bool:
+def _is_infected(delivery: PendingRecord) -> bool:
     return bool(delivery.verdict and delivery.verdict.virus)
 
 
-def _is_to_pack(delivery: Delivery) -> bool:
+def _is_to_pack(delivery: PendingRecord) -> bool:
     outcome = delivery.outcome
     return delivery.packed is None and outcome.tried and outcome.state not in ("skipped", "failed")
 
 
-def _is_under_byte_limit(delivery: Delivery) -> bool:
+def _is_under_byte_limit(delivery: PendingRecord) -> bool:
     task = delivery.outcome.task
     limited = (
         task.seed.settings.policy.limits.max_bytes or delivery.lease.launch.settings.job_limits.max_bytes
@@ -229,17 +231,17 @@ def _is_under_byte_limit(delivery: Delivery) -> bool:
     return bool(limited and delivery.outcome.unpaid_bytes and not task.extra.robots_for)
 
 
-def _may_be_revisit(delivery: Delivery, exchange: Exchange) -> bool:
+def _may_be_revisit(delivery: PendingRecord, exchange: Exchange) -> bool:
     wanted = delivery.outcome.task.seed.settings.dedup and not _is_infected(delivery)
     wanted &= exchange.request.startswith(b"GET ")
     return wanted and exchange.payload_size > 0 and is_reusable(exchange.status, exchange.truncated)
 
 
-def _destination(delivery: Delivery) -> tuple[int, str | None, VirusVerdict | None]:
+def _destination(delivery: PendingRecord) -> tuple[int, str | None, VirusVerdict | None]:
     return delivery.lease.launch.id, _prefix(delivery), delivery.verdict
 
 
-def _prefix(delivery: Delivery) -> str | None:
+def _prefix(delivery: PendingRecord) -> str | None:
     prefix = (delivery.outcome.task.seed.settings.warcprox_meta or {}).get("warc-prefix")
     return str(prefix) if prefix else None
 

@@ -4,7 +4,7 @@ import logging
 from math import inf
 
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.web.http import Exchange
 from hirsel.shared.web.links import decoded_body
@@ -16,7 +16,7 @@ from hirsel.shared.web.video.stream import MAX_MANIFEST_BYTES, Form
 log = logging.getLogger(__name__)
 
 
-def cap_on(exchange: Exchange, settings: Settings, launch: Launch, seed: Seed) -> Cap | None:
+def cap_on(exchange: Exchange, settings: Settings, launch: Launch, seed: SeedRow) -> Cap | None:
     """The limit that picks a rendition. None unless the response is a manifest with several."""
     if exchange.status != 200 or exchange.truncated:
         return None
@@ -28,14 +28,14 @@ def cap_on(exchange: Exchange, settings: Settings, launch: Launch, seed: Seed) -
     return settled[1] if settled else None
 
 
-def for_browser(form: Form, data: bytes, settings: Settings, launch: Launch, seed: Seed) -> bytes:
+def for_browser(form: Form, data: bytes, settings: Settings, launch: Launch, seed: SeedRow) -> bytes:
     """The manifest, cut down to the chosen rendition."""
     settled = _settle(form, data, settings, launch, seed)
     return settled[0].narrowed(settled[1]) if settled else data
 
 
 def _settle(
-    form: Form, data: bytes, settings: Settings, launch: Launch, seed: Seed
+    form: Form, data: bytes, settings: Settings, launch: Launch, seed: SeedRow
 ) -> tuple[Manifest, Cap] | None:
     if form == "hls" and b"#EXT-X-STREAM-INF" not in data:
         return None

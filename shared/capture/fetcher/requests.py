@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hirsel.shared.base import clock
 from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.lease.credentials import protect
-from hirsel.shared.frontier.lease.history import Earlier
+from hirsel.shared.frontier.lease.history import EarlierCapture
 from hirsel.shared.rules.job_model import SeedSettings
 from hirsel.shared.rules.order import last_hop
 from hirsel.shared.rules.policy import proxy_for
@@ -32,7 +32,7 @@ def request_for(
     jar: Jar,
     opened: Sequence[str],
     seconds_left: float,
-    unless_changed: Earlier | None,
+    unless_changed: EarlierCapture | None,
     for_browser: bool = False,
 ) -> Request:
     """With `for_browser` no cookies are added, and without a login its headers are not treated as secret."""

@@ -9,7 +9,7 @@ from hirsel.shared.archive import warcs
 from hirsel.shared.capture.fetcher.damage import settle_losses, write_off
 from hirsel.shared.capture.fetcher.decisions import location
 from hirsel.shared.frontier import captures
-from hirsel.shared.frontier.captures import Archived, Capture
+from hirsel.shared.frontier.captures import Archived, CaptureRow
 from hirsel.shared.frontier.lease.claims import LEASE_SECONDS
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
@@ -74,7 +74,7 @@ def _register(tx: Tx, warc: Any, records: Sequence[RecoveredRecord]) -> list[int
     return captures.add(tx, [_capture(tx, warc, each) for each in records if each.offset not in known])
 
 
-def _capture(tx: Tx, warc: Any, stored: RecoveredRecord) -> Capture:
+def _capture(tx: Tx, warc: Any, stored: RecoveredRecord) -> CaptureRow:
     original_id = stored.refers_to and tx.value(
         "SELECT id FROM captures WHERE url_key = :key AND warc_id IS NOT NULL AND record_id = :record",
         key=hash64(stored.url),
@@ -98,4 +98,6 @@ def _capture(tx: Tx, warc: Any, stored: RecoveredRecord) -> Capture:
     record.describe_request(stored.url, stored.request)
     record.reusable &= stored.refers_to is None
     notes = ",".join(["recovered", *(VirusVerdict(virus=record.virus).notes if record.virus else [])])
-    return Capture(launch_id=warc.launch_id, url=stored.url, status=stored.status, notes=notes, record=record)
+    return CaptureRow(
+        launch_id=warc.launch_id, url=stored.url, status=stored.status, notes=notes, record=record
+    )

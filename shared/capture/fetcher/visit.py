@@ -15,17 +15,17 @@ from hirsel.shared.base.errors import TransientError
 from hirsel.shared.base.regexes import SlowPattern
 from hirsel.shared.capture.fetcher import decisions
 from hirsel.shared.capture.fetcher.originals import whole_among
-from hirsel.shared.capture.fetcher.recorder import Delivery
+from hirsel.shared.capture.fetcher.recorder import PendingRecord
 from hirsel.shared.capture.fetcher.requests import request_for
 from hirsel.shared.capture.visitor.jars import Jars, is_asked_logged_out
 from hirsel.shared.capture.visitor.requests import Visitor
 from hirsel.shared.frontier.lease.claims import Lease, Renewal, Task
-from hirsel.shared.frontier.lease.history import Earlier
+from hirsel.shared.frontier.lease.history import EarlierCapture
 from hirsel.shared.frontier.lease.releases import Release
 from hirsel.shared.frontier.record import cookie_trails, refusal_groups
-from hirsel.shared.frontier.record.failures import Trouble
+from hirsel.shared.frontier.record.failures import HostFailure
 from hirsel.shared.frontier.record.outcomes import Outcome
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import INTERNAL_ERROR, Extra
 from hirsel.shared.rules import politeness, walls
 from hirsel.shared.rules.causes import LOGIN_LOST, Cause, cause_of_status
@@ -33,7 +33,7 @@ from hirsel.shared.rules.policy import proxy_for, user_agents
 from hirsel.shared.rules.sitemaps import is_guess
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.http import Exchange, FetchError, Jar, Request, fixed_address, range_of, retry_after
-from hirsel.shared.web.http.client import Client
+from hirsel.shared.web.http.client import HttpClient
 from hirsel.shared.web.urls import split
 
 if TYPE_CHECKING:
@@ -52,7 +52,11 @@ class _Interrupted(Exception):
 
 class Visit:
     def __init__(
-        self, lease: Lease, client: Client, services: Services, deliver: Callable[[Delivery], Awaitable[None]]
+        self,
+        lease: Lease,
+        client: HttpClient,
+        services: Services,
+        deliver: Callable[[PendingRecord], Awaitable[None]],
     ) -> None:
         self.lease = lease
         self.release = Release(lease.id, lease.answered_at, lease.next_at, lease.origin.id)
@@ -123,7 +127,7 @@ class Visit:
             if decisions.may_take_long(self.lease, task)
             else judge()
         ):
-            await self._deliver(Delivery(self.lease, outcome))
+            await self._deliver(PendingRecord(self.lease, outcome))
             return True
         opened = await self._ranges_opened_by(task.seed)
         earlier = task.earlier if task.seed.settings.conditional and not task.extra.robots_for else None
@@ -176,7 +180,9 @@ class Visit:
         else:
             filed = self._visitor.settle()
             outcome.cookies, outcome.onward = filed.changes, filed.onward
-        await self._deliver(Delivery(self.lease, outcome, exchange, earlier.payload if earlier else None))
+        await self._deliver(
+            PendingRecord(self.lease, outcome, exchange, earlier.payload if earlier else None)
+        )
         if outcome.answer:
             self._refusals = self._refusals + 1 if outcome.answer.refusal else 0
         # After a run of refusals the database decides what to try next, if anything.
@@ -290,7 +296,7 @@ class Visit:
                     await self._news.wait()
         return False
 
-    def _has_budget(self, seed: Seed) -> bool:
+    def _has_budget(self, seed: SeedRow) -> bool:
         launch = self.lease.launch
         return not (
             seed.stopped_by
@@ -299,7 +305,7 @@ class Visit:
             or launch.settings.job_limits.reached(0, launch.bytes + sum(self._bytes.values()))
         )
 
-    async def _if_whole(self, earlier: Earlier, seed: Seed) -> Earlier | None:
+    async def _if_whole(self, earlier: EarlierCapture, seed: SeedRow) -> EarlierCapture | None:
         """The earlier capture, if it can still be read. Otherwise no skipped fetch or 304 may rely on it."""
         if not (seed.settings.conditional or earlier.age < (seed.settings.recrawl_after or 0)):
             return None
@@ -307,7 +313,7 @@ class Visit:
         whole = await asyncio.to_thread(whole_among, self._services, records)
         return earlier if len(whole) == len(records) else None
 
-    async def _ranges_opened_by(self, seed: Seed) -> list[str]:
+    async def _ranges_opened_by(self, seed: SeedRow) -> list[str]:
         """The private ranges that the seed may reach. Fixed by its first lookup, to prevent DNS rebinding."""
         if seed.opened is None:
             host, settings = split(seed.url).host, seed.settings
@@ -347,5 +353,5 @@ class Visit:
         wait = politeness.back_off(
             retry_delay, 1 if release.healthy else self.lease.origin.failures + 1, asked
         )
-        release.trouble = Trouble(cause, reason, wait, retry_delay)
+        release.trouble = HostFailure(cause, reason, wait, retry_delay)
         release.next_at = max(release.next_at, release.answered_at + wait)

@@ -14,7 +14,7 @@ from playwright.async_api import Page as Tab
 from hirsel.shared.base.masks import MASK
 from hirsel.shared.capture.browser.chromium import Chromium, NoBrowser
 from hirsel.shared.capture.browser.cookies import give, held_by
-from hirsel.shared.capture.browser.proxy import Answer, Asked, BrowserProxy
+from hirsel.shared.capture.browser.proxy import Answer, BrowserProxy, BrowserRequest
 from hirsel.shared.capture.browser.quiet import settle
 from hirsel.shared.capture.logins import attempts
 from hirsel.shared.capture.logins.attempts import LoginAttempt, NoWayIn
@@ -25,7 +25,7 @@ from hirsel.shared.frontier.lease.credentials import is_https
 from hirsel.shared.frontier.lease.login_plans import Credentials
 from hirsel.shared.rules.login_urls import is_login
 from hirsel.shared.web.http import Exchange, FetchError, domains_of
-from hirsel.shared.web.http.failure import Unverified
+from hirsel.shared.web.http.failure import UnverifiedServer
 from hirsel.shared.web.urls import split
 
 AT_ONCE = 2  # browsers that one fetcher runs for logins
@@ -46,7 +46,7 @@ class _Gate:
         self.posted_to: str | None = None
         self.refused: NoWayIn | None = None
 
-    async def __call__(self, asked: Asked, answer: Answer) -> None:
+    async def __call__(self, asked: BrowserRequest, answer: Answer) -> None:
         client = self._client
         parts = (asked.url, asked.body.decode("latin-1"), asked.body.decode(errors="replace"))
         carries = self.is_typed and any(map(client.scrubber.finds, parts))
@@ -64,14 +64,16 @@ class _Gate:
             exchange = await client.visit.client.fetch(
                 only_if_verified(request) if self.is_typed else request
             )
-        except Unverified as error:
+        except UnverifiedServer as error:
             if is_sent:
                 self.has_sent, self.refused = had_sent, NoWayIn(error.reason)
             return
         except FetchError:
             return
-        if is_page and exchange.doubt and client.is_home(asked.url):  # its scripts could read what is typed
-            self.refused = NoWayIn(exchange.doubt.in_words(split(asked.url).host))
+        if (
+            is_page and exchange.cert_problem and client.is_home(asked.url)
+        ):  # its scripts could read what is typed
+            self.refused = NoWayIn(exchange.cert_problem.in_words(split(asked.url).host))
             exchange.close()
             return
         client.take_cookies(exchange)
@@ -85,7 +87,7 @@ class _Gate:
         else:
             exchange.close()
 
-    def _may_pass(self, asked: Asked, carries: bool, is_page: bool) -> bool:
+    def _may_pass(self, asked: BrowserRequest, carries: bool, is_page: bool) -> bool:
         client = self._client
         if not client.is_home(asked.url):
             if carries:

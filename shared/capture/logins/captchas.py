@@ -9,7 +9,7 @@ from typing import Any
 
 from hirsel.shared.jobs.solvers import Solver
 from hirsel.shared.web.http import FetchError, Request
-from hirsel.shared.web.http.client import Client
+from hirsel.shared.web.http.client import HttpClient
 from hirsel.shared.web.links import decoded_body
 
 PATIENCE = 120.0
@@ -22,7 +22,7 @@ class Unsolved(Exception):
     pass
 
 
-async def solve(client: Client, solver: Solver, key: str, picture: bytes) -> str:
+async def solve(client: HttpClient, solver: Solver, key: str, picture: bytes) -> str:
     task = {
         "type": "ImageToTextTask",
         "body": base64.b64encode(picture).decode(),
@@ -46,7 +46,7 @@ async def solve(client: Client, solver: Solver, key: str, picture: bytes) -> str
     raise Unsolved(f"the solver {solver.name} gave no answer within {PATIENCE:g} s")
 
 
-async def _call(client: Client, solver: Solver, name: str, command: dict[str, Any]) -> dict[str, Any]:
+async def _call(client: HttpClient, solver: Solver, name: str, command: dict[str, Any]) -> dict[str, Any]:
     request = Request(
         f"{solver.service_url.rstrip('/')}/{name}",
         [("Content-Type", "application/json")],

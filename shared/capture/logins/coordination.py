@@ -20,7 +20,7 @@ from hirsel.shared.frontier.login_sessions import Proof, Session
 from hirsel.shared.jobs import stored_logins
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.http import Cookie, domains_of
-from hirsel.shared.web.http.failure import Unverified
+from hirsel.shared.web.http.failure import UnverifiedServer
 from hirsel.shared.web.urls import resolve, split
 
 MOST_ATTEMPTS = 3  # in a row that an error cut short; a refused login is never retried
@@ -106,7 +106,7 @@ class LoginManager:
         for user in users:
             try:
                 result = await self._as_user(url, before, fresh, user)
-            except Unverified as error:
+            except UnverifiedServer as error:
                 raise NoWayIn(error.reason) from None
             fresh = None
             if result.finding.state != "refused":
@@ -166,8 +166,8 @@ class LoginManager:
             form is None and page.has_scripts and not page.asks_for_basic and not page.can_log_out
         )
         scripted = by_browser or (form.is_scripted if form else made_by_script)
-        if page.doubt and (form or scripted or page.asks_for_basic):
-            raise Unverified(split(page.url).host, page.doubt)
+        if page.cert_problem and (form or scripted or page.asks_for_basic):
+            raise UnverifiedServer(split(page.url).host, page.cert_problem)
         if scripted and attempts.can_use_browser(client) and (form or self._may_search()):
             from hirsel.shared.capture.logins.browser_login import (
                 by_browser as in_browser,  # Playwright is slow to import

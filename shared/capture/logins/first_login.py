@@ -15,7 +15,7 @@ from hirsel.shared.frontier.launch.stops import leave_the_rest
 from hirsel.shared.frontier.steer.retries import queue_again
 from hirsel.shared.rules.login_urls import is_login
 from hirsel.shared.rules.order import ROBOTS_TIER, last_hop
-from hirsel.shared.rules.scope import Refusal, Way
+from hirsel.shared.rules.scope import LinkPath, Refusal
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.links import Hop
 
@@ -48,7 +48,7 @@ class FirstLogin(Struct):
             return
         self._fetch_again(tx)
         scope = seed.scope(blocks_on(tx, seed.launch_id))
-        ways = ((url, scope.follow(url, hop, Way(), (task.url,))) for url, hop in self.links.items())
+        ways = ((url, scope.follow(url, hop, LinkPath(), (task.url,))) for url, hop in self.links.items())
         wanted = [Candidate.of(seed, url, way, task.url) for url, way in ways if not isinstance(way, Refusal)]
         admit(tx, seed.launch_id, wanted)
 

@@ -93,8 +93,8 @@ class PageFetcher:
         """Logs in if the page calls for it. Returns whether the page must be fetched again."""
         session, task = client.login.session, client.task
         sign = page.sign(session.form_url)
-        if page.doubt and session.state in ("in", "unconfirmed"):
-            return await _shut_out(client, manager, page, page.doubt.in_words(split(page.url).host))
+        if page.cert_problem and session.state in ("in", "unconfirmed"):
+            return await _shut_out(client, manager, page, page.cert_problem.in_words(split(page.url).host))
         if session.state == "out":
             return await (self._enter if client.login.users else self._try_cookies)(client, manager, page)
         if not sign:
@@ -279,8 +279,8 @@ async def _note_move_to_http(client: LoginClient) -> None:
 
 
 async def _note_withheld(client: LoginClient, exchange: Exchange) -> None:
-    if exchange.doubt:
-        reason = exchange.doubt.in_words(split(exchange.url).host)
+    if exchange.cert_problem:
+        reason = exchange.cert_problem.in_words(split(exchange.url).host)
         await LoginManager(client).in_database(
             lambda tx: login_sessions.withhold(tx, client.task.seed, "basic", reason)
         )

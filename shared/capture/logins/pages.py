@@ -11,7 +11,7 @@ from hirsel.shared.capture.logins.forms import Form, login_forms
 from hirsel.shared.rules.challenges import challenge_in
 from hirsel.shared.rules.login_urls import is_login, is_logout, page_of
 from hirsel.shared.web.http import Exchange
-from hirsel.shared.web.http.certificates import Doubt
+from hirsel.shared.web.http.certificates import CertificateProblem
 from hirsel.shared.web.links import decoded_body, media_type
 from hirsel.shared.web.links.charset import decode
 from hirsel.shared.web.urls import resolve, split
@@ -52,7 +52,7 @@ class PageView(Struct, kw_only=True):
     login_links: list[str] = []
     logout_links: list[str] = []
     can_log_out: bool = False
-    doubt: Doubt | None = None  # if it came over unverified TLS
+    cert_problem: CertificateProblem | None = None  # if it came over unverified TLS
 
     @property
     def complaints(self) -> int:
@@ -78,7 +78,7 @@ class PageView(Struct, kw_only=True):
 def look_at(exchange: Exchange, *, named: bool = False) -> PageView:
     headers, status = exchange.headers, exchange.status
     page = PageView(url=exchange.url, status=status, moves_to=location(exchange.url, status, headers))
-    page.doubt = exchange.doubt
+    page.cert_problem = exchange.cert_problem
     page.asks_for_basic = status == 401 and any(
         name == "www-authenticate" and re.search(r"(^|,)\s*basic\b", value, re.I) for name, value in headers
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec import structs
 
-from hirsel.shared.capture.fetcher.recorder import Delivery
+from hirsel.shared.capture.fetcher.recorder import PendingRecord
 from hirsel.shared.capture.fetcher.requests import request_for
 from hirsel.shared.capture.logins.forms import Submission
 from hirsel.shared.capture.logins.pages import PageView, look_at
@@ -21,9 +21,9 @@ from hirsel.shared.rules.politeness import WORTH_RETRYING
 from hirsel.shared.runtime.db.database import Database
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.web.http import Cookie, Exchange, FetchError, Jar, Request
-from hirsel.shared.web.http.client import Client
+from hirsel.shared.web.http.client import HttpClient
 from hirsel.shared.web.http.cookie_trails import Trail
-from hirsel.shared.web.http.failure import CONNECTION_LOST, Unverified
+from hirsel.shared.web.http.failure import CONNECTION_LOST, UnverifiedServer
 from hirsel.shared.web.http.headers import first
 from hirsel.shared.web.links import decoded_body
 from hirsel.shared.web.urls import split
@@ -40,11 +40,11 @@ class VisitContext:
 
     settings: Settings
     db: Database
-    client: Client
+    client: HttpClient
     lease: Lease
     jars: Jars
     ask: Callable[[Task, Request], Awaitable[Exchange]]
-    deliver: Callable[[Delivery], Awaitable[None]]
+    deliver: Callable[[PendingRecord], Awaitable[None]]
     cookies: list[Cookie] = field(default_factory=list)  # changed, and saved with the next outcome
     onward: Trail | None = None  # likewise
 
@@ -58,7 +58,9 @@ class LoginClient:
         self.visit, self.task, self.login = visit, task, login
         self._first = request
         self._held: Exchange | None = None
-        self.unverified: Unverified | None = None  # set once credentials were withheld over unverified TLS
+        self.unverified: UnverifiedServer | None = (
+            None  # set once credentials were withheld over unverified TLS
+        )
         self.spool = visit.settings.dir / "spool"
         self.scrubber = Scrubber(login.scrubber.secrets, thorough=True)
 
@@ -87,8 +89,8 @@ class LoginClient:
     async def send(self, request: Request) -> Exchange:
         exchange = await self.visit.ask(self.task, request)
         self.take_cookies(exchange)
-        if exchange.withheld and exchange.doubt and self.is_home(exchange.url):
-            self.unverified = Unverified(split(exchange.url).host, exchange.doubt)
+        if exchange.withheld and exchange.cert_problem and self.is_home(exchange.url):
+            self.unverified = UnverifiedServer(split(exchange.url).host, exchange.cert_problem)
         return exchange
 
     def take_cookies(self, exchange: Exchange) -> None:
@@ -172,7 +174,7 @@ class LoginClient:
         outcome = Outcome(
             lease_id=0, task=step, state="fetched", status=exchange.status, tried=True, notes=notes
         )
-        await self.visit.deliver(Delivery(self.visit.lease, outcome, exchange))
+        await self.visit.deliver(PendingRecord(self.visit.lease, outcome, exchange))
 
     async def picture(self, url: str, referrer: str) -> bytes:
         with closing(await self.send(self.request(url, [("Referer", referrer)]))) as reply:

@@ -12,10 +12,10 @@ from msgspec import Struct, structs
 from hirsel.shared.base import clock
 from hirsel.shared.capture.fetcher.decisions import location
 from hirsel.shared.capture.visitor import reach
-from hirsel.shared.capture.visitor.reach import Occasion
+from hirsel.shared.capture.visitor.reach import CookieContext
 from hirsel.shared.capture.visitor.variants import choices_in, is_switch
 from hirsel.shared.frontier.lease.claims import Task
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.rules.order import last_hop
 from hirsel.shared.web.http import Cookie, Exchange, Jar
 from hirsel.shared.web.http.cookie_roles import role_of
@@ -70,7 +70,7 @@ class Jars:
             laid_over = tuple(each for each in laid_over if role_of(each.name, each.value) != "session")
         return Jar([*held, *laid_over])
 
-    def file(self, task: Task, cookies: Sequence[Cookie], occasion: Occasion) -> Filed:
+    def file(self, task: Task, cookies: Sequence[Cookie], occasion: CookieContext) -> Filed:
         """Puts the cookies that a response or a page's scripts changed into the right jars."""
         variant, changes, carried = variant_of(task), [], []
         for cookie in cookies:
@@ -98,7 +98,9 @@ class Jars:
     def remove(self, name: str, cookies: Sequence[Cookie]) -> list[Cookie]:
         return self._jars[name].remove(cookies)
 
-    def _onward(self, task: Task, variant: str, cookies: list[Cookie], occasion: Occasion) -> Trail | None:
+    def _onward(
+        self, task: Task, variant: str, cookies: list[Cookie], occasion: CookieContext
+    ) -> Trail | None:
         trail = trail_of(task) or Trail()
         kept, size = [], 0
         for cookie in reversed(Jar([*trail.cookies, *cookies]).all()):
@@ -119,11 +121,11 @@ def variant_of(task: Task) -> str:
     return PLAIN if task.login else _named_variant(task)
 
 
-def home_variant(seed: Seed) -> str:
+def home_variant(seed: SeedRow) -> str:
     return _name(choices_in(seed.url, split(seed.url).host))
 
 
-def variant_named_by(url: str, seed: Seed) -> str:
+def variant_named_by(url: str, seed: SeedRow) -> str:
     """The variant that a URL asks for. The one that the seed redirects to, as from / to /en/, counts as plain."""
     home = split(seed.url).host
     if not (choices := choices_in(url, home)):
@@ -140,9 +142,9 @@ def is_asked_logged_out(task: Task) -> bool:
     return is_link and bool(variant_named_by(task.url, task.seed))
 
 
-def occasion_of(task: Task, exchange: Exchange | None = None) -> Occasion:
+def occasion_of(task: Task, exchange: Exchange | None = None) -> CookieContext:
     trail, variant = trail_of(task), _named_variant(task)
-    occasion = Occasion(
+    occasion = CookieContext(
         is_front=task.extra.robots_for is not None or not task.path.strip("ER"),
         is_member=task.login is not None,
         is_choice=variant not in (PLAIN, home_variant(task.seed)) or bool(trail and trail.is_choice),

@@ -20,7 +20,7 @@ _RELOAD = re.compile(
 _TEMPORARY = (302, 303, 307)
 
 
-class Occasion(Struct, kw_only=True):
+class CookieContext(Struct, kw_only=True):
     """The circumstances in which cookies were set."""
 
     is_front: bool = False  # the seed's own page, its embeds, or robots.txt
@@ -30,7 +30,7 @@ class Occasion(Struct, kw_only=True):
     may_switch: bool = False  # it may have changed a setting, though its URL does not say so
 
 
-def reach_of(cookie: Cookie, occasion: Occasion, variant: str) -> Reach:
+def reach_of(cookie: Cookie, occasion: CookieContext, variant: str) -> Reach:
     role = role_of(cookie.name, cookie.value)
     if role == "consent":
         return "launch"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hirsel.shared.base.words import counted, in_bytes
 from hirsel.shared.curation.alerts import outbox
-from hirsel.shared.curation.alerts.outbox import Event
+from hirsel.shared.curation.alerts.outbox import Alert
 from hirsel.shared.curation.reports.overview import LaunchLine, launch_line, missed_lines
 from hirsel.shared.curation.reports.seed_reports import SeedReport
 from hirsel.shared.curation.reports.stalls import stall_of
@@ -45,13 +45,13 @@ def notice_verdicts(services: Services) -> None:
             )
 
 
-def _verdict_events(launch: Launch, line: LaunchLine) -> list[Event]:
-    def event(kind: str, what: str, seeds: Sequence[SeedReport]) -> list[Event]:
+def _verdict_events(launch: Launch, line: LaunchLine) -> list[Alert]:
+    def event(kind: str, what: str, seeds: Sequence[SeedReport]) -> list[Alert]:
         text = f"Launch {line.launch} of {line.job}: {counted(len(seeds), 'seed')} {what}."
         details = {"job": line.job, "launch": line.launch, "count": len(seeds), "seeds": seeds[:MOST_SEEDS]}
         # A reopened launch alerts again only if the set of seeds differs.
         which = hash64(" ".join(sorted(str(seed.id) for seed in seeds)))
-        return [Event(f"{kind}:{launch.id}:{which}", kind, text, details)] if seeds else []
+        return [Alert(f"{kind}:{launch.id}:{which}", kind, text, details)] if seeds else []
 
     bad = [seed for seed in line.seeds if seed.outcome in ("blocked", "failed")]
     low = [seed for seed in line.seeds if seed.usual_yield]
@@ -69,7 +69,7 @@ def _verdict_events(launch: Launch, line: LaunchLine) -> list[Event]:
 def notice_launches(services: Services) -> None:
     with services.db.read() as tx:
         events = [
-            Event(
+            Alert(
                 f"{each.fate}:{each.job}:{each.due.timestamp()}",
                 f"{each.fate}_launch",
                 f"{each.job} {each.sentence}",
@@ -79,7 +79,7 @@ def notice_launches(services: Services) -> None:
         ]
         # The key holds the item count, so a launch that moves on and stalls again is a new event.
         events += [
-            Event(
+            Alert(
                 f"stalled:{launch.id}:{launch.items}",
                 "stalled_launch",
                 f"Launch {launch.number} of {launch.job_id} has stalled: {stall}.",
@@ -96,7 +96,7 @@ def notice_parked(services: Services) -> None:
         if parked := counts.parked:
             text = f"{queue} has {counted(parked, 'parked message')}, which `hirsel peek` shows."
             details = {"queue": queue, "count": parked}
-            _raise(services.db, [Event(f"parked:{queue}:{parked}", "parked_messages", text, details)])
+            _raise(services.db, [Alert(f"parked:{queue}:{parked}", "parked_messages", text, details)])
         else:
             _clear(services.db, f"parked:{queue}:")
 
@@ -109,12 +109,12 @@ def notice_disk(services: Services) -> None:
             f"{settings.dir} on {settings.node} has {in_bytes(free)} free."
             f" Fetching pauses under {in_bytes(settings.min_free_disk)}."
         )
-        _raise(services.db, [Event(key, "low_disk", text, {"node": settings.node, "free": free})])
+        _raise(services.db, [Alert(key, "low_disk", text, {"node": settings.node, "free": free})])
     elif free >= DISK_HAS_ROOM * settings.min_free_disk:
         _clear(services.db, key)
 
 
-def _raise(db: Database, events: Sequence[Event]) -> None:
+def _raise(db: Database, events: Sequence[Alert]) -> None:
     with db.read() as tx:
         events = outbox.new_among(tx, events)
     if events:

@@ -13,19 +13,19 @@ LONGEST_PAUSE = 300.0
 KEPT_FOR = 7 * 86400.0  # after delivery; longer than LOOK_BACK, so nothing is raised twice
 
 
-class Event(NamedTuple):
+class Alert(NamedTuple):
     key: str
     kind: str
     text: str
     details: dict[str, Any]
 
 
-def new_among(tx: Tx, events: Sequence[Event]) -> list[Event]:
+def new_among(tx: Tx, events: Sequence[Alert]) -> list[Alert]:
     known = set(tx.column("SELECT key FROM alerts WHERE key IN :keys", keys=[event.key for event in events]))
     return [event for event in events if event.key not in known]
 
 
-def add(tx: Tx, events: Sequence[Event]) -> None:
+def add(tx: Tx, events: Sequence[Alert]) -> None:
     at = datetime.fromtimestamp(tx.now, UTC)
     tx.each(
         """INSERT INTO alerts (key, body, raised_at, due_at) VALUES (:key, :body, :now, :now)

@@ -5,12 +5,12 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from hirsel.shared.archive.cdx.store import timestamp_of
-from hirsel.shared.archive.records import Place
+from hirsel.shared.archive.records import RecordLocation
 from hirsel.shared.runtime.db.database import Tx
 
 
 class ExportedCapture(Struct, frozen=True):
-    place: Place
+    place: RecordLocation
     end: int  # the offset of the next capture, where this one's companion records end
     id: int
     launch_id: int
@@ -64,4 +64,4 @@ def load_captures(tx: Tx, capture_ids: Collection[int]) -> dict[int, ExportedCap
            WHERE c.id IN :ids AND c.virus IS NULL""",
         ids=capture_ids,
     )
-    return {row.id: ExportedCapture(Place(*row[:6]), *row[6:]) for row in rows}
+    return {row.id: ExportedCapture(RecordLocation(*row[:6]), *row[6:]) for row in rows}

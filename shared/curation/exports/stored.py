@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple, cast
 
 from msgspec import structs
 
-from hirsel.shared.archive.records import Place
+from hirsel.shared.archive.records import RecordLocation
 from hirsel.shared.archive.warc_bytes import open_warc
 from hirsel.shared.archive.warcs import locate
 from hirsel.shared.curation.exports.captures import ExportedCapture
@@ -27,7 +27,7 @@ _WINDOW = 2**20  # bytes per remote read, as a request costs far more than a sma
 Write = Callable[[bytes], object]
 
 
-class Companions(NamedTuple):
+class RelatedRecords(NamedTuple):
     """The gzip members that follow a capture's record and belong to it, and the request among them."""
 
     members: bytes
@@ -75,11 +75,11 @@ class StoredRecords:
             _pour(copy_with_fields(member, fields, self._spool_dir, mask=capture.needs_mask), write)
         _require_record_of(capture, member)
 
-    def companions(self, capture: ExportedCapture) -> Companions:
+    def companions(self, capture: ExportedCapture) -> RelatedRecords:
         start = capture.place.start + capture.place.length
         length = min(capture.end - start, MAX_COMPANION_BYTES)
         if length <= 0:
-            return Companions(b"", None)
+            return RelatedRecords(b"", None)
         place = structs.replace(capture.place, start=start, length=length)
         with self._open(place) as stream:
             found = _companions_in(stream.read(length), place, capture.record_id)
@@ -88,7 +88,7 @@ class StoredRecords:
         masked = b"".join(self._without_cookies(found.members, place))
         return _companions_in(masked, structs.replace(place, length=len(masked)), capture.record_id)
 
-    def _without_cookies(self, members: bytes, place: Place) -> Iterator[bytes]:
+    def _without_cookies(self, members: bytes, place: RecordLocation) -> Iterator[bytes]:
         while members:
             member = Member(io.BytesIO(members), len(members), _named(place))
             masked = masked_copy(member, self._spool_dir)
@@ -97,7 +97,7 @@ class StoredRecords:
             members = members[member.length :]
 
     @contextmanager
-    def _open(self, place: Place) -> Iterator[BinaryIO]:
+    def _open(self, place: RecordLocation) -> Iterator[BinaryIO]:
         if file := self._files.get(place.name) or self._open_here(place):
             file.seek(place.start)
             yield file
@@ -107,22 +107,22 @@ class StoredRecords:
                 yield io.BytesIO(self._from_window(place))
                 return
             wanted = ByteRange(place.start, place.start + place.length - 1)
-            with open_warc(self._services, place, wanted) as stretch:
-                yield stretch.stream
+            with open_warc(self._services, place, wanted) as opened:
+                yield opened.stream
         except BadRange as error:
             raise DamagedRecord(_named(place), "the file ends before this record", cut_short=True) from error
 
-    def _from_window(self, place: Place) -> bytes:
+    def _from_window(self, place: RecordLocation) -> bytes:
         name, first, data = self._window
         if name != place.name or not first <= place.start <= first + len(data) - place.length:
             # Read ahead only from the second record of a file, as many callers want just one.
             first, length = place.start, _WINDOW if name == place.name else place.length
-            with open_warc(self._services, place, ByteRange(first, first + length - 1)) as stretch:
-                data = stretch.stream.read(stretch.length)
+            with open_warc(self._services, place, ByteRange(first, first + length - 1)) as opened:
+                data = opened.stream.read(opened.length)
             self._window = place.name, first, data
         return data[place.start - first : place.start - first + place.length]
 
-    def _open_here(self, place: Place) -> BinaryIO | None:
+    def _open_here(self, place: RecordLocation) -> BinaryIO | None:
         if not is_viral(place.name) and (path := locate(self._services.settings, place)):
             if len(self._files) == _MOST_OPEN:
                 self._files.pop(next(iter(self._files))).close()
@@ -142,7 +142,7 @@ def _pour(copy: Spool, write: Write) -> None:
             write(piece)
 
 
-def _companions_in(data: bytes, place: Place, record_id: str) -> Companions:
+def _companions_in(data: bytes, place: RecordLocation, record_id: str) -> RelatedRecords:
     taken, request, stream = 0, None, io.BytesIO(data)
     while taken < place.length:
         stream.seek(taken)
@@ -156,7 +156,7 @@ def _companions_in(data: bytes, place: Place, record_id: str) -> Companions:
         for _ in member.block:
             pass
         taken += member.length
-    return Companions(data[:taken], request)
+    return RelatedRecords(data[:taken], request)
 
 
 class _Tee:
@@ -170,5 +170,5 @@ class _Tee:
         return data
 
 
-def _named(place: Place, further: int = 0) -> str:
+def _named(place: RecordLocation, further: int = 0) -> str:
     return f"{place.folder}/{place.name} at offset {place.start + further}"

@@ -28,12 +28,12 @@ class ShortReport(FullReport, kw_only=True):
     counting: tuple[str, ...] = ()
 
 
-class Digest(NamedTuple):
+class ReportDigest(NamedTuple):
     report: ShortReport
     seed_ids: dict[str, "array[int]"]  # by outcome, in order
 
 
-def digest_of(tx: Tx, settings: Settings, launch_id: int) -> Digest:
+def digest_of(tx: Tx, settings: Settings, launch_id: int) -> ReportDigest:
     full = full_report(tx, settings, launches.get(tx, launch_id), quick=True)
     seed_ids: dict[str, array[int]] = defaultdict(partial(array, "q"))
     for seed in full.seeds:
@@ -57,7 +57,7 @@ def digest_of(tx: Tx, settings: Settings, launch_id: int) -> Digest:
         outcomes={outcome: len(ids) for outcome, ids in seed_ids.items()},
         counted_at=datetime.fromtimestamp(tx.now, UTC),
     )
-    return Digest(report, dict(seed_ids))
+    return ReportDigest(report, dict(seed_ids))
 
 
 def slow_parts_of(tx: Tx, launch_id: int) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.db.windows import RowPage, containing, holds, search
 
 
-class Origin(Struct):
+class OriginReport(Struct):
     """Times are seconds."""
 
     id: int
@@ -56,12 +56,12 @@ def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int)
     queued = tallies.queued_by_origin(tx, launch_id, [row.id for row in found.rows])
     job = seeds.defaults(tx, launch_id)
 
-    def described(row: Any) -> Origin:
+    def described(row: Any) -> OriginReport:
         own = [limits[token] for token in (row.token, EVERY_HOST) if token in limits]
         operators = next((each.delay for each in own if each.delay is not None), 0.0)
         columns = row._asdict()
         waited = columns.pop("waited")
-        return Origin(
+        return OriginReport(
             queued=queued[row.id],
             delay=rest(job.delay, operators, row.crawl_delay if obeys_crawl_delay(job) else None),
             connections=next((each.connections for each in own if each.connections), 1),

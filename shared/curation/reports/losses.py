@@ -10,7 +10,7 @@ from hirsel.shared.rules.causes import RenderCause
 from hirsel.shared.rules.detours import Detour, detour_in
 from hirsel.shared.rules.login_urls import is_login, page_of
 from hirsel.shared.rules.roles import is_tracker
-from hirsel.shared.rules.shortfalls import A_FEW, TELLING_CAUSES, Embeds, Losses, SameForm, Some
+from hirsel.shared.rules.shortfalls import A_FEW, TELLING_CAUSES, Embeds, Losses, SameForm, UrlCount
 from hirsel.shared.rules.walls import site_of
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.links import Hop
@@ -19,9 +19,9 @@ from hirsel.shared.web.urls import registered_domain, resolve
 _REDIRECTS_READ = 200
 
 
-def unrendered(tx: Tx, launch_id: int) -> dict[int, dict[RenderCause, Some]]:
+def unrendered(tx: Tx, launch_id: int) -> dict[int, dict[RenderCause, UrlCount]]:
     """By seed, the pages that needed a browser and were not fully rendered."""
-    by_seed: dict[int, dict[RenderCause, Some]] = defaultdict(dict)
+    by_seed: dict[int, dict[RenderCause, UrlCount]] = defaultdict(dict)
     for seed_id, cause, pages, url, reason in tx.all(
         """SELECT seed_id, cause, count(*), min(url), min(reason) FROM renders r
            WHERE launch_id = :id AND cause IS NOT NULL AND (
@@ -36,7 +36,7 @@ def unrendered(tx: Tx, launch_id: int) -> dict[int, dict[RenderCause, Some]]:
         id=launch_id,
     ):
         why = "" if cause == "requests_dropped" else f": {reason}"
-        by_seed[seed_id][cause] = Some(pages, url + why)
+        by_seed[seed_id][cause] = UrlCount(pages, url + why)
     return by_seed
 
 
@@ -78,10 +78,10 @@ def losses_of(tx: Tx, launch_id: int, seed: Any, groups: list[UrlGroup], *, has_
                 group.state == "fetched" and group.status >= 500
             ):
                 before = losses.lost_nearby.urls if losses.lost_nearby else 0
-                losses.lost_nearby = Some(before + group.urls, f"{group.host}: {_loss(group)}")
+                losses.lost_nearby = UrlCount(before + group.urls, f"{group.host}: {_loss(group)}")
     losses.given += given
     if seed.outside and not pages and (outside := left_out.still_outside(tx, launch_id, seed.outside)):
-        losses.outside = Some(outside.links, outside.example)
+        losses.outside = UrlCount(outside.links, outside.example)
     if not has_login:  # else the login's own report knows better
         landing = seed.landings.split()[-1] if seed.landings else None
         if landing and is_login(landing) and not is_login(seed.url) and given <= A_FEW:
@@ -106,7 +106,7 @@ def _count_telling(tx: Tx, losses: Losses, seed_id: int, group: UrlGroup) -> Non
         losses.urls[group.cause] = known._replace(urls=known.urls + group.urls)
     else:
         sql = "SELECT url FROM urls WHERE seed_id = :id AND cause = :cause AND cause IS NOT NULL LIMIT 1"
-        losses.urls[group.cause] = Some(
+        losses.urls[group.cause] = UrlCount(
             group.urls, tx.value(sql, id=seed_id, cause=group.cause) or group.host
         )
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier.renders import read_lessons
-from hirsel.shared.rules.render_samples import Lessons
+from hirsel.shared.rules.render_samples import TemplateStats
 from hirsel.shared.runtime.db.database import Tx
 
 MOST_LISTED = 1000
@@ -88,7 +88,7 @@ def _templates(tx: Tx, launch_id: int) -> Iterator[TemplateReport]:
         yield _template(example, read_lessons(lessons), counts[key, "rendered"], counts[key, "failed"])
 
 
-def _template(example: str, lessons: Lessons, rendered: int, failed: int) -> TemplateReport:
+def _template(example: str, lessons: TemplateStats, rendered: int, failed: int) -> TemplateReport:
     is_needed = lessons.fruitful > 0 and lessons.barren < lessons.patience
     if not rendered:
         why = (

@@ -7,8 +7,8 @@ from msgspec import Struct
 from hirsel.shared.base.masks import mask_credentials
 from hirsel.shared.frontier import blocks
 from hirsel.shared.frontier.seeds import widened
-from hirsel.shared.rules.job_model import Job, ScopeRule
-from hirsel.shared.rules.scope import Refusal, SeedScope, Way
+from hirsel.shared.rules.job_model import JobSpec, ScopeRule
+from hirsel.shared.rules.scope import LinkPath, Refusal, SeedScope
 from hirsel.shared.web.links import Hop
 from hirsel.shared.web.urls import registered_domain, split
 
@@ -22,7 +22,7 @@ class Trial(Struct):
     reason: str
 
 
-def try_url(job: Job, url: str, everywhere: tuple[ScopeRule, ...]) -> Trial:
+def try_url(job: JobSpec, url: str, everywhere: tuple[ScopeRule, ...]) -> Trial:
     """Judges the URL as if a seed's own page linked to it. robots.txt is not consulted."""
     host = split(url).host
     site = registered_domain(host) or host
@@ -34,7 +34,7 @@ def try_url(job: Job, url: str, everywhere: tuple[ScopeRule, ...]) -> Trial:
     refusals = []
     for seed in islice(chain(nearest, job.seeds), MOST_SEEDS_TRIED):
         scope = SeedScope(seed.url, widened(seed.settings, job.settings.domains), (), everywhere)
-        link = url, Hop.LINK, Way(), (seed.url,)
+        link = url, Hop.LINK, LinkPath(), (seed.url,)
         taken = not isinstance(scope.follow(*link), Refusal)
         trial = Trial(
             mask_credentials(url), taken, mask_credentials(seed.url), mask_credentials(scope.explain(*link))

@@ -21,7 +21,7 @@ from hirsel.shared.rules.login_urls import site_key
 from hirsel.shared.rules.scope import SLOW_PATTERN
 from hirsel.shared.rules.shortfalls import TELLING_CAUSES, ShortfallCause
 from hirsel.shared.rules.verdicts import WORST_FIRST, Evidence, Pages, SeedOutcome, verdict
-from hirsel.shared.rules.walls import CHALLENGES, REFUSALS, Run, is_wall, site_of
+from hirsel.shared.rules.walls import CHALLENGES, REFUSALS, RefusalRun, is_wall, site_of
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.http.failure import CONNECT_FAILED, DNS_FAILED
 
@@ -160,7 +160,7 @@ def _seeds_with_pages_in_hand(tx: Tx, launch: Launch) -> set[int]:
     return others | {row.seed_id for row in rows}
 
 
-def _wall(tx: Tx, seed_id: int, run: Run) -> str | None:
+def _wall(tx: Tx, seed_id: int, run: RefusalRun) -> str | None:
     """The evidence of a wall, even if the site ran out of pages before the wall stopped the seed."""
     return (
         run.evidence() if run.length >= CHALLENGES and is_wall(run, walls.opened_pages(tx, seed_id)) else None

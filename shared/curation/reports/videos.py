@@ -18,7 +18,7 @@ _KEYS_AT_ONCE = 10_000
 _REFUSED = "a block or another rule of scope refused it"
 
 
-class Remark(Struct):
+class VideoNote(Struct):
     url: str
     page: str | None
     reason: str
@@ -27,8 +27,8 @@ class Remark(Struct):
 class VideoReport(Struct):
     found: int = 0
     captured: int = 0
-    missed: list[Remark] = []
-    notes: list[Remark] = []
+    missed: list[VideoNote] = []
+    notes: list[VideoNote] = []
 
 
 def video_report(tx: Tx, launch_id: int) -> VideoReport:
@@ -49,11 +49,11 @@ def video_report(tx: Tx, launch_id: int) -> VideoReport:
         is_a_page = video.page == video.url  # no URL was found for its video
         own = None if is_a_page else fates.faults.get(video.key)
         if reason := own or problem or fates.lack_among(needs[video.key]):
-            report.missed.append(Remark(video.url, video.page, reason))
+            report.missed.append(VideoNote(video.url, video.page, reason))
         else:
             report.captured += 1
         for note in {each.note for each in streams if each.note}:
-            report.notes.append(Remark(video.url, video.page, note))
+            report.notes.append(VideoNote(video.url, video.page, note))
     return report
 
 

@@ -10,11 +10,11 @@ from hirsel.shared.frontier.admit.admission import find
 from hirsel.shared.frontier.admit.spider_links import explain_absence
 from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import hash64, key_of, key_of_guess
 from hirsel.shared.rules.conditions import matches, spell
 from hirsel.shared.rules.policy import robots_usage, user_agents
-from hirsel.shared.rules.scope import Refusal, Way
+from hirsel.shared.rules.scope import LinkPath, Refusal
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.web.links import Hop
@@ -119,7 +119,7 @@ def _history(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
         )
         hop = next(each for each in reversed(Hop) if row.path.endswith(each))
         step = hop in (Hop.LINK, Hop.LISTED)
-        parent = Way(
+        parent = LinkPath(
             row.hops - step,
             max(0, row.hops_off - step),
             _parent_cost(tx, row, seed),
@@ -129,7 +129,7 @@ def _history(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
     return lines + _captures(tx, "url_key = :key AND url_id = :id", key=hash64(row.url), id=row.id)
 
 
-def _parent_cost(tx: Tx, row: Any, seed: Seed) -> float:
+def _parent_cost(tx: Tx, row: Any, seed: SeedRow) -> float:
     cost = tx.value(
         "SELECT cost FROM urls WHERE launch_id = :launch AND key = :key",
         launch=row.launch_id,
@@ -171,13 +171,13 @@ def _prospects(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str
     accepting = [
         seed
         for seed in tried
-        if not isinstance(seed.scope(added).follow(url, Hop.LINK, Way(), (seed.url,)), Refusal)
+        if not isinstance(seed.scope(added).follow(url, Hop.LINK, LinkPath(), (seed.url,)), Refusal)
     ]
     lines = ["It is not among the launch's URLs."]
     known_cause = _by_a_cap(tx, launch, url) or _as_a_trap(tx, launch, url) if accepting else []
     for seed in (accepting or tried)[: 1 if known_cause else _MOST_SEEDS_SHOWN]:
         lines.append(
-            f"As a link on {seed.url}: {seed.scope(added).explain(url, Hop.LINK, Way(), (seed.url,))}"
+            f"As a link on {seed.url}: {seed.scope(added).explain(url, Hop.LINK, LinkPath(), (seed.url,))}"
         )
         if accepting:
             lines += known_cause or _what_else_stops_it(tx, settings, seed, url)
@@ -186,7 +186,7 @@ def _prospects(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str
     return lines
 
 
-def _what_else_stops_it(tx: Tx, settings: Settings, seed: Seed, url: str) -> list[str]:
+def _what_else_stops_it(tx: Tx, settings: Settings, seed: SeedRow, url: str) -> list[str]:
     text = tx.value(
         "SELECT robots FROM origins WHERE launch_id = :id AND origin = :origin",
         id=seed.launch_id,

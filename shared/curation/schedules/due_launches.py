@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from hirsel.shared.curation.reports.stalls import stall_of
 from hirsel.shared.curation.schedules import ledger
-from hirsel.shared.curation.schedules.ledger import Standing
+from hirsel.shared.curation.schedules.ledger import ScheduleState
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.rules.job_model import Schedule
@@ -40,17 +40,17 @@ def is_stalled(tx: Tx, launch: Launch, patience: float) -> bool:
     return is_abandoned(launch, tx.now) or stall_of(tx, launch, patience) is not None
 
 
-def judge(tx: Tx, standing: Standing, now: float, patience: float) -> SlotDecision:
+def judge(tx: Tx, state: ScheduleState, now: float, patience: float) -> SlotDecision:
     """`patience` is how long a launch may fetch nothing before it counts as stalled."""
-    schedule, known_since = standing.schedule, min(standing.known_since, now)
-    last = launches.find_latest(tx, standing.job_id)
+    schedule, known_since = state.schedule, min(state.known_since, now)
+    last = launches.find_latest(tx, state.job_id)
     unfinished = last if last and last.state in UNFINISHED else None
     # A stall may be no more than a night with the machine off, which must not cost a long crawl its progress.
     waits = schedule.overlap == "wait"
     running = unfinished is not None and not (
         is_abandoned(unfinished, tx.now) if waits else is_stalled(tx, unfinished, patience)
     )
-    last_due = _last_due(tx, standing, now)
+    last_due = _last_due(tx, state, now)
     started, ended = (last.started_at, last.ended_at) if last else (None, None)
     ask = partial(
         due,
@@ -59,7 +59,7 @@ def judge(tx: Tx, standing: Standing, now: float, patience: float) -> SlotDecisi
         last_started=started,
         last_ended=ended,
         running=running,
-        expected_since=standing.changed_at,
+        expected_since=state.changed_at,
     )
     # `due` returns no slot when it skips one, so first ask it as if nothing were ever skipped.
     slot, missed, reason = ask(replace(schedule, overlap="replace"), now)
@@ -81,13 +81,13 @@ def _follows_previous(schedule: Schedule) -> bool:
     return bool(schedule.time_unit) and schedule.timing == "AFTER_PREVIOUS_JOB_FINISHED"
 
 
-def _last_due(tx: Tx, standing: Standing, now: float) -> float | None:
-    slot = ledger.last_slot(tx, standing.job_id, now)
-    if slot is not None and slot < min(standing.known_since, now) - GRACE:
+def _last_due(tx: Tx, state: ScheduleState, now: float) -> float | None:
+    slot = ledger.last_slot(tx, state.job_id, now)
+    if slot is not None and slot < min(state.known_since, now) - GRACE:
         slot = None  # launched under an earlier --timestamp; it must not move an interval's first slot
     # A schedule that was edited or re-enabled does not catch up on earlier slots.
-    floor = standing.changed_at - GRACE
-    if standing.known_since < floor <= now and not _follows_previous(standing.schedule):
+    floor = state.changed_at - GRACE
+    if state.known_since < floor <= now and not _follows_previous(state.schedule):
         return max(slot or -math.inf, floor)
     return slot
 

@@ -15,7 +15,7 @@ SLOTS_KEPT = 400 * 86_400.0  # seconds
 Fate = Literal["missed", "put_off", "replaced"]  # of a slot that did not go as planned
 
 
-class Standing(Struct, frozen=True):
+class ScheduleState(Struct, frozen=True):
     """One scheduled job, as the launcher last saw it."""
 
     job_id: str
@@ -29,7 +29,7 @@ class Standing(Struct, frozen=True):
     retired: bool = False
 
 
-class Fault(Struct, frozen=True):
+class SourceFault(Struct, frozen=True):
     place: str
     source: str
     error: str
@@ -37,13 +37,13 @@ class Fault(Struct, frozen=True):
     seen_at: float
 
 
-_COLUMNS = Standing.__struct_fields__
+_COLUMNS = ScheduleState.__struct_fields__
 
 
-def _standings(tx: Tx, where: str, **parameters: object) -> list[Standing]:
+def _states(tx: Tx, where: str, **parameters: object) -> list[ScheduleState]:
     rows = tx.all(f"SELECT {', '.join(_COLUMNS)} FROM schedules WHERE {where} ORDER BY job_id", **parameters)
     return [
-        Standing(
+        ScheduleState(
             **row._asdict()
             | {"schedule": msgspec.json.decode(row.schedule, type=Schedule), "retired": bool(row.retired)}
         )
@@ -51,19 +51,19 @@ def _standings(tx: Tx, where: str, **parameters: object) -> list[Standing]:
     ]
 
 
-def find(tx: Tx, job_id: str) -> Standing | None:
-    return next(iter(_standings(tx, "job_id = :job", job=job_id)), None)
+def find(tx: Tx, job_id: str) -> ScheduleState | None:
+    return next(iter(_states(tx, "job_id = :job", job=job_id)), None)
 
 
-def current(tx: Tx) -> list[Standing]:
-    return _standings(tx, "NOT retired")
+def current(tx: Tx) -> list[ScheduleState]:
+    return _states(tx, "NOT retired")
 
 
-def save(tx: Tx, standing: Standing) -> None:
+def save(tx: Tx, state: ScheduleState) -> None:
     tx.run(
         f"""INSERT INTO schedules ({", ".join(_COLUMNS)}) VALUES (:{", :".join(_COLUMNS)})
             ON CONFLICT (job_id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _COLUMNS[1:])}""",
-        **msgspec.structs.asdict(standing) | {"schedule": to_json(standing.schedule)},
+        **msgspec.structs.asdict(state) | {"schedule": to_json(state.schedule)},
     )
 
 
@@ -117,8 +117,11 @@ def close_slot(tx: Tx, job_id: str, at: float, trouble: str | None = None, fate:
     )
 
 
-def faults(tx: Tx) -> list[Fault]:
-    return [Fault(*row) for row in tx.all("SELECT place, source, error, since, seen_at FROM launcher_errors")]
+def faults(tx: Tx) -> list[SourceFault]:
+    return [
+        SourceFault(*row)
+        for row in tx.all("SELECT place, source, error, since, seen_at FROM launcher_errors")
+    ]
 
 
 def fault_of(tx: Tx, place: str, source: str) -> str | None:

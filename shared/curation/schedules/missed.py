@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hirsel.shared.curation.schedules import ledger
 from hirsel.shared.curation.schedules.due_launches import judge, shown_time
-from hirsel.shared.curation.schedules.ledger import Fate, Standing
+from hirsel.shared.curation.schedules.ledger import Fate, ScheduleState
 from hirsel.shared.runtime.db.database import Tx
 
 OVERDUE_AFTER = 600.0  # seconds that the launcher may take to get to a slot
@@ -29,14 +29,14 @@ def missed_launches(tx: Tx, since: float) -> list[Missed]:
     ]
     faults = {(fault.place, fault.source): fault for fault in ledger.faults(tx)}
     accounted_for = set()
-    for standing in ledger.current(tx):
-        fault = faults.get((standing.place, standing.source)) or faults.get((standing.place, standing.place))
-        slot = _overdue_slot(tx, standing)
+    for state in ledger.current(tx):
+        fault = faults.get((state.place, state.source)) or faults.get((state.place, state.place))
+        slot = _overdue_slot(tx, state)
         if slot is not None:
-            cause = fault.error if fault else _silence(standing)
-            found.append(Missed(standing.job_id, slot, f"not launched: {cause}"))
-        elif fault and fault.source == standing.source:
-            found.append(Missed(standing.job_id, fault.since, f"error: {fault.error}"))
+            cause = fault.error if fault else _silence(state)
+            found.append(Missed(state.job_id, slot, f"not launched: {cause}"))
+        elif fault and fault.source == state.source:
+            found.append(Missed(state.job_id, fault.since, f"error: {fault.error}"))
         else:
             continue
         accounted_for.add(fault)
@@ -48,13 +48,13 @@ def missed_launches(tx: Tx, since: float) -> list[Missed]:
     return sorted(found, key=lambda missed: (missed.at, missed.job_id))
 
 
-def _overdue_slot(tx: Tx, standing: Standing) -> float | None:
+def _overdue_slot(tx: Tx, state: ScheduleState) -> float | None:
     """Worked out from the stored schedule, so it needs no launcher to be running."""
     then = tx.now - OVERDUE_AFTER
-    if then < max(standing.checked_at, standing.known_since, standing.next_due or 0.0):
+    if then < max(state.checked_at, state.known_since, state.next_due or 0.0):
         return None
-    return judge(tx, standing, then, patience=math.inf).slot or standing.next_due
+    return judge(tx, state, then, patience=math.inf).slot or state.next_due
 
 
-def _silence(standing: Standing) -> str:
-    return f"the launcher has not read {standing.source} since {shown_time(standing.checked_at)}"
+def _silence(state: ScheduleState) -> str:
+    return f"the launcher has not read {state.source} since {shown_time(state.checked_at)}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from hirsel.shared.rules.job_model import Job
+from hirsel.shared.rules.job_model import JobSpec
 from hirsel.shared.runtime.messages import (
     QUEUES,
     URIS_TO_CHECK,
@@ -21,13 +21,13 @@ from hirsel.shared.runtime.worker import Output
 _SHEPHERDS = {URIS_TO_CHECK: "FC-1-uris-to-check", URIS_TO_CRAWL: "FC-3-uris-to-crawl"}
 
 
-class Outside(NamedTuple):
+class OutsideQueues(NamedTuple):
     queue: str  # its name on the broker
     form: Literal["har", "h3"]
     check_queue: str
     crawl_queue: str  # where a renderer sends what it finds
 
-    def outputs(self, job: Job, now: float) -> list[Output]:
+    def outputs(self, job: JobSpec, now: float) -> list[Output]:
         """The messages for a launch. Seeds come first, so that no check is sent for an unsent seed."""
         launched = datetime.fromtimestamp(int(now), UTC).replace(tzinfo=None)
         uris = [self._message(job, position) for position in range(len(job.seeds))]
@@ -45,7 +45,7 @@ class Outside(NamedTuple):
         ]
         return replace(settings, shepherd_queues=(*settings.shepherd_queues, *theirs))
 
-    def _message(self, job: Job, position: int) -> Uri:
+    def _message(self, job: JobSpec, position: int) -> Uri:
         seed = job.seeds[position]
         # A target's further URLs are starting points within the scope of its first.
         leader = job.seeds[0] if "w3act_target" in job.metadata else seed
@@ -70,7 +70,7 @@ class Outside(NamedTuple):
         )
 
 
-def outside(settings: Settings, queue: str, form: Literal["har", "h3"] | None) -> Outside:
+def outside(settings: Settings, queue: str, form: Literal["har", "h3"] | None) -> OutsideQueues:
     """Where to send seeds. A Shepherd queue name implies Shepherd's other queues, unless the settings differ."""
     if queue in (URIS_TO_CRAWL, URIS_TO_RENDER):
         queue = settings.queue_name(queue)
@@ -79,4 +79,4 @@ def outside(settings: Settings, queue: str, form: Literal["har", "h3"] | None) -
     if check_queue in settings.shepherd_queues:
         check_queue = THEIRS + check_queue
     to_crawl = queue == crawl_queue or queue.endswith(URIS_TO_CRAWL)
-    return Outside(queue, form or ("h3" if to_crawl else "har"), check_queue, crawl_queue)
+    return OutsideQueues(queue, form or ("h3" if to_crawl else "har"), check_queue, crawl_queue)

@@ -17,12 +17,12 @@ from hirsel.shared.curation.schedules.due_launches import (
     judge,
     shown_time,
 )
-from hirsel.shared.curation.schedules.ledger import Standing
-from hirsel.shared.curation.schedules.outside import Outside
-from hirsel.shared.curation.schedules.sources import Listing, ScheduledJob
+from hirsel.shared.curation.schedules.ledger import ScheduleState
+from hirsel.shared.curation.schedules.outside import OutsideQueues
+from hirsel.shared.curation.schedules.sources import ScheduledJob, SourceContents
 from hirsel.shared.frontier.launch import launches, new_launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
-from hirsel.shared.rules.job_model import Job, Schedule
+from hirsel.shared.rules.job_model import JobSpec, Schedule
 from hirsel.shared.rules.schedules import at_least, launch_name
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
@@ -31,7 +31,7 @@ from hirsel.shared.runtime.worker import publish_all
 Action = Literal["launched", "resumed", "sent", "skipped", "put_off", "due", "waiting", "error"]
 
 
-class Event(NamedTuple):
+class RoundEvent(NamedTuple):
     action: Action
     subject: str  # a job's id, or the source of an error
     detail: str
@@ -47,13 +47,13 @@ class Event(NamedTuple):
 @dataclass(frozen=True)
 class Round:
     services: Services
-    tell: Callable[[Event], None]
+    tell: Callable[[RoundEvent], None]
     timestamp: float | None = None  # in place of the database's clock
     at_once: bool = False
     dry_run: bool = False
-    outside: Outside | None = None
+    outside: OutsideQueues | None = None
 
-    def run(self, listings: Sequence[Listing]) -> None:
+    def run(self, listings: Sequence[SourceContents]) -> None:
         """Whatever goes wrong with a job is added to its listing's errors."""
         with self.services.db.read() as tx:
             began = self._now(tx)
@@ -67,7 +67,7 @@ class Round:
             errors = {source: _storable(str(error)) for source, error in listing.errors.items()}
             news = set(errors) if self.dry_run else self._close(listing, errors, began)
             for source, error in errors.items():
-                self.tell(Event("error", source, error, is_news=source in news))
+                self.tell(RoundEvent("error", source, error, is_news=source in news))
 
     @property
     def _patience(self) -> float:
@@ -80,15 +80,15 @@ class Round:
         """The ledger key. Launches sent to another crawler are tracked apart, so one feed can drive two."""
         return f"{name} to {self.outside.queue}" if self.outside else name
 
-    def _starts_now(self, job: Job, listing: Listing) -> bool:
+    def _starts_now(self, job: JobSpec, listing: SourceContents) -> bool:
         schedule = job.settings.schedule
         if listing.kind == "file":
             return self.at_once or schedule is None
         return self.at_once and (schedule is None or schedule.enabled)
 
-    def _drop_duplicates(self, tx: Tx, listings: Sequence[Listing]) -> None:
+    def _drop_duplicates(self, tx: Tx, listings: Sequence[SourceContents]) -> None:
         """The file that had an id first keeps it, so that a stray copy cannot take over a job."""
-        holders = {standing.job_id: standing.source for standing in ledger.current(tx)}
+        holders = {state.job_id: state.source for state in ledger.current(tx)}
         claims = [
             (listing, entry)
             for listing in listings
@@ -106,11 +106,11 @@ class Round:
                     f"{entry.source}: the id {entry.job.id!r} belongs to {winner.source}. Give this job another."
                 )
 
-    def _deal_with(self, entry: ScheduledJob, listing: Listing) -> Event:
+    def _deal_with(self, entry: ScheduledJob, listing: SourceContents) -> RoundEvent:
         job, schedule = entry.job, entry.job.settings.schedule
         if self._starts_now(job, listing):
             if self.dry_run:
-                return Event("due", job.id, "would launch now")
+                return RoundEvent("due", job.id, "would launch now")
             with self.services.db.write() as tx:
                 return (
                     self._send(tx, job, self.outside)
@@ -118,58 +118,60 @@ class Round:
                     else _start_or_resume(tx, job, self._patience)
                 )
         if schedule is None:
-            return Event("waiting", job.id, "has no schedule", is_news=False)
+            return RoundEvent("waiting", job.id, "has no schedule", is_news=False)
         # Most rounds change nothing, and so need not wait for the write lock.
         with self.services.db.read() as tx:
-            known, standing, verdict = self._weigh(tx, entry, schedule, listing)
-        if self.dry_run or (verdict.slot is None and standing == known):
+            known, state, verdict = self._weigh(tx, entry, schedule, listing)
+        if self.dry_run or (verdict.slot is None and state == known):
             return _foreseen(job, verdict)
         with self.services.db.write() as tx:
-            known, standing, verdict = self._weigh(tx, entry, schedule, listing)
-            ledger.save(tx, standing)
-            if known and self._is_in_order(tx, known) and known.changed_at == standing.changed_at:
+            known, state, verdict = self._weigh(tx, entry, schedule, listing)
+            ledger.save(tx, state)
+            if known and self._is_in_order(tx, known) and known.changed_at == state.changed_at:
                 _note_missed(tx, known, verdict, self._now(tx))
             if verdict.slot is None:
                 return _foreseen(job, verdict)
-            return self._take_slot(tx, job, standing, verdict, verdict.slot)
+            return self._take_slot(tx, job, state, verdict, verdict.slot)
 
-    def _is_in_order(self, tx: Tx, standing: Standing) -> bool:
+    def _is_in_order(self, tx: Tx, state: ScheduleState) -> bool:
         """False if --timestamp is out of sequence. Such a round may launch, but must not move `next_due`."""
-        return self.timestamp is None or standing.checked_at <= self.timestamp <= tx.now
+        return self.timestamp is None or state.checked_at <= self.timestamp <= tx.now
 
     def _weigh(
-        self, tx: Tx, entry: ScheduledJob, schedule: Schedule, listing: Listing
-    ) -> tuple[Standing | None, Standing, SlotDecision]:
+        self, tx: Tx, entry: ScheduledJob, schedule: Schedule, listing: SourceContents
+    ) -> tuple[ScheduleState | None, ScheduleState, SlotDecision]:
         """The job's ledger entry before and after this round, and the verdict."""
         now, key, place = self._now(tx), self._key(entry.job.id), self._key(listing.place)
         known = ledger.find(tx, key)
-        standing = known or Standing(
+        state = known or ScheduleState(
             key, place, entry.source, schedule, now, now, checked_at=min(now, tx.now)
         )
-        if standing.retired or _timing(standing.schedule) != _timing(schedule):
-            standing = replace(standing, changed_at=min(now, tx.now), next_due=None, retired=False)
+        if state.retired or _timing(state.schedule) != _timing(schedule):
+            state = replace(state, changed_at=min(now, tx.now), next_due=None, retired=False)
         # A file that is named once by hand still belongs to its folder.
-        if listing.kind != "file" or standing.source != entry.source:
-            standing = replace(standing, place=place, source=entry.source)
-        standing = replace(standing, schedule=schedule)
-        verdict = judge(tx, standing, now, self._patience)
-        if self._is_in_order(tx, standing):
-            standing = replace(
-                standing,
-                known_since=min(standing.known_since, now),
-                changed_at=min(standing.changed_at, now),
+        if listing.kind != "file" or state.source != entry.source:
+            state = replace(state, place=place, source=entry.source)
+        state = replace(state, schedule=schedule)
+        verdict = judge(tx, state, now, self._patience)
+        if self._is_in_order(tx, state):
+            state = replace(
+                state,
+                known_since=min(state.known_since, now),
+                changed_at=min(state.changed_at, now),
                 next_due=verdict.next_due,
             )
-        return known, standing, verdict
+        return known, state, verdict
 
-    def _take_slot(self, tx: Tx, job: Job, standing: Standing, verdict: SlotDecision, slot: float) -> Event:
+    def _take_slot(
+        self, tx: Tx, job: JobSpec, state: ScheduleState, verdict: SlotDecision, slot: float
+    ) -> RoundEvent:
         if verdict.waits_for:
             return _put_off(tx, job, verdict, slot, verdict.waits_for)
         if verdict.skip:
-            ledger.close_slot(tx, standing.job_id, slot, verdict.reason)
-            return Event("skipped", job.id, verdict.reason, verdict.next_due)
-        last = launches.find_latest(tx, standing.job_id)
-        ledger.close_slot(tx, standing.job_id, slot, _loss_of(tx, last, self._patience), "replaced")
+            ledger.close_slot(tx, state.job_id, slot, verdict.reason)
+            return RoundEvent("skipped", job.id, verdict.reason, verdict.next_due)
+        last = launches.find_latest(tx, state.job_id)
+        ledger.close_slot(tx, state.job_id, slot, _loss_of(tx, last, self._patience), "replaced")
         event = (
             self._send(tx, job, self.outside)
             if self.outside
@@ -177,13 +179,15 @@ class Round:
         )
         return event._replace(detail=f"{event.detail} ({verdict.reason})", next_due=verdict.next_due)
 
-    def _send(self, tx: Tx, job: Job, outside: Outside) -> Event:
+    def _send(self, tx: Tx, job: JobSpec, outside: OutsideQueues) -> RoundEvent:
         """Publishes inside the slot's transaction, so the slot is still due if the broker does not confirm."""
         publish_all(self.services.broker, outside.outputs(job, tx.now))
         count = len(job.seeds)
-        return Event("sent", job.id, f"sent {count} {'seed' if count == 1 else 'seeds'} to {outside.queue}")
+        return RoundEvent(
+            "sent", job.id, f"sent {count} {'seed' if count == 1 else 'seeds'} to {outside.queue}"
+        )
 
-    def _close(self, listing: Listing, errors: dict[str, str], began: float) -> set[str]:
+    def _close(self, listing: SourceContents, errors: dict[str, str], began: float) -> set[str]:
         """Brings the ledger into line with a listing. Returns the sources whose error is news."""
         place = self._key(listing.place)
         scheduled = [entry for entry in listing.entries if entry.job.settings.schedule]
@@ -210,18 +214,18 @@ def _storable(error: str) -> str:
     return "\n".join(map(printable_line, error.split("\n")))
 
 
-def _foreseen(job: Job, verdict: SlotDecision) -> Event:
+def _foreseen(job: JobSpec, verdict: SlotDecision) -> RoundEvent:
     if verdict.slot is None:
-        return Event("waiting", job.id, verdict.reason, verdict.next_due, is_news=False)
+        return RoundEvent("waiting", job.id, verdict.reason, verdict.next_due, is_news=False)
     if verdict.skip:
-        return Event("skipped", job.id, f"would be {verdict.reason}", verdict.next_due)
+        return RoundEvent("skipped", job.id, f"would be {verdict.reason}", verdict.next_due)
     if verdict.waits_for:
         detail = f"would be put off until launch {verdict.waits_for.number} ends ({verdict.reason})"
-        return Event("put_off", job.id, detail, verdict.next_due)
-    return Event("due", job.id, f"would launch ({verdict.reason})", verdict.next_due)
+        return RoundEvent("put_off", job.id, detail, verdict.next_due)
+    return RoundEvent("due", job.id, f"would launch ({verdict.reason})", verdict.next_due)
 
 
-def _note_missed(tx: Tx, known: Standing, verdict: SlotDecision, now: float) -> None:
+def _note_missed(tx: Tx, known: ScheduleState, verdict: SlotDecision, now: float) -> None:
     """Records missed slots, with one row for the whole run of them."""
     if verdict.slot is not None and verdict.missed:
         more = f"{at_least(verdict.missed)}{verdict.missed - 1:,}"
@@ -235,13 +239,13 @@ def _note_missed(tx: Tx, known: Standing, verdict: SlotDecision, now: float) -> 
         ledger.close_slot(tx, known.job_id, known.next_due, f"{what}: {why}")
 
 
-def _put_off(tx: Tx, job: Job, verdict: SlotDecision, slot: float, last: Launch) -> Event:
+def _put_off(tx: Tx, job: JobSpec, verdict: SlotDecision, slot: float, last: Launch) -> RoundEvent:
     if resumed := is_abandoned(last, tx.now):  # or nothing would ever end it
         launches.detach(tx, last.id)
     state = "unfinished, and has been resumed" if resumed else f"still {last.state}"
     is_news = ledger.put_off_slot(tx, job.id, slot, f"launch {last.number} was {state}")
     detail = f"put off until launch {last.number} ends: it is {state} ({verdict.reason})"
-    return Event("put_off", job.id, detail, verdict.next_due, is_news or resumed)
+    return RoundEvent("put_off", job.id, detail, verdict.next_due, is_news or resumed)
 
 
 def _loss_of(tx: Tx, last: Launch | None, patience: float) -> str | None:
@@ -252,7 +256,7 @@ def _loss_of(tx: Tx, last: Launch | None, patience: float) -> str | None:
     return f"launch {last.number} was cancelled unfinished, after {counted(last.items, 'URL')}. {why}"
 
 
-def _start_afresh(tx: Tx, job: Job, slot: float, patience: float) -> Event:
+def _start_afresh(tx: Tx, job: JobSpec, slot: float, patience: float) -> RoundEvent:
     last, replacing = launches.find_latest(tx, job.id), ""
     if last and last.state in UNFINISHED:
         replacing = (
@@ -262,14 +266,16 @@ def _start_afresh(tx: Tx, job: Job, slot: float, patience: float) -> Event:
     schedule, number = job.settings.schedule, last.number + 1 if last else 1
     name = launch_name(schedule, job.name, number, slot) if schedule else job.name
     launch, _ = new_launches.start_or_join(tx, job, name)
-    return Event("launched", job.id, f"started launch {launch.number}{replacing}")
+    return RoundEvent("launched", job.id, f"started launch {launch.number}{replacing}")
 
 
-def _start_or_resume(tx: Tx, job: Job, patience: float) -> Event:
+def _start_or_resume(tx: Tx, job: JobSpec, patience: float) -> RoundEvent:
     last = launches.find_latest(tx, job.id)
     if last and is_abandoned(last, tx.now):
         launches.detach(tx, last.id)
-        return Event("resumed", job.id, f"resumed launch {last.number}, with the settings that it began with")
+        return RoundEvent(
+            "resumed", job.id, f"resumed launch {last.number}, with the settings that it began with"
+        )
     if last and last.state in UNFINISHED and not is_stalled(tx, last, patience):
-        return Event("skipped", job.id, f"launch {last.number} is still {last.state}")
+        return RoundEvent("skipped", job.id, f"launch {last.number} is still {last.state}")
     return _start_afresh(tx, job, tx.now, patience)

@@ -4,10 +4,10 @@ from msgspec.structs import replace
 
 from hirsel.shared.curation.schedules import ledger
 from hirsel.shared.curation.schedules.due_launches import judge
-from hirsel.shared.curation.schedules.ledger import Standing
-from hirsel.shared.curation.schedules.sources import Listing, ScheduledJob
+from hirsel.shared.curation.schedules.ledger import ScheduleState
+from hirsel.shared.curation.schedules.sources import ScheduledJob, SourceContents
 from hirsel.shared.jobs import saved
-from hirsel.shared.jobs.private_ranges import Fence
+from hirsel.shared.jobs.private_ranges import RangeCheck
 from hirsel.shared.jobs.submitted import load_submitted
 from hirsel.shared.rules.job_model import Schedule
 from hirsel.shared.rules.schedules import next_times
@@ -21,9 +21,9 @@ def source_of(job_id: str) -> str:
     return f"the saved schedule {job_id}"
 
 
-def read_saved(services: Services) -> Listing:
+def read_saved(services: Services) -> SourceContents:
     """The saved jobs. Their limits on private addresses are applied afresh, as policies and ranges may change."""
-    listing = Listing(PLACE, "folder")
+    listing = SourceContents(PLACE, "folder")
     with services.db.read() as tx:
         stored, ranges = saved.listed(tx, "schedule"), saved.allowed_ranges(tx)
     with saved.policies_in(services.db):
@@ -31,7 +31,9 @@ def read_saved(services: Services) -> Listing:
             with listing.blaming(source_of(each.name)):
                 with services.db.read() as tx:
                     document = each.document(tx)
-                job = Fence(ranges, strict=False).around_job(load_submitted(document, services.settings).job)
+                job = RangeCheck(ranges, strict=False).around_job(
+                    load_submitted(document, services.settings).job
+                )
                 listing.entries.append(ScheduledJob(job, source_of(each.name)))
     return listing
 
@@ -40,7 +42,7 @@ def next_runs(tx: Tx, job_id: str | None, schedule: Schedule, count: int, patien
     """The next `count` launch times. A slot that is already due comes first, dated now."""
     known = ledger.find(tx, job_id) if job_id else None
     if known is None:
-        known = Standing(job_id or "", PLACE, "", schedule, tx.now, tx.now)
+        known = ScheduleState(job_id or "", PLACE, "", schedule, tx.now, tx.now)
     elif known.retired or known.schedule != schedule:
         known = replace(known, schedule=schedule, changed_at=tx.now)
     verdict = judge(tx, known, tx.now, patience)

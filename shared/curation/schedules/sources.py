@@ -15,18 +15,18 @@ from hirsel.shared.jobs.inputs import DOCUMENT_SUFFIXES
 from hirsel.shared.jobs.load import check_policy, classify, load_job
 from hirsel.shared.jobs.policy_files import folders_searched_once
 from hirsel.shared.jobs.w3act.feed import jobs_from_feed, targets_from_feed
-from hirsel.shared.rules.job_model import Job
+from hirsel.shared.rules.job_model import JobSpec
 
 log = logging.getLogger(__name__)
 
 
 class ScheduledJob(NamedTuple):
-    job: Job
+    job: JobSpec
     source: str
 
 
 @dataclass
-class Listing:
+class SourceContents:
     """What one file, folder or feed holds."""
 
     place: str
@@ -64,10 +64,10 @@ def documents_in(folder: Path) -> list[Path]:
     )
 
 
-def read_path(path: Path) -> Listing:
+def read_path(path: Path) -> SourceContents:
     path = path.absolute()
     is_folder = os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-    listing = Listing(name_of(path), "folder" if is_folder else "file")
+    listing = SourceContents(name_of(path), "folder" if is_folder else "file")
     with listing.blaming(listing.place), folders_searched_once():
         for file in documents_in(path) if is_folder else [path]:
             with listing.blaming(name_of(file)):
@@ -79,7 +79,7 @@ def read_path(path: Path) -> Listing:
     return listing
 
 
-def _read_file(path: Path, listing: Listing) -> None:
+def _read_file(path: Path, listing: SourceContents) -> None:
     if not os.path.lexists(path):
         raise InputError(f"There is no file or folder {name_of(path)}. Check the name.")
     if path.is_file() and classify(path) == "policy":  # a pipe can be read only once
@@ -90,8 +90,8 @@ def _read_file(path: Path, listing: Listing) -> None:
 
 def read_targets(
     name: str, fetch: Callable[[], Iterable[Any]], frequency: str, only: Collection[int] = ()
-) -> Listing:
-    listing = Listing(f"{name} ({frequency})", "feed", partial=bool(only))
+) -> SourceContents:
+    listing = SourceContents(f"{name} ({frequency})", "feed", partial=bool(only))
     with listing.blaming(listing.place):
         targets, problems = targets_from_feed(fetch(), name)
         for problem in problems:
@@ -110,7 +110,7 @@ def read_targets(
     return listing
 
 
-def write_seed_list(path: Path, listings: Sequence[Listing], *, watched_only: bool) -> None:
+def write_seed_list(path: Path, listings: Sequence[SourceContents], *, watched_only: bool) -> None:
     """Atomically writes what Shepherd calls a SURT file, though it holds plain URLs."""
     urls = dict.fromkeys(
         seed.url

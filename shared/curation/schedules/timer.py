@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hirsel.shared.base import clock
 from hirsel.shared.base.errors import TransientError
-from hirsel.shared.curation.schedules.rounds import Event, Round
+from hirsel.shared.curation.schedules.rounds import Round, RoundEvent
 from hirsel.shared.curation.schedules.saved_jobs import read_saved
 from hirsel.shared.curation.schedules.sources import documents_in, read_path
 from hirsel.shared.jobs import saved
@@ -25,7 +25,7 @@ Stamps = list[tuple[object, ...]]
 
 @contextmanager
 def scheduler(services: Services, folder: Path | None, say: Callable[[str], None]) -> Iterator[None]:
-    def tell(event: Event) -> None:
+    def tell(event: RoundEvent) -> None:
         if event.is_news:
             (log.warning if event.action == "error" else say)(str(event))
 

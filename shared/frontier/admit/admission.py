@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.document_sightings import note_documents
-from hirsel.shared.frontier.seeds import Seed, read_settings
+from hirsel.shared.frontier.seeds import SeedRow, read_settings
 from hirsel.shared.frontier.urls import WAITING, Extra, Reach, key_of, read_extra, write_extra
 from hirsel.shared.rules.causes import Cause, stop_in_words
 from hirsel.shared.rules.order import RETRY_TIER, QueueRank, last_hop, place, shorter
 from hirsel.shared.rules.roles import role_of
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import LAUNCHES, Tx
 from hirsel.shared.web.http.cookie_trails import Trail
 from hirsel.shared.web.urls import split
@@ -25,10 +25,10 @@ _IN_LINE = ("queued", "leased")
 class Candidate(Struct):
     """A URL that a seed's scope has accepted."""
 
-    seed: Seed
+    seed: SeedRow
     url: str
     key: int
-    way: Way
+    way: LinkPath
     via: str | None = None
     times: int = 1
     chain: list[str] = []
@@ -39,7 +39,9 @@ class Candidate(Struct):
     is_last: bool = False  # it waits until plain URLs have been fetched
 
     @classmethod
-    def of(cls, seed: Seed, url: str, way: Way, via: str | None = None, **details: Any) -> "Candidate":
+    def of(
+        cls, seed: SeedRow, url: str, way: LinkPath, via: str | None = None, **details: Any
+    ) -> "Candidate":
         return cls(seed, url, key_of(url, seed.settings), way, via, **details)
 
 
@@ -86,7 +88,7 @@ class _Entry(Struct):
     cause: Cause | None = None
     reason: str | None = None
     sightings: int = 0
-    queued_by: Seed | None = None  # set if it joins a queue now
+    queued_by: SeedRow | None = None  # set if it joins a queue now
     changed: bool = False
     read_again: bool = False
 
@@ -147,7 +149,7 @@ def _load(tx: Tx, launch_id: int, keys: Collection[int]) -> dict[int, _Entry]:
             row.id,
             row.url,
             row.state,
-            Reach(row.seed_id, Way(row.hops, row.hops_off, row.cost, row.path), row.via),
+            Reach(row.seed_id, LinkPath(row.hops, row.hops_off, row.cost, row.path), row.via),
             QueueRank(row.tier, row.priority, row.rank),
             read_extra(row.extra),
             row.origin_id,
@@ -240,7 +242,7 @@ def _share(entry: _Entry, found: Candidate) -> None:
             entry.changed = entry.read_again = True
 
 
-def _opens_more(seed: Seed, old: Way, new: Way) -> bool:
+def _opens_more(seed: SeedRow, old: LinkPath, new: LinkPath) -> bool:
     return new.hops_off < old.hops_off or not last_hop(new.path) or seed.scope(()).depth_matters
 
 

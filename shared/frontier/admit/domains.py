@@ -13,13 +13,13 @@ from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit.admission import Candidate
 from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import key_of
 from hirsel.shared.rules import job_model
 from hirsel.shared.rules.conditions import is_under
 from hirsel.shared.rules.job_model import DomainCrawl
 from hirsel.shared.rules.order import last_hop
-from hirsel.shared.rules.scope import Refusal, Way
+from hirsel.shared.rules.scope import LinkPath, Refusal
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.http import fixed_address, range_of
 from hirsel.shared.web.links import Hop
@@ -55,7 +55,7 @@ class Router:
         self._blocks = blocks_on(tx, launch.id)
         self._hosts: dict[str, str | None] = {}  # the rule that refused each, if any did
         self._new_hosts: dict[str, Host] = {}
-        self._owners: dict[str, Seed] = {}
+        self._owners: dict[str, SeedRow] = {}
         self._subdomains: Counter[str] = Counter()
 
     def route(self, candidates: Sequence[Candidate], outside: Mapping[str, Host]) -> list[Candidate]:
@@ -107,7 +107,7 @@ class Router:
         front = []
         if link.domain not in self._owners:
             seed = self._owners[link.domain] = self._new_seed(link)
-            front.append(Candidate.of(seed, seed.url, Way(), found.via))
+            front.append(Candidate.of(seed, seed.url, LinkPath(), found.via))
         return front + self._hand_over(found, self._owners[link.domain])
 
     def _cap_on(self, link: _Link) -> str | None:
@@ -133,7 +133,7 @@ class Router:
             self._refused += 1
             self._hosts[name], self._new_hosts[name] = host.refused_by, host
 
-    def _new_seed(self, link: _Link) -> Seed:
+    def _new_seed(self, link: _Link) -> SeedRow:
         tx, finder = self._tx, link.candidate.seed
         url = f"{split(link.candidate.url).origin}/"
         given = job_model.Seed(url=url, given=url, settings=seeds.defaults(tx, self._launch.id))
@@ -144,11 +144,11 @@ class Router:
         tx.run(sql, ranges=seed.opened, id=seed.id)
         return seed
 
-    def _hand_over(self, found: Candidate, owner: Seed) -> list[Candidate]:
+    def _hand_over(self, found: Candidate, owner: SeedRow) -> list[Candidate]:
         """The link counts as one from the owner's front page, so that each domain has the same depth."""
         if not _ranges_of(owner) <= _ranges_of(found.seed):
             return self._refuse(found, PRIVATE_RANGE)
-        way = owner.scope(self._blocks).follow(found.url, Hop.LINK, Way(), (found.via or owner.url,))
+        way = owner.scope(self._blocks).follow(found.url, Hop.LINK, LinkPath(), (found.via or owner.url,))
         if isinstance(way, Refusal):
             return self._refuse(found, way.rule)
         # Keep the redirects in the path, or a redirect loop between two domains would never end.
@@ -187,7 +187,7 @@ def _is_full(count: int, cap: int | None) -> bool:
     return cap is not None and count >= cap
 
 
-def _ranges_of(seed: Seed) -> set[str]:
+def _ranges_of(seed: SeedRow) -> set[str]:
     """The private ranges that a seed is known to open."""
     if seed.opened is not None:
         return set(seed.opened.split())

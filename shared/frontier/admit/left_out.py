@@ -9,7 +9,7 @@ from hirsel.shared.frontier.admit.admission import seen_among
 from hirsel.shared.runtime.db.database import Tx
 
 
-class Outside(Struct):
+class LinksOutOfScope(Struct):
     """The links of a seed's own page to its site, when its scope admits none of them."""
 
     links: int
@@ -17,15 +17,15 @@ class Outside(Struct):
     keys: list[int]  # a sample, to check whether another seed has admitted them
 
 
-def note_outside(tx: Tx, by_seed: Mapping[int, Outside]) -> None:
+def note_outside(tx: Tx, by_seed: Mapping[int, LinksOutOfScope]) -> None:
     rows = [
         {"id": seed_id, "outside": msgspec.json.encode(each).decode()} for seed_id, each in by_seed.items()
     ]
     tx.update("seeds", "outside = :outside", rows)
 
 
-def still_outside(tx: Tx, launch_id: int, stored: str) -> Outside | None:
-    outside = msgspec.json.decode(stored, type=Outside)
+def still_outside(tx: Tx, launch_id: int, stored: str) -> LinksOutOfScope | None:
+    outside = msgspec.json.decode(stored, type=LinksOutOfScope)
     return outside if len(seen_among(tx, launch_id, outside.keys)) * 2 < len(outside.keys) else None
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from hirsel.shared.frontier import origins, seeds
 from hirsel.shared.frontier.urls import Reach, read_extra, write_extra
 from hirsel.shared.rules.order import place
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import Tx
 
 
@@ -54,7 +54,9 @@ def _hand_over(tx: Tx, rows: list[_Shared], *, refused: bool) -> None:
         heirs = (each for each in extra.others if known[each.seed_id].profile not in ruled_out)
         if heir := next((each for each in heirs if not known[each.seed_id].stopped_by), None):
             extra.others.remove(heir)
-            extra.others.append(Reach(row.seed_id, Way(row.hops, row.hops_off, row.cost, row.path), row.via))
+            extra.others.append(
+                Reach(row.seed_id, LinkPath(row.hops, row.hops_off, row.cost, row.path), row.via)
+            )
             priority = place(heir.way, known[heir.seed_id].settings.priority).priority
             changes.append(
                 {

@@ -11,10 +11,10 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.launch.new_launches import start_or_join
 from hirsel.shared.frontier.pruned import require_frontier
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.rules import job_model
-from hirsel.shared.rules.job_model import Job, SeedSettings
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.job_model import JobSpec, SeedSettings
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.encrypted_settings import encrypted_headers
 from hirsel.shared.runtime.messages import Uri
@@ -50,7 +50,12 @@ def receive(tx: Tx, uri: Uri, opens: tuple[str, ...] | None = None, *, to_render
         if not name.startswith(":") and name.lower() not in _NOT_PASSED_ON
     }
     candidate = Candidate.of(
-        seed, seed.url, Way(), via, headers=encrypted_headers(tx.keyring, headers), forced=uri.force_fetch
+        seed,
+        seed.url,
+        LinkPath(),
+        via,
+        headers=encrypted_headers(tx.keyring, headers),
+        forced=uri.force_fetch,
     )
     return admit(tx, launch.id, [candidate]).to_extract
 
@@ -69,12 +74,12 @@ def launch_for(tx: Tx, job_id: str | None) -> Launch:
         and launches.reopen(tx, last.id)
     ):
         return last
-    return start_or_join(tx, Job(id=STANDING_JOB, name="Injected URLs", seeds=()))[0]
+    return start_or_join(tx, JobSpec(id=STANDING_JOB, name="Injected URLs", seeds=()))[0]
 
 
 def _seed_for(
     tx: Tx, launch: Launch, uri: Uri, url: str, opens: tuple[str, ...] | None, to_render: bool
-) -> Seed:
+) -> SeedRow:
     """Finds or creates the URL's seed, so that a repeated message adds no second seed."""
     settings = _settings_for(tx, launch, uri)
     if to_render and settings.render == "never":

@@ -13,7 +13,7 @@ from hirsel.shared.frontier.admit.admission import MAX_REPEATS
 from hirsel.shared.frontier.launch.stops import leave_the_rest
 from hirsel.shared.frontier.urls import INTERNAL_ERROR, Extra, Reach, read_extra, write_extra
 from hirsel.shared.rules.causes import Cause
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 
 PARKED = "parked"  # the kind of a capture whose message was parked, so that requeueing it works
@@ -85,7 +85,7 @@ def pending(tx: Tx, capture_ids: Collection[int]) -> list[FetchedPage]:
     pages = []
     for row in rows:
         extra = read_extra(row.extra)
-        own = Reach(row.seed_id, Way(row.hops, row.hops_off, row.cost, row.path), row.via)
+        own = Reach(row.seed_id, LinkPath(row.hops, row.hops_off, row.cost, row.path), row.via)
         basics = (
             row.id,
             row.launch_id,

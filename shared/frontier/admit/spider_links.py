@@ -9,7 +9,7 @@ from hirsel.shared.frontier.admit.domain_pages import is_full, within_limits
 from hirsel.shared.frontier.admit.embedded_pages import kept_apart
 from hirsel.shared.frontier.admit.pages import FetchedPage
 from hirsel.shared.frontier.launch import launches
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.spider_kinds import LINK, has_items
 from hirsel.shared.web.links import Hop
@@ -17,7 +17,7 @@ from hirsel.shared.web.links import Hop
 _NEEDED_FOR_REPLAY = (Hop.EMBED, Hop.REDIRECT)
 
 
-def explain_absence(tx: Tx, seed: Seed, url: str) -> str | None:
+def explain_absence(tx: Tx, seed: SeedRow, url: str) -> str | None:
     """For `hirsel why`, about a URL that the seed's scope accepts."""
     sender = senders.of_seeds(tx, [seed.id])[seed.id]
     if (most := sender.domain_max_pages) and is_full(tx, seed.launch_id, url, most):

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import captures, origins
 from hirsel.shared.frontier.admit.admission import seen_among
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import REFUSED_BY_RULE, hash64, key_of
 from hirsel.shared.rules.order import place
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.urls import split
 
@@ -20,9 +20,9 @@ MOST_NAMED = 10_000  # in one transaction. The report counts them all, among the
 
 
 class Undecided(NamedTuple):
-    seed: Seed
+    seed: SeedRow
     url: str
-    way: Way
+    way: LinkPath
     via: str
     reason: str
 

@@ -16,8 +16,8 @@ from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.launch.stops import stop_launch
 from hirsel.shared.frontier.seeds import to_json
 from hirsel.shared.rules import job_model
-from hirsel.shared.rules.job_model import Job
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.job_model import JobSpec
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.runtime.encrypted_settings import encrypted
 from hirsel.shared.runtime.secrets import Keyring
@@ -32,7 +32,7 @@ def file_name_for(text: str) -> str:
     return plain if plain == text else f"{plain or 'job'}-{sha256(text.encode()).hexdigest()[:8]}"
 
 
-def fingerprint(job: Job, keyring: Keyring) -> str:
+def fingerprint(job: JobSpec, keyring: Keyring) -> str:
     """A hash of the job's settings and seeds. Secrets are encrypted first, so it cannot be used to test guesses."""
     digest = sha256(msgspec.json.encode((job.settings, encrypted(keyring, job.defaults))))
     written: dict[int, bytes] = {}
@@ -47,7 +47,7 @@ def fingerprint(job: Job, keyring: Keyring) -> str:
     return digest.hexdigest()
 
 
-def start_or_join(tx: Tx, job: Job, name: str | None = None) -> tuple[Launch, bool]:
+def start_or_join(tx: Tx, job: JobSpec, name: str | None = None) -> tuple[Launch, bool]:
     """The job's unfinished launch, else a new one, and whether it is new."""
     last = launches.find_latest(tx, job.id)
     if last and last.state in UNFINISHED:
@@ -76,7 +76,9 @@ def add_seeds(tx: Tx, launch_id: int, given: Sequence[job_model.Seed]) -> list[i
     again: list[int] = []
     for batch in chunked(given, _SEEDS_AT_ONCE):
         stored = seeds.create(tx, launch_id, batch)
-        again += admit(tx, launch_id, [Candidate.of(seed, seed.url, Way()) for seed in stored]).to_extract
+        again += admit(
+            tx, launch_id, [Candidate.of(seed, seed.url, LinkPath()) for seed in stored]
+        ).to_extract
     return again
 
 
@@ -108,7 +110,7 @@ def inputs_of(tx: Tx, launch_id: int) -> dict[str, bytes]:
     return {row.name: bytes(row.content) for row in rows}
 
 
-def _create(tx: Tx, job: Job, name: str, number: int) -> int:
+def _create(tx: Tx, job: JobSpec, name: str, number: int) -> int:
     duration = job.settings.job_limits.max_duration
     # With the time in it, a job that is deleted and made again never writes among the WARCs that it kept.
     folder = (

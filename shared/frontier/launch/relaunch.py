@@ -7,11 +7,11 @@ from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit.outside_urls import STANDING_JOB
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.launch.new_launches import inputs_of, labels_of
-from hirsel.shared.rules.job_model import Job, Seed
+from hirsel.shared.rules.job_model import JobSpec, Seed
 from hirsel.shared.runtime.db.database import Tx
 
 
-def job_as_launched(tx: Tx, launch: Launch) -> Job:
+def job_as_launched(tx: Tx, launch: Launch) -> JobSpec:
     """The job with its added seeds and raised budgets, but without the domains that the crawl discovered."""
     asked = tx.value("SELECT 1 FROM crawl_requests WHERE launch_id = :id LIMIT 1", id=launch.id)
     if asked or launch.job_id == STANDING_JOB:
@@ -20,7 +20,7 @@ def job_as_launched(tx: Tx, launch: Launch) -> Job:
     rows = tx.all(sql, id=launch.id)
     stored = seeds.load(tx, [row.id for row in rows])
     name, tags = labels_of(tx, launch.job_id)
-    return Job(
+    return JobSpec(
         id=launch.job_id,
         name=name,
         tags=tags,
@@ -32,7 +32,7 @@ def job_as_launched(tx: Tx, launch: Launch) -> Job:
     )
 
 
-def _as_given(seed: seeds.Seed, given: str, metadata: str | None) -> Seed:
+def _as_given(seed: seeds.SeedRow, given: str, metadata: str | None) -> Seed:
     if seed.locked:
         raise Conflict(seed.locked)
     url = seed.url.replace("://", f"://{seed.userinfo}@", 1) if seed.userinfo else seed.url

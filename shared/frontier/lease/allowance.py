@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hirsel.shared.frontier import origins, seeds
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.runtime.db.database import Tx
 
@@ -31,13 +31,13 @@ class Allowance:
     def __init__(self, tx: Tx, launch: Launch) -> None:
         self._tx = tx
         self.launch = launch
-        self._seeds: dict[int, Seed] = {}
+        self._seeds: dict[int, SeedRow] = {}
         self._seed_room: dict[int, float] = {}
         self._room = self._room_under(launch.settings.job_limits.max_items, launch.items, "TRUE")
         self._most_sites = launch.settings.max_claimed_sites
         self._claimed = set(_claimed_sites(tx, launch.id)) if self._most_sites else set()
 
-    def seeds(self, seed_ids: Collection[int]) -> dict[int, Seed]:
+    def seeds(self, seed_ids: Collection[int]) -> dict[int, SeedRow]:
         if missing := [seed_id for seed_id in seed_ids if seed_id not in self._seeds]:
             for seed in seeds.load(self._tx, missing).values():
                 self._seeds[seed.id] = seed

@@ -13,9 +13,9 @@ from hirsel.shared.frontier import cookies, seeds
 from hirsel.shared.frontier.blocks import blocks_on, newest_block
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.frontier.lease.history import Earlier, latest_captures
+from hirsel.shared.frontier.lease.history import EarlierCapture, latest_captures
 from hirsel.shared.frontier.lease.turns import OPERATOR_DELAY, RATE_LIMIT_JOIN
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import BEST_FIRST, Extra, read_extra
 from hirsel.shared.rules.causes import Cause
 from hirsel.shared.rules.job_model import ScopeRule
@@ -43,12 +43,12 @@ class Task(Struct):
 
     id: int
     url: str
-    seed: Seed
+    seed: SeedRow
     path: str
     via: str | None
     tries: int
     extra: Extra
-    earlier: Earlier | None = None
+    earlier: EarlierCapture | None = None
     login: "Login | None" = None
 
 
@@ -78,7 +78,7 @@ class Lease(Struct):
     good_until: float
     clock_offset: float  # added to a time in the database, it gives a monotonic one
 
-    def seconds_left(self, seed: Seed) -> float:
+    def seconds_left(self, seed: SeedRow) -> float:
         deadlines = (each for each in (seed.deadline, self.launch.deadline) if each is not None)
         return min(deadlines, default=inf) + self.clock_offset - time.monotonic()
 
@@ -178,7 +178,7 @@ def attach_logins(tx: Tx, tasks: Sequence[Task], host: str, jar: list[Cookie]) -
         attach(tx, tasks, host, jar)
 
 
-def may_log_in(seed: Seed) -> bool:
+def may_log_in(seed: SeedRow) -> bool:
     settings = seed.settings
     secrets = seed.userinfo or settings.password or settings.cookies or settings.behavior_parameters
     return bool(secrets or settings.policy.authentication.enabled)
@@ -220,7 +220,7 @@ def _tasks(tx: Tx, leases: list[_LeaseRow]) -> dict[int, list[Task]]:
     return tasks
 
 
-def _start_clocks(tx: Tx, starts: list[tuple[Seed, float]]) -> None:
+def _start_clocks(tx: Tx, starts: list[tuple[SeedRow, float]]) -> None:
     rows = []
     for seed, start in starts:
         limit = time_limit(seed.settings)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hirsel.shared.base import clock
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.rules.walls import site_of
 from hirsel.shared.web.http import Cookie, Exchange, Headers, Jar, Request
 from hirsel.shared.web.http.request import is_secret_header
@@ -15,7 +15,7 @@ NOT_HTTPS = (
 )
 
 
-def is_https(seed: Seed) -> bool:
+def is_https(seed: SeedRow) -> bool:
     """Also true of an http seed that has moved to the https side of its own site."""
     if seed.url.startswith("https:"):
         return True
@@ -24,16 +24,16 @@ def is_https(seed: Seed) -> bool:
     return any(each.scheme == "https" and site_of(each.host) == site for each in landings)
 
 
-def is_downgrade(seed: Seed, url: str) -> bool:
+def is_downgrade(seed: SeedRow, url: str) -> bool:
     return url.startswith("http:") and is_https(seed)
 
 
-def is_exposed(seed: Seed, exchange: Exchange) -> bool:
+def is_exposed(seed: SeedRow, exchange: Exchange) -> bool:
     """Whether the exchange could have been read or forged: it used unverified TLS, or HTTP for an HTTPS seed."""
-    return exchange.doubt is not None or is_downgrade(seed, exchange.url)
+    return exchange.cert_problem is not None or is_downgrade(seed, exchange.url)
 
 
-def protect(request: Request, seed: Seed, jar: Jar) -> None:
+def protect(request: Request, seed: SeedRow, jar: Jar) -> None:
     """Arranges for the request's secret headers to be left out if the connection is not safe for them."""
     is_plain = request.url.startswith("http:")
     if is_plain and not is_https(seed):
@@ -45,7 +45,7 @@ def protect(request: Request, seed: Seed, jar: Jar) -> None:
         request.is_secret, request.public_headers = True, public
 
 
-def take_cookies(jar: Jar, seed: Seed, exchange: Exchange) -> list[Cookie]:
+def take_cookies(jar: Jar, seed: SeedRow, exchange: Exchange) -> list[Cookie]:
     """Stores a login's cookies. A cookie from an exposed exchange is not private, and cannot replace one that is."""
     private = not is_exposed(seed, exchange)
     secure = private and is_https(seed)

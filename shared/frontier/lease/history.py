@@ -25,7 +25,7 @@ class StoredResponse(Struct):
     length: int
 
 
-class Earlier(Struct):
+class EarlierCapture(Struct):
     """The latest good capture."""
 
     capture_id: int
@@ -71,7 +71,7 @@ def _stored(tx: Tx, where: str, **parameters: object) -> list[StoredResponse]:
     return [StoredResponse(row[0], Original(*row[1:5]), *row[5:]) for row in tx.all(sql, **parameters)]
 
 
-def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
+def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, EarlierCapture]:
     rows = tx.rows(
         _Latest,
         f"""SELECT c.id, o.id AS payload_id, c.launch_id, c.logged_at, o.mime,
@@ -87,7 +87,7 @@ def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, Earlier]:
     ids = {each for row in rows for each in (row.id, row.payload_id)}
     stored = {each.capture_id: each for each in _stored(tx, "o.id IN :ids", ids=ids)}
     return {
-        stored[row.payload_id].original.url: Earlier(
+        stored[row.payload_id].original.url: EarlierCapture(
             row.id,
             row.launch_id,
             tx.now - row.logged_at,

@@ -13,7 +13,7 @@ from hirsel.shared.frontier import login_sessions, seeds
 from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.lease.credentials import is_https
 from hirsel.shared.frontier.login_sessions import Session
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.jobs import stored_logins
 from hirsel.shared.jobs.cookie_files import unpack
 from hirsel.shared.rules.login_urls import is_logout, may_receive, site_key, without_nonces
@@ -72,12 +72,12 @@ class Login(Struct, kw_only=True):
         return self.scrubber.with_sessions(cookies).exchange(exchange, spool_dir, cookies=True)
 
 
-def cookies_only(seed: Seed) -> Login:
+def cookies_only(seed: SeedRow) -> Login:
     """For a host that is sent a login's cookies, though the seed does not log in to it."""
     return Login(session=Session(seed_id=seed.id), scrubber=Scrubber(()))
 
 
-def scrubber_for_scripts(seed: Seed) -> Scrubber:
+def scrubber_for_scripts(seed: SeedRow) -> Scrubber:
     """Finds a behaviour script's secrets. It may send them in any request, so even plain words are matched."""
     secrets = secrets_in(seed.settings.behavior_parameters)
     return Scrubber(tuple(each for each in secrets if len(each) >= _SHORTEST_SENT), thorough=True)
@@ -103,7 +103,7 @@ def attach(tx: Tx, tasks: Sequence[Task], host: str, cookies: list[Cookie]) -> N
         task.login = by_seed[task.seed.id] or (cookies_only(task.seed) if has_secrets else None)
 
 
-def _login(tx: Tx, seed: Seed, url: str, shares_a_login: bool) -> Login | None:
+def _login(tx: Tx, seed: SeedRow, url: str, shares_a_login: bool) -> Login | None:
     login = _own(seed)
     if not (login and login.is_for(url) and login.users):
         login = _stored(tx, seed, url, login) or login
@@ -122,7 +122,7 @@ def _login(tx: Tx, seed: Seed, url: str, shares_a_login: bool) -> Login | None:
     return login
 
 
-def _own(seed: Seed) -> Login | None:
+def _own(seed: SeedRow) -> Login | None:
     settings, session = seed.settings, Session(seed_id=seed.id)
     users = (
         [Credentials(settings.username, settings.password)] if settings.username and settings.password else []
@@ -144,7 +144,7 @@ def _own(seed: Seed) -> Login | None:
     )
 
 
-def _stored(tx: Tx, seed: Seed, url: str, own: Login | None) -> Login | None:
+def _stored(tx: Tx, seed: SeedRow, url: str, own: Login | None) -> Login | None:
     found = seed.settings.policy.authentication.enabled and stored_logins.find_login(tx, split(url).host)
     if not found:
         return None
@@ -177,7 +177,7 @@ def _stored(tx: Tx, seed: Seed, url: str, own: Login | None) -> Login | None:
     )
 
 
-def _takes_cookies(seed: Seed, host: str, tasks: Sequence[Task]) -> bool:
+def _takes_cookies(seed: SeedRow, host: str, tasks: Sequence[Task]) -> bool:
     """Whether the cookie file applies to this host. It may hold logins to many sites, which embeds must not use."""
     own = {registered_domain(split(url).host) for url in (seed.url, *(seed.landings or "").split())}
     return registered_domain(host) in own or any(

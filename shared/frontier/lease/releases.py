@@ -8,7 +8,7 @@ from msgspec import Struct
 from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.launch.stops import leave_the_rest
 from hirsel.shared.frontier.lease.allowance import CLAIM_LINGERS
-from hirsel.shared.frontier.record.failures import Trouble, count_against, fail
+from hirsel.shared.frontier.record.failures import HostFailure, count_against, fail
 from hirsel.shared.frontier.urls import INTERNAL_ERROR
 from hirsel.shared.rules.politeness import rest
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
@@ -25,7 +25,7 @@ class Release(Struct):
     next_at: float
     origin_id: int | None = None
     healthy: bool = False  # whether the host gave any ordinary answer
-    trouble: Trouble | None = None
+    trouble: HostFailure | None = None
     address: str | None = None  # where the host turned out to be, if that is news
     opened: dict[int, str] = {}  # the private ranges that seeds turned out to open
     claimed_sites: set[int] = set()  # seeds that keep their place under max_claimed_sites

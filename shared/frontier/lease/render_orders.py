@@ -13,10 +13,10 @@ from hirsel.shared.frontier.lease.claims import Lease, Task, attach_logins
 from hirsel.shared.frontier.lease.render_offers import MOST_TRIES
 from hirsel.shared.frontier.record import cookie_trails
 from hirsel.shared.frontier.record.outcomes import Outcome
-from hirsel.shared.frontier.seeds import Seed, to_json
+from hirsel.shared.frontier.seeds import SeedRow, to_json
 from hirsel.shared.frontier.urls import Extra, key_of, read_extra
 from hirsel.shared.rules.causes import RenderCause
-from hirsel.shared.rules.scope import Refusal, Way
+from hirsel.shared.rules.scope import LinkPath, Refusal
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.spider_kinds import LINK
 from hirsel.shared.web.http import Cookie
@@ -37,8 +37,8 @@ class Order(Struct):
     capture_id: int
     template: int | None
     tries: int
-    seed: Seed
-    way: Way
+    seed: SeedRow
+    way: LinkPath
     token: str
     record: Record
     waited: float  # seconds since the page was fetched
@@ -87,7 +87,7 @@ def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
     for row in rows:
         extra = read_extra(row.extra)
         ways = {other.seed_id: other.way for other in extra.others}
-        way = ways.get(row.seed_id) or Way(row.hops, row.hops_off, row.cost, row.path)
+        way = ways.get(row.seed_id) or LinkPath(row.hops, row.hops_off, row.cost, row.path)
         orders[row.lease_id] = Order(
             row.id,
             row.url,

@@ -17,7 +17,7 @@ from hirsel.shared.runtime.db.database import Tx
 _LOOK_AHEAD = 5000
 
 
-class Trouble(Struct):
+class HostFailure(Struct):
     """A failure that counts against the whole host."""
 
     cause: Cause
@@ -32,7 +32,7 @@ class _Queued(NamedTuple):
     priority: int
 
 
-def count_against(tx: Tx, origin_id: int, trouble: Trouble) -> None:
+def count_against(tx: Tx, origin_id: int, trouble: HostFailure) -> None:
     launch_id, failures, failing_since = tx.one(
         """UPDATE origins SET failures = failures + 1, failing_since = COALESCE(failing_since, :now),
                   trouble = :reason, waited = waited + :wait

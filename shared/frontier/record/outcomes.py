@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import captures, cookies, origins, parses, seeds
 from hirsel.shared.frontier.admit.other_seeds import hand_over_refused
-from hirsel.shared.frontier.captures import Archived, Capture
+from hirsel.shared.frontier.captures import Archived, CaptureRow
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.stops import leave_the_rest, stop_launch, stop_seeds
 from hirsel.shared.frontier.lease.claims import Task
@@ -150,10 +150,10 @@ def _is_unregistered(tx: Tx, outcome: Outcome) -> bool:
     )
 
 
-def _capture(outcome: Outcome, to_extract: bool) -> Capture:
+def _capture(outcome: Outcome, to_extract: bool) -> CaptureRow:
     task = outcome.task
     tries = [f"{task.tries + 1}t"] if task.tries and outcome.tried else []
-    return Capture(
+    return CaptureRow(
         launch_id=task.seed.launch_id,
         seed_id=task.seed.id,
         url_id=task.id or None,

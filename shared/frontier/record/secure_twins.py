@@ -3,7 +3,7 @@
 from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.lease.claims import Task
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.urls import split
 
@@ -20,7 +20,7 @@ def fall_back(tx: Tx, task: Task) -> None:
     )
     if not has_answered and not seed.scope(()).blocked(twin):
         current = seeds.load(tx, [seed.id])[seed.id]
-        admit(tx, seed.launch_id, [Candidate.of(current, twin, Way(path="R"), seed.url)])
+        admit(tx, seed.launch_id, [Candidate.of(current, twin, LinkPath(path="R"), seed.url)])
 
 
 def take_back(tx: Tx, task: Task) -> None:

@@ -8,11 +8,11 @@ import msgspec
 
 from hirsel.shared.frontier import origins, seeds
 from hirsel.shared.frontier.launch.stops import stop_seeds
-from hirsel.shared.frontier.seeds import Seed, to_json
+from hirsel.shared.frontier.seeds import SeedRow, to_json
 from hirsel.shared.rules.causes import WALL
 from hirsel.shared.rules.order import LINKED_TIER, ROBOTS_TIER
 from hirsel.shared.rules.politeness import RETRIES, retry_wait
-from hirsel.shared.rules.walls import LONGEST_PAUSE, ROUNDS, RUN, Run, is_wall, least_alike, site_of
+from hirsel.shared.rules.walls import LONGEST_PAUSE, ROUNDS, RUN, RefusalRun, is_wall, least_alike, site_of
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.urls import split
 
@@ -37,13 +37,13 @@ def own_sites(url: str, landings: str | None) -> set[str]:
     return {site_of(split(each).host) for each in (url, *(landings or "").split())}
 
 
-def is_own_host(seed: Seed, host: str) -> bool:
+def is_own_host(seed: SeedRow, host: str) -> bool:
     return site_of(host) in own_sites(seed.url, seed.landings)
 
 
-def runs_of(tx: Tx, seed_ids: Collection[int]) -> dict[int, Run]:
+def runs_of(tx: Tx, seed_ids: Collection[int]) -> dict[int, RefusalRun]:
     rows = tx.all("SELECT seed_id, run FROM refusal_runs WHERE seed_id IN :ids", ids=seed_ids)
-    return {seed_id: msgspec.json.decode(run, type=Run) for seed_id, run in rows}
+    return {seed_id: msgspec.json.decode(run, type=RefusalRun) for seed_id, run in rows}
 
 
 def note(tx: Tx, answers: Sequence[PageAnswer]) -> None:
@@ -54,7 +54,7 @@ def note(tx: Tx, answers: Sequence[PageAnswer]) -> None:
     stored = list(runs)
     for seed_id, url, refusal, is_challenge in answers:
         if refusal:
-            runs.setdefault(seed_id, Run()).add(url, refusal, is_challenge)
+            runs.setdefault(seed_id, RefusalRun()).add(url, refusal, is_challenge)
         else:
             runs.pop(seed_id, None)
     for seed_id, run in runs.items():
@@ -77,7 +77,7 @@ def opened_pages(tx: Tx, seed_id: int) -> list[str]:
     )
 
 
-def _examine(tx: Tx, seed_id: int, run: Run) -> None:
+def _examine(tx: Tx, seed_id: int, run: RefusalRun) -> None:
     if tx.now < run.rests_until:
         return
     if tx.value(f"SELECT 1 FROM urls WHERE id IN :ids AND state {_UNASKED}", ids=run.trials):
@@ -91,7 +91,7 @@ def _examine(tx: Tx, seed_id: int, run: Run) -> None:
         run.rounds, run.look_at = 0, run.length + min(run.length, LONGEST_PAUSE)
 
 
-def _rest_or_stop(tx: Tx, seed_id: int, run: Run) -> None:
+def _rest_or_stop(tx: Tx, seed_id: int, run: RefusalRun) -> None:
     """Backs off, or stops the seed after RETRIES back-offs. Does nothing if no page is left to try."""
     run.trials = _move_to_front(tx, seed_id, run, most=1)
     if not run.trials:
@@ -118,7 +118,7 @@ def _rest_or_stop(tx: Tx, seed_id: int, run: Run) -> None:
     )
 
 
-def _move_to_front(tx: Tx, seed_id: int, run: Run, most: int = RUN) -> list[int]:
+def _move_to_front(tx: Tx, seed_id: int, run: RefusalRun, most: int = RUN) -> list[int]:
     """Moves untried URLs unlike the refused ones to the front. Sitemaps count, as they may list open pages."""
     host = split(run.urls[-1]).host
     sample = f"""SELECT u.id, url, u.priority, origin_id FROM urls u JOIN origins o ON o.id = u.origin_id

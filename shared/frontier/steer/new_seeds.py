@@ -15,13 +15,13 @@ from hirsel.shared.frontier.steer import change_log
 from hirsel.shared.frontier.steer.changes import Effect
 from hirsel.shared.jobs.inheritance import merge
 from hirsel.shared.rules import job_model
-from hirsel.shared.rules.job_model import Job
+from hirsel.shared.rules.job_model import JobSpec
 from hirsel.shared.runtime.db.database import Tx
 
 _SEEDS_NAMED = 3
 
 
-def add_seeds(tx: Tx, launch: Launch, addition: Job) -> Effect:
+def add_seeds(tx: Tx, launch: Launch, addition: JobSpec) -> Effect:
     """`addition` was loaded over the launch's defaults. Seeds that the launch has already are passed over."""
     known = set(
         tx.column(

@@ -8,7 +8,7 @@ from hirsel.shared.frontier import origins, seeds
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.launch.stops import leave_the_rest
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import WAITING
 from hirsel.shared.rules.causes import stop_in_words
 from hirsel.shared.rules.policy import time_limit
@@ -50,7 +50,7 @@ def restart(tx: Tx, launch: Launch, seed_ids: Collection[int], lifted: Collectio
     return len(requeued)
 
 
-def _weighed(seed: Seed, launch: Launch, now: float, ran_for: float | None) -> dict[str, Any]:
+def _weighed(seed: SeedRow, launch: Launch, now: float, ran_for: float | None) -> dict[str, Any]:
     if seed.started_at is None:
         used = None
     else:

@@ -4,17 +4,17 @@ from hirsel.shared.frontier import origins, seeds
 from hirsel.shared.frontier.admit.admission import extract_again
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.stops import leave_the_rest, stop_seeds
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.steer.restarts import restart
 from hirsel.shared.frontier.urls import read_extra
 from hirsel.shared.rules.job_model import SeedSettings
 from hirsel.shared.rules.order import ROBOTS_TIER, last_hop
-from hirsel.shared.rules.scope import Refusal, Way
+from hirsel.shared.rules.scope import LinkPath, Refusal
 from hirsel.shared.runtime.db.database import LAUNCHES, Tx
 from hirsel.shared.web.links import Hop
 
 
-def change_settings(tx: Tx, seed: Seed, new: SeedSettings, why_dropped: str) -> bool:
+def change_settings(tx: Tx, seed: SeedRow, new: SeedSettings, why_dropped: str) -> bool:
     """Returns whether they differ. `why_dropped` is the reason shown for links that are now out of scope."""
     old = seed.settings
     # Compared as they are stored, since a seed's secrets are revealed and those of the defaults are not.
@@ -42,7 +42,7 @@ def _queue_again(tx: Tx, seed_id: int, which: str) -> None:
     leave_the_rest(tx, [seed_id])
 
 
-def _rescope(tx: Tx, seed: Seed, settings: SeedSettings, why: str) -> None:
+def _rescope(tx: Tx, seed: SeedRow, settings: SeedSettings, why: str) -> None:
     """Drops queued links that are now out of scope, and re-extracts captured pages to find any now in scope."""
     _queue_again(tx, seed.id, "state = 'skipped' AND cause = 'rescoped'")
     waiting = tx.all(
@@ -56,7 +56,7 @@ def _rescope(tx: Tx, seed: Seed, settings: SeedSettings, why: str) -> None:
         for row in waiting
         if last_hop(row.path) in ("L", "I")
         and not read_extra(row.extra).others  # another seed wants it too
-        and isinstance(scope.follow(row.url, Hop.LINK, Way(row.hops - 1, path=row.path[:-1])), Refusal)
+        and isinstance(scope.follow(row.url, Hop.LINK, LinkPath(row.hops - 1, path=row.path[:-1])), Refusal)
     ]
     sql = "UPDATE urls SET state = 'skipped', cause = 'rescoped', reason = :why WHERE id IN :ids"
     tx.run(sql, why=why, ids=[row.id for row in dropped])

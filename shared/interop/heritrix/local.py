@@ -13,7 +13,7 @@ from hirsel.shared.frontier.admit.w3act_targets import SeedRule
 from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import hash64, key_of
 from hirsel.shared.interop.heritrix import pages, w3act_sync
 from hirsel.shared.interop.heritrix.crawler import Pending, to_xml
@@ -155,7 +155,7 @@ class Local:
     def _ids(self, tx: Tx) -> list[int]:
         return [launch.id for launch in self._launches(tx)]
 
-    def _seeds(self, tx: Tx) -> Iterator[tuple[Launch, Seed]]:
+    def _seeds(self, tx: Tx) -> Iterator[tuple[Launch, SeedRow]]:
         for launch in self._launches(tx):
             loaded = seeds.load(tx, tx.column("SELECT id FROM seeds WHERE launch_id = :id", id=launch.id))
             yield from ((launch, loaded[seed_id]) for seed_id in sorted(loaded))
@@ -170,7 +170,7 @@ def _queue_key(host: str) -> str:
     return canonical(f"http://{host}/").surt.partition("(")[2].partition(")")[0]
 
 
-def _surts(seed: Seed) -> Iterator[str]:
+def _surts(seed: SeedRow) -> Iterator[str]:
     scope = seed.settings.scope
     for url in (seed.url, *(seed.landings or "").split()):
         surt = canonical(url if scope.covers in ("page", "plus1") else url.partition("?")[0]).surt

@@ -15,7 +15,7 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.launch.stops import stop_launch
 from hirsel.shared.frontier.pruned import is_pruned
-from hirsel.shared.frontier.seeds import Seed
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.steer import change_log
 from hirsel.shared.frontier.steer.budgets import set_job_limits
 from hirsel.shared.frontier.steer.restarts import all_seeds, restart
@@ -83,6 +83,6 @@ def _share_quota(tx: Tx, launch: Launch, rules: Mapping[str, SeedRule]) -> None:
         restart(tx, launches.get(tx, launch.id), all_seeds(tx, launch.id))
 
 
-def _apply(tx: Tx, launch: Launch, seed: Seed, rule: SeedRule) -> bool:
+def _apply(tx: Tx, launch: Launch, seed: SeedRow, rule: SeedRule) -> bool:
     base = seeds.defaults(tx, launch.id) if launch.job_id == STANDING_JOB else seed.settings
     return change_settings(tx, seed, w3act_targets.under_rule(base, rule), OUT_OF_SCOPE)

@@ -12,12 +12,12 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.launch.new_launches import start_or_join
 from hirsel.shared.frontier.pruned import require_frontier
-from hirsel.shared.frontier.seeds import Seed, to_json
+from hirsel.shared.frontier.seeds import SeedRow, to_json
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.interop.scrapy_cluster.expiry import expire_requests
 from hirsel.shared.interop.scrapy_cluster.translation import seed_for
-from hirsel.shared.rules.job_model import Job, JobSettings
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.job_model import JobSettings, JobSpec
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.messages import CRAWLED_ITEMS
 from hirsel.shared.runtime.scrapy_messages import CrawlRequest
@@ -44,7 +44,7 @@ def submit(tx: Tx, request: CrawlRequest, opens: tuple[str, ...] | None = None) 
         _keep_cookies(tx, seed, request.cookie)
         # A later request may change the jar before this URL is fetched.
         headers["Cookie"] = tx.keyring.encrypt(request.cookie)
-    candidates = [Candidate.of(seed, seed.url, Way(), headers=headers)]
+    candidates = [Candidate.of(seed, seed.url, LinkPath(), headers=headers)]
     if request.domain_max_pages:
         candidates = within_limits(tx, launch.id, candidates, {seed.id: request.domain_max_pages}, Counter())
     again = admit(tx, launch.id, candidates).to_extract
@@ -63,7 +63,7 @@ def _check_not_stopped(tx: Tx, request: CrawlRequest) -> None:
 
 
 def _started(tx: Tx, crawlid: str) -> Launch:
-    job = Job(
+    job = JobSpec(
         id=crawlid, name=crawlid, seeds=(), tags=(TAG,), settings=JobSettings(results_queue=CRAWLED_ITEMS)
     )
     return start_or_join(tx, job)[0]
@@ -78,7 +78,7 @@ def _reopened(tx: Tx, launch: Launch) -> Launch:
     return launch
 
 
-def _record(tx: Tx, request: CrawlRequest, seed: Seed, key: int) -> None:
+def _record(tx: Tx, request: CrawlRequest, seed: SeedRow, key: int) -> None:
     tx.run(
         """INSERT INTO crawl_requests
                   (seed_id, launch_id, key, appid, crawlid, spider, attrs, domain_max_pages, expires)
@@ -95,7 +95,7 @@ def _record(tx: Tx, request: CrawlRequest, seed: Seed, key: int) -> None:
     )
 
 
-def _keep_cookies(tx: Tx, seed: Seed, header: str) -> None:
+def _keep_cookies(tx: Tx, seed: SeedRow, header: str) -> None:
     """Stores a request's cookies as if its host had set them, so that they go to that host's pages only."""
     lines = [("set-cookie", f"{pair}; Path=/") for pair in header.split(";")]
     given = Jar().store(seed.url, lines, tx.now, private=True, secure=seed.url.startswith("https:"))

@@ -11,7 +11,7 @@ from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.problems import Findings, JobError, Mistake, Problem, SourcePosition, shown, suggest
 from hirsel.shared.base.text import read_file
 from hirsel.shared.jobs.load import job_from_data
-from hirsel.shared.rules.job_model import Job
+from hirsel.shared.rules.job_model import JobSpec
 from hirsel.shared.web.urls import split
 
 FEED = "W3ACT's feed"
@@ -45,7 +45,7 @@ class Target(msgspec.Struct, frozen=True, rename="camel"):
 
 
 class FeedJobs(NamedTuple):
-    jobs: list[Job]
+    jobs: list[JobSpec]
     problems: list[Problem]
 
 
@@ -160,7 +160,7 @@ def _is_wanted(timing: Timing, wanted: Sequence[str]) -> bool:
     return frequency != "NEVERCRAWL" and (frequency in wanted or frequency not in FREQUENCIES)
 
 
-def _job(target: Target, timing: Timing, number: int, name: str) -> tuple[Job, list[Problem]]:
+def _job(target: Target, timing: Timing, number: int, name: str) -> tuple[JobSpec, list[Problem]]:
     quota = QUOTAS[target.depth]
     data: dict[str, Any] = {
         "id": job_id(target.id) + (f"-{number}" if number > 1 else ""),

@@ -19,22 +19,22 @@ _MOST_KINDS = 40
 _OURS = ("agents.", "hirsel.", "shared.")
 
 
-class Task(Struct, frozen=True):
+class Activity(Struct, frozen=True):
     kind: Literal["thread", "coroutine"]
     name: str
     count: int
 
 
-def tasks() -> list[Task]:
+def tasks() -> list[Activity]:
     """Counts threads by their current function, and coroutines by name. The commonest come first."""
     frames = sys._current_frames()
     del frames[threading.get_ident()]
-    found = [Task("thread", *each) for each in Counter(map(_whereabouts, frames.values())).items()]
+    found = [Activity("thread", *each) for each in Counter(map(_whereabouts, frames.values())).items()]
     for loop in list(loops):
         from asyncio import all_tasks
 
         names = (getattr(task.get_coro(), "__qualname__", "unknown") for task in all_tasks(loop))
-        found += [Task("coroutine", *each) for each in Counter(names).items()]
+        found += [Activity("coroutine", *each) for each in Counter(names).items()]
     return sorted(found, key=lambda task: (-task.count, task.name))[:_MOST_KINDS]
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.runtime.heartbeats import activity, profiles, registry, resources
-from hirsel.shared.runtime.heartbeats.registry import Identity, Report
+from hirsel.shared.runtime.heartbeats.registry import AgentStatus, Identity
 from hirsel.shared.runtime.services import Services
 
 FIRST_BEAT = 1.5  # seconds; shorter crawls skip heartbeats altogether
@@ -76,7 +76,7 @@ class _Heart:
         self._chore()
         return BUSY_BEAT if is_busy else IDLE_BEAT
 
-    def _check_in(self, report: Report) -> bool:
+    def _check_in(self, report: AgentStatus) -> bool:
         """Updates the registry, and returns whether this is the oldest agent on its node."""
         with self._services.db.write(durable=False) as tx:
             registry.check_in(tx, self._who, time.monotonic() - self._born, report)
@@ -88,11 +88,11 @@ class _Heart:
             self._measure_node()
         return is_eldest
 
-    def _report(self) -> Report:
+    def _report(self) -> AgentStatus:
         now, cpu, handled = time.monotonic(), time.process_time(), dict(activity.handled)
         seconds = max(now - self._reported_at, 0.1)
         rates = {queue: round((n - self._handled.get(queue, 0)) / seconds, 2) for queue, n in handled.items()}
-        report = Report(round(100 * (cpu - self._cpu) / seconds, 1), _memory(), rates, activity.tasks())
+        report = AgentStatus(round(100 * (cpu - self._cpu) / seconds, 1), _memory(), rates, activity.tasks())
         self._reported_at, self._cpu, self._handled = now, cpu, handled
         return report
 

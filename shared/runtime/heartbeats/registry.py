@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.runtime.heartbeats.activity import Task
+from hirsel.shared.runtime.heartbeats.activity import Activity
 
 SILENCE = 25.0  # seconds without a heartbeat, after which an agent counts as dead
 
@@ -18,11 +18,11 @@ class Identity(Struct, frozen=True):
     pid: int
 
 
-class Report(Struct, frozen=True):
+class AgentStatus(Struct, frozen=True):
     cpu: float  # percent of one core
     memory: int
     queues: dict[str, float]  # messages handled a second
-    tasks: list[Task]
+    tasks: list[Activity]
 
 
 class Agent(Identity, frozen=True):
@@ -31,14 +31,14 @@ class Agent(Identity, frozen=True):
     cpu: float
     memory: int
     queues: dict[str, float]
-    tasks: list[Task]
+    tasks: list[Activity]
 
 
 def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(round(seconds, 3), UTC)
 
 
-def check_in(tx: Tx, who: Identity, age: float, report: Report) -> None:
+def check_in(tx: Tx, who: Identity, age: float, report: AgentStatus) -> None:
     tx.run(
         """INSERT INTO agents (id, name, node, pid, started_at, seen_at, report)
            VALUES (:id, :name, :node, :pid, :started, :now, :report)
@@ -95,7 +95,7 @@ def alive(tx: Tx) -> list[Agent]:
             row.pid,
             moment(row.started_at),
             moment(row.seen_at),
-            *msgspec.structs.astuple(msgspec.json.decode(row.report, type=Report)),
+            *msgspec.structs.astuple(msgspec.json.decode(row.report, type=AgentStatus)),
         )
         for row in rows
     ]

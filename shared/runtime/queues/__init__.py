@@ -1,6 +1,6 @@
 """Queues of messages between agents: RabbitMQ on a cluster, SQLite otherwise."""
 
-from hirsel.shared.runtime.queues.contract import MAX_BODY, Broker, Consumer, Counts, Delivery, Parked
+from hirsel.shared.runtime.queues.contract import MAX_BODY, Broker, Consumer, Delivery, Parked, QueueDepth
 from hirsel.shared.runtime.settings import Settings
 
 

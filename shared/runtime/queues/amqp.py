@@ -34,7 +34,7 @@ class Refused(TransientError):
         self.code = code
 
 
-class Letter(NamedTuple):
+class AmqpMessage(NamedTuple):
     body: bytes
     headers: Mapping[str, Any]
     tag: int = 0  # the delivery tag, if it was received
@@ -51,9 +51,9 @@ class Unanswered(TransientError):
 class Rejected(NotReady):
     """A queue rejected these messages. It accepted the rest of their batch."""
 
-    def __init__(self, text: str, letters: Sequence[Letter]) -> None:
+    def __init__(self, text: str, batch: Sequence[AmqpMessage]) -> None:
         super().__init__(text)
-        self.letters = letters
+        self.batch = batch
 
 
 def parse_url(url: str) -> pika.URLParameters:
@@ -97,8 +97,8 @@ def _explain(cause: object) -> str:
     return str(cause) or text
 
 
-class Link:
-    """One connection to the broker. It never reconnects: its owner makes a new Link."""
+class BrokerConnection:
+    """One connection to the broker. It never reconnects: its owner makes a new one."""
 
     def __init__(self, parameters: pika.URLParameters, on_change: Callable[[], None] = lambda: None) -> None:
         self._address = f"{parameters.host}:{parameters.port}"
@@ -173,13 +173,13 @@ class Channel:
 
     raw: pika.channel.Channel
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: BrokerConnection) -> None:
         self.link = link
         self._cause_of_close: object = None
         self._answers: SimpleQueue[Any] = SimpleQueue()
         self._published = 0
-        self._unconfirmed: dict[int, Letter] = {}
-        self._rejected: list[Letter] = []
+        self._unconfirmed: dict[int, AmqpMessage] = {}
+        self._rejected: list[AmqpMessage] = []
         self._routed = True
         link.channels.add(self)
         self.ask(self._open)
@@ -215,40 +215,42 @@ class Channel:
             raise self.link.outage(self._cause_of_close or self.link.cause_of_loss)
         return answer
 
-    def publish(self, exchange: str, key: str, letters: Sequence[Letter], ttl: float | None = None) -> bool:
+    def publish(
+        self, exchange: str, key: str, batch: Sequence[AmqpMessage], ttl: float | None = None
+    ) -> bool:
         """Publishes, and waits for all confirms. Returns False if no queue was bound to receive them."""
 
         def send(_: object) -> None:
             self._rejected, self._routed = [], True
-            for letter in letters:
+            for message in batch:
                 properties = pika.BasicProperties(
                     content_type="application/json",
                     delivery_mode=pika.DeliveryMode.Persistent,
-                    headers=dict(letter.headers) or None,
+                    headers=dict(message.headers) or None,
                     expiration=None if ttl is None else str(int(ttl * 1000) + 1),
                 )
-                self.raw.basic_publish(exchange, key, letter.body, properties, mandatory=True)
+                self.raw.basic_publish(exchange, key, message.body, properties, mandatory=True)
                 self._published += 1
-                self._unconfirmed[self._published] = letter
+                self._unconfirmed[self._published] = message
 
         self.ask(send)
         if self._routed and self._rejected:
             raise Rejected(str(self.link.outage(f"the queue {key} is full or has no leader")), self._rejected)
         return self._routed
 
-    def get(self, queue: str, limit: int) -> list[Letter]:
+    def get(self, queue: str, limit: int) -> list[AmqpMessage]:
         """Gets up to `limit` messages. Any that are not acknowledged are requeued when the channel closes."""
 
         def request(done: Callable[[Any], None]) -> None:
             self.raw.basic_get(queue, lambda _, got, properties, body: done(received(got, properties, body)))
 
-        letters: list[Letter] = []
-        while len(letters) < limit and (letter := self.ask(request)):
-            letters.append(letter)
-        return letters
+        batch: list[AmqpMessage] = []
+        while len(batch) < limit and (message := self.ask(request)):
+            batch.append(message)
+        return batch
 
-    def ack(self, letters: Sequence[Letter]) -> None:
-        self.tell(lambda: [self.raw.basic_ack(letter.tag) for letter in letters])  # type: ignore[func-returns-value]
+    def ack(self, batch: Sequence[AmqpMessage]) -> None:
+        self.tell(lambda: [self.raw.basic_ack(message.tag) for message in batch])  # type: ignore[func-returns-value]
 
     def close(self) -> None:
         with suppress(TransientError):  # `ask` always raises once the channel has closed
@@ -272,12 +274,12 @@ class Channel:
     def _confirmed(self, frame: Any) -> None:
         method, last = frame.method, frame.method.delivery_tag
         numbers = [number for number in self._unconfirmed if number <= last] if method.multiple else [last]
-        letters = [self._unconfirmed.pop(number) for number in numbers if number in self._unconfirmed]
+        batch = [self._unconfirmed.pop(number) for number in numbers if number in self._unconfirmed]
         if isinstance(method, Basic.Nack):
-            self._rejected += letters
-        if letters and not self._unconfirmed:
+            self._rejected += batch
+        if batch and not self._unconfirmed:
             self._answers.put(True)
 
 
-def received(method: Any, properties: pika.BasicProperties, body: bytes) -> Letter:
-    return Letter(body, properties.headers or {}, method.delivery_tag)
+def received(method: Any, properties: pika.BasicProperties, body: bytes) -> AmqpMessage:
+    return AmqpMessage(body, properties.headers or {}, method.delivery_tag)

@@ -25,7 +25,7 @@ class Parked(NamedTuple):
     at: datetime
 
 
-class Counts(NamedTuple):
+class QueueDepth(NamedTuple):
     ready: int
     delayed: int
     parked: int
@@ -96,7 +96,7 @@ class Broker(AbstractContextManager["Broker"]):
         """Requeue every parked message with its attempts reset, and return how many there were."""
 
     @abstractmethod
-    def overview(self, queues: Iterable[str]) -> dict[str, Counts]:
+    def overview(self, queues: Iterable[str]) -> dict[str, QueueDepth]:
         """Each queue's counts, which are zero if it has never been used."""
 
     @abstractmethod

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from weakref import WeakSet
 
 from hirsel.shared.runtime.bell import Bell
-from hirsel.shared.runtime.queues.contract import Broker, Consumer, Counts, Parked, check_sizes
+from hirsel.shared.runtime.queues.contract import Broker, Consumer, Parked, QueueDepth, check_sizes
 from hirsel.shared.runtime.queues.embedded_consumer import EmbeddedConsumer, reclaim
 from hirsel.shared.runtime.queues.sqlite_file import QueueFile
 from hirsel.shared.runtime.settings import Settings
@@ -81,9 +81,9 @@ class EmbeddedBroker(Broker):
         self._bell(name).ring()
         return count
 
-    def overview(self, queues: Iterable[str]) -> dict[str, Counts]:
+    def overview(self, queues: Iterable[str]) -> dict[str, QueueDepth]:
         return {
-            queue: Counts(
+            queue: QueueDepth(
                 ready=self.depth(queue),
                 delayed=self._count(f"{WAITING} AND due > ?", self._name(queue), time.time()),
                 parked=self._count("FROM parked WHERE queue = ?", self._name(queue)),

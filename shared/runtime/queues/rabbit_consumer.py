@@ -16,9 +16,15 @@ from typing import Any
 
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.runtime.queues import rabbit_excuses
-from hirsel.shared.runtime.queues.amqp import Channel, Letter, Link, Unanswered, received
+from hirsel.shared.runtime.queues.amqp import AmqpMessage, BrokerConnection, Channel, Unanswered, received
 from hirsel.shared.runtime.queues.contract import Consumer, Delivery, storable
-from hirsel.shared.runtime.queues.rabbit_post import RETURNS, Post, failures, for_retry, once_started
+from hirsel.shared.runtime.queues.rabbit_publisher import (
+    RETURNS,
+    Publisher,
+    failures,
+    for_retry,
+    once_started,
+)
 
 REASON, PARKED_AT = "hirsel-reason", "hirsel-parked-at"
 MAX_PREFETCH = 65535
@@ -32,19 +38,19 @@ EXCUSE_DELAY = 0.25  # seconds to wait for an excuse, which may arrive after its
 class Subscription:
     """The messages received on one connection. The broker requeues unacked messages when the connection ends."""
 
-    def __init__(self, post: Post, name: str, prefetch: int) -> None:
+    def __init__(self, publisher: Publisher, name: str, prefetch: int) -> None:
         self.changed = threading.Condition()
-        self.fresh: deque[Letter] = deque()
-        self.returned: deque[Letter] = deque()
-        self.retries: deque[Letter] = deque()
-        self.held: dict[Delivery, Letter] = {}
-        self.on_trial: dict[int, Letter] = {}  # unacked messages from the retry queue, by tag
-        self._post, self._name = post, name
+        self.fresh: deque[AmqpMessage] = deque()
+        self.returned: deque[AmqpMessage] = deque()
+        self.retries: deque[AmqpMessage] = deque()
+        self.held: dict[Delivery, AmqpMessage] = {}
+        self.on_trial: dict[int, AmqpMessage] = {}  # unacked messages from the retry queue, by tag
+        self._publisher, self._name = publisher, name
         self._excusing = threading.Lock()
         self._cancelled = False
         self._last_heard = time.monotonic()
-        post.prepare(name)
-        self.link = Link(post.parameters, on_change=self.wake)
+        publisher.prepare(name)
+        self.link = BrokerConnection(publisher.parameters, on_change=self.wake)
         try:
             self.channel = Channel(self.link)
             self.channel.tell(lambda: self.channel.raw.add_on_cancel_callback(self._on_cancel))
@@ -70,9 +76,9 @@ class Subscription:
                 lambda: self.fresh or self.returned or self.retries or not self.alive or unless(), timeout
             )
 
-    def ack(self, letters: list[Letter]) -> None:
-        tried = [letter for letter in letters if self.on_trial.pop(letter.tag, None)]
-        self.channel.ack(letters)
+    def ack(self, batch: list[AmqpMessage]) -> None:
+        tried = [message for message in batch if self.on_trial.pop(message.tag, None)]
+        self.channel.ack(batch)
         if tried:
             # Make a round trip so that the ack has arrived, or a crash on the next message could count against
             # this.
@@ -82,7 +88,7 @@ class Subscription:
     def excuse(self) -> None:
         """After the subscription ends, leaves an excuse for each unacked message from the retry queue."""
         with self._excusing:
-            rabbit_excuses.leave(self._post, self._name, list(self.on_trial.values()))
+            rabbit_excuses.leave(self._publisher, self._name, list(self.on_trial.values()))
             self.on_trial.clear()
 
     def _on_close(self, *_: object) -> None:
@@ -101,17 +107,17 @@ class Subscription:
         try:
             self.channel.ask(lambda done: raw.basic_consume(queue, arrive, callback=done))
         except Unanswered:
-            self._post.clear_if_dead(self._name, queue)
+            self._publisher.clear_if_dead(self._name, queue)
             raise
 
     def _arrive(self, is_retry: bool, _: object, method: Any, properties: Any, body: bytes) -> None:
-        letter = received(method, properties, body)
+        message = received(method, properties, body)
         self._last_heard = time.monotonic()
         if is_retry:
-            self.on_trial[letter.tag] = letter
-            self.retries.append(letter)
+            self.on_trial[message.tag] = message
+            self.retries.append(message)
         else:
-            (self.returned if method.redelivered else self.fresh).append(letter)
+            (self.returned if method.redelivered else self.fresh).append(message)
         self.wake()
 
     def _on_cancel(self, _: object) -> None:
@@ -124,8 +130,8 @@ class Subscription:
 
 
 class RabbitConsumer(Consumer):
-    def __init__(self, post: Post, name: str, prefetch: int) -> None:
-        self._post, self._name, self._prefetch = post, name, prefetch
+    def __init__(self, publisher: Publisher, name: str, prefetch: int) -> None:
+        self._publisher, self._name, self._prefetch = publisher, name, prefetch
         self._now = self._subscribe()
         self._closed = self._interrupted = False
         # Hashes of messages finished after `consumer_timeout`. Redoing their work would only time out again.
@@ -150,18 +156,18 @@ class RabbitConsumer(Consumer):
 
     def ack(self, deliveries: Iterable[Delivery]) -> None:
         now = self._now
-        letters = [now.held.pop(delivery) for delivery in deliveries if delivery in now.held]
+        batch = [now.held.pop(delivery) for delivery in deliveries if delivery in now.held]
         if now.alive:
-            now.ack(letters)
+            now.ack(batch)
         elif now.channel.closed_by_broker:
-            self._done_late.extend(rabbit_excuses.mark_of(letter.body) for letter in letters)
+            self._done_late.extend(rabbit_excuses.mark_of(message.body) for message in batch)
 
     def retry(self, delivery: Delivery, delay: float) -> None:
         self._move(delivery, for_retry(delivery.body, delivery.attempts), ".retry", delay)
 
     def park(self, delivery: Delivery, reason: str) -> None:
         headers = {REASON: storable(reason), PARKED_AT: int(time.time())}
-        self._move(delivery, Letter(delivery.body, headers), ".parked")
+        self._move(delivery, AmqpMessage(delivery.body, headers), ".parked")
 
     def close(self) -> None:
         now, self._closed = self._now, True
@@ -171,10 +177,10 @@ class RabbitConsumer(Consumer):
                 # crash.
                 for tag in now.channel.raw.consumer_tags:
                     now.channel.ask(partial(now.channel.raw.basic_cancel, tag))
-                letters = list(now.on_trial.values())
-                copies = [for_retry(letter.body, failures(letter)) for letter in letters]
-                self._post.send(self._name, copies, suffix=".retry")
-                now.ack(letters)
+                batch = list(now.on_trial.values())
+                copies = [for_retry(message.body, failures(message)) for message in batch]
+                self._publisher.send(self._name, copies, suffix=".retry")
+                now.ack(batch)
             else:
                 now.excuse()
         now.link.close()
@@ -187,48 +193,52 @@ class RabbitConsumer(Consumer):
         return self._now
 
     def _subscribe(self) -> Subscription:
-        return once_started(lambda: Subscription(self._post, self._name, self._prefetch), time.monotonic())
+        return once_started(
+            lambda: Subscription(self._publisher, self._name, self._prefetch), time.monotonic()
+        )
 
     def _move_returned(self, now: Subscription) -> None:
-        if letters := list(now.returned):
-            self._post.send(self._name, [for_retry(letter.body, 0) for letter in letters], suffix=".retry")
-            now.ack([now.returned.popleft() for _ in letters])
+        if batch := list(now.returned):
+            self._publisher.send(
+                self._name, [for_retry(message.body, 0) for message in batch], suffix=".retry"
+            )
+            now.ack([now.returned.popleft() for _ in batch])
 
     def _hand_out(self, now: Subscription, most: int) -> list[Delivery]:
         if now.retries:
-            letter = now.retries[0]
-            is_settled = self._settle(now, letter)
+            message = now.retries[0]
+            is_settled = self._settle(now, message)
             now.retries.popleft()
             if is_settled:
                 return []
-            taken = {Delivery(letter.body, failures(letter) + 1): letter}
+            taken = {Delivery(message.body, failures(message) + 1): message}
         else:
-            letters = [now.fresh.popleft() for _ in range(min(most, len(now.fresh)))]
-            taken = {Delivery(letter.body, 1): letter for letter in letters}
+            batch = [now.fresh.popleft() for _ in range(min(most, len(now.fresh)))]
+            taken = {Delivery(message.body, 1): message for message in batch}
         now.held.update(taken)
         return list(taken)
 
-    def _settle(self, now: Subscription, letter: Letter) -> bool:
+    def _settle(self, now: Subscription, message: AmqpMessage) -> bool:
         """Acks a message that we already finished, or replaces an excused one. False if it needs handling."""
-        if self._done_late and (mark := rabbit_excuses.mark_of(letter.body)) in self._done_late:
+        if self._done_late and (mark := rabbit_excuses.mark_of(message.body)) in self._done_late:
             self._done_late.remove(mark)
-        elif excuses := self._excuses_for(letter):
-            copy = for_retry(letter.body, max(0, failures(letter) - excuses))
-            self._post.send(self._name, [copy], suffix=".retry")
+        elif excuses := self._excuses_for(message):
+            copy = for_retry(message.body, max(0, failures(message) - excuses))
+            self._publisher.send(self._name, [copy], suffix=".retry")
         else:
             return False
-        now.ack([letter])
+        now.ack([message])
         return True
 
-    def _excuses_for(self, letter: Letter) -> int:
-        if not letter.headers.get(RETURNS):
+    def _excuses_for(self, message: AmqpMessage) -> int:
+        if not message.headers.get(RETURNS):
             return 0
-        if excuses := rabbit_excuses.take(self._post, self._name, letter):
+        if excuses := rabbit_excuses.take(self._publisher, self._name, message):
             return excuses
         time.sleep(EXCUSE_DELAY)
-        return rabbit_excuses.take(self._post, self._name, letter)
+        return rabbit_excuses.take(self._publisher, self._name, message)
 
-    def _move(self, delivery: Delivery, copy: Letter, suffix: str, delay: float = 0.0) -> None:
+    def _move(self, delivery: Delivery, copy: AmqpMessage, suffix: str, delay: float = 0.0) -> None:
         if self._now.alive and delivery in self._now.held:
-            self._post.send(self._name, [copy], suffix=suffix, delay=delay)
+            self._publisher.send(self._name, [copy], suffix=suffix, delay=delay)
             self.ack([delivery])

@@ -9,8 +9,8 @@ import time
 from collections.abc import Sequence
 from hashlib import sha256
 
-from hirsel.shared.runtime.queues.amqp import Letter
-from hirsel.shared.runtime.queues.rabbit_post import Post
+from hirsel.shared.runtime.queues.amqp import AmqpMessage
+from hirsel.shared.runtime.queues.rabbit_publisher import Publisher
 
 SUFFIX = ".excuses"
 _MADE_AT = "hirsel-made-at"
@@ -22,17 +22,17 @@ def mark_of(body: bytes) -> bytes:
     return sha256(body).hexdigest().encode()
 
 
-def leave(post: Post, name: str, letters: Sequence[Letter]) -> None:
-    excuses = [Letter(mark_of(letter.body), {_MADE_AT: int(time.time())}) for letter in letters]
-    post.send(name, excuses, suffix=SUFFIX)
+def leave(publisher: Publisher, name: str, batch: Sequence[AmqpMessage]) -> None:
+    excuses = [AmqpMessage(mark_of(message.body), {_MADE_AT: int(time.time())}) for message in batch]
+    publisher.send(name, excuses, suffix=SUFFIX)
 
 
-def take(post: Post, name: str, letter: Letter) -> int:
+def take(publisher: Publisher, name: str, message: AmqpMessage) -> int:
     """Removes the excuses for a message, and says how many there were."""
-    if not post.count(name + SUFFIX):
+    if not publisher.count(name + SUFFIX):
         return 0
-    mark, oldest = mark_of(letter.body), time.time() - _KEPT
-    with post.borrowing() as channel:
+    mark, oldest = mark_of(message.body), time.time() - _KEPT
+    with publisher.borrowing() as channel:
         excuses = channel.get(name + SUFFIX, _MOST_READ)
         channel.ack([each for each in excuses if each.body == mark or each.headers.get(_MADE_AT, 0) < oldest])
     return sum(each.body == mark for each in excuses)

@@ -104,8 +104,8 @@ def _written_before(manifest: str) -> list[str]:
 
 def _lines_of(store: Store, manifest: str, result: Audit) -> Iterator[tuple[str, str]]:
     try:
-        with store.open(manifest) as stretch:
-            lines = stretch.stream.read(MAX_MANIFEST_BYTES).splitlines(keepends=True)
+        with store.open(manifest) as opened:
+            lines = opened.stream.read(MAX_MANIFEST_BYTES).splitlines(keepends=True)
     except (NotStored, StoreAway) as error:
         store.require()
         result.unreadable.append(Finding(_shown(manifest), str(error)))

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from hirsel.shared.runtime.stores.store import Entry, FileSystemStore, incoming_for
+from hirsel.shared.runtime.stores.store import FileSystemStore, StoreEntry, incoming_for
 from hirsel.shared.web.warc.files import sync_folder
 
 _FLUSH_EVERY = 2**25
@@ -59,7 +59,7 @@ class FolderStore(FileSystemStore):
             return None
         return found.st_size if stat.S_ISREG(found.st_mode) else None
 
-    def _entries(self, folder: str) -> Iterator[Entry]:
+    def _entries(self, folder: str) -> Iterator[StoreEntry]:
         def unless_gone(error: OSError) -> None:
             if not isinstance(error, FileNotFoundError | NotADirectoryError):
                 raise error
@@ -70,7 +70,7 @@ class FolderStore(FileSystemStore):
             for name in names:
                 key = Path(parent, name).relative_to(self.folder).as_posix()
                 if (size := self._size(key)) is not None:
-                    yield Entry(key, size)
+                    yield StoreEntry(key, size)
 
     def _open(self, key: str, first: int, length: int) -> tuple[Callable[[int], bytes], Callable[[], None]]:
         try:

@@ -51,7 +51,7 @@ class DelegationToken(requests.auth.AuthBase):
             request.prepare_url(request.url, {"delegation": self._token})
         return request
 
-    def doubt(self) -> None:
+    def renew_soon(self) -> None:
         """Call when the server rejects the token. Brings its renewal forward, unless that was just tried."""
         self._due_at = min(self._due_at, self._tried_at + REST_AFTER_FAILURE)
 

@@ -19,7 +19,7 @@ from botocore.exceptions import BotoCoreError, ClientError, SSLError
 from hirsel.shared.runtime.settings import StoresSettings
 from hirsel.shared.runtime.stores.errors import InColdStorage, Mismatch, NotStored
 from hirsel.shared.runtime.stores.s3_client import s3_client
-from hirsel.shared.runtime.stores.store import Entry, Store, Upload, incoming_for
+from hirsel.shared.runtime.stores.store import Store, StoreEntry, Upload, incoming_for
 
 PART = 8 * 2**20
 MOST_PARTS = 10_000
@@ -93,12 +93,12 @@ class S3Store(Store):
             return int(self._s3.head_object(**self._object(key))["ContentLength"])
         return None
 
-    def _entries(self, folder: str) -> Iterator[Entry]:
+    def _entries(self, folder: str) -> Iterator[StoreEntry]:
         prefix = self._object(folder and f"{folder}/")["Key"]
         for page in self._s3.get_paginator("list_objects_v2").paginate(Bucket=self._bucket, Prefix=prefix):
             for found in page.get("Contents", ()):
                 if not found["Key"].endswith("/"):  # a folder marker, which some tools create
-                    yield Entry(f"/{found['Key']}".removeprefix(self.path_of("")), found["Size"])
+                    yield StoreEntry(f"/{found['Key']}".removeprefix(self.path_of("")), found["Size"])
 
     def _open(self, key: str, first: int, length: int) -> tuple[Callable[[int], bytes], Callable[[], None]]:
         with _unless(*_NO_KEY):

@@ -13,15 +13,15 @@ from typing import BinaryIO, NamedTuple
 
 from hirsel.shared.base.errors import HirselError, InputError
 from hirsel.shared.runtime.stores.errors import Mismatch, NoSuchStore, NotStored, StoreAway, StoreConflict
-from hirsel.shared.runtime.stores.streams import Exactly, RunningDigest, ahead, pieces_of, pieces_of_file
+from hirsel.shared.runtime.stores.streams import ExactReader, RunningDigest, ahead, pieces_of, pieces_of_file
 from hirsel.shared.web.warc.files import disk_faults
-from hirsel.shared.web.warc.ranges import BadRange, ByteRange, Stretch
+from hirsel.shared.web.warc.ranges import BadRange, ByteRange, OpenRange
 
 INCOMING = ".incoming-"  # prefix of a folder that holds one file's unfinished copies
 AT_ONCE = min(max(os.cpu_count() or 1, 2), 4)
 
 
-class Entry(NamedTuple):
+class StoreEntry(NamedTuple):
     key: str
     size: int
 
@@ -115,9 +115,9 @@ class Store(ABC):
 
     def digest(self, key: str) -> StoredFile:
         """Hashes a file by reading every byte. A store's own checksums use other methods, or predate damage."""
-        with self.open(key) as stretch:
+        with self.open(key) as opened:
             self._uncache(key)
-            with closing(ahead(pieces_of(stretch.stream))) as pieces:
+            with closing(ahead(pieces_of(opened.stream))) as pieces:
                 found = RunningDigest().add(pieces)
         return StoredFile(key, found.size, found.sha512)
 
@@ -128,20 +128,20 @@ class Store(ABC):
 
     def read(self, key: str) -> bytes:
         """A small file's whole content."""
-        with self.open(key) as stretch:
-            return stretch.stream.read()
+        with self.open(key) as opened:
+            return opened.stream.read()
 
     def download(self, key: str, target: Path, sha512: str | None = None) -> StoredFile:
         found = RunningDigest()
-        with self.open(key) as stretch, disk_faults("write", target), target.open("wb") as file:
-            file.writelines(found.passing(pieces_of(stretch.stream)))
+        with self.open(key) as opened, disk_faults("write", target), target.open("wb") as file:
+            file.writelines(found.passing(pieces_of(opened.stream)))
         if sha512 and found.sha512 != sha512.lower():
             target.unlink()
             raise self._changed(key, sha512, found.sha512)
         return StoredFile(key, found.size, found.sha512)
 
     @contextmanager
-    def open(self, key: str, wanted: ByteRange | None = None) -> Iterator[Stretch]:
+    def open(self, key: str, wanted: ByteRange | None = None) -> Iterator[OpenRange]:
         """The whole file, or a range of it. Reading its stream may raise StoreAway too."""
         if (size := self.size(key)) is None:
             raise self._not_stored(key)
@@ -156,8 +156,8 @@ class Store(ABC):
                 return read(count)
 
         try:
-            body = Exactly(guarded, length, lambda: self._away(f"it broke off while sending {key}"))
-            yield Stretch(io.BufferedReader(body), first, length, size)
+            body = ExactReader(guarded, length, lambda: self._away(f"it broke off while sending {key}"))
+            yield OpenRange(io.BufferedReader(body), first, length, size)
         finally:
             close()
 
@@ -167,8 +167,8 @@ class Store(ABC):
         folder = scratch or Path(tempfile.gettempdir())
         try:
             with tempfile.TemporaryFile(dir=folder) as copy:
-                with self.open(key) as stretch:
-                    copy.writelines(pieces_of(stretch.stream))
+                with self.open(key) as opened:
+                    copy.writelines(pieces_of(opened.stream))
                 copy.seek(0)
                 yield copy
         except OSError as error:
@@ -193,7 +193,7 @@ class Store(ABC):
             self.require()
         return size
 
-    def entries(self, folder: str = "", *, unfinished: bool = False) -> Iterator[Entry]:
+    def entries(self, folder: str = "", *, unfinished: bool = False) -> Iterator[StoreEntry]:
         """Every file under a folder, at any depth and in no set order."""
         self.require()
         folder = folder.rstrip("/")
@@ -267,7 +267,7 @@ class Store(ABC):
         """None if the file is missing."""
 
     @abstractmethod
-    def _entries(self, folder: str) -> Iterator[Entry]:
+    def _entries(self, folder: str) -> Iterator[StoreEntry]:
         """Every file under the folder, at any depth, including unfinished copies."""
 
     @abstractmethod

@@ -52,7 +52,7 @@ def ahead(pieces: Iterator[bytes]) -> Generator[bytes, None, None]:
             yield piece
 
 
-class Exactly(io.RawIOBase):
+class ExactReader(io.RawIOBase):
     """Reads exactly `length` bytes. An early end raises `cut_short()`, so it is not taken for a damaged file."""
 
     def __init__(self, read: Callable[[int], bytes], length: int, cut_short: Callable[[], Exception]) -> None:

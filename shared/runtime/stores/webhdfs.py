@@ -13,7 +13,7 @@ from hdfs import Client, HdfsError
 
 from hirsel.shared.runtime.settings import StoresSettings
 from hirsel.shared.runtime.stores.hdfs_tokens import DelegationToken
-from hirsel.shared.runtime.stores.store import Entry, FileSystemStore, incoming_for
+from hirsel.shared.runtime.stores.store import FileSystemStore, StoreEntry, incoming_for
 
 CONNECT_SECONDS = 5
 
@@ -64,7 +64,7 @@ class HdfsStore(FileSystemStore):
                 raise self._away(_NOT_WEBHDFS) from None
             said = self._without_token(str(error.message).strip().partition("\n")[0])[:300]
             if self._token and kind in _BAD_TOKEN:
-                self._token.doubt()
+                self._token.renew_soon()
                 why = f" It could not be renewed: {self._token.trouble}." if self._token.trouble else ""
                 said = f"{said.rstrip('.')}.{why} Run kinit as its owner, or set a new HIRSEL_HDFS_TOKEN"
             raise self._away(f"{kind}: {said}" if kind else said) from None
@@ -96,7 +96,7 @@ class HdfsStore(FileSystemStore):
         status = self._status(self.path_of(key))
         return int(status["length"]) if status and status["type"] == "FILE" else None
 
-    def _entries(self, folder: str) -> Iterator[Entry]:
+    def _entries(self, folder: str) -> Iterator[StoreEntry]:
         listed = []
         with _unless_not_there():
             answer = self._client._list_status(self.path_of(folder)).json()  # `list` makes two requests
@@ -106,7 +106,7 @@ class HdfsStore(FileSystemStore):
             if status["type"] == "DIRECTORY":
                 yield from self._entries(key)
             elif status["type"] == "FILE" and status["pathSuffix"]:  # a file lists itself, with no name
-                yield Entry(key, status["length"])
+                yield StoreEntry(key, status["length"])
 
     def _open(self, key: str, first: int, length: int) -> tuple[Callable[[int], bytes], Callable[[], None]]:
         held = ExitStack()

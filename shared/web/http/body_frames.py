@@ -28,7 +28,7 @@ class Body:
         return b""
 
 
-class Counted(Body):
+class LengthBody(Body):
     whole_at_close = False
     left: int
 
@@ -127,4 +127,4 @@ def body_for(lengths: list[str], codings: str) -> Body:
     if not all(value.isascii() and value.isdigit() and len(value) < 20 for value in values):
         return Body("bad-length")
     numbers = {int(value) for value in values}
-    return Counted(numbers.pop()) if len(numbers) == 1 else Body("conflicting-lengths")
+    return LengthBody(numbers.pop()) if len(numbers) == 1 else Body("conflicting-lengths")

@@ -9,7 +9,7 @@ from msgspec import Struct
 PREFIX = "sha256:"
 
 
-class Doubt(Struct, frozen=True):
+class CertificateProblem(Struct, frozen=True):
     """Why a server's certificate could not be verified."""
 
     flaw: str  # such as self-signed-certificate

@@ -11,18 +11,18 @@ from msgspec import structs
 from hirsel.shared.base import clock
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.web import urls
-from hirsel.shared.web.http.connection import Connection, Reception, StaleConnection
+from hirsel.shared.web.http.connection import HttpConnection, ReplyReader, StaleConnection
 from hirsel.shared.web.http.cookies import cookie_key
 from hirsel.shared.web.http.dialer import Dialer, Route
 from hirsel.shared.web.http.dns import Resolver, known_addresses
 from hirsel.shared.web.http.exchange import Exchange, sha1_label
-from hirsel.shared.web.http.failure import GUARDED, ILLEGAL_REQUEST, TIMED_OUT, FetchError, Unverified
+from hirsel.shared.web.http.failure import GUARDED, ILLEGAL_REQUEST, TIMED_OUT, FetchError, UnverifiedServer
 from hirsel.shared.web.http.guard import refusal
 from hirsel.shared.web.http.headers import Headers
 from hirsel.shared.web.http.pool import Pool
 from hirsel.shared.web.http.proxy import Proxy, is_proxys_own, may_be_warcproxs_error, parse_proxy
 from hirsel.shared.web.http.request import Request, compose, mask, secret_names, site_headers
-from hirsel.shared.web.http.room import Room
+from hirsel.shared.web.http.room import SpoolSpace
 from hirsel.shared.web.http.warcprox import WarcproxDetector
 
 # Only these methods are safe to resend, so only they may use a pooled connection, which could be stale.
@@ -30,13 +30,13 @@ _REPEATABLE = ("GET", "HEAD", "OPTIONS")
 _NOT_IN_A_URL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
-class Client:
+class HttpClient:
     """Fetches over pooled connections. Use each client from a single event loop."""
 
     def __init__(self, spool_dir: Path, keep_free: int = 0) -> None:
         """A large reply is given up if it would leave the disk with less than `keep_free` bytes."""
         self._spool_dir = spool_dir
-        self._room = Room(spool_dir, keep_free)
+        self._room = SpoolSpace(spool_dir, keep_free)
         self._resolver = Resolver()
         self._dialer = Dialer(self._resolver, spool_dir)
         self._warcprox = WarcproxDetector(self._dialer, spool_dir)
@@ -49,7 +49,7 @@ class Client:
         """Raises FetchError when there is no reply to archive, and TransientError when the fault is ours."""
         try:
             return await self._fetch(request)
-        except Unverified:
+        except UnverifiedServer:
             if request.public_headers is None:
                 raise
         exchange = await self._fetch(
@@ -104,7 +104,7 @@ class Client:
             stalled=reception.stalled,
             too_slow=reception.too_slow,
             unwanted=reception.unwanted,
-            doubt=connection.doubt,
+            cert_problem=connection.cert_problem,
             notes=connection.notes + ([f"http:{fault}"] if fault else []),
         )
 
@@ -145,7 +145,7 @@ class Client:
 
     async def _ask(
         self, request: Request, route: Route, message: bytes, deadline: float
-    ) -> tuple[Connection, Reception]:
+    ) -> tuple[HttpConnection, ReplyReader]:
         if request.method in _REPEATABLE and (kept := self._kept_connection(route)):
             try:
                 return kept, await self._converse(kept, request, route, message, deadline)
@@ -158,22 +158,22 @@ class Client:
             raise FetchError(TIMED_OUT, f"ran out of time connecting to {route}", retry=True) from None
         return connection, await self._converse(connection, request, route, message, deadline)
 
-    def _kept_connection(self, route: Route) -> Connection | None:
+    def _kept_connection(self, route: Route) -> HttpConnection | None:
         for destination in route.destinations:
             if connection := self._pool.take(route.key(destination)):
                 return connection
         return None
 
     async def _converse(
-        self, connection: Connection, request: Request, route: Route, message: bytes, deadline: float
-    ) -> Reception:
-        if request.is_secret and connection.doubt:
+        self, connection: HttpConnection, request: Request, route: Route, message: bytes, deadline: float
+    ) -> ReplyReader:
+        if request.is_secret and connection.cert_problem:
             self._pool.give(connection)
-            raise Unverified(route.host, connection.doubt)
+            raise UnverifiedServer(route.host, connection.cert_problem)
         if request.may_send and not request.may_send():
             connection.close()
             raise TransientError(f"The turn at {route} ran out while connecting, so nothing was sent.")
-        reception = Reception(connection, request, str(route), self._spool_dir, self._room)
+        reception = ReplyReader(connection, request, str(route), self._spool_dir, self._room)
         await reception.run(message, deadline)
         # A server may reply before reading a request's body, and would then parse the rest as the next request.
         if connection.is_open and reception.parser.reusable and not request.body:

@@ -6,12 +6,12 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import cast
 
-from hirsel.shared.web.http.certificates import Doubt
+from hirsel.shared.web.http.certificates import CertificateProblem
 from hirsel.shared.web.http.failure import CONNECTION_LOST, TIMED_OUT, FetchError
 from hirsel.shared.web.http.pace import Pace
 from hirsel.shared.web.http.parser import ReplyParser, UnreadableReply
 from hirsel.shared.web.http.request import Request
-from hirsel.shared.web.http.room import LARGE, Room, is_lack_of_room, no_room_for
+from hirsel.shared.web.http.room import LARGE, SpoolSpace, is_lack_of_room, no_room_for
 from hirsel.shared.web.http.spool import Spool
 
 # Seconds of silence that end a reply with broken framing, since its server may never close the connection.
@@ -23,17 +23,17 @@ class StaleConnection(Exception):
     """A reused connection was closed, or had leftover bytes. The request can be retried on a new connection."""
 
 
-class Connection(asyncio.Protocol):
+class HttpConnection(asyncio.Protocol):
     transport: asyncio.Transport
 
     def __init__(self) -> None:
         self.key: Hashable = None
         self.address: str | None = None
         self.notes: list[str] = []
-        self.doubt: Doubt | None = None
+        self.cert_problem: CertificateProblem | None = None
         self.is_open = True
         self.was_used = False
-        self.reception: Reception | None = None
+        self.reception: ReplyReader | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
@@ -58,11 +58,16 @@ class Connection(asyncio.Protocol):
         self.transport.abort()  # a polite TLS close would wait for the peer
 
 
-class Reception:
+class ReplyReader:
     """Sends a request and gathers its reply, within the request's limits."""
 
     def __init__(
-        self, connection: Connection, request: Request, peer: str, spool_dir: Path, room: Room | None = None
+        self,
+        connection: HttpConnection,
+        request: Request,
+        peer: str,
+        spool_dir: Path,
+        room: SpoolSpace | None = None,
     ) -> None:
         self.parser = ReplyParser(request.method, request.max_size)
         self.body = Spool(spool_dir)
@@ -158,7 +163,7 @@ class Reception:
             raise StaleConnection
         self.unwanted = wants is not None and not wants(parser.status, parser.headers)
 
-    def _check_room(self, room: Room) -> None:
+    def _check_room(self, room: SpoolSpace) -> None:
         size = min(self.body.size + (self.parser.body.left or 0), self._request.max_size)
         if size > LARGE:
             self._check_room_at = self.body.size + _CHECK_ROOM_EVERY

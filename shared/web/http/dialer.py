@@ -8,7 +8,7 @@ from pathlib import Path
 from cachetools import TTLCache
 from msgspec import Struct
 
-from hirsel.shared.web.http.connection import Connection, Reception
+from hirsel.shared.web.http.connection import HttpConnection, ReplyReader
 from hirsel.shared.web.http.dns import Resolver
 from hirsel.shared.web.http.failure import CONNECT_FAILED, GUARDED, FetchError, in_words, raise_if_our_own
 from hirsel.shared.web.http.guard import refusal
@@ -48,11 +48,11 @@ class Dialer:
         self._tls = Tls()
         self._last_good: TTLCache[str, str] = TTLCache(maxsize=20_000, ttl=REMEMBER_ADDRESS)
 
-    async def connect(self, route: Route, timeout: float) -> Connection:
+    async def connect(self, route: Route, timeout: float) -> HttpConnection:
         return await self._first_of(route.destinations, str(route), partial(self._to, route), timeout)
 
-    async def to_http_proxy(self, proxy: Proxy, timeout: float) -> Connection:
-        async def dial(address: str, patience: float) -> Connection:
+    async def to_http_proxy(self, proxy: Proxy, timeout: float) -> HttpConnection:
+        async def dial(address: str, patience: float) -> HttpConnection:
             connection = await _open(address, proxy.port, patience)
             if proxy.scheme == "http":
                 return connection
@@ -65,9 +65,9 @@ class Dialer:
         self,
         addresses: list[str],
         peer: str,
-        dial: Callable[[str, float], Awaitable[Connection]],
+        dial: Callable[[str, float], Awaitable[HttpConnection]],
         timeout: float,
-    ) -> Connection:
+    ) -> HttpConnection:
         last_good = self._last_good.get(peer)
         order = sorted(addresses, key=lambda address: address != last_good)[:MAX_ADDRESSES_TRIED]
         causes = []
@@ -86,7 +86,7 @@ class Dialer:
         reason = f"cannot connect to {peer}: {'; '.join(dict.fromkeys(causes))}"
         raise FetchError(CONNECT_FAILED, reason, retry=True)
 
-    async def _to(self, route: Route, destination: str, timeout: float) -> Connection:
+    async def _to(self, route: Route, destination: str, timeout: float) -> HttpConnection:
         dial = partial(self._plain, route, destination, timeout)
         connection = await (
             self._tls.connect(dial, route.host, route.port, timeout, route.trusted)
@@ -97,7 +97,7 @@ class Dialer:
         connection.address = None if route.proxy else destination
         return connection
 
-    async def _plain(self, route: Route, destination: str, timeout: float) -> Connection:
+    async def _plain(self, route: Route, destination: str, timeout: float) -> HttpConnection:
         proxy = route.proxy
         if proxy is None:
             return await _open(destination, route.port, timeout)
@@ -108,17 +108,17 @@ class Dialer:
             await self._tunnel(connection, route, proxy, timeout)
         return connection
 
-    async def _socks(self, proxy: Proxy, destination: str, port: int, timeout: float) -> Connection:
-        async def dial(address: str, patience: float) -> Connection:
+    async def _socks(self, proxy: Proxy, destination: str, port: int, timeout: float) -> HttpConnection:
+        async def dial(address: str, patience: float) -> HttpConnection:
             sock = await through_socks(proxy, address, destination, port, patience)
-            return (await asyncio.get_running_loop().create_connection(Connection, sock=sock))[1]
+            return (await asyncio.get_running_loop().create_connection(HttpConnection, sock=sock))[1]
 
         return await self._first_of(await self._addresses_of(proxy), str(proxy), dial, timeout)
 
-    async def _tunnel(self, connection: Connection, route: Route, proxy: Proxy, timeout: float) -> None:
+    async def _tunnel(self, connection: HttpConnection, route: Route, proxy: Proxy, timeout: float) -> None:
         target = host_and_port(route.host, route.port)
         limits = Request(target, method="CONNECT", idle_timeout=timeout, total_timeout=timeout)
-        reception = Reception(connection, limits, str(proxy), self._spool_dir)
+        reception = ReplyReader(connection, limits, str(proxy), self._spool_dir)
         try:
             message = compose(
                 "CONNECT", target, [("Host", target), *proxy.credentials, *route.tunnel_headers]
@@ -144,6 +144,6 @@ class Dialer:
         return permitted
 
 
-async def _open(address: str, port: int, timeout: float) -> Connection:
+async def _open(address: str, port: int, timeout: float) -> HttpConnection:
     async with asyncio.timeout(timeout):
-        return (await asyncio.get_running_loop().create_connection(Connection, address, port))[1]
+        return (await asyncio.get_running_loop().create_connection(HttpConnection, address, port))[1]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from hirsel.shared.web.http.certificates import Doubt
+from hirsel.shared.web.http.certificates import CertificateProblem
 from hirsel.shared.web.http.headers import Headers, first
 from hirsel.shared.web.http.parser import ReplyParser, read_payload
 from hirsel.shared.web.http.spool import Spool
@@ -42,8 +42,8 @@ class Exchange(Struct, kw_only=True):
     too_slow: bool = False  # truncated because it arrived too slowly
     cookie_key: int | None = None  # a hash of the cookies that were sent
     masked_in_reply: tuple[str, ...] = ()  # names of the reply's masked headers
-    doubt: Doubt | None = None  # if it came over unverified TLS
-    withheld: bool = False  # sent without credentials, because of `doubt`
+    cert_problem: CertificateProblem | None = None  # if it came over unverified TLS
+    withheld: bool = False  # sent without credentials, because of `cert_problem`
 
     @property
     def size(self) -> int:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 
 from hirsel.shared.base.errors import HirselError, TransientError
-from hirsel.shared.web.http.certificates import Doubt
+from hirsel.shared.web.http.certificates import CertificateProblem
 
 # Heritrix's status codes, as the crawl log shows them.
 DNS_FAILED = -1
@@ -38,12 +38,12 @@ class FetchError(HirselError):
         self.headers = list(headers)
 
 
-class Unverified(FetchError):
+class UnverifiedServer(FetchError):
     """A request with credentials was not sent, because the server's certificate could not be verified."""
 
-    def __init__(self, host: str, doubt: Doubt) -> None:
-        super().__init__(GUARDED, doubt.in_words(host), retry=False)
-        self.doubt = doubt
+    def __init__(self, host: str, cert_problem: CertificateProblem) -> None:
+        super().__init__(GUARDED, cert_problem.in_words(host), retry=False)
+        self.cert_problem = cert_problem
 
 
 def raise_if_our_own(error: BaseException) -> None:

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 
-from hirsel.shared.web.http.body_frames import Body, Counted, body_for
+from hirsel.shared.web.http.body_frames import Body, LengthBody, body_for
 from hirsel.shared.web.http.headers import Headers, parse_fields
 
 MAX_HEAD = 1024 * 1024
@@ -130,7 +130,7 @@ class ReplyParser:
             elif name in ("connection", "proxy-connection"):
                 connection += value.lower()
         bodiless = self.status in (101, 204, 304) or self._method in ("HEAD", "CONNECT")
-        self.body = Counted(0) if bodiless else body_for(lengths, codings)
+        self.body = LengthBody(0) if bodiless else body_for(lengths, codings)
         lasting = self.head.startswith(b"HTTP/1.1") or (
             self.head.startswith(b"HTTP/1.0") and "keep-alive" in connection
         )

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from time import monotonic
 
-from hirsel.shared.web.http.connection import Connection
+from hirsel.shared.web.http.connection import HttpConnection
 
 MAX_IDLE = 1024
 MAX_IDLE_PER_KEY = 6
@@ -14,12 +14,12 @@ IDLE_SECONDS = 15.0
 
 class Pool:
     def __init__(self) -> None:
-        self._by_key: dict[Hashable, list[Connection]] = {}
-        self._expiries: OrderedDict[Connection, float] = OrderedDict()
+        self._by_key: dict[Hashable, list[HttpConnection]] = {}
+        self._expiries: OrderedDict[HttpConnection, float] = OrderedDict()
         self._sweeper: asyncio.TimerHandle | None = None
         self._closed = False
 
-    def take(self, key: Hashable) -> Connection | None:
+    def take(self, key: Hashable) -> HttpConnection | None:
         while idle := self._by_key.get(key):
             connection = idle[-1]
             self._remove(connection)
@@ -27,7 +27,7 @@ class Pool:
                 return connection
         return None
 
-    def give(self, connection: Connection) -> None:
+    def give(self, connection: HttpConnection) -> None:
         if self._closed or len(self._by_key.get(connection.key, ())) >= MAX_IDLE_PER_KEY:
             connection.close()
             return
@@ -57,7 +57,7 @@ class Pool:
         self._remove(connection)
         connection.close()
 
-    def _remove(self, connection: Connection) -> None:
+    def _remove(self, connection: HttpConnection) -> None:
         del self._expiries[connection]
         idle = self._by_key[connection.key]
         idle.remove(connection)

@@ -16,7 +16,7 @@ def fits(size: int, free: int, keep_free: int) -> bool:
     return size <= LARGE or size + max(size, keep_free) + _FOR_OTHERS <= free
 
 
-class Room(NamedTuple):
+class SpoolSpace(NamedTuple):
     folder: Path
     keep_free: int
 

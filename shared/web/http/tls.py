@@ -10,8 +10,13 @@ from typing import cast
 
 from cachetools import TTLCache
 
-from hirsel.shared.web.http.certificates import Doubt, authorities_in, fingerprint, fingerprints_in
-from hirsel.shared.web.http.connection import Connection
+from hirsel.shared.web.http.certificates import (
+    CertificateProblem,
+    authorities_in,
+    fingerprint,
+    fingerprints_in,
+)
+from hirsel.shared.web.http.connection import HttpConnection
 
 REMEMBER_FLAWS = 600.0
 
@@ -45,12 +50,12 @@ class Tls:
 
     async def connect(
         self,
-        dial: Callable[[], Awaitable[Connection]],
+        dial: Callable[[], Awaitable[HttpConnection]],
         host: str,
         port: int,
         timeout: float,
         trusted: tuple[str, ...] = (),
-    ) -> Connection:
+    ) -> HttpConnection:
         """Tries a verified handshake. If that fails, reconnects without verification and notes the flaw."""
         key, authorities = (host, port, trusted), authorities_in(trusted)
         flaw = self._flaws.get(key)
@@ -73,7 +78,7 @@ class Tls:
         shown = fingerprint((session and session.getpeercert(binary_form=True)) or b"")
         if shown in fingerprints_in(trusted):
             return connection
-        connection.doubt = Doubt(flaw, shown)
+        connection.cert_problem = CertificateProblem(flaw, shown)
         connection.notes.append(f"tls:{flaw}")
         if session is not None and session.version() in _OLD_VERSIONS:
             connection.notes.append(f"tls:{session.version()}")
@@ -90,7 +95,9 @@ def _trusting(authorities: str) -> ssl.SSLContext:
     return context
 
 
-async def start_tls(connection: Connection, context: ssl.SSLContext, host: str, timeout: float) -> Connection:
+async def start_tls(
+    connection: HttpConnection, context: ssl.SSLContext, host: str, timeout: float
+) -> HttpConnection:
     try:
         if not connection.is_open or connection.transport.is_closing():
             raise ConnectionResetError

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from cachetools import TTLCache
 
-from hirsel.shared.web.http.connection import Reception
+from hirsel.shared.web.http.connection import ReplyReader
 from hirsel.shared.web.http.dialer import Dialer
 from hirsel.shared.web.http.failure import FetchError
 from hirsel.shared.web.http.parser import ReplyParser, read_payload
@@ -45,7 +45,7 @@ class WarcproxDetector:
     async def _ask(self, proxy: Proxy, timeout: float) -> bool:
         connection = await self._dialer.to_http_proxy(proxy, timeout)
         limits = Request("/status", max_size=MAX_STATUS_SIZE, idle_timeout=timeout, total_timeout=timeout)
-        reception = Reception(connection, limits, str(proxy), self._spool_dir)
+        reception = ReplyReader(connection, limits, str(proxy), self._spool_dir)
         headers = [
             ("Host", host_and_port(proxy.host, proxy.port)),
             ("Connection", "close"),

@@ -57,7 +57,7 @@ _TABLE_PART = re.compile(rf"\A<t(?:[dhr]|able|body|head|foot){_NAME_END}", re.AS
 Token = tuple[str, str, str]
 
 
-class Sifted(NamedTuple):
+class FilteredMarkup(NamedTuple):
     markup: str
     runs: dict[str | None, list[str]]  # each run's references, in order, without fragments
 
@@ -74,7 +74,7 @@ def is_idle_drawing(element: str) -> bool:
     return element.startswith("<svg") and not _DRAWING_MAY_NAME.search(element.lower())
 
 
-def for_parser(tokens: list[Token]) -> Sifted:
+def for_parser(tokens: list[Token]) -> FilteredMarkup:
     kept: list[str] = []
     runs: dict[str | None, list[str]] = {}
     run: list[str] | None = None
@@ -89,4 +89,4 @@ def for_parser(tokens: list[Token]) -> Sifted:
         elif tag and not is_idle_drawing(tag):
             kept.append(_TABLE_PART.sub("<wbr", tag) if tag[1] in "tT" else tag)
             run = None
-    return Sifted("".join(kept), runs)
+    return FilteredMarkup("".join(kept), runs)

@@ -22,7 +22,7 @@ _UNITS = (365 * 86400, 30 * 86400, 86400, 3600, 60, 1)
 _MOST_REPRESENTATIONS = 5000
 
 
-class Manifest:
+class DashManifest:
     def __init__(self, text: str) -> None:
         if not (root := _ROOT.search(text)):
             raise ValueError("it has no MPD element")

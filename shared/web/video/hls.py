@@ -13,7 +13,7 @@ _VARIABLE = re.compile(r"\{\$([\w-]+)\}")
 _LONGEST_REFERENCE = 8192
 
 
-class Manifest:
+class HlsPlaylist:
     seconds: float | None = None  # a master playlist does not say
 
     def __init__(self, text: str) -> None:

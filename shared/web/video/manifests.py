@@ -57,10 +57,10 @@ def parse(form: Form, data: bytes) -> Manifest:
     if form == "hls":
         from hirsel.shared.web.video import hls
 
-        return hls.Manifest(text)
+        return hls.HlsPlaylist(text)
     from hirsel.shared.web.video import dash
 
-    return dash.Manifest(text)
+    return dash.DashManifest(text)
 
 
 def cap_for(form: Form, manifest: Manifest, most_lines: int, budget: float) -> Cap | None:

@@ -37,7 +37,7 @@ class ByteRange(NamedTuple):
         return first, end - first
 
 
-class Stretch(NamedTuple):
+class OpenRange(NamedTuple):
     """An open range, with `stream` positioned at `first`. `total` is None while the WARC is still growing."""
 
     stream: BinaryIO
@@ -54,10 +54,10 @@ def read_range(header: str) -> ByteRange:
 
 
 @contextmanager
-def open_stretch(final: Path, wanted: ByteRange, committed: int | None) -> Iterator[Stretch]:
+def open_stretch(final: Path, wanted: ByteRange, committed: int | None) -> Iterator[OpenRange]:
     """Opens a range of a WARC. Bytes past `committed` are withheld, since the writer may still truncate them."""
     with open_either(final) as stream:
         size = os.fstat(stream.fileno()).st_size
         first, length = wanted.within(size if committed is None else min(size, committed))
         stream.seek(first)
-        yield Stretch(stream, first, length, size if committed is None else None)
+        yield OpenRange(stream, first, length, size if committed is None else None)

@@ -1,6 +1,6 @@
 import pytest
 
-from hirsel.agents.cataloguer.owners import Clues, choose_target, submission
+from hirsel.agents.cataloguer.owners import OwnerEvidence, choose_target, submission
 from hirsel.shared.jobs.w3act.feed import Target
 from hirsel.shared.rules.document_facts import Facts
 
@@ -41,7 +41,7 @@ TARGETS = [
     ],
 )
 def test_the_right_target(landing, more, expected):
-    choice = choose_target(TARGETS, Clues("https://cdn.example/a.pdf", landing)._replace(**more))
+    choice = choose_target(TARGETS, OwnerEvidence("https://cdn.example/a.pdf", landing)._replace(**more))
     assert choice.target_id == expected
     assert choice.reason
 
@@ -49,7 +49,7 @@ def test_the_right_target(landing, more, expected):
 def test_nothing_that_w3act_would_refuse_is_sent():
     facts = Facts(authors=("Ofsted", "A Roe", "B Doe", "C Poe", "D Loe"))
     sent = submission(
-        1, Clues("https://example.org/a.pdf", "https://example.org/"), "20160101000000", 9, facts
+        1, OwnerEvidence("https://example.org/a.pdf", "https://example.org/"), "20160101000000", 9, facts
     )
     assert sent["authors"] == ["A Roe", "B Doe", "C Poe"]
     assert "publication_date" not in sent

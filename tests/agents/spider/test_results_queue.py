@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from hirsel.agents.spider.worker import Parsing
+from hirsel.agents.spider.worker import SpiderWorker
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.curation.exports.spider_items import MAX_QUEUED_BODY
 from hirsel.shared.runtime.services import open_services
@@ -38,7 +38,7 @@ def test_pages_reach_the_queue_even_if_the_broker_fails_first(laptop, web, monke
         with services.db.write() as tx:
             ids = tx.column("UPDATE parses SET state = 'pending' RETURNING capture_id")
         assert len(ids) == 3
-        worker = Parsing(services, "link", threading.Event())
+        worker = SpiderWorker(services, "link", threading.Event())
         with monkeypatch.context() as outage, pytest.raises(TransientError):
             outage.setattr(services.broker, "publish", refuse)
             worker.work_on(ids)

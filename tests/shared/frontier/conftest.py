@@ -6,7 +6,7 @@ from hirsel.shared.frontier.launch import new_launches
 from hirsel.shared.frontier.lease import claims, offers, releases
 from hirsel.shared.frontier.record import outcomes
 from hirsel.shared.frontier.record.robots_files import RobotsFile
-from hirsel.shared.rules.job_model import Job, Seed, SeedSettings
+from hirsel.shared.rules.job_model import JobSpec, Seed, SeedSettings
 from hirsel.shared.runtime.services import open_services
 
 
@@ -25,7 +25,7 @@ class Frontier:
     def launch(self, *urls, job="job", **settings):
         chosen = SeedSettings(**{"delay": 0.0, **settings})
         seeds = tuple(Seed(url=url, given=url, settings=chosen) for url in urls)
-        return self.do(new_launches.start_or_join, Job(id=job, name=job, seeds=seeds))[0]
+        return self.do(new_launches.start_or_join, JobSpec(id=job, name=job, seeds=seeds))[0]
 
     def offers(self):
         def lend(tx):

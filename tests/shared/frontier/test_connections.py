@@ -12,7 +12,7 @@ import pytest
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.runtime.db.database import open_database
 from hirsel.shared.runtime.db.postgres.driver import Postgres
-from hirsel.shared.runtime.queues.amqp import Link, parse_url
+from hirsel.shared.runtime.queues.amqp import BrokerConnection, parse_url
 from tests.support import services
 from tests.support.pgbouncer import POOLS, PgBouncer
 from tests.support.running import Hirsel
@@ -42,7 +42,7 @@ def test_every_connection_to_the_database_gives_up_on_a_vanished_host(database_u
 
 def test_a_connection_to_the_broker_does_so_without_heartbeats(amqp_url):
     for query, expected in {"?heartbeat=0": (10, 25), "?blocked_connection_timeout=300": (10, 305)}.items():
-        with closing(Link(parse_url(amqp_url + query))) as link:
+        with closing(BrokerConnection(parse_url(amqp_url + query))) as link:
             assert limits_of(link.connection._transport._sock.fileno()) == expected
 
 

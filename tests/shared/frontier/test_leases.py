@@ -7,7 +7,7 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.stops import stop_what_is_overdue
 from hirsel.shared.frontier.lease import claims, releases
 from hirsel.shared.frontier.lease.offers import ROBOTS_LIFETIME
-from hirsel.shared.frontier.record.failures import Trouble
+from hirsel.shared.frontier.record.failures import HostFailure
 from hirsel.shared.rules.order import LINKED_TIER, SITEMAP_TIER
 from hirsel.shared.runtime.db.database import Tx
 
@@ -97,7 +97,7 @@ def test_retry_after_binds_even_if_the_lease_has_expired(frontier):
     frontier.do(releases.expire, 8)
     now = time.monotonic()
     late = releases.Release(
-        lease.id, now, now + 600, lease.origin.id, trouble=Trouble("too_many_requests", "429", 600, 5)
+        lease.id, now, now + 600, lease.origin.id, trouble=HostFailure("too_many_requests", "429", 600, 5)
     )
     frontier.do(releases.release, [late], now, 8)
     assert frontier.offers() == []

@@ -10,7 +10,7 @@ from hirsel.shared.archive.cdx.query_parameters import read_listing
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.rules.conditions import matches
 from hirsel.shared.rules.job_model import ScopeRule
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.web.links import Hop
 from tests.shared.rules.test_scope import SEED, scope_of
 
@@ -56,7 +56,7 @@ def test_a_pattern_means_what_it_does_in_python(source):
     ],
 )
 def test_a_hard_url_is_decided_or_refused(fields, expected):
-    assert getattr(scope_of(**fields).follow(HARD, Hop.LINK, Way(), (HARD,)), "rule", None) == expected
+    assert getattr(scope_of(**fields).follow(HARD, Hop.LINK, LinkPath(), (HARD,)), "rule", None) == expected
 
 
 def passes(expression, url):

@@ -2,7 +2,7 @@ import pytest
 
 from hirsel.shared.rules.order import LINKED_TIER, SITEMAP_TIER, place, shorter
 from hirsel.shared.rules.politeness import back_off, batch_size, is_hopeless, rest, retry_wait
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 
 
 @pytest.mark.parametrize(
@@ -50,11 +50,11 @@ def test_a_host_is_given_up_after_both_failures_and_time(failures, seconds, expe
 @pytest.mark.parametrize(
     ("way", "priority", "expected"),
     [
-        (Way(), 90, (LINKED_TIER, 90, 0)),
-        (Way(2, path="LL"), 90, (LINKED_TIER, 70, 1)),
-        (Way(2, path="LLER"), 90, (LINKED_TIER, 70, 0)),
-        (Way(2, path="LL"), None, (LINKED_TIER, 50, 1)),
-        (Way(1, path="MIR"), None, (SITEMAP_TIER, 50, 1)),
+        (LinkPath(), 90, (LINKED_TIER, 90, 0)),
+        (LinkPath(2, path="LL"), 90, (LINKED_TIER, 70, 1)),
+        (LinkPath(2, path="LLER"), 90, (LINKED_TIER, 70, 0)),
+        (LinkPath(2, path="LL"), None, (LINKED_TIER, 50, 1)),
+        (LinkPath(1, path="MIR"), None, (SITEMAP_TIER, 50, 1)),
     ],
 )
 def test_place(way, priority, expected):
@@ -64,11 +64,11 @@ def test_place(way, priority, expected):
 @pytest.mark.parametrize(
     ("found", "expected"),
     [
-        (Way(1, 1, 2.0, "L"), Way(1, 1, 2.0, "L")),
-        (Way(3, 0, 4.0, "LLL"), Way(2, 0, 3.0, "LL")),
-        (Way(3, 1, 1.5, "LLL"), Way(2, 1, 1.5, "LL")),
-        (Way(2, 1, 3.0, "LLE"), None),
+        (LinkPath(1, 1, 2.0, "L"), LinkPath(1, 1, 2.0, "L")),
+        (LinkPath(3, 0, 4.0, "LLL"), LinkPath(2, 0, 3.0, "LL")),
+        (LinkPath(3, 1, 1.5, "LLL"), LinkPath(2, 1, 1.5, "LL")),
+        (LinkPath(2, 1, 3.0, "LLE"), None),
     ],
 )
 def test_the_best_of_two_ways(found, expected):
-    assert shorter(Way(2, 1, 3.0, "LL"), found) == expected
+    assert shorter(LinkPath(2, 1, 3.0, "LL"), found) == expected

@@ -3,7 +3,7 @@ import pytest
 
 from hirsel.shared.rules.conditions import matches
 from hirsel.shared.rules.job_model import ScopeRule, SeedSettings
-from hirsel.shared.rules.scope import Refusal, SeedScope, Way
+from hirsel.shared.rules.scope import LinkPath, Refusal, SeedScope
 from hirsel.shared.web.links import Hop
 
 SEED = "http://www.site.org/news/"
@@ -20,7 +20,7 @@ def scope_of(seed=SEED, landings=(), extra=(), **fields):
 
 def walk(scope, *steps):
     """Follows (hop letter, URL) pairs from the seed, and gives the last way or the refusing rule."""
-    way, parent = Way(), SEED
+    way, parent = LinkPath(), SEED
     for hop, url in steps:
         way, parent = scope.follow(url, Hop(hop), way, (parent,)), url
         if isinstance(way, Refusal):
@@ -29,7 +29,7 @@ def walk(scope, *steps):
 
 
 def admits(scope, url):
-    return isinstance(walk(scope, ("L", url)), Way)
+    return isinstance(walk(scope, ("L", url)), LinkPath)
 
 
 @pytest.mark.parametrize(
@@ -108,37 +108,37 @@ BLOCK = {"blocks": [{"domain": "no.org"}, {"domain": "other.org"}]}
 @pytest.mark.parametrize(
     ("rules", "steps", "expected"),
     [
-        ({"max_hops": 1}, [IN], Way(1, 0, 2, "L")),
+        ({"max_hops": 1}, [IN], LinkPath(1, 0, 2, "L")),
         ({"max_hops": 1, **BLOCK}, [IN, OFF], "max_hops"),
-        ({"max_hops": 1}, [IN, EMBED, MOVE], Way(1, 0, 2, "LER")),
-        ({"accepts": [{"domain": "other.org"}]}, [OFF], Way(1, 0, 2, "L")),
+        ({"max_hops": 1}, [IN, EMBED, MOVE], LinkPath(1, 0, 2, "LER")),
+        ({"accepts": [{"domain": "other.org"}]}, [OFF], LinkPath(1, 0, 2, "L")),
         ({"accepts": [{}], **BLOCK}, [OFF], "blocks[1]"),
         ({"accepts": [{"parent_url_regex": ".*/a"}]}, [OFF], "out of scope"),
-        ({"accepts": [{"parent_url_regex": ".*/a"}]}, [IN, OFF], Way(2, 0, 3, "LL")),
+        ({"accepts": [{"parent_url_regex": ".*/a"}]}, [IN, OFF], LinkPath(2, 0, 3, "LL")),
         (BLOCK, [EMBED], "blocks[1]"),
         (BLOCK, [MOVE], "blocks[1]"),
         (BLOCK, [MAP], "blocks[1]"),
         ({"max_hops_off": 1}, [OFF, OFF], "out of scope"),
-        ({"max_hops_off": 1}, [OFF, IN, OFF], Way(3, 1, 4, "LLL")),
+        ({"max_hops_off": 1}, [OFF, IN, OFF], LinkPath(3, 1, 4, "LLL")),
         ({"max_hops_off": 1}, [OFF, EMBED, OFF], "out of scope"),
         ({"max_hops_off": 1}, [IN, MOVE, OFF], "out of scope"),
-        ({"max_hops_off": 2}, [OFF, MOVE, OFF], Way(2, 2, 3, "LRL")),
-        ({"max_hops_off": 1}, [OFF, ("R", INSIDE)], Way(1, 0, 2, "LR")),
+        ({"max_hops_off": 2}, [OFF, MOVE, OFF], LinkPath(2, 2, 3, "LRL")),
+        ({"max_hops_off": 1}, [OFF, ("R", INSIDE)], LinkPath(1, 0, 2, "LR")),
         ({"max_hops_off": 1}, [MAP, ("I", OUTSIDE)], "out of scope"),
-        ({}, [MAP, ("I", INSIDE)], Way(1, 0, 2, "MI")),
-        ({}, [MOVE] * 20, Way(0, 0, 1, "R" * 20)),
+        ({}, [MAP, ("I", INSIDE)], LinkPath(1, 0, 2, "MI")),
+        ({}, [MOVE] * 20, LinkPath(0, 0, 1, "R" * 20)),
         ({}, [MOVE] * 21, "redirects"),
-        ({}, [EMBED, MOVE] * 8, Way(0, 0, 1, "ER" * 8)),
+        ({}, [EMBED, MOVE] * 8, LinkPath(0, 0, 1, "ER" * 8)),
         ({}, [EMBED, MOVE] * 9, "embed depth"),
         ({}, [EMBED, *[MOVE] * 19] * 9, "chain length"),
-        ({}, [*[EMBED] * 8, IN, EMBED], Way(1, 0, 2, "EEEEEEEELE")),
+        ({}, [*[EMBED] * 8, IN, EMBED], LinkPath(1, 0, 2, "EEEEEEEELE")),
         ({}, [MAP] * 5, "sitemap depth"),
-        ({}, [IN] * 52 + [EMBED], Way(52, 0, 53, "3+" + "L" * 49 + "E")),
+        ({}, [IN] * 52 + [EMBED], LinkPath(52, 0, 53, "3+" + "L" * 49 + "E")),
         ({"max_hops": 0}, [MAP], "sitemaps"),
         ({"covers": "page"}, [MAP], "sitemaps"),
-        ({"covers": "page"}, [EMBED], Way(0, 0, 1, "E")),
-        ({"covers": "page", "accepts": [{"domain": "other.org"}]}, [OFF], Way(1, 0, 2, "L")),
-        ({"covers": "plus1"}, [MOVE, OFF], Way(1, 0, 2, "RL")),
+        ({"covers": "page"}, [EMBED], LinkPath(0, 0, 1, "E")),
+        ({"covers": "page", "accepts": [{"domain": "other.org"}]}, [OFF], LinkPath(1, 0, 2, "L")),
+        ({"covers": "plus1"}, [MOVE, OFF], LinkPath(1, 0, 2, "RL")),
         ({"covers": "plus1"}, [OFF, IN], "out of scope"),
     ],
 )
@@ -153,14 +153,14 @@ SHOP = ("L", "https://www.site.org:8443/shop")
 @pytest.mark.parametrize(
     ("policy", "steps", "expected"),
     [
-        ({"limits": {"max_cost": 3}}, [IN, IN, EMBED], Way(2, 0, 3, "LLE")),
+        ({"limits": {"max_cost": 3}}, [IN, IN, EMBED], LinkPath(2, 0, 3, "LLE")),
         ({"limits": {"max_cost": 3}}, [IN, IN, IN], "max_cost"),
         ({"limits": {"max_cost": 1}}, [MAP], "sitemaps"),
         ({"robots_txt": {"read_sitemaps": False}}, [MAP], "sitemaps"),
         ({"url_rules": DEEP}, [SHOP], "out of scope"),
-        (NAMED, [SHOP], Way(1, 0, 2, "L")),
+        (NAMED, [SHOP], LinkPath(1, 0, 2, "L")),
         (NAMED, [OFF], "url_rules[1]"),
-        (NAMED, [EMBED], Way(0, 0, 1, "E")),
+        (NAMED, [EMBED], LinkPath(0, 0, 1, "E")),
         ({"url_rules": [{"action": "ADD", "amount": -0.5}]}, [IN, IN], "url_rules[0]"),
     ],
 )
@@ -205,7 +205,7 @@ def test_depth_matters(fields, expected):
 )
 def test_explain(hop, url, words):
     scope = scope_of(scope={"accepts": [{"domain": "yes.org"}], "max_hops_off": 1, **BLOCK})
-    assert words in scope.explain(url, Hop(hop), Way(), (SEED,))
+    assert words in scope.explain(url, Hop(hop), LinkPath(), (SEED,))
 
 
 def test_describe():

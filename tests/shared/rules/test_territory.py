@@ -3,7 +3,7 @@
 import pytest
 
 from hirsel.shared.rules.job_model import SeedSettings
-from hirsel.shared.rules.scope import SeedScope, Way
+from hirsel.shared.rules.scope import LinkPath, SeedScope
 from hirsel.shared.web.links import Hop
 
 ROOT = "http://library.test/"
@@ -11,7 +11,7 @@ ROOT = "http://library.test/"
 
 def covered(seed, landings, urls):
     scope = SeedScope(seed, SeedSettings(), landings)
-    return [url for url in urls if isinstance(scope.follow(url, Hop.LINK, Way()), Way)]
+    return [url for url in urls if isinstance(scope.follow(url, Hop.LINK, LinkPath()), LinkPath)]
 
 
 @pytest.mark.parametrize(

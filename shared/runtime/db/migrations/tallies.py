@@ -12,7 +12,7 @@ _SIDES = {"INSERT": {"new": 1}, "UPDATE": {"old": -1, "new": 1}, "DELETE": {"old
 
 
 @dataclass(frozen=True)
-class Tally:
+class TallyTrigger:
     """What each row of `source` adds to `table`. In the expressions, the row is `{row}`."""
 
     table: str
@@ -53,19 +53,19 @@ class Tally:
         )
 
 
-def count(tally: Tally) -> None:
+def count(tally: TallyTrigger) -> None:
     """Counts the rows that are there."""
     op.execute(tally.adding_tables({tally.source: 1}))
 
 
-def declared_in(revision: str, *names: str) -> list[Tally]:
+def declared_in(revision: str, *names: str) -> list[TallyTrigger]:
     """An earlier migration's tallies."""
     script = op.get_context().script
     assert script is not None
     return [getattr(script.get_revision(revision).module, name) for name in names]
 
 
-def drop_triggers(*tallies: Tally) -> None:
+def drop_triggers(*tallies: TallyTrigger) -> None:
     """On PostgreSQL the tallies of one source share their triggers, so all of those must be given."""
     for tally in tallies:
         for event in tally.events:
@@ -77,14 +77,14 @@ def drop_triggers(*tallies: Tally) -> None:
                 op.execute(f"DROP FUNCTION IF EXISTS tally_{name} CASCADE")
 
 
-def follow(*tallies: Tally) -> None:
+def follow(*tallies: TallyTrigger) -> None:
     """Counts the rows to come."""
     for source, event in dict.fromkeys((each.source, event) for each in tallies for event in each.events):
         concerned = [each for each in tallies if each.source == source and event in each.events]
         (_by_row if op.get_context().dialect.name == "sqlite" else _by_statement)(source, event, concerned)
 
 
-def _by_row(source: str, event: str, tallies: Sequence[Tally]) -> None:
+def _by_row(source: str, event: str, tallies: Sequence[TallyTrigger]) -> None:
     for tally in tallies:
         of, changed = (f"OF {tally.columns}", f"({tally.changed}) AND") if event == "UPDATE" else ("", "")
         for row, sign in _SIDES[event].items():
@@ -95,7 +95,7 @@ def _by_row(source: str, event: str, tallies: Sequence[Tally]) -> None:
             )
 
 
-def _by_statement(source: str, event: str, tallies: Sequence[Tally]) -> None:
+def _by_statement(source: str, event: str, tallies: Sequence[TallyTrigger]) -> None:
     """PostgreSQL keeps each version of a row until the commit, so a sum must not change once for every URL."""
     name, sides = f"tally_{source}_{event.lower()}", _SIDES[event]
     signs = {f"{row}_rows": sign for row, sign in sides.items()}

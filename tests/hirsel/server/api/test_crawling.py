@@ -11,7 +11,7 @@ import pytest
 from hirsel.shared.jobs import saved
 from hirsel.shared.runtime.services import open_services
 from hirsel.shared.web.http import FetchError, Request
-from hirsel.shared.web.http.client import Client
+from hirsel.shared.web.http.client import HttpClient
 from tests.hirsel.replay.conftest import pywb  # noqa: F401
 from tests.hirsel.server.api.conftest import api_on, everything, ok
 from tests.hirsel.server.archive.support import client_of, serve_command, withhold
@@ -124,7 +124,7 @@ def test_a_fenced_proxy_is_not_dialled_at_a_private_address(web, tmp_path):
     proxy = web.site()
 
     async def fetch(ranges):
-        with closing(Client(tmp_path)) as client:
+        with closing(HttpClient(tmp_path)) as client:
             request = Request("http://one.test/", proxy=proxy.url(""), proxy_ranges=ranges)
             (await client.fetch(request)).close()
 

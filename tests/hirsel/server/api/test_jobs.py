@@ -17,7 +17,7 @@ from hirsel.shared.frontier.admit.domains import Router
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.urls import BEST_FIRST
 from hirsel.shared.jobs import saved
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db import windows
 from hirsel.shared.runtime.services import open_services
 from tests.hirsel.server.api.conftest import api_on, everything, ok, refused
@@ -151,7 +151,7 @@ def test_a_domain_crawl_is_repeated_without_the_domains_that_it_found(api):
     with api.services.db.write() as tx:
         launch = launches.latest(tx, "job")
         [seed] = seeds.load(tx, tx.column("SELECT id FROM seeds")).values()
-        link = Candidate.of(seed, "https://two.test/page", Way(path="L"), seed.url)
+        link = Candidate.of(seed, "https://two.test/page", LinkPath(path="L"), seed.url)
         admit(tx, launch.id, Router(tx, launch, launch.settings.domains, Counter()).route([link], {}))
     assert len(everything(api, "/api/jobs/job/seeds")) == 2
     ok(api.post("/api/jobs/job/cancel"))

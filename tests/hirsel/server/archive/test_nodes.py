@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from hirsel.shared.archive.records import Place, Record, Unreachable, open_capture
+from hirsel.shared.archive.records import Record, RecordLocation, Unreachable, open_capture
 from hirsel.shared.archive.remote_records import announce
 from hirsel.shared.runtime.services import open_services
 from tests.hirsel.server.archive.support import Shelf, serving, withhold
@@ -32,7 +32,7 @@ class Far:
 
     def place(self, capture):
         line = capture.line
-        return Place("far", self.root, "warcs", line.filename, line.start, line.length)
+        return RecordLocation("far", self.root, "warcs", line.filename, line.start, line.length)
 
     def read_from(self, near, record=None):
         with open_capture(near, record or Record(self.place(self.capture), None)) as reply:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from websockets.sync.client import connect
 
 from hirsel.shared.frontier import captures
-from hirsel.shared.frontier.captures import Capture
+from hirsel.shared.frontier.captures import CaptureRow
 from hirsel.shared.frontier.launch import new_launches
 from hirsel.shared.jobs.load import load_job
 from tests.hirsel.server.archive.support import TOKEN
@@ -59,7 +59,7 @@ def launch(services, job_id):
 def log(services, launch, *statuses, url="http://127.0.0.1:9/page"):
     with services.db.write(durable=False) as tx:
         tx.run("UPDATE launches SET items = items + :n WHERE id = :id", n=len(statuses), id=launch.id)
-        return captures.add(tx, [Capture(launch_id=launch.id, url=url, status=each) for each in statuses])
+        return captures.add(tx, [CaptureRow(launch_id=launch.id, url=url, status=each) for each in statuses])
 
 
 def finish(services, launch):

@@ -122,7 +122,9 @@ def test_history_is_bounded_and_the_silent_are_forgotten(services):
         tx.run("UPDATE captures SET logged_at = logged_at - 7200 WHERE id = :id", id=old)
         tx.now = time.time() - 7200
         resources.record(tx, "gone", reading)
-        registry.check_in(tx, registry.Identity("x", "indexer", "gone", 1), 0, registry.Report(0, 0, {}, []))
+        registry.check_in(
+            tx, registry.Identity("x", "indexer", "gone", 1), 0, registry.AgentStatus(0, 0, {}, [])
+        )
         tx.now = time.time()
         lease = {
             "launch_id": job.id,

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from hirsel.agents.extractor.templates import template_of
-from hirsel.shared.rules.render_samples import Lessons
+from hirsel.shared.rules.render_samples import TemplateStats
 from hirsel.shared.rules.screens import screen_in
 from hirsel.shared.runtime.messages import URIS_TO_RENDER
 from hirsel.shared.runtime.services import open_services
@@ -153,7 +153,7 @@ def test_templates_go_by_scripts_and_places_to_fill():
 
 
 def test_a_tracker_is_news_once_and_a_late_find_brings_the_browser_back():
-    lessons = Lessons(pages=100)
+    lessons = TemplateStats(pages=100)
     while lessons.wanted:
         lessons.learn([], {7: "http://tracker.test/pixel"})
     assert (lessons.rendered, lessons.fruitful) == (6, 1)

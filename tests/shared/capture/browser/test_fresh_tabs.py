@@ -1,6 +1,6 @@
 """What one page leaves in the browser, and what the report says of a render."""
 
-from hirsel.shared.rules.render_samples import Lessons
+from hirsel.shared.rules.render_samples import TemplateStats
 from tests.support.web import links
 
 WORKER = """oninstall = () => skipWaiting(); onactivate = (e) => e.waitUntil(clients.claim());
@@ -45,7 +45,7 @@ def test_a_failed_render_is_not_said_to_have_found_nothing(laptop, web, chromium
 
 
 def test_failures_do_not_speak_for_a_template_but_have_a_bound():
-    lessons, wanted = Lessons(), []
+    lessons, wanted = TemplateStats(), []
     for failed in (True, True, False, True, True, True):
         lessons.learn([], {}, failed=failed)
         wanted.append(lessons.wanted)

@@ -13,7 +13,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 from hirsel.shared.archive import warcs
 from hirsel.shared.frontier.launch import new_launches
-from hirsel.shared.rules.job_model import Job, JobSettings, Seed, SeedSettings
+from hirsel.shared.rules.job_model import JobSettings, JobSpec, Seed, SeedSettings
 from hirsel.shared.web.links import find_links, media_type
 from hirsel.shared.web.warc.records import Original, pack_exchange
 from hirsel.shared.web.warc.writer import WarcWriter
@@ -31,7 +31,7 @@ class Filling:
         self.services = services
         self.clock = datetime.fromisoformat(date).timestamp()
         seed = Seed(f"{SITE}/", f"{SITE}/", SeedSettings(), metadata or {})
-        definition = Job(job, job.title(), (seed,), tags, JobSettings(attrs=attrs))
+        definition = JobSpec(job, job.title(), (seed,), tags, JobSettings(attrs=attrs))
         with services.db.write(durable=False) as tx:
             self.launch, _ = new_launches.start_or_join(tx, definition)
             self.seed_id = tx.value("SELECT id FROM seeds WHERE launch_id = :id", id=self.launch.id)

@@ -8,7 +8,7 @@ from hirsel.shared.curation.reports.yields import is_low
 from hirsel.shared.rules.causes import WALL
 from hirsel.shared.rules.challenges import challenge_in
 from hirsel.shared.rules.verdicts import Evidence, Pages, verdict
-from hirsel.shared.rules.walls import Run, is_wall, least_alike
+from hirsel.shared.rules.walls import RefusalRun, is_wall, least_alike
 from tests.support.web import links, prose
 
 WIDGET = '<div class="g-recaptcha" data-sitekey="k"></div>'
@@ -84,7 +84,7 @@ def urls(pattern, numbers=range(20)):
     ],
 )
 def test_walls(refused, opened, expected):
-    run = Run()
+    run = RefusalRun()
     for url in refused:
         run.add(url, "status 403")
     assert is_wall(run, opened) is expected

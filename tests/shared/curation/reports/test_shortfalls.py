@@ -4,7 +4,7 @@ import pytest
 
 from hirsel.agents.extractor.scripted_pages import scripts_of
 from hirsel.shared.rules.roles import is_tracker, role_of
-from hirsel.shared.rules.shortfalls import Embeds, Losses, Some, shortfalls
+from hirsel.shared.rules.shortfalls import Embeds, Losses, UrlCount, shortfalls
 from hirsel.shared.web.links import find_links
 from tests.support.web import prose
 
@@ -61,10 +61,13 @@ def test_when_lost_embeds_matter(role, is_own, asked, lost, missing, is_short):
 @pytest.mark.parametrize(
     ("losses", "causes"),
     [
-        (Losses(urls={"no_room": Some(1, "u"), "record_lost": Some(1, "u")}), ["data_lost", "files_cut"]),
+        (
+            Losses(urls={"no_room": UrlCount(1, "u"), "record_lost": UrlCount(1, "u")}),
+            ["data_lost", "files_cut"],
+        ),
         (Losses(blocked=10, given=200), []),
         (Losses(blocked=3, given=1), ["blocked_in_crawl"]),
-        (Losses(lost_nearby=Some(30, "u"), given=40), ["pages_lost"]),
+        (Losses(lost_nearby=UrlCount(30, "u"), given=40), ["pages_lost"]),
         (Losses(undecided=1), []),
         (Losses(undecided=50), ["links_missed"]),
     ],

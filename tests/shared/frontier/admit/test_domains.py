@@ -9,7 +9,7 @@ from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.admit.domains import Router, hosts_found
 from hirsel.shared.frontier.launch import new_launches
 from hirsel.shared.jobs.load import job_from_data
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.services import open_services
 from tests.support.web import links, prose, response
 
@@ -82,7 +82,7 @@ def find(services, launch, finder, urls, path="L"):
     """Does what an extractor does with these links of the finder's."""
     refusals = Counter()
     with services.db.write() as tx:
-        found = [Candidate.of(finder, url, Way(1, 0, 2, path), finder.url) for url in urls]
+        found = [Candidate.of(finder, url, LinkPath(1, 0, 2, path), finder.url) for url in urls]
         admit(tx, launch.id, Router(tx, launch, launch.settings.domains, refusals).route(found, {}))
     return Counter({rule: count for (_, rule), count in refusals.items()})
 

@@ -10,7 +10,7 @@ from hirsel.shared.frontier.launch import new_launches
 from hirsel.shared.frontier.lease import claims, offers, rate_limits, releases
 from hirsel.shared.frontier.lease.releases import Release
 from hirsel.shared.frontier.lease.turns import EVERY_HOST
-from hirsel.shared.frontier.record.failures import Trouble
+from hirsel.shared.frontier.record.failures import HostFailure
 from hirsel.shared.jobs.load import job_from_data
 from hirsel.shared.runtime.services import open_services
 
@@ -81,7 +81,7 @@ def test_lifting_a_limit_ends_its_rest_but_not_one_that_the_host_asked_for(tx):
             tx,
             lease,
             3600,
-            Trouble("too_many_requests", "429", 600, 5) if lease.origin.host == "busy.test" else None,
+            HostFailure("too_many_requests", "429", 600, 5) if lease.origin.host == "busy.test" else None,
         )
     rate_limits.remove_limit(tx, EVERY_HOST)
     assert [lease.origin.host for lease in claim(tx)] == ["calm.test"]

@@ -12,7 +12,7 @@ from hirsel.shared.frontier.launch.new_launches import start_or_join
 from hirsel.shared.interop.heritrix.w3act_sync import sync
 from hirsel.shared.jobs.load import job_from_data
 from hirsel.shared.jobs.w3act.feed import QUOTAS
-from hirsel.shared.rules.scope import Way
+from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.messages import Uri
 from hirsel.shared.runtime.services import open_services
 from hirsel.shared.web.links import Hop
@@ -34,7 +34,7 @@ def test_scope_and_quota_take_urls_out_of_the_queue_and_put_them_back(settings):
             launch, _ = start_or_join(tx, job_from_data({"id": "w3act-7", "seeds": [SEED]}, "job").job)
             (seed,) = seeds.load(tx, tx.column("SELECT id FROM seeds")).values()
             found = {f"{SEED}1": Hop.LINK, f"{SEED}i.png": Hop.EMBED}
-            ways = {url: seed.scope(()).follow(url, hop, Way()) for url, hop in found.items()}
+            ways = {url: seed.scope(()).follow(url, hop, LinkPath()) for url, hop in found.items()}
             admit(tx, launch.id, [Candidate.of(seed, url, way, SEED) for url, way in ways.items()])
             tx.run("UPDATE seeds SET bytes = 500")
             start_or_join(tx, job_from_data({"id": "another", "seeds": [SEED]}, "job").job)

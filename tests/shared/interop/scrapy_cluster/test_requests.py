@@ -6,7 +6,7 @@ import pytest
 
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.interop.scrapy_cluster.translation import seed_for
-from hirsel.shared.rules.scope import SeedScope, Way
+from hirsel.shared.rules.scope import LinkPath, SeedScope
 from hirsel.shared.runtime.messages import Uris, decode_uris
 from hirsel.shared.runtime.scrapy_messages import ActionRequest, CrawlRequest, decode_request
 from hirsel.shared.web.links import Hop
@@ -97,6 +97,6 @@ def test_a_request_that_cannot_be_crawled_is_refused(fields, cause):
 def test_filters_work_as_scrapys_do(fields, followed, refused):
     seed = seed_for(decoded(CRAWL | {"maxdepth": 1} | fields))
     scope = SeedScope(seed.url, seed.settings)
-    assert isinstance(scope.follow(followed, Hop.LINK, Way()), Way)
-    assert not isinstance(scope.follow(refused, Hop.LINK, Way()), Way)
-    assert not isinstance(scope.follow(followed, Hop.LINK, Way(hops=1)), Way)
+    assert isinstance(scope.follow(followed, Hop.LINK, LinkPath()), LinkPath)
+    assert not isinstance(scope.follow(refused, Hop.LINK, LinkPath()), LinkPath)
+    assert not isinstance(scope.follow(followed, Hop.LINK, LinkPath(hops=1)), LinkPath)

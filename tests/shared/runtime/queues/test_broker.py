@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from hirsel.shared.base.errors import InputError
-from hirsel.shared.runtime.queues import MAX_BODY, Counts, open_broker
+from hirsel.shared.runtime.queues import MAX_BODY, QueueDepth, open_broker
 from tests.shared.runtime.queues.support import drain, spawn, take
 from tests.support.waiting import eventually
 
@@ -54,7 +54,9 @@ def test_a_delayed_message_is_never_early_nor_stuck_behind_a_long_delay(broker):
         broker.publish("q", [b"soon"], delay=0.3)
         assert drain(consumer, 1) == [(b"soon", 1)]
         assert time.monotonic() - started >= 0.3
-    eventually(lambda: broker.overview(["q", "unused"]) == {"q": Counts(0, 1, 0), "unused": Counts(0, 0, 0)})
+    eventually(
+        lambda: broker.overview(["q", "unused"]) == {"q": QueueDepth(0, 1, 0), "unused": QueueDepth(0, 0, 0)}
+    )
 
 
 def test_retries_count_but_clean_stops_and_peeks_do_not(broker):
@@ -90,7 +92,7 @@ def test_a_parked_message_keeps_its_reason_until_requeued(broker):
             assert parked.body == b"1"
             assert parked.reason.startswith("caf\xe9 \\ud800!")
             assert abs((datetime.now(UTC) - parked.at).total_seconds()) < 60
-        eventually(lambda: broker.overview(["q"])["q"] == Counts(0, 0, 1))
+        eventually(lambda: broker.overview(["q"])["q"] == QueueDepth(0, 0, 1))
         assert broker.requeue_parked("q") == 1
         assert drain(consumer, 1) == [(b"1", 1)]
     assert broker.parked("q", 10) == []

@@ -125,7 +125,7 @@ def room_for_two(manage):
 
 
 def test_only_the_rejected_part_of_a_batch_is_sent_again(rabbit, room_for_two, monkeypatch):
-    monkeypatch.setattr("hirsel.shared.runtime.queues.rabbit_post.START_TIME", 60)
+    monkeypatch.setattr("hirsel.shared.runtime.queues.rabbit_publisher.START_TIME", 60)
     with open_broker(rabbit) as writer, open_broker(rabbit) as reader, ThreadPoolExecutor() as pool:
         sent = pool.submit(writer.publish, "q", [b"1", b"2", b"3"])
         eventually(lambda: reader.depth("q") == 2)
@@ -136,7 +136,7 @@ def test_only_the_rejected_part_of_a_batch_is_sent_again(rabbit, room_for_two, m
 
 
 def test_a_queue_that_stays_full_is_named(rabbit, room_for_two, monkeypatch):
-    monkeypatch.setattr("hirsel.shared.runtime.queues.rabbit_post.START_TIME", 0.2)
+    monkeypatch.setattr("hirsel.shared.runtime.queues.rabbit_publisher.START_TIME", 0.2)
     with open_broker(rabbit) as broker, pytest.raises(TransientError, match="the queue q is full"):
         broker.publish("q", [b"1", b"2", b"3"])
 

@@ -6,13 +6,13 @@ from contextlib import suppress
 import uvloop
 
 from hirsel.shared.web.http import Request, range_of
-from hirsel.shared.web.http.client import Client
+from hirsel.shared.web.http.client import HttpClient
 
 
 class Rig:
     def __init__(self, folder):
         self.runner = asyncio.Runner(loop_factory=uvloop.new_event_loop)
-        self.client = Client(folder)
+        self.client = HttpClient(folder)
         self.heard = []
         self.writers = []
         self.servers = []

@@ -9,7 +9,7 @@ import trustme
 
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.web.http import FetchError, Request
-from hirsel.shared.web.http.client import Client
+from hirsel.shared.web.http.client import HttpClient
 from tests.shared.web.http.replies import HI, OK, REPLIES
 
 PAGE = OK + HI
@@ -98,7 +98,7 @@ def test_large_body_goes_through_disk(rig, tmp_path):
     url = local(rig.site(OK + b"\r\n" + body))
     assert b"".join(rig.fetch(url).payload()) == body
     (tmp_path / "file").touch()
-    rig.client = Client(tmp_path / "file")
+    rig.client = HttpClient(tmp_path / "file")
     with pytest.raises(TransientError):
         rig.fetch(url)
 

@@ -13,7 +13,7 @@ from hirsel.shared.runtime.db.migrations.columns import (
     real,
     text,
 )
-from hirsel.shared.runtime.db.migrations.tallies import Tally, follow
+from hirsel.shared.runtime.db.migrations.tallies import TallyTrigger, follow
 
 revision = "0019"
 down_revision = None
@@ -33,7 +33,7 @@ _URL_KEYS = {
         ELSE '' END""",
     "launch_id": "{row}.launch_id",
 }
-_URLS = Tally(
+_URLS = TallyTrigger(
     "url_tallies",
     "urls",
     _URL_KEYS,
@@ -47,7 +47,7 @@ _URLS = Tally(
            IS NOT (new.seed_id, new.origin_id, new.status, new.path, new.reason, new.tier)""",
 )
 
-_ANSWERS = Tally(
+_ANSWERS = TallyTrigger(
     "answer_tallies",
     "captures",
     keys={
@@ -68,7 +68,7 @@ _ANSWERS = Tally(
 )
 _OF_CAPTURE = "(SELECT {} FROM captures WHERE id = {{row}}.capture_id)"
 # Each URL counts once, by its last answer. These outlast the pruning of the frontier.
-_LAST_ANSWERS = Tally(
+_LAST_ANSWERS = TallyTrigger(
     "answer_tallies",
     "urls",
     keys={

@@ -15,10 +15,10 @@ from hirsel.shared.archive.records import may_pass
 from hirsel.shared.base import clock
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.capture.browser.cookies import merged, without_sessions
-from hirsel.shared.capture.browser.outlet import Outlet
-from hirsel.shared.capture.browser.proxy import Answer, Asked
+from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest
 from hirsel.shared.capture.browser.quiet import Traffic
 from hirsel.shared.capture.browser.relay import Relay, from_archive, length_in
+from hirsel.shared.capture.browser.request_sender import RequestSender
 from hirsel.shared.capture.browser.video import PageVideo
 from hirsel.shared.capture.fetcher import decisions
 from hirsel.shared.capture.visitor.jars import Jars, occasion_of
@@ -32,9 +32,9 @@ from hirsel.shared.frontier.renders import PART_NOTE
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.roles import is_tracker, role_of
 from hirsel.shared.web.http import Exchange, FetchError, Jar
-from hirsel.shared.web.http.connection import Reception
+from hirsel.shared.web.http.connection import ReplyReader
 from hirsel.shared.web.http.cookies import cookie_key
-from hirsel.shared.web.http.failure import TIMED_OUT, Unverified
+from hirsel.shared.web.http.failure import TIMED_OUT, UnverifiedServer
 from hirsel.shared.web.http.request import is_secret_header
 from hirsel.shared.web.links import Hop, media_type
 from hirsel.shared.web.urls import resolve, split
@@ -58,10 +58,10 @@ _NEEDED_WHOLE = ("script", "css", "json", "html", "wasm", "font")
 log = logging.getLogger(__name__)
 
 
-class Parts:
-    def __init__(self, outlet: Outlet, parsed: dict[str, Hop]) -> None:
-        self._outlet = outlet
-        self._order = outlet.order
+class Subresources:
+    def __init__(self, sender: RequestSender, parsed: dict[str, Hop]) -> None:
+        self._sender = sender
+        self._order = sender.order
         self._parsed = parsed
         self._scripted = scrubber_for_scripts(self._order.seed)
         self._has_document = False
@@ -71,13 +71,13 @@ class Parts:
         self._is_over = False
         self.has_switched = False  # a script has asked the server to change a language or the like
         self.traffic = Traffic()
-        self.video = PageVideo(outlet)
+        self.video = PageVideo(sender)
         self.left: dict[str, Hop] = {}
         self.has_dropped = False  # a request past MOST_FETCHED was dropped for good
         self.held_up: HirselError | None = None  # an error on our side that left a request unanswered
         self.replies: dict[int, str] = {}  # responses that only a browser would have asked for
 
-    async def handle(self, asked: Asked, answer: Answer) -> None:
+    async def handle(self, asked: BrowserRequest, answer: Answer) -> None:
         if not (url := resolve(asked.url)) or self._is_over:
             return
         if self.holds_a_secret(url):  # the URL would be stored in the frontier
@@ -112,14 +112,14 @@ class Parts:
         if self._in_hand:
             await asyncio.wait(self._in_hand)
 
-    async def _answer(self, asked: Asked, answer: Answer, relay: Relay) -> None:
+    async def _answer(self, asked: BrowserRequest, answer: Answer, relay: Relay) -> None:
         url, is_get = asked.url, asked.method == "GET"
         self.has_reloaded |= self._has_document and url == self._order.url
         try:
             if is_get and not self._has_document and self._is_document(asked):
                 self._has_document = True
                 await from_archive(
-                    self._outlet.services, Copy(self._order.record, None), asked, answer, anyhow=True
+                    self._sender.services, Copy(self._order.record, None), asked, answer, anyhow=True
                 )
             elif "prefetch" in (asked.header("sec-purpose") or ""):
                 self.left.setdefault(url, self._parsed.get(url, Hop.LINK))
@@ -136,7 +136,7 @@ class Parts:
             log.exception("Cannot give the browser %s", url)
             self._leave(asked)
 
-    def _leave(self, asked: Asked) -> None:
+    def _leave(self, asked: BrowserRequest) -> None:
         if asked.method != "GET":
             return
         if asked.url in self._parsed or len(self.left) < MOST_FETCHED + len(self._parsed):
@@ -146,29 +146,29 @@ class Parts:
 
     def _drop(self, url: str) -> None:
         host = split(url).host
-        is_tracking = host != self._outlet.lease.origin.host and is_tracker(host)
+        is_tracking = host != self._sender.lease.origin.host and is_tracker(host)
         self.has_dropped |= not is_tracking and role_of(url) != "unseen"
 
-    def _is_document(self, asked: Asked) -> bool:
+    def _is_document(self, asked: BrowserRequest) -> bool:
         """Whether this asks for the page itself. Chromium may spell its URL differently, or have it cached."""
         is_top = asked.header("upgrade-insecure-requests") is not None and not asked.header("referer")
         return is_top or asked.url == self._order.url
 
     def _is_blocked(self, url: str) -> bool:
-        added, parents = self._outlet.lease.blocks, [self._order.url]
+        added, parents = self._sender.lease.blocks, [self._order.url]
         if (login := self._order.login) and url != self._order.url and login.logs_out(url):
             return True
         if url == self._order.url:
             return bool(blocks.refusal(added, url))
         return bool(self._order.seed.scope(added).blocked(url, parents))
 
-    async def _supply(self, asked: Asked, answer: Answer, relay: Relay) -> bool:
+    async def _supply(self, asked: BrowserRequest, answer: Answer, relay: Relay) -> bool:
         """Whether the request has been dealt with."""
-        outlet, order, url = self._outlet, self._order, asked.url
-        site = await outlet.site_of(url)
+        sender, order, url = self._sender, self._order, asked.url
+        site = await sender.site_of(url)
         jar = Jars(site.cookies).for_task(self._as_part(url))
         # The browser was given the cookies of the page's own host. Other hosts' are added here.
-        is_own = site.origin.host == outlet.lease.origin.host
+        is_own = site.origin.host == sender.lease.origin.host
         cookie = merged(asked.header("cookie"), None if is_own else jar.header(url, clock.now()))
         if is_switch(url):  # the server may keep the setting in the session, which other pages share
             cookie, self.has_switched = without_sessions(cookie), True
@@ -181,14 +181,14 @@ class Parts:
         # An image can be fetched later. A script that gets no response never makes its next request.
         if self._fetched > MOST_FETCHED and not (asked.header("accept") or "").startswith("image/"):
             self._drop(url)
-        if self._fetched > MOST_FETCHED or not await outlet.learn_robots(site, url):
+        if self._fetched > MOST_FETCHED or not await sender.learn_robots(site, url):
             return False
         for may_look_again in (may_be_copy, False):
-            async with outlet.connection_to(site) as may_ask:
+            async with sender.connection_to(site) as may_ask:
                 if not may_ask:
                     return False
-                reserved = await outlet.write(
-                    render_requests.reserve, outlet.lease.id, order, url, is_get=is_get
+                reserved = await sender.write(
+                    render_requests.reserve, sender.lease.id, order, url, is_get=is_get
                 )
                 if reserved is None:
                     return False
@@ -200,45 +200,49 @@ class Parts:
                 break
         return True
 
-    async def _give_copy(self, asked: Asked, answer: Answer, cookie: str | None, give_up: float) -> bool:
+    async def _give_copy(
+        self, asked: BrowserRequest, answer: Answer, cookie: str | None, give_up: float
+    ) -> bool:
         copy = await self._copy_of(asked.url, cookie_key(cookie), give_up)
         with suppress(HirselError):  # its WARC is out of reach, but the site is not
-            if copy and await from_archive(self._outlet.services, copy, asked, answer, anyhow=False):
+            if copy and await from_archive(self._sender.services, copy, asked, answer, anyhow=False):
                 return True
         return answer.has_begun
 
     async def _copy_of(self, url: str, cookies: int | None, give_up: float) -> Copy | None:
         """The URL's archived copy, if any. Waits for a fetch that is in progress."""
-        outlet = self._outlet
+        sender = self._sender
         while True:
-            holder, copy = await outlet.read(render_requests.progress_of, self._order, url, cookies)
-            is_ours = holder == outlet.lease.id and url not in self.left
+            holder, copy = await sender.read(render_requests.progress_of, self._order, url, cookies)
+            is_ours = holder == sender.lease.id and url not in self.left
             if copy or holder is None or (time.monotonic() > give_up and not is_ours):
                 return copy
             await asyncio.sleep(_LOOK_EVERY)
 
-    async def _fetch(self, site: Site, reserved: Reserved, asked: Asked, relay: Relay, jar: Jar) -> None:
-        outlet, task = self._outlet, reserved.task
+    async def _fetch(
+        self, site: Site, reserved: Reserved, asked: BrowserRequest, relay: Relay, jar: Jar
+    ) -> None:
+        sender, task = self._sender, reserved.task
         seed, before = self._order.seed, jar.all()
         login = task.login = self._order.login or (
             cookies_only(seed) if any(c.private for c in before) else None
         )
         holds_password = self._sends_a_password(asked)
         if holds_password and credentials.is_downgrade(seed, asked.url):
-            await outlet.write(login_sessions.withhold, seed, "browser", credentials.NOT_HTTPS)
+            await sender.write(login_sessions.withhold, seed, "browser", credentials.NOT_HTTPS)
             return
-        lease = structs.replace(outlet.lease, origin=site.origin)
-        if refused := decisions.without_request(lease, task, outlet.agent):
-            await outlet.deliver(refused)
+        lease = structs.replace(sender.lease, origin=site.origin)
+        if refused := decisions.without_request(lease, task, sender.agent):
+            await sender.deliver(refused)
             return
         exchange = None
         try:
-            exchange = await outlet.fetch(
+            exchange = await sender.fetch(
                 site, task, asked, self._watcher(relay), jar=jar, holds_password=holds_password
             )
         except FetchError as error:
-            if isinstance(error, Unverified):
-                await outlet.write(login_sessions.withhold, seed, "browser", error.reason)
+            if isinstance(error, UnverifiedServer):
+                await sender.write(login_sessions.withhold, seed, "browser", error.reason)
             # A long poll would only time out again.
             error.retry &= not (reserved.is_new and error.code == TIMED_OUT)
             outcome = decisions.after_failure(lease, task, error)
@@ -247,7 +251,7 @@ class Parts:
             if self._is_over and exchange.truncated == "time" and task.id and _has_an_end(exchange):
                 exchange.close()  # a fetcher will get the whole of it, however long that takes
                 return
-            spool = outlet.services.settings.dir / "spool"
+            spool = sender.services.settings.dir / "spool"
             if login:
                 cookies = credentials.take_cookies(jar, seed, exchange)
                 exchange = await asyncio.to_thread(login.scrubbed, exchange, spool, [*before, *cookies])
@@ -255,29 +259,29 @@ class Parts:
                 cookies = jar.store(task.url, exchange.headers, clock.now())
             if self._scripted.secrets and self._scripted.data(exchange.request) != exchange.request:
                 exchange = await asyncio.to_thread(self._scripted.exchange, exchange, spool)
-            outcome = decisions.after_reply(lease, task, exchange, outlet.agent)
+            outcome = decisions.after_reply(lease, task, exchange, sender.agent)
             if cookies and not is_switch(asked.url):
                 part = structs.replace(self._as_part(asked.url), login=login)
                 occasion = occasion_of(part, exchange)
                 occasion.is_choice |= self.has_switched
                 outcome.cookies = Jars(site.cookies).file(part, cookies, occasion).changes
-            await outlet.heed(site, outcome, exchange)
+            await sender.back_off_if_asked(site, outcome, exchange)
             self._weigh(reserved, asked, exchange)
         outcome.notes.append(PART_NOTE)
-        await outlet.deliver(outcome, exchange)
+        await sender.deliver(outcome, exchange)
 
     def _as_part(self, url: str) -> Task:
         """A task for a subresource, with this page's cookies even if another page queued the URL first."""
         page = self._order.as_task()
         return structs.replace(page, url=url, path=f"{page.path}E")
 
-    def _sends_a_password(self, asked: Asked) -> bool:
+    def _sends_a_password(self, asked: BrowserRequest) -> bool:
         """Checks only the body and credential headers, since a URL may match a password by chance."""
         added = [value for name, value in asked.headers if is_secret_header(name)]
         return any(map(self._scripted.finds, [asked.body.decode(errors="replace"), *added]))
 
-    def _watcher(self, relay: Relay) -> Callable[[Reception, bytes], None]:
-        def watch(reception: Reception, payload: bytes) -> None:
+    def _watcher(self, relay: Relay) -> Callable[[ReplyReader, bytes], None]:
+        def watch(reception: ReplyReader, payload: bytes) -> None:
             if relay.reception is None:
                 kind = media_type(reception.parser.headers) or ""
                 if "ndjson" in kind or not any(word in kind for word in _NEEDED_WHOLE):
@@ -286,7 +290,7 @@ class Parts:
 
         return watch
 
-    def _weigh(self, reserved: Reserved, asked: Asked, exchange: Exchange) -> None:
+    def _weigh(self, reserved: Reserved, asked: BrowserRequest, exchange: Exchange) -> None:
         """Notes a response that the launch would not have had without a browser."""
         is_styles = (asked.header("referer") or "").partition("?")[0].endswith(".css")
         is_news = (
@@ -296,7 +300,7 @@ class Parts:
             self.replies[hash64(f"{asked.url.partition('?')[0]} {exchange.payload_digest}")] = asked.url
 
 
-def _for_the_site(asked: Asked, cookie: str | None) -> Asked:
+def _for_the_site(asked: BrowserRequest, cookie: str | None) -> BrowserRequest:
     headers = {name: value for name, value in asked.headers if name.lower() not in _NOT_PASSED_ON}
     headers |= {"Cookie": cookie} if cookie else {}
     headers |= {"Accept-Encoding": "identity"} if asked.header("range") else {}

@@ -16,9 +16,9 @@ from typing import Any, TypeVar
 
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.runtime.queues.amqp import (
+    AmqpMessage,
+    BrokerConnection,
     Channel,
-    Letter,
-    Link,
     NotReady,
     Refused,
     Rejected,
@@ -37,8 +37,8 @@ LONGEST_DELAY = 30 * 86400
 # RabbitMQ 4 drops a message after 20 returns, peeks included. Its "no limit" is -1, which 3 does not know.
 QUORUM = {"x-queue-type": "quorum", "x-delivery-limit": 2**31 - 1}
 DELAYING = QUORUM | {
-    "x-dead-letter-exchange": "",
-    "x-dead-letter-strategy": "at-least-once",
+    "x-dead-message-exchange": "",
+    "x-dead-message-strategy": "at-least-once",
     "x-overflow": "reject-publish",
 }
 
@@ -50,13 +50,13 @@ FAILURES = "hirsel-failures"
 log = logging.getLogger(__name__)
 
 
-def failures(letter: Letter) -> int:
+def failures(message: AmqpMessage) -> int:
     """The attempts made at a message from a retry queue: those in its header, plus redeliveries since."""
-    return int(letter.headers.get(FAILURES, 0)) + int(letter.headers.get(RETURNS, 0))
+    return int(message.headers.get(FAILURES, 0)) + int(message.headers.get(RETURNS, 0))
 
 
-def for_retry(body: bytes, failed: int) -> Letter:
-    return Letter(body, {FAILURES: failed})
+def for_retry(body: bytes, failed: int) -> AmqpMessage:
+    return AmqpMessage(body, {FAILURES: failed})
 
 
 def once_started(use: Callable[[], T], declared_at: float) -> T:
@@ -77,7 +77,7 @@ def once_started(use: Callable[[], T], declared_at: float) -> T:
         pause *= 2
 
 
-class Post:
+class Publisher:
     """Declares queues and publishes to them. Thread-safe. Takes queue names as the broker knows them."""
 
     def __init__(
@@ -89,13 +89,13 @@ class Post:
         self._exchange = exchange
         self._theirs = theirs
         self._lock = threading.RLock()
-        self._link: Link | None = None
+        self._link: BrokerConnection | None = None
         self._channel: Channel | None = None
         self._routes: dict[tuple[str, str, str], float] = {}  # (exchange, key, queue): when it was declared
 
-    def send(self, name: str, letters: Sequence[Letter], *, suffix: str = "", delay: float = 0.0) -> None:
+    def send(self, name: str, batch: Sequence[AmqpMessage], *, suffix: str = "", delay: float = 0.0) -> None:
         """Publish to a queue, or with `suffix` to one of its companions, and wait for the confirms."""
-        if not letters:
+        if not batch:
             return
         key = name + suffix
         routes = [("" if suffix else self._exchange, key, key)]
@@ -105,11 +105,11 @@ class Post:
         ttl = min(delay, LONGEST_DELAY) if delay > 0 else None
 
         def publish() -> bool:
-            nonlocal letters
+            nonlocal batch
             try:
-                return self._ready().publish(routes[-1][0], key, letters, ttl)
+                return self._ready().publish(routes[-1][0], key, batch, ttl)
             except Rejected as rejection:
-                letters = rejection.letters
+                batch = rejection.batch
                 raise
             except Unanswered:
                 self.clear_if_dead(name, routes[-1][2])
@@ -192,7 +192,7 @@ class Post:
     def _ready(self) -> Channel:
         if self._link is None or not self._link.alive:
             self._routes.clear()
-            self._link = Link(self.parameters)
+            self._link = BrokerConnection(self.parameters)
         if self._channel is None or not self._channel.alive:
             self._channel = Channel(self._link)
         return self._channel

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.capture.fetcher.open_warcs import OpenWarcs
-from hirsel.shared.capture.fetcher.recorder import Delivery, Recorder
+from hirsel.shared.capture.fetcher.recorder import PendingRecord, Recorder
 from hirsel.shared.frontier.lease.releases import Release
 from hirsel.shared.runtime.services import Services
 
@@ -19,7 +19,7 @@ MOST_BYTES_WAITING = 32 * 2**20
 log = logging.getLogger(__name__)
 
 
-class Pipeline:
+class WriterThread:
     def __init__(
         self, services: Services, give_up: threading.Event, on_released: Callable[[int], object]
     ) -> None:
@@ -27,7 +27,7 @@ class Pipeline:
         self.files = OpenWarcs(services)
         self.recorder = Recorder(services, self.files, give_up)
         self._changed = threading.Condition()
-        self._deliveries: list[Delivery] = []
+        self._deliveries: list[PendingRecord] = []
         self._ended: list[Release] = []
         self._bytes = 0
         self._host_waits = False
@@ -42,7 +42,7 @@ class Pipeline:
             or self._bytes >= MOST_BYTES_WAITING
         )
 
-    def add(self, delivery: Delivery) -> None:
+    def add(self, delivery: PendingRecord) -> None:
         with self._changed:
             self._deliveries.append(delivery)
             self._bytes += delivery.exchange.size if delivery.exchange else 0

@@ -10,9 +10,9 @@ from weakref import WeakValueDictionary
 from msgspec import structs
 
 from hirsel.shared.base import clock
-from hirsel.shared.capture.browser.proxy import Asked
+from hirsel.shared.capture.browser.proxy import BrowserRequest
 from hirsel.shared.capture.fetcher import decisions
-from hirsel.shared.capture.fetcher.recorder import Delivery
+from hirsel.shared.capture.fetcher.recorder import PendingRecord
 from hirsel.shared.capture.fetcher.requests import request_for
 from hirsel.shared.frontier.lease import render_requests
 from hirsel.shared.frontier.lease.claims import Lease, Task
@@ -20,7 +20,7 @@ from hirsel.shared.frontier.lease.releases import Release
 from hirsel.shared.frontier.lease.render_orders import Order
 from hirsel.shared.frontier.lease.render_requests import Site
 from hirsel.shared.frontier.record import robots_files
-from hirsel.shared.frontier.record.failures import Trouble
+from hirsel.shared.frontier.record.failures import HostFailure
 from hirsel.shared.frontier.record.outcomes import Outcome
 from hirsel.shared.frontier.record.robots_files import RobotsFile
 from hirsel.shared.frontier.urls import Extra
@@ -30,8 +30,8 @@ from hirsel.shared.rules.policy import robots_usage, user_agents
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.http import Exchange, FetchError, Jar, retry_after
-from hirsel.shared.web.http.client import Client
-from hirsel.shared.web.http.connection import Reception
+from hirsel.shared.web.http.client import HttpClient
+from hirsel.shared.web.http.connection import ReplyReader
 from hirsel.shared.web.urls import split
 
 P = ParamSpec("P")
@@ -45,12 +45,12 @@ _LOOK_EVERY = 0.03
 _connections: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
 
-class Outlet:
+class RequestSender:
     def __init__(
         self,
         services: Services,
-        client: Client,
-        deliver: Callable[[Delivery], Awaitable[None]],
+        client: HttpClient,
+        deliver: Callable[[PendingRecord], Awaitable[None]],
         order: Order,
         lease: Lease,
         release: Release,
@@ -74,7 +74,7 @@ class Outlet:
         return await asyncio.to_thread(lambda: self.services.db.apply(change, *args, **kwargs))
 
     async def deliver(self, outcome: Outcome, exchange: Exchange | None = None) -> None:
-        await self._deliver(Delivery(self.lease, outcome, exchange))
+        await self._deliver(PendingRecord(self.lease, outcome, exchange))
 
     async def site_of(self, url: str) -> Site:
         known = await self.read(render_requests.site_of, self.lease.launch.id, url)
@@ -106,8 +106,8 @@ class Outlet:
         self,
         site: Site,
         task: Task,
-        asked: Asked | None = None,
-        watcher: Callable[[Reception, bytes], None] | None = None,
+        asked: BrowserRequest | None = None,
+        watcher: Callable[[ReplyReader, bytes], None] | None = None,
         *,
         jar: Jar | None = None,
         holds_password: bool = False,
@@ -134,7 +134,7 @@ class Outlet:
             if site.token == self.order.token:
                 self._release.answered_at = time.monotonic()
 
-    async def heed(self, site: Site, outcome: Outcome, exchange: Exchange) -> None:
+    async def back_off_if_asked(self, site: Site, outcome: Outcome, exchange: Exchange) -> None:
         """If the response asks us to slow down, backs off all requests to that host."""
         if not decisions.asks_for_rest(outcome, exchange):
             return
@@ -146,7 +146,7 @@ class Outlet:
             return
         # The host served the page, so one overloaded subresource must not count towards giving it up.
         self._release.healthy = True
-        self._release.trouble = Trouble(
+        self._release.trouble = HostFailure(
             cause_of_status(exchange.status), f"the server answered {exchange.status}", wait, retry_delay
         )
         self._release.next_at = max(self._release.next_at, time.monotonic() + wait)
@@ -188,6 +188,6 @@ class Outlet:
         if exchange is None:
             return None
         outcome = decisions.after_reply(self.lease, task, exchange, self.agent)
-        await self.heed(site, outcome, exchange)
+        await self.back_off_if_asked(site, outcome, exchange)
         await self.deliver(outcome, exchange)
         return outcome
