@@ -33,6 +33,25 @@ def parse(source: str) -> Any:
         return _parser.parse(source)
 
 
+def parts_of(tree: Any, is_whole: bool) -> list[tuple[str, Any, bool]]:
+    """Tests that together mean the same as the pattern: the method, its tree, and whether that must match.
+
+    RE2 has no lookahead. But one at the very start, as in `^(?!https://a.org/).*`, can be a test of its own.
+    """
+    lookaheads, is_anchored, count = [], is_whole, 0
+    for kind, value in tree:
+        if kind.name in ("ASSERT", "ASSERT_NOT") and value[0] > 0:
+            lookaheads.append(("match", value[1], kind.name == "ASSERT"))
+        elif kind.name == "AT" and value.name.startswith("AT_BEGINNING"):
+            is_anchored = True
+        else:
+            break
+        count += 1
+    if not is_anchored:
+        return [("search", tree, True)]
+    return [*lookaheads, ("fullmatch" if is_whole else "match", tree[count:], True)]
+
+
 class _Writer(ABC):
     def write(self, tree: Any) -> str:
         return self._sequence(tree, tree.state.flags)

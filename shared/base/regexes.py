@@ -6,11 +6,12 @@ features that RE2 lacks, RE2 still rules out most texts, and the `regex` package
 
 import threading
 import time
-from functools import cached_property, lru_cache
-from typing import Any
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache
+from typing import Any, Literal
 
 from hirsel.shared.base.errors import HirselError
-from hirsel.shared.base.regex_dialects import ForRe2, ForRegex, parse
+from hirsel.shared.base.regex_dialects import ForRe2, ForRegex, parse, parts_of
 
 LONGEST_MATCH = 0.1  # seconds
 # A page may hold thousands of slow URLs. Once a pattern has spent ALLOWANCE seconds, each match gets only
@@ -21,6 +22,8 @@ _ALLOWANCE_PER_SECOND = 0.02
 _WORTH_REMEMBERING = SHORTEST_TIMEOUT / 4
 _MOST_REMEMBERED = 250_000
 _RE2_MEMORY = 4 * 2**20
+
+Method = Literal["fullmatch", "search"]
 
 # Results of slow matches, cached because a repeat may run inside a transaction. None means that it timed out.
 _hard: dict[int, bool | None] = {}
@@ -50,12 +53,12 @@ class Pattern:
     def __init__(self, source: str) -> None:
         self.source = source
         self._tree = parse(source)
+        self._linear = cache(self._for_re2)
         self._allowance, self._counted_at = ALLOWANCE, time.monotonic()
 
-    @property
-    def may_be_slow(self) -> bool:
+    def may_be_slow(self, method: Method) -> bool:
         """Whether matching a URL may need the backtracking engine."""
-        return not self._linear[1]
+        return not self._linear(method)[1]
 
     def fullmatch(self, text: str) -> bool:
         return self._test("fullmatch", text)
@@ -63,12 +66,13 @@ class Pattern:
     def search(self, text: str) -> bool:
         return self._test("search", text)
 
-    def _test(self, method: str, text: str) -> bool:
-        linear, is_exact = self._linear
+    def _test(self, method: Method, text: str) -> bool:
+        tests, is_exact = self._linear(method)
         # The engines differ only on line breaks, on what lies beyond ASCII, and on \B in an empty text.
-        if linear and text and text.isascii() and "\n" not in text:
-            if getattr(linear, method)(text.encode()) is None:
-                return False
+        if text and text.isascii() and "\n" not in text:
+            for test, must_match in tests:
+                if (test(text.encode()) is None) == must_match:
+                    return False
             if is_exact:
                 return True
         key = hash((self.source, method, text))
@@ -102,17 +106,22 @@ class Pattern:
             _hard[key] = result
         return result
 
-    @cached_property
-    def _linear(self) -> tuple[Any, bool]:
-        """The RE2 version of the pattern, and whether it is exact. If not, it matches more, never less."""
+    def _for_re2(self, method: Method) -> tuple[list[tuple[Callable[[bytes], object], bool]], bool]:
+        """The pattern as tests for RE2, and whether they are exact. If not, they pass more texts, never fewer."""
         import re2
 
-        options, writer = re2.Options(), ForRe2()
+        options, tests, is_exact = re2.Options(), [], True
         options.log_errors, options.never_capture, options.max_mem = False, True, _RE2_MEMORY
         try:
-            return re2.compile(writer.write(self._tree).encode(), options), writer.is_exact
+            for name, tree, must_match in parts_of(self._tree, is_whole=method == "fullmatch"):
+                writer = ForRe2()
+                engine = re2.compile(writer.write(tree).encode(), options)
+                is_exact &= writer.is_exact
+                if must_match or writer.is_exact:
+                    tests.append((getattr(engine, name), must_match))
         except (re2.error, RecursionError):
-            return None, False
+            return [], False
+        return tests, is_exact
 
     @cached_property
     def _backtracking(self) -> Any:

@@ -47,7 +47,7 @@ class RuleList:
     @cached_property
     def may_be_slow(self) -> bool:
         sources = (source for rule in self.rules for source in (rule.regex, rule.parent_url_regex))
-        return any(pattern(source).may_be_slow for source in sources if source)
+        return any(pattern(source).may_be_slow("fullmatch") for source in sources if source)
 
 
 _fitting = lru_cache(maxsize=32_768)(RuleList.fitting)

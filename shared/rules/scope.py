@@ -152,9 +152,8 @@ class SeedScope:
     def may_be_slow(self) -> bool:
         """Whether any of its patterns can take long on a URL."""
         costs = (compiled(rule.pattern, self._seed_urls) for rule in self._url_rules if rule.pattern)
-        return (
-            self._blocks.may_be_slow or self._accepts.may_be_slow or any(each.may_be_slow for each in costs)
-        )
+        is_slow = self._blocks.may_be_slow or self._accepts.may_be_slow
+        return is_slow or any(each.may_be_slow("search") for each in costs)
 
     @cached_property
     def _territory(self) -> Territory:

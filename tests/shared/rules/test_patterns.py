@@ -8,6 +8,7 @@ import pytest
 from hirsel.shared.archive.cdx.query import Hit
 from hirsel.shared.archive.cdx.query_parameters import read_listing
 from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.regexes import pattern
 from hirsel.shared.rules.conditions import matches
 from hirsel.shared.rules.job_model import ScopeRule
 from hirsel.shared.rules.scope import LinkPath
@@ -38,6 +39,27 @@ def test_a_pattern_means_what_it_does_in_python(source):
     with warnings.catch_warnings(action="ignore"):
         expected = [url for url in urls if re.fullmatch(source, url)]
     assert [url for url in urls if matches(ScopeRule(regex=source), url)] == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "slow"),
+    [
+        (r"^(?!https?://127(\.\d+){3}(:\d+)?/).*$", []),
+        (r"(?i)\A(?=.*A)(?!.*b$)h", []),
+        (r"(?!.*b)^.*a", []),
+        (r"^(?!.*b)", []),
+        (r"(?!h).*a", ["search"]),
+        (r"^(?!.*(a)\1).*", ["fullmatch", "search"]),
+        (r"^(?=.*(a))(?!.*(?<=a)b).*\1", ["fullmatch", "search"]),
+        (r"^(?!h).*|.*b", ["fullmatch", "search"]),
+    ],
+)
+def test_a_lookahead_at_the_start_needs_no_backtracking(source, slow):
+    texts = ["http://127.0.0.1:80/a", "", "x\nha", "éa", *(SEED + path for path in ("a", "aa", "ab", "c"))]
+    for method in ("fullmatch", "search"):
+        assert pattern(source).may_be_slow(method) == (method in slow)
+        for text in texts:
+            assert getattr(pattern(source), method)(text) == bool(getattr(re, method)(source, text)), text
 
 
 @pytest.mark.parametrize(
