@@ -72,7 +72,7 @@ def _away(
     def from_its_node() -> OpenRange:
         return held.enter_context(open_remote_stretch(services.db, warc.node, warc.name, wanted))
 
-    if known and known.store:
+    if known and known.store and known.store_key:
         try:
             return held.enter_context(open_store(known.store, settings).open(known.store_key, wanted))
         except (StoreAway, NotStored) as fault:

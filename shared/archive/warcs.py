@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.runtime.settings import Settings
@@ -15,9 +15,25 @@ from hirsel.shared.web.warc.files import open_either, open_name
 
 UNREACHABLE_FOR = 900.0  # seconds before work that waits for a WARC is redone without it
 
-COLUMNS = (
-    "id, launch_id, name, node, root, folder, size, state, store, store_key, scanner, viral, lost_captures"
-)
+
+class WarcRow(NamedTuple):
+    id: int
+    launch_id: int
+    name: str
+    node: str
+    root: str
+    folder: str
+    size: int
+    state: str
+    store: str | None
+    store_key: str | None
+    scanner: str | None
+    viral: bool
+    lost_captures: int
+    seen_at: float
+
+
+COLUMNS = ", ".join(WarcRow._fields)
 
 
 class Located(Protocol):
@@ -29,13 +45,6 @@ class Located(Protocol):
     def folder(self) -> str: ...
     @property
     def name(self) -> str: ...
-
-
-class Storable(Located, Protocol):
-    @property
-    def store(self) -> str | None: ...
-    @property
-    def store_key(self) -> str | None: ...
 
 
 def locate(settings: Settings, warc: Located) -> Path | None:
@@ -50,13 +59,13 @@ def locate(settings: Settings, warc: Located) -> Path | None:
 _path_of = lru_cache(maxsize=256)(Path)  # joining a path costs more than looking for the file
 
 
-def whereabouts(settings: Settings, warc: Storable) -> str:
+def whereabouts(settings: Settings, warc: WarcRow) -> str:
     """A WARC's location to show users: its local path, else its stored copy, else its path on its own node."""
     path = locate(settings, warc)
     return str(path or stored_at(settings, warc) or Path(warc.root, warc.folder, warc.name))
 
 
-def damage_to(settings: Settings, warc: Any) -> Literal["missing", "short"] | None:
+def damage_to(settings: Settings, warc: WarcRow) -> Literal["missing", "short"] | None:
     """Whether the local file is missing or too short. Does not read its content."""
     if not (path := locate(settings, warc)):
         return "missing" if warc.size and warc.node == settings.node and not warc.store else None
@@ -66,7 +75,7 @@ def damage_to(settings: Settings, warc: Any) -> Literal["missing", "short"] | No
     return None
 
 
-def stored_at(settings: Settings, warc: Storable) -> str | None:
+def stored_at(settings: Settings, warc: WarcRow) -> str | None:
     if warc.store and warc.store_key:
         return open_store(warc.store, settings).describe(warc.store_key)
     return None
@@ -121,21 +130,20 @@ def lose(tx: Tx, warc_id: int) -> None:
     tx.ring(FRONTIER)
 
 
-def only_copies(tx: Tx, node: str, launch_ids: Collection[int]) -> list[Any]:
+def _where(tx: Tx, condition: str, **parameters: object) -> list[WarcRow]:
+    return tx.rows(WarcRow, f"SELECT {COLUMNS} FROM warcs w WHERE {condition}", **parameters)
+
+
+def only_copies(tx: Tx, node: str, launch_ids: Collection[int]) -> list[WarcRow]:
     """This node's sealed WARCs that hold captures of these launches, and are in no store."""
-    return tx.all(
-        f"""SELECT {COLUMNS}, seen_at FROM warcs w
-            WHERE launch_id IN :ids AND node = :node AND state = 'sealed' AND store IS NULL
-            AND EXISTS (SELECT 1 FROM captures WHERE warc_id = w.id AND warc_id IS NOT NULL)""",
-        ids=launch_ids,
-        node=node,
-    )
+    condition = """launch_id IN :ids AND node = :node AND state = 'sealed' AND store IS NULL
+                   AND EXISTS (SELECT 1 FROM captures WHERE warc_id = w.id AND warc_id IS NOT NULL)"""
+    return _where(tx, condition, ids=launch_ids, node=node)
 
 
-def unsealed(tx: Tx) -> list[Any]:
+def unsealed(tx: Tx) -> list[WarcRow]:
     """The WARCs being written, and those marked as lost, which may still turn up."""
-    columns = "id, launch_id, name, node, root, folder, size, state, seen_at"
-    return tx.all(f"SELECT {columns} FROM warcs WHERE state <> 'sealed'")
+    return _where(tx, "state <> 'sealed'")
 
 
 def give_up_on_silent(tx: Tx) -> None:
@@ -146,10 +154,9 @@ def give_up_on_silent(tx: Tx) -> None:
     )
 
 
-def of_launch(tx: Tx, launch_id: int) -> list[Any]:
-    return tx.all(f"SELECT {COLUMNS} FROM warcs WHERE launch_id = :id ORDER BY id", id=launch_id)
+def of_launch(tx: Tx, launch_id: int) -> list[WarcRow]:
+    return _where(tx, "launch_id = :id ORDER BY id", id=launch_id)
 
 
-def named(tx: Tx, name: str) -> Any:
-    """The row of the WARC with this name, or None."""
-    return tx.one(f"SELECT {COLUMNS} FROM warcs WHERE name = :name", name=name)
+def named(tx: Tx, name: str) -> WarcRow | None:
+    return next(iter(_where(tx, "name = :name", name=name)), None)

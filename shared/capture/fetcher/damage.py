@@ -4,7 +4,6 @@ import logging
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from hirsel.shared.archive import warcs
 from hirsel.shared.frontier.steer.lost_records import forget
@@ -27,7 +26,7 @@ def check_sealed(services: Services, launch_ids: Collection[int] | None = None) 
             write_off(services, warc, path)
 
 
-def _is_sound(services: Services, warc: Any, path: Path | None) -> bool:
+def _is_sound(services: Services, warc: warcs.WarcRow, path: Path | None) -> bool:
     if path is None:
         return False
     try:
@@ -44,7 +43,7 @@ def _is_sound(services: Services, warc: Any, path: Path | None) -> bool:
     return True
 
 
-def settle_losses(services: Services, warc: Any, path: Path) -> bool:
+def settle_losses(services: Services, warc: warcs.WarcRow, path: Path) -> bool:
     """Before recovery, requeues a file's lost captures. Returns whether to keep it: at most its end is lost."""
     whole, lost = _check_records(services, warc, path)
     if not lost:
@@ -57,7 +56,7 @@ def settle_losses(services: Services, warc: Any, path: Path) -> bool:
     return True
 
 
-def write_off(services: Services, warc: Any, path: Path | None) -> None:
+def write_off(services: Services, warc: warcs.WarcRow, path: Path | None) -> None:
     """Gives up a WARC: renames what is left of it to *.damaged, and requeues its captures."""
     with services.db.read() as tx:
         if tx.value(
@@ -76,7 +75,7 @@ def write_off(services: Services, warc: Any, path: Path | None) -> None:
         warcs.lose(tx, warc.id)
 
 
-def _check_records(services: Services, warc: Any, path: Path) -> tuple[list[int], list[int]]:
+def _check_records(services: Services, warc: warcs.WarcRow, path: Path) -> tuple[list[int], list[int]]:
     """The offsets of its committed captures: those that can be read, and those that cannot."""
     with services.db.read() as tx:
         places = tx.all(

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
 
 from hirsel.shared.archive import warcs
 from hirsel.shared.capture.fetcher.damage import settle_losses, write_off
@@ -38,14 +37,15 @@ def salvage_own(services: Services, warc_id: int) -> None:
     """Recovers a WARC that this fetcher closed because another program had changed it."""
     with services.db.write() as tx:  # another fetcher may have taken a replacement for an orphan
         sql = f"UPDATE warcs SET state = 'open' WHERE id = :id RETURNING {warcs.COLUMNS}"
-        warc = tx.one(sql, id=warc_id)
-    if warc and (path := warcs.locate(services.settings, warc)):
-        _recover(services, warc, path)
-    elif warc:
-        write_off(services, warc, None)
+        reopened = tx.rows(warcs.WarcRow, sql, id=warc_id)
+    for warc in reopened:
+        if path := warcs.locate(services.settings, warc):
+            _recover(services, warc, path)
+        else:
+            write_off(services, warc, None)
 
 
-def _recover(services: Services, warc: Any, path: Path) -> list[int]:
+def _recover(services: Services, warc: warcs.WarcRow, path: Path) -> list[int]:
     with orphan(path.parent, warc.name) as file:
         if file is None or file.missing:
             return []
@@ -62,7 +62,7 @@ def _recover(services: Services, warc: Any, path: Path) -> list[int]:
     return found
 
 
-def _register(tx: Tx, warc: Any, records: Sequence[RecoveredRecord]) -> list[int]:
+def _register(tx: Tx, warc: warcs.WarcRow, records: Sequence[RecoveredRecord]) -> list[int]:
     """Adds captures for uncommitted records. Their URLs are still fetched again, as the full outcome is unknown."""
     known = set(
         tx.column(
@@ -74,7 +74,7 @@ def _register(tx: Tx, warc: Any, records: Sequence[RecoveredRecord]) -> list[int
     return captures.add(tx, [_capture(tx, warc, each) for each in records if each.offset not in known])
 
 
-def _capture(tx: Tx, warc: Any, stored: RecoveredRecord) -> CaptureRow:
+def _capture(tx: Tx, warc: warcs.WarcRow, stored: RecoveredRecord) -> CaptureRow:
     original_id = stored.refers_to and tx.value(
         "SELECT id FROM captures WHERE url_key = :key AND warc_id IS NOT NULL AND record_id = :record",
         key=hash64(stored.url),

@@ -3,7 +3,6 @@
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
@@ -124,7 +123,7 @@ def _finish_logs(services: Services, launch_ids: list[int]) -> None:
         crawl_log.catch_up(services, launch)
 
 
-def _check_all_here(services: Services, files: list[Any], paths: dict[int, Path | None]) -> None:
+def _check_all_here(services: Services, files: list[warcs.WarcRow], paths: dict[int, Path | None]) -> None:
     for row in files:
         if not (paths[row.id] or row.store) and row.node != services.settings.node:
             raise HirselError(f"{row.name} is on {row.node}, out of reach from here. Nothing was deleted.")

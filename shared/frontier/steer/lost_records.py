@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from hirsel.shared.archive.warcs import WarcRow
 from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.admit.admission import MAX_REPEATS
 from hirsel.shared.frontier.launch import launches
@@ -18,7 +19,7 @@ LOST_NOTE = "recordLost"
 _AT_ONCE = 500
 
 
-def forget(db: Database, warc: Any, from_offset: int = 0) -> int:
+def forget(db: Database, warc: WarcRow, from_offset: int = 0) -> int:
     """Withdraws the WARC's captures from this offset on, and requeues their URLs. Returns how many."""
     count = 0
     while True:
