@@ -10,6 +10,7 @@ import typer
 
 from hirsel.cli.commands.common import Dir, Json, installation, say, warn
 from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.words import tally
 
 if TYPE_CHECKING:
     from hirsel.shared.frontier.documents import DocumentRow
@@ -37,7 +38,7 @@ def list_documents(job: Job = None, state: State = None, as_json: Json = False, 
         for entry in entries:
             _show(entry)
             states[entry.state] += 1
-    say(_summary(states) or "No documents. They are catalogued for seeds that have `watched: true`.")
+    say(tally(states, "No documents. They are catalogued for seeds that have `watched: true`."))
 
 
 @app.command()
@@ -81,7 +82,7 @@ def retry(job: Job = None, state: State = None, folder: Dir = None) -> None:
             documents.reopen(tx, ids, states - {"waiting", "unposted"})
         hindrances = catalogue_now(services, ids)
         with services.db.read() as tx:
-            say(_summary(Counter(entry.state for entry in documents.load(tx, ids))) or "Nothing to retry.")
+            say(tally(Counter(entry.state for entry in documents.load(tx, ids)), "Nothing to retry."))
     for hindrance in hindrances[:10]:
         warn(hindrance)
     if hindrances:
@@ -110,7 +111,3 @@ def _show(entry: "DocumentRow") -> None:
     if entry.reason:
         target = "" if entry.target_id is None else f"target {entry.target_id}: "
         say(f"    {target}{' '.join(entry.reason.split())}")
-
-
-def _summary(states: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {state}" for state, count in states.most_common())

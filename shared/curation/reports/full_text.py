@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from hirsel.shared.base.words import counted, in_bytes, in_time
+from hirsel.shared.base.words import counted, in_bytes, in_time, tally
 from hirsel.shared.curation.reports.comparison import Comparison
 from hirsel.shared.curation.reports.counts import Count, Counts
 from hirsel.shared.curation.reports.full_report import FullReport
@@ -10,7 +10,7 @@ from hirsel.shared.curation.reports.overview import Overview
 from hirsel.shared.curation.reports.renders import rendering_rows
 from hirsel.shared.curation.reports.seed_reports import badness
 from hirsel.shared.curation.reports.tables import as_text
-from hirsel.shared.curation.reports.text import heading, one_line, seed_line, tally, warc_lines
+from hirsel.shared.curation.reports.text import heading, one_line, seed_line, warc_lines
 from hirsel.shared.curation.reports.videos import video_lines
 
 _MOST_ROWS = 15

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from hirsel.shared.base.words import counted
+from hirsel.shared.base.words import counted, tally
 from hirsel.shared.frontier.renders import read_lessons
 from hirsel.shared.rules.render_samples import TemplateStats
 from hirsel.shared.runtime.db.database import Tx
@@ -58,14 +58,13 @@ def rendering_of(tx: Tx, launch_id: int) -> Rendering:
             by_reason[why] += count
     templates = sorted(_templates(tx, launch_id), key=lambda each: -each.pages)
     failures, rendered = (_pages(tx, launch_id, state) for state in ("failed", "rendered"))
-    return Rendering(
-        dict(pages), dict(by_reason), skipped_in(tx, launch_id), templates[:MOST_LISTED], failures, rendered
-    )
+    skipped = _reasons(tx, launch_id, "state = 'skipped'")
+    return Rendering(dict(pages), dict(by_reason), skipped, templates[:MOST_LISTED], failures, rendered)
 
 
-def skipped_in(tx: Tx, launch_id: int, state: str = "skipped") -> dict[str, int]:
-    sql = "SELECT reason, count(*) FROM renders WHERE launch_id = :id AND state = :state GROUP BY 1 ORDER BY 2 DESC"
-    return dict(tx.all(sql, id=launch_id, state=state))
+def _reasons(tx: Tx, launch_id: int, which: str) -> dict[str, int]:
+    sql = f"SELECT reason, count(*) FROM renders WHERE launch_id = :id AND {which} GROUP BY 1 ORDER BY 2 DESC"
+    return dict(tx.all(sql, id=launch_id))
 
 
 def _pages(tx: Tx, launch_id: int, state: str) -> list[PageReport]:
@@ -109,7 +108,7 @@ def _template(example: str, lessons: TemplateStats, rendered: int, failed: int) 
 
 def rendering_rows(report: Rendering) -> Iterator[str]:
     if report.pages:
-        yield ", ".join(f"{count:,} {state}" for state, count in Counter(report.pages).most_common())
+        yield tally(report.pages)
     yield from (f"{count:,} rendered as {_WHY[why]}" for why, count in report.by_reason.items())
     yield from (f"{count:,} skipped, as {cause}" for cause, count in report.skipped.items())
     yield from (f"failed, and kept as fetched: {each.url} ({each.reason})" for each in report.failures[:5])
@@ -125,13 +124,9 @@ def rendering_rows(report: Rendering) -> Iterator[str]:
 
 def shortfalls(tx: Tx, launch_id: int) -> Iterator[str]:
     """What `hirsel crawl` warns of at its end."""
-    for reason, count in tx.all(
-        """SELECT reason, count(*) FROM renders WHERE launch_id = :id AND state = 'skipped'
-           AND cause <> 'seed_stopped' GROUP BY 1 ORDER BY 2 DESC""",
-        id=launch_id,
-    ):
+    for reason, count in _reasons(tx, launch_id, "state = 'skipped' AND cause <> 'seed_stopped'").items():
         yield f"{counted(count, 'page')} went without a browser, as {reason}."
-    if failed := sum(skipped_in(tx, launch_id, "failed").values()):
+    if failed := sum(_reasons(tx, launch_id, "state = 'failed'").values()):
         yield f"the browser failed on {counted(failed, 'page')}, kept as fetched. `hirsel report` says why."
 
 

@@ -1,9 +1,8 @@
 """The summary of a launch, for people to read."""
 
 from collections import Counter
-from collections.abc import Mapping
 
-from hirsel.shared.base.words import counted, in_bytes, in_time
+from hirsel.shared.base.words import counted, in_bytes, in_time, tally
 from hirsel.shared.curation.reports.launch_report import Report, WarcReport
 from hirsel.shared.curation.reports.seed_reports import SeedReport, badness
 
@@ -59,12 +58,6 @@ def _virus_lines(report: Report, most: int | None) -> list[str]:
         *(f"  {each.virus} in {each.url}" for each in viruses.captures[:most]),
         *(f"  not scanned, as the scanner failed on it: {url}" for url in viruses.scan_failed[:most]),
     ]
-
-
-def tally(counts: Mapping[str, int]) -> str:
-    return (
-        ", ".join(f"{count:,} {label}" for label, count in Counter(counts).most_common() if count) or "none"
-    )
 
 
 def one_line(text: str) -> str:
