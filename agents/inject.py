@@ -3,7 +3,6 @@
 
 import argparse
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 if not __package__:  # run as a script: the path holds this folder, where it needs the one above
@@ -31,7 +30,9 @@ def main(argv: list[str] | None = None) -> int:
 
 def _inject(argv: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
-    settings = _settings(arguments)
+    settings = load_settings(arguments.dir).overridden(
+        amqp_url=arguments.amqp_url, exchange=arguments.exchange
+    )
     handover.check_installation(settings, AMQP_URL)
     queue, urls = _queue_and_urls(arguments, settings)
     orders = [Output(queue, _message(url, queue, arguments, settings), durable=True) for url in urls]
@@ -63,15 +64,6 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("-j", "--job", help="the job to join")
     parser.add_argument("--dir", type=Path, help="default: HIRSEL_DIR, else ./hirsel-data")
     return parser
-
-
-def _settings(arguments: argparse.Namespace) -> Settings:
-    settings = load_settings(arguments.dir)
-    return replace(
-        settings,
-        amqp_url=arguments.amqp_url or settings.amqp_url,
-        exchange=arguments.exchange or settings.exchange,
-    )
 
 
 def _queue_and_urls(arguments: argparse.Namespace, settings: Settings) -> tuple[str, list[str]]:

@@ -52,7 +52,8 @@ def main(argv: list[str] | None = None) -> int:
 
 def _run(argv: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
-    settings = _settings(arguments)
+    settings = with_w3act_flags(load_settings(arguments.dir), arguments)
+    settings = settings.overridden(amqp_url=arguments.amqp_url, exchange=arguments.exchange)
     return _forget(arguments.forget, settings) if arguments.forget else _launch(arguments, settings)
 
 
@@ -82,15 +83,6 @@ def _parser() -> argparse.ArgumentParser:
     add("-a", "--amqp-url", help="default: HIRSEL_AMQP_URL, else the embedded queues")
     add("-e", "--exchange", help="default: HIRSEL_EXCHANGE, else heritrix")
     return parser
-
-
-def _settings(arguments: argparse.Namespace) -> Settings:
-    settings = with_w3act_flags(load_settings(arguments.dir), arguments)
-    return replace(
-        settings,
-        amqp_url=arguments.amqp_url or settings.amqp_url,
-        exchange=arguments.exchange or settings.exchange,
-    )
 
 
 def _launch(arguments: argparse.Namespace, settings: Settings) -> int:

@@ -55,8 +55,7 @@ def _parser() -> argparse.ArgumentParser:
 def _settings(arguments: argparse.Namespace) -> Settings:
     if not 1 <= arguments.num <= MAX_NUM:
         raise InputError(f"--num is {arguments.num}. Give a number from 1 to {MAX_NUM:,}.")
-    settings = load_settings(arguments.dir)
-    settings = replace(settings, amqp_url=arguments.amqp_url or settings.amqp_url)
+    settings = load_settings(arguments.dir).overridden(amqp_url=arguments.amqp_url)
     marks = (settings.dir / name for name in ("queues.sqlite", "state.sqlite"))
     if not settings.amqp_url and not any(map(os.path.exists, marks)):  # Path.exists can raise
         raise InputError(

@@ -5,7 +5,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, redirect_stdout, suppress
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -22,6 +22,7 @@ from hirsel.qa.sample import SampledPage
 from hirsel.replay.process import Replay
 from hirsel.server.sockets import listen
 from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.base.signals import in_background
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import crawl_log
 from hirsel.shared.frontier.launch import launches
@@ -187,22 +188,13 @@ def _replay(services: Services) -> Iterator[Replay]:
         )
 
 
-@contextmanager
 def _heartbeat(
     services: Services, run: Run, tally: Tally, stop: threading.Event, is_wanted: Callable[[], bool]
-) -> Iterator[None]:
-    over = threading.Event()
-
-    def beat() -> None:
+) -> AbstractContextManager[None]:
+    def beat(over: threading.Event) -> None:
         while not over.wait(_BEAT_EVERY):
             with suppress(TransientError), services.db.write(durable=False) as tx:
                 if not (store.save_progress(tx, run.id, structs.replace(tally)) and is_wanted()):
                     stop.set()
 
-    thread = threading.Thread(target=beat, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        over.set()
-        thread.join()
+    return in_background(beat)

@@ -3,10 +3,12 @@
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from hirsel.shared.base.errors import TransientError
+from hirsel.shared.base.signals import in_background
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.web.warc.files import disk_faults, try_lock
@@ -31,18 +33,15 @@ def turn_at(services: Services, package_id: int) -> Iterator[bool]:
         if not (try_lock(lock.fileno()) and _hold(services, package_id, TURN_SECONDS)):
             yield False
             return
-        over, scratch = threading.Event(), scratch_for(settings, package_id)
-        renewing = threading.Thread(target=_keep, args=(services, package_id, over), daemon=True)
-        renewing.start()
+        scratch = scratch_for(settings, package_id)
         try:
-            shutil.rmtree(scratch, ignore_errors=True)
-            with disk_faults("write to", scratch):
-                scratch.mkdir(parents=True, exist_ok=True)
-            yield True
+            with in_background(partial(_keep, services, package_id)), ExitStack() as stack:
+                shutil.rmtree(scratch, ignore_errors=True)
+                stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+                with disk_faults("write to", scratch):
+                    scratch.mkdir(parents=True, exist_ok=True)
+                yield True
         finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-            over.set()
-            renewing.join()
             with suppress(TransientError):
                 _hold(services, package_id, -TURN_SECONDS)
 

@@ -2,12 +2,14 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from functools import partial
 from pathlib import Path
 
 from hirsel.shared.base import clock
 from hirsel.shared.base.errors import TransientError
+from hirsel.shared.base.signals import in_background
 from hirsel.shared.curation.schedules.rounds import Round, RoundEvent
 from hirsel.shared.curation.schedules.saved_jobs import read_saved
 from hirsel.shared.curation.schedules.sources import documents_in, read_path
@@ -23,20 +25,15 @@ log = logging.getLogger(__name__)
 Stamps = list[tuple[object, ...]]
 
 
-@contextmanager
-def scheduler(services: Services, folder: Path | None, say: Callable[[str], None]) -> Iterator[None]:
+def scheduler(
+    services: Services, folder: Path | None, say: Callable[[str], None]
+) -> AbstractContextManager[None]:
     def tell(event: RoundEvent) -> None:
         if event.is_news:
             (log.warning if event.action == "error" else say)(str(event))
 
-    stop = threading.Event()
-    thread = threading.Thread(target=_watch, args=(Round(services, tell), folder, stop), daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join(5)  # a round that is cut short loses nothing
+    # A round that is cut short loses nothing.
+    return in_background(partial(_watch, Round(services, tell), folder), wait=5)
 
 
 def _watch(each_round: Round, folder: Path | None, stop: threading.Event) -> None:

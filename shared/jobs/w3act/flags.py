@@ -1,7 +1,6 @@
 """Command-line flags for W3ACT's address and account, the same as in Shepherd's scripts."""
 
 import argparse
-from dataclasses import replace
 
 from hirsel.shared.jobs.w3act.client import DEFAULT_URL
 from hirsel.shared.runtime.settings import Settings
@@ -20,9 +19,6 @@ def add_w3act_flags(parser: argparse.ArgumentParser, *, short: bool = True) -> N
 
 def with_w3act_flags(settings: Settings, arguments: argparse.Namespace) -> Settings:
     """The settings, overridden by any flags that were given, for `W3act.from_settings`."""
-    return replace(
-        settings,
-        w3act_url=arguments.w3act_url or settings.w3act_url,
-        w3act_user=arguments.w3act_user or settings.w3act_user,
-        w3act_password=arguments.w3act_pw or settings.w3act_password,
+    return settings.overridden(
+        w3act_url=arguments.w3act_url, w3act_user=arguments.w3act_user, w3act_password=arguments.w3act_pw
     )

@@ -7,7 +7,7 @@ Give a secret `repr=False`, which also masks its value in the logs.
 import os
 import socket
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
@@ -189,6 +189,10 @@ class Settings:
     stores: StoresSettings = field(default_factory=StoresSettings)
     server: ServerSettings = field(default_factory=ServerSettings)
     monitoring: MonitoringSettings = field(default_factory=MonitoringSettings)
+
+    def overridden(self, **flags: Any) -> "Settings":
+        """A copy in which each flag that the user gave replaces its setting."""
+        return replace(self, **{name: value for name, value in flags.items() if value})
 
     def queue_name(self, queue: str) -> str:
         """The broker's name for a queue, after any renaming by settings."""
