@@ -51,7 +51,7 @@ def withdraw(tx: Tx, node: str, key: str) -> None:
 
 
 @contextmanager
-def open_remote_stretch(db: Database, node: str, name: str, wanted: ByteRange) -> Iterator[OpenRange]:
+def open_remote_range(db: Database, node: str, name: str, wanted: ByteRange) -> Iterator[OpenRange]:
     """Opens a byte range of a WARC on another node. Raises NodeFault, as may reading the stream."""
     import httpx
 
@@ -65,7 +65,7 @@ def open_remote_stretch(db: Database, node: str, name: str, wanted: ByteRange) -
     url = f"{server.url}/warcs/{quote(name, safe='')}"
     try:
         with _client(os.getpid()).stream("GET", url, headers=headers) as response:
-            yield _stretch_in(response, wanted, name, node)
+            yield _range_in(response, wanted, name, node)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         if isinstance(error, httpx.TimeoutException):
             _silent_until[server.url] = time.monotonic() + SHUNNED_SECONDS
@@ -85,7 +85,7 @@ def _client(process: int) -> "httpx.Client":
     )
 
 
-def _stretch_in(response: "httpx.Response", wanted: ByteRange, name: str, node: str) -> OpenRange:
+def _range_in(response: "httpx.Response", wanted: ByteRange, name: str, node: str) -> OpenRange:
     status = response.status_code
     if status == 410:
         raise NodeFault(name, node, "no longer has it", gone=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from hirsel.shared.archive.remote_records import NodeFault, open_remote_stretch
+from hirsel.shared.archive.remote_records import NodeFault, open_remote_range
 from hirsel.shared.archive.warcs import Located, locate, named
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.runtime.services import Services
@@ -70,7 +70,7 @@ def _away(
         known = named(tx, warc.name)
 
     def from_its_node() -> OpenRange:
-        return held.enter_context(open_remote_stretch(services.db, warc.node, warc.name, wanted))
+        return held.enter_context(open_remote_range(services.db, warc.node, warc.name, wanted))
 
     if known and known.store and known.store_key:
         try:

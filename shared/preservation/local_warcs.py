@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hirsel.shared.archive import warcs
-from hirsel.shared.archive.remote_records import NodeFault, open_remote_stretch
+from hirsel.shared.archive.remote_records import NodeFault, open_remote_range
 from hirsel.shared.base.errors import HirselError, TransientError
 from hirsel.shared.preservation.locks import scratch_for
 from hirsel.shared.preservation.packages import File, Package
@@ -41,7 +41,7 @@ def readable(services: Services, package: Package, file: File) -> Iterator[Path]
     copy = scratch_for(services.settings, package.id) / f"fetched-{file.id}"
     try:
         with (
-            open_remote_stretch(services.db, row.node, row.name, ByteRange(0, None)) as whole,
+            open_remote_range(services.db, row.node, row.name, ByteRange(0, None)) as whole,
             copy.open("wb") as to,
         ):
             shutil.copyfileobj(whole.stream, to, 2**20)

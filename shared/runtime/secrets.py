@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -110,21 +111,24 @@ class Keyring:
         return self._brokers
 
     def _from_file(self, *, create: bool = False) -> str:
-        flags = os.O_RDWR | os.O_CREAT if create else os.O_RDONLY
         try:
-            with os.fdopen(os.open(self._path, flags, 0o600), "r+b" if create else "rb") as file:
-                fcntl.flock(file, fcntl.LOCK_EX)  # so that concurrent commands create only one key
-                phrase = file.read(4096).decode("latin-1").strip()
-                if create and not phrase:
-                    phrase = os.urandom(32).hex()
-                    file.write(f"{phrase}\n".encode())
-                    file.flush()
-                    os.fsync(file.fileno())
-                return phrase
+            return secret_in(self._path, create=create)
         except OSError as error:
             if isinstance(error, FileNotFoundError) and not create:
                 return ""
             raise WrongKey(f"Cannot use the key in {self._path}: {error.strerror}.") from None
+
+
+def secret_in(path: Path, *, create: bool) -> str:
+    """The secret in a file that only its owner can read. With `create`, a missing or empty file gets a random one."""
+    flags = os.O_RDWR | os.O_CREAT if create else os.O_RDONLY
+    with os.fdopen(os.open(path, flags, 0o600), "r+" if create else "r", encoding="latin-1") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)  # two commands that start together must agree
+        secret = file.read(4096).strip()
+        if create and not secret:
+            print(secret := os.urandom(32).hex(), file=file, flush=True)
+            os.fsync(file.fileno())
+        return secret
 
 
 @lru_cache(16)

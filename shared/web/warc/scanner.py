@@ -61,7 +61,7 @@ def frame_records(
         if allowance < 0:
             yield WarcFault(offset, "the file is too damaged to be read any further")
             return
-        source = _Member(file, offset, size) if compressed else _Stretch(file, offset, size)
+        source = _Member(file, offset, size) if compressed else _Source(file, offset, size)
         try:
             content, length = _read_record(source, read)
         except _Broken as broken:
@@ -77,7 +77,7 @@ def frame_records(
             offset, in_damage = source.position, False
 
 
-class _Stretch(io.RawIOBase):
+class _Source(io.RawIOBase):
     """A file from an offset on. Once a record has been read, `position` is where the next one starts."""
 
     def __init__(self, file: BinaryIO, offset: int, size: int) -> None:
@@ -109,7 +109,7 @@ class _Stretch(io.RawIOBase):
         return data
 
 
-class _Member(_Stretch):
+class _Member(_Source):
     """The content of the gzip member at an offset."""
 
     def __init__(self, file: BinaryIO, offset: int, size: int) -> None:
@@ -144,7 +144,7 @@ class _Member(_Stretch):
             self.position = self._start + self._inflater.used
 
 
-def _read_record(source: _Stretch, read: Reading[T]) -> tuple[T, int]:
+def _read_record(source: _Source, read: Reading[T]) -> tuple[T, int]:
     stream = io.BufferedReader(source, _PIECE // 4)
     try:
         fields, header_size = _read_fields(stream, isinstance(source, _Member))
