@@ -20,15 +20,13 @@ if not __package__:  # run as a script: the path holds this folder, where it nee
 from hirsel.shared.base import quantities
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.problems import Mistake, shown, suggest
-from hirsel.shared.base.terminal import run_command
+from hirsel.shared.base.terminal import printable, run_command
 from hirsel.shared.jobs.addresses import read_address
 from hirsel.shared.jobs.w3act.client import W3act, W3actRefused, W3actReply
 from hirsel.shared.jobs.w3act.feed import FREQUENCIES
 from hirsel.shared.jobs.w3act.flags import add_w3act_flags, with_w3act_flags
 from hirsel.shared.rules.document_kinds import file_name
 from hirsel.shared.runtime.settings import load_settings
-
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Actions:
@@ -95,7 +93,7 @@ def _run(argv: list[str]) -> int:
         reply = _perform(_parser().parse_intermixed_args(argv))
     except W3actRefused as refused:
         reply = refused.reply
-    print(reply.status, _printable(reply.text), sep="\n")
+    print(reply.status, printable(reply.text.replace("\r\n", "\n"), "\\u{:04x}"), sep="\n")
     return 0 if reply.ok else 2 if reply.status in (400, 404, 409) else 1
 
 
@@ -164,11 +162,6 @@ def _timestamp(word: str) -> str:
         if re.fullmatch(r"[0-9]{14}", word) and datetime.strptime(word, "%Y%m%d%H%M%S"):
             return word
     raise Mistake(f"{shown(word)} is not a Wayback timestamp", "Write 14 digits, as in 20160202235322.")
-
-
-def _printable(text: str) -> str:
-    """Escapes control characters: W3ACT quotes what curators typed, which must not control the terminal."""
-    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from typing import Any, TextIO
 
 from msgspec import structs
 
+from hirsel.shared.curation.reports.tables import defused
 from hirsel.shared.frontier.documents import DocumentRow
 from hirsel.shared.rules.document_facts import Facts
 from hirsel.shared.rules.document_kinds import file_name
@@ -28,7 +29,8 @@ def row_of(entry: DocumentRow) -> dict[str, Any]:
 def write_csv(entries: Iterable[DocumentRow], output: TextIO) -> None:
     writer = csv.writer(output)
     writer.writerow(COLUMNS)
-    writer.writerows(map(_cell, row_of(entry).values()) for entry in entries)
+    for row in map(row_of, entries):
+        writer.writerow(defused("; ".join(v) if isinstance(v, tuple) else v) for v in row.values())
 
 
 def write_json_lines(entries: Iterable[DocumentRow], output: TextIO) -> None:
@@ -43,9 +45,3 @@ def write_json(entries: Iterable[DocumentRow], output: TextIO) -> None:
 
 
 WRITERS = {".csv": write_csv, ".jsonl": write_json_lines, ".json": write_json}
-
-
-def _cell(value: object) -> object:
-    """Escapes a CSV cell. Titles come from the web, and a spreadsheet would run one that starts like a formula."""
-    text = "; ".join(value) if isinstance(value, tuple) else value
-    return f"'{text}" if isinstance(text, str) and text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -13,9 +13,9 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
-def printable(text: str) -> str:
+def printable(text: str, escape: str = "\\x{:02x}") -> str:
     """Escapes control characters, so that text from a page or a file cannot control the terminal."""
-    return _CONTROLS.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+    return _CONTROLS.sub(lambda found: escape.format(ord(found[0])), text)
 
 
 def printable_line(text: str) -> str:

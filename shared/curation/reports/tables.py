@@ -42,11 +42,12 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
     """All text is quoted, or a spreadsheet that parts cells at semicolons could find a formula inside one."""
     stream = io.StringIO()
     writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerows([_defused(cell) for cell in row] for row in rows)
+    writer.writerows([defused(cell) for cell in row] for row in rows)
     return stream.getvalue()
 
 
-def _defused(cell: object) -> object:
+def defused(cell: object) -> object:
+    """Escapes a cell that a spreadsheet would run as a formula."""
     if isinstance(cell, str):
         return ("'" if _FORMULA.match(cell) else "") + cell.replace("\r\n", "\n").replace("\r", "\n")
     return cell
