@@ -12,6 +12,8 @@ from hirsel.shared.web.links.css import MAX_CSS_LENGTH
 from hirsel.shared.web.links.elements import add_css
 from hirsel.shared.web.links.formats import Format
 from hirsel.shared.web.links.found import Found, Hop, Kind, References
+from hirsel.shared.web.links.guesses.files import add_file_guesses
+from hirsel.shared.web.links.guesses.pages import MAX_CODE_LENGTH
 from hirsel.shared.web.links.headers import (
     Headers,
     add_header_links,
@@ -33,6 +35,7 @@ log = logging.getLogger(__name__)
 MAX_PAGE_BYTES = 32 * 2**20
 MAX_SITEMAP_BYTES = 50 * 2**20  # the sitemap protocol's own limit
 MAX_MANIFEST_BYTES = 2**20
+MAX_PDF_BYTES = 64 * 2**20
 MAX_JSON_FEED_BYTES = 8 * 2**20
 # Parsing takes about ten times its input in memory, and a response this large is no real page.
 HUGE_BYTES = 256 * 2**20
@@ -51,7 +54,10 @@ _FORMATS: dict[Format, tuple[Kind, Syntax, int]] = {
     "text-sitemap": ("sitemap", "text", MAX_SITEMAP_BYTES),
     "feed": ("feed", "xml", MAX_PAGE_BYTES),
     "json-feed": ("feed", "text", MAX_JSON_FEED_BYTES),
-    "xml": ("other", "xml", formats.SNIFF_LENGTH),
+    "xml": ("other", "xml", MAX_CODE_LENGTH),
+    "script": ("other", "text", MAX_CODE_LENGTH),
+    "json": ("other", "text", MAX_CODE_LENGTH),
+    "pdf": ("other", "text", MAX_PDF_BYTES),
 }
 
 
@@ -75,11 +81,13 @@ def find_links(
     cap: Cap = NO_CAP,
     captured_at: float | None = None,
     size: int = 0,
+    loaded_by: str | None = None,
 ) -> Found:
     """The links of a response. Header names must be in lower case, and `body` de-chunked but still content-coded.
 
     Bad content never raises, but errors from reading `body` do, so that the caller can retry. `cap` picks a video's
-    rendition and `captured_at` the part of a live stream. `size` is the payload's, if known.
+    rendition and `captured_at` the part of a live stream. `size` is the payload's, if known. `loaded_by` is the page
+    that a script or data file belongs to.
     """
     found = Found()
     references = References()
@@ -103,7 +111,7 @@ def find_links(
             elif len(found.stream.parts) >= MAX_PARTS:
                 found.note("link-limit")
         else:
-            _read_body(found, url, headers, content, size, expect_sitemap, want_text)
+            _read_body(found, url, headers, content, size, expect_sitemap, want_text, loaded_by)
     if found.links.get(url) is Hop.REDIRECT:
         found.links[url] = Hop.LINK  # a page that reloads itself has not moved
     return found
@@ -127,16 +135,26 @@ def _add_location(found: Found, url: str, location: str) -> None:
 
 
 def _read_body(
-    found: Found, url: str, headers: Headers, body: LazyBody, size: int, expect_sitemap: bool, want_text: bool
+    found: Found,
+    url: str,
+    headers: Headers,
+    body: LazyBody,
+    size: int,
+    expect_sitemap: bool,
+    want_text: bool,
+    loaded_by: str | None,
 ) -> None:
     form = _format_of(url, headers, body, expect_sitemap)
     if form is None:
         return
     found.kind, syntax, limit = _FORMATS[form]
+    if form == "pdf":  # its table of objects is at the end, so part of one is no use
+        found.pdf = data if size <= limit and len(data := body.read(limit + 1)) <= limit else b""
+        return
     if size > HUGE_BYTES:
         limit = min(limit, READ_OF_HUGE)
     data = _read_unzipped(body, limit + 1)
-    if len(data) > limit and form != "xml":
+    if len(data) > limit and form not in ("xml", "script", "json"):
         found.note("size-limit")
         if form == "text-sitemap":
             data = data[: data.rfind(b"\n") + 1]
@@ -148,6 +166,8 @@ def _read_body(
             found.login_form = look_of_login_form(text)
         else:
             _read_other(found, url, form, text, encoding, expect_sitemap)
+            if form in ("xml", "script", "json"):
+                add_file_guesses(found, url, form, text, loaded_by)
     except Exception:  # one page that defeats a parser must not stop a crawl
         log.warning("cannot read all links of %s", url, exc_info=True)
         found.note("parse-error")
@@ -183,7 +203,7 @@ def _read_other(found: Found, url: str, form: Format, text: str, encoding: str, 
         listings.add_json_feed(references, text)
     elif form == "text-sitemap":
         listings.add_text_sitemap(references, text)
-    else:
+    elif form not in ("script", "json"):
         add_stylesheet_instructions(found, url, text)
     if form in ("sitemap", "feed"):
         xml = formats.from_root_element(text)

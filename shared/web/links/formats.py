@@ -6,8 +6,9 @@ from typing import Literal
 from hirsel.shared.web.video.manifests import TYPES as STREAM_TYPES
 
 Format = Literal[
-    "html", "xhtml", "svg", "css", "manifest", "sitemap", "text-sitemap", "feed", "json-feed", "xml"
-]
+    "html", "xhtml", "svg", "css", "manifest", "sitemap", "text-sitemap", "feed", "json-feed", "xml", "script",
+    "json", "pdf",
+]  # fmt: skip
 
 SNIFF_LENGTH = 16 * 1024
 
@@ -19,7 +20,15 @@ _DECLARED: dict[str, Format] = {
     "text/css": "css",
     "application/feed+json": "json-feed",
     "application/manifest+json": "manifest",
+    "application/pdf": "pdf",
+    "application/x-pdf": "pdf",
+    "application/ecmascript": "script",
+    "application/javascript": "script",
+    "application/x-javascript": "script",
+    "text/ecmascript": "script",
+    "text/javascript": "script",
 }
+_BY_ENDING: dict[str, Format] = {"js": "script", "mjs": "script", "json": "json", "pdf": "pdf"}
 _UNKNOWN = frozenset({"", "unknown/unknown", "application/unknown", "application/x-unknown-content-type"})
 # What servers call a file whose extension they do not know, or a sitemap that is not XML.
 _VAGUE = frozenset(
@@ -56,7 +65,7 @@ _URL_LINE = re.compile(r"^[ \t]*+https?://", re.IGNORECASE | re.MULTILINE)
 
 def may_be_readable(media_type: str) -> bool:
     """Whether a body of this type could hold links. The fetcher keeps most others from the extractor."""
-    return media_type in _NAMED or _is_xml(media_type)
+    return media_type in _NAMED or _is_xml(media_type) or _is_json(media_type)
 
 
 def format_by_name(media_type: str, url: str) -> Format | None:
@@ -69,7 +78,9 @@ def format_by_name(media_type: str, url: str) -> Format | None:
             return "manifest"
         if path.endswith("/feed.json"):
             return "json-feed"
-    return _DECLARED.get(media_type)
+        if media_type not in _UNKNOWN and (by_ending := _BY_ENDING.get(path.rpartition(".")[2])):
+            return by_ending
+    return _DECLARED.get(media_type) or ("json" if _is_json(media_type) else None)
 
 
 def needs_sniffing(media_type: str, url: str) -> bool:
@@ -96,6 +107,10 @@ def format_by_content(media_type: str, head: str, expect_sitemap: bool) -> Forma
 def from_root_element(xml: str) -> str:
     root = _ROOT.match(xml, 0, SNIFF_LENGTH)
     return xml[root.start("tag") :] if root else xml
+
+
+def _is_json(media_type: str) -> bool:
+    return media_type.endswith(("/json", "+json"))
 
 
 def _is_xml(media_type: str) -> bool:

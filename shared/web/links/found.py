@@ -11,6 +11,7 @@ from hirsel.shared.web.urls import resolve
 from hirsel.shared.web.video.stream import Stream
 
 MAX_LINKS = 200_000
+MAX_GUESSES = 10_000
 MAX_LINK_CHARACTERS = 32 * 2**20  # in total: a long base URL makes every short reference long
 _MAX_CACHED_LENGTH = 300
 
@@ -24,6 +25,11 @@ class Hop(StrEnum):
     # These two are assigned by Hirsel, not found in pages. They end in M so that they are read as sitemaps.
     SEEDS_SITEMAP = "SM"  # a sitemap named by a seed that is a sitemap index
     GUESS = "XM"  # /sitemap.xml
+    # An X before the last letter marks a guess: see rules/guesses.py.
+    GUESSED_LINK = "XL"
+    GUESSED_EMBED = "XE"
+    TILE = "TXE"  # inferred from a viewer's grid, where many in a row may be missing
+    ICON = "FXE"  # /favicon.ico
 
 
 Kind = Literal["html", "css", "svg", "sitemap", "feed", "stream", "other"]
@@ -37,6 +43,9 @@ _MEANT_FOR_HTTP = re.compile(r"https?:|(?![a-z][a-z0-9+.-]*:)", re.IGNORECASE)
 
 class Found(msgspec.Struct):
     links: dict[str, Hop] = {}  # in document order
+    guesses: dict[str, Hop] = {}  # addresses that are not links, and may be none at all
+    labels: dict[str, str] = {}  # the words on the controls that name some of those
+    pdf: bytes = b""  # if it is one; its links are read in a sandbox
     kind: Kind = "other"
     title: str | None = None
     text: str = ""
@@ -47,6 +56,13 @@ class Found(msgspec.Struct):
     refresh: str | None = None  # the target of a refresh within a minute, unresolved
     login_form: str | None = None  # a hash of a short page that asks for a password
     stream: Stream | None = None  # if it is a video's manifest
+
+    def guess(self, url: str, hop: Hop) -> bool:
+        """Whether it was added."""
+        is_new = url not in self.links and url not in self.guesses and len(self.guesses) < MAX_GUESSES
+        if is_new:
+            self.guesses[url] = hop
+        return is_new
 
     def note(self, note: str) -> None:
         if note not in self.notes:

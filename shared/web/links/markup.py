@@ -11,10 +11,11 @@ from hirsel.shared.web.links.css import MAX_CSS_LENGTH
 from hirsel.shared.web.links.elements import URL_ATTRIBUTES, add_css, add_element
 from hirsel.shared.web.links.entities import expand_entities
 from hirsel.shared.web.links.found import MAX_LINKS, Found, Hop, References
+from hirsel.shared.web.links.guesses.pages import add_page_guesses
 from hirsel.shared.web.links.plain import read_plainly
 from hirsel.shared.web.links.relations import notice_target, parse_refresh
 from hirsel.shared.web.links.slices import slices
-from hirsel.shared.web.links.tag_filter import RUN, Token, for_parser, sift
+from hirsel.shared.web.links.tag_filter import RUN, Token, elements_among, for_parser, sift
 from hirsel.shared.web.urls import resolve
 from hirsel.shared.web.video.players import video_references
 
@@ -61,10 +62,12 @@ def read_markup(found: Found, url: str, text: str, encoding: str, *, is_xml: boo
     if len(text) > MAX_CSS_LENGTH and any(map(_loads_past_the_limit, _STYLE.findall(text))):
         found.note("size-limit")
     tokens = None if is_xml or want_text else sift(text)
+    elements = elements_among(tokens) if tokens else None
     if tokens and (plain := read_plainly(tokens)):
         references, title = plain
         references.resolve_into(found, url, encoding=encoding)
         found.title = _as_title(title)
+        add_page_guesses(found, url, None, text, encoding, elements)
         return
     document = _Document(found, url, encoding, time.thread_time() + MAX_PARSE_SECONDS, depth=0)
     texts, room = [], MAX_TEXT_LENGTH if want_text else 0
@@ -75,6 +78,7 @@ def read_markup(found: Found, url: str, text: str, encoding: str, *, is_xml: boo
             texts.append(_visible_text(tree, room))
             room -= len(texts[-1])
     document.finish()
+    add_page_guesses(found, url, document.base, text, encoding, elements)
     found.title = document.title
     found.text = " ".join(filter(None, texts))
 
@@ -100,7 +104,7 @@ class _Document:
         self._encoding = encoding
         self._deadline = deadline
         self._depth = depth
-        self._base: str | None = None
+        self.base: str | None = None
         self._references = References()
         self._videos: dict[str, None] = {}
         self._inline_frames: list[str] = []
@@ -144,8 +148,8 @@ class _Document:
                 self._inline_frames.append(inline)
             elif tag == "meta" and (attributes.get("http-equiv") or "").strip().lower() == "refresh":
                 self._add_refresh(node, in_template=depth > 0)
-            elif depth == 0 and tag == "base" and self._base is None and "href" in attributes:
-                self._base = resolve(attributes["href"] or "", self._url, self._encoding) or self._url
+            elif depth == 0 and tag == "base" and self.base is None and "href" in attributes:
+                self.base = resolve(attributes["href"] or "", self._url, self._encoding) or self._url
             elif depth == 0 and tag == "title" and self.title is None and self._is_page_title(node):
                 self.title = _as_title(node.text())
         for reference in video_references(tree):
@@ -153,14 +157,14 @@ class _Document:
             self._videos[reference] = None
 
     def finish(self) -> None:
-        self._references.resolve_into(self._found, self._url, self._base, self._encoding)
-        base = self._base or self._url
+        self._references.resolve_into(self._found, self._url, self.base, self._encoding)
+        base = self.base or self._url
         videos = (resolve(each, base, self._encoding) for each in self._videos if each.strip())
         self._found.videos += (url for url in videos if url in self._found.links and url != self._url)
         for text in self._inline_frames:
             if self._is_too_deep(self._depth + 1):
                 return
-            frame = _Document(self._found, self._base or self._url, "utf-8", self._deadline, self._depth + 1)
+            frame = _Document(self._found, self.base or self._url, "utf-8", self._deadline, self._depth + 1)
             for tree in frame.trees(text):
                 frame.read(tree, depth=0)
             frame.finish()

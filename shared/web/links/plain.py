@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from hirsel.shared.web.links.elements import URL_ATTRIBUTES, add_css, add_element
 from hirsel.shared.web.links.found import Hop, References
-from hirsel.shared.web.links.tag_filter import Token, is_idle_drawing
+from hirsel.shared.web.links.tag_filter import Token, is_idle
 
 _MAX_REMEMBERED_LENGTH = 1000
 _SPACE = r"[ \t\n\f]"
@@ -45,7 +45,7 @@ def read_plainly(tokens: Iterable[Token]) -> tuple[References, str] | None:
 
 def _named_by(element: str) -> Named | None:
     """The references in a tag (with its content, if that is raw text), or None if it needs the parser."""
-    if element[1] == "/" or is_idle_drawing(element):
+    if element[1] == "/" or is_idle(element):
         return ()
     start = _START_TAG.match(element)
     if not start or start[1] in _CHANGE_THE_REST or ".m3u8" in element or ".mpd" in element:

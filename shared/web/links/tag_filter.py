@@ -5,10 +5,11 @@ dropping a tag could change how the parser reads the rest, the page is parsed wh
 """
 
 import re
+from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 from hirsel.shared.web.links.elements import URL_ATTRIBUTES
-from hirsel.shared.web.video.players import has_manifest_in_attribute
 
 RUN = "plain-links"  # the element that stands for a run of plain links; its href is the run's number
 _LONGEST = 4 * 2**20  # characters; a longer page is parsed in slices, which bounds its memory
@@ -20,15 +21,19 @@ _UNSURE = "|".join(("script", *_RAW_TEXT, "svg", "math", "frameset", "plaintext"
 _TELLING = "meta|param|template|noscript|select|head|body|video"  # kept even without a URL attribute
 
 _TELLING_ATTRIBUTE = "|".join(sorted({*URL_ATTRIBUTES, "srcdoc"}))
-_IDLE = rf"""(?:{_SPACE}++(?:class="[^"]*+"|(?!(?:{_TELLING_ATTRIBUTE})=)[a-z][a-z0-9:_-]*+="[^"]*+"
+# Guesses are made from data-* attributes and handlers that have a mark of an address, and from JSON.
+_NO_GUESS = r'''(?!data-|on)[a-z][a-z0-9:_-]*+="(?![{\[])[^"]*+"|[do][a-z0-9:_-]*+="[^"/.?]*+"'''
+_IDLE = rf"""(?:{_SPACE}++(?:(?:class|id|title|xmlns|lang|xml:lang|name|align)="[^"]*+"
+                            |(?!(?:{_TELLING_ATTRIBUTE})=)(?:{_NO_GUESS})
                             |style="[^"(&]*+"))*+{_SPACE}*+"""
 _COMMON = "span|div|code|p|li|td|em|dt|dd|tr|ul|strong"  # tried first, to skip the look-ahead
 _IDLE_TAG = rf"""/(?:a>|{_COMMON.replace("|", ">|")}>)|(?:{_COMMON})(?:[ ]class="[^"]*+">|>)
                  |/(?!{_TELLING})[a-z][a-z0-9-]*+>
                  |(?!a[ ]href|(?:{_UNSURE}|{_TELLING}){_NAME_END})[a-z][a-z0-9-]*+{_IDLE}/?>"""
-_COMMENT = r"!--(?!-?>)(?:[^-]++|-(?!-!?>))*+-->|!(?:DOCTYPE|doctype)[^>]*+>|\?[^>]*+>|(?![a-zA-Z!?/])"
+_COMMENT = r"!--(?!-?>|\[if)(?:[^-]++|-(?!-!?>))*+-->|!(?:DOCTYPE|doctype)[^>]*+>|\?[^>]*+>|(?![a-zA-Z!?/])"
+_CONDITIONAL = r"!--\[if(?:[^-]++|-(?!-!?>))*+-->"
 _MENU = rf"select{_IDLE}>(?:[^<]*+</?opt(?:ion|group){_IDLE}>)*+[^<]*+</select>"
-_PLAIN_LINK = rf"""a{_IDLE}(?<={_SPACE})href=("[^"\#&]*+(?:&(?:amp;|[a-zA-Z0-9]++=)[^"\#&]*+)*+)
+_PLAIN_LINK = rf"""a{_IDLE}(?<={_SPACE})href=("(?![jJ](?i:avascript:))[^"\#&]*+(?:&(?:amp;|[a-zA-Z0-9]++=)[^"\#&]*+)*+)
                   (?:\#[^"]*+)?"{_IDLE}>"""
 
 _ATTRIBUTES = (
@@ -45,8 +50,8 @@ _DRAWING = (
 )
 
 _TOKEN = re.compile(
-    rf"""(?:[^<]*+<(?:{_IDLE_TAG}|{_COMMENT}|{_MENU}))*+[^<]*+
-         (?:<{_PLAIN_LINK}|(<(?i:{_TAG}|{_SCRIPT}|{_TEXT_ELEMENT}|{_DRAWING}))|(<).*+|\Z)""",
+    rf"""(?:[^<]*+<(?:{_IDLE_TAG}|{_COMMENT}))*+[^<]*+
+         (?:<{_PLAIN_LINK}|(<(?:{_MENU}|{_CONDITIONAL}|(?i:{_TAG}|{_SCRIPT}|{_TEXT_ELEMENT}|{_DRAWING})))|(<).*+|\Z)""",
     re.ASCII | re.DOTALL | re.VERBOSE,
 )
 _DRAWING_MAY_NAME = re.compile(r"href|src|url|image|data|background|poster|import|\\|&#|&bsol")
@@ -64,14 +69,21 @@ class FilteredMarkup(NamedTuple):
 
 def sift(text: str) -> list[Token] | None:
     """The page's links and relevant tags, or None if the page must be parsed whole."""
-    if len(text) > _LONGEST or "\0" in text or has_manifest_in_attribute(text):
+    if len(text) > _LONGEST or "\0" in text:
         return None
     tokens = _TOKEN.findall(text)
     return None if any(unsure for _, _, unsure in tokens[-2:]) else tokens
 
 
-def is_idle_drawing(element: str) -> bool:
-    return element.startswith("<svg") and not _DRAWING_MAY_NAME.search(element.lower())
+def elements_among(tokens: list[Token]) -> Iterator[str]:
+    return filter(None, map(itemgetter(1), tokens))
+
+
+def is_idle(element: str) -> bool:
+    """Whether it holds no link. A conditional comment and a whole menu are kept only for guesses."""
+    if element.startswith("<svg"):
+        return not _DRAWING_MAY_NAME.search(element.lower())
+    return element[1] == "!" or (element.startswith("<select") and element.endswith("</select>"))
 
 
 def for_parser(tokens: list[Token]) -> FilteredMarkup:
@@ -86,7 +98,7 @@ def for_parser(tokens: list[Token]) -> FilteredMarkup:
                 kept.append(f"<{RUN} href={len(runs)}></{RUN}>")
                 run = runs[str(len(runs))] = []
             run.append(quoted[1:].replace("&amp;", "&"))
-        elif tag and not is_idle_drawing(tag):
+        elif tag and not is_idle(tag):
             kept.append(_TABLE_PART.sub("<wbr", tag) if tag[1] in "tT" else tag)
             run = None
     return FilteredMarkup("".join(kept), runs)

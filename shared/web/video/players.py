@@ -10,11 +10,6 @@ _LONGEST_SCRIPT = 2**20
 _QUOTED_MANIFEST = re.compile(
     r"""(\+\s{0,9})?(["'`])([^\s"'`<>{}*|^]{0,2000}?[^\s"'`<>{}*|^/\\]\.(?:m3u8|mpd)(?:\?[^\s"'`<>{}]{0,4000})?)\2(?!\s{0,9}\+)"""
 )
-_IN_ATTRIBUTE = re.compile(r'data-[a-z0-9:_-]{0,200}+="[^"]*\.(?:m3u8|mpd)')
-
-
-def has_manifest_in_attribute(text: str) -> bool:
-    return (".m3u8" in text or ".mpd" in text) and _IN_ATTRIBUTE.search(text) is not None
 
 
 def video_references(tree: LexborHTMLParser) -> Iterator[str]:

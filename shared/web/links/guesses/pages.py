@@ -1,0 +1,101 @@
+"""The guesses of a page: in its scripts, its attributes, its menus and its conditional comments."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import filterfalse, islice
+
+from hirsel.shared.web.links.elements import add_element
+from hirsel.shared.web.links.found import MAX_GUESSES, Found, Hop, References
+from hirsel.shared.web.links.guesses.attributes import attributes_of, mentions_among
+from hirsel.shared.web.links.guesses.menus import MAX_MENUS, menu_references
+from hirsel.shared.web.links.guesses.strings import Mention, mentions_in
+from hirsel.shared.web.urls import resolve
+
+MAX_CODE_LENGTH = 8 * 2**20
+_MOST_ELEMENTS = 50_000
+_MOST_LABELS = 200
+_MAX_REMEMBERED_LENGTH = 8192
+
+_VALUE = r"""\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>"']*+)"""
+_ATTRIBUTES = rf"""(?:[\s/]*+[^\s/<>="']++(?:{_VALUE})?+){{0,100}}+[\s/]*+>"""
+_TELLING = r"""data-|on[a-z]|flashvars|[^\s/<>="']++\s*+=\s*+["']?+(?:[{\[]|\s*+javascript:)"""
+_ELEMENT = re.compile(
+    rf"""<(?:!--(?P<comment>.*?)(?:-->|\Z)
+        |(?P<script>script(?=[\s>]){_ATTRIBUTES})(?P<code>(?:[^<]++|<(?!/script))*+)
+        |(?:textarea|xmp|style)(?=[\s>])(?:[^<]++|<(?!/(?:textarea|xmp|style)))*+
+        |(?P<tag>(?:param(?=\s)|[a-z][^\s/<>]*+(?:\s++(?!{_TELLING})[^\s/<>="']++(?:{_VALUE})?+){{0,100}}+\s++
+                 (?={_TELLING})){_ATTRIBUTES}))""",
+    re.ASCII | re.DOTALL | re.IGNORECASE | re.VERBOSE,
+)
+_ANY_TAG = re.compile(rf"<([a-zA-Z][\w-]*+){_ATTRIBUTES}")
+_LABEL = re.compile(r"(?:\s*+<(?!/(?:a|button)\b)[^<>]*+>){0,5}+([^<]{0,100})")
+# The commonest elements, which hold no guess. Many differ on every page, so the cache would not help.
+_ORDINARY = re.compile(
+    r"<(?:a|link|meta|img|title)(?: (?:href|src|rel|name|content|title|alt|class|type|accesskey|xmlns)="
+    r"""(?:"[^"({]*+"|'[^'({]*+'))*+ ?/?>"""
+)
+_GUESSED = {Hop.EMBED: Hop.GUESSED_EMBED, Hop.LINK: Hop.GUESSED_LINK}
+
+
+def add_page_guesses(
+    found: Found, url: str, base: str | None, page: str, encoding: str, elements: Iterable[str] | None
+) -> None:
+    """Call it once the page's links are in `found`. `elements` are those that the tag filter kept, if it ran."""
+    mentions: dict[str, Hop] = {}
+    labels: dict[str, str] = {}
+    menus = MAX_MENUS if elements is None else 0
+    if elements is None:
+        elements = (each[0] for each in _ELEMENT.finditer(page))
+    for element in islice(filterfalse(_ORDINARY.match, elements), _MOST_ELEMENTS):
+        menus += element.startswith(("<select", "<SELECT", "<Select"))
+        named = _remembered(element) if len(element) <= _MAX_REMEMBERED_LENGTH else _named_by(element)
+        for reference, hop, _ in named:
+            mentions.setdefault(reference, hop)
+            if hop is Hop.GUESSED_LINK and len(labels) < _MOST_LABELS and reference not in labels:
+                labels[reference] = _label_of(element, page)
+        if len(mentions) >= MAX_GUESSES:
+            break
+    for reference, label in menu_references(page, encoding, menus) if menus else ():
+        mentions.setdefault(reference, Hop.GUESSED_LINK)
+        labels[reference] = label
+    for reference, hop in mentions.items():
+        link = resolve(reference, base or url, encoding)
+        if link and link != url and found.guess(link, hop) and labels.get(reference):
+            found.labels[link] = labels[reference]
+
+
+def _named_by(markup: str) -> tuple[Mention, ...]:
+    return tuple(islice(_mentions(markup), MAX_GUESSES))
+
+
+_remembered = lru_cache(maxsize=4096)(_named_by)  # a site's pages repeat most of their elements
+
+
+def _mentions(markup: str) -> Iterator[Mention]:
+    for element in _ELEMENT.finditer(markup):
+        if tag := element["tag"] or element["script"]:
+            yield from mentions_among(attributes_of(f"<{tag}"), is_parameter=tag[:5].lower() == "param")
+        if code := element["code"]:
+            yield from mentions_in(code[:MAX_CODE_LENGTH])
+        elif (comment := element["comment"]) and comment.startswith("[if"):
+            yield from _for_old_browsers(comment)
+
+
+def _for_old_browsers(markup: str) -> Iterator[Mention]:
+    """What a conditional comment names is a guess too, since sites drop those files and no reader notices."""
+    references = References()
+    for tag in _ANY_TAG.finditer(markup):
+        add_element(references, tag[1].lower(), attributes_of(tag[0]))
+    for reference, hop in references.hops.items():
+        if reference.strip():
+            yield Mention(reference, _GUESSED[hop])
+
+
+def _label_of(element: str, page: str) -> str:
+    """The words on a control, which may show that it deletes or buys although its address does not."""
+    if element[1:7].lower() == "script" or (start := page.find(element, 0, MAX_CODE_LENGTH)) < 0:
+        return ""
+    attributes, inside = attributes_of(element), _LABEL.match(page, start + len(element))
+    words = (inside[1] if inside else "", *map(attributes.get, ("value", "aria-label", "title", "alt")))
+    return next((each.strip()[:100] for each in words if each and each.strip()), "")
