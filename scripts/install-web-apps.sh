@@ -31,3 +31,6 @@ mkdir -p .tools
 once swagger-ui-dist 5.36.0 685a2b38b5d6eab2dbc096a8596db11cc7409cdb671d2e3bec8f9b017d0d566b ''
 once hls.js 1.7.5 abcddc768851c45d70afb3edade9b3e5a2307e2d8380232446b0d51073e1a14e dist/hls.min.js
 once dashjs 5.3.0 3dbcd4dd957cf0bb885d4059e66b87f56a17c90f00c697d21fbdad1273d8005c dist/modern/umd/dash.all.min.js
+once openseadragon 5.0.1 4762c9432cee1d941644d0df9ce61ebb61d3dcd6f7312e843f24d26912354502 build/openseadragon/openseadragon.min.js
+once leaflet 1.9.4 84c65a256e50657896f54c33bd857b6849ebe94c817803be818bf32a3dde0b77 dist
+once leaflet-iiif 3.0.0 9ec371bee2f6f6ea07699117091bb58200c5a1ae6ce575a2c258906df29a409c leaflet-iiif.js

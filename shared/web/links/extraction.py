@@ -29,6 +29,7 @@ from hirsel.shared.web.video import manifests
 from hirsel.shared.web.video.renditions import NO_CAP, Cap
 from hirsel.shared.web.video.stream import MAX_MANIFEST_BYTES as MAX_STREAM_BYTES
 from hirsel.shared.web.video.stream import MAX_PARTS
+from hirsel.shared.web.viewers.descriptors import read_descriptor
 
 log = logging.getLogger(__name__)
 
@@ -110,6 +111,8 @@ def find_links(
                 found.note("size-limit")
             elif len(found.stream.parts) >= MAX_PARTS:
                 found.note("link-limit")
+        elif viewer := read_descriptor(url, content.read):
+            found.viewer = viewer
         else:
             _read_body(found, url, headers, content, size, expect_sitemap, want_text, loaded_by)
     if found.links.get(url) is Hop.REDIRECT:

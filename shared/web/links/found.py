@@ -9,6 +9,7 @@ import msgspec
 
 from hirsel.shared.web.urls import resolve
 from hirsel.shared.web.video.stream import Stream
+from hirsel.shared.web.viewers.contents import ViewerContents
 
 MAX_LINKS = 200_000
 MAX_GUESSES = 10_000
@@ -56,6 +57,7 @@ class Found(msgspec.Struct):
     refresh: str | None = None  # the target of a refresh within a minute, unresolved
     login_form: str | None = None  # a hash of a short page that asks for a password
     stream: Stream | None = None  # if it is a video's manifest
+    viewer: ViewerContents | None = None  # if it is an image viewer's manifest or descriptor
 
     def guess(self, url: str, hop: Hop) -> bool:
         """Whether it was added."""

@@ -1,0 +1,1 @@
+"""What image viewers and maps ask for: IIIF, Deep Zoom, Zoomify and map tiles."""
