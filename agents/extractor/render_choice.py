@@ -11,7 +11,7 @@ from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import Reach, hash64
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE
 from hirsel.shared.rules.order import last_hop, place
-from hirsel.shared.rules.render_samples import ONE_IN, TemplateStats
+from hirsel.shared.rules.render_samples import FIRST_SAMPLE, ONE_IN, TemplateStats
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.web.http import Headers
@@ -20,7 +20,8 @@ from hirsel.shared.web.urls import split
 from hirsel.shared.web.warc.files import is_viral
 from hirsel.shared.web.warc.reader import Reply
 
-MOST_TEMPLATES = 50  # on one origin; further pages are grouped by their script files alone
+MOST_TEMPLATES = 50  # on one origin; further pages are grouped by their script files and traits
+MOST_VARIANTS = 200  # and after so many, by their script files alone
 _SEED_BONUS = 1  # so that a seed is rendered before its pages
 _FIRST_LOT = -(2**63)
 
@@ -33,7 +34,7 @@ class RenderChoice:
         self._links: dict[int, dict[str, Hop]] = {}
         self._reasons: dict[int, tuple[str, Reach]] = {}  # by capture
         self._chosen: list[tuple[FetchedPage, Template | None, str | None]] = []
-        self._scripts: dict[int, str | None] = {}  # by template
+        self._scripts: dict[Template, str | None] = {}  # by template
         self._body: tuple[Headers, list[bytes]] = [], []
         if any(seed.settings.render != "never" for seed in seeds.values()):
             self._links = renders.links_of(tx, [page.fresh_id or page.id for page in pages])
@@ -79,9 +80,9 @@ class RenderChoice:
         """The page's scripts, worked out once for each template in the batch."""
         if template is None:
             return scripts_of(markup)
-        if template.key not in self._scripts:
-            self._scripts[template.key] = scripts_of(markup)
-        return self._scripts[template.key]
+        if template not in self._scripts:
+            self._scripts[template] = scripts_of(markup)
+        return self._scripts[template]
 
     def commit(self, tx: Tx, capture_ids: Collection[int], settings: Settings) -> None:
         """Writes the render rows of the pages that this batch finishes."""
@@ -145,17 +146,33 @@ def _may_picture(tx: Tx, page: FetchedPage, settings: Settings) -> bool:
 
 def _count_page(tx: Tx, page: FetchedPage, template: Template, learnt: dict[int, TemplateStats]) -> int:
     """Counts the page towards its template, creating that if need be, and returns the template's key."""
-    key, new = template.key, TemplateStats(section_of(split(page.url).target))
-    variant = template.within(new.section)
-    if key not in learnt or (learnt[key].section != new.section and variant not in learnt):
-        learnt |= renders.lessons_of(tx, page.launch_id, {*template, variant} - learnt.keys())
-    if key in learnt and learnt[key].section != new.section:
-        key, new.first_sample = variant, 1
+    new = TemplateStats(section_of(split(page.url).target), traits=template.traits)
+    key = _key_for(tx, page, template, new, learnt)
     if key not in learnt:
-        sql = "SELECT count(*) FROM templates WHERE origin_id = :id"
-        key = template.broad_key if tx.value(sql, id=page.origin_id) >= MOST_TEMPLATES else key
+        count = tx.value("SELECT count(*) FROM templates WHERE origin_id = :id", id=page.origin_id)
+        if count >= MOST_VARIANTS:
+            key = template.broad_key
+            learnt |= renders.lessons_of(tx, page.launch_id, {key} - learnt.keys())
+        elif count >= MOST_TEMPLATES:
+            template = template._replace(key=template.broad_key)
+            key = _key_for(tx, page, template, new, learnt)
     if key not in learnt:
+        new.first_sample = FIRST_SAMPLE if key in (template.key, template.broad_key) else 1
         learnt[key] = new
         renders.add_template(tx, page.launch_id, key, page.origin_id, page.url)
     learnt[key].pages += 1
     return key
+
+
+def _key_for(
+    tx: Tx, page: FetchedPage, template: Template, new: TemplateStats, learnt: dict[int, TemplateStats]
+) -> int:
+    """The template's key, or its variant's if the page differs from the template's first. Loads it into `learnt`."""
+    if template.key not in learnt:
+        learnt |= renders.lessons_of(tx, page.launch_id, [template.key])
+    first = learnt.get(template.key, new)
+    if (first.section, first.traits) == (new.section, new.traits):
+        return template.key
+    if (variant := template.variant(new.section)) not in learnt:
+        learnt |= renders.lessons_of(tx, page.launch_id, [variant])
+    return variant

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from hirsel.agents.extractor.page_traits import handlers_in
 from hirsel.agents.extractor.templates import scripts_in, text_of
 
 _BARE = 80  # characters of text
@@ -31,7 +32,7 @@ def scripts_of(markup: bytes) -> Literal["some", "build"] | None:
     markup = markup.lower().replace(b"\0", b"")
     scripts = scripts_in(markup)
     if not scripts:
-        return None
+        return "some" if handlers_in(markup) else None
     own = [
         (attributes, code) for attributes, code in scripts if not _COUNTERS.search(attributes + code[:2000])
     ]

@@ -1,8 +1,10 @@
 """Groups pages into templates by their markup, so that rendering a few shows whether the rest need a browser."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
+from hirsel.agents.extractor.page_traits import configuration_in, controls_in, handlers_in, source_traits
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.screens import screen_in
 
@@ -12,7 +14,7 @@ _SMALL = 16 * 1024  # bytes outside scripts; only so small a page is looked at f
 _MOST_MARKS = 2000
 
 _SCRIPT = re.compile(rb"<script\b([^<>]{0,2000})>(.*?)(?:</script|\Z)", re.DOTALL)
-_SOURCE = re.compile(rb"""\ssrc\s*=\s*["']?([^"'\s>?#]*)""")
+_SOURCE = re.compile(rb"""\ssrc\s*=\s*["']?([^"'\s>#]*)""")
 _DATA_TYPE = re.compile(rb"""\stype\s*=\s*["']?(?!module|["'\s]|[^"'\s>]*(?:java|ecma|j)script)""")
 _HANDLER = re.compile(rb"""on(?:load|error|scroll|pageshow|toggle)\s*=\s*["']?\s*([\w.$]*)""")
 _STRING = re.compile(rb""""[^"\n]*"|'[^'\n]*'""")
@@ -31,9 +33,11 @@ _TAG = re.compile(rb"<[^<>]*>")
 class Template(NamedTuple):
     key: int
     broad_key: int  # for a site on which nearly every page would otherwise be a template of its own
+    traits: int  # a hash of its inline configuration and kinds of control
 
-    def within(self, section: str) -> int:
-        return hash64(f"{self.key} {section}")
+    def variant(self, section: str) -> int:
+        """The key for its pages that differ from the first in section or traits, and so are sampled apart."""
+        return hash64(f"{self.key} {section} {self.traits}")
 
 
 def section_of(target: str) -> str:
@@ -48,21 +52,38 @@ def template_of(origin: str, markup: bytes) -> Template | None:
     if markup.startswith((b"\xff\xfe", b"\xfe\xff")):
         markup = markup.replace(b"\0", b"")
     sources, calls, size = set(), set(_HANDLER.findall(markup)), len(markup)
+    traits: set[bytes] = set()
     for attributes, code in _SCRIPT.findall(markup):
         size -= len(code)
         if _DATA_TYPE.search(attributes):
-            continue
-        if source := _SOURCE.search(attributes):
-            sources.add(source[1].rpartition(b"/")[2])
+            if b"/json" in attributes:
+                traits.update(_configuration_in(code))
+        elif source := _SOURCE.search(attributes):
+            sources.add(source[1].partition(b"?")[0].rpartition(b"/")[2])
+            traits.update(source_traits(source[1]))
         elif code.strip():
             calls |= {b"inline", *_CALL.findall(_STRING.sub(b"", code[:_SMALL]))}
+            traits.update(_configuration_in(code))
+    handlers, custom = handlers_in(markup), set(_CUSTOM.findall(markup))
     text = text_of(markup) if size < _SMALL else None
     is_screen = text is not None and screen_in(text) is not None
-    if not (sources or calls or is_screen):
+    if not (sources or calls or handlers or custom or is_screen):
         return None
     broad = f"{origin} {text is not None and len(text) < _THIN} {is_screen} {_spelt(sources)}"
-    marks = {*_MOUNT.findall(markup), *_CUSTOM.findall(markup), *_DATA_ATTRIBUTE.findall(markup)}
-    return Template(hash64(f"{broad} {_spelt(calls)} {_spelt(marks)}"), hash64(broad))
+    marks = {*_MOUNT.findall(markup), *custom, *_DATA_ATTRIBUTE.findall(markup)}
+    traits.update(handlers, controls_in(markup))
+    key = hash64(f"{broad} {_spelt(calls)} {_spelt(marks)}")
+    return Template(key, hash64(broad), hash64(str(_spelt(traits - {b""}))))
+
+
+def _configuration_in(code: bytes) -> frozenset[bytes]:
+    return _remembered(code) if len(code) < _SMALL else frozenset(configuration_in(code))
+
+
+@lru_cache(maxsize=256)
+def _remembered(code: bytes) -> frozenset[bytes]:
+    """Most inline scripts are the same on every page."""
+    return frozenset(configuration_in(code))
 
 
 def scripts_in(markup: bytes) -> list[tuple[bytes, bytes]]:

@@ -1,4 +1,6 @@
-"""Decides how many of the pages that share a template are rendered in the browser."""
+"""Decides how many of the pages that share a template are rendered, and which of their controls are used."""
+
+from collections.abc import Mapping
 
 from msgspec import Struct
 
@@ -7,12 +9,17 @@ ONE_IN = 30  # one page in this many is always rendered, in case the template's 
 PATIENCE_PER_FIND = 10
 MOST_PATIENCE = 50
 MOST_FAILURES = 3  # failed renders in a row, after which only one page in ONE_IN is tried
+BARREN_USES = 2  # pages in a row on which a control gives nothing, after which it is left alone
 _MOST_REMEMBERED = 100
+_MOST_CONTROLS = 300
 
 
 class TemplateStats(Struct, omit_defaults=True):
     section: str = ""
-    first_sample: int = FIRST_SAMPLE  # 1 if pages of another section look the same
+    first_sample: int = (
+        FIRST_SAMPLE  # 1 for a variant: its pages differ from a template's only in section or traits
+    )
+    traits: int = 0
     pages: int = 0
     rendered: int = 0  # including failed renders
     fruitful: int = 0  # renders that found something which neither parsing nor an earlier render had
@@ -21,6 +28,7 @@ class TemplateStats(Struct, omit_defaults=True):
     failing: int = 0  # failed renders in a row
     example: str | None = None  # a URL that a render found
     replies: list[int] = []  # hashes of path and content, so that a tracker counts as new only once
+    chances: dict[str, int] = {}  # by a control's key: on how many more pages it may give nothing
 
     @property
     def patience(self) -> int:
@@ -37,6 +45,20 @@ class TemplateStats(Struct, omit_defaults=True):
     @property
     def why(self) -> str:
         return "needed" if self.surprises and self.barren < self.patience else "sample"
+
+    @property
+    def skipped_controls(self) -> frozenset[str]:
+        """The keys of the controls not to use on the next page. Now and then all are used again."""
+        if self.rendered % ONE_IN == 0:
+            return frozenset()
+        return frozenset(key for key, left in self.chances.items() if not left)
+
+    def learn_controls(self, paid: Mapping[str, bool]) -> None:
+        """Records, for each key that was tried on one page, whether it gave the launch something new."""
+        for key, has_paid in paid.items():
+            left = self.chances.pop(key, BARREN_USES)
+            self.chances[key] = BARREN_USES + PATIENCE_PER_FIND if has_paid else max(left - 1, 0)
+        self.chances = dict([*self.chances.items()][-_MOST_CONTROLS:])
 
     def learn(self, links: list[str], replies: dict[int, str], *, failed: bool = False) -> int:
         """Records the links and responses that one render added to the launch. Returns how many were new."""
