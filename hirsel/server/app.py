@@ -24,7 +24,7 @@ _DEFAULT_HEADERS = {
 
 
 def create_app(services: Services, keyring: ServerKeys, replay_url: str | None = None) -> FastAPI:
-    """Every route names who may call it, with `Depends(one_of(...))`, or is on an `api_router`."""
+    """Every route states its role with `@needs`. An `api_router` enforces it, or else `Depends(one_of(...))`."""
     # FastAPI's documentation pages would load scripts from the web.
     app = FastAPI(title="Hirsel", version=VERSION, openapi_url=None, redirect_slashes=False)
     app.state.context = Context(services, keyring, replay_url)

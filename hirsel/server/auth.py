@@ -14,6 +14,7 @@ from starlette.requests import HTTPConnection
 
 from hirsel.server import api_tokens, hashed_keys
 from hirsel.server.read_keys import is_granted
+from hirsel.server.roles import Caller, need_of
 from hirsel.server.tickets import Tickets
 from hirsel.shared.archive.access_rules import RuleCache
 from hirsel.shared.archive.cdx.query import Index
@@ -21,10 +22,12 @@ from hirsel.shared.curation.reports.kept import Kept
 from hirsel.shared.runtime.services import Services
 
 
-class Role(Enum):
-    OWNER = auto()  # has a full token
+class Reach(Enum):
+    """How much of the archive a caller of /cdx or /warcs is shown."""
+
+    OWNER = auto()  # an operator, or a full token
     NODE = auto()  # another machine of this installation: any bytes of this node's WARCs
-    READER = auto()  # a Wayback or a read-only token: the index and records, under the access rules
+    READER = auto()  # a Wayback, or any other role: the index and records, under the access rules
 
 
 def _new_key() -> str:
@@ -38,13 +41,6 @@ class ServerKeys:
     token: str = field(repr=False)
     node_key: str = field(default_factory=_new_key, repr=False)
     replay_key: str = field(default_factory=_new_key, repr=False)
-
-
-@dataclass(frozen=True)
-class Caller:
-    holder: str
-    full: bool
-    digest: str | None = field(default=None, repr=False)  # set for API tokens that can be revoked
 
 
 @dataclass(frozen=True)
@@ -69,23 +65,30 @@ async def _context(request: Request) -> Context:
 Here = Annotated[Context, Depends(_context)]
 
 
-def one_of(*roles: Role) -> Callable[[Request, Context], Role]:
-    """A FastAPI dependency that admits only callers with one of these roles."""
+def one_of(*reaches: Reach) -> Callable[[Request, Context], Reach]:
+    """A FastAPI dependency that admits the role that the route states, and keys with one of these reaches."""
 
-    def admit(request: Request, context: Here) -> Role:
+    def admit(request: Request, context: Here) -> Reach:
         in_path = request.path_params.get("read_key")
         secret = in_path or _secret_in(request.headers.get("authorization", ""))
-        role = _role_of(secret, context)
-        if role is None and secret and not in_path and (caller := caller_with(secret, context)):
-            role = Role.OWNER if caller.full else Role.READER
+        reach = _reach_of(secret, context)
+        if reach is None and secret and not in_path and (caller := caller_with(secret, context)):
+            check_role(caller, request)
+            reach = Reach.OWNER if caller.role == "operator" else Reach.READER
         # Paths end up in logs and error pages, so only a read-only key works there.
-        if role is None or (in_path and role is not Role.READER):
+        if reach is None or (in_path and reach is not Reach.READER):
             raise unauthorised(", or use a key from `hirsel access grant`")
-        if role not in roles:
+        if reach not in reaches:
             raise HTTPException(403, "This key does not allow that. Use the token.")
-        return role
+        return reach
 
     return admit
+
+
+def check_role(caller: Caller, request: Request) -> None:
+    need = need_of(request.scope["endpoint"])
+    if not need.is_met_by(caller):
+        raise HTTPException(403, need.refusal_of(caller))
 
 
 def unauthorised(alternative: str = "") -> HTTPException:
@@ -112,11 +115,11 @@ def caller_of(connection: HTTPConnection) -> Caller | None:
 
 def caller_with(secret: str, context: Context) -> Caller | None:
     if hmac.compare_digest(secret.encode(errors="replace"), context.keyring.token.encode()):
-        return Caller(api_tokens.OWNER, full=True)
+        return Caller(api_tokens.OWNER, "operator")
     digest = hashed_keys.digest_of(secret)
     with context.services.db.read() as tx:
         token = api_tokens.with_digest(tx, digest)
-    return Caller(token.name, token.access == "full", digest) if token else None
+    return Caller(token.name, "operator" if token.access == "full" else "viewer", digest) if token else None
 
 
 def is_still_valid(context: Context, caller: Caller) -> bool:
@@ -136,12 +139,16 @@ def _secret_in(authorization: str) -> str:
     return value.strip() if scheme.lower() == "bearer" else ""
 
 
-def _role_of(secret: str, context: Context) -> Role | None:
+def _reach_of(secret: str, context: Context) -> Reach | None:
     if not secret:
         return None
     keys = context.keyring
-    for known, role in ((keys.token, Role.OWNER), (keys.node_key, Role.NODE), (keys.replay_key, Role.READER)):
+    for known, reach in (
+        (keys.token, Reach.OWNER),
+        (keys.node_key, Reach.NODE),
+        (keys.replay_key, Reach.READER),
+    ):
         if hmac.compare_digest(secret.encode(errors="replace"), known.encode()):
-            return role
+            return reach
     with context.services.db.read() as tx:
-        return Role.READER if is_granted(tx, secret) else None
+        return Reach.READER if is_granted(tx, secret) else None

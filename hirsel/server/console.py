@@ -6,6 +6,8 @@ from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from hirsel.server.roles import needs
+
 FOLDER = Path(__file__).resolve().parents[1] / "console"
 
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -32,11 +34,13 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
+@needs("anyone")
 def page(request: Request) -> Response:
     return _answer(request, FOLDER / "index.html")
 
 
 @router.api_route("/console/{name:path}", methods=["GET", "HEAD"])
+@needs("anyone")
 def asset(request: Request, name: str) -> Response:
     if name not in _assets():
         raise HTTPException(404, "The console has no such file. It starts at /")

@@ -6,8 +6,9 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from hirsel.server.auth import Context, Here, Role, one_of
+from hirsel.server.auth import Context, Here, Reach, one_of
 from hirsel.server.old_keys import mend_keys_near
+from hirsel.server.roles import needs
 from hirsel.server.streams import text_answer
 from hirsel.shared.archive.cdx.answers import FORMATS
 from hirsel.shared.archive.cdx.query import Hit, Query
@@ -17,37 +18,40 @@ from hirsel.shared.archive.cdx.xml_answers import as_xml
 
 router = APIRouter(tags=["index"])
 
-Asker = Annotated[Role, Depends(one_of(Role.OWNER, Role.READER))]
+Asker = Annotated[Reach, Depends(one_of(Reach.OWNER, Reach.READER))]
 
 
 @router.get("/cdx")
-def query_index(request: Request, context: Here, role: Asker) -> Response:
+@needs("viewer")
+def query_index(request: Request, context: Here, reach: Asker) -> Response:
     """Captures of a URL, a prefix, a host or a domain."""
     if "q" in request.query_params:
-        return query_index_in_xml(request, context, role)
+        return query_index_in_xml(request, context, reach)
     listing = read_listing(request.query_params.multi_items())
     media_type, write = FORMATS[listing.output]
-    return text_answer(write(_hits(context, listing.query, role), listing.fields), media_type)
+    return text_answer(write(_hits(context, listing.query, reach), listing.fields), media_type)
 
 
 @router.get("/xmlquery.jsp")
-def query_index_in_xml(request: Request, context: Here, role: Asker) -> Response:
+@needs("viewer")
+def query_index_in_xml(request: Request, context: Here, reach: Asker) -> Response:
     """The index in OpenWayback's XML format. Shepherd's agents ask here whether a capture has arrived."""
     listing = read_xml_listing(request.query_params.multi_items())
-    return text_answer(as_xml(_hits(context, listing.query, role), listing), "application/xml")
+    return text_answer(as_xml(_hits(context, listing.query, reach), listing), "application/xml")
 
 
 @router.get("/api/collections")
-def list_indexes(role: Asker) -> list[str]:
+@needs("viewer")
+def list_indexes(reach: Asker) -> list[str]:
     """Lists the one index, for clients of OutbackCDX."""
     return ["cdx"]
 
 
-def _hits(context: Context, query: Query, role: Role) -> Iterator[Hit]:
+def _hits(context: Context, query: Query, reach: Reach) -> Iterator[Hit]:
     for key in query.keys.exact:
         if METHOD in key:
             mend_keys_near(context.services, key)
-    if role is Role.OWNER:
+    if reach is Reach.OWNER:
         return context.index().search(query)
     # A Wayback appends the file name to a URL unescaped, so escape it here.
     hits = context.index().search(query, for_replay=True)

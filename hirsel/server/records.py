@@ -8,7 +8,8 @@ from typing import Annotated, Any, BinaryIO, cast
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
-from hirsel.server.auth import Context, Here, Role, one_of
+from hirsel.server.auth import Context, Here, Reach, one_of
+from hirsel.server.roles import needs
 from hirsel.server.streams import PIECE, ClosingAnswer
 from hirsel.shared.archive.warc_bytes import OnAnotherNode, Quarantined, Unreachable, open_warc
 from hirsel.shared.archive.warcs import named
@@ -22,8 +23,9 @@ router = APIRouter(tags=["records"])
 
 @router.head("/warcs/{name:path}", include_in_schema=False)
 @router.get("/warcs/{name:path}")
+@needs("viewer")
 def read_warc(
-    name: str, request: Request, context: Here, role: Annotated[Role, Depends(one_of(*Role))]
+    name: str, request: Request, context: Here, reach: Annotated[Reach, Depends(one_of(*Reach))]
 ) -> Response:
     """A WARC, or one range of its bytes. A read-only key gets at most one record at a time."""
     with context.services.db.read() as tx:
@@ -33,11 +35,11 @@ def read_warc(
         raise HTTPException(404, "No WARC has that name.")
     header = request.headers.get("range")
     wanted = ByteRange(0, None) if header is None else read_range(header)
-    if role is Role.READER:
+    if reach is Reach.READER:
         wanted = _within_an_open_record(context, warc, wanted if header else None)
     with ExitStack() as source:
-        masked = _masked(source, context, warc, wanted, role) if needs_mask and header else None
-        opened = masked or source.enter_context(_open(context, warc, wanted, for_node=role is Role.NODE))
+        masked = _masked(source, context, warc, wanted, reach) if needs_mask and header else None
+        opened = masked or source.enter_context(_open(context, warc, wanted, for_node=reach is Reach.NODE))
         status, headers = 200 if header is None else 206, _headers(opened, partial=header is not None)
         if request.method == "HEAD":
             return Response(None, status, headers)
@@ -56,19 +58,19 @@ def _within_an_open_record(context: Context, warc: Any, wanted: ByteRange | None
 
 
 def _masked(
-    source: ExitStack, context: Context, warc: Any, wanted: ByteRange, role: Role
+    source: ExitStack, context: Context, warc: Any, wanted: ByteRange, reach: Reach
 ) -> OpenRange | None:
     """A copy of the record with login cookies masked, if it has any. It is never shorter than the stored one.
 
     Other nodes always get the stored bytes. So does the owner, except with a Wayback's kind of request.
     """
-    if role is Role.NODE or wanted.first is None:
+    if reach is Reach.NODE or wanted.first is None:
         return None
     if not (hit := context.index().record_at(warc.name, wanted.first)):
         return None
     length = hit.length or _measure(context, warc, hit.start)
     record = ByteRange(hit.start, hit.start + length - 1)
-    if role is Role.OWNER and wanted != record:
+    if reach is Reach.OWNER and wanted != record:
         return None
     with _open(context, warc, record, for_node=False) as stored:
         member = Member(stored.stream, length, f"{warc.name} at offset {hit.start}")

@@ -24,6 +24,7 @@ from hirsel.server.api import (
 )
 from hirsel.server.api.description import describe
 from hirsel.server.api.router import api_router
+from hirsel.server.roles import needs
 
 ROUTERS = tuple(
     each.router
@@ -54,6 +55,7 @@ def add_api(app: FastAPI) -> None:
     described = api_router("description", prefix="")
 
     @described.get("/openapi.json", include_in_schema=False)
+    @needs("viewer")
     def get_description() -> Response:
         return Response(document(), media_type="application/json")
 

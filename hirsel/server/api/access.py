@@ -14,6 +14,7 @@ from hirsel.server.api_changes import ApiChange
 from hirsel.server.api_tokens import Access, ApiToken
 from hirsel.server.auth import Here
 from hirsel.server.errors import FieldError
+from hirsel.server.roles import Role, needs
 from hirsel.server.tickets import LIFETIME
 from hirsel.shared.base.version import VERSION
 
@@ -23,6 +24,7 @@ router = api_router("access")
 class Me(Struct):
     holder: str
     access: Access
+    role: Role
     version: str
     backend: Literal["embedded", "cluster"]
     replay_url: str | None
@@ -47,12 +49,14 @@ class IssuedToken(Struct):
 
 
 @router.get("/me")
+@needs("viewer")
 def get_me(context: Here, caller: Who, replay: ReplayBase) -> Me:
     """Whose token this is, and what the server offers."""
     settings = context.services.settings
     return Me(
         holder=caller.holder,
-        access="full" if caller.full else "read",
+        access="read" if caller.role == "viewer" else "full",
+        role=caller.role,
         version=VERSION,
         backend="cluster" if settings.database_url else "embedded",
         replay_url=replay,
@@ -62,6 +66,7 @@ def get_me(context: Here, caller: Who, replay: ReplayBase) -> Me:
 
 
 @router.get("/ticket")
+@needs("viewer")
 def get_ticket(path: Annotated[str, Query(max_length=2000)], context: Here, caller: Who) -> Ticket:
     """A ticket for one GET of that path, sent as `?ticket=`. It is for downloads, which cannot send a header."""
     opened = unquote(path.partition("?")[0])
@@ -71,12 +76,14 @@ def get_ticket(path: Annotated[str, Query(max_length=2000)], context: Here, call
 
 
 @router.get("/tokens")
+@needs("operator", any_token=True)
 def list_tokens(context: Here, paging: Paged) -> ListPage[ApiToken]:
     with context.services.db.read() as tx:
         return paging.of_all(api_tokens.listed(tx), lambda token: token.name)
 
 
 @router.post("/tokens", status_code=201)
+@needs("operator")
 def create_token(body: NewToken, context: Here) -> IssuedToken:
     """Makes an API token. It is shown only this once."""
     with blaming("name"), context.services.db.write() as tx:
@@ -84,6 +91,7 @@ def create_token(body: NewToken, context: Here) -> IssuedToken:
 
 
 @router.delete("/tokens/{name}")
+@needs("operator")
 def revoke_token(name: Name, context: Here) -> Done:
     with context.services.db.write() as tx:
         api_tokens.revoke(tx, name)
@@ -91,6 +99,7 @@ def revoke_token(name: Name, context: Here) -> Done:
 
 
 @router.get("/changes")
+@needs("viewer")
 def list_changes(
     context: Here, paging: Paged, job: str | None = None, holder: str | None = None
 ) -> ListPage[ApiChange]:

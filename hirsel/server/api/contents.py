@@ -10,6 +10,7 @@ from hirsel.server.api.cursors import ListPage, Paged, Search, page_to
 from hirsel.server.api.lookups import ReplayBase, TheLaunch, replay_link, url_in
 from hirsel.server.api.router import api_router
 from hirsel.server.auth import Here
+from hirsel.server.roles import needs
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.base.errors import NotFound
 from hirsel.shared.base.masks import masked
@@ -52,6 +53,7 @@ class Explanation(Struct):
 
 
 @router.get("/jobs/{job}/items")
+@needs("viewer")
 def list_items(
     launch: TheLaunch,
     context: Here,
@@ -78,6 +80,7 @@ def list_items(
 
 
 @router.get("/jobs/{job}/items/{item}")
+@needs("viewer")
 def get_item(launch: TheLaunch, item: Number, context: Here, body: Bodies = "auto") -> Item:
     """One capture, with its headers, links and body."""
     with context.services.db.read() as tx:
@@ -89,6 +92,7 @@ def get_item(launch: TheLaunch, item: Number, context: Here, body: Bodies = "aut
 
 
 @router.get("/jobs/{job}/frontier")
+@needs("viewer")
 def list_frontier(
     launch: TheLaunch, context: Here, paging: Paged, host: str = "", q: Search = ""
 ) -> ListPage[Url]:
@@ -99,6 +103,7 @@ def list_frontier(
 
 
 @router.get("/jobs/{job}/urls")
+@needs("viewer")
 def list_urls(
     launch: TheLaunch, context: Here, paging: Paged, state: UrlState | None = None, q: Search = ""
 ) -> ListPage[Url]:
@@ -108,6 +113,7 @@ def list_urls(
 
 
 @router.get("/jobs/{job}/hosts")
+@needs("viewer")
 def list_hosts(launch: TheLaunch, context: Here, paging: Paged, q: Search = "") -> ListPage[OriginReport]:
     """Each origin, with its pace and any back-off."""
     with context.services.db.read() as tx:
@@ -115,6 +121,7 @@ def list_hosts(launch: TheLaunch, context: Here, paging: Paged, q: Search = "") 
 
 
 @router.get("/jobs/{job}/found-hosts")
+@needs("viewer")
 def list_found_hosts(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Host]:
     """The hosts that a domain crawl met, and why any was refused."""
     with context.services.db.read() as tx:
@@ -122,6 +129,7 @@ def list_found_hosts(launch: TheLaunch, context: Here, paging: Paged) -> ListPag
 
 
 @router.get("/jobs/{job}/why")
+@needs("viewer")
 def explain_url(launch: TheLaunch, url: str, context: Here) -> Explanation:
     """What happened to a URL, or would, and which rule decided."""
     url = url_in("url", url)

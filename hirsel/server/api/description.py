@@ -33,10 +33,10 @@ def describe(app: FastAPI) -> dict[str, Any]:
         raise TypeError(f"A request and an answer are both called {min(clashing)}.")
     components["schemas"] = requests | named
     components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-    for path, operations in document["paths"].items():
+    for operations in document["paths"].values():
         for operation in operations.values():
             _complete(operation, schemas)
-            operation["security"] = [] if path == "/healthz" else [{"token": []}]
+            operation["security"] = [] if operation.get("x-role") == "anyone" else [{"token": []}]
     return document
 
 

@@ -12,6 +12,7 @@ from fastapi import Query, Response
 from hirsel.server.api.description import file_of
 from hirsel.server.api.router import Name, api_router
 from hirsel.server.auth import Context, Here
+from hirsel.server.roles import needs
 from hirsel.server.streams import PIECE, ClosingAnswer
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.curation.exports import export_files
@@ -33,6 +34,7 @@ To = Annotated[str | None, Query(alias="to", max_length=40)]
 
 
 @router.get("/jobs/{job}/export", response_class=Response, responses=file_of(*_TYPES.values()))
+@needs("viewer")
 def export_job(
     job: Name,
     context: Here,
@@ -49,6 +51,7 @@ def export_job(
 
 
 @router.get("/export", response_class=Response, responses=file_of(*_TYPES.values()))
+@needs("viewer")
 def export_captures(
     context: Here,
     form: Format = "wacz",

@@ -12,6 +12,7 @@ from hirsel.server.api.lookups import url_in
 from hirsel.server.api.router import BodySpec, Done, api_router
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError
+from hirsel.server.roles import needs
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import seeds
@@ -55,6 +56,7 @@ class NewAction(OpenBody):
 
 
 @router.post("/inject", status_code=202)
+@needs("curator")
 def inject_urls(body: Injection, context: Here, request: Request) -> Done:
     db, job = context.services.db, body.job or STANDING_JOB
     urls = {f"urls[{place}]": url_in(f"urls[{place}]", each) for place, each in enumerate(body.urls)}
@@ -72,6 +74,7 @@ def inject_urls(body: Injection, context: Here, request: Request) -> Done:
 
 
 @router.post("/crawl-requests", status_code=202)
+@needs("curator")
 def submit_crawl_request(body: NewCrawlRequest, context: Here, request: Request) -> Done:
     """Submits a crawl request. Its crawlid becomes a job id, under which the results can be read."""
     asked = _decoded(body, CrawlRequest)
@@ -84,6 +87,7 @@ def submit_crawl_request(body: NewCrawlRequest, context: Here, request: Request)
 
 
 @router.post("/crawl-requests/actions")
+@needs("curator")
 def act_on_crawl_requests(body: NewAction, context: Here) -> dict[str, Any]:
     """Runs `info` or `stop`. The reply comes in the response, and goes to no queue."""
     asked, db = _decoded(body, ActionRequest), context.services.db

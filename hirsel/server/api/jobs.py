@@ -15,6 +15,7 @@ from hirsel.server.api.lookups import Latest, TheLaunch
 from hirsel.server.api.router import BodySpec, Done, Name, api_router, refusing_as
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldProblem, faults_of
+from hirsel.server.roles import needs
 from hirsel.shared.base.errors import Conflict
 from hirsel.shared.base.masks import masked
 from hirsel.shared.base.problems import Findings, SourcePosition
@@ -71,6 +72,7 @@ class Labels(BodySpec):
 
 
 @router.get("/jobs")
+@needs("viewer")
 def list_jobs(
     context: Here,
     paging: Paged,
@@ -87,6 +89,7 @@ def list_jobs(
 
 
 @router.post("/jobs", status_code=201)
+@needs("curator")
 def create_job(body: NewJob, context: Here, request: Request) -> StartedJob:
     """Starts a launch. If the job id exists already, this is that job's next launch."""
     loaded = load(context, body.document())
@@ -97,11 +100,13 @@ def create_job(body: NewJob, context: Here, request: Request) -> StartedJob:
 
 
 @router.get("/jobs/{job}")
+@needs("viewer")
 def get_job(launch: TheLaunch, context: Here) -> JobView:
     return _described(context, launch.id)
 
 
 @router.patch("/jobs/{job}")
+@needs("curator")
 def label_job(launch: Latest, body: Labels, context: Here) -> JobView:
     """Renames the job, or replaces its tags. Its id stays."""
     at = SourcePosition(Findings(), "request")
@@ -114,6 +119,7 @@ def label_job(launch: Latest, body: Labels, context: Here) -> JobView:
 
 
 @router.delete("/jobs/{job}")
+@needs("operator")
 def delete_job(
     launch: Latest,
     context: Here,
@@ -128,6 +134,7 @@ def delete_job(
 
 
 @router.post("/jobs/{job}/pause")
+@needs("curator")
 def pause_job(job: Name, context: Here) -> JobView:
     with context.services.db.write() as tx:
         launches.pause(tx, launch_id := launches.unfinished(tx, job).id)
@@ -135,6 +142,7 @@ def pause_job(job: Name, context: Here) -> JobView:
 
 
 @router.post("/jobs/{job}/resume")
+@needs("curator")
 def resume_job(job: Name, context: Here) -> JobView:
     with context.services.db.write() as tx:
         launches.resume(tx, launch_id := launches.unfinished(tx, job).id)
@@ -142,6 +150,7 @@ def resume_job(job: Name, context: Here) -> JobView:
 
 
 @router.post("/jobs/{job}/cancel")
+@needs("curator")
 def cancel_job(job: Name, context: Here) -> JobView:
     """Ends the launch now. What it has captured is kept."""
     with context.services.db.write() as tx:
@@ -151,6 +160,7 @@ def cancel_job(job: Name, context: Here) -> JobView:
 
 
 @router.get("/jobs/{job}/launches")
+@needs("viewer")
 def list_launches(launch: Latest, context: Here, paging: Paged) -> ListPage[LaunchSummary]:
     """The job's launches, newest first."""
     with context.services.db.read() as tx:
@@ -158,6 +168,7 @@ def list_launches(launch: Latest, context: Here, paging: Paged) -> ListPage[Laun
 
 
 @router.post("/jobs/{job}/launches", status_code=201)
+@needs("curator")
 def launch_job_again(launch: Latest, context: Here, request: Request) -> JobView:
     """Starts a new launch, with the seeds and settings that the latest one ended with."""
     with context.services.db.read() as tx:

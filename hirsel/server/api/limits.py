@@ -8,6 +8,7 @@ from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import BodySpec, Done, Name, api_router, blaming
 from hirsel.server.auth import Here
 from hirsel.server.errors import FieldError
+from hirsel.server.roles import needs
 from hirsel.shared.base import quantities
 from hirsel.shared.base.errors import NotFound
 from hirsel.shared.base.problems import shown
@@ -30,18 +31,21 @@ class NewLimit(BodySpec):
 
 
 @router.get("/rate-limits")
+@needs("viewer")
 def list_rate_limits(context: Here, paging: Paged) -> ListPage[Limit]:
     with context.services.db.read() as tx:
         return paging.of_all(rate_limits.list_limits(tx), lambda limit: f"{limit.kind} {limit.name}")
 
 
 @router.get("/rate-limits/{name}")
+@needs("viewer")
 def get_rate_limit(name: Name, context: Here) -> Limit:
     with context.services.db.read() as tx:
         return _find(tx, _token(name))
 
 
 @router.put("/rate-limits/{name}")
+@needs("operator")
 def set_rate_limit(name: Name, body: NewLimit, context: Here) -> Limit:
     """Sets a rate limit, which applies to running crawls at once."""
     token, is_group = _token(name), name.startswith("@")
@@ -65,6 +69,7 @@ def set_rate_limit(name: Name, body: NewLimit, context: Here) -> Limit:
 
 
 @router.delete("/rate-limits/{name}")
+@needs("operator")
 def delete_rate_limit(name: Name, context: Here) -> Done:
     with context.services.db.write() as tx:
         rate_limits.remove_limit(tx, _find(tx, _token(name)).token)

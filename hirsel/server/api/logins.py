@@ -8,6 +8,7 @@ from hirsel.server.api.bodies import OpenBody, fence_of
 from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import Done, Name, api_router, blaming
 from hirsel.server.auth import Context, Here
+from hirsel.server.roles import needs
 from hirsel.shared.base.errors import Conflict, NotFound
 from hirsel.shared.base.problems import shown
 from hirsel.shared.jobs import solvers, stored_logins
@@ -51,6 +52,7 @@ class NewSolver(OpenBody):
 
 
 @router.get("/logins")
+@needs("viewer")
 def list_logins(context: Here, paging: Paged) -> ListPage[DomainLogin]:
     with context.services.db.read() as tx:
         found = stored_logins.list_logins(tx, paging.after(str) or "", paging.limit + 1)
@@ -58,6 +60,7 @@ def list_logins(context: Here, paging: Paged) -> ListPage[DomainLogin]:
 
 
 @router.post("/logins", status_code=201)
+@needs("curator")
 def create_login(body: NewLogin, context: Here) -> DomainLogin:
     with context.services.db.write() as tx:
         if stored_logins.get_login(tx, body.domain):
@@ -66,6 +69,7 @@ def create_login(body: NewLogin, context: Here) -> DomainLogin:
 
 
 @router.get("/logins/{domain}")
+@needs("viewer")
 def get_login(domain: Name, context: Here) -> DomainLogin:
     with context.services.db.read() as tx:
         if not (login := stored_logins.get_login(tx, domain)):
@@ -74,12 +78,14 @@ def get_login(domain: Name, context: Here) -> DomainLogin:
 
 
 @router.put("/logins/{domain}")
+@needs("curator")
 def set_login(domain: Name, body: LoginChanges, context: Here) -> DomainLogin:
     with context.services.db.write() as tx:
         return stored_logins.set_login(tx, domain, body.changes())
 
 
 @router.delete("/logins/{domain}")
+@needs("curator")
 def delete_login(domain: Name, context: Here) -> Done:
     with context.services.db.write() as tx:
         if not stored_logins.delete_login(tx, domain):
@@ -88,17 +94,20 @@ def delete_login(domain: Name, context: Here) -> Done:
 
 
 @router.get("/solvers")
+@needs("viewer")
 def list_solvers(context: Here, paging: Paged) -> ListPage[Solver]:
     with context.services.db.read() as tx:
         return paging.of_all(solvers.list_solvers(tx), lambda solver: solver.name)
 
 
 @router.post("/solvers", status_code=201)
+@needs("operator")
 def create_solver(body: NewSolver, context: Here) -> Solver:
     return _save_solver(context, None, body)
 
 
 @router.get("/solvers/{name}")
+@needs("viewer")
 def get_solver(name: Name, context: Here) -> Solver:
     """One solver, by its id or its name."""
     with context.services.db.read() as tx:
@@ -108,12 +117,14 @@ def get_solver(name: Name, context: Here) -> Solver:
 
 
 @router.put("/solvers/{name}")
+@needs("operator")
 def set_solver(name: Name, body: NewSolver, context: Here) -> Solver:
     """Changes a solver. Omitted fields keep their values."""
     return _save_solver(context, name, body)
 
 
 @router.delete("/solvers/{name}")
+@needs("operator")
 def delete_solver(name: Name, context: Here) -> Done:
     with context.services.db.write() as tx:
         if not solvers.delete_solver(tx, name):

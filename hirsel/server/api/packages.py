@@ -5,6 +5,7 @@ from msgspec import Struct
 from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import Name, api_router, refusing_as
 from hirsel.server.auth import Here
+from hirsel.server.roles import needs
 from hirsel.shared.base.errors import Conflict, InputError, NotFound
 from hirsel.shared.base.words import counted
 from hirsel.shared.preservation import requests, status
@@ -24,6 +25,7 @@ class Stages(Struct):
 
 
 @router.get("/packages")
+@needs("viewer")
 def list_packages(context: Here, paging: Paged, job: str | None = None) -> ListPage[PackageStatus]:
     """The packages, newest first. Times are seconds since 1970."""
     with context.services.db.read() as tx:
@@ -32,18 +34,21 @@ def list_packages(context: Here, paging: Paged, job: str | None = None) -> ListP
 
 
 @router.get("/package-stages")
+@needs("viewer")
 def count_packages(context: Here) -> Stages:
     with context.services.db.read() as tx:
         return Stages(bool(context.services.settings.preservation.store), status.count_by_stage(tx))
 
 
 @router.get("/packages/{name}")
+@needs("viewer")
 def get_package(name: Name, context: Here) -> PackageStatus:
     with refusing_as(NotFound), context.services.db.read() as tx:
         return status.one_package(tx, name)
 
 
 @router.get("/packages/{name}/files")
+@needs("viewer")
 def list_package_files(name: Name, context: Here, paging: Paged) -> ListPage[FileStatus]:
     with refusing_as(NotFound), context.services.db.read() as tx:
         files = status.files_of(tx, name)
@@ -51,12 +56,14 @@ def list_package_files(name: Name, context: Here, paging: Paged) -> ListPage[Fil
 
 
 @router.post("/packages/{name}/retry")
+@needs("operator")
 def retry_package(name: Name, context: Here) -> PackageStatus:
     with refusing_as(NotFound):
         return requests.retry(context.services, name)
 
 
 @router.post("/jobs/{job}/packages", status_code=202)
+@needs("operator")
 def preserve_job(job: Name, context: Here) -> PreserveStarted:
     """Checkpoints what is new into HIRSEL_STORE, and leaves the rest to the agents."""
     try:

@@ -13,6 +13,7 @@ from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import Done, Name, Who, api_router
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError
+from hirsel.server.roles import needs
 from hirsel.shared.base.errors import Conflict, HirselError, NotFound
 from hirsel.shared.base.problems import shown
 from hirsel.shared.curation.reports.job_list import time_of
@@ -56,6 +57,7 @@ class PolicyLine(Struct):
 
 
 @router.get("/policies")
+@needs("viewer")
 def list_policies(context: Here, paging: Paged) -> ListPage[PolicyLine]:
     with context.services.db.read() as tx:
         lines = {fold(each.name): _saved_line(tx, each) for each in saved.listed(tx, "policy")}
@@ -64,11 +66,13 @@ def list_policies(context: Here, paging: Paged) -> ListPage[PolicyLine]:
 
 
 @router.post("/policies", status_code=201)
+@needs("curator")
 def create_policy(body: NewPolicy, context: Here, caller: Who) -> PolicyLine:
     return _save(context, body.name or "", body, caller.holder, replace=False)
 
 
 @router.get("/policies/{name}")
+@needs("viewer")
 def get_policy(name: Name, context: Here) -> PolicyLine:
     if on_file := _file_called(context, name):
         return _file_line(*on_file)
@@ -77,6 +81,7 @@ def get_policy(name: Name, context: Here) -> PolicyLine:
 
 
 @router.put("/policies/{name}")
+@needs("curator")
 def set_policy(name: Name, body: NewPolicy, context: Here, caller: Who) -> PolicyLine:
     """Saves a policy. Launches that have already begun keep the old version."""
     if body.name is not None and fold(body.name) != fold(name):
@@ -87,6 +92,7 @@ def set_policy(name: Name, body: NewPolicy, context: Here, caller: Who) -> Polic
 
 
 @router.delete("/policies/{name}")
+@needs("curator")
 def delete_policy(name: Name, context: Here) -> Done:
     with context.services.db.write() as tx:
         if not saved.find(tx, "policy", name):

@@ -14,6 +14,7 @@ from hirsel.server.api.description import file_of
 from hirsel.server.api.lookups import Latest, ReplayBase, TheLaunch, path_of, picture_path
 from hirsel.server.api.router import BodySpec, Done, api_router
 from hirsel.server.auth import Here
+from hirsel.server.roles import needs
 from hirsel.shared.base.errors import Conflict, InputError, NotFound
 from hirsel.shared.curation.reports import capture_list
 from hirsel.shared.curation.reports.rendered_pages import RenderedPage, read_artefact, rendered_pages
@@ -45,6 +46,7 @@ class CheckedPage(PageResult, kw_only=True):
 
 
 @router.get("/jobs/{job}/renders")
+@needs("viewer")
 def list_renders(
     launch: TheLaunch, context: Here, paging: Paged, url: str | None = None
 ) -> ListPage[RenderLine]:
@@ -63,6 +65,7 @@ def list_renders(
 
 
 @router.get("/jobs/{job}/pictures/{picture}", response_class=Response, responses=file_of("image/jpeg"))
+@needs("viewer")
 def get_picture(launch: TheLaunch, picture: Number, context: Here) -> Response:
     """A screenshot or a thumbnail."""
     with context.services.db.read() as tx:
@@ -75,6 +78,7 @@ def get_picture(launch: TheLaunch, picture: Number, context: Here) -> Response:
 
 
 @router.get("/jobs/{job}/qa")
+@needs("viewer")
 def list_checks(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Run]:
     """The launch's replay checks, newest first."""
     with context.services.db.read() as tx:
@@ -82,6 +86,7 @@ def list_checks(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Run
 
 
 @router.post("/jobs/{job}/qa", status_code=202)
+@needs("curator")
 def start_check(launch: Latest, context: Here, body: NewCheck | None = None) -> Run:
     """Starts a check in the background. Poll it until its state is no longer `running`."""
     from hirsel.qa.background import start  # imported late: it loads Playwright
@@ -95,12 +100,14 @@ def start_check(launch: Latest, context: Here, body: NewCheck | None = None) -> 
 
 
 @router.get("/jobs/{job}/qa/{run}")
+@needs("viewer")
 def get_check(launch: Latest, run: Number, context: Here) -> Run:
     with context.services.db.read() as tx:
         return _run(tx, launch, run)
 
 
 @router.post("/jobs/{job}/qa/{run}/cancel")
+@needs("curator")
 def cancel_check(launch: Latest, run: Number, context: Here) -> Done:
     with context.services.db.write() as tx:
         if not store.cancel(tx, _run(tx, launch, run).id):
@@ -109,6 +116,7 @@ def cancel_check(launch: Latest, run: Number, context: Here) -> Done:
 
 
 @router.get("/jobs/{job}/qa/{run}/pages")
+@needs("viewer")
 def list_checked_pages(
     launch: Latest, run: Number, context: Here, paging: Paged, replay: ReplayBase
 ) -> ListPage[CheckedPage]:
@@ -130,6 +138,7 @@ def list_checked_pages(
 @router.get(
     "/jobs/{job}/qa/{run}/pages/{page}/{side}", response_class=Response, responses=file_of("image/jpeg")
 )
+@needs("viewer")
 def get_checked_picture(
     launch: Latest, run: Number, page: Number, side: Literal["replay", "capture"], context: Here
 ) -> Response:

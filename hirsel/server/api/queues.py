@@ -10,6 +10,7 @@ from msgspec import Struct
 from hirsel.server.api.cursors import ListPage, Paged, Paging, page_to
 from hirsel.server.api.router import Done, Name, api_router
 from hirsel.server.auth import Here
+from hirsel.server.roles import needs
 from hirsel.shared.base.errors import NotFound
 from hirsel.shared.base.masks import MASK, is_secret, mask_credentials
 from hirsel.shared.base.problems import shown
@@ -43,12 +44,14 @@ class ParkedMessage(Message):
 
 
 @router.get("/queues")
+@needs("viewer")
 def list_queues(context: Here, paging: Paged) -> ListPage[Queue]:
     counts = context.services.broker.overview(all_queues())
     return paging.of_all((Queue(name, *each[:3]) for name, each in counts.items()), lambda queue: queue.name)
 
 
 @router.get("/queues/{name}/messages")
+@needs("viewer")
 def peek_at_queue(name: Name, context: Here, paging: Paged) -> ListPage[Message]:
     """A queue's messages, with secrets masked. They stay in the queue."""
     bodies, last = _from_the_front(paging, lambda most: context.services.broker.peek(_known(name), most))
@@ -56,12 +59,14 @@ def peek_at_queue(name: Name, context: Here, paging: Paged) -> ListPage[Message]
 
 
 @router.get("/queues/{name}/parked")
+@needs("viewer")
 def list_parked(name: Name, context: Here, paging: Paged) -> ListPage[ParkedMessage]:
     parked, last = _from_the_front(paging, lambda most: context.services.broker.parked(_known(name), most))
     return page_to([ParkedMessage(_readable(p.body), p.at, mask_credentials(p.reason)) for p in parked], last)
 
 
 @router.post("/queues/{name}/requeue")
+@needs("operator")
 def requeue_parked(name: Name, context: Here) -> Done:
     """Puts the parked messages back in their queue, to be tried afresh."""
     count = context.services.broker.requeue_parked(_known(name))

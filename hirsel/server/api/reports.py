@@ -12,6 +12,7 @@ from hirsel.server.api.files import attachment
 from hirsel.server.api.lookups import ReplayBase, TheLaunch, picture_path, replay_link
 from hirsel.server.api.router import api_router
 from hirsel.server.auth import Context, Here
+from hirsel.server.roles import needs
 from hirsel.shared.base import clock
 from hirsel.shared.base.masks import masked
 from hirsel.shared.curation.reports import capture_list
@@ -46,6 +47,7 @@ class SeedLine(SeedReport, kw_only=True):
 
 
 @router.get("/jobs/{job}/report")
+@needs("viewer")
 def get_report(launch: TheLaunch, context: Here) -> ShortReport:
     report = _digest(context, launch).report
     seeds = [_without_secrets(seed) for seed in report.seeds]
@@ -58,6 +60,7 @@ def get_report(launch: TheLaunch, context: Here) -> ShortReport:
 
 
 @router.get("/jobs/{job}/report.csv", response_class=Response, responses=file_of("text/csv"))
+@needs("viewer")
 def get_report_table(
     launch: TheLaunch, context: Here, table: Literal["seeds", "status", "type", "host", "waits"] = "seeds"
 ) -> Response:
@@ -72,6 +75,7 @@ def get_report_table(
 
 
 @router.get("/jobs/{job}/seeds")
+@needs("viewer")
 def list_seeds(
     launch: TheLaunch,
     context: Here,
@@ -113,6 +117,7 @@ def list_seeds(
 
 
 @router.get("/overview")
+@needs("viewer")
 def get_overview(
     context: Here,
     days: Annotated[int, Query(ge=1, le=3660)] = 7,

@@ -18,8 +18,9 @@ from starlette.exceptions import HTTPException
 
 from hirsel.server import api_changes
 from hirsel.server.api.description import answer_of
-from hirsel.server.auth import Caller, Context, caller_of, unauthorised
+from hirsel.server.auth import Context, caller_of, check_role, unauthorised
 from hirsel.server.errors import FieldError
+from hirsel.server.roles import Caller, need_of
 from hirsel.shared.base.errors import Conflict, InputError, NotFound
 from hirsel.shared.base.problems import JobError, Mistake
 from hirsel.shared.frontier.steer import change_log
@@ -107,7 +108,7 @@ class JsonAnswer(Response):
 
 
 class ApiRoute(APIRoute):
-    """Checks the API token itself: a route could forget a dependency, and one runs only after the body is read."""
+    """Checks the caller's role itself: a route could forget a dependency, and one runs only after the body is read."""
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         returned = get_type_hints(endpoint).get("return", Response)
@@ -115,20 +116,20 @@ class ApiRoute(APIRoute):
         if not (inspect.isclass(returned) and issubclass(returned, Response)):
             options["responses"] = {status: answer_of(returned)} | (options.get("responses") or {})
         options["response_model"] = None
+        options["openapi_extra"] = {"x-role": need_of(endpoint).role} | (options.get("openapi_extra") or {})
         super().__init__(path, _answering_json(endpoint, status), **options)
 
     def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
+            if need_of(self.endpoint).role == "anyone":
+                return await handle(request)
             if not (caller := await run_in_threadpool(caller_of, request)):
                 raise unauthorised()
             request.state.caller = caller
-            if request.method == "GET":
-                return await handle(request)
-            if not caller.full:
-                raise HTTPException(403, f"The token of {caller.holder} is read-only. Use a full one.")
-            if getattr(self.endpoint, "changes_nothing", False):
+            check_role(caller, request)
+            if request.method == "GET" or getattr(self.endpoint, "changes_nothing", False):
                 return await handle(request)
             return await _recorded(handle, request, caller, self.name.replace("_", " "))
 

@@ -16,6 +16,7 @@ from hirsel.server.api.router import Done, Name, Who, api_router
 from hirsel.server.api.trials import as_times
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError
+from hirsel.server.roles import needs
 from hirsel.shared.base.errors import Conflict, HirselError, NotFound
 from hirsel.shared.base.problems import shown
 from hirsel.shared.curation.reports.job_list import time_of
@@ -59,6 +60,7 @@ class ScheduleLine(Struct, kw_only=True):
 
 
 @router.get("/schedules")
+@needs("viewer")
 def list_schedules(context: Here, paging: Paged) -> ListPage[ScheduleLine]:
     with context.services.db.read() as tx:
         ids = {each.job_id for each in ledger.current(tx) if each.place != PLACE}
@@ -67,6 +69,7 @@ def list_schedules(context: Here, paging: Paged) -> ListPage[ScheduleLine]:
 
 
 @router.post("/schedules", status_code=201)
+@needs("curator")
 def create_schedule(body: NewSchedule, context: Here, caller: Who, request: Request) -> ScheduleLine:
     line = _save(context, body.document(), caller.holder, replace=False)
     request.state.job = line.id
@@ -74,12 +77,14 @@ def create_schedule(body: NewSchedule, context: Here, caller: Who, request: Requ
 
 
 @router.get("/schedules/{job}")
+@needs("viewer")
 def get_schedule(job: Name, context: Here) -> ScheduleLine:
     with context.services.db.read() as tx:
         return _line(context, tx, job)
 
 
 @router.put("/schedules/{job}")
+@needs("curator")
 def set_schedule(job: Name, body: NewSchedule, context: Here, caller: Who) -> ScheduleLine:
     document = body.document()
     if document.setdefault("id", job) != job:
@@ -91,6 +96,7 @@ def set_schedule(job: Name, body: NewSchedule, context: Here, caller: Who) -> Sc
 
 
 @router.delete("/schedules/{job}")
+@needs("curator")
 def delete_schedule(job: Name, context: Here) -> Done:
     """Its launches stay, and one that is running goes on."""
     with context.services.db.write() as tx:
@@ -100,6 +106,7 @@ def delete_schedule(job: Name, context: Here) -> Done:
 
 
 @router.get("/schedules/{job}/jobs")
+@needs("viewer")
 def list_schedule_launches(job: Name, context: Here, paging: Paged) -> ListPage[LaunchSummary]:
     with context.services.db.read() as tx:
         _find(tx, job)
@@ -107,6 +114,7 @@ def list_schedule_launches(job: Name, context: Here, paging: Paged) -> ListPage[
 
 
 @router.post("/schedules/{job}/run", status_code=201)
+@needs("curator")
 def run_schedule_now(job: Name, context: Here, request: Request) -> JobView:
     with context.services.db.read() as tx:
         document = _saved(tx, job).document(tx)

@@ -15,6 +15,7 @@ from hirsel.server.api.lookups import Latest, TheLaunch, url_in
 from hirsel.server.api.router import BodySpec, Done, api_router, blaming, refusing_as
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError, FieldProblem, faults_of
+from hirsel.server.roles import needs
 from hirsel.shared.base import quantities
 from hirsel.shared.base.errors import Conflict, NotFound
 from hirsel.shared.base.words import counted
@@ -101,6 +102,7 @@ class Trap(Branch):
 
 
 @router.post("/jobs/{job}/seeds")
+@needs("curator")
 def add_seeds(launch: Latest, body: MoreSeeds, context: Here) -> SeedsAdded:
     """Adds seeds, with the job's settings. A finished launch resumes."""
     with context.services.db.read() as tx:
@@ -111,12 +113,14 @@ def add_seeds(launch: Latest, body: MoreSeeds, context: Here) -> SeedsAdded:
 
 
 @router.get("/jobs/{job}/blocks")
+@needs("viewer")
 def list_job_blocks(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[BlockLine]:
     """The blocks that were added to the launch, and those of the whole installation."""
     return _blocks(context, launch.id, paging)
 
 
 @router.post("/jobs/{job}/blocks")
+@needs("curator")
 def block_in_job(launch: Latest, body: NewBlock, context: Here) -> Done:
     """Adds a block to the launch. URLs that match leave the queue at once."""
     rule = body.rule()
@@ -125,6 +129,7 @@ def block_in_job(launch: Latest, body: NewBlock, context: Here) -> Done:
 
 
 @router.post("/jobs/{job}/retry")
+@needs("curator")
 def retry_failures(launch: Latest, context: Here, body: Retry = Retry()) -> Done:  # noqa: B008 (never changed)
     if body.url and body.seed:
         raise FieldError("seed", "Give a url or a seed, and not both.")
@@ -135,6 +140,7 @@ def retry_failures(launch: Latest, context: Here, body: Retry = Retry()) -> Done
 
 
 @router.post("/jobs/{job}/budget")
+@needs("curator")
 def raise_budget(launch: Latest, body: HigherBudget, context: Here) -> Done:
     """Raises a budget. A finished launch resumes from where it stopped."""
     wanted = {}
@@ -157,6 +163,7 @@ def raise_budget(launch: Latest, body: HigherBudget, context: Here) -> Done:
 
 
 @router.get("/jobs/{job}/traps")
+@needs("viewer")
 def list_traps(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Trap]:
     """The branches that were closed as crawler traps."""
     with context.services.db.read() as tx:
@@ -167,6 +174,7 @@ def list_traps(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Trap
 
 
 @router.post("/jobs/{job}/traps/reopen")
+@needs("curator")
 def reopen_traps(launch: Latest, body: ReopenBody, context: Here) -> Done:
     if bool(body.family) == body.all:
         raise FieldError("family", "Name a family, or a URL in it, or else set `all`.")
@@ -174,6 +182,7 @@ def reopen_traps(launch: Latest, body: ReopenBody, context: Here) -> Done:
 
 
 @router.get("/jobs/{job}/changes")
+@needs("viewer")
 def list_job_changes(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Change]:
     """Changes made to the launch through the API or the command line, oldest first."""
     with context.services.db.read() as tx:
@@ -183,11 +192,13 @@ def list_job_changes(launch: TheLaunch, context: Here, paging: Paged) -> ListPag
 
 
 @router.get("/blocks")
+@needs("viewer")
 def list_blocks(context: Here, paging: Paged) -> ListPage[BlockLine]:
     return _blocks(context, 0, paging)
 
 
 @router.post("/blocks", status_code=201)
+@needs("operator")
 def block_everywhere(body: NewBlock, context: Here) -> BlockAdded:
     """Adds a block that applies to every job, running or future. It needs a reason."""
     rule = body.rule()
@@ -200,6 +211,7 @@ def block_everywhere(body: NewBlock, context: Here) -> BlockAdded:
 
 
 @router.delete("/blocks/{block}")
+@needs("operator")
 def lift_block(block: Number, context: Here) -> Done:
     with refusing_as(NotFound), context.services.db.write() as tx:
         blocks.remove(tx, block)

@@ -12,6 +12,7 @@ from hirsel.server.api.lookups import url_in
 from hirsel.server.api.router import BodySpec, api_router, changes_nothing
 from hirsel.server.auth import Here
 from hirsel.server.errors import FieldProblem, faults_of
+from hirsel.server.roles import needs
 from hirsel.shared.base.masks import mask_credentials, masked
 from hirsel.shared.curation.reports.scope_trial import Trial, try_url
 from hirsel.shared.curation.schedules.saved_jobs import next_runs
@@ -54,6 +55,7 @@ class NextRuns(Struct):
 
 
 @router.post("/check")
+@needs("curator")
 @changes_nothing
 def check_job(body: JobToCheck, context: Here) -> CheckedJob:
     """Validates a job as starting it would, and says what its first 100 seeds cover."""
@@ -74,6 +76,7 @@ def check_job(body: JobToCheck, context: Here) -> CheckedJob:
 
 
 @router.post("/check/schedule")
+@needs("curator")
 @changes_nothing
 def check_schedule(body: ScheduleToCheck, context: Here) -> NextRuns:
     """When a new job with this schedule would run."""

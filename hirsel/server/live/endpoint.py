@@ -7,10 +7,11 @@ from functools import partial
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 
-from hirsel.server.auth import Caller, Context, caller_of, caller_with, is_still_valid
+from hirsel.server.auth import Context, caller_of, caller_with, is_still_valid
 from hirsel.server.live.session import SocketSession
 from hirsel.server.live.shared_reads import next_tick
 from hirsel.server.live.subscriptions import Sources
+from hirsel.server.roles import Caller, need_of, needs
 from hirsel.shared.base.errors import TransientError
 
 SUBPROTOCOL = "hirsel"
@@ -20,6 +21,7 @@ router = APIRouter()
 
 
 @router.websocket("/api/ws")
+@needs("viewer")
 async def subscribe(client: WebSocket) -> None:
     context: Context = client.app.state.context
     sources: Sources = client.app.state.sources
@@ -30,7 +32,7 @@ async def subscribe(client: WebSocket) -> None:
         await client.accept(subprotocol)
         await _close(client, status.WS_1013_TRY_AGAIN_LATER, "The database cannot be reached.")
         return
-    if caller is None:
+    if caller is None or not need_of(subscribe).is_met_by(caller):
         await client.close(status.WS_1008_POLICY_VIOLATION)
         return
     await client.accept(subprotocol)

@@ -18,6 +18,7 @@ from hirsel.server.api.router import BodySpec, Name, api_router, changes_nothing
 from hirsel.server.live.metrics import Metrics
 from hirsel.server.live.pipeline import Pipeline
 from hirsel.server.live.subscriptions import Sources
+from hirsel.server.roles import needs
 from hirsel.shared.base.errors import NotFound, TransientError
 from hirsel.shared.curation.reports import fetch_counts
 from hirsel.shared.runtime.db.database import Tx
@@ -57,6 +58,7 @@ class ProfileRequest(BodySpec):
 
 
 @monitors.get("/jobs/{job}/rates")
+@needs("viewer")
 def get_rates(
     launch: TheLaunch, sources: Live, points: Annotated[int, Query(ge=1, le=fetch_counts.MOST_STEPS)] = 120
 ) -> RateHistory:
@@ -66,12 +68,14 @@ def get_rates(
 
 
 @monitors.get("/pipeline")
+@needs("viewer")
 def get_pipeline(sources: Live) -> Pipeline:
     """Each kind of agent, and the queues between them."""
     return sources.pipeline.read()
 
 
 @monitors.get("/resources")
+@needs("operator", any_token=True)
 def get_resources(
     sources: Live, history: Annotated[int, Query(ge=1, le=resources.MOST_SAMPLES)] = 60
 ) -> ResourceHistory:
@@ -80,12 +84,14 @@ def get_resources(
 
 
 @monitors.get("/agents")
+@needs("operator", any_token=True)
 def list_agents(sources: Live, paging: Paged) -> ListPage[Agent]:
     """The running agents, on every node."""
     return paging.of_all(sources.services.db.query(registry.alive), lambda agent: agent.id)
 
 
 @monitors.post("/agents/{agent}/profile")
+@needs("operator")
 @changes_nothing
 async def profile_agent(agent: Name, sources: Live, wanted: ProfileRequest | None = None) -> Profile:
     """Where a running agent spends its CPU time. The agent starts within ten seconds."""
@@ -113,6 +119,7 @@ async def profile_agent(agent: Name, sources: Live, wanted: ProfileRequest | Non
 
 
 @scraping.get("/metrics", response_class=PlainTextResponse)
+@needs("operator", any_token=True)
 def get_metrics(sources: Live) -> Response:
     """Metrics in Prometheus's text format."""
     return Response(
@@ -131,9 +138,10 @@ _HEALTH = {
     "/healthz",
     operation_id="get_health",
     responses={200: _HEALTH, 503: _HEALTH | {"description": "The database or the broker is down."}},
-    openapi_extra={"security": []},
+    openapi_extra={"x-role": "anyone"},
 )
 @health.head("/healthz", include_in_schema=False)
+@needs("anyone")
 async def get_health(sources: Live) -> Response:
     """Whether the database and the broker answer. It needs no token, and so gives no details."""
 
