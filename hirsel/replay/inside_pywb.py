@@ -43,12 +43,10 @@ from warcio.timeutils import sec_to_timestamp, timestamp_to_sec
 sys.modules["hirsel"] = ModuleType("hirsel")
 sys.modules["hirsel"].__path__ = [str(Path(__file__).parents[1])]
 
+from hirsel.replay.pywb_queries import CLOSEST_CAPTURES, QueryMatcher, keep_pages_apart
 from hirsel.replay.pywb_scripts import Application, rewrite_scripts_in
-from hirsel.shared.web.cache_busters import without_cache_busters
 
 SETTINGS = json.load(sys.stdin)
-CLOSEST_CAPTURES = 100
-MOST_NEIGHBOURS = 5000  # captures of one path that are searched for a URL with another cache-buster
 TIMEOUT = 60
 # pywb's own Content-Security-Policy allows WebSockets, and is sent with only some of its responses.
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: mediastream:; form-action 'self'"
@@ -75,38 +73,37 @@ class LiveIndex(BaseIndexSource):  # type: ignore[misc]
                 "closest": sec_to_timestamp(timestamp_to_sec(params["closest"])),
                 "limit": CLOSEST_CAPTURES,
             }
-            return iter(list(self._ask(query)) or self._cache_buster_matches(params["key"].decode()))
-        return self._ask(query)
-
-    def _cache_buster_matches(self, key: str) -> list[Any]:
-        """Captures that differ from `key` only by a cache-buster. pywb's fuzzy match would accept any query."""
-        if (wanted := without_cache_busters(key)) == key:
-            return []
-        near = self._ask(
-            {"urlkey": f"{key.partition('?')[0]}?", "matchType": "prefix", "limit": MOST_NEIGHBOURS}
-        )
-        twins = [each for each in near if without_cache_busters(each["urlkey"]) == wanted]
-        twins = twins or list(self._ask({"urlkey": wanted, "limit": MOST_NEIGHBOURS}))
-        for twin in twins:
-            twin["is_fuzzy"] = "1"
-        return twins
-
-    def _ask(self, query: dict[str, Any]) -> Iterator[Any]:
-        answer = server.get(f"{SETTINGS['server']}/cdx", params=query, stream=True, timeout=TIMEOUT)
-        if not answer.ok:
-            with answer:
-                if answer.status_code == 400:  # what was typed is no URL
-                    return iter(())
-                raise OSError(f"The index answered {answer.status_code}.")
-        return self._captures(answer)
-
-    def _captures(self, answer: requests.Response) -> Iterator[Any]:
-        with answer:
-            for line in answer.iter_lines(64 * 1024):
-                yield CDXObject(line)
+            return iter(matcher.captures_for(params, list(ask_index(query))))
+        return ask_index(query)
 
     def __str__(self) -> str:
         return "hirsel"
+
+
+def ask_index(query: dict[str, Any]) -> Iterator[Any]:
+    answer = server.get(f"{SETTINGS['server']}/cdx", params=query, stream=True, timeout=TIMEOUT)
+    if not answer.ok:
+        with answer:
+            if answer.status_code == 400:  # what was typed is no URL
+                return iter(())
+            raise OSError(f"The index answered {answer.status_code}.")
+    return _captures(answer)
+
+
+def _captures(answer: requests.Response) -> Iterator[Any]:
+    with answer:
+        for line in answer.iter_lines(64 * 1024):
+            yield CDXObject(line)
+
+
+def ask_digests(warc: str, offset: str) -> list[str]:
+    place = {"filename": warc, "offset": offset}
+    answer = server.get(f"{SETTINGS['server']}/cdx/request-digests", params=place, timeout=TIMEOUT)
+    answer.raise_for_status()
+    return list(answer.json())
+
+
+matcher = QueryMatcher(ask_index, ask_digests)
 
 
 class RecordLoader(HttpLoader):  # type: ignore[misc]
@@ -265,6 +262,7 @@ def main() -> None:
     responseloader.ResolvingLoader = RevisitLoader
     narrow_every_manifest()
     mark_every_record()
+    keep_pages_apart(matcher)
     collection = {"index": "hirsel", "archive_paths": f"{SETTINGS['server']}/warcs/"}
     config = {"collections": {SETTINGS["collection"]: collection}, "enable_auto_colls": False}
     config["framed_replay"] = SETTINGS["framed"]

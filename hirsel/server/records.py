@@ -2,11 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from tempfile import SpooledTemporaryFile
 from typing import Annotated, Any, BinaryIO, cast
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from hirsel.server.auth import Context, Here, Reach, one_of
 from hirsel.server.roles import needs
@@ -14,9 +14,11 @@ from hirsel.server.streams import PIECE, ClosingAnswer
 from hirsel.shared.archive.warc_bytes import OnAnotherNode, Quarantined, Unreachable, open_warc
 from hirsel.shared.archive.warcs import named
 from hirsel.shared.base.errors import HirselError
+from hirsel.shared.web.twin_requests import digests_of
 from hirsel.shared.web.warc.masked_copies import masked_copy
-from hirsel.shared.web.warc.member import Member
-from hirsel.shared.web.warc.ranges import ByteRange, OpenRange, read_range
+from hirsel.shared.web.warc.member import DamagedRecord, Member
+from hirsel.shared.web.warc.ranges import BadRange, ByteRange, OpenRange, read_range
+from hirsel.shared.web.warc.request_keys import read_request, request_key
 
 router = APIRouter(tags=["records"])
 
@@ -46,6 +48,32 @@ def read_warc(
         if opened.length <= PIECE:
             return Response(b"".join(_pieces(opened, name)), status, headers)
         return ClosingAnswer(_pieces(opened, name), source.pop_all(), status, headers)
+
+
+@router.get("/cdx/request-digests", include_in_schema=False, dependencies=[Depends(one_of(*Reach))])
+@needs("viewer")
+def read_request_digests(
+    filename: str, offset: Annotated[int, Query(ge=0, lt=2**62)], context: Here
+) -> list[str]:
+    """Lets replay tell apart long POSTs that share a key, without letting it read requests.
+
+    Empty unless the record is followed by its request, as in Hirsel's own WARCs.
+    """
+    with context.services.db.read() as tx:
+        warc = named(tx, filename)
+    hit = warc and context.index().record_at(warc.name, offset)
+    if not (hit and hit.start == offset and hit.length):
+        return []
+    after = offset + hit.length
+    with (
+        suppress(BadRange, DamagedRecord),
+        _open(context, warc, ByteRange(after, None), for_node=False) as rest,
+    ):
+        member = Member(rest.stream, rest.length, f"{warc.name} at offset {after}")
+        if (member.fields.get("warc-type"), member.fields.get("warc-target-uri")) == ("request", hit.url):
+            asked = read_request(member.block, whole=True)
+            return digests_of(request_key(hit.url, asked.method, asked.query))
+    return []
 
 
 def _within_an_open_record(context: Context, warc: Any, wanted: ByteRange | None) -> ByteRange:

@@ -7,8 +7,8 @@ from msgspec import Struct, structs
 
 from hirsel.shared.rules.attempts import Flaw
 from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.web.twin_requests import MAX_KEY as MAX_KEY
 
-MAX_KEY = 2000  # PostgreSQL cannot index much more
 REVISIT = "warc/revisit"
 METHOD = "__wb_method="  # in the key of every request but a GET
 

@@ -19,15 +19,15 @@ _DISPOSITION = re.compile(r"^content-disposition:(.*(?:\n[ \t].*)*)", re.IGNOREC
 
 
 def as_query(content_type: str, body: bytes) -> str:
-    return _whole_query(content_type, body)[:MAX_QUERY_LENGTH]
+    return whole_query(content_type, body)[:MAX_QUERY_LENGTH]
 
 
-def _whole_query(content_type: str, body: bytes) -> str:
+def whole_query(content_type: str, body: bytes) -> str:
     try:
         if content_type.startswith("application/x-www-form-urlencoded"):
             return unquote_plus(body.decode())
         if content_type.startswith("multipart/"):
-            return urlencode(list(_form_fields(content_type, body)))
+            return urlencode(list(form_fields(content_type, body)))
         if content_type.startswith(("application/json", "text/plain")):
             return urlencode(_json_fields(body))
     except (ValueError, OverflowError, RecursionError):
@@ -36,7 +36,7 @@ def _whole_query(content_type: str, body: bytes) -> str:
     return "__wb_post_data=" + base64.b64encode(body[:MAX_QUERY_LENGTH]).decode()
 
 
-def _form_fields(content_type: str, body: bytes) -> Iterator[tuple[str, str | bytes]]:
+def form_fields(content_type: str, body: bytes) -> Iterator[tuple[str, str | bytes]]:
     """A file stays bytes and other values are read as UTF-8. No Content-Transfer-Encoding is undone."""
     boundary = _parameters(content_type).get("boundary", "")
     if not _BOUNDARY.fullmatch(boundary):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hirsel.shared.web.http.headers import Headers, first, parse_fields
 from hirsel.shared.web.urls import cdx_key
-from hirsel.shared.web.warc.request_bodies import as_query
+from hirsel.shared.web.warc.request_bodies import as_query, whole_query
 
 MAX_REQUEST_SIZE = 65 * 2**20  # the largest body that a page may send, plus its head
 
@@ -17,7 +17,8 @@ class RecordedRequest(NamedTuple):
     query: str  # the body, as it goes into a key
 
 
-def read_request(block: Iterable[bytes]) -> RecordedRequest:
+def read_request(block: Iterable[bytes], *, whole: bool = False) -> RecordedRequest:
+    """A key holds only the start of a long body. With `whole`, `query` holds all of it."""
     data = bytearray()
     for piece in block:
         data += piece[: MAX_REQUEST_SIZE - len(data)]
@@ -29,8 +30,9 @@ def read_request(block: Iterable[bytes]) -> RecordedRequest:
         return RecordedRequest(method, headers, "")
     length = first(headers, "content-length") or ""
     sent = bytes(body[0][: int(length)] if re.fullmatch(r"[0-9]{1,19}", length) else body[0])
+    convert = whole_query if whole else as_query
     return RecordedRequest(
-        method, headers, as_query(first(headers, "content-type") or "", sent) if sent else ""
+        method, headers, convert(first(headers, "content-type") or "", sent) if sent else ""
     )
 
 

@@ -45,9 +45,9 @@ class Shelf:
         with services.db.write() as tx:
             self.id = warcs.register(tx, services.settings, 1, "warcs", name)
 
-    def add(self, url, timestamp, reply, *, revisit_of=None, key=None):
+    def add(self, url, timestamp, reply, *, revisit_of=None, key=None, request=b"GET / HTTP/1.1\r\n\r\n"):
         started = moment(timestamp).timestamp()
-        exchange, _ = exchange_of(url, reply, b"GET / HTTP/1.1\r\n\r\n", started, self.services.settings.dir)
+        exchange, _ = exchange_of(url, reply, request, started, self.services.settings.dir)
         original = revisit_of and revisit_of.original
         packed = pack_exchange(
             exchange, self.services.settings.dir, original=original, not_modified=exchange.status == 304
