@@ -47,9 +47,10 @@ def names_a_change(url: str, page_url: str = "") -> bool:
         return True
     for place, step in enumerate(steps):
         rest = steps[place + 1 :]
-        if steps[: place + 1] != own_steps[: place + 1] and _is_command(step) and _VIEWS.isdisjoint(rest):
-            if len(rest) <= 1 or all(re.search(r"\d", each) or each in _OBJECTS for each in rest):
-                return True
+        is_last = len(rest) <= 1 or all(re.search(r"\d", each) or each in _OBJECTS for each in rest)
+        is_own = steps[: place + 1] == own_steps[: place + 1]
+        if is_last and not is_own and _is_command(step) and _VIEWS.isdisjoint(rest):
+            return True
     return False
 
 
