@@ -16,7 +16,6 @@ from hirsel.shared.jobs.schedule_shape import SCHEDULE, SCHEDULE_FIELDS
 from hirsel.shared.jobs.shapes import (
     ANYTHING,
     BAD,
-    BOOLEAN,
     FREE_MAP,
     REGEX,
     SECONDS,
@@ -31,7 +30,6 @@ from hirsel.shared.jobs.shapes import (
     record_of,
     scalar,
     shapes_of,
-    without_effect,
     word,
     words_of,
 )
@@ -190,7 +188,6 @@ JOB_ONLY_FIELDS = {
         results_queue=TEXT.then(_queue_name).then(spider_kinds.outbound),
         expires=optional(scalar(_expires, "string", "number")),
     ),
-    "pdfs_only": without_effect(BOOLEAN),
 }
 _NESTED = (
     dict.fromkeys(SCOPE_FIELDS, "under 'scope'")

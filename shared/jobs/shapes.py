@@ -218,16 +218,6 @@ def _defaults(model: type[msgspec.Struct]) -> dict[str, dict[str, Any]]:
     }
 
 
-def without_effect(shape: Shape) -> Shape:
-    """For another crawler's key: checks the value, warns that it has no effect, and drops it."""
-
-    def convert(value: Any, at: SourcePosition) -> None:
-        shape.convert(value, at)
-        at.warn("is accepted, but has no effect", kind="settings without effect")
-
-    return Shape(convert, shape.schema)
-
-
 def json_safe(value: Any, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
         raise too_deep()

@@ -106,6 +106,15 @@ class Policy(Model, frozen=True):
     captcha_solver_id: OptionalText = None
 
 
+class RenderRequest(Model, frozen=True):
+    """What a message on `uris-to-render` asks for, besides a render of its URL."""
+
+    selectors: tuple[str, ...] = ()  # of elements to photograph
+    onward_queue: str | None = None  # for the URLs that the page leads to
+    path_from_seed: str = ""
+    heritable_data: dict[str, Any] = {}
+
+
 class SeedSettings(Model, frozen=True):
     """What may be set for a job or for one seed. Seeds with equal settings share one object."""
 
@@ -126,12 +135,14 @@ class SeedSettings(Model, frozen=True):
     dedup: bool = True
     render: Literal["never", "seeds", "auto", "always"] = "auto"
     render_timeout: Timeout = 60.0
+    explore: bool = True
     resolve: dict[str, str] = {}  # lower-case ASCII host name to address
     allow_private: tuple[str, ...] = ()  # networks in CIDR form
     priority: int | None = None
     recrawl_after: Annotated[float | None, "seconds"] = None
     conditional: bool = False
     detect_traps: bool = True
+    pdfs_only: bool = False
     watched: bool = False  # its documents are catalogued
     document_prefix: str | None = None
     video_capture: Literal[
@@ -139,6 +150,7 @@ class SeedSettings(Model, frozen=True):
     ] = "ENABLE_VIDEO_CAPTURE"
     behavior: str | None = None  # the script itself
     behavior_parameters: dict[str, Any] = {}
+    render_request: RenderRequest | None = None  # no job sets this
     username: str | None = None
     password: str | None = None
     login_url: str | None = None  # may be relative to the seed

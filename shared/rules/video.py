@@ -1,6 +1,7 @@
 """What a seed's `video_capture` allows. Its four values are brozzler's."""
 
 from hirsel.shared.rules.job_model import SeedSettings
+from hirsel.shared.rules.pdfs_only import is_beside_pdfs
 from hirsel.shared.rules.policy import keeps_type
 from hirsel.shared.web.video.manifests import form_by_name
 
@@ -33,9 +34,10 @@ def is_left_out(settings: SeedSettings, url: str, content_type: str | None) -> b
 
 
 def looks_at_types(settings: SeedSettings) -> bool:
-    return bool(settings.policy.mime_type_rules) or not takes_video(settings)
+    return bool(settings.policy.mime_type_rules) or settings.pdfs_only or not takes_video(settings)
 
 
 def keeps_reply(settings: SeedSettings, url: str, content_type: str | None) -> bool:
-    """Whether a response is downloaded, by the policy's MIME rules and by `video_capture`."""
-    return keeps_type(settings.policy, content_type) and not is_left_out(settings, url, content_type)
+    """Whether a response is downloaded, by the policy's MIME rules and by `video_capture` and `pdfs_only`."""
+    is_unwanted = is_left_out(settings, url, content_type) or is_beside_pdfs(settings, url, content_type)
+    return keeps_type(settings.policy, content_type) and not is_unwanted

@@ -101,6 +101,10 @@ function moreFields(saved, scope) {
       }),
       selectField("render", "Use a browser", RENDERING, { value: saved.render }),
     ),
+    checkField("explore", "Use each page's tabs, pagers and other controls", {
+      value: saved.explore ?? true,
+      hint: "To capture what they reveal. Nothing that would change the site is sent.",
+    }),
     checkField("ignore_robots", "Ignore robots.txt", {
       value: saved.ignore_robots,
       hint: "Only where you have the right to, or the owner's permission.",
@@ -142,6 +146,7 @@ async function read(values, saved) {
     job_limits: values.job_limits,
     delay: values.delay,
     render: values.render,
+    explore: values.explore ? null : false,
     ignore_robots: values.ignore_robots || null,
     user_agent: values.user_agent,
   };

@@ -23,6 +23,7 @@ from hirsel.shared.rules import refusals
 from hirsel.shared.rules.causes import Cause, cause_of_status
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE, challenge_in
 from hirsel.shared.rules.order import last_hop
+from hirsel.shared.rules.pdfs_only import NOT_A_PDF, is_beside_pdfs
 from hirsel.shared.rules.policy import obeys_crawl_delay, proxy_for, robots_usage
 from hirsel.shared.rules.politeness import RETRIES, SLOW_DOWN, WORTH_RETRYING, retry_wait
 from hirsel.shared.rules.sitemaps import is_guess
@@ -147,9 +148,10 @@ def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Out
     outcome = Outcome(lease_id=lease.id, task=task, state="fetched", status=status, tried=True)
     outcome.notes, outcome.origin_id = list(exchange.notes), lease.origin.id
     if exchange.unwanted:
-        is_video = is_left_out(task.seed.settings, task.url, exchange.header("content-type"))
+        reply = task.seed.settings, task.url, exchange.header("content-type")
         outcome.state, outcome.cause = "skipped", "unwanted_type"
-        outcome.reason = LEFT_OUT if is_video else "the policy's MIME rules refuse its type"
+        outcome.reason = LEFT_OUT if is_left_out(*reply) else "the policy's MIME rules refuse its type"
+        outcome.reason = NOT_A_PDF if is_beside_pdfs(*reply) else outcome.reason
         outcome.notes.append("unwritten:mime")
         return outcome
     outcome.unpaid_bytes = exchange.size

@@ -171,7 +171,10 @@ def test_data_cannot_name_a_file():
 
 def test_every_field_of_the_models_can_be_written():
     unwritable = set(job_model.SeedSettings.__struct_fields__) - set(INHERITED_FIELDS | SEED_ONLY_FIELDS)
-    assert unwritable == {"proxy_ranges"}  # the API sets it, and a job must not
+    assert unwritable == {
+        "proxy_ranges",
+        "render_request",
+    }  # the API or a message sets them, and a job must not
     assert set(job_model.JobSettings.__struct_fields__) <= set(JOB_ONLY_FIELDS)
     assert set(job_model.Schedule.__struct_fields__) <= set(SCHEDULE_FIELDS)
     assert set(job_model.Policy.__struct_fields__) - set(POLICY_FIELDS) == {"replaces_automatic_rule"}
