@@ -128,6 +128,17 @@ class ServerSettings:
 
 
 @dataclass(frozen=True)
+class AccountsSettings:
+    session_time: Annotated[float, seconds] = 12 * 3600.0
+    trusted_proxies: Annotated[tuple[str, ...], ranges] = ()
+    oidc_issuer: Annotated[str | None, http_url("https://login.example.org/realms/staff")] = None
+    oidc_client_id: OptionalText = None
+    oidc_client_secret: OptionalText = field(default=None, repr=False)
+    oidc_name: Annotated[str, line] = "your institution"
+    oidc_role: Annotated[str | None, one_of("viewer", "curator", "operator")] = None
+
+
+@dataclass(frozen=True)
 class MonitoringSettings:
     log_format: Annotated[str, one_of("text", "json")] = "text"
     log_level: Annotated[str | None, one_of("debug", "info", "warning", "error")] = None
@@ -188,6 +199,7 @@ class Settings:
     preservation: PreservationSettings = field(default_factory=PreservationSettings)
     stores: StoresSettings = field(default_factory=StoresSettings)
     server: ServerSettings = field(default_factory=ServerSettings)
+    accounts: AccountsSettings = field(default_factory=AccountsSettings)
     monitoring: MonitoringSettings = field(default_factory=MonitoringSettings)
 
     def overridden(self, **flags: Any) -> "Settings":
