@@ -15,7 +15,8 @@ WHOLE_LEVELS = (
     2  # of those further in, so many cover all the area shown. The others cover one view of its middle
 )
 DEEPEST = 24
-_WIDEST_VIEW = 12  # tiles. Requests that span more come from panning, or from several maps
+_WIDEST_VIEW = 16  # tiles
+_MOST_VIEWS = 50  # of one layer
 _MOST_HOSTS = 8
 _NUMBER = r"(?:0|-?[1-9]\d{0,7})"
 _IN_PATH = re.compile(
@@ -42,6 +43,17 @@ class MapLayer(NamedTuple):
 
     form: str
     requested: dict[Tile, str]  # in order, each with its {s}
+
+
+class _MapView(NamedTuple):
+    z: int
+    columns: range
+    rows: range
+
+    def covers(self, other: "_MapView") -> bool:
+        """Whether the other view is further in, and starts within this one."""
+        by = other.z - self.z
+        return by > 0 and other.columns[0] >> by in self.columns and other.rows[0] >> by in self.rows
 
 
 # How libraries spread tiles over hosts a, b and c: the number that is taken modulo the count of hosts.
@@ -72,18 +84,40 @@ def tiles_around(grid: MapLayer, unprompted: Collection[str]) -> Iterator[str]:
     `unprompted` are the requests that no control caused. Without any, the first level that was requested counts.
     """
     shown = [tile for tile, shard in grid.requested.items() if _url(grid.form, tile, shard) in unprompted]
-    # A map may show a default view first, and then fit itself to its markers.
-    levels = dict.fromkeys([shown[-1].z, shown[0].z] if shown else [next(iter(grid.requested)).z])
+    first_level = next(iter(grid.requested)).z
+    views = _views(shown or [tile for tile in grid.requested if tile.z == first_level])
     shards_for = _shard_rule(grid.requested)
     is_world = all(0 <= each < 1 << tile.z for tile in grid.requested for each in tile[1:])
     steps = sorted(range(-LEVELS_EACH_WAY, LEVELS_EACH_WAY + 1), key=abs)
-    for step, level in product(steps, levels):
-        view, z = [tile for tile in shown or grid.requested if tile.z == level], level + step
-        if ("{q}" in grid.form) <= z <= DEEPEST:
-            columns, rows = (_span([tile[axis] for tile in view], step) for axis in (1, 2))
-            for y, x in product(rows, columns):
+    for step, view in product(steps, views):
+        if int("{q}" in grid.form) <= (z := view.z + step) <= DEEPEST:
+            for y, x in product(_span(view.rows, step), _span(view.columns, step)):
                 if not is_world or (0 <= x < 1 << z and 0 <= y < 1 << z):
                     yield from (_url(grid.form, Tile(z, x, y), each) for each in shards_for(Tile(z, x, y)))
+
+
+def _views(tiles: list[Tile]) -> list[_MapView]:
+    """The blocks of neighbouring tiles: a page may have several maps, and a map may move as it opens."""
+    views: list[_MapView] = []
+    left = dict.fromkeys(tiles)
+    while left and len(views) < _MOST_VIEWS:
+        block = [next(iter(left))]
+        del left[block[0]]
+        for z, x, y in block:
+            for near in (Tile(z, x + across, y + down) for across, down in product((-1, 0, 1), repeat=2)):
+                if near in left:
+                    del left[near]
+                    block.append(near)
+        _, columns, rows = (
+            range(min(each), max(each) + 1)[:_WIDEST_VIEW] for each in zip(*block, strict=True)
+        )
+        views.append(_MapView(block[0].z, columns, rows))
+    # The levels that a map only flew through are left out.
+    return [
+        view
+        for view in views
+        if not (any(view.covers(each) for each in views) and any(each.covers(view) for each in views))
+    ]
 
 
 def _as_tile(url: str) -> tuple[str, Tile] | None:
@@ -113,10 +147,9 @@ def _is_grid(form: str, tiles: Collection[Tile]) -> bool:
     )
 
 
-def _span(shown: list[int], step: int) -> range:
+def _span(shown: range, step: int) -> range:
     """The columns, or rows, to take `step` levels further in."""
-    near = [each for each in shown if abs(each - shown[0]) < _WIDEST_VIEW]
-    start, end = min(near), max(near) + 1
+    start, end = shown.start, shown.stop
     if 0 <= step <= WHOLE_LEVELS:
         margin = int(step == 0)  # a reader's window may be larger than the crawler's
         return range((start << step) - margin, (end << step) + margin)

@@ -105,6 +105,12 @@ def test_levels_that_exploring_reached_do_not_widen_a_map():
     assert {int(path.split("/")[1]) for path in paths(urls)} == set(range(6, 13))
 
 
+def test_each_of_two_maps_on_one_layer_is_followed():
+    shown = [f"{SITE}/9/{x + far}/{y}.png" for far in (0, 300) for x in (100, 101) for y in (200, 201)]
+    urls = paths(infer(dict.fromkeys(shown), [], [], []).urls)
+    assert {"/10/200/400.png", "/10/803/403.png"} <= set(urls) and "/10/500/400.png" not in urls
+
+
 def test_an_image_that_a_script_describes_is_followed():
     script = """tileSources: {Image: {xmlns: "http://schemas.microsoft.com/deepzoom/2008", Url: "t/", Format: "jpg",
         Overlap: "2", TileSize: "256", Size: {Height: "200", Width: "300"}}}"""
