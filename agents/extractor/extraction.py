@@ -3,9 +3,9 @@
 import logging
 from bisect import bisect
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 
 from hirsel.agents.extractor import fronts
 from hirsel.agents.extractor.harvest import Harvest, LinkCache
@@ -14,10 +14,11 @@ from hirsel.agents.extractor.low_priority_pool import low_priority_pool
 from hirsel.agents.extractor.pattern_budget import PatternBudget
 from hirsel.agents.extractor.render_choice import RenderChoice
 from hirsel.agents.extractor.trap_watch import TrapWatch
+from hirsel.agents.extractor.view_watch import ViewWatch
 from hirsel.shared.archive.records import Unreachable, open_capture, read_nearby
 from hirsel.shared.archive.warcs import UNREACHABLE_FOR
 from hirsel.shared.base.errors import HirselError
-from hirsel.shared.frontier import seeds, videos
+from hirsel.shared.frontier import seeds, staleness, videos
 from hirsel.shared.frontier.admit import pages, undecided
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.admit.domains import Router
@@ -66,6 +67,7 @@ class _Batch:
             if (crawl := launch.settings.domains)
         }
         self.traps = TrapWatch(tx, self.pages, self.seeds)
+        self.views = ViewWatch(self.seeds)
         self.render_choice = RenderChoice(tx, self.pages, self.seeds)
         self.narrowing = SpiderRules(tx, self.pages, self.seeds)
         self.harvest = Harvest(link_cache, self.domain_crawls)
@@ -94,7 +96,16 @@ class _Batch:
         self._followed.append((page, seed, way, links))
         self.harvest.follow(page, seed, way, self.blocks[page.launch_id], links.items())
 
-    def leave_out(self, stopped: Mapping[int, Collection[int]]) -> None:
+    def judge(self, tx: Tx, readings: Sequence[Reading]) -> None:
+        """Leaves out the links into traps and to mere views, and puts likely views last."""
+        if stopped := self.traps.judge(tx) | self.views.judge(tx, {each.page.id for each in readings}):
+            self._leave_out(stopped)
+        self.views.put_in_order(chain.from_iterable(self.harvest.candidates.values()))
+        barren = self.traps.barren | self.views.barren
+        new = [each.page for each in readings if each.kind == "html" and each.page.is_new]
+        staleness.count_pages(tx, [(page.reaches[0].seed_id, page.id in barren) for page in new])
+
+    def _leave_out(self, stopped: Mapping[int, Collection[int]]) -> None:
         """Gathers the links again without those stopped as traps, since another page may rightly offer the same."""
         followed, self._followed = self._followed, []
         self.harvest = Harvest(self._link_cache, self.domain_crawls)
@@ -151,6 +162,7 @@ class Extraction:
                     continue
                 batch.traps.look_at(page, found)
                 batch.render_choice.look_at(page, found)
+                batch.views.look_at(page, found)
                 to_login = _moves_to_login(page, found)
                 form = found.login_form if found.login_form and not is_login(page.url) else None
                 batch.readings.append(Reading(page, found.kind, found.title, found.notes, to_login, form))
@@ -171,7 +183,7 @@ class Extraction:
                     page.url,
                     reply.status,
                     reply.headers,
-                    batch.render_choice.payload(page, reply),
+                    batch.views.payload(reply.headers, batch.render_choice.payload(page, reply)),
                     expect_sitemap=is_sitemap,
                     want_text=batch.traps.wants_text(page),
                     cap=Cap.of_record(reply.fields),
@@ -190,6 +202,9 @@ class Extraction:
         seed, hop = batch.seeds[seed_id], last_hop(way.path)
         links = found.links if takes_video(seed.settings) or not found.stream else {}
         links = fronts.links_for(seed, page, way, found, links)
+        if not hop:
+            seed, index = batch.views.with_whole_application(page, seed)
+            batch.seeds[seed_id], links = seed, index | links
         if (found.stream or found.videos) and not page.fresh_id:
             batch.videos += videos.rows_of(seed, page.url, page.reaches[0].via, found)
         if hop not in ("E", "M") and not way.hops_off and Hop.REDIRECT not in links.values():
@@ -230,8 +245,7 @@ class Extraction:
             current = pages.revisions(tx, batch.pages)
             readings = [each for each in batch.readings if each.page.id in current]
             outdated = {each.page.id for each in readings if each.page.revision != current[each.page.id]}
-            if stopped := batch.traps.judge(tx):
-                batch.leave_out(stopped)
+            batch.judge(tx, readings)
             pages.close(tx, readings, outdated)
             live = {each.page.launch_id for each in readings}
             for launch_id in live:
@@ -256,7 +270,8 @@ class Extraction:
         if len(self._sitemaps_opened) > _MOST_ORIGINS_REMEMBERED:
             self._sitemaps_opened.clear()
         self._sitemaps_opened |= batch.sitemaps_opened
-        return [*outdated, *(capture for result in admitted.values() for capture in result.to_extract)]
+        shared = (capture for result in admitted.values() for capture in result.to_extract)
+        return [*outdated, *batch.views.to_extract, *shared]
 
 
 def _opens_sitemaps(scope: SeedScope, page: FetchedPage, way: LinkPath, found: Found) -> bool:

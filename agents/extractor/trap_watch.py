@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import seen_among
-from hirsel.shared.frontier.admit.branches import Key
+from hirsel.shared.frontier.admit.branches import Key, StoppedLinks
 from hirsel.shared.frontier.admit.pages import FetchedPage, unread
 from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import key_of
@@ -22,11 +22,9 @@ class TrapWatch:
         self._sketches: dict[int, Sketch] = {}  # by capture, as are the keys
         self._keys: dict[int, Key] = {}
         self._watched: list[FetchedPage] = []
+        self.barren: set[int] = set()  # captures
         for page in pages:
-            # One seed judges a page for all that reach it, so that overlapping seeds leave a trap together.
-            if judge := next(
-                (r.seed_id for r in page.reaches if seeds[r.seed_id].settings.detect_traps), None
-            ):
+            if judge := judge_of(page, seeds):
                 self._watched.append(page)
                 if page.is_new:
                     self._keys[page.id] = Key(page.launch_id, judge, family(page.url))
@@ -71,6 +69,7 @@ class TrapWatch:
 
     def _observe(self, tx: Tx, pages: Sequence[FetchedPage]) -> None:
         states = branches.load_families(tx, {self._keys[page.id] for page in pages})
+        stopped = []
         for page in pages:
             key = self._keys[page.id]
             if page.id not in self._sketches:
@@ -79,24 +78,43 @@ class TrapWatch:
                 # Most such families, as of /doc/RANDOM-ID/its-title, never have a second page to compare.
                 states[key] = Family()
             else:
-                states[key], stopped = observe(states.get(key), self._sketches[page.id])
-                if stopped and not branches.is_reopened(tx, key):
-                    self._stop(tx, page, states[key], stopped)
+                state, links = observe(states.get(key), self._sketches[page.id])
+                states[key] = state
+                if state.barren:
+                    self.barren.add(page.id)
+                if links and state.closed:
+                    stopped.append(StoppedLinks(key, page.url_id, list(links), state.closed, state.examples))
         branches.save_families(tx, states)
-
-    def _stop(self, tx: Tx, page: FetchedPage, state: Family, links: Collection[str]) -> None:
-        key = self._keys[page.id]
-        if lost := _otherwise_admitted(tx, page, self._seeds[key.seed_id], links):
-            branches.note_stopped(tx, key, state, page.url_id, lost)
+        stop_links(tx, stopped, pages, self._seeds)
 
 
-def _otherwise_admitted(tx: Tx, page: FetchedPage, seed: SeedRow, links: Collection[str]) -> list[str]:
-    """The new, in-scope links among these. A branch is reported as closed only if there are some."""
+def judge_of(page: FetchedPage, seeds: Mapping[int, SeedRow]) -> int | None:
+    """The one seed that judges a page for all that reach it, so that overlapping seeds leave a trap together."""
+    return next((each.seed_id for each in page.reaches if seeds[each.seed_id].settings.detect_traps), None)
+
+
+def stop_links(
+    tx: Tx, stopped: Collection[StoppedLinks], pages: Sequence[FetchedPage], seeds: Mapping[int, SeedRow]
+) -> None:
+    """Stops those of the links that are new and in scope. A branch is closed only if there are some."""
+    reopened = branches.reopened_among(tx, {each.key for each in stopped})
+    by_url_id = {page.url_id: page for page in pages}
+    keyed = [
+        (each, _keys_in_scope(by_url_id[each.url_id], seeds[each.key.seed_id], each.links))
+        for each in stopped
+        if each.key not in reopened
+    ]
+    for launch_id in {each.key.launch_id for each, _ in keyed}:
+        own = [(each, keys) for each, keys in keyed if each.key.launch_id == launch_id]
+        known = seen_among(tx, launch_id, {key for _, keys in own for key in keys.values()})
+        new = (each._replace(links=[url for url in keys if keys[url] not in known]) for each, keys in own)
+        branches.note_stopped(tx, [each for each in new if each.links])
+
+
+def _keys_in_scope(page: FetchedPage, seed: SeedRow, links: Collection[str]) -> dict[str, int]:
     scope, way = seed.scope(()), next(reach.way for reach in page.reaches if reach.seed_id == seed.id)
-    keys = {
+    return {
         link: key_of(link, seed.settings)
         for link in links
         if len(page.reaches) > 1 or not isinstance(scope.follow(link, Hop.LINK, way, (page.url,)), Refusal)
     }
-    known = seen_among(tx, page.launch_id, keys.values())
-    return [link for link, key in keys.items() if key not in known]

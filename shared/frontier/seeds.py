@@ -1,6 +1,6 @@
 """A launch's seeds, as the agents see them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -32,6 +32,7 @@ class SeedRow(Struct):
     stopped_by: str | None = None
     items: int = 0
     bytes: int = 0
+    homes: str | None = None  # the folders of the application whose main page it is
     locked: str | None = None  # why its secrets are still encrypted
 
     @property
@@ -40,7 +41,7 @@ class SeedRow(Struct):
 
     def scope(self, blocks: tuple[ScopeRule, ...]) -> SeedScope:
         """The same object for as long as the seed's rules stay the same."""
-        return _scope(self.url, self.profile, self.landings, blocks)
+        return _scope(self.url, self.profile, self.landings, self.homes, blocks)
 
 
 @lru_cache(1024)
@@ -49,8 +50,10 @@ def read_settings(profile: str) -> SeedSettings:
 
 
 @lru_cache(4096)
-def _scope(url: str, profile: str, landings: str | None, blocks: tuple[ScopeRule, ...]) -> SeedScope:
-    return SeedScope(url, read_settings(profile), (landings or "").split(), blocks)
+def _scope(
+    url: str, profile: str, landings: str | None, homes: str | None, blocks: tuple[ScopeRule, ...]
+) -> SeedScope:
+    return SeedScope(url, read_settings(profile), [*(landings or "").split(), *(homes or "").split()], blocks)
 
 
 def to_json(value: Any) -> str:
@@ -60,7 +63,7 @@ def to_json(value: Any) -> str:
 def load(tx: Tx, seed_ids: Collection[int]) -> dict[int, SeedRow]:
     rows = tx.all(
         """SELECT s.id, s.launch_id, url, settings, userinfo, landings, opened, started_at, deadline,
-                  claimed_until, stopped_by, items, bytes
+                  claimed_until, stopped_by, items, bytes, homes
            FROM seeds s JOIN profiles p ON p.id = s.profile_id WHERE s.id IN :ids""",
         ids=seed_ids,
     )
@@ -197,3 +200,7 @@ def with_landing(seed: SeedRow, url: str) -> SeedRow:
 def adopt(tx: Tx, seed_id: int, url: str) -> None:
     seed = with_landing(load(tx, [seed_id])[seed_id], url)
     tx.run("UPDATE seeds SET landings = :landings WHERE id = :id", landings=seed.landings, id=seed_id)
+
+
+def note_homes(tx: Tx, homes: Mapping[int, str]) -> None:
+    tx.update("seeds", "homes = :homes", [{"id": seed_id, "homes": each} for seed_id, each in homes.items()])

@@ -37,6 +37,14 @@ class Pages(Struct):
     loss: str | None = None  # an example
 
 
+class ClosedLinks(NamedTuple):
+    """Links that were not followed, because they lead into a trap or to other views of what is held."""
+
+    links: int
+    family: str  # of some of them
+    are_views: bool
+
+
 class Evidence(Struct, kw_only=True):
     """What a seed's verdict is based on. `front_*` describes the seed's URL, or its last redirect target."""
 
@@ -54,7 +62,7 @@ class Evidence(Struct, kw_only=True):
     given_up_because: str = ""
     pages: Pages = field(default_factory=Pages)
     losses: Losses = field(default_factory=Losses)
-    trapped: tuple[int, str] | None = None  # links that trap detection stopped, and one of their families
+    closed: list[ClosedLinks] = []
     front_state: str = "fetched"
     front_status: int | None = 200
     front_cause: Cause | None = None
@@ -84,14 +92,17 @@ def verdict(seen: Evidence) -> Verdict:
         or _by_losses(seen.losses)
         or Verdict("complete", _blemishes(seen))
     )
-    if not seen.trapped:
+    if not seen.closed:
         return found
-    return found._replace(reason="; ".join(filter(None, (found.reason, _traps_in_words(*seen.trapped)))))
+    return found._replace(reason="; ".join(filter(None, (found.reason, *map(_closed_in_words, seen.closed)))))
 
 
-def _traps_in_words(links: int, family: str) -> str:
+def _closed_in_words(closed: ClosedLinks) -> str:
+    links = f"{closed.links:,} {'link was' if closed.links == 1 else 'links were'} left"
+    if closed.are_views:
+        return f"{links} as forms or other views of what is held: see `hirsel job branches`"
     return (
-        f"{links:,} {'link was' if links == 1 else 'links were'} left as a likely trap (in {family}):"
+        f"{links} as a likely trap (in {closed.family}):"
         " see `hirsel job branches`, and run `hirsel job reopen` if real pages lie there"
     )
 

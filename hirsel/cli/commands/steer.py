@@ -125,7 +125,7 @@ def raise_(
 
 
 def branches(job: JobId, folder: Dir = None, as_json: Json = False) -> None:
-    """List the branches that were closed as traps."""
+    """List the branches that were closed as traps, or left out as views of what is held."""
     from msgspec.structs import asdict
 
     from hirsel.shared.frontier import seeds

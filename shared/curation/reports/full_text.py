@@ -39,7 +39,7 @@ def report_lines(report: FullReport) -> Iterator[str]:
         yield from _comparison(report.since_last)
     yield from _section("Browser", list(rendering_rows(report.rendering)))
     yield from _section(
-        "Closed as traps",
+        "Left out as traps or views",
         [
             f"{branch.family}: {branch.reason}; {counted(branch.links_stopped, 'link')} stopped;"
             f" for example {' '.join(branch.examples[:3])}"

@@ -5,6 +5,7 @@ from msgspec import Struct
 from hirsel.shared.base.words import in_time
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.frontier.staleness import stalest
 from hirsel.shared.rules.politeness import LONGEST_SLEEP
 from hirsel.shared.runtime.db.database import Tx
 
@@ -25,7 +26,8 @@ class Progress(Struct):
 
 def progress_of(tx: Tx, launch_id: int, most: int = MOST_COUNTED) -> Progress:
     launch = launches.get(tx, launch_id)
-    trouble = _long_rest(tx, launch) or _next_retry(tx, launch_id)
+    wait = _long_rest(tx, launch) or _next_retry(tx, launch_id)
+    trouble = "; ".join(filter(None, (_without_news(tx, launch_id), wait))) or None
     return Progress(launch.state, launch.items, launch.bytes, _count_waiting(tx, launch_id, most), trouble)
 
 
@@ -42,6 +44,11 @@ def _count_waiting(tx: Tx, launch_id: int, most: int) -> int:
         most=most,
     )
     return waiting
+
+
+def _without_news(tx: Tx, launch_id: int) -> str | None:
+    stale = stalest(tx, launch_id)
+    return f"the last {stale.pages:,} pages from {stale.url} showed nothing new" if stale else None
 
 
 def _long_rest(tx: Tx, launch: Launch) -> str | None:

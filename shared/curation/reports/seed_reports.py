@@ -76,7 +76,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
     without_render = unrendered(tx, launch.id)
     forms = login_forms(tx, launch.id)
     missing = never_arrived(tx, launch.id)
-    trapped = branches.stopped_by_seed(tx, launch.id, seed_ids)
+    closed = branches.stopped_by_seed(tx, launch.id, seed_ids)
     logins = logins_of(tx, launch.id)
     reports = []
     for seed in seeds:
@@ -100,7 +100,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
         if logins and (login := logins.get(site_key(seed.url))):
             report.login, seen.turned_away = login, login.turned_away
             seen.login_failure = login.reason if login.failed else None
-        seen.screen, seen.trapped = screened.get(seed.id), trapped.get(seed.id)
+        seen.screen, seen.closed = screened.get(seed.id), closed.get(seed.id, [])
         if not seen.has_work:
             seen.losses = losses_of(tx, launch.id, seed, groups[seed.id], has_login=report.login is not None)
             seen.losses.renders = without_render.get(seed.id, {})

@@ -88,14 +88,15 @@ def _added_blocks(tx: Tx, launch: Launch, url: str) -> list[str]:
 def _as_a_trap(tx: Tx, launch: Launch, url: str) -> list[str]:
     if stopped := branches.who_stopped(tx, launch.id, url):
         page, branch = stopped
-        lead = f"But the link to it on {page} was not followed, for that is in the closed branch"
+        lead = f"But the link to it on {page} was not followed. It is in the closed branch"
     elif kin := [each for each in branches.closed_branches(tx, launch.id) if each.family == family(url)]:
         lead, branch = "No captured page links to it, and it may lie further down the closed branch", kin[0]
     else:
         return []
+    doubt = "If you want those too" if branch.is_view else "If that is no trap"
     return [
         f"{lead} {branch.family}: {branch.reason}.",
-        f"If that is no trap, run: {shlex.join(['hirsel', 'job', 'reopen', launch.job_id, branch.family])}",
+        f"{doubt}, run: {shlex.join(['hirsel', 'job', 'reopen', launch.job_id, branch.family])}",
     ]
 
 

@@ -37,6 +37,7 @@ class Candidate(Struct):
     forced: bool = False
     trail: Trail | None = None
     is_last: bool = False  # it waits until plain URLs have been fetched
+    is_first: bool = False  # it goes ahead of other links, as an embed does
 
     @classmethod
     def of(
@@ -180,6 +181,8 @@ def _queue(entry: _Entry, found: Candidate) -> None:
     entry.extra.trail, entry.extra.is_last = found.trail, found.is_last
     if found.is_last:
         entry.place = entry.place._replace(tier=RETRY_TIER)
+    elif found.is_first:
+        entry.place = entry.place._replace(rank=0)
     entry.state = "left" if seed.stopped_by else "queued"
     entry.cause, entry.reason = None, seed.stopped_by and stop_in_words(seed.stopped_by)
     entry.queued_by, entry.changed = seed, True

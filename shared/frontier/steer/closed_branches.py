@@ -14,25 +14,23 @@ from hirsel.shared.web.urls import resolve
 
 
 def reopen_branches(tx: Tx, launch: Launch, name: str | None) -> Effect:
-    """`name` is a family or any URL in it. Without one, all are reopened."""
+    """`name` is a family, any URL in it, or a link that it stopped. Without one, all are reopened."""
     url = resolve(name) if name else None
-    names = {name, url and family(url)}
+    stopped = branches.who_stopped(tx, launch.id, url) if url else None
+    names = {name, stopped[1].family if stopped else url and family(url)}
     chosen = [
         each for each in branches.closed_branches(tx, launch.id) if name is None or each.family in names
     ]
     if not chosen:
         which = f" that matches {name!r}" if name else ""
         raise InputError(f"{launch.job_id} has no closed branch{which}. `hirsel job branches` lists them.")
-    pages = [
-        page for each in chosen for page in branches.reopen(tx, Key(launch.id, each.seed_id, each.family))
-    ]
-    # A new revision makes an extractor that is reading one of them just now read it once more.
-    captures = tx.column(
-        "UPDATE urls SET revision = revision + 1 WHERE id IN :ids RETURNING capture_id", ids=pages
-    )
+    keys = [Key(launch.id, each.seed_id, each.family) for each in chosen]
+    captures = {capture for key in keys for capture in branches.reopen(tx, key)}
     seed_ids = {each.seed_id for each in chosen}
     rewind_idle_clocks(tx, seed_ids)
     restart(tx, launch, seed_ids)
     families = ", ".join(sorted({each.family for each in chosen}))
-    detail = f"Reopened {families}; {counted(len(pages), 'page')} to read again.{still_stopped(tx, seed_ids)}"
+    detail = (
+        f"Reopened {families}; {counted(len(captures), 'page')} to read again.{still_stopped(tx, seed_ids)}"
+    )
     return Effect("reopen", detail, extract_again(tx, captures))

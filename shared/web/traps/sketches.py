@@ -12,7 +12,7 @@ from hirsel.shared.web.traps.shapes import UrlShape, name_of, shape
 
 MAX_FEATURES = 2048
 _LIST_LINKS = 5
-_WORD = re.compile(r"\w+(?:[.,]\d+)*")
+WORD = re.compile(r"\w+(?:[.,]\d+)*")
 _PAGING = re.compile(r"(?:p|pg|\w*page\w*|start|offset|from|skip)=\d+", re.IGNORECASE)
 _ONE_COUNTER = re.compile(r"[^?]*\?(?!\w*(?:sort|order|seed|shuffle|rand|filter|facet|view))\w+=-?\d+")
 # What a server prints about the request rather than about the page.
@@ -44,7 +44,7 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
     """The sketch of a page. `found` must have been extracted with `want_text`."""
     own = shape(url)
     offered, deeper, onward = _sort_links(url, own, found.links)
-    text = _STAMP.sub(" ", f"{found.title or ''} {found.text} {found.script_text}".lower())
+    text = without_stamps(f"{found.title or ''} {found.text} {found.script_text}".lower())
     is_counted = own.month is None and (own.is_numbered or _ONE_COUNTER.fullmatch(url) is not None)
     month = month_shown(text) if is_counted else own.month
     words = _words(url, own, text, onward if is_counted else set(), is_dated=month is not None)
@@ -55,13 +55,13 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
     phrases = (
         words if is_list else map(" ".join, zip(words, [*words[1:], ""], [*words[2:], "", ""], strict=False))
     )
-    hashes = sorted({_hash(each) for each in (str(status), *offered, *found.drawings, *phrases)})
+    hashes = sorted({hash32(each) for each in (str(status), *offered, *found.drawings, *phrases)})
     if len(hashes) > MAX_FEATURES:
         # The rest become one feature, so that no change to a long page goes unseen.
         hashes[MAX_FEATURES - 1 :] = [crc32(repr(hashes[MAX_FEATURES - 1 :]).encode())]
     bare = _bare(url, any_random_id=True)
-    address = None if bare == url else _hash(bare)
-    parts = sorted({_hash(part) for link in (url, *onward) for part in _parameters(link)})[:MAX_FEATURES]
+    address = None if bare == url else hash32(bare)
+    parts = sorted({hash32(part) for link in (url, *onward) for part in _parameters(link)})[:MAX_FEATURES]
     return Sketch(
         url,
         frozenset(hashes),
@@ -71,14 +71,18 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
         with_random_ids=frozenset(
             link for link in onward if address and _bare(link, any_random_id=True) != link
         ),
-        mixes={link: frozenset(map(_hash, _parameters(link))) for link in onward if _is_mix(url, link)},
+        mixes={link: frozenset(map(hash32, _parameters(link))) for link in onward if _is_mix(url, link)},
         address=address,
         has_session=without_session(url) != url,
         parts=frozenset(parts if address is None else [*parts, address]),
     )
 
 
-def _hash(text: str) -> int:
+def without_stamps(text: str) -> str:
+    return _STAMP.sub(" ", text)
+
+
+def hash32(text: str) -> int:
     return crc32(text.encode(errors="replace"))
 
 
@@ -137,11 +141,11 @@ def _is_kin(own: UrlShape, other: UrlShape) -> bool:
 def _words(url: str, own: UrlShape, text: str, neighbours: set[str], *, is_dated: bool) -> list[str]:
     target = url[url.find("/", 8) :].lower()
     # Dates are removed first. For a dated URL, any numbers that remain are content, so they are kept.
-    words = _WORD.findall(without_dates(text if own.month is None else text.replace(target, " ")))
+    words = WORD.findall(without_dates(text if own.month is None else text.replace(target, " ")))
     if is_dated:
         words = without_day_grids(words)
     if own.month is None:
-        echoes = {*_WORD.findall(target), *_WORD.findall(unquote_plus(target)), *_pager(url, neighbours)}
+        echoes = {*WORD.findall(target), *WORD.findall(unquote_plus(target)), *_pager(url, neighbours)}
         words = [word for word in words if word not in echoes]
     # An error page at the end of a growing path often quotes a serial number.
     return [word for word in words if not _SERIAL.match(word)] if own.repeats else words

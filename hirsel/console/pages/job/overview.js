@@ -75,7 +75,7 @@ function findingsOf(view, { counts, since_last, closed_branches, video }) {
         "Traps",
         h(
           "p",
-          `${count(traps, "endless branch", "endless branches")} closed. `,
+          `${count(traps, "branch", "branches")} left out, as endless or as views of what is held. `,
           h("a", { href: view.href("traps") }, "See which"),
         ),
       ),

@@ -6,8 +6,9 @@ import { pagedTable } from "../../parts/table.js";
 import { steeringOf } from "./steering.js";
 
 const LEAD =
-  "Some parts of a site, such as calendars, make new addresses without end. Hirsel stops following those that " +
-  "bring nothing new. Reopen one if it is no trap: it then runs until a limit or a block ends it.";
+  "Some parts of a site, such as calendars, make new addresses without end. Others only show the same pages again: " +
+  "sorted, filtered, or in a form to edit them. Hirsel stops following those that bring nothing new. Reopen one if " +
+  "you want it all the same: a real trap then runs until a limit or a block ends it.";
 
 export function trapsTab(view, { signal }) {
   const steer = steeringOf(view, () => list.reload());

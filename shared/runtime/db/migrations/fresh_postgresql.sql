@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 1b14d55a2da0b552.
+-- Written by `make schemas` from the migrations whose digest is 623313f5ec32cf92.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE PRECISION, PRIMARY KEY (id) );
@@ -234,3 +234,16 @@ ALTER TABLE origins ALTER robots_cause SET STATISTICS 0;
 ALTER TABLE renders ALTER cause SET STATISTICS 0;
 ALTER TABLE captures ALTER before_login SET STATISTICS 0;
 UPDATE alembic_version SET version_num='0020' WHERE alembic_version.version_num = '0019';
+ALTER TABLE branches ADD COLUMN is_view BOOLEAN DEFAULT false NOT NULL;
+ALTER TABLE seeds ADD COLUMN homes TEXT COLLATE "C";
+ALTER TABLE seeds ADD COLUMN stale_pages BIGINT DEFAULT 0 NOT NULL;
+CREATE INDEX seeds_stale ON seeds (launch_id) WHERE stale_pages >= 100;
+CREATE TABLE stopped_before AS SELECT launch_id, url_id, seed_id, family, links FROM stopped_pages;
+DROP TABLE stopped_pages;
+CREATE TABLE stopped_pages ( launch_id BIGINT NOT NULL, url_id BIGINT NOT NULL, seed_id BIGINT NOT NULL, family TEXT COLLATE "C" NOT NULL, links BYTEA NOT NULL, PRIMARY KEY (launch_id, url_id, family) );
+INSERT INTO stopped_pages (launch_id, url_id, seed_id, family, links) SELECT launch_id, url_id, seed_id, family, links FROM stopped_before;
+DROP TABLE stopped_before;
+DO $$ BEGIN EXECUTE 'ALTER TABLE branches ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('branches' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
+DO $$ BEGIN EXECUTE 'ALTER TABLE seeds ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('seeds' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
+DO $$ BEGIN EXECUTE 'ALTER TABLE stopped_pages ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('stopped_pages' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
+UPDATE alembic_version SET version_num='0021' WHERE alembic_version.version_num = '0020';

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 1b14d55a2da0b552.
+-- Written by `make schemas` from the migrations whose digest is 623313f5ec32cf92.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE );
@@ -215,3 +215,13 @@ CREATE INDEX captures_unverified ON captures (launch_id) WHERE replace(notes, 't
 CREATE INDEX captures_with_login_form ON captures (launch_id) WHERE login_form IS NOT NULL;
 CREATE INDEX cdx_old_keys ON cdx (key, filename, start) WHERE old_key;
 UPDATE alembic_version SET version_num='0020' WHERE alembic_version.version_num = '0019';
+ALTER TABLE branches ADD COLUMN is_view BOOLEAN DEFAULT 0 NOT NULL;
+ALTER TABLE seeds ADD COLUMN homes TEXT;
+ALTER TABLE seeds ADD COLUMN stale_pages BIGINT DEFAULT 0 NOT NULL;
+CREATE INDEX seeds_stale ON seeds (launch_id) WHERE stale_pages >= 100;
+CREATE TABLE stopped_before AS SELECT launch_id, url_id, seed_id, family, links FROM stopped_pages;
+DROP TABLE stopped_pages;
+CREATE TABLE stopped_pages ( launch_id BIGINT NOT NULL, url_id BIGINT NOT NULL, seed_id BIGINT NOT NULL, family TEXT NOT NULL, links BLOB NOT NULL, PRIMARY KEY (launch_id, url_id, family) );
+INSERT INTO stopped_pages (launch_id, url_id, seed_id, family, links) SELECT launch_id, url_id, seed_id, family, links FROM stopped_before;
+DROP TABLE stopped_before;
+UPDATE alembic_version SET version_num='0021' WHERE alembic_version.version_num = '0020';

@@ -1,0 +1,150 @@
+"""How a link's address relates to its page's: the same page with other parameters, or a page about this one."""
+
+import re
+from collections.abc import Set
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote, unquote_plus
+
+from hirsel.shared.web.traps.shapes import MAX_LABEL, shape
+
+Pair = tuple[str, str]
+
+_MOST_READ = 2000  # characters of a URL
+_LONGEST_PLAIN_QUERY = 200
+_MOST_PAIRS = 6
+_PAGING = re.compile(
+    r"(?![^=]*(?:per.?page|page.?(?:size|len)))"
+    r"(?:_?(?:pg|start|offset|ofs|skip|next|after|before|cursor|seite|strona|sida|sivu)|[^=]{0,40}pag(?:e|ina)[^=]{0,9})=.*"
+    r"|(?:p|from)=\d{1,6}",
+    re.IGNORECASE,
+)
+_PAGE_IN_PATH = re.compile(r"/(?:page|pagina|seite|p)[/-]?\d+$")
+_EXTENSION = re.compile(r"\.[a-z]{2,7}$")
+_SEPARATOR = re.compile("[&;]")
+_NUMBER = re.compile(r"\d+")
+_LIST = re.compile("[,|]")
+_WORD_VALUE = re.compile(r"[^\d\s/=]{1,30}|[01]")
+_NAMES_AN_ITEM = re.compile(r"(?:\w*id|p|\w*no|nr)=.*|\w+=\d{2,}", re.IGNORECASE)
+
+
+class Address(NamedTuple):
+    host: str
+    path: str
+    subject: str  # host and path, the same for every page of a list and for all of its views
+    pairs: frozenset[Pair]  # without those that name a page of a list. Each value in a=x,y is a pair
+    is_paged: bool  # whether it has one of those
+
+
+@lru_cache(maxsize=8192)
+def address(url: str) -> Address:
+    place, _, query = url[:_MOST_READ].partition("://")[2].partition("?")
+    host, _, path = place.partition("/")
+    host, path = host.rpartition("@")[2], unquote(f"/{path}")
+    parts = [unquote_plus(part) for part in _SEPARATOR.split(query) if part]
+    named = [part.partition("=") for part in parts if not _PAGING.fullmatch(part)]
+    pairs = frozenset((name, value) for name, _, values in named for value in _LIST.split(values))
+    subject = host + _PAGE_IN_PATH.sub("", path.rstrip("/"))
+    return Address(host, path, subject, pairs, len(named) < len(parts))
+
+
+def is_variant(page: Address, link: Address) -> bool:
+    """Whether the link is this page with other parameters. Another page of the same list is no variant."""
+    return link.subject == page.subject and link.pairs != page.pairs
+
+
+def is_combination(page_url: str, link_url: str) -> bool:
+    """Whether the link keeps a parameter of this page and has at least one more. Other dates do not count."""
+    page, link = address(page_url), address(link_url)
+    return (
+        is_variant(page, link)
+        and len(link.pairs) > 1
+        and not link.pairs.isdisjoint(page.pairs)
+        and shape(link_url).month == shape(page_url).month
+    )
+
+
+def changed_names(page: Address, link: Address) -> set[str]:
+    """The parameters that the link adds or alters, or failing that removes."""
+    before = page.pairs if page.subject == link.subject else frozenset()
+    return {name for name, _ in link.pairs - before or before - link.pairs}
+
+
+def is_other_format(page: Address, link: Address) -> bool:
+    """As list.csv?sort=name is to list?sort=name."""
+    return (
+        link.path != page.path
+        and page.pairs <= link.pairs
+        and _EXTENSION.sub("", link.path) == _EXTENSION.sub("", page.path)
+    )
+
+
+def is_description(page: Address, link: Address) -> bool:
+    """Whether a link to another path spells out this view at length, as one to export or share it does."""
+    query = "&".join(map("=".join, link.pairs - page.pairs))
+    return link.subject != page.subject and (len(query) > _LONGEST_PLAIN_QUERY or query.count(" ") > 3)
+
+
+def returns_to(page: Address, link: Address) -> bool:
+    """Whether the link carries this page's address, as /login?next=/here does."""
+    own = (page.path, page.host + page.path)
+    values = (value.partition("?")[0].rpartition("://")[2] for _, value in link.pairs - page.pairs)
+    return any(value in own for value in values)
+
+
+@lru_cache(maxsize=8192)
+def names_in(place: Address) -> frozenset[str]:
+    """What the path and each value end in. One of these is the name of the page."""
+    names = map(_last_name, (place.path, *(value for _, value in place.pairs)))
+    return frozenset(name for name in names if len(name) > 2 and not name.isdigit())
+
+
+def _last_name(path: str) -> str:
+    return path.partition("?")[0].rstrip("/").rpartition("/")[2].rpartition(":")[2].replace(" ", "_")
+
+
+def view_kind(page: Address, link: Address) -> str | None:
+    """A name shared by links that do the same to other pages, such as `example.org/*?print=1`.
+
+    None unless the link is a variant that adds a parameter, or names this page in one.
+    """
+    if link.host != page.host or not link.pairs:
+        return None
+    own = names_in(page)
+    echoes = {pair for pair in link.pairs if _last_name(pair[1]) in own}
+    if link.subject == page.subject:
+        if not {name for name, _ in link.pairs} - {name for name, _ in page.pairs}:
+            return None
+        place, shown = "/*", link.pairs - page.pairs
+    elif echoes or returns_to(page, link):
+        place, shown = link.path, link.pairs
+    else:
+        return None
+    return _label(link.host, place, shown, echoes)
+
+
+def kinds_for_other_pages(link: Address) -> list[str]:
+    """The kinds that the link would be of, on the page that one of its values names."""
+    pairs = link.pairs if 1 < len(link.pairs) <= _MOST_PAIRS else ()
+    labels = (_label(link.host, link.path, link.pairs, {pair}) for pair in pairs)
+    return [label for label in labels if re.search(r"=[^*&]", label)]  # some value must say what it does
+
+
+def _label(host: str, path: str, pairs: Set[Pair], echoes: Set[Pair]) -> str:
+    spelt = {
+        f"{name}={value if (name, value) not in echoes and _WORD_VALUE.fullmatch(value) else '*'}"
+        for name, value in pairs
+    }
+    return f"{host}{_NUMBER.sub('*', path)}?{'&'.join(sorted(spelt))}"[:MAX_LABEL]
+
+
+def may_be_view(page: Address, link: Address) -> bool:
+    """Whether the address alone suggests a view of this page, rather than an item such as ?id=7."""
+    if is_other_format(page, link) or returns_to(page, link):
+        return True
+    added = link.pairs - page.pairs
+    return (
+        is_variant(page, link)
+        and bool(link.pairs)
+        and not any(_NAMES_AN_ITEM.fullmatch(f"{name}={value}") for name, value in added)
+    )

@@ -1,0 +1,134 @@
+"""Reduces a page to hashes of its blocks of text and its links, which stay the same when it is sorted or filtered."""
+
+import re
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from typing import NamedTuple
+
+from hirsel.shared.web.links import Hop
+from hirsel.shared.web.links.headers import Headers, header_values
+from hirsel.shared.web.traps.addresses import (
+    Address,
+    address,
+    is_description,
+    is_other_format,
+    names_in,
+    returns_to,
+)
+from hirsel.shared.web.traps.parsed_pages import ParsedPage
+from hirsel.shared.web.traps.session_ids import without_session
+from hirsel.shared.web.traps.sketches import WORD, hash32, without_stamps
+
+_BLOCK_END, _ROW, _CONTROL = "\ue000", "\ue001", "\ue002"  # private-use characters, as marks in the text
+_BLOCKS = (
+    "address,article,aside,blockquote,caption,dd,div,dl,dt,figcaption,footer,form,h1,h2,h3,h4,h5,h6,header,li,"
+    "main,nav,ol,p,pre,section,table,title,tr,ul"
+)
+_UNSEEN = ["script", "style", "noscript", "select", "datalist", "button"]
+_SHORT = 16  # words in a block that may be a heading or a count
+_SCRIPT_PHRASE = re.compile(r"""[^\W\d_]{2} [^\W\d_]{1,30} [^\W\d_]{2}[^"'`\n]*""")
+_TIME = re.compile(r"\d[\d.,]{0,20} ?ms\b|\d\d?:\d\d(?::\d\d)?")
+_NOINDEX = re.compile(r"\b(?:noindex|none)\b", re.IGNORECASE)
+
+
+class Novelty(Enum):
+    NEW = "new"
+    REARRANGED = "rearranged"  # held blocks, in a new order or selection
+    COPY = "copy"
+
+
+class Block(NamedTuple):
+    exact: int
+    loose: int  # without the words that only repeat the page's address or its controls
+    numberless: int  # likewise, and without whole numbers
+    is_caption: bool = False  # it is short, and names a value in the page's query
+
+    @classmethod
+    def of(cls, text: str) -> "Block":
+        exact = hash32(text)
+        return cls(exact, exact, exact)
+
+
+class Outline(NamedTuple):
+    url: str
+    blocks: list[Block]  # in page order. A link, an embed or a drawing is a block too
+    is_noindex: bool
+    canonical: str | None  # if it is another page, and not just another page of the same list
+    is_login: bool
+    has_text_box: bool
+
+
+def outline(url: str, headers: Headers, page: ParsedPage, links: Mapping[str, Hop]) -> Outline:
+    """Takes `page` apart, so call it last."""
+    own = address(url)
+    robots = [node.attributes.get("content") or "" for node in page.select("meta[name=robots i]")]
+    is_noindex = any(map(_NOINDEX.search, [*robots, *header_values(headers, "x-robots-tag")]))
+    canonical = next(iter(page.targets("link[rel~=canonical i]")), None)
+    if canonical and (address(canonical).subject, address(canonical).pairs) == (own.subject, own.pairs):
+        canonical = None
+    is_login, has_text_box = (bool(page.select(each)) for each in ("[type=password i]", "textarea"))
+    if is_noindex or canonical:
+        # An edit form holds the source of its page, and links to the page's other views.
+        page.remove(["textarea"])
+        names = names_in(own) - {own.path.rpartition("/")[2]}
+        links = {
+            link: hop
+            for link, hop in links.items()
+            if hop is Hop.EMBED or names.isdisjoint(names_in(address(link)))
+        }
+    others = [
+        *_link_features(own, links),
+        *(each.attributes.get("d") or "" for each in page.select("svg [d]")),
+    ]
+    others += (phrase for script in page.select("script") for phrase in _SCRIPT_PHRASE.findall(script.text()))
+    blocks = [*_text_blocks(own, page), *map(Block.of, others)]
+    return Outline(url, blocks, is_noindex, canonical, is_login, has_text_box)
+
+
+def _text_blocks(own: Address, page: ParsedPage) -> Iterator[Block]:
+    spelt = [own.path, *(f"{name} {value}" for name, value in own.pairs)]
+    # Innermost first, since a node that has been replaced must not be touched again.
+    for node, link in reversed(page.links("a[href]")):
+        if address(link).subject == own.subject and len(label := node.text()) < 60:
+            spelt.append(label)
+            node.replace_with(f" {_CONTROL} ")
+    echoes = set(WORD.findall(" ".join(spelt).replace("_", " ").lower()))
+    values = {word for _, value in own.pairs for word in WORD.findall(value.lower()) if not word.isdecimal()}
+    page.remove(_UNSEEN)
+    for node in page.select(_BLOCKS):
+        node.insert_before(_BLOCK_END + _ROW * (node.tag == "tr"))
+        node.insert_after(_BLOCK_END)
+    for node in page.select("td,th,br,a,label"):
+        node.insert_after(" ")
+    for text in _TIME.sub(" ", without_stamps(page.text().replace("_", " ").lower())).split(_BLOCK_END):
+        words = WORD.findall(text)
+        is_count = _CONTROL in text and len(words) == 1 and words[0].isdecimal()  # as in "Red (12)"
+        if not words or is_count:
+            continue
+        whole = Block.of(" ".join(words))
+        if len(words) > _SHORT or text.startswith(_ROW):
+            yield whole
+        elif rest := sorted(set(words) - echoes):
+            numberless = hash32("#" + " ".join(word for word in rest if not word.isdecimal()))
+            yield Block(whole.exact, hash32(" ".join(rest)), numberless, not values.isdisjoint(words))
+
+
+def _link_features(own: Address, links: Mapping[str, Hop]) -> Iterator[str]:
+    """The links and embeds that lead away from the page, without the parameters that they only pass on."""
+    for url, hop in links.items():
+        if "?" not in url:
+            if url.startswith("http") and address(url).subject != own.subject:
+                yield url
+            continue
+        link = address(without_session(url))
+        if returns_to(own, link):
+            continue
+        if hop is Hop.EMBED:
+            yield url
+        elif link.subject != own.subject and not (is_other_format(own, link) or is_description(own, link)):
+            # What looks like the page of a list, as ?p=7 does, may name an item.
+            yield (
+                url
+                if link.is_paged and not own.is_paged
+                else f"{link.subject}?{sorted(link.pairs - own.pairs)}"
+            )

@@ -1,0 +1,170 @@
+"""Decides whether a page is only another view of what is held, and which of its links then lead to more views.
+
+Nothing is concluded from an address or from markup alone: some pages of the same sort must have been fetched, and
+have shown nothing new.
+"""
+
+from array import array
+from collections.abc import Collection, Iterable, Set
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from hirsel.shared.web.traps.addresses import (
+    Address,
+    address,
+    changed_names,
+    is_combination,
+    is_description,
+    is_other_format,
+    returns_to,
+)
+from hirsel.shared.web.traps.link_kinds import LinkKinds
+from hirsel.shared.web.traps.outlines import Novelty, Outline
+from hirsel.shared.web.traps.sketches import hash32
+
+MOST_HELD = 32_768  # hashes of four bytes each, for one path
+MOST_NAMES = 300
+MOST_COUNTS = 3  # blocks of a view that may differ from held ones in a whole number, as "63 results" does
+# A parameter is idle once the pages that it led to have scored this much in a row. See `_SCORES`.
+KNOWN_VALUE_PATIENCE = 6
+MARKED_PATIENCE = 16
+NEW_VALUE_PATIENCE = 200
+SITE_PATIENCE = 60
+LIST_PATIENCE = 2
+
+
+# A copy proves less: the page may be a shell that a script fills, or ask for a second parameter.
+_SCORES = {Novelty.REARRANGED: 3, Novelty.COPY: 1}
+
+
+class Tally(Struct, array_like=True):
+    """What came of adding or changing one parameter."""
+
+    new: int = 0  # pages with something new
+    score: int = 0  # of those without. On one path, only since the last with something new
+
+
+class Subject(Struct):
+    """What is known of one path, with any query."""
+
+    held: bytes = b""  # hashes of blocks, of their arrangements and of parameters offered, the oldest first
+    names: dict[str, Tally] = {}
+    rearranged: int = 0  # pages
+
+    @property
+    def is_list(self) -> bool:
+        """Whether its parameters have been seen to sort or filter what it holds."""
+        return self.rearranged >= LIST_PATIENCE
+
+    def lacks(self, hashes: Set[int]) -> Set[int]:
+        return set(hashes).difference(array("I", self.held))
+
+    def hold(self, hashes: Iterable[int]) -> None:
+        self.held = (self.held + array("I", sorted(hashes)).tobytes())[-4 * MOST_HELD :]
+
+
+class Site(Struct):
+    """What is known of one host."""
+
+    is_indexable: bool = False  # some page lacks noindex, so that it means something on the others
+    names: dict[str, Tally] = {}
+    kinds: LinkKinds = field(default_factory=LinkKinds)
+
+
+class Judgement(NamedTuple):
+    novelty: Novelty
+    combinations: frozenset[str]  # links not to follow
+    useful_kind: str | None  # a kind of link that was being left out, and has proved useful
+
+
+def judge_page(
+    site: Site,
+    subject: Subject,
+    original: Subject | None,
+    page: Outline,
+    via: str | None,
+    links: Collection[str],
+    next_pages: Collection[str],
+) -> Judgement:
+    """Judges a page, and updates `site` and `subject`. `original` is what is known of its canonical URL's path."""
+    own, came_from = address(page.url), address(via) if via else None
+    site.is_indexable |= not page.is_noindex
+    is_unlisted = page.is_noindex and site.is_indexable
+    is_marked = is_unlisted or page.canonical is not None
+    novelty = _compare(subject, original, page)
+    subject.rearranged += novelty is Novelty.REARRANGED
+    useful_kind = None
+    if came_from and own.pairs:
+        _tally_names(site, subject, came_from, own, novelty)
+        useful_kind = site.kinds.count(came_from, page, novelty, is_marked=is_marked)
+    mixes = [link for link in links if is_combination(page.url, link) and link not in next_pages]
+    variants = (each for each in map(address, links) if each.subject == own.subject)
+    unknown = subject.lacks({_pair_hash(pair) for each in variants for pair in each.pairs})
+    subject.hold(unknown)
+    if not own.pairs or (novelty is Novelty.NEW and not is_unlisted):
+        return Judgement(novelty, frozenset(), useful_kind)
+    for_new_values = MARKED_PATIENCE if is_marked else NEW_VALUE_PATIENCE
+    is_held = novelty is not Novelty.NEW
+    stopped = {link for link in links if is_held and _only_repeats(own, address(link), subject)}
+    for link in mixes:
+        there = address(link)
+        has_new_value = any(_pair_hash(pair) in unknown for pair in there.pairs - own.pairs)
+        patience = for_new_values if has_new_value else KNOWN_VALUE_PATIENCE
+        is_deep = is_held and subject.is_list and not has_new_value and len(there.pairs) + there.is_paged > 2
+        if is_deep or all(_is_idle(site, subject, name, patience) for name in changed_names(own, there)):
+            stopped.add(link)
+    return Judgement(novelty, frozenset(stopped), useful_kind)
+
+
+def _compare(subject: Subject, original: Subject | None, page: Outline) -> Novelty:
+    hashes = {each for block in page.blocks for each in block[:3]}
+    order = hash32(repr([block.numberless for block in page.blocks]))
+    new = subject.lacks(hashes | {order})
+    subject.hold(new)
+    unheld = original.lacks(new) if original else new
+    fresh = [block for block in page.blocks if block.exact in unheld and block.loose in unheld]
+    is_rearranged = order in unheld
+    # Where nothing else differs, a number is the page's content.
+    are_counts = len(fresh) <= MOST_COUNTS and all(
+        block.numberless not in unheld or (block.is_caption and subject.is_list) for block in fresh
+    )
+    if fresh and not (are_counts and is_rearranged):
+        return Novelty.NEW
+    return Novelty.REARRANGED if is_rearranged else Novelty.COPY
+
+
+def _tally_names(site: Site, subject: Subject, came_from: Address, own: Address, novelty: Novelty) -> None:
+    if novelty is Novelty.COPY and len(own.pairs) < 2:
+        return
+    for name in changed_names(came_from, own):
+        here, anywhere = _tally(subject.names, name), _tally(site.names, name)
+        if novelty is Novelty.NEW:
+            here.new, here.score, anywhere.new = here.new + 1, 0, anywhere.new + 1
+        else:
+            here.score += _SCORES[novelty]
+            anywhere.score += _SCORES[novelty]
+
+
+def _tally(names: dict[str, Tally], name: str) -> Tally:
+    return names.setdefault(name, Tally()) if len(names) < MOST_NAMES else names.get(name, Tally())
+
+
+def _is_idle(site: Site, subject: Subject, name: str, patience: int) -> bool:
+    """The more that a parameter has given, the longer it is given to do so again."""
+    here, anywhere = subject.names.get(name, Tally()), site.names.get(name, Tally())
+    if here.score >= patience + min(KNOWN_VALUE_PATIENCE * here.new, NEW_VALUE_PATIENCE):
+        return True
+    is_idle_elsewhere = anywhere.score >= SITE_PATIENCE + 2 * KNOWN_VALUE_PATIENCE * anywhere.new
+    return patience == KNOWN_VALUE_PATIENCE and not here.new and is_idle_elsewhere
+
+
+def _only_repeats(own: Address, link: Address, subject: Subject) -> bool:
+    """Whether the link leads back to this view, or to the same selection in another format."""
+    if returns_to(own, link):
+        return True
+    return subject.is_list and (is_other_format(own, link) or is_description(own, link))
+
+
+def _pair_hash(pair: tuple[str, str]) -> int:
+    return hash32("?{}={}".format(*pair))
