@@ -5,6 +5,7 @@ So the address must also say which thing it acts on.
 """
 
 import re
+from functools import lru_cache
 
 _VERB = (
     r"(?:delete|remove|destroy|trash|(?:up|down|un)?vote|(?:un|dis)?like|(?:un)?subscribe|(?:un)?follow|buy"
@@ -13,7 +14,7 @@ _VERB = (
 )
 _NUMBER = r"(?!(?:19|20)\d\d(?!\d))\d+"  # but not a year
 _END = r"(?:/(?:up|down))?/?(?:\?|$)"
-_MENTIONS = re.compile(_VERB)
+_ENDS_NEAR_A_NUMBER = re.compile(r"/\d+(?:/[\w%-]+){0,2}/?$")
 _ORDERS = re.compile(
     rf"""[?&]{_VERB}=(?:{_NUMBER}|up|down)(?:&|$)
     | [?&](?:action|act|do|op|task|cmd)={_VERB}(?:&|$)
@@ -26,5 +27,10 @@ _LONGEST = 2000
 
 
 def is_change_link(url: str) -> bool:
-    target = url[url.find("/", 8) :][:_LONGEST].lower()
-    return bool(_MENTIONS.search(target) and _ORDERS.search(target))
+    """Every link of a crawl comes through here, so the cheap tests go first."""
+    return bool("?" in url or _ENDS_NEAR_A_NUMBER.search(url)) and _orders(url[url.find("/", 8) :][:_LONGEST])
+
+
+@lru_cache(maxsize=8192)
+def _orders(target: str) -> bool:
+    return bool(_ORDERS.search(target.lower()))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hirsel.shared.base.regexes import SlowPattern
 from hirsel.shared.base.words import counted
+from hirsel.shared.rules.change_links import is_change_link
 from hirsel.shared.rules.conditions import rule_list, spell
 from hirsel.shared.rules.job_model import ScopeRule, SeedSettings
 from hirsel.shared.rules.policy import compiled, first_hit, link_cost
@@ -37,6 +38,7 @@ class Refusal(NamedTuple):
 
 _NOT_HTTP = Refusal("scheme", "only http and https URLs are fetched")
 _OUT_OF_SCOPE = Refusal("out of scope", "neither the seed's own rule nor any of accepts matches it")
+_CHANGES_SITE = Refusal("changes the site", "its address says that it deletes, buys, votes or subscribes")
 _DEEP_EMBED = Refusal("embed depth", f"embeds are followed {MAX_EMBED_DEPTH} deep")
 _MANY_REDIRECTS = Refusal("redirects", f"at most {MAX_REDIRECTS} redirects in a row are followed")
 _DEEP_SITEMAP = Refusal("sitemap depth", f"sitemaps are followed {MAX_SITEMAP_DEPTH} deep")
@@ -172,6 +174,8 @@ class SeedScope:
             hops_off = way.hops_off + 1
         else:
             return _OUT_OF_SCOPE
+        if hop != "I" and is_change_link(url):
+            return _CHANGES_SITE
         place = _cost_rule(self, url) if self._url_rules else None
         cost = way.cost + 1 if place is None else link_cost(self._url_rules[place], way.cost)
         if cost <= 0:
