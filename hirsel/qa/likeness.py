@@ -7,6 +7,8 @@ from typing import Any
 
 from PIL import Image, ImageChops
 
+from hirsel.shared.capture.browser.pictures import first_screen
+
 # Thai, Lao, Chinese and Japanese have no spaces, so each character counts as a word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+")
 _BLUR = 4  # pixels a side that are averaged, so that JPEG's noise does not count
@@ -49,7 +51,7 @@ def _background_of(image: Image.Image) -> Image.Image:
 
 def _small(picture: bytes) -> Image.Image:
     with Image.open(BytesIO(picture)) as image:
-        return image.convert("RGB").reduce(_BLUR)
+        return first_screen(image).convert("RGB").reduce(_BLUR)
 
 
 def _differing(first: Image.Image, second: Image.Image) -> Image.Image:

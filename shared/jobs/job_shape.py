@@ -1,6 +1,5 @@
 """A job and its seeds as they are written: brozzler's keys, and Hirsel's own."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -35,6 +34,7 @@ from hirsel.shared.jobs.shapes import (
 )
 from hirsel.shared.rules import job_model
 from hirsel.shared.runtime import spider_kinds
+from hirsel.shared.runtime.messages import QUEUE_NAME
 
 MAX_ID_LENGTH = 200
 
@@ -100,7 +100,7 @@ def _identifier(name: str) -> str:
 
 
 def _queue_name(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.:-]{0,199}", name):
+    if not QUEUE_NAME.fullmatch(name):
         raise Mistake(f"{shown(name)} cannot name a queue", "Use up to 200 letters, digits and _ . : -")
     return name
 

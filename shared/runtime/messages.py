@@ -1,5 +1,6 @@
 """The queues, and the messages that they carry. The schemas in schemas/ are generated from these."""
 
+import re
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -9,6 +10,8 @@ from msgspec import Struct
 from hirsel.shared.runtime import scrapy_messages as scrapy_cluster
 
 URIS_TO_CRAWL = "uris-to-crawl"
+QUEUE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:-]{0,199}")
+
 URIS_TO_RENDER = "uris-to-render"
 LEASES_TO_FETCH = "leases-to-fetch"
 LEASES_TO_RENDER = "leases-to-render"
@@ -89,7 +92,8 @@ class Uri(Struct, frozen=True, rename="camel"):
     parent_url: str | None = None
     parent_url_metadata: Ancestry | None = None
     metadata: Ancestry | None = None
-    client_id: str | None = None
+    client_id: str | None = None  # the queue for the URLs that a render finds
+    selectors: list[str] = []  # of elements that a render photographs
     hop: str = "I"
     is_seed: bool = False
     force_fetch: bool = False

@@ -13,16 +13,18 @@ from hirsel.shared.frontier.launch.new_launches import start_or_join
 from hirsel.shared.frontier.pruned import require_frontier
 from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.rules import job_model
-from hirsel.shared.rules.job_model import JobSpec, SeedSettings
+from hirsel.shared.rules.job_model import JobSpec, RenderRequest, SeedSettings
 from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.encrypted_settings import encrypted_headers
-from hirsel.shared.runtime.messages import Uri
+from hirsel.shared.runtime.messages import QUEUE_NAME, Ancestry, Uri
 from hirsel.shared.web.urls import resolve
 
 STANDING_JOB = "injected"
 STANDING_FOR = 24 * 3600.0  # then the standing job begins a new launch, with a fresh seen set
 MAX_HEADER_BYTES = 16_384
+MAX_SELECTORS = 20
+_LONGEST_SELECTOR = 300
 _NOT_PASSED_ON = ("host", "connection", "accept-encoding", "upgrade-insecure-requests", "warcprox-meta")
 
 
@@ -84,6 +86,8 @@ def _seed_for(
     settings = _settings_for(tx, launch, uri)
     if to_render and settings.render == "never":
         settings = structs.replace(settings, render="seeds")
+    if to_render and (uri.selectors or uri.client_id):
+        settings = structs.replace(settings, render_request=_render_request(uri))
     known = tx.value(
         """SELECT s.id FROM seeds s JOIN profiles p ON p.id = s.profile_id
            WHERE s.launch_id = :launch AND s.url_key = :key AND p.settings = :profile""",
@@ -99,6 +103,23 @@ def _seed_for(
         [job_model.Seed(url=url, given=url, settings=settings, opens=opens)],
         storable(uri.source),
     )[0]
+
+
+def _render_request(uri: Uri) -> RenderRequest:
+    selectors = tuple(dict.fromkeys(each for each in uri.selectors if each != ":root"))
+    if len(selectors) > MAX_SELECTORS or any(len(each) > _LONGEST_SELECTOR for each in selectors):
+        raise InputError(
+            f"It may have {MAX_SELECTORS} selectors, each of up to {_LONGEST_SELECTOR} characters."
+        )
+    if uri.client_id and not QUEUE_NAME.fullmatch(uri.client_id):
+        raise InputError(f"Its clientId, {uri.client_id[:200]!r}, cannot name a queue.")
+    ancestry = uri.metadata or Ancestry()
+    return RenderRequest(
+        selectors=selectors,
+        onward_queue=uri.client_id,
+        path_from_seed=ancestry.path_from_seed,
+        heritable_data=ancestry.heritable_data,
+    )
 
 
 def _settings_for(tx: Tx, launch: Launch, uri: Uri) -> SeedSettings:
