@@ -22,7 +22,8 @@ VIEWPORT = ViewportSize(width=1280, height=800)
 START_WITHIN = 120.0
 CLOSE_WITHIN = 3.0
 
-_WATCHER = Path(__file__).with_name("watcher.js")
+# Each builds on those before it.
+_SCRIPTS = ("watcher", "explorer/changes", "explorer/controls", "explorer/actions", "explorer/scrollers")
 # A spare renderer process would be restarted each time a different tab navigated.
 # This list replaces Playwright's own, since Chromium reads only the last --disable-features.
 _FEATURES_OFF = (
@@ -93,7 +94,9 @@ class Chromium:
             ignore_https_errors=True,
             accept_downloads=False,
         )
-        await context.add_init_script(path=_WATCHER)
+        await context.add_init_script(
+            "\n".join((Path(__file__).parent / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+        )
         return context
 
     async def close(self) -> None:

@@ -1,26 +1,33 @@
-"""Loads a page, scrolls until it is idle, and reads what it shows. Playwright dismisses any dialogs."""
+"""Loads a page, waits until it is idle, reads what it shows, and explores it. Playwright dismisses any dialogs."""
 
 import asyncio
 import base64
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from msgspec import Struct
+from msgspec import Struct, field
 from playwright.async_api import CDPSession, Error, Page
 from playwright.async_api import TimeoutError as TimedOut
 
 from hirsel.shared.base.errors import HirselError
+from hirsel.shared.capture.browser.explorer.request_log import RequestLog
+from hirsel.shared.capture.browser.explorer.session import ExploreSession
+from hirsel.shared.capture.browser.explorer.stepper import Stepper
+from hirsel.shared.capture.browser.explorer.supervisor import Supervisor
 from hirsel.shared.capture.browser.quiet import Quiet, TabTraffic, Traffic, ask, ask_all
 from hirsel.shared.capture.browser.script_errors import ScriptErrors
+from hirsel.shared.rules.change_addresses import names_a_change
+from hirsel.shared.rules.steps import Control, Exploration, ExplorePlan, Step
 
-MOST_ROUNDS = 50  # of scrolling, for a page that grows for ever
+MOST_ROUNDS = 10  # of answering banners and scrolling, each of which may lead to the other
 MOST_ROUTES = 30
 _KEPT_FOR_READING = 0.25  # of the time allowed
 _MOST_KEPT = 10.0
+_ONLY_SCROLL = ExplorePlan(presses=False)
 
 _sessions: WeakKeyDictionary[Page, CDPSession] = WeakKeyDictionary()
 
@@ -48,6 +55,7 @@ class Seen(Struct, kw_only=True):
     errors: list[str] = []  # uncaught script errors
     has_consented: bool = False  # a cookie banner was answered
     is_still: bool = False  # the page would make no more requests if left open
+    exploration: Exploration = field(default_factory=Exploration)
 
 
 async def drive(
@@ -59,28 +67,53 @@ async def drive(
     *,
     stay: bool = True,
     traffic: Traffic | None = None,
+    plan: ExplorePlan = _ONLY_SCROLL,
+    supervisor: Supervisor | None = None,
+    steps: Sequence[Step] = (),
 ) -> Seen:
-    """`stay` blocks navigation away; the tab's first call fixes it. Close the tab after a failure: it may be hung."""
+    """`stay` blocks navigation away; the tab's first call fixes it. Close the tab after a failure: it may be hung.
+
+    The page is explored as the `plan` says, unless recorded `steps` are given to be repeated.
+    """
     deadline = time.monotonic() + timeout - min(timeout * _KEPT_FOR_READING, _MOST_KEPT)
     notes: list[str] = []
     banners: set[str] = set()
+
+    async def reopen() -> None:
+        await _open(page, url, time.monotonic() + timeout)
+        await explorer.stepper.settle()
+        await _answer_banners(page, notes, banners)
+
     try:
-        async with asyncio.timeout(timeout):
+        async with asyncio.timeout(timeout) as limit:
             session = await _prepare(page, stay)
-            with nullcontext(traffic) if traffic else TabTraffic(page) as heard, ScriptErrors(page) as errors:
+            with (
+                nullcontext(traffic) if traffic else TabTraffic(page) as heard,
+                ScriptErrors(page) as errors,
+                RequestLog(page) as requests,
+            ):
                 await _open(page, url, deadline)
                 quiet = Quiet(page, heard)
-                is_quiet = await _explore(page, quiet, deadline, notes, banners)
+                stepper = Stepper(page, requests, heard, supervisor or Supervisor(), timeout, reopen)
+                explorer = ExploreSession(stepper, plan, limit)
+                is_quiet = await _load(quiet, explorer, deadline, notes, banners)
                 if behaviour:
-                    await _behave(page, behaviour, parameters, deadline, notes)
-                    is_quiet = await quiet.wait(deadline, after_action=True)
+                    await _behave(page, behaviour, parameters, deadline + explorer.seconds, notes)
+                    is_quiet = await quiet.wait(deadline + explorer.seconds, after_action=True)
                 seen = await _read(page, session, quiet, notes, is_quiet)
                 if is_quiet and await quiet.was_mistaken():
-                    await quiet.wait(deadline, after_action=True)
-                    is_quiet = await _explore(page, quiet, deadline, notes, banners)
+                    await quiet.wait(deadline + explorer.seconds, after_action=True)
+                    is_quiet = await _load(quiet, explorer, deadline, notes, banners)
                     seen = await _read(page, session, quiet, notes, is_quiet)
+                if steps:
+                    await explorer.repeat(steps)
+                elif not seen.moved_to and await explorer.use_controls():
+                    seen.is_still = False
+                seen.exploration = explorer.result
+                seen.links = list(dict.fromkeys([*seen.links, *stepper.links]))
+                seen.frames += stepper.markup
                 if seen.routes and not seen.moved_to:
-                    await _tour(page, quiet, deadline, seen)
+                    await _tour(stepper, quiet, deadline + explorer.seconds, seen)
                 seen.has_consented = bool(banners)
                 seen.errors = list(errors.values())
                 return seen
@@ -128,22 +161,27 @@ async def _open(page: Page, url: str, deadline: float) -> None:
         await page.wait_for_load_state("domcontentloaded", timeout=left * 1000)
 
 
-async def _explore(page: Page, quiet: Quiet, deadline: float, notes: list[str], banners: set[str]) -> bool:
+async def _load(
+    quiet: Quiet, explorer: ExploreSession, deadline: float, notes: list[str], banners: set[str]
+) -> bool:
     """Answers banners and scrolls for as long as that brings more. False if time ran out."""
     # A page that never becomes idle must still be scrolled.
-    is_quiet = await quiet.wait((time.monotonic() + deadline) / 2)
+    is_quiet = await quiet.wait((time.monotonic() + deadline + explorer.seconds) / 2)
     for _ in range(MOST_ROUNDS):
-        if (left := deadline - time.monotonic()) <= 0:
+        if time.monotonic() >= deadline + explorer.seconds:
             return False
-        done = await ask_all(page, f"act({left * 500:.0f})", left)
-        pressed = {_banner_note(each["accepts"], each["label"]) for each in done if isinstance(each, dict)}
-        notes += sorted(pressed - banners)
-        banners |= pressed
-        if done[0] == "" and not any(done):
-            return is_quiet or await quiet.wait(deadline)
-        is_quiet = await quiet.wait(deadline, after_action=True)
-    notes.append(f"it was still growing after {MOST_ROUNDS} rounds of scrolling")
-    return is_quiet
+        if not (await _answer_banners(explorer.stepper.page, notes, banners) or await explorer.scroll()):
+            break
+        is_quiet = await quiet.wait(deadline + explorer.seconds, after_action=True)
+    return is_quiet or await quiet.wait(deadline + explorer.seconds)
+
+
+async def _answer_banners(page: Page, notes: list[str], banners: set[str]) -> bool:
+    done = await ask_all(page, "answerBanner()")
+    pressed = {_banner_note(each["accepts"], each["label"]) for each in done if each}
+    notes += sorted(pressed - banners)
+    banners |= pressed
+    return bool(pressed)
 
 
 def _banner_note(accepts: bool, label: str) -> str:
@@ -167,13 +205,19 @@ async def _behave(
         notes.append(f"the behaviour script failed: {cause[:200]}")
 
 
-async def _tour(page: Page, quiet: Quiet, deadline: float, seen: Seen) -> None:
-    """Visits the page's # routes here, since the frontier drops fragments from URLs."""
-    visited = 0
+async def _tour(stepper: Stepper, quiet: Quiet, deadline: float, seen: Seen) -> None:
+    """Visits the # routes that exploring has not, since the frontier drops fragments from URLs."""
+    page, visited = stepper.page, 0
     with suppress(TimeoutError):
         async with asyncio.timeout(deadline - time.monotonic()):
             while visited < min(len(seen.routes), MOST_ROUTES):
-                await ask(page.main_frame, f"visit({json.dumps(seen.routes[visited])})")
+                route = seen.routes[visited]
+                if route in stepper.routes or names_a_change(seen.url.partition("#")[0] + route):
+                    del seen.routes[visited]
+                    continue
+                if not await stepper.supervisor.before(Control(kind="link", key="route", label=route)):
+                    break
+                await ask(page.main_frame, f"visit({json.dumps(route)})")
                 await quiet.wait(deadline, after_action=True)
                 if shot := await ask(page.main_frame, "snapshot()"):
                     seen.frames.append((shot["base"], shot["dom"]))

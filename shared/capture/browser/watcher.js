@@ -2,7 +2,6 @@
 (() => {
   const LONGEST_TIMER = 5000; // milliseconds; a longer one is not waited for
   const DEEPEST_TIMER = 4; // timers set by timers; a longer chain is a clock or a poll
-  const MOST_STEPS = 150; // of one pass down a page or a box
   const ACCEPT = new RegExp(
     "^(i |yes,? (i )?)?(accept|agree|allow|consent|got it|ok(ay)?$|understood|i understand|continue$|" +
       "(alle[ns]? )?(cookies )?(akzeptieren|zustimmen|annehmen|accepteren|toestaan)|einverstanden|akkoord|" +
@@ -16,9 +15,11 @@
   const LEAVING = ["beforeunload", "pagehide", "pageswap", "unload", "visibilitychange"];
   const CONSENT = /cookie|consent|gdpr|privacy|datenschutz|cwcis|eväste/i;
 
-  const { setTimeout, clearTimeout, setInterval, clearInterval, requestAnimationFrame } = window;
-  const timers = new Set(), everyTimer = new Set(), roots = new Set(), links = new Set(), clicked = new WeakSet(), reached = new WeakMap();
+  const { setTimeout, clearTimeout, setInterval, clearInterval, requestAnimationFrame, requestIdleCallback } = window;
+  const listen = EventTarget.prototype.addEventListener;
+  const timers = new Map(), intervals = new Map(), everyTimer = new Set(), roots = new Set(), links = new Set(), clicked = new WeakSet();
   const state = { lively: false, watchesScroll: false, hasRouter: false, hasSocket: false, restless: false, answered: false, keepsState: false, touched: false, movedTo: null };
+  Object.assign(state, { isPressed: false, isInUse: false, requests: 0, workedAt: 0, hasBusyWorker: false }); // for the explorer
   let depth = 0;
 
   const spy = (owner, name, apply) => {
@@ -36,6 +37,7 @@
       const id = start(function (...given) {
         timers.delete(id);
         if (name === "setTimeout") everyTimer.delete(id);
+        else intervals.set(id, { delay, ran: performance.now() });
         depth = level;
         try {
           return typeof action === "function" ? action.apply(this, given) : (0, eval)(String(action));
@@ -43,13 +45,14 @@
           setTimeout(() => (depth = 0)); // not at once, so that what a promise goes on to set counts too
         }
       }, delay, ...rest);
-      if (!(delay > LONGEST_TIMER) && level <= DEEPEST_TIMER) timers.add(id);
+      if (!(delay > LONGEST_TIMER) && level <= DEEPEST_TIMER) timers.set(id, { delay, set: performance.now(), action });
+      if (name === "setInterval") intervals.set(id, { delay, ran: 0 });
       everyTimer.add(id);
       return id;
     });
   }
   for (const [name, stop] of [["clearTimeout", clearTimeout], ["clearInterval", clearInterval]]) {
-    spy(window, name, (_, __, [id]) => (timers.delete(id), everyTimer.delete(id), stop(id)));
+    spy(window, name, (_, __, [id]) => (timers.delete(id), intervals.delete(id), everyTimer.delete(id), stop(id)));
   }
   spy(Element.prototype, "attachShadow", (...call) => {
     const root = Reflect.apply(...call);
@@ -83,6 +86,11 @@
     [window, "fetch"],
     [XMLHttpRequest.prototype, "send"],
   ]) spy(owner, name, (...call) => (enliven(), Reflect.apply(...call)));
+  for (const [owner, name] of [[window, "fetch"], [XMLHttpRequest.prototype, "send"]]) {
+    spy(owner, name, (...call) => (state.requests++, Reflect.apply(...call)));
+  }
+  const noteWork = () => state.hasBusyWorker || (state.workedAt = performance.now());
+  spy(window.Worker?.prototype, "postMessage", (...call) => (noteWork(), listen.call(call[1], "message", noteWork), Reflect.apply(...call)));
   const awaitWorker = () => (enliven(), window.setTimeout(() => {}, WORKER_TIME));
   // A worker's time restarts when its script arrives, which a politeness delay may put off.
   const onWorker = (script) => {
@@ -137,6 +145,12 @@
   // Navigation is blocked: the destination is a separate page, subject to scope and politeness.
   window.navigation?.addEventListener("navigate", (event) => {
     const { url, sameDocument } = event.destination;
+    // Nothing that the explorer presses may send a form, or take its frame elsewhere.
+    if (state.isPressed && !sameDocument && (window === top || event.formData || state.isInUse)) {
+      if (!event.formData && /^https?:/.test(url)) links.add(url);
+      return event.preventDefault();
+    }
+    if (state.isPressed && sameDocument) links.add(url);
     if (window !== top || !window[Symbol.for("hirsel.stay")] || !/^https?:/.test(url)) return;
     if (sameDocument || event.formData || url.split("#")[0] === location.href.split("#")[0]) return;
     event.preventDefault();
@@ -178,36 +192,6 @@
     state.touched = state.answered = true;
     button.click();
     return { accepts: !!accepting, label };
-  }
-
-  function scrollBoxes() {
-    const boxes = everywhere("body,body *,:host *").filter(
-      (box) => box.clientHeight > 40 && box.scrollHeight > box.clientHeight + 40 &&
-        /auto|scroll/.test(getComputedStyle(box).overflowY),
-    );
-    return [document.scrollingElement, ...boxes.slice(0, 20)].filter(Boolean);
-  }
-
-  // Goes on from where the last pass ended. Says whether anything moved.
-  async function scroll(milliseconds) {
-    const lazy = everywhere("[loading=lazy]");
-    for (const each of lazy) each.loading = "eager";
-    const watched = state.watchesScroll || window.onscroll || document.onscroll || everywhere("[onscroll]").length;
-    if (!watched && !everywhere("div,main,section,ul").some((box) => box.onscroll)) return lazy.length > 0;
-    const until = performance.now() + milliseconds;
-    let moved = lazy.length > 0;
-    for (const box of scrollBoxes()) {
-      const view = Math.min(box.clientHeight, innerHeight), end = box.scrollHeight - view;
-      let at = reached.get(box) ?? 0;
-      const step = Math.max(view * 0.95, (end - at) / MOST_STEPS, 40);
-      while (at < end && performance.now() < until) {
-        state.touched = moved = true;
-        reached.set(box, (at = Math.min(end, at + step)));
-        box.scrollTo({ top: at, behavior: "instant" });
-        await painted();
-      }
-    }
-    return moved;
   }
 
   // The views of an application that keeps its place after the "#".
@@ -267,12 +251,22 @@
         return { timers: timers.size, lively: state.lively, loading: document.readyState !== "complete" };
       },
       isLively: () => state.lively,
-      act: async (milliseconds) => answerBanner() ?? ((await scroll(milliseconds)) ? "scrolled" : ""),
+      answerBanner,
       touch: () => (state.touched = true),
       visit: (route) => ((state.touched = true), (location.hash = route), painted()),
       rewind: () => (scrollTo({ top: 0, behavior: "instant" }), painted()),
       snapshot,
       forget,
+      async json(name, given) {
+        return JSON.stringify(await this[name](...given), (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+      },
+      // What the explorer's scripts build on.
+      inside: {
+        state, roots, links, timers, intervals, spy, everywhere, painted, listen,
+        setTimeout: setTimeout.bind(window),
+        requestIdleCallback: requestIdleCallback.bind(window),
+        resetDepth: () => (depth = 0),
+      },
     },
   });
 })();

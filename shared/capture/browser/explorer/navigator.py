@@ -1,0 +1,118 @@
+"""Brings the page to where a control can be used: closes dialogs, goes back, reloads, and repeats earlier steps."""
+
+from collections.abc import Sequence
+
+from hirsel.shared.capture.browser.explorer.scrolls import scroll_to
+from hirsel.shared.capture.browser.explorer.stepper import BACK, ESCAPE, RELOAD, Effect, Located, Stepper
+from hirsel.shared.capture.browser.quiet import CALM
+from hirsel.shared.rules.progress import Worth
+from hirsel.shared.rules.steps import Control
+
+Path = tuple[Control, ...]  # the steps that lead from the page as it loads to a control
+
+
+class Navigator:
+    def __init__(self, stepper: Stepper) -> None:
+        self._stepper = stepper
+        self._start = stepper.page.url
+        self._trail: list[Control] = []  # the steps since the page was loaded
+        # The keys of controls that have replaced the page's data, each with the keys of its path.
+        self._switches: set[tuple[str, frozenset[str]]] = set()
+        self._is_cover_permanent = False
+
+    def begin(self) -> None:
+        """Takes the page's URL, which its scripts may have changed as it loaded, for the start."""
+        self._start = self._stepper.page.url
+
+    @property
+    def has_left(self) -> bool:
+        """Whether a script has taken the page to another page's URL. A query or a fragment is the same page's state."""
+        here, start = (
+            url.partition("#")[0].partition("?")[0] for url in (self._stepper.page.url, self._start)
+        )
+        return here != start
+
+    def note(self, effect: Effect, path: Path) -> None:
+        control = effect.step.control
+        if effect.worth > Worth.NOTHING:
+            self._trail.append(control)
+        if (effect.has_replaced and effect.evidence.has_data) or effect.evidence.is_map:
+            self._switches.add((control.key, frozenset(each.key for each in path)))
+
+    async def reach(self, control: Control, path: Path) -> Located | None:
+        """Tries the cheapest ways first."""
+        has_moved = self._stepper.page.url != self._start
+        if (
+            has_moved
+            and not any(each in self._trail for each in path)
+            and (self.has_left or control.kind == "link")
+        ):
+            await self._stepper.perform(BACK)
+            if self._stepper.page.url == self._start and (found := await self._uncover(control)):
+                self._trail.clear()
+                return found
+        elif not self._is_switched(control, path):
+            if found := await self._uncover(control):
+                return found
+            rest = _beyond(self._trail, path) or [each for each in path[-1:] if each.kind != "pager"]
+            if rest and await self._follow(rest) and (found := await self._uncover(control)):
+                return found
+            if not self._trail:
+                return None
+        await self._stepper.perform(RELOAD)
+        self._trail, self._switches, self._start = [], set(), self._stepper.page.url
+        if not await self._follow(path):
+            return None
+        found = await self._uncover(control, exact=True, is_fresh=True)
+        if not found:  # the page may be waiting for something that we cannot see, such as a worker
+            await self._stepper.page.wait_for_timeout(CALM * 1000)
+            await self._stepper.settle()
+        return found or await self._uncover(control, exact=True, is_fresh=True)
+
+    def _is_switched(self, control: Control, path: Path) -> bool:
+        """Whether another control has changed what this one would fetch, as sorting does for a pager.
+
+        A reader uses one control at a time, so that is what is captured, and not their combinations.
+        """
+        if control.kind in ("link", "hover"):
+            return False
+        keys = {each.key for each in path}
+        own = set() if control.role == "checkbox" else {control.key}
+        return any(key not in keys | own and way <= keys for key, way in self._switches)
+
+    async def _follow(self, path: Sequence[Control]) -> bool:
+        for control in path:
+            if control.kind == "scroll":
+                await scroll_to(self._stepper, control)
+            elif found := await self._uncover(control, exact=False, is_fresh=not self._trail):
+                await self._stepper.use(found)
+            else:
+                return False
+            self._trail.append(control)
+        return True
+
+    async def _uncover(
+        self, control: Control, *, exact: bool = True, is_fresh: bool = False
+    ) -> Located | None:
+        """Finds the control, and closes any dialog that lies over it."""
+        stepper = self._stepper
+        found = await stepper.locate(control, exact=exact)
+        if not (found and found.is_covered) or self._is_cover_permanent:
+            return found
+        if button := await stepper.locate_close_button(control.frame):
+            await stepper.use(button)
+        if (found := await stepper.locate(control, exact=exact)) and found.is_covered:
+            await stepper.perform(ESCAPE)
+            found = await stepper.locate(control, exact=exact)
+        if found and found.is_covered and self._trail and not is_fresh:
+            return None
+        self._is_cover_permanent = bool(found and found.is_covered and not self._trail)
+        return found
+
+
+def _beyond(trail: Sequence[Control], path: Path) -> list[Control]:
+    """The part of the path that the trail has not yet passed through."""
+    done = 0
+    for control in trail:
+        done += done < len(path) and (control.key, control.label) == (path[done].key, path[done].label)
+    return list(path[done:])

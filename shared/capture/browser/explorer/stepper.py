@@ -1,0 +1,235 @@
+"""Takes one step on a page, waits for its effects, and records what it gave."""
+
+import asyncio
+import json
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec import Struct, structs
+from playwright.async_api import Error, Frame, Page
+
+from hirsel.shared.capture.browser.explorer.request_log import RequestLog, is_third_party_tracker
+from hirsel.shared.capture.browser.explorer.supervisor import Supervisor
+from hirsel.shared.capture.browser.quiet import MOST_FRAMES, Traffic, ask
+from hirsel.shared.rules.controls import ControlFacts
+from hirsel.shared.rules.progress import Evidence, Novelty, TextKind, Worth
+from hirsel.shared.rules.steps import Control, ExploreBound, Gain, Step
+
+MOST_STEPS = 2000  # on one page
+TIMEOUTS_ALLOWED = 10  # exploring may last this many times render_timeout, rests apart
+MOST_MARKUP = 2**24  # characters kept of what steps add to a page
+MOST_TEXTS = 200  # hashes recorded for one step
+_LONGEST_STEP = 30.0  # seconds, on a page that never stops making requests
+_FRAME_PATIENCE = 6.0
+_LOOK_EVERY = 0.005
+
+ESCAPE = Control(kind="close", key="close", label="Escape")
+BACK = Control(kind="back", key="back")
+RELOAD = Control(kind="reload", key="reload")
+
+
+class BoundReached(Exception):
+    def __init__(self, bound: ExploreBound) -> None:
+        self.bound = bound
+
+
+class Located(Struct, rename="camel"):
+    control: Control
+    facts: ControlFacts
+    is_covered: bool = False  # by a dialog or its backdrop
+
+
+class _Harvest(Struct, rename="camel"):
+    base: str
+    texts: list[tuple[int, int, TextKind]]
+    links: list[str]
+    markup: str
+    state: int
+    has_replaced: bool
+    is_month: bool
+    has_canvas: bool
+
+
+class Effect(Struct):
+    step: Step
+    evidence: Evidence
+    worth: Worth
+    has_replaced: bool = False  # text has gone from the page
+
+
+class Stepper:
+    def __init__(
+        self,
+        page: Page,
+        requests: RequestLog,
+        traffic: Traffic,
+        supervisor: Supervisor,
+        timeout: float,
+        reopen: Callable[[], Awaitable[None]],
+    ) -> None:
+        self.page = page
+        self.supervisor = supervisor
+        self.steps: list[Step] = []
+        self.links: dict[str, None] = {}
+        self.markup: list[tuple[str, str]] = []  # with its base URL
+        self.routes: set[str] = set()  # the URL fragments that steps have led to
+        self.texts: set[int] = set()
+        self.current: Control | None = None
+        self.limit: asyncio.Timeout | None = None  # put off before each step, so that it ends only a hung one
+        self._requests, self._traffic, self._reopen, self.timeout = requests, traffic, reopen, timeout
+        self._novelty = Novelty()
+        self._markup_size = 0
+        self._stored: Any = None
+        self.renew_bounds()
+
+    def renew_bounds(self) -> None:
+        self._count, self._until = 0, time.monotonic() + self.timeout * TIMEOUTS_ALLOWED
+
+    def frames(self) -> dict[str, Frame]:
+        """The page and its frames, by their place in it."""
+        found = [("", self.page.main_frame)]
+        for place, frame in found:
+            inner = [
+                each for each in frame.child_frames if not is_third_party_tracker(each.url, self.page.url)
+            ]
+            found += [(f"{place}.{n}".lstrip("."), each) for n, each in enumerate(inner) if each.url]
+        return dict(found[: MOST_FRAMES + 1])
+
+    async def call(self, place: str, name: str, *arguments: Any) -> Any:
+        """Calls the explorer's script in one frame. None if the frame has gone, or hangs."""
+        if not (frame := self.frames().get(place)):
+            return None
+        # One string crosses from the browser many times faster than the objects in it.
+        asking = ask(frame, f"json({json.dumps(name)}, {msgspec.json.encode(arguments).decode()})")
+        if not place:
+            return json.loads(await asking or "null")
+        with suppress(TimeoutError, Error):
+            return json.loads(await asyncio.wait_for(asking, _FRAME_PATIENCE) or "null")
+        return None
+
+    async def call_all(self, name: str, *arguments: Any) -> dict[str, Any]:
+        places = list(self.frames())
+        answers = await asyncio.gather(*(self.call(place, name, *arguments) for place in places))
+        return {place: answer for place, answer in zip(places, answers, strict=True) if answer is not None}
+
+    async def survey(self) -> list[Control]:
+        """The controls that have become usable since the last survey, and that the supervisor allows."""
+        found = await self.call_all("survey")
+        allowed = (self._located(each, place) for place in found for each in found[place])
+        return [each.control for each in allowed if each]
+
+    async def locate(self, control: Control, *, exact: bool) -> Located | None:
+        """Finds a control as it is now, ready for `use`. None also if the supervisor would not allow that one."""
+        found = await self.call(control.frame, "locate", control, exact)
+        return self._located(found, control.frame)
+
+    async def locate_close_button(self, place: str) -> Located | None:
+        return self._located(await self.call(place, "locateCloser"), place)
+
+    def _located(self, found: Any, place: str) -> Located | None:
+        if not found:
+            return None
+        located = msgspec.convert(found, Located)
+        located.control = structs.replace(located.control, frame=place)
+        return located if self.supervisor.allows(located.control, located.facts) else None
+
+    async def use(self, located: Located) -> Effect:
+        control = located.control
+        await self.begin(control)
+        if await self.call(control.frame, "use") is False:  # an ordinary link
+            return Effect(Step(control=control), Evidence(), Worth.NOTHING)
+        return await self.end(control)
+
+    async def perform(self, control: Control) -> Effect:
+        """Takes a step that needs no element: Escape, Back or a reload."""
+        await self.begin(control)
+        if control.kind != "reload":
+            await self.call(control.frame, "back" if control.kind == "back" else "escape")
+            return await self.end(control)
+        await self.restore_storage()
+        self._requests.forget_open()
+        await self._reopen()
+        await self.settle()
+        await self.call_all("begin")
+        self._requests.take()
+        self.steps.append(step := Step(control=control))
+        return Effect(step, Evidence(), Worth.NOTHING)
+
+    async def save_storage(self) -> None:
+        self._stored = await self.call("", "stored")
+
+    async def restore_storage(self) -> None:
+        if self._stored:
+            await self.call("", "restore", self._stored)
+
+    async def begin(self, control: Control) -> None:
+        if not self.current:  # what the page requested as it loaded is no step's gain
+            self._requests.take()
+        self.current = control
+        self._count += 1
+        if self._count > MOST_STEPS or time.monotonic() > self._until:
+            raise BoundReached("steps" if self._count > MOST_STEPS else "time")
+        self._put_off(None)
+        began = time.monotonic()
+        if not await self.supervisor.before(control):
+            raise BoundReached("stopped")
+        self._until += time.monotonic() - began
+        self._put_off(self.timeout + _LONGEST_STEP)
+        if len(self.page.frames) > 1:
+            await self.call_all("begin")
+
+    def _put_off(self, seconds: float | None) -> None:
+        if self.limit:
+            self.limit.reschedule(seconds and asyncio.get_running_loop().time() + seconds)
+
+    async def settle(self, *, is_settled: bool = False, has_scrolled: bool = False) -> None:
+        """Waits in turn for requests, and for what the page does with their answers, until neither starts more."""
+        give_up = time.monotonic() + _LONGEST_STEP
+        while time.monotonic() < give_up:
+            if self._requests.is_busy or self._traffic.is_busy:
+                is_settled = False
+                await asyncio.sleep(_LOOK_EVERY)
+                continue
+            if is_settled:
+                return
+            count = self._requests.count
+            await self.call_all("settle", has_scrolled)
+            is_settled = count == self._requests.count
+
+    async def end(self, control: Control, *, is_settled: bool = False) -> Effect:
+        """Waits for the step's effects and takes them in."""
+        await self.settle(is_settled=is_settled, has_scrolled=control.kind == "scroll")
+        harvests = [msgspec.convert(each, _Harvest) for each in (await self.call_all("harvest")).values()]
+        new = self._requests.take()
+        self.routes.add("#" + self.page.url.partition("#")[2])
+        texts = [text for each in harvests for text in each.texts if text[0] not in self.texts]
+        found = (link.partition("#")[0] for each in harvests for link in each.links)
+        links = [link for link in dict.fromkeys(found) if link not in self.links]
+        self.texts.update(text[0] for text in texts)
+        self.links |= dict.fromkeys(links)
+        for each in harvests:
+            if each.markup and (texts or links or new.urls) and self._markup_size < MOST_MARKUP:
+                self.markup.append((each.base, each.markup))
+                self._markup_size += len(each.markup)
+        evidence = Evidence(
+            texts=texts,
+            links=links,
+            pictures=new.pictures,
+            has_request=bool(new.urls),
+            has_data=new.has_data,
+            has_embed=new.has_embed,
+            has_canvas=any(each.has_canvas for each in harvests),
+            is_month=any(each.is_month for each in harvests),
+            state=sum(each.state for each in harvests),
+        )
+        undated = [text for text, _, kind in texts if kind == "plain"][:MOST_TEXTS]
+        step = Step(
+            control=control, gain=Gain(requests=new.urls, links=links, texts=undated, pictures=new.pictures)
+        )
+        worth = self._novelty.worth_of(evidence)
+        if worth > Worth.NOTHING:
+            self.steps.append(step)
+        return Effect(step, evidence, worth, any(each.has_replaced for each in harvests))

@@ -1,0 +1,15 @@
+"""What the explorer asks before it acts."""
+
+from hirsel.shared.rules.controls import ControlFacts
+from hirsel.shared.rules.steps import Control
+
+
+class Supervisor:
+    """Allows everything, which suits replay. A capture's supervisor protects the live site."""
+
+    def allows(self, control: Control, facts: ControlFacts) -> bool:
+        return True
+
+    async def before(self, control: Control) -> bool:
+        """Awaited before every step, and may rest. False ends exploring."""
+        return True

@@ -1,0 +1,156 @@
+"""Decides what a step of exploring was worth, and when a control, or a family of alike ones, has no more to give."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from hirsel.shared.rules.steps import Control
+
+TextKind = Literal[
+    "plain", "number", "date", "dated"
+]  # a number of one or two digits; only a date; a date and words
+
+
+class Worth(IntEnum):
+    NOTHING = 0  # the page is as it was, or as it has been before
+    CHANGE = 1  # it looks different, as when a carousel moves
+    REQUEST = 2  # it made a new request, but shows nothing new, as when a table is sorted
+    TEXT = 3  # it shows new text that it had already loaded
+    DATES = 4  # only its dates are new, as in an empty calendar
+    LITTLE = 5  # what is new differs only by a number, which may be a record's or merely the page's
+    CONTENT = 6
+
+
+# How many steps of each worth a control is used for, with none of a higher worth between them.
+PATIENCE = {
+    Worth.NOTHING: 1,
+    Worth.CHANGE: 8,
+    Worth.REQUEST: 2,
+    Worth.TEXT: 30,
+    Worth.DATES: 12,
+    Worth.LITTLE: 100,
+}
+MOST_MONTHS = 120  # of a calendar, whose repeating events may go on for ever
+MOST_ZOOMS = 3
+MOST_PANS = 10
+# How many alike controls in a row may give nothing, before the rest are left.
+MOST_BARREN = 15
+MOST_BARREN_TWINS = 4  # with the same label too, as on the rows of a table
+MOST_BARREN_LINKS = 3
+_SEVERAL = 3
+_DIGITS = re.compile(r"\d+")
+_DATE_IN_URL = re.compile(
+    r"(?<!\d)(?:(?:19|20)\d\d(?:[-/_.]?\d\d?){1,2}|(?:\d\d?[-/.]){1,2}(?:19|20)\d\d|\d{10,13})(?!\d)"
+)
+_DOCUMENT = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$|ics$)[a-z]\w{1,3}$")
+_TILE = re.compile(r"\d+[/_,]\d+[/_,]\d+|[?&]bbox=|[?&]x=\d+&y=\d+", re.IGNORECASE)
+
+
+class Evidence(Struct, kw_only=True):
+    """What one step did. Its texts, links and requests are those that are new to the page."""
+
+    texts: Sequence[tuple[int, int, TextKind]] = ()  # the hash of each, and of its wording without numbers
+    links: Sequence[str] = ()
+    pictures: Sequence[str] = ()
+    has_request: bool = False
+    has_data: bool = False  # a script made the request
+    has_embed: bool = False
+    has_canvas: bool = False  # so that data may be shown without any text
+    is_month: bool = False  # it laid out the days of a month
+    state: int = 0  # a hash of the changes to the document; 0 for none
+
+    @property
+    def is_map(self) -> bool:
+        return not (self.texts or self.links) and sum(bool(_TILE.search(url)) for url in self.pictures) > 1
+
+
+class Novelty:
+    """Remembers the wordings and the forms of link that a page's steps have brought."""
+
+    def __init__(self) -> None:
+        self._seen: set[int | str] = set()
+
+    def _count_new(self, things: Sequence[int | str]) -> int:
+        before = len(self._seen)
+        self._seen.update(things)
+        return len(self._seen) - before
+
+    def worth_of(self, step: Evidence) -> Worth:
+        ignored = ("date", "number") if step.is_month else ("date",)
+        texts = [(wording, kind) for _, wording, kind in step.texts if kind not in ignored]
+        forms = [_DIGITS.sub("", url) for url in step.links]
+        is_novel = self._count_new([wording for wording, _ in texts]) + self._count_new(forms) > 0
+        undated = [url if _DOCUMENT.search(url) else _DATE_IN_URL.sub("", url) for url in step.links]
+        links = 0 if step.is_month else self._count_new([f"link {url}" for url in undated])
+        plain = sum(kind != "dated" for _, kind in texts)
+        dated = len(texts) - plain
+        if step.pictures or step.has_embed:
+            return Worth.CONTENT
+        if not (step.has_request or step.links):
+            return Worth.TEXT if texts else Worth.CHANGE if step.state else Worth.NOTHING
+        if is_novel or plain >= _SEVERAL or links >= _SEVERAL:
+            return Worth.CONTENT
+        if plain or (dated >= _SEVERAL and not step.is_month) or (links and not step.texts):
+            return Worth.LITTLE
+        if step.texts or step.links or step.is_month:
+            return Worth.DATES
+        return Worth.LITTLE if step.has_data and step.has_canvas else Worth.REQUEST
+
+
+class Streak:
+    """The uses of one control, one after another."""
+
+    def __init__(self, control: Control) -> None:
+        self._is_zoom = control.kind == "zoom"
+        self._counts: Counter[Worth] = Counter()
+        self._states: set[int] = set()
+        self._months = self._maps = self.length = 0
+        self.best = Worth.NOTHING
+
+    def goes_on(self, worth: Worth, step: Evidence) -> bool:
+        """Takes in one more use, and says whether another is worth making."""
+        if worth is Worth.CHANGE and step.state in self._states:
+            worth = Worth.NOTHING
+        self._states.add(step.state)
+        self.length += 1
+        self.best = max(self.best, worth)
+        self._months += step.is_month
+        self._maps += step.is_map
+        self._counts = Counter({each: n for each, n in self._counts.items() if each >= worth})
+        self._counts[worth] += 1
+        if (
+            (self._is_zoom and self.length >= MOST_ZOOMS)
+            or self._maps >= MOST_PANS
+            or self._months >= MOST_MONTHS
+        ):
+            return False
+        return worth is Worth.CONTENT or self._counts[worth] < PATIENCE[worth]
+
+
+class Families:
+    """Counts, for alike controls, how many in a row have given nothing."""
+
+    def __init__(self) -> None:
+        self._barren: dict[str, Counter[str]] = {}  # by family, then by label without its numbers
+
+    def note(self, family: str, control: Control, worth: Worth) -> None:
+        # A link that a script handles leads to a page of its own, whose data is worth having unseen.
+        if worth >= (Worth.REQUEST if control.kind == "link" else Worth.LITTLE):
+            self.forgive(family)
+        else:
+            self._barren.setdefault(family, Counter())[_DIGITS.sub("", control.label)] += 1
+
+    def forgive(self, family: str) -> None:
+        self._barren.pop(family, None)
+
+    def is_spent(self, family: str, control: Control) -> bool:
+        barren = self._barren.get(family, Counter())
+        if control.href or control.kind == "hover":
+            return barren.total() >= (MOST_BARREN_LINKS if control.href else MOST_BARREN_TWINS)
+        is_choice = control.kind in ("tab", "disclosure", "option")
+        twins = 0 if is_choice else barren[_DIGITS.sub("", control.label)]
+        return barren.total() >= MOST_BARREN or twins >= MOST_BARREN_TWINS
