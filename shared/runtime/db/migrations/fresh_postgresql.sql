@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 623313f5ec32cf92.
+-- Written by `make schemas` from the migrations whose digest is 78132ffa8cc33994.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE PRECISION, PRIMARY KEY (id) );
@@ -247,3 +247,11 @@ DO $$ BEGIN EXECUTE 'ALTER TABLE branches ' || (SELECT string_agg('ALTER ' || qu
 DO $$ BEGIN EXECUTE 'ALTER TABLE seeds ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('seeds' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
 DO $$ BEGIN EXECUTE 'ALTER TABLE stopped_pages ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('stopped_pages' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
 UPDATE alembic_version SET version_num='0021' WHERE alembic_version.version_num = '0020';
+CREATE TABLE people ( id BIGSERIAL NOT NULL, name TEXT COLLATE "C" NOT NULL, name_key TEXT COLLATE "C", role TEXT COLLATE "C", password TEXT COLLATE "C", issuer TEXT COLLATE "C", subject TEXT COLLATE "C", email TEXT COLLATE "C", added_at DOUBLE PRECISION NOT NULL, signed_in_at DOUBLE PRECISION, PRIMARY KEY (id) );
+CREATE UNIQUE INDEX people_by_name ON people (name_key);
+CREATE UNIQUE INDEX people_by_identity ON people (issuer, subject);
+CREATE TABLE sessions ( digest TEXT COLLATE "C" NOT NULL, person_id BIGINT NOT NULL, added_at DOUBLE PRECISION NOT NULL, expires_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (digest) );
+CREATE TABLE known_browsers ( digest TEXT COLLATE "C" NOT NULL, person_id BIGINT NOT NULL, added_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (digest) );
+CREATE TABLE sign_in_attempts ( id BIGSERIAL NOT NULL, counter TEXT COLLATE "C" NOT NULL, made_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
+CREATE INDEX sign_in_attempts_by_counter ON sign_in_attempts (counter, made_at);
+UPDATE alembic_version SET version_num='0022' WHERE alembic_version.version_num = '0021';
