@@ -23,8 +23,8 @@ def count_pages(tx: Tx, pages: Iterable[tuple[int, bool]]) -> None:
             refreshed.add(seed_id)
     if refreshed:
         tx.run("UPDATE seeds SET stale_pages = 0 WHERE id IN :ids AND stale_pages > 0", ids=refreshed)
-    if rows := [{"id": seed_id, "more": run} for seed_id, run in runs.items() if run]:
-        tx.update("seeds", "stale_pages = seeds.stale_pages + :more", rows)
+    if rows := [{"id": seed_id, "stale_pages": run} for seed_id, run in runs.items() if run]:
+        tx.update("seeds", "stale_pages = seeds.stale_pages + :stale_pages", rows)
 
 
 def stalest(tx: Tx, launch_id: int) -> StaleSeed | None:
