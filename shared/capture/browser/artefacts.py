@@ -1,6 +1,7 @@
 """A rendered page's own records (DOM, text, screenshot, thumbnail), and the links that the browser found."""
 
 from pathlib import Path
+from urllib.parse import quote
 
 from hirsel.shared.base import clock
 from hirsel.shared.capture.browser.driver import Seen
@@ -28,6 +29,8 @@ def records_of(lease: Lease, order: Order, seen: Seen, spool: Path) -> dict[str,
     if seen.screenshot:
         contents["screenshot"] = "screenshot", "image/jpeg", seen.screenshot
         contents["thumbnail"] = "thumbnail", "image/jpeg", thumbnail(seen.screenshot)
+    for selector, picture in seen.pictures.items():
+        contents[f"element {selector}"] = f"urn:element:{quote(selector, safe='')}", "image/jpeg", picture
     return {
         name: resource(lease, order, f"{prefix}:{order.url}", content_type, content, spool)
         for name, (prefix, content_type, content) in contents.items()

@@ -1,11 +1,11 @@
 """Loads a page, waits until it is idle, reads what it shows, and explores it. Playwright dismisses any dialogs."""
 
 import asyncio
-import base64
 import json
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -19,6 +19,7 @@ from hirsel.shared.capture.browser.explorer.session import ExploreSession
 from hirsel.shared.capture.browser.explorer.stepper import Stepper
 from hirsel.shared.capture.browser.explorer.supervisor import Supervisor
 from hirsel.shared.capture.browser.quiet import Quiet, TabTraffic, Traffic, ask, ask_all
+from hirsel.shared.capture.browser.screenshots import pictures_of, screenshot_of
 from hirsel.shared.capture.browser.script_errors import ScriptErrors
 from hirsel.shared.rules.change_addresses import names_a_change
 from hirsel.shared.rules.steps import Control, Exploration, ExplorePlan, Step
@@ -52,6 +53,7 @@ class Seen(Struct, kw_only=True):
     links: list[str]  # that are not in the markup: popups, clicks, and rows that have scrolled away
     routes: list[str]  # URL fragments that lead to other views of the page
     notes: list[str]
+    pictures: dict[str, bytes] = {}  # JPEGs of elements, by selector
     errors: list[str] = []  # uncaught script errors
     has_consented: bool = False  # a cookie banner was answered
     is_still: bool = False  # the page would make no more requests if left open
@@ -70,6 +72,8 @@ async def drive(
     plan: ExplorePlan = _ONLY_SCROLL,
     supervisor: Supervisor | None = None,
     steps: Sequence[Step] = (),
+    whole_page: bool = False,  # in the screenshot
+    selectors: Sequence[str] = (),  # of elements to photograph
 ) -> Seen:
     """`stay` blocks navigation away; the tab's first call fixes it. Close the tab after a failure: it may be hung.
 
@@ -87,6 +91,7 @@ async def drive(
     try:
         async with asyncio.timeout(timeout) as limit:
             session = await _prepare(page, stay)
+            photograph = partial(screenshot_of, page, session, whole=whole_page)
             with (
                 nullcontext(traffic) if traffic else TabTraffic(page) as heard,
                 ScriptErrors(page) as errors,
@@ -100,11 +105,12 @@ async def drive(
                 if behaviour:
                     await _behave(page, behaviour, parameters, deadline + explorer.seconds, notes)
                     is_quiet = await quiet.wait(deadline + explorer.seconds, after_action=True)
-                seen = await _read(page, session, quiet, notes, is_quiet)
+                seen = await _read(page, photograph, quiet, notes, is_quiet)
                 if is_quiet and await quiet.was_mistaken():
                     await quiet.wait(deadline + explorer.seconds, after_action=True)
                     is_quiet = await _load(quiet, explorer, deadline, notes, banners)
-                    seen = await _read(page, session, quiet, notes, is_quiet)
+                    seen = await _read(page, photograph, quiet, notes, is_quiet)
+                seen.pictures = await pictures_of(page, session, selectors)
                 if steps:
                     await explorer.repeat(steps)
                 elif not seen.moved_to and await explorer.use_controls():
@@ -228,14 +234,16 @@ async def _tour(stepper: Stepper, quiet: Quiet, deadline: float, seen: Seen) -> 
         seen.notes.append("not all of its # routes were visited")
 
 
-async def _read(page: Page, session: CDPSession, quiet: Quiet, earlier: list[str], is_quiet: bool) -> Seen:
+async def _read(
+    page: Page, photograph: Callable[[], Awaitable[bytes]], quiet: Quiet, earlier: list[str], is_quiet: bool
+) -> Seen:
     notes = [*earlier] if is_quiet else [*earlier, "it was still loading when its time ran out"]
     if quiet.has_acted:
         await ask(page.main_frame, "rewind()")
-    shots, screenshot = await asyncio.gather(ask_all(page, "snapshot()"), _photograph(page, session))
+    shots, screenshot = await asyncio.gather(ask_all(page, "snapshot()"), photograph())
     while not shots[0]:  # the page is navigating
         await asyncio.sleep(0.02)
-        shots, screenshot = await asyncio.gather(ask_all(page, "snapshot()"), _photograph(page, session))
+        shots, screenshot = await asyncio.gather(ask_all(page, "snapshot()"), photograph())
     if page.url.startswith("chrome-error:"):
         raise RenderFailed("it went on to a page that could not be loaded")
     main, frames = shots[0], [shot for shot in shots if shot and not shot["base"].startswith("chrome-error:")]
@@ -256,15 +264,3 @@ async def _read(page: Page, session: CDPSession, quiet: Quiet, earlier: list[str
         notes=notes,
         is_still=bool(main.get("isStill")) and not (notes or main["routes"]),
     )
-
-
-async def _photograph(page: Page, session: CDPSession) -> bytes:
-    try:
-        taken = await session.send(
-            "Page.captureScreenshot", {"format": "jpeg", "quality": 70, "optimizeForSpeed": True}
-        )
-    except Error:
-        if page.is_closed():
-            raise
-        return b""
-    return base64.b64decode(taken["data"])

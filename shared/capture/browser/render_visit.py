@@ -15,8 +15,10 @@ from hirsel.shared.base.errors import HirselError
 from hirsel.shared.capture.browser import artefacts, cookies
 from hirsel.shared.capture.browser.chromium import NoBrowser
 from hirsel.shared.capture.browser.driver import RenderFailed, Seen, drive
+from hirsel.shared.capture.browser.onward_urls import onward_messages, request_for_render
 from hirsel.shared.capture.browser.request_sender import RequestSender
 from hirsel.shared.capture.browser.script_errors import error_key
+from hirsel.shared.capture.browser.site_guard import SiteGuard
 from hirsel.shared.capture.browser.subresources import Subresources
 from hirsel.shared.capture.browser.tabs import Tab, Tabs
 from hirsel.shared.capture.fetcher import decisions
@@ -31,7 +33,9 @@ from hirsel.shared.frontier.lease.render_orders import Order, Result
 from hirsel.shared.frontier.urls import Extra, hash64
 from hirsel.shared.rules.policy import user_agents
 from hirsel.shared.rules.screens import screen_in
+from hirsel.shared.rules.steps import ExplorePlan
 from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.worker import publish_all
 from hirsel.shared.web.http import Cookie
 from hirsel.shared.web.http.client import HttpClient
 from hirsel.shared.web.links import Hop, find_links
@@ -87,7 +91,7 @@ class RenderVisit(Visit):
         crawl_delay = decisions.crawl_delay(self.lease, task, agent)
         if not await self._rest(task, crawl_delay):
             return
-        self._work = asyncio.create_task(self._render())
+        self._work = asyncio.create_task(self._render(self._delay(task, crawl_delay)))
         try:
             await self._work
         except asyncio.CancelledError:
@@ -107,14 +111,14 @@ class RenderVisit(Visit):
         rested = self.release.answered_at + self._delay(task, crawl_delay)
         self.release.next_at = max(self.release.next_at, rested)
 
-    async def _render(self) -> None:
+    async def _render(self, delay: float) -> None:
         order, result = self._order, self.result
         opened = await self._ranges_opened_by(order.seed)
         sender = RequestSender(
             self._services, self._client, self._deliver, order, self.lease, self.release, opened
         )
         parsed = await asyncio.to_thread(self._parse)
-        parts = Subresources(sender, parsed)
+        parts = Subresources(sender, parsed, SiteGuard(sender, delay))
         async with self._tabs.tab(self.lease.launch.id, sender.agent) as tab:
             began = time.monotonic()
             try:
@@ -124,6 +128,7 @@ class RenderVisit(Visit):
             except RenderFailed as failure:
                 raise parts.held_up or failure from None
             finally:
+                tab.was_pressed = parts.guard.has_pressed
                 await parts.finish(at_once=not tab.is_sound)
                 await sender.close()
                 result.links, result.replies = _beyond(parsed, parts.left), parts.replies
@@ -135,7 +140,12 @@ class RenderVisit(Visit):
         for delivery in records.values():
             await self._deliver(delivery)
         result.artefacts = {name: delivery.outcome for name, delivery in records.items()}
-        links = {url: hop for url, hop in links.items() if not parts.holds_a_secret(url)}
+        forbidden = parts.guard.forbidden_in(seen)
+        links = {
+            url: hop for url, hop in links.items() if not (url in forbidden or parts.holds_a_secret(url))
+        }
+        if onward := onward_messages(order, links | parts.requested, self._settings):
+            await asyncio.to_thread(publish_all, self._services.broker, onward)
         result.links = _beyond(parsed, parts.left | links)
         result.state, result.reason = "rendered", "; ".join(seen.notes) or None
         result.cause = "requests_dropped" if parts.has_dropped else None
@@ -145,6 +155,7 @@ class RenderVisit(Visit):
 
     async def _show(self, tab: Tab, parts: Subresources) -> Seen:
         settings, context = self._order.seed.settings, tab.page.context
+        asked = request_for_render(self._order)
         # A forged page could read private cookies with a script.
         given = [
             c
@@ -164,6 +175,10 @@ class RenderVisit(Visit):
                 settings.behavior,
                 settings.behavior_parameters,
                 traffic=parts.traffic,
+                plan=ExplorePlan(presses=settings.explore),
+                supervisor=parts.guard,
+                whole_page=True,
+                selectors=asked.selectors if asked else (),
             )
             async with asyncio.timeout(_COOKIES_WITHIN):
                 after = await cookies.held_by(context)
@@ -221,6 +236,7 @@ def _without_secrets(seen: Seen, scrubber: Scrubber) -> Seen:
         dom=clean(seen.dom),
         text=clean(seen.text),
         screenshot=b"" if shows_one else seen.screenshot,
+        pictures={} if shows_one else seen.pictures,
         frames=[(clean(base), clean(markup)) for base, markup in seen.frames],
         moved_to=seen.moved_to and clean(seen.moved_to),
         links=list(map(clean, seen.links)),

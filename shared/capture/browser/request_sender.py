@@ -60,6 +60,7 @@ class RequestSender:
         self.order = order
         self.lease = lease
         self.agent = user_agents(order.seed.settings, services.settings.user_agent)[0]
+        self.answered_at = 0.0  # by any host, on the monotonic clock
         self._client = client
         self._deliver = deliver
         self._release = release
@@ -131,8 +132,13 @@ class RequestSender:
         try:
             return await self._client.fetch(request)
         finally:
+            self.answered_at = time.monotonic()
             if site.token == self.order.token:
-                self._release.answered_at = time.monotonic()
+                self._release.answered_at = self.answered_at
+
+    def ready_at(self, delay: float) -> float:
+        """When the last answer is `delay` seconds old, and the page's host has ended any back-off."""
+        return max(self.answered_at + delay, self._resting.get(self.order.token, 0.0))
 
     async def back_off_if_asked(self, site: Site, outcome: Outcome, exchange: Exchange) -> None:
         """If the response asks us to slow down, backs off all requests to that host."""

@@ -6,6 +6,7 @@ A URL that is not captured here goes to the frontier, which fetches it later or 
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -19,6 +20,7 @@ from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest
 from hirsel.shared.capture.browser.quiet import Traffic
 from hirsel.shared.capture.browser.relay import Relay, from_archive, length_in
 from hirsel.shared.capture.browser.request_sender import RequestSender
+from hirsel.shared.capture.browser.site_guard import SiteGuard
 from hirsel.shared.capture.browser.video import PageVideo
 from hirsel.shared.capture.fetcher import decisions
 from hirsel.shared.capture.visitor.jars import Jars, occasion_of
@@ -39,7 +41,8 @@ from hirsel.shared.web.http.request import is_secret_header
 from hirsel.shared.web.links import Hop, media_type
 from hirsel.shared.web.urls import resolve, split
 
-MOST_FETCHED = 1000  # for one page
+MOST_FETCHED = 1000  # for one page: as many images, and as many other things
+MORE_FOR_A_STEP = 5  # of exploring
 _WAIT_FOR_FETCHER = 3.0  # seconds, if a fetcher is already requesting the same URL
 _LOOK_EVERY = 0.03
 _LAST_CALL = 1.0  # seconds, for requests that are still unanswered when the page is done
@@ -59,19 +62,21 @@ log = logging.getLogger(__name__)
 
 
 class Subresources:
-    def __init__(self, sender: RequestSender, parsed: dict[str, Hop]) -> None:
+    def __init__(self, sender: RequestSender, parsed: dict[str, Hop], guard: SiteGuard) -> None:
+        self.guard = guard
         self._sender = sender
         self._order = sender.order
         self._parsed = parsed
         self._scripted = scrubber_for_scripts(self._order.seed)
         self._has_document = False
         self.has_reloaded = False  # as after a script sets a cookie that the site requires
-        self._fetched = 0
+        self._fetched: Counter[bool] = Counter()  # by whether they are images
         self._in_hand: dict[asyncio.Task[None], Relay] = {}
         self._is_over = False
         self.has_switched = False  # a script has asked the server to change a language or the like
         self.traffic = Traffic()
         self.video = PageVideo(sender)
+        self.requested: dict[str, Hop] = {}  # by GET, up to MOST_FETCHED
         self.left: dict[str, Hop] = {}
         self.has_dropped = False  # a request past MOST_FETCHED was dropped for good
         self.held_up: HirselError | None = None  # an error on our side that left a request unanswered
@@ -85,8 +90,13 @@ class Subresources:
         # Chromium asks for this of its own accord.
         if split(url).target == "/favicon.ico" and url not in self._parsed and url != self._order.url:
             return
+        asked.url = url
+        if self.guard.intercepts(asked, answer):
+            return
+        if asked.method == "GET" and len(self.requested) < MOST_FETCHED:
+            self.requested[url] = Hop.EMBED
         answer = self.video.answer_for(asked, answer)
-        asked.url, relay = url, Relay(asked, answer)
+        relay = Relay(asked, answer)
         task = asyncio.create_task(self._answer(asked, answer, relay))
         self._in_hand[task] = relay
         self.traffic.began(relay, url, asked.body)
@@ -114,9 +124,11 @@ class Subresources:
 
     async def _answer(self, asked: BrowserRequest, answer: Answer, relay: Relay) -> None:
         url, is_get = asked.url, asked.method == "GET"
-        self.has_reloaded |= self._has_document and url == self._order.url
+        is_page = url == self._order.url
+        self.has_reloaded |= self._has_document and is_page and not self.guard.has_pressed
+        is_reopened = is_page and self.guard.has_pressed and not self.has_reloaded and _is_top(asked)
         try:
-            if is_get and not self._has_document and self._is_document(asked):
+            if is_get and (is_reopened or (not self._has_document and (is_page or _is_top(asked)))):
                 self._has_document = True
                 await from_archive(
                     self._sender.services, Copy(self._order.record, None), asked, answer, anyhow=True
@@ -149,11 +161,6 @@ class Subresources:
         is_tracking = host != self._sender.lease.origin.host and is_tracker(host)
         self.has_dropped |= not is_tracking and role_of(url) != "unseen"
 
-    def _is_document(self, asked: BrowserRequest) -> bool:
-        """Whether this asks for the page itself. Chromium may spell its URL differently, or have it cached."""
-        is_top = asked.header("upgrade-insecure-requests") is not None and not asked.header("referer")
-        return is_top or asked.url == self._order.url
-
     def _is_blocked(self, url: str) -> bool:
         added, parents = self._sender.lease.blocks, [self._order.url]
         if (login := self._order.login) and url != self._order.url and login.logs_out(url):
@@ -177,11 +184,13 @@ class Subresources:
         give_up = time.monotonic() + _WAIT_FOR_FETCHER
         if may_be_copy and await self._give_copy(asked, answer, cookie, give_up):
             return True
-        self._fetched += 1
+        is_image = (asked.header("accept") or "").startswith("image/")
+        self._fetched[is_image] += 1
+        is_too_many = self._fetched[is_image] > MOST_FETCHED + MORE_FOR_A_STEP * self.guard.steps
         # An image can be fetched later. A script that gets no response never makes its next request.
-        if self._fetched > MOST_FETCHED and not (asked.header("accept") or "").startswith("image/"):
+        if is_too_many and not is_image:
             self._drop(url)
-        if self._fetched > MOST_FETCHED or not await sender.learn_robots(site, url):
+        if is_too_many or not await sender.learn_robots(site, url):
             return False
         for may_look_again in (may_be_copy, False):
             async with sender.connection_to(site) as may_ask:
@@ -247,6 +256,7 @@ class Subresources:
             error.retry &= not (reserved.is_new and error.code == TIMED_OUT)
             outcome = decisions.after_failure(lease, task, error)
         else:
+            self.guard.learn(asked, exchange)
             relay.finish(exchange)
             if self._is_over and exchange.truncated == "time" and task.id and _has_an_end(exchange):
                 exchange.close()  # a fetcher will get the whole of it, however long that takes
@@ -260,7 +270,8 @@ class Subresources:
             if self._scripted.secrets and self._scripted.data(exchange.request) != exchange.request:
                 exchange = await asyncio.to_thread(self._scripted.exchange, exchange, spool)
             outcome = decisions.after_reply(lease, task, exchange, sender.agent)
-            if cookies and not is_switch(asked.url):
+            # A press may choose a language or the like, but a login's session must stay current.
+            if cookies and not is_switch(asked.url) and (login or not self.guard.has_pressed):
                 part = structs.replace(self._as_part(asked.url), login=login)
                 occasion = occasion_of(part, exchange)
                 occasion.is_choice |= self.has_switched
@@ -298,6 +309,11 @@ class Subresources:
         )
         if is_news and exchange.status < 400 and exchange.payload_size:
             self.replies[hash64(f"{asked.url.partition('?')[0]} {exchange.payload_digest}")] = asked.url
+
+
+def _is_top(asked: BrowserRequest) -> bool:
+    """Whether this asks for the page itself. Chromium may spell its URL differently, or have it cached."""
+    return asked.header("upgrade-insecure-requests") is not None and not asked.header("referer")
 
 
 def _for_the_site(asked: BrowserRequest, cookie: str | None) -> BrowserRequest:

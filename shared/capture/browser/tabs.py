@@ -29,6 +29,7 @@ class Tab(Struct):
     is_sound: bool = False  # set after a render if the tab may be reused
     has_cookies: bool = False
     is_inert: bool = False  # its page will make no more requests
+    was_pressed: bool = False  # what a press has put off could be sent in the next page's name
 
 
 class Tabs:
@@ -97,7 +98,7 @@ class Tabs:
 
     async def _put_back(self, tab: Tab) -> None:
         tab.proxy.handler = None
-        tab.is_sound = tab.is_sound and await _empty_storage(tab.page)
+        tab.is_sound = tab.is_sound and not tab.was_pressed and await _empty_storage(tab.page)
         if tab.is_sound and tab.is_inert:
             self._idle.append(tab)
             return

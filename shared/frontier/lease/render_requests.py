@@ -103,7 +103,7 @@ def reserve(tx: Tx, lease_id: int, order: Order, url: str, *, is_get: bool) -> R
         return None
     reserved = Reserved(Task(0, url, order.seed, way.path, order.url, 0, Extra()))
     if not is_get:
-        return reserved
+        return reserved if has_budget(tx, order) else None
     if not (row := _row(tx, order, url)):
         admit(tx, seed.launch_id, [Candidate.of(seed, url, way, order.url)])
         row, reserved.is_new = _row(tx, order, url), True
@@ -116,6 +116,14 @@ def reserve(tx: Tx, lease_id: int, order: Order, url: str, *, is_get: bool) -> R
     owner = order.seed if row.seed_id == seed.id else seeds.load(tx, [row.seed_id])[row.seed_id]
     reserved.task = Task(row.id, url, owner, row.path, row.via, row.tries, Extra())
     return reserved
+
+
+def has_budget(tx: Tx, order: Order) -> bool:
+    """Whether the page's seed and launch may make another request."""
+    seed = seeds.load(tx, [order.seed.id]).get(order.seed.id)
+    if not seed or seed.stopped_by:
+        return False
+    return Allowance(tx, launches.get(tx, seed.launch_id)).room_for(seed.id) >= 1
 
 
 def make_rest(tx: Tx, token: str, seconds: float) -> None:
