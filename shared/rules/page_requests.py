@@ -10,7 +10,7 @@ from msgspec import Struct
 from hirsel.shared.rules.change_addresses import names_a_change
 from hirsel.shared.rules.change_words import code_says_change
 from hirsel.shared.rules.graphql_calls import document_id, graphql_kind
-from hirsel.shared.rules.post_queries import Call, asks_for_a_page, follows, says_change
+from hirsel.shared.rules.post_queries import Call, asks_for_a_page, follows, may_change, surely_changes
 from hirsel.shared.rules.roles import is_tracker, role_of
 from hirsel.shared.web.http.headers import Headers, first
 from hirsel.shared.web.http.request_fields import calls_in, flattened, form_of
@@ -81,7 +81,14 @@ def objection_to(
         return None
     if request.is_navigation:
         return "form"
-    if _is_beacon(request, page_url):
+    if (
+        first(request.headers, "sec-fetch-mode") == "no-cors"
+        or first(request.headers, "content-type") == "text/ping"
+    ):
+        return "beacon"
+    endpoint = request.url.partition("?")[0]
+    has_read = any(each.gave_content and each.call.endpoint == endpoint for each in precedents)
+    if _is_for_tracking(request.url, page_url) and not has_read:
         return "beacon"
     if (bodies := _bodies(request)) is None:
         return "change" if code_says_change(split(request.url).target) else "unproven"
@@ -104,13 +111,13 @@ def _objection_to_call(
         return "mutation"
     if kind == "query":
         return None
-    earlier = [each for each in precedents if each.call.endpoint == call.endpoint]
+    earlier = [each for each in precedents if each.call.place == call.place]
     if kind == "persisted" and any(
         each.gave_content and each.document == document_id(body) for each in earlier
     ):
         return None
-    if says_change(call):
-        return "change"
+    if may_change(call):
+        return "change" if surely_changes(call) else "unproven"
     if asks_for_a_page(call):
         return None
     alike = [each for each in earlier if each.document == document_id(body) and follows(call, each.call)]
@@ -119,12 +126,10 @@ def _objection_to_call(
     return "beacon" if alike else "unproven"
 
 
-def _is_beacon(request: PageRequest, page_url: str) -> bool:
-    there = split(request.url)
+def _is_for_tracking(url: str, page_url: str) -> bool:
+    there = split(url)
     return (
-        first(request.headers, "sec-fetch-mode") == "no-cors"
-        or first(request.headers, "content-type") == "text/ping"
-        or role_of(request.url) == "unseen"
+        role_of(url) == "unseen"
         or bool(_BEACON.search(there.target.partition("?")[0].rstrip("/").lower()))
         or (there.host != split(page_url).host and is_tracker(there.host))
     )

@@ -9,7 +9,6 @@ from hirsel.shared.rules.change_addresses import is_verb_field
 from hirsel.shared.rules.change_words import code_says_change, words_in
 from hirsel.shared.web.http.request_fields import Fields
 from hirsel.shared.web.paging import ORDER, POSITION, SIZE
-from hirsel.shared.web.urls import split
 
 _Role = Literal["verb", "position", "size", "view", "token", "other"]
 
@@ -27,12 +26,14 @@ _VIEW_GROUP = re.compile(r"(^|\.)\??(sort|order|filters?|facets?|facetFilters|co
 # These name the operation in some APIs, so they may not change either.
 _MAY_BE_VERB = re.compile(r"(.* )?(type|mode|event|kind|request|call|service|route|a)")
 _READ_VERBS = frozenset(
-    """get load loadmore more fetch list search query find filter browse paginate pagination pager infinite
+    """get load loadmore more fetch list search query find filter browse paginate pagination pager infinite refresh
     suche suchen laden recherche buscar cargar cerca zoeken""".split()  # noqa: SIM905
 )
 _LISTS = frozenset(
     {"items", "results", "rows", "records", "entries", "articles", "posts", "news", "feed", "data"}
 )
+_VISITORS_OWN = frozenset({"cart", "basket", "wishlist", "poll", "rating", "reaction", "votes", "likes"})
+_PAGE_IN_PATH = re.compile(r"(?<=/page/)\d+")
 _GRID_PAGE = re.compile(r"Page\$(\d+|Next|Prev|First|Last)")
 _INDEX = re.compile(r"\.\d*(?=\.|$)")
 
@@ -41,10 +42,20 @@ class Call(Struct, frozen=True):
     endpoint: str  # the URL without its query
     fields: Fields  # of the body, the query and any headers that name the operation
 
+    @property
+    def place(self) -> str:
+        """The endpoint, whichever page its path names."""
+        return _PAGE_IN_PATH.sub("", self.endpoint)
 
-def says_change(call: Call) -> bool:
-    """Whether the endpoint's name or the operation's has a word for a change."""
+
+def may_change(call: Call) -> bool:
+    """Whether the endpoint's name or the operation's has any word that can mean a change."""
     return any(code_says_change(name) for name in _operation(call))
+
+
+def surely_changes(call: Call) -> bool:
+    """Whether a name begins with such a word. `store_vote` does, but `load_store_list` may only read."""
+    return any(code_says_change(" ".join(words_in(name)[:1])) for name in _operation(call))
 
 
 def follows(call: Call, earlier: Call) -> bool:
@@ -66,6 +77,8 @@ def follows(call: Call, earlier: Call) -> bool:
             and (
                 any(_INDEX.sub("", path) not in shape for shape in shapes)
                 or str(new).lower() in ("true", "false")  # a switch
+                or old in (None, "")  # a blank that is filled in, such as a poll's answer
+                or not _VISITORS_OWN.isdisjoint(words_in(_operation(call)[0]))
                 or not _READ_VERBS.isdisjoint(
                     words_in(str(old))[:1]
                 )  # an operation, whatever its field is called
@@ -78,17 +91,25 @@ def follows(call: Call, earlier: Call) -> bool:
 def asks_for_a_page(call: Call) -> bool:
     """Whether the call says by itself that it reads a page of a list, as `action=load_more&page=2` does."""
     fields = call.fields
-    if "__EVENTTARGET" in fields:  # ASP.NET posts its whole form, and only a grid's pager says what for
-        return bool(_GRID_PAGE.fullmatch(str(fields.get("__EVENTARGUMENT"))))
+    if "__EVENTTARGET" in fields:  # ASP.NET posts its whole form, and only its pagers say what for
+        argument, target = fields.get("__EVENTARGUMENT"), words_in(str(fields["__EVENTTARGET"]))
+        return bool(_GRID_PAGE.fullmatch(str(argument))) or (not argument and "pager" in target)
     roles = {_role(path) for path in fields}
-    if "position" not in roles or any(code_says_change(path.partition(".")[0]) for path in fields):
+    # A page-view counter also has a `page`, but that holds an address.
+    has_position = any(
+        _role(path) == "position" and not re.match("/|http", str(fields[path])) for path in fields
+    )
+    if not has_position or any(code_says_change(path.partition(".")[0]) for path in fields):
         return False
+    if {"view_name", "view_display_id"} <= fields.keys():  # Drupal's lists
+        return True
     verbs = [
         str(value)
         for path, value in fields.items()
         if _role(path) == "verb" and "." not in _INDEX.sub("", path)
     ]
-    named = [set(words_in(each)) for each in verbs or _operation(call)]
+    verbs = [each for each in verbs if each.lower() not in ("1", "true")]  # as in `ajax=1`
+    named = [set(words_in(each)) for each in verbs or call.endpoint.split("/")[3:][-2:]]
     is_bare = "other" not in roles
     if verbs:
         return all(not _READ_VERBS.isdisjoint(words) for words in named)
@@ -98,8 +119,9 @@ def asks_for_a_page(call: Call) -> bool:
 
 
 def _operation(call: Call) -> list[str]:
-    steps = [step for step in split(call.endpoint).target.split("/") if step and not step.isdigit()]
-    return [*steps[-2:], *(str(value) for path, value in call.fields.items() if _role(path) == "verb")]
+    """The endpoint's last name, and then those that fields give the operation."""
+    steps = [step for step in call.endpoint.split("/")[3:] if step and not step.isdigit()] or [""]
+    return [steps[-1], *(str(value) for path, value in call.fields.items() if _role(path) == "verb")]
 
 
 def _name(path: str) -> str:
