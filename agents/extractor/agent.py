@@ -1,6 +1,7 @@
 """Finds the links of captures, and admits those in scope to the frontier."""
 
 import threading
+from contextlib import closing
 from functools import partial
 
 from hirsel.agents.extractor.extraction import Extraction
@@ -21,12 +22,13 @@ def _close_parked(services: Services, message: Captures, reason: str) -> None:
 
 
 def run(services: Services, stop: threading.Event) -> None:
-    serve(
-        services.broker,
-        CAPTURES_TO_EXTRACT,
-        partial(extract_links, Extraction(services)),
-        decode=decode_captures,
-        stop=stop,
-        most=8,
-        on_park=partial(_close_parked, services),
-    )
+    with closing(Extraction(services)) as extraction:
+        serve(
+            services.broker,
+            CAPTURES_TO_EXTRACT,
+            partial(extract_links, extraction),
+            decode=decode_captures,
+            stop=stop,
+            most=8,
+            on_park=partial(_close_parked, services),
+        )

@@ -7,11 +7,12 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import accumulate, chain, islice
 
-from hirsel.agents.extractor import fronts
+from hirsel.agents.extractor import fronts, guesses
 from hirsel.agents.extractor.harvest import Harvest, LinkCache
 from hirsel.agents.extractor.left_out import LeftOut
 from hirsel.agents.extractor.low_priority_pool import low_priority_pool
 from hirsel.agents.extractor.pattern_budget import PatternBudget
+from hirsel.agents.extractor.pdf_links import PdfLinkReader
 from hirsel.agents.extractor.render_choice import RenderChoice
 from hirsel.agents.extractor.trap_watch import TrapWatch
 from hirsel.agents.extractor.view_watch import ViewWatch
@@ -37,6 +38,7 @@ from hirsel.shared.rules.video import takes_video
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.links import Found, Hop, find_links
+from hirsel.shared.web.links.found import References
 from hirsel.shared.web.robots import Robots
 from hirsel.shared.web.urls import split
 from hirsel.shared.web.video.renditions import Cap
@@ -121,8 +123,12 @@ class Extraction:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._link_cache = LinkCache()
+        self._pdfs = PdfLinkReader()
         self._low_priority_pool = low_priority_pool()
         self._sitemaps_opened: dict[tuple[int, int, float | None], int] = {}  # at how many hops
+
+    def close(self) -> None:
+        self._pdfs.close()
 
     def extract(self, capture_ids: Collection[int]) -> list[int]:
         """Extracts one batch, and returns the ids of the captures that must be read again."""
@@ -160,9 +166,9 @@ class Extraction:
                 if not all(budget.decides(page, scope, way, found.links) for scope, way in scopes):
                     batch.postponed.append(page)
                     continue
-                batch.traps.look_at(page, found)
+                batch.traps.look_at(page, guesses.as_if_linked(found, Hop.GUESSED_LINK))
                 batch.render_choice.look_at(page, found)
-                batch.views.look_at(page, found)
+                batch.views.look_at(page, guesses.as_if_linked(found, Hop.GUESSED_LINK, Hop.GUESSED_EMBED))
                 to_login = _moves_to_login(page, found)
                 form = found.login_form if found.login_form and not is_login(page.url) else None
                 batch.readings.append(Reading(page, found.kind, found.title, found.notes, to_login, form))
@@ -179,7 +185,7 @@ class Extraction:
                 nullcontext(at_hand) if at_hand else open_capture(self._services, page.record, viral_too=True)
             )
             with opening as reply:
-                return find_links(
+                found = find_links(
                     page.url,
                     reply.status,
                     reply.headers,
@@ -189,7 +195,15 @@ class Extraction:
                     cap=Cap.of_record(reply.fields),
                     captured_at=batch.read_at - page.waited,
                     size=page.size,
+                    loaded_by=guesses.loading_page(page, batch.seeds[page.reaches[0].seed_id]),
                 )
+            if found.pdf:
+                references = References()
+                for reference in self._pdfs.references(page.url, found.pdf):
+                    references.add(reference, Hop.LINK)
+                references.resolve_into(found, page.url)
+                found.pdf = b""
+            return found
         except Unreachable as error:
             # Otherwise it stays pending and is issued again, perhaps to an extractor that can reach it.
             if error.gone or page.waited > UNREACHABLE_FOR:
@@ -214,6 +228,7 @@ class Extraction:
                     batch.landings.append((seed_id, url))
             if _opens_sitemaps(seed.scope(batch.blocks[page.launch_id]), page, way, found):
                 links = links | self._sitemaps(batch, page, seed, way, links)
+        links = guesses.with_guesses(seed, page, way, found, links)
         links = batch.narrowing.links(page, seed_id, links)
         batch.left_out.look_at(page, seed, way, batch.blocks[page.launch_id], links)
         batch.follow(page, seed, way, links)

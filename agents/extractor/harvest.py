@@ -16,9 +16,11 @@ from hirsel.shared.frontier.urls import key_of, key_of_guess
 from hirsel.shared.rules.job_model import ScopeRule
 from hirsel.shared.rules.scope import SLOW_PATTERN, LinkPath, Refusal, extended
 from hirsel.shared.web.links import Hop
+from hirsel.shared.web.links.guesses.endings import is_picture
 from hirsel.shared.web.urls import site_host, split
 
 MOST_REMEMBERED = 200_000
+_BEYOND_SCOPE = (OUT_OF_SCOPE, "max_hops", "max_cost")
 
 # The kind of hop, and the hops and cost of the page that it is on.
 Sighting = tuple[Hop, int, float]
@@ -77,6 +79,10 @@ class Harvest:
                 if isinstance(onward, LinkPath) and not seed.stopped_by:
                     candidates.append(Candidate(seed, url, key_of_guess(url), onward, page.url, 0))
                 continue
+            if isinstance(onward, Refusal) and hop is Hop.LINK and _leads_to_picture(seed, url, onward):
+                onward = scope.follow(url, Hop.GUESSED_EMBED, way, parents)
+            if "X" in hop and (isinstance(onward, Refusal) or (hop is Hop.ICON and seed.stopped_by)):
+                continue  # a guess that is not followed is no refused link
             if isinstance(onward, Refusal):
                 self.refusals[seed.id, onward.rule] += page.is_new
                 if onward.rule == SLOW_PATTERN and len(self.undecided[page.launch_id]) < MOST_NAMED:
@@ -109,6 +115,13 @@ class Harvest:
                 if candidate.key in not_queued and candidate.seed.launch_id == launch_id
             ]
         )
+
+
+def _leads_to_picture(seed: SeedRow, url: str, refusal: Refusal) -> bool:
+    """A link straight to a picture is part of its page. A name such as File:Map.png is a wiki's page about one."""
+    if not (seed.settings.guess and refusal.rule in _BEYOND_SCOPE and is_picture(url)):
+        return False
+    return ":" not in url.partition("?")[0].rpartition("/")[2]
 
 
 def _lay_trail(page: FetchedPage, hop: Hop, target: Candidate) -> bool:

@@ -16,6 +16,9 @@ from hirsel.shared.web.http.cookie_trails import Trail
 from hirsel.shared.web.urls import seen_key
 
 WAITING = ("queued", "leased", "deferred")
+IS_GUESS = "substr(rtrim(path, 'R'), length(rtrim(path, 'R')) - 1, 1) = 'X'"
+# For a row that ends without a capture. Tier 0 keeps a failed guess out of every count.
+VOID_IF_GUESS = f"tier = CASE WHEN {IS_GUESS} THEN 0 ELSE tier END"
 BEST_FIRST = "tier, priority DESC, rank, cost, links DESC, id"  # as the index of each queue is sorted
 
 # Heritrix's codes for what was never asked for.
@@ -75,5 +78,5 @@ def key_of(url: str, settings: SeedSettings) -> int:
 
 
 def key_of_guess(url: str) -> int:
-    """A separate key for a guessed URL, so that a failed guess does not block a real link to it."""
+    """A separate key for the guess at /sitemap.xml, so that a failed guess does not block a real link to it."""
     return hash64(f"guess at {url}")

@@ -123,6 +123,7 @@ class SeedSettings(Model, frozen=True):
     time_limit: float | None = None
     ignore_robots: bool = False
     sitemaps: bool = True
+    guess: bool = True
     user_agent: Text = None
     proxy: str | None = None  # always a URL with a scheme
     proxy_ranges: tuple[str, ...] | None = None  # private ranges allowed for the proxy; None allows all

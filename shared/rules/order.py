@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
+from hirsel.shared.rules.guesses import is_customary, is_guess
 from hirsel.shared.rules.scope import LinkPath
-from hirsel.shared.rules.sitemaps import is_guess
 
 DEFAULT_PRIORITY = 50
 PRIORITY_PER_LEVEL = 10
 
-# A host's queue is sorted by tier first. ROBOTS_TIER is for Hirsel's own requests (robots.txt and the guess at
-# /sitemap.xml), which count in no budget or report.
+# A host's queue is sorted by tier first. ROBOTS_TIER is for Hirsel's own requests (robots.txt, /sitemap.xml and
+# /favicon.ico) and for guesses that failed, which count in no budget or report.
 ROBOTS_TIER, LINKED_TIER, SITEMAP_TIER, RETRY_TIER = range(4)
 
 
@@ -28,8 +28,10 @@ def place(way: LinkPath, job_priority: int | None) -> QueueRank:
     hop = last_hop(way.path)
     # Priority falls with depth only if the job sets one. Otherwise any shallow job would starve a deep one.
     priority = DEFAULT_PRIORITY if job_priority is None else job_priority - PRIORITY_PER_LEVEL * way.hops
-    if is_guess(way.path):
+    if is_customary(way.path):
         return QueueRank(ROBOTS_TIER, priority, 1)
+    if is_guess(way.path):  # after the page's real embeds, or after all real links
+        return QueueRank(LINKED_TIER, priority, 1 if hop == "E" else 2)
     return QueueRank(
         SITEMAP_TIER if hop in ("M", "I") else LINKED_TIER, priority, 0 if hop in ("", "E") else 1
     )

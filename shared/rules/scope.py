@@ -14,6 +14,7 @@ from hirsel.shared.rules.policy import compiled, first_hit, link_cost
 from hirsel.shared.rules.sitemaps import has_listing_name, is_seeds_own
 from hirsel.shared.rules.territory import Territory
 from hirsel.shared.web.links import Hop
+from hirsel.shared.web.urls import site_host, split
 
 MAX_EMBED_DEPTH = 8
 MAX_REDIRECTS = 20
@@ -39,6 +40,7 @@ class Refusal(NamedTuple):
 _NOT_HTTP = Refusal("scheme", "only http and https URLs are fetched")
 _OUT_OF_SCOPE = Refusal("out of scope", "neither the seed's own rule nor any of accepts matches it")
 _CHANGES_SITE = Refusal("changes the site", "its address says that it deletes, buys, votes or subscribes")
+_GUESSED_ELSEWHERE = Refusal("guess", "it is only a guess, and is on another site")
 _DEEP_EMBED = Refusal("embed depth", f"embeds are followed {MAX_EMBED_DEPTH} deep")
 _MANY_REDIRECTS = Refusal("redirects", f"at most {MAX_REDIRECTS} redirects in a row are followed")
 _DEEP_SITEMAP = Refusal("sitemap depth", f"sitemaps are followed {MAX_SITEMAP_DEPTH} deep")
@@ -84,6 +86,8 @@ class SeedScope:
                 return self._follow_link(url, hop, way, parents)
             except SlowPattern as error:
                 return Refusal(SLOW_PATTERN, str(error))
+        if hop == "XL":
+            return self._follow_guessed_link(url, way, parents)
         refusal = self.blocked(url, parents) or _chain_refusal(way.path, hop)
         if refusal is None and hop.endswith("M"):
             is_the_seeds = hop is Hop.SEEDS_SITEMAP or (Hop.SEEDS_SITEMAP in way.path and "I" not in way.path)
@@ -119,6 +123,10 @@ class SeedScope:
             return f"Refused ({result.rule}): {result.detail}."
         if hop == "E":
             return "In scope: a page's embeds are fetched from any host."
+        if hop.endswith("XE"):
+            return (
+                "In scope: it was guessed to be part of the page, and such parts are fetched from any host."
+            )
         if hop == "R":
             return "In scope: a redirect is followed wherever it leads."
         if hop is Hop.GUESS:
@@ -184,6 +192,18 @@ class SeedScope:
             return Refusal("max_cost", f"it would cost {cost:g}, and the limit is {self._max_cost:g}")
         return refusal or LinkPath(way.hops + 1, hops_off, cost, extended(way.path, hop))
 
+    def _follow_guessed_link(self, url: str, way: LinkPath, parents: tuple[str, ...]) -> LinkPath | Refusal:
+        """It must be in scope without a hop off, and on the seed's site or the page's own."""
+        try:
+            onward = self._follow_link(url, Hop.GUESSED_LINK, way, parents)
+        except SlowPattern as error:
+            return Refusal(SLOW_PATTERN, str(error))
+        if isinstance(onward, Refusal):
+            return onward
+        site = site_host(split(url).host)
+        is_near = self.holds(url) or any(site_host(split(each).host) == site for each in parents[:1])
+        return onward if is_near else _GUESSED_ELSEWHERE
+
     def _is_listed(self, hop: Hop, way: LinkPath) -> bool:
         return hop is Hop.LISTED and self._scope.covers != "page" and is_seeds_own(way.path)
 
@@ -246,10 +266,10 @@ def _cost_rule(scope: SeedScope, url: str) -> int | None:
 @lru_cache(maxsize=1024)
 def _chain_refusal(path: str, hop: Hop) -> Refusal | None:
     """Limits chains of embeds, redirects and sitemaps, which max_hops and max_cost do not count."""
-    since_link = path[len(path.rstrip("ERM")) :]
+    since_link = path[len(path.rstrip("ERMXTF")) :]
     if hop == "R" and since_link.endswith("R" * MAX_REDIRECTS):
         return _MANY_REDIRECTS
-    if hop == "E" and since_link.count("E") >= MAX_EMBED_DEPTH:
+    if hop.endswith("E") and since_link.count("E") >= MAX_EMBED_DEPTH:
         return _DEEP_EMBED
     if hop == "M" and since_link.count("M") >= MAX_SITEMAP_DEPTH:
         return _DEEP_SITEMAP

@@ -1,4 +1,4 @@
-"""Recognizes sitemap and feed seeds, and the guess at /sitemap.xml, by hop path or by name."""
+"""Recognizes sitemap and feed seeds, by hop path or by name."""
 
 import re
 
@@ -9,11 +9,6 @@ _SITEMAP_NAME = re.compile(r"site-?_?map|/url(?:s|list)\.txt$", re.IGNORECASE)
 _LISTING_NAME = re.compile(
     r"\.(?:xml|rss|atom|rdf)(?:\.gz)?$|/(?:feeds?|rss|atom|feed\.json)/?$", re.IGNORECASE
 )
-
-
-def is_guess(path: str) -> bool:
-    """Whether the hop path is that of a guessed /sitemap.xml, or of its redirect target."""
-    return path.rstrip("R").endswith(Hop.GUESS)
 
 
 def is_seeds_own(path: str) -> bool:

@@ -85,7 +85,7 @@ def test_pause_resume_and_cancel(hirsel, web):
         assert crawl.wait(60) == 1
     assert hirsel.outcomes() == ["cancelled"]
     assert hirsel.archive().holds(
-        site, *(hit.target for hit in site.hits[1:] if hit.target != "/sitemap.xml")
+        site, *(hit.target for hit in site.hits[1:] if hit.target not in ("/favicon.ico", "/sitemap.xml"))
     )
 
 

@@ -62,7 +62,7 @@ def test_ctrl_c_seals_and_another_job_does_not_restart_it(laptop, forest, web):
     assert sum(len(site.hits) for site in forest) == asked < 180
     laptop.run("crawl", job)
     assert all(laptop.archive().holds(site, *site.routes) for site in forest)
-    assert sum(len(site.hits) for site in forest) == 186
+    assert sum(len(site.hits) for site in forest) == 189
 
 
 def test_a_broker_that_loses_everything_costs_only_time(hirsel, forest):

@@ -31,7 +31,7 @@ def robots_txt_is_read_first_archived_and_obeyed(web):
     site.file("/robots.txt", "User-agent: hirsel\nDisallow: /no\nCrawl-delay: 0.3\n", "text/plain")
     site.page("/", links(*site.pages("/no", "/yes")))
     crawl = yield site.url()
-    assert [hit.target for hit in site.hits] == ["/robots.txt", "/", "/sitemap.xml", "/yes"]
+    assert [hit.target for hit in site.hits] == ["/robots.txt", "/", "/favicon.ico", "/sitemap.xml", "/yes"]
     assert crawl.holds(site, "/robots.txt")
     assert site.shortest_rest() >= 0.3
 
@@ -80,8 +80,8 @@ def retry_after_holds_the_whole_host_and_the_retry_comes_last(web):
     site.routes["/1"] = lambda hit: refusal if site.asked("/1") == 1 else page
     site.page("/", links(*pages))
     crawl = yield site.url()
-    assert [hit.target for hit in site.hits[3:]] == ["/1", "/2", "/3", "/1"]
-    assert site.hits[4].started - site.hits[3].answered >= 1
+    assert [hit.target for hit in site.hits[4:]] == ["/1", "/2", "/3", "/1"]
+    assert site.hits[5].started - site.hits[4].answered >= 1
     assert [record.status for record in crawl.of(site.url("/1"))] == [429, 200]
 
 

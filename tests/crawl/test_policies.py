@@ -24,7 +24,11 @@ def spread(web, size=1000):
 
 
 def pages_asked(sites):
-    return sum(hit.target not in ("/robots.txt", "/sitemap.xml") for site in sites for hit in site.hits)
+    return sum(
+        hit.target not in ("/robots.txt", "/favicon.ico", "/sitemap.xml")
+        for site in sites
+        for hit in site.hits
+    )
 
 
 @case
@@ -65,7 +69,14 @@ def the_cheapest_goes_first(web):
         {"action": "ADD", "amount": 2},
     ]
     yield {"url": site.url(), "policy": {"url_rules": rules, "limits": {"max_cost": 3}}}
-    assert [hit.target for hit in site.hits] == ["/robots.txt", "/", "/sitemap.xml", "/cheap", "/dear"]
+    assert [hit.target for hit in site.hits] == [
+        "/robots.txt",
+        "/",
+        "/favicon.ico",
+        "/sitemap.xml",
+        "/cheap",
+        "/dear",
+    ]
 
 
 @case
@@ -137,6 +148,7 @@ def test_a_daily_crawl_fetches_only_what_is_new(hirsel, web):
     assert sorted(hit.target for hit in site.hits) == [
         "/",
         "/brief-2",
+        "/favicon.ico",
         "/feed",
         "/robots.txt",
         "/sitemap.xml",
@@ -159,7 +171,13 @@ def test_what_lies_behind_a_fresh_page_is_fetched_compared_and_exported(hirsel, 
     for new in (["/c", "/d"], []):
         site.hits.clear()
         hirsel.crawl([site.url()], recrawl_after="7 days")
-        assert sorted(hit.target for hit in site.hits) == ["/", *new, "/robots.txt", "/sitemap.xml"]
+        assert sorted(hit.target for hit in site.hits) == [
+            "/",
+            *new,
+            "/favicon.ico",
+            "/robots.txt",
+            "/sitemap.xml",
+        ]
         change = hirsel.report()["since_last"]
         assert (change["urls_new"], change["urls_gone"], hirsel.outcomes()) == (len(new), 0, ["complete"])
 
@@ -188,7 +206,13 @@ def test_inverted_robots_and_stripped_parameters_steer_a_crawl(hirsel, web):
     site.page("/", links(*site.pages("/open", "/shut?visit=1", "/shut?visit=2")))
     policy = {"robots_txt": {"usage": "INVERT"}, "url_normalization": {"strip_parameters": ["visit"]}}
     hirsel.crawl([site.url()], policy=policy)
-    assert [hit.target for hit in site.hits] == ["/robots.txt", "/", "/sitemap.xml", "/shut?visit=1"]
+    assert [hit.target for hit in site.hits] == [
+        "/robots.txt",
+        "/",
+        "/favicon.ico",
+        "/sitemap.xml",
+        "/shut?visit=1",
+    ]
 
 
 def test_broad_crawl_goes_two_links_deep_on_any_host(hirsel, web):

@@ -117,7 +117,7 @@ def much_linked_pages_go_first_and_sitemaps_last(web):
     site.file("/map.xml", sitemap(site.url("/listed")), "text/xml")
     yield site.url()
     order = [hit.target for hit in site.hits]
-    assert order[:5] == ["/robots.txt", "/", "/sitemap.xml", "/frame", "/hub"]
+    assert order[:6] == ["/robots.txt", "/", "/favicon.ico", "/sitemap.xml", "/frame", "/hub"]
     assert order.index("/late.png") < order.index("/popular?a&b") < order.index("/rare")
     assert order.index("/hub") < order.index("/map.xml") < order.index("/listed")
 

@@ -69,7 +69,8 @@ def check_limit(folder, web):
         eventually(lambda: recorded() == asked, 100)
 
     assert hirsel.outcomes() == ["limit", "limit"]
-    guessed = {site.url("/sitemap.xml") for site in sites}  # a guess that misses is not archived
+    # A guess that misses is not archived.
+    guessed = {site.url(path) for site in sites for path in ("/favicon.ico", "/sitemap.xml")}
     assert {record.url for record in hirsel.archive().records if record.type == "response"} == asked - guessed
     for site in sites:
         assert 2 <= len(site.hits) < 500

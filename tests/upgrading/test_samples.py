@@ -72,7 +72,11 @@ def work_goes_on(hirsel):
                 and len(hirsel.query(ended)) == 4 + len(injected)
             )
         )
-    assert set(asked) - {"/robots.txt", "/sitemap.xml"} == {"/members/b", "/members/c", *injected}
+    assert set(asked) - {"/robots.txt", "/favicon.ico", "/sitemap.xml"} == {
+        "/members/b",
+        "/members/c",
+        *injected,
+    }
     assert captured(hirsel, "unfinished") == {f"/members/{page}": 200 for page in ("", "a", "b", "c")}
     [log] = hirsel.settings.dir.glob("jobs/unfinished/*/crawl.log")
     assert sum(f"{SITE}/members/" in line.split()[3] for line in log.read_text().splitlines()) == 4

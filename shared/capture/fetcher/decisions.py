@@ -22,11 +22,11 @@ from hirsel.shared.frontier.urls import (
 from hirsel.shared.rules import refusals
 from hirsel.shared.rules.causes import Cause, cause_of_status
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE, challenge_in
+from hirsel.shared.rules.guesses import is_guess
 from hirsel.shared.rules.order import last_hop
 from hirsel.shared.rules.pdfs_only import NOT_A_PDF, is_beside_pdfs
 from hirsel.shared.rules.policy import obeys_crawl_delay, proxy_for, robots_usage
 from hirsel.shared.rules.politeness import RETRIES, SLOW_DOWN, WORTH_RETRYING, retry_wait
-from hirsel.shared.rules.sitemaps import is_guess
 from hirsel.shared.rules.video import LEFT_OUT, is_left_out
 from hirsel.shared.rules.walls import REFUSALS, is_inner_page
 from hirsel.shared.web.http import Exchange, FetchError
@@ -105,6 +105,8 @@ def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
         if read_robots(lease.origin.robots or "").allows(task.url, agent) == (usage == "INVERT"):
             verb = "forbids it" if usage == "OBEY" else "allows it, and the policy inverts robots.txt"
             return outcome("forbidden", FORBIDDEN, "robots", f"robots.txt {verb}", "robotExcluded")
+    if stopped := guesses.unless_promising(lease, task):
+        return stopped
     if (earlier := task.earlier) and _is_fresh(task, earlier):
         fresh = outcome(
             "skipped", REFUSED_BY_RULE, "fresh", "it was captured within recrawl_after", "recentlyCaptured"
@@ -140,11 +142,23 @@ def crawl_delay(lease: Lease, task: Task, agent: str) -> float | None:
 
 
 def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Outcome:
+    if not is_guess(task.path):
+        outcome = _after_any_reply(lease, task, exchange, agent)
+        if not last_hop(task.path):  # a site may answer every address with its seed's page
+            guesses.weigh(lease, outcome, exchange, None)
+        return outcome
+    moved_to = location(exchange.url, exchange.status, exchange.headers)
+    if not_found := guesses.unless_found(lease, task, exchange, moved_to):
+        return not_found
+    if challenge := _challenge_in(exchange):
+        return guesses.missed(lease, task, exchange.status, challenge)
+    outcome = _after_any_reply(lease, task, exchange, agent)
+    guesses.weigh(lease, outcome, exchange, moved_to)
+    return outcome
+
+
+def _after_any_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Outcome:
     status = exchange.status
-    if is_guess(task.path):
-        moved_to = location(exchange.url, status, exchange.headers)
-        if not_found := guesses.unless_found(lease, task, exchange, moved_to):
-            return not_found
     outcome = Outcome(lease_id=lease.id, task=task, state="fetched", status=status, tried=True)
     outcome.notes, outcome.origin_id = list(exchange.notes), lease.origin.id
     if exchange.unwanted:
@@ -276,7 +290,7 @@ def location(url: str, status: int, headers: list[tuple[str, str]]) -> str | Non
 
 def after_failure(lease: Lease, task: Task, error: FetchError) -> Outcome:
     if is_guess(task.path):
-        return guesses.missed(lease, task, error.code, error.reason)
+        return guesses.missed(lease, task, error.code, error.reason, may_pass=error.retry)
     cause = _FAILURES.get(error.code, "no_answer")
     outcome = Outcome(
         lease_id=lease.id,

@@ -8,14 +8,15 @@ from hirsel.shared.base import clock
 from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.lease.credentials import protect
 from hirsel.shared.frontier.lease.history import EarlierCapture
+from hirsel.shared.rules.guesses import is_guessed
 from hirsel.shared.rules.job_model import SeedSettings
 from hirsel.shared.rules.order import last_hop
 from hirsel.shared.rules.policy import proxy_for
-from hirsel.shared.rules.sitemaps import is_guess
 from hirsel.shared.rules.video import keeps_reply, looks_at_types
 from hirsel.shared.web.http import Headers, Jar, Request
 from hirsel.shared.web.http.headers import first
 from hirsel.shared.web.http.request import basic_credentials, is_secret_header
+from hirsel.shared.web.links import Hop
 from hirsel.shared.web.links.extraction import MAX_SITEMAP_BYTES
 from hirsel.shared.web.robots import MAX_ROBOTS_BYTES
 from hirsel.shared.web.urls import split
@@ -82,9 +83,9 @@ def request_for(
 
 
 def _largest(task: Task) -> int:
-    """The size limit. It is lower for a guessed URL, whose response is dropped unless it is a sitemap."""
+    """The size limit. It is lower for the guess at /sitemap.xml, whose response is dropped unless it is a sitemap."""
     allowed = task.seed.settings.max_size
-    return min(allowed, _LARGEST_GUESS) if is_guess(task.path) else allowed
+    return min(allowed, _LARGEST_GUESS) if is_guessed(task.path, Hop.GUESS) else allowed
 
 
 def _ranges_for(proxy: str, settings: SeedSettings) -> tuple[str, ...] | None:

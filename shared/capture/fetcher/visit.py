@@ -29,8 +29,8 @@ from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import INTERNAL_ERROR, Extra
 from hirsel.shared.rules import politeness, walls
 from hirsel.shared.rules.causes import LOGIN_LOST, Cause, cause_of_status
+from hirsel.shared.rules.guesses import is_guess
 from hirsel.shared.rules.policy import proxy_for, user_agents
-from hirsel.shared.rules.sitemaps import is_guess
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.http import Exchange, FetchError, Jar, Request, fixed_address, range_of, retry_after
 from hirsel.shared.web.http.client import HttpClient
@@ -175,6 +175,8 @@ class Visit:
             log.exception("Cannot fetch %s", task.url)
             outcome = self._take_failure(task, FetchError(INTERNAL_ERROR, repr(error), retry=False))
         outcome.in_doubt = in_doubt
+        if outcome.guess:  # the rest of the lease need not wait for the commit
+            self.lease.origin.guesses.add(outcome.guess)
         if task.login:
             self._logins().settle(outcome)
         else:

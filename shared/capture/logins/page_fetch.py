@@ -17,9 +17,9 @@ from hirsel.shared.frontier.lease.login_plans import Login
 from hirsel.shared.frontier.login_sessions import Proof, Session
 from hirsel.shared.frontier.record import walls
 from hirsel.shared.frontier.record.outcomes import Outcome
+from hirsel.shared.rules.guesses import is_customary
 from hirsel.shared.rules.login_urls import is_login, is_logout, page_of, without_nonces
 from hirsel.shared.rules.order import last_hop
-from hirsel.shared.rules.sitemaps import is_guess
 from hirsel.shared.rules.walls import is_inner_page, site_of
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.http import Exchange, Request
@@ -58,7 +58,7 @@ class PageFetcher:
         if is_plain and not last_hop(task.path):
             await _note_move_to_http(client)
         is_outside = is_plain and login.session.state != "out"
-        if task.extra.robots_for or is_guess(task.path) or is_outside or not login.is_for(task.url):
+        if task.extra.robots_for or is_customary(task.path) or is_outside or not login.is_for(task.url):
             exchange = await client.send(request)
             if exchange.withheld and not (login.homes or last_hop(task.path)):
                 await _note_withheld(client, exchange)

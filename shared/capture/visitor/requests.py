@@ -25,7 +25,7 @@ from hirsel.shared.capture.visitor.jars import (
 from hirsel.shared.capture.visitor.variants import is_switch
 from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.urls import Extra
-from hirsel.shared.rules.sitemaps import is_guess
+from hirsel.shared.rules.guesses import is_guess
 from hirsel.shared.web.http import Cookie, Exchange, FetchError, Jar, Request
 from hirsel.shared.web.http.cookie_roles import looks_random, role_of
 from hirsel.shared.web.urls import split

@@ -10,7 +10,8 @@ from hirsel.shared.frontier.document_sightings import note_documents
 from hirsel.shared.frontier.seeds import SeedRow, read_settings
 from hirsel.shared.frontier.urls import WAITING, Extra, Reach, key_of, read_extra, write_extra
 from hirsel.shared.rules.causes import Cause, stop_in_words
-from hirsel.shared.rules.order import RETRY_TIER, QueueRank, last_hop, place, shorter
+from hirsel.shared.rules.guesses import is_guess
+from hirsel.shared.rules.order import RETRY_TIER, ROBOTS_TIER, QueueRank, last_hop, place, shorter
 from hirsel.shared.rules.roles import role_of
 from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import LAUNCHES, Tx
@@ -189,7 +190,12 @@ def _queue(entry: _Entry, found: Candidate) -> None:
 
 
 def _merge(entry: _Entry, found: Candidate) -> None:
+    was_guess, is_guessed = is_guess(entry.reach.way.path), is_guess(found.way.path)
+    if is_guessed and found.seed.id == entry.reach.seed_id and not (was_guess and entry.place.tier):
+        return  # it adds nothing to a real link, or to a guess that has failed
     entry.sightings += found.times
+    if was_guess and not is_guessed:
+        _make_real(entry, found)
     if entry.extra.is_chosen and not (found.trail and (found.trail.is_choice or found.trail.if_refused)):
         _make_plain(entry, found)
     if found.forced and entry.state not in WAITING:
@@ -201,6 +207,19 @@ def _merge(entry: _Entry, found: Candidate) -> None:
         _improve(entry, found)
     else:
         _share(entry, found)
+
+
+def _make_real(entry: _Entry, found: Candidate) -> None:
+    """A real link reaches a URL that was only guessed. It now counts, and so does its failure."""
+    has_counted = entry.state == "fetched" and entry.place.tier != ROBOTS_TIER
+    if not (has_counted or entry.state == "leased"):
+        _queue(entry, found)
+        return
+    others = [other for other in (*entry.extra.others, entry.reach) if other.seed_id != found.seed.id]
+    entry.extra.others = others[:MAX_OTHER_SEEDS]
+    entry.reach = Reach(found.seed.id, found.way, found.via)
+    entry.place = place(found.way, found.seed.settings.priority)
+    entry.changed = entry.read_again = True
 
 
 def _make_plain(entry: _Entry, found: Candidate) -> None:

@@ -14,7 +14,7 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.spider_kinds import LINK, has_items
 from hirsel.shared.web.links import Hop
 
-_NEEDED_FOR_REPLAY = (Hop.EMBED, Hop.REDIRECT)
+_NEEDED_FOR_REPLAY = (Hop.EMBED, Hop.REDIRECT, Hop.GUESSED_EMBED, Hop.TILE)
 
 
 def explain_absence(tx: Tx, seed: SeedRow, url: str) -> str | None:

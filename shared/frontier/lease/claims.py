@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hirsel.shared.frontier import cookies, seeds
@@ -18,6 +18,7 @@ from hirsel.shared.frontier.lease.turns import OPERATOR_DELAY, RATE_LIMIT_JOIN
 from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import BEST_FIRST, Extra, read_extra
 from hirsel.shared.rules.causes import Cause
+from hirsel.shared.rules.guesses import GuessHistory
 from hirsel.shared.rules.job_model import ScopeRule
 from hirsel.shared.rules.order import LINKED_TIER
 from hirsel.shared.rules.policy import time_limit
@@ -60,6 +61,7 @@ class Origin(Struct):
     robots_error: str | None
     failures: int
     robots_cause: Cause | None = None  # of the error
+    guesses: GuessHistory = field(default_factory=GuessHistory)
 
 
 class Lease(Struct):

@@ -10,9 +10,9 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.lease.allowance import Allowance, QueuedUrl
 from hirsel.shared.frontier.lease.turns import FreeToken, next_in_turn
 from hirsel.shared.frontier.urls import BEST_FIRST, Extra, hash64, write_extra
+from hirsel.shared.rules.guesses import is_guess
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.rules.politeness import batch_size
-from hirsel.shared.rules.sitemaps import is_guess
 from hirsel.shared.runtime.db.database import Tx
 
 ROBOTS_LIFETIME = 24 * 3600.0

@@ -8,7 +8,7 @@ from msgspec import Struct
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import captures, origins
 from hirsel.shared.frontier.record import robots_files
-from hirsel.shared.frontier.urls import BEST_FIRST, RETRIES_USED_UP, read_extra
+from hirsel.shared.frontier.urls import BEST_FIRST, IS_GUESS, RETRIES_USED_UP, VOID_IF_GUESS, read_extra
 from hirsel.shared.rules.causes import Cause
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.rules.politeness import is_hopeless
@@ -78,14 +78,15 @@ def _try_elsewhere(tx: Tx, origin_id: int, failures: int) -> None:
 
 def fail(tx: Tx, url_ids: Collection[int], status: int, cause: Cause, reason: str) -> None:
     extras = tx.column(
-        """UPDATE urls SET state = 'failed', status = :status, cause = :cause, reason = :reason
+        f"""UPDATE urls SET state = 'failed', status = :status, cause = :cause, reason = :reason, {VOID_IF_GUESS}
            WHERE id IN :ids RETURNING extra""",
         ids=url_ids,
         status=status,
         cause=cause,
         reason=storable(reason),
     )
-    captures.log_unfetched(tx, url_ids, status)
+    real = tx.column(f"SELECT id FROM urls WHERE id IN :ids AND NOT {IS_GUESS}", ids=url_ids)
+    captures.log_unfetched(tx, real, status)
     for extra in filter(None, extras):
         if origin_id := read_extra(extra).robots_for:
             robots_files.settle(tx, {origin_id: robots_files.RobotsFile(error=reason, cause=cause)})

@@ -17,8 +17,8 @@ from hirsel.shared.frontier.record import cookie_trails, refusal_groups, robots_
 from hirsel.shared.frontier.record.robots_files import RobotsFile
 from hirsel.shared.frontier.urls import write_extra
 from hirsel.shared.rules.causes import Cause
+from hirsel.shared.rules.guesses import GuessResult, is_customary, is_guess
 from hirsel.shared.rules.order import RETRY_TIER, ROBOTS_TIER
-from hirsel.shared.rules.sitemaps import is_guess
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.http import Cookie
 from hirsel.shared.web.http.cookie_trails import Trail
@@ -49,6 +49,8 @@ class Outcome(Struct, kw_only=True):
     origin_id: int | None = None  # if the site answered
     may_pass: bool = False  # whether that was a refusal that may be temporary
     in_doubt: bool = False  # whether a probe's refusal may be aimed at the crawler, not this URL
+    guess: GuessResult | None = None  # what it shows about guessing on its origin
+    is_void: bool = False  # a guess that was archived, but found nothing to count
     then: Callable[[Tx], None] | None = None  # more to do, in the same transaction
 
 
@@ -73,6 +75,7 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
     )
     held = [each for each in outcomes if (each.task.id, each.lease_id) in leased]
     _recheck_fresh(tx, [each for each in held if each.fresh_id])
+    _recheck_guesses(tx, [each for each in held if _is_void(each)])
     held, to_ask_again = refusal_groups.sort_out(tx, held)
     late = [each for each in outcomes if each.record and (each.task.id, each.lease_id) not in leased]
     logged = [each for each in held if each.record or _is_logged_unarchived(each)]
@@ -112,7 +115,11 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
             tx, tx.column("SELECT origin_id FROM urls WHERE id IN :ids", ids=[t.id for t in waiting])
         )
     numbered = list(zip(ids, rows, strict=True))
-    final = [pair for pair, each in zip(numbered, logged, strict=False) if each.state == "fetched"]
+    final = [
+        pair
+        for pair, each in zip(numbered, logged, strict=False)
+        if each.state == "fetched" and not each.is_void
+    ]
     to_parse = parses.expect(tx, [(n, row) for n, row in final if row.record and not row.record.virus])
     to_index = [n for n, row in numbered if row.record]
     return Committed([n for n, row in numbered if row.to_extract], to_index, to_parse)
@@ -129,8 +136,26 @@ def _recheck_fresh(tx: Tx, fresh: Sequence[Outcome]) -> None:
                 each.state, each.cause, each.reason, each.fresh_id = "queued", None, None, None
 
 
+def _is_void(outcome: Outcome) -> bool:
+    """Whether it is a guess that has come to nothing."""
+    has_failed = outcome.state in ("failed", "forbidden", "skipped") and not outcome.fresh_id
+    return outcome.is_void or (has_failed and is_guess(outcome.task.path))
+
+
+def _recheck_guesses(tx: Tx, void: Sequence[Outcome]) -> None:
+    """A real link may have reached a guessed URL during the lease. It is then fetched again, as any link is."""
+    if void:
+        paths = dict(
+            tx.all("SELECT id, path FROM urls WHERE id IN :ids", ids=[each.task.id for each in void])
+        )
+        for each in void:
+            if not is_guess(paths[each.task.id]):
+                each.state, each.cause, each.reason = "queued", None, None
+                each.is_void = each.tried = each.to_extract = False
+
+
 def _is_logged_unarchived(outcome: Outcome) -> bool:
-    return outcome.state not in ("deferred", "queued") and not is_guess(outcome.task.path)
+    return outcome.state not in ("deferred", "queued") and not _is_void(outcome)
 
 
 def _is_readable(outcome: Outcome) -> bool:
@@ -181,9 +206,9 @@ def _close_urls(tx: Tx, outcomes: Sequence[Outcome], capture_ids: dict[int, int]
                 "status": each.status,
                 "cause": each.cause,
                 "reason": storable(each.reason),
-                "tries": int(each.tried),
+                "tries": int(each.tried or each.state == "deferred"),  # a guess's error is not archived
                 "not_before": tx.now + each.retry_in if each.state == "deferred" else None,
-                "tier": RETRY_TIER if each.state == "deferred" and not _is_free(each.task) else None,
+                "tier": _new_tier(each),
                 "capture_id": capture_ids.get(each.task.id),
             }
             for each in outcomes
@@ -191,8 +216,14 @@ def _close_urls(tx: Tx, outcomes: Sequence[Outcome], capture_ids: dict[int, int]
     )
 
 
+def _new_tier(outcome: Outcome) -> int | None:
+    if _is_void(outcome):
+        return ROBOTS_TIER
+    return RETRY_TIER if outcome.state == "deferred" and not _is_free(outcome.task) else None
+
+
 def _is_free(task: Task) -> bool:
-    return bool(task.extra.robots_for) or is_guess(task.path)
+    return bool(task.extra.robots_for) or is_customary(task.path)
 
 
 def _follow_robots(tx: Tx, outcome: Outcome) -> None:
@@ -217,7 +248,8 @@ def _spend(tx: Tx, outcomes: Sequence[Outcome]) -> None:
     size: Counter[int] = Counter()
     for each in outcomes:
         if each.tried and not each.task.extra.robots_for:
-            items[each.task.seed.id] += each.state in ("fetched", "failed") and not is_guess(each.task.path)
+            is_counted = not (_is_free(each.task) or _is_void(each))
+            items[each.task.seed.id] += each.state in ("fetched", "failed") and is_counted
             size[each.task.seed.id] += each.unpaid_bytes
     for launch_id in {each.task.seed.launch_id for each in outcomes if each.task.seed.id in items}:
         own = {each.task.seed.id for each in outcomes if each.task.seed.launch_id == launch_id} & items.keys()

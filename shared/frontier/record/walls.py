@@ -9,6 +9,7 @@ import msgspec
 from hirsel.shared.frontier import origins, seeds
 from hirsel.shared.frontier.launch.stops import stop_seeds
 from hirsel.shared.frontier.seeds import SeedRow, to_json
+from hirsel.shared.frontier.urls import IS_GUESS
 from hirsel.shared.rules.causes import WALL
 from hirsel.shared.rules.order import LINKED_TIER, ROBOTS_TIER
 from hirsel.shared.rules.politeness import RETRIES, retry_wait
@@ -123,7 +124,7 @@ def _move_to_front(tx: Tx, seed_id: int, run: RefusalRun, most: int = RUN) -> li
     host = split(run.urls[-1]).host
     sample = f"""SELECT u.id, url, u.priority, origin_id FROM urls u JOIN origins o ON o.id = u.origin_id
                  WHERE seed_id = :seed AND host = :host AND tier <> {ROBOTS_TIER}
-                 AND tries = 0 AND u.state {_UNASKED}"""
+                 AND tries = 0 AND NOT {IS_GUESS} AND u.state {_UNASKED}"""
     ends = (
         tx.all(f"{sample} ORDER BY u.id {way} LIMIT {_SAMPLE}", seed=seed_id, host=host)
         for way in ("ASC", "DESC")

@@ -9,7 +9,7 @@ from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import blocks, captures, origins
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.steer import change_log
-from hirsel.shared.frontier.urls import BLOCKED, WAITING
+from hirsel.shared.frontier.urls import BLOCKED, VOID_IF_GUESS, WAITING
 from hirsel.shared.jobs.addresses import read_address
 from hirsel.shared.jobs.shapes import check_regex, text
 from hirsel.shared.rules.conditions import matches, spell
@@ -85,7 +85,8 @@ def _prune(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...
     for url_ids in _matching(db, launch_id, rule, states):
         with db.write() as tx:
             rows = tx.all(
-                """UPDATE urls SET state = 'skipped', status = :status, cause = 'blocked', reason = :reason
+                f"""UPDATE urls SET state = 'skipped', status = :status, cause = 'blocked', reason = :reason,
+                          {VOID_IF_GUESS}
                    WHERE id IN :ids AND state IN :states RETURNING id, origin_id""",
                 ids=url_ids,
                 states=states,

@@ -33,6 +33,7 @@ def seed_for(request: CrawlRequest) -> Seed:
         priority=request.priority,
         user_agent=request.useragent,
         sitemaps=False,
+        guess=False,
         render="never",
     )
     return Seed(url=url, given=url, settings=settings)

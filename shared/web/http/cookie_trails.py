@@ -14,6 +14,6 @@ class Trail(Struct, frozen=True, omit_defaults=True):
 
     def along(self, hop: Hop) -> "Trail | None":
         """The trail for a URL found by this hop. A linked page is fetched as a new visitor, unless refused."""
-        if hop in (Hop.EMBED, Hop.REDIRECT):
+        if hop.endswith((Hop.EMBED, Hop.REDIRECT)):
             return self
         return structs.replace(self, is_choice=False, if_refused=True) if self.is_choice else None

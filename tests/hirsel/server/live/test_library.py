@@ -104,7 +104,8 @@ def test_the_client_starts_follows_and_exports_a_crawl(laptop, web, tmp_path):
         assert (cut.body, cut.body_cut) == (b"<!doctype", True)
         assert client.wait("a/b").state == "finished"
         assert [job.id for job in client.jobs()] == ["a/b"]
-        assert len(list(client.items("a/b", limit=2))) == len(site.hits) - site.asked("/sitemap.xml")
+        guesses = site.asked("/favicon.ico") + site.asked("/sitemap.xml")
+        assert len(list(client.items("a/b", limit=2))) == len(site.hits) - guesses
         assert client.report("a/b")["seeds"][0]["outcome"] == "complete"
         assert "datapackage.json" in zipfile.ZipFile(client.export("a/b", tmp_path / "b.wacz")).namelist()
         wanted = {"server", "rate-limiter", "crawl-fetcher", "extractor", "indexer", "receiver"}

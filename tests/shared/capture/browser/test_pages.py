@@ -215,7 +215,8 @@ def test_all_that_scripts_load_is_archived_once(crawl):
     crawl.archive.holds(site, "/by-worker", "/by-service-worker", "/late", "/shared")
     assert crawl.local.asked("/by-frame") == 1
     assert [site.asked(path) for path in ("/", "/second", "/shared", "/worker.js")] == [1, 1, 1, 1]
-    assert not site.strays() and not site.asked("/favicon.ico")
+    assert not site.strays()
+    assert site.asked("/favicon.ico") == 1  # by the fetcher, and not again for each render
 
 
 def test_a_worker_is_waited_for_however_late_its_script_comes(crawl):
@@ -267,7 +268,7 @@ def test_blocks_robots_and_back_off_bind_the_browser(crawl):
 def test_the_jobs_proxy_and_the_private_address_guard_bind_the_browser(crawl):
     asked = [hit.target.removeprefix("http://public.test") for hit in crawl.proxy.hits]
     assert asked[:2] == ["/robots.txt", "/"]
-    assert sorted(asked[2:]) == ["/data", "/sitemap.xml"]  # by the browser and the fetcher, in either order
+    assert sorted(asked[2:]) == ["/data", "/favicon.ico", "/sitemap.xml"]  # by the browser and the fetcher
     assert not crawl.inner.hits
     (reason,) = crawl.hirsel.query(
         "SELECT reason FROM urls WHERE url = :url", url=crawl.inner.url("/secret")
@@ -313,7 +314,10 @@ def test_one_paywall_screen_is_not_complete(crawl):
 
 
 def test_parts_count_towards_the_budget(crawl):
-    assert sum(hit.target not in ("/robots.txt", "/sitemap.xml") for hit in crawl.budgeted.hits) == 4
+    assert (
+        sum(hit.target not in ("/robots.txt", "/favicon.ico", "/sitemap.xml") for hit in crawl.budgeted.hits)
+        == 4
+    )
     assert crawl.outcomes[budgeted]["outcome"] == "limit"
 
 

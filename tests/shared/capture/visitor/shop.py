@@ -24,7 +24,7 @@ class Shop:
         site.fallback = self.answer
 
     def answer(self, hit):
-        if hit.target in ("/robots.txt", "/sitemap.xml"):
+        if hit.target in ("/robots.txt", "/favicon.ico", "/sitemap.xml"):
             return response("", status=404)
         sent, headers = cookies_of(hit), []
         if (session := sent.get("visit")) not in self.sessions and self.in_session:

@@ -81,7 +81,7 @@ def test_walls_stop_the_knocking_and_what_is_no_wall_loses_no_page(hirsel, web):
     expected = dict.fromkeys(walled, "blocked") | dict.fromkeys(unwalled, "complete") | {"embeds": "partial"}
     assert outcomes(seeds) == expected
     for name, site in walled.items():
-        assert len(site.hits) < PROMPTLY + 30 * (name == "mid-crawl"), name
+        assert len(site.hits) - site.asked("/favicon.ico") < PROMPTLY + 30 * (name == "mid-crawl"), name
         assert not site.asked("/solve.js")
     assert "status 451" in seeds[451]["reason"]
     assert seeds[451]["left"] > 250

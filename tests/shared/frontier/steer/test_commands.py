@@ -33,7 +33,7 @@ def test_a_raised_budget_goes_on_where_it_stopped(hirsel, web):
     assert "Resuming launch 1" in again.stdout
     assert "changed" not in again.stderr
     assert hirsel.outcomes() == ["complete", "limit"]
-    assert (len(first.hits), len(second.hits)) == (15, 6)
+    assert (len(first.hits), len(second.hits)) == (16, 7)
     assert asked_twice(first) == []
     hirsel.archive().holds(first, *first.routes)
 
@@ -55,7 +55,7 @@ def test_time_bytes_and_job_limits_can_be_raised(laptop, web):
     laptop.run("job", "raise", "job", "--items", "none", "--launch")
     laptop.run("crawl", job)
     assert (laptop.report()["launch"], laptop.outcomes()) == (1, ["complete", "complete"])
-    assert (len(slow.hits), asked_twice(slow)) in [(33, []), (34, under_way)]
+    assert (len(slow.hits), asked_twice(slow)) in [(34, []), (35, under_way)]
     assert asked_twice(other) == []
 
 
@@ -97,7 +97,7 @@ def test_a_live_launch_takes_seeds_and_blocks_and_keeps_the_record(hirsel, web):
 
     pruned = int(said.split("; ")[1].split()[0])
     assert (
-        200 <= pruned + len(site.hits) - site.asked("/sitemap.xml") - 2 <= 202
+        200 <= pruned + len(site.hits) - site.asked("/sitemap.xml") - site.asked("/favicon.ico") - 2 <= 202
     )  # a request may have been under way
     assert len(site.hits) < 60
     assert {hit.headers["user-agent"] for hit in added.hits} == {"Curator"}

@@ -104,7 +104,7 @@ def test_films_that_only_a_script_names_are_captured_by_way_of_the_browser(lapto
         seeds.append({"url": shy.url("/click"), "video_capture": "DISABLE_YTDLP_CAPTURE"})
         seeds.append({"url": barred.url("/ranges"), "video_capture": "BLOCK_VIDEO_MIME_TYPES"})
         laptop.env["HIRSEL_VIDEO_HEIGHT"] = "72"
-        archive = laptop.crawl(seeds, render="seeds")
+        archive = laptop.crawl(seeds, render="seeds", guess=False)  # a guess would find /plain.mp4 too
 
     assert archive.holds(site, "/plain.mp4")  # yt-dlp found it
     assert site.asked("/click") == 1
