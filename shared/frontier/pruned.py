@@ -13,6 +13,8 @@ SPENT = {
     "stopped_pages": ("launch_id, url_id", "TRUE"),
     "blocked_links": ("launch_id, key", "TRUE"),
     "videos": ("launch_id, key", "TRUE"),
+    "viewer_parts": ("launch_id, seed_id, capture_id", "TRUE"),
+    "tile_spellings": ("launch_id, origin, spelling", "TRUE"),
     "refusal_groups": ("id", "TRUE"),
     "url_tallies": ("seed_id, origin_id, state, status, is_page, cause, role", "urls = 0"),
     "renders": ("id", "state = 'held'"),

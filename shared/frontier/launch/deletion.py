@@ -30,6 +30,8 @@ _OF_LAUNCHES = (
     "crawl_requests",
     "domain_pages",
     "videos",
+    "viewer_parts",
+    "tile_spellings",
     "qa_pages",
     "qa_runs",
     "parses",

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 78132ffa8cc33994.
+-- Written by `make schemas` from the migrations whose digest is 804b492dd0f41a46.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE PRECISION, PRIMARY KEY (id) );
@@ -250,8 +250,14 @@ UPDATE alembic_version SET version_num='0021' WHERE alembic_version.version_num 
 CREATE TABLE people ( id BIGSERIAL NOT NULL, name TEXT COLLATE "C" NOT NULL, name_key TEXT COLLATE "C", role TEXT COLLATE "C", password TEXT COLLATE "C", issuer TEXT COLLATE "C", subject TEXT COLLATE "C", email TEXT COLLATE "C", added_at DOUBLE PRECISION NOT NULL, signed_in_at DOUBLE PRECISION, PRIMARY KEY (id) );
 CREATE UNIQUE INDEX people_by_name ON people (name_key);
 CREATE UNIQUE INDEX people_by_identity ON people (issuer, subject);
-CREATE TABLE sessions ( digest TEXT COLLATE "C" NOT NULL, person_id BIGINT NOT NULL, added_at DOUBLE PRECISION NOT NULL, expires_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (digest) );
+CREATE TABLE console_sessions ( digest TEXT COLLATE "C" NOT NULL, person_id BIGINT NOT NULL, added_at DOUBLE PRECISION NOT NULL, expires_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (digest) );
 CREATE TABLE known_browsers ( digest TEXT COLLATE "C" NOT NULL, person_id BIGINT NOT NULL, added_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (digest) );
 CREATE TABLE sign_in_attempts ( id BIGSERIAL NOT NULL, counter TEXT COLLATE "C" NOT NULL, made_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE INDEX sign_in_attempts_by_counter ON sign_in_attempts (counter, made_at);
 UPDATE alembic_version SET version_num='0022' WHERE alembic_version.version_num = '0021';
+CREATE TABLE viewer_parts ( launch_id BIGINT NOT NULL, seed_id BIGINT NOT NULL, capture_id BIGINT NOT NULL, parts BIGINT NOT NULL, image_server TEXT COLLATE "C", PRIMARY KEY (launch_id, seed_id, capture_id) );
+CREATE INDEX viewer_parts_by_server ON viewer_parts (launch_id, image_server);
+CREATE TABLE tile_spellings ( launch_id BIGINT NOT NULL, origin TEXT COLLATE "C" NOT NULL, spelling TEXT COLLATE "C" NOT NULL, PRIMARY KEY (launch_id, origin, spelling) );
+DO $$ BEGIN EXECUTE 'ALTER TABLE viewer_parts ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('viewer_parts' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
+DO $$ BEGIN EXECUTE 'ALTER TABLE tile_spellings ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('tile_spellings' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
+UPDATE alembic_version SET version_num='0023' WHERE alembic_version.version_num = '0022';

@@ -29,7 +29,12 @@ def upgrade() -> None:
     index("people_by_name", "people (name_key)", unique=True)
     index("people_by_identity", "people (issuer, subject)", unique=True)
     keyed_table(
-        "sessions", "digest", text("digest"), integer("person_id"), real("added_at"), real("expires_at")
+        "console_sessions",
+        "digest",
+        text("digest"),
+        integer("person_id"),
+        real("added_at"),
+        real("expires_at"),
     )
     keyed_table("known_browsers", "digest", text("digest"), integer("person_id"), real("added_at"))
     numbered_table("sign_in_attempts", text("counter"), real("made_at"))
