@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 804b492dd0f41a46.
+-- Written by `make schemas` from the migrations whose digest is 858f0a4bb85bc5a0.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE PRECISION, PRIMARY KEY (id) );
@@ -261,3 +261,6 @@ CREATE TABLE tile_spellings ( launch_id BIGINT NOT NULL, origin TEXT COLLATE "C"
 DO $$ BEGIN EXECUTE 'ALTER TABLE viewer_parts ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('viewer_parts' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
 DO $$ BEGIN EXECUTE 'ALTER TABLE tile_spellings ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('tile_spellings' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
 UPDATE alembic_version SET version_num='0023' WHERE alembic_version.version_num = '0022';
+ALTER TABLE origins ADD COLUMN guesses TEXT COLLATE "C";
+DO $$ BEGIN EXECUTE 'ALTER TABLE origins ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('origins' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
+UPDATE alembic_version SET version_num='0024' WHERE alembic_version.version_num = '0023';
