@@ -15,6 +15,7 @@ from hirsel.shared.frontier.launch.stops import leave_the_rest, stop_launch, sto
 from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.record import cookie_trails, refusal_groups, robots_files, secure_twins, walls
 from hirsel.shared.frontier.record.robots_files import RobotsFile
+from hirsel.shared.frontier.renders import PART_NOTE
 from hirsel.shared.frontier.urls import write_extra
 from hirsel.shared.rules.causes import Cause
 from hirsel.shared.rules.guesses import GuessResult, is_customary, is_guess
@@ -80,7 +81,8 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
     late = [each for each in outcomes if each.record and (each.task.id, each.lease_id) not in leased]
     logged = [each for each in held if each.record or _is_logged_unarchived(each)]
     rows = [_capture(each, each.to_extract) for each in logged]
-    rows += [_capture(each, False) for each in late if _is_unregistered(tx, each)]
+    late = [each for each in late if _is_unregistered(tx, each)]
+    rows += [_capture(each, False) for each in late]
     ids = captures.add(tx, rows)
     capture_ids = {
         each.task.id: number for each, number in zip(logged, ids, strict=False) if _is_readable(each)
@@ -103,7 +105,7 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
         if outcome.stops_seed:
             stop_seeds(tx, [outcome.task.seed.id], outcome.stops_seed)
     refusal_groups.ask_again(tx, to_ask_again)
-    _spend(tx, held)
+    _spend(tx, held + [each for each in late if _is_a_pages_post(each)])
     hand_over_refused(tx, [each.task.id for each in held if each.state in ("forbidden", "skipped")])
     for outcome in held:
         if outcome.then:
@@ -241,6 +243,11 @@ def _follow_robots(tx: Tx, outcome: Outcome) -> None:
             origin=origins.ids_for(tx, task.seed.launch_id, {origin: task.seed.settings})[origin],
             extra=write_extra(structs.replace(task.extra, chain=[*task.extra.chain, task.url])),
         )
+
+
+def _is_a_pages_post(outcome: Outcome) -> bool:
+    """Such a request has no row in the frontier, but counts towards budgets as any embed does."""
+    return bool(outcome.record and outcome.record.request_key) and PART_NOTE in outcome.notes
 
 
 def _spend(tx: Tx, outcomes: Sequence[Outcome]) -> None:
