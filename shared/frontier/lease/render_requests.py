@@ -14,6 +14,7 @@ from hirsel.shared.frontier.lease.allowance import Allowance
 from hirsel.shared.frontier.lease.claims import Origin, Task
 from hirsel.shared.frontier.lease.render_orders import Order
 from hirsel.shared.frontier.urls import Extra, hash64, key_of
+from hirsel.shared.rules.guesses import is_guess
 from hirsel.shared.rules.scope import Refusal
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.http import Cookie, domains_of
@@ -104,9 +105,9 @@ def reserve(tx: Tx, lease_id: int, order: Order, url: str, *, is_get: bool) -> R
     reserved = Reserved(Task(0, url, order.seed, way.path, order.url, 0, Extra()))
     if not is_get:
         return reserved if has_budget(tx, order) else None
-    if not (row := _row(tx, order, url)):
+    if not (row := _row(tx, order, url)) or is_guess(row.path):
         admit(tx, seed.launch_id, [Candidate.of(seed, url, way, order.url)])
-        row, reserved.is_new = _row(tx, order, url), True
+        row, reserved.is_new = _row(tx, order, url), not row or row.state == "failed"
     if row.state != "queued" or row.url != url:
         return reserved
     if Allowance(tx, launches.get(tx, seed.launch_id)).room_for(row.seed_id) < 1:
