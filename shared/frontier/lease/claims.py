@@ -15,6 +15,7 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.lease.history import EarlierCapture, latest_captures
 from hirsel.shared.frontier.lease.turns import OPERATOR_DELAY, RATE_LIMIT_JOIN
+from hirsel.shared.frontier.record.guess_histories import read_history
 from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import BEST_FIRST, Extra, read_extra
 from hirsel.shared.rules.causes import Cause
@@ -102,6 +103,7 @@ class _LeaseRow(NamedTuple):
     robots_error: str | None
     failures: int
     robots_cause: Cause | None
+    guesses: str | None
     answered_at: float
     next_at: float
     operator_delay: float
@@ -133,7 +135,7 @@ def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> lis
     rows = tx.rows(
         _LeaseRow,
         f"""SELECT l.id, l.launch_id, l.origin_id, o.host, o.address, o.robots, o.robots_error, o.failures,
-                   o.robots_cause, t.answered_at, t.next_at, {OPERATOR_DELAY} AS operator_delay
+                   o.robots_cause, o.guesses, t.answered_at, t.next_at, {OPERATOR_DELAY} AS operator_delay
             FROM leases l JOIN origins o ON o.id = l.origin_id JOIN tokens t ON t.name = l.token {RATE_LIMIT_JOIN}
             WHERE l.id IN :ids ORDER BY l.priority DESC, l.id""",
         ids=won,
@@ -153,7 +155,7 @@ def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> lis
         Lease(
             row.id,
             owners[row.launch_id],
-            Origin(*row[2:9]),
+            Origin(*row[2:9], read_history(row.guesses)),
             tasks[row.id] if owners[row.launch_id].state == "running" else [],
             [cookie for domain in domains_of(row.host) for cookie in jars[row.launch_id].get(domain, ())],
             blocks[row.launch_id],

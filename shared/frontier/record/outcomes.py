@@ -13,7 +13,13 @@ from hirsel.shared.frontier.captures import Archived, CaptureRow
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.stops import leave_the_rest, stop_launch, stop_seeds
 from hirsel.shared.frontier.lease.claims import Task
-from hirsel.shared.frontier.record import cookie_trails, refusal_groups, robots_files, secure_twins, walls
+from hirsel.shared.frontier.record import (
+    cookie_trails,
+    refusal_groups,
+    robots_files,
+    secure_twins,
+    walls,
+)
 from hirsel.shared.frontier.record.robots_files import RobotsFile
 from hirsel.shared.frontier.renders import PART_NOTE
 from hirsel.shared.frontier.urls import write_extra
