@@ -12,6 +12,7 @@ SPENT = {
     "families": ("launch_id, family, seed_id", "TRUE"),
     "stopped_pages": ("launch_id, url_id", "TRUE"),
     "blocked_links": ("launch_id, key", "TRUE"),
+    "omissions": ("url_id, cause", "TRUE"),  # each seed's stored report lists them
     "videos": ("launch_id, key", "TRUE"),
     "viewer_parts": ("launch_id, seed_id, capture_id", "TRUE"),
     "tile_spellings": ("launch_id, origin, spelling", "TRUE"),

@@ -10,6 +10,7 @@ import msgspec
 
 from hirsel.shared.frontier.seeds import to_json
 from hirsel.shared.rules.render_samples import TemplateStats
+from hirsel.shared.rules.steps import Step
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.web.links import Hop
 
@@ -43,6 +44,12 @@ def links_of(tx: Tx, capture_ids: Collection[int]) -> dict[int, dict[str, Hop]]:
     """The links that the browser added, for each of these captures that has a render row."""
     rows = tx.all("SELECT capture_id, links FROM renders WHERE capture_id IN :ids", ids=capture_ids)
     return {capture_id: _read_links(links) if links else {} for capture_id, links in rows}
+
+
+def steps_of(tx: Tx, capture_id: int | None) -> list[Step]:
+    """The steps that were taken on this capture of a page, in order."""
+    stored = tx.value("SELECT steps FROM renders WHERE capture_id = :id", id=capture_id or 0)
+    return msgspec.json.decode(stored, type=list[Step]) if stored else []
 
 
 def lessons_of(tx: Tx, launch_id: int, keys: Collection[int]) -> dict[int, TemplateStats]:

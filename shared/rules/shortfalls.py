@@ -11,6 +11,7 @@ from msgspec import Struct
 from hirsel.shared.base.words import counted
 from hirsel.shared.rules.causes import Cause, RenderCause
 from hirsel.shared.rules.detours import Detour
+from hirsel.shared.rules.omissions import OmissionCause
 from hirsel.shared.rules.roles import Role
 
 ShortfallCause = Literal[
@@ -25,6 +26,7 @@ ShortfallCause = Literal[
     "requests_dropped",
     "links_missed",
     "files_cut",
+    OmissionCause,
 ]
 
 A_FEW = 4  # URLs that may be lost without comment, whatever the site's size
@@ -55,6 +57,20 @@ _BY_RENDER: dict[RenderCause, tuple[ShortfallCause, str, str]] = {
         "with more requests than the browser answers",
         "run `hirsel qa --patch` to fetch what replay lacks",
     ),
+}
+_BY_OMISSION: dict[OmissionCause, tuple[str, str]] = {
+    "websocket": (
+        "with content that comes over a WebSocket",
+        "no WARC can hold that, so look for another source",
+    ),
+    "stream_cut": ("with an event stream that had no end", "replay shows only its start"),
+    "explore_bound": ("not explored to the end", "add the rest as seeds if it has addresses of its own"),
+    "timed_out": ("not finished in time", "crawl again, with a longer render_timeout"),
+    "post_refused": (
+        "with a control that needs a POST which might change the site",
+        "if it only reads, use it in a behavior script, and crawl again",
+    ),
+    "viewer_bound": ("with more than is taken for one viewer", "add the rest as seeds"),
 }
 _NOUNS: dict[Role, str] = {"image": "image", "media": "audio or video file", "font": "font", "other": "embed"}
 
@@ -96,6 +112,7 @@ class Embeds(Struct):
 class Losses(Struct):
     urls: dict[Cause, UrlCount] = {}
     renders: dict[RenderCause, UrlCount] = {}
+    omitted: dict[OmissionCause, UrlCount] = {}
     embeds: dict[tuple[str, Role], Embeds] = {}
     detour: Detour | None = None
     same_form: SameForm | None = None
@@ -111,6 +128,7 @@ def shortfalls(losses: Losses) -> list[Shortfall]:
     """Every shortfall that the losses amount to, with lost data first."""
     found = [*_of_pages(losses), *_of_embeds(losses.embeds.values())]
     found += [_spelt(_BY_RENDER[cause], "page", some) for cause, some in losses.renders.items()]
+    found += [_spelt((cause, *_BY_OMISSION[cause]), "page", some) for cause, some in losses.omitted.items()]
     found += [_spelt(_BY_URL[cause], "URL", some) for cause, some in losses.urls.items()]
     return sorted(found, key=lambda each: each.cause != "data_lost")
 

@@ -23,7 +23,14 @@ START_WITHIN = 120.0
 CLOSE_WITHIN = 3.0
 
 # Each builds on those before it.
-_SCRIPTS = ("watcher", "explorer/changes", "explorer/controls", "explorer/actions", "explorer/scrollers")
+_SCRIPTS = (
+    "watcher",
+    "sockets",
+    "explorer/changes",
+    "explorer/controls",
+    "explorer/actions",
+    "explorer/scrollers",
+)
 # A spare renderer process would be restarted each time a different tab navigated.
 # This list replaces Playwright's own, since Chromium reads only the last --disable-features.
 _FEATURES_OFF = (

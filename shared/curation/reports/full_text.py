@@ -20,6 +20,8 @@ def report_lines(report: FullReport) -> Iterator[str]:
     yield from heading(report)
     for seed in sorted(report.seeds, key=badness):
         yield seed_line(seed)
+        for each in seed.omissions:
+            yield f"            not held: {each.url} ({one_line(each.detail)})"
         if seed.refused_links:
             yield f"            links refused: {tally(seed.refused_links)}"
         if seed.metadata:

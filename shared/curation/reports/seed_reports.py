@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from hirsel.shared.curation.reports.logins import LoginReport, logins_of
 from hirsel.shared.curation.reports.losses import login_forms, losses_of, unrendered
+from hirsel.shared.curation.reports.omitted_content import omitted_by_seed
 from hirsel.shared.curation.reports.renders import screened_seeds, seeds_being_rendered
 from hirsel.shared.frontier import pruned, tallies
 from hirsel.shared.frontier.admit import branches
@@ -18,6 +19,7 @@ from hirsel.shared.frontier.seed_checks import never_arrived
 from hirsel.shared.frontier.tallies import UrlGroup
 from hirsel.shared.frontier.urls import OVER_QUOTA, RETRIES_USED_UP, WAITING, read_extra
 from hirsel.shared.rules.login_urls import site_key
+from hirsel.shared.rules.omissions import PageOmission
 from hirsel.shared.rules.scope import SLOW_PATTERN
 from hirsel.shared.rules.shortfalls import TELLING_CAUSES, ShortfallCause
 from hirsel.shared.rules.verdicts import WORST_FIRST, Evidence, Pages, SeedOutcome, verdict
@@ -31,6 +33,7 @@ class SeedReport(Struct, kw_only=True):
     outcome: SeedOutcome
     reason: str | None = None
     causes: tuple[ShortfallCause, ...] = ()  # why it is partial
+    omissions: list[PageOmission] = []  # the first pages with content that could not be held
     limit: str | None = None  # the one that was reached
     left: int = 0
     captured: int = 0  # URLs that were answered with neither an error nor a challenge
@@ -74,6 +77,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
     busy |= seeds_being_rendered(tx, launch.id)
     screened = screened_seeds(tx, launch.id)
     without_render = unrendered(tx, launch.id)
+    omitted = omitted_by_seed(tx, launch.id)
     forms = login_forms(tx, launch.id)
     missing = never_arrived(tx, launch.id)
     closed = branches.stopped_by_seed(tx, launch.id, seed_ids)
@@ -90,6 +94,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
             refused_links=refused[seed.id],
             metadata=msgspec.json.decode(seed.metadata) if seed.metadata else {},
             never_arrived=seed.id in missing,
+            omissions=omitted[seed.id].pages,
         )
         seen = _weigh(seed, groups[seed.id], report)
         if in_hand := leased.get(seed.id):
@@ -104,6 +109,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
         if not seen.has_work:
             seen.losses = losses_of(tx, launch.id, seed, groups[seed.id], has_login=report.login is not None)
             seen.losses.renders = without_render.get(seed.id, {})
+            seen.losses.omitted = omitted[seed.id].counts
             seen.losses.same_form = None if report.login else forms.get(seed.id)
             seen.losses.undecided = report.refused_links.get(SLOW_PATTERN, 0)
         report.outcome, report.reason, report.limit, report.causes = verdict(seen)

@@ -3,6 +3,7 @@
 import shlex
 from typing import Any
 
+from hirsel.shared.curation.reports.exploring import explain_exploring, explain_request
 from hirsel.shared.curation.reports.logins import explain_login
 from hirsel.shared.frontier import blocks, pruned, seeds
 from hirsel.shared.frontier.admit import branches, domains, undecided
@@ -58,7 +59,8 @@ def explain(tx: Tx, settings: Settings, launch: Launch, url: str) -> list[str]:
             f"It was found on {row.via}, and not asked for. Write the pattern more simply, and crawl again.",
         ]
     if captures := _captures_of(tx, launch, url):
-        return ["It was fetched on the way to something else, as robots.txt is.", *captures]
+        lead = explain_request(tx, launch.id, url)
+        return [*(lead or ["It was fetched on the way to something else, as robots.txt is."]), *captures]
     return (
         _prospects(tx, settings, launch, url)
         + _added_blocks(tx, launch, url)
@@ -127,6 +129,7 @@ def _history(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
             row.path.removesuffix(hop),
         )
         lines.append(seed.scope(blocks_on(tx, launch.id)).explain(row.url, hop, parent, (row.via,)))
+    lines += explain_exploring(tx, launch.id, row)
     return lines + _captures(tx, "url_key = :key AND url_id = :id", key=hash64(row.url), id=row.id)
 
 

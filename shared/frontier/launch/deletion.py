@@ -37,6 +37,7 @@ _OF_LAUNCHES = (
     "parses",
     "refusal_groups",
     "renders",
+    "omissions",
     "templates",
     "families",
     "branches",

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from hirsel.shared.archive.records import Record, records_of
 from hirsel.shared.base.stored_text import storable
-from hirsel.shared.frontier import cookies, renders, seeds, senders
+from hirsel.shared.frontier import cookies, omissions, renders, seeds, senders
 from hirsel.shared.frontier.admit.admission import extract_again, seen_among
 from hirsel.shared.frontier.lease.claims import Lease, Task, attach_logins
 from hirsel.shared.frontier.lease.render_offers import MOST_TRIES
@@ -16,7 +16,9 @@ from hirsel.shared.frontier.record.outcomes import Outcome
 from hirsel.shared.frontier.seeds import SeedRow, to_json
 from hirsel.shared.frontier.urls import Extra, key_of, read_extra
 from hirsel.shared.rules.causes import RenderCause
+from hirsel.shared.rules.omissions import Omission
 from hirsel.shared.rules.scope import LinkPath, Refusal
+from hirsel.shared.rules.steps import Step
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.spider_kinds import LINK
 from hirsel.shared.web.http import Cookie
@@ -68,6 +70,8 @@ class Result(Struct, kw_only=True):
     screen: str | None = None
     text_key: int | None = None
     error_keys: list[int] | None = None  # of what its scripts threw
+    steps: list[Step] = field(default_factory=list)
+    omissions: list[Omission] = field(default_factory=list)
 
 
 def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
@@ -122,7 +126,7 @@ def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
         """UPDATE renders SET state = :state, cause = :cause, reason = :reason, tries = tries - :refund,
                   links = :links, title = :title, seconds = :seconds, screen = :screen, text_key = :text_key,
                   screenshot_id = :screenshot, thumbnail_id = :thumbnail, dom_id = :dom, text_id = :text,
-                  error_keys = :error_keys
+                  error_keys = :error_keys, steps = :steps
            WHERE id = :id AND lease_id = :lease AND state = 'leased'""",
         id=order.id,
         lease=lease_id,
@@ -136,9 +140,13 @@ def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
         screen=result.screen,
         text_key=result.text_key,
         error_keys=None if result.error_keys is None else to_json(result.error_keys),
+        steps=to_json(result.steps) if result.steps else None,
         **{name: _capture_of(tx, result.artefacts.get(name)) for name in ARTEFACTS},
     ):
         return []
+    if state == "rendered":
+        omissions.forget_render(tx, order.url_id)
+        omissions.add(tx, order.seed.launch_id, order.seed.id, order.url_id, order.url, result.omissions)
     cookies.save(tx, [(order.seed.launch_id, cookie) for cookie in result.cookies])
     if result.onward:
         cookie_trails.leave(tx, {order.url_id: result.onward})

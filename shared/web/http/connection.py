@@ -69,7 +69,7 @@ class ReplyReader:
         spool_dir: Path,
         room: SpoolSpace | None = None,
     ) -> None:
-        self.parser = ReplyParser(request.method, request.max_size)
+        self.parser = ReplyParser(request.method, request.max_size, upgrades=request.upgrades)
         self.body = Spool(spool_dir)
         self.digest = hashlib.sha1(usedforsecurity=False)
         self.payload_size = 0

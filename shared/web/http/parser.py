@@ -29,7 +29,8 @@ class ReplyParser:
     Interim replies are skipped. `status` is 0 until the head is known. How the input is split makes no difference.
     """
 
-    def __init__(self, method: str = "GET", max_size: int = sys.maxsize) -> None:
+    def __init__(self, method: str = "GET", max_size: int = sys.maxsize, *, upgrades: bool = False) -> None:
+        """If the request `upgrades` the connection, all that follows a 101 is its body."""
         self.head = b""
         self.status = 0
         self.headers: Headers = []
@@ -37,6 +38,7 @@ class ReplyParser:
         self.too_long = False
         self.interim_replies = 0
         self._method = method
+        self._bodiless = (204, 304) if upgrades else (101, 204, 304)
         self._room = max_size
         self._buffer = bytearray()
         self._searched = 0
@@ -129,7 +131,7 @@ class ReplyParser:
                 codings += value.lower()
             elif name in ("connection", "proxy-connection"):
                 connection += value.lower()
-        bodiless = self.status in (101, 204, 304) or self._method in ("HEAD", "CONNECT")
+        bodiless = self.status in self._bodiless or self._method in ("HEAD", "CONNECT")
         self.body = LengthBody(0) if bodiless else body_for(lengths, codings)
         lasting = self.head.startswith(b"HTTP/1.1") or (
             self.head.startswith(b"HTTP/1.0") and "keep-alive" in connection

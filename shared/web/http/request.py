@@ -42,6 +42,7 @@ class Request(Struct):
     trusted: tuple[str, ...] = ()  # certificates that count as verified, besides the system's
     is_secret: bool = False  # never send over unverified TLS
     public_headers: Sequence[tuple[str, str]] | None = None  # sent instead if TLS is unverified
+    upgrades: bool = False  # it opens a WebSocket, whose frames are read as the body
     wants: Callable[[int, Headers], bool] | None = None
     watcher: Callable[[Any, bytes], None] | None = None  # called with the Reception and each payload piece
 

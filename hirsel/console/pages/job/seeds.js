@@ -80,12 +80,18 @@ function seedTable(view, signal, load) {
   return list;
 }
 
-function described({ url, title, reason, moved_to, refused_links, usual_yield, login }) {
+function described({ url, title, reason, moved_to, refused_links, usual_yield, login, omissions }) {
   const refused = Object.values(refused_links).reduce((sum, links) => sum + links, 0);
   return titled(
     h("strong", title || url),
     title && url,
     sentence(reason),
+    omissions?.length > 0 &&
+      h(
+        "details",
+        h("summary", "Pages that are not held whole"),
+        omissions.map((page) => h("p.hint.url", `${page.url}: ${page.detail}`)),
+      ),
     usual_yield && `Far fewer URLs than its usual ${number(usual_yield)}`,
     login?.reason && `Login: ${login.reason}`,
     moved_to.length > 0 && `Moved to ${moved_to.at(-1)}`,
