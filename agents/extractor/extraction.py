@@ -16,6 +16,7 @@ from hirsel.agents.extractor.pdf_links import PdfLinkReader
 from hirsel.agents.extractor.render_choice import RenderChoice
 from hirsel.agents.extractor.trap_watch import TrapWatch
 from hirsel.agents.extractor.view_watch import ViewWatch
+from hirsel.agents.extractor.viewer_parts import ViewerParts
 from hirsel.shared.archive.records import Unreachable, open_capture, read_nearby
 from hirsel.shared.archive.warcs import UNREACHABLE_FOR
 from hirsel.shared.base.errors import HirselError
@@ -70,6 +71,7 @@ class _Batch:
         }
         self.traps = TrapWatch(tx, self.pages, self.seeds)
         self.views = ViewWatch(self.seeds)
+        self.viewers = ViewerParts(self.pages, self.seeds)
         self.render_choice = RenderChoice(tx, self.pages, self.seeds)
         self.narrowing = SpiderRules(tx, self.pages, self.seeds)
         self.harvest = Harvest(link_cache, self.domain_crawls)
@@ -163,6 +165,7 @@ class Extraction:
             if any(budget.postpones(page, scope) for scope, _ in scopes):
                 batch.postponed.append(page)
             elif found := self._read(batch, page, replies.get(page.id)):
+                batch.viewers.add_to(self._services.db, page, found)
                 if not all(budget.decides(page, scope, way, found.links) for scope, way in scopes):
                     batch.postponed.append(page)
                     continue
@@ -271,6 +274,7 @@ class Extraction:
             batch.left_out.commit(tx, admitted)
             videos.note_videos(tx, [row for row in batch.videos if row["launch"] in live])
             closed = {each.page.id for each in readings if each.page.launch_id in admitted}
+            outdated.update(batch.viewers.commit(tx, closed))
             batch.render_choice.commit(tx, closed, self._services.settings)
             for seed_id, url in batch.landings:
                 if batch.seeds[seed_id].launch_id in live:

@@ -147,6 +147,8 @@ class RenderVisit(Visit):
         if onward := onward_messages(order, links | parts.requested, self._settings):
             await asyncio.to_thread(publish_all, self._services.broker, onward)
         result.links = _beyond(parsed, parts.left | links)
+        result.tiles = await asyncio.to_thread(parts.viewers.inferred_tiles, seen)
+        result.controls = seen.exploration.tried
         result.state, result.reason = "rendered", "; ".join(seen.notes) or None
         result.cause = "requests_dropped" if parts.has_dropped else None
         result.error_keys = [error_key(error) for error in seen.errors]
@@ -175,7 +177,7 @@ class RenderVisit(Visit):
                 settings.behavior,
                 settings.behavior_parameters,
                 traffic=parts.traffic,
-                plan=ExplorePlan(presses=settings.explore),
+                plan=ExplorePlan(presses=settings.explore, skipped=self._order.skipped_controls),
                 supervisor=parts.guard,
                 whole_page=True,
                 selectors=asked.selectors if asked else (),

@@ -22,6 +22,7 @@ from hirsel.shared.capture.browser.relay import Relay, from_archive, length_in
 from hirsel.shared.capture.browser.request_sender import RequestSender
 from hirsel.shared.capture.browser.site_guard import SiteGuard
 from hirsel.shared.capture.browser.video import PageVideo
+from hirsel.shared.capture.browser.viewers import PageViewers
 from hirsel.shared.capture.fetcher import decisions
 from hirsel.shared.capture.visitor.jars import Jars, occasion_of
 from hirsel.shared.capture.visitor.variants import is_switch
@@ -76,6 +77,7 @@ class Subresources:
         self.has_switched = False  # a script has asked the server to change a language or the like
         self.traffic = Traffic()
         self.video = PageVideo(sender)
+        self.viewers = PageViewers(parsed, self._is_blocked)
         self.requested: dict[str, Hop] = {}  # by GET, up to MOST_FETCHED
         self.left: dict[str, Hop] = {}
         self.has_dropped = False  # a request past MOST_FETCHED was dropped for good
@@ -95,7 +97,7 @@ class Subresources:
             return
         if asked.method == "GET" and len(self.requested) < MOST_FETCHED:
             self.requested[url] = Hop.EMBED
-        answer = self.video.answer_for(asked, answer)
+        answer = self.video.answer_for(asked, self.viewers.answer_for(asked, answer))
         relay = Relay(asked, answer)
         task = asyncio.create_task(self._answer(asked, answer, relay))
         self._in_hand[task] = relay

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from hirsel.shared.archive.records import Record, records_of
 from hirsel.shared.base.stored_text import storable
-from hirsel.shared.frontier import cookies, omissions, renders, seeds, senders
+from hirsel.shared.frontier import cookies, omissions, renders, seeds, senders, viewers
 from hirsel.shared.frontier.admit.admission import extract_again, seen_among
 from hirsel.shared.frontier.lease.claims import Lease, Task, attach_logins
 from hirsel.shared.frontier.lease.render_offers import MOST_TRIES
@@ -24,6 +24,7 @@ from hirsel.shared.runtime.spider_kinds import LINK
 from hirsel.shared.web.http import Cookie
 from hirsel.shared.web.http.cookie_trails import Trail
 from hirsel.shared.web.links import Hop
+from hirsel.shared.web.viewers.page_requests import InferredTiles
 
 if TYPE_CHECKING:
     from hirsel.shared.frontier.lease.login_plans import Login
@@ -47,6 +48,7 @@ class Order(Struct):
     fragment: str  # from the seed's URL, since an app may route by it
     login: "Login | None" = None
     trail: Trail | None = None  # the cookies that it was fetched with and set
+    skipped_controls: frozenset[str] = frozenset()  # the keys of those that give nothing on its template
 
     def as_task(self) -> Task:
         extra = Extra(trail=self.trail)
@@ -70,6 +72,8 @@ class Result(Struct, kw_only=True):
     screen: str | None = None
     text_key: int | None = None
     error_keys: list[int] | None = None  # of what its scripts threw
+    tiles: InferredTiles = field(default_factory=InferredTiles)
+    controls: dict[str, bool] = field(default_factory=dict)  # by key: whether it led to a URL
     steps: list[Step] = field(default_factory=list)
     omissions: list[Omission] = field(default_factory=list)
 
@@ -106,8 +110,15 @@ def take_up(tx: Tx, lease_ids: Collection[int]) -> dict[int, Order]:
             tx.now - row.logged_at,
             "" if way.path.strip("R") else "".join(row.given.partition("#")[1:]),
             trail=extra.onward,
+            skipped_controls=_skipped_controls(tx, known[row.seed_id].launch_id, row.template),
         )
     return orders
+
+
+def _skipped_controls(tx: Tx, launch_id: int, template: int | None) -> frozenset[str]:
+    if template is None:
+        return frozenset()
+    return renders.lessons_of(tx, launch_id, [template])[template].skipped_controls
 
 
 def attach_login(tx: Tx, order: Order, lease: Lease) -> None:
@@ -117,11 +128,13 @@ def attach_login(tx: Tx, order: Order, lease: Lease) -> None:
 
 
 def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
-    """Stores a render's result. Returns the page's capture if the extractor has new links to take from it."""
+    """Stores a render's result. Returns the captures from which the extractor has new links to take."""
     state = result.state
     counts = state != "queued" or bool(result.reason and not result.held_up)
     if state == "queued" and counts and order.tries >= MOST_TRIES:
         state = "failed"
+    tiles = viewers.new_tiles(tx, order.seed, order.capture_id, result.tiles.urls)
+    links = dict.fromkeys(tiles.taken, Hop.TILE) | result.links
     if not tx.run(
         """UPDATE renders SET state = :state, cause = :cause, reason = :reason, tries = tries - :refund,
                   links = :links, title = :title, seconds = :seconds, screen = :screen, text_key = :text_key,
@@ -134,7 +147,7 @@ def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
         cause=result.cause or _USUAL_CAUSES.get(state),
         reason=storable(result.reason),
         refund=int(not counts),
-        links=to_json(result.links) if result.links else None,
+        links=to_json(links) if links else None,
         title=storable(result.title),
         seconds=result.seconds,
         screen=result.screen,
@@ -152,11 +165,16 @@ def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
         cookie_trails.leave(tx, {order.url_id: result.onward})
     if state in ("rendered", "failed"):
         _learn(tx, order, result)
-    if not result.links:
-        return []
+    viewers.note_parts(tx, order.seed, order.capture_id, len(tiles.taken))
+    if tiles.is_cut or result.tiles.is_cut:
+        bound = viewers.SEED_BOUND if tiles.is_cut else viewers.PAGE_BOUND
+        viewers.note_bound(tx, order.seed, order.url_id, order.url, bound)
+    images = viewers.learn_spellings(tx, order.seed.launch_id, result.tiles.spellings)
+    if not links:
+        return images
     # An extractor that is reading the page at this moment will see that it must read it again.
     tx.run("UPDATE urls SET revision = revision + 1 WHERE id = :id", id=order.url_id)
-    return extract_again(tx, [order.capture_id])
+    return images + extract_again(tx, [order.capture_id])
 
 
 def _capture_of(tx: Tx, outcome: Outcome | None) -> int | None:
@@ -182,5 +200,8 @@ def _learn(tx: Tx, order: Order, result: Result) -> None:
     if order.template is not None:
         learnt = renders.lessons_of(tx, seed.launch_id, [order.template])
         found = learnt[order.template].learn(links, result.replies, failed=result.state != "rendered")
+        # The explorer cannot know what the launch already holds. If the render added nothing, no control paid.
+        paid = {key: has_paid and found > 0 for key, has_paid in result.controls.items()}
+        learnt[order.template].learn_controls(paid)
         renders.act_on(tx, seed.launch_id, learnt)
     tx.run("UPDATE renders SET found = :found WHERE id = :id", id=order.id, found=found)
