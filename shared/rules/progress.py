@@ -29,7 +29,7 @@ class Worth(IntEnum):
 PATIENCE = {
     Worth.NOTHING: 1,
     Worth.CHANGE: 8,
-    Worth.REQUEST: 2,
+    Worth.REQUEST: 3,
     Worth.TEXT: 30,
     Worth.DATES: 12,
     Worth.LITTLE: 100,
@@ -40,7 +40,11 @@ MOST_PANS = 10
 # How many alike controls in a row may give nothing, before the rest are left.
 MOST_BARREN = 15
 MOST_BARREN_TWINS = 4  # with the same label too, as on the rows of a table
-MOST_BARREN_LINKS = 3
+MOST_BARREN_LINKS = 3  # and things to hover over
+# How many steps in a row may give nothing, before controls that other controls reveal are left.
+MOST_BARREN_BELOW = 40  # below one control
+MOST_BARREN_STEPS = 400  # on the page
+_STEPS_OF_A_TRY = 3  # a control that takes more to reach or to exhaust counts as several
 _SEVERAL = 3
 _DIGITS = re.compile(r"\d+")
 _DATE_IN_URL = re.compile(
@@ -108,7 +112,7 @@ class Streak:
         self._is_zoom = control.kind == "zoom"
         self._counts: Counter[Worth] = Counter()
         self._states: set[int] = set()
-        self._months = self._maps = self.length = 0
+        self._months = self._maps = self.length = self.paid = 0
         self.best = Worth.NOTHING
 
     def goes_on(self, worth: Worth, step: Evidence) -> bool:
@@ -117,6 +121,7 @@ class Streak:
             worth = Worth.NOTHING
         self._states.add(step.state)
         self.length += 1
+        self.paid += worth >= Worth.LITTLE
         self.best = max(self.best, worth)
         self._months += step.is_month
         self._maps += step.is_map
@@ -132,25 +137,36 @@ class Streak:
 
 
 class Families:
-    """Counts, for alike controls, how many in a row have given nothing."""
+    """Counts the steps that alike controls have cost since one of them last gave something."""
 
     def __init__(self) -> None:
         self._barren: dict[str, Counter[str]] = {}  # by family, then by label without its numbers
+        self._in_all = self._below = 0
 
-    def note(self, family: str, control: Control, worth: Worth) -> None:
-        # A link that a script handles leads to a page of its own, whose data is worth having unseen.
-        if worth >= (Worth.REQUEST if control.kind == "link" else Worth.LITTLE):
+    def note(self, family: str, control: Control, worth: Worth, steps: int, *, is_nested: bool) -> None:
+        """`steps` includes those that it took to reach the control."""
+        # A link's script loads the other page's data, and a dropdown may be one of months or years.
+        enough = {"link": Worth.REQUEST, "option": Worth.DATES}.get(control.kind, Worth.LITTLE)
+        if worth >= enough and worth is not Worth.TEXT:
             self.forgive(family)
+            self._in_all = self._below = 0
         else:
-            self._barren.setdefault(family, Counter())[_DIGITS.sub("", control.label)] += 1
+            cost = -(-steps // _STEPS_OF_A_TRY) or 1
+            self._barren.setdefault(family, Counter())[_DIGITS.sub("", control.label)] += cost
+            self._in_all += steps
+            self._below = self._below + steps if is_nested else 0
 
     def forgive(self, family: str) -> None:
         self._barren.pop(family, None)
 
-    def is_spent(self, family: str, control: Control) -> bool:
+    def is_spent(self, family: str, control: Control, *, is_nested: bool) -> bool:
         barren = self._barren.get(family, Counter())
+        if is_nested and self._below >= MOST_BARREN_BELOW:
+            return True
+        if self._in_all >= MOST_BARREN_STEPS and (is_nested or barren):
+            return True
         if control.href or control.kind == "hover":
-            return barren.total() >= (MOST_BARREN_LINKS if control.href else MOST_BARREN_TWINS)
+            return barren.total() >= MOST_BARREN_LINKS
         is_choice = control.kind in ("tab", "disclosure", "option")
         twins = 0 if is_choice else barren[_DIGITS.sub("", control.label)]
         return barren.total() >= MOST_BARREN or twins >= MOST_BARREN_TWINS

@@ -78,6 +78,7 @@
     };
   });
   spy(window, "print", () => {});
+  for (const name of ["requestFullscreen", "webkitRequestFullscreen"]) spy(Element.prototype, name, async () => {});
   // These APIs can keep working with no timer or request to show it.
   const enliven = () => (state.lively = true);
   for (const [owner, name] of [

@@ -54,7 +54,8 @@
   function press(node) {
     const hit = under(node), inner = lineOf(hit), point = middleOf(node);
     // The press goes to the icon or text inside, but not to another control inside.
-    const isOwn = inner.includes(node) && !inner.slice(0, inner.indexOf(node)).some((each) => each.matches("a[href],button,input,select,label"));
+    const others = node.role === "tab" ? "button,input" : "a[href],button,input,select,label,[role=option],[role=button],[role=menuitem]";
+    const isOwn = inner.includes(node) && !inner.slice(0, inner.indexOf(node)).some((each) => each.matches(others));
     const target = isOwn ? hit : node, link = lineOf(target).find((each) => each.matches("a[href]"));
     const href = link?.getAttribute("href") ?? "", opensIn = link?.getAttribute("target");
     const isJump = href.startsWith("#") && !state.hasRouter && !window.onhashchange;

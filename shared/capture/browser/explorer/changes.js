@@ -92,19 +92,20 @@
     each.playState === "running" && each.effect.getComputedTiming().endTime <= LONGEST_TIMER && !restless.has(each.effect.target)));
   const nameOf = (timer) => (timer.name ??= `${timer.delay} ${String(timer.action).slice(0, 200)}`);
   const pendingTimers = () => [...timers.values()].filter((each) => each.set >= began && !(each.delay > LONGEST_TIMER) && !(idleTimers.get(nameOf(each)) >= 2));
-  const isPolling = () => [...intervals.values()].some((each) => !(each.delay > SLOWEST_POLL) && each.ran < began);
+  const isPolling = (since) => [...intervals.values()].some((each) => !(each.delay > SLOWEST_POLL) && each.ran < since);
   const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
   const idle = () => new Promise((done) => requestIdleCallback(done, { timeout: 100 }));
 
   // Waits for the timers, animations and workers that the step has set going. Requests are stepper.py's to wait for.
   async function settle(hasScrolled = false) {
     const until = performance.now() + LONGEST_WAIT;
-    let awaited = null;
+    let awaited = null, paintedAt = null;
     for (let now; (now = performance.now()) < until; await pause(10)) {
       await painted();
+      paintedAt ??= performance.now(); // only now has the page heard of a scroll
       await idle();
       const isWorking = state.workedAt > began && now - state.workedAt < WORKER_CALM;
-      if (changedAt >= now || isWorking || (hasScrolled && isPolling()) || isAnimated()) continue;
+      if (changedAt >= now || isWorking || (hasScrolled && isPolling(paintedAt)) || isAnimated()) continue;
       const pending = pendingTimers(), activity = `${state.requests} ${step?.added.size} ${step?.before.size}`;
       if (pending.length) {
         if (pending.every((each) => each.delay > LONG_TIMER)) awaited ??= { pending, activity };
@@ -115,7 +116,7 @@
     }
     for (const [node, at] of step?.touched ?? []) if (at > until - 500) restless.add(node);
     for (const each of document.getAnimations()) if (each.playState === "running") restless.add(each.effect.target);
-    for (const { name } of pendingTimers()) idleTimers.set(name, 2);
+    for (const { name, set } of pendingTimers()) if (set > until - LONGEST_TIMER) idleTimers.set(name, 2);
     if (state.workedAt > until - WORKER_CALM) state.hasBusyWorker = true;
   }
 
@@ -123,7 +124,9 @@
   function wordsOfDates() {
     const words = new Set(), own = document.documentElement.lang.match(/^[a-z]{2,3}\b/i) ?? [];
     for (const language of [...own, ...LANGUAGES]) {
-      for (const style of [{ month: "long" }, { month: "long", day: "numeric", weekday: "long" }, { month: "short", weekday: "short" }]) {
+      // Abbreviations are words in other languages, so only the page's own count.
+      const short = own.includes(language) || language === "en" ? [{ month: "short", weekday: "short" }] : [];
+      for (const style of [{ month: "long" }, { month: "long", day: "numeric", weekday: "long" }, ...short]) {
         const format = new Intl.DateTimeFormat(language, style);
         for (let month = 0; month < 12; month++) {
           for (const word of wordsIn(format.format(new Date(2024, 0, 15 + month * 30)))) words.add(word);
@@ -132,7 +135,7 @@
     }
     return words;
   }
-  const wordsIn = (text) => text.toLowerCase().match(/[\p{L}\p{M}]{3,}/gu) ?? [];
+  const wordsIn = (text) => text.toLowerCase().match(/\p{L}[\p{L}\p{M}\d]{2,}/gu) ?? [];
 
   // The text's hash, the hash of its wording without numbers and dates, and whether it is or has a date.
   function classify(text) {
@@ -140,7 +143,7 @@
     const others = words.filter((word) => !(dateWords ??= wordsOfDates()).has(word));
     const hasDate = text.length < 100 && (NUMERIC_DATE.test(text) || (others.length < words.length && (!others.length || /\d/.test(text))));
     if (!hasDate) return [hash(text), hash(text.replace(/\d+/g, "")), /^\d\d?$/.test(text) ? "number" : "plain"];
-    return [hash(text), hash(others.join(" ")), others.length ? "dated" : "date"];
+    return [hash(text), hash(others.join(" ").replace(/\d+/g, "")), others.length ? "dated" : "date"];
   }
 
   // What has changed since the last call. A frame that has only now been loaded is new in whole.
@@ -182,5 +185,7 @@
   const hasChanged = () => (note(observer.takeRecords()), step.touched.size > 0);
   const hasGrown = () => step.texts.length > 0 || step.links.length > 0;
   Object.assign(api.inside, { hash, tidy, begin, hasChanged, hasGrown });
-  Object.assign(api, { begin, settle, harvest, shownOf: (hashes) => hashes.filter((each) => knownTexts.has(each)) });
+  const shownOf = (hashes) => hashes.filter((each) => knownTexts.has(each));
+  const requested = () => performance.getEntriesByType("resource").map((each) => each.name);
+  Object.assign(api, { begin, settle, harvest, shownOf, requested });
 })();

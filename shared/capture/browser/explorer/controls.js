@@ -8,7 +8,8 @@
     mouseenter: "hover", mouseover: "hover", pointerenter: "hover", pointerover: "hover",
     change: "change", input: "change", toggle: "press",
   };
-  const BY_ROLE = "button,summary,input:is([type=button],[type=submit],[type=image],[type=radio],[type=checkbox]),[aria-expanded],[aria-haspopup]," +
+  const BY_ROLE = "button,summary,input:is([type=button],[type=submit],[type=image],[type=radio],[type=checkbox]),[aria-haspopup]," +
+    "[aria-expanded]:not(ul,[role=listbox],[role=menu],[role=tabpanel],[role=region])," +
     "button tab menuitem menuitemradio option treeitem combobox radio switch checkbox link".split(" ").map((role) => `[role=${role}]`);
   // These are matched against the names that programmers give things, which are English on sites of any language.
   const NAMED = {
@@ -116,7 +117,8 @@
       }
       if (node.matches("option,optgroup,textarea,form,video,audio,iframe,script,style,[contenteditable=true]")) continue;
       const isMenuLink = !pageLink(node) || node.matches("[aria-haspopup],[aria-expanded],:has(+ ul,+ div)");
-      if (uses(node).has("hover") && isMenuLink && !isLarge(node)) found.push([node, "hover"]);
+      const mayPopUp = () => isMenuLink && node.getBoundingClientRect().height < 300 && !node.matches("[role=option],[role=tab],[role=tooltip],[role=listbox]");
+      if (uses(node).has("hover") && mayPopUp()) found.push([node, "hover"]);
       if (!hears(node).has("press") && !(node.localName === "input" && hears(node).has("change"))) continue;
       const hasRole = node.matches(`${BY_ROLE},a:is([href^=javascript i],[href^=http i],[href]:not([href*=':']))`);
       if (!hasRole && node.matches("input,a[href]")) continue;
@@ -161,8 +163,9 @@
 
   // The kind of a control, and for a pager its direction.
   function kindOf(node, label) {
+    const isName = ({ name, value }) => /^(class|id|rel|part|name|aria-label)$/.test(name) || (name.startsWith("data-") && value.length < 30 && !/state|placement|side/.test(name));
     const marks = [node, parentOf(node), ...[...node.querySelectorAll("i,svg,span")].slice(0, 2)].map((each, at) =>
-      at === 1 && each?.childElementCount > 1 ? "" : ["class", "id", "rel", "part", "aria-label", "data-testid", "data-action"].map((name) => each?.getAttribute(name) ?? "").join(" "));
+      at === 1 && each?.childElementCount > 1 ? "" : [...(each?.attributes ?? [])].filter(isName).map(({ value }) => value).join(" "));
     const words = wordsOf(`${marks.join(" ")} ${node.getAttribute("title") ?? ""} ${node.getAttributeNames().join(" ")}`).replace(/\b(pull|float|text|align|margin|top|bottom) (right|left)\b/g, "");
     const toggle = node.getAttributeNames().filter((name) => /^data-(\w+-)?toggle$/.test(name)).map((name) => node.getAttribute(name)).join();
     if (node.role === "tab" || /tab|pill/.test(toggle)) return ["tab"];
@@ -261,6 +264,7 @@
   // If it need not be `exact`, the control may have changed its label or been replaced, as "Load more" is.
   function find({ identity, key, label }, exact) {
     const earlier = remembered.get(identity), usable = everyControl();
+    reported = reported.intersection(new Set(usable.map((each) => each.identity)));
     const same = usable.find((each) => each.identity === identity);
     if (exact) return same;
     const alike = usable.filter((each) => each.key === key), wording = (text) => text.replace(/\d+/g, "");

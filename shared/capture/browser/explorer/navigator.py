@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
+from hirsel.shared.capture.browser.explorer.agenda import Path
 from hirsel.shared.capture.browser.explorer.scrolls import scroll_to
 from hirsel.shared.capture.browser.explorer.stepper import BACK, ESCAPE, RELOAD, Effect, Located, Stepper
-from hirsel.shared.capture.browser.quiet import CALM
 from hirsel.shared.rules.progress import Worth
 from hirsel.shared.rules.steps import Control
-
-Path = tuple[Control, ...]  # the steps that lead from the page as it loads to a control
 
 
 class Navigator:
@@ -36,7 +34,8 @@ class Navigator:
         control = effect.step.control
         if effect.worth > Worth.NOTHING:
             self._trail.append(control)
-        if (effect.has_replaced and effect.evidence.has_data) or effect.evidence.is_map:
+        has_switched = (effect.has_replaced and effect.evidence.has_data) or effect.evidence.is_map
+        if has_switched and control.kind != "scroll":
             self._switches.add((control.key, frozenset(each.key for each in path)))
 
     async def reach(self, control: Control, path: Path) -> Located | None:
@@ -65,8 +64,7 @@ class Navigator:
             return None
         found = await self._uncover(control, exact=True, is_fresh=True)
         if not found:  # the page may be waiting for something that we cannot see, such as a worker
-            await self._stepper.page.wait_for_timeout(CALM * 1000)
-            await self._stepper.settle()
+            await self._stepper.pause()
         return found or await self._uncover(control, exact=True, is_fresh=True)
 
     def _is_switched(self, control: Control, path: Path) -> bool:

@@ -6,7 +6,6 @@ from msgspec import structs
 
 from hirsel.shared.capture.browser.explorer.scrolls import scroll_to
 from hirsel.shared.capture.browser.explorer.stepper import ESCAPE, Effect, Stepper
-from hirsel.shared.capture.browser.quiet import CALM
 from hirsel.shared.rules.steps import Control, Step
 
 
@@ -29,7 +28,6 @@ async def _take(stepper: Stepper, control: Control) -> Effect | None:
     if control.kind in ("back", "reload") or control == ESCAPE:
         return await stepper.perform(control)
     if not (found := await stepper.locate(control, exact=False)):
-        await stepper.page.wait_for_timeout(CALM * 1000)
-        await stepper.settle()
+        await stepper.pause()
         found = await stepper.locate(control, exact=False)
     return await stepper.use(found) if found else None

@@ -6,6 +6,7 @@ They are taken from the browser, which reports a request before it answers our n
 import re
 import time
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, Self
 
@@ -27,6 +28,7 @@ class NewRequests(Struct):
     pictures: list[str] = []
     has_data: bool = False  # a script got an answer
     has_embed: bool = False  # a frame, film or sound was loaded
+    has_timed_out: bool = False  # a script got no answer
 
 
 def is_third_party_tracker(url: str, page_url: str) -> bool:
@@ -41,7 +43,7 @@ def _without_stamps(text: str) -> str:
 
 
 class RequestLog:
-    """Listens for the length of a `with` block."""
+    """Listens from `listen` to the end of a `with` block. Each event costs time, so most pages are spared."""
 
     def __init__(self, page: Page) -> None:
         self._page = page
@@ -59,9 +61,13 @@ class RequestLog:
         }
 
     def __enter__(self) -> Self:
+        return self
+
+    def listen(self, earlier: Iterable[str]) -> None:
+        """`earlier` are the URLs that the page requested as it loaded."""
+        self._times.update({(_without_stamps(url), hash("")) for url in earlier})
         for event, listener in self._listeners.items():
             self._page.on(event, listener)
-        return self
 
     def __exit__(self, *_: object) -> None:
         for event, listener in self._listeners.items():
@@ -73,6 +79,7 @@ class RequestLog:
         now = time.monotonic()
         for request in [request for request, until in self._open.items() if until < now]:
             self._hanging.add(request.url.partition("?")[0])
+            self._new.has_timed_out |= request in self._firsts and request.resource_type in ("fetch", "xhr")
             del self._open[request]
         return bool(self._open)
 
@@ -109,12 +116,14 @@ class RequestLog:
             self._open[request] = time.monotonic() + LONGEST_STREAM
         if request not in self._firsts or response.status >= 400:
             return
+        self._firsts.discard(request)
         length = response.headers.get("content-length", "")
         is_picture = kind == "image" or response.headers.get("content-type", "").startswith("image/")
         if response.status == 204 or (is_picture and length.isdigit() and int(length) < _SMALLEST_PICTURE):
             return
         self._new.urls.append(request.url)
-        self._new.pictures += [request.url] if is_picture and response.ok else []
+        is_icon = request.headers.get("referer", "").partition("?")[0].endswith(".css")
+        self._new.pictures += [request.url] if is_picture and response.ok and not is_icon else []
         self._new.has_data |= kind in ("fetch", "xhr") and not is_picture
         self._new.has_embed |= kind in ("document", "media")
 

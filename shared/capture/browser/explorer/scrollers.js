@@ -34,10 +34,10 @@
   const boxNamed = (identity) => (identity === "scroll page 1" ? document.scrollingElement : boxes().find((each) => each.identity === identity)?.box);
   const lengthOf = (identity, box = boxNamed(identity)) => box?.[axisOf(box).whole];
 
-  // Marks what the last step added as unseen. With `altered`, also what it may have made visible.
-  function reopen(altered) {
+  // Marks as unseen what the last step added, or what it may have made visible.
+  function reopen(added, altered) {
     const changed = api.inside.lastChanged ?? { added: [], altered: [] }, ranges = new Map();
-    for (const node of [...changed.added, ...(altered ? changed.altered : [])].slice(0, 2000)) {
+    for (const node of [...(added ? changed.added : []), ...(altered ? changed.altered : [])].slice(0, 2000)) {
       const { top, bottom, height } = node.getBoundingClientRect();
       if (!height || node === document.body || node === document.documentElement) continue;
       for (const box of lineOf(node).filter((each) => passes.has(each) && axisOf(each) === DOWN)) {
@@ -55,23 +55,23 @@
   }
 
   // The boxes that have more to show. None, if no script could notice their scrolling.
-  function unscrolled(isAfterPress, altered) {
+  function unscrolled(added, altered) {
     const lazy = everywhere("[loading=lazy]");
     for (const each of lazy) each.loading = "eager";
     const isWatched = state.watchesScroll || window.onscroll || document.onscroll || everywhere("[onscroll],div,main,section,ul").some((box) => box.onscroll);
-    if (isWatched && isAfterPress) reopen(altered);
+    if (isWatched) reopen(added, altered);
     const left = (isWatched ? boxes() : []).filter(({ box }) => passOf(box).at < endOf(box, axisOf(box)) - passOf(box).tail);
     return { hasLoaded: lazy.length > 0, boxes: left.slice(0, MOST_BOXES).map(({ key, identity }) => ({ kind: "scroll", key, identity })) };
   }
 
   // Scrolls on until the page reacts. Returns how far it got, or null if the box had nothing more to show.
-  async function scroll(identity) {
+  async function scroll(identity, isHurried) {
     const box = boxNamed(identity);
     if (!box) return null;
     const axis = axisOf(box), pass = passOf(box), view = viewOf(box, axis), until = performance.now() + LONGEST_CALL;
     const go = (to) => box.scrollTo({ [axis.side]: to, behavior: "instant" });
     const requests = state.requests, size = box[axis.whole];
-    const stride = Math.max(view * (1 - OVERLAP), pass.hasReacted ? 0 : endOf(box, axis) / MOST_SCREENS, 40);
+    const stride = Math.max(view * (1 - OVERLAP), pass.hasReacted && !isHurried ? 0 : endOf(box, axis) / MOST_SCREENS, 40);
     let hasMoved = false, hasReacted = false;
     state.touched = true;
     do {
@@ -106,5 +106,7 @@
     return !box || to <= endOf(box, axisOf(box)) + 1;
   }
 
-  Object.assign(api, { unscrolled, scroll, jump, lengthOf });
+  const skipScrolling = () => boxes().forEach(({ box }) => (passOf(box).at = Infinity));
+
+  Object.assign(api, { skipScrolling, unscrolled, scroll, jump, lengthOf });
 })();

@@ -10,20 +10,27 @@ from hirsel.shared.rules.progress import Streak, Worth
 from hirsel.shared.rules.steps import Control
 
 MOST_ROUNDS = 5  # of boxes that the scrolling of others brings
-MOST_IDLE = 400  # stops on the way down one box that bring no URL, as in a long list that is already loaded
+HURRY_AFTER = (
+    30  # stops that bring no URL, as in a long list that is already loaded; the strides then lengthen
+)
+MOST_DOUBTFUL = 8  # the same, before a box is left, after a press that brought no URL either
 MOST_JUMPS = 200  # to make a list as long as it was before a reload
 
 Listener = Callable[[Effect], Awaitable[None]]
 
 
 async def scroll_all(
-    stepper: Stepper, on_change: Listener | None = None, after: Control | None = None
+    stepper: Stepper,
+    on_change: Listener,
+    on_start: Callable[[], Awaitable[None]] | None = None,
+    after: Effect | None = None,
 ) -> bool:
-    """Scrolls what has not been seen, or what pressing `after` changed. Returns whether there was anything to do."""
+    """Scrolls what has not been seen, or what a press has changed. Returns whether there was anything to do."""
     has_acted, ended = False, set[tuple[str, str]]()
-    for round_ in range(MOST_ROUNDS):
-        reveals = bool(after and after.kind in ("tab", "disclosure"))
-        found = await stepper.call_all("unscrolled", bool(after) and not round_, reveals)
+    has_added = bool(after and after.worth >= Worth.TEXT)
+    has_revealed = bool(after and after.step.control.kind in ("tab", "disclosure"))
+    for turn in range(MOST_ROUNDS):
+        found = await stepper.call_all("unscrolled", has_added and not turn, has_revealed and not turn)
         has_acted |= any(each["hasLoaded"] for each in found.values())
         boxes = [
             msgspec.convert(box | {"frame": place}, Control)
@@ -31,33 +38,43 @@ async def scroll_all(
             for box in each["boxes"]
             if (place, box["identity"]) not in ended
         ]
+        if after and not after.step.has_paid:
+            boxes = [box for box in boxes if box.key not in stepper.barren_boxes]
         if not boxes:
             break
+        if on_start and not turn:
+            await on_start()
         has_acted = True
         for box in boxes:
-            if not await _scroll(stepper, box, on_change):
+            if not await _scroll(
+                stepper, box, on_change, is_doubtful=bool(after and not after.step.has_paid)
+            ):
                 ended.add((box.frame, box.identity))
     return has_acted
 
 
-async def _scroll(stepper: Stepper, box: Control, on_change: Listener | None) -> bool:
-    """False if the box was left before its end, because it goes on without bringing anything."""
-    streak, idle = Streak(box), 0
-    while idle < MOST_IDLE:
+async def _scroll(stepper: Stepper, box: Control, on_change: Listener, *, is_doubtful: bool) -> bool:
+    """False if the box was left before its end, because it brings nothing."""
+    streak, idle, has_paid = Streak(box), 0, False
+    while has_paid or not is_doubtful or idle < MOST_DOUBTFUL:
         await stepper.begin(box)
-        if not (moved := await stepper.call(box.frame, "scroll", box.identity)):
-            return True
+        if not (moved := await stepper.call(box.frame, "scroll", box.identity, idle >= HURRY_AFTER)):
+            break
         effect = await stepper.end(
             structs.replace(box, option=moved["at"]), is_settled=not moved["hasReacted"]
         )
-        if effect.worth > Worth.NOTHING and on_change:
-            await on_change(effect)
-        idle = 0 if effect.worth >= Worth.LITTLE else idle + 1
+        await on_change(effect)
+        if has_paid and effect.has_timed_out:
+            stepper.unanswered = box
+        has_paid |= effect.step.has_paid
+        idle = 0 if effect.step.has_paid else idle + 1
         # Only growth can be endless. A box of a fixed length is scrolled to its end.
         has_grown = moved["length"] < (await stepper.call(box.frame, "lengthOf", box.identity) or 0)
         if has_grown and not streak.goes_on(max(effect.worth, Worth.TEXT), effect.evidence):
-            break
-    return False
+            return False
+    if is_doubtful and not has_paid:
+        stepper.barren_boxes.add(box.key)
+    return has_paid or not is_doubtful
 
 
 async def scroll_to(stepper: Stepper, place: Control) -> Effect:

@@ -63,6 +63,8 @@ class ExploreSession:
             self.result.bound = error.bound if isinstance(error, BoundReached) else "time"
             self.result.unfinished = stepper.current
         finally:
+            if stepper.unanswered and not self.result.bound:
+                self.result.bound, self.result.unfinished = "time", stepper.unanswered
             stepper.limit = None
             self.seconds += (spent := time.monotonic() - began)
             self._render_limit.reschedule(due and due + spent)

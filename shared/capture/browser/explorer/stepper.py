@@ -13,7 +13,7 @@ from playwright.async_api import Error, Frame, Page
 
 from hirsel.shared.capture.browser.explorer.request_log import RequestLog, is_third_party_tracker
 from hirsel.shared.capture.browser.explorer.supervisor import Supervisor
-from hirsel.shared.capture.browser.quiet import MOST_FRAMES, Traffic, ask
+from hirsel.shared.capture.browser.quiet import CALM, MOST_FRAMES, Traffic, ask
 from hirsel.shared.rules.controls import ControlFacts
 from hirsel.shared.rules.progress import Evidence, Novelty, TextKind, Worth
 from hirsel.shared.rules.steps import Control, ExploreBound, Gain, Step
@@ -58,6 +58,7 @@ class Effect(Struct):
     evidence: Evidence
     worth: Worth
     has_replaced: bool = False  # text has gone from the page
+    has_timed_out: bool = False  # a request for data got no answer
 
 
 class Stepper:
@@ -77,7 +78,9 @@ class Stepper:
         self.markup: list[tuple[str, str]] = []  # with its base URL
         self.routes: set[str] = set()  # the URL fragments that steps have led to
         self.texts: set[int] = set()
+        self.barren_boxes: set[str] = set()  # keys of those that gave nothing when scrolled after a press
         self.current: Control | None = None
+        self.unanswered: Control | None = None  # a list that ended because the site was too slow
         self.limit: asyncio.Timeout | None = None  # put off before each step, so that it ends only a hung one
         self._requests, self._traffic, self._reopen, self.timeout = requests, traffic, reopen, timeout
         self._novelty = Novelty()
@@ -86,7 +89,7 @@ class Stepper:
         self.renew_bounds()
 
     def renew_bounds(self) -> None:
-        self._count, self._until = 0, time.monotonic() + self.timeout * TIMEOUTS_ALLOWED
+        self.count, self._until = 0, time.monotonic() + self.timeout * TIMEOUTS_ALLOWED
 
     def frames(self) -> dict[str, Frame]:
         """The page and its frames, by their place in it."""
@@ -154,6 +157,7 @@ class Stepper:
         await self._reopen()
         await self.settle()
         await self.call_all("begin")
+        await self.call_all("skipScrolling")
         self._requests.take()
         self.steps.append(step := Step(control=control))
         return Effect(step, Evidence(), Worth.NOTHING)
@@ -166,12 +170,12 @@ class Stepper:
             await self.call("", "restore", self._stored)
 
     async def begin(self, control: Control) -> None:
-        if not self.current:  # what the page requested as it loaded is no step's gain
-            self._requests.take()
+        if not self.current:
+            self._requests.listen(url for each in (await self.call_all("requested")).values() for url in each)
         self.current = control
-        self._count += 1
-        if self._count > MOST_STEPS or time.monotonic() > self._until:
-            raise BoundReached("steps" if self._count > MOST_STEPS else "time")
+        self.count += 1
+        if self.count > MOST_STEPS or time.monotonic() > self._until:
+            raise BoundReached("steps" if self.count > MOST_STEPS else "time")
         self._put_off(None)
         began = time.monotonic()
         if not await self.supervisor.before(control):
@@ -198,6 +202,11 @@ class Stepper:
             count = self._requests.count
             await self.call_all("settle", has_scrolled)
             is_settled = count == self._requests.count
+
+    async def pause(self) -> None:
+        """Gives time to whatever the page may be waiting for unseen, such as a worker or the clock."""
+        await asyncio.sleep(CALM)
+        await self.settle()
 
     async def end(self, control: Control, *, is_settled: bool = False) -> Effect:
         """Waits for the step's effects and takes them in."""
@@ -232,4 +241,4 @@ class Stepper:
         worth = self._novelty.worth_of(evidence)
         if worth > Worth.NOTHING:
             self.steps.append(step)
-        return Effect(step, evidence, worth, any(each.has_replaced for each in harvests))
+        return Effect(step, evidence, worth, any(each.has_replaced for each in harvests), new.has_timed_out)
