@@ -39,6 +39,7 @@ test: setup
 	@sh scripts/install-servers.sh
 	@sh scripts/install-pywb.sh
 	@sh scripts/install-web-apps.sh
+	@sh scripts/install-peers.sh canaille
 	$(BIN)/pytest -n 3 -m 'not peers' $(ARGS)
 
 test-peers: setup

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Fetch jwarc, Heritrix, warcprox, HDFS, Kerberos, SeaweedFS and RabbitMQ 4 into .tools/, at pinned versions, for
-# `make test-peers`, or only the programs that are named, for `make bench`.
+# `make test-peers`, or only the programs that are named, for `make bench` and `make test`.
 # It leaves alone what is already there. Run it after setup.sh.
 set -eu
 names=${*:-jwarc warcprox heritrix hdfs krb5 seaweedfs rabbitmq4}
@@ -80,6 +80,10 @@ install_warcprox() {
     from_pypi warcprox tests/peers/requirements-warcprox.txt --no-compile
 }
 
+install_canaille() {
+    from_pypi canaille tests/peers/requirements-canaille.txt
+}
+
 install_scrapy() {
     from_pypi scrapy bench/peers/requirements-scrapy.txt
 }
@@ -91,6 +95,7 @@ install_brozzler() {
 mkdir -p .tools
 once jwarc $jwarc
 once warcprox "$(cat tests/peers/requirements-warcprox.txt)"
+once canaille "$(cat tests/peers/requirements-canaille.txt)"
 once scrapy "$(cat bench/peers/requirements-scrapy.txt)"
 once brozzler "$(cat bench/peers/requirements-brozzler.txt)"
 once heritrix "$(cat tests/peers/heritrix-pom.xml)"

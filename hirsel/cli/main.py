@@ -31,6 +31,7 @@ from hirsel.cli.commands import (
     solver,
     steer,
     token,
+    user,
     why,
 )
 from hirsel.cli.commands.common import warn
@@ -76,6 +77,7 @@ app.add_typer(access.app, name="access")
 app.add_typer(catalogue.app, name="catalogue")
 app.add_typer(login.app, name="login")
 app.add_typer(token.app, name="token")
+app.add_typer(user.app, name="user")
 
 
 def _show_version(asked: bool) -> None:

@@ -5,9 +5,11 @@ import { fill, h } from "./core/dom.js";
 import { connect, connection, disconnect } from "./core/live.js";
 import { currentRoute } from "./core/router.js";
 import { session } from "./core/session.js";
+import { keyInAddress, signInFromAddress } from "./core/ways-in.js";
 import { signInPage } from "./pages/sign-in.js";
 import { closeDialogs } from "./parts/dialog.js";
-import { empty, failed, loaded } from "./parts/states.js";
+import { heading } from "./parts/page.js";
+import { empty, failed, loaded, loading, notAllowed } from "./parts/states.js";
 import { pageFor } from "./routes.js";
 import { shell } from "./shell.js";
 
@@ -15,22 +17,34 @@ const app = document.getElementById("app");
 let [frame, visit, screen] = [null, null, null];
 
 async function start() {
-  if (!session.token) return askForToken();
   try {
-    session.me = await get("me");
+    if (session.token) session.me = await get("me");
   } catch (error) {
-    if (error.status === 401) return session.end("Your token is no longer accepted. Sign in with another.");
-    return fill(app, h("main", failed(error, start)));
+    if (error.status !== 401) return fill(app, h("main", failed(error, start)));
+    if (!keyInAddress()) return session.lapse();
   }
-  enter();
+  try {
+    await signInFromAddress();
+  } catch (error) {
+    return session.end(error.message);
+  }
+  if (session.me) enter();
+  else askToSignIn();
 }
 
-function askForToken(reason) {
+async function askToSignIn(reason) {
   leave();
   disconnect();
   frame = null;
   document.title = "Sign in · Hirsel";
-  fill(app, signInPage(reason, enter)).querySelector("input").focus();
+  fill(app, h("main", loading()));
+  try {
+    const page = fill(app, signInPage(await get("sign-in"), reason, enter));
+    page.querySelector("input, button").focus();
+  } catch (error) {
+    const retry = () => askToSignIn(reason);
+    fill(app, h("main", failed(error, retry)));
+  }
 }
 
 function enter() {
@@ -61,15 +75,18 @@ function draw({ takeFocus = true, mayStay = false } = {}) {
     query,
     signal: visit.signal,
   });
-  const { section, load } = pageFor(parts);
+  const { section, load, changesNeed, isOpen } = pageFor(parts);
+  session.changesNeed = changesNeed;
   frame.markCurrent(section);
-  fill(
-    frame.main,
-    loaded(visit.signal, async () => (load ? (await load()).default(shown) : noSuchPage())),
-  );
+  const page = async () => (isOpen ? (await load()).default(shown) : closedPage());
+  fill(frame.main, loaded(visit.signal, load ? page : noSuchPage));
   if (!takeFocus) return;
   frame.main.focus({ preventScroll: true });
   scrollTo(0, 0);
+}
+
+function closedPage() {
+  return [heading("For operators"), notAllowed("operator")];
 }
 
 function noSuchPage() {
@@ -77,9 +94,9 @@ function noSuchPage() {
   return empty("There is no such page", null, h("a.button", { href: "#/jobs" }, "See the jobs"));
 }
 
-addEventListener("hashchange", () => draw({ mayStay: true }));
+addEventListener("hashchange", () => (keyInAddress() ? start() : draw({ mayStay: true })));
 addEventListener("redraw", () => draw());
-addEventListener("signed-out", ({ detail }) => askForToken(detail));
+addEventListener("signed-out", ({ detail }) => askToSignIn(detail));
 connection.addEventListener("lost", () => frame?.showLost(true));
 connection.addEventListener("restored", () => {
   frame?.showLost(false);

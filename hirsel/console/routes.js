@@ -1,26 +1,31 @@
 // The pages, in the menu's order. Each is fetched when it is first shown.
 
 import { unreachable } from "./core/api.js";
+import { session } from "./core/session.js";
 
-/** `list` is the module for `#/NAME`, `one` for `#/NAME/ID`, and `create` for `#/new/NAME`. */
+/**
+ * `list` is the module for `#/NAME`, `one` for `#/NAME/ID`, and `create` for `#/new/NAME`.
+ * `changes` is the role that a section's changes need, if not a curator's. `sees` says who is shown it, if not everyone.
+ */
 export const MENU = {
   Collect: {
     jobs: { title: "Jobs", list: "jobs", one: "job/page", create: "start" },
     schedules: { title: "Schedules", list: "schedules", one: "schedule", create: "schedule" },
-    packages: { title: "Packages", list: "packages", one: "package" },
+    packages: { title: "Packages", list: "packages", one: "package", changes: "operator" },
   },
   Rules: {
     policies: { title: "Policies", list: "policies", one: "policy", create: "policy" },
-    "rate-limits": { title: "Rate limits", list: "rate-limits" },
-    blocks: { title: "Blocked sites", list: "blocks" },
+    "rate-limits": { title: "Rate limits", list: "rate-limits", changes: "operator" },
+    blocks: { title: "Blocked sites", list: "blocks", changes: "operator" },
     logins: { title: "Logins", list: "logins" },
-    solvers: { title: "CAPTCHA solvers", list: "solvers" },
+    solvers: { title: "CAPTCHA solvers", list: "solvers", changes: "operator" },
   },
   System: {
     pipeline: { title: "Pipeline", list: "pipeline" },
-    parked: { title: "Parked messages", list: "parked" },
-    machines: { title: "Machines", list: "machines" },
-    tokens: { title: "Tokens", list: "tokens" },
+    parked: { title: "Parked messages", list: "parked", changes: "operator" },
+    machines: { title: "Machines", list: "machines", changes: "operator", sees: monitors },
+    people: { title: "People", list: "people", changes: "operator", sees: () => session.has("operator") },
+    tokens: { title: "Tokens", list: "tokens", changes: "operator", sees: monitors },
     changes: { title: "History", list: "changes" },
   },
 };
@@ -29,8 +34,14 @@ const SECTIONS = new Map(Object.values(MENU).flatMap(Object.entries));
 
 export function pageFor([first = "jobs", second]) {
   const [section, kind] = first === "new" ? [second, "create"] : [first, second ? "one" : "list"];
-  const module = SECTIONS.get(section)?.[kind];
-  return { section, load: module && (() => import(`./pages/${module}.js`).catch(notFetched)) };
+  const { [kind]: module, changes = "curator", sees } = SECTIONS.get(section) ?? {};
+  const load = module && (() => import(`./pages/${module}.js`).catch(notFetched));
+  return { section, load, changesNeed: changes, isOpen: sees?.() ?? true };
+}
+
+/** Even a read-only token sees these, as the API lets it. */
+function monitors() {
+  return session.has("operator") || session.me.signed_in_by === "token";
 }
 
 function notFetched(error) {

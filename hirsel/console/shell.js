@@ -2,11 +2,13 @@
 
 import { fill, h } from "./core/dom.js";
 import { session } from "./core/session.js";
+import { signOut } from "./core/ways-in.js";
 import { button } from "./parts/buttons.js";
 import { controlOf, selectField } from "./parts/fields.js";
 import { brand } from "./parts/page.js";
+import { ownPasswordDialog } from "./parts/password-fields.js";
 import { notice } from "./parts/states.js";
-import { MENU } from "./routes.js";
+import { MENU, pageFor } from "./routes.js";
 
 const THEME = "hirsel-theme";
 const THEMES = [
@@ -28,7 +30,9 @@ export function shell() {
   toggle.addEventListener("click", () => (toggle.ariaExpanded = String(toggle.ariaExpanded !== "true")));
   const groups = Object.entries(MENU).map(([group, sections]) => [
     h("p", group),
-    Object.entries(sections).map(([name, { title }]) => h("a", { href: `#/${name}` }, title)),
+    Object.entries(sections).map(
+      ([name, { title }]) => pageFor([name]).isOpen && h("a", { href: `#/${name}` }, title),
+    ),
   ]);
   const nav = h("nav", { "aria-label": "Main" }, groups);
   const menu = h("div.menu", { id: "menu" }, nav, account());
@@ -61,10 +65,13 @@ function account() {
   controlOf(theme).addEventListener("change", ({ target }) => {
     localStorage.setItem(THEME, (document.documentElement.dataset.theme = target.value));
   });
+  const { holder, role, access, signed_in_by } = session.me;
+  const rights = signed_in_by === "token" ? access === "read" && ", read-only" : `, ${role}`;
   return h(
     "div.account",
     theme,
-    h("p", "Signed in as ", h("strong.url", session.me.holder), !session.canChange && ", read-only"),
-    button("Sign out", () => session.end(), { style: "small" }),
+    h("p", "Signed in as ", h("strong.url", holder), rights),
+    signed_in_by === "password" && button("Change password…", ownPasswordDialog, { style: "small" }),
+    button("Sign out", signOut, { style: "small" }),
   );
 }

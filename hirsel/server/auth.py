@@ -13,6 +13,7 @@ from fastapi import Depends, HTTPException, Request
 from starlette.requests import HTTPConnection
 
 from hirsel.server import api_tokens, hashed_keys
+from hirsel.server.accounts import sessions
 from hirsel.server.read_keys import is_granted
 from hirsel.server.roles import Caller, need_of
 from hirsel.server.tickets import Tickets
@@ -41,6 +42,7 @@ class ServerKeys:
     token: str = field(repr=False)
     node_key: str = field(default_factory=_new_key, repr=False)
     replay_key: str = field(default_factory=_new_key, repr=False)
+    link_key: str | None = field(default=None, repr=False)  # in the address that signs a laptop's user in
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,8 @@ def caller_with(secret: str, context: Context) -> Caller | None:
         return Caller(api_tokens.OWNER, "operator")
     digest = hashed_keys.digest_of(secret)
     with context.services.db.read() as tx:
+        if secret.startswith(sessions.PREFIX):
+            return sessions.caller_with(tx, secret, context.keyring.token)
         token = api_tokens.with_digest(tx, digest)
     return Caller(token.name, "operator" if token.access == "full" else "viewer", digest) if token else None
 
@@ -126,7 +130,8 @@ def is_still_valid(context: Context, caller: Caller) -> bool:
     if caller.digest is None:
         return True
     with context.services.db.read() as tx:
-        return api_tokens.with_digest(tx, caller.digest) is not None
+        with_digest = sessions.with_digest if caller.has_session else api_tokens.with_digest
+        return with_digest(tx, caller.digest) is not None
 
 
 def _secret_in(authorization: str) -> str:

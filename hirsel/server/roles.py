@@ -18,6 +18,7 @@ class Caller:
     role: Role
     digest: str | None = field(default=None, repr=False)  # of the secret, if that can be revoked
     person: int | None = None
+    has_session: bool = False
 
 
 @dataclass(frozen=True)

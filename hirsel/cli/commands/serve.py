@@ -1,6 +1,7 @@
 """`hirsel serve`: the agents, the API, the index, the records and replay."""
 
 import logging
+import secrets
 import signal
 import socket
 import sys
@@ -17,6 +18,7 @@ from hirsel.cli.commands.common import Dir, say, warn
 from hirsel.shared.base.errors import InputError
 
 if TYPE_CHECKING:
+    from hirsel.shared.runtime.services import Services
     from hirsel.shared.runtime.settings import Settings
 
 TENDING_SECONDS = 1.0
@@ -116,14 +118,12 @@ def _start(
     from hirsel.server.thread import running_server
     from hirsel.shared.curation.schedules.timer import scheduler
 
-    keyring = ServerKeys(token)
-    server = stack.enter_context(
-        running_server(
-            stack.enter_context(open_services(settings)), keyring, listener, pywb and replay_url(pywb[1])
-        )
-    )
+    _check_sign_in(settings)
+    services = stack.enter_context(open_services(settings))
+    keyring = ServerKeys(token, link_key=_link_key(services, listener))
+    server = stack.enter_context(running_server(services, keyring, listener, pywb and replay_url(pywb[1])))
     chores.append(server.tend)
-    say(f"Console: {server.url}/")
+    say(f"Console: {server.url}/{f'#key={keyring.link_key}' if keyring.link_key else ''}")
     say(f"Index:   {server.url}/cdx")
     say(f"Token:   {'from HIRSEL_TOKEN' if settings.token else f'in {owner_token_path(settings)}'}")
     if pywb:
@@ -136,6 +136,24 @@ def _start(
         say(f"Jobs:    {settings.jobs}")
     stack.enter_context(scheduler(stack.enter_context(open_services(settings)), settings.jobs, say))
     return chores
+
+
+def _check_sign_in(settings: "Settings") -> None:
+    from hirsel.server.accounts.provider import check_provider
+    from hirsel.server.accounts.replay_origin import SHARED_ORIGIN, same_origin
+
+    check_provider(settings.accounts)
+    if any(same_origin(settings.server.replay_url, each) for each in settings.server.public_url):
+        warn(SHARED_ORIGIN)
+
+
+def _link_key(services: "Services", listener: socket.socket) -> str | None:
+    """Only on a laptop, until it has an operator: a shared server's output goes to logs that many can read."""
+    from hirsel.server.accounts.people import any_is_operator
+    from hirsel.server.sockets import is_loopback
+
+    is_shared = services.settings.server.public_url or not is_loopback(listener.getsockname()[0])
+    return None if is_shared or services.db.query(any_is_operator) else secrets.token_hex(16)
 
 
 def _tend_until_stopped(chores: list[Callable[[], object]], stop: threading.Event) -> None:

@@ -73,7 +73,10 @@ export function address(place, query = {}) {
 
 async function request(method, place, { query, body, signal }) {
   const token = session.token;
-  const headers = { Authorization: `Bearer ${token}`, ...(body && { "Content-Type": "application/json" }) };
+  const headers = {
+    ...(token && { Authorization: `Bearer ${token}` }),
+    ...(body && { "Content-Type": "application/json" }),
+  };
   let response;
   try {
     const options = { method, headers, signal, body: body && JSON.stringify(body), credentials: "omit" };
@@ -83,9 +86,7 @@ async function request(method, place, { query, body, signal }) {
     throw unreachable();
   }
   if (response.ok) return response;
-  if (response.status === 401 && session.me && session.token === token) {
-    session.end("Your token is no longer accepted. Sign in with another.");
-  }
+  if (response.status === 401 && session.me && session.token === token) session.lapse();
   const { detail, errors } = await response.json().catch(() => ({}));
   throw new ApiError(
     response.status,

@@ -8,8 +8,8 @@ import { empty } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 
 const ACCESS = [
-  ["read", "Read-only", "Sees everything, and changes nothing."],
-  ["full", "Full", "Can also start, change and delete crawls, and make tokens."],
+  ["read", "Read-only", "Reads, and changes nothing."],
+  ["full", "Full", "Can do all that an operator can."],
 ];
 
 export default function tokensPage({ signal }) {
@@ -37,11 +37,11 @@ export default function tokensPage({ signal }) {
     whenEmpty: () =>
       empty(
         "There is only the server's own token",
-        "Give each person one of their own, and the history will say who changed what.",
+        "Give each program one of its own, and History will say which changed what.",
       ),
   });
   const add = changeButton("Make a token…", () => create(list.reload), { style: "primary" });
-  return [heading("Tokens", { lead: "A token lets a person or a program sign in.", actions: add }), list];
+  return [heading("Tokens", { lead: "A token lets a program use Hirsel.", actions: add }), list];
 }
 
 function create(onDone) {

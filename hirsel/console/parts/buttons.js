@@ -1,4 +1,4 @@
-// Buttons, and the rule that a read-only token is offered no changes.
+// Buttons, and the rule that nobody is offered a change that their role cannot make.
 
 import { h } from "../core/dom.js";
 import { session } from "../core/session.js";
@@ -22,13 +22,14 @@ export function button(text, action, { style, label } = {}) {
   return element;
 }
 
-export function changeButton(...options) {
-  return session.canChange && button(...options);
+/** `role` is needed only where it differs from the page's. */
+export function changeButton(text, action, { role = session.changesNeed, ...options } = {}) {
+  return session.has(role) && button(text, action, options);
 }
 
 /** A button in a table row. `about` tells a screen reader which row it is for. */
-export function rowButton(text, about, action) {
-  return changeButton(text, action, { style: "small", label: `${text.replace("…", "")}: ${about}` });
+export function rowButton(text, about, action, { role } = {}) {
+  return changeButton(text, action, { role, style: "small", label: `${text.replace("…", "")}: ${about}` });
 }
 
 export function changeLink(text, href, style = "primary") {

@@ -62,5 +62,5 @@ export function rateLimitButton(host, onDone) {
       onDone,
     );
   };
-  return rowButton("Set pace…", host, open);
+  return rowButton("Set pace…", host, open, { role: "operator" });
 }

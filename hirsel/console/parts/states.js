@@ -1,6 +1,7 @@
 // Placeholders: loading, empty and failed.
 
 import { fill, h } from "../core/dom.js";
+import { session } from "../core/session.js";
 import { latestOnly } from "../core/timing.js";
 
 export function loading(text = "Loading…") {
@@ -52,5 +53,10 @@ export function noMatch(page) {
 }
 
 export function readOnly() {
-  return empty("Your token is read-only", "You can see everything, but not change it.");
+  return notAllowed(session.changesNeed);
+}
+
+export function notAllowed(role) {
+  if (session.me.signed_in_by === "token") return empty("Your token does not allow this");
+  return empty(`This needs the role of ${role}`, `You are a ${session.me.role}. An operator can change that.`);
 }

@@ -14,11 +14,13 @@ from hirsel.server.api import (
     limits,
     logins,
     packages,
+    people,
     policies,
     quality,
     queues,
     reports,
     schedules,
+    sign_in,
     steer,
     trials,
 )
@@ -30,6 +32,8 @@ ROUTERS = tuple(
     each.router
     for each in (
         access,
+        sign_in,
+        people,
         jobs,
         trials,
         reports,

@@ -7,6 +7,7 @@ from fastapi import Query
 from msgspec import Struct
 
 from hirsel.server import api_changes, api_tokens
+from hirsel.server.accounts import people
 from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.lookups import ReplayBase
 from hirsel.server.api.router import BodySpec, Done, Name, Who, api_router, blaming
@@ -25,6 +26,7 @@ class Me(Struct):
     holder: str
     access: Access
     role: Role
+    signed_in_by: Literal["token", "link", "password", "provider"]
     version: str
     backend: Literal["embedded", "cluster"]
     replay_url: str | None
@@ -51,12 +53,14 @@ class IssuedToken(Struct):
 @router.get("/me")
 @needs("viewer")
 def get_me(context: Here, caller: Who, replay: ReplayBase) -> Me:
-    """Whose token this is, and what the server offers."""
+    """Whose token or session this is, and what the server offers."""
     settings = context.services.settings
+    person = context.services.db.query(people.find, caller.holder) if caller.person else None
     return Me(
         holder=caller.holder,
         access="read" if caller.role == "viewer" else "full",
         role=caller.role,
+        signed_in_by=person.signs_in_by if person else "link" if caller.has_session else "token",
         version=VERSION,
         backend="cluster" if settings.database_url else "embedded",
         replay_url=replay,

@@ -2,17 +2,20 @@
 
 from typing import Any
 
+from fastapi import HTTPException
 from pydantic import ConfigDict, Field
 
 from hirsel.agents.spider.process import check_spider
 from hirsel.server.api.router import BodySpec, blaming
 from hirsel.server.auth import Context
 from hirsel.server.errors import FieldError
+from hirsel.server.roles import Caller
+from hirsel.shared.base.problems import JobError
 from hirsel.shared.jobs import saved
 from hirsel.shared.jobs.load import Loaded
 from hirsel.shared.jobs.private_ranges import RangeCheck
 from hirsel.shared.jobs.submitted import load_submitted
-from hirsel.shared.rules.job_model import SeedSettings
+from hirsel.shared.rules.job_model import JobSpec, SeedSettings
 
 EXAMPLE: Any = {"id": "news", "seeds": ["https://example.org/news/"], "scope": "host", "time_limit": "1h"}
 
@@ -51,6 +54,18 @@ class NewJob(OpenBody):
 
 def fence_of(context: Context) -> RangeCheck:
     return RangeCheck(context.services.settings.server.api_allow_private)
+
+
+def check_may_extend(context: Context, caller: Caller, defaults: SeedSettings) -> None:
+    """New seeds inherit a launch's private ranges and proxies, which an operator may have opened for it alone."""
+    if caller.role == "operator":
+        return
+    try:
+        fence_of(context).around_job(JobSpec(id="", name="", seeds=(), defaults=defaults))
+    except JobError:
+        raise HTTPException(
+            403, "This job may reach private addresses, so only an operator can add to it. Start a new crawl."
+        ) from None
 
 
 def load(context: Context, document: dict[str, Any], beneath: SeedSettings | None = None) -> Loaded:

@@ -7,9 +7,9 @@ import msgspec
 from fastapi import Request
 from pydantic import Field
 
-from hirsel.server.api.bodies import OpenBody, fence_of
+from hirsel.server.api.bodies import OpenBody, check_may_extend, fence_of
 from hirsel.server.api.lookups import url_in
-from hirsel.server.api.router import BodySpec, Done, api_router
+from hirsel.server.api.router import BodySpec, Done, Who, api_router
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError
 from hirsel.server.roles import needs
@@ -57,11 +57,12 @@ class NewAction(OpenBody):
 
 @router.post("/inject", status_code=202)
 @needs("curator")
-def inject_urls(body: Injection, context: Here, request: Request) -> Done:
+def inject_urls(body: Injection, context: Here, caller: Who, request: Request) -> Done:
     db, job = context.services.db, body.job or STANDING_JOB
     urls = {f"urls[{place}]": url_in(f"urls[{place}]", each) for place, each in enumerate(body.urls)}
     with db.read() as tx:
         settings = SeedSettings() if job == STANDING_JOB else seeds.defaults(tx, launches.latest(tx, job).id)
+    check_may_extend(context, caller, settings)
     opened = fence_of(context).around_urls(urls, settings)
     ancestry, again = Ancestry("", {"source": body.source}), []
     with db.write() as tx:

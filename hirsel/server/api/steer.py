@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from msgspec import Struct, structs
 from pydantic import Field
 
-from hirsel.server.api.bodies import UploadedFile, load
+from hirsel.server.api.bodies import UploadedFile, check_may_extend, load
 from hirsel.server.api.contents import Number
 from hirsel.server.api.cursors import ListPage, Paged, Paging
 from hirsel.server.api.lookups import Latest, TheLaunch, url_in
-from hirsel.server.api.router import BodySpec, Done, api_router, blaming, refusing_as
+from hirsel.server.api.router import BodySpec, Done, Who, api_router, blaming, refusing_as
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError, FieldProblem, faults_of
 from hirsel.server.roles import needs
@@ -103,10 +103,11 @@ class Trap(Branch):
 
 @router.post("/jobs/{job}/seeds")
 @needs("curator")
-def add_seeds(launch: Latest, body: MoreSeeds, context: Here) -> SeedsAdded:
+def add_seeds(launch: Latest, body: MoreSeeds, context: Here, caller: Who) -> SeedsAdded:
     """Adds seeds, with the job's settings. A finished launch resumes."""
     with context.services.db.read() as tx:
         defaults = seeds.defaults(tx, launch.id)
+    check_may_extend(context, caller, defaults)
     job, warnings, skipped = load(context, body.model_dump(exclude_none=True), defaults)
     done = _steer(context, launch, partial(new_seeds.add_seeds, addition=job))
     return SeedsAdded(done.detail, faults_of(warnings), faults_of(skipped))

@@ -40,7 +40,7 @@ async def subscribe(client: WebSocket) -> None:
         await _close(client, status.WS_1013_TRY_AGAIN_LATER, "Too many sockets. See HIRSEL_MAX_SOCKETS.")
         return
     sources.sockets += 1
-    serving = asyncio.create_task(SocketSession(client, sources).serve())
+    serving = asyncio.create_task(SocketSession(client, sources, caller).serve())
     revoked = asyncio.create_task(_until_revoked(caller, context, sources))
     try:
         done, _ = await asyncio.wait((serving, revoked), return_when=asyncio.FIRST_COMPLETED)
@@ -50,7 +50,8 @@ async def subscribe(client: WebSocket) -> None:
         sources.sockets -= 1
     done.pop().result()
     if not serving.done():
-        await _close(client, status.WS_1008_POLICY_VIOLATION, "The token has been revoked.")
+        reason = "The session has ended." if caller.has_session else "The token has been revoked."
+        await _close(client, status.WS_1008_POLICY_VIOLATION, reason)
 
 
 def _caller(client: WebSocket, context: Context) -> Caller | None:

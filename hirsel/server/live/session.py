@@ -11,16 +11,25 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from hirsel.server.live import requests, subscriptions
 from hirsel.server.live.requests import RequestRefused
 from hirsel.server.live.subscriptions import Sources
+from hirsel.server.roles import Caller, Need
 from hirsel.shared.base.errors import TransientError
 
 MOST_SUBSCRIPTIONS = 16
+
+_NEEDS: dict[type, Need] = {
+    requests.JobStatusRequest: Need("viewer"),
+    requests.JobSync: Need("viewer"),
+    requests.PipelineRequest: Need("viewer"),
+    requests.ResourceMonitor: Need("operator", any_token=True),
+    requests.TaskMonitor: Need("operator", any_token=True),
+}
 
 log = logging.getLogger(__name__)
 
 
 class SocketSession:
-    def __init__(self, socket: WebSocket, sources: Sources) -> None:
-        self._socket, self._sources = socket, sources
+    def __init__(self, socket: WebSocket, sources: Sources, caller: Caller) -> None:
+        self._socket, self._sources, self._caller = socket, sources, caller
         self._running: dict[int, asyncio.Task[None]] = {}
         self._sending = asyncio.Lock()
         self.page_turn = asyncio.Lock()
@@ -58,6 +67,8 @@ class SocketSession:
                 )
             task.cancel()
             await self.send(request.id, "closed", reason="unsubscribed", detail=None)
+        elif not (need := _NEEDS[type(request)]).is_met_by(self._caller):
+            raise RequestRefused(need.refusal_of(self._caller), "type")
         elif request.id in self._running:
             raise RequestRefused(f"A subscription already has the id {request.id}.", "id")
         elif len(self._running) >= MOST_SUBSCRIPTIONS:

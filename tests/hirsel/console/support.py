@@ -23,7 +23,7 @@ _FLAWS = """() => [
 class Curator:
     def __init__(self, context):
         context.set_default_timeout(PATIENCE)
-        self.url, self.mishaps = None, []
+        self.url, self.mishaps, self.may_visit = None, [], ()
         self.page = context.new_page()
         self.page.add_init_script(_REPORT_VIOLATIONS)
         self.page.on("pageerror", lambda error: self.mishaps.append(error.stack or error.message))
@@ -33,16 +33,23 @@ class Curator:
         self.main, self.dialog = self.page.get_by_role("main"), self.page.get_by_role("dialog")
 
     def _note_stranger(self, request):
-        if not request.url.partition("://")[2].startswith(self.url.partition("://")[2]):
+        if not request.url.partition("://")[2].startswith((self.url.partition("://")[2], *self.may_visit)):
             self.mishaps.append(f"It asked for {request.url}")
 
     def arrive(self, url):
-        self.url = f"{str(url).rstrip('/')}/"
+        """At the sign-in page, even if the address holds a key."""
+        self.url = f"{str(url).partition('#')[0].rstrip('/')}/"
         self.page.goto(self.url)
 
     def sign_in(self, url, token=TOKEN):
         self.arrive(url)
         self.fill({"Token": token})
+        self.press("Sign in")
+        expect(self.page.get_by_role("heading", name="Jobs")).to_be_visible()
+
+    def sign_in_as(self, url, name, password):
+        self.arrive(url)
+        self.fill({"Name": name, "Password": password})
         self.press("Sign in")
         expect(self.page.get_by_role("heading", name="Jobs")).to_be_visible()
 

@@ -29,7 +29,7 @@ export function jobActions(view) {
     steering && ended && button("Crawl again", order("launches")),
     button("Download…", () => chooseDownload(view)),
     changeButton("Edit…", () => edit(view), { label: "Edit name and tags" }),
-    steering && ended && button("Delete…", () => remove(view.job)),
+    steering && ended && changeButton("Delete…", () => remove(view.job), { role: "operator" }),
   ];
 }
 

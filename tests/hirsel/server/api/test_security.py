@@ -13,7 +13,8 @@ from tests.hirsel.server.api.conftest import api_on, everything, ok, refused
 from tests.hirsel.server.archive.support import TOKEN
 from tests.support.in_process import laptop  # noqa: F401
 
-OPEN = {"/", "/console/{name}", "/healthz"}
+WAYS_IN = {f"/api/sign-in{way}" for way in ("", "/password", "/link", "/provider", "/provider/start")}
+OPEN = {"/", "/console/{name}", "/healthz", *WAYS_IN}
 JOB = {"id": "one", "seeds": ["https://one.test/"]}
 
 
@@ -47,6 +48,8 @@ def test_every_route_needs_a_token_and_every_writing_one_a_full_token(api, lapto
             assert answer.status_code == 401, (method, path)
         if method not in ("GET", "HEAD"):
             assert api.request(method, path, headers=reader, json={}).status_code == 403, (method, path)
+        elif path == "/api/people":
+            assert api.get(path, headers=reader).status_code == 403
         elif path.startswith("/api/"):
             assert api.get(path, headers=reader).status_code in (200, 404, 422), path
     assert [change["action"] for change in everything(api, "/api/changes")] == ["create job"]
