@@ -26,6 +26,7 @@ from hirsel.shared.web.traps.views import judge_page
 
 _BY_RULE = "the application's ready rule leaves them out"
 _COMBINATIONS = "further mixes of sorts and filters only show what is held"
+_RETURNS = "they carry the address of a page that only shows what is held"
 _BY_KIND = "such links gave only a form, or a copy of their page"
 _NOT_FOUND = (404, 410)  # how some applications answer a filter that matches nothing
 
@@ -115,11 +116,14 @@ class ViewWatch:
             if address(page.url).pairs:
                 self._last.update((page.url, link) for link in seen.links if "?" in link)
         self._stop(page, seed_id, _combinations_of(page), _COMBINATIONS, result.combinations)
+        self._stop(page, seed_id, f"{address(page.url).host}: links back to a view", _RETURNS, result.returns)
         if result.useful_kind:
             captures = branches.reopen(tx, Key(page.launch_id, seed_id, result.useful_kind))
             self.to_extract += extract_again(tx, captures)
         if not seen.has_rules:
-            links = [link for link in seen.links if link not in result.combinations]
+            links = [
+                link for link in seen.links if link not in result.combinations and link not in result.returns
+            ]
             is_noindex = shown.is_noindex and site.is_indexable
             wasted, samples = site.kinds.sort(page.url, links, seen.nofollow, is_noindex=is_noindex)
             self._first.update((page.url, link) for link in samples)

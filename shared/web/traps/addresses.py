@@ -10,6 +10,7 @@ from hirsel.shared.web.traps.shapes import MAX_LABEL, shape
 
 Pair = tuple[str, str]
 
+MOST_CHANGES = 2  # parameters that one control sets, such as a column and a direction
 _MOST_READ = 2000  # characters of a URL
 _LONGEST_PLAIN_QUERY = 200
 _MOST_PAIRS = 6
@@ -23,7 +24,8 @@ _PAGE_IN_PATH = re.compile(r"/(?:page|pagina|seite|p)[/-]?\d+$")
 _EXTENSION = re.compile(r"\.[a-z]{2,7}$")
 _SEPARATOR = re.compile("[&;]")
 _NUMBER = re.compile(r"\d+")
-_LIST = re.compile("[,|]")
+_MOMENT = re.compile(r"^(?:1\d{9}(?:\d{3})?|20\d{12})$|\d:\d\d\b")
+_LIST = re.compile("[,|](?! )")
 _WORD_VALUE = re.compile(r"[^\d\s/=]{1,30}|[01]")
 _NAMES_AN_ITEM = re.compile(r"(?:\w*id|p|\w*no|nr)=.*|\w+=\d{2,}", re.IGNORECASE)
 
@@ -34,6 +36,7 @@ class Address(NamedTuple):
     subject: str  # host and path, the same for every page of a list and for all of its views
     pairs: frozenset[Pair]  # without those that name a page of a list. Each value in a=x,y is a pair
     is_paged: bool  # whether it has one of those
+    says_twice: bool  # as ?a=1&a=1 does, which a link that only appends a filter leads to
 
 
 @lru_cache(maxsize=8192)
@@ -45,7 +48,7 @@ def address(url: str) -> Address:
     named = [part.partition("=") for part in parts if not _PAGING.fullmatch(part)]
     pairs = frozenset((name, value) for name, _, values in named for value in _LIST.split(values))
     subject = host + _PAGE_IN_PATH.sub("", path.rstrip("/"))
-    return Address(host, path, subject, pairs, len(named) < len(parts))
+    return Address(host, path, subject, pairs, len(named) < len(parts), len(set(parts)) < len(parts))
 
 
 def is_variant(page: Address, link: Address) -> bool:
@@ -60,14 +63,19 @@ def is_combination(page_url: str, link_url: str) -> bool:
         is_variant(page, link)
         and len(link.pairs) > 1
         and not link.pairs.isdisjoint(page.pairs)
+        and len(added_pairs(page, link)) <= MOST_CHANGES
         and shape(link_url).month == shape(page_url).month
     )
 
 
+def added_pairs(page: Address, link: Address) -> set[Pair]:
+    """What the link adds to the page's query, except the time of day, which is new on every page."""
+    return {pair for pair in link.pairs - page.pairs if not _MOMENT.search(pair[1])}
+
+
 def changed_names(page: Address, link: Address) -> set[str]:
     """The parameters that the link adds or alters, or failing that removes."""
-    before = page.pairs if page.subject == link.subject else frozenset()
-    return {name for name, _ in link.pairs - before or before - link.pairs}
+    return {name for name, _ in link.pairs - page.pairs or page.pairs - link.pairs}
 
 
 def is_other_format(page: Address, link: Address) -> bool:

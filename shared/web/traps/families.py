@@ -16,12 +16,10 @@ MAX_EXAMPLE_LENGTH = 500
 # How many barren pages each rule tolerates. Losing a page is worse than wasting a request.
 SESSION_PATIENCE = 2
 FILE_PATIENCE = 4  # if the page was sent in place of a file
-FACET_PATIENCE = 3
 RANDOM_ID_PATIENCE = PATH_PATIENCE = 16
 CALENDAR_PATIENCE = 24
 DAY_PATIENCE = 90
 GENERAL_PATIENCE = 200
-FACET_LINKS = 60  # links that barren pages in a row may have, in total
 UNWATCHED = 15  # numbered pages left unexamined, at first and after each page with something new
 EMPTY_MONTHS = 36
 EMPTY_MONTHS_OF_DAYS = 12
@@ -31,10 +29,9 @@ Stop = tuple[str, Set[str]]  # a reason, and the links that it stops
 
 class Family(Struct, frozen=True, omit_defaults=True):
     seen: bytes = b""  # features, the least recently seen first
-    tried: bytes = b""  # likewise, hashes of query parameters and of URLs without their ids
+    tried: bytes = b""  # likewise, hashes of URLs without their random ids
     trusted: int = 0  # pages left unexamined since the last with something new
     barren: int = 0  # pages since the last that gave something new
-    offered: int = 0  # links to similar pages, on those barren pages
     repeating: int = 0  # barren pages with a repeating path, counted from the first beyond `stem`
     stem: int | None = None  # a hash of the first such repeat, as /docs/docs/, which may be a real folder
     months: tuple[int, int] | None = None  # the first and last that gave something new
@@ -65,15 +62,14 @@ def observe(state: Family | None, page: Sketch) -> tuple[Family, frozenset[str]]
     if state.stem is None:
         state = replace(state, stem=stem)
     known, tried = _unpacked(state.seen), _unpacked(state.tried)
-    if not page.parts.issubset(tried):
-        state = replace(state, tried=_remembered(tried, page.parts))
+    if page.address is not None and page.address not in tried:
+        state = replace(state, tried=_remembered(tried, frozenset([page.address])))
     if not page.features.issubset(known):
         seen, months = _remembered(known, page.features), _widened(state.months, page.month)
-        return replace(state, seen=seen, trusted=0, barren=0, offered=0, months=months), frozenset()
+        return replace(state, seen=seen, trusted=0, barren=0, months=months), frozenset()
     state = replace(
         state,
         barren=state.barren + 1,
-        offered=state.offered + len(page.onward),
         repeating=state.repeating + (own.repeats and (stem != state.stem or state.repeating > 0)),
     )
     stops = [stop for stop in _stops(state, page, own, set(tried)) if stop[1]]
@@ -95,9 +91,6 @@ def _stops(state: Family, page: Sketch, own: UrlShape, tried: set[int]) -> list[
     is_calendar = own.month is not None and state.months is not None
     if own.generated and not is_calendar and page.onward and state.barren >= GENERAL_PATIENCE:
         stops.append((f"{GENERAL_PATIENCE} pages in a row gave nothing new", page.onward | page.deeper))
-    if state.barren >= FACET_PATIENCE and state.offered >= FACET_LINKS:
-        mixes = {link for link, parts in page.mixes.items() if parts <= tried}
-        stops.append(("new mixes of the same filters give nothing new", mixes))
     if state.repeating >= (FILE_PATIENCE if own.is_file else PATH_PATIENCE):
         stops.append(("ever longer paths give the same page", page.deeper))
     return stops

@@ -35,6 +35,10 @@ class LinkKind(Struct, array_like=True):
     def is_wasted(self) -> bool:
         return self.wasted >= KIND_PATIENCE and not self.is_useful
 
+    def is_left(self, *, is_noindex: bool) -> bool:
+        """Whether to leave its links out. On a noindex page, it is enough that most are wasted."""
+        return self.is_wasted or (is_noindex and self.wasted >= KIND_PATIENCE + 2 * self.useful)
+
 
 class SortedLinks(NamedTuple):
     wasted: dict[str, list[str]]  # links not to follow, by kind
@@ -51,7 +55,7 @@ class LinkKinds(Struct):
         """Counts a page towards the kind of link that led to it. Returns the kind, if it was wrongly left out."""
         own = address(page.url)
         name = view_kind(came_from, own)
-        if not (kind := self.by_name.get(name or "")) or kind.is_useful:
+        if not (kind := self.by_name.get(name or "")):
             return None
         was_wasted = kind.is_wasted
         is_marked = is_marked or kind.is_nofollow or returns_to(came_from, own)
@@ -71,14 +75,15 @@ class LinkKinds(Struct):
     ) -> SortedLinks:
         """Sorts a page's links by what their kinds have given on other pages, and notes the kinds."""
         result = SortedLinks({}, set())
-        for name, alike in self._grouped(address(url), links).items():
+        left = {name for name, kind in self.by_name.items() if kind.is_left(is_noindex=is_noindex)}
+        for name, alike in _grouped(address(url), links, left).items():
             if name not in self.by_name and len(self.by_name) >= MOST_KINDS:
                 continue
             kind = self.by_name.setdefault(name, LinkKind())
             kind.pages += 1
             kind.is_nofollow &= alike[0] in nofollow
             kind.is_on_noindex &= is_noindex
-            if kind.is_wasted:
+            if kind.is_left(is_noindex=is_noindex):
                 spared = int(kind.pages % ONE_IN == 0)  # other parts of the site may differ
                 result.samples.update(alike[:spared])
                 result.wasted[name] = alike[spared:]
@@ -87,18 +92,19 @@ class LinkKinds(Struct):
                 kind.samples, self.samples = kind.samples + 1, self.samples + 1
         return result
 
-    def _grouped(self, own: Address, links: Iterable[str]) -> dict[str, list[str]]:
-        wasted = {name for name, kind in self.by_name.items() if kind.is_wasted}
-        grouped: dict[str, list[str]] = {}
-        for link in links:
-            there = address(link)
-            name = view_kind(own, there)
-            if wasted and name not in wasted:
-                name = next((each for each in kinds_for_other_pages(there) if each in wasted), name)
-            if name:
-                grouped.setdefault(name, []).append(link)
-        return grouped
-
     def _wants_sample(self, kind: LinkKind) -> bool:
         has_room = kind.samples < SAMPLES and self.samples < MOST_SAMPLES
         return has_room and kind.pages >= PAGES_BEFORE_SAMPLES and not kind.is_useful
+
+
+def _grouped(own: Address, links: Iterable[str], left: Collection[str]) -> dict[str, list[str]]:
+    """Links by kind. One that does to another page what a kind in `left` does to this one is of that kind too."""
+    grouped: dict[str, list[str]] = {}
+    for link in links:
+        there = address(link)
+        name = view_kind(own, there)
+        if left and name not in left:
+            name = next((each for each in kinds_for_other_pages(there) if each in left), name)
+        if name:
+            grouped.setdefault(name, []).append(link)
+    return grouped

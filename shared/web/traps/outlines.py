@@ -9,6 +9,7 @@ from hirsel.shared.web.links import Hop
 from hirsel.shared.web.links.headers import Headers, header_values
 from hirsel.shared.web.traps.addresses import (
     Address,
+    added_pairs,
     address,
     is_description,
     is_other_format,
@@ -17,6 +18,7 @@ from hirsel.shared.web.traps.addresses import (
 )
 from hirsel.shared.web.traps.parsed_pages import ParsedPage
 from hirsel.shared.web.traps.session_ids import without_session
+from hirsel.shared.web.traps.shapes import shape
 from hirsel.shared.web.traps.sketches import WORD, hash32, without_stamps
 
 _BLOCK_END, _ROW, _CONTROL = "\ue000", "\ue001", "\ue002"  # private-use characters, as marks in the text
@@ -25,6 +27,8 @@ _BLOCKS = (
     "main,nav,ol,p,pre,section,table,title,tr,ul"
 )
 _UNSEEN = ["script", "style", "noscript", "select", "datalist", "button"]
+_LONGEST_LABEL = 60
+_PANEL_CONTROLS, _WORDS_A_CONTROL = 8, 4  # a block that is mostly controls, whose words change with them
 _SHORT = 16  # words in a block that may be a heading or a count
 _SCRIPT_PHRASE = re.compile(r"""[^\W\d_]{2} [^\W\d_]{1,30} [^\W\d_]{2}[^"'`\n]*""")
 _TIME = re.compile(r"\d[\d.,]{0,20} ?ms\b|\d\d?:\d\d(?::\d\d)?")
@@ -74,7 +78,7 @@ def outline(url: str, headers: Headers, page: ParsedPage, links: Mapping[str, Ho
         links = {
             link: hop
             for link, hop in links.items()
-            if hop is Hop.EMBED or names.isdisjoint(names_in(address(link)))
+            if hop is Hop.EMBED or shape(link).is_file or names.isdisjoint(names_in(address(link)))
         }
     others = [
         *_link_features(own, links),
@@ -89,7 +93,9 @@ def _text_blocks(own: Address, page: ParsedPage) -> Iterator[Block]:
     spelt = [own.path, *(f"{name} {value}" for name, value in own.pairs)]
     # Innermost first, since a node that has been replaced must not be touched again.
     for node, link in reversed(page.links("a[href]")):
-        if address(link).subject == own.subject and len(label := node.text()) < 60:
+        there = address(link)
+        is_control = there.subject == own.subject and len(added_pairs(own, there)) <= 1
+        if is_control and len(label := node.text()) < _LONGEST_LABEL:
             spelt.append(label)
             node.replace_with(f" {_CONTROL} ")
     echoes = set(WORD.findall(" ".join(spelt).replace("_", " ").lower()))
@@ -103,7 +109,9 @@ def _text_blocks(own: Address, page: ParsedPage) -> Iterator[Block]:
     for text in _TIME.sub(" ", without_stamps(page.text().replace("_", " ").lower())).split(_BLOCK_END):
         words = WORD.findall(text)
         is_count = _CONTROL in text and len(words) == 1 and words[0].isdecimal()  # as in "Red (12)"
-        if not words or is_count:
+        controls = text.count(_CONTROL)
+        is_panel = controls >= _PANEL_CONTROLS and len(words) <= _WORDS_A_CONTROL * controls
+        if not words or is_count or is_panel:
             continue
         whole = Block.of(" ".join(words))
         if len(words) > _SHORT or text.startswith(_ROW):
@@ -127,8 +135,8 @@ def _link_features(own: Address, links: Mapping[str, Hop]) -> Iterator[str]:
             yield url
         elif link.subject != own.subject and not (is_other_format(own, link) or is_description(own, link)):
             # What looks like the page of a list, as ?p=7 does, may name an item.
-            yield (
-                url
-                if link.is_paged and not own.is_paged
-                else f"{link.subject}?{sorted(link.pairs - own.pairs)}"
-            )
+            if link.pairs.isdisjoint(own.pairs) or (link.is_paged and not own.is_paged):
+                yield without_session(url)
+            else:
+                yield link.subject
+                yield from (f"{link.subject}?{pair}" for pair in added_pairs(own, link))

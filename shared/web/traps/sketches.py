@@ -13,7 +13,6 @@ from hirsel.shared.web.traps.shapes import UrlShape, name_of, shape
 MAX_FEATURES = 2048
 _LIST_LINKS = 5
 WORD = re.compile(r"\w+(?:[.,]\d+)*")
-_PAGING = re.compile(r"(?:p|pg|\w*page\w*|start|offset|from|skip)=\d+", re.IGNORECASE)
 _ONE_COUNTER = re.compile(r"[^?]*\?(?!\w*(?:sort|order|seed|shuffle|rand|filter|facet|view))\w+=-?\d+")
 # What a server prints about the request rather than about the page.
 _STAMP = re.compile(
@@ -32,12 +31,9 @@ class Sketch(NamedTuple):
     # Links to similar pages. Embeds count only if this page was itself served in place of a file.
     deeper: frozenset[str]  # by a longer path
     onward: frozenset[str]  # by another date, number, query or session
-    # Subsets of `onward`:
-    with_random_ids: frozenset[str]
-    mixes: dict[str, frozenset[int]]  # links that add or change one filter, with their parameters
+    with_random_ids: frozenset[str]  # those of `onward` that have one
     address: int | None  # a hash of the URL without its random id, if it has one
     has_session: bool
-    parts: frozenset[int]  # `address`, and hashes of the parameters of the URL and of `onward`
 
 
 def sketch(url: str, status: int, found: Found) -> Sketch:
@@ -61,7 +57,6 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
         hashes[MAX_FEATURES - 1 :] = [crc32(repr(hashes[MAX_FEATURES - 1 :]).encode())]
     bare = _bare(url, any_random_id=True)
     address = None if bare == url else hash32(bare)
-    parts = sorted({hash32(part) for link in (url, *onward) for part in _parameters(link)})[:MAX_FEATURES]
     return Sketch(
         url,
         frozenset(hashes),
@@ -71,10 +66,8 @@ def sketch(url: str, status: int, found: Found) -> Sketch:
         with_random_ids=frozenset(
             link for link in onward if address and _bare(link, any_random_id=True) != link
         ),
-        mixes={link: frozenset(map(hash32, _parameters(link))) for link in onward if _is_mix(url, link)},
         address=address,
         has_session=without_session(url) != url,
-        parts=frozenset(parts if address is None else [*parts, address]),
     )
 
 
@@ -88,21 +81,6 @@ def hash32(text: str) -> int:
 
 def _bare(url: str, *, any_random_id: bool) -> str:
     return without_random_ids(without_session(url)) if any_random_id else without_session(url)
-
-
-def _parameters(url: str) -> set[str]:
-    """The URL's name=value pairs. Each value of a list counts separately, as in colour=red,blue."""
-    pairs = (pair.partition("=") for pair in unquote(url.partition("?")[2]).split("&") if pair)
-    return {f"{name}={value}" for name, _, values in pairs for value in re.split("[,|]", values)}
-
-
-def _is_mix(url: str, link: str) -> bool:
-    """Whether the link adds or changes one filter on this page. Paging and date changes do not count."""
-    if link.partition("?")[0] != url.partition("?")[0] or shape(link).month != shape(url).month:
-        return False
-    parameters = _parameters(link)
-    added = parameters - _parameters(url)
-    return len(parameters) > 1 and len(added) <= 1 and not any(map(_PAGING.fullmatch, added))
 
 
 def _sort_links(url: str, own: UrlShape, links: dict[str, Hop]) -> tuple[set[str], set[str], set[str]]:

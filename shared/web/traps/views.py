@@ -11,7 +11,9 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from hirsel.shared.web.traps.addresses import (
+    MOST_CHANGES,
     Address,
+    added_pairs,
     address,
     changed_names,
     is_combination,
@@ -30,8 +32,10 @@ MOST_COUNTS = 3  # blocks of a view that may differ from held ones in a whole nu
 KNOWN_VALUE_PATIENCE = 6
 MARKED_PATIENCE = 16
 NEW_VALUE_PATIENCE = 200
-SITE_PATIENCE = 60
-LIST_PATIENCE = 2
+EARNED_PATIENCE = 3  # more, for each page with something new
+SITE_PATIENCE = 60  # over all paths
+WORN_OUT_SCORE = 24  # over all parameters of one path
+LIST_PAGES = 2
 
 
 # A copy proves less: the page may be a shell that a script fills, or ask for a second parameter.
@@ -51,11 +55,17 @@ class Subject(Struct):
     held: bytes = b""  # hashes of blocks, of their arrangements and of parameters offered, the oldest first
     names: dict[str, Tally] = {}
     rearranged: int = 0  # pages
+    score: int = 0  # of its views since the last with something new
 
     @property
     def is_list(self) -> bool:
         """Whether its parameters have been seen to sort or filter what it holds."""
-        return self.rearranged >= LIST_PATIENCE
+        return self.rearranged >= LIST_PAGES or self.is_worn_out
+
+    @property
+    def is_worn_out(self) -> bool:
+        """Whether so many views in a row had nothing new that an untried parameter is not worth combining."""
+        return self.score >= WORN_OUT_SCORE
 
     def lacks(self, hashes: Set[int]) -> Set[int]:
         return set(hashes).difference(array("I", self.held))
@@ -74,7 +84,9 @@ class Site(Struct):
 
 class Judgement(NamedTuple):
     novelty: Novelty
-    combinations: frozenset[str]  # links not to follow
+    # Links not to follow:
+    combinations: set[str]
+    returns: set[str]  # those that carry the address of this view
     useful_kind: str | None  # a kind of link that was being left out, and has proved useful
 
 
@@ -103,26 +115,31 @@ def judge_page(
     unknown = subject.lacks({_pair_hash(pair) for each in variants for pair in each.pairs})
     subject.hold(unknown)
     if not own.pairs or (novelty is Novelty.NEW and not is_unlisted):
-        return Judgement(novelty, frozenset(), useful_kind)
-    for_new_values = MARKED_PATIENCE if is_marked else NEW_VALUE_PATIENCE
+        return Judgement(novelty, set(), set(), useful_kind)
     is_held = novelty is not Novelty.NEW
-    stopped = {link for link in links if is_held and _only_repeats(own, address(link), subject)}
+    returns = {link for link in links if is_held and returns_to(own, address(link))}
+    stopped = {link for link in links if is_held and subject.is_list and _passes_on(own, address(link))}
+    stopped |= {link for link in links if is_held and _says_it_again(own, address(link))}
+    for_new_values = MARKED_PATIENCE if is_marked else NEW_VALUE_PATIENCE
     for link in mixes:
         there = address(link)
-        has_new_value = any(_pair_hash(pair) in unknown for pair in there.pairs - own.pairs)
-        patience = for_new_values if has_new_value else KNOWN_VALUE_PATIENCE
-        is_deep = is_held and subject.is_list and not has_new_value and len(there.pairs) + there.is_paged > 2
-        if is_deep or all(_is_idle(site, subject, name, patience) for name in changed_names(own, there)):
+        if any(_pair_hash(pair) in unknown for pair in added_pairs(own, there)):
+            patience = for_new_values
+        elif is_held and subject.is_list and (len(there.pairs) + there.is_paged > 2 or subject.is_worn_out):
+            patience = 0
+        else:
+            patience = KNOWN_VALUE_PATIENCE
+        if all(_is_idle(site, subject, name, patience) for name in changed_names(own, there)):
             stopped.add(link)
-    return Judgement(novelty, frozenset(stopped), useful_kind)
+    return Judgement(novelty, stopped - returns, returns, useful_kind)
 
 
 def _compare(subject: Subject, original: Subject | None, page: Outline) -> Novelty:
     hashes = {each for block in page.blocks for each in block[:3]}
     order = hash32(repr([block.numberless for block in page.blocks]))
     new = subject.lacks(hashes | {order})
-    subject.hold(new)
     unheld = original.lacks(new) if original else new
+    subject.hold(new)
     fresh = [block for block in page.blocks if block.exact in unheld and block.loose in unheld]
     is_rearranged = order in unheld
     # Where nothing else differs, a number is the page's content.
@@ -135,8 +152,11 @@ def _compare(subject: Subject, original: Subject | None, page: Outline) -> Novel
 
 
 def _tally_names(site: Site, subject: Subject, came_from: Address, own: Address, novelty: Novelty) -> None:
+    if came_from.subject != own.subject or len(added_pairs(came_from, own)) > MOST_CHANGES:
+        return  # too much differs to tell which parameter did what
     if novelty is Novelty.COPY and len(own.pairs) < 2:
         return
+    subject.score = 0 if novelty is Novelty.NEW else subject.score + _SCORES[novelty]
     for name in changed_names(came_from, own):
         here, anywhere = _tally(subject.names, name), _tally(site.names, name)
         if novelty is Novelty.NEW:
@@ -153,17 +173,20 @@ def _tally(names: dict[str, Tally], name: str) -> Tally:
 def _is_idle(site: Site, subject: Subject, name: str, patience: int) -> bool:
     """The more that a parameter has given, the longer it is given to do so again."""
     here, anywhere = subject.names.get(name, Tally()), site.names.get(name, Tally())
-    if here.score >= patience + min(KNOWN_VALUE_PATIENCE * here.new, NEW_VALUE_PATIENCE):
+    if here.score >= patience + min(EARNED_PATIENCE * here.new, NEW_VALUE_PATIENCE):
         return True
-    is_idle_elsewhere = anywhere.score >= SITE_PATIENCE + 2 * KNOWN_VALUE_PATIENCE * anywhere.new
-    return patience == KNOWN_VALUE_PATIENCE and not here.new and is_idle_elsewhere
+    is_idle_elsewhere = anywhere.score >= SITE_PATIENCE + 4 * EARNED_PATIENCE * anywhere.new
+    return patience <= KNOWN_VALUE_PATIENCE and not here.new and is_idle_elsewhere
 
 
-def _only_repeats(own: Address, link: Address, subject: Subject) -> bool:
-    """Whether the link leads back to this view, or to the same selection in another format."""
-    if returns_to(own, link):
-        return True
-    return subject.is_list and (is_other_format(own, link) or is_description(own, link))
+def _says_it_again(own: Address, link: Address) -> bool:
+    return link.says_twice and link.subject == own.subject and link.pairs == own.pairs and not link.is_paged
+
+
+def _passes_on(own: Address, link: Address) -> bool:
+    """Whether the link asks another path for this same selection, as an export or a feed does."""
+    has_same_filters = link.subject != own.subject and len(link.pairs & own.pairs) > 1
+    return has_same_filters or is_other_format(own, link) or is_description(own, link)
 
 
 def _pair_hash(pair: tuple[str, str]) -> int:

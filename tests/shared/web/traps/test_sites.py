@@ -1,44 +1,62 @@
 """A small breadth-first crawler, let loose on traps and on the honest sites that resemble them."""
 
+from collections import defaultdict
+
 import msgspec
 import pytest
 
 from hirsel.shared.web.links import find_links
+from hirsel.shared.web.traps.addresses import address
 from hirsel.shared.web.traps.families import Family, observe, pass_over, wants_sketch
 from hirsel.shared.web.traps.shapes import family
 from hirsel.shared.web.traps.sketches import sketch
+from hirsel.shared.web.traps.surveys import survey, wants_survey
+from hirsel.shared.web.traps.views import Site, Subject, judge_page
 from tests.shared.web.traps.sites import HONEST, TRAPS, months, numbered, text_of
 from tests.support.web import links
 
 ROOT = "http://site.test"
+HEADERS = [("content-type", "text/html")]
 
 
 def crawl(site, start):
-    queue, seen, stored = [ROOT + start], {ROOT + start}, {}
+    """The targets that it takes, and why it stopped any links."""
+    queue, via, stored = [ROOT + start], {ROOT + start: None}, {}
+    views, subjects, reasons = Site(), defaultdict(Subject), []
     for url in queue:
         assert len(queue) < 6000, "the crawl is trapped"
         state = msgspec.msgpack.decode(stored.get(family(url), b"\x80"), type=Family)
         wanted = wants_sketch(state, url)
-        body = "" if url.endswith((".png", ".pdf")) else site(url.removeprefix(ROOT))
-        found = find_links(url, 200, [("content-type", "text/html")], [body.encode()], want_text=wanted)
-        stopped = ()
+        body = b"" if url.endswith((".png", ".pdf")) else site(url.removeprefix(ROOT)).encode()
+        found = find_links(url, 200, HEADERS, [body], want_text=wanted)
+        stopped = set()
         if wanted and body:
             state, stopped = observe(state, sketch(url, 200, found))
             stored[family(url)] = msgspec.msgpack.encode(state)
         elif body and (state := pass_over(state, url)):
             stored[family(url)] = msgspec.msgpack.encode(state)
-        queue += [link for link in found.links if link not in seen and link not in stopped]
-        seen.update(link for link in found.links if link not in stopped)
+        if body and wants_survey(url, found.links):
+            seen, subject = (
+                survey(url, HEADERS, body, found.links, ROOT + start),
+                subjects[address(url).subject],
+            )
+            mixes = judge_page(views, subject, None, seen.outline, via[url], seen.links, seen.next_pages)[1]
+            stopped |= mixes
+            reasons += ["combinations"] * bool(mixes)
+        new = [link for link in found.links if link not in via and link not in stopped]
+        queue += new
+        via |= dict.fromkeys(new, url)
     assert all(len(state) < 40_000 for state in stored.values())
     states = [msgspec.msgpack.decode(state, type=Family) for state in stored.values()]
-    return {url.removeprefix(ROOT) for url in seen}, [state for state in states if state.closed]
+    reasons += [state.closed for state in states if state.closed and state.examples]
+    return {url.removeprefix(ROOT) for url in via}, reasons
 
 
 @pytest.mark.parametrize(("site", "start", "most"), TRAPS.values(), ids=TRAPS)
 def test_a_trap_is_closed_with_examples(site, start, most):
     taken, closed = crawl(site, start)
     assert len(taken) < most
-    assert closed[0].examples
+    assert closed
 
 
 @pytest.mark.parametrize(("site", "start", "last"), HONEST.values(), ids=HONEST)
@@ -55,4 +73,4 @@ def test_a_long_list_outlasts_the_calendar_beside_it():
     taken, closed = crawl(site, "/")
     assert "/p?n=200" in taken
     assert len(taken) < 250
-    assert ["calendar" in state.closed for state in closed] == [True]
+    assert ["calendar" in reason for reason in closed] == [True]
