@@ -15,6 +15,7 @@ from hirsel.shared.frontier.launch.stops import leave_the_rest, stop_launch, sto
 from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.record import (
     cookie_trails,
+    guess_histories,
     refusal_groups,
     robots_files,
     secure_twins,
@@ -112,6 +113,7 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
             stop_seeds(tx, [outcome.task.seed.id], outcome.stops_seed)
     refusal_groups.ask_again(tx, to_ask_again)
     _spend(tx, held + [each for each in late if _is_a_pages_post(each)])
+    guess_histories.add(tx, [(each.origin_id, each.guess) for each in held if each.guess and each.origin_id])
     hand_over_refused(tx, [each.task.id for each in held if each.state in ("forbidden", "skipped")])
     for outcome in held:
         if outcome.then:

@@ -6,6 +6,7 @@ such as `window.open`), which is rare, and then checks that a whole string surro
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from hirsel.shared.web.links.found import Hop
@@ -13,6 +14,7 @@ from hirsel.shared.web.links.guesses import endings
 
 LONGEST = 2000  # characters of one address
 _CONTEXT = 80
+_MOST_TRIED = 50_000  # places in one piece of code
 _LONG_CODE = 2**20  # characters; beyond this, addresses with neither an ending nor a root are not sought
 
 _ESCAPE = re.compile(r"""\\++(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([/"'])|([nrt]))?""")
@@ -101,7 +103,7 @@ def _character(escape: re.Match[str]) -> str:
 
 def _by_ending(code: str, is_library: bool) -> Iterator[Mention]:
     done = 0
-    for ending in _ENDING.finditer(code):
+    for ending in islice(_ENDING.finditer(code), _MOST_TRIED):
         # Each stretch of code is looked at once, however many endings it has.
         window = code[max(done, ending.start() - LONGEST) : ending.start()]
         unquoted = _BACK_TO_QUOTE.match(window[::-1])
@@ -157,9 +159,10 @@ def _hop_by_ending(text: str) -> Hop:
 
 def _by_key(code: str) -> Iterator[Mention]:
     """Addresses with no telling ending, known by the name that they are given or the call that they are passed to."""
-    quotes = [root.start() - len(root[1] or root[2] or "") - 1 for root in _ROOT.finditer(code)]
+    roots = islice(_ROOT.finditer(code), _MOST_TRIED)
+    quotes = [root.start() - len(root[1] or root[2] or "") - 1 for root in roots]
     for pattern in _AFTER_WORDS if len(code) < _LONG_CODE else ():
-        quotes += (word.end() - 1 for word in pattern.finditer(code))
+        quotes += (word.end() - 1 for word in islice(pattern.finditer(code), _MOST_TRIED))
     for quote in sorted(quotes):
         if not (string := _STRING.match(code, quote)):
             continue
