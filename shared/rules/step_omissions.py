@@ -1,14 +1,21 @@
 """What exploring a page left undone that a reader would miss."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from hirsel.shared.base.words import counted
 from hirsel.shared.rules.omissions import Omission
-from hirsel.shared.rules.steps import Control, Exploration, Step
+from hirsel.shared.rules.steps import Control, Exploration, Gain, Step
 
 _LONGEST_LABEL = 60
 _ERROR_MESSAGE = 2  # pieces of text, such as "Loading" and "Something went wrong"
-_NOT_FOR_CONTENT = ("close", "hover", "back", "reload", "zoom")
+_READS = re.compile(
+    r"\b(show|view\b|see\b|more|load|read\b|detail|result|list|get|fetch|search|query|filter|sort|content|info"
+    r"|next|older|weiter|suivant|siguiente"
+    r"|(an)?zeig|ansehen|mehr|laden|such|voir|affich|plus\b|ver\b|mostr|más|mais|vedi|toon|bekijk|meer|visa?\b"
+    r"|näytä|pokaż|więcej|zobra|показ|ещё|подроб)|表示|見る|更多|查看|보기",
+    re.IGNORECASE,
+)
 _NOUNS = {"pager": "control", "disclosure": "control", "zoom": "zoom control", "close": "button"}
 
 
@@ -33,22 +40,28 @@ def bounds_reached(exploration: Exploration) -> Iterator[Omission]:
 
 
 def refused_content(steps: Sequence[Step], refused: Sequence[tuple[Control, str]]) -> Iterator[Omission]:
-    """`refused` has each POST that could not be shown to be a query, with the control that was in use.
-
-    An address that is also posted to by a control that showed its content anyway only counts presses.
-    """
-    urls = {url for _, url in refused}
-    fruitful = {step.control for step in steps if _showed_content(step, urls)}
-    counters = {url.partition("?")[0] for control, url in refused if control in fruitful}
+    """`refused` has each POST that could not be shown to be a query, with the control that was in use."""
+    gains = {step.control: step.gain for step in reversed(steps)}
+    by_address: dict[str, set[Control]] = {}
     for control, url in refused:
-        # A button with only an icon or a number is a heart, a star or the like.
-        is_wordless = control.kind == "button" and not any(map(str.isalpha, control.label))
-        if not (
-            is_wordless or control.kind in _NOT_FOR_CONTENT or (address := url.partition("?")[0]) in counters
-        ):
-            yield Omission(
-                "post_refused", f"{name_of(control)} needs a POST to {address}, which was not sent"
-            )
+        by_address.setdefault(url.partition("?")[0], set()).add(control)
+    for address, controls in by_address.items():
+        if not _only_counts([gains[each] for each in controls if each in gains]):
+            for name in sorted(name_of(each) for each in controls if _promises_content(each, address)):
+                yield Omission("post_refused", f"{name} needs a POST to {address}, which was not sent")
+
+
+def _only_counts(gains: Sequence[Gain]) -> bool:
+    """Whether the controls that posted to one address showed their content anyway. An apology is new only once."""
+    return sum(bool(gain.texts) for gain in gains) > 1 or any(
+        len(gain.texts) > _ERROR_MESSAGE or gain.links or gain.requests for gain in gains
+    )
+
+
+def _promises_content(control: Control, address: str) -> bool:
+    if control.kind in ("button", "option"):  # most that post are votes and the like, in any language
+        return bool(_READS.search(f"{control.label} {address.rpartition('/')[2]}".replace("_", " ")))
+    return control.kind in ("pager", "tab", "disclosure", "picture", "link", "scroll")
 
 
 def posting_pagers(steps: Sequence[Step], submits: Sequence[Control]) -> Iterator[Omission]:
@@ -60,8 +73,3 @@ def posting_pagers(steps: Sequence[Step], submits: Sequence[Control]) -> Iterato
         for control in submits:
             if control.kind == "pager" and control.label.isdigit():
                 yield Omission("post_refused", f"{name_of(control)} sends a form by POST, and was left alone")
-
-
-def _showed_content(step: Step, refused: set[str]) -> bool:
-    gain = step.gain
-    return bool(len(gain.texts) > _ERROR_MESSAGE or gain.links or set(gain.requests) - refused)

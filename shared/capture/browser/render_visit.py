@@ -15,10 +15,12 @@ from hirsel.shared.base.errors import HirselError
 from hirsel.shared.capture.browser import artefacts, cookies
 from hirsel.shared.capture.browser.chromium import NoBrowser
 from hirsel.shared.capture.browser.driver import RenderFailed, Seen, drive
+from hirsel.shared.capture.browser.findings import left_undone, masked_steps
 from hirsel.shared.capture.browser.onward_urls import onward_messages, request_for_render
 from hirsel.shared.capture.browser.request_sender import RequestSender
 from hirsel.shared.capture.browser.script_errors import error_key
 from hirsel.shared.capture.browser.site_guard import SiteGuard
+from hirsel.shared.capture.browser.sockets import socket_omissions
 from hirsel.shared.capture.browser.subresources import Subresources
 from hirsel.shared.capture.browser.tabs import Tab, Tabs
 from hirsel.shared.capture.fetcher import decisions
@@ -125,6 +127,7 @@ class RenderVisit(Visit):
                 tab.proxy.handler = parts.handle
                 seen = await self._show(tab, parts)
                 parts.left |= await parts.video.videos_on(seen, tab.proxy.url)
+                parts.omissions += await socket_omissions(tab.page, seen, sender, parts)
             except RenderFailed as failure:
                 raise parts.held_up or failure from None
             finally:
@@ -151,6 +154,9 @@ class RenderVisit(Visit):
         result.controls = seen.exploration.tried
         result.state, result.reason = "rendered", "; ".join(seen.notes) or None
         result.cause = "requests_dropped" if parts.has_dropped else None
+        result.steps = masked_steps(seen.exploration.steps, parts.masked, parts.holds_a_secret)
+        omissions = parts.omissions + left_undone(seen.exploration, parts.guard)
+        result.omissions = [each._replace(detail=parts.masked(each.detail)) for each in omissions]
         result.error_keys = [error_key(error) for error in seen.errors]
         result.title, result.screen = seen.title, screen_in(seen.text)
         result.text_key = hash64(re.sub(r"[\d\s]+|https?:\S+", "", seen.text)) if result.screen else None
@@ -243,6 +249,9 @@ def _without_secrets(seen: Seen, scrubber: Scrubber) -> Seen:
         moved_to=seen.moved_to and clean(seen.moved_to),
         links=list(map(clean, seen.links)),
         notes=list(map(clean, seen.notes)),
+        exploration=structs.replace(
+            seen.exploration, steps=masked_steps(seen.exploration.steps, clean, scrubber.finds)
+        ),
     )
 
 

@@ -127,6 +127,7 @@ class RequestSender:
         )
         if asked:
             request.method, request.body, request.watcher = asked.method, asked.body, watcher
+            request.upgrades = asked.header("upgrade") is not None
         if holds_password:
             request.is_secret, request.public_headers = True, None
         try:

@@ -16,6 +16,7 @@ from hirsel.shared.archive.records import may_pass
 from hirsel.shared.base import clock
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.capture.browser.cookies import merged, without_sessions
+from hirsel.shared.capture.browser.findings import cut_stream
 from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest
 from hirsel.shared.capture.browser.quiet import Traffic
 from hirsel.shared.capture.browser.relay import Relay, from_archive, length_in
@@ -33,6 +34,7 @@ from hirsel.shared.frontier.lease.login_plans import cookies_only, scrubber_for_
 from hirsel.shared.frontier.lease.render_requests import Copy, Reserved, Site
 from hirsel.shared.frontier.renders import PART_NOTE
 from hirsel.shared.frontier.urls import hash64
+from hirsel.shared.rules.omissions import Omission
 from hirsel.shared.rules.roles import is_tracker, role_of
 from hirsel.shared.web.http import Exchange, FetchError, Jar
 from hirsel.shared.web.http.connection import ReplyReader
@@ -77,10 +79,11 @@ class Subresources:
         self.has_switched = False  # a script has asked the server to change a language or the like
         self.traffic = Traffic()
         self.video = PageVideo(sender)
-        self.viewers = PageViewers(parsed, self._is_blocked)
+        self.viewers = PageViewers(parsed, self.is_blocked)
         self.requested: dict[str, Hop] = {}  # by GET, up to MOST_FETCHED
         self.left: dict[str, Hop] = {}
         self.has_dropped = False  # a request past MOST_FETCHED was dropped for good
+        self.omissions: list[Omission] = []
         self.held_up: HirselError | None = None  # an error on our side that left a request unanswered
         self.replies: dict[int, str] = {}  # responses that only a browser would have asked for
 
@@ -111,6 +114,9 @@ class Subresources:
             return True
         return url not in self._parsed and url != self._order.url and self._scripted.finds(url)
 
+    def masked(self, text: str) -> str:
+        return self._scripted.text(self._order.login.scrubber.text(text) if self._order.login else text)
+
     async def finish(self, *, at_once: bool) -> None:
         """Ends the open requests. Streams are archived as far as they have come."""
         self._is_over = True
@@ -137,7 +143,7 @@ class Subresources:
                 )
             elif "prefetch" in (asked.header("sec-purpose") or ""):
                 self.left.setdefault(url, self._parsed.get(url, Hop.LINK))
-            elif self._is_blocked(url) or not await self._supply(asked, answer, relay):
+            elif self.is_blocked(url) or not await self._supply(asked, answer, relay):
                 self._leave(asked)
         except asyncio.CancelledError:
             self._leave(asked)
@@ -155,7 +161,7 @@ class Subresources:
             return
         if asked.url in self._parsed or len(self.left) < MOST_FETCHED + len(self._parsed):
             self.left[asked.url] = Hop.EMBED
-        elif asked.url not in self.left and not self._is_blocked(asked.url):
+        elif asked.url not in self.left and not self.is_blocked(asked.url):
             self._drop(asked.url)
 
     def _drop(self, url: str) -> None:
@@ -163,7 +169,7 @@ class Subresources:
         is_tracking = host != self._sender.lease.origin.host and is_tracker(host)
         self.has_dropped |= not is_tracking and role_of(url) != "unseen"
 
-    def _is_blocked(self, url: str) -> bool:
+    def is_blocked(self, url: str) -> bool:
         added, parents = self._sender.lease.blocks, [self._order.url]
         if (login := self._order.login) and url != self._order.url and login.logs_out(url):
             return True
@@ -280,6 +286,7 @@ class Subresources:
                 outcome.cookies = Jars(site.cookies).file(part, cookies, occasion).changes
             await sender.back_off_if_asked(site, outcome, exchange)
             self._weigh(reserved, asked, exchange)
+            self.omissions += filter(None, [cut_stream(exchange)])
         outcome.notes.append(PART_NOTE)
         await sender.deliver(outcome, exchange)
 

@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[3]
-TABLES = "urls|origins|tokens|leases|seeds|launches|captures|renders|omissions|templates|videos|parses|documents|sessions"
+TABLES = (
+    "urls|origins|tokens|leases|seeds|launches|captures|renders|omissions"
+    "|templates|videos|parses|documents|sessions"
+)
 WRITE = re.compile(
     rf"""\b(?:INTO|UPDATE|DELETE\s+FROM)\s+(?:{TABLES})\b
        | \.(?:insert|insert_new|update)\(\s*"(?:{TABLES})" """,

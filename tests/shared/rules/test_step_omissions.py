@@ -30,6 +30,8 @@ def test_bounds(bound, expected):
     [
         pytest.param([], [MORE], True, id="the next page"),
         pytest.param([Step(control=TAB, gain=Gain(texts=[1]))], [TAB], True, id="an apology"),
+        pytest.param([], [Control(kind="button", label="Preise anzeigen")], True, id="a button that shows"),
+        pytest.param([], [Control(kind="button", label="Applaus")], False, id="a like in words"),
         pytest.param([], [HEART], False, id="a like"),
         pytest.param([Step(control=TAB, gain=Gain(requests=["a"]))], [TAB, MORE], False, id="a counter"),
     ],

@@ -1,0 +1,47 @@
+"""What is stored of exploring a page: its steps, and the content that could not be held."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import structs
+
+from hirsel.shared.capture.browser.site_guard import SiteGuard
+from hirsel.shared.rules.live_content import stream_omission
+from hirsel.shared.rules.omissions import Omission
+from hirsel.shared.rules.step_omissions import bounds_reached, posting_pagers, refused_content
+from hirsel.shared.rules.steps import Exploration, Step
+from hirsel.shared.web.http import Exchange
+from hirsel.shared.web.links import decoded_body, media_type
+
+_STREAMS = ("text/event-stream", "application/x-ndjson", "application/ndjson", "application/jsonl")
+_MOST_READ = 2**18  # bytes of a stream
+
+
+def cut_stream(exchange: Exchange) -> Omission | None:
+    if exchange.truncated not in ("time", "length") or media_type(exchange.headers) not in _STREAMS:
+        return None
+    body = decoded_body(exchange.headers, exchange.payload(), _MOST_READ)
+    return stream_omission(exchange.url, body.decode(errors="replace"))
+
+
+def left_undone(exploration: Exploration, guard: SiteGuard) -> list[Omission]:
+    refused = [(each.control, each.url) for each in guard.refused if each.may_be_content and each.control]
+    submits = [control for control, hazard in guard.left_alone.items() if hazard == "post_form"]
+    steps = exploration.steps
+    return [*bounds_reached(exploration), *refused_content(steps, refused), *posting_pagers(steps, submits)]
+
+
+def masked_steps(
+    steps: Sequence[Step], mask: Callable[[str], str], is_secret: Callable[[str], bool]
+) -> list[Step]:
+    """The steps with secrets masked in their controls, and without the URLs that hold one."""
+
+    def masked(step: Step) -> Step:
+        control, gain = step.control, step.gain
+        texts = {name: mask(getattr(control, name)) for name in ("label", "key", "identity", "href")}
+        urls = {
+            name: [url for url in getattr(gain, name) if not is_secret(url)]
+            for name in ("requests", "links", "pictures")
+        }
+        return Step(control=structs.replace(control, **texts), gain=structs.replace(gain, **urls))
+
+    return list(map(masked, steps))
