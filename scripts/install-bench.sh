@@ -17,6 +17,11 @@ for word; do
         sh scripts/install-servers.sh --only chromium iproute2 $manuals
         sh scripts/install-peers.sh heritrix scrapy brozzler warcprox
         ;;
+    readers)
+        sh scripts/install-servers.sh --only chromium
+        sh scripts/install-pywb.sh
+        sh scripts/install-web-apps.sh readers
+        ;;
     render)
         sh scripts/install-servers.sh --only chromium $manuals
         sh scripts/install-web-apps.sh
