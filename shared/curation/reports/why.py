@@ -14,6 +14,7 @@ from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import hash64, key_of, key_of_guess
 from hirsel.shared.rules.conditions import matches, spell
+from hirsel.shared.rules.guesses import is_guess, is_guessed
 from hirsel.shared.rules.policy import robots_usage, user_agents
 from hirsel.shared.rules.scope import LinkPath, Refusal
 from hirsel.shared.runtime.db.database import Tx
@@ -78,6 +79,13 @@ def _as_a_guess(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
     return lines + _captures_of(tx, launch, row.url)
 
 
+def _how_it_was_guessed(row: Any) -> list[str]:
+    is_icon = is_guessed(row.path, Hop.ICON)
+    lead = "Browsers ask every site for it" if is_icon else "No link in scope and no embed names it"
+    outcome = [f"That gave nothing, which is no failure: {row.reason}."] if row.state == "failed" else []
+    return [f"{lead}, so Hirsel tries it as a guess.", *outcome]
+
+
 def _added_blocks(tx: Tx, launch: Launch, url: str) -> list[str]:
     return [
         f"{'This launch' if block.launch_id else 'The installation'} has blocked {spell(block.rule)}"
@@ -112,6 +120,8 @@ def _by_a_cap(tx: Tx, launch: Launch, url: str) -> list[str]:
 def _history(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
     seed = seeds.load(tx, [row.seed_id])[row.seed_id]
     lines = [f"{_STATES[row.state]}{f': {row.reason}' if row.reason else ''}."]
+    if is_guess(row.path):
+        lines = _how_it_was_guessed(row) + ([] if row.state == "failed" else lines)
     if row.url != url:
         lines.append(f"It counts as the same URL as {row.url}.")
     if not row.path:
@@ -121,7 +131,7 @@ def _history(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
             f"It was found on {row.via}, at hop {row.hops} (path {row.path}) from the seed {seed.url}."
         )
         hop = next(each for each in reversed(Hop) if row.path.endswith(each))
-        step = hop in (Hop.LINK, Hop.LISTED)
+        step = hop in (Hop.LINK, Hop.LISTED, Hop.GUESSED_LINK)
         parent = LinkPath(
             row.hops - step,
             max(0, row.hops_off - step),
