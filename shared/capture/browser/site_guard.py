@@ -68,8 +68,7 @@ class SiteGuard(Supervisor):
         order = self._order
         is_logged_in = bool(order.login or order.seed.userinfo or order.seed.settings.cookies)
         if hazard := reason_to_leave(facts, order.url, is_logged_in=is_logged_in):
-            if len(self.left_alone) < MOST_NOTED:
-                self.left_alone[control] = hazard
+            self._note(control, hazard)
             return False
         if not (url := resolve(control.href)):
             return True
@@ -77,6 +76,13 @@ class SiteGuard(Supervisor):
         hop = Hop.LINK if control.kind == "link" else Hop.EMBED
         way = order.seed.scope(self._sender.lease.blocks).follow(url, hop, order.way, (order.url,))
         return not isinstance(way, Refusal)
+
+    def note_unsent_form(self, control: Control) -> None:
+        self._note(control, "post_form")
+
+    def _note(self, control: Control, hazard: Hazard) -> None:
+        if len(self.left_alone) < MOST_NOTED:
+            self.left_alone[control] = hazard
 
     async def before(self, control: Control) -> bool:
         """Waits until the site may be asked for more. False if that takes too long, or the budget is spent."""

@@ -19,7 +19,7 @@
   const listen = EventTarget.prototype.addEventListener;
   const timers = new Map(), intervals = new Map(), everyTimer = new Set(), roots = new Set(), links = new Set(), clicked = new WeakSet();
   const state = { lively: false, watchesScroll: false, hasRouter: false, hasSocket: false, restless: false, answered: false, keepsState: false, touched: false, movedTo: null };
-  Object.assign(state, { isPressed: false, isInUse: false, requests: 0, workedAt: 0, hasBusyWorker: false }); // for the explorer
+  Object.assign(state, { isPressed: false, isInUse: false, hasSubmitted: false, requests: 0, workedAt: 0, hasBusyWorker: false }); // for the explorer
   let depth = 0;
 
   const spy = (owner, name, apply) => {
@@ -148,7 +148,8 @@
     const { url, sameDocument } = event.destination;
     // Nothing that the explorer presses may send a form, or take its frame elsewhere.
     if (state.isPressed && !sameDocument && (window === top || event.formData || state.isInUse)) {
-      if (!event.formData && /^https?:/.test(url)) links.add(url);
+      if (event.formData) state.hasSubmitted = true;
+      else if (/^https?:/.test(url)) links.add(url);
       return event.preventDefault();
     }
     if (state.isPressed && sameDocument) links.add(url);

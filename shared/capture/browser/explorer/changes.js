@@ -170,8 +170,11 @@
     api.inside.lastChanged = { added: done.texts.length || markup ? elements : [], altered: altered.map(([node]) => node) };
     for (const each of everywhere("[loading=lazy]")) each.loading = "eager";
     observer.takeRecords();
+    const { hasSubmitted } = state;
+    state.hasSubmitted = false;
     return {
       base: document.baseURI,
+      hasSubmitted,
       texts: done.texts.slice(0, 5000).map(classify),
       links: done.links.slice(0, 20000),
       markup: markup.slice(0, MOST_MARKUP),

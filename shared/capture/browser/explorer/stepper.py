@@ -51,6 +51,7 @@ class _Harvest(Struct, rename="camel"):
     has_replaced: bool
     is_month: bool
     has_canvas: bool
+    has_submitted: bool  # a POST form, which watcher.js kept back
 
 
 class Effect(Struct):
@@ -213,6 +214,8 @@ class Stepper:
         await self.settle(is_settled=is_settled, has_scrolled=control.kind == "scroll")
         harvests = [msgspec.convert(each, _Harvest) for each in (await self.call_all("harvest")).values()]
         new = self._requests.take()
+        if any(each.has_submitted for each in harvests):
+            self.supervisor.note_unsent_form(control)
         self.routes.add("#" + self.page.url.partition("#")[2])
         texts = [text for each in harvests for text in each.texts if text[0] not in self.texts]
         found = (link.partition("#")[0] for each in harvests for link in each.links)

@@ -13,3 +13,6 @@ class Supervisor:
     async def before(self, control: Control) -> bool:
         """Awaited before every step, and may rest. False ends exploring."""
         return True
+
+    def note_unsent_form(self, control: Control) -> None:
+        """The control's script tried to submit a POST form, as ASP.NET's pagers do."""
