@@ -33,7 +33,8 @@ def stalest(tx: Tx, launch_id: int) -> StaleSeed | None:
         f"""SELECT s.url, s.stale_pages FROM seeds s
             JOIN urls u ON u.id = s.front_id JOIN origins o ON o.id = u.origin_id
             WHERE s.launch_id = :id AND s.stale_pages >= {STALE_AFTER} AND s.stopped_by IS NULL
-              AND (o.state <> 'idle' OR EXISTS (SELECT 1 FROM captures c WHERE c.to_extract AND c.seed_id = s.id))
+              AND (o.state <> 'idle' OR EXISTS (
+                  SELECT 1 FROM urls l WHERE l.launch_id = :id AND l.seed_id = s.id AND l.state = 'leased'))
             ORDER BY s.stale_pages DESC LIMIT 1""",
         id=launch_id,
     )
