@@ -19,7 +19,7 @@ from hirsel.shared.web.links import Found, Hop, decoded_body
 from hirsel.shared.web.links.charset import decode_text
 from hirsel.shared.web.traps.addresses import address, is_combination
 from hirsel.shared.web.traps.applications import MainPage, main_page
-from hirsel.shared.web.traps.outlines import Novelty
+from hirsel.shared.web.traps.outlines import Novelty, Outline
 from hirsel.shared.web.traps.shapes import family
 from hirsel.shared.web.traps.surveys import MOST_READ, Survey, survey, wants_survey
 from hirsel.shared.web.traps.views import judge_page
@@ -91,8 +91,8 @@ class ViewWatch:
                 self._stop(page, seed_id, rule, _BY_RULE, links)
             if page.id not in fresh:
                 self._judge_again(tx, page, seed_id, seen)
-            elif page.id in compared:
-                self._judge(tx, states, page, seed_id, seen)
+            elif seen.outline and page.id in compared:
+                self._judge(tx, states, page, seed_id, seen, seen.outline)
         states.save(tx)
         stop_links(tx, self._stopped, pages, self._seeds)
         return branches.stopped_on(tx, {page.launch_id for page in pages}, [page.url_id for page in pages])
@@ -104,8 +104,9 @@ class ViewWatch:
                 each.is_first = (each.via, each.url) in self._first
                 each.is_last |= not each.is_first and (each.via, each.url) in self._last
 
-    def _judge(self, tx: Tx, states: ViewStates, page: FetchedPage, seed_id: int, seen: Survey) -> None:
-        shown = seen.outline
+    def _judge(
+        self, tx: Tx, states: ViewStates, page: FetchedPage, seed_id: int, seen: Survey, shown: Outline
+    ) -> None:
         site = states.site(page.launch_id, seed_id, page.url)
         subject = states.subject(page.launch_id, seed_id, page.url)
         original = states.subject(page.launch_id, seed_id, shown.canonical) if shown.canonical else None
@@ -114,7 +115,7 @@ class ViewWatch:
         if result.novelty is not Novelty.NEW:
             self.barren.add(page.id)
             if address(page.url).pairs:
-                self._last.update((page.url, link) for link in seen.links if "?" in link)
+                self._last.update((page.url, link) for link in seen.links)
         self._stop(page, seed_id, _combinations_of(page), _COMBINATIONS, result.combinations)
         self._stop(page, seed_id, f"{address(page.url).host}: links back to a view", _RETURNS, result.returns)
         if result.useful_kind:
@@ -147,7 +148,7 @@ class ViewWatch:
 
 def _states_needed(surveys: Iterable[tuple[FetchedPage, int, Survey]]) -> Iterator[tuple[int, int, str]]:
     for page, seed_id, seen in surveys:
-        urls = filter(None, (page.url, seen.outline.canonical))
+        urls = filter(None, (page.url, seen.outline.canonical)) if seen.outline else ()
         yield from ((page.launch_id, seed_id, url) for url in urls)
 
 

@@ -6,18 +6,20 @@ from typing import NamedTuple
 from hirsel.shared.web.links import Hop
 from hirsel.shared.web.links.charset import decode
 from hirsel.shared.web.links.headers import Headers, header_values
-from hirsel.shared.web.traps.addresses import address, may_be_view, view_kind
+from hirsel.shared.web.traps.addresses import Address, address, may_be_view, view_kind
 from hirsel.shared.web.traps.applications import RuleMatcher, application_of
 from hirsel.shared.web.traps.outlines import Block, Outline, outline
 from hirsel.shared.web.traps.parsed_pages import ParsedPage
 
 MOST_READ = 2 * 2**20  # bytes. A longer page is taken to have something new
+MOST_LINKS = 20_000  # that are judged on one page. The rest are followed
+_NEXT_PAGES = "[href][rel~=next i], a.next, .next > a, .pagination a, .pager a"
 _NEEDED = (Hop.EMBED, Hop.REDIRECT)
 
 
 class Survey(NamedTuple):
-    outline: Outline
-    links: list[str]  # to its own host, other than embeds and those in `ruled_out`
+    outline: Outline | None  # None if the page neither is a view nor offers one
+    links: list[str]  # to its own host with a query, other than embeds and those in `ruled_out`
     nofollow: set[str]
     next_pages: set[str]
     likely_views: set[str]
@@ -47,15 +49,22 @@ def survey(url: str, headers: Headers, body: bytes, links: Mapping[str, Hop], se
     gone = {link for left in ruled_out.values() for link in left}
     near = [link for link in near if link not in gone]
     nofollow = set(page.targets("a[rel~=nofollow i]"))
-    next_pages = set(page.targets("[href][rel~=next i]"))
+    next_pages = set(page.targets(_NEXT_PAGES))
     likely_views = {
         link
         for link in near
         if link not in next_pages
         and (may_be_view(own, address(link)) or (link in nofollow and view_kind(own, address(link))))
     }
-    shown = {link: hop for link, hop in links.items() if link not in gone}
-    drawn = outline(url, headers, page, shown)
+    queries = [link for link in near if "?" in link][:MOST_LINKS]
+    result = Survey(None, queries, nofollow, next_pages, likely_views, ruled_out, application is not None)
+    if "?" not in url and not any(_is_about(own, address(link)) for link in queries):
+        return result
+    shown = outline(url, headers, page, {link: hop for link, hop in links.items() if link not in gone})
     if len(body) >= MOST_READ:
-        drawn.blocks.append(Block.of(url))  # the rest may hold anything
-    return Survey(drawn, near, nofollow, next_pages, likely_views, ruled_out, application is not None)
+        shown.blocks.append(Block.of(url))  # the rest may hold anything
+    return result._replace(outline=shown)
+
+
+def _is_about(own: Address, link: Address) -> bool:
+    return link.subject == own.subject or view_kind(own, link) is not None

@@ -102,53 +102,56 @@ def judge_page(
     """Judges a page, and updates `site` and `subject`. `original` is what is known of its canonical URL's path."""
     own, came_from = address(page.url), address(via) if via else None
     site.is_indexable |= not page.is_noindex
-    is_unlisted = page.is_noindex and site.is_indexable
-    is_marked = is_unlisted or page.canonical is not None
+    is_marked = page.canonical is not None or (page.is_noindex and site.is_indexable)
     novelty = _compare(subject, original, page)
     subject.rearranged += novelty is Novelty.REARRANGED
     useful_kind = None
     if came_from and own.pairs:
         _tally_names(site, subject, came_from, own, novelty)
         useful_kind = site.kinds.count(came_from, page, novelty, is_marked=is_marked)
-    mixes = [link for link in links if is_combination(page.url, link) and link not in next_pages]
     variants = (each for each in map(address, links) if each.subject == own.subject)
     unknown = subject.lacks({_pair_hash(pair) for each in variants for pair in each.pairs})
     subject.hold(unknown)
-    if not own.pairs or (novelty is Novelty.NEW and not is_unlisted):
+    if novelty is Novelty.NEW or not own.pairs:
         return Judgement(novelty, set(), set(), useful_kind)
-    is_held = novelty is not Novelty.NEW
-    returns = {link for link in links if is_held and returns_to(own, address(link))}
-    stopped = {link for link in links if is_held and subject.is_list and _passes_on(own, address(link))}
-    stopped |= {link for link in links if is_held and _says_it_again(own, address(link))}
-    for_new_values = MARKED_PATIENCE if is_marked else NEW_VALUE_PATIENCE
-    for link in mixes:
+    returns, stopped = set(), set()
+    for link in set(links).difference(next_pages):
         there = address(link)
-        if any(_pair_hash(pair) in unknown for pair in added_pairs(own, there)):
-            patience = for_new_values
-        elif is_held and subject.is_list and (len(there.pairs) + there.is_paged > 2 or subject.is_worn_out):
-            patience = 0
-        else:
-            patience = KNOWN_VALUE_PATIENCE
-        if all(_is_idle(site, subject, name, patience) for name in changed_names(own, there)):
+        if returns_to(own, there):
+            returns.add(link)
+        elif _says_it_again(own, there) or (subject.is_list and _passes_on(own, there)):
             stopped.add(link)
-    return Judgement(novelty, stopped - returns, returns, useful_kind)
+        elif is_combination(page.url, link):
+            has_new_value = any(_pair_hash(pair) in unknown for pair in added_pairs(own, there))
+            patience = _patience(subject, there, has_new_value=has_new_value, is_marked=is_marked)
+            if all(_is_idle(site, subject, name, patience) for name in changed_names(own, there)):
+                stopped.add(link)
+    return Judgement(novelty, stopped, returns, useful_kind)
+
+
+def _patience(subject: Subject, link: Address, *, has_new_value: bool, is_marked: bool) -> int:
+    if has_new_value:
+        return MARKED_PATIENCE if is_marked else NEW_VALUE_PATIENCE
+    is_deep = subject.is_list and len(link.pairs) + link.is_paged > 2
+    return 0 if is_deep or subject.is_worn_out else KNOWN_VALUE_PATIENCE
 
 
 def _compare(subject: Subject, original: Subject | None, page: Outline) -> Novelty:
     hashes = {each for block in page.blocks for each in block[:3]}
     order = hash32(repr([block.numberless for block in page.blocks]))
-    new = subject.lacks(hashes | {order})
+    # The same for paragraphs, rows and links alone. Short blocks also change with the control that is chosen.
+    selection = hash32(f"of {[block.exact for block in page.blocks if block.exact == block.numberless]}")
+    new = subject.lacks(hashes | {order, selection})
     unheld = original.lacks(new) if original else new
     subject.hold(new)
     fresh = [block for block in page.blocks if block.exact in unheld and block.loose in unheld]
-    is_rearranged = order in unheld
-    # Where nothing else differs, a number is the page's content.
+    # Where the selection is the same, a number is the page's content.
     are_counts = len(fresh) <= MOST_COUNTS and all(
         block.numberless not in unheld or (block.is_caption and subject.is_list) for block in fresh
     )
-    if fresh and not (are_counts and is_rearranged):
+    if fresh and not (are_counts and selection in unheld):
         return Novelty.NEW
-    return Novelty.REARRANGED if is_rearranged else Novelty.COPY
+    return Novelty.REARRANGED if order in unheld else Novelty.COPY
 
 
 def _tally_names(site: Site, subject: Subject, came_from: Address, own: Address, novelty: Novelty) -> None:

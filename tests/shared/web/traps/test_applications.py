@@ -59,7 +59,8 @@ CASES = {
 
 def followed(markup, seed="/"):
     body = markup.encode()
-    return set(survey(f"{ROOT}/", HEADERS, body, all_links(markup), ROOT + seed).links)
+    ruled_out = survey(f"{ROOT}/", HEADERS, body, all_links(markup), ROOT + seed).ruled_out
+    return set(all_links(markup)).difference(*ruled_out.values())
 
 
 def all_links(markup):

@@ -35,11 +35,11 @@ def crawl(site, start):
             stored[family(url)] = msgspec.msgpack.encode(state)
         elif body and (state := pass_over(state, url)):
             stored[family(url)] = msgspec.msgpack.encode(state)
-        if body and wants_survey(url, found.links):
-            seen, subject = (
-                survey(url, HEADERS, body, found.links, ROOT + start),
-                subjects[address(url).subject],
-            )
+        seen = (
+            body and wants_survey(url, found.links) and survey(url, HEADERS, body, found.links, ROOT + start)
+        )
+        if seen and seen.outline:
+            subject = subjects[address(url).subject]
             mixes = judge_page(views, subject, None, seen.outline, via[url], seen.links, seen.next_pages)[1]
             stopped |= mixes
             reasons += ["combinations"] * bool(mixes)

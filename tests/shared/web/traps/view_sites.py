@@ -60,7 +60,8 @@ def grid(target):
     )
     number = NAMES.index(asked["station"]) * 1000 + int(asked["jahr"]) % 97 if len(asked) == 2 else None
     text = f"Einwohner: {number}" if number else "Bitte beides wählen"
-    return f'{NOINDEX}<link rel="canonical" href="/daten"><p>{text}<p>{controls}'
+    chosen = "".join(f"<h2>{prose(value, 1)}</h2>" for value in asked.values())
+    return f'{NOINDEX}<link rel="canonical" href="/daten">{chosen}<p>{text}<p>{controls}'
 
 
 def long_list(target):
