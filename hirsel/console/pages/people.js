@@ -13,7 +13,11 @@ import { pagedTable } from "../parts/table.js";
 const ROLES = [
   ["viewer", "Viewer", "Reads and downloads, and changes nothing."],
   ["curator", "Curator", "Also crawls, schedules and describes."],
-  ["operator", "Operator", "Also deletes, and looks after people, machines, packages and rules for every job."],
+  [
+    "operator",
+    "Operator",
+    "Also deletes, and looks after people, machines, packages and rules for every job.",
+  ],
 ];
 
 export default function peoplePage({ signal }) {
@@ -29,7 +33,11 @@ export default function peoplePage({ signal }) {
     columns: [
       { title: "Name", kind: "main", cell: nameOf },
       { title: "Role", cell: roleOf },
-      { title: "Last signed in", kind: "time", cell: ({ last_signed_in }) => when(last_signed_in) || "Never" },
+      {
+        title: "Last signed in",
+        kind: "time",
+        cell: ({ last_signed_in }) => when(last_signed_in) || "Never",
+      },
       { kind: "tools", cell: tools },
     ],
     load: pagesOf("people"),

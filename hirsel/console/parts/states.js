@@ -58,5 +58,8 @@ export function readOnly() {
 
 export function notAllowed(role) {
   if (session.me.signed_in_by === "token") return empty("Your token does not allow this");
-  return empty(`This needs the role of ${role}`, `You are a ${session.me.role}. An operator can change that.`);
+  return empty(
+    `This needs the role of ${role}`,
+    `You are a ${session.me.role}. An operator can change that.`,
+  );
 }

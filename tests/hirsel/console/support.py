@@ -43,6 +43,9 @@ class Curator:
 
     def sign_in(self, url, token=TOKEN):
         self.arrive(url)
+        expect(self.page.get_by_role("heading", name="Sign in")).to_be_visible()
+        if not self.field("Token").count():
+            self.press("Use a token")
         self.fill({"Token": token})
         self.press("Sign in")
         expect(self.page.get_by_role("heading", name="Jobs")).to_be_visible()

@@ -138,3 +138,4 @@ def test_each_role_is_offered_only_what_it_may_do(curator, embedded_settings, tm
         expect(curator.row("Change own password")).to_contain_text("प्रिया")
         ok(api.delete("/api/people/प्रिया"))
         curator.sees("You have been signed out")
+        curator.sign_in(api.base_url)  # a token still works once there are people
