@@ -27,6 +27,7 @@ class Errand(Struct):
     family: str
     barren_depth: int = 0  # how many controls at the end of its path brought nothing
     is_rare: bool = True  # few others are like it, so it may be an unmarked "next"
+    is_in_view: bool = False  # it is there without its path, but does something else after it
 
 
 def _rank(control: Control) -> int:
@@ -107,4 +108,4 @@ class Agenda:
 
 
 def _paging(view: Path, pager: Control) -> Errand:
-    return Errand(pager, view, f"{pager.key} under {view[-1].key}")
+    return Errand(pager, view, f"{pager.key} under {view[-1].key}", is_in_view=True)

@@ -52,7 +52,7 @@ class Explorer:
         stepper, agenda = self._stepper, self._agenda
         while errand := agenda.pop():
             control, count = errand.control, stepper.count
-            found = await self._navigator.reach(control, errand.path)
+            found = await self._navigator.reach(control, errand.path, is_in_view=errand.is_in_view)
             worth = await self._exhaust(found, errand) if found else Worth.NOTHING
             agenda.close(errand, worth, stepper.count - count)
             if self.tried.get(control.key):

@@ -38,25 +38,14 @@ class Navigator:
         if has_switched and control.kind != "scroll":
             self._switches.add((control.key, frozenset(each.key for each in path)))
 
-    async def reach(self, control: Control, path: Path) -> Located | None:
-        """Tries the cheapest ways first."""
-        has_moved = self._stepper.page.url != self._start
-        if (
-            has_moved
-            and not any(each in self._trail for each in path)
-            and (self.has_left or control.kind == "link")
-        ):
-            await self._stepper.perform(BACK)
-            if self._stepper.page.url == self._start and (found := await self._uncover(control)):
-                self._trail.clear()
+    async def reach(self, control: Control, path: Path, *, is_in_view: bool = False) -> Located | None:
+        """Tries the cheapest ways first. With `is_in_view`, the path must be followed even if the control is there."""
+        last = [each for each in self._trail if each.kind != "scroll"][-1:]
+        if not is_in_view or last == [path[-1]]:
+            is_pristine = not (self._trail or self._switches) and self._stepper.page.url == self._start
+            if found := await self._reach_without_reload(control, path):
                 return found
-        elif not self._is_switched(control, path):
-            if found := await self._uncover(control):
-                return found
-            rest = _beyond(self._trail, path) or [each for each in path[-1:] if each.kind != "pager"]
-            if rest and await self._follow(rest) and (found := await self._uncover(control)):
-                return found
-            if not self._trail:
+            if is_pristine:
                 return None
         await self._stepper.perform(RELOAD)
         self._trail, self._switches, self._start = [], set(), self._stepper.page.url
@@ -66,6 +55,22 @@ class Navigator:
         if not found:  # the page may be waiting for something that we cannot see, such as a worker
             await self._stepper.pause()
         return found or await self._uncover(control, exact=True, is_fresh=True)
+
+    async def _reach_without_reload(self, control: Control, path: Path) -> Located | None:
+        has_moved = self._stepper.page.url != self._start and not any(each in self._trail for each in path)
+        if has_moved and (self.has_left or control.kind == "link"):
+            await self._stepper.perform(BACK)
+            found = await self._uncover(control) if self._stepper.page.url == self._start else None
+            if found:
+                self._trail.clear()
+            return found
+        if self._is_switched(control, path):
+            return None
+        if found := await self._uncover(control):
+            return found
+        # A menu that has closed is opened again.
+        rest = _beyond(self._trail, path) or [each for each in path[-1:] if each.kind != "pager"]
+        return await self._uncover(control) if rest and await self._follow(rest) else None
 
     def _is_switched(self, control: Control, path: Path) -> bool:
         """Whether another control has changed what this one would fetch, as sorting does for a pager.

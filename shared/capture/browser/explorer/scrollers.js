@@ -20,7 +20,7 @@
   }
   const viewOf = (box, axis) => Math.min(box[axis.view], axis === DOWN ? innerHeight : innerWidth);
   const endOf = (box, axis) => box[axis.whole] - box[axis.view];
-  const passOf = (box) => passes.get(box) ?? (passes.set(box, { at: 0, tail: 0, hasReacted: false, mayRetry: false }), passes.get(box));
+  const passOf = (box) => passes.get(box) ?? (passes.set(box, { at: 0, tail: 0, hasReacted: false, size: null }), passes.get(box));
 
   function boxes() {
     const seen = new Map();
@@ -49,6 +49,7 @@
     }
     for (const [box, [from, to]] of ranges) {
       const pass = passOf(box), view = viewOf(box, DOWN), isInView = from >= box.scrollTop && to <= box.scrollTop + view;
+      pass.size = null;
       pass.tail = Math.max(0, box.scrollHeight - to - view / 2);
       pass.at = isInView ? Infinity : Math.max(0, from - view);
     }
@@ -76,22 +77,24 @@
     state.touched = true;
     do {
       const end = endOf(box, axis) - pass.tail;
-      if (pass.at >= end && !pass.mayRetry) break;
+      const growth = box[axis.whole] - (pass.size ?? Infinity), screen = view * (1 - OVERLAP);
+      pass.size = box[axis.whole];
+      if (pass.at >= end) break;
       begin();
-      if (pass.at >= end) {
-        // A loader whose marker never left the screen fires again only if the reader goes up and comes back.
-        pass.mayRetry = false;
-        go(Math.max(0, end - 2 * view));
+      // The last screens are never skipped, as a list ends there, above the footer.
+      let further = !pass.at ? view * OVERLAP : end - pass.at < stride + 4 * view ? screen : stride;
+      if (growth > 0 && growth < screen) {
+        // The list's end has hardly moved, and its loader may fire only if it leaves the screen and comes back.
+        further = growth;
+        go(pass.at < 2 * view && end - pass.at > pass.at ? pass.at + 2 * view : pass.at - 2 * view);
         await painted();
       }
-      // The last screens are never skipped, as a list ends there, above the footer.
-      pass.at = Math.min(end, pass.at + (end - pass.at < stride + 4 * view ? view * (1 - OVERLAP) : stride));
+      pass.at = Math.min(end, pass.at + further);
       go(pass.at);
       hasMoved = true;
       await api.settle(true);
       if (hasGrown() || state.requests !== requests || box[axis.whole] !== size) {
         hasReacted = pass.hasReacted = true;
-        pass.mayRetry ||= state.requests !== requests || box[axis.whole] !== size;
         break;
       }
     } while (performance.now() < until);
