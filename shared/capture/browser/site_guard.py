@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from functools import lru_cache
 
 from msgspec import Struct, structs
 
@@ -34,6 +35,7 @@ MOST_REST = 1800.0  # in all, for one page
 MOST_PRECEDENTS = 100
 MOST_NOTED = 1000  # refused requests, and controls left alone
 MOST_KEPT = 16 * 2**20  # bytes of the answers to a page's unprompted POSTs
+MOST_FOLLOWED = 200_000  # links remembered for one launch
 _START_OF_ANSWER = 4096
 
 log = logging.getLogger(__name__)
@@ -45,6 +47,12 @@ class RefusedRequest(Struct, frozen=True):
     reason: Objection
     may_be_content: bool
     control: Control | None  # the last to be used
+
+
+@lru_cache(maxsize=16)
+def _followed_in(launch_id: int) -> set[int]:
+    """Hashes of the links that this process has pressed. Another process may press each once more."""
+    return set()
 
 
 class SiteGuard(Supervisor):
@@ -63,6 +71,13 @@ class SiteGuard(Supervisor):
         self.steps = 0
         self.refused: list[RefusedRequest] = []
         self.left_alone: dict[Control, Hazard] = {}
+
+    def is_first_to_follow(self, url: str) -> bool:
+        followed = _followed_in(self._sender.lease.launch.id)
+        is_first = hash(url) not in followed
+        if len(followed) < MOST_FOLLOWED:
+            followed.add(hash(url))
+        return is_first
 
     def allows(self, control: Control, facts: ControlFacts) -> bool:
         order = self._order

@@ -152,7 +152,8 @@
       else if (/^https?:/.test(url)) links.add(url);
       return event.preventDefault();
     }
-    if (state.isPressed && sameDocument) links.add(url);
+    // A new path is a page of its own. A new query is only this page's state, such as its sort order.
+    if (state.isPressed && sameDocument && new URL(url).pathname !== location.pathname) links.add(url);
     if (window !== top || !window[Symbol.for("hirsel.stay")] || !/^https?:/.test(url)) return;
     if (sameDocument || event.formData || url.split("#")[0] === location.href.split("#")[0]) return;
     event.preventDefault();

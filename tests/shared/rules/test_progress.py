@@ -25,7 +25,9 @@ ENDLESS = 1000
         pytest.param(lambda n: fetched(texts=rows(n, 1)), 101, id="only the page's number changes"),
         pytest.param(lambda n: fetched(texts=rows(n, 7, "date")), 12, id="empty weeks"),
         pytest.param(
-            lambda n: fetched(texts=rows(n, 7, "date"), links=[url.replace("30", str(30 + n)) for url in DAYS]),
+            lambda n: fetched(
+                texts=rows(n, 7, "date"), links=[url.replace("30", str(30 + n)) for url in DAYS]
+            ),
             13,
             id="empty weeks whose days are links",
         ),

@@ -52,9 +52,11 @@
 
   // Returns whether it was an ordinary link, which no script handled.
   function press(node) {
-    const hit = under(node), inner = lineOf(hit), point = middleOf(node);
+    // The middle of a tree's branch is over its children.
+    const aim = node.matches(":has(> * + :is(ul,[role=group]))") ? node.firstElementChild : node;
+    const hit = under(aim), inner = lineOf(hit), point = middleOf(aim);
     // The press goes to the icon or text inside, but not to another control inside.
-    const others = node.role === "tab" ? "button,input" : "a[href],button,input,select,label,[role=option],[role=button],[role=menuitem]";
+    const others = node.role === "tab" ? "button,input" : "a[href],button,input,select,label,[role=option],[role=button],[role=menuitem],[role=treeitem]";
     const isOwn = inner.includes(node) && !inner.slice(0, inner.indexOf(node)).some((each) => each.matches(others));
     const target = isOwn ? hit : node, link = lineOf(target).find((each) => each.matches("a[href]"));
     const href = link?.getAttribute("href") ?? "", opensIn = link?.getAttribute("target");
@@ -95,6 +97,7 @@
   let located = null;
   function locate(wanted, exact) {
     if (!(located = find(wanted, exact))) return null;
+    if (located.kind === "link") return describe(located); // most are ordinary, and not worth a scroll
     bringIntoView(located.node);
     return { ...describe(located), isCovered: !!coverOf(located.node) };
   }

@@ -12,7 +12,7 @@
   const api = window[Symbol.for("hirsel")];
   const { state, roots, links, timers, intervals, everywhere, painted, listen, setTimeout, requestIdleCallback } = api.inside;
   const knownTexts = new Set(), knownLinks = new Set(), restless = new WeakSet(), idleTimers = new Map(), numbers = new WeakMap();
-  let step = null, began = 0, changedAt = 0, count = 0, dateWords = null;
+  let step = null, began = 0, changedAt = 0, count = 0, changes = 1, dateWords = null;
 
   function hash(text) {
     let sum = 0x811c9dc5;
@@ -50,6 +50,7 @@
   }
 
   function note(records) {
+    changes += records.length;
     for (const { type, target, addedNodes, removedNodes, attributeName, oldValue } of records) {
       if (type === "attributes" && attributeName === "href") take(target);
       for (const node of addedNodes) take(node), step.added.add(node);
@@ -157,7 +158,7 @@
     step = newStep();
     const altered = [...done.before.values()].filter(([node, name, old]) => node.isConnected && node.getAttribute(name) !== old);
     const marks = [
-      ...altered.slice(0, 500).map(([node, name]) => `${placeOf(node)} ${name} ${node.getAttribute(name)}`),
+      ...altered.slice(0, 500).map(([node, name]) => `${placeOf(node)} ${name} ${node.getAttribute(name)?.replace(/z-index: \d+/, "")}`),
       ...added.map((each) => `${each.nodeName} ${each.textContent.slice(0, 200)} ${each.querySelector?.("img")?.src ?? each.src}`),
       ...[...done.slid].map((each) => `${numberOf(each)} ${each.scrollLeft}`),
       ...done.removed,
@@ -187,7 +188,9 @@
 
   const hasChanged = () => (note(observer.takeRecords()), step.touched.size > 0);
   const hasGrown = () => step.texts.length > 0 || step.links.length > 0;
-  Object.assign(api.inside, { hash, tidy, begin, hasChanged, hasGrown });
+  // The same for as long as the document is unchanged. 0 before the first step, when changes are not yet watched.
+  const version = () => (step ? (note(observer.takeRecords()), changes) : 0);
+  Object.assign(api.inside, { version, hash, tidy, begin, hasChanged, hasGrown });
   const shownOf = (hashes) => hashes.filter((each) => knownTexts.has(each));
   const requested = () => performance.getEntriesByType("resource").map((each) => each.name);
   Object.assign(api, { begin, settle, harvest, shownOf, requested });

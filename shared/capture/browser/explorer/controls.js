@@ -11,6 +11,9 @@
   const BY_ROLE = "button,summary,input:is([type=button],[type=submit],[type=image],[type=radio],[type=checkbox]),[aria-haspopup]," +
     "[aria-expanded]:not(ul,[role=listbox],[role=menu],[role=tabpanel],[role=region])," +
     "button tab menuitem menuitemradio option treeitem combobox radio switch checkbox link".split(" ").map((role) => `[role=${role}]`);
+  // What delegated handlers commonly go by, whatever the cursor.
+  const BY_ATTRIBUTE = ["toggle", "bs-toggle", "action", "target", "href", "url", "tab", "page", "full", "large"].map((name) => `[data-${name}]`) +
+    ",[data-src]:has(> img),[aria-controls]";
   // These are matched against the names that programmers give things, which are English on sites of any language.
   const NAMED = {
     close: /\b(close|dismiss)\b/,
@@ -34,13 +37,24 @@
   });
 
   const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host ?? null;
-  const lineOf = (node) => (node ? [node, ...lineOf(parentOf(node))] : []);
+  function lineOf(node) {
+    const line = [];
+    for (let each = node; each; each = parentOf(each)) line.push(each);
+    return line;
+  }
+
+  // Whether a link does so with no listener: by its address, or by a fragment that only a router can know.
+  function runsScript(link) {
+    const href = link.getAttribute("href") ?? "", isRouted = (state.hasRouter || window.onhashchange) && /^#./.test(href);
+    return isRouted ? !document.getElementById(href.slice(1)) : /^javascript:(?!\s*(void\W*0\W*|;?)$)/i.test(href);
+  }
 
   // What the element's own handlers respond to. Frameworks that listen at the root keep them in its properties.
   function usesOf(node) {
     const uses = new Set(listeners.get(node));
     for (const type in EVENTS) if (node[`on${type}`]) uses.add(EVENTS[type]);
     if (node.nodeType !== Node.ELEMENT_NODE) return uses;
+    if (node.localName === "a" && runsScript(node)) uses.add("press");
     for (const name of Object.keys(node)) {
       const handlers = /^__react(Props|EventHandlers)/.test(name) ? Object.keys(node[name] ?? {}) : [name];
       for (const each of handlers) {
@@ -95,10 +109,11 @@
   };
   const isLarge = (node) => node.clientWidth * node.clientHeight > (innerWidth * innerHeight) / 2;
 
-  // Gives [element, use] for every candidate, visible or not, in the order of the document.
+  // Gives [element, use, whether it holds others] for every candidate, visible or not, in the order of the document.
   function candidates() {
     const all = everywhere("body *,:host *"), own = new Map(), heard = new Map(), pointing = new Set();
-    if (!hasListeners && ![window, document, document.body ?? {}, ...all].some((each) => each.onclick || each.onchange || each.onmouseover || each.onmouseenter || each.onmousedown)) return [];
+    const hasHandler = (each) => Object.keys(EVENTS).some((type) => each[`on${type}`]) || (each.localName === "a" && runsScript(each));
+    if (!hasListeners && ![window, document, document.body ?? {}, ...all].some(hasHandler)) return [];
     const uses = (node) => own.get(node) ?? (own.set(node, usesOf(node)), own.get(node));
     const above = new Set([window, document, ...roots].flatMap((each) => [...uses(each)]));
     const hears = (node) => {
@@ -117,14 +132,15 @@
       }
       if (node.matches("option,optgroup,textarea,form,video,audio,iframe,script,style,[contenteditable=true]")) continue;
       const isMenuLink = !pageLink(node) || node.matches("[aria-haspopup],[aria-expanded],:has(+ ul,+ div)");
-      const mayPopUp = () => isMenuLink && node.getBoundingClientRect().height < 300 && !node.matches("[role=option],[role=tab],[role=tooltip],[role=listbox]");
+      const mayPopUp = () => isMenuLink && (node.getBoundingClientRect().height < 300 || node.querySelector("button")?.checkVisibility() === false) &&
+        !node.matches("[role=option],[role=tab],[role=tooltip],[role=listbox]");
       if (uses(node).has("hover") && mayPopUp()) found.push([node, "hover"]);
       if (!hears(node).has("press") && !(node.localName === "input" && hears(node).has("change"))) continue;
       const hasRole = node.matches(`${BY_ROLE},a:is([href^=javascript i],[href^=http i],[href]:not([href*=':']))`);
       if (!hasRole && node.matches("input,a[href]")) continue;
       if (getComputedStyle(node).cursor.match(/pointer|zoom-in/)) pointing.add(node);
       const looks = pointing.has(node) && !pointing.has(parentOf(node));
-      const isNamed = !node.childElementCount && /\b(next|prev|more)\b/i.test(node.getAttribute("class") ?? "");
+      const isNamed = node.matches(BY_ATTRIBUTE) || (!node.childElementCount && /\b(next|prev|more)\b/i.test(node.getAttribute("class") ?? ""));
       if (!hasRole && !uses(node).has("press") && !looks && !isNamed) continue;
       const line = lineOf(parentOf(node));
       // An icon inside a button is the button, and so is the button inside a custom element.
@@ -135,8 +151,8 @@
     }
     // An element with a listener but no role or look is listening for what is inside it.
     return found.flatMap(([node, use]) => {
-      if (use !== "press" || sure.has(node) || node.localName === "canvas") return [[node, use]];
-      if (holders.has(node)) return pointing.has(node) ? [[node, use]] : [];
+      if (use !== "press" || sure.has(node) || node.localName === "canvas") return [[node, use, holders.has(node)]];
+      if (holders.has(node)) return pointing.has(node) ? [[node, use, true]] : [];
       const list = node.tBodies?.[0] ?? node, items = [...list.children];
       if (items.length > 1 && node.localName !== "tr" && items.every((each) => each.localName === items[0].localName)) return items.map((each) => [each, use]);
       return isLarge(node) && !node.querySelector("canvas") ? [] : [[node, use]];
@@ -147,8 +163,9 @@
   const styleOf = (node) => (node ? [node.localName, ...[...node.classList].filter((each) => !STATE.test(each)).slice(0, 4)].join(".").replace(/\d+/g, "") : "");
   const hostOf = (node) => node.getRootNode().host;
 
-  // Classes and tooltips follow a control's state, so the first that it had are kept.
+  // Classes, tooltips and the text of a menu or a tree's branch follow a control's state, so the first that it had are kept.
   const once = (read, kept = new WeakMap()) => (node) => kept.get(node) ?? (kept.set(node, read(node)), kept.get(node));
+  const firstLabelOf = once(labelOf);
   const firstTitleOf = once((node) => node.ariaLabel || node.getAttribute("title") || "");
   const firstStyleOf = once((node) => {
     const marks = node.getAttributeNames().filter((name) => /^(data-|hx-|on|role|x-|@)/.test(name) && !STATE.test(name) && !/\d/.test(name));
@@ -183,10 +200,9 @@
   }
 
   // The start of the text around a control, which tells one row's button from the next row's.
-  function contextOf(node) {
-    const own = node.textContent.trim().length;
-    const around = lineOf(parentOf(node)).slice(0, 5).find((each) => each.textContent.trim().length > own);
-    return tidy(around?.textContent.slice(0, 400) ?? "").slice(0, 60);
+  function contextOf(node, textOf) {
+    const around = lineOf(parentOf(node)).slice(0, 5).find((each) => textOf(each).length > textOf(node).length);
+    return around ? tidy(textOf(around).slice(0, 400)).slice(0, 60) : "";
   }
 
   // The form that a press would submit. A form with something to type in is of no use to us.
@@ -195,7 +211,7 @@
 
   function everyControl() {
     const found = [], linksSeen = new Map(), linkStyles = new Map();
-    for (const [node, use] of candidates()) {
+    for (const [node, use, isHolder] of candidates()) {
       const href = pageLink(node);
       if (use === "press" && (needsTyping(node) || node.hasAttribute("download"))) continue;
       const style = firstStyleOf(node);
@@ -205,7 +221,7 @@
         linkStyles.set(node, family);
         if (!handledLinks.has(family) && (linksSeen.get(family) > LINKS_TRIED || !node.checkVisibility())) continue;
       }
-      const label = labelOf(node);
+      const label = use === "hover" || (isHolder && node.matches("[aria-expanded],:has([aria-expanded])")) ? firstLabelOf(node) : labelOf(node);
       const [kind, direction] = use === "press" ? kindOf(node, label) : [use === "hover" ? "hover" : "option"];
       const key = `${kind}${direction ? ` ${direction}` : ""} ${style}`.slice(0, 200);
       const common = { node, kind, key, href, family: linkStyles.get(node) };
@@ -214,9 +230,9 @@
         if (!each.disabled) found.push({ ...common, key: `${key} ${(node.name ?? "").replace(/\d+/g, "")}`, label: tidy(each.label).slice(0, 80), option: each.index });
       }
     }
-    const seen = new Map();
+    const seen = new Map(), textOf = once((node) => node.textContent.trim());
     for (const group of Map.groupBy(found, (each) => `${each.key} ${each.label}`).values()) {
-      const contexts = group.map((each) => (group.length > 1 ? contextOf(each.node) : "")), isTelling = new Set(contexts).size > 1;
+      const contexts = group.map((each) => (group.length > 1 ? contextOf(each.node, textOf) : "")), isTelling = new Set(contexts).size > 1;
       for (const [at, each] of group.entries()) {
         const picture = (each.node.localName === "img" ? each.node : each.node.querySelector("img"))?.getAttribute("src")?.split("/").pop() ?? "";
         const name = hash(`${each.key} ${each.label} ${isTelling ? contexts[at] : ""} ${group.length > 1 ? picture.slice(0, 100) : ""}`);
@@ -225,7 +241,8 @@
       }
     }
     const usable = found.filter((each) => isUsable(each.node));
-    for (const each of usable) remembered.set(each.identity, each);
+    const version = api.inside.version();
+    for (const each of usable) remembered.set(each.identity, Object.assign(each, { version }));
     return usable;
   }
 
@@ -263,7 +280,9 @@
 
   // If it need not be `exact`, the control may have changed its label or been replaced, as "Load more" is.
   function find({ identity, key, label }, exact) {
-    const earlier = remembered.get(identity), usable = everyControl();
+    const earlier = remembered.get(identity);
+    if (earlier?.version && earlier.version === api.inside.version() && isUsable(earlier.node)) return earlier;
+    const usable = everyControl();
     reported = reported.intersection(new Set(usable.map((each) => each.identity)));
     const same = usable.find((each) => each.identity === identity);
     if (exact) return same;

@@ -52,9 +52,16 @@ class Explorer:
         stepper, agenda = self._stepper, self._agenda
         while errand := agenda.pop():
             control, count = errand.control, stepper.count
+            # One link of each family is pressed in any case, to learn whether a script handles them.
+            is_followed = control.kind == "link" and not stepper.supervisor.is_first_to_follow(control.href)
+            if is_followed and control.key in self._handled_links:
+                continue
+            had_paid = self.tried.get(control.key, False)
             found = await self._navigator.reach(control, errand.path, is_in_view=errand.is_in_view)
             worth = await self._exhaust(found, errand) if found else Worth.NOTHING
             agenda.close(errand, worth, stepper.count - count)
+            if is_followed:
+                self.tried[control.key] = had_paid
             if self.tried.get(control.key):
                 self.tried |= {each.key: True for each in errand.path if each.kind != "scroll"}
             if control.href and worth > Worth.NOTHING and control.key not in self._handled_links:
@@ -78,7 +85,7 @@ class Explorer:
             self._navigator.note(effect, errand.path)
             self.tried[control.key] = self.tried.get(control.key, False) or effect.step.has_paid
             goes_on = streak.goes_on(effect.worth, effect.evidence) and _may_repeat(control)
-            if effect.worth is Worth.NOTHING or (control.kind == "link" and self._navigator.has_left):
+            if effect.worth is Worth.NOTHING or (control.href and self._navigator.has_left):
                 break  # the frontier gets that page, and it is explored in its turn
             path, is_first = (*path, found.control), streak.length == 1
             depth = 0 if streak.paid else errand.barren_depth + 1

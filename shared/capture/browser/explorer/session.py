@@ -1,7 +1,6 @@
 """One page's exploring, from its first scroll to its result. This is all that the driver uses."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, cast
@@ -54,7 +53,8 @@ class ExploreSession:
     @asynccontextmanager
     async def _own_clock(self) -> AsyncIterator[None]:
         """Stops the clock of render_timeout, since a long list takes as long as it takes at the host's pace."""
-        began, due, stepper = time.monotonic(), self._render_limit.when(), self.stepper
+        loop = asyncio.get_running_loop()
+        began, due, stepper = loop.time(), self._render_limit.when(), self.stepper
         self._render_limit.reschedule(None)
         try:
             async with asyncio.timeout(stepper.timeout) as stepper.limit:
@@ -66,5 +66,5 @@ class ExploreSession:
             if stepper.unanswered and not self.result.bound:
                 self.result.bound, self.result.unfinished = "time", stepper.unanswered
             stepper.limit = None
-            self.seconds += (spent := time.monotonic() - began)
+            self.seconds += (spent := loop.time() - began)
             self._render_limit.reschedule(due and due + spent)

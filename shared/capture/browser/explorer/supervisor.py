@@ -7,6 +7,10 @@ from hirsel.shared.rules.steps import Control
 class Supervisor:
     """Allows everything, which suits replay. A capture's supervisor protects the live site."""
 
+    def is_first_to_follow(self, url: str) -> bool:
+        """Whether no other page has pressed a link to this URL. An application's menu is on all of its pages."""
+        return True
+
     def allows(self, control: Control, facts: ControlFacts) -> bool:
         return True
 

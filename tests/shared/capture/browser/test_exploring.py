@@ -9,6 +9,7 @@ import pytest
 from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import drive
 from hirsel.shared.capture.browser.explorer import stepper
+from hirsel.shared.capture.browser.explorer.supervisor import Supervisor
 from hirsel.shared.capture.browser.proxy import BrowserProxy
 from hirsel.shared.rules.steps import ExplorePlan
 from hirsel.shared.runtime.settings import Settings
@@ -20,6 +21,21 @@ TABS = "a pager under each tab"
 TIMEOUT = 60
 
 
+class Resting(Supervisor):
+    """Moves the event loop's clock on before each step, as if the host's delay were longer than the timeout."""
+
+    async def before(self, control):
+        loop = asyncio.get_running_loop()
+        loop.time = lambda earlier=loop.time: earlier() + 2 * TIMEOUT
+        await asyncio.sleep(0.001)
+        return True
+
+
+class Follower(Supervisor):
+    def is_first_to_follow(self, url):
+        return url.endswith("5")
+
+
 async def visit(browser, markup, lacking=(), plan=None, **options):
     asked = []
 
@@ -28,10 +44,14 @@ async def visit(browser, markup, lacking=(), plan=None, **options):
         asked.append(path)
         body = widgets.SCRIPT + markup if path == "/" else prose(path, 4) if "/data/" in path else "[]"
         is_lacking = path.removeprefix("/data/") in lacking
-        answer.whole(404 if is_lacking else 200, [("Content-Type", "text/html")], b"" if is_lacking else body.encode())
+        answer.whole(
+            404 if is_lacking else 200, [("Content-Type", "text/html")], b"" if is_lacking else body.encode()
+        )
 
     async with BrowserProxy(serve) as proxy, await browser.new_context(proxy.url) as context:
-        seen = await drive(await context.new_page(), f"{SITE}/", TIMEOUT, plan=plan or ExplorePlan(), **options)
+        seen = await drive(
+            await context.new_page(), f"{SITE}/", TIMEOUT, plan=plan or ExplorePlan(), **options
+        )
         data = {path.removeprefix("/data/") for path in asked if path.startswith("/data/")}
         return SimpleNamespace(
             seen=seen, result=seen.exploration, asked=asked, data=data, cookies=await context.cookies()
@@ -55,10 +75,11 @@ def visits(chromium, tmp_path_factory):
                 whole=visit(browser, pages[TABS], steps=tabs.steps),
                 lacking=visit(browser, pages[TABS], ["tab-b-3"], steps=tabs.steps),
                 skipping=visit(browser, pages[TABS], plan=ExplorePlan(skipped=skipped)),
+                followed=visit(browser, pages["links that a router handles"], supervisor=Follower()),
                 off=visit(browser, pages[TABS], plan=ExplorePlan(presses=False)),
             )
             with patch.object(stepper, "MOST_STEPS", 5):
-                return done | {"ENDLESS": await visit(browser, widgets.ENDLESS)}
+                return done | {"ENDLESS": await visit(browser, widgets.ENDLESS, supervisor=Resting())}
 
     return asyncio.run(visit_all())
 
@@ -85,7 +106,7 @@ def test_a_calendar_ends_a_year_after_its_last_event_and_is_no_loss(visits):
     assert calendar.result.bound is None
 
 
-def test_a_list_that_outlasts_the_bound_is_reported(visits):
+def test_a_list_that_outlasts_the_bound_is_reported_and_rests_do_not_count(visits):
     result = visits["ENDLESS"].result
     assert (result.bound, result.unfinished.label, len(result.steps)) == ("steps", "Lisää", 5)
 
@@ -109,6 +130,10 @@ def test_a_page_of_ordinary_links_takes_no_step(visits):
 def test_a_plan_limits_what_is_pressed(visits):
     assert visits["skipping"].data == {f"tab-a-{n}" for n in range(1, 5)}
     assert visits["off"].data == {"tab-a-1"}
+
+
+def test_a_link_that_another_page_has_followed_is_left(visits):
+    assert visits["followed"].data == {"linked-1", "linked-5"}
 
 
 def test_repeated_steps_show_what_is_lacking(visits):

@@ -14,6 +14,13 @@ WIDGETS = {
             if (target.localName == 'span' && n < 5) append(root.firstChild, 'shadow-' + ++n) })</script>""",
         [f"shadow-{n}" for n in range(2, 6)],
     ),
+    "a delegated listener, with no cursor, and a link that is a script": (
+        """<div data-src=large><img width=50 height=50></div><p id=o></p>
+        <a href="javascript:void load(o, 'by-address')">Więcej</a>
+        <script>document.addEventListener('click', ({target}) =>
+            target.closest('[data-src]') && load(o, target.closest('[data-src]').dataset.src))</script>""",
+        ["large", "by-address"],
+    ),
     "frame": (
         """<iframe srcdoc="<button onclick='n < 3 && parent.framed(o, ++n)'>Далее</button><p id=o></p>
         <script>n = 0</script>"></iframe><script>framed = (box, n) => load(box, 'framed-' + n)</script>""",
@@ -55,6 +62,13 @@ WIDGETS = {
             <button onclick="go('second')">Anden</button>`)()</script>""",
         ["first", "second"],
     ),
+    "links that a router handles": (
+        """<main id=m></main><script>
+        (onpopstate = () => m.innerHTML = [1, 2, 3, 4, 5].map(n => `<a href=/to/${n}>Stran ${n}</a>`))();
+        document.addEventListener('click', event => { event.preventDefault();
+            history.pushState(0, '', event.target.href); load(m, 'linked-' + location.pathname.at(-1)) })</script>""",
+        [f"linked-{n}" for n in range(1, 6)],
+    ),
     "a polled scroll position, above a long footer": (
         """<div id=list><p style="height:900px"></div><i id=end>…</i><footer style="height:1700px"></footer><script>
         let n = 0, moved, busy; onscroll = () => moved = true;
@@ -76,13 +90,15 @@ WIDGETS = {
         """<div id=box style="height:200px; overflow:auto"><div id=rows style="height:800px; position:relative"></div>
         </div><p id=o></p><script>(box.onscroll = () => { const first = Math.floor(box.scrollTop / 100);
             rows.replaceChildren(...[first, first + 1].map(n => make('button', {textContent: 'Rad ' + n,
-                style: `position:absolute; top:${n * 100}px`, onclick: () => load(o, 'virtual-' + n)}))) })()</script>""",
+                style: `position:absolute; top:${n * 100}px`, onclick: () => load(o, 'virtual-' + n)})))
+        })()</script>""",
         [f"virtual-{n}" for n in range(8)],
     ),
 }
 
 CALENDAR = """<h2 id=h></h2><div id=days></div><button onclick="show(++month)">Weiter</button><script>let month = 0;
-    async function show() { const first = new Date(2030, month, 1), name = `${first.getFullYear()}-${first.getMonth() + 1}`;
+    async function show() { const first = new Date(2030, month, 1);
+        const name = `${first.getFullYear()}-${first.getMonth() + 1}`;
         await (await fetch('/month?of=' + name)).text();
         h.textContent = first.toLocaleDateString('de', {month: 'long', year: 'numeric'});
         days.innerHTML = [...Array(28).keys()].map(n => `<a href="/day?m=${month}&d=${n + 1}">${n + 1}</a>`).join('');
