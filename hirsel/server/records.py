@@ -62,7 +62,7 @@ def read_request_digests(
     with context.services.db.read() as tx:
         warc = named(tx, filename)
     hit = warc and context.index().record_at(warc.name, offset)
-    if not (hit and hit.start == offset and hit.length):
+    if not (warc and hit and hit.start == offset and hit.length):
         return []
     after = offset + hit.length
     with (
