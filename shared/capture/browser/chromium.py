@@ -27,6 +27,7 @@ _SCRIPTS = (
     "watcher",
     "sockets",
     "explorer/changes",
+    "explorer/candidates",
     "explorer/controls",
     "explorer/actions",
     "explorer/scrollers",

@@ -16,6 +16,7 @@
   const CONSENT = /cookie|consent|gdpr|privacy|datenschutz|cwcis|eväste/i;
 
   const { setTimeout, clearTimeout, setInterval, clearInterval, requestAnimationFrame, requestIdleCallback } = window;
+  const { stringify } = JSON;
   const listen = EventTarget.prototype.addEventListener;
   const timers = new Map(), intervals = new Map(), everyTimer = new Set(), roots = new Set(), links = new Set(), clicked = new WeakSet();
   const state = { lively: false, watchesScroll: false, hasRouter: false, hasSocket: false, restless: false, answered: false, keepsState: false, touched: false, movedTo: null };
@@ -162,9 +163,9 @@
   });
 
   const everywhere = (selector) => [document, ...roots].flatMap((root) => [...root.querySelectorAll(selector)]);
-  const painted = () => new Promise((done) => {
+  const painted = (patience = 250) => new Promise((done) => {
     requestAnimationFrame(() => setTimeout(done));
-    setTimeout(done, 250); // a frame that is out of sight is not painted
+    setTimeout(done, patience); // a frame that is out of sight is not painted
   });
 
   function isInBanner(button) {
@@ -261,7 +262,10 @@
       snapshot,
       forget,
       async json(name, given) {
-        return JSON.stringify(await this[name](...given), (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+        // Old libraries give arrays a toJSON of their own, so the value is taken from its holder.
+        return stringify(await this[name](...given), function (key) {
+          return typeof this[key] === "string" ? this[key].toWellFormed() : this[key];
+        });
       },
       // What the explorer's scripts build on.
       inside: {

@@ -104,6 +104,8 @@
 
   // Returns whether there may be something to wait for.
   function use() {
+    // A list may have drawn its rows anew, on being scrolled or while we rested.
+    if (!located.node.isConnected && !(located = find(located, true))) return false;
     const { node, kind, option, family } = located;
     prepare();
     state.pressed = kind === "hover" ? null : node;

@@ -4,6 +4,7 @@
   const LONGEST_WAIT = 4000; // whatever is still going on by then goes on for ever, and is ignored from then on
   const LONG_TIMER = 700; // as long a one is no longer waited for, once it has twice brought nothing
   const SLOWEST_POLL = 500; // an interval as short as this may be watching the scroll position
+  const LONGEST_FRAME = 2000; // on a busy machine; only a painted frame tells the page of a scroll
   const WORKER_CALM = 250;
   const MOST_MARKUP = 2 ** 20; // characters of one step
   const LANGUAGES = "en fr de es it pt nl sv da nb fi pl cs hu ro el tr ru uk cy ga ar he hi th id vi".split(" ");
@@ -99,10 +100,12 @@
 
   // Waits for the timers, animations and workers that the step has set going. Requests are stepper.py's to wait for.
   async function settle(hasScrolled = false) {
+    // A frame that is out of sight is slow to answer, so one that the step has not reached is passed over.
+    if (window !== top && step && !(hasScrolled || state.isInUse || hasChanged() || pendingTimers().length)) return;
     const until = performance.now() + LONGEST_WAIT;
     let awaited = null, paintedAt = null;
     for (let now; (now = performance.now()) < until; await pause(10)) {
-      await painted();
+      await painted(window === top || hasScrolled || state.isInUse ? LONGEST_FRAME : undefined);
       paintedAt ??= performance.now(); // only now has the page heard of a scroll
       await idle();
       const isWorking = state.workedAt > began && now - state.workedAt < WORKER_CALM;

@@ -34,6 +34,9 @@
   const boxNamed = (identity) => (identity === "scroll page 1" ? document.scrollingElement : boxes().find((each) => each.identity === identity)?.box);
   const lengthOf = (identity, box = boxNamed(identity)) => box?.[axisOf(box).whole];
 
+  // A loader does not notice what scrolls in a box, or a frame, that is itself out of sight.
+  const show = (box) => (box === document.scrollingElement && window === top) || box.scrollIntoView({ block: "nearest", behavior: "instant" });
+
   // Marks as unseen what the last step added, or what it may have made visible.
   function reopen(added, altered) {
     const changed = api.inside.lastChanged ?? { added: [], altered: [] }, ranges = new Map();
@@ -75,6 +78,7 @@
     const stride = Math.max(view * (1 - OVERLAP), pass.hasReacted && !isHurried ? 0 : endOf(box, axis) / MOST_SCREENS, 40);
     let hasMoved = false, hasReacted = false;
     state.touched = true;
+    show(box);
     do {
       const end = endOf(box, axis) - pass.tail;
       const growth = box[axis.whole] - (pass.size ?? Infinity), screen = view * (1 - OVERLAP);
@@ -87,7 +91,7 @@
         // The list's end has hardly moved, and its loader may fire only if it leaves the screen and comes back.
         further = growth;
         go(pass.at < 2 * view && end - pass.at > pass.at ? pass.at + 2 * view : pass.at - 2 * view);
-        await painted();
+        await painted(LONGEST_CALL);
       }
       pass.at = Math.min(end, pass.at + further);
       go(pass.at);
@@ -105,6 +109,7 @@
   function jump(identity, to) {
     const box = boxNamed(identity);
     begin();
+    if (box) show(box);
     box?.scrollTo({ [axisOf(box).side]: to, behavior: "instant" });
     return !box || to <= endOf(box, axisOf(box)) + 1;
   }

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from typing import Any, cast
 
 from hirsel.shared.capture.browser.explorer.explorer import Explorer
 from hirsel.shared.capture.browser.explorer.repeats import repeat
@@ -31,23 +30,19 @@ class ExploreSession:
         """Returns whether there were any. The page's cookies are put back, as a choice must not reach other pages."""
         if not await self._explorer.has_controls():
             return False
-        context = self.stepper.page.context
-        cookies = await context.cookies()
         # After an endless feed has used up the bounds, the rest of the page still gets its turn.
         self.stepper.renew_bounds()
         async with self._own_clock():
-            await self.stepper.save_storage()
+            await self.stepper.save_state()
             await self._explorer.use_controls()
-        if await context.cookies() != cookies:
-            await context.clear_cookies()
-            await context.add_cookies(cast(Any, cookies))
+        await self.stepper.restore_cookies()
         return True
 
     async def repeat(self, recorded: Sequence[Step]) -> None:
         self.result = Exploration()
         self.stepper.renew_bounds()
         async with self._own_clock():
-            await self.stepper.save_storage()
+            await self.stepper.save_state()
             await repeat(self.stepper, recorded, self.result.steps)
 
     @asynccontextmanager

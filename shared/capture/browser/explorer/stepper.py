@@ -87,6 +87,7 @@ class Stepper:
         self._novelty = Novelty()
         self._markup_size = 0
         self._stored: Any = None
+        self._cookies: Any = None
         self.renew_bounds()
 
     def renew_bounds(self) -> None:
@@ -143,7 +144,7 @@ class Stepper:
     async def use(self, located: Located) -> Effect:
         control = located.control
         await self.begin(control)
-        if await self.call(control.frame, "use") is False:  # an ordinary link
+        if await self.call(control.frame, "use") is False:  # an ordinary link, or a control that has gone
             return Effect(Step(control=control), Evidence(), Worth.NOTHING)
         return await self.end(control)
 
@@ -153,7 +154,9 @@ class Stepper:
         if control.kind != "reload":
             await self.call(control.frame, "back" if control.kind == "back" else "escape")
             return await self.end(control)
-        await self.restore_storage()
+        await self.restore_cookies()
+        if self._stored:
+            await self.call("", "restore", self._stored)
         self._requests.forget_open()
         await self._reopen()
         await self.settle()
@@ -163,12 +166,15 @@ class Stepper:
         self.steps.append(step := Step(control=control))
         return Effect(step, Evidence(), Worth.NOTHING)
 
-    async def save_storage(self) -> None:
-        self._stored = await self.call("", "stored")
+    async def save_state(self) -> None:
+        self._stored, self._cookies = await self.call("", "stored"), await self.page.context.cookies()
 
-    async def restore_storage(self) -> None:
-        if self._stored:
-            await self.call("", "restore", self._stored)
+    async def restore_cookies(self) -> None:
+        """Undoes a choice that a press made, such as of language."""
+        context = self.page.context
+        if self._cookies is not None and await context.cookies() != self._cookies:
+            await context.clear_cookies()
+            await context.add_cookies(self._cookies)
 
     async def begin(self, control: Control) -> None:
         if not self.current:
@@ -201,7 +207,8 @@ class Stepper:
             if is_settled:
                 return
             count = self._requests.count
-            await self.call_all("settle", has_scrolled)
+            scrolled = self.current.frame if has_scrolled and self.current else None
+            await asyncio.gather(*(self.call(place, "settle", place == scrolled) for place in self.frames()))
             is_settled = count == self._requests.count
 
     async def pause(self) -> None:

@@ -23,7 +23,8 @@ WIDGETS = {
     ),
     "frame": (
         """<iframe srcdoc="<button onclick='n < 3 && parent.framed(o, ++n)'>Далее</button><p id=o></p>
-        <script>n = 0</script>"></iframe><script>framed = (box, n) => load(box, 'framed-' + n)</script>""",
+        <script>n = 0; Array.prototype.toJSON = () => 'as in old libraries'</script>"></iframe>
+        <script>framed = (box, n) => load(box, 'framed-' + n)</script>""",
         ["framed-1", "framed-2", "framed-3"],
     ),
     "menus under the pointer": (
@@ -78,11 +79,12 @@ WIDGETS = {
         }, 100)</script>""",
         ["polled-1", "polled-2", "polled-3"],
     ),
-    "pictures that load after a pause in view": (
-        """<script>const watch = new IntersectionObserver(all => all.forEach(({target, isIntersecting}) => {
+    "pictures that load after a pause in view, in a box": (
+        """<div id=box style="height:500px; overflow:auto; margin:900px 0"></div>
+        <script>const watch = new IntersectionObserver(all => all.forEach(({target, isIntersecting}) => {
             clearTimeout(target.timer);
             if (isIntersecting) target.timer = setTimeout(() => target.src = '/data/paused-' + target.id, 150) }));
-        for (const id of [1, 2, 3, 4]) watch.observe(document.body.appendChild(
+        for (const id of [1, 2, 3, 4]) watch.observe(box.appendChild(
             make('img', {id, style: 'display:block; width:9px; height:300px; margin-bottom:400px'})))</script>""",
         [f"paused-{n}" for n in range(1, 5)],
     ),
