@@ -275,7 +275,7 @@ class Extraction:
             videos.note_videos(tx, [row for row in batch.videos if row["launch"] in live])
             closed = {each.page.id for each in readings if each.page.launch_id in admitted}
             outdated.update(batch.viewers.commit(tx, closed))
-            batch.render_choice.commit(tx, closed, self._services.settings)
+            batch.render_choice.commit(tx, closed - batch.views.not_to_render, self._services.settings)
             for seed_id, url in batch.landings:
                 if batch.seeds[seed_id].launch_id in live:
                     seeds.adopt(tx, seed_id, url)

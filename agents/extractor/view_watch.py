@@ -45,6 +45,7 @@ class ViewWatch:
         self._last: set[tuple[str, str]] = set()  # links, each with its page
         self._first: set[tuple[str, str]] = set()
         self.barren: set[int] = set()  # captures
+        self.not_to_render: set[int] = set()  # captures that only sort or filter a list, under `auto`
         self.to_extract: list[int] = []  # captures whose stopped links are wanted after all
 
     def payload(self, headers: Headers, pieces: Iterator[bytes]) -> Iterator[bytes]:
@@ -116,6 +117,9 @@ class ViewWatch:
             self.barren.add(page.id)
             if address(page.url).pairs:
                 self._last.update((page.url, link) for link in seen.links)
+                is_auto = all(self._seeds[each.seed_id].settings.render == "auto" for each in page.reaches)
+                if is_auto and page.extra.is_last and subject.rearranged:
+                    self.not_to_render.add(page.id)
         self._stop(page, seed_id, _combinations_of(page), _COMBINATIONS, result.combinations)
         self._stop(page, seed_id, f"{address(page.url).host}: links back to a view", _RETURNS, result.returns)
         if result.useful_kind:

@@ -21,7 +21,7 @@ from hirsel.shared.web.traps.session_ids import without_session
 from hirsel.shared.web.traps.shapes import shape
 from hirsel.shared.web.traps.sketches import WORD, hash32, without_stamps
 
-_BLOCK_END, _ROW, _CONTROL = "\ue000", "\ue001", "\ue002"  # private-use characters, as marks in the text
+_BLOCK_END, _ROW, _CELL_END, _CONTROL = map(chr, range(0xE000, 0xE004))  # private-use characters, as marks
 _BLOCKS = (
     "address,article,aside,blockquote,caption,dd,div,dl,dt,figcaption,footer,form,h1,h2,h3,h4,h5,h6,header,li,"
     "main,nav,ol,p,pre,section,table,title,tr,ul"
@@ -46,6 +46,7 @@ class Block(NamedTuple):
     loose: int  # without the words that only repeat the page's address or its controls
     numberless: int  # likewise, and without whole numbers
     is_caption: bool = False  # it is short, and names a value in the page's query
+    cells: tuple[int, ...] = ()  # of a table's row, each with the first, since a view may hide a column
 
     @classmethod
     def of(cls, text: str) -> "Block":
@@ -105,7 +106,7 @@ def _text_blocks(own: Address, page: ParsedPage) -> Iterator[Block]:
         node.insert_before(_BLOCK_END + _ROW * (node.tag == "tr"))
         node.insert_after(_BLOCK_END)
     for node in page.select("td,th,br,a,label"):
-        node.insert_after(" ")
+        node.insert_after(_CELL_END if node.tag in ("td", "th") else " ")
     for text in _TIME.sub(" ", without_stamps(page.text().replace("_", " ").lower())).split(_BLOCK_END):
         words = WORD.findall(text)
         is_count = _CONTROL in text and len(words) == 1 and words[0].isdecimal()  # as in "Red (12)"
@@ -114,7 +115,10 @@ def _text_blocks(own: Address, page: ParsedPage) -> Iterator[Block]:
         if not words or is_count or is_panel:
             continue
         whole = Block.of(" ".join(words))
-        if len(words) > _SHORT or text.startswith(_ROW):
+        if text.startswith(_ROW):
+            first, *others = (" ".join(WORD.findall(cell)) for cell in text.split(_CELL_END))
+            yield whole._replace(cells=tuple(hash32(f"{first}|{cell}") for cell in others if cell))
+        elif len(words) > _SHORT:
             yield whole
         elif rest := sorted(set(words) - echoes):
             numberless = hash32("#" + " ".join(word for word in rest if not word.isdecimal()))

@@ -22,7 +22,7 @@ from hirsel.shared.web.traps.addresses import (
     returns_to,
 )
 from hirsel.shared.web.traps.link_kinds import LinkKinds
-from hirsel.shared.web.traps.outlines import Novelty, Outline
+from hirsel.shared.web.traps.outlines import Block, Novelty, Outline
 from hirsel.shared.web.traps.sketches import hash32
 
 MOST_HELD = 32_768  # hashes of four bytes each, for one path
@@ -139,12 +139,14 @@ def _patience(subject: Subject, link: Address, *, has_new_value: bool, is_marked
 def _compare(subject: Subject, original: Subject | None, page: Outline) -> Novelty:
     hashes = {each for block in page.blocks for each in block[:3]}
     order = hash32(repr([block.numberless for block in page.blocks]))
+    cells = {each for block in page.blocks for each in block.cells}
     # The same for paragraphs, rows and links alone. Short blocks also change with the control that is chosen.
     selection = hash32(f"of {[block.exact for block in page.blocks if block.exact == block.numberless]}")
-    new = subject.lacks(hashes | {order, selection})
+    new = subject.lacks(hashes | cells | {order, selection})
     unheld = original.lacks(new) if original else new
-    subject.hold(new)
-    fresh = [block for block in page.blocks if block.exact in unheld and block.loose in unheld]
+    has_room = len(subject.held) < 4 * MOST_HELD // 2  # cells must not crowd out a long table's rows
+    subject.hold(new if has_room else new - cells)
+    fresh = [block for block in page.blocks if _is_fresh(block, unheld)]
     # Where the selection is the same, a number is the page's content.
     are_counts = len(fresh) <= MOST_COUNTS and all(
         block.numberless not in unheld or (block.is_caption and subject.is_list) for block in fresh
@@ -152,6 +154,11 @@ def _compare(subject: Subject, original: Subject | None, page: Outline) -> Novel
     if fresh and not (are_counts and selection in unheld):
         return Novelty.NEW
     return Novelty.REARRANGED if order in unheld else Novelty.COPY
+
+
+def _is_fresh(block: Block, unheld: Set[int]) -> bool:
+    has_held_cells = bool(block.cells) and unheld.isdisjoint(block.cells)
+    return block.exact in unheld and block.loose in unheld and not has_held_cells
 
 
 def _tally_names(site: Site, subject: Subject, came_from: Address, own: Address, novelty: Novelty) -> None:

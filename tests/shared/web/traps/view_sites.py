@@ -31,7 +31,14 @@ def shop(target):
         for name, values in choices.items()
         for value in values
     )
-    rows = "".join(f'<tr><td><a href="/ware/{NAMES[n]}">{prose(str(n), 3)}</a>' for n in kept[start:][:10])
+
+    def price(n):
+        return "" if asked.get("ansicht") == "kacheln" else f"<td>{n},50"
+
+    rows = "".join(
+        f'<tr><td><a href="/ware/{NAMES[n]}">{prose(str(n), 3)}</a><td>Nr. {n}{price(n)}'
+        for n in kept[start:][:10]
+    )
     more = links(f"?{urlencode(asked | {'seite': 10})}") if len(kept) > 10 + start else ""
     return f"<h1>{len(kept)} Treffer {' und '.join(asked.values())}</h1><ul>{controls}</ul><table>{rows}</table>{more}"
 
