@@ -16,6 +16,7 @@ from hirsel.shared.frontier.urls import BLOCKED, WAITING, key_of
 from hirsel.shared.rules.policy import robots_usage, user_agents
 from hirsel.shared.rules.politeness import WORTH_RETRYING
 from hirsel.shared.rules.scope import LinkPath, Refusal
+from hirsel.shared.rules.step_omissions import name_of
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.links import Hop
 from hirsel.shared.web.urls import split
@@ -64,10 +65,15 @@ class Causes:
             else:
                 cause = self._of_an_absence(request, findings.patchable)
             if cause:
-                findings.missing.append(Miss(request.url, request.method, request.type, *cause))
+                control = name_of(request.control) if request.control else None
+                findings.missing.append(Miss(request.url, request.method, request.type, *cause, control))
                 findings.gaps.update([request.identity] if cause[0] == "gap" else [])
         findings.missing.sort(key=lambda miss: (miss.kind != "gap", miss.url))
         return findings
+
+    def was_a_get(self, request: ReplayRequest) -> bool:
+        """Whether the crawl knows the URL. One that was only posted to, or was refused, has no row."""
+        return self._on_record(request.url)[0] is not None
 
     def _captured(self, request: ReplayRequest) -> Hit | None:
         """The request's capture. pywb's fuzzy match can hide a gap, so it counts only if a cache-buster differs."""

@@ -5,13 +5,19 @@ from functools import cached_property
 
 import httpx
 
+from hirsel.qa import steps
+from hirsel.qa.controls import Usage
 from hirsel.qa.faults import FEW_WORDS, ReplayFault, View, fault_of, new_errors, shortfall, view_of
 from hirsel.qa.originals import RenderedCapture
+from hirsel.qa.replay_requests import ReplayRequest
 from hirsel.qa.replayer import Replayed, replay_page, show_unrewritten
 from hirsel.qa.sample import SampledPage
+from hirsel.qa.step_requests import identities_in, is_doubtful, is_for_content
+from hirsel.qa.steps import Lack
 from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import Seen
 from hirsel.shared.capture.browser.script_errors import error_key
+from hirsel.shared.rules.steps import Step
 from hirsel.shared.web.urls import cdx_key
 
 
@@ -25,8 +31,11 @@ class Examination:
         page: SampledPage,
         fragment: str,
         capture: RenderedCapture | None,
+        usage: Usage,
     ) -> None:
-        self._showing = chromium, client, collection_url, page, fragment, timeout
+        self._showing = chromium, client, collection_url, page, fragment, timeout, usage
+        self._steps = usage.steps
+        self._recorded = identities_in(capture.steps if capture else ())
         self._page = page
         self._capture = capture if capture and not capture.had_behaviour else None
         self._has_tried_unrewritten = False
@@ -34,14 +43,57 @@ class Examination:
 
     async def run(self) -> tuple[Replayed, ReplayFault | None]:
         first = await replay_page(*self._showing)
-        if not (fault := await self._fault_in(first)) or fault.cause == "not_replayed":
+        fault, lacks = await self._fault_in(first), self._lacks_in(first)
+        first.requests = [each for each in first.requests if is_for_content(each, self._page.url)]
+        doubts = {each.identity for each in first.requests if is_doubtful(each, self._recorded)}
+        if fault.cause == "not_replayed" if fault else not (lacks or doubts):
             return first, fault
         # A fault counts only if it comes again, as a race or a busy machine may have caused it.
         second = await replay_page(*self._showing)
         if first.seen and second.seen:
             thrown = set(map(error_key, first.seen.errors))
             second.seen.errors = [error for error in second.seen.errors if error_key(error) in thrown]
-        return second, await self._fault_in(second)
+        numbers = {lack.number for lack in lacks}
+        lacks = await self._confirmed([lack for lack in self._lacks_in(second) if lack.number in numbers])
+        fault = await self._fault_in(second) if fault else None
+        wanted = identities_in([self._steps[lack.number] for lack in lacks])
+        second.requests = [
+            each
+            for each in second.requests
+            if is_for_content(each, self._page.url, wanted)
+            and (each.identity in doubts or not is_doubtful(each, self._recorded))
+        ]
+        if lacks and second.seen:
+            less = steps.in_words(lacks, self._steps, second.seen.exploration.steps)
+            fault = (
+                fault._replace(detail=f"{fault.detail}; {less}")
+                if fault
+                else ReplayFault("step_gives_less", less)
+            )
+        return second, fault
+
+    def _lacks_in(self, replayed: Replayed) -> list[Lack]:
+        if not replayed.seen or replayed.seen.moved_to:
+            return []
+        return steps.lacks(self._steps, _finished(replayed.seen), replayed.requests)
+
+    async def _confirmed(self, lacks: list[Lack]) -> list[Lack]:
+        """Where no request is to blame, a step counts only if it gives everything once the page is unrewritten."""
+        if all(lack.is_the_archives for lack in lacks):
+            return lacks
+        plain = await self._as_archived()
+        done = _finished(plain) if plain else []
+        pictures = [
+            ReplayRequest(url=url, key=cdx_key(url), type="image", is_archived=True)
+            for step in done
+            for url in step.gain.pictures
+        ]
+        varying = {lack.number for lack in steps.lacks(self._steps, done, pictures)}
+        return [
+            lack
+            for lack in lacks
+            if lack.is_the_archives or (lack.number < len(done) and lack.number not in varying)
+        ]
 
     async def _fault_in(self, replayed: Replayed) -> ReplayFault | None:
         if not (seen := replayed.seen):
@@ -75,6 +127,14 @@ class Examination:
     @cached_property
     def _captured_view(self) -> View | None:
         return _view_in(self._capture) if self._capture else None
+
+
+def _finished(seen: Seen) -> list[Step]:
+    """The repeated steps, without those that a busy machine left no time for."""
+    done = seen.exploration.steps
+    if seen.exploration.bound:
+        return done[: max((number for number, step in enumerate(done) if step.is_done), default=0)]
+    return done
 
 
 def _view_in(shown: Seen | RenderedCapture) -> View:

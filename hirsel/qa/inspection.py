@@ -3,18 +3,21 @@
 import asyncio
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 import httpx
 from more_itertools import chunked
 
 from hirsel.qa import likeness, store
 from hirsel.qa.causes import Causes, PageGaps
+from hirsel.qa.controls import KnownControls
 from hirsel.qa.examination import Examination
 from hirsel.qa.faults import ReplayFault, unserved
 from hirsel.qa.model import PageResult, Run
-from hirsel.qa.originals import RenderedCapture, fragment_of, rendered_capture
-from hirsel.qa.replayer import Replayed
+from hirsel.qa.originals import RenderedCapture, fragment_of, has_login, rendered_capture
+from hirsel.qa.replayer import MOST_REQUESTS, Replayed
 from hirsel.qa.sample import SampledPage
+from hirsel.qa.step_requests import not_asked
 from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import Seen
 from hirsel.shared.runtime.services import Services
@@ -34,6 +37,7 @@ class Inspector:
         self._collection_url = collection_url
         self._runner = asyncio.Runner()
         self._chromium = Chromium(services.settings)
+        self._controls = KnownControls(is_thorough=bool(run.options.urls))
 
     def close(self) -> None:
         with self._runner:
@@ -55,10 +59,16 @@ class Inspector:
             for page in pages:
                 capture = await asyncio.to_thread(rendered_capture, self._services, self._launch_id, page)
                 fragment = await asyncio.to_thread(fragment_of, self._services, page)
-                examination = Examination(
-                    chromium, client, self._collection_url, timeout, page, fragment, capture
+                is_logged_in = await asyncio.to_thread(has_login, self._services, page)
+                usage = self._controls.usage_for(
+                    page.url_id, capture.steps if capture else (), is_logged_in=is_logged_in
                 )
-                hear(page, *await asyncio.to_thread(self._judge, page, capture, *await examination.run()))
+                replayed, fault = await Examination(
+                    chromium, client, self._collection_url, timeout, page, fragment, capture, usage
+                ).run()
+                if replayed.seen and usage.plan.presses:
+                    self._controls.learn(replayed.seen.exploration, replayed.requests)
+                hear(page, *await asyncio.to_thread(self._judge, page, capture, replayed, fault))
 
         async with client:
             await chromium.start()
@@ -80,7 +90,11 @@ class Inspector:
         replayed: Replayed,
         fault: ReplayFault | None,
     ) -> tuple[PageResult, PageGaps]:
-        findings = Causes(self._services, page).explain(replayed.requests)
+        causes = Causes(self._services, page)
+        unasked = islice(
+            not_asked(capture.steps if capture else (), replayed.requests, page.url), MOST_REQUESTS
+        )
+        findings = causes.explain([*replayed.requests, *filter(causes.was_a_get, unasked)])
         fault = fault or unserved(findings.missing)
         result = PageResult(
             url=page.url,
@@ -88,6 +102,7 @@ class Inspector:
             timestamp=page.timestamp,
             capture_id=page.capture_id,
             requests=len(replayed.requests),
+            steps=len(replayed.seen.exploration.steps) if replayed.seen else 0,
             gaps=len(findings.gaps),
             missing=findings.missing,
             cause=fault.cause if fault else None,

@@ -11,7 +11,7 @@ LONGEST_TIMEOUT = 600
 
 State = Literal["running", "finished", "failed", "cancelled"]
 Kind = Literal["gap", "origin", "blocked", "robots", "refused", "withheld", "replay"]
-Cause = Literal["not_replayed", "script_error", "less_text", "blank_screen", "not_served"]
+Cause = Literal["not_replayed", "script_error", "less_text", "blank_screen", "not_served", "step_gives_less"]
 
 
 class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -30,6 +30,7 @@ class Miss(Struct):
     type: str
     kind: Kind
     reason: str
+    control: str | None = None  # that asks for it, such as: the tab "Hours"
 
 
 class PageResult(Struct, kw_only=True):
@@ -39,6 +40,7 @@ class PageResult(Struct, kw_only=True):
     timestamp: str
     capture_id: int
     requests: int = 0
+    steps: int = 0  # repeated from its capture, or tried if it has none
     gaps: int = 0
     missing: list[Miss] = []
     text_match: float | None = None  # None where the capture was not rendered

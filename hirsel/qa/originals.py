@@ -9,7 +9,9 @@ from hirsel.qa.sample import SampledPage
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest
 from hirsel.shared.curation.reports.rendered_pages import error_keys_of, read_artefact, rendered_pages
-from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier import renders, seeds
+from hirsel.shared.frontier.lease.claims import may_log_in
+from hirsel.shared.rules.steps import Step
 from hirsel.shared.runtime.services import Services
 
 _NOT_PASSED_BACK = ("content-security-policy", "access-control-")
@@ -22,15 +24,17 @@ class RenderedCapture(NamedTuple):
     screenshot_id: int | None
     error_keys: set[int] | None  # hashes of its script errors; None if they were not recorded
     had_behaviour: bool  # a behaviour script may have revealed more than a reader first sees
+    steps: list[Step]
 
 
 def rendered_capture(services: Services, launch_id: int, page: SampledPage) -> RenderedCapture | None:
     """The page as rendered at capture. None if it was not rendered, or its records cannot be read."""
     with services.db.read() as tx:
-        renders = rendered_pages(tx, launch_id, url=page.url)
-        if not (render := next((each for each in reversed(renders) if each.state == "rendered"), None)):
+        found = rendered_pages(tx, launch_id, url=page.url)
+        if not (render := next((each for each in reversed(found) if each.state == "rendered"), None)):
             return None
         keys, seed = error_keys_of(tx, render.id), seeds.load(tx, [render.seed_id])[render.seed_id]
+        steps = renders.steps_of(tx, render.capture_id)
     with suppress(HirselError):
         text, dom, screenshot = (
             read_artefact(services, each) if each else b""
@@ -38,7 +42,7 @@ def rendered_capture(services: Services, launch_id: int, page: SampledPage) -> R
         )
         words, markup = (each.decode(errors="replace") for each in (text, dom))
         return RenderedCapture(
-            words, markup, screenshot, render.screenshot_id, keys, bool(seed.settings.behavior)
+            words, markup, screenshot, render.screenshot_id, keys, bool(seed.settings.behavior), steps
         )
     return None
 
@@ -50,6 +54,11 @@ def fragment_of(services: Services, page: SampledPage) -> str:
     with services.db.read() as tx:
         given = tx.value("SELECT given FROM seeds WHERE id = :id", id=page.seed_id) or ""
     return "".join(given.partition("#")[1:])
+
+
+def has_login(services: Services, page: SampledPage) -> bool:
+    with services.db.read() as tx:
+        return may_log_in(seeds.load(tx, [page.seed_id])[page.seed_id])
 
 
 class Unrewritten:

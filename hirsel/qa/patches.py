@@ -46,13 +46,17 @@ def queue_gaps(tx: Tx, launch: Launch, gaps: Sequence[Gap]) -> Effect:
     ]
     again = admit(tx, launch.id, candidates).to_extract
     # Only the page's own script can say what a POST should carry now, so the page is rendered.
-    posting = {
-        gap.page for gap in gaps if gap.request.method != "GET" and not owners[gap.page.seed_id].stopped_by
+    # So is a page that was never explored, since its controls may lead further than the check went.
+    to_render = {
+        page
+        for page, request, *_ in gaps
+        if (request.method != "GET" or (request.is_probe and owners[page.seed_id].settings.explore))
+        and not owners[page.seed_id].stopped_by
     }
-    for page in posting:
+    for page in to_render:
         seed = owners[page.seed_id]
         priority = place(page.way, seed.settings.priority).priority
         renders.demand(tx, seed.id, page.url_id, page.capture_id, page.url, priority)
     detail = f"Queued {counted(len({each.key for each in candidates}), 'URL')} that replay lacked"
-    detail += f", and {counted(len(posting), 'page')} to render." if posting else "."
+    detail += f", and {counted(len(to_render), 'page')} to render." if to_render else "."
     return Effect(ACTION, detail + still_stopped(tx, seed_ids), again)

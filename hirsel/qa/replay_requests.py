@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from hirsel.shared.rules.page_requests import Objection
+from hirsel.shared.rules.steps import Control
 from hirsel.shared.web.cache_busters import without_cache_busters
 
 
@@ -14,6 +16,13 @@ class ReplayRequest(Struct, kw_only=True):
     status: int | None = None  # None if it did not go to replay
     is_archived: bool = False  # replay answered with a record, though perhaps another URL's
     is_move: bool = False  # a navigation, and not a subresource
+    control: Control | None = None  # that was in use
+    is_probe: bool = False  # the page was not explored at capture
+    objection: Objection | None = None  # why exploring would not send it
+
+    @property
+    def was_served(self) -> bool:
+        return self.is_archived and self.status != 416
 
     @property
     def identity(self) -> str:

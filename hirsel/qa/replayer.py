@@ -8,12 +8,14 @@ import httpx
 from msgspec import Struct
 from playwright.async_api import Error
 
+from hirsel.qa.controls import ReplaySupervisor, Usage
 from hirsel.qa.originals import Unrewritten, is_a_record, pass_on
 from hirsel.qa.replay_requests import ReplayRequest
 from hirsel.qa.sample import SampledPage
 from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import RenderFailed, Seen, drive
 from hirsel.shared.capture.browser.proxy import Answer, BrowserProxy, BrowserRequest, Handler
+from hirsel.shared.rules.page_requests import PageRequest, objection_to
 from hirsel.shared.web.urls import cdx_key, resolve, split
 from hirsel.shared.web.warc.request_keys import read_request, request_key
 
@@ -32,7 +34,9 @@ class Replayed(Struct):
 class _Gate:
     """A proxy handler that forwards only requests for replay, and records every request."""
 
-    def __init__(self, client: httpx.AsyncClient, collection_url: str) -> None:
+    def __init__(self, client: httpx.AsyncClient, collection_url: str, page_url: str, usage: Usage) -> None:
+        self.supervisor = ReplaySupervisor(usage, page_url)
+        self._page_url, self._is_probe = page_url, not usage.steps
         self.requests: dict[str, ReplayRequest] = {}
         self._client = client
         self._origin = f"http://{urlsplit(collection_url).netloc}/"
@@ -70,11 +74,17 @@ class _Gate:
             request.headers = {
                 name: value for name in _TELLING_HEADERS if (value := asked.header(name.lower()))
             }
+        if control := self.supervisor.in_use:
+            headers = [(name.lower(), value) for name, value in asked.headers]
+            request.objection = objection_to(PageRequest(method, url, headers, asked.body), self._page_url)
+            request.control, request.is_probe = control, self._is_probe
         return request
 
     def _note(self, request: ReplayRequest) -> None:
         known = self.requests.get(request.identity)
         if (known is None and len(self.requests) < MOST_REQUESTS) or (known and not known.is_archived):
+            if known:  # it belongs to whatever asked first
+                request.control, request.is_probe = known.control, known.is_probe
             self.requests[request.identity] = request
 
     async def _forward(self, asked: BrowserRequest, answer: Answer, request: ReplayRequest | None) -> None:
@@ -97,13 +107,13 @@ async def replay_page(
     page: SampledPage,
     fragment: str,
     timeout: float,
+    usage: Usage,
 ) -> Replayed:
     for _ in range(_TRIES):
-        gate, replayed = _Gate(client, collection_url), Replayed([])
+        gate, replayed = _Gate(client, collection_url, page.url, usage), Replayed([])
         try:
-            replayed.seen = await _show(
-                chromium, gate, f"{collection_url}{page.timestamp}/{page.url}{fragment}", timeout
-            )
+            address = f"{collection_url}{page.timestamp}/{page.url}{fragment}"
+            replayed.seen = await _show(chromium, gate, address, timeout, usage, gate.supervisor)
             break
         except RenderFailed as failure:
             replayed.error = failure.reason
@@ -122,21 +132,29 @@ async def show_unrewritten(
     page: SampledPage,
     fragment: str,
     timeout: float,
+    usage: Usage,
 ) -> Seen | None:
     """Loads the page at its live URL, with the archive standing in for the web. None if the browser failed."""
     with suppress(RenderFailed):
         archive = Unrewritten(client, collection_url, page.timestamp)
-        return await _show(chromium, archive, page.url + fragment, timeout)
+        return await _show(
+            chromium, archive, page.url + fragment, timeout, usage, ReplaySupervisor(usage, page.url)
+        )
     return None
 
 
-async def _show(chromium: Chromium, gate: Handler, url: str, timeout: float) -> Seen:
+async def _show(
+    chromium: Chromium, gate: Handler, url: str, timeout: float, usage: Usage, supervisor: ReplaySupervisor
+) -> Seen:
     """Loads the page in a new browser context, as a first-time visitor would."""
     try:
         async with BrowserProxy(gate) as proxy:
             context = await chromium.new_context(proxy.url)
             try:
-                return await drive(await context.new_page(), url, timeout)
+                tab = await context.new_page()
+                return await drive(
+                    tab, url, timeout, plan=usage.plan, supervisor=supervisor, steps=usage.steps
+                )
             finally:
                 with suppress(Error):
                     await context.close()

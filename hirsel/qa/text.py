@@ -20,11 +20,13 @@ def _page(page: PageResult) -> Iterator[str]:
     state = "failed" if page.error else counted(page.gaps, "gap") if page.gaps else "whole"
     matches = {"text": page.text_match, "screenshot": page.screenshot_match}
     remarks = [page.error or counted(page.requests, "request")]
+    remarks += [counted(page.steps, "step")] if page.steps else []
     remarks += [f"{name} {share:.0%} alike" for name, share in matches.items() if share is not None]
     yield f"  {state:9} {page.url}  ({one_line(', '.join(remarks))})"
     for miss in page.missing[:_MOST_MISSES]:
         method = "" if miss.method == "GET" else f"{miss.method} "
-        yield f"    {miss.kind:9} {method}{miss.url}  ({miss.type}: {one_line(miss.reason)})"
+        asker = f"{miss.type}, by {miss.control}" if miss.control else miss.type
+        yield f"    {miss.kind:9} {method}{miss.url}  ({asker}: {one_line(miss.reason)})"
     if len(page.missing) > _MOST_MISSES:
         yield f"    and {len(page.missing) - _MOST_MISSES:,} more, which --json lists"
 

@@ -25,6 +25,7 @@ const MISSES = {
   withheld: ["quiet", "Withheld"],
   replay: ["warn", "Captured, but does not replay"],
 };
+const FAILURES = { step_gives_less: "A control gives less" };
 
 export async function qualityTab(view, { query, signal }) {
   const [top, summary, pages] = [h("div"), h("div"), h("div")];
@@ -153,7 +154,7 @@ function comparison(page, signal, patch) {
     h(
       "div.stack.tight",
       h("div", titled(h("strong", page.title || page.url), page.title && page.url)),
-      h("p.labelled", page.error ? badge("bad", "Did not replay") : verdict),
+      h("p.labelled", page.error ? badge("bad", FAILURES[page.cause] ?? "Did not replay") : verdict),
       matches.length > 0 &&
         h("p.hint", matches.map(([name, match]) => `${name} ${percent(match)} alike`).join(" · ")),
       page.error && h("p.hint.url", sentence(page.error)),
@@ -177,6 +178,7 @@ function comparison(page, signal, patch) {
   );
 }
 
-function miss({ url, kind, reason }) {
-  return h("p.hint.url", { title: reason }, badge(...(MISSES[kind] ?? ["quiet", kind])), " ", url);
+function miss({ url, kind, reason, control }) {
+  const asker = control && `, asked for by ${control}`;
+  return h("p.hint.url", { title: reason }, badge(...(MISSES[kind] ?? ["quiet", kind])), " ", url, asker);
 }

@@ -1,0 +1,79 @@
+"""Which controls a check uses on each page: the capture's steps again, or a few on a page that has none."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from hirsel.qa.replay_requests import ReplayRequest
+from hirsel.qa.steps import FEW_STEPS, MOST_STEPS, PAGES_IN_FULL, worth_repeating
+from hirsel.shared.capture.browser.explorer.supervisor import Supervisor
+from hirsel.shared.rules.controls import ControlFacts, reason_to_leave
+from hirsel.shared.rules.steps import Control, Exploration, ExplorePlan, Step
+
+MOST_PROBES = 12  # steps, other than scrolling, on a page that was not explored
+PROBES_OF_A_KIND = 2
+PAGES_PROBED = 3  # on which a kind of control must lead to no URL before it is passed over
+
+
+class Usage(Struct, frozen=True):
+    """How to use one page. With neither `steps` nor a plan that presses, it is only scrolled."""
+
+    steps: Sequence[Step] = ()
+    plan: ExplorePlan = ExplorePlan(presses=False)
+    is_logged_in: bool = False  # a patch would then send what the controls ask for with the login
+
+
+class KnownControls:
+    """What one check has learnt about kinds of control, so that pages which are alike take little time."""
+
+    def __init__(self, *, is_thorough: bool) -> None:
+        self._is_thorough = is_thorough
+        self._in_full: dict[str, set[int]] = {}  # the pages on which a kind's steps were all repeated
+        self._tried: Counter[str] = Counter()
+        self._fruitful: set[str] = set()
+
+    def usage_for(self, url_id: int, steps: Sequence[Step], *, is_logged_in: bool) -> Usage:
+        if not steps:
+            barren = {key for key, pages in self._tried.items() if pages >= PAGES_PROBED} - self._fruitful
+            skipped = frozenset(() if self._is_thorough else barren)
+            return Usage((), ExplorePlan(skipped=skipped), is_logged_in)
+        chosen = worth_repeating(steps, MOST_STEPS)
+        kinds = [self._in_full.setdefault(step.control.key, set()) for step in chosen]
+        if not self._is_thorough and all(
+            url_id not in pages and len(pages) >= PAGES_IN_FULL for pages in kinds
+        ):
+            return Usage(worth_repeating(steps, FEW_STEPS))
+        for pages in kinds:
+            pages.add(url_id)
+        return Usage(chosen)
+
+    def learn(self, probed: Exploration, requests: Sequence[ReplayRequest]) -> None:
+        self._tried.update(list(probed.tried))
+        self._fruitful.update(key for key, has_paid in probed.tried.items() if has_paid)
+        self._fruitful.update(each.control.key for each in requests if each.control)
+
+
+class ReplaySupervisor(Supervisor):
+    """Knows which control is in use, and keeps a probe short."""
+
+    def __init__(self, usage: Usage, page_url: str) -> None:
+        self._usage, self._page_url = usage, page_url
+        self._uses: Counter[str] = Counter()
+        self.in_use: Control | None = None  # from the first press on
+
+    def allows(self, control: Control, facts: ControlFacts) -> bool:
+        if self._usage.steps:
+            return True
+        # A link leads to a page of its own, which the crawl's scope may have left out.
+        if control.kind == "link" or (
+            self._uses[control.key] >= PROBES_OF_A_KIND and control.kind != "close"
+        ):
+            return False
+        return not reason_to_leave(facts, self._page_url, is_logged_in=self._usage.is_logged_in)
+
+    async def before(self, control: Control) -> bool:
+        if self.in_use or control.kind != "scroll":
+            self.in_use = control
+        self._uses[control.key] += control.kind != "scroll"
+        return bool(self._usage.steps) or self._uses.total() <= MOST_PROBES
