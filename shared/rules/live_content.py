@@ -98,7 +98,11 @@ def stream_omission(url: str, body: str) -> Omission | None:
 
 def carries_content(messages: Iterable[str], shown: str = "") -> bool:
     """Whether the messages hold more than pings, greetings and ids, and more than the page has `shown` already."""
-    terms = {term for message in messages for text in _texts_in(message) for term in _TERMS.findall(text)}
+    return adds_words((text for message in messages for text in _texts_in(message)), shown)
+
+
+def adds_words(texts: Iterable[str], shown: str) -> bool:
+    terms = {term for text in texts for term in _TERMS.findall(text)}
     new = [term for term in terms - set(_TERMS.findall(shown)) if not _ID.fullmatch(term)]
     # Numbers alone are a counter or a clock.
     return len(new) >= _LEAST_CONTENT and any(letter.isalpha() for term in new for letter in term)

@@ -56,6 +56,7 @@ class Seen(Struct, kw_only=True):
     pictures: dict[str, bytes] = {}  # JPEGs of elements, by selector
     errors: list[str] = []  # uncaught script errors
     has_consented: bool = False  # a cookie banner was answered
+    was_loading: bool = False  # when its time ran out
     is_still: bool = False  # the page would make no more requests if left open
     exploration: Exploration = field(default_factory=Exploration)
 
@@ -262,5 +263,6 @@ async def _read(
         links=[link for frame in frames for link in frame["links"]],
         routes=list(dict.fromkeys(main["routes"])),
         notes=notes,
+        was_loading=not is_quiet,
         is_still=bool(main.get("isStill")) and not (notes or main["routes"]),
     )

@@ -1,11 +1,14 @@
 """What is stored of exploring a page: its steps, and the content that could not be held."""
 
+import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from msgspec import structs
+from playwright.async_api import Error, Page
 
 from hirsel.shared.capture.browser.site_guard import SiteGuard
-from hirsel.shared.rules.live_content import stream_omission
+from hirsel.shared.rules.live_content import adds_words, stream_omission
 from hirsel.shared.rules.omissions import Omission
 from hirsel.shared.rules.step_omissions import bounds_reached, posting_pagers, refused_content
 from hirsel.shared.rules.steps import Exploration, Step
@@ -14,6 +17,21 @@ from hirsel.shared.web.links import decoded_body, media_type
 
 _STREAMS = ("text/event-stream", "application/x-ndjson", "application/ndjson", "application/jsonl")
 _MOST_READ = 2**18  # bytes of a stream
+_WATCH_FOR = 5.0  # seconds, for a page whose time ran out
+_LOOK_EVERY = 0.25
+_TEXT = "document.body?.innerText ?? ''"
+
+
+async def still_growing(page: Page) -> list[Omission]:
+    """For a page that never became idle. That is a loss only if it is still adding text, as trackers do not."""
+    with suppress(Error, TimeoutError):
+        async with asyncio.timeout(_WATCH_FOR):
+            before = text = str(await page.evaluate(_TEXT))
+            while len(text) <= len(before) or not adds_words([text], before):
+                await asyncio.sleep(_LOOK_EVERY)
+                text = str(await page.evaluate(_TEXT))
+            return [Omission("timed_out", "it was still loading more text when its time ran out")]
+    return []
 
 
 def cut_stream(exchange: Exchange) -> Omission | None:

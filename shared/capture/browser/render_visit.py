@@ -15,7 +15,7 @@ from hirsel.shared.base.errors import HirselError
 from hirsel.shared.capture.browser import artefacts, cookies
 from hirsel.shared.capture.browser.chromium import NoBrowser
 from hirsel.shared.capture.browser.driver import RenderFailed, Seen, drive
-from hirsel.shared.capture.browser.findings import left_undone, masked_steps
+from hirsel.shared.capture.browser.findings import left_undone, masked_steps, still_growing
 from hirsel.shared.capture.browser.onward_urls import onward_messages, request_for_render
 from hirsel.shared.capture.browser.request_sender import RequestSender
 from hirsel.shared.capture.browser.script_errors import error_key
@@ -127,6 +127,8 @@ class RenderVisit(Visit):
                 tab.proxy.handler = parts.handle
                 seen = await self._show(tab, parts)
                 parts.left |= await parts.video.videos_on(seen, tab.proxy.url)
+                if seen.was_loading:
+                    parts.omissions += await still_growing(tab.page)
                 parts.omissions += await socket_omissions(tab.page, seen, sender, parts)
             except RenderFailed as failure:
                 raise parts.held_up or failure from None

@@ -2,6 +2,7 @@
 
 import json
 import time
+from base64 import b64encode
 from io import BytesIO
 
 import pytest
@@ -19,7 +20,7 @@ from tests.support.waiting import eventually
 from tests.support.web import links, response
 
 SCRIPT = """<img src="/gone.png"><img src="/private.png"><img src="/list.json?page=1"><script>
-for (const path of ["/forbidden", "/advert", "/list.json?page=2", "/late.json?_=" + Date.now(), "%s"]) fetch(path);
+for (const path of atob("%s").split(" ")) fetch(path.replace("NOW", Date.now()));
 fetch("/query", {method: "POST", body: '{"a": 1}', headers: {"Content-Type": "application/json"}});
 </script>"""
 
@@ -31,7 +32,10 @@ def kinds_in(page):
 def test_each_miss_has_its_cause_and_only_gaps_are_fetched(cluster_settings, tmp_path, web, pywb):
     hirsel = Hirsel(cluster_settings, tmp_path)
     site, other = web.site(), web.site()
-    site.page("/", SCRIPT % other.url("/far.json"))
+    paths = f"/forbidden /advert /list.json?page=2 /late.json?_=NOW {other.url('/far.json')}"
+    site.page(
+        "/", SCRIPT % b64encode(paths.encode()).decode()
+    )  # encoded, so that the crawl cannot guess them
     site.file("/robots.txt", "User-agent: *\nDisallow: /forbidden", "text/plain")
     site.images("/private.png")
     site.fallback = lambda hit: response(

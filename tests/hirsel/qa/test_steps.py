@@ -55,7 +55,7 @@ def test_steps_are_explained_repeated_and_patched(laptop, web, pywb):
     site.page("/", links(*paths))
     plain = web.site()  # never explored
     add_list(plain, "/plain")
-    laptop.crawl([site.url(), {"url": plain.url("/plain"), "render": "never"}], render="always")
+    laptop.crawl([site.url(), {"url": plain.url("/plain"), "render": "never"}], render="always", dedup=False)
 
     used = f'On {site.url("/lost")}, using the control "Load more" 2 times'
     lost = site.url("/lost/2.json")

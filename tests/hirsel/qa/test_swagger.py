@@ -23,7 +23,7 @@ FILES = {
 }
 START = """window.onload = () => SwaggerUIBundle({
     url: "api/" + "flock.json", dom_id: "#swagger-ui", validatorUrl: null, layout: "StandaloneLayout",
-    presets: [SwaggerUIBundle.presets.apis, SwaggerUIStandalonePreset]})"""
+    supportedSubmitMethods: [], presets: [SwaggerUIBundle.presets.apis, SwaggerUIStandalonePreset]})"""
 API = {
     "openapi": "3.0.0",
     "info": {"title": "The flock", "version": "1", "description": "![A ewe](/api/ewe.png)"},

@@ -22,6 +22,10 @@ def test_only_content_left_behind_is_a_loss(chromium, laptop, web):
     endless = cases.add("an endless list", "explore_bound", policy={"limits": {"max_items": 8}})
     endless.page("/", BUTTON % ("Next", "`/rows?page=${++n}`"))
     endless.fallback = lambda hit: response(prose(hit.target), "text/plain")
+    site = cases.add("a list that loads itself", "timed_out", render_timeout=6)
+    loop = "for (let n = 0; ; n++) document.body.append(await (await fetch(`/rows?page=${n}`)).text())"
+    site.page("/", f"<script>(async () => {{ {loop} }})()</script>")
+    site.fallback, site.latency = endless.fallback, 0.2
     site = cases.add("a calendar")
     site.page("/", BUTTON % ("Next", "`/month?n=${++n}`"))
     site.fallback = month
