@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from hirsel.agents.extractor.payload_copies import copied
 from hirsel.agents.extractor.scripted_pages import scripts_of
 from hirsel.agents.extractor.templates import MOST_READ, Template, section_of, template_of
 from hirsel.shared.frontier import renders
@@ -64,7 +65,7 @@ class RenderChoice:
         if page.id not in self._reasons:
             return reply.payload
         self._body = reply.headers, []
-        return _copied(reply.payload, self._body[1])
+        return copied(reply.payload, self._body[1])
 
     def look_at(self, page: FetchedPage, found: Found) -> None:
         """Adds the browser's links, and notes the page's template. Call it straight after reading the payload."""
@@ -124,12 +125,6 @@ class RenderChoice:
         renders.call_for_browser(tx, called)
         for launch_id, lessons in learnt.items():
             renders.act_on(tx, launch_id, lessons)
-
-
-def _copied(pieces: Iterator[bytes], into: list[bytes]) -> Iterator[bytes]:
-    for piece in pieces:
-        into.append(piece)
-        yield piece
 
 
 def _was_asked_for(tx: Tx, seed_id: int) -> bool:

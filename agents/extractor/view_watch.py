@@ -113,13 +113,14 @@ class ViewWatch:
         original = states.subject(page.launch_id, seed_id, shown.canonical) if shown.canonical else None
         via = page.reaches[0].via
         result = judge_page(site, subject, original, shown, via, seen.links, seen.next_pages)
+        is_view = result.novelty is not Novelty.NEW and bool(address(page.url).pairs)
         if result.novelty is not Novelty.NEW:
             self.barren.add(page.id)
-            if address(page.url).pairs:
-                self._last.update((page.url, link) for link in seen.links)
-                is_auto = all(self._seeds[each.seed_id].settings.render == "auto" for each in page.reaches)
-                if is_auto and page.extra.is_last and subject.rearranged:
-                    self.not_to_render.add(page.id)
+        if is_view:
+            self._last.update((page.url, link) for link in seen.links)
+            is_auto = all(self._seeds[each.seed_id].settings.render == "auto" for each in page.reaches)
+            if is_auto and page.extra.is_last and subject.rearranged:
+                self.not_to_render.add(page.id)
         self._stop(page, seed_id, _combinations_of(page), _COMBINATIONS, result.combinations)
         self._stop(page, seed_id, f"{address(page.url).host}: links back to a view", _RETURNS, result.returns)
         if result.useful_kind:
@@ -131,7 +132,8 @@ class ViewWatch:
             ]
             is_noindex = shown.is_noindex and site.is_indexable
             wasted, samples = site.kinds.sort(page.url, links, seen.nofollow, is_noindex=is_noindex)
-            self._first.update((page.url, link) for link in samples)
+            if not is_view:  # a view's links keep their place, after content
+                self._first.update((page.url, link) for link in samples)
             for kind, alike in wasted.items():
                 self._stop(page, seed_id, kind, _BY_KIND, alike)
 

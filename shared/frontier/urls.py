@@ -48,7 +48,7 @@ class Extra(Struct, omit_defaults=True):
     robots_for: int | None = None  # the origin whose robots.txt it is
     trail: Trail | None = None  # the cookies of the page that led to it
     onward: Trail | None = None  # the cookies for the URLs that it leads to
-    is_last: bool = False  # it waits until its origin's plain URLs have been fetched and read
+    is_last: bool = False  # it waits until its origin's other URLs have been fetched and read
 
     @property
     def is_chosen(self) -> bool:

@@ -166,7 +166,7 @@ def raise_budget(launch: Latest, body: HigherBudget, context: Here) -> Done:
 @router.get("/jobs/{job}/traps")
 @needs("viewer")
 def list_traps(launch: TheLaunch, context: Here, paging: Paged) -> ListPage[Trap]:
-    """The branches that were closed as crawler traps."""
+    """The branches that were closed as crawler traps, or left out as views of what is held."""
     with context.services.db.read() as tx:
         closed = branches.closed_branches(tx, launch.id, paging.after(tuple[int, str]), paging.limit + 1)
         known = seeds.load(tx, {each.seed_id for each in closed})

@@ -193,7 +193,7 @@ class Visit:
         )
 
     async def _is_due(self, task: Task) -> bool:
-        """False while a URL that needs a preference cookie must wait for the origin's ordinary URLs."""
+        """False while a likely view, or a URL that needs a preference cookie, must wait for ordinary URLs."""
         if not task.extra.is_last:
             self._plain_work = True
         elif self._plain_work is None:

@@ -1,1 +1,1 @@
-"""Detects crawler traps: families of similar URLs whose pages have stopped showing anything new."""
+"""Detects traps, which make URLs without end, and views, which only show again what is already held."""
