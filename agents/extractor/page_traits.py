@@ -33,7 +33,7 @@ _WIDGET_WORD = re.compile(
 _CONTROL = re.compile(rb"<(button|select|details|dialog|canvas|video|audio|template)\b([^<>]{0,500})")
 _ROLE = re.compile(rb"""role=["']?(tab|button|menu|dialog|slider|listbox|combobox|switch|tree|grid|feed)\b""")
 _STATE = re.compile(rb"aria-(expanded|haspopup|controls|pressed|sort)\b")
-_DIRECTIVE = re.compile(rb"-(?:(?<=\shx-)|(?<=\sx-)|(?<=\sv-)|(?<=\sng-)|(?<=\sup-))([a-z]+)")
+_DIRECTIVE = re.compile(rb"-(?:(?<=\shx-)|(?<=\sx-)|(?<=\sv-)|(?<=\sng-)|(?<=\sup-))([a-z]++)[\w:.-]{0,60}+=")
 _FEATURE_ATTRIBUTE = re.compile(rb"""data-(?:[a-z]+-)?(?:%b|toggle)[a-z]*=["']?([\w./ -]{1,80})""" % _FEATURE)
 _HANDLER = re.compile(
     rb"""on(?<=[\s"']on)(?:click|dblclick|change|input|submit|focus|key[a-z]+|mouse[a-z]+|pointer[a-z]+|touch[a-z]+)
