@@ -27,6 +27,10 @@ def is_guessed(path: str, hop: Hop) -> bool:
     return path.rstrip("R").endswith(hop)
 
 
+def is_tile(path: str) -> bool:
+    return is_guessed(path, Hop.TILE)
+
+
 def is_customary(path: str) -> bool:
     """Whether it is /sitemap.xml or /favicon.ico, which are tried once on a site and count in no budget."""
     return path.rstrip("R").endswith((Hop.GUESS, Hop.ICON))
@@ -34,7 +38,7 @@ def is_customary(path: str) -> bool:
 
 def kinds_of(url: str, path: str, via: str | None) -> tuple[str, ...]:
     """A guess's wide kind (mainly its ending) and its narrow kind (its folder too). None for those never stopped."""
-    if is_customary(path) or is_guessed(path, Hop.TILE):
+    if is_customary(path) or is_tile(path):
         return ()
     place, _, query = url[:1000].partition("?")
     folder, _, name = place.rpartition("/")

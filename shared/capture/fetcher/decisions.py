@@ -22,7 +22,7 @@ from hirsel.shared.frontier.urls import (
 from hirsel.shared.rules import refusals
 from hirsel.shared.rules.causes import Cause, cause_of_status
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE, challenge_in
-from hirsel.shared.rules.guesses import is_guess
+from hirsel.shared.rules.guesses import is_guess, is_tile
 from hirsel.shared.rules.order import last_hop
 from hirsel.shared.rules.pdfs_only import NOT_A_PDF, is_beside_pdfs
 from hirsel.shared.rules.policy import obeys_crawl_delay, proxy_for, robots_usage
@@ -142,7 +142,8 @@ def crawl_delay(lease: Lease, task: Task, agent: str) -> float | None:
 
 
 def after_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -> Outcome:
-    if not is_guess(task.path):
+    # A tile that a busy server withholds is probably there, so it is retried and reported like any embed.
+    if not is_guess(task.path) or (is_tile(task.path) and exchange.status in guesses.BUSY):
         outcome = _after_any_reply(lease, task, exchange, agent)
         if not last_hop(task.path):  # a site may answer every address with its seed's page
             guesses.weigh(lease, outcome, exchange, None)
@@ -234,7 +235,8 @@ def _answer(
 
 def asks_for_rest(outcome: Outcome, exchange: Exchange) -> bool:
     """Whether to back off. A 503 for a challenge or a guessed URL is no sign of load, unless it has Retry-After."""
-    if exchange.status == 503 and (CHALLENGE_NOTE in outcome.notes or is_guess(outcome.task.path)):
+    is_doubtful = is_guess(outcome.task.path) and not is_tile(outcome.task.path)
+    if exchange.status == 503 and (CHALLENGE_NOTE in outcome.notes or is_doubtful):
         return exchange.header("retry-after") is not None
     return exchange.status in SLOW_DOWN
 
@@ -289,7 +291,7 @@ def location(url: str, status: int, headers: list[tuple[str, str]]) -> str | Non
 
 
 def after_failure(lease: Lease, task: Task, error: FetchError) -> Outcome:
-    if is_guess(task.path):
+    if is_guess(task.path) and not is_tile(task.path):
         return guesses.missed(lease, task, error.code, error.reason, may_pass=error.retry)
     cause = _FAILURES.get(error.code, "no_answer")
     outcome = Outcome(

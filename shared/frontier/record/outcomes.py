@@ -25,7 +25,7 @@ from hirsel.shared.frontier.record.robots_files import RobotsFile
 from hirsel.shared.frontier.renders import PART_NOTE
 from hirsel.shared.frontier.urls import write_extra
 from hirsel.shared.rules.causes import Cause
-from hirsel.shared.rules.guesses import GuessResult, is_customary, is_guess
+from hirsel.shared.rules.guesses import GuessResult, is_customary, is_guess, is_tile
 from hirsel.shared.rules.order import RETRY_TIER, ROBOTS_TIER
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.http import Cookie
@@ -149,7 +149,8 @@ def _recheck_fresh(tx: Tx, fresh: Sequence[Outcome]) -> None:
 def _is_void(outcome: Outcome) -> bool:
     """Whether it is a guess that has come to nothing."""
     has_failed = outcome.state in ("failed", "forbidden", "skipped") and not outcome.fresh_id
-    return outcome.is_void or (has_failed and is_guess(outcome.task.path))
+    is_withheld = outcome.state == "failed" and outcome.cause is not None and is_tile(outcome.task.path)
+    return outcome.is_void or (has_failed and is_guess(outcome.task.path) and not is_withheld)
 
 
 def _recheck_guesses(tx: Tx, void: Sequence[Outcome]) -> None:
