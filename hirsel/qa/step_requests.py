@@ -5,10 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 from hirsel.qa.replay_requests import ReplayRequest
 from hirsel.qa.steps import identity_of
 from hirsel.shared.rules.roles import is_tracker, role_of
+from hirsel.shared.rules.step_omissions import promises_content
 from hirsel.shared.rules.steps import Step
 from hirsel.shared.web.urls import cdx_key, resolve, split
-
-_LISTS = ("pager", "tab", "scroll")
 
 
 def is_for_content(request: ReplayRequest, page_url: str, wanted: Collection[str] = ()) -> bool:
@@ -22,7 +21,7 @@ def is_for_content(request: ReplayRequest, page_url: str, wanted: Collection[str
     if role_of(request.url) == "unseen" or (host != split(page_url).host and is_tracker(host)):
         return False
     if request.objection == "unproven":  # a render may prove it, by the page's earlier requests
-        return request.is_probe and request.control.kind in _LISTS
+        return request.is_probe and promises_content(request.control, request.url.partition("?")[0])
     return request.objection is None
 
 

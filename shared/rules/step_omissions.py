@@ -47,7 +47,7 @@ def refused_content(steps: Sequence[Step], refused: Sequence[tuple[Control, str]
         by_address.setdefault(url.partition("?")[0], set()).add(control)
     for address, controls in by_address.items():
         if not _only_counts([gains[each] for each in controls if each in gains]):
-            for name in sorted(name_of(each) for each in controls if _promises_content(each, address)):
+            for name in sorted(name_of(each) for each in controls if promises_content(each, address)):
                 yield Omission("post_refused", f"{name} needs a POST to {address}, which was not sent")
 
 
@@ -58,7 +58,7 @@ def _only_counts(gains: Sequence[Gain]) -> bool:
     )
 
 
-def _promises_content(control: Control, address: str) -> bool:
+def promises_content(control: Control, address: str) -> bool:
     if control.kind in ("button", "option"):  # most that post are votes and the like, in any language
         return bool(_READS.search(f"{control.label} {address.rpartition('/')[2]}".replace("_", " ")))
     return control.kind in ("pager", "tab", "disclosure", "picture", "link", "scroll")

@@ -63,7 +63,8 @@ def test_without_a_browser_it_has_gaps_which_patching_closes(laptop, web, pywb):
     assert len(site.hits) == asked
 
     run = qa(laptop, "--patch", "--strict")
-    assert (run["gaps_before"], run["patched"], run["rounds"], run["gaps"]) == (1, 3, 2, 0)
+    # The patch finds sheep.json in flock.json by itself, so that is never a gap.
+    assert (run["gaps_before"], run["patched"], run["rounds"], run["gaps"]) == (1, 2, 2, 0)
     assert run["pages"][0]["missing"] == []
     assert laptop.archive().holds(site, "/api/flock.json", "/api/sheep.json", "/api/ewe.png")
     assert len(site.hits) == asked + 3

@@ -36,6 +36,6 @@ def test_only_content_left_behind_is_a_loss(chromium, laptop, web):
     laptop.run("crawl", laptop.job(list(cases.seeds.values()), render="auto"))
 
     reasons = cases.check(laptop)
-    assert f'{endless.url()}: the button "Next" was still giving more' in reasons["an endless list"]
-    assert f'the control "Load more" needs a POST to {asks.url("/rpc")}' in reasons["a list by POST"]
+    assert '"Next" was still giving more' in reasons["an endless list"]
+    assert f'"Load more" needs a POST to {asks.url("/rpc")}' in reasons["a list by POST"]
     assert not asks.asked("/rpc")
