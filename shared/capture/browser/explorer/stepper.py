@@ -158,7 +158,12 @@ class Stepper:
         if self._stored:
             await self.call("", "restore", self._stored)
         self._requests.forget_open()
-        await self._reopen()
+        try:
+            await self._reopen()
+        except Error as error:  # what has been found so far must not be lost with it
+            if self.page.is_closed() or "net::" not in error.message:
+                raise
+            raise BoundReached("stopped") from error
         await self.settle()
         await self.call_all("begin")
         await self.call_all("skipScrolling")

@@ -42,8 +42,10 @@ async def visit(browser, markup, lacking=(), plan=None, **options):
     async def serve(request, answer):
         path = request.url.removeprefix(SITE)
         asked.append(path)
+        if path in lacking and asked.count(path) > 1:
+            return  # a network error
         body = widgets.SCRIPT + markup if path == "/" else prose(path, 4) if "/data/" in path else "[]"
-        is_lacking = path.removeprefix("/data/") in lacking
+        is_lacking = path != "/" and path.removeprefix("/data/") in lacking
         answer.whole(
             404 if is_lacking else 200, [("Content-Type", "text/html")], b"" if is_lacking else body.encode()
         )
@@ -76,6 +78,7 @@ def visits(chromium, tmp_path_factory):
                 lacking=visit(browser, pages[TABS], ["tab-b-3"], steps=tabs.steps),
                 skipping=visit(browser, pages[TABS], plan=ExplorePlan(skipped=skipped)),
                 followed=visit(browser, pages["links that a router handles"], supervisor=Follower()),
+                once=visit(browser, pages[TABS], ["/"]),
                 off=visit(browser, pages[TABS], plan=ExplorePlan(presses=False)),
             )
             with patch.object(stepper, "MOST_STEPS", 5):
@@ -134,6 +137,11 @@ def test_a_plan_limits_what_is_pressed(visits):
 
 def test_a_link_that_another_page_has_followed_is_left(visits):
     assert visits["followed"].data == {"linked-1", "linked-5"}
+
+
+def test_a_page_that_will_not_load_again_keeps_what_was_found(visits):
+    assert visits["once"].result.bound == "stopped"
+    assert visits["once"].seen.url == f"{SITE}/"
 
 
 def test_repeated_steps_show_what_is_lacking(visits):
