@@ -16,6 +16,7 @@ from hirsel.shared.rules.roles import is_tracker, role_of
 from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.web.links import Found, Hop
 from hirsel.shared.web.links.guesses import endings
+from hirsel.shared.web.traps.addresses import address, adds_a_filter
 from hirsel.shared.web.urls import split
 
 _names_a_change = lru_cache(maxsize=4096)(names_a_change)  # a site's pages repeat their guesses
@@ -36,6 +37,10 @@ def with_guesses(
         for url, hop in found.guesses.items()
         if url not in links and _is_wanted(seed, page, url, hop, found.labels.get(url))
     }
+    if found.kind != "html" and seed.settings.detect_traps:
+        # A list sent as data offers its filters too, and is not compared with what is held, so they would never end.
+        own = address(page.url)
+        guesses = {url: hop for url, hop in guesses.items() if not adds_a_filter(own, address(url))}
     if found.kind == "html" and last_hop(way.path) != "E" and Hop.REDIRECT not in links.values():
         here = split(page.url)
         icon = f"{here.origin}/favicon.ico"

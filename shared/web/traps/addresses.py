@@ -87,6 +87,12 @@ def is_other_format(page: Address, link: Address) -> bool:
     )
 
 
+def adds_a_filter(page: Address, link: Address) -> bool:
+    """Whether the link repeats the page's whole query and adds to it, in this format or another."""
+    is_same_list = link.subject == page.subject or is_other_format(page, link)
+    return is_same_list and bool(page.pairs) and page.pairs < link.pairs
+
+
 def is_description(page: Address, link: Address) -> bool:
     """Whether a link to another path spells out this view at length, as one to export or share it does."""
     query = "&".join(map("=".join, link.pairs - page.pairs))

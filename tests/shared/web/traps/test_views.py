@@ -1,9 +1,11 @@
 """Views are left and content is kept, in real crawls."""
 
+import json
+
 from tests.shared.web.traps import view_sites
 from tests.shared.web.traps.test_crawling import branches, serve
 from tests.shared.web.traps.view_sites import GOODS, NAMES, query_of
-from tests.support.web import prose
+from tests.support.web import links, prose, response
 
 
 def targets(site):
@@ -70,3 +72,21 @@ def test_a_wikis_main_page_gives_the_wiki_without_its_noise_which_can_be_reopene
     laptop.run("crawl", job)
     assert site.asked("/w/index.php?title=Waise&action=edit")
     assert not any("diff=" in target for target in targets(site))
+
+
+def test_a_list_sent_as_data_is_followed_to_its_next_page_but_not_through_its_filters(laptop, web):
+    def answer(hit):
+        if not hit.target.startswith("/rows.json"):
+            return response("", "text/plain", 404)
+        more = [site.url(f"{hit.target}&{name}=1") for name in "abc" if f"{name}=" not in hit.target]
+        data = {"filters": more, "next": site.url("/rows.json?view=all&page=2")}
+        return response(json.dumps(data), "application/json")
+
+    site = web.site()
+    site.page("/", links("/rows.json?view=all"))
+    site.fallback = answer
+    laptop.crawl([site.url()])
+    assert [each for each in targets(site) if "rows" in each] == [
+        "/rows.json?view=all",
+        "/rows.json?view=all&page=2",
+    ]
