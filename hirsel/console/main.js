@@ -10,6 +10,7 @@ import { signInPage } from "./pages/sign-in.js";
 import { closeDialogs } from "./parts/dialog.js";
 import { heading } from "./parts/page.js";
 import { empty, failed, loaded, loading, notAllowed } from "./parts/states.js";
+import { bringBack, hasUnsaved, isPutAside, mayDiscard, putAside } from "./parts/unsaved.js";
 import { pageFor } from "./routes.js";
 import { shell } from "./shell.js";
 
@@ -33,13 +34,17 @@ async function start() {
 }
 
 async function askToSignIn(reason) {
-  leave();
+  if (reason && frame && hasUnsaved()) putAside(frame.main, frame.holder);
+  if (!isPutAside()) leave();
   disconnect();
   frame = null;
   document.title = "Sign in · Hirsel";
   fill(app, h("main", loading()));
+  const told = isPutAside()
+    ? `${reason ?? ""} What you had entered is kept while this page stays open.`
+    : reason;
   try {
-    const page = fill(app, signInPage(await get("sign-in"), reason, enter));
+    const page = fill(app, signInPage(await get("sign-in"), told, enter));
     page.querySelector("input, button").focus();
   } catch (error) {
     const retry = () => askToSignIn(reason);
@@ -51,7 +56,15 @@ function enter() {
   frame = shell();
   fill(app, frame.element);
   connect();
-  draw({ takeFocus: false });
+  if (!isPutAside()) return draw({ takeFocus: false });
+  bringBack(frame.main, frame.holder);
+  frame.markCurrent(pageFor(currentRoute().parts).section);
+}
+
+function follow({ oldURL }) {
+  if (keyInAddress()) start();
+  else if (mayDiscard()) draw({ mayStay: true });
+  else history.pushState(null, "", oldURL);
 }
 
 function leave() {
@@ -94,7 +107,7 @@ function noSuchPage() {
   return empty("There is no such page", null, h("a.button", { href: "#/jobs" }, "See the jobs"));
 }
 
-addEventListener("hashchange", () => (keyInAddress() ? start() : draw({ mayStay: true })));
+addEventListener("hashchange", follow);
 addEventListener("redraw", () => draw());
 addEventListener("signed-out", ({ detail }) => askToSignIn(detail));
 connection.addEventListener("lost", () => frame?.showLost(true));

@@ -8,6 +8,7 @@ import { controlOf, selectField } from "./parts/fields.js";
 import { brand } from "./parts/page.js";
 import { ownPasswordDialog } from "./parts/password-fields.js";
 import { notice } from "./parts/states.js";
+import { mayDiscard } from "./parts/unsaved.js";
 import { MENU, pageFor } from "./routes.js";
 
 const THEME = "hirsel-theme";
@@ -45,6 +46,7 @@ export function shell() {
   return {
     element,
     main,
+    holder: session.me.holder,
     markCurrent(section) {
       toggle.ariaExpanded = "false";
       for (const link of nav.querySelectorAll("a"))
@@ -72,6 +74,6 @@ function account() {
     theme,
     h("p", "Signed in as ", h("strong.url", holder), rights),
     signed_in_by === "password" && button("Change password…", ownPasswordDialog, { style: "small" }),
-    button("Sign out", signOut, { style: "small" }),
+    button("Sign out", () => mayDiscard() && signOut(), { style: "small" }),
   );
 }

@@ -257,7 +257,7 @@ class _Draft:
             at.error("there are no seeds", "Give at least one URL; in a job file, under 'seeds'.")
         findings.raise_errors()
         seeds.warn_of_assumed_schemes()
-        identifier = values.get("id") or _id_from_stem(stem) or _id_from_seeds(sorted(seeds.found))
+        identifier = values.get("id") or _id_from_stem(stem) or id_from_seeds(sorted(seeds.found))
         job = JobSpec(
             id=identifier,
             name=values.get("name") or identifier,
@@ -290,7 +290,7 @@ def _id_from_stem(stem: str | None) -> str:
     return "".join(filter(str.isprintable, stem or "")).strip()[:MAX_ID_LENGTH]
 
 
-def _id_from_seeds(urls: list[str]) -> str:
+def id_from_seeds(urls: list[str]) -> str:
     digest = hashlib.sha256("\n".join(urls).encode()).hexdigest()[:8]
     host = re.sub(r"[^a-z0-9.]+", "-", split(urls[0]).host.removeprefix("www.")).strip("-")
     return f"{host[:60]}-{digest}"

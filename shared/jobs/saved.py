@@ -1,4 +1,4 @@
-"""Stores the policies and schedules that were made through the API, in their submitted form."""
+"""Stores the policies, schedules and edits to jobs that were made through the API, in their submitted form."""
 
 from contextlib import AbstractContextManager, closing
 from typing import Any, Literal
@@ -12,7 +12,7 @@ from hirsel.shared.jobs.shapes import fold
 from hirsel.shared.runtime.db.database import Database, Tx, open_database
 from hirsel.shared.runtime.settings import Settings
 
-Kind = Literal["policy", "schedule", "server"]
+Kind = Literal["policy", "schedule", "job", "server"]
 
 
 class Saved(Struct):
@@ -47,6 +47,11 @@ def _key(kind: Kind, name: str) -> str:
 def find(tx: Tx, kind: Kind, name: str) -> Saved | None:
     row = tx.one(f"{_SELECT} AND key = :key", kind=kind, key=_key(kind, name))
     return Saved(*row) if row else None
+
+
+def stored(tx: Tx, kind: Kind, name: str) -> str | None:
+    """The document as it is stored, with its secrets encrypted."""
+    return found.stored if (found := find(tx, kind, name)) else None
 
 
 def listed(tx: Tx, kind: Kind) -> list[Saved]:

@@ -9,12 +9,14 @@ from msgspec import Struct
 
 from hirsel.shared.base.masks import MASK
 from hirsel.shared.base.problems import Findings, SourcePosition, shown
+from hirsel.shared.jobs import saved
 from hirsel.shared.jobs.shapes import (
     ANYTHING,
     BOOLEAN,
     COUNT,
     TEXT,
     choices,
+    fold,
     given,
     optional,
     record,
@@ -107,8 +109,27 @@ def set_solver(
 
 
 def delete_solver(tx: Tx, id_or_name: str) -> bool:
-    solver = get_solver(tx, id_or_name)
-    return bool(solver and tx.run("DELETE FROM captcha_solvers WHERE id = :id", id=solver.id))
+    """Also takes it out of the saved policies, schedules and jobs that name it."""
+    if not (solver := get_solver(tx, id_or_name)):
+        return False
+    for kind in ("policy", "schedule", "job"):
+        for each in saved.listed(tx, kind):
+            document = each.document(tx)
+            if (cleared := _without(solver, document)) != document:
+                saved.save(tx, kind, each.name, cleared, each.holder)
+    return bool(tx.run("DELETE FROM captcha_solvers WHERE id = :id", id=solver.id))
+
+
+def _without(solver: Solver, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without(solver, item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: _without(solver, item)
+        for key, item in value.items()
+        if not (item in (solver.id, solver.name) and fold(key) == "captchasolverid")
+    }
 
 
 def encrypted_key(tx: Tx, solver_id: str) -> str:

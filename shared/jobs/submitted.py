@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import Struct, structs
 
 from hirsel.shared.base.masks import masked
 from hirsel.shared.base.problems import Findings, JobError, Problem, SourcePosition
@@ -42,10 +43,10 @@ def _load(keys: dict[str, Any], settings: Settings, beneath: SeedSettings | None
     if {"seeds", "seedsfile"} & set(map(fold, keys)):
         raise _mistake("seeds", "there are seeds and an upload too", "Give one or the other.")
     name = re.sub(r"[^\w .()-]+", "_", re.split(r"[/\\]", upload.get("name", ""))[-1]).strip(". ")[-100:]
-    return load(_content(upload), name or "seeds.txt", overrides=keys)
+    return load(content_of(upload), name or "seeds.txt", overrides=keys)
 
 
-def _content(upload: Mapping[str, Any]) -> bytes:
+def content_of(upload: Mapping[str, Any]) -> bytes:
     text, encoded = upload.get("text"), upload.get("base64")
     if (text is None) == (encoded is None):
         raise _mistake("upload", "an upload needs its content, once", "Give either text or base64.")
@@ -121,7 +122,26 @@ def names_policy(document: Any, name: str) -> bool:
 
 
 def policy_as_written(path: Path) -> dict[str, Any]:
-    """A policy file's settings in their usual spelling, without secrets or defaults."""
+    """A policy file's settings in their usual spelling, without defaults. Its secrets are not masked."""
     usual, policy = msgspec.to_builtins(Policy()), msgspec.to_builtins(check_policy(path).policy)
     del policy["replaces_automatic_rule"]
-    return without_secrets({key: value for key, value in policy.items() if value != usual[key]})
+    return _as_json({key: value for key, value in policy.items() if value != usual[key]})
+
+
+def written_policy(policy: Policy) -> dict[str, Any]:
+    """The policy as a job would hold it inline."""
+    rules = tuple(structs.replace(rule, ranges=None) for rule in policy.proxy_rules)
+    return non_default(structs.replace(policy, replaces_automatic_rule=False, proxy_rules=rules))
+
+
+def non_default(settings: Struct, usual: Struct | None = None) -> dict[str, Any]:
+    """The fields that differ from the defaults, or from `usual`, at every depth."""
+    found, others = {}, structs.asdict(usual or type(settings)())
+    for key, value in structs.asdict(settings).items():
+        if value != others[key]:
+            found[key] = non_default(value, others[key]) if isinstance(others[key], Struct) else value
+    return _as_json(found)
+
+
+def _as_json(values: dict[str, Any]) -> dict[str, Any]:
+    return msgspec.json.decode(msgspec.json.encode(values), type=dict[str, Any])

@@ -27,8 +27,14 @@ export async function get(place, query, signal) {
   return (await request("GET", place, { query, signal })).json();
 }
 
-export async function send(method, place, body, { query, signal } = {}) {
-  return (await request(method, place, { body, query, signal })).json();
+/** `version` is for the `If-Match` of a save. */
+export async function getVersioned(place, query, signal) {
+  const response = await request("GET", place, { query, signal });
+  return { record: await response.json(), version: response.headers.get("ETag") };
+}
+
+export async function send(method, place, body, options) {
+  return (await request(method, place, { ...options, body })).json();
 }
 
 /** Makes a call, and returns the sentence that the server gives to show. */
@@ -71,9 +77,10 @@ export function address(place, query = {}) {
   return url;
 }
 
-async function request(method, place, { query, body, signal }) {
+async function request(method, place, { query, body, signal, headers: own }) {
   const token = session.token;
   const headers = {
+    ...own,
     ...(token && { Authorization: `Bearer ${token}` }),
     ...(body && { "Content-Type": "application/json" }),
   };

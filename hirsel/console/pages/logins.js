@@ -1,7 +1,8 @@
 import { pagesOf, path, send } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { changeButton, rowButton } from "../parts/buttons.js";
-import { deleteDialog, formDialog } from "../parts/dialog.js";
+import { deleteDialog } from "../parts/dialog.js";
+import { editorDialog, newEditor, openEditor } from "../parts/editor.js";
 import { checkField, textField } from "../parts/fields.js";
 import { badge, heading, titled } from "../parts/page.js";
 import { rowsField } from "../parts/rows.js";
@@ -33,7 +34,7 @@ export default function loginsPage({ signal }) {
       {
         kind: "tools",
         cell: (login) => [
-          rowButton("Change…", login.domain, () => edit(login, list.reload)),
+          rowButton("Change…", login.domain, () => edit(login.domain, list.reload)),
           rowButton("Delete…", login.domain, () => remove(login)),
         ],
       },
@@ -42,11 +43,21 @@ export default function loginsPage({ signal }) {
     signal,
     whenEmpty: () => empty("No login is saved", "Add one to capture pages that only members can see."),
   });
-  const add = changeButton("Add a login…", () => edit({ users: [{}] }, list.reload), { style: "primary" });
+  const add = changeButton("Add a login…", () => edit(null, list.reload), { style: "primary" });
   return [heading("Logins", { lead: LEAD, actions: add }), list];
 }
 
-function edit({ domain, login_url, login_test, users }, onDone) {
+async function edit(domain, onDone) {
+  const editor = domain
+    ? await openEditor(path`logins/${domain}`, loginFields)
+    : newEditor(loginFields({ users: [{}] }), (login) => send("POST", "logins", login));
+  editorDialog(domain ? `Login for ${domain}` : "Add a login", editor, () => {
+    onDone();
+    return "The login is saved.";
+  });
+}
+
+function loginFields({ domain, login_url, login_test, users }) {
   const accountFields = ({ username, working }) => [
     textField("username", "User name", { value: username, required: true }),
     textField("password", "Password", {
@@ -71,13 +82,5 @@ function edit({ domain, login_url, login_test, users }, onDone) {
     }),
     rowsField("users", users, accountFields, { noun: "Account" }),
   ];
-  formDialog(domain ? `Login for ${domain}` : "Add a login", fields, {
-    submit: "Save",
-    onSubmit: async (values) => {
-      const login = { login_test: null, users: [], ...values };
-      await (domain ? send("PUT", path`logins/${domain}`, login) : send("POST", "logins", login));
-      onDone();
-      return "The login is saved.";
-    },
-  });
+  return { fields, read: (values) => ({ login_test: null, users: [], ...values }) };
 }

@@ -64,7 +64,7 @@ export function policyFields(policy, solvers, isOpen) {
     policy.captcha_solver_id;
   const solverNames = new Map([
     ["", "None"],
-    [solver ?? "", solver ?? "None"],
+    [solver ?? "", solver ? "A solver that has been deleted" : "None"],
     ...solvers.map(({ id, name }) => [id, name]),
   ]);
   return [

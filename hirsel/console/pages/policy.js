@@ -6,6 +6,7 @@ import { go, hrefOf } from "../core/router.js";
 import { session } from "../core/session.js";
 import { button, changeLink } from "../parts/buttons.js";
 import { deleteDialog } from "../parts/dialog.js";
+import { newEditor, openEditor } from "../parts/editor.js";
 import { textField } from "../parts/fields.js";
 import { form } from "../parts/form.js";
 import { card, heading } from "../parts/page.js";
@@ -26,23 +27,27 @@ export default async function policyPage({ name, query, signal }) {
   ]);
   const isOpen = session.canChange && (!name || line.editable);
 
+  const build = ({ policy: { url_normalisation, ...policy } }) => {
+    const stored = { url_normalization: url_normalisation, ...policy };
+    const naming = textField("name", "Name", { value: original && `${original} (copy)`, required: true });
+    const fields = [!name && card(null, naming), policyFields(stored, solvers, isOpen)];
+    return { fields, read: policyOf, stored };
+  };
+  const create = (policy) => send("POST", "policies", policy, { query: { copy_of: original } });
+  const editor =
+    name && line.editable
+      ? await openEditor(path`policies/${name}`, build, { signal })
+      : newEditor(build(line ?? { policy: {} }), create);
+
   const onSubmit = async (values) => {
-    const policy = policyOf(values);
-    await (name ? send("PUT", path`policies/${name}`, policy) : send("POST", "policies", policy)).catch(
-      (error) => blameRules(error, policy),
-    );
-    toast("The policy is saved. Crawls that have begun keep it as it was.");
+    await editor.save().catch((error) => blameRules(error, policyOf(values)));
+    toast("The policy is saved. Runs that have begun keep it as it was.");
     go(["policies"]);
   };
   const remove = () =>
     deleteDialog(`Delete ${name}?`, "Crawls that have begun are not affected.", path`policies/${name}`, () =>
       go(["policies"]),
     );
-  const fields = [
-    !name &&
-      card(null, textField("name", "Name", { value: original && `${original} (copy)`, required: true })),
-    policyFields(line?.policy ?? {}, solvers, isOpen),
-  ];
   return h(
     "div.stack.narrow",
     top,
@@ -53,7 +58,7 @@ export default async function policyPage({ name, query, signal }) {
         `This policy is ${line.source === "folder" ? "a file on the server" : "built in"}, so it cannot be changed here. A copy can.`,
       ),
     notice("bad", line?.error),
-    form(fields, {
+    form(editor.element, {
       submit: isOpen && "Save the policy",
       onSubmit,
       others: isOpen && name && button("Delete…", remove),

@@ -8,10 +8,12 @@ import { session } from "../core/session.js";
 import { afterTyping, latestOnly } from "../core/timing.js";
 import { button } from "../parts/buttons.js";
 import { deleteDialog } from "../parts/dialog.js";
+import { earlierJobs } from "../parts/earlier-jobs.js";
+import { newEditor, openEditor } from "../parts/editor.js";
 import { form, valuesOf } from "../parts/form.js";
 import { jobFields } from "../parts/job-fields.js";
 import { card, heading, subheading } from "../parts/page.js";
-import { runsTable } from "../parts/runs.js";
+import { runsTable, totalsOf } from "../parts/runs.js";
 import { scopeBox } from "../parts/scope-box.js";
 import { blameSeeds } from "../parts/seeds-input.js";
 import { notice, readOnly } from "../parts/states.js";
@@ -33,39 +35,52 @@ export default async function schedulePage({ name: id, signal }) {
       notice("quiet", "This schedule is a file on the server, so it cannot be changed here."),
     notice("bad", line?.error),
     !id || line.job
-      ? editor(line, policies, isOpen, signal)
+      ? await scheduleForm(line, policies, isOpen, signal)
       : card("Next runs", runList(line.next_runs, line.schedule.timezone)),
     id && [subheading("Runs so far"), runsTable(id, path`schedules/${id}/jobs`, signal)],
   ];
 }
 
-function editor(line, policies, isOpen, signal) {
-  const fields = jobFields(policies, line?.job ?? { seeds: [] });
-  const timing = scheduleFields(line?.schedule ?? {});
-  const next = h("div", { role: "status" }, line && runList(line.next_runs, line.schedule.timezone));
-  const box = scopeBox(async (values) => ({ ...(await fields.read(values)), schedule: undefined }), signal);
-  const [seeds, ...others] = fields.elements;
+async function scheduleForm(line, policies, isOpen, signal) {
   const place = line && path`schedules/${line.id}`;
+  const earlier = earlierJobs({ verb: "Add its runs to", suits: (job) => !job.is_scheduled });
+  let timing;
+  const build = ({ job, schedule }) => {
+    const fields = jobFields(policies, job);
+    const [seeds, ...others] = fields.elements;
+    const element = scheduleFields(schedule);
+    timing = () => scheduleOf(valuesOf(element), schedule);
+    return {
+      fields: [seeds, !line && earlier.element, element, others],
+      read: async (values) => ({
+        ...(await fields.read(values)),
+        schedule: values.plan && scheduleOf(values, schedule),
+      }),
+      stored: job,
+    };
+  };
+  const editor = line
+    ? await openEditor(place, build, { query: { unpack: true }, signal })
+    : newEditor(build({ job: { seeds: [] }, schedule: {} }), (job, values) =>
+        send("POST", "schedules", ...earlier.placed(job, values)),
+      );
+  const next = h("div", { role: "status" }, line && runList(line.next_runs, line.schedule.timezone));
+  const box = scopeBox((values) => editor.read({ ...values, plan: undefined }), signal, earlier.show);
 
-  const onSubmit = async (values) => {
-    const job = { ...(await fields.read(values)), schedule: scheduleOf(values, line?.schedule) };
-    await (line ? send("PUT", place, job) : send("POST", "schedules", job)).catch(blameSeeds);
+  const onSubmit = async () => {
+    await editor.save().catch(blameSeeds);
     toast("The schedule is saved.");
     go(["schedules"]);
   };
-  const remove = () =>
+  const remove = async () =>
     deleteDialog(
       `Delete ${line.name}?`,
-      "What it has captured is kept, and a crawl that is running goes on.",
+      `Only the schedule goes. Its job is kept, with ${await totalsOf(line.id)}, and a crawl that is running goes on.`,
       place,
       () => go(["schedules"]),
     );
   const element = form(
-    h(
-      "div.with-aside",
-      h("div.stack", seeds, timing, others),
-      h("aside.stack", card("Next runs", next), isOpen && box.element),
-    ),
+    h("div.with-aside", editor.element, h("aside.stack", card("Next runs", next), isOpen && box.element)),
     { submit: isOpen && "Save the schedule", onSubmit, others: isOpen && line && button("Delete…", remove) },
   );
   if (!isOpen) return element;
@@ -74,14 +89,16 @@ function editor(line, policies, isOpen, signal) {
   const preview = async () => {
     const attempt = nextSignal();
     try {
-      const schedule = scheduleOf(valuesOf(timing), line?.schedule);
+      const schedule = timing();
       const { next_runs } = await send("POST", "check/schedule", { schedule }, { signal: attempt });
       update(next, runList(next_runs, schedule.timezone));
     } catch (error) {
       if (!attempt.aborted) update(next, notice("bad", error.problems?.[0]?.message ?? error.message));
     }
   };
-  timing.addEventListener("input", afterTyping(preview));
+  const previewSoon = afterTyping(preview);
+  const isOfTiming = ({ name }) => !name || /^(plan|schedule)\./.test(name);
+  editor.element.addEventListener("input", ({ target }) => isOfTiming(target) && previewSoon());
   if (!line) preview();
   box.follow(element);
   return element;

@@ -10,10 +10,8 @@ import { inWords } from "./schedule-fields.js";
 export default function schedulesPage({ signal }) {
   const link = ({ id, name }) => h("a", { href: hrefOf(["schedules", id]) }, h("strong", name));
   const runNow = (id) => send("POST", path`schedules/${id}/run`).then(() => go(["jobs", id]));
-  const switchTo = async ({ id, job, schedule }, enabled) => {
-    const written = typeof job.schedule === "string" ? schedule : job.schedule;
-    await send("PUT", path`schedules/${id}`, { ...job, schedule: { ...written, enabled } });
-    list.reload();
+  const switchTo = async ({ id }, enabled) => {
+    await send("PATCH", path`schedules/${id}`, { enabled }).finally(list.reload);
   };
   const tools = (line) =>
     line.editable && [

@@ -42,7 +42,7 @@ function passwordForm(onSignedIn) {
     await signInWithPassword(name, password, stay);
     onSignedIn();
   };
-  return form(fields, { submit: "Sign in", onSubmit });
+  return form(fields, { submit: "Sign in", onSubmit, isTrivial: true });
 }
 
 function tokenForm(onSignedIn) {
@@ -57,7 +57,11 @@ function tokenForm(onSignedIn) {
     });
     onSignedIn();
   };
-  return form([secretField("token", "Token", hint), stayField()], { submit: "Sign in", onSubmit });
+  return form([secretField("token", "Token", hint), stayField()], {
+    submit: "Sign in",
+    onSubmit,
+    isTrivial: true,
+  });
 }
 
 function secretField(name, label, hint) {

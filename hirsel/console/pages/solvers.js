@@ -1,7 +1,8 @@
-import { pagesOf, path, send } from "../core/api.js";
+import { firstOf, pagesOf, path, send } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { changeButton, rowButton } from "../parts/buttons.js";
-import { deleteDialog, formDialog } from "../parts/dialog.js";
+import { deleteDialog } from "../parts/dialog.js";
+import { editorDialog, newEditor, openEditor } from "../parts/editor.js";
 import { checkField, selectField, side, textField } from "../parts/fields.js";
 import { heading, titled } from "../parts/page.js";
 import { empty } from "../parts/states.js";
@@ -16,13 +17,15 @@ const CHARACTERS = new Map([
 ]);
 
 export default function solversPage({ signal }) {
-  const remove = ({ id, name }) =>
-    deleteDialog(
-      `Delete ${name}?`,
-      "Policies that name it can no longer answer a CAPTCHA.",
-      path`solvers/${id}`,
-      list.reload,
-    );
+  const remove = async ({ id, name }) => {
+    const users = (await firstOf("policies", signal))
+      .filter(({ policy }) => [id, name].includes(policy.captcha_solver_id))
+      .map((line) => `“${line.name}”`);
+    const consequence = users.length
+      ? `These policies use it, and will then have no solver: ${users.join(", ")}.`
+      : "No policy uses it.";
+    deleteDialog(`Delete ${name}?`, consequence, path`solvers/${id}`, list.reload);
+  };
   const list = pagedTable({
     label: "CAPTCHA solvers",
     columns: [
@@ -48,7 +51,17 @@ export default function solversPage({ signal }) {
   return [heading("CAPTCHA solvers", { lead: LEAD, actions: add }), list];
 }
 
-function edit(solver, onDone) {
+async function edit({ id, name }, onDone) {
+  const editor = id
+    ? await openEditor(path`solvers/${id}`, solverFields)
+    : newEditor(solverFields({}), (solver) => send("POST", "solvers", solver));
+  editorDialog(name ?? "Add a solver", editor, () => {
+    onDone();
+    return "The solver is saved.";
+  });
+}
+
+function solverFields(solver) {
   const check = (name, label) => checkField(name, label, { value: solver[name] });
   const length = (name, label) =>
     textField(name, label, { value: solver[name], inputmode: "numeric", placeholder: "Any" });
@@ -75,13 +88,5 @@ function edit(solver, onDone) {
       check("require_math", "It is a sum to work out"),
     ),
   ];
-  formDialog(solver.name ?? "Add a solver", fields, {
-    submit: "Save",
-    onSubmit: async (values) => {
-      const body = { min_length: null, max_length: null, ...values };
-      await (solver.id ? send("PUT", path`solvers/${solver.id}`, body) : send("POST", "solvers", body));
-      onDone();
-      return "The solver is saved.";
-    },
-  });
+  return { fields, read: (values) => ({ min_length: null, max_length: null, ...values }) };
 }

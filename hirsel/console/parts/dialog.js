@@ -4,12 +4,13 @@ import { act } from "../core/api.js";
 import { h, newId } from "../core/dom.js";
 import { form } from "./form.js";
 import { toast } from "./toast.js";
+import { mayDiscard } from "./unsaved.js";
 
 export function openDialog(title, content, { wide = false } = {}) {
   const id = newId();
   const close = h(
     "button.plain.close",
-    { type: "button", "aria-label": "Close", onclick: () => dialog.close() },
+    { type: "button", "aria-label": "Close", onclick: () => dismiss(dialog) },
     "×",
   );
   const dialog = h(
@@ -20,6 +21,9 @@ export function openDialog(title, content, { wide = false } = {}) {
     close,
   );
   const opener = document.activeElement;
+  // A page may refuse only one `cancel` in a row, so Escape is caught before it becomes one.
+  dialog.addEventListener("keydown", (event) => event.key === "Escape" && dismiss(dialog, event));
+  dialog.addEventListener("cancel", (event) => event.target === dialog && dismiss(dialog, event));
   dialog.addEventListener("close", () => {
     dialog.remove();
     if (!opener.isConnected && !document.querySelector("dialog"))
@@ -31,12 +35,13 @@ export function openDialog(title, content, { wide = false } = {}) {
 }
 
 /** Closes once `onSubmit` has succeeded, and shows the text that it returns. */
-export function formDialog(title, content, { submit, onSubmit, danger = false }) {
-  const back = h("button", { type: "button", autofocus: danger, onclick: () => dialog.close() }, "Go back");
+export function formDialog(title, content, { submit, onSubmit, danger = false, isTrivial = danger }) {
+  const back = h("button", { type: "button", autofocus: danger, onclick: () => dismiss(dialog) }, "Go back");
   const body = form(content, {
     submit,
     style: danger ? "danger" : "primary",
     others: back,
+    isTrivial,
     onSubmit: async (values) => {
       const result = await onSubmit(values);
       dialog.close();
@@ -58,6 +63,11 @@ export function deleteDialog(title, consequence, place, onDone, submit = "Delete
     onDone();
     return said;
   });
+}
+
+function dismiss(dialog, event) {
+  event?.preventDefault();
+  if (mayDiscard(dialog)) dialog.close();
 }
 
 /** Finds the button that opened a dialog, or its replacement if the page has been redrawn. */

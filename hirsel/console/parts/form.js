@@ -3,9 +3,12 @@
 import { fill, h } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { whileBusy } from "./buttons.js";
+import { markSaved } from "./unsaved.js";
 
-/** Without `submit` text, the form is read-only. */
-export function form(content, { submit, onSubmit, others, style = "primary" }) {
+const SIGNED_OUT = "You had been signed out, so this was not saved. Send it again.";
+
+/** Without `submit` text, the form is read-only. Unless `isTrivial`, leaving it half filled asks first. */
+export function form(content, { submit, onSubmit, others, style = "primary", isTrivial = false }) {
   const summary = h("div.notice.bad", { role: "alert", tabindex: -1 });
   const send = submit && h("button", { type: "submit", class: style }, submit);
   const element = h(
@@ -18,8 +21,14 @@ export function form(content, { submit, onSubmit, others, style = "primary" }) {
   element.addEventListener("input", ({ target }) => complain(target, ""));
   element.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (send) whileBusy(send, () => attempt(element, summary, onSubmit));
+    if (send) whileBusy(send, () => attempt(element, summary, submitted));
   });
+  const watch = () => send && !isTrivial && markSaved(element);
+  const submitted = async (values) => {
+    await onSubmit(values);
+    watch();
+  };
+  watch();
   return element;
 }
 
@@ -40,7 +49,11 @@ export function valuesOf(element) {
 
 /** A field error like the server's, for a mistake that is found before anything is sent. */
 export function mistake(field, message) {
-  return Object.assign(new Error(message), { status: 0, problems: [{ field, message }] });
+  return refusal([{ field, message }]);
+}
+
+export function refusal(problems) {
+  return Object.assign(new Error(problems[0].message), { status: 0, problems });
 }
 
 async function attempt(element, summary, onSubmit) {
@@ -58,7 +71,8 @@ async function attempt(element, summary, onSubmit) {
     await onSubmit(valuesOf(element));
   } catch (error) {
     if (error.name === "AbortError") return;
-    show(element, summary, error.problems?.length ? error.problems : [{ message: error.message }]);
+    const message = error.status === 401 && !element.isConnected ? SIGNED_OUT : error.message;
+    show(element, summary, error.problems?.length ? error.problems : [{ message }]);
     if (error.status === undefined) throw error;
   }
 }

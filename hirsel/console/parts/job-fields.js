@@ -20,12 +20,18 @@ const RENDERING = [
   ["never", "Never (fastest)"],
 ];
 
-/** `saved` is a job that is being edited. The result's `read(values)` keeps those of its settings that are not shown. */
-export function jobFields(policies, saved = {}) {
+/**
+ * `saved` is a job that is being edited. The result's `read(values)` keeps those of its settings that are not shown.
+ * `onlySettings` leaves out what names the job, and uploads.
+ */
+export function jobFields(policies, saved = {}, { onlySettings = false } = {}) {
   const scope = scopeOf(saved);
   const isNamed = typeof saved.policy === "string";
   const own = (!isNamed && saved.policy) || {};
-  const seeds = (saved.seeds ?? []).map((seed) => seed.url ?? seed);
+  const seeds = seedsInput([...listedSeeds(saved).keys()].join("\n"), saved.upload?.name, {
+    skipsBad: saved.skip_bad,
+    onlyPasted: onlySettings,
+  });
 
   const names = new Set([...policies.map(({ name }) => name), ...(isNamed ? [saved.policy] : [])]);
   const policy = selectField(
@@ -47,22 +53,12 @@ export function jobFields(policies, saved = {}) {
   showByChoice(policy, { "": seedLimits });
 
   const elements = [
-    card(
-      "What to capture",
-      seedsInput(seeds.join("\n"), saved.upload?.name),
-      side(
-        textField("name", "Name", { value: saved.name, placeholder: "Town council sites" }),
-        textField("tags", "Tags", {
-          value: [saved.tags ?? []].flat().join(", "),
-          placeholder: "local, elections",
-        }),
-      ),
-    ),
+    (!onlySettings || saved.seeds) && card("What to capture", seeds, !onlySettings && labelFields(saved)),
     card(
       "How far to go",
       choiceField("scope.covers", "From each seed, capture", SCOPES, { value: scope.covers ?? "prefix" }),
       areaField("scope.blocks", "Leave out addresses that contain", {
-        value: (scope.blocks ?? [])
+        value: blocksOf(scope)
           .filter(isSubstring)
           .map((rule) => rule.substring)
           .join("\n"),
@@ -72,9 +68,22 @@ export function jobFields(policies, saved = {}) {
       }),
     ),
     card("Limits for each seed", seedLimits, policy),
-    folded("More settings", moreFields(saved, scope)),
+    folded("More settings", moreFields(saved, scope), !saved.id && !onlySettings && idField()),
   ];
   return { elements, read: (values) => read(values, saved) };
+}
+
+function labelFields({ name, tags }) {
+  return side(
+    textField("name", "Name", { value: name, placeholder: "Town council sites" }),
+    textField("tags", "Tags", { value: [tags ?? []].flat().join(", "), placeholder: "local, elections" }),
+  );
+}
+
+function idField() {
+  return textField("id", "Job ID", {
+    hint: "For programs and file names. If blank, it is made from the seeds.",
+  });
 }
 
 export function limitFields(path, limits) {
@@ -118,10 +127,6 @@ function moreFields(saved, scope) {
       value: saved.user_agent,
       hint: "How the crawler names itself to sites.",
     }),
-    !saved.id &&
-      textField("id", "Job ID", {
-        hint: "Crawls with the same ID are runs of one job. If blank, it is made from the seeds.",
-      }),
   ];
 }
 
@@ -131,7 +136,7 @@ async function read(values, saved) {
   const own = (typeof saved.policy !== "string" && saved.policy) || {};
   const { seeds, upload, overlap, ...kept } = saved;
   const blocks = [
-    ...(scope.blocks ?? []).filter((rule) => !isSubstring(rule)),
+    ...blocksOf(scope).filter((rule) => !isSubstring(rule)),
     ...splitList(values.scope.blocks, "\n").map((substring) => ({ substring })),
   ];
   const covers = values.scope.covers === "prefix" ? null : values.scope.covers;
@@ -155,15 +160,24 @@ async function read(values, saved) {
 
 /** A job that is to be saved lists its seeds, since an upload is never shown again. Each keeps its own settings. */
 async function seedsOf(values, saved) {
-  if (values.source === "kept") return { upload: saved.upload, skip_bad: saved.skip_bad || values.skip_bad };
+  if (values.source === "kept") return { upload: saved.upload, skip_bad: values.skip_bad };
+  if (!values.seeds) return {};
   if (values.source === "file" || !(saved.seeds || saved.upload)) return uploadOf(values);
-  const known = new Map(saved.seeds?.map((seed) => [seed.url ?? seed, seed]));
+  const known = listedSeeds(saved);
   const lines = splitList(values.seeds, "\n").filter((line) => !line.startsWith("#"));
   return { seeds: lines.map((url) => known.get(url) ?? url), skip_bad: values.skip_bad };
 }
 
+function listedSeeds({ seeds }) {
+  return new Map([seeds ?? []].flat().map((seed) => [seed.url ?? seed, seed]));
+}
+
 function scopeOf(job) {
   return typeof job.scope === "string" ? { covers: job.scope } : (job.scope ?? {});
+}
+
+function blocksOf(scope) {
+  return [scope.blocks ?? []].flat();
 }
 
 function isSubstring(rule) {

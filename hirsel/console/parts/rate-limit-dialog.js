@@ -1,18 +1,32 @@
 // Sets how fast a host, a group of hosts, or any host may be crawled.
 
-import { firstOf, path, send } from "../core/api.js";
+import { firstOf, path } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { numberOr, splitList } from "../core/format.js";
 import { rowButton } from "./buttons.js";
-import { formDialog } from "./dialog.js";
+import { editorDialog, newEditor, openEditor, saveNew } from "./editor.js";
 import { areaField, side, textField } from "./fields.js";
+import { mistake } from "./form.js";
 
 export function nameInPaths({ kind, name }) {
   return { default: "default", host: name, group: `@${name}` }[kind];
 }
 
-/** A `limit` with only its `kind` is a new one. */
-export function rateLimitDialog(limit, onDone) {
+/** A `limit` with only its `kind` is a new one, and one that `isUnset` has only a name so far. */
+export async function rateLimitDialog(limit, onDone) {
+  const placeOf = (name) => path`rate-limits/${nameInPaths({ kind: limit.kind, name })}`;
+  const editor =
+    limit.name && !limit.isUnset
+      ? await openEditor(placeOf(limit.name), limitFields)
+      : newEditor(limitFields(limit), (body, { name = limit.name }) => saveNew(placeOf(name), body, "name"));
+  const subject = limit.kind === "default" ? "every host" : (limit.name ?? `a ${limit.kind}`);
+  editorDialog(`Rate limit for ${subject}`, editor, () => {
+    onDone();
+    return "The rate limit is saved.";
+  });
+}
+
+function limitFields(limit) {
   const isGroup = limit.kind === "group";
   const isNew = !limit.name && limit.kind !== "default";
   const fields = [
@@ -40,25 +54,37 @@ export function rateLimitDialog(limit, onDone) {
       "This binds every job, within a second. A job or a site that asks for a longer rest still gets it.",
     ),
   ];
-  const subject = limit.kind === "default" ? "every host" : (limit.name ?? `a ${limit.kind}`);
-  formDialog(`Rate limit for ${subject}`, fields, {
-    submit: "Save",
-    onSubmit: async ({ name = limit.name, delay, connections, hosts }) => {
-      const body = { delay, connections: numberOr(connections), hosts: hosts && splitList(hosts, /[\s,]/) };
-      await send("PUT", path`rate-limits/${nameInPaths({ kind: limit.kind, name })}`, body);
-      onDone();
-      return "The rate limit is saved.";
-    },
-  });
+  const read = async ({ name = limit.name, delay, connections, hosts }) => {
+    const members = hosts && splitList(hosts, /[\s,]/);
+    if (members) await checkUngrouped(members, name);
+    return { delay, connections: numberOr(connections), hosts: members };
+  };
+  return { fields, read };
+}
+
+/** The server would move such a host, and remove a group that it left empty. */
+async function checkUngrouped(hosts, group) {
+  const names = new Set(
+    hosts.map((host) => URL.parse(host.includes("://") ? host : `http://${host}`)?.hostname),
+  );
+  for (const other of await firstOf("rate-limits")) {
+    const taken = other.name !== group && other.hosts.find((host) => names.has(host));
+    if (taken)
+      throw mistake("hosts", `${taken} is in the group “${other.name}”. Take it out of that one first.`);
+  }
 }
 
 export function rateLimitButton(host, onDone) {
   const open = async () => {
     const limits = await firstOf("rate-limits");
     const binding = limits.find(({ kind, hosts }) => kind === "group" && hosts.includes(host));
-    rateLimitDialog(
+    await rateLimitDialog(
       binding ??
-        limits.find(({ kind, name }) => kind === "host" && name === host) ?? { kind: "host", name: host },
+        limits.find(({ kind, name }) => kind === "host" && name === host) ?? {
+          kind: "host",
+          name: host,
+          isUnset: true,
+        },
       onDone,
     );
   };

@@ -33,7 +33,12 @@ export function rowsField(name, items, fieldsOf, { noun, ordered = false, isOpen
     focused?.focus();
   };
   const more = button(`Add ${noun.toLowerCase()}`, () => controlOf(add({})).focus(), { style: "small" });
-  const element = h("div.stack.tight", list, isOpen && h("div", more));
+  const element = h(
+    "div.stack.tight",
+    { "data-list": name, "data-label": `${noun}s` },
+    list,
+    isOpen && h("div", more),
+  );
   (items ?? []).forEach(add);
   return element;
 }

@@ -1,12 +1,18 @@
 // A job's launches, which the console calls runs.
 
-import { pagesOf } from "../core/api.js";
+import { get, pagesOf, path } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { number, size } from "../core/format.js";
+import { count, number, size } from "../core/format.js";
 import { hrefOf } from "../core/router.js";
 import { stateBadge, titled, when } from "./page.js";
 import { empty } from "./states.js";
 import { pagedTable } from "./table.js";
+
+/** Such as "3 runs and 1,204 captures (18 MB)". */
+export async function totalsOf(jobId) {
+  const { launches, items, bytes } = await get(path`jobs/${jobId}/totals`);
+  return `${count(launches, "run")} and ${count(items, "capture")} (${size(bytes)})`;
+}
 
 export function runsTable(jobId, place, signal) {
   let latest = 0;

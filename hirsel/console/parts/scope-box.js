@@ -12,12 +12,16 @@ import { notice } from "./states.js";
 
 const SEEDS_SHOWN = 3;
 
-/** Returns the element, and `follow(form)`, which updates it whenever that form changes. */
-export function scopeBox(readJob, signal) {
+/**
+ * Returns the element, and `follow(form)`, which updates it whenever that form changes. `onEarlier` is
+ * given the jobs that have the same seeds.
+ */
+export function scopeBox(readJob, signal, onEarlier) {
   const field = textField("test", "Test an address", {
     type: "url",
     placeholder: "https://www.example.org/news/",
   });
+  field.dataset.notSaved = "";
   const [summary, verdict] = [h("div.stack.tight"), h("div", { role: "status" })];
   const nextSignal = latestOnly(signal);
 
@@ -25,11 +29,13 @@ export function scopeBox(readJob, signal) {
     const [attempt, values, url] = [nextSignal(), valuesOf(form), controlOf(field).value.trim()];
     if (!values.seeds && values.source !== "kept") {
       update(verdict);
+      onEarlier?.([]);
       return update(summary, h("p.hint", "Give some addresses, and you will see here what each one covers."));
     }
     try {
       const body = { ...(await readJob(values)), test_urls: url ? [url] : [] };
       const checked = await send("POST", "check", body, { signal: attempt });
+      onEarlier?.(checked.earlier);
       update(summary, summaryOf(checked));
       update(verdict, checked.tests.map(verdictOf));
     } catch (error) {

@@ -12,8 +12,8 @@ const SOURCES = [
   ["file", "Upload a file"],
 ];
 
-/** `keptFile` names an upload that the server holds already. */
-export function seedsInput(text = "", keptFile = null) {
+/** `keptFile` names an upload that the server holds already. With `onlyPasted`, none is offered. */
+export function seedsInput(text = "", keptFile = null, { skipsBad, onlyPasted } = {}) {
   const sources = keptFile ? [["kept", `Keep ${keptFile}`], ...SOURCES] : SOURCES;
   const source = choiceField("source", "Where to start", sources, { value: sources[0][0] });
   const pasted = areaField("seeds", "Web addresses", {
@@ -23,6 +23,7 @@ export function seedsInput(text = "", keptFile = null) {
     placeholder: "https://www.example.org/",
     hint: "One a line. Each is a seed: a place where the crawl starts.",
   });
+  if (onlyPasted) return pasted;
   const file = textField("seeds", "File", {
     type: "file",
     required: true,
@@ -36,7 +37,7 @@ export function seedsInput(text = "", keptFile = null) {
     source,
     pasted,
     file,
-    checkField("skip_bad", "Leave out lines that are not web addresses"),
+    checkField("skip_bad", "Leave out lines that are not web addresses", { value: skipsBad }),
   );
 }
 

@@ -1,8 +1,8 @@
 """Request bodies that describe a job. The job loader validates their keys, as it does for a job file."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import HTTPException
+from fastapi import HTTPException, Query
 from pydantic import ConfigDict, Field
 
 from hirsel.agents.spider.process import check_spider
@@ -11,13 +11,17 @@ from hirsel.server.auth import Context
 from hirsel.server.errors import FieldError
 from hirsel.server.roles import Caller
 from hirsel.shared.base.problems import JobError
+from hirsel.shared.frontier.launch.job_ids import name_at, set_apart
 from hirsel.shared.jobs import saved
-from hirsel.shared.jobs.load import Loaded
+from hirsel.shared.jobs.load import Loaded, id_from_seeds
 from hirsel.shared.jobs.private_ranges import RangeCheck
 from hirsel.shared.jobs.submitted import load_submitted
 from hirsel.shared.rules.job_model import JobSpec, SeedSettings
+from hirsel.shared.runtime.db.database import Tx
 
 EXAMPLE: Any = {"id": "news", "seeds": ["https://example.org/news/"], "scope": "host", "time_limit": "1h"}
+
+AsNew = Annotated[bool, Query(description="Make a new job, whatever jobs have the same seeds.")]
 
 
 class OpenBody(BodySpec):
@@ -66,6 +70,22 @@ def check_may_extend(context: Context, caller: Caller, defaults: SeedSettings) -
         raise HTTPException(
             403, "This job may reach private addresses, so only an operator can add to it. Start a new crawl."
         ) from None
+
+
+def with_own_id(tx: Tx, job: JobSpec, document: dict[str, Any], *, new: bool) -> JobSpec:
+    """An id that was made from the seeds must not lead a job under another name into an earlier one."""
+    if "id" in document:
+        if new and (name := name_at(tx, job.id)):
+            raise FieldError("id", f"The job “{name}” has that ID. Choose another, or leave it blank.")
+        return job
+    is_made_up = job.id == id_from_seeds(sorted(seed.url for seed in job.seeds))
+    return set_apart(tx, job, always=new) if new or is_made_up else job
+
+
+def read_job(context: Context, document: dict[str, Any]) -> JobSpec:
+    """Unlike `load`, it does not check the job's addresses, so the result may not be launched as it is."""
+    with saved.policies_in(context.services.db):
+        return load_submitted(document, context.services.settings).job
 
 
 def load(context: Context, document: dict[str, Any], beneath: SeedSettings | None = None) -> Loaded:

@@ -9,16 +9,18 @@ from fastapi import Query, Request
 from msgspec import Struct, structs
 from pydantic import Field
 
-from hirsel.server.api.bodies import NewJob, fence_of, load
+from hirsel.server.api.bodies import AsNew, NewJob, load, with_own_id
 from hirsel.server.api.cursors import ListPage, Paged, Paging, Search, page_to
 from hirsel.server.api.lookups import Latest, TheLaunch
 from hirsel.server.api.router import BodySpec, Done, Name, api_router, refusing_as
+from hirsel.server.api.versions import Expected, tell_version
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldProblem, faults_of
 from hirsel.server.roles import needs
 from hirsel.shared.base.errors import Conflict
 from hirsel.shared.base.masks import masked
 from hirsel.shared.base.problems import Findings, SourcePosition
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.base.words import counted
 from hirsel.shared.curation.reports.job_list import JobLine, newest_jobs, time_of
 from hirsel.shared.curation.reports.progress import progress_of
@@ -26,7 +28,6 @@ from hirsel.shared.curation.reports.stalls import stall_of
 from hirsel.shared.frontier import seeds, tallies
 from hirsel.shared.frontier.launch import launches, new_launches
 from hirsel.shared.frontier.launch.deletion import delete_job as delete
-from hirsel.shared.frontier.launch.relaunch import job_as_launched
 from hirsel.shared.jobs.job_shape import JOB
 from hirsel.shared.rules import job_model
 from hirsel.shared.runtime.db.database import Tx
@@ -66,6 +67,12 @@ class LaunchSummary(Struct):
     bytes: int
 
 
+class JobTotals(Struct):
+    launches: int
+    items: int
+    bytes: int
+
+
 class Labels(BodySpec):
     name: Annotated[str, Field(min_length=1, max_length=500)] | None = None
     tags: Annotated[list[Annotated[str, Field(max_length=200)]], Field(max_length=100)] | None = None
@@ -90,10 +97,13 @@ def list_jobs(
 
 @router.post("/jobs", status_code=201)
 @needs("curator")
-def create_job(body: NewJob, context: Here, request: Request) -> StartedJob:
+def create_job(body: NewJob, context: Here, request: Request, new: AsNew = False) -> StartedJob:
     """Starts a launch. If the job id exists already, this is that job's next launch."""
-    loaded = load(context, body.document())
-    job = start(context, request, loaded.job)
+    document = body.document()
+    loaded = load(context, document)
+    with context.services.db.write() as tx:
+        launch_id = _begin(tx, request, with_own_id(tx, loaded.job, document, new=new))
+    job = _described(context, launch_id)
     return StartedJob(
         **structs.asdict(job), warnings=faults_of(loaded.warnings), skipped=faults_of(loaded.skipped)
     )
@@ -101,20 +111,34 @@ def create_job(body: NewJob, context: Here, request: Request) -> StartedJob:
 
 @router.get("/jobs/{job}")
 @needs("viewer")
-def get_job(launch: TheLaunch, context: Here) -> JobView:
-    return _described(context, launch.id)
+def get_job(launch: TheLaunch, context: Here, request: Request) -> JobView:
+    """Its ETag covers the name and the tags, which are what PATCH changes."""
+    job = _described(context, launch.id)
+    tell_version(request, (job.name, job.tags))
+    return job
+
+
+@router.get("/jobs/{job}/totals")
+@needs("viewer")
+def get_job_totals(job: Name, context: Here) -> JobTotals:
+    """What all of the job's launches add up to, which is nothing before its first."""
+    sql = "SELECT count(*) AS launches, sum(items) AS items, sum(bytes) AS bytes FROM launches WHERE job_id = :job"
+    with context.services.db.read() as tx:
+        return JobTotals(*(int(each or 0) for each in tx.one(sql, job=storable(job))))
 
 
 @router.patch("/jobs/{job}")
 @needs("curator")
-def label_job(launch: Latest, body: Labels, context: Here) -> JobView:
+def label_job(launch: Latest, body: Labels, context: Here, expected: Expected) -> JobView:
     """Renames the job, or replaces its tags. Its id stays."""
     at = SourcePosition(Findings(), "request")
     values = JOB.read(body.model_dump(exclude_none=True), at)
     at.findings.raise_errors()
     tags = None if body.tags is None else tuple(dict.fromkeys(values.get("tags") or ()))
     with context.services.db.write() as tx:
-        new_launches.relabel(tx, launches.latest(tx, launch.job_id), values.get("name"), tags)
+        latest = launches.latest(tx, launch.job_id)
+        expected.require(new_launches.labels_of(tx, latest.job_id))
+        new_launches.relabel(tx, latest, values.get("name"), tags)
     return _described(context, launch.id)
 
 
@@ -167,15 +191,6 @@ def list_launches(launch: Latest, context: Here, paging: Paged) -> ListPage[Laun
         return launches_of(tx, launch.job_id, paging)
 
 
-@router.post("/jobs/{job}/launches", status_code=201)
-@needs("curator")
-def launch_job_again(launch: Latest, context: Here, request: Request) -> JobView:
-    """Starts a new launch, with the seeds and settings that the latest one ended with."""
-    with context.services.db.read() as tx:
-        job = job_as_launched(tx, launch)
-    return start(context, request, fence_of(context).around_job(job))
-
-
 def launches_of(tx: Tx, job_id: str, paging: Paging) -> ListPage[LaunchSummary]:
     found = [
         LaunchSummary(
@@ -192,17 +207,24 @@ def launches_of(tx: Tx, job_id: str, paging: Paging) -> ListPage[LaunchSummary]:
     return paging.page(found, lambda each: each.number)
 
 
-def start(context: Context, request: Request, job: job_model.JobSpec) -> JobView:
+def start(
+    context: Context, request: Request, job: job_model.JobSpec, *, keep_blocks: bool = False
+) -> JobView:
     """Starts a launch. The caller must already have restricted `job` to what API users may crawl."""
-    request.state.job = job.id
     with context.services.db.write() as tx:
-        launch, is_new = new_launches.start_or_join(tx, job)
-        if not is_new:
-            raise Conflict(
-                f"Launch {launch.number} of {job.id} is still {launch.state}."
-                " Let it end, cancel it, or give this job another id."
-            )
-    return _described(context, launch.id)
+        launch_id = _begin(tx, request, job, keep_blocks=keep_blocks)
+    return _described(context, launch_id)
+
+
+def _begin(tx: Tx, request: Request, job: job_model.JobSpec, *, keep_blocks: bool = False) -> int:
+    request.state.job = job.id
+    launch, is_new = new_launches.start_or_join(tx, job, keep_blocks=keep_blocks)
+    if not is_new:
+        raise Conflict(
+            f"Launch {launch.number} of {job.id} is still {launch.state}."
+            " Let it end, cancel it, or give this job another id."
+        )
+    return launch.id
 
 
 def _described(context: Context, launch_id: int) -> JobView:

@@ -2,10 +2,12 @@
 
 from typing import Annotated
 
+from fastapi import Request
 from pydantic import Field
 
 from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import BodySpec, Done, Name, api_router, blaming
+from hirsel.server.api.versions import Expected, tell_version
 from hirsel.server.auth import Here
 from hirsel.server.errors import FieldError
 from hirsel.server.roles import needs
@@ -39,14 +41,16 @@ def list_rate_limits(context: Here, paging: Paged) -> ListPage[Limit]:
 
 @router.get("/rate-limits/{name}")
 @needs("viewer")
-def get_rate_limit(name: Name, context: Here) -> Limit:
+def get_rate_limit(name: Name, context: Here, request: Request) -> Limit:
     with context.services.db.read() as tx:
-        return _find(tx, _token(name))
+        limit = _find(tx, _token(name))
+    tell_version(request, limit)
+    return limit
 
 
 @router.put("/rate-limits/{name}")
 @needs("operator")
-def set_rate_limit(name: Name, body: NewLimit, context: Here) -> Limit:
+def set_rate_limit(name: Name, body: NewLimit, context: Here, expected: Expected) -> Limit:
     """Sets a rate limit, which applies to running crawls at once."""
     token, is_group = _token(name), name.startswith("@")
     with blaming("delay"):
@@ -59,6 +63,7 @@ def set_rate_limit(name: Name, body: NewLimit, context: Here) -> Limit:
         raise FieldError("delay", "There is nothing to set. Give a delay, connections or both.")
     too_long = (delay or 0) > rate_limits.MAX_DELAY
     with blaming("delay" if too_long else "hosts" if is_group else "name"), context.services.db.write() as tx:
+        expected.require(_stored(tx, token))
         if not is_group:
             rate_limits.set_limit(tx, token, delay, body.connections)
         else:
@@ -83,7 +88,11 @@ def _token(name: str) -> str:
         return EVERY_HOST if name.lower() in ("default", "*") else rate_limits.host_token(name)
 
 
+def _stored(tx: Tx, token: str) -> Limit | None:
+    return next((each for each in rate_limits.list_limits(tx) if each.token == token), None)
+
+
 def _find(tx: Tx, token: str) -> Limit:
-    if not (found := [each for each in rate_limits.list_limits(tx) if each.token == token]):
+    if not (found := _stored(tx, token)):
         raise NotFound(f"No limit is set for {shown(token)}.")
-    return found[0]
+    return found

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from fastapi import Request
 from pydantic import ConfigDict
 
 from hirsel.server.api.bodies import OpenBody, fence_of
 from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import Done, Name, api_router, blaming
+from hirsel.server.api.versions import Expected, VersionCheck, tell_version
 from hirsel.server.auth import Context, Here
 from hirsel.server.roles import needs
 from hirsel.shared.base.errors import Conflict, NotFound
@@ -14,6 +16,7 @@ from hirsel.shared.base.problems import shown
 from hirsel.shared.jobs import solvers, stored_logins
 from hirsel.shared.jobs.solvers import Solver
 from hirsel.shared.jobs.stored_logins import DomainLogin
+from hirsel.shared.runtime.db.database import Tx
 
 _LOGIN: Any = {"login_url": "https://example.org/login", "users": [{"username": "ada", "password": "secret"}]}
 _SOLVER: Any = {"name": "main", "service_url": "https://solver.example.org/", "api_key": "secret"}
@@ -70,17 +73,19 @@ def create_login(body: NewLogin, context: Here) -> DomainLogin:
 
 @router.get("/logins/{domain}")
 @needs("viewer")
-def get_login(domain: Name, context: Here) -> DomainLogin:
+def get_login(domain: Name, context: Here, request: Request) -> DomainLogin:
     with context.services.db.read() as tx:
         if not (login := stored_logins.get_login(tx, domain)):
             raise NotFound(f"There is no login for {shown(domain)}.")
+        tell_version(request, _stored_login(tx, domain))
     return login
 
 
 @router.put("/logins/{domain}")
 @needs("curator")
-def set_login(domain: Name, body: LoginChanges, context: Here) -> DomainLogin:
+def set_login(domain: Name, body: LoginChanges, context: Here, expected: Expected) -> DomainLogin:
     with context.services.db.write() as tx:
+        expected.require(_stored_login(tx, domain))
         return stored_logins.set_login(tx, domain, body.changes())
 
 
@@ -108,19 +113,20 @@ def create_solver(body: NewSolver, context: Here) -> Solver:
 
 @router.get("/solvers/{name}")
 @needs("viewer")
-def get_solver(name: Name, context: Here) -> Solver:
+def get_solver(name: Name, context: Here, request: Request) -> Solver:
     """One solver, by its id or its name."""
     with context.services.db.read() as tx:
         if not (solver := solvers.get_solver(tx, name)):
             raise NotFound(f"There is no solver {shown(name)}.")
+        tell_version(request, _stored_solver(tx, name))
     return solver
 
 
 @router.put("/solvers/{name}")
 @needs("operator")
-def set_solver(name: Name, body: NewSolver, context: Here) -> Solver:
+def set_solver(name: Name, body: NewSolver, context: Here, expected: Expected) -> Solver:
     """Changes a solver. Omitted fields keep their values."""
-    return _save_solver(context, name, body)
+    return _save_solver(context, name, body, expected)
 
 
 @router.delete("/solvers/{name}")
@@ -132,12 +138,26 @@ def delete_solver(name: Name, context: Here) -> Done:
     return Done(f"Deleted the solver {name}.")
 
 
-def _save_solver(context: Context, name: str | None, body: NewSolver) -> Solver:
+def _stored_login(tx: Tx, domain: str) -> object | None:
+    login = stored_logins.get_login(tx, domain)
+    return (login, stored_logins.encrypted_passwords(tx, login.domain)) if login else None
+
+
+def _stored_solver(tx: Tx, name: str) -> object | None:
+    solver = solvers.get_solver(tx, name)
+    return (solver, solvers.encrypted_key(tx, solver.id)) if solver else None
+
+
+def _save_solver(
+    context: Context, name: str | None, body: NewSolver, expected: VersionCheck | None = None
+) -> Solver:
     if body.service_url is not None:
         with blaming("service_url"):
             url = stored_logins.plain_url(body.service_url)
         fence_of(context).around_service("service_url", url)
     with context.services.db.write() as tx:
+        if name and expected:
+            expected.require(_stored_solver(tx, name))
         return solvers.set_solver(
             tx, name, body.document(), context.services.settings.server.api_allow_private
         )

@@ -1,20 +1,24 @@
 """Policies: those in files, which are read-only here, and those saved in the database."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+from fastapi import Query, Request
 from msgspec import Struct
 from pydantic import ConfigDict
 
 from hirsel.server.api.bodies import OpenBody, fence_of
 from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import Done, Name, Who, api_router
+from hirsel.server.api.versions import Expected, VersionCheck, tell_version
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError
 from hirsel.server.roles import needs
 from hirsel.shared.base.errors import Conflict, HirselError, NotFound
+from hirsel.shared.base.masks import MASK
 from hirsel.shared.base.problems import shown
 from hirsel.shared.curation.reports.job_list import time_of
 from hirsel.shared.jobs import saved
@@ -67,28 +71,39 @@ def list_policies(context: Here, paging: Paged) -> ListPage[PolicyLine]:
 
 @router.post("/policies", status_code=201)
 @needs("curator")
-def create_policy(body: NewPolicy, context: Here, caller: Who) -> PolicyLine:
-    return _save(context, body.name or "", body, caller.holder, replace=False)
+def create_policy(
+    body: NewPolicy,
+    context: Here,
+    caller: Who,
+    copy_of: Annotated[str | None, Query(description="The policy whose secrets `xxxxx` stands for.")] = None,
+) -> PolicyLine:
+    return _save(
+        context, body.name or "", body, caller.holder, _original(context, copy_of) if copy_of else {}
+    )
 
 
 @router.get("/policies/{name}")
 @needs("viewer")
-def get_policy(name: Name, context: Here) -> PolicyLine:
+def get_policy(name: Name, context: Here, request: Request) -> PolicyLine:
     if on_file := _file_called(context, name):
         return _file_line(*on_file)
     with context.services.db.read() as tx:
-        return _saved_line(tx, _find(tx, name))
+        policy = _find(tx, name)
+        tell_version(request, policy.stored)
+        return _saved_line(tx, policy)
 
 
 @router.put("/policies/{name}")
 @needs("curator")
-def set_policy(name: Name, body: NewPolicy, context: Here, caller: Who) -> PolicyLine:
+def set_policy(name: Name, body: NewPolicy, context: Here, caller: Who, expected: Expected) -> PolicyLine:
     """Saves a policy. Launches that have already begun keep the old version."""
     if body.name is not None and fold(body.name) != fold(name):
         raise FieldError(
             "name", "Jobs know a policy by its name. Save it under the new one, and delete this."
         )
-    return _save(context, body.name or name, body, caller.holder, replace=True)
+    with context.services.db.read() as tx:
+        expected.require(saved.stored(tx, "policy", name))  # before a stale `xxxxx` is taken for a mistake
+    return _save(context, body.name or name, body, caller.holder, _original(context, name), expected)
 
 
 @router.delete("/policies/{name}")
@@ -101,11 +116,22 @@ def delete_policy(name: Name, context: Here) -> Done:
         for schedule in saved.listed(tx, "schedule"):
             if names_policy(schedule.document(tx), name):
                 raise Conflict(f"The schedule {schedule.name} uses {policy.name}. Change that first.")
+        for job in saved.listed(tx, "job"):
+            if names_policy(job.document(tx)["settings"], name):
+                raise Conflict(f"The next run of {job.name} uses {policy.name}. Change its settings first.")
         saved.remove(tx, "policy", name)
     return Done(f"Deleted the policy {policy.name}.")
 
 
-def _save(context: Context, name: str, body: NewPolicy, holder: str, *, replace: bool) -> PolicyLine:
+def _save(
+    context: Context,
+    name: str,
+    body: NewPolicy,
+    holder: str,
+    original: dict[str, Any],
+    replaced: VersionCheck | None = None,
+) -> PolicyLine:
+    """`original` holds the secrets that are masked in the body. Without `replaced`, the name must be new."""
     if not re.fullmatch(r"[^\W_]([^/\\]{0,98}[^\s/\\])?", name) or not name.isprintable():
         raise FieldError(
             "name", "Give it a name of up to 100 characters, with a letter or digit first and no slash."
@@ -114,15 +140,31 @@ def _save(context: Context, name: str, body: NewPolicy, holder: str, *, replace:
     db, document = context.services.db, {"name": name} | body.document("name")
     if len(body.model_dump_json().encode()) > MOST_BYTES:
         raise FieldError("url_rules", f"A policy may have {MOST_BYTES:,} bytes. Shorten it.")
-    with db.read() as tx:
-        if old := saved.find(tx, "policy", name):
-            document = with_secrets_of(old.document(tx), document)
-    fence_of(context).around_policy(policy_from_data(document, "request").policy)
+    document = with_secrets_of(original, document)
+    policy = policy_from_data(document, "request").policy
+    for place, rule in enumerate(policy.proxy_rules):
+        if f"://{MASK}@" in (rule.proxy_url or ""):
+            remedy = f"Type its user name and password in place of {MASK}."
+            raise FieldError(
+                f"proxy_rules[{place}].proxy_url", f"No password is saved for this proxy. {remedy}"
+            )
+    fence_of(context).around_policy(policy)
     with db.write() as tx:
-        if not replace and saved.find(tx, "policy", name):
+        if replaced:
+            replaced.require(saved.stored(tx, "policy", name))
+        elif saved.find(tx, "policy", name):
             raise Conflict(f"There is a policy called {shown(name)} already. Choose another name.")
         saved.save(tx, "policy", name, document, holder)
         return _saved_line(tx, _find(tx, name))
+
+
+def _original(context: Context, name: str) -> dict[str, Any]:
+    """A policy with its secrets, or nothing if there is none that can be read."""
+    if on_file := _file_called(context, name):
+        with suppress(HirselError):
+            return policy_as_written(on_file[0])
+    with context.services.db.read() as tx:
+        return found.document(tx) if (found := saved.find(tx, "policy", name)) else {}
 
 
 def _find(tx: Tx, name: str) -> Saved:
@@ -162,7 +204,7 @@ def _saved_line(tx: Tx, policy: Saved) -> PolicyLine:
 def _file_line(path: Path, name: str) -> PolicyLine:
     line = PolicyLine(name, "built-in" if path.parent == BUILT_IN else "folder", False, {})
     try:
-        line.policy = policy_as_written(path)
+        line.policy = without_secrets(policy_as_written(path))
     except HirselError:  # its message could leak a file that is not a policy
         line.error = f"{path.name} has mistakes. `hirsel check` on the server lists them."
     return line

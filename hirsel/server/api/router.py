@@ -130,7 +130,10 @@ class ApiRoute(APIRoute):
             request.state.caller = caller
             check_role(caller, request)
             if request.method == "GET" or getattr(self.endpoint, "changes_nothing", False):
-                return await handle(request)
+                answer = await handle(request)
+                if etag := getattr(request.state, "etag", None):
+                    answer.headers["ETag"] = etag
+                return answer
             return await _recorded(handle, request, caller, self.name.replace("_", " "))
 
         return guarded

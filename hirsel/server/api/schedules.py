@@ -1,19 +1,21 @@
 """Schedules: jobs that launch by the clock, from the jobs folder or saved in the database."""
 
 from datetime import datetime
-from typing import Any, Literal
+from functools import partial
+from typing import Annotated, Any, Literal
 
 import msgspec
-from fastapi import Request
+from fastapi import Query, Request
 from msgspec import Struct
 from pydantic import ConfigDict
 
 from hirsel.server.api import jobs
-from hirsel.server.api.bodies import EXAMPLE, NewJob, load
+from hirsel.server.api.bodies import EXAMPLE, AsNew, NewJob, load, read_job, with_own_id
 from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.jobs import JobView, LaunchSummary
-from hirsel.server.api.router import Done, Name, Who, api_router
+from hirsel.server.api.router import BodySpec, Done, Name, Who, api_router
 from hirsel.server.api.trials import as_times
+from hirsel.server.api.versions import Expected, tell_version
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError
 from hirsel.server.roles import needs
@@ -26,8 +28,9 @@ from hirsel.shared.curation.schedules.saved_jobs import PLACE, next_runs, source
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.jobs import saved
 from hirsel.shared.jobs.saved import Saved
-from hirsel.shared.jobs.submitted import read_schedule, with_secrets_of, without_secrets
-from hirsel.shared.rules.job_model import Schedule
+from hirsel.shared.jobs.submitted import non_default, read_schedule, with_secrets_of, without_secrets
+from hirsel.shared.jobs.uploads import unpacked
+from hirsel.shared.rules.job_model import JobSpec, Schedule
 from hirsel.shared.runtime.db.database import Tx
 
 RUNS_SHOWN = 5
@@ -43,6 +46,10 @@ class NewSchedule(NewJob):
     )
 
     schedule: dict[str, Any] | str
+
+
+class ScheduleSwitch(BodySpec):
+    enabled: bool
 
 
 class ScheduleLine(Struct, kw_only=True):
@@ -70,29 +77,69 @@ def list_schedules(context: Here, paging: Paged) -> ListPage[ScheduleLine]:
 
 @router.post("/schedules", status_code=201)
 @needs("curator")
-def create_schedule(body: NewSchedule, context: Here, caller: Who, request: Request) -> ScheduleLine:
-    line = _save(context, body.document(), caller.holder, replace=False)
-    request.state.job = line.id
-    return line
+def create_schedule(
+    body: NewSchedule, context: Here, caller: Who, request: Request, new: AsNew = False
+) -> ScheduleLine:
+    document = body.document()
+    job = _checked(context, document)
+    with context.services.db.write() as tx:
+        # Only an id that is asked for lets a schedule take over a job that was started by hand.
+        is_by_hand = "id" not in document and not (saved.find(tx, "schedule", job.id) or _on_file(tx, job.id))
+        job_id = with_own_id(tx, job, document, new=new or is_by_hand).id
+        if saved.find(tx, "schedule", job_id):
+            raise Conflict(f"{job_id} has a schedule already. Change that one, or give this job another id.")
+        request.state.job = job_id
+        return _save(context, tx, job_id, document, caller.holder)
 
 
 @router.get("/schedules/{job}")
 @needs("viewer")
-def get_schedule(job: Name, context: Here) -> ScheduleLine:
+def get_schedule(
+    job: Name,
+    context: Here,
+    request: Request,
+    unpack: Annotated[bool, Query(description="Give an upload's seeds and settings in its place.")] = False,
+) -> ScheduleLine:
     with context.services.db.read() as tx:
-        return _line(context, tx, job)
+        line, found = _line(context, tx, job), saved.find(tx, "schedule", job)
+        document = found.document(tx) if found and line.job and unpack else None
+    if found:
+        tell_version(request, found.stored)
+    if document:
+        line.job = without_secrets(unpacked(document, partial(read_job, context)))
+    return line
 
 
 @router.put("/schedules/{job}")
 @needs("curator")
-def set_schedule(job: Name, body: NewSchedule, context: Here, caller: Who) -> ScheduleLine:
+def set_schedule(
+    job: Name, body: NewSchedule, context: Here, caller: Who, expected: Expected
+) -> ScheduleLine:
     document = body.document()
     if document.setdefault("id", job) != job:
         raise FieldError("id", "A schedule keeps its job's id. Save it under the new one, and delete this.")
     with context.services.db.read() as tx:
-        if old := saved.find(tx, "schedule", job):
-            document = with_secrets_of(old.document(tx), document)
-    return _save(context, document, caller.holder, replace=True)
+        expected.require(saved.stored(tx, "schedule", job))  # before a stale `xxxxx` is taken for a mistake
+        old = found.document(tx) if (found := saved.find(tx, "schedule", job)) else {}
+    source = old if "upload" in document else unpacked(old, partial(read_job, context))
+    document = with_secrets_of(source, document)
+    _checked(context, document)
+    with context.services.db.write() as tx:
+        expected.require(saved.stored(tx, "schedule", job))
+        return _save(context, tx, job, document, caller.holder)
+
+
+@router.patch("/schedules/{job}")
+@needs("curator")
+def switch_schedule(job: Name, body: ScheduleSwitch, context: Here, caller: Who) -> ScheduleLine:
+    """Turns it on or off, and changes nothing else."""
+    with context.services.db.write() as tx:
+        document = _saved(tx, job).document(tx)
+        timing = document["schedule"]
+        if isinstance(timing, str):
+            timing = non_default(read_schedule(document))
+        document["schedule"] = timing | {"enabled": body.enabled}
+        return _save(context, tx, job, document, caller.holder)
 
 
 @router.delete("/schedules/{job}")
@@ -121,16 +168,16 @@ def run_schedule_now(job: Name, context: Here, request: Request) -> JobView:
     return jobs.start(context, request, load(context, document).job)
 
 
-def _save(context: Context, document: dict[str, Any], holder: str, *, replace: bool) -> ScheduleLine:
+def _checked(context: Context, document: dict[str, Any]) -> JobSpec:
     read_schedule(document)
-    job = load(context, document).job
-    with context.services.db.write() as tx:
-        if not saved.find(tx, "schedule", job.id):
-            _check_not_on_file(tx, job.id)
-        elif not replace:
-            raise Conflict(f"{job.id} has a schedule already. Change that one, or give this job another id.")
-        saved.save(tx, "schedule", job.id, document | {"id": job.id}, holder)
-        return _line(context, tx, job.id)
+    return load(context, document).job
+
+
+def _save(context: Context, tx: Tx, job_id: str, document: dict[str, Any], holder: str) -> ScheduleLine:
+    if not saved.find(tx, "schedule", job_id):
+        _check_not_on_file(tx, job_id)
+    saved.save(tx, "schedule", job_id, document | {"id": job_id}, holder)
+    return _line(context, tx, job_id)
 
 
 def _on_file(tx: Tx, job_id: str) -> ScheduleState | None:

@@ -17,7 +17,9 @@ from hirsel.shared.base.masks import mask_credentials, masked
 from hirsel.shared.curation.reports.scope_trial import Trial, try_url
 from hirsel.shared.curation.schedules.saved_jobs import next_runs
 from hirsel.shared.frontier import blocks
-from hirsel.shared.jobs.submitted import read_schedule
+from hirsel.shared.frontier.launch.job_ids import EarlierJob, jobs_with
+from hirsel.shared.jobs import saved
+from hirsel.shared.jobs.submitted import read_schedule, with_secrets_of
 from hirsel.shared.rules.scope import SeedScope
 
 MOST_SEEDS_SHOWN = 100
@@ -43,6 +45,7 @@ class CheckedJob(Struct):
     warnings: list[FieldProblem]
     skipped: list[FieldProblem]
     tests: list[Trial]
+    earlier: list[EarlierJob]  # jobs that have one of its first seeds
 
 
 class ScheduleToCheck(BodySpec):
@@ -59,10 +62,15 @@ class NextRuns(Struct):
 @changes_nothing
 def check_job(body: JobToCheck, context: Here) -> CheckedJob:
     """Validates a job as starting it would, and says what its first 100 seeds cover."""
-    job, warnings, skipped = load(context, body.document("test_urls"))
+    document = body.document("test_urls")
+    if body.upload and body.upload.text is None and body.upload.base64 is None:
+        with context.services.db.read() as tx:  # only a name: the upload of the schedule that has this id
+            if schedule := saved.find(tx, "schedule", str(document.get("id"))):
+                document = with_secrets_of(schedule.document(tx), document)
+    job, warnings, skipped = load(context, document)
     urls = [url_in(f"test_urls[{place}]", each) for place, each in enumerate(body.test_urls)]
     with context.services.db.read() as tx:
-        everywhere = blocks.blocks_on(tx, 0)
+        everywhere, earlier = blocks.blocks_on(tx, 0), jobs_with(tx, job.seeds)
     seeds = [
         CheckedSeed(
             mask_credentials(seed.given),
@@ -72,7 +80,9 @@ def check_job(body: JobToCheck, context: Here) -> CheckedJob:
         for seed in job.seeds[:MOST_SEEDS_SHOWN]
     ]
     tests = [try_url(job, url, everywhere) for url in urls]
-    return CheckedJob(job.id, job.name, len(job.seeds), seeds, faults_of(warnings), faults_of(skipped), tests)
+    return CheckedJob(
+        job.id, job.name, len(job.seeds), seeds, faults_of(warnings), faults_of(skipped), tests, earlier
+    )
 
 
 @router.post("/check/schedule")

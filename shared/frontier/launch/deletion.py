@@ -11,6 +11,7 @@ from hirsel.shared.base.errors import HirselError, InputError
 from hirsel.shared.frontier import crawl_log, origins
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED
+from hirsel.shared.frontier.launch.new_launches import forget_edits
 from hirsel.shared.frontier.lease.claims import LEASE_SECONDS
 from hirsel.shared.runtime.db.database import Database, Tx
 from hirsel.shared.runtime.services import Services
@@ -186,6 +187,7 @@ def _forget_job(tx: Tx, job_id: str, ids: list[int]) -> None:
     tx.run("DELETE FROM captures WHERE launch_id IN :ids AND warc_id IS NULL", ids=ids)
     tx.run("UPDATE captures SET to_extract = FALSE WHERE launch_id IN :ids AND to_extract", ids=ids)
     tx.run("DELETE FROM launches WHERE id IN :ids", ids=ids)
+    forget_edits(tx, job_id)
     tx.run("DELETE FROM jobs WHERE id = :job", job=job_id)
 
 

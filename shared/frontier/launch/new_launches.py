@@ -8,7 +8,7 @@ from hashlib import sha256
 import msgspec
 from more_itertools import chunked
 
-from hirsel.shared.frontier import seed_checks, seeds
+from hirsel.shared.frontier import blocks, seed_checks, seeds
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.launch import launches
@@ -47,13 +47,19 @@ def fingerprint(job: JobSpec, keyring: Keyring) -> str:
     return digest.hexdigest()
 
 
-def start_or_join(tx: Tx, job: JobSpec, name: str | None = None) -> tuple[Launch, bool]:
+def start_or_join(
+    tx: Tx, job: JobSpec, name: str | None = None, *, keep_blocks: bool = False
+) -> tuple[Launch, bool]:
     """The job's unfinished launch, else a new one, and whether it is new."""
     last = launches.find_latest(tx, job.id)
     if last and last.state in UNFINISHED:
         return last, False
     if last:
         branches.forget_families(tx, last.id)
+        forget_edits(tx, job.id)
+        if job.name == job.id and not job.tags:  # it gives no labels, so those of the job stay
+            kept_name, tags = labels_of(tx, job.id)
+            job = msgspec.structs.replace(job, name=kept_name, tags=tags)
     tx.run(
         """INSERT INTO jobs (id, name, tags, created_at) VALUES (:id, :name, :tags, :now)
            ON CONFLICT (id) DO UPDATE SET name = excluded.name, tags = excluded.tags""",
@@ -63,6 +69,9 @@ def start_or_join(tx: Tx, job: JobSpec, name: str | None = None) -> tuple[Launch
         now=tx.now,
     )
     launch_id = _create(tx, job, name or job.name, last.number + 1 if last else 1)
+    for block in blocks.listed(tx, last.id) if last and keep_blocks else ():
+        if block.launch_id:
+            blocks.add(tx, launch_id, block.rule, block.reason)
     add_seeds(tx, launch_id, job.seeds)
     if job.settings.has_expired(tx.now):
         stop_launch(tx, launch_id, "expires")
@@ -95,6 +104,11 @@ def relabel(tx: Tx, latest: Launch, name: str | None, tags: Sequence[str] | None
         tx.run("UPDATE launches SET name = :name WHERE id = :id", id=latest.id, name=name)
     if tags is not None:
         tx.run("UPDATE jobs SET tags = :tags WHERE id = :id", id=latest.job_id, tags=to_json(tags))
+
+
+def forget_edits(tx: Tx, job_id: str) -> None:
+    """Edits to a job's settings are relative to its latest launch, and end with it."""
+    tx.run("DELETE FROM saved WHERE kind = 'job' AND key = :job", job=job_id)
 
 
 def add_inputs(tx: Tx, launch_id: int, inputs: dict[str, bytes]) -> None:

@@ -1,14 +1,18 @@
 """Rebuilds a job from one of its launches, so that it can be launched again without its file."""
 
+from collections.abc import Callable
+
 import msgspec
+from msgspec.structs import replace
 
 from hirsel.shared.base.errors import Conflict
 from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit.outside_urls import STANDING_JOB
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.launch.new_launches import inputs_of, labels_of
-from hirsel.shared.rules.job_model import JobSpec, Seed
+from hirsel.shared.rules.job_model import JobSpec, Seed, SeedSettings
 from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.encrypted_settings import decrypted
 
 
 def job_as_launched(tx: Tx, launch: Launch) -> JobSpec:
@@ -26,10 +30,18 @@ def job_as_launched(tx: Tx, launch: Launch) -> JobSpec:
         tags=tags,
         seeds=tuple(_as_given(stored[row.id], row.given, row.metadata) for row in rows),
         settings=launch.settings,
-        defaults=seeds.defaults(tx, launch.id),
+        defaults=seeds.read_settings(decrypted(tx.keyring, seeds.to_json(seeds.defaults(tx, launch.id)))),
         metadata=msgspec.json.decode(tx.value("SELECT metadata FROM launches WHERE id = :id", id=launch.id)),
         inputs=inputs_of(tx, launch.id),
     )
+
+
+def with_seed_settings(job: JobSpec, change: Callable[[SeedSettings], SeedSettings]) -> JobSpec:
+    """Changes the defaults and each seed's settings. Seeds that shared one object still do."""
+    distinct = {id(each): each for each in (job.defaults, *(seed.settings for seed in job.seeds))}
+    changed = {key: change(each) for key, each in distinct.items()}
+    given = tuple(replace(seed, settings=changed[id(seed.settings)]) for seed in job.seeds)
+    return replace(job, defaults=changed[id(job.defaults)], seeds=given)
 
 
 def _as_given(seed: seeds.SeedRow, given: str, metadata: str | None) -> Seed:

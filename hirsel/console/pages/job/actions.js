@@ -3,11 +3,13 @@
 import { act, download, path, send } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { splitList } from "../../core/format.js";
-import { go } from "../../core/router.js";
+import { go, hrefOf } from "../../core/router.js";
 import { session } from "../../core/session.js";
-import { button, changeButton } from "../../parts/buttons.js";
+import { button, changeButton, changeLink } from "../../parts/buttons.js";
 import { confirmDialog, formDialog } from "../../parts/dialog.js";
+import { editorDialog, openEditor } from "../../parts/editor.js";
 import { checkField, choiceField, textField } from "../../parts/fields.js";
+import { totalsOf } from "../../parts/runs.js";
 
 const FORMATS = [
   ["wacz", "Web archive (WACZ)", "One file with everything, which opens in ReplayWeb.page."],
@@ -29,6 +31,7 @@ export function jobActions(view) {
     steering && ended && button("Crawl again", order("launches")),
     button("Download…", () => chooseDownload(view)),
     changeButton("Edit…", () => edit(view), { label: "Edit name and tags" }),
+    steering && changeLink("Settings", hrefOf(["jobs", view.job.id], { settings: "next" }), null),
     steering && ended && changeButton("Delete…", () => remove(view.job), { role: "operator" }),
   ];
 }
@@ -39,19 +42,17 @@ function cancel(onSubmit) {
   confirmDialog("Cancel this crawl?", consequence, "Cancel the crawl", onSubmit);
 }
 
-function edit(view) {
-  const { id, name, tags } = view.job;
-  const fields = [
-    textField("name", "Name", { value: name || id, required: true }),
-    textField("tags", "Tags", { value: tags.join(", "), hint: "Put commas between them." }),
-  ];
-  formDialog("Name and tags", fields, {
-    submit: "Save",
-    onSubmit: async (values) => {
-      await send("PATCH", path`jobs/${id}`, { name: values.name, tags: splitList(values.tags) });
-      await view.refresh();
-    },
+async function edit(view) {
+  const build = ({ id, name, tags }) => ({
+    fields: [
+      textField("name", "Name", { value: name || id, required: true }),
+      textField("tags", "Tags", { value: tags.join(", "), hint: "Put commas between them." }),
+    ],
+    read: (values) => ({ name: values.name, tags: splitList(values.tags) }),
+    stored: {},
   });
+  const editor = await openEditor(path`jobs/${view.job.id}`, build, { method: "PATCH" });
+  editorDialog("Name and tags", editor, view.refresh);
 }
 
 function chooseDownload(view) {
@@ -63,6 +64,7 @@ function chooseDownload(view) {
   ];
   formDialog("Download", fields, {
     submit: "Download",
+    isTrivial: true,
     onSubmit: async ({ format, all }) => {
       await download(view.place("export"), { format, launch: all ? "all" : view.job.launch });
       return "The file is being prepared. Your browser will show it among its downloads.";
@@ -70,9 +72,13 @@ function chooseDownload(view) {
   });
 }
 
-function remove({ id, name }) {
+async function remove({ id, name }) {
   const fields = [
-    h("p", "Its runs, reports and history are removed. This cannot be undone."),
+    h("p", `This job has ${await totalsOf(id)}.`),
+    h(
+      "p",
+      "The runs are removed, with their reports and history. The captures go only if you tick the box. This cannot be undone.",
+    ),
     checkField("warcs", "Also delete the captured pages (its WARC files)"),
   ];
   formDialog(`Delete ${name || id}?`, fields, {

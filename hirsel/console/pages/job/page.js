@@ -14,6 +14,7 @@ import { overviewTab } from "./overview.js";
 import { qualityTab } from "./quality.js";
 import { queueTab } from "./queue.js";
 import { seedsTab } from "./seeds.js";
+import { settingsPage } from "./settings.js";
 import { figuresOf, headingOf, noticesOf } from "./summary.js";
 import { trapsTab } from "./traps.js";
 
@@ -30,6 +31,7 @@ const TABS = new Map([
 const SETTLING = 6000; // ms to keep refreshing lists after the last event, as their counts lag
 
 export default async function jobPage(screen) {
+  if (screen.query.has("settings")) return settingsPage(screen);
   const { name: id, signal } = screen;
   const launch = screen.query.get("launch");
   const [top, notices, figures] = [h("div"), h("div.stack.tight"), h("dl.figures")];
@@ -94,7 +96,8 @@ export default async function jobPage(screen) {
   }
 
   if (!launch) subscribe({ type: "job_status", job: id }, signal, hear, gone);
-  screen.onQuery = (query) => query.get("launch") === launch && (showTab(query), true);
+  screen.onQuery = (query) =>
+    !query.has("settings") && query.get("launch") === launch && (showTab(query), true);
   show({});
   showTab(screen.query);
   return element;

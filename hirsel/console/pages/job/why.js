@@ -29,7 +29,10 @@ export function askWhyButton(view, signal) {
       hint: "See whether it was captured and, if it was not, which rule kept it out.",
     });
     const onSubmit = async ({ url }) => update(result, await answer(view, url, signal));
-    openDialog("Look up an address", h("div.stack", form(field, { submit: "Look up", onSubmit }), result));
+    openDialog(
+      "Look up an address",
+      h("div.stack", form(field, { submit: "Look up", onSubmit, isTrivial: true }), result),
+    );
   });
 }
 
