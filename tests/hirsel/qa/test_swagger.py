@@ -67,7 +67,7 @@ def test_without_a_browser_it_has_gaps_which_patching_closes(laptop, web, pywb):
     assert (run["gaps_before"], run["patched"], run["rounds"], run["gaps"]) == (1, 2, 2, 0)
     assert run["pages"][0]["missing"] == []
     assert laptop.archive().holds(site, "/api/flock.json", "/api/sheep.json", "/api/ewe.png")
-    assert len(site.hits) == asked + 3
+    assert len(site.hits) == asked + 4  # with a guess at /sheep.json
     assert site.shortest_rest(after=asked) >= 0.05
     report = laptop.report()
     assert (report["launch"], report["state"]) == (1, "finished")
