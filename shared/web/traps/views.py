@@ -15,6 +15,7 @@ from hirsel.shared.web.traps.addresses import (
     Address,
     added_pairs,
     address,
+    adds_a_filter,
     changed_names,
     is_combination,
     is_description,
@@ -36,6 +37,7 @@ EARNED_PATIENCE = 3  # more, for each page with something new
 SITE_PATIENCE = 60  # over all paths
 WORN_OUT_SCORE = 24  # over all parameters of one path
 LIST_PAGES = 2
+MANY_VIEWS = 24  # rearranged pages of one path, after which a held combination's next pages are left
 
 
 # A copy proves less: the page may be a shell that a script fills, or ask for a second parameter.
@@ -112,14 +114,21 @@ def judge_page(
     variants = (each for each in map(address, links) if each.subject == own.subject)
     unknown = subject.lacks({_pair_hash(pair) for each in variants for pair in each.pairs})
     subject.hold(unknown)
+    stopped = {
+        link for link in links if link not in next_pages and _is_third_filter(site, subject, own, link)
+    }
     if novelty is Novelty.NEW or not own.pairs:
-        return Judgement(novelty, set(), set(), useful_kind)
-    returns, stopped = set(), set()
+        return Judgement(novelty, stopped, set(), useful_kind)
+    if came_from and adds_a_filter(came_from, own) and subject.rearranged >= MANY_VIEWS:
+        stopped.update(link for link in links if _is_same_selection(own, address(link)))
+    returns = set()
     for link in set(links).difference(next_pages):
         there = address(link)
         if returns_to(own, there):
             returns.add(link)
-        elif _says_it_again(own, there) or (subject.is_list and _passes_on(own, there)):
+        elif _says_it_again(own, there) or (
+            subject.is_list and (_passes_on(own, there) or adds_a_filter(there, own))
+        ):
             stopped.add(link)
         elif is_combination(page.url, link):
             has_new_value = any(_pair_hash(pair) in unknown for pair in added_pairs(own, there))
@@ -127,6 +136,20 @@ def judge_page(
             if all(_is_idle(site, subject, name, patience) for name in changed_names(own, there)):
                 stopped.add(link)
     return Judgement(novelty, stopped, returns, useful_kind)
+
+
+def _is_third_filter(site: Site, subject: Subject, own: Address, link: str) -> bool:
+    """Whether the link adds an idle parameter to two others. Then it is left even if its page is new."""
+    there = address(link)
+    if not (
+        subject.is_list and len(own.pairs) > 1 and there.subject == own.subject and adds_a_filter(own, there)
+    ):
+        return False
+    return all(_is_idle(site, subject, name, KNOWN_VALUE_PATIENCE) for name in changed_names(own, there))
+
+
+def _is_same_selection(own: Address, link: Address) -> bool:
+    return link.is_paged and (link.subject, link.pairs) == (own.subject, own.pairs)
 
 
 def _patience(subject: Subject, link: Address, *, has_new_value: bool, is_marked: bool) -> int:
