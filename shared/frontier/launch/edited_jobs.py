@@ -15,6 +15,7 @@ from hirsel.shared.frontier.launch.relaunch import with_seed_settings
 from hirsel.shared.jobs import saved
 from hirsel.shared.jobs.submitted import non_default, written_policy
 from hirsel.shared.rules.job_model import JobSpec, SeedSettings
+from hirsel.shared.rules.policy import time_limit
 from hirsel.shared.rules.setting_changes import inherited, with_one_time_limit
 from hirsel.shared.runtime.db.database import Tx
 
@@ -46,7 +47,8 @@ def as_written(job: JobSpec, edits: JobEdits) -> dict[str, Any]:
     """The editable settings, in a job file's keys. It has `seeds` unless they are too many."""
     policy = job.defaults.policy
     written = non_default(job.defaults) | non_default(job.settings)
-    written["policy"] = policy.name if is_named(policy, job.inputs) else written_policy(policy)
+    timed = replace(policy, limits=replace(policy.limits, max_duration=time_limit(job.defaults)))
+    written["policy"] = policy.name if is_named(policy, job.inputs) else written_policy(timed)
     written |= edits.settings
     document = {key: written[key] for key in KEYS if written.get(key) not in (None, {})}
     if len(job.seeds) <= MOST_SEEDS_EDITED:
@@ -75,6 +77,8 @@ def edited(job: JobSpec, edits: JobEdits, load: Load) -> JobSpec:
     # A job cannot be loaded without a seed. This one is never fetched.
     read = load(keys | {"seeds": edits.added or ["https://example.invalid/"]})
     changes = {key: getattr(read.defaults, key) for key in SEED_KEYS if key in edits.settings}
+    if "policy" in changes and not any(is_named(each.defaults.policy, each.inputs) for each in (job, read)):
+        changes["time_limit"] = None  # it was shown, and edited, as the policy's `max_duration`
     defaults = with_one_time_limit(job.defaults, replace(job.defaults, **changes))
     job = with_seed_settings(job, partial(_following, job.defaults, defaults))
     removed = set(edits.removed)

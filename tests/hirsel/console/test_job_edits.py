@@ -94,6 +94,20 @@ def test_crawl_again_keeps_blocks_and_takes_the_edits_to_its_policy_and_settings
     } == {OTHER: (9, ["/tag/", "/own/"], 7, "Brief"), THIRD: (2, ["/tag/"], 7, "Brief")}
 
 
+def test_limits_are_shown_as_they_bind_and_can_be_raised(curator, api):
+    job = ended(api, time_limit="1h", policy={"limits": {"max_bytes": "2 GB"}})
+    curator.sign_in(api.base_url)
+    curator.visit(f"jobs/{job}?settings=next")
+    expect(curator.field("Most data")).to_have_value("2 GB")
+    expect(curator.field("Longest time")).to_have_value("1 hour")
+    curator.fill({"Longest time": "3 hours"})
+    curator.press("Save the settings")
+    curator.sees("The settings are saved")
+    defaults = ok(api.post(f"/api/jobs/{job}/launches"), 201)["defaults"]
+    limits = defaults["policy"]["limits"]
+    assert (defaults["time_limit"], limits["max_duration"], limits["max_bytes"]) == (None, 10800, 2 * 10**9)
+
+
 def test_a_copied_policy_keeps_its_password(curator, api):
     proxy = "http://ada:hush@proxy.test:3128"
     ok(api.put("/api/policies/Abroad", json={"proxy_rules": [{"proxy_url": proxy}]}))

@@ -14,10 +14,15 @@ import { blameSeeds } from "../../parts/seeds-input.js";
 import { notice } from "../../parts/states.js";
 import { toast } from "../../parts/toast.js";
 
+const UNITS = {
+  max_bytes: { TB: 1e12, GB: 1e9, MB: 1e6, kB: 1e3 },
+  max_duration: { days: 86400, hours: 3600, minutes: 60, seconds: 1 },
+};
+
 export async function settingsPage({ name: id, signal }) {
   const policies = await firstOf("policies", signal);
   const build = ({ settings }) => {
-    const { elements, read } = jobFields(policies, settings, { onlySettings: true });
+    const { elements, read } = jobFields(policies, withUnits(settings), { onlySettings: true });
     return { fields: elements, read, stored: settings };
   };
   const editor = await openEditor(path`jobs/${id}/settings`, build, { signal });
@@ -46,4 +51,13 @@ export async function settingsPage({ name: id, signal }) {
     !settings.seeds && notice("quiet", `Its ${count(seeds_total, "seed")} are too many to list, and stay.`),
     content,
   ];
+}
+
+/** A run keeps its limits as bytes and seconds. They are shown in the largest unit that holds them exactly. */
+function withUnits(settings) {
+  return JSON.parse(JSON.stringify(settings), (key, value) => {
+    if (typeof value !== "number" || !Object.hasOwn(UNITS, key)) return value;
+    const [unit, amount] = Object.entries(UNITS[key]).find(([, each]) => value % each === 0) ?? [];
+    return unit ? `${value / amount} ${value === amount ? unit.replace(/s$/, "") : unit}` : value;
+  });
 }
