@@ -19,7 +19,7 @@ from hirsel.shared.web.links import Found, Hop, decoded_body
 from hirsel.shared.web.links.charset import decode_text
 from hirsel.shared.web.traps.addresses import address, is_combination
 from hirsel.shared.web.traps.applications import MainPage, main_page
-from hirsel.shared.web.traps.outlines import Novelty, Outline
+from hirsel.shared.web.traps.outlines import Novelty, PageOutline
 from hirsel.shared.web.traps.shapes import family
 from hirsel.shared.web.traps.surveys import MOST_READ, Survey, survey, wants_survey
 from hirsel.shared.web.traps.views import judge_page
@@ -106,7 +106,7 @@ class ViewWatch:
                 each.is_last |= not each.is_first and (each.via, each.url) in self._last
 
     def _judge(
-        self, tx: Tx, states: ViewStates, page: FetchedPage, seed_id: int, seen: Survey, shown: Outline
+        self, tx: Tx, states: ViewStates, page: FetchedPage, seed_id: int, seen: Survey, shown: PageOutline
     ) -> None:
         site = states.site(page.launch_id, seed_id, page.url)
         subject = states.subject(page.launch_id, seed_id, page.url)

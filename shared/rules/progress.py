@@ -15,7 +15,7 @@ TextKind = Literal[
 ]  # a number of one or two digits; only a date; a date and words
 
 
-class Worth(IntEnum):
+class StepWorth(IntEnum):
     NOTHING = 0  # the page is as it was, or as it has been before
     CHANGE = 1  # it looks different, as when a carousel moves
     REQUEST = 2  # it made a new request, but shows nothing new, as when a table is sorted
@@ -27,12 +27,12 @@ class Worth(IntEnum):
 
 # How many steps of each worth a control is used for, with none of a higher worth between them.
 PATIENCE = {
-    Worth.NOTHING: 1,
-    Worth.CHANGE: 8,
-    Worth.REQUEST: 3,
-    Worth.TEXT: 30,
-    Worth.DATES: 12,
-    Worth.LITTLE: 100,
+    StepWorth.NOTHING: 1,
+    StepWorth.CHANGE: 8,
+    StepWorth.REQUEST: 3,
+    StepWorth.TEXT: 30,
+    StepWorth.DATES: 12,
+    StepWorth.LITTLE: 100,
 }
 MOST_MONTHS = 120  # of a calendar, whose repeating events may go on for ever
 MOST_ZOOMS = 3
@@ -54,7 +54,7 @@ _DOCUMENT = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$|ics$)[a-z]\w{1,3}$")
 _TILE = re.compile(r"\d+[/_,]\d+[/_,]\d+|[?&]bbox=|[?&]x=\d+&y=\d+", re.IGNORECASE)
 
 
-class Evidence(Struct, kw_only=True):
+class StepEvidence(Struct, kw_only=True):
     """What one step did. Its texts, links and requests are those that are new to the page."""
 
     texts: Sequence[tuple[int, int, TextKind]] = ()  # the hash of each, and of its wording without numbers
@@ -72,7 +72,7 @@ class Evidence(Struct, kw_only=True):
         return not (self.texts or self.links) and sum(bool(_TILE.search(url)) for url in self.pictures) > 1
 
 
-class Novelty:
+class StepMemory:
     """Remembers the wordings and the forms of link that a page's steps have brought."""
 
     def __init__(self) -> None:
@@ -83,7 +83,7 @@ class Novelty:
         self._seen.update(things)
         return len(self._seen) - before
 
-    def worth_of(self, step: Evidence) -> Worth:
+    def worth_of(self, step: StepEvidence) -> StepWorth:
         ignored = ("date", "number") if step.is_month else ("date",)
         texts = [(wording, kind) for _, wording, kind in step.texts if kind not in ignored]
         forms = [_DIGITS.sub("", url) for url in step.links]
@@ -93,16 +93,16 @@ class Novelty:
         plain = sum(kind != "dated" for _, kind in texts)
         dated = len(texts) - plain
         if step.pictures or step.has_embed:
-            return Worth.CONTENT
+            return StepWorth.CONTENT
         if not (step.has_request or step.links):
-            return Worth.TEXT if texts else Worth.CHANGE if step.state else Worth.NOTHING
+            return StepWorth.TEXT if texts else StepWorth.CHANGE if step.state else StepWorth.NOTHING
         if is_novel or plain >= _SEVERAL or links >= _SEVERAL:
-            return Worth.CONTENT
+            return StepWorth.CONTENT
         if plain or (dated >= _SEVERAL and not step.is_month) or (links and not step.texts):
-            return Worth.LITTLE
+            return StepWorth.LITTLE
         if step.texts or step.links or step.is_month:
-            return Worth.DATES
-        return Worth.LITTLE if step.has_data and step.has_canvas else Worth.REQUEST
+            return StepWorth.DATES
+        return StepWorth.LITTLE if step.has_data and step.has_canvas else StepWorth.REQUEST
 
 
 class Streak:
@@ -110,18 +110,18 @@ class Streak:
 
     def __init__(self, control: Control) -> None:
         self._is_zoom = control.kind == "zoom"
-        self._counts: Counter[Worth] = Counter()
+        self._counts: Counter[StepWorth] = Counter()
         self._states: set[int] = set()
         self._months = self._maps = self.length = self.paid = 0
-        self.best = Worth.NOTHING
+        self.best = StepWorth.NOTHING
 
-    def goes_on(self, worth: Worth, step: Evidence) -> bool:
+    def goes_on(self, worth: StepWorth, step: StepEvidence) -> bool:
         """Takes in one more use, and says whether another is worth making."""
-        if worth is Worth.CHANGE and step.state in self._states:
-            worth = Worth.NOTHING
+        if worth is StepWorth.CHANGE and step.state in self._states:
+            worth = StepWorth.NOTHING
         self._states.add(step.state)
         self.length += 1
-        self.paid += worth >= Worth.LITTLE
+        self.paid += worth >= StepWorth.LITTLE
         self.best = max(self.best, worth)
         self._months += step.is_month
         self._maps += step.is_map
@@ -133,7 +133,7 @@ class Streak:
             or self._months >= MOST_MONTHS
         ):
             return False
-        return worth is Worth.CONTENT or self._counts[worth] < PATIENCE[worth]
+        return worth is StepWorth.CONTENT or self._counts[worth] < PATIENCE[worth]
 
 
 class Families:
@@ -143,11 +143,11 @@ class Families:
         self._barren: dict[str, Counter[str]] = {}  # by family, then by label without its numbers
         self._in_all = self._below = 0
 
-    def note(self, family: str, control: Control, worth: Worth, steps: int, *, is_nested: bool) -> None:
+    def note(self, family: str, control: Control, worth: StepWorth, steps: int, *, is_nested: bool) -> None:
         """`steps` includes those that it took to reach the control."""
         # A link's script loads the other page's data, and a dropdown may be one of months or years.
-        enough = {"link": Worth.REQUEST, "option": Worth.DATES}.get(control.kind, Worth.LITTLE)
-        if worth >= enough and worth is not Worth.TEXT:
+        enough = {"link": StepWorth.REQUEST, "option": StepWorth.DATES}.get(control.kind, StepWorth.LITTLE)
+        if worth >= enough and worth is not StepWorth.TEXT:
             self.forgive(family)
             self._in_all = self._below = 0
         else:

@@ -10,9 +10,9 @@ from hirsel.shared.frontier.admit.branches import Key
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.traps.addresses import address
-from hirsel.shared.web.traps.views import Site, Subject
+from hirsel.shared.web.traps.views import HostViews, Subject
 
-State = TypeVar("State", Site, Subject)
+State = TypeVar("State", HostViews, Subject)
 
 
 class ViewStates:
@@ -21,10 +21,10 @@ class ViewStates:
     def __init__(self, tx: Tx, pages: Collection[tuple[int, int, str]]) -> None:
         sites, subjects = {_site_key(*page) for page in pages}, {_subject_key(*page) for page in pages}
         self._stored = branches.load_states(tx, sites | subjects)
-        self._sites = {key: _decoded(self._stored, key, Site) for key in sites}
+        self._sites = {key: _decoded(self._stored, key, HostViews) for key in sites}
         self._subjects = {key: _decoded(self._stored, key, Subject) for key in subjects}
 
-    def site(self, launch_id: int, seed_id: int, url: str) -> Site:
+    def site(self, launch_id: int, seed_id: int, url: str) -> HostViews:
         return self._sites[_site_key(launch_id, seed_id, url)]
 
     def subject(self, launch_id: int, seed_id: int, url: str) -> Subject:

@@ -30,7 +30,7 @@ _WORD_VALUE = re.compile(r"[^\d\s/=]{1,30}|[01]")
 _NAMES_AN_ITEM = re.compile(r"(?:\w*id|p|\w*no|nr)=.*|\w+=\d{2,}", re.IGNORECASE)
 
 
-class Address(NamedTuple):
+class UrlAndQuery(NamedTuple):
     host: str
     path: str
     subject: str  # host and path, the same for every page of a list and for all of its views
@@ -40,7 +40,7 @@ class Address(NamedTuple):
 
 
 @lru_cache(maxsize=8192)
-def address(url: str) -> Address:
+def address(url: str) -> UrlAndQuery:
     place, _, query = url[:_MOST_READ].partition("://")[2].partition("?")
     host, _, path = place.partition("/")
     host, path = host.rpartition("@")[2], unquote(f"/{path}")
@@ -48,10 +48,10 @@ def address(url: str) -> Address:
     named = [part.partition("=") for part in parts if not _PAGING.fullmatch(part)]
     pairs = frozenset((name, value) for name, _, values in named for value in _LIST.split(values))
     subject = host + _PAGE_IN_PATH.sub("", path.rstrip("/"))
-    return Address(host, path, subject, pairs, len(named) < len(parts), len(set(parts)) < len(parts))
+    return UrlAndQuery(host, path, subject, pairs, len(named) < len(parts), len(set(parts)) < len(parts))
 
 
-def is_variant(page: Address, link: Address) -> bool:
+def is_variant(page: UrlAndQuery, link: UrlAndQuery) -> bool:
     """Whether the link is this page with other parameters. Another page of the same list is no variant."""
     return link.subject == page.subject and link.pairs != page.pairs
 
@@ -68,17 +68,17 @@ def is_combination(page_url: str, link_url: str) -> bool:
     )
 
 
-def added_pairs(page: Address, link: Address) -> set[Pair]:
+def added_pairs(page: UrlAndQuery, link: UrlAndQuery) -> set[Pair]:
     """What the link adds to the page's query, except the time of day, which is new on every page."""
     return {pair for pair in link.pairs - page.pairs if not _MOMENT.search(pair[1])}
 
 
-def changed_names(page: Address, link: Address) -> set[str]:
+def changed_names(page: UrlAndQuery, link: UrlAndQuery) -> set[str]:
     """The parameters that the link adds or alters, or failing that removes."""
     return {name for name, _ in link.pairs - page.pairs or page.pairs - link.pairs}
 
 
-def is_other_format(page: Address, link: Address) -> bool:
+def is_other_format(page: UrlAndQuery, link: UrlAndQuery) -> bool:
     """As list.csv?sort=name is to list?sort=name."""
     return (
         link.path != page.path
@@ -87,19 +87,19 @@ def is_other_format(page: Address, link: Address) -> bool:
     )
 
 
-def adds_a_filter(page: Address, link: Address) -> bool:
+def adds_a_filter(page: UrlAndQuery, link: UrlAndQuery) -> bool:
     """Whether the link repeats the page's whole query and adds to it, in this format or another."""
     is_same_list = link.subject == page.subject or is_other_format(page, link)
     return is_same_list and bool(page.pairs) and page.pairs < link.pairs
 
 
-def is_description(page: Address, link: Address) -> bool:
+def is_description(page: UrlAndQuery, link: UrlAndQuery) -> bool:
     """Whether a link to another path spells out this view at length, as one to export or share it does."""
     query = "&".join(map("=".join, link.pairs - page.pairs))
     return link.subject != page.subject and (len(query) > _LONGEST_PLAIN_QUERY or query.count(" ") > 3)
 
 
-def returns_to(page: Address, link: Address) -> bool:
+def returns_to(page: UrlAndQuery, link: UrlAndQuery) -> bool:
     """Whether the link carries this page's address, as /login?next=/here does."""
     own = (page.path, page.host + page.path)
     values = (value.partition("?")[0].rpartition("://")[2] for _, value in link.pairs - page.pairs)
@@ -107,7 +107,7 @@ def returns_to(page: Address, link: Address) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def names_in(place: Address) -> frozenset[str]:
+def names_in(place: UrlAndQuery) -> frozenset[str]:
     """What the path and each value end in. One of these is the name of the page."""
     names = map(_last_name, (place.path, *(value for _, value in place.pairs)))
     return frozenset(name for name in names if len(name) > 2 and not name.isdigit())
@@ -117,7 +117,7 @@ def _last_name(path: str) -> str:
     return path.partition("?")[0].rstrip("/").rpartition("/")[2].rpartition(":")[2].replace(" ", "_")
 
 
-def view_kind(page: Address, link: Address) -> str | None:
+def view_kind(page: UrlAndQuery, link: UrlAndQuery) -> str | None:
     """A name shared by links that do the same to other pages, such as `example.org/*?print=1`.
 
     None unless the link is a variant that adds a parameter, or names this page in one.
@@ -137,7 +137,7 @@ def view_kind(page: Address, link: Address) -> str | None:
     return _label(link.host, place, shown, echoes)
 
 
-def kinds_for_other_pages(link: Address) -> list[str]:
+def kinds_for_other_pages(link: UrlAndQuery) -> list[str]:
     """The kinds that the link would be of, on the page that one of its values names."""
     pairs = link.pairs if 1 < len(link.pairs) <= _MOST_PAIRS else ()
     labels = (_label(link.host, link.path, link.pairs, {pair}) for pair in pairs)
@@ -152,7 +152,7 @@ def _label(host: str, path: str, pairs: Set[Pair], echoes: Set[Pair]) -> str:
     return f"{host}{_NUMBER.sub('*', path)}?{'&'.join(sorted(spelt))}"[:MAX_LABEL]
 
 
-def may_be_view(page: Address, link: Address) -> bool:
+def may_be_view(page: UrlAndQuery, link: UrlAndQuery) -> bool:
     """Whether the address alone suggests a view of this page, rather than an item such as ?id=7."""
     if is_other_format(page, link) or returns_to(page, link):
         return True

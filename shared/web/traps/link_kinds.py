@@ -5,8 +5,14 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from hirsel.shared.web.traps.addresses import Address, address, kinds_for_other_pages, returns_to, view_kind
-from hirsel.shared.web.traps.outlines import Novelty, Outline
+from hirsel.shared.web.traps.addresses import (
+    UrlAndQuery,
+    address,
+    kinds_for_other_pages,
+    returns_to,
+    view_kind,
+)
+from hirsel.shared.web.traps.outlines import Novelty, PageOutline
 from hirsel.shared.web.traps.sketches import hash32
 
 MOST_KINDS = 500
@@ -51,7 +57,9 @@ class LinkKinds(Struct):
     by_name: dict[str, LinkKind] = {}
     samples: int = 0
 
-    def count(self, came_from: Address, page: Outline, novelty: Novelty, *, is_marked: bool) -> str | None:
+    def count(
+        self, came_from: UrlAndQuery, page: PageOutline, novelty: Novelty, *, is_marked: bool
+    ) -> str | None:
         """Counts a page towards the kind of link that led to it. Returns the kind, if it was wrongly left out."""
         own = address(page.url)
         name = view_kind(came_from, own)
@@ -97,7 +105,7 @@ class LinkKinds(Struct):
         return has_room and kind.pages >= PAGES_BEFORE_SAMPLES and not kind.is_useful
 
 
-def _grouped(own: Address, links: Iterable[str], left: Collection[str]) -> dict[str, list[str]]:
+def _grouped(own: UrlAndQuery, links: Iterable[str], left: Collection[str]) -> dict[str, list[str]]:
     """Links by kind. One that does to another page what a kind in `left` does to this one is of that kind too."""
     grouped: dict[str, list[str]] = {}
     for link in links:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hirsel.shared.web.links import Hop
 from hirsel.shared.web.links.headers import Headers, header_values
 from hirsel.shared.web.traps.addresses import (
-    Address,
+    UrlAndQuery,
     added_pairs,
     address,
     is_description,
@@ -41,7 +41,7 @@ class Novelty(Enum):
     COPY = "copy"
 
 
-class Block(NamedTuple):
+class ContentBlock(NamedTuple):
     exact: int
     loose: int  # without the words that only repeat the page's address or its controls
     numberless: int  # likewise, and without whole numbers
@@ -49,21 +49,21 @@ class Block(NamedTuple):
     cells: tuple[int, ...] = ()  # of a table's row, each with the first, since a view may hide a column
 
     @classmethod
-    def of(cls, text: str) -> "Block":
+    def of(cls, text: str) -> "ContentBlock":
         exact = hash32(text)
         return cls(exact, exact, exact)
 
 
-class Outline(NamedTuple):
+class PageOutline(NamedTuple):
     url: str
-    blocks: list[Block]  # in page order. A link, an embed or a drawing is a block too
+    blocks: list[ContentBlock]  # in page order. A link, an embed or a drawing is a block too
     is_noindex: bool
     canonical: str | None  # if it is another page, and not just another page of the same list
     is_login: bool
     has_text_box: bool
 
 
-def outline(url: str, headers: Headers, page: ParsedPage, links: Mapping[str, Hop]) -> Outline:
+def outline(url: str, headers: Headers, page: ParsedPage, links: Mapping[str, Hop]) -> PageOutline:
     """Takes `page` apart, so call it last."""
     own = address(url)
     robots = [node.attributes.get("content") or "" for node in page.select("meta[name=robots i]")]
@@ -86,11 +86,11 @@ def outline(url: str, headers: Headers, page: ParsedPage, links: Mapping[str, Ho
         *(each.attributes.get("d") or "" for each in page.select("svg [d]")),
     ]
     others += (phrase for script in page.select("script") for phrase in _SCRIPT_PHRASE.findall(script.text()))
-    blocks = [*_text_blocks(own, page), *map(Block.of, others)]
-    return Outline(url, blocks, is_noindex, canonical, is_login, has_text_box)
+    blocks = [*_text_blocks(own, page), *map(ContentBlock.of, others)]
+    return PageOutline(url, blocks, is_noindex, canonical, is_login, has_text_box)
 
 
-def _text_blocks(own: Address, page: ParsedPage) -> Iterator[Block]:
+def _text_blocks(own: UrlAndQuery, page: ParsedPage) -> Iterator[ContentBlock]:
     spelt = [own.path, *(f"{name} {value}" for name, value in own.pairs)]
     # Innermost first, since a node that has been replaced must not be touched again.
     for node, link in reversed(page.links("a[href]")):
@@ -114,7 +114,7 @@ def _text_blocks(own: Address, page: ParsedPage) -> Iterator[Block]:
         is_panel = controls >= _PANEL_CONTROLS and len(words) <= _WORDS_A_CONTROL * controls
         if not words or is_count or is_panel:
             continue
-        whole = Block.of(" ".join(words))
+        whole = ContentBlock.of(" ".join(words))
         if text.startswith(_ROW):
             first, *others = (" ".join(WORD.findall(cell)) for cell in text.split(_CELL_END))
             yield whole._replace(cells=tuple(hash32(f"{first}|{cell}") for cell in others if cell))
@@ -122,10 +122,10 @@ def _text_blocks(own: Address, page: ParsedPage) -> Iterator[Block]:
             yield whole
         elif rest := sorted(set(words) - echoes):
             numberless = hash32("#" + " ".join(word for word in rest if not word.isdecimal()))
-            yield Block(whole.exact, hash32(" ".join(rest)), numberless, not values.isdisjoint(words))
+            yield ContentBlock(whole.exact, hash32(" ".join(rest)), numberless, not values.isdisjoint(words))
 
 
-def _link_features(own: Address, links: Mapping[str, Hop]) -> Iterator[str]:
+def _link_features(own: UrlAndQuery, links: Mapping[str, Hop]) -> Iterator[str]:
     """The links and embeds that lead away from the page, without the parameters that they only pass on."""
     for url, hop in links.items():
         if "?" not in url:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from hirsel.shared.web.links import Hop
 from hirsel.shared.web.links.charset import decode
 from hirsel.shared.web.links.headers import Headers, header_values
-from hirsel.shared.web.traps.addresses import Address, address, may_be_view, view_kind
+from hirsel.shared.web.traps.addresses import UrlAndQuery, address, may_be_view, view_kind
 from hirsel.shared.web.traps.applications import RuleMatcher, application_of
-from hirsel.shared.web.traps.outlines import Block, Outline, outline
+from hirsel.shared.web.traps.outlines import ContentBlock, PageOutline, outline
 from hirsel.shared.web.traps.parsed_pages import ParsedPage
 
 MOST_READ = 2 * 2**20  # bytes. A longer page is taken to have something new
@@ -18,7 +18,7 @@ _NEEDED = (Hop.EMBED, Hop.REDIRECT)
 
 
 class Survey(NamedTuple):
-    outline: Outline | None  # None if the page neither is a view nor offers one
+    outline: PageOutline | None  # None if the page neither is a view nor offers one
     links: list[str]  # to its own host with a query, other than embeds and those in `ruled_out`
     nofollow: set[str]
     next_pages: set[str]
@@ -62,9 +62,9 @@ def survey(url: str, headers: Headers, body: bytes, links: Mapping[str, Hop], se
         return result
     shown = outline(url, headers, page, {link: hop for link, hop in links.items() if link not in gone})
     if len(body) >= MOST_READ:
-        shown.blocks.append(Block.of(url))  # the rest may hold anything
+        shown.blocks.append(ContentBlock.of(url))  # the rest may hold anything
     return result._replace(outline=shown)
 
 
-def _is_about(own: Address, link: Address) -> bool:
+def _is_about(own: UrlAndQuery, link: UrlAndQuery) -> bool:
     return link.subject == own.subject or view_kind(own, link) is not None

@@ -12,7 +12,7 @@ from msgspec import Struct, field
 
 from hirsel.shared.web.traps.addresses import (
     MOST_CHANGES,
-    Address,
+    UrlAndQuery,
     added_pairs,
     address,
     adds_a_filter,
@@ -23,7 +23,7 @@ from hirsel.shared.web.traps.addresses import (
     returns_to,
 )
 from hirsel.shared.web.traps.link_kinds import LinkKinds
-from hirsel.shared.web.traps.outlines import Block, Novelty, Outline
+from hirsel.shared.web.traps.outlines import ContentBlock, Novelty, PageOutline
 from hirsel.shared.web.traps.sketches import hash32
 
 MOST_HELD = 32_768  # hashes of four bytes each, for one path
@@ -44,7 +44,7 @@ MANY_VIEWS = 24  # rearranged pages of one path, after which a held combination'
 _SCORES = {Novelty.REARRANGED: 3, Novelty.COPY: 1}
 
 
-class Tally(Struct, array_like=True):
+class ParameterTally(Struct, array_like=True):
     """What came of adding or changing one parameter."""
 
     new: int = 0  # pages with something new
@@ -55,7 +55,7 @@ class Subject(Struct):
     """What is known of one path, with any query."""
 
     held: bytes = b""  # hashes of blocks, of their arrangements and of parameters offered, the oldest first
-    names: dict[str, Tally] = {}
+    names: dict[str, ParameterTally] = {}
     rearranged: int = 0  # pages
     score: int = 0  # of its views since the last with something new
 
@@ -76,11 +76,11 @@ class Subject(Struct):
         self.held = (self.held + array("I", sorted(hashes)).tobytes())[-4 * MOST_HELD :]
 
 
-class Site(Struct):
+class HostViews(Struct):
     """What is known of one host."""
 
     is_indexable: bool = False  # some page lacks noindex, so that it means something on the others
-    names: dict[str, Tally] = {}
+    names: dict[str, ParameterTally] = {}
     kinds: LinkKinds = field(default_factory=LinkKinds)
 
 
@@ -93,10 +93,10 @@ class Judgement(NamedTuple):
 
 
 def judge_page(
-    site: Site,
+    site: HostViews,
     subject: Subject,
     original: Subject | None,
-    page: Outline,
+    page: PageOutline,
     via: str | None,
     links: Collection[str],
     next_pages: Collection[str],
@@ -138,7 +138,7 @@ def judge_page(
     return Judgement(novelty, stopped, returns, useful_kind)
 
 
-def _is_third_filter(site: Site, subject: Subject, own: Address, link: str) -> bool:
+def _is_third_filter(site: HostViews, subject: Subject, own: UrlAndQuery, link: str) -> bool:
     """Whether the link adds an idle parameter to two others. Then it is left even if its page is new."""
     there = address(link)
     if not (
@@ -148,18 +148,18 @@ def _is_third_filter(site: Site, subject: Subject, own: Address, link: str) -> b
     return all(_is_idle(site, subject, name, KNOWN_VALUE_PATIENCE) for name in changed_names(own, there))
 
 
-def _is_same_selection(own: Address, link: Address) -> bool:
+def _is_same_selection(own: UrlAndQuery, link: UrlAndQuery) -> bool:
     return link.is_paged and (link.subject, link.pairs) == (own.subject, own.pairs)
 
 
-def _patience(subject: Subject, link: Address, *, has_new_value: bool, is_marked: bool) -> int:
+def _patience(subject: Subject, link: UrlAndQuery, *, has_new_value: bool, is_marked: bool) -> int:
     if has_new_value:
         return MARKED_PATIENCE if is_marked else NEW_VALUE_PATIENCE
     is_deep = subject.is_list and len(link.pairs) + link.is_paged > 2
     return 0 if is_deep or subject.is_worn_out else KNOWN_VALUE_PATIENCE
 
 
-def _compare(subject: Subject, original: Subject | None, page: Outline) -> Novelty:
+def _compare(subject: Subject, original: Subject | None, page: PageOutline) -> Novelty:
     hashes = {each for block in page.blocks for each in block[:3]}
     order = hash32(repr([block.numberless for block in page.blocks]))
     cells = {each for block in page.blocks for each in block.cells}
@@ -179,12 +179,14 @@ def _compare(subject: Subject, original: Subject | None, page: Outline) -> Novel
     return Novelty.REARRANGED if order in unheld else Novelty.COPY
 
 
-def _is_fresh(block: Block, unheld: Set[int]) -> bool:
+def _is_fresh(block: ContentBlock, unheld: Set[int]) -> bool:
     has_held_cells = bool(block.cells) and unheld.isdisjoint(block.cells)
     return block.exact in unheld and block.loose in unheld and not has_held_cells
 
 
-def _tally_names(site: Site, subject: Subject, came_from: Address, own: Address, novelty: Novelty) -> None:
+def _tally_names(
+    site: HostViews, subject: Subject, came_from: UrlAndQuery, own: UrlAndQuery, novelty: Novelty
+) -> None:
     if came_from.subject != own.subject or len(added_pairs(came_from, own)) > MOST_CHANGES:
         return  # too much differs to tell which parameter did what
     if novelty is Novelty.COPY and len(own.pairs) < 2:
@@ -199,24 +201,28 @@ def _tally_names(site: Site, subject: Subject, came_from: Address, own: Address,
             anywhere.score += _SCORES[novelty]
 
 
-def _tally(names: dict[str, Tally], name: str) -> Tally:
-    return names.setdefault(name, Tally()) if len(names) < MOST_NAMES else names.get(name, Tally())
+def _tally(names: dict[str, ParameterTally], name: str) -> ParameterTally:
+    return (
+        names.setdefault(name, ParameterTally())
+        if len(names) < MOST_NAMES
+        else names.get(name, ParameterTally())
+    )
 
 
-def _is_idle(site: Site, subject: Subject, name: str, patience: int) -> bool:
+def _is_idle(site: HostViews, subject: Subject, name: str, patience: int) -> bool:
     """The more that a parameter has given, the longer it is given to do so again."""
-    here, anywhere = subject.names.get(name, Tally()), site.names.get(name, Tally())
+    here, anywhere = subject.names.get(name, ParameterTally()), site.names.get(name, ParameterTally())
     if here.score >= patience + min(EARNED_PATIENCE * here.new, NEW_VALUE_PATIENCE):
         return True
     is_idle_elsewhere = anywhere.score >= SITE_PATIENCE + 4 * EARNED_PATIENCE * anywhere.new
     return patience <= KNOWN_VALUE_PATIENCE and not here.new and is_idle_elsewhere
 
 
-def _says_it_again(own: Address, link: Address) -> bool:
+def _says_it_again(own: UrlAndQuery, link: UrlAndQuery) -> bool:
     return link.says_twice and link.subject == own.subject and link.pairs == own.pairs and not link.is_paged
 
 
-def _passes_on(own: Address, link: Address) -> bool:
+def _passes_on(own: UrlAndQuery, link: UrlAndQuery) -> bool:
     """Whether the link asks another path for this same selection, as an export or a feed does."""
     has_same_filters = link.subject != own.subject and len(link.pairs & own.pairs) > 1
     return has_same_filters or is_other_format(own, link) or is_description(own, link)

@@ -1,6 +1,6 @@
 import pytest
 
-from hirsel.shared.rules.progress import Evidence, Novelty, Streak, Worth
+from hirsel.shared.rules.progress import StepEvidence, StepMemory, StepWorth, Streak
 from hirsel.shared.rules.steps import Control
 
 
@@ -9,7 +9,7 @@ def rows(n, count=10, kind="plain"):
 
 
 def fetched(**more):
-    return Evidence(has_request=True, has_data=True, **more)
+    return StepEvidence(has_request=True, has_data=True, **more)
 
 
 DAYS = [f"http://a.test/day/2030-01-{day:02}" for day in range(1, 8)]
@@ -21,7 +21,7 @@ ENDLESS = 1000
     [
         pytest.param(lambda n: fetched(texts=rows(n)), ENDLESS, id="rows that differ only by number"),
         pytest.param(lambda n: fetched(texts=[(n, n, "plain")]), ENDLESS, id="one new title a step"),
-        pytest.param(lambda n: Evidence(pictures=[f"/{n}.jpg"]), ENDLESS, id="a carousel's pictures"),
+        pytest.param(lambda n: StepEvidence(pictures=[f"/{n}.jpg"]), ENDLESS, id="a carousel's pictures"),
         pytest.param(lambda n: fetched(texts=rows(n, 1)), 101, id="only the page's number changes"),
         pytest.param(lambda n: fetched(texts=rows(n, 7, "date")), 12, id="empty weeks"),
         pytest.param(
@@ -33,14 +33,16 @@ ENDLESS = 1000
         ),
         pytest.param(lambda n: fetched(texts=rows(n), is_month=True), 120, id="events that repeat for ever"),
         pytest.param(lambda n: fetched(), 3, id="requests that show nothing"),
-        pytest.param(lambda n: Evidence(texts=rows(n, 1)), 30, id="a counter"),
-        pytest.param(lambda n: Evidence(state=1 + n % 2), 3, id="a switch"),
-        pytest.param(lambda n: Evidence(pictures=[f"/5/{n}/1.png", f"/5/{n}/2.png"]), 10, id="panning a map"),
-        pytest.param(lambda n: Evidence(), 1, id="nothing"),
+        pytest.param(lambda n: StepEvidence(texts=rows(n, 1)), 30, id="a counter"),
+        pytest.param(lambda n: StepEvidence(state=1 + n % 2), 3, id="a switch"),
+        pytest.param(
+            lambda n: StepEvidence(pictures=[f"/5/{n}/1.png", f"/5/{n}/2.png"]), 10, id="panning a map"
+        ),
+        pytest.param(lambda n: StepEvidence(), 1, id="nothing"),
     ],
 )
 def test_how_often_a_control_is_used(step, uses):
-    novelty, streak = Novelty(), Streak(Control(kind="pager"))
+    novelty, streak = StepMemory(), Streak(Control(kind="pager"))
     for n in range(ENDLESS):
         if not streak.goes_on(novelty.worth_of(step(n)), step(n)):
             break
@@ -48,7 +50,7 @@ def test_how_often_a_control_is_used(step, uses):
 
 
 def test_documents_that_are_named_by_date_are_content():
-    novelty = Novelty()
+    novelty = StepMemory()
     for year in (1990, 1991):
         minutes = [f"http://a.test/minutes/{year}-0{month}-01.pdf" for month in (1, 2, 3)]
-        assert novelty.worth_of(fetched(texts=rows(year, 3, "date"), links=minutes)) is Worth.CONTENT
+        assert novelty.worth_of(fetched(texts=rows(year, 3, "date"), links=minutes)) is StepWorth.CONTENT

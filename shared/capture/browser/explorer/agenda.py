@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from hirsel.shared.rules.progress import Families, Worth
+from hirsel.shared.rules.progress import Families, StepWorth
 from hirsel.shared.rules.steps import Control
 
 Path = tuple[Control, ...]  # the steps that lead from the page as it loads to a control
@@ -68,9 +68,9 @@ class Agenda:
         else:
             self._waiting += errands
 
-    def close(self, errand: Errand, worth: Worth, steps: int) -> None:
+    def close(self, errand: Errand, worth: StepWorth, steps: int) -> None:
         self._families.note(errand.family, errand.control, worth, steps, is_nested=errand.barren_depth > 0)
-        for earlier in errand.path if worth >= Worth.LITTLE else ():  # what led here shares the credit
+        for earlier in errand.path if worth >= StepWorth.LITTLE else ():  # what led here shares the credit
             self._families.forgive(earlier.key)
 
     def errands_for(

@@ -3,8 +3,8 @@
 from hirsel.shared.capture.browser.explorer.agenda import Agenda, Errand
 from hirsel.shared.capture.browser.explorer.navigator import Navigator
 from hirsel.shared.capture.browser.explorer.scrolls import scroll_all
-from hirsel.shared.capture.browser.explorer.stepper import Effect, Located, Stepper
-from hirsel.shared.rules.progress import Streak, Worth
+from hirsel.shared.capture.browser.explorer.stepper import LocatedControl, StepEffect, Stepper
+from hirsel.shared.rules.progress import StepWorth, Streak
 from hirsel.shared.rules.steps import Control, ExplorePlan
 
 
@@ -27,8 +27,8 @@ class Explorer:
         """Scrolls the page as it loaded. Returns whether there was anything to do."""
         agenda, on_the_way = self._agenda, list[tuple[list[Control], Control]]()
 
-        async def look(effect: Effect) -> None:
-            if self._presses and effect.worth >= Worth.TEXT:
+        async def look(effect: StepEffect) -> None:
+            if self._presses and effect.worth >= StepWorth.TEXT:
                 self._navigator.note(effect, ())
                 on_the_way.append((await self._stepper.survey(), effect.step.control))
 
@@ -58,34 +58,34 @@ class Explorer:
                 continue
             had_paid = self.tried.get(control.key, False)
             found = await self._navigator.reach(control, errand.path, is_in_view=errand.is_in_view)
-            worth = await self._exhaust(found, errand) if found else Worth.NOTHING
+            worth = await self._exhaust(found, errand) if found else StepWorth.NOTHING
             agenda.close(errand, worth, stepper.count - count)
             if is_followed:
                 self.tried[control.key] = had_paid
             if self.tried.get(control.key):
                 self.tried |= {each.key: True for each in errand.path if each.kind != "scroll"}
-            if control.href and worth > Worth.NOTHING and control.key not in self._handled_links:
+            if control.href and worth > StepWorth.NOTHING and control.key not in self._handled_links:
                 # Surveys have left out the links like this one, which a script has now turned out to handle.
                 self._handled_links.add(control.key)
                 if await self._navigator.reach(control, errand.path):
                     agenda.add(agenda.errands_for(await stepper.survey(), errand.path))
 
-    async def _exhaust(self, first: Located, errand: Errand) -> Worth:
+    async def _exhaust(self, first: LocatedControl, errand: Errand) -> StepWorth:
         stepper, agenda, control, path = self._stepper, self._agenda, errand.control, errand.path
         streak = Streak(control)
         revealed: list[Errand] = []
 
-        async def look(effect: Effect) -> None:
-            if effect.worth >= Worth.TEXT:
+        async def look(effect: StepEffect) -> None:
+            if effect.worth >= StepWorth.TEXT:
                 revealed.extend(agenda.errands_for(await stepper.survey(), (*path, effect.step.control)))
 
-        found: Located | None = first
+        found: LocatedControl | None = first
         while found:
             effect = await self._use(found, streak)
             self._navigator.note(effect, errand.path)
             self.tried[control.key] = self.tried.get(control.key, False) or effect.step.has_paid
             goes_on = streak.goes_on(effect.worth, effect.evidence) and _may_repeat(control)
-            if effect.worth is Worth.NOTHING or (control.href and self._navigator.has_left):
+            if effect.worth is StepWorth.NOTHING or (control.href and self._navigator.has_left):
                 break  # the frontier gets that page, and it is explored in its turn
             path, is_first = (*path, found.control), streak.length == 1
             depth = 0 if streak.paid else errand.barren_depth + 1
@@ -97,11 +97,11 @@ class Explorer:
             await scroll_all(stepper, look, after=effect)
             self.tried[control.key] |= any(step.has_paid for step in stepper.steps[done:])
             is_filter = control.kind in ("option", "button") and effect.has_replaced
-            if is_first and (control.kind == "tab" or (is_filter and effect.worth is Worth.CONTENT)):
+            if is_first and (control.kind == "tab" or (is_filter and effect.worth is StepWorth.CONTENT)):
                 revealed += agenda.with_view(path)
             # A plain button that has only opened something would close it again.
             has_opened = any(each.control.key != control.key for each in shown) and not streak.paid
-            is_idle = effect.worth is Worth.CHANGE and not errand.is_rare
+            is_idle = effect.worth is StepWorth.CHANGE and not errand.is_rare
             if not goes_on or (control.kind != "pager" and (is_idle or has_opened)):
                 break
             found = await stepper.locate(found.control, exact=False)
@@ -114,14 +114,14 @@ class Explorer:
         )
         return streak.best
 
-    async def _use(self, found: Located, streak: Streak) -> Effect:
+    async def _use(self, found: LocatedControl, streak: Streak) -> StepEffect:
         """A pager that has been paying may ignore a press that comes too soon after the last, and gets another."""
         stepper = self._stepper
         effect = await stepper.use(found)
         is_list = streak.paid > (0 if found.control.kind == "pager" else 1)
         if is_list and effect.has_timed_out:
             stepper.unanswered = found.control
-        elif is_list and effect.worth is Worth.NOTHING:
+        elif is_list and effect.worth is StepWorth.NOTHING:
             await stepper.pause()
             if again := await stepper.locate(found.control, exact=False):
                 return await stepper.use(again)

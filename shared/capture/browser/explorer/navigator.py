@@ -4,8 +4,15 @@ from collections.abc import Sequence
 
 from hirsel.shared.capture.browser.explorer.agenda import Path
 from hirsel.shared.capture.browser.explorer.scrolls import scroll_to
-from hirsel.shared.capture.browser.explorer.stepper import BACK, ESCAPE, RELOAD, Effect, Located, Stepper
-from hirsel.shared.rules.progress import Worth
+from hirsel.shared.capture.browser.explorer.stepper import (
+    BACK,
+    ESCAPE,
+    RELOAD,
+    LocatedControl,
+    StepEffect,
+    Stepper,
+)
+from hirsel.shared.rules.progress import StepWorth
 from hirsel.shared.rules.steps import Control
 
 
@@ -30,15 +37,15 @@ class Navigator:
         )
         return here != start
 
-    def note(self, effect: Effect, path: Path) -> None:
+    def note(self, effect: StepEffect, path: Path) -> None:
         control = effect.step.control
-        if effect.worth > Worth.NOTHING:
+        if effect.worth > StepWorth.NOTHING:
             self._trail.append(control)
         has_switched = (effect.has_replaced and effect.evidence.has_data) or effect.evidence.is_map
         if has_switched and control.kind != "scroll":
             self._switches.add((control.key, frozenset(each.key for each in path)))
 
-    async def reach(self, control: Control, path: Path, *, is_in_view: bool = False) -> Located | None:
+    async def reach(self, control: Control, path: Path, *, is_in_view: bool = False) -> LocatedControl | None:
         """Tries the cheapest ways first. With `is_in_view`, the path must be followed even if the control is there."""
         last = [each for each in self._trail if each.kind != "scroll"][-1:]
         if not is_in_view or last == [path[-1]]:
@@ -56,7 +63,7 @@ class Navigator:
             await self._stepper.pause()
         return found or await self._uncover(control, exact=True, is_fresh=True)
 
-    async def _reach_without_reload(self, control: Control, path: Path) -> Located | None:
+    async def _reach_without_reload(self, control: Control, path: Path) -> LocatedControl | None:
         has_moved = self._stepper.page.url != self._start and not any(each in self._trail for each in path)
         if has_moved and (self.has_left or control.kind == "link"):
             await self._stepper.perform(BACK)
@@ -96,7 +103,7 @@ class Navigator:
 
     async def _uncover(
         self, control: Control, *, exact: bool = True, is_fresh: bool = False
-    ) -> Located | None:
+    ) -> LocatedControl | None:
         """Finds the control, and closes any dialog that lies over it."""
         stepper = self._stepper
         found = await stepper.locate(control, exact=exact)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from hirsel.shared.capture.browser.explorer.scrolls import scroll_to
-from hirsel.shared.capture.browser.explorer.stepper import ESCAPE, Effect, Stepper
+from hirsel.shared.capture.browser.explorer.stepper import ESCAPE, StepEffect, Stepper
 from hirsel.shared.rules.steps import Control, Step
 
 
@@ -22,7 +22,7 @@ async def repeat(stepper: Stepper, recorded: Sequence[Step], repeated: list[Step
         repeated.append(Step(control=step.control, gain=structs.replace(effect.step.gain, texts=texts)))
 
 
-async def _take(stepper: Stepper, control: Control) -> Effect | None:
+async def _take(stepper: Stepper, control: Control) -> StepEffect | None:
     if control.kind == "scroll":
         return await scroll_to(stepper, control)
     if control.kind in ("back", "reload") or control == ESCAPE:

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable
 import msgspec
 from msgspec import structs
 
-from hirsel.shared.capture.browser.explorer.stepper import Effect, Stepper
-from hirsel.shared.rules.progress import Streak, Worth
+from hirsel.shared.capture.browser.explorer.stepper import StepEffect, Stepper
+from hirsel.shared.rules.progress import StepWorth, Streak
 from hirsel.shared.rules.steps import Control
 
 MOST_ROUNDS = 5  # of boxes that the scrolling of others brings
@@ -16,18 +16,18 @@ HURRY_AFTER = (
 MOST_DOUBTFUL = 8  # the same, before a box is left, after a press that brought no URL either
 MOST_JUMPS = 200  # to make a list as long as it was before a reload
 
-Listener = Callable[[Effect], Awaitable[None]]
+Listener = Callable[[StepEffect], Awaitable[None]]
 
 
 async def scroll_all(
     stepper: Stepper,
     on_change: Listener,
     on_start: Callable[[], Awaitable[None]] | None = None,
-    after: Effect | None = None,
+    after: StepEffect | None = None,
 ) -> bool:
     """Scrolls what has not been seen, or what a press has changed. Returns whether there was anything to do."""
     has_acted, ended = False, set[tuple[str, str]]()
-    has_added = bool(after and after.worth >= Worth.TEXT)
+    has_added = bool(after and after.worth >= StepWorth.TEXT)
     has_revealed = bool(after and after.step.control.kind in ("tab", "disclosure"))
     for turn in range(MOST_ROUNDS):
         found = await stepper.call_all("unscrolled", has_added and not turn, has_revealed and not turn)
@@ -70,14 +70,14 @@ async def _scroll(stepper: Stepper, box: Control, on_change: Listener, *, is_dou
         idle = 0 if effect.step.has_paid else idle + 1
         # Only growth can be endless. A box of a fixed length is scrolled to its end.
         has_grown = moved["length"] < (await stepper.call(box.frame, "lengthOf", box.identity) or 0)
-        if has_grown and not streak.goes_on(max(effect.worth, Worth.TEXT), effect.evidence):
+        if has_grown and not streak.goes_on(max(effect.worth, StepWorth.TEXT), effect.evidence):
             return False
     if is_doubtful and not has_paid:
         stepper.barren_boxes.add(box.key)
     return has_paid or not is_doubtful
 
 
-async def scroll_to(stepper: Stepper, place: Control) -> Effect:
+async def scroll_to(stepper: Stepper, place: Control) -> StepEffect:
     """Returns to where an earlier step had scrolled, letting the list grow on the way."""
     await stepper.begin(place)
     for _ in range(MOST_JUMPS):

@@ -15,7 +15,7 @@ from hirsel.shared.capture.browser.explorer.request_log import RequestLog, is_th
 from hirsel.shared.capture.browser.explorer.supervisor import Supervisor
 from hirsel.shared.capture.browser.quiet import CALM, MOST_FRAMES, Traffic, ask
 from hirsel.shared.rules.controls import ControlFacts
-from hirsel.shared.rules.progress import Evidence, Novelty, TextKind, Worth
+from hirsel.shared.rules.progress import StepEvidence, StepMemory, StepWorth, TextKind
 from hirsel.shared.rules.steps import Control, ExploreBound, Gain, Step
 
 MOST_STEPS = 2000  # on one page
@@ -36,7 +36,7 @@ class BoundReached(Exception):
         self.bound = bound
 
 
-class Located(Struct, rename="camel"):
+class LocatedControl(Struct, rename="camel"):
     control: Control
     facts: ControlFacts
     is_covered: bool = False  # by a dialog or its backdrop
@@ -54,10 +54,10 @@ class _Harvest(Struct, rename="camel"):
     has_submitted: bool  # a POST form, which watcher.js kept back
 
 
-class Effect(Struct):
+class StepEffect(Struct):
     step: Step
-    evidence: Evidence
-    worth: Worth
+    evidence: StepEvidence
+    worth: StepWorth
     has_replaced: bool = False  # text has gone from the page
     has_timed_out: bool = False  # a request for data got no answer
 
@@ -84,7 +84,7 @@ class Stepper:
         self.unanswered: Control | None = None  # a list that ended because the site was too slow
         self.limit: asyncio.Timeout | None = None  # put off before each step, so that it ends only a hung one
         self._requests, self._traffic, self._reopen, self.timeout = requests, traffic, reopen, timeout
-        self._novelty = Novelty()
+        self._novelty = StepMemory()
         self._markup_size = 0
         self._stored: Any = None
         self._cookies: Any = None
@@ -126,29 +126,29 @@ class Stepper:
         allowed = (self._located(each, place) for place in found for each in found[place])
         return [each.control for each in allowed if each]
 
-    async def locate(self, control: Control, *, exact: bool) -> Located | None:
+    async def locate(self, control: Control, *, exact: bool) -> LocatedControl | None:
         """Finds a control as it is now, ready for `use`. None also if the supervisor would not allow that one."""
         found = await self.call(control.frame, "locate", control, exact)
         return self._located(found, control.frame)
 
-    async def locate_close_button(self, place: str) -> Located | None:
+    async def locate_close_button(self, place: str) -> LocatedControl | None:
         return self._located(await self.call(place, "locateCloser"), place)
 
-    def _located(self, found: Any, place: str) -> Located | None:
+    def _located(self, found: Any, place: str) -> LocatedControl | None:
         if not found:
             return None
-        located = msgspec.convert(found, Located)
+        located = msgspec.convert(found, LocatedControl)
         located.control = structs.replace(located.control, frame=place)
         return located if self.supervisor.allows(located.control, located.facts) else None
 
-    async def use(self, located: Located) -> Effect:
+    async def use(self, located: LocatedControl) -> StepEffect:
         control = located.control
         await self.begin(control)
         if await self.call(control.frame, "use") is False:  # an ordinary link, or a control that has gone
-            return Effect(Step(control=control), Evidence(), Worth.NOTHING)
+            return StepEffect(Step(control=control), StepEvidence(), StepWorth.NOTHING)
         return await self.end(control)
 
-    async def perform(self, control: Control) -> Effect:
+    async def perform(self, control: Control) -> StepEffect:
         """Takes a step that needs no element: Escape, Back or a reload."""
         await self.begin(control)
         if control.kind != "reload":
@@ -169,7 +169,7 @@ class Stepper:
         await self.call_all("skipScrolling")
         self._requests.take()
         self.steps.append(step := Step(control=control))
-        return Effect(step, Evidence(), Worth.NOTHING)
+        return StepEffect(step, StepEvidence(), StepWorth.NOTHING)
 
     async def save_state(self) -> None:
         self._stored, self._cookies = await self.call("", "stored"), await self.page.context.cookies()
@@ -221,7 +221,7 @@ class Stepper:
         await asyncio.sleep(CALM)
         await self.settle()
 
-    async def end(self, control: Control, *, is_settled: bool = False) -> Effect:
+    async def end(self, control: Control, *, is_settled: bool = False) -> StepEffect:
         """Waits for the step's effects and takes them in."""
         await self.settle(is_settled=is_settled, has_scrolled=control.kind == "scroll")
         harvests = [msgspec.convert(each, _Harvest) for each in (await self.call_all("harvest")).values()]
@@ -238,7 +238,7 @@ class Stepper:
             if each.markup and (texts or links or new.urls) and self._markup_size < MOST_MARKUP:
                 self.markup.append((each.base, each.markup))
                 self._markup_size += len(each.markup)
-        evidence = Evidence(
+        evidence = StepEvidence(
             texts=texts,
             links=links,
             pictures=new.pictures,
@@ -254,6 +254,8 @@ class Stepper:
             control=control, gain=Gain(requests=new.urls, links=links, texts=undated, pictures=new.pictures)
         )
         worth = self._novelty.worth_of(evidence)
-        if worth > Worth.NOTHING:
+        if worth > StepWorth.NOTHING:
             self.steps.append(step)
-        return Effect(step, evidence, worth, any(each.has_replaced for each in harvests), new.has_timed_out)
+        return StepEffect(
+            step, evidence, worth, any(each.has_replaced for each in harvests), new.has_timed_out
+        )

@@ -11,7 +11,7 @@ from hirsel.shared.web.traps.families import Family, observe, pass_over, wants_s
 from hirsel.shared.web.traps.shapes import family
 from hirsel.shared.web.traps.sketches import sketch
 from hirsel.shared.web.traps.surveys import survey, wants_survey
-from hirsel.shared.web.traps.views import Site, Subject, judge_page
+from hirsel.shared.web.traps.views import HostViews, Subject, judge_page
 from tests.shared.web.traps.sites import HONEST, TRAPS, months, numbered, text_of
 from tests.support.web import links
 
@@ -22,7 +22,7 @@ HEADERS = [("content-type", "text/html")]
 def crawl(site, start):
     """The targets that it takes, and why it stopped any links."""
     queue, via, stored = [ROOT + start], {ROOT + start: None}, {}
-    views, subjects, reasons = Site(), defaultdict(Subject), []
+    views, subjects, reasons = HostViews(), defaultdict(Subject), []
     for url in queue:
         assert len(queue) < 6000, "the crawl is trapped"
         state = msgspec.msgpack.decode(stored.get(family(url), b"\x80"), type=Family)
