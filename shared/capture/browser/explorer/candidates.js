@@ -123,7 +123,7 @@
         !node.matches("[role=option],[role=tab],[role=tooltip],[role=listbox]");
       if (uses(node).has("hover") && mayPopUp()) found.push([node, "hover"]);
       if (!hears(node).has("press") && !(node.localName === "input" && hears(node).has("change"))) continue;
-      const hasRole = node.matches(`${BY_ROLE},a:is([href^=javascript i],[href^=http i],[href]:not([href*=':']))`);
+      const hasRole = node.matches(BY_ROLE) || (node.localName === "a" && /^(https?|javascript):/.test(node.href));
       if (!hasRole && node.matches("input,a[href]")) continue;
       if (getComputedStyle(node).cursor.match(/pointer|zoom-in/)) pointing.add(node);
       const looks = pointing.has(node) && !pointing.has(parentOf(node));

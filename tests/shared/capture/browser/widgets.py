@@ -65,7 +65,7 @@ WIDGETS = {
     ),
     "links that a router handles": (
         """<main id=m></main><script>
-        (onpopstate = () => m.innerHTML = [1, 2, 3, 4, 5].map(n => `<a href=/to/${n}>Stran ${n}</a>`))();
+        (onpopstate = () => m.innerHTML = [1, 2, 3, 4, 5].map(n => `<a href=/to/Page:${n}>Stran ${n}</a>`))();
         document.addEventListener('click', event => { event.preventDefault();
             history.pushState(0, '', event.target.href); load(m, 'linked-' + location.pathname.at(-1)) })</script>""",
         [f"linked-{n}" for n in range(1, 6)],
