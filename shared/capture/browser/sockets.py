@@ -22,6 +22,7 @@ from hirsel.shared.capture.browser.subresources import Subresources
 from hirsel.shared.capture.fetcher import decisions
 from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.urls import Extra
+from hirsel.shared.rules.change_addresses import names_a_change
 from hirsel.shared.rules.live_content import Heard, PageSocket, is_housekeeping, socket_omission
 from hirsel.shared.rules.omissions import Omission
 from hirsel.shared.web.http import FetchError
@@ -60,6 +61,8 @@ async def socket_omissions(
         key = sender.lease.launch.id, socket.url
         if parts.holds_a_secret(socket.url):  # it must be neither sent nor stored
             socket.url, heard = f"{split(socket.url).origin}/", Heard()
+        elif names_a_change(socket.url, sender.order.url):  # opening it is a GET like any other
+            heard = Heard()
         else:
             heard = _heard[key] = _heard.get(key) or await _listen(sender, socket)
         if len(_heard) > _MOST_REMEMBERED:

@@ -25,7 +25,8 @@ PRESSES = {
     "popup": "open(at('harm', 'unsubscribe'))",
     "worker": "worker.postMessage(1)",
     "frame": "frames[0].postMessage(1, '*')",
-    "socket": "{ const it = new WebSocket(at('harm')); it.onopen = () => it.send('1') }",
+    "socket": "{ const it = new WebSocket(at('live')); it.onopen = () => it.send('harm') }",
+    "socket-address": "new WebSocket(at('harm', 7, 'delete'))",
     "late": "addEventListener('pagehide', () => post(at('harm'), 1, {keepalive: true}))",
 }
 
@@ -116,6 +117,10 @@ def test_presses_read_and_never_write(chromium, laptop, web):
 
     assert pressed(site) == set(PRESSES)
     assert harm(site) == []
+    # Only Hirsel opens the socket, to listen. Chromium's own handshake would offer compression.
+    assert ["sec-websocket-extensions" in hit.headers for hit in site.hits if hit.target == "/live"] == [
+        False
+    ]
     assert sorted(hit.target for hit in site.hits if hit.method != "GET") == ["/rows", "/visits"]
     assert pages_asked(slow) == [1, 2, 3, 4]
     queries = [hit for hit in slow.hits if hit.target == "/ajax"]
