@@ -72,7 +72,7 @@ def report_on(tx: Tx, settings: Settings, launch: Launch) -> Report:
         state=launch.state,
         started=datetime.fromtimestamp(launch.started_at, UTC),
         ended=datetime.fromtimestamp(launch.ended_at, UTC) if launch.ended_at else None,
-        seconds=round((launch.ended_at or tx.now) - launch.started_at, 3),
+        seconds=launch.seconds_at_work(tx.now),
         urls=dict(urls),
         bytes=launch.bytes,
         folder=str(settings.dir / launch.folder),

@@ -37,6 +37,11 @@ class Launch(Struct):
     stopped_by: str | None
     items: int
     bytes: int
+    idle_seconds: float  # spent paused, or ended before it was reopened
+
+    def seconds_at_work(self, now: float) -> float:
+        until = self.paused_at or self.ended_at or now
+        return round(max(until - self.started_at - self.idle_seconds, 0.0), 3)
 
     @property
     def settings(self) -> JobSettings:
@@ -44,7 +49,8 @@ class Launch(Struct):
 
 
 _SELECT = """SELECT id, job_id, number, name, folder, state, settings, fingerprint, defaults_id, started_at,
-                    ended_at, paused_at, deadline, attended_until, stopped_by, items, bytes FROM launches"""
+                    ended_at, paused_at, deadline, attended_until, stopped_by, items, bytes, idle_seconds
+             FROM launches"""
 
 
 @lru_cache(256)
@@ -125,7 +131,11 @@ def resume(tx: Tx, launch_id: int) -> None:
 
 def move_clocks(tx: Tx, launch_id: int, seconds: float) -> None:
     """Moves deadlines later by `seconds`, so that time spent paused counts against no limit."""
-    tx.run("UPDATE launches SET deadline = deadline + :seconds WHERE id = :id", id=launch_id, seconds=seconds)
+    tx.run(
+        "UPDATE launches SET deadline = deadline + :seconds, idle_seconds = idle_seconds + :seconds WHERE id = :id",
+        id=launch_id,
+        seconds=seconds,
+    )
     tx.run(
         """UPDATE seeds SET started_at = started_at + :seconds, deadline = deadline + :seconds
            WHERE launch_id = :id AND started_at IS NOT NULL""",
