@@ -11,6 +11,7 @@ from hirsel.shared.web.links import Hop
 
 # A kind stops once its misses reach the allowance, which each hit raises.
 NARROW_MISSES, WIDE_MISSES, MISSES_PER_HIT = 8, 40, 3
+MOST_TIMEOUTS = 2  # on an origin that has given no guess and no seed
 _MOST_KINDS = 300  # of one origin
 _MOST_LOOKS = 50
 _NUMBERS = re.compile(r"[0-9a-f]{8,}|\d+")
@@ -55,6 +56,7 @@ class GuessResult(Struct, kw_only=True):
 
     kinds: tuple[str, ...] = ()
     is_hit: bool = False
+    has_timed_out: bool = False
     absent: str | None = None  # the look of the site's answer for an address that it does not have
     seen: tuple[str, str] | None = None  # a look, and a hash of the path that had it
 
@@ -65,8 +67,10 @@ class GuessHistory(Struct, omit_defaults=True):
     scores: dict[str, tuple[int, int]] = {}  # hits and misses, by kind
     absent: list[str] = []
     seen: dict[str, str] = {}
+    timeouts: int = 0
 
     def add(self, result: GuessResult) -> None:
+        self.timeouts += result.has_timed_out
         for kind in result.kinds:
             if kind in self.scores or len(self.scores) < _MOST_KINDS * (1 if " " in kind else 2):
                 hits, misses = self.scores.get(kind, (0, 0))
@@ -82,6 +86,10 @@ class GuessHistory(Struct, omit_defaults=True):
         """A folder that has given something goes on, however many other folders fail."""
         if not kinds:
             return False
+        if self.timeouts >= MOST_TIMEOUTS and not (
+            self.seen or any(hits for hits, _ in self.scores.values())
+        ):
+            return True
         (wide_hits, wide_misses), (hits, misses) = (self.scores.get(kind, (0, 0)) for kind in kinds)
         return misses >= NARROW_MISSES + MISSES_PER_HIT * hits or (
             not hits and wide_misses >= WIDE_MISSES + MISSES_PER_HIT * wide_hits

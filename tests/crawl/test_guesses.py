@@ -162,3 +162,19 @@ def test_a_pdf_that_takes_too_long_or_is_damaged_costs_only_its_links():
     finally:
         hasty.close()
         patient.close()
+
+
+@case
+def hosts_that_only_guesses_name_are_not_waited_for(web):
+    site, broken, silent, needed, recovers = (web.site() for _ in range(5))
+    for each in (broken, needed):
+        each.routes["/robots.txt"] = response("", status=500)
+    recovers.routes["/robots.txt"] = lambda hit: response("", status=500 if len(recovers.hits) < 2 else 404)
+    recovers.images("/1.png")
+    silent.routes |= {f"/{n}.png": b"" for n in range(6)}  # the connection stays open
+    guessed = [broken.url("/1.png"), recovers.url("/1.png"), *(silent.url(f"/{n}.png") for n in range(6))]
+    site.page("/", naming(*guessed) + f'<img src="{needed.url("/1.png")}">')
+    crawl = yield {"url": site.url(), "idle_timeout": 2}
+    assert (len(broken.hits), len(needed.hits)) == (2, 4)
+    assert len([hit for hit in silent.hits if hit.target.endswith("png")]) == 2
+    assert crawl.holds(recovers, "/1.png")

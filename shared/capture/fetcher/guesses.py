@@ -14,6 +14,7 @@ from hirsel.shared.rules.roles import role_of
 from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.rules.sitemaps import has_listing_name
 from hirsel.shared.web.http import Exchange
+from hirsel.shared.web.http.failure import TIMED_OUT
 from hirsel.shared.web.links import Hop, decoded_body, media_type
 from hirsel.shared.web.links.charset import decode_text
 from hirsel.shared.web.links.extraction import is_listing
@@ -85,6 +86,9 @@ def missed(
         outcome.retry_in = retry_wait(task.seed.settings.retry_delay, 1)
     elif (kinds := _kinds(task)) or absent:
         outcome.guess = GuessResult(kinds=kinds, absent=absent)
+    if status == TIMED_OUT:  # counted from the first try, as each costs so long
+        outcome.guess = outcome.guess or GuessResult()
+        outcome.guess.has_timed_out = True
     return outcome
 
 

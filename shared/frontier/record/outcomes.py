@@ -16,6 +16,7 @@ from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.record import (
     cookie_trails,
     guess_histories,
+    guessed_origins,
     refusal_groups,
     robots_files,
     secure_twins,
@@ -105,6 +106,9 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
     )
     for outcome in held:
         _follow_robots(tx, outcome)
+        if outcome.state == "deferred" and outcome.task.extra.robots_for:
+            file = RobotsFile(error=outcome.reason, cause=outcome.cause or "no_answer")
+            guessed_origins.stop_waiting(tx, outcome.task, outcome.status, file)
         if outcome.state == "failed" and outcome.status == CONNECT_FAILED:
             secure_twins.fall_back(tx, outcome.task)
         elif outcome.state == "fetched" and not outcome.task.path:
