@@ -61,17 +61,24 @@ class Renderer(Fetcher):
         self._announce_at = 0.0
 
     def take(self, lease_ids: Sequence[int]) -> None:
-        import hirsel.shared.capture.browser.render_visit  # noqa: F401  (slow, so before the lease's time runs)
-
+        can_render = self._load_browser_code()  # slow, so before the lease's time runs
         asked_at = time.monotonic()
         with self._services.db.write(durable=False) as tx:
             won = claims.claim(tx, lease_ids, self._worker, asked_at)
-            self._orders |= render_orders.take_up(tx, [lease.id for lease in won])
+            self._orders |= render_orders.take_up(tx, [lease.id for lease in won if can_render])
             for lease in won:
                 if order := self._orders.get(lease.id):
                     render_orders.attach_login(tx, order, lease)
         self._held.update((lease.id, lease) for lease in won)
         self._loop.call_soon_threadsafe(self._begin, won)
+
+    def _load_browser_code(self) -> bool:
+        try:
+            import hirsel.shared.capture.browser.render_visit  # noqa: F401
+        except Exception as error:  # or the agent would go on announcing tabs that it cannot fill
+            self._lack_browser(f"the code that drives it cannot be loaded: {error!r}")
+            return False
+        return True
 
     def tend(self) -> list[Output]:
         outputs = super().tend()
@@ -101,11 +108,11 @@ class Renderer(Fetcher):
         self._trouble, self._announce_at = (reason, time.monotonic() + TRY_AGAIN_AFTER), 0.0
 
     def _visit_for(self, lease: Lease) -> Visit:
+        if not (order := self._orders.pop(lease.id, None)):
+            return super()._visit_for(lease)  # it has no tasks, and so gives the lease back
         from hirsel.shared.capture.browser.render_visit import RenderVisit
         from hirsel.shared.capture.browser.tabs import Tabs
 
-        if not (order := self._orders.pop(lease.id, None)):
-            return super()._visit_for(lease)  # it has no tasks, and so gives the lease back
         self._tabs = self._tabs or Tabs(self._services.settings, self._capacity)
         visit = RenderVisit(
             lease,
