@@ -55,14 +55,14 @@ async def socket_omissions(
     wanted = [
         each
         for each in ([] if seen.is_still else await _sockets_of(page))
-        if not (is_housekeeping(each, sender.order.url) or parts.is_blocked(each.url))
+        if not (is_housekeeping(each, sender.order.url) or _is_blocked(each.url, parts))
     ]
     for socket in wanted[:MOST_SOCKETS]:
         key = sender.lease.launch.id, socket.url
         if parts.holds_a_secret(socket.url):  # it must be neither sent nor stored
             socket.url, heard = f"{split(socket.url).origin}/", Heard()
-        elif names_a_change(socket.url, sender.order.url):  # opening it is a GET like any other
-            heard = Heard()
+        elif names_a_change(socket.url, sender.order.url) or _offers_a_secret(socket, parts):
+            heard = Heard()  # opening it is a GET like any other
         else:
             heard = _heard[key] = _heard.get(key) or await _listen(sender, socket)
         if len(_heard) > _MOST_REMEMBERED:
@@ -70,6 +70,15 @@ async def socket_omissions(
         if omission := socket_omission(socket, heard, seen.text, seen.dom.count("<img ")):
             return [omission]
     return []
+
+
+def _is_blocked(url: str, parts: Subresources) -> bool:
+    """A block may give the address as the report does, with ws:// or wss://."""
+    return parts.is_blocked(url) or parts.is_blocked("ws" + url.removeprefix("http"))
+
+
+def _offers_a_secret(socket: PageSocket, parts: Subresources) -> bool:
+    return any(parts.masked(each) != each for each in socket.protocols[:1])
 
 
 async def _listen(sender: RequestSender, socket: PageSocket) -> Heard:

@@ -50,6 +50,11 @@ def test_only_content_is_a_loss(chromium, laptop, web, socket_at):
     site.page("/", f"<script>{script(address_of_pings)}</script>")
     site = cases.add("a socket that is gone")
     site.routes["/"] = response(SHELL % script("/ws"))
+    blocked = cases.add("blocked")
+    blocked.routes["/"] = response(SHELL % script("/ws"))
+    cases.seeds["blocked"]["scope"] = {"blocks": [{"substring": "ws://"}]}
+    order = cases.add("an address that orders a change", "websocket")
+    order.routes["/"] = response(SHELL % script("/posts/7/delete"))
     for name, causes, event in [("news", ["stream_cut"], b"The ferry is late"), ("a pulse", [], b"ping")]:
         site = cases.add(name, *causes)
         site.routes["/events"] = STREAM + b"data: %b\n\n" % event  # and the connection stays open
@@ -65,3 +70,4 @@ def test_only_content_is_a_loss(chromium, laptop, web, socket_at):
     assert f"not held: {pushed.url()} ({detail})" in laptop.run("report", "job").stdout
     assert f"Not all of it is held: {detail}." in laptop.run("why", "job", pushed.url()).stdout
     assert socket_at.told == []
+    assert not (blocked.asked("/ws") or order.asked("/posts/7/delete"))
