@@ -96,6 +96,13 @@ def objection_to(
     return next(filter(None, objections), None)
 
 
+def objection_while_scrolling(request: PageRequest, page_url: str, *, is_logged_in: bool) -> Objection | None:
+    """Only to what plainly writes, as an endless list may load by any POST. Without a login, words are not enough."""
+    objection = objection_to(request, page_url)
+    is_named = objection in ("address", "change") and request.method not in _READS and is_logged_in
+    return objection if is_named or objection in ("method", "mutation") else None
+
+
 def may_be_content(objection: Objection) -> bool:
     """Whether a reader may miss something in replay because the request was not sent."""
     return objection in ("form", "unproven")

@@ -21,6 +21,7 @@ from hirsel.shared.rules.page_requests import (
     Precedent,
     may_be_content,
     objection_to,
+    objection_while_scrolling,
     precedents_from,
 )
 from hirsel.shared.rules.scope import Refusal
@@ -65,6 +66,9 @@ class SiteGuard(Supervisor):
         self._answers: dict[tuple[str, str, bytes], tuple[int, Headers, bytes]] = {}
         self._room = MOST_KEPT
         self._rested = 0.0
+        seed = self._order.seed
+        self._is_logged_in = bool(self._order.login or seed.userinfo or seed.settings.cookies)
+        self._is_scrolling = False
         self._has_budget, self._budget_seen_at = True, -1.0
         # Only reads are passed from the first press on. That is never undone, as a press may act much later.
         self.has_pressed = False
@@ -81,8 +85,7 @@ class SiteGuard(Supervisor):
 
     def allows(self, control: Control, facts: ControlFacts) -> bool:
         order = self._order
-        is_logged_in = bool(order.login or order.seed.userinfo or order.seed.settings.cookies)
-        if hazard := reason_to_leave(facts, order.url, is_logged_in=is_logged_in):
+        if hazard := reason_to_leave(facts, order.url, is_logged_in=self._is_logged_in):
             self._note(control, hazard)
             return False
         if not (url := resolve(control.href)):
@@ -114,13 +117,21 @@ class SiteGuard(Supervisor):
             return False
         self._control = control
         self.has_pressed |= is_press
+        self._is_scrolling = not is_press
         self.steps += 1
         return True
+
+    def end_scrolling(self) -> None:
+        self._is_scrolling = False
 
     def intercepts(self, asked: BrowserRequest, answer: Answer) -> bool:
         """Whether the request must not reach the site. It has then had whatever answer it will get."""
         if not self.has_pressed:
-            return False
+            return self._is_scrolling and bool(
+                objection_while_scrolling(
+                    _as_request(asked), self._order.url, is_logged_in=self._is_logged_in
+                )
+            )
         # A page that is loaded again repeats its POSTs, and one of them may count visitors.
         if kept := self._answers.get((asked.method, asked.url, asked.body)):
             answer.whole(*kept)

@@ -22,8 +22,11 @@ class ExploreSession:
     async def scroll(self) -> bool:
         """Returns whether there was anything to do."""
         if not self.result.bound:
-            async with self._own_clock():
-                return await self._explorer.scroll()
+            try:
+                async with self._own_clock():
+                    return await self._explorer.scroll()
+            finally:
+                self.stepper.supervisor.end_scrolling()
         return False
 
     async def use_controls(self) -> bool:

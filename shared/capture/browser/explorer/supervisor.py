@@ -20,3 +20,6 @@ class Supervisor:
 
     def note_unsent_form(self, control: Control) -> None:
         """The control's script tried to submit a POST form, as ASP.NET's pagers do."""
+
+    def end_scrolling(self) -> None:
+        """What the page sends from now on is no longer the result of scrolling it."""

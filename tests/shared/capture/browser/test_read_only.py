@@ -71,6 +71,21 @@ def hostile(web):
     return site
 
 
+def scrolled(web):
+    site = web.site()
+    site.routes["/feed"] = response("[]", JSON)
+    site.page(
+        "/",
+        f"""<div style="height: 2000px">A long page</div><script>{HELPERS}
+        addEventListener('scroll', () => {{
+            fetch(at('harm'), {{method: 'PUT'}}); post(at('graphql'), {{query: 'mutation {{ harm }}'}});
+            if (document.cookie) post(at('harm', 7, 'mark-read'), {{}});
+            post(at('feed'), {{id: 7}});
+        }}, {{once: true}})</script>""",
+    )
+    return site
+
+
 def paged(web, last):
     site = web.site()
     site.routes["/ajax"] = lambda hit: response(
@@ -105,7 +120,10 @@ def test_presses_read_and_never_write(chromium, laptop, web):
         <script>staff.onclick = () => fetch(at('pressed', 'tab-1'))</script>""",
     )
     session = {"name": "session", "value": "a-members-session", "domain": member.host, "path": "/"}
+    long, members_long = scrolled(web), scrolled(web)
     seeds = [
+        long.url(),
+        {"url": members_long.url(), "cookies": json.dumps([session | {"domain": members_long.host}])},
         site.url(),
         {"url": slow.url(), "delay": 0.4},
         {"url": capped.url(), "policy": {"limits": {"max_items": 4}}},
@@ -128,3 +146,5 @@ def test_presses_read_and_never_write(chromium, laptop, web):
     assert pages_asked(capped)[:2] == [1, 2] and 26 not in pages_asked(capped)
     assert pages_asked(unexplored) == [1]
     assert pressed(member) == {"tab"}
+    for each in (long, members_long):
+        assert [hit.target for hit in each.hits if hit.method != "GET"] == ["/feed"]
