@@ -7,8 +7,9 @@ from functools import cached_property, lru_cache
 from urllib.parse import quote
 
 from hirsel.shared.base.regexes import SlowPattern, pattern
-from hirsel.shared.rules.job_model import ScopeRule
+from hirsel.shared.rules.job_model import AddedBlock, ScopeRule
 from hirsel.shared.web.urls import Canonical, canonical
+from hirsel.shared.web.urls.domains import www_twin
 
 
 class RuleList:
@@ -77,17 +78,21 @@ class _Matcher:
     def __init__(self, rule: ScopeRule) -> None:
         self._domain = _as_host(rule.domain) if rule.domain else None
         self._substring = _as_in_urls(rule.substring)
+        self._twin = www_twin(self._domain) if self._domain and isinstance(rule, AddedBlock) else None
+        self._twin_substring = self._substring.replace(f"://{self._domain}", f"://{self._twin}", 1)
         self._ssurt = _as_in_urls(rule.ssurt)
         self._surt = _as_in_urls(rule.surt)
         self._regex = pattern(rule.regex) if rule.regex else None
         self._parent_regex = pattern(rule.parent_url_regex) if rule.parent_url_regex else None
 
     def fits(self, form: Canonical) -> bool:
+        is_in_place = (
+            self._substring in form.url and (self._domain is None or is_under(form.host, self._domain))
+        ) or (form.host == self._twin and self._twin_substring in form.url)
         return (
-            self._substring in form.url
+            is_in_place
             and form.ssurt.startswith(self._ssurt)
             and form.surt.startswith(self._surt)
-            and (self._domain is None or is_under(form.host, self._domain))
             and (self._regex is None or self._regex.fullmatch(form.url))
         )
 

@@ -29,6 +29,10 @@ class ScopeRule(Model, frozen=True, kw_only=True, omit_defaults=True):
     parent_url_regex: str | None = None
 
 
+class AddedBlock(ScopeRule, frozen=True):
+    """A block on a launch or the installation. Unlike in brozzler's rules, its site is one with or without www."""
+
+
 class Scope(Model, frozen=True):
     covers: Literal["page", "plus1", "prefix", "host", "subdomains"] = "prefix"
     accepts: tuple[ScopeRule, ...] = ()

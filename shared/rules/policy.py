@@ -16,20 +16,21 @@ SEED_DOMAINS = "{SEED_DOMAINS}"
 # Starbelly passes patterns through str.format, so its users write \d{{4}} for \d{4}.
 _DOUBLED_COUNT = re.compile(r"\{\{(\d+,?\d*|,\d+)\}\}")
 
+PatternRule = UrlRule | MimeRule | ProxyRule
 
-def first_hit(
-    rules: Sequence[UrlRule | MimeRule | ProxyRule], text: str, seed_urls: tuple[str, ...] = ()
-) -> int | None:
+
+def first_hit(rules: Sequence[PatternRule], text: str, seed_urls: tuple[str, ...] = ()) -> int | None:
     """The index of the first rule that applies to the text. A rule with no pattern always applies.
 
     Raises SlowPattern if an earlier rule's pattern times out.
     """
-    for place, rule in enumerate(rules):
-        if rule.pattern is None:
-            return place
-        if compiled(rule.pattern, seed_urls).search(text) != (rule.match == "DOES_NOT_MATCH"):
-            return place
-    return None
+    return next((place for place, rule in enumerate(rules) if applies(rule, text, seed_urls)), None)
+
+
+def applies(rule: PatternRule, text: str, seed_urls: tuple[str, ...]) -> bool:
+    if rule.pattern is None:
+        return True
+    return compiled(rule.pattern, seed_urls).search(text) != (rule.match == "DOES_NOT_MATCH")
 
 
 def compiled(source: str, seed_urls: tuple[str, ...]) -> Pattern:

@@ -22,6 +22,14 @@ def site_host(host: str) -> str:
     return host[4:] if host.startswith("www.") and registered_domain(host) != host else host
 
 
+def www_twin(host: str) -> str | None:
+    """The site's other name, with or without "www.". None where that could be someone else's, as for www.github.io."""
+    bare = host.removeprefix("www.")
+    if is_ip_address(bare) or is_public_suffix(bare):
+        return None
+    return f"www.{host}" if bare == host else bare
+
+
 def is_public_suffix(host: str) -> bool:
     """Whether anyone can register names under it. False for labels that the list lacks, such as `localhost`."""
     host = host.lower().removesuffix(".")
