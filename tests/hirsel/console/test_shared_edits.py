@@ -50,10 +50,11 @@ def test_two_people_edit_one_schedule_and_neither_loses_a_change(curator, collea
 
 
 def test_a_stale_list_switches_a_schedule_and_no_more(curator, api):
-    ok(api.post("/api/schedules", json=WEEKLY | {"schedule": "weekly"}), 201)
+    ok(api.post("/api/schedules", json=WEEKLY), 201)
     curator.sign_in(api.base_url)
     curator.page.route("**/api/schedules?*", _as_first_answered())
     curator.visit("schedules")
+    expect(curator.row("News")).to_be_visible()
     daily = ok(api.put("/api/schedules/news", json=WEEKLY | {"schedule": "daily", "delay": 9}))
     with curator.page.expect_response("**/api/schedules/news"):
         curator.press("Turn off: News")
