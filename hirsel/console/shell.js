@@ -56,7 +56,7 @@ export function shell() {
       if (isLost === lost.hasChildNodes()) return;
       fill(
         lost,
-        isLost && notice("warn", "The connection was lost, so figures may be out of date. Reconnecting…"),
+        isLost && notice("warn", "The server is not answering, so figures may be out of date. Reconnecting…"),
       );
     },
   };

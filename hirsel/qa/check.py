@@ -16,7 +16,7 @@ from hirsel.processes.team import Team
 from hirsel.qa import sample, store
 from hirsel.qa.causes import Gap, PageGaps
 from hirsel.qa.model import PageResult, Run, State, Tally
-from hirsel.qa.patches import queue_gaps, require_patchable
+from hirsel.qa.patches import queue_gaps, require_patchable, why_held_back
 from hirsel.qa.preparation import require_pywb
 from hirsel.qa.sample import SampledPage
 from hirsel.replay.process import Replay
@@ -88,6 +88,7 @@ class _Check:
         self._failed: set[int] = set()
         self._lacking: dict[int, PageGaps] = {}  # like the two sets above, keyed by the page's url_id
         self._pages_lacking: Counter[str] = Counter()  # pages per gap; a closed gap stays, at 0
+        self._to_patch: dict[int, SampledPage] = {}  # those of them that patching is meant for
         self._tried: set[str] = set()
 
     def go(self, replay: Replay, team: Team | None) -> None:
@@ -120,6 +121,9 @@ class _Check:
             with self._services.db.read() as tx:
                 pages = sample.load(tx, self._launch_id, list(self._lacking))
             inspector.inspect(pages, hear, self._stop)
+        if team and (seed_ids := {page.seed_id for page in self._to_patch.values()}):
+            with self._services.db.read() as tx:
+                tally.note, tally.held_by_limit = why_held_back(tx, seed_ids)
 
     def _say(self, text: str) -> None:
         if self._tell:
@@ -130,8 +134,11 @@ class _Check:
         (self._failed.add if result.error else self._failed.discard)(page.url_id)
         if earlier := self._lacking.pop(page.url_id, None):
             self._pages_lacking.subtract(earlier.gaps)
+        self._to_patch.pop(page.url_id, None)
         if findings.gaps or findings.patchable:
             self._lacking[page.url_id] = findings._replace(missing=[])
+            if page.url in (self._run.options.patch_only or [page.url]):
+                self._to_patch[page.url_id] = page
         self._pages_lacking.update(findings.gaps)
         tally = self._tally
         tally.pages_checked, tally.pages_failed = len(self._checked), len(self._failed)
@@ -140,7 +147,9 @@ class _Check:
         tally.patched = len(self._pages_lacking) - tally.gaps
 
     def _new_gaps(self) -> list[Gap]:
-        found = {gap.request.identity: gap for each in self._lacking.values() for gap in each.patchable}
+        found = {
+            gap.request.identity: gap for page in self._to_patch for gap in self._lacking[page].patchable
+        }
         return [gap for identity, gap in found.items() if identity not in self._tried]
 
     def _queue(self, gaps: list[Gap]) -> None:

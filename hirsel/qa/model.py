@@ -18,6 +18,7 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     patch: bool = False
     pages: Annotated[int, Meta(ge=0, le=10**9)] = 100  # the size of the sample; 0 is all
     urls: Annotated[tuple[str, ...], Meta(max_length=MOST_URLS)] = ()  # in place of a sample
+    patch_only: Annotated[tuple[str, ...], Meta(max_length=MOST_URLS)] = ()  # the rest are only checked
     rounds: Annotated[int, Meta(ge=1, le=MOST_ROUNDS)] = 5  # the most rounds of patching
     timeout: Annotated[float, Meta(ge=1, le=LONGEST_TIMEOUT)] = 60.0  # seconds for one page
 
@@ -63,6 +64,7 @@ class Tally(Struct, kw_only=True):
     gaps_before: int | None = None  # the number of gaps before patching
     patched: int = 0  # gaps that were found and are now closed
     rounds: int = 0
+    held_by_limit: bool = False  # so patching could not close every gap
     note: str | None = None  # why it failed, or left gaps
 
 

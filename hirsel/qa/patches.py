@@ -1,6 +1,6 @@
 """Queues missing URLs in the launch that missed them, under its usual scope, budgets and politeness."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from hirsel.qa.causes import Gap
 from hirsel.shared.base.errors import Conflict
@@ -12,6 +12,7 @@ from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.steer import change_log
 from hirsel.shared.frontier.steer.changes import Effect
 from hirsel.shared.frontier.steer.restarts import restart, rewind_idle_clocks, still_stopped
+from hirsel.shared.rules.causes import LOGIN_LOST, WALL, stop_in_words
 from hirsel.shared.rules.order import place
 from hirsel.shared.runtime.db.database import Tx
 
@@ -30,6 +31,20 @@ def require_patchable(tx: Tx, launch: Launch) -> None:
 
 def _is_being_patched(tx: Tx, launch: Launch) -> bool:
     return [change.action for change in change_log.changes_of(tx, launch.id)[-1:]] == [ACTION]
+
+
+def why_held_back(tx: Tx, seed_ids: Collection[int]) -> tuple[str | None, bool]:
+    """Why nothing more is fetched for these seeds, if that is so, and whether raising a limit would help."""
+    stops = sorted({seed.stopped_by for seed in seeds.load(tx, seed_ids).values() if seed.stopped_by})
+    if not stops:
+        return None, False
+    is_limit = bool(set(stops) - {WALL, LOGIN_LOST})
+    remedy = "Raise that limit" if is_limit else "Retry the seed"
+    causes = " and ".join(map(stop_in_words, stops))
+    return (
+        f"Some parts were not fetched: {causes} has stopped the crawl. {remedy}, and patch again.",
+        is_limit,
+    )
 
 
 def queue_gaps(tx: Tx, launch: Launch, gaps: Sequence[Gap]) -> Effect:

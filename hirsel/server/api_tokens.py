@@ -1,18 +1,17 @@
 """Named tokens for the API. Only their digests are kept."""
 
-import re
 from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct
 
 from hirsel.server import hashed_keys
-from hirsel.shared.base.errors import Conflict, InputError, NotFound
+from hirsel.shared.base import names
+from hirsel.shared.base.errors import Conflict, NotFound
 from hirsel.shared.base.problems import shown
 from hirsel.shared.runtime.db.database import Tx
 
 OWNER = "owner"  # the holder of the server's own token
-NAME = r"[^\W_][\w .@'+-]{0,99}"
 
 Access = Literal["read", "full"]
 
@@ -24,9 +23,8 @@ class ApiToken(Struct):
 
 
 def create(tx: Tx, name: str, access: Access) -> str:
-    if not re.fullmatch(NAME, name) or name != name.strip():
-        raise InputError("Name the holder with up to 100 letters, digits, spaces and . @ ' + -, such as ada.")
-    if name.casefold() == OWNER:
+    name = names.checked(name)
+    if names.key_of(name) == OWNER:
         raise Conflict(f"{OWNER!r} stands for the server's own token. Choose another name.")
     if not (secret := hashed_keys.issue(tx, "api_tokens", name, may_write=access == "full")):
         raise Conflict(f"{name} has a token already. Revoke it first, or choose another name.")
@@ -34,7 +32,7 @@ def create(tx: Tx, name: str, access: Access) -> str:
 
 
 def revoke(tx: Tx, name: str) -> None:
-    if not (re.fullmatch(NAME, name) and hashed_keys.delete(tx, "api_tokens", name)):
+    if not (hashed_keys.delete(tx, "api_tokens", name)):
         raise NotFound(f"There is no token named {shown(name)}. `hirsel token list` shows them.")
 
 

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from typing import Literal
 
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.runtime.db.database import Tx
 
 Table = Literal["api_tokens", "read_keys"]
@@ -19,7 +20,7 @@ def issue(tx: Tx, table: Table, name: str, **columns: object) -> str | None:
 
 
 def delete(tx: Tx, table: Table, name: str) -> bool:
-    return bool(tx.run(f"DELETE FROM {table} WHERE name = :name", name=name))
+    return bool(tx.run(f"DELETE FROM {table} WHERE name = :name", name=storable(name)))
 
 
 def digest_of(secret: str) -> str:

@@ -26,6 +26,7 @@ class Session(Struct, kw_only=True, omit_defaults=True):
     seed_id: int
     state: State = "out"
     reason: str | None = None
+    awaited_solver: str | None = None  # has been sent a CAPTCHA, and has not answered
     logins: int = 0
     attempts: int = 0  # since the last that succeeded, counted before they are made
     searches: int = 0  # for a form, on pages that were not due

@@ -7,8 +7,7 @@ from hirsel.shared.preservation import packages
 from hirsel.shared.preservation.packages import WARC_KINDS, Package
 from hirsel.shared.preservation.stages import AGENT_AT, DONE, STAGES
 from hirsel.shared.runtime.db.database import Tx
-
-_ALL = 2**62
+from hirsel.shared.runtime.db.windows import RowPage, search
 
 
 class PackageStatus(Struct):
@@ -27,6 +26,8 @@ class PackageStatus(Struct):
     sip: str | None
     created_at: float
     updated_at: float
+    job_name: str
+    can_retry: bool  # it has met a fault, and is not merely waiting its turn
 
 
 class FileStatus(Struct):
@@ -40,18 +41,30 @@ class FileStatus(Struct):
     local_deleted: bool
 
 
-def list_packages(
-    tx: Tx, job_id: str | None = None, *, limit: int | None = None, before: int | None = None
-) -> list[PackageStatus]:
-    """Newest first. `before` is the id of the last one on the page before."""
-    found = packages.where(
-        tx,
-        f"id < :before {'' if job_id is None else 'AND job_id = :job'} ORDER BY id DESC LIMIT :limit",
-        before=_ALL if before is None else before,
-        job=storable(job_id or ""),
-        limit=_ALL if limit is None else limit,
-    )
+def list_packages(tx: Tx, job_id: str | None = None) -> list[PackageStatus]:
+    """Newest first."""
+    which = "TRUE" if job_id is None else "job_id = :job"
+    found = packages.where(tx, f"{which} ORDER BY id DESC", job=storable(job_id or ""))
     return [status_of(tx, package) for package in found]
+
+
+def find_packages(tx: Tx, text: str, job_id: str | None, before: int | None, limit: int) -> RowPage:
+    """A page of the packages with `text` in their own name or their job's, newest first."""
+    rows, last = search(
+        tx,
+        "id, name, job_id, (SELECT name FROM jobs WHERE jobs.id = packages.job_id) AS job_name",
+        "packages",
+        "id",
+        [],
+        within="TRUE" if job_id is None else "job_id = :job",
+        after=before,
+        limit=limit,
+        backwards=True,
+        text=text,
+        text_in=("name", "job_id", "job_name"),
+        job=job_id,
+    )
+    return RowPage([status_of(tx, packages.get(tx, row.id)) for row in rows], last)
 
 
 def one_package(tx: Tx, name: str) -> PackageStatus:
@@ -93,6 +106,8 @@ def status_of(tx: Tx, package: Package) -> PackageStatus:
         sip=next((file.path for file in files if file.kind == "sip" and file.stored), None),
         created_at=package.created_at,
         updated_at=package.updated_at,
+        job_name=tx.value("SELECT name FROM jobs WHERE id = :id", id=package.job_id) or package.job_id,
+        can_retry=state != "done" and bool(package.stopped or package.waiting),
     )
 
 

@@ -61,9 +61,11 @@ def changes(
     from hirsel.shared.base.stored_text import storable
 
     with installation(folder) as services, services.db.read() as tx:
-        made = api_changes.newest(tx, last, holder=storable(name))
+        made = api_changes.newest(tx, last, holder=storable(name)).rows
     if as_json:
         say_json({"changes": made})
     else:
-        rows = [(f"{c.at:%Y-%m-%d %H:%M:%S}", c.holder, c.action, c.detail or c.path) for c in made]
-        say_table(("TIME (UTC)", "HOLDER", "CHANGE", "DETAIL"), rows)
+        rows = [
+            (f"{c.at:%Y-%m-%d %H:%M:%S}", c.holder, c.action, c.outcome, c.detail or c.path) for c in made
+        ]
+        say_table(("TIME (UTC)", "HOLDER", "CHANGE", "OUTCOME", "DETAIL"), rows)

@@ -1,12 +1,15 @@
 """`hirsel user`."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hirsel.cli.commands.common import Dir, Json, installation, say, say_json, say_table
 from hirsel.server.roles import Role
+
+if TYPE_CHECKING:
+    from hirsel.shared.runtime.db.database import Tx
 
 app = typer.Typer(help="Let people sign in to the console, each with a role.", no_args_is_help=True)
 
@@ -21,12 +24,14 @@ def add(
     folder: Dir = None,
 ) -> None:
     """Add a person. It asks for their password, or reads it from standard input."""
-    from hirsel.server.accounts import names, people
+    from hirsel.server.accounts import people
+    from hirsel.shared.base import names
 
     password_hash = _new_password_hash(names.checked(name))
     with installation(folder, create=True) as services, services.db.write() as tx:
         person = people.add(tx, name, role, password_hash)
-    say(f"Added {person.name} as {role}.")
+        said = _recorded(tx, "add person", f"Added {person.name} as {role}.")
+    say(said)
 
 
 @app.command("list")
@@ -63,7 +68,8 @@ def role_(
 
     with installation(folder) as services, services.db.write() as tx:
         person = people.set_role(tx, name, role, even_if_last=force)
-    say(f"The role of {person.name} is now {role}.")
+        said = _recorded(tx, "change role", f"The role of {person.name} is now {role}.")
+    say(said)
 
 
 @app.command()
@@ -75,7 +81,8 @@ def password(name: PersonName, folder: Dir = None) -> None:
         password_hash = _new_password_hash(services.db.query(people.named, name).name)
         with services.db.write() as tx:
             person = people.set_password(tx, name, password_hash)
-    say(f"{person.name} has a new password, and is signed out.")
+            said = _recorded(tx, "set password", f"{person.name} has a new password, and is signed out.")
+    say(said)
 
 
 @app.command()
@@ -85,7 +92,15 @@ def remove(name: PersonName, force: Force = False, folder: Dir = None) -> None:
 
     with installation(folder) as services, services.db.write() as tx:
         person = people.remove(tx, name, even_if_last=force)
-    say(f"{person.name} is removed, and signed out.")
+        said = _recorded(tx, "remove person", f"{person.name} is removed, and signed out.")
+    say(said)
+
+
+def _recorded(tx: "Tx", action: str, detail: str) -> str:
+    from hirsel.server import api_changes
+
+    api_changes.record_command(tx, action, detail)
+    return detail
 
 
 def _new_password_hash(name: str) -> str:

@@ -2,10 +2,12 @@
 
 import { address, get } from "./api.js";
 import { session } from "./session.js";
+import { every } from "./timing.js";
 
 const LONGEST_PAUSE = 8000;
+const [PULSE, PATIENCE] = [5, 12_000]; // seconds between asking whether the server is there, and ms for its answer
 const subscriptions = new Map();
-let [socket, timer, lastId, failures] = [null, null, 0, 0];
+let [socket, timer, pulse, lastId, failures] = [null, null, null, 0, 0];
 
 /** Fires `lost` when the connection drops, and `restored` when it is back. */
 export const connection = new EventTarget();
@@ -32,15 +34,25 @@ export function connect() {
   };
   socket.onmessage = ({ data }) => receive(JSON.parse(data));
   socket.onclose = () => {
-    connection.dispatchEvent(new Event("lost"));
-    timer = setTimeout(connect, Math.min(500 * 2 ** failures++, LONGEST_PAUSE));
+    drop();
     // A refused handshake does not say why. If the token was revoked, this ends the session.
     get("me").catch(() => {});
   };
+  // A server that hangs, or a network that goes silent, closes nothing.
+  const { signal } = (pulse = new AbortController());
+  const ask = () => get("me", {}, AbortSignal.any([signal, AbortSignal.timeout(PATIENCE)]));
+  every(PULSE, signal, () => ask().catch(({ name }) => name === "TimeoutError" && drop()));
+}
+
+function drop() {
+  disconnect();
+  connection.dispatchEvent(new Event("lost"));
+  timer = setTimeout(connect, Math.min(500 * 2 ** failures++, LONGEST_PAUSE));
 }
 
 export function disconnect() {
   clearTimeout(timer);
+  pulse?.abort();
   if (!socket) return;
   socket.onclose = socket.onmessage = null;
   socket.close();

@@ -6,14 +6,14 @@ import { hrefOf } from "../core/router.js";
 import { changeLink } from "../parts/buttons.js";
 import { selectField, textField } from "../parts/fields.js";
 import { filters } from "../parts/filters.js";
-import { heading, stateBadge, tagLinks, when } from "../parts/page.js";
+import { heading, runBadge, tagLinks, when } from "../parts/page.js";
 import { empty, noMatch } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 
 const STATES = ["running", "paused", "interrupted", "finished", "cancelled"];
 const COLUMNS = [
   { title: "Job", kind: "main", cell: (job) => h("div.labelled", jobLink(job), tagLinks(job.tags)) },
-  { title: "State", cell: (job) => stateBadge(job.state) },
+  { title: "State", cell: runBadge },
   { title: "Started", kind: "time", cell: (job) => when(job.started) },
   { title: "URLs", kind: "number", cell: (job) => number(job.items) },
   { title: "Size", kind: "number", cell: (job) => size(job.bytes) },

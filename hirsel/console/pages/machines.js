@@ -2,12 +2,12 @@
 
 import { firstOf, path, send } from "../core/api.js";
 import { h, update } from "../core/dom.js";
-import { count, dateOf, duration, size } from "../core/format.js";
+import { count, dateOf, duration, moment, size } from "../core/format.js";
 import { subscribe } from "../core/live.js";
 import { rowButton } from "../parts/buttons.js";
 import { chart } from "../parts/chart.js";
 import { openDialog } from "../parts/dialog.js";
-import { heading, subheading, titled, when } from "../parts/page.js";
+import { badge, heading, subheading, titled, when } from "../parts/page.js";
 import { empty, loaded, loading } from "../parts/states.js";
 import { plainTable } from "../parts/table.js";
 
@@ -16,6 +16,8 @@ const SAMPLES = 120;
 export default async function machinesPage({ signal }) {
   const [waiting, nodes] = [loading("Waiting for the first readings…"), new Map()];
   const machines = h("div.stack", waiting);
+  let running = await firstOf("agents", signal);
+  const showNodes = () => nodes.forEach((each, name) => each.show(running.some(({ node }) => node === name)));
   const agents = plainTable(
     "Agents",
     [
@@ -30,15 +32,19 @@ export default async function machinesPage({ signal }) {
       { title: "Started", kind: "time", cell: ({ started }) => when(started) },
       { kind: "tools", cell: (agent) => rowButton("Profile", agent.name, () => profile(agent, signal)) },
     ],
-    await firstOf("agents", signal),
+    running,
   );
-  subscribe({ type: "task_monitor", interval: 2 }, signal, (event) => agents.show(event.agents));
+  subscribe({ type: "task_monitor", interval: 2 }, signal, (event) => {
+    agents.show((running = event.agents));
+    showNodes();
+  });
   subscribe({ type: "resource_monitor", history: SAMPLES }, signal, ({ samples }) => {
     for (const [name, own] of Map.groupBy(samples, ({ node }) => node)) {
       if (!nodes.has(name)) nodes.set(name, machines.appendChild(machine(name)));
       nodes.get(name).add(own);
       waiting.remove();
     }
+    showNodes();
   });
   return [
     heading("Machines", { lead: "What Hirsel's machines and agents are using." }),
@@ -66,15 +72,19 @@ function machine(name) {
   element.add = (news) => {
     for (const sample of news) samples.set(dateOf(sample.at) / 1000, sample); // by time, as history comes again on reconnecting
     for (const time of [...samples.keys()].slice(0, -SAMPLES)) samples.delete(time);
-    for (const [each, key] of charts) each.draw([...samples].map(([time, sample]) => [time, sample[key]]));
-    const { cores, memory_total, disk_free, disk_total } = news.at(-1);
-    update(
-      top,
-      subheading(
-        name,
-        `${count(cores, "core")}, ${size(memory_total)} of memory, ${size(disk_free)} free on a disk of ${size(disk_total)}`,
-      ),
-    );
+  };
+  // A machine is heard from through its agents, and the server drops those that have gone silent.
+  element.show = (isAlive) => {
+    const ending = isAlive ? "now" : "last reading";
+    for (const [each, key] of charts) {
+      const points = [...samples].map(([time, sample]) => [time, sample[key]]);
+      each.draw(points, { ending });
+    }
+    const { at, cores, memory_total, disk_free, disk_total } = [...samples.values()].at(-1);
+    const lead = isAlive
+      ? `${count(cores, "core")}, ${size(memory_total)} of memory, ${size(disk_free)} free on a disk of ${size(disk_total)}`
+      : `No agent is running on it. It was last heard from on ${moment(at)}.`;
+    update(top, subheading(name, lead, isAlive ? badge("good", "Running") : badge("bad", "Not answering")));
   };
   return element;
 }

@@ -35,11 +35,11 @@ export function stageTrack({ stage, state }, { labelled = false } = {}) {
   );
 }
 
-export function retryButton({ name, state }, onDone) {
+export function retryButton({ name, can_retry }, onDone) {
   const retry = async () => {
     await send("POST", path`packages/${name}/retry`);
     onDone();
     return "The package is being tried again.";
   };
-  return (state === "stopped" || state === "waiting") && rowButton("Try again", name, retry);
+  return can_retry && rowButton("Try again", name, retry);
 }

@@ -2,7 +2,7 @@ import { get, pagesOf, path } from "../core/api.js";
 import { h, update } from "../core/dom.js";
 import { count, sentence, size } from "../core/format.js";
 import { hrefOf } from "../core/router.js";
-import { every } from "../core/timing.js";
+import { keepFresh } from "../core/timing.js";
 import { badge, card, facts, heading, stateBadge, subheading, titled, when } from "../parts/page.js";
 import { empty, notice } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
@@ -16,6 +16,7 @@ export default async function packagePage({ name, signal }) {
     update(top, summaryOf(latest, refresh));
   };
   await refresh();
+  const isChanging = () => latest.state !== "done";
   const files = pagedTable({
     label: "Files",
     columns: [
@@ -33,9 +34,10 @@ export default async function packagePage({ name, signal }) {
     ],
     load: pagesOf(path`packages/${name}/files`),
     signal,
+    refreshIf: isChanging,
     whenEmpty: () => empty("It has no files yet"),
   });
-  every(2, signal, () => latest.state !== "done" && refresh().then(files.reload, () => {})); // the next poll retries
+  keepFresh(signal, refresh, { isChanging });
   return [top, subheading("Files"), files];
 }
 
@@ -52,7 +54,7 @@ function summaryOf(each, refresh) {
       notice(each.state === "stopped" ? "bad" : "quiet", sentence(each.waits_for)),
       each.notes.map((note) => notice("warn", note)),
       facts(
-        ["Job", h("a", { href: hrefOf(["jobs", each.job]) }, each.job)],
+        ["Job", h("a", { href: hrefOf(["jobs", each.job]) }, each.job_name)],
         ["Holds", `${count(each.warcs, "WARC")}, ${size(each.bytes)}`],
         ["Store", each.store],
         ["Begun", when(each.created_at)],

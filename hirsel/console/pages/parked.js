@@ -1,13 +1,15 @@
 import { act, firstOf, pagesOf, path } from "../core/api.js";
-import { h } from "../core/dom.js";
+import { h, update } from "../core/dom.js";
 import { count } from "../core/format.js";
+import { keepFresh } from "../core/timing.js";
 import { rowButton } from "../parts/buttons.js";
+import { deleteDialog } from "../parts/dialog.js";
 import { heading, subheading, when } from "../parts/page.js";
-import { empty, loaded } from "../parts/states.js";
+import { empty } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 
 const LEAD =
-  "Work that could not be done is set aside here, so that it holds nothing else up. Requeue it once its cause is mended.";
+  "Work that could not be done is set aside here, so that it holds nothing else up. Requeue it once its cause is mended, or discard it.";
 const COLUMNS = [
   {
     title: "Reason",
@@ -18,26 +20,55 @@ const COLUMNS = [
   { title: "Parked", kind: "time", cell: ({ at }) => when(at) },
 ];
 
-export default function parkedPage({ signal }) {
-  const queueOf = ({ name, parked }, until) => [
-    subheading(
-      name,
-      count(parked, "message"),
-      rowButton("Requeue all", name, () => act("POST", path`queues/${name}/requeue`).finally(content.reload)),
-    ),
-    pagedTable({
-      label: `Parked in ${name}`,
-      columns: COLUMNS,
-      load: pagesOf(path`queues/${name}/parked`, () => ({ limit: 10 })),
-      signal: until,
-      whenEmpty: () => empty("These have been requeued"),
-    }),
-  ];
-  const content = loaded(signal, async (until) => {
-    const queues = (await firstOf("queues", until)).filter(({ parked }) => parked);
-    return queues.length
-      ? queues.map((queue) => queueOf(queue, until))
-      : h("div.listing", empty("Nothing is parked", "All work has gone through."));
-  });
+export default async function parkedPage({ signal }) {
+  const nothing = h("div.listing", empty("Nothing is parked", "All work has gone through."));
+  const [content, sections] = [h("div.stack", nothing), new Map()];
+  async function refresh() {
+    const queues = (await firstOf("queues", signal)).filter(({ parked }) => parked);
+    for (const [name, section] of sections) {
+      if (queues.some((queue) => queue.name === name)) continue;
+      section.close();
+      sections.delete(name);
+    }
+    for (const { name, parked } of queues) {
+      if (!sections.has(name)) sections.set(name, content.appendChild(queueSection(name, signal, refresh)));
+      sections.get(name).showCount(parked);
+    }
+    nothing.hidden = queues.length > 0;
+  }
+  await refresh();
+  keepFresh(signal, refresh);
   return [heading("Parked messages", { lead: LEAD }), content];
+}
+
+function queueSection(name, pageSignal, onChange) {
+  const [top, life] = [h("div"), new AbortController()];
+  const changed = () => list.reload().then(onChange);
+  const discard = ({ key }) =>
+    deleteDialog(
+      "Discard this message?",
+      "The work that it asks for will not be done. This cannot be undone.",
+      path`queues/${name}/parked/${key}`,
+      changed,
+      "Discard",
+    );
+  const requeue = () => act("POST", path`queues/${name}/requeue`).finally(changed);
+  const list = pagedTable({
+    label: `Parked in ${name}`,
+    columns: [
+      ...COLUMNS,
+      { kind: "tools", cell: (each) => rowButton("Discard…", each.reason.slice(0, 80), () => discard(each)) },
+    ],
+    load: pagesOf(path`queues/${name}/parked`, () => ({ limit: 10 })),
+    signal: AbortSignal.any([pageSignal, life.signal]),
+    whenEmpty: () => empty("None is left"),
+  });
+  const element = h("section.stack", top, list);
+  element.showCount = (parked) =>
+    update(top, subheading(name, count(parked, "message"), rowButton("Requeue all", name, requeue)));
+  element.close = () => {
+    life.abort();
+    element.remove();
+  };
+  return element;
 }

@@ -42,7 +42,6 @@ export default function peoplePage({ signal }) {
     ],
     load: pagesOf("people"),
     signal,
-    refreshIf: () => true,
     whenEmpty: () =>
       empty("Nobody has an account yet", "Add each person, and History will say who changed what."),
   });

@@ -1,7 +1,7 @@
 // The small pieces that pages are put together from.
 
 import { h } from "../core/dom.js";
-import { dateOf, moment, words } from "../core/format.js";
+import { dateOf, moment, number, words } from "../core/format.js";
 import { hrefOf } from "../core/router.js";
 
 const LOOKS = {
@@ -19,6 +19,7 @@ const LOOKS = {
   failed: ["bad"],
   stopped: ["bad"],
 };
+const SHORTFALLS = ["failed", "blocked", "partial", "limit"];
 
 export function brand() {
   return h(
@@ -64,6 +65,19 @@ export function badge(tone, text) {
 export function stateBadge(state) {
   const [tone, text = words(state)] = LOOKS[state] ?? ["quiet"];
   return badge(tone, text);
+}
+
+/** A run that has finished shows the worst verdict among its seeds. */
+export function runBadge({ state, outcomes }) {
+  if (state !== "finished") return stateBadge(state);
+  if (!outcomes) return badge("quiet", "Ended");
+  const worst = SHORTFALLS.find((outcome) => outcomes[outcome]);
+  if (!worst) return stateBadge(state);
+  const seeds = Object.values(outcomes).reduce((sum, each) => sum + each);
+  const [tone, text = words(worst)] = LOOKS[worst];
+  if (outcomes[worst] === seeds) return badge(tone, text);
+  const isAllBad = (outcomes.failed ?? 0) + (outcomes.blocked ?? 0) === seeds;
+  return badge(isAllBad ? "bad" : "warn", `${text}: ${number(outcomes[worst])} of ${number(seeds)} seeds`);
 }
 
 /** A table's cell with a line of small print. */

@@ -4,7 +4,7 @@ import { get, pagesOf, path } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, number, size } from "../core/format.js";
 import { hrefOf } from "../core/router.js";
-import { stateBadge, titled, when } from "./page.js";
+import { runBadge, titled, when } from "./page.js";
 import { empty } from "./states.js";
 import { pagedTable } from "./table.js";
 
@@ -25,7 +25,7 @@ export function runsTable(jobId, place, signal) {
         kind: "main",
         cell: (run) => titled(h("a", { href: link(run) }, `Run ${run.number}`), run.name),
       },
-      { title: "State", cell: (run) => stateBadge(run.state) },
+      { title: "State", cell: (run) => runBadge(run) },
       { title: "Started", kind: "time", cell: (run) => when(run.started) },
       { title: "URLs", kind: "number", cell: (run) => number(run.items) },
       { title: "Size", kind: "number", cell: (run) => size(run.bytes) },

@@ -1,7 +1,7 @@
 // Tables, with paging and refreshing for those that come from the server.
 
 import { fill, h, keepingFocus, update } from "../core/dom.js";
-import { every, latestOnly } from "../core/timing.js";
+import { isInUse, keepFresh, latestOnly } from "../core/timing.js";
 import { failed, loading } from "./states.js";
 
 /** A column is `{title, cell(item), kind}`; kinds are `main`, `prose`, `number`, `time` and `tools`. */
@@ -34,8 +34,6 @@ function table(label, columns, items) {
       });
     });
   };
-  // Replacing a row in use would lose a click in progress, or the focus when its dialog closes.
-  element.isInUse = () => element.matches(":active") || document.querySelector("dialog");
   element.show(items);
   return element;
 }
@@ -43,13 +41,13 @@ function table(label, columns, items) {
 /** A table of items that are already loaded. The element's `show(items)` replaces them. */
 export function plainTable(label, columns, items) {
   const grid = table(label, columns, items);
-  return Object.assign(h("div.listing", grid), { show: (latest) => grid.isInUse() || grid.show(latest) });
+  return Object.assign(h("div.listing", grid), { show: (latest) => isInUse() || grid.show(latest) });
 }
 
 /**
  * `load(cursor, signal)` gives `{items, next}`. The element's `reload()` asks for the same page again, and
- * `restart()` for the first. It reloads by itself when `refreshIf(timeOfLastLoad)` holds; a `moving` list
- * waits with that for as long as someone is pointing at it.
+ * `restart()` for the first. It keeps itself fresh, and more briskly when `refreshIf(timeOfLastLoad)` holds. A
+ * list that is `moving` waits for as long as someone is pointing at it.
  */
 export function pagedTable({ label, columns, load, whenEmpty, signal, refreshIf, moving = false }) {
   const grid = table(label, columns, []);
@@ -58,7 +56,7 @@ export function pagedTable({ label, columns, load, whenEmpty, signal, refreshIf,
   const nextSignal = latestOnly(signal);
   let [cursors, next, asking, loadedAt] = [[undefined], null, false, 0];
   const isHeld = () =>
-    grid.isInUse() || (moving && (grid.matches(":hover") || grid.querySelector(":focus-visible")));
+    isInUse() || (moving && (grid.matches(":hover") || grid.querySelector(":focus-visible")));
 
   const turn = (change) => () => {
     if (asking && element.ariaBusy) return;
@@ -114,8 +112,8 @@ export function pagedTable({ label, columns, load, whenEmpty, signal, refreshIf,
     cursors = [undefined];
     return ask();
   };
-  if (refreshIf)
-    every(2, signal, () => !asking && !isHeld() && refreshIf(loadedAt) && ask({ quietly: true }));
+  const isChanging = () => refreshIf?.(loadedAt);
+  keepFresh(signal, () => !asking && !isHeld() && ask({ quietly: true }), { isChanging });
   ask();
   return element;
 }

@@ -9,8 +9,8 @@ import secrets
 from collections.abc import Sequence
 from ipaddress import IPv6Address, IPv6Network, ip_address, ip_network
 
-from hirsel.server.accounts.names import key_of
 from hirsel.server.hashed_keys import digest_of
+from hirsel.shared.base.names import key_of
 from hirsel.shared.runtime.db.database import Tx
 
 WINDOW = 15 * 60.0  # seconds for which a wrong password counts

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
-from hirsel.server.accounts.names import key_of
 from hirsel.shared.base.errors import InputError, TransientError
+from hirsel.shared.base.names import key_of
 
 SHORTEST, LONGEST = 10, 1000
 PATIENCE = 20.0  # seconds to wait for a turn

@@ -7,8 +7,9 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 
 from hirsel.server import api_tokens
-from hirsel.server.accounts import attempts, names, sessions
+from hirsel.server.accounts import attempts, sessions
 from hirsel.server.roles import ROLES, Role
+from hirsel.shared.base import names
 from hirsel.shared.base.errors import Conflict, NotFound
 from hirsel.shared.base.problems import shown
 from hirsel.shared.base.stored_text import storable

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hirsel.server import api_changes, api_tokens
 from hirsel.server.accounts import people
-from hirsel.server.api.cursors import ListPage, Paged
+from hirsel.server.api.cursors import ListPage, Paged, Search, page_to
 from hirsel.server.api.lookups import ReplayBase
 from hirsel.server.api.router import BodySpec, Done, Name, Who, api_router, blaming
 from hirsel.server.api_changes import ApiChange
@@ -105,9 +105,8 @@ def revoke_token(name: Name, context: Here) -> Done:
 @router.get("/changes")
 @needs("viewer")
 def list_changes(
-    context: Here, paging: Paged, job: str | None = None, holder: str | None = None
+    context: Here, paging: Paged, job: str | None = None, holder: str | None = None, q: Search = ""
 ) -> ListPage[ApiChange]:
     """Who changed what through the API, newest first."""
     with context.services.db.read() as tx:
-        found = api_changes.newest(tx, paging.limit + 1, paging.after(int), job, holder)
-    return paging.page(found, lambda change: change.id)
+        return page_to(*api_changes.newest(tx, paging.limit, paging.after(int), job, holder, q))

@@ -20,6 +20,7 @@ from hirsel.shared.curation.reports.hosts import OriginReport
 from hirsel.shared.curation.reports.queue import Position, Url
 from hirsel.shared.curation.reports.why import explain
 from hirsel.shared.frontier.admit.domains import Host
+from hirsel.shared.frontier.steer.retries import urls_to_retry
 
 router = api_router("contents")
 
@@ -45,6 +46,7 @@ class ItemLine(Struct):
     truncated: str | None
     notes: str
     replay_url: str | None
+    can_retry: bool
 
 
 class Explanation(Struct):
@@ -76,7 +78,8 @@ def list_items(
         rows, last = capture_list.captures_of(
             tx, launch.id, wanted, paging.after(int), paging.limit, backwards=order == "newest"
         )
-    return page_to([_line(row, replay) for row in rows], last)
+        failing = urls_to_retry(tx, {row.url_id for row in rows if row.url_id})
+    return page_to([_line(row, replay, can_retry=row.url_id in failing) for row in rows], last)
 
 
 @router.get("/jobs/{job}/items/{item}")
@@ -137,7 +140,7 @@ def explain_url(launch: TheLaunch, url: str, context: Here) -> Explanation:
         return Explanation(url, explain(tx, context.services.settings, launch, url))
 
 
-def _line(row: Any, replay: str | None) -> ItemLine:
+def _line(row: Any, replay: str | None, *, can_retry: bool) -> ItemLine:
     return ItemLine(
         id=row.id,
         url=row.url,
@@ -154,4 +157,5 @@ def _line(row: Any, replay: str | None) -> ItemLine:
         truncated=row.truncated,
         notes=row.notes,
         replay_url=replay_link(replay, row.date, row.url),
+        can_retry=can_retry,
     )

@@ -13,6 +13,7 @@ from hirsel.server.api.bodies import AsNew, NewJob, load, with_own_id
 from hirsel.server.api.cursors import ListPage, Paged, Paging, Search, page_to
 from hirsel.server.api.lookups import Latest, TheLaunch
 from hirsel.server.api.router import BodySpec, Done, Name, api_router, refusing_as
+from hirsel.server.api.verdicts import outcomes_of
 from hirsel.server.api.versions import Expected, tell_version
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldProblem, faults_of
@@ -28,6 +29,7 @@ from hirsel.shared.curation.reports.stalls import stall_of
 from hirsel.shared.frontier import seeds, tallies
 from hirsel.shared.frontier.launch import launches, new_launches
 from hirsel.shared.frontier.launch.deletion import delete_job as delete
+from hirsel.shared.frontier.steer.retries import has_failures
 from hirsel.shared.jobs.job_shape import JOB
 from hirsel.shared.rules import job_model
 from hirsel.shared.runtime.db.database import Tx
@@ -39,7 +41,11 @@ router = api_router("jobs")
 State = Literal["running", "paused", "interrupted", "finished", "cancelled"]
 
 
-class JobView(JobLine):
+class JudgedJob(JobLine):
+    outcomes: dict[str, int] | None  # seeds by verdict, once it has finished
+
+
+class JobView(JudgedJob):
     """A job and one of its launches. Secrets in its settings are masked."""
 
     launch_name: str
@@ -48,6 +54,7 @@ class JobView(JobLine):
     trouble: str | None
     stalled: str | None
     stopped_by: str | None
+    can_retry: bool
     settings: dict[str, Any]
     defaults: dict[str, Any]
 
@@ -65,6 +72,7 @@ class LaunchSummary(Struct):
     ended: datetime | None
     items: int
     bytes: int
+    outcomes: dict[str, int] | None
 
 
 class JobTotals(Struct):
@@ -86,13 +94,17 @@ def list_jobs(
     tag: Annotated[list[str] | None, Query(description="A job must have them all.")] = None,
     q: Search = "",
     state: State | None = None,
-) -> ListPage[JobLine]:
+) -> ListPage[JudgedJob]:
     """The jobs, each with its latest launch, newest first."""
     with context.services.db.read() as tx:
         jobs = newest_jobs(tx, tag or (), q, paging.after(int))
         found = list(islice((each for each in jobs if state in (None, each[1].state)), paging.limit + 1))
     shown = found[: paging.limit]
-    return page_to([job for _, job in shown], shown[-1][0] if len(found) > len(shown) else None)
+    lines = [
+        JudgedJob(**structs.asdict(job), outcomes=outcomes_of(context, launch_id, job.state))
+        for launch_id, job in shown
+    ]
+    return page_to(lines, shown[-1][0] if len(found) > len(shown) else None)
 
 
 @router.post("/jobs", status_code=201)
@@ -187,11 +199,12 @@ def cancel_job(job: Name, context: Here) -> JobView:
 @needs("viewer")
 def list_launches(launch: Latest, context: Here, paging: Paged) -> ListPage[LaunchSummary]:
     """The job's launches, newest first."""
+    return launches_of(context, launch.job_id, paging)
+
+
+def launches_of(context: Context, job_id: str, paging: Paging) -> ListPage[LaunchSummary]:
     with context.services.db.read() as tx:
-        return launches_of(tx, launch.job_id, paging)
-
-
-def launches_of(tx: Tx, job_id: str, paging: Paging) -> ListPage[LaunchSummary]:
+        newest = launches.of_job(tx, job_id, paging.after(int), paging.limit + 1)
     found = [
         LaunchSummary(
             each.number,
@@ -201,8 +214,9 @@ def launches_of(tx: Tx, job_id: str, paging: Paging) -> ListPage[LaunchSummary]:
             time_of(each.ended_at),
             each.items,
             each.bytes,
+            outcomes_of(context, each.id, each.state),
         )
-        for each in launches.of_job(tx, job_id, paging.after(int), paging.limit + 1)
+        for each in newest
     ]
     return paging.page(found, lambda each: each.number)
 
@@ -243,7 +257,9 @@ def _described(context: Context, launch_id: int) -> JobView:
             bytes=launch.bytes,
             ended=time_of(launch.ended_at),
             launch_name=launch.name,
-            seconds=round((launch.ended_at or tx.now) - launch.started_at, 3),
+            seconds=launch.seconds_at_work(tx.now),
+            outcomes=None,
+            can_retry=False,
             waiting=progress.waiting,
             trouble=progress.trouble,
             stalled=stall_of(tx, launch, context.services.settings.stall_after),
@@ -251,6 +267,12 @@ def _described(context: Context, launch_id: int) -> JobView:
             settings=masked(msgspec.to_builtins(launch.settings)),
             defaults=masked(msgspec.to_builtins(seeds.defaults(tx, launch_id))),
         )
+    job.outcomes = outcomes_of(context, launch_id, job.state)
+    # While a large launch is being searched for failures, it is taken to have some.
+    job.can_retry = (
+        context.kept.if_ready(db, [launch_id], "failures", lambda tx: has_failures(tx, launch_id))
+        is not False
+    )
     if job.waiting == COUNTED_AT_ONCE:
         kept = context.kept.get(db, [launch_id], "waiting", lambda tx: tallies.waiting_in(tx, launch_id))
         job.waiting = max(job.waiting, kept)

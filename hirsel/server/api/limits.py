@@ -16,7 +16,6 @@ from hirsel.shared.base.errors import NotFound
 from hirsel.shared.base.problems import shown
 from hirsel.shared.frontier.lease import rate_limits
 from hirsel.shared.frontier.lease.rate_limits import MAX_CONNECTIONS, Limit
-from hirsel.shared.frontier.lease.turns import EVERY_HOST
 from hirsel.shared.runtime.db.database import Tx
 
 router = api_router("rate limits")
@@ -83,9 +82,7 @@ def delete_rate_limit(name: Name, context: Here) -> Done:
 
 def _token(name: str) -> str:
     with blaming("name"):
-        if name.startswith("@"):
-            return rate_limits.group_token(name[1:])
-        return EVERY_HOST if name.lower() in ("default", "*") else rate_limits.host_token(name)
+        return rate_limits.token_named(name)
 
 
 def _stored(tx: Tx, token: str) -> Limit | None:

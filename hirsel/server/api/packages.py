@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from hirsel.server.api.cursors import ListPage, Paged
+from hirsel.server.api.cursors import ListPage, Paged, Search, page_to
 from hirsel.server.api.router import Name, api_router, refusing_as
 from hirsel.server.auth import Here
 from hirsel.server.roles import needs
@@ -26,11 +26,12 @@ class Stages(Struct):
 
 @router.get("/packages")
 @needs("viewer")
-def list_packages(context: Here, paging: Paged, job: str | None = None) -> ListPage[PackageStatus]:
+def list_packages(
+    context: Here, paging: Paged, job: str | None = None, q: Search = ""
+) -> ListPage[PackageStatus]:
     """The packages, newest first. Times are seconds since 1970."""
     with context.services.db.read() as tx:
-        found = status.list_packages(tx, job, limit=paging.limit + 1, before=paging.after(int))
-    return paging.page(found, lambda package: package.id)
+        return page_to(*status.find_packages(tx, q, job, paging.after(int), paging.limit))
 
 
 @router.get("/package-stages")

@@ -2,13 +2,14 @@
 
 from msgspec import Struct
 
-from hirsel.server.accounts import names, passwords, people
+from hirsel.server.accounts import passwords, people
 from hirsel.server.accounts.people import Person
 from hirsel.server.api.cursors import ListPage, Paged
 from hirsel.server.api.router import BodySpec, Done, Name, api_router, blaming
 from hirsel.server.api.sign_in import Short
 from hirsel.server.auth import Here
 from hirsel.server.roles import Role, needs
+from hirsel.shared.base import names
 
 router = api_router("people")
 

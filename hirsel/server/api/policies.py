@@ -17,6 +17,7 @@ from hirsel.server.api.versions import Expected, VersionCheck, tell_version
 from hirsel.server.auth import Context, Here
 from hirsel.server.errors import FieldError
 from hirsel.server.roles import needs
+from hirsel.shared.base import names
 from hirsel.shared.base.errors import Conflict, HirselError, NotFound
 from hirsel.shared.base.masks import MASK
 from hirsel.shared.base.problems import shown
@@ -132,7 +133,9 @@ def _save(
     replaced: VersionCheck | None = None,
 ) -> PolicyLine:
     """`original` holds the secrets that are masked in the body. Without `replaced`, the name must be new."""
-    if not re.fullmatch(r"[^\W_]([^/\\]{0,98}[^\s/\\])?", name) or not name.isprintable():
+    if not re.fullmatch(r"[^\W_]([^/\\]{0,98}[^\s/\\])?", name) or not (
+        name.isprintable() or names.is_allowed(name)
+    ):
         raise FieldError(
             "name", "Give it a name of up to 100 characters, with a letter or digit first and no slash."
         )

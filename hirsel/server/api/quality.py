@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+import msgspec
 from fastapi import Response
 from msgspec import structs
 from pydantic import Field
@@ -30,6 +31,7 @@ class NewCheck(BodySpec):
     patch: bool = Field(False, description="Fetch what is missing, and check again.")
     pages: int = Field(_USUAL.pages, ge=0, le=10**9, description="The size of the sample. 0 is every page.")
     urls: list[str] = Field([], max_length=MOST_URLS, description="In place of a sample.")
+    patch_only: list[str] = Field([], max_length=MOST_URLS, description="The other pages are only checked.")
     rounds: Annotated[int, Field(ge=1, le=MOST_ROUNDS)] = _USUAL.rounds
     timeout: Annotated[float, Field(ge=1, le=LONGEST_TIMEOUT)] = _USUAL.timeout
 
@@ -93,7 +95,7 @@ def start_check(launch: Latest, context: Here, body: NewCheck | None = None) -> 
 
     asked = body or NewCheck.model_validate({})
     try:
-        options = Options(**asked.model_dump(exclude={"urls"}), urls=tuple(asked.urls))
+        options = msgspec.convert(asked.model_dump(), Options)
         return start(context.services, launch, options)
     except InputError as error:
         raise (error if asked.urls else Conflict(str(error))) from None

@@ -41,6 +41,7 @@ class Message(Struct):
 class ParkedMessage(Message):
     at: datetime
     reason: str
+    key: str
 
 
 @router.get("/queues")
@@ -62,7 +63,9 @@ def peek_at_queue(name: Name, context: Here, paging: Paged) -> ListPage[Message]
 @needs("viewer")
 def list_parked(name: Name, context: Here, paging: Paged) -> ListPage[ParkedMessage]:
     parked, last = _from_the_front(paging, lambda most: context.services.broker.parked(_known(name), most))
-    return page_to([ParkedMessage(_readable(p.body), p.at, mask_credentials(p.reason)) for p in parked], last)
+    return page_to(
+        [ParkedMessage(_readable(p.body), p.at, mask_credentials(p.reason), p.key) for p in parked], last
+    )
 
 
 @router.post("/queues/{name}/requeue")
@@ -71,6 +74,17 @@ def requeue_parked(name: Name, context: Here) -> Done:
     """Puts the parked messages back in their queue, to be tried afresh."""
     count = context.services.broker.requeue_parked(_known(name))
     return Done(f"Requeued {counted(count, 'message')} in {name}.")
+
+
+@router.delete("/queues/{name}/parked/{key}")
+@needs("operator")
+def discard_parked(name: Name, key: Name, context: Here) -> Done:
+    """Deletes one parked message for good."""
+    if not (parked := context.services.broker.discard_parked(_known(name), key, DEEPEST)):
+        raise NotFound("That message is no longer parked.")
+    return Done(
+        f"Discarded a message from {name}. It was parked because: {mask_credentials(parked.reason)[:200]}"
+    )
 
 
 def _known(name: str) -> str:

@@ -33,6 +33,7 @@ from hirsel.shared.curation.reports.tables import as_csv, report_rows
 from hirsel.shared.curation.reports.yields import flag_low_yields
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.frontier.steer.retries import seeds_to_retry
 from hirsel.shared.rules.verdicts import SeedOutcome
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.db.windows import WINDOW, RowPage
@@ -44,6 +45,7 @@ class SeedLine(SeedReport, kw_only=True):
     title: str | None
     replay_url: str | None
     thumbnail: str | None
+    can_retry: bool
 
 
 @router.get("/jobs/{job}/report")
@@ -99,6 +101,7 @@ def list_seeds(
         return [_without_secrets(seed) for seed in judged]
 
     judged = context.kept.get(db, [launch.id], ("seeds", *ids), judge)
+    failing = context.kept.get(db, [launch.id], ("to retry", *ids), lambda tx: seeds_to_retry(tx, ids))
     with db.read() as tx:
         fronts = capture_list.front_pages(tx, ids)
         pictures = capture_list.thumbnails(tx, launch.id, fronts.values())
@@ -111,6 +114,7 @@ def list_seeds(
                 title=front and front.title,
                 replay_url=front and replay_link(replay, front.date, front.url),
                 thumbnail=picture_path(launch, picture),
+                can_retry=seed.id in failing or bool(seed.login and seed.login.failed),
             )
         )
     return page_to(lines, last)

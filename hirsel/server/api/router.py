@@ -9,21 +9,18 @@ from urllib.parse import unquote
 
 import msgspec
 from fastapi import APIRouter, Depends, Path, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from msgspec import Struct
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 from starlette.concurrency import run_in_threadpool
-from starlette.exceptions import HTTPException
 
-from hirsel.server import api_changes
+from hirsel.server.api.change_records import recorded
 from hirsel.server.api.description import answer_of
-from hirsel.server.auth import Context, caller_of, check_role, unauthorised
+from hirsel.server.auth import caller_of, check_role, unauthorised
 from hirsel.server.errors import FieldError
 from hirsel.server.roles import Caller, need_of
 from hirsel.shared.base.errors import Conflict, InputError, NotFound
 from hirsel.shared.base.problems import JobError, Mistake
-from hirsel.shared.frontier.steer import change_log
 
 MAX_NESTING = 40
 
@@ -134,7 +131,7 @@ class ApiRoute(APIRoute):
                 if etag := getattr(request.state, "etag", None):
                     answer.headers["ETag"] = etag
                 return answer
-            return await _recorded(handle, request, caller, self.name.replace("_", " "))
+            return await recorded(handle, request, caller.holder, self.name.replace("_", " "))
 
         return guarded
 
@@ -158,31 +155,3 @@ def _answering_json(endpoint: Callable[..., Any], status: int) -> Callable[..., 
         return answer(await endpoint(**arguments))
 
     return waiting if inspect.iscoroutinefunction(endpoint) else blocking
-
-
-async def _recorded(handle: Handler, request: Request, caller: Caller, action: str) -> Response:
-    context: Context = request.app.state.context
-
-    async def write(step: Callable[..., Any], *arguments: Any) -> Any:
-        def in_transaction() -> Any:
-            with context.services.db.write(durable=False) as tx:  # the change's own commit syncs it
-                return step(tx, *arguments)
-
-        return await run_in_threadpool(in_transaction)
-
-    await request.body()  # read first, so an oversized or endless body logs no change
-    change = await write(api_changes.begin, caller.holder, action, request.method, request.scope["path"])
-    try:
-        with change_log.acting_as(caller.holder):
-            answer = await handle(request)
-    except Exception as error:
-        if isinstance(error, InputError | HTTPException | RequestValidationError):
-            await write(api_changes.withdraw, change)
-        else:
-            await write(api_changes.complete, change, None, "It failed, perhaps part of the way through.")
-        raise
-    value = getattr(answer, "value", None)
-    job = unquote(request.path_params.get("job", "")) or getattr(request.state, "job", None)
-    detail = getattr(value, "detail", None) or getattr(value, "name", None)
-    await write(api_changes.complete, change, job, detail)
-    return answer

@@ -157,7 +157,7 @@ def delete_schedule(job: Name, context: Here) -> Done:
 def list_schedule_launches(job: Name, context: Here, paging: Paged) -> ListPage[LaunchSummary]:
     with context.services.db.read() as tx:
         _find(tx, job)
-        return jobs.launches_of(tx, job, paging)
+    return jobs.launches_of(context, job, paging)
 
 
 @router.post("/schedules/{job}/run", status_code=201)

@@ -50,6 +50,7 @@ class CheckedJob(Struct):
 
 class ScheduleToCheck(BodySpec):
     schedule: dict[str, Any] | str
+    id: str | None = Field(None, description="The schedule that this would replace.")
     count: Annotated[int, Field(ge=1, le=100)] = 5
 
 
@@ -89,10 +90,10 @@ def check_job(body: JobToCheck, context: Here) -> CheckedJob:
 @needs("curator")
 @changes_nothing
 def check_schedule(body: ScheduleToCheck, context: Here) -> NextRuns:
-    """When a new job with this schedule would run."""
+    """When a job with this schedule would run. An interval counts from the past of the schedule `id`."""
     schedule = read_schedule({"schedule": body.schedule})
     with context.services.db.read() as tx:
-        runs = next_runs(tx, None, schedule, body.count, context.services.settings.stall_after)
+        runs = next_runs(tx, body.id, schedule, body.count, context.services.settings.stall_after)
     return NextRuns(as_times(runs))
 
 

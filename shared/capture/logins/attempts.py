@@ -12,8 +12,10 @@ from hirsel.shared.capture.logins.captchas import Unsolved, solve
 from hirsel.shared.capture.logins.forms import Form
 from hirsel.shared.capture.logins.pages import PageView
 from hirsel.shared.capture.logins.requests import LoginClient, OffSiteRedirect
+from hirsel.shared.frontier import login_sessions
 from hirsel.shared.frontier.lease.credentials import is_downgrade
 from hirsel.shared.frontier.lease.login_plans import Credentials
+from hirsel.shared.frontier.login_sessions import Session
 from hirsel.shared.jobs import solvers
 from hirsel.shared.rules.login_urls import may_receive, page_of
 from hirsel.shared.runtime.secrets import WrongKey
@@ -31,6 +33,10 @@ class LoginAttempt(Struct, kw_only=True):
 
 class NoWayIn(Exception):
     """The login could not be attempted. The message says why, and is empty if the page simply has no form."""
+
+
+class SolverFault(NoWayIn):
+    """The form was found, but its CAPTCHA was not read. Looking for another form would not help."""
 
 
 def can_use_browser(client: LoginClient) -> bool:
@@ -129,10 +135,27 @@ async def solver_for(client: LoginClient) -> tuple[solvers.Solver, str]:
 async def read_picture(client: LoginClient, solver: tuple[solvers.Solver, str], picture: bytes) -> str:
     if not picture:
         raise NoWayIn("the picture of the login form's CAPTCHA could not be had")
+    await _note_solver(client, solver[0].name)
     try:
-        return await solve(client.visit.client, *solver, picture)
+        answer = await solve(client.visit.client, *solver, picture)
     except Unsolved as error:
-        raise NoWayIn(str(error)) from None
+        await _note_solver(client, None)
+        raise SolverFault(str(error)) from None
+    await _note_solver(client, None)
+    return answer
+
+
+async def _note_solver(client: LoginClient, name: str | None) -> None:
+    """Tells reports what the login is waiting for. If the crawl ends meanwhile, the note stays."""
+
+    def apply(session: Session) -> None:
+        session.awaited_solver = name
+
+    def write() -> None:
+        with client.visit.db.write() as tx:
+            login_sessions.change(tx, client.task.seed.launch_id, client.login.site, apply)
+
+    await asyncio.to_thread(write)
 
 
 async def _picture(client: LoginClient, source: str, page_url: str) -> bytes:

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.capture.logins import attempts
-from hirsel.shared.capture.logins.attempts import LoginAttempt, NoWayIn
+from hirsel.shared.capture.logins.attempts import LoginAttempt, NoWayIn, SolverFault
 from hirsel.shared.capture.logins.evidence import LoginFinding, holds, stays_closed, weigh
 from hirsel.shared.capture.logins.pages import PageView
 from hirsel.shared.capture.logins.requests import LoginClient
@@ -111,7 +111,8 @@ class LoginManager:
             fresh = None
             if result.finding.state != "refused":
                 break
-            if domain := login.stored_for:
+            # A site does not say whether the password or the solver's answer was wrong.
+            if (domain := login.stored_for) and not result.attempt.had_captcha:
                 await self._mark_refused(domain, user)
         return result
 
@@ -176,8 +177,8 @@ class LoginManager:
             await self.note(browser_searches=self._login.session.browser_searches + 1)
             try:
                 return await in_browser(client, page, user, self._count)
-            except NoWayIn:
-                if form is None or self.has_sent:
+            except NoWayIn as cause:
+                if form is None or self.has_sent or isinstance(cause, SolverFault):
                     raise
         if form is None and not page.asks_for_basic:
             raise NoWayIn(f"no login form was found at {url}, which answered {page.status}" if named else "")

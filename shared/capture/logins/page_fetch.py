@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 
-from hirsel.shared.capture.logins.attempts import NoWayIn
+from hirsel.shared.capture.logins.attempts import NoWayIn, SolverFault
 from hirsel.shared.capture.logins.coordination import LoginManager, LoginResult, T
 from hirsel.shared.capture.logins.evidence import holds
 from hirsel.shared.capture.logins.first_login import FirstLogin
@@ -142,7 +142,8 @@ class PageFetcher:
                 result = await manager.log_in(url, before, fresh=before if is_fresh else None)
             except NoWayIn as cause:
                 if str(cause):
-                    final = manager.has_sent or session.attempts or url == client.login.url
+                    is_found = manager.has_sent or session.attempts or isinstance(cause, SolverFault)
+                    final = is_found or url == client.login.url
                     await manager.note(state="refused" if final else "out", reason=str(cause))
                 elif before and before.is_closed() and not last_hop(client.task.path):
                     await manager.note(reason=NO_FORM)
@@ -228,7 +229,8 @@ class PageFetcher:
                 try:
                     result = await self._log_in_again(client, manager, page)
                 except NoWayIn as cause:
-                    if not (session.proof or manager.has_sent):  # there is no form, for we are still in
+                    # There is no form, for we are still in.
+                    if not (session.proof or manager.has_sent or isinstance(cause, SolverFault)):
                         await manager.note(needless=session.needless + 1)
                         return False
                     reason = str(cause) or "no login form was found"
@@ -246,8 +248,8 @@ class PageFetcher:
         url = client.login.url or client.login.session.form_url or page.url
         try:
             return await manager.log_in(url, page)
-        except NoWayIn:
-            if manager.has_sent or url == page.url:
+        except NoWayIn as cause:
+            if manager.has_sent or url == page.url or isinstance(cause, SolverFault):
                 raise
         return await manager.log_in(page.url, page)
 
@@ -287,7 +289,10 @@ async def _note_withheld(client: LoginClient, exchange: Exchange) -> None:
 
 
 def _refusal(result: LoginResult) -> str:
-    return f"the site refused the user {result.user.username}: {result.finding.reason}"
+    whom = f"the user {result.user.username}"
+    if result.attempt.had_captcha:
+        whom = f"the solver's answer to its CAPTCHA, or else the password of {result.user.username}"
+    return f"the site refused {whom}: {result.finding.reason}"
 
 
 def _count_turned_away(session: Session) -> None:

@@ -7,15 +7,15 @@ from msgspec import Struct
 
 from hirsel.shared.archive.access_rules import load_rules
 from hirsel.shared.archive.cdx.store import timestamp_of
+from hirsel.shared.base.searches import finder
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.runtime.db.windows import RowPage, containing, holds, search
+from hirsel.shared.runtime.db.windows import RowPage, search
 
 PICTURES = ("screenshot:", "thumbnail:")
 
-_COLUMNS = (
-    "id, url, status, mime, title, size, logged_at, date, via, path, digest, original_id, truncated, notes"
-)
+_COLUMNS = """id, url, status, mime, title, size, logged_at, date, via, path, digest, original_id, truncated,
+              notes, url_id"""
 _HAS_FAILED = "(status < 0 OR status >= 400)"
 
 
@@ -33,9 +33,8 @@ def captures_of(
     """Screenshots and the like have no web address, and are left out."""
     asked = {
         "url LIKE 'http%'": True,
-        holds("url", "title"): wanted.text,
         "status BETWEEN :lowest AND :highest": wanted.status,
-        "mime LIKE :type ESCAPE '!'": wanted.type,
+        "replace(lower(mime), :type, '') <> lower(mime)": wanted.type,
         _HAS_FAILED: wanted.failed is True,
         f"NOT {_HAS_FAILED}": wanted.failed is False,
         "launch_id + 0 = :launch": wanted.url,  # the sum keeps the planner to the index by URL
@@ -52,8 +51,9 @@ def captures_of(
         backwards=backwards,
         launch=launch_id,
         url=hash64(wanted.url or ""),
-        text=containing(wanted.text),
-        type=containing(wanted.type),
+        text=wanted.text,
+        text_in=("url", "title"),
+        type=wanted.type.lower(),
         lowest=int((wanted.status or "0").replace("x", "0")),
         highest=int((wanted.status or "0").replace("x", "9")),
     )
@@ -61,16 +61,24 @@ def captures_of(
 
 def seeds_of(tx: Tx, launch_id: int, text: str, after: int | None, limit: int) -> RowPage:
     """The ids of the seeds whose URL contains `text`."""
-    conditions = [holds("url")] if text else []
     found = search(
-        tx, "id", "seeds", "id", conditions, after=after, limit=limit, launch=launch_id, text=containing(text)
+        tx,
+        "id, url",
+        "seeds",
+        "id",
+        [],
+        after=after,
+        limit=limit,
+        launch=launch_id,
+        text=text,
+        text_in=["url"],
     )
     return RowPage([row.id for row in found.rows], found.last)
 
 
 def seeds_holding(tx: Tx, seed_ids: Collection[int], text: str) -> list[int]:
-    sql = f"SELECT id FROM seeds WHERE id IN :ids AND {holds('url')} ORDER BY id"
-    return tx.column(sql, ids=seed_ids, text=containing(text))
+    rows, finds = tx.all("SELECT id, url FROM seeds WHERE id IN :ids ORDER BY id", ids=seed_ids), finder(text)
+    return [row.id for row in rows if finds(row.url)]
 
 
 def front_pages(tx: Tx, seed_ids: Collection[int]) -> dict[int, Any]:

@@ -10,7 +10,7 @@ from hirsel.shared.frontier.lease.turns import EVERY_HOST
 from hirsel.shared.rules.policy import obeys_crawl_delay
 from hirsel.shared.rules.politeness import rest
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.runtime.db.windows import RowPage, containing, holds, search
+from hirsel.shared.runtime.db.windows import RowPage, search
 
 
 class OriginReport(Struct):
@@ -40,11 +40,12 @@ def origins_of(tx: Tx, launch_id: int, text: str, after: str | None, limit: int)
         "id, origin, host, token, state, crawl_delay, failures, trouble, waited, robots_error",
         "origins",
         "origin",
-        [holds("origin")] if text else [],
+        [],
         after=after,
         limit=limit,
         launch=launch_id,
-        text=containing(text),
+        text=text,
+        text_in=["origin"],
     )
     tokens = {EVERY_HOST, *(row.token for row in found.rows)}
     limits = {

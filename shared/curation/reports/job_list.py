@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 import msgspec
 from msgspec import Struct
 
+from hirsel.shared.base.names import key_of
+from hirsel.shared.base.searches import finder
 from hirsel.shared.runtime.db.database import Tx
 
 _AT_ONCE = 200
@@ -27,7 +29,7 @@ def newest_jobs(
     tx: Tx, tags: Collection[str], name: str | None, before: int | None = None
 ) -> Iterator[tuple[int, JobLine]]:
     """Each job with all of the tags and with `name` in its name or id, paired with its latest launch's id."""
-    wanted = {tag.casefold() for tag in tags}
+    wanted, finds = set(map(key_of, tags)), finder(name or "")
     while rows := tx.all(
         f"""SELECT l.id AS launch_id, j.id, j.name, j.tags, l.number, l.state, l.started_at, l.ended_at,
                    l.items, l.bytes
@@ -39,10 +41,7 @@ def newest_jobs(
         before = rows[-1].launch_id
         for row in rows:
             own = msgspec.json.decode(row.tags)
-            if (
-                wanted <= set(map(str.casefold, own))
-                and (name or "").casefold() in f"{row.id}\n{row.name}".casefold()
-            ):
+            if wanted <= set(map(key_of, own)) and finds(row.id, row.name):
                 started, ended = datetime.fromtimestamp(row.started_at, UTC), time_of(row.ended_at)
                 line = JobLine(
                     row.id, row.name, own, row.number, row.state, started, ended, row.items, row.bytes

@@ -20,6 +20,8 @@ LONGEST_KEPT = 60.0  # for an ended launch, to which the checker and preservatio
 
 log = logging.getLogger(__name__)
 
+_in_background = threading.Semaphore(4)  # a list may ask about many large launches at once
+
 T = TypeVar("T")
 
 
@@ -48,14 +50,15 @@ class _Entry:
 
 
 class Kept:
-    def __init__(self) -> None:
+    def __init__(self, small: int | None = None, most: int = MOST_KEPT) -> None:
+        self._small, self._most = small, most
         self._entries: dict[Hashable, _Entry] = {}
         self._lock = threading.Lock()
 
     def get(self, db: Database, launch_ids: list[int], key: Hashable, count: Callable[[Tx], T]) -> T:
         """The result of `count`, cached under `key` and the launch ids. Callers must not modify it."""
         with db.read() as tx:
-            if _have_at_most(tx, launch_ids, SMALL):
+            if _have_at_most(tx, launch_ids, SMALL if self._small is None else self._small):
                 return count(tx)
             stamp = _stamp(tx, launch_ids)
         entry = self._entry((*launch_ids, key))
@@ -83,7 +86,7 @@ class Kept:
     def _entry(self, key: Hashable) -> _Entry:
         with self._lock:
             entry = self._entries[key] = self._entries.pop(key, _Entry())
-            if len(self._entries) > MOST_KEPT:
+            if len(self._entries) > self._most:
                 del self._entries[next(iter(self._entries))]
             return entry
 
@@ -99,7 +102,8 @@ def _count(db: Database, launch_ids: list[int], entry: _Entry, count: Callable[[
 def _count_behind(db: Database, launch_ids: list[int], entry: _Entry, count: Callable[[Tx], Any]) -> None:
     def run() -> None:
         try:
-            _count(db, launch_ids, entry, count)
+            with _in_background:
+                _count(db, launch_ids, entry, count)
         except HirselError as error:  # an outage, or the job has gone: the next request will meet it too
             log.info("Cannot count again: %s", error)
         finally:

@@ -55,6 +55,10 @@ def _in_words(session: Session) -> str:
         return f"paused, as {session.reason}"
     if login_sessions.has_failed(session):
         return f"the login failed: {session.reason}"
+    if session.state == "out" and session.awaited_solver:
+        return f"not logged in, as the solver {session.awaited_solver} has not yet answered the CAPTCHA"
+    if session.state == "out" and session.attempts:
+        return "not logged in, as the attempt has not come to an end"
     if session.state == "out":
         return "not logged in, as no login form was found. Name its page in login_url"
     if session.method == "cookies":

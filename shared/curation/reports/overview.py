@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from hirsel.shared.base.names import key_of
 from hirsel.shared.curation.reports.damage import flag_damage
 from hirsel.shared.curation.reports.seed_reports import SeedReport, badness, seed_reports
 from hirsel.shared.curation.reports.stalls import stall_of
@@ -55,11 +56,11 @@ class Overview(Struct):
 
 def overview(tx: Tx, settings: Settings, since: float, tags: Collection[str] = ()) -> Overview:
     """Launches that were open at any time since then, of the jobs that have all of the tags."""
-    wanted = {tag.casefold() for tag in tags}
+    wanted = {key_of(tag) for tag in tags}
     jobs = {
         job.id
         for job in tx.all("SELECT id, tags FROM jobs")
-        if wanted <= {tag.casefold() for tag in msgspec.json.decode(job.tags)}
+        if wanted <= {key_of(tag) for tag in msgspec.json.decode(job.tags)}
     }
     recent = recent_launches(tx, since)
     chosen = launches.load(tx, [row.id for row in recent if row.job_id in jobs])

@@ -4,11 +4,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from hirsel.shared.base.searches import finder
 from hirsel.shared.frontier.pruned import require_frontier
 from hirsel.shared.frontier.urls import BEST_FIRST
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.runtime.db.windows import SCATTERED_WINDOW, RowPage, containing, holds, search
+from hirsel.shared.runtime.db.windows import SCATTERED_WINDOW, RowPage, search
 
 MOST_ORIGINS = 200  # that one request looks at
 
@@ -42,8 +43,7 @@ def urls_of(tx: Tx, launch_id: int, state: str | None, text: str, after: int | N
     """A page of the launch's URLs, in hash order."""
     require_frontier(tx, launch_id, "its URLs are no longer listed. Its captures and its crawl log are kept")
     # The state is hidden from the planner, which would otherwise go through the queues of every launch.
-    asked = {"state || '' = :state": state, holds("url"): text}
-    conditions = [each for each, value in asked.items() if value]
+    conditions = ["state || '' = :state"] if state else []
     found = search(
         tx,
         f"{_COLUMNS}, key",
@@ -55,7 +55,8 @@ def urls_of(tx: Tx, launch_id: int, state: str | None, text: str, after: int | N
         window=SCATTERED_WINDOW,
         launch=launch_id,
         state=state,
-        text=containing(text),
+        text=text,
+        text_in=["url"],
     )
     return RowPage(list(map(_url, found.rows)), found.last)
 
@@ -72,11 +73,11 @@ def queue_of(
         host=host,
     )
     found: list[Url] = []
-    room, wanted = SCATTERED_WINDOW if text else limit, text.casefold()
+    room, finds = SCATTERED_WINDOW if text else limit, finder(text)
     for origin_id in origin_ids[:MOST_ORIGINS]:
         for row in _queued(tx, origin_id, after[1:] if after and after[0] == origin_id else None, room):
             room -= 1
-            if wanted in row.url.casefold():
+            if finds(row.url):
                 found.append(_url(row))
             if not room or len(found) == limit:
                 return RowPage(found, (origin_id, *(getattr(row, name) for name, _ in _ORDER)))

@@ -66,7 +66,7 @@ def judge(tx: Tx, state: ScheduleState, now: float, patience: float) -> SlotDeci
     skip = slot is not None and (strictly := ask(schedule, now)).at is None
     if skip:
         reason = strictly.reason + (" (it is paused)" if last and last.state == "paused" else "")
-    if not _follows_previous(schedule):
+    if not follows_previous(schedule):
         next_due = _first_after(schedule, known_since - known_since % 60, now)
     elif running or slot is not None:
         next_due = None
@@ -77,7 +77,7 @@ def judge(tx: Tx, state: ScheduleState, now: float, patience: float) -> SlotDeci
     )
 
 
-def _follows_previous(schedule: Schedule) -> bool:
+def follows_previous(schedule: Schedule) -> bool:
     return bool(schedule.time_unit) and schedule.timing == "AFTER_PREVIOUS_JOB_FINISHED"
 
 
@@ -87,7 +87,7 @@ def _last_due(tx: Tx, state: ScheduleState, now: float) -> float | None:
         slot = None  # launched under an earlier --timestamp; it must not move an interval's first slot
     # A schedule that was edited or re-enabled does not catch up on earlier slots.
     floor = state.changed_at - GRACE
-    if state.known_since < floor <= now and not _follows_previous(state.schedule):
+    if state.known_since < floor <= now and not follows_previous(state.schedule):
         return max(slot or -math.inf, floor)
     return slot
 

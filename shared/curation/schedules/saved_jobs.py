@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from hirsel.shared.curation.schedules import ledger
-from hirsel.shared.curation.schedules.due_launches import judge
+from hirsel.shared.curation.schedules.due_launches import follows_previous, judge
 from hirsel.shared.curation.schedules.ledger import ScheduleState
 from hirsel.shared.curation.schedules.sources import ScheduledJob, SourceContents
 from hirsel.shared.jobs import saved
@@ -48,5 +48,14 @@ def next_runs(tx: Tx, job_id: str | None, schedule: Schedule, count: int, patien
     verdict = judge(tx, known, tx.now, patience)
     runs = [tx.now] if verdict.slot is not None and not (verdict.skip or verdict.waits_for) else []
     if verdict.next_due is not None:
-        runs += [verdict.next_due, *next_times(schedule, verdict.next_due, count)]
+        runs += [verdict.next_due, *next_times(_anchored(known, verdict.next_due), verdict.next_due, count)]
     return runs[:count]
+
+
+def _anchored(known: ScheduleState, next_due: float) -> Schedule:
+    """The schedule, starting where the launcher will count its intervals from."""
+    schedule = known.schedule
+    if follows_previous(schedule):
+        return replace(schedule, start=next_due)
+    first_seen = known.known_since - known.known_since % 60
+    return schedule if schedule.start is not None else replace(schedule, start=first_seen)

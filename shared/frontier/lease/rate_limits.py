@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hirsel.shared.base import names
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.problems import nearest, shown
 from hirsel.shared.frontier import origins
@@ -52,10 +53,17 @@ def host_token(written: str) -> str:
     return host
 
 
+def token_named(name: str) -> str:
+    """The token for `default`, for `@group`, or for a host."""
+    if name.startswith("@"):
+        return group_token(name[1:])
+    return EVERY_HOST if name.lower() in ("default", "*") else host_token(name)
+
+
 def group_token(name: str) -> str:
-    if not re.fullmatch(r"\w[\w .-]{0,99}", name):
+    if not names.is_allowed(name.lstrip("_")):
         raise InputError(
-            f"{shown(name)} cannot name a group. Use up to 100 letters, digits, dots and dashes."
+            f"{shown(name)} cannot name a group. Use up to 100 letters, digits, spaces and marks such as . ’ -"
         )
     return _GROUP + name
 

@@ -25,14 +25,38 @@ from hirsel.shared.rules.causes import LOGIN_LOST, WALL
 from hirsel.shared.rules.login_urls import site_key
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.web.http.failure import GUARDED, ILLEGAL_REQUEST
 
 # A page that is not there, or a file that is too large, would only answer the same.
 _IS_FAILURE = f"""(state = 'failed' OR state = 'fetched' AND (
     status >= 500 OR status IN (401, 403, 407, 408, 429, 451) OR {IS_CHALLENGE}
     OR EXISTS (SELECT 1 FROM captures WHERE id = urls.capture_id AND truncated <> 'length')))"""
+_IS_ERROR = f"(state = 'fetched' AND status >= 400 OR {_IS_FAILURE})"
+_MAY_BE_ASKED = f"COALESCE(status, 0) NOT IN ({GUARDED}, {ILLEGAL_REQUEST})"
 # A link that a pattern could not decide may be one that a block is there to keep out.
 _SELECT = f"""SELECT id, seed_id, origin_id, status, tries FROM urls
               WHERE tier <> {ROBOTS_TIER} AND COALESCE(cause, '') <> 'slow_pattern'"""
+
+
+def has_failures(tx: Tx, launch_id: int) -> bool:
+    """Whether retrying the launch's failures could fetch anything."""
+    sessions = login_sessions.of_launch(tx, launch_id).values()
+    return any(map(login_sessions.has_failed, sessions)) or bool(seeds_to_retry(tx, all_seeds(tx, launch_id)))
+
+
+def seeds_to_retry(tx: Tx, seed_ids: Collection[int]) -> set[int]:
+    """Those of the seeds that have a URL which another try could fetch."""
+    sql = f"""SELECT id FROM seeds s WHERE id IN :ids AND (
+                  EXISTS ({_SELECT} AND id = s.front_id AND {_IS_ERROR} AND {_MAY_BE_ASKED})
+                  OR EXISTS ({_SELECT} AND seed_id = s.id AND {_IS_FAILURE} AND {_MAY_BE_ASKED}))"""
+    return set(tx.column(sql, ids=seed_ids))
+
+
+def urls_to_retry(tx: Tx, url_ids: Collection[int]) -> set[int]:
+    """Those of the URLs that have not been fetched or queued again since their error."""
+    return {
+        url.id for url in tx.all(f"{_SELECT} AND id IN :ids AND {_IS_ERROR} AND {_MAY_BE_ASKED}", ids=url_ids)
+    }
 
 
 def retry_failures(tx: Tx, launch: Launch, seed_url: str | None = None) -> Effect:
@@ -42,9 +66,7 @@ def retry_failures(tx: Tx, launch: Launch, seed_url: str | None = None) -> Effec
     failures = {
         *tx.all(f"{_SELECT} AND seed_id IN :ids AND {_IS_FAILURE}", ids=ids),
         # Any error in a seed itself fails the whole seed.
-        *tx.all(
-            f"{_SELECT} AND id IN :ids AND (state = 'fetched' AND status >= 400 OR {_IS_FAILURE})", ids=fronts
-        ),
+        *tx.all(f"{_SELECT} AND id IN :ids AND {_IS_ERROR}", ids=fronts),
     }
     urls = dict(tx.all("SELECT id, url FROM seeds WHERE id IN :ids", ids=ids))
     if sites := login_sessions.try_again(tx, launch.id, set(map(site_key, urls.values())), urls):
@@ -64,9 +86,7 @@ def retry_failures(tx: Tx, launch: Launch, seed_url: str | None = None) -> Effec
 def retry_url(tx: Tx, launch: Launch, url: str) -> Effect:
     """Requeues one URL after any error, even a 404, since the user has named it."""
     known = find(tx, launch.id, url)
-    rows = known and tx.all(
-        f"{_SELECT} AND id = :id AND (state = 'fetched' AND status >= 400 OR {_IS_FAILURE})", id=known.id
-    )
+    rows = known and tx.all(f"{_SELECT} AND id = :id AND {_IS_ERROR}", id=known.id)
     if not rows:
         raise InputError(f"{url} has not failed. `hirsel why` says what became of it.")
     return _retry(tx, launch, rows, f" ({url})")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
+from hashlib import sha256
 from typing import NamedTuple
 
 from hirsel.shared.base.errors import InputError
@@ -23,6 +24,11 @@ class Parked(NamedTuple):
     body: bytes
     reason: str
     at: datetime
+
+    @property
+    def key(self) -> str:
+        """Names the message, since RabbitMQ gives it no id and its place in the queue can change."""
+        return sha256(f"{self.at.timestamp()} {self.reason} ".encode() + self.body).hexdigest()[:32]
 
 
 class QueueDepth(NamedTuple):
@@ -94,6 +100,10 @@ class Broker(AbstractContextManager["Broker"]):
     @abstractmethod
     def requeue_parked(self, queue: str) -> int:
         """Requeue every parked message with its attempts reset, and return how many there were."""
+
+    @abstractmethod
+    def discard_parked(self, queue: str, key: str, among: int) -> Parked | None:
+        """Delete and return the parked message with this key, if it is among the first `among`."""
 
     @abstractmethod
     def overview(self, queues: Iterable[str]) -> dict[str, QueueDepth]:

@@ -64,10 +64,21 @@ class EmbeddedBroker(Broker):
             return [body for (body,) in db.execute(query, (name, time.time(), limit))]
 
     def parked(self, queue: str, limit: int) -> list[Parked]:
+        return list(self._parked_by_id(queue, limit).values())
+
+    def discard_parked(self, queue: str, key: str, among: int) -> Parked | None:
+        for number, parked in self._parked_by_id(queue, among).items():
+            if parked.key == key:
+                with self._file.writing(durable=True) as db:
+                    sql = "DELETE FROM parked WHERE id = ? AND body = ?"
+                    return parked if db.execute(sql, (number, parked.body)).rowcount else None
+        return None
+
+    def _parked_by_id(self, queue: str, limit: int) -> dict[int, Parked]:
         with self._file.reading() as db:
-            query = "SELECT body, reason, at FROM parked WHERE queue = ? ORDER BY id LIMIT ?"
+            query = "SELECT id, body, reason, at FROM parked WHERE queue = ? ORDER BY id LIMIT ?"
             rows = db.execute(query, (self._name(queue), limit)).fetchall()
-        return [Parked(body, reason, datetime.fromtimestamp(at, UTC)) for body, reason, at in rows]
+        return {number: Parked(body, why, datetime.fromtimestamp(at, UTC)) for number, body, why, at in rows}
 
     def requeue_parked(self, queue: str) -> int:
         name = self._name(queue)

@@ -61,10 +61,17 @@ class RabbitBroker(Broker):
         return [message.body for message in retries + self._look(name, limit - len(retries))]
 
     def parked(self, queue: str, limit: int) -> list[Parked]:
-        return [
-            Parked(body, str(headers.get(REASON, "")), datetime.fromtimestamp(headers.get(PARKED_AT, 0), UTC))
-            for body, headers, _ in self._look(f"{self._name(queue)}.parked", limit)
-        ]
+        return list(map(_as_parked, self._look(f"{self._name(queue)}.parked", limit)))
+
+    def discard_parked(self, queue: str, key: str, among: int) -> Parked | None:
+        name, most = f"{self._name(queue)}.parked", min(among, self._count(queue, ".parked"))
+        with self._publisher.borrowing() as channel:
+            for _ in range(most):
+                for message in channel.get(name, 1):
+                    if (parked := _as_parked(message)).key == key:
+                        channel.ack([message])
+                        return parked
+        return None
 
     def requeue_parked(self, queue: str) -> int:
         # Count first, so that messages which are parked again at once do not loop for ever.
@@ -119,6 +126,11 @@ class RabbitBroker(Broker):
             )
             channel.ack(batch)
         return batch
+
+
+def _as_parked(message: AmqpMessage) -> Parked:
+    at = datetime.fromtimestamp(message.headers.get(PARKED_AT, 0), UTC)
+    return Parked(message.body, str(message.headers.get(REASON, "")), at)
 
 
 def _without_returns(message: AmqpMessage) -> AmqpMessage:

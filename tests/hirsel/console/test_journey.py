@@ -118,7 +118,7 @@ def test_steering_checking_and_preserving_on_a_phone(pywb, curator, laptop, web,
         curator.fill({"Upload a file": True})
         curator.field("File").set_input_files(job)
         curator.press("Start the crawl")
-        expect_state(curator, "Finished")
+        expect_state(curator, "Blocked: 1 of 2 seeds")
 
         curator.open_tab("Seeds")
         expect(curator.row(site.host + ":")).to_contain_text("The limit on URLs was reached")

@@ -6,7 +6,7 @@ import { filters } from "../../parts/filters.js";
 import { titled, when } from "../../parts/page.js";
 import { empty, noMatch, notice } from "../../parts/states.js";
 import { pagedTable } from "../../parts/table.js";
-import { statusBadge } from "./statuses.js";
+import { captureBadge } from "./statuses.js";
 import { steeringOf } from "./steering.js";
 import { askWhyButton, whyButton } from "./why.js";
 
@@ -44,15 +44,14 @@ export function capturesTab(view, tab) {
     return { ...others, order: order || "newest", ...(status === "failed" ? { failed: true } : { status }) };
   };
   const steer = steeringOf(view, () => list.reload());
-  const canRetry = (status) => status >= 400 || (status < 0 && status > -5000);
   const columns = [
     { title: "Capture", kind: "main", cell: described },
-    { title: "Answer", cell: (item) => statusBadge(item.status) },
+    { title: "Answer", cell: captureBadge },
     { title: "Size", kind: "number", cell: (item) => item.status > 0 && size(item.size) },
     { title: "When", kind: "time", cell: (item) => when(item.at) },
     {
       kind: "tools",
-      cell: ({ url, status }) => [canRetry(status) && steer.retryUrl(url), whyButton(view, url, tab.signal)],
+      cell: ({ url, can_retry }) => [can_retry && steer.retryUrl(url), whyButton(view, url, tab.signal)],
     },
   ];
   const list = pagedTable({
@@ -85,11 +84,10 @@ function menu(name, label, options, query) {
   return selectField(name, label, [["", "Any"], ...options, ...extra]);
 }
 
-function described({ url, title, type, replay_url, revisit, truncated }) {
+function described({ url, title, type, replay_url, revisit }) {
   const remarks = [
     title ? url : type,
     revisit && "unchanged since an earlier capture",
-    truncated && "cut short",
   ];
   return titled(outsideLink(replay_url, title || url), remarks.filter(Boolean).join(" · "));
 }

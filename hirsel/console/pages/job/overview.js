@@ -1,6 +1,6 @@
 import { h, update } from "../../core/dom.js";
 import { count, dateOf, duration, number, sentence, size } from "../../core/format.js";
-import { every } from "../../core/timing.js";
+import { keepFresh } from "../../core/timing.js";
 import { chart } from "../../parts/chart.js";
 import { card, facts, meter, stateBadge, titled } from "../../parts/page.js";
 import { notice } from "../../parts/states.js";
@@ -35,15 +35,9 @@ export async function overviewTab(view, { signal }) {
     );
     update(findings, findingsOf(view, report));
   };
-  let drawnAt;
-  const draw = async () => {
-    const askedAt = Date.now();
-    await Promise.all([drawRates(), drawReport()]);
-    drawnAt = askedAt;
-  };
+  const draw = () => Promise.all([drawRates(), drawReport()]);
   await draw();
-  // A refresh that fails leaves the last figures, and the banner above says if the server has gone.
-  every(2, signal, () => (isCounting || view.isChanging(drawnAt)) && draw().catch(() => {}));
+  keepFresh(signal, draw, { isChanging: (since) => isCounting || view.isChanging(since) });
   return [
     h(
       "div.charts",

@@ -5,7 +5,7 @@ import { fill, h, update } from "../../core/dom.js";
 import { subscribe } from "../../core/live.js";
 import { hrefOf } from "../../core/router.js";
 import { session } from "../../core/session.js";
-import { latestOnly } from "../../core/timing.js";
+import { keepFresh, latestOnly } from "../../core/timing.js";
 import { empty, loaded } from "../../parts/states.js";
 import { capturesTab } from "./captures.js";
 import { historyTab } from "./history.js";
@@ -30,6 +30,10 @@ const TABS = new Map([
 ]);
 const SETTLING = 6000; // ms to keep refreshing lists after the last event, as their counts lag
 
+function hasNews(before, now) {
+  return ["launch", "state", "items", "waiting"].some((key) => before[key] !== now[key]);
+}
+
 export default async function jobPage(screen) {
   if (screen.query.has("settings")) return settingsPage(screen);
   const { name: id, signal } = screen;
@@ -37,7 +41,7 @@ export default async function jobPage(screen) {
   const [top, notices, figures] = [h("div"), h("div.stack.tight"), h("dl.figures")];
   const [tabs, panel] = [h("nav.tabs", { "aria-label": "This job" }), h("div")];
   const element = h("div.stack", top, notices, figures, tabs, panel);
-  let lastNews = 0;
+  let lastNews = Date.now();
 
   // What the tabs and dialogs know of the job. Only the latest launch can be steered.
   const view = {
@@ -55,7 +59,7 @@ export default async function jobPage(screen) {
   function show(news) {
     const before = view.job;
     view.job = { ...before, ...news };
-    lastNews = Date.now();
+    if (hasNews(before, view.job)) lastNews = Date.now();
     update(top, headingOf(view));
     update(notices, noticesOf(view));
     update(figures, figuresOf(view.job));
@@ -83,8 +87,8 @@ export default async function jobPage(screen) {
     if (removed.includes(id)) return gone();
     if (!status) return;
     const hasMoved = status.state !== view.job.state || status.launch !== view.job.launch;
-    show(status);
-    if (hasMoved) view.refresh().catch(() => {}); // only adds why it stopped, so a failure is harmless
+    show(hasMoved ? { ...status, outcomes: null } : status);
+    if (hasMoved) view.refresh().catch(() => {}); // adds its verdict, and is repeated below
   }
 
   function gone() {
@@ -96,6 +100,7 @@ export default async function jobPage(screen) {
   }
 
   if (!launch) subscribe({ type: "job_status", job: id }, signal, hear, gone);
+  keepFresh(signal, view.refresh, { isChanging: view.isChanging });
   screen.onQuery = (query) =>
     !query.has("settings") && query.get("launch") === launch && (showTab(query), true);
   show({});

@@ -5,7 +5,7 @@ import { fill, h, outsideLink, update } from "../../core/dom.js";
 import { count, number, numberOr, percent, sentence } from "../../core/format.js";
 import { remember } from "../../core/router.js";
 import { session } from "../../core/session.js";
-import { every } from "../../core/timing.js";
+import { keepFresh } from "../../core/timing.js";
 import { button } from "../../parts/buttons.js";
 import { formDialog } from "../../parts/dialog.js";
 import { checkField, textField } from "../../parts/fields.js";
@@ -13,6 +13,7 @@ import { badge, card, figure, meter, stateBadge, subheading, titled, when } from
 import { picture } from "../../parts/picture.js";
 import { empty, notice } from "../../parts/states.js";
 import { pagedTable } from "../../parts/table.js";
+import { steeringOf } from "./steering.js";
 
 const LEAD =
   "A check opens captured pages in replay and lists what they miss. Patching fetches those parts from the live site.";
@@ -42,7 +43,7 @@ export async function qualityTab(view, { query, signal }) {
       summary,
       run ? summaryOf(run, others) : h("div.listing", empty("This run has not been checked yet")),
     );
-    if (run?.id !== before?.id) fill(pages, run && pageList(view, run.id, signal, mayPatch, start));
+    if (run?.id !== before?.id) fill(pages, run && pageList(view, run.id, signal, mayPatch, patch));
     else if (JSON.stringify(run) !== JSON.stringify(before)) pages.firstChild.reload();
   }
 
@@ -52,6 +53,8 @@ export async function qualityTab(view, { query, signal }) {
     await refresh();
   }
 
+  // Every page is checked again, so that the gaps of those that are not patched stay counted.
+  const patch = (...pages) => start({ ...run.options, patch: true, patch_only: pages });
   const mayPatch = () => mayCheck && view.canSteer();
   function actions() {
     if (run?.state === "running") {
@@ -59,14 +62,15 @@ export async function qualityTab(view, { query, signal }) {
     }
     return [
       button("Check replay…", () => checkDialog(start, mayPatch()), { style: !run && "primary" }),
+      run?.held_by_limit && steeringOf(view, refresh).raise(),
       run?.gaps > 0 &&
         mayPatch() &&
-        button("Patch the gaps", () => start({ ...run.options, patch: true }), { style: "primary" }),
+        button("Patch the gaps", () => patch(), { style: "primary" }),
     ];
   }
 
   await refresh();
-  every(2, signal, () => run?.state === "running" && refresh().catch(() => {})); // the next poll tries again
+  keepFresh(signal, refresh, { isChanging: () => run?.state === "running" });
   return [top, summary, pages];
 }
 
@@ -91,12 +95,16 @@ function otherCheck(view, { id, started, options, pages_chosen }) {
   return h("a", { href: view.href("quality", { check: id }) }, text, when(started));
 }
 
+function checkBadge({ state, gaps, pages_failed }) {
+  return state === "finished" && (gaps || pages_failed) ? badge("warn", "Found faults") : stateBadge(state);
+}
+
 function summaryOf(run, others) {
   return card(
     null,
     h(
       "p.labelled",
-      stateBadge(run.state),
+      checkBadge(run),
       h("span", run.options.patch ? "Check and patch of " : "Check of ", when(run.started)),
       h("span.hint", sentence(run.sample)),
     ),
@@ -114,9 +122,9 @@ function summaryOf(run, others) {
   );
 }
 
-function pageList(view, runId, signal, mayPatch, start) {
+function pageList(view, runId, signal, mayPatch, onPatch) {
   const patch = ({ url }) =>
-    button("Patch", () => start({ urls: [url], patch: true }), { style: "small", label: `Patch: ${url}` });
+    button("Patch", () => onPatch(url), { style: "small", label: `Patch: ${url}` });
   const list = pagedTable({
     label: "Checked pages",
     columns: [

@@ -21,7 +21,11 @@ export function statusWords(status) {
   return `${status} ${NAMES[status] ?? CLASSES[Math.floor(status / 100)] ?? ""}`;
 }
 
-export function statusBadge(status) {
+/** What became of a capture. An answer of 200 is good only if the whole of the real page was kept. */
+export function captureBadge({ status, notes, truncated }) {
+  if (notes.includes("unwritten:")) return badge("quiet", "Left out by a rule");
+  if (notes.includes("challenge")) return badge("warn", "Challenge page");
+  if (truncated) return badge("warn", "Cut short");
   const isChosen = status < 0 && status in NAMES;
   const tone = isChosen ? "quiet" : { 2: "good", 3: "quiet", 4: "warn" }[Math.floor(status / 100)];
   return badge(tone ?? "bad", statusWords(status));

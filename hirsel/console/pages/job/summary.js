@@ -1,21 +1,21 @@
 // The top of a job's page.
 
 import { h } from "../../core/dom.js";
-import { count, dateOf, duration, number, sentence, size } from "../../core/format.js";
+import { count, duration, number, sentence, size } from "../../core/format.js";
 import { hrefOf } from "../../core/router.js";
-import { figure, heading, stateBadge, tagLinks, when } from "../../parts/page.js";
+import { figure, heading, runBadge, tagLinks, when } from "../../parts/page.js";
 import { notice } from "../../parts/states.js";
 import { jobActions } from "./actions.js";
 
 const MOST_COUNTED = 20000;
 
 export function headingOf(view) {
-  const { id, name, state, launch, started, tags } = view.job;
+  const { id, name, launch, started, tags } = view.job;
   return heading(name || id, {
     back: ["Jobs", "#/jobs"],
     lead: h(
       "span.labelled",
-      stateBadge(state),
+      runBadge(view.job),
       h("span", `Run ${launch}, started `, when(started)),
       tagLinks(tags),
     ),
@@ -42,12 +42,11 @@ export function figuresOf(job) {
   const now =
     sentence(job.trouble) ||
     (job.items_per_second ? `Fetching ${count(job.items_per_second, "URL")} a second` : "At work");
-  const seconds = ((job.ended ? dateOf(job.ended) : Date.now()) - dateOf(job.started)) / 1000;
   return [
     figure("URLs fetched", number(job.items)),
     figure("Size", size(job.bytes)),
     figure("In the queue", number(job.waiting) + (job.waiting >= MOST_COUNTED ? "+" : "")),
-    figure(job.ended ? "Took" : "Since the start", duration(Math.round(seconds))),
+    figure(job.ended ? "Took" : "Time at work", duration(Math.round(job.seconds))),
     // Always one line while it runs, so that the page below does not jump as trouble comes and goes.
     isRunning && h("div.trouble", h("dt.unseen", "Now"), h("dd.hint", { title: job.trouble }, now)),
   ];

@@ -9,7 +9,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from hirsel.server.accounts import attempts, names
+from hirsel.server.accounts import attempts
+from hirsel.shared.base import names
 from hirsel.shared.base.errors import InputError
 from tests.hirsel.server.accounts.support import PASSWORD, add, api_with, attempt, bearing, signed_in
 from tests.hirsel.server.api.conftest import api_on, everything, ok, refused

@@ -69,15 +69,16 @@ def test_a_named_token_is_hashed_recorded_and_revoked_at_once(api, laptop):  # n
     ok(api.post("/api/check", json=JOB, headers=ada))
 
     record = [
-        (c["holder"], c["action"], c["job"]) for c in everything(api, "/api/changes", job="one", limit=2)
+        (c["holder"], c["action"], c["outcome"]) for c in everything(api, "/api/changes", job="one", limit=2)
     ]
     assert record == [
-        ("owner", "block in job", "one"),
-        ("Ada Lovelace", "pause job", "one"),
-        ("Ada Lovelace", "create job", "one"),
+        ("Ada Lovelace", "retry failures", "refused"),
+        ("owner", "block in job", "done"),
+        ("Ada Lovelace", "pause job", "done"),
+        ("Ada Lovelace", "create job", "done"),
     ]
     assert [c["holder"] for c in everything(api, "/api/jobs/one/changes")] == ["Ada Lovelace", "owner"]
-    assert len(json.loads(laptop.run("token", "changes", "Ada Lovelace", "--json").stdout)["changes"]) == 2
+    assert len(json.loads(laptop.run("token", "changes", "Ada Lovelace", "--json").stdout)["changes"]) == 3
     assert secret not in laptop.run("token", "list").stdout + api.get("/api/tokens").text
     files = api.services.settings.dir.glob("state.sqlite*")
     assert not any(secret.encode() in file.read_bytes() for file in files)

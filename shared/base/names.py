@@ -1,4 +1,4 @@
-"""People's names, in any script."""
+"""The names that people type, for themselves and for things, in any script."""
 
 import unicodedata
 
@@ -17,12 +17,16 @@ _APOSTROPHES = str.maketrans("’‘ʼʻ‐", "''''-")
 def checked(name: str) -> str:
     """The name as it is stored and shown."""
     name = _tidied(name)
-    if len(name) > LONGEST or not _NAME.fullmatch(name) or not key_of(name):
+    if not is_allowed(name):
         raise InputError(
             f"Give a name of up to {LONGEST} letters, digits, spaces and marks such as . ’ - @,"
             " with a letter or digit first."
         )
     return name
+
+
+def is_allowed(name: str) -> bool:
+    return len(name) <= LONGEST and bool(_NAME.fullmatch(name) and key_of(name))
 
 
 def salvaged(text: str) -> str:
