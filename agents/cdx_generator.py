@@ -15,6 +15,7 @@ from hirsel.shared.archive.cdx.query import Hit
 from hirsel.shared.archive.cdx.store import Line
 from hirsel.shared.archive.cdx.superseded import for_other_indexes
 from hirsel.shared.base.errors import HirselError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.frontier.urls import WAITING
 from hirsel.shared.preservation import packages, stages
 from hirsel.shared.preservation.agent_loop import Duty, serve_duty
@@ -92,7 +93,7 @@ def _lines(services: Services, package: Package, file: File, path: Path) -> Iter
 def _face(services: Services, package: Package, file: File, damage: str) -> None:
     open_store(package.store, services.settings).verify(file.path, str(file.sha512))
     if not package.accept_losses:
-        raise HirselError(f"{damage} It was so before it was stored. To go on, give --accept-losses.")
+        raise HirselError(f"{damage} It was so before it was stored.", Remedy(Action.ACCEPT_LOSSES))
     with services.db.write() as tx:
         packages.note(tx, package.id, damage)
 

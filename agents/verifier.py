@@ -3,6 +3,7 @@
 import threading
 
 from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.preservation import access_indexes, copies, packages, stages
 from hirsel.shared.preservation.agent_loop import Duty, serve_duty
 from hirsel.shared.preservation.checkpoints import warcs_of_originals
@@ -86,7 +87,7 @@ def _require_originals(services: Services, package: Package) -> None:
         if not row.package or store.size(row.path) != row.size:
             remark = f"{needs}, which is not whole in {store.address}."
             if not package.accept_losses:
-                raise NotStored(f"{remark} Restore and preserve that, or give --accept-losses.")
+                raise NotStored(f"{remark} Restore and preserve that.", Remedy(Action.ACCEPT_LOSSES))
             with services.db.write() as tx:
                 packages.note(tx, package.id, remark)
     if package.is_heritrix:

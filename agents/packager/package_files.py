@@ -7,6 +7,7 @@ from hirsel.agents.packager.bundle import write_zip
 from hirsel.agents.packager.contents import leave_out
 from hirsel.shared.archive.stored_warcs import record_copy, scans, store_for_writing
 from hirsel.shared.base.errors import HirselError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.preservation import arks, packages
 from hirsel.shared.preservation.deposits import deposit, deposit_bytes, deposit_manifest
 from hirsel.shared.preservation.local_warcs import WarcMissing, readable
@@ -67,7 +68,9 @@ def _give_arks(services: Services, package: Package) -> None:
         if used := tx.value(
             "SELECT ark FROM package_files WHERE ark IS NOT NULL AND ark IN :arks", arks=minted
         ):
-            raise HirselError(f"{used} was minted a second time. Check HIRSEL_ARK_SERVICE.")
+            raise HirselError(
+                f"{used} was minted a second time.", Remedy(Action.CHECK_SETTING, "HIRSEL_ARK_SERVICE")
+            )
         tx.each(
             "UPDATE package_files SET ark = :ark WHERE id = :id AND ark IS NULL",
             [{"id": file.id, "ark": ark} for file, ark in zip(bare, minted, strict=True)],
@@ -83,7 +86,7 @@ def _transfer(services: Services, package: Package, store: Store, file: File, *,
         _store(services, package, store, file)
     except WarcMissing as error:
         if not package.accept_losses:
-            raise WarcMissing(f"{error} Put it back, or give --accept-losses.") from error
+            raise WarcMissing(f"{error} Put it back.", Remedy(Action.ACCEPT_LOSSES)) from error
         with services.db.write() as tx:
             leave_out(tx, package, file.name, str(error))
 
@@ -93,7 +96,8 @@ def _store(services: Services, package: Package, store: Store, file: File) -> No
         if (size := path.stat().st_size) != file.size and not package.accept_losses:
             raise Mismatch(
                 f"{file.name} has {size:,} bytes, which does not match the {file.size:,} that it was sealed "
-                "with. Restore it, or give --accept-losses."
+                "with. Restore it.",
+                Remedy(Action.ACCEPT_LOSSES),
             )
         stored = store.put(file.path, path, file.sha512)
     with services.db.write() as tx:

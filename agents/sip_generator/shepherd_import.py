@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from zipfile import BadZipFile, ZipFile
 
 from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.frontier.launch.new_launches import file_name_for
 from hirsel.shared.preservation import arks, packages, stages
 from hirsel.shared.preservation.packages import Package
@@ -19,7 +20,10 @@ def adopt_cipd(services: Services, cipd: Cipd) -> Package:
     """Imports the package that a CIPD message describes. Its files keep their paths and ARKs."""
     wanted, name, stream = services.settings.preservation, cipd.package_id, cipd.crawl_stream
     if not wanted.store:
-        raise InputError("Another packager's CIPD needs its store. Set HIRSEL_STORE, and requeue this.")
+        raise InputError(
+            "Another packager's CIPD needs its store.",
+            Remedy(Action.SET_SETTING, "HIRSEL_STORE, and requeue this"),
+        )
     numbered = re.fullmatch(rf"{re.escape(stream)}-cp(\d{{5,9}})-\d{{14}}", name, re.ASCII)
     if not numbered or file_name_for(stream) != stream or cipd.logs != [f"{name}.zip"]:
         raise InputError(

@@ -9,6 +9,7 @@ from hirsel.qa.model import Options
 from hirsel.shared.archive.access_rules import load_rules
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier.admit.admission import find
 from hirsel.shared.frontier.launch.launches import Launch
@@ -85,8 +86,8 @@ def _named(tx: Tx, launch: Launch, given: str) -> int:
     row = find(tx, launch.id, url) if url else None
     if not (row and load(tx, launch.id, [row.id])):
         raise InputError(
-            f"{given} is not a page that launch {launch.number} of {launch.job_id} captured."
-            " `hirsel why` says what became of it."
+            f"{given} is not a page that run {launch.number} of {launch.job_id} captured.",
+            Remedy(Action.ASK_WHY, job=launch.job_id),
         )
     return int(row.id)
 

@@ -14,6 +14,7 @@ from hirsel.shared.archive.remote_records import NodeFault
 from hirsel.shared.base.errors import Conflict, HirselError, InputError, NotFound, TransientError
 from hirsel.shared.base.masks import mask_credentials
 from hirsel.shared.base.problems import MAX_PRINTED, JobError, Problem
+from hirsel.shared.base.remedies import Remark, Remedy
 from hirsel.shared.web.warc.ranges import BadRange
 
 _CHOICE = re.compile(r"str|float|(list|dict)\[.*")  # how pydantic names the types that a field may have
@@ -25,12 +26,15 @@ class FieldProblem(Struct):
     message: str
     line: int | None = None
     brief: str | msgspec.UnsetType = msgspec.UNSET  # the message without the field's path, to show beside it
+    remedy: Remedy | msgspec.UnsetType = msgspec.UNSET  # if given, `brief` leaves out its words
 
     @classmethod
     def of(cls, problem: Problem) -> "FieldProblem":
         message = _sendable(f"{problem.cause}. {problem.remedy}".rstrip())
         fault = cls(_sendable(problem.field) or None, message, problem.line)
-        if problem.bare_cause:
+        if problem.advice:
+            fault.brief, fault.remedy = _sendable(f"{problem.bare_cause or problem.cause}."), problem.advice
+        elif problem.bare_cause:
             fault.brief = _sendable(f"{problem.bare_cause}. {problem.remedy}".rstrip())
         return fault
 
@@ -41,13 +45,14 @@ class FieldProblem(Struct):
 class ErrorBody(Struct):
     detail: str
     errors: list[FieldProblem]
+    remark: Remark | msgspec.UnsetType = msgspec.UNSET  # `detail` as a cause and a remedy, if it has one
 
 
 class FieldError(InputError):
     """A mistake in one field or parameter of a request."""
 
-    def __init__(self, field: str, message: str) -> None:
-        super().__init__(message)
+    def __init__(self, field: str, message: str, remedy: Remedy | None = None) -> None:
+        super().__init__(message, remedy)
         self.field = field
 
 
@@ -57,10 +62,15 @@ def explain_errors(app: FastAPI) -> None:
 
 
 def error_answer(
-    status: int, detail: str, faults: Sequence[FieldProblem] = (), headers: Mapping[str, str] | None = None
+    status: int,
+    detail: str | Remark,
+    faults: Sequence[FieldProblem] = (),
+    headers: Mapping[str, str] | None = None,
 ) -> Response:
-    body = msgspec.json.encode(ErrorBody(_sendable(detail), list(faults)))
-    return Response(body, status, headers, "application/json")
+    body = ErrorBody(_sendable(str(detail)), list(faults))
+    if isinstance(detail, Remark) and detail.remedy:
+        body.remark = Remark(_sendable(detail.text), detail.remedy)
+    return Response(msgspec.json.encode(body), status, headers, "application/json")
 
 
 def faults_of(problems: Sequence[Problem]) -> list[FieldProblem]:
@@ -80,8 +90,11 @@ async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, JobError):
         faults = faults_of(error.problems)
         return error_answer(422, "\n".join(map(str, faults)), faults)
-    detail = f"Cannot read a file: {error.strerror}." if isinstance(error, OSError) else str(error)
-    faults = [FieldProblem(error.field, _sendable(detail))] if isinstance(error, FieldError) else []
+    cause = error.strerror if isinstance(error, OSError) else error
+    detail = error.remark if isinstance(error, HirselError) else Remark(f"Cannot read a file: {cause}.")
+    faults = [FieldProblem(error.field, _sendable(str(detail)))] if isinstance(error, FieldError) else []
+    if faults and detail.remedy:
+        faults[0].brief, faults[0].remedy = _sendable(detail.text), detail.remedy
     return error_answer(_status_of(error, request.url.path.startswith("/api/")), detail, faults)
 
 

@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hirsel.server.errors import error_answer
+from hirsel.shared.base.remedies import Action, Remark, Remedy
 from hirsel.shared.runtime.settings import Settings
 
 # Waybacks, other nodes and load balancers know the server by names of their own.
@@ -40,12 +41,20 @@ class Guard:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         if not self._is_ours(host):
             return HTTPException(
-                421, "This server does not go by that name. Add the URL that you use to HIRSEL_PUBLIC_URL."
+                421,
+                Remark(
+                    "This server does not go by that name.",
+                    Remedy(Action.SET_SETTING, "HIRSEL_PUBLIC_URL to the URL that you use"),
+                ),
             )
         own = (_plain(f"http://{host}"), _plain(f"https://{host}"), *self._origins)
         if origin is not None and _plain(origin.lower()) not in own:
             return HTTPException(
-                403, "Requests from other sites are refused. Behind a proxy, set HIRSEL_PUBLIC_URL."
+                403,
+                Remark(
+                    "Requests from other sites are refused.",
+                    Remedy(Action.SET_SETTING, "HIRSEL_PUBLIC_URL, if it is behind a proxy"),
+                ),
             )
         length = headers.get("content-length", "")
         if length.isdecimal() and (len(length) > 18 or int(length) > self._most_bytes):
@@ -81,7 +90,10 @@ class Guard:
     def _too_large(self) -> HTTPException:
         return HTTPException(
             413,
-            f"A request may have {self._most_bytes:,} bytes. Send it in parts, or raise HIRSEL_API_MAX_BODY.",
+            Remark(
+                f"A request may have {self._most_bytes:,} bytes, so send it in parts.",
+                Remedy(Action.SET_SETTING, "HIRSEL_API_MAX_BODY to allow more"),
+            ),
         )
 
 

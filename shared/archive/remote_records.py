@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from hirsel.shared.base.errors import TransientError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.runtime.db.database import Database, Tx
 from hirsel.shared.web.warc.ranges import BadRange, ByteRange, OpenRange
 
@@ -29,8 +30,10 @@ _silent_until: dict[str, float] = {}
 class NodeFault(TransientError):
     """A node could not supply a WARC. `gone` means that it answered, and no longer has the file."""
 
-    def __init__(self, name: str, node: str, cause: str, *, gone: bool = False) -> None:
-        super().__init__(f"{name} is on {node}, which {cause}.")
+    def __init__(
+        self, name: str, node: str, cause: str, remedy: Remedy | None = None, *, gone: bool = False
+    ) -> None:
+        super().__init__(f"{name} is on {node}, which {cause}.", remedy)
         self.gone = gone
 
 
@@ -58,7 +61,7 @@ def open_remote_range(db: Database, node: str, name: str, wanted: ByteRange) -> 
     with db.read() as tx:
         server = tx.one("SELECT url, key FROM nodes WHERE name = :name", name=node)
     if server is None:
-        raise NodeFault(name, node, "serves no records. Run `hirsel serve --no-agents` there")
+        raise NodeFault(name, node, "serves no records", Remedy(Action.SERVE_RECORDS))
     if time.monotonic() < _silent_until.get(server.url, 0):
         raise NodeFault(name, node, f"did not answer at {server.url} a moment ago")
     headers = {"Range": wanted.header(), "Authorization": f"Bearer {server.key}"}
@@ -92,7 +95,9 @@ def _range_in(response: "httpx.Response", wanted: ByteRange, name: str, node: st
     if status == 416:
         raise BadRange(f"The range is outside {name}.")
     if status not in (200, 206):
-        raise NodeFault(name, node, f"answered {status}. Check HIRSEL_RECORDS_URL there")
+        raise NodeFault(
+            name, node, f"answered {status}", Remedy(Action.CHECK_SETTING, "HIRSEL_RECORDS_URL there")
+        )
     found = _CONTENT_RANGE.fullmatch(response.headers.get("content-range", ""))
     if status == 200 or not found or wanted.first not in (None, int(found[1])):
         raise NodeFault(name, node, "sent other bytes than were asked for. A proxy may be dropping Range")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hirsel.shared.base.errors import HirselError, InputError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.runtime.db.database import Tx, open_database
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.settings import Settings
@@ -91,9 +92,10 @@ def store_for_writing(services: Services, address: str | Path, *, afresh: bool =
             return store
         fault = f"The store {store.address} is empty."
     except StoreAway as error:
-        fault = str(error)
+        fault = error.remark.text
     raise StoreAway(
-        f"{fault} WARCs were put there. Is it mounted? If it is lost, name another, or give --accept-losses."
+        f"{fault} WARCs were put there. Is it mounted? If it is lost, name another.",
+        Remedy(Action.ACCEPT_LOSSES),
     )
 
 

@@ -1,8 +1,21 @@
 """The kinds of failure that reach a user or decide what happens to a message."""
 
+from hirsel.shared.base.remedies import Remark, Remedy
+
 
 class HirselError(Exception):
     """An error whose message is enough for a user, so it is printed without a traceback. Exit status 1."""
+
+    def __init__(self, message: object = "", remedy: Remedy | None = None) -> None:
+        super().__init__(message)
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return str(self.remark)
+
+    @property
+    def remark(self) -> Remark:
+        return Remark(super().__str__(), self.remedy)
 
 
 class InputError(HirselError):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.masks import mask_credentials
+from hirsel.shared.base.remedies import Remark, Remedy
 from hirsel.shared.base.terminal import printable_line
 
 MAX_PRINTED = 200
@@ -23,6 +24,7 @@ class Problem:
     remedy: str = ""
     field: str = ""  # such as seeds[0].scope.max_hops
     bare_cause: str = ""  # `cause` without its leading path, if that path only names `field`
+    advice: Remedy | None = None  # `remedy` as a value, where its words are the command line's
 
     def __str__(self) -> str:
         where = f"{self.file}:{self.line}" if self.line else self.file
@@ -42,6 +44,10 @@ class JobError(InputError):
         if len(self.problems) > MAX_PRINTED:
             lines.append(f"... and {len(self.problems) - MAX_PRINTED:,} more mistakes")
         return "\n".join(lines)
+
+    @property
+    def remark(self) -> Remark:
+        return Remark(str(self))
 
 
 class Mistake(Exception):

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.regexes import SlowPattern
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.rules.conditions import rule_list, spell
 from hirsel.shared.rules.job_model import ScopeRule
@@ -62,7 +63,7 @@ def add(tx: Tx, launch_id: int | None, rule: ScopeRule, reason: str) -> int:
 
 def remove(tx: Tx, number: int) -> None:
     if not tx.run("DELETE FROM blocks WHERE id = :id AND launch_id IS NULL", id=min(number, 2**62)):
-        raise InputError(f"There is no block {number}. `hirsel block list` shows them.")
+        raise InputError(f"There is no block {number}.", Remedy(Action.LIST_BLOCKS))
     tx.run(
         """UPDATE origins SET robots_at = NULL, robots_error = NULL
            WHERE robots_error IS NOT NULL AND robots_cause = 'blocked' """

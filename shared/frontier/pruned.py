@@ -41,7 +41,7 @@ def notice(tx: Tx, launch_id: int) -> str | None:
     if row is None:
         return None
     day = datetime.fromtimestamp(row.pruned_at, UTC)
-    return f"The frontier of launch {row.number} of {row.job_id} was pruned on {day:%Y-%m-%d}"
+    return f"The queue of run {row.number} of {row.job_id} was pruned on {day:%Y-%m-%d}"
 
 
 def require_frontier(

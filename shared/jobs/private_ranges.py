@@ -13,6 +13,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from hirsel.shared.base.problems import MAX_PRINTED, JobError, Problem
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.rules.job_model import JobSpec, Policy, Seed, SeedSettings
 from hirsel.shared.web.http import FetchError, range_of, refusal
 from hirsel.shared.web.http.dns import Resolver, known_addresses
@@ -149,12 +150,8 @@ class RangeCheck:
 
     def _complain(self, field: str, cause: str, cidr: str) -> None:
         if len(self._problems) < MAX_PRINTED:
-            ranges = ",".join((*self._allowed, cidr))
-            remedy = (
-                f"To allow it, start the server with HIRSEL_API_ALLOW_PRIVATE={ranges}"
-                f" or `hirsel serve --allow-private {ranges}`."
-            )
-            self._problems.append(Problem("request", None, cause, remedy, field))
+            remedy = Remedy(Action.ALLOW_PRIVATE, ",".join((*self._allowed, cidr)))
+            self._problems.append(Problem("request", None, cause, str(remedy), field, advice=remedy))
 
     def _raise(self) -> None:
         if self._problems:

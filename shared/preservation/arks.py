@@ -4,6 +4,7 @@ import re
 import secrets
 
 from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.runtime.settings import PreservationSettings
 
 ALPHABET = "0123456789bcdfghjkmnpqrstvwxz"
@@ -49,7 +50,10 @@ def _ask(service: str, count: int) -> list[str]:
     if reply.status_code >= 500 or reply.status_code in (408, 429):
         raise TransientError(f"The ARK service at {url} answers {reply.status_code}.")
     if reply.status_code not in (200, 201):
-        raise HirselError(f"The ARK service at {url} answered {reply.status_code}. Check HIRSEL_ARK_SERVICE.")
+        raise HirselError(
+            f"The ARK service at {url} answered {reply.status_code}.",
+            Remedy(Action.CHECK_SETTING, "HIRSEL_ARK_SERVICE"),
+        )
     try:
         root = etree.fromstring(reply.content, etree.XMLParser(resolve_entities=False, no_network=True))
     except etree.XMLSyntaxError as error:

@@ -10,6 +10,7 @@ from pathlib import Path
 from hirsel.shared.archive import warcs
 from hirsel.shared.base.errors import HirselError, InputError, TransientError
 from hirsel.shared.base.masks import MASK, mask_credentials
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.frontier.launch.new_launches import file_name_for
 from hirsel.shared.preservation import packages
 from hirsel.shared.preservation.packages import WARC_KINDS, Package
@@ -52,7 +53,10 @@ def checkpoints_in(folder: Path) -> list[Path]:
 def adopt_message(services: Services, message: Checkpoint) -> Package:
     wanted, folder = services.settings.preservation, Path(message.checkpoint_dir_absolute_path)
     if not wanted.store:
-        raise InputError("A Heritrix checkpoint needs a store. Set HIRSEL_STORE, and requeue this.")
+        raise InputError(
+            "A Heritrix checkpoint needs a store.",
+            Remedy(Action.SET_SETTING, "HIRSEL_STORE, and requeue this"),
+        )
     if folder.name != message.name:
         raise InputError(f"The checkpoint's name, {message.name[:100]!r}, is not that of its folder.")
     store = open_store(wanted.store, services.settings)
@@ -211,6 +215,8 @@ def _time_of(stamp: str) -> float:
 
 def _do_without(services: Services, package: Package, loss: str) -> None:
     if not package.accept_losses:
-        raise HirselError(f"{loss} Put it back, set HIRSEL_HERITRIX_OUTPUT, or give --accept-losses.")
+        raise HirselError(
+            f"{loss} Put it back, or name the folder that Heritrix writes to.", Remedy(Action.ACCEPT_LOSSES)
+        )
     with services.db.write() as tx:
         packages.note(tx, package.id, loss)

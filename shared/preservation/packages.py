@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.preservation.stages import CHECKPOINT, DONE, MERGING, PACKAGING, VERIFICATION
 from hirsel.shared.runtime.db.database import Tx
@@ -107,7 +108,7 @@ def get(tx: Tx, package_id: int) -> Package:
 def named(tx: Tx, name: str) -> Package:
     if found := where(tx, "name = :name", name=storable(name)):
         return found[0]
-    raise InputError(f"There is no package called {name[:200]!r}. `hirsel preserve --status` lists them.")
+    raise InputError(f"There is no package called {name[:200]!r}.", Remedy(Action.LIST_PACKAGES))
 
 
 def create(tx: Tx, **columns: object) -> Package:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.preservation import arks, mets
 from hirsel.shared.preservation.bags import validate_bag
 from hirsel.shared.preservation.packages import File, Package
@@ -23,7 +24,9 @@ class Repository:
         wanted = settings.preservation
         self.is_ours = wanted.repository_report is None
         if not (self.is_ours or wanted.repository):
-            raise HirselError("HIRSEL_REPOSITORY_REPORT is set, so set HIRSEL_REPOSITORY to its folder too.")
+            raise HirselError(
+                "The repository has a report, but no folder.", Remedy(Action.SET_SETTING, "HIRSEL_REPOSITORY")
+            )
         self._node = settings.node
         self.folder = wanted.repository or settings.dir / "repository"
         self.drop, self.watch = self.folder / "Dropfolder", self.folder / "WatchFolder"

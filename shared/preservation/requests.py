@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from hirsel.shared.base.errors import InputError, TransientError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.preservation import checkpoints, packages, stages
@@ -19,7 +20,7 @@ def start(services: Services, job_id: str) -> list[PackageStatus]:
     """Checkpoints the job into the installation's store, and leaves the rest to the agents."""
     wanted = services.settings.preservation
     if not wanted.store:
-        raise InputError("There is no store to preserve it in. Set HIRSEL_STORE.")
+        raise InputError("There is no store to preserve it in.", Remedy(Action.SET_SETTING, "HIRSEL_STORE"))
     store = open_store(wanted.store, services.settings).address
     with services.db.write() as tx:
         taken = checkpoint_job(tx, job_id, store, delete_local=wanted.delete_local)

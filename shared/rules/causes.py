@@ -7,6 +7,9 @@ database accepts any cause and counts URLs by it, so a new cause needs no migrat
 
 from typing import Literal
 
+from hirsel.shared.base.remedies import Action, Remedy
+from hirsel.shared.web.http.failure import GUARDED
+
 Cause = Literal[
     # The site's answer
     "no_answer",
@@ -43,11 +46,34 @@ RenderCause = Literal["no_browser", "render_failed", "seed_stopped", "blocked", 
 
 # A seed's `stopped_by` is one of these, `cancelled`, or the name of the limit that it reached.
 WALL, LOGIN_LOST = "wall", "login_lost"
-_STOPS = {WALL: "a wall of refusals", LOGIN_LOST: "a lost login"}
+_STOPS = {
+    WALL: "a wall of refusals",
+    LOGIN_LOST: "a lost login",
+    "max_items": "the limit on URLs",
+    "max_bytes": "the limit on data",
+    "max_duration": "the time limit",
+    "time_limit": "the time limit",
+    "job_limits.max_items": "the whole run's limit on URLs",
+    "job_limits.max_bytes": "the whole run's limit on data",
+    "job_limits.max_duration": "the whole run's time limit",
+}
 
 
 def stop_in_words(stopped_by: str) -> str:
     return _STOPS.get(stopped_by, stopped_by)
+
+
+_REMEDIES: dict[Cause | None, Remedy] = {
+    "unwanted_type": Remedy(Action.CHANGE_JOB, "pdfs_only, video_capture or the policy's mime_type_rules"),
+    "fresh": Remedy(Action.CHANGE_JOB, "recrawl_after"),
+    "cut_at_size": Remedy(Action.CHANGE_JOB, "max_size"),
+    "secret_locked": Remedy(Action.CHECK_SETTING, "HIRSEL_SECRET_KEY"),
+}
+
+
+def remedy_for(status: int | None, cause: Cause | None) -> Remedy | None:
+    """What would mend a URL that ended so. Its stored reason names no setting, since the console shows it too."""
+    return Remedy(Action.ALLOW_ADDRESS) if (status, cause) == (GUARDED, "no_answer") else _REMEDIES.get(cause)
 
 
 def cause_of_status(status: int) -> Cause:

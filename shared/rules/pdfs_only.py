@@ -4,7 +4,7 @@ import re
 
 from hirsel.shared.rules.job_model import SeedSettings
 
-NOT_A_PDF = "pdfs_only leaves its type out"
+NOT_A_PDF = "the job keeps only PDFs"
 _PDF_OR_PAGE = re.compile(r"application/(x-)?pdf|text/html|(text|application)/((xhtml|rss|atom|rdf)\+)?xml")
 _UNTYPED = re.compile(r"|\w+/(octet-stream|(force-|x-)?download)")
 _FOR_SCRIPTS = re.compile(r"script|json|wasm|text/(css|plain)")

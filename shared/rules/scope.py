@@ -38,7 +38,7 @@ class Refusal(NamedTuple):
 
 
 _NOT_HTTP = Refusal("scheme", "only http and https URLs are fetched")
-_OUT_OF_SCOPE = Refusal("out of scope", "neither the seed's own rule nor any of accepts matches it")
+_OUT_OF_SCOPE = Refusal("out of scope", "it is outside what the seed covers, and no accept rule matches it")
 _CHANGES_SITE = Refusal("changes the site", "its address says that it deletes, buys, votes or subscribes")
 _GUESSED_ELSEWHERE = Refusal("guess", "it is only a guess, and is on another site")
 _DEEP_EMBED = Refusal("embed depth", f"embeds are followed {MAX_EMBED_DEPTH} deep")
@@ -120,7 +120,7 @@ class SeedScope:
         """Which rule decides, in plain words."""
         result = self.follow(url, hop, way, parents)
         if isinstance(result, Refusal):
-            return f"Refused ({result.rule}): {result.detail}."
+            return f"Refused: {result.detail}."
         if hop == "E":
             return "In scope: a page's embeds are fetched from any host."
         if hop.endswith("XE"):
@@ -134,7 +134,7 @@ class SeedScope:
         if hop.endswith("M"):
             return "In scope: a sitemap is read wherever it is kept."
         place = _cost_rule(self, url) if self._url_rules else None
-        cost = "" if place is None else f" By url_rules[{place}] it costs {result.cost:g}."
+        cost = "" if place is None else f" By {self._url_rule_in_words(place)} it costs {result.cost:g}."
         return f"In scope: {self._why_accepted(url, hop, way, parents)}.{cost}"
 
     def describe(self) -> str:
@@ -187,7 +187,7 @@ class SeedScope:
         place = _cost_rule(self, url) if self._url_rules else None
         cost = way.cost + 1 if place is None else link_cost(self._url_rules[place], way.cost)
         if cost <= 0:
-            return Refusal(f"url_rules[{place}]", "that rule of the policy leaves it no cost above zero")
+            return Refusal(f"url_rules[{place}]", f"{self._url_rule_in_words(place or 0)} leaves it out")
         if self._max_cost is not None and cost > self._max_cost:
             return Refusal("max_cost", f"it would cost {cost:g}, and the limit is {self._max_cost:g}")
         return refusal or LinkPath(way.hops + 1, hops_off, cost, extended(way.path, hop))
@@ -240,9 +240,15 @@ class SeedScope:
         if self._is_covered(url, hop, way):
             return f"the seed covers {self._automatic_rule_in_words()}"
         if (place := self._accepts.first_match(url, parents)) is not None:
-            return f"it matches accepts[{place}] ({spell(self._accepts.rules[place])})"
+            return f"it matches the accept rule ({spell(self._accepts.rules[place])})"
         allowed = self._scope.max_hops_off
-        return f"it is {counted(way.hops_off + 1, 'hop')} outside the rules, and max_hops_off is {allowed}"
+        return f"it is {counted(way.hops_off + 1, 'hop')} outside the rules, and the job allows {allowed}"
+
+    def _url_rule_in_words(self, place: int) -> str:
+        rule = self._url_rules[place]
+        test = "does not match" if rule.match == "DOES_NOT_MATCH" else "matches"
+        which = f"an address that {test} {rule.pattern}" if rule.pattern else "every other address"
+        return f"the policy's URL rule {place + 1}, for {which},"
 
     def _automatic_rule_in_words(self) -> str:
         if self._policy_decides:

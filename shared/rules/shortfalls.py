@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from hirsel.shared.base.remedies import Action, Remark, Remedy
 from hirsel.shared.base.words import counted
 from hirsel.shared.rules.causes import Cause, RenderCause
 from hirsel.shared.rules.detours import Detour
@@ -32,45 +33,41 @@ ShortfallCause = Literal[
 A_FEW = 4  # URLs that may be lost without comment, whatever the site's size
 _MUCH = 0.2
 _NEARLY_ALL = 0.9
-_RETRY = "run `hirsel job retry` when they can be had"
 
 # A single URL with one of these causes makes the seed partial, because Hirsel gave up, not the site.
-_BY_URL: dict[Cause, tuple[ShortfallCause, str, str]] = {
-    "record_lost": ("data_lost", "lost from a WARC", "check the disk, and run `hirsel job retry`"),
-    "cut_at_size": ("files_cut", "cut at max_size", "raise max_size, and crawl again"),
-    "no_room": ("files_cut", "cut or given up for lack of disk", "make room, and run `hirsel job retry`"),
-    "too_slow": ("files_cut", "cut for coming too slowly", _RETRY),
-    "links_missed": ("links_missed", "with links past a limit of parsing", "add those links as seeds"),
-    "links_unread": ("links_missed", "not read for links", "see `hirsel peek --parked`, and requeue"),
-    "spider_failed": ("links_missed", "not read by the spider", "mend it, and requeue what is parked"),
+_BY_URL: dict[Cause, tuple[ShortfallCause, str, Action]] = {
+    "record_lost": ("data_lost", "lost from a WARC", Action.CHECK_DISK),
+    "cut_at_size": ("files_cut", "cut at the size limit", Action.RAISE_FILE_SIZE),
+    "no_room": ("files_cut", "cut or given up for lack of disk", Action.RETRY_WITH_ROOM),
+    "too_slow": ("files_cut", "cut for coming too slowly", Action.RETRY),
+    "links_missed": ("links_missed", "with links past a limit of parsing", Action.ADD_SEEDS),
+    "links_unread": ("links_missed", "not read for links", Action.REQUEUE),
+    "spider_failed": ("links_missed", "not read by the spider", Action.MEND_SPIDER),
 }
 TELLING_CAUSES = frozenset(_BY_URL)
-_BY_RENDER: dict[RenderCause, tuple[ShortfallCause, str, str]] = {
-    "no_browser": ("not_rendered", "built by scripts but not rendered", "crawl again with a browser"),
+_BY_RENDER: dict[RenderCause, tuple[ShortfallCause, str, Action]] = {
+    "no_browser": ("not_rendered", "built by scripts but not rendered", Action.USE_BROWSER),
     "render_failed": (
         "not_rendered",
         "with scripts not rendered",
-        "crawl again, with a longer render_timeout",
+        Action.RAISE_RENDER_TIME,
     ),
     "requests_dropped": (
         "requests_dropped",
         "with more requests than the browser answers",
-        "run `hirsel qa --patch` to fetch what replay lacks",
+        Action.PATCH,
     ),
 }
-_BY_OMISSION: dict[OmissionCause, tuple[str, str]] = {
-    "websocket": (
-        "with content that comes over a WebSocket",
-        "no WARC can hold that, so look for another source",
-    ),
-    "stream_cut": ("with an event stream that had no end", "replay shows only its start"),
-    "explore_bound": ("not explored to the end", "add the rest as seeds if it has addresses of its own"),
-    "timed_out": ("not finished in time", "crawl again, with a longer render_timeout"),
+_BY_OMISSION: dict[OmissionCause, tuple[str, Action | None]] = {
+    "websocket": ("with content that comes over a WebSocket, which no WARC can hold", None),
+    "stream_cut": ("with an event stream that had no end, so replay shows only its start", None),
+    "explore_bound": ("not explored to the end", Action.ADD_SEEDS),
+    "timed_out": ("not finished in time", Action.RAISE_RENDER_TIME),
     "post_refused": (
         "with a control that needs a POST which might change the site",
-        "if it only reads, use it in a behavior script, and crawl again",
+        Action.USE_BEHAVIOUR,
     ),
-    "viewer_bound": ("with more than is taken for one viewer", "add the rest as seeds"),
+    "viewer_bound": ("with more than is taken for one viewer", Action.ADD_SEEDS),
 }
 _NOUNS: dict[Role, str] = {"image": "image", "media": "audio or video file", "font": "font", "other": "embed"}
 
@@ -78,7 +75,11 @@ _NOUNS: dict[Role, str] = {"image": "image", "media": "audio or video file", "fo
 class Shortfall(NamedTuple):
     cause: ShortfallCause
     what: str
-    remedy: str
+    action: Action | None
+
+    @property
+    def remark(self) -> Remark:
+        return Remark(self.what, Remedy(self.action) if self.action else None)
 
 
 class UrlCount(NamedTuple):
@@ -133,11 +134,7 @@ def shortfalls(losses: Losses) -> list[Shortfall]:
     return sorted(found, key=lambda each: each.cause != "data_lost")
 
 
-def in_words(found: Iterable[Shortfall]) -> str:
-    return "; ".join(f"{each.what}: {each.remedy}" for each in found)
-
-
-def _spelt(rule: tuple[ShortfallCause, str, str], noun: str, some: UrlCount) -> Shortfall:
+def _spelt(rule: tuple[ShortfallCause, str, Action | None], noun: str, some: UrlCount) -> Shortfall:
     cause, what, remedy = rule
     example = f"such as {some.example}" if some.urls > 1 else some.example
     return Shortfall(cause, f"{counted(some.urls, noun)} {what} ({example})", remedy)
@@ -148,7 +145,7 @@ def _is_much(lost: int, asked: int) -> bool:
 
 
 def _of_pages(losses: Losses) -> Iterator[Shortfall]:
-    log_in = "give the seed a login, and crawl again"
+    log_in = Action.GIVE_LOGIN
     if losses.landed_on_login:
         yield Shortfall("login_required", f"it redirects to a login page ({losses.landed_on_login})", log_in)
     elif (detour := losses.detour) and _is_wall(detour):
@@ -156,8 +153,7 @@ def _of_pages(losses: Losses) -> Iterator[Shortfall]:
         if detour.is_login:
             yield Shortfall("login_required", f"{share} a login page ({detour.target})", log_in)
         else:
-            remedy = "see what that page asks for, and give the seed a login or a cookie_file"
-            yield Shortfall("one_wall_page", f"{share} one page ({detour.target})", remedy)
+            yield Shortfall("one_wall_page", f"{share} one page ({detour.target})", Action.PASS_WALL)
     elif (form := losses.same_form) and _hides_site(form, losses.given):
         share = f"{form.pages:,} of {max(form.pages, losses.given):,} inner pages"
         yield Shortfall(
@@ -167,21 +163,21 @@ def _of_pages(losses: Losses) -> Iterator[Shortfall]:
         yield Shortfall(
             "narrow_scope",
             f"its scope admitted none of its {outside.urls:,} links to its own site, such as {outside.example}",
-            "set scope to host, or to page if this page is all that you want",
+            Action.WIDEN_SCOPE,
         )
     pages = losses.blocked + losses.given
     if _is_much(losses.blocked, pages) or losses.blocked > max(1, losses.given):
         yield Shortfall(
             "blocked_in_crawl",
             f"a block that is not in the job kept out {losses.blocked:,} of {pages:,} inner pages",
-            "crawl again without it, or put it in the job's blocks if it is meant",
+            Action.DROP_BLOCK,
         )
     if losses.undecided > A_FEW:
         what = f"a pattern took too long on {losses.undecided:,} links, which were not followed"
-        yield Shortfall("links_missed", what, "write it more simply, and crawl again")
+        yield Shortfall("links_missed", what, Action.SIMPLIFY_PATTERN)
     if (lost := losses.lost_nearby) and _is_much(lost.urls, lost.urls + losses.given):
         yield Shortfall(
-            "pages_lost", f"{lost.urls:,} pages on its other hosts failed ({lost.example})", _RETRY
+            "pages_lost", f"{lost.urls:,} pages on its other hosts failed ({lost.example})", Action.RETRY
         )
 
 
@@ -215,9 +211,9 @@ def _of_embeds(embeds: Iterable[Embeds]) -> Iterator[Shortfall]:
     parts = [_describe(name.partition("@")[0], pool) for name, pool in short[:3]]
     groups = [each for _, pool in short for each in pool]
     is_robots = sum(each.forbidden for each in groups) * 2 > sum(each.lost for each in groups)
-    remedy = "set ignore_robots if you may, and crawl again" if is_robots else _RETRY
+    remedy = Action.IGNORE_ROBOTS if is_robots else Action.RETRY
     if not any(each.lost for each in groups):
-        remedy = "see whether the live site shows them, and if so crawl again"
+        remedy = Action.COMPARE_WITH_LIVE
     yield Shortfall("embeds_lost", f"it lacks {' and '.join(parts)}", remedy)
 
 

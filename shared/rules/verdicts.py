@@ -4,8 +4,9 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
-from hirsel.shared.rules.causes import LOGIN_LOST, WALL, Cause, stop_in_words
-from hirsel.shared.rules.shortfalls import A_FEW, Losses, ShortfallCause, in_words, shortfalls
+from hirsel.shared.base.remedies import Action, Remark, Remedy
+from hirsel.shared.rules.causes import LOGIN_LOST, WALL, Cause, remedy_for, stop_in_words
+from hirsel.shared.rules.shortfalls import A_FEW, Losses, ShortfallCause, shortfalls
 from hirsel.shared.rules.walls import REFUSALS
 
 SeedOutcome = Literal["complete", "partial", "limit", "blocked", "failed", "running", "cancelled"]
@@ -71,79 +72,85 @@ class Evidence(Struct, kw_only=True):
 
 class Verdict(NamedTuple):
     outcome: SeedOutcome
-    reason: str | None = None
+    remarks: tuple[Remark, ...] = ()
     limit: str | None = None
     causes: tuple[ShortfallCause, ...] = ()  # of a partial seed
 
 
 def verdict(seen: Evidence) -> Verdict:
     if seen.stopped_by == "cancelled" and (seen.left or seen.has_work):
-        return Verdict("cancelled", f"{seen.left:,} left")
+        return _because("cancelled", f"{seen.left:,} left")
     if seen.has_work:
-        return Verdict("running")
+        return _because("running")
     found = (
         _by_login(seen)
         or _by_front(seen)
         or _by_wall(seen)
-        or (Verdict("blocked", seen.screen) if seen.screen else None)
+        or (_because("blocked", seen.screen) if seen.screen else None)
         or _by_host(seen)
         or _by_limit(seen)
         or _by_pages(seen.pages)
         or _by_losses(seen.losses)
-        or Verdict("complete", _blemishes(seen))
+        or _because("complete", _blemishes(seen))
     )
-    if not seen.closed:
-        return found
-    return found._replace(reason="; ".join(filter(None, (found.reason, *map(_closed_in_words, seen.closed)))))
+    return found._replace(remarks=(*found.remarks, *map(_closed_remark, seen.closed)))
 
 
-def _closed_in_words(closed: ClosedLinks) -> str:
+def _because(
+    outcome: SeedOutcome, text: str | None = None, action: Action | None = None, limit: str | None = None
+) -> Verdict:
+    remedy = Remedy(action, limit or "") if action else None
+    return Verdict(outcome, (Remark(text, remedy),) if text else (), limit)
+
+
+def _closed_remark(closed: ClosedLinks) -> Remark:
     links = f"{closed.links:,} {'link was' if closed.links == 1 else 'links were'} left"
     if closed.are_views:
-        return f"{links} as forms or other views of what is held: see `hirsel job branches`"
-    return (
-        f"{links} as a likely trap (in {closed.family}):"
-        " see `hirsel job branches`, and run `hirsel job reopen` if real pages lie there"
-    )
+        return Remark(f"{links} as forms or other views of what is held", Remedy(Action.SEE_VIEWS))
+    return Remark(f"{links} as a likely trap (in {closed.family})", Remedy(Action.SEE_TRAPS))
 
 
 def _by_login(seen: Evidence) -> Verdict | None:
     if cause := seen.login_failure or (
         seen.stopped_by == LOGIN_LOST and seen.left and stop_in_words(LOGIN_LOST)
     ):
-        return Verdict("blocked", cause + (f"; {seen.left:,} left" if seen.left else ""))
+        return _because("blocked", cause + (f"; {seen.left:,} left" if seen.left else ""), Action.MEND_LOGIN)
     if seen.turned_away > seen.pages.given:
-        return Verdict("blocked", "most pages sent the crawler to the login page")
+        return _because("blocked", "most pages sent the crawler to the login page", Action.MEND_LOGIN)
     return None
 
 
 def _by_front(seen: Evidence) -> Verdict | None:
     status, reason = seen.front_status or 0, seen.front_reason or ""
+    remedy = remedy_for(status, seen.front_cause)
+    remarks = (Remark(reason, remedy),) if reason else ()
     if seen.front_state in ("forbidden", "skipped") and not seen.over_quota:
-        return Verdict("blocked", reason)
+        return Verdict("blocked", remarks)
     if seen.front_cause == "record_lost" and seen.pages.given:
         return None  # the seed's other pages are still archived
     if seen.front_state == "failed":
-        return Verdict("blocked" if seen.front_cause in _REFUSING else "failed", reason)
+        return Verdict("blocked" if seen.front_cause in _REFUSING else "failed", remarks)
     if seen.front_state != "fetched":
         return None
     if seen.front_cause == "challenge":
-        return Verdict("blocked", f"the server answered {status} with {reason}")
+        return _because("blocked", f"the server answered {status} with {reason}")
     if status >= 400:
-        return Verdict("blocked" if status in REFUSALS else "failed", f"the server answered {status}")
+        return _because("blocked" if status in REFUSALS else "failed", f"the server answered {status}")
     if status >= 300 and status != 304:
-        return Verdict("failed", f"it answered {status}, with a redirect that loops or cannot be followed")
+        return _because("failed", f"it answered {status}, with a redirect that loops or cannot be followed")
     if seen.front_cause in ("links_unread", "broken_reply"):
-        return Verdict("failed", reason)
+        return _because("failed", reason)
     if seen.front_cause == "cut_at_size":
-        return Verdict("limit", "the seed itself was cut at max_size", "max_size")
+        return _because(
+            "limit", "the seed itself was cut at the size limit", Action.RAISE_FILE_SIZE, "max_size"
+        )
     return None
 
 
 def _by_wall(seen: Evidence) -> Verdict | None:
     if not (seen.wall or (seen.stopped_by == WALL and seen.left)):
         return None
-    return Verdict(
+    return _because(
         "blocked", (seen.wall or stop_in_words(WALL)) + (f"; {seen.left:,} left" if seen.left else "")
     )
 
@@ -154,20 +161,23 @@ def _by_host(seen: Evidence) -> Verdict | None:
     answers = seen.given_up_cause in (*_REFUSING, "server_error")
     if not seen.given_up or (answers and seen.given_up <= A_FEW):
         return None
-    return Verdict(
+    return _because(
         "blocked" if seen.given_up_cause in _REFUSING else "failed",
         f"{because}; {seen.given_up:,} not fetched",
     )
 
 
 def _by_limit(seen: Evidence) -> Verdict | None:
+    limit = stop_in_words(seen.stopped_by or "")
     if seen.stopped_by and seen.left:
-        return Verdict("limit", f"{seen.stopped_by} was reached with {seen.left:,} left", seen.stopped_by)
+        return _because(
+            "limit", f"{limit} was reached with {seen.left:,} left", Action.RAISE_LIMIT, seen.stopped_by
+        )
     if seen.cut and (seen.stopped_by or "").endswith(("time_limit", "max_duration")):
-        return Verdict("limit", f"{seen.stopped_by} cut a response short", seen.stopped_by)
+        return _because("limit", f"{limit} cut a response short", Action.RAISE_LIMIT, seen.stopped_by)
     if seen.over_quota:
-        return Verdict(
-            "limit", f"warcprox's quota was reached with {seen.over_quota:,} left", "warcprox_meta"
+        return _because(
+            "limit", f"warcprox's quota was reached with {seen.over_quota:,} left", limit="warcprox_meta"
         )
     return None
 
@@ -175,22 +185,23 @@ def _by_limit(seen: Evidence) -> Verdict | None:
 def _by_pages(pages: Pages) -> Verdict | None:
     asked = pages.given + pages.refused + pages.lost
     if not pages.given and (pages.refused > 1 or pages.challenged):
-        return Verdict(
+        return _because(
             "blocked", f"no inner page was given: {pages.refused:,} refused, as with {pages.refusal}"
         )
     if pages.challenged > pages.given:
-        return Verdict("blocked", f"{pages.challenged:,} of {asked:,} inner pages were challenge pages")
+        return _because("blocked", f"{pages.challenged:,} of {asked:,} inner pages were challenge pages")
     if pages.lost * 2 > asked or (pages.lost > A_FEW and pages.lost >= _TOO_MANY_LOST * asked):
-        return Verdict("failed", f"{pages.lost:,} of {asked:,} inner pages failed, as with {pages.loss}")
+        return _because("failed", f"{pages.lost:,} of {asked:,} inner pages failed, as with {pages.loss}")
     if not pages.given and pages.forbidden:
-        return Verdict("blocked", f"robots.txt forbids every page but the seed ({pages.forbidden:,} found)")
+        return _because("blocked", f"robots.txt forbids every page but the seed ({pages.forbidden:,} found)")
     return None
 
 
 def _by_losses(losses: Losses) -> Verdict | None:
     if not (found := shortfalls(losses)):
         return None
-    return Verdict("partial", in_words(found), causes=tuple(dict.fromkeys(each.cause for each in found)))
+    causes = tuple(dict.fromkeys(each.cause for each in found))
+    return Verdict("partial", tuple(each.remark for each in found), causes=causes)
 
 
 def _blemishes(seen: Evidence) -> str | None:

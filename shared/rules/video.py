@@ -5,7 +5,7 @@ from hirsel.shared.rules.pdfs_only import is_beside_pdfs
 from hirsel.shared.rules.policy import keeps_type
 from hirsel.shared.web.video.manifests import form_by_name
 
-LEFT_OUT = "video_capture leaves video out"
+LEFT_OUT = "the job leaves video out"
 FILE_ENDINGS = (".mp4", ".m4v", ".m4s", ".cmfv", ".webm", ".mov", ".mkv", ".ogv", ".avi", ".flv", ".wmv")
 
 

@@ -56,11 +56,12 @@ def test_why(hirsel, web, subtests):
     site.file("/robots.txt", "User-agent: *\nDisallow: /news/no", "text/plain")
     site.page("/news/", links(*site.pages("/news/1", "/news/no", "/news/logout", "/shop")))
     hirsel.crawl([site.url("/news/")], scope={"blocks": [{"substring": "logout"}]})
+    found = f"found on {site.url('/news/')}, as a link.\nRefused:"
     for path, expected in {
         "/news/1": "It was captured",
         "/news/no": "robots.txt forbids it",
-        "/news/logout": "blocks[0]",
-        "/shop": "out of scope",
+        "/news/logout": f"{found} it matches the block (substring: logout)",
+        "/shop": f"{found} it is outside what the seed covers",
         "/news/unlinked": "no page that has been captured links to it",
     }.items():
         with subtests.test(path):

@@ -8,9 +8,9 @@ const MOST_SEARCH_STEPS = 20;
 
 /** `status` is 0 if the server was not reached. `problems` are `{field, message, line}`. */
 class ApiError extends Error {
-  constructor(status, message, problems = []) {
+  constructor(status, message, problems = [], remedy = null) {
     super(message);
-    Object.assign(this, { status, problems });
+    Object.assign(this, { status, problems, remedy });
   }
 }
 
@@ -94,10 +94,11 @@ async function request(method, place, { query, body, signal, headers: own }) {
   }
   if (response.ok) return response;
   if (response.status === 401 && session.me && session.token === token) session.lapse();
-  const { detail, errors } = await response.json().catch(() => ({}));
+  const { detail, errors, remark } = await response.json().catch(() => ({}));
   throw new ApiError(
     response.status,
-    detail ?? `The server had a fault (status ${response.status}). Its log says more.`,
+    remark?.text ?? detail ?? `The server had a fault (status ${response.status}). Its log says more.`,
     errors,
+    remark?.remedy,
   );
 }

@@ -9,12 +9,6 @@ const SPANS = [
   ["min", 60],
   ["s", 1],
 ];
-const SETTINGS = new Map([
-  ["max_items", "the limit on URLs"],
-  ["max_bytes", "the limit on data"],
-  ["max_duration", "the time limit"],
-  ["time_limit", "the time limit"],
-]);
 
 export function number(value) {
   return NUMBER.format(value ?? 0);
@@ -53,13 +47,9 @@ export function moment(time) {
   return time ? MOMENT.format(dateOf(time)) : "";
 }
 
-/** A server message as a sentence, without setting names. A first word such as robots.txt keeps its case. */
+/** Text with a capital first letter. A first word such as robots.txt keeps its case. */
 export function sentence(text) {
-  const plain = (text ?? "").replaceAll(
-    /(?<=^|[ (])\w+_\w+(?=$|[ ),])/g,
-    (name) => SETTINGS.get(name) ?? name,
-  );
-  return plain.replace(/^[a-z](?=[a-z']*(?: |$))/, (letter) => letter.toUpperCase());
+  return (text ?? "").replace(/^[a-z](?=[a-z']*(?: |$))/, (letter) => letter.toUpperCase());
 }
 
 /** A name from the server, such as `max_items`, as words. */

@@ -1,5 +1,6 @@
 import { pagesOf, path, send } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { splitList } from "../core/format.js";
 import { changeButton, rowButton } from "../parts/buttons.js";
 import { deleteDialog } from "../parts/dialog.js";
 import { editorDialog, newEditor, openEditor } from "../parts/editor.js";
@@ -57,7 +58,7 @@ async function edit(domain, onDone) {
   });
 }
 
-function loginFields({ domain, login_url, login_test, users }) {
+function loginFields({ domain, login_url, login_test, trusted_certificates = [], users }) {
   const accountFields = ({ username, working }) => [
     textField("username", "User name", { value: username, required: true }),
     textField("password", "Password", {
@@ -80,7 +81,17 @@ function loginFields({ domain, login_url, login_test, users }) {
       value: login_test,
       placeholder: "Sign out",
     }),
+    textField("trusted_certificates", "Trusted certificates (optional)", {
+      value: trusted_certificates.join(", "),
+      hint: "For a site whose certificate cannot be verified. Give its fingerprint, which a failed login shows, once the site's owner has confirmed it.",
+    }),
     rowsField("users", users, accountFields, { noun: "Account" }),
   ];
-  return { fields, read: (values) => ({ login_test: null, users: [], ...values }) };
+  const read = ({ trusted_certificates: trusted, ...values }) => ({
+    login_test: null,
+    users: [],
+    ...values,
+    trusted_certificates: splitList(trusted),
+  });
+  return { fields, read };
 }

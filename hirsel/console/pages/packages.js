@@ -6,12 +6,18 @@ import { changeButton } from "../parts/buttons.js";
 import { formDialog } from "../parts/dialog.js";
 import { selectField } from "../parts/fields.js";
 import { heading, stateBadge, titled, when } from "../parts/page.js";
+import { remark } from "../parts/remedies.js";
 import { empty, notice } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 import { retryButton, STAGES, stageTrack } from "./package-parts.js";
 
 const LEAD =
   "A package is a crawl's files with their checksums and description, copied to the permanent store and verified there.";
+
+const NO_STORE = {
+  text: "This server has no permanent store.",
+  remedy: { action: "set_setting", subject: "HIRSEL_STORE" },
+};
 
 export default async function packagesPage({ signal }) {
   const { has_store } = await get("package-stages", {}, signal);
@@ -42,7 +48,7 @@ export default async function packagesPage({ signal }) {
         has_store && changeButton("Preserve a job…", () => preserve(list.reload), { style: "primary" }),
     }),
     !has_store &&
-      notice("quiet", "This server has no permanent store. Whoever runs it can name one with HIRSEL_STORE."),
+      notice("quiet", remark(NO_STORE)),
     list,
   ];
 }

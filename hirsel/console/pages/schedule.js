@@ -12,6 +12,7 @@ import { earlierJobs } from "../parts/earlier-jobs.js";
 import { newEditor, openEditor } from "../parts/editor.js";
 import { form, valuesOf } from "../parts/form.js";
 import { jobFields } from "../parts/job-fields.js";
+import { toldBriefly } from "../parts/form.js";
 import { card, heading, subheading } from "../parts/page.js";
 import { runsTable, totalsOf } from "../parts/runs.js";
 import { scopeBox } from "../parts/scope-box.js";
@@ -93,7 +94,7 @@ async function scheduleForm(line, policies, isOpen, signal) {
       const { next_runs } = await send("POST", "check/schedule", { schedule }, { signal: attempt });
       update(next, runList(next_runs, schedule.timezone));
     } catch (error) {
-      if (!attempt.aborted) update(next, notice("bad", error.problems?.[0]?.message ?? error.message));
+      if (!attempt.aborted) update(next, notice("bad", toldBriefly(error.problems?.[0] ?? error)));
     }
   };
   const previewSoon = afterTyping(preview);

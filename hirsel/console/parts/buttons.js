@@ -2,6 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { session } from "../core/session.js";
+import { told } from "./remedies.js";
 import { toast } from "./toast.js";
 
 /** While `action` runs the button ignores clicks. Text that it returns, or its failure, is shown as a toast. */
@@ -14,7 +15,7 @@ export function button(text, action, { style, label } = {}) {
         if (typeof result === "string") toast(result);
       } catch (error) {
         if (error.name === "AbortError") return;
-        toast(error.message, "bad");
+        toast(told(error), "bad");
         if (error.status === undefined) throw error;
       }
     }),

@@ -1,8 +1,8 @@
 // A form that sends its values and shows each of the server's errors beside the field that it names.
 
 import { fill, h } from "../core/dom.js";
-import { sentence } from "../core/format.js";
 import { whileBusy } from "./buttons.js";
+import { told } from "./remedies.js";
 import { markSaved } from "./unsaved.js";
 
 const SIGNED_OUT = "You had been signed out, so this was not saved. Send it again.";
@@ -72,7 +72,7 @@ async function attempt(element, summary, onSubmit) {
   } catch (error) {
     if (error.name === "AbortError") return;
     const message = error.status === 401 && !element.isConnected ? SIGNED_OUT : error.message;
-    show(element, summary, error.problems?.length ? error.problems : [{ message }]);
+    show(element, summary, error.problems?.length ? error.problems : [{ message, remedy: error.remedy }]);
     if (error.status === undefined) throw error;
   }
 }
@@ -81,8 +81,8 @@ function show(element, summary, problems) {
   const controls = controlsIn(element);
   const placed = Map.groupBy(problems, ({ field }) => controlFor(controls, field));
   for (const [control, own] of placed) {
-    const messages = own.map((problem) => (control ? withoutPlace(problem) : problem.message));
-    if (control) complain(control, messages.join("\n"));
+    const messages = own.map((problem) => toldBriefly(problem, Boolean(control)));
+    if (control) complain(control, messages.flatMap((each, place) => [place > 0 && "\n", each]));
     else
       fill(
         summary,
@@ -103,15 +103,15 @@ function controlFor(controls, field) {
   );
 }
 
-/** The message without its field's path, for showing beside that field. */
-function withoutPlace({ brief, message }) {
-  return brief ? sentence(brief) : message;
+/** Leaves out the path of the field, unless it is in a file that the user wrote and no field shows it. */
+export function toldBriefly({ brief, message, remedy, line }, isBesideField = false) {
+  return told({ message: brief && (isBesideField || remedy || !line) ? brief : message, remedy });
 }
 
 function complain(control, message) {
   const place = control.closest(".field")?.querySelector(".error");
   if (!place) return;
-  place.textContent = message;
+  fill(place, message);
   control.ariaInvalid = message ? "true" : null;
 }
 

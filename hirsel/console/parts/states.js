@@ -3,6 +3,7 @@
 import { fill, h } from "../core/dom.js";
 import { session } from "../core/session.js";
 import { latestOnly } from "../core/timing.js";
+import { told } from "./remedies.js";
 
 export function loading(text = "Loading…") {
   return h("div.state.loading", { role: "status" }, h("span.spinner"), text);
@@ -17,7 +18,7 @@ export function failed(error, retry) {
     "div.state.failed",
     { role: "alert" },
     h("p.state-title", error.status === 404 ? "Not found" : "This could not be loaded"),
-    h("p", error.message),
+    h("p", told(error)),
     retry && h("button", { type: "button", onclick: retry }, "Try again"),
   );
 }

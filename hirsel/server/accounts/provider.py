@@ -115,7 +115,7 @@ def _metadata(issuer: str) -> dict[str, Any]:
     found: dict[str, Any] = _json_at(f"{issuer.removesuffix('/')}/.well-known/openid-configuration")
     if str(found.get("issuer")).removesuffix("/") != issuer.removesuffix("/"):
         raise TransientError(
-            "The provider goes by another address than HIRSEL_OIDC_ISSUER. Tell an operator."
+            "The provider goes by another address than the issuer that this server was given. Tell an operator."
         )
     if not all(_is_private_channel(str(found.get(each))) for each in _ENDPOINTS):
         raise TransientError("The provider does not offer sign-in over HTTPS. Tell an operator.")

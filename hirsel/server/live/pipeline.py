@@ -90,7 +90,7 @@ class PipelineReader:
         try:
             self._counts, self._trouble = self._services.broker.overview(all_queues()), None
         except TransientError as error:
-            self._counts, self._trouble = {}, str(error)
+            self._counts, self._trouble = {}, error.remark.text
         else:
             waiting = [queue for queue, counts in self._counts.items() if counts.ready]
             self._filled_at = {queue: self._filled_at.get(queue, began) for queue in waiting}

@@ -125,7 +125,7 @@ async def drive(
                 seen.errors = list(errors.values())
                 return seen
     except TimeoutError:
-        raise RenderFailed(f"the page did not answer within render_timeout ({timeout:g} s)") from None
+        raise RenderFailed(f"the page did not answer in the browser's time ({timeout:g} s)") from None
     except Error as error:
         cause = error.message.partition("\n")[0]
         if page.is_closed() or "crash" in cause or "closed" in cause:

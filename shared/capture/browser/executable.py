@@ -3,9 +3,11 @@
 from pathlib import Path
 from shutil import which
 
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.runtime.settings import Settings
 
-NO_BROWSER = "no browser was found. Install Chromium, or name it in HIRSEL_CHROMIUM"
+NO_BROWSER = "no browser was found. Chromium must be installed on the server"
+NAME_BROWSER = Remedy(Action.CHECK_SETTING, "HIRSEL_CHROMIUM")
 _NAMES = (
     "chromium",
     "chromium-browser",

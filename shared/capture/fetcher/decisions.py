@@ -51,7 +51,7 @@ class _Fault(NamedTuple):
 
 
 _CUTS = {
-    "length": _Fault("cut_at_size", "cut at max_size"),
+    "length": _Fault("cut_at_size", "cut at the size limit"),
     "time": _Fault("cut_at_time", "cut at the time limit"),
 }
 _TOO_SLOW = _Fault("too_slow", "cut short, as it came too slowly")
@@ -109,7 +109,11 @@ def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
         return stopped
     if (earlier := task.earlier) and _is_fresh(task, earlier):
         fresh = outcome(
-            "skipped", REFUSED_BY_RULE, "fresh", "it was captured within recrawl_after", "recentlyCaptured"
+            "skipped",
+            REFUSED_BY_RULE,
+            "fresh",
+            "it was captured too recently to be fetched again",
+            "recentlyCaptured",
         )
         # The pages that it links to may be stale, or never have been captured.
         fresh.fresh_id = earlier.capture_id

@@ -95,7 +95,7 @@ class _Gate:
             return is_page and asked.method == "GET" and not carries
         if is_page and carries and asked.method == "GET" and not (client.login.url or self.has_sent):
             self.refused = NoWayIn(
-                "the login form has no method=POST. If it is the right one, name it in login_url"
+                "the login form has no method=POST. If it is the right one, name its page as the login page"
             )
             return False
         return True

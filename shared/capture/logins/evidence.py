@@ -30,7 +30,11 @@ def weigh(
     views = [page for page in (after, landing) if page]
     if text:
         shown = next((page for page in views if text in page.text), None)
-        return LoginFinding("in", Proof(shown.url, "text")) if shown else _refused("login_test is not shown")
+        return (
+            LoginFinding("in", Proof(shown.url, "text"))
+            if shown
+            else _refused("the text that shows once signed in is not there")
+        )
     complains = landing.complaints > entrance.complaints
     if before and after and _has_opened(before, after, entrance.url) and not (complains and after.complaints):
         return LoginFinding("in", Proof(after.url, "logout" if after.can_log_out else "formless"))
@@ -50,7 +54,8 @@ def weigh(
         )
         if everywhere or _gained_links(before, after):
             return LoginFinding(
-                "unconfirmed", reason="the site shows its form still. Give a login_test to be sure"
+                "unconfirmed",
+                reason="the site shows its form still. To be sure, give some text that shows once signed in",
             )
         return _refused("it showed the form again")
     if not (attempt.moved or attempt.got_cookies):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from hirsel.shared.archive.access_rules import Rules, load_rules
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.base.errors import HirselError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.curation.exports.captures import ExportedCapture, load_captures
 from hirsel.shared.curation.exports.selection import Selection
 from hirsel.shared.rules.attempts import Attempt, Worth, flaw_of, superseded_among, worth_of
@@ -150,8 +151,7 @@ class Plan:
             return
         if is_revisit and row.original_url is None:
             raise HirselError(
-                f"The original of the revisit of {row.url} at {row.date} is gone. "
-                "Crawl again, or withhold that capture with `hirsel access`."
+                f"The original of the revisit of {row.url} at {row.date} is gone.", Remedy(Action.WITHHOLD)
             )
         self.selected += 1
         worth = worth_of(

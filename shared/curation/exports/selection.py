@@ -42,7 +42,7 @@ def select(
         raise InputError(f"The dates run backwards, from {earliest} to {latest}. Swap them.")
     which = ("latest" if job is not None and not dated else "all") if launch is None else launch
     if which not in ("latest", "all") and job is None:
-        raise InputError("A launch's number belongs to one job. Name the job, or give latest or all.")
+        raise InputError("A run's number belongs to one job. Name the job, or give latest or all.")
     names = _jobs(tx, job, tags)
     chosen = [each for job_id in names for each in _launches(tx, job_id, which)]
     chosen = [each for each in chosen if _may_overlap(each, first, last)]
@@ -80,8 +80,6 @@ def _launches(tx: Tx, job_id: str, which: str) -> list[Launch]:
     elif which != "all":
         newest, rows = rows[-1].number, [row for row in rows if str(row.number) == which.lstrip("0")]
         if not rows:
-            raise InputError(
-                f"{job_id!r} has no launch {which!r}. Give a number up to {newest}, latest or all."
-            )
+            raise InputError(f"{job_id!r} has no run {which!r}. Give a number up to {newest}, latest or all.")
     found = launches.load(tx, [row.id for row in rows])
     return [found[row.id] for row in rows]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from hirsel.shared.archive import warcs
+from hirsel.shared.base.remedies import Remark
 from hirsel.shared.base.words import counted
 from hirsel.shared.curation.reports.seed_reports import SeedReport
 from hirsel.shared.frontier.launch.launches import Launch
@@ -28,5 +29,5 @@ def flag_damage(tx: Tx, settings: Settings, launch: Launch, seeds: Sequence[Seed
                 f"it lacks {counted(lost[seed.id], 'capture')}, as a WARC is missing or short:"
                 " put the file back, or crawl again"
             )
-            seed.reason = f"{said}; {seed.reason}" if seed.causes else said
+            seed.explain(Remark(said), *(seed.remarks if seed.causes else ()))
             seed.outcome, seed.causes = "partial", tuple(dict.fromkeys(("data_lost", *seed.causes)))

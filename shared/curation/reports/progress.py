@@ -66,7 +66,7 @@ def _long_rest(tx: Tx, launch: Launch) -> str | None:
     if rest is None:
         return None
     if rest.answered_at < launch.started_at:
-        cause = "a rest left by an earlier launch"
+        cause = "a rest left by an earlier run"
     elif rest.trouble and (rest.failures or rest.slowed_at >= rest.answered_at):
         cause = f"a rest because {rest.trouble}"
     elif rest.crawl_delay and rest.crawl_delay >= rest.next_at - rest.answered_at - 1:

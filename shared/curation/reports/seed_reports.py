@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from hirsel.shared.base.remedies import Action, Remark, Remedy, in_one_line
 from hirsel.shared.curation.reports.logins import LoginReport, logins_of
 from hirsel.shared.curation.reports.losses import login_forms, losses_of, unrendered
 from hirsel.shared.curation.reports.omitted_content import omitted_by_seed
@@ -31,7 +32,8 @@ from hirsel.shared.web.http.failure import CONNECT_FAILED, DNS_FAILED
 class SeedReport(Struct, kw_only=True):
     url: str
     outcome: SeedOutcome
-    reason: str | None = None
+    reason: str | None = None  # `remarks`, in the command line's words
+    remarks: tuple[Remark, ...] = ()
     causes: tuple[ShortfallCause, ...] = ()  # why it is partial
     omissions: list[PageOmission] = []  # the first pages with content that could not be held
     limit: str | None = None  # the one that was reached
@@ -47,6 +49,9 @@ class SeedReport(Struct, kw_only=True):
     usual_yield: int | None = None  # set only if `captured` is far below it
     login: LoginReport | None = None
     id: int = 0
+
+    def explain(self, *remarks: Remark) -> None:
+        self.remarks, self.reason = remarks, in_one_line(remarks)
 
 
 def badness(seed: SeedReport) -> tuple[int, bool, bool]:
@@ -112,9 +117,11 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
             seen.losses.omitted = omitted[seed.id].counts
             seen.losses.same_form = None if report.login else forms.get(seed.id)
             seen.losses.undecided = report.refused_links.get(SLOW_PATTERN, 0)
-        report.outcome, report.reason, report.limit, report.causes = verdict(seen)
+        report.outcome, remarks, report.limit, report.causes = verdict(seen)
         if report.login and not report.login.failed:
-            report.reason = "; ".join(filter(None, (report.reason, report.login.reason)))
+            remedy = Remedy(Action.MEND_LOGIN) if report.login.state in ("out", "lost") else None
+            remarks += (Remark(report.login.reason, remedy),)
+        report.explain(*remarks)
         report.left = seen.left
         reports.append(report)
     return reports
@@ -130,7 +137,10 @@ def _as_kept(tx: Tx, launch: Launch, only: Collection[int] | None) -> list[SeedR
 
 
 def _read_kept(stored: str) -> SeedReport:
-    return msgspec.json.decode(stored, type=SeedReport)
+    report = msgspec.json.decode(stored, type=SeedReport)
+    if report.reason and not report.remarks:  # kept by a release that stored only the sentence
+        report.explain(Remark(report.reason))
+    return report
 
 
 def captured_by_seed(tx: Tx, seed_ids: Collection[int]) -> Counter[int]:

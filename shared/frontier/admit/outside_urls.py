@@ -67,7 +67,7 @@ def launch_for(tx: Tx, job_id: str | None) -> Launch:
         launch = launches.latest(tx, storable(job_id) or "")
         require_frontier(tx, launch.id)
         if not launches.reopen(tx, launch.id):
-            raise InputError(f"The job {job_id!r} has been cancelled. Launch it again first.")
+            raise InputError(f"The job {job_id!r} has been cancelled. Crawl it again first.")
         return launch
     last = launches.find_latest(tx, STANDING_JOB)
     if (

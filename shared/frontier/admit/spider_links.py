@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from hirsel.shared.base.remedies import Action, Remark, Remedy
 from hirsel.shared.frontier import parses, senders
 from hirsel.shared.frontier.admit.admission import Candidate
 from hirsel.shared.frontier.admit.domain_pages import is_full, within_limits
@@ -17,11 +18,14 @@ from hirsel.shared.web.links import Hop
 _NEEDED_FOR_REPLAY = (Hop.EMBED, Hop.REDIRECT, Hop.GUESSED_EMBED, Hop.TILE)
 
 
-def explain_absence(tx: Tx, seed: SeedRow, url: str) -> str | None:
+def explain_absence(tx: Tx, seed: SeedRow, url: str) -> str | Remark | None:
     """For `hirsel why`, about a URL that the seed's scope accepts."""
     sender = senders.of_seeds(tx, [seed.id])[seed.id]
     if (most := sender.domain_max_pages) and is_full(tx, seed.launch_id, url, most):
-        return f"But its domain has had the {most:,} pages that domain_max_pages allows."
+        return Remark(
+            f"But its domain has had the {most:,} pages that its request allows.",
+            Remedy(Action.CHANGE_JOB, "domain_max_pages"),
+        )
     if sender.spider != LINK:
         return f"But the spider {sender.spider} chooses the links, and has not yielded it from a page within reach."
     return None

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from hirsel.shared.archive import warcs
 from hirsel.shared.base.errors import HirselError, InputError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.frontier import crawl_log, origins
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED
@@ -104,7 +105,7 @@ def delete_job(services: Services, job_id: str, *, with_warcs: bool) -> Deleted:
 
 def _idle_launches(tx: Tx, job_id: str) -> list[int]:
     if launches.latest(tx, job_id).state in UNFINISHED:
-        raise InputError(f"{job_id} has an unfinished launch. First run: hirsel job cancel {job_id}")
+        raise InputError(f"{job_id} has an unfinished run.", Remedy(Action.CANCEL_FIRST, job=job_id))
     ids = tx.column("SELECT id FROM launches WHERE job_id = :job", job=job_id)
     if tx.value("SELECT 1 FROM leases WHERE launch_id IN :ids AND expires_at > :now", ids=ids, now=tx.now):
         raise HirselError(f"Fetchers are still finishing with {job_id}. Try again in a few seconds.")
@@ -114,7 +115,7 @@ def _idle_launches(tx: Tx, job_id: str) -> list[int]:
              AND (stopped IS NULL OR NOT EXISTS
                   (SELECT 1 FROM package_files WHERE package_id = p.id AND kind = 'manifest' AND stored))"""
     if package := tx.value(sql, ids=ids):
-        raise HirselError(f"{package} is still to be packaged. First run: hirsel preserve {job_id}")
+        raise HirselError(f"{package} is still to be packaged.", Remedy(Action.PRESERVE_FIRST, job=job_id))
     return ids
 
 

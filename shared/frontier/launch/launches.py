@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.shared.base.errors import Conflict, NotFound
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import origins, pruned, seed_checks
 from hirsel.shared.frontier.launch.stops import stop_launch
@@ -77,14 +78,16 @@ def latest(tx: Tx, job_id: str) -> Launch:
     if launch := find_latest(tx, job_id):
         return launch
     close = get_close_matches(job_id, tx.column("SELECT id FROM jobs LIMIT 10000"), n=1)
-    remedy = f"Did you mean {close[0]!r}?" if close else "`hirsel job list` shows the jobs."
-    raise NotFound(f"No job called {job_id!r} has been launched. {remedy}")
+    unknown = f"No job called {job_id!r} has been run."
+    if close:
+        raise NotFound(f"{unknown} Did you mean {close[0]!r}?")
+    raise NotFound(unknown, Remedy(Action.LIST_JOBS))
 
 
 def unfinished(tx: Tx, job_id: str) -> Launch:
     launch = latest(tx, job_id)
     if launch.state not in UNFINISHED:
-        raise Conflict(f"Launch {launch.number} of {job_id} is already {launch.state}.")
+        raise Conflict(f"Run {launch.number} of {job_id} is already {launch.state}.")
     return launch
 
 

@@ -159,7 +159,7 @@ def _stored(tx: Tx, seed: SeedRow, url: str, own: Login | None) -> Login | None:
     session = Session(seed_id=seed.id)
     if not users:
         session.state = "refused"
-        session.reason = f"no stored user of {found.domain} is working. Mend that with `hirsel login set`"
+        session.reason = f"no stored user of {found.domain} is working"
     # The page that led here may be anyone's, so its port and scheme earn no trust on the login's own host.
     front = found.login_url if split(found.login_url).host == found.domain else f"https://{found.domain}/"
     if split(seed.url).host == found.domain and may_receive(seed.url, [found.login_url, seed.url]):

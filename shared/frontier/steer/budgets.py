@@ -7,6 +7,7 @@ from msgspec import structs
 
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.problems import Mistake
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.launch import launches
@@ -20,6 +21,7 @@ from hirsel.shared.frontier.steer.restarts import (
     still_stopped,
 )
 from hirsel.shared.frontier.steer.retries import retry_cut_short
+from hirsel.shared.rules.causes import stop_in_words
 from hirsel.shared.rules.job_model import Budget, SeedSettings
 from hirsel.shared.rules.policy import time_limit
 from hirsel.shared.runtime.db.database import Tx
@@ -53,7 +55,7 @@ def raise_seed_budgets(tx: Tx, launch: Launch, wanted: Raise, seed_url: str | No
                 ids=ids,
             )
     if not changed:
-        raise InputError(_nothing_to_raise("No seed has", launch))
+        raise _nothing_to_raise("No seed has", launch)
     if not seed_url:
         defaults = seeds.profile_id(
             tx, launch.id, seeds.to_json(_raised(seeds.defaults(tx, launch.id), wanted))
@@ -66,7 +68,7 @@ def raise_job_limits(tx: Tx, launch: Launch, wanted: Raise) -> Effect:
     old = launch.settings.job_limits
     higher = {name: value for name, value in wanted.items() if _is_higher(value, getattr(old, name))}
     if not higher:
-        raise InputError(_nothing_to_raise("The launch does not have", launch))
+        raise _nothing_to_raise("The run does not have", launch)
     limits, deadline = structs.replace(old, **higher), launch.deadline
     if "max_duration" in higher and deadline and old.max_duration:
         # Time since the limit stopped it does not count.
@@ -74,7 +76,7 @@ def raise_job_limits(tx: Tx, launch: Launch, wanted: Raise) -> Effect:
         deadline = max(deadline, clock_time(tx, launch)) + more if limits.max_duration else None
     set_job_limits(tx, launch, limits, deadline)
     held = all_seeds(tx, launch.id) if launch.stopped_by else []
-    return _effect(tx, launches.get(tx, launch.id), higher, "the whole launch", held)
+    return _effect(tx, launches.get(tx, launch.id), higher, "the whole run", held)
 
 
 def set_job_limits(tx: Tx, launch: Launch, limits: Budget, deadline: float | None) -> None:
@@ -91,7 +93,7 @@ def set_job_limits(tx: Tx, launch: Launch, limits: Budget, deadline: float | Non
 def _effect(tx: Tx, launch: Launch, wanted: Raise, whose: str, seed_ids: list[int]) -> Effect:
     cut = retry_cut_short(tx, launch, seed_ids) if "max_duration" in wanted else 0
     requeued = counted(cut + restart(tx, launch, seed_ids), "URL")
-    limits = ", ".join(f"{name} to {_in_words(name, value)}" for name, value in wanted.items())
+    limits = ", ".join(f"{stop_in_words(name)} to {_in_words(name, value)}" for name, value in wanted.items())
     return Effect(
         "raise", f"Raised {limits} for {whose}; {requeued} back in the queue.{still_stopped(tx, seed_ids)}"
     )
@@ -115,6 +117,6 @@ def _in_words(name: str, value: float | None) -> str:
     return f"{value:,.15g}{' s' if name == 'max_duration' else ''}" if value else "no limit"
 
 
-def _nothing_to_raise(subject: str, launch: Launch) -> str:
-    hint = f" The launch was stopped by {launch.stopped_by}." if launch.stopped_by else ""
-    return f"{subject} a lower limit than that. Give the new total; --launch raises job_limits.{hint}"
+def _nothing_to_raise(subject: str, launch: Launch) -> InputError:
+    hint = f" The run was stopped by {stop_in_words(launch.stopped_by)}." if launch.stopped_by else ""
+    return InputError(f"{subject} a lower limit than that.{hint}", Remedy(Action.GIVE_TOTAL))

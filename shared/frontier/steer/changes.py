@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from hirsel.shared.base.errors import InputError, TransientError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.frontier import pruned
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
@@ -38,7 +39,7 @@ def steer(services: Services, job_id: str, change: Callable[[Tx, Launch], Effect
         pruned.require_frontier(tx, launch.id)
         if not launches.reopen(tx, launch.id):
             raise InputError(
-                f"Launch {launch.number} of {job_id} was cancelled. Crawl the job again to start anew."
+                f"Run {launch.number} of {job_id} was cancelled. Crawl the job again to start anew."
             )
         if unattended and launch.state == "finished":
             # As after Ctrl-C: its time limits are paused, and no other job's agents run it.
@@ -57,5 +58,7 @@ def seeds_named(tx: Tx, launch: Launch, url: str) -> list[int]:
         "SELECT id FROM seeds WHERE launch_id = :id AND url_key = :key", id=launch.id, key=key_for(url)
     ) or tx.column("SELECT id FROM seeds WHERE launch_id = :id AND url = :url", id=launch.id, url=url)
     if not ids:
-        raise InputError(f"{url} is not a seed of {launch.job_id}. `hirsel report` lists them.")
+        raise InputError(
+            f"{url} is not a seed of {launch.job_id}.", Remedy(Action.LIST_SEEDS, job=launch.job_id)
+        )
     return ids

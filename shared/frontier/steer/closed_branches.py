@@ -1,6 +1,7 @@
 """Reopening closed branches: their pages are read again, and no link of theirs is stopped from then on."""
 
 from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import extract_again
@@ -23,7 +24,9 @@ def reopen_branches(tx: Tx, launch: Launch, name: str | None) -> Effect:
     ]
     if not chosen:
         which = f" that matches {name!r}" if name else ""
-        raise InputError(f"{launch.job_id} has no closed branch{which}. `hirsel job branches` lists them.")
+        raise InputError(
+            f"{launch.job_id} has no closed branch{which}.", Remedy(Action.LIST_TRAPS, job=launch.job_id)
+        )
     keys = [Key(launch.id, each.seed_id, each.family) for each in chosen]
     captures = {capture for key in keys for capture in branches.reopen(tx, key)}
     seed_ids = {each.seed_id for each in chosen}

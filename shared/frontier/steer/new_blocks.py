@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.problems import Mistake
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import blocks, captures, origins
@@ -24,7 +25,7 @@ _AT_ONCE = 5000
 def rule_from(place: str | None, substring: str | None = None, regex: str | None = None) -> ScopeRule:
     """Builds a block. `place` is a host, including its subdomains, or a URL prefix under either scheme."""
     if not any(each and each.strip() for each in (place, substring, regex)):
-        raise InputError("Say what to block: a host, the start of a URL, --substring or --regex.")
+        raise InputError("Say what to block.", Remedy(Action.NAME_BLOCK))
     try:
         rule = ScopeRule(substring=substring and text(substring), regex=regex and check_regex(text(regex)))
         return _at_place(rule, text(place)) if place else rule
@@ -39,7 +40,7 @@ def _at_place(rule: ScopeRule, place: str) -> ScopeRule:
     if rest == f"{form.host}/":
         return ScopeRule(domain=form.host, substring=rule.substring, regex=rule.regex)
     if rule.substring:
-        raise InputError("--substring goes with a host, and not with a URL. Leave one of them out.")
+        raise InputError("Text to look for goes with a host, and not with a URL. Leave one of them out.")
     return ScopeRule(domain=form.host, substring=f"://{rest}", regex=rule.regex)
 
 
@@ -49,7 +50,7 @@ def block_in_job(db: Database, job_id: str, rule: ScopeRule, reason: str) -> str
         launch = launches.latest(tx, job_id)
         if launch.state == "cancelled":
             raise InputError(
-                f"Launch {launch.number} of {job_id} was cancelled. Put the block in the job's file."
+                f"Run {launch.number} of {job_id} was cancelled. Put the block in the job's settings."
             )
         blocks.add(tx, launch.id, rule, reason)
         detail = f"Blocked {spell(rule)}{f' ({reason})' if reason else ''}"
@@ -63,7 +64,7 @@ def block_in_job(db: Database, job_id: str, rule: ScopeRule, reason: str) -> str
 def block_everywhere(db: Database, rule: ScopeRule, reason: str) -> tuple[int, int]:
     """The block's number, and how many URLs it pruned."""
     if not reason.strip():
-        raise InputError("A block on the whole installation needs a reason. Give one with --reason.")
+        raise InputError("A block on the whole installation needs a reason.", Remedy(Action.GIVE_REASON))
     with db.write() as tx:
         if same := next((each for each in blocks.listed(tx) if each.rule == rule), None):
             raise InputError(f"That is block {same.id} already.")

@@ -7,6 +7,7 @@ import msgspec
 
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.masks import mask_credentials
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier.launch import new_launches
 from hirsel.shared.frontier.launch.launches import Launch
@@ -33,7 +34,7 @@ def add_seeds(tx: Tx, launch: Launch, addition: JobSpec) -> Effect:
     new = [seed for seed in addition.seeds if key_for(seed.url) not in known]
     if not new:
         raise InputError(
-            f"{launch.job_id} has those seeds already. `hirsel job retry` tries a failed one again."
+            f"{launch.job_id} has those seeds already.", Remedy(Action.RETRY_SEED, job=launch.job_id)
         )
     inherited = msgspec.json.decode(tx.value("SELECT metadata FROM launches WHERE id = :id", id=launch.id))
     again = new_launches.add_seeds(tx, launch.id, [_with_metadata(seed, inherited) for seed in new])

@@ -14,6 +14,7 @@ from pika.exceptions import ChannelClosedByBroker, ConnectionClosedByBroker
 from pika.spec import INTERNAL_ERROR, Basic
 
 from hirsel.shared.base.errors import InputError, TransientError
+from hirsel.shared.base.remedies import Action, Remedy
 
 CONNECT_TIMEOUT = 5.0
 BLOCKED_TIMEOUT = 20.0
@@ -129,7 +130,7 @@ class BrokerConnection:
         if isinstance(cause, ConnectionClosedByBroker) and cause.reply_code == INTERNAL_ERROR:
             return NotReady(f"{text} Check the broker's log.")
         kind = Unanswered if isinstance(cause, TimeoutError) else TransientError
-        return kind(f"{text} Check the broker, and HIRSEL_AMQP_URL.")
+        return kind(text, Remedy(Action.CHECK_SETTING, "the broker, and HIRSEL_AMQP_URL"))
 
     def soon(self, action: Callable[[], object]) -> None:
         """Run `action` in the I/O thread, unless the link is lost."""

@@ -16,6 +16,7 @@ from urllib.parse import quote, urlencode
 import urllib3
 from botocore.exceptions import BotoCoreError, ClientError, SSLError
 
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.runtime.settings import StoresSettings
 from hirsel.shared.runtime.stores.errors import InColdStorage, Mismatch, NotStored
 from hirsel.shared.runtime.stores.s3_client import s3_client
@@ -26,9 +27,10 @@ MOST_PARTS = 10_000
 
 _NO_KEY = ("404", "NoSuchKey", "NotFound")
 _NO_CONDITIONS = ("501", "NotImplemented", "InvalidArgument", "InvalidRequest")
-_NO_CREDENTIALS = (
-    "there are no credentials. Set HIRSEL_S3_ACCESS_KEY and HIRSEL_S3_SECRET_KEY, "
-    "or HIRSEL_S3_INSTANCE_ROLE=yes to use this machine's role"
+_GIVE_CREDENTIALS = Remedy(
+    Action.SET_SETTING,
+    "HIRSEL_S3_ACCESS_KEY and HIRSEL_S3_SECRET_KEY, "
+    "or HIRSEL_S3_INSTANCE_ROLE=yes to use this machine's role",
 )
 
 
@@ -53,7 +55,7 @@ class S3Store(Store):
         with self._lock:
             self._client = self._client or s3_client(self._endpoint, self._region, self._settings)
         if self._client is None:
-            raise self._away(_NO_CREDENTIALS)
+            raise self._away("there are no credentials", _GIVE_CREDENTIALS)
         return self._client
 
     def _object(self, key: str) -> dict[str, str]:
@@ -72,7 +74,9 @@ class S3Store(Store):
             hint = ". Check the keys and their rights" if _status(error) in (401, 403) else ""
             raise self._away(f"it answered {_code(error)} to {error.operation_name}{hint}") from None
         except SSLError:
-            raise self._away("its certificate is not trusted. See HIRSEL_STORE_CA") from None
+            raise self._away(
+                "its certificate is not trusted", Remedy(Action.CHECK_SETTING, "HIRSEL_STORE_CA")
+            ) from None
         except (BotoCoreError, OSError, urllib3.exceptions.HTTPError) as error:
             raise self._away(f"it cannot be reached ({type(error).__name__})") from None
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from hirsel.shared.base.errors import HirselError, InputError
+from hirsel.shared.base.remedies import Remedy
 from hirsel.shared.runtime.stores.errors import Mismatch, NoSuchStore, NotStored, StoreAway, StoreConflict
 from hirsel.shared.runtime.stores.streams import ExactReader, RunningDigest, ahead, pieces_of, pieces_of_file
 from hirsel.shared.web.warc.files import disk_faults
@@ -240,8 +241,8 @@ class Store(ABC):
         """A file's location, as shown to users."""
         return f"{self.address.partition('?')[0].rstrip('/')}/{key}"
 
-    def _away(self, cause: str) -> StoreAway:
-        return StoreAway(f"The store {self.address} cannot be used: {cause.rstrip('.')}.")
+    def _away(self, cause: str, remedy: Remedy | None = None) -> StoreAway:
+        return StoreAway(f"The store {self.address} cannot be used: {cause.rstrip('.')}.", remedy)
 
     def _not_stored(self, key: str) -> NotStored:
         return NotStored(f"{key} is missing from the store {self.address}.")

@@ -11,6 +11,7 @@ import requests
 import urllib3
 from hdfs import Client, HdfsError
 
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.runtime.settings import StoresSettings
 from hirsel.shared.runtime.stores.hdfs_tokens import DelegationToken
 from hirsel.shared.runtime.stores.store import FileSystemStore, StoreEntry, incoming_for
@@ -66,10 +67,13 @@ class HdfsStore(FileSystemStore):
             if self._token and kind in _BAD_TOKEN:
                 self._token.renew_soon()
                 why = f" It could not be renewed: {self._token.trouble}." if self._token.trouble else ""
-                said = f"{said.rstrip('.')}.{why} Run kinit as its owner, or set a new HIRSEL_HDFS_TOKEN"
+                said = f"{kind}: {said.rstrip('.')}.{why}"
+                raise self._away(said, Remedy(Action.RENEW_HDFS_TOKEN)) from None
             raise self._away(f"{kind}: {said}" if kind else said) from None
         except requests.exceptions.SSLError:
-            raise self._away("its certificate is not trusted. See HIRSEL_STORE_CA") from None
+            raise self._away(
+                "its certificate is not trusted", Remedy(Action.CHECK_SETTING, "HIRSEL_STORE_CA")
+            ) from None
         except (requests.JSONDecodeError, KeyError, TypeError):
             raise self._away(_NOT_WEBHDFS) from None
         except (OSError, urllib3.exceptions.HTTPError) as error:

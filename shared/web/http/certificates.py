@@ -18,7 +18,7 @@ class CertificateProblem(Struct, frozen=True):
     def in_words(self, host: str) -> str:
         return (
             f"the certificate of {host} could not be verified ({self.flaw}), so no password or cookie was sent there."
-            f" If the site's owner confirms it, add {self.fingerprint} to trusted_certificates"
+            f" If the site's owner confirms it, add {self.fingerprint} to the trusted certificates"
         )
 
 

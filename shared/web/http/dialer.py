@@ -139,7 +139,7 @@ class Dialer:
             raise FetchError(CONNECT_FAILED, f"cannot reach {proxy}: {error.reason}", retry=True) from error
         permitted = [each for each in addresses if proxy.ranges is None or not refusal(each, proxy.ranges)]
         if not permitted:
-            reason = f"{proxy} is at {addresses[0]}, a private address outside HIRSEL_API_ALLOW_PRIVATE"
+            reason = f"{proxy} is at {addresses[0]}, a private address that this server does not allow"
             raise FetchError(GUARDED, reason, retry=False)
         return permitted
 

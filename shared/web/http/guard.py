@@ -62,7 +62,7 @@ def _refusal(address: str, allowed: tuple[str, ...]) -> str | None:
     if guarded is None or any(destination in ip_network(cidr, strict=False) for cidr in allowed):
         return None
     cidr, kind = guarded
-    return f"{address} is in the {kind} range {cidr}; add that range to allow_private to crawl it"
+    return f"{address} is in the {kind} range {cidr}, which the job may not reach"
 
 
 def _destination(address: str) -> IPv4Address | IPv6Address:

@@ -197,9 +197,9 @@ def test_depth_matters(fields, expected):
     ("hop", "url", "words"),
     [
         ("L", INSIDE, f"covers every URL that starts with {SEED}"),
-        ("L", "http://yes.org/", "accepts[0] (domain: yes.org)"),
-        ("L", "http://far.org/", "max_hops_off is 1"),
-        ("L", OUTSIDE, "Refused (blocks[1]): it matches the block (domain: other.org)"),
+        ("L", "http://yes.org/", "the accept rule (domain: yes.org)"),
+        ("L", "http://far.org/", "the job allows 1"),
+        ("L", OUTSIDE, "Refused: it matches the block (domain: other.org)"),
         ("E", "http://far.org/", "embeds"),
     ],
 )

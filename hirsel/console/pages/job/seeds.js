@@ -1,11 +1,12 @@
 import { download } from "../../core/api.js";
 import { h, outsideLink } from "../../core/dom.js";
-import { count, number, sentence, size } from "../../core/format.js";
+import { count, number, size } from "../../core/format.js";
 import { button } from "../../parts/buttons.js";
 import { selectField, textField } from "../../parts/fields.js";
 import { filters } from "../../parts/filters.js";
 import { stateBadge, titled } from "../../parts/page.js";
 import { picture } from "../../parts/picture.js";
+import { remark } from "../../parts/remedies.js";
 import { noMatch } from "../../parts/states.js";
 import { pagedTable } from "../../parts/table.js";
 import { steeringOf } from "./steering.js";
@@ -52,7 +53,7 @@ function seedTable(view, signal, load) {
     {
       title: "Seed",
       kind: "main",
-      cell: (seed) => h("div.pictured", thumbnail(seed), h("div", described(seed))),
+      cell: (seed) => h("div.pictured", thumbnail(seed), h("div", described(seed, view.job.id))),
     },
     { title: "Verdict", cell: (seed) => stateBadge(seed.outcome) },
     { title: "Captured", kind: "number", cell: (seed) => number(seed.captured) },
@@ -80,12 +81,12 @@ function seedTable(view, signal, load) {
   return list;
 }
 
-function described({ url, title, reason, moved_to, refused_links, usual_yield, login, omissions }) {
+function described({ url, title, remarks, moved_to, refused_links, usual_yield, omissions }, job) {
   const refused = Object.values(refused_links).reduce((sum, links) => sum + links, 0);
   return titled(
     h("strong", title || url),
     title && url,
-    sentence(reason),
+    ...remarks.map((each) => remark(each, job)),
     omissions?.length > 0 &&
       h(
         "details",
@@ -93,7 +94,6 @@ function described({ url, title, reason, moved_to, refused_links, usual_yield, l
         omissions.map((page) => h("p.hint.url", `${page.url}: ${page.detail}`)),
       ),
     usual_yield && `Far fewer URLs than its usual ${number(usual_yield)}`,
-    login?.reason && `Login: ${login.reason}`,
     moved_to.length > 0 && `Moved to ${moved_to.at(-1)}`,
     refused > 0 && `${count(refused, "link")} out of scope or blocked`,
   );

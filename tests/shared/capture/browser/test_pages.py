@@ -273,7 +273,7 @@ def test_the_jobs_proxy_and_the_private_address_guard_bind_the_browser(crawl):
     (reason,) = crawl.hirsel.query(
         "SELECT reason FROM urls WHERE url = :url", url=crawl.inner.url("/secret")
     )[0]
-    assert "allow_private" in reason
+    assert "may not reach" in reason
 
 
 def test_nothing_leaves_by_webrtc(crawl):
@@ -304,7 +304,7 @@ def test_an_endless_stream_reaches_the_page_and_is_kept_as_far_as_it_came(crawl)
 def test_a_failed_render_keeps_the_http_capture_and_is_reported(crawl):
     crawl.archive.holds(crawl.hung, "/", "/kept")
     (failure,) = crawl.report["rendering"]["failures"]
-    assert failure["url"] == crawl.hung.url() and "render_timeout" in failure["reason"]
+    assert failure["url"] == crawl.hung.url() and "in the browser's time" in failure["reason"]
 
 
 def test_one_paywall_screen_is_not_complete(crawl):

@@ -56,7 +56,7 @@ def test_no_secret_goes_over_unverified_tls(hirsel, web):
     for site in (*(club.site for club in clubs), basic, in_url):
         assert heard(site, SECRET, session, "Authorization") == []
         assert reports[site.url()]["outcome"] == "blocked"
-        assert f"add sha256:{site.fingerprint} to trusted_certificates" in reports[site.url()]["reason"]
+        assert f"add sha256:{site.fingerprint} to the trusted certificates" in reports[site.url()]["reason"]
     assert archive.holds(form.site, "/about") and reports[public.url()]["outcome"] == "complete"
     assert {each["host"]: each["urls"] for each in hirsel.report()["unverified"]}[public.host] == 3
     assert "working" in hirsel.run("login", "list").stdout

@@ -24,4 +24,4 @@ def test_a_long_rest_is_named_with_its_cause(laptop, web):
             laptop.run("job", "block", "job", busy.host)
             eventually(lambda: says(f"for {slow.host}: its Crawl-delay of 3000 s"), 120)
         with laptop.started("crawl", laptop.job([busy.url()], "later")):
-            eventually(lambda: says(f"for {busy.host}: a rest left by an earlier launch"), 120)
+            eventually(lambda: says(f"for {busy.host}: a rest left by an earlier run"), 120)

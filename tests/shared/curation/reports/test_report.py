@@ -49,7 +49,7 @@ def test_two_launches(hirsel, web):
 
     text = hirsel.run("report", "job").stdout
     assert "low yield: 2, usually 21" in text
-    assert "max_items was reached with 16 left" in text
+    assert "the limit on URLs was reached with 16 left: raise max_items" in text
     rows = table(hirsel.run("report", "job", "--csv").stdout)
     assert (rows[2]["outcome"], rows[2]["curator"], rows[1]["earlier_captured"]) == ("limit", "'@ann", "21")
 

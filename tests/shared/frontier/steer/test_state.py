@@ -87,7 +87,7 @@ def test_time_spent_stopped_is_not_counted(services):
         stops.stop_what_is_overdue(tx)
 
     held = steer(services, "job", partial(raise_seed_budgets, wanted={"max_duration": 1060}))
-    assert "held back by job_limits.max_duration" in held.detail
+    assert "held back by the whole run's time limit" in held.detail
     steer(services, "job", partial(raise_job_limits, wanted={"max_duration": 2100}))
     with services.db.read() as tx:
         assert 900 < seeds.load(tx, [1])[1].deadline - tx.now <= 1000

@@ -24,7 +24,7 @@ URL = "http://www.example.co.uk/a/b"
     ],
 )
 def test_guarded_address_is_refused_until_its_range_is_opened(address):
-    assert "allow_private" in refusal(address, [])
+    assert "may not reach" in refusal(address, [])
     assert refusal(address, range_of(address)) is None
 
 
