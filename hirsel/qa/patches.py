@@ -20,7 +20,7 @@ ACTION = "patch"
 
 
 def require_patchable(tx: Tx, launch: Launch) -> None:
-    name = f"Launch {launch.number} of {launch.job_id}"
+    name = f"Run {launch.number} of {launch.job_id}"
     if launches.latest(tx, launch.job_id).id != launch.id:
         raise Conflict(f"{name} cannot be patched, as a later one has begun.")
     if launch.state == "cancelled":

@@ -9,6 +9,7 @@ from hirsel.server import hashed_keys
 from hirsel.shared.base import names
 from hirsel.shared.base.errors import Conflict, NotFound
 from hirsel.shared.base.problems import shown
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.runtime.db.database import Tx
 
 OWNER = "owner"  # the holder of the server's own token
@@ -33,7 +34,7 @@ def create(tx: Tx, name: str, access: Access) -> str:
 
 def revoke(tx: Tx, name: str) -> None:
     if not (hashed_keys.delete(tx, "api_tokens", name)):
-        raise NotFound(f"There is no token named {shown(name)}. `hirsel token list` shows them.")
+        raise NotFound(f"There is no token named {shown(name)}.", Remedy(Action.LIST_TOKENS))
 
 
 def listed(tx: Tx) -> list[ApiToken]:

@@ -91,7 +91,7 @@ def get_item(launch: TheLaunch, item: Number, context: Here, body: Bodies = "aut
     for found in items_of(context.services, [item], bodies=body) if known else ():
         found.metadata = masked(found.metadata)
         return found
-    raise NotFound(f"Launch {launch.number} of {launch.job_id} has no response {item}, or it is withheld.")
+    raise NotFound(f"Run {launch.number} of {launch.job_id} has no response {item}, or it is withheld.")
 
 
 @router.get("/jobs/{job}/frontier")

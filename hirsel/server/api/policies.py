@@ -209,5 +209,5 @@ def _file_line(path: Path, name: str) -> PolicyLine:
     try:
         line.policy = without_secrets(policy_as_written(path))
     except HirselError:  # its message could leak a file that is not a policy
-        line.error = f"{path.name} has mistakes. `hirsel check` on the server lists them."
+        line.error = f"{path.name} has mistakes. Whoever keeps that file on the server can mend them."
     return line

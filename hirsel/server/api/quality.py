@@ -73,9 +73,7 @@ def get_picture(launch: TheLaunch, picture: Number, context: Here) -> Response:
     with context.services.db.read() as tx:
         url = capture_list.open_capture_url(tx, launch.id, picture) or ""
     if not url.startswith(capture_list.PICTURES):
-        raise NotFound(
-            f"Launch {launch.number} of {launch.job_id} has no picture {picture}, or it is withheld."
-        )
+        raise NotFound(f"Run {launch.number} of {launch.job_id} has no picture {picture}, or it is withheld.")
     return Response(read_artefact(context.services, picture), media_type="image/jpeg")
 
 
@@ -98,7 +96,7 @@ def start_check(launch: Latest, context: Here, body: NewCheck | None = None) -> 
         options = msgspec.convert(asked.model_dump(), Options)
         return start(context.services, launch, options)
     except InputError as error:
-        raise (error if asked.urls else Conflict(str(error))) from None
+        raise (error if asked.urls else Conflict(error.remark.text, error.remedy)) from None
 
 
 @router.get("/jobs/{job}/qa/{run}")

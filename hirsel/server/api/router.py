@@ -78,7 +78,7 @@ def blaming(field: str) -> Iterator[None]:
     except (NotFound, Conflict, JobError, FieldError):
         raise
     except InputError as error:
-        raise FieldError(field, str(error)) from None
+        raise FieldError(field, error.remark.text, error.remedy) from None
 
 
 @contextmanager
@@ -87,7 +87,7 @@ def refusing_as(kind: type[NotFound | Conflict]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise kind(str(error)) from None
+        raise kind(error.remark.text, error.remedy) from None
 
 
 def changes_nothing(endpoint: F) -> F:

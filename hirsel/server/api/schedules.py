@@ -199,9 +199,7 @@ def _find(tx: Tx, job_id: str) -> Saved | ScheduleState:
 def _saved(tx: Tx, job_id: str) -> Saved:
     found = _find(tx, job_id)
     if isinstance(found, ScheduleState):
-        raise Conflict(
-            f"{job_id} is scheduled by {found.source}, so only `hirsel launch` and that file steer it."
-        )
+        raise Conflict(f"{job_id} is scheduled by {found.source}, so it can be changed only in that file.")
     return found
 
 

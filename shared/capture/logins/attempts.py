@@ -47,11 +47,11 @@ def elsewhere(client: LoginClient, url: str) -> NoWayIn:
     if is_downgrade(client.task.seed, url):
         return NoWayIn(
             f"the login form would send the password to {page_of(url)}, which is not HTTPS as the seed is."
-            " Name an HTTPS login page in login_url, or if the site has none, give the seed as http://"
+            " Name an HTTPS login page, or if the site has none, give the seed as http://"
         )
     return NoWayIn(
         f"the login form would send the password to {page_of(url)}, which is another site or is not HTTPS."
-        " If that is right, name its login page in login_url"
+        " If that is right, name its login page"
     )
 
 
@@ -116,7 +116,7 @@ async def _send(client: LoginClient, page: PageView, form: Form, user: Credentia
 async def solver_for(client: LoginClient) -> tuple[solvers.Solver, str]:
     name = client.task.seed.settings.policy.captcha_solver_id
     if name is None:
-        raise NoWayIn("the login form has a CAPTCHA, and the policy has no captcha_solver_id")
+        raise NoWayIn("the login form has a CAPTCHA, and the policy names no solver")
 
     def look_up() -> tuple[solvers.Solver, str]:
         with client.visit.db.read() as tx:

@@ -183,7 +183,7 @@ class LoginManager:
         if form is None and not page.asks_for_basic:
             raise NoWayIn(f"no login form was found at {url}, which answered {page.status}" if named else "")
         if form and form.method != "post" and not self._login.url:
-            raise NoWayIn("the login form has no method=POST, so it needs a browser or login_url")
+            raise NoWayIn("the login form has no method=POST, so it needs a browser, or its page to be named")
         await self._count()
         return await (
             attempts.by_form(client, page, form, user) if form else attempts.by_basic(client, page, user)
@@ -209,7 +209,9 @@ class LoginManager:
             page = await client.look(proof.url)
             if page.status < 400 and holds(proof, page, form_url, None):
                 return LoginFinding("in", proof)
-            return LoginFinding("refused", reason=f"login_test answered {page.status}, and stayed closed")
+            return LoginFinding(
+                "refused", reason=f"the page that tests the login answered {page.status}, and stayed closed"
+            )
         after = await client.look_again() if before else None
         finding = weigh(attempt, before, after, test)
         if finding.proof and (

@@ -29,7 +29,7 @@ from hirsel.shared.web.urls import resolve, split
 MOST_SEARCHES = 3
 MOST_NEEDLESS = 2
 MOST_LOGOUTS = 50
-NO_FORM = "the seed asks for a login, but has no form that Hirsel knows. Name its page in login_url"
+NO_FORM = "the seed asks for a login, but has no form that Hirsel knows. Name its login page"
 _ROUNDS = 4
 _IN_A_THREAD = 64 * 1024  # bytes; a larger reply would hold up other leases while it is read
 

@@ -1,9 +1,8 @@
 """What a launch's logins mean for each seed's verdict, and for `hirsel why`."""
 
-import shlex
-
 from msgspec import Struct
 
+from hirsel.shared.base.remedies import Action, Remark, Remedy
 from hirsel.shared.frontier import login_sessions
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.login_sessions import Session, State
@@ -26,17 +25,13 @@ def logins_of(tx: Tx, launch_id: int) -> dict[str, LoginReport]:
     return {site: _report(site, session) for site, session in login_sessions.of_launch(tx, launch_id).items()}
 
 
-def explain_login(tx: Tx, launch: Launch, url: str) -> list[str]:
+def explain_login(tx: Tx, launch: Launch, url: str) -> list[Remark]:
     session = login_sessions.get(tx, launch.id, site_key(url))
     if session is None:
         return []
     report = _report(site_key(url), session)
-    lines = [f"Login: {report.reason}."]
-    if report.failed:
-        lines.append(
-            f"Once the cause has passed, run: {shlex.join(['hirsel', 'job', 'retry', launch.job_id])}"
-        )
-    return lines
+    lines = [Remark(f"Login: {report.reason}.")]
+    return [*lines, Remark("", Remedy(Action.RETRY_LOGIN, job=launch.job_id))] if report.failed else lines
 
 
 def _report(site: str, session: Session) -> LoginReport:
@@ -60,7 +55,7 @@ def _in_words(session: Session) -> str:
     if session.state == "out" and session.attempts:
         return "not logged in, as the attempt has not come to an end"
     if session.state == "out":
-        return "not logged in, as no login form was found. Name its page in login_url"
+        return "not logged in, as no login form was found. Name its login page"
     if session.method == "cookies":
         words = "the given cookies were used"
     else:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import login_sessions, origins
 from hirsel.shared.frontier.admit.admission import find
@@ -88,7 +89,7 @@ def retry_url(tx: Tx, launch: Launch, url: str) -> Effect:
     known = find(tx, launch.id, url)
     rows = known and tx.all(f"{_SELECT} AND id = :id AND {_IS_ERROR}", id=known.id)
     if not rows:
-        raise InputError(f"{url} has not failed. `hirsel why` says what became of it.")
+        raise InputError(f"{url} has not failed.", Remedy(Action.ASK_WHY, job=launch.job_id))
     return _retry(tx, launch, rows, f" ({url})")
 
 
