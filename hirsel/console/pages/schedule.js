@@ -5,7 +5,7 @@ import { h, update } from "../core/dom.js";
 import { dateOf } from "../core/format.js";
 import { go } from "../core/router.js";
 import { session } from "../core/session.js";
-import { afterTyping, latestOnly } from "../core/timing.js";
+import { afterTyping, keepFresh, latestOnly } from "../core/timing.js";
 import { button } from "../parts/buttons.js";
 import { deleteDialog } from "../parts/dialog.js";
 import { earlierJobs } from "../parts/earlier-jobs.js";
@@ -37,7 +37,7 @@ export default async function schedulePage({ name: id, signal }) {
     notice("bad", line?.error),
     !id || line.job
       ? await scheduleForm(line, policies, isOpen, signal)
-      : card("Next runs", runList(line.next_runs, line.schedule.timezone)),
+      : card("Next runs", savedRuns(line, signal)),
     id && [subheading("Runs so far"), runsTable(id, path`schedules/${id}/jobs`, signal)],
   ];
 }
@@ -65,7 +65,9 @@ async function scheduleForm(line, policies, isOpen, signal) {
     : newEditor(build({ job: { seeds: [] }, schedule: {} }), (job, values) =>
         send("POST", "schedules", ...earlier.placed(job, values)),
       );
-  const next = h("div", { role: "status" }, line && runList(line.next_runs, line.schedule.timezone));
+  const next = isOpen
+    ? h("div", { role: "status" }, line && runList(line.next_runs, line.schedule.timezone))
+    : savedRuns(line, signal);
   const box = scopeBox((values) => editor.read({ ...values, plan: undefined }), signal, earlier.show);
 
   const onSubmit = async () => {
@@ -91,7 +93,7 @@ async function scheduleForm(line, policies, isOpen, signal) {
     const attempt = nextSignal();
     try {
       const schedule = timing();
-      const { next_runs } = await send("POST", "check/schedule", { schedule }, { signal: attempt });
+      const { next_runs } = await send("POST", "check/schedule", { schedule, id: line?.id }, { signal: attempt });
       update(next, runList(next_runs, schedule.timezone));
     } catch (error) {
       if (!attempt.aborted) update(next, notice("bad", toldBriefly(error.problems?.[0] ?? error)));
@@ -101,13 +103,30 @@ async function scheduleForm(line, policies, isOpen, signal) {
   const isOfTiming = ({ name }) => !name || /^(plan|schedule)\./.test(name);
   editor.element.addEventListener("input", ({ target }) => isOfTiming(target) && previewSoon());
   if (!line) preview();
+  keepFresh(signal, preview);
   box.follow(element);
   return element;
 }
 
+/** The browser's own list of zones will not do: it has Asia/Calcutta, and not Asia/Kolkata. */
+function isKnownZone(timeZone) {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+function savedRuns(line, signal) {
+  const listOf = ({ next_runs, schedule }) => runList(next_runs, schedule.timezone);
+  const element = h("div", listOf(line));
+  keepFresh(signal, async () => update(element, listOf(await get(path`schedules/${line.id}`, {}, signal))));
+  return element;
+}
+
 function runList(times, zone = "UTC") {
-  if (!times.length) return h("p.hint", "None: it is turned off, or has ended.");
-  const timeZone = Intl.supportedValuesOf("timeZone").includes(zone) ? zone : "UTC";
+  if (!times.length) return h("p.hint", "None: it is turned off, has ended, or waits for its last run to end.");
+  const timeZone = isKnownZone(zone) ? zone : "UTC";
   const format = new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "short", timeZone });
   return [
     h(
