@@ -1,6 +1,7 @@
 """Tells views from content in one batch. Pages are surveyed as they are read, and judged under the write lock."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import partial
 
 from msgspec import structs
 
@@ -12,6 +13,7 @@ from hirsel.shared.frontier.admit.branches import Key, StoppedLinks
 from hirsel.shared.frontier.admit.pages import FetchedPage, unread
 from hirsel.shared.frontier.admit.view_states import ViewStates
 from hirsel.shared.frontier.seeds import SeedRow, note_homes
+from hirsel.shared.rules.conditions import singles_out
 from hirsel.shared.rules.order import last_hop
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.http import Headers
@@ -64,7 +66,10 @@ class ViewWatch:
         if is_front and (main := main_page(page.url, decode_text(headers, body))):
             self._main_pages[page.id] = main
         if seed_id:
-            seen = survey(page.url, headers, body, found.links, self._seeds[seed_id].url)
+            seed = self._seeds[seed_id]
+            accepts = seed.settings.scope.accepts
+            is_accepted = partial(singles_out, accepts, parents=(page.url,)) if accepts else None
+            seen = survey(page.url, headers, body, found.links, seed.url, is_accepted)
             self._surveys[page.id] = page, seed_id, seen
             if is_html and (page.status < 300 or page.status in (304, *_NOT_FOUND)):
                 self._comparable.add(page.id)

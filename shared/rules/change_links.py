@@ -19,8 +19,17 @@ _ORDERS = re.compile(
     rf"""[?&]{_VERB}=(?:{_NUMBER}|up|down)(?:&|$)
     | [?&](?:action|act|do|op|task|cmd)={_VERB}(?:&|$)
     | /{_VERB}(?:\.(?:php|aspx?|cgi|do))?/?\?(?:[^&]*&)*?\w*id=\d
-    | /(?!(?:docs?|manual|versions?|v)/)[a-z_-]+/{_NUMBER}/{_VERB}{_END}
+    | /[a-z_-]+/{_NUMBER}/{_VERB}{_END}
     | /(?!buy){_VERB}/{_NUMBER}{_END}""",
+    re.VERBOSE,
+)
+# What only looks like an order: a noun, a search for things to buy, a page about subscribing, or a manual's page.
+_INNOCENT = re.compile(
+    r"""follow[-_]?up | voter[-_]id | (?<=[?&])(?:buy=1|\w+=0)(?=&|$)
+    | \?(?:action|act|do|op|task|cmd)=(?:buy|subscribe)$
+    | /(?:tags?|search|wiki)/vot\w+(?=/\d+/?$)
+    | /(?:docs?|documentation|manuals?|handbuch|reference|tutorials?|help|hilfe|aide|ayuda|faq|kb|versions?|v)
+      /(?:[^/?]+/)*\d+/[\w%-]+/?(?=\?|$)""",
     re.VERBOSE,
 )
 _LONGEST = 2000
@@ -33,4 +42,10 @@ def is_change_link(url: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def _orders(target: str) -> bool:
-    return bool(_ORDERS.search(target.lower()))
+    return bool(_ORDERS.search(_INNOCENT.sub("x", target.lower())))
+
+
+def without_verbs(url: str) -> str:
+    """The address with another word in place of each verb."""
+    start = url.find("/", 8)
+    return url[:start] + re.sub(rf"(?<![a-z]){_VERB}(?![a-z])", "x", url[start:], flags=re.IGNORECASE)

@@ -62,6 +62,11 @@ def matches(rule: ScopeRule, url: str, parents: Sequence[str] = ()) -> bool:
     return False
 
 
+def singles_out(rules: Sequence[ScopeRule], url: str, plain: str, parents: Sequence[str] = ()) -> bool:
+    """Whether a rule matches the URL for the very words that `plain` lacks, and not as part of a site or folder."""
+    return any(matches(rule, url, parents) and not matches(rule, plain, parents) for rule in rules)
+
+
 @lru_cache(maxsize=256)
 def spell(rule: ScopeRule) -> str:
     """The rule's conditions, as a job file gives them."""

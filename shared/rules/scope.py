@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from hirsel.shared.base.regexes import SlowPattern
 from hirsel.shared.base.words import counted
-from hirsel.shared.rules.change_links import is_change_link
-from hirsel.shared.rules.conditions import rule_list, spell
+from hirsel.shared.rules.change_links import is_change_link, without_verbs
+from hirsel.shared.rules.conditions import rule_list, singles_out, spell
 from hirsel.shared.rules.job_model import ScopeRule, SeedSettings
 from hirsel.shared.rules.policy import compiled, first_hit, link_cost
 from hirsel.shared.rules.sitemaps import has_listing_name, is_seeds_own
@@ -16,6 +16,7 @@ from hirsel.shared.rules.territory import Territory
 from hirsel.shared.web.links import Hop
 from hirsel.shared.web.urls import site_host, split
 
+CHANGES_SITE = "changes the site"
 MAX_EMBED_DEPTH = 8
 MAX_REDIRECTS = 20
 MAX_SITEMAP_DEPTH = 4
@@ -39,7 +40,7 @@ class Refusal(NamedTuple):
 
 _NOT_HTTP = Refusal("scheme", "only http and https URLs are fetched")
 _OUT_OF_SCOPE = Refusal("out of scope", "it is outside what the seed covers, and no accept rule matches it")
-_CHANGES_SITE = Refusal("changes the site", "its address says that it deletes, buys, votes or subscribes")
+_CHANGES_SITE = Refusal(CHANGES_SITE, "its address says that it deletes, buys, votes or subscribes")
 _GUESSED_ELSEWHERE = Refusal("guess", "it is only a guess, and is on another site")
 _DEEP_EMBED = Refusal("embed depth", f"embeds are followed {MAX_EMBED_DEPTH} deep")
 _MANY_REDIRECTS = Refusal("redirects", f"at most {MAX_REDIRECTS} redirects in a row are followed")
@@ -182,7 +183,11 @@ class SeedScope:
             hops_off = way.hops_off + 1
         else:
             return _OUT_OF_SCOPE
-        if hop != "I" and is_change_link(url):
+        if (
+            hop != "I"
+            and is_change_link(url)
+            and not singles_out(scope.accepts, url, without_verbs(url), parents)
+        ):
             return _CHANGES_SITE
         place = _cost_rule(self, url) if self._url_rules else None
         cost = way.cost + 1 if place is None else link_cost(self._url_rules[place], way.cost)

@@ -64,6 +64,7 @@ class Evidence(Struct, kw_only=True):
     pages: Pages = field(default_factory=Pages)
     losses: Losses = field(default_factory=Losses)
     closed: list[ClosedLinks] = []
+    change_links: int = 0  # left because their addresses order a change
     front_state: str = "fetched"
     front_status: int | None = 200
     front_cause: Cause | None = None
@@ -93,7 +94,12 @@ def verdict(seen: Evidence) -> Verdict:
         or _by_losses(seen.losses)
         or _because("complete", _blemishes(seen))
     )
-    return found._replace(remarks=(*found.remarks, *map(_closed_remark, seen.closed)))
+    remarks = [*found.remarks, *map(_closed_remark, seen.closed)]
+    if seen.change_links:
+        remarks.append(
+            Remark(f"{_left(seen.change_links)} as likely to delete, buy, vote or subscribe", None)
+        )
+    return found._replace(remarks=tuple(remarks))
 
 
 def _because(
@@ -103,8 +109,12 @@ def _because(
     return Verdict(outcome, (Remark(text, remedy),) if text else (), limit)
 
 
+def _left(links: int) -> str:
+    return f"{links:,} {'link was' if links == 1 else 'links were'} left"
+
+
 def _closed_remark(closed: ClosedLinks) -> Remark:
-    links = f"{closed.links:,} {'link was' if closed.links == 1 else 'links were'} left"
+    links = _left(closed.links)
     if closed.are_views:
         return Remark(f"{links} as forms or other views of what is held", Remedy(Action.SEE_VIEWS))
     return Remark(f"{links} as a likely trap (in {closed.family})", Remedy(Action.SEE_TRAPS))

@@ -21,7 +21,7 @@ from hirsel.shared.frontier.tallies import UrlGroup
 from hirsel.shared.frontier.urls import OVER_QUOTA, RETRIES_USED_UP, WAITING, read_extra
 from hirsel.shared.rules.login_urls import site_key
 from hirsel.shared.rules.omissions import PageOmission
-from hirsel.shared.rules.scope import SLOW_PATTERN
+from hirsel.shared.rules.scope import CHANGES_SITE, SLOW_PATTERN
 from hirsel.shared.rules.shortfalls import TELLING_CAUSES, ShortfallCause
 from hirsel.shared.rules.verdicts import WORST_FIRST, Evidence, Pages, SeedOutcome, verdict
 from hirsel.shared.rules.walls import CHALLENGES, REFUSALS, RefusalRun, is_wall, site_of
@@ -111,6 +111,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
             report.login, seen.turned_away = login, login.turned_away
             seen.login_failure = login.reason if login.failed else None
         seen.screen, seen.closed = screened.get(seed.id), closed.get(seed.id, [])
+        seen.change_links = report.refused_links.get(CHANGES_SITE, 0)
         if not seen.has_work:
             seen.losses = losses_of(tx, launch.id, seed, groups[seed.id], has_login=report.login is not None)
             seen.losses.renders = without_render.get(seed.id, {})

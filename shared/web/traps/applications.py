@@ -79,6 +79,13 @@ class RuleMatcher:
             self._full_name(name) for name, each in self._patterns.items() if re.search(each, _target(url))
         }
 
+    def without_marks(self, url: str) -> str:
+        """The address with other letters in place of those that the rules match."""
+        target = _target(url)
+        for each in self._patterns.values():
+            target = re.sub(each, lambda found: re.sub(r"\w", "x", found[0]), target)
+        return url[: url.find("/", 8)] + target
+
     def _full_name(self, rule: str) -> str:
         return f"{self._application.name}: {rule}"
 

@@ -1,6 +1,6 @@
 """Reads from a page all that is needed to tell its views from its content."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from hirsel.shared.web.links import Hop
@@ -35,8 +35,18 @@ def wants_survey(url: str, links: Mapping[str, Hop]) -> bool:
     return any(link.startswith(origin) and links[link] not in _NEEDED for link in links if "?" in link)
 
 
-def survey(url: str, headers: Headers, body: bytes, links: Mapping[str, Hop], seed_url: str) -> Survey:
-    """`body` is the page's first MOST_READ bytes, without content coding."""
+def survey(
+    url: str,
+    headers: Headers,
+    body: bytes,
+    links: Mapping[str, Hop],
+    seed_url: str,
+    is_accepted: Callable[[str, str], bool] | None,
+) -> Survey:
+    """`body` is the page's first MOST_READ bytes, without content coding.
+
+    `is_accepted` tells whether the job asks for a link by the very words that a second address lacks.
+    """
     markup, encoding = decode(headers, body, "html")
     own, page = address(url), ParsedPage(url, markup, encoding)
     near = [link for link, hop in links.items() if hop not in _NEEDED and address(link).host == own.host]
@@ -45,7 +55,13 @@ def survey(url: str, headers: Headers, body: bytes, links: Mapping[str, Hop], se
         matcher = RuleMatcher(application, markup)
         asked_for = matcher.rules_for(seed_url)
         found = matcher.ruled_out(url, near, page)
-        ruled_out = {rule: left for rule, left in found.items() if rule not in asked_for}
+        ruled_out = {
+            rule: [
+                link for link in left if not (is_accepted and is_accepted(link, matcher.without_marks(link)))
+            ]
+            for rule, left in found.items()
+            if rule not in asked_for
+        }
     gone = {link for left in ruled_out.values() for link in left}
     near = [link for link in near if link not in gone]
     nofollow = set(page.targets("a[rel~=nofollow i]"))

@@ -207,9 +207,13 @@ def test_a_post_that_was_only_acknowledged_was_no_query():
 
 
 ORDERS = """/?add-to-cart=7 /posts/7/delete /poll/3/vote/up /delete.php?id=7 /x?id=7&action=remove /like/7
-    /cart/add?product_id=7 /?vote=up /beitrag/7/loeschen"""
+    /cart/add?product_id=7 /?vote=up /beitrag/7/loeschen /posts/7?delete=1 /x?page=0&remove=7
+    /tags/delete/2 /help/delete.php?id=7 /shop?action=buy&id=7"""
 PAGES = """/donate /subscribe /commands/delete /docs/16/delete /news/2024/vote /vote/2024 /?q=delete /buy/2
-    /posts/7/votes /posts/7/delete-your-account /x?action=edit /2024/05/vote"""
+    /posts/7/votes /posts/7/delete-your-account /x?action=edit /2024/05/vote /sql-delete.html /docs/api/delete
+    /wiki/Vote /news/vote/ /how-to-buy/ /subscribe/ /news/123/follow-up /news/123/voter-id
+    /docs/postgresql/16/delete /de/hilfe/12/loeschen /houses?buy=1 /houses?op=buy /?action=subscribe /tag/vote/2
+    /log?follow=0"""
 
 
 @pytest.mark.parametrize("target", ORDERS.split() + PAGES.split())

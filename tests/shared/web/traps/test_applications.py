@@ -59,7 +59,7 @@ CASES = {
 
 def followed(markup, seed="/"):
     body = markup.encode()
-    ruled_out = survey(f"{ROOT}/", HEADERS, body, all_links(markup), ROOT + seed).ruled_out
+    ruled_out = survey(f"{ROOT}/", HEADERS, body, all_links(markup), ROOT + seed, None).ruled_out
     return set(all_links(markup)).difference(*ruled_out.values())
 
 

@@ -36,7 +36,9 @@ def crawl(site, start):
         elif body and (state := pass_over(state, url)):
             stored[family(url)] = msgspec.msgpack.encode(state)
         seen = (
-            body and wants_survey(url, found.links) and survey(url, HEADERS, body, found.links, ROOT + start)
+            body
+            and wants_survey(url, found.links)
+            and survey(url, HEADERS, body, found.links, ROOT + start, None)
         )
         if seen and seen.outline:
             subject = subjects[address(url).subject]
