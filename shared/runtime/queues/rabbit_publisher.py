@@ -37,8 +37,8 @@ LONGEST_DELAY = 30 * 86400
 # RabbitMQ 4 drops a message after 20 returns, peeks included. Its "no limit" is -1, which 3 does not know.
 QUORUM = {"x-queue-type": "quorum", "x-delivery-limit": 2**31 - 1}
 DELAYING = QUORUM | {
-    "x-dead-message-exchange": "",
-    "x-dead-message-strategy": "at-least-once",
+    "x-dead-letter-exchange": "",
+    "x-dead-letter-strategy": "at-least-once",
     "x-overflow": "reject-publish",
 }
 
