@@ -58,6 +58,9 @@ def choose(tx: Tx, launch: Launch, options: Options) -> Sample:
     sql = f"{_SELECT} {_NOT_A_FRAME} ORDER BY RTRIM(u.path, 'R') <> '', u.key LIMIT :most"
     pool = [_page(row) for row in tx.all(sql, most=size * _POOL_FACTOR, **among)]
     pages = _spread(_open(tx, pool), size)
+    # An earlier patch may have added pages, and so pushed the one to patch out of the sample.
+    to_patch = {_named(tx, launch, url) for url in options.patch_only} - {page.url_id for page in pages}
+    pages += _open(tx, load(tx, launch.id, to_patch))
     if len(pages) == total:
         return Sample(pages, total, f"all of {counted(total, 'page')}")
     if size >= total:

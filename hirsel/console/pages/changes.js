@@ -40,7 +40,10 @@ export default function changesPage(screen) {
 }
 
 function described({ action, outcome, detail }) {
-  return titled(h("span.labelled", sentence(action), outcome in OUTCOMES && badge(...OUTCOMES[outcome])), detail);
+  return titled(
+    h("span.labelled", sentence(action), outcome in OUTCOMES && badge(...OUTCOMES[outcome])),
+    detail,
+  );
 }
 
 function jobOf({ job, job_name }) {

@@ -93,7 +93,12 @@ async function scheduleForm(line, policies, isOpen, signal) {
     const attempt = nextSignal();
     try {
       const schedule = timing();
-      const { next_runs } = await send("POST", "check/schedule", { schedule, id: line?.id }, { signal: attempt });
+      const { next_runs } = await send(
+        "POST",
+        "check/schedule",
+        { schedule, id: line?.id },
+        { signal: attempt },
+      );
       update(next, runList(next_runs, schedule.timezone));
     } catch (error) {
       if (!attempt.aborted) update(next, notice("bad", toldBriefly(error.problems?.[0] ?? error)));
@@ -125,7 +130,8 @@ function savedRuns(line, signal) {
 }
 
 function runList(times, zone = "UTC") {
-  if (!times.length) return h("p.hint", "None: it is turned off, has ended, or waits for its last run to end.");
+  if (!times.length)
+    return h("p.hint", "None: it is turned off, has ended, or waits for its last run to end.");
   const timeZone = isKnownZone(zone) ? zone : "UTC";
   const format = new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "short", timeZone });
   return [

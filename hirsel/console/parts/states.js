@@ -19,7 +19,9 @@ export function failed(error, retry) {
     { role: "alert" },
     h("p.state-title", error.status === 404 ? "Not found" : "This could not be loaded"),
     h("p", told(error)),
-    retry && ![403, 404].includes(error.status) && h("button", { type: "button", onclick: retry }, "Try again"),
+    retry &&
+      ![403, 404].includes(error.status) &&
+      h("button", { type: "button", onclick: retry }, "Try again"),
   );
 }
 

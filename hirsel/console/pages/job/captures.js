@@ -85,9 +85,6 @@ function menu(name, label, options, query) {
 }
 
 function described({ url, title, type, replay_url, revisit }) {
-  const remarks = [
-    title ? url : type,
-    revisit && "unchanged since an earlier capture",
-  ];
+  const remarks = [title ? url : type, revisit && "unchanged since an earlier capture"];
   return titled(outsideLink(replay_url, title || url), remarks.filter(Boolean).join(" · "));
 }

@@ -100,7 +100,10 @@ export default async function jobPage(screen) {
   }
 
   if (!launch) subscribe({ type: "job_status", job: id }, signal, hear, gone);
-  keepFresh(signal, view.refresh, { isChanging: view.isChanging });
+  // The subscription lacks the verdict and the time at work. It counts the queue in its own way, so that stays.
+  const poll = async () =>
+    show({ ...(await get(path`jobs/${id}`, { launch }, signal)), waiting: view.job.waiting });
+  keepFresh(signal, poll, { isChanging: view.isChanging });
   screen.onQuery = (query) =>
     !query.has("settings") && query.get("launch") === launch && (showTab(query), true);
   show({});

@@ -63,9 +63,7 @@ export async function qualityTab(view, { query, signal }) {
     return [
       button("Check replay…", () => checkDialog(start, mayPatch()), { style: !run && "primary" }),
       run?.held_by_limit && steeringOf(view, refresh).raise(),
-      run?.gaps > 0 &&
-        mayPatch() &&
-        button("Patch the gaps", () => patch(), { style: "primary" }),
+      run?.gaps > 0 && mayPatch() && button("Patch the gaps", () => patch(), { style: "primary" }),
     ];
   }
 
@@ -123,8 +121,7 @@ function summaryOf(run, others) {
 }
 
 function pageList(view, runId, signal, mayPatch, onPatch) {
-  const patch = ({ url }) =>
-    button("Patch", () => onPatch(url), { style: "small", label: `Patch: ${url}` });
+  const patch = ({ url }) => button("Patch", () => onPatch(url), { style: "small", label: `Patch: ${url}` });
   const list = pagedTable({
     label: "Checked pages",
     columns: [
