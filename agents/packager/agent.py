@@ -9,6 +9,7 @@ from hirsel.agents.packager.package_files import pack
 from hirsel.shared.preservation import stages
 from hirsel.shared.preservation.agent_loop import Duty, serve_duty
 from hirsel.shared.preservation.requests import checkpoint_those_due
+from hirsel.shared.preservation.store_changes import follow_setting
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.worker import Output
 
@@ -16,6 +17,7 @@ DUTY = Duty({stages.CHECKPOINT: settle, stages.PACKAGING: pack})
 
 
 def _chores(services: Services) -> list[Output]:
+    follow_setting(services)
     clear_all(services)
     return checkpoint_those_due(services)
 

@@ -72,6 +72,11 @@ def preserve(services: Services, source: str | Path, options: PreserveOptions) -
         needed = copies.with_originals(tx, chosen)
     copied: set[int] = set()
     problems = _each(needed, options, partial(_settle, services, store, options, copied))
+    if options.store:
+        with services.db.write() as tx:
+            for package in needed:
+                if packages.get(tx, package.id).store == store.address:
+                    packages.update(tx, package.id, store_was_named=True)
     chosen = [_take_up(services, package, options) for package in chosen]
     if options.detach:
         requests.hand_to_agents(services, chosen)

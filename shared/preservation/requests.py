@@ -37,6 +37,16 @@ def retry(services: Services, name: str) -> PackageStatus:
     return status
 
 
+def retry_stuck(services: Services, job_id: str) -> list[PackageStatus]:
+    """Tries again the job's packages that have stopped, or wait for a fault to pass. Returns them as they were."""
+    with services.db.write() as tx:
+        stuck = [each for each in of_job(tx, job_id) if each.stopped or (each.waiting and not each.awaited)]
+        statuses = [status_of(tx, package) for package in stuck]
+        taken = [take_up(tx, package) for package in stuck]
+    hand_to_agents(services, taken)
+    return statuses
+
+
 def take_up(tx: Tx, package: Package) -> Package:
     if package.stopped:
         packages.try_again(tx, package)

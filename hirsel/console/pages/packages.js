@@ -1,4 +1,4 @@
-import { act, firstOf, get, pagesOf, path } from "../core/api.js";
+import { firstOf, get, pagesOf, path, send } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, sentence, size } from "../core/format.js";
 import { hrefOf } from "../core/router.js";
@@ -9,6 +9,7 @@ import { heading, stateBadge, titled, when } from "../parts/page.js";
 import { remark } from "../parts/remedies.js";
 import { empty, notice } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
+import { toast } from "../parts/toast.js";
 import { retryButton, STAGES, stageTrack } from "./package-parts.js";
 
 const LEAD =
@@ -64,6 +65,9 @@ async function preserve(onDone) {
   );
   formDialog("Preserve a job", field, {
     submit: "Preserve",
-    onSubmit: ({ job }) => act("POST", path`jobs/${job}/packages`).finally(onDone),
+    onSubmit: async ({ job }) => {
+      const { detail, stuck } = await send("POST", path`jobs/${job}/packages`).finally(onDone);
+      toast(detail, stuck.length ? "bad" : "good");
+    },
   });
 }

@@ -17,6 +17,7 @@ router = api_router("packages")
 class PreserveStarted(Struct):
     detail: str
     packages: list[PackageStatus]
+    stuck: list[PackageStatus]  # earlier packages that had stopped or met a fault, as they were
 
 
 class Stages(Struct):
@@ -66,11 +67,20 @@ def retry_package(name: Name, context: Here) -> PackageStatus:
 @router.post("/jobs/{job}/packages", status_code=202)
 @needs("operator")
 def preserve_job(job: Name, context: Here) -> PreserveStarted:
-    """Checkpoints what is new into HIRSEL_STORE, and leaves the rest to the agents."""
+    """Checkpoints what is new into HIRSEL_STORE, tries stuck packages again, and leaves the rest to the agents."""
     try:
+        stuck = requests.retry_stuck(context.services, job)
         begun = requests.start(context.services, job)
     except NotFound:
         raise
     except InputError as error:
         raise Conflict(str(error)) from None
-    return PreserveStarted(f"Began {counted(len(begun), 'package')}." if begun else "Nothing is new.", begun)
+    said = [f"Began {counted(len(begun), 'package')}."] if begun else []
+    for each in stuck:
+        what = "had stopped" if each.state == "stopped" else "is held up"
+        said.append(f"{each.name} {what}, and is being tried again. {each.waits_for}")
+    if not said:
+        with context.services.db.read() as tx:
+            unfinished = [each for each in requests.of_job(tx, job) if not each.is_done]
+        said = [f"{each.name} is still under way." for each in unfinished]
+    return PreserveStarted(" ".join(said) or "Nothing is new.", begun, stuck)
