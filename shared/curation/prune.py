@@ -16,6 +16,7 @@ from hirsel.shared.base.errors import HirselError
 from hirsel.shared.frontier import pruned
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.frontier.launch.warc_removal import remove_unneeded
 from hirsel.shared.frontier.seeds import to_json
 from hirsel.shared.runtime.db.database import Database, Tx
 from hirsel.shared.runtime.services import Services
@@ -34,7 +35,8 @@ def keep_pruning(services: Services, stop: threading.Event) -> None:
     while (age := services.settings.keep_frontier) is not None:
         try:
             prune_due(services.db, age, stop)
-        except HirselError as error:
+            remove_unneeded(services)  # those that a deletion on another machine could not reach
+        except (HirselError, OSError) as error:
             log.info("Pruning must wait: %s", error)
         if stop.wait(min(LOOK_EVERY, max(age, 1.0))):
             return

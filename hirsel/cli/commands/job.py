@@ -86,7 +86,7 @@ def delete(
     job: JobId,
     folder: Dir = None,
     warcs: Annotated[
-        bool, typer.Option("--warcs", help="Delete its WARCs too, but for those that other jobs revisit.")
+        bool, typer.Option("--warcs", help="Delete its captures too, even if the job is deleted already.")
     ] = False,
 ) -> None:
     """Forget a job and its launches. Its WARCs are kept, and stay in the index."""
@@ -97,7 +97,11 @@ def delete(
         deleted = delete_job(services, job, with_warcs=warcs)
     say(f"Deleted {job}" + (f" and {counted(len(deleted.removed), 'WARC')}." if warcs else "."))
     if deleted.kept:
-        say("Kept, because other jobs' revisits need them:" if warcs else "Its WARCs are kept:")
+        say(
+            "Out of replay, but kept while other jobs' revisits need them:"
+            if warcs
+            else "Its WARCs are kept:"
+        )
         say("\n".join(f"  {path}" for path in deleted.kept))
     if deleted.stored:
         say("Copies in a store are never deleted" + (":" if warcs else ", and are still replayed:"))

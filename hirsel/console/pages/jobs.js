@@ -9,6 +9,7 @@ import { filters } from "../parts/filters.js";
 import { heading, runBadge, tagLinks, when } from "../parts/page.js";
 import { empty, noMatch } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
+import { deletedJobs } from "./deleted-jobs.js";
 
 const STATES = ["running", "paused", "interrupted", "finished", "cancelled"];
 const COLUMNS = [
@@ -40,7 +41,8 @@ export default function jobsPage(screen) {
     load,
     whenEmpty: (page) => (narrowing.isSet() ? noMatch(page) : welcome()),
   });
-  return [heading("Jobs", { actions: changeLink("Start a crawl", "#/new/jobs") }), narrowing, list];
+  const actions = changeLink("Start a crawl", "#/new/jobs");
+  return [heading("Jobs", { actions }), narrowing, list, deletedJobs(screen.signal)];
 }
 
 function jobLink({ id, name }) {

@@ -22,7 +22,6 @@ from hirsel.shared.base.errors import Conflict
 from hirsel.shared.base.masks import masked
 from hirsel.shared.base.problems import Findings, SourcePosition
 from hirsel.shared.base.stored_text import storable
-from hirsel.shared.base.words import counted
 from hirsel.shared.curation.reports.job_list import JobLine, newest_jobs, time_of
 from hirsel.shared.curation.reports.progress import progress_of
 from hirsel.shared.curation.reports.stalls import stall_of
@@ -160,13 +159,13 @@ def delete_job(
     launch: Latest,
     context: Here,
     warcs: Annotated[
-        bool, Query(description="Its WARCs too, but for those that other jobs revisit.")
+        bool, Query(description="Its captures too. A WARC goes once no other job needs it.")
     ] = False,
 ) -> Done:
     with refusing_as(Conflict):
         deleted = delete(context.services, launch.job_id, with_warcs=warcs)
-    files = f"{counted(len(deleted.removed), 'WARC')} deleted, {len(deleted.kept):,} kept"
-    return Done(f"Deleted {launch.job_id}; {files}.")
+    captures = deleted.in_words() if warcs else "Its captures are kept, and still replay."
+    return Done(f"Deleted {launch.job_id}. {captures}")
 
 
 @router.post("/jobs/{job}/pause")

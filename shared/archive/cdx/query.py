@@ -14,6 +14,7 @@ from hirsel.shared.archive.access_rules import Rules
 from hirsel.shared.archive.cdx.query_terms import EARLIEST, LATEST, Keys
 from hirsel.shared.archive.cdx.store import MAX_KEY, METHOD, REVISIT, stored_key
 from hirsel.shared.archive.cdx.superseded import Spot, passed_over, superseded_under
+from hirsel.shared.archive.withdrawn import IS_LISTED, IS_READABLE
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.runtime.db.database import Database
 from hirsel.shared.web.urls import cdx_key
@@ -55,7 +56,7 @@ class Query(Struct, frozen=True):
 
 
 class Index:
-    """A view of the index without withheld or superseded captures. It caches, so make one for each request."""
+    """A view of the index without withheld, deleted or superseded captures. It caches: make one for each request."""
 
     def __init__(self, db: Database, rules: Rules) -> None:
         self._db = db
@@ -71,7 +72,8 @@ class Index:
         """The last line at or before an offset, unless it is withheld."""
         with self._db.read() as tx:
             row = tx.one(
-                f"{_SELECT} WHERE filename = :filename AND start <= :start ORDER BY start DESC LIMIT 1",
+                f"""{_SELECT} WHERE filename = :filename AND {IS_READABLE} AND start =
+                    (SELECT max(start) FROM cdx WHERE filename = :filename AND start <= :start)""",
                 filename=filename,
                 start=offset,
             )
@@ -162,7 +164,7 @@ class Index:
         place, size = {"start": -1, **place}, _FIRST_PAGE
         while True:
             with self._db.read() as tx:
-                rows = tx.all(f"{_SELECT} WHERE {condition} LIMIT :size", size=size, **place)
+                rows = tx.all(f"{_SELECT} WHERE {IS_LISTED} AND {condition} LIMIT :size", size=size, **place)
                 superseded, outages = passed_over(tx, rows)
             self._outages |= outages
             yield from (Hit._make(row) for row in rows if (row.filename, row.start) not in superseded)
@@ -190,7 +192,7 @@ class Index:
     def _replayable(self, hit: Hit) -> Hit:
         """Swaps a revisit for its original's record where pywb would fail to replay it.
 
-        pywb replays a 304 as an empty page, and cannot find an original that has been superseded.
+        pywb replays a 304 as an empty page, and cannot find an original that has been superseded or deleted.
         """
         if hit.mime == REVISIT and (
             hit.status == 304 or (hit.digest, hit.status) in self._superseded(hit.key)
@@ -211,16 +213,17 @@ class Index:
         return originals
 
     def _read_superseded(self, key: str) -> set[tuple[str | None, int | None]]:
-        """The digest and status of each superseded response under the key."""
+        """The digest and status of each superseded or deleted response under the key."""
         with self._db.read() as tx:
             lines = superseded_under(tx, [key]).values()
-        return {(line.digest, line.status) for line in lines if line.mime != REVISIT}
+            deleted = tx.all(f"{_SELECT} WHERE key = :key AND NOT {IS_LISTED}", key=key)
+        return {(line.digest, line.status) for line in (*lines, *deleted) if line.mime != REVISIT}
 
     def _read_with_digest(self, key: str, digest: str | None) -> list[Hit]:
         with self._db.read() as tx:
             rows = tx.all(
                 f"{_SELECT} WHERE key = :key AND digest = :digest AND COALESCE(mime, '') <> :revisit "
-                "AND COALESCE(status, 200) NOT BETWEEN 300 AND 399 "
+                f"AND COALESCE(status, 200) NOT BETWEEN 300 AND 399 AND {IS_READABLE} "
                 "ORDER BY timestamp DESC LIMIT :size",
                 key=key,
                 digest=digest or "",

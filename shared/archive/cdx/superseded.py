@@ -20,7 +20,7 @@ _SELECT = """SELECT x.key, x.timestamp, x.url, x.mime, x.status, x.digest, x.red
                     x.filename, x.flaw, w.launch_id, w.part_of, c.truncated, c.notes, c.before_login
              FROM cdx x LEFT JOIN warcs w ON w.name = x.filename
              LEFT JOIN captures c ON c.warc_id = w.id AND c.start = x.start AND c.warc_id IS NOT NULL
-             WHERE x.key IN :keys"""
+             WHERE x.key IN :keys AND NOT COALESCE(w.withdrawn, FALSE)"""
 _MAY_BE_POOR = """(x.status > 205 OR x.flaw IS NOT NULL OR c.truncated IS NOT NULL OR c.before_login
                    OR c.notes LIKE :challenge OR c.notes LIKE :login)"""
 

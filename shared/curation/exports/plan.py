@@ -123,7 +123,8 @@ class Plan:
                     f"""SELECT c.id, c.url, c.date, c.logged_at, c.virus, c.fresh_id,
                                c.status, c.truncated, c.notes, c.before_login, c.request_key, c.digest,
                                COALESCE(c.original_id, o.id) AS original_id, o.launch_id AS original_launch,
-                               o.url AS original_url, o.date AS original_date
+                               o.url AS original_url, o.date AS original_date,
+                               (SELECT withdrawn FROM warcs WHERE id = o.warc_id) AS original_is_deleted
                         FROM captures c LEFT JOIN captures f ON f.id = c.fresh_id
                         LEFT JOIN captures o ON o.id = COALESCE(c.original_id, f.original_id, f.id)
                                                 AND o.warc_id IS NOT NULL
@@ -172,10 +173,16 @@ class Plan:
             self._refer_to_original(row)
 
     def _refer_to_original(self, row: Any) -> None:
+        """A deleted job's record is copied for its revisit's sake, and is not listed as a capture."""
         self._scratch.execute(
-            """INSERT INTO chosen (launch_id, id, url, date, is_revisit, referred) VALUES (?, ?, ?, ?, 0, 1)
-               ON CONFLICT (launch_id, id) DO UPDATE SET referred = 1""",
-            (row.original_launch, row.original_id, row.original_url, row.original_date),
+            """INSERT INTO chosen (launch_id, id, url, date, is_revisit, referred, superseded)
+               VALUES (?, ?, ?, ?, 0, 1, ?)
+               ON CONFLICT (launch_id, id) DO UPDATE
+               SET referred = 1, superseded = min(superseded, excluded.superseded)""",
+            (
+                *(row.original_launch, row.original_id, row.original_url, row.original_date),
+                bool(row.original_is_deleted and not row.fresh_id),
+            ),
         )
 
 

@@ -1,22 +1,21 @@
-"""Deleting a job. Its WARCs stay indexed and reusable for as long as they stay on disk."""
+"""Deleting a job. Its WARCs stay indexed and reusable, unless they are deleted with it."""
 
-import time
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from hirsel.shared.archive import warcs
-from hirsel.shared.base.errors import HirselError, InputError
+from hirsel.shared.base.errors import HirselError, InputError, NotFound
+from hirsel.shared.base.problems import shown
 from hirsel.shared.base.remedies import Action, Remedy
+from hirsel.shared.base.stored_text import storable
+from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import crawl_log, origins
-from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch import launches, warc_removal
 from hirsel.shared.frontier.launch.launches import UNFINISHED
-from hirsel.shared.frontier.launch.new_launches import forget_edits
-from hirsel.shared.frontier.lease.claims import LEASE_SECONDS
-from hirsel.shared.runtime.db.database import Database, Tx
+from hirsel.shared.frontier.launch.new_launches import file_name_for, forget_edits
+from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
-from hirsel.shared.web.warc.files import open_name
 
 _OF_SEEDS = (
     "refusals",
@@ -67,38 +66,54 @@ class Deleted(Struct):
     kept: list[Path]
     stored: list[str] = []  # copies in stores, which are never deleted
 
+    def in_words(self) -> str:
+        """What became of the captures, if they were to be deleted."""
+        said = f"Its captures have left replay; {counted(len(self.removed), 'WARC')} deleted."
+        if self.kept:
+            said += f" {counted(len(self.kept), 'WARC')} will go when no other job's pages depend on it."
+        return said + (" Copies in the permanent store are never deleted." if self.stored else "")
+
 
 def delete_job(services: Services, job_id: str, *, with_warcs: bool) -> Deleted:
-    with services.db.write() as tx:
+    """With `with_warcs`, it may be a job that has been deleted already and has left its WARCs."""
+    with services.db.read() as tx:
+        is_gone = not tx.value("SELECT 1 FROM jobs WHERE id = :job", job=storable(job_id))
+        is_left = with_warcs and is_gone and file_name_for(job_id) in warc_removal.left_by_deleted_jobs(tx)
+    if is_left:
+        return delete_what_was_left(services, file_name_for(job_id))
+    with services.db.read() as tx:
         ids = _idle_launches(tx, job_id)
         files = [row for launch_id in ids for row in warcs.of_launch(tx, launch_id)]
         folders = tx.column("SELECT folder FROM launches WHERE id IN :ids", ids=ids)
-        paths = {row.id: warcs.locate(services.settings, row) for row in files}
-        if with_warcs:
-            _check_all_here(services, files, paths)
-            withdrawn = tx.column(
-                "UPDATE captures SET reusable = FALSE WHERE launch_id IN :ids AND reusable RETURNING id",
-                ids=ids,
-            )
-    doomed: set[int] = set()
     if with_warcs:
-        _let_leases_drain(services.db)
+        warc_removal.stop_reuse(services, files)
     else:
         _finish_logs(services, ids)
     with services.db.write() as tx:
-        if with_warcs:
-            doomed = set(paths) - _needed(tx, ids)
-            _forget_warcs(tx, doomed)
-            tx.run("UPDATE captures SET reusable = TRUE WHERE id IN :ids", ids=withdrawn)
         _forget_job(tx, job_id, _idle_launches(tx, job_id))
-    removed = [path for warc_id in doomed if (path := paths[warc_id])]
-    for path in removed:
-        path.unlink(missing_ok=True)
-        open_name(path).unlink(missing_ok=True)
-    if with_warcs:
-        for folder in folders:
-            _remove_if_no_warcs(services.settings.dir / folder)
-    kept = [path for warc_id, path in paths.items() if path and warc_id not in doomed]
+        if with_warcs:
+            warc_removal.withdraw(tx, files)
+    deleted = _remove_files(services, files)
+    for folder in folders if with_warcs else ():
+        warc_removal.remove_if_no_warcs(services.settings.dir / folder)
+    return deleted
+
+
+def delete_what_was_left(services: Services, name: str) -> Deleted:
+    """Deletes the captures of a job that was deleted without them. `name` is that of its folder."""
+    with services.db.read() as tx:
+        if not (files := warc_removal.left_by_deleted_jobs(tx).get(name)):
+            raise NotFound(f"No deleted job called {shown(name)} has left any captures.")
+    warc_removal.stop_reuse(services, files)
+    with services.db.write() as tx:
+        warc_removal.withdraw(tx, files)
+    return _remove_files(services, files)
+
+
+def _remove_files(services: Services, files: list[warcs.WarcRow]) -> Deleted:
+    """Also removes files of jobs deleted earlier, which only this one still needed."""
+    removed = warc_removal.remove_unneeded(services)
+    kept = [path for row in files if (path := warcs.locate(services.settings, row))]
     stored = [copy for row in files if (copy := warcs.stored_at(services.settings, row))]
     return Deleted(removed, kept, stored)
 
@@ -128,50 +143,6 @@ def _finish_logs(services: Services, launch_ids: list[int]) -> None:
         crawl_log.catch_up(services, launch)
 
 
-def _check_all_here(services: Services, files: list[warcs.WarcRow], paths: dict[int, Path | None]) -> None:
-    for row in files:
-        if not (paths[row.id] or row.store) and row.node != services.settings.node:
-            raise HirselError(f"{row.name} is on {row.node}, out of reach from here. Nothing was deleted.")
-
-
-def _let_leases_drain(db: Database) -> None:
-    """Waits for current leases to end: a fetcher may have chosen an original for a revisit not yet committed."""
-    with db.read() as tx:
-        held = tx.column("SELECT id FROM leases WHERE expires_at > :now", now=tx.now)
-    deadline = time.monotonic() + LEASE_SECONDS
-    while held and time.monotonic() < deadline:
-        time.sleep(0.1)
-        with db.read() as tx:
-            held = tx.column("SELECT id FROM leases WHERE id IN :ids", ids=held)
-
-
-def _needed(tx: Tx, launch_ids: list[int]) -> set[int]:
-    """The WARCs that hold an original of a revisit which will remain, or what another job took as still fresh."""
-    references = tx.all(
-        """SELECT DISTINCT r.warc_id AS revisit_in, o.warc_id AS original_in, r.launch_id
-           FROM captures o JOIN captures r ON r.original_id = o.id AND r.original_id IS NOT NULL
-           WHERE o.launch_id IN :ids
-           UNION SELECT r.warc_id, o.warc_id, r.launch_id
-           FROM captures o JOIN captures r ON r.fresh_id = o.id AND r.fresh_id IS NOT NULL
-           WHERE o.launch_id IN :ids""",
-        ids=launch_ids,
-    )
-    needed = {each.original_in for each in references if each.launch_id not in launch_ids}
-    stored = set(
-        tx.column("SELECT id FROM warcs WHERE launch_id IN :ids AND store IS NOT NULL", ids=launch_ids)
-    )
-    needed |= {each.original_in for each in references if each.revisit_in in stored} - stored
-    while more := {each.original_in for each in references if each.revisit_in in needed} - needed:
-        needed |= more
-    return needed
-
-
-def _forget_warcs(tx: Tx, warc_ids: set[int]) -> None:
-    tx.run("DELETE FROM cdx WHERE filename IN (SELECT name FROM warcs WHERE id IN :ids)", ids=warc_ids)
-    tx.run("DELETE FROM captures WHERE warc_id IN :ids AND warc_id IS NOT NULL", ids=warc_ids)
-    tx.run("DELETE FROM warcs WHERE id IN :ids", ids=warc_ids)
-
-
 def _forget_job(tx: Tx, job_id: str, ids: list[int]) -> None:
     tokens = tx.column(
         "SELECT DISTINCT token FROM origins WHERE launch_id IN :ids AND state = 'ready'", ids=ids
@@ -190,12 +161,3 @@ def _forget_job(tx: Tx, job_id: str, ids: list[int]) -> None:
     tx.run("DELETE FROM launches WHERE id IN :ids", ids=ids)
     forget_edits(tx, job_id)
     tx.run("DELETE FROM jobs WHERE id = :job", job=job_id)
-
-
-def _remove_if_no_warcs(folder: Path) -> None:
-    if folder.is_dir() and not any(folder.glob("*.warc.gz*")):
-        for log in folder.glob("*crawl.log*"):
-            log.unlink()
-        with suppress(OSError):  # whatever else is there, a person put there
-            folder.rmdir()
-            folder.parent.rmdir()

@@ -78,6 +78,7 @@ def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, EarlierCapture]:
                    COALESCE(c.kind, o.kind) AS kind,
                    COALESCE(c.etag, o.etag) AS etag, COALESCE(c.last_modified, o.last_modified) AS last_modified
             FROM captures c JOIN captures o ON o.id = COALESCE(c.original_id, c.id) JOIN warcs w ON w.id = o.warc_id
+            JOIN warcs own ON own.id = c.warc_id AND NOT own.withdrawn
             WHERE {_USABLE} AND c.id IN (
                 SELECT max(id) FROM captures WHERE url_key IN :keys AND warc_id IS NOT NULL
                 AND status IN (200, 304) AND truncated IS NULL AND notes NOT LIKE :challenge GROUP BY url_key)""",
