@@ -39,6 +39,10 @@ class ClosingAnswer(StreamingResponse):
         super().__init__(pieces, status, headers)
         self._source = source
 
+    def close(self) -> None:
+        """For an answer that will never be sent."""
+        self._source.close()
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with self._source:
             await super().__call__(scope, receive, send)

@@ -1,6 +1,5 @@
 // Calls to the server. Paths are relative, so that the console also works below a proxy's prefix.
 
-import { h } from "./dom.js";
 import { session } from "./session.js";
 
 const PAGE_SIZE = 50;
@@ -63,12 +62,6 @@ export async function blobAt(place, signal) {
   return (await request("GET", place.replace(/^\/api\//, ""), { signal })).blob();
 }
 
-/** The browser streams the file to disk. A link cannot send the token, so it carries a ticket for one use. */
-export async function download(place, query) {
-  const { ticket } = await get("ticket", { path: `/api/${place}` });
-  h("a", { href: address(place, { ...query, ticket }), download: "" }).click();
-}
-
 export function address(place, query = {}) {
   const url = new URL(`api/${place}`, document.baseURI);
   for (const [name, value] of Object.entries(query)) {
@@ -77,7 +70,7 @@ export function address(place, query = {}) {
   return url;
 }
 
-async function request(method, place, { query, body, signal, headers: own }) {
+export async function request(method, place, { query, body, signal, headers: own }) {
   const token = session.token;
   const headers = {
     ...own,

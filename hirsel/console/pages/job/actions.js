@@ -1,12 +1,13 @@
 // What can be done to a whole job.
 
-import { act, download, path, send } from "../../core/api.js";
-import { h } from "../../core/dom.js";
-import { splitList } from "../../core/format.js";
+import { act, path, send } from "../../core/api.js";
+import { fill, h } from "../../core/dom.js";
+import { size, splitList } from "../../core/format.js";
 import { go, hrefOf } from "../../core/router.js";
 import { session } from "../../core/session.js";
 import { button, changeButton, changeLink } from "../../parts/buttons.js";
 import { confirmDialog, formDialog } from "../../parts/dialog.js";
+import { downloadExport } from "../../parts/downloads.js";
 import { editorDialog, openEditor } from "../../parts/editor.js";
 import { checkField, choiceField, textField } from "../../parts/fields.js";
 import { totalsOf } from "../../parts/runs.js";
@@ -56,18 +57,22 @@ async function edit(view) {
 }
 
 function chooseDownload(view) {
+  const progress = h("p.hint", { role: "status" });
   const fields = [
     choiceField("format", "Format", FORMATS, { value: "wacz" }),
     view.job.launch > 1 && checkField("all", "Include every run of this job"),
     !view.job.ended &&
       h("p.hint", "The crawl has not ended, so the file holds what has been captured so far."),
+    progress,
   ];
   formDialog("Download", fields, {
     submit: "Download",
     isTrivial: true,
     onSubmit: async ({ format, all }) => {
-      await download(view.place("export"), { format, launch: all ? "all" : view.job.launch });
-      return "The file is being prepared. Your browser will show it among its downloads.";
+      fill(progress, "The file is being prepared. A large crawl takes some minutes.");
+      const query = { format, launch: all ? "all" : view.job.launch };
+      const bytes = await downloadExport(view.place("prepared-export"), query).finally(() => fill(progress));
+      return `The file is ready (${size(bytes)}), and your browser is downloading it.`;
     },
   });
 }

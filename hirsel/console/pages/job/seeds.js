@@ -1,7 +1,7 @@
-import { download } from "../../core/api.js";
 import { h, outsideLink } from "../../core/dom.js";
 import { count, number, size } from "../../core/format.js";
 import { button } from "../../parts/buttons.js";
+import { download } from "../../parts/downloads.js";
 import { selectField, textField } from "../../parts/fields.js";
 import { filters } from "../../parts/filters.js";
 import { stateBadge, titled } from "../../parts/page.js";
@@ -60,8 +60,8 @@ function seedTable(view, signal, load) {
     { title: "Size", kind: "number", cell: (seed) => size(seed.bytes) },
     {
       kind: "tools",
-      cell: ({ url, outcome, causes, captured, replay_url }) => [
-        outcome === "limit" && steer.raise(url),
+      cell: ({ url, limit, outcome, causes, captured, replay_url }) => [
+        outcome === "limit" && steer.raise(url, limit),
         (outcome === "failed" || outcome === "blocked" || causes.some((cause) => RETRIED.includes(cause))) &&
           steer.retrySeed(url),
         replay_url &&
