@@ -51,13 +51,14 @@ function limitFields(limit) {
     ),
     h(
       "p.hint",
-      "This binds every job, within a second. A job or a site that asks for a longer rest still gets it.",
+      "This binds every job, within a second. A job or a site that asks for a longer rest still gets it. " +
+        "A blank field sets no limit of its own.",
     ),
   ];
   const read = async ({ name = limit.name, delay, connections, hosts }) => {
     const members = hosts && splitList(hosts, /[\s,]/);
     if (members) await checkUngrouped(members, name);
-    return { delay, connections: numberOr(connections), hosts: members };
+    return { delay: delay ?? null, connections: numberOr(connections) ?? null, hosts: members };
   };
   return { fields, read };
 }

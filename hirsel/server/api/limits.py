@@ -22,7 +22,7 @@ router = api_router("rate limits")
 
 
 class NewLimit(BodySpec):
-    """Changes to a rate limit. Omitted fields keep their values."""
+    """Changes to a rate limit. Omitted fields keep their values, and null clears a delay or connections."""
 
     delay: Annotated[float | str | None, Field(description="Seconds, or a time such as 500ms.")] = None
     connections: Annotated[int, Field(ge=1, le=MAX_CONNECTIONS)] | None = None
@@ -58,11 +58,16 @@ def set_rate_limit(name: Name, body: NewLimit, context: Here, expected: Expected
         hosts = {rate_limits.host_token(each) for each in body.hosts or ()}
     if hosts and not is_group:
         raise FieldError("hosts", "Only a group has hosts. Put @ before its name.")
-    if delay is None and body.connections is None and not hosts:
-        raise FieldError("delay", "There is nothing to set. Give a delay, connections or both.")
+    cleared = {each for each in body.model_fields_set - {"hosts"} if getattr(body, each) is None}
     too_long = (delay or 0) > rate_limits.MAX_DELAY
     with blaming("delay" if too_long else "hosts" if is_group else "name"), context.services.db.write() as tx:
-        expected.require(_stored(tx, token))
+        expected.require(old := _stored(tx, token))
+        if delay is None and body.connections is None and not hosts and not (old and cleared):
+            raise FieldError("delay", "There is nothing to set. Give a delay, connections or both.")
+        if old and cleared:
+            rate_limits.clear_values(
+                tx, token, delay="delay" in cleared, connections="connections" in cleared
+            )
         if not is_group:
             rate_limits.set_limit(tx, token, delay, body.connections)
         else:

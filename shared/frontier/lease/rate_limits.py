@@ -109,6 +109,16 @@ def set_limit(tx: Tx, token: str, delay: float | None, connections: int | None) 
     _put_into_effect(tx, token, before)
 
 
+def clear_values(tx: Tx, token: str, *, delay: bool, connections: bool) -> None:
+    """Makes a limit's values come from the default limit again."""
+    before = _delay_of(tx, token)
+    if delay:
+        tx.run("UPDATE rate_limits SET delay = NULL WHERE token = :token", token=token)
+    if connections:
+        tx.run("UPDATE rate_limits SET connections = 0 WHERE token = :token", token=token)
+    _put_into_effect(tx, token, before)
+
+
 def remove_limit(tx: Tx, token: str) -> None:
     """A group's hosts go back to their own tokens."""
     _require(tx, token)
