@@ -11,7 +11,7 @@ from hirsel.shared.base.regexes import SlowPattern
 from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.rules.conditions import rule_list, spell
-from hirsel.shared.rules.job_model import ScopeRule
+from hirsel.shared.rules.job_model import AddedBlock, ScopeRule
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.urls import split
 
@@ -30,11 +30,12 @@ def blocks_on(tx: Tx, launch_id: int) -> tuple[ScopeRule, ...]:
     rules = tx.column(
         "SELECT rule FROM blocks WHERE COALESCE(launch_id, :id) = :id ORDER BY id", id=launch_id
     )
-    return tuple(msgspec.json.decode(rule, type=ScopeRule) for rule in rules)
+    return tuple(msgspec.json.decode(rule, type=AddedBlock) for rule in rules)
 
 
-def newest_block(tx: Tx) -> int:
-    return int(tx.value("SELECT COALESCE(max(id), 0) FROM blocks"))
+def blocks_version(tx: Tx) -> int:
+    """Changes whenever a block is added or removed, since ids are never reused."""
+    return hash(tuple(tx.one("SELECT count(*) AS blocks, COALESCE(max(id), 0) AS newest FROM blocks")))
 
 
 def listed(tx: Tx, launch_id: int = 0) -> list[Block]:
@@ -46,7 +47,11 @@ def listed(tx: Tx, launch_id: int = 0) -> list[Block]:
     )
     return [
         Block(
-            number, launch, msgspec.json.decode(rule, type=ScopeRule), reason, datetime.fromtimestamp(at, UTC)
+            number,
+            launch,
+            msgspec.json.decode(rule, type=AddedBlock),
+            reason,
+            datetime.fromtimestamp(at, UTC),
         )
         for number, launch, rule, reason, at in rows
     ]
@@ -61,8 +66,10 @@ def add(tx: Tx, launch_id: int | None, rule: ScopeRule, reason: str) -> int:
     return tx.insert("blocks", [row | {"added_at": tx.now}])[0]
 
 
-def remove(tx: Tx, number: int) -> None:
-    if not tx.run("DELETE FROM blocks WHERE id = :id AND launch_id IS NULL", id=min(number, 2**62)):
+def remove(tx: Tx, number: int, launch_id: int = 0) -> None:
+    """Removes one of the launch's blocks, or with no launch one of the installation's."""
+    sql = "DELETE FROM blocks WHERE id = :id AND COALESCE(launch_id, 0) = :launch"
+    if not tx.run(sql, id=min(number, 2**62), launch=launch_id):
         raise InputError(f"There is no block {number}.", Remedy(Action.LIST_BLOCKS))
     tx.run(
         """UPDATE origins SET robots_at = NULL, robots_error = NULL

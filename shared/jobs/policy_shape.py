@@ -33,6 +33,7 @@ from hirsel.shared.jobs.shapes import (
 )
 from hirsel.shared.rules import job_model
 from hirsel.shared.rules.policy import compiled, expand
+from hirsel.shared.rules.rule_order import unreachable
 
 RULE_LISTS = ("url_rules", "mime_type_rules", "proxy_rules")
 
@@ -46,7 +47,7 @@ _EMBEDS = {
 Rules = list[tuple[Any, SourcePosition]]
 
 
-def _pattern(pattern: str) -> str:
+def check_pattern(pattern: str) -> str:
     check_regex(expand(pattern, r"example\.org"))
     return pattern
 
@@ -94,7 +95,7 @@ def _rules(
     fields = shapes_of(kind, **special)
     needed = tuple(fields)
     match = optional(word(choices(kind, "match")))
-    rule = record({"pattern": TEXT.then(_pattern), "match": match, **fields}, model=kind)
+    rule = record({"pattern": TEXT.then(check_pattern), "match": match, **fields}, model=kind)
     written = list_of(
         rule, "rule", lambda rules, at: _check_order(rules, at, needed, () if last_may_be_empty else needed)
     )
@@ -106,7 +107,10 @@ def _rules(
             return BAD
         if advise:
             advise(list(rules), at)
-        return tuple(kind(**given(each)) for each in rules)
+        built: tuple[Any, ...] = tuple(kind(**given(each)) for each in rules)
+        for each in unreachable(built, of_types=kind is job_model.MimeRule):
+            at.warn(f"rule {each.place + 1} {each.in_words()}", "Change their order, or remove one.")
+        return built
 
     return Shape(convert, written.schema)
 

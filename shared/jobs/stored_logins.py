@@ -25,6 +25,7 @@ from hirsel.shared.jobs.shapes import (
 )
 from hirsel.shared.rules.login_urls import may_receive
 from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.web.urls.domains import www_twin
 
 MAX_USERS = 100
 
@@ -84,6 +85,19 @@ def list_logins(tx: Tx, after: str = "", limit: int = 1000) -> list[DomainLogin]
 
 def get_login(tx: Tx, domain: str) -> DomainLogin | None:
     return find_login(tx, _domain(domain))
+
+
+def login_for(tx: Tx, host: str) -> DomainLogin | None:
+    """The host's own login, or else that of the same site with or without www."""
+    twin = www_twin(host)
+    return find_login(tx, host) or (find_login(tx, twin) if twin else None)
+
+
+def hosts_served(tx: Tx, domain: str) -> list[str]:
+    """The hosts on which a login for this domain is used."""
+    host = _domain(domain)
+    twin = www_twin(host)
+    return [host, twin] if twin and not find_login(tx, twin) else [host]
 
 
 def find_login(tx: Tx, host: str) -> DomainLogin | None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Store logins for domains.", no_args_is_help=True, rich_markup_mode=None)
 
-Domain = Annotated[str, typer.Argument(help="The exact host name, such as www.example.org.")]
+Domain = Annotated[str, typer.Argument(help="The site's host name, with or without www.")]
 Variable = Annotated[str | None, typer.Option(metavar="NAME", help="Read it from this variable.")]
 File = Annotated[Path | None, typer.Option(help="Read it from this file.")]
 

@@ -38,7 +38,7 @@ class Kind(StrEnum):
 
 
 def add_to(app: typer.Typer) -> None:
-    for command in (add, block, retry, raise_, branches, reopen, changes, hosts):
+    for command in (add, block, unblock, retry, raise_, branches, reopen, changes, hosts):
         app.command(command.__name__.rstrip("_"))(command)
 
 
@@ -78,6 +78,18 @@ def block(
     rule = rule_from(place, substring, regex)
     with installation(folder) as services:
         say(block_in_job(services.db, job, rule, reason))
+
+
+def unblock(
+    job: JobId, place: Place = None, substring: Substring = None, regex: Regex = None, folder: Dir = None
+) -> None:
+    """Remove a block from the latest launch, and crawl what it kept out."""
+    from hirsel.shared.frontier.steer.new_blocks import rule_from
+    from hirsel.shared.frontier.steer.removed_blocks import unblock_in_job
+
+    rule = rule_from(place, substring, regex)
+    with installation(folder) as services:
+        say(unblock_in_job(services, job, rule))
 
 
 def retry(

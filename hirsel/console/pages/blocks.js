@@ -7,11 +7,11 @@ import { empty } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 
 export default function blocksPage({ signal }) {
-  const remove = ({ id, text }) =>
+  const remove = ({ id, text, meaning }) =>
     rowButton("Remove…", text, () =>
       deleteDialog(
         "Remove this block?",
-        `Crawls may again fetch what it kept out: ${text}.`,
+        `${meaning} may then be fetched again.`,
         `blocks/${id}`,
         list.reload,
         "Remove",

@@ -6,6 +6,7 @@ import { deleteDialog } from "../parts/dialog.js";
 import { editorDialog, newEditor, openEditor } from "../parts/editor.js";
 import { checkField, textField } from "../parts/fields.js";
 import { badge, heading, titled } from "../parts/page.js";
+import { withPreview } from "../parts/preview.js";
 import { rowsField } from "../parts/rows.js";
 import { empty } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
@@ -69,7 +70,7 @@ function loginFields({ domain, login_url, login_test, trusted_certificates = [],
     }),
     working === false && checkField("working", "Try it again", { hint: "The site refused it." }),
   ];
-  const fields = [
+  const place = [
     !domain && textField("domain", "Site", { required: true, placeholder: "example.org" }),
     textField("login_url", "Address of the login form", {
       value: login_url,
@@ -77,6 +78,9 @@ function loginFields({ domain, login_url, login_test, trusted_certificates = [],
       required: true,
       placeholder: "https://example.org/login",
     }),
+  ];
+  const fields = [
+    withPreview(place, (values, signal) => reachOf({ domain, ...values }, signal)),
     textField("login_test", "Text that shows once signed in (optional)", {
       value: login_test,
       placeholder: "Sign out",
@@ -94,4 +98,14 @@ function loginFields({ domain, login_url, login_test, trusted_certificates = [],
     trusted_certificates: splitList(trusted),
   });
   return { fields, read };
+}
+
+async function reachOf({ domain, login_url }, signal) {
+  if (!domain) return null;
+  const { hosts } = await send("POST", "check/login", { domain }, { signal });
+  const form = URL.parse(login_url);
+  return [
+    h("p.url", `It will be used on ${hosts.join(" and ")}, and on no other subdomain.`),
+    form?.host && h("p.hint.url", `Passwords go only to that site and to the form at ${form.origin}.`),
+  ];
 }

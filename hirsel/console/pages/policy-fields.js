@@ -1,11 +1,14 @@
 // A policy as a form, and back again. In each list of rules the last has no pattern, and so has fields of its own.
 
+import { send } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { splitList } from "../core/format.js";
 import { areaField, checkField, selectField, showByChoice, side, textField } from "../parts/fields.js";
 import { limitFields } from "../parts/job-fields.js";
 import { card } from "../parts/page.js";
+import { withPreview } from "../parts/preview.js";
 import { rowsField } from "../parts/rows.js";
+import { notice } from "../parts/states.js";
 
 const MATCHES = [
   ["MATCHES", "Matches"],
@@ -156,8 +159,7 @@ function rulesCard(key, { title, choices, advice, subject, effect }, rules, isOp
       value: rules.length ? "rules" : "",
     },
   );
-  const editor = h(
-    "div.stack",
+  const fields = [
     h("p.hint", advice),
     rowsField(
       key,
@@ -170,7 +172,23 @@ function rulesCard(key, { title, choices, advice, subject, effect }, rules, isOp
       h("legend", h("h3", "For everything else")),
       side(effect(rules.find((rule) => !rule.pattern) ?? {}, `otherwise.${key}.`)),
     ),
-  );
+  ];
+  const trial = textField("test", subject === "address" ? "Test an address" : "Test a media type", {
+    hint: subject === "address" ? "It is taken to be on the seed's own site." : "Such as video/mp4",
+  });
+  const describe = (values, signal, example) => previewOf(key, values[key] ?? [], example, signal);
+  const editor = withPreview(fields, describe, isOpen ? trial : null);
   showByChoice(chooser, { rules: editor });
   return card(title, chooser, editor);
+}
+
+async function previewOf(kind, typed, example, signal) {
+  if (typed.some((rule) => !rule.pattern)) return null;
+  const rules = [...typed.map(({ pattern, match }) => ({ pattern, match })), {}];
+  const { unreachable, deciding } = await send("POST", "check/rules", { kind, rules, example }, { signal });
+  const nameOf = (place) => (place === typed.length ? "“For everything else”" : `Rule ${place + 1}`);
+  return [
+    deciding != null && h("p", `${nameOf(deciding)} decides it.`),
+    unreachable.map(({ rule, problem }) => notice("warn", `${nameOf(rule)} ${problem}.`)),
+  ];
 }

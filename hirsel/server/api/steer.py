@@ -26,6 +26,8 @@ from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.steer import budgets, closed_branches, new_blocks, new_seeds, retries
 from hirsel.shared.frontier.steer.change_log import Change, changes_of
 from hirsel.shared.frontier.steer.changes import Effect, steer
+from hirsel.shared.frontier.steer.removed_blocks import unblock_in_job
+from hirsel.shared.rules.block_patterns import in_words
 from hirsel.shared.rules.conditions import spell
 from hirsel.shared.rules.job_model import ScopeRule
 from hirsel.shared.runtime.db.database import Tx
@@ -53,9 +55,15 @@ class NewBlock(BodySpec):
     )
     substring: Text | None = None
     regex: Text | None = None
+    pattern: Annotated[Text | None, Field(description="Found anywhere in a URL. It goes alone.")] = None
     reason: Text = ""
 
     def rule(self) -> ScopeRule:
+        if self.pattern:
+            if self.place or self.substring or self.regex:
+                raise FieldError("pattern", "Give a pattern alone, with no place, substring or regex.")
+            with blaming("pattern"):
+                return new_blocks.rule_for_pattern(self.pattern)
         for field, parts in (("regex", (None, None, self.regex)), ("place", (self.place,))):
             if parts[-1]:
                 with blaming(field):
@@ -71,6 +79,7 @@ class BlockLine(Struct):
     reason: str
     added: datetime
     everywhere: bool
+    meaning: str
 
 
 class BlockAdded(Done):
@@ -127,6 +136,13 @@ def block_in_job(launch: Latest, body: NewBlock, context: Here) -> Done:
     rule = body.rule()
     with refusing_as(Conflict):
         return Done(new_blocks.block_in_job(context.services.db, launch.job_id, rule, body.reason))
+
+
+@router.delete("/jobs/{job}/blocks/{block}")
+@needs("curator")
+def remove_job_block(launch: Latest, block: Number, context: Here) -> Done:
+    """Removes one of the launch's own blocks. What it kept out is crawled, and a finished launch resumes."""
+    return Done(unblock_in_job(context.services, launch.job_id, block))
 
 
 @router.post("/jobs/{job}/retry")
@@ -222,7 +238,10 @@ def lift_block(block: Number, context: Here) -> Done:
 def _blocks(context: Context, launch_id: int, paging: Paging) -> ListPage[BlockLine]:
     with context.services.db.read() as tx:
         found = blocks.listed(tx, launch_id)
-    lines = (BlockLine(b.id, b.rule, spell(b.rule), b.reason, b.added, b.launch_id is None) for b in found)
+    lines = (
+        BlockLine(b.id, b.rule, spell(b.rule), b.reason, b.added, b.launch_id is None, in_words(b.rule))
+        for b in found
+    )
     return paging.of_all(lines, lambda block: f"{block.id:020}")
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hirsel.shared.frontier import cookies, seeds
-from hirsel.shared.frontier.blocks import blocks_on, newest_block
+from hirsel.shared.frontier.blocks import blocks_on, blocks_version
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.lease.history import EarlierCapture, latest_captures
@@ -74,7 +74,7 @@ class Lease(Struct):
     tasks: list[Task]
     cookies: list[Cookie]
     blocks: tuple[ScopeRule, ...]
-    newest_block: int
+    blocks_version: int
     operator_delay: float
     answered_at: float  # when the host last finished an answer, to any job
     next_at: float
@@ -142,7 +142,7 @@ def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> lis
     )
     owners = launches.load(tx, {row.launch_id for row in rows})
     tasks = _tasks(tx, rows)
-    blocks, newest = {launch_id: blocks_on(tx, launch_id) for launch_id in owners}, newest_block(tx)
+    blocks, newest = {launch_id: blocks_on(tx, launch_id) for launch_id in owners}, blocks_version(tx)
     jars = {
         launch_id: cookies.load(
             tx,
@@ -257,11 +257,12 @@ def renew(tx: Tx, held: Collection[Lease], worker: str, asked_at: float) -> dict
     )
     seed_ids = {task.seed.id for lease in held for task in lease.tasks}
     stopped = set(tx.column("SELECT id FROM seeds WHERE id IN :ids AND stopped_by IS NOT NULL", ids=seed_ids))
-    newest = newest_block(tx)
+    newest = blocks_version(tx)
     outdated = {
         lease.id
         for lease in held
-        if lease.newest_block != newest or (stopped and any(task.seed.id in stopped for task in lease.tasks))
+        if lease.blocks_version != newest
+        or (stopped and any(task.seed.id in stopped for task in lease.tasks))
     }
     orders: dict[int, list[int]] = defaultdict(list)
     # As a subquery, this may be run once for every leased URL.

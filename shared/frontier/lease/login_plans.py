@@ -24,6 +24,7 @@ from hirsel.shared.runtime.secrets import WrongKey
 from hirsel.shared.web.http import Cookie, Exchange, domains_of
 from hirsel.shared.web.http.request import basic_credentials
 from hirsel.shared.web.urls import registered_domain, resolve, split
+from hirsel.shared.web.urls.domains import www_twin
 from hirsel.shared.web.warc.secret_masks import Scrubber
 
 _SHORTEST_SENT = 4  # a PIN; anything shorter is in most requests by chance
@@ -145,7 +146,7 @@ def _own(seed: SeedRow) -> Login | None:
 
 
 def _stored(tx: Tx, seed: SeedRow, url: str, own: Login | None) -> Login | None:
-    found = seed.settings.policy.authentication.enabled and stored_logins.find_login(tx, split(url).host)
+    found = seed.settings.policy.authentication.enabled and stored_logins.login_for(tx, split(url).host)
     if not found:
         return None
     encrypted = stored_logins.encrypted_passwords(tx, found.domain)
@@ -161,8 +162,9 @@ def _stored(tx: Tx, seed: SeedRow, url: str, own: Login | None) -> Login | None:
         session.state = "refused"
         session.reason = f"no stored user of {found.domain} is working"
     # The page that led here may be anyone's, so its port and scheme earn no trust on the login's own host.
-    front = found.login_url if split(found.login_url).host == found.domain else f"https://{found.domain}/"
-    if split(seed.url).host == found.domain and may_receive(seed.url, [found.login_url, seed.url]):
+    names = (found.domain, www_twin(found.domain))
+    front = found.login_url if split(found.login_url).host in names else f"https://{found.domain}/"
+    if split(seed.url).host in names and may_receive(seed.url, [found.login_url, seed.url]):
         front = seed.url
     return Login(
         session=session,

@@ -15,7 +15,7 @@ _holder: ContextVar[str | None] = ContextVar("holder", default=None)
 
 class Change(Struct):
     at: datetime
-    action: str  # add, block, retry, raise, reopen, pause, resume or cancel
+    action: str  # add, block, unblock, retry, raise, reopen, pause, resume or cancel
     detail: str  # a sentence, or empty where the action says it all
     holder: str | None = None  # of the API token, if the change came through the API
 

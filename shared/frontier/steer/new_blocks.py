@@ -13,8 +13,9 @@ from hirsel.shared.frontier.steer import change_log
 from hirsel.shared.frontier.urls import BLOCKED, VOID_IF_GUESS, WAITING
 from hirsel.shared.jobs.addresses import read_address
 from hirsel.shared.jobs.shapes import check_regex, text
+from hirsel.shared.rules.block_patterns import anywhere
 from hirsel.shared.rules.conditions import matches, spell
-from hirsel.shared.rules.job_model import ScopeRule
+from hirsel.shared.rules.job_model import AddedBlock, ScopeRule
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.runtime.db.database import LAUNCHES, Database
 from hirsel.shared.web.urls import canonical
@@ -27,21 +28,33 @@ def rule_from(place: str | None, substring: str | None = None, regex: str | None
     if not any(each and each.strip() for each in (place, substring, regex)):
         raise InputError("Say what to block.", Remedy(Action.NAME_BLOCK))
     try:
-        rule = ScopeRule(substring=substring and text(substring), regex=regex and check_regex(text(regex)))
+        rule = AddedBlock(substring=substring and text(substring), regex=regex and check_regex(text(regex)))
         return _at_place(rule, text(place)) if place else rule
     except Mistake as mistake:
         raise InputError(f"That block cannot be used: {mistake.cause}. {mistake.remedy}") from None
 
 
+def rule_for_pattern(pattern: str) -> ScopeRule:
+    """Builds a block of the URLs that hold the pattern anywhere."""
+    if not pattern.strip("* "):
+        raise InputError("That pattern would block every address. Give some text that the addresses hold.")
+    rule = anywhere(pattern.strip())
+    return rule_from(None, rule.substring, rule.regex)
+
+
 def _at_place(rule: ScopeRule, place: str) -> ScopeRule:
-    place = place.removeprefix("*.")
+    place = place.removeprefix("*.").rstrip("*")
+    if "*" in place:
+        raise InputError("A site or the start of an address can have no * in it. Block it as a pattern.")
+    if place.startswith("/") and not (place.startswith("//") or rule.substring):
+        return AddedBlock(substring=place, regex=rule.regex)  # a path, on any site
     form = canonical(read_address(place if "://" in place else f"http://{place}").url)
     rest = form.url.partition("://")[2]
     if rest == f"{form.host}/":
-        return ScopeRule(domain=form.host, substring=rule.substring, regex=rule.regex)
+        return AddedBlock(domain=form.host, substring=rule.substring, regex=rule.regex)
     if rule.substring:
-        raise InputError("Text to look for goes with a host, and not with a URL. Leave one of them out.")
-    return ScopeRule(domain=form.host, substring=f"://{rest}", regex=rule.regex)
+        raise InputError("--substring goes with a host, and not with a URL. Leave one of them out.")
+    return AddedBlock(domain=form.host, substring=f"://{rest}", regex=rule.regex)
 
 
 def block_in_job(db: Database, job_id: str, rule: ScopeRule, reason: str) -> str:
@@ -52,7 +65,8 @@ def block_in_job(db: Database, job_id: str, rule: ScopeRule, reason: str) -> str
             raise InputError(
                 f"Run {launch.number} of {job_id} was cancelled. Put the block in the job's settings."
             )
-        blocks.add(tx, launch.id, rule, reason)
+        if not any(each.launch_id and each.rule == rule for each in blocks.listed(tx, launch.id)):
+            blocks.add(tx, launch.id, rule, reason)
         detail = f"Blocked {spell(rule)}{f' ({reason})' if reason else ''}"
         change = change_log.record(tx, launch.id, "block", f"{detail}.")
     detail += f"; {counted(_prune(db, launch.id, rule, (*WAITING, 'left')), 'URL')} pruned."
@@ -83,7 +97,7 @@ def block_everywhere(db: Database, rule: ScopeRule, reason: str) -> tuple[int, i
 def _prune(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...]) -> int:
     """Skips the queued URLs that match. Matching runs outside the write lock; meanwhile fetchers obey the block."""
     pruned = 0
-    for url_ids in _matching(db, launch_id, rule, states):
+    for url_ids in matching(db, launch_id, rule, states):
         with db.write() as tx:
             rows = tx.all(
                 f"""UPDATE urls SET state = 'skipped', status = :status, cause = 'blocked', reason = :reason,
@@ -102,7 +116,8 @@ def _prune(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...
     return pruned
 
 
-def _matching(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...]) -> Iterator[list[int]]:
+def matching(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...]) -> Iterator[list[int]]:
+    """The ids of the URLs in these states that the rule matches, in batches."""
     start = -(2**63)
     while True:
         with db.read() as tx:

@@ -55,7 +55,6 @@ def test_a_policy_is_copied_changed_and_keeps_its_rules_in_order(curator, api):
     curator.fill({"Name": "Mine", "Rules for kinds of file": "Choose by these rules", "Then": "Leave out"})
     links = curator.main.locator("section", has_text="Rules for links")
     curator.press("Add rule", links)
-    links.get_by_role("button", name="Move up").last.click()
     rule = links.get_by_role("group", name="Rule 1")
     curator.fill({"Pattern": "/tag/(", "Change the cost": "Multiply by", "Amount": "0"}, rule)
     curator.press("Save the policy")

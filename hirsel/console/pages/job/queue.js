@@ -47,6 +47,7 @@ export function queueTab(view, tab) {
     columns: [
       ...blockColumns,
       { title: "Applies to", cell: ({ everywhere }) => (everywhere ? "Every job" : "This run") },
+      { kind: "tools", cell: (block) => !block.everywhere && steer.unblock(block) },
     ],
     load: view.pages("blocks"),
     signal,

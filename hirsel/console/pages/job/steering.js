@@ -4,7 +4,7 @@ import { act } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { blockDialog } from "../../parts/block-dialog.js";
 import { button, rowButton } from "../../parts/buttons.js";
-import { formDialog } from "../../parts/dialog.js";
+import { deleteDialog, formDialog } from "../../parts/dialog.js";
 import { selectField, side, textField } from "../../parts/fields.js";
 import { mistake } from "../../parts/form.js";
 import { blameSeeds, seedsInput, uploadOf } from "../../parts/seeds-input.js";
@@ -22,7 +22,12 @@ export function steeringOf(view, onDone) {
 
   return {
     addSeeds: () => offer("Add seeds…", () => addSeeds(change)),
-    raise: (seed) => offer(seed ? "Raise limit…" : "Raise limits…", () => raise(change, seed), seed),
+    raise: (seed, limit) =>
+      offer(
+        seed ? "Raise limit…" : "Raise limits…",
+        () => raise(change, seed, seed ? limit : view.job.stopped_by),
+        seed,
+      ),
     retryAll: () => offer("Retry failures", () => change("retry", {})),
     retrySeed: (seed) => offer("Retry", () => change("retry", { seed }), seed),
     retryUrl: (url) => offer("Retry", () => change("retry", { url }), url),
@@ -30,8 +35,20 @@ export function steeringOf(view, onDone) {
     block: (url) =>
       offer(
         url ? "Block this…" : "Add a block…",
-        () => blockDialog(view.place("blocks"), { url, onDone }),
+        () => blockDialog(view.place("blocks"), { url, job: view.job.id, onDone }),
         url,
+      ),
+    // Also on a cancelled run, since “Crawl again” keeps its blocks.
+    unblock: ({ id, text, meaning }) =>
+      !view.launch &&
+      rowButton("Remove…", text, () =>
+        deleteDialog(
+          "Remove this block?",
+          `${meaning} may then be crawled. A finished crawl carries on with them.`,
+          view.place(`blocks/${id}`),
+          () => view.refresh().then(onDone, onDone),
+          "Remove",
+        ),
       ),
   };
 }
@@ -47,15 +64,20 @@ function addSeeds(change) {
   );
 }
 
-function raise(change, seed) {
+/** `limit` is the one that was reached. */
+function raise(change, seed, limit) {
+  const isOfWholeCrawl = limit?.startsWith("job_limits.");
+  const whose = [
+    ["", seed ? "This seed" : "Each seed"],
+    ["yes", "The whole crawl"],
+  ];
   const total = (name, label, example) => textField(name, label, { placeholder: example });
   const fields = [
-    seed
-      ? h("p.url", "For ", h("strong", seed))
-      : selectField("whole_launch", "Raise the limits of", [
-          ["", "Each seed"],
-          ["yes", "The whole crawl"],
-        ]),
+    seed && h("p.url", "For ", h("strong", seed)),
+    selectField("whole_launch", "Raise the limits of", whose, {
+      value: isOfWholeCrawl ? "yes" : "",
+      hint: isOfWholeCrawl && "It was stopped by the limit for the whole crawl, which all seeds share.",
+    }),
     side(
       total("items", "Most URLs", "5000"),
       total("bytes", "Most data", "2 GB"),
@@ -67,7 +89,7 @@ function raise(change, seed) {
     submit: "Raise",
     onSubmit: ({ whole_launch, ...totals }) => {
       if (!Object.keys(totals).length) throw mistake(null, "Give at least one new limit.");
-      return change("budget", { ...totals, seed, whole_launch: Boolean(whole_launch) });
+      return change("budget", { ...totals, ...(whole_launch ? { whole_launch: true } : { seed }) });
     },
   });
 }

@@ -30,7 +30,7 @@ RIGHTS = [
     (r"GET (/api/tokens|/api/agents|/api/resources|/metrics)", MONITORS),
     (r"(GET|HEAD) .*", EVERYONE),
     (r"\w+ /api/(tokens|blocks|rate-limits|solvers|queues|agents|packages)\b.*", OPERATORS),
-    (r"DELETE /api/jobs/\{job\}|POST /api/jobs/\{job\}/packages", OPERATORS),
+    (r"DELETE /api/(jobs/\{job\}|deleted-jobs/.*)|POST /api/jobs/\{job\}/packages", OPERATORS),
     (r"\w+ /api/(jobs|schedules|policies|logins|check|inject|crawl-requests)\b.*", CURATORS),
 ]
 

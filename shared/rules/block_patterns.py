@@ -1,0 +1,38 @@
+"""What a person means by a pattern to block, and what a block matches, in plain words."""
+
+import re
+
+from hirsel.shared.rules.job_model import AddedBlock, ScopeRule
+from hirsel.shared.web.urls.domains import is_ip_address, www_twin
+
+# A lone `.`, `?` or `+` is far more often part of an address than of a regular expression.
+_REGEX_SYNTAX = re.compile(r"[\\^$(){}|]|\[[^\]]+\]|\.[*+]|https\?")
+_PARTS = re.compile(r"(\(\?[aimsux]+\))?(.*)", re.DOTALL)
+
+
+def anywhere(pattern: str) -> AddedBlock:
+    """A block of the URLs that hold the pattern: a regular expression, or text in which `*` stands for anything."""
+    if _REGEX_SYNTAX.search(pattern):
+        flags, body = _PARTS.findall(pattern)[0]
+        return AddedBlock(regex=f"{flags}.*(?:{body}).*")
+    pieces = [piece for piece in pattern.split("*") if piece]
+    if len(pieces) == 1:
+        return AddedBlock(substring=pieces[0])
+    return AddedBlock(regex=".*".join(["", *map(re.escape, pieces), ""]))
+
+
+def in_words(rule: ScopeRule) -> str:
+    clauses = []
+    twin = rule.domain and www_twin(rule.domain)
+    is_prefix = bool(rule.domain and rule.substring and rule.substring.startswith("://"))
+    if is_prefix:
+        clauses.append(f"start with {str(rule.substring)[3:]}{', with or without www' if twin else ''}")
+    elif rule.domain:
+        sites = f"{rule.domain} or {twin}" if twin else rule.domain
+        below = "" if is_ip_address(rule.domain) else f", or on a subdomain of {rule.domain}"
+        clauses.append(f"are on {sites}{below}")
+    if rule.substring and not is_prefix:
+        clauses.append(f"contain “{rule.substring}”")
+    if rule.regex:
+        clauses.append(f"match {rule.regex} from start to end")
+    return f"Addresses that {', and '.join(clauses)}"
