@@ -4,10 +4,11 @@ import { count, sentence, size } from "../core/format.js";
 import { hrefOf } from "../core/router.js";
 import { changeButton } from "../parts/buttons.js";
 import { formDialog } from "../parts/dialog.js";
-import { selectField } from "../parts/fields.js";
+import { selectField, textField } from "../parts/fields.js";
+import { filters } from "../parts/filters.js";
 import { heading, stateBadge, titled, when } from "../parts/page.js";
 import { remark } from "../parts/remedies.js";
-import { empty, notice } from "../parts/states.js";
+import { empty, noMatch, notice } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 import { toast } from "../parts/toast.js";
 import { retryButton, STAGES, stageTrack } from "./package-parts.js";
@@ -20,7 +21,10 @@ const NO_STORE = {
   remedy: { action: "set_setting", subject: "HIRSEL_STORE" },
 };
 
-export default async function packagesPage({ signal }) {
+export default async function packagesPage(screen) {
+  const { signal } = screen;
+  const search = textField("q", "Search by job or package", { type: "search" });
+  const narrowing = filters(screen, [search], () => list.restart());
   const { has_store } = await get("package-stages", {}, signal);
   const link = ({ name }) => h("a", { href: hrefOf(["packages", name]) }, h("strong", name));
   const list = pagedTable({
@@ -32,15 +36,16 @@ export default async function packagesPage({ signal }) {
         cell: (each) =>
           titled(link(each), `${count(each.warcs, "WARC")}, ${size(each.bytes)}`, sentence(each.waits_for)),
       },
+      { title: "Job", kind: "prose", cell: ({ job_name }) => job_name },
       { title: "Stage", kind: "time", cell: (each) => [STAGES.get(each.stage), stageTrack(each)] },
       { title: "State", cell: ({ state }) => stateBadge(state) },
       { title: "Begun", kind: "time", cell: ({ created_at }) => when(created_at) },
       { kind: "tools", cell: (each) => retryButton(each, list.reload) },
     ],
-    load: pagesOf("packages"),
+    load: pagesOf("packages", narrowing.values),
     signal,
     refreshIf: () => has_store,
-    whenEmpty: () => empty("Nothing has been packaged yet"),
+    whenEmpty: (page) => (narrowing.isSet() ? noMatch(page) : empty("Nothing has been packaged yet")),
   });
   return [
     heading("Packages", {
@@ -48,8 +53,8 @@ export default async function packagesPage({ signal }) {
       actions:
         has_store && changeButton("Preserve a job…", () => preserve(list.reload), { style: "primary" }),
     }),
-    !has_store &&
-      notice("quiet", remark(NO_STORE)),
+    !has_store && notice("quiet", remark(NO_STORE)),
+    narrowing,
     list,
   ];
 }

@@ -1,5 +1,6 @@
 import { h, outsideLink } from "../../core/dom.js";
 import { count, number, size } from "../../core/format.js";
+import { keepFresh } from "../../core/timing.js";
 import { button } from "../../parts/buttons.js";
 import { download } from "../../parts/downloads.js";
 import { selectField, textField } from "../../parts/fields.js";
@@ -13,7 +14,6 @@ import { steeringOf } from "./steering.js";
 
 const IN_PREVIEW = 4;
 const OUTCOMES = ["complete", "partial", "limit", "blocked", "failed", "running", "cancelled"];
-const RETRIED = ["data_lost", "embeds_lost", "pages_lost"]; // causes of a partial seed that a retry may mend
 
 export function seedsTab(view, tab) {
   const verdicts = OUTCOMES.map((outcome) => [outcome, stateBadge(outcome).textContent]);
@@ -30,8 +30,12 @@ export function seedsTab(view, tab) {
   const report = button("Download as CSV", () =>
     download(view.place("report.csv"), { table: "seeds", launch: view.launch }),
   );
+  const retry = steer.retryAll();
+  const offerRetry = () => retry && (retry.hidden = !view.job.can_retry);
+  offerRetry();
+  keepFresh(tab.signal, offerRetry, { isChanging: () => true });
   return [
-    h("div.toolbar", narrowing, h("div.actions", steer.addSeeds(), steer.raise(), steer.retryAll(), report)),
+    h("div.toolbar", narrowing, h("div.actions", steer.addSeeds(), steer.raise(), retry, report)),
     list,
   ];
 }
@@ -60,10 +64,9 @@ function seedTable(view, signal, load) {
     { title: "Size", kind: "number", cell: (seed) => size(seed.bytes) },
     {
       kind: "tools",
-      cell: ({ url, limit, outcome, causes, captured, replay_url }) => [
+      cell: ({ url, limit, outcome, can_retry, captured, replay_url }) => [
         outcome === "limit" && steer.raise(url, limit),
-        (outcome === "failed" || outcome === "blocked" || causes.some((cause) => RETRIED.includes(cause))) &&
-          steer.retrySeed(url),
+        can_retry && outcome !== "complete" && steer.retrySeed(url),
         replay_url &&
           captured > 0 &&
           outsideLink(replay_url, "Replay", { class: "button small", "aria-label": `Replay ${url}` }),
