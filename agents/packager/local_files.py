@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.base.remedies import Remark
 from hirsel.shared.preservation import packages
 from hirsel.shared.preservation.local_warcs import local_copy
 from hirsel.shared.preservation.locks import turn_at
@@ -45,7 +46,7 @@ def clear(services: Services, package: Package) -> None:
         except TransientError:
             raise
         except HirselError as error:
-            stop(services, package, f"{error} No local file was deleted.")
+            stop(services, package, Remark(f"{error.remark.text} No local file was deleted.", error.remedy))
             return
         for file, path in ready:
             if path:

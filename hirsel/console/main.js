@@ -2,6 +2,7 @@
 
 import { get } from "./core/api.js";
 import { fill, h } from "./core/dom.js";
+import { watchHealth } from "./core/health.js";
 import { connect, connection, disconnect } from "./core/live.js";
 import { currentRoute } from "./core/router.js";
 import { session } from "./core/session.js";
@@ -16,6 +17,7 @@ import { shell } from "./shell.js";
 
 const app = document.getElementById("app");
 let [frame, visit, screen] = [null, null, null];
+let wasDown = false;
 
 async function start() {
   try {
@@ -98,6 +100,10 @@ function draw({ takeFocus = true, mayStay = false } = {}) {
   scrollTo(0, 0);
 }
 
+function retryFailures() {
+  for (const retry of document.querySelectorAll(".state.failed button")) retry.click();
+}
+
 function closedPage() {
   return [heading("For operators"), notAllowed("operator")];
 }
@@ -113,6 +119,11 @@ addEventListener("signed-out", ({ detail }) => askToSignIn(detail));
 connection.addEventListener("lost", () => frame?.showLost(true));
 connection.addEventListener("restored", () => {
   frame?.showLost(false);
-  for (const retry of document.querySelectorAll(".state.failed button")) retry.click();
+  retryFailures();
+});
+watchHealth((outage) => {
+  frame?.showOutage(outage);
+  if (!outage && wasDown) retryFailures();
+  wasDown = Boolean(outage);
 });
 start();

@@ -1,6 +1,6 @@
 // What surrounds every page: the menu, who is signed in, and the banner for a lost connection.
 
-import { fill, h } from "./core/dom.js";
+import { fill, h, update } from "./core/dom.js";
 import { session } from "./core/session.js";
 import { signOut } from "./core/ways-in.js";
 import { button } from "./parts/buttons.js";
@@ -23,6 +23,7 @@ document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
 export function shell() {
   const main = h("main", { tabindex: -1 });
   const lost = h("div.connection", { role: "status" });
+  const outage = h("div.connection", { role: "alert" });
   const toggle = h(
     "button.menu-button",
     { type: "button", "aria-expanded": "false", "aria-controls": "menu" },
@@ -41,7 +42,7 @@ export function shell() {
     "div.shell",
     button("Skip to the page", () => main.focus(), { style: "skip" }),
     h("header.rail", h("div.rail-content", h("div.rail-top", brand(), toggle), menu)),
-    h("div", lost, main),
+    h("div", outage, lost, main),
   );
   return {
     element,
@@ -52,6 +53,7 @@ export function shell() {
       for (const link of nav.querySelectorAll("a"))
         link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
     },
+    showOutage: (text) => update(outage, text && notice("bad", text)),
     showLost(isLost) {
       if (isLost === lost.hasChildNodes()) return;
       fill(

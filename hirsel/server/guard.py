@@ -4,8 +4,8 @@ import socket
 from ipaddress import ip_address
 from urllib.parse import unquote, urlsplit
 
+from fastapi import HTTPException
 from starlette.datastructures import Headers
-from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hirsel.server.errors import error_answer

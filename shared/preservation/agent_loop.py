@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.remedies import Action, Remark, Remedy
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.preservation import packages, stages
 from hirsel.shared.preservation.heritrix_jobs import adopt_message
@@ -93,4 +94,9 @@ def stop_parked(services: Services, duty: Duty, message: Checkpoint | Cipd, reas
         with services.db.read() as tx:
             package = packages.named(tx, message.package_id or "")
         if package.stage in duty.steps:
-            stop(services, package, f"The {stages.AGENT_AT[package.stage]} gave up. {reason}", parked=True)
+            stop(
+                services,
+                package,
+                Remark(f"The {stages.AGENT_AT[package.stage]} gave up. {reason}", Remedy(Action.REQUEUE)),
+                parked=True,
+            )

@@ -101,9 +101,7 @@ def gather(services: Services, package: Package) -> None:
     if not (
         log := next((path for path in logs_of(settings, package) if path.name.startswith("crawl.log")), None)
     ):
-        raise HirselError(
-            f"There is no crawl.log.{package.checkpoint} in {job_of(package)}, or its launches."
-        )
+        raise HirselError(f"There is no crawl.log.{package.checkpoint} in {job_of(package)}, or its runs.")
     started_at, named = _read_log(log)
     present = {path.name.removesuffix(".open"): path for path in _warcs_of(settings, package)}
     names = named

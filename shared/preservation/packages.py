@@ -42,6 +42,7 @@ class Package(Struct):
     waiting: str | None
     awaited: bool  # it waits for someone else, and not for a fault to pass
     stopped: str | None
+    remark: str | None  # `waiting` or `stopped`, as the JSON of a Remark
     parked: bool
     notes: str
     delete_local: bool

@@ -1,7 +1,9 @@
 """Each package's stage, and what it waits for."""
 
+import msgspec
 from msgspec import Struct
 
+from hirsel.shared.base.remedies import Action, Remark, Remedy
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.preservation import packages
 from hirsel.shared.preservation.packages import WARC_KINDS, Package
@@ -19,7 +21,8 @@ class PackageStatus(Struct):
     other_stores: list[str]
     stage: str
     state: str  # working, waiting, stopped or done
-    waits_for: str | None
+    waits_for: str | None  # `remark`, in the command line's words
+    remark: Remark | None
     notes: list[str]
     warcs: int
     bytes: int
@@ -89,7 +92,7 @@ def count_by_stage(tx: Tx) -> dict[str, int]:
 def status_of(tx: Tx, package: Package) -> PackageStatus:
     files = packages.files(tx, package.id)
     warcs = [file for file in files if file.kind in WARC_KINDS]
-    state, waits_for = _state_of(package, tx.now)
+    state, remark = _state_of(package, tx.now)
     return PackageStatus(
         id=package.id,
         name=package.name,
@@ -99,7 +102,8 @@ def status_of(tx: Tx, package: Package) -> PackageStatus:
         other_stores=[each for each in package.all_stores if each != package.store],
         stage=package.stage,
         state=state,
-        waits_for=waits_for,
+        waits_for=str(remark) if remark else None,
+        remark=remark,
         notes=package.notes.splitlines(),
         warcs=len(warcs),
         bytes=sum(file.size or 0 for file in warcs),
@@ -111,14 +115,19 @@ def status_of(tx: Tx, package: Package) -> PackageStatus:
     )
 
 
-def _state_of(package: Package, now: float) -> tuple[str, str | None]:
+def _state_of(package: Package, now: float) -> tuple[str, Remark | None]:
     if package.stopped:
-        return "stopped", package.stopped
+        return "stopped", _remark_of(package, package.stopped)
     if package.stage == DONE:
         return "done", None
     agent = AGENT_AT[package.stage]
     if package.waiting:
-        return "waiting", package.waiting
+        return "waiting", _remark_of(package, package.waiting)
     if package.held_until > now:
-        return "working", f"The {agent} is at work on it."
-    return "waiting", f"The {agent} has yet to take it. If no agents are running, run `hirsel preserve`."
+        return "working", Remark(f"The {agent} is at work on it.")
+    return "waiting", Remark(f"The {agent} has yet to take it.", Remedy(Action.START_PRESERVING))
+
+
+def _remark_of(package: Package, reason: str) -> Remark:
+    """An earlier release stored only the sentence."""
+    return msgspec.json.decode(package.remark, type=Remark) if package.remark else Remark(reason)

@@ -3,7 +3,10 @@
 import logging
 from collections.abc import Callable, Mapping
 
+import msgspec
+
 from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.base.remedies import Remark
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.preservation import packages, stages
 from hirsel.shared.preservation.locks import turn_at
@@ -32,12 +35,22 @@ def advance(services: Services, package_id: int, steps: Mapping[str, Step]) -> P
     return None
 
 
-def stop(services: Services, package: Package, reason: str, *, parked: bool = False) -> None:
+def stop(services: Services, package: Package, reason: Remark, *, parked: bool = False) -> None:
     log.error("%s has stopped. %s", package.name, reason)
     with services.db.write() as tx:
         packages.update(
-            tx, package.id, stopped=storable(reason), parked=parked, waiting=None, updated_at=tx.now
+            tx,
+            package.id,
+            stopped=storable(str(reason)),
+            remark=_stored(reason),
+            parked=parked,
+            waiting=None,
+            updated_at=tx.now,
         )
+
+
+def _stored(remark: Remark) -> str:
+    return msgspec.json.encode(Remark(storable(remark.text), remark.remedy)).decode()
 
 
 def _take(services: Services, package: Package, step: Step) -> bool:
@@ -47,7 +60,7 @@ def _take(services: Services, package: Package, step: Step) -> bool:
         _wait(services, package, error)
         return False
     except HirselError as error:
-        stop(services, package, str(error))
+        stop(services, package, error.remark)
         return False
     with services.db.write() as tx:
         tx.run(
@@ -62,14 +75,24 @@ def _take(services: Services, package: Package, step: Step) -> bool:
     return True
 
 
-def _wait(services: Services, package: Package, error: Exception) -> None:
+def _wait(services: Services, package: Package, error: TransientError | OSError) -> None:
     """Records why the package waits. Its message is dropped, so as not to block others, and reissued later."""
-    reason = storable(str(error))
     if isinstance(error, OSError):
-        reason = f"Cannot use {error.filename or 'a local file'}: {error.strerror or error}."
+        remark = Remark(f"Cannot use {error.filename or 'a local file'}: {error.strerror or error}.")
+    else:
+        remark = error.remark
+    reason = storable(str(remark))
     if reason != package.waiting:
         log.info("%s is waiting. %s", package.name, reason)
     with services.db.write(durable=False) as tx:
         rest = min((tx.now - package.updated_at) / 10, LONGEST_REST)
         awaited = isinstance(error, stages.Awaited)
-        packages.update(tx, package.id, waiting=reason, awaited=awaited, due_at=tx.now + rest, issued_at=None)
+        packages.update(
+            tx,
+            package.id,
+            waiting=reason,
+            remark=_stored(remark),
+            awaited=awaited,
+            due_at=tx.now + rest,
+            issued_at=None,
+        )

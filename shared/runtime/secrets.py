@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from hirsel.shared.base.errors import HirselError
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.runtime import agent_variables
 from hirsel.shared.runtime.settings import Settings
 
@@ -83,7 +84,7 @@ class Keyring:
                 except (InvalidTag, ValueError):
                     raise WrongKey("A stored secret is damaged. Give it again.") from None
                 return plain.rstrip(b"\0")[:-1].decode()
-        raise WrongKey(self._why_not())
+        raise WrongKey(self._why_not(), Remedy(Action.CHECK_SETTING, "HIRSEL_SECRET_KEY"))
 
     def _phrases(self) -> Iterator[str | None]:
         yield from (self._given, self._brokers)
@@ -91,12 +92,12 @@ class Keyring:
 
     def _why_not(self) -> str:
         if self._given:
-            cause = "HIRSEL_SECRET_KEY is not the key that it was stored with"
+            cause = "this machine's secret key is not the key that it was stored with"
         elif self._brokers:
-            cause = "HIRSEL_SECRET_KEY is not set, and the broker's password is not its key"
+            cause = "no secret key is set, and the broker's password is not its key"
         else:
             state = "holds another key" if self._path.exists() else "is missing"
-            cause = f"HIRSEL_SECRET_KEY is not set, and {KEY_FILE} in the data folder {state}"
+            cause = f"no secret key is set, and {KEY_FILE} in the data folder {state}"
         return (
             f"A stored secret cannot be read: {cause}. Give every machine that key, or give the secret again."
         )

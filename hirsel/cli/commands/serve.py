@@ -144,7 +144,7 @@ def _check_sign_in(settings: "Settings") -> None:
 
     check_provider(settings.accounts)
     if any(same_origin(settings.server.replay_url, each) for each in settings.server.public_url):
-        warn(SHARED_ORIGIN)
+        warn(str(SHARED_ORIGIN))
 
 
 def _link_key(services: "Services", listener: socket.socket) -> str | None:

@@ -1,9 +1,10 @@
 import { get, pagesOf, path } from "../core/api.js";
 import { h, update } from "../core/dom.js";
-import { count, sentence, size } from "../core/format.js";
+import { count, size } from "../core/format.js";
 import { hrefOf } from "../core/router.js";
 import { keepFresh } from "../core/timing.js";
 import { badge, card, facts, heading, stateBadge, subheading, titled, when } from "../parts/page.js";
+import { remark } from "../parts/remedies.js";
 import { empty, notice } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 import { retryButton, stageTrack } from "./package-parts.js";
@@ -51,7 +52,7 @@ function summaryOf(each, refresh) {
     card(
       null,
       stageTrack(each, { labelled: true }),
-      notice(each.state === "stopped" ? "bad" : "quiet", sentence(each.waits_for)),
+      notice(each.state === "stopped" ? "bad" : "quiet", each.remark && remark(each.remark)),
       each.notes.map((note) => notice("warn", note)),
       facts(
         ["Job", h("a", { href: hrefOf(["jobs", each.job]) }, each.job_name)],

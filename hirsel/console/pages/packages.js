@@ -1,6 +1,6 @@
 import { firstOf, get, pagesOf, path, send } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { count, sentence, size } from "../core/format.js";
+import { count, size } from "../core/format.js";
 import { hrefOf } from "../core/router.js";
 import { changeButton } from "../parts/buttons.js";
 import { formDialog } from "../parts/dialog.js";
@@ -34,7 +34,7 @@ export default async function packagesPage(screen) {
         title: "Package",
         kind: "main",
         cell: (each) =>
-          titled(link(each), `${count(each.warcs, "WARC")}, ${size(each.bytes)}`, sentence(each.waits_for)),
+          titled(link(each), `${count(each.warcs, "WARC")}, ${size(each.bytes)}`, each.remark && remark(each.remark)),
       },
       { title: "Job", kind: "prose", cell: ({ job_name }) => job_name },
       { title: "Stage", kind: "time", cell: (each) => [STAGES.get(each.stage), stageTrack(each)] },

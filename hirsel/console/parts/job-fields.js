@@ -110,6 +110,10 @@ function moreFields(saved, scope) {
       }),
       selectField("render", "Use a browser", RENDERING, { value: saved.render }),
     ),
+    side(
+      textField("max_size", "Largest file", { value: saved.max_size, placeholder: "4 GiB" }),
+      textField("render_timeout", "Browser's time for a page", { value: saved.render_timeout, placeholder: "60 s" }),
+    ),
     checkField("explore", "Use each page's tabs, pagers and other controls", {
       value: saved.explore ?? true,
       hint: "To capture what they reveal. Nothing that would change the site is sent.",
@@ -151,6 +155,8 @@ async function read(values, saved) {
     job_limits: values.job_limits,
     delay: values.delay,
     render: values.render,
+    max_size: values.max_size,
+    render_timeout: values.render_timeout,
     explore: values.explore ? null : false,
     ignore_robots: values.ignore_robots || null,
     user_agent: values.user_agent,

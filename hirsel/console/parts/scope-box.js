@@ -7,7 +7,8 @@ import { afterTyping, latestOnly } from "../core/timing.js";
 import { controlOf, textField } from "./fields.js";
 import { valuesOf } from "./form.js";
 import { badge, card, titled } from "./page.js";
-import { firstLines } from "./seeds-input.js";
+import { told } from "./remedies.js";
+import { firstProblems } from "./seeds-input.js";
 import { notice } from "./states.js";
 
 const SEEDS_SHOWN = 3;
@@ -43,7 +44,7 @@ export function scopeBox(readJob, signal, onEarlier) {
       const problems = error.problems?.length ? error.problems : [error];
       const isOfTest = problems.every((each) => each.field?.startsWith("test_urls"));
       update(verdict);
-      update(isOfTest ? verdict : summary, notice("bad", firstLines(problems).join("\n")));
+      update(isOfTest ? verdict : summary, notice("bad", listOf(problems)));
     }
   }
 
@@ -58,16 +59,21 @@ export function scopeBox(readJob, signal, onEarlier) {
   return { element: card("What this covers", summary, field, verdict), follow };
 }
 
+function listOf(problems) {
+  return firstProblems(problems).map((problem) => h("p", told(problem)));
+}
+
 function summaryOf({ seeds, seeds_total, warnings, skipped }) {
   const others = seeds_total - SEEDS_SHOWN;
   return [
     seeds.slice(0, SEEDS_SHOWN).map(({ url, covers }) => h("div", titled(url, sentence(covers)))),
     others > 0 && h("p", `And ${count(others, "more seed")}.`),
-    notice("warn", firstLines(warnings).join("\n")),
+    notice("warn", listOf(warnings)),
     skipped.length > 0 &&
       notice(
         "warn",
-        [`${count(skipped.length, "line")} will be left out.`, ...firstLines(skipped)].join("\n"),
+        h("p", `${count(skipped.length, "line")} will be left out.`),
+        listOf(skipped),
       ),
   ];
 }

@@ -55,17 +55,20 @@ export function blameSeeds(error) {
   const isOfSeeds = ({ field, line }) => line || /^(seeds|upload)\b/.test(field ?? "");
   const own = (error.problems ?? []).filter(isOfSeeds);
   if (own.length) {
-    const lines = firstLines(own).map((message) => ({ field: "seeds", message }));
+    const lines = firstProblems(own).map((problem) => ({ field: "seeds", ...problem }));
     error.problems = [...lines, ...error.problems.filter((each) => !isOfSeeds(each))];
   }
   throw error;
 }
 
-export function firstLines(problems) {
-  const lines = problems
-    .slice(0, MOST_PROBLEMS)
-    .map(({ line, message }) => (line ? `Line ${line}: ${message}` : message));
-  return problems.length > MOST_PROBLEMS ? [...lines, `And ${problems.length - MOST_PROBLEMS} more.`] : lines;
+/** A mistake in a file keeps the path of its setting, which the user wrote. */
+export function firstProblems(problems) {
+  const first = problems.slice(0, MOST_PROBLEMS).map(({ line, message, brief, remedy }) => {
+    const text = brief && (remedy || !line) ? brief : message;
+    return { message: line ? `Line ${line}: ${text}` : text, remedy };
+  });
+  const more = problems.length - MOST_PROBLEMS;
+  return more > 0 ? [...first, { message: `And ${more} more.` }] : first;
 }
 
 function base64Of(file) {

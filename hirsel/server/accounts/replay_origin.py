@@ -2,9 +2,12 @@
 
 from ada_url import URL, check_url
 
-SHARED_ORIGIN = (
+from hirsel.shared.base.remedies import Action, Remark, Remedy
+
+SHARED_ORIGIN = Remark(
     "Replay has the same host and port as the console, so an archived page could act as whoever signs in."
-    " Nobody can sign in there until an operator gives HIRSEL_REPLAY_URL a host name or port of its own."
+    " Nobody can sign in there until replay has a host name or port of its own.",
+    Remedy(Action.SET_SETTING, "HIRSEL_REPLAY_URL"),
 )
 
 

@@ -14,11 +14,12 @@ from hirsel.server.roles import needs
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.base.errors import NotFound
 from hirsel.shared.base.masks import masked
+from hirsel.shared.base.remedies import Remark
 from hirsel.shared.curation.exports.items import Bodies, Item, items_of
 from hirsel.shared.curation.reports import capture_list, hosts, queue
 from hirsel.shared.curation.reports.hosts import OriginReport
 from hirsel.shared.curation.reports.queue import Position, Url
-from hirsel.shared.curation.reports.why import explain
+from hirsel.shared.curation.reports.why import tell_why
 from hirsel.shared.frontier.admit.domains import Host
 from hirsel.shared.frontier.steer.retries import urls_to_retry
 
@@ -51,7 +52,8 @@ class ItemLine(Struct):
 
 class Explanation(Struct):
     url: str
-    lines: list[str]
+    lines: list[str]  # `remarks`, in the command line's words
+    remarks: list[Remark]
 
 
 @router.get("/jobs/{job}/items")
@@ -136,8 +138,8 @@ def list_found_hosts(launch: TheLaunch, context: Here, paging: Paged) -> ListPag
 def explain_url(launch: TheLaunch, url: str, context: Here) -> Explanation:
     """What happened to a URL, or would, and which rule decided."""
     url = url_in("url", url)
-    with context.services.db.read() as tx:
-        return Explanation(url, explain(tx, context.services.settings, launch, url))
+    remarks = tell_why(context.services, launch, url)
+    return Explanation(url, list(map(str, remarks)), remarks)
 
 
 def _line(row: Any, replay: str | None, *, can_retry: bool) -> ItemLine:

@@ -234,7 +234,7 @@ def _begin(tx: Tx, request: Request, job: job_model.JobSpec, *, keep_blocks: boo
     launch, is_new = new_launches.start_or_join(tx, job, keep_blocks=keep_blocks)
     if not is_new:
         raise Conflict(
-            f"Launch {launch.number} of {job.id} is still {launch.state}."
+            f"Run {launch.number} of {job.id} is still {launch.state}."
             " Let it end, cancel it, or give this job another id."
         )
     return launch.id

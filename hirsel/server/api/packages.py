@@ -74,7 +74,7 @@ def preserve_job(job: Name, context: Here) -> PreserveStarted:
     except NotFound:
         raise
     except InputError as error:
-        raise Conflict(str(error)) from None
+        raise Conflict(error.remark.text, error.remedy) from None
     said = [f"Began {counted(len(begun), 'package')}."] if begun else []
     for each in stuck:
         what = "had stopped" if each.state == "stopped" else "is held up"

@@ -101,7 +101,7 @@ async def profile_agent(agent: Name, sources: Live, wanted: ProfileRequest | Non
     def look(tx: Tx, request_id: int | None) -> Profile | None:
         profile = profiles.result_of(tx, request_id) if request_id else None
         if not (profile or registry.is_alive(tx, agent)):
-            raise NotFound(f"No agent with the id {agent!r} is running. /api/agents lists them.")
+            raise NotFound(f"No agent with the id {agent!r} is running.")
         return profile
 
     await asyncio.to_thread(db.query, look, None)

@@ -192,7 +192,7 @@ def _decrypt_headers(tx: Tx, task: Task) -> None:
     try:
         task.extra.headers = {name: tx.keyring.decrypt(value) for name, value in task.extra.headers.items()}
     except WrongKey as error:
-        task.seed = replace(task.seed, locked=str(error))
+        task.seed = replace(task.seed, locked=error.remark.text)
 
 
 def _tasks(tx: Tx, leases: list[_LeaseRow]) -> dict[int, list[Task]]:

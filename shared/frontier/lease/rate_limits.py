@@ -10,6 +10,7 @@ from msgspec import Struct
 from hirsel.shared.base import names
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.problems import nearest, shown
+from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.lease import releases
 from hirsel.shared.frontier.lease.turns import EVERY_HOST
@@ -42,7 +43,9 @@ def host_token(written: str) -> str:
     """A host name as the frontier spells it. A URL stands for its host."""
     text = written.strip()
     if "*" in text:
-        raise InputError(f"{shown(written)} is a pattern. Name each host, or use `default` for all of them.")
+        raise InputError(
+            f"{shown(written)} is a pattern. Name each host, or set the default for all of them."
+        )
     if "://" not in text:
         is_ipv6 = text.count(":") > 1 and not text.startswith("[")
         text = f"http://[{text}]" if is_ipv6 else f"http://{text}"
@@ -94,8 +97,7 @@ def set_limit(tx: Tx, token: str, delay: float | None, connections: int | None) 
         raise InputError(f"{connections} connections cannot be used. Give from 1 to {MAX_CONNECTIONS}.")
     if group := tx.value("SELECT token FROM host_groups WHERE host = :host", host=token):
         raise InputError(
-            f"{token} shares the limit of the group {group[1:]!r}. Set that one, or first run:"
-            f" hirsel limit remove --group {group[1:]!r} {token}"
+            f"{token} shares the limit of the group {group[1:]!r}.", Remedy(Action.LEAVE_GROUP, group[1:])
         )
     before = _delay_of(tx, token)
     old = tx.one("SELECT delay, connections FROM rate_limits WHERE token = :token", token=token)
@@ -141,7 +143,7 @@ def set_group(
 def leave_group(tx: Tx, group: str, hosts: Collection[str]) -> None:
     _require(tx, group)
     if strangers := set(hosts) - set(_members(tx, group)):
-        raise InputError(f"{min(strangers)} is not in {group[1:]!r}. `hirsel limit list` shows its hosts.")
+        raise InputError(f"{min(strangers)} is not in {group[1:]!r}.", Remedy(Action.LIST_LIMITS))
     _regroup(tx, dict.fromkeys(hosts))
 
 
@@ -153,14 +155,13 @@ def _require(tx: Tx, token: str) -> None:
     known = tx.column("SELECT token FROM rate_limits")
     if token in known:
         return
-    if group := tx.value("SELECT token FROM host_groups WHERE host = :host", host=token):
-        remedy = f"To take it out of its group, add --group {group[1:]!r}."
-    elif close := nearest(token, tuple(known)):
-        remedy = f"Did you mean {close.replace(_GROUP, '--group ')}?"
-    else:
-        remedy = "`hirsel limit list` shows the limits."
     name = "every host" if token == EVERY_HOST else token.replace(_GROUP, "the group ")
-    raise InputError(f"No limit is set for {name}. {remedy}")
+    unset = f"No limit is set for {name}."
+    if group := tx.value("SELECT token FROM host_groups WHERE host = :host", host=token):
+        raise InputError(f"{unset} It is in the group {group[1:]!r}.", Remedy(Action.LEAVE_GROUP, group[1:]))
+    if close := nearest(token, tuple(known)):
+        raise InputError(f"{unset} Did you mean {close.replace(_GROUP, 'the group ')}?")
+    raise InputError(unset, Remedy(Action.LIST_LIMITS))
 
 
 def _delay_of(tx: Tx, token: str) -> float:

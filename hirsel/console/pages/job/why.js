@@ -5,6 +5,7 @@ import { button } from "../../parts/buttons.js";
 import { openDialog } from "../../parts/dialog.js";
 import { textField } from "../../parts/fields.js";
 import { form } from "../../parts/form.js";
+import { remark } from "../../parts/remedies.js";
 import { loaded } from "../../parts/states.js";
 
 export function whyButton(view, url, signal) {
@@ -37,9 +38,9 @@ export function askWhyButton(view, signal) {
 }
 
 async function answer(view, url, signal) {
-  const { lines } = await view.get("why", { url }, signal);
+  const { remarks } = await view.get("why", { url }, signal);
   return h(
     "div.stack.tight",
-    lines.map((line) => h("p", line.replace(/, run: hirsel job reopen .*/, ", reopen it under Traps."))),
+    remarks.map((each) => h("p.url", remark(each, view.job.id))),
   );
 }

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is e5cde74d243def92.
+-- Written by `make schemas` from the migrations whose digest is 4029ae411435d8cd.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE PRECISION, PRIMARY KEY (id) );
@@ -277,3 +277,5 @@ ALTER TABLE warcs ADD COLUMN withdrawn BOOLEAN DEFAULT false NOT NULL;
 CREATE INDEX warcs_withdrawn ON warcs (id) WHERE withdrawn;
 ALTER TABLE packages ADD COLUMN store_was_named BOOLEAN DEFAULT false NOT NULL;
 UPDATE alembic_version SET version_num='0027' WHERE alembic_version.version_num = '0026';
+ALTER TABLE packages ADD COLUMN remark TEXT COLLATE "C";
+UPDATE alembic_version SET version_num='0028' WHERE alembic_version.version_num = '0027';

@@ -200,7 +200,8 @@ def test_stored_logins_with_a_solver_and_many_workers(hirsel, web):
     assert base64.b64decode(asked["task"]["body"]).startswith(b"\x89PNG")
     hirsel.env["HIRSEL_SECRET_KEY"] = "another"
     hirsel.crawl(seeds[:1])
-    assert "HIRSEL_SECRET_KEY is not the key" in hirsel.report()["seeds"][0]["reason"]
+    reason = hirsel.report()["seeds"][0]["reason"]
+    assert "is not the key that it was stored with" in reason and "HIRSEL_SECRET_KEY" in reason
     assert_nowhere(hirsel, SECRET, "solver-key-41")
 
 
