@@ -93,7 +93,9 @@ def _begin(services: Services, job: JobSpec, *, attended: bool) -> Launch:
         launch = launches.get(tx, launch.id)
     if attended:
         say(f"{'Starting' if is_new else 'Resuming'} launch {launch.number} of {job.id}.")
-    if not is_new and launch.fingerprint != new_launches.fingerprint(job, services.db.keyring):
+    if not is_new and not new_launches.is_comparable(launch.fingerprint):
+        warn("an earlier release began this launch. It keeps the settings that it began with.")
+    elif not is_new and launch.fingerprint != new_launches.fingerprint(job, services.db.keyring):
         warn(
             "the job has changed, but an unfinished launch keeps the settings that it began with."
             f" To start afresh, first run: hirsel job cancel {job.id}"

@@ -16,7 +16,7 @@ from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.launch.stops import stop_launch
 from hirsel.shared.frontier.seeds import to_json
 from hirsel.shared.rules import job_model
-from hirsel.shared.rules.job_model import JobSpec
+from hirsel.shared.rules.job_model import JobSettings, JobSpec, SeedSettings
 from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.runtime.encrypted_settings import encrypted
@@ -44,7 +44,16 @@ def fingerprint(job: JobSpec, keyring: Keyring) -> str:
             if id(seed.settings) not in written:
                 written[id(seed.settings)] = msgspec.json.encode(encrypted(keyring, seed.settings))
             digest.update(written[id(seed.settings)])
-    return digest.hexdigest()
+    return f"{_model_mark()}:{digest.hexdigest()}"
+
+
+def is_comparable(stored_fingerprint: str) -> bool:
+    """False if it was made by a release with other job keys or defaults, in which every job had another hash."""
+    return stored_fingerprint.startswith(_model_mark())
+
+
+def _model_mark() -> str:
+    return sha256(msgspec.json.encode((JobSettings(), SeedSettings()))).hexdigest()[:12]
 
 
 def start_or_join(
