@@ -4,6 +4,7 @@ import threading
 from contextlib import suppress
 from functools import partial
 
+from hirsel.shared.base.remedies import Remark
 from hirsel.shared.preservation import packages, steps
 from hirsel.shared.preservation.access_indexes import merge_waiting, node_of
 from hirsel.shared.runtime.services import Services
@@ -25,7 +26,7 @@ def merge_here(services: Services) -> None:
         with suppress(StoreAway):  # the merge-checker reports it
             outcome = merge_waiting(open_store(address, settings), node, settings.dir / "access")
             for name in outcome.problems.keys() & ours.keys():
-                steps.stop(services, ours[name], outcome.problems[name])
+                steps.stop(services, ours[name], Remark(outcome.problems[name]))
 
 
 def run(services: Services, stop: threading.Event) -> None:

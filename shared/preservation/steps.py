@@ -50,7 +50,7 @@ def stop(services: Services, package: Package, reason: Remark, *, parked: bool =
 
 
 def _stored(remark: Remark) -> str:
-    return msgspec.json.encode(Remark(storable(remark.text), remark.remedy)).decode()
+    return msgspec.json.encode(Remark(storable(remark.text) or "", remark.remedy)).decode()
 
 
 def _take(services: Services, package: Package, step: Step) -> bool:
