@@ -99,7 +99,7 @@ def test_a_key_that_is_missing_or_wrong_is_named(embedded_settings):
     path.unlink()
     with pytest.raises(WrongKey, match=r"secret\.key in the data folder is missing"):
         Keyring(embedded_settings).decrypt(encrypted)
-    with pytest.raises(WrongKey, match="HIRSEL_SECRET_KEY is not the key"):
+    with pytest.raises(WrongKey, match=r"is not the key that it was stored with.*Check HIRSEL_SECRET_KEY"):
         with_key.decrypt(encrypted)
 
 
