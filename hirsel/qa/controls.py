@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from hirsel.qa.replay_requests import ReplayRequest
-from hirsel.qa.steps import FEW_STEPS, MOST_STEPS, PAGES_IN_FULL, worth_repeating
+from hirsel.qa.steps import FEW_STEPS, MOST_STEPS, PAGES_IN_FULL, identity_of, worth_repeating
 from hirsel.shared.capture.browser.explorer.supervisor import Supervisor
 from hirsel.shared.rules.controls import ControlFacts, reason_to_leave
 from hirsel.shared.rules.steps import Control, Exploration, ExplorePlan, Step
 
 MOST_PROBES = 12  # steps, other than scrolling, on a page that was not explored
 PROBES_OF_A_KIND = 2
-PAGES_PROBED = 3  # on which a kind of control must lead to no URL before it is passed over
+PAGES_PROBED = 3  # on which a kind of control is tried before it may be passed over
+_PAGES_FRUITFUL = 2  # on one alone, it may only have loaded a script that all pages share
 
 
 class Usage(Struct, frozen=True):
@@ -31,11 +32,16 @@ class KnownControls:
         self._is_thorough = is_thorough
         self._in_full: dict[str, set[int]] = {}  # the pages on which a kind's steps were all repeated
         self._tried: Counter[str] = Counter()
-        self._fruitful: set[str] = set()
+        self._fruitful: Counter[str] = Counter()  # pages on which a kind led to something new
+        self._served: set[int] = set()  # hashes of what replay has served to controls
 
     def usage_for(self, url_id: int, steps: Sequence[Step], *, is_logged_in: bool) -> Usage:
         if not steps:
-            barren = {key for key, pages in self._tried.items() if pages >= PAGES_PROBED} - self._fruitful
+            barren = {
+                key
+                for key, pages in self._tried.items()
+                if pages >= PAGES_PROBED and self._fruitful[key] < _PAGES_FRUITFUL
+            }
             skipped = frozenset(() if self._is_thorough else barren)
             return Usage((), ExplorePlan(skipped=skipped), is_logged_in)
         chosen = worth_repeating(steps, MOST_STEPS)
@@ -43,15 +49,23 @@ class KnownControls:
         if not self._is_thorough and all(
             url_id not in pages and len(pages) >= PAGES_IN_FULL for pages in kinds
         ):
-            return Usage(worth_repeating(steps, FEW_STEPS))
+            return Usage(worth_repeating(steps, FEW_STEPS, self._asks_anew))
         for pages in kinds:
             pages.add(url_id)
         return Usage(chosen)
 
     def learn(self, probed: Exploration, requests: Sequence[ReplayRequest]) -> None:
         self._tried.update(list(probed.tried))
-        self._fruitful.update(key for key, has_paid in probed.tried.items() if has_paid)
-        self._fruitful.update(each.control.key for each in requests if each.control)
+        asked = [each for each in requests if each.control]
+        if new := [each for each in asked if hash(each.identity) not in self._served]:
+            kinds = {key for key, has_paid in probed.tried.items() if has_paid}
+            kinds.update(each.control.key for each in new if each.control)
+            weight = 1 if all(each.was_served for each in new) else _PAGES_FRUITFUL
+            self._fruitful.update(dict.fromkeys(kinds, weight))
+        self._served.update(hash(each.identity) for each in asked if each.was_served)
+
+    def _asks_anew(self, step: Step) -> bool:
+        return any(hash(identity_of(url)) not in self._served for url in step.gain.requests)
 
 
 class ReplaySupervisor(Supervisor):

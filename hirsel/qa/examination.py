@@ -1,22 +1,31 @@
 """Replays one page, and loads it again where that is needed to confirm a fault."""
 
 import asyncio
-from functools import cached_property
+from functools import cached_property, partial
 
 import httpx
 
 from hirsel.qa import steps
 from hirsel.qa.controls import Usage
-from hirsel.qa.faults import FEW_WORDS, ReplayFault, View, fault_of, new_errors, shortfall, view_of
-from hirsel.qa.originals import RenderedCapture
+from hirsel.qa.faults import (
+    FEW_WORDS,
+    ReplayFault,
+    View,
+    fault_of,
+    is_all_there,
+    new_errors,
+    shortfall,
+    view_of,
+)
+from hirsel.qa.originals import RenderedCapture, markup_of
 from hirsel.qa.replay_requests import ReplayRequest
 from hirsel.qa.replayer import Replayed, replay_page, show_unrewritten
 from hirsel.qa.sample import SampledPage
 from hirsel.qa.step_requests import identities_in, is_doubtful, is_for_content
 from hirsel.qa.steps import Lack
-from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import Seen
 from hirsel.shared.capture.browser.script_errors import error_key
+from hirsel.shared.capture.browser.tabs import Tabs
 from hirsel.shared.rules.steps import Step
 from hirsel.shared.web.urls import cdx_key
 
@@ -24,7 +33,7 @@ from hirsel.shared.web.urls import cdx_key
 class Examination:
     def __init__(
         self,
-        chromium: Chromium,
+        tabs: Tabs,
         client: httpx.AsyncClient,
         collection_url: str,
         timeout: float,
@@ -33,10 +42,11 @@ class Examination:
         capture: RenderedCapture | None,
         usage: Usage,
     ) -> None:
-        self._showing = chromium, client, collection_url, page, fragment, timeout, usage
+        self._showing = tabs, client, collection_url, page, fragment, timeout, usage
         self._steps = usage.steps
         self._recorded = identities_in(capture.steps if capture else ())
         self._page = page
+        self._markup = partial(markup_of, client, collection_url, page)
         self._capture = capture if capture and not capture.had_behaviour else None
         self._has_tried_unrewritten = False
         self._unrewritten: Seen | None = None
@@ -106,9 +116,18 @@ class Examination:
         view = await asyncio.to_thread(_view_in, seen)
         errors = await self._new_among(seen.errors)
         expected = await asyncio.to_thread(lambda: self._captured_view)
-        if not expected and (errors or len(view.words) < FEW_WORDS) and (plain := await self._as_archived()):
+        if (
+            not expected
+            and (errors or await self._may_be_a_shell(view))
+            and (plain := await self._as_archived())
+        ):
             expected = await asyncio.to_thread(_view_in, plain)
         return fault_of(errors, shortfall(expected, view) if expected else None)
+
+    async def _may_be_a_shell(self, view: View) -> bool:
+        if len(view.words) >= FEW_WORDS:
+            return False
+        return not ((markup := await self._markup()) and await asyncio.to_thread(is_all_there, markup, view))
 
     async def _new_among(self, thrown: list[str]) -> list[str]:
         known = self._capture.error_keys if self._capture else None

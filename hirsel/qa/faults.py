@@ -14,6 +14,7 @@ from hirsel.qa.model import Cause, Miss
 from hirsel.shared.capture.browser.script_errors import error_key
 
 FEW_WORDS = 50  # a page with fewer may be a shell that its scripts failed to fill
+_ACTIVE = "script, iframe, frame, object, embed, [onload], [onerror]"
 _FAR_LESS = 0.5  # of the words
 _NEXT_TO_NOTHING = 0.1  # of the words, or of what is drawn
 _MANY_WORDS = 100
@@ -57,6 +58,15 @@ def shortfall(captured: View, replayed: View) -> ReplayFault | None:
             "blank_screen", "its first screen is blank or nearly so, and its capture's was not"
         )
     return None
+
+
+def is_all_there(markup: str, replayed: View) -> bool:
+    """Whether a page runs no script and its replay has all of its words, so a browser could show no more."""
+    tree = LexborHTMLParser(markup)
+    if not (tree.body and replayed.drawn) or tree.css_first(_ACTIVE):
+        return False
+    tree.strip_tags(["style"])
+    return len(likeness.words_in(tree.body.text())) <= len(replayed.words)
 
 
 def new_errors(thrown: Iterable[str], known: Collection[int]) -> list[str]:

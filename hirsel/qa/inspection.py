@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 import httpx
-from more_itertools import chunked
 
 from hirsel.qa import likeness, store
 from hirsel.qa.causes import Causes, PageGaps
@@ -18,12 +17,11 @@ from hirsel.qa.originals import RenderedCapture, fragment_of, has_login, rendere
 from hirsel.qa.replayer import MOST_REQUESTS, Replayed
 from hirsel.qa.sample import SampledPage
 from hirsel.qa.step_requests import not_asked
-from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import Seen
+from hirsel.shared.capture.browser.tabs import Tabs
 from hirsel.shared.runtime.services import Services
 
-TABS = 2
-PAGES_FOR_ONE_BROWSER = 200
+TABS = 4  # a page spends most of its time waiting
 _LOOK_EVERY = 0.2
 
 Listener = Callable[[SampledPage, PageResult, PageGaps], None]
@@ -36,23 +34,18 @@ class Inspector:
         self._run = run
         self._collection_url = collection_url
         self._runner = asyncio.Runner()
-        self._chromium = Chromium(services.settings)
+        self._tabs = Tabs(services.settings, TABS)
         self._controls = KnownControls(is_thorough=bool(run.options.urls))
 
     def close(self) -> None:
         with self._runner:
-            self._runner.run(self._chromium.close())
+            self._runner.run(self._tabs.close())
 
     def inspect(self, pages: Sequence[SampledPage], hear: Listener, stop: threading.Event) -> None:
-        for number, batch in enumerate(chunked(pages, PAGES_FOR_ONE_BROWSER)):
-            if stop.is_set():
-                return
-            if number:
-                self._runner.run(self._chromium.close())
-            self._runner.run(self._inspect(iter(batch), hear, stop))
+        self._runner.run(self._inspect(iter(pages), hear, stop))
 
     async def _inspect(self, pages: Iterator[SampledPage], hear: Listener, stop: threading.Event) -> None:
-        chromium, timeout = self._chromium, self._run.options.timeout
+        timeout = self._run.options.timeout
         client = httpx.AsyncClient(trust_env=False, timeout=timeout, verify=False)  # only HTTP is used
 
         async def tab() -> None:
@@ -64,14 +57,13 @@ class Inspector:
                     page.url_id, capture.steps if capture else (), is_logged_in=is_logged_in
                 )
                 replayed, fault = await Examination(
-                    chromium, client, self._collection_url, timeout, page, fragment, capture, usage
+                    self._tabs, client, self._collection_url, timeout, page, fragment, capture, usage
                 ).run()
-                if replayed.seen and usage.plan.presses:
+                if replayed.seen:
                     self._controls.learn(replayed.seen.exploration, replayed.requests)
                 hear(page, *await asyncio.to_thread(self._judge, page, capture, replayed, fault))
 
         async with client:
-            await chromium.start()
             tabs = {asyncio.create_task(tab()) for _ in range(TABS)}
             try:
                 while tabs and not stop.is_set():

@@ -14,6 +14,7 @@ from hirsel.shared.frontier.lease.claims import may_log_in
 from hirsel.shared.rules.steps import Step
 from hirsel.shared.runtime.services import Services
 
+_SMALL_PAGE = 100_000  # characters
 _NOT_PASSED_BACK = ("content-security-policy", "access-control-")
 
 
@@ -59,6 +60,18 @@ def fragment_of(services: Services, page: SampledPage) -> str:
 def has_login(services: Services, page: SampledPage) -> bool:
     with services.db.read() as tx:
         return may_log_in(seeds.load(tx, [page.seed_id])[page.seed_id])
+
+
+async def markup_of(client: httpx.AsyncClient, collection_url: str, page: SampledPage) -> str | None:
+    """A small page's HTML as the archive holds it. None if it is large, or was not served."""
+    with suppress(httpx.HTTPError, httpx.InvalidURL):
+        async with client.stream("GET", f"{collection_url}{page.timestamp}id_/{page.url}") as reply:
+            markup = ""
+            async for piece in reply.aiter_text():
+                if len(markup := markup + piece) > _SMALL_PAGE:
+                    return None
+            return markup if is_a_record(reply) else None
+    return None
 
 
 class Unrewritten:

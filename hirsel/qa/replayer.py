@@ -1,5 +1,6 @@
 """Showing a captured page in the browser, behind a proxy that leads to pywb and nowhere else."""
 
+import asyncio
 import re
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -12,15 +13,16 @@ from hirsel.qa.controls import ReplaySupervisor, Usage
 from hirsel.qa.originals import Unrewritten, is_a_record, pass_on
 from hirsel.qa.replay_requests import ReplayRequest
 from hirsel.qa.sample import SampledPage
-from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import RenderFailed, Seen, drive
-from hirsel.shared.capture.browser.proxy import Answer, BrowserProxy, BrowserRequest, Handler
+from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest, Handler
+from hirsel.shared.capture.browser.tabs import Tabs
 from hirsel.shared.rules.page_requests import PageRequest, objection_to
 from hirsel.shared.web.urls import cdx_key, resolve, split
 from hirsel.shared.web.warc.request_keys import read_request, request_key
 
 MOST_REQUESTS = 5000  # of one page
 _TRIES = 2  # a page is tried again if the browser crashes
+_TAB_OWNER = 0, ""  # a check has one launch, and the browser's own user agent
 _TYPES = {"empty": "fetch", "iframe": "frame"}
 _TELLING_HEADERS = ("Accept", "X-Requested-With")
 
@@ -101,7 +103,7 @@ class _Gate:
 
 
 async def replay_page(
-    chromium: Chromium,
+    tabs: Tabs,
     client: httpx.AsyncClient,
     collection_url: str,
     page: SampledPage,
@@ -113,7 +115,7 @@ async def replay_page(
         gate, replayed = _Gate(client, collection_url, page.url, usage), Replayed([])
         try:
             address = f"{collection_url}{page.timestamp}/{page.url}{fragment}"
-            replayed.seen = await _show(chromium, gate, address, timeout, usage, gate.supervisor)
+            replayed.seen = await _show(tabs, gate, address, timeout, usage, gate.supervisor)
             break
         except RenderFailed as failure:
             replayed.error = failure.reason
@@ -126,7 +128,7 @@ async def replay_page(
 
 
 async def show_unrewritten(
-    chromium: Chromium,
+    tabs: Tabs,
     client: httpx.AsyncClient,
     collection_url: str,
     page: SampledPage,
@@ -138,25 +140,20 @@ async def show_unrewritten(
     with suppress(RenderFailed):
         archive = Unrewritten(client, collection_url, page.timestamp)
         return await _show(
-            chromium, archive, page.url + fragment, timeout, usage, ReplaySupervisor(usage, page.url)
+            tabs, archive, page.url + fragment, timeout, usage, ReplaySupervisor(usage, page.url)
         )
     return None
 
 
 async def _show(
-    chromium: Chromium, gate: Handler, url: str, timeout: float, usage: Usage, supervisor: ReplaySupervisor
+    tabs: Tabs, gate: Handler, url: str, timeout: float, usage: Usage, supervisor: ReplaySupervisor
 ) -> Seen:
-    """Loads the page in a new browser context, as a first-time visitor would."""
-    try:
-        async with BrowserProxy(gate) as proxy:
-            context = await chromium.new_context(proxy.url)
-            try:
-                tab = await context.new_page()
-                return await drive(
-                    tab, url, timeout, plan=usage.plan, supervisor=supervisor, steps=usage.steps
-                )
-            finally:
-                with suppress(Error):
-                    await context.close()
-    except Error as error:
-        raise RenderFailed("the browser crashed", crashed=True) from error
+    """Loads the page as a first-time visitor would. Of replay's answers, a tab caches only pywb's own files."""
+    async with tabs.tab(*_TAB_OWNER) as tab:
+        tab.proxy.handler = gate
+        seen = await drive(tab.page, url, timeout, plan=usage.plan, supervisor=supervisor, steps=usage.steps)
+        tab.was_pressed, tab.is_inert = supervisor.in_use is not None, seen.is_still
+        with suppress(Error, TimeoutError):
+            await asyncio.wait_for(tab.page.context.clear_cookies(), timeout)
+            tab.is_sound = True
+        return seen

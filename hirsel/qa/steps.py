@@ -1,7 +1,7 @@
 """Which of a capture's steps to repeat in replay, and whether they gave less there."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from hirsel.qa.replay_requests import ReplayRequest, without_stamps
@@ -26,13 +26,17 @@ class Lack(NamedTuple):
     is_the_archives: bool  # a request explains it; else the page may only vary from load to load
 
 
-def worth_repeating(steps: Sequence[Step], most: int) -> list[Step]:
-    """The steps up to the last that gave something. Each may need those before it, so none is skipped."""
+def worth_repeating(
+    steps: Sequence[Step], most: int, counts: Callable[[Step], bool] = lambda _: True
+) -> list[Step]:
+    """The steps up to the last that gave something and `counts`. Each may need those before it, so none is skipped."""
     scrolls = next((n for n, step in enumerate(steps) if step.control.kind != "scroll"), len(steps))
     end, uses = scrolls, Counter[str]()  # replay scrolls that far in any case
     for number, step in enumerate(steps[scrolls : scrolls + most], scrolls + 1):
         uses[step.control.key] += bool(step.gain.texts)
-        if step.gain.requests or (step.gain.texts and uses[step.control.key] <= _TEXT_ONLY):
+        if counts(step) and (
+            step.gain.requests or (step.gain.texts and uses[step.control.key] <= _TEXT_ONLY)
+        ):
             end = number
     return list(steps[:end])
 

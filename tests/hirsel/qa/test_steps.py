@@ -5,9 +5,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from hirsel.qa.controls import KnownControls
 from hirsel.qa.replay_requests import ReplayRequest
 from hirsel.qa.steps import lacks, worth_repeating
-from hirsel.shared.rules.steps import Control, Gain, Step
+from hirsel.shared.rules.steps import Control, Exploration, Gain, Step
 from hirsel.shared.runtime.services import open_services
 from hirsel.shared.web.urls import cdx_key
 from tests.hirsel.qa.test_faults import IN_REPLAY
@@ -94,6 +95,30 @@ def test_only_steps_up_to_the_last_gain_are_repeated():
     assert worth_repeating([opens, pays, closes, opens], 100) == [opens, pays]
     assert len(worth_repeating([step("tab", texts=[n]) for n in range(50)], 100)) == 3
     assert len(worth_repeating([step("scroll")] * 4 + [pays] * 50, 6)) == 10
+
+
+def asked_by(kind, name, is_held=True):
+    url, control = f"http://site.test/{name}", Control(kind=kind, key=kind)
+    return ReplayRequest(url=url, key=cdx_key(url), type="fetch", is_archived=is_held, control=control)
+
+
+def test_later_pages_of_a_template_repeat_only_steps_that_ask_for_something_new():
+    known, shared, own = KnownControls(is_thorough=False), step(requests=["menu.js"]), step(requests=["7"])
+    steps = [shared, step("tab", texts=[1])]
+    assert [known.usage_for(page, steps, is_logged_in=False).steps for page in (1, 2)] == [steps] * 2
+    known.learn(Exploration(), [asked_by("pager", "menu.js")])
+    assert known.usage_for(3, steps, is_logged_in=False).steps == []
+    assert known.usage_for(4, [shared, own], is_logged_in=False).steps == [shared, own]
+
+
+@pytest.mark.parametrize(
+    ("names", "is_held", "skipped"), [("aaa", True, {"tab"}), ("abc", True, set()), ("aaa", False, set())]
+)
+def test_a_control_that_loads_the_same_file_on_every_page_is_passed_over(names, is_held, skipped):
+    known = KnownControls(is_thorough=False)
+    for name in names:
+        known.learn(Exploration(tried={"tab": True}), [asked_by("tab", name, is_held)])
+    assert known.usage_for(4, (), is_logged_in=False).plan.skipped == skipped
 
 
 @pytest.mark.parametrize(
