@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Callable, Iterable
+from importlib.resources import files
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import quote
 
 from pywb.rewrite.content_rewriter import StreamingRewriter
@@ -25,9 +26,14 @@ from hirsel.replay.script_rewriter import (
 Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
 
 MOST_POSTED = 32 * 2**20
+_MOST_CACHED = 16 * 2**20  # characters of script
+_LEAST_CACHED = 2000
 _FILES = {
     OWN_FILES + path.name: path.read_bytes() for path in Path(__file__).with_name("static").glob("*.js")
 }
+# pywb's script for workers declares one-letter globals, as a worker's own minified code may too.
+_FOR_WORKERS = (files("pywb") / "static/wombatWorkers.js").read_bytes()
+_FILES["/static/wombatWorkers.js"] = b"(function(){%b\n})();" % _FOR_WORKERS
 _FENCE = f'<script src="{OWN_FILES}fence.js"></script>'
 _MODULE_MODIFIERS = ("esm_", "wkrm_")  # as pywb's script in the page writes them
 _WORKER_MODIFIERS = ("wkrm_", "wkr_", "sw_")
@@ -72,6 +78,18 @@ def _place(url_rewriter: Any, timestamp: str) -> ScriptLocation:
 
 
 class _ClassicRewriter(JSWombatProxyRewriter):  # type: ignore[misc]
+    _cache: ClassVar[dict[str, str]] = {}
+
+    def rewrite(self, source: str) -> Any:
+        """Cached, as this is slow and a site's scripts recur with every page. A site's own rules may use its URL."""
+        if self.rules is not self.rules_factory.rules or not _LEAST_CACHED < len(source) < _MOST_CACHED:
+            return super().rewrite(source)
+        if source not in self._cache:
+            if sum(map(len, self._cache)) + len(source) > _MOST_CACHED:
+                self._cache.clear()
+            self._cache[source] = super().rewrite(source)
+        return self._cache[source]
+
     def filter(self, found: re.Match[str]) -> bool:
         """Drops pywb's `location =` rule, which breaks declarations, arrows and strings. Ours replaces it."""
         return "".join(found[0].split()) != "location="

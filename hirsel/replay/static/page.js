@@ -55,6 +55,25 @@
     });
   }
 
+  // An event's `view` must be a real window. A page that copies an event, or names `window`, gives pywb's stand-in.
+  for (const kind of ["UI", "Mouse", "Pointer", "Drag", "Wheel", "Touch", "Focus", "Keyboard", "Input", "Composition"]) {
+    const Native = window[`${kind}Event`];
+    if (!Native) continue;
+    // pywb's script assigns to these on the event that is copied, which throws unless they have setters.
+    const inherits = kind === "Pointer" || kind === "Drag"; // pywb's getters, from MouseEvent
+    for (const name of inherits ? [] : ["view", "target", "relatedTarget"]) {
+      const owner = name === "target" ? Event.prototype : Native.prototype, get = owner.__lookupGetter__(name);
+      if (get) Object.defineProperty(owner, name, { configurable: true, enumerable: true, get, set() {} });
+    }
+    window[`${kind}Event`] = Native.prototype.constructor = new Proxy(Native, {
+      construct(target, given, subclass) {
+        const [type, options] = given, view = options?.view?.__WBProxyRealObj__;
+        const real = view && new Proxy({}, { get: (_, name) => (name === "view" ? view : options[name]) });
+        return Reflect.construct(target, real ? [type, real] : given, subclass);
+      },
+    });
+  }
+
   // Tells whether `location = url` should navigate. The name may be a function's own variable, even one that
   // holds the page's location, so a value is written to it, to see whether the script's outermost `location` changes.
   Object.defineProperty(window, "__hirsel_location", {

@@ -29,6 +29,7 @@ PAGE = f"""<!DOCTYPE html><meta charset=utf-8><title>Modules</title>
 <script type="module" crossorigin src="/js/main.js"></script>
 <script type="module">import {{ name }} from "/js/new.js"; note("inline", [name, import.meta.url, "ŵ"]);</script>
 <script>import("./js/new.js").then((got) => note("from inline classic", got.name));</script>
+<script src="/copies.js"></script>
 <script src="{CDN}/classic.js"></script><script src="/locals.js"></script>
 <script>
   const add = (more) =>
@@ -68,6 +69,13 @@ SCRIPTS = {
     f"{CDN}/lib@1.2/part.js": 'export const name = "lib"',
     f"{CDN}/far.js": 'export const name = "far"',
     f"{CDN}/classic.js": 'import("/far.js").then((got) => note("from classic", got.name))',
+    f"{SITE}/copies.js": """note("events", [MouseEvent, PointerEvent, KeyboardEvent].map((Kind) => {
+            const first = new Kind("x", { view: window, shiftKey: true });
+            const copy = new first.constructor(first.type, first);
+            return copy instanceof Kind && copy.shiftKey && copy.view === window;
+        }));
+        const minified = new Blob(['const e = "e", t = "t"; self.postMessage(e + t)'], { type: "text/javascript" });
+        new Worker(URL.createObjectURL(minified)).onmessage = (e) => note("minified worker", e.data);""",
     f"{SITE}/locals.js": """function own() { const location = "a location=b"; return location }
         function given(location) { location = location.host; return location }
         note("locals", [own(), given(window.location), [1].map(location => location)]);""",
@@ -85,6 +93,8 @@ EXPECTED = {
     "worker": ["new", "far", 7, "undefined"],
     "classic worker": "new",
     "blob worker": "far",
+    "minified worker": "et",
+    "events": [True, True, True],
     "withheld": "refused",
     "absent": "refused",
 }
