@@ -11,9 +11,9 @@ from hirsel.shared.web.viewers.deep_zoom import deep_zoom_in
 from hirsel.shared.web.viewers.iiif_images import IiifImage
 from hirsel.shared.web.viewers.map_grids import grids_in, tiles_around
 from hirsel.shared.web.viewers.spellings import image_requests, spellings_in
+from hirsel.shared.web.viewers.zoomify_sizes import ZOOMIFY_TILE, zoomify_in
 
 _DEEP_ZOOM_TILE = re.compile(r"(.+)_files/\d+/\d+_\d+\.\w+(\?.*)?")
-_ZOOMIFY_TILE = re.compile(r"(.+/)TileGroup\d+/\d+-\d+-\d+\.\w+")
 
 
 class InferredTiles(Struct):
@@ -38,6 +38,7 @@ def infer(
         _descriptors_of(url for url in requests if not url.startswith(described)),
         *(tiles_around(grid, unprompted) for grid in grids),
         *(image.tiles() for image in inline),
+        *(image.tiles() for image in zoomify_in(requests, [markup for _, markup in frames])),
     )
     new, is_cut = first_of((url for url in urls if url not in requests), MAX_FILES)
     return InferredTiles(new, is_cut, spellings_in(iiif, images))
@@ -58,5 +59,5 @@ def _descriptors_of(requests: Iterator[str]) -> Iterator[str]:
     for url in requests:
         if found := _DEEP_ZOOM_TILE.fullmatch(url):
             yield f"{found[1]}.dzi{found[2] or ''}"
-        elif found := _ZOOMIFY_TILE.fullmatch(url):
+        elif found := ZOOMIFY_TILE.fullmatch(url):
             yield f"{found[1]}ImageProperties.xml"

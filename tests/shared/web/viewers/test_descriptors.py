@@ -120,6 +120,17 @@ def test_an_image_that_a_script_describes_is_followed():
     assert paths(infer(requests, [], [], []).urls) == ["/z/ImageProperties.xml", "/d.dzi"]
 
 
+@pytest.mark.parametrize(
+    "size", ["size: [2048, 1000]", "width: 2048, height: 1000", 'data-height="1000" data-width="2048"']
+)
+def test_a_zoomify_image_takes_its_size_from_the_page(size):
+    asked, markup = [f"{SITE}/z/TileGroup0/3-4-1.jpg"], f"<canvas width=768 height=512></canvas> {size}"
+    urls = paths(infer(asked, [], [], [(SITE, markup)]).urls)
+    assert (len(urls), urls[-1]) == (1 + 2 + 8 + 32, "/z/TileGroup0/3-7-3.jpg")
+    described = [*asked, f"{SITE}/z/ImageProperties.xml"]
+    assert infer(described, [], [], [(SITE, markup)]).urls == []
+
+
 def test_thumbnails_are_learnt_but_not_crops_or_one_images_size():
     requests = [f"{BASE}{n}/full/!150,150/0/default.jpg" for n in ("", "2")]
     requests += [f"{BASE}/full/777,/0/default.jpg", f"{BASE}/13,17,400,300/200,/0/default.jpg"]
