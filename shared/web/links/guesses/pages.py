@@ -10,7 +10,7 @@ from hirsel.shared.web.links.found import MAX_GUESSES, Found, Hop, References
 from hirsel.shared.web.links.guesses.attributes import attributes_of, mentions_among
 from hirsel.shared.web.links.guesses.menus import MAX_MENUS, menu_references
 from hirsel.shared.web.links.guesses.strings import Mention, mentions_in
-from hirsel.shared.web.urls import resolve
+from hirsel.shared.web.urls import cdx_key, resolve
 
 MAX_CODE_LENGTH = 8 * 2**20
 _MOST_ELEMENTS = 50_000
@@ -56,7 +56,13 @@ def add_page_guesses(
                 labels[reference] = _label_of(element, page)
         if len(mentions) >= MAX_GUESSES:
             break
-    for reference, label in menu_references(page, encoding, menus) if menus else ():
+    choices = list(menu_references(page, encoding, menus)) if menus else []
+    # A form escapes characters that a link need not. Replay takes the two for one address.
+    is_escaped = any("%" in reference for reference, _ in choices)
+    linked = {cdx_key(link) for link in found.links if "?" in link} if is_escaped else ()
+    for reference, label in choices:
+        if linked and (link := resolve(reference, base or url, encoding)) and cdx_key(link) in linked:
+            continue
         mentions.setdefault(reference, Hop.GUESSED_LINK)
         labels[reference] = label
     for reference, hop in mentions.items():

@@ -89,6 +89,11 @@ PAGES = {
            <button name="go" value="y">Go</button></form>""",
         ["page /read?in=%C3%A9+b&id=1&go=y", "page /read?in=%C3%A9+b&id=B+2&go=y"],
     ),
+    "a menu that repeats a link": (
+        """<a href="/w?id=a:b&do=x">X</a><form action="/w"><input type="hidden" name="id" value="a:b">
+           <select name="do"><option>x<option>y</select></form>""",
+        ["page /w?id=a%3Ab&do=y"],
+    ),
     "a menu of addresses": (
         '<select onchange="go(this)"><option value="#">Go<option value="/2024/">a<option value="b.html">b</select>',
         ["page /2024/", "page /a/b.html"],

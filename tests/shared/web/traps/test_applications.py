@@ -31,7 +31,7 @@ CASES = {
     ),
     "DokuWiki": (
         '<meta name="generator" content="DokuWiki"/>',
-        "/doku.php?id=a&do=edit /a?do=media&ns=b /a?rev=1700000000 /_export/raw/a /a?do=backlink",
+        "/doku.php?id=a&do=edit /a?do=media&ns=b /a?rev=1700000000 /_export/raw/a /a?do=backlink /a?do=",
         "/doku.php?id=a /a?do=index /a?idx=b /a?do=revisions /_export/code/a?codeblock=0 /_media/a.pdf",
     ),
     "phpBB": (
@@ -73,6 +73,13 @@ def test_rules_leave_the_noise_of_their_own_application_only(name):
     markup = links(*noise.split(), *content.split())
     assert followed(mark + markup) == set(all_links(links(*content.split())))
     assert followed(markup) == set(all_links(markup))
+
+
+@pytest.mark.parametrize(("classes", "kept"), [("mode_show home", 2), ("mode_index", 0), ("", 2)])
+def test_a_wikis_index_is_taken_from_its_main_page(classes, kept):
+    head = f'{CASES["DokuWiki"][0]}<link rel="alternate" type="application/rss+xml" href="/feed.php">'
+    markup = f'{head}<div class="dokuwiki {classes}">{links("/a?do=index", "/a?idx=b")}</div>'
+    assert len(followed(markup)) == kept
 
 
 def test_a_rule_gives_way_to_a_seed_that_it_matches():
