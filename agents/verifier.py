@@ -2,7 +2,7 @@
 
 import threading
 
-from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.base.errors import HirselError, TransientError, cause_of
 from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.preservation import access_indexes, copies, packages, stages
 from hirsel.shared.preservation.agent_loop import Duty, serve_duty
@@ -67,7 +67,7 @@ def _bring_originals(services: Services, package: Package) -> None:
         try:
             copies.copy(services, other, store)
         except HirselError as error:
-            remark = f"Its revisits refer to {other.name}, which cannot be copied here. {error}"
+            remark = f"Its revisits refer to {other.name}, which cannot be copied here. {cause_of(error)}"
             if not package.accept_losses or isinstance(error, copies.Busy):
                 raise type(error)(remark) from error
             with services.db.write() as tx:

@@ -59,7 +59,7 @@ def run_check(
             _Check(services, launch_id, run, tally, stop, tell).go(replay, team)
         state = "cancelled" if stop.is_set() else "finished"
     except Exception as error:
-        tally.note = str(error) if isinstance(error, HirselError) else repr(error)
+        tally.note = error.remark.text if isinstance(error, HirselError) else repr(error)
         raise
     finally:
         with open_services(settings) as services, services.db.write() as tx:

@@ -32,3 +32,8 @@ class NotFound(InputError):
 
 class Conflict(InputError):
     """The user's request conflicts with the current state."""
+
+
+def cause_of(error: Exception) -> str:
+    """An error's message without its remedy, for storing, or for use inside another message."""
+    return error.remark.text if isinstance(error, HirselError) else str(error)

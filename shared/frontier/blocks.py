@@ -10,7 +10,8 @@ from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.regexes import SlowPattern
 from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.stored_text import storable
-from hirsel.shared.rules.conditions import rule_list, spell
+from hirsel.shared.rules.block_patterns import matched_by
+from hirsel.shared.rules.conditions import rule_list
 from hirsel.shared.rules.job_model import AddedBlock, ScopeRule
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.urls import split
@@ -83,7 +84,7 @@ def refusal(blocks: tuple[ScopeRule, ...], url: str, parents: Sequence[str] = ()
         place = rule_list(blocks).first_match(url, parents) if blocks else None
     except SlowPattern as error:
         return str(error)
-    return None if place is None else f"it matches the block ({spell(blocks[place])})"
+    return None if place is None else f"it matches the block ({matched_by(blocks[place])})"
 
 
 def covers_site(blocks: tuple[ScopeRule, ...], robots_url: str) -> bool:

@@ -77,7 +77,7 @@ def _unlocked(tx: Tx, seed: SeedRow) -> SeedRow:
             seed.userinfo = seed.userinfo and tx.keyring.decrypt(seed.userinfo)
             seed.profile = decrypted(tx.keyring, seed.profile)
         except WrongKey as error:
-            seed.locked = str(error)
+            seed.locked = error.remark.text
     return seed
 
 

@@ -43,7 +43,9 @@ def _repair_or_remake(
     except HirselError as error:
         path, made = _made(services, package, make)
         if made.sha512 != file.sha512:
-            raise type(error)(f"{error} It cannot be made again as it was.") from error
+            raise type(error)(
+                f"{error.remark.text} It cannot be made again as it was.", error.remedy
+            ) from error
         put_back(package, file, store, flaw, path, "the package's records")
 
 

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from hirsel.shared.base.errors import HirselError, TransientError
+from hirsel.shared.base.errors import HirselError, TransientError, cause_of
 from hirsel.shared.preservation.local_warcs import readable
 from hirsel.shared.preservation.locks import scratch_for
 from hirsel.shared.preservation.packages import DEPOSITED_KINDS, WARC_KINDS, File, Package
@@ -71,7 +71,7 @@ def repair(
             try:
                 path = held.enter_context(source.open())
             except HirselError as error:
-                faults.append(str(error))
+                faults.append(cause_of(error))
                 # Another machine's packager can try. A store that is away may have been given up long ago.
                 may_pass |= isinstance(error, TransientError) and not isinstance(error, StoreAway)
                 continue
@@ -80,7 +80,7 @@ def repair(
             except TransientError:
                 raise
             except HirselError as error:
-                faults.append(f"It was not copied from {source.name}. {error}")
+                faults.append(f"It was not copied from {source.name}. {cause_of(error)}")
     raise (TransientError if may_pass else NoGoodCopy)(
         " ".join([f"{file.path} is {flaw} in {store.address}, and no good copy was found.", *faults])
         + " Put it back from a backup."

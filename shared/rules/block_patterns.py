@@ -1,6 +1,7 @@
 """What a person means by a pattern to block, and what a block matches, in plain words."""
 
 import re
+from functools import lru_cache
 
 from hirsel.shared.rules.job_model import AddedBlock, ScopeRule
 from hirsel.shared.web.urls.domains import is_ip_address, www_twin
@@ -22,8 +23,18 @@ def anywhere(pattern: str) -> AddedBlock:
 
 
 def in_words(rule: ScopeRule) -> str:
+    return f"Addresses that {_conditions(rule)}"
+
+
+@lru_cache(maxsize=256)
+def matched_by(rule: ScopeRule) -> str:
+    """`in_words`, for the middle of a sentence."""
+    return f"addresses that {_conditions(rule)}"
+
+
+def _conditions(rule: ScopeRule) -> str:
     clauses = []
-    twin = rule.domain and www_twin(rule.domain)
+    twin = isinstance(rule, AddedBlock) and rule.domain and www_twin(rule.domain)
     is_prefix = bool(rule.domain and rule.substring and rule.substring.startswith("://"))
     if is_prefix:
         clauses.append(f"start with {str(rule.substring)[3:]}{', with or without www' if twin else ''}")
@@ -35,4 +46,7 @@ def in_words(rule: ScopeRule) -> str:
         clauses.append(f"contain “{rule.substring}”")
     if rule.regex:
         clauses.append(f"match {rule.regex} from start to end")
-    return f"Addresses that {', and '.join(clauses)}"
+    clauses += [f"have a SURT form that starts with {each}" for each in (rule.ssurt, rule.surt) if each]
+    if rule.parent_url_regex:
+        clauses.append(f"are linked from a page that matches {rule.parent_url_regex}")
+    return ", and ".join(clauses) or "are anywhere"

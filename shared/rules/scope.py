@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from hirsel.shared.base.regexes import SlowPattern
 from hirsel.shared.base.words import counted
+from hirsel.shared.rules.block_patterns import matched_by
 from hirsel.shared.rules.change_links import is_change_link, without_verbs
-from hirsel.shared.rules.conditions import rule_list, singles_out, spell
+from hirsel.shared.rules.conditions import rule_list, singles_out
 from hirsel.shared.rules.job_model import ScopeRule, SeedSettings
 from hirsel.shared.rules.policy import compiled, first_hit, link_cost
 from hirsel.shared.rules.sitemaps import has_listing_name, is_seeds_own
@@ -115,7 +116,7 @@ class SeedScope:
             return None
         added = place - len(self._scope.blocks)
         label = f"blocks[{place}]" if added < 0 else f"added_blocks[{added}]"
-        return Refusal(label, f"it matches the block ({spell(self._blocks.rules[place])})")
+        return Refusal(label, f"it matches the block ({matched_by(self._blocks.rules[place])})")
 
     def explain(self, url: str, hop: Hop, way: LinkPath, parents: tuple[str, ...] = ()) -> str:
         """Which rule decides, in plain words."""
@@ -245,7 +246,7 @@ class SeedScope:
         if self._is_covered(url, hop, way):
             return f"the seed covers {self._automatic_rule_in_words()}"
         if (place := self._accepts.first_match(url, parents)) is not None:
-            return f"it matches the accept rule ({spell(self._accepts.rules[place])})"
+            return f"it matches the accept rule ({matched_by(self._accepts.rules[place])})"
         allowed = self._scope.max_hops_off
         return f"it is {counted(way.hops_off + 1, 'hop')} outside the rules, and the job allows {allowed}"
 

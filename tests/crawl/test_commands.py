@@ -60,7 +60,7 @@ def test_why(hirsel, web, subtests):
     for path, expected in {
         "/news/1": "It was captured",
         "/news/no": "robots.txt forbids it",
-        "/news/logout": f"{found} it matches the block (substring: logout)",
+        "/news/logout": f"{found} it matches the block (addresses that contain “logout”)",
         "/shop": f"{found} it is outside what the seed covers",
         "/news/unlinked": "no page that has been captured links to it",
     }.items():

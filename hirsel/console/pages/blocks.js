@@ -7,8 +7,8 @@ import { empty } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 
 export default function blocksPage({ signal }) {
-  const remove = ({ id, text, meaning }) =>
-    rowButton("Remove…", text, () =>
+  const remove = ({ id, meaning }) =>
+    rowButton("Remove…", meaning, () =>
       deleteDialog(
         "Remove this block?",
         `${meaning} may then be fetched again.`,

@@ -13,7 +13,7 @@ from hirsel.server import api_changes
 from hirsel.server.api.differences import Fields, differences, fields_at
 from hirsel.server.api_changes import Outcome
 from hirsel.server.auth import Context
-from hirsel.shared.base.errors import Conflict, HirselError, InputError, TransientError
+from hirsel.shared.base.errors import Conflict, HirselError, InputError, TransientError, cause_of
 from hirsel.shared.base.masks import mask_credentials
 from hirsel.shared.frontier.steer import change_log
 
@@ -65,7 +65,7 @@ def _ending_of(error: Exception) -> tuple[Outcome, str] | None:
     if isinstance(error, InputError | RequestValidationError) and not isinstance(error, Conflict):
         return None
     if isinstance(error, HirselError) and not isinstance(error, TransientError):
-        return "refused", str(error)
+        return "refused", cause_of(error)
     return "failed", "It failed, perhaps part of the way through."
 
 

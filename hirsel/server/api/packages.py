@@ -78,7 +78,9 @@ def preserve_job(job: Name, context: Here) -> PreserveStarted:
     said = [f"Began {counted(len(begun), 'package')}."] if begun else []
     for each in stuck:
         what = "had stopped" if each.state == "stopped" else "is held up"
-        said.append(f"{each.name} {what}, and is being tried again. {each.waits_for}")
+        said.append(
+            f"{each.name} {what}, and is being tried again. {each.remark.text if each.remark else ''}"
+        )
     if not said:
         with context.services.db.read() as tx:
             unfinished = [each for each in requests.of_job(tx, job) if not each.is_done]

@@ -27,7 +27,7 @@ from hirsel.shared.frontier.steer import budgets, closed_branches, new_blocks, n
 from hirsel.shared.frontier.steer.change_log import Change, changes_of
 from hirsel.shared.frontier.steer.changes import Effect, steer
 from hirsel.shared.frontier.steer.removed_blocks import unblock_in_job
-from hirsel.shared.rules.block_patterns import in_words
+from hirsel.shared.rules.block_patterns import in_words, matched_by
 from hirsel.shared.rules.conditions import spell
 from hirsel.shared.rules.job_model import ScopeRule
 from hirsel.shared.runtime.db.database import Tx
@@ -223,7 +223,7 @@ def block_everywhere(body: NewBlock, context: Here) -> BlockAdded:
         raise FieldError("reason", "A block on the whole installation needs a reason.")
     number, pruned = new_blocks.block_everywhere(context.services.db, rule, body.reason)
     return BlockAdded(
-        f"Block {number} ({spell(rule)}) binds every job; {counted(pruned, 'URL')} pruned.", number
+        f"Block {number} ({matched_by(rule)}) binds every job; {counted(pruned, 'URL')} pruned.", number
     )
 
 

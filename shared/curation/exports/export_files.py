@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 
 from hirsel.shared.archive.cdx.cdxj import SortedLines, cdxj
 from hirsel.shared.archive.records import Unreachable
-from hirsel.shared.base.errors import HirselError, InputError
+from hirsel.shared.base.errors import HirselError, InputError, cause_of
 from hirsel.shared.curation.exports.entries import index_line, json_line
 from hirsel.shared.curation.exports.items import Bodies
 from hirsel.shared.curation.exports.plan import Plan, planned
@@ -53,7 +53,7 @@ def export(services: Services, selection: Selection, path: Path, bodies: Bodies 
             return Exported(plan.selected, plan.originals, plan.withheld, output.tell(), plan.infected)
     except Unreachable as error:
         remedy = "Put it back, and export again" if error.gone else "Export again once it can be read"
-        raise HirselError(f"Nothing was exported: {error} {remedy}.") from error
+        raise HirselError(f"Nothing was exported: {cause_of(error)} {remedy}.") from error
     except OSError as error:
         where = error.filename or path
         raise HirselError(f"Nothing was exported: {where}: {error.strerror}.") from error

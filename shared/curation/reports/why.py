@@ -16,8 +16,9 @@ from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import hash64, key_of, key_of_guess
+from hirsel.shared.rules.block_patterns import matched_by
 from hirsel.shared.rules.causes import remedy_for
-from hirsel.shared.rules.conditions import matches, spell
+from hirsel.shared.rules.conditions import matches
 from hirsel.shared.rules.guesses import is_guess, is_guessed
 from hirsel.shared.rules.policy import robots_usage, user_agents
 from hirsel.shared.rules.scope import LinkPath, Refusal
@@ -144,7 +145,7 @@ def _how_it_was_guessed(row: Any) -> list[str]:
 
 def _added_blocks(tx: Tx, launch: Launch, url: str) -> list[str]:
     return [
-        f"{'This run' if block.launch_id else 'The installation'} has blocked {spell(block.rule)}"
+        f"{'This run' if block.launch_id else 'The installation'} has blocked {matched_by(block.rule)}"
         f" since {block.added:%Y-%m-%d}{f': {block.reason}' if block.reason else ''}."
         for block in blocks.listed(tx, launch.id)
         if matches(block.rule, url)

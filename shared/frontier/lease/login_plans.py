@@ -153,7 +153,7 @@ def _stored(tx: Tx, seed: SeedRow, url: str, own: Login | None) -> Login | None:
     try:
         passwords = {username: tx.keyring.decrypt(password) for username, password in encrypted.items()}
     except WrongKey as error:
-        seed.locked = str(error)
+        seed.locked = error.remark.text
         return None
     users = [Credentials(each.username, passwords[each.username]) for each in found.users if each.working]
     random.shuffle(users)

@@ -13,8 +13,8 @@ from hirsel.shared.frontier.steer import change_log
 from hirsel.shared.frontier.urls import BLOCKED, VOID_IF_GUESS, WAITING
 from hirsel.shared.jobs.addresses import read_address
 from hirsel.shared.jobs.shapes import check_regex, text
-from hirsel.shared.rules.block_patterns import anywhere
-from hirsel.shared.rules.conditions import matches, spell
+from hirsel.shared.rules.block_patterns import anywhere, matched_by
+from hirsel.shared.rules.conditions import matches
 from hirsel.shared.rules.job_model import AddedBlock, ScopeRule
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.runtime.db.database import LAUNCHES, Database
@@ -53,7 +53,7 @@ def _at_place(rule: ScopeRule, place: str) -> ScopeRule:
     if rest == f"{form.host}/":
         return AddedBlock(domain=form.host, substring=rule.substring, regex=rule.regex)
     if rule.substring:
-        raise InputError("--substring goes with a host, and not with a URL. Leave one of them out.")
+        raise InputError("Text to look for goes with a host, and not with a URL. Leave one of them out.")
     return AddedBlock(domain=form.host, substring=f"://{rest}", regex=rule.regex)
 
 
@@ -67,7 +67,7 @@ def block_in_job(db: Database, job_id: str, rule: ScopeRule, reason: str) -> str
             )
         if not any(each.launch_id and each.rule == rule for each in blocks.listed(tx, launch.id)):
             blocks.add(tx, launch.id, rule, reason)
-        detail = f"Blocked {spell(rule)}{f' ({reason})' if reason else ''}"
+        detail = f"Blocked {matched_by(rule)}{f' ({reason})' if reason else ''}"
         change = change_log.record(tx, launch.id, "block", f"{detail}.")
     detail += f"; {counted(_prune(db, launch.id, rule, (*WAITING, 'left')), 'URL')} pruned."
     with db.write() as tx:
@@ -88,7 +88,9 @@ def block_everywhere(db: Database, rule: ScopeRule, reason: str) -> tuple[int, i
     for launch in going:
         if pruned := _prune(db, launch.id, rule, WAITING):
             total += pruned
-            detail = f"The installation blocked {spell(rule)} ({reason}); {counted(pruned, 'URL')} pruned."
+            detail = (
+                f"The installation blocked {matched_by(rule)} ({reason}); {counted(pruned, 'URL')} pruned."
+            )
             with db.write() as tx:
                 change_log.record(tx, launch.id, "block", detail)
     return number, total
@@ -106,7 +108,7 @@ def _prune(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...
                 ids=url_ids,
                 states=states,
                 status=BLOCKED,
-                reason=storable(f"it matches the block ({spell(rule)})"),
+                reason=storable(f"it matches the block ({matched_by(rule)})"),
             )
             captures.log_unfetched(tx, [row.id for row in rows], BLOCKED)
             tx.run("UPDATE launches SET logged = FALSE WHERE id = :id", id=launch_id)

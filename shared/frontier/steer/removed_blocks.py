@@ -13,7 +13,7 @@ from hirsel.shared.frontier.steer import change_log
 from hirsel.shared.frontier.steer.changes import Effect, steer
 from hirsel.shared.frontier.steer.new_blocks import matching
 from hirsel.shared.frontier.steer.restarts import all_seeds, restart, rewind_idle_clocks, still_stopped
-from hirsel.shared.rules.conditions import spell
+from hirsel.shared.rules.block_patterns import matched_by
 from hirsel.shared.rules.job_model import ScopeRule
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
@@ -26,7 +26,7 @@ def unblock_in_job(services: Services, job_id: str, which: int | ScopeRule) -> s
         block = _find(tx, launch, which)
         if launch.state == "cancelled" or pruned.is_pruned(tx, launch.id):
             blocks.remove(tx, block.id, launch.id)
-            detail = f"Removed the block ({spell(block.rule)}). Crawl again to capture what it kept out."
+            detail = f"Removed the block ({matched_by(block.rule)}). Crawl again to capture what it kept out."
             change_log.record(tx, launch.id, "unblock", detail)
             return detail
     # Matching may be slow, so it is done outside the write lock.
@@ -38,7 +38,7 @@ def _find(tx: Tx, launch: Launch, which: int | ScopeRule) -> blocks.Block:
     own = [each for each in blocks.listed(tx, launch.id) if each.launch_id == launch.id]
     if found := next((each for each in own if which in (each.id, each.rule)), None):
         return found
-    known = "; ".join(spell(each.rule) for each in own[:20]) or "none"
+    known = "; ".join(matched_by(each.rule) for each in own[:20]) or "none"
     raise NotFound(f"The latest run of {launch.job_id} has no such block. It has: {known}.")
 
 
@@ -56,7 +56,7 @@ def _remove(tx: Tx, launch: Launch, block_id: int, held: list[int]) -> Effect:
     origins.wake(tx, set(requeued))
     restart(tx, launch, seed_ids)
     detail = (
-        f"Removed the block ({spell(block.rule)}); {counted(len(requeued), 'URL')} back in the queue, "
+        f"Removed the block ({matched_by(block.rule)}); {counted(len(requeued), 'URL')} back in the queue, "
         f"and pages are read again for the links that it refused.{still_stopped(tx, seed_ids)}"
     )
     return Effect("unblock", detail, _read_again(tx, launch))

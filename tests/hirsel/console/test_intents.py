@@ -87,7 +87,7 @@ def test_a_pattern_blocks_until_it_is_removed_and_a_seed_lifts_the_crawls_limit(
         assert not site.asked("/calendar/1") and not site.asked("/calendar/2")
 
         curator.open_tab("Queue")
-        curator.answer("Remove: substring: /calendar/", {}, "Remove")
+        curator.answer("Remove: Addresses that contain “/calendar/”", {}, "Remove")
         finished(api, "j")
         assert [site.asked(path) for path in ("/", "/more", "/calendar/1", "/calendar/2")] == [1, 1, 1, 1]
         (seed,) = everything(api, "/api/jobs/j/seeds")

@@ -175,7 +175,10 @@ def test_seed_domains_are_each_seeds_own_and_include_landings():
 
 def test_added_blocks_are_counted_apart():
     scope = scope_of(extra=[ScopeRule(substring="/news/a")], scope=BLOCK)
-    assert scope.blocked(INSIDE) == ("added_blocks[0]", "it matches the block (substring: /news/a)")
+    assert scope.blocked(INSIDE) == (
+        "added_blocks[0]",
+        "it matches the block (addresses that contain “/news/a”)",
+    )
     assert scope.blocked(SEED) is None
 
 
@@ -197,9 +200,9 @@ def test_depth_matters(fields, expected):
     ("hop", "url", "words"),
     [
         ("L", INSIDE, f"covers every URL that starts with {SEED}"),
-        ("L", "http://yes.org/", "the accept rule (domain: yes.org)"),
+        ("L", "http://yes.org/", "the accept rule (addresses that are on yes.org,"),
         ("L", "http://far.org/", "the job allows 1"),
-        ("L", OUTSIDE, "Refused: it matches the block (domain: other.org)"),
+        ("L", OUTSIDE, "Refused: it matches the block (addresses that are on other.org,"),
         ("E", "http://far.org/", "embeds"),
     ],
 )

@@ -39,9 +39,9 @@ export function steeringOf(view, onDone) {
         url,
       ),
     // Also on a cancelled run, since “Crawl again” keeps its blocks.
-    unblock: ({ id, text, meaning }) =>
+    unblock: ({ id, meaning }) =>
       !view.launch &&
-      rowButton("Remove…", text, () =>
+      rowButton("Remove…", meaning, () =>
         deleteDialog(
           "Remove this block?",
           `${meaning} may then be crawled. A finished crawl carries on with them.`,
