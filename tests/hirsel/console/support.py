@@ -2,9 +2,11 @@
 
 from playwright.sync_api import expect
 
+from tests.hirsel.console import jargon
 from tests.hirsel.server.archive.support import TOKEN
 
 PATIENCE = 120_000
+DESK = {"width": 1280, "height": 720}
 PHONE = {"width": 360, "height": 740}
 MARKUP = "<img src=x onerror=alert(1)><b>&amp;</b>"
 
@@ -26,6 +28,7 @@ class Curator:
         self.url, self.mishaps, self.may_visit = None, [], ()
         self.page = context.new_page()
         self.page.add_init_script(_REPORT_VIOLATIONS)
+        self.page.add_init_script(f"{{{jargon.WATCH}}}")
         self.page.on("pageerror", lambda error: self.mishaps.append(error.stack or error.message))
         self.page.on("dialog", lambda alert: (self.mishaps.append(alert.message), alert.dismiss()))
         self.page.on("request", self._note_stranger)
@@ -66,7 +69,10 @@ class Curator:
             f"#/{route}",
         )
         expect(self.page.locator(".loading")).to_have_count(0)
-        assert not self.page.evaluate(_FLAWS), route
+        assert not self.flaws(), route
+
+    def flaws(self):
+        return self.page.evaluate(_FLAWS)
 
     def sections(self):
         links = self.page.locator("nav[aria-label=Main] a")

@@ -30,13 +30,13 @@ window.attack = async (encoded) => {
 
 
 def test_one_click_gets_a_new_user_in_and_an_archived_page_cannot_act_as_them(
-    pywb, curator, laptop, web, tmp_path
+    pywb, curator, hirsel, web, tmp_path
 ):
     site, page = web.site(), curator.page
     site.page("/", ATTACK)
     (tmp_path / "attack.yaml").write_text(json.dumps({"seeds": [site.url()], "delay": 0, "render": "never"}))
-    laptop.run("crawl", tmp_path / "attack.yaml")
-    with serve_command(laptop, "--no-agents", "--allow-private", "127.0.0.0/8") as (_, said):
+    hirsel.run("crawl", tmp_path / "attack.yaml")
+    with serve_command(hirsel, "--no-agents", "--allow-private", "127.0.0.0/8") as (_, said):
         curator.url = said["Console"].partition("#")[0]
         page.goto(said["Console"])
         curator.sees("Signed in as owner")
@@ -81,7 +81,7 @@ def test_one_click_gets_a_new_user_in_and_an_archived_page_cannot_act_as_them(
             assert everything(api, "/api/changes")[0]["holder"] == "O’Brien"
 
 
-def test_each_role_is_offered_only_what_it_may_do(curator, embedded_settings, tmp_path):
+def test_each_role_is_offered_only_what_it_may_do(curator, settings, tmp_path):
     def offered():
         found = set()
         curator.visit("jobs/news")
@@ -91,8 +91,8 @@ def test_each_role_is_offered_only_what_it_may_do(curator, embedded_settings, tm
             found |= {(section, text) for text in curator.main.locator("button, a.button").all_inner_texts()}
         return found
 
-    kept = replace(embedded_settings.preservation, store=str(tmp_path / "store"))
-    with api_on(replace(embedded_settings, preservation=kept)) as api:
+    kept = replace(settings.preservation, store=str(tmp_path / "store"))
+    with api_on(replace(settings, preservation=kept)) as api:
         job = {"id": "news", "seeds": ["https://one.test/"]}
         ok(api.post("/api/jobs", json=job), 201)
         ok(api.post("/api/jobs/news/cancel"))

@@ -94,7 +94,7 @@ def test_from_an_empty_installation_to_a_replayed_page(pywb, curator, hirsel, we
         expect(curator.row(MARKUP)).to_contain_text("Complete")
 
 
-def test_steering_checking_and_preserving_on_a_phone(pywb, curator, laptop, web, tmp_path):
+def test_steering_checking_and_preserving_on_a_phone(pywb, curator, hirsel, web, tmp_path):
     site, sulky, late = web.site(), web.site(), web.site()
     # Only a browser can work out this picture's address.
     script = (
@@ -108,12 +108,12 @@ def test_steering_checking_and_preserving_on_a_phone(pywb, curator, laptop, web,
     )
     sulky.routes["/"] = response("No", status=403)
     late.page("/", script)
-    job = laptop.job([site.url(), sulky.url()], "walk", policy={"limits": {"max_items": 2}})
-    laptop.env["HIRSEL_STORE"] = str(tmp_path / "store")
+    job = hirsel.job([site.url(), sulky.url()], "walk", policy={"limits": {"max_items": 2}})
+    hirsel.env["HIRSEL_STORE"] = str(tmp_path / "store")
     curator.page.set_viewport_size(PHONE)
 
-    with serve_command(laptop, *LOOPBACK) as (_, said):
-        sign_in(curator, laptop, said)
+    with serve_command(hirsel, *LOOPBACK) as (_, said):
+        sign_in(curator, hirsel, said)
         curator.visit("new/jobs")
         curator.fill({"Upload a file": True})
         curator.field("File").set_input_files(job)

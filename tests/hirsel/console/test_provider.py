@@ -10,7 +10,7 @@ from tests.support.canaille import canaille, settings_for
 from tests.support.ports import free_port
 
 
-def test_a_provider_vouches_for_people_and_gives_them_no_role(curator, embedded_settings, tmp_path):
+def test_a_provider_vouches_for_people_and_gives_them_no_role(curator, settings, tmp_path):
     page, port = curator.page, free_port()
 
     def sign_in(login=None):
@@ -27,7 +27,7 @@ def test_a_provider_vouches_for_people_and_gives_them_no_role(curator, embedded_
         return {each["name"]: (each["subject"], each["role"]) for each in everything(api, "/api/people")}
 
     curator.may_visit = (f"127.0.0.2:{port}/",)
-    with api_with(embedded_settings, **settings_for(port)) as api:
+    with api_with(settings, **settings_for(port)) as api:
         curator.arrive(api.base_url)
         sign_in()
         curator.sees("The sign-in service of the Library cannot be reached")
