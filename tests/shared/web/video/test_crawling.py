@@ -61,6 +61,6 @@ def test_video_capture_is_obeyed_and_each_miss_has_its_reason(hirsel, web):
         flawed.url("/barred.m3u8"): "it lacks 1 of 5 parts; a block or another rule of scope refused it",
         flawed.url("/gone.mp4"): "the server answered 404",
         flawed.url("/moved.mp4"): "it lacks 1 of 2 parts; the server answered 404",
-        poor.url("/long.m3u8"): "it lacks 15 of 22 parts; the seed was stopped by max_items",
+        poor.url("/long.m3u8"): "it lacks 15 of 22 parts; the seed was stopped by the limit on URLs",
     }
     assert f"missed {flawed.url('/gone.mp4')} on {flawed.url()}" in hirsel.run("report", "job").stdout
