@@ -37,7 +37,10 @@ def _conditions(rule: ScopeRule) -> str:
     twin = isinstance(rule, AddedBlock) and rule.domain and www_twin(rule.domain)
     is_prefix = bool(rule.domain and rule.substring and rule.substring.startswith("://"))
     if is_prefix:
-        clauses.append(f"start with {str(rule.substring)[3:]}{', with or without www' if twin else ''}")
+        start, either = str(rule.substring)[3:], ", with or without www" if twin else ""
+        if rule.regex == "https?://[^/]+/" + start.partition("/")[2].replace(".", r"\."):
+            return f"Addresses that are exactly {start}{either}"  # as the console blocks one address
+        clauses.append(f"start with {start}{either}")
     elif rule.domain:
         sites = f"{rule.domain} or {twin}" if twin else rule.domain
         below = "" if is_ip_address(rule.domain) else f", or on a subdomain of {rule.domain}"

@@ -7,7 +7,7 @@ const KEPT_FOR = 60_000;
 
 /** For a file that fits in memory, such as a report. */
 export async function download(place, query) {
-  const response = await request("GET", place, { query, patient: true });
+  const response = await request("GET", place, { query });
   const [, name] = response.headers.get("Content-Disposition").match(/filename="(.*)"/);
   const href = URL.createObjectURL(await response.blob());
   h("a", { href, download: name }).click();
@@ -16,7 +16,7 @@ export async function download(place, query) {
 
 /** The browser streams the file to disk. A link cannot send the token, so it carries a ticket for one use. */
 export async function downloadExport(place, query) {
-  const { key, size } = await (await request("GET", place, { query, patient: true })).json();
+  const { key, size } = await (await request("GET", place, { query })).json();
   const { ticket } = await get("ticket", { path: "/api/prepared-export" });
   h("a", { href: address("prepared-export", { key, ticket }), download: "" }).click();
   return size;
