@@ -39,7 +39,7 @@ def _conditions(rule: ScopeRule) -> str:
     if is_prefix:
         start, either = str(rule.substring)[3:], ", with or without www" if twin else ""
         if rule.regex == "https?://[^/]+/" + start.partition("/")[2].replace(".", r"\."):
-            return f"Addresses that are exactly {start}{either}"  # as the console blocks one address
+            return f"are exactly {start}{either}"  # as the console blocks one address
         clauses.append(f"start with {start}{either}")
     elif rule.domain:
         sites = f"{rule.domain} or {twin}" if twin else rule.domain
