@@ -65,7 +65,7 @@ def test_two_launches(hirsel, web):
         (hirsel.folder / name).write_text(hirsel.run("report", "job", "--seeds", "limit", *options).stdout)
         (seed,) = load_job([str(hirsel.folder / name)]).job.seeds
         assert (seed.url, seed.metadata, seed.settings.scope.covers) == (capped.url(), METADATA, "host")
-    assert "latest is launch 2" in hirsel.run("report", "job", "--launch", "3", status=2).stderr
+    assert "latest is run 2" in hirsel.run("report", "job", "--launch", "3", status=2).stderr
 
 
 def test_pages_that_are_still_fresh_are_no_low_yield(laptop, web):
