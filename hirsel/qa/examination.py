@@ -127,7 +127,8 @@ class Examination:
     async def _may_be_a_shell(self, view: View) -> bool:
         if len(view.words) >= FEW_WORDS:
             return False
-        return not ((markup := await self._markup()) and await asyncio.to_thread(is_all_there, markup, view))
+        markup = await self._markup()
+        return markup is None or not await asyncio.to_thread(is_all_there, markup, view)
 
     async def _new_among(self, thrown: list[str]) -> list[str]:
         known = self._capture.error_keys if self._capture else None
