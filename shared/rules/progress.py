@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -36,14 +36,18 @@ PATIENCE = {
 }
 MOST_MONTHS = 120  # of a calendar, whose repeating events may go on for ever
 MOST_ZOOMS = 3
+MOST_TURNS_BACK = 3  # that only change the look, since "next" has been that way
 MOST_PANS = 10
 # How many alike controls in a row may give nothing, before the rest are left.
-MOST_BARREN = 15
 MOST_BARREN_TWINS = 4  # with the same label too, as on the rows of a table
 MOST_BARREN_LINKS = 3  # and things to hover over
-# How many steps in a row may give nothing, before controls that other controls reveal are left.
-MOST_BARREN_BELOW = 40  # below one control
-MOST_BARREN_STEPS = 400  # on the page
+_STEPS_OF_A_RELOAD = 4  # besides its own
+_IDLE_STEP = 0.25  # what a press counts for if the page ignores it, since there is nothing to wait for
+# How many reloads in a row may give nothing, before the page is loaded again only for tabs and pagers.
+MOST_BARREN_RELOADS = 8
+MOST_DOUBTFUL_RELOADS = (
+    3  # the same, for links, things to hover over, and controls like one that gave nothing
+)
 _STEPS_OF_A_TRY = 3  # a control that takes more to reach or to exhaust counts as several
 _SEVERAL = 3
 _DIGITS = re.compile(r"\d+")
@@ -52,6 +56,21 @@ _DATE_IN_URL = re.compile(
 )
 _DOCUMENT = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$|ics$)[a-z]\w{1,3}$")
 _TILE = re.compile(r"\d+[/_,]\d+[/_,]\d+|[?&]bbox=|[?&]x=\d+&y=\d+", re.IGNORECASE)
+# What follows an image's own address in a tile of Deep Zoom, Zoomify or IIIF.
+_PYRAMID_TILE = re.compile(r"_files/\d+/\d+_\d+\.|/TileGroup\d+/|/\d+,\d+,\d+,\d+/[^/]+/0/\w+\.")
+
+
+class Allowance(NamedTuple):
+    """How much may give nothing before the rest is left."""
+
+    after: int  # fruitless steps on the page
+    alike: int  # controls in a row
+    tabs: int  # likewise
+    below: int  # steps, on what one control reveals
+
+
+# The longer a page's controls give nothing, as an application's toolbars do, the fewer of each kind are tried.
+ALLOWANCES = (Allowance(0, 15, 15, 30), Allowance(40, 4, 15, 8), Allowance(150, 1, 4, 0))
 
 
 class StepEvidence(Struct, kw_only=True):
@@ -60,7 +79,8 @@ class StepEvidence(Struct, kw_only=True):
     texts: Sequence[tuple[int, int, TextKind]] = ()  # the hash of each, and of its wording without numbers
     links: Sequence[str] = ()
     pictures: Sequence[str] = ()
-    has_request: bool = False
+    has_request: bool = False  # for more than the page's styling
+    has_styling: bool = False  # it loaded a style sheet, a font or an icon
     has_data: bool = False  # a script made the request
     has_embed: bool = False
     has_canvas: bool = False  # so that data may be shown without any text
@@ -83,6 +103,11 @@ class StepMemory:
         self._seen.update(things)
         return len(self._seen) - before
 
+    def _is_new_picture(self, url: str) -> bool:
+        """An image's tiles are taken from its descriptor, so only the first shows something new."""
+        tile = _PYRAMID_TILE.search(url)
+        return not tile or self._count_new([f"image {url[: tile.start()]}"]) > 0
+
     def worth_of(self, step: StepEvidence) -> StepWorth:
         ignored = ("date", "number") if step.is_month else ("date",)
         texts = [(wording, kind) for _, wording, kind in step.texts if kind not in ignored]
@@ -92,10 +117,13 @@ class StepMemory:
         links = 0 if step.is_month else self._count_new([f"link {url}" for url in undated])
         plain = sum(kind != "dated" for _, kind in texts)
         dated = len(texts) - plain
-        if step.pictures or step.has_embed:
+        if sum(map(self._is_new_picture, step.pictures)) or step.has_embed:
             return StepWorth.CONTENT
+        if step.pictures and not (step.has_data or step.links):
+            return StepWorth.TEXT if texts else StepWorth.REQUEST
         if not (step.has_request or step.links):
-            return StepWorth.TEXT if texts else StepWorth.CHANGE if step.state else StepWorth.NOTHING
+            has_changed = step.state or step.has_styling
+            return StepWorth.TEXT if texts else StepWorth.CHANGE if has_changed else StepWorth.NOTHING
         if is_novel or plain >= _SEVERAL or links >= _SEVERAL:
             return StepWorth.CONTENT
         if plain or (dated >= _SEVERAL and not step.is_month) or (links and not step.texts):
@@ -110,6 +138,7 @@ class Streak:
 
     def __init__(self, control: Control) -> None:
         self._is_zoom = control.kind == "zoom"
+        self._patience = PATIENCE | ({StepWorth.CHANGE: MOST_TURNS_BACK} if control.is_backward else {})
         self._counts: Counter[StepWorth] = Counter()
         self._states: set[int] = set()
         self._months = self._maps = self.length = self.paid = 0
@@ -133,7 +162,7 @@ class Streak:
             or self._months >= MOST_MONTHS
         ):
             return False
-        return worth is StepWorth.CONTENT or self._counts[worth] < PATIENCE[worth]
+        return worth is StepWorth.CONTENT or self._counts[worth] < self._patience[worth]
 
 
 class Families:
@@ -141,32 +170,45 @@ class Families:
 
     def __init__(self) -> None:
         self._barren: dict[str, Counter[str]] = {}  # by family, then by label without its numbers
-        self._in_all = self._below = 0
+        self._in_all = self._below = 0.0
+        self._reloads = 0
 
-    def note(self, family: str, control: Control, worth: StepWorth, steps: int, *, is_nested: bool) -> None:
-        """`steps` includes those that it took to reach the control."""
+    def note(
+        self, family: str, control: Control, worth: StepWorth, steps: int, reloads: int, *, is_nested: bool
+    ) -> None:
+        """`steps` and `reloads` include those that it took to reach the control."""
         # A link's script loads the other page's data, and a dropdown may be one of months or years.
         enough = {"link": StepWorth.REQUEST, "option": StepWorth.DATES}.get(control.kind, StepWorth.LITTLE)
         if worth >= enough and worth is not StepWorth.TEXT:
             self.forgive(family)
-            self._in_all = self._below = 0
+            # A find earns back only half, so that a stray picture does not reopen every menu.
+            self._in_all, self._below, self._reloads = self._in_all / 2, 0, 0
         else:
             cost = -(-steps // _STEPS_OF_A_TRY) or 1
             self._barren.setdefault(family, Counter())[_DIGITS.sub("", control.label)] += cost
-            self._in_all += steps
-            self._below = self._below + steps if is_nested else 0
+            is_ignored = worth is StepWorth.NOTHING and steps == 1
+            spent = (_IDLE_STEP if is_ignored else steps) + reloads * _STEPS_OF_A_RELOAD
+            self._in_all += spent
+            self._reloads += reloads
+            self._below = self._below + spent if is_nested else 0
 
     def forgive(self, family: str) -> None:
         self._barren.pop(family, None)
 
+    def is_worth_a_reload(self, family: str, control: Control) -> bool:
+        is_doubtful = control.kind in ("link", "hover") or family in self._barren
+        most = MOST_DOUBTFUL_RELOADS if is_doubtful else MOST_BARREN_RELOADS
+        return control.kind in ("tab", "pager") or self._reloads < most
+
     def is_spent(self, family: str, control: Control, *, is_nested: bool) -> bool:
         barren = self._barren.get(family, Counter())
-        if is_nested and self._below >= MOST_BARREN_BELOW:
+        allowed = max(each for each in ALLOWANCES if self._in_all >= each.after)
+        if is_nested and self._below >= allowed.below:
             return True
-        if self._in_all >= MOST_BARREN_STEPS and (is_nested or barren):
+        if barren.total() >= (allowed.tabs if control.kind == "tab" else allowed.alike):
             return True
         if control.href or control.kind == "hover":
             return barren.total() >= MOST_BARREN_LINKS
         is_choice = control.kind in ("tab", "disclosure", "option")
         twins = 0 if is_choice else barren[_DIGITS.sub("", control.label)]
-        return barren.total() >= MOST_BARREN or twins >= MOST_BARREN_TWINS
+        return twins >= MOST_BARREN_TWINS

@@ -36,6 +36,10 @@ class Control(Struct, frozen=True, kw_only=True, omit_defaults=True):
     role: str = ""
     href: str = ""  # absolute; empty unless it is a link to another page
 
+    @property
+    def is_backward(self) -> bool:
+        return self.key.startswith("pager backward")
+
 
 class Gain(Struct, kw_only=True, omit_defaults=True):
     """What a step brought that the page had not shown or requested before."""

@@ -1,7 +1,7 @@
 """What is stored of exploring a page: its steps, and the content that could not be held."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec import structs
@@ -13,7 +13,8 @@ from hirsel.shared.rules.omissions import Omission
 from hirsel.shared.rules.step_omissions import bounds_reached, posting_pagers, refused_content
 from hirsel.shared.rules.steps import Exploration, Step
 from hirsel.shared.web.http import Exchange
-from hirsel.shared.web.links import decoded_body, media_type
+from hirsel.shared.web.links import Hop, decoded_body, media_type
+from hirsel.shared.web.traps.applications import RuleMatcher, application_of
 
 _STREAMS = ("text/event-stream", "application/x-ndjson", "application/ndjson", "application/jsonl")
 _MOST_READ = 2**18  # bytes of a stream
@@ -46,6 +47,14 @@ def left_undone(exploration: Exploration, guard: SiteGuard) -> list[Omission]:
     submits = [control for control, hazard in guard.left_alone.items() if hazard == "post_form"]
     steps = exploration.steps
     return [*bounds_reached(exploration), *refused_content(steps, refused), *posting_pagers(steps, submits)]
+
+
+def ruled_out_links(markup: str, links: Mapping[str, Hop]) -> set[str]:
+    """Links such as a wiki's diffs, which are no reason to render more pages, since the crawl leaves them."""
+    if not (links and (application := application_of(markup))):
+        return set()
+    rules = RuleMatcher(application, markup)
+    return {url for url, hop in links.items() if hop is Hop.LINK and rules.rules_for(url)}
 
 
 def masked_steps(

@@ -15,7 +15,7 @@ from hirsel.shared.base.errors import HirselError
 from hirsel.shared.capture.browser import artefacts, cookies
 from hirsel.shared.capture.browser.chromium import NoBrowser
 from hirsel.shared.capture.browser.driver import RenderFailed, Seen, drive
-from hirsel.shared.capture.browser.findings import left_undone, masked_steps, still_growing
+from hirsel.shared.capture.browser.findings import left_undone, masked_steps, ruled_out_links, still_growing
 from hirsel.shared.capture.browser.onward_urls import onward_messages, request_for_render
 from hirsel.shared.capture.browser.request_sender import RequestSender
 from hirsel.shared.capture.browser.script_errors import error_key
@@ -152,6 +152,7 @@ class RenderVisit(Visit):
         if onward := onward_messages(order, links | parts.requested, self._settings):
             await asyncio.to_thread(publish_all, self._services.broker, onward)
         result.links = _beyond(parsed, parts.left | links)
+        result.ruled_out = await asyncio.to_thread(ruled_out_links, seen.dom, result.links)
         result.tiles = await asyncio.to_thread(parts.viewers.inferred_tiles, seen)
         result.controls = seen.exploration.tried
         result.state, result.reason = "rendered", "; ".join(seen.notes) or None

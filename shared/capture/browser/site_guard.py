@@ -56,6 +56,12 @@ def _followed_in(launch_id: int) -> set[int]:
     return set()
 
 
+@lru_cache(maxsize=16)
+def _explored_in(launch_id: int) -> set[int]:
+    """Likewise for the documents that it has explored as frames."""
+    return set()
+
+
 class SiteGuard(Supervisor):
     def __init__(self, sender: RequestSender, delay: float) -> None:
         self._sender = sender
@@ -82,6 +88,13 @@ class SiteGuard(Supervisor):
         if len(followed) < MOST_FOLLOWED:
             followed.add(hash(url))
         return is_first
+
+    def note_explored(self, frame_url: str) -> None:
+        if len(explored := _explored_in(self._sender.lease.launch.id)) < MOST_FOLLOWED:
+            explored.add(hash((self._order.seed.id, frame_url)))
+
+    def has_explored(self, url: str) -> bool:
+        return hash((self._order.seed.id, url)) in _explored_in(self._sender.lease.launch.id)
 
     def allows(self, control: Control, facts: ControlFacts) -> bool:
         order = self._order

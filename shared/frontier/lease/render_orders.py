@@ -63,6 +63,7 @@ class Result(Struct, kw_only=True):
     reason: str | None = None
     held_up: bool = False  # by a transient error on our side
     links: dict[str, Hop] = field(default_factory=dict)  # that parsing did not find
+    ruled_out: set[str] = field(default_factory=set)  # those that an application's ready rules leave
     replies: dict[int, str] = field(default_factory=dict)  # the URLs of parts that were new, by a key
     cookies: list[Cookie] = field(default_factory=list)
     onward: Trail | None = None
@@ -192,6 +193,7 @@ def _learn(tx: Tx, order: Order, result: Result) -> None:
         key_of(url, seed.settings): url
         for url, hop in result.links.items()
         if (follows_links or hop is not Hop.LINK)
+        and url not in result.ruled_out
         and not isinstance(scope.follow(url, hop, order.way, (order.url,)), Refusal)
     }
     known = seen_among(tx, seed.launch_id, wanted)

@@ -1,6 +1,6 @@
 import pytest
 
-from hirsel.shared.rules.progress import StepEvidence, StepMemory, StepWorth, Streak
+from hirsel.shared.rules.progress import Families, StepEvidence, StepMemory, StepWorth, Streak
 from hirsel.shared.rules.steps import Control
 
 
@@ -38,6 +38,19 @@ ENDLESS = 1000
         pytest.param(
             lambda n: StepEvidence(pictures=[f"/5/{n}/1.png", f"/5/{n}/2.png"]), 10, id="panning a map"
         ),
+        pytest.param(
+            lambda n: StepEvidence(has_request=True, pictures=[f"/map_files/12/{n}_0.jpg"]),
+            4,
+            id="more tiles of one image",
+        ),
+        pytest.param(
+            lambda n: StepEvidence(
+                has_request=True, pictures=[f"/iiif/f{n}/0,0,512,512/512,/0/default.jpg"] * (n < 20)
+            ),
+            23,
+            id="a tile of each of twenty folios",
+        ),
+        pytest.param(lambda n: StepEvidence(texts=[(n, n, "plain")], has_styling=True), 30, id="icons"),
         pytest.param(lambda n: StepEvidence(), 1, id="nothing"),
     ],
 )
@@ -54,3 +67,28 @@ def test_documents_that_are_named_by_date_are_content():
     for year in (1990, 1991):
         minutes = [f"http://a.test/minutes/{year}-0{month}-01.pdf" for month in (1, 2, 3)]
         assert novelty.worth_of(fetched(texts=rows(year, 3, "date"), links=minutes)) is StepWorth.CONTENT
+
+
+@pytest.mark.parametrize(
+    ("kind", "wasted", "tried"),
+    [("option", 0, 15), ("option", 40, 4), ("tab", 40, 15), ("option", 150, 1), ("tab", 150, 4)],
+)
+def test_fewer_alike_controls_are_tried_on_a_page_that_gives_nothing(kind, wasted, tried):
+    families, control, count = Families(), Control(kind=kind), 0
+    families.note("toolbar", control, StepWorth.CHANGE, wasted, 0, is_nested=False)
+    while not families.is_spent("menu", control, is_nested=False):
+        families.note("menu", control, StepWorth.CHANGE, 1, 0, is_nested=False)
+        count += 1
+    assert count == tried
+
+
+@pytest.mark.parametrize(
+    ("kind", "family", "most"),
+    [("button", "new", 8), ("button", "old", 3), ("link", "new", 3), ("tab", "old", 20)],
+)
+def test_reloads_that_give_nothing_come_to_an_end(kind, family, most):
+    families, control, count = Families(), Control(kind=kind), 0
+    while count < 20 and families.is_worth_a_reload(family, control):
+        families.note("old", control, StepWorth.CHANGE, 2, 1, is_nested=False)
+        count += 1
+    assert count == most

@@ -34,10 +34,6 @@ def _rank(control: Control) -> int:
     return next((n for n, start in enumerate(_ORDER) if control.key.startswith(start)), len(_ORDER))
 
 
-def _is_backward(control: Control) -> bool:
-    return control.key.startswith("pager backward")
-
-
 class Agenda:
     """Goes depth first, so that what a step reveals is used while it is still there."""
 
@@ -62,14 +58,19 @@ class Agenda:
                 return errand
         return None
 
+    def is_worth_a_reload(self, errand: Errand) -> bool:
+        return self._families.is_worth_a_reload(errand.family, errand.control)
+
     def add(self, errands: Sequence[Errand], *, first: bool = False) -> None:
         if first:
             self._waiting.extendleft(reversed(errands))
         else:
             self._waiting += errands
 
-    def close(self, errand: Errand, worth: StepWorth, steps: int) -> None:
-        self._families.note(errand.family, errand.control, worth, steps, is_nested=errand.barren_depth > 0)
+    def close(self, errand: Errand, worth: StepWorth, steps: int, reloads: int) -> None:
+        self._families.note(
+            errand.family, errand.control, worth, steps, reloads, is_nested=errand.barren_depth > 0
+        )
         for earlier in errand.path if worth >= StepWorth.LITTLE else ():  # what led here shares the credit
             self._families.forgive(earlier.key)
 
@@ -91,7 +92,7 @@ class Agenda:
             if not path:
                 self._permanent.add(name)
             # What "previous" would show has just been seen.
-            if control.key not in self._skipped and not (has_paged and _is_backward(control)):
+            if control.key not in self._skipped and not (has_paged and control.is_backward):
                 errands.append(Errand(control, path, control.key, barren_depth, alike[control.key] <= _FEW))
         return errands
 
@@ -101,7 +102,7 @@ class Agenda:
         return [_paging(view, pager) for pager in self._pagers.values() if pager.key != view[-1].key]
 
     def with_pager(self, pager: Control, path: Path) -> list[Errand]:
-        if pager.key in self._pagers or _is_backward(pager):
+        if pager.key in self._pagers or pager.is_backward:
             return []
         self._pagers[pager.key] = pager
         return [_paging(view, pager) for view in self._views if view != path and view[-1].key != pager.key]

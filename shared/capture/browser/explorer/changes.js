@@ -90,8 +90,13 @@
     began = performance.now();
   }
 
-  const isAnimated = () => [document, ...roots].some((root) => root.getAnimations().some((each) =>
-    each.playState === "running" && each.effect.getComputedTiming().endTime <= LONGEST_TIMER && !restless.has(each.effect.target)));
+  // Takes short animations straight to their end, which the page hears of with the next frame. Returns whether there were any.
+  function finishAnimations() {
+    const running = [document, ...roots].flatMap((root) => root.getAnimations()).filter((each) =>
+      each.playState === "running" && each.playbackRate && each.effect.getComputedTiming().endTime <= LONGEST_TIMER && !restless.has(each.effect.target));
+    for (const each of running) each.finish(), step?.touched.set(each.effect.target, performance.now());
+    return running.length > 0;
+  }
   const nameOf = (timer) => (timer.name ??= `${timer.delay} ${String(timer.action).slice(0, 200)}`);
   const pendingTimers = () => [...timers.values()].filter((each) => each.set >= began && !(each.delay > LONGEST_TIMER) && !(idleTimers.get(nameOf(each)) >= 2));
   const isPolling = (since) => [...intervals.values()].some((each) => !(each.delay > SLOWEST_POLL) && each.ran < since);
@@ -109,7 +114,7 @@
       paintedAt ??= performance.now(); // only now has the page heard of a scroll
       await idle();
       const isWorking = state.workedAt > began && now - state.workedAt < WORKER_CALM;
-      if (changedAt >= now || isWorking || (hasScrolled && isPolling(paintedAt)) || isAnimated()) continue;
+      if (finishAnimations() || changedAt >= now || isWorking || (hasScrolled && isPolling(paintedAt))) continue;
       const pending = pendingTimers(), activity = `${state.requests} ${step?.added.size} ${step?.before.size}`;
       if (pending.length) {
         if (pending.every((each) => each.delay > LONG_TIMER)) awaited ??= { pending, activity };

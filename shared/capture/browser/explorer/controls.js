@@ -153,7 +153,10 @@
     const usable = everyControl();
     reported = reported.intersection(new Set(usable.map((each) => each.identity)));
     const same = usable.find((each) => each.identity === identity);
-    if (exact) return same;
+    // A link that has lost its listener is an ordinary one, and not worth a reload.
+    const isLeftPlain = !same && earlier?.node.matches("a[href]") && pageLink(earlier.node) === earlier.href &&
+      labelOf(earlier.node) === label && isUsable(earlier.node) && !usable.some((each) => each.node === earlier.node);
+    if (exact) return isLeftPlain ? earlier : same;
     const alike = usable.filter((each) => each.key === key), wording = (text) => text.replace(/\d+/g, "");
     const only = (some) => (some.length === 1 ? some[0] : undefined);
     return same ?? usable.find((each) => each.node === earlier?.node && each.kind === earlier.kind && each.option === earlier.option) ??

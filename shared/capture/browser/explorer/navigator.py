@@ -1,5 +1,6 @@
 """Brings the page to where a control can be used: closes dialogs, goes back, reloads, and repeats earlier steps."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from hirsel.shared.capture.browser.explorer.agenda import Path
@@ -15,6 +16,8 @@ from hirsel.shared.capture.browser.explorer.stepper import (
 from hirsel.shared.rules.progress import StepWorth
 from hirsel.shared.rules.steps import Control
 
+MOST_MISSES = 2  # reloads in a row after which one path did not lead to its control
+
 
 class Navigator:
     def __init__(self, stepper: Stepper) -> None:
@@ -24,6 +27,7 @@ class Navigator:
         # The keys of controls that have replaced the page's data, each with the keys of its path.
         self._switches: set[tuple[str, frozenset[str]]] = set()
         self._is_cover_permanent = False
+        self._misses: Counter[Path] = Counter()
 
     def begin(self) -> None:
         """Takes the page's URL, which its scripts may have changed as it loaded, for the start."""
@@ -45,7 +49,9 @@ class Navigator:
         if has_switched and control.kind != "scroll":
             self._switches.add((control.key, frozenset(each.key for each in path)))
 
-    async def reach(self, control: Control, path: Path, *, is_in_view: bool = False) -> LocatedControl | None:
+    async def reach(
+        self, control: Control, path: Path, *, is_in_view: bool = False, may_reload: bool = True
+    ) -> LocatedControl | None:
         """Tries the cheapest ways first. With `is_in_view`, the path must be followed even if the control is there."""
         last = [each for each in self._trail if each.kind != "scroll"][-1:]
         if not is_in_view or last == [path[-1]]:
@@ -54,6 +60,14 @@ class Navigator:
                 return found
             if is_pristine:
                 return None
+        # What was found under another setting, such as of language, is not there after a reload.
+        if not may_reload or (path and self._misses[path] >= MOST_MISSES):
+            return None
+        found = await self._reach_by_reload(control, path)
+        self._misses[path] = 0 if found else self._misses[path] + 1
+        return found
+
+    async def _reach_by_reload(self, control: Control, path: Path) -> LocatedControl | None:
         await self._stepper.perform(RELOAD)
         self._trail, self._switches, self._start = [], set(), self._stepper.page.url
         if not await self._follow(path):

@@ -26,6 +26,7 @@ _NUMBER = re.compile(r"0\.\d{8,}|\b\d{10}(?:\d{3})?\b")
 class NewRequests(Struct):
     urls: list[str] = []
     pictures: list[str] = []
+    styling: int = 0  # how many of the URLs are style sheets, fonts and icons
     has_data: bool = False  # a script got an answer
     has_embed: bool = False  # a frame, film or sound was loaded
     has_timed_out: bool = False  # a script got no answer
@@ -124,6 +125,7 @@ class RequestLog:
         self._new.urls.append(request.url)
         is_icon = request.headers.get("referer", "").partition("?")[0].endswith(".css")
         self._new.pictures += [request.url] if is_picture and response.ok and not is_icon else []
+        self._new.styling += is_icon or kind in ("stylesheet", "font")
         self._new.has_data |= kind in ("fetch", "xhr") and not is_picture
         self._new.has_embed |= kind in ("document", "media")
 

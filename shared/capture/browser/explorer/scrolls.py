@@ -29,6 +29,7 @@ async def scroll_all(
     has_acted, ended = False, set[tuple[str, str]]()
     has_added = bool(after and after.worth >= StepWorth.TEXT)
     has_revealed = bool(after and after.step.control.kind in ("tab", "disclosure"))
+    is_doubtful = bool(after and not after.has_led_on)
     for turn in range(MOST_ROUNDS):
         found = await stepper.call_all("unscrolled", has_added and not turn, has_revealed and not turn)
         has_acted |= any(each["hasLoaded"] for each in found.values())
@@ -38,7 +39,7 @@ async def scroll_all(
             for box in each["boxes"]
             if (place, box["identity"]) not in ended
         ]
-        if after and not after.step.has_paid:
+        if is_doubtful:
             boxes = [box for box in boxes if box.key not in stepper.barren_boxes]
         if not boxes:
             break
@@ -46,9 +47,7 @@ async def scroll_all(
             await on_start()
         has_acted = True
         for box in boxes:
-            if not await _scroll(
-                stepper, box, on_change, is_doubtful=bool(after and not after.step.has_paid)
-            ):
+            if not await _scroll(stepper, box, on_change, is_doubtful=is_doubtful):
                 ended.add((box.frame, box.identity))
     return has_acted
 

@@ -61,6 +61,11 @@ class StepEffect(Struct):
     has_replaced: bool = False  # text has gone from the page
     has_timed_out: bool = False  # a request for data got no answer
 
+    @property
+    def has_led_on(self) -> bool:
+        """Whether it led to a URL, other than of the page's styling."""
+        return self.evidence.has_request or bool(self.evidence.links)
+
 
 class Stepper:
     def __init__(
@@ -80,12 +85,14 @@ class Stepper:
         self.routes: set[str] = set()  # the URL fragments that steps have led to
         self.texts: set[int] = set()
         self.barren_boxes: set[str] = set()  # keys of those that gave nothing when scrolled after a press
+        self.reloads = 0
         self.current: Control | None = None
         self.unanswered: Control | None = None  # a list that ended because the site was too slow
         self.limit: asyncio.Timeout | None = None  # put off before each step, so that it ends only a hung one
         self._requests, self._traffic, self._reopen, self.timeout = requests, traffic, reopen, timeout
         self._novelty = StepMemory()
         self._markup_size = 0
+        self._own: set[str] = set()  # the URLs of the page and its frames; a link to one leads nowhere new
         self._stored: Any = None
         self._cookies: Any = None
         self.renew_bounds()
@@ -154,6 +161,7 @@ class Stepper:
         if control.kind != "reload":
             await self.call(control.frame, "back" if control.kind == "back" else "escape")
             return await self.end(control)
+        self.reloads += 1
         await self.restore_cookies()
         if self._stored:
             await self.call("", "restore", self._stored)
@@ -183,6 +191,7 @@ class Stepper:
 
     async def begin(self, control: Control) -> None:
         if not self.current:
+            self._own = {frame.url.partition("#")[0] for frame in self.page.frames}
             self._requests.listen(url for each in (await self.call_all("requested")).values() for url in each)
         self.current = control
         self.count += 1
@@ -231,7 +240,7 @@ class Stepper:
         self.routes.add("#" + self.page.url.partition("#")[2])
         texts = [text for each in harvests for text in each.texts if text[0] not in self.texts]
         found = (link.partition("#")[0] for each in harvests for link in each.links)
-        links = [link for link in dict.fromkeys(found) if link not in self.links]
+        links = [link for link in dict.fromkeys(found) if link not in self.links and link not in self._own]
         self.texts.update(text[0] for text in texts)
         self.links |= dict.fromkeys(links)
         for each in harvests:
@@ -242,7 +251,8 @@ class Stepper:
             texts=texts,
             links=links,
             pictures=new.pictures,
-            has_request=bool(new.urls),
+            has_request=len(new.urls) > new.styling,
+            has_styling=new.styling > 0,
             has_data=new.has_data,
             has_embed=new.has_embed,
             has_canvas=any(each.has_canvas for each in harvests),

@@ -11,6 +11,13 @@ class Supervisor:
         """Whether no other page has pressed a link to this URL. An application's menu is on all of its pages."""
         return True
 
+    def note_explored(self, frame_url: str) -> None:
+        """The controls of a frame's document have all had their turn."""
+
+    def has_explored(self, url: str) -> bool:
+        """Whether this document's controls have been used already, in another page's frame."""
+        return False
+
     def allows(self, control: Control, facts: ControlFacts) -> bool:
         return True
 

@@ -36,6 +36,17 @@ class Follower(Supervisor):
         return url.endswith("5")
 
 
+class FrameMemory(Supervisor):
+    def __init__(self, *explored):
+        self.explored = set(explored)
+
+    def note_explored(self, frame_url):
+        self.explored.add(frame_url)
+
+    def has_explored(self, url):
+        return url in self.explored
+
+
 async def visit(browser, markup, lacking=(), plan=None, **options):
     asked = []
 
@@ -56,7 +67,12 @@ async def visit(browser, markup, lacking=(), plan=None, **options):
         )
         data = {path.removeprefix("/data/") for path in asked if path.startswith("/data/")}
         return SimpleNamespace(
-            seen=seen, result=seen.exploration, asked=asked, data=data, cookies=await context.cookies()
+            seen=seen,
+            result=seen.exploration,
+            asked=asked,
+            data=data,
+            cookies=await context.cookies(),
+            options=options,
         )
 
 
@@ -78,6 +94,8 @@ def visits(chromium, tmp_path_factory):
                 lacking=visit(browser, pages[TABS], ["tab-b-3"], steps=tabs.steps),
                 skipping=visit(browser, pages[TABS], plan=ExplorePlan(skipped=skipped)),
                 followed=visit(browser, pages["links that a router handles"], supervisor=Follower()),
+                framed=visit(browser, pages["frame"], supervisor=FrameMemory()),
+                explored=visit(browser, pages[TABS], supervisor=FrameMemory(f"{SITE}/")),
                 once=visit(browser, pages[TABS], ["/"]),
                 off=visit(browser, pages[TABS], plan=ExplorePlan(presses=False)),
             )
@@ -133,6 +151,11 @@ def test_a_page_of_ordinary_links_takes_no_step(visits):
 def test_a_plan_limits_what_is_pressed(visits):
     assert visits["skipping"].data == {f"tab-a-{n}" for n in range(1, 5)}
     assert visits["off"].data == {"tab-a-1"}
+
+
+def test_a_document_that_was_explored_as_a_frame_is_not_explored_again(visits):
+    assert visits["framed"].options["supervisor"].explored == {"about:srcdoc"}
+    assert visits["explored"].data == {"tab-a-1"}
 
 
 def test_a_link_that_another_page_has_followed_is_left(visits):

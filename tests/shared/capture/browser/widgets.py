@@ -50,6 +50,12 @@ WIDGETS = {
             }})); return row })); return false })()</script>""",
         [f"row-{page}-{n}{tab}" for page in (1, 2, 3) for n in (1, 2) for tab in ("", "-tab")],
     ),
+    "a slide that loads when its transition ends": (
+        """<p id=o style="transition: margin 1.5s"></p><button class=next>Seuraava</button><script>let n = 0;
+        document.querySelector('button').onclick = () => n < 3 && (o.style.marginLeft = ++n + 'px');
+        o.ontransitionend = () => load(o, 'slide-' + n)</script>""",
+        [f"slide-{n}" for n in (1, 2, 3)],
+    ),
     "dropdowns that depend on each other": (
         """<select id=a><option>-<option>x<option>y</select><select id=b></select><p id=o></p><script>
         a.onchange = () => b.innerHTML = `<option>-<option>${a.value}1<option>${a.value}2`;
