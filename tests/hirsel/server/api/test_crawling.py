@@ -116,7 +116,7 @@ def test_a_saved_policys_proxy_stays_fenced_in_a_job_file(laptop, web):
         with api.services.db.write() as tx:
             saved.allow_ranges(tx, ())  # as when the server is started again without the range
     laptop.crawl([site.url()], policy="Relayed")
-    assert "HIRSEL_API_ALLOW_PRIVATE" in laptop.report()["seeds"][0]["reason"]
+    assert "a private address that this server does not allow" in laptop.report()["seeds"][0]["reason"]
     assert proxy.hits == site.hits == []
 
 
@@ -128,7 +128,7 @@ def test_a_fenced_proxy_is_not_dialled_at_a_private_address(web, tmp_path):
             request = Request("http://one.test/", proxy=proxy.url(""), proxy_ranges=ranges)
             (await client.fetch(request)).close()
 
-    with pytest.raises(FetchError, match="HIRSEL_API_ALLOW_PRIVATE"):
+    with pytest.raises(FetchError, match="a private address that this server does not allow"):
         asyncio.run(fetch(()))
     assert proxy.hits == []
     asyncio.run(fetch(("127.0.0.0/8",)))
