@@ -222,17 +222,17 @@ def block_everywhere(body: NewBlock, context: Here) -> BlockAdded:
     if not body.reason.strip():
         raise FieldError("reason", "A block on the whole installation needs a reason.")
     number, pruned = new_blocks.block_everywhere(context.services.db, rule, body.reason)
-    return BlockAdded(
-        f"Block {number} ({matched_by(rule)}) binds every job; {counted(pruned, 'URL')} pruned.", number
-    )
+    return BlockAdded(f"Blocked {matched_by(rule)}, in every job; {counted(pruned, 'URL')} pruned.", number)
 
 
 @router.delete("/blocks/{block}")
 @needs("operator")
 def lift_block(block: Number, context: Here) -> Done:
-    with refusing_as(NotFound), context.services.db.write() as tx:
+    with context.services.db.write() as tx:
+        if not (found := next((each for each in blocks.listed(tx) if each.id == block), None)):
+            raise NotFound("There is no such block. Someone may have removed it already.")
         blocks.remove(tx, block)
-    return Done(f"Block {block} is lifted.")
+    return Done(f"Removed the block ({matched_by(found.rule)}).")
 
 
 def _blocks(context: Context, launch_id: int, paging: Paging) -> ListPage[BlockLine]:

@@ -225,8 +225,9 @@ def _captures(tx: Tx, which: str, **parameters: int) -> list[str]:
         **parameters,
     )
     return [
-        f"{row.date[:19]}Z: {row.status}{', a revisit,' if row.original_id else ''} in {row.name} at offset {row.start}"
-        + (f". It is infected with {row.virus}, so it is never replayed or exported." if row.virus else "")
+        f"On {row.date[:10]} at {row.date[11:19]} UTC the server answered {row.status}"
+        f"{', a revisit' if row.original_id else ''}. That is kept in {row.name}, at offset {row.start}."
+        + (f" It is infected with {row.virus}, so it is never replayed or exported." if row.virus else "")
         for row in rows
     ]
 

@@ -80,8 +80,8 @@ def block_everywhere(db: Database, rule: ScopeRule, reason: str) -> tuple[int, i
     if not reason.strip():
         raise InputError("A block on the whole installation needs a reason.", Remedy(Action.GIVE_REASON))
     with db.write() as tx:
-        if same := next((each for each in blocks.listed(tx) if each.rule == rule), None):
-            raise InputError(f"That is block {same.id} already.")
+        if any(each.rule == rule for each in blocks.listed(tx)):
+            raise InputError("That is blocked already.", Remedy(Action.LIST_BLOCKS))
         number = blocks.add(tx, None, rule, reason)
         going = launches.not_ended(tx)
     total = 0

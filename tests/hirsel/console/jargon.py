@@ -11,7 +11,7 @@ COMMANDS = r"\bhirsel [a-z]+|\bmake [a-z]+`|(?<![\w/.=-])--[a-z]{2}"
 VARIABLES = r"HIRSEL_[A-Z]"
 NAMES = rf"(?<![\w/.=?&-])({'|'.join(_JOB_KEYS)})\b|[a-z]\[\d+\]|\bpath [A-Z]+\b|\b(substring|regex|ssurt): "
 LAUNCH = r"\b[Ll]aunch(es|ed)?\b"
-IDS = r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
+IDS = r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[Bb]lock \d+\b(?![./:])"
 
 # A `pre` holds someone else's text, such as a parked message. Only an operator is told the server's variables.
 WATCH = """

@@ -24,9 +24,7 @@ LONG = "/news/" + "minutes-of-the-planning-committee" * 4
 def furnish(api, web):
     """A job with a seed of each verdict, one that is still running, and one of everything that can be saved."""
     town, capped, lacking, closed, slow = (web.site() for _ in range(5))
-    town.page(
-        "/", "<title>Town council</title>" + links(*town.pages("/about", LONG, "/private/a"), "/gone", "/on/")
-    )
+    town.page("/", links(*town.pages("/about", LONG, "/private/a"), "/gone", "/on/"))
     town.fallback = lambda hit: (
         response(links("on/")) if hit.target.startswith("/on/") else response("", status=404)
     )
@@ -107,6 +105,7 @@ def test_every_page_as_each_role(curator, hirsel, web, tmp_path):
                 expect(curator.dialog).to_contain_text(told)
                 look(curator, f"{role} why {path}")
             curator.page.keyboard.press("Escape")
+            expect(curator.page.get_by_role("button", name="Sign out")).to_be_in_viewport()
             curator.press("Sign out", curator.page)
             expect(curator.field("Name")).to_be_visible()
         look(curator, "sign in")

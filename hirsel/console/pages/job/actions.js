@@ -31,7 +31,7 @@ export function jobActions(view) {
     steering && !ended && button("Cancel…", () => cancel(order("cancel"))),
     steering && ended && button("Crawl again", order("launches")),
     button("Download…", () => chooseDownload(view)),
-    changeButton("Edit…", () => edit(view), { label: "Edit name and tags" }),
+    changeButton("Name and tags…", () => edit(view), { label: "Edit name and tags" }),
     steering && changeLink("Settings", hrefOf(["jobs", view.job.id], { settings: "next" }), null),
     steering && ended && changeButton("Delete…", () => remove(view.job), { role: "operator" }),
   ];

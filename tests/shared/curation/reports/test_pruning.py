@@ -78,7 +78,7 @@ def test_pruning_keeps_report_log_and_index(hirsel, web, monkeypatch):
             lambda: urls_of(tx, launch.id, None, "", None, 10),
             lambda: outside_urls.launch_for(tx, "job"),
         ):
-            with pytest.raises(Conflict, match="launch 2 of job was pruned"):
+            with pytest.raises(Conflict, match="run 2 of job was pruned"):
                 refused()
 
     steady.page("/3", "changed")
