@@ -17,7 +17,7 @@ def _may_repeat(control: Control) -> bool:
 class Explorer:
     def __init__(self, stepper: Stepper, plan: ExplorePlan) -> None:
         self._stepper = stepper
-        self._presses = plan.presses and not stepper.supervisor.has_explored(stepper.page.url)
+        self._presses = plan.presses
         self._skips_some = bool(plan.skipped)
         self._agenda = Agenda(plan.skipped)
         self._navigator = Navigator(stepper)
@@ -51,13 +51,16 @@ class Explorer:
 
     async def use_controls(self) -> None:
         stepper, agenda = self._stepper, self._agenda
-        frames = {place: frame.url for place, frame in stepper.frames().items() if place}
-        while errand := agenda.pop():
+        urls = {place: frame.url for place, frame in stepper.frames().items()}
+        # This document may be another page's frame, and both may be in the browser at once.
+        while not stepper.supervisor.has_explored(urls[""]) and (errand := agenda.pop()):
             control, count, reloads = errand.control, stepper.count, stepper.reloads
             # One link of each family is pressed in any case, to learn whether a script handles them.
             is_followed = control.kind == "link" and not stepper.supervisor.is_first_to_follow(control.href)
             if is_followed and control.key in self._handled_links:
                 continue
+            if not self._skips_some and (url := urls.get(control.frame, urls[""])) != urls[""]:
+                stepper.supervisor.note_explored(url)
             had_paid = self.tried.get(control.key, False)
             found = await self._navigator.reach(
                 control,
@@ -76,9 +79,6 @@ class Explorer:
                 self._handled_links.add(control.key)
                 if await self._navigator.reach(control, errand.path):
                     agenda.add(agenda.errands_for(await stepper.survey(), errand.path))
-        used = {step.control.frame for step in stepper.steps if step.control.kind != "scroll"}
-        for place in used & frames.keys() if not self._skips_some else ():
-            stepper.supervisor.note_explored(frames[place])
 
     async def _exhaust(self, first: LocatedControl, errand: Errand) -> StepWorth:
         stepper, agenda, control, path = self._stepper, self._agenda, errand.control, errand.path

@@ -12,10 +12,10 @@ class Supervisor:
         return True
 
     def note_explored(self, frame_url: str) -> None:
-        """The controls of a frame's document have all had their turn."""
+        """The controls of a frame's document are being used."""
 
     def has_explored(self, url: str) -> bool:
-        """Whether this document's controls have been used already, in another page's frame."""
+        """Whether this document's controls are used in another page's frame."""
         return False
 
     def allows(self, control: Control, facts: ControlFacts) -> bool:
