@@ -18,7 +18,7 @@ from hirsel.shared.web.traps.sketches import Sketch, sketch
 
 class TrapWatch:
     def __init__(self, tx: Tx, pages: Sequence[FetchedPage], seeds: Mapping[int, SeedRow]) -> None:
-        self._seeds = seeds
+        self._seeds, self._now = seeds, tx.now
         self._sketches: dict[int, Sketch] = {}  # by capture, as are the keys
         self._keys: dict[int, Key] = {}
         self._watched: list[FetchedPage] = []
@@ -52,7 +52,7 @@ class TrapWatch:
         if found.kind != "html":
             self._keys.pop(page.id, None)
         elif self.wants_text(page):
-            self._sketches[page.id] = sketch(page.url, page.status, found)
+            self._sketches[page.id] = sketch(page.url, page.status, found, self._now - page.waited)
 
     def judge(self, tx: Tx) -> dict[int, set[int]]:
         """For each page's URL id, the hashes of the links that must not be followed.

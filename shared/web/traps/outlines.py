@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from enum import Enum
 from typing import NamedTuple
 
+from hirsel.shared.web.http.headers import parse_date
 from hirsel.shared.web.links import Hop
 from hirsel.shared.web.links.headers import Headers, header_values
 from hirsel.shared.web.traps.addresses import (
@@ -19,7 +20,7 @@ from hirsel.shared.web.traps.addresses import (
 from hirsel.shared.web.traps.parsed_pages import ParsedPage
 from hirsel.shared.web.traps.session_ids import without_session
 from hirsel.shared.web.traps.shapes import shape
-from hirsel.shared.web.traps.sketches import WORD, hash32, without_stamps
+from hirsel.shared.web.traps.sketches import WORD, hash32, without_clock, without_stamps
 
 _BLOCK_END, _ROW, _CELL_END, _CONTROL = map(chr, range(0xE000, 0xE004))  # private-use characters, as marks
 _BLOCKS = (
@@ -47,6 +48,7 @@ class ContentBlock(NamedTuple):
     numberless: int  # likewise, and without whole numbers
     is_caption: bool = False  # it is short, and names a value in the page's query
     cells: tuple[int, ...] = ()  # of a table's row, each with the first, since a view may hide a column
+    is_echo: bool = False  # an embed that is given a value of the page's query, as a counter's pixel is
 
     @classmethod
     def of(cls, text: str) -> "ContentBlock":
@@ -81,12 +83,10 @@ def outline(url: str, headers: Headers, page: ParsedPage, links: Mapping[str, Ho
             for link, hop in links.items()
             if hop is Hop.EMBED or shape(link).is_file or names.isdisjoint(names_in(address(link)))
         }
-    others = [
-        *_link_features(own, links),
-        *(each.attributes.get("d") or "" for each in page.select("svg [d]")),
-    ]
+    served_at = next(map(parse_date, header_values(headers, "date")), None)
+    others = [each.attributes.get("d") or "" for each in page.select("svg [d]")]
     others += (phrase for script in page.select("script") for phrase in _SCRIPT_PHRASE.findall(script.text()))
-    blocks = [*_text_blocks(own, page), *map(ContentBlock.of, others)]
+    blocks = [*_text_blocks(own, page), *_link_blocks(own, links, served_at), *map(ContentBlock.of, others)]
     return PageOutline(url, blocks, is_noindex, canonical, is_login, has_text_box)
 
 
@@ -125,22 +125,32 @@ def _text_blocks(own: UrlAndQuery, page: ParsedPage) -> Iterator[ContentBlock]:
             yield ContentBlock(whole.exact, hash32(" ".join(rest)), numberless, not values.isdisjoint(words))
 
 
-def _link_features(own: UrlAndQuery, links: Mapping[str, Hop]) -> Iterator[str]:
-    """The links and embeds that lead away from the page, without the parameters that they only pass on."""
+def _link_blocks(
+    own: UrlAndQuery, links: Mapping[str, Hop], served_at: float | None
+) -> Iterator[ContentBlock]:
+    values = {value for _, value in own.pairs if value}
     for url, hop in links.items():
-        if "?" not in url:
-            if url.startswith("http") and address(url).subject != own.subject:
-                yield url
-            continue
-        link = address(without_session(url))
-        if returns_to(own, link):
-            continue
-        if hop is Hop.EMBED:
+        is_echo = hop is Hop.EMBED and "?" in url and any(value in values for _, value in address(url).pairs)
+        for feature in _link_features(own, url, hop, served_at):
+            block = ContentBlock.of(feature)
+            yield block._replace(is_echo=True) if is_echo else block
+
+
+def _link_features(own: UrlAndQuery, url: str, hop: Hop, served_at: float | None) -> Iterator[str]:
+    """A link or embed that leads away from the page, without the parameters that it only passes on."""
+    if "?" not in url:
+        if url.startswith("http") and address(url).subject != own.subject:
             yield url
-        elif link.subject != own.subject and not (is_other_format(own, link) or is_description(own, link)):
-            # What looks like the page of a list, as ?p=7 does, may name an item.
-            if link.pairs.isdisjoint(own.pairs) or (link.is_paged and not own.is_paged):
-                yield without_session(url)
-            else:
-                yield link.subject
-                yield from (f"{link.subject}?{pair}" for pair in added_pairs(own, link))
+        return
+    link = address(without_session(url))
+    if returns_to(own, link):
+        return
+    if hop is Hop.EMBED:
+        yield without_clock(url, served_at)
+    elif link.subject != own.subject and not (is_other_format(own, link) or is_description(own, link)):
+        # What looks like the page of a list, as ?p=7 does, may name an item.
+        if link.pairs.isdisjoint(own.pairs) or (link.is_paged and not own.is_paged):
+            yield without_session(url)
+        else:
+            yield link.subject
+            yield from (f"{link.subject}?{pair}" for pair in added_pairs(own, link))

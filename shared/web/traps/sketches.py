@@ -22,6 +22,10 @@ _STAMP = re.compile(
 )
 _SERIAL = re.compile(r"(?=\D*\d).{8}")
 _PAGER_REACH = 10
+_CLOCK = re.compile(
+    r"(?<=[?&=])([12]\d{9})(?:\d{3})?(?:\.\d+)?(?![^&])"
+)  # seconds or milliseconds since 1970
+_CLOCK_REACH = 600  # seconds
 
 
 class Sketch(NamedTuple):
@@ -36,10 +40,10 @@ class Sketch(NamedTuple):
     has_session: bool
 
 
-def sketch(url: str, status: int, found: Found) -> Sketch:
+def sketch(url: str, status: int, found: Found, served_at: float | None = None) -> Sketch:
     """The sketch of a page. `found` must have been extracted with `want_text`."""
     own = shape(url)
-    offered, deeper, onward = _sort_links(url, own, found.links)
+    offered, deeper, onward = _sort_links(url, own, found.links, served_at)
     text = without_stamps(f"{found.title or ''} {found.text} {found.script_text}".lower())
     is_counted = own.month is None and (own.is_numbered or _ONE_COUNTER.fullmatch(url) is not None)
     month = month_shown(text) if is_counted else own.month
@@ -75,6 +79,13 @@ def without_stamps(text: str) -> str:
     return _STAMP.sub(" ", text)
 
 
+def without_clock(url: str, served_at: float | None) -> str:
+    """An embed's URL without the time at which its page was served. Any other time may select content."""
+    if served_at is None or "?" not in url:
+        return url
+    return _CLOCK.sub(lambda found: "" if abs(int(found[1]) - served_at) < _CLOCK_REACH else found[0], url)
+
+
 def hash32(text: str) -> int:
     return crc32(text.encode(errors="replace"))
 
@@ -83,7 +94,9 @@ def _bare(url: str, *, any_random_id: bool) -> str:
     return without_random_ids(without_session(url)) if any_random_id else without_session(url)
 
 
-def _sort_links(url: str, own: UrlShape, links: dict[str, Hop]) -> tuple[set[str], set[str], set[str]]:
+def _sort_links(
+    url: str, own: UrlShape, links: dict[str, Hop], served_at: float | None
+) -> tuple[set[str], set[str], set[str]]:
     """Splits a page's links into content (outside its family), `deeper` and `onward`: see Sketch."""
     offered, deeper, onward = set(), set(), set()
     echo = "=" + unquote(url[url.find("/", 8) :])  # as in /login?next=
@@ -93,6 +106,8 @@ def _sort_links(url: str, own: UrlShape, links: dict[str, Hop]) -> tuple[set[str
         other = shape(link)
         is_page = hop is Hop.LINK and not other.is_file
         bare = _bare(link, any_random_id=has_random_id and is_page)
+        if hop is Hop.EMBED:
+            bare = without_clock(bare, served_at)
         grows = may_grow and other.depth > own.depth and (other.repeats or other.family == own.family)
         if grows and (is_page or own.is_file):
             deeper.add(link)

@@ -105,12 +105,12 @@ def judge_page(
     own, came_from = address(page.url), address(via) if via else None
     site.is_indexable |= not page.is_noindex
     is_marked = page.canonical is not None or (page.is_noindex and site.is_indexable)
-    novelty = _compare(subject, original, page)
+    novelty, fresh = _compare(subject, original, page)
     subject.rearranged += novelty is Novelty.REARRANGED
     useful_kind = None
     if came_from and own.pairs:
         _tally_names(site, subject, came_from, own, novelty)
-        useful_kind = site.kinds.count(came_from, page, novelty, is_marked=is_marked)
+        useful_kind = site.kinds.count(came_from, page, novelty, fresh, is_marked=is_marked)
     variants = (each for each in map(address, links) if each.subject == own.subject)
     unknown = subject.lacks({_pair_hash(pair) for each in variants for pair in each.pairs})
     subject.hold(unknown)
@@ -159,9 +159,12 @@ def _patience(subject: Subject, link: UrlAndQuery, *, has_new_value: bool, is_ma
     return 0 if is_deep or subject.is_worn_out else KNOWN_VALUE_PATIENCE
 
 
-def _compare(subject: Subject, original: Subject | None, page: PageOutline) -> Novelty:
+def _compare(
+    subject: Subject, original: Subject | None, page: PageOutline
+) -> tuple[Novelty, list[ContentBlock]]:
+    """Also returns the blocks that were not held."""
     hashes = {each for block in page.blocks for each in block[:3]}
-    order = hash32(repr([block.numberless for block in page.blocks]))
+    order = hash32(repr([block.numberless for block in page.blocks if not block.is_echo]))
     cells = {each for block in page.blocks for each in block.cells}
     # The same for paragraphs, rows and links alone. Short blocks also change with the control that is chosen.
     selection = hash32(f"of {[block.exact for block in page.blocks if block.exact == block.numberless]}")
@@ -175,8 +178,8 @@ def _compare(subject: Subject, original: Subject | None, page: PageOutline) -> N
         block.numberless not in unheld or (block.is_caption and subject.is_list) for block in fresh
     )
     if fresh and not (are_counts and selection in unheld):
-        return Novelty.NEW
-    return Novelty.REARRANGED if order in unheld else Novelty.COPY
+        return Novelty.NEW, fresh
+    return Novelty.REARRANGED if order in unheld else Novelty.COPY, fresh
 
 
 def _is_fresh(block: ContentBlock, unheld: Set[int]) -> bool:

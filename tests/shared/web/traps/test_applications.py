@@ -82,6 +82,14 @@ def test_a_wikis_index_is_taken_from_its_main_page(classes, kept):
     assert len(followed(markup)) == kept
 
 
+@pytest.mark.parametrize(
+    ("classes", "place", "kept"), [("", "tools", 1), ("notFound", "tools", 0), ("notFound", "page", 1)]
+)
+def test_only_a_page_that_has_existed_has_its_revisions_listed(classes, place, kept):
+    markup = f'<div class="dokuwiki {classes}"><div class="{place}">{links("/a?do=revisions")}</div></div>'
+    assert len(followed(CASES["DokuWiki"][0] + markup)) == kept
+
+
 def test_a_rule_gives_way_to_a_seed_that_it_matches():
     markup = CASES["MediaWiki"][0] + links("/w/index.php?title=A&oldid=4", "/w/index.php?title=A&action=edit")
     assert followed(markup, "/w/index.php?title=A&oldid=5") == {f"{ROOT}/w/index.php?title=A&oldid=4"}
