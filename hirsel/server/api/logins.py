@@ -133,9 +133,10 @@ def set_solver(name: Name, body: NewSolver, context: Here, expected: Expected) -
 @needs("operator")
 def delete_solver(name: Name, context: Here) -> Done:
     with context.services.db.write() as tx:
-        if not solvers.delete_solver(tx, name):
+        if not (solver := solvers.get_solver(tx, name)):
             raise NotFound(f"There is no solver {shown(name)}.")
-    return Done(f"Deleted the solver {name}.")
+        solvers.delete_solver(tx, solver.id)
+    return Done(f"Deleted the solver {solver.name}.")
 
 
 def _stored_login(tx: Tx, domain: str) -> object | None:
