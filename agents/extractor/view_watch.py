@@ -136,9 +136,10 @@ class ViewWatch:
                 link for link in seen.links if link not in result.combinations and link not in result.returns
             ]
             is_noindex = shown.is_noindex and site.is_indexable
-            wasted, samples = site.kinds.sort(page.url, links, seen.nofollow, is_noindex=is_noindex)
-            if not is_view:  # a view's links keep their place, after content
-                self._first.update((page.url, link) for link in samples)
+            wasted, samples = site.kinds.sort(
+                page.url, links, seen.nofollow, is_noindex=is_noindex, is_view=is_view
+            )
+            self._first.update((page.url, link) for link in samples)
             for kind, alike in wasted.items():
                 self._stop(page, seed_id, kind, _BY_KIND, alike)
 

@@ -144,6 +144,24 @@ def kinds_for_other_pages(link: UrlAndQuery) -> list[str]:
     return [label for label in labels if re.search(r"=[^*&]", label)]  # some value must say what it does
 
 
+def plainer_kinds(page: UrlAndQuery, link: UrlAndQuery) -> list[str]:
+    """The kinds that the link would be of, without the parameters that only carry this page's query along."""
+    plain = link._replace(pairs=frozenset(pair for pair in link.pairs if not _carries_query(page, pair)))
+    if plain.pairs == link.pairs:
+        return []
+    return [*filter(None, [view_kind(page, plain)]), *kinds_for_other_pages(plain)]
+
+
+def _carries_query(page: UrlAndQuery, pair: Pair) -> bool:
+    """As `back=sort%3Dname` does on a page with `sort=name`."""
+    if "=" not in pair[1]:
+        return False
+    inner = address(f"http://{page.host}/?{pair[1]}")
+    return {name for name, _ in inner.pairs} <= {name for name, _ in page.pairs} and (
+        page.is_paged if inner.is_paged else not inner.pairs.isdisjoint(page.pairs)
+    )
+
+
 def _label(host: str, path: str, pairs: Set[Pair], echoes: Set[Pair]) -> str:
     spelt = {
         f"{name}={value if (name, value) not in echoes and _WORD_VALUE.fullmatch(value) else '*'}"

@@ -10,6 +10,7 @@ from hirsel.shared.web.traps.addresses import (
     UrlAndQuery,
     address,
     kinds_for_other_pages,
+    plainer_kinds,
     returns_to,
     view_kind,
 )
@@ -105,9 +106,18 @@ class LinkKinds(Struct):
         return not new
 
     def sort(
-        self, url: str, links: Iterable[str], nofollow: Collection[str], *, is_noindex: bool
+        self,
+        url: str,
+        links: Iterable[str],
+        nofollow: Collection[str],
+        *,
+        is_noindex: bool,
+        is_view: bool = False,
     ) -> SortedLinks:
-        """Sorts a page's links by what their kinds have given on other pages, and notes the kinds."""
+        """Sorts a page's links by what their kinds have given on other pages, and notes the kinds.
+
+        A view gives no samples. Its links wait until last, too late to teach anything.
+        """
         result = SortedLinks({}, set())
         left = {name for name, kind in self.by_name.items() if kind.is_left(is_noindex=is_noindex)}
         for name, alike in _grouped(address(url), links, left).items():
@@ -118,10 +128,10 @@ class LinkKinds(Struct):
             kind.nofollow_pages += alike[0] in nofollow
             kind.is_on_noindex &= is_noindex
             if kind.is_left(is_noindex=is_noindex):
-                spared = int(kind.pages % ONE_IN == 0)  # other parts of the site may differ
+                spared = int(not is_view and kind.pages % ONE_IN == 0)  # other parts of the site may differ
                 result.samples.update(alike[:spared])
                 result.wasted[name] = alike[spared:]
-            elif self._wants_sample(kind) and len(result.samples) < MOST_SAMPLES_A_PAGE:
+            elif not is_view and self._wants_sample(kind) and len(result.samples) < MOST_SAMPLES_A_PAGE:
                 result.samples.add(alike[0])
                 kind.samples, self.samples = kind.samples + 1, self.samples + 1
         return result
@@ -132,13 +142,14 @@ class LinkKinds(Struct):
 
 
 def _grouped(own: UrlAndQuery, links: Iterable[str], left: Collection[str]) -> dict[str, list[str]]:
-    """Links by kind. One that does to another page what a kind in `left` does to this one is of that kind too."""
+    """Links by kind. A kind in `left` also takes those that do the same to another page, or add this one's query."""
     grouped: dict[str, list[str]] = {}
     for link in links:
         there = address(link)
         name = view_kind(own, there)
         if left and name not in left:
-            name = next((each for each in kinds_for_other_pages(there) if each in left), name)
+            others = (*kinds_for_other_pages(there), *plainer_kinds(own, there))
+            name = next((each for each in others if each in left), name)
         if name:
             grouped.setdefault(name, []).append(link)
     return grouped
