@@ -64,8 +64,16 @@ def is_combination(page_url: str, link_url: str) -> bool:
         and len(link.pairs) > 1
         and not link.pairs.isdisjoint(page.pairs)
         and len(added_pairs(page, link)) <= MOST_CHANGES
-        and shape(link_url).month == shape(page_url).month
+        and not _is_other_month(page_url, link_url)
     )
+
+
+def _is_other_month(page_url: str, link_url: str) -> bool:
+    """A time of day added to an undated page, as in "changes since 09:54", is a filter like any other."""
+    here, there = shape(page_url).month, shape(link_url).month
+    if there is None or here is not None:
+        return there not in (None, here)
+    return not any(_MOMENT.search(value) for _, value in address(link_url).pairs - address(page_url).pairs)
 
 
 def added_pairs(page: UrlAndQuery, link: UrlAndQuery) -> set[Pair]:
