@@ -59,6 +59,7 @@ class Seen(Struct, kw_only=True):
     was_loading: bool = False  # when its time ran out
     is_still: bool = False  # the page would make no more requests if left open
     exploration: Exploration = field(default_factory=Exploration)
+    earlier_sockets: list[Any] = field(default_factory=list)  # what sockets.js knew before each reload
 
 
 async def drive(
@@ -84,7 +85,11 @@ async def drive(
     notes: list[str] = []
     banners: set[str] = set()
 
+    earlier_sockets: list[Any] = []
+
     async def reopen() -> None:
+        with suppress(Error):
+            earlier_sockets.extend(await ask_all(page, "sockets()"))
         await _open(page, url, time.monotonic() + timeout)
         await explorer.stepper.settle()
         await _answer_banners(page, notes, banners)
@@ -116,7 +121,7 @@ async def drive(
                     await explorer.repeat(steps)
                 elif not seen.moved_to and await explorer.use_controls():
                     seen.is_still = False
-                seen.exploration = explorer.result
+                seen.exploration, seen.earlier_sockets = explorer.result, earlier_sockets
                 seen.links = list(dict.fromkeys([*seen.links, *stepper.links]))
                 seen.frames += stepper.markup
                 if seen.routes and not seen.moved_to:

@@ -39,13 +39,18 @@ _MOST_REMEMBERED = 20
 _heard: dict[tuple[int, str], Heard] = {}
 
 
-async def _sockets_of(page: Page) -> list[PageSocket]:
-    found: list[PageSocket] = []
+async def _sockets_of(page: Page, seen: Seen) -> list[PageSocket]:
+    """Exploring may have reloaded the page, which need not have opened its sockets again."""
+    answers = list(seen.earlier_sockets)
     with suppress(Error):
-        for given in await ask_all(page, "sockets()"):
-            with suppress(msgspec.ValidationError):
-                found += msgspec.convert(given, list[PageSocket])
-    return [msgspec.structs.replace(each, url=url) for each in found if (url := resolve(each.url))]
+        answers += await ask_all(page, "sockets()")
+    found: dict[str, PageSocket] = {}
+    for given in answers:
+        with suppress(msgspec.ValidationError):
+            for each in msgspec.convert(given, list[PageSocket]):
+                if (url := resolve(each.url)) and each.handlers:
+                    found[url.partition("?")[0]] = msgspec.structs.replace(each, url=url)
+    return list(found.values())
 
 
 async def socket_omissions(
@@ -54,7 +59,7 @@ async def socket_omissions(
     """A socket that the job blocks is not wanted, and so is no loss."""
     wanted = [
         each
-        for each in ([] if seen.is_still else await _sockets_of(page))
+        for each in ([] if seen.is_still else await _sockets_of(page, seen))
         if not (is_housekeeping(each, sender.order.url) or _is_blocked(each.url, parts))
     ]
     for socket in wanted[:MOST_SOCKETS]:
@@ -73,8 +78,12 @@ async def socket_omissions(
 
 
 def _is_blocked(url: str, parts: Subresources) -> bool:
-    """A block may give the address as the report does, with ws:// or wss://."""
-    return parts.is_blocked(url) or parts.is_blocked("ws" + url.removeprefix("http"))
+    """A block may give the address as the report does, with ws:// or wss://.
+
+    One that refuses all but the site's own http:// addresses matches any other scheme, and says nothing about sockets.
+    """
+    rest = url.removeprefix("http")
+    return parts.is_blocked(url) or (parts.is_blocked(f"ws{rest}") and not parts.is_blocked(f"other{rest}"))
 
 
 def _offers_a_secret(socket: PageSocket, parts: Subresources) -> bool:
