@@ -53,6 +53,9 @@ def test_only_content_is_a_loss(chromium, laptop, web, socket_at):
     blocked = cases.add("blocked")
     blocked.routes["/"] = response(SHELL % script("/ws"))
     cases.seeds["blocked"]["scope"] = {"blocks": [{"substring": "ws://"}]}
+    site = cases.add("all but the site is blocked", "websocket")
+    site.routes["/"] = response(SHELL % script(socket_at(site), "e => draw(e)"))
+    cases.seeds["all but the site is blocked"]["scope"] = {"blocks": [{"regex": r"^(?!http://127\.).*"}]}
     order = cases.add("an address that orders a change", "websocket")
     order.routes["/"] = response(SHELL % script("/posts/7/delete"))
     for name, causes, event in [("news", ["stream_cut"], b"The ferry is late"), ("a pulse", [], b"ping")]:
