@@ -87,6 +87,8 @@ export async function request(method, place, { query, body, signal, headers: own
   }
   if (response.ok) return response;
   if (response.status === 401 && session.me && session.token === token) session.lapse();
+  // The server's own sentence is for programs.
+  if (response.headers.has("WWW-Authenticate")) throw new ApiError(401, "You were signed out. Try again.");
   const { detail, errors, remark } = await response.json().catch(() => ({}));
   throw new ApiError(
     response.status,

@@ -4,6 +4,9 @@ import { fill, h, keepingFocus, update } from "../core/dom.js";
 import { isInUse, keepFresh, latestOnly } from "../core/timing.js";
 import { failed, loading } from "./states.js";
 
+// ms. A pointer that rests, as it does after a press of Retry, must not hide what came of that.
+const HELD_FOR = 3000;
+
 /** A column is `{title, cell(item), kind}`; kinds are `main`, `prose`, `number`, `time` and `tools`. */
 function table(label, columns, items) {
   const shown = columns.filter(Boolean);
@@ -47,7 +50,7 @@ export function plainTable(label, columns, items) {
 /**
  * `load(cursor, signal)` gives `{items, next}`. The element's `reload()` asks for the same page again, and
  * `restart()` for the first. It keeps itself fresh, and more briskly when `refreshIf(timeOfLastLoad)` holds. A
- * list that is `moving` waits for as long as someone is pointing at it.
+ * list that is `moving` waits while someone is moving the pointer or the focus in it.
  */
 export function pagedTable({ label, columns, load, whenEmpty, signal, refreshIf, moving = false }) {
   const grid = table(label, columns, []);
@@ -55,8 +58,9 @@ export function pagedTable({ label, columns, load, whenEmpty, signal, refreshIf,
   const element = h("div.listing", view, pager);
   const nextSignal = latestOnly(signal);
   let [cursors, next, asking, loadedAt] = [[undefined], null, false, 0];
-  const isHeld = () =>
-    isInUse() || (moving && (grid.matches(":hover") || grid.querySelector(":focus-visible")));
+  let touchedAt = 0;
+  grid.onpointermove = grid.onkeyup = () => (touchedAt = Date.now());
+  const isHeld = () => isInUse() || (moving && Date.now() - touchedAt < HELD_FOR);
 
   const turn = (change) => () => {
     if (asking && element.ariaBusy) return;
