@@ -153,7 +153,8 @@ def test_a_parked_message_stops_its_package_until_it_is_requeued_or_retried(craw
         (started,) = requests.start(services, "first")
         message = msgspec.json.decode(services.broker.peek(CHECKPOINTS_TO_PACKAGE, 1)[0], type=Checkpoint)
         stop_parked(services, DUTY_OF["packager"], message, "Its worker died.")
-        assert statuses(crawled)[0]["waits_for"] == "The packager gave up. Its worker died."
+        said = "The packager gave up. Its worker died: see `hirsel peek --parked`, and requeue"
+        assert statuses(crawled)[0]["waits_for"] == said
         (output,) = work_on(services, DUTY_OF["packager"], message)
         stop_parked(services, DUTY_OF["sip-generator"], output.message, "Its worker died.")
         assert requests.retry(services, started.name).state == "waiting"
