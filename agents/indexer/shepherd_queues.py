@@ -13,6 +13,7 @@ from msgspec import UNSET, Struct, structs
 
 from hirsel.shared.frontier.documents import Sighting
 from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.messages import (
     DOCUMENTS_TO_CATALOGUE,
@@ -41,7 +42,7 @@ Messages = dict[int, Struct | None]
 
 class _Feed(NamedTuple):
     column: str
-    read: Callable[[Tx, Settings, Any, int], Messages]
+    read: Callable[[Tx, Settings, Launch, int], Messages]
 
 
 def feed_shepherd(services: Services) -> None:
@@ -50,17 +51,15 @@ def feed_shepherd(services: Services) -> None:
     if not feeds:
         return
     with services.db.read() as tx:
-        recent = tx.all(
-            "SELECT id, job_id, started_at FROM launches WHERE NOT logged OR ended_at > :since",
-            since=tx.now - LINGER,
-        )
+        sql = "SELECT id FROM launches WHERE NOT logged OR ended_at > :since"
+        recent = launches.load(tx, tx.column(sql, since=tx.now - LINGER)).values()
     for launch in recent:
         for queue, feed in feeds.items():
             while _send_next(services, launch, queue, feed) == AT_ONCE:
                 pass
 
 
-def _send_next(services: Services, launch: Any, queue: str, feed: _Feed) -> int:
+def _send_next(services: Services, launch: Launch, queue: str, feed: _Feed) -> int:
     with services.db.read() as tx:
         after = tx.value(f"SELECT {feed.column} FROM launches WHERE id = :id", id=launch.id)
         messages = feed.read(tx, services.settings, launch, after or 0)
@@ -72,7 +71,7 @@ def _send_next(services: Services, launch: Any, queue: str, feed: _Feed) -> int:
     return len(messages)
 
 
-def _seeds(tx: Tx, settings: Settings, launch: Any, after: int) -> Messages:
+def _seeds(tx: Tx, settings: Settings, launch: Launch, after: int) -> Messages:
     rows = tx.all(
         "SELECT id, url, source FROM seeds WHERE launch_id = :launch AND id > :after ORDER BY id LIMIT :most",
         launch=launch.id,
@@ -90,7 +89,7 @@ def _as_launched(url: str, source: str | None) -> Uri:
     return Uri(url, parent_url=url, parent_url_metadata=ancestry, hop="", is_seed=True)
 
 
-def _captures(tx: Tx, settings: Settings, launch: Any, after: int) -> Messages:
+def _captures(tx: Tx, settings: Settings, launch: Launch, after: int) -> Messages:
     sql = f"{_CAPTURES} WHERE c.launch_id = :launch AND c.id > :after ORDER BY c.id LIMIT :most"
     rows = tx.all(sql, launch=launch.id, after=after, most=AT_ONCE)
     # Shepherd would post a reply that has no record, be refused, and try again for ever.
@@ -98,7 +97,7 @@ def _captures(tx: Tx, settings: Settings, launch: Any, after: int) -> Messages:
     return {row.id: _entry(row, launch.job_id) if row.id in to_send else None for row in rows}
 
 
-def _documents(tx: Tx, settings: Settings, launch: Any, after: int) -> Messages:
+def _documents(tx: Tx, settings: Settings, launch: Launch, after: int) -> Messages:
     rows = tx.all(
         """SELECT id, sighting FROM documents
            WHERE job_id = :job AND found_at >= :since AND id > :after ORDER BY id LIMIT :most""",
@@ -110,7 +109,7 @@ def _documents(tx: Tx, settings: Settings, launch: Any, after: int) -> Messages:
     return {row.id: _document(tx, msgspec.json.decode(row.sighting, type=Sighting), launch) for row in rows}
 
 
-def _document(tx: Tx, sighting: Sighting, launch: Any) -> LogEntry | None:
+def _document(tx: Tx, sighting: Sighting, launch: Launch) -> LogEntry | None:
     row = tx.one(f"{_CAPTURES} WHERE c.id = :id", id=sighting.capture_id or 0)
     if row is None:
         return None

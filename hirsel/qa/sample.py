@@ -92,7 +92,7 @@ def _named(tx: Tx, launch: Launch, given: str) -> int:
             f"{given} is not a page that run {launch.number} of {launch.job_id} captured.",
             Remedy(Action.ASK_WHY, job=launch.job_id),
         )
-    return int(row.id)
+    return row.id
 
 
 def _spread(pool: list[SampledPage], size: int) -> list[SampledPage]:

@@ -23,7 +23,7 @@ from hirsel.shared.curation.reports.kept import Kept
 from hirsel.shared.runtime.services import Services
 
 
-class Reach(Enum):
+class Clearance(Enum):
     """How much of the archive a caller of /cdx or /warcs is shown."""
 
     OWNER = auto()  # an operator, or a full token
@@ -68,22 +68,22 @@ async def _context(request: Request) -> Context:
 Here = Annotated[Context, Depends(_context)]
 
 
-def one_of(*reaches: Reach) -> Callable[[Request, Context], Reach]:
-    """A FastAPI dependency that admits the role that the route states, and keys with one of these reaches."""
+def one_of(*clearances: Clearance) -> Callable[[Request, Context], Clearance]:
+    """A FastAPI dependency that admits the role that the route states, and keys with one of these clearances."""
 
-    def admit(request: Request, context: Here) -> Reach:
+    def admit(request: Request, context: Here) -> Clearance:
         in_path = request.path_params.get("read_key")
         secret = in_path or _secret_in(request.headers.get("authorization", ""))
-        reach = _reach_of(secret, context)
-        if reach is None and secret and not in_path and (caller := caller_with(secret, context)):
+        clearance = _clearance_of(secret, context)
+        if clearance is None and secret and not in_path and (caller := caller_with(secret, context)):
             check_role(caller, request)
-            reach = Reach.OWNER if caller.role == "operator" else Reach.READER
+            clearance = Clearance.OWNER if caller.role == "operator" else Clearance.READER
         # Paths end up in logs and error pages, so only a read-only key works there.
-        if reach is None or (in_path and reach is not Reach.READER):
+        if clearance is None or (in_path and clearance is not Clearance.READER):
             raise unauthorised(", or use a key from `hirsel access grant`")
-        if reach not in reaches:
+        if clearance not in clearances:
             raise HTTPException(403, "This key does not allow that. Use the token.")
-        return reach
+        return clearance
 
     return admit
 
@@ -145,16 +145,16 @@ def _secret_in(authorization: str) -> str:
     return value.strip() if scheme.lower() == "bearer" else ""
 
 
-def _reach_of(secret: str, context: Context) -> Reach | None:
+def _clearance_of(secret: str, context: Context) -> Clearance | None:
     if not secret:
         return None
     keys = context.keyring
-    for known, reach in (
-        (keys.token, Reach.OWNER),
-        (keys.node_key, Reach.NODE),
-        (keys.replay_key, Reach.READER),
+    for known, clearance in (
+        (keys.token, Clearance.OWNER),
+        (keys.node_key, Clearance.NODE),
+        (keys.replay_key, Clearance.READER),
     ):
         if hmac.compare_digest(secret.encode(errors="replace"), known.encode()):
-            return reach
+            return clearance
     with context.services.db.read() as tx:
-        return Reach.READER if is_granted(tx, secret) else None
+        return Clearance.READER if is_granted(tx, secret) else None

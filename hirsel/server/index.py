@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from hirsel.server.auth import Context, Here, Reach, one_of
+from hirsel.server.auth import Clearance, Context, Here, one_of
 from hirsel.server.old_keys import mend_keys_near
 from hirsel.server.roles import needs
 from hirsel.server.streams import text_answer
@@ -18,40 +18,40 @@ from hirsel.shared.archive.cdx.xml_answers import as_xml
 
 router = APIRouter(tags=["index"])
 
-Asker = Annotated[Reach, Depends(one_of(Reach.OWNER, Reach.READER))]
+Asker = Annotated[Clearance, Depends(one_of(Clearance.OWNER, Clearance.READER))]
 
 
 @router.get("/cdx")
 @needs("viewer")
-def query_index(request: Request, context: Here, reach: Asker) -> Response:
+def query_index(request: Request, context: Here, clearance: Asker) -> Response:
     """Captures of a URL, a prefix, a host or a domain."""
     if "q" in request.query_params:
-        return query_index_in_xml(request, context, reach)
+        return query_index_in_xml(request, context, clearance)
     listing = read_listing(request.query_params.multi_items())
     media_type, write = FORMATS[listing.output]
-    return text_answer(write(_hits(context, listing.query, reach), listing.fields), media_type)
+    return text_answer(write(_hits(context, listing.query, clearance), listing.fields), media_type)
 
 
 @router.get("/xmlquery.jsp")
 @needs("viewer")
-def query_index_in_xml(request: Request, context: Here, reach: Asker) -> Response:
+def query_index_in_xml(request: Request, context: Here, clearance: Asker) -> Response:
     """The index in OpenWayback's XML format. Shepherd's agents ask here whether a capture has arrived."""
     listing = read_xml_listing(request.query_params.multi_items())
-    return text_answer(as_xml(_hits(context, listing.query, reach), listing), "application/xml")
+    return text_answer(as_xml(_hits(context, listing.query, clearance), listing), "application/xml")
 
 
 @router.get("/api/collections")
 @needs("viewer")
-def list_indexes(reach: Asker) -> list[str]:
+def list_indexes(clearance: Asker) -> list[str]:
     """Lists the one index, for clients of OutbackCDX."""
     return ["cdx"]
 
 
-def _hits(context: Context, query: Query, reach: Reach) -> Iterator[Hit]:
+def _hits(context: Context, query: Query, clearance: Clearance) -> Iterator[Hit]:
     for key in query.keys.exact:
         if METHOD in key:
             mend_keys_near(context.services, key)
-    if reach is Reach.OWNER:
+    if clearance is Clearance.OWNER:
         return context.index().search(query)
     # A Wayback appends the file name to a URL unescaped, so escape it here.
     hits = context.index().search(query, for_replay=True)

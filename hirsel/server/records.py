@@ -8,7 +8,7 @@ from typing import Annotated, Any, BinaryIO, cast
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
-from hirsel.server.auth import Context, Here, Reach, one_of
+from hirsel.server.auth import Clearance, Context, Here, one_of
 from hirsel.server.roles import needs
 from hirsel.server.streams import PIECE, ClosingAnswer
 from hirsel.shared.archive.warc_bytes import OnAnotherNode, Quarantined, Unreachable, open_warc
@@ -27,7 +27,7 @@ router = APIRouter(tags=["records"])
 @router.get("/warcs/{name:path}")
 @needs("viewer")
 def read_warc(
-    name: str, request: Request, context: Here, reach: Annotated[Reach, Depends(one_of(*Reach))]
+    name: str, request: Request, context: Here, clearance: Annotated[Clearance, Depends(one_of(*Clearance))]
 ) -> Response:
     """A WARC, or one range of its bytes. A read-only key gets at most one record at a time."""
     with context.services.db.read() as tx:
@@ -37,11 +37,13 @@ def read_warc(
         raise HTTPException(404, "No WARC has that name.")
     header = request.headers.get("range")
     wanted = ByteRange(0, None) if header is None else read_range(header)
-    if reach is Reach.READER:
+    if clearance is Clearance.READER:
         wanted = _within_an_open_record(context, warc, wanted if header else None)
     with ExitStack() as source:
-        masked = _masked(source, context, warc, wanted, reach) if needs_mask and header else None
-        opened = masked or source.enter_context(_open(context, warc, wanted, for_node=reach is Reach.NODE))
+        masked = _masked(source, context, warc, wanted, clearance) if needs_mask and header else None
+        opened = masked or source.enter_context(
+            _open(context, warc, wanted, for_node=clearance is Clearance.NODE)
+        )
         status, headers = 200 if header is None else 206, _headers(opened, partial=header is not None)
         if request.method == "HEAD":
             return Response(None, status, headers)
@@ -50,7 +52,7 @@ def read_warc(
         return ClosingAnswer(_pieces(opened, name), source.pop_all(), status, headers)
 
 
-@router.get("/cdx/request-digests", include_in_schema=False, dependencies=[Depends(one_of(*Reach))])
+@router.get("/cdx/request-digests", include_in_schema=False, dependencies=[Depends(one_of(*Clearance))])
 @needs("viewer")
 def read_request_digests(
     filename: str, offset: Annotated[int, Query(ge=0, lt=2**62)], context: Here
@@ -86,19 +88,19 @@ def _within_an_open_record(context: Context, warc: Any, wanted: ByteRange | None
 
 
 def _masked(
-    source: ExitStack, context: Context, warc: Any, wanted: ByteRange, reach: Reach
+    source: ExitStack, context: Context, warc: Any, wanted: ByteRange, clearance: Clearance
 ) -> OpenRange | None:
     """A copy of the record with login cookies masked, if it has any. It is never shorter than the stored one.
 
     Other nodes always get the stored bytes. So does the owner, except with a Wayback's kind of request.
     """
-    if reach is Reach.NODE or wanted.first is None:
+    if clearance is Clearance.NODE or wanted.first is None:
         return None
     if not (hit := context.index().record_at(warc.name, wanted.first)):
         return None
     length = hit.length or _measure(context, warc, hit.start)
     record = ByteRange(hit.start, hit.start + length - 1)
-    if reach is Reach.OWNER and wanted != record:
+    if clearance is Clearance.OWNER and wanted != record:
         return None
     with _open(context, warc, record, for_node=False) as stored:
         member = Member(stored.stream, length, f"{warc.name} at offset {hit.start}")

@@ -1,10 +1,9 @@
 """The rows of `omissions`: for each URL and cause, content that could not be held."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from hirsel.shared.base.stored_text import storable
-from hirsel.shared.rules.omissions import Omission
+from hirsel.shared.rules.omissions import Omission, OmissionCause
 from hirsel.shared.runtime.db.database import Tx
 
 
@@ -25,7 +24,7 @@ def of_url(tx: Tx, url_id: int) -> list[Omission]:
     return [Omission(*row) for row in rows]
 
 
-def first_of_each_cause(tx: Tx, launch_id: int, most: int) -> list[Any]:
+def first_of_each_cause(tx: Tx, launch_id: int, most: int) -> list[tuple[int, str, OmissionCause, str, int]]:
     """Up to `most` rows for each seed and cause. `pages` in each row is how many there are in all."""
     return tx.all(
         """SELECT seed_id, url, cause, detail, pages FROM (

@@ -5,8 +5,10 @@ In `url_tallies` a leased URL counts as queued, and robots.txt does not count.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from hirsel.shared.rules.causes import Cause
+from hirsel.shared.rules.roles import Role
 from hirsel.shared.runtime.db.database import Tx
 
 _WAITING = "state IN ('queued', 'deferred') AND urls > 0"
@@ -20,9 +22,9 @@ class UrlGroup(NamedTuple):
     has_answered: bool  # the origin, when asked for robots.txt
     state: str
     status: int
-    cause: Any  # a Cause, or ""
+    cause: Cause | None
     reason: str | None
-    role: Any  # a Role, or ""
+    role: Role | None  # if it is an embed
     is_page: bool
     urls: int
 
@@ -48,8 +50,8 @@ def groups_by_seed(tx: Tx, seed_ids: Collection[int]) -> defaultdict[int, list[U
     groups = defaultdict(list)
     for group in tx.rows(
         UrlGroup,
-        """SELECT t.seed_id, o.host, o.robots_error IS NULL AS has_answered, t.state, t.status, t.cause,
-                  t.reason, t.role, t.is_page, t.urls
+        """SELECT t.seed_id, o.host, o.robots_error IS NULL AS has_answered, t.state, t.status,
+                  NULLIF(t.cause, '') AS cause, t.reason, NULLIF(t.role, '') AS role, t.is_page, t.urls
            FROM url_tallies t JOIN origins o ON o.id = t.origin_id WHERE t.seed_id IN :ids AND t.urls > 0
            ORDER BY t.seed_id, t.origin_id, t.state, t.status, t.is_page, t.cause, t.role""",
         ids=seed_ids,
@@ -82,8 +84,22 @@ def waiting_in(tx: Tx, launch_id: int) -> int:
     return _urls_by(tx, "launch_id", f"launch_id = :id AND {_WAITING}", id=launch_id).get(launch_id, 0)
 
 
-def answers_of(tx: Tx, launch_id: int) -> list[Any]:
-    """Counts of responses by origin, status and media type."""
-    sql = """SELECT * FROM answer_tallies WHERE launch_id = :id AND (answers > 0 OR urls > 0)
-             ORDER BY origin_id, status, mime"""
-    return tx.all(sql, id=launch_id)
+class AnswerGroup(NamedTuple):
+    """One origin's responses that have the same status and media type."""
+
+    origin_id: int
+    status: int
+    mime: str
+    is_content: bool
+    urls: int
+    answers: int
+    bytes: int
+    revisited_bytes: int
+    milliseconds: int
+    unscanned: int
+
+
+def answers_of(tx: Tx, launch_id: int) -> list[AnswerGroup]:
+    sql = f"""SELECT {", ".join(AnswerGroup._fields)} FROM answer_tallies
+              WHERE launch_id = :id AND (answers > 0 OR urls > 0) ORDER BY origin_id, status, mime"""
+    return tx.rows(AnswerGroup, sql, id=launch_id)

@@ -10,8 +10,10 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
+from hirsel.shared.rules.causes import Cause
 from hirsel.shared.rules.job_model import SeedSettings
 from hirsel.shared.rules.scope import LinkPath
+from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.http.cookie_trails import Trail
 from hirsel.shared.web.urls import seen_key
 
@@ -35,6 +37,42 @@ class Reach(NamedTuple):
     seed_id: int
     way: LinkPath
     via: str | None
+
+
+class UrlRow(NamedTuple):
+    id: int
+    key: int
+    url: str
+    state: str
+    seed_id: int
+    origin_id: int
+    hops: int
+    hops_off: int
+    cost: float
+    path: str
+    via: str | None
+    tier: int
+    priority: int
+    rank: int
+    extra: str | None
+    tries: int
+    lease_id: int | None
+    capture_id: int | None
+    status: int | None
+    cause: Cause | None
+    reason: str | None
+
+    @property
+    def reach(self) -> Reach:
+        return Reach(self.seed_id, LinkPath(self.hops, self.hops_off, self.cost, self.path), self.via)
+
+
+def urls_where(tx: Tx, condition: str, **parameters: object) -> list[UrlRow]:
+    return tx.rows(UrlRow, f"SELECT {', '.join(UrlRow._fields)} FROM urls WHERE {condition}", **parameters)
+
+
+def url_with_key(tx: Tx, launch_id: int, *keys: int) -> UrlRow | None:
+    return next(iter(urls_where(tx, "launch_id = :id AND key IN :keys", id=launch_id, keys=keys)), None)
 
 
 class Extra(Struct, omit_defaults=True):

@@ -19,7 +19,7 @@ _STAND_INS = {r"\d": "1", r"\w": "w", ".*": "x", ".+": "x", "[0-9]": "1", "[^/]"
 _TOKEN = re.compile(r"https\?|\.[*+]|(\\[dw]|\[0-9\]|\[\^/\])(?:[+*]|\{+(\d\d?),?\d*\}+)?|\\\W|[\^$]")
 
 
-class Unreachable(NamedTuple):
+class ShadowedRule(NamedTuple):
     place: int
     behind: int  # the earlier rule that decides
     on_own_site: bool  # it may still apply on other sites than the seed's
@@ -29,7 +29,7 @@ class Unreachable(NamedTuple):
         return f"never applies{where}, because rule {self.behind + 1} decides first"
 
 
-def unreachable(rules: Sequence[PatternRule], *, of_types: bool = False) -> list[Unreachable]:
+def unreachable(rules: Sequence[PatternRule], *, of_types: bool = False) -> list[ShadowedRule]:
     found = []
     for place in range(1, min(len(rules), MOST_JUDGED)):
         with suppress(SlowPattern):
@@ -38,7 +38,7 @@ def unreachable(rules: Sequence[PatternRule], *, of_types: bool = False) -> list
     return found
 
 
-def _judge(rules: Sequence[PatternRule], place: int, of_types: bool) -> Unreachable | None:
+def _judge(rules: Sequence[PatternRule], place: int, of_types: bool) -> ShadowedRule | None:
     rule, earlier = rules[place], list(enumerate(rules[:place]))
     anything = _ANY_TYPE if of_types else [*_urls("", _SEED), *_urls("", _ELSEWHERE)]
     for at, other in earlier:
@@ -47,7 +47,7 @@ def _judge(rules: Sequence[PatternRule], place: int, of_types: bool) -> Unreacha
             each.pattern == other.pattern and _is_inverted(each) != _is_inverted(other) for each in rules[:at]
         )
         if is_repeated or has_opposite or _takes_all(other, anything):
-            return Unreachable(place, at, False)
+            return ShadowedRule(place, at, False)
     if rule.pattern is None or _is_inverted(rule):
         return None
     texts = _texts_in(rule.pattern)
@@ -60,7 +60,7 @@ def _judge(rules: Sequence[PatternRule], place: int, of_types: bool) -> Unreacha
         examples = [each for each in made if applies(rule, each, _SEEDS)]
         for at, other in earlier:
             if examples and _takes_all(other, examples):
-                return Unreachable(place, at, len(hosts) == 1)
+                return ShadowedRule(place, at, len(hosts) == 1)
     return None
 
 

@@ -13,6 +13,7 @@ from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.stops import leave_the_rest
 from hirsel.shared.frontier.steer.retries import queue_again
+from hirsel.shared.frontier.urls import urls_where
 from hirsel.shared.rules.login_urls import is_login
 from hirsel.shared.rules.order import ROBOTS_TIER, last_hop
 from hirsel.shared.rules.scope import LinkPath, Refusal
@@ -60,19 +61,18 @@ class FirstLogin(Struct):
             launch=launch.id,
             hosts=_with_and_without_www(self.client.visit.lease.origin.host),
         )
-        earlier = tx.all(
-            f"""SELECT u.id, u.seed_id, u.origin_id, u.status, u.tries, u.capture_id
-                FROM urls u JOIN captures c ON c.id = u.capture_id
-                WHERE u.launch_id = :launch AND u.origin_id IN :origins AND u.state = 'fetched'
-                AND u.tier <> {ROBOTS_TIER} AND c.date < :since
-                AND (u.status IN (301, 302, 303, 307, 308, 401, 403) OR c.mime IN :pages)""",
+        earlier = urls_where(
+            tx,
+            f"""launch_id = :launch AND origin_id IN :origins AND state = 'fetched' AND tier <> {ROBOTS_TIER}
+                AND EXISTS (SELECT 1 FROM captures c WHERE c.id = urls.capture_id AND c.date < :since
+                            AND (urls.status IN (301, 302, 303, 307, 308, 401, 403) OR c.mime IN :pages))""",
             launch=launch.id,
             origins=[number for number, origin in origins if self.client.login.is_for(f"{origin}/")],
             since=self.since,
             pages=("text/html", "application/xhtml+xml"),
         )
         if earlier:
-            captures.mark_before_login(tx, [url.capture_id for url in earlier])
+            captures.mark_before_login(tx, [url.capture_id for url in earlier if url.capture_id])
             queue_again(tx, launch, earlier)
             leave_the_rest(tx, {url.seed_id for url in earlier})
 

@@ -11,7 +11,7 @@ from hirsel.shared.web.http import Cookie
 from hirsel.shared.web.http.cookie_roles import looks_random, names_consent, role_of
 from hirsel.shared.web.urls import registered_domain, split
 
-Reach = Literal["launch", "variant", "trail"]
+CookieReach = Literal["launch", "variant", "trail"]
 
 _WAY_IN = re.compile(r"(^|[^a-z])(enter|gate|continue|proceed|confirm|verify|cookies?|challenge)([^a-z]|$)")
 _RELOAD = re.compile(
@@ -30,7 +30,7 @@ class CookieContext(Struct, kw_only=True):
     may_switch: bool = False  # it may have changed a setting, though its URL does not say so
 
 
-def reach_of(cookie: Cookie, occasion: CookieContext, variant: str) -> Reach:
+def reach_of(cookie: Cookie, occasion: CookieContext, variant: str) -> CookieReach:
     role = role_of(cookie.name, cookie.value)
     if role == "consent":
         return "launch"

@@ -57,7 +57,7 @@ def counts_of(tx: Tx, launch_id: int, *, obeys_crawl_delay: bool) -> Counts:
     )
 
 
-def _tally(named: list[tuple[str, Any]]) -> list[Count]:
+def _tally(named: list[tuple[str, tallies.AnswerGroup]]) -> list[Count]:
     urls: Counter[str] = Counter()
     size: Counter[str] = Counter()
     for name, group in named:
@@ -66,7 +66,7 @@ def _tally(named: list[tuple[str, Any]]) -> list[Count]:
     return [Count(name, count, size[name]) for name, count in urls.most_common()]
 
 
-def _waits(origins: list[Any], groups: list[Any], obeys_crawl_delay: bool) -> list[Wait]:
+def _waits(origins: list[Any], groups: list[tallies.AnswerGroup], obeys_crawl_delay: bool) -> list[Wait]:
     answers: Counter[int] = Counter()
     seconds: dict[int, float] = defaultdict(float)
     for group in groups:

@@ -1,12 +1,11 @@
 """What exploring has to do with a URL, for `hirsel why`."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import omissions, renders
 from hirsel.shared.frontier.admit.admission import find
-from hirsel.shared.frontier.urls import hash64
+from hirsel.shared.frontier.urls import UrlRow, hash64
 from hirsel.shared.rules.step_omissions import name_of
 from hirsel.shared.rules.steps import Step
 from hirsel.shared.runtime.db.database import Tx
@@ -16,7 +15,7 @@ _MOST_NAMED = 5
 _MOST_PAGES_READ = 5
 
 
-def explain_exploring(tx: Tx, launch_id: int, row: Any) -> list[str]:
+def explain_exploring(tx: Tx, launch_id: int, row: UrlRow) -> list[str]:
     """For a URL's row: the control that led to it, and if it is a page, what its own controls gave."""
     lines = _control_on(tx, launch_id, row.via, row.url) if row.via else []
     if paid := [step for step in renders.steps_of(tx, row.capture_id) if step.has_paid]:

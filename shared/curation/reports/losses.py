@@ -6,10 +6,10 @@ from typing import Any
 from hirsel.shared.frontier.admit import left_out
 from hirsel.shared.frontier.record.walls import IS_INNER_PAGE, own_sites
 from hirsel.shared.frontier.tallies import UrlGroup
-from hirsel.shared.rules.causes import RenderCause
+from hirsel.shared.rules.causes import Cause, RenderCause
 from hirsel.shared.rules.detours import Detour, detour_in
 from hirsel.shared.rules.login_urls import is_login, page_of
-from hirsel.shared.rules.roles import is_tracker
+from hirsel.shared.rules.roles import Role, is_tracker
 from hirsel.shared.rules.shortfalls import A_FEW, TELLING_CAUSES, Embeds, Losses, SameForm, UrlCount
 from hirsel.shared.rules.walls import site_of
 from hirsel.shared.runtime.db.database import Tx
@@ -62,10 +62,10 @@ def losses_of(tx: Tx, launch_id: int, seed: Any, groups: list[UrlGroup], *, has_
     pages = given = redirected = moved = 0
     for group in groups:
         is_own = site_of(group.host) in own
-        if group.cause in TELLING_CAUSES and group.role != "unseen":
-            _count_telling(tx, losses, seed.id, group)
+        if group.cause and group.cause in TELLING_CAUSES and group.role != "unseen":
+            _count_telling(tx, losses, seed.id, group.cause, group)
         if group.role:
-            _count_embeds(losses, group, is_own or _is_near(group.host, own))
+            _count_embeds(losses, group.role, group, is_own or _is_near(group.host, own))
         elif group.is_page and is_own:
             pages += group.urls
             given += group.urls * group.is_given
@@ -101,24 +101,22 @@ def _loss(group: UrlGroup) -> str:
     return group.reason or f"the server answered {group.status}"
 
 
-def _count_telling(tx: Tx, losses: Losses, seed_id: int, group: UrlGroup) -> None:
-    if known := losses.urls.get(group.cause):
-        losses.urls[group.cause] = known._replace(urls=known.urls + group.urls)
+def _count_telling(tx: Tx, losses: Losses, seed_id: int, cause: Cause, group: UrlGroup) -> None:
+    if known := losses.urls.get(cause):
+        losses.urls[cause] = known._replace(urls=known.urls + group.urls)
     else:
         sql = "SELECT url FROM urls WHERE seed_id = :id AND cause = :cause AND cause IS NOT NULL LIMIT 1"
-        losses.urls[group.cause] = UrlCount(
-            group.urls, tx.value(sql, id=seed_id, cause=group.cause) or group.host
-        )
+        losses.urls[cause] = UrlCount(group.urls, tx.value(sql, id=seed_id, cause=cause) or group.host)
 
 
-def _count_embeds(losses: Losses, group: UrlGroup, is_own: bool) -> None:
+def _count_embeds(losses: Losses, role: Role, group: UrlGroup, is_own: bool) -> None:
     """Counts subresources. Any that the job's rules skip are no loss, and a redirect counts at its target."""
     is_passed_over = group.state == "skipped" and not (is_own and group.cause == "blocked")
-    if group.role == "unseen" or is_passed_over or group.state == "left" or group.cause in TELLING_CAUSES:
+    if role == "unseen" or is_passed_over or group.state == "left" or group.cause in TELLING_CAUSES:
         return
     if (group.is_redirect and group.cause != "challenge") or (not is_own and is_tracker(group.host)):
         return
-    embeds = losses.embeds.setdefault((group.host, group.role), Embeds(group.host, group.role, is_own))
+    embeds = losses.embeds.setdefault((group.host, role), Embeds(group.host, role, is_own))
     embeds.asked += group.urls
     if group.state == "fetched" and group.status in (404, 410):
         embeds.missing += group.urls

@@ -1,7 +1,6 @@
 """What happened to a URL in a launch, or what would, and which rule decided."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from hirsel.shared.base.remedies import Action, Remark, Remedy
 from hirsel.shared.base.words import counted
@@ -15,7 +14,7 @@ from hirsel.shared.frontier.admit.spider_links import explain_absence
 from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.seeds import SeedRow
-from hirsel.shared.frontier.urls import hash64, key_of, key_of_guess
+from hirsel.shared.frontier.urls import UrlRow, hash64, key_of, key_of_guess, url_with_key
 from hirsel.shared.rules.block_patterns import matched_by
 from hirsel.shared.rules.causes import remedy_for
 from hirsel.shared.rules.conditions import matches
@@ -89,8 +88,7 @@ def _record_of(tx: Tx, settings: Settings, launch: Launch, url: str) -> Lines | 
             *_added_blocks(tx, launch, url),
             *explain_login(tx, launch, url),
         ]
-    sql = "SELECT * FROM urls WHERE launch_id = :id AND key = :key"
-    if row := tx.one(sql, id=launch.id, key=key_of_guess(url)):
+    if row := url_with_key(tx, launch.id, key_of_guess(url)):
         return _as_a_guess(tx, launch, url, row)
     if row := undecided.find(tx, launch.id, url):
         return [
@@ -126,7 +124,7 @@ def _as_refused(tx: Tx, launch: Launch, url: str, search: LinkSearch) -> list[st
     ]
 
 
-def _as_a_guess(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
+def _as_a_guess(tx: Tx, launch: Launch, url: str, row: UrlRow) -> list[str]:
     lines = ["Nothing names it, but it is where sites usually keep a sitemap, so Hirsel tries it."]
     if row.url != url:
         lines.append(f"It redirects to {row.url}.")
@@ -136,7 +134,7 @@ def _as_a_guess(tx: Tx, launch: Launch, url: str, row: Any) -> list[str]:
     return lines + _captures_of(tx, launch, row.url)
 
 
-def _how_it_was_guessed(row: Any) -> list[str]:
+def _how_it_was_guessed(row: UrlRow) -> list[str]:
     is_icon = is_guessed(row.path, Hop.ICON)
     lead = "Browsers ask every site for it" if is_icon else "No link in scope and no embed names it"
     outcome = [f"That gave nothing, which is no failure: {row.reason}."] if row.state == "failed" else []
@@ -175,7 +173,7 @@ def _by_a_cap(tx: Tx, launch: Launch, url: str) -> Lines:
     return [Remark(text, Remedy(Action.CHANGE_JOB, rule))]
 
 
-def _history(tx: Tx, launch: Launch, url: str, row: Any) -> Lines:
+def _history(tx: Tx, launch: Launch, url: str, row: UrlRow) -> Lines:
     seed = seeds.load(tx, [row.seed_id])[row.seed_id]
     outcome = f"{_STATES[row.state]}{f': {row.reason}' if row.reason else ''}."
     lines: list[str | Remark] = [Remark(outcome, remedy_for(row.status, row.cause))]
@@ -198,18 +196,14 @@ def _history(tx: Tx, launch: Launch, url: str, row: Any) -> Lines:
             _parent_cost(tx, row, seed),
             row.path.removesuffix(hop),
         )
-        lines.append(seed.scope(blocks_on(tx, launch.id)).explain(row.url, hop, parent, (row.via,)))
+        lines.append(seed.scope(blocks_on(tx, launch.id)).explain(row.url, hop, parent, (row.via or "",)))
     lines += explain_exploring(tx, launch.id, row)
     return [*lines, *_captures(tx, "url_key = :key AND url_id = :id", key=hash64(row.url), id=row.id)]
 
 
-def _parent_cost(tx: Tx, row: Any, seed: SeedRow) -> float:
-    cost = tx.value(
-        "SELECT cost FROM urls WHERE launch_id = :launch AND key = :key",
-        launch=row.launch_id,
-        key=key_of(row.via, seed.settings),
-    )
-    return float(cost or 1.0)
+def _parent_cost(tx: Tx, row: UrlRow, seed: SeedRow) -> float:
+    parent = url_with_key(tx, seed.launch_id, key_of(row.via or "", seed.settings))
+    return parent.cost if parent and parent.cost else 1.0
 
 
 def _captures_of(tx: Tx, launch: Launch, url: str) -> list[str]:

@@ -1,14 +1,24 @@
 """Adds URLs to the frontier. A URL that is found again moves up its queue, and keeps the lower hop count and cost."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
 from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.document_sightings import note_documents
 from hirsel.shared.frontier.seeds import SeedRow, read_settings
-from hirsel.shared.frontier.urls import WAITING, Extra, Reach, key_of, read_extra, write_extra
+from hirsel.shared.frontier.urls import (
+    WAITING,
+    Extra,
+    Reach,
+    UrlRow,
+    key_of,
+    read_extra,
+    url_with_key,
+    urls_where,
+    write_extra,
+)
 from hirsel.shared.rules.causes import Cause, stop_in_words
 from hirsel.shared.rules.guesses import is_guess
 from hirsel.shared.rules.order import RETRY_TIER, ROBOTS_TIER, QueueRank, last_hop, place, shorter
@@ -50,30 +60,6 @@ class Candidate(Struct):
 class Admitted(Struct):
     not_queued: set[int]  # keys that another sighting would no longer move up the queue
     to_extract: list[int]  # captures whose links must be looked at again
-
-
-class _UrlRow(NamedTuple):
-    key: int
-    id: int
-    url: str
-    state: str
-    seed_id: int
-    hops: int
-    hops_off: int
-    cost: float
-    path: str
-    via: str | None
-    tier: int
-    priority: int
-    rank: int
-    extra: str | None
-    origin_id: int
-    capture_id: int | None
-    cause: Cause | None
-    reason: str | None
-
-
-_SELECT = f"SELECT {', '.join(_UrlRow._fields)} FROM urls WHERE launch_id = :launch AND key IN :keys"
 
 
 class _Entry(Struct):
@@ -119,11 +105,10 @@ def admit(tx: Tx, launch_id: int, candidates: Sequence[Candidate]) -> Admitted:
     )
 
 
-def find(tx: Tx, launch_id: int, url: str) -> Any:
-    """The URL's whole row, under any seed's way of normalising it, or None."""
+def find(tx: Tx, launch_id: int, url: str) -> UrlRow | None:
+    """The URL's row, under any seed's way of normalising it, or None."""
     profiles = tx.column("SELECT settings FROM profiles WHERE launch_id = :id", id=launch_id)
-    keys = {key_of(url, read_settings(profile)) for profile in profiles}
-    return tx.one("SELECT * FROM urls WHERE launch_id = :id AND key IN :keys", id=launch_id, keys=keys)
+    return url_with_key(tx, launch_id, *{key_of(url, read_settings(profile)) for profile in profiles})
 
 
 def seen_among(tx: Tx, launch_id: int, keys: Collection[int]) -> set[int]:
@@ -145,13 +130,13 @@ def extract_again(tx: Tx, capture_ids: Collection[int]) -> list[int]:
 
 
 def _load(tx: Tx, launch_id: int, keys: Collection[int]) -> dict[int, _Entry]:
-    rows = tx.rows(_UrlRow, _SELECT, launch=launch_id, keys=keys)
+    rows = urls_where(tx, "launch_id = :id AND key IN :keys", id=launch_id, keys=keys)
     return {
         row.key: _Entry(
             row.id,
             row.url,
             row.state,
-            Reach(row.seed_id, LinkPath(row.hops, row.hops_off, row.cost, row.path), row.via),
+            row.reach,
             QueueRank(row.tier, row.priority, row.rank),
             read_extra(row.extra),
             row.origin_id,

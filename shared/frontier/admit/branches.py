@@ -155,7 +155,9 @@ def has_stopped(tx: Tx, key: Key, url_id: int) -> bool:
     return bool(tx.value(sql, **key._asdict(), url=url_id))
 
 
-def _stopped_rows(tx: Tx, launch_ids: Collection[int], url_ids: Collection[int]) -> list[Any]:
+def _stopped_rows(
+    tx: Tx, launch_ids: Collection[int], url_ids: Collection[int]
+) -> list[tuple[int, str, bytes]]:
     sql = "SELECT url_id, family, links FROM stopped_pages WHERE launch_id IN :launches AND url_id IN :urls"
     return tx.all(sql, launches=launch_ids, urls=url_ids)
 

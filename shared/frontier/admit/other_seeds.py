@@ -1,34 +1,19 @@
 """Hands a URL that its seed may not fetch to another seed that also reaches it."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 from hirsel.shared.frontier import origins, seeds
-from hirsel.shared.frontier.urls import Reach, read_extra, write_extra
+from hirsel.shared.frontier.urls import UrlRow, read_extra, urls_where, write_extra
 from hirsel.shared.rules.order import place
-from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import Tx
 
-
-class _Shared(NamedTuple):
-    id: int
-    origin_id: int
-    seed_id: int
-    state: str
-    hops: int
-    hops_off: int
-    cost: float
-    path: str
-    via: str | None
-    extra: str
-
-
-_SHARED = f"SELECT {', '.join(_Shared._fields)} FROM urls WHERE extra IS NOT NULL"
+_SHARED = "extra IS NOT NULL"
 
 
 def hand_over_from(tx: Tx, stopped_seeds: Collection[int]) -> None:
-    rows = tx.rows(
-        _Shared, f"{_SHARED} AND seed_id IN :ids AND state IN ('queued', 'deferred')", ids=stopped_seeds
+    rows = urls_where(
+        tx, f"{_SHARED} AND seed_id IN :ids AND state IN ('queued', 'deferred')", ids=stopped_seeds
     )
     _hand_over(tx, rows, refused=False)
 
@@ -36,10 +21,10 @@ def hand_over_from(tx: Tx, stopped_seeds: Collection[int]) -> None:
 def hand_over_refused(tx: Tx, url_ids: Collection[int]) -> None:
     """For URLs that their seed's settings ruled out. A seed with other settings may want them."""
     if url_ids:
-        _hand_over(tx, tx.rows(_Shared, f"{_SHARED} AND id IN :ids", ids=url_ids), refused=True)
+        _hand_over(tx, urls_where(tx, f"{_SHARED} AND id IN :ids", ids=url_ids), refused=True)
 
 
-def _hand_over(tx: Tx, rows: list[_Shared], *, refused: bool) -> None:
+def _hand_over(tx: Tx, rows: list[UrlRow], *, refused: bool) -> None:
     if not rows:
         return
     extras = {row.id: read_extra(row.extra) for row in rows}
@@ -54,9 +39,7 @@ def _hand_over(tx: Tx, rows: list[_Shared], *, refused: bool) -> None:
         heirs = (each for each in extra.others if known[each.seed_id].profile not in ruled_out)
         if heir := next((each for each in heirs if not known[each.seed_id].stopped_by), None):
             extra.others.remove(heir)
-            extra.others.append(
-                Reach(row.seed_id, LinkPath(row.hops, row.hops_off, row.cost, row.path), row.via)
-            )
+            extra.others.append(row.reach)
             priority = place(heir.way, known[heir.seed_id].settings.priority).priority
             changes.append(
                 {

@@ -4,13 +4,13 @@ Their rows have separate keys, so that another seed, or a page that embeds the U
 """
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import captures, origins
 from hirsel.shared.frontier.admit.admission import seen_among
 from hirsel.shared.frontier.seeds import SeedRow
-from hirsel.shared.frontier.urls import REFUSED_BY_RULE, hash64, key_of
+from hirsel.shared.frontier.urls import REFUSED_BY_RULE, UrlRow, hash64, key_of, url_with_key
 from hirsel.shared.rules.order import place
 from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import Tx
@@ -55,8 +55,8 @@ def fail(tx: Tx, launch_id: int, links: Collection[Undecided]) -> None:
     captures.log_unfetched(tx, tx.insert("urls", rows), REFUSED_BY_RULE)
 
 
-def find(tx: Tx, launch_id: int, url: str) -> Any:
-    return tx.one("SELECT * FROM urls WHERE launch_id = :id AND key = :key", id=launch_id, key=_key(url))
+def find(tx: Tx, launch_id: int, url: str) -> UrlRow | None:
+    return url_with_key(tx, launch_id, _key(url))
 
 
 def _key(url: str) -> int:

@@ -27,7 +27,7 @@ class QueuedUrl(NamedTuple):
     path: str
 
 
-class Allowance:
+class LeaseAllowance:
     def __init__(self, tx: Tx, launch: Launch) -> None:
         self._tx = tx
         self.launch = launch

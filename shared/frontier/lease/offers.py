@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.launch import launches
-from hirsel.shared.frontier.lease.allowance import Allowance, QueuedUrl
+from hirsel.shared.frontier.lease.allowance import LeaseAllowance, QueuedUrl
 from hirsel.shared.frontier.lease.turns import FreeToken, next_in_turn
 from hirsel.shared.frontier.urls import BEST_FIRST, Extra, hash64, write_extra
 from hirsel.shared.rules.guesses import is_guess
@@ -84,7 +84,7 @@ class Lender:
     def __init__(self, tx: Tx, leases_per_address: int) -> None:
         self._tx = tx
         self._address_cap = leases_per_address
-        self._allowances: dict[int, Allowance] = {}
+        self._allowances: dict[int, LeaseAllowance] = {}
         self._heads: dict[int, list[QueuedUrl]] = {}  # of queues, by origin, until they are used
         self._leases_on: dict[str, int] = {}  # by address
         self._unwritten: list[Offer] = []
@@ -127,9 +127,9 @@ class Lender:
         for launch_id, ids in seed_ids.items():
             self._allowance(launch_id).seeds(ids)
 
-    def _allowance(self, launch_id: int) -> Allowance:
+    def _allowance(self, launch_id: int) -> LeaseAllowance:
         if launch_id not in self._allowances:
-            self._allowances[launch_id] = Allowance(self._tx, launches.get(self._tx, launch_id))
+            self._allowances[launch_id] = LeaseAllowance(self._tx, launches.get(self._tx, launch_id))
         return self._allowances[launch_id]
 
     def _lend_token(self, token: FreeToken, origin: _ReadyOrigin | None) -> None:

@@ -1,7 +1,6 @@
 """The frontier's side of a browser's requests: finds archived copies, and adds URLs to the render's lease."""
 
 from collections import Counter
-from typing import Any
 
 from msgspec import Struct
 
@@ -10,10 +9,10 @@ from hirsel.shared.frontier import cookies, origins, seeds
 from hirsel.shared.frontier.admit import pages
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.launch import launches
-from hirsel.shared.frontier.lease.allowance import Allowance
+from hirsel.shared.frontier.lease.allowance import LeaseAllowance
 from hirsel.shared.frontier.lease.claims import Origin, Task
 from hirsel.shared.frontier.lease.render_orders import Order
-from hirsel.shared.frontier.urls import Extra, hash64, key_of
+from hirsel.shared.frontier.urls import Extra, UrlRow, hash64, key_of, url_with_key
 from hirsel.shared.rules.guesses import is_guess
 from hirsel.shared.rules.scope import Refusal
 from hirsel.shared.runtime.db.database import Tx
@@ -108,9 +107,9 @@ def reserve(tx: Tx, lease_id: int, order: Order, url: str, *, is_get: bool) -> R
     if not (row := _row(tx, order, url)) or is_guess(row.path):
         admit(tx, seed.launch_id, [Candidate.of(seed, url, way, order.url)])
         row, reserved.is_new = _row(tx, order, url), not row or row.state == "failed"
-    if row.state != "queued" or row.url != url:
+    if not row or row.state != "queued" or row.url != url:
         return reserved
-    if Allowance(tx, launches.get(tx, seed.launch_id)).room_for(row.seed_id) < 1:
+    if LeaseAllowance(tx, launches.get(tx, seed.launch_id)).room_for(row.seed_id) < 1:
         return None
     tx.run("UPDATE urls SET state = 'leased', lease_id = :lease WHERE id = :id", id=row.id, lease=lease_id)
     origins.wake(tx, [row.origin_id])
@@ -124,7 +123,7 @@ def has_budget(tx: Tx, order: Order) -> bool:
     seed = seeds.load(tx, [order.seed.id]).get(order.seed.id)
     if not seed or seed.stopped_by:
         return False
-    return Allowance(tx, launches.get(tx, seed.launch_id)).room_for(seed.id) >= 1
+    return LeaseAllowance(tx, launches.get(tx, seed.launch_id)).room_for(seed.id) >= 1
 
 
 def make_rest(tx: Tx, token: str, seconds: float) -> None:
@@ -138,10 +137,5 @@ def make_rest(tx: Tx, token: str, seconds: float) -> None:
     )
 
 
-def _row(tx: Tx, order: Order, url: str) -> Any:
-    return tx.one(
-        """SELECT id, url, state, seed_id, origin_id, lease_id, path, via, tries FROM urls
-           WHERE launch_id = :launch AND key = :key""",
-        launch=order.seed.launch_id,
-        key=key_of(url, order.seed.settings),
-    )
+def _row(tx: Tx, order: Order, url: str) -> UrlRow | None:
+    return url_with_key(tx, order.seed.launch_id, key_of(url, order.seed.settings))

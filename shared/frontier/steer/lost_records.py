@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import NamedTuple
 
 from hirsel.shared.archive.warcs import WarcRow
 from hirsel.shared.frontier import origins
@@ -11,12 +11,21 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.stops import leave_the_rest
 from hirsel.shared.frontier.renders import call_for_browser
 from hirsel.shared.frontier.steer.restarts import refund, restart, reweigh_launch
-from hirsel.shared.frontier.urls import INTERNAL_ERROR, read_extra, write_extra
+from hirsel.shared.frontier.urls import INTERNAL_ERROR, read_extra, urls_where, write_extra
 from hirsel.shared.rules.order import ROBOTS_TIER
 from hirsel.shared.runtime.db.database import Database, Tx
 
 LOST_NOTE = "recordLost"
 _AT_ONCE = 500
+
+
+class _Lost(NamedTuple):
+    id: int
+    launch_id: int
+    url_id: int | None
+    start: int | None
+    size: int | None
+    name: str | None  # of its WARC
 
 
 def forget(db: Database, warc: WarcRow, from_offset: int = 0) -> int:
@@ -41,19 +50,20 @@ def forget(db: Database, warc: WarcRow, from_offset: int = 0) -> int:
         count += len(lost)
 
 
-def _with_dependents(tx: Tx, ids: list[int]) -> list[Any]:
+def _with_dependents(tx: Tx, ids: list[int]) -> list[_Lost]:
     """These captures, plus the revisits and the URLs skipped as fresh that rely on them."""
     for column in ("original_id", "fresh_id"):
         sql = f"SELECT id FROM captures WHERE {column} IN :ids AND {column} IS NOT NULL"
         ids = ids + tx.column(sql, ids=ids)
-    return tx.all(
+    return tx.rows(
+        _Lost,
         """SELECT c.id, c.launch_id, c.url_id, c.start, c.size, w.name
            FROM captures c LEFT JOIN warcs w ON w.id = c.warc_id WHERE c.id IN :ids""",
         ids=ids,
     )
 
 
-def _withdraw(tx: Tx, lost: Sequence[Any], reason: str) -> None:
+def _withdraw(tx: Tx, lost: Sequence[_Lost], reason: str) -> None:
     """Unindexes lost captures. Their rows stay in the crawl log, like those of URLs that left no record."""
     ids = [each.id for each in lost]
     by_launch = defaultdict(list)
@@ -77,12 +87,9 @@ def _withdraw(tx: Tx, lost: Sequence[Any], reason: str) -> None:
     )
 
 
-def _fetch_again(tx: Tx, launch: launches.Launch, lost: Sequence[Any], reason: str) -> None:
-    sizes = {each.id: each.size or 0 for each in lost}
-    named = tx.all(
-        "SELECT id, seed_id, origin_id, capture_id, state, tier, extra FROM urls WHERE id IN :ids",
-        ids=[each.url_id for each in lost if each.url_id],
-    )
+def _fetch_again(tx: Tx, launch: launches.Launch, lost: Sequence[_Lost], reason: str) -> None:
+    sizes: dict[int | None, int] = {each.id: each.size or 0 for each in lost}
+    named = urls_where(tx, "id IN :ids", ids=[each.url_id for each in lost if each.url_id])
     urls = [url for url in named if url.capture_id in sizes]
     tx.run("UPDATE urls SET capture_id = NULL WHERE id IN :ids", ids=[url.id for url in urls])
     rows, items, size = [], Counter[int](), Counter[int]()

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection
-from typing import Any
 
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.remedies import Action, Remedy
@@ -21,7 +20,7 @@ from hirsel.shared.frontier.steer.restarts import (
     rewind_idle_clocks,
     still_stopped,
 )
-from hirsel.shared.frontier.urls import RETRIES_USED_UP, ROBOTS_UNREACHABLE
+from hirsel.shared.frontier.urls import RETRIES_USED_UP, ROBOTS_UNREACHABLE, UrlRow, urls_where
 from hirsel.shared.rules.causes import LOGIN_LOST, WALL
 from hirsel.shared.rules.login_urls import site_key
 from hirsel.shared.rules.order import ROBOTS_TIER
@@ -35,8 +34,7 @@ _IS_FAILURE = f"""(state = 'failed' OR state = 'fetched' AND (
 _IS_ERROR = f"(state = 'fetched' AND status >= 400 OR {_IS_FAILURE})"
 _MAY_BE_ASKED = f"COALESCE(status, 0) NOT IN ({GUARDED}, {ILLEGAL_REQUEST})"
 # A link that a pattern could not decide may be one that a block is there to keep out.
-_SELECT = f"""SELECT id, seed_id, origin_id, status, tries FROM urls
-              WHERE tier <> {ROBOTS_TIER} AND COALESCE(cause, '') <> 'slow_pattern'"""
+_RETRIABLE = f"tier <> {ROBOTS_TIER} AND COALESCE(cause, '') <> 'slow_pattern'"
 
 
 def has_failures(tx: Tx, launch_id: int) -> bool:
@@ -47,17 +45,17 @@ def has_failures(tx: Tx, launch_id: int) -> bool:
 
 def seeds_to_retry(tx: Tx, seed_ids: Collection[int]) -> set[int]:
     """Those of the seeds that have a URL which another try could fetch."""
+    urls = f"SELECT 1 FROM urls WHERE {_RETRIABLE} AND {_MAY_BE_ASKED}"
     sql = f"""SELECT id FROM seeds s WHERE id IN :ids AND (
-                  EXISTS ({_SELECT} AND id = s.front_id AND {_IS_ERROR} AND {_MAY_BE_ASKED})
-                  OR EXISTS ({_SELECT} AND seed_id = s.id AND {_IS_FAILURE} AND {_MAY_BE_ASKED}))"""
+                  EXISTS ({urls} AND id = s.front_id AND {_IS_ERROR})
+                  OR EXISTS ({urls} AND seed_id = s.id AND {_IS_FAILURE}))"""
     return set(tx.column(sql, ids=seed_ids))
 
 
 def urls_to_retry(tx: Tx, url_ids: Collection[int]) -> set[int]:
     """Those of the URLs that have not been fetched or queued again since their error."""
-    return {
-        url.id for url in tx.all(f"{_SELECT} AND id IN :ids AND {_IS_ERROR} AND {_MAY_BE_ASKED}", ids=url_ids)
-    }
+    which = f"{_RETRIABLE} AND id IN :ids AND {_IS_ERROR} AND {_MAY_BE_ASKED}"
+    return {url.id for url in urls_where(tx, which, ids=url_ids)}
 
 
 def retry_failures(tx: Tx, launch: Launch, seed_url: str | None = None) -> Effect:
@@ -65,16 +63,18 @@ def retry_failures(tx: Tx, launch: Launch, seed_url: str | None = None) -> Effec
     ids = seeds_named(tx, launch, seed_url) if seed_url else all_seeds(tx, launch.id)
     fronts = tx.column("SELECT front_id FROM seeds WHERE id IN :ids AND front_id IS NOT NULL", ids=ids)
     failures = {
-        *tx.all(f"{_SELECT} AND seed_id IN :ids AND {_IS_FAILURE}", ids=ids),
+        *urls_where(tx, f"{_RETRIABLE} AND seed_id IN :ids AND {_IS_FAILURE}", ids=ids),
         # Any error in a seed itself fails the whole seed.
-        *tx.all(f"{_SELECT} AND id IN :ids AND {_IS_ERROR}", ids=fronts),
+        *urls_where(tx, f"{_RETRIABLE} AND id IN :ids AND {_IS_ERROR}", ids=fronts),
     }
     urls = dict(tx.all("SELECT id, url FROM seeds WHERE id IN :ids", ids=ids))
     if sites := login_sessions.try_again(tx, launch.id, set(map(site_key, urls.values())), urls):
         # The seed's own page is where a login begins.
         locked_out = [number for number, url in urls.items() if site_key(url) in sites]
         failures |= {
-            *tx.all(f"{_SELECT} AND seed_id IN :ids AND path = '' AND state = 'fetched'", ids=locked_out)
+            *urls_where(
+                tx, f"{_RETRIABLE} AND seed_id IN :ids AND path = '' AND state = 'fetched'", ids=locked_out
+            )
         }
         restart(tx, launch, locked_out, lifted=[LOGIN_LOST])
     if not (failures or sites):
@@ -87,13 +87,13 @@ def retry_failures(tx: Tx, launch: Launch, seed_url: str | None = None) -> Effec
 def retry_url(tx: Tx, launch: Launch, url: str) -> Effect:
     """Requeues one URL after any error, even a 404, since the user has named it."""
     known = find(tx, launch.id, url)
-    rows = known and tx.all(f"{_SELECT} AND id = :id AND {_IS_ERROR}", id=known.id)
+    rows = urls_where(tx, f"{_RETRIABLE} AND id = :id AND {_IS_ERROR}", id=known.id) if known else []
     if not rows:
         raise InputError(f"{url} has not failed.", Remedy(Action.ASK_WHY, job=launch.job_id))
     return _retry(tx, launch, rows, f" ({url})")
 
 
-def _retry(tx: Tx, launch: Launch, failures: list[Any], which: str) -> Effect:
+def _retry(tx: Tx, launch: Launch, failures: list[UrlRow], which: str) -> Effect:
     seed_ids, origin_ids = {url.seed_id for url in failures}, {url.origin_id for url in failures}
     rewind_idle_clocks(tx, seed_ids)
     tx.run(
@@ -122,8 +122,9 @@ def _retry(tx: Tx, launch: Launch, failures: list[Any], which: str) -> Effect:
 
 def retry_cut_short(tx: Tx, launch: Launch, seed_ids: Collection[int]) -> int:
     """Requeues the responses that a time limit cut short, now that it is raised. Returns how many."""
-    cut = tx.all(
-        f"""{_SELECT} AND seed_id IN :ids AND state = 'fetched' AND reason IS NOT NULL
+    cut = urls_where(
+        tx,
+        f"""{_RETRIABLE} AND seed_id IN :ids AND state = 'fetched' AND reason IS NOT NULL
             AND EXISTS (SELECT 1 FROM captures WHERE id = urls.capture_id AND truncated = 'time')""",
         ids=seed_ids,
     )
@@ -131,7 +132,7 @@ def retry_cut_short(tx: Tx, launch: Launch, seed_ids: Collection[int]) -> int:
     return len(cut)
 
 
-def queue_again(tx: Tx, launch: Launch, failures: list[Any]) -> None:
+def queue_again(tx: Tx, launch: Launch, failures: list[UrlRow]) -> None:
     # Refunds the URLs' items, so that each counts once against its budget however often it is tried.
     unasked = (RETRIES_USED_UP, ROBOTS_UNREACHABLE)
     paid = Counter(url.seed_id for url in failures if url.tries and url.status not in unasked)

@@ -6,7 +6,7 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.stops import leave_the_rest, stop_seeds
 from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.steer.restarts import restart
-from hirsel.shared.frontier.urls import read_extra
+from hirsel.shared.frontier.urls import read_extra, urls_where
 from hirsel.shared.rules.job_model import SeedSettings
 from hirsel.shared.rules.order import ROBOTS_TIER, last_hop
 from hirsel.shared.rules.scope import LinkPath, Refusal
@@ -45,11 +45,8 @@ def _queue_again(tx: Tx, seed_id: int, which: str) -> None:
 def _rescope(tx: Tx, seed: SeedRow, settings: SeedSettings, why: str) -> None:
     """Drops queued links that are now out of scope, and re-extracts captured pages to find any now in scope."""
     _queue_again(tx, seed.id, "state = 'skipped' AND cause = 'rescoped'")
-    waiting = tx.all(
-        f"""SELECT id, origin_id, url, path, via, hops, extra FROM urls
-            WHERE seed_id = :id AND state IN ('queued', 'deferred', 'left') AND tier <> {ROBOTS_TIER}""",
-        id=seed.id,
-    )
+    unfetched = f"seed_id = :id AND state IN ('queued', 'deferred', 'left') AND tier <> {ROBOTS_TIER}"
+    waiting = urls_where(tx, unfetched, id=seed.id)
     scope = seed.scope(())
     dropped = [
         row

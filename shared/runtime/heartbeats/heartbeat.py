@@ -13,7 +13,7 @@ from pathlib import Path
 
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.runtime.heartbeats import activity, profiles, registry, resources
-from hirsel.shared.runtime.heartbeats.registry import AgentStatus, Identity
+from hirsel.shared.runtime.heartbeats.registry import AgentIdentity, AgentStatus
 from hirsel.shared.runtime.services import Services
 
 FIRST_BEAT = 1.5  # seconds; shorter crawls skip heartbeats altogether
@@ -42,7 +42,7 @@ class _Heart:
     def __init__(self, services: Services, name: str, chore: Callable[[], object]) -> None:
         self.stop = threading.Event()
         self._services, self._chore = services, chore
-        self._who = Identity(f"{name}-{secrets.token_hex(4)}", name, services.settings.node, os.getpid())
+        self._who = AgentIdentity(f"{name}-{secrets.token_hex(4)}", name, services.settings.node, os.getpid())
         self._born = self._reported_at = time.monotonic()
         self._cpu = time.process_time()
         self._handled = dict(activity.handled)

@@ -11,7 +11,7 @@ from hirsel.shared.runtime.heartbeats.activity import Activity
 SILENCE = 25.0  # seconds without a heartbeat, after which an agent counts as dead
 
 
-class Identity(Struct, frozen=True):
+class AgentIdentity(Struct, frozen=True):
     id: str
     name: str
     node: str
@@ -25,7 +25,7 @@ class AgentStatus(Struct, frozen=True):
     tasks: list[Activity]
 
 
-class Agent(Identity, frozen=True):
+class Agent(AgentIdentity, frozen=True):
     started: datetime
     seen: datetime
     cpu: float
@@ -38,7 +38,7 @@ def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(round(seconds, 3), UTC)
 
 
-def check_in(tx: Tx, who: Identity, age: float, report: AgentStatus) -> None:
+def check_in(tx: Tx, who: AgentIdentity, age: float, report: AgentStatus) -> None:
     tx.run(
         """INSERT INTO agents (id, name, node, pid, started_at, seen_at, report)
            VALUES (:id, :name, :node, :pid, :started, :now, :report)
@@ -54,7 +54,7 @@ def check_out(tx: Tx, agent_id: str) -> None:
     tx.run("DELETE FROM agents WHERE id = :id", id=agent_id)
 
 
-def duties(tx: Tx, who: Identity) -> tuple[bool, bool]:
+def duties(tx: Tx, who: AgentIdentity) -> tuple[bool, bool]:
     """Whether the agent is its node's oldest, and so measures the node, and whether a profile is requested."""
     row = tx.one(
         """SELECT (SELECT id FROM agents WHERE node = :node AND seen_at > :since

@@ -70,7 +70,7 @@ def test_a_checkpoint_needs_agents_that_preserve(user, web, tmp_path):
         for name, status in (("indexer", 1), ("packager", 0)):
             with services.db.write() as tx:
                 registry.check_in(
-                    tx, registry.Identity(name, name, "here", 1), 0, registry.AgentStatus(0, 0, {}, [])
+                    tx, registry.AgentIdentity(name, name, "here", 1), 0, registry.AgentStatus(0, 0, {}, [])
                 )
             user.run(*words, status=status)
 

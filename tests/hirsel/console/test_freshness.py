@@ -71,7 +71,7 @@ def test_a_dead_machine_is_shown_as_dead(curator, api):
     with db.write() as tx:
         for node in ("living", "dead", "living", "dead"):
             resources.record(tx, node, reading)
-        who = registry.Identity("living/1", "indexer", "living", 1)
+        who = registry.AgentIdentity("living/1", "indexer", "living", 1)
         registry.check_in(tx, who, 0, registry.AgentStatus(0, 0, {}, []))
         tx.run("UPDATE agents SET seen_at = seen_at + 3600")
     curator.sign_in(api.base_url)

@@ -123,7 +123,7 @@ def test_history_is_bounded_and_the_silent_are_forgotten(services):
         tx.now = time.time() - 7200
         resources.record(tx, "gone", reading)
         registry.check_in(
-            tx, registry.Identity("x", "indexer", "gone", 1), 0, registry.AgentStatus(0, 0, {}, [])
+            tx, registry.AgentIdentity("x", "indexer", "gone", 1), 0, registry.AgentStatus(0, 0, {}, [])
         )
         tx.now = time.time()
         lease = {
