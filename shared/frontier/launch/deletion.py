@@ -11,7 +11,7 @@ from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import crawl_log, origins
-from hirsel.shared.frontier.launch import launches, warc_removal
+from hirsel.shared.frontier.launch import launches, memberships, warc_removal
 from hirsel.shared.frontier.launch.launches import UNFINISHED
 from hirsel.shared.frontier.launch.new_launches import file_name_for, forget_edits
 from hirsel.shared.runtime.db.database import Tx
@@ -44,6 +44,7 @@ _OF_LAUNCHES = (
     "branches",
     "stopped_pages",
     "blocked_links",
+    "shared_urls",
     "changes",
     "domains",
     "hosts",
@@ -160,4 +161,5 @@ def _forget_job(tx: Tx, job_id: str, ids: list[int]) -> None:
     tx.run("UPDATE captures SET to_extract = FALSE WHERE launch_id IN :ids AND to_extract", ids=ids)
     tx.run("DELETE FROM launches WHERE id IN :ids", ids=ids)
     forget_edits(tx, job_id)
+    memberships.forget_job(tx, job_id)
     tx.run("DELETE FROM jobs WHERE id = :job", job=job_id)

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 4029ae411435d8cd.
+-- Written by `make schemas` from the migrations whose digest is 46d07eb0232607e2.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE PRECISION, PRIMARY KEY (id) );
@@ -279,3 +279,13 @@ ALTER TABLE packages ADD COLUMN store_was_named BOOLEAN DEFAULT false NOT NULL;
 UPDATE alembic_version SET version_num='0027' WHERE alembic_version.version_num = '0026';
 ALTER TABLE packages ADD COLUMN remark TEXT COLLATE "C";
 UPDATE alembic_version SET version_num='0028' WHERE alembic_version.version_num = '0027';
+CREATE TABLE collections ( id TEXT COLLATE "C" NOT NULL, description TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, published_at DOUBLE PRECISION, last_member BIGINT DEFAULT 0 NOT NULL, last_seed BIGINT DEFAULT 0 NOT NULL, PRIMARY KEY (id) );
+CREATE TABLE collection_members ( id BIGSERIAL NOT NULL, collection_id TEXT COLLATE "C" NOT NULL, job_id TEXT COLLATE "C" NOT NULL, seed_key BIGINT NOT NULL, PRIMARY KEY (id) );
+CREATE UNIQUE INDEX collection_members_by_job ON collection_members (job_id, seed_key, collection_id);
+CREATE INDEX collection_members_by_collection ON collection_members (collection_id);
+CREATE TABLE seed_descriptions ( job_id TEXT COLLATE "C" NOT NULL, seed_key BIGINT NOT NULL, description TEXT COLLATE "C" NOT NULL, PRIMARY KEY (job_id, seed_key) );
+CREATE TABLE shared_urls ( url_id BIGINT NOT NULL, seed_id BIGINT NOT NULL, launch_id BIGINT NOT NULL, PRIMARY KEY (url_id, seed_id) );
+CREATE INDEX shared_urls_by_launch ON shared_urls (launch_id);
+DO $$ BEGIN EXECUTE 'ALTER TABLE shared_urls ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('shared_urls' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
+ALTER TABLE launches ADD COLUMN imported BOOLEAN DEFAULT false NOT NULL;
+UPDATE alembic_version SET version_num='0029' WHERE alembic_version.version_num = '0028';

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 4029ae411435d8cd.
+-- Written by `make schemas` from the migrations whose digest is 46d07eb0232607e2.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE );
@@ -253,3 +253,12 @@ ALTER TABLE packages ADD COLUMN store_was_named BOOLEAN DEFAULT 0 NOT NULL;
 UPDATE alembic_version SET version_num='0027' WHERE alembic_version.version_num = '0026';
 ALTER TABLE packages ADD COLUMN remark TEXT;
 UPDATE alembic_version SET version_num='0028' WHERE alembic_version.version_num = '0027';
+CREATE TABLE collections ( id TEXT NOT NULL, description TEXT NOT NULL, created_at DOUBLE NOT NULL, published_at DOUBLE, last_member BIGINT DEFAULT 0 NOT NULL, last_seed BIGINT DEFAULT 0 NOT NULL, PRIMARY KEY (id) );
+CREATE TABLE collection_members ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, collection_id TEXT NOT NULL, job_id TEXT NOT NULL, seed_key BIGINT NOT NULL );
+CREATE UNIQUE INDEX collection_members_by_job ON collection_members (job_id, seed_key, collection_id);
+CREATE INDEX collection_members_by_collection ON collection_members (collection_id);
+CREATE TABLE seed_descriptions ( job_id TEXT NOT NULL, seed_key BIGINT NOT NULL, description TEXT NOT NULL, PRIMARY KEY (job_id, seed_key) );
+CREATE TABLE shared_urls ( url_id BIGINT NOT NULL, seed_id BIGINT NOT NULL, launch_id BIGINT NOT NULL, PRIMARY KEY (url_id, seed_id) );
+CREATE INDEX shared_urls_by_launch ON shared_urls (launch_id);
+ALTER TABLE launches ADD COLUMN imported BOOLEAN DEFAULT 0 NOT NULL;
+UPDATE alembic_version SET version_num='0029' WHERE alembic_version.version_num = '0028';

@@ -1,0 +1,54 @@
+"""Makes collections, and puts jobs and seeds in them. Nothing here can publish."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+
+import msgspec
+import regex
+
+from hirsel.shared.base.names import key_of
+from hirsel.shared.frontier.seeds import to_json
+from hirsel.shared.rules.dublin_core import Description, first_of, tidied
+from hirsel.shared.runtime.db.database import Tx
+
+WHOLE_JOB = 0  # in place of a seed's key
+LONGEST_ID = 80
+
+
+def id_for(name: str) -> str:
+    """An id that can be part of a URL, such as `local-news`. Case, spaces and punctuation make no difference."""
+    words = "-".join(regex.findall(r"[\p{L}\p{M}\p{N}]+", key_of(name)))
+    if 0 < len(words) <= LONGEST_ID:
+        return words
+    digest = sha256((words or name).encode(errors="replace")).hexdigest()[:8]
+    return f"{words[: LONGEST_ID - 9].rstrip('-') or 'collection'}-{digest}"
+
+
+def id_of(tx: Tx, name: str) -> str | None:
+    """The id of the collection that has this id, or else this title."""
+    wanted = id_for(name)
+    if tx.value("SELECT 1 FROM collections WHERE id = :id", id=wanted):
+        return wanted
+    for identifier, stored in tx.all("SELECT id, description FROM collections ORDER BY created_at, id"):
+        if id_for(first_of(msgspec.json.decode(stored, type=Description), "title", identifier)) == wanted:
+            return str(identifier)
+    return None
+
+
+def ensure(tx: Tx, name: str) -> str:
+    """The id of the collection with this name, which is made, private, if there is none."""
+    if known := id_of(tx, name):
+        return known
+    row = {"id": id_for(name), "description": to_json(tidied({"title": [name]})), "created_at": tx.now}
+    tx.insert_new("collections", [row])
+    return id_for(name)
+
+
+def add(tx: Tx, collection_id: str, job_id: str, seed_keys: Iterable[int] = (WHOLE_JOB,)) -> None:
+    rows = [{"collection_id": collection_id, "job_id": job_id, "seed_key": key} for key in set(seed_keys)]
+    tx.insert_new("collection_members", rows)
+
+
+def forget_job(tx: Tx, job_id: str) -> None:
+    for table in ("collection_members", "seed_descriptions"):
+        tx.run(f"DELETE FROM {table} WHERE job_id = :job", job=job_id)
