@@ -122,7 +122,7 @@ def find_links(
 
 def is_listing(url: str, headers: Headers, body: Iterable[bytes]) -> bool:
     """Whether a supposed sitemap really is a sitemap or a feed, judging by its first bytes."""
-    form = _format_of(url, headers, LazyBody(headers, body), expect_sitemap=True)
+    form = format_of(url, headers, LazyBody(headers, body), expect_sitemap=True)
     return form is not None and _FORMATS[form][0] in ("sitemap", "feed")
 
 
@@ -147,7 +147,7 @@ def _read_body(
     want_text: bool,
     loaded_by: str | None,
 ) -> None:
-    form = _format_of(url, headers, body, expect_sitemap)
+    form = format_of(url, headers, body, expect_sitemap)
     if form is None:
         return
     found.kind, syntax, limit = _FORMATS[form]
@@ -176,7 +176,7 @@ def _read_body(
         found.note("parse-error")
 
 
-def _format_of(url: str, headers: Headers, body: LazyBody, expect_sitemap: bool) -> Format | None:
+def format_of(url: str, headers: Headers, body: LazyBody, expect_sitemap: bool) -> Format | None:
     declared = media_type(headers)
     by_name = formats.format_by_name(declared, url)
     if by_name == "html" and not expect_sitemap:

@@ -56,7 +56,7 @@ def read_markup(found: Found, url: str, text: str, encoding: str, *, is_xml: boo
     if is_xml:
         add_stylesheet_instructions(found, url, text)
         text, is_expanded = expand_entities(text)
-        text = _as_html(text)
+        text = as_html(text)
         if not is_expanded:
             found.note("entity-limit")
     if len(text) > MAX_CSS_LENGTH and any(map(_loads_past_the_limit, _STYLE.findall(text))):
@@ -215,7 +215,7 @@ def _parent_tag(node: LexborNode) -> str | None:
     return node.parent.tag if node.parent else None
 
 
-def _as_html(xml: str) -> str:
+def as_html(xml: str) -> str:
     """Rewrites XML so that the HTML parser reads it correctly. Unlike an XML parser, that survives broken markup."""
     xml = _CDATA.sub(lambda section: section[1].replace("<", "&lt;"), xml)
     xml = _HREF_PREFIX.sub(" xlink:href", _ELEMENT_PREFIX.sub(r"<\1", xml))

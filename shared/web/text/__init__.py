@@ -1,0 +1,1 @@
+"""The text of pages and PDFs, and the form in which search compares words."""
