@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import msgspec
 
+from hirsel.shared.frontier import login_sites
 from hirsel.shared.frontier.seeds import to_json
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
@@ -33,6 +34,8 @@ def _key(cookie: Cookie) -> int:
 def save(tx: Tx, changes: Sequence[tuple[int, Cookie]]) -> None:
     """Stores changed cookies, given as (launch id, cookie) in the order of change."""
     latest = {(launch, each.domain, _key(each)): each for launch, each in changes}
+    for launch, domain in {(launch, each.domain) for launch, each in changes if each.private}:
+        login_sites.note(tx, launch, [domain])  # the launch's other seeds will send it too
     kept, gone = [], []
     for order, ((launch, domain, key), cookie) in enumerate(latest.items()):
         row = {"launch": launch, "domain": domain, "key": key}

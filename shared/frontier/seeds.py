@@ -8,8 +8,10 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.shared.base.masks import mask_credentials
+from hirsel.shared.frontier import login_sites
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules import job_model
+from hirsel.shared.rules.credential_signs import settings_have_credentials, url_has_credentials
 from hirsel.shared.rules.job_model import DomainCrawl, JobSettings, Scope, ScopeRule, SeedSettings
 from hirsel.shared.rules.scope import SeedScope
 from hirsel.shared.runtime.db.database import Tx
@@ -170,6 +172,9 @@ def create(
         )
     for stored, seed_id in zip(seeds, tx.insert("seeds", rows), strict=True):
         stored.id = seed_id
+    locked = {key for key, each in distinct.items() if settings_have_credentials(each)}
+    with_login = (seed for seed in given if id(seed.settings) in locked or url_has_credentials(seed.url))
+    login_sites.note(tx, launch_id, (split(seed.url).host for seed in with_login))
     if crawl:
         _claim_domains(tx, seeds)
     return seeds

@@ -4,7 +4,7 @@ from msgspec import structs
 
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.stored_text import storable
-from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier import login_sites, seeds
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.admit.w3act_targets import as_target
 from hirsel.shared.frontier.launch import launches
@@ -13,12 +13,13 @@ from hirsel.shared.frontier.launch.new_launches import start_or_join
 from hirsel.shared.frontier.pruned import require_frontier
 from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.rules import job_model
+from hirsel.shared.rules.credential_signs import headers_have_credentials
 from hirsel.shared.rules.job_model import JobSpec, RenderRequest, SeedSettings
 from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.encrypted_settings import encrypted_headers
 from hirsel.shared.runtime.messages import QUEUE_NAME, Ancestry, Uri
-from hirsel.shared.web.urls import resolve
+from hirsel.shared.web.urls import resolve, split
 
 STANDING_JOB = "injected"
 STANDING_FOR = 24 * 3600.0  # then the standing job begins a new launch, with a fresh seen set
@@ -51,6 +52,8 @@ def receive(tx: Tx, uri: Uri, opens: tuple[str, ...] | None = None, *, to_render
         for name, value in uri.headers.items()
         if not name.startswith(":") and name.lower() not in _NOT_PASSED_ON
     }
+    if headers_have_credentials(headers):
+        login_sites.note(tx, launch.id, [split(url).host])
     candidate = Candidate.of(
         seed,
         seed.url,

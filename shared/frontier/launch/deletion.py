@@ -55,6 +55,7 @@ _OF_LAUNCHES = (
     "origins",
     "cookies",
     "sessions",
+    "login_sites",
     "blocks",
     "inputs",
     "profiles",

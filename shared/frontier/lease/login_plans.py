@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from msgspec import Struct
 
-from hirsel.shared.frontier import login_sessions, seeds
+from hirsel.shared.frontier import login_sessions, login_sites, seeds
 from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.lease.credentials import is_https
 from hirsel.shared.frontier.login_sessions import Session
@@ -102,6 +102,11 @@ def attach(tx: Tx, tasks: Sequence[Task], host: str, cookies: list[Cookie]) -> N
     has_secrets = any(cookie.private for cookie in cookies)
     for task in tasks:
         task.login = by_seed[task.seed.id] or (cookies_only(task.seed) if has_secrets else None)
+    homes = {split(url).host for login in by_seed.values() if login for url in login.homes}
+    if has_secrets or any(task.login and task.login.is_for(task.url) for task in tasks):
+        homes.add(host)
+    for launch_id in {task.seed.launch_id for task in tasks}:
+        login_sites.note(tx, launch_id, homes)
 
 
 def _login(tx: Tx, seed: SeedRow, url: str, shares_a_login: bool) -> Login | None:

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from hirsel.shared.base.stored_text import storable
-from hirsel.shared.frontier import captures, cookies, origins, parses, seeds
+from hirsel.shared.frontier import captures, cookies, login_sites, origins, parses, seeds
 from hirsel.shared.frontier.admit.other_seeds import hand_over_refused
 from hirsel.shared.frontier.captures import Archived, CaptureRow
 from hirsel.shared.frontier.launch import launches
@@ -101,6 +101,8 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
     )
     cookie_trails.fetch_plainly(tx, [each.task.id for each in held if each.task.extra.is_chosen])
     cookies.save(tx, [(each.task.seed.launch_id, cookie) for each in held for cookie in each.cookies])
+    for task in (each.task for each in held if each.cookies and split(each.task.url).userinfo):
+        login_sites.note(tx, task.seed.launch_id, [split(task.url).host])  # a link's password began a session
     robots_files.settle(
         tx, {origin: each.robots for each in held if each.robots and (origin := each.task.extra.robots_for)}
     )

@@ -1,17 +1,19 @@
 """Giving a seed another scope, byte budget or robots.txt setting while its launch goes on."""
 
-from hirsel.shared.frontier import origins, seeds
+from hirsel.shared.frontier import login_sites, origins, seeds
 from hirsel.shared.frontier.admit.admission import extract_again
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.stops import leave_the_rest, stop_seeds
 from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.steer.restarts import restart
 from hirsel.shared.frontier.urls import read_extra, urls_where
+from hirsel.shared.rules.credential_signs import settings_have_credentials
 from hirsel.shared.rules.job_model import SeedSettings
 from hirsel.shared.rules.order import ROBOTS_TIER, last_hop
 from hirsel.shared.rules.scope import LinkPath, Refusal
 from hirsel.shared.runtime.db.database import LAUNCHES, Tx
 from hirsel.shared.web.links import Hop
+from hirsel.shared.web.urls import split
 
 
 def change_settings(tx: Tx, seed: SeedRow, new: SeedSettings, why_dropped: str) -> bool:
@@ -23,6 +25,8 @@ def change_settings(tx: Tx, seed: SeedRow, new: SeedSettings, why_dropped: str) 
     seed.profile = stored
     profile = seeds.profile_id(tx, seed.launch_id, stored)
     tx.run("UPDATE seeds SET profile_id = :profile WHERE id = :id", profile=profile, id=seed.id)
+    if settings_have_credentials(new):
+        login_sites.note(tx, seed.launch_id, [split(seed.url).host])
     launches.reopen(tx, seed.launch_id)
     if (most := new.policy.limits.max_bytes) and seed.bytes >= most:
         stop_seeds(tx, [seed.id], "max_bytes")

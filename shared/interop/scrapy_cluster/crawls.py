@@ -5,7 +5,7 @@ from collections import Counter
 import msgspec
 
 from hirsel.shared.base.errors import InputError
-from hirsel.shared.frontier import cookies, seeds
+from hirsel.shared.frontier import cookies, login_sites, seeds
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.admit.domain_pages import within_limits
 from hirsel.shared.frontier.launch import launches
@@ -22,6 +22,7 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.messages import CRAWLED_ITEMS
 from hirsel.shared.runtime.scrapy_messages import CrawlRequest
 from hirsel.shared.web.http import Jar
+from hirsel.shared.web.urls import split
 
 TAG = "crawl-request"
 
@@ -41,6 +42,7 @@ def submit(tx: Tx, request: CrawlRequest, opens: tuple[str, ...] | None = None) 
     _record(tx, request, seed, key)
     headers = {}
     if request.cookie:
+        login_sites.note(tx, launch.id, [split(seed.url).host])
         _keep_cookies(tx, seed, request.cookie)
         # A later request may change the jar before this URL is fetched.
         headers["Cookie"] = tx.keyring.encrypt(request.cookie)

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is abb2e941de2d464e.
+-- Written by `make schemas` from the migrations whose digest is e1b43d1938c7dcbb.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE PRECISION, PRIMARY KEY (id) );
@@ -291,3 +291,5 @@ ALTER TABLE launches ADD COLUMN imported BOOLEAN DEFAULT false NOT NULL;
 UPDATE alembic_version SET version_num='0029' WHERE alembic_version.version_num = '0028';
 ALTER TABLE blocks ADD COLUMN lifting_until DOUBLE PRECISION;
 UPDATE alembic_version SET version_num='0030' WHERE alembic_version.version_num = '0029';
+CREATE TABLE login_sites ( launch_id BIGINT NOT NULL, site TEXT COLLATE "C" NOT NULL, PRIMARY KEY (launch_id, site) );
+UPDATE alembic_version SET version_num='0031' WHERE alembic_version.version_num = '0030';

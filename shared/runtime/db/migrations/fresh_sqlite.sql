@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is abb2e941de2d464e.
+-- Written by `make schemas` from the migrations whose digest is e1b43d1938c7dcbb.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE );
@@ -264,3 +264,5 @@ ALTER TABLE launches ADD COLUMN imported BOOLEAN DEFAULT 0 NOT NULL;
 UPDATE alembic_version SET version_num='0029' WHERE alembic_version.version_num = '0028';
 ALTER TABLE blocks ADD COLUMN lifting_until DOUBLE;
 UPDATE alembic_version SET version_num='0030' WHERE alembic_version.version_num = '0029';
+CREATE TABLE login_sites ( launch_id BIGINT NOT NULL, site TEXT NOT NULL, PRIMARY KEY (launch_id, site) );
+UPDATE alembic_version SET version_num='0031' WHERE alembic_version.version_num = '0030';

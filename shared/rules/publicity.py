@@ -1,0 +1,42 @@
+"""The rule for whether the public may see a capture."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Publicity(Enum):
+    """Readers may be told that a capture is WITHHELD. To them, every other refusal is a capture that was never made."""
+
+    PUBLIC = auto()
+    WITHHELD = auto()  # it would be public, but for an access rule
+    UNPUBLISHED = auto()
+    WITH_LOGIN = auto()
+    UNAVAILABLE = auto()  # deleted, infected, or a revisit of a record that is gone
+
+
+class CaptureFacts(NamedTuple):
+    is_published: bool
+    is_available: bool
+    with_login: bool  # also true where that cannot be ruled out
+    is_withheld: bool
+
+
+class RevisitFacts(NamedTuple):
+    original: CaptureFacts
+    has_same_bytes: bool  # the payload was fetched again and matched; false for a 304
+
+
+def publicity_of(capture: CaptureFacts, revisit: RevisitFacts | None = None) -> Publicity:
+    """A revisit's original need not be published: it only supplies bytes that the site also gave to the revisit.
+
+    A 304 proves less. The site may give members and strangers one ETag, so its original must have had no login.
+    """
+    if not capture.is_published:
+        return Publicity.UNPUBLISHED
+    if not capture.is_available or (revisit and not revisit.original.is_available):
+        return Publicity.UNAVAILABLE
+    if capture.with_login or (revisit and revisit.original.with_login and not revisit.has_same_bytes):
+        return Publicity.WITH_LOGIN
+    if capture.is_withheld or (revisit and revisit.original.is_withheld):
+        return Publicity.WITHHELD
+    return Publicity.PUBLIC
