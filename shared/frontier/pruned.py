@@ -19,6 +19,8 @@ SPENT = {
     "refusal_groups": ("id", "TRUE"),
     "url_tallies": ("seed_id, origin_id, state, status, is_page, cause, role", "urls = 0"),
     "renders": ("id", "state = 'held'"),
+    "comparisons": ("id", "TRUE"),  # they are made again from the captures if anyone asks
+    "compared_pages": ("id", "TRUE"),
 }
 
 

@@ -7,11 +7,12 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from hirsel.shared.web.links.elements import add_element
 from hirsel.shared.web.links.found import Found, Hop, References
 from hirsel.shared.web.links.relations import parse_refresh
-from hirsel.shared.web.text.page_text import MAX_CHARACTERS, PageText, TextFlaw, as_title
+from hirsel.shared.web.text.page_text import MAX_CHARACTERS, PageText, TextFlaw, as_title, blocks_of
 from hirsel.shared.web.text.surroundings import CANDIDATES, is_surrounding
 from hirsel.shared.web.urls import resolve
 
 MAX_PICTURES = 1000
+MAX_LINK_TEXTS = 20_000
 _HARDLY_ANY = 30  # words of content
 
 _BLOCKS = (
@@ -42,6 +43,7 @@ def text_of_markup(url: str, html: str, *, with_pictures: bool = False) -> PageT
         return PageText(as_title(named.text() if named else None))
     named = named or body.css_first("title:not(svg *)")
     title = as_title(named.text() if named else None)
+    link_texts = _link_texts(body) if with_pictures else ()
     surroundings, without_scripts = _take_all_but_content(body)
     content = _text(body)
     if not title and (heading := body.css_first("h1")):
@@ -56,7 +58,13 @@ def text_of_markup(url: str, html: str, *, with_pictures: bool = False) -> PageT
     pictures = _pictures(tree, body, url) if with_pictures else ()
     flaw: TextFlaw | None = "cut" if len(content) > MAX_CHARACTERS else None
     return PageText(
-        title, content[:MAX_CHARACTERS], surroundings[:MAX_CHARACTERS], pictures, is_redirect, flaw
+        title,
+        content[:MAX_CHARACTERS],
+        surroundings[:MAX_CHARACTERS],
+        pictures,
+        is_redirect,
+        flaw,
+        link_texts,
     )
 
 
@@ -108,6 +116,11 @@ def _is_redirect(head: LexborNode, url: str) -> bool:
     meta = head.css_first("head > meta[http-equiv=refresh i]")
     refresh = parse_refresh(meta.attributes.get("content") or "") if meta else None
     return refresh is not None and refresh[1] is Hop.REDIRECT and resolve(refresh[0], url) != url
+
+
+def _link_texts(body: LexborNode) -> tuple[str, ...]:
+    texts = (_text(link) for link in body.css("a[href]")[:MAX_LINK_TEXTS])
+    return tuple({block for text in texts for block in blocks_of(text[:1000])})
 
 
 def _pictures(tree: LexborHTMLParser, body: LexborNode, url: str) -> tuple[str, ...]:

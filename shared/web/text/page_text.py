@@ -23,6 +23,7 @@ class PageText(Struct, frozen=True):
     pictures: tuple[str, ...] = ()  # the URLs of those in the content, if they were asked for
     is_redirect: bool = False  # it only sends the browser on to another address
     flaw: TextFlaw | None = None
+    link_texts: tuple[str, ...] = ()  # of the whole page; these come only with the pictures
 
 
 def blocks_of(text: str) -> list[str]:

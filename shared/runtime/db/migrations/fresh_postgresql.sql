@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is e1b43d1938c7dcbb.
+-- Written by `make schemas` from the migrations whose digest is c64049224534e7da.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE PRECISION, PRIMARY KEY (id) );
@@ -293,3 +293,17 @@ ALTER TABLE blocks ADD COLUMN lifting_until DOUBLE PRECISION;
 UPDATE alembic_version SET version_num='0030' WHERE alembic_version.version_num = '0029';
 CREATE TABLE login_sites ( launch_id BIGINT NOT NULL, site TEXT COLLATE "C" NOT NULL, PRIMARY KEY (launch_id, site) );
 UPDATE alembic_version SET version_num='0031' WHERE alembic_version.version_num = '0030';
+CREATE TABLE comparisons ( id BIGSERIAL NOT NULL, launch_id BIGINT NOT NULL, earlier_id BIGINT NOT NULL, stamp TEXT COLLATE "C" NOT NULL, started_at DOUBLE PRECISION NOT NULL, seen_at DOUBLE PRECISION NOT NULL, pages_done BIGINT DEFAULT 0 NOT NULL, pages_to_do BIGINT DEFAULT 0 NOT NULL, result TEXT COLLATE "C", PRIMARY KEY (id) );
+CREATE INDEX comparisons_by_launch ON comparisons (launch_id, earlier_id);
+CREATE TABLE compared_pages ( id BIGSERIAL NOT NULL, launch_id BIGINT NOT NULL, comparison_id BIGINT NOT NULL, key BIGINT NOT NULL, url TEXT COLLATE "C" NOT NULL, before_id BIGINT, after_id BIGINT, fate TEXT COLLATE "C" NOT NULL, title TEXT COLLATE "C", finding TEXT COLLATE "C", PRIMARY KEY (id) );
+CREATE UNIQUE INDEX compared_pages_by_key ON compared_pages (comparison_id, key);
+CREATE INDEX compared_pages_by_fate ON compared_pages (comparison_id, fate, id);
+CREATE INDEX compared_pages_by_launch ON compared_pages (launch_id);
+DO $$ BEGIN EXECUTE 'ALTER TABLE compared_pages ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('compared_pages' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
+CREATE TABLE owed_notices ( launch_id BIGSERIAL NOT NULL, told_of_end DOUBLE PRECISION DEFAULT 0.0 NOT NULL, PRIMARY KEY (launch_id) );
+ALTER TABLE alerts ADD COLUMN channel TEXT COLLATE "C" DEFAULT 'operator' NOT NULL;
+ALTER TABLE alerts ADD COLUMN address TEXT COLLATE "C";
+ALTER TABLE alerts ADD COLUMN ranges TEXT COLLATE "C";
+ALTER TABLE alerts ADD COLUMN job_id TEXT COLLATE "C";
+ALTER TABLE alerts ADD COLUMN failure TEXT COLLATE "C";
+UPDATE alembic_version SET version_num='0032' WHERE alembic_version.version_num = '0031';

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is e1b43d1938c7dcbb.
+-- Written by `make schemas` from the migrations whose digest is c64049224534e7da.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE );
@@ -266,3 +266,16 @@ ALTER TABLE blocks ADD COLUMN lifting_until DOUBLE;
 UPDATE alembic_version SET version_num='0030' WHERE alembic_version.version_num = '0029';
 CREATE TABLE login_sites ( launch_id BIGINT NOT NULL, site TEXT NOT NULL, PRIMARY KEY (launch_id, site) );
 UPDATE alembic_version SET version_num='0031' WHERE alembic_version.version_num = '0030';
+CREATE TABLE comparisons ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, launch_id BIGINT NOT NULL, earlier_id BIGINT NOT NULL, stamp TEXT NOT NULL, started_at DOUBLE NOT NULL, seen_at DOUBLE NOT NULL, pages_done BIGINT DEFAULT 0 NOT NULL, pages_to_do BIGINT DEFAULT 0 NOT NULL, result TEXT );
+CREATE INDEX comparisons_by_launch ON comparisons (launch_id, earlier_id);
+CREATE TABLE compared_pages ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, launch_id BIGINT NOT NULL, comparison_id BIGINT NOT NULL, "key" BIGINT NOT NULL, url TEXT NOT NULL, before_id BIGINT, after_id BIGINT, fate TEXT NOT NULL, title TEXT, finding TEXT );
+CREATE UNIQUE INDEX compared_pages_by_key ON compared_pages (comparison_id, key);
+CREATE INDEX compared_pages_by_fate ON compared_pages (comparison_id, fate, id);
+CREATE INDEX compared_pages_by_launch ON compared_pages (launch_id);
+CREATE TABLE owed_notices ( launch_id BIGINT NOT NULL, told_of_end DOUBLE DEFAULT (0.0) NOT NULL, PRIMARY KEY (launch_id) );
+ALTER TABLE alerts ADD COLUMN channel TEXT DEFAULT 'operator' NOT NULL;
+ALTER TABLE alerts ADD COLUMN address TEXT;
+ALTER TABLE alerts ADD COLUMN ranges TEXT;
+ALTER TABLE alerts ADD COLUMN job_id TEXT;
+ALTER TABLE alerts ADD COLUMN failure TEXT;
+UPDATE alembic_version SET version_num='0032' WHERE alembic_version.version_num = '0031';
