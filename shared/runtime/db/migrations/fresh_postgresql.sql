@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is c64049224534e7da.
+-- Written by `make schemas` from the migrations whose digest is 00b3a75db5d3f594.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE PRECISION, PRIMARY KEY (id) );
@@ -307,3 +307,14 @@ ALTER TABLE alerts ADD COLUMN ranges TEXT COLLATE "C";
 ALTER TABLE alerts ADD COLUMN job_id TEXT COLLATE "C";
 ALTER TABLE alerts ADD COLUMN failure TEXT COLLATE "C";
 UPDATE alembic_version SET version_num='0032' WHERE alembic_version.version_num = '0031';
+ALTER TABLE launches ADD COLUMN imported_at DOUBLE PRECISION;
+CREATE INDEX launches_by_time ON launches (job_id, started_at, number);
+ALTER TABLE captures ADD COLUMN request_start BIGINT;
+ALTER TABLE captures ADD COLUMN request_length BIGINT;
+CREATE TABLE imported_files ( id BIGSERIAL NOT NULL, launch_id BIGINT NOT NULL, losses BIGINT NOT NULL, report TEXT COLLATE "C" NOT NULL, PRIMARY KEY (id) );
+CREATE INDEX imported_files_by_launch ON imported_files (launch_id);
+CREATE TABLE waiting_revisits ( warc_id BIGINT NOT NULL, start BIGINT NOT NULL, launch_id BIGINT NOT NULL, seed_id BIGINT NOT NULL, url_key BIGINT NOT NULL, capture TEXT COLLATE "C" NOT NULL, PRIMARY KEY (warc_id, start) );
+CREATE INDEX waiting_revisits_by_launch ON waiting_revisits (launch_id, seed_id);
+CREATE INDEX waiting_revisits_by_url ON waiting_revisits (url_key);
+DO $$ BEGIN EXECUTE 'ALTER TABLE waiting_revisits ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('waiting_revisits' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
+UPDATE alembic_version SET version_num='0033' WHERE alembic_version.version_num = '0032';

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is c64049224534e7da.
+-- Written by `make schemas` from the migrations whose digest is 00b3a75db5d3f594.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE );
@@ -279,3 +279,13 @@ ALTER TABLE alerts ADD COLUMN ranges TEXT;
 ALTER TABLE alerts ADD COLUMN job_id TEXT;
 ALTER TABLE alerts ADD COLUMN failure TEXT;
 UPDATE alembic_version SET version_num='0032' WHERE alembic_version.version_num = '0031';
+ALTER TABLE launches ADD COLUMN imported_at DOUBLE;
+CREATE INDEX launches_by_time ON launches (job_id, started_at, number);
+ALTER TABLE captures ADD COLUMN request_start BIGINT;
+ALTER TABLE captures ADD COLUMN request_length BIGINT;
+CREATE TABLE imported_files ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, launch_id BIGINT NOT NULL, losses BIGINT NOT NULL, report TEXT NOT NULL );
+CREATE INDEX imported_files_by_launch ON imported_files (launch_id);
+CREATE TABLE waiting_revisits ( warc_id BIGINT NOT NULL, start BIGINT NOT NULL, launch_id BIGINT NOT NULL, seed_id BIGINT NOT NULL, url_key BIGINT NOT NULL, capture TEXT NOT NULL, PRIMARY KEY (warc_id, start) );
+CREATE INDEX waiting_revisits_by_launch ON waiting_revisits (launch_id, seed_id);
+CREATE INDEX waiting_revisits_by_url ON waiting_revisits (url_key);
+UPDATE alembic_version SET version_num='0033' WHERE alembic_version.version_num = '0032';
