@@ -17,6 +17,7 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.urls import split
 
 SITE_IS_BLOCKED = "the whole site is blocked"  # why its robots.txt was not asked for
+LIFTING_SECONDS = 60.0  # for which a removal that has gone quiet keeps its launch from finishing
 
 
 class Block(Struct):
@@ -25,24 +26,27 @@ class Block(Struct):
     rule: ScopeRule
     reason: str
     added: datetime
+    is_lifted: bool  # it no longer applies, but its removal is not finished
 
 
 def blocks_on(tx: Tx, launch_id: int) -> tuple[ScopeRule, ...]:
     rules = tx.column(
-        "SELECT rule FROM blocks WHERE COALESCE(launch_id, :id) = :id ORDER BY id", id=launch_id
+        "SELECT rule FROM blocks WHERE COALESCE(launch_id, :id) = :id AND lifting_until IS NULL ORDER BY id",
+        id=launch_id,
     )
     return tuple(msgspec.json.decode(rule, type=AddedBlock) for rule in rules)
 
 
 def blocks_version(tx: Tx) -> int:
     """Changes whenever a block is added or removed, since ids are never reused."""
-    return hash(tuple(tx.one("SELECT count(*) AS blocks, COALESCE(max(id), 0) AS newest FROM blocks")))
+    sql = "SELECT count(*) AS blocks, COALESCE(max(id), 0) AS newest FROM blocks WHERE lifting_until IS NULL"
+    return hash(tuple(tx.one(sql)))
 
 
-def listed(tx: Tx, launch_id: int = 0) -> list[Block]:
+def listed(tx: Tx, launch_id: int = 0, *, with_lifted: bool = False) -> list[Block]:
     """The installation's blocks, plus the launch's if one is given."""
     rows = tx.all(
-        """SELECT id, launch_id, rule, reason, added_at FROM blocks
+        """SELECT id, launch_id, rule, reason, added_at, lifting_until FROM blocks
            WHERE COALESCE(launch_id, :id) = :id ORDER BY id""",
         id=launch_id,
     )
@@ -53,8 +57,10 @@ def listed(tx: Tx, launch_id: int = 0) -> list[Block]:
             msgspec.json.decode(rule, type=AddedBlock),
             reason,
             datetime.fromtimestamp(at, UTC),
+            lifting is not None,
         )
-        for number, launch, rule, reason, at in rows
+        for number, launch, rule, reason, at, lifting in rows
+        if with_lifted or lifting is None
     ]
 
 
@@ -72,6 +78,18 @@ def remove(tx: Tx, number: int, launch_id: int = 0) -> None:
     sql = "DELETE FROM blocks WHERE id = :id AND COALESCE(launch_id, 0) = :launch"
     if not tx.run(sql, id=min(number, 2**62), launch=launch_id):
         raise InputError(f"There is no block {number}.", Remedy(Action.LIST_BLOCKS))
+    ask_blocked_sites_again(tx)
+
+
+def lift(tx: Tx, number: int) -> None:
+    """Stops a launch's block applying, and keeps the launch from finishing for a while."""
+    tx.run(
+        "UPDATE blocks SET lifting_until = :until WHERE id = :id", id=number, until=tx.now + LIFTING_SECONDS
+    )
+
+
+def ask_blocked_sites_again(tx: Tx) -> None:
+    """Their robots.txt was never asked for."""
     tx.run(
         """UPDATE origins SET robots_at = NULL, robots_error = NULL
            WHERE robots_error IS NOT NULL AND robots_cause = 'blocked' """

@@ -210,7 +210,7 @@ def _steer(job: str, folder: Path | None, change: Callable[["Tx", "Launch"], "Ef
     from hirsel.shared.frontier.steer.changes import steer
 
     with installation(folder) as services:
-        launch, detail = steer(services, job, change)
+        launch, detail, _ = steer(services, job, change)
     say(detail)
     if launch.state == "interrupted":
         say(f"To carry on with launch {launch.number}, run the same `hirsel crawl` command as before.")

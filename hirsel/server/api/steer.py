@@ -80,6 +80,7 @@ class BlockLine(Struct):
     added: datetime
     everywhere: bool
     meaning: str
+    lifted: bool  # it no longer applies, but its removal is not finished
 
 
 class BlockAdded(Done):
@@ -237,9 +238,11 @@ def lift_block(block: Number, context: Here) -> Done:
 
 def _blocks(context: Context, launch_id: int, paging: Paging) -> ListPage[BlockLine]:
     with context.services.db.read() as tx:
-        found = blocks.listed(tx, launch_id)
+        found = blocks.listed(tx, launch_id, with_lifted=True)
     lines = (
-        BlockLine(b.id, b.rule, spell(b.rule), b.reason, b.added, b.launch_id is None, in_words(b.rule))
+        BlockLine(
+            b.id, b.rule, spell(b.rule), b.reason, b.added, b.launch_id is None, in_words(b.rule), b.is_lifted
+        )
         for b in found
     )
     return paging.of_all(lines, lambda block: f"{block.id:020}")

@@ -219,8 +219,11 @@ def finish_those_done(tx: Tx) -> bool:
                   OR l.state = 'running' AND EXISTS (SELECT 1 FROM parses WHERE launch_id = l.id AND state = 'pending')
                   OR EXISTS (SELECT 1 FROM renders WHERE launch_id = l.id AND state IN ('queued', 'leased'))
                   OR EXISTS (SELECT 1 FROM origins WHERE launch_id = l.id AND state <> 'idle')
+                  OR l.state = 'running'
+                     AND EXISTS (SELECT 1 FROM blocks WHERE launch_id = l.id AND lifting_until > :now)
                   OR EXISTS (SELECT 1 FROM urls WHERE launch_id = l.id AND state = 'deferred') AS crawling
-           FROM launches l WHERE ended_at IS NULL AND state IN ('running', 'cancelled')"""
+           FROM launches l WHERE ended_at IS NULL AND state IN ('running', 'cancelled')""",
+        now=tx.now,
     )
     for launch in going:
         if bool(launch.sealing) == bool(launch.crawling):

@@ -27,6 +27,7 @@ class Effect(NamedTuple):
 class Steered(NamedTuple):
     launch: Launch  # as it is now
     detail: str
+    change_id: int
 
 
 def steer(services: Services, job_id: str, change: Callable[[Tx, Launch], Effect]) -> Steered:
@@ -46,11 +47,11 @@ def steer(services: Services, job_id: str, change: Callable[[Tx, Launch], Effect
             tx.run("UPDATE launches SET attended_until = :now WHERE id = :id", id=launch.id, now=tx.now)
             launches.pause(tx, launch.id, "interrupted")
         effect = change(tx, launches.get(tx, launch.id))
-        change_log.record(tx, launch.id, effect.action, effect.detail)
+        change_id = change_log.record(tx, launch.id, effect.action, effect.detail)
         launch = launches.get(tx, launch.id)
     with suppress(TransientError):  # the rate-limiter issues them again
         publish_all(services.broker, for_extractor(effect.to_extract))
-    return Steered(launch, effect.detail)
+    return Steered(launch, effect.detail, change_id)
 
 
 def seeds_named(tx: Tx, launch: Launch, url: str) -> list[int]:

@@ -46,7 +46,7 @@ export function queueTab(view, tab) {
     label: "Blocks",
     columns: [
       ...blockColumns,
-      { title: "Applies to", cell: ({ everywhere }) => (everywhere ? "Every job" : "This run") },
+      { title: "Applies to", cell: reachOf },
       { kind: "tools", cell: (block) => !block.everywhere && steer.unblock(block) },
     ],
     load: view.pages("blocks"),
@@ -59,4 +59,9 @@ export function queueTab(view, tab) {
     subheading("Blocks"),
     blocks,
   ];
+}
+
+function reachOf({ everywhere, lifted }) {
+  if (lifted) return titled("Being removed", "If it stays here, remove it again.");
+  return everywhere ? "Every job" : "This run";
 }
