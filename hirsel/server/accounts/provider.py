@@ -86,7 +86,9 @@ def verified_claims(
     """The claims of the ID token, if the issuer signed it for this client and this sign-in."""
     token = jwt.decode(tokens.get("id_token", ""), keys, algorithms=_ALGORITHMS)
     expected = {"nonce": nonce, "client_id": client_id, "access_token": tokens.get("access_token")}
-    claims = CodeIDToken(token.claims, token.header, {"iss": {"values": [issuer]}}, expected)
+    # Without `aud` here, authlib accepts a token for another client if its `azp` names ours.
+    required: dict[str, Any] = {"iss": {"values": [issuer]}, "aud": {"values": [client_id]}}
+    claims = CodeIDToken(token.claims, token.header, required, expected)
     claims.validate(leeway=LEEWAY)
     subject = claims["sub"]
     if not (isinstance(subject, str) and 0 < len(subject) <= 255 and subject.isprintable()):

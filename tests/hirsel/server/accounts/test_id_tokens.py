@@ -32,6 +32,7 @@ def read(key=KEY, algorithm="ES256", **changes):
 
 def test_a_good_token_names_its_subject():
     assert read()["sub"] == "7"
+    assert read(aud=["catalogue", "hirsel"], azp="hirsel")["sub"] == "7"
 
 
 @pytest.mark.parametrize(
@@ -39,6 +40,7 @@ def test_a_good_token_names_its_subject():
     [
         {"iss": "https://other.test"},
         {"aud": "another client"},
+        {"aud": "another client", "azp": "hirsel"},
         {"nonce": "another sign-in"},
         {"nonce": None},
         {"exp": 1},
