@@ -145,9 +145,7 @@ def _take_up(services: Services, package: Package, options: PreserveOptions) -> 
     with services.db.write() as tx:
         if options.delete_local:
             packages.update(tx, package.id, delete_local=True)
-        if options.accept_losses and packages.get(tx, package.id).stage != stages.DONE:
-            packages.update(tx, package.id, accept_losses=True)
-        return requests.take_up(tx, packages.get(tx, package.id))
+        return requests.take_up(tx, packages.get(tx, package.id), accept_losses=options.accept_losses)
 
 
 def _warn_of_strays(store: Store) -> None:

@@ -95,7 +95,7 @@ def store_for_writing(services: Services, address: str | Path, *, afresh: bool =
         fault = error.remark.text
     raise StoreAway(
         f"{fault} WARCs were put there. Is it mounted? If it is lost, name another.",
-        Remedy(Action.ACCEPT_LOSSES),
+        Remedy(Action.START_STORE_AFRESH),
     )
 
 

@@ -60,6 +60,7 @@ class Action(StrEnum):
     CHANGE_JOB = auto()
     # For whoever runs the server
     ACCEPT_LOSSES = auto()
+    START_STORE_AFRESH = auto()
     ALLOW_PRIVATE = auto()
     INSTALL_PYWB = auto()
     SERVE_RECORDS = auto()
@@ -121,6 +122,7 @@ _SENTENCES = {
     Action.CHANGE_JOB: "That is set by {subject}.",
     Action.READ_LOG: "Failures and refusals are in {subject}.",
     Action.ACCEPT_LOSSES: "To go on without it, give --accept-losses.",
+    Action.START_STORE_AFRESH: "To start again in this one, give --accept-losses.",
     Action.ALLOW_PRIVATE: (
         "To allow it, start the server with HIRSEL_API_ALLOW_PRIVATE={subject}"
         " or `hirsel serve --allow-private {subject}`."

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from hirsel.shared.base.errors import InputError, TransientError
+from hirsel.shared.base.errors import Conflict, InputError, TransientError
 from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier.launch import launches
@@ -29,9 +29,12 @@ def start(services: Services, job_id: str) -> list[PackageStatus]:
     return statuses
 
 
-def retry(services: Services, name: str) -> PackageStatus:
+def retry(services: Services, name: str, *, accept_losses: bool = False) -> PackageStatus:
     with services.db.write() as tx:
-        package = take_up(tx, packages.named(tx, name))
+        package = packages.named(tx, name)
+        if accept_losses and not status_of(tx, package).has_losses:
+            raise Conflict(f"{name} is not held up by a lost or damaged file.")
+        package = take_up(tx, package, accept_losses=accept_losses)
         status = status_of(tx, package)
     hand_to_agents(services, [package])
     return status
@@ -47,7 +50,9 @@ def retry_stuck(services: Services, job_id: str) -> list[PackageStatus]:
     return statuses
 
 
-def take_up(tx: Tx, package: Package) -> Package:
+def take_up(tx: Tx, package: Package, *, accept_losses: bool = False) -> Package:
+    if accept_losses and package.stage != stages.DONE:
+        packages.update(tx, package.id, accept_losses=True)
     if package.stopped:
         packages.try_again(tx, package)
     elif package.stage != stages.DONE:

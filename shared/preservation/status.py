@@ -31,6 +31,7 @@ class PackageStatus(Struct):
     updated_at: float
     job_name: str
     can_retry: bool  # it has met a fault, and is not merely waiting its turn
+    has_losses: bool  # it can go on only without a file that is lost or damaged
 
 
 class FileStatus(Struct):
@@ -112,6 +113,7 @@ def status_of(tx: Tx, package: Package) -> PackageStatus:
         updated_at=package.updated_at,
         job_name=tx.value("SELECT name FROM jobs WHERE id = :id", id=package.job_id) or package.job_id,
         can_retry=state != "done" and bool(package.stopped or package.waiting),
+        has_losses=bool(remark and remark.remedy and remark.remedy.action is Action.ACCEPT_LOSSES),
     )
 
 

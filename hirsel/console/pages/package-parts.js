@@ -3,6 +3,7 @@
 import { path, send } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { rowButton } from "../parts/buttons.js";
+import { confirmDialog } from "../parts/dialog.js";
 
 export const STAGES = new Map([
   ["checkpoint", "Closing files"],
@@ -35,11 +36,21 @@ export function stageTrack({ stage, state }, { labelled = false } = {}) {
   );
 }
 
-export function retryButton({ name, can_retry }, onDone) {
-  const retry = async () => {
-    await send("POST", path`packages/${name}/retry`);
-    onDone();
-    return "The package is being tried again.";
+export function remedyButtons({ name, can_retry, has_losses }, onDone) {
+  const order = (rest, said) => async () => {
+    await send("POST", path`packages/${name}/${rest}`).finally(onDone);
+    return said;
   };
-  return can_retry && rowButton("Try again", name, retry);
+  const accept = () =>
+    confirmDialog(
+      "Go on without what is lost?",
+      "The package will be preserved without any file that is missing, and with any that is damaged as it is. " +
+        "It keeps a note of each. If they can be put back, do that and choose “Try again”.",
+      "Accept the losses",
+      order("accept-losses", "The package is going on without what is lost."),
+    );
+  return [
+    can_retry && rowButton("Try again", name, order("retry", "The package is being tried again.")),
+    has_losses && rowButton("Accept the losses…", name, accept),
+  ];
 }

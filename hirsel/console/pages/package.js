@@ -7,7 +7,7 @@ import { badge, card, facts, heading, stateBadge, subheading, titled, when } fro
 import { remark } from "../parts/remedies.js";
 import { empty, notice } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
-import { retryButton, stageTrack } from "./package-parts.js";
+import { remedyButtons, stageTrack } from "./package-parts.js";
 
 export default async function packagePage({ name, signal }) {
   const top = h("div.stack");
@@ -47,7 +47,7 @@ function summaryOf(each, refresh) {
     heading(each.name, {
       back: ["Packages", "#/packages"],
       lead: stateBadge(each.state),
-      actions: retryButton(each, refresh),
+      actions: remedyButtons(each, refresh),
     }),
     card(
       null,

@@ -11,7 +11,7 @@ import { remark } from "../parts/remedies.js";
 import { empty, noMatch, notice } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 import { toast } from "../parts/toast.js";
-import { retryButton, STAGES, stageTrack } from "./package-parts.js";
+import { remedyButtons, STAGES, stageTrack } from "./package-parts.js";
 
 const LEAD =
   "A package is a crawl's files with their checksums and description, copied to the permanent store and verified there.";
@@ -40,7 +40,7 @@ export default async function packagesPage(screen) {
       { title: "Stage", kind: "time", cell: (each) => [STAGES.get(each.stage), stageTrack(each)] },
       { title: "State", cell: ({ state }) => stateBadge(state) },
       { title: "Begun", kind: "time", cell: ({ created_at }) => when(created_at) },
-      { kind: "tools", cell: (each) => retryButton(each, list.reload) },
+      { kind: "tools", cell: (each) => remedyButtons(each, list.reload) },
     ],
     load: pagesOf("packages", narrowing.values),
     signal,

@@ -74,7 +74,8 @@ export const REMEDIES = {
   change_job: settings("See the job's settings"),
   read_log: tab("See the failures", "captures"),
 
-  accept_losses: onServer(() => "If it is lost for good, the manual says how to go on without it."),
+  accept_losses: () => !session.has("operator") && "If it is lost for good, an operator can go on without it.",
+  start_store_afresh: onServer(() => "The store is named by the server's setting HIRSEL_STORE."),
   allow_private: onServer(({ subject }) => `The server's setting HIRSEL_API_ALLOW_PRIVATE can allow ${subject}.`),
   install_pywb: onServer(() => "The manual says how to install it."),
   serve_records: page("See the machines", "machines"),

@@ -57,6 +57,15 @@ def list_package_files(name: Name, context: Here, paging: Paged) -> ListPage[Fil
     return paging.of_all(files, lambda file: file.path)
 
 
+@router.post("/packages/{name}/accept-losses")
+@needs("operator")
+def accept_losses(name: Name, context: Here) -> PackageStatus:
+    """Lets a package go on though files were lost or damaged before they were stored. It keeps a note of each."""
+    with refusing_as(NotFound), context.services.db.read() as tx:
+        status.one_package(tx, name)
+    return requests.retry(context.services, name, accept_losses=True)
+
+
 @router.post("/packages/{name}/retry")
 @needs("operator")
 def retry_package(name: Name, context: Here) -> PackageStatus:
