@@ -115,7 +115,8 @@ def _parked(broker: Broker, queues: Iterable[str], limit: int, as_json: bool) ->
         return [json.dumps({"parked": rows})]
     if not rows:
         print("Nothing is parked.", file=sys.stderr)
-    return [line.format_map(row) for row in rows for line in ("{at} {queue}: {reason}", "  {body}")]
+    flat = (row | {"reason": row["reason"].replace("\n", " ")} for row in rows)
+    return [line.format_map(row) for row in flat for line in ("{at} {queue}: {reason}", "  {body}")]
 
 
 def _text(body: bytes) -> str:

@@ -20,9 +20,9 @@ def line_for(entry: LogEntry) -> Line | None:
     if not resolve(entry.url):
         raise InputError(f"{entry.url[:200]!r} is not a URL that can be indexed.")
     if entry.status_code > 999:
-        raise InputError("Its status_code is not an HTTP status.")
+        raise _unusable("Its status_code is not an HTTP status.")
     if entry.warc_offset is None or not 0 <= entry.warc_offset < 2**63:
-        raise InputError("It names a WARC, but its warc_offset is not a place in one.")
+        raise _unusable("It names a WARC, but its warc_offset is not a place in one.")
     url = _checked("url", entry.url)
     is_revisit = not REVISIT_NOTES.isdisjoint((entry.annotations or "").split(","))
     mime = _checked("mimetype", (entry.mimetype or "").partition(";")[0].strip())
@@ -47,10 +47,14 @@ def _capture_time(start: str) -> str:
             return start[:14]
     except ValueError:
         pass
-    raise InputError("Its start_time_plus_duration does not begin with the 14 digits of a capture time.")
+    raise _unusable("Its start_time_plus_duration does not begin with the 14 digits of a capture time.")
+
+
+def _unusable(details: str) -> InputError:
+    return InputError(f"Another crawler's record of a capture is incomplete or wrong.\n{details}")
 
 
 def _checked(name: str, text: str) -> str:
     if len(text) > MAX_FIELD:
-        raise InputError(f"Its {name} has more than {MAX_FIELD:,} characters.")
+        raise _unusable(f"Its {name} has more than {MAX_FIELD:,} characters.")
     return re.sub(r"[\x00-\x20\x7f]", lambda found: f"%{ord(found[0]):02X}", text)

@@ -97,8 +97,13 @@ def side_by_side(loops: list[Callable[[], None]], stop: threading.Event) -> None
         loop.result()
 
 
-def _describe(error: Exception) -> str:
-    return str(error) if isinstance(error, HirselError) else f"{type(error).__name__}: {error}"
+def _describe(error: Exception) -> tuple[str, str]:
+    """Why a message is parked, for anyone, and the technical details."""
+    if isinstance(error, HirselError):
+        return error.remark.text, str(error.remedy or "")
+    return f"Hirsel met a fault of its own, and gave up after {MAX_ATTEMPTS} attempts.", (
+        f"{type(error).__name__}: {error}"
+    )
 
 
 @dataclass
@@ -208,7 +213,7 @@ class _Worker(Generic[M]):
         except TransientError:
             raise
         except Exception as error:
-            self._park(delivery, None, f"Cannot be read: {error}")
+            self._park(delivery, None, "Cannot be read: it is not in a form that Hirsel knows.", str(error))
             return None
 
     def _attempt(self, batch: dict[Delivery, M]) -> Exception | None:
@@ -233,7 +238,7 @@ class _Worker(Generic[M]):
         if error is None or self._replace_by_parts(delivery, message):
             return
         if isinstance(error, InputError) or delivery.attempts == MAX_ATTEMPTS:
-            self._park(delivery, message, _describe(error))
+            self._park(delivery, message, *_describe(error))
             return
         trace = error if delivery.attempts == 1 and not isinstance(error, HirselError) else None
         log.warning(
@@ -256,7 +261,7 @@ class _Worker(Generic[M]):
         self._patiently(lambda: self.consumer.ack([delivery]))
         return True
 
-    def _park(self, delivery: Delivery, message: M | None, reason: str) -> None:
+    def _park(self, delivery: Delivery, message: M | None, reason: str, details: str = "") -> None:
         if message is not None and (on_park := self.on_park):
             try:
                 self._patiently(lambda: on_park(message, reason))
@@ -264,5 +269,6 @@ class _Worker(Generic[M]):
                 raise
             except Exception:
                 log.exception("The row of a message from %s could not be closed.", self.queue)
-        self._patiently(lambda: self.consumer.park(delivery, reason))
-        log.error("Parked a message from %s: %r", self.queue, reason[:500])
+        whole = f"{reason}\n{details}".rstrip()
+        self._patiently(lambda: self.consumer.park(delivery, whole))
+        log.error("Parked a message from %s: %r", self.queue, whole[:500])

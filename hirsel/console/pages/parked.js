@@ -1,21 +1,39 @@
 import { act, firstOf, pagesOf, path } from "../core/api.js";
 import { h, update } from "../core/dom.js";
-import { count } from "../core/format.js";
+import { count, sentence } from "../core/format.js";
 import { keepFresh } from "../core/timing.js";
 import { rowButton } from "../parts/buttons.js";
 import { deleteDialog } from "../parts/dialog.js";
 import { heading, subheading, when } from "../parts/page.js";
 import { empty } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
+import { technical } from "../parts/technical.js";
 
 const LEAD =
   "Work that could not be done is set aside here, so that it holds nothing else up. Requeue it once its cause is mended, or discard it.";
+const WORK = {
+  "uris-to-crawl": "Addresses that other programs sent",
+  "uris-to-render": "Addresses that other programs sent for the browser",
+  "leases-to-fetch": "Addresses to fetch",
+  "leases-to-render": "Pages to capture in a browser",
+  "captures-to-extract": "Pages whose links are to be read",
+  "uris-to-index": "Captures to make replayable",
+  "uris-to-check": "Seeds whose arrival is to be checked",
+  "documents-to-catalogue": "Documents to catalogue",
+  "crawl-requests": "Crawls that other programs asked for",
+  "checkpoints-to-package": "Packages to check and store",
+  "package-to-sip": "Packages to describe",
+  "sips-to-submit": "Packages to submit",
+  "generate-cdx-for-sip": "Packages to index",
+  "submission-to-verify": "Packages to verify",
+  "check-updated-access-cdx-for-sip": "Packages to open to readers",
+};
 const COLUMNS = [
   {
     title: "Reason",
     kind: "main",
-    cell: ({ reason, body }) =>
-      h("div.stack.tight", h("p", reason), h("details", h("summary", "The message"), h("pre", body))),
+    cell: ({ summary, reason, body }) =>
+      h("div.stack.tight", h("p.url", sentence(summary)), technical(reason !== summary && reason, body)),
   },
   { title: "Parked", kind: "time", cell: ({ at }) => when(at) },
 ];
@@ -57,15 +75,17 @@ function queueSection(name, pageSignal, onChange) {
     label: `Parked in ${name}`,
     columns: [
       ...COLUMNS,
-      { kind: "tools", cell: (each) => rowButton("Discard…", each.reason.slice(0, 80), () => discard(each)) },
+      { kind: "tools", cell: (each) => rowButton("Discard…", each.summary.slice(0, 80), () => discard(each)) },
     ],
     load: pagesOf(path`queues/${name}/parked`, () => ({ limit: 10 })),
     signal: AbortSignal.any([pageSignal, life.signal]),
     whenEmpty: () => empty("None is left"),
   });
   const element = h("section.stack", top, list);
-  element.showCount = (parked) =>
-    update(top, subheading(name, count(parked, "message"), rowButton("Requeue all", name, requeue)));
+  element.showCount = (parked) => {
+    const lead = `${count(parked, "message")} from the queue ${name}`;
+    update(top, subheading(WORK[name] ?? name, lead, rowButton("Requeue all", name, requeue)));
+  };
   element.close = () => {
     life.abort();
     element.remove();

@@ -42,6 +42,7 @@ class ParkedMessage(Message):
     at: datetime
     reason: str
     key: str
+    summary: str  # the reason without its technical details
 
 
 @router.get("/queues")
@@ -64,7 +65,13 @@ def peek_at_queue(name: Name, context: Here, paging: Paged) -> ListPage[Message]
 def list_parked(name: Name, context: Here, paging: Paged) -> ListPage[ParkedMessage]:
     parked, last = _from_the_front(paging, lambda most: context.services.broker.parked(_known(name), most))
     return page_to(
-        [ParkedMessage(_readable(p.body), p.at, mask_credentials(p.reason), p.key) for p in parked], last
+        [
+            ParkedMessage(
+                _readable(p.body), p.at, mask_credentials(p.reason), p.key, mask_credentials(p.summary)
+            )
+            for p in parked
+        ],
+        last,
     )
 
 
@@ -83,7 +90,7 @@ def discard_parked(name: Name, key: Name, context: Here) -> Done:
     if not (parked := context.services.broker.discard_parked(_known(name), key, DEEPEST)):
         raise NotFound("That message is no longer parked.")
     return Done(
-        f"Discarded a message from {name}. It was parked because: {mask_credentials(parked.reason)[:200]}"
+        f"Discarded a message from {name}. It was parked because: {mask_credentials(parked.summary)[:200]}"
     )
 
 

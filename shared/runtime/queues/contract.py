@@ -22,8 +22,12 @@ class Delivery:
 
 class Parked(NamedTuple):
     body: bytes
-    reason: str
+    reason: str  # a sentence for anyone, and on further lines any technical details
     at: datetime
+
+    @property
+    def summary(self) -> str:
+        return self.reason.partition("\n")[0]
 
     @property
     def key(self) -> str:

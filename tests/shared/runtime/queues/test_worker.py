@@ -60,7 +60,8 @@ def test_only_the_item_at_fault_is_parked(broker, error, tries):
         assert forwarded(broker, 3) == ["a", "b", "c"]
     assert parked.body == body("bad")
     assert "no good" in parked.reason
-    assert closed == [(Items(["bad"]), parked.reason)]
+    assert closed == [(Items(["bad"]), parked.summary)]
+    assert ("no good" in parked.summary) == (error is InputError)
     assert batches.count([Items(["bad"])]) == tries
 
 
