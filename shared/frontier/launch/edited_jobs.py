@@ -19,7 +19,17 @@ from hirsel.shared.rules.policy import time_limit
 from hirsel.shared.rules.setting_changes import inherited, with_one_time_limit
 from hirsel.shared.runtime.db.database import Tx
 
-SEED_KEYS = ("scope", "policy", "delay", "render", "explore", "ignore_robots", "user_agent")
+SEED_KEYS = (
+    "scope",
+    "policy",
+    "delay",
+    "max_size",
+    "render",
+    "render_timeout",
+    "explore",
+    "ignore_robots",
+    "user_agent",
+)
 KEYS = (*SEED_KEYS, "job_limits")
 MOST_SEEDS_EDITED = 10_000
 

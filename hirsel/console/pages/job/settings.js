@@ -14,10 +14,9 @@ import { blameSeeds } from "../../parts/seeds-input.js";
 import { notice } from "../../parts/states.js";
 import { toast } from "../../parts/toast.js";
 
-const UNITS = {
-  max_bytes: { TB: 1e12, GB: 1e9, MB: 1e6, kB: 1e3 },
-  max_duration: { days: 86400, hours: 3600, minutes: 60, seconds: 1 },
-};
+const SIZES = { TB: 1e12, GB: 1e9, MB: 1e6, kB: 1e3 };
+const TIMES = { days: 86400, hours: 3600, minutes: 60, seconds: 1 };
+const UNITS = { max_bytes: SIZES, max_size: SIZES, max_duration: TIMES, render_timeout: TIMES };
 
 export async function settingsPage({ name: id, signal }) {
   const policies = await firstOf("policies", signal);
