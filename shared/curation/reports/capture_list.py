@@ -34,6 +34,7 @@ def captures_of(
     asked = {
         "url LIKE 'http%'": True,
         "status BETWEEN :lowest AND :highest": wanted.status,
+        "replace(notes, 'unwritten:', '') = notes": wanted.status,  # what a rule left out is no such answer
         "replace(lower(mime), :type, '') <> lower(mime)": wanted.type,
         _HAS_FAILED: wanted.failed is True,
         f"NOT {_HAS_FAILED}": wanted.failed is False,
