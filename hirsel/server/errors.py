@@ -10,6 +10,7 @@ from msgspec import Struct
 from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
+from hirsel.server.setting_words import label_of
 from hirsel.shared.archive.remote_records import NodeFault
 from hirsel.shared.base.errors import Conflict, HirselError, InputError, NotFound, TransientError
 from hirsel.shared.base.masks import mask_credentials
@@ -27,6 +28,7 @@ class FieldProblem(Struct):
     line: int | None = None
     brief: str | msgspec.UnsetType = msgspec.UNSET  # the message without the field's path, to show beside it
     remedy: Remedy | msgspec.UnsetType = msgspec.UNSET  # if given, `brief` leaves out its words
+    plain: str | msgspec.UnsetType = msgspec.UNSET  # the message with its path in the console's words
 
     @classmethod
     def of(cls, problem: Problem) -> "FieldProblem":
@@ -34,8 +36,11 @@ class FieldProblem(Struct):
         fault = cls(_sendable(problem.field) or None, message, problem.line)
         if problem.advice:
             fault.brief, fault.remedy = _sendable(f"{problem.bare_cause or problem.cause}."), problem.advice
-        elif problem.bare_cause:
-            fault.brief = _sendable(f"{problem.bare_cause}. {problem.remedy}".rstrip())
+        elif problem.path:
+            bare = _sendable(f"{problem.bare_cause}. {problem.remedy}".rstrip())
+            fault.plain = f"{_sendable(label_of(problem.path))}: {bare}"
+            if problem.path_only_names_field:
+                fault.brief = bare
         return fault
 
     def __str__(self) -> str:

@@ -23,8 +23,13 @@ class Problem:
     cause: str
     remedy: str = ""
     field: str = ""  # such as seeds[0].scope.max_hops
-    bare_cause: str = ""  # `cause` without its leading path, if that path only names `field`
+    bare_cause: str = ""  # `cause` without its leading path, if it has one
+    path: tuple[str, ...] = ()  # such as ("seed 1", "scope", "max_hops")
     advice: Remedy | None = None  # `remedy` as a value, where its words are the command line's
+
+    @property
+    def path_only_names_field(self) -> bool:
+        return bool(self.path) and self.path[-1].endswith(self.field.rpartition(".")[2])
 
     def __str__(self) -> str:
         where = f"{self.file}:{self.line}" if self.line else self.file
@@ -112,8 +117,9 @@ class SourcePosition(NamedTuple):
 
     def _problem(self, cause: str, remedy: str) -> Problem:
         placed = f"{', '.join(self.path)}: {cause}" if self.path else cause
-        is_fields = self.path and self.path[-1].endswith(self.field.rpartition(".")[2])
-        return Problem(self.file, self.line, placed, remedy, self.field, cause if is_fields else "")
+        return Problem(
+            self.file, self.line, placed, remedy, self.field, cause if self.path else "", self.path
+        )
 
 
 def shown(value: object) -> str:

@@ -127,7 +127,7 @@ class Seeds:
         _warn_of_surprising_reach(seed, at)
         if (user := seed.settings.username) and self._users.setdefault(site_key(seed.url), user) != user:
             cause = f"{shown(seed.given)} has another user than an earlier seed on its site"
-            at.warn(cause, "A launch logs in to a site once, so give each user a job.", kind="second users")
+            at.warn(cause, "A run logs in to a site once, so give each user a job.", kind="second users")
 
     def warn_of_assumed_schemes(self) -> None:
         for place, count in self._schemeless.values():

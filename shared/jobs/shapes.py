@@ -78,7 +78,7 @@ def text(value: object) -> str:
         raise Mistake(f"{shown(value)} is not text", "Write one piece of text, in quotes if it has [ { or :.")
     written = tidy(str(value)).strip()
     if not written:
-        raise Mistake("is blank", "Give a value, or remove the key.")
+        raise Mistake("is blank", "Give a value, or leave it out.")
     if len(written) > MAX_TEXT:
         raise Mistake(f"is longer than {MAX_TEXT:,} characters", "Shorten it.")
     if control := _CONTROL.search(written):
@@ -127,7 +127,7 @@ def word(known: tuple[str, ...], **synonyms: str) -> Shape:
 def positive(shape: Shape) -> Shape:
     def check(amount: float) -> float:
         if amount <= 0:
-            raise Mistake("is 0", "Give more than 0, or remove the key.")
+            raise Mistake("is 0", "Give more than 0, or leave it out.")
         return amount
 
     return shape.then(check)

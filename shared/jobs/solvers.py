@@ -92,7 +92,7 @@ def set_solver(
                 "is missing", "Give it. A key is kept only while its server stays the same."
             )
     if fields.get("min_length", 0) > fields.get("max_length", fields.get("min_length", 0)):
-        at.inside("min_length").error("is more than max_length", "Lower it.")
+        at.inside("min_length").error("is more than the longest answer", "Lower it.")
     if any(each.name == fields.get("name") and each.id != fields.get("id") for each in list_solvers(tx)):
         at.inside("name").error(f"another solver is called {shown(fields['name'])}", "Choose another name.")
     at.findings.raise_errors()

@@ -32,7 +32,9 @@ def load_submitted(
         return _load(dict(document), settings, beneath)
     except JobError as error:
         source = "upload" if "upload" in document else "seeds"
-        raise JobError([replace(each, field=each.field or source) for each in error.problems]) from None
+        # The lines of a policy on the server are not the sender's to see or mend. One problem names that policy.
+        own = [each for each in error.problems if Path(each.file).parent not in policy_folders(settings)]
+        raise JobError([replace(each, field=each.field or source) for each in own]) from None
 
 
 def _load(keys: dict[str, Any], settings: Settings, beneath: SeedSettings | None) -> Loaded:

@@ -3,6 +3,7 @@
 import { firstOf, path } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { count, size } from "../core/format.js";
+import { keepFresh } from "../core/timing.js";
 import { rowButton } from "../parts/buttons.js";
 import { deleteDialog } from "../parts/dialog.js";
 import { folded, titled } from "../parts/page.js";
@@ -22,10 +23,14 @@ export function deletedJobs(signal) {
       path`deleted-jobs/${name}`,
       show,
     );
+  let shown;
   const show = async () => {
     const jobs = await firstOf("deleted-jobs", signal).catch(() => []); // the list above tells of a fault
+    if (JSON.stringify(jobs) === shown) return; // a redraw would fold it up
+    shown = JSON.stringify(jobs);
     fill(element, jobs.length > 0 && folded("Deleted jobs whose pages still replay", jobs.map(line)));
   };
   show();
+  keepFresh(signal, show);
   return element;
 }

@@ -46,6 +46,13 @@ export function inWords(schedule) {
   return schedule.timezone && sentences[kind];
 }
 
+/** What to say of a schedule that has an `error`. */
+export function faultOf({ source }) {
+  return source === "folder"
+    ? "It does not run, since its file on the server has a mistake. Whoever keeps that file can mend it."
+    : "It could not be started as it is saved. Its form says what to correct.";
+}
+
 export function scheduleFields(schedule) {
   const plan = planOf(schedule);
   const zones = h(

@@ -10,16 +10,16 @@ import { button } from "../parts/buttons.js";
 import { deleteDialog } from "../parts/dialog.js";
 import { earlierJobs } from "../parts/earlier-jobs.js";
 import { newEditor, openEditor } from "../parts/editor.js";
-import { form, valuesOf } from "../parts/form.js";
+import { form, toldBriefly, valuesOf } from "../parts/form.js";
 import { jobFields } from "../parts/job-fields.js";
-import { toldBriefly } from "../parts/form.js";
 import { card, heading, subheading } from "../parts/page.js";
 import { runsTable, totalsOf } from "../parts/runs.js";
 import { scopeBox } from "../parts/scope-box.js";
 import { blameSeeds } from "../parts/seeds-input.js";
 import { notice, readOnly } from "../parts/states.js";
+import { technical } from "../parts/technical.js";
 import { toast } from "../parts/toast.js";
-import { inWords, scheduleFields, scheduleOf } from "./schedule-fields.js";
+import { faultOf, inWords, scheduleFields, scheduleOf } from "./schedule-fields.js";
 
 const BACK = ["Schedules", "#/schedules"];
 
@@ -34,7 +34,7 @@ export default async function schedulePage({ name: id, signal }) {
     heading(line?.name ?? "New schedule", { back: BACK, lead: line && inWords(line.schedule) }),
     line?.source === "folder" &&
       notice("quiet", "This schedule is a file on the server, so it cannot be changed here."),
-    notice("bad", line?.error),
+    line?.error && notice("bad", h("p", faultOf(line)), technical(line.error)),
     !id || line.job
       ? await scheduleForm(line, policies, isOpen, signal)
       : card("Next runs", savedRuns(line, signal)),

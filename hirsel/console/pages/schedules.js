@@ -5,7 +5,7 @@ import { changeLink, rowButton } from "../parts/buttons.js";
 import { badge, heading, titled, when } from "../parts/page.js";
 import { empty } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
-import { inWords } from "./schedule-fields.js";
+import { faultOf, inWords } from "./schedule-fields.js";
 
 export default function schedulesPage({ signal }) {
   const link = ({ id, name }) => h("a", { href: hrefOf(["schedules", id]) }, h("strong", name));
@@ -25,7 +25,7 @@ export default function schedulesPage({ signal }) {
       {
         title: "Schedule",
         kind: "main",
-        cell: (line) => titled(link(line), inWords(line.schedule), line.error),
+        cell: (line) => titled(link(line), inWords(line.schedule), line.error && faultOf(line)),
       },
       {
         title: "State",

@@ -103,9 +103,9 @@ function controlFor(controls, field) {
   );
 }
 
-/** Leaves out the path of the field, unless it is in a file that the user wrote and no field shows it. */
-export function toldBriefly({ brief, message, remedy, line }, isBesideField = false) {
-  return told({ message: brief && (isBesideField || remedy || !line) ? brief : message, remedy });
+/** Names the setting, unless the message is beside its field. */
+export function toldBriefly({ brief, plain, message, remedy }, isBesideField = false) {
+  return told({ message: ((isBesideField || remedy) && brief) || plain || message, remedy });
 }
 
 function complain(control, message) {

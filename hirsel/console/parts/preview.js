@@ -2,7 +2,7 @@
 
 import { h, update } from "../core/dom.js";
 import { afterTyping, latestOnly } from "../core/timing.js";
-import { valuesOf } from "./form.js";
+import { toldBriefly, valuesOf } from "./form.js";
 import { notice } from "./states.js";
 
 /**
@@ -23,7 +23,7 @@ export function withPreview(fields, describe, trial) {
       update(result, await describe(valuesOf(element), signal, example?.value.trim() || undefined));
     } catch (error) {
       if (signal.aborted) return;
-      update(result, notice("warn", error.problems?.[0]?.message ?? error.message));
+      update(result, notice("warn", toldBriefly(error.problems?.[0] ?? error)));
       if (error.status === undefined) throw error;
     }
   });

@@ -61,10 +61,10 @@ export function blameSeeds(error) {
   throw error;
 }
 
-/** A mistake in a file keeps the path of its setting, which the user wrote. */
+/** These are shown apart from their fields, so each names its setting. */
 export function firstProblems(problems) {
-  const first = problems.slice(0, MOST_PROBLEMS).map(({ line, message, brief, remedy }) => {
-    const text = brief && (remedy || !line) ? brief : message;
+  const first = problems.slice(0, MOST_PROBLEMS).map(({ line, message, brief, plain, remedy }) => {
+    const text = (remedy && brief) || plain || message;
     return { message: line ? `Line ${line}: ${text}` : text, remedy };
   });
   const more = problems.length - MOST_PROBLEMS;

@@ -10,9 +10,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from hirsel.server import api_changes
-from hirsel.server.api.differences import Fields, differences, fields_at
+from hirsel.server.api.differences import differences, fields_at
 from hirsel.server.api_changes import Outcome
 from hirsel.server.auth import Context
+from hirsel.server.setting_words import Fields
 from hirsel.shared.base.errors import Conflict, HirselError, InputError, TransientError, cause_of
 from hirsel.shared.base.masks import mask_credentials
 from hirsel.shared.frontier.steer import change_log

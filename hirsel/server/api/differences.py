@@ -1,13 +1,13 @@
 """What a request changed in a saved thing, in words for the log of changes."""
 
-from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
 import msgspec
 
+from hirsel.server.setting_words import Fields, fields_of, label_of, value_in_words
 from hirsel.shared.base.errors import HirselError
-from hirsel.shared.base.masks import is_secret, masked
+from hirsel.shared.base.masks import is_secret
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.edited_jobs import as_written, edits_of
@@ -18,11 +18,9 @@ from hirsel.shared.jobs.submitted import without_secrets
 from hirsel.shared.runtime.db.database import Tx
 
 MOST_NAMED = 10  # differences
-LONGEST_VALUE = 80
+LONGEST_VALUE = 160
 
 _NAMES = (("id",), ("kind",), ("domain",))
-
-Fields = dict[tuple[str, ...], Any]  # by the keys that lead to each
 
 
 def fields_at(tx: Tx, path: str) -> Fields | None:
@@ -31,11 +29,11 @@ def fields_at(tx: Tx, path: str) -> Fields | None:
         found = _saved_at(tx, [storable(unquote(part)) or "" for part in path.split("/")[2:]])
     except HirselError:  # the route itself says what is wrong with the name, or with the key
         return None
-    return dict(_flattened(msgspec.to_builtins(found), ())) if found else None
+    return fields_of(tx, found) if found else None
 
 
 def differences(before: Fields, after: Fields) -> str:
-    """Such as "delay: 1 → 5; password: changed". No secret is shown."""
+    """Such as "Most URLs: 10 → 50; Password: changed". No secret is shown."""
     implied = _NAMES if before else (*_NAMES, ("name",))
     changed = [keys for keys in before | after if before.get(keys) != after.get(keys) and keys not in implied]
     parts = [_difference(keys, before.get(keys), after.get(keys)) for keys in changed[:MOST_NAMED]]
@@ -45,16 +43,21 @@ def differences(before: Fields, after: Fields) -> str:
 
 
 def _difference(keys: tuple[str, ...], old: Any, new: Any) -> str:
-    name = " › ".join(keys).replace("_", " ")
     if any(map(is_secret, keys)):
-        return f"{name}: changed"
-    if isinstance(old, list | tuple) and isinstance(new, list | tuple):
-        was, now = set(map(str, old)), set(map(str, new))
-        moves = {"added": sorted(now - was), "removed": sorted(was - now)}
-        return f"{name}: " + (
-            ", ".join(f"{verb} {_shown(items)}" for verb, items in moves.items() if items) or "reordered"
-        )
-    return f"{name}: {_shown(old)} → {_shown(new)}"
+        return f"{label_of(keys)}: changed"
+    if all(isinstance(each, list | tuple | None) for each in (old, new)):
+        was, now = ([value_in_words(keys[-1], item) for item in each or ()] for each in (old, new))
+        moves = {"added": _only_in(now, was), "removed": _only_in(was, now)}
+        told = ", ".join(f"{verb} {_short(items)}" for verb, items in moves.items() if items) or "reordered"
+    else:
+        was, now = ([value_in_words(keys[-1], each)] for each in (old, new))
+        told = f"{_short(was)} → {_short(now)}"
+    return f"{label_of(keys)}: {'changed' if was == now else told}"  # they are alike if only a secret differs
+
+
+def _only_in(items: list[str], others: list[str]) -> list[str]:
+    known = set(others)
+    return [each for each in items if each not in known]
 
 
 def _saved_at(tx: Tx, parts: list[str]) -> object:
@@ -80,19 +83,6 @@ def _saved_at(tx: Tx, parts: list[str]) -> object:
     return None
 
 
-def _flattened(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
-    if isinstance(value, list | tuple) and any(isinstance(each, dict) for each in value):
-        value = dict(enumerate(value, 1))
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _flattened(item, (*path, str(key)))
-    elif value not in (None, [], ()):
-        yield path, value
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    items = masked(value if isinstance(value, list | tuple) else [value])
-    text = "none" if value is None else ", ".join(map(str, items))
+def _short(items: list[str]) -> str:
+    text = ", ".join(items)
     return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}…"

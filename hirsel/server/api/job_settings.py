@@ -10,12 +10,15 @@ from msgspec import Struct
 from hirsel.server.api import jobs
 from hirsel.server.api.bodies import fence_of, read_job
 from hirsel.server.api.jobs import JobView
-from hirsel.server.api.lookups import Latest
+from hirsel.server.api.lookups import Latest, TheLaunch
 from hirsel.server.api.router import BodySpec, Done, Who, api_router
 from hirsel.server.api.versions import Expected, tell_version
 from hirsel.server.auth import Context, Here
 from hirsel.server.roles import needs
+from hirsel.server.setting_words import fields_of, label_of, value_in_words
+from hirsel.shared.base.masks import masked
 from hirsel.shared.curation.reports.job_list import time_of
+from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.edited_jobs import (
     JobEdits,
@@ -29,9 +32,11 @@ from hirsel.shared.frontier.launch.named_policies import with_current_policies
 from hirsel.shared.frontier.launch.relaunch import job_as_launched
 from hirsel.shared.frontier.steer import change_log
 from hirsel.shared.jobs import saved
-from hirsel.shared.jobs.submitted import with_secrets_of, without_secrets
+from hirsel.shared.jobs.submitted import non_default, with_secrets_of, without_secrets, written_policy
 from hirsel.shared.rules.job_model import JobSpec, Policy
 from hirsel.shared.runtime.db.database import Tx
+
+LONGEST_SHOWN = 2000  # characters of one setting
 
 router = api_router("jobs")
 
@@ -44,7 +49,9 @@ class NextSettings(BodySpec):
     policy: dict[str, Any] | str | None = None
     job_limits: dict[str, Any] | None = None
     delay: float | str | None = None
+    max_size: int | str | None = None
     render: str | None = None
+    render_timeout: float | str | None = None
     explore: bool | None = None
     ignore_robots: bool | None = None
     user_agent: str | None = None
@@ -57,6 +64,26 @@ class NextLaunch(Struct):
     is_scheduled: bool
     changed: datetime | None
     holder: str | None
+
+
+class SettingLine(Struct):
+    name: str
+    value: str
+
+
+@router.get("/jobs/{job}/settings-in-words")
+@needs("viewer")
+def describe_launch_settings(launch: TheLaunch, context: Here) -> list[SettingLine]:
+    """The launch's scope, pace and use of a browser, and whatever else is not at its default."""
+    with context.services.db.read() as tx:
+        own = seeds.defaults(tx, launch.id)
+        always = {"covers": own.scope.covers, "delay": own.delay, "render": own.render}
+        written = always | non_default(own) | non_default(launch.settings)
+        written["policy"] = written_policy(own.policy)
+        written.pop("proxy_ranges", None)  # the server's own note, and no setting
+        fields = fields_of(tx, masked(written))
+    lines = {label_of(keys): value_in_words(keys[-1], value) for keys, value in fields.items()}
+    return [SettingLine(name, value[:LONGEST_SHOWN]) for name, value in lines.items()]
 
 
 @router.get("/jobs/{job}/settings")

@@ -1,8 +1,8 @@
 import { h } from "../../core/dom.js";
 import { words } from "../../core/format.js";
-import { folded, subheading, titled, when } from "../../parts/page.js";
+import { facts, folded, subheading, titled, when } from "../../parts/page.js";
 import { runsTable } from "../../parts/runs.js";
-import { empty } from "../../parts/states.js";
+import { empty, loaded } from "../../parts/states.js";
 import { pagedTable } from "../../parts/table.js";
 
 const ACTIONS = { pause: "Paused", resume: "Resumed", cancel: "Cancelled" };
@@ -33,6 +33,17 @@ export function historyTab(view, { signal }) {
     changes,
     subheading("Runs"),
     runsTable(view.job.id, view.place("launches"), signal),
-    folded("Settings of this run", h("pre", JSON.stringify(view.job.settings, null, 2))),
+    folded(
+      "Settings of this run",
+      loaded(signal, (until) => settingsOf(view, until)),
+    ),
+  ];
+}
+
+async function settingsOf(view, signal) {
+  const lines = await view.get("settings-in-words", {}, signal);
+  return [
+    facts(...lines.map(({ name, value }) => [name, h("span.url", value)])),
+    h("p.hint", "All others are as usual. A seed from a file may have settings of its own."),
   ];
 }
