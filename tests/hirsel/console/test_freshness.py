@@ -39,7 +39,7 @@ def park(broker, *reasons):
             consumer.park(consumer.take(1, 30)[0], reason)
 
 
-def test_lists_update_by_themselves_and_keep_the_focus(curator, api):
+def test_schedules_update_by_themselves_and_keep_the_focus(curator, api):
     ok(api.post("/api/schedules", json=JOB | {"schedule": "weekly"}), 201)
     sign_in(curator, api.base_url)
     curator.visit("schedules")
@@ -49,16 +49,29 @@ def test_lists_update_by_themselves_and_keep_the_focus(curator, api):
     soon(curator, curator.row("Added"))
     expect(focused).to_be_focused()
 
+
+def test_a_job_s_runs_update_by_themselves(curator, api):
+    ok(api.post("/api/schedules", json=JOB | {"schedule": "weekly"}), 201)
+    sign_in(curator, api.base_url)
     curator.visit("schedules/one")
     ok(api.post("/api/schedules/one/run"), 201)
     soon(curator, curator.row("Run 1"))
+    curator.visit("jobs/one?tab=history")
+    ok(api.post("/api/jobs/one/pause"))
+    soon(curator, curator.row("Run 1").filter(has_text="Paused"))
 
 
-def test_a_parked_message_appears_and_can_be_discarded(curator, api):
+def test_a_parked_message_appears_by_itself(curator, api):
     sign_in(curator, api.base_url)
     curator.visit("parked")
     park(api.services.broker, "Torn", "Smudged")
     soon(curator, curator.row("Smudged"))
+
+
+def test_a_parked_message_can_be_discarded(curator, api):
+    park(api.services.broker, "Torn", "Smudged")
+    curator.sign_in(api.base_url)
+    curator.visit("parked")
     curator.answer("Discard: Torn", {}, "Discard")
     expect(curator.row("Torn")).to_have_count(0)
     assert [each["body"] for each in everything(api, "/api/queues/crawl-requests/parked")] == ["Smudged"]
@@ -90,9 +103,16 @@ def test_a_server_that_hangs_is_noticed(curator, api):
         expect(curator.page.get_by_text("Reconnecting")).to_have_count(0)
 
 
-def test_next_runs_follow_the_zone_and_the_past_of_an_interval(curator, api):
+def test_next_runs_are_in_the_schedule_s_zone(curator, api):
     timing = {"cron": "30 2 * * *", "timezone": "Asia/Kolkata"}
     ok(api.post("/api/schedules", json=JOB | {"schedule": timing}), 201)
+    curator.sign_in(api.base_url)
+    curator.visit("schedules/one")
+    expect(curator.main.locator(".next-runs li").last).to_contain_text("02:30")
+    curator.sees("Times are in Asia/Kolkata")
+
+
+def test_next_runs_of_an_edited_interval_count_from_its_past(curator, api):
     every = JOB | {"id": "two", "schedule": {"time_unit": "DAYS", "num_units": 1}}
     ok(api.post("/api/schedules", json=every), 201)
     began = datetime.now(UTC) - timedelta(days=3, hours=7)
@@ -101,10 +121,6 @@ def test_next_runs_follow_the_zone_and_the_past_of_an_interval(curator, api):
         ledger.save(tx, ScheduleState("two", PLACE, "", read_schedule(every), since, since))
     curator.sign_in(api.base_url)
     first = curator.main.locator(".next-runs li").first
-
-    curator.visit("schedules/one")
-    expect(curator.main.locator(".next-runs li").last).to_contain_text("02:30")
-    curator.sees("Times are in Asia/Kolkata")
     curator.visit("schedules/two")
     curator.fill({"Every": "10"})
     due = began + timedelta(days=10)
@@ -126,26 +142,48 @@ def test_took_leaves_out_a_pause(curator, api):
     expect(curator.main.locator(".figures div", has_text="Took").locator("dd")).to_have_text("2 h")
 
 
-def test_history_says_what_changed_and_what_was_refused(curator, api):
+def test_history_says_what_changed(curator, api):
     login = {"login_url": "https://one.test/in", "users": [{"username": "ada", "password": "hush-hush"}]}
     ok(api.put("/api/logins/one.test", json=login))
     ok(api.put("/api/logins/one.test", json={"login_url": "https://one.test/door"}))
+    curator.sign_in(api.base_url)
+    curator.visit("changes")
+    expect(curator.row("Set login").first).to_contain_text(
+        "one.test — Address of the login form: https://one.test/in → https://one.test/door"
+    )
+    record = msgspec.json.encode(everything(api, "/api/changes")).decode()
+    assert "Password: changed" in record and "hush" not in record
+
+
+def test_history_says_that_a_deletion_was_refused(curator, api):
     ok(api.post("/api/jobs", json=JOB), 201)
     ok(api.delete("/api/jobs/one"), 409)
     curator.sign_in(api.base_url)
     curator.visit("changes")
-    curator.sees("one.test — login url: https://one.test/in → https://one.test/door")
     expect(curator.row("Delete job")).to_contain_text("Refused")
-    curator.fill({"Search changes, jobs and people": "žofie's éco"})
-    expect(curator.main.locator("tbody tr")).to_have_count(2)
-    record = msgspec.json.encode(everything(api, "/api/changes")).decode()
-    assert "password: changed" in record and "hush" not in record
+
+
+def test_history_is_searched_by_part_of_a_name(curator, api):
+    ok(api.post("/api/jobs", json=JOB), 201)
+    ok(api.post("/api/jobs", json=JOB | {"id": "two", "name": "Tannery"}), 201)
+    curator.sign_in(api.base_url)
+    curator.visit("changes")
+    for typed in ("tw", "žofie's éco"):
+        with curator.page.expect_response("**/api/changes?*"):
+            curator.main.get_by_role("searchbox").first.fill(typed)
+        expect(curator.main.locator("tbody tr")).to_have_count(1)
+    expect(curator.row(JOB["name"])).to_be_visible()
 
 
 def test_names_may_be_in_any_script(curator, api):
     curator.sign_in(api.base_url)
+    curator.visit("tokens")
     for name in ("प्रिया", "O’Brien", "نیک\u200cنام"):
-        ok(api.post("/api/tokens", json={"name": name, "access": "read"}), 201)
+        curator.press("Make a token…")
+        curator.fill({"Holder's name": name})
+        curator.press("Make the token")
+        expect(curator.field("Token")).to_be_visible()
+        curator.press("Close")
         ok(api.put(f"/api/rate-limits/@{name}", json={"delay": 1, "hosts": [f"h{ord(name[0])}.test"]}))
         solver = {"name": name, "service_url": "https://solver.test/", "api_key": "k"}
         ok(api.post("/api/solvers", json=solver), 201)

@@ -4,29 +4,27 @@ import json
 import zipfile
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
-from tests.hirsel.console.test_journey import LOOPBACK, sign_in
+from tests.hirsel.console.installation import BACK_ENDS, installed, running
 from tests.hirsel.server.api.conftest import everything, ok
-from tests.hirsel.server.archive.support import client_of, serve_command
 from tests.shared.capture.logins.club import PASSWORD, Club
-from tests.support.waiting import eventually
 from tests.support.web import links
 
-QUICK = {"delay": 0, "render": "never"}
+
+@pytest.fixture(scope="module", params=BACK_ENDS)
+def server(pywb, request, tmp_path_factory):
+    with installed(request, tmp_path_factory) as hirsel, running(hirsel) as server:
+        yield server
 
 
-def owner_of(hirsel, said):
-    return client_of(said["Console"].partition("#")[0], (hirsel.settings.dir / "token").read_text().strip())
-
-
-def finished(api, job):
-    eventually(lambda: ok(api.get(f"/api/jobs/{job}"))["state"] == "finished", 120)
-
-
-def crawl(api, job, seed, **settings):
-    ok(api.post("/api/jobs", json={"id": job, "name": job, "seeds": [seed], **QUICK, **settings}), 201)
-    finished(api, job)
+@pytest.fixture
+def diary(web):
+    site = web.site()
+    site.page("/", links(*site.pages("/calendar/1"), "/more"))
+    site.page("/more", links(*site.pages("/calendar/2")))
+    return site
 
 
 def test_a_cleared_rate_limit_field_is_cleared(curator, api):
@@ -66,122 +64,136 @@ def test_a_block_takes_in_the_site_without_www(curator, api):
     assert [each["url"] for each in everything(api, "/api/jobs/j/frontier")] == ["https://shop.a.test/"]
 
 
-def test_a_pattern_blocks_until_it_is_removed_and_a_seed_lifts_the_crawls_limit(curator, hirsel, web):
-    site = web.site()
-    site.page("/", links(*site.pages("/calendar/1"), "/more"))
-    site.page("/more", links(*site.pages("/calendar/2")))
-    with serve_command(hirsel, *LOOPBACK, "--no-replay") as (_, said), owner_of(hirsel, said) as api:
-        crawl(api, "j", site.url(), job_limits={"max_items": 1})
-        sign_in(curator, hirsel, said)
-        curator.visit("jobs/j?tab=queue")
-        curator.press("Add a block…")
-        curator.fill({"Block": "Addresses that match a pattern", "Site, text or pattern": "/calendar/"})
-        expect(curator.dialog).to_contain_text(site.url("/calendar/1"))
-        curator.press("Block")
-        curator.sees("1 URL pruned")
-
-        curator.open_tab("Seeds")
-        curator.answer(f"Raise limit: {site.url()}", {"Most URLs": "40"}, "Raise")
-        eventually(lambda: site.asked("/more"), 120)
-        finished(api, "j")
-        assert not site.asked("/calendar/1") and not site.asked("/calendar/2")
-
-        curator.open_tab("Queue")
-        curator.answer("Remove: Addresses that contain “/calendar/”", {}, "Remove")
-        finished(api, "j")
-        assert [site.asked(path) for path in ("/", "/more", "/calendar/1", "/calendar/2")] == [1, 1, 1, 1]
-        (seed,) = everything(api, "/api/jobs/j/seeds")
-        assert (seed["outcome"], seed["refused_links"]) == ("complete", {})
-
-        everywhere = ok(api.post("/api/blocks", json={"place": "a.test", "reason": "Asked"}), 201)["id"]
-        ok(api.delete(f"/api/jobs/j/blocks/{everywhere}"), 404)
+def test_a_pattern_blocks_the_addresses_that_hold_it(curator, api):
+    seeds = ["https://a.test/", "https://a.test/calendar/1"]
+    ok(api.post("/api/jobs", json={"id": "j", "seeds": seeds}), 201)
+    curator.sign_in(api.base_url)
+    curator.visit("jobs/j?tab=queue")
+    pattern = {"Block": "Addresses that match a pattern", "Site, text or pattern": "/calendar/"}
+    curator.answer("Add a block…", pattern, "Block")
+    assert [each["url"] for each in everything(api, "/api/jobs/j/frontier")] == seeds[:1]
 
 
-def test_a_login_is_used_with_www(curator, hirsel, web):
+def test_forms_show_what_they_will_match(curator, api):
+    ok(
+        api.post("/api/jobs", json={"id": "j", "seeds": ["https://a.test/", "https://a.test/calendar/1"]}),
+        201,
+    )
+    curator.sign_in(api.base_url)
+    curator.visit("jobs/j?tab=queue")
+    curator.press("Add a block…")
+    curator.fill({"Block": "Addresses that match a pattern", "Site, text or pattern": "/calendar/"})
+    expect(curator.dialog).to_contain_text("https://a.test/calendar/1")
+    curator.press("Block")
+    curator.sees("1 URL pruned")
+    curator.visit("logins")
+    curator.press("Add a login…")
+    curator.fill({"Site": "club.test"})
+    curator.sees("used on club.test and www.club.test")
+
+
+def test_a_seed_lifts_the_limit_of_the_whole_crawl(curator, server, diary):
+    job = server.crawl(diary.url(), job_limits={"max_items": 1})
+    server.show(curator, f"jobs/{job}?tab=seeds")
+    curator.answer(f"Raise limit: {diary.url()}", {"Most URLs": "40"}, "Raise")
+    server.wait_for(job)
+    assert diary.asked("/calendar/2")
+
+
+def test_removing_a_block_captures_what_it_kept_out(curator, server, diary):
+    api, job = server.api, server.crawl(diary.url(), job_limits={"max_items": 1})
+    ok(api.post(f"/api/jobs/{job}/blocks", json={"substring": "/calendar/"}))
+    ok(api.post(f"/api/jobs/{job}/budget", json={"items": 40, "whole_launch": True}))
+    server.wait_for(job)
+    assert diary.asked("/more") and not diary.asked("/calendar/1") and not diary.asked("/calendar/2")
+
+    server.show(curator, f"jobs/{job}?tab=queue")
+    curator.answer("Remove: Addresses that contain “/calendar/”", {}, "Remove")
+    server.wait_for(job)
+    assert [diary.asked(path) for path in ("/", "/more", "/calendar/1", "/calendar/2")] == [1, 1, 1, 1]
+    (seed,) = everything(api, f"/api/jobs/{job}/seeds")
+    assert (seed["outcome"], seed["refused_links"]) == ("complete", {})
+
+    everywhere = ok(api.post("/api/blocks", json={"place": "a.test", "reason": "Asked"}), 201)["id"]
+    ok(api.delete(f"/api/jobs/{job}/blocks/{everywhere}"), 404)
+
+
+def test_a_login_is_used_with_www(curator, server, web):
     club = Club(web.site(host="127.0.0.1"))
     club.site.host = "www.club.localhost"
-    with serve_command(hirsel, *LOOPBACK, "--no-replay") as (_, said), owner_of(hirsel, said) as api:
-        sign_in(curator, hirsel, said)
-        curator.visit("logins")
-        curator.press("Add a login…")
-        curator.fill({"Site": "club.localhost", "Address of the login form": club.site.url("/login")})
-        curator.fill({"User name": "reader", "Password": PASSWORD})
-        curator.sees("used on club.localhost and www.club.localhost")
-        curator.press("Save")
-        expect(curator.dialog).to_have_count(0)
-        crawl(api, "j", club.site.url(), policy={"authentication": {"enabled": True}})
-    assert club.is_archived(hirsel.archive())
+    server.show(curator, "logins")
+    login = {"Site": "club.localhost", "Address of the login form": club.site.url("/login")}
+    curator.answer("Add a login…", login | {"User name": "reader", "Password": PASSWORD}, "Save")
+    server.crawl(club.site.url(), policy={"authentication": {"enabled": True}})
+    assert len(club.attempts) == 1
+    assert club.is_archived(server.hirsel.archive())
 
 
-def test_deleted_captures_leave_replay_and_a_failed_export_says_so(pywb, curator, hirsel, web):
+@pytest.fixture
+def twice(server, web):
+    """A site and two jobs. The second holds only a revisit of the front page."""
     site = web.site()
     site.page("/", links(*site.pages("/own")))
+    return site, server.crawl(site.url()), server.crawl(site.url(), scope="page")
 
-    def delete(job, *, with_captures):
-        curator.visit(f"jobs/{job}")
-        curator.press("Delete…")
-        curator.dialog.get_by_label("Also delete the captured pages").set_checked(with_captures)
-        curator.press("Delete the job")
-        expect(curator.page.get_by_role("heading", name="Jobs", exact=True)).to_be_visible()
 
-    def replayed(path):
-        return httpx.get(f"{said['Replay']}2099id_/{site.url(path)}", follow_redirects=True, timeout=60)
+def delete(curator, job, *, with_captures):
+    curator.visit(f"jobs/{job}")
+    curator.press("Delete…")
+    curator.dialog.get_by_label("Also delete the captured pages").set_checked(with_captures)
+    curator.press("Delete the job")
+    expect(curator.page.get_by_role("heading", name="Jobs", exact=True)).to_be_visible()
 
-    def files():
-        return sorted(hirsel.settings.dir.glob("jobs/*/*/*.warc.gz"))
 
-    with serve_command(hirsel, *LOOPBACK) as (_, said), owner_of(hirsel, said) as api:
-        crawl(api, "first", site.url())
-        crawl(api, "second", site.url(), scope="page")
-        assert replayed("/own").status_code == 200
-        sign_in(curator, hirsel, said)
-        delete("first", with_captures=True)
-        for _ in range(2):
-            assert replayed("/own").status_code == 404
-            assert replayed("/").text == site.html("/", links("/own"))
-            assert len(api.get("/cdx", params={"url": site.url()}).text.splitlines()) == 1
-            hirsel.run("index", "--rebuild")
-        lines = api.get("/api/jobs/second/export?format=cdxj").text.splitlines()
-        assert [json.loads(line.split(" ", 2)[2])["url"] for line in lines].count(site.url()) == 1
+def replayed(server, url):
+    return httpx.get(f"{server.said['Replay']}2099id_/{url}", follow_redirects=True, timeout=60)
 
-        curator.visit("jobs/second")
-        with curator.page.expect_download() as download:
-            curator.answer("Download…", {}, "Download")
-        assert "datapackage.json" in zipfile.ZipFile(download.value.path()).namelist()
-        warc = files()[-1]
-        mislaid = warc.rename(hirsel.folder / "mislaid")
+
+def test_deleted_captures_leave_replay_though_another_job_has_a_revisit(curator, server, twice):
+    site, first, second = twice
+    assert replayed(server, site.url("/own")).status_code == 200
+    server.show(curator, "jobs")
+    delete(curator, first, with_captures=True)
+    for is_rebuilt in (False, True):
+        if is_rebuilt:
+            server.hirsel.run("index", "--rebuild")
+        assert replayed(server, site.url("/own")).status_code == 404
+        assert replayed(server, site.url()).text == site.html("/", links("/own"))
+        assert len(server.api.get("/cdx", params={"url": site.url()}).text.splitlines()) == 1
+    lines = server.api.get(f"/api/jobs/{second}/export?format=cdxj").text.splitlines()
+    assert [json.loads(line.split(" ", 2)[2])["url"] for line in lines].count(site.url()) == 1
+    curator.visit(f"jobs/{second}")
+    with curator.page.expect_download() as download:
+        curator.answer("Download…", {}, "Download")
+    assert "datapackage.json" in zipfile.ZipFile(download.value.path()).namelist()
+
+    delete(curator, second, with_captures=False)
+    assert replayed(server, site.url()).status_code == 200
+    curator.main.get_by_text("Deleted jobs whose pages still replay").click()
+    curator.answer(f"Delete its captures: {second}", {}, "Delete")
+    assert replayed(server, site.url()).status_code == 404
+    assert server.warcs_of(first) == server.warcs_of(second) == []
+
+
+def test_files_go_with_the_last_job_that_needs_them(curator, server, twice):
+    site, first, second = twice
+    server.show(curator, "jobs")
+    delete(curator, first, with_captures=True)
+    (name,) = (path.name for path in server.warcs_of(first))
+    delete(curator, second, with_captures=True)
+    assert (replayed(server, site.url()).status_code, server.warcs_of(first)) == (404, [])
+    rows = "SELECT 1 FROM cdx WHERE filename = :name UNION SELECT 1 FROM warcs WHERE name = :name"
+    assert not server.hirsel.query(rows, name=name)
+
+
+def test_a_failed_export_says_so(curator, server, diary):
+    job = server.crawl(diary.url(), scope="page")
+    (warc,) = server.warcs_of(job)
+    mislaid = warc.rename(server.hirsel.folder / "mislaid")
+    try:
+        server.show(curator, f"jobs/{job}")
         curator.press("Download…")
         curator.press("Download")
-        expect(curator.dialog.get_by_role("alert")).to_contain_text(warc.name)
-        curator.press("Go back")
+        expect(curator.page.locator(".toast, dialog [role=alert]").first).to_contain_text(warc.name)
+    finally:
         mislaid.rename(warc)
-
-        delete("second", with_captures=False)
-        assert replayed("/").status_code == 200
-        curator.main.get_by_text("Deleted jobs whose pages still replay").click()
-        curator.answer("Delete its captures: second", {}, "Delete")
-        assert (replayed("/").status_code, files()) == (404, [])
-        assert not hirsel.query("SELECT 1 FROM cdx UNION SELECT 1 FROM warcs")
-
-
-def test_a_package_follows_a_corrected_store(curator, hirsel, web):
-    site = web.site()
-    site.pages("/")
-
-    def states():
-        return [(each["state"], each["store"]) for each in everything(api, "/api/packages")]
-
-    wrong, right = str(hirsel.settings.dir / "jobs" / "store"), str(hirsel.folder / "store")
-    hirsel.env["HIRSEL_STORE"] = wrong
-    with serve_command(hirsel, *LOOPBACK, "--no-replay") as (_, said), owner_of(hirsel, said) as api:
-        crawl(api, "j", site.url())
-        eventually(lambda: states() == [("stopped", wrong)], 120)
-        sign_in(curator, hirsel, said)
-        curator.visit("packages")
-        curator.answer("Preserve a job…", {}, "Preserve")
-        expect(curator.page.locator(".toast.bad")).to_contain_text("had stopped")
-        curator.page.goto("about:blank")
-    hirsel.env["HIRSEL_STORE"] = right
-    with serve_command(hirsel, *LOOPBACK, "--no-replay") as (_, said), owner_of(hirsel, said) as api:
-        crawl(api, "j", site.url())
-        eventually(lambda: states() == [("done", right)] * 2, 120)

@@ -1,126 +1,171 @@
 """What real crawls came to is shown as it is: verdicts, files left out, patches and logins."""
 
 import json
-import threading
 from base64 import b64encode
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.hirsel.console.test_journey import LOOPBACK, expect_state, sign_in
+from tests.hirsel.console.installation import BACK_ENDS, installed, running
+from tests.hirsel.console.test_journey import expect_state
+from tests.hirsel.console.test_packages import mistyped_store, stopped
 from tests.hirsel.server.api.conftest import ok
-from tests.hirsel.server.archive.support import client_of, serve_command
 from tests.shared.capture.logins.club import FIELDS, PASSWORD, Club
 from tests.support.web import links, response
 
-QUICK = {"delay": 0, "render": "never"}
+NO_ZIPS = {"mime_type_rules": [{"match": "MATCHES", "pattern": "zip", "save": False}, {"save": True}]}
 
 
-def open_console(curator, hirsel, said):
-    sign_in(curator, hirsel, said)
-    return client_of(curator.url, (hirsel.settings.dir / "token").read_text().strip())
+@pytest.fixture(scope="module", params=BACK_ENDS)
+def server(pywb, request, tmp_path_factory):
+    with installed(request, tmp_path_factory) as hirsel:
+        hirsel.env["HIRSEL_STORE"] = mistyped_store(hirsel)
+        with running(hirsel) as server:
+            yield server
 
 
-def test_verdicts_retries_and_searches(curator, hirsel, web, tmp_path):
-    good, gone, closed = web.site(), web.site(), web.site()
-    good.routes["/"] = response("<meta charset=utf-8><title>ÉCOLE Ψ</title>" + links("/a.zip", "/lost"))
-    good.routes["/a.zip"] = response("PK", "application/zip")
+@pytest.fixture
+def school(web):
+    site = web.site()
+    site.routes["/"] = response("<meta charset=utf-8><title>ÉCOLE Ψ</title>" + links("/a.zip", "/lost"))
+    site.routes["/a.zip"] = response("PK", "application/zip")
+    return site
+
+
+@pytest.fixture
+def fruitless(server, web):
+    """The ids of a job whose seed is gone, and of one that robots.txt keeps out."""
+    gone, closed = web.site(), web.site()
     gone.routes["/"] = response("No", status=404)
     closed.routes["/robots.txt"] = response("User-agent: *\nDisallow: /", "text/plain")
-    no_zips = {"mime_type_rules": [{"match": "MATCHES", "pattern": "zip", "save": False}, {"save": True}]}
-    hirsel.env["HIRSEL_STORE"] = str(tmp_path / "store")
-
-    with serve_command(hirsel, *LOOPBACK) as (_, said), open_console(curator, hirsel, said) as api:
-        for job in (
-            {"id": "good", "name": "Ölmühle", "seeds": [good.url()], "policy": no_zips},
-            {"id": "gone", "seeds": [gone.url()]},
-            {"id": "closed", "seeds": [closed.url()]},
-        ):
-            ok(api.post("/api/jobs", json=job | QUICK), 201)
-        for name, badge in (("gone", "Failed"), ("closed", "Blocked"), ("Ölmühle", "Finished")):
-            expect(curator.row(name).locator(".badge")).to_have_text(badge)
-        retry = curator.main.get_by_role("button", name="Retry")
-        curator.visit("jobs/closed?tab=seeds")
-        expect_state(curator, "Blocked")
-        expect(retry).to_have_count(0)
-        curator.visit("jobs/gone?tab=seeds")
-        expect(retry).to_have_count(2)
-
-        curator.visit("jobs/good?tab=captures")
-        expect(curator.row("/a.zip").locator(".badge")).to_have_text("Left out by a rule")
-        expect(retry).to_have_count(1)
-        good.page("/lost", "Found")
-        retry.click()
-        expect(curator.row("/lost")).to_have_count(2)
-        expect(retry).to_have_count(0)
-        curator.fill({"Search addresses and titles": "école ψ"})
-        expect(curator.main.locator("tbody tr")).to_contain_text(["ÉCOLE Ψ"])
-        expect(curator.main.locator("tbody tr")).to_have_count(1)
-
-        expect_state(curator, "Finished")
-        for job in ("good", "gone"):
-            ok(api.post(f"/api/jobs/{job}/packages"), 202)
-        curator.visit("packages")
-        expect(curator.row("gone").first).to_be_visible()
-        curator.fill({"Search by job or package": "ölmüh"})
-        expect(curator.main.locator("tbody tr").filter(has_not_text="Ölmühle")).to_have_count(0)
-        expect(curator.row("Ölmühle").first).to_be_visible()
+    return [server.crawl(site.url(), id=f"port{site.port}") for site in (gone, closed)]
 
 
-def test_a_patch_keeps_other_gaps_counted_and_names_the_limit(pywb, curator, hirsel, web):
-    site = web.site()
-    for path, picture, onward in (("/", "/ewe.png", links("/one")), ("/one", "/tup.png", "")):
-        hidden = b64encode(site.url(picture).encode()).decode()  # only a browser can work it out
-        site.page(path, f"<script>new Image().src = atob('{hidden}')</script>{onward}")
-        site.images(picture)
-    job = {"id": "fold", "seeds": [site.url()], "policy": {"limits": {"max_items": 3}}}
+def with_hidden_picture(site, path, picture, onward=""):
+    hidden = b64encode(site.url(picture).encode()).decode()  # only a browser can work it out
+    site.page(path, f"<script>new Image().src = atob('{hidden}')</script>{onward}")
+    site.images(picture)
+
+
+def test_a_job_that_captured_nothing_is_not_called_finished(curator, server, fruitless, school):
+    jobs = [*fruitless, server.crawl(school.url())]
+    server.show(curator, "jobs")
+    for job, badge in zip(jobs, ("Failed", "Blocked", "Finished"), strict=True):
+        expect(curator.row(job).locator(".badge")).to_have_text(badge)
+    curator.visit(f"jobs/{jobs[1]}")
+    expect_state(curator, "Blocked")
+
+
+def test_retry_is_offered_only_where_it_can_work(curator, server, fruitless, school):
+    gone, closed = fruitless
+    retry = curator.main.get_by_role("button", name="Retry")
+    server.show(curator, f"jobs/{closed}?tab=seeds")
+    expect(curator.row("Blocked")).to_be_visible()
+    expect(retry).to_have_count(0)
+    curator.visit(f"jobs/{gone}?tab=seeds")
+    expect(retry).to_have_count(2)
+
+    curator.visit(f"jobs/{server.crawl(school.url(), policy=NO_ZIPS)}?tab=captures")
+    expect(retry).to_have_count(1)
+    school.page("/lost", "Found")
+    retry.click()
+    expect(curator.row("/lost")).to_have_count(2)
+    expect(retry).to_have_count(0)
+
+
+def test_a_file_that_a_policy_left_out_is_not_an_answer_of_200(curator, server, school):
+    server.show(curator, f"jobs/{server.crawl(school.url(), policy=NO_ZIPS)}?tab=captures")
+    expect(curator.row("/a.zip").locator(".badge")).to_have_text("Left out by a rule")
+    curator.open_tab("Overview")
+    answers = curator.main.locator("section", has_text="Answers")
+    expect(answers.locator("li", has_text="200 OK").locator(".hint")).to_contain_text("1 ·")
+    answers.get_by_role("link", name="200 OK").click()
+    expect(curator.row("ÉCOLE")).to_be_visible()
+    expect(curator.row("/a.zip")).to_have_count(0)
+
+
+def test_a_search_ignores_case_in_any_script(curator, server, school):
+    server.show(curator, f"jobs/{server.crawl(school.url())}?tab=captures")
+    curator.fill({"Search addresses and titles": "école ψ"})
+    expect(curator.row("/a.zip")).to_have_count(0)
+    expect(curator.main.locator("tbody tr")).to_contain_text(["ÉCOLE Ψ"])
+
+
+def test_packages_update_by_themselves(curator, server, web):
+    server.show(curator, "packages")
+    expect(curator.row(stopped(server, web.site()))).to_contain_text("Stopped")
+
+
+def test_packages_are_found_by_their_job_s_name(curator, server, web):
+    for name in ("Ölmühle", "Tannery"):
+        stopped(server, web.site(), name=name)
+    server.show(curator, "packages")
+    curator.main.get_by_role("searchbox").fill("ölmüh")
+    expect(curator.main.locator("tbody tr")).to_have_count(1)
+    expect(curator.row("Ölmühle")).to_be_visible()
+
+
+def test_preserving_a_job_whose_package_has_stopped_says_so(curator, server, web):
+    stopped(server, web.site(), name="Stuck")
+    server.show(curator, "packages")
+    curator.answer("Preserve a job…", {"Job": "Stuck"}, "Preserve")
+    expect(curator.page.locator(".toast")).to_contain_text("had stopped")
+    expect(curator.page.locator(".toast.bad")).to_be_visible()
+
+
+def test_patching_one_page_keeps_the_gaps_of_others_counted(curator, server, web):
+    with_hidden_picture(site := web.site(), "/", "/ewe.png", links("/one"))
+    with_hidden_picture(site, "/one", "/tup.png")
     missing = curator.main.locator(".figures div", has_text="Missing parts").locator("dd")
-
-    with serve_command(hirsel, *LOOPBACK) as (_, said), open_console(curator, hirsel, said) as api:
-        ok(api.post("/api/jobs", json=job | QUICK), 201)
-        curator.visit("jobs/fold?tab=quality")
-        expect_state(curator, "Finished")
-        curator.answer("Check replay…", {}, "Start the check")
-        expect(curator.main.get_by_role("button", name="Patch the gaps")).to_be_visible()
-        expect(missing).to_have_text("2")
-        curator.press(f"Patch: {site.url('/one')}")
-        curator.sees("Check and patch of")
-        expect(curator.main.get_by_role("button", name="Check replay…")).to_be_visible()
-        expect(missing).to_have_text("1")
-        assert site.asked("/tup.png") and not site.asked("/ewe.png")
-
-        curator.press("Patch the gaps")
-        curator.sees("the limit on URLs has stopped the crawl")
-        expect(curator.main.get_by_role("button", name="Raise limit")).to_be_visible()
+    server.show(curator, f"jobs/{server.crawl(site.url())}?tab=quality")
+    curator.answer("Check replay…", {}, "Start the check")
+    expect(curator.main.get_by_role("button", name="Patch the gaps")).to_be_visible()
+    expect(missing).to_have_text("2")
+    curator.press(f"Patch: {site.url('/one')}")
+    curator.sees("Check and patch of")
+    expect(curator.main.get_by_role("button", name="Check replay…")).to_be_visible()
+    expect(missing).to_have_text("1")
+    assert site.asked("/tup.png") and not site.asked("/ewe.png")
 
 
-def test_a_solver_s_faults_are_not_blamed_on_the_site_or_the_account(curator, hirsel, web):
-    club, solver, answered = Club(web.site()), web.site(), threading.Event()
+def test_a_patch_at_a_limit_says_why_it_did_nothing(curator, server, web):
+    with_hidden_picture(site := web.site(), "/", "/ewe.png")
+    server.show(curator, f"jobs/{server.crawl(site.url(), policy={'limits': {'max_items': 1}})}?tab=quality")
+    curator.answer("Check replay…", {"Patch what is missing straight away": True}, "Start the check")
+    expect(curator.main.get_by_role("button", name="Patch the gaps")).to_be_visible()
+    curator.sees("the limit on URLs has stopped the crawl")
+    expect(curator.main.get_by_role("button", name="Raise limit")).to_be_visible()
+
+
+def club_with_captcha(server, web, solver_s_answer):
+    """Starts a crawl of a club that refuses every answer. Gives the club and the job's id."""
+    club, solver = Club(web.site()), web.site()
     club.site.images("/captcha.png")
     captcha = "<img src=/captcha.png><input name=captcha>"
     club.form = lambda token: f"<form method=post action=/enter>{FIELDS}{token}{captcha}</form>"
     club.welcome = lambda cookie: club.login_page("Wrong code")
     solver.routes["/createTask"] = response('{"errorId": 0, "taskId": 7}')
-    solver.routes["/getTaskResult"] = lambda hit: response(
-        json.dumps({"errorId": 0} | ({"solution": {"text": "wrong"}} if answered.is_set() else {}))
-    )
+    solver.routes["/getTaskResult"] = response(json.dumps({"errorId": 0} | solver_s_answer))
     login = {"login_url": club.site.url("/login"), "users": [{"username": "reader", "password": PASSWORD}]}
+    ok(server.api.put(f"/api/logins/{club.site.host}", json=login))
+    ok(server.api.put("/api/solvers/eyes", json={"service_url": solver.url(), "api_key": "k3y"}))
     policy = {"authentication": {"enabled": True}, "captcha_solver_id": "eyes"}
+    return club, server.start(club.site.url(), policy=policy)
 
-    with serve_command(hirsel, *LOOPBACK) as (_, said), open_console(curator, hirsel, said) as api:
-        ok(api.put(f"/api/logins/{club.site.host}", json=login))
-        ok(
-            api.post("/api/solvers", json={"name": "eyes", "service_url": solver.url(), "api_key": "k3y"}),
-            201,
-        )
-        ok(
-            api.post("/api/jobs", json={"id": "club", "seeds": [club.site.url()], "policy": policy} | QUICK),
-            201,
-        )
-        curator.visit("jobs/club?tab=seeds")
-        curator.sees("the solver eyes has not yet answered")
-        answered.set()
-        curator.sees("refused the solver's answer")
-        assert len(club.attempts) == 2
-        assert ok(api.get(f"/api/logins/{club.site.host}"))["users"] == [
-            {"username": "reader", "working": True}
-        ]
+
+def test_wrong_answers_of_a_solver_are_not_blamed_on_the_account(curator, server, web):
+    club, job = club_with_captcha(server, web, {"solution": {"text": "wrong"}})
+    server.wait_for(job)
+    assert len(club.attempts) == 2
+    server.show(curator, "logins")
+    expect(curator.row(club.site.url("/login"))).to_contain_text("reader")
+    expect(curator.row(club.site.url("/login"))).not_to_contain_text("Not working")
+    curator.visit(f"jobs/{job}?tab=seeds")
+    curator.sees("refused the solver's answer")
+
+
+def test_a_slow_solver_is_not_blamed_on_the_site(curator, server, web):
+    club, job = club_with_captcha(server, web, {})
+    server.show(curator, f"jobs/{job}?tab=seeds")
+    expect(curator.row(club.site.url())).to_contain_text("the solver eyes has not yet answered")
+    ok(server.api.post(f"/api/jobs/{job}/cancel"))

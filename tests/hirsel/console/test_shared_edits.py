@@ -49,21 +49,30 @@ def test_two_people_edit_one_schedule_and_neither_loses_a_change(curator, collea
     colleague.sees("“At” (“08:00”) does not apply")
 
 
-def test_a_stale_list_switches_a_schedule_and_no_more(curator, api):
-    ok(api.post("/api/schedules", json=WEEKLY), 201)
+def stale_list(curator, api, schedule):
+    ok(api.post("/api/schedules", json=schedule), 201)
     curator.sign_in(api.base_url)
     curator.page.route("**/api/schedules?*", _as_first_answered())
     curator.visit("schedules")
     expect(curator.row("News")).to_be_visible()
+
+
+def test_turning_off_on_a_stale_list_keeps_another_s_edit(curator, api):
+    stale_list(curator, api, WEEKLY)
     daily = ok(api.put("/api/schedules/news", json=WEEKLY | {"schedule": "daily", "delay": 9}))
     with curator.page.expect_response("**/api/schedules/news"):
         curator.press("Turn off: News")
     line = ok(api.get("/api/schedules/news"))
     assert (line["job"]["delay"], line["schedule"]) == (9, daily["schedule"] | {"enabled": False})
+
+
+def test_turning_on_does_not_bring_back_a_deleted_schedule(curator, api):
+    stale_list(curator, api, WEEKLY | {"schedule": WEEKLY["schedule"] | {"enabled": False}})
     ok(api.delete("/api/schedules/news"))
-    curator.press("Turn off: News")
-    curator.sees("There is no schedule")
+    with curator.page.expect_response("**/api/schedules/news"):
+        curator.press("Turn on: News")
     assert everything(api, "/api/schedules") == []
+    curator.sees("There is no schedule")
 
 
 def _as_first_answered():
@@ -82,71 +91,69 @@ SOLVER = {"service_url": "https://solver.test/", "api_key": "hush"}
 GROUP = {"hosts": ["one.test"], "delay": 1}
 
 
-def test_logins_solvers_limits_and_policies_merge_and_stay_deleted(curator, api):
-    cases = [
-        (
-            "logins/one.test",
-            LOGIN,
-            {"users": [{"username": "bo", "password": "hush"}]},
-            {"Text that shows once signed in (optional)": "Hello"},
-            {"login_test": "Hello", "users": [{"username": "bo", "working": True}]},
-        ),
-        (
-            "solvers/eyes",
-            SOLVER,
-            {"min_length": 2},
-            {"Longest answer": "6"},
-            {"min_length": 2, "max_length": 6},
-        ),
-        (
-            "rate-limits/@press",
-            GROUP,
-            {"delay": 7},
-            {"Requests at once": "2"},
-            {"delay": 7, "connections": 2},
-        ),
-        (
-            "policies/Brief",
-            {"limits": {"max_items": 5}},
-            {"limits": {"max_items": 5}, "user_agents": ["Ours"]},
-            {"Most URLs": "9"},
-            {"policy": {"name": "Brief", "limits": {"max_items": "9"}, "user_agents": ["Ours"]}},
-        ),
-    ]
+# What is saved at each place, a colleague's change, what is typed meanwhile, and the result.
+EDITS = {
+    "logins/one.test": (
+        LOGIN,
+        {"users": [{"username": "bo", "password": "hush"}]},
+        {"Text that shows once signed in (optional)": "Hello"},
+        {"login_test": "Hello", "users": [{"username": "bo", "working": True}]},
+    ),
+    "policies/Brief": (
+        {"limits": {"max_items": 5}},
+        {"limits": {"max_items": 5}, "user_agents": ["Ours"]},
+        {"Most URLs": "9"},
+        {"policy": {"name": "Brief", "limits": {"max_items": "9"}, "user_agents": ["Ours"]}},
+    ),
+    "solvers/eyes": (SOLVER, {"min_length": 2}, {"Longest answer": "6"}, {"min_length": 2, "max_length": 6}),
+    "rate-limits/@press": (GROUP, {"delay": 7}, {"Requests at once": "2"}, {"delay": 7, "connections": 2}),
+}
 
-    def begin(place, typed):
-        section, name = place.split("/")
-        curator.visit(place if section == "policies" else section)
-        if section != "policies":
-            curator.press(f"Change: {name.lstrip('@')}")
-            expect(curator.dialog).to_be_visible()
-        curator.fill(typed)
-        return "Save the policy" if section == "policies" else "Save"
 
+def begin_edit(curator, api, place):
+    """Gives the text of the button that saves it."""
+    first, _, typed, _ = EDITS[place]
+    ok(api.put(f"/api/{place}", json=first))
+    section, name = place.split("/")
+    curator.visit(place if section == "policies" else section)
+    if section != "policies":
+        curator.press(f"Change: {name.lstrip('@')}")
+        expect(curator.dialog).to_be_visible()
+    curator.fill(typed)
+    return "Save the policy" if section == "policies" else "Save"
+
+
+@pytest.mark.parametrize("place", EDITS)
+def test_a_stale_form_changes_only_what_was_typed(curator, api, place):
+    _, theirs, _, expected = EDITS[place]
     curator.sign_in(api.base_url)
-    for place, first, theirs, mine, expected in cases:
-        ok(api.put(f"/api/{place}", json=first))
-        save = begin(place, mine)
-        ok(api.put(f"/api/{place}", json=theirs))
+    save = begin_edit(curator, api, place)
+    ok(api.put(f"/api/{place}", json=theirs))
+    curator.press(save)
+    expect(curator.page.get_by_role("button", name=save, exact=True)).to_have_count(0)
+    assert ok(api.get(f"/api/{place}")).items() >= expected.items()
+
+
+@pytest.mark.parametrize("place", EDITS)
+def test_a_stale_form_does_not_bring_back_what_was_deleted(curator, api, place):
+    curator.sign_in(api.base_url)
+    save = begin_edit(curator, api, place)
+    ok(api.delete(f"/api/{place}"))
+    with curator.page.expect_response(lambda answer: answer.request.method == "PUT"):
         curator.press(save)
-        expect(curator.page.get_by_role("button", name=save, exact=True)).to_have_count(0)
-        assert ok(api.get(f"/api/{place}")).items() >= expected.items()
-
-        save = begin(place, {})
-        ok(api.delete(f"/api/{place}"))
-        curator.press(save)
-        curator.sees("Someone deleted this")
-        assert api.get(f"/api/{place}").status_code == 404
-        curator.page.keyboard.press("Escape")
+    assert api.get(f"/api/{place}").status_code == 404
+    curator.sees("Someone deleted this")
 
 
-def test_a_name_or_host_in_use_is_refused_and_a_deleted_solver_leaves_no_trace(curator, api):
+def test_a_group_s_name_or_host_in_use_is_refused(curator, api):
     ok(api.put("/api/rate-limits/@press", json=GROUP))
     curator.sign_in(api.base_url)
     curator.visit("rate-limits")
     curator.press("Group hosts…")
     curator.fill({"Name of the group": "press", "Hosts": "two.test", "Requests at once": "2"}, curator.dialog)
-    curator.press("Save")
+    with curator.page.expect_response(lambda answer: answer.request.method == "PUT"):
+        curator.press("Save")
+    assert ok(api.get("/api/rate-limits/@press"))["hosts"] == ["one.test"]
     curator.is_told("Name of the group", "in use")
     curator.fill({"Name of the group": "other", "Hosts": "two.test\nOne.test"})
     curator.press("Save")
@@ -156,13 +163,17 @@ def test_a_name_or_host_in_use_is_refused_and_a_deleted_solver_leaves_no_trace(c
     expect(curator.dialog).to_have_count(0)
     assert [each["hosts"] for each in everything(api, "/api/rate-limits")] == [["two.test"], ["one.test"]]
 
+
+def test_a_deleted_solver_leaves_no_trace(curator, api):
+    curator.sign_in(api.base_url)
     solver = ok(api.put("/api/solvers/eyes", json=SOLVER))
     ok(api.put("/api/policies/Members", json={"captcha_solver_id": solver["id"]}))
     ok(api.post("/api/schedules", json=WEEKLY | {"policy": {"captcha_solver_id": "eyes"}}), 201)
     curator.visit("solvers")
     curator.press("Delete: eyes")
-    curator.sees("will then have no solver: “Members”")
+    warning = curator.dialog.inner_text()
     curator.press("Delete")
     curator.sees("No solver is saved")
     assert ok(api.get("/api/policies/Members"))["policy"] == {"name": "Members"}
     assert ok(api.get("/api/schedules/news"))["job"]["policy"] == {}
+    assert "will then have no solver: “Members”" in warning
