@@ -27,6 +27,7 @@ from hirsel.cli.commands import (
     qa,
     report,
     scripts,
+    search,
     serve,
     solver,
     steer,
@@ -65,6 +66,7 @@ for command in (
     feed.drain,
 ):
     app.command()(command)
+app.command(context_settings=search.COMMAND_SETTINGS)(search.search)
 scripts.add_to(app)
 
 steer.add_to(job.app)

@@ -16,10 +16,13 @@ _UNSPACED = (
 )
 STOPS = "。、，！？；："  # two characters with one of these between them are no word
 STOP = "0stop0"  # the word that stands for any of them
+# Patterns for folded text.
+IN_A_WORD = r"[^\x00-/:-`{-\x7f]"
+BETWEEN_WORDS = r"[\x00-/:-`{-\x7f]+"
 
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-_WORD = re.compile(r"(?:[a-z0-9]|[^\x00-\x7f])+")
+_WORD = re.compile(f"{IN_A_WORD}+")
 _INVISIBLE = re.compile("[\u00ad\u034f\u0640\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 # Letters that Unicode does not take apart, but that people type without their stroke.
 _PLAIN = str.maketrans(
@@ -36,10 +39,6 @@ def folded(text: str) -> str:
 
 def words_in(text: str) -> list[str]:
     return _WORD.findall(folded(text))
-
-
-def is_unspaced(character: str) -> bool:
-    return _IS_UNSPACED(character) is not None
 
 
 def _folded_match(run: re.Match[str]) -> str:
@@ -63,7 +62,7 @@ def _folded_character(character: str) -> str:
         return f" {STOP} "
     if kind[0] not in "LMN":
         return " "
-    if is_unspaced(character):
+    if _IS_UNSPACED(character):
         # The index takes a mark alone for punctuation, but a tone mark is what tells two Thai words apart.
         return (
             f" 0x{ord(character):x} " if kind[0] == "M" else f" {unicodedata.normalize('NFKC', character)} "

@@ -1,0 +1,159 @@
+"""One round of indexing. It is one transaction: a kill at any point leaves the index as the round before left it."""
+
+import hashlib
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from hirsel.shared.archive.cdx.store import timestamp_of
+from hirsel.shared.curation.search import ledger, tags
+from hirsel.shared.curation.search.candidates import IndexCandidate, candidates_among, role_of
+from hirsel.shared.curation.search.ledger import TextSighting
+from hirsel.shared.curation.search.text_reader import TextReader, TextReading
+from hirsel.shared.curation.search.text_sources import TextSource, text_sources
+from hirsel.shared.curation.search.word_index import WordWriter
+from hirsel.shared.frontier.urls import hash64
+from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.services import Services
+from hirsel.shared.web.text.page_text import PageText, TextFlaw
+from hirsel.shared.web.urls import cdx_key
+
+SLOW_TO_READ = (
+    0.005  # seconds of CPU; such a text is kept, where others are read from the WARC for each snippet
+)
+
+
+@dataclass
+class _Batch:
+    """Rows to insert together."""
+
+    sightings: list[TextSighting] = field(default_factory=list)
+    texts: list[dict[str, object]] = field(default_factory=list)
+    text_ids: dict[int, int] = field(default_factory=dict)  # of those, by key
+    unread: list[dict[str, object]] = field(default_factory=list)
+    payloads: dict[int, int] = field(default_factory=dict)  # the text of each that is known
+
+
+class IndexRound:
+    def __init__(self, services: Services, tx: Tx, words: WordWriter, reader: TextReader) -> None:
+        self._services = services
+        self._ledger = tx
+        self._words = words
+        self._reader = reader
+        self.last_text_id = ledger.progress(tx).text_id
+        self.unreachable: set[str] = set()  # WARCs that are not asked for again in this round
+        # A round that was killed between the two commits left words under ids that are about to be used again.
+        words.drop(tx.column("DELETE FROM dropped_texts RETURNING id"), and_after=self.last_text_id)
+
+    def add(self, ids: Collection[int], must_end: Callable[[], bool]) -> int:
+        """Indexes these captures, in order. Returns the id up to which it did so, which is lower if it had to end."""
+        with self._services.db.read() as tx:
+            rows = candidates_among(tx, ids)
+            sources = text_sources(tx, {row.capture_id for row in rows if role_of(row) == "page"})
+        pages = {row.id: hash64(cdx_key(row.url)) for row in rows}
+        payloads = {row.id: _payload_key(row, sources.get(row.capture_id)) for row in rows}
+        known = self._ledger.all(
+            "SELECT payload, text_id FROM sightings WHERE page IN :pages AND +payload IN :payloads",
+            pages=set(pages.values()),
+            payloads=set(filter(None, payloads.values())),
+        )
+        batch, reached, first = _Batch(payloads=dict(known)), max(ids), min(ids)
+        for row in rows:
+            sighting = TextSighting(
+                row.id, pages[row.id], None, int(timestamp_of(row.date)), None, False, False
+            )
+            if role_of(row) == "gone":
+                batch.sightings.append(sighting)
+            elif source := sources.get(row.capture_id):
+                self._add_page(batch, row, source, sighting._replace(payload=payloads[row.id]))
+            if row.id >= first and must_end():
+                reached = row.id
+                break
+        self._store(batch, [each for each in {*ids, *pages} if each <= reached])
+        self._ledger.insert_new(
+            "warcs", [{"id": each, "lost_captures": 0} for each in {r.warc_id for r in rows} if each]
+        )
+        return reached
+
+    def _add_page(
+        self, batch: _Batch, row: IndexCandidate, source: TextSource, sighting: TextSighting
+    ) -> None:
+        sighting = sighting._replace(is_rendered=source.form != "response")
+        if sighting.payload in batch.payloads:
+            batch.sightings.append(
+                sighting._replace(text_id=batch.payloads[sighting.payload], is_repeat=True)
+            )
+            return
+        is_away = source.place.name in self.unreachable
+        reading = TextReading(PageText(flaw="unreachable")) if is_away else self._reader.read(source)
+        if reading is None or reading.text.is_redirect:
+            return
+        flaw = reading.text.flaw
+        if flaw == "unreachable" or (
+            flaw == "damaged" and not reading.is_pdf
+        ):  # the record's fault, not the page's
+            self._note_unread(batch, row, source, flaw)
+            if sighting.is_rendered:  # the page as it was served is better than nothing
+                served = self._services.db.query(text_sources, [row.capture_id], rendered=False)
+                for each in served.values():
+                    self._add_page(batch, row, each, sighting._replace(payload=None))
+            return
+        text_id, is_new = self._text_for(batch, row, reading, sighting.at)
+        if sighting.payload is not None:
+            batch.payloads[sighting.payload] = text_id
+        batch.sightings.append(sighting._replace(text_id=text_id, is_repeat=not is_new))
+
+    def _note_unread(self, batch: _Batch, row: IndexCandidate, source: TextSource, flaw: TextFlaw) -> None:
+        batch.unread.append({"id": row.id, "flaw": flaw, "warc": source.place.name})
+        if flaw == "unreachable":
+            self.unreachable.add(source.place.name)
+
+    def _text_for(
+        self, batch: _Batch, row: IndexCandidate, reading: TextReading, at: int
+    ) -> tuple[int, bool]:
+        """The text's id, and whether it is new. Markup often changes where the words do not."""
+        text, place = reading.text, cdx_key(row.url)
+        wording = hashlib.sha1(
+            f"{text.title}\0{text.content}\0{text.surroundings}".encode(), usedforsecurity=False
+        )
+        key = hash64(f"{row.job_id} {row.seed_key} {place} {text.flaw} {wording.hexdigest()}")
+        known = batch.text_ids.get(key) or self._ledger.value(
+            "SELECT id FROM texts WHERE key = :key", key=key
+        )
+        text_id: int = known or self.last_text_id + 1
+        if not known:
+            batch.text_ids[key] = self.last_text_id = text_id
+            batch.texts.append(
+                {"id": text_id, "key": key, "title": text.title, "is_pdf": reading.is_pdf, "flaw": text.flaw}
+            )
+            self._words.add(text_id, text, _tags_of(row, place, is_pdf=reading.is_pdf), at)
+        if reading.is_pdf or reading.seconds > SLOW_TO_READ or text.flaw == "too_costly":
+            ledger.keep(self._ledger, text_id, text)
+        return text_id, not known
+
+    def _store(self, batch: _Batch, ids: list[int]) -> None:
+        tx = self._ledger
+        replaced = ledger.forget(tx, ids)
+        tx.insert_new("texts", batch.texts)
+        tx.insert_new("sightings", [each._asdict() for each in batch.sightings])
+        tx.insert_new("unread", batch.unread)
+        tx.run(
+            """INSERT INTO unread (id, flaw) SELECT s.id, t.flaw FROM sightings s JOIN texts t ON t.id = s.text_id
+               WHERE s.id IN :ids AND t.flaw IS NOT NULL ON CONFLICT DO NOTHING""",
+            ids=ids,
+        )
+        ledger.drop_unsighted(tx, replaced)
+
+
+def _payload_key(row: IndexCandidate, source: TextSource | None) -> int | None:
+    if source is None or source.digest is None:
+        return None
+    return hash64(f"{row.job_id} {row.seed_key} {row.url} {source.form} {source.digest}")
+
+
+def _tags_of(row: IndexCandidate, place: str, *, is_pdf: bool) -> list[str]:
+    found = [tags.type_tag("pdf" if is_pdf else "html"), *tags.site_tags(place.partition(")")[0])]
+    if row.job_id is not None:
+        found.append(tags.job_tag(row.job_id))
+        if row.seed_key is not None:
+            found.append(tags.seed_tag(row.job_id, row.seed_key))
+    return found

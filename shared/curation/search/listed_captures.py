@@ -1,0 +1,37 @@
+"""What the database says of captures now. The index is never trusted on whether one exists, or may be shown."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from hirsel.shared.archive.cdx.store import timestamp_of
+from hirsel.shared.runtime.db.database import Tx
+
+
+class ListedCapture(NamedTuple):
+    id: int
+    capture_id: int  # the same, unless its launch took an earlier capture as still fresh
+    launch_id: int
+    url: str
+    date: str
+
+    @property
+    def timestamp(self) -> str:
+        return timestamp_of(self.date)
+
+
+# `c` is a row of the crawl log, and `r` the capture that it stands for. Replay passes over a page from before a login.
+LISTED = """captures c JOIN captures r ON r.id = COALESCE(c.fresh_id, c.id) JOIN warcs w ON w.id = r.warc_id
+            AND (c.fresh_id IS NOT NULL OR NOT w.withdrawn) AND r.virus IS NULL AND NOT r.before_login"""
+
+
+def listed_among(
+    tx: Tx, ids: Collection[int], condition: str = "TRUE", **values: object
+) -> list[ListedCapture]:
+    """Those that replay lists, before access rules. `condition` is on the row `c`."""
+    return tx.rows(
+        ListedCapture,
+        f"""SELECT c.id, r.id AS capture_id, c.launch_id, r.url, r.date FROM {LISTED}
+            WHERE c.id IN :ids AND {condition}""",
+        ids=ids,
+        **values,
+    )
