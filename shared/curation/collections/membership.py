@@ -11,9 +11,9 @@ from hirsel.shared.frontier.launch.memberships import WHOLE_JOB
 from hirsel.shared.runtime.db.database import Tx
 
 # A condition on a collection `k`, its member `m`, and that member's launch `ml` and seed `ms`.
-IS_PUBLISHED = """m.id <= k.last_member AND (ms.id <= k.last_seed OR NOT ml.imported AND EXISTS (
+IS_PUBLISHED = """m.id <= k.last_member AND (ms.id <= k.last_seed OR ml.imported_at IS NULL AND EXISTS (
     SELECT 1 FROM launches el JOIN seeds es ON es.launch_id = el.id AND es.url_key = ms.url_key
-    WHERE el.job_id = ml.job_id AND NOT el.imported AND es.id <= k.last_seed))"""
+    WHERE el.job_id = ml.job_id AND el.imported_at IS NULL AND es.id <= k.last_seed))"""
 
 
 def capture_is_published(capture: str = "c") -> str:
