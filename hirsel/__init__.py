@@ -9,6 +9,7 @@ __all__ = [
     "Crawl",
     "Follow",
     "HirselError",
+    "Hit",
     "InputError",
     "Job",
     "Link",
@@ -25,6 +26,7 @@ _HOMES = {
     "hirsel.library.crawls": ("Crawl", "crawl"),
     "hirsel.library.errors": ("ServerError",),
     "hirsel.shared.base.errors": ("HirselError", "InputError", "TransientError"),
+    "hirsel.shared.curation.search.model": ("Hit",),
     "hirsel.agents.spider.api": ("Follow", "Link", "Response", "Spider"),
 }
 
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
     from hirsel.library.crawls import Crawl, crawl
     from hirsel.library.errors import ServerError
     from hirsel.shared.base.errors import HirselError, InputError, TransientError
+    from hirsel.shared.curation.search.model import Hit
 else:  # hidden from type checkers, which would then accept any misspelt name
 
     def __getattr__(name: str) -> object:

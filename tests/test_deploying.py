@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from hirsel.cli.commands.node import CONFIGURATION
-from hirsel.shared.runtime.agents import AGENTS
+from hirsel.shared.runtime.agents import AGENTS, OF_THE_SERVER
 from hirsel.shared.runtime.settings import NAMES, load_settings
 from tests.support.in_process import laptop  # noqa: F401
 from tests.support.running import ROOT
@@ -65,7 +65,9 @@ def test_a_mistake_starts_nothing(laptop, words, cause):  # noqa: F811
 def test_the_image_and_the_services_each_run_every_agent_once(programs):
     command = json.loads(re.search(r"(?m)^CMD (.*)", DOCKERFILE)[1])
     composed = [name for node in NODES for name in programs(*shlex.split(node["command"])[1:])]
-    assert sorted(composed) == sorted(programs(*command[1:])) == sorted([*AGENTS, "server"])
+    assert (
+        sorted(composed) == sorted(programs(*command[1:])) == sorted({*AGENTS, "server"} - {*OF_THE_SERVER})
+    )
     assert f'"{CONFIGURATION}"' in DOCKERFILE
 
 

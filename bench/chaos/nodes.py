@@ -12,12 +12,12 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from bench.chaos.disks import small_disk
-from hirsel.shared.runtime.agents import AGENTS
+from hirsel.shared.runtime.agents import AGENTS, OF_THE_SERVER
 from tests.support.ports import free_ports
 from tests.support.relay import Relay
 
 SERVER = "serve"
-PROGRAMS = (*AGENTS, SERVER)
+PROGRAMS = (*(name for name in AGENTS if name not in OF_THE_SERVER), SERVER)
 ON_EVERY_NODE = ("rate-limiter", "crawl-fetcher", "render", "extractor", "packager", "cdx-merger", SERVER)
 # Every node has this same path, and sees its own folder there. So none can open another's WARCs.
 _FOLDER_DESCRIPTOR = 200

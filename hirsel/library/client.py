@@ -1,6 +1,7 @@
 """A client for `hirsel serve`."""
 
 import os
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -15,9 +16,11 @@ from hirsel.library.capture import MAX_SYNCED_BODY, Capture
 from hirsel.library.errors import ServerError
 from hirsel.library.subscription import Subscriber
 from hirsel.shared.base.errors import InputError, TransientError
+from hirsel.shared.curation.search.model import Hit, behind_in_words
 from hirsel.shared.runtime.settings import load_settings
 
 _PAGE = 500
+_HITS = 50
 
 
 class Job(Struct, frozen=True):
@@ -84,6 +87,18 @@ class Client:
     def items(self, job: str, **filters: Any) -> Iterator[dict[str, Any]]:
         """The job's captures so far. The filters include `q`, `status`, `type` and `launch`."""
         return self.pages(f"{_path(job)}/items", **filters)
+
+    def search(self, query: str, **filters: Any) -> Iterator[Hit]:
+        """The pages with these words, best first. The filters are the API's, such as `site` and `since`."""
+        asked, is_first = {"q": query, "limit": _HITS, **filters}, True
+        while True:
+            page = self.request("GET", "/api/search", **asked)
+            if is_first and (behind := page["index"]["behind"]):
+                warnings.warn(behind_in_words(behind), stacklevel=2)
+            yield from msgspec.convert(page["hits"], list[Hit])
+            if page["next"] is None:
+                return
+            asked["after"], is_first = page["next"], False
 
     def export(self, job: str, to: str | os.PathLike[str], **options: Any) -> Path:
         """Downloads a .wacz, .cdxj or .jsonl, by the file's ending. The file appears only once it is whole."""

@@ -18,7 +18,7 @@ from typing import Self
 from hirsel.shared.base.errors import HirselError, TransientError
 from hirsel.shared.base.signals import stop_on
 from hirsel.shared.frontier.presence import presence
-from hirsel.shared.runtime.agents import AGENTS, GROUPS
+from hirsel.shared.runtime.agents import AGENTS, GROUPS, OF_THE_SERVER
 from hirsel.shared.runtime.heartbeats.heartbeat import heartbeat
 from hirsel.shared.runtime.heartbeats.logs import log_as
 from hirsel.shared.runtime.services import open_services
@@ -42,9 +42,12 @@ def run_agent(name: str, settings: Settings, stop: threading.Event, *kinds: str)
 class Team:
     """The agents, as forked children that share our memory. Enter it before starting any thread or connection."""
 
-    def __init__(self, settings: Settings, without: Collection[str] = ()) -> None:
+    def __init__(
+        self, settings: Settings, without: Collection[str] = (), *, of_a_server: bool = False
+    ) -> None:
         without = {*without, *(() if settings.webhook_url else ["watchdog"])}
         without |= set() if settings.preservation.store else set(GROUPS["preservation"])
+        without |= set() if of_a_server else set(OF_THE_SERVER)
         self._names = [name for name in AGENTS if name not in without]
         self._settings = settings
         self._children: list[BaseProcess] = []
@@ -52,9 +55,10 @@ class Team:
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
-        with open_services(self._settings) as services:
-            services.broker.check()
-        self._stack.enter_context(presence(self._settings))
+        if set(self._names).difference(OF_THE_SERVER):  # those use no queue, and do no crawl's work
+            with open_services(self._settings) as services:
+                services.broker.check()
+            self._stack.enter_context(presence(self._settings))
         for name in self._names:
             import_module(AGENTS[name].module)
         gc.freeze()  # or each child's collector would touch, and so copy, every page

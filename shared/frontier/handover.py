@@ -7,6 +7,8 @@ from hirsel.shared.base.errors import HirselError, InputError
 from hirsel.shared.base.terminal import printable
 from hirsel.shared.frontier.presence import agents_have_run, agents_hold_lock
 from hirsel.shared.runtime import agent_variables
+from hirsel.shared.runtime.agents import OF_THE_SERVER
+from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.heartbeats import registry
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.settings import Settings
@@ -30,7 +32,7 @@ def confirm_launch(services: Services) -> None:
         require_local_agents(settings)
     elif settings.require_agents:
         with services.db.read() as tx:
-            if not registry.alive(tx):  # it is in the right place, and the agents may be restarting
+            if not _running(tx):  # it is in the right place, and the agents may be restarting
                 _warn("no agent of this cluster has been heard from. The work waits for `hirsel node`.")
 
 
@@ -38,12 +40,16 @@ def confirm_packages(services: Services) -> None:
     """Fails if no preservation agent is running to store the checkpoint that was just taken."""
     confirm_launch(services)
     with services.db.read() as tx:
-        running = {agent.name for agent in registry.alive(tx)}
+        running = _running(tx)
     if services.settings.require_agents and running and "packager" not in running:
         raise HirselError(
             "No preservation agent is running, so the checkpoint is not being stored. Run this without --detach,"
             " or start those agents: `hirsel node preservation`, or `hirsel serve` with HIRSEL_STORE set."
         )
+
+
+def _running(tx: Tx) -> set[str]:
+    return {agent.name for agent in registry.alive(tx)}.difference(OF_THE_SERVER)
 
 
 def confirm_messages(settings: Settings) -> None:

@@ -14,7 +14,8 @@ class AgentSpec(NamedTuple):
     module: str  # holds `run(services, stop)`; a name, so that a process imports only the agents it runs
     reads: Sequence[str] = ()
     writes: Sequence[str] = ()
-    group: Literal["crawling", "browser", "preservation"] = "crawling"  # for `hirsel node GROUP`
+    # For `hirsel node GROUP`. An agent with none belongs to the server, which starts it.
+    group: Literal["crawling", "browser", "preservation"] | None = "crawling"
 
 
 _CAPTURES = (m.SPIDER_LINK, m.CAPTURES_TO_EXTRACT, m.URIS_TO_INDEX)
@@ -53,8 +54,10 @@ AGENTS = {
         "hirsel.agents.merge_checker", [m.CHECK_UPDATED_ACCESS_CDX], [], "preservation"
     ),
     "watchdog": AgentSpec("hirsel.agents.watchdog"),
+    "search-indexer": AgentSpec("hirsel.agents.search_indexer", group=None),
 }
 GROUPS = {
     group: [name for name, agent in AGENTS.items() if agent.group == group]
-    for group in dict.fromkeys(str(agent.group) for agent in AGENTS.values())
+    for group in dict.fromkeys(str(agent.group) for agent in AGENTS.values() if agent.group)
 }
+OF_THE_SERVER = [name for name, agent in AGENTS.items() if agent.group is None]

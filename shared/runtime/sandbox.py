@@ -19,6 +19,7 @@ from {module} import {function} as serve
 from hirsel.shared.runtime.sandbox import be_child
 be_child(serve, *sys.argv[2:])"""
 _STANDARD_ERROR = 2
+LOWEST_PRIORITY = 19
 
 
 class Sandbox:
@@ -66,9 +67,18 @@ class Sandbox:
         return process.wait()
 
 
+def take_lowest_priority() -> None:
+    """For a sandbox's process. It has a session of its own, and Linux may share the CPU between sessions first."""
+    os.setpriority(os.PRIO_PROCESS, 0, LOWEST_PRIORITY)
+    with suppress(OSError):
+        Path("/proc/self/autogroup").write_text(str(LOWEST_PRIORITY))
+
+
 def be_child(serve: Callable[..., None], descriptor: str, limit: str, size: str, *arguments: str) -> None:
     """Ends when the parent closes the pipe, or dies."""
     os.set_inheritable(int(descriptor), False)
+    if os.getpriority(os.PRIO_PROCESS, 0) == LOWEST_PRIORITY:  # inherited
+        take_lowest_priority()
     with suppress(ValueError, OSError):  # the limit is lower already, or this system has none
         resource.setrlimit(int(limit), (int(size), int(size)))
     with Connection(int(descriptor)) as pipe, suppress(EOFError, ConnectionError):

@@ -26,6 +26,7 @@ def node(
     host: Annotated[str, typer.Option(help="The server's address.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The server's port.")] = 8480,
     replay: Annotated[bool, typer.Option(help="Run pywb with the server.")] = True,
+    search: Annotated[bool, typer.Option(help="Let the server keep a search index on this machine.")] = True,
     replay_allow: Annotated[
         list[str] | None, typer.Option(metavar="RANGE", help="Open replay to an address range. Repeatable.")
     ] = None,
@@ -40,11 +41,12 @@ def node(
     from hirsel.shared.runtime.settings import load_settings
 
     programs = programs_named(words or [])
-    if SERVER not in programs and (not is_loopback(host) or port != 8480 or replay_allow):
+    if SERVER not in programs and (not is_loopback(host) or port != 8480 or replay_allow or not search):
         raise InputError("Those options are the server's. Add `server` to what this node runs.")
     is_loopback(host)  # raises now for a bad address, not at each restart of the server
     options = ["--host", host, "--port", str(port), "--replay" if replay else "--no-replay"]
     options += [f"--replay-allow={each}" for each in read_ranges(replay_allow or [])]
+    options += [] if search else ["--no-search"]
     text = configuration(programs, options, log_files=log_files)
     if only_print:
         print(text, end="")

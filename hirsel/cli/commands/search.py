@@ -78,7 +78,7 @@ def search(
         say_json(structs.asdict(results) | {"index": status})
         return
     if words:
-        _say_results(results, offset)
+        _say_results(results)
     elif rebuild:
         say("The index has been rebuilt.")
     _say_status(status, in_full=unread)
@@ -106,7 +106,7 @@ def _catch_up(services: "Services", *, afresh: bool) -> None:
             warn(error)  # what is indexed can still be searched
 
 
-def _say_results(results: "SearchResults", offset: int) -> None:
+def _say_results(results: "SearchResults") -> None:
     for hit in results.hits:
         say(hit.title or hit.url)
         say(f"  {hit.url}")
@@ -115,9 +115,7 @@ def _say_results(results: "SearchResults", offset: int) -> None:
             print(f"  {_marked(hit)}")
         say()
     found = f"{'More than ' if results.more else ''}{counted(results.total, 'page')} found."
-    shown_to = offset + len(results.hits)
-    has_next = results.hits and (results.more or shown_to < results.total) and shown_to < 1000
-    say(f"{found} For the next, add --offset {shown_to}." if has_next else found)
+    say(f"{found} For the next, add --offset {results.next_offset}." if results.next_offset else found)
     if results.cut_short:
         warn("too many matches were outside the filters to try them all. Add a word.")
 

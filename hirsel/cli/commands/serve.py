@@ -28,6 +28,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8480,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     agents: Annotated[bool, typer.Option(help="Run the agents too, and not only serve.")] = True,
+    search: Annotated[bool, typer.Option(help="Keep this machine's search index up to date.")] = True,
     replay: Annotated[bool, typer.Option(help="Run pywb, if it is installed.")] = True,
     replay_port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Default: the port after --port.")
@@ -75,7 +76,9 @@ def serve(
             pywb = python, stack.enter_context(_listen_for_replay(replay_host, replay_port, port, allowed))
         if settings.database_url and is_loopback(host) and not settings.records_url:
             warn("Other machines cannot read this node's WARCs. Use --host, or set HIRSEL_RECORDS_URL.")
-        _tend_until_stopped(_start(stack, settings, listener, pywb, allowed, agents=agents), stop)
+        _tend_until_stopped(
+            _start(stack, settings, listener, pywb, allowed, agents=agents, search=search), stop
+        )
 
 
 def _listen_for_replay(host: str | None, port: int | None, after: int, allowed: list[str]) -> socket.socket:
@@ -101,16 +104,19 @@ def _start(
     allowed: list[str],
     *,
     agents: bool,
+    search: bool,
 ) -> list[Callable[[], object]]:
     """Starts the agents, the server and replay, and returns the functions that restart them."""
     from hirsel.processes.team import Team
     from hirsel.server.owner_token import load_owner_token, owner_token_path
+    from hirsel.shared.runtime.agents import AGENTS, OF_THE_SERVER
     from hirsel.shared.runtime.services import open_services
 
     token = load_owner_token(settings)
     chores: list[Callable[[], object]] = []
-    if agents:  # they fork, so they come before any thread or connection
-        chores.append(stack.enter_context(Team(settings)).tend)
+    # Agents fork, so they come before any thread or connection.
+    others = () if agents else set(AGENTS).difference(OF_THE_SERVER)
+    chores.append(stack.enter_context(Team(settings, without=others, of_a_server=search)).tend)
 
     # Imported after the fork, so that the agents do not carry the web server.
     from hirsel.replay.process import Replay, replay_url

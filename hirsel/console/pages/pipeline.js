@@ -27,6 +27,7 @@ const ROLES = {
   verifier: "Verifies the stored copy",
   "cdx-merger": "Adds packages to the readers' index",
   watchdog: "Sends alerts to a webhook",
+  "search-indexer": "Makes pages searchable",
   "merge-checker": "Confirms readers' access",
 };
 

@@ -37,7 +37,8 @@ def search(services: Services, query: SearchQuery, *, public: MaySee | None = No
         shown = list(pages.values())[query.offset : end]
         hits = hits_for(services, tx, index, allowed, terms, shown, ranking.matches)
     is_cut_short = ranking.is_cut_short and public is None
-    return SearchResults(hits, min(len(pages), counted), len(pages) > counted, is_cut_short)
+    next_offset = end if len(pages) > end and end < MAX_HITS else None
+    return SearchResults(hits, min(len(pages), counted), len(pages) > counted, is_cut_short, next_offset)
 
 
 def captures_with(services: Services, phrases: Collection[str]) -> set[int]:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 from hirsel.shared.base.errors import TransientError
@@ -31,6 +31,7 @@ def catch_up(
     services: Services,
     *,
     afresh: bool = False,
+    reader: TextReader | None = None,
     show: Progress = lambda done, of: None,
     must_stop: Callable[[], bool] = lambda: False,
 ) -> None:
@@ -41,7 +42,7 @@ def catch_up(
         show(max(0, min(position, target) - began_at), max(0, target - began_at))
 
     waiting: list[tuple[str, int]] | None = None  # the WARCs to try again, each with how far it has got
-    with closing(TextReader(services)) as reader:
+    with nullcontext(reader) if reader else closing(TextReader(services)) as texts:
         while not must_stop():
             with turn_to_write(services.settings) as is_ours:
                 if is_ours:
@@ -49,7 +50,7 @@ def catch_up(
                     afresh = False
                     if waiting is None:
                         waiting = _tidy(services, build)
-                    if not _work(services, build, reader, target, waiting, show_position, must_stop):
+                    if not _work(services, build, texts, target, waiting, show_position, must_stop):
                         return
                     continue
             # Whoever is writing will also have tried the waiting WARCs.

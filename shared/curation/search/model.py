@@ -42,15 +42,15 @@ class Hit(Struct, frozen=True):
     in_surroundings: bool  # some of the words are only in its menus, sidebars or footer
     timestamp: str  # `at`, as replay takes it
     capture_id: int
+    replay_url: str | None = None  # from a server that runs replay
 
 
 class SearchResults(Struct, frozen=True):
     hits: list[Hit]
     total: int  # pages, counted to 100 or to the end of `hits`
     more: bool = False  # there are more than `total`
-    cut_short: bool = (
-        False  # the filters refused so many matches that the rest were not tried; not for the public
-    )
+    cut_short: bool = False  # so many matches were filtered out that the rest were not tried
+    next_offset: int | None = None
 
 
 class UnreadPage(Struct, frozen=True):
