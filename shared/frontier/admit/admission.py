@@ -26,6 +26,7 @@ from hirsel.shared.rules.roles import role_of
 from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import LAUNCHES, Tx
 from hirsel.shared.web.http.cookie_trails import Trail
+from hirsel.shared.web.traps.trials import Trial
 from hirsel.shared.web.urls import split
 
 MAX_OTHER_SEEDS = 8  # a page is read again for each, so the overlap between seeds must be bounded
@@ -49,6 +50,7 @@ class Candidate(Struct):
     trail: Trail | None = None
     is_last: bool = False  # it waits until plain URLs have been fetched
     is_first: bool = False  # it goes ahead of other links, as an embed does
+    trial: Trial | None = None
 
     @classmethod
     def of(
@@ -165,6 +167,8 @@ def _queue(entry: _Entry, found: Candidate) -> None:
     entry.place = place(found.way, seed.settings.priority)
     entry.extra.chain, entry.extra.headers = found.chain, found.headers
     entry.extra.trail, entry.extra.is_last = found.trail, found.is_last
+    # One that has been fetched has rows that refer to it, and another seed may want it.
+    entry.extra.trial = found.trial if entry.id is None and not entry.extra.others else None
     if found.is_last:
         entry.place = entry.place._replace(tier=RETRY_TIER)
     elif found.is_first:
@@ -179,6 +183,8 @@ def _merge(entry: _Entry, found: Candidate) -> None:
     if is_guessed and found.seed.id == entry.reach.seed_id and not (was_guess and entry.place.tier):
         return  # it adds nothing to a real link, or to a guess that has failed
     entry.sightings += found.times
+    if entry.extra.trial and entry.state in WAITING and _ends_trial(entry, found):
+        entry.extra.trial, entry.changed = None, True
     if was_guess and not is_guessed:
         _make_real(entry, found)
     if entry.extra.is_chosen and not (found.trail and (found.trail.is_choice or found.trail.if_refused)):
@@ -192,6 +198,12 @@ def _merge(entry: _Entry, found: Candidate) -> None:
         _improve(entry, found)
     else:
         _share(entry, found)
+
+
+def _ends_trial(entry: _Entry, found: Candidate) -> bool:
+    """Whether a likely view is now wanted anyway. The links of a page that is only read again change nothing."""
+    is_link = last_hop(found.way.path) == "L" and found.seed.id == entry.reach.seed_id and not found.forced
+    return not is_link or (found.times > 0 and not found.trial)
 
 
 def _make_real(entry: _Entry, found: Candidate) -> None:
