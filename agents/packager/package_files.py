@@ -8,7 +8,8 @@ from hirsel.agents.packager.contents import leave_out
 from hirsel.shared.archive.stored_warcs import record_copy, scans, store_for_writing
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.base.remedies import Action, Remedy
-from hirsel.shared.preservation import arks, packages
+from hirsel.shared.curation.collections.contents import described_content
+from hirsel.shared.preservation import arks, descriptions, packages
 from hirsel.shared.preservation.deposits import deposit, deposit_bytes, deposit_manifest
 from hirsel.shared.preservation.local_warcs import WarcMissing, readable
 from hirsel.shared.preservation.packages import DEPOSITED_KINDS, WARC_KINDS, File, Package
@@ -21,6 +22,7 @@ from hirsel.shared.runtime.stores.store import AT_ONCE
 
 def pack(services: Services, package: Package) -> None:
     store = store_for_writing(services, package.store)
+    _describe(services, package)
     _give_arks(services, package)
     # A package that is at this step again has had a fault, so check hashes and not only sizes.
     rehash = any(file.stored for file in _files(services, package, ("manifest",)))
@@ -55,6 +57,17 @@ def _locations(store: Store, files: list[File]) -> list[bytes]:
 def _files(services: Services, package: Package, kinds: tuple[str, ...]) -> list[File]:
     with services.db.read() as tx:
         return packages.files(tx, package.id, kinds)
+
+
+def _describe(services: Services, package: Package) -> None:
+    """Only on the first pass: a description that came later would keep a stored SIP from being made again."""
+    with services.db.read() as tx:
+        name = tx.value("SELECT name FROM launches WHERE id = :id", id=package.launch_id)
+        if name is None or package.launch_id is None or packages.files(tx, package.id, ["log"]):
+            return
+        content = described_content(tx, [package.launch_id], name)
+    with services.db.write() as tx:
+        descriptions.keep(tx, package, content)
 
 
 def _give_arks(services: Services, package: Package) -> None:

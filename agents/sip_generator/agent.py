@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from hirsel.agents.sip_generator.shepherd_import import adopt_cipd
-from hirsel.shared.preservation import mets, packages, stages
+from hirsel.shared.preservation import descriptions, mets, packages, stages
 from hirsel.shared.preservation.agent_loop import Duty, serve_duty
 from hirsel.shared.preservation.bags import pack_bag
 from hirsel.shared.preservation.deposits import deposit, deposit_manifest
@@ -23,12 +23,15 @@ def _write(services: Services, package: Package, target: Path) -> None:
     with services.db.read() as tx:
         files = packages.files(tx, package.id, DEPOSITED_KINDS)
         (sip,) = packages.files(tx, package.id, ["sip"])
+        content = descriptions.of_package(tx, package)
     # A SIP that is rebuilt must come out the same.
     address = package.all_stores[0] if sip.stored else package.store
     settings, store = services.settings.preservation, open_store(address, services.settings)
     folder = target.with_name(package.name)
     folder.mkdir()
-    (folder / f"{package.name}.xml").write_bytes(mets.describe(package, files, store.url_of, settings))
+    (folder / f"{package.name}.xml").write_bytes(
+        mets.describe(package, files, store.url_of, settings, content)
+    )
     info = {
         "Source-Organization": settings.institution,
         "Contact-Name": settings.contact_name,
@@ -38,7 +41,9 @@ def _write(services: Services, package: Package, target: Path) -> None:
         "Description": f"{settings.sip_description}: {' '.join(package.job_id.split())}",
         "External-Identifier": package.name,
     }
-    pack_bag(folder, {name: value for name, value in info.items() if value}, package.created_at, target)
+    tags: dict[str, str | list[str]] = {name: value for name, value in info.items() if value}
+    tags |= descriptions.as_bag_info(content) if content else {}
+    pack_bag(folder, tags, package.created_at, target)
 
 
 DUTY = Duty({stages.SIP: generate}, adopt=adopt_cipd)

@@ -13,11 +13,13 @@ from hirsel.cli.progress import Display
 from hirsel.processes.team import Team
 from hirsel.shared.base.errors import HirselError, InputError, TransientError
 from hirsel.shared.base.signals import stop_on
+from hirsel.shared.base.words import counted
+from hirsel.shared.curation.collections import publication
 from hirsel.shared.curation.reports.launch_report import Report, report_on
 from hirsel.shared.curation.reports.progress import progress_of
 from hirsel.shared.curation.reports.text import summary
 from hirsel.shared.frontier import crawl_log, handover, seeds
-from hirsel.shared.frontier.launch import launches, new_launches
+from hirsel.shared.frontier.launch import launches, memberships, new_launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.rules.job_model import JobSpec
 from hirsel.shared.runtime.agent_variables import DATABASE_URL
@@ -81,6 +83,7 @@ def run_launch(
 
 def _begin(services: Services, job: JobSpec, *, attended: bool) -> Launch:
     with services.db.write() as tx:
+        unknown = [name for name in job.collection_names() if not memberships.id_of(tx, name)]
         launch, is_new = new_launches.start_or_join(tx, job)
         if (
             attended and not is_new and (cause := seeds.why_locked(tx, launch.id))
@@ -93,6 +96,10 @@ def _begin(services: Services, job: JobSpec, *, attended: bool) -> Launch:
         launch = launches.get(tx, launch.id)
     if attended:
         say(f"{'Starting' if is_new else 'Resuming'} launch {launch.number} of {job.id}.")
+    if unknown:
+        warn(f"made {counted(len(unknown), 'private collection')}: {'; '.join(unknown)}")
+    for title in services.db.query(publication.awaited_by, job.id):
+        warn(f"{title} is published, but what is new to it stays private until `hirsel collection publish`.")
     if not is_new and not new_launches.is_comparable(launch.fingerprint):
         warn("an earlier release began this launch. It keeps the settings that it began with.")
     elif not is_new and launch.fingerprint != new_launches.fingerprint(job, services.db.keyring):

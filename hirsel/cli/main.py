@@ -13,6 +13,7 @@ from hirsel.cli.commands import (
     block,
     catalogue,
     check,
+    collection,
     crawl,
     doctor,
     export,
@@ -73,6 +74,7 @@ steer.add_to(job.app)
 job.app.command()(inputs.inputs)
 login.app.add_typer(solver.app, name="solver")
 app.add_typer(job.app, name="job")
+app.add_typer(collection.app, name="collection")
 app.add_typer(block.app, name="block")
 app.add_typer(limit.app, name="limit")
 app.add_typer(access.app, name="access")

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.library.capture import MAX_SYNCED_BODY, Capture
+from hirsel.library.collections import CollectionCalls
 from hirsel.library.errors import ServerError
 from hirsel.library.subscription import Subscriber
 from hirsel.shared.base.errors import InputError, TransientError
@@ -56,6 +57,7 @@ class Client:
         self.url, headers = url.rstrip("/"), {"Authorization": f"Bearer {token}"}
         self._http = httpx.Client(base_url=self.url, headers=headers, timeout=timeout, trust_env=False)
         self._subscriber = Subscriber(f"ws{self.url.removeprefix('http')}/api/ws", headers, patience)
+        self.collections = CollectionCalls(self)
 
     def start(self, seeds: str | Sequence[str | Mapping[str, Any]], **job_settings: Any) -> Job:
         """Starts a crawl. Keywords are a job's top-level keys, such as `id`, `delay` or `scope`."""

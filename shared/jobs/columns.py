@@ -4,8 +4,10 @@ import re
 from typing import NamedTuple
 
 from hirsel.shared.base.problems import SourcePosition, nearest, shown
+from hirsel.shared.jobs.collection_names import is_collection_heading
 from hirsel.shared.jobs.job_shape import INHERITED_FIELDS, SEED_ONLY_FIELDS
 from hirsel.shared.jobs.shapes import fold
+from hirsel.shared.rules.dublin_core import element_named
 from hirsel.shared.rules.job_model import Limits
 
 _URL_HEADINGS = (
@@ -19,11 +21,16 @@ _PATHS = (
     | {"scope": ("scope", "covers"), "covers": ("scope", "covers")}
     | {"warc_prefix": ("warcprox_meta", "warc-prefix")}
 )
-_SETTINGS = {
-    name: path
-    for name, path in _PATHS.items()
-    if name not in ("url", "metadata", "warcprox_meta", "behavior_parameters", "behavior", "cookies")
-}
+_NO_SETTING = (
+    "url",
+    "metadata",
+    "collections",
+    "warcprox_meta",
+    "behavior_parameters",
+    "behavior",
+    "cookies",
+)
+_SETTINGS = {name: path for name, path in _PATHS.items() if name not in _NO_SETTING}
 _BY_FOLDED_NAME = {
     fold(spelling): path for name, path in _SETTINGS.items() for spelling in (name, ".".join(path))
 }
@@ -72,6 +79,8 @@ def _column(heading: str, at: SourcePosition) -> Column:
         name, path = measured[1], _BY_FOLDED_NAME.get(fold(measured[1]))
         if path and (path[-1] in _MEASURED or path[-1].endswith("timeout")):
             return Column(heading, path, measured[2])
+    if element_named(name) or is_collection_heading(name):
+        return Column(heading, None)
     if close := nearest(name.replace(" ", "_"), tuple(_SETTINGS), 0.79):
         cause = f"the column {shown(heading)} is no setting, so it is kept as metadata"
         at.warn(cause, f"Did you mean {close!r}?", kind="column names")

@@ -23,7 +23,8 @@ def seed_as_json(seed: Seed) -> dict[str, Any]:
         if len(_described) >= _REMEMBERED:
             _described.clear()
         known = _described[id(seed.settings)] = seed.settings, masked(msgspec.to_builtins(seed.settings))
-    return {"url": mask_credentials(seed.given), **known[1], "metadata": masked(seed.metadata)}
+    own = {"metadata": masked(seed.metadata), "collections": seed.collections}
+    return {"url": mask_credentials(seed.given), **known[1], **own}
 
 
 def json_schemas() -> dict[str, dict[str, Any]]:

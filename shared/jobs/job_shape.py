@@ -8,6 +8,7 @@ from hirsel.shared.base.masks import mask_credentials
 from hirsel.shared.base.problems import Mistake, SourcePosition, shown
 from hirsel.shared.jobs.addresses import read_address
 from hirsel.shared.jobs.certificate_shapes import CERTIFICATES
+from hirsel.shared.jobs.collection_names import COLLECTIONS
 from hirsel.shared.jobs.network_shapes import HOST, NETWORKS, PROXY, RESOLVE, WARCPROX_META
 from hirsel.shared.jobs.policy_shape import POLICY, POLICY_FIELDS
 from hirsel.shared.jobs.reference_shapes import COOKIES, FILE, SCRIPT, SECRET
@@ -172,11 +173,13 @@ SEED_ONLY_FIELDS = {
     "password": SECRET,
     "login_url": optional(TEXT.then(_login_url)),
     "login_test": optional(TEXT),
+    "collections": COLLECTIONS,
 }
 JOB_ONLY_FIELDS = {
     "id": TEXT.then(_identifier),
     "name": TEXT,
     "tags": words_of(TEXT),
+    "collections": COLLECTIONS,
     "seeds": Shape(lambda value, at: (value, at), {}),  # read one at a time, so that bad ones can be skipped
     "seeds_file": list_of(_NAMED, "file"),
     **shapes_of(
@@ -199,6 +202,7 @@ _SPELLINGS = {
     "behaviour": "behavior",
     "behaviour_file": "behavior_file",
     "behaviour_parameters": "behavior_parameters",
+    "collection": "collections",
     "cookies_file": "cookie_file",
 }
 SEED = record(

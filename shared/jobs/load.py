@@ -263,6 +263,7 @@ class _Draft:
             name=values.get("name") or identifier,
             seeds=tuple(seeds.found.values()),
             tags=tuple(dict.fromkeys(values.get("tags", ()))),
+            collections=tuple(dict.fromkeys(values.get("collections", ()))),
             settings=_job_settings(values, at),
             defaults=self._inheritance.defaults,
             metadata=self._inheritance.metadata,

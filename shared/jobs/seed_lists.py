@@ -10,6 +10,7 @@ from typing import Any
 from hirsel.shared.base.masks import MASK, is_secret, mask_credentials
 from hirsel.shared.base.problems import Mistake, SourcePosition, shown
 from hirsel.shared.jobs.addresses import has_scheme, looks_like_url
+from hirsel.shared.jobs.collection_names import is_collection_heading, names_in
 from hirsel.shared.jobs.columns import (
     Column,
     is_setting_heading,
@@ -143,6 +144,9 @@ class _Table:
         _check_width(self._headings, self._heading_line)
         self._columns = read_headings(self._headings, self._url, at.on(self._heading_line))
         self._setting_columns = [n for n, column in enumerate(self._columns) if column.setting]
+        self._collection_columns = [
+            n for n, column in enumerate(self._columns) if is_collection_heading(column.heading)
+        ]
         self._settings: dict[tuple[str, ...], SeedSettings] = {}
         self.secret_columns = {n for n, column in enumerate(self._columns) if is_secret(column.heading)}
 
@@ -156,7 +160,8 @@ class _Table:
             if len(cells) > len(self._columns):
                 self._check_extra_cells(cells, at)
             cells = cells + [""] * (len(self._columns) - len(cells))
-            seeds.add(url, self._row_settings(cells, seeds, at), self._metadata(cells), at, before)
+            named = [name for n in self._collection_columns if n != self._url for name in names_in(cells[n])]
+            seeds.add(url, self._row_settings(cells, seeds, at), self._metadata(cells), at, before, named)
 
     def _is_aside(self, cells: list[str], url: str, at: SourcePosition) -> bool:
         """Whether to skip a row: a comment, or a repeated heading. A row number like `#12` is not a comment."""

@@ -1,7 +1,7 @@
 """Gathers a job's seeds: checks each, drops repeats, and warns of those that may surprise."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -9,6 +9,7 @@ import msgspec
 
 from hirsel.shared.base.problems import Findings, Mistake, SourcePosition, shown
 from hirsel.shared.jobs.addresses import ASSUMED_SCHEME, Address, read_address, split_urls
+from hirsel.shared.jobs.collection_names import MOST_COLLECTIONS
 from hirsel.shared.jobs.documents import Map, line_of
 from hirsel.shared.jobs.inheritance import Inheritance, merge, merge_settings
 from hirsel.shared.jobs.job_shape import SEED
@@ -42,6 +43,7 @@ class Seeds:
         self._by_spelling: dict[bytes, SeedSettings] = {}
         self._users: dict[str, str] = {}  # the username for each site
         self._idle_meta_keys: set[str] = set()
+        self._collections: set[str] = set()
 
     def settings(self, at: SourcePosition, *layers: Values) -> SeedSettings:
         """The job's settings, with each of a seed's layers merged over them in turn."""
@@ -77,12 +79,19 @@ class Seeds:
         else:
             own = SEED.read(item, at)
             url, settings = own.pop("url", None), self.settings(at, own)
-            if spelling and len(at.findings.errors) == before:
+            if spelling and len(at.findings.errors) == before and "collections" not in own:
                 self._by_spelling[spelling] = settings
-        self.add(url, settings, given(own).get("metadata"), at.on(line_of(item, "url")), before)
+        own, place = given(own), at.on(line_of(item, "url"))
+        self.add(url, settings, own.get("metadata"), place, before, own.get("collections", ()))
 
     def add(
-        self, written: Any, settings: SeedSettings, metadata: Values | None, at: SourcePosition, before: int
+        self,
+        written: Any,
+        settings: SeedSettings,
+        metadata: Values | None,
+        at: SourcePosition,
+        before: int,
+        collections: Sequence[str] = (),
     ) -> None:
         """Adds a seed. `before` is the error count from before its settings were read: later errors are its own."""
         usable = len(at.findings.errors) == before
@@ -95,6 +104,7 @@ class Seeds:
             )
         inherited = self._inheritance.metadata
         merged = merge(inherited, metadata) if inherited and metadata else metadata or inherited
+        names = self._within_bound(collections, at) if collections else ()
         for url in urls:
             try:
                 address = read_address(url)
@@ -102,11 +112,21 @@ class Seeds:
                 at.report(mistake)
             else:
                 if usable:
-                    self._keep(address, Seed(address.url, address.given, settings, merged), at)
+                    self._keep(address, Seed(address.url, address.given, settings, merged, None, names), at)
         if len(self.found) > MAX_SEEDS:
             at.error(f"there are more than {MAX_SEEDS:,} seeds", "Split them into several jobs.")
             at.findings.raise_errors()
         self._skip_bad_seed(at.findings, before)
+
+    def _within_bound(self, collections: Sequence[str], at: SourcePosition) -> tuple[str, ...]:
+        """Too many is no error, since a column called Collection may have been meant only as metadata."""
+        for name in collections:
+            if len(self._collections) < MOST_COLLECTIONS:
+                self._collections.add(name)
+            elif name not in self._collections:
+                cause = f"the seeds name over {MOST_COLLECTIONS} collections, so {shown(name)} is not joined"
+                at.warn(cause, "Split the list.", kind="collections")
+        return tuple(name for name in dict.fromkeys(collections) if name in self._collections)
 
     def _skip_bad_seed(self, findings: Findings, before: int) -> None:
         """With `skip_bad`, moves a seed's errors to the list of skipped seeds."""
@@ -117,6 +137,8 @@ class Seeds:
     def _keep(self, address: Address, seed: Seed, at: SourcePosition) -> None:
         first = self.found.setdefault(seed.url, seed)
         if first is not seed:
+            if more := tuple(name for name in seed.collections if name not in first.collections):
+                self.found[seed.url] = msgspec.structs.replace(first, collections=first.collections + more)
             same = (first.settings, first.metadata) == (seed.settings, seed.metadata)
             remedy = "It is crawled once." if same else "The first one's settings and metadata are used."
             at.warn(f"{shown(seed.given)} repeats an earlier seed", remedy, kind="repeated seeds")

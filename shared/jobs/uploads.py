@@ -47,6 +47,8 @@ def _written(seed: Seed, job: JobSpec) -> str | dict[str, Any]:
     own = non_default(seed.settings, job.defaults)
     if seed.metadata != job.metadata:
         own["metadata"] = seed.metadata
+    if seed.collections:
+        own["collections"] = list(seed.collections)
     return {"url": seed.given, **own} if own else seed.given
 
 

@@ -1,4 +1,4 @@
-"""Reads an .xlsx workbook as rows of text, with the targets of its hyperlinks."""
+"""Reads an .xlsx or .ods workbook as rows of text, with the targets of its hyperlinks."""
 
 import io
 import re
@@ -12,6 +12,7 @@ from typing import Any
 
 from hirsel.shared.base.problems import Mistake, SourcePosition, shown
 from hirsel.shared.base.text import tidy
+from hirsel.shared.jobs import opendocument
 from hirsel.shared.jobs.addresses import has_scheme, looks_like_url
 from hirsel.shared.jobs.delimited import SAMPLE_ROWS, Row
 
@@ -47,13 +48,11 @@ def workbook_rows(content: bytes, at: SourcePosition) -> Iterator[Row]:
     except Mistake:
         raise
     except Exception as error:  # openpyxl raises many unrelated types for a damaged file
-        cause = f"is not a readable .xlsx workbook ({type(error).__name__})"
+        cause = f"is not a readable .xlsx or .ods workbook ({type(error).__name__})"
         raise Mistake(cause, "Save it again as .xlsx, or as CSV.") from None
 
 
 def _rows_of_first_list(content: bytes, at: SourcePosition) -> Iterator[Row]:
-    import openpyxl
-
     archive = zipfile.ZipFile(io.BytesIO(content))
     unpacked = sum(member.file_size for member in archive.infolist())
     if unpacked > min(MAX_UNPACKED_BYTES, INFLATION_ALLOWANCE + MAX_INFLATION * len(content)):
@@ -61,19 +60,39 @@ def _rows_of_first_list(content: bytes, at: SourcePosition) -> Iterator[Row]:
             f"would unpack to {unpacked // 2**20:,} MiB, which is too much", "Save the sheet as CSV."
         )
     lists = []
-    with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we ignore
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
-    for sheet in book.worksheets:
-        if sheet.sheet_state == "visible":
-            rows = _sheet_rows(sheet, archive)
-            head = list(islice(rows, SAMPLE_ROWS))
-            if any(looks_like_url(url_in(cell)) for _, cells in head for cell in cells):
-                lists.append((sheet.title, chain(head, rows)))
+    is_ods = opendocument.is_opendocument(archive)
+    for title, rows in _ods_sheets(archive) if is_ods else _xlsx_sheets(content, archive):
+        head = list(islice(rows, SAMPLE_ROWS))
+        if any(looks_like_url(url_in(cell)) for _, cells in head for cell in cells):
+            lists.append((title, chain(head, rows)))
     for title, _ in lists[1:]:
         cause = f"only the sheet {shown(lists[0][0])} is read, though {shown(title)} has URLs too"
         at.warn(cause, "Put all seeds on one sheet.", kind="other sheets")
     if lists:
         yield from lists[0][1]
+
+
+def _ods_sheets(archive: zipfile.ZipFile) -> Iterator[tuple[str, Iterator[Row]]]:
+    for title, rows in opendocument.sheets_in(archive):
+        yield title, iter([(number, _with_links(cells, links)) for (number, cells), links in rows])
+
+
+def _xlsx_sheets(content: bytes, archive: zipfile.ZipFile) -> Iterator[tuple[str, Iterator[Row]]]:
+    import openpyxl
+
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we ignore
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
+    for sheet in book.worksheets:
+        if sheet.sheet_state == "visible":
+            yield sheet.title, _sheet_rows(sheet, archive)
+
+
+def _with_links(cells: list[str], links: dict[int, str]) -> list[str]:
+    for column, target in links.items():
+        if column < len(cells) and looks_like_url(target):
+            cells[column] = linked = Linked(cells[column] or target)
+            linked.target = target
+    return cells
 
 
 def _sheet_rows(sheet: Any, archive: zipfile.ZipFile) -> Iterator[Row]:
@@ -84,11 +103,7 @@ def _sheet_rows(sheet: Any, archive: zipfile.ZipFile) -> Iterator[Row]:
         cells_seen += len(values)
         if number > MAX_ROWS or cells_seen > MAX_CELLS:
             raise Mistake(f"has more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells", "Save the sheet as CSV.")
-        cells = [_text(value) for value in values]
-        for column, target in links.get(number, {}).items():
-            if column < len(cells):
-                cells[column] = linked = Linked(cells[column] or target)
-                linked.target = target
+        cells = _with_links([_text(value) for value in values], links.get(number, {}))
         if any(cells):
             yield number, cells
 

@@ -24,7 +24,7 @@ class BadBag(HirselError):
     """A bag is invalid or unsafe to unpack, and is not submitted."""
 
 
-def pack_bag(folder: Path, info: Mapping[str, str], made_at: float, target: Path) -> None:
+def pack_bag(folder: Path, info: Mapping[str, str | list[str]], made_at: float, target: Path) -> None:
     """Turns the folder into a bag. The same input gives the same bytes."""
     bagit.make_bag(str(folder), dict(info))
     for manifest in folder.glob("tagmanifest-*.txt"):  # bagit writes these in directory order, which varies

@@ -8,6 +8,7 @@ from lxml.builder import ElementMaker
 
 from hirsel.shared.base.version import VERSION
 from hirsel.shared.preservation.packages import File, Package, iso
+from hirsel.shared.rules.dublin_core import DescribedContent, Description, first_of, tidied
 from hirsel.shared.runtime.settings import PreservationSettings
 
 NAMESPACES = {
@@ -20,12 +21,18 @@ NAMESPACES = {
 _HREF = f"{{{NAMESPACES['xlink']}}}href"
 
 M, P, W = (ElementMaker(namespace=NAMESPACES[each], nsmap=NAMESPACES) for each in ("mets", "premis", "wct"))
+_DC = "http://purl.org/dc/elements/1.1/"
+DC = ElementMaker(namespace=_DC, nsmap={"dc": _DC})
 _GROUPS = {"warc": "DigitalManifestation", "viral": "ViralFiles", "log": "Logfiles"}
 _SOFTWARE = f"Hirsel {VERSION}"
 
 
 def describe(
-    package: Package, files: list[File], url_of: Callable[[str], str], settings: PreservationSettings
+    package: Package,
+    files: list[File],
+    url_of: Callable[[str], str],
+    settings: PreservationSettings,
+    content: DescribedContent | None = None,
 ) -> bytes:
     numbered = {f"{_format_of(file).upper()}{number:04}": file for number, file in enumerate(files, 1)}
     agents = [M.agent(M.name(_SOFTWARE), ROLE="CREATOR", TYPE="OTHER", OTHERTYPE="software")]
@@ -50,7 +57,32 @@ def describe(
         TYPE="webarchive_domain",
         OBJID=package.name,
     )
+    if content:
+        _add_descriptions(root, whole, content)
     return bytes(etree.tostring(root, xml_declaration=True, encoding="UTF-8", pretty_print=True))
+
+
+def _add_descriptions(root: Any, whole: Any, content: DescribedContent) -> None:
+    """The crawl's division has its own description and its collections'. Each described site is a division in it."""
+    sections = [_dublin_core("DC0000", "crawl", content.whole)]
+    for number, collection in enumerate(content.collections, 1):
+        sections.append(_dublin_core(f"COLLECTION{number:04}", "collection", collection.description))
+    whole.set("DMDID", " ".join(section.get("ID") for section in sections))
+    root.set("LABEL", first_of(content.whole, "title"))
+    for number, site in enumerate(content.sites, 1):
+        identifiers = [site.id, *site.description.get("identifier", ())]
+        description = tidied(site.description | {"identifier": identifiers})
+        sections.append(_dublin_core(f"SITE{number:05}", "site", description))
+        label = first_of(description, "title", first_of(description, "identifier"))
+        whole.append(M.div(TYPE="website", LABEL=label, DMDID=f"SITE{number:05}"))
+    if content.is_cut:
+        whole.append(etree.Comment(f" Only the first {len(content.sites):,} sites are described. "))
+    root[1:1] = sections  # the schema wants them straight after the header
+
+
+def _dublin_core(id: str, group: str, description: Description) -> Any:
+    elements = (DC(element, value) for element, values in description.items() for value in values)
+    return M.dmdSec(M.mdWrap(M.xmlData(*elements), MDTYPE="DC"), ID=id, GROUPID=group)
 
 
 def _format_of(file: File) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any, Literal, get_args
 
+from msgspec import Struct
+
 from hirsel.shared.base.masks import mask_credentials
 
 DcElement = Literal[
@@ -44,6 +46,20 @@ _SUFFIX = re.compile(
 _GROUPS = ("dc", "dublincore", "dublin_core", "dublin core")
 _LISTED: tuple[DcElement, ...] = ("creator", "subject", "contributor", "type", "language", "coverage")
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # in XML
+
+
+class DescribedPart(Struct, frozen=True):
+    id: str  # a collection's id, or a site's URL
+    description: Description
+
+
+class DescribedContent(Struct, frozen=True):
+    """What a package or an export holds."""
+
+    whole: Description
+    collections: list[DescribedPart]
+    sites: list[DescribedPart]  # those with a description of their own
+    is_cut: bool = False  # there were too many sites to describe them all
 
 
 @lru_cache(maxsize=4096)

@@ -170,6 +170,7 @@ class Seed(Model, frozen=True):
     settings: SeedSettings
     metadata: dict[str, Any] = {}
     opens: tuple[str, ...] | None = None  # private ranges it may reach; None: those of its address
+    collections: tuple[str, ...] = ()  # their names
 
 
 class Schedule(Model, frozen=True):
@@ -221,3 +222,10 @@ class JobSpec(Model, frozen=True):
     defaults: SeedSettings = SeedSettings()  # for seeds that join later
     metadata: dict[str, Any] = {}
     inputs: dict[str, bytes] = {}  # each file that was read, by name, with its secrets masked
+    collections: tuple[str, ...] = ()  # the names of those that the whole job joins
+
+    def collection_names(self) -> list[str]:
+        """Those that the job or any of its seeds joins."""
+        return list(
+            dict.fromkeys([*self.collections, *(name for seed in self.seeds for name in seed.collections)])
+        )

@@ -42,6 +42,8 @@ def _say_job(job: "JobSpec") -> None:
     for batch in chunked(job.seeds, _AT_ONCE):
         lines = (f"{seed.given}\n  {SeedScope(seed.url, seed.settings).describe()}" for seed in batch)
         say("\n".join(map(mask_credentials, lines)))
+    if names := job.collection_names():
+        say(f"Collections: {'; '.join(names)}")
     say(f"The job {job.id} is valid, with {counted(len(job.seeds), 'seed')}.")
 
 
@@ -53,6 +55,7 @@ def _say_job_as_json(job: "JobSpec") -> None:
     from hirsel.shared.jobs.describe import seed_as_json
 
     head = {"id": job.id, "name": job.name, "tags": job.tags, "settings": job.settings}
+    head["collections"] = job.collections
     out, before = sys.stdout.buffer, b"\n"
     out.write(encode(head)[:-1] + b',"seeds":[')
     for batch in chunked(job.seeds, _AT_ONCE):

@@ -28,6 +28,10 @@ def crawl(
     ] = None,
     time_limit: Annotated[str | None, typer.Option(help="For each seed, such as 10min.")] = None,
     policy: Annotated[str | None, typer.Option(help="A policy's name.")] = None,
+    collections: Annotated[
+        list[str] | None,
+        typer.Option("--collection", metavar="TITLE", help="Put the job in this collection. Repeatable."),
+    ] = None,
     skip_bad: SkipBad = False,
     detach: Annotated[
         bool, typer.Option("--detach", help="Only submit it, for agents that run elsewhere.")
@@ -46,7 +50,14 @@ def crawl(
         settings,
         sources,
         skip_bad,
-        given(id=job_id, delay=delay, time_limit=time_limit, policy=policy, scope=limits or None),
+        given(
+            id=job_id,
+            delay=delay,
+            time_limit=time_limit,
+            policy=policy,
+            scope=limits or None,
+            collections=collections or None,
+        ),
     )
     if detach:
         launch = submit(settings, job)

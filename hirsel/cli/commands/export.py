@@ -19,7 +19,8 @@ def export(
         Path, typer.Option("-o", "--output", metavar="FILE", help="Ends in .wacz, .cdxj or .jsonl.")
     ],
     job: Annotated[
-        str | None, typer.Argument(metavar="JOB", help="A job's id. Without one, give --tag or dates.")
+        str | None,
+        typer.Argument(metavar="JOB", help="A job's id. Without one, give --collection, --tag or dates."),
     ] = None,
     launch: Annotated[
         str | None,
@@ -27,6 +28,9 @@ def export(
     ] = None,
     tags: Annotated[
         list[str] | None, typer.Option("--tag", metavar="TAG", help="Only jobs with this tag. Repeatable.")
+    ] = None,
+    collection: Annotated[
+        str | None, typer.Option("--collection", metavar="TITLE", help="Only what is in this collection.")
     ] = None,
     earliest: Annotated[
         str | None, typer.Option("--from", metavar="DATE", help="In UTC: 2026, 2026-01-31, 20260131120000.")
@@ -39,7 +43,7 @@ def export(
     ] = "auto",
     folder: Dir = None,
 ) -> None:
-    """Write captures as a WACZ, a CDXJ index or result items. Choose a launch, dates or tags."""
+    """Write captures as a WACZ, a CDXJ index or result items. Choose a launch, a collection, dates or tags."""
     from hirsel.shared.curation.exports import export_files
     from hirsel.shared.curation.exports.selection import select
 
@@ -48,7 +52,15 @@ def export(
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the draft is removed
     with installation(folder) as services:
         with services.db.read() as tx:
-            selection = select(tx, job, launch=launch, tags=tags or (), earliest=earliest, latest=latest)
+            selection = select(
+                tx,
+                job,
+                launch=launch,
+                tags=tags or (),
+                collection=collection,
+                earliest=earliest,
+                latest=latest,
+            )
         exported = export_files.export(services, selection, output, bodies)
     for each in selection.launches:
         if each.ended_at is None:

@@ -7,6 +7,7 @@ from fastapi import FastAPI, Response
 
 from hirsel.server.api import (
     access,
+    collections,
     contents,
     deleted_jobs,
     files,
@@ -48,6 +49,7 @@ ROUTERS = tuple(
         search,
         steer,
         files,
+        collections,
         policies,
         schedules,
         limits,

@@ -63,8 +63,18 @@ def export_job(
 @needs("viewer")
 def prepare_export(job: Name, context: Here, form: Format = "wacz", launch: Which = None) -> PreparedExport:
     """Writes an export and keeps it for a minute, so that a browser hears of a failure before it downloads."""
+    return _prepare(export_job(job, context, form, launch))
+
+
+@router.get("/curated-collections/{name}/prepared-export")
+@needs("viewer")
+def prepare_collection_export(name: Name, context: Here, form: Format = "wacz") -> PreparedExport:
+    return _prepare(export_captures(context, form, collection=name))
+
+
+def _prepare(answer: ClosingAnswer) -> PreparedExport:
     key = secrets.token_urlsafe(24)
-    answer = _prepared[key] = export_job(job, context, form, launch)
+    _prepared[key] = answer
     timer = threading.Timer(KEPT_FOR, _discard, [key])
     timer.daemon = True
     timer.start()
@@ -91,14 +101,15 @@ def export_captures(
     context: Here,
     form: Format = "wacz",
     tag: Annotated[list[str] | None, Query()] = None,
+    collection: str | None = None,
     earliest: From = None,
     latest: To = None,
     bodies: Bodies = "auto",
-) -> Response:
-    """Exports the captures of the jobs that have all of the tags, or those in a range of dates."""
+) -> ClosingAnswer:
+    """Exports a collection, the jobs that have all of the tags, or a range of dates."""
     with context.services.db.read() as tx:
-        selection = select(tx, tags=tag or (), earliest=earliest, latest=latest)
-    return _download(context, selection, "-".join(tag or ["captures"]), form, bodies)
+        selection = select(tx, tags=tag or (), collection=collection, earliest=earliest, latest=latest)
+    return _download(context, selection, selection.collection or "-".join(tag or ["captures"]), form, bodies)
 
 
 def attachment(name: str, ending: str) -> dict[str, str]:

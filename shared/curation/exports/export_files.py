@@ -19,6 +19,7 @@ from hirsel.shared.curation.exports.selection import Selection
 from hirsel.shared.curation.exports.spider_items import results_of
 from hirsel.shared.curation.exports.stored import StoredRecords
 from hirsel.shared.curation.exports.wacz import write_wacz
+from hirsel.shared.curation.exports.wacz_descriptions import wacz_description
 from hirsel.shared.runtime.services import Services
 
 FORMATS = (".wacz", ".cdxj", ".jsonl")
@@ -47,7 +48,7 @@ def export(services: Services, selection: Selection, path: Path, bodies: Bodies 
                 items = _write_items(services, plan, output, bodies)
                 return Exported(items, 0, plan.withheld, output.tell(), plan.infected)
             if suffix == ".wacz":
-                write_wacz(services, plan, selection.title, output, target.parent)
+                write_wacz(services, plan, wacz_description(services, selection), output, target.parent)
             else:
                 _write_cdxj(services, plan, output, target.parent)
             return Exported(plan.selected, plan.originals, plan.withheld, output.tell(), plan.infected)

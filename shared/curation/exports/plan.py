@@ -11,6 +11,7 @@ from hirsel.shared.archive.access_rules import Rules, load_rules
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.base.remedies import Action, Remedy
+from hirsel.shared.curation.collections.membership import capture_is_in
 from hirsel.shared.curation.exports.captures import ExportedCapture, load_captures
 from hirsel.shared.curation.exports.selection import Selection
 from hirsel.shared.rules.attempts import Attempt, Worth, flaw_of, superseded_among, worth_of
@@ -58,7 +59,7 @@ class Plan:
             rules = load_rules(tx)
             newest = tx.value("SELECT max(id) FROM captures") or 0  # later captures are ignored
         for launch in selection.launches:
-            for row in self._archived(launch.id, newest):
+            for row in self._archived(launch.id, newest, selection.collection):
                 if not selection.earliest <= _time_of(row) <= selection.latest:
                     continue
                 if not row.fresh_id:
@@ -115,7 +116,7 @@ class Plan:
             raise HirselError("A job was deleted while it was being exported.")
         return captures
 
-    def _archived(self, launch_id: int, newest: int) -> Iterator[Any]:
+    def _archived(self, launch_id: int, newest: int, collection: str | None) -> Iterator[Any]:
         after = 0
         while True:
             with self._services.db.read() as tx:
@@ -130,10 +131,12 @@ class Plan:
                                                 AND o.warc_id IS NOT NULL
                         WHERE c.launch_id = :launch AND c.id > :after AND c.id <= :newest
                               AND (c.warc_id IS NOT NULL OR c.fresh_id IS NOT NULL)
+                              AND {capture_is_in(published=False) if collection else "TRUE"}
                         ORDER BY c.id LIMIT {_BATCH}""",
                     launch=launch_id,
                     after=after,
                     newest=newest,
+                    collection=collection,
                 )
             if not rows:
                 return

@@ -9,6 +9,7 @@ from msgspec import Struct
 from hirsel.shared.archive.cdx.query_terms import EARLIEST, LATEST, first_second, last_second
 from hirsel.shared.archive.wayback import timestamp_at
 from hirsel.shared.base.errors import InputError
+from hirsel.shared.curation.collections import records
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.runtime.db.database import Tx
@@ -21,6 +22,7 @@ class Selection(Struct, frozen=True):
     launches: list[Launch]
     earliest: str = EARLIEST
     latest: str = LATEST
+    collection: str | None = None  # the id of the one that the captures must belong to
 
 
 def select(
@@ -29,13 +31,14 @@ def select(
     *,
     launch: str | None = None,
     tags: Collection[str] = (),
+    collection: str | None = None,
     earliest: str | None = None,
     latest: str | None = None,
 ) -> Selection:
     """`launch` is a number, `latest` or `all`. It is `latest` for a job with no dates, else `all`."""
     dated = earliest is not None or latest is not None
-    if job is None and not (tags or dated):
-        raise InputError("Say what to export: a job, --tag, or dates with --from and --to.")
+    if job is None and not (tags or dated or collection):
+        raise InputError("Say what to export: a job, --collection, --tag, or dates with --from and --to.")
     first = EARLIEST if earliest is None else first_second(earliest)
     last = LATEST if latest is None else last_second(latest)
     if first > last:
@@ -44,11 +47,17 @@ def select(
     if which not in ("latest", "all") and job is None:
         raise InputError("A run's number belongs to one job. Name the job, or give latest or all.")
     names = _jobs(tx, job, tags)
+    within = records.get(tx, collection) if collection else None
+    if within:
+        members = set(
+            tx.column("SELECT job_id FROM collection_members WHERE collection_id = :id", id=within.id)
+        )
+        names = {job_id: name for job_id, name in names.items() if job_id in members}
     chosen = [each for job_id in names for each in _launches(tx, job_id, which)]
     chosen = [each for each in chosen if _may_overlap(each, first, last)]
-    subject = names[job] if job is not None else ", ".join(tags) or "Captures"
+    subject = within.title if within else names[job] if job is not None else ", ".join(tags) or "Captures"
     dates = f" from {earliest}" * bool(earliest) + f" to {latest}" * bool(latest)
-    return Selection(subject + dates, chosen, first, last)
+    return Selection(subject + dates, chosen, first, last, within.id if within else None)
 
 
 def _may_overlap(launch: Launch, first: str, last: str) -> bool:

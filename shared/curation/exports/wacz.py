@@ -79,11 +79,11 @@ class _Package:
             for line in lines:
                 resource.write(line)
 
-    def describe(self, title: str, main_page: ExportedCapture | None) -> None:
+    def describe(self, about: dict[str, object], main_page: ExportedCapture | None) -> None:
         description = {
             "profile": "data-package",
             "wacz_version": "1.1.1",
-            "title": title,
+            **about,
             "created": time.strftime("%Y-%m-%dT%H:%M:%SZ", self.created),
             "software": _SOFTWARE,
             "resources": self._resources,
@@ -126,7 +126,9 @@ class _Pages:
         return chain([header], self._seeds, self._others)
 
 
-def write_wacz(services: Services, plan: Plan, title: str, output: BinaryIO, scratch: Path) -> None:
+def write_wacz(
+    services: Services, plan: Plan, about: dict[str, object], output: BinaryIO, scratch: Path
+) -> None:
     if not plan.selected:
         cause = "Access rules withhold every capture" if plan.withheld else "No capture matches"
         raise InputError(f"{cause}, and a WACZ cannot be empty.")
@@ -147,7 +149,7 @@ def write_wacz(services: Services, plan: Plan, title: str, output: BinaryIO, scr
                         index.add(*indexed)
         _add_index(package, index, scratch)
         package.add("pages/pages.jsonl", pages.lines())
-        package.describe(title, pages.main)
+        package.describe(about, pages.main)
 
 
 def _warcinfo(services: Services, launch_id: int) -> dict[str, str]:

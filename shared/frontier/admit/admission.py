@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from hirsel.shared.frontier import origins
+from hirsel.shared.frontier.admit import shared_urls
 from hirsel.shared.frontier.document_sightings import note_documents
 from hirsel.shared.frontier.seeds import SeedRow, read_settings
 from hirsel.shared.frontier.urls import (
@@ -87,12 +88,16 @@ def admit(tx: Tx, launch_id: int, candidates: Sequence[Candidate]) -> Admitted:
     if not candidates:
         return Admitted(set(), [])
     entries = _load(tx, launch_id, {candidate.key for candidate in candidates})
+    sharers: list[tuple[_Entry, int]] = []
     for candidate in candidates:
         if entry := entries.get(candidate.key):
+            if candidate.seed.id != entry.reach.seed_id:
+                sharers += [(entry, entry.reach.seed_id), (entry, candidate.seed.id)]
             _merge(entry, candidate)
         else:
             entries[candidate.key] = _new_entry(candidate)
     _store(tx, launch_id, entries)
+    shared_urls.note(tx, launch_id, ((entry.id, seed_id) for entry, seed_id in sharers if entry.id))
     if any(each.seed.settings.delay and entries[each.key].state == "leased" for each in candidates):
         tx.ring(LAUNCHES)  # a fetcher that rests between requests has time to hear of the new order
     _note_fronts(tx, [(each, entries[each.key]) for each in candidates if not last_hop(each.way.path)])

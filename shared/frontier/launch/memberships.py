@@ -1,14 +1,16 @@
 """Makes collections, and puts jobs and seeds in them. Nothing here can publish."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 
 import msgspec
 import regex
 
 from hirsel.shared.base.names import key_of
-from hirsel.shared.frontier.seeds import to_json
+from hirsel.shared.frontier.seeds import key_for, to_json
 from hirsel.shared.rules.dublin_core import Description, first_of, tidied
+from hirsel.shared.rules.job_model import JobSpec, Seed
 from hirsel.shared.runtime.db.database import Tx
 
 WHOLE_JOB = 0  # in place of a seed's key
@@ -47,6 +49,22 @@ def ensure(tx: Tx, name: str) -> str:
 def add(tx: Tx, collection_id: str, job_id: str, seed_keys: Iterable[int] = (WHOLE_JOB,)) -> None:
     rows = [{"collection_id": collection_id, "job_id": job_id, "seed_key": key} for key in set(seed_keys)]
     tx.insert_new("collection_members", rows)
+
+
+def enrol(tx: Tx, job: JobSpec) -> None:
+    """Puts the job and its seeds in the collections that it names. They leave none, even if it names none."""
+    for name in job.collections:
+        add(tx, ensure(tx, name), job.id)
+    enrol_seeds(tx, job.id, job.seeds)
+
+
+def enrol_seeds(tx: Tx, job_id: str, seeds: Sequence[Seed], also: Sequence[str] = ()) -> None:
+    keys: dict[str, list[int]] = defaultdict(list)
+    for seed in seeds:
+        for name in (*also, *seed.collections):
+            keys[name].append(key_for(seed.url))
+    for name, seed_keys in keys.items():
+        add(tx, ensure(tx, name), job_id, seed_keys)
 
 
 def forget_job(tx: Tx, job_id: str) -> None:

@@ -11,7 +11,7 @@ from more_itertools import chunked
 from hirsel.shared.frontier import blocks, seed_checks, seeds
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import Candidate, admit
-from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch import launches, memberships
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.launch.stops import stop_launch
 from hirsel.shared.frontier.seeds import to_json
@@ -60,6 +60,7 @@ def start_or_join(
     tx: Tx, job: JobSpec, name: str | None = None, *, keep_blocks: bool = False
 ) -> tuple[Launch, bool]:
     """The job's unfinished launch, else a new one, and whether it is new."""
+    memberships.enrol(tx, job)
     last = launches.find_latest(tx, job.id)
     if last and last.state in UNFINISHED:
         return last, False

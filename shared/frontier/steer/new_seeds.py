@@ -9,7 +9,7 @@ from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.masks import mask_credentials
 from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.words import counted
-from hirsel.shared.frontier.launch import new_launches
+from hirsel.shared.frontier.launch import memberships, new_launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.seeds import key_for
 from hirsel.shared.frontier.steer import change_log
@@ -38,6 +38,7 @@ def add_seeds(tx: Tx, launch: Launch, addition: JobSpec) -> Effect:
         )
     inherited = msgspec.json.decode(tx.value("SELECT metadata FROM launches WHERE id = :id", id=launch.id))
     again = new_launches.add_seeds(tx, launch.id, [_with_metadata(seed, inherited) for seed in new])
+    memberships.enrol_seeds(tx, launch.job_id, addition.seeds, addition.collections)
     _keep_inputs(tx, launch, addition.inputs)
     repeats = len(addition.seeds) - len(new)
     detail = f"Added {counted(len(new), 'seed')}: {_named(new)}."

@@ -43,6 +43,19 @@ def mets_of(sip):
         return etree.fromstring(archive.extractfile(f"{name}/data/{name}.xml").read())
 
 
+def mets_schema(data):
+    class Local(etree.Resolver):
+        def resolve(self, url, _, context):
+            return self.resolve_filename(str(data / "mets" / url.rpartition("/")[2]), context)
+
+    parser = etree.XMLParser(no_network=True)
+    parser.resolvers.add(Local())
+    both = f"""<schema xmlns="http://www.w3.org/2001/XMLSchema">
+        <import namespace="{NS["m"]}" schemaLocation="mets.xsd"/>
+        <import namespace="{NS["p"]}" schemaLocation="premis-v2-2.xsd"/></schema>"""
+    return etree.XMLSchema(etree.fromstring(both, parser))
+
+
 def zipped(path):
     with ZipFile(path) as archive:
         return {name: archive.read(name) for name in archive.namelist()}

@@ -8,7 +8,6 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from lxml import etree
 
 from hirsel.shared.preservation import arks
 from hirsel.shared.runtime.services import open_services
@@ -20,6 +19,7 @@ from tests.shared.preservation.support import (
     flip_a_bit,
     local_warcs,
     mets_of,
+    mets_schema,
     sha512,
     statuses,
     zipped,
@@ -74,16 +74,7 @@ def test_a_job_is_deposited_with_the_originals_of_its_revisits(crawled, store, t
 
 
 def test_the_mets_and_its_premis_validate(crawled, store, data):
-    class Local(etree.Resolver):
-        def resolve(self, url, _, context):
-            return self.resolve_filename(str(data / "mets" / url.rpartition("/")[2]), context)
-
-    parser = etree.XMLParser(no_network=True)
-    parser.resolvers.add(Local())
-    both = f"""<schema xmlns="http://www.w3.org/2001/XMLSchema">
-        <import namespace="{NS["m"]}" schemaLocation="mets.xsd"/>
-        <import namespace="{NS["p"]}" schemaLocation="premis-v2-2.xsd"/></schema>"""
-    schema = etree.XMLSchema(etree.fromstring(both, parser))
+    schema = mets_schema(data)
     with open_services(crawled.settings) as services, services.db.write() as tx:
         sql = "SELECT id FROM warcs WHERE name LIKE 'job%' ORDER BY id"
         clean, viral, *_ = tx.column(sql)
