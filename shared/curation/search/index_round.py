@@ -14,7 +14,6 @@ from hirsel.shared.curation.search.word_index import WordWriter
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
-from hirsel.shared.web.text.page_text import PageText, TextFlaw
 from hirsel.shared.web.urls import cdx_key
 
 SLOW_TO_READ = (
@@ -30,7 +29,6 @@ class _Batch:
     texts: list[dict[str, object]] = field(default_factory=list)
     text_ids: dict[int, int] = field(default_factory=dict)  # of those, by key
     unread: list[dict[str, object]] = field(default_factory=list)
-    payloads: dict[int, int] = field(default_factory=dict)  # the text of each that is known
 
 
 class IndexRound:
@@ -56,56 +54,55 @@ class IndexRound:
             pages=set(pages.values()),
             payloads=set(filter(None, payloads.values())),
         )
-        batch, reached, first = _Batch(payloads=dict(known)), max(ids), min(ids)
+        batch, text_ids, reached, first = _Batch(), dict(known), max(ids), min(ids)
+        new = {
+            row.id: sources[row.capture_id]
+            for row in rows
+            if row.capture_id in sources and payloads[row.id] not in text_ids
+        }
+        readings = self._reader.read(new.values(), self.unreachable)
         for row in rows:
-            sighting = TextSighting(
-                row.id, pages[row.id], None, int(timestamp_of(row.date)), None, False, False
-            )
-            if role_of(row) == "gone":
+            source = sources.get(row.capture_id)
+            is_rendered = source is not None and source.form != "response"
+            at, payload = int(timestamp_of(row.date)), payloads[row.id]
+            sighting = TextSighting(row.id, pages[row.id], None, at, payload, is_rendered, False)
+            if row.id in new:
+                self._add_page(batch, row, new[row.id], next(readings), sighting)
+            elif payload in text_ids:
+                batch.sightings.append(sighting._replace(text_id=text_ids[payload], is_repeat=True))
+            elif role_of(row) == "gone":
                 batch.sightings.append(sighting)
-            elif source := sources.get(row.capture_id):
-                self._add_page(batch, row, source, sighting._replace(payload=payloads[row.id]))
             if row.id >= first and must_end():
                 reached = row.id
                 break
         self._store(batch, [each for each in {*ids, *pages} if each <= reached])
-        self._ledger.insert_new(
-            "warcs", [{"id": each, "lost_captures": 0} for each in {r.warc_id for r in rows} if each]
-        )
+        warc_ids = {row.warc_id for row in rows if row.warc_id}
+        self._ledger.insert_new("warcs", [{"id": each, "lost_captures": 0} for each in warc_ids])
         return reached
 
     def _add_page(
-        self, batch: _Batch, row: IndexCandidate, source: TextSource, sighting: TextSighting
+        self,
+        batch: _Batch,
+        row: IndexCandidate,
+        source: TextSource,
+        reading: TextReading | None,
+        sighting: TextSighting,
     ) -> None:
-        sighting = sighting._replace(is_rendered=source.form != "response")
-        if sighting.payload in batch.payloads:
-            batch.sightings.append(
-                sighting._replace(text_id=batch.payloads[sighting.payload], is_repeat=True)
-            )
-            return
-        is_away = source.place.name in self.unreachable
-        reading = TextReading(PageText(flaw="unreachable")) if is_away else self._reader.read(source)
         if reading is None or reading.text.is_redirect:
             return
         flaw = reading.text.flaw
-        if flaw == "unreachable" or (
-            flaw == "damaged" and not reading.is_pdf
-        ):  # the record's fault, not the page's
-            self._note_unread(batch, row, source, flaw)
-            if sighting.is_rendered:  # the page as it was served is better than nothing
-                served = self._services.db.query(text_sources, [row.capture_id], rendered=False)
-                for each in served.values():
-                    self._add_page(batch, row, each, sighting._replace(payload=None))
+        if flaw != "unreachable" and (flaw != "damaged" or reading.is_pdf):
+            text_id, is_new = self._text_for(batch, row, reading, sighting.at)
+            batch.sightings.append(sighting._replace(text_id=text_id, is_repeat=not is_new))
             return
-        text_id, is_new = self._text_for(batch, row, reading, sighting.at)
-        if sighting.payload is not None:
-            batch.payloads[sighting.payload] = text_id
-        batch.sightings.append(sighting._replace(text_id=text_id, is_repeat=not is_new))
-
-    def _note_unread(self, batch: _Batch, row: IndexCandidate, source: TextSource, flaw: TextFlaw) -> None:
+        # The fault is the record's, so another capture of the same payload may yet be read.
         batch.unread.append({"id": row.id, "flaw": flaw, "warc": source.place.name})
-        if flaw == "unreachable":
-            self.unreachable.add(source.place.name)
+        if sighting.is_rendered:  # the page as it was served is better than nothing
+            for served in self._services.db.query(text_sources, [row.capture_id], rendered=False).values():
+                (reading,) = self._reader.read([served], self.unreachable)
+                self._add_page(
+                    batch, row, served, reading, sighting._replace(payload=None, is_rendered=False)
+                )
 
     def _text_for(
         self, batch: _Batch, row: IndexCandidate, reading: TextReading, at: int

@@ -3,8 +3,7 @@
 import resource
 import signal
 import time
-from collections.abc import Collection, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
 from multiprocessing.connection import Connection
 
 import msgspec
@@ -24,6 +23,8 @@ from hirsel.shared.web.warc.member import DamagedRecord
 MARKUP_SECONDS = 10.0  # of CPU time, for one page
 MAX_MEMORY = 2 * 2**30
 _AT_ONCE = 500
+# Payloads are sent to the sandbox in groups. Taking turns for each one would keep both processes' caches cold.
+_GROUP, _GROUP_BYTES = 64, 2**20
 
 
 class TextReading(Struct, frozen=True, array_like=True):
@@ -47,42 +48,80 @@ class TextReader:
         """
         for ids in chunked(capture_ids, _AT_ONCE):
             sources = self._services.db.query(text_sources, ids, rendered=rendered)
-            for capture_id in ids:
-                if capture_id in sources and (reading := self.read(sources[capture_id])):
-                    yield capture_id, reading.text
+            wanted = [each for each in ids if each in sources]
+            readings = self.read([sources[each] for each in wanted], set())
+            yield from (
+                (each, reading.text) for each, reading in zip(wanted, readings, strict=True) if reading
+            )
 
-    def read(self, source: TextSource) -> TextReading | None:
-        """None if it turns out to be neither HTML nor PDF."""
-        try:
-            payload = load_payload(self._services, source)
-        except (Unreachable, OSError):
-            return TextReading(PageText(flaw="unreachable"))
-        except DamagedRecord:
-            return TextReading(PageText(flaw="damaged"))
-        if payload is None:
-            return None
-        reading = self._parse(payload)
-        text = reading.text
-        if source.title and not text.title:
-            text = structs.replace(text, title=as_title(source.title))
-        if source.is_cut and not text.flaw:
-            text = structs.replace(text, flaw="cut")
-        return TextReading(text, payload.form == "pdf", reading.seconds)
+    def read(self, sources: Iterable[TextSource], unreachable: set[str]) -> Iterator[TextReading | None]:
+        """One for each source, or None if it is neither HTML nor PDF.
+
+        `unreachable` names the WARCs that are not to be asked for, and gains those that fail.
+        """
+        group: list[tuple[TextSource, Payload | TextReading | None]] = []
+        size = 0
+        for source in sources:
+            group.append((source, loaded := self._load(source, unreachable)))
+            if isinstance(loaded, Payload):
+                size += _GROUP_BYTES if loaded.form == "pdf" else len(loaded.data)
+            if size >= _GROUP_BYTES or len(group) == _GROUP:
+                yield from self._read_group(group)
+                group, size = [], 0
+        yield from self._read_group(group)
 
     def close(self) -> None:
         self._sandbox.close()
 
-    def _parse(self, payload: Payload) -> TextReading:
+    def _load(self, source: TextSource, unreachable: set[str]) -> Payload | TextReading | None:
         try:
-            pipe = self._sandbox.pipe or self._sandbox.start()
-        except OSError as error:
-            raise TransientError(f"Cannot start a process to read pages: {error}.") from error
-        with suppress(EOFError, OSError):
-            pipe.send_bytes(msgspec.msgpack.encode((payload, self._with_pictures)))
-            return _decode_reading(pipe.recv_bytes())
-        if self._sandbox.close() == -signal.SIGTERM:  # an operator's doing, not the page's
-            raise TransientError("The process that reads pages was stopped.")
-        return TextReading(PageText(flaw="too_costly"))
+            if source.place.name not in unreachable:
+                return load_payload(self._services, source)
+        except (Unreachable, OSError):
+            unreachable.add(source.place.name)
+        except DamagedRecord:
+            return TextReading(PageText(flaw="damaged"))
+        return TextReading(PageText(flaw="unreachable"))
+
+    def _read_group(
+        self, group: list[tuple[TextSource, Payload | TextReading | None]]
+    ) -> list[TextReading | None]:
+        parsed = iter(self._parse([loaded for _, loaded in group if isinstance(loaded, Payload)]))
+        return [
+            _completed(next(parsed), source, loaded) if isinstance(loaded, Payload) else loaded
+            for source, loaded in group
+        ]
+
+    def _parse(self, payloads: list[Payload]) -> list[TextReading]:
+        readings: list[TextReading] = []
+        while left := payloads[len(readings) :]:
+            pipe = self._sandbox.pipe or self._start()
+            try:
+                pipe.send_bytes(msgspec.msgpack.encode((left, self._with_pictures)))
+                for _ in left:
+                    readings.append(_decode_reading(pipe.recv_bytes()))
+            except (EOFError, OSError):
+                if self._sandbox.close() == -signal.SIGTERM:  # an operator's doing, not the page's
+                    raise TransientError("The process that reads pages was stopped.") from None
+                readings.append(TextReading(PageText(flaw="too_costly")))
+        return readings
+
+    def _start(self) -> Connection:
+        try:
+            pipe = self._sandbox.start()
+            pipe.recv_bytes()  # so that a process that cannot start is not taken for a bad page
+        except (EOFError, OSError) as error:
+            raise TransientError(f"Cannot start a process to read pages: {str(error) or 'it ended at once'}.") from error
+        return pipe
+
+
+def _completed(reading: TextReading, source: TextSource, payload: Payload) -> TextReading:
+    text = reading.text
+    if source.title and not text.title:
+        text = structs.replace(text, title=as_title(source.title))
+    if source.is_cut and not text.flaw:
+        text = structs.replace(text, flaw="cut")
+    return TextReading(text, payload.form == "pdf", reading.seconds)
 
 
 def load_payload(services: Services, source: TextSource) -> Payload | None:
@@ -98,16 +137,19 @@ _decode_reading = msgspec.msgpack.Decoder(TextReading).decode
 
 def serve(parent: Connection) -> None:
     """Runs in the sandbox. The timer's signal kills it if one payload takes too long."""
-    decode = msgspec.msgpack.Decoder(tuple[Payload, bool]).decode
+    decode = msgspec.msgpack.Decoder(tuple[list[Payload], bool]).decode
+    text_of(Payload("", [], "html", b""))  # so that no page is charged for the imports
+    parent.send_bytes(b"")
     while True:
-        payload, with_pictures = decode(parent.recv_bytes())
-        signal.setitimer(signal.ITIMER_PROF, 2 * PDF_SECONDS if payload.form == "pdf" else MARKUP_SECONDS)
-        began = time.thread_time()
-        try:
-            text = text_of(payload, with_pictures=with_pictures)
-        except MemoryError:
-            text = PageText(flaw="too_costly")
-        except (ValueError, RuntimeError):  # what the parsers raise
-            text = PageText(flaw="damaged")
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        parent.send_bytes(msgspec.msgpack.encode(TextReading(text, seconds=time.thread_time() - began)))
+        payloads, with_pictures = decode(parent.recv_bytes())
+        for payload in payloads:
+            signal.setitimer(signal.ITIMER_PROF, 2 * PDF_SECONDS if payload.form == "pdf" else MARKUP_SECONDS)
+            began = time.thread_time()
+            try:
+                text = text_of(payload, with_pictures=with_pictures)
+            except MemoryError:
+                text = PageText(flaw="too_costly")
+            except (ValueError, RuntimeError):  # what the parsers raise
+                text = PageText(flaw="damaged")
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            parent.send_bytes(msgspec.msgpack.encode(TextReading(text, seconds=time.thread_time() - began)))

@@ -7,7 +7,6 @@ and no name is missed for being absent from one.
 
 import re
 import unicodedata
-from functools import lru_cache
 
 _UNSPACED = (
     "\u0e00-\u0eff\u0f40-\u0fbc\u1000-\u109f\u1780-\u17d3"  # Thai and Lao, Tibetan, Burmese, Khmer
@@ -21,7 +20,9 @@ IN_A_WORD = r"[^\x00-/:-`{-\x7f]"
 BETWEEN_WORDS = r"[\x00-/:-`{-\x7f]+"
 
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_NOT_ASCII = re.compile(
+    r"([^\x00-\x7f][^\x00-\x7f]*)"
+)  # with a + in place of the *, it scans at half the speed
 _WORD = re.compile(f"{IN_A_WORD}+")
 _INVISIBLE = re.compile("[\u00ad\u034f\u0640\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 # Letters that Unicode does not take apart, but that people type without their stroke.
@@ -29,29 +30,21 @@ _PLAIN = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "ŧ": "t", "æ": "ae", "œ": "oe", "þ": "th"}
     | {"ʼ": " ", "ʻ": " "}
 )
-_LONGEST_CACHED = 30
+_LONGEST_CACHED, _MOST_CACHED = 30, 2**15
 
 
 def folded(text: str) -> str:
     """Its words are the runs of letters and digits. Whatever separates them is ASCII."""
-    return (text if text.isascii() else _NOT_ASCII.sub(_folded_match, text)).lower()
+    if text.isascii():
+        return text.lower()
+    parts = _NOT_ASCII.split(text)
+    parts[0::2] = map(str.lower, parts[0::2])
+    parts[1::2] = map(_RUNS.__getitem__, parts[1::2])
+    return "".join(parts)
 
 
 def words_in(text: str) -> list[str]:
     return _WORD.findall(folded(text))
-
-
-def _folded_match(run: re.Match[str]) -> str:
-    text = run[0]
-    return _remembered_run(text) if len(text) <= _LONGEST_CACHED else _folded_run(text)
-
-
-def _folded_run(run: str) -> str:
-    # Half-width kana have their voicing marks as separate characters, which only NFKC joins.
-    return unicodedata.normalize("NFKC" if "ﾞ" in run or "ﾟ" in run else "NFC", run).translate(_CHARACTERS)
-
-
-_remembered_run = lru_cache(maxsize=2**15)(_folded_run)
 
 
 def _folded_character(character: str) -> str:
@@ -79,4 +72,15 @@ class _Characters(dict[int, str]):
         return self[code]
 
 
-_CHARACTERS = _Characters()
+class _Runs(dict[str, str]):
+    def __missing__(self, run: str) -> str:
+        # Half-width kana have their voicing marks as separate characters, which only NFKC joins.
+        plain = unicodedata.normalize("NFKC" if "ﾞ" in run or "ﾟ" in run else "NFC", run).translate(_CHARACTERS)
+        if len(self) >= _MOST_CACHED:
+            self.clear()
+        if len(run) <= _LONGEST_CACHED:
+            self[run] = plain
+        return plain
+
+
+_CHARACTERS, _RUNS = _Characters(), _Runs()

@@ -22,12 +22,13 @@ _BLOCKS = (
 )
 # Where a block starts or ends. Links side by side, and such spans as "Price" and "12", are set apart by style sheets.
 _BOUNDARY = re.compile(
-    rb"<(?=/?(?:%s|%s)[\s/>]|/a><a\s|/span>(?<=[a-z]</span>)<span[^<>]{0,200}>[A-Z0-9])"
-    % (_BLOCKS.encode(), _BLOCKS.upper().encode())
+    rb"<(?=/?+(?:%s|(?=[A-Z])(?i:%s))[\s/>]|/a><a\s|/span>(?<=[a-z]</span>)<span[^<>]{0,200}>[A-Z0-9])"
+    % (_BLOCKS.encode(), _BLOCKS.encode())
 )
 # Ruby text would split the word that it explains.
 _UNSEEN = ("script", "style", "title", "iframe", "noembed", "noframes", "datalist", "annotation", "rt", "rp")
-_OF_NOTE = f":is({','.join(_UNSEEN)},noscript,img[alt],{CANDIDATES})"
+# The first part only saves time, by passing over most elements at once.
+_OF_NOTE = f":not(span,a,code,li,em,dt,dd):is({','.join(_UNSEEN)},noscript,img[alt],{CANDIDATES})"
 _TEMPLATE_TAG = re.compile(r"<(/?)template\b([^<>]*)>", re.IGNORECASE)
 _PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|tiff?)(?:[?#]|$)", re.IGNORECASE)
 
