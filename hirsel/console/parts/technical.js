@@ -6,6 +6,9 @@ export function technical(...texts) {
   return h(
     "details",
     h("summary", "Technical details"),
-    texts.map((text) => text && h("pre", text)),
+    h(
+      "div.stack.tight",
+      texts.map((text) => text && h("pre", text)),
+    ),
   );
 }

@@ -155,24 +155,17 @@ def test_history_says_what_changed(curator, api):
     assert "Password: changed" in record and "hush" not in record
 
 
-def test_history_says_that_a_deletion_was_refused(curator, api):
-    ok(api.post("/api/jobs", json=JOB), 201)
-    ok(api.delete("/api/jobs/one"), 409)
-    curator.sign_in(api.base_url)
-    curator.visit("changes")
-    expect(curator.row("Delete job")).to_contain_text("Refused")
-
-
 def test_history_is_searched_by_part_of_a_name(curator, api):
     ok(api.post("/api/jobs", json=JOB), 201)
     ok(api.post("/api/jobs", json=JOB | {"id": "two", "name": "Tannery"}), 201)
+    ok(api.delete("/api/jobs/one"), 409)
     curator.sign_in(api.base_url)
     curator.visit("changes")
-    for typed in ("tw", "žofie's éco"):
+    for typed, rows in (("tw", 1), ("žofie's éco", 2)):
         with curator.page.expect_response("**/api/changes?*"):
             curator.main.get_by_role("searchbox").first.fill(typed)
-        expect(curator.main.locator("tbody tr")).to_have_count(1)
-    expect(curator.row(JOB["name"])).to_be_visible()
+        expect(curator.main.locator("tbody tr")).to_have_count(rows)
+    expect(curator.row("Delete job")).to_contain_text("Refused")
 
 
 def test_names_may_be_in_any_script(curator, api):

@@ -95,7 +95,11 @@ def test_forms_show_what_they_will_match(curator, api):
 def test_a_seed_lifts_the_limit_of_the_whole_crawl(curator, server, diary):
     job = server.crawl(diary.url(), job_limits={"max_items": 1})
     server.show(curator, f"jobs/{job}?tab=seeds")
-    curator.answer(f"Raise limit: {diary.url()}", {"Most URLs": "40"}, "Raise")
+    curator.press(f"Raise limit: {diary.url()}")
+    curator.fill({"Most URLs": "40"})
+    with curator.page.expect_response("**/budget") as answer:
+        curator.press("Raise")
+    assert answer.value.ok, answer.value.text()
     server.wait_for(job)
     assert diary.asked("/calendar/2")
 
@@ -184,6 +188,13 @@ def test_files_go_with_the_last_job_that_needs_them(curator, server, twice):
     assert (replayed(server, site.url()).status_code, server.warcs_of(first)) == (404, [])
     rows = "SELECT 1 FROM cdx WHERE filename = :name UNION SELECT 1 FROM warcs WHERE name = :name"
     assert not server.hirsel.query(rows, name=name)
+
+
+def test_a_package_that_a_command_makes_appears_by_itself(curator, server, diary, tmp_path):
+    job = server.crawl(diary.url(), scope="page")
+    server.show(curator, "packages")
+    server.hirsel.run("preserve", job, "--store", tmp_path / "store")
+    expect(curator.row(job)).to_contain_text("Preserved")
 
 
 def test_a_failed_export_says_so(curator, server, diary):

@@ -38,7 +38,7 @@ def fruitless(server, web):
     gone, closed = web.site(), web.site()
     gone.routes["/"] = response("No", status=404)
     closed.routes["/robots.txt"] = response("User-agent: *\nDisallow: /", "text/plain")
-    return [server.crawl(site.url(), id=f"port{site.port}") for site in (gone, closed)]
+    return [server.crawl(site.url()) for site in (gone, closed)]
 
 
 def with_hidden_picture(site, path, picture, onward=""):
@@ -91,9 +91,13 @@ def test_a_search_ignores_case_in_any_script(curator, server, school):
     expect(curator.main.locator("tbody tr")).to_contain_text(["ÉCOLE Ψ"])
 
 
-def test_packages_update_by_themselves(curator, server, web):
-    server.show(curator, "packages")
-    expect(curator.row(stopped(server, web.site()))).to_contain_text("Stopped")
+def test_history_says_that_a_deletion_was_refused(curator, server, web):
+    server.show(curator, f"jobs/{stopped(server, web.site())}")
+    curator.press("Delete…")
+    curator.press("Delete the job")
+    expect(curator.dialog).to_contain_text("still to be packaged")
+    curator.visit("changes")
+    expect(curator.row("Delete job")).to_contain_text("Refused")
 
 
 def test_packages_are_found_by_their_job_s_name(curator, server, web):

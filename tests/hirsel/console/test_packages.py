@@ -19,7 +19,7 @@ def packages_of(server, job):
 
 
 def stopped(server, site, **settings):
-    job = server.crawl(site.url(*site.pages("/")), dedup=False, **settings)
+    job = server.crawl(site.url(*site.pages("/")), **settings)
     eventually(lambda: packages_of(server, job) == [("stopped", mistyped_store(server.hirsel))], 120)
     return job
 

@@ -95,9 +95,9 @@ GROUP = {"hosts": ["one.test"], "delay": 1}
 EDITS = {
     "logins/one.test": (
         LOGIN,
-        {"users": [{"username": "bo", "password": "hush"}]},
+        {"users": [{"username": "ada"}, {"username": "bo", "password": "hush"}]},
         {"Text that shows once signed in (optional)": "Hello"},
-        {"login_test": "Hello", "users": [{"username": "bo", "working": True}]},
+        {"login_test": "Hello", "users": [{"username": each, "working": True} for each in ("ada", "bo")]},
     ),
     "policies/Brief": (
         {"limits": {"max_items": 5}},
@@ -138,6 +138,8 @@ def test_a_stale_form_changes_only_what_was_typed(curator, api, place):
 def test_a_stale_form_does_not_bring_back_what_was_deleted(curator, api, place):
     curator.sign_in(api.base_url)
     save = begin_edit(curator, api, place)
+    if place.startswith("logins"):
+        curator.fill({"Password": "hush-hush"})  # so that the form holds all that a new login needs
     ok(api.delete(f"/api/{place}"))
     with curator.page.expect_response(lambda answer: answer.request.method == "PUT"):
         curator.press(save)

@@ -3,13 +3,18 @@
 If TEST_SCREENSHOTS names a folder, a picture of each is saved there.
 """
 
+import json
 import os
 import re
+from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import expect
 
+from hirsel.shared.runtime.messages import CRAWL_REQUESTS, URIS_TO_INDEX
+from hirsel.shared.runtime.services import open_services
 from tests.hirsel.console.support import DESK, PHONE
+from tests.hirsel.console.test_outcomes import with_hidden_picture
 from tests.hirsel.server.accounts.support import PASSWORD
 from tests.hirsel.server.api.conftest import everything, ok
 from tests.hirsel.server.archive.support import client_of, serve_command
@@ -19,12 +24,18 @@ from tests.support.web import links, response
 
 ROLES = ("viewer", "curator", "operator")
 LONG = "/news/" + "minutes-of-the-planning-committee" * 4
+UNFOLDED = {
+    "parked": "warc_offset",
+    "jobs/town?tab=history": "Addresses to leave out",
+    "jobs/town?tab=quality": f"{LONG}.png",
+}
 
 
 def furnish(api, web):
     """A job with a seed of each verdict, one that is still running, and one of everything that can be saved."""
     town, capped, lacking, closed, slow = (web.site() for _ in range(5))
     town.page("/", links(*town.pages("/about", LONG, "/private/a"), "/gone", "/on/"))
+    with_hidden_picture(town, LONG, f"{LONG}.png")
     town.fallback = lambda hit: (
         response(links("on/")) if hit.target.startswith("/on/") else response("", status=404)
     )
@@ -57,7 +68,18 @@ def furnish(api, web):
         ok(api.post("/api/people", json={"name": role.title(), "role": role, "password": PASSWORD}), 201)
     eventually(lambda: ok(api.get("/api/jobs/town"))["state"] == "finished", 240)
     assert api.post("/api/jobs/town/packages").is_success
+    check = ok(api.post("/api/jobs/town/qa", json={"urls": [town.url(LONG), town.url("/about")]}), 202)
+    eventually(lambda: ok(api.get(f"/api/jobs/town/qa/{check['id']}"))["state"] == "finished", 240)
     return town
+
+
+def park_some(settings):
+    """Sends messages that the real agents cannot use."""
+    record = {"url": f"https://one.test{LONG}", "status_code": 200, "warc_filename": "one.warc.gz"}
+    with open_services(settings) as services:
+        for queue, message in ((CRAWL_REQUESTS, {"url": 7}), (URIS_TO_INDEX, record)):
+            services.broker.publish(queue, [json.dumps(message).encode()])
+            eventually(partial(services.broker.parked, queue, 1), 120)
 
 
 def look(curator, name):
@@ -70,7 +92,7 @@ def look(curator, name):
             )
 
 
-def test_every_page_as_each_role(curator, hirsel, web, tmp_path):
+def test_every_page_as_each_role(pywb, curator, hirsel, web, tmp_path):
     refused = []
     curator.page.on("response", lambda answer: answer.status >= 400 and refused.append(answer.url))
     hirsel.env["HIRSEL_STORE"] = str(tmp_path / "store")
@@ -78,6 +100,7 @@ def test_every_page_as_each_role(curator, hirsel, web, tmp_path):
         url = said["Console"].partition("#")[0]
         with client_of(url, (hirsel.settings.dir / "token").read_text().strip()) as api:
             town = furnish(api, web)
+            park_some(hirsel.settings)
             package = everything(api, "/api/packages")[0]["name"]
         details = [
             "jobs/slow",
@@ -93,6 +116,14 @@ def test_every_page_as_each_role(curator, hirsel, web, tmp_path):
             for route in [*curator.tabs(), *curator.sections(), *details]:
                 curator.visit(route)
                 look(curator, f"{role} {route.replace(package, 'one')}")
+
+            for route, text in UNFOLDED.items():
+                curator.visit(route)
+                curator.main.locator("details").evaluate_all(
+                    "(all) => all.forEach((each) => (each.open = true))"
+                )
+                curator.sees(text)
+                look(curator, f"{role} {route} unfolded")
 
             curator.visit("jobs/town?tab=captures")
             curator.press("Look up an address…")

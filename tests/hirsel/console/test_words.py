@@ -131,3 +131,4 @@ def test_mistakes_in_every_form_are_told_in_plain_words(curator, api):
     curator.fill({"Repeat": "At an interval"})
     curator.fill({"Every": "0"})
     expect(curator.main.locator(".notice.bad").filter(has_text=re.compile(r"\w"))).to_be_visible()
+    assert not curator.mishaps
