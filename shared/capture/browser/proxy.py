@@ -96,6 +96,28 @@ class Answer:
                 self._writer.transport.abort()
 
 
+class PassedAnswer(Answer):
+    """Passes a reply on to another answer. A subclass may copy it, or hold it back."""
+
+    def __init__(self, inner: Answer) -> None:
+        self._inner = inner
+        self.has_begun = False
+
+    @property
+    def is_wanted(self) -> bool:
+        return self._inner.is_wanted
+
+    def begin(self, status: int, headers: Sequence[tuple[str, str]], length: int | None = None) -> None:
+        self.has_begun = True
+        self._inner.begin(status, headers, length)
+
+    def send(self, payload: bytes) -> None:
+        self._inner.send(payload)
+
+    async def drain(self) -> None:
+        await self._inner.drain()
+
+
 Handler = Callable[[BrowserRequest, Answer], Awaitable[None]]
 
 

@@ -65,7 +65,6 @@ class RenderVisit(Visit):
     ) -> None:
         super().__init__(lease, client, services, deliver)
         self.result = Result()
-        self._services = services
         self._order = order
         self._tabs = tabs
         self._on_no_browser = on_no_browser

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hirsel.shared.capture.browser import yt_dlp
 from hirsel.shared.capture.browser.driver import Seen
-from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest
+from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest, PassedAnswer
 from hirsel.shared.capture.browser.request_sender import RequestSender
 from hirsel.shared.capture.fetcher import renditions
 from hirsel.shared.frontier import videos
@@ -58,20 +58,13 @@ def _named_in(frames: Sequence[tuple[str, str]]) -> list[str]:
     return [url for each in found for url in each.videos]
 
 
-class HeldAnswer(Answer):
+class HeldAnswer(PassedAnswer):
     """Cuts a manifest down to one rendition, or the player would try several. Other responses pass unchanged."""
 
     def __init__(self, video: PageVideo, asked: BrowserRequest, inner: Answer) -> None:
-        self._video, self._asked, self._inner = video, asked, inner
+        super().__init__(inner)
+        self._video, self._asked = video, asked
         self._held: tuple[Form, list[tuple[str, str]], bytearray] | None = None
-        self.has_begun = False
-
-    @property
-    def is_wanted(self) -> bool:
-        return self._inner.is_wanted
-
-    async def drain(self) -> None:
-        await self._inner.drain()
 
     def begin(self, status: int, headers: Sequence[tuple[str, str]], length: int | None = None) -> None:
         self.has_begun, asked, kind = True, self._asked, media_type(headers)
@@ -81,11 +74,11 @@ class HeldAnswer(Answer):
         if form and is_whole and (length or 0) <= MAX_MANIFEST_BYTES:
             self._held = form, list(headers), bytearray()
         else:
-            self._inner.begin(status, headers, length)
+            super().begin(status, headers, length)
 
     def send(self, payload: bytes) -> None:
         if self._held is None:
-            self._inner.send(payload)
+            super().send(payload)
         elif len(self._held[2]) <= MAX_MANIFEST_BYTES:
             self._held[2].extend(payload)
 

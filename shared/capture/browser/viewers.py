@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 
 from hirsel.shared.capture.browser.driver import Seen
-from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest
+from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest, PassedAnswer
 from hirsel.shared.web.links import decoded_body
 from hirsel.shared.web.viewers.descriptors import read_descriptor
 from hirsel.shared.web.viewers.iiif_images import IiifImage
@@ -47,26 +47,18 @@ class PageViewers:
                 yield contents.pyramid
 
 
-class _CopiedAnswer(Answer):
+class _CopiedAnswer(PassedAnswer):
     """Passes a response on, and keeps a copy."""
 
     def __init__(self, inner: Answer) -> None:
-        self._inner = inner
-        self.has_begun = False
+        super().__init__(inner)
         self.headers: list[tuple[str, str]] = []
         self.payload = bytearray()
 
-    @property
-    def is_wanted(self) -> bool:
-        return self._inner.is_wanted
-
-    async def drain(self) -> None:
-        await self._inner.drain()
-
     def begin(self, status: int, headers: Sequence[tuple[str, str]], length: int | None = None) -> None:
-        self.has_begun, self.headers = True, list(headers)
-        self._inner.begin(status, headers, length)
+        self.headers = list(headers)
+        super().begin(status, headers, length)
 
     def send(self, payload: bytes) -> None:
         self.payload += payload[: _LARGEST_INFO - len(self.payload)]
-        self._inner.send(payload)
+        super().send(payload)

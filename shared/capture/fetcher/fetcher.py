@@ -15,6 +15,7 @@ import uvloop
 from hirsel.shared.archive import warcs
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.capture.fetcher.damage import check_sealed
+from hirsel.shared.capture.fetcher.fetch_visit import FetchVisit
 from hirsel.shared.capture.fetcher.recorder import PendingRecord
 from hirsel.shared.capture.fetcher.salvage import salvage
 from hirsel.shared.capture.fetcher.visit import Visit
@@ -116,7 +117,7 @@ class Fetcher:
         return thread
 
     def _visit_for(self, lease: Lease) -> Visit:
-        return Visit(lease, self._client, self._services, self._deliver)
+        return FetchVisit(lease, self._client, self._services, self._deliver)
 
     def _begin(self, leases: Sequence[Lease]) -> None:
         self._roused.set()
