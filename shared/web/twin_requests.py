@@ -31,7 +31,7 @@ def twins_of(key: str, captured: Collection[str]) -> set[str]:
     steady = [
         name
         for name in asked
-        if _selects_a_page(name) or len({fields[name] for fields in alike.values()}) < len(alike)
+        if selects_a_page(name) or len({fields[name] for fields in alike.values()}) < len(alike)
     ]
     places = {tuple(fields[name] for name in steady) for fields in alike.values()}
     if len(places) < _FEWEST_TO_LEARN_FROM:  # the other fields do not tell the captures apart
@@ -47,7 +47,7 @@ def digests_of(key: str) -> list[str]:
 def is_another_page(key: str, other: str) -> bool:
     """Whether two keys differ in which part of a list they ask for."""
     one, two = fields_in(key), fields_in(other)
-    return any(one.get(name) != two.get(name) and _selects_a_page(name) for name in one | two)
+    return any(one.get(name) != two.get(name) and selects_a_page(name) for name in one | two)
 
 
 def fields_in(key: str) -> dict[str, str]:
@@ -57,7 +57,7 @@ def fields_in(key: str) -> dict[str, str]:
     return fields
 
 
-def _selects_a_page(name: str) -> bool:
+def selects_a_page(name: str) -> bool:
     return any(each.fullmatch(_last_name(name)) for each in (POSITION, SIZE, ORDER))
 
 

@@ -1,6 +1,7 @@
 """In ReplayWeb.page, each of a script's queries gets the answer that was captured for its page."""
 
 import json
+from hashlib import md5
 
 import pytest
 from playwright.sync_api import expect
@@ -24,7 +25,16 @@ def queries(page, run):
     """By name: the target, and for a POST its type and body."""
     table = f"draw={run}&columns%5B0%5D%5Bdata%5D=0&start={page * 10}&length=10&search%5Bvalue%5D="
     graphql = {"query": "query Rows($page: Int) { rows(page: $page) }", "variables": {"page": page}}
+    token, later = md5(b"%d" % run).hexdigest(), f"&page={page}" * (page > 1)
+    columns = "".join(f"columns%5B{n}%5D%5Bsearchable%5D=true&" for n in range(30))
     return {
+        "token": ("/token", FORM, f"action=more&page={page}&csrf_token={token}"),
+        "page in the address": (f"/paged?page={page}", FORM, f"csrf_token={token}"),
+        "no first page": ("/later", FORM, f"action=load_more_posts{later}&csrf_token={token}"),
+        "unnamed token": ("/signed", JSON, json.dumps({"sig": token, "q": "", "seite": page})),
+        "long form": ("/long", FORM, f"{columns}{table}"),
+        "long query": ("/longer", JSON, json.dumps(graphql | {"query": "query { %s }" % ("row " * 2000)})),
+        "record": ("/record", JSON, json.dumps({"id": md5(b"%d" % page).hexdigest(), "nonce": token})),
         "get": (f"/get?{table}&_={1798873200000 + run * 977}", None, None),
         "form": ("/form", FORM, table),
         "json": ("/json", JSON, json.dumps({"draw": run, "start": page * 10, "length": 10})),
@@ -37,7 +47,7 @@ def queries(page, run):
 def test_queries_replay_by_page(embedded_settings, tmp_path, web, chromium, monkeypatch, lines_plain):  # noqa: F811
     monkeypatch.setattr(wacz, "MOST_LINES_PLAIN", lines_plain)
     monkeypatch.setattr(wacz, "LINES_IN_A_BLOCK", 5)
-    visits = [*((page, page) for page in PAGES), (7, 2), (2, 7), (12, 13), (1, 30)]
+    visits = [*((page, page) for page in PAGES), (7, 2), (2, 7), (12, 13), (1, 30), (1, 12), (3, 99)]
     asked = [
         [f"{name} {page}", run, *each] for page, run in visits for name, each in queries(page, run).items()
     ]

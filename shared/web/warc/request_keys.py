@@ -15,6 +15,7 @@ class RecordedRequest(NamedTuple):
     method: str
     headers: Headers
     query: str  # the body, as it goes into a key
+    body: bytes = b""
 
 
 def read_request(block: Iterable[bytes], *, whole: bool = False) -> RecordedRequest:
@@ -31,9 +32,8 @@ def read_request(block: Iterable[bytes], *, whole: bool = False) -> RecordedRequ
     length = first(headers, "content-length") or ""
     sent = bytes(body[0][: int(length)] if re.fullmatch(r"[0-9]{1,19}", length) else body[0])
     convert = whole_query if whole else as_query
-    return RecordedRequest(
-        method, headers, convert(first(headers, "content-type") or "", sent) if sent else ""
-    )
+    query = convert(first(headers, "content-type") or "", sent) if sent else ""
+    return RecordedRequest(method, headers, query, sent)
 
 
 def request_key(url: str, method: str, query: str) -> str:
