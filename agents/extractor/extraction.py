@@ -39,7 +39,6 @@ from hirsel.shared.rules.video import takes_video
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.links import Found, Hop, find_links
-from hirsel.shared.web.links.found import References
 from hirsel.shared.web.robots import Robots
 from hirsel.shared.web.urls import split
 from hirsel.shared.web.video.renditions import Cap
@@ -182,6 +181,7 @@ class Extraction:
 
     def _read(self, batch: _Batch, page: FetchedPage, at_hand: Reply | None) -> Found | None:
         hops = {last_hop(reach.way.path) for reach in page.reaches}
+        seed = batch.seeds[page.reaches[0].seed_id]
         is_sitemap = "M" in hops or ("" in hops and has_sitemap_name(page.url))
         try:
             opening = (
@@ -198,14 +198,12 @@ class Extraction:
                     cap=Cap.of_record(reply.fields),
                     captured_at=batch.read_at - page.waited,
                     size=page.size,
-                    loaded_by=guesses.loading_page(page, batch.seeds[page.reaches[0].seed_id]),
+                    loaded_by=guesses.loading_page(page, seed),
                 )
             if found.pdf:
-                references = References()
-                for reference in self._pdfs.references(page.url, found.pdf):
-                    references.add(reference, Hop.LINK)
-                references.resolve_into(found, page.url)
-                found.pdf = b""
+                self._pdfs.add_links(found, page.url)
+            if found.has_more_guesses and seed.settings.guess and page.status < 400:
+                found.note("guess-limit")
             return found
         except Unreachable as error:
             # Otherwise it stays pending and is issued again, perhaps to an extractor that can reach it.

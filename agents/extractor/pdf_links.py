@@ -12,6 +12,7 @@ from typing import Any
 
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.runtime.sandbox import Sandbox
+from hirsel.shared.web.links.found import Found, Hop, References
 
 MAX_SECONDS = 10.0  # of CPU time, for one file
 MAX_MEMORY = 2**30
@@ -29,11 +30,22 @@ class PdfLinkReader:
     def __init__(self, seconds: float = MAX_SECONDS) -> None:
         self._sandbox = Sandbox(serve, str(seconds), memory=(resource.RLIMIT_AS, MAX_MEMORY), quiet=True)
 
-    def references(self, url: str, pdf: bytes) -> list[str]:
-        """The addresses as written. If the file is damaged or reaches a limit, those that were found before."""
+    def add_links(self, found: Found, url: str) -> None:
+        """Replaces the PDF in `found` with its links."""
+        addresses, is_cut = self.references(url, found.pdf)
+        references = References()
+        for address in addresses:
+            references.add(address, Hop.LINK)
+        references.resolve_into(found, url)
+        found.pdf = b""
+        if is_cut:
+            found.note("link-limit")
+
+    def references(self, url: str, pdf: bytes) -> tuple[list[str], bool]:
+        """The addresses as written, up to any damage or limit, and whether a limit came while it had some."""
         references: list[str] = []
         if not any(sign in pdf for sign in _SIGNS):
-            return references
+            return references, False
         try:
             pipe = self._sandbox.pipe or self._sandbox.start()
         except OSError as error:
@@ -45,7 +57,8 @@ class PdfLinkReader:
         except (EOFError, OSError):
             log.warning("Not all links of %r were read: it took too much time or memory.", url)
             self._sandbox.close()
-        return references
+            return references, bool(references)
+        return references[:MAX_PDF_LINKS], len(references) > MAX_PDF_LINKS
 
     def close(self) -> None:
         self._sandbox.close()
@@ -56,7 +69,7 @@ def serve(parent: Connection, seconds: str) -> None:
     while True:
         pdf = parent.recv_bytes()
         signal.setitimer(signal.ITIMER_PROF, float(seconds))
-        for reference in islice(_references(pdf), MAX_PDF_LINKS):
+        for reference in islice(_references(pdf), MAX_PDF_LINKS + 1):
             parent.send_bytes(reference)
         signal.setitimer(signal.ITIMER_PROF, 0)
         parent.send_bytes(b"")

@@ -156,9 +156,9 @@ def test_why_says_that_a_failed_guess_is_no_failure(laptop, web):
 def test_a_pdf_that_takes_too_long_or_is_damaged_costs_only_its_links():
     pdf, hasty, patient = pdf_linking("/a"), PdfLinkReader(seconds=0.001), PdfLinkReader()
     try:
-        assert hasty.references("slow", pdf) == []
-        assert patient.references("damaged", b"%PDF-1.4 /URI") == []
-        assert patient.references("whole", pdf) == ["/a"]
+        assert hasty.references("slow", pdf) == ([], False)
+        assert patient.references("damaged", b"%PDF-1.4 /URI") == ([], False)
+        assert patient.references("whole", pdf) == (["/a"], False)
     finally:
         hasty.close()
         patient.close()

@@ -14,6 +14,7 @@ from hirsel.shared.web.links.formats import Format
 from hirsel.shared.web.links.found import Found, Hop, Kind, References
 from hirsel.shared.web.links.guesses.files import add_file_guesses
 from hirsel.shared.web.links.guesses.pages import MAX_CODE_LENGTH
+from hirsel.shared.web.links.guesses.strings import mentions_in
 from hirsel.shared.web.links.headers import (
     Headers,
     add_header_links,
@@ -41,6 +42,7 @@ MAX_JSON_FEED_BYTES = 8 * 2**20
 # Parsing takes about ten times its input in memory, and a response this large is no real page.
 HUGE_BYTES = 256 * 2**20
 READ_OF_HUGE = 2**20
+_TAIL = 2**16  # characters before a limit; if they name addresses, so will those after it
 
 _MAY_BE_LISTING = re.compile(
     rb"[\xef\xbb\xbf \t\r\n]*+<(?:rss|feed|urlset|sitemapindex|\?xml(?![^<>]*+>\s*+<(?:!DOCTYPE html|html)[\s>]))"
@@ -171,6 +173,8 @@ def _read_body(
             _read_other(found, url, form, text, encoding, expect_sitemap)
             if form in ("xml", "script", "json"):
                 add_file_guesses(found, url, form, text, loaded_by)
+                if form != "script" and len(data) > limit and found.guesses:
+                    found.has_more_guesses |= any(mentions_in(text[-_TAIL:]))
     except Exception:  # one page that defeats a parser must not stop a crawl
         log.warning("cannot read all links of %s", url, exc_info=True)
         found.note("parse-error")

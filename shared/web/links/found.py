@@ -45,6 +45,7 @@ _MEANT_FOR_HTTP = re.compile(r"https?:|(?![a-z][a-z0-9+.-]*:)", re.IGNORECASE)
 class Found(msgspec.Struct):
     links: dict[str, Hop] = {}  # in document order
     guesses: dict[str, Hop] = {}  # addresses that are not links, and may be none at all
+    has_more_guesses: bool = False  # a limit ended the reading while it was still finding them
     labels: dict[str, str] = {}  # the words on the controls that name some of those
     pdf: bytes = b""  # if it is one; its links are read in a sandbox
     kind: Kind = "other"
@@ -61,10 +62,13 @@ class Found(msgspec.Struct):
 
     def guess(self, url: str, hop: Hop) -> bool:
         """Whether it was added."""
-        is_new = url not in self.links and url not in self.guesses and len(self.guesses) < MAX_GUESSES
-        if is_new:
-            self.guesses[url] = hop
-        return is_new
+        if url in self.links or url in self.guesses:
+            return False
+        if len(self.guesses) >= MAX_GUESSES:
+            self.has_more_guesses = True
+            return False
+        self.guesses[url] = hop
+        return True
 
     def note(self, note: str) -> None:
         if note not in self.notes:

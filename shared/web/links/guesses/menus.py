@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain, islice
 from urllib.parse import urlencode
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -29,10 +30,16 @@ _TOKEN = re.compile(r"csrf|xsrf|nonce|token", re.IGNORECASE)
 _BUTTONS = ("submit", "image", "button", "reset")
 
 
-def menu_references(page: str, encoding: str, menus: int = MAX_MENUS) -> Iterator[tuple[str, str]]:
-    """Each choice of the page's first `menus` menus, with the words on it and on its button."""
+def menu_references(page: str, encoding: str, menus: int = MAX_MENUS) -> tuple[list[tuple[str, str]], bool]:
+    """The choices of the first `menus` menus, each with its words or its button's, and whether a limit left any out."""
+    found = list(islice(_menus_in(page, encoding), menus if menus < MAX_MENUS else MAX_MENUS + 1))
+    taken = [choice for choices in found[:MAX_MENUS] for choice in choices[:MAX_OPTIONS]]
+    return taken, not set(taken).issuperset(chain.from_iterable(found))
+
+
+def _menus_in(page: str, encoding: str) -> Iterator[tuple[tuple[str, str], ...]]:
     position = 0
-    for _ in range(min(menus, MAX_MENUS)):
+    while True:
         start = _SELECT.search(page, position)
         end = start and _SELECT_END.search(page, start.end(), start.end() + _LONGEST_FORM)
         if not (start and end):
@@ -41,17 +48,16 @@ def menu_references(page: str, encoding: str, menus: int = MAX_MENUS) -> Iterato
         edges = list(_FORM_EDGE.finditer(page, max(0, start.start() - _NEARBY), start.start()))
         closing = _FORM_EDGE.search(page, position, position + _NEARBY)
         if edges and not edges[-1][1] and closing:
-            yield from _choices(page[edges[-1].start() : closing.start()], encoding)
+            yield _choices(page[edges[-1].start() : closing.start()], encoding)
         else:
-            yield from _choices(page[start.start() : position], encoding)
+            yield _choices(page[start.start() : position], encoding)
 
 
 @lru_cache(maxsize=32)  # a site's pages repeat their menus
 def _choices(markup: str, encoding: str) -> tuple[tuple[str, str], ...]:
     tree = LexborHTMLParser(markup.encode(errors="replace"))
     options = [
-        (_value(option), option.text(strip=True))
-        for option in tree.css("select option:not([disabled])")[:MAX_OPTIONS]
+        (_value(option), option.text(strip=True)) for option in tree.css("select option:not([disabled])")
     ]
     if direct := [(value, label) for value, label in options if _is_page(value)]:
         return tuple(direct)

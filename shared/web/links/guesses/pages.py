@@ -54,9 +54,11 @@ def add_page_guesses(
             mentions.setdefault(reference, hop)
             if hop is Hop.GUESSED_LINK and len(labels) < _MOST_LABELS and reference not in labels:
                 labels[reference] = _label_of(element, page)
-        if len(mentions) >= MAX_GUESSES:
+        if len(mentions) > MAX_GUESSES:
+            found.has_more_guesses = True
             break
-    choices = list(menu_references(page, encoding, menus)) if menus else []
+    choices, has_more = menu_references(page, encoding, menus) if menus else ([], False)
+    found.has_more_guesses |= has_more
     # A form escapes characters that a link need not. Replay takes the two for one address.
     is_escaped = any("%" in reference for reference, _ in choices)
     linked = {cdx_key(link) for link in found.links if "?" in link} if is_escaped else ()
@@ -72,7 +74,7 @@ def add_page_guesses(
 
 
 def _named_by(markup: str) -> tuple[Mention, ...]:
-    return tuple(islice(_mentions(markup), MAX_GUESSES))
+    return tuple(islice(_mentions(markup), MAX_GUESSES + 1))
 
 
 _remembered = lru_cache(maxsize=4096)(_named_by)  # a site's pages repeat most of their elements
