@@ -15,6 +15,8 @@ from hirsel.shared.web.viewers.iiif_images import IiifImage
 
 _TOO_LARGE = f"it is over {MAX_DESCRIPTOR_BYTES // 2**20} MiB, so what it names was not taken"
 _MANY_FILES = f"only the first {MAX_FILES:,} of the files that it names were taken"
+_MOST_THUMBNAILS = 3 * MAX_FILES  # viewers ask for each image in three sizes
+_MANY_THUMBNAILS = f"only {_MOST_THUMBNAILS:,} of its thumbnails were taken"
 _MANY_TILES = f"only {MAX_TILES:,} of its tiles were taken, so its finest detail is missing"
 
 
@@ -46,7 +48,8 @@ class ViewerParts:
                 self._room[seed.id] = viewers.room_for(tx, seed, [each.id for each in self._pages])
         files, has_more_files = first_of(contents.files, MAX_FILES)
         tiles, has_more_tiles = first_of(pyramid.tiles(spellings) if pyramid else (), MAX_TILES)
-        wanted = [*files, *tiles, *contents.thumbnails[:MAX_FILES]]
+        thumbnails, has_more_thumbnails = first_of(contents.thumbnails, _MOST_THUMBNAILS)
+        wanted = [*files, *tiles, *thumbnails]
         taken = wanted[: self._room[seed.id]]
         self._room[seed.id] -= len(taken)
         found.links |= dict.fromkeys(contents.links[:MAX_FILES], Hop.LINK)
@@ -55,7 +58,8 @@ class ViewerParts:
         bounds = {
             viewers.SEED_BOUND: len(taken) < len(wanted),
             _TOO_LARGE: contents.is_too_large,
-            _MANY_FILES: has_more_files,
+            _MANY_FILES: has_more_files or len(contents.links) > MAX_FILES,
+            _MANY_THUMBNAILS: has_more_thumbnails,
             _MANY_TILES: has_more_tiles,
         }
         bound = next((detail for detail, is_reached in bounds.items() if is_reached), None)

@@ -75,6 +75,7 @@ class ReplaySupervisor(Supervisor):
         self._usage, self._page_url = usage, page_url
         self._uses: Counter[str] = Counter()
         self.in_use: Control | None = None  # from the first press on
+        self.banner: Control | None = None  # the button of a cookie banner, from its press to the next step
 
     def allows(self, control: Control, facts: ControlFacts) -> bool:
         if self._usage.steps:
@@ -86,7 +87,12 @@ class ReplaySupervisor(Supervisor):
             return False
         return not reason_to_leave(facts, self._page_url, is_logged_in=self._usage.is_logged_in)
 
+    def before_banner(self, button: Control) -> bool:
+        self.banner = button
+        return True
+
     async def before(self, control: Control) -> bool:
+        self.banner = None
         if self.in_use or control.kind != "scroll":
             self.in_use = control
         self._uses[control.key] += control.kind != "scroll"

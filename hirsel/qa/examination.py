@@ -4,6 +4,7 @@ import asyncio
 from functools import cached_property, partial
 
 import httpx
+from msgspec import structs
 
 from hirsel.qa import steps
 from hirsel.qa.controls import Usage
@@ -26,7 +27,7 @@ from hirsel.qa.steps import Lack
 from hirsel.shared.capture.browser.driver import Seen
 from hirsel.shared.capture.browser.script_errors import error_key
 from hirsel.shared.capture.browser.tabs import Tabs
-from hirsel.shared.rules.steps import Step
+from hirsel.shared.rules.steps import Exploration, Step
 from hirsel.shared.web.urls import cdx_key
 
 
@@ -42,30 +43,37 @@ class Examination:
         capture: RenderedCapture | None,
         usage: Usage,
     ) -> None:
-        self._showing = tabs, client, collection_url, page, fragment, timeout, usage
-        self._steps = usage.steps
+        self._showing = tabs, client, collection_url, page, fragment, timeout
+        self._usage, self._steps = usage, usage.steps
+        self._numbers = list(range(len(usage.steps)))  # of the steps that the next load repeats
         self._recorded = identities_in(capture.steps if capture else ())
         self._page = page
         self._markup = partial(markup_of, client, collection_url, page)
         self._capture = capture if capture and not capture.had_behaviour else None
         self._has_tried_unrewritten = False
         self._unrewritten: Seen | None = None
+        self._unrewritten_numbers: list[int] = []
 
     async def run(self) -> tuple[Replayed, ReplayFault | None]:
-        first = await replay_page(*self._showing)
+        first = await replay_page(*self._showing, self._usage)
         fault, lacks = await self._fault_in(first), self._lacks_in(first)
         first.requests = [each for each in first.requests if is_for_content(each, self._page.url)]
         doubts = {each.identity for each in first.requests if is_doubtful(each, self._recorded)}
         if fault.cause == "not_replayed" if fault else not (lacks or doubts):
             return first, fault
         # A fault counts only if it comes again, as a race or a busy machine may have caused it.
-        second = await replay_page(*self._showing)
+        if not fault:
+            self._narrow_to(lacks, [each for each in first.requests if each.identity in doubts])
+        second = await replay_page(*self._showing, self._next_usage())
+        repeated = self._numbers[: len(_finished(second.seen))] if second.seen else []
+        if len(self._numbers) < len(self._steps):
+            self._fill_in(second, first, doubts)
         if first.seen and second.seen:
             thrown = set(map(error_key, first.seen.errors))
             second.seen.errors = [error for error in second.seen.errors if error_key(error) in thrown]
-        numbers = {lack.number for lack in lacks}
+        numbers = {lack.number for lack in lacks}.intersection(repeated)
         lacks = await self._confirmed([lack for lack in self._lacks_in(second) if lack.number in numbers])
-        fault = await self._fault_in(second) if fault else None
+        fault = await self._fault_in(second) if fault or not second.seen else None
         wanted = identities_in([self._steps[lack.number] for lack in lacks])
         second.requests = [
             each
@@ -81,6 +89,25 @@ class Examination:
                 else ReplayFault("step_gives_less", less)
             )
         return second, fault
+
+    def _narrow_to(self, lacks: list[Lack], doubtful: list[ReplayRequest]) -> None:
+        """Only the steps in question are repeated again, as all of a viewer's take a minute."""
+        keys = {each.control.key for each in doubtful if each.control}
+        if keys <= {step.control.key for step in self._steps}:
+            asking = [number for number, step in enumerate(self._steps) if step.control.key in keys]
+            self._numbers = steps.needed_for(self._steps, [*asking, *(lack.number for lack in lacks)])
+
+    def _next_usage(self) -> Usage:
+        return structs.replace(self._usage, steps=[self._steps[number] for number in self._numbers])
+
+    def _fill_in(self, second: Replayed, first: Replayed, doubts: set[str]) -> None:
+        """Gives the second replay the first's results for the steps that it did not repeat."""
+        asked = {each.identity for each in second.requests} | doubts
+        second.requests += [each for each in first.requests if each.identity not in asked]
+        if first.seen and second.seen:
+            again = dict(zip(self._numbers, _finished(second.seen), strict=False))
+            done = [again.get(number, step) for number, step in enumerate(_finished(first.seen))]
+            second.seen.exploration = Exploration(steps=done)
 
     def _lacks_in(self, replayed: Replayed) -> list[Lack]:
         if not replayed.seen or replayed.seen.moved_to:
@@ -98,12 +125,10 @@ class Examination:
             for step in done
             for url in step.gain.pictures
         ]
-        varying = {lack.number for lack in steps.lacks(self._steps, done, pictures)}
-        return [
-            lack
-            for lack in lacks
-            if lack.is_the_archives or (lack.number < len(done) and lack.number not in varying)
-        ]
+        numbers = self._unrewritten_numbers[: len(done)]
+        varying = steps.lacks([self._steps[number] for number in numbers], done, pictures)
+        whole = set(numbers) - {numbers[lack.number] for lack in varying}
+        return [lack for lack in lacks if lack.is_the_archives or lack.number in whole]
 
     async def _fault_in(self, replayed: Replayed) -> ReplayFault | None:
         if not (seen := replayed.seen):
@@ -141,7 +166,8 @@ class Examination:
 
     async def _as_archived(self) -> Seen | None:
         if not self._has_tried_unrewritten:
-            self._has_tried_unrewritten, self._unrewritten = True, await show_unrewritten(*self._showing)
+            self._has_tried_unrewritten, self._unrewritten_numbers = True, self._numbers
+            self._unrewritten = await show_unrewritten(*self._showing, self._next_usage())
         return self._unrewritten
 
     @cached_property

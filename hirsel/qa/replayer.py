@@ -16,7 +16,7 @@ from hirsel.qa.sample import SampledPage
 from hirsel.shared.capture.browser.driver import RenderFailed, Seen, drive
 from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest, Handler
 from hirsel.shared.capture.browser.tabs import Tabs
-from hirsel.shared.rules.page_requests import PageRequest, objection_to
+from hirsel.shared.rules.page_requests import PageRequest, objection_after_banner, objection_to
 from hirsel.shared.web.urls import cdx_key, resolve, split
 from hirsel.shared.web.warc.request_keys import read_request, request_key
 
@@ -76,9 +76,14 @@ class _Gate:
             request.headers = {
                 name: value for name in _TELLING_HEADERS if (value := asked.header(name.lower()))
             }
-        if control := self.supervisor.in_use:
-            headers = [(name.lower(), value) for name, value in asked.headers]
-            request.objection = objection_to(PageRequest(method, url, headers, asked.body), self._page_url)
+        sent = PageRequest(method, url, [(name.lower(), value) for name, value in asked.headers], asked.body)
+        if (banner := self.supervisor.banner) and (objection := objection_after_banner(sent, self._page_url)):
+            request.control, request.objection = (
+                banner,
+                objection,
+            )  # a crawl does not send it, so it is no gap
+        elif control := self.supervisor.in_use:
+            request.objection = objection_to(sent, self._page_url)
             request.control, request.is_probe = control, self._is_probe
         return request
 

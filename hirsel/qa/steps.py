@@ -29,16 +29,27 @@ class Lack(NamedTuple):
 def worth_repeating(
     steps: Sequence[Step], most: int, counts: Callable[[Step], bool] = lambda _: True
 ) -> list[Step]:
-    """The steps up to the last that gave something and `counts`. Each may need those before it, so none is skipped."""
+    """The steps that gave something and `counts`, and those that they may need."""
     scrolls = next((n for n, step in enumerate(steps) if step.control.kind != "scroll"), len(steps))
-    end, uses = scrolls, Counter[str]()  # replay scrolls that far in any case
-    for number, step in enumerate(steps[scrolls : scrolls + most], scrolls + 1):
+    wanted, uses = list(range(scrolls)), Counter[str]()  # replay scrolls that far in any case
+    for number, step in enumerate(steps[scrolls : scrolls + most], scrolls):
         uses[step.control.key] += bool(step.gain.texts)
         if counts(step) and (
             step.gain.requests or (step.gain.texts and uses[step.control.key] <= _TEXT_ONLY)
         ):
-            end = number
-    return list(steps[:end])
+            wanted.append(number)
+    return [steps[number] for number in needed_for(steps, wanted)]
+
+
+def needed_for(steps: Sequence[Step], wanted: Collection[int]) -> list[int]:
+    """The numbers of the wanted steps, and of all that lie between each and the page's last load before it."""
+    needed: list[int] = []
+    is_needed, goals = False, set(wanted)
+    for number in reversed(range(len(steps))):
+        if is_needed := is_needed or number in goals:
+            needed.append(number)
+        is_needed &= steps[number].control.kind != "reload"
+    return needed[::-1]
 
 
 def identity_of(url: str) -> str:

@@ -17,7 +17,7 @@ MOST_SPELLINGS = 8  # for one image server
 SEED_BOUND = (
     f"its seed's viewers and maps had led to {MAX_FOR_SEED:,} files and tiles, and no more were taken"
 )
-PAGE_BOUND = f"only {MAX_FILES:,} tiles of its maps and images were taken"
+PAGE_BOUND = f"it has more maps and images than are taken of one page, or over {MAX_FILES:,} tiles of them"
 
 _read_spelling = msgspec.json.Decoder(Spelling).decode
 

@@ -32,6 +32,7 @@ _NAMES_THE_OPERATION = re.compile(r".*(action|-handler|-target|-operation|-comma
 _BEACON = re.compile(
     r"(?<![a-z])(analytics|beacon|collect|heartbeat|keepalive|logs?|metrics|ping|rum|telemetry|track(ing)?|event)$"
 )
+CONSENT = re.compile(r"cookie|consent|gdpr", re.IGNORECASE)
 _SMALLEST_CONTENT = 200  # bytes of an answer that has neither a list nor markup
 
 
@@ -100,7 +101,16 @@ def objection_while_scrolling(request: PageRequest, page_url: str, *, is_logged_
     """Only to what plainly writes, as an endless list may load by any POST. Without a login, words are not enough."""
     objection = objection_to(request, page_url)
     is_named = objection in ("address", "change") and request.method not in _READS and is_logged_in
-    return objection if is_named or objection in ("method", "mutation") else None
+    return objection if is_named or objection in ("method", "mutation", "form") else None
+
+
+def objection_after_banner(
+    request: PageRequest, page_url: str, precedents: Sequence[Precedent] = ()
+) -> Objection | None:
+    """As for any press, but a GET such as /cookies/save only hands the visitor a cookie."""
+    objection = objection_to(request, page_url, precedents)
+    is_for_a_cookie = request.method in _READS and CONSENT.search(split(request.url).target)
+    return None if objection == "address" and is_for_a_cookie else objection
 
 
 def may_be_content(objection: Objection) -> bool:

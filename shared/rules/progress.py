@@ -8,11 +8,16 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from hirsel.shared.rules.steps import Control
+from hirsel.shared.rules.steps import Control, CutReason
+from hirsel.shared.web.viewers.map_grids import is_tile
 
 TextKind = Literal[
-    "plain", "number", "date", "dated"
-]  # a number of one or two digits; only a date; a date and words
+    "plain",
+    "number",  # of one or two digits
+    "position",  # in a list or a year, such as "Page 37"
+    "date",
+    "dated",  # a date and words
+]
 
 
 class StepWorth(IntEnum):
@@ -38,6 +43,7 @@ MOST_MONTHS = 120  # of a calendar, whose repeating events may go on for ever
 MOST_ZOOMS = 3
 MOST_TURNS_BACK = 3  # that only change the look, since "next" has been that way
 MOST_PANS = 10
+LATELY = 15  # steps or alike controls in a row without content, after which no more is expected of them
 # How many alike controls in a row may give nothing, before the rest are left.
 MOST_BARREN_TWINS = 4  # with the same label too, as on the rows of a table
 MOST_BARREN_LINKS = 3  # and things to hover over
@@ -55,7 +61,8 @@ _DATE_IN_URL = re.compile(
     r"(?<!\d)(?:(?:19|20)\d\d(?:[-/_.]?\d\d?){1,2}|(?:\d\d?[-/.]){1,2}(?:19|20)\d\d|\d{10,13})(?!\d)"
 )
 _DOCUMENT = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$|ics$)[a-z]\w{1,3}$")
-_TILE = re.compile(r"\d+[/_,]\d+[/_,]\d+|[?&]bbox=|[?&]x=\d+&y=\d+", re.IGNORECASE)
+_AREA = re.compile(r"[?&](?:bbox=|x=\d+&y=\d+)", re.IGNORECASE)
+_FILED_BY_DATE = re.compile(r"/(?:19|20)\d\d/[01]?\d/[0-3]?\d/\d+\.")
 # What follows an image's own address in a tile of Deep Zoom, Zoomify or IIIF.
 _PYRAMID_TILE = re.compile(r"_files/\d+/\d+_\d+\.|/TileGroup\d+/|/\d+,\d+,\d+,\d+/[^/]+/0/\w+\.")
 
@@ -83,13 +90,33 @@ class StepEvidence(Struct, kw_only=True):
     has_styling: bool = False  # it loaded a style sheet, a font or an icon
     has_data: bool = False  # a script made the request
     has_embed: bool = False
+    was_turned_away: bool = False  # a script found the site too busy to answer
     has_canvas: bool = False  # so that data may be shown without any text
     is_month: bool = False  # it laid out the days of a month
     state: int = 0  # a hash of the changes to the document; 0 for none
 
     @property
     def is_map(self) -> bool:
-        return not (self.texts or self.links) and sum(bool(_TILE.search(url)) for url in self.pictures) > 1
+        """Whether it only moved a map."""
+        return not (self.texts or self.links) and sum(map(_is_of_a_map, self.pictures)) > 1
+
+    @property
+    def has_tiles(self) -> bool:
+        """Of a map, or of an image in a viewer."""
+        return any(_PYRAMID_TILE.search(url) or _is_of_a_map(url) for url in self.pictures)
+
+
+def _is_of_a_map(url: str) -> bool:
+    return bool(_AREA.search(url) or is_tile(url)) and not (
+        _PYRAMID_TILE.search(url) or _FILED_BY_DATE.search(url)
+    )
+
+
+def is_content(worth: StepWorth, step: StepEvidence) -> bool:
+    """Whether a reader would miss what the step gave. "Record 37" is content, but "Page 37" and a date are not."""
+    is_drawn = step.has_data and step.has_canvas and not step.texts
+    has_line = any(kind == "plain" for _, _, kind in step.texts)
+    return worth is StepWorth.CONTENT or (worth is StepWorth.LITTLE and (has_line or is_drawn))
 
 
 class StepMemory:
@@ -142,7 +169,10 @@ class Streak:
         self._counts: Counter[StepWorth] = Counter()
         self._states: set[int] = set()
         self._months = self._maps = self.length = self.paid = 0
+        self._without_content = LATELY  # uses in a row
+        self.is_held_up = False  # a busy site turned it away while it gave content, and none has come since
         self.best = StepWorth.NOTHING
+        self.cut: CutReason | None = None  # the bound that ended it while it gave content
 
     def goes_on(self, worth: StepWorth, step: StepEvidence) -> bool:
         """Takes in one more use, and says whether another is worth making."""
@@ -156,13 +186,23 @@ class Streak:
         self._maps += step.is_map
         self._counts = Counter({each: n for each, n in self._counts.items() if each >= worth})
         self._counts[worth] += 1
-        if (
-            (self._is_zoom and self.length >= MOST_ZOOMS)
-            or self._maps >= MOST_PANS
-            or self._months >= MOST_MONTHS
-        ):
+        self._without_content = 0 if is_content(worth, step) else self._without_content + 1
+        is_giving = self._without_content < LATELY
+        self.is_held_up = self._without_content > 0 and (
+            self.is_held_up or (is_giving and step.was_turned_away)
+        )
+        if self._maps >= MOST_PANS:
             return False
-        return worth is StepWorth.CONTENT or self._counts[worth] < self._patience[worth]
+        if self._is_zoom and self.length >= MOST_ZOOMS:  # further tiles are worked out, and need no press
+            self.cut = "zoom" if worth is StepWorth.CONTENT and step.pictures and not step.has_tiles else None
+            return False
+        if self._months >= MOST_MONTHS:
+            self.cut = "months" if is_giving else None
+            return False
+        if worth is StepWorth.CONTENT or self._counts[worth] < self._patience[worth]:
+            return True
+        self.cut = "numbers" if worth is StepWorth.LITTLE and is_giving else None
+        return False
 
 
 class Families:
@@ -172,19 +212,24 @@ class Families:
         self._barren: dict[str, Counter[str]] = {}  # by family, then by label without its numbers
         self._in_all = self._below = 0.0
         self._reloads = 0
+        self._since_content: dict[str, int] = {}  # of the families that have given some
 
     def note(
         self, family: str, control: Control, worth: StepWorth, steps: int, reloads: int, *, is_nested: bool
     ) -> None:
         """`steps` and `reloads` include those that it took to reach the control."""
+        cost = -(-steps // _STEPS_OF_A_TRY) or 1
+        if worth >= StepWorth.LITTLE:
+            self.credit(family)
+        elif family in self._since_content:
+            self._since_content[family] += cost
         # A link's script loads the other page's data, and a dropdown may be one of months or years.
         enough = {"link": StepWorth.REQUEST, "option": StepWorth.DATES}.get(control.kind, StepWorth.LITTLE)
         if worth >= enough and worth is not StepWorth.TEXT:
-            self.forgive(family)
+            self._barren.pop(family, None)
             # A find earns back only half, so that a stray picture does not reopen every menu.
             self._in_all, self._below, self._reloads = self._in_all / 2, 0, 0
         else:
-            cost = -(-steps // _STEPS_OF_A_TRY) or 1
             self._barren.setdefault(family, Counter())[_DIGITS.sub("", control.label)] += cost
             is_ignored = worth is StepWorth.NOTHING and steps == 1
             spent = (_IDLE_STEP if is_ignored else steps) + reloads * _STEPS_OF_A_RELOAD
@@ -192,15 +237,26 @@ class Families:
             self._reloads += reloads
             self._below = self._below + spent if is_nested else 0
 
-    def forgive(self, family: str) -> None:
+    def credit(self, family: str) -> None:
+        """One of its controls gave content, or led to one that did."""
         self._barren.pop(family, None)
+        self._since_content[family] = 0
+
+    def is_giving(self, family: str) -> bool:
+        return self._since_content.get(family, LATELY) < LATELY
+
+    def _is_spared(self, family: str, control: Control) -> bool:
+        """No cut-off ends a family while it gives content. A link needs no press, as the crawl follows it."""
+        return self.is_giving(family) and not control.href
 
     def is_worth_a_reload(self, family: str, control: Control) -> bool:
         is_doubtful = control.kind in ("link", "hover") or family in self._barren
         most = MOST_DOUBTFUL_RELOADS if is_doubtful else MOST_BARREN_RELOADS
-        return control.kind in ("tab", "pager") or self._reloads < most
+        return control.kind in ("tab", "pager") or self._reloads < most or self._is_spared(family, control)
 
     def is_spent(self, family: str, control: Control, *, is_nested: bool) -> bool:
+        if self._is_spared(family, control):
+            return False
         barren = self._barren.get(family, Counter())
         allowed = max(each for each in ALLOWANCES if self._in_all >= each.after)
         if is_nested and self._below >= allowed.below:

@@ -5,7 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from hirsel.shared.base.words import counted
 from hirsel.shared.rules.omissions import Omission
-from hirsel.shared.rules.steps import Control, Exploration, Gain, Step
+from hirsel.shared.rules.page_requests import CONSENT
+from hirsel.shared.rules.progress import MOST_MONTHS, MOST_ZOOMS, PATIENCE, StepWorth
+from hirsel.shared.rules.screens import screen_in
+from hirsel.shared.rules.steps import BANNER_KEY, Control, CutReason, Exploration, Gain, Step
 
 _LONGEST_LABEL = 60
 _ERROR_MESSAGE = 2  # pieces of text, such as "Loading" and "Something went wrong"
@@ -17,6 +20,17 @@ _READS = re.compile(
     re.IGNORECASE,
 )
 _NOUNS = {"pager": "control", "disclosure": "control", "zoom": "zoom control", "close": "button"}
+_CUTS: dict[CutReason, str] = {
+    "months": f"{{}} was still giving new events after {MOST_MONTHS} months, which is the most",
+    "numbers": f"{{}} was still giving a new numbered line after {PATIENCE[StepWorth.LITTLE]} steps, which is the most",
+    "zoom": f"{{}} was still giving new pictures after {MOST_ZOOMS} steps, which is the most",
+    "busy": "{} was still giving more when the site answered that it was too busy",
+    "unlisted": "{} is the last of its kind that is tried, and they were still giving more",
+    "depth": "{} revealed controls that lie deeper than any that are tried",
+    "boxes": "{} was still giving more, in more boxes than are scrolled",
+    "frames": "{} gave content in a frame, and the page has more frames than are explored",
+    "links": "{} showed more links at once than are taken",
+}
 
 
 def name_of(control: Control) -> str:
@@ -35,8 +49,16 @@ def bounds_reached(exploration: Exploration) -> Iterator[Omission]:
         yield Omission("timed_out", f"{left} {after}, when its time ran out")
     elif exploration.bound == "stopped":
         yield Omission("explore_bound", f"{left} {after}, when a limit of the job was reached")
+    elif exploration.bound == "reload":
+        yield Omission("explore_bound", f"controls were left untried {after}, when it would not load again")
     elif exploration.bound:
         yield Omission("explore_bound", f"{left} {after}, which is the most")
+    for control, reason in exploration.cuts.items():
+        if reason == "routes":
+            route = control.label[:_LONGEST_LABEL]
+            yield Omission("timed_out", f"there was no time to visit {route} and the routes after it")
+        else:
+            yield Omission("explore_bound", _CUTS[reason].format(name_of(control)))
 
 
 def refused_content(steps: Sequence[Step], refused: Sequence[tuple[Control, str]]) -> Iterator[Omission]:
@@ -59,6 +81,8 @@ def _only_counts(gains: Sequence[Gain]) -> bool:
 
 
 def promises_content(control: Control, address: str) -> bool:
+    if control.key == BANNER_KEY:  # its label promises nothing, and consent sets trackers going
+        return bool(_READS.match(address.rpartition("/")[2])) and not CONSENT.search(address)
     if control.kind in ("button", "option"):  # most that post are votes and the like, in any language
         return bool(_READS.search(f"{control.label} {address.rpartition('/')[2]}".replace("_", " ")))
     return control.kind in ("pager", "tab", "disclosure", "picture", "link", "scroll")
@@ -73,3 +97,12 @@ def posting_pagers(steps: Sequence[Step], submits: Sequence[Control]) -> Iterato
         for control in submits:
             if control.kind == "pager" and control.label.isdigit():
                 yield Omission("post_refused", f"{name_of(control)} sends a form by POST, and was left alone")
+
+
+def unanswered_wall(refused: Sequence[tuple[Control, str]], text: str) -> Iterator[Omission]:
+    """`text` is what the page showed after its cookie banner was answered."""
+    addresses = [url.partition("?")[0] for control, url in refused if control.key == BANNER_KEY]
+    if addresses and screen_in(text) == "consent":
+        yield Omission(
+            "post_refused", f"its cookie banner needs a POST to {addresses[0]}, which was not sent"
+        )

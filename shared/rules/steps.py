@@ -20,7 +20,21 @@ ControlKind = Literal[
     "reload",  # loads the page again
 ]
 # The bounds that can end exploring while there is more to be had.
-ExploreBound = Literal["steps", "time", "stopped"]
+ExploreBound = Literal["steps", "time", "stopped", "reload"]
+# The bounds that can end the use of one control, or one part of a page, while it still gives new content.
+CutReason = Literal[
+    "months",  # of a calendar
+    "numbers",  # steps whose text differs only by a number
+    "zoom",
+    "busy",  # the site turned away a list's next request
+    "unlisted",  # there were more alike controls or options than are listed
+    "depth",  # of controls that reveal each other
+    "boxes",  # that scroll
+    "frames",
+    "links",  # of one step
+    "routes",  # views behind a #
+]
+BANNER_KEY = "banner"  # of the button that answers a cookie banner
 
 
 class Control(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -35,6 +49,7 @@ class Control(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tag: str = ""
     role: str = ""
     href: str = ""  # absolute; empty unless it is a link to another page
+    is_last_listed: bool = False  # more alike controls follow it, for which a survey had no room
 
     @property
     def is_backward(self) -> bool:
@@ -65,7 +80,8 @@ class Exploration(Struct, kw_only=True, omit_defaults=True):
     steps: list[Step] = field(default_factory=list)  # in order; those that changed nothing are left out
     tried: dict[str, bool] = field(default_factory=dict)  # by key: whether such a control paid
     bound: ExploreBound | None = None
-    unfinished: Control | None = None  # what was in use when the bound was reached
+    unfinished: Control | None = None  # what was in use when the bound was reached, if it still gave more
+    cuts: dict[Control, CutReason] = field(default_factory=dict)
 
 
 class ExplorePlan(Struct, frozen=True, kw_only=True):

@@ -14,6 +14,7 @@ from playwright.async_api import CDPSession, Error, Page
 from playwright.async_api import TimeoutError as TimedOut
 
 from hirsel.shared.base.errors import HirselError
+from hirsel.shared.capture.browser.banners import Banners
 from hirsel.shared.capture.browser.explorer.request_log import RequestLog
 from hirsel.shared.capture.browser.explorer.session import ExploreSession
 from hirsel.shared.capture.browser.explorer.stepper import Stepper
@@ -25,7 +26,7 @@ from hirsel.shared.rules.change_addresses import names_a_change
 from hirsel.shared.rules.steps import Control, Exploration, ExplorePlan, Step
 
 MOST_ROUNDS = 10  # of answering banners and scrolling, each of which may lead to the other
-MOST_ROUTES = 30
+MOST_BARREN_ROUTES = 30  # in a row that load nothing and show no new link
 _KEPT_FOR_READING = 0.25  # of the time allowed
 _MOST_KEPT = 10.0
 _ONLY_SCROLL = ExplorePlan(presses=False)
@@ -83,8 +84,8 @@ async def drive(
     """
     deadline = time.monotonic() + timeout - min(timeout * _KEPT_FOR_READING, _MOST_KEPT)
     notes: list[str] = []
-    banners: set[str] = set()
-
+    supervisor = supervisor or Supervisor()
+    banners = Banners(page, supervisor, notes)
     earlier_sockets: list[Any] = []
 
     async def reopen() -> None:
@@ -92,7 +93,7 @@ async def drive(
             earlier_sockets.extend(await ask_all(page, "sockets()"))
         await _open(page, url, time.monotonic() + timeout)
         await explorer.stepper.settle()
-        await _answer_banners(page, notes, banners)
+        await banners.answer()
 
     try:
         async with asyncio.timeout(timeout) as limit:
@@ -105,16 +106,17 @@ async def drive(
             ):
                 await _open(page, url, deadline)
                 quiet = Quiet(page, heard)
-                stepper = Stepper(page, requests, heard, supervisor or Supervisor(), timeout, reopen)
+                stepper = Stepper(page, requests, heard, supervisor, timeout, reopen)
                 explorer = ExploreSession(stepper, plan, limit)
-                is_quiet = await _load(quiet, explorer, deadline, notes, banners)
+                is_quiet = await _load(quiet, explorer, deadline, banners)
                 if behaviour:
+                    supervisor.before_behaviour()
                     await _behave(page, behaviour, parameters, deadline + explorer.seconds, notes)
                     is_quiet = await quiet.wait(deadline + explorer.seconds, after_action=True)
                 seen = await _read(page, photograph, quiet, notes, is_quiet)
                 if is_quiet and await quiet.was_mistaken():
                     await quiet.wait(deadline + explorer.seconds, after_action=True)
-                    is_quiet = await _load(quiet, explorer, deadline, notes, banners)
+                    is_quiet = await _load(quiet, explorer, deadline, banners)
                     seen = await _read(page, photograph, quiet, notes, is_quiet)
                 seen.pictures = await pictures_of(page, session, selectors)
                 if steps:
@@ -126,7 +128,7 @@ async def drive(
                 seen.frames += stepper.markup
                 if seen.routes and not seen.moved_to:
                     await _tour(stepper, quiet, deadline + explorer.seconds, seen)
-                seen.has_consented = bool(banners)
+                seen.has_consented = banners.was_answered
                 seen.errors = list(errors.values())
                 return seen
     except TimeoutError:
@@ -173,32 +175,17 @@ async def _open(page: Page, url: str, deadline: float) -> None:
         await page.wait_for_load_state("domcontentloaded", timeout=left * 1000)
 
 
-async def _load(
-    quiet: Quiet, explorer: ExploreSession, deadline: float, notes: list[str], banners: set[str]
-) -> bool:
+async def _load(quiet: Quiet, explorer: ExploreSession, deadline: float, banners: Banners) -> bool:
     """Answers banners and scrolls for as long as that brings more. False if time ran out."""
     # A page that never becomes idle must still be scrolled.
     is_quiet = await quiet.wait((time.monotonic() + deadline + explorer.seconds) / 2)
     for _ in range(MOST_ROUNDS):
         if time.monotonic() >= deadline + explorer.seconds:
             return False
-        if not (await _answer_banners(explorer.stepper.page, notes, banners) or await explorer.scroll()):
+        if not (await banners.answer() or await explorer.scroll()):
             break
         is_quiet = await quiet.wait(deadline + explorer.seconds, after_action=True)
     return is_quiet or await quiet.wait(deadline + explorer.seconds)
-
-
-async def _answer_banners(page: Page, notes: list[str], banners: set[str]) -> bool:
-    done = await ask_all(page, "answerBanner()")
-    pressed = {_banner_note(each["accepts"], each["label"]) for each in done if each}
-    notes += sorted(pressed - banners)
-    banners |= pressed
-    return bool(pressed)
-
-
-def _banner_note(accepts: bool, label: str) -> str:
-    label = " ".join(label.replace(";", ",").split())  # notes are stored with semicolons between them
-    return f'a cookie banner was {"accepted" if accepts else "dismissed"}, by pressing "{label}"'
 
 
 async def _behave(
@@ -219,25 +206,34 @@ async def _behave(
 
 async def _tour(stepper: Stepper, quiet: Quiet, deadline: float, seen: Seen) -> None:
     """Visits the # routes that exploring has not, since the frontier drops fragments from URLs."""
-    page, visited = stepper.page, 0
+    page, visited, barren = stepper.page, set[str](), 0
+
+    def is_due(route: str) -> bool:
+        is_seen = route in visited or route in stepper.routes
+        return not (is_seen or names_a_change(seen.url.partition("#")[0] + route))
+
     with suppress(TimeoutError):
         async with asyncio.timeout(deadline - time.monotonic()):
-            while visited < min(len(seen.routes), MOST_ROUTES):
-                route = seen.routes[visited]
-                if route in stepper.routes or names_a_change(seen.url.partition("#")[0] + route):
-                    del seen.routes[visited]
-                    continue
-                if not await stepper.supervisor.before(Control(kind="link", key="route", label=route)):
+            for route in filter(is_due, seen.routes):  # which grows
+                control, before = _route(route), (quiet.last_traffic, len(seen.links))
+                if barren >= MOST_BARREN_ROUTES or not await stepper.supervisor.before(control):
                     break
                 await ask(page.main_frame, f"visit({json.dumps(route)})")
                 await quiet.wait(deadline, after_action=True)
                 if shot := await ask(page.main_frame, "snapshot()"):
                     seen.frames.append((shot["base"], shot["dom"]))
-                    seen.routes = list(dict.fromkeys(seen.routes + shot["routes"]))
+                    seen.routes[:] = dict.fromkeys(seen.routes + shot["routes"])
                     seen.links = list(dict.fromkeys(seen.links + shot["links"]))
-                visited += 1
-    if visited < len(seen.routes):
+                visited.add(route)
+                barren = barren + 1 if before == (quiet.last_traffic, len(seen.links)) else 0
+    if left := next(filter(is_due, seen.routes), None):
         seen.notes.append("not all of its # routes were visited")
+        if not visited or barren < min(len(visited), MOST_BARREN_ROUTES):
+            seen.exploration.cuts[_route(left)] = "routes"
+
+
+def _route(fragment: str) -> Control:
+    return Control(kind="link", key="route", label=fragment)
 
 
 async def _read(

@@ -7,11 +7,17 @@ from contextlib import suppress
 from msgspec import structs
 from playwright.async_api import Error, Page
 
+from hirsel.shared.capture.browser.driver import Seen
 from hirsel.shared.capture.browser.site_guard import SiteGuard
 from hirsel.shared.rules.live_content import adds_words, stream_omission
 from hirsel.shared.rules.omissions import Omission
-from hirsel.shared.rules.step_omissions import bounds_reached, posting_pagers, refused_content
-from hirsel.shared.rules.steps import Exploration, Step
+from hirsel.shared.rules.step_omissions import (
+    bounds_reached,
+    posting_pagers,
+    refused_content,
+    unanswered_wall,
+)
+from hirsel.shared.rules.steps import Step
 from hirsel.shared.web.http import Exchange
 from hirsel.shared.web.links import Hop, decoded_body, media_type
 from hirsel.shared.web.traps.applications import RuleMatcher, application_of
@@ -42,11 +48,16 @@ def cut_stream(exchange: Exchange) -> Omission | None:
     return stream_omission(exchange.url, body.decode(errors="replace"))
 
 
-def left_undone(exploration: Exploration, guard: SiteGuard) -> list[Omission]:
+def left_undone(seen: Seen, guard: SiteGuard) -> list[Omission]:
     refused = [(each.control, each.url) for each in guard.refused if each.may_be_content and each.control]
     submits = [control for control, hazard in guard.left_alone.items() if hazard == "post_form"]
-    steps = exploration.steps
-    return [*bounds_reached(exploration), *refused_content(steps, refused), *posting_pagers(steps, submits)]
+    steps = seen.exploration.steps
+    return [
+        *bounds_reached(seen.exploration),
+        *unanswered_wall(refused, seen.text),
+        *refused_content(steps, refused),
+        *posting_pagers(steps, submits),
+    ]
 
 
 def ruled_out_links(markup: str, links: Mapping[str, Hop]) -> set[str]:

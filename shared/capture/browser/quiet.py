@@ -109,6 +109,11 @@ class Quiet:
         self._settled_on = (0.0, False)  # the last request's time, and whether the page was lively
         self.has_acted = False
 
+    @property
+    def last_traffic(self) -> float:
+        """When a request last began or ended, polls apart."""
+        return self._traffic.last
+
     async def was_mistaken(self) -> bool:
         """Whether the page has begun loading again since `wait` found it idle, as when a script runs late."""
         last, was_lively = self._settled_on

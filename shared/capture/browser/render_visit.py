@@ -132,7 +132,7 @@ class RenderVisit(Visit):
             except RenderFailed as failure:
                 raise parts.held_up or failure from None
             finally:
-                tab.was_pressed = parts.guard.has_pressed
+                tab.was_pressed = parts.guard.has_pressed or parts.guard.has_answered_banner
                 await parts.finish(at_once=not tab.is_sound)
                 await sender.close()
                 result.links, result.replies = _beyond(parsed, parts.left), parts.replies
@@ -157,7 +157,7 @@ class RenderVisit(Visit):
         result.state, result.reason = "rendered", "; ".join(seen.notes) or None
         result.cause = "requests_dropped" if parts.has_dropped else None
         result.steps = masked_steps(seen.exploration.steps, parts.masked, parts.holds_a_secret)
-        omissions = parts.omissions + left_undone(seen.exploration, parts.guard)
+        omissions = [*parts.omissions, *left_undone(seen, parts.guard), *parts.viewers.omissions()]
         result.omissions = [each._replace(detail=parts.masked(each.detail)) for each in omissions]
         result.error_keys = [error_key(error) for error in seen.errors]
         result.title, result.screen = seen.title, screen_in(seen.text)

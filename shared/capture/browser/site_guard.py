@@ -20,12 +20,13 @@ from hirsel.shared.rules.page_requests import (
     PageRequest,
     Precedent,
     may_be_content,
+    objection_after_banner,
     objection_to,
     objection_while_scrolling,
     precedents_from,
 )
 from hirsel.shared.rules.scope import Refusal
-from hirsel.shared.rules.steps import Control
+from hirsel.shared.rules.steps import BANNER_KEY, Control
 from hirsel.shared.web.http import Exchange, Headers
 from hirsel.shared.web.links import Hop
 from hirsel.shared.web.links.content_codings import decoded_body
@@ -38,6 +39,7 @@ MOST_NOTED = 1000  # refused requests, and controls left alone
 MOST_KEPT = 16 * 2**20  # bytes of the answers to a page's unprompted POSTs
 MOST_FOLLOWED = 200_000  # links remembered for one launch
 _START_OF_ANSWER = 4096
+_ACKNOWLEDGEMENT = (("Content-Type", "application/json"), ("Access-Control-Allow-Credentials", "true"))
 
 log = logging.getLogger(__name__)
 
@@ -78,6 +80,11 @@ class SiteGuard(Supervisor):
         self._has_budget, self._budget_seen_at = True, -1.0
         # Only reads are passed from the first press on. That is never undone, as a press may act much later.
         self.has_pressed = False
+        self.has_answered_banner = False
+        # The same holds from a banner's answer until the page is scrolled or loads anew, and the looser rule after it.
+        self._banner: Control | None = None
+        self._is_wary = False
+        self._unsent_answers: set[str] = set()  # the labels of banners' buttons
         self.steps = 0
         self.refused: list[RefusedRequest] = []
         self.left_alone: dict[Control, Hazard] = {}
@@ -128,38 +135,61 @@ class SiteGuard(Supervisor):
             self._has_budget = await sender.read(render_requests.has_budget, self._order)
         if is_press and not (self._has_budget and sender.lease.seconds_left(self._order.seed) > 0):
             return False
-        self._control = control
+        self._control, self._banner = control, None
         self.has_pressed |= is_press
         self._is_scrolling = not is_press
         self.steps += 1
         return True
+
+    def before_banner(self, button: Control) -> bool:
+        if self.has_pressed:
+            self._control = button
+        elif button.label in self._unsent_answers and not self._banner:  # it would only come back again
+            return False
+        else:
+            self._banner, self._is_wary, self.has_answered_banner = button, True, True
+        return True
+
+    def before_behaviour(self) -> None:
+        self._banner, self._is_wary = None, False
 
     def end_scrolling(self) -> None:
         self._is_scrolling = False
 
     def intercepts(self, asked: BrowserRequest, answer: Answer) -> bool:
         """Whether the request must not reach the site. It has then had whatever answer it will get."""
-        if not self.has_pressed:
-            return self._is_scrolling and bool(
-                objection_while_scrolling(
-                    _as_request(asked), self._order.url, is_logged_in=self._is_logged_in
-                )
-            )
+        if not (self.has_pressed or self._is_scrolling or self._is_wary):
+            return False
         # A page that is loaded again repeats its POSTs, and one of them may count visitors.
-        if kept := self._answers.get((asked.method, asked.url, asked.body)):
+        if self.has_pressed and (kept := self._answers.get((asked.method, asked.url, asked.body))):
             answer.whole(*kept)
             return True
-        request = _as_request(asked)
-        if not (reason := objection_to(request, self._order.url, self._precedents)):
+        request, control = _as_request(asked), self._banner or self._control
+        is_banners = control is not None and control.key == BANNER_KEY
+        if not (reason := self._objection_to(request, is_banners=is_banners)):
+            if request.is_navigation and asked.url == self._order.url:
+                self._banner = None  # what the page sends as it loads is unprompted
             return False
         log.debug("Not sent while exploring (%s): %s", reason, asked.method)
-        if len(self.refused) < MOST_NOTED:
+        if (self.has_pressed or is_banners) and len(self.refused) < MOST_NOTED:
             self.refused.append(
-                RefusedRequest(asked.method, asked.url, reason, may_be_content(reason), self._control)
+                RefusedRequest(asked.method, asked.url, reason, may_be_content(reason), control)
             )
+        if self._banner and may_be_content(reason):
+            self._unsent_answers.add(self._banner.label)
         if request.is_navigation:
             answer.whole(204)  # after an error, the browser would leave the page
+        elif is_banners:  # many a banner closes only once its request has an answer
+            origin = asked.header("origin") or "*"
+            answer.whole(200, [*_ACKNOWLEDGEMENT, ("Access-Control-Allow-Origin", origin)], b"{}")
         return True
+
+    def _objection_to(self, request: PageRequest, *, is_banners: bool) -> Objection | None:
+        if is_banners:
+            return objection_after_banner(request, self._order.url, self._precedents)
+        if self.has_pressed:
+            return objection_to(request, self._order.url, self._precedents)
+        return objection_while_scrolling(request, self._order.url, is_logged_in=self._is_logged_in)
 
     def learn(self, asked: BrowserRequest, exchange: Exchange) -> None:
         """Notes a POST that was sent, since later ones are judged by it."""
@@ -176,7 +206,7 @@ class SiteGuard(Supervisor):
 
     def forbidden_in(self, seen: Seen) -> set[str]:
         """URLs that a press led to, and that a fetcher must not request in the browser's stead."""
-        if not self.has_pressed:
+        if not (self.has_pressed or self.has_answered_banner):
             return set()
         page = self._order.url
         changes = {url for each in seen.links if (url := resolve(each)) and names_a_change(url, page)}

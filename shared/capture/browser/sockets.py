@@ -62,12 +62,14 @@ async def socket_omissions(
         for each in ([] if seen.is_still else await _sockets_of(page, seen))
         if not (is_housekeeping(each, sender.order.url) or _is_blocked(each.url, parts))
     ]
-    for socket in wanted[:MOST_SOCKETS]:
+    for number, socket in enumerate(wanted):
         key = sender.lease.launch.id, socket.url
         if parts.holds_a_secret(socket.url):  # it must be neither sent nor stored
             socket.url, heard = f"{split(socket.url).origin}/", Heard()
         elif names_a_change(socket.url, sender.order.url) or _offers_a_secret(socket, parts):
             heard = Heard()  # opening it is a GET like any other
+        elif number >= MOST_SOCKETS:
+            heard = Heard()  # it is judged by its listeners alone
         else:
             heard = _heard[key] = _heard.get(key) or await _listen(sender, socket)
         if len(_heard) > _MOST_REMEMBERED:

@@ -5,9 +5,11 @@ from functools import partial
 
 from hirsel.shared.capture.browser.driver import Seen
 from hirsel.shared.capture.browser.proxy import Answer, BrowserRequest, PassedAnswer
+from hirsel.shared.rules.omissions import Omission
 from hirsel.shared.web.links import decoded_body
 from hirsel.shared.web.viewers.descriptors import read_descriptor
 from hirsel.shared.web.viewers.iiif_images import IiifImage
+from hirsel.shared.web.viewers.map_areas import coordinate_map_in
 from hirsel.shared.web.viewers.page_requests import InferredTiles, infer
 
 _MOST_REQUESTS = 10_000
@@ -38,7 +40,15 @@ class PageViewers:
         prompted = [url for step in seen.exploration.steps for url in step.gain.requests]
         inferred = infer(self._requests, prompted, list(self._images()), seen.frames)
         inferred.urls = [url for url in inferred.urls if not self._is_blocked(url)]
+        inferred.is_cut |= bool(inferred.urls) and len(self._requests) >= _MOST_REQUESTS
         return inferred
+
+    def omissions(self) -> Iterator[Omission]:
+        if server := coordinate_map_in(url for url in self._requests if not self._is_blocked(url)):
+            detail = (
+                f"its map asks {server} by coordinates, so only the views that the browser loaded are held"
+            )
+            yield Omission("viewer_bound", detail)
 
     def _images(self) -> Iterator[IiifImage]:
         for url, copy in self._infos.items():

@@ -20,7 +20,7 @@
   const listen = EventTarget.prototype.addEventListener;
   const timers = new Map(), intervals = new Map(), everyTimer = new Set(), roots = new Set(), links = new Set(), clicked = new WeakSet();
   const state = { lively: false, watchesScroll: false, hasRouter: false, hasSocket: false, restless: false, answered: false, keepsState: false, touched: false, movedTo: null };
-  Object.assign(state, { isPressed: false, isInUse: false, hasSubmitted: false, requests: 0, workedAt: 0, hasBusyWorker: false }); // for the explorer
+  Object.assign(state, { isPressed: false, isInUse: false, hasSubmitted: false, requests: 0, listeners: 0, workedAt: 0, hasBusyWorker: false }); // for the explorer
   let depth = 0;
 
   const spy = (owner, name, apply) => {
@@ -180,8 +180,7 @@
 
   const labelOf = (button) => String(button.textContent.trim() || button.value || button.ariaLabel || "");
 
-  // Says which button was pressed, if any.
-  function answerBanner() {
+  function bannerButton() {
     const choices = "button,[role=button],input[type=button],input[type=submit],a:not([href]),a[href='#'],a[href^=javascript]";
     const buttons = everywhere(choices).filter((each) => !clicked.has(each));
     const saying = (words) => buttons.find((each) => {
@@ -190,12 +189,17 @@
     });
     // Once a banner has been answered, its other buttons could only undo that.
     const accepting = saying(ACCEPT), button = accepting ?? (state.answered ? null : saying(DISMISS));
+    return button && { button, accepts: !!accepting, label: labelOf(button).toWellFormed() };
+  }
+
+  // Says which button was pressed, if any.
+  function answerBanner() {
+    const { button, accepts, label } = bannerButton() ?? {};
     if (!button) return null;
-    const label = labelOf(button).toWellFormed();
     clicked.add(button);
     state.touched = state.answered = true;
     button.click();
-    return { accepts: !!accepting, label };
+    return { accepts, label };
   }
 
   // The views of an application that keeps its place after the "#".
@@ -255,6 +259,7 @@
         return { timers: timers.size, lively: state.lively, loading: document.readyState !== "complete" };
       },
       isLively: () => state.lively,
+      findBanner: () => bannerButton()?.label,
       answerBanner,
       touch: () => (state.touched = true),
       visit: (route) => ((state.touched = true), (location.hash = route), painted()),

@@ -111,7 +111,9 @@ class TextReader:
             pipe = self._sandbox.start()
             pipe.recv_bytes()  # so that a process that cannot start is not taken for a bad page
         except (EOFError, OSError) as error:
-            raise TransientError(f"Cannot start a process to read pages: {str(error) or 'it ended at once'}.") from error
+            raise TransientError(
+                f"Cannot start a process to read pages: {str(error) or 'it ended at once'}."
+            ) from error
         return pipe
 
 

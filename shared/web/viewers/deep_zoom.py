@@ -8,7 +8,7 @@ from msgspec import Struct
 from hirsel.shared.web.urls import resolve
 from hirsel.shared.web.viewers.contents import Spelling, cells, divided_up
 
-_MOST_INLINE = 500
+MOST_INLINE = 500  # images of one page
 _LONGEST_INLINE = 1000  # characters
 _TILES_IN_GROUP = 256
 # One pattern reads an XML attribute, a JSON member and a property in a script.
@@ -70,7 +70,7 @@ def read_deep_zoom(text: str, url: str) -> DeepZoomImage | None:
 def deep_zoom_in(markup: str, url: str) -> Iterator[DeepZoomImage]:
     """The images that a page's scripts describe inline, in place of a descriptor file."""
     if "deepzoom" in markup:
-        for text in _INLINE_START.split(markup, _MOST_INLINE)[1:]:
+        for text in _INLINE_START.split(markup, MOST_INLINE + 1)[1:]:
             text = text[:_LONGEST_INLINE]
             if "url" in _fields(text) and (image := read_deep_zoom(text, url)):
                 yield image

@@ -18,6 +18,7 @@ DEEPEST = 24
 _WIDEST_VIEW = 16  # tiles
 _MOST_VIEWS = 50  # of one layer
 _MOST_HOSTS = 8
+_SHORTEST_QUADKEY = 4
 _NUMBER = r"(?:0|-?[1-9]\d{0,7})"
 _IN_PATH = re.compile(
     rf"[/=](?P<z>\d\d?)/(?P<x>{_NUMBER})[/_](?P<y>{_NUMBER})(?=(?:@[\d.]+x)?(?:\.[a-z][\w.]*)?(?:[?&]|$))"
@@ -78,14 +79,22 @@ def grids_in(urls: Iterable[str]) -> list[MapLayer]:
     return [MapLayer(form, tiles) for form, tiles in layers.items() if _is_grid(form, tiles)]
 
 
+def is_tile(url: str) -> bool:
+    """Whether the URL has the form of a tile's. A short quadkey is as likely a picture's number, such as 12.jpg."""
+    found = _as_tile(url)
+    return found is not None and ("{q}" not in found[0] or found[1].z >= _SHORTEST_QUADKEY)
+
+
+def has_too_many_views(grid: MapLayer, unprompted: Collection[str]) -> bool:
+    return len(_blocks(_shown(grid, unprompted))) > _MOST_VIEWS
+
+
 def tiles_around(grid: MapLayer, unprompted: Collection[str]) -> Iterator[str]:
     """The URLs of the area that the page showed by itself, nearest levels first.
 
     `unprompted` are the requests that no control caused. Without any, the first level that was requested counts.
     """
-    shown = [tile for tile, shard in grid.requested.items() if _url(grid.form, tile, shard) in unprompted]
-    first_level = next(iter(grid.requested)).z
-    views = _views(shown or [tile for tile in grid.requested if tile.z == first_level])
+    views = _without_transit(_blocks(_shown(grid, unprompted))[:_MOST_VIEWS])
     shards_for = _shard_rule(grid.requested)
     is_world = all(0 <= each < 1 << tile.z for tile in grid.requested for each in tile[1:])
     steps = sorted(range(-LEVELS_EACH_WAY, LEVELS_EACH_WAY + 1), key=abs)
@@ -96,11 +105,17 @@ def tiles_around(grid: MapLayer, unprompted: Collection[str]) -> Iterator[str]:
                     yield from (_url(grid.form, Tile(z, x, y), each) for each in shards_for(Tile(z, x, y)))
 
 
-def _views(tiles: list[Tile]) -> list[_MapView]:
+def _shown(grid: MapLayer, unprompted: Collection[str]) -> list[Tile]:
+    shown = [tile for tile, shard in grid.requested.items() if _url(grid.form, tile, shard) in unprompted]
+    first_level = next(iter(grid.requested)).z
+    return shown or [tile for tile in grid.requested if tile.z == first_level]
+
+
+def _blocks(tiles: list[Tile]) -> list[_MapView]:
     """The blocks of neighbouring tiles: a page may have several maps, and a map may move as it opens."""
     views: list[_MapView] = []
     left = dict.fromkeys(tiles)
-    while left and len(views) < _MOST_VIEWS:
+    while left:
         block = [next(iter(left))]
         del left[block[0]]
         for z, x, y in block:
@@ -112,7 +127,11 @@ def _views(tiles: list[Tile]) -> list[_MapView]:
             range(min(each), max(each) + 1)[:_WIDEST_VIEW] for each in zip(*block, strict=True)
         )
         views.append(_MapView(block[0].z, columns, rows))
-    # The levels that a map only flew through are left out.
+    return views
+
+
+def _without_transit(views: list[_MapView]) -> list[_MapView]:
+    """Leaves out the levels that a map only flew through."""
     return [
         view
         for view in views
@@ -141,7 +160,7 @@ def _is_grid(form: str, tiles: Collection[Tile]) -> bool:
     """Dates and ids look like tiles too, but do not come as a square of neighbours."""
     is_named = _SAYS_TILE.search(form) is not None
     if "{q}" in form:  # 0.jpg to 3.jpg are a square of quadkeys, and 10.jpg to 13.jpg too
-        tiles, is_named = {tile for tile in tiles if is_named or tile.z > 3}, False
+        tiles, is_named = {tile for tile in tiles if is_named or tile.z >= _SHORTEST_QUADKEY}, False
     return is_named or any(
         all(each in tiles for each in ((z, x + 1, y), (z, x, y + 1), (z, x + 1, y + 1))) for z, x, y in tiles
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 
 from more_itertools import unique_everseen
@@ -11,7 +11,7 @@ from hirsel.shared.web.viewers.contents import MAX_TILES
 from hirsel.shared.web.viewers.deep_zoom import ZoomifyImage
 
 ZOOMIFY_TILE = re.compile(r"(.+/)TileGroup\d+/\d+-\d+-\d+\.\w+")
-_MOST_IMAGES = 10  # of one page
+MOST_IMAGES = 10  # of one page
 _MOST_TRIED = 20  # sizes, for one image
 _MOST_TAKEN = 3  # the size of the viewer's box may fit too
 _SIDE = 256
@@ -23,14 +23,17 @@ _SIZE = re.compile(
 )
 
 
-def zoomify_in(requests: Collection[str], markups: Sequence[str]) -> Iterator[ZoomifyImage]:
-    """Each image with the sizes in the markup that account for every tile which was requested."""
+def undescribed_images(requests: Collection[str]) -> dict[str, set[str]]:
+    """The tiles that were requested of each image whose descriptor was not."""
     asked = defaultdict(set)
     for found in filter(None, map(ZOOMIFY_TILE.fullmatch, requests)):
         asked[found[1]].add(found[0])
-    for base, tiles in islice(asked.items(), _MOST_IMAGES):
-        if f"{base}ImageProperties.xml" in requests:
-            continue
+    return {base: tiles for base, tiles in asked.items() if f"{base}ImageProperties.xml" not in requests}
+
+
+def zoomify_in(asked: Mapping[str, set[str]], markups: Sequence[str]) -> Iterator[ZoomifyImage]:
+    """Each image with the sizes in the markup that account for every tile which was requested."""
+    for base, tiles in islice(asked.items(), MOST_IMAGES):
         sizes = islice(unique_everseen(_sizes_in(markups)), _MOST_TRIED)
         images = (ZoomifyImage(base, *size, _SIDE) for size in sizes)
         yield from islice(

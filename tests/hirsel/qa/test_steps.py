@@ -97,6 +97,12 @@ def test_only_steps_up_to_the_last_gain_are_repeated():
     assert len(worth_repeating([step("scroll")] * 4 + [pays] * 50, 6)) == 10
 
 
+def test_what_a_reload_undoes_is_repeated_only_for_its_own_gain():
+    opens, pays, reload = step("disclosure"), step(requests=["2"]), step("reload")
+    steps = [pays, opens, reload, opens, opens, reload, opens, pays, opens]
+    assert worth_repeating(steps, 100) == [pays, reload, opens, pays]
+
+
 def asked_by(kind, name, is_held=True):
     url, control = f"http://site.test/{name}", Control(kind=kind, key=kind)
     return ReplayRequest(url=url, key=cdx_key(url), type="fetch", is_archived=is_held, control=control)

@@ -51,6 +51,16 @@ ENDLESS = 1000
             id="a tile of each of twenty folios",
         ),
         pytest.param(lambda n: StepEvidence(texts=[(n, n, "plain")], has_styling=True), 30, id="icons"),
+        pytest.param(
+            lambda n: StepEvidence(pictures=[f"/2024/11/12/{2 * n}.jpg", f"/2024/11/12/{2 * n + 1}.jpg"]),
+            ENDLESS,
+            id="photographs filed by date are no map",
+        ),
+        pytest.param(
+            lambda n: StepEvidence(pictures=[f"/{n}_files/9/0_0.jpg", f"/{n}_files/9/1_0.jpg"]),
+            ENDLESS,
+            id="nor is a sequence of tiled images",
+        ),
         pytest.param(lambda n: StepEvidence(), 1, id="nothing"),
     ],
 )
@@ -92,3 +102,33 @@ def test_reloads_that_give_nothing_come_to_an_end(kind, family, most):
         families.note("old", control, StepWorth.CHANGE, 2, 1, is_nested=False)
         count += 1
     assert count == most
+
+
+@pytest.mark.parametrize(
+    ("kind", "step", "cut"),
+    [
+        ("pager", lambda n: fetched(texts=rows(n), is_month=True), "months"),
+        ("pager", lambda n: fetched(texts=rows(n, 1, "position"), is_month=True), None),
+        ("pager", lambda n: fetched(texts=rows(n, 1)), "numbers"),
+        ("pager", lambda n: fetched(texts=rows(n, 1, "position")), None),
+        ("pager", lambda n: fetched(texts=rows(n, 7, "dated")), None),
+        ("zoom", lambda n: StepEvidence(pictures=[f"/scan?level={n}"]), "zoom"),
+        ("zoom", lambda n: StepEvidence(pictures=[f"/{n + 3}/4/1.png"]), None),
+    ],
+)
+def test_a_bound_cuts_only_what_still_gives_content(kind, step, cut):
+    novelty, streak, n = StepMemory(), Streak(Control(kind=kind)), 0
+    while streak.goes_on(novelty.worth_of(step(n)), step(n)):
+        n += 1
+    assert streak.cut == cut
+
+
+def test_no_cut_off_ends_a_family_that_gave_content_lately():
+    families, control, count = Families(), Control(kind="button"), 0
+    families.note("toolbar", control, StepWorth.CHANGE, 900, 0, is_nested=True)
+    families.note("rows", control, StepWorth.CONTENT, 1, 0, is_nested=True)
+    while not families.is_spent("rows", control, is_nested=True):
+        assert families.is_worth_a_reload("rows", control)
+        families.note("rows", control, StepWorth.CHANGE, 2, 1, is_nested=True)
+        count += 1
+    assert count == 15

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from hirsel.shared.rules.progress import Families, StepWorth
-from hirsel.shared.rules.steps import Control
+from hirsel.shared.rules.steps import Control, CutReason
 
 Path = tuple[Control, ...]  # the steps that lead from the page as it loads to a control
 
@@ -43,10 +43,10 @@ class Agenda:
         self._known: set[tuple[str, str]] = set()
         self._permanent: set[tuple[str, str]] = set()  # those that the page has as it loads
         self._families = Families()
-        self._views: list[
-            Path
-        ] = []  # each leads to another list in the same place, as a tab or a filter does
+        self._views: list[Path] = []  # each leads to another list in the same place, as a tab does
         self._pagers: dict[str, Control] = {}  # those that have brought content
+        self._cuts: dict[Control, CutReason] = {}
+        self._last_listed: dict[str, Control] = {}  # by family, if more of it found no room here
 
     def __bool__(self) -> bool:
         return bool(self._waiting)
@@ -57,6 +57,21 @@ class Agenda:
             if not self._families.is_spent(errand.family, errand.control, is_nested=errand.barren_depth > 0):
                 return errand
         return None
+
+    @property
+    def has_promise(self) -> bool:
+        """Whether content may be expected of a control that is still waiting."""
+        families = self._families
+        return any(
+            (each.control.kind in ("tab", "pager") or families.is_giving(each.family))
+            and not families.is_spent(each.family, each.control, is_nested=each.barren_depth > 0)
+            for each in self._waiting
+        )
+
+    def cuts(self) -> dict[Control, CutReason]:
+        """Where controls were left out for lack of room, although those before them gave content."""
+        giving = [each for family, each in self._last_listed.items() if self._families.is_giving(family)]
+        return self._cuts | dict.fromkeys(giving, "unlisted")
 
     def is_worth_a_reload(self, errand: Errand) -> bool:
         return self._families.is_worth_a_reload(errand.family, errand.control)
@@ -72,14 +87,23 @@ class Agenda:
             errand.family, errand.control, worth, steps, reloads, is_nested=errand.barren_depth > 0
         )
         for earlier in errand.path if worth >= StepWorth.LITTLE else ():  # what led here shares the credit
-            self._families.forgive(earlier.key)
+            self._families.credit(earlier.key)
+        if errand.control.is_last_listed and self._families.is_giving(errand.family):
+            self._cuts[errand.control] = "unlisted"
 
     def errands_for(
         self, found: Sequence[Control], path: Path, barren_depth: int = 0, *, is_new_view: bool = False
     ) -> list[Errand]:
         """In a new view, such as another item's dialog, controls that were used before are used again."""
-        is_too_deep = barren_depth > DEEPEST_BARREN or len({each.key for each in path}) > DEEPEST
-        if is_too_deep or len(self._waiting) > MOST_WAITING:
+        unknown = [each for each in found if (each.frame, each.identity) not in self._known]
+        if barren_depth > DEEPEST_BARREN:
+            return []
+        if len({each.key for each in path}) > DEEPEST:
+            if unknown and not barren_depth:
+                self._cuts[path[-1]] = "depth"
+            return []
+        if len(self._waiting) > MOST_WAITING:
+            self._last_listed = {each.key: each for each in unknown} | self._last_listed
             return []
         errands, alike = [], Counter(control.key for control in found)
         has_paged = any(each.kind == "pager" for each in path[-1:])

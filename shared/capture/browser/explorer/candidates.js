@@ -15,11 +15,11 @@
   const { inside } = window[Symbol.for("hirsel")];
   const { state, roots, spy, everywhere } = inside;
   const listeners = new WeakMap();
-  let hasListeners = false, hoverRules = null;
+  let hoverRules = null;
 
   spy(EventTarget.prototype, "addEventListener", (add, target, given) => {
     const use = Object.hasOwn(EVENTS, given[0]) && EVENTS[given[0]], owner = target ?? window;
-    if (use) (hasListeners = true), listeners.set(owner, (listeners.get(owner) ?? new Set()).add(use));
+    if (use) state.listeners++, listeners.set(owner, (listeners.get(owner) ?? new Set()).add(use));
     return Reflect.apply(add, target, given);
   });
 
@@ -100,7 +100,7 @@
   function candidates() {
     const all = everywhere("body *,:host *"), own = new Map(), heard = new Map(), pointing = new Set();
     const hasHandler = (each) => Object.keys(EVENTS).some((type) => each[`on${type}`]) || (each.localName === "a" && runsScript(each));
-    if (!hasListeners && ![window, document, document.body ?? {}, ...all].some(hasHandler)) return [];
+    if (!state.listeners && ![window, document, document.body ?? {}, ...all].some(hasHandler)) return [];
     const uses = (node) => own.get(node) ?? (own.set(node, usesOf(node)), own.get(node));
     const above = new Set([window, document, ...roots].flatMap((each) => [...uses(each)]));
     const hears = (node) => {

@@ -7,13 +7,18 @@
   const LONGEST_FRAME = 2000; // on a busy machine; only a painted frame tells the page of a scroll
   const WORKER_CALM = 250;
   const MOST_MARKUP = 2 ** 20; // characters of one step
+  const MOST_LINKS = 20000; // likewise
   const LANGUAGES = "en fr de es it pt nl sv da nb fi pl cs hu ro el tr ru uk cy ga ar he hi th id vi".split(" ");
   const NUMERIC_DATE = /\b(\d{1,2}[./-]){1,2}(19|20)\d\d\b|\b(19|20)\d\d[./-]\d\d?\b|\b\d\d?\/\d\d?\b|\d\d?:\d\d|\d\s*[年月日년월일]|^(1[89]|2\d)\d\d$/;
+  const PAGE_OR_WEEK = "page|seite|p[aá]gina|sid[ea]|sivu|strana|strona|oldal|sayfa|tudalen|halaman|trang|страница|сторінка|σελίδα|صفحة|עמוד|第|" +
+    "w|wk|week|kw|woche|sema(ine|na)|settimana|vecka|u[gk]e|viikko|tydzień|неделя";
+  const POSITION = new RegExp(`^((${PAGE_OR_WEEK})\\W{0,3})?\\d+(\\s?(页|頁|ページ|페이지))?(\\D{1,8}\\d+\\W?)?$|\\d\\s?(-|–|to|bis|à)\\s?\\d`, "i");
 
   const api = window[Symbol.for("hirsel")];
   const { state, roots, links, timers, intervals, everywhere, painted, listen, setTimeout, requestIdleCallback } = api.inside;
   const knownTexts = new Set(), knownLinks = new Set(), restless = new WeakSet(), idleTimers = new Map(), numbers = new WeakMap();
   let step = null, began = 0, changedAt = 0, count = 0, changes = 1, dateWords = null;
+  let unawaited = []; // timers of the page's loading
 
   function hash(text) {
     let sum = 0x811c9dc5;
@@ -87,6 +92,7 @@
       step = newStep();
     }
     api.inside.resetDepth();
+    unawaited = unawaited.filter(isPending);
     began = performance.now();
   }
 
@@ -99,12 +105,27 @@
   }
   const nameOf = (timer) => (timer.name ??= `${timer.delay} ${String(timer.action).slice(0, 200)}`);
   const pendingTimers = () => [...timers.values()].filter((each) => each.set >= began && !(each.delay > LONGEST_TIMER) && !(idleTimers.get(nameOf(each)) >= 2));
+  const isPending = (timer) => [...timers.values()].includes(timer);
   const isPolling = (since) => [...intervals.values()].some((each) => !(each.delay > SLOWEST_POLL) && each.ran < since);
   const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
   const idle = () => new Promise((done) => requestIdleCallback(done, { timeout: 100 }));
 
+  // The same whenever the page has loaded as far. Numbers are left out, as clocks and generated names have them.
+  function look() {
+    const shapes = everywhere("*").map((each) => `${each.localName} ${each.getAttribute("class")} ${each.hidden} ${each.disabled} ${each.style?.display}`);
+    return hash(`${state.requests} ${state.listeners} ${`${shapes} ${document.body?.innerText}`.replace(/\d+/g, "")}`);
+  }
+
+  // Waits for the timers that were still pending from the page's loading when the step began. Returns whether there were any.
+  async function finishLoading() {
+    const until = performance.now() + LONGEST_WAIT, awaited = unawaited.splice(0);
+    while (awaited.some(isPending) && performance.now() < until) await pause(10);
+    return awaited.length > 0;
+  }
+
   // Waits for the timers, animations and workers that the step has set going. Requests are stepper.py's to wait for.
-  async function settle(hasScrolled = false) {
+  // A page that has been loaded again need not wait for long timers once it has one of the `looks` that it ended with before.
+  async function settle(hasScrolled = false, looks = []) {
     // A frame that is out of sight is slow to answer, so one that the step has not reached is passed over.
     if (window !== top && step && !(hasScrolled || state.isInUse || hasChanged() || pendingTimers().length)) return;
     const until = performance.now() + LONGEST_WAIT;
@@ -117,7 +138,9 @@
       if (finishAnimations() || changedAt >= now || isWorking || (hasScrolled && isPolling(paintedAt))) continue;
       const pending = pendingTimers(), activity = `${state.requests} ${step?.added.size} ${step?.before.size}`;
       if (pending.length) {
-        if (pending.every((each) => each.delay > LONG_TIMER)) awaited ??= { pending, activity };
+        if (!pending.every((each) => each.delay > LONG_TIMER)) continue;
+        if (!step && looks.length && looks.includes(look())) return void (unawaited = pending);
+        awaited ??= { pending, activity };
         continue;
       }
       for (const { name } of awaited?.pending ?? []) idleTimers.set(name, awaited.activity === activity ? (idleTimers.get(name) ?? 0) + 1 : -Infinity);
@@ -151,7 +174,7 @@
     const words = text.length < 100 && /\p{L}/u.test(text) ? wordsIn(text) : [];
     const others = words.filter((word) => !(dateWords ??= wordsOfDates()).has(word));
     const hasDate = text.length < 100 && (NUMERIC_DATE.test(text) || (others.length < words.length && (!others.length || /\d/.test(text))));
-    if (!hasDate) return [hash(text), hash(text.replace(/\d+/g, "")), /^\d\d?$/.test(text) ? "number" : "plain"];
+    if (!hasDate) return [hash(text), hash(text.replace(/\d+/g, "")), /^\d\d?$/.test(text) ? "number" : text.length < 60 && POSITION.test(text) ? "position" : "plain"];
     return [hash(text), hash(others.join(" ").replace(/\d+/g, "")), others.length ? "dated" : "date"];
   }
 
@@ -185,7 +208,8 @@
       base: document.baseURI,
       hasSubmitted,
       texts: done.texts.slice(0, 5000).map(classify),
-      links: done.links.slice(0, 20000),
+      links: done.links.slice(0, MOST_LINKS),
+      hasMoreLinks: done.links.length > MOST_LINKS,
       markup: markup.slice(0, MOST_MARKUP),
       state: marks.length ? hash(marks.sort().join()) : 0,
       hasReplaced: [...done.removed].some((text) => text && !done.shown.has(text) && !state.pressedText?.includes(text)),
@@ -198,8 +222,10 @@
   const hasGrown = () => step.texts.length > 0 || step.links.length > 0;
   // The same for as long as the document is unchanged. 0 before the first step, when changes are not yet watched.
   const version = () => (step ? (note(observer.takeRecords()), changes) : 0);
-  Object.assign(api.inside, { version, hash, tidy, begin, hasChanged, hasGrown });
+  const recallIdleTimers = (names) => names.forEach((name) => idleTimers.set(name, 2));
+  Object.assign(api.inside, { version, hash, tidy, begin, hasChanged, hasGrown, recallIdleTimers });
   const shownOf = (hashes) => hashes.filter((each) => knownTexts.has(each));
   const requested = () => performance.getEntriesByType("resource").map((each) => each.name);
-  Object.assign(api, { begin, settle, harvest, shownOf, requested });
+  const namesOfIdle = () => [...idleTimers].filter(([, times]) => times >= 2).map(([name]) => name);
+  Object.assign(api, { begin, settle, harvest, shownOf, requested, look, finishLoading, idleTimers: namesOfIdle });
 })();

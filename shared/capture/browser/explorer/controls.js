@@ -91,9 +91,11 @@
       const key = `${kind}${direction ? ` ${direction}` : ""} ${style}`.slice(0, 200);
       const common = { node, kind, key, href, family: linkStyles.get(node) };
       if (use !== "choose") found.push({ ...common, label });
-      else for (const each of [...node.options].slice(0, MOST_OPTIONS)) {
-        if (!each.disabled) found.push({ ...common, key: `${key} ${(node.name ?? "").replace(/\d+/g, "")}`, label: tidy(each.label).slice(0, 80), option: each.index });
-      }
+      else [...node.options].filter((each) => !each.disabled).forEach((each, at, all) => {
+        if (at >= MOST_OPTIONS) return;
+        const isLastListed = at === MOST_OPTIONS - 1 && all.length > MOST_OPTIONS;
+        found.push({ ...common, key: `${key} ${(node.name ?? "").replace(/\d+/g, "")}`, label: tidy(each.label).slice(0, 80), option: each.index, isLastListed });
+      });
     }
     const seen = new Map(), textOf = once((node) => node.textContent.trim());
     for (const group of Map.groupBy(found, (each) => `${each.key} ${each.label}`).values()) {
@@ -136,6 +138,19 @@
 
   const isForeignPlayer = () => location.ancestorOrigins[0] !== origin && !!document.querySelector("video,audio");
 
+  // Each kind keeps its first controls, so that thousands of rows cannot crowd out the pager below them.
+  function listed(controls) {
+    const kinds = [...Map.groupBy(controls, (each) => each.key).values()], kept = new Map();
+    let share = MOST_CONTROLS;
+    while (share > 1 && kinds.reduce((sum, kind) => sum + Math.min(kind.length, share), 0) > MOST_CONTROLS) share = Math.floor(share * 0.9);
+    for (const kind of kinds) kind.slice(0, share).forEach((each, at) => kept.set(each, at === share - 1 && kind.length > share));
+    return controls.filter((each) => kept.has(each)).slice(0, MOST_CONTROLS).map((each) => {
+      const described = describe(each);
+      described.control.is_last_listed = !!each.isLastListed || kept.get(each);
+      return described;
+    });
+  }
+
   // The controls that have become usable since the last call. The one just pressed is not new, whatever it says now.
   function survey() {
     if (window !== top && (innerHeight < SMALLEST_FRAME || isForeignPlayer())) return [];
@@ -143,7 +158,7 @@
     reported = new Set(usable.map((each) => each.identity));
     const isSpent = ({ node, option, key }) => (option === undefined ? node === state.pressed && !key.startsWith("pager number") : option === node.selectedIndex);
     const fresh = usable.filter((each) => !before.has(each.identity) && each.kind !== "close" && !isSpent(each));
-    return fresh.slice(0, MOST_CONTROLS).map(describe);
+    return listed(fresh);
   }
 
   // If it need not be `exact`, the control may have changed its label or been replaced, as "Load more" is.

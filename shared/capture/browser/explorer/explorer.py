@@ -4,8 +4,8 @@ from hirsel.shared.capture.browser.explorer.agenda import Agenda, Errand
 from hirsel.shared.capture.browser.explorer.navigator import Navigator
 from hirsel.shared.capture.browser.explorer.scrolls import scroll_all
 from hirsel.shared.capture.browser.explorer.stepper import LocatedControl, StepEffect, Stepper
-from hirsel.shared.rules.progress import StepWorth, Streak
-from hirsel.shared.rules.steps import Control, ExplorePlan
+from hirsel.shared.rules.progress import ALLOWANCES, StepWorth, Streak
+from hirsel.shared.rules.steps import Control, CutReason, ExplorePlan
 
 
 def _may_repeat(control: Control) -> bool:
@@ -49,7 +49,22 @@ class Explorer:
             self._agenda.add(self._agenda.errands_for(await self._stepper.survey(), ()))
         return bool(self._agenda)
 
+    @property
+    def has_run_dry(self) -> bool:
+        """Whether the controls have long given nothing, and none that is left is likely to."""
+        return self._stepper.without_content >= ALLOWANCES[-1].after and not self._agenda.has_promise
+
     async def use_controls(self) -> None:
+        stepper = self._stepper
+        try:
+            await self._run_errands()
+        finally:
+            stepper.cuts |= self._agenda.cuts()
+            framed = next((each for each in stepper.steps if each.control.frame and each.has_paid), None)
+            if framed and stepper.has_more_frames:
+                stepper.cuts[framed.control] = "frames"
+
+    async def _run_errands(self) -> None:
         stepper, agenda = self._stepper, self._agenda
         urls = {place: frame.url for place, frame in stepper.frames().items()}
         # This document may be another page's frame, and both may be in the browser at once.
@@ -115,7 +130,10 @@ class Explorer:
             if not goes_on or (control.kind != "pager" and (is_idle or has_opened)):
                 break
             found = await stepper.locate(found.control, exact=False)
-            found = None if found and found.is_covered else found
+            # What lies over a list that is being paged is a pop-up, and no dialog that the control opened.
+            found = None if found and found.is_covered and streak.paid < 2 else found
+        if cut := await self._cut_of(streak, found):
+            stepper.cuts[control] = cut
         if _may_repeat(control) and streak.paid >= (1 if control.kind == "pager" else 3):
             revealed += agenda.with_pager(control, errand.path)
         used = {(each.key, each.identity) for each in path[len(errand.path) :]}
@@ -123,6 +141,16 @@ class Explorer:
             [each for each in revealed if (each.family, each.control.identity) not in used], first=True
         )
         return streak.best
+
+    async def _cut_of(self, streak: Streak, last: LocatedControl | None) -> CutReason | None:
+        """A control that has gone had reached its list's end, unless it went while waiting for an answer."""
+        if streak.is_held_up:
+            return "busy"
+        return (
+            streak.cut
+            if streak.cut and last and await self._stepper.locate(last.control, exact=False)
+            else None
+        )
 
     async def _use(self, found: LocatedControl, streak: Streak) -> StepEffect:
         """A pager that has been paying may ignore a press that comes too soon after the last, and gets another."""
@@ -134,5 +162,7 @@ class Explorer:
         elif is_list and effect.worth is StepWorth.NOTHING:
             await stepper.pause()
             if again := await stepper.locate(found.control, exact=False):
-                return await stepper.use(again)
+                second = await stepper.use(again)
+                second.evidence.was_turned_away |= effect.evidence.was_turned_away
+                return second
         return effect

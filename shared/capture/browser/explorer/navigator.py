@@ -45,7 +45,9 @@ class Navigator:
         control = effect.step.control
         if effect.worth > StepWorth.NOTHING:
             self._trail.append(control)
-        has_switched = (effect.has_replaced and effect.evidence.has_data) or effect.evidence.is_map
+        evidence = effect.evidence
+        has_moved_a_view = evidence.has_tiles and not (evidence.texts or evidence.links)
+        has_switched = (effect.has_replaced and evidence.has_data) or has_moved_a_view
         if has_switched and control.kind != "scroll":
             self._switches.add((control.key, frozenset(each.key for each in path)))
 

@@ -19,6 +19,7 @@ from hirsel.shared.web.urls import resolve, split
 
 _LONGEST_REPEAT = 2.0  # seconds to wait for a request that may be a poll
 _SMALLEST_PICTURE = 100  # bytes; a smaller one only counts visitors
+_BUSY = (408, 429, 502, 503, 504)
 _ENDLESS = ("eventsource", "websocket", "ping")
 _NUMBER = re.compile(r"0\.\d{8,}|\b\d{10}(?:\d{3})?\b")
 
@@ -30,6 +31,7 @@ class NewRequests(Struct):
     has_data: bool = False  # a script got an answer
     has_embed: bool = False  # a frame, film or sound was loaded
     has_timed_out: bool = False  # a script got no answer
+    was_turned_away: bool = False  # a script's request found the site too busy
 
 
 def is_third_party_tracker(url: str, page_url: str) -> bool:
@@ -115,6 +117,7 @@ class RequestLog:
             self._open.pop(request, None)
         elif request in self._open:
             self._open[request] = time.monotonic() + LONGEST_STREAM
+        self._new.was_turned_away |= response.status in _BUSY and kind in ("fetch", "xhr")
         if request not in self._firsts or response.status >= 400:
             return
         self._firsts.discard(request)

@@ -114,7 +114,12 @@
     return !box || to <= endOf(box, axisOf(box)) + 1;
   }
 
-  const skipScrolling = () => boxes().forEach(({ box }) => (passOf(box).at = Infinity));
+  // After a reload. The page has been scrolled before, and its idle timers are known.
+  function resume(idleTimers) {
+    begin();
+    api.inside.recallIdleTimers(idleTimers);
+    for (const { box } of boxes()) passOf(box).at = Infinity;
+  }
 
-  Object.assign(api, { skipScrolling, unscrolled, scroll, jump, lengthOf });
+  Object.assign(api, { resume, unscrolled, scroll, jump, lengthOf });
 })();

@@ -7,13 +7,14 @@ from contextlib import asynccontextmanager
 from hirsel.shared.capture.browser.explorer.explorer import Explorer
 from hirsel.shared.capture.browser.explorer.repeats import repeat
 from hirsel.shared.capture.browser.explorer.stepper import BoundReached, Stepper
+from hirsel.shared.rules.progress import LATELY
 from hirsel.shared.rules.steps import Exploration, ExplorePlan, Step
 
 
 class ExploreSession:
     def __init__(self, stepper: Stepper, plan: ExplorePlan, render_limit: asyncio.Timeout) -> None:
         self.stepper = stepper
-        self.result = Exploration(steps=stepper.steps)
+        self.result = Exploration(steps=stepper.steps, cuts=stepper.cuts)
         self.seconds = 0.0  # that render_timeout does not count
         self._explorer = Explorer(stepper, plan)
         self._render_limit = render_limit
@@ -35,9 +36,13 @@ class ExploreSession:
             return False
         # After an endless feed has used up the bounds, the rest of the page still gets its turn.
         self.stepper.renew_bounds()
+        result = self.result
+        after_scrolling = result.bound, result.unfinished
         async with self._own_clock():
             await self.stepper.save_state()
             await self._explorer.use_controls()
+        if result.bound in ("steps", "time") and self._explorer.has_run_dry and not self.stepper.unanswered:
+            result.bound, result.unfinished = after_scrolling
         await self.stepper.restore_cookies()
         return True
 
@@ -59,7 +64,7 @@ class ExploreSession:
                 yield
         except (BoundReached, TimeoutError) as error:
             self.result.bound = error.bound if isinstance(error, BoundReached) else "time"
-            self.result.unfinished = stepper.current
+            self.result.unfinished = stepper.current if stepper.without_content < LATELY else None
         finally:
             if stepper.unanswered and not self.result.bound:
                 self.result.bound, self.result.unfinished = "time", stepper.unanswered

@@ -15,8 +15,8 @@ from hirsel.shared.capture.browser.explorer.request_log import RequestLog, is_th
 from hirsel.shared.capture.browser.explorer.supervisor import Supervisor
 from hirsel.shared.capture.browser.quiet import CALM, MOST_FRAMES, Traffic, ask
 from hirsel.shared.rules.controls import ControlFacts
-from hirsel.shared.rules.progress import StepEvidence, StepMemory, StepWorth, TextKind
-from hirsel.shared.rules.steps import Control, ExploreBound, Gain, Step
+from hirsel.shared.rules.progress import StepEvidence, StepMemory, StepWorth, TextKind, is_content
+from hirsel.shared.rules.steps import Control, CutReason, ExploreBound, Gain, Step
 
 MOST_STEPS = 2000  # on one page
 TIMEOUTS_ALLOWED = 10  # exploring may last this many times render_timeout, rests apart
@@ -46,6 +46,7 @@ class _Harvest(Struct, rename="camel"):
     base: str
     texts: list[tuple[int, int, TextKind]]
     links: list[str]
+    has_more_links: bool
     markup: str
     state: int
     has_replaced: bool
@@ -85,6 +86,9 @@ class Stepper:
         self.routes: set[str] = set()  # the URL fragments that steps have led to
         self.texts: set[int] = set()
         self.barren_boxes: set[str] = set()  # keys of those that gave nothing when scrolled after a press
+        self.cuts: dict[Control, CutReason] = {}
+        self.without_content = 0  # steps in a row
+        self.has_more_frames = False  # than MOST_FRAMES
         self.reloads = 0
         self.current: Control | None = None
         self.unanswered: Control | None = None  # a list that ended because the site was too slow
@@ -95,6 +99,7 @@ class Stepper:
         self._own: set[str] = set()  # the URLs of the page and its frames; a link to one leads nowhere new
         self._stored: Any = None
         self._cookies: Any = None
+        self._looks: list[int] = []  # hashes of the page and its frames, whenever they had finished loading
         self.renew_bounds()
 
     def renew_bounds(self) -> None:
@@ -108,6 +113,7 @@ class Stepper:
                 each for each in frame.child_frames if not is_third_party_tracker(each.url, self.page.url)
             ]
             found += [(f"{place}.{n}".lstrip("."), each) for n, each in enumerate(inner) if each.url]
+        self.has_more_frames |= len(found) > MOST_FRAMES + 1
         return dict(found[: MOST_FRAMES + 1])
 
     async def call(self, place: str, name: str, *arguments: Any) -> Any:
@@ -153,7 +159,13 @@ class Stepper:
         await self.begin(control)
         if await self.call(control.frame, "use") is False:  # an ordinary link, or a control that has gone
             return StepEffect(Step(control=control), StepEvidence(), StepWorth.NOTHING)
-        return await self.end(control)
+        effect = await self.end(control)
+        # The page may have ignored the press because of a timer that its reload did not wait for.
+        is_ignored = effect.worth is StepWorth.NOTHING and self.reloads > 0
+        if is_ignored and any((await self.call_all("finishLoading")).values()):
+            again = await self.locate(control, exact=True)
+            return await self.use(again) if again else effect
+        return effect
 
     async def perform(self, control: Control) -> StepEffect:
         """Takes a step that needs no element: Escape, Back or a reload."""
@@ -165,22 +177,29 @@ class Stepper:
         await self.restore_cookies()
         if self._stored:
             await self.call("", "restore", self._stored)
+        idle_timers = await self.call_all("idleTimers")
         self._requests.forget_open()
         try:
             await self._reopen()
         except Error as error:  # what has been found so far must not be lost with it
             if self.page.is_closed() or "net::" not in error.message:
                 raise
-            raise BoundReached("stopped") from error
+            raise BoundReached("reload") from error
         await self.settle()
-        await self.call_all("begin")
-        await self.call_all("skipScrolling")
+        await self._note_looks()
+        await asyncio.gather(
+            *(self.call(place, "resume", idle_timers.get(place, [])) for place in self.frames())
+        )
         self._requests.take()
         self.steps.append(step := Step(control=control))
         return StepEffect(step, StepEvidence(), StepWorth.NOTHING)
 
     async def save_state(self) -> None:
         self._stored, self._cookies = await self.call("", "stored"), await self.page.context.cookies()
+        await self._note_looks()
+
+    async def _note_looks(self) -> None:
+        self._looks = list({*self._looks, *(await self.call_all("look")).values()})
 
     async def restore_cookies(self) -> None:
         """Undoes a choice that a press made, such as of language."""
@@ -195,6 +214,7 @@ class Stepper:
             self._requests.listen(url for each in (await self.call_all("requested")).values() for url in each)
         self.current = control
         self.count += 1
+        self.without_content += 1
         if self.count > MOST_STEPS or time.monotonic() > self._until:
             raise BoundReached("steps" if self.count > MOST_STEPS else "time")
         self._put_off(None)
@@ -222,7 +242,9 @@ class Stepper:
                 return
             count = self._requests.count
             scrolled = self.current.frame if has_scrolled and self.current else None
-            await asyncio.gather(*(self.call(place, "settle", place == scrolled) for place in self.frames()))
+            await asyncio.gather(
+                *(self.call(place, "settle", place == scrolled, self._looks) for place in self.frames())
+            )
             is_settled = count == self._requests.count
 
     async def pause(self) -> None:
@@ -237,6 +259,8 @@ class Stepper:
         new = self._requests.take()
         if any(each.has_submitted for each in harvests):
             self.supervisor.note_unsent_form(control)
+        if any(each.has_more_links for each in harvests):
+            self.cuts[control] = "links"
         self.routes.add("#" + self.page.url.partition("#")[2])
         texts = [text for each in harvests for text in each.texts if text[0] not in self.texts]
         found = (link.partition("#")[0] for each in harvests for link in each.links)
@@ -255,15 +279,18 @@ class Stepper:
             has_styling=new.styling > 0,
             has_data=new.has_data,
             has_embed=new.has_embed,
+            was_turned_away=new.was_turned_away,
             has_canvas=any(each.has_canvas for each in harvests),
             is_month=any(each.is_month for each in harvests),
             state=sum(each.state for each in harvests),
         )
-        undated = [text for text, _, kind in texts if kind == "plain"][:MOST_TEXTS]
+        undated = [text for text, _, kind in texts if kind in ("plain", "position")][:MOST_TEXTS]
         step = Step(
             control=control, gain=Gain(requests=new.urls, links=links, texts=undated, pictures=new.pictures)
         )
         worth = self._novelty.worth_of(evidence)
+        if is_content(worth, evidence):
+            self.without_content = 0
         if worth > StepWorth.NOTHING:
             self.steps.append(step)
         return StepEffect(

@@ -25,6 +25,13 @@ class Supervisor:
         """Awaited before every step, and may rest. False ends exploring."""
         return True
 
+    def before_banner(self, button: Control) -> bool:
+        """Called before a cookie banner is answered. False leaves it alone."""
+        return True
+
+    def before_behaviour(self) -> None:
+        """What the page sends from now on may be the doing of the user's own script."""
+
     def note_unsent_form(self, control: Control) -> None:
         """The control's script tried to submit a POST form, as ASP.NET's pagers do."""
 

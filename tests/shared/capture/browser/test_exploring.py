@@ -55,6 +55,9 @@ async def visit(browser, markup, lacking=(), plan=None, **options):
         asked.append(path)
         if path in lacking and asked.count(path) > 1:
             return  # a network error
+        if path.startswith("/busy"):
+            answer.whole(503)
+            return
         body = widgets.SCRIPT + markup if path == "/" else prose(path, 4) if "/data/" in path else "[]"
         is_lacking = path != "/" and path.removeprefix("/data/") in lacking
         answer.whole(
@@ -163,7 +166,7 @@ def test_a_link_that_another_page_has_followed_is_left(visits):
 
 
 def test_a_page_that_will_not_load_again_keeps_what_was_found(visits):
-    assert visits["once"].result.bound == "stopped"
+    assert visits["once"].result.bound == "reload"
     assert visits["once"].seen.url == f"{SITE}/"
 
 

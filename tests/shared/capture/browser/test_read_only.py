@@ -76,11 +76,11 @@ def scrolled(web):
     site.routes["/feed"] = response("[]", JSON)
     site.page(
         "/",
-        f"""<div style="height: 2000px">A long page</div><script>{HELPERS}
+        f"""<div style="height: 2000px">A long page</div><form method=post action=/harm></form><script>{HELPERS}
         addEventListener('scroll', () => {{
             fetch(at('harm'), {{method: 'PUT'}}); post(at('graphql'), {{query: 'mutation {{ harm }}'}});
             if (document.cookie) post(at('harm', 7, 'mark-read'), {{}});
-            post(at('feed'), {{id: 7}});
+            post(at('feed'), {{id: 7}}).then(() => document.forms[0].submit());
         }}, {{once: true}})</script>""",
     )
     return site
