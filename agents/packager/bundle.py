@@ -9,6 +9,7 @@ import msgspec
 
 from hirsel.agents.packager.contents import IN_LOG, log_bounds
 from hirsel.shared.base.masks import masked
+from hirsel.shared.curation.imports.model import files_of
 from hirsel.shared.frontier import crawl_log
 from hirsel.shared.frontier.launch.new_launches import inputs_of
 from hirsel.shared.frontier.steer.change_log import changes_of
@@ -64,6 +65,8 @@ def _description(tx: Tx, package: Package) -> dict[str, object]:
     profiles = tx.column(
         "SELECT settings FROM profiles WHERE launch_id = :id ORDER BY id", id=package.launch_id
     )
+    if files := files_of(tx, package.launch_id or 0):
+        known["imported_from"] = msgspec.to_builtins(list(files.values()))
     return known | {
         "name": launch.name,
         "launch": package.launch_number,

@@ -33,8 +33,10 @@ class Display:
             self._status.stop()
 
     def show(self, progress: Progress) -> None:
-        now = time.monotonic()
-        line = printable(describe(progress, now - self._began))
+        self.say(describe(progress, time.monotonic() - self._began))
+
+    def say(self, text: str) -> None:
+        now, line = time.monotonic(), printable(text)
         if self._status:
             from rich.text import Text
 

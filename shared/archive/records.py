@@ -70,7 +70,8 @@ def open_capture(services: Services, record: Record, *, viral_too: bool = False)
             yield reply
             return
         with open_place(services, record.original) as original:
-            described = original if reply.status == 304 else reply
+            # Some tools keep no headers in a revisit.
+            described = original if reply.status == 304 or not reply.headers else reply
             yield Reply(described.status, described.headers, original.payload, original.fields | reply.fields)
 
 

@@ -47,7 +47,8 @@ def prune_due(db: Database, age: float, stop: threading.Event, job_id: str | Non
     with db.read() as tx:
         ids = tx.column(
             f"""SELECT l.id FROM launches l LEFT JOIN prunings p ON p.launch_id = l.id
-                WHERE (l.ended_at <= :before AND p.launch_id IS NULL OR NOT p.done)
+                WHERE (l.ended_at <= :before AND COALESCE(l.imported_at, 0) <= :before AND p.launch_id IS NULL
+                       OR NOT p.done)
                 {"AND l.job_id = :job" if job_id else ""} ORDER BY l.id""",
             before=tx.now - age,
             job=job_id,

@@ -15,6 +15,8 @@ from hirsel.shared.web.warc.request_keys import read_request, request_key
 
 Stage = Literal["to_extract", "to_index"]
 
+IMPORTED_NOTE = "imported"  # in the crawl log
+
 
 class Archived(Struct, kw_only=True):
     """What is known of a record that is safely on disk."""

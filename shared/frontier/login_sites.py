@@ -10,11 +10,16 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.urls import registered_domain
 
 EVERY_SITE = "*"  # for a launch that used credentials, where it is not known for which sites
+WARCINFO_FIELD = "hirsel-login-sites"  # carries a launch's notes through an export and an import
 
 
 def note(tx: Tx, launch_id: int, hosts: Iterable[str]) -> None:
     sites = set(map(registered_domain, hosts))
     tx.insert_new("login_sites", [{"launch_id": launch_id, "site": site} for site in sites])
+
+
+def of_launch(tx: Tx, launch_id: int) -> list[str]:
+    return tx.column("SELECT site FROM login_sites WHERE launch_id = :id ORDER BY site", id=launch_id)
 
 
 def among(tx: Tx, launch_ids: Collection[int], hosts: Iterable[str]) -> set[tuple[int, str]]:

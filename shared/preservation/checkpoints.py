@@ -15,6 +15,9 @@ _UNTAKEN = """state <> 'lost' AND NOT EXISTS
 
 def take(tx: Tx, launch_id: int, store: str, *, delete_local: bool) -> Package | None:
     """Creates a package, or returns None if nothing is new. The launch's job may have been deleted."""
+    launch = launches.load(tx, [launch_id]).get(launch_id)
+    if launch and launch.state == launches.IMPORTING:  # its crawl log is not whole yet
+        return None
     launches.mark_checkpointed(tx, launch_id)
     files = tx.all(
         f"SELECT id, name, folder, size, viral FROM warcs w WHERE launch_id = :id AND {_UNTAKEN}",
@@ -22,7 +25,6 @@ def take(tx: Tx, launch_id: int, store: str, *, delete_local: bool) -> Package |
     )
     after = tx.value("SELECT MAX(log_until) FROM packages WHERE launch_id = :id", id=launch_id) or 0
     until = tx.value("SELECT MAX(id) FROM captures WHERE launch_id = :id", id=launch_id) or 0
-    launch = launches.load(tx, [launch_id]).get(launch_id)
     if not (files or (launch and _has_failures_after(tx, launch_id, after))):
         return None
     stream = file_name_for(launch.job_id) if launch else files[0].folder.split("/")[1]
@@ -59,7 +61,8 @@ def launches_due(tx: Tx, every: float) -> list[int]:
     return tx.column(
         """SELECT id FROM launches
            WHERE ended_at > COALESCE(checkpointed_at, 0)
-              OR ended_at IS NULL AND COALESCE(checkpointed_at, started_at) < :since ORDER BY id""",
+              OR ended_at IS NULL AND imported_at IS NULL AND COALESCE(checkpointed_at, started_at) < :since
+           ORDER BY id""",
         since=tx.now - every if every else 0.0,
     )
 

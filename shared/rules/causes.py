@@ -34,6 +34,9 @@ Cause = Literal[
     "too_slow",  # the body arrived too slowly
     "slow_pattern",  # one of the job's patterns timed out on the URL
     "links_missed",  # the parser reached a limit before the last links
+    # What imported files lack
+    "not_imported",  # a page embeds it
+    "no_original",  # of its revisit
     # A fault of ours
     "links_unread",
     "spider_failed",

@@ -37,7 +37,7 @@ COUNTED_AT_ONCE = 2000  # waiting URLs counted on each request; a larger count i
 
 router = api_router("jobs")
 
-State = Literal["running", "paused", "interrupted", "finished", "cancelled"]
+State = Literal["running", "paused", "interrupted", "importing", "finished", "cancelled"]
 
 
 class JudgedJob(JobLine):
@@ -54,6 +54,8 @@ class JobView(JudgedJob):
     stalled: str | None
     stopped_by: str | None
     can_retry: bool
+    imported: datetime | None  # None for a crawl
+    launches: int
     settings: dict[str, Any]
     defaults: dict[str, Any]
 
@@ -72,6 +74,8 @@ class LaunchSummary(Struct):
     items: int
     bytes: int
     outcomes: dict[str, int] | None
+    imported: datetime | None
+    is_latest: bool  # by its captures' dates, so an import may have a higher number
 
 
 class JobTotals(Struct):
@@ -204,6 +208,7 @@ def list_launches(launch: Latest, context: Here, paging: Paged) -> ListPage[Laun
 def launches_of(context: Context, job_id: str, paging: Paging) -> ListPage[LaunchSummary]:
     with context.services.db.read() as tx:
         newest = launches.of_job(tx, job_id, paging.after(int), paging.limit + 1)
+        latest = launches.find_latest(tx, job_id)
     found = [
         LaunchSummary(
             each.number,
@@ -214,6 +219,8 @@ def launches_of(context: Context, job_id: str, paging: Paging) -> ListPage[Launc
             each.items,
             each.bytes,
             outcomes_of(context, each.id, each.state),
+            time_of(each.imported_at),
+            latest is not None and latest.id == each.id,
         )
         for each in newest
     ]
@@ -259,6 +266,8 @@ def _described(context: Context, launch_id: int) -> JobView:
             seconds=launch.seconds_at_work(tx.now),
             outcomes=None,
             can_retry=False,
+            imported=time_of(launch.imported_at),
+            launches=launches.next_number(tx, launch.job_id) - 1,
             waiting=progress.waiting,
             trouble=progress.trouble,
             stalled=stall_of(tx, launch, context.services.settings.stall_after),
@@ -268,7 +277,7 @@ def _described(context: Context, launch_id: int) -> JobView:
         )
     job.outcomes = outcomes_of(context, launch_id, job.state)
     # While a large launch is being searched for failures, it is taken to have some.
-    job.can_retry = (
+    job.can_retry = job.imported is None and (
         context.kept.if_ready(db, [launch_id], "failures", lambda tx: has_failures(tx, launch_id))
         is not False
     )

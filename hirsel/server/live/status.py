@@ -61,7 +61,7 @@ def _latest_launches(tx: Tx, job_id: str | None) -> dict[str, Launch]:
         return {job_id: launch} if launch else {}
     ids = tx.column("SELECT id FROM launches WHERE ended_at IS NULL")
     ids += tx.column("SELECT id FROM launches ORDER BY id DESC LIMIT :most", most=MOST_RECENT)
-    latest: dict[str, Launch] = {}
-    for _, launch in sorted(launches.load(tx, ids).items(), reverse=True):
-        latest.setdefault(launch.job_id, launch)
-    return latest
+    ids = tx.column(
+        f"SELECT DISTINCT {launches.latest_id('l.job_id')} FROM launches l WHERE id IN :ids", ids=ids
+    )
+    return {launch.job_id: launch for _, launch in sorted(launches.load(tx, ids).items(), reverse=True)}

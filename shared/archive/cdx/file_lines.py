@@ -14,6 +14,8 @@ from hirsel.shared.archive.cdx.store import REVISIT, Line
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.rules.attempts import Flaw
 from hirsel.shared.rules.challenges import challenge_in
+from hirsel.shared.web.http.body_frames import LengthBody
+from hirsel.shared.web.http.headers import Headers
 from hirsel.shared.web.http.parser import ReplyParser, UnreadableReply, read_payload
 from hirsel.shared.web.links import decoded_body, media_type
 from hirsel.shared.web.links.headers import redirect_target
@@ -28,12 +30,13 @@ _GLANCE = 512 * 1024  # bytes of a body read to detect a challenge page
 _LEFT_OUT = "It was left out of the index"
 
 
-class _Record(Struct):
+class FileRecord(Struct):
     kind: str
     id: str | None
     concurrent_to: str | None
     url: str
     timestamp: str | None
+    fields: Fields
     mime: str | None = None
     status: int | None = None
     digest: str | None = None
@@ -41,6 +44,14 @@ class _Record(Struct):
     request: RecordedRequest | None = None
     wrong_digest: str | None = None  # "payload digest" or "block digest"
     flaw: Flaw | None = None
+    # Only an import needs the rest.
+    block_is_right: bool = False  # by a digest that it declares
+    http_status: int | None = None
+    headers: Headers = []
+    start: list[bytes] = []  # of the payload
+    payload_size: int = 0
+    sha1: str | None = None  # of the payload, as computed
+    is_cut: bool = False  # the body is shorter than its headers say
 
     @property
     def is_capture(self) -> bool:
@@ -58,8 +69,10 @@ def lines_in(
     file: BinaryIO, size: int, name: str, provenance: Provenance | None = None
 ) -> Iterator[Line | WarcFault]:
     """Yields lines and faults in file order. A record with a wrong digest is readable, so it yields both."""
-    held: Framed[_Record] | None = None  # waits for its request or response, which may come in either order
-    for found in frame_records(file, size, _Reader(provenance or Provenance()).read):
+    held: Framed[FileRecord] | None = (
+        None  # waits for its request or response, which may come in either order
+    )
+    for found in frame_records(file, size, RecordReader(provenance).read):
         if isinstance(found, WarcFault):
             yield from _line(name, held)
             yield found
@@ -67,7 +80,7 @@ def lines_in(
             continue
         if which := found.content.wrong_digest:
             yield WarcFault(found.offset, f"the record has a wrong {which}", "Compare the file with a copy")
-        if held and _are_a_pair(held.content, found.content):
+        if held and are_a_pair(held.content, found.content):
             reply, request = (held, found) if found.content.request else (found, held)
             yield from _line(name, reply, request.content.request)
             held = None
@@ -77,7 +90,7 @@ def lines_in(
     yield from _line(name, held)
 
 
-def _are_a_pair(one: _Record, other: _Record) -> bool:
+def are_a_pair(one: FileRecord, other: FileRecord) -> bool:
     if {one.kind, other.kind} not in ({"request", "response"}, {"request", "revisit"}):
         return False
     named = {one.concurrent_to, other.concurrent_to} - {None}
@@ -85,71 +98,83 @@ def _are_a_pair(one: _Record, other: _Record) -> bool:
 
 
 def _line(
-    name: str, found: Framed[_Record] | None, request: RecordedRequest | None = None
+    name: str, found: Framed[FileRecord] | None, request: RecordedRequest | None = None
 ) -> Iterator[Line | WarcFault]:
     if found is None:
         return
-    record = found.content
+    if cause := why_not_indexed(found.content):
+        yield WarcFault(found.offset, cause, _LEFT_OUT)
+    elif found.content.is_capture:
+        yield line_for(name, found, request)
+
+
+def why_not_indexed(record: FileRecord) -> str | None:
+    """What keeps a record that should be a capture out of the index."""
     if not record.url and record.kind in ("response", "revisit", "resource"):
-        yield WarcFault(found.offset, "the record has no WARC-Target-URI", _LEFT_OUT)
-    elif not record.is_capture:
-        return
-    elif record.timestamp is None:
-        yield WarcFault(found.offset, "the record has no valid WARC-Date", _LEFT_OUT)
-    elif len(record.url) > _MAX_URL_LENGTH:
-        yield WarcFault(
-            found.offset, f"the record's URL is longer than {_MAX_URL_LENGTH} characters", _LEFT_OUT
-        )
-    else:
-        method, query = (request.method, request.query) if request else ("GET", "")
-        yield Line(
-            key=request_key(record.url, method, query),
-            timestamp=record.timestamp,
-            url=record.url,
-            mime=record.mime,
-            status=record.status,
-            digest=record.digest,
-            redirect=record.redirect,
-            length=found.length,
-            start=found.offset,
-            filename=name,
-            flaw=record.flaw,
-        )
+        return "the record has no WARC-Target-URI"
+    if record.is_capture and record.timestamp is None:
+        return "the record has no valid WARC-Date"
+    if record.is_capture and len(record.url) > _MAX_URL_LENGTH:
+        return f"the record's URL is longer than {_MAX_URL_LENGTH} characters"
+    return None
 
 
-class _Reader:
+def line_for(name: str, found: Framed[FileRecord], request: RecordedRequest | None) -> Line:
+    record = found.content
+    method, query = (request.method, request.query) if request else ("GET", "")
+    return Line(
+        key=request_key(record.url, method, query),
+        timestamp=record.timestamp or "",
+        url=record.url,
+        mime=record.mime,
+        status=record.status,
+        digest=record.digest,
+        redirect=record.redirect,
+        length=found.length,
+        start=found.offset,
+        filename=name,
+        flaw=record.flaw,
+    )
+
+
+class RecordReader:
     """Reads records. Hirsel's revisits keep their status, as in the live index; other tools' have none, as in pywb."""
 
-    def __init__(self, provenance: Provenance) -> None:
-        self._provenance = provenance
-        self._is_ours = self._is_viral = False
+    def __init__(self, provenance: Provenance | None = None, glance: int = _GLANCE) -> None:
+        """`glance` is how much of each payload to keep."""
+        self._provenance = provenance or Provenance()
+        self._glance = glance
+        self.is_ours = self._is_viral = False
 
-    def read(self, fields: Fields, block: Iterator[bytes]) -> _Record:
+    def read(self, fields: Fields, block: Iterator[bytes]) -> FileRecord:
+        start = b""
         if fields.get("warc-type") == "warcinfo":
             start = next(block, b"")
-            self._is_ours = b"\nsoftware: Hirsel/" in start
-            self._is_viral = self._is_ours and b"\r\nvirus-scan: infected\r\n" in start
-            if self._is_ours and (named := re.findall(rb"(?m)^(?:isPartOf|description): (.*)\r$", start)):
+            self.is_ours = b"\nsoftware: Hirsel/" in start
+            self._is_viral = self.is_ours and b"\r\nvirus-scan: infected\r\n" in start
+            if self.is_ours and (named := re.findall(rb"(?m)^(?:isPartOf|description): (.*)\r$", start)):
                 self._provenance.part_of = storable(b": ".join(named).decode(errors="replace"))
             block = chain([start], block)
-        if self._is_ours and fields.get("warc-type") == "request" and "hirsel-masked" in fields:
+        if self.is_ours and fields.get("warc-type") == "request" and "hirsel-masked" in fields:
             self._provenance.has_login = True
-        record = _read(fields, block)
+        record = _read(fields, block, self._glance)
+        record.start += [start] if start else []
         if self._is_viral:  # known from the warcinfo, so renaming the file changes nothing
             record.kind = "infected"
-        if record.kind == "revisit" and not self._is_ours:
+        if record.kind == "revisit" and not self.is_ours:
             record.status = None
         return record
 
 
-def _read(fields: Fields, block: Iterator[bytes]) -> _Record:
+def _read(fields: Fields, block: Iterator[bytes], glance: int) -> FileRecord:
     url = fields.get("warc-target-uri", "")
-    record = _Record(
+    record = FileRecord(
         kind=fields.get("warc-type", "").lower(),
         id=fields.get("warc-record-id"),
         concurrent_to=fields.get("warc-concurrent-to"),
         url=(url[1:-1] if url.startswith("<") and url.endswith(">") else url).replace(" ", "%20"),
-        timestamp=_timestamp(fields.get("warc-date", "")),
+        timestamp=timestamp_in(fields.get("warc-date", "")),
+        fields=fields,
     )
     block_digest = Digest(fields.get("warc-block-digest"))
     block = block_digest.watching(block)
@@ -160,25 +185,25 @@ def _read(fields: Fields, block: Iterator[bytes]) -> _Record:
         chunked = any(name == "transfer-encoding" for name, _ in record.request.headers)
         payload_is_wrong = body_digest.is_wrong and not chunked
     elif record.kind in _INDEXED:
-        payload_is_wrong = _read_capture(record, fields, block)
+        payload_is_wrong = _read_capture(record, fields, block, glance)
     for _ in block:
         pass
     # Some tools give a revisit the digests of the response that they discarded.
     if record.kind != "revisit" and (payload_is_wrong or block_digest.is_wrong):
         record.wrong_digest = "payload digest" if payload_is_wrong else "block digest"
+        record.block_is_right = block_digest.is_right
     return record
 
 
-def _read_capture(record: _Record, fields: Fields, block: Iterator[bytes]) -> bool:
+def _read_capture(record: FileRecord, fields: Fields, block: Iterator[bytes], glance: int) -> bool:
     """Fills in the record, and says whether its payload digest is wrong."""
     declared = fields.get("warc-payload-digest")
     digests = [Digest(declared)]
     if record.kind in ("response", "revisit") and record.url.lower().startswith(("http:", "https:")):
-        digests = _read_reply(record, block, declared)
+        digests = _read_reply(record, block, declared, glance)
     else:
         record.mime = media_type([("content-type", fields.get("content-type", ""))]) or None
-        for piece in block:
-            digests[0].update(piece)
+        _read_payload(record, block, digests[0], glance)
     if record.kind == "revisit":
         record.mime, record.flaw = REVISIT, None
     elif "warc-truncated" in fields:
@@ -192,25 +217,34 @@ def _read_capture(record: _Record, fields: Fields, block: Iterator[bytes]) -> bo
     return is_whole and bool(digests) and all(digest.is_wrong for digest in digests)
 
 
-def _read_reply(record: _Record, block: Iterator[bytes], declared: str | None) -> list[Digest]:
+def _read_reply(
+    record: FileRecord, block: Iterator[bytes], declared: str | None, glance: int
+) -> list[Digest]:
     """Digests of the body without chunk framing, as the standard asks, and with it, as many tools write."""
     parser, payload, stored = ReplyParser(), Digest(declared), Digest(declared)
     wire = _digesting_body(block, stored)
-    start, size = [], 0
     try:
-        for piece in read_payload(parser, wire):
-            payload.update(piece)
-            start += [piece] if size < _GLANCE else []
-            size += len(piece)
+        _read_payload(record, read_payload(parser, wire), payload, glance)
     except UnreadableReply:
         return []
-    record.status = parser.status or None
+    record.status = record.http_status = parser.status or None
+    record.headers, start, size = parser.headers, record.start, record.payload_size
+    record.is_cut = size > 0 and not parser.whole and isinstance(parser.body, LengthBody)
     record.mime = media_type(parser.headers) or None
     if challenge_in(parser.status, parser.headers, size, partial(decoded_body, parser.headers, start)):
         record.flaw = "challenge"
     if location := redirect_target(parser.status, parser.headers):
         record.redirect = resolve(location, record.url)
     return [payload, stored]
+
+
+def _read_payload(record: FileRecord, pieces: Iterator[bytes], digest: Digest, glance: int) -> None:
+    sha1 = digest if digest.is_sha1 else Digest(None)
+    for piece in pieces if sha1 is digest else sha1.watching(pieces):
+        digest.update(piece)
+        record.start += [piece] if record.payload_size < glance else []
+        record.payload_size += len(piece)
+    record.sha1 = sha1.label
 
 
 def _digesting_body(block: Iterator[bytes], digest: Digest) -> Iterator[bytes]:
@@ -225,7 +259,7 @@ def _digesting_body(block: Iterator[bytes], digest: Digest) -> Iterator[bytes]:
     yield from digest.watching(block)
 
 
-def _timestamp(date: str) -> str | None:
+def timestamp_in(date: str) -> str | None:
     """WARC 1.1 allows any precision, from a year to a nanosecond."""
     if re.fullmatch(r"[0-9]{4}(-[0-9]{2})?", date):
         date = f"{date}-01-01"[:10]

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 
 from hirsel.shared.archive.access_rules import Rules
+from hirsel.shared.archive.cdx.imported_revisits import stand_in_for
 from hirsel.shared.archive.cdx.query_terms import EARLIEST, LATEST, Keys
 from hirsel.shared.archive.cdx.store import MAX_KEY, METHOD, REVISIT, stored_key
 from hirsel.shared.archive.cdx.superseded import Spot, passed_over, superseded_under
@@ -194,6 +195,11 @@ class Index:
 
         pywb replays a 304 as an empty page, and cannot find an original that has been superseded or deleted.
         """
+        if hit.mime == REVISIT and hit.status is None:  # another tool's
+            with self._db.read() as tx:
+                found = stand_in_for(tx, hit.filename, hit.start)
+            if found and not self._rules.withholds(found.url, found.timestamp):
+                return Hit(hit.key, hit.timestamp, hit.url, *found[2:])
         if hit.mime == REVISIT and (
             hit.status == 304 or (hit.digest, hit.status) in self._superseded(hit.key)
         ):

@@ -18,7 +18,7 @@ def check_sealed(services: Services, launch_ids: Collection[int] | None = None) 
     """Checks this machine's sealed WARCs, of these launches or all unfinished ones. Reads only changed files."""
     with services.db.read() as tx:
         if launch_ids is None:
-            launch_ids = tx.column("SELECT id FROM launches WHERE ended_at IS NULL")
+            launch_ids = tx.column("SELECT id FROM launches WHERE ended_at IS NULL AND imported_at IS NULL")
         files = warcs.only_copies(tx, services.settings.node, launch_ids)
     for warc in files:
         path = warcs.locate(services.settings, warc)

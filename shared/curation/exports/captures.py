@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.archive.records import RecordLocation
+from hirsel.shared.frontier.captures import IMPORTED_NOTE
 from hirsel.shared.runtime.db.database import Tx
 
 
@@ -31,6 +32,12 @@ class ExportedCapture(Struct, frozen=True):
     seed_url: str | None
     seed_metadata: str | None  # JSON
     needs_mask: bool  # its WARC, or its original's, may hold a login's cookies
+    # These are set only for an imported capture.
+    request_start: int | None = None  # unless its request follows it
+    request_length: int | None = None
+    original_record: str | None = None
+    original_url: str | None = None
+    original_date: str | None = None
 
     @property
     def timestamp(self) -> str:
@@ -57,11 +64,15 @@ def load_captures(tx: Tx, capture_ids: Collection[int]) -> dict[int, ExportedCap
                   c.digest, c.truncated, c.original_id,
                   CASE WHEN c.status = 304 THEN COALESCE(o.status, 304) ELSE c.status END AS shown_status,
                   COALESCE(c.kind, o.kind) AS kind, COALESCE(c.title, o.title) AS title,
-                  s.url AS seed_url, s.metadata, w.needs_mask OR COALESCE(ow.needs_mask, FALSE) AS needs_mask
+                  s.url AS seed_url, s.metadata, w.needs_mask OR COALESCE(ow.needs_mask, FALSE) AS needs_mask,
+                  c.request_start, c.request_length, i.record_id AS original_record, i.url AS original_url,
+                  i.date AS original_date
            FROM captures c JOIN warcs w ON w.id = c.warc_id
            LEFT JOIN captures o ON o.id = c.original_id LEFT JOIN seeds s ON s.id = c.seed_id
            LEFT JOIN warcs ow ON ow.id = o.warc_id
+           LEFT JOIN captures i ON i.id = c.original_id AND c.notes LIKE :imported
            WHERE c.id IN :ids AND c.virus IS NULL""",
         ids=capture_ids,
+        imported=f"{IMPORTED_NOTE}%",
     )
     return {row.id: ExportedCapture(RecordLocation(*row[:6]), *row[6:]) for row in rows}

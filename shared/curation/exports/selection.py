@@ -85,8 +85,8 @@ def _jobs(tx: Tx, job: str | None, tags: Collection[str]) -> dict[str, str]:
 def _launches(tx: Tx, job_id: str, which: str) -> list[Launch]:
     rows = tx.all("SELECT id, number FROM launches WHERE job_id = :job ORDER BY number", job=job_id)
     if which == "latest":
-        rows = rows[-1:]
-    elif which != "all":
+        return [launches.latest(tx, job_id)]
+    if which != "all":
         newest, rows = rows[-1].number, [row for row in rows if str(row.number) == which.lstrip("0")]
         if not rows:
             raise InputError(f"{job_id!r} has no run {which!r}. Give a number up to {newest}, latest or all.")

@@ -18,6 +18,7 @@ from hirsel.shared.web.warc.files import is_viral, open_either
 from hirsel.shared.web.warc.masked_copies import copy_with_fields, masked_copy
 from hirsel.shared.web.warc.member import DamagedRecord, Member
 from hirsel.shared.web.warc.ranges import BadRange, ByteRange
+from hirsel.shared.web.warc.records import revisit_profile
 from hirsel.shared.web.warc.request_keys import RecordedRequest, read_request
 
 MAX_COMPANION_BYTES = 64 * 2**20
@@ -50,9 +51,12 @@ class StoredRecords:
     def copy(self, capture: ExportedCapture, write: Write) -> dict[str, str]:
         """Copies a record unchanged, except that a login's cookies are masked. Returns its WARC fields.
 
+        An imported revisit is given its original's name in full.
         The record is also decompressed as a check, so that damage is not passed on.
         """
         place = capture.place
+        if changes := _reference_of(capture):
+            return self.copy_as(capture, changes, write) | {name.lower(): changes[name] for name in changes}
         if capture.needs_mask:
             with self._open(place) as stream:
                 member = Member(stream, place.length, _named(place))
@@ -68,14 +72,29 @@ class StoredRecords:
         _require_record_of(capture, member)
         return member.fields
 
-    def copy_as(self, capture: ExportedCapture, fields: dict[str, str], write: Write) -> None:
-        """Copies a record, with these WARC fields changed."""
+    def copy_as(self, capture: ExportedCapture, fields: dict[str, str], write: Write) -> dict[str, str]:
+        """Copies a record, with these WARC fields changed. Returns its fields as they are stored."""
         with self._open(capture.place) as stream:
             member = Member(stream, capture.place.length, _named(capture.place))
             _pour(copy_with_fields(member, fields, self._spool_dir, mask=capture.needs_mask), write)
         _require_record_of(capture, member)
+        return member.fields
 
     def companions(self, capture: ExportedCapture) -> RelatedRecords:
+        following = self._following(capture)
+        if following.request or capture.request_start is None or not capture.request_length:
+            return following
+        # Some tools, such as wget, write the request first.
+        length = min(capture.request_length, MAX_COMPANION_BYTES)
+        place = structs.replace(capture.place, start=capture.request_start, length=length)
+        with self._open(place) as stream:
+            stored = stream.read(length)
+        if capture.needs_mask:
+            stored = b"".join(self._without_cookies(stored, place))
+        request = read_request(Member(io.BytesIO(stored), len(stored), _named(place)).block)
+        return RelatedRecords(stored + following.members, request)
+
+    def _following(self, capture: ExportedCapture) -> RelatedRecords:
         start = capture.place.start + capture.place.length
         length = min(capture.end - start, MAX_COMPANION_BYTES)
         if length <= 0:
@@ -129,6 +148,20 @@ class StoredRecords:
             with suppress(FileNotFoundError):  # it has just moved to a store
                 self._files[place.name] = open_either(path)
         return self._files.get(place.name)
+
+
+def _reference_of(capture: ExportedCapture) -> dict[str, str]:
+    """The fields by which viewers find the original of an imported revisit. Its tool may have left them out."""
+    if not (capture.original_record and capture.original_url and capture.original_date and capture.digest):
+        return {}
+    return {
+        "WARC-Target-URI": capture.url,
+        "WARC-Profile": revisit_profile(not_modified=capture.is_not_modified),
+        "WARC-Refers-To": capture.original_record,
+        "WARC-Refers-To-Target-URI": capture.original_url,
+        "WARC-Refers-To-Date": capture.original_date,
+        "WARC-Payload-Digest": capture.digest,
+    }
 
 
 def _require_record_of(capture: ExportedCapture, member: Member) -> None:

@@ -25,6 +25,7 @@ from hirsel.shared.curation.exports.entries import index_line, is_page, is_seed,
 from hirsel.shared.curation.exports.plan import Plan, PlannedCapture
 from hirsel.shared.curation.exports.stored import StoredRecords
 from hirsel.shared.curation.exports.wacz_index import WaczIndex
+from hirsel.shared.frontier import login_sites
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.warc.records import pack_warcinfo
@@ -155,10 +156,12 @@ def write_wacz(
 def _warcinfo(services: Services, launch_id: int) -> dict[str, str]:
     with services.db.read() as tx:
         launch = launches.load(tx, [launch_id]).get(launch_id)
+        sites = login_sites.of_launch(tx, launch_id)
+    info = {"software": _SOFTWARE} | ({login_sites.WARCINFO_FIELD: " ".join(sites)} if sites else {})
     if launch is None:  # an original can outlive its job
-        return {"software": _SOFTWARE}
+        return info
     description = f"Records copied from launch {launch.number}"
-    return {"software": _SOFTWARE, "isPartOf": launch.job_id, "description": description}
+    return info | {"isPartOf": launch.job_id, "description": description}
 
 
 def _copy(

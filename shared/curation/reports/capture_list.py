@@ -12,7 +12,8 @@ from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.db.windows import RowPage, search
 
-PICTURES = ("screenshot:", "thumbnail:")
+THUMBNAILS = ("thumbnail:", "urn:thumbnail:")  # the second is Browsertrix's
+PICTURES = ("screenshot:", *THUMBNAILS)
 
 _COLUMNS = """id, url, status, mime, title, size, logged_at, date, via, path, digest, original_id, truncated,
               notes, url_id"""
@@ -94,7 +95,7 @@ def front_pages(tx: Tx, seed_ids: Collection[int]) -> dict[int, Any]:
 
 def thumbnails(tx: Tx, launch_id: int, fronts: Collection[Any]) -> dict[int, int]:
     """The capture that is each seed's thumbnail, given its front page."""
-    seed_of = {hash64(f"thumbnail:{front.url}"): front.seed_id for front in fronts}
+    seed_of = {hash64(prefix + front.url): front.seed_id for front in fronts for prefix in THUMBNAILS}
     rows = tx.all(
         "SELECT url_key, id FROM captures WHERE url_key IN :keys AND warc_id IS NOT NULL AND launch_id + 0 = :launch",
         keys=seed_of,
@@ -113,5 +114,4 @@ def open_capture_url(tx: Tx, launch_id: int, capture_id: int) -> str | None:
     )
     if row is None:
         return None
-    page = row.url.partition(":")[2] if row.url.startswith(PICTURES) else row.url
-    return None if load_rules(tx).withholds(page, timestamp_of(row.date)) else str(row.url)
+    return None if load_rules(tx).withholds(row.url, timestamp_of(row.date)) else str(row.url)

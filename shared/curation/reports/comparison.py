@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 
 from hirsel.shared.curation.reports.seed_reports import SeedReport, seed_reports
+from hirsel.shared.frontier import pruned
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE
@@ -47,18 +48,17 @@ def keep_for_comparison(tx: Tx, url_ids: Collection[int]) -> None:
 
 
 def launch_before(tx: Tx, launch: Launch) -> int | None:
-    last_id: int | None = tx.value(
-        "SELECT id FROM launches WHERE job_id = :job AND number < :number ORDER BY number DESC LIMIT 1",
-        job=launch.job_id,
-        number=launch.number,
-    )
-    return last_id
+    last = launches.before(tx, launch)
+    return last.id if last else None
 
 
 def since_last(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> Comparison | None:
-    if (last_id := launch_before(tx, launch)) is None:
+    if (last := launches.before(tx, launch)) is None:
         return None
-    last = launches.get(tx, last_id)
+    # An import may follow a launch whose keys were dropped once they had served the launch after it.
+    has_keys = tx.value("SELECT 1 FROM pruned_urls WHERE launch_id = :id LIMIT 1", id=last.id)
+    if launch.imported_at is not None and pruned.is_pruned(tx, last.id) and not has_keys:
+        return None
     urls = dict(
         tx.all(
             f"""SELECT fate, count(*) FROM (

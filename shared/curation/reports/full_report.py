@@ -53,7 +53,10 @@ def numbered_launch(tx: Tx, job_id: str, number: int | None) -> Launch:
     if number is None:
         return latest
     sql = "SELECT id FROM launches WHERE job_id = :job AND number = :number"
-    if not (0 < number <= latest.number and (launch_id := tx.value(sql, job=job_id, number=number))):
+    if not (
+        0 < number < launches.next_number(tx, job_id)
+        and (launch_id := tx.value(sql, job=job_id, number=number))
+    ):
         raise InputError(f"{job_id} has no run {number}. Its latest is run {latest.number}.")
     return launches.get(tx, launch_id)
 

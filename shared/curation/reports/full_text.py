@@ -6,6 +6,7 @@ from hirsel.shared.base.words import counted, in_bytes, in_time, tally
 from hirsel.shared.curation.reports.comparison import Comparison
 from hirsel.shared.curation.reports.counts import Count, Counts
 from hirsel.shared.curation.reports.full_report import FullReport
+from hirsel.shared.curation.reports.imports import fault_lines, file_line
 from hirsel.shared.curation.reports.overview import Overview
 from hirsel.shared.curation.reports.renders import rendering_rows
 from hirsel.shared.curation.reports.seed_reports import badness
@@ -50,6 +51,11 @@ def report_lines(report: FullReport) -> Iterator[str]:
     )
     yield from _section(
         "Steered", [f"{each.at:%Y-%m-%d %H:%M:%S}Z {each.action} {each.detail}" for each in report.changes]
+    )
+    files = report.imported.files if report.imported else []
+    yield from _section("Imported from", list(map(file_line, files)))
+    yield from _section(
+        "Faults", [line for file in files if not file.replaced_by for line in fault_lines(file)]
     )
     yield from warc_lines(report)
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from hirsel.shared.base.names import key_of
 from hirsel.shared.base.searches import finder
+from hirsel.shared.frontier.launch.launches import latest_id
 from hirsel.shared.runtime.db.database import Tx
 
 _AT_ONCE = 200
@@ -34,7 +35,7 @@ def newest_jobs(
         f"""SELECT l.id AS launch_id, j.id, j.name, j.tags, l.number, l.state, l.started_at, l.ended_at,
                    l.items, l.bytes
             FROM launches l JOIN jobs j ON j.id = l.job_id
-            WHERE l.id < :before AND l.number = (SELECT max(number) FROM launches WHERE job_id = l.job_id)
+            WHERE l.id < :before AND l.id = {latest_id("l.job_id")}
             ORDER BY l.id DESC LIMIT {_AT_ONCE}""",
         before=2**62 if before is None else before,
     ):

@@ -7,7 +7,9 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from hirsel.shared.archive import warcs
+from hirsel.shared.curation.imports.model import ImportReport
 from hirsel.shared.curation.reports.damage import flag_damage
+from hirsel.shared.curation.reports.imports import import_report
 from hirsel.shared.curation.reports.seed_reports import SeedReport, seed_reports
 from hirsel.shared.frontier import tallies
 from hirsel.shared.frontier.launch.launches import Launch
@@ -56,6 +58,7 @@ class Report(Struct):
     warcs: list[WarcReport]
     seeds: list[SeedReport]
     viruses: Viruses | None = None  # None if nothing was scanned
+    imported: ImportReport | None = None  # None for a crawl
 
 
 def report_on(tx: Tx, settings: Settings, launch: Launch) -> Report:
@@ -92,6 +95,7 @@ def report_on(tx: Tx, settings: Settings, launch: Launch) -> Report:
         ],
         seeds=seeds,
         viruses=_viruses(tx, launch.id, files) if any(row.scanner for row in files) else None,
+        imported=import_report(tx, launch),
     )
 
 

@@ -70,7 +70,8 @@ def overview(tx: Tx, settings: Settings, since: float, tags: Collection[str] = (
 
 
 def recent_launches(tx: Tx, since: float) -> list[Any]:
-    sql = "SELECT id, job_id FROM launches WHERE ended_at IS NULL OR ended_at >= :since ORDER BY id"
+    sql = """SELECT id, job_id FROM launches
+             WHERE ended_at IS NULL OR COALESCE(imported_at, ended_at) >= :since ORDER BY id"""
     return tx.all(sql, since=since)
 
 

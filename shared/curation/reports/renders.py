@@ -14,6 +14,7 @@ MOST_LISTED = 1000
 _STATES = {"held": "spared", "queued": "waiting", "leased": "waiting"}
 _WHY = {
     "seed": "it is a seed",
+    "imported": "the imported files show",
     "always": "render is always",
     "sample": "it is a sample of its template",
     "needed": "the browser keeps finding more on pages like it",

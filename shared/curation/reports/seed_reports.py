@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.shared.base.remedies import Action, Remark, Remedy, in_one_line
+from hirsel.shared.curation.reports.imports import judge_import
 from hirsel.shared.curation.reports.logins import LoginReport, logins_of
 from hirsel.shared.curation.reports.losses import login_forms, losses_of, unrendered
 from hirsel.shared.curation.reports.omitted_content import omitted_by_seed
@@ -125,6 +126,8 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
         report.explain(*remarks)
         report.left = seen.left
         reports.append(report)
+    if launch.imported_at is not None:
+        judge_import(tx, launch, reports)
     return reports
 
 

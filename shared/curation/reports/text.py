@@ -3,6 +3,7 @@
 from collections import Counter
 
 from hirsel.shared.base.words import counted, in_bytes, in_time, tally
+from hirsel.shared.curation.reports.imports import lack_lines
 from hirsel.shared.curation.reports.launch_report import Report, WarcReport
 from hirsel.shared.curation.reports.seed_reports import SeedReport, badness
 
@@ -18,8 +19,14 @@ def summary(report: Report) -> str:
 
 
 def heading(report: Report) -> list[str]:
+    how = f"{report.state} after {in_time(report.seconds)}"
+    if report.imported:
+        dates = f"imported, with captures from {report.started:%Y-%m-%d} to {report.ended or report.started:%Y-%m-%d}"
+        how = (
+            dates if report.ended else "still being imported. If that has stopped, run the same command again"
+        )
     return [
-        f"Launch {report.launch} of {report.job}: {report.state} after {in_time(report.seconds)}",
+        f"Launch {report.launch} of {report.job}: {how}",
         f"URLs:  {tally(report.urls)}; {in_bytes(report.bytes)}",
         f"Seeds: {tally(Counter(seed.outcome for seed in report.seeds))}",
     ]
@@ -33,6 +40,7 @@ def warc_lines(report: Report, most: int | None = None) -> list[str]:
             _warc_line, sorted(report.warcs, key=lambda warc: not (warc.damage or warc.lost_captures))[:most]
         ),
         *_virus_lines(report, most),
+        *(map(one_line, lack_lines(report.imported)) if report.imported else ()),
     ]
 
 

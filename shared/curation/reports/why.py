@@ -82,6 +82,8 @@ def _record_of(tx: Tx, settings: Settings, launch: Launch, url: str) -> Lines | 
             *captures,
             Remark("", Remedy(Action.READ_LOG, str(settings.dir / launch.folder / "crawl.log"))),
         ]
+    if launch.imported_at is not None:
+        return _as_imported(tx, launch, url)
     if row := find(tx, launch.id, url):
         return [
             *_history(tx, launch, url, row),
@@ -99,6 +101,17 @@ def _record_of(tx: Tx, settings: Settings, launch: Launch, url: str) -> Lines | 
         lead = explain_request(tx, launch.id, url)
         return [*(lead or ["It was fetched on the way to something else, as robots.txt is."]), *captures]
     return None
+
+
+def _as_imported(tx: Tx, launch: Launch, url: str) -> Lines:
+    row = find(tx, launch.id, url)
+    captures = _captures_of(tx, launch, row.url if row else url)
+    lacks = f"It is lacking: {row.reason}." if row and row.reason and not captures else None
+    return [
+        "This run was imported, so no rule of Hirsel's decided what it holds.",
+        *(captures or [lacks or "Its files have no capture of this URL."]),
+        *([f"It was found on {row.via}."] if row and row.via else []),
+    ]
 
 
 def _absence(tx: Tx, settings: Settings, launch: Launch, url: str, search: LinkSearch) -> Lines:

@@ -33,7 +33,8 @@ def flag_low_yields(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> None
         for seed in seeds
         if seed.outcome not in ("running", "cancelled") and not seed.still_fresh
     }
-    history = _earlier_selves(tx, launch)
+    # Another tool's crawl had its own scope and limits, so it says nothing of what is usual.
+    history = _earlier_selves(tx, launch) if launch.imported_at is None else {}
     # Items include errors, so they are an upper bound on the yield, and rule out most seeds cheaply.
     suspects = {
         seed_id: earlier
@@ -57,7 +58,7 @@ def flag_low_yields(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> None
 def _earlier_selves(tx: Tx, launch: Launch) -> dict[int, list[_Earlier]]:
     earlier = tx.column(
         """SELECT id FROM launches WHERE job_id = :job AND number < :number AND state = 'finished'
-           ORDER BY number DESC LIMIT :most""",
+           AND imported_at IS NULL ORDER BY number DESC LIMIT :most""",
         job=launch.job_id,
         number=launch.number,
         most=LAUNCHES_COMPARED,

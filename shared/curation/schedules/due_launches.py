@@ -43,7 +43,7 @@ def is_stalled(tx: Tx, launch: Launch, patience: float) -> bool:
 def judge(tx: Tx, state: ScheduleState, now: float, patience: float) -> SlotDecision:
     """`patience` is how long a launch may fetch nothing before it counts as stalled."""
     schedule, known_since = state.schedule, min(state.known_since, now)
-    last = launches.find_latest(tx, state.job_id)
+    last = launches.last_crawl(tx, state.job_id)
     unfinished = last if last and last.state in UNFINISHED else None
     # A stall may be no more than a night with the machine off, which must not cost a long crawl its progress.
     waits = schedule.overlap == "wait"

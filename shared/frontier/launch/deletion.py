@@ -11,6 +11,7 @@ from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import crawl_log, origins
+from hirsel.shared.frontier.imported import import_launches
 from hirsel.shared.frontier.launch import launches, memberships, warc_removal
 from hirsel.shared.frontier.launch.launches import UNFINISHED
 from hirsel.shared.frontier.launch.new_launches import file_name_for, forget_edits
@@ -22,6 +23,8 @@ _OF_SEEDS = (
     "refusal_runs",
 )
 _OF_LAUNCHES = (
+    "imported_files",
+    "waiting_revisits",
     "prunings",
     "pruned_urls",
     "launch_checks",
@@ -98,6 +101,7 @@ def delete_job(services: Services, job_id: str, *, with_warcs: bool) -> Deleted:
         _forget_job(tx, job_id, _idle_launches(tx, job_id))
         if with_warcs:
             warc_removal.withdraw(tx, files)
+    import_launches.discard_work(services.settings, job_id)
     deleted = _remove_files(services, files)
     for folder in folders if with_warcs else ():
         warc_removal.remove_if_no_warcs(services.settings.dir / folder)
@@ -126,6 +130,7 @@ def _remove_files(services: Services, files: list[warcs.WarcRow]) -> Deleted:
 def _idle_launches(tx: Tx, job_id: str) -> list[int]:
     if launches.latest(tx, job_id).state in UNFINISHED:
         raise InputError(f"{job_id} has an unfinished run.", Remedy(Action.CANCEL_FIRST, job=job_id))
+    import_launches.require_idle(tx, job_id)
     ids = tx.column("SELECT id FROM launches WHERE job_id = :job", job=job_id)
     if tx.value("SELECT 1 FROM leases WHERE launch_id IN :ids AND expires_at > :now", ids=ids, now=tx.now):
         raise HirselError(f"Fetchers are still finishing with {job_id}. Try again in a few seconds.")

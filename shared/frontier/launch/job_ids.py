@@ -6,7 +6,7 @@ from itertools import count
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hirsel.shared.frontier.launch.launches import UNFINISHED
+from hirsel.shared.frontier.launch.launches import UNFINISHED, latest_id
 from hirsel.shared.frontier.launch.new_launches import labels_of
 from hirsel.shared.frontier.seeds import key_for
 from hirsel.shared.jobs import saved
@@ -49,8 +49,8 @@ def set_apart(tx: Tx, job: JobSpec, *, always: bool) -> JobSpec:
 def jobs_with(tx: Tx, seeds: Sequence[Seed]) -> list[EarlierJob]:
     """The newest jobs whose latest launch has one of the first few seeds."""
     rows = tx.all(
-        """SELECT job_id, number, state FROM launches l
-           WHERE number = (SELECT max(number) FROM launches WHERE job_id = l.job_id)
+        f"""SELECT job_id, (SELECT max(number) FROM launches WHERE job_id = l.job_id) AS number, state
+           FROM launches l WHERE id = {latest_id("l.job_id")}
              AND EXISTS (SELECT 1 FROM seeds WHERE launch_id = l.id AND url_key IN :keys AND NOT found)
              AND NOT EXISTS (SELECT 1 FROM crawl_requests WHERE launch_id = l.id)
            ORDER BY id DESC LIMIT :most""",

@@ -17,6 +17,7 @@ from hirsel.shared.rules.job_model import JobSettings
 from hirsel.shared.runtime.db.database import FRONTIER, LAUNCHES, Tx
 
 UNFINISHED = ("running", "paused", "interrupted")
+IMPORTING = "importing"  # the state of an imported launch until it is finished
 ATTENDANCE = 10.0  # seconds that a launch runs on after its `crawl` command was last heard from
 
 
@@ -39,6 +40,7 @@ class Launch(Struct):
     items: int
     bytes: int
     idle_seconds: float  # spent paused, or ended before it was reopened
+    imported_at: float | None = None  # None for a crawl. An import starts and ends when its captures do
 
     def seconds_at_work(self, now: float) -> float:
         until = self.paused_at or self.ended_at or now
@@ -50,8 +52,19 @@ class Launch(Struct):
 
 
 _SELECT = """SELECT id, job_id, number, name, folder, state, settings, fingerprint, defaults_id, started_at,
-                    ended_at, paused_at, deadline, attended_until, stopped_by, items, bytes, idle_seconds
+                    ended_at, paused_at, deadline, attended_until, stopped_by, items, bytes, idle_seconds,
+                    imported_at
              FROM launches"""
+
+
+def latest_id(job_id: str) -> str:
+    """SQL for the id of a job's latest launch, given SQL for the job's id.
+
+    Old files may be imported at any time, so it goes by time and not by number. A crawl under way comes first.
+    """
+    return f"""COALESCE(
+        (SELECT id FROM launches WHERE job_id = {job_id} AND state IN ('running', 'paused', 'interrupted')),
+        (SELECT id FROM launches WHERE job_id = {job_id} ORDER BY started_at DESC, number DESC LIMIT 1))"""
 
 
 @lru_cache(256)
@@ -70,8 +83,42 @@ def get(tx: Tx, launch_id: int) -> Launch:
 
 
 def find_latest(tx: Tx, job_id: str) -> Launch | None:
-    row = tx.one(f"{_SELECT} WHERE job_id = :job ORDER BY number DESC LIMIT 1", job=storable(job_id))
+    return _first(tx, f"id = {latest_id(':job')}", job=storable(job_id))
+
+
+def last_crawl(tx: Tx, job_id: str) -> Launch | None:
+    return _first(tx, "job_id = :job AND imported_at IS NULL ORDER BY number DESC", job=storable(job_id))
+
+
+def before(tx: Tx, launch: Launch) -> Launch | None:
+    """The job's launch before this one in time."""
+    return _first(
+        tx,
+        """job_id = :job AND (started_at, number) < (:started, :number) AND id <> :id AND state <> :importing
+           ORDER BY started_at DESC, number DESC""",
+        job=launch.job_id,
+        started=launch.started_at,
+        number=launch.number,
+        id=launch.id,
+        importing=IMPORTING,
+    )
+
+
+def next_number(tx: Tx, job_id: str) -> int:
+    return int(tx.value("SELECT max(number) FROM launches WHERE job_id = :job", job=job_id) or 0) + 1
+
+
+def _first(tx: Tx, condition: str, **parameters: object) -> Launch | None:
+    row = tx.one(f"{_SELECT} WHERE {condition} LIMIT 1", **parameters)
     return Launch(*row) if row else None
+
+
+def require_crawl(launch: Launch) -> None:
+    if launch.imported_at is not None:
+        raise Conflict(
+            f"Run {launch.number} of {launch.job_id} was imported, so nothing can be fetched for it."
+            " Crawl the job to capture more."
+        )
 
 
 def latest(tx: Tx, job_id: str) -> Launch:
@@ -98,7 +145,8 @@ def of_job(tx: Tx, job_id: str, before: int | None, limit: int) -> list[Launch]:
 
 
 def not_ended(tx: Tx) -> list[Launch]:
-    return [Launch(*row) for row in tx.all(f"{_SELECT} WHERE ended_at IS NULL")]
+    """The crawls that have not ended."""
+    return [Launch(*row) for row in tx.all(f"{_SELECT} WHERE ended_at IS NULL AND imported_at IS NULL")]
 
 
 def pause(tx: Tx, launch_id: int, state: str = "paused", since: float | None = None) -> None:
@@ -155,11 +203,12 @@ def cancel(tx: Tx, launch_id: int) -> None:
 
 
 def reopen(tx: Tx, launch_id: int) -> bool:
-    """Lets a finished launch take more work, unless it is pruned or a later one has begun. True if it can."""
+    """Lets a finished launch take more work, unless it is imported, pruned or not the latest. True if it can."""
     launch = get(tx, launch_id)
     if launch.state != "finished" or launch.ended_at is None:
         return launch.state in UNFINISHED
-    if latest(tx, launch.job_id).id != launch_id or pruned.is_pruned(tx, launch_id):
+    is_last = launch.imported_at is None and latest(tx, launch.job_id).id == launch_id
+    if not is_last or pruned.is_pruned(tx, launch_id):
         return False
     move_clocks(tx, launch_id, tx.now - launch.ended_at)
     seed_checks.expect(tx, launch_id)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from hirsel.shared.base.errors import Conflict
 from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit.outside_urls import STANDING_JOB
-from hirsel.shared.frontier.launch.launches import Launch
+from hirsel.shared.frontier.launch.launches import Launch, last_crawl
 from hirsel.shared.frontier.launch.new_launches import inputs_of, labels_of
 from hirsel.shared.rules.job_model import JobSpec, Seed, SeedSettings
 from hirsel.shared.runtime.db.database import Tx
@@ -17,6 +17,8 @@ from hirsel.shared.runtime.encrypted_settings import decrypted
 
 def job_as_launched(tx: Tx, launch: Launch) -> JobSpec:
     """The job with its added seeds and raised budgets, but without the domains that the crawl discovered."""
+    if launch.imported_at is not None:  # its seeds were guessed, so they serve only if the job has no others
+        launch = last_crawl(tx, launch.job_id) or launch
     asked = tx.value("SELECT 1 FROM crawl_requests WHERE launch_id = :id LIMIT 1", id=launch.id)
     if asked or launch.job_id == STANDING_JOB:
         raise Conflict(f"{launch.job_id} is made of URLs that were sent one by one. Send them again.")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from hirsel.shared.frontier.captures import IMPORTED_NOTE
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE
 from hirsel.shared.runtime.db.database import Tx
@@ -81,7 +82,9 @@ def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, EarlierCapture]:
             JOIN warcs own ON own.id = c.warc_id AND NOT own.withdrawn
             WHERE {_USABLE} AND c.id IN (
                 SELECT max(id) FROM captures WHERE url_key IN :keys AND warc_id IS NOT NULL
-                AND status IN (200, 304) AND truncated IS NULL AND notes NOT LIKE :challenge GROUP BY url_key)""",
+                AND status IN (200, 304) AND truncated IS NULL AND notes NOT LIKE :challenge
+                AND notes NOT LIKE :imported GROUP BY url_key)""",
+        imported=f"{IMPORTED_NOTE}%",
         challenge=f"%{CHALLENGE_NOTE}%",
         keys={hash64(url) for url in urls},
     )

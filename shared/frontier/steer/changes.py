@@ -37,6 +37,7 @@ def steer(services: Services, job_id: str, change: Callable[[Tx, Launch], Effect
         unattended = not agents_may_be_running(services.settings)
         launches.interrupt_abandoned(tx, everyone_gone=unattended)
         launch = launches.latest(tx, job_id)
+        launches.require_crawl(launch)
         pruned.require_frontier(tx, launch.id)
         if not launches.reopen(tx, launch.id):
             raise InputError(

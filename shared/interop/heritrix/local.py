@@ -162,7 +162,9 @@ class Local:
 
 
 def _latest_of_all(tx: Tx) -> list[Launch]:
-    latest = launches.load(tx, tx.column("SELECT max(id) FROM launches GROUP BY job_id"))
+    latest = launches.load(
+        tx, tx.column("SELECT max(id) FROM launches WHERE imported_at IS NULL GROUP BY job_id")
+    )
     return sorted(latest.values(), key=lambda launch: launch.job_id)
 
 

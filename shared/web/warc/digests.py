@@ -5,6 +5,8 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
+from hirsel.shared.web.http.exchange import sha1_label
+
 _ALGORITHMS = ("sha1", "sha256", "sha384", "sha512", "md5")
 
 
@@ -27,11 +29,22 @@ class Digest:
 
     @property
     def base32(self) -> str:
+        if self.is_sha1:  # several times as fast
+            return sha1_label(self._hash.digest())[5:]
         return base64.b32encode(self._hash.digest()).decode().rstrip("=")
 
     @property
     def label(self) -> str:
         return f"{self._hash.name}:{self.base32}"
+
+    @property
+    def is_sha1(self) -> bool:
+        return self._hash.name == "sha1"
+
+    @property
+    def is_right(self) -> bool:
+        """False if none was declared, unlike `not is_wrong`."""
+        return self._expected is not None and not self.is_wrong
 
     @property
     def is_wrong(self) -> bool:

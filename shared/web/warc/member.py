@@ -1,5 +1,6 @@
 """One gzip member that holds one WARC record, inflated piece by piece."""
 
+import os
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
@@ -50,6 +51,12 @@ class Inflater:
             if piece:
                 return piece
         return b""
+
+
+def inflater_at(file: BinaryIO, offset: int, size: int) -> Inflater:
+    """For the member at an offset of a file, which is read no further than `size`."""
+    descriptor = file.fileno()
+    return Inflater(lambda used: os.pread(descriptor, min(_READ // 4, size - offset - used), offset + used))
 
 
 class Member:

@@ -102,6 +102,10 @@ def pack_warcinfo(name: str, info: Mapping[str, str]) -> bytes:
     return _compressed(fields, _lines({"format": "WARC File Format 1.1", **info}))
 
 
+def revisit_profile(*, not_modified: bool) -> str:
+    return _PROFILES + ("server-not-modified" if not_modified else "identical-payload-digest")
+
+
 def _reply_fields(kind: str, exchange: Exchange, record_id: str, shared: Fields) -> Fields:
     fields = {"WARC-Type": kind, "WARC-Record-ID": record_id, **shared}
     fields["Content-Type"] = "application/http;msgtype=response"
@@ -127,7 +131,7 @@ def _revisit_fields(
     if not not_modified:
         fields["WARC-Truncated"] = "length"  # its body is left out: WARC 1.1, section 6.7.2
     return fields | {
-        "WARC-Profile": _PROFILES + ("server-not-modified" if not_modified else "identical-payload-digest"),
+        "WARC-Profile": revisit_profile(not_modified=not_modified),
         "WARC-Refers-To": original.record_id,
         "WARC-Refers-To-Target-URI": original.url,
         "WARC-Refers-To-Date": original.date,

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, Generic, NamedTuple, TypeAlias, TypeVar
 from msgspec import Struct
 
 from hirsel.shared.web.http.headers import parse_fields
-from hirsel.shared.web.warc.member import MAX_FIELDS_SIZE, DamagedRecord, Inflater
+from hirsel.shared.web.warc.member import MAX_FIELDS_SIZE, DamagedRecord, inflater_at
 
 T = TypeVar("T")
 Fields = dict[str, str]
@@ -33,6 +33,7 @@ class WarcFault(NamedTuple):
     cause: str
     remedy: str = _RESTORE
     cut_short: bool = False  # a gzip member that was valid up to the end of the file
+    is_misframed: bool = False  # the records may be sound, but are not one to a gzip member
 
 
 class Framed(Struct, Generic[T]):
@@ -41,10 +42,18 @@ class Framed(Struct, Generic[T]):
     offset: int
     length: int
     content: T
+    header: bytes = b""  # byte for byte, with its blank line
+    block_size: int = 0
+    ending: bytes = b""  # the first few of the line ends after the block
+    is_gzip: bool = False
 
 
 class _Broken(Exception):
     """Its arguments are those of a WarcFault, after the offset."""
+
+
+def _misframed(cause: str, remedy: str = _RECOMPRESS) -> _Broken:
+    return _Broken(cause, remedy, False, True)
 
 
 def frame_records(
@@ -63,7 +72,7 @@ def frame_records(
             return
         source = _Member(file, offset, size) if compressed else _Source(file, offset, size)
         try:
-            content, length = _read_record(source, read)
+            found = _read_record(source, offset, read)
         except _Broken as broken:
             # After damage the next offset is a guess, so a wrong guess is not reported as another fault.
             if not in_damage:
@@ -73,7 +82,7 @@ def frame_records(
                 allowance -= source.position - offset
             offset = end or next(possible_starts(file, offset + 1, size, compressed=compressed), size)
         else:
-            yield Framed(offset, source.position - offset if compressed else length, content)
+            yield found
             offset, in_damage = source.position, False
 
 
@@ -115,14 +124,12 @@ class _Member(_Source):
     def __init__(self, file: BinaryIO, offset: int, size: int) -> None:
         super().__init__(file, offset, size)
         self._start = offset
-        self._inflater = Inflater(
-            lambda used: os.pread(file.fileno(), min(_PIECE // 4, size - offset - used), offset + used)
-        )
+        self._inflater = inflater_at(file, offset, size)
 
     def end_record(self, rest: _Stream) -> None:
         if following := rest.read(5):
             if following == b"WARC/":
-                raise _Broken("this gzip member holds more than one record", _RECOMPRESS)
+                raise _misframed("this gzip member holds more than one record")
             raise _Broken(_WRONG_LENGTH)
 
     def end_despite_damage(self) -> int | None:
@@ -144,31 +151,32 @@ class _Member(_Source):
             self.position = self._start + self._inflater.used
 
 
-def _read_record(source: _Source, read: Reading[T]) -> tuple[T, int]:
-    stream = io.BufferedReader(source, _PIECE // 4)
+def _read_record(source: _Source, offset: int, read: Reading[T]) -> Framed[T]:
+    stream, is_gzip = io.BufferedReader(source, _PIECE // 4), isinstance(source, _Member)
     try:
-        fields, header_size = _read_fields(stream, isinstance(source, _Member))
+        fields, header = _read_fields(stream, is_gzip)
         size = fields.get("content-length", "")
         if not re.fullmatch(r"[0-9]{1,19}", size):
             raise _Broken("the record has no valid Content-Length")
-        block = _read_block(stream, int(size), isinstance(source, _Member))
+        block = _read_block(stream, int(size), is_gzip)
         content = read(fields, block)
         for _ in block:
             pass
-        _skip_line_ends(stream)  # the standard has two, but tools write fewer or more
+        ending = _skip_line_ends(stream)  # the standard has two, but tools write fewer or more
         source.end_record(stream)
     finally:
         stream.detach()
-    return content, header_size + int(size)
+    length = source.position - offset if is_gzip else len(header) + int(size)
+    return Framed(offset, length, content, header, int(size), ending, is_gzip)
 
 
-def _read_fields(stream: _Stream, compressed: bool) -> tuple[Fields, int]:
+def _read_fields(stream: _Stream, compressed: bool) -> tuple[Fields, bytes]:
     version = stream.readline(32)
     if not _VERSION.fullmatch(version):
         if version.startswith(b"filedesc://"):
-            raise _Broken("this is an ARC file, not a WARC", _RECOMPRESS)
+            raise _misframed("this is an ARC file, not a WARC")
         if compressed:
-            raise _Broken(
+            raise _misframed(
                 "this gzip member starts in the middle of a record, or holds no WARC record",
                 f"If the file is a WARC, {_RECOMPRESS}",
             )
@@ -181,7 +189,7 @@ def _read_fields(stream: _Stream, compressed: bool) -> tuple[Fields, int]:
         if not line:
             raise _cut_off(compressed)
     fields = dict(reversed(parse_fields(_as_text(header))))
-    return fields, len(version) + len(header) + len(line)
+    return fields, version + header + line
 
 
 def _as_text(header: bytearray) -> str:
@@ -202,19 +210,21 @@ def _read_block(stream: _Stream, left: int, compressed: bool) -> Iterator[bytes]
 
 def _cut_off(compressed: bool) -> _Broken:
     if compressed:
-        return _Broken(
+        return _misframed(
             "the record has the wrong length, or goes on in another gzip member",
             f"If it goes on, {_RECOMPRESS}",
         )
     return _Broken("the record has the wrong length, or the file is cut off inside it")
 
 
-def _skip_line_ends(stream: _Stream) -> None:
+def _skip_line_ends(stream: _Stream) -> bytes:
+    skipped = b""
     while ahead := stream.peek():
         rest = ahead.lstrip(b"\r\n")
-        stream.read(len(ahead) - len(rest))
+        skipped = (skipped + stream.read(len(ahead) - len(rest)))[:8]
         if rest:
-            return
+            break
+    return skipped
 
 
 def possible_starts(file: BinaryIO, offset: int, size: int, *, compressed: bool) -> Iterator[int]:
