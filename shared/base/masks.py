@@ -30,7 +30,9 @@ def mask_credentials(text: str) -> str:
 @lru_cache(maxsize=1024)
 def is_secret(key: str) -> bool:
     as_loaded = re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", key[:100])).lower()
-    return as_loaded in ("password", "cookies") or _SECRET_KEY.search(key.strip()[-20:]) is not None
+    return (
+        as_loaded in ("password", "cookies", "webhook") or _SECRET_KEY.search(key.strip()[-20:]) is not None
+    )
 
 
 def masked(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """Keeps jobs submitted through the API away from private addresses, except in ranges that the operator allows.
 
-The DNS look-ups here only give an early, clear error. The fetcher enforces the rule: each seed and proxy is stored
-with the ranges that it may use, so a name that later resolves elsewhere is still refused.
+The DNS look-ups here only give an early, clear error. The fetcher enforces the rule: each seed, proxy and webhook is
+stored with the ranges that it may use, so a name that later resolves elsewhere is still refused.
 """
 
 import asyncio
@@ -12,9 +12,10 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from hirsel.shared.base.masks import MASK
 from hirsel.shared.base.problems import MAX_PRINTED, JobError, Problem
 from hirsel.shared.base.remedies import Action, Remedy
-from hirsel.shared.rules.job_model import JobSpec, Policy, Seed, SeedSettings
+from hirsel.shared.rules.job_model import JobSettings, JobSpec, Policy, Seed, SeedSettings
 from hirsel.shared.web.http import FetchError, range_of, refusal
 from hirsel.shared.web.http.dns import Resolver, known_addresses
 from hirsel.shared.web.http.proxy import parse_proxy
@@ -58,8 +59,9 @@ class RangeCheck:
             replace(seed, settings=vetted[id(seed.settings)], opens=self._opened_by(seed, f"seeds[{place}]"))
             for place, seed in enumerate(job.seeds)
         )
+        settings = self._with_webhook_limited(job.settings)
         self._raise()
-        return replace(job, defaults=vetted[id(job.defaults)], seeds=seeds)
+        return replace(job, defaults=vetted[id(job.defaults)], seeds=seeds, settings=settings)
 
     def around_urls(self, urls: Mapping[str, str], settings: SeedSettings) -> list[tuple[str, ...]]:
         """The private ranges that each URL may reach as a seed. `urls` is keyed by field name, for errors."""
@@ -77,6 +79,14 @@ class RangeCheck:
     def around_service(self, field: str, url: str) -> None:
         self._check_host(field, split(url).host)
         self._raise()
+
+    def _with_webhook_limited(self, settings: JobSettings) -> JobSettings:
+        notify = settings.notify
+        if not (notify and notify.webhook):
+            return settings
+        if self._strict and notify.webhook != MASK:
+            self._check_host("schedule.notify.webhook", split(notify.webhook).host)
+        return settings.with_notify(replace(notify, ranges=self._allowed))
 
     def _seed_hosts(self, seeds: Iterable[Seed]) -> Iterator[str]:
         for seed in seeds if self._strict or self._allowed else ():

@@ -4,11 +4,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from hirsel.shared.base.problems import Mistake, shown
 from hirsel.shared.base.text import read_file
 from hirsel.shared.jobs.certificate_shapes import certificates_from_file
 from hirsel.shared.jobs.cookie_files import read_cookies
 from hirsel.shared.jobs.inputs import Inputs, file_name
+from hirsel.shared.jobs.notify_shape import check_webhook
 from hirsel.shared.jobs.policy_files import PolicyLibrary
 from hirsel.shared.jobs.reference_shapes import Reference, check_script, check_secret
 from hirsel.shared.jobs.shapes import BAD, Values
@@ -33,6 +36,9 @@ class ReferenceLoader:
     def look_up_in(self, settings: Values) -> Values:
         """The settings, with each reference replaced by the value that it names."""
         settings = self._policies.look_up_in(settings)
+        if isinstance(schedule := settings.get("schedule"), dict) and (notify := schedule.get("notify")):
+            webhook = self._value("webhook", notify.webhook)
+            settings = settings | {"schedule": schedule | {"notify": replace(notify, webhook=webhook)}}
         if _KEYS.isdisjoint(settings):
             return settings
         settings = dict(settings)
@@ -64,12 +70,13 @@ class ReferenceLoader:
             source = "the environment" if named.kind == "env" else "a file"
             cause = f"only a job file on the crawler's own machine may read {source}"
             raise Mistake(cause, _REMEDIES.get(key, "Give the value itself."))
+        check = check_webhook if key == "webhook" else str
         if named.kind == "env":
-            return secret_from_variable(named.name)
+            return check(secret_from_variable(named.name))
         path = self._folder / os.path.expanduser(named.name.replace("\\", "/"))  # noqa: PTH111 (never raises)
         try:
-            if key in ("username", "password"):
-                return secret_from_file(path)
+            if key in ("username", "password", "webhook"):
+                return check(secret_from_file(path))
             if key == "trusted_certificates":  # the file is not kept, since it may hold a private key too
                 return certificates_from_file(path)
             content = read_file(path)

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from hirsel.shared.base import quantities
 from hirsel.shared.base.problems import Mistake, SourcePosition, nearest, shown
+from hirsel.shared.jobs.notify_shape import NOTIFY
 from hirsel.shared.jobs.shapes import (
     BAD,
     TEXT,
@@ -158,6 +159,6 @@ SCHEDULE_FIELDS = shapes_of(
     end=_DATE,
     timezone=TEXT.then(_timezone),
     job_name=TEXT.then(_job_name),
-)
+) | {"notify": NOTIFY}
 _ALIASES = {"startDate": "start", "start_date": "start", "endDate": "end", "end_date": "end"}
 SCHEDULE = optional(record(SCHEDULE_FIELDS, _schedule, model=Schedule, aliases=_ALIASES).or_text(_spell_out))

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Match = Literal["MATCHES", "DOES_NOT_MATCH"]
 
@@ -173,6 +174,17 @@ class Seed(Model, frozen=True):
     collections: tuple[str, ...] = ()  # their names
 
 
+class Notify(Model, frozen=True, omit_defaults=True):
+    """Whom to tell when a launch has ended, and of what."""
+
+    webhook: str | None = None  # a secret
+    email: tuple[str, ...] = ()
+    changes: bool = True
+    trouble: bool = True
+    phrases: tuple[str, ...] = ()
+    ranges: tuple[str, ...] | None = None  # as `proxy_ranges`, for the webhook
+
+
 class Schedule(Model, frozen=True):
     """Exactly one of cron, frequency and time_unit is set."""
 
@@ -187,6 +199,7 @@ class Schedule(Model, frozen=True):
     job_name: str | None = None
     enabled: bool = True
     overlap: Literal["wait", "skip", "replace"] = "wait"
+    notify: Notify | None = None
 
 
 class DomainCrawl(Model, frozen=True):
@@ -208,6 +221,13 @@ class JobSettings(Model, frozen=True):
     results_queue: str | None = None
     expires: float | None = None  # since the epoch
     attrs: dict[str, Any] | None = None
+
+    @property
+    def notify(self) -> Notify | None:
+        return self.schedule.notify if self.schedule else None
+
+    def with_notify(self, notify: Notify) -> "JobSettings":
+        return replace(self, schedule=replace(self.schedule or Schedule(), notify=notify))
 
     def has_expired(self, now: float) -> bool:
         return self.expires is not None and self.expires <= now

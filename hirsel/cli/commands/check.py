@@ -50,11 +50,13 @@ def _say_job(job: "JobSpec") -> None:
 def _say_job_as_json(job: "JobSpec") -> None:
     """Prints the job as JSON, with one seed on each line."""
     from more_itertools import chunked
+    from msgspec import to_builtins
     from msgspec.json import encode
 
+    from hirsel.shared.base.masks import masked
     from hirsel.shared.jobs.describe import seed_as_json
 
-    head = {"id": job.id, "name": job.name, "tags": job.tags, "settings": job.settings}
+    head = {"id": job.id, "name": job.name, "tags": job.tags, "settings": masked(to_builtins(job.settings))}
     head["collections"] = job.collections
     out, before = sys.stdout.buffer, b"\n"
     out.write(encode(head)[:-1] + b',"seeds":[')

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hirsel.cli.commands.common import Dir, Json, installation, say, say_json, warn
+from hirsel.cli.progress_bar import progress_bar
 from hirsel.shared.base.errors import InputError, TransientError
 from hirsel.shared.base.terminal import printable
 from hirsel.shared.base.words import counted
@@ -85,21 +86,11 @@ def search(
 
 
 def _catch_up(services: "Services", *, afresh: bool) -> None:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     from hirsel.shared.curation.search.index_updates import catch_up
 
-    console = Console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Indexing captures", visible=False)
+    with progress_bar("Indexing captures") as show:
         try:
-            catch_up(
-                services,
-                afresh=afresh,
-                show=lambda done, of: bar.update(task, completed=done, total=of, visible=True),
-            )
+            catch_up(services, afresh=afresh, show=show)
         except TransientError as error:
             if afresh:
                 raise

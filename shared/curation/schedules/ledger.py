@@ -51,6 +51,11 @@ def _states(tx: Tx, where: str, **parameters: object) -> list[ScheduleState]:
     ]
 
 
+def as_kept(schedule: Schedule) -> Schedule:
+    """Without whom to tell, which may hold a secret, and which each launch keeps for itself."""
+    return msgspec.structs.replace(schedule, notify=None)
+
+
 def find(tx: Tx, job_id: str) -> ScheduleState | None:
     return next(iter(_states(tx, "job_id = :job", job=job_id)), None)
 

@@ -142,7 +142,7 @@ class Round:
     ) -> tuple[ScheduleState | None, ScheduleState, SlotDecision]:
         """The job's ledger entry before and after this round, and the verdict."""
         now, key, place = self._now(tx), self._key(entry.job.id), self._key(listing.place)
-        known = ledger.find(tx, key)
+        known, schedule = ledger.find(tx, key), ledger.as_kept(schedule)
         state = known or ScheduleState(
             key, place, entry.source, schedule, now, now, checked_at=min(now, tx.now)
         )

@@ -40,7 +40,7 @@ def read_saved(services: Services) -> SourceContents:
 
 def next_runs(tx: Tx, job_id: str | None, schedule: Schedule, count: int, patience: float) -> list[float]:
     """The next `count` launch times. A slot that is already due comes first, dated now."""
-    known = ledger.find(tx, job_id) if job_id else None
+    known, schedule = ledger.find(tx, job_id) if job_id else None, ledger.as_kept(schedule)
     if known is None:
         known = ScheduleState(job_id or "", PLACE, "", schedule, tx.now, tx.now)
     elif known.retired or known.schedule != schedule:

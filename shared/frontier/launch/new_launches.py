@@ -8,6 +8,7 @@ from hashlib import sha256
 import msgspec
 from more_itertools import chunked
 
+from hirsel.shared.base.masks import MASK
 from hirsel.shared.frontier import blocks, seed_checks, seeds
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import Candidate, admit
@@ -34,7 +35,7 @@ def file_name_for(text: str) -> str:
 
 def fingerprint(job: JobSpec, keyring: Keyring) -> str:
     """A hash of the job's settings and seeds. Secrets are encrypted first, so it cannot be used to test guesses."""
-    digest = sha256(msgspec.json.encode((job.settings, encrypted(keyring, job.defaults))))
+    digest = sha256(msgspec.json.encode((_sealed(keyring, job.settings), encrypted(keyring, job.defaults))))
     written: dict[int, bytes] = {}
     for seed in job.seeds:
         digest.update(
@@ -45,6 +46,12 @@ def fingerprint(job: JobSpec, keyring: Keyring) -> str:
                 written[id(seed.settings)] = msgspec.json.encode(encrypted(keyring, seed.settings))
             digest.update(written[id(seed.settings)])
     return f"{_model_mark()}:{digest.hexdigest()}"
+
+
+def _sealed(keyring: Keyring, settings: JobSettings) -> JobSettings:
+    if (notify := settings.notify) and notify.webhook and notify.webhook != MASK:
+        return settings.with_notify(msgspec.structs.replace(notify, webhook=keyring.encrypt(notify.webhook)))
+    return settings
 
 
 def is_comparable(stored_fingerprint: str) -> bool:
@@ -146,7 +153,7 @@ def _create(tx: Tx, job: JobSpec, name: str, number: int) -> int:
         "name": name,
         "folder": folder,
         "state": "running",
-        "settings": to_json(job.settings),
+        "settings": to_json(_sealed(tx.keyring, job.settings)),
         "metadata": to_json(job.metadata),
         "fingerprint": fingerprint(job, tx.keyring),
         "started_at": tx.now,
@@ -158,4 +165,6 @@ def _create(tx: Tx, job: JobSpec, name: str, number: int) -> int:
     )
     tx.run("UPDATE launches SET defaults_id = :profile WHERE id = :id", profile=defaults, id=launch_id)
     add_inputs(tx, launch_id, job.inputs)
+    if job.settings.notify:
+        tx.insert_new("owed_notices", [{"launch_id": launch_id}])
     return launch_id

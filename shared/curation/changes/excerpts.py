@@ -1,0 +1,39 @@
+"""An edit as words to show, each the same, removed or added."""
+
+from hirsel.shared.curation.changes.model import Words
+from hirsel.shared.web.differences.edits import Edit
+
+_EXCERPT_PARTS = 7
+
+
+def words_of(edit: Edit, *, around: int, longest: int) -> list[Words]:
+    """With `around` characters on each side of what differs, and no more than `longest` of one stretch."""
+    words, done = [], 0
+    for old, new in edit.swaps:
+        same = edit.after[done : new.start]
+        words += [
+            Words("same", _shortened(same, around if words else 0, around)),
+            Words("removed", _shortened(_with_space(edit.before, *old, new.start == new.end), longest, 0)),
+            Words("added", _shortened(new.of(edit.after), longest, 0)),
+        ]
+        done = new.end
+    words.append(Words("same", _shortened(edit.after[done:], around, 0)))
+    return [each for each in words if each.text]
+
+
+def excerpt_of(edit: Edit) -> list[Words]:
+    words = words_of(edit._replace(swaps=edit.swaps[:_EXCERPT_PARTS]), around=40, longest=100)
+    return words if len(words) <= _EXCERPT_PARTS else [*words[:_EXCERPT_PARTS], Words("same", "…")]
+
+
+def _with_space(line: str, start: int, end: int, is_only_removed: bool) -> str:
+    """The new line has no space to set such words apart from their neighbours."""
+    if is_only_removed and start and line[start - 1] == " ":
+        start -= 1
+    elif is_only_removed and not start and line[end : end + 1] == " ":
+        end += 1
+    return line[start:end]
+
+
+def _shortened(text: str, head: int, tail: int) -> str:
+    return text if len(text) <= head + tail + 10 else f"{text[:head]}…{text[len(text) - tail :]}"
