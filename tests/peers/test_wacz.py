@@ -14,7 +14,7 @@ from hirsel.shared.runtime.services import open_services
 from tests.peers.webrecorder import validate, viewing
 from tests.shared.curation.exports.archives import SITE, Filling, Wacz
 from tests.support.running import Hirsel
-from tests.support.web import response
+from tests.support.web import prose, response
 
 pytestmark = pytest.mark.peers
 
@@ -183,3 +183,21 @@ def test_an_index_in_blocks_replays_and_so_does_a_post(
     assert "indexes/index.idx" in assert_valid(tmp_path / "flock.wacz").files
     with viewing(chromium, web.site(), tmp_path / "flock.wacz", f"{SITE}/") as tab:
         assert_replays(tab, "Counted: ten")
+
+
+def test_the_viewer_finds_a_page_by_its_text(embedded_settings, tmp_path, web, chromium):
+    with open_services(embedded_settings) as services:
+        with Filling(services) as launch:
+            for number in range(20):  # more than the megabyte of text that it would read as a text index
+                launch.add(f"/{number}", response(f"<title>Filler</title><p>{prose(str(number), 20_000)}"))
+            launch.add("/last", response("<title>Lambing</title><p>The gimmers were counted"))
+        with services.db.read() as tx:
+            selection = select(tx, "flock")
+        export(services, selection, tmp_path / "flock.wacz")
+    assert_valid(tmp_path / "flock.wacz")
+    with viewing(chromium, web.site(), tmp_path / "flock.wacz") as tab:
+        viewer = tab.frame_locator("iframe")
+        expect(viewer.get_by_role("link", name="Filler").first).to_be_visible(timeout=PATIENCE)
+        viewer.get_by_placeholder("Search by Page URL, Title").fill("gimmers")
+        expect(viewer.get_by_role("link", name="Filler")).to_have_count(0, timeout=PATIENCE)
+        expect(viewer.get_by_role("link", name="Lambing")).to_be_visible(timeout=PATIENCE)

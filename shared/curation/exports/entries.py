@@ -40,8 +40,8 @@ def is_page(capture: ExportedCapture, request: RecordedRequest | None) -> bool:
     return is_seed(capture) or (is_html and not capture.path.rstrip("R").endswith("E"))
 
 
-def page_line(capture: ExportedCapture) -> bytes:
-    page = {
+def page_entry(capture: ExportedCapture) -> dict[str, object]:
+    page: dict[str, object] = {
         "id": capture.record_id.strip("<>").removeprefix("urn:uuid:"),
         "url": capture.url,
         "ts": f"{capture.date[:19]}Z",
@@ -50,7 +50,7 @@ def page_line(capture: ExportedCapture) -> bytes:
     }
     if capture.seed_metadata:
         page["metadata"] = msgspec.json.decode(capture.seed_metadata)
-    return json_line(page)
+    return page
 
 
 def json_line(value: object) -> bytes:

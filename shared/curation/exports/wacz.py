@@ -11,7 +11,7 @@ import uuid
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 from typing import IO, BinaryIO
 
@@ -21,10 +21,11 @@ from hirsel.shared.archive.cdx.store import Line
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.version import VERSION
 from hirsel.shared.curation.exports.captures import ExportedCapture
-from hirsel.shared.curation.exports.entries import index_line, is_page, is_seed, json_line, page_line
+from hirsel.shared.curation.exports.entries import index_line, is_page, json_line
 from hirsel.shared.curation.exports.plan import Plan, PlannedCapture
 from hirsel.shared.curation.exports.stored import StoredRecords
 from hirsel.shared.curation.exports.wacz_index import WaczIndex
+from hirsel.shared.curation.exports.wacz_pages import PageList
 from hirsel.shared.frontier import login_sites
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.runtime.services import Services
@@ -107,26 +108,6 @@ class _Package:
         return info
 
 
-class _Pages:
-    """The page list, with the seeds first."""
-
-    def __init__(self, seeds: IO[bytes], others: IO[bytes]) -> None:
-        self.main: ExportedCapture | None = None
-        self._seeds = seeds
-        self._others = others
-
-    def add(self, capture: ExportedCapture) -> None:
-        if is_seed(capture):
-            self.main = self.main or capture
-        (self._seeds if is_seed(capture) else self._others).write(page_line(capture))
-
-    def lines(self) -> Iterator[bytes]:
-        self._seeds.seek(0)
-        self._others.seek(0)
-        header = json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"})
-        return chain([header], self._seeds, self._others)
-
-
 def write_wacz(
     services: Services, plan: Plan, about: dict[str, object], output: BinaryIO, scratch: Path
 ) -> None:
@@ -140,7 +121,7 @@ def write_wacz(
         tempfile.TemporaryFile(dir=scratch) as seeds,
         tempfile.TemporaryFile(dir=scratch) as others,
     ):
-        package, pages = _Package(archive), _Pages(seeds, others)
+        package, pages = _Package(archive), PageList(seeds, others)
         for launch_id, entries in groupby(plan.entries(), lambda entry: entry.capture.launch_id):
             name = f"export-{time.strftime('%Y%m%d%H%M%S', package.created)}-{launch_id:05}.warc.gz"
             with package.resource(f"archive/{name}") as warc:
@@ -149,7 +130,7 @@ def write_wacz(
                     if indexed := _copy(stored, entry, warc, name, pages):
                         index.add(*indexed)
         _add_index(package, index, scratch)
-        package.add("pages/pages.jsonl", pages.lines())
+        package.add("pages/pages.jsonl", pages.lines(services))
         package.describe(about, pages.main)
 
 
@@ -165,7 +146,7 @@ def _warcinfo(services: Services, launch_id: int) -> dict[str, str]:
 
 
 def _copy(
-    stored: StoredRecords, entry: PlannedCapture, warc: _Resource, name: str, pages: _Pages
+    stored: StoredRecords, entry: PlannedCapture, warc: _Resource, name: str, pages: PageList
 ) -> tuple[Line, RecordedRequest | None] | None:
     """Returns the capture's index line and its request, unless it is superseded."""
     capture, start = entry.capture, warc.size
