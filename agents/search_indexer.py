@@ -15,9 +15,9 @@ from hirsel.shared.base.errors import HirselError
 from hirsel.shared.runtime.sandbox import Sandbox, take_lowest_priority
 from hirsel.shared.runtime.services import Services, open_services
 
-LOOK_EVERY = 1.0
-LOOK_THOROUGHLY_EVERY = 60.0  # for deletions, and for WARCs that were out of reach
-IDLE_FOR = 30.0  # after which the child ends, and gives back its memory
+LOOK_EVERY = 2.0
+LOOK_THOROUGHLY_EVERY = 30.0  # for deletions, and for WARCs that were out of reach
+IDLE_FOR = 20.0  # after which the child ends, and gives back its memory
 REST_AFTER_A_FAULT = 15.0
 MAX_MEMORY = 4 * 2**30
 
@@ -25,20 +25,22 @@ log = logging.getLogger(__name__)
 
 
 def run(services: Services, stop: threading.Event) -> None:
-    from hirsel.shared.curation.search.index_updates import has_work  # slow to import
+    from hirsel.shared.curation.search.index_updates import has_work, newest_capture  # slow to import
 
     thorough_at = worked_at = 0.0
-    last_fault = None
+    last_fault = indexed = None
     with closing(Sandbox(work, memory=(resource.RLIMIT_DATA, MAX_MEMORY))) as child:
         while not stop.is_set():
             now, fault = time.monotonic(), None
             if is_thorough := now >= thorough_at:
                 thorough_at = now + LOOK_THOROUGHLY_EVERY
             try:
-                if has_work(services, thorough=is_thorough):
+                newest = services.db.query(newest_capture)
+                if (is_thorough or newest != indexed) and has_work(services):
                     fault, worked_at = _catch_up_in(child, services, stop), time.monotonic()
                 elif now > worked_at + IDLE_FOR:
                     child.close()
+                indexed = None if fault else newest
             except (HirselError, OSError) as error:
                 fault = str(error)
             if fault and fault != last_fault:

@@ -1,13 +1,14 @@
 """From a page that was found to its hit: when it had the words, and the passage that shows them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from hirsel.shared.archive.cdx.query_terms import moment
-from hirsel.shared.archive.records import Unreachable
+from hirsel.shared.archive.records import Unreachable, open_place
 from hirsel.shared.archive.warcs import locate
 from hirsel.shared.curation.search import ledger, word_index
 from hirsel.shared.curation.search.filters import SearchFilter
@@ -19,10 +20,11 @@ from hirsel.shared.curation.search.text_reader import load_payload
 from hirsel.shared.curation.search.text_sources import TextSource, text_sources
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
+from hirsel.shared.web.links import find_links
 from hirsel.shared.web.text.page_text import PageText
 from hirsel.shared.web.text.payloads import text_of
 from hirsel.shared.web.text.queries import Terms
-from hirsel.shared.web.text.snippets import Snippet, snippet_of
+from hirsel.shared.web.text.snippets import Snippet, has_all, snippet_of
 from hirsel.shared.web.warc.member import DamagedRecord
 
 _READ_AT_ONCE = 8  # from other nodes and from stores
@@ -67,12 +69,12 @@ def hits_for(
             each for each in having[page] if allowed.earliest <= each.sighting.at <= allowed.latest
         ][-1]
     texts = _texts_of(services, tx, index, list(shown.values()))
-    hits = []
+    hits, was_served = [], partial(_was_served, services, tx, terms)
     for page, text in zip(pages, texts, strict=True):
         visit, first, last = shown[page], having[page][0], having[page][-1]
         assert visit.text
         # With an exclusion, a later capture may fail to match although the words are still there.
-        gone = None if terms.unwanted else _first_without(last, histories[page.key])
+        gone = None if terms.unwanted else _first_without(last, histories[page.key], was_served)
         snippet = _snippet(text, terms, in_surroundings=page.in_surroundings)
         hits.append(
             Hit(
@@ -120,17 +122,38 @@ def _matches_among(index: IndexView, allowed: SearchFilter, terms: Terms, ids: s
     return dict.fromkeys(around, True) | dict.fromkeys(within, False)
 
 
-def _first_without(last: _Visit, history: Sequence[_Visit]) -> _Visit | None:
-    """A capture proves nothing if it was not wholly read, or if the words may have needed a browser that it lacked."""
+def _first_without(
+    last: _Visit, history: Sequence[_Visit], was_served: Callable[[_Visit], bool | None]
+) -> _Visit | None:
+    """The first later capture that shows the words to be gone. One that was not wholly read shows nothing.
+
+    Scripts add and remove words, so where only one of the two was rendered, what the server sent decides.
+    """
+    unlike = 0
     for later in history[history.index(last) + 1 :]:
-        is_comparable = (
-            later.capture.url == last.capture.url and later.capture.launch_id != last.capture.launch_id
-        )
-        if is_comparable and (
-            later.text is None
-            or (not later.text.flaw and later.sighting.is_rendered == last.sighting.is_rendered)
-        ):
+        if later.capture.url != last.capture.url or later.capture.launch_id == last.capture.launch_id:
+            continue
+        if later.text is None:
             return later
+        if later.text.flaw:
+            continue
+        if later.sighting.is_rendered == last.sighting.is_rendered:
+            return later
+        unlike += 1
+        if unlike == 1 and (was_served(last) if last.sighting.is_rendered else was_served(later) is False):
+            return later
+    return None
+
+
+def _was_served(services: Services, tx: Tx, terms: Terms, visit: _Visit) -> bool | None:
+    """Whether a rendered page had the words before its scripts ran, or None if that cannot be told.
+
+    The indexer never read this payload, so it goes to the crawler's parser, which is safe without a sandbox.
+    """
+    for source in text_sources(tx, [visit.capture.capture_id], rendered=False).values():
+        with suppress(Unreachable, DamagedRecord, OSError), open_place(services, source.place) as reply:
+            found = find_links(source.url, 200, reply.headers, reply.payload, want_text=True)
+            return has_all(f"{found.title or ''} {found.text}", terms.wanted)
     return None
 
 

@@ -36,8 +36,9 @@ def current_build(services: Services) -> Path | None:
         build = words.parents[1]
         try:
             with closing(open_ledger(services, build)) as db:
-                _searcher(build, db.query(ledger.progress).round)
-        except (sqlite3.DatabaseError, ValueError):  # tantivy raises ValueError
+                db.query(ledger.progress)
+            _searcher(build)
+        except (sqlite3.DatabaseError, ValueError, FileNotFoundError):  # tantivy raises ValueError
             continue
         return build
     return None
@@ -49,8 +50,9 @@ def view_of_index(services: Services) -> Iterator[IndexView | None]:
         yield None
         return
     with closing(open_ledger(services, build)) as db, db.read() as tx:
-        # In this order: words are committed before the ledger names them, so the searcher has all that it names.
-        yield IndexView(tx, _searcher(build, ledger.progress(tx).round))
+        # The ledger is read first. Words are committed before it names them, so the searcher has all that it names.
+        ledger.progress(tx)
+        yield IndexView(tx, _searcher(build))
 
 
 def open_ledger(services: Services, build: Path) -> Database:
@@ -83,6 +85,10 @@ def _top(settings: Settings) -> Path:
     return settings.dir / "search"
 
 
+def _searcher(build: Path) -> WordSearcher:
+    return _searcher_as_of(build, (build / WORDS / "meta.json").read_bytes())
+
+
 @lru_cache(maxsize=1)
-def _searcher(build: Path, round_number: int) -> WordSearcher:
+def _searcher_as_of(build: Path, list_of_segments: bytes) -> WordSearcher:
     return WordSearcher(build / WORDS)

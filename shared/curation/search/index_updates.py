@@ -60,14 +60,14 @@ def catch_up(
             time.sleep(_WAIT)
 
 
-def has_work(services: Services, *, thorough: bool) -> bool:
-    """Whether there are new captures. If `thorough`, also whether any have gone, or wait for their WARC."""
+def has_work(services: Services) -> bool:
+    """Whether any captures are new, or have gone, or wait for their WARC."""
     if not (build := current_build(services)):
         return bool(services.db.query(newest_capture))
     with closing(open_ledger(services, build)) as db, db.read() as index, services.db.read() as tx:
         if newest_capture(tx) > ledger.progress(index).capture_id or not removals.is_anchored(index, tx):
             return True
-        return thorough and bool(_waiting_warcs(index) or removals.have_warcs_changed(index, tx))
+        return bool(_waiting_warcs(index) or removals.have_warcs_changed(index, tx))
 
 
 def newest_capture(tx: Tx) -> int:
@@ -136,7 +136,7 @@ def _work(
                 ):
                     waiting.append((name, reached))
             words.commit()
-        index.run("UPDATE progress SET text_id = :id, round = round + 1", id=this_round.last_text_id)
+        index.run("UPDATE progress SET text_id = :id", id=this_round.last_text_id)
     return True
 
 

@@ -18,8 +18,8 @@ from hirsel.shared.web.text.page_text import PageText, TextFlaw
 
 _TABLES = """
 PRAGMA journal_mode = WAL;
-CREATE TABLE progress (capture_id INTEGER, anchor TEXT, text_id INTEGER, round INTEGER);
-INSERT INTO progress VALUES (0, NULL, 0, 0);
+CREATE TABLE progress (capture_id INTEGER, anchor TEXT, text_id INTEGER);
+INSERT INTO progress VALUES (0, NULL, 0);
 CREATE TABLE texts (id INTEGER PRIMARY KEY, key INTEGER, title TEXT, is_pdf INTEGER, flaw TEXT);
 CREATE INDEX texts_by_key ON texts (key);
 CREATE TABLE kept_texts (id INTEGER PRIMARY KEY, packed BLOB);
@@ -39,7 +39,6 @@ class IndexProgress(NamedTuple):
     capture_id: int  # every capture up to this one has been looked at
     anchor: str | None  # tells that row from another with its id, as a restored database would have
     text_id: int  # the last that was given out
-    round: int
 
 
 class TextSighting(NamedTuple):
@@ -65,7 +64,7 @@ def create(path: Path) -> None:
 
 
 def progress(ledger: Tx) -> IndexProgress:
-    return ledger.rows(IndexProgress, "SELECT * FROM progress")[0]
+    return ledger.rows(IndexProgress, "SELECT capture_id, anchor, text_id FROM progress")[0]
 
 
 def sightings(ledger: Tx, condition: str, **values: object) -> list[TextSighting]:

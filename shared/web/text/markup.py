@@ -17,7 +17,7 @@ _HARDLY_ANY = 30  # words of content
 
 _BLOCKS = (
     "p|d(?:iv|[dtl]|etails|ialog)|l(?:i|abel|egend)|t(?:[dhr]|able|ext)|h(?:[1-6r]|eader)|b(?:r|lockquote|utton)|ul"
-    "|pre|o(?:l|ption)|s(?:ection|ummary)|a(?:rticle|side|ddress)|main|nav|f(?:ooter|orm|igure|igcaption)"
+    "|pre|o(?:l|ption)|s(?:ection|ummary)|a(?:rticle|side|ddress)|main|nav|f(?:ooter|orm|ieldset|igure|igcaption)"
     "|c(?:aption|enter)"
 )
 # Where a block starts or ends. Links side by side, and such spans as "Price" and "12", are set apart by style sheets.

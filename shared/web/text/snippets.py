@@ -24,10 +24,7 @@ class Snippet(NamedTuple):
 
 def snippet_of(text: str, terms: Sequence[Term]) -> Snippet:
     """If the text has none of the terms, its start."""
-    patterns = [
-        re.compile(rf"(?<!{IN_A_WORD}){BETWEEN_WORDS.join(map(re.escape, term))}(?!{IN_A_WORD})")
-        for term in terms
-    ]
+    patterns = list(map(_pattern, terms))
     start, stretch = _best_stretch(text, terms, patterns)
     found = sorted(_occurrences(stretch, patterns))
     if not found:
@@ -39,6 +36,15 @@ def snippet_of(text: str, terms: Sequence[Term]) -> Snippet:
     first, end, _ = max(found[:100], key=lambda each: terms_from(each[0]))
     begin = max(0, first - _LEAD)
     return _cut(stretch, begin, max(begin + LENGTH, end), [each[:2] for each in found], is_start=start == 0)
+
+
+def has_all(text: str, terms: Sequence[Term]) -> bool:
+    plain = folded(text)
+    return all(_pattern(term).search(plain) for term in terms)
+
+
+def _pattern(term: Term) -> re.Pattern[str]:
+    return re.compile(rf"(?<!{IN_A_WORD}){BETWEEN_WORDS.join(map(re.escape, term))}(?!{IN_A_WORD})")
 
 
 def _best_stretch(text: str, terms: Sequence[Term], patterns: Sequence[re.Pattern[str]]) -> tuple[int, str]:
