@@ -10,6 +10,7 @@ import { session } from "./core/session.js";
 export const MENU = {
   Collect: {
     jobs: { title: "Jobs", list: "jobs", one: "job/page", create: "start" },
+    search: { title: "Search", list: "search" },
     schedules: { title: "Schedules", list: "schedules", one: "schedule", create: "schedule" },
     packages: { title: "Packages", list: "packages", one: "package", changes: "operator" },
   },

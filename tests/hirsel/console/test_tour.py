@@ -104,6 +104,7 @@ def test_every_page_as_each_role(pywb, curator, hirsel, web, tmp_path):
             package = everything(api, "/api/packages")[0]["name"]
         details = [
             "jobs/slow",
+            "search?q=link",
             "jobs/slow?tab=queue",
             "jobs/town?settings=1",
             "schedules/weekly",
