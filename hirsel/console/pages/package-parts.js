@@ -44,8 +44,8 @@ export function remedyButtons({ name, can_retry, has_losses }, onDone) {
   const accept = () =>
     confirmDialog(
       "Go on without what is lost?",
-      "The package will be preserved without any file that is missing, and with any that is damaged as it is. " +
-        "It keeps a note of each. If they can be put back, do that and choose “Try again”.",
+      "The package will be preserved without any file that is missing, and with any that is damaged " +
+        "as it is. It keeps a note of each. If they can be put back, do that and choose “Try again”.",
       "Accept the losses",
       order("accept-losses", "The package is going on without what is lost."),
     );

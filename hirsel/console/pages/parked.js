@@ -33,7 +33,11 @@ const COLUMNS = [
     title: "Reason",
     kind: "main",
     cell: ({ summary, reason, body }) =>
-      h("div.stack.tight", h("p.url", sentence(summary)), technical(reason.slice(summary.length).trim(), body)),
+      h(
+        "div.stack.tight",
+        h("p.url", sentence(summary)),
+        technical(reason.slice(summary.length).trim(), body),
+      ),
   },
   { title: "Parked", kind: "time", cell: ({ at }) => when(at) },
 ];
