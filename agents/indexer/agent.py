@@ -30,6 +30,11 @@ def index_captures(
     logged = [line for message in batch if isinstance(message, LogEntry) and (line := line_for(message))]
     with services.db.read() as tx:
         ours = [_line(row) for row in captures.to_be_indexed(tx, ids)]
+        has_takedowns = tx.value("SELECT 1 FROM takedowns LIMIT 1")
+    if has_takedowns and ids:
+        from hirsel.shared.curation.takedowns.new_captures import screen_captures  # slow to import
+
+        screen_captures(services, ids)
     # These two come first, because a launch may end as soon as its captures are marked.
     feed_shepherd(services)
     if outside:

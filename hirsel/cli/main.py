@@ -33,6 +33,7 @@ from hirsel.cli.commands import (
     serve,
     solver,
     steer,
+    takedown,
     token,
     user,
     why,
@@ -73,6 +74,7 @@ app.command(context_settings=search.COMMAND_SETTINGS)(search.search)
 scripts.add_to(app)
 
 steer.add_to(job.app)
+takedown.add_to(access.app)
 job.app.command()(inputs.inputs)
 login.app.add_typer(solver.app, name="solver")
 app.add_typer(job.app, name="job")

@@ -16,6 +16,7 @@ from hirsel.library.capture import MAX_SYNCED_BODY, Capture
 from hirsel.library.collections import CollectionCalls
 from hirsel.library.errors import ServerError
 from hirsel.library.subscription import Subscriber
+from hirsel.library.takedowns import TakedownCalls
 from hirsel.shared.base.errors import InputError, TransientError
 from hirsel.shared.curation.search.model import Hit, behind_in_words
 from hirsel.shared.runtime.settings import load_settings
@@ -58,6 +59,7 @@ class Client:
         self._http = httpx.Client(base_url=self.url, headers=headers, timeout=timeout, trust_env=False)
         self._subscriber = Subscriber(f"ws{self.url.removeprefix('http')}/api/ws", headers, patience)
         self.collections = CollectionCalls(self)
+        self.takedowns = TakedownCalls(self)
 
     def start(self, seeds: str | Sequence[str | Mapping[str, Any]], **job_settings: Any) -> Job:
         """Starts a crawl. Keywords are a job's top-level keys, such as `id`, `delay` or `scope`."""

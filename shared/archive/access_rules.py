@@ -23,7 +23,7 @@ from hirsel.shared.web.urls import cdx_key, resolve
 MAX_REASON = 2000
 
 # A page's screenshot, thumbnail or text is indexed as urn:view:URL, screenshot:URL and the like.
-_DERIVED = re.compile(r"(?:urn:)?[\w-]+:(?=https?://)", re.IGNORECASE)
+_DERIVED = re.compile(r"(?:urn:(?:element:)?)?[\w%.~-]+:(?=https?://)", re.IGNORECASE)
 
 
 class Rule(Struct, frozen=True):
@@ -34,6 +34,12 @@ class Rule(Struct, frozen=True):
     lapses_at: float | None = None
     reason: str = ""
     id: int = 0
+    takedown_id: int | None = None
+
+
+def page_url_of(url: str) -> str:
+    """The URL without the prefix that marks a page's screenshot or text."""
+    return url[derived.end() :] if (derived := _DERIVED.match(url)) else url
 
 
 class Rules:
@@ -60,8 +66,9 @@ class Rules:
 
     def about(self, url: str) -> Iterator[Rule]:
         """The rules that name a URL, whatever their dates."""
-        if derived := _DERIVED.match(url):
-            url = url[derived.end() :]
+        if (page := page_url_of(url)) != url:
+            yield from self._by_key.get(cdx_key(url), ())  # those for the screenshot, and not for its page
+            url = page
         key = cdx_key(url)
         yield from self._about_key(key)
         if unsorted := _unsorted_key(url, key):
@@ -106,9 +113,7 @@ class RuleCache:
 
 
 def list_rules(tx: Tx) -> list[Rule]:
-    rows = tx.all(
-        "SELECT url, match_type, earliest, latest, lapses_at, reason, id FROM access_rules ORDER BY id"
-    )
+    rows = tx.all(f"SELECT {', '.join(Rule.__struct_fields__)} FROM access_rules ORDER BY id")
     return [Rule(*row) for row in rows]
 
 

@@ -9,6 +9,7 @@ from hirsel.cli.commands.common import Dir, Json, installation, say, say_json, w
 
 if TYPE_CHECKING:
     from hirsel.shared.archive.access_rules import Rule
+    from hirsel.shared.runtime.services import Services
 
 app = typer.Typer(
     help="Withhold captures, and let outside Waybacks in.", no_args_is_help=True, rich_markup_mode=None
@@ -31,10 +32,16 @@ def withhold(
     from hirsel.shared.archive.access_rules import add_rule, read_rule
 
     rule = read_rule(pattern, match_type=match, earliest=earliest, latest=latest, until=until, reason=reason)
-    with installation(folder) as services, services.db.write() as tx:
-        number = add_rule(tx, rule)
+    with installation(folder) as services:
+        with services.db.write() as tx:
+            number = add_rule(tx, rule)
+        say(f"Rule {number} withholds {_describe(rule)}")
+        warn_of_merged_index(services)
+
+
+def warn_of_merged_index(services: "Services") -> None:
+    with services.db.read() as tx:
         merged = tx.value("SELECT 1 FROM packages WHERE access_nodes <> '' LIMIT 1")
-    say(f"Rule {number} withholds {_describe(rule)}")
     if merged:
         warn("a Wayback that reads a merged index.cdx does not see this rule. Exclude the URL there too.")
 
@@ -58,21 +65,32 @@ def list_all(
     as_json: Json = False,
     folder: Dir = None,
 ) -> None:
-    """Show the rules, and the names of the read-only keys."""
+    """Show the rules, the takedowns, and the names of the read-only keys."""
     from hirsel.server.read_keys import key_names
     from hirsel.shared.archive.access_rules import Rules, list_rules
+    from hirsel.shared.base.words import counted
+    from hirsel.shared.curation.takedowns import records
 
     with installation(folder) as services, services.db.read() as tx:
-        rules, keys = list_rules(tx), key_names(tx)
+        rules, keys, takedowns = list_rules(tx), key_names(tx), records.listed(tx)
     if url is not None:
         about = set(Rules(rules).about(url))
         rules, keys = [rule for rule in rules if rule in about], []
+        takedowns = [each for each in takedowns if any(rule.takedown_id == each.id for rule in rules)]
+    else:
+        rules = [rule for rule in rules if rule.takedown_id is None]
     if as_json:
-        say_json({"rules": rules, "keys": keys})
+        say_json({"rules": rules, "takedowns": takedowns, "keys": keys})
         return
     for rule in rules:
         say(f"Rule {rule.id}: {_describe(rule)}")
-    if not rules:
+    for each in takedowns:
+        others = f"{counted(each.captures, 'other capture')} ({each.later:,} of which came later)"
+        say(
+            f"Takedown {each.id}: {each.url}, and {others}"
+            + f": {' '.join(each.reason.split())}" * bool(each.reason)
+        )
+    if not (rules or takedowns):
         say("No rule withholds anything." if url is None else "No rule names that URL.")
     for name in keys:
         say(f"Read-only key: {name}")
@@ -106,6 +124,8 @@ def _describe(rule: "Rule") -> str:
         parts.append(f"captured from {rule.earliest}")
     if rule.latest != LATEST:
         parts.append(f"captured up to {rule.latest}")
+    if rule.takedown_id:
+        parts.append(f"for takedown {rule.takedown_id}")
     if rule.lapses_at is not None:
         when = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(rule.lapses_at))
         parts.append(f"until {when}" if rule.lapses_at > time.time() else f"lapsed on {when}")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hirsel.cli.commands.common import Dir, Json, explaining, installation, say, say_json, say_table, warn
+from hirsel.cli.commands.common import Dir, Json, installation, read_url, say, say_json, say_table, warn
 from hirsel.shared.base.errors import InputError
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ def describe_seed(
 
     changes = _description_from(elements or [])
     with installation(folder) as services, services.db.write() as tx:
-        seeds = edits.require_seeds(tx, _seed_url(url), job)
+        seeds = edits.require_seeds(tx, read_url(url), job)
         for seed in seeds:
             edits.describe_seed(tx, seed, changes)
         described = sites.descriptions_of(tx, [seed.id for seed in seeds])
@@ -159,7 +159,7 @@ def remove(
         job, urls = _job_or_seeds(services, job, urls or [])
         with services.db.write() as tx:
             collection = records.get(tx, name)
-            said = [edits.remove_seed(tx, collection, _seed_url(url), job) for url in urls]
+            said = [edits.remove_seed(tx, collection, read_url(url), job) for url in urls]
             said = said or [edits.remove_job(tx, collection, job or "")]
     say("\n".join(said))
 
@@ -206,13 +206,6 @@ def _job_or_seeds(services: "Services", job: str | None, words: list[str]) -> tu
     if job is None and len(words) == 1 and services.db.query(launches.find_latest, storable(words[0]) or ""):
         return words[0], []
     return storable(job), words
-
-
-def _seed_url(written: str) -> str:
-    from hirsel.shared.jobs.addresses import read_address
-
-    with explaining():
-        return read_address(written).url
 
 
 def _description_from(words: list[str]) -> "Description":

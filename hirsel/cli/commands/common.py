@@ -76,6 +76,13 @@ def explaining(place: str = "") -> Iterator[None]:
         raise InputError(f"{place} {mistake.cause}. {mistake.remedy}".lstrip()) from None
 
 
+def read_url(written: str) -> str:
+    from hirsel.shared.jobs.addresses import read_address
+
+    with explaining():
+        return read_address(written).url
+
+
 @contextmanager
 def installation(folder: Path | None, *, create: bool = False) -> Iterator["Services"]:
     """Opens the services. Without `create`, a missing data folder is an error, so that none is made by accident."""

@@ -27,6 +27,7 @@ from hirsel.server.api import (
     search,
     sign_in,
     steer,
+    takedowns,
     trials,
 )
 from hirsel.server.api.description import describe
@@ -50,6 +51,7 @@ ROUTERS = tuple(
         steer,
         files,
         collections,
+        takedowns,
         policies,
         schedules,
         limits,

@@ -15,6 +15,7 @@ from hirsel.shared.curation.imports import provenance
 from hirsel.shared.curation.imports.journal import HOPS, Journal, read_entry
 from hirsel.shared.curation.imports.model import ImportedFile, ImportProgress, ImportResult, OnProgress
 from hirsel.shared.curation.imports.routes import site_of, trace
+from hirsel.shared.curation.takedowns.new_captures import screen_launch
 from hirsel.shared.frontier import crawl_log, login_sites
 from hirsel.shared.frontier.imported import capture_rows, import_launches, url_rows
 from hirsel.shared.frontier.imported.capture_rows import AT_ONCE, Place
@@ -88,6 +89,8 @@ class _Registration:
         self._move_warcs(files)
         self._add_captures(on_progress)
         resolved = self._retry_waiting()
+        for launch_id in (self._launch.id, *resolved):
+            screen_launch(self._services, launch_id, self._keep_hold)
         self._note_what_is_absent()
         with self._turn() as tx:
             for launch_id in launches.load(tx, resolved):
@@ -102,6 +105,9 @@ class _Registration:
         with self._services.db.write(durable=durable) as tx:
             import_launches.hold(tx, self._launch.id)
             yield tx
+
+    def _keep_hold(self) -> None:
+        self._services.db.apply(import_launches.hold, self._launch.id)
 
     def _move_warcs(self, files: Sequence[ImportedFile]) -> None:
         folder = self._services.settings.dir / self._launch.folder

@@ -1,0 +1,79 @@
+"""Tells a resized, cropped or recompressed copy of a picture by a small version of it."""
+
+import re
+import signal
+from io import BytesIO
+from multiprocessing.connection import Connection
+
+import msgspec
+from msgspec import Struct
+from PIL import Image, ImageChops, ImageOps, ImageStat
+
+SECONDS = 10.0  # of CPU time, for one picture
+_KEPT, _COMPARED = 48, 12  # pixels a side
+_FLAT = 10  # less contrast than this, of 255, and pictures of different things look alike
+_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
+_FILE = re.compile(r"([^/?]+)\.(?:jpe?g|png|gif|webp|avif)(?:\.webp)?(?:\?|$)", re.IGNORECASE)
+_SIZE = re.compile(r"^\d+px-|(?:[-_.@](?:\d+x\d+|\d+(?:px|w|x)|scaled|thumb(?:nail)?|small|medium|large))+$")
+
+
+class PicturePrint(Struct, frozen=True):
+    width: int
+    height: int
+    pixels: bytes  # RGB, squeezed into a square
+
+
+def print_of(data: bytes) -> PicturePrint:
+    with Image.open(BytesIO(data), formats=_FORMATS) as opened:
+        longest = max(opened.size)
+        opened.draft("RGB", (4 * _KEPT, 4 * _KEPT))
+        picture = ImageOps.exif_transpose(opened).convert("RGBA")
+    scale = longest / max(picture.size)
+    small = picture.resize((_KEPT, _KEPT), Image.Resampling.BOX)
+    on_white = Image.alpha_composite(Image.new("RGBA", small.size, "white"), small).convert("RGB")
+    return PicturePrint(round(picture.width * scale), round(picture.height * scale), on_white.tobytes())
+
+
+def are_named_alike(first_url: str, second_url: str) -> bool:
+    """As otter.jpg and otter-300x200.jpg are."""
+    names = [_FILE.search(url) for url in (first_url, second_url)]
+    stems = {_SIZE.sub("", name[1].lower()[-200:]) for name in names if name}
+    return all(names) and len(stems) == 1
+
+
+def is_copy(first: PicturePrint, second: PicturePrint, *, named_alike: bool) -> bool:
+    """Either may have been stretched to the other's shape, or cropped to it about its centre."""
+    shapes = first.width / first.height, second.width / second.height
+    pairs = {shapes, (shapes[1], shapes[1]), (shapes[0], shapes[0])}
+    return any(_look_alike(_cropped(first, a), _cropped(second, b), named_alike) for a, b in pairs)
+
+
+def _cropped(picture: PicturePrint, shape: float) -> Image.Image:
+    ratio = shape / (picture.width / picture.height)
+    side, top = _KEPT * (1 - min(1, ratio)) / 2, _KEPT * (1 - min(1, 1 / ratio)) / 2
+    whole = Image.frombytes("RGB", (_KEPT, _KEPT), picture.pixels)
+    box = (side, top, _KEPT - side, _KEPT - top)
+    return whole.resize((_COMPARED, _COMPARED), Image.Resampling.BILINEAR, box)
+
+
+def _look_alike(first: Image.Image, second: Image.Image, named_alike: bool) -> bool:
+    difference = max(ImageStat.Stat(ImageChops.difference(first, second)).mean)
+    if difference > 40:
+        return False
+    contrast = min(max(ImageStat.Stat(each).stddev) for each in (first, second))
+    if named_alike:
+        return difference <= 3 + contrast / 2
+    return contrast >= _FLAT and difference <= 1 + contrast / 8
+
+
+def serve(parent: Connection) -> None:
+    """Runs in a sandbox. The timer's signal kills it if one picture takes too long."""
+    while True:
+        data = parent.recv_bytes()
+        signal.setitimer(signal.ITIMER_PROF, SECONDS)
+        try:
+            found = print_of(data)
+        except (OSError, ValueError, SyntaxError, MemoryError, Image.DecompressionBombError):
+            found = None
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        parent.send_bytes(msgspec.msgpack.encode(found))
