@@ -52,7 +52,8 @@ def test_steps_are_explained_repeated_and_patched(laptop, web, pywb):
         "/random",
         REVEALS % ("const pick = Math.random()", "out.textContent = btoa(pick).replace(/\\d/g, '')"),
     )
-    paths = "/whole", "/lost", "/broken", "/random"
+    site.page("/banner", f"{prose('banner', 200)}<div id=cookies>{LIKE.replace('&hearts;', 'Accept')}</div>")
+    paths = "/whole", "/lost", "/broken", "/random", "/banner"
     site.page("/", links(*paths))
     plain = web.site()  # never explored
     add_list(plain, "/plain")
@@ -70,6 +71,7 @@ def test_steps_are_explained_repeated_and_patched(laptop, web, pywb):
     assert {path: page["error"] for path, page in pages.items()} == {
         "/whole": None,
         "/random": None,
+        "/banner": None,
         "/plain": None,
         "/lost": 'the control "Load more" (step 2) does not give 5 pieces of text that it gave at capture',
         "/broken": 'the button "Details" (step 1) does not give 1 piece of text that it gave at capture',
