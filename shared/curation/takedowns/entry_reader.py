@@ -59,7 +59,7 @@ class EntryReader:
             self.unread.add(entry.url)
             return PageText()
         form: Literal["plain", "response"] = "plain" if entry.mime == "text/plain" else "response"
-        reading = self._texts.read(TextSource(entry.page_url, entry.place, entry.digest, form), set())
+        (reading,) = self._texts.read([TextSource(entry.page_url, entry.place, entry.digest, form)], set())
         if reading and reading.text.flaw:
             self.unread.add(entry.url)
             self.unreachable.update([entry] if reading.text.flaw == "unreachable" else [])

@@ -47,7 +47,8 @@ class Examiner:
         self, sightings: Mapping[StoredEntry, CaptureSighting], relatives: Iterable[StoredEntry]
     ) -> dict[StoredEntry, CopyVerdict]:
         """A page and a browser's records of it go together. `relatives` are such records and pages."""
-        found, own = {}, cdx_key(self._traces.url)
+        found: dict[StoredEntry, CopyVerdict] = {}
+        own = cdx_key(self._traces.url)
         for family in _families({*sightings, *relatives}):
             if family[0].key == own:
                 continue
