@@ -1,10 +1,10 @@
 """Claims leases, and captures their URLs into WARCs."""
 
-import resource
 import sys
 import threading
 from functools import partial
 
+from hirsel.shared.base.open_files import raise_file_limit
 from hirsel.shared.capture.fetcher.fetcher import Fetcher
 from hirsel.shared.runtime.messages import LEASES_TO_FETCH, Offers, decode_offers
 from hirsel.shared.runtime.services import Services
@@ -26,7 +26,7 @@ def run(services: Services, stop: threading.Event) -> None:
     # The recorder holds the database's write lock, and should not wait 5 ms for the GIL at every statement.
     sys.setswitchinterval(0.001)
     capacity = min(
-        services.settings.max_connections, max(8, (_allow_more_files() - _SPARE_FILES) // _FILES_PER_LEASE)
+        services.settings.max_connections, max(8, (raise_file_limit() - _SPARE_FILES) // _FILES_PER_LEASE)
     )
     fetcher = Fetcher(services, stop, capacity)
     with fetcher.running():
@@ -40,17 +40,3 @@ def run(services: Services, stop: threading.Event) -> None:
             tend=fetcher.tend,
             ready=lambda: fetcher.room > 0,
         )
-
-
-def _allow_more_files() -> int:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    for wanted in (65536, 10240):  # macOS refuses more than the second, whatever its hard limit says
-        limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-        if limit <= soft:
-            break
-        try:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
-        except (ValueError, OSError):
-            continue
-        return limit
-    return soft

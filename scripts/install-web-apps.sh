@@ -45,6 +45,7 @@ if [ "${1-}" = readers ]; then
     exit
 fi
 once swagger-ui-dist 5.36.0 685a2b38b5d6eab2dbc096a8596db11cc7409cdb671d2e3bec8f9b017d0d566b ''
+once axe-core 4.14.1 e6b0ce02b84d892e2e33e403485e7f3d6c29e2be6df65daf44d89ba564139745 axe.min.js
 once hls.js 1.7.5 abcddc768851c45d70afb3edade9b3e5a2307e2d8380232446b0d51073e1a14e dist/hls.min.js
 once dashjs 5.3.0 3dbcd4dd957cf0bb885d4059e66b87f56a17c90f00c697d21fbdad1273d8005c dist/modern/umd/dash.all.min.js
 once leaflet-iiif 3.0.0 9ec371bee2f6f6ea07699117091bb58200c5a1ae6ce575a2c258906df29a409c leaflet-iiif.js

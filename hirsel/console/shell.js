@@ -1,6 +1,6 @@
 // What surrounds every page: the menu, who is signed in, and the banner for a lost connection.
 
-import { fill, h, update } from "./core/dom.js";
+import { fill, h, outsideLink, update } from "./core/dom.js";
 import { session } from "./core/session.js";
 import { signOut } from "./core/ways-in.js";
 import { button } from "./parts/buttons.js";
@@ -35,6 +35,7 @@ export function shell() {
     Object.entries(sections).map(
       ([name, { title }]) => pageFor([name]).isOpen && h("a", { href: `#/${name}` }, title),
     ),
+    group === "Collect" && session.me.room_url && outsideLink(session.me.room_url, "Reading room"),
   ]);
   const nav = h("nav", { "aria-label": "Main" }, groups);
   const menu = h("div.menu", { id: "menu" }, nav, account());

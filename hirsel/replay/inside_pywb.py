@@ -81,7 +81,7 @@ class LiveIndex(BaseIndexSource):  # type: ignore[misc]
 
 
 def ask_index(query: dict[str, Any]) -> Iterator[Any]:
-    answer = server.get(f"{SETTINGS['server']}/cdx", params=query, stream=True, timeout=TIMEOUT)
+    answer = server.get(SETTINGS["server"] + SETTINGS["index"], params=query, stream=True, timeout=TIMEOUT)
     if not answer.ok:
         with answer:
             if answer.status_code == 400:  # what was typed is no URL
@@ -265,7 +265,7 @@ def main() -> None:
     keep_pages_apart(matcher)
     collection = {"index": "hirsel", "archive_paths": f"{SETTINGS['server']}/warcs/"}
     config = {"collections": {SETTINGS["collection"]: collection}, "enable_auto_colls": False}
-    config["framed_replay"] = SETTINGS["framed"]
+    config |= {"framed_replay": SETTINGS["framed"], "inject_scripts": SETTINGS["scripts"]}
     pywb = FrontEndApp(config_file=os.devnull, custom_config=config)
     confine_to(pywb.warcserver_server.port, urlsplit(SETTINGS["server"]).port)
     pywb.warcserver_server.server.log = Path(os.devnull).open("w")  # noqa: SIM115 (what people read is not logged)

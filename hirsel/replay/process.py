@@ -52,7 +52,10 @@ class Replay:
         key: str,
         allowed: Sequence[str] = (),
         framed: bool = True,
+        index: str = "/cdx",
+        scripts: Sequence[str] = (),
     ) -> None:
+        """`index` is a path on the server. `scripts`, which are below /static/, are added to every page."""
         self.url = f"{url_of(listener)}/{COLLECTION}/"
         self._python, self._listener, self._folder = python, listener, folder
         self._log = folder / "pywb.log"
@@ -64,6 +67,8 @@ class Replay:
             "key": key,
             "allowed": list(allowed),
             "framed": framed,
+            "index": index,
+            "scripts": list(scripts),
         }
         self._process: subprocess.Popen[bytes] | None = None
         self._started = 0.0

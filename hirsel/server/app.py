@@ -23,11 +23,13 @@ _DEFAULT_HEADERS = {
 }
 
 
-def create_app(services: Services, keyring: ServerKeys, replay_url: str | None = None) -> FastAPI:
+def create_app(
+    services: Services, keyring: ServerKeys, replay_url: str | None = None, room_url: str | None = None
+) -> FastAPI:
     """Every route states its role with `@needs`. An `api_router` enforces it, or else `Depends(one_of(...))`."""
     # FastAPI's documentation pages would load scripts from the web.
     app = FastAPI(title="Hirsel", version=VERSION, openapi_url=None, redirect_slashes=False)
-    app.state.context = Context(services, keyring, replay_url)
+    app.state.context = Context(services, keyring, replay_url, room_url)
     for router in (index.router, records.router):
         app.include_router(router)
         # Most Waybacks cannot send a header, so their key goes in the path.

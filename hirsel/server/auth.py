@@ -50,6 +50,7 @@ class Context:
     services: Services
     keyring: ServerKeys
     replay_url: str | None = None
+    room_url: str | None = None
     tickets: Tickets[Caller] = field(default_factory=Tickets)
     kept: Kept = field(default_factory=Kept)
     verdicts: Kept = field(default_factory=lambda: Kept(small=0, most=5000))  # lists ask for many at once

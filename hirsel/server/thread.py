@@ -4,8 +4,10 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from hirsel.server.app import create_app
 from hirsel.server.auth import ServerKeys
@@ -20,24 +22,22 @@ MAX_REQUEST_HEAD = 256 * 1024
 GRACE_SECONDS = 3
 
 
-class Server:
-    def __init__(
-        self, services: Services, keyring: ServerKeys, listener: socket.socket, replay_url: str | None = None
-    ) -> None:
+class ServerThread:
+    """Uvicorn in a thread. `options` are its own."""
+
+    def __init__(self, app: ASGIApp, listener: socket.socket, **options: Any) -> None:
         self.url = url_of(listener)
         config = uvicorn.Config(
-            create_app(services, keyring, replay_url),
-            http="h11",
+            app,
+            interface="asgi3",
             lifespan="off",
             log_config=None,
             log_level="warning",
-            access_log=False,  # a path may hold a key
+            access_log=False,  # a path may hold a key, or tell what someone reads
             proxy_headers=False,
             server_header=False,
-            timeout_keep_alive=30,  # longer than clients' own, so none reuses a closing connection
             timeout_graceful_shutdown=GRACE_SECONDS,
-            h11_max_incomplete_event_size=MAX_REQUEST_HEAD,
-            **WEBSOCKETS,
+            **options,
         )
         self._uvicorn = QuietServer(config)
         self._thread = threading.Thread(target=self._uvicorn.run, args=([listener],), daemon=True)
@@ -52,13 +52,36 @@ class Server:
         self._thread.join(GRACE_SECONDS + 2)
 
 
+class Server(ServerThread):
+    def __init__(
+        self,
+        services: Services,
+        keyring: ServerKeys,
+        listener: socket.socket,
+        replay_url: str | None = None,
+        room_url: str | None = None,
+    ) -> None:
+        super().__init__(
+            create_app(services, keyring, replay_url, room_url),
+            listener,
+            http="h11",
+            timeout_keep_alive=30,  # longer than clients' own, so none reuses a closing connection
+            h11_max_incomplete_event_size=MAX_REQUEST_HEAD,
+            **WEBSOCKETS,
+        )
+
+
 @contextmanager
 def running_server(
-    services: Services, keyring: ServerKeys, listener: socket.socket, replay_url: str | None = None
+    services: Services,
+    keyring: ServerKeys,
+    listener: socket.socket,
+    replay_url: str | None = None,
+    room_url: str | None = None,
 ) -> Iterator[Server]:
     settings = services.settings
     outside_url = settings.records_url or url_of(listener, if_everywhere=socket.gethostname())
-    server = Server(services, keyring, listener, replay_url)
+    server = Server(services, keyring, listener, replay_url, room_url)
     try:
         with services.db.write() as tx:
             announce(tx, settings.node, outside_url, keyring.node_key)

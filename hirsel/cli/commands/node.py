@@ -30,6 +30,9 @@ def node(
     replay_allow: Annotated[
         list[str] | None, typer.Option(metavar="RANGE", help="Open replay to an address range. Repeatable.")
     ] = None,
+    room_host: Annotated[
+        str | None, typer.Option(help="The reading room's address. Default: loopback.")
+    ] = None,
     log_files: Annotated[bool, typer.Option(help="Log to a file for each program, or to stdout.")] = True,
     only_print: Annotated[bool, typer.Option("--print", help="Only print the configuration.")] = False,
     folder: Dir = None,
@@ -41,11 +44,16 @@ def node(
     from hirsel.shared.runtime.settings import load_settings
 
     programs = programs_named(words or [])
-    if SERVER not in programs and (not is_loopback(host) or port != 8480 or replay_allow or not search):
+    if SERVER not in programs and (
+        not is_loopback(host) or port != 8480 or replay_allow or not search or room_host
+    ):
         raise InputError("Those options are the server's. Add `server` to what this node runs.")
     is_loopback(host)  # raises now for a bad address, not at each restart of the server
     options = ["--host", host, "--port", str(port), "--replay" if replay else "--no-replay"]
     options += [f"--replay-allow={each}" for each in read_ranges(replay_allow or [])]
+    if room_host:
+        is_loopback(room_host)
+        options += ["--room-host", room_host]
     options += [] if search else ["--no-search"]
     text = configuration(programs, options, log_files=log_files)
     if only_print:

@@ -1,4 +1,4 @@
-"""`hirsel serve`: the agents, the API, the index, the records and replay."""
+"""`hirsel serve`: the agents, the API, the index, the records, replay and the reading room."""
 
 import logging
 import secrets
@@ -39,6 +39,11 @@ def serve(
     replay_host: Annotated[
         str | None, typer.Option(help="Replay's address. Default: loopback, or all with --replay-allow.")
     ] = None,
+    room: Annotated[bool, typer.Option(help="Serve the public reading room.")] = True,
+    room_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Default: the second port after --port.")
+    ] = None,
+    room_host: Annotated[str, typer.Option(help="The reading room's address.")] = "127.0.0.1",
     jobs: Annotated[
         Path | None,
         typer.Option(exists=True, file_okay=False, help="Launch this folder's jobs. Default: HIRSEL_JOBS."),
@@ -49,7 +54,7 @@ def serve(
     ] = None,
     folder: Dir = None,
 ) -> None:
-    """Run the agents, the console, the API and replay. It also serves the index and WARC records."""
+    """Run the agents, the console, the API, replay and the reading room. It also serves the index and WARC records."""
     from hirsel.replay.executable import NOT_INSTALLED, find_pywb
     from hirsel.replay.process import read_ranges
     from hirsel.server.sockets import is_loopback, listen
@@ -74,26 +79,51 @@ def serve(
         pywb = None
         if python:
             pywb = python, stack.enter_context(_listen_for_replay(replay_host, replay_port, port, allowed))
+        for_readers = None
+        if room:
+            _check_room(settings)
+            for_readers = stack.enter_context(
+                _listen_near(room_host, room_port, port and port + 2, "The reading room", "--room-port")
+            )
         if settings.database_url and is_loopback(host) and not settings.records_url:
             warn("Other machines cannot read this node's WARCs. Use --host, or set HIRSEL_RECORDS_URL.")
         _tend_until_stopped(
-            _start(stack, settings, listener, pywb, allowed, agents=agents, search=search), stop
+            _start(stack, settings, listener, pywb, allowed, for_readers, agents=agents, search=search), stop
         )
 
 
 def _listen_for_replay(host: str | None, port: int | None, after: int, allowed: list[str]) -> socket.socket:
-    from hirsel.server.sockets import PortRefused, is_loopback, listen
+    from hirsel.server.sockets import is_loopback
 
     if host and not (allowed or is_loopback(host)):
         raise InputError("Replay has no login. Say who may use it, as in --replay-allow 192.0.2.0/24")
     everywhere = "::" if any(":" in each for each in allowed) else "0.0.0.0"
     host = host or (everywhere if allowed else "127.0.0.1")
-    if port is None and 0 < after < 65535:
+    return _listen_near(host, port, after and after + 1, "Replay", "--replay-port")
+
+
+def _listen_near(host: str, port: int | None, usual: int, what: str, option: str) -> socket.socket:
+    from hirsel.server.sockets import PortRefused, listen
+
+    if port is None and 0 < usual <= 65535:
         try:
-            return listen(host, after + 1, "--replay-port")
+            return listen(host, usual, option)
         except PortRefused:  # the default port is taken, which must not stop the agents
-            warn(f"Replay cannot have port {after + 1}, and takes a free one. Choose one with --replay-port.")
-    return listen(host, port or 0, "--replay-port")
+            warn(f"{what} cannot have port {usual}, and takes a free one. Choose one with {option}.")
+    return listen(host, port or 0, option)
+
+
+def _check_room(settings: "Settings") -> None:
+    from hirsel.server.accounts.replay_origin import same_origin
+
+    staff = (*settings.server.public_url, settings.server.replay_url)
+    if any(same_origin(settings.room.room_url, each) for each in staff):
+        raise InputError(
+            "HIRSEL_ROOM_URL has the host and port of the console or of the staff's replay, so an archived page"
+            " could act on those. Give the reading room a host name or port of its own."
+        )
+    if settings.room.room_logo and not settings.room.room_logo.is_file():
+        raise InputError(f"HIRSEL_ROOM_LOGO: there is no file {settings.room.room_logo}.")
 
 
 def _start(
@@ -102,11 +132,12 @@ def _start(
     listener: socket.socket,
     pywb: tuple[Path, socket.socket] | None,
     allowed: list[str],
+    for_readers: socket.socket | None,
     *,
     agents: bool,
     search: bool,
 ) -> list[Callable[[], object]]:
-    """Starts the agents, the server and replay, and returns the functions that restart them."""
+    """Starts the agents, the server, replay and the reading room, and returns the functions that restart them."""
     from hirsel.processes.team import Team
     from hirsel.server.owner_token import load_owner_token, owner_token_path
     from hirsel.shared.runtime.agents import AGENTS, OF_THE_SERVER
@@ -120,14 +151,19 @@ def _start(
 
     # Imported after the fork, so that the agents do not carry the web server.
     from hirsel.replay.process import Replay, replay_url
+    from hirsel.room.server import PublicReplay, running_room
     from hirsel.server.auth import ServerKeys
+    from hirsel.server.sockets import url_of
     from hirsel.server.thread import running_server
     from hirsel.shared.curation.schedules.timer import scheduler
 
     _check_sign_in(settings)
     services = stack.enter_context(open_services(settings))
     keyring = ServerKeys(token, link_key=_link_key(services, listener))
-    server = stack.enter_context(running_server(services, keyring, listener, pywb and replay_url(pywb[1])))
+    room_url = f"{url_of(for_readers, if_everywhere='0.0.0.0')}/" if for_readers else None
+    server = stack.enter_context(
+        running_server(services, keyring, listener, pywb and replay_url(pywb[1]), room_url)
+    )
     chores.append(server.tend)
     say(f"Console: {server.url}/{f'#key={keyring.link_key}' if keyring.link_key else ''}")
     say(f"Index:   {server.url}/cdx")
@@ -138,6 +174,12 @@ def _start(
         )
         chores.append(stack.enter_context(replay).tend)
         say(f"Replay:  {replay.url}")
+    if for_readers:
+        folder = settings.dir / "replay" / "public"
+        public = pywb and PublicReplay(pywb[0], folder, server_url=server.url, key=keyring.replay_key)
+        room = stack.enter_context(running_room(services, for_readers, public))
+        chores += [room.tend, public.tend] if public else [room.tend]
+        say(f"Room:    {room.url}/{f' as {settings.room.room_url}/' if settings.room.room_url else ''}")
     if settings.jobs:
         say(f"Jobs:    {settings.jobs}")
     stack.enter_context(scheduler(stack.enter_context(open_services(settings)), settings.jobs, say))

@@ -9,7 +9,7 @@ from msgspec import Struct
 from hirsel.server import api_changes, api_tokens
 from hirsel.server.accounts import people
 from hirsel.server.api.cursors import ListPage, Paged, Search, page_to
-from hirsel.server.api.lookups import ReplayBase
+from hirsel.server.api.lookups import ReplayBase, RoomBase
 from hirsel.server.api.router import BodySpec, Done, Name, Who, api_router, blaming
 from hirsel.server.api_changes import ApiChange
 from hirsel.server.api_tokens import Access, ApiToken
@@ -30,6 +30,7 @@ class Me(Struct):
     version: str
     backend: Literal["embedded", "cluster"]
     replay_url: str | None
+    room_url: str | None
     allow_private: tuple[str, ...]
     max_body: int
 
@@ -52,7 +53,7 @@ class IssuedToken(Struct):
 
 @router.get("/me")
 @needs("viewer")
-def get_me(context: Here, caller: Who, replay: ReplayBase) -> Me:
+def get_me(context: Here, caller: Who, replay: ReplayBase, room: RoomBase) -> Me:
     """Whose token or session this is, and what the server offers."""
     settings = context.services.settings
     person = context.services.db.query(people.find, caller.holder) if caller.person else None
@@ -64,6 +65,7 @@ def get_me(context: Here, caller: Who, replay: ReplayBase) -> Me:
         version=VERSION,
         backend="cluster" if settings.database_url else "embedded",
         replay_url=replay,
+        room_url=room,
         allow_private=settings.server.api_allow_private,
         max_body=settings.server.api_max_body,
     )

@@ -1,4 +1,4 @@
-"""What many routes need from a request: the launch that it names, and where replay is."""
+"""What many routes need from a request: the launch that it names, and where replay and the reading room are."""
 
 from typing import Annotated
 from urllib.parse import quote, urlsplit
@@ -30,17 +30,26 @@ def _latest(job: Name, context: Here) -> Launch:
 async def _replay(request: Request, context: Here) -> str | None:
     if set_by_hand := context.services.settings.server.replay_url:
         return f"{set_by_hand.removesuffix('/')}/"
-    if context.replay_url is None:
-        return None
-    parts, host = urlsplit(context.replay_url), request.url.hostname or "127.0.0.1"
+    return context.replay_url and _as_reached(request, context.replay_url)
+
+
+async def _room(request: Request, context: Here) -> str | None:
+    set_by_hand = context.services.settings.room.room_url
+    return f"{set_by_hand}/" if set_by_hand else context.room_url and _as_reached(request, context.room_url)
+
+
+def _as_reached(request: Request, url: str) -> str:
+    """What listens on every address is reached by the name that the console was."""
+    parts, host = urlsplit(url), request.url.hostname or "127.0.0.1"
     if parts.hostname != "0.0.0.0":
-        return context.replay_url
+        return url
     return parts._replace(netloc=f"[{host}]:{parts.port}" if ":" in host else f"{host}:{parts.port}").geturl()
 
 
 TheLaunch = Annotated[Launch, Depends(_launch)]
 Latest = Annotated[Launch, Depends(_latest)]
 ReplayBase = Annotated[str | None, Depends(_replay)]
+RoomBase = Annotated[str | None, Depends(_room)]
 
 
 def replay_link(base: str | None, date: str | None, url: str) -> str | None:

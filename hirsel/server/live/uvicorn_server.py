@@ -19,14 +19,17 @@ DEAF_SECONDS = 60  # a client that reads nothing for this long is dropped
 _TALLYING_TIME = 1.0  # seconds in each heartbeat, when there is much to catch up with
 
 
-class _ImpatientProtocol(WebSocketsSansIOProtocol):
+def drop_when_deaf(transport: asyncio.BaseTransport) -> None:
     """Drops a client that has stopped reading. A normal close would wait for ever to flush its data."""
+    if option := getattr(socket, "TCP_USER_TIMEOUT", None):
+        with suppress(OSError):
+            transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, option, DEAF_SECONDS * 1000)
 
+
+class _ImpatientProtocol(WebSocketsSansIOProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
-        if option := getattr(socket, "TCP_USER_TIMEOUT", None):
-            with suppress(OSError):
-                transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, option, DEAF_SECONDS * 1000)
+        drop_when_deaf(transport)
 
 
 WEBSOCKETS: dict[str, Any] = {

@@ -35,15 +35,24 @@ class _DescribedSeed(NamedTuple):
 
 
 def sites_of(
-    tx: Tx, collection_id: str, *, published: bool, offset: int = 0, limit: int = 100, waiting: bool = False
+    tx: Tx,
+    collection_id: str,
+    *,
+    published: bool,
+    offset: int = 0,
+    limit: int = 100,
+    waiting: bool = False,
+    start: str = "",
 ) -> list[CollectionSite]:
-    """In the order of their URLs. With `waiting`, only those that the next publishing would add."""
+    """In the order of their URLs, from `start` on. With `waiting`, only those that the next publishing would add."""
     rows = tx.all(
-        f"""SELECT * FROM ({_sites(published)}) AS sites {"WHERE is_waiting = 1" if waiting else ""}
+        f"""SELECT * FROM ({_sites(published)}) AS sites
+            WHERE url >= :start {"AND is_waiting = 1" if waiting else ""}
             ORDER BY url, job_id LIMIT :most OFFSET :skip""",
         collection=collection_id,
         most=limit,
         skip=offset,
+        start=start,
     )
     described = descriptions_of(tx, [row.seed_id for row in rows])
     return [

@@ -22,6 +22,7 @@ from hirsel.shared.runtime.settings.readers import (
     Size,
     YesOrNo,
     clamd_address,
+    contact_link,
     count,
     count_or_zero,
     day,
@@ -30,8 +31,10 @@ from hirsel.shared.runtime.settings.readers import (
     matching,
     nodes,
     one_of,
+    origin,
     origins,
     pairs,
+    picture_file,
     ranges,
     readers_of,
     seconds,
@@ -128,6 +131,16 @@ class ServerSettings:
 
 
 @dataclass(frozen=True)
+class RoomSettings:
+    """Settings of the reading room."""
+
+    room_url: Annotated[str | None, origin] = None
+    room_name: Annotated[str, line] = "Web Archive"
+    room_logo: Annotated[Path | None, picture_file] = None
+    room_contact: Annotated[str | None, contact_link] = None
+
+
+@dataclass(frozen=True)
 class AccountsSettings:
     session_time: Annotated[float, seconds] = 12 * 3600.0
     trusted_proxies: Annotated[tuple[str, ...], ranges] = ()
@@ -199,6 +212,7 @@ class Settings:
     preservation: PreservationSettings = field(default_factory=PreservationSettings)
     stores: StoresSettings = field(default_factory=StoresSettings)
     server: ServerSettings = field(default_factory=ServerSettings)
+    room: RoomSettings = field(default_factory=RoomSettings)
     accounts: AccountsSettings = field(default_factory=AccountsSettings)
     monitoring: MonitoringSettings = field(default_factory=MonitoringSettings)
 

@@ -12,6 +12,7 @@ from hirsel.shared.base import quantities
 from hirsel.shared.base.problems import Mistake
 
 _NODE = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}"
+_ORIGIN = r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?"
 
 
 def readers_of(group: type) -> dict[str, Callable[[str], Any]]:
@@ -100,10 +101,24 @@ def ranges(text: str) -> tuple[str, ...]:
 
 
 def origins(text: str) -> tuple[str, ...]:
-    read = matching(
-        r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?", "URLs such as https://crawl.example.org"
-    )
+    read = matching(_ORIGIN, "URLs such as https://crawl.example.org")
     return tuple(read(each).removesuffix("/") for each in text.lower().replace(",", " ").split())
+
+
+def origin(text: str) -> str:
+    """As a browser writes it, with no default port."""
+    read = matching(_ORIGIN, "a URL with no path, such as https://archive.example.org")
+    return re.sub(r"(^https:.*):443$|(^http:.*):80$", r"\1\2", read(text.lower()).removesuffix("/"))
+
+
+def picture_file(text: str) -> Path:
+    expected = "a file whose name ends in .svg, .png, .jpg or .gif"
+    return path(matching(r"(?i).+\.(svg|png|jpe?g|gif)", expected)(text))
+
+
+def contact_link(text: str) -> str:
+    read = matching(r"https?://\S+|(mailto:)?[^\s@:]+@[^\s@]+", "a URL or an e-mail address")
+    return read(text) if text.startswith(("http://", "https://", "mailto:")) else f"mailto:{read(text)}"
 
 
 def pairs(text: str) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""The reading room: published collections, for anyone, on a port of its own."""

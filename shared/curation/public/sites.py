@@ -1,0 +1,86 @@
+"""The sites of a published collection that have a public front page, and their pictures."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hirsel.shared.curation.collections.sites import sites_of
+from hirsel.shared.curation.public.captures import publicities
+from hirsel.shared.curation.public.index import PublicIndex, PublishedCapture, query_for
+from hirsel.shared.curation.public.pages import page_at
+from hirsel.shared.frontier.urls import hash64
+from hirsel.shared.rules.dublin_core import Description, first_of
+from hirsel.shared.rules.publicity import Publicity
+from hirsel.shared.web.urls import site_host, split
+
+PICTURE_TYPES = ("image/jpeg", "image/png", "image/webp")
+_THUMBNAILS = ("thumbnail:", "urn:thumbnail:")  # Hirsel's, and Browsertrix's
+_MOST_TRIED = 2000  # sites, for one listing
+_BATCH = 100
+_PARTS_WITHIN = 5000  # captures of a launch after a page's, among which its embeds are looked for
+
+
+class PublicSite(NamedTuple):
+    url: str
+    description: Description
+    front: PublishedCapture  # the newest
+
+    @property
+    def title(self) -> str:
+        return first_of(self.description, "title", self.front.title or site_host(split(self.url).host))
+
+    @property
+    def folder(self) -> str:
+        """Where its pages are: beside the seed, unless that has moved to another host."""
+        seed, front = split(self.url), split(self.front.line.url)
+        parts = seed if site_host(seed.host) == site_host(front.host) else front
+        return parts.authority + parts.target.partition("?")[0].rpartition("/")[0]
+
+
+def public_sites(
+    index: PublicIndex, collection_id: str, start: str = "", most: int = _MOST_TRIED
+) -> Iterator[PublicSite]:
+    """In the order of their URLs, from `start` on. Pages are not numbered, which would count the hidden sites."""
+    last, batch = None, min(most, _BATCH)
+    for offset in range(0, most, batch):
+        sites = index.db.query(
+            sites_of, collection_id, published=True, start=start, offset=offset, limit=batch
+        )
+        for site in sites:
+            if site.url != last and isinstance(front := page_at(index, site.url, None), PublishedCapture):
+                yield PublicSite(site.url, site.description, front)
+            last = site.url
+        if len(sites) < batch:
+            return
+
+
+def picture_of(index: PublicIndex, url: str) -> PublishedCapture | None:
+    """A page's newest thumbnail, unless it may show something that is withheld."""
+    newest = (next(index.search(query_for(prefix + url)), None) for prefix in _THUMBNAILS)
+    pictures = [each for each in newest if each and each.line.mime in PICTURE_TYPES]
+    picture = max(pictures, key=lambda each: each.line.timestamp, default=None)
+    return picture if picture and not _shows_withheld(index, url, picture) else None
+
+
+def _shows_withheld(index: PublicIndex, url: str, picture: PublishedCapture) -> bool:
+    """A rule may name only the page's own second, or only a photograph on it."""
+    if not index.rules:
+        return False
+    with index.db.read() as tx:
+        launch = tx.value("SELECT launch_id FROM captures WHERE id = :id", id=picture.id)
+        pages = tx.column(
+            """SELECT id FROM captures WHERE url_key = :key AND warc_id IS NOT NULL AND launch_id = :launch
+               ORDER BY id LIMIT 100""",
+            key=hash64(url),
+            launch=launch,
+        )
+        first = min([picture.id, *pages])
+        parts = tx.column(
+            """SELECT id FROM (SELECT id, via, path FROM captures WHERE launch_id = :launch AND id > :first
+                               ORDER BY id LIMIT :most) AS later WHERE via = :url AND path LIKE :embed""",
+            launch=launch,
+            first=first,
+            most=_PARTS_WITHIN,
+            url=url,
+            embed="%E",
+        )
+        return Publicity.WITHHELD in publicities(tx, index.rules, [*pages, *parts]).values()

@@ -1,0 +1,1 @@
+from tests.hirsel.replay.conftest import chromium, pywb  # noqa: F401
