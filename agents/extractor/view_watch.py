@@ -1,7 +1,9 @@
 """Tells views from content in one batch. Pages are surveyed as they are read, and judged under the write lock."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import accumulate, chain
 
 from msgspec import structs
 
@@ -11,7 +13,7 @@ from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import Candidate, extract_again
 from hirsel.shared.frontier.admit.branches import Key, StoppedLinks
 from hirsel.shared.frontier.admit.pages import FetchedPage, unread
-from hirsel.shared.frontier.admit.view_states import ViewStates
+from hirsel.shared.frontier.admit.view_states import ViewStates, keep_words, kept_words
 from hirsel.shared.frontier.seeds import SeedRow, note_homes
 from hirsel.shared.rules.conditions import singles_out
 from hirsel.shared.rules.order import last_hop
@@ -19,17 +21,15 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.http import Headers
 from hirsel.shared.web.links import Found, Hop, decoded_body
 from hirsel.shared.web.links.charset import decode_text
-from hirsel.shared.web.traps.addresses import address, is_combination
+from hirsel.shared.web.traps.addresses import address, is_combination, view_kind
 from hirsel.shared.web.traps.applications import MainPage, main_page
 from hirsel.shared.web.traps.outlines import Novelty, PageOutline
-from hirsel.shared.web.traps.shapes import family
+from hirsel.shared.web.traps.restatements import MOST_COMPARED, export_words, is_comparable, page_words
 from hirsel.shared.web.traps.surveys import MOST_READ, Survey, survey, wants_survey
-from hirsel.shared.web.traps.views import judge_page
+from hirsel.shared.web.traps.trials import Trial
+from hirsel.shared.web.traps.view_links import ViewBranch, ViewReason, combinations_of
+from hirsel.shared.web.traps.views import judge_page, original_of
 
-_BY_RULE = "the application's ready rule leaves them out"
-_COMBINATIONS = "further mixes of sorts and filters only show what is held"
-_RETURNS = "they carry the address of a page that only shows what is held"
-_BY_KIND = "such links gave only a form, or a copy of their page"
 _NOT_FOUND = (404, 410)  # how some applications answer a filter that matches nothing
 
 
@@ -40,12 +40,15 @@ class ViewWatch:
         self._surveys: dict[
             int, tuple[FetchedPage, int, Survey]
         ] = {}  # by capture, with the seed that judges
+        self._exports: dict[int, tuple[FetchedPage, int, list[str]]] = {}  # likewise, with their words
         self._comparable: set[int] = set()  # captures
         self._main_pages: dict[int, MainPage] = {}  # by capture
         self._homes: dict[int, str] = {}  # by seed
         self._stopped: list[StoppedLinks] = []
         self._last: set[tuple[str, str]] = set()  # links, each with its page
         self._first: set[tuple[str, str]] = set()
+        self._trials: dict[tuple[str, str], Trial] = {}
+        self._words: dict[tuple[int, int, str], list[str]] = {}  # to keep, by launch, seed and page
         self.barren: set[int] = set()  # captures
         self.not_to_render: set[int] = set()  # captures that only sort or filter a list, under `auto`
         self.to_extract: list[int] = []  # captures whose stopped links are wanted after all
@@ -54,11 +57,21 @@ class ViewWatch:
         """A reply's payload, of which a copy is kept for `look_at`."""
         kept: list[bytes] = []
         self._body = headers, kept
-        return copied(pieces, kept)
+        pieces = copied(pieces, kept)
+        if not is_comparable(headers):
+            return pieces
+        # Nothing else may read a table or a text to its end.
+        for size in accumulate(map(len, pieces)):
+            if size >= MOST_COMPARED:
+                break
+        return chain(list(kept), pieces)
 
     def look_at(self, page: FetchedPage, found: Found) -> None:
         """Call it straight after reading the payload."""
         headers, is_html = self._body[0], found.kind == "html"
+        if not is_html and _may_be_export(page) and (judge := judge_of(page, self._seeds)):
+            words = export_words(headers, decoded_body(*self._body, MOST_COMPARED), found.links)
+            self._exports[page.id] = page, judge, words
         if not (wants_survey(page.url, found.links) if is_html else any(h[0] == "link" for h in headers)):
             return
         seed_id, is_front = judge_of(page, self._seeds), any(not last_hop(r.way.path) for r in page.reaches)
@@ -85,84 +98,110 @@ class ViewWatch:
         """For the URL id of each of these captures, the hashes of the links that must not be followed."""
         note_homes(tx, self._homes)
         surveys = [each for capture_id, each in self._surveys.items() if capture_id in capture_ids]
-        if not surveys:
+        exports = [each for capture_id, each in self._exports.items() if capture_id in capture_ids]
+        if not (surveys or exports):
             return {}
         pages = [page for page, _, _ in surveys]
-        fresh = unread(tx, pages)
-        compared = fresh & self._comparable
-        states = ViewStates(tx, list(_states_needed(each for each in surveys if each[0].id in compared)))
+        fresh = unread(tx, [*pages, *(page for page, _, _ in exports)])
+        compared = [each for each in surveys if each[0].id in fresh & self._comparable]
+        exports = [each for each in exports if each[0].id in fresh]
+        files = [(page.launch_id, seed_id, page.url) for page, seed_id, _ in exports]
+        states = ViewStates(tx, [*_states_needed(compared), *files])
+        offers = {_offered_by(page, seed_id) for page, seed_id, _ in (*compared, *exports) if "?" in page.url}
+        words = kept_words(tx, offers)
         for page, seed_id, seen in surveys:
             self._last.update((page.url, link) for link in seen.likely_views)
             for rule, links in seen.ruled_out.items():
-                self._stop(page, seed_id, rule, _BY_RULE, links)
+                self._stop(page, seed_id, ViewBranch(rule, ViewReason.RULE), links)
             if page.id not in fresh:
                 self._judge_again(tx, page, seed_id, seen)
-            elif seen.outline and page.id in compared:
-                self._judge(tx, states, page, seed_id, seen, seen.outline)
+            elif seen.outline and page.id in self._comparable:
+                shown = seen.outline._replace(is_missing=page.status in _NOT_FOUND)
+                self._judge(tx, states, page, seed_id, seen, shown, words.get(_offered_by(page, seed_id), ()))
+        for page, seed_id, own_words in exports:
+            kinds, offer = states.site(page.launch_id, seed_id, page.url).kinds, _offered_by(page, seed_id)
+            useful = kinds.count_export(offer[2], page.url, own_words, words.get(offer, ()))
+            self._reopen(tx, page, seed_id, useful)
         states.save(tx)
+        keep_words(tx, self._words)
         stop_links(tx, self._stopped, pages, self._seeds)
         return branches.stopped_on(tx, {page.launch_id for page in pages}, [page.url_id for page in pages])
 
     def put_in_order(self, candidates: Iterable[Candidate]) -> None:
         """Puts likely views after content, and the few samples of each kind before it."""
+        doubts = Counter(link for _, link in self._trials)
         for each in candidates if self._last or self._first else ():
             if each.seed.settings.detect_traps and last_hop(each.way.path) == "L":
                 each.is_first = (each.via, each.url) in self._first
                 each.is_last |= not each.is_first and (each.via, each.url) in self._last
+                # A candidate stands for all of the batch's links to its URL, and one may be beyond doubt.
+                if each.via and each.times <= doubts[each.url]:
+                    each.trial = self._trials.get((each.via, each.url))
 
     def _judge(
-        self, tx: Tx, states: ViewStates, page: FetchedPage, seed_id: int, seen: Survey, shown: PageOutline
+        self,
+        tx: Tx,
+        states: ViewStates,
+        page: FetchedPage,
+        seed_id: int,
+        seen: Survey,
+        shown: PageOutline,
+        via_words: Sequence[str],
     ) -> None:
         site = states.site(page.launch_id, seed_id, page.url)
         subject = states.subject(page.launch_id, seed_id, page.url)
-        original = states.subject(page.launch_id, seed_id, shown.canonical) if shown.canonical else None
-        via = page.reaches[0].via
-        result = judge_page(site, subject, original, shown, via, seen.links, seen.next_pages)
-        is_view = result.novelty is not Novelty.NEW and bool(address(page.url).pairs)
+        other = original_of(shown, page.reaches[0].via)
+        original = states.subject(page.launch_id, seed_id, other) if other else None
+        result = judge_page(site, subject, original, shown, seen, page.reaches[0].via, via_words)
         if result.novelty is not Novelty.NEW:
             self.barren.add(page.id)
-        if is_view:
-            self._last.update((page.url, link) for link in seen.links)
-            is_auto = all(self._seeds[each.seed_id].settings.render == "auto" for each in page.reaches)
-            if is_auto and page.extra.is_last and subject.rearranged:
-                self.not_to_render.add(page.id)
-        self._stop(page, seed_id, _combinations_of(page), _COMBINATIONS, result.combinations)
-        self._stop(page, seed_id, f"{address(page.url).host}: links back to a view", _RETURNS, result.returns)
-        if result.useful_kind:
-            captures = branches.reopen(tx, Key(page.launch_id, seed_id, result.useful_kind))
-            self.to_extract += extract_again(tx, captures)
-        if not seen.has_rules:
-            links = [
-                link for link in seen.links if link not in result.combinations and link not in result.returns
-            ]
-            is_noindex = shown.is_noindex and site.is_indexable
-            wasted, samples = site.kinds.sort(
-                page.url, links, seen.nofollow, is_noindex=is_noindex, is_view=is_view
-            )
-            self._first.update((page.url, link) for link in samples)
-            for kind, alike in wasted.items():
-                self._stop(page, seed_id, kind, _BY_KIND, alike)
+        is_auto = all(self._seeds[each.seed_id].settings.render == "auto" for each in page.reaches)
+        if result.is_held and is_auto and page.extra.is_last and subject.rearranged:
+            self.not_to_render.add(page.id)
+        self._reopen(tx, page, seed_id, result.useful_kind)
+        for branch, links in result.stopped.items():
+            self._stop(page, seed_id, branch, links)
+        self._first.update((page.url, link) for link in result.samples)
+        self._last.update((page.url, link) for link in result.last)
+        for link, trial in result.trials.items() if len(page.reaches) == 1 else ():
+            self._trials[page.url, link] = structs.replace(trial, page_id=page.url_id)
+        if result.wants_words:
+            self._words[page.launch_id, seed_id, page.url] = page_words(shown)
+
+    def _reopen(self, tx: Tx, page: FetchedPage, seed_id: int, kind: str | None) -> None:
+        if kind:
+            self.to_extract += extract_again(tx, branches.reopen(tx, Key(page.launch_id, seed_id, kind)))
 
     def _judge_again(self, tx: Tx, page: FetchedPage, seed_id: int, seen: Survey) -> None:
         """A browser may have found more mixes on a page whose mixes were stopped."""
-        name = _combinations_of(page)
+        branch = combinations_of(page.url)
         mixes = [
             link for link in seen.links if is_combination(page.url, link) and link not in seen.next_pages
         ]
-        if mixes and branches.has_stopped(tx, Key(page.launch_id, seed_id, name), page.url_id):
-            self._stop(page, seed_id, name, _COMBINATIONS, mixes)
+        if mixes and branches.has_stopped(tx, Key(page.launch_id, seed_id, branch.name), page.url_id):
+            self._stop(page, seed_id, branch, mixes)
 
-    def _stop(self, page: FetchedPage, seed_id: int, name: str, reason: str, links: Collection[str]) -> None:
+    def _stop(self, page: FetchedPage, seed_id: int, branch: ViewBranch, links: Collection[str]) -> None:
         if links:
-            key = Key(page.launch_id, seed_id, name)
-            self._stopped.append(StoppedLinks(key, page.url_id, sorted(links), reason, is_view=True))
+            key = Key(page.launch_id, seed_id, branch.name)
+            self._stopped.append(
+                StoppedLinks(key, page.url_id, sorted(links), branch.reason.value, is_view=True)
+            )
+
+
+def _may_be_export(page: FetchedPage) -> bool:
+    reach = page.reaches[0]
+    is_linked = "?" in page.url and page.status == 200 and reach.way.path.endswith("L")
+    return bool(is_linked and reach.via and view_kind(address(reach.via), address(page.url)))
+
+
+def _offered_by(page: FetchedPage, seed_id: int) -> tuple[int, int, str]:
+    return page.launch_id, seed_id, page.reaches[0].via or ""
 
 
 def _states_needed(surveys: Iterable[tuple[FetchedPage, int, Survey]]) -> Iterator[tuple[int, int, str]]:
     for page, seed_id, seen in surveys:
-        urls = filter(None, (page.url, seen.outline.canonical)) if seen.outline else ()
+        urls = (
+            filter(None, (page.url, original_of(seen.outline, page.reaches[0].via))) if seen.outline else ()
+        )
         yield from ((page.launch_id, seed_id, url) for url in urls)
-
-
-def _combinations_of(page: FetchedPage) -> str:
-    return f"{family(page.url)}*&*"

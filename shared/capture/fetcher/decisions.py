@@ -202,6 +202,7 @@ def _after_any_reply(lease: Lease, task: Task, exchange: Exchange, agent: str) -
         outcome.to_extract = (
             status == 304 or last_hop(task.path) in ("", "M") or may_hold_links(status, exchange.headers)
         )
+        outcome.to_extract |= task.extra.trial is not None  # an export is compared with its page
     return outcome
 
 

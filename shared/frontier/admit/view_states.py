@@ -1,6 +1,7 @@
 """Stores what is known of each host's and each path's views. The rows lie among the families', and go with them."""
 
-from collections.abc import Collection, Mapping
+import zlib
+from collections.abc import Collection, Mapping, Sequence
 from typing import TypeVar
 
 import msgspec
@@ -10,7 +11,7 @@ from hirsel.shared.frontier.admit.branches import Key
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.traps.addresses import address
-from hirsel.shared.web.traps.views import HostViews, Subject
+from hirsel.shared.web.traps.tallies import HostViews, Subject
 
 State = TypeVar("State", HostViews, Subject)
 
@@ -33,6 +34,22 @@ class ViewStates:
     def save(self, tx: Tx) -> None:
         states = {key: msgspec.msgpack.encode(each) for key, each in (self._sites | self._subjects).items()}
         branches.save_states(tx, {key: each for key, each in states.items() if each != self._stored.get(key)})
+
+
+def keep_words(tx: Tx, pages: Mapping[tuple[int, int, str], Sequence[str]]) -> None:
+    """Stores the words of a few pages, to compare their exports with."""
+    packed = {_words_key(*page): zlib.compress(" ".join(words).encode(), 1) for page, words in pages.items()}
+    branches.save_states(tx, packed)
+
+
+def kept_words(tx: Tx, pages: Collection[tuple[int, int, str]]) -> dict[tuple[int, int, str], list[str]]:
+    keys = {_words_key(*page): page for page in pages}
+    stored = branches.load_states(tx, keys)
+    return {keys[key]: zlib.decompress(packed).decode().split() for key, packed in stored.items()}
+
+
+def _words_key(launch_id: int, seed_id: int, url: str) -> Key:
+    return Key(launch_id, seed_id, f"words {hash64(url)}")
 
 
 def _site_key(launch_id: int, seed_id: int, url: str) -> Key:

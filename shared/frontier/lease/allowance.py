@@ -25,6 +25,7 @@ class QueuedUrl(NamedTuple):
     priority: int
     expiries: int
     path: str
+    extra: str | None
 
 
 class LeaseAllowance:

@@ -9,9 +9,9 @@ from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.lease.allowance import LeaseAllowance, QueuedUrl
 from hirsel.shared.frontier.lease.turns import FreeToken, next_in_turn
-from hirsel.shared.frontier.urls import BEST_FIRST, Extra, hash64, write_extra
+from hirsel.shared.frontier.urls import BEST_FIRST, Extra, hash64, read_extra, write_extra
 from hirsel.shared.rules.guesses import is_guess
-from hirsel.shared.rules.order import ROBOTS_TIER
+from hirsel.shared.rules.order import RETRY_TIER, ROBOTS_TIER
 from hirsel.shared.rules.politeness import batch_size
 from hirsel.shared.runtime.db.database import Tx
 
@@ -19,6 +19,7 @@ ROBOTS_LIFETIME = 24 * 3600.0
 SNOOZE = 0.25
 SUSPECT_AFTER = 2  # expired leases; from then on a URL is leased alone, in case it is what kills fetchers
 _MOST_ORIGINS_TRIED = 50
+_MOST_ON_TRIAL = 16  # likely views in one lease, so that what they show can spare those behind them
 _HEAD = 12  # URLs read from a queue at first: more than a lease holds at the usual delay
 
 
@@ -164,10 +165,11 @@ class Lender:
             has_more = len(queued) == most == _HEAD
             if has_more and size * free_connections > most:
                 continue
+            if (alike := self._still_wanted(origin, _alike(queued))) is None:
+                self.more = True  # the origin stays ready, for the URLs behind them
+                return False
             # Several connections share a short queue, or the first would take it all.
-            chosen, waiting_on = allowance.take(
-                _alike(queued), min(size, -(-len(queued) // free_connections))
-            )
+            chosen, waiting_on = allowance.take(alike, min(size, -(-len(queued) // free_connections)))
             if chosen:
                 self._offer(
                     origin, chosen, max(delay, *(known[url.seed_id].settings.delay for url in chosen))
@@ -176,6 +178,19 @@ class Lender:
             if not has_more:
                 break
         return self._set_aside(origin, waiting_on)
+
+    def _still_wanted(self, origin: _ReadyOrigin, urls: list[QueuedUrl]) -> list[QueuedUrl] | None:
+        """Those that one lease may hold, or None if some have just been left out as views."""
+        if urls[0].tier != RETRY_TIER:
+            return urls
+        on_trial = [at for at, url in enumerate(urls) if read_extra(url.extra).trial]
+        if not on_trial:
+            return urls
+        from hirsel.shared.frontier.lease.waiting_views import withdraw  # slow to import, and seldom needed
+
+        if withdraw(self._tx, origin.launch_id, [urls[at].id for at in on_trial[:_MOST_ON_TRIAL]]):
+            return None
+        return urls[: on_trial[_MOST_ON_TRIAL]] if len(on_trial) > _MOST_ON_TRIAL else urls
 
     def _best_urls(self, origin: _ReadyOrigin, most: int) -> list[QueuedUrl]:
         """Nothing but robots.txt is fetched until robots.txt is known. Stale rules hold until new ones come."""
@@ -190,7 +205,7 @@ class Lender:
     def _queued(self, origin_ids: Collection[int], most: int) -> list[QueuedUrl]:
         return self._tx.rows_for_each(
             QueuedUrl,
-            f"""SELECT id, origin_id, seed_id, tier, priority, expiries, path FROM urls
+            f"""SELECT id, origin_id, seed_id, tier, priority, expiries, path, extra FROM urls
                 WHERE origin_id = :origin AND state = 'queued' ORDER BY {BEST_FIRST} LIMIT {most}""",
             [{"origin": origin_id} for origin_id in origin_ids],
         )

@@ -28,6 +28,14 @@ _MOMENT = re.compile(r"^(?:1\d{9}(?:\d{3})?|20\d{12})$|\d:\d\d\b")
 _LIST = re.compile("[,|](?! )")
 _WORD_VALUE = re.compile(r"[^\d\s/=]{1,30}|[01]")
 _NAMES_AN_ITEM = re.compile(r"(?:\w*id|p|\w*no|nr)=.*|\w+=\d{2,}", re.IGNORECASE)
+_FORMAT = re.compile(r"atom|csv|ical|ics|json|rss2?|tab|te?xt|tsv|xlsx?|xml", re.IGNORECASE)
+# Few pages may differ in another language or release, and those are content.
+_EDITION = re.compile(
+    r"(?:\w*(?:lang|locale|idioma|sprache|lingua)\w*|hl|lng?|l)=[a-z]{2,3}(?:[-_]\w{2,4})?|\w+=v?\d+\.[\dx][\w.]*",
+    re.IGNORECASE,
+)
+_SAYS_WHAT = re.compile("=[^*&]")  # in a kind's name: some value says what its links do
+_NUMBERED_ITEM = re.compile(r"(/[^/\d]{1,30}/)\d+/?$")
 
 
 class UrlAndQuery(NamedTuple):
@@ -95,6 +103,27 @@ def is_other_format(page: UrlAndQuery, link: UrlAndQuery) -> bool:
     )
 
 
+def is_export(page: UrlAndQuery, link: UrlAndQuery) -> bool:
+    """As list?sort=name&format=csv is of list?sort=name."""
+    return link.subject == page.subject and bool(_formats(link.pairs - page.pairs))
+
+
+def _formats(pairs: Set[Pair]) -> set[Pair]:
+    return {pair for pair in pairs if _FORMAT.fullmatch(pair[1])}
+
+
+def names_an_item(pairs: Set[Pair]) -> bool:
+    return any(_NAMES_AN_ITEM.fullmatch(f"{name}={value}") for name, value in pairs)
+
+
+def choice_made(page: UrlAndQuery, link: UrlAndQuery) -> str:
+    """What one of the page's own controls sets, as "dir=up&sort=name". Empty for any other link."""
+    added = link.pairs - page.pairs
+    if link.subject != page.subject or len(added) > MOST_CHANGES or link.is_paged:
+        return ""
+    return "&".join(map("=".join, sorted(added)))[:MAX_LABEL]
+
+
 def adds_a_filter(page: UrlAndQuery, link: UrlAndQuery) -> bool:
     """Whether the link repeats the page's whole query and adds to it, in this format or another."""
     is_same_list = link.subject == page.subject or is_other_format(page, link)
@@ -128,16 +157,21 @@ def _last_name(path: str) -> str:
 def view_kind(page: UrlAndQuery, link: UrlAndQuery) -> str | None:
     """A name shared by links that do the same to other pages, such as `example.org/*?print=1`.
 
-    None unless the link is a variant that adds a parameter, or names this page in one.
+    None unless the link is a variant with other parameters, not just other values, or names this page in one.
     """
     if link.host != page.host or not link.pairs:
+        return None
+    if all(_EDITION.fullmatch("=".join(pair)) for pair in link.pairs - page.pairs) and is_variant(page, link):
         return None
     own = names_in(page)
     echoes = {pair for pair in link.pairs if _last_name(pair[1]) in own}
     if link.subject == page.subject:
-        if not {name for name, _ in link.pairs} - {name for name, _ in page.pairs}:
+        if link.pairs <= page.pairs or {name for name, _ in link.pairs} == {name for name, _ in page.pairs}:
             return None
-        place, shown = "/*", link.pairs - page.pairs
+        # Numbered items, as in /ticket/7, are a part of the site with exports of its own.
+        folder = _NUMBERED_ITEM.search(page.path)
+        place, shown = f"{folder[1]}*" if folder else "/*", link.pairs - page.pairs
+        shown = frozenset(_formats(shown)) or shown
     elif echoes or returns_to(page, link):
         place, shown = link.path, link.pairs
     else:
@@ -149,7 +183,20 @@ def kinds_for_other_pages(link: UrlAndQuery) -> list[str]:
     """The kinds that the link would be of, on the page that one of its values names."""
     pairs = link.pairs if 1 < len(link.pairs) <= _MOST_PAIRS else ()
     labels = (_label(link.host, link.path, link.pairs, {pair}) for pair in pairs)
-    return [label for label in labels if re.search(r"=[^*&]", label)]  # some value must say what it does
+    return [label for label in labels if _SAYS_WHAT.search(label)]
+
+
+def variant_kind(link: UrlAndQuery) -> str | None:
+    """The kind that the link would be of on its own page without a query, if it may be a view of that."""
+    plain = link._replace(pairs=frozenset())
+    return view_kind(plain, link) if may_be_view(plain, link) else None
+
+
+def narrower_kinds(link: UrlAndQuery) -> list[str]:
+    """The kinds that the link would be of, on the page that has just one of its parameters."""
+    pairs = link.pairs if 2 < len(link.pairs) <= _MOST_PAIRS else ()
+    labels = (_label(link.host, "/*", link.pairs - {pair}, set()) for pair in pairs)
+    return [label for label in labels if _SAYS_WHAT.search(label)]
 
 
 def plainer_kinds(page: UrlAndQuery, link: UrlAndQuery) -> list[str]:
@@ -182,9 +229,4 @@ def may_be_view(page: UrlAndQuery, link: UrlAndQuery) -> bool:
     """Whether the address alone suggests a view of this page, rather than an item such as ?id=7."""
     if is_other_format(page, link) or returns_to(page, link):
         return True
-    added = link.pairs - page.pairs
-    return (
-        is_variant(page, link)
-        and bool(link.pairs)
-        and not any(_NAMES_AN_ITEM.fullmatch(f"{name}={value}") for name, value in added)
-    )
+    return is_variant(page, link) and bool(link.pairs) and not names_an_item(link.pairs - page.pairs)

@@ -1,7 +1,7 @@
 """Reduces a page to hashes of its blocks of text and its links, which stay the same when it is sorted or filtered."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -32,7 +32,10 @@ _LONGEST_LABEL = 60
 _PANEL_CONTROLS, _WORDS_A_CONTROL = 8, 4  # a block that is mostly controls, whose words change with them
 _SHORT = 16  # words in a block that may be a heading or a count
 _SCRIPT_PHRASE = re.compile(r"""[^\W\d_]{2} [^\W\d_]{1,30} [^\W\d_]{2}[^"'`\n]*""")
-_TIME = re.compile(r"\d[\d.,]{0,20} ?ms\b|\d\d?:\d\d(?::\d\d)?")
+_TIME = re.compile(r"\d[\d.,]{0,20} ?ms\b|\d\d?:\d\d(?::\d\d)?|\d\d? (?:second|minute)s? ago")
+_TIMESTAMP = re.compile(r"\d{4}\D.{0,30}\d:\d\d|\d:\d\d\D.{0,30}\d{4}")
+_AGE = re.compile(r"\D{0,12}\d\d?\D{1,20}")
+_LINE_NUMBERS = re.compile(f"{_ROW}[\\s{_CELL_END}]*+(?:\\d+\\s*{_CELL_END}[\\s{_CELL_END}]*+)+")
 _NOINDEX = re.compile(r"\b(?:noindex|none)\b", re.IGNORECASE)
 
 
@@ -49,6 +52,8 @@ class ContentBlock(NamedTuple):
     is_caption: bool = False  # it is short, and names a value in the page's query
     cells: tuple[int, ...] = ()  # of a table's row, each with the first, since a view may hide a column
     is_echo: bool = False  # an embed that is given a value of the page's query, as a counter's pixel is
+    paragraph: Sequence[str] = ()  # its words, if it is one
+    line: Sequence[str] = ()  # its words, if it is a row after a line number, as in a diff
 
     @classmethod
     def of(cls, text: str) -> "ContentBlock":
@@ -63,6 +68,9 @@ class PageOutline(NamedTuple):
     canonical: str | None  # if it is another page, and not just another page of the same list
     is_login: bool
     has_text_box: bool
+    text: str
+    links: Mapping[str, Hop]
+    is_missing: bool = False  # the server says that there is no such page
 
 
 def outline(url: str, headers: Headers, page: ParsedPage, links: Mapping[str, Hop]) -> PageOutline:
@@ -86,11 +94,23 @@ def outline(url: str, headers: Headers, page: ParsedPage, links: Mapping[str, Ho
     served_at = next(map(parse_date, header_values(headers, "date")), None)
     others = [each.attributes.get("d") or "" for each in page.select("svg [d]")]
     others += (phrase for script in page.select("script") for phrase in _SCRIPT_PHRASE.findall(script.text()))
-    blocks = [*_text_blocks(own, page), *_link_blocks(own, links, served_at), *map(ContentBlock.of, others)]
-    return PageOutline(url, blocks, is_noindex, canonical, is_login, has_text_box)
+    _drop_ages(page)
+    text, echoes = _marked_text(own, page)
+    blocks = [*_text_blocks(own, text, echoes), *_link_blocks(own, links, served_at)]
+    blocks += map(ContentBlock.of, others)
+    return PageOutline(url, blocks, is_noindex, canonical, is_login, has_text_box, text, links)
 
 
-def _text_blocks(own: UrlAndQuery, page: ParsedPage) -> Iterator[ContentBlock]:
+def _drop_ages(page: ParsedPage) -> None:
+    """An age such as "vor 3 Minuten" changes during a crawl. In any language, its markup gives the exact time."""
+    for node in reversed(page.select("[datetime], [title*=':']")):
+        moment = node.attributes.get("datetime") or node.attributes.get("title") or ""
+        if _TIMESTAMP.search(moment[:_LONGEST_LABEL]) and _AGE.fullmatch(node.text().strip()):
+            node.replace_with(" ")
+
+
+def _marked_text(own: UrlAndQuery, page: ParsedPage) -> tuple[str, set[str]]:
+    """The text with its blocks marked, and the words that only repeat the page's address or its controls."""
     spelt = [own.path, *(f"{name} {value}" for name, value in own.pairs)]
     # Innermost first, since a node that has been replaced must not be touched again.
     for node, link in reversed(page.links("a[href]")):
@@ -100,14 +120,18 @@ def _text_blocks(own: UrlAndQuery, page: ParsedPage) -> Iterator[ContentBlock]:
             spelt.append(label)
             node.replace_with(f" {_CONTROL} ")
     echoes = set(WORD.findall(" ".join(spelt).replace("_", " ").lower()))
-    values = {word for _, value in own.pairs for word in WORD.findall(value.lower()) if not word.isdecimal()}
     page.remove(_UNSEEN)
     for node in page.select(_BLOCKS):
         node.insert_before(_BLOCK_END + _ROW * (node.tag == "tr"))
         node.insert_after(_BLOCK_END)
     for node in page.select("td,th,br,a,label"):
         node.insert_after(_CELL_END if node.tag in ("td", "th") else " ")
-    for text in _TIME.sub(" ", without_stamps(page.text().replace("_", " ").lower())).split(_BLOCK_END):
+    return _TIME.sub(" ", without_stamps(page.text().replace("_", " ").lower())), echoes
+
+
+def _text_blocks(own: UrlAndQuery, marked: str, echoes: set[str]) -> Iterator[ContentBlock]:
+    values = {word for _, value in own.pairs for word in WORD.findall(value.lower()) if not word.isdecimal()}
+    for text in marked.split(_BLOCK_END):
         words = WORD.findall(text)
         is_count = _CONTROL in text and len(words) == 1 and words[0].isdecimal()  # as in "Red (12)"
         controls = text.count(_CONTROL)
@@ -117,12 +141,15 @@ def _text_blocks(own: UrlAndQuery, page: ParsedPage) -> Iterator[ContentBlock]:
         whole = ContentBlock.of(" ".join(words))
         if text.startswith(_ROW):
             first, *others = (" ".join(WORD.findall(cell)) for cell in text.split(_CELL_END))
-            yield whole._replace(cells=tuple(hash32(f"{first}|{cell}") for cell in others if cell))
+            numbers = _LINE_NUMBERS.match(text)
+            line = words[len(WORD.findall(numbers[0])) :] if numbers else ()
+            yield whole._replace(cells=tuple(hash32(f"{first}|{cell}") for cell in others if cell), line=line)
         elif len(words) > _SHORT:
-            yield whole
+            yield whole._replace(paragraph=words)
         elif rest := sorted(set(words) - echoes):
             numberless = hash32("#" + " ".join(word for word in rest if not word.isdecimal()))
-            yield ContentBlock(whole.exact, hash32(" ".join(rest)), numberless, not values.isdisjoint(words))
+            exact = ContentBlock.of(" ".join(sorted(words))).exact  # a view may list its columns in any order
+            yield ContentBlock(exact, hash32(" ".join(rest)), numberless, not values.isdisjoint(words))
 
 
 def _link_blocks(

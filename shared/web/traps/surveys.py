@@ -14,13 +14,14 @@ from hirsel.shared.web.traps.parsed_pages import ParsedPage
 MOST_READ = 2 * 2**20  # bytes. A longer page is taken to have something new
 MOST_LINKS = 20_000  # that are judged on one page. The rest are followed
 _NEXT_PAGES = "[href][rel~=next i], a.next, .next > a, .pagination a, .pager a"
+_NOT_CONTENT = "a[rel~=nofollow i], link[rel~=alternate i][type]:not([type*=html i])"
 _NEEDED = (Hop.EMBED, Hop.REDIRECT)
 
 
 class Survey(NamedTuple):
     outline: PageOutline | None  # None if the page neither is a view nor offers one
     links: list[str]  # to its own host with a query, other than embeds and those in `ruled_out`
-    nofollow: set[str]
+    nofollow: set[str]  # also those that the page calls itself in another format
     next_pages: set[str]
     likely_views: set[str]
     ruled_out: dict[str, list[str]]  # by ready rule
@@ -64,7 +65,7 @@ def survey(
         }
     gone = {link for left in ruled_out.values() for link in left}
     near = [link for link in near if link not in gone]
-    nofollow = set(page.targets("a[rel~=nofollow i]"))
+    nofollow = set(page.targets(_NOT_CONTENT))
     next_pages = set(page.targets(_NEXT_PAGES))
     likely_views = {
         link

@@ -12,4 +12,5 @@ class Trial(Struct, frozen=True, omit_defaults=True):
     is_marked: bool = False
     is_noindex: bool = False
     is_extra: bool = False  # the page has several links to one other path, as a list of changes has
+    is_sample: bool = False  # it tests its kind, which therefore cannot leave it out
     has_new_value: bool = False  # the link has a value that its path had not offered before

@@ -36,8 +36,10 @@ CASES = {
     ),
     "phpBB": (
         '<body id="phpbb" class="section-viewtopic">',
-        "/posting.php?mode=reply&t=7 /ucp.php?mode=login /viewtopic.php?t=7&view=print",
-        "/viewtopic.php?t=7&start=10 /viewtopic.php?p=9 /download/file.php?id=3 /ucp.php?mode=terms",
+        "/posting.php?mode=reply&t=7 /ucp.php?mode=login&redirect=a /app.php/post/9/report"
+        " /viewtopic.php?t=7&view=print",
+        "/viewtopic.php?t=7&start=10 /viewtopic.php?p=9 /download/file.php?id=3 /ucp.php?mode=terms"
+        " /viewtopic.php?t=8&hilit=moor /ucp.php?i=pm&mode=view&p=4",
     ),
     "cgit": (
         "<meta name='generator' content='cgit v1.2.3'/>",
@@ -51,8 +53,9 @@ CASES = {
     ),
     "Gitea": (
         '<meta name="keywords" content="go,git,self-hosted,gitea">',
-        f"/g/r/src/commit/{SHA}/a /g/r/blame/branch/main/a /user/login?redirect_to=/g",
-        f"/g/r/commit/{SHA} /g/r/src/branch/main/a /g/r/issues?page=2",
+        f"/g/r/src/commit/{SHA}/a /g/r/blame/branch/main/a /user/login?redirect_to=/g"
+        f" /g/r/commit/{SHA}?style=split&whitespace=",
+        f"/g/r/commit/{SHA} /g/r/src/branch/main/a /g/r/issues?page=2 /g/r/commit/{SHA}.patch",
     ),
 }
 

@@ -59,3 +59,19 @@ def test_views_do_not_use_up_a_kinds_samples():
 @pytest.mark.parametrize(("is_view", "spared"), [(False, 2), (True, 0)])
 def test_a_kind_that_is_left_is_tried_again_only_from_content(is_view, spared):
     assert samples_from(kinds_without(FORM), 2 * ONE_IN, is_view=is_view) == spared
+
+
+@pytest.mark.parametrize(
+    ("query", "has_kind"),
+    [
+        ("lang=de", False),
+        ("hl=pt-BR", False),
+        ("fassung=2.1", False),
+        ("druck=ja", True),
+        ("lang=de&do=edit", True),
+    ],
+)
+def test_a_translation_or_a_release_is_never_a_kind_to_leave(query, has_kind):
+    kinds = LinkKinds()
+    sort(kinds, "/Oban", f"/Oban?{query}")
+    assert bool(kinds.by_name) is has_kind

@@ -11,7 +11,8 @@ from hirsel.shared.web.traps.families import Family, observe, pass_over, wants_s
 from hirsel.shared.web.traps.shapes import family
 from hirsel.shared.web.traps.sketches import sketch
 from hirsel.shared.web.traps.surveys import survey, wants_survey
-from hirsel.shared.web.traps.views import HostViews, Subject, judge_page
+from hirsel.shared.web.traps.tallies import HostViews, Subject
+from hirsel.shared.web.traps.views import judge_page
 from tests.shared.web.traps.sites import HONEST, TRAPS, months, numbered, text_of
 from tests.support.web import links
 
@@ -42,7 +43,9 @@ def crawl(site, start):
         )
         if seen and seen.outline:
             subject = subjects[address(url).subject]
-            mixes = judge_page(views, subject, None, seen.outline, via[url], seen.links, seen.next_pages)[1]
+            mixes = set().union(
+                *judge_page(views, subject, None, seen.outline, seen, via[url]).stopped.values()
+            )
             stopped |= mixes
             reasons += ["combinations"] * bool(mixes)
         new = [link for link in found.links if link not in via and link not in stopped]

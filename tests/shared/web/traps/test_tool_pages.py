@@ -10,7 +10,8 @@ from hirsel.shared.web.links import find_links
 from hirsel.shared.web.traps.addresses import address
 from hirsel.shared.web.traps.sketches import sketch, without_clock
 from hirsel.shared.web.traps.surveys import survey
-from hirsel.shared.web.traps.views import HostViews, Subject, judge_page
+from hirsel.shared.web.traps.tallies import HostViews, Subject
+from hirsel.shared.web.traps.views import judge_page
 from tests.shared.web.traps.view_sites import NAMES, query_of
 from tests.support.web import links, prose
 
@@ -42,8 +43,7 @@ def pages_with_tool_taken(pattern, tool, *, is_stamped=False, is_first_followed=
         body = page(name, is_tool)
         found = find_links(url, 200, HEADERS, [body]).links
         seen = survey(url, HEADERS, body, found, start, None)
-        judge_page(site, subjects[address(url).subject], None, seen.outline, via[url], seen.links, ())
-        wasted = site.kinds.sort(url, seen.links, seen.nofollow, is_noindex=False).wasted
+        wasted = judge_page(site, subjects[address(url).subject], None, seen.outline, seen, via[url]).stopped
         for link in sorted(set(found).difference(via, *wasted.values()), key=lambda each: "tu=" not in each):
             if "puls" not in link:
                 via[link] = url
