@@ -19,6 +19,7 @@ else
     command -v chromium >/dev/null || command -v chromium-browser >/dev/null || missing="$missing chromium"
     command -v cron >/dev/null || [ -x /usr/sbin/cron ] || missing="$missing cron"
     command -v ffmpeg >/dev/null || missing="$missing ffmpeg"
+    command -v wget >/dev/null || missing="$missing wget"
     command -v clamd >/dev/null || [ -x /usr/sbin/clamd ] || missing="$missing clamav-daemon"
     command -v pgbouncer >/dev/null || [ -x /usr/sbin/pgbouncer ] || missing="$missing pgbouncer"
     command -v ip >/dev/null || missing="$missing iproute2"

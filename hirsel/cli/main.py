@@ -19,6 +19,7 @@ from hirsel.cli.commands import (
     doctor,
     export,
     feed,
+    imports,
     index,
     inputs,
     job,
@@ -71,6 +72,7 @@ for command in (
 ):
     app.command()(command)
 app.command(context_settings=search.COMMAND_SETTINGS)(search.search)
+app.command("import")(imports.import_files)
 scripts.add_to(app)
 
 steer.add_to(job.app)

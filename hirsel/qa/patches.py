@@ -20,6 +20,7 @@ ACTION = "patch"
 
 
 def require_patchable(tx: Tx, launch: Launch) -> None:
+    launches.require_crawl(launch)
     name = f"Run {launch.number} of {launch.job_id}"
     if launches.latest(tx, launch.job_id).id != launch.id:
         raise Conflict(f"{name} cannot be patched, as a later one has begun.")

@@ -58,7 +58,7 @@ def import_files(
     for line in (line for file in result.files for line in fault_lines(file)):
         print(printable_line(line), file=sys.stderr)
     if not any(file.is_archive for file in result.files):
-        raise InputError("Nothing was imported.")
+        raise InputError(result.in_words())
     if faulty := sum(file.fault_count > 0 for file in result.files):
         raise HirselError(
             f"Faults were found in {counted(faulty, 'file')}. The job has all the sound records."
@@ -82,7 +82,6 @@ def _say_result(services: "Services", result: "ImportResult") -> None:
     from hirsel.shared.curation.reports.imports import file_line
     from hirsel.shared.curation.reports.launch_report import report_on
     from hirsel.shared.curation.reports.text import summary
-    from hirsel.shared.frontier.launch import launches
 
     archives = [file for file in result.files if file.is_archive]
     for file in archives[:_FILES_LISTED]:
@@ -91,17 +90,17 @@ def _say_result(services: "Services", result: "ImportResult") -> None:
         say(f"and {counted(len(archives) - _FILES_LISTED, 'more file')}")
     if result.launch is None:
         if archives:
-            say(f"There is nothing new for {result.job}, so nothing was changed.")
+            say(result.in_words())
         return
     with services.db.read() as tx:
-        launch, latest = numbered_launch(tx, result.job, result.launch), launches.latest(tx, result.job)
+        launch = numbered_launch(tx, result.job, result.launch)
         say(summary(report_on(tx, services.settings, launch)))
     if result.revisits_resolved:
         say(
             f"These files had the originals of {counted(result.revisits_resolved, 'revisit')} imported earlier."
         )
-    if latest.id != launch.id:
+    if not result.is_latest:
         say(
-            f"Launch {latest.number} stays the latest. To see this one, run:"
+            "It is not the job's latest launch. To see this one, run:"
             f" hirsel report {shlex.quote(result.job)} --launch {launch.number}"
         )

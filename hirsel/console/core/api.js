@@ -72,14 +72,16 @@ export function address(place, query = {}) {
 
 export async function request(method, place, { query, body, signal, headers: own }) {
   const token = session.token;
+  const isFile = body instanceof Blob;
   const headers = {
     ...own,
     ...(token && { Authorization: `Bearer ${token}` }),
-    ...(body && { "Content-Type": "application/json" }),
+    ...(body && { "Content-Type": isFile ? "application/octet-stream" : "application/json" }),
   };
   let response;
   try {
-    const options = { method, headers, signal, body: body && JSON.stringify(body), credentials: "omit" };
+    const content = isFile ? body : body && JSON.stringify(body);
+    const options = { method, headers, signal, body: content, credentials: "omit" };
     response = await fetch(address(place, query), options);
   } catch (error) {
     if (signal?.aborted) throw error;

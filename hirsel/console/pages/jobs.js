@@ -3,15 +3,16 @@ import { h } from "../core/dom.js";
 import { number, size, splitList, words } from "../core/format.js";
 import { subscribe } from "../core/live.js";
 import { hrefOf } from "../core/router.js";
-import { changeLink } from "../parts/buttons.js";
+import { changeButton, changeLink } from "../parts/buttons.js";
 import { selectField, textField } from "../parts/fields.js";
 import { filters } from "../parts/filters.js";
+import { importDialog } from "../parts/import-dialog.js";
 import { heading, runBadge, tagLinks, when } from "../parts/page.js";
 import { empty, noMatch } from "../parts/states.js";
 import { pagedTable } from "../parts/table.js";
 import { deletedJobs } from "./deleted-jobs.js";
 
-const STATES = ["running", "paused", "interrupted", "finished", "cancelled"];
+const STATES = ["running", "paused", "interrupted", "importing", "finished", "cancelled"];
 const COLUMNS = [
   { title: "Job", kind: "main", cell: (job) => h("div.labelled", jobLink(job), tagLinks(job.tags)) },
   { title: "State", cell: runBadge },
@@ -41,7 +42,10 @@ export default function jobsPage(screen) {
     load,
     whenEmpty: (page) => (narrowing.isSet() ? noMatch(page) : welcome()),
   });
-  const actions = changeLink("Start a crawl", "#/new/jobs");
+  const actions = [
+    changeButton("Import files…", () => importDialog()),
+    changeLink("Start a crawl", "#/new/jobs"),
+  ];
   return [heading("Jobs", { actions }), narrowing, list, deletedJobs(screen.signal)];
 }
 

@@ -7,6 +7,7 @@ import { hrefOf } from "../core/router.js";
 const LOOKS = {
   running: ["busy"],
   working: ["busy"],
+  importing: ["busy"],
   paused: ["warn"],
   interrupted: ["warn"],
   waiting: ["warn"],

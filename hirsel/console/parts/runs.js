@@ -15,26 +15,21 @@ export async function totalsOf(jobId) {
 }
 
 export function runsTable(jobId, place, signal) {
-  let latest = 0;
-  const link = (run) => hrefOf(["jobs", jobId], { launch: run.number < latest ? run.number : null });
+  const link = (run) => hrefOf(["jobs", jobId], { launch: run.is_latest ? null : run.number });
   return pagedTable({
     label: "Runs",
     columns: [
       {
         title: "Run",
         kind: "main",
-        cell: (run) => titled(h("a", { href: link(run) }, `Run ${run.number}`), run.name),
+        cell: (run) => titled(h("a", { href: link(run) }, `Run ${run.number}`), run.imported ? "Imported" : run.name),
       },
       { title: "State", cell: (run) => runBadge(run) },
       { title: "Started", kind: "time", cell: (run) => when(run.started) },
       { title: "URLs", kind: "number", cell: (run) => number(run.items) },
       { title: "Size", kind: "number", cell: (run) => size(run.bytes) },
     ],
-    load: async (...which) => {
-      const page = await pagesOf(place)(...which);
-      latest = Math.max(latest, ...page.items.map((run) => run.number));
-      return page;
-    },
+    load: pagesOf(place),
     signal,
     whenEmpty: () => empty("It has not run yet"),
   });

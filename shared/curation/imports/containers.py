@@ -3,6 +3,7 @@
 Whatever is unpacked goes into a temporary file that has no name. So no path inside a WACZ ever reaches the disk.
 """
 
+import copy
 import hashlib
 import io
 import os
@@ -30,6 +31,7 @@ MAX_LAYERS = 5  # a WACZ of WACZs of gzipped ARCs has three
 MAX_DIRECTORY = 16 * 2**20  # bytes of a ZIP's list of members, which is read whole
 
 _PIECE = 256 * 1024
+_DAMAGED = "it is damaged in the ZIP"
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile unpacks the others without a bound
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
 
@@ -142,14 +144,18 @@ def _unpacked(
             trouble = "it is encrypted, or compressed in a way that a WACZ does not allow"
         else:
             try:
-                with archive.open(info) as member:
-                    # The last read fails if the checksum is wrong, so a small one loses little.
-                    while piece := member.read(min(_PIECE, max(1, info.file_size - file.tell() - 1))):
+                # zipfile's own check of the CRC would withhold the member's last records.
+                unchecked: Any = copy.copy(info)
+                unchecked.CRC, crc = None, 0
+                with archive.open(unchecked) as member:
+                    while piece := member.read(_PIECE):
+                        crc = zlib.crc32(piece, crc)
                         reading.limit.unpack(len(piece))
                         digest.update(piece)
                         file.write(piece)
+                trouble = None if crc == info.CRC else _DAMAGED
             except _ZIP_FAULTS:
-                trouble = "it is damaged in the ZIP"
+                trouble = _DAMAGED
         if trouble:
             _fault(reading, part, trouble, is_loss=is_loss)
         file.flush()

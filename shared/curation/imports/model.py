@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from hirsel.shared.base.words import counted
 from hirsel.shared.runtime.db.database import Tx
 
 MAX_FAULTS_LISTED = 100  # for each file
@@ -79,6 +80,19 @@ class ImportResult(Struct, kw_only=True):
     files: list[ImportedFile]
     revisits_waiting: int = 0  # in this launch, for originals that have not been imported
     revisits_resolved: int = 0  # in earlier launches, by originals in these files
+    is_latest: bool = True  # false if the job has a newer launch, or a crawl under way
+
+    def in_words(self) -> str:
+        if not any(file.is_archive for file in self.files):
+            return "Nothing was imported."
+        if self.launch is None:
+            return f"There is nothing new for {self.job}, so nothing was changed."
+        said = (
+            f"Imported {counted(sum(file.captures for file in self.files), 'capture')} as run {self.launch}."
+        )
+        if faulty := sum(file.fault_count > 0 for file in self.files):
+            said += f" Faults were found in {counted(faulty, 'file')}."
+        return said
 
 
 class ImportProgress(Struct, frozen=True):

@@ -49,8 +49,14 @@ def register(services: Services, job_id: str, journal: Journal, on_progress: OnP
     crawl_log.catch_up(services, launch)
     with services.db.read() as tx:
         waiting = tx.value("SELECT count(*) FROM waiting_revisits WHERE launch_id = :id", id=launch.id)
+        is_latest = launches.latest(tx, job_id).id == launch.id
     return ImportResult(
-        job=job_id, launch=launch.number, files=files, revisits_waiting=waiting, revisits_resolved=resolved
+        job=job_id,
+        launch=launch.number,
+        files=files,
+        revisits_waiting=waiting,
+        revisits_resolved=resolved,
+        is_latest=is_latest,
     )
 
 

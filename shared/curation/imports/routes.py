@@ -79,7 +79,7 @@ def trace(journal: Journal) -> None:
     journal.sql.executescript(_SCHEMA)
     with journal.step():
         tracer = _Tracer(journal)
-        for entry_id, rank, is_new, entry in _in_order(journal):
+        for entry_id, rank, is_new, entry in _in_order(journal, seeds_first=tracer.are_declared):
             route, title = tracer.route_of(entry, rank)
             if is_new:
                 # Originals go in before their revisits, and pages before what was made from them.
@@ -92,16 +92,26 @@ def trace(journal: Journal) -> None:
         journal.note("traced", True)
 
 
-def _in_order(journal: Journal) -> Iterator[tuple[int, int, bool, ImportEntry]]:
-    for entry_id, rank, is_new in journal.sql.execute(
-        "SELECT id, rank, is_new FROM entries ORDER BY rank, date, id"
-    ):
-        yield (
-            entry_id,
-            rank,
-            is_new,
-            read_entry(journal.value("SELECT entry FROM entries WHERE id = ?", entry_id)),
-        )
+def _in_order(journal: Journal, *, seeds_first: bool) -> Iterator[tuple[int, int, bool, ImportEntry]]:
+    """Declared seeds go first, with the redirects that may have led to them.
+
+    A seed goes by its last capture, since an export also holds the older originals of its revisits.
+    """
+    rows = journal.sql.execute(
+        """SELECT id, rank, is_new FROM (
+               SELECT id, rank, is_new, date, CASE WHEN NOT :seeds_first THEN NULL
+                   WHEN is_seed OR url_key IN (SELECT key FROM pages WHERE is_seed)
+                       THEN (SELECT max(date) FROM entries WHERE url_key = e.url_key)
+                   WHEN url_key IN (SELECT source FROM links WHERE strength = :redirect)
+                       AND NOT EXISTS (SELECT 1 FROM links WHERE key = e.url_key AND strength <> :redirect)
+                       THEN date END AS early
+               FROM entries e)
+           ORDER BY rank, early NULLS LAST, date, id""",
+        {"seeds_first": seeds_first, "redirect": HOPS.index(Hop.REDIRECT)},
+    )
+    for entry_id, rank, is_new in rows:
+        entry = read_entry(journal.value("SELECT entry FROM entries WHERE id = ?", entry_id))
+        yield entry_id, rank, is_new, entry
 
 
 def site_of(url: str) -> str:
@@ -113,7 +123,7 @@ class _Tracer:
     def __init__(self, journal: Journal) -> None:
         self._journal, self._sql = journal, journal.sql
         self._last_seed: str | None = None
-        self._are_declared = bool(
+        self.are_declared = bool(
             journal.value("SELECT 1 FROM pages WHERE is_seed UNION ALL SELECT 1 FROM entries WHERE is_seed")
         )
 
@@ -146,7 +156,7 @@ class _Tracer:
             is_listed=listed is not None,
             site_seed=self._site_seed(url),
         )
-        route = route_to(url, clues, self._last_seed, seeds_are_declared=self._are_declared)
+        route = route_to(url, clues, self._last_seed, seeds_are_declared=self.are_declared)
         route = route._replace(url=url, date=entry.capture.record.date or "")
         self._sql.execute("INSERT INTO routes VALUES (?, ?, ?, ?, ?, ?)", (key, *route))
         if not last_hop(route.path):

@@ -62,7 +62,8 @@ def since_last(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> Compariso
     urls = dict(
         tx.all(
             f"""SELECT fate, count(*) FROM (
-                    SELECT CASE WHEN min(launch_id) = :now THEN 'new' WHEN max(launch_id) <> :now THEN 'gone'
+                    SELECT CASE WHEN min(launch_id) = :now AND max(launch_id) = :now THEN 'new'
+                                WHEN min(launch_id) = max(launch_id) THEN 'gone'
                                 WHEN count(digest) < 2 THEN 'fresh'
                                 WHEN min(digest) = max(digest) THEN 'unchanged' ELSE 'changed' END AS fate
                     FROM ({_HELD.format(by="launch_id")}

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec import structs
 
+from hirsel.shared.curation.imports.model import ImportedFile, ImportReport
 from hirsel.shared.curation.reports.full_report import FullReport, full_report, summarise
 from hirsel.shared.curation.reports.seed_reports import badness, seed_reports
 from hirsel.shared.frontier.launch import launches
@@ -41,6 +42,7 @@ def digest_of(tx: Tx, settings: Settings, launch_id: int) -> ReportDigest:
     counts = full.counts
     cut: dict[str, Any] = {
         "seeds": heapq.nsmallest(MOST_LISTED, full.seeds, key=badness),
+        "imported": full.imported and structs.replace(full.imported, files=_worst_files(full.imported)),
         "warcs": full.warcs[-MOST_LISTED:],
         "changes": full.changes[-MOST_LISTED:],
         "closed_branches": full.closed_branches[:MOST_LISTED],
@@ -58,6 +60,10 @@ def digest_of(tx: Tx, settings: Settings, launch_id: int) -> ReportDigest:
         counted_at=datetime.fromtimestamp(tx.now, UTC),
     )
     return ReportDigest(report, dict(seed_ids))
+
+
+def _worst_files(imported: ImportReport) -> list[ImportedFile]:
+    return heapq.nsmallest(MOST_LISTED, imported.files, key=lambda file: not file.fault_count)
 
 
 def slow_parts_of(tx: Tx, launch_id: int) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from hirsel.shared.frontier.captures import IMPORTED_NOTE
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.runtime.db.database import Database, Tx
 from hirsel.shared.runtime.heartbeats.registry import moment
@@ -51,7 +52,9 @@ def catch_up(db: Database) -> bool:
         upto = min(last, tx.value("SELECT min(id) FROM captures WHERE id > :done", done=done) + _AT_ONCE)
         groups = tx.all(
             """SELECT launch_id, logged_at, status, count(*) AS items, COALESCE(sum(size), 0) AS bytes
-               FROM captures WHERE id > :done AND id <= :upto GROUP BY launch_id, logged_at, status""",
+               FROM captures WHERE id > :done AND id <= :upto AND notes NOT LIKE :imported
+               GROUP BY launch_id, logged_at, status""",
+            imported=f"{IMPORTED_NOTE}%",
             done=done,
             upto=upto,
         )

@@ -263,7 +263,7 @@ def _start_afresh(tx: Tx, job: JobSpec, slot: float, patience: float) -> RoundEv
             f", in place of {'stalled ' if is_stalled(tx, last, patience) else ''}launch {last.number}"
         )
         launches.cancel(tx, last.id)
-    schedule, number = job.settings.schedule, last.number + 1 if last else 1
+    schedule, number = job.settings.schedule, launches.next_number(tx, job.id)
     name = launch_name(schedule, job.name, number, slot) if schedule else job.name
     launch, _ = new_launches.start_or_join(tx, job, name)
     return RoundEvent("launched", job.id, f"started launch {launch.number}{replacing}")

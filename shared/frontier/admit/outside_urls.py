@@ -68,6 +68,7 @@ def receive(tx: Tx, uri: Uri, opens: tuple[str, ...] | None = None, *, to_render
 def launch_for(tx: Tx, job_id: str | None) -> Launch:
     if job_id not in (None, STANDING_JOB):
         launch = launches.latest(tx, storable(job_id) or "")
+        launches.require_crawl(launch)
         require_frontier(tx, launch.id)
         if not launches.reopen(tx, launch.id):
             raise InputError(f"The job {job_id!r} has been cancelled. Crawl it again first.")

@@ -68,11 +68,12 @@ def start_or_join(
 ) -> tuple[Launch, bool]:
     """The job's unfinished launch, else a new one, and whether it is new."""
     memberships.enrol(tx, job)
-    last = launches.find_latest(tx, job.id)
+    last = launches.last_crawl(tx, job.id)
     if last and last.state in UNFINISHED:
         return last, False
     if last:
         branches.forget_families(tx, last.id)
+    if last or launches.find_latest(tx, job.id):
         forget_edits(tx, job.id)
         if job.name == job.id and not job.tags:  # it gives no labels, so those of the job stay
             kept_name, tags = labels_of(tx, job.id)
@@ -85,7 +86,7 @@ def start_or_join(
         tags=to_json(job.tags),
         now=tx.now,
     )
-    launch_id = _create(tx, job, name or job.name, last.number + 1 if last else 1)
+    launch_id = create(tx, job, name or job.name)
     for block in blocks.listed(tx, last.id) if last and keep_blocks else ():
         if block.launch_id:
             blocks.add(tx, launch_id, block.rule, block.reason)
@@ -141,8 +142,9 @@ def inputs_of(tx: Tx, launch_id: int) -> dict[str, bytes]:
     return {row.name: bytes(row.content) for row in rows}
 
 
-def _create(tx: Tx, job: JobSpec, name: str, number: int) -> int:
-    duration = job.settings.job_limits.max_duration
+def create(tx: Tx, job: JobSpec, name: str, **columns: object) -> int:
+    """Adds the job's next launch, with no seeds. `columns` replace those of a crawl that starts now."""
+    duration, number = job.settings.job_limits.max_duration, launches.next_number(tx, job.id)
     # With the time in it, a job that is deleted and made again never writes among the WARCs that it kept.
     folder = (
         f"jobs/{file_name_for(job.id)}/{number:04}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(tx.now))}"
@@ -159,7 +161,7 @@ def _create(tx: Tx, job: JobSpec, name: str, number: int) -> int:
         "started_at": tx.now,
         "deadline": tx.now + duration if duration else None,
     }
-    (launch_id,) = tx.insert("launches", [row])
+    (launch_id,) = tx.insert("launches", [row | columns])
     defaults = seeds.profile_id(
         tx, launch_id, seeds.profile_of(tx, seeds.widened(job.defaults, job.settings.domains))
     )

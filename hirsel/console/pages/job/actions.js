@@ -10,6 +10,7 @@ import { confirmDialog, formDialog } from "../../parts/dialog.js";
 import { downloadExport } from "../../parts/downloads.js";
 import { editorDialog, openEditor } from "../../parts/editor.js";
 import { checkField, choiceField, textField } from "../../parts/fields.js";
+import { importDialog } from "../../parts/import-dialog.js";
 import { totalsOf } from "../../parts/runs.js";
 
 const FORMATS = [
@@ -24,12 +25,13 @@ export function jobActions(view) {
     await send("POST", view.place(word));
     await view.refresh();
   };
-  const steering = session.canChange && !view.launch;
+  const steering = session.canChange && !view.launch && state !== "importing";
   return [
     steering && state === "running" && button("Pause", order("pause")),
     steering && !ended && state !== "running" && button("Resume", order("resume"), { style: "primary" }),
     steering && !ended && button("Cancel…", () => cancel(order("cancel"))),
     steering && ended && button("Crawl again", order("launches")),
+    steering && button("Import files…", () => importDialog(view.job.id)),
     button("Download…", () => chooseDownload(view)),
     changeButton("Name and tags…", () => edit(view), { label: "Edit name and tags" }),
     steering && changeLink("Settings", hrefOf(["jobs", view.job.id], { settings: "next" }), null),
@@ -60,7 +62,7 @@ function chooseDownload(view) {
   const progress = h("p.hint", { role: "status" });
   const fields = [
     choiceField("format", "Format", FORMATS, { value: "wacz" }),
-    view.job.launch > 1 && checkField("all", "Include every run of this job"),
+    view.job.launches > 1 && checkField("all", "Include every run of this job"),
     !view.job.ended &&
       h("p.hint", "The crawl has not ended, so the file holds what has been captured so far."),
     progress,

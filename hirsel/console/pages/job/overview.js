@@ -4,6 +4,7 @@ import { keepFresh } from "../../core/timing.js";
 import { chart } from "../../parts/chart.js";
 import { card, facts, meter, stateBadge, titled } from "../../parts/page.js";
 import { notice } from "../../parts/states.js";
+import { filesCard } from "./imported.js";
 import { seedPreview } from "./seeds.js";
 import { statusWords } from "./statuses.js";
 
@@ -39,10 +40,11 @@ export async function overviewTab(view, { signal }) {
   await draw();
   keepFresh(signal, draw, { isChanging: (since) => isCounting || view.isChanging(since) });
   return [
-    h(
-      "div.charts",
-      charts.map(([each]) => each),
-    ),
+    !view.job.imported &&
+      h(
+        "div.charts",
+        charts.map(([each]) => each),
+      ),
     h("section.stack.tight", h("div.labelled", h("h2", "Seeds"), verdicts), seedPreview(view, signal)),
     findings,
   ];
@@ -54,11 +56,12 @@ function verdictLink(view, [outcome, seeds]) {
   return seeds > 0 && h("a", { href: view.href("seeds", { outcome }) }, label);
 }
 
-function findingsOf(view, { counts, since_last, closed_branches, video }) {
+function findingsOf(view, { counts, since_last, closed_branches, video, imported }) {
   const link = (key) => (name, text) => h("a", { href: view.href("captures", { [key]: name }) }, text);
   const byStatus = (name) => link("status")(name, statusWords(Number(name)));
   const traps = closed_branches.length;
   return [
+    imported && filesCard(view, imported),
     shares("Kinds of file", counts.by_type, (name) => link("type")(name, name)),
     shares("Answers", counts.by_status, byStatus),
     shares("Hosts", counts.by_host, (name) => name),

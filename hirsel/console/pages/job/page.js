@@ -51,8 +51,8 @@ export default async function jobPage(screen) {
     get: (rest, query, until) => get(view.place(rest), { launch, ...query }, until),
     pages: (rest, queryOf) => pagesOf(view.place(rest), () => ({ launch, ...queryOf?.() })),
     href: (tab, query) => hrefOf(["jobs", id], { launch, tab, ...query }),
-    isChanging: (since) => view.job.state === "running" || since < lastNews + SETTLING,
-    canSteer: () => session.canChange && !launch && view.job.state !== "cancelled",
+    isChanging: (since) => ["running", "importing"].includes(view.job.state) || since < lastNews + SETTLING,
+    canSteer: () => session.canChange && !launch && !view.job.imported && view.job.state !== "cancelled",
     refresh: async () => show(await get(path`jobs/${id}`, { launch }, signal)),
   };
 

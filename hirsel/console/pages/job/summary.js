@@ -6,25 +6,28 @@ import { hrefOf } from "../../core/router.js";
 import { figure, heading, runBadge, tagLinks, when } from "../../parts/page.js";
 import { notice } from "../../parts/states.js";
 import { jobActions } from "./actions.js";
+import { importingNotice } from "./imported.js";
 
 const MOST_COUNTED = 20000;
 
 export function headingOf(view) {
-  const { id, name, launch, started, tags } = view.job;
+  const { id, name, launch, started, tags, imported } = view.job;
   return heading(name || id, {
     back: ["Jobs", "#/jobs"],
     lead: h(
       "span.labelled",
       runBadge(view.job),
-      h("span", `Run ${launch}, started `, when(started)),
+      h("span", `Run ${launch}, started `, when(started), imported && [", imported ", when(imported)]),
       tagLinks(tags),
     ),
     actions: jobActions(view),
   });
 }
 
-export function noticesOf({ job, launch }) {
+export function noticesOf(view) {
+  const { job, launch } = view;
   return [
+    job.state === "importing" && importingNotice(view),
     launch &&
       notice(
         "quiet",

@@ -31,7 +31,7 @@ RIGHTS = [
     (r"(GET|HEAD) .*", EVERYONE),
     (r"\w+ /api/(tokens|blocks|rate-limits|solvers|queues|agents|packages)\b.*", OPERATORS),
     (r"DELETE /api/(jobs/\{job\}|deleted-jobs/.*)|POST /api/jobs/\{job\}/packages", OPERATORS),
-    (r"\w+ /api/(jobs|schedules|policies|logins|check|inject|crawl-requests)\b.*", CURATORS),
+    (r"\w+ /api/(jobs|uploads|schedules|policies|logins|check|inject|crawl-requests)\b.*", CURATORS),
 ]
 
 
