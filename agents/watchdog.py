@@ -1,4 +1,4 @@
-"""Calls the operator's webhook when something needs a person. Any number may run."""
+"""Calls the operator's webhook when something needs a person, and sends what schedules ask for. Any number may run."""
 
 import logging
 import threading
@@ -15,12 +15,11 @@ log = logging.getLogger(__name__)
 
 
 def run(services: Services, stop: threading.Event) -> None:
-    if not services.settings.webhook_url:
-        stop.wait()
-        return
+    while not (services.settings.webhook_url or _has_schedules_to_serve(services)):
+        if stop.wait(LOOK_EVERY):
+            return
     from hirsel.shared.curation.alerts import webhook  # slow to import
 
-    logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log the URL
     look_at, last_failure = 0.0, None
     while not stop.is_set():
         if time.monotonic() >= look_at:
@@ -31,3 +30,9 @@ def run(services: Services, stop: threading.Event) -> None:
                 log.warning("Events are kept for later, because %s.", failure)
                 last_failure = failure
         stop.wait(SEND_EVERY)
+
+
+def _has_schedules_to_serve(services: Services) -> bool:
+    with suppress(TransientError), services.db.read() as tx:
+        return bool(tx.value("SELECT 1 FROM owed_notices LIMIT 1"))
+    return False

@@ -4,22 +4,29 @@ import threading
 from contextlib import closing, suppress
 
 from hirsel.cli.commands.common import say, warn
+from hirsel.cli.progress_bar import progress_bar
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.base.words import counted
 from hirsel.shared.curation.reports.renders import shortfalls
 from hirsel.shared.frontier import documents, parses
+from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.seed_checks import Checker
 from hirsel.shared.rules.job_model import JobSpec
 from hirsel.shared.runtime.services import Services
+from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.runtime.spider_kinds import has_items, queue_of
 
+NOTICE_TIME = 30.0  # seconds for sending what the job's schedule asks for
 
-def agents_not_needed(job: JobSpec) -> set[str]:
+
+def agents_not_needed(job: JobSpec, settings: Settings) -> set[str]:
     watched = job.defaults.watched or any(seed.settings.watched for seed in job.seeds)
     idle = {"checker"} if has_items(job.settings) else {"checker", "spider"}
     if all(seed.settings.render == "never" for seed in job.seeds):
         idle.add("render")
+    if not settings.webhook_url:
+        idle.add("watchdog")
     return idle if watched else idle | {"cataloguer"}
 
 
@@ -38,12 +45,31 @@ def wind_up(services: Services, launch: Launch, stop: threading.Event) -> None:
         from hirsel.cli.preserve_run import preserve_after_crawl
 
         preserve_after_crawl(services, launch.job_id, stop)
-    if services.settings.webhook_url:
-        from hirsel.shared.curation.alerts.webhook import before_leaving
+    if services.settings.webhook_url or launch.settings.notify:
+        with suppress(TransientError, _Stopped):
+            _send_alerts(services, launch, stop)
 
-        with suppress(TransientError):
-            if unsent := before_leaving(services, stop):
-                warn(unsent)
+
+class _Stopped(Exception):
+    pass
+
+
+def _send_alerts(services: Services, launch: Launch, stop: threading.Event) -> None:
+    from hirsel.shared.curation.alerts.webhook import before_leaving
+    from hirsel.shared.curation.changes import runs, views
+
+    def go_on(done: int, of: int) -> None:
+        if stop.is_set():
+            raise _Stopped
+        show(done, of)
+
+    with services.db.read() as tx:
+        notify, pair = launch.settings.notify, views.launch_pair(tx, launches.get(tx, launch.id))
+    if pair and notify and (notify.changes or notify.phrases):
+        with progress_bar("Comparing pages") as show:
+            runs.compared(services, pair, go_on)
+    if unsent := before_leaving(services, stop, NOTICE_TIME if notify else 0.0):
+        warn(unsent)
 
 
 def _warn_of_parked_pages(services: Services, launch: Launch) -> None:

@@ -54,7 +54,10 @@ def run_launch(
     """Runs agents here until the launch ends or we are interrupted, and prints a summary."""
     log_as("crawl", logging.WARNING, settings)
     stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    with Team(settings, without=agents_not_needed(job)) as team, open_services(settings) as services:
+    with (
+        Team(settings, without=agents_not_needed(job, settings)) as team,
+        open_services(settings) as services,
+    ):
         launch = _begin(services, job, attended=True)
         on_begin(launch)
         if has_items(launch.settings):  # the launch's settings: a resumed one may differ from its job

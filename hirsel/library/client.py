@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from hirsel.library.capture import MAX_SYNCED_BODY, Capture
 from hirsel.library.collections import CollectionCalls
+from hirsel.library.comparisons import changes_at
 from hirsel.library.errors import ServerError
 from hirsel.library.subscription import Subscriber
 from hirsel.library.takedowns import TakedownCalls
@@ -87,6 +88,12 @@ class Client:
 
     def report(self, job: str, *, launch: int | None = None) -> dict[str, Any]:
         return dict(self.request("GET", f"{_path(job)}/report", launch=launch))
+
+    def changes(
+        self, job: str, url: str | None = None, *, launch: int | None = None, against: int | None = None
+    ) -> dict[str, Any]:
+        """What `hirsel changes --json` prints. It waits until the server has compared the pages."""
+        return changes_at(self, f"{_path(job)}/comparison", url, launch=launch, against=against)
 
     def items(self, job: str, **filters: Any) -> Iterator[dict[str, Any]]:
         """The job's captures so far. The filters include `q`, `status`, `type` and `launch`."""

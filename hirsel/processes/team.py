@@ -45,7 +45,7 @@ class Team:
     def __init__(
         self, settings: Settings, without: Collection[str] = (), *, of_a_server: bool = False
     ) -> None:
-        without = {*without, *(() if settings.webhook_url else ["watchdog"])}
+        without = set(without)
         without |= set() if settings.preservation.store else set(GROUPS["preservation"])
         without |= set() if of_a_server else set(OF_THE_SERVER)
         self._names = [name for name in AGENTS if name not in without]

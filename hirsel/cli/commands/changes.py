@@ -10,11 +10,12 @@ from hirsel.cli.progress_bar import progress_bar
 from hirsel.shared.base.errors import InputError, NotFound
 
 if TYPE_CHECKING:
-    from hirsel.shared.curation.changes.model import ComparisonSummary
+    from hirsel.shared.curation.changes.model import ComparisonSummary, PageFate
     from hirsel.shared.curation.changes.views import ChangeViewer
     from hirsel.shared.runtime.services import Services
 
 
+_MOST_LISTED: dict["PageFate", int] = {"new": 200, "gone": 200, "changed": 200, "unchecked": 15}
 _USUAL_REPLAY = "http://127.0.0.1:8481/archive/"  # where `hirsel serve` puts it
 
 
@@ -79,13 +80,9 @@ def _say_lists(services: "Services", summary: "ComparisonSummary", viewer: "Chan
 
     counts = summary.counts or {}
     say(text.headline(summary))
-    for fate, (title, most) in text.LISTS.items():
-        if counts[fate]:
-            say(f"{title}:")
-            for page in islice(viewer.every(services.db, fate), most):
-                say("\n".join(text.page_lines(page, summary.against)))
-        if counts[fate] > most:
-            say(f"  and {counts[fate] - most:,} more, which --json lists")
+    pages = {fate: list(islice(viewer.every(services.db, fate), most)) for fate, most in _MOST_LISTED.items()}
+    for line in text.list_lines(summary, pages, "--json lists"):
+        say(line)
     say(
         f"Unchanged: {counts['unchanged'] + counts['incidental']:,}, of which {counts['incidental']:,} differ only in"
         " clocks, tokens or parts that many pages share."

@@ -26,7 +26,7 @@ const ROLES = {
   "cdx-generator": "Indexes packages",
   verifier: "Verifies the stored copy",
   "cdx-merger": "Adds packages to the readers' index",
-  watchdog: "Sends alerts to a webhook",
+  watchdog: "Sends alerts and notices",
   "search-indexer": "Makes pages searchable",
   "merge-checker": "Confirms readers' access",
 };

@@ -20,6 +20,7 @@ import { notice, readOnly } from "../parts/states.js";
 import { technical } from "../parts/technical.js";
 import { toast } from "../parts/toast.js";
 import { faultOf, inWords, scheduleFields, scheduleOf } from "./schedule-fields.js";
+import { noticeFields, noticesOf } from "./schedule-notices.js";
 
 const BACK = ["Schedules", "#/schedules"];
 
@@ -35,6 +36,7 @@ export default async function schedulePage({ name: id, signal }) {
     line?.source === "folder" &&
       notice("quiet", "This schedule is a file on the server, so it cannot be changed here."),
     line?.error && notice("bad", h("p", faultOf(line)), technical(line.error)),
+    line?.unsent && notice("warn", `Its latest notice has not been delivered: ${line.unsent}.`),
     !id || line.job
       ? await scheduleForm(line, policies, isOpen, signal)
       : card("Next runs", savedRuns(line, signal)),
@@ -52,10 +54,10 @@ async function scheduleForm(line, policies, isOpen, signal) {
     const element = scheduleFields(schedule);
     timing = () => scheduleOf(valuesOf(element), schedule);
     return {
-      fields: [seeds, !line && earlier.element, element, others],
+      fields: [seeds, !line && earlier.element, element, noticeFields(schedule.notify), others],
       read: async (values) => ({
         ...(await fields.read(values)),
-        schedule: values.plan && scheduleOf(values, schedule),
+        schedule: values.plan && { ...scheduleOf(values, schedule), notify: noticesOf(values.schedule.notify) },
       }),
       stored: job,
     };
@@ -105,7 +107,7 @@ async function scheduleForm(line, policies, isOpen, signal) {
     }
   };
   const previewSoon = afterTyping(preview);
-  const isOfTiming = ({ name }) => !name || /^(plan|schedule)\./.test(name);
+  const isOfTiming = ({ name }) => !name || /^(plan|schedule)\.(?!notify)/.test(name);
   editor.element.addEventListener("input", ({ target }) => isOfTiming(target) && previewSoon());
   if (!line) preview();
   keepFresh(signal, preview);

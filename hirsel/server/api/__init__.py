@@ -8,6 +8,7 @@ from fastapi import FastAPI, Response
 from hirsel.server.api import (
     access,
     collections,
+    comparisons,
     contents,
     deleted_jobs,
     files,
@@ -46,6 +47,7 @@ ROUTERS = tuple(
         trials,
         previews,
         reports,
+        comparisons,
         contents,
         search,
         steer,

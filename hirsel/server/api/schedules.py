@@ -21,6 +21,8 @@ from hirsel.server.errors import FieldError
 from hirsel.server.roles import needs
 from hirsel.shared.base.errors import Conflict, HirselError, NotFound
 from hirsel.shared.base.problems import shown
+from hirsel.shared.base.remedies import Action, Remedy
+from hirsel.shared.curation.alerts import outbox
 from hirsel.shared.curation.reports.job_list import time_of
 from hirsel.shared.curation.schedules import ledger
 from hirsel.shared.curation.schedules.ledger import ScheduleState
@@ -62,6 +64,7 @@ class ScheduleLine(Struct, kw_only=True):
     job: dict[str, Any] | None = None
     next_runs: list[datetime] = []
     error: str | None = None
+    unsent: str | None = None  # why its latest notice has not been delivered
     changed: datetime | None = None
     holder: str | None = None
 
@@ -169,7 +172,10 @@ def run_schedule_now(job: Name, context: Here, request: Request) -> JobView:
 
 
 def _checked(context: Context, document: dict[str, Any]) -> JobSpec:
-    read_schedule(document)
+    notify = read_schedule(document).notify
+    if notify and notify.email and not context.services.settings.smtp_url:
+        remedy = Remedy(Action.CHECK_SETTING, "HIRSEL_SMTP_URL")
+        raise FieldError("schedule.notify.email", "This server has no mail server to send through.", remedy)
     return load(context, document).job
 
 
@@ -222,7 +228,7 @@ def _line(context: Context, tx: Tx, job_id: str) -> ScheduleLine:
 
 
 def _timed(context: Context, tx: Tx, line: ScheduleLine, schedule: Schedule) -> ScheduleLine:
-    line.enabled = schedule.enabled
+    line.enabled, line.unsent = schedule.enabled, outbox.failure_for(tx, line.id)
     line.schedule = {key: value for key, value in msgspec.to_builtins(schedule).items() if value is not None}
     line.next_runs = as_times(
         next_runs(tx, line.id, schedule, RUNS_SHOWN, context.services.settings.stall_after)

@@ -1,1 +1,1 @@
-"""Alerts: detects problems, and posts them to the operator's webhook."""
+"""Alerts: detects problems and changes, and sends them to webhooks and by email."""

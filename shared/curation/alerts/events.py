@@ -34,7 +34,7 @@ def notice_verdicts(services: Services) -> None:
             launch = launches.load(tx, [launch_id]).get(launch_id)
             if launch is None or launch.ended_at is None:
                 continue
-            events = _verdict_events(launch, launch_line(tx, services.settings, launch))
+            events = verdict_events(launch, launch_line(tx, services.settings, launch))
         with services.db.write() as tx:
             outbox.add(tx, events)
             tx.run(
@@ -45,7 +45,7 @@ def notice_verdicts(services: Services) -> None:
             )
 
 
-def _verdict_events(launch: Launch, line: LaunchLine) -> list[Alert]:
+def verdict_events(launch: Launch, line: LaunchLine) -> list[Alert]:
     def event(kind: str, what: str, seeds: Sequence[SeedReport]) -> list[Alert]:
         text = f"Launch {line.launch} of {line.job}: {counted(len(seeds), 'seed')} {what}."
         details = {"job": line.job, "launch": line.launch, "count": len(seeds), "seeds": seeds[:MOST_SEEDS]}

@@ -3,14 +3,26 @@
 import uuid
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hirsel.shared.frontier.seeds import to_json
 from hirsel.shared.runtime.db.database import Tx
 
 CLAIM = 30.0  # seconds for which one sender has an event to itself
+MAIL_CLAIM = 150.0  # a mail server is waited for at each of a dozen steps
 LONGEST_PAUSE = 300.0
 KEPT_FOR = 7 * 86400.0  # after delivery; longer than LOOK_BACK, so nothing is raised twice
+
+_IS_WAITING = "due_at IS NOT NULL AND channel IN :channels"
+
+
+class Recipient(NamedTuple):
+    """The operator's webhook, or whom a job's schedule names."""
+
+    channel: Literal["operator", "webhook", "email"] = "operator"
+    address: str | None = None  # a webhook's is encrypted
+    ranges: tuple[str, ...] | None = None  # the private ones that a webhook may be in; None allows all
+    job_id: str | None = None
 
 
 class Alert(NamedTuple):
@@ -18,6 +30,17 @@ class Alert(NamedTuple):
     kind: str
     text: str
     details: dict[str, Any]
+    to: Recipient = Recipient()
+
+
+class ClaimedAlert(NamedTuple):
+    id: int
+    body: str
+    attempts: int
+    raised_at: float
+    channel: str
+    address: str | None
+    ranges: str | None  # with spaces between
 
 
 def new_among(tx: Tx, events: Sequence[Alert]) -> list[Alert]:
@@ -28,17 +51,19 @@ def new_among(tx: Tx, events: Sequence[Alert]) -> list[Alert]:
 def add(tx: Tx, events: Sequence[Alert]) -> None:
     at = datetime.fromtimestamp(tx.now, UTC)
     tx.each(
-        """INSERT INTO alerts (key, body, raised_at, due_at) VALUES (:key, :body, :now, :now)
-           ON CONFLICT DO NOTHING""",
+        """INSERT INTO alerts (key, body, raised_at, due_at, channel, address, ranges, job_id)
+           VALUES (:key, :body, :now, :now, :channel, :address, :ranges, :job_id) ON CONFLICT DO NOTHING""",
         [
-            {
+            to._asdict()
+            | {
+                "ranges": None if to.ranges is None else " ".join(to.ranges),
                 "key": key,
                 "now": tx.now,
                 "body": to_json(
                     {"version": 1, "id": uuid.uuid4(), "event": kind, "at": at, "text": text} | details
                 ),
             }
-            for key, kind, text, details in events
+            for key, kind, text, details, to in events
         ],
     )
     tx.run("DELETE FROM alerts WHERE due_at IS NULL AND raised_at < :old", old=tx.now - KEPT_FOR)
@@ -55,31 +80,46 @@ def forget(tx: Tx, keys: Collection[str]) -> None:
     tx.run("UPDATE alerts SET key = NULL WHERE key IN :keys", keys=keys)
 
 
-def any_due(tx: Tx) -> bool:
-    return bool(
-        tx.value("SELECT 1 FROM alerts WHERE due_at IS NOT NULL AND due_at <= :now LIMIT 1", now=tx.now)
-    )
+def any_due(tx: Tx, channels: Collection[str]) -> bool:
+    sql = f"SELECT 1 FROM alerts WHERE {_IS_WAITING} AND due_at <= :now LIMIT 1"
+    return bool(tx.value(sql, now=tx.now, channels=channels))
 
 
-def waiting(tx: Tx) -> int:
-    return int(tx.value("SELECT count(*) FROM alerts WHERE due_at IS NOT NULL"))
+def waiting(tx: Tx, channels: Collection[str]) -> int:
+    return int(tx.value(f"SELECT count(*) FROM alerts WHERE {_IS_WAITING}", channels=channels))
 
 
-def claim(tx: Tx) -> Any:
+def claim(tx: Tx, channels: Collection[str]) -> ClaimedAlert | None:
     """Claims the alert that has been due longest, if any."""
-    return tx.one(
-        """UPDATE alerts SET due_at = :until, attempts = attempts + 1 WHERE id = (
-               SELECT id FROM alerts WHERE due_at IS NOT NULL AND due_at <= :now ORDER BY due_at, id LIMIT 1)
-           RETURNING id, body, attempts""",
+    rows = tx.rows(
+        ClaimedAlert,
+        f"""UPDATE alerts SET attempts = attempts + 1,
+                   due_at = :now + CASE channel WHEN 'email' THEN {MAIL_CLAIM} ELSE {CLAIM} END
+            WHERE id = (SELECT id FROM alerts WHERE {_IS_WAITING} AND due_at <= :now ORDER BY due_at, id LIMIT 1)
+            RETURNING {", ".join(ClaimedAlert._fields)}""",
         now=tx.now,
-        until=tx.now + CLAIM,
+        channels=channels,
     )
+    return next(iter(rows), None)
 
 
-def settle(tx: Tx, alert: Any, *, delivered: bool) -> None:
+def settle(tx: Tx, alert: ClaimedAlert, failure: str | None) -> None:
+    """A schedule's alert is given up in the end, since its address may simply be wrong."""
+    is_over = failure is None or (alert.channel != "operator" and alert.raised_at < tx.now - KEPT_FOR)
     pause = min(2.0 ** min(alert.attempts - 2, 10), LONGEST_PAUSE)
     tx.run(
-        "UPDATE alerts SET due_at = :due WHERE id = :id",
+        "UPDATE alerts SET due_at = :due, failure = :failure WHERE id = :id",
         id=alert.id,
-        due=None if delivered else tx.now + pause,
+        due=None if is_over else tx.now + pause,
+        failure=failure,
     )
+
+
+def failure_for(tx: Tx, job_id: str) -> str | None:
+    """Why the latest of a job's own alerts have not all been delivered, if so."""
+    failure: str | None = tx.value(
+        """SELECT max(failure) FROM alerts WHERE job_id = :job
+           AND raised_at = (SELECT max(raised_at) FROM alerts WHERE job_id = :job)""",
+        job=job_id,
+    )
+    return failure

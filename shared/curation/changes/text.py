@@ -1,6 +1,6 @@
 """Changes as plain text, for a terminal or an email."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from hirsel.shared.base.words import counted
 from hirsel.shared.curation.changes.model import (
@@ -13,14 +13,7 @@ from hirsel.shared.curation.changes.model import (
 )
 from hirsel.shared.curation.reports.text import one_line
 
-# Each list's title, and how many of its pages are shown.
-LISTS: dict[PageFate, tuple[str, int]] = {
-    "new": ("New", 200),
-    "gone": ("Gone", 200),
-    "changed": ("Changed", 200),
-    "unchecked": ("Not compared", 15),
-}
-
+_TITLES = {"new": "New", "gone": "Gone", "changed": "Changed", "unchecked": "Not compared"}
 _FORMS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 _FATES = {
     "unchecked": "could not be compared",
@@ -41,7 +34,19 @@ def headline(summary: ComparisonSummary) -> str:
     return f"Launch {summary.launch} of {summary.job}, against launch {summary.against}: {told}."
 
 
-def page_lines(page: PageChange, against: int | None) -> Iterator[str]:
+def list_lines(
+    summary: ComparisonSummary, pages: Mapping[PageFate, Sequence[PageChange]], rest: str
+) -> Iterator[str]:
+    """`pages` are the first of each list, and `rest` says where the others are."""
+    for fate, listed in pages.items():
+        yield from [f"{_TITLES[fate]}:"] if listed else []
+        for page in listed:
+            yield from _page_lines(page, summary.against)
+        if more := (summary.counts or {})[fate] - len(listed):
+            yield f"  and {more:,} more, which {rest}"
+
+
+def _page_lines(page: PageChange, against: int | None) -> Iterator[str]:
     yield f"  {page.url}{f'  ({one_line(page.title)})' if page.title else ''}"
     yield from (f"      {remark}" for remark in _remarks(page, against))
     if page.excerpt:

@@ -85,13 +85,14 @@ def _counts(counts: Counts) -> Iterator[str]:
 def _comparison(change: Comparison) -> Iterator[str]:
     urls = {
         "new": change.urls_new,
-        "gone": change.urls_gone,
-        "changed": change.urls_changed,
-        "unchanged": change.urls_unchanged,
+        "not captured again": change.urls_gone,
+        "with other bytes": change.urls_changed,
+        "identical": change.urls_unchanged,
         "still fresh": change.urls_still_fresh,
     }
     size = f"{in_bytes(abs(change.bytes))} {'less' if change.bytes < 0 else 'more'}"
     yield f"Since launch {change.launch}: URLs {tally(urls)}; {size}"
+    yield "  These count every file, by its bytes. `hirsel changes` lists the pages that a reader would find changed."
     yield from _section(
         "Seeds that differ",
         [

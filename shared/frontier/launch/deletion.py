@@ -170,5 +170,6 @@ def _forget_job(tx: Tx, job_id: str, ids: list[int]) -> None:
     tx.run("UPDATE captures SET to_extract = FALSE WHERE launch_id IN :ids AND to_extract", ids=ids)
     tx.run("DELETE FROM launches WHERE id IN :ids", ids=ids)
     forget_edits(tx, job_id)
+    tx.run("DELETE FROM alerts WHERE job_id = :job", job=job_id)
     memberships.forget_job(tx, job_id)
     tx.run("DELETE FROM jobs WHERE id = :job", job=job_id)

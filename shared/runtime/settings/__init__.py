@@ -194,6 +194,13 @@ class Settings:
     webhook_url: Annotated[
         str | None, matching(r"https?://[^\s/]+\S*", "a URL such as https://chat.example.org/hooks/abc")
     ] = field(default=None, repr=False)
+    smtp_url: Annotated[
+        str | None, matching(r"smtps?://[^\s/]+/?", "a URL such as smtp://user:password@mail.example.org:587")
+    ] = field(default=None, repr=False)
+    mail_from: Annotated[
+        str | None,
+        matching(r"[\w.+-]+@[\w.-]+|[^<>@\r\n]*<[\w.+-]+@[\w.-]+>", "an address such as archive@example.org"),
+    ] = None
     stall_after: Count = 900
     cdx_url: Annotated[
         str | None, matching(r"https?://[^\s@?#/]+/[^\s@?#]+", "a URL such as http://localhost:8080/fc")
