@@ -69,11 +69,12 @@ def work(parent: Connection) -> None:
     from hirsel.shared.curation.search.index_updates import catch_up
     from hirsel.shared.curation.search.text_reader import TextReader
 
-    with open_services(parent.recv()) as services, closing(TextReader(services)) as reader:
-        while True:
-            try:
+    settings = parent.recv()
+    try:
+        with open_services(settings) as services, closing(TextReader(services)) as reader:
+            while True:
                 catch_up(services, reader=reader, must_stop=parent.poll)
                 parent.send(None)
-            except (HirselError, OSError) as error:
-                parent.send(str(error))
-            parent.recv()
+                parent.recv()
+    except (HirselError, OSError) as error:
+        parent.send(str(error))

@@ -1,7 +1,6 @@
 """Search: indexing the five manuals, and queries among a million pages."""
 
 import argparse
-import json
 import random
 import subprocess
 import sys
@@ -56,23 +55,29 @@ def manuals(folder: Path) -> list[Figure]:
     ]
 
 
-def index_watching_memory(services: Services) -> list[float]:
-    """The indexer's memory in MB, twice a second. Files that it has mapped are the system's cache, and not counted."""
-    notes = services.settings.dir / "memory.jsonl"
-    if index_status(services).behind:
-        command = [*HIRSEL, "search", "anything", "--dir", str(services.settings.dir)]
-        with (
-            subprocess.Popen(command, stdout=subprocess.DEVNULL) as process,
-            notes.open("a", buffering=1) as log,
-        ):
-            while process.poll() is None:
-                with suppress(psutil.Error):
-                    uses = [each.memory_info() for each in family(process.pid)]
-                    print(sum(use.rss - use.shared for use in uses) / 1e6, file=log)
-                time.sleep(0.5)
-    if status := index_status(services).behind:
-        raise SystemExit(f"No figure: {status:,} captures were not indexed.")
-    return list(map(json.loads, notes.read_text().splitlines()))
+def indexed(services: Services) -> list[Figure]:
+    """Nothing if an earlier run built the index. Mapped files are the system's cache, and not counted as memory."""
+    if not index_status(services).behind:
+        return []
+    memory = []
+    command = [*HIRSEL, "search", "anything", "--dir", str(services.settings.dir)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                uses = [each.memory_info() for each in family(process.pid)]
+                memory.append(sum(use.rss - use.shared for use in uses) / 1e6)
+            time.sleep(0.5)
+    if behind := index_status(services).behind:
+        raise SystemExit(f"No figure: {behind:,} captures were not indexed.")
+    half = (len(memory) + 1) // 2
+    return [
+        Figure("the indexer's memory in MB", max(memory)),
+        Figure(
+            "its peak in the second half against the first",
+            max(memory[-half:]) / max(memory[:half]),
+            at_most=1.25,
+        ),
+    ]
 
 
 def query_from(chance: random.Random, sites: int, *, is_public: bool) -> SearchQuery:
@@ -132,15 +137,12 @@ def million(folder: Path, pages: int, queries: int) -> list[Figure]:
             made = tx.value("SELECT count(*) FROM collection_members")
         for site in range(made, sites):
             large_archive.add_site(services, site)
-        memory = index_watching_memory(services)
-        fifth = max(1, len(memory) // 5)
-        early, late = max(memory[fifth : 2 * fifth]), max(memory[-fifth:])
+        memory = indexed(services)
         print(
             f"{sites * PAGES_OF_A_SITE:,} pages, in an index of {size_of((folder / 'search').rglob('*')) / 1e6:,.0f} MB"
         )
         return [
-            Figure("the indexer's memory in MB", max(memory)),
-            Figure("its memory in the last fifth against the second", late / early, at_most=1.25),
+            *memory,
             *timed(services, sites, queries, is_public=False),
             *timed(services, sites, queries, is_public=True),
         ]

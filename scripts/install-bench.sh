@@ -12,6 +12,7 @@ for word; do
     --cluster | chaos) sh scripts/install-servers.sh ;;
     nodes) sh scripts/install-servers.sh --only rabbitmq-server postgresql iproute2 procps libfaketime ;;
     docs) sh scripts/install-servers.sh --only wget $manuals ;;
+    search) sh scripts/install-servers.sh --only $manuals ;;
     idle) sh scripts/install-pywb.sh ;;
     peers)
         sh scripts/install-servers.sh --only chromium iproute2 $manuals

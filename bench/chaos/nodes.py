@@ -66,7 +66,7 @@ class Node:
                         self.deaths.append(f"{self.name}'s {name} ended with status {process.exitcode}")
                     del self._running[name]
                 if name not in self._running and name not in self._held_down:
-                    serving = (SERVER, "--no-agents", "--no-replay", "--port", str(self._port))
+                    serving = (SERVER, "--no-agents", "--no-replay", "--no-search", "--port", str(self._port))
                     self._running[name] = self.command(*(serving if name == SERVER else ("agent", name)))
 
     def _server_lacked_the_database(self) -> bool:

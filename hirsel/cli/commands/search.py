@@ -1,9 +1,8 @@
 """`hirsel search`."""
 
 import sys
-from enum import StrEnum
 from itertools import pairwise
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -21,12 +20,8 @@ if TYPE_CHECKING:
 COMMAND_SETTINGS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 
-class TypeChoice(StrEnum):
-    HTML = "html"
-    PDF = "pdf"
-
-
 def search(
+    context: typer.Context,
     words: Annotated[
         list[str] | None,
         typer.Argument(
@@ -36,7 +31,7 @@ def search(
     collection: Annotated[str | None, typer.Option(help="Only this collection's pages.")] = None,
     job: Annotated[str | None, typer.Option(help="Only this job's pages.")] = None,
     site: Annotated[str | None, typer.Option(help="Such as example.org, or example.org/news/.")] = None,
-    page_type: Annotated[TypeChoice | None, typer.Option("--type", case_sensitive=False)] = None,
+    page_type: Annotated[Literal["html", "pdf"] | None, typer.Option("--type", case_sensitive=False)] = None,
     since: Annotated[
         str | None,
         typer.Option("--from", "--since", metavar="DATE", help="Such as 2026 or 2026-01-31, in UTC."),
@@ -63,12 +58,14 @@ def search(
     from hirsel.shared.curation.search.model import SearchQuery
 
     words = words or []
+    if words == ["-h"]:
+        say(context.get_help())
+        return
     if option := next((word for word in words if word.startswith("--") and word[2:3].isalpha()), None):
         raise InputError(f"There is no option {option}. To search for it, leave out the dashes.")
     if not (words or rebuild or unread):
         raise InputError("Give the words to look for, as in: hirsel search harvest supper")
-    kind = None if page_type is None else "pdf" if page_type is TypeChoice.PDF else "html"
-    query = SearchQuery(" ".join(words), collection, job, site, kind, since, until, offset, limit)
+    query = SearchQuery(" ".join(words), collection, job, site, page_type, since, until, offset, limit)
     with installation(folder) as services:
         services.db.query(SearchFilter, query, None)  # a mistake is better told before a long wait
         if wait or rebuild:

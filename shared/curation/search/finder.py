@@ -15,7 +15,7 @@ from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.text.queries import Terms, phrase_of, terms_in
 
 COUNTED_PAGES = 100
-MOST_TRIED = (400, 5000, 100_000)  # of the best matches: each is used if the one before gave too few pages
+MOST_TRIED = (400, 5000, 50_000)  # of the best matches: each is used if the one before gave too few pages
 _AT_ONCE = 128
 
 
@@ -46,8 +46,9 @@ def captures_with(services: Services, phrases: Collection[str]) -> set[int]:
     wanted = word_index.any_of([word_index.anywhere(term) for term in map(phrase_of, phrases) if term])
     found: set[int] = set()
     with view_of_index(services) as index:
-        for text_ids in chunked(index.words.every(wanted) if index else (), 1000):
-            assert index
+        if index is None:
+            return found
+        for text_ids in chunked(index.words.every(wanted), 1000):
             ids = [each.id for each in ledger.sightings(index.ledger, "text_id IN :ids", ids=text_ids)]
             found.update(each.capture_id for each in services.db.query(listed_among, ids))
     return found

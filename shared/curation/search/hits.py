@@ -65,12 +65,14 @@ def hits_for(
             and visit.text.id in matches
             and (page.in_surroundings or not matches[visit.text.id])
         ]
-        shown[page] = [
+        # There is none if its captures were deleted a moment ago.
+        if within := [
             each for each in having[page] if allowed.earliest <= each.sighting.at <= allowed.latest
-        ][-1]
+        ]:
+            shown[page] = within[-1]
     texts = _texts_of(services, tx, index, list(shown.values()))
     hits, was_served = [], partial(_was_served, services, tx, terms)
-    for page, text in zip(pages, texts, strict=True):
+    for page, text in zip(shown, texts, strict=True):
         visit, first, last = shown[page], having[page][0], having[page][-1]
         assert visit.text
         # With an exclusion, a later capture may fail to match although the words are still there.
@@ -160,7 +162,7 @@ def _was_served(services: Services, tx: Tx, terms: Terms, visit: _Visit) -> bool
 def _texts_of(services: Services, tx: Tx, index: IndexView, visits: Sequence[_Visit]) -> list[PageText]:
     kept = ledger.kept(index.ledger, [visit.text.id for visit in visits if visit.text])
     texts = {visit: kept[visit.text.id] for visit in visits if visit.text and visit.text.id in kept}
-    sources = {}
+    sources: dict[_Visit, TextSource] = {}
     for rendered in (False, True):
         alike = [visit for visit in visits if visit not in texts and visit.sighting.is_rendered == rendered]
         found = (

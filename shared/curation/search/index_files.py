@@ -4,11 +4,12 @@ import shutil
 import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from hirsel.shared.base.errors import TransientError
 from hirsel.shared.curation.search import ledger, word_index
 from hirsel.shared.curation.search.word_index import WordSearcher
 from hirsel.shared.runtime.db.database import Database, Tx
@@ -20,43 +21,50 @@ from hirsel.shared.web.warc.files import try_lock
 # Raise it when the tables, the fields, the reading of text or its folding change. Indexes are then built afresh.
 VERSION = 1
 
-_LEDGER, WORDS = "ledger.sqlite", "words"
+_LEDGER, WORDS, _SEGMENTS = "ledger.sqlite", "words", "meta.json"
 
 
 class IndexView(NamedTuple):
     """The index at one moment."""
 
+    build: Path
     ledger: Tx
     words: WordSearcher
 
 
+@contextmanager
+def view_of_index(services: Services) -> Iterator[IndexView | None]:
+    """None if there is no index that this version can use."""
+    with ExitStack() as held:
+        view = None
+        for segments in _top(services.settings).glob(f"v{VERSION}-*/{WORDS}/{_SEGMENTS}"):
+            build = segments.parents[1]
+            with suppress(sqlite3.DatabaseError, ValueError, FileNotFoundError):  # tantivy raises ValueError
+                tx = held.enter_context(held.enter_context(ledger_of(services, build)).read())
+                # The ledger is read first. Words are committed before it names them, so the searcher has them all,
+                # unless the folder is a copy that was made while it changed.
+                newest = tx.value("SELECT max(id) FROM texts")
+                words = _searcher(build, segments.read_bytes())
+                if newest is None or words.has(newest):
+                    view = IndexView(build, tx, words)
+        yield view
+
+
 def current_build(services: Services) -> Path | None:
-    """None if there is no index that this version can open."""
-    for words in _top(services.settings).glob(f"v{VERSION}-*/{WORDS}/meta.json"):
-        build = words.parents[1]
-        try:
-            with closing(open_ledger(services, build)) as db:
-                db.query(ledger.progress)
-            _searcher(build)
-        except (sqlite3.DatabaseError, ValueError, FileNotFoundError):  # tantivy raises ValueError
-            continue
-        return build
-    return None
+    with view_of_index(services) as view:
+        return view.build if view else None
 
 
 @contextmanager
-def view_of_index(services: Services) -> Iterator[IndexView | None]:
-    if not (build := current_build(services)):
-        yield None
-        return
-    with closing(open_ledger(services, build)) as db, db.read() as tx:
-        # The ledger is read first. Words are committed before it names them, so the searcher has all that it names.
-        ledger.progress(tx)
-        yield IndexView(tx, _searcher(build))
-
-
-def open_ledger(services: Services, build: Path) -> Database:
-    return Database(Sqlite(build / _LEDGER), services.db.keyring)
+def ledger_of(services: Services, build: Path) -> Iterator[Database]:
+    try:
+        with closing(Database(Sqlite(build / _LEDGER), services.db.keyring)) as db:
+            yield db
+    except sqlite3.DatabaseError as error:
+        if not getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
+            raise
+        (build / WORDS / _SEGMENTS).unlink(missing_ok=True)
+        raise TransientError("The search index is damaged, and will be built again.") from error
 
 
 @contextmanager
@@ -85,10 +93,6 @@ def _top(settings: Settings) -> Path:
     return settings.dir / "search"
 
 
-def _searcher(build: Path) -> WordSearcher:
-    return _searcher_as_of(build, (build / WORDS / "meta.json").read_bytes())
-
-
 @lru_cache(maxsize=1)
-def _searcher_as_of(build: Path, list_of_segments: bytes) -> WordSearcher:
+def _searcher(build: Path, list_of_segments: bytes) -> WordSearcher:
     return WordSearcher(build / WORDS)

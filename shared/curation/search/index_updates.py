@@ -1,5 +1,6 @@
 """Bringing the index up to date. Any process may do it, one round at a time."""
 
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
@@ -10,9 +11,10 @@ from hirsel.shared.curation.search import ledger, removals
 from hirsel.shared.curation.search.index_files import (
     WORDS,
     current_build,
-    open_ledger,
+    ledger_of,
     start_afresh,
     turn_to_write,
+    view_of_index,
 )
 from hirsel.shared.curation.search.index_round import IndexRound
 from hirsel.shared.curation.search.text_reader import TextReader
@@ -62,12 +64,13 @@ def catch_up(
 
 def has_work(services: Services) -> bool:
     """Whether any captures are new, or have gone, or wait for their WARC."""
-    if not (build := current_build(services)):
-        return bool(services.db.query(newest_capture))
-    with closing(open_ledger(services, build)) as db, db.read() as index, services.db.read() as tx:
+    with view_of_index(services) as view, services.db.read() as tx:
+        if view is None:
+            return newest_capture(tx) > 0
+        index = view.ledger
         if newest_capture(tx) > ledger.progress(index).capture_id or not removals.is_anchored(index, tx):
             return True
-        return bool(_waiting_warcs(index) or removals.have_warcs_changed(index, tx))
+        return bool(_waiting_warcs(index)) or removals.have_warcs_changed(index, tx)
 
 
 def newest_capture(tx: Tx) -> int:
@@ -75,14 +78,12 @@ def newest_capture(tx: Tx) -> int:
 
 
 def _position(services: Services) -> int:
-    if not (build := current_build(services)):
-        return 0
-    with closing(open_ledger(services, build)) as db:
-        return db.query(ledger.progress).capture_id
+    with view_of_index(services) as view:
+        return ledger.progress(view.ledger).capture_id if view else 0
 
 
 def _tidy(services: Services, build: Path) -> list[tuple[str, int]]:
-    with closing(open_ledger(services, build)) as db, db.write() as index:
+    with ledger_of(services, build) as db, db.write() as index:
         removals.forget_what_is_gone(index, services.db)
         return [(name, 0) for name in _waiting_warcs(index)]
 
@@ -106,11 +107,13 @@ def _work(
     def must_end() -> bool:
         return time.monotonic() > deadline or must_stop()
 
-    with closing(open_ledger(services, build)) as db, db.write() as index:
+    with ledger_of(services, build) as db, db.write() as index:
         position = ledger.progress(index).capture_id
         ids = services.db.query(_ids_after, position, target)
         if not (ids or waiting or index.value("SELECT 1 FROM dropped_texts LIMIT 1")):
             return False
+        if shutil.disk_usage(build).free < services.settings.min_free_disk:  # what is left is for WARCs
+            raise TransientError("The disk is nearly full, so no more captures are being made searchable.")
         with _writer(build) as words:
             this_round = IndexRound(services, index, words, reader)
             while ids:

@@ -25,7 +25,7 @@ LISTED = """captures c JOIN captures r ON r.id = COALESCE(c.fresh_id, c.id) JOIN
 
 
 def listed_among(
-    tx: Tx, ids: Collection[int], condition: str = "TRUE", **values: object
+    tx: Tx, /, ids: Collection[int], condition: str = "TRUE", **values: object
 ) -> list[ListedCapture]:
     """Those that replay lists, before access rules. `condition` is on the row `c`."""
     return tx.rows(

@@ -1,5 +1,6 @@
 """The words of texts, in tantivy. It holds nothing that can change: who may see a text is decided at each search."""
 
+import ctypes
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
@@ -68,6 +69,9 @@ class WordWriter:
 
     def close(self) -> None:
         self._writer.wait_merging_threads()
+        # Each writer has new threads. glibc keeps what they freed, and would hold hundreds of megabytes in time.
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)
 
 
 class WordSearcher:
@@ -81,6 +85,9 @@ class WordSearcher:
         hits = self._searcher.search(query, limit, count=False).hits
         ids = self._searcher.fast_field_values("id", [address for _, address in hits])
         return [int(each or 0) for each in ids]
+
+    def has(self, text_id: int) -> bool:
+        return self._searcher.doc_freq("id", text_id) > 0
 
     def every(self, query: Query) -> list[int]:
         return self.best(query, getattr(self._searcher.search(query, 1), "count", 0) + 1)

@@ -20,7 +20,7 @@ def text_of_pdf(data: bytes, seconds: float) -> PageText:
         is_locked = error.err_code in (FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY)
         return PageText(flaw="encrypted" if is_locked else "damaged")
     with document:
-        title, count = as_title(document.get_metadata_value("Title")), len(document)
+        title, count = _title_of(document), len(document)
         pages: list[str] = []
         size = 0
         for number in range(count):
@@ -34,6 +34,13 @@ def text_of_pdf(data: bytes, seconds: float) -> PageText:
     if not content:
         return PageText(title, flaw="scanned" if is_whole else "damaged")
     return PageText(title, content[:MAX_CHARACTERS], flaw=None if is_whole else "cut")
+
+
+def _title_of(document: pypdfium2.PdfDocument) -> str:
+    try:
+        return as_title(document.get_metadata_value("Title"))
+    except UnicodeDecodeError:
+        return ""
 
 
 def _text_of_page(document: pypdfium2.PdfDocument, number: int) -> str | None:

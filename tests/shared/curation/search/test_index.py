@@ -77,13 +77,16 @@ def test_unchanged_words_are_indexed_once(embedded):
     assert documents(embedded) == [1] and hits(embedded, "ewe")[0].captures == 4
 
 
-@pytest.mark.parametrize("fault", ["deleted", "ledger", "words", "version"])
+@pytest.mark.parametrize("fault", ["deleted", "ledger", "words", "older words", "version"])
 def test_an_index_that_cannot_be_used_is_built_again(embedded, monkeypatch, fault):
     launch(embedded, "2026-01-01", {"/": "ewe"})
     catch_up(embedded)
     (build,) = (embedded.settings.dir / "search").iterdir()
     if fault == "deleted":
         shutil.rmtree(build.parent)
+    elif fault == "older words":  # as in a backup that was made while it changed
+        shutil.rmtree(build / "words")
+        word_index.create(build / "words")
     elif fault == "version":
         monkeypatch.setattr(index_files, "VERSION", index_files.VERSION + 1)
     else:
@@ -91,6 +94,19 @@ def test_an_index_that_cannot_be_used_is_built_again(embedded, monkeypatch, faul
     assert not hits(embedded, "ewe") and index_status(embedded).behind == 1 and has_work(embedded)
     catch_up(embedded)
     assert paths(embedded, "ewe") == ["/"] and not build.exists() and not has_work(embedded)
+
+
+def test_a_full_disk_stops_indexing_and_not_searching(embedded, laptop):
+    launch(embedded, "2026-01-01", {"/a": "ewe"})
+    catch_up(embedded)
+    launch(embedded, "2026-02-01", {"/b": "ewe"})
+    laptop.env["HIRSEL_MIN_FREE_DISK"] = str(2**60)
+    done = laptop.run("search", "ewe")
+    assert (
+        "1 page found" in done.stdout
+        and "nearly full" in done.stderr
+        and "1 capture not indexed" in done.stderr
+    )
 
 
 def test_deleted_captures_go_at_once_and_their_words_follow(services):
