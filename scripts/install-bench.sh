@@ -13,6 +13,10 @@ for word; do
     nodes) sh scripts/install-servers.sh --only rabbitmq-server postgresql iproute2 procps libfaketime ;;
     docs) sh scripts/install-servers.sh --only wget $manuals ;;
     search) sh scripts/install-servers.sh --only $manuals ;;
+    imports)
+        sh scripts/install-servers.sh --only wget $manuals
+        sh scripts/install-pywb.sh
+        ;;
     idle) sh scripts/install-pywb.sh ;;
     peers)
         sh scripts/install-servers.sh --only chromium iproute2 $manuals

@@ -16,6 +16,7 @@ from hirsel.library.capture import MAX_SYNCED_BODY, Capture
 from hirsel.library.collections import CollectionCalls
 from hirsel.library.comparisons import changes_at
 from hirsel.library.errors import ServerError
+from hirsel.library.file_import import import_into
 from hirsel.library.subscription import Subscriber
 from hirsel.library.takedowns import TakedownCalls
 from hirsel.shared.base.errors import InputError, TransientError
@@ -33,7 +34,7 @@ class Job(Struct, frozen=True):
     name: str
     tags: list[str]
     launch: int
-    state: str  # running, paused, interrupted, finished or cancelled
+    state: str  # running, paused, interrupted, importing, finished or cancelled
     started: datetime
     ended: datetime | None
     items: int
@@ -126,6 +127,12 @@ class Client:
         finally:
             partial.unlink(missing_ok=True)
 
+    def import_files(
+        self, job: str, *files: str | os.PathLike[str], with_login: bool = False
+    ) -> dict[str, Any]:
+        """Uploads WARC, ARC or WACZ files as a launch of the job, and waits. Each file's `faults` are in the result."""
+        return import_into(self.request, _path(job), map(Path, files), with_login=with_login)
+
     def wait(self, job: str) -> Job:
         """Blocks until the job's latest launch has ended."""
         current = self.job(job)
@@ -171,7 +178,8 @@ class Client:
             raise InputError(f"Give a path such as /api/jobs, and not {path!r}.")
         given = {name: value for name, value in query.items() if value is not None}
         try:
-            answer = self._http.request(method, path, params=given or None, json=body)
+            content, data = (body, None) if isinstance(body, bytes) else (None, body)
+            answer = self._http.request(method, path, params=given or None, content=content, json=data)
         except httpx.TransportError as error:
             raise TransientError(f"Cannot reach {self.url}: {error}") from error
         _check(answer)

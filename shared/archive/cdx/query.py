@@ -197,7 +197,7 @@ class Index:
         """
         if hit.mime == REVISIT and hit.status is None:  # another tool's
             with self._db.read() as tx:
-                found = stand_in_for(tx, hit.filename, hit.start)
+                found = stand_in_for(tx, hit.key, hit.filename, hit.start)
             if found and not self._rules.withholds(found.url, found.timestamp):
                 return Hit(hit.key, hit.timestamp, hit.url, *found[2:])
         if hit.mime == REVISIT and (

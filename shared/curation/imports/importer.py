@@ -86,11 +86,11 @@ def import_files(
     with _only_import(settings, job_id):
         with _journal(settings, job_id) as journal:
             earlier = _finish_earlier(services, job_id, journal, on_progress)
-            is_same = journal.fact("request") == request
+            is_same, is_empty = journal.fact("request") == request, journal.fact("request") is None
             with services.db.read() as tx:
                 last_file = provenance.last_file(tx, job_id)
             may_go_on = is_same and journal.fact("last_file") == last_file and not journal.fact("began")
-        if earlier or (sources and not may_go_on):
+        if earlier or is_empty or (sources and not may_go_on):
             import_launches.discard_work(settings, job_id)
         if earlier and (is_same or not sources):
             return earlier

@@ -115,8 +115,8 @@ class Journal:
         """The entries with this one's URL and second."""
         rows = self.sql.execute(
             """SELECT url_key, record_id, ?2, digest, from_arc FROM entries
-               WHERE url_key = ?1 AND date BETWEEN ?2 AND ?2 || 'Z' ORDER BY record_id = ?3 DESC LIMIT 100""",
-            (identity.url_key, identity.second, identity.record_id),
+               WHERE url_key = ?1 AND date BETWEEN ?2 AND ?2 || 'Z' LIMIT 100""",
+            (identity.url_key, identity.second),
         )
         return list(map(Identity._make, rows))
 
@@ -145,7 +145,10 @@ class Journal:
     def add_signs(self, signs: LoginSigns) -> None:
         if signs.is_certain:
             self.add_login_sites([signs.site])
-        if cookies := [(signs.site, name, name in signs.cookies_given) for name in {*signs[2], *signs[3]}]:
+        if cookies := [
+            (signs.site, name, name in signs.cookies_given)
+            for name in signs.cookies_sent | signs.cookies_given
+        ]:
             sql = "INSERT INTO cookies VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET was_given = was_given OR ?3"
             self.sql.executemany(sql, cookies)
 

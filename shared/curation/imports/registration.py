@@ -98,11 +98,11 @@ class _Registration:
         for launch_id in (self._launch.id, *resolved):
             screen_launch(self._services, launch_id, self._keep_hold)
         self._note_what_is_absent()
-        with self._turn() as tx:
-            for launch_id in launches.load(tx, resolved):
-                capture_rows.note_late_originals(tx, launch_id, resolved[launch_id])
+        with self._services.db.read() as tx:
             last = tx.value("SELECT max(logged_at) FROM captures WHERE launch_id = :id", id=self._launch.id)
         with self._turn(durable=True) as tx:
+            for launch_id in launches.load(tx, resolved):
+                capture_rows.note_late_originals(tx, launch_id, resolved[launch_id])
             import_launches.finish(tx, self._launch.id, max(last or 0.0, _time(self._journal, "max")))
         return resolved.total()
 

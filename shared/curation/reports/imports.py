@@ -38,7 +38,7 @@ def judge_import(tx: Tx, launch: Launch, seeds: Sequence["SeedReport"]) -> None:
         if damaged:  # a record that cannot be read does not say which seed it was for
             losses.append(f"records were left out of {counted(damaged, 'damaged file')}")
         if revisits := waiting.get(seed.id):
-            losses.append(f"it lacks the originals of {counted(revisits, 'revisit')}")
+            losses.append(f"it has {counted(revisits, 'revisit')} with no original")
         # A crawl's remedies, such as a retry, are not open to an import.
         remarks = [*losses, *(remark.text for remark in seed.remarks)]
         if absent_pages:

@@ -66,7 +66,7 @@ def test_revisits_wait_for_their_originals_and_then_replay(hirsel, pywb, web, tm
     waiting = imported(hirsel, second)["revisits_waiting"]
     [seed] = hirsel.report()["seeds"]
     assert waiting >= 4 and seed["outcome"] == "failed"
-    assert f"it lacks the originals of {waiting} revisits" in seed["reason"]
+    assert f"it has {waiting} revisits with no original" in seed["reason"]
     assert imported(hirsel, second)["launch"] is None
 
     assert imported(hirsel, first, job="earlier")["revisits_resolved"] == waiting

@@ -1,0 +1,50 @@
+"""Importing wget's crawl of the real manuals, against adding it to a pywb collection.
+
+`wb-manager add` copies and indexes. An import also checks every digest, and reads each page for its title and parts.
+"""
+
+import argparse
+import sys
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+from statistics import median
+
+from bench.docs import wget
+from bench.support.goals import Figure, judge
+from bench.support.manuals import FOLDERS, served_manuals
+from bench.support.meter import measure
+from hirsel.replay.executable import find_pywb
+from hirsel.shared.runtime.settings import load_settings
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--manuals", nargs="+", choices=FOLDERS, default=list(FOLDERS))
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    if not (pywb := find_pywb(load_settings())):
+        raise SystemExit("pywb is missing. Run `make replay` first.")
+    manager, ratios, peaks = Path(pywb).with_name("wb-manager"), [], []
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        with served_manuals(scratch, options.manuals) as seeds:
+            wget(scratch / "wget", seeds)
+        warc = scratch / "wget" / "0.warc.gz"
+        print(f"wget wrote {warc.stat().st_size / 1e6:.0f} MB")
+        for number in range(max(1, options.rounds)):
+            with chdir(scratch):
+                measure([manager, "init", f"round{number}"])
+                theirs = measure([manager, "add", f"round{number}", warc])
+            hirsel = [sys.executable, "-m", "hirsel", "import", "--dir", scratch / "data"]
+            ours = measure([*hirsel, warc, "--job", f"round{number}"])
+            print(f"wb-manager {theirs}\nHirsel     {ours}", flush=True)
+            ratios.append(ours.cpu_seconds / theirs.cpu_seconds)
+            peaks.append(ours.megabytes)
+    return judge(
+        Figure("CPU against wb-manager's", median(ratios)), Figure("memory in MB", max(peaks), at_most=200)
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())
