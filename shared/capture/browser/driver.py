@@ -3,14 +3,14 @@
 import asyncio
 import json
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from msgspec import Struct, field
-from playwright.async_api import CDPSession, Error, Page
+from playwright.async_api import CDPSession, Error, Page, WebSocket
 from playwright.async_api import TimeoutError as TimedOut
 
 from hirsel.shared.base.errors import HirselError
@@ -27,6 +27,7 @@ from hirsel.shared.rules.steps import Control, Exploration, ExplorePlan, Step
 
 MOST_ROUNDS = 10  # of answering banners and scrolling, each of which may lead to the other
 MOST_BARREN_ROUTES = 30  # in a row that load nothing and show no new link
+_MOST_SOCKETS = 20
 _KEPT_FOR_READING = 0.25  # of the time allowed
 _MOST_KEPT = 10.0
 _ONLY_SCROLL = ExplorePlan(presses=False)
@@ -61,6 +62,7 @@ class Seen(Struct, kw_only=True):
     is_still: bool = False  # the page would make no more requests if left open
     exploration: Exploration = field(default_factory=Exploration)
     earlier_sockets: list[Any] = field(default_factory=list)  # what sockets.js knew before each reload
+    socket_urls: list[str] = field(default_factory=list)  # as Chromium reports them, so with those of workers
 
 
 async def drive(
@@ -103,6 +105,7 @@ async def drive(
                 nullcontext(traffic) if traffic else TabTraffic(page) as heard,
                 ScriptErrors(page) as errors,
                 RequestLog(page) as requests,
+                _socket_urls(page) as socket_urls,
             ):
                 await _open(page, url, deadline)
                 quiet = Quiet(page, heard)
@@ -124,6 +127,7 @@ async def drive(
                 elif not seen.moved_to and await explorer.use_controls():
                     seen.is_still = False
                 seen.exploration, seen.earlier_sockets = explorer.result, earlier_sockets
+                seen.socket_urls = list(socket_urls.values())
                 seen.links = list(dict.fromkeys([*seen.links, *stepper.links]))
                 seen.frames += stepper.markup
                 if seen.routes and not seen.moved_to:
@@ -138,6 +142,21 @@ async def drive(
         if page.is_closed() or "crash" in cause or "closed" in cause:
             raise RenderFailed("the browser crashed", crashed=True) from error
         raise RenderFailed(cause.partition(": ")[2] or cause) from error
+
+
+@contextmanager
+def _socket_urls(page: Page) -> Iterator[dict[str, str]]:
+    urls: dict[str, str] = {}  # by address without its query, since a page that is refused tries again
+
+    def note(socket: WebSocket) -> None:
+        if len(urls) < _MOST_SOCKETS:
+            urls[socket.url.partition("?")[0]] = socket.url
+
+    page.on("websocket", note)
+    try:
+        yield urls
+    finally:
+        page.remove_listener("websocket", note)
 
 
 async def _prepare(page: Page, stay: bool) -> CDPSession:

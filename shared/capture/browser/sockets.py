@@ -34,6 +34,7 @@ LISTEN_FOR = 1.5  # seconds
 MOST_HEARD = 2**18  # bytes
 _ANSWER_WITHIN = 10.0
 _MOST_REMEMBERED = 20
+_UNSEEN_LISTENER = "handleEvent()"  # sockets.js does not run in workers
 
 # By launch and URL, since many pages of a site open the same socket.
 _heard: dict[tuple[int, str], Heard] = {}
@@ -48,8 +49,11 @@ async def _sockets_of(page: Page, seen: Seen) -> list[PageSocket]:
     for given in answers:
         with suppress(msgspec.ValidationError):
             for each in msgspec.convert(given, list[PageSocket]):
-                if (url := resolve(each.url)) and each.handlers:
+                if (url := resolve(each.url)) and (each.handlers or url.partition("?")[0] not in found):
                     found[url.partition("?")[0]] = msgspec.structs.replace(each, url=url)
+    for reported in seen.socket_urls:
+        if url := resolve("http" + reported.removeprefix("ws")):
+            found.setdefault(url.partition("?")[0], PageSocket(url, [], _UNSEEN_LISTENER))
     return list(found.values())
 
 

@@ -45,6 +45,11 @@ def test_only_content_is_a_loss(chromium, laptop, web, socket_at):
     pushed.page("/", f"<script>{script(address)}</script>")
     site = cases.add("a shell", "websocket")
     site.routes["/"] = response(SHELL % script(socket_at(site), "e => draw(e)"))
+    site = cases.add("a worker's", "websocket")
+    site.routes["/w.js"] = response(
+        script(socket_at(site, "The ferry is late"), "e => postMessage(e.data)"), "text/javascript"
+    )
+    site.page("/", f"<script>new Worker('/w.js').onmessage = {SHOW}</script>")
     site = cases.add("pings and presence")
     address_of_pings = socket_at(site, "ping", '{"type": "presence", "names": ["Ann", "Bo", "Cy"]}')
     site.page("/", f"<script>{script(address_of_pings)}</script>")
