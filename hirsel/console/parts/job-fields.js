@@ -73,10 +73,14 @@ export function jobFields(policies, saved = {}, { onlySettings = false } = {}) {
   return { elements, read: (values) => read(values, saved) };
 }
 
-function labelFields({ name, tags }) {
+function labelFields({ name, tags, collection, collections = collection }) {
   return side(
     textField("name", "Name", { value: name, placeholder: "Town council sites" }),
     textField("tags", "Tags", { value: [tags ?? []].flat().join(", "), placeholder: "local, elections" }),
+    textField("collections", "Collections", {
+      value: [collections ?? []].flat().join("; "),
+      hint: "Titles, with semicolons between them. A new title makes a private collection.",
+    }),
   );
 }
 
@@ -138,7 +142,7 @@ function moreFields(saved, scope) {
 async function read(values, saved) {
   const scope = scopeOf(saved);
   const own = (typeof saved.policy !== "string" && saved.policy) || {};
-  const { seeds, upload, overlap, ...kept } = saved;
+  const { seeds, upload, overlap, collection, ...kept } = saved;
   const blocks = [
     ...blocksOf(scope).filter((rule) => !isSubstring(rule)),
     ...splitList(values.scope.blocks, "\n").map((substring) => ({ substring })),
@@ -150,6 +154,7 @@ async function read(values, saved) {
     id: saved.id ?? values.id,
     name: values.name,
     tags: splitList(values.tags),
+    collections: splitList(values.collections, ";"),
     scope: tidy({ ...scope, covers, blocks, max_hops: values.scope.max_hops }),
     policy: values.policy_name ?? tidy({ ...own, limits: tidy(limits), authentication }),
     job_limits: values.job_limits,

@@ -27,8 +27,8 @@ export function seedsInput(text = "", keptFile = null, { skipsBad, onlyPasted } 
   const file = textField("seeds", "File", {
     type: "file",
     required: true,
-    accept: ".txt,.csv,.tsv,.xlsx,.yaml,.yml,.json",
-    hint: "A text list, a CSV table, an Excel workbook or a job file.",
+    accept: ".txt,.csv,.tsv,.xlsx,.ods,.yaml,.yml,.json",
+    hint: "A text list, a CSV table, a spreadsheet or a job file.",
   });
   source.classList.add("inline");
   showByChoice(source, { paste: pasted, file });

@@ -41,6 +41,7 @@ class NewMembers(BodySpec):
     job: str | None = None
     seeds: list[str] | None = None
     upload: UploadedFile | None = None
+    skip_bad: bool = False
 
 
 @router.get("/curated-collections")
@@ -128,7 +129,7 @@ def list_collection_sites(
 @needs("curator")
 def add_to_collection(name: Name, body: NewMembers, context: Here) -> Done:
     listed = body.model_dump(exclude_none=True, exclude={"job"})
-    seeds = read_job(context, listed).seeds if listed else ()
+    seeds = read_job(context, listed).seeds if body.seeds or body.upload else ()
     with context.services.db.write() as tx:
         collection = records.get(tx, name)
         if seeds:

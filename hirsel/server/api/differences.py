@@ -9,6 +9,7 @@ from hirsel.server.setting_words import Fields, fields_of, label_of, value_in_wo
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.base.masks import is_secret
 from hirsel.shared.base.stored_text import storable
+from hirsel.shared.curation.collections import records as collections
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.edited_jobs import as_written, edits_of
 from hirsel.shared.frontier.launch.relaunch import job_as_launched
@@ -75,6 +76,8 @@ def _saved_at(tx: Tx, parts: list[str]) -> object:
             return found.document(tx)
         case ["schedules", job] if found := saved.find(tx, "schedule", job):
             return without_secrets(found.document(tx))
+        case ["curated-collections", name] if collection := collections.find(tx, name):
+            return collection.description
         case ["jobs", job, "settings"]:
             launch = launches.latest(tx, job)
             return without_secrets(as_written(job_as_launched(tx, launch), edits_of(tx, job)))

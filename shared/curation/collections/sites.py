@@ -7,19 +7,23 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.shared.curation.collections.membership import IS_PUBLISHED, member_seeds
+from hirsel.shared.frontier import login_sites
 from hirsel.shared.frontier.launch.memberships import WHOLE_JOB
 from hirsel.shared.rules.dublin_core import Description, description_in, tidied
 from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.web.urls import split
 
 
 class CollectionSite(Struct, frozen=True):
     job_id: str
+    job_name: str
     url: str
     seed_id: int  # in the latest launch that has it
     description: Description
     with_job: bool  # its whole job is a member
     is_published: bool  # some launch of it is
     is_waiting: bool  # some launch of it is not, though the collection is
+    has_login: bool  # its latest launch sent it credentials, which keeps those captures from the public
 
 
 class SiteCounts(Struct, frozen=True):
@@ -55,15 +59,21 @@ def sites_of(
         start=start,
     )
     described = descriptions_of(tx, [row.seed_id for row in rows])
+    launch_ids = dict(tx.all("SELECT id, launch_id FROM seeds WHERE id IN :ids", ids=described))
+    names = dict(tx.all("SELECT id, name FROM jobs WHERE id IN :ids", ids={row.job_id for row in rows}))
+    hosts = {row.url: split(row.url).host for row in rows}
+    logins = login_sites.among(tx, set(launch_ids.values()), hosts.values())
     return [
         CollectionSite(
             row.job_id,
+            names[row.job_id],
             row.url,
             row.seed_id,
             described[row.seed_id],
             bool(row.with_job),
             bool(row.is_published),
             bool(row.is_waiting),
+            login_sites.covers(logins, launch_ids[row.seed_id], hosts[row.url]),
         )
         for row in rows
     ]

@@ -27,9 +27,9 @@ class Examiner:
         self._reader, self._traces = reader, traces
         self._finder = PassageFinder(traces.passages, traces.titles)
         self._seen: dict[tuple[str, object], CaptureSighting] = {}
-        name = unquote(traces.url.split("/", 3)[3].rstrip("/").rpartition("/")[2])
-        # Links may be relative, so only the end of the page's address is looked for. A front page has none.
-        self._link = re.compile(rf"{re.escape(name)}(?![\w-])" if name else "(?!)")
+        path = "".join(traces.url.split("/", 3)[3:]).rstrip("/")
+        self._own_path = _pattern_for(path)
+        self._link = _pattern_for(path.rpartition("/")[2])  # links may be relative
 
     def sighting(self, entry: StoredEntry) -> CaptureSighting:
         """A URL's payload is read once, however many captures have it."""
@@ -67,7 +67,7 @@ class Examiner:
         return found
 
     def _verdict(self, entry: StoredEntry, seen: CaptureSighting) -> CopyVerdict | None:
-        is_about_page = bool(self._link.search(unquote(entry.url)))
+        is_about_page = bool(self._own_path.search(unquote(entry.url)))
         return verdict_on(self._traces, seen, is_data=kind_of(entry) == "data", is_about_page=is_about_page)
 
     def _look_in(self, entry: StoredEntry) -> CaptureSighting:
@@ -87,8 +87,9 @@ class Examiner:
             text = self._reader.page_text(entry)
             return CaptureSighting(self._finder.held_in(words_of(f"{text.title} {text.content}"))[0])
         markup = unescaped(self._reader.source(entry))
-        held, has_title = self._finder.held_in(words_of_markup(markup))
-        has_link = has_title and bool(self._link.search(unquote(f"{entry.url} {markup}")))
+        unlinked, links = self._link.subn(" ", markup)  # an address may spell out the title
+        held, has_title = self._finder.held_in(words_of_markup(unlinked))
+        has_link = has_title and bool(links or self._own_path.search(unquote(entry.url)))
         shows = frozenset(self._pictures_in(markup, entry.page_url) if kind == "page" else ())
         return CaptureSighting(held, has_title, has_link, shows)
 
@@ -116,6 +117,12 @@ class Examiner:
         for reference in islice(named, _MOST_REFERENCES):
             if (url := resolve(reference, base)) and (key := cdx_key(url)) in self._by_key:
                 yield self._by_key[key]
+
+
+def _pattern_for(path: str) -> re.Pattern[str]:
+    """Finds the end of an address, escaped or not. A front page's is empty, and is never found."""
+    spellings = "|".join(map(re.escape, {path, unquote(path)})) if path else "(?!)"
+    return re.compile(rf"""(?<=[/"'=])(?:{spellings})(?=[/"'?#&<>]|$)""", re.IGNORECASE * ("%" in path))
 
 
 def _families(entries: Iterable[StoredEntry]) -> Iterator[list[StoredEntry]]:

@@ -98,7 +98,9 @@ def verdict_on(
     if (passage := _telling_passage(traces, seen.passages)) is not None:
         return CopyVerdict("text", True, passage)
     if seen.has_title and seen.has_link and (is_data or not traces.title_is_shared):
-        return CopyVerdict("title", is_data and (is_about_page or not traces.title_is_shared))
+        # Data with a title such as "About us" is more likely the site's menu than a record of the page.
+        is_telling = not traces.title_is_shared and min(map(len, traces.titles)) > 2
+        return CopyVerdict("title", is_data and (is_about_page or is_telling))
     return None
 
 

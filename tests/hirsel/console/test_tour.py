@@ -67,6 +67,10 @@ def furnish(api, web):
     for role in ROLES:
         ok(api.post("/api/people", json={"name": role.title(), "role": role, "password": PASSWORD}), 201)
     eventually(lambda: ok(api.get("/api/jobs/town"))["state"] == "finished", 240)
+    described = {"title": "Our town", "subject": ["Councils", "Planning"], "source": town.url(LONG)}
+    ok(api.post("/api/curated-collections", json={"description": described}), 201)
+    ok(api.post("/api/curated-collections/our-town/members", json={"job": "town"}))
+    ok(api.post("/api/takedowns", json={"url": town.url(LONG), "reason": "A complaint"}), 201)
     assert api.post("/api/jobs/town/packages").is_success
     check = ok(api.post("/api/jobs/town/qa", json={"urls": [town.url(LONG), town.url("/about")]}), 202)
     eventually(lambda: ok(api.get(f"/api/jobs/town/qa/{check['id']}"))["state"] == "finished", 240)
@@ -109,6 +113,9 @@ def test_every_page_as_each_role(pywb, curator, hirsel, web, tmp_path):
             "jobs/town?settings=1",
             "schedules/weekly",
             "policies/Brief",
+            "collections/our-town",
+            "takedowns/1",
+            "new/takedowns",
         ]
         details += [f"packages/{package}", "new/jobs", "new/schedules", "new/policies"]
         for role in ROLES:

@@ -12,6 +12,7 @@ import { editorDialog, openEditor } from "../../parts/editor.js";
 import { checkField, choiceField, textField } from "../../parts/fields.js";
 import { importDialog } from "../../parts/import-dialog.js";
 import { totalsOf } from "../../parts/runs.js";
+import { collectionsDialog } from "./collections.js";
 
 const FORMATS = [
   ["wacz", "Web archive (WACZ)", "One file with everything, which opens in ReplayWeb.page."],
@@ -34,6 +35,7 @@ export function jobActions(view) {
     steering && button("Import files…", () => importDialog(view.job.id)),
     button("Download…", () => chooseDownload(view)),
     changeButton("Name and tags…", () => edit(view), { label: "Edit name and tags" }),
+    button("Collections…", () => collectionsDialog(view.job)),
     steering && changeLink("Settings", hrefOf(["jobs", view.job.id], { settings: "next" }), null),
     steering && ended && changeButton("Delete…", () => remove(view.job), { role: "operator" }),
   ];

@@ -1,5 +1,6 @@
 import { h, outsideLink } from "../../core/dom.js";
 import { size } from "../../core/format.js";
+import { hrefOf } from "../../core/router.js";
 import { session } from "../../core/session.js";
 import { selectField, textField } from "../../parts/fields.js";
 import { filters } from "../../parts/filters.js";
@@ -51,7 +52,11 @@ export function capturesTab(view, tab) {
     { title: "When", kind: "time", cell: (item) => when(item.at) },
     {
       kind: "tools",
-      cell: ({ url, can_retry }) => [can_retry && steer.retryUrl(url), whyButton(view, url, tab.signal)],
+      cell: ({ url, can_retry, status }) => [
+        can_retry && steer.retryUrl(url),
+        whyButton(view, url, tab.signal),
+        status === 200 && takeDownLink(url),
+      ],
     },
   ];
   const list = pagedTable({
@@ -82,6 +87,11 @@ function menu(name, label, options, query) {
   const given = query.get(name);
   const extra = given && !options.some(([value]) => value === given) ? [[given, given]] : [];
   return selectField(name, label, [["", "Any"], ...options, ...extra]);
+}
+
+function takeDownLink(url) {
+  const attributes = { href: hrefOf(["new", "takedowns"], { url }), "aria-label": `Take down ${url}` };
+  return session.canChange && url.startsWith("http") && h("a.button.small", attributes, "Take down");
 }
 
 function described({ url, title, type, replay_url, revisit }) {
