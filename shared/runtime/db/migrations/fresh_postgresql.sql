@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is ba78e4b41845e1a7.
+-- Written by `make schemas` from the migrations whose digest is ddaca319e942a4fc.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE PRECISION, PRIMARY KEY (id) );
@@ -325,3 +325,5 @@ CREATE INDEX access_rules_by_takedown ON access_rules (takedown_id, url, earlies
 CREATE TABLE package_descriptions ( package_id BIGSERIAL NOT NULL, description TEXT COLLATE "C" NOT NULL, PRIMARY KEY (package_id) );
 ALTER TABLE launches DROP COLUMN imported;
 UPDATE alembic_version SET version_num='0034' WHERE alembic_version.version_num = '0033';
+ALTER TABLE profiles ADD COLUMN reach BIGINT;
+UPDATE alembic_version SET version_num='0035' WHERE alembic_version.version_num = '0034';

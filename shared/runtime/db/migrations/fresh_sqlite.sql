@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is ba78e4b41845e1a7.
+-- Written by `make schemas` from the migrations whose digest is ddaca319e942a4fc.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE );
@@ -296,3 +296,5 @@ CREATE INDEX access_rules_by_takedown ON access_rules (takedown_id, url, earlies
 CREATE TABLE package_descriptions ( package_id BIGINT NOT NULL, description TEXT NOT NULL, PRIMARY KEY (package_id) );
 ALTER TABLE launches DROP COLUMN imported;
 UPDATE alembic_version SET version_num='0034' WHERE alembic_version.version_num = '0033';
+ALTER TABLE profiles ADD COLUMN reach BIGINT;
+UPDATE alembic_version SET version_num='0035' WHERE alembic_version.version_num = '0034';
