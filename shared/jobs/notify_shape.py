@@ -47,7 +47,7 @@ def _phrase(written: str) -> str:
 
 
 def _notify(values: Values, at: SourcePosition) -> Notify:
-    lists = {key: tuple(dict.fromkeys(given(values).get(key, ()))) for key in ("email", "phrases")}
+    lists: Values = {key: tuple(dict.fromkeys(given(values).get(key, ()))) for key in ("email", "phrases")}
     notify = Notify(**given(values) | lists)
     if values.get("webhook") is None and not values.get("email") and not at.findings.errors:
         at.error("names nobody to tell", "Give a webhook, an email address or both.")

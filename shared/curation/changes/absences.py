@@ -23,7 +23,7 @@ _LONGEST_TRAIL = 2000  # links
 
 Absence = Literal[
     "unlinked",
-    "missed",  # the link was there too, or the page that had it could not be had
+    "missed",  # the link was there too, or the page that had it could not be had, or was not rendered
     "unknown",  # nothing says where the link was
 ]
 
@@ -90,6 +90,8 @@ class AbsenceFinder:
         had, has = pair if self._in_later else reversed(pair)
         if had is None:
             return "unknown"
+        if not self._in_later and (has is None or has.has_failed):
+            has = self._services.db.query(self._log.held_earlier, page.via) or has
         if has is None:
             return had
         if has.is_missing:
@@ -101,7 +103,7 @@ class AbsenceFinder:
         if links is None or key in links:
             return "missed"
         # If the markup never had the link, a script made it, and only a browser would miss it.
-        return "unlinked" if key in (self._links_in(had) or ()) or self._is_rendered(has) else "unknown"
+        return "unlinked" if key in (self._links_in(had) or ()) or self._is_rendered(has) else "missed"
 
     def _is_rendered(self, answer: LoggedAnswer) -> bool:
         source = self._services.db.query(text_sources, [answer.capture_id]).get(answer.capture_id)

@@ -10,12 +10,13 @@ from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE
+from hirsel.shared.rules.login_urls import is_login
 from hirsel.shared.rules.order import last_hop
 from hirsel.shared.runtime.db.database import Database, Tx
 from hirsel.shared.web.cache_busters import without_cache_busters
 from hirsel.shared.web.text.payloads import may_have_text
 from hirsel.shared.web.traps.session_ids import without_session
-from hirsel.shared.web.urls import seen_key
+from hirsel.shared.web.urls import resolve, seen_key
 
 ROWS_AT_ONCE = 1000
 _LAUNCHES_LOOKED_BACK = 30
@@ -74,7 +75,19 @@ class LoggedAnswer(NamedTuple):
 
     @property
     def is_redirect(self) -> bool:
-        return self.redirect is not None and 300 <= self.status < 400 and not self.is_challenge
+        """One to a login is a refusal."""
+        is_sent_on = 300 <= self.status < 400 and not self.is_challenge
+        return is_sent_on and self.redirect is not None and not self.is_sent_to_login
+
+    @property
+    def is_sent_to_login(self) -> bool:
+        return (target := resolve(self.redirect or "", self.url)) is not None and is_login(target) > is_login(
+            self.url
+        )
+
+    @property
+    def has_failed(self) -> bool:
+        return not (self.is_held or self.is_missing or self.is_redirect)
 
     @property
     def has_moved(self) -> bool:

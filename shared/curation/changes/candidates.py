@@ -57,7 +57,8 @@ class CandidateFinder:
     def rows_for(self, tx: Tx, answers: Sequence[LoggedAnswer]) -> tuple[list[PageRow], int]:
         """The rows to save, and how many of them are new."""
         found: dict[int, PagePair] = {}
-        for pair in (*self._differing(tx, answers), *self._with_other_parts(tx, answers)):
+        alike = {page_key(pair.url): pair for pair in self._with_other_parts(tx, answers)}
+        for pair in (*self._differing(tx, answers), *alike.values()):
             key = page_key(pair.url)
             found[key] = pair.merged(found.get(key, pair))
         known = store.pages_by_key(tx, self._id, found)
@@ -66,7 +67,7 @@ class CandidateFinder:
         for key, pair in found.items():
             if row := known.get(key):
                 pair = pair.merged(PagePair(sides.get(row.before_id), sides.get(row.after_id)))
-            elif pair.is_same:
+            elif key in alike:
                 self.unchanged -= 1  # it is counted when it has been read
             before_id, after_id = (each.id if each else None for each in pair)
             if not row or (row.before_id, row.after_id) != (before_id, after_id):

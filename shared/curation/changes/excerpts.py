@@ -8,7 +8,8 @@ _EXCERPT_PARTS = 7
 
 def words_of(edit: Edit, *, around: int, longest: int) -> list[Words]:
     """With `around` characters on each side of what differs, and no more than `longest` of one stretch."""
-    words, done = [], 0
+    words: list[Words] = []
+    done = 0
     for old, new in edit.swaps:
         same = edit.after[done : new.start]
         words += [

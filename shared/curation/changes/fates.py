@@ -1,5 +1,6 @@
 """Decides what became of one page."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,14 +12,17 @@ from hirsel.shared.curation.changes.model import ChangeCause, Doubt, PageFate, P
 from hirsel.shared.curation.changes.store import LaunchPair
 from hirsel.shared.curation.changes.texts import TextDifference, VersionReader
 from hirsel.shared.frontier import urls
+from hirsel.shared.frontier.steer.lost_records import LOST_NOTE
 from hirsel.shared.rules.soft_errors import says_not_found
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.differences.edits import Edit, Mark
+from hirsel.shared.web.paging import POSITION
 from hirsel.shared.web.text.folded_words import words_in
 from hirsel.shared.web.text.page_text import PageText
 from hirsel.shared.web.urls import split
 
 _MOST_DOUBTS = 200  # a page with more has changed
+_NUMBERED_FIELD = re.compile(r"[/?&]([a-z_-]{1,30})[/=]?\d")
 _BY_RULE = (urls.BLOCKED, urls.REFUSED_BY_RULE, urls.FORBIDDEN)
 
 
@@ -48,6 +52,13 @@ def settled(url: str, finding: PageFinding, shared: Mapping[int, float]) -> tupl
     return "changed", PageFinding(None, own.excerpt, finding.came, finding.went)
 
 
+def is_missed_listing(url: str, after: LoggedAnswer | None, cause: ChangeCause | None) -> bool:
+    """Whether it is a later page of a list that the later launch could not get. Any link may have moved on to it."""
+    is_missed = after.has_failed if after else cause == "not_reached"
+    fields = _NUMBERED_FIELD.findall(split(url).target.lower()) if is_missed else ()
+    return any(POSITION.fullmatch(re.sub("[_-]", "", field)) for field in fields)
+
+
 class PageJudge:
     """For one thread."""
 
@@ -68,17 +79,18 @@ class PageJudge:
             return self._of_held_page(before, after)
         if after is None or not (after.is_page or after.is_missing):
             return PageVerdict(None, PageFinding())
-        if before and (before.is_held or before.is_missing or before.is_redirect):
+        if before and not before.has_failed:
             if after.is_page and before.is_redirect and not before.has_moved:
                 return PageVerdict("changed", PageFinding("redirected"))
             return self._new(after)
         absence = "missed" if before else self._then.absence_of(after)
-        if absence == "unlinked":
+        if absence == "unlinked" and not self._then.was_cut_short(after):
             return self._new(after)
         # Or whatever happened to it while it was being missed would never be told.
         if older := self._db.query(self._launches.earlier.held_earlier, after.url):
             return self._of_held_page(older, after)._replace(before=older)
-        if after.is_page and (absence == "missed" or self._then.was_cut_short(after)):
+        is_in_doubt = absence == "missed" or (absence == "unknown" and self._then.was_cut_short(after))
+        if after.is_page and is_in_doubt:
             return _unchecked("missed_before")
         return self._new(after)
 
@@ -151,8 +163,10 @@ def _is_error_page(answer: LoggedAnswer) -> bool:
 
 
 def _cause_of_failure(answer: LoggedAnswer) -> ChangeCause:
-    if answer.is_challenge or answer.status in (401, 403, 429, 451):
+    if answer.is_challenge or answer.is_sent_to_login or answer.status in (401, 403, 429, 451):
         return "refused"
+    if LOST_NOTE in answer.notes:
+        return "unreadable"
     if answer.status in _BY_RULE or (answer.status == 200 and answer.date is None):
         return "left_out"
     return "stopped" if answer.status == urls.OVER_QUOTA else "error"

@@ -9,8 +9,8 @@ from hirsel.shared.base.errors import HirselError
 from hirsel.shared.curation.changes import store
 from hirsel.shared.curation.changes.answers import answers_by_id
 from hirsel.shared.curation.changes.candidates import CandidateFinder, PagePair
-from hirsel.shared.curation.changes.fates import PageJudge, mark_key, settled
-from hirsel.shared.curation.changes.model import ComparisonResult, PageFate
+from hirsel.shared.curation.changes.fates import PageJudge, is_missed_listing, mark_key, settled
+from hirsel.shared.curation.changes.model import ComparisonResult, PageFate, PageFinding
 from hirsel.shared.curation.changes.store import ComparisonRow, LaunchPair, PageRow
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.differences.edits import LEAST_PAGES
@@ -63,6 +63,7 @@ class _ComparisonRun:
         self._progress = progress
         self._counts: Counter[PageFate] = Counter()
         self._marks: Counter[tuple[str, int]] = Counter()  # by host
+        self._with_missed_listing: set[str] = set()  # hosts
         self._done = self._to_do = 0
         self._is_provisional = False
 
@@ -77,6 +78,7 @@ class _ComparisonRun:
             if pages >= LEAST_PAGES
         }
         self._settle_doubts(shared)
+        self._spare_unlinked()
         self._counts["unchanged"] += finder.unchanged
         return ComparisonResult(dict(self._counts), shared, self._is_provisional, time.monotonic() - began)
 
@@ -119,6 +121,8 @@ class _ComparisonRun:
         if len(self._marks) > _MOST_MARKS:
             self._marks = Counter(dict(self._marks.most_common(_MOST_MARKS // 2)))
         self._is_provisional |= finding.cause == "unreachable"
+        if is_missed_listing(row.url, pair.after, finding.cause):
+            self._with_missed_listing.add(host)
         if fate and not finding.doubts:
             self._counts[fate] += 1
         titles = (each.title for each in (pair.after, older, pair.before) if each and each.is_page)
@@ -132,6 +136,18 @@ class _ComparisonRun:
             fates = [settled(row.url, store.read_finding(row.finding or ""), shared) for row in rows]
             self._counts.update(fate for fate, _ in fates)
             self._save([store.judged(row, *each) for row, each in zip(rows, fates, strict=True)], done=0)
+
+    def _spare_unlinked(self) -> None:
+        """A page that has left one page of a list is not gone if the launch failed to get another."""
+        for rows in self._batches("gone") if self._with_missed_listing else ():
+            spared = [
+                store.judged(row, "unchecked", PageFinding("not_reached"))
+                for row in rows
+                if split(row.url).host in self._with_missed_listing
+                and store.read_finding(row.finding or "").cause == "unlinked"
+            ]
+            self._counts.update({"gone": -len(spared), "unchecked": len(spared)})
+            self._save(spared, done=0)
 
     def _save(self, rows: list[PageRow], *, done: int) -> None:
         with self._db.write(durable=False) as tx:

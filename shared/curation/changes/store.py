@@ -99,7 +99,10 @@ def abandon(tx: Tx, ids: Collection[int]) -> None:
 
 
 def drop_old(db: Database, job_id: str) -> None:
-    """Deletes the job's comparisons that were killed or have been made again, and all but its latest few."""
+    """Deletes the job's comparisons that were killed or have been made again, and all but its latest few.
+
+    One that was finished only just now stays, since its maker may still be listing it.
+    """
     with db.write(durable=False) as tx:
         rows = tx.all(
             """SELECT c.id, c.launch_id, c.earlier_id, c.result IS NOT NULL AS is_done, c.seen_at
@@ -108,9 +111,7 @@ def drop_old(db: Database, job_id: str) -> None:
         )
         latest = {(row.launch_id, row.earlier_id): row.id for row in rows if row.is_done}
         kept = sorted(latest.values())[-KEPT_FOR_EACH_JOB:]
-        old = [
-            row.id for row in rows if row.id not in kept and (row.is_done or row.seen_at <= tx.now - CLAIM)
-        ]
+        old = [row.id for row in rows if row.id not in kept and row.seen_at <= tx.now - CLAIM]
         abandon(tx, old)
     some = f"SELECT id FROM compared_pages WHERE comparison_id IN :ids LIMIT {ROWS_AT_ONCE}"
     while old:

@@ -26,7 +26,6 @@ from hirsel.shared.curation.changes.model import (
     PageVersion,
 )
 from hirsel.shared.curation.changes.store import ComparisonRow, LaunchPair, PageRow
-from hirsel.shared.curation.reports.comparison import launch_before
 from hirsel.shared.curation.reports.full_report import numbered_launch
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
@@ -42,8 +41,7 @@ _LONGEST_ABOVE = 200
 def launch_pair(tx: Tx, launch: Launch, against: int | None = None) -> LaunchPair | None:
     """With the launch before, unless a number is given. None if there is none. The older always comes first."""
     if against is None:
-        before = launch_before(tx, launch)
-        return LaunchPair(tx, launches.get(tx, before), launch) if before else None
+        return LaunchPair(tx, before, launch) if (before := launches.before(tx, launch)) else None
     if against == launch.number:
         raise InputError(f"That compares run {against} with itself. Name another run.")
     both = numbered_launch(tx, launch.job_id, against), launch
@@ -108,7 +106,10 @@ class ChangeViewer:
             after = rows[-1].id
 
     def difference(self, services: Services, url: str) -> PageDifference:
-        pair, _ = services.db.query(pair_at, self._pair, self._comparison.id, url)
+        pair, row = services.db.query(pair_at, self._pair, self._comparison.id, url)
+        if row and row.fate in ("new", "gone", "unchecked") and None in pair:  # there is no text to compare
+            (change,) = services.db.query(self._changes, [row])
+            return PageDifference(**structs.asdict(change), lines=[], lines_left_out=0)
         with closing(PageJudge(services, self._pair, self._comparison.id)) as judge:
             fate, finding, older, title, edits = judge.verdict(pair)
         if fate is None:

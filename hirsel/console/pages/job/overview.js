@@ -65,7 +65,7 @@ function findingsOf(view, { counts, since_last, closed_branches, video, imported
     shares("Kinds of file", counts.by_type, (name) => link("type")(name, name)),
     shares("Answers", counts.by_status, byStatus),
     shares("Hosts", counts.by_host, (name) => name),
-    since_last && comparison(since_last),
+    since_last && comparison(view, since_last),
     counts.waited_on.length > 0 && card("Slow hosts", counts.waited_on.slice(0, ROWS).map(wait)),
     traps > 0 &&
       card(
@@ -107,11 +107,21 @@ function wait({ host, seconds, causes }) {
   return h("div", titled(`${host} cost ${duration(seconds)}`, sentence(causes.join("; "))));
 }
 
-function comparison({ launch, urls_new, urls_changed, urls_unchanged, urls_gone }) {
-  const figures = { New: urls_new, Changed: urls_changed, Unchanged: urls_unchanged, Gone: urls_gone };
+function comparison(view, { launch, urls_new, urls_changed, urls_unchanged, urls_gone }) {
+  const figures = {
+    New: urls_new,
+    "Other bytes": urls_changed,
+    Identical: urls_unchanged,
+    "Not captured again": urls_gone,
+  };
   return card(
     `Since run ${launch}`,
     facts(...Object.entries(figures).map(([name, urls]) => [name, count(urls, "URL")])),
+    h(
+      "p",
+      "These count every file, by its bytes. ",
+      h("a", { href: view.href("changes") }, "See which pages changed"),
+    ),
   );
 }
 

@@ -8,6 +8,7 @@ import { session } from "../../core/session.js";
 import { keepFresh, latestOnly } from "../../core/timing.js";
 import { empty, loaded } from "../../parts/states.js";
 import { capturesTab } from "./captures.js";
+import { changesTab } from "./changes.js";
 import { historyTab } from "./history.js";
 import { hostsTab } from "./hosts.js";
 import { overviewTab } from "./overview.js";
@@ -22,6 +23,7 @@ const TABS = new Map([
   ["overview", ["Overview", overviewTab]],
   ["seeds", ["Seeds", seedsTab]],
   ["captures", ["Captures", capturesTab]],
+  ["changes", ["Changes", changesTab]],
   ["queue", ["Queue", queueTab]],
   ["hosts", ["Hosts", hostsTab]],
   ["traps", ["Traps", trapsTab]],

@@ -11,6 +11,7 @@ from tests.hirsel.server.api.conftest import api_on, everything, ok, refused
 from tests.hirsel.server.archive.support import TOKEN
 from tests.shared.capture.browser.conftest import chromium  # noqa: F401
 from tests.shared.curation.changes.support import POSTS, changes, fates, publish_blog
+from tests.shared.curation.imports.files import wget
 from tests.support.web import links, response
 
 OTHERS = ("/still", "/missing", "/moved", "/away", "/broken", "/shut", "/soft", "/photo", "/wiki", "/stray")
@@ -133,7 +134,7 @@ def test_what_a_limit_kept_out_is_neither_gone_nor_new_and_its_edit_is_told_late
     site.page("/c")
     laptop.crawl([site.url()])
     found = changes(laptop)
-    assert fates(site, found) == {"/b": ("changed", None), "/c": ("unchecked", "missed_before")}
+    assert fates(site, found) == {"/b": ("changed", None), "/c": ("new", None)}
     assert (found["against"], found["changed"][0]["before"]["launch"]) == (2, 1)
 
     for warc in laptop.settings.dir.glob("jobs/job/0001-*/*.warc.gz"):
@@ -144,12 +145,46 @@ def test_what_a_limit_kept_out_is_neither_gone_nor_new_and_its_edit_is_told_late
     assert fates(site, changes(laptop, "--against", "1")) == {"/b": ("changed", None), "/c": ("new", None)}
 
 
-def test_a_page_that_has_left_a_shallow_crawl_is_not_gone(laptop, web):
+def test_a_page_beyond_the_depth_a_failed_listing_or_a_login_is_not_gone(laptop, web):
+    shallow, paged = web.site(), web.site()
+    seeds = [{"url": shallow.url(), "scope": "plus1"}, paged.url()]
+    shallow.page("/", links(*shallow.pages("/monday", "/kept")))
+    paged.page("/", links(*paged.pages("/old", "/members", "/page/2")))
+    laptop.crawl(seeds)
+    shallow.page("/", links(*shallow.pages("/tuesday", "/kept")))
+    paged.page("/", links(*paged.pages("/members", "/page/2"), "/members"))
+    paged.routes["/page/2"] = response("", status=400)
+    paged.redirect("/members", "/login")
+    laptop.crawl(seeds)
+    found = changes(laptop)
+    assert fates(paged, found) == {
+        shallow.url("/tuesday"): ("new", None),
+        shallow.url("/monday"): ("unchecked", "too_deep"),
+        "/old": ("unchecked", "not_reached"),
+        "/page/2": ("unchecked", "error"),
+        "/members": ("unchecked", "refused"),
+    }
+    assert changes(laptop, paged.url("/old"))["fate"] == "unchecked"
+
+    laptop.crawl(seeds[:1], recrawl_after="1h")
+    found = changes(laptop)
+    assert (fates(shallow, found)["/kept"], found["counts"]["unchanged"]) == (("unchecked", "fresh"), 1)
+
+
+def test_a_crawl_is_compared_with_what_wget_wrote(laptop, web, tmp_path):
     site = web.site()
-    for story in site.pages("/monday", "/tuesday"):
-        site.page("/", links(story))
-        laptop.crawl([site.url()], scope="plus1")
-    assert fates(site, changes(laptop)) == {"/tuesday": ("new", None), "/monday": ("unchecked", "too_deep")}
+    publish_blog(site, POSTS)
+    laptop.run("import", wget(tmp_path, "first", "--recursive", site.url()), "--job", "job")
+    posts = {"bitterns": "One boomed."} | POSTS | {"terns": "None came."}
+    del posts["geese"]
+    publish_blog(site, posts)
+    laptop.crawl([site.url()])
+    assert fates(site, changes(laptop)) == {
+        "/bitterns": ("new", None),
+        "/geese": ("gone", "unlinked"),
+        "/": ("changed", None),
+        "/terns": ("changed", None),
+    }
 
 
 @pytest.mark.usefixtures("chromium")
