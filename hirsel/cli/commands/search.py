@@ -1,13 +1,14 @@
 """`hirsel search`."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from hirsel.cli.commands.common import Dir, Json, installation, say, say_json, warn
-from hirsel.cli.progress_bar import progress_bar
 from hirsel.shared.base.errors import InputError, TransientError
 from hirsel.shared.base.terminal import printable
 from hirsel.shared.base.words import counted
@@ -85,13 +86,24 @@ def search(
 def _catch_up(services: "Services", *, afresh: bool) -> None:
     from hirsel.shared.curation.search.index_updates import catch_up
 
-    with progress_bar("Indexing captures") as show:
+    with _progress_bar() if sys.stderr.isatty() else nullcontext(lambda done, of: None) as show:
         try:
             catch_up(services, afresh=afresh, show=show)
         except TransientError as error:
             if afresh:
                 raise
             warn(error)  # what is indexed can still be searched
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Indexing captures", visible=False)
+        yield lambda done, of: bar.update(task, completed=done, total=of, visible=True)
 
 
 def _say_results(results: "SearchResults") -> None:

@@ -16,9 +16,8 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.urls import cdx_key
 
-SLOW_TO_READ = (
-    0.005  # seconds of CPU; such a text is kept, where others are read from the WARC for each snippet
-)
+# Seconds of CPU. Such a text is kept, where others are read from the WARC again for each snippet.
+SLOW_TO_READ = 0.008
 
 
 @dataclass

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator
 from multiprocessing.connection import Connection
 
 import msgspec
-from more_itertools import chunked
+from more_itertools import chunked, constrained_batches
 from msgspec import Struct, structs
 
-from hirsel.shared.archive.records import Unreachable, open_place
+from hirsel.shared.archive.records import Unreachable, open_place, read_nearby
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.curation.search.text_sources import TextSource, text_sources
 from hirsel.shared.runtime.sandbox import Sandbox
@@ -19,12 +19,13 @@ from hirsel.shared.web.links import decoded_body
 from hirsel.shared.web.text.page_text import PageText, as_title
 from hirsel.shared.web.text.payloads import MAX_MARKUP_BYTES, PDF_SECONDS, Payload, payload_of, text_of
 from hirsel.shared.web.warc.member import DamagedRecord
+from hirsel.shared.web.warc.reader import Reply
 
 MARKUP_SECONDS = 10.0  # of CPU time, for one page
 MAX_MEMORY = 2 * 2**30
 _AT_ONCE = 500
 # Payloads are sent to the sandbox in groups. Taking turns for each one would keep both processes' caches cold.
-_GROUP, _GROUP_BYTES = 64, 2**20
+_GROUP, _GROUP_BYTES, _MOST_INFLATED = 64, 2**19, 2**21
 
 
 class TextReading(Struct, frozen=True, array_like=True):
@@ -59,16 +60,19 @@ class TextReader:
 
         `unreachable` names the WARCs that are not to be asked for, and gains those that fail.
         """
-        group: list[tuple[TextSource, Payload | TextReading | None]] = []
-        size = 0
-        for source in sources:
-            group.append((source, loaded := self._load(source, unreachable)))
-            if isinstance(loaded, Payload):
-                size += _GROUP_BYTES if loaded.form == "pdf" else len(loaded.data)
-            if size >= _GROUP_BYTES or len(group) == _GROUP:
-                yield from self._read_group(group)
-                group, size = [], 0
-        yield from self._read_group(group)
+        for group in constrained_batches(sources, _GROUP_BYTES, _GROUP, get_len=_weight, strict=False):
+            small = {n: each.place for n, each in enumerate(group) if each.place.length < _GROUP_BYTES}
+            nearby = read_nearby(self._services.settings, small)
+            loaded: list[tuple[TextSource, Payload | TextReading | None]] = []
+            size = 0
+            for number, source in enumerate(group):
+                reply = nearby.pop(number, None)
+                payload = _payload_in(reply, source) if reply else self._load(source, unreachable)
+                loaded.append((source, payload))
+                size += len(payload.data) if isinstance(payload, Payload) else 0
+                if size > _MOST_INFLATED or number == len(group) - 1:
+                    yield from self._read_group(loaded)
+                    loaded, size = [], 0
 
     def close(self) -> None:
         self._sandbox.close()
@@ -129,9 +133,17 @@ def _completed(reading: TextReading, source: TextSource, payload: Payload) -> Te
 def load_payload(services: Services, source: TextSource) -> Payload | None:
     """Raises Unreachable or DamagedRecord."""
     with open_place(services, source.place) as reply:
-        if source.form == "plain":
-            return Payload(source.url, [], "plain", decoded_body([], reply.payload, MAX_MARKUP_BYTES))
-        return payload_of(source.url, reply.headers, reply.payload)
+        return _payload_in(reply, source)
+
+
+def _payload_in(reply: Reply, source: TextSource) -> Payload | None:
+    if source.form == "plain":
+        return Payload(source.url, [], "plain", decoded_body([], reply.payload, MAX_MARKUP_BYTES))
+    return payload_of(source.url, reply.headers, reply.payload)
+
+
+def _weight(source: TextSource) -> int:
+    return source.place.length
 
 
 _decode_reading = msgspec.msgpack.Decoder(TextReading).decode

@@ -22,7 +22,7 @@ _BLOCKS = (
 )
 # Where a block starts or ends. Links side by side, and such spans as "Price" and "12", are set apart by style sheets.
 _BOUNDARY = re.compile(
-    rb"<(?=/?+(?:%s|(?=[A-Z])(?i:%s))[\s/>]|/a><a\s|/span>(?<=[a-z]</span>)<span[^<>]{0,200}>[A-Z0-9])"
+    rb"<(?=/?+(?:%s|(?=[A-Z])(?i:%s))[\s/>]|/a><a\s|/span>(?<=[a-z0-9>]</span>)<span[^<>]{0,200}>[A-Z0-9])"
     % (_BLOCKS.encode(), _BLOCKS.encode())
 )
 # Ruby text would split the word that it explains.

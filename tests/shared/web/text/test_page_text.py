@@ -28,6 +28,7 @@ def read(body, media_type="text/html", headers=(), **options):
         ),
         ("<a href=a>One</a><a href=b>Two</a>", ["One", "Two"]),
         ("<span>Price</span><span>12</span> <span>ge</span><span>nus</span>", ["Price", "12 genus"]),
+        ("<span><time>2025</time></span><span>By Ann</span>", ["2025", "By Ann"]),
         ("See<img alt='a ewe'>here", ["See a ewe here"]),
         ("<p>Seen<script>no</script><style>no</style><template>no</template><!-- no -->", ["Seen"]),
         ("<div hidden>A closed tab</div>", ["A closed tab"]),
