@@ -123,6 +123,21 @@ def test_its_checkpoints_are_preserved(heritrix, ask, web, laptop, tmp_path):
     assert site.url("/b") in (laptop.settings.dir / "access/index.cdx").read_text()
 
 
+def test_its_warcs_are_imported(heritrix, ask, web, laptop):
+    site = web.site()
+    site.page("/", links(*site.pages("/a", "/b")))
+    heritrix.add_job("old", [site.url()])
+    with launched(ask, "old"):
+        ask("old", "job-unpause")
+        reach(ask, "old", "EMPTY")
+    laptop.run("import", *heritrix.folder.glob("jobs/old/2*/warcs"), "--job", "job")
+    report = laptop.report()
+    assert [(seed["url"], seed["outcome"], seed["captured"]) for seed in report["seeds"]] == [
+        (site.url(), "complete", 3)
+    ]
+    assert all(warc["is_exact_copy"] for file in report["imported"]["files"] for warc in file["warcs"])
+
+
 def test_mistakes_are_named(heritrix, ask):
     assert "no job called 'nothing'" in ask("nothing", "info-xml", status=2)
     assert "refused the user name or password" in ask("any", "-p", "wrong", "list", status=2)

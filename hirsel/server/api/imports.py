@@ -21,7 +21,7 @@ from hirsel.shared.curation.imports.limits import require_room
 from hirsel.shared.web.warc.files import disk_faults
 
 MOST_FILES = 10_000
-_BYTES = {"requestBody": {"content": {"application/octet-stream": {}}}}
+_BYTES: dict[str, object] = {"requestBody": {"content": {"application/octet-stream": {}}}}
 
 router = api_router("imports")
 

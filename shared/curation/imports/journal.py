@@ -57,7 +57,7 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.sql = sqlite3.connect(folder / "journal.sqlite", isolation_level=None)
-        self.sql.executescript(_SCHEMA)
+        self.sql.executescript(f"BEGIN; {_SCHEMA}; COMMIT")
         self._known_links: dict[str, Hop] = {}
         self.token = str(self.fact("token") or self.note("token", f"import:{secrets.token_hex(16)}"))
 

@@ -76,7 +76,7 @@ def trace(journal: Journal) -> None:
     """Fills the journal's tables `routes`, by URL, and `placed`, by new entry."""
     if journal.fact("traced"):
         return
-    journal.sql.executescript(_SCHEMA)
+    journal.sql.executescript(f"BEGIN; {_SCHEMA}; COMMIT")
     with journal.step():
         tracer = _Tracer(journal)
         for entry_id, rank, is_new, entry in _in_order(journal, seeds_first=tracer.are_declared):

@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import BinaryIO, NamedTuple
@@ -77,7 +77,7 @@ class WarcPart(NamedTuple):
 class _Group(NamedTuple):
     """Records that are kept or left out together, such as a response, its request and its metadata."""
 
-    records: list[tuple[Framed[None], Changes]]
+    records: Sequence[tuple[Framed[None], Changes]]
     entry: ImportEntry | None = None
     reply: int = 0  # the place of the capture's own record
     lone_request: int | None = None  # that of its request, if an export would not find it
@@ -175,7 +175,7 @@ class WarcCopy:
         reply = next((n for n, each in enumerate(contents) if is_wanted(each)), None)
         if reply is None:
             return _Group(kept) if kept else None
-        record, asked = contents[reply], request and request.request
+        record, asked = contents[reply], request.request if request else None
         if not asked and any(
             each.content.request and each.content.request.method != "GET" for each in records
         ):
