@@ -105,7 +105,20 @@ def profile_id(tx: Tx, launch_id: int, profile: str) -> int:
         launch=launch_id,
         profile=profile,
     )
-    return int(known or tx.insert("profiles", [{"launch_id": launch_id, "settings": profile}])[0])
+    if known:
+        return int(known)
+    return tx.insert("profiles", [{"launch_id": launch_id, "settings": profile, "reach": reach_of(profile)}])[
+        0
+    ]
+
+
+def reach_of(profile: str) -> int:
+    """A hash of the settings that decide which sites a seed leads to. Stored hashes are compared with it."""
+    settings = read_settings(profile)
+    scope, policy = settings.scope, settings.policy
+    rules = policy.url_rules if policy.replaces_automatic_rule else ()
+    network = sorted(settings.resolve.items()), sorted(settings.allow_private)
+    return hash64(to_json((scope.covers, scope.accepts, scope.max_hops_off, rules, network)))
 
 
 def defaults(tx: Tx, launch_id: int) -> SeedSettings:

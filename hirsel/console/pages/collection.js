@@ -91,7 +91,7 @@ function described({ url, description, has_login }) {
 }
 
 function stateOf({ is_published, is_waiting }) {
-  if (is_waiting) return badge("warn", is_published ? "An import waits" : "Waiting");
+  if (is_waiting) return badge("warn", is_published ? "A later run waits" : "Waiting");
   return is_published ? badge("good", "Published") : badge("quiet", "Private");
 }
 

@@ -50,7 +50,7 @@ function choices(survey, text) {
   const content = [
     card(
       "Copies",
-      h("p.url", `${survey.url} is withheld at all dates. Of the others, only the captures that hold it are.`),
+      h("p.url", `${survey.url} will be withheld at all dates, and each copy only at the dates that hold it.`),
       h("p", survey.summary),
       cautionsOf(survey),
       boxes("copies", suggested, "They are withheld too."),

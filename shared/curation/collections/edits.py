@@ -12,6 +12,7 @@ from hirsel.shared.curation.collections import records
 from hirsel.shared.curation.collections.records import CollectionRecord
 from hirsel.shared.frontier.launch import launches, memberships
 from hirsel.shared.frontier.launch.memberships import WHOLE_JOB
+from hirsel.shared.frontier.launch.new_launches import labels_of
 from hirsel.shared.frontier.seeds import key_for, to_json
 from hirsel.shared.rules.dublin_core import (
     ELEMENTS,
@@ -63,7 +64,7 @@ def delete(tx: Tx, collection: CollectionRecord) -> str:
 
 def add_job(tx: Tx, collection: CollectionRecord, job_id: str) -> str:
     memberships.add(tx, collection.id, launches.latest(tx, job_id).job_id)
-    return f"The job {job_id} is in {collection.title}, with all of its runs.{_waits(collection)}"
+    return f"The job “{labels_of(tx, job_id)[0]}” is in {collection.title}, with all of its runs.{_waits(collection)}"
 
 
 def add_seeds(tx: Tx, collection: CollectionRecord, given: Sequence[Seed], job_id: str | None = None) -> str:
@@ -91,7 +92,7 @@ def remove_job(tx: Tx, collection: CollectionRecord, job_id: str) -> str:
     sql = "DELETE FROM collection_members WHERE collection_id = :id AND job_id = :job"
     if not tx.run(sql, id=collection.id, job=job_id):
         raise NotFound(f"Nothing of the job {shown(job_id)} is in {collection.title}.")
-    return f"The job {job_id} has left {collection.title}."
+    return f"The job “{labels_of(tx, job_id)[0]}” has left {collection.title}."
 
 
 def remove_seed(tx: Tx, collection: CollectionRecord, url: str, job_id: str | None = None) -> str:

@@ -2,7 +2,8 @@
 
 A member is a whole job, or one seed of a job, in all of the job's launches. Publishing covers the members and seeds
 that a collection has at that moment, and their later crawls. Whatever else arrives waits for the next publishing:
-a new member, a new seed of a member job, or an imported launch. So no file and no import makes anything public.
+a new member, a new seed of a member job, a crawl with another scope, or an imported launch. So no file and no import
+makes anything public.
 
 Being published does not make a capture public: access rules and logins count too.
 """
@@ -13,6 +14,7 @@ from hirsel.shared.runtime.db.database import Tx
 # A condition on a collection `k`, its member `m`, and that member's launch `ml` and seed `ms`.
 IS_PUBLISHED = """m.id <= k.last_member AND (ms.id <= k.last_seed OR ml.imported_at IS NULL AND EXISTS (
     SELECT 1 FROM launches el JOIN seeds es ON es.launch_id = el.id AND es.url_key = ms.url_key
+    JOIN profiles ep ON ep.id = es.profile_id JOIN profiles mp ON mp.id = ms.profile_id AND mp.reach = ep.reach
     WHERE el.job_id = ml.job_id AND el.imported_at IS NULL AND es.id <= k.last_seed))"""
 
 

@@ -3,11 +3,20 @@
 from hirsel.shared.base.words import counted
 from hirsel.shared.curation.collections import records, sites
 from hirsel.shared.curation.collections.membership import IS_PUBLISHED, member_seeds
+from hirsel.shared.frontier.seeds import reach_of
 from hirsel.shared.runtime.db.database import Tx
 
 
 def publish(tx: Tx, collection_id: str) -> None:
     """Publishes all that the collection has now, which includes whatever was waiting."""
+    older = tx.all(
+        """SELECT p.id, p.settings FROM launches l JOIN profiles p ON p.launch_id = l.id WHERE p.reach IS NULL
+           AND l.job_id IN (SELECT job_id FROM collection_members WHERE collection_id = :id)""",
+        id=collection_id,
+    )
+    tx.update(
+        "profiles", "reach = :reach", [{"id": row.id, "reach": reach_of(row.settings)} for row in older]
+    )
     tx.run(
         """UPDATE collections SET published_at = COALESCE(published_at, :now),
                   last_member = (SELECT COALESCE(max(id), 0) FROM collection_members),

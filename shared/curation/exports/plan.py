@@ -14,6 +14,7 @@ from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.curation.collections.membership import capture_is_in
 from hirsel.shared.curation.exports.captures import ExportedCapture, load_captures
 from hirsel.shared.curation.exports.selection import Selection
+from hirsel.shared.curation.takedowns.new_captures import screen_unindexed
 from hirsel.shared.rules.attempts import Attempt, Worth, flaw_of, superseded_among, worth_of
 from hirsel.shared.runtime.services import Services
 
@@ -56,8 +57,9 @@ class Plan:
 
     def choose(self, selection: Selection) -> None:
         with self._services.db.read() as tx:
-            rules = load_rules(tx)
             newest = tx.value("SELECT max(id) FROM captures") or 0  # later captures are ignored
+        screen_unindexed(self._services)
+        rules = self._services.db.query(load_rules)
         for launch in selection.launches:
             for row in self._archived(launch.id, newest, selection.collection):
                 if not selection.earliest <= _time_of(row) <= selection.latest:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection
 from contextlib import closing
 
+from more_itertools import chunked
+
 from hirsel.shared.curation.takedowns import records, stored_entries
 from hirsel.shared.curation.takedowns.entry_reader import EntryReader
 from hirsel.shared.curation.takedowns.examiner import Examiner
@@ -24,6 +26,14 @@ def screen_launch(services: Services, launch_id: int, on_batch: Callable[[], Non
                 return
         screen_captures(services, ids)
         on_batch()
+
+
+def screen_unindexed(services: Services) -> None:
+    """For an export of a launch that is still running, which takes captures before the indexer has seen them."""
+    with services.db.read() as tx:
+        ids = tx.column("SELECT id FROM captures WHERE to_index") if records.watches(tx) else []
+    for batch in chunked(ids, _AT_ONCE):
+        screen_captures(services, batch)
 
 
 def screen_captures(services: Services, capture_ids: Collection[int]) -> None:

@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from more_itertools import chunked
@@ -17,7 +17,7 @@ from hirsel.shared.curation.search.finder import captures_with
 from hirsel.shared.curation.search.index_status import index_status
 from hirsel.shared.curation.search.index_updates import catch_up, newest_capture
 from hirsel.shared.curation.takedowns import page_traces, stored_entries, wording
-from hirsel.shared.curation.takedowns.entry_reader import EntryReader, kind_of
+from hirsel.shared.curation.takedowns.entry_reader import EntryKind, EntryReader, kind_of
 from hirsel.shared.curation.takedowns.examiner import NOTHING, Examiner
 from hirsel.shared.curation.takedowns.model import (
     CaptureSighting,
@@ -28,7 +28,7 @@ from hirsel.shared.curation.takedowns.model import (
     Traces,
 )
 from hirsel.shared.curation.takedowns.stored_entries import StoredEntry, site_of
-from hirsel.shared.curation.takedowns.verdicts import CopyVerdict, SiteCensus, settle
+from hirsel.shared.curation.takedowns.verdicts import CopyVerdict, SiteCensus, drop_stock_phrases, settle
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.urls import cdx_key
@@ -39,6 +39,15 @@ MOST_PHRASES = 300
 MOST_LISTED = 20  # examples, and shared passages and pictures
 
 _PHRASE = 8  # words
+
+EntryKinds = tuple[EntryKind, ...]
+_PICTURES: EntryKinds = ("picture",)
+_DATA: EntryKinds = (
+    "data",
+    "document",
+    "other",
+)  # before the pages, which the index can find if time runs out
+_PAGES: EntryKinds = ("page", "pdf")
 
 
 class Surveyed(NamedTuple):
@@ -53,7 +62,7 @@ def survey_copies(
     """After `seconds` it stops reading, and says so."""
     settled_through = services.db.query(_settled_through)
     with closing(EntryReader(services)) as reader:
-        surveyor = _Surveyor(services, reader, url, phrases, time.monotonic() + seconds)
+        surveyor = _Surveyor(services, reader, url, phrases, seconds)
         return Surveyed(surveyor.run(), surveyor.traces, settled_through)
 
 
@@ -64,9 +73,10 @@ def _settled_through(tx: Tx) -> int:
 
 class _Surveyor:
     def __init__(
-        self, services: Services, reader: EntryReader, url: str, phrases: Sequence[str], deadline: float
+        self, services: Services, reader: EntryReader, url: str, phrases: Sequence[str], seconds: float
     ) -> None:
-        self._services, self._db, self._reader, self._deadline = services, services.db, reader, deadline
+        self._services, self._db, self._reader = services, services.db, reader
+        self._began, self._seconds = time.monotonic(), seconds
         url, self._captures = page_traces.page_named(self._db, url)
         self._key, self._site = cdx_key(url), site_of(url)
         self._renders: dict[str, list[StoredEntry]] = {}  # by site
@@ -84,33 +94,47 @@ class _Surveyor:
         digests = traces.digests.union(*(each.digests for each in traces.pictures))
         self._read(self._db.query(stored_entries.with_digests, digests))
         for site in self._sites if traces.pictures else ():
-            self._read_site(site, pictures=True)
-        self._read_site(self._site, pictures=False)
+            self._read_site(site, _PICTURES, until=0.25)
+        self._read_site(self._site, _DATA, until=0.4)
+        self._read_site(self._site, _PAGES, until=0.7)
         settle(traces, self._census)
         if any(kind_of(each) == "picture" for each in self._captures):  # however many pages show it
             traces.own_pictures = set(range(len(traces.pictures)))
-        self._read(self._from_index())
+        self._read_in_time(self._from_index(), until=0.95)
+        elsewhere = {
+            each.key: seen for each, seen in self._sightings.items() if site_of(each.url) != self._site
+        }
+        drop_stock_phrases(traces, elsewhere)
         holders = sorted(
             {site_of(entry.url) for entry, verdict in self._verdicts().items() if verdict.is_suggested}
         )
         of_pictures = {site_of(traces.pictures[number].url) for number in traces.own_pictures}
         for site in filter(None, holders):
             if site not in self._sites and traces.own_pictures:
-                self._read_site(site, pictures=True)
+                self._read_site(site, _PICTURES, until=1)
             if site != self._site:
-                self._read_site(site, pictures=False)
+                self._read_site(site, _DATA + _PAGES, until=1)
         self._sites = list(filter(None, dict.fromkeys([self._site, *sorted(of_pictures), *holders])))
         return self._result(self._verdicts())
 
-    def _read_site(self, site: str, *, pictures: bool) -> None:
-        for entries in (stored_entries.of_site(self._db, site), () if pictures else self._renders_of(site)):
-            for entry in entries:
-                self._looked_at += 1
-                self._is_cut_short |= self._looked_at > MOST_CAPTURES or time.monotonic() > self._deadline
-                if self._is_cut_short:
-                    return
-                if (kind_of(entry) == "picture") == pictures:
-                    self._read([entry], is_counted=site == self._site)
+    def _read_site(self, site: str, kinds: EntryKinds, *, until: float) -> None:
+        entries = chain(stored_entries.of_site(self._db, site), self._renders_of(site))
+        wanted = (each for each in entries if kind_of(each) in kinds)
+        self._read_in_time(wanted, until=until, is_counted=site == self._site)
+
+    def _read_in_time(
+        self, entries: Iterable[StoredEntry], *, until: float, is_counted: bool = False
+    ) -> None:
+        """`until` is a share of the time allowed, so that one step cannot leave none for the others."""
+        for entry in entries:
+            self._looked_at += 1
+            if self._looked_at > MOST_CAPTURES or self._is_past(until):
+                self._is_cut_short = True
+                return
+            self._read([entry], is_counted=is_counted)
+
+    def _is_past(self, share: float) -> bool:
+        return time.monotonic() - self._began > share * self._seconds
 
     def _read(self, entries: Iterable[StoredEntry], *, is_counted: bool = False) -> None:
         for entry in entries:
@@ -141,7 +165,7 @@ class _Surveyor:
             is_page = any(kind_of(each) in ("page", "data", "pdf", "document") for each in self._captures)
             self._gaps += [SurveyGap("no_text")] if is_page else []
             return []
-        catch_up(self._services, must_stop=lambda: time.monotonic() > self._deadline)
+        catch_up(self._services, must_stop=lambda: self._is_past(0.85))
         status = index_status(self._services, MOST_LISTED)
         self._gaps += [SurveyGap("index_behind", status.behind)] if status.behind else []
         if status.unread:

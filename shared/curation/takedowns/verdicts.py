@@ -87,6 +87,23 @@ def _settle_passages(traces: Traces, census: SiteCensus, too_many: int) -> set[s
     return copies
 
 
+def drop_stock_phrases(traces: Traces, elsewhere: Mapping[str, CaptureSighting]) -> None:
+    """Drops what many pages of other sites have without the page's title or opening, such as a licence's words.
+
+    A small site has too few pages of its own to tell that by.
+    """
+    opening = _first_strong(traces, sorted(traces.own_passages))
+    for number in sorted(traces.own_passages):
+        strangers = sum(
+            number in seen.passages
+            and not seen.has_title
+            and (number == opening or opening not in seen.passages)
+            for seen in elsewhere.values()
+        )
+        if strangers >= (20 if number == opening else 3) and not traces.passages[number].is_given:
+            traces.own_passages.discard(number)
+
+
 def verdict_on(
     traces: Traces, seen: CaptureSighting, *, is_data: bool, is_about_page: bool
 ) -> CopyVerdict | None:

@@ -141,13 +141,21 @@ def test_through_the_api_and_the_client(embedded_settings):
             {"title": ["Sea"]},
         ]
 
-        # A new seed of a published job waits, and so does an import of a seed that is published.
+        # A new seed of a published job waits. So do a published seed's wider crawl, and an import of it.
         ok(api.post("/api/jobs/a%2Fb/seeds", json={"seeds": ["http://d.test/"]}))
         client.cancel("other")
-        client.start("http://jo:pw@c.test/", id="other", **QUICK)
+        client.start("http://jo:pw@c.test/", id="other", max_size="1 MB", **QUICK)
         assert [site["url"] for site in collections.sites("news", waiting=True)] == ["http://d.test/"]
+        client.cancel("other")
+        client.start("http://jo:pw@c.test/", id="other", scope="subdomains", **QUICK)
+        assert collections.get("news")["waiting"] == 2
+        collections.publish("news")
+        assert collections.get("news")["waiting"] == 0
+        ok(api.post("/api/jobs/a%2Fb/seeds", json={"seeds": ["http://e.test/"]}))
+        client.cancel("other")
+        client.start("http://jo:pw@c.test/", id="other", **QUICK)
         with api.services.db.write() as tx:
-            tx.run("UPDATE launches SET imported_at = 1 WHERE job_id = 'other' AND number = 2")
+            tx.run("UPDATE launches SET imported_at = 1 WHERE job_id = 'other' AND number = 4")
         assert len(everything(api, f"{place}/sites", waiting=True, limit=1)) == 2
 
         for status, call in [

@@ -7,6 +7,7 @@ from hirsel import Client
 from hirsel.shared.archive.access_rules import load_rules
 from hirsel.shared.archive.cdx.query import Index, Query
 from hirsel.shared.archive.cdx.query_terms import Keys
+from hirsel.shared.curation.takedowns.surveys import survey_copies
 from hirsel.shared.runtime.services import open_services
 from tests.hirsel.server.api.conftest import api_on, everything, names, ok  # noqa: F401
 from tests.shared.curation.exports.archives import Wacz
@@ -59,6 +60,9 @@ def test_a_post_goes_with_its_copies_and_comes_back(hirsel, web, tmp_path):  # n
     publish(site, "gift", *OLD)
     crawl(hirsel, [site.url(), other.url()])
 
+    with open_services(hirsel.settings) as services:
+        hurried = survey_copies(services, site.url("/gift/"), seconds=0).survey
+    assert [gap.cause for gap in hurried.gaps] == ["index_behind", "unfinished"]
     survey = json.loads(hirsel.run("access", "copies", site.url("/gift"), "--json").stdout)
     assert (survey["is_complete"], survey["shared_pictures"]) == (True, [site.url("/logo.jpg")])
     assert FOOTER in survey["shared_passages"]

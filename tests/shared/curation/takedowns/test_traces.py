@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from hirsel.shared.curation.takedowns import wording
-from hirsel.shared.curation.takedowns.model import CopySurvey, SurveyGap
+from hirsel.shared.curation.takedowns.model import CaptureSighting, CopySurvey, SurveyGap, Traces
 from hirsel.shared.curation.takedowns.page_traces import title_of
 from hirsel.shared.curation.takedowns.passages import (
     PassageFinder,
@@ -17,6 +17,7 @@ from hirsel.shared.curation.takedowns.passages import (
     words_of_markup,
 )
 from hirsel.shared.curation.takedowns.picture_prints import are_named_alike, is_copy, print_of
+from hirsel.shared.curation.takedowns.verdicts import drop_stock_phrases
 from hirsel.shared.web.text.page_text import PageText
 from tests.shared.curation.takedowns.blog import photo
 
@@ -82,6 +83,19 @@ def flat(colour, size):
 def test_pictures(first, second, name, expected):
     named_alike = are_named_alike("http://a.test/a.jpg", f"http://a.test/{name}")
     assert is_copy(print_of(first), print_of(second), named_alike=named_alike) is expected
+
+
+@pytest.mark.parametrize(
+    ("held", "own"),
+    [
+        pytest.param({1: False}, {0}, id="a licence that other sites have too"),
+        pytest.param({0: False, 1: False}, {0, 1}, id="an article that other sites reprint"),
+    ],
+)
+def test_stock_phrases(held, own):
+    traces = Traces("http://a.test/", passages=list(passages_in([TEXT, JAPANESE])), own_passages={0, 1})
+    drop_stock_phrases(traces, {f"page {n}": CaptureSighting(held) for n in range(5)})
+    assert traces.own_passages == own
 
 
 def test_no_others_is_said_only_if_all_was_read():
