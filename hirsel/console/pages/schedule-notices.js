@@ -16,7 +16,9 @@ export function noticeFields({ email = [], webhook, changes = true, trouble = tr
       textField("schedule.notify.webhook", "Webhook", {
         value: webhook,
         inputmode: "url",
-        hint: webhook ? "The saved address is hidden. Type over it, or clear it." : "Each notice is posted to this address.",
+        hint: webhook
+          ? "The saved address is hidden. Type over it, or clear it."
+          : "Each notice is posted to this address.",
       }),
     ),
     checkField("schedule.notify.changes", "When pages are new, gone or changed", { value: changes }),

@@ -57,7 +57,10 @@ async function scheduleForm(line, policies, isOpen, signal) {
       fields: [seeds, !line && earlier.element, element, noticeFields(schedule.notify), others],
       read: async (values) => ({
         ...(await fields.read(values)),
-        schedule: values.plan && { ...scheduleOf(values, schedule), notify: noticesOf(values.schedule.notify) },
+        schedule: values.plan && {
+          ...scheduleOf(values, schedule),
+          notify: noticesOf(values.schedule.notify),
+        },
       }),
       stored: job,
     };

@@ -13,12 +13,12 @@ def words_of(edit: Edit, *, around: int, longest: int) -> list[Words]:
     for old, new in edit.swaps:
         same = edit.after[done : new.start]
         words += [
-            Words("same", _shortened(same, around if words else 0, around)),
-            Words("removed", _shortened(_with_space(edit.before, *old, new.start == new.end), longest, 0)),
-            Words("added", _shortened(new.of(edit.after), longest, 0)),
+            Words("same", shortened(same, around if words else 0, around)),
+            Words("removed", shortened(_with_space(edit.before, *old, new.start == new.end), longest, 0)),
+            Words("added", shortened(new.of(edit.after), longest, 0)),
         ]
         done = new.end
-    words.append(Words("same", _shortened(edit.after[done:], around, 0)))
+    words.append(Words("same", shortened(edit.after[done:], around, 0)))
     return [each for each in words if each.text]
 
 
@@ -36,5 +36,5 @@ def _with_space(line: str, start: int, end: int, is_only_removed: bool) -> str:
     return line[start:end]
 
 
-def _shortened(text: str, head: int, tail: int) -> str:
+def shortened(text: str, head: int, tail: int) -> str:
     return text if len(text) <= head + tail + 10 else f"{text[:head]}…{text[len(text) - tail :]}"

@@ -12,7 +12,7 @@ from hirsel.shared.base.errors import InputError, NotFound
 from hirsel.shared.curation.changes import store
 from hirsel.shared.curation.changes.answers import LoggedAnswer, answers_by_id
 from hirsel.shared.curation.changes.candidates import PagePair, pair_at
-from hirsel.shared.curation.changes.excerpts import words_of
+from hirsel.shared.curation.changes.excerpts import shortened, words_of
 from hirsel.shared.curation.changes.fates import PageJudge, is_shared, settled
 from hirsel.shared.curation.changes.model import (
     REASONS,
@@ -125,7 +125,10 @@ class ChangeViewer:
         judged = [] if change.withheld else sorted(judged, key=lambda each: not each[0])
         lines = [
             DifferentLine(
-                edit.place, counts, edit.above[-_LONGEST_ABOVE:], words_of(edit, around=300, longest=5000)
+                edit.place,
+                counts,
+                shortened(edit.above, 0, _LONGEST_ABOVE),
+                words_of(edit, around=300, longest=5000),
             )
             for counts, edit in judged[:MOST_LINES]
         ]

@@ -9,6 +9,13 @@ from typing import Any, NamedTuple
 from hirsel.shared.web.differences.alignment import WORD
 
 _UNITS = ("second", "minute", "hour", "day", "week", "month", "year")
+# Sites often use these, which the CLDR does not have.
+_OTHER_AGES: dict[tuple[str, ...], str] = {
+    ("0", short + ending, "ago"): unit
+    for short, unit in (("sec", "second"), ("min", "minute"), ("hr", "hour"), ("wk", "week"), ("yr", "year"))
+    for ending in ("", "s")
+}
+_ARABIC_AGO, _ARABIC_SINCE = "قبل", "منذ"
 _OTHER_SCRIPTS = ("zh_Hant", "sr_Latn", "uz_Cyrl")
 
 
@@ -38,7 +45,8 @@ def calendar_words() -> CalendarWords:
         for unit in _UNITS:
             for width in ("", "-short", "-narrow"):
                 ages |= dict.fromkeys(_ages(data.get("date_fields", {}).get(unit + width)), unit)
-    return CalendarWords(dict(names), ages)
+    ages |= {(_ARABIC_SINCE, *words[1:]): unit for words, unit in ages.items() if words[0] == _ARABIC_AGO}
+    return CalendarWords(dict(names), ages | _OTHER_AGES)
 
 
 def _words(text: str) -> tuple[str, ...]:

@@ -21,16 +21,17 @@ _MONEY = regex.compile(r"\p{Sc}|\b(?:eur|usd|gbp|chf|kr|zł|euros?|dollars?|poun
 _TIME = regex.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?(?:[.,]\d+)?")
 _YEAR = regex.compile(r"(?:19|20)\d\d")
 _BETWEEN_DATES = frozenset(
-    """, . / - – + ( ) t z st nd rd th of on at am pm um uhr de le à h г utc gmt bst cet cest est edt pst pdt
+    """, . / - – + ( ) t z st nd rd th er of on at am pm um uhr de le à h г utc gmt bst cet cest est edt pst pdt
     年 月 日 時 时 分 秒 년 월 일""".split()  # noqa: SIM905
 )
 _CLOCK_LABEL = regex.compile(
-    r"\b(?:updated?|modified|edited|generated|rendered|retrieved|printed|cached|served|loaded|refreshed|as of"
+    r"\b(?:updated?|modified|edited|generated|rendered|retrieved|cached|refreshed|as of"
+    r"|page (?:served|loaded|printed)"
     r"|(?:current|server|local) (?:time|date)|time (?:is )?now|timestamp|stand|aktualisiert|geändert|bearbeitet"
     r"|generiert|serverzeit|mise? à jour|généré\w*|actuali[sz]\w+|atualiz\w+|aggiorna\w+|genera[dt][oa]|bijgewerkt"
-    r"|uppdaterad|aktualizacja|обновлено)\b(?: is)?|更新\w{0,2}|現在\w{0,2}|当前时间"
+    r"|uppdaterad|aktualizacja|обновлено)\b(?: is)?|更新\w{0,2}|現在\w{0,2}|[当现][前在]时间"
 )
-_TODAY = regex.compile(r"\b(?:today|now|time|heute|uhrzeit|aujourd|hoy|oggi|hoje|vandaag|сегодня)\b|今[日天]")
+_TODAY = regex.compile(r"\W*(?:today|now|heute|aujourd|hoy|oggi|hoje|vandaag|сегодня|今[日天])")
 _COPYRIGHT = regex.compile(r"(?:©|\(c\)|copyright)[\s©]*\d{4}(?:\s?[-–]\s?\d{4})?")
 _NO_NUMBER = regex.compile(
     r"\b(?:just now|yesterday|gerade eben|gestern|à l.instant|hier|ayer|ieri|вчера)\b|たった今|刚刚|昨[日天]"
@@ -38,20 +39,24 @@ _NO_NUMBER = regex.compile(
 _ONE = frozenset({"a", "an", "few", "one", "einer", "einem", "un", "une", "una", "um", "uma", "een"})
 _COUNTED = (
     r"views?|viewed|visits?|visitors?|hits|reads|likes?|shares|downloads|comments?|followers|online|aufrufe"
-    r"|besucher\w*|zugriffe|kommentare?|vues|visite\w*|commentaires?|visita\w*|vistas|visuali[sz]\w+|weergaven"
+    r"|besucher\w*|zugriffe|kommentare?|vues|visite\w*|commentaires?|visita\w*|vistas"
+    r"|lecturas|visuali[sz]\w+|weergaven"
     r"|bezoekers|visningar|wyświetle\w+|odsłon\w*|просмотр\w*|посетител\w*|조회\w*"
 )
-_COUNTER = regex.compile(rf"\b(?:{_COUNTED})\b|閲覧|アクセス|訪問|浏览|瀏覽|阅读|访问")
+_COUNTER = regex.compile(rf"\b(?:{_COUNTED})\b|閲覧|視聴|アクセス|訪問|浏览|瀏覽|阅读|访问")
 # These may be whole sentences, since they can only be about the page itself.
 _OF_THE_PAGE = regex.compile(
     r"(?:viewed|accessed|visited|read|downloaded) \S+ times|you are (?:\w+ ){0,2}(?:\S+ )?visitor"
     r"|visitor (?:number|no|#)"
     r"|(?:users?|guests?|members?) online|mal (?:abgerufen|aufgerufen|gelesen)|consultée? \S+ fois"
     r"|(?:generated|rendered|loaded|served|created|executed) in \S+ ?(?:m?s|\w*sec)|\d queries"
+    r"|(?:page|post|article|video) has \S+ views|people (?:are )?(?:viewing|reading|watching) this"
     r"|(?:load|render|generation|execution) time"
 )
-_TOKEN_LABEL = regex.compile(r"(?:token|nonce|csrf|(?:session|request|trace|ray)(?:.?id)?)\W{0,3}\Z")
-_RUN = regex.compile(r"[A-Za-z0-9+/_-]{6,}")
+_TOKEN_LABEL = regex.compile(
+    r"(?:token|nonce|csrf|(?:session|request|trace|ray)(?:.?id)?|served by)\W{0,3}\Z"
+)
+_RUN = regex.compile(r"\d+\.\d{6,}|[A-Za-z0-9+/_-]{4,}")
 _HEX = regex.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{8,}(?:-[0-9a-f]{4,})*|(?=.*[A-F].*\d.*[A-F])[0-9A-F]{12,}")
 
 
@@ -127,14 +132,16 @@ def _is_token(old: _Clause, new: _Clause) -> bool:
     ]
     if len(runs) != 2:
         return False
-    if _TOKEN_LABEL.search(new.text[: runs[1].start()]) and regex.search(r"\d", runs[0][0] + runs[1][0]):
-        return not regex.fullmatch(r"\d{4}[-/][\d/-]{2,5}", runs[1][0])  # a parliament's session
+    if _TOKEN_LABEL.search(new.text[: runs[1].start()]) and regex.search(
+        r"\d|.[A-Z]", runs[0][0] + runs[1][0]
+    ):
+        return not regex.fullmatch(r"\d{4}(?:[-/][\d/-]{2,5})?", runs[1][0])  # a parliament's session
     clocks = (_is_epoch(run[0], each.at) for run, each in zip(runs, (old, new), strict=True))
     return all(clocks) or (len(runs[0][0]) == len(runs[1][0]) and any(_is_random(run[0]) for run in runs))
 
 
 def _is_epoch(run: str, at: datetime) -> bool:
-    return run.isdecimal() and len(run) >= 10 and abs(int(run[:10]) - at.timestamp()) < 86_400
+    return run[:10].isdecimal() and len(run) >= 10 and abs(int(run[:10]) - at.timestamp()) < 86_400
 
 
 def _is_random(run: str) -> bool:
@@ -166,6 +173,7 @@ def _is_counter(old: _Clause, new: _Clause) -> bool:
         is_beside
         and not (new.is_sentence and new.count_words() > 2)
         and not _TIME.search(new.span.of(new.text))
+        and not all(_YEAR.fullmatch(each.span.of(each.text)) for each in (old, new))
     )
 
 
@@ -196,7 +204,7 @@ class _Stamp(NamedTuple):
     numbers: set[int]  # with the month that is named, and without the time
     has_date: bool
     seconds: int | None  # since midnight
-    has_seconds: bool
+    has_seconds: bool  # as only a clock would give them
 
 
 def _stamp_in(clause: _Clause) -> _Stamp | None:
@@ -217,7 +225,10 @@ def _stamp_in(clause: _Clause) -> _Stamp | None:
         has_year = any(_YEAR.fullmatch(str(number)) for number in numbers)
         has_date = bool(numbers and months) or (len(numbers) >= 3 and has_year)
         seconds = int(time[1]) * 3600 + int(time[2]) * 60 + int(time[3] or 0) if time else None
-        has_seconds = bool(time and time[3] and len(time[1]) == 2)
+        # Nobody arranges anything for 10:05:31, and a race's time of 2:03:45 has one digit for its hours.
+        has_seconds = bool(
+            time and time[3] not in (None, "00", "59") and (len(time[1]) == 2 or {"am", "pm"} & {*words})
+        )
         return (
             _Stamp(place, {*numbers, *months}, has_date, seconds, has_seconds) if has_date or time else None
         )
@@ -236,8 +247,13 @@ def _is_date_of_visit(old: _Clause, new: _Clause) -> bool:
     labels = _CLOCK_LABEL.finditer(new.text)
     if any(label.end() >= now.place.start - 3 and label.start() <= now.place.end + 2 for label in labels):
         return True
-    is_bare = words == 0 or (words <= 3 and _TODAY.search(new.text) is not None)
-    if was.has_seconds and now.has_seconds and (is_bare or now.has_date):
+    is_bare = words == 0 or (words <= 3 and _TODAY.match(new.text) is not None)
+    if (
+        was.seconds is not None
+        and now.seconds is not None
+        and (was.has_seconds or now.has_seconds)
+        and (words <= 4 or now.has_date)
+    ):
         return True
     if is_bare and words and now.has_date:
         return True

@@ -10,9 +10,12 @@ from datetime import datetime
 from itertools import islice
 from typing import Literal, NamedTuple
 
+import regex
+
 from hirsel.shared.web.differences import clocks
 from hirsel.shared.web.differences.alignment import (
     MOST_ITEMS,
+    WORD,
     Span,
     Swap,
     likeness,
@@ -143,10 +146,15 @@ def _in_surroundings(old: Edition, new: Edition) -> Iterator[Edit]:
     lines = _lines(old.text.surroundings), _lines(new.text.surroundings)
     for edit, was, now in _line_edits("surroundings", old, new, *lines):
         is_reworded = was is not None and now is not None and likeness(edit.before, edit.after) >= 0.6
-        if is_reworded and len(edit.after.split()) > 2 and not is_link(edit.after, links):
+        if is_reworded and not (is_link(edit.after, links) or _is_label(edit.after)):
             yield edit._replace(marks=(*edit.marks, Mark(f"around {without_numbers(edit.after)}", ANY)))
         else:
             yield edit._replace(is_incidental=True)
+
+
+def _is_label(line: str) -> bool:
+    """Such as a menu's item, or "March (12)" in a list of months."""
+    return line.endswith(")") or (len(WORD.findall(line[:100])) <= 2 and not regex.search(r"\p{Sc}", line))
 
 
 def _in_pictures(old: Edition, new: Edition, share: float) -> Iterator[Edit]:

@@ -45,7 +45,8 @@ export async function changesTab(view, tab) {
       shown = null;
       return update(body, progress(summary));
     }
-    if (!shown) fill(body, (shown = query.has("url") ? pageView(view, tab, summary) : lists(view, tab, summary)));
+    if (!shown)
+      fill(body, (shown = query.has("url") ? pageView(view, tab, summary) : lists(view, tab, summary)));
     shown.show?.(summary);
   }
 
@@ -64,10 +65,16 @@ function chooser(view, runs, summary) {
   const options = runs
     .filter((run) => run.number !== own)
     .map(({ number: run, started }) => [String(run), `Run ${run}, of ${moment(started)}`]);
-  const field = selectField("against", `Compare run ${own} with`, [...(other ? [] : [["", "Choose a run"]]), ...options], {
-    value: String(other ?? ""),
-    onchange: ({ target }) => go(["jobs", view.job.id], { launch: view.launch, tab: "changes", against: target.value }),
-  });
+  const field = selectField(
+    "against",
+    `Compare run ${own} with`,
+    [...(other ? [] : [["", "Choose a run"]]), ...options],
+    {
+      value: String(other ?? ""),
+      onchange: ({ target }) =>
+        go(["jobs", view.job.id], { launch: view.launch, tab: "changes", against: target.value }),
+    },
+  );
   return h("div.filters", field);
 }
 
@@ -79,9 +86,13 @@ function progress({ pages_done, pages_to_do }) {
 function lists(view, tab, first) {
   const against = tab.query.get("against");
   const given = tab.query.get("fate");
-  const fate = Object.hasOwn(FATES, given) ? given : (["changed", "new", "gone"].find((each) => first.counts[each]) ?? "changed");
+  const fate = Object.hasOwn(FATES, given)
+    ? given
+    : (["changed", "new", "gone"].find((each) => first.counts[each]) ?? "changed");
   const [told, choices] = [h("div.stack.tight"), h("nav.tabs", { "aria-label": "Kinds of change" })];
-  const narrowing = filters(tab, [textField("q", "Search addresses", { type: "search" })], () => list.restart());
+  const narrowing = filters(tab, [textField("q", "Search addresses", { type: "search" })], () =>
+    list.restart(),
+  );
   const described = (page) =>
     titled(
       h("a", { href: view.href("changes", { against, fate, url: page.url }) }, page.title || page.url),
@@ -91,7 +102,8 @@ function lists(view, tab, first) {
     label: FATES[fate][0],
     columns: [
       { title: "Page", kind: "main", cell: described },
-      fate !== "incidental" && fate !== "new" && { title: "What differs", kind: "prose", cell: (page) => whatDiffers(page, first) },
+      fate !== "incidental" &&
+        fate !== "new" && { title: "What differs", kind: "prose", cell: (page) => whatDiffers(page, first) },
       { kind: "tools", cell: replays },
     ],
     load: view.pages("comparison/pages", () => ({ against, fate, ...narrowing.values() })),
@@ -110,8 +122,12 @@ function lists(view, tab, first) {
     update(choices, Object.entries(FATES).map(choice));
     update(
       told,
-      h("p", `From run ${earlier} to run ${launch}. ${count(counts.unchanged, "page is", "pages are")} just the same.`),
-      is_unfinished && notice("quiet", "One of the runs has not ended, so this is what it has captured so far."),
+      h(
+        "p",
+        `From run ${earlier} to run ${launch}. Pages with no difference at all: ${number(counts.unchanged)}.`,
+      ),
+      is_unfinished &&
+        notice("quiet", "One of the runs has not ended, so this is what it has captured so far."),
     );
   };
   return element;
@@ -126,12 +142,16 @@ function remarksOn({ reason, redirects_to, before, withheld }, { against }) {
 }
 
 function whatDiffers(page, summary) {
-  return [page.excerpt.length > 0 && marked(page.excerpt), remarksOn(page, summary).map((each) => h("p.url", each))];
+  return [
+    page.excerpt.length > 0 && marked(page.excerpt),
+    remarksOn(page, summary).map((each) => h("p.url", each)),
+  ];
 }
 
 function replays({ before, after, url }) {
   const link = (version, text) =>
-    version?.replay_url && outsideLink(version.replay_url, text, { class: "button small", "aria-label": `${text}: ${url}` });
+    version?.replay_url &&
+    outsideLink(version.replay_url, text, { class: "button small", "aria-label": `${text}: ${url}` });
   return [link(before, "Before"), link(after, "After")];
 }
 
@@ -144,17 +164,27 @@ function marked(words) {
 
 function pageView(view, { query, signal }, summary) {
   const [against, url] = [query.get("against"), query.get("url")];
-  const back = h("a.back", { href: view.href("changes", { against, fate: query.get("fate") }) }, "← All changes");
+  const back = h(
+    "a.back",
+    { href: view.href("changes", { against, fate: query.get("fate") }) },
+    "← All changes",
+  );
   const difference = async (until) => {
     const page = await view.get("comparison/page", { against, url }, until);
     const version = (each, text) =>
       each?.replay_url && outsideLink(each.replay_url, `${text}, ${moment(each.at)}`, { class: "button" });
     const [own, others] = [true, false].map((counts) => page.lines.filter((line) => line.counts === counts));
     return [
-      subheading(page.title || "A page's difference", h("span.url", page.url), version(page.before, "Before"), version(page.after, "After")),
+      subheading(
+        page.title || "A page's difference",
+        h("span.url", page.url),
+        version(page.before, "Before"),
+        version(page.after, "After"),
+      ),
       h("p.url", [VERDICTS[page.fate], ...remarksOn(page, summary)].join(" ")),
       own.length > 0 && card("What differs", own.map(lineOf)),
-      others.length > 0 && folded(`${count(others.length, "difference")} in clocks, tokens or shared parts`, others.map(lineOf)),
+      others.length > 0 &&
+        folded(`${count(others.length, "difference")} in clocks, tokens or shared parts`, others.map(lineOf)),
       page.lines_left_out > 0 && notice("quiet", `${count(page.lines_left_out, "more line")} not shown.`),
     ];
   };
@@ -162,5 +192,10 @@ function pageView(view, { query, signal }, summary) {
 }
 
 function lineOf({ place, above, words }) {
-  return h("div", PLACES[place] && h("p.hint", PLACES[place]), above && h("pre.words.hint", above), marked(words));
+  return h(
+    "div",
+    PLACES[place] && h("p.hint", PLACES[place]),
+    above && h("pre.words.hint", above),
+    marked(words),
+  );
 }
