@@ -46,7 +46,7 @@ test-peers: setup
 	@sh scripts/install-servers.sh
 	@sh scripts/install-servers.sh --only libfaketime
 	@sh scripts/install-peers.sh
-	$(BIN)/pytest -n 2 --dist loadfile -m peers tests/peers tests/hirsel/console $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile -m peers tests/peers tests/hirsel/console tests/hirsel/room $(ARGS)
 
 bench: setup
 	@sh scripts/install-bench.sh $(ARGS)

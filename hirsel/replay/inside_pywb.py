@@ -253,7 +253,13 @@ def _tightened(headers: Headers, is_own_file: bool) -> Headers:
         "reporting-endpoints",
         *map(str.lower, ours),
     }
-    return [(name, value) for name, value in headers if name.lower() not in dropped] + list(ours.items())
+    kept = [each for each in headers if each[0].lower() not in dropped and _is_well_formed(*each)]
+    return [*kept, *ours.items()]
+
+
+def _is_well_formed(name: str, value: str) -> bool:
+    """A browser skips a malformed header, but a proxy, such as the reading room, refuses the whole answer."""
+    return bool(re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII)) and not re.search(r"[\0\n-\r]", value)
 
 
 def main() -> None:

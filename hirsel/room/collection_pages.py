@@ -59,7 +59,7 @@ def site(visit: ReaderVisit) -> Response:
 
 def picture(visit: ReaderVisit) -> Response:
     found = picture_of(visit.index, visit.asked("url"))
-    if found is None or (found.payload or found.line).length not in range(_LARGEST_PICTURE):
+    if found is None or ((found.payload or found.line).length or 0) > _LARGEST_PICTURE:
         raise HTTPException(404)
     return Response(read_artefact(visit.services, found.id), 200, headers.INERT, found.line.mime)
 

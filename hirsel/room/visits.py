@@ -67,7 +67,7 @@ class ReaderVisit:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.room: Room = request.app.state.room
-        self.services = self.room.services
+        self.services: Services = self.room.services
 
     @cached_property
     def index(self) -> PublicIndex:

@@ -32,7 +32,7 @@
 
   let isKnown = true; // whether the banner describes the document in the frame
   let destination = null, latest = 0;
-  const siteOf = (url) => new URL(url).host.replace(/^www\./, "");
+  const siteOf = (url) => new URL(url).host.replace(/^www\d*\./, "");
   const loadAfresh = (at, url) => location.replace(`/archive/${/^\d*$/.test(at) ? at : ""}/${url}`);
 
   async function describe(url, at) {

@@ -47,6 +47,17 @@
     follow(event, form, `${String(form.action).split(/[?#]/)[0]}?${new URLSearchParams(new FormData(form))}`);
   });
 
+  // No browser shows a PDF inside a sandboxed page.
+  addEventListener("DOMContentLoaded", () => {
+    for (const embed of document.querySelectorAll("iframe, embed, object")) {
+      const address = embed.src || embed.data;
+      if (!embed.isConnected || !(embed.type === "application/pdf" || /^[^?#]*\.pdf([?#]|$)/i.test(address))) continue;
+      const link = Object.assign(document.createElement("a"), { href: address, target: "_top" });
+      link.textContent = "Open the PDF document that was shown here";
+      embed.replaceWith(link);
+    }
+  });
+
   if (window !== outermost) return;
   window.__hirsel_tell = tell;
   tell("arrived", here());

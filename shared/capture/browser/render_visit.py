@@ -136,6 +136,7 @@ class RenderVisit(Visit):
                 await parts.finish(at_once=not tab.is_sound)
                 await sender.close()
                 result.links, result.replies = _beyond(parsed, parts.left), parts.replies
+                result.loaded = [url for url in parts.requested if not parts.is_blocked(url)]
                 result.seconds = round(time.monotonic() - began, 3)
             if parts.held_up:  # a request went unanswered, so the page may be incomplete
                 raise parts.held_up

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from hirsel.shared.archive.records import Record, records_of
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import cookies, omissions, renders, seeds, senders, viewers
+from hirsel.shared.frontier.admit import shared_urls
 from hirsel.shared.frontier.admit.admission import extract_again, seen_among
 from hirsel.shared.frontier.lease.claims import Lease, Task, attach_logins
 from hirsel.shared.frontier.lease.render_offers import MOST_TRIES
@@ -63,6 +64,7 @@ class Result(Struct, kw_only=True):
     reason: str | None = None
     held_up: bool = False  # by a transient error on our side
     links: dict[str, Hop] = field(default_factory=dict)  # that parsing did not find
+    loaded: list[str] = field(default_factory=list)  # the URLs of its parts, new or not
     ruled_out: set[str] = field(default_factory=set)  # those that an application's ready rules leave
     replies: dict[int, str] = field(default_factory=dict)  # the URLs of parts that were new, by a key
     cookies: list[Cookie] = field(default_factory=list)
@@ -162,6 +164,7 @@ def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
         omissions.forget_render(tx, order.url_id)
         omissions.add(tx, order.seed.launch_id, order.seed.id, order.url_id, order.url, result.omissions)
     cookies.save(tx, [(order.seed.launch_id, cookie) for cookie in result.cookies])
+    _note_shared(tx, order.seed, result.loaded)
     if result.onward:
         cookie_trails.leave(tx, {order.url_id: result.onward})
     if state in ("rendered", "failed"):
@@ -176,6 +179,18 @@ def close(tx: Tx, lease_id: int, order: Order, result: Result) -> list[int]:
     # An extractor that is reading the page at this moment will see that it must read it again.
     tx.run("UPDATE urls SET revision = revision + 1 WHERE id = :id", id=order.url_id)
     return images + extract_again(tx, [order.capture_id])
+
+
+def _note_shared(tx: Tx, seed: SeedRow, urls: list[str]) -> None:
+    """A part that another seed had fetched is given to the browser from the archive, and so is never admitted."""
+    others = tx.all(
+        "SELECT id, seed_id FROM urls WHERE launch_id = :launch AND key IN :keys AND seed_id <> :seed",
+        launch=seed.launch_id,
+        keys={key_of(url, seed.settings) for url in urls},
+        seed=seed.id,
+    )
+    reaches = ((url_id, each) for url_id, owner in others for each in (owner, seed.id))
+    shared_urls.note(tx, seed.launch_id, reaches)
 
 
 def _capture_of(tx: Tx, outcome: Outcome | None) -> int | None:

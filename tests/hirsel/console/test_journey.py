@@ -35,6 +35,7 @@ def test_from_an_empty_installation_to_a_replayed_page(pywb, curator, hirsel, we
     with serve_command(hirsel, *LOOPBACK) as (_, said):
         sign_in(curator, hirsel, said)
         curator.sees("Nothing has been crawled yet")
+        expect(curator.page.get_by_role("link", name="Reading room")).to_have_attribute("href", said["Room"])
 
         # The neighbour's pages stay in the queue for as long as this limit stands.
         curator.visit("rate-limits")

@@ -1,6 +1,7 @@
 """Every route of the reading room is asked for each kind of capture that the public must not see."""
 
 import re
+from base64 import b64encode
 from urllib.parse import quote
 
 import pytest
@@ -91,14 +92,18 @@ def crawl_each_kind(library):
     library.cdn.file("/both.css", "a { background: url(inner.png) }", "text/css")
     library.cdn.images("/inner.png", "/sibling.png")
     library.cdn.page("/both.html", '<img src="/in-page.png">')
-    library.cdn.images("/in-page.png")
+    library.cdn.images("/in-page.png", "/by-script.png")
     shared = (
         f'<link rel=stylesheet href="{library.cdn.url("/both.css")}">{links(library.cdn.url("/both.html"))}'
     )
-    sibling.site.page("/", f'{shared}<img src="{library.cdn.url("/sibling.png")}">')
-    library.chosen.page("/", shared)
+    pictures = "".join(f'<img src="{library.cdn.url(each)}">' for each in ("/sibling.png", "/by-script.png"))
+    sibling.site.page("/", shared + pictures)
+    hidden = b64encode(library.cdn.url("/by-script.png").encode()).decode()
+    library.chosen.page("/", f'{shared}<script>new Image().src = atob("{hidden}")</script>')
     library.chosen.latency = 0.3
-    library.start("sibling", [sibling.url, library.chosen.url()], scope={"max_hops_off": 1})
+    library.start(
+        "sibling", [sibling.url, {"url": library.chosen.url(), "render": "seeds"}], scope={"max_hops_off": 1}
+    )
 
     twin = library.twin = library.web.site()
     twin.routes["/"] = lambda hit: response(
@@ -106,8 +111,12 @@ def crawl_each_kind(library):
     )
     twin.routes["/tagged"] = tagged(lambda hit: "the same for all")
     library.start("first", [twin.url()], user_agent="private-job")
+    library.fresh = library.web.site()
+    library.fresh.page("/", links(*library.fresh.pages("/taken")))
+    library.start("earlier", [library.fresh.url(each) for each in ("/", *library.fresh.pages("/left"))])
     library.wait()
     library.start("second", [twin.url(), site.url("/tagged")], user_agent="public-job", conditional=True)
+    library.start("later", [library.fresh.url()], recrawl_after=3600)
     library.wait()
 
 
@@ -123,7 +132,7 @@ def library(request, tmp_path_factory, pywb):
             subject.warc = library.value(f"SELECT filename {place}", url=subject.url, time=subject.time)
             eventually(lambda subject=subject: library.staff_find(subject.word), 120)
         jobs = [name for name in ("public", *HIDDEN) if name not in ("private", "sibling", "header")]
-        library.collect("Open", *jobs, "injected", "second", ("sibling", library.chosen.url()))
+        library.collect("Open", *jobs, "injected", "second", "later", ("sibling", library.chosen.url()))
         made["private"].collection = library.collect("privatesecret", "private", "first")
         made["missing"].collection = "missingsecret"
         library.before_publishing = [library.reader.get(made["public"].fill(each)) for each in SHOWN]
@@ -276,11 +285,16 @@ def test_a_revisit_replays_without_telling_of_its_private_original(library):
 
 
 def test_what_a_published_seed_shares_is_public_and_no_more(library):
-    public = ("/both.png", "/both.css", "/inner.png", "/both.html", "/in-page.png")
+    public = ("/both.png", "/both.css", "/inner.png", "/both.html", "/in-page.png", "/by-script.png")
     for path in (*public, "/members.png", "/sibling.png"):
         assert library.times_of(library.cdn.url(path)), path
         assert replayed(library, library.cdn.url(path)).status_code == (200 if path in public else 404), path
     assert replayed(library, library.open.url()).status_code == 200
+    assert library.fresh.asked("/taken") == 1
+    assert [replayed(library, library.fresh.url(each)).status_code for each in ("/taken", "/left")] == [
+        200,
+        404,
+    ]
 
 
 def test_a_change_takes_effect_at_once(library, ask):
