@@ -40,7 +40,7 @@ def takedown(
         list[str] | None, typer.Option(metavar="URL", help="Leave this copy as it is. Repeatable.")
     ] = None,
     also: Annotated[
-        list[str] | None, typer.Option(metavar="URL", help="Withhold this too, which has only the title.")
+        list[str] | None, typer.Option(metavar="URL", help="Withhold this too, though it is not suggested.")
     ] = None,
     with_titles: Annotated[
         bool, typer.Option("--with-titles", help="Withhold all that have only the title too.")

@@ -55,7 +55,7 @@ function choices(survey, text) {
       cautionsOf(survey),
       boxes("copies", suggested, "They are withheld too."),
     ),
-    others.length > 0 && card("Only its title and a link", boxes("titles", others, "They stay.")),
+    others.length > 0 && card("Traces, which stay unless you tick them", boxes("titles", others, "They stay.")),
     shared.length > 0 &&
       folded(
         "Not looked for, because the site's other pages share them",

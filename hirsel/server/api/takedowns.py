@@ -31,7 +31,7 @@ class NewTakedown(BodySpec):
     reason: Annotated[str, Field(max_length=MAX_REASON, description="Readers never see it.")] = ""
     text: list[Phrase] = Field([], max_length=50, description="More words to look for.")
     spare: Urls = Field([], description="Suggested copies that are to stay.")
-    also: Urls = Field([], description="Copies that hold only the title, and are to go too.")
+    also: Urls = Field([], description="Copies that were not suggested, and are to go too.")
     with_titles: Annotated[bool, Field(description="All that hold only the title are to go too.")] = False
 
 

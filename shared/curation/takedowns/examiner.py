@@ -13,6 +13,7 @@ from hirsel.shared.curation.takedowns.passages import PassageFinder, unescaped, 
 from hirsel.shared.curation.takedowns.picture_prints import are_named_alike, is_copy
 from hirsel.shared.curation.takedowns.stored_entries import StoredEntry
 from hirsel.shared.curation.takedowns.verdicts import CopyVerdict, verdict_on
+from hirsel.shared.web.links.formats import format_by_name
 from hirsel.shared.web.urls import cdx_key, resolve
 
 NOTHING = CaptureSighting()
@@ -67,8 +68,13 @@ class Examiner:
         return found
 
     def _verdict(self, entry: StoredEntry, seen: CaptureSighting) -> CopyVerdict | None:
-        is_about_page = bool(self._own_path.search(unquote(entry.url)))
-        return verdict_on(self._traces, seen, is_data=kind_of(entry) == "data", is_about_page=is_about_page)
+        return verdict_on(
+            self._traces,
+            seen,
+            is_data=kind_of(entry) == "data",
+            is_script=format_by_name(entry.mime, entry.url) == "script",
+            is_about_page=bool(self._own_path.search(unquote(entry.url))),
+        )
 
     def _look_in(self, entry: StoredEntry) -> CaptureSighting:
         traces, kind = self._traces, kind_of(entry)

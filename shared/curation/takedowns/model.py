@@ -38,7 +38,7 @@ class Traces(Struct):
     own_pictures: set[int] = set()
     title_is_shared: bool = False  # it is in a menu or a list that most pages have
     spared: set[str] = set()  # keys of URLs that a curator chose not to withhold
-    chosen: set[str] = set()  # keys of URLs to withhold though they hold only the title
+    chosen: set[str] = set()  # keys of URLs to withhold though they were not suggested
 
 
 class CaptureSighting(Struct, frozen=True):

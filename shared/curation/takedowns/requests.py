@@ -25,8 +25,8 @@ class TakedownRequest(Struct, frozen=True):
     reason: str = ""
     phrases: Sequence[str] = ()  # to look for besides the page's own text
     spare: Sequence[str] = ()  # URLs that were suggested, and are to stay
-    also: Sequence[str] = ()  # URLs that hold only the title, and are to go too
-    with_titles: bool = False  # all of those
+    also: Sequence[str] = ()  # URLs that were not suggested, and are to go too
+    with_titles: bool = False  # all that hold only the title are to go too
 
 
 class TakenDown(Struct, frozen=True):
@@ -47,7 +47,10 @@ def take_down(
             f"{shown(unknown[0])} is not among the copies that were found. Nothing was withheld."
         )
     traces.spared = set(map(cdx_key, request.spare))
-    traces.chosen = found if request.with_titles else set(map(cdx_key, request.also))
+    traces.chosen = set(map(cdx_key, request.also))
+    traces.chosen |= {
+        cdx_key(each.url) for each in survey.copies if request.with_titles and each.holds == "title"
+    }
     copies = [
         each
         for each in survey.copies

@@ -105,7 +105,7 @@ def drop_stock_phrases(traces: Traces, elsewhere: Mapping[str, CaptureSighting])
 
 
 def verdict_on(
-    traces: Traces, seen: CaptureSighting, *, is_data: bool, is_about_page: bool
+    traces: Traces, seen: CaptureSighting, *, is_data: bool, is_script: bool, is_about_page: bool
 ) -> CopyVerdict | None:
     """`is_data`: it is no page, but such as a feed. `is_about_page`: its own URL names the page, as oEmbed's does."""
     if seen.is_file:
@@ -113,7 +113,11 @@ def verdict_on(
     if seen.is_picture & traces.own_pictures:
         return CopyVerdict("picture")
     if (passage := _telling_passage(traces, seen.passages)) is not None:
-        return CopyVerdict("text", True, passage)
+        # A script that has only a later passage most likely wrote it, as a player does its labels.
+        is_source = (
+            is_script and not seen.has_title and passage != _first_strong(traces, sorted(traces.own_passages))
+        )
+        return CopyVerdict("text", traces.passages[passage].is_given or not is_source, passage)
     if seen.has_title and seen.has_link and (is_data or not traces.title_is_shared):
         # Data with a title such as "About us" is more likely the site's menu than a record of the page.
         is_telling = not traces.title_is_shared and min(map(len, traces.titles)) > 2

@@ -30,11 +30,15 @@ def summary(survey: CopySurvey) -> str:
         said = f"Found copies in {captures} of {counted(len(suggested), 'other URL')}."
         said += "" if survey.is_complete else " There may be more."
     elif survey.is_complete:
-        said = "No other capture was found to hold its text or its pictures."
+        said = (
+            "No clear copy was found."
+            if survey.copies
+            else "No other capture was found to hold its text or pictures."
+        )
     else:
         said = "No copy has been found, but there may be some."
     if others := len(survey.copies) - len(suggested):
-        said += f" Its title and a link to it are also on {counted(others, 'URL')}."
+        said += f" Not suggested, since they have only a trace of it, such as its title: {counted(others, 'URL')}."
     if survey.pages_with_title:
         pages = counted(survey.pages_with_title, "page")
         said += f" Its title is in a menu or list that {pages} share, which is left as it is."

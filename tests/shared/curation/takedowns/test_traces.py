@@ -17,7 +17,7 @@ from hirsel.shared.curation.takedowns.passages import (
     words_of_markup,
 )
 from hirsel.shared.curation.takedowns.picture_prints import are_named_alike, is_copy, print_of
-from hirsel.shared.curation.takedowns.verdicts import drop_stock_phrases
+from hirsel.shared.curation.takedowns.verdicts import drop_stock_phrases, verdict_on
 from hirsel.shared.web.text.page_text import PageText
 from tests.shared.curation.takedowns.blog import photo
 
@@ -96,6 +96,14 @@ def test_stock_phrases(held, own):
     traces = Traces("http://a.test/", passages=list(passages_in([TEXT, JAPANESE])), own_passages={0, 1})
     drop_stock_phrases(traces, {f"page {n}": CaptureSighting(held) for n in range(5)})
     assert traces.own_passages == own
+
+
+@pytest.mark.parametrize(("passage", "is_suggested"), [(0, True), (1, False)], ids=["an article", "a label"])
+def test_a_script_that_holds_text(passage, is_suggested):
+    traces = Traces("http://a.test/", passages=list(passages_in([TEXT, JAPANESE])), own_passages={0, 1})
+    seen = CaptureSighting({passage: False})
+    verdict = verdict_on(traces, seen, is_data=True, is_script=True, is_about_page=False)
+    assert verdict == ("text", is_suggested, passage)
 
 
 def test_no_others_is_said_only_if_all_was_read():
