@@ -19,6 +19,9 @@ _READS = re.compile(
     r"|näytä|pokaż|więcej|zobra|показ|ещё|подроб)|表示|見る|更多|查看|보기",
     re.IGNORECASE,
 )
+_SAVES_A_CHOICE = re.compile(
+    r"/(?:save|set|update)?[-_]?(?:user[-_]?)?pref(?:erence)?s?(?:[/.]\w*)?$", re.IGNORECASE
+)
 _NOUNS = {"pager": "control", "disclosure": "control", "zoom": "zoom control", "close": "button"}
 _CUTS: dict[CutReason, str] = {
     "months": f"{{}} was still giving new events after {MOST_MONTHS} months, which is the most",
@@ -83,6 +86,8 @@ def _only_counts(gains: Sequence[Gain]) -> bool:
 def promises_content(control: Control, address: str) -> bool:
     if control.key == BANNER_KEY:  # its label promises nothing, and consent sets trackers going
         return bool(_READS.match(address.rpartition("/")[2])) and not CONSENT.search(address)
+    if _SAVES_A_CHOICE.search(address):  # the page has shown it already, and only wants it remembered
+        return False
     if control.kind in ("button", "option"):  # most that post are votes and the like, in any language
         return bool(_READS.search(f"{control.label} {address.rpartition('/')[2]}".replace("_", " ")))
     return control.kind in ("pager", "tab", "disclosure", "picture", "link", "scroll")

@@ -39,3 +39,12 @@ def test_bounds(bound, expected):
 def test_refused_posts(steps, refused, is_loss):
     found = list(refused_content(steps, [(control, f"{API}?n=1") for control in refused]))
     assert [each.cause for each in found] == ["post_refused"] * is_loss
+
+
+@pytest.mark.parametrize(
+    ("path", "is_loss"),
+    [("/prefs", False), ("/user/preferences/save", False), ("/savePref.php", False), ("/prefectures", True)],
+)
+def test_a_choice_that_is_only_remembered(path, is_loss):
+    refused = [(Control(kind="option", label="Show comments"), f"http://a.test{path}")]
+    assert bool(list(refused_content([], refused))) is is_loss
