@@ -4,7 +4,7 @@ import logging
 from bisect import bisect
 from collections import deque
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from itertools import accumulate, chain, islice
 
 from hirsel.agents.extractor import fronts, guesses
@@ -39,6 +39,7 @@ from hirsel.shared.rules.video import takes_video
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.links import Found, Hop, find_links
+from hirsel.shared.web.links.content_codings import LazyBody
 from hirsel.shared.web.robots import Robots
 from hirsel.shared.web.urls import split
 from hirsel.shared.web.video.renditions import Cap
@@ -163,14 +164,17 @@ class Extraction:
             scopes = batch.scopes(page)
             if any(budget.postpones(page, scope) for scope, _ in scopes):
                 batch.postponed.append(page)
-            elif found := self._read(batch, page, replies.get(page.id)):
+            elif opened := self._read(batch, page, replies.get(page.id)):
+                found, body = opened
                 batch.viewers.add_to(self._services.db, page, found)
                 if not all(budget.decides(page, scope, way, found.links) for scope, way in scopes):
                     batch.postponed.append(page)
                     continue
                 batch.traps.look_at(page, guesses.as_if_linked(found, Hop.GUESSED_LINK))
-                batch.render_choice.look_at(page, found)
-                batch.views.look_at(page, guesses.as_if_linked(found, Hop.GUESSED_LINK, Hop.GUESSED_EMBED))
+                batch.render_choice.look_at(page, found, body)
+                batch.views.look_at(
+                    page, guesses.as_if_linked(found, Hop.GUESSED_LINK, Hop.GUESSED_EMBED), body
+                )
                 to_login = _moves_to_login(page, found)
                 form = found.login_form if found.login_form and not is_login(page.url) else None
                 batch.readings.append(Reading(page, found.kind, found.title, found.notes, to_login, form))
@@ -179,7 +183,7 @@ class Extraction:
                     break
         return read
 
-    def _read(self, batch: _Batch, page: FetchedPage, at_hand: Reply | None) -> Found | None:
+    def _read(self, batch: _Batch, page: FetchedPage, at_hand: Reply | None) -> tuple[Found, LazyBody] | None:
         hops = {last_hop(reach.way.path) for reach in page.reaches}
         seed = batch.seeds[page.reaches[0].seed_id]
         is_sitemap = "M" in hops or ("" in hops and has_sitemap_name(page.url))
@@ -187,12 +191,13 @@ class Extraction:
             opening = (
                 nullcontext(at_hand) if at_hand else open_capture(self._services, page.record, viral_too=True)
             )
-            with opening as reply:
+            with opening as reply, closing(LazyBody(reply.headers, reply.payload)) as body:
+                batch.views.read_ahead(body)
                 found = find_links(
                     page.url,
                     reply.status,
                     reply.headers,
-                    batch.views.payload(reply.headers, batch.render_choice.payload(page, reply)),
+                    body,
                     expect_sitemap=is_sitemap,
                     want_text=batch.traps.wants_text(page),
                     cap=Cap.of_record(reply.fields),
@@ -204,7 +209,7 @@ class Extraction:
                 self._pdfs.add_links(found, page.url)
             if found.has_more_guesses and seed.settings.guess and page.status < 400:
                 found.note("guess-limit")
-            return found
+            return found, body
         except Unreachable as error:
             # Otherwise it stays pending and is issued again, perhaps to an extractor that can reach it.
             if error.gone or page.waited > UNREACHABLE_FOR:

@@ -1,9 +1,8 @@
 """Chooses which captured pages to render in a browser, and adds the links that the browser found."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from hirsel.agents.extractor.payload_copies import copied
 from hirsel.agents.extractor.scripted_pages import scripts_of
 from hirsel.agents.extractor.templates import MOST_READ, Template, section_of, template_of
 from hirsel.shared.frontier import renders
@@ -15,11 +14,10 @@ from hirsel.shared.rules.order import last_hop, place
 from hirsel.shared.rules.render_samples import FIRST_SAMPLE, ONE_IN, TemplateStats
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.settings import Settings
-from hirsel.shared.web.http import Headers
-from hirsel.shared.web.links import Found, Hop, decoded_body
+from hirsel.shared.web.links import Found, Hop
+from hirsel.shared.web.links.content_codings import LazyBody
 from hirsel.shared.web.urls import split
 from hirsel.shared.web.warc.files import is_viral
-from hirsel.shared.web.warc.reader import Reply
 
 MOST_TEMPLATES = 50  # on one origin; further pages are grouped by their script files and traits
 MOST_VARIANTS = 200  # and after so many, by their script files alone
@@ -36,7 +34,6 @@ class RenderChoice:
         self._reasons: dict[int, tuple[str, Reach]] = {}  # by capture
         self._chosen: list[tuple[FetchedPage, Template | None, str | None]] = []
         self._scripts: dict[Template, str | None] = {}  # by template
-        self._body: tuple[Headers, list[bytes]] = [], []
         if any(seed.settings.render != "never" for seed in seeds.values()):
             self._links = renders.links_of(tx, [page.fresh_id or page.id for page in pages])
             self._note_reasons(tx, [page for page in pages if not (page.fresh_id or page.id in self._links)])
@@ -60,18 +57,11 @@ class RenderChoice:
                 elif mode == "auto" and (page.id not in self._reasons or not hop):
                     self._reasons[page.id] = "auto", reach
 
-    def payload(self, page: FetchedPage, reply: Reply) -> Iterator[bytes]:
-        """The reply's payload. If the page may be rendered, a copy is kept for `look_at`."""
-        if page.id not in self._reasons:
-            return reply.payload
-        self._body = reply.headers, []
-        return copied(reply.payload, self._body[1])
-
-    def look_at(self, page: FetchedPage, found: Found) -> None:
-        """Adds the browser's links, and notes the page's template. Call it straight after reading the payload."""
+    def look_at(self, page: FetchedPage, found: Found, body: LazyBody) -> None:
+        """Adds the browser's links, and notes the page's template."""
         found.links |= self._links.get(page.fresh_id or page.id, {})
         if page.id in self._reasons and found.kind == "html" and Hop.REDIRECT not in found.links.values():
-            markup, is_auto = decoded_body(*self._body, MOST_READ), self._reasons[page.id][0] == "auto"
+            markup, is_auto = body.read(MOST_READ), self._reasons[page.id][0] == "auto"
             template = template_of(split(page.url).origin, markup) if is_auto else None
             self._chosen.append(
                 (page, template, self._scripts_of(template, markup) if template or not is_auto else None)

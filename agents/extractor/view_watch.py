@@ -3,11 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import accumulate, chain
 
 from msgspec import structs
 
-from hirsel.agents.extractor.payload_copies import copied
 from hirsel.agents.extractor.trap_watch import judge_of, stop_links
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import Candidate, extract_again
@@ -18,9 +16,9 @@ from hirsel.shared.frontier.seeds import SeedRow, note_homes
 from hirsel.shared.rules.conditions import singles_out
 from hirsel.shared.rules.order import last_hop
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.web.http import Headers
-from hirsel.shared.web.links import Found, Hop, decoded_body
+from hirsel.shared.web.links import Found, Hop
 from hirsel.shared.web.links.charset import decode_text
+from hirsel.shared.web.links.content_codings import LazyBody
 from hirsel.shared.web.traps.addresses import address, is_combination, view_kind
 from hirsel.shared.web.traps.applications import MainPage, main_page
 from hirsel.shared.web.traps.outlines import Novelty, PageOutline
@@ -36,7 +34,6 @@ _NOT_FOUND = (404, 410)  # how some applications answer a filter that matches no
 class ViewWatch:
     def __init__(self, seeds: Mapping[int, SeedRow]) -> None:
         self._seeds = seeds
-        self._body: tuple[Headers, list[bytes]] = [], []
         self._surveys: dict[
             int, tuple[FetchedPage, int, Survey]
         ] = {}  # by capture, with the seed that judges
@@ -53,29 +50,20 @@ class ViewWatch:
         self.not_to_render: set[int] = set()  # captures that only sort or filter a list, under `auto`
         self.to_extract: list[int] = []  # captures whose stopped links are wanted after all
 
-    def payload(self, headers: Headers, pieces: Iterator[bytes]) -> Iterator[bytes]:
-        """A reply's payload, of which a copy is kept for `look_at`."""
-        kept: list[bytes] = []
-        self._body = headers, kept
-        pieces = copied(pieces, kept)
-        if not is_comparable(headers):
-            return pieces
-        # Nothing else may read a table or a text to its end.
-        for size in accumulate(map(len, pieces)):
-            if size >= MOST_COMPARED:
-                break
-        return chain(list(kept), pieces)
+    def read_ahead(self, body: LazyBody) -> None:
+        """Takes what `look_at` needs while the record is open. Nothing else may read a table or a text to its end."""
+        if is_comparable(body.headers):
+            body.read_coded(MOST_COMPARED)
 
-    def look_at(self, page: FetchedPage, found: Found) -> None:
-        """Call it straight after reading the payload."""
-        headers, is_html = self._body[0], found.kind == "html"
+    def look_at(self, page: FetchedPage, found: Found, content: LazyBody) -> None:
+        headers, is_html = content.headers, found.kind == "html"
         if not is_html and _may_be_export(page) and (judge := judge_of(page, self._seeds)):
-            words = export_words(headers, decoded_body(*self._body, MOST_COMPARED), found.links)
+            words = export_words(headers, content.read(MOST_COMPARED), found.links)
             self._exports[page.id] = page, judge, words
         if not (wants_survey(page.url, found.links) if is_html else any(h[0] == "link" for h in headers)):
             return
         seed_id, is_front = judge_of(page, self._seeds), any(not last_hop(r.way.path) for r in page.reaches)
-        body = decoded_body(*self._body, MOST_READ) if is_html and (seed_id or is_front) else b""
+        body = content.read(MOST_READ) if is_html and (seed_id or is_front) else b""
         if is_front and (main := main_page(page.url, decode_text(headers, body))):
             self._main_pages[page.id] = main
         if seed_id:

@@ -1,10 +1,12 @@
 """Removing content codings, within a limit, from bodies that may be cut, damaged or mislabelled."""
 
 import io
+import math
 import re
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+
+from zlib_ng import zlib_ng
 
 from hirsel.shared.web.links.headers import Headers, header_values
 
@@ -28,26 +30,41 @@ class _Damaged(Exception):
 
 
 class LazyBody:
-    """A response body that is read no further than asked."""
+    """A response body that is read no further than asked. What was decoded for one reader is kept for the next."""
 
     def __init__(self, headers: Headers, chunks: Iterable[bytes]) -> None:
+        self.headers = headers
         listed = ",".join(
             header_values(headers, "content-encoding") + header_values(headers, "transfer-encoding")
         )
         names = (name.strip() for name in listed.lower().split(","))
         self._codings = [name for name in names if name in _CODINGS][-MAX_CODINGS:]
         self._chunks = iter(chunks)
-        self._raw = b""
+        self._raw = self._decoded = b""
+        self._good_for = 0.0  # the highest limit that `_decoded` answers
 
-    def read(self, limit: int) -> bytes:
+    def read(self, limit: int, *, is_last_read: bool = False) -> bytes:
         """Up to `limit` decoded bytes, from the start."""
-        coded_limit = limit + _READ_AHEAD
-        data = self._read_raw(coded_limit if self._codings else limit)
-        for coding in reversed(self._codings):
-            data = remove_coding(data, coding, coded_limit)
-        return data[:limit]
+        if not self._codings:
+            return self.read_coded(limit)
+        if limit > self._good_for:
+            most = limit + _READ_AHEAD
+            data = self.read_coded(most)
+            is_whole = len(data) < most
+            # Other codings are decoded ahead even then, since only that tells them from mislabelled text.
+            if is_last_read and len(self._codings) == 1 and data.startswith(GZIP_MAGIC):
+                most = limit
+            for coding in reversed(self._codings):
+                data = remove_coding(data, coding, most)
+                is_whole &= len(data) < most
+            self._decoded, self._good_for = data, math.inf if is_whole else limit
+        return self._decoded[:limit]
 
-    def _read_raw(self, size: int) -> bytes:
+    def close(self) -> None:
+        """Takes no more from the source. What was taken can still be read."""
+        self._chunks = iter(())
+
+    def read_coded(self, size: int) -> bytes:
         pieces, length = [self._raw] if self._raw else [], len(self._raw)
         while length < size and (chunk := next(self._chunks, None)) is not None:
             pieces.append(chunk)
@@ -57,7 +74,7 @@ class LazyBody:
 
 
 def decoded_body(headers: Headers, body: Iterable[bytes], limit: int) -> bytes:
-    return LazyBody(headers, body).read(limit)
+    return LazyBody(headers, body).read(limit, is_last_read=True)
 
 
 def remove_coding(data: bytes, coding: str, limit: int) -> bytes:
@@ -110,17 +127,17 @@ def _collect(pieces: Iterator[bytes], limit: int) -> tuple[bytes, bool]:
 
 
 def _inflate(slices: Iterable[bytes], limit: int, window_bits: int, members: int = 1) -> Iterator[bytes]:
-    stream = zlib.decompressobj(window_bits)
+    stream = zlib_ng.decompressobj(window_bits)
     for rest in slices:
         while rest:
             if stream.eof:
                 members -= 1
                 if not members:
                     raise _Damaged
-                stream = zlib.decompressobj(window_bits)
+                stream = zlib_ng.decompressobj(window_bits)
             try:
                 yield stream.decompress(rest, limit)
-            except zlib.error:
+            except zlib_ng.error:  # type: ignore[misc]  # its stub declares an instance
                 raise _Damaged from None
             rest = stream.unused_data
     if not stream.eof:

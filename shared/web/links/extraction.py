@@ -77,7 +77,7 @@ def find_links(
     url: str,
     status: int,
     headers: Headers,
-    body: Iterable[bytes],
+    body: Iterable[bytes] | LazyBody,
     *,
     expect_sitemap: bool = False,
     want_text: bool = False,
@@ -103,7 +103,7 @@ def find_links(
     for value in header_values(headers, "refresh")[:1]:
         found.refresh = notice_target(value)
     if _has_body(status):
-        content = LazyBody(headers, body)
+        content = body if isinstance(body, LazyBody) else LazyBody(headers, body)
         if form := manifests.form_of(media_type(headers), url, content.read(manifests.SNIFF_LENGTH)):
             data = content.read(MAX_STREAM_BYTES + 1)
             found.stream = manifests.read_stream(form, url, data, cap, captured_at or time.time())
