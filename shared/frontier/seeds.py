@@ -48,7 +48,18 @@ class SeedRow(Struct):
 
 @lru_cache(1024)
 def read_settings(profile: str) -> SeedSettings:
-    return msgspec.json.decode(profile, type=SeedSettings)
+    settings = msgspec.json.decode(profile, type=SeedSettings)
+    accepts, blocks = (
+        tuple(map(_shared, rules)) for rules in (settings.scope.accepts, settings.scope.blocks)
+    )
+    scope = msgspec.structs.replace(settings.scope, accepts=accepts, blocks=blocks)
+    return msgspec.structs.replace(settings, scope=scope)
+
+
+@lru_cache(32_768)
+def _shared(rule: ScopeRule) -> ScopeRule:
+    """One object for equal rules, since every profile repeats those of its job."""
+    return rule
 
 
 @lru_cache(4096)
@@ -121,6 +132,16 @@ def reach_of(profile: str) -> int:
     return hash64(to_json((scope.covers, scope.accepts, scope.max_hops_off, rules, network)))
 
 
+def _profile_ids(tx: Tx, launch_id: int, profiles: Collection[str]) -> dict[str, int]:
+    """Like `profile_id`, for many. The stored profiles have no index, so they are read once and not once for each."""
+    if len(profiles) == 1:
+        return {profile: profile_id(tx, launch_id, profile) for profile in profiles}
+    ids = dict(tx.all("SELECT settings, id FROM profiles WHERE launch_id = :id", id=launch_id))
+    new = [profile for profile in profiles if profile not in ids]
+    rows = [{"launch_id": launch_id, "settings": profile} for profile in new]
+    return ids | dict(zip(new, tx.insert("profiles", rows), strict=True))
+
+
 def defaults(tx: Tx, launch_id: int) -> SeedSettings:
     """The settings of seeds that join the launch later."""
     sql = "SELECT p.settings FROM launches l JOIN profiles p ON p.id = l.defaults_id WHERE l.id = :id"
@@ -158,7 +179,7 @@ def create(
     crawl = msgspec.json.decode(stored_settings, type=JobSettings).domains
     distinct = {id(seed.settings): seed.settings for seed in given}
     profiles = {key: profile_of(tx, widened(each, crawl)) for key, each in distinct.items()}
-    ids = {profile: profile_id(tx, launch_id, profile) for profile in set(profiles.values())}
+    ids = _profile_ids(tx, launch_id, dict.fromkeys(profiles.values()))
     seeds, rows = [], []
     for seed in given:
         userinfo = split(seed.url).userinfo or None

@@ -1,5 +1,6 @@
 """Merges a seed's settings over its job's."""
 
+from hashlib import sha256
 from typing import Any
 
 import msgspec
@@ -75,7 +76,8 @@ class Inheritance:
                     changes[key] = built
         if not changes:
             return self.defaults
-        identity = msgspec.msgpack.encode(changes, order="deterministic")
+        # A digest, since a seed's scope repeats all the job's rules.
+        identity = sha256(msgspec.msgpack.encode(changes, order="deterministic")).digest()
         if identity not in self._shared:
             self._shared[identity] = msgspec.structs.replace(self.defaults, **changes)
         return self._shared[identity]

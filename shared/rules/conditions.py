@@ -17,7 +17,7 @@ class RuleList:
 
     def __init__(self, rules: tuple[ScopeRule, ...]) -> None:
         self.rules = rules
-        self._matchers = [_Matcher(rule) for rule in rules]
+        self._matchers = list(map(_matcher, rules))
 
     def first_match(self, url: str, parents: Sequence[str]) -> int | None:
         """The index of the first rule that matches. Raises SlowPattern if none matches but one timed out."""
@@ -104,6 +104,9 @@ class _Matcher:
     def fits_parent(self, parents: Sequence[str]) -> bool:
         regex = self._parent_regex
         return regex is None or any(regex.fullmatch(canonical(parent).url) for parent in parents)
+
+
+_matcher = lru_cache(maxsize=32_768)(_Matcher)  # a seed with a rule of its own still shares its job's
 
 
 def _as_in_urls(text: str | None) -> str:
