@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.server import uploads
-from hirsel.server.uploads import UploadedFile
+from hirsel.server.uploads import ImportUpload
 from hirsel.shared.base.errors import Conflict, HirselError, NotFound, cause_of
 from hirsel.shared.curation.imports.importer import import_files
 from hirsel.shared.curation.imports.model import ImportProgress, ImportResult, ImportSource
@@ -37,7 +37,7 @@ class ImportState(Struct):
     result: ImportResult | None = None  # once it is done. Its files may have faults
 
 
-def start(settings: Settings, job_id: str, files: Sequence[UploadedFile], *, with_login: bool) -> ImportState:
+def start(settings: Settings, job_id: str, files: Sequence[ImportUpload], *, with_login: bool) -> ImportState:
     names = ", ".join(each.name for each in files[:3]) + (
         f" and {len(files) - 3:,} more" if files[3:] else ""
     )
@@ -73,7 +73,7 @@ def state_of(settings: Settings, import_id: str) -> ImportState:
 
 
 def _run(
-    settings: Settings, state: ImportState, job_id: str, files: Sequence[UploadedFile], with_login: bool
+    settings: Settings, state: ImportState, job_id: str, files: Sequence[ImportUpload], with_login: bool
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the server decides
     noted_at = 0.0

@@ -18,7 +18,7 @@ KEPT_FOR = 86400.0  # seconds after a file was last written to
 PART_SIZE = 8 * 2**20
 
 
-class UploadedFile(Struct):
+class ImportUpload(Struct):
     """Send the file in order, `part_size` bytes at a time. `received` is where to go on from."""
 
     id: str
@@ -39,8 +39,8 @@ def path_of(settings: Settings, name: str, ending: str) -> Path:
     return settings.dir / "uploads" / f"{name}.{ending}"
 
 
-def begin(settings: Settings, name: str, size: int) -> UploadedFile:
-    upload = UploadedFile(new_id(), name, size, 0, min(PART_SIZE, settings.server.api_max_body))
+def begin(settings: Settings, name: str, size: int) -> ImportUpload:
+    upload = ImportUpload(new_id(), name, size, 0, min(PART_SIZE, settings.server.api_max_body))
     content = path_of(settings, upload.id, "content")
     with disk_faults("write to", content.parent):
         content.parent.mkdir(exist_ok=True)
@@ -51,9 +51,9 @@ def begin(settings: Settings, name: str, size: int) -> UploadedFile:
     return upload
 
 
-def find(settings: Settings, upload_id: str) -> UploadedFile:
+def find(settings: Settings, upload_id: str) -> ImportUpload:
     try:
-        upload = msgspec.json.decode(path_of(settings, upload_id, "json").read_bytes(), type=UploadedFile)
+        upload = msgspec.json.decode(path_of(settings, upload_id, "json").read_bytes(), type=ImportUpload)
         upload.received = path_of(settings, upload_id, "content").stat().st_size
     except FileNotFoundError:
         raise NotFound("That upload has been imported, or has expired. Send the file again.") from None

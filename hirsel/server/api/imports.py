@@ -14,10 +14,11 @@ from hirsel.server.auth import Here
 from hirsel.server.background_imports import ImportState
 from hirsel.server.errors import FieldError
 from hirsel.server.roles import needs
-from hirsel.server.uploads import UploadedFile
+from hirsel.server.uploads import ImportUpload
 from hirsel.shared.base.errors import Conflict, InputError
 from hirsel.shared.curation.imports.importer import job_id_in
 from hirsel.shared.curation.imports.limits import require_room
+from hirsel.shared.frontier.imported import import_launches
 from hirsel.shared.web.warc.files import disk_faults
 
 MOST_FILES = 10_000
@@ -41,7 +42,7 @@ class NewImport(BodySpec):
 @router.post("/uploads", status_code=201)
 @needs("curator")
 @changes_nothing
-def begin_upload(body: NewUpload, context: Here) -> UploadedFile:
+def begin_upload(body: NewUpload, context: Here) -> ImportUpload:
     """Makes room for a file to import. It is dropped if it lies unused for a day."""
     return uploads.begin(context.services.settings, body.name, body.size)
 
@@ -51,7 +52,7 @@ def begin_upload(body: NewUpload, context: Here) -> UploadedFile:
 @changes_nothing
 async def upload_part(
     upload: Name, offset: Annotated[int, Query(ge=0)], context: Here, request: Request
-) -> UploadedFile:
+) -> ImportUpload:
     """The body is the file's bytes from `offset` on. A part may be sent again."""
     settings = context.services.settings
     known, path = uploads.find(settings, upload), uploads.path_of(settings, upload, "content")
@@ -74,6 +75,8 @@ def import_files(job: Name, body: NewImport, context: Here) -> ImportState:
     settings = context.services.settings
     with blaming("job"):
         job_id = job_id_in(job)
+    if not (body.uploads or context.services.db.query(import_launches.unfinished, job_id)):
+        raise FieldError("uploads", "The job has no import to carry on with. Name the uploads to import.")
     files = [uploads.find(settings, each) for each in dict.fromkeys(body.uploads)]
     if short := next((each for each in files if each.received < each.size), None):
         raise FieldError(

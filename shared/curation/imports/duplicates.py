@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from hirsel.shared.curation.imports.entries import ARC_NOTE
-from hirsel.shared.curation.imports.journal import Identity
+from hirsel.shared.curation.imports.journal import CaptureIdentity
 from hirsel.shared.frontier.imported.capture_rows import read_waiting
 from hirsel.shared.runtime.db.database import Tx
 
@@ -19,7 +19,7 @@ _STOOD_FOR = f"""
                AND f.launch_id + 0 {_OF_JOB})"""
 
 
-def is_among(capture: Identity, concurrent_to: str | None, others: Iterable[Identity]) -> bool:
+def is_among(capture: CaptureIdentity, concurrent_to: str | None, others: Iterable[CaptureIdentity]) -> bool:
     """`others` have its URL and second. Two crawls can share those and a digest too, so record ids decide.
 
     An ARC has no ids, and an export adds stand-ins for replay, which name their capture as concurrent.
@@ -32,8 +32,8 @@ def is_among(capture: Identity, concurrent_to: str | None, others: Iterable[Iden
 
 
 def held_by_job(
-    tx: Tx, job_id: str, captures: Sequence[Identity], *, is_ours: bool
-) -> defaultdict[tuple[int, str], list[Identity]]:
+    tx: Tx, job_id: str, captures: Sequence[CaptureIdentity], *, is_ours: bool
+) -> defaultdict[tuple[int, str], list[CaptureIdentity]]:
     """The job's captures that may be the same as these, by URL key and second."""
     held = defaultdict(list)
     keys = {each.url_key for each in captures}
@@ -45,10 +45,10 @@ def held_by_job(
         keys=keys,
         seconds={each.second for each in captures},
     ):
-        held[key, date[:19]].append(Identity(key, record_id, date[:19], digest, ARC_NOTE in notes))
+        held[key, date[:19]].append(CaptureIdentity(key, record_id, date[:19], digest, ARC_NOTE in notes))
     sql = f"SELECT url_key, capture FROM waiting_revisits WHERE url_key IN :keys AND launch_id + 0 {_OF_JOB}"
     for key, stored in tx.all(sql, job=job_id, keys=keys):
         record = read_waiting(stored).record
         second = (record.date or "")[:19]
-        held[key, second].append(Identity(key, record.record_id, second, None, False))
+        held[key, second].append(CaptureIdentity(key, record.record_id, second, None, False))
     return held

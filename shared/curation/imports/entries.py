@@ -12,7 +12,7 @@ from hirsel.shared.archive.cdx.store import Line
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.curation.imports.login_signs import LoginSigns, signs_in
 from hirsel.shared.frontier.captures import IMPORTED_NOTE, Archived
-from hirsel.shared.frontier.imported.model import ImportedCapture, Reference
+from hirsel.shared.frontier.imported.model import ImportedCapture, RevisitReference
 from hirsel.shared.frontier.imported.url_rows import is_web_address
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE
 from hirsel.shared.web.http.headers import first
@@ -126,14 +126,14 @@ def _date(timestamp: str, written: str = "") -> str:
     return f"{day}T{time[:2]}:{time[2:4]}:{time[4:]}.{fraction:0<6}Z"
 
 
-def _reference(revisit: FileRecord) -> Reference:
+def _reference(revisit: FileRecord) -> RevisitReference:
     fields: Fields = revisit.fields
     digest, named_time = revisit.digest or "", timestamp_in(fields.get("warc-refers-to-date", ""))
     is_not_modified = revisit.http_status == 304 or "not-modified" in fields.get("warc-profile", "")
     is_empty = (_as_sha1(digest) or digest).startswith(_EMPTY_DIGESTS)
     if is_empty and is_not_modified:  # the digest is the 304's own, and not the original's
         digest = ""
-    return Reference(
+    return RevisitReference(
         url=fields.get("warc-refers-to-target-uri", "").strip("<>").replace(" ", "%20") or revisit.url,
         record_id=fields.get("warc-refers-to", "")[:200],
         date=_date(named_time)[:19] if named_time else "",

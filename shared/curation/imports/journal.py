@@ -35,7 +35,7 @@ _SCHEMA = """
 read_entry = msgspec.msgpack.Decoder(ImportEntry).decode
 
 
-class Identity(NamedTuple):
+class CaptureIdentity(NamedTuple):
     """What tells one capture from another."""
 
     url_key: int
@@ -45,10 +45,10 @@ class Identity(NamedTuple):
     from_arc: bool
 
 
-def identity_of(entry: ImportEntry) -> Identity:
+def identity_of(entry: ImportEntry) -> CaptureIdentity:
     capture, record = entry.capture, entry.capture.record
     digest = None if capture.reference else record.digest
-    return Identity(
+    return CaptureIdentity(
         hash64(capture.url), record.record_id, (record.date or "")[:19], digest, ARC_NOTE in capture.notes
     )
 
@@ -101,7 +101,7 @@ class Journal:
         """Where a WARC waits for its launch. It does not end in .warc.gz, or an index rebuild would take it."""
         return self.folder / f"{warc_name}.part"
 
-    def add_entry(self, entry: ImportEntry, identity: Identity, *, is_new: bool) -> None:
+    def add_entry(self, entry: ImportEntry, identity: CaptureIdentity, *, is_new: bool) -> None:
         """A capture that the job has already is kept too, since it shows how the new ones were reached."""
         self.sql.execute(
             "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -111,14 +111,14 @@ class Journal:
             ),
         )
 
-    def alike(self, identity: Identity) -> list[Identity]:
+    def alike(self, identity: CaptureIdentity) -> list[CaptureIdentity]:
         """The entries with this one's URL and second."""
         rows = self.sql.execute(
             """SELECT url_key, record_id, ?2, digest, from_arc FROM entries
                WHERE url_key = ?1 AND date BETWEEN ?2 AND ?2 || 'Z' LIMIT 100""",
             (identity.url_key, identity.second),
         )
-        return list(map(Identity._make, rows))
+        return list(map(CaptureIdentity._make, rows))
 
     def add_links(self, source: str, links: Mapping[str, Hop]) -> None:
         """Keeps the first page that names a URL, unless a later one needs it more."""

@@ -74,7 +74,7 @@ class WarcPart(NamedTuple):
         return os.fstat(self.file.fileno()).st_size
 
 
-class _Group(NamedTuple):
+class _RecordGroup(NamedTuple):
     """Records that are kept or left out together, such as a response, its request and its metadata."""
 
     records: Sequence[tuple[Framed[None], Changes]]
@@ -120,8 +120,8 @@ class WarcCopy:
             reading.report = self._report
         return bool(self._records)
 
-    def _batches(self, as_gzip: bool, may_uncompress: bool) -> Iterator[list[_Group]]:
-        batch: list[_Group] = []
+    def _batches(self, as_gzip: bool, may_uncompress: bool) -> Iterator[list[_RecordGroup]]:
+        batch: list[_RecordGroup] = []
         size = 0
         for records in self._related_records(as_gzip, may_uncompress):
             if group := self._group(records):
@@ -167,14 +167,14 @@ class WarcCopy:
             if named and (software := storable(named[1].strip(), 200)) and software not in report.software:
                 report.software = [*report.software, software][:_MOST_SOFTWARE]
 
-    def _group(self, records: Records) -> _Group | None:
+    def _group(self, records: Records) -> _RecordGroup | None:
         sound = [each for each in records if self._is_sound(each)]
         contents = [each.content for each in sound]
         request = next((each for each in contents if each.request), None)
         kept = [(_without_content(each), changes_for(each.content)) for each in sound]
         reply = next((n for n, each in enumerate(contents) if is_wanted(each)), None)
         if reply is None:
-            return _Group(kept) if kept else None
+            return _RecordGroup(kept) if kept else None
         record, asked = contents[reply], request.request if request else None
         if not asked and any(
             each.content.request and each.content.request.method != "GET" for each in records
@@ -190,7 +190,7 @@ class WarcCopy:
         self._reading.journal.add_signs(signs)
         place = contents.index(request) if request else None
         follows = request and place == reply + 1 and request.concurrent_to == entry.capture.record.record_id
-        return _Group(kept, entry, reply, None if follows else place)
+        return _RecordGroup(kept, entry, reply, None if follows else place)
 
     def _is_sound(self, found: Framed[FileRecord]) -> bool:
         record = found.content
@@ -206,7 +206,7 @@ class WarcCopy:
         fault = ImportFault(cause, part.member, offset, part.is_uncompressed, storable(url, 500), is_loss)
         self._report.add_fault(fault)
 
-    def _write(self, batch: list[_Group], output: BinaryIO) -> None:
+    def _write(self, batch: list[_RecordGroup], output: BinaryIO) -> None:
         reading = self._reading
         identities = {n: identity_of(group.entry) for n, group in enumerate(batch) if group.entry}
         with reading.db.read() as tx:
@@ -236,7 +236,7 @@ class WarcCopy:
         if batch:
             reading.on_batch(len(identities), batch[-1].records[-1][0].offset / self._part.size)
 
-    def _copy(self, group: _Group, output: BinaryIO) -> list[tuple[int, int]]:
+    def _copy(self, group: _RecordGroup, output: BinaryIO) -> list[tuple[int, int]]:
         """Returns the offset and length of each record in the copy."""
         places = []
         for record, changes in group.records:

@@ -6,7 +6,7 @@ from hirsel.shared.archive.cdx.store import Line
 from hirsel.shared.frontier.captures import Archived
 
 
-class Reference(Struct, kw_only=True):
+class RevisitReference(Struct, kw_only=True):
     """What a revisit says of its original. Tools give different parts of it, and the others are empty."""
 
     url: str
@@ -27,7 +27,7 @@ class ImportedCapture(Struct, kw_only=True):
     notes: str
     kind: str = "other"
     title: str | None = None
-    reference: Reference | None = None
+    reference: RevisitReference | None = None
     request_start: int | None = None
     request_length: int | None = None
     seed_id: int = 0

@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from hirsel.shared.archive.cdx.store import stored_key
-from hirsel.shared.frontier.imported.model import ImportedCapture, Reference
+from hirsel.shared.frontier.imported.model import ImportedCapture, RevisitReference
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.urls import cdx_key
@@ -37,7 +37,7 @@ _IN_OWN_JOB = """w.launch_id + 0 IN (SELECT l.id FROM warcs own JOIN launches it
 class _Way(NamedTuple):
     """A way to find an original. Most stop at the first match, since one URL may have a million revisits."""
 
-    applies: Callable[[Reference], object]
+    applies: Callable[[RevisitReference], object]
     match: str
     order: str
 
@@ -103,7 +103,7 @@ class _OriginalWanted(NamedTuple):
     etag: str
 
 
-def _question(revisit: ImportedCapture, named: Reference) -> _OriginalWanted:
+def _question(revisit: ImportedCapture, named: RevisitReference) -> _OriginalWanted:
     return _OriginalWanted(
         warc=revisit.record.warc_id or 0,
         url_key=hash64(named.url),
