@@ -9,11 +9,11 @@ __all__ = [
     "Crawl",
     "Follow",
     "HirselError",
-    "Hit",
     "InputError",
     "Job",
     "Link",
     "Response",
+    "SearchHit",
     "ServerError",
     "Spider",
     "TransientError",
@@ -26,7 +26,7 @@ _HOMES = {
     "hirsel.library.crawls": ("Crawl", "crawl"),
     "hirsel.library.errors": ("ServerError",),
     "hirsel.shared.base.errors": ("HirselError", "InputError", "TransientError"),
-    "hirsel.shared.curation.search.model": ("Hit",),
+    "hirsel.shared.curation.search.model": ("SearchHit",),
     "hirsel.agents.spider.api": ("Follow", "Link", "Response", "Spider"),
 }
 
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from hirsel.library.crawls import Crawl, crawl
     from hirsel.library.errors import ServerError
     from hirsel.shared.base.errors import HirselError, InputError, TransientError
-    from hirsel.shared.curation.search.model import Hit
+    from hirsel.shared.curation.search.model import SearchHit
 else:  # hidden from type checkers, which would then accept any misspelt name
 
     def __getattr__(name: str) -> object:

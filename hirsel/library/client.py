@@ -20,7 +20,7 @@ from hirsel.library.file_import import import_into
 from hirsel.library.subscription import Subscriber
 from hirsel.library.takedowns import TakedownCalls
 from hirsel.shared.base.errors import InputError, TransientError
-from hirsel.shared.curation.search.model import Hit, behind_in_words
+from hirsel.shared.curation.search.model import SearchHit, behind_in_words
 from hirsel.shared.runtime.settings import load_settings
 
 _PAGE = 500
@@ -100,14 +100,14 @@ class Client:
         """The job's captures so far. The filters include `q`, `status`, `type` and `launch`."""
         return self.pages(f"{_path(job)}/items", **filters)
 
-    def search(self, query: str, **filters: Any) -> Iterator[Hit]:
+    def search(self, query: str, **filters: Any) -> Iterator[SearchHit]:
         """The pages with these words, best first. The filters are the API's, such as `site` and `since`."""
         asked, is_first = {"q": query, "limit": _HITS, **filters}, True
         while True:
             page = self.request("GET", "/api/search", **asked)
             if is_first and (behind := page["index"]["behind"]):
                 warnings.warn(behind_in_words(behind), stacklevel=2)
-            yield from msgspec.convert(page["hits"], list[Hit])
+            yield from msgspec.convert(page["hits"], list[SearchHit])
             if page["next"] is None:
                 return
             asked["after"], is_first = page["next"], False

@@ -14,7 +14,7 @@ from hirsel.shared.base.terminal import printable
 from hirsel.shared.base.words import counted
 
 if TYPE_CHECKING:
-    from hirsel.shared.curation.search.model import Hit, IndexStatus, SearchResults
+    from hirsel.shared.curation.search.model import IndexStatus, SearchHit, SearchResults
     from hirsel.shared.runtime.services import Services
 
 # So that `hirsel search tram -horse` excludes a word, where -h would ask for help.
@@ -120,7 +120,7 @@ def _say_results(results: "SearchResults") -> None:
         warn("too many matches were outside the filters to try them all. Add a word.")
 
 
-def _dates(hit: "Hit") -> str:
+def _dates(hit: "SearchHit") -> str:
     first, last = (f"{each:%Y-%m-%d %H:%M:%S}" for each in (hit.first, hit.last))
     seen = (
         f"Seen {first}" if hit.captures == 1 else f"Seen from {first} to {last}, in {hit.captures:,} captures"
@@ -129,7 +129,7 @@ def _dates(hit: "Hit") -> str:
     return f"{seen}{gone} (UTC){'. In its menus or footer' if hit.in_surroundings else ''}."
 
 
-def _marked(hit: "Hit") -> str:
+def _marked(hit: "SearchHit") -> str:
     """The words are bold on a terminal."""
     edges = [0, *(edge for mark in hit.marks for edge in mark), len(hit.snippet)]
     parts = [printable(hit.snippet[start:end]) for start, end in pairwise(edges)]

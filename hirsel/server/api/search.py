@@ -13,7 +13,7 @@ from hirsel.server.errors import FieldError
 from hirsel.server.roles import needs
 from hirsel.shared.curation.search import finder
 from hirsel.shared.curation.search.index_status import MOST_LISTED, index_status
-from hirsel.shared.curation.search.model import MAX_HITS, Hit, IndexStatus, PageType, SearchQuery
+from hirsel.shared.curation.search.model import MAX_HITS, IndexStatus, PageType, SearchHit, SearchQuery
 
 router = api_router("search")
 
@@ -24,7 +24,7 @@ Date = Annotated[str, Query(max_length=40, description="Such as 2026 or 2026-01-
 class SearchAnswer(Struct):
     """`total` is counted to 100, or to the end of this page; `more` says that there are more than that."""
 
-    hits: list[Hit]
+    hits: list[SearchHit]
     next: str | None
     total: int
     more: bool

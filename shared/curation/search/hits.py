@@ -15,7 +15,7 @@ from hirsel.shared.curation.search.filters import SearchFilter
 from hirsel.shared.curation.search.index_files import IndexView
 from hirsel.shared.curation.search.ledger import IndexedText, TextSighting
 from hirsel.shared.curation.search.listed_captures import ListedCapture
-from hirsel.shared.curation.search.model import Hit
+from hirsel.shared.curation.search.model import SearchHit
 from hirsel.shared.curation.search.text_reader import load_payload
 from hirsel.shared.curation.search.text_sources import TextSource, text_sources
 from hirsel.shared.runtime.db.database import Tx
@@ -51,7 +51,7 @@ def hits_for(
     terms: Terms,
     pages: Sequence[FoundPage],
     matches: Mapping[int, bool],
-) -> list[Hit]:
+) -> list[SearchHit]:
     """`matches` has the texts that are known to match, and whether each needs its surroundings for that."""
     histories = _histories(index, allowed, pages)
     ids = {visit.text.id for history in histories.values() for visit in history if visit.text}
@@ -79,7 +79,7 @@ def hits_for(
         gone = None if terms.unwanted else _first_without(last, histories[page.key], was_served)
         snippet = _snippet(text, terms, in_surroundings=page.in_surroundings)
         hits.append(
-            Hit(
+            SearchHit(
                 url=visit.capture.url,
                 at=moment(visit.capture.timestamp),
                 title=visit.text.title,

@@ -21,7 +21,7 @@ SLOW_TO_READ = 0.008
 
 
 @dataclass
-class _Batch:
+class _LedgerRows:
     """Rows to insert together."""
 
     sightings: list[TextSighting] = field(default_factory=list)
@@ -53,7 +53,7 @@ class IndexRound:
             pages=set(pages.values()),
             payloads=set(filter(None, payloads.values())),
         )
-        batch, text_ids, reached, first = _Batch(), dict(known), max(ids), min(ids)
+        batch, text_ids, reached, first = _LedgerRows(), dict(known), max(ids), min(ids)
         new = {
             row.id: sources[row.capture_id]
             for row in rows
@@ -81,7 +81,7 @@ class IndexRound:
 
     def _add_page(
         self,
-        batch: _Batch,
+        batch: _LedgerRows,
         row: IndexCandidate,
         source: TextSource,
         reading: TextReading | None,
@@ -104,7 +104,7 @@ class IndexRound:
                 )
 
     def _text_for(
-        self, batch: _Batch, row: IndexCandidate, reading: TextReading, at: int
+        self, batch: _LedgerRows, row: IndexCandidate, reading: TextReading, at: int
     ) -> tuple[int, bool]:
         """The text's id, and whether it is new. Markup often changes where the words do not."""
         text, place = reading.text, cdx_key(row.url)
@@ -126,7 +126,7 @@ class IndexRound:
             ledger.keep(self._ledger, text_id, text)
         return text_id, not known
 
-    def _store(self, batch: _Batch, ids: list[int]) -> None:
+    def _store(self, batch: _LedgerRows, ids: list[int]) -> None:
         tx = self._ledger
         replaced = ledger.forget(tx, ids)
         tx.insert_new("texts", batch.texts)

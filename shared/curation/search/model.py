@@ -26,7 +26,7 @@ class SearchQuery(Struct, frozen=True):
     limit: int = 10
 
 
-class Hit(Struct, frozen=True):
+class SearchHit(Struct, frozen=True):
     """A page that has the words. Its dates are those of captures, and take no notice of `since` and `until`."""
 
     url: str
@@ -46,7 +46,7 @@ class Hit(Struct, frozen=True):
 
 
 class SearchResults(Struct, frozen=True):
-    hits: list[Hit]
+    hits: list[SearchHit]
     total: int  # pages, counted to 100 or to the end of `hits`
     more: bool = False  # there are more than `total`
     cut_short: bool = False  # so many matches were filtered out that the rest were not tried
