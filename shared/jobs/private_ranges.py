@@ -16,6 +16,7 @@ from hirsel.shared.base.masks import MASK
 from hirsel.shared.base.problems import MAX_PRINTED, JobError, Problem
 from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.rules.job_model import JobSettings, JobSpec, Policy, Seed, SeedSettings
+from hirsel.shared.runtime.secrets import is_encrypted
 from hirsel.shared.web.http import FetchError, range_of, refusal
 from hirsel.shared.web.http.dns import Resolver, known_addresses
 from hirsel.shared.web.http.proxy import parse_proxy
@@ -82,8 +83,10 @@ class RangeCheck:
 
     def _with_webhook_limited(self, settings: JobSettings) -> JobSettings:
         notify = settings.notify
-        if not (notify and notify.webhook):
-            return settings
+        if not (notify and notify.webhook) or is_encrypted(notify.webhook):
+            return (
+                settings  # an encrypted one comes from an earlier launch, with the ranges that it had there
+            )
         if self._strict and notify.webhook != MASK:
             self._check_host("schedule.notify.webhook", split(notify.webhook).host)
         return settings.with_notify(replace(notify, ranges=self._allowed))

@@ -155,19 +155,23 @@ def test_a_saved_schedules_webhook_stays_hidden_and_out_of_private_ranges(embedd
         ok(api.put("/api/schedules/job", json=shown | {"name": "Renamed"}))
         ok(api.post("/api/schedules/job/run"), 201)
         ok(api.post("/api/jobs/job/cancel"))
-        for path in ("schedules/job", "jobs/job", "changes"):
+        ok(api.post("/api/jobs/job/launches"), 201)
+        ok(api.post("/api/jobs/job/cancel"))
+        for path in ("schedules/job", "jobs/job", "jobs/job/settings-in-words", "changes"):
             assert "hush-hush" not in json.dumps(ok(api.get(f"/api/{path}")))
         with api.services.db.write() as tx:
             tx.run("UPDATE launches SET ended_at = :now", now=tx.now)
         assert webhook.before_leaving(api.services, threading.Event(), 120) is None
-    assert [(hit.target, hit.headers["host"]) for hit in hook.hits] == [(SECRET, f"{hook.host}:{hook.port}")]
+    assert [(hit.target, hit.headers["host"]) for hit in hook.hits] == 2 * [
+        (SECRET, f"{hook.host}:{hook.port}")
+    ]
 
     with api_on(replace(embedded_settings, node="three")) as api:  # the operator no longer allows it
         cancelled_launch(api.services, read_saved(api.services).entries[0].job)
         webhook.look(api.services)
         webhook.send_due(api.services, threading.Event())
         assert "private address" in ok(api.get("/api/schedules/job"))["unsent"]
-    assert len(hook.hits) == 1
+    assert len(hook.hits) == 2
 
 
 def test_a_password_is_sent_only_over_verified_tls(embedded_settings, tmp_path, monkeypatch):
