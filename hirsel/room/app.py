@@ -7,6 +7,7 @@ from urllib.parse import urljoin
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
+from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -40,6 +41,13 @@ _ANY_METHOD = [
 log = logging.getLogger(__name__)
 
 
+class _Anything(PathConvertor):
+    regex = "(?s:.*)"  # Starlette's own stops at %0A, which an archived URL may hold
+
+
+register_url_convertor("anything", _Anything())
+
+
 def create_room(services: Services, replay_url: Callable[[], str] | None) -> Starlette:
     handlers = _Handlers()
 
@@ -59,8 +67,8 @@ def create_room(services: Services, replay_url: Callable[[], str] | None) -> Sta
         page("/logo", files.logo),
         page("/robots.txt", files.robots),
         page("/static/room/{name}", files.own_file),
-        Route(ARCHIVE + "{address:path}", _Endpoint(handlers.archive), methods=_ANY_METHOD),
-        Route("/{path:path}", _Endpoint(handlers.other), methods=_ANY_METHOD),
+        Route(ARCHIVE + "{address:anything}", _Endpoint(handlers.archive), methods=_ANY_METHOD),
+        Route("/{path:anything}", _Endpoint(handlers.other), methods=_ANY_METHOD),
     ]
     app = Starlette(routes=routes)
     app.state.room = Room(services, replay_url)

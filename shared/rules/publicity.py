@@ -11,7 +11,7 @@ class Publicity(Enum):
     WITHHELD = auto()  # it would be public, but for an access rule
     UNPUBLISHED = auto()
     WITH_LOGIN = auto()
-    UNAVAILABLE = auto()  # deleted, infected, or a revisit of a record that is gone
+    UNAVAILABLE = auto()  # deleted, infected, not yet indexed, or a revisit of a record that is gone
 
 
 class CaptureFacts(NamedTuple):

@@ -41,13 +41,15 @@ class _JudgedCapture(NamedTuple):
     original_id: int | None
     seed_url: str | None  # None once its job is deleted
     is_sound: bool
+    to_index: bool  # the indexer has yet to check it against takedowns
     is_withdrawn: bool
     is_published: bool
 
 
 # A capture that a published launch took as still fresh, in place of fetching the URL, is that launch's too.
 _SELECT = f"""SELECT c.id, c.launch_id, c.url, c.url_id, c.path, c.via, c.date, c.status, c.mime, c.notes,
-                     c.original_id, s.url AS seed_url, c.virus IS NULL AS is_sound, w.withdrawn AS is_withdrawn,
+                     c.original_id, s.url AS seed_url, c.virus IS NULL AS is_sound, c.to_index,
+                     w.withdrawn AS is_withdrawn,
                      {capture_is_published("c")} OR EXISTS (
                          SELECT 1 FROM captures f WHERE f.fresh_id = c.id AND f.fresh_id IS NOT NULL
                          AND NOT EXISTS (SELECT 1 FROM login_sites WHERE launch_id = f.launch_id)
@@ -76,7 +78,8 @@ def publicities(tx: Tx, rules: Rules, capture_ids: Collection[int]) -> dict[int,
     parts = _parts_of_published(tx, [row for row in rows.values() if not row.is_published])
     for row in rows.values():
         original = originals.get(row.original_id or 0)
-        is_available = row.is_sound and not row.is_withdrawn and bool(original or not row.original_id)
+        has_payload = row.is_sound and bool(original or not row.original_id)
+        is_available = has_payload and not (row.is_withdrawn or row.to_index)
         own = facts(row, is_published=row.is_published or row.id in parts, is_available=is_available)
         revisit = original and RevisitFacts(
             facts(original, is_published=original.is_published, is_available=original.is_sound),

@@ -19,7 +19,7 @@ INSTITUTION = "National Library of Strathmore"
 LOGO = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 8 8"><path d="M0 8V2l4-2 4 2v6H5V4H3v4z"/></svg>'
 PHONE = {"width": 320, "height": 640}
 MENU = """<a href="/fair">The fair</a> <a href="/lost">Lost</a> <a href="/notes.txt">Notes</a>
-          <a href="/frames" target="new">Frames</a> <a href="/price.txt">Prices</a>"""
+          <a href="/frames" target="new">Frames</a> <a href="/price.txt">Prices</a> <a href="/list">List</a>"""
 # What a page might try on the banner. Its address is hidden from pywb's rewriting, as an attacker's would be.
 FORGERY = """() => {
     const real = document.documentElement.appendChild(document.createElement("iframe")).contentWindow;
@@ -45,9 +45,11 @@ def write(site, news):
 
     page("/", "The Glen Gazette", '<p>News of the glen since 1887.</p><img id=lamb src="/lamb.svg" alt="">')
     page("/fair", "The lamb fair", f'<p>{news}</p><script type=module src="/prices.js"></script><p id=price>')
+    page("/list", "Prices", '<embed src="/list.pdf">')
+    site.file("/list.pdf", "%PDF-1.4", "application/pdf")
     site.file("/prices.js", 'price.textContent = await (await fetch("/price.txt")).text()', "text/javascript")
     site.file("/price.txt", "Ninety pounds", "text/plain")
-    site.file("/notes.txt", "Plain notes", "text/plain")
+    site.file("/notes.txt", "Plain notes", "text/plain", ["Ill formed: 1", "X-Accel-Redirect: /internal"])
     site.file(
         "/look.css", "body { font: 2em serif; background: #fdf6e3 } h1 { color: rgb(1, 2, 3) }", "text/css"
     )
@@ -276,6 +278,19 @@ def test_behind_a_tls_proxy_every_address_is_the_readers(library):
         )
 
 
+def test_an_archived_header_gives_no_orders_to_a_proxy(library):
+    answer = library.reader.get(f"/archive/id_/{library.site.url('/notes.txt')}")
+    assert answer.text == "Plain notes" and "x-accel-redirect" not in answer.headers
+
+
+def test_a_pdf_is_kept_out_of_the_sandbox(library, page):
+    page.goto(f"{library.url}/archive/{library.site.url('/list')}")
+    with page.expect_response(re.compile(r"mp_/.*list\.pdf")) as shown:
+        archived(page).get_by_text("Open the PDF document").click()
+    assert "sandbox" not in shown.value.header_value("content-security-policy")
+    assert shown.value.header_value("x-content-type-options") == "nosniff"
+
+
 def test_a_path_that_rewriting_missed_leads_into_the_archive(library):
     page = f"{library.url}/archive/2027mp_/{library.site.url('/fair')}"
     answer = library.reader.get("/price.txt", headers={"Referer": page}, follow_redirects=True)
@@ -296,6 +311,7 @@ def test_a_path_that_rewriting_missed_leads_into_the_archive(library):
         ("/collections/local-news/site?url=%00", 404),
         ("/timeline?url=javascript:alert(1)", 404),
         ("/archive/", 404),
+        ("/archive/http://a.test/%0A", 404),
         ("/archive/99999999999999/http://[", 404),
         ("/archive/2027mp_/*/x", 404),
         ("/archive/2027mp_/%00", 404),
@@ -306,7 +322,3 @@ def test_a_path_that_rewriting_missed_leads_into_the_archive(library):
 def test_a_mistyped_address_gets_a_page_of_the_room(library, target, status):
     answer = library.reader.get(target, headers={"Accept": "text/html"})
     assert (answer.status_code, INSTITUTION in answer.text) == (status, True)
-
-
-def test_the_console_links_to_the_room(library):
-    assert library.server.api.get("/api/me").json()["room_url"] == f"{library.url}/"

@@ -154,7 +154,7 @@ PROBES = {
     ],
     "/timeline": ["/timeline?url={quoted}", "/timeline?url={quoted}&until=2999"],
     "/banner": ["/banner?url={quoted}&at={time}"],
-    "/archive/{address:path}": [
+    "/archive/{address:anything}": [
         *(
             f"/archive/{{time}}{each}/{{url}}"
             for each in ("", "mp_", "id_", "if_", "oe_", "bn_", "ns_", "zz_")
@@ -171,12 +171,12 @@ PROBES = {
 SHOWN = [probe for probes in PROBES.values() for probe in probes]
 # These show the control to staff, on the port that is named, and nothing at all in the room.
 STAFF_PROBES = {
-    "/archive/{address:path}": [
+    "/archive/{address:anything}": [
         ("Replay", "/archive/cdx?url={quoted}"),
         ("Replay", "/archive/timemap/link/{url}"),
         ("Replay", "/archive/timemap/json/{url}"),
     ],
-    "/{path:path}": [
+    "/{path:anything}": [
         ("Index", "/cdx?url={quoted}"),
         ("Index", "/cdx/public?url={quoted}"),
         ("Index", "/xmlquery.jsp?type=urlquery&url={quoted}"),
