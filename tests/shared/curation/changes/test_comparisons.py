@@ -4,7 +4,7 @@ import pytest
 
 import hirsel as library
 from hirsel.shared.curation import prune
-from hirsel.shared.curation.search import text_reader
+from hirsel.shared.curation.search.text_reader import TextReader
 from hirsel.shared.runtime.services import open_services
 from tests.agents.cataloguer.samples import pdf
 from tests.hirsel.server.api.conftest import api_on, everything, ok, refused
@@ -77,10 +77,13 @@ def test_each_kind_of_change_through_each_interface(hirsel, web, monkeypatch):
     publish(site, 2)
     hirsel.crawl([site.url()], retry_delay=0, scope={"blocks": [{"substring": "/stray"}]})
 
-    opened, load = [], text_reader.load_payload
-    monkeypatch.setattr(
-        text_reader, "load_payload", lambda *given: opened.append(given[1].url) or load(*given)
-    )
+    opened, read = [], TextReader.read
+
+    def noting(reader, sources, unreachable):
+        opened.extend(source.url for source in sources)
+        return read(reader, sources, unreachable)
+
+    monkeypatch.setattr(TextReader, "read", noting)
     found = changes(hirsel)
     assert fates(site, found) == EXPECTED
     # The other posts differ in their token and their latest posts. The same are /still, /more, /cart, and three files.
