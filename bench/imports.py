@@ -17,10 +17,12 @@ from bench.support.meter import measure
 from hirsel.replay.executable import find_pywb
 from hirsel.shared.runtime.settings import load_settings
 
+MANUALS = ["python3.11-doc", "postgresql-doc-15", "git-doc", "sqlite3-doc"]
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--manuals", nargs="+", choices=FOLDERS, default=list(FOLDERS))
+    parser.add_argument("--manuals", nargs="+", choices=FOLDERS, default=MANUALS)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     if not (pywb := find_pywb(load_settings())):

@@ -43,8 +43,8 @@ export default function jobsPage(screen) {
     whenEmpty: (page) => (narrowing.isSet() ? noMatch(page) : welcome()),
   });
   const actions = [
-    changeButton("Import files…", () => importDialog()),
     changeLink("Start a crawl", "#/new/jobs"),
+    changeButton("Import files…", () => importDialog()),
   ];
   return [heading("Jobs", { actions }), narrowing, list, deletedJobs(screen.signal)];
 }

@@ -75,7 +75,9 @@ def import_files(job: Name, body: NewImport, context: Here) -> ImportState:
     settings = context.services.settings
     with blaming("job"):
         job_id = job_id_in(job)
-    if not (body.uploads or context.services.db.query(import_launches.unfinished, job_id)):
+    with context.services.db.read() as tx:
+        may_carry_on = import_launches.unfinished(tx, job_id) is not None
+    if not (body.uploads or may_carry_on):
         raise FieldError("uploads", "The job has no import to carry on with. Name the uploads to import.")
     files = [uploads.find(settings, each) for each in dict.fromkeys(body.uploads)]
     if short := next((each for each in files if each.received < each.size), None):
