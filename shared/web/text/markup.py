@@ -28,15 +28,17 @@ _BOUNDARY = re.compile(
 # Ruby text would split the word that it explains.
 _UNSEEN = ("script", "style", "title", "iframe", "noembed", "noframes", "datalist", "annotation", "rt", "rp")
 # The first part only saves time, by passing over most elements at once.
-_OF_NOTE = f":not(span,a,code,li,em,dt,dd):is({','.join(_UNSEEN)},noscript,img[alt],{CANDIDATES})"
-_TEMPLATE_TAG = re.compile(r"<(/?)template\b([^<>]*)>", re.IGNORECASE)
+_OF_NOTE = (
+    f":not(span,a,code,li,em,dt,dd,tr,strong,b,i,br):is({','.join(_UNSEEN)},noscript,img[alt],{CANDIDATES})"
+)
+_TEMPLATE_TAG = re.compile(rb"<(/?)template\b([^<>]*)>", re.IGNORECASE)
 _PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|tiff?)(?:[?#]|$)", re.IGNORECASE)
 
 
 def text_of_markup(url: str, html: str, *, with_pictures: bool = False) -> PageText:
     # A form feed is white space to the parser, so it changes no tree, and survives in the text to mark the blocks.
     # That is several times as fast as visiting each element.
-    markup = _BOUNDARY.sub(b"\f<", _with_shadow_roots_opened(html).encode(errors="replace"))
+    markup = _BOUNDARY.sub(b"\f<", _with_shadow_roots_opened(html.encode(errors="replace")))
     tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
     head, body = tree.head, tree.body
     named = head.css_first("title") if head else None
@@ -98,17 +100,17 @@ def _take(element: LexborNode) -> str:
     return text
 
 
-def _with_shadow_roots_opened(html: str) -> str:
+def _with_shadow_roots_opened(html: bytes) -> bytes:
     """A browser shows what is in <template shadowrootmode>, and that is how a rendered page records its components."""
-    if "shadowrootmode" not in html:
+    if b"shadowrootmode" not in html:
         return html
     are_roots: list[bool] = []
 
-    def renamed(tag: re.Match[str]) -> str:
+    def renamed(tag: re.Match[bytes]) -> bytes:
         if tag[1]:
-            return "\f</shadow-root>" if are_roots and are_roots.pop() else tag[0]
-        are_roots.append("shadowrootmode" in tag[2])
-        return "<shadow-root>\f" if are_roots[-1] else tag[0]
+            return b"\f</shadow-root>" if are_roots and are_roots.pop() else tag[0]
+        are_roots.append(b"shadowrootmode" in tag[2])
+        return b"<shadow-root>\f" if are_roots[-1] else tag[0]
 
     return _TEMPLATE_TAG.sub(renamed, html)
 

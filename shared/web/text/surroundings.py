@@ -26,6 +26,7 @@ _FURNITURE = re.compile(
 _LIST_OF_LINKS = re.compile(
     r"(?:.*[-_])?(?:\w*menu|\w*nav|navigation|header|footer|sidebar|pagination)(?:[-_].*)?"
 )
+_OF_CONTENT = ":is(main,[role=main],h1)"
 _TEXT_TAGS = frozenset({"article", "main", "section", "blockquote"})
 _TEXT_CLASSES = frozenset({"section", "chapter", "sect1", "post", "entry-content"})
 
@@ -36,12 +37,14 @@ def is_surrounding(element: LexborNode) -> bool:
         return not _holds_content(element)
     names = f"{attributes.get('id') or ''} {attributes.get('class') or ''}"
     kind = "furniture" if tag in _TAGS else _kind_of_name(names[:500])
-    if kind is None or _holds_content(element):
+    if kind is None:
         return False
     # Within an article, a header holds its title and byline, and a sidebar a quotation or a box of facts.
     if kind == "furniture" and not _is_within_text(element):
-        return True
-    return tag not in ("header", "footer") and _is_mostly_links(element) and not element.css_first("h1")
+        return not _holds_content(element)
+    return (
+        tag not in ("header", "footer") and _is_mostly_links(element) and not element.css_first(_OF_CONTENT)
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -67,9 +70,7 @@ def _is_within_text(element: LexborNode) -> bool:
 def _holds_content(element: LexborNode) -> bool:
     """A tag that was never closed, or a wrapper named after its layout, may hold the whole page."""
     # A heading that is a link is the site's name.
-    return any(
-        each.tag != "h1" or not each.css_first("a") for each in element.css(":is(main,[role=main],h1)")
-    )
+    return any(each.tag != "h1" or not each.css_first("a") for each in element.css(_OF_CONTENT))
 
 
 def _is_mostly_links(element: LexborNode) -> bool:
