@@ -51,10 +51,13 @@ def settle(traces: Traces, census: SiteCensus) -> None:
     pages = len(census.pages)
     traces.title_is_shared = len(census.with_title) >= 3 and census.share_of(len(census.with_title)) > 0.5
     copies = _settle_passages(traces, census, too_many=min(5, max(2, pages // 4)))
-    related = copies if traces.title_is_shared else copies | census.with_title
     for number in range(len(traces.pictures)):
         showers = census.showers[number]
-        strangers = len(showers - related)
+        # A list of related posts shows the picture with the title. On many pages, that is a menu beside a logo.
+        is_rare = census.share_of(len(showers)) < 0.25
+        strangers = len(
+            showers - copies - (census.with_title if is_rare and not traces.title_is_shared else set())
+        )
         is_everywhere = strangers and len(showers) > 1 and census.share_of(len(showers)) >= _NEARLY_ALL
         if strangers < min(10, max(3, pages // 4)) and not is_everywhere:
             traces.own_pictures.add(number)

@@ -70,7 +70,7 @@ def furnish(api, web):
     described = {"title": "Our town", "subject": ["Councils", "Planning"], "source": town.url(LONG)}
     ok(api.post("/api/curated-collections", json={"description": described}), 201)
     ok(api.post("/api/curated-collections/our-town/members", json={"job": "town"}))
-    ok(api.post("/api/takedowns", json={"url": town.url(LONG), "reason": "A complaint"}), 201)
+    ok(api.post("/api/takedowns", json={"url": lacking.url(), "reason": "A complaint"}), 201)
     assert api.post("/api/jobs/town/packages").is_success
     check = ok(api.post("/api/jobs/town/qa", json={"urls": [town.url(LONG), town.url("/about")]}), 202)
     eventually(lambda: ok(api.get(f"/api/jobs/town/qa/{check['id']}"))["state"] == "finished", 240)

@@ -35,7 +35,7 @@ export function jobActions(view) {
     steering && button("Import files…", () => importDialog(view.job.id)),
     button("Download…", () => chooseDownload(view)),
     changeButton("Name and tags…", () => edit(view), { label: "Edit name and tags" }),
-    button("Collections…", () => collectionsDialog(view.job)),
+    changeButton("Collections…", () => collectionsDialog(view.job)),
     steering && changeLink("Settings", hrefOf(["jobs", view.job.id], { settings: "next" }), null),
     steering && ended && changeButton("Delete…", () => remove(view.job), { role: "operator" }),
   ];

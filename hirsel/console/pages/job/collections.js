@@ -3,7 +3,6 @@
 import { act, firstOf, get, path } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { hrefOf } from "../../core/router.js";
-import { session } from "../../core/session.js";
 import { collectionBadge } from "../../parts/collection-badge.js";
 import { formDialog, openDialog } from "../../parts/dialog.js";
 import { selectField } from "../../parts/fields.js";
@@ -22,7 +21,7 @@ export async function collectionsDialog({ id }) {
     );
   const now = items.length ? h("ul", items.map(line)) : h("p", "This job is in no collection.");
   const others = all.filter(({ jobs }) => !jobs.includes(id)).map((each) => [each.id, each.title]);
-  if (!session.canChange || !others.length) {
+  if (!others.length) {
     openDialog("Collections", h("div.stack", now, h("p", h("a", { href: "#/collections" }, "See all collections"))));
     return;
   }

@@ -9,11 +9,13 @@ from hirsel.shared.archive.cdx.query import Index, Query
 from hirsel.shared.archive.cdx.query_terms import Keys
 from hirsel.shared.curation.takedowns.surveys import survey_copies
 from hirsel.shared.runtime.services import open_services
+from tests.agents.cataloguer.samples import pdf
 from tests.hirsel.server.api.conftest import api_on, everything, names, ok  # noqa: F401
 from tests.shared.curation.exports.archives import Wacz
 from tests.shared.curation.takedowns.blog import FOOTER, SECRET, photo, publish
 from tests.support.in_process import hirsel, laptop  # noqa: F401
 from tests.support.waiting import eventually
+from tests.support.web import prose
 
 OLD = ("weir", "mill", "ford", "lock")
 
@@ -90,7 +92,11 @@ def test_a_post_goes_with_its_copies_and_comes_back(hirsel, web, tmp_path):  # n
 def test_screenshots_imports_choices_and_what_cannot_be_read(laptop, web, tmp_path):  # noqa: F811
     site = web.site()
     publish(site, "gift", *OLD)
-    crawl(laptop, [site.url(), site.url("/gallery")], render="seeds")
+    # This page has the text only once its script has run.
+    script = "fetch('/api').then(r => r.json()).then(j => a.innerHTML = j[0])"
+    site.page("/app", f"<div id=a></div><script>{script}</script>")
+    site.file("/minutes.pdf", pdf(prose("gift more", 30)[:90]), "application/pdf")
+    crawl(laptop, [site.url(path) for path in ("/", "/gallery", "/app", "/minutes.pdf")], render="seeds")
     with (
         api_on(laptop.settings) as api,
         Client(str(api.base_url), api.headers["Authorization"].split()[1]) as client,
@@ -101,10 +107,11 @@ def test_screenshots_imports_choices_and_what_cannot_be_read(laptop, web, tmp_pa
             == 422
         )
         made = client.takedowns.create(site.url("/gift/"), reason="A court's order", spare=[site.url("/api")])
-        renders = {f"{prefix}:{site.url()}" for prefix in ("screenshot", "thumbnail", "urn:dom", "urn:text")}
+        prefixes = ("", "screenshot:", "thumbnail:", "urn:dom:", "urn:text:")
+        renders = {prefix + site.url(path) for path in ("/", "/app") for prefix in prefixes}
         # The gallery only shows the picture, so the page itself stays.
         renders |= {f"{prefix}:{site.url('/gallery')}" for prefix in ("screenshot", "thumbnail")}
-        expected = copies_on(site) - {site.url("/api")} | renders
+        expected = copies_on(site) - {site.url("/api")} | renders | {site.url("/minutes.pdf")}
         assert withheld(laptop) == {("job", 1): expected}
         assert {each["url"] for each in everything(api, f"/api/takedowns/{made['id']}/captures")} == expected
         assert [(each["holder"], each["reason"]) for each in client.takedowns] == [
