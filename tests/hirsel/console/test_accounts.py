@@ -113,7 +113,14 @@ def test_each_role_is_offered_only_what_it_may_do(curator, settings, tmp_path):
         assert {("jobs", "Delete…"), ("blocks", "Remove…"), ("packages", "Preserve a job…")} <= (
             offers["operator"] - offers["curator"]
         )
-        assert {section for section, _ in offers["curator"]} == {"jobs", "schedules", "policies", "logins"}
+        assert {section for section, _ in offers["curator"]} == {
+            "jobs",
+            "schedules",
+            "collections",
+            "policies",
+            "takedowns",
+            "logins",
+        }
         assert {("jobs", "Crawl again"), ("schedules", "Run now")} <= offers["curator"]
         assert {text for _, text in offers["viewer"]} <= {
             "Download…",
