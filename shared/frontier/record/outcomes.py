@@ -73,15 +73,9 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
     """Stores outcomes. A record is registered even if its lease was lost, since the index must match the WARC."""
     if not outcomes:
         return Committed([], [])
-    leased = set(
-        map(
-            tuple,
-            tx.all(
-                "SELECT id, lease_id FROM urls WHERE lease_id IN :ids AND state = 'leased'",
-                ids={each.lease_id for each in outcomes},
-            ),
-        )
-    )
+    # By id, since a lease may hold a thousand URLs besides these.
+    found = tx.all("SELECT id, lease_id, state FROM urls WHERE id IN :ids", ids={o.task.id for o in outcomes})
+    leased = {(url_id, lease_id) for url_id, lease_id, state in found if state == "leased"}
     held = [each for each in outcomes if (each.task.id, each.lease_id) in leased]
     _recheck_fresh(tx, [each for each in held if each.fresh_id])
     _recheck_guesses(tx, [each for each in held if _is_void(each)])
