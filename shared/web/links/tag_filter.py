@@ -54,7 +54,19 @@ _TOKEN = re.compile(
          (?:<{_PLAIN_LINK}|(<(?:{_MENU}|{_CONDITIONAL}|(?i:{_TAG}|{_SCRIPT}|{_TEXT_ELEMENT}|{_DRAWING})))|(<).*+|\Z)""",
     re.ASCII | re.DOTALL | re.VERBOSE,
 )
-_DRAWING_MAY_NAME = re.compile(r"href|src|url|image|data|background|poster|import|\\|&#|&bsol")
+_DRAWING_MAY_NAME = (
+    "href",
+    "src",
+    "url",
+    "image",
+    "data",
+    "background",
+    "poster",
+    "import",
+    "\\",
+    "&#",
+    "&bsol",
+)
 # The parser drops a cell that is outside a table, which would lose its `background` attribute.
 _TABLE_PART = re.compile(rf"\A<t(?:[dhr]|able|body|head|foot){_NAME_END}", re.ASCII | re.IGNORECASE)
 
@@ -82,7 +94,8 @@ def elements_among(tokens: list[Token]) -> Iterator[str]:
 def is_idle(element: str) -> bool:
     """Whether it holds no link. A conditional comment and a whole menu are kept only for guesses."""
     if element.startswith("<svg"):
-        return not _DRAWING_MAY_NAME.search(element.lower())
+        lowered = element.lower()
+        return not any(word in lowered for word in _DRAWING_MAY_NAME)
     return element[1] == "!" or (element.startswith("<select") and element.endswith("</select>"))
 
 
