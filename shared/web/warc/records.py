@@ -10,6 +10,7 @@ from pathlib import Path
 
 from isal import isal_zlib
 from msgspec import Struct
+from zlib_ng import zlib_ng
 
 from hirsel.shared.base import clock
 from hirsel.shared.web.http.exchange import Exchange, sha1_label
@@ -20,6 +21,7 @@ Fields = dict[str, str]
 _GZIP = 31
 _LEVEL = 2
 _TINY = 1500  # bytes; for smaller records, custom Huffman tables cost more than they save
+_WORTH_STORING = 10  # a gzip body so many times as long as its head is not compressed again
 _PROFILES = "http://netpreserve.org/warc/1.1/revisit/"
 _LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f]+")
 
@@ -68,7 +70,7 @@ def pack_exchange(
     try:
         if original is None:
             fields = _response_fields(exchange, record_id, shared) | (more_fields or {})
-            _pack(members, fields, exchange.head, exchange.body)
+            _pack(members, fields, exchange.head, exchange.body, is_dense=_is_mostly_gzip(exchange))
         else:
             _pack(
                 members, _revisit_fields(exchange, record_id, shared, original, not_modified), exchange.head
@@ -148,12 +150,23 @@ def _request_fields(exchange: Exchange, reply_id: str, shared: Fields) -> Fields
     return fields
 
 
-def _pack(into: Spool, fields: Fields, head: bytes, body: Spool | None = None) -> None:
+def _is_mostly_gzip(exchange: Exchange) -> bool:
+    """Deflating such a reply again saves about 1%. Images are not spared, since many shrink by a tenth or more."""
+    return (
+        _WORTH_STORING * len(exchange.head) < exchange.body.size <= MOST_IN_MEMORY
+        and exchange.header("content-encoding") == "gzip"
+        and next(exchange.payload(), b"").startswith(b"\x1f\x8b")
+    )
+
+
+def _pack(
+    into: Spool, fields: Fields, head: bytes, body: Spool | None = None, is_dense: bool = False
+) -> None:
     """Writes one record as a gzip member. Reads `body` twice: for its digest, then to compress it."""
     if body is None or body.size <= MOST_IN_MEMORY:
         # Compress in one call: each call releases the GIL, and must then wait to get it back.
         block = b"".join([head, *(body or ())])
-        into.write(_compressed(fields, block))
+        into.write(_compressed(fields, block, is_dense))
         return
     deflater = isal_zlib.compressobj(_LEVEL, wbits=_GZIP)
     output = deflater.compress(_header(fields, head, body) + head)
@@ -165,8 +178,10 @@ def _pack(into: Spool, fields: Fields, head: bytes, body: Spool | None = None) -
     into.write(output + deflater.compress(b"\r\n\r\n") + deflater.flush())
 
 
-def _compressed(fields: Fields, block: bytes) -> bytes:
+def _compressed(fields: Fields, block: bytes, is_dense: bool = False) -> bytes:
     record = b"".join((_header(fields, block, ()), block, b"\r\n\r\n"))
+    if is_dense:
+        return zlib_ng.compress(record, 0, _GZIP)  # isal has no level that only stores
     return isal_zlib.compress(record, _LEVEL if len(record) > _TINY else 0, _GZIP)
 
 
