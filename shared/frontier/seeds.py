@@ -116,11 +116,12 @@ def profile_id(tx: Tx, launch_id: int, profile: str) -> int:
         launch=launch_id,
         profile=profile,
     )
-    if known:
-        return int(known)
-    return tx.insert("profiles", [{"launch_id": launch_id, "settings": profile, "reach": reach_of(profile)}])[
-        0
-    ]
+    return int(known or _add_profiles(tx, launch_id, [profile])[0])
+
+
+def _add_profiles(tx: Tx, launch_id: int, profiles: Sequence[str]) -> list[int]:
+    rows = [{"launch_id": launch_id, "settings": each, "reach": reach_of(each)} for each in profiles]
+    return tx.insert("profiles", rows)
 
 
 def reach_of(profile: str) -> int:
@@ -138,8 +139,7 @@ def _profile_ids(tx: Tx, launch_id: int, profiles: Collection[str]) -> dict[str,
         return {profile: profile_id(tx, launch_id, profile) for profile in profiles}
     ids = dict(tx.all("SELECT settings, id FROM profiles WHERE launch_id = :id", id=launch_id))
     new = [profile for profile in profiles if profile not in ids]
-    rows = [{"launch_id": launch_id, "settings": profile} for profile in new]
-    return ids | dict(zip(new, tx.insert("profiles", rows), strict=True))
+    return ids | dict(zip(new, _add_profiles(tx, launch_id, new), strict=True))
 
 
 def defaults(tx: Tx, launch_id: int) -> SeedSettings:
