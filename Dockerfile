@@ -26,6 +26,6 @@ ENV PATH=/opt/hirsel/.venv/bin:$PATH HIRSEL_DIR=/data
 USER 10001
 WORKDIR /home/hirsel
 VOLUME /data
-EXPOSE 8480 8481 8482
+EXPOSE 8480 8481 8980
 HEALTHCHECK --interval=30s --timeout=20s --start-period=60s CMD ["supervisorctl", "-c", "hirsel-node.conf", "status"]
 CMD ["hirsel", "node", "--no-log-files", "--host", "0.0.0.0", "crawling", "browser", "preservation", "server"]

@@ -49,7 +49,7 @@ services:
     command: >-
       hirsel node --no-log-files server --host 0.0.0.0 --room-host 0.0.0.0
       --replay-allow 172.16.0.0/12 --replay-allow 192.168.0.0/16 --replay-allow 10.0.0.0/8
-    ports: ["127.0.0.1:8480:8480", "127.0.0.1:8481:8481", "127.0.0.1:8482:8482"]
+    ports: ["127.0.0.1:8480:8480", "127.0.0.1:8481:8481", "127.0.0.1:8980:8980"]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8480/healthz')"]
       interval: 30s

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from hirsel.shared.runtime.settings import Settings
 
 TENDING_SECONDS = 1.0
+ROOM_AFTER = 500  # not the next free port, which a second server on this machine is likely to be given
 
 
 def serve(
@@ -41,7 +42,7 @@ def serve(
     ] = None,
     room: Annotated[bool, typer.Option(help="Serve the public reading room.")] = True,
     room_port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="Default: the second port after --port.")
+        int | None, typer.Option(min=0, max=65535, help=f"Default: --port plus {ROOM_AFTER}.")
     ] = None,
     room_host: Annotated[str, typer.Option(help="The reading room's address.")] = "127.0.0.1",
     jobs: Annotated[
@@ -82,9 +83,7 @@ def serve(
         for_readers = None
         if room:
             _check_room(settings)
-            for_readers = stack.enter_context(
-                _listen_near(room_host, room_port, port and port + 2, "The reading room", "--room-port")
-            )
+            for_readers = stack.enter_context(_listen_for_room(room_host, room_port, port))
         if settings.database_url and is_loopback(host) and not settings.records_url:
             warn("Other machines cannot read this node's WARCs. Use --host, or set HIRSEL_RECORDS_URL.")
         _tend_until_stopped(
@@ -100,6 +99,10 @@ def _listen_for_replay(host: str | None, port: int | None, after: int, allowed: 
     everywhere = "::" if any(":" in each for each in allowed) else "0.0.0.0"
     host = host or (everywhere if allowed else "127.0.0.1")
     return _listen_near(host, port, after and after + 1, "Replay", "--replay-port")
+
+
+def _listen_for_room(host: str, port: int | None, after: int) -> socket.socket:
+    return _listen_near(host, port, after and after + ROOM_AFTER, "The reading room", "--room-port")
 
 
 def _listen_near(host: str, port: int | None, usual: int, what: str, option: str) -> socket.socket:
