@@ -53,7 +53,10 @@ def site(visit: ReaderVisit) -> Response:
     found = next(public_sites(visit.index, record.id, url, most=1), None)
     if found is None or found.url != url:
         raise HTTPException(404)
-    timeline = timeline_of(visit.index, found.front.line.url)
+    # A site that has moved keeps its history under the seed. One that always redirected has it where that leads.
+    timeline = timeline_of(visit.index, found.url)
+    if not timeline.has_page:
+        timeline = timeline_of(visit.index, found.front.line.url)
     return visit.page("site", collection=record, card=_card(visit, found), timeline=timeline)
 
 

@@ -7,6 +7,7 @@ from hirsel.shared.archive.cdx.query import Hit
 from hirsel.shared.archive.cdx.query_terms import LATEST
 from hirsel.shared.curation.public.index import PublicIndex
 from hirsel.shared.curation.public.pages import captures_of
+from hirsel.shared.curation.public.sites import is_page
 
 MOST_SHOWN = 1000
 
@@ -31,6 +32,7 @@ class Timeline(NamedTuple):
     years: list[TimelineYear]  # newest first
     captures: int
     earlier: str | None  # the time of the newest capture that is left for another page
+    has_page: bool  # not only redirects and errors
 
 
 def timeline_of(index: PublicIndex, url: str, until: str = LATEST) -> Timeline:
@@ -45,7 +47,7 @@ def timeline_of(index: PublicIndex, url: str, until: str = LATEST) -> Timeline:
     ]
     title = next((each.title for each in found if each.title and each.line.status == 200), None)
     earlier = found[MOST_SHOWN].line.timestamp if len(found) > MOST_SHOWN else None
-    return Timeline(url, title, years, len(entries), earlier)
+    return Timeline(url, title, years, len(entries), earlier, any(is_page(each.line) for each in found))
 
 
 def _by_month(entries: list[TimelineEntry]) -> dict[int, list[TimelineEntry]]:

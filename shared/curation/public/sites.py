@@ -1,12 +1,14 @@
 """The sites of a published collection that have a public front page, and their pictures."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
+from hirsel.shared.archive.cdx.query import Hit
 from hirsel.shared.curation.collections.sites import sites_of
 from hirsel.shared.curation.public.captures import publicities
 from hirsel.shared.curation.public.index import PublicIndex, PublishedCapture, query_for
-from hirsel.shared.curation.public.pages import page_at
+from hirsel.shared.curation.public.pages import captures_of, page_at, redirect_of
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.dublin_core import Description, first_of
 from hirsel.shared.rules.publicity import Publicity
@@ -16,17 +18,20 @@ PICTURE_TYPES = ("image/jpeg", "image/png", "image/webp")
 _THUMBNAILS = ("thumbnail:", "urn:thumbnail:")  # Hirsel's, and Browsertrix's
 _MOST_TRIED = 2000  # sites, for one listing
 _BATCH = 100
+_MOST_FRONTS_READ = 2000  # captures of one address
+_MOST_MOVES = 10
 _PARTS_WITHIN = 5000  # captures of a launch after a page's, among which its embeds are looked for
 
 
 class PublicSite(NamedTuple):
     url: str
     description: Description
-    front: PublishedCapture  # the newest
+    front: PublishedCapture
 
     @property
     def title(self) -> str:
-        return first_of(self.description, "title", self.front.title or site_host(split(self.url).host))
+        own = self.front.title if is_page(self.front.line) else None
+        return first_of(self.description, "title", own or site_host(split(self.url).host))
 
     @property
     def folder(self) -> str:
@@ -46,11 +51,34 @@ def public_sites(
             sites_of, collection_id, published=True, start=start, offset=offset, limit=batch
         )
         for site in sites:
-            if site.url != last and isinstance(front := page_at(index, site.url, None), PublishedCapture):
+            if site.url != last and (front := front_of(index, site.url)):
                 yield PublicSite(site.url, site.description, front)
             last = site.url
         if len(sites) < batch:
             return
+
+
+def front_of(index: PublicIndex, url: str) -> PublishedCapture | None:
+    """A site's front page as it last stood, even if the site has closed since. Failing that, its newest error."""
+    newest = _last_page(index, url, set()) or page_at(index, url, None)
+    return newest if isinstance(newest, PublishedCapture) else None
+
+
+def _last_page(index: PublicIndex, url: str, tried: set[str]) -> PublishedCapture | None:
+    tried.add(url)
+    for each in islice(captures_of(index, url), _MOST_FRONTS_READ):
+        if is_page(each.line) and not each.is_passing_error:
+            return each
+        target = redirect_of(each)
+        is_new_move = target not in tried and len(tried) <= _MOST_MOVES
+        if target and is_new_move and (found := _last_page(index, target, tried)):
+            return found
+    return None
+
+
+def is_page(line: Hit) -> bool:
+    """Neither a redirect nor an error."""
+    return (line.status or 200) < 300
 
 
 def picture_of(index: PublicIndex, url: str) -> PublishedCapture | None:
