@@ -69,7 +69,8 @@ def show(name: Which, as_json: Json = False, folder: Dir = None) -> None:
             (
                 site.url,
                 site.job_id,
-                "waiting" if site.is_waiting else "published" if site.is_published else "private",
+                ("waiting" if site.is_waiting else "published" if site.is_published else "private")
+                + ", but has a login" * (site.has_login and site.is_published),
                 first_of(site.description, "title"),
             )
             for site in found

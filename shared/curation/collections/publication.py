@@ -48,4 +48,6 @@ def in_words(tx: Tx, collection_id: str) -> str:
     shown = sites.count_sites(tx, collection.id, published=True).sites
     waiting = sites.count_sites(tx, collection.id, published=False).waiting
     said = f"{collection.title} is published, with {counted(shown, 'site')}."
+    if locked := sites.count_with_login(tx, collection.id):
+        said += f" Readers will not see what was captured with a login: {counted(locked, 'site')}."
     return said + f" Waiting for it to be published again: {counted(waiting, 'site')}." * bool(waiting)

@@ -85,6 +85,18 @@ def count_sites(tx: Tx, collection_id: str, *, published: bool) -> SiteCounts:
     return SiteCounts(sites, int(waiting or 0))
 
 
+def count_with_login(tx: Tx, collection_id: str) -> int:
+    """The published sites whose latest launch sent them credentials."""
+    rows = tx.all(
+        f"""SELECT s.launch_id, s.url FROM ({_sites(published=True)}) AS sites JOIN seeds s ON s.id = sites.seed_id
+            WHERE EXISTS (SELECT 1 FROM login_sites WHERE launch_id = s.launch_id)""",
+        collection=collection_id,
+    )
+    seeds = [(launch_id, split(url).host) for launch_id, url in rows]
+    logins = login_sites.among(tx, {launch_id for launch_id, _ in seeds}, (host for _, host in seeds))
+    return sum(login_sites.covers(logins, *each) for each in seeds)
+
+
 def descriptions_of(tx: Tx, seed_ids: Sequence[int]) -> dict[int, Description]:
     """What each seed's metadata says, with the elements that a curator has edited in their place."""
     rows = tx.rows(

@@ -27,9 +27,9 @@ def test_from_a_seed_list_to_a_package(hirsel, web, tmp_path):  # noqa: F811
         site.page(path, "<link rel=stylesheet href=/site.css>")
     site.file("/site.css", "p {color: red}", "text/css")
     rows = [
-        "URL,Title,Subject,Subject,Collection,Notes,Public",
+        "URL,Title,Subject,Subject,Collection,Notes,Public,max_items",
         f"{site.url('/staff/')},Staff,,,Inside,,yes",
-        f"{site.url('/river/')},Rivers <&> Éire,Water,Fish; Boats,Waterways,Ring Jo,yes",
+        f"{site.url('/river/')},Rivers <&> Éire,Water,Fish; Boats,Waterways,Ring Jo,yes,50",
     ]
     (tmp_path / "list.csv").write_text("\n".join(rows))
     job = hirsel.job([], seeds_file="list.csv", metadata={"creator": "County library"})
@@ -171,9 +171,8 @@ def test_through_the_api_and_the_client(embedded_settings):
             assert refusal.value.status == status
         paths = ok(api.get("/openapi.json"))["paths"]
         assert paths["/api/curated-collections/{name}/publish"]["post"]["x-role"] == "operator"
-        assert "News is published, with 3 sites." in [
-            each["detail"] for each in everything(api, "/api/changes")
-        ]
+        said = "News is published, with 3 sites. Readers will not see what was captured with a login: 1 site."
+        assert said in [each["detail"] for each in everything(api, "/api/changes")]
         collections.unpublish("news")
         collections.delete("news")
         assert list(collections) == []
