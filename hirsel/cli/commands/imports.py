@@ -95,6 +95,8 @@ def _say_result(services: "Services", result: "ImportResult") -> None:
     with services.db.read() as tx:
         launch = numbered_launch(tx, result.job, result.launch)
         say(summary(report_on(tx, services.settings, launch)))
+    for line in result.consequences():
+        say(printable_line(line))
     if result.revisits_resolved:
         say(
             f"These files had the originals of {counted(result.revisits_resolved, 'revisit')} imported earlier."

@@ -19,16 +19,19 @@ _STOOD_FOR = f"""
                AND f.launch_id + 0 {_OF_JOB})"""
 
 
-def is_among(capture: CaptureIdentity, concurrent_to: str | None, others: Iterable[CaptureIdentity]) -> bool:
+def same_among(
+    capture: CaptureIdentity, concurrent_to: str | None, others: Iterable[CaptureIdentity]
+) -> list[CaptureIdentity]:
     """`others` have its URL and second. Two crawls can share those and a digest too, so record ids decide.
 
     An ARC has no ids, and an export adds stand-ins for replay, which name their capture as concurrent.
     """
-    return any(
-        other.record_id in (capture.record_id, concurrent_to)
-        or ((capture.from_arc or other.from_arc) and capture.digest and capture.digest == other.digest)
+    return [
+        other
         for other in others
-    )
+        if other.record_id in (capture.record_id, concurrent_to)
+        or ((capture.from_arc or other.from_arc) and capture.digest and capture.digest == other.digest)
+    ]
 
 
 def held_by_job(
@@ -37,18 +40,21 @@ def held_by_job(
     """The job's captures that may be the same as these, by URL key and second."""
     held = defaultdict(list)
     keys = {each.url_key for each in captures}
-    for key, record_id, date, digest, notes in tx.all(
-        f"""SELECT url_key, record_id, date, digest, notes FROM captures c
+    for key, record_id, date, digest, notes, launch_id in tx.all(
+        f"""SELECT url_key, record_id, date, digest, notes, launch_id FROM captures c
             WHERE url_key IN :keys AND warc_id IS NOT NULL AND substr(date, 1, 19) IN :seconds
               AND (launch_id + 0 {_OF_JOB} OR {_STOOD_FOR if is_ours else "FALSE"})""",
         job=job_id,
         keys=keys,
         seconds={each.second for each in captures},
     ):
-        held[key, date[:19]].append(CaptureIdentity(key, record_id, date[:19], digest, ARC_NOTE in notes))
-    sql = f"SELECT url_key, capture FROM waiting_revisits WHERE url_key IN :keys AND launch_id + 0 {_OF_JOB}"
-    for key, stored in tx.all(sql, job=job_id, keys=keys):
+        held[key, date[:19]].append(
+            CaptureIdentity(key, record_id, date[:19], digest, ARC_NOTE in notes, launch_id)
+        )
+    sql = f"""SELECT url_key, capture, launch_id FROM waiting_revisits
+              WHERE url_key IN :keys AND launch_id + 0 {_OF_JOB}"""
+    for key, stored, launch_id in tx.all(sql, job=job_id, keys=keys):
         record = read_waiting(stored).record
         second = (record.date or "")[:19]
-        held[key, second].append(CaptureIdentity(key, record.record_id, second, None, False))
+        held[key, second].append(CaptureIdentity(key, record.record_id, second, None, False, launch_id))
     return held

@@ -99,6 +99,7 @@ def import_files(
         with _journal(settings, job_id) as journal:
             journal.note("request", request)
             journal.note("last_file", last_file)
+            journal.note("with_login", with_login)
             journal.add_login_sites([EVERY_SITE] * with_login)
             _read_all(services, job_id, journal, sources, on_progress)
             result = register(services, job_id, journal, on_progress)

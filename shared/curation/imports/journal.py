@@ -30,7 +30,8 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS links (key INTEGER PRIMARY KEY, url, strength, source);
     CREATE TABLE IF NOT EXISTS pages (key INTEGER PRIMARY KEY, is_seed, title);
     CREATE TABLE IF NOT EXISTS cookies (site, name, was_given, PRIMARY KEY (site, name)) WITHOUT ROWID;
-    CREATE TABLE IF NOT EXISTS login_sites (site TEXT PRIMARY KEY) WITHOUT ROWID"""
+    CREATE TABLE IF NOT EXISTS login_sites (site TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS holders (launch_id INTEGER PRIMARY KEY)"""
 
 read_entry = msgspec.msgpack.Decoder(ImportEntry).decode
 
@@ -43,6 +44,7 @@ class CaptureIdentity(NamedTuple):
     second: str
     digest: str | None
     from_arc: bool
+    launch_id: int = 0  # 0 while it is only in a file
 
 
 def identity_of(entry: ImportEntry) -> CaptureIdentity:
@@ -118,7 +120,15 @@ class Journal:
                WHERE url_key = ?1 AND date BETWEEN ?2 AND ?2 || 'Z' LIMIT 100""",
             (identity.url_key, identity.second),
         )
-        return list(map(CaptureIdentity._make, rows))
+        return [CaptureIdentity(*row) for row in rows]
+
+    def add_holders(self, captures: Iterable[CaptureIdentity]) -> None:
+        rows = [(each.launch_id,) for each in captures]
+        self.sql.executemany("INSERT OR IGNORE INTO holders VALUES (?)", rows)
+
+    def holders(self) -> list[int]:
+        """The launches that already have some of the files' captures."""
+        return [launch_id for (launch_id,) in self.sql.execute("SELECT launch_id FROM holders")]
 
     def add_links(self, source: str, links: Mapping[str, Hop]) -> None:
         """Keeps the first page that names a URL, unless a later one needs it more."""

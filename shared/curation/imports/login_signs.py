@@ -1,9 +1,11 @@
 """Tells from a capture's records whether the crawler may have been logged in to its site."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hirsel.shared.archive.cdx.file_lines import FileRecord
+from hirsel.shared.base.masks import is_secret
 from hirsel.shared.web.http.cookie_roles import role_of
 from hirsel.shared.web.links.headers import header_values
 from hirsel.shared.web.urls import registered_domain, split
@@ -34,6 +36,7 @@ def signs_in(
     is_certain = bool(
         {name.strip().lower() for name in masked.split(",")} - {"", "proxy-authorization"}
         or header_values(headers, "authorization")
+        or _crawler_sent_a_key(headers)
         or (asked and _PASSWORD_FIELD.search(asked.query))
     )
     sent = given = frozenset[str]()
@@ -43,6 +46,16 @@ def signs_in(
     if not (is_certain or sent or given):
         return LoginSigns()
     return LoginSigns(registered_domain(split(address).host), is_certain, sent, given)
+
+
+def _crawler_sent_a_key(headers: Sequence[tuple[str, str]]) -> bool:
+    """As with X-Api-Key. A page's script sends such headers for any visitor, but the browser then names the page."""
+    names = {name.lower() for name, _ in headers}
+    if names & {"referer", "origin", "x-requested-with"} or "empty" in header_values(
+        headers, "sec-fetch-dest"
+    ):
+        return False
+    return any(is_secret(name) or role_of(name, "") == "session" for name in names)
 
 
 def _sessions(cookies: list[str]) -> frozenset[str]:

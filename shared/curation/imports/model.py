@@ -81,18 +81,41 @@ class ImportResult(Struct, kw_only=True):
     revisits_waiting: int = 0  # in this launch, for originals that have not been imported
     revisits_resolved: int = 0  # in earlier launches, by originals in these files
     is_latest: bool = True  # false if the job has a newer launch, or a crawl under way
+    rest_in: list[int] = []  # the job's other launches that had some of these captures
+    now_hidden: list[int] = []  # those of them that only now count as captured with a login
+    waits_in: list[str] = []  # titles of published collections that will not show it until published again
+
+    def consequences(self) -> list[str]:
+        said = []
+        if self.now_hidden:
+            said.append(
+                f"Now marked as captured with a login, and so never public: {_runs(self.now_hidden)}."
+            )
+        if self.rest_in:
+            said.append(
+                f"The files' other captures were already in {_runs(self.rest_in)}."
+                " To have them all in one file, export all of the job's runs."
+            )
+        return said + [f"Readers will not see it until {each} is published again." for each in self.waits_in]
 
     def in_words(self) -> str:
         if not any(file.is_archive for file in self.files):
             return "Nothing was imported."
         if self.launch is None:
-            return f"There is nothing new for {self.job}, so nothing was changed."
+            return (
+                " ".join(self.consequences())
+                or f"There is nothing new for {self.job}, so nothing was changed."
+            )
         said = (
             f"Imported {counted(sum(file.captures for file in self.files), 'capture')} as run {self.launch}."
         )
         if faulty := sum(file.fault_count > 0 for file in self.files):
             said += f" Faults were found in {counted(faulty, 'file')}."
-        return said
+        return " ".join([said, *self.consequences()])
+
+
+def _runs(numbers: list[int]) -> str:
+    return f"run{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
 
 
 class ImportProgress(Struct, frozen=True):

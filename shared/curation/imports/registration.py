@@ -11,6 +11,7 @@ from hirsel.shared.archive import warcs
 from hirsel.shared.archive.cdx.store import stored_key
 from hirsel.shared.archive.withdrawn import IS_LISTED
 from hirsel.shared.base.errors import Conflict, HirselError
+from hirsel.shared.curation.collections import publication
 from hirsel.shared.curation.imports import provenance
 from hirsel.shared.curation.imports.journal import HOPS, Journal, read_entry
 from hirsel.shared.curation.imports.model import ImportedFile, ImportProgress, ImportResult, OnProgress
@@ -32,10 +33,11 @@ from hirsel.shared.web.warc.files import sync_folder
 
 def register(services: Services, job_id: str, journal: Journal, on_progress: OnProgress) -> ImportResult:
     files = journal.files()
+    hidden = _hide_holders(services, job_id, journal) if journal.fact("with_login") else []
     with services.db.read() as tx:
         launch = import_launches.made_by(tx, job_id, journal.token)
         if not (launch or any(each.captures for each in files) or provenance.mended_by(tx, job_id, files)):
-            return ImportResult(job=job_id, launch=None, files=files)
+            return ImportResult(job=job_id, launch=None, files=files, now_hidden=hidden)
     trace(journal)
     launch = launch or _begin(services, job_id, journal, files)
     resolved = 0
@@ -50,6 +52,8 @@ def register(services: Services, job_id: str, journal: Journal, on_progress: OnP
     with services.db.read() as tx:
         waiting = tx.value("SELECT count(*) FROM waiting_revisits WHERE launch_id = :id", id=launch.id)
         is_latest = launches.latest(tx, job_id).id == launch.id
+        others = [each for each in _holders(tx, job_id, journal) if each.id != launch.id]
+        waits_in = publication.awaited_by(tx, job_id)
     return ImportResult(
         job=job_id,
         launch=launch.number,
@@ -57,7 +61,22 @@ def register(services: Services, job_id: str, journal: Journal, on_progress: OnP
         revisits_waiting=waiting,
         revisits_resolved=resolved,
         is_latest=is_latest,
+        rest_in=[each.number for each in others],
+        now_hidden=hidden,
+        waits_in=waits_in,
     )
+
+
+def _holders(tx: Tx, job_id: str, journal: Journal) -> list[Launch]:
+    found = launches.load(tx, journal.holders()).values()
+    return sorted((each for each in found if each.job_id == job_id), key=lambda each: each.number)
+
+
+def _hide_holders(services: Services, job_id: str, journal: Journal) -> list[int]:
+    """The files were imported before, with no word of their login. Returns the numbers of the launches."""
+    with services.db.write() as tx:
+        holders = _holders(tx, job_id, journal)
+        return [each.number for each in holders if import_launches.mark_with_login(tx, each.id)]
 
 
 def _begin(services: Services, job_id: str, journal: Journal, files: Sequence[ImportedFile]) -> Launch:

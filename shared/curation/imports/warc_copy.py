@@ -218,12 +218,14 @@ class WarcCopy:
                 self._copy(group, output)
                 continue
             identity = identities[number]
-            is_repeat = duplicates.is_among(identity, entry.concurrent_to, reading.journal.alike(identity))
-            if is_repeat or duplicates.is_among(
+            repeats = duplicates.same_among(identity, entry.concurrent_to, reading.journal.alike(identity))
+            had = duplicates.same_among(
                 identity, entry.concurrent_to, held[identity.url_key, identity.second]
-            ):
+            )
+            if repeats or had:
                 self._report.duplicates += 1
-                if not is_repeat:
+                if not repeats:
+                    reading.journal.add_holders(had)
                     reading.journal.add_entry(entry, identity, is_new=False)
                 continue
             places, capture = self._copy(group, output), entry.capture

@@ -11,9 +11,10 @@ from msgspec.structs import replace
 
 from hirsel.shared.archive import warcs
 from hirsel.shared.base.errors import Conflict
-from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier import login_sites, seeds
 from hirsel.shared.frontier.launch import launches, new_launches
 from hirsel.shared.frontier.launch.launches import IMPORTING, Launch
+from hirsel.shared.frontier.steer import change_log
 from hirsel.shared.rules.job_model import JobSpec, Seed, SeedSettings
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.settings import Settings
@@ -102,6 +103,16 @@ def add_warcs(
         warc_id = warcs.register(tx, settings, launch.id, launch.folder, name)
         warcs.close(tx, warc_id, size)
         tx.run("UPDATE warcs SET needs_mask = :needs WHERE id = :id", id=warc_id, needs=needs_mask)
+
+
+def mark_with_login(tx: Tx, launch_id: int) -> bool:
+    """Treats all of the launch as captured with a login. False if it was so treated already."""
+    if login_sites.EVERY_SITE in login_sites.of_launch(tx, launch_id):
+        return False
+    login_sites.note(tx, launch_id, [login_sites.EVERY_SITE])
+    tx.run("UPDATE warcs SET needs_mask = TRUE WHERE launch_id = :id", id=launch_id)
+    change_log.record(tx, launch_id, "import", "A later import said that it was captured with a login.")
+    return True
 
 
 def seed_ids(tx: Tx, launch_id: int, urls: Sequence[str]) -> dict[str, int]:

@@ -135,6 +135,17 @@ GIVEN = record("response", f"{SITE}/in", response("", headers=["Set-Cookie: PHPS
         pytest.param(
             [request("/", FORM, method="POST", body="u=x&password=y")], [], ["fold.test"], id="in a form"
         ),
+        pytest.param(
+            [request("/", "X-Api-Key: 1")], [], ["fold.test"], id="a key that the crawler was given"
+        ),
+        pytest.param([request("/", "X-Auth-User: jo")], [], ["fold.test"], id="a user that it named"),
+        pytest.param([request("/", "X-Api-Key: 1", f"Referer: {SITE}/a")], [], [], id="a script's key"),
+        pytest.param(
+            [request("/", "Upgrade-Insecure-Requests: 1", "Sec-Fetch-User: ?1", "Proxy-Authorization: x")],
+            [],
+            [],
+            id="a browser behind a proxy",
+        ),
         pytest.param([request("/", "Cookie: PHPSESSID=1")], [], ["fold.test"], id="a session from elsewhere"),
         pytest.param([GIVEN, request("/", "Cookie: PHPSESSID=1")], [], [], id="a session for any visitor"),
         pytest.param([request("/", "Cookie: _ga=GA1.2.1234567890.1234567890")], [], [], id="statistics"),
