@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is ddaca319e942a4fc.
+-- Written by `make schemas` from the migrations whose digest is ee5e903cbbd5b98a.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE PRECISION, PRIMARY KEY (id) );
@@ -327,3 +327,13 @@ ALTER TABLE launches DROP COLUMN imported;
 UPDATE alembic_version SET version_num='0034' WHERE alembic_version.version_num = '0033';
 ALTER TABLE profiles ADD COLUMN reach BIGINT;
 UPDATE alembic_version SET version_num='0035' WHERE alembic_version.version_num = '0034';
+ALTER TABLE launches ADD COLUMN backlog_due_at DOUBLE PRECISION;
+ALTER TABLE launches ADD COLUMN seeds_to_come BIGINT DEFAULT 0 NOT NULL;
+CREATE INDEX launches_with_backlog ON launches (backlog_due_at) WHERE backlog_due_at IS NOT NULL;
+CREATE TABLE seed_batches ( id BIGSERIAL NOT NULL, launch_id BIGINT NOT NULL, seeds BYTEA NOT NULL, PRIMARY KEY (id) );
+CREATE INDEX seed_batches_by_launch ON seed_batches (launch_id, id);
+CREATE TABLE seeds_to_clear ( id BIGSERIAL NOT NULL, launch_id BIGINT NOT NULL, seed_id BIGINT NOT NULL, PRIMARY KEY (id) );
+CREATE INDEX seeds_to_clear_by_launch ON seeds_to_clear (launch_id);
+CREATE TABLE deleted_launches ( launch_id BIGSERIAL NOT NULL, due_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (launch_id) );
+DO $$ BEGIN EXECUTE 'ALTER TABLE seeds_to_clear ' || (SELECT string_agg('ALTER ' || quote_ident(attname) || ' SET STATISTICS 0', ', ') FROM pg_attribute WHERE attrelid = CAST('seeds_to_clear' AS regclass) AND attnum > 0 AND NOT attisdropped); END $$;
+UPDATE alembic_version SET version_num='0036' WHERE alembic_version.version_num = '0035';

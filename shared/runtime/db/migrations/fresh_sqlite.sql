@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is ddaca319e942a4fc.
+-- Written by `make schemas` from the migrations whose digest is ee5e903cbbd5b98a.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE );
@@ -298,3 +298,12 @@ ALTER TABLE launches DROP COLUMN imported;
 UPDATE alembic_version SET version_num='0034' WHERE alembic_version.version_num = '0033';
 ALTER TABLE profiles ADD COLUMN reach BIGINT;
 UPDATE alembic_version SET version_num='0035' WHERE alembic_version.version_num = '0034';
+ALTER TABLE launches ADD COLUMN backlog_due_at DOUBLE;
+ALTER TABLE launches ADD COLUMN seeds_to_come BIGINT DEFAULT 0 NOT NULL;
+CREATE INDEX launches_with_backlog ON launches (backlog_due_at) WHERE backlog_due_at IS NOT NULL;
+CREATE TABLE seed_batches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, launch_id BIGINT NOT NULL, seeds BLOB NOT NULL );
+CREATE INDEX seed_batches_by_launch ON seed_batches (launch_id, id);
+CREATE TABLE seeds_to_clear ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, launch_id BIGINT NOT NULL, seed_id BIGINT NOT NULL );
+CREATE INDEX seeds_to_clear_by_launch ON seeds_to_clear (launch_id);
+CREATE TABLE deleted_launches ( launch_id BIGINT NOT NULL, due_at DOUBLE NOT NULL, PRIMARY KEY (launch_id) );
+UPDATE alembic_version SET version_num='0036' WHERE alembic_version.version_num = '0035';
