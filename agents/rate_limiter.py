@@ -10,6 +10,7 @@ from hirsel.shared.base.errors import TransientError
 from hirsel.shared.curation.prune import keep_pruning
 from hirsel.shared.frontier import captures, origins
 from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch.batch_worker import BatchWorker
 from hirsel.shared.frontier.launch.stops import stop_what_is_overdue
 from hirsel.shared.frontier.lease import offers, releases
 from hirsel.shared.frontier.lease.allowance import wake_unclaimed
@@ -39,6 +40,7 @@ class RateLimiter:
         self._services = services
         self._tick_at = self._reissue_at = self._patient_until = self._idle_until = time.monotonic()
         self._renders = RenderLender(services.settings)
+        self.batch_worker = BatchWorker(services)
         self._backed_up = False
         self._busy = True
 
@@ -81,6 +83,7 @@ class RateLimiter:
         stop_what_has_expired(tx)
         origins.wake_due(tx)
         wake_unclaimed(tx)
+        self.batch_worker.call_if_due(tx)
         if self._backed_up:
             self._weigh_backlogs(tx)
 
@@ -113,6 +116,7 @@ def run(services: Services, stop: threading.Event) -> None:
     limiter = RateLimiter(services)
     # In its own thread, since reporting on a large launch takes minutes. It is safe to kill at any point.
     threading.Thread(target=keep_pruning, args=(services, stop), name="pruning", daemon=True).start()
+    threading.Thread(target=limiter.batch_worker.run, args=(stop,), name="batches", daemon=True).start()
     with closing(services.db.listen(FRONTIER)) as news, suppress(TransientError):
         while not stop.is_set():
             wake_at = time.monotonic() + patiently(limiter.step, stop)

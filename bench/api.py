@@ -20,7 +20,7 @@ from hirsel.server.sockets import listen
 from hirsel.server.thread import running_server
 from hirsel.shared.archive import warcs
 from hirsel.shared.frontier import origins
-from hirsel.shared.frontier.launch import launches, new_launches
+from hirsel.shared.frontier.launch import backlog, launches, new_launches
 from hirsel.shared.frontier.urls import hash64, key_of
 from hirsel.shared.jobs.load import job_from_data
 from hirsel.shared.runtime.services import Services, open_services
@@ -161,9 +161,8 @@ def main() -> None:
         for services in sizes:
             with services.db.write() as tx:
                 warcs.close(tx, tx.value("SELECT id FROM warcs"), 1)
-                launches.cancel(tx, launches.latest(tx, "big").id)
-                launches.finish_those_done(tx)
-                assert launches.latest(tx, "big").ended_at
+            backlog.cancel_job(services.db, "big")
+            assert services.db.query(launches.latest, "big").ended_at
         columns["first once ended"] = ratios(sizes, options.restarts, 1)
     print(f"{'The larger job: ms, and times the smaller':52}", *(f"{title:>16}" for title in columns))
     for name in columns["first"]:

@@ -73,11 +73,10 @@ def resume(job: JobId, folder: Dir = None) -> None:
 @app.command()
 def cancel(job: JobId, folder: Dir = None) -> None:
     """End a launch now, keeping what it has captured."""
-    from hirsel.shared.frontier.launch import launches
+    from hirsel.shared.frontier.launch.backlog import cancel_job
 
-    with _unfinished(job, folder) as (tx, launch):
-        launches.cancel(tx, launch.id)
-        launches.finish_those_done(tx)
+    with installation(folder) as services:
+        launch = cancel_job(services.db, job)
     say(f"Launch {launch.number} of {job} is cancelled. What it captured is kept.")
 
 

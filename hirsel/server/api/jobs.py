@@ -26,7 +26,7 @@ from hirsel.shared.curation.reports.job_list import JobLine, newest_jobs, time_o
 from hirsel.shared.curation.reports.progress import progress_of
 from hirsel.shared.curation.reports.stalls import stall_of
 from hirsel.shared.frontier import seeds, tallies
-from hirsel.shared.frontier.launch import launches, new_launches
+from hirsel.shared.frontier.launch import backlog, launches, new_launches
 from hirsel.shared.frontier.launch.deletion import delete_job as delete
 from hirsel.shared.frontier.steer.retries import has_failures
 from hirsel.shared.jobs.job_shape import JOB
@@ -192,10 +192,7 @@ def resume_job(job: Name, context: Here) -> JobView:
 @needs("curator")
 def cancel_job(job: Name, context: Here) -> JobView:
     """Ends the launch now. What it has captured is kept."""
-    with context.services.db.write() as tx:
-        launches.cancel(tx, launch_id := launches.unfinished(tx, job).id)
-        launches.finish_those_done(tx)
-    return _described(context, launch_id)
+    return _described(context, backlog.cancel_job(context.services.db, job).id)
 
 
 @router.get("/jobs/{job}/launches")

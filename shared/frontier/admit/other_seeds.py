@@ -11,11 +11,10 @@ from hirsel.shared.runtime.db.database import Tx
 _SHARED = "extra IS NOT NULL"
 
 
-def hand_over_from(tx: Tx, stopped_seeds: Collection[int]) -> None:
-    rows = urls_where(
-        tx, f"{_SHARED} AND seed_id IN :ids AND state IN ('queued', 'deferred')", ids=stopped_seeds
-    )
-    _hand_over(tx, rows, refused=False)
+def hand_over_waiting(tx: Tx, url_ids: Collection[int]) -> None:
+    """For waiting URLs whose seed has been stopped."""
+    if url_ids:
+        _hand_over(tx, urls_where(tx, f"{_SHARED} AND id IN :ids", ids=url_ids), refused=False)
 
 
 def hand_over_refused(tx: Tx, url_ids: Collection[int]) -> None:

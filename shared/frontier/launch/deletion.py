@@ -34,6 +34,7 @@ _OF_LAUNCHES = (
     "compared_pages",
     "launch_rates",
     "seed_checks",
+    "seeds_to_clear",
     "crawl_requests",
     "domain_pages",
     "videos",

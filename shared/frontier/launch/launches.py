@@ -41,6 +41,12 @@ class Launch(Struct):
     bytes: int
     idle_seconds: float  # spent paused, or ended before it was reopened
     imported_at: float | None = None  # None for a crawl. An import starts and ends when its captures do
+    backlog_due_at: float | None = None  # set while a large change is being made in batches
+
+    @property
+    def may_lease(self) -> bool:
+        is_stopping = self.stopped_by and self.backlog_due_at is not None
+        return self.state == "running" and not is_stopping
 
     def seconds_at_work(self, now: float) -> float:
         until = self.paused_at or self.ended_at or now
@@ -53,7 +59,7 @@ class Launch(Struct):
 
 _SELECT = """SELECT id, job_id, number, name, folder, state, settings, fingerprint, defaults_id, started_at,
                     ended_at, paused_at, deadline, attended_until, stopped_by, items, bytes, idle_seconds,
-                    imported_at
+                    imported_at, backlog_due_at
              FROM launches"""
 
 
@@ -263,7 +269,7 @@ def finish_those_done(tx: Tx) -> bool:
     """
     going = tx.all(
         """SELECT id, sealing,
-                  EXISTS (SELECT 1 FROM leases WHERE launch_id = l.id)
+                  backlog_due_at IS NOT NULL OR EXISTS (SELECT 1 FROM leases WHERE launch_id = l.id)
                   OR EXISTS (SELECT 1 FROM captures WHERE launch_id = l.id AND to_extract)
                   OR l.state = 'running' AND EXISTS (SELECT 1 FROM parses WHERE launch_id = l.id AND state = 'pending')
                   OR EXISTS (SELECT 1 FROM renders WHERE launch_id = l.id AND state IN ('queued', 'leased'))

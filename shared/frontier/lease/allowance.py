@@ -59,6 +59,9 @@ class LeaseAllowance:
         for url in urls:
             if len(chosen) == most:
                 break
+            if self.launch.backlog_due_at is not None and self._seeds[url.seed_id].stopped_by:
+                waiting_on = "snoozed"  # it is about to leave the queue
+                continue
             if not self._claim(url.seed_id):
                 continue
             if url.tier != ROBOTS_TIER:

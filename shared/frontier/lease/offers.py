@@ -149,7 +149,7 @@ class Lender:
     def _serve(self, origin: _ReadyOrigin, token: FreeToken, free_connections: int) -> bool:
         """Offers the origin's best URLs, or sets it aside with the reason."""
         allowance = self._allowance(origin.launch_id)
-        if allowance.launch.state != "running":
+        if not allowance.launch.may_lease:
             return self._set_aside(origin, "paused")
         if origin.address and self._leases_on[origin.address] >= self._cap_on(origin.address, token):
             self._make_room_for(origin)

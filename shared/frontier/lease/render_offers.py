@@ -121,6 +121,7 @@ def _lendable(tx: Tx) -> list[RenderOrigin]:
                    {OPERATOR_DELAY} AS delay, {CONNECTIONS} AS connections, {_HAS_ROOM_BESIDE} AS has_room_beside
             FROM origins o JOIN launches l ON l.id = o.launch_id JOIN tokens t ON t.name = o.token {RATE_LIMIT_JOIN}
             WHERE o.to_render AND l.state = 'running' AND t.next_at <= :soon
+              AND (l.stopped_by IS NULL OR l.backlog_due_at IS NULL)
               AND (t.lent < {CONNECTIONS} OR t.lent < {CONNECTIONS} + {_MOST_BESIDE} AND {_HAS_ROOM_BESIDE})
             ORDER BY o.served_at LIMIT {_MOST_ORIGINS_TRIED}""",
         soon=tx.now + LOOKAHEAD,

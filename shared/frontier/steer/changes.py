@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hirsel.shared.base.errors import InputError, TransientError
 from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.frontier import pruned
-from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch import backlog, launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.presence import agents_may_be_running
 from hirsel.shared.frontier.seeds import key_for
@@ -32,6 +32,8 @@ class Steered(NamedTuple):
 
 def steer(services: Services, job_id: str, change: Callable[[Tx, Launch], Effect]) -> Steered:
     """Applies a change to the job's latest launch. If `change` raises an exception, nothing is changed."""
+    # Otherwise the change would miss the rows that an earlier one has yet to reach.
+    backlog.work_off(services.db, services.db.query(launches.latest, job_id).id)
     with services.db.write() as tx:
         # Checked under the write lock, or a crawl that began while we waited would be taken for dead.
         unattended = not agents_may_be_running(services.settings)

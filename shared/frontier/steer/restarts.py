@@ -104,6 +104,8 @@ def reweigh_launch(tx: Tx, launch_id: int) -> None:
         )
         stop = f"{_JOB_LIMIT}{limit}" if limit else None
         tx.run("UPDATE launches SET stopped_by = :stop WHERE id = :id", id=launch_id, stop=stop)
+        if not stop and launch.backlog_due_at is not None:  # origins were set aside while it was stopping
+            origins.wake_launch(tx, launch_id)
 
 
 def all_seeds(tx: Tx, launch_id: int) -> list[int]:

@@ -11,7 +11,7 @@ from hirsel.shared.curation.reports.why import explain
 from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit.w3act_targets import SeedRule
 from hirsel.shared.frontier.blocks import blocks_on
-from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch import backlog, launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import hash64, key_of
@@ -73,6 +73,8 @@ class Local:
             for launch in going:
                 acts[action](tx, launch.id)
             launches.finish_those_done(tx)
+        for launch in going if action == "terminate" else ():
+            backlog.work_off(self._db, launch.id)
 
     def _checkpoint(self) -> None:
         from hirsel.shared.preservation.requests import start
