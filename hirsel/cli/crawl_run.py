@@ -19,7 +19,7 @@ from hirsel.shared.curation.reports.launch_report import Report, report_on
 from hirsel.shared.curation.reports.progress import progress_of
 from hirsel.shared.curation.reports.text import summary
 from hirsel.shared.frontier import crawl_log, handover, seeds
-from hirsel.shared.frontier.launch import launches, memberships, new_launches
+from hirsel.shared.frontier.launch import backlog, launches, memberships, new_launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.rules.job_model import JobSpec
 from hirsel.shared.runtime.agent_variables import DATABASE_URL
@@ -99,6 +99,8 @@ def _begin(services: Services, job: JobSpec, *, attended: bool) -> Launch:
         launch = launches.get(tx, launch.id)
     if attended:
         say(f"{'Starting' if is_new else 'Resuming'} launch {launch.number} of {job.id}.")
+    else:  # an attended launch leaves a long list to its rate-limiter, and shows the progress
+        backlog.work_off(services.db, launch.id)
     if unknown:
         warn(f"made {counted(len(unknown), 'private collection')}: {'; '.join(unknown)}")
     for title in services.db.query(publication.awaited_by, job.id):

@@ -77,6 +77,12 @@ def wake_launch(tx: Tx, launch_id: int) -> None:
     wake(tx, tx.column("SELECT id FROM origins WHERE launch_id = :id AND state <> 'idle'", id=launch_id))
 
 
+def set_aside(tx: Tx, launch_id: int) -> None:
+    """Pauses a launch's ready origins, which spares the rate-limiter from trying them one by one."""
+    sql = "UPDATE origins SET state = 'paused' WHERE launch_id = :id AND state = 'ready' RETURNING token"
+    recount_demand(tx, set(tx.column(sql, id=launch_id)))
+
+
 def wake_due(tx: Tx) -> None:
     """Wakes the retries and snoozed origins that are due."""
     retried = tx.column(

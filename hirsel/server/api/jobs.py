@@ -118,6 +118,7 @@ def create_job(body: NewJob, context: Here, request: Request, new: AsNew = False
     loaded = load(context, document)
     with context.services.db.write() as tx:
         launch_id = _begin(tx, request, with_own_id(tx, loaded.job, document, new=new))
+    backlog.work_off(context.services.db, launch_id)
     job = _described(context, launch_id)
     return StartedJob(
         **structs.asdict(job), warnings=faults_of(loaded.warnings), skipped=faults_of(loaded.skipped)
@@ -230,6 +231,7 @@ def start(
     """Starts a launch. The caller must already have restricted `job` to what API users may crawl."""
     with context.services.db.write() as tx:
         launch_id = _begin(tx, request, job, keep_blocks=keep_blocks)
+    backlog.work_off(context.services.db, launch_id)
     return _described(context, launch_id)
 
 

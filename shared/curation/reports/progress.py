@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from hirsel.shared.base.words import in_time
+from hirsel.shared.base.words import counted, in_time
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.staleness import stalest
@@ -26,7 +26,7 @@ class Progress(Struct):
 
 def progress_of(tx: Tx, launch_id: int, most: int = MOST_COUNTED) -> Progress:
     launch = launches.get(tx, launch_id)
-    wait = _long_rest(tx, launch) or _next_retry(tx, launch_id)
+    wait = _seeds_to_come(launch) or _long_rest(tx, launch) or _next_retry(tx, launch_id)
     trouble = "; ".join(filter(None, (_without_news(tx, launch_id), wait))) or None
     return Progress(launch.state, launch.items, launch.bytes, _count_waiting(tx, launch_id, most), trouble)
 
@@ -44,6 +44,10 @@ def _count_waiting(tx: Tx, launch_id: int, most: int) -> int:
         most=most,
     )
     return waiting
+
+
+def _seeds_to_come(launch: Launch) -> str | None:
+    return f"{counted(launch.seeds_to_come, 'seed')} still to be queued" if launch.seeds_to_come else None
 
 
 def _without_news(tx: Tx, launch_id: int) -> str | None:

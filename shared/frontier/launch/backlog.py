@@ -1,4 +1,4 @@
-"""A launch's backlog: the rows that a large change has left for later transactions.
+"""A launch's backlog: the rows that a long seed list or a large stop has left for later transactions.
 
 What is left to do is all in the database, and each batch checks that it still applies. So the work may be cut short
 at any point, or be done by two processes at once. The command that made the change does it, or else the rate-limiter.
@@ -13,7 +13,7 @@ from more_itertools import chunked, consume
 
 from hirsel.shared.base.errors import NotFound
 from hirsel.shared.frontier import origins
-from hirsel.shared.frontier.launch import launches, stops
+from hirsel.shared.frontier.launch import launches, new_launches, stops
 from hirsel.shared.runtime.db import batches
 from hirsel.shared.runtime.db.database import Database, Tx
 
@@ -57,6 +57,8 @@ class LaunchBacklog:
                 if launch.stopped_by:
                     yield from self._in_batches(self._stop_seeds, self._ids(stops.GOING_SEEDS))
                 yield from self._clear_queues()
+                while launch.seeds_to_come and self._write(new_launches.add_next_batch, launch):
+                    yield
                 yield from self._in_batches(origins.wake, self._ids(_SET_ASIDE))
                 self._write(self._close_if_done)
                 yield

@@ -33,6 +33,7 @@ _OF_LAUNCHES = (
     "comparisons",
     "compared_pages",
     "launch_rates",
+    "seed_batches",
     "seed_checks",
     "seeds_to_clear",
     "crawl_requests",

@@ -42,11 +42,12 @@ class Launch(Struct):
     idle_seconds: float  # spent paused, or ended before it was reopened
     imported_at: float | None = None  # None for a crawl. An import starts and ends when its captures do
     backlog_due_at: float | None = None  # set while a large change is being made in batches
+    seeds_to_come: int = 0  # of a long list. Nothing is fetched until all are queued
 
     @property
     def may_lease(self) -> bool:
         is_stopping = self.stopped_by and self.backlog_due_at is not None
-        return self.state == "running" and not is_stopping
+        return self.state == "running" and not is_stopping and not self.seeds_to_come
 
     def seconds_at_work(self, now: float) -> float:
         until = self.paused_at or self.ended_at or now
@@ -59,7 +60,7 @@ class Launch(Struct):
 
 _SELECT = """SELECT id, job_id, number, name, folder, state, settings, fingerprint, defaults_id, started_at,
                     ended_at, paused_at, deadline, attended_until, stopped_by, items, bytes, idle_seconds,
-                    imported_at, backlog_due_at
+                    imported_at, backlog_due_at, seeds_to_come
              FROM launches"""
 
 

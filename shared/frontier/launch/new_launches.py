@@ -9,22 +9,20 @@ import msgspec
 from more_itertools import chunked
 
 from hirsel.shared.base.masks import MASK
-from hirsel.shared.frontier import blocks, seed_checks, seeds
+from hirsel.shared.frontier import blocks, origins, seed_checks, seeds
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import Candidate, admit
-from hirsel.shared.frontier.launch import launches, memberships
+from hirsel.shared.frontier.launch import launches, memberships, seed_batches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.launch.stops import stop_launch
 from hirsel.shared.frontier.seeds import to_json
 from hirsel.shared.rules import job_model
 from hirsel.shared.rules.job_model import JobSettings, JobSpec, SeedSettings
 from hirsel.shared.rules.scope import LinkPath
+from hirsel.shared.runtime.db import batches
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.runtime.encrypted_settings import encrypted
 from hirsel.shared.runtime.secrets import Keyring
-from hirsel.shared.web.urls import split
-
-_SEEDS_AT_ONCE = 5000
 
 
 def file_name_for(text: str) -> str:
@@ -38,9 +36,7 @@ def fingerprint(job: JobSpec, keyring: Keyring) -> str:
     digest = sha256(msgspec.json.encode((_sealed(keyring, job.settings), encrypted(keyring, job.defaults))))
     written: dict[int, bytes] = {}
     for seed in job.seeds:
-        digest.update(
-            (keyring.encrypt(seed.url) if "@" in seed.url and split(seed.url).userinfo else seed.url).encode()
-        )
+        digest.update(seed_batches.storable_url(keyring, seed.url).encode())
         if seed.settings is not job.defaults:
             if id(seed.settings) not in written:
                 written[id(seed.settings)] = msgspec.json.encode(encrypted(keyring, seed.settings))
@@ -66,11 +62,16 @@ def _model_mark() -> str:
 def start_or_join(
     tx: Tx, job: JobSpec, name: str | None = None, *, keep_blocks: bool = False
 ) -> tuple[Launch, bool]:
-    """The job's unfinished launch, else a new one, and whether it is new."""
-    memberships.enrol(tx, job)
+    """The job's unfinished launch, else a new one, and whether it is new.
+
+    Only the first batch of seeds is queued. The others are stored, and queued from the launch's backlog.
+    """
     last = launches.last_crawl(tx, job.id)
     if last and last.state in UNFINISHED:
+        memberships.enrol(tx, job)
         return last, False
+    is_long = len(job.seeds) > batches.AT_ONCE
+    memberships.enrol(tx, msgspec.structs.replace(job, seeds=()) if is_long else job)
     if last:
         branches.forget_families(tx, last.id)
     if last or launches.find_latest(tx, job.id):
@@ -90,7 +91,11 @@ def start_or_join(
     for block in blocks.listed(tx, last.id) if last and keep_blocks else ():
         if block.launch_id:
             blocks.add(tx, launch_id, block.rule, block.reason)
-    add_seeds(tx, launch_id, job.seeds)
+    if is_long:
+        seed_batches.store(tx, launch_id, job.seeds)
+        add_next_batch(tx, launches.get(tx, launch_id))  # so that no report finds it without seeds
+    else:
+        add_seeds(tx, launch_id, job.seeds)
     if job.settings.has_expired(tx.now):
         stop_launch(tx, launch_id, "expires")
     seed_checks.expect(tx, launch_id)
@@ -101,12 +106,21 @@ def start_or_join(
 def add_seeds(tx: Tx, launch_id: int, given: Sequence[job_model.Seed]) -> list[int]:
     """Adds and queues seeds. Returns the captures to extract again, for seeds whose pages are already fetched."""
     again: list[int] = []
-    for batch in chunked(given, _SEEDS_AT_ONCE):
+    for batch in chunked(given, batches.AT_ONCE):
         stored = seeds.create(tx, launch_id, batch)
         again += admit(
             tx, launch_id, [Candidate.of(seed, seed.url, LinkPath()) for seed in stored]
         ).to_extract
     return again
+
+
+def add_next_batch(tx: Tx, launch: Launch) -> bool:
+    """Queues the next seeds of a long list. False if there were none."""
+    if batch := seed_batches.take_next(tx, launch.id):
+        memberships.enrol_seeds(tx, launch.job_id, batch)
+        add_seeds(tx, launch.id, batch)  # nothing has been fetched, so nothing is to be extracted again
+        origins.set_aside(tx, launch.id)
+    return bool(batch)
 
 
 def labels_of(tx: Tx, job_id: str) -> tuple[str, tuple[str, ...]]:

@@ -10,6 +10,7 @@ from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit.outside_urls import STANDING_JOB
 from hirsel.shared.frontier.launch.launches import Launch, last_crawl
 from hirsel.shared.frontier.launch.new_launches import inputs_of, labels_of
+from hirsel.shared.frontier.launch.seed_batches import still_to_come
 from hirsel.shared.rules.job_model import JobSpec, Seed, SeedSettings
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.encrypted_settings import decrypted
@@ -25,12 +26,13 @@ def job_as_launched(tx: Tx, launch: Launch) -> JobSpec:
     sql = "SELECT id, given, metadata FROM seeds WHERE launch_id = :id AND NOT found ORDER BY id"
     rows = tx.all(sql, id=launch.id)
     stored = seeds.load(tx, [row.id for row in rows])
+    queued = [_as_given(stored[row.id], row.given, row.metadata) for row in rows]
     name, tags = labels_of(tx, launch.job_id)
     return JobSpec(
         id=launch.job_id,
         name=name,
         tags=tags,
-        seeds=tuple(_as_given(stored[row.id], row.given, row.metadata) for row in rows),
+        seeds=(*queued, *still_to_come(tx, launch.id)),
         settings=launch.settings,
         defaults=seeds.read_settings(decrypted(tx.keyring, seeds.to_json(seeds.defaults(tx, launch.id)))),
         metadata=msgspec.json.decode(tx.value("SELECT metadata FROM launches WHERE id = :id", id=launch.id)),
