@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
 from hirsel.shared.base.errors import Conflict
+from hirsel.shared.runtime.db.batches import delete_some
 from hirsel.shared.runtime.db.database import Tx
 
 # For each table: its key, and which rows are needed only during the crawl.
@@ -72,8 +73,7 @@ def drop_robots_files(tx: Tx, origin_ids: Collection[int]) -> None:
 def drop_some(tx: Tx, table: str, launch_id: int, most: int) -> int:
     """Deletes a launch's rows from `pruned_urls` or a table of SPENT, and returns how many."""
     key, which = ("launch_id, key", "TRUE") if table == "pruned_urls" else SPENT[table]
-    some = f"SELECT {key} FROM {table} WHERE launch_id = :id AND {which} LIMIT {most}"
-    return tx.run(f"DELETE FROM {table} WHERE ({key}) IN ({some})", id=launch_id)
+    return delete_some(tx, table, key, f"launch_id = :id AND {which}", most, id=launch_id)
 
 
 def finish(tx: Tx, launch_id: int) -> None:

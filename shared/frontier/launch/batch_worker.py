@@ -6,7 +6,8 @@ import time
 from collections.abc import Iterator
 
 from hirsel.shared.base.errors import HirselError, TransientError
-from hirsel.shared.frontier.launch import backlog
+from hirsel.shared.frontier.launch import backlog, deleted_launches
+from hirsel.shared.frontier.launch.warc_removal import remove_unneeded
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 
@@ -20,11 +21,11 @@ class BatchWorker:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._is_called = threading.Event()
-        self._under_way: dict[int, Iterator[None]] = {}  # by launch
+        self._under_way: dict[int, Iterator[None]] = {}  # by launch's id, negated once it is deleted
         self._retry_at: dict[int, float] = {}
 
     def call_if_due(self, tx: Tx) -> None:
-        if backlog.due(tx):
+        if backlog.due(tx) or deleted_launches.due(tx):
             self._is_called.set()
 
     def run(self, stop: threading.Event) -> None:
@@ -41,6 +42,7 @@ class BatchWorker:
         """Does one batch for each launch that is due. False if there is none."""
         with self._services.db.read() as tx:
             due = {each: backlog.LaunchBacklog(self._services.db, each).steps() for each in backlog.due(tx)}
+            due |= {-each: self._removal(each) for each in deleted_launches.due(tx)}
         now = time.monotonic()
         self._retry_at = {each: at for each, at in self._retry_at.items() if at > now}
         self._under_way = {
@@ -58,6 +60,10 @@ class BatchWorker:
                 raise
             except Exception as error:  # one launch's fault must not hold up the others
                 is_bug = not isinstance(error, HirselError | OSError)
-                log.warning("Work on launch %d must wait: %s", launch_id, error, exc_info=is_bug)
+                log.warning("Work on launch %d must wait: %s", abs(launch_id), error, exc_info=is_bug)
                 self._retry_at[launch_id] = now + _AFTER_FAULT
         return bool(turns)
+
+    def _removal(self, launch_id: int) -> Iterator[None]:
+        yield from deleted_launches.RowRemoval([launch_id]).steps(self._services.db)
+        remove_unneeded(self._services)

@@ -1,7 +1,9 @@
 """Deleting a job. Its WARCs stay indexed and reusable, unless they are deleted with it."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from more_itertools import consume
 from msgspec import Struct
 
 from hirsel.shared.archive import warcs
@@ -10,65 +12,14 @@ from hirsel.shared.base.problems import shown
 from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.base.words import counted
-from hirsel.shared.frontier import crawl_log, origins
+from hirsel.shared.frontier import crawl_log
 from hirsel.shared.frontier.imported import import_launches
-from hirsel.shared.frontier.launch import launches, memberships, warc_removal
+from hirsel.shared.frontier.launch import backlog, deleted_launches, launches, memberships, warc_removal
 from hirsel.shared.frontier.launch.launches import UNFINISHED
 from hirsel.shared.frontier.launch.new_launches import file_name_for, forget_edits
 from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.secrets import WrongKey
 from hirsel.shared.runtime.services import Services
-
-_OF_SEEDS = (
-    "refusals",
-    "refusal_runs",
-)
-_OF_LAUNCHES = (
-    "imported_files",
-    "waiting_revisits",
-    "prunings",
-    "pruned_urls",
-    "launch_checks",
-    "judged_launches",
-    "owed_notices",
-    "comparisons",
-    "compared_pages",
-    "launch_rates",
-    "seed_batches",
-    "seed_checks",
-    "seeds_to_clear",
-    "crawl_requests",
-    "domain_pages",
-    "videos",
-    "viewer_parts",
-    "tile_spellings",
-    "qa_pages",
-    "qa_runs",
-    "parses",
-    "refusal_groups",
-    "renders",
-    "omissions",
-    "templates",
-    "families",
-    "branches",
-    "stopped_pages",
-    "blocked_links",
-    "shared_urls",
-    "changes",
-    "domains",
-    "hosts",
-    "host_counts",
-    "urls",
-    "url_tallies",  # after urls, whose deletion updates it
-    "answer_tallies",
-    "origins",
-    "cookies",
-    "sessions",
-    "login_sites",
-    "blocks",
-    "inputs",
-    "profiles",
-    "seeds",
-)
 
 
 class Deleted(Struct):
@@ -95,15 +46,20 @@ def delete_job(services: Services, job_id: str, *, with_warcs: bool) -> Deleted:
         ids = _idle_launches(tx, job_id)
         files = [row for launch_id in ids for row in warcs.of_launch(tx, launch_id)]
         folders = tx.column("SELECT folder FROM launches WHERE id IN :ids", ids=ids)
+    for launch_id in ids:  # a cancelled launch may still have queues, which would have to go all at once
+        with suppress(WrongKey):  # for seeds that it has yet to add
+            backlog.work_off(services.db, launch_id)
     if with_warcs:
         warc_removal.stop_reuse(services, files)
     else:
         _finish_logs(services, ids)
     with services.db.write() as tx:
-        _forget_job(tx, job_id, _idle_launches(tx, job_id))
+        removal = deleted_launches.delete(tx, _idle_launches(tx, job_id))
+        _forget_job(tx, job_id)
         if with_warcs:
             warc_removal.withdraw(tx, files)
     import_launches.discard_work(services.settings, job_id)
+    consume(removal.steps(services.db))
     deleted = _remove_files(services, files)
     for folder in folders if with_warcs else ():
         warc_removal.remove_if_no_warcs(services.settings.dir / folder)
@@ -155,22 +111,7 @@ def _finish_logs(services: Services, launch_ids: list[int]) -> None:
         crawl_log.catch_up(services, launch)
 
 
-def _forget_job(tx: Tx, job_id: str, ids: list[int]) -> None:
-    tokens = tx.column(
-        "SELECT DISTINCT token FROM origins WHERE launch_id IN :ids AND state = 'ready'", ids=ids
-    )
-    lent = tx.column("DELETE FROM leases WHERE launch_id IN :ids RETURNING token", ids=ids)
-    tx.each("UPDATE tokens SET lent = lent - 1 WHERE name = :name", [{"name": token} for token in lent])
-    for table in _OF_SEEDS:
-        tx.run(
-            f"DELETE FROM {table} WHERE seed_id IN (SELECT id FROM seeds WHERE launch_id IN :ids)", ids=ids
-        )
-    for table in _OF_LAUNCHES:
-        tx.run(f"DELETE FROM {table} WHERE launch_id IN :ids", ids=ids)
-    origins.recount_demand(tx, tokens)
-    tx.run("DELETE FROM captures WHERE launch_id IN :ids AND warc_id IS NULL", ids=ids)
-    tx.run("UPDATE captures SET to_extract = FALSE WHERE launch_id IN :ids AND to_extract", ids=ids)
-    tx.run("DELETE FROM launches WHERE id IN :ids", ids=ids)
+def _forget_job(tx: Tx, job_id: str) -> None:
     forget_edits(tx, job_id)
     tx.run("DELETE FROM alerts WHERE job_id = :job", job=job_id)
     memberships.forget_job(tx, job_id)

@@ -10,6 +10,7 @@ from hirsel.shared.archive import warcs, withdrawn
 from hirsel.shared.archive.warcs import WarcRow
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.frontier.lease.claims import LEASE_SECONDS
+from hirsel.shared.runtime.db import batches
 from hirsel.shared.runtime.db.database import Database, Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.settings import Settings
@@ -36,7 +37,7 @@ def stop_reuse(services: Services, files: Collection[WarcRow]) -> None:
     if far := next((row for row in files if not _is_in_reach(services.settings, row)), None):
         raise HirselError(f"{far.name} is on {far.node}, out of reach from here. Nothing was deleted.")
     for row in files:
-        with services.db.write() as tx:
+        with batches.write(services.db, durable=True) as tx:
             sql = "UPDATE captures SET reusable = FALSE WHERE warc_id = :id AND warc_id IS NOT NULL AND reusable"
             tx.run(sql, id=row.id)
     _let_leases_drain(services.db)
@@ -61,7 +62,7 @@ def remove_unneeded(services: Services) -> list[Path]:
             path.unlink(missing_ok=True)
             open_name(path).unlink(missing_ok=True)
             removed.append(path)
-        with services.db.write() as tx:
+        with batches.write(services.db, durable=True) as tx:
             tx.run("DELETE FROM cdx WHERE filename = :name", name=row.name)
             tx.run("DELETE FROM captures WHERE warc_id = :id AND warc_id IS NOT NULL", id=row.id)
             tx.run("DELETE FROM warcs WHERE id = :id", id=row.id)

@@ -12,13 +12,24 @@ _SHORTEST_REST = 0.005
 
 
 @contextmanager
-def write(db: Database) -> Iterator[Tx]:
-    """A write transaction that is not durable, and then a rest as long as it took.
+def write(db: Database, *, durable: bool = False) -> Iterator[Tx]:
+    """A write transaction, and then a rest as long as it took.
 
     SQLite's writers wait on a file lock, which has no queue. Without the rest, this writer would take the lock
     again before any other had woken.
     """
-    with db.write(durable=False) as tx:
+    with db.write(durable=durable) as tx:
         began = time.monotonic()
         yield tx
     time.sleep(max(time.monotonic() - began, _SHORTEST_REST))
+
+
+def delete_some(tx: Tx, table: str, key: str, where: str, most: int, **parameters: object) -> int:
+    """Deletes up to `most` matching rows, and returns how many. `key` lists the columns of the primary key."""
+    rows = tx.all(f"SELECT {key} FROM {table} WHERE {where} LIMIT :most", most=most, **parameters)
+    if "," in key:  # given `(a, b) IN (...)`, SQLite may search by the first column alone
+        matches = " AND ".join(f"{column} = :{column}" for column in key.split(", "))
+        tx.each(f"DELETE FROM {table} WHERE {matches}", [row._asdict() for row in rows])
+    elif rows:
+        tx.run(f"DELETE FROM {table} WHERE {key} IN :keys", keys=[row[0] for row in rows])
+    return len(rows)
