@@ -20,6 +20,7 @@ from hirsel.shared.web.links.charset import decode_text
 from hirsel.shared.web.links.formats import format_by_name, may_be_readable
 from hirsel.shared.web.links.headers import Headers
 from hirsel.shared.web.text.page_text import PageText
+from hirsel.shared.web.text.payloads import may_have_text
 from hirsel.shared.web.warc.member import DamagedRecord
 
 MOST_BYTES = 32 * 2**20
@@ -27,6 +28,7 @@ MOST_BYTES = 32 * 2**20
 EntryKind = Literal["page", "data", "pdf", "picture", "document", "other"]
 
 _DOCUMENTS = ("word", "officedocument", "opendocument", "ms-excel", "powerpoint", "epub", "/zip", "rtf")
+_DOCUMENT_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # of those that are sent as mere downloads
 
 
 def kind_of(entry: StoredEntry) -> EntryKind:
@@ -40,7 +42,8 @@ def kind_of(entry: StoredEntry) -> EntryKind:
         return "picture"
     if mime == REVISIT or any(part in mime for part in _DOCUMENTS):
         return "document"
-    return "data" if mime.startswith("text/") or may_be_readable(mime) else "other"
+    is_readable = mime.startswith("text/") or may_be_readable(mime) or may_have_text(mime, entry.page_url)
+    return "data" if is_readable else "other"
 
 
 class EntryReader:
@@ -70,8 +73,9 @@ class EntryReader:
         headers, data = self._payload(entry)
         if data.startswith(b"%PDF-"):
             return self.page_text(entry).content
+        self.unread.update([entry.url] if data.startswith(_DOCUMENT_STARTS) else [])
         is_binary = b"\0" in data[:1024] and not data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        return "" if is_binary else decode_text(headers, data)
+        return "" if is_binary else decode_text(headers, data, detect=True)
 
     def look(self, entry: StoredEntry) -> PicturePrint | None:
         if not (data := self._payload(entry)[1]):

@@ -1,6 +1,7 @@
 """The text of HTML, as the lexbor parser gives it."""
 
 import re
+from collections.abc import Callable
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -8,7 +9,12 @@ from hirsel.shared.web.links.elements import add_element
 from hirsel.shared.web.links.found import Found, Hop, References
 from hirsel.shared.web.links.relations import parse_refresh
 from hirsel.shared.web.text.page_text import MAX_CHARACTERS, PageText, TextFlaw, as_title, blocks_of
-from hirsel.shared.web.text.surroundings import CANDIDATES, is_surrounding
+from hirsel.shared.web.text.surroundings import (
+    CANDIDATES,
+    is_plainly_surrounding,
+    is_surrounding,
+    may_be_missing,
+)
 from hirsel.shared.web.urls import resolve
 
 MAX_PICTURES = 1000
@@ -47,8 +53,13 @@ def text_of_markup(url: str, html: str, *, with_pictures: bool = False) -> PageT
     named = named or body.css_first("title:not(svg *)")
     title = as_title(named.text() if named else None)
     link_texts = _link_texts(body) if with_pictures else ()
-    surroundings, without_scripts = _take_all_but_content(body)
+    surroundings, without_scripts = _take_all_but_content(body, is_surrounding)
     content = _text(body)
+    if may_be_missing(body, content, surroundings):
+        tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+        head, body = tree.head, tree.body or body
+        surroundings, without_scripts = _take_all_but_content(body, is_plainly_surrounding)
+        content = _text(body)
     if not title and (heading := body.css_first("h1")):
         title = as_title(heading.text())
     is_redirect = False
@@ -75,7 +86,7 @@ def _text(node: LexborNode) -> str:
     return node.text().replace("\n", " ").replace("\f", "\n").strip()
 
 
-def _take_all_but_content(body: LexborNode) -> tuple[str, str]:
+def _take_all_but_content(body: LexborNode, is_around: Callable[[LexborNode], bool]) -> tuple[str, str]:
     """Leaves only the content. Returns the text of the surroundings, and that of the <noscript> elements."""
     candidates, alternatives = [], []
     for element in body.css(_OF_NOTE):
@@ -90,7 +101,7 @@ def _take_all_but_content(body: LexborNode) -> tuple[str, str]:
             candidates.append(element)
     without_scripts = "\n".join(map(_take, alternatives))
     # What was inside an element that has been taken has no parent.
-    around = [_take(each) for each in candidates if each.parent is not None and is_surrounding(each)]
+    around = [_take(each) for each in candidates if each.parent is not None and is_around(each)]
     return "\n".join(around).strip(), without_scripts
 
 

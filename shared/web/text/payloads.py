@@ -63,6 +63,6 @@ def text_of(payload: Payload, *, with_pictures: bool = False) -> PageText:
     from hirsel.shared.web.text.markup import text_of_markup
 
     is_xml = payload.form == "xhtml"
-    html = decode(payload.headers, payload.data, "xml" if is_xml else "html")[0]
+    html = decode(payload.headers, payload.data, "xml" if is_xml else "html", detect=True)[0]
     text = text_of_markup(payload.url, as_html(html) if is_xml else html, with_pictures=with_pictures)
     return structs.replace(text, flaw="cut") if len(payload.data) > MAX_MARKUP_BYTES else text

@@ -27,6 +27,8 @@ _LIST_OF_LINKS = re.compile(
     r"(?:.*[-_])?(?:\w*menu|\w*nav|navigation|header|footer|sidebar|pagination)(?:[-_].*)?"
 )
 _OF_CONTENT = ":is(main,[role=main],h1)"
+_HEADINGS = ":is(h1,h2,h3)"
+_SCANT = 60  # characters, such as "Skip to content" and a copyright line
 _TEXT_TAGS = frozenset({"article", "main", "section", "blockquote"})
 _TEXT_CLASSES = frozenset({"section", "chapter", "sect1", "post", "entry-content"})
 
@@ -45,6 +47,18 @@ def is_surrounding(element: LexborNode) -> bool:
     return (
         tag not in ("header", "footer") and _is_mostly_links(element) and not element.css_first(_OF_CONTENT)
     )
+
+
+def may_be_missing(body: LexborNode, content: str, surroundings: str) -> bool:
+    """Whether so little is left of a page, with nothing to mark it as content, that the content was taken too."""
+    is_scant = len(content) < _SCANT and len(surroundings) > 2 * len(content)
+    return is_scant and not body.css_first(_OF_CONTENT)
+
+
+def is_plainly_surrounding(element: LexborNode) -> bool:
+    """For such a page. A heading with text of its own is its content, whatever is around them."""
+    has_text = element.tag != "footer" and element.css_first(_HEADINGS) and not _is_mostly_links(element)
+    return not has_text and is_surrounding(element)
 
 
 @lru_cache(maxsize=4096)

@@ -118,3 +118,32 @@ def test_a_long_text_is_cut_and_says_so(monkeypatch):
 def test_pdfs(data, content, flaw):
     text = read(data, "application/octet-stream")
     assert (blocks_of(text.content), text.flaw) == (content, flaw)
+
+
+@pytest.mark.parametrize("wrapper", ["<div class='site right-sidebar'>", "<header>", "<nav>"])
+def test_a_wrapper_around_all_of_a_page_without_main_is_no_sidebar(wrapper):
+    story = "The drains in Mill Lane will be cleared before the winter comes."
+    text = read(
+        f"<a href=#c>Skip</a>{wrapper}<h2>Drains</h2><p>{story}<div id=sidebar><h2>See</h2>{LINKS}</div>"
+    )
+    assert blocks_of(text.content) == ["Skip", "Drains", story]
+    assert blocks_of(text.surroundings) == ["See", "Home Shop"]
+
+
+@pytest.mark.parametrize(
+    ("charset", "words"),
+    [
+        ("cp1251", "Библиотека открыта по средам и пятницам."),
+        ("koi8-r", "Библиотека открыта по средам и пятницам."),
+        ("cp1253", "Η βιβλιοθήκη είναι ανοιχτή κάθε Τετάρτη."),
+        ("shift_jis", "図書館は水曜日と金曜日に開いています。"),
+        ("euc_jp", "図書館は水曜日と金曜日に開いています。"),
+        ("gbk", "图书馆星期三和星期五开放，欢迎大家来看书。"),
+        ("big5", "圖書館星期三和星期五開放，歡迎大家來看書。"),
+        ("euc_kr", "도서관은 수요일과 금요일에 문을 엽니다."),
+        ("cp1252", "Straßenbahn nach Mühlheim – £5"),
+        ("cp1252", "Ação e coração »»»»» não é?"),
+    ],
+)
+def test_an_old_page_that_names_no_charset(charset, words):
+    assert read(f"<html><body><p>{words}".encode(charset)).content == words
