@@ -12,11 +12,12 @@ from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE
 from hirsel.shared.rules.login_urls import is_login
 from hirsel.shared.rules.order import last_hop
+from hirsel.shared.rules.roles import role_of
 from hirsel.shared.runtime.db.database import Database, Tx
 from hirsel.shared.web.cache_busters import without_cache_busters
 from hirsel.shared.web.text.payloads import may_have_text
 from hirsel.shared.web.traps.session_ids import without_session
-from hirsel.shared.web.urls import resolve, seen_key
+from hirsel.shared.web.urls import resolve, seen_key, split
 
 ROWS_AT_ONCE = 1000
 _LAUNCHES_LOOKED_BACK = 30
@@ -66,8 +67,21 @@ class LoggedAnswer(NamedTuple):
     @property
     def is_visited(self) -> bool:
         """Whether a reader would go to it, and it is not loaded by a page or by the crawler."""
-        is_part = last_hop(self.path) in ("E", "P", "M") and self.mime != "application/pdf"
-        return self.url.startswith("http") and not is_part and not self.url.endswith("/robots.txt")
+        if not self.url.startswith("http") or self.url.endswith("/robots.txt"):
+            return False
+        return last_hop(self.path) not in ("E", "P", "M") or self.mime == "application/pdf" or self._is_frame
+
+    @property
+    def _is_frame(self) -> bool:
+        """Whether it is a whole page that its own site embeds. What a script loads has no title."""
+        if not (self.is_held and self.mime == "text/html" and self.via and last_hop(self.path) == "E"):
+            return False
+        is_whole = bool(self.title) or self.url.endswith((".htm", ".html"))
+        is_named_as_page = role_of(self.url) in (
+            "other",
+            "query",
+        )  # some sites send a page for a missing picture
+        return is_whole and is_named_as_page and split(self.url).host == split(self.via).host
 
     @property
     def is_missing(self) -> bool:

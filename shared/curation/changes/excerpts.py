@@ -4,6 +4,7 @@ from hirsel.shared.curation.changes.model import Words
 from hirsel.shared.web.differences.edits import Edit
 
 _EXCERPT_PARTS = 7
+_BARE = 20  # characters, such as a cell of a table
 
 
 def words_of(edit: Edit, *, around: int, longest: int) -> list[Words]:
@@ -24,6 +25,8 @@ def words_of(edit: Edit, *, around: int, longest: int) -> list[Words]:
 
 def excerpt_of(edit: Edit) -> list[Words]:
     words = words_of(edit._replace(swaps=edit.swaps[:_EXCERPT_PARTS]), around=40, longest=100)
+    if edit.above and edit.before and edit.after and len(edit.after) <= _BARE:  # "14" alone says nothing
+        words.insert(0, Words("same", f"{shortened(edit.above, 0, 40)} | "))
     return words if len(words) <= _EXCERPT_PARTS else [*words[:_EXCERPT_PARTS], Words("same", "…")]
 
 

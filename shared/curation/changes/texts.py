@@ -13,7 +13,7 @@ from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.differences.edits import Edit, Edition, edits_between
 from hirsel.shared.web.text.page_text import PageText
 
-_DRAWN_EACH_TIME = re.compile(r"captcha|counter", re.IGNORECASE)
+_DRAWN_EACH_TIME = re.compile(r"captcha|(?<!en)counter(?![a-z])", re.IGNORECASE)
 _LEAST_ADDED = 100  # characters that scripts must add for a page to need a browser
 
 

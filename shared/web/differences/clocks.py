@@ -5,6 +5,7 @@ In doubt it says no. A date, a price or a figure in an article is a change, howe
 
 from datetime import datetime, timedelta
 from itertools import groupby, pairwise
+from math import remainder
 from typing import NamedTuple
 
 import regex
@@ -91,13 +92,13 @@ class _Clause:
         return sum(0.5 if regex.match(UNSPACED, word) else 1 for word in letters)
 
 
-def is_clock(before: Version, after: Version, swap: Swap) -> bool:
+def is_clock(before: Version, after: Version, swap: Swap, *, counters: bool = True) -> bool:
     if max(span.end - span.start for span in swap) > _LONGEST_CLAUSE:
         return False
     old, new = _Clause(before, swap.before), _Clause(after, swap.after)
     return (
         _is_token(old, new)
-        or _is_counter(old, new)
+        or (counters and _is_counter(old, new))
         or all(_is_within(_COPYRIGHT, each) for each in (old, new))
         or (max(len(old.changed), len(new.changed)) <= 8 and (_is_age(old) or _is_age(new)))
         or _is_date_of_visit(old, new)
@@ -257,18 +258,19 @@ def _is_date_of_visit(old: _Clause, new: _Clause) -> bool:
         return True
     if is_bare and words and now.has_date:
         return True
-    keeps_time = was.seconds == now.seconds or _keeps_time(was, now, new.at - old.at)
+    keeps_time = was.seconds == now.seconds or _keeps_time(was, now, old.at, new.at)
     if not now.has_date:
         return keeps_time and was.seconds != now.seconds
     return _is_today(old, was) and _is_today(new, now) and (is_bare or keeps_time)
 
 
-def _keeps_time(was: _Stamp, now: _Stamp, passed: timedelta) -> bool:
-    """Whether the time of day has moved on by as much as the captures are apart."""
+def _keeps_time(was: _Stamp, now: _Stamp, then: datetime, at: datetime) -> bool:
+    """Whether both are the times of their captures in one time zone. A bus that leaves a minute later is not."""
     if was.seconds is None or now.seconds is None:
         return False
-    gap = (now.seconds - was.seconds - passed.total_seconds()) % 43_200
-    return min(gap, 43_200 - gap) <= _LATENESS
+    offsets = was.seconds - then.timestamp(), now.seconds - at.timestamp()
+    gaps = remainder(offsets[1] - offsets[0], 43_200), remainder(offsets[1], 1800)
+    return all(abs(gap) <= _LATENESS for gap in gaps)
 
 
 def _is_today(clause: _Clause, stamp: _Stamp) -> bool:

@@ -5,7 +5,7 @@ edit on any page, and the edit is no change if one of its marks is found on enou
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import Literal, NamedTuple
@@ -31,6 +31,8 @@ MOST_EDITS = 2000  # in each place. A page with more has changed
 LEAST_PAGES = 3  # that must have a mark for it to be shared
 _MOST_SWAPS = 30  # in a line of clocks
 _MOST_LIST_MARKS = 40
+_LONGEST_CELL = 40  # characters, of a label or its value
+_SENTENCE = regex.compile(r"(?i)(?!.*cookie).{20,}[.!?。！]")  # a cookie banner comes and goes by itself
 # Shares of a site's pages.
 ANY, MOST, NEARLY_ALL = 0.0, 0.5, 0.8
 
@@ -92,6 +94,21 @@ def _edit(place: Place, old: Version, new: Version) -> Edit:
     return edit if likeness(old.line, new.line) >= 0.4 else _whole(place, old.line, new.line)
 
 
+def _with_label(edit: Edit, then: datetime, at: datetime) -> Edit:
+    """Judges a value again with the line above it, since a table has "Last updated" and the date in two cells."""
+    lines = edit.above, edit.before, edit.after
+    if edit.is_incidental or not all(0 < len(line) <= _LONGEST_CELL for line in lines):
+        return edit
+    label = f"{edit.above.rstrip(':： ')}: "
+    old, new = Version(label + edit.before, then), Version(label + edit.after, at)
+    swaps = word_swaps(old.line, new.line)
+    if all(clocks.is_clock(old, new, swap, counters=False) for swap in swaps):
+        return edit._replace(is_incidental=True)
+    if all(clocks.is_clock(old, new, swap) for swap in swaps):  # on one page, it may be a table of statistics
+        return edit._replace(marks=(*edit.marks, Mark(f"figure {label}", MOST)))
+    return edit
+
+
 def _line_edits(
     place: Place, old: Edition, new: Edition, before: Sequence[str], after: Sequence[str]
 ) -> Iterator[tuple[Edit, int | None, int | None]]:
@@ -104,7 +121,7 @@ def _line_edits(
         side, lines, number = (0, before, was or 0) if now is None else (1, after, now)
         edited |= {(0, was), (1, now)}
         above = lines[number - 1] if number and (side, number - 1) not in edited else ""
-        yield edit._replace(above=above), was, now
+        yield _with_label(edit._replace(above=above), old.at, new.at), was, now
     for was, now in islice(pairs, 1):  # it stands for all the rest
         yield _whole(place, "" if was is None else before[was], "" if now is None else after[now]), None, None
 
@@ -141,15 +158,25 @@ def _in_content(old: Edition, new: Edition) -> list[Edit]:
 
 
 def _in_surroundings(old: Edition, new: Edition) -> Iterator[Edit]:
-    """What comes and goes there is no change. A reworded line is one, such as opening hours in one page's sidebar."""
+    """What is swapped there is no change. A page's own notice that is put up, reworded or taken down is one."""
     links = {*old.text.link_texts, *new.text.link_texts}
     lines = _lines(old.text.surroundings), _lines(new.text.surroundings)
-    for edit, was, now in _line_edits("surroundings", old, new, *lines):
+    found = list(_line_edits("surroundings", old, new, *lines))
+    counted = [edit for edit, _, _ in found if not edit.is_incidental]
+    went = any(_is_sentence(edit.before, links) for edit in counted)
+    came = any(_is_sentence(edit.after, links) for edit in counted)
+    for edit, was, now in found:
         is_reworded = was is not None and now is not None and likeness(edit.before, edit.after) >= 0.6
         if is_reworded and not (is_link(edit.after, links) or _is_label(edit.after)):
             yield edit._replace(marks=(*edit.marks, Mark(f"around {without_numbers(edit.after)}", ANY)))
+        elif went != came and None in (was, now) and _is_sentence(line := edit.before or edit.after, links):
+            yield edit._replace(marks=(Mark(f"around {without_numbers(line)}", ANY),))
         else:
             yield edit._replace(is_incidental=True)
+
+
+def _is_sentence(line: str, links: Collection[str]) -> bool:
+    return _SENTENCE.fullmatch(line) is not None and not is_link(line, links)
 
 
 def _is_label(line: str) -> bool:

@@ -68,6 +68,8 @@ def edits_of(before, after):
         ("token 0.8444218515250481", "token 0.7579544029403025"),
         (f"{THEN.timestamp() + 0.123456}", f"{NOW.timestamp() + 0.654321}"),
         ("Request ID: 483920", "Request ID: 771204"),
+        ("Request ID\n483920", "Request ID\n771204"),
+        ("Last updated:\n3 May 2020", "Last updated:\n9 June 2020"),
         (f"Built {THEN.timestamp():.0f}", f"Built {NOW.timestamp():.0f}"),
     ],
 )
@@ -105,6 +107,9 @@ def test_a_clock_or_a_token_is_no_change(before, after):
         ("Deadline 2027-05-03 23:59:59", "Deadline 2027-05-10 23:59:59"),
         ("Lunch is served at 12:00", "Lunch is served at 13:00"),
         ("Version 1.2.3", "Version 1.2.4"),
+        ("Market Square 07:14", "Market Square 07:31"),
+        ("Deadline\n3 May 2027", "Deadline\n10 May 2027"),
+        ("Visitors\n12,000", "Visitors\n13,000"),
         ("Session 2025-26", "Session 2026-27"),
     ],
 )
@@ -211,3 +216,26 @@ def test_a_sidebar_counts_only_where_one_page_has_it_reworded():
         }
 
     assert changed_pages(site("five", "a"), site("six", "b")) == {"visit"}
+
+
+def test_a_notice_beside_one_page_is_a_change_but_one_beside_all_or_about_cookies_is_not():
+    def site(everywhere="", pool="", shop=""):
+        asides = dict.fromkeys(range(3), "") | {"pool": pool, "shop": shop}
+        return {
+            name: f"<h1>{name}</h1><p>{prose(str(name))}</p><aside><p>{own}<p>{everywhere}</aside>"
+            for name, own in asides.items()
+        }
+
+    later = site(
+        "Our offices close at noon on Friday.",
+        pool="The pool is closed until further notice.",
+        shop="This site uses cookies to count its readers.",
+    )
+    assert changed_pages(site(), later) == changed_pages(later, site()) == {"pool"}
+
+
+def test_a_counter_in_a_cell_of_its_own_is_no_change_on_most_pages():
+    def site(step):
+        return {n: f"<p>{prose(str(n))}<table><tr><th>Views<td>{n * 7 + step}</table>" for n in range(4)}
+
+    assert changed_pages(site(0), site(3)) == set()
