@@ -68,7 +68,7 @@ def _results(visit: ReaderVisit, form: dict[str, str], page: int) -> SearchResul
         offset=(page - 1) * ON_A_PAGE,
         limit=ON_A_PAGE,
     )
-    return find_pages(visit.services, query, public=may_see)
+    return find_pages(visit.services, query, public=may_see, rules=visit.room.rules)
 
 
 def _archived_address(visit: ReaderVisit, text: str) -> str | None:

@@ -1,14 +1,13 @@
 """`hirsel search`."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from hirsel.cli.commands.common import Dir, Json, installation, say, say_json, warn
+from hirsel.cli.progress_bar import progress_bar
 from hirsel.shared.base.errors import InputError, TransientError
 from hirsel.shared.base.terminal import printable
 from hirsel.shared.base.words import counted
@@ -53,10 +52,12 @@ def search(
     """Find pages and PDFs by their words."""
     from msgspec import structs
 
+    from hirsel.shared.archive.access_rules import RuleCache
     from hirsel.shared.curation.search import finder
     from hirsel.shared.curation.search.filters import SearchFilter
     from hirsel.shared.curation.search.index_status import MOST_LISTED, index_status
     from hirsel.shared.curation.search.model import SearchQuery
+    from hirsel.shared.web.text.queries import terms_in
 
     words = words or []
     if words == ["-h"]:
@@ -67,12 +68,15 @@ def search(
     if not (words or rebuild or unread):
         raise InputError("Give the words to look for, as in: hirsel search harvest supper")
     query = SearchQuery(" ".join(words), collection, job, site, page_type, since, until, offset, limit)
+    if words and not terms_in(query.text).wanted:
+        warn("there is no word to look for. Signs are ignored, and -word only narrows a search for others.")
     with installation(folder) as services:
-        services.db.query(SearchFilter, query, None)  # a mistake is better told before a long wait
+        rules = RuleCache()
+        services.db.query(SearchFilter, query, None, rules)  # a mistake is better told before a long wait
         if wait or rebuild:
             _catch_up(services, afresh=rebuild)
-        status = index_status(services, MOST_LISTED if unread else 20)
-        results = finder.search(services, query)
+        status = index_status(services, MOST_LISTED if unread else 20, rules)
+        results = finder.search(services, query, rules=rules)
     if as_json:
         say_json(structs.asdict(results) | {"index": status})
         return
@@ -86,24 +90,13 @@ def search(
 def _catch_up(services: "Services", *, afresh: bool) -> None:
     from hirsel.shared.curation.search.index_updates import catch_up
 
-    with _progress_bar() if sys.stderr.isatty() else nullcontext(lambda done, of: None) as show:
+    with progress_bar("Indexing captures") as show:
         try:
             catch_up(services, afresh=afresh, show=show)
         except TransientError as error:
             if afresh:
                 raise
             warn(error)  # what is indexed can still be searched
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None]]:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Indexing captures", visible=False)
-        yield lambda done, of: bar.update(task, completed=done, total=of, visible=True)
 
 
 def _say_results(results: "SearchResults") -> None:

@@ -53,9 +53,13 @@ def search(
     offset = Paging(limit, after).after(int) or 0
     if not 0 <= offset < MAX_HITS:
         raise FieldError("after", f"Only the best {MAX_HITS:,} pages are given. Add a word or a filter.")
-    status = index_status(context.services)  # first, so that it never claims more than was searched
+    status = index_status(
+        context.services, rules=context.rules
+    )  # first, so that it never claims more than was searched
     found = finder.search(
-        context.services, SearchQuery(q, collection, job, site, kind, since, until, offset, limit)
+        context.services,
+        SearchQuery(q, collection, job, site, kind, since, until, offset, limit),
+        rules=context.rules,
     )
     hits = [
         structs.replace(hit, replay_url=replay_link(replay, hit.timestamp, hit.url)) for hit in found.hits
@@ -69,4 +73,4 @@ def search(
 @needs("viewer")
 def get_search_index(context: Here) -> IndexStatus:
     """How far this server's index is behind, and the newest thousand captures that it could not read in full."""
-    return index_status(context.services, MOST_LISTED)
+    return index_status(context.services, MOST_LISTED, context.rules)

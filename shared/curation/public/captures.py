@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hirsel.shared.archive.access_rules import Rules
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.curation.collections.membership import capture_is_published
+from hirsel.shared.curation.search.listed_captures import is_unscreened
 from hirsel.shared.frontier import login_sites
 from hirsel.shared.frontier.renders import PART_NOTE
 from hirsel.shared.frontier.urls import hash64
@@ -41,15 +42,15 @@ class _JudgedCapture(NamedTuple):
     original_id: int | None
     seed_url: str | None  # None once its job is deleted
     is_sound: bool
-    to_index: bool  # the indexer has yet to check it against takedowns
+    is_unscreened: bool  # it may yet prove to be a copy of what was taken down
     is_withdrawn: bool
     is_published: bool
 
 
 # A capture that a published launch took as still fresh, in place of fetching the URL, is that launch's too.
 _SELECT = f"""SELECT c.id, c.launch_id, c.url, c.url_id, c.path, c.via, c.date, c.status, c.mime, c.notes,
-                     c.original_id, s.url AS seed_url, c.virus IS NULL AS is_sound, c.to_index,
-                     w.withdrawn AS is_withdrawn,
+                     c.original_id, s.url AS seed_url, c.virus IS NULL AS is_sound,
+                     {is_unscreened("c")} AS is_unscreened, w.withdrawn AS is_withdrawn,
                      {capture_is_published("c")} OR EXISTS (
                          SELECT 1 FROM captures f WHERE f.fresh_id = c.id AND f.fresh_id IS NOT NULL
                          AND NOT EXISTS (SELECT 1 FROM login_sites WHERE launch_id = f.launch_id)
@@ -79,7 +80,7 @@ def publicities(tx: Tx, rules: Rules, capture_ids: Collection[int]) -> dict[int,
     for row in rows.values():
         original = originals.get(row.original_id or 0)
         has_payload = row.is_sound and bool(original or not row.original_id)
-        is_available = has_payload and not (row.is_withdrawn or row.to_index)
+        is_available = has_payload and not (row.is_withdrawn or row.is_unscreened)
         own = facts(row, is_published=row.is_published or row.id in parts, is_available=is_available)
         revisit = original and RevisitFacts(
             facts(original, is_published=original.is_published, is_available=original.is_sound),

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from tantivy import Query
 
-from hirsel.shared.archive.access_rules import load_rules
+from hirsel.shared.archive.access_rules import RuleCache
 from hirsel.shared.archive.cdx.query_terms import (
     EARLIEST,
     LATEST,
@@ -25,7 +25,7 @@ from hirsel.shared.curation.collections import records
 from hirsel.shared.curation.collections.membership import capture_is_in
 from hirsel.shared.curation.search import tags, word_index
 from hirsel.shared.curation.search.ledger import TextSighting
-from hirsel.shared.curation.search.listed_captures import ListedCapture, listed_among
+from hirsel.shared.curation.search.listed_captures import ListedCapture, is_unscreened, listed_among
 from hirsel.shared.curation.search.model import SearchQuery
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.memberships import WHOLE_JOB
@@ -35,12 +35,13 @@ from hirsel.shared.web.urls import cdx_key, resolve
 MaySee = Callable[[Tx, Collection[int]], Collection[int]]  # which of these captures the public may see
 
 _MOST_REPEATS = 5000  # that are handed to the index by id
+_IS_SCREENED = f"NOT (EXISTS (SELECT 1 FROM takedowns) AND {is_unscreened('r')})"
 
 
 class SearchFilter:
-    def __init__(self, tx: Tx, query: SearchQuery, public: MaySee | None) -> None:
+    def __init__(self, tx: Tx, query: SearchQuery, public: MaySee | None, rules: RuleCache) -> None:
         self._tx, self._public = tx, public
-        self._rules = load_rules(tx)
+        self._rules = rules.current(tx)
         self.earliest = int(first_second(query.since) if query.since else EARLIEST)
         self.latest = int(last_second(query.until) if query.until else LATEST)
         if self.earliest > self.latest:
@@ -49,7 +50,7 @@ class SearchFilter:
         self._site = _keys_of_site(query.site) if query.site else None
         self._collection = _collection(tx, query.collection, public) if query.collection else None
         self._job = launches.latest(tx, storable(query.job) or "").job_id if query.job else None
-        conditions = ["TRUE"]
+        conditions = [_IS_SCREENED]
         wanted: list[Collection[str]] = []
         if self._job:
             conditions.append(

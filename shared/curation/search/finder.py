@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from more_itertools import chunked
 
+from hirsel.shared.archive.access_rules import RuleCache
 from hirsel.shared.curation.search import ledger, word_index
 from hirsel.shared.curation.search.filters import MaySee, SearchFilter
 from hirsel.shared.curation.search.hits import FoundPage, hits_for
@@ -19,13 +20,15 @@ MOST_TRIED = (400, 5000, 50_000)  # of the best matches: each is used if the one
 _AT_ONCE = 128
 
 
-def search(services: Services, query: SearchQuery, *, public: MaySee | None = None) -> SearchResults:
+def search(
+    services: Services, query: SearchQuery, *, public: MaySee | None = None, rules: RuleCache | None = None
+) -> SearchResults:
     """Answers from the index as it is. With `public`, no hit, count or date owes anything to another capture."""
     terms = terms_in(query.text)
     end = min(query.offset + query.limit, MAX_HITS)
     counted = max(end, COUNTED_PAGES)
     with services.db.read() as tx, view_of_index(services) as index:
-        allowed = SearchFilter(tx, query, public)
+        allowed = SearchFilter(tx, query, public, rules or RuleCache())
         if index is None or not terms.wanted:
             return SearchResults([], 0)
         ranking = _Ranking(index, allowed, terms)

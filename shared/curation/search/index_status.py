@@ -1,6 +1,6 @@
 """How far the index is behind, and what it could not read. For staff: it counts private captures too."""
 
-from hirsel.shared.archive.access_rules import load_rules
+from hirsel.shared.archive.access_rules import RuleCache
 from hirsel.shared.archive.cdx.query_terms import moment
 from hirsel.shared.curation.search import ledger
 from hirsel.shared.curation.search.index_files import view_of_index
@@ -11,7 +11,7 @@ from hirsel.shared.runtime.services import Services
 MOST_LISTED = 1000
 
 
-def index_status(services: Services, examples: int = 20) -> IndexStatus:
+def index_status(services: Services, examples: int = 20, rules: RuleCache | None = None) -> IndexStatus:
     """The examples are the newest."""
     position, count, flaws = 0, 0, {}
     with view_of_index(services) as index:
@@ -27,8 +27,8 @@ def index_status(services: Services, examples: int = 20) -> IndexStatus:
                                       ORDER BY id LIMIT {MOST_COUNTED_BEHIND}) AS later""",
             id=position,
         )
-        rules = load_rules(tx)
-        shown = [each for each in listed_among(tx, flaws) if not rules.withholds(each.url, each.timestamp)]
+        in_force = (rules or RuleCache()).current(tx)
+        shown = [each for each in listed_among(tx, flaws) if not in_force.withholds(each.url, each.timestamp)]
     pages = [
         UnreadPage(each.url, moment(each.timestamp), flaws[each.id]) for each in sorted(shown, reverse=True)
     ]

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from hirsel.shared.archive.cdx.store import timestamp_of
+from hirsel.shared.frontier.launch.launches import IMPORTING
 from hirsel.shared.runtime.db.database import Tx
 
 
@@ -22,6 +23,12 @@ class ListedCapture(NamedTuple):
 # `c` is a row of the crawl log, and `r` the capture that it stands for. Replay passes over a page from before a login.
 LISTED = """captures c JOIN captures r ON r.id = COALESCE(c.fresh_id, c.id) JOIN warcs w ON w.id = r.warc_id
             AND (c.fresh_id IS NOT NULL OR NOT w.withdrawn) AND r.virus IS NULL AND NOT r.before_login"""
+
+
+def is_unscreened(alias: str) -> str:
+    """SQL: the indexer, or its import, has yet to check that capture against takedowns."""
+    return f"""({alias}.to_index OR EXISTS (
+                   SELECT 1 FROM launches i WHERE i.id = {alias}.launch_id AND i.state = '{IMPORTING}'))"""
 
 
 def listed_among(
