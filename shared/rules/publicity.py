@@ -23,15 +23,19 @@ class CaptureFacts(NamedTuple):
 
 class RevisitFacts(NamedTuple):
     original: CaptureFacts
-    has_same_bytes: bool  # the payload was fetched again and matched; false for a 304
+    has_same_bytes: bool  # Hirsel fetched the payload again, and it matched; false for a 304 or an import
+    is_imported_elsewhere: bool = False  # a file names it as a revisit of another job's capture
 
 
 def publicity_of(capture: CaptureFacts, revisit: RevisitFacts | None = None) -> Publicity:
     """A revisit's original need not be published: it only supplies bytes that the site also gave to the revisit.
 
     A 304 proves less. The site may give members and strangers one ETag, so its original must have had no login.
+    An imported file proves nothing, so it cannot bring out what another job keeps private.
     """
-    if not capture.is_published:
+    if not capture.is_published or (
+        revisit and revisit.is_imported_elsewhere and not revisit.original.is_published
+    ):
         return Publicity.UNPUBLISHED
     if not capture.is_available or (revisit and not revisit.original.is_available):
         return Publicity.UNAVAILABLE

@@ -8,6 +8,7 @@ from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.curation.collections.membership import capture_is_published
 from hirsel.shared.curation.search.listed_captures import is_unscreened
 from hirsel.shared.frontier import login_sites
+from hirsel.shared.frontier.captures import IMPORTED_NOTE
 from hirsel.shared.frontier.renders import PART_NOTE
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.order import last_hop
@@ -41,6 +42,7 @@ class _JudgedCapture(NamedTuple):
     notes: str
     original_id: int | None
     seed_url: str | None  # None once its job is deleted
+    job_id: str | None
     is_sound: bool
     is_unscreened: bool  # it may yet prove to be a copy of what was taken down
     is_withdrawn: bool
@@ -49,13 +51,14 @@ class _JudgedCapture(NamedTuple):
 
 # A capture that a published launch took as still fresh, in place of fetching the URL, is that launch's too.
 _SELECT = f"""SELECT c.id, c.launch_id, c.url, c.url_id, c.path, c.via, c.date, c.status, c.mime, c.notes,
-                     c.original_id, s.url AS seed_url, c.virus IS NULL AS is_sound,
+                     c.original_id, s.url AS seed_url, l.job_id, c.virus IS NULL AS is_sound,
                      {is_unscreened("c")} AS is_unscreened, w.withdrawn AS is_withdrawn,
                      {capture_is_published("c")} OR EXISTS (
                          SELECT 1 FROM captures f WHERE f.fresh_id = c.id AND f.fresh_id IS NOT NULL
                          AND NOT EXISTS (SELECT 1 FROM login_sites WHERE launch_id = f.launch_id)
                          AND {capture_is_published("f")}) AS is_published
-              FROM captures c JOIN warcs w ON w.id = c.warc_id LEFT JOIN seeds s ON s.id = c.seed_id"""
+              FROM captures c JOIN warcs w ON w.id = c.warc_id LEFT JOIN seeds s ON s.id = c.seed_id
+              LEFT JOIN launches l ON l.id = c.launch_id"""
 
 
 def public_among(tx: Tx, rules: Rules, capture_ids: Collection[int]) -> set[int]:
@@ -82,9 +85,11 @@ def publicities(tx: Tx, rules: Rules, capture_ids: Collection[int]) -> dict[int,
         has_payload = row.is_sound and bool(original or not row.original_id)
         is_available = has_payload and not (row.is_withdrawn or row.is_unscreened)
         own = facts(row, is_published=row.is_published or row.id in parts, is_available=is_available)
+        is_imported = IMPORTED_NOTE in row.notes.split(",")
         revisit = original and RevisitFacts(
             facts(original, is_published=original.is_published, is_available=original.is_sound),
-            has_same_bytes=row.status != 304,
+            has_same_bytes=row.status != 304 and not is_imported,
+            is_imported_elsewhere=is_imported and row.job_id != original.job_id,
         )
         found[row.id] = publicity_of(own, revisit)
     return found

@@ -11,7 +11,7 @@ from hirsel.room.server import running_room
 from hirsel.server.sockets import listen
 from hirsel.shared.runtime.services import open_services
 from tests.hirsel.server.archive.support import client_of
-from tests.shared.curation.imports.files import SITE, by_record, imported, page, record
+from tests.shared.curation.imports.files import DATE, SITE, by_record, imported, page, record
 from tests.support.in_process import hirsel, laptop  # noqa: F401
 from tests.support.web import response
 
@@ -72,6 +72,23 @@ def test_a_login_that_is_named_late_hides_what_was_imported(hirsel):  # noqa: F8
         assert reader.get(f"/archive/{SITE}/").status_code == 404
     assert imported(hirsel, file, options=["--with-login"])["now_hidden"] == []
     assert "published, but has a login" in hirsel.run("collection", "show", "open").stdout
+
+
+@pytest.mark.parametrize(
+    ("job", "options", "statuses"),
+    [("job", [], [200, 200]), ("private", [], [404, 200]), ("job", ["--with-login"], [404, 404])],
+)
+def test_an_imported_revisit_brings_out_nothing_private(laptop, job, options, statuses):  # noqa: F811
+    imported(laptop, by_record([page("/minutes")]), job=job, options=options)
+    named = {"Refers_To_Target_URI": f"{SITE}/minutes", "Refers_To_Date": DATE}
+    revisit = record("revisit", f"{SITE}/", b"HTTP/1.1 200 OK\r\n\r\n", date="2020-03-01T10:00:00Z", **named)
+    assert imported(laptop, by_record([revisit]))["revisits_waiting"] == 0
+    publish(laptop)
+    with reader_of(laptop) as reader:
+        before = reader.get(f"/archive/{SITE}/").status_code
+        laptop.run("collection", "add", "open", job)
+        laptop.run("collection", "publish", "open")
+        assert [before, reader.get(f"/archive/{SITE}/").status_code] == statuses
 
 
 def test_an_import_says_that_it_waits_and_where_the_rest_is(laptop):  # noqa: F811
