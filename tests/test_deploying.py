@@ -103,3 +103,8 @@ def test_images_are_pinned_and_rabbitmq_is_the_one_that_is_tested():
     tags = dict(service["image"].split(":") for service in SERVICES.values() if "build" not in service)
     assert all(re.fullmatch(r"\d+(\.\d+)+", tag) for tag in tags.values()), tags
     assert f"\nrabbitmq={tags['rabbitmq']}\n" in (ROOT / "scripts/install-peers.sh").read_text()
+
+
+def test_the_reading_room_s_options_reach_the_server(laptop):  # noqa: F811
+    for options in ("--room-host 0.0.0.0 --room-port 9100", "--no-room"):
+        assert options in laptop.run("node", "server", *options.split(), "--print").stdout

@@ -30,6 +30,8 @@ def node(
     replay_allow: Annotated[
         list[str] | None, typer.Option(metavar="RANGE", help="Open replay to an address range. Repeatable.")
     ] = None,
+    room: Annotated[bool, typer.Option(help="Let the server serve the reading room.")] = True,
+    room_port: Annotated[int | None, typer.Option(min=1, max=65535, help="The reading room's port.")] = None,
     room_host: Annotated[
         str | None, typer.Option(help="The reading room's address. Default: loopback.")
     ] = None,
@@ -45,7 +47,12 @@ def node(
 
     programs = programs_named(words or [])
     if SERVER not in programs and (
-        not is_loopback(host) or port != 8480 or replay_allow or not search or room_host
+        not is_loopback(host)
+        or port != 8480
+        or replay_allow
+        or not (search and room)
+        or room_host
+        or room_port
     ):
         raise InputError("Those options are the server's. Add `server` to what this node runs.")
     is_loopback(host)  # raises now for a bad address, not at each restart of the server
@@ -54,6 +61,8 @@ def node(
     if room_host:
         is_loopback(room_host)
         options += ["--room-host", room_host]
+    options += ["--room-port", str(room_port)] if room_port else []
+    options += [] if room else ["--no-room"]
     options += [] if search else ["--no-search"]
     text = configuration(programs, options, log_files=log_files)
     if only_print:
