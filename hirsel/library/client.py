@@ -1,9 +1,8 @@
 """A client for `hirsel serve`."""
 
 import os
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote, urlsplit
@@ -17,14 +16,14 @@ from hirsel.library.collections import CollectionCalls
 from hirsel.library.comparisons import changes_at
 from hirsel.library.errors import ServerError
 from hirsel.library.file_import import import_into
+from hirsel.library.search_hits import hits_from
 from hirsel.library.subscription import Subscriber
 from hirsel.library.takedowns import TakedownCalls
 from hirsel.shared.base.errors import InputError, TransientError
-from hirsel.shared.curation.search.model import SearchHit, behind_in_words
+from hirsel.shared.curation.search.model import MAX_HITS, SearchHit
 from hirsel.shared.runtime.settings import load_settings
 
 _PAGE = 500
-_HITS = 50
 
 
 class Job(Struct, frozen=True):
@@ -100,17 +99,11 @@ class Client:
         """The job's captures so far. The filters include `q`, `status`, `type` and `launch`."""
         return self.pages(f"{_path(job)}/items", **filters)
 
-    def search(self, query: str, **filters: Any) -> Iterator[SearchHit]:
-        """The pages with these words, best first. The filters are the API's, such as `site` and `since`."""
-        asked, is_first = {"q": query, "limit": _HITS, **filters}, True
-        while True:
-            page = self.request("GET", "/api/search", **asked)
-            if is_first and (behind := page["index"]["behind"]):
-                warnings.warn(behind_in_words(behind), stacklevel=2)
-            yield from msgspec.convert(page["hits"], list[SearchHit])
-            if page["next"] is None:
-                return
-            asked["after"], is_first = page["next"], False
+    def search(
+        self, query: str, *, limit: int = MAX_HITS, **filters: str | date | None
+    ) -> Iterator[SearchHit]:
+        """The best `limit` pages with these words. The filters are the API's, such as `site` and `since`."""
+        return hits_from(self.request, query, limit, filters)
 
     def export(self, job: str, to: str | os.PathLike[str], **options: Any) -> Path:
         """Downloads a .wacz, .cdxj or .jsonl, by the file's ending. The file appears only once it is whole."""

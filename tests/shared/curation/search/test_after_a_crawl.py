@@ -2,11 +2,14 @@ import json
 import os
 import shutil
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import psutil
 import pytest
 
 from hirsel import Client
+from hirsel.library import search_hits
+from hirsel.shared.base.errors import InputError
 from hirsel.shared.curation.search.index_updates import catch_up
 from tests.hirsel.server.api.conftest import api_on, ok
 from tests.hirsel.server.archive.support import TOKEN, serve_command
@@ -58,16 +61,20 @@ def test_a_page_is_searched_and_exported_as_it_was_rendered(laptop, web, tmp_pat
     assert [page["text"] for page in Wacz(tmp_path / "job.wacz").pages] == ["Twelve ewes"]
 
 
-def test_the_api_and_the_client(embedded_settings):
+def test_the_api_and_the_client(embedded_settings, monkeypatch):
+    monkeypatch.setattr(search_hits, "_AT_ONCE", 2)
     with api_on(embedded_settings) as api, Client(str(api.base_url), TOKEN) as client:
         launch(api.services, "2026-01-01", {f"/{n}": "ewe " + "and " * n for n in range(3)})
         with pytest.warns(UserWarning, match="3 captures not indexed yet"):
             assert not list(client.search("ewe"))
         catch_up(api.services)
-        found = list(client.search("EWE", limit=2, since="2026"))
+        found = list(client.search("EWE", since="2026", until=datetime(2026, 2, 1, tzinfo=UTC)))
         assert [(hit.url[-1], hit.first.year, hit.marks) for hit in found] == [
             (n, 2026, ((0, 3),)) for n in "012"
         ]
+        assert list(client.search("ewe", limit=1)) == found[:1]
+        with pytest.raises(InputError, match="no filter 'sight'"):
+            list(client.search("ewe", sight="a.test"))
         assert ok(api.get("/api/search/index")) == {"behind": 0, "unread": 0, "examples": []}
         assert ok(api.get("/api/search", params={"q": '"(: *'}))["hits"] == []
         for query, status in [({"since": "May"}, 422), ({"after": "x"}, 422), ({"collection": "none"}, 404)]:
