@@ -53,9 +53,8 @@ def search(
     offset = Paging(limit, after).after(int) or 0
     if not 0 <= offset < MAX_HITS:
         raise FieldError("after", f"Only the best {MAX_HITS:,} pages are given. Add a word or a filter.")
-    status = index_status(
-        context.services, rules=context.rules
-    )  # first, so that it never claims more than was searched
+    # First, so that it never claims more than was searched.
+    status = index_status(context.services, rules=context.rules)
     found = finder.search(
         context.services,
         SearchQuery(q, collection, job, site, kind, since, until, offset, limit),

@@ -45,6 +45,8 @@ class LoggedAnswer(NamedTuple):
     title: str | None
     truncated: str | None
     virus: str | None
+    original_url: str | None  # of a revisit
+    original_date: str | None
 
     @property
     def is_fresh(self) -> bool:
@@ -126,7 +128,7 @@ _SELECT = """SELECT c.id, c.launch_id, c.seed_id, c.url, c.path, c.via, r.id AS 
                     CASE WHEN r.status = 304 THEN COALESCE(o.status, r.status) ELSE r.status END AS status, r.notes,
                     COALESCE(o.mime, r.mime) AS mime, COALESCE(o.digest, r.digest) AS digest, r.redirect,
                     CASE WHEN r.warc_id IS NOT NULL THEN r.date END AS date, COALESCE(r.title, o.title) AS title,
-                    r.truncated, r.virus
+                    r.truncated, r.virus, o.url AS original_url, o.date AS original_date
              FROM captures c JOIN captures r ON r.id = COALESCE(c.fresh_id, c.id)
              LEFT JOIN captures o ON o.id = r.original_id WHERE c.request_key IS NULL AND"""
 

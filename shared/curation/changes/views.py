@@ -27,6 +27,7 @@ from hirsel.shared.curation.changes.model import (
 )
 from hirsel.shared.curation.changes.store import ComparisonRow, LaunchPair, PageRow
 from hirsel.shared.curation.reports.full_report import numbered_launch
+from hirsel.shared.curation.search.listed_captures import withholds_any
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.runtime.db import windows
@@ -171,7 +172,9 @@ class ChangeViewer:
         )
 
     def _withholds(self, answer: LoggedAnswer) -> bool:
-        return answer.date is not None and self._rules.withholds(answer.url, timestamp_of(answer.date))
+        return withholds_any(
+            self._rules, (answer.url, answer.date), (answer.original_url, answer.original_date)
+        )
 
     def _version(self, answer: LoggedAnswer | None) -> PageVersion | None:
         if answer is None or answer.date is None:

@@ -92,8 +92,8 @@ class SearchFilter:
             for each in listed_among(
                 self._tx, times, self._condition, job=self._job, collection=self._collection
             )
-            if int(timestamp := each.timestamp) == times[each.id]
-            and not self._rules.withholds(each.url, timestamp)
+            if int(each.timestamp) == times[each.id]
+            and not each.is_withheld(self._rules)
             and (self._site is None or self._site.hold(cdx_key(each.url)))
         ]
         if self._public and listed:

@@ -28,7 +28,7 @@ def index_status(services: Services, examples: int = 20, rules: RuleCache | None
             id=position,
         )
         in_force = (rules or RuleCache()).current(tx)
-        shown = [each for each in listed_among(tx, flaws) if not in_force.withholds(each.url, each.timestamp)]
+        shown = [each for each in listed_among(tx, flaws) if not each.is_withheld(in_force)]
     pages = [
         UnreadPage(each.url, moment(each.timestamp), flaws[each.id]) for each in sorted(shown, reverse=True)
     ]

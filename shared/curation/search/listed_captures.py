@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from hirsel.shared.archive.access_rules import Rules
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.frontier.launch.launches import IMPORTING
 from hirsel.shared.runtime.db.database import Tx
@@ -14,10 +15,20 @@ class ListedCapture(NamedTuple):
     launch_id: int
     url: str
     date: str
+    original_url: str | None  # of a revisit
+    original_date: str | None
 
     @property
     def timestamp(self) -> str:
         return timestamp_of(self.date)
+
+    def is_withheld(self, rules: Rules) -> bool:
+        return withholds_any(rules, (self.url, self.date), (self.original_url, self.original_date))
+
+
+def withholds_any(rules: Rules, *captures: tuple[str | None, str | None]) -> bool:
+    """For the URLs and dates of a capture and of its original. As in replay, a revisit goes with its original."""
+    return any(rules.withholds(url, timestamp_of(date)) for url, date in captures if url and date)
 
 
 # `c` is a row of the crawl log, and `r` the capture that it stands for. Replay passes over a page from before a login.
@@ -37,7 +48,9 @@ def listed_among(
     """Those that replay lists, before access rules. `condition` is on the row `c`."""
     return tx.rows(
         ListedCapture,
-        f"""SELECT c.id, r.id AS capture_id, c.launch_id, r.url, r.date FROM {LISTED}
+        f"""SELECT c.id, r.id AS capture_id, c.launch_id, r.url, r.date, o.url AS original_url,
+                   o.date AS original_date
+            FROM {LISTED} LEFT JOIN captures o ON o.id = r.original_id
             WHERE c.id IN :ids AND {condition}""",
         ids=ids,
         **values,

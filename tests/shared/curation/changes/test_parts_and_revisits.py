@@ -1,4 +1,7 @@
+import time
+
 from tests.shared.curation.changes.support import changes, fates
+from tests.support.waiting import eventually
 from tests.support.web import links, response
 
 
@@ -17,3 +20,19 @@ def test_frames_tables_and_pictures(laptop, web):
         laptop.crawl([site.url()])
     assert fates(site, changes(laptop)) == dict.fromkeys(("/fete", "/fees", "/photo"), ("changed", None))
     assert "Adult | [-12-]{+14+}" in laptop.run("changes", "job").stdout
+
+
+def test_a_revisit_of_a_withheld_capture_shows_no_text(laptop, web):
+    site = web.site()
+    for name in ("Oddie", "Oddie", "Ann"):
+        site.page("/", f"<p>The treasurer is {name}.")
+        second = int(time.time())
+        eventually(
+            lambda second=second: int(time.time()) > second
+        )  # rules tell captures apart by their second
+        laptop.crawl([site.url()])
+    first = changes(laptop, site.url(), "--against", "1")["before"]["at"]
+    assert "Oddie" in laptop.run("changes", "job").stdout
+    laptop.run("access", "withhold", site.url(), "--to", first)
+    assert "Oddie" not in laptop.run("changes", "job").stdout
+    assert laptop.run("search", "Oddie").stdout == "0 pages found.\n"
