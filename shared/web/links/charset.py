@@ -28,13 +28,6 @@ _XML_DECLARATION = re.compile(rb"""\s*+<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w
 _CSS_DECLARATION = re.compile(rb'@charset "([\w.:-]+)";')
 # Python's cp1252 lacks five bytes that browsers map to themselves.
 _WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
-# Only other scripts have such runs. Latin code pages are not told apart, since a short page would mislead the guess.
-_NOT_LATIN = re.compile(rb"[\x81-\x9f\xa1-\xfe]{5}")
-_DETECTED = {
-    "utf-8": "utf-8", "cp1252": "windows-1252", "cp1251": "windows-1251", "koi8-r": "koi8-r", "cp1253": "windows-1253",
-    "cp1255": "windows-1255", "cp1256": "windows-1256", "cp874": "windows-874", "cp932": "shift_jis",
-    "euc_jis_2004": "euc-jp", "gb18030": "gb18030", "big5hkscs": "big5", "cp949": "euc-kr",
-}  # fmt: skip
 
 
 def decode_text(headers: Headers, data: bytes, *, detect: bool = False) -> str:
@@ -59,7 +52,13 @@ def decode(headers: Headers, data: bytes, syntax: Syntax, *, detect: bool = Fals
     for label in _declarations(headers, data, syntax):
         if web_codec(label):
             return _decode_as(data, label), label
-    label = _guess(data, syntax, detect)
+    if detect and not data.isascii():
+        import chardet  # slow to import
+
+        eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
+        label = chardet.detect(data, encoding_era=eras, prefer_superset=True)["encoding"] or "utf-8"
+        return data.decode(label, "replace"), label
+    label = _guess(data, syntax)
     return _decode_as(data, label), label
 
 
@@ -110,20 +109,11 @@ def _meta_charset(tag: bytes) -> bytes | None:
 _remembered = lru_cache(maxsize=64)(_meta_charset)
 
 
-def _guess(data: bytes, syntax: Syntax, detect: bool) -> str:
+def _guess(data: bytes, syntax: Syntax) -> str:
     if data.isascii():
         return "windows-1252" if syntax == "html" else "utf-8"
     try:
         codecs.utf_8_decode(data, "strict", False)  # the body may be cut inside a character
     except UnicodeDecodeError:
-        return _detected(data) if detect else "windows-1252"
-    return "utf-8"
-
-
-def _detected(data: bytes) -> str:
-    if not _NOT_LATIN.search(data):
         return "windows-1252"
-    import chardet  # slow to import
-
-    found = chardet.detect(data, include_encodings=_DETECTED, compat_names=False)["encoding"]
-    return _DETECTED.get(found or "", "windows-1252")
+    return "utf-8"
