@@ -51,8 +51,10 @@ def choose(tx: Tx, launch: Launch, options: Options) -> Sample:
     among = {"launch": launch.id, "embed": "%E"}
     total = tx.value(f"SELECT count(*) {_FROM} {_NOT_A_FRAME}", **among)
     if options.urls:
-        named = _open(tx, load(tx, launch.id, {_named(tx, launch, url) for url in options.urls}))
-        return Sample(named, total, f"{counted(len(named), 'page')} named, of {total:,}")
+        named = load(tx, launch.id, {_named(tx, launch, url) for url in options.urls})
+        pages = _open(tx, named)
+        withheld = f"; {len(named) - len(pages):,} withheld" if len(pages) < len(named) else ""
+        return Sample(pages, total, f"{counted(len(named), 'page')} named, of {total:,}{withheld}")
     size = options.pages or total
     # Keys are hashes, so their order is as good as a shuffle.
     sql = f"{_SELECT} {_NOT_A_FRAME} ORDER BY RTRIM(u.path, 'R') <> '', u.key LIMIT :most"

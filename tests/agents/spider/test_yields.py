@@ -66,7 +66,7 @@ def test_junk_voids_the_whole_page(parse, reason):
 
 def test_the_public_names_stay_and_are_imported_lazily():
     spiders, errors = "Follow Link Response Spider", "HirselError InputError ServerError TransientError"
-    assert dir(hirsel) == sorted(f"{spiders} {errors} Capture Client Crawl Job crawl".split())
+    assert dir(hirsel) == sorted(f"{spiders} {errors} Capture Client Crawl Job SearchHit crawl".split())
     assert not hasattr(hirsel, "Spyder")
     subprocess.run(
         [sys.executable, "-c", "import hirsel, sys; sys.exit('hirsel.shared' in sys.modules)"], check=True

@@ -48,7 +48,7 @@ def test_every_route_needs_a_token_and_every_writing_one_a_full_token(api, lapto
             assert answer.status_code == 401, (method, path)
         if method not in ("GET", "HEAD"):
             assert api.request(method, path, headers=reader, json={}).status_code == 403, (method, path)
-        elif path == "/api/people":
+        elif path in ("/api/people", "/api/copies"):
             assert api.get(path, headers=reader).status_code == 403
         elif path.startswith("/api/"):
             assert api.get(path, headers=reader).status_code in (200, 404, 422), path

@@ -71,9 +71,8 @@ def test_a_script_leaves_early_and_a_notebook_carries_on_in_a_thread(hirsel, web
     by_url = {capture.url: capture for capture in captures}
     assert by_url[site.url("/packed")].text == "café" and not by_url[site.url("/missing")].ok
     assert by_url[site.url("/last")].body == site.html("/last").encode()
-    assert not [
-        child for child in psutil.Process().children() if "hirsel.library.crawl_process" in child.cmdline()
-    ]
+    children = [child.as_dict(["cmdline"], ad_value=[]) for child in psutil.Process().children()]
+    assert not [child for child in children if "hirsel.library.crawl_process" in child["cmdline"]]
 
     with (
         open_services(hirsel.settings) as services,
