@@ -5,9 +5,6 @@ from collections.abc import Iterable, Sequence
 from hashlib import sha256
 
 import msgspec
-import regex
-
-from hirsel.shared.base.names import key_of
 from hirsel.shared.frontier.seeds import key_for, to_json
 from hirsel.shared.rules.dublin_core import Description, first_of, tidied
 from hirsel.shared.rules.job_model import JobSpec, Seed
@@ -19,6 +16,10 @@ LONGEST_ID = 80
 
 def id_for(name: str) -> str:
     """An id that can be part of a URL, such as `local-news`. Case, spaces and punctuation make no difference."""
+    import regex  # slow to import, as is the next, and most crawls name no collection
+
+    from hirsel.shared.base.names import key_of
+
     words = "-".join(regex.findall(r"[\p{L}\p{M}\p{N}]+", key_of(name)))
     if 0 < len(words) <= LONGEST_ID:
         return words
