@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from hashlib import sha256
 
 import msgspec
+
 from hirsel.shared.frontier.seeds import key_for, to_json
 from hirsel.shared.rules.dublin_core import Description, first_of, tidied
 from hirsel.shared.rules.job_model import JobSpec, Seed
