@@ -24,7 +24,7 @@ from hirsel.shared.web.traps.applications import MainPage, main_page
 from hirsel.shared.web.traps.outlines import Novelty, PageOutline
 from hirsel.shared.web.traps.restatements import MOST_COMPARED, export_words, is_comparable, page_words
 from hirsel.shared.web.traps.surveys import MOST_READ, Survey, survey, wants_survey
-from hirsel.shared.web.traps.trials import Trial
+from hirsel.shared.web.traps.trials import ViewTrial
 from hirsel.shared.web.traps.view_links import ViewBranch, ViewReason, combinations_of
 from hirsel.shared.web.traps.views import judge_page, original_of
 
@@ -44,7 +44,7 @@ class ViewWatch:
         self._stopped: list[StoppedLinks] = []
         self._last: set[tuple[str, str]] = set()  # links, each with its page
         self._first: set[tuple[str, str]] = set()
-        self._trials: dict[tuple[str, str], Trial] = {}
+        self._trials: dict[tuple[str, str], ViewTrial] = {}
         self._words: dict[tuple[int, int, str], list[str]] = {}  # to keep, by launch, seed and page
         self.barren: set[int] = set()  # captures
         self.not_to_render: set[int] = set()  # captures that only sort or filter a list, under `auto`

@@ -15,7 +15,7 @@ from hirsel.shared.rules.job_model import SeedSettings
 from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.http.cookie_trails import Trail
-from hirsel.shared.web.traps.trials import Trial
+from hirsel.shared.web.traps.trials import ViewTrial
 from hirsel.shared.web.urls import seen_key
 
 WAITING = ("queued", "leased", "deferred")
@@ -88,7 +88,7 @@ class Extra(Struct, omit_defaults=True):
     trail: Trail | None = None  # the cookies of the page that led to it
     onward: Trail | None = None  # the cookies for the URLs that it leads to
     is_last: bool = False  # it waits until its origin's other URLs have been fetched and read
-    trial: Trial | None = None  # if it may yet be left out as a view
+    trial: ViewTrial | None = None  # if it may yet be left out as a view
 
     @property
     def is_chosen(self) -> bool:

@@ -27,7 +27,7 @@ from hirsel.shared.rules.roles import role_of
 from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import LAUNCHES, Tx
 from hirsel.shared.web.http.cookie_trails import Trail
-from hirsel.shared.web.traps.trials import Trial
+from hirsel.shared.web.traps.trials import ViewTrial
 from hirsel.shared.web.urls import split
 
 MAX_OTHER_SEEDS = 8  # a page is read again for each, so the overlap between seeds must be bounded
@@ -51,7 +51,7 @@ class Candidate(Struct):
     trail: Trail | None = None
     is_last: bool = False  # it waits until plain URLs have been fetched
     is_first: bool = False  # it goes ahead of other links, as an embed does
-    trial: Trial | None = None
+    trial: ViewTrial | None = None
 
     @classmethod
     def of(

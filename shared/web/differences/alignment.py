@@ -17,11 +17,11 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 WORD = regex.compile(rf"(?V1)\d+(?:[.,:]\d+)*|{UNSPACED}|[[\p{{L}}\p{{M}}]--{UNSPACED}]+|\S")
 
 
-class Span(NamedTuple):
+class WordSpan(NamedTuple):
     start: int
     end: int
 
-    def holds(self, other: "Span") -> bool:
+    def holds(self, other: "WordSpan") -> bool:
         return self.start <= other.start and other.end <= self.end
 
     def of(self, text: str) -> str:
@@ -31,8 +31,8 @@ class Span(NamedTuple):
 class Swap(NamedTuple):
     """A stretch of the old version, and what stands in its place. Either may be empty."""
 
-    before: Span
-    after: Span
+    before: WordSpan
+    after: WordSpan
 
 
 def line_pairs(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[int | None, int | None]]:
@@ -73,18 +73,20 @@ def without_numbers(line: str) -> str:
     return regex.sub(r"\d+(?:[.,:]\d+)*", "0", line)
 
 
-def _words(line: str) -> list[Span]:
-    words = [Span(*found.span()) for _, found in zip(range(MOST_ITEMS), WORD.finditer(line), strict=False)]
+def _words(line: str) -> list[WordSpan]:
+    words = [
+        WordSpan(*found.span()) for _, found in zip(range(MOST_ITEMS), WORD.finditer(line), strict=False)
+    ]
     if len(words) == MOST_ITEMS:
-        words[-1] = Span(words[-1].start, len(line))
+        words[-1] = WordSpan(words[-1].start, len(line))
     return words
 
 
-def _in_characters(words: Sequence[Span], run: Span) -> Span:
+def _in_characters(words: Sequence[WordSpan], run: WordSpan) -> WordSpan:
     if run.start < run.end:
-        return Span(words[run.start].start, words[run.end - 1].end)
+        return WordSpan(words[run.start].start, words[run.end - 1].end)
     place = words[run.start - 1].end if run.start else 0
-    return Span(place, place)
+    return WordSpan(place, place)
 
 
 def _swaps(before: Sequence[str], after: Sequence[str]) -> list[Swap]:
@@ -95,9 +97,9 @@ def _swaps(before: Sequence[str], after: Sequence[str]) -> list[Swap]:
     for step in steps:
         if step.tag == "equal":
             continue
-        old, new = Span(step.src_start, step.src_end), Span(step.dest_start, step.dest_end)
+        old, new = WordSpan(step.src_start, step.src_end), WordSpan(step.dest_start, step.dest_end)
         if swaps and (swaps[-1].before.end, swaps[-1].after.end) == (old.start, new.start):
             last = swaps.pop()
-            old, new = Span(last.before.start, old.end), Span(last.after.start, new.end)
+            old, new = WordSpan(last.before.start, old.end), WordSpan(last.after.start, new.end)
         swaps.append(Swap(old, new))
     return swaps

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import regex
 
-from hirsel.shared.web.differences.alignment import UNSPACED, WORD, Span, Swap
+from hirsel.shared.web.differences.alignment import UNSPACED, WORD, Swap, WordSpan
 from hirsel.shared.web.differences.calendar_words import calendar_words
 
 _LONGEST_CLAUSE = 300  # characters
@@ -71,21 +71,21 @@ class Version(NamedTuple):
 class _Clause:
     """The part of a line around some words that differ, in lower case."""
 
-    def __init__(self, version: Version, span: Span) -> None:
+    def __init__(self, version: Version, span: WordSpan) -> None:
         first = max(0, span.start - _LONGEST_CLAUSE)
         near = version.line[first : span.end + _LONGEST_CLAUSE]
-        span = Span(span.start - first, span.end - first)
-        breaks = [Span(*found.span()) for found in _BREAK.finditer(near)]
+        span = WordSpan(span.start - first, span.end - first)
+        breaks = [WordSpan(*found.span()) for found in _BREAK.finditer(near)]
         start = max((each.end for each in breaks if each.end <= span.start), default=0)
         end = min((each.start for each in breaks if each.start >= span.end), default=len(near))
-        self.at, self.span = version.at, Span(span.start - start, span.end - start)
+        self.at, self.span = version.at, WordSpan(span.start - start, span.end - start)
         self.as_written = near[start:end].rstrip()
         self.text = self.as_written.replace("İ", "i").lower()  # the one letter whose lower case is longer
-        self.words = [(found[0], Span(*found.span())) for found in WORD.finditer(self.text)]
+        self.words = [(found[0], WordSpan(*found.span())) for found in WORD.finditer(self.text)]
         self.changed = [word for word, place in self.words if self.span.holds(place)]
         self.is_sentence = self.text.endswith((".", "!")) or near[end : end + 1] == "。"
 
-    def count_words(self, besides: Span | None = None) -> float:
+    def count_words(self, besides: WordSpan | None = None) -> float:
         letters = (
             word for word, at in self.words if word[0].isalpha() and not (besides and besides.holds(at))
         )
@@ -121,7 +121,7 @@ def _are_numbers(*clauses: _Clause) -> bool:
 
 
 def _is_within(pattern: "regex.Pattern[str]", clause: _Clause) -> bool:
-    return any(Span(*found.span()).holds(clause.span) for found in pattern.finditer(clause.text))
+    return any(WordSpan(*found.span()).holds(clause.span) for found in pattern.finditer(clause.text))
 
 
 def _is_token(old: _Clause, new: _Clause) -> bool:
@@ -129,7 +129,7 @@ def _is_token(old: _Clause, new: _Clause) -> bool:
         found
         for each in (old, new)
         for found in _RUN.finditer(each.as_written)
-        if Span(*found.span()).holds(each.span)
+        if WordSpan(*found.span()).holds(each.span)
     ]
     if len(runs) != 2:
         return False
@@ -193,7 +193,7 @@ def _is_age(clause: _Clause) -> bool:
                 if unit is None or (unit == "year" and clause.is_sentence):
                     continue
                 begins = first - 3 if first >= 3 and words[first - 3 : first : 2] == ["0", ","] else first
-                if Span(clause.words[begins][1].start, clause.words[last][1].end).holds(clause.span):
+                if WordSpan(clause.words[begins][1].start, clause.words[last][1].end).holds(clause.span):
                     return True
     return False
 
@@ -201,7 +201,7 @@ def _is_age(clause: _Clause) -> bool:
 class _Stamp(NamedTuple):
     """A date, a time of day or both."""
 
-    place: Span
+    place: WordSpan
     numbers: set[int]  # with the month that is named, and without the time
     has_date: bool
     seconds: int | None  # since midnight
@@ -217,7 +217,7 @@ def _stamp_in(clause: _Clause) -> _Stamp | None:
         clause.words, lambda word: word[0][0].isdecimal() or word[0] in _BETWEEN_DATES or word[0] in names
     )
     for run in (list(run) for is_of_date, run in runs if is_of_date):
-        if not (place := Span(run[0][1].start, run[-1][1].end)).holds(clause.span):
+        if not (place := WordSpan(run[0][1].start, run[-1][1].end)).holds(clause.span):
             continue
         words = [word for word, _ in run]
         time = next(filter(None, map(_TIME.fullmatch, words)), None)

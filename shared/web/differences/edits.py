@@ -16,8 +16,8 @@ from hirsel.shared.web.differences import clocks
 from hirsel.shared.web.differences.alignment import (
     MOST_ITEMS,
     WORD,
-    Span,
     Swap,
+    WordSpan,
     likeness,
     line_pairs,
     without_numbers,
@@ -77,7 +77,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _whole(place: Place, before: str, after: str) -> Edit:
-    return Edit(place, before, after, [Swap(Span(0, len(before)), Span(0, len(after)))])
+    return Edit(place, before, after, [Swap(WordSpan(0, len(before)), WordSpan(0, len(after)))])
 
 
 def _edit(place: Place, old: Version, new: Version) -> Edit:

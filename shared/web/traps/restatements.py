@@ -21,7 +21,7 @@ _EXPORT_TYPE = re.compile(r"text/(?!html|css|javascript).+|application/(?!xhtml)
 _TAG = re.compile(r"<[a-zA-Z/?!][^<>\[]{0,500}>")
 
 
-class Comparison(NamedTuple):
+class WordOverlap(NamedTuple):
     new_words: set[str]
     words: int  # distinct ones
     is_in_order: bool
@@ -64,9 +64,9 @@ def _files(links: Mapping[str, Hop]) -> list[str]:
     return [link for link, hop in links.items() if hop is Hop.EMBED or shape(link).is_file]
 
 
-def compare(original: Sequence[str], words: Sequence[str]) -> Comparison:
+def compare(original: Sequence[str], words: Sequence[str]) -> WordOverlap:
     phrases = set(zip(original, original[1:], original[2:], strict=False))
     starts = [at for at, each in enumerate(zip(words, words[1:], words[2:], strict=False)) if each in phrases]
     in_phrases = {at + step for at in starts for step in range(3)}
     is_in_order = len(in_phrases) >= max(_FEWEST_WORDS, _LEAST_IN_PHRASES * len(words))
-    return Comparison(set(words).difference(original), len(set(words)), is_in_order)
+    return WordOverlap(set(words).difference(original), len(set(words)), is_in_order)

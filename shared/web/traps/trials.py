@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Trial(Struct, frozen=True, omit_defaults=True):
+class ViewTrial(Struct, frozen=True, omit_defaults=True):
     """How a page offered a link that was not yet known to be a mere view. It is judged again when its turn comes."""
 
     page_id: int = 0  # of the page's URL

@@ -18,7 +18,7 @@ from hirsel.shared.web.traps.addresses import (
 )
 from hirsel.shared.web.traps.shapes import family
 from hirsel.shared.web.traps.tallies import HostViews, ParameterTally, Subject
-from hirsel.shared.web.traps.trials import Trial
+from hirsel.shared.web.traps.trials import ViewTrial
 
 # A parameter is idle once the pages that it led to have scored this much in a row. See tallies.py.
 KNOWN_VALUE_PATIENCE = 6
@@ -51,7 +51,7 @@ def combinations_of(url: str) -> ViewBranch:
 
 
 def branch_at_its_turn(
-    site: HostViews, subject: Subject, page_url: str, link: str, trial: Trial
+    site: HostViews, subject: Subject, page_url: str, link: str, trial: ViewTrial
 ) -> ViewBranch | None:
     """The branch that leaves out a link that has waited, if any now does. `subject` is that of the link."""
     own, there = address(page_url), address(link)
@@ -66,13 +66,13 @@ def branch_at_its_turn(
     return combinations_of(link) if is_left else None
 
 
-def may_filter_another_list(link: UrlAndQuery, trial: Trial) -> bool:
+def may_filter_another_list(link: UrlAndQuery, trial: ViewTrial) -> bool:
     """Whether a view's link to another path mixes three parameters or more, none of which looks like an id."""
     return trial.is_view and len({name for name, _ in link.pairs}) > 2 and not names_an_item(link.pairs)
 
 
 def branch_by_parameters(
-    site: HostViews, subject: Subject, page_url: str, link: str, trial: Trial
+    site: HostViews, subject: Subject, page_url: str, link: str, trial: ViewTrial
 ) -> ViewBranch | None:
     """The branch that leaves out a link for what it changes in its page's query. `subject` is that of the page."""
     if _is_mere_view(site, subject, page_url, link, trial):
@@ -83,7 +83,7 @@ def branch_by_parameters(
     return None
 
 
-def _is_mere_view(site: HostViews, subject: Subject, page_url: str, link: str, trial: Trial) -> bool:
+def _is_mere_view(site: HostViews, subject: Subject, page_url: str, link: str, trial: ViewTrial) -> bool:
     own, there = address(page_url), address(link)
     if _is_third_filter(site, subject, own, there):
         return True
@@ -124,7 +124,7 @@ def _is_known_sort(site: HostViews, subject: Subject, own: UrlAndQuery, link: Ur
     return score >= FIRST_SORTS and tried.score > 0 and not tried.new
 
 
-def _patience(subject: Subject, link: UrlAndQuery, trial: Trial) -> int:
+def _patience(subject: Subject, link: UrlAndQuery, trial: ViewTrial) -> int:
     if trial.has_new_value:
         return MARKED_PATIENCE if trial.is_marked else NEW_VALUE_PATIENCE
     is_deep = subject.is_list and len(link.pairs) + link.is_paged > 2

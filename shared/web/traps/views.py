@@ -25,7 +25,7 @@ from hirsel.shared.web.traps.outlines import ContentBlock, Novelty, PageOutline
 from hirsel.shared.web.traps.sketches import hash32
 from hirsel.shared.web.traps.surveys import Survey
 from hirsel.shared.web.traps.tallies import MOST_HELD, HostViews, Subject, tally_names, tally_sort
-from hirsel.shared.web.traps.trials import Trial
+from hirsel.shared.web.traps.trials import ViewTrial
 from hirsel.shared.web.traps.view_links import (
     MANY_VIEWS,
     ViewBranch,
@@ -44,7 +44,7 @@ class Judgement(NamedTuple):
     stopped: dict[ViewBranch, list[str]]  # links not to follow
     samples: Set[str]  # links to fetch soon, to learn what their kind gives
     last: Set[str]  # links that wait for content
-    trials: dict[str, Trial]  # those of them that are judged again when their turn comes
+    trials: dict[str, ViewTrial]  # those of them that are judged again when their turn comes
     wants_words: bool  # whether what its links lead to should be compared with its words
     useful_kind: str | None  # a kind of link that was being left out, and has proved useful
 
@@ -86,7 +86,7 @@ def judge_page(
         useful_kind = site.kinds.count(via, page, novelty, fresh, via_words, is_marked=is_marked)
     is_held = novelty is not Novelty.NEW and bool(own.pairs)
     is_view = is_held or bool(came_from and may_be_view(came_from, own))
-    offer = Trial(is_held=is_held, is_view=is_view, is_marked=is_marked, is_noindex=is_noindex)
+    offer = ViewTrial(is_held=is_held, is_view=is_view, is_marked=is_marked, is_noindex=is_noindex)
     trials = _trials(subject, own, [link for link in seen.links if link not in seen.next_pages], offer)
     stopped = _stopped(site, subject, page, trials)
     if is_held and came_from and adds_a_filter(came_from, own) and subject.rearranged >= MANY_VIEWS:
@@ -113,7 +113,7 @@ def judge_page(
 
 
 def _stopped(
-    site: HostViews, subject: Subject, page: PageOutline, trials: Mapping[str, Trial]
+    site: HostViews, subject: Subject, page: PageOutline, trials: Mapping[str, ViewTrial]
 ) -> defaultdict[ViewBranch, list[str]]:
     own, stopped = address(page.url), defaultdict[ViewBranch, list[str]](list)
     offers_only_tools = page.is_missing and site.kinds.wasted >= MANY_VIEWS
@@ -127,7 +127,9 @@ def _stopped(
     return stopped
 
 
-def _trials(subject: Subject, own: UrlAndQuery, links: Collection[str], offer: Trial) -> dict[str, Trial]:
+def _trials(
+    subject: Subject, own: UrlAndQuery, links: Collection[str], offer: ViewTrial
+) -> dict[str, ViewTrial]:
     """How the page offers each link. Notes the values that they give to its path's parameters."""
     variants = [link for link in links if address(link).subject == own.subject]
     unknown = subject.lacks({_pair_hash(pair) for link in variants for pair in address(link).pairs})
@@ -157,7 +159,7 @@ def _may_be_extra(own: UrlAndQuery, link: UrlAndQuery) -> bool:
     return link.subject != own.subject and own.pairs.isdisjoint(link.pairs) and variant_kind(link) is not None
 
 
-def _leads_elsewhere(own: UrlAndQuery, link: UrlAndQuery, trial: Trial) -> bool:
+def _leads_elsewhere(own: UrlAndQuery, link: UrlAndQuery, trial: ViewTrial) -> bool:
     return link.subject != own.subject and (trial.is_extra or may_filter_another_list(link, trial))
 
 
