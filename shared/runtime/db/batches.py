@@ -8,12 +8,13 @@ from hirsel.shared.runtime.db.database import Database, Tx
 
 AT_ONCE = 2000  # rows, or seeds, in one transaction
 HOLD = 5.0  # seconds after a command's last batch, before an agent takes the rest over
+_REST_SHARE = 0.2  # of the time that a batch took
 _SHORTEST_REST = 0.005
 
 
 @contextmanager
 def write(db: Database, *, durable: bool = False) -> Iterator[Tx]:
-    """A write transaction, and then a rest as long as it took.
+    """A write transaction, and then a short rest.
 
     SQLite's writers wait on a file lock, which has no queue. Without the rest, this writer would take the lock
     again before any other had woken.
@@ -21,7 +22,7 @@ def write(db: Database, *, durable: bool = False) -> Iterator[Tx]:
     with db.write(durable=durable) as tx:
         began = time.monotonic()
         yield tx
-    time.sleep(max(time.monotonic() - began, _SHORTEST_REST))
+    time.sleep(max((time.monotonic() - began) * _REST_SHARE, _SHORTEST_REST))
 
 
 def delete_some(tx: Tx, table: str, key: str, where: str, most: int, **parameters: object) -> int:
