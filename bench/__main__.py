@@ -11,6 +11,8 @@ from tests.support import services
 
 # These have no network but their own loopback, so a cluster must be started in there with them.
 OFFLINE = {"peers"}
+CLUSTER_ONLY = {"locks"}
+_HELP = {"-h", "--help"}
 USAGE = """\
 Run one with: make bench ARGS="NAME". After its name, --help shows its options, and --cluster
 puts it on a private RabbitMQ and PostgreSQL."""
@@ -31,7 +33,7 @@ def benchmarks() -> dict[str, str]:
 def main(words: list[str]) -> int:
     known = benchmarks()
     name, *options = [word for word in words if word != "--cluster"] or ["--help"]
-    if name in ("-h", "--help"):
+    if name in _HELP:
         print(*(f"{each:12} {summary}" for each, summary in known.items()), "", USAGE, sep="\n")
         return 0
     if name not in known:
@@ -41,7 +43,7 @@ def main(words: list[str]) -> int:
     if name in OFFLINE:
         go_offline()
     command = [sys.executable, "-m", f"bench.{name}", *options]
-    if "--cluster" in words:
+    if "--cluster" in words or (name in CLUSTER_ONLY and not _HELP & set(options)):
         return int(services.main(command))
     return os.execv(sys.executable, command)
 

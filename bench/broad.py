@@ -42,7 +42,7 @@ def main() -> int:
     require_all((site.url(path) for site in sites for path in site.routes), haul)
     quickest = LATENCY + options.pages * (DELAY + LATENCY)  # robots.txt, and a rest before each page
     return judge(
-        Figure("share of the polite limit", quickest / cost.seconds, at_least=0.8 if on_cluster() else 0.9),
+        Figure("share of the polite limit", quickest / cost.seconds, at_least=0.8 if on_cluster() else 0.92),
         Figure(
             "shortest rest in seconds", min(site.shortest_rest() for site in sites), at_least=DELAY - LEEWAY
         ),

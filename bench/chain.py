@@ -25,7 +25,7 @@ def main() -> int:
     print(f"{cost}, {haul}")
     require_all(map(site.url, paths), haul)
     rate = len(paths) / (site.hits[-1].answered - site.hits[0].started)
-    return judge(Figure("pages a second, as the site saw it", rate, at_least=25 if on_cluster() else 80))
+    return judge(Figure("pages a second, as the site saw it", rate, at_least=25 if on_cluster() else 98))
 
 
 if __name__ == "__main__":

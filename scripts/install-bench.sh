@@ -11,7 +11,8 @@ for word; do
     case $word in
     --cluster | chaos) sh scripts/install-servers.sh ;;
     nodes) sh scripts/install-servers.sh --only rabbitmq-server postgresql iproute2 procps libfaketime ;;
-    docs) sh scripts/install-servers.sh --only wget $manuals ;;
+    locks) sh scripts/install-servers.sh --only rabbitmq-server postgresql $manuals ;;
+    docs | tls) sh scripts/install-servers.sh --only wget $manuals ;;
     search) sh scripts/install-servers.sh --only $manuals ;;
     imports)
         sh scripts/install-servers.sh --only wget $manuals

@@ -54,7 +54,8 @@ def crawl(folder: Path, seeds: Iterable[str], **settings: object) -> Cost:
 @contextmanager
 def crawling(folder: Path, seeds: Iterable[str], **settings: object) -> Iterator["subprocess.Popen[bytes]"]:
     """A crawl to watch while it runs."""
-    with subprocess.Popen(crawl_command(folder, seeds, **settings), stderr=subprocess.DEVNULL) as process:
+    command = crawl_command(folder, seeds, **settings)
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             yield process
         finally:

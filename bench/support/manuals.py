@@ -1,12 +1,17 @@
 """Debian's packaged manuals, served on loopback: real pages to crawl."""
 
+import gzip
+import os
 import socket
 import subprocess
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from shutil import which
+from shutil import copytree, which
+from unittest.mock import patch
+
+import trustme
 
 FOLDERS = {
     "python3.11-doc": Path("/usr/share/doc/python3.11/html"),
@@ -16,14 +21,29 @@ FOLDERS = {
     "debian-handbook": Path("/usr/share/doc/debian-handbook/html"),
 }
 SAMPLE_ADDRESS = "127.0.2.1"
+TRUSTED = "SSL_CERT_FILE"  # the variable that names the certificates to trust
+_COMPRESSED = (".html", ".css", ".js", ".txt", ".svg")
 _START_WITHIN = 20.0
 
 
 @contextmanager
-def served_manuals(scratch: Path, names: Iterable[str] = FOLDERS) -> Iterator[list[str]]:
-    """Their URLs. Each has an address of its own, so that they are crawled side by side."""
+def served_manuals(
+    scratch: Path, names: Iterable[str] = FOLDERS, *, secure: bool = False
+) -> Iterator[list[str]]:
+    """Their URLs. Each has an address of its own, so that they are crawled side by side.
+
+    `secure` serves them with gzip and TLS, under a certificate that commands started meanwhile will trust.
+    """
     _require_manuals()
-    with _served(scratch, {f"127.0.2.{n}": FOLDERS[name] for n, name in enumerate(names, 1)}) as urls:
+    roots = {f"127.0.2.{n}": FOLDERS[name] for n, name in enumerate(names, 1)}
+    trust = {}
+    if secure:
+        scratch.chmod(0o755)  # nginx's workers are not root
+        roots = {address: _compressed_copy(root, scratch / address) for address, root in roots.items()}
+        authority, trust = trustme.CA(), {TRUSTED: str(scratch / "authority.pem")}
+        authority.cert_pem.write_to_path(trust[TRUSTED])
+        authority.issue_cert(*roots).private_key_and_cert_chain_pem.write_to_path(scratch / "server.pem")
+    with patch.dict(os.environ, trust), _served(scratch, roots, secure=secure) as urls:
         yield urls
 
 
@@ -48,22 +68,31 @@ def _require_manuals() -> None:
         raise SystemExit("nginx or a manual is missing. Run this with `make bench`, which installs them.")
 
 
+def _compressed_copy(root: Path, copy: Path) -> Path:
+    """Text is compressed beforehand, so that nginx leaves the cores to the crawler."""
+    copytree(root, copy, ignore_dangling_symlinks=True)
+    for path in [path for path in copy.rglob("*") if path.suffix in _COMPRESSED]:
+        path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes(), 6))
+    return copy
+
+
 @contextmanager
-def _served(scratch: Path, roots: dict[str, Path]) -> Iterator[list[str]]:
+def _served(scratch: Path, roots: dict[str, Path], *, secure: bool = False) -> Iterator[list[str]]:
     """Each folder at its address."""
     with socket.create_server((min(roots), 0)) as free:
         port = free.getsockname()[1]
     configuration = scratch / "nginx.conf"
-    configuration.write_text(_configuration(scratch, roots, port))
+    configuration.write_text(_configuration(scratch, roots, port, secure))
     with subprocess.Popen(["nginx", "-e", "stderr", "-c", str(configuration)]) as nginx:
         try:
             _wait_for(max(roots), port)
-            yield [f"http://{address}:{port}/" for address in roots]
+            yield [f"{'https' if secure else 'http'}://{address}:{port}/" for address in roots]
         finally:
             nginx.terminate()
 
 
-def _configuration(scratch: Path, roots: dict[str, Path], port: int) -> str:
+def _configuration(scratch: Path, roots: dict[str, Path], port: int, secure: bool) -> str:
+    pem, ssl = scratch / "server.pem", " ssl" if secure else ""
     return "\n".join(
         [
             "daemon off;",
@@ -74,7 +103,8 @@ def _configuration(scratch: Path, roots: dict[str, Path], port: int) -> str:
             "include /etc/nginx/mime.types;",
             "access_log off;",
             "autoindex on;",
-            *(f"server {{ listen {address}:{port}; root {root}; }}" for address, root in roots.items()),
+            f"ssl_certificate {pem}; ssl_certificate_key {pem}; gzip_static on;" if secure else "",
+            *(f"server {{ listen {address}:{port}{ssl}; root {root}; }}" for address, root in roots.items()),
             "}",
         ]
     )
