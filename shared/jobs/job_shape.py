@@ -18,11 +18,9 @@ from hirsel.shared.jobs.shapes import (
     BAD,
     FREE_MAP,
     REGEX,
-    SECONDS,
     TEXT,
     Shape,
     Values,
-    choices,
     given,
     list_of,
     optional,
@@ -132,37 +130,27 @@ def _seed(values: Values, at: SourcePosition) -> Values:
 
 _NAMED = Shape(lambda value, at: Named(TEXT.convert(value, at), at), {"type": "string"})
 _RULE = record(
-    shapes_of(job_model.ScopeRule, domain=HOST, regex=REGEX, parent_url_regex=REGEX)
+    shapes_of(job_model.ScopeRule, domain=HOST)
     | {"url_match": word(tuple(_LEGACY_CONDITIONS)), "value": TEXT},
     _scope_rule,
 )
 _RULES = list_of(Shape(_filled_rule, {**_RULE.schema, "minProperties": 1}), "rule")
 _DOMAINS = record_of(job_model.DomainCrawl, suffixes=words_of(HOST))
-_COVERS = word(choices(job_model.Scope, "covers"), resource="page", root="prefix", subdomain="subdomains")
-SCOPE_FIELDS = shapes_of(job_model.Scope, covers=_COVERS, accepts=_RULES, blocks=_RULES) | {"surt": TEXT}
+SCOPE_FIELDS = shapes_of(job_model.Scope, accepts=_RULES, blocks=_RULES) | {"surt": TEXT}
 _SCOPE = record(SCOPE_FIELDS, _scope, model=job_model.Scope, aliases={"max_hops_off_surt": "max_hops_off"})
 
 INHERITED_FIELDS = shapes_of(
     job_model.SeedSettings,
     scope=_SCOPE.or_text(lambda covers: {"covers": covers}),
     policy=optional(Shape(_policy, {"anyOf": [POLICY.schema, _NAMED.schema]})),
-    time_limit=optional(SECONDS.then(lambda limit: limit or None)),
     proxy=PROXY,
     warcprox_meta=WARCPROX_META,
-    render=word(choices(job_model.SeedSettings, "render"), no="never", false="never", off="never"),
     resolve=RESOLVE,
     allow_private=NETWORKS,
     priority=scalar(_priority, "integer", "string", minimum=1, maximum=100),
-    document_prefix=optional(TEXT),
     metadata=FREE_MAP,
     behavior=optional(SCRIPT),
     behavior_file=optional(FILE),
-    behavior_parameters=FREE_MAP,
-    video_capture=word(
-        choices(job_model.SeedSettings, "video_capture"),
-        **dict.fromkeys(("true", "yes", "on"), "ENABLE_VIDEO_CAPTURE"),
-        **dict.fromkeys(("false", "no", "off"), "DISABLE_VIDEO_CAPTURE"),
-    ),
     cookies=optional(COOKIES),
     cookie_file=optional(FILE),
     trusted_certificates=CERTIFICATES,

@@ -1,11 +1,10 @@
 """A policy as it is written, in Starbelly's field names."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, get_args
 
 from msgspec import structs
 
-from hirsel.shared.base import quantities
 from hirsel.shared.base.problems import SourcePosition
 from hirsel.shared.base.regexes import SlowPattern
 from hirsel.shared.base.version import VERSION
@@ -14,20 +13,16 @@ from hirsel.shared.jobs.shapes import (
     ANYTHING,
     BAD,
     BOOLEAN,
-    NUMBER,
     TEXT,
     Shape,
     Values,
     check_regex,
-    choices,
     given,
     is_model,
     list_of,
     optional,
-    positive,
     record,
     record_of,
-    scalar,
     shapes_of,
     word,
 )
@@ -94,7 +89,7 @@ def _rules(
 ) -> Shape:
     fields = shapes_of(kind, **special)
     needed = tuple(fields)
-    match = optional(word(choices(kind, "match")))
+    match = optional(word(get_args(job_model.Match)))
     rule = record({"pattern": TEXT.then(check_pattern), "match": match, **fields}, model=kind)
     written = list_of(
         rule, "rule", lambda rules, at: _check_order(rules, at, needed, () if last_may_be_empty else needed)
@@ -136,11 +131,9 @@ def _kept(values: Values, _: SourcePosition) -> Values:
 
 
 _AUTHENTICATION = record_of(job_model.Authentication)
-_LIMITS = {"max_cost": optional(positive(NUMBER))} | shapes_of(job_model.Budget)
 POLICY_FIELDS = shapes_of(
     job_model.Policy,
-    limits=record(_LIMITS, model=job_model.Limits),
-    url_rules=_rules(job_model.UrlRule, amount=scalar(quantities.signed_number, "number", "string")),
+    url_rules=_rules(job_model.UrlRule),
     mime_type_rules=_rules(job_model.MimeRule, advise=_warn_of_dropped_embeds),
     proxy_rules=_rules(job_model.ProxyRule, proxy_url=PROXY, last_may_be_empty=True),
     robots_txt=record_of(job_model.RobotsPolicy).or_text(lambda usage: {"usage": usage}),

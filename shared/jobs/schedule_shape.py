@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 from functools import cache, partial
+from typing import get_args
 from zoneinfo import ZoneInfo, available_timezones
 
 from hirsel.shared.base import quantities
@@ -13,7 +14,6 @@ from hirsel.shared.jobs.shapes import (
     TEXT,
     Shape,
     Values,
-    choices,
     fold,
     given,
     optional,
@@ -22,11 +22,11 @@ from hirsel.shared.jobs.shapes import (
     shapes_of,
     word,
 )
-from hirsel.shared.rules.job_model import Schedule
+from hirsel.shared.rules.job_model import Frequency, Schedule, TimeUnit
 
 MAX_UNITS = 1_000_000
 
-_UNITS = choices(Schedule, "time_unit")
+_UNITS = get_args(TimeUnit)
 _MACROS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -152,7 +152,7 @@ _DATE = optional(Shape(lambda value, at: (value, at), {"type": ["string", "numbe
 SCHEDULE_FIELDS = shapes_of(
     Schedule,
     cron=TEXT.then(_cron),
-    frequency=word(choices(Schedule, "frequency"), YEARLY="ANNUAL", ANNUALLY="ANNUAL"),
+    frequency=word(get_args(Frequency), YEARLY="ANNUAL", ANNUALLY="ANNUAL"),
     every=Shape(_every, {"type": "string"}),
     time_unit=_UNIT,
     start=_DATE,

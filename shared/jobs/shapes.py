@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, time
 from functools import lru_cache
-from itertools import pairwise
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
@@ -101,13 +100,6 @@ def check_regex(pattern: str) -> str:
         remedy = "Patterns are Python's: .* means anything, and \\ goes before a literal ( [ ? * or +."
         raise Mistake(f"{shown(pattern)} is not a regular expression ({error})", remedy) from None
     return pattern
-
-
-def choices(model: type[msgspec.Struct], field: str) -> tuple[str, ...]:
-    """The words that a model's field allows."""
-    (annotation,) = (each.type for each in msgspec.structs.fields(model) if each.name == field)
-    words = get_args(annotation)
-    return words if isinstance(words[0], str) else get_args(words[0])
 
 
 def word(known: tuple[str, ...], **synonyms: str) -> Shape:
@@ -268,7 +260,9 @@ _BY_TYPE: dict[Any, Shape] = {
     int: COUNT,
     int | None: optional(COUNT),
     tuple[str, ...]: words_of(TEXT),
+    dict[str, Any]: FREE_MAP,
     dict[str, Any] | None: FREE_MAP,
+    job_model.Regex: REGEX,
     job_model.Text: TEXT,
     job_model.OptionalText: optional(TEXT),
     job_model.Seconds: SECONDS,
@@ -277,8 +271,19 @@ _BY_TYPE: dict[Any, Shape] = {
     Annotated[int, "above 0"]: positive(COUNT),
     Annotated[int, "bytes above 0"]: positive(SIZE),
     Annotated[int | None, "bytes above 0"]: optional(positive(SIZE)),
+    Annotated[float, "signed"]: scalar(quantities.signed_number, "number", "string"),
+    Annotated[float | None, "above 0"]: optional(positive(NUMBER)),
+    Annotated[float | None, "seconds, and 0 for none"]: optional(SECONDS.then(lambda limit: limit or None)),
     Annotated[float | None, "seconds"]: optional(SECONDS),
     Annotated[float | None, "seconds above 0"]: optional(positive(SECONDS)),
+}
+_SYNONYMS = {
+    "page": ("resource",),
+    "prefix": ("root",),
+    "subdomains": ("subdomain",),
+    "never": ("no", "false", "off"),
+    "ENABLE_VIDEO_CAPTURE": ("true", "yes", "on"),
+    "DISABLE_VIDEO_CAPTURE": ("false", "no", "off"),
 }
 
 
@@ -288,19 +293,16 @@ def is_model(kind: Any) -> bool:
 
 def _shape_for(kind: Any) -> Shape | None:
     if get_origin(kind) is Literal:
-        return word(get_args(kind))
+        return word(
+            get_args(kind), **{other: each for each in get_args(kind) for other in _SYNONYMS.get(each, ())}
+        )
     return record_of(kind) if is_model(kind) else _BY_TYPE.get(kind)
 
 
 def shapes_of(model: type[msgspec.Struct], **special: Shape) -> dict[str, Shape]:
     """A model's keys, in its order. Its type picks a field's Shape; `special` has those with a parser of their own."""
-    kinds = {each.name: each.type for each in msgspec.structs.fields(model)}
-    keys = list(kinds)
-    for before, key in pairwise(special):  # these keep their order, which also places those that are no field
-        if key not in keys[keys.index(before) :]:
-            keys = [each for each in keys if each != key]
-            keys.insert(keys.index(before) + 1, key)
-    return {key: shape for key in keys if (shape := special.get(key) or _shape_for(kinds[key]))}
+    by_type = {each.name: _shape_for(each.type) for each in msgspec.structs.fields(model)}
+    return {key: shape for key, shape in (by_type | special).items() if shape}
 
 
 def record_of(model: type[msgspec.Struct], **special: Shape) -> Shape:

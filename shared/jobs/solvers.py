@@ -10,19 +10,7 @@ from msgspec import Struct
 from hirsel.shared.base.masks import MASK
 from hirsel.shared.base.problems import Findings, SourcePosition, shown
 from hirsel.shared.jobs import saved
-from hirsel.shared.jobs.shapes import (
-    ANYTHING,
-    BOOLEAN,
-    COUNT,
-    TEXT,
-    choices,
-    fold,
-    given,
-    optional,
-    record,
-    scalar,
-    word,
-)
+from hirsel.shared.jobs.shapes import ANYTHING, TEXT, fold, given, record, scalar, shapes_of
 from hirsel.shared.jobs.stored_logins import literal_secret, plain_url
 from hirsel.shared.rules.login_urls import may_receive
 from hirsel.shared.runtime.db.database import Tx
@@ -43,16 +31,8 @@ class Solver(Struct, kw_only=True):
 
 
 _SOLVER = record(
-    {
-        **dict.fromkeys(("id", "created_at", "updated_at", "private_ranges"), ANYTHING),
-        **dict.fromkeys(("require_phrase", "case_sensitive", "require_math"), BOOLEAN),
-        **dict.fromkeys(("min_length", "max_length"), optional(COUNT)),
-        "name": TEXT,
-        "type": word(choices(Solver, "type")),
-        "service_url": TEXT.then(plain_url),
-        "api_key": scalar(literal_secret),
-        "characters": word(choices(Solver, "characters")),
-    }
+    shapes_of(Solver, name=TEXT, service_url=TEXT.then(plain_url), api_key=scalar(literal_secret))
+    | dict.fromkeys(("id", "created_at", "updated_at", "private_ranges"), ANYTHING)
 )
 
 

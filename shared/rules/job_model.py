@@ -6,10 +6,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 Match = Literal["MATCHES", "DOES_NOT_MATCH"]
+Frequency = Literal["DAILY", "WEEKLY", "MONTHLY", "QUARTERLY", "SIXMONTHLY", "ANNUAL"]
+TimeUnit = Literal["MINUTES", "HOURS", "DAYS", "WEEKS", "MONTHS", "YEARS"]
 
 # A field is a job key, and its type says how it is read (`jobs.shapes.shapes_of`).
 Text = Annotated[str | None, "one line"]
 OptionalText = Annotated[str | None, "one line, or none"]
+Regex = Annotated[str | None, "a regular expression"]
 Seconds = Annotated[float, "0 or more"]
 Timeout = Annotated[float, "above 0"]
 CountLimit = Annotated[int | None, "above 0"]
@@ -24,10 +27,10 @@ class ScopeRule(Model, frozen=True, kw_only=True, omit_defaults=True):
 
     domain: str | None = None
     substring: Text = None
-    regex: str | None = None
+    regex: Regex = None
     ssurt: Text = None
     surt: Text = None
-    parent_url_regex: str | None = None
+    parent_url_regex: Regex = None
 
 
 class AddedBlock(ScopeRule, frozen=True):
@@ -55,12 +58,12 @@ class Budget(Model, frozen=True):
 
 
 class Limits(Budget, frozen=True):
-    max_cost: float | None = None
+    max_cost: Annotated[float | None, "above 0"] = None
 
 
 class UrlRule(Model, frozen=True, kw_only=True, omit_defaults=True):
     action: Literal["ADD", "MULTIPLY"]
-    amount: float
+    amount: Annotated[float, "signed"]
     pattern: str | None = None
     match: Match | None = None
 
@@ -125,7 +128,7 @@ class SeedSettings(Model, frozen=True):
 
     scope: Scope = Scope()
     policy: Policy = Policy()
-    time_limit: float | None = None
+    time_limit: Annotated[float | None, "seconds, and 0 for none"] = None
     ignore_robots: bool = False
     sitemaps: bool = True
     guess: bool = True
@@ -150,7 +153,7 @@ class SeedSettings(Model, frozen=True):
     detect_traps: bool = True
     pdfs_only: bool = False
     watched: bool = False  # its documents are catalogued
-    document_prefix: str | None = None
+    document_prefix: OptionalText = None
     video_capture: Literal[
         "ENABLE_VIDEO_CAPTURE", "DISABLE_VIDEO_CAPTURE", "BLOCK_VIDEO_MIME_TYPES", "DISABLE_YTDLP_CAPTURE"
     ] = "ENABLE_VIDEO_CAPTURE"
@@ -189,8 +192,8 @@ class Schedule(Model, frozen=True):
     """Exactly one of cron, frequency and time_unit is set."""
 
     cron: str | None = None
-    frequency: Literal["DAILY", "WEEKLY", "MONTHLY", "QUARTERLY", "SIXMONTHLY", "ANNUAL"] | None = None
-    time_unit: Literal["MINUTES", "HOURS", "DAYS", "WEEKS", "MONTHS", "YEARS"] | None = None
+    frequency: Frequency | None = None
+    time_unit: TimeUnit | None = None
     num_units: Annotated[int, "above 0"] = 1
     timing: Literal["REGULAR_INTERVAL", "AFTER_PREVIOUS_JOB_FINISHED"] = "REGULAR_INTERVAL"
     start: float | None = None  # since the epoch
