@@ -2,7 +2,6 @@
 
 import logging
 import resource
-import signal
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
@@ -10,9 +9,8 @@ import msgspec
 
 from hirsel.agents.cataloguer.files import facts_of_file
 from hirsel.agents.cataloguer.landing_pages import LandingPage, read_page
-from hirsel.shared.base.errors import TransientError
 from hirsel.shared.rules.document_facts import Facts
-from hirsel.shared.runtime.sandbox import Sandbox
+from hirsel.shared.runtime.sandbox import Sandbox, cpu_limit
 
 MAX_SECONDS = 10.0  # of CPU time, for one file or page
 MAX_MEMORY = 2**30
@@ -40,10 +38,7 @@ class Reader:
         self._sandbox.close()
 
     def _ask(self, url: str, content: bytes | str) -> bytes:
-        try:
-            pipe = self._sandbox.pipe or self._sandbox.start()
-        except OSError as error:
-            raise TransientError(f"Cannot start a process to read documents: {error}.") from error
+        pipe = self._sandbox.started("read documents")
         with suppress(EOFError, OSError):
             pipe.send_bytes(msgspec.msgpack.encode((self._seconds, url, content)))
             return pipe.recv_bytes()
@@ -53,10 +48,9 @@ class Reader:
 
 
 def serve(parent: Connection) -> None:
-    """Runs in the sandbox. The timer's signal kills it if one input takes too long."""
+    """Runs in the sandbox."""
     while True:
         seconds, url, content = msgspec.msgpack.decode(parent.recv_bytes())
-        signal.setitimer(signal.ITIMER_PROF, seconds)
-        answer = read_page(url, content) if isinstance(content, str) else facts_of_file(content)
-        signal.setitimer(signal.ITIMER_PROF, 0)
+        with cpu_limit(seconds):
+            answer = read_page(url, content) if isinstance(content, str) else facts_of_file(content)
         parent.send_bytes(msgspec.msgpack.encode(answer))

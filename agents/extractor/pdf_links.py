@@ -3,15 +3,13 @@
 import io
 import logging
 import resource
-import signal
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from multiprocessing.connection import Connection
 from typing import Any
 
-from hirsel.shared.base.errors import TransientError
-from hirsel.shared.runtime.sandbox import Sandbox
+from hirsel.shared.runtime.sandbox import Sandbox, cpu_limit
 from hirsel.shared.web.links.found import Found, Hop, References
 
 MAX_SECONDS = 10.0  # of CPU time, for one file
@@ -46,10 +44,7 @@ class PdfLinkReader:
         references: list[str] = []
         if not any(sign in pdf for sign in _SIGNS):
             return references, False
-        try:
-            pipe = self._sandbox.pipe or self._sandbox.start()
-        except OSError as error:
-            raise TransientError(f"Cannot start a process to read PDFs: {error}.") from error
+        pipe = self._sandbox.started("read PDFs")
         try:
             pipe.send_bytes(pdf)
             while reference := pipe.recv_bytes():
@@ -65,13 +60,12 @@ class PdfLinkReader:
 
 
 def serve(parent: Connection, seconds: str) -> None:
-    """Runs in the sandbox. The timer's signal kills it if one file takes too long."""
+    """Runs in the sandbox."""
     while True:
         pdf = parent.recv_bytes()
-        signal.setitimer(signal.ITIMER_PROF, float(seconds))
-        for reference in islice(_references(pdf), MAX_PDF_LINKS + 1):
-            parent.send_bytes(reference)
-        signal.setitimer(signal.ITIMER_PROF, 0)
+        with cpu_limit(float(seconds)):
+            for reference in islice(_references(pdf), MAX_PDF_LINKS + 1):
+                parent.send_bytes(reference)
         parent.send_bytes(b"")
 
 

@@ -5,10 +5,12 @@ import resource
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
+
+from hirsel.shared.base.errors import TransientError
 
 # The child must import the same Hirsel as we did, but nothing else should be found in that folder first.
 _START = """import sys
@@ -40,6 +42,13 @@ class Sandbox:
         """None unless the process is running."""
         return self._child[1] if self._child and self._child[0].poll() is None else None
 
+    def started(self, purpose: str) -> Connection:
+        """The pipe of the running process, or else of a new one."""
+        try:
+            return self.pipe or self.start()
+        except OSError as error:
+            raise TransientError(f"Cannot start a process to {purpose}: {error}.") from error
+
     def start(self) -> Connection:
         self.close()
         ours, theirs = Pipe()
@@ -65,6 +74,16 @@ class Sandbox:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         return process.wait()
+
+
+@contextmanager
+def cpu_limit(seconds: float) -> Iterator[None]:
+    """For a sandbox's process, which the timer's signal kills if the block takes longer."""
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def take_lowest_priority() -> None:

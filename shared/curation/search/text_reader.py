@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 from hirsel.shared.archive.records import Unreachable, open_place, read_nearby
 from hirsel.shared.base.errors import TransientError
 from hirsel.shared.curation.search.text_sources import TextSource, text_sources
-from hirsel.shared.runtime.sandbox import Sandbox
+from hirsel.shared.runtime.sandbox import Sandbox, cpu_limit
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.links import decoded_body
 from hirsel.shared.web.text.page_text import PageText, as_title
@@ -150,20 +150,19 @@ _decode_reading = msgspec.msgpack.Decoder(TextReading).decode
 
 
 def serve(parent: Connection) -> None:
-    """Runs in the sandbox. The timer's signal kills it if one payload takes too long."""
+    """Runs in the sandbox."""
     decode = msgspec.msgpack.Decoder(tuple[list[Payload], bool]).decode
     text_of(Payload("", [], "html", b""))  # so that no page is charged for the imports
     parent.send_bytes(b"")
     while True:
         payloads, with_pictures = decode(parent.recv_bytes())
         for payload in payloads:
-            signal.setitimer(signal.ITIMER_PROF, 2 * PDF_SECONDS if payload.form == "pdf" else MARKUP_SECONDS)
             began = time.thread_time()
             try:
-                text = text_of(payload, with_pictures=with_pictures)
+                with cpu_limit(2 * PDF_SECONDS if payload.form == "pdf" else MARKUP_SECONDS):
+                    text = text_of(payload, with_pictures=with_pictures)
             except MemoryError:
                 text = PageText(flaw="too_costly")
             except (ValueError, RuntimeError):  # what the parsers raise
                 text = PageText(flaw="damaged")
-            signal.setitimer(signal.ITIMER_PROF, 0)
             parent.send_bytes(msgspec.msgpack.encode(TextReading(text, seconds=time.thread_time() - began)))

@@ -80,7 +80,7 @@ class EntryReader:
     def look(self, entry: StoredEntry) -> PicturePrint | None:
         if not (data := self._payload(entry)[1]):
             return None
-        pipe = self._pictures.pipe or self._pictures.start()
+        pipe = self._pictures.started("look at pictures")
         found: PicturePrint | None = None
         with suppress(EOFError, OSError):  # the picture has killed the process
             pipe.send_bytes(data)

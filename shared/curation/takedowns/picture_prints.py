@@ -1,7 +1,7 @@
 """Tells a resized, cropped or recompressed copy of a picture by a small version of it."""
 
 import re
-import signal
+from contextlib import suppress
 from io import BytesIO
 from multiprocessing.connection import Connection
 
@@ -9,12 +9,15 @@ import msgspec
 from msgspec import Struct
 from PIL import Image, ImageChops, ImageOps, ImageStat
 
+from hirsel.shared.runtime.sandbox import cpu_limit
+
 SECONDS = 10.0  # of CPU time, for one picture
 _KEPT, _COMPARED = 48, 12  # pixels a side
 _FLAT = 10  # less contrast than this, of 255, and pictures of different things look alike
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
 _FILE = re.compile(r"([^/?]+)\.(?:jpe?g|png|gif|webp|avif)(?:\.webp)?(?:\?|$)", re.IGNORECASE)
 _SIZE = re.compile(r"^\d+px-|(?:[-_.@](?:\d+x\d+|\d+(?:px|w|x)|scaled|thumb(?:nail)?|small|medium|large))+$")
+_UNREADABLE = (OSError, ValueError, SyntaxError, MemoryError, Image.DecompressionBombError)
 
 
 class PicturePrint(Struct, frozen=True):
@@ -67,13 +70,9 @@ def _look_alike(first: Image.Image, second: Image.Image, named_alike: bool) -> b
 
 
 def serve(parent: Connection) -> None:
-    """Runs in a sandbox. The timer's signal kills it if one picture takes too long."""
+    """Runs in a sandbox."""
     while True:
-        data = parent.recv_bytes()
-        signal.setitimer(signal.ITIMER_PROF, SECONDS)
-        try:
+        data, found = parent.recv_bytes(), None
+        with cpu_limit(SECONDS), suppress(*_UNREADABLE):
             found = print_of(data)
-        except (OSError, ValueError, SyntaxError, MemoryError, Image.DecompressionBombError):
-            found = None
-        signal.setitimer(signal.ITIMER_PROF, 0)
         parent.send_bytes(msgspec.msgpack.encode(found))
