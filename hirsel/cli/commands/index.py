@@ -31,13 +31,14 @@ def index(
 ) -> None:
     """Add any tool's WARC files to the index, or rebuild it. The files stay where they are."""
     from hirsel.shared.archive.cdx import files
+    from hirsel.shared.base.named_files import files_at
     from hirsel.shared.runtime.settings import load_settings
 
     if only_print and (rebuild or not paths):
         raise InputError("--print takes WARC files, and no --rebuild. For a job, use `hirsel export`.")
     if not (paths or rebuild):
         raise InputError("Name the WARC files or folders to add, or give --rebuild.")
-    found = files.find_warcs(paths or [])
+    found = files_at(paths or [], files.SUFFIXES, "WARC")
     if only_print:
         _judge(_printing(found))
         return

@@ -13,6 +13,7 @@ from hirsel.shared.archive.cdx.file_lines import Provenance, lines_in
 from hirsel.shared.archive.cdx.store import Line
 from hirsel.shared.archive.warcs import COLUMNS, locate, named, whereabouts
 from hirsel.shared.base.errors import InputError
+from hirsel.shared.base.named_files import files_under
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.stores import NotStored, StoreAway, open_store
@@ -45,22 +46,6 @@ class FileResult(Struct):
             self.faults.append(fault)
 
 
-def find_warcs(paths: Iterable[Path]) -> list[Path]:
-    """The named files, whatever their suffixes, and the WARCs under the named folders."""
-    found = []
-    for path in paths:
-        if path.is_dir():
-            if not (inside := list(_warcs_under(path))):
-                raise InputError(f"{path} holds no file that ends in .warc or .warc.gz.")
-            found += inside
-        elif path.is_file():
-            found.append(path)
-        else:
-            cause = "is not a regular file" if path.exists() else "does not exist"
-            raise InputError(f"{path} {cause}. Name WARC files, or folders that hold them.")
-    return list(dict.fromkeys(found))
-
-
 def add_file(services: Services, path: Path) -> FileResult:
     """Indexes a WARC, replacing any lines that the index already has for it."""
     outcome = FileResult(path, viral=_is_quarantined(path))
@@ -90,14 +75,14 @@ def rebuild(services: Services) -> Iterator[FileResult]:
             with services.db.write() as tx:
                 _replace(tx, warc.name, 0, _END, [])
             yield FileResult(Path(warc.root, warc.folder, warc.name), problem=_MISSING)
-    for path in _warcs_under(settings.dir):
+    for path in sorted(files_under(settings.dir, SUFFIXES)):
         if path.with_name(path.name.removesuffix(".open")).resolve() not in done:
             yield add_file(services, path)
 
 
 def was_forgotten(services: Services) -> bool:
     """Whether the data folder has WARCs but the database has none, as when the database was lost."""
-    return not any(_known_warcs(services)) and any(_warcs_under(services.settings.dir))
+    return not any(_known_warcs(services)) and any(files_under(services.settings.dir, SUFFIXES))
 
 
 def nodes_out_of_reach(services: Services) -> list[str]:
@@ -150,16 +135,6 @@ def _known_warcs(services: Services) -> Iterator[Any]:
             return
         yield from warcs
         after = warcs[-1].id
-
-
-def _warcs_under(folder: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise InputError(f"Cannot look in {error.filename}: {error.strerror}.")
-
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders.sort()
-        paths = (Path(parent, name) for name in sorted(names) if name.lower().endswith(SUFFIXES))
-        yield from filter(Path.is_file, paths)
 
 
 def _index(services: Services, final: Path, outcome: FileResult) -> None:

@@ -17,6 +17,7 @@ from pathlib import Path
 import msgspec
 
 from hirsel.shared.base.errors import Conflict, InputError, TransientError
+from hirsel.shared.base.named_files import files_at
 from hirsel.shared.base.problems import Findings, SourcePosition
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.curation.imports import provenance
@@ -43,21 +44,10 @@ from hirsel.shared.web.warc.files import disk_faults, sync_folder, try_lock
 
 def sources_at(paths: Iterable[Path]) -> list[ImportSource]:
     """The named files, whatever their endings, and the archives under the named folders."""
-    found = []
-    for path in paths:
-        if path.is_dir():
-            inside = (each for each in path.rglob("*") if each.name.lower().endswith(ENDINGS))
-            if not (files := sorted(each for each in inside if each.is_file() and each.name[:2] != "._")):
-                raise InputError(f"{path} holds no WARC, ARC or WACZ file.")
-            found += files
-        elif path.is_file():
-            found.append(path)
-        else:
-            cause = "is not a regular file" if path.exists() else "does not exist"
-            raise InputError(f"{path} {cause}. Name WARC, ARC or WACZ files, or folders that hold them.")
+    found = files_at(paths, ENDINGS, "WARC, ARC or WACZ")
     if closed := next((path for path in found if not os.access(path, os.R_OK)), None):
         raise InputError(f"{closed} cannot be read. Check its permissions.")
-    return [ImportSource(path, storable(str(path)) or "") for path in dict.fromkeys(found)]
+    return [ImportSource(path, storable(str(path)) or "") for path in found]
 
 
 def job_id_in(written: str) -> str:
