@@ -5,7 +5,7 @@ In `url_tallies` a leased URL counts as queued, and robots.txt does not count.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hirsel.shared.rules.causes import Cause
 from hirsel.shared.rules.roles import Role
@@ -65,7 +65,7 @@ def leased_by(tx: Tx, column: str, launch_id: int) -> Counter[int]:
     return Counter(tx.column(sql, id=launch_id))
 
 
-def _urls_by(tx: Tx, column: str, where: str, **parameters: object) -> dict[int, int]:
+def _urls_by(tx: Tx, column: str, where: str, **parameters: object) -> dict[Any, int]:
     sql = f"SELECT {column}, CAST(sum(urls) AS BIGINT) FROM url_tallies WHERE {where} GROUP BY 1"
     return dict(tx.all(sql, **parameters))
 
@@ -80,8 +80,9 @@ def waiting_by_seed(tx: Tx, seed_ids: Collection[int]) -> dict[int, int]:
     return _urls_by(tx, "seed_id", f"seed_id IN :ids AND {_WAITING}", ids=seed_ids)
 
 
-def waiting_in(tx: Tx, launch_id: int) -> int:
-    return _urls_by(tx, "launch_id", f"launch_id = :id AND {_WAITING}", id=launch_id).get(launch_id, 0)
+def waiting_in(tx: Tx, launch_ids: Collection[int]) -> Counter[str]:
+    """How many URLs are `queued`, and how many `deferred`."""
+    return Counter(_urls_by(tx, "state", f"launch_id IN :ids AND {_WAITING}", ids=launch_ids))
 
 
 class AnswerGroup(NamedTuple):

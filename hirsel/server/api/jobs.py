@@ -281,6 +281,8 @@ def _described(context: Context, launch_id: int) -> JobView:
         is not False
     )
     if job.waiting == COUNTED_AT_ONCE:
-        kept = context.kept.get(db, [launch_id], "waiting", lambda tx: tallies.waiting_in(tx, launch_id))
+        kept = context.kept.get(
+            db, [launch_id], "waiting", lambda tx: tallies.waiting_in(tx, [launch_id]).total()
+        )
         job.waiting = max(job.waiting, kept)
     return job

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hirsel.shared.base.version import VERSION
+from hirsel.shared.frontier import tallies
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.interop.heritrix.memory import heap_report
 from hirsel.shared.runtime.db.database import Tx
@@ -19,9 +20,8 @@ def engine_page(launches: Sequence[Launch]) -> dict[str, Any]:
 def job_page(tx: Tx, name: str, launches: Sequence[Launch]) -> dict[str, Any]:
     """Heritrix's job page, with the figures of these launches summed."""
     ids, state = [launch.id for launch in launches], _state(launches)
-    urls = _counts(tx, "urls", ids)
-    queued, future = urls.get("queued", 0) + urls.get("leased", 0), urls.get("deferred", 0)
-    sizes, queues = _sizes(tx, ids), _counts(tx, "origins", ids)
+    waiting, sizes = tallies.waiting_in(tx, ids), _sizes(tx, ids)
+    queues = dict(tx.all("SELECT state, count(*) FROM origins WHERE launch_id IN :ids GROUP BY 1", ids=ids))
     began = min((each.started_at for each in launches), default=tx.now)
     seconds = max((each.ended_at or tx.now for each in launches), default=tx.now) - began
     return {
@@ -32,9 +32,9 @@ def job_page(tx: Tx, name: str, launches: Sequence[Launch]) -> dict[str, Any]:
         "heapReport": heap_report(),
         "uriTotalsReport": {
             "downloadedUriCount": sizes["totalCount"],
-            "queuedUriCount": queued,
-            "totalUriCount": sizes["totalCount"] + queued,
-            "futureUriCount": future,
+            "queuedUriCount": waiting["queued"],
+            "totalUriCount": sizes["totalCount"] + waiting["queued"],
+            "futureUriCount": waiting["deferred"],
         },
         "sizeTotalsReport": sizes,
         "rateReport": {
@@ -63,12 +63,6 @@ def _state(launches: Sequence[Launch]) -> dict[str, str]:
     else:
         state, description = "NASCENT", "Ready"
     return {"crawlControllerState": state, "statusDescription": description}
-
-
-def _counts(tx: Tx, table: str, ids: list[int]) -> dict[str, int]:
-    return dict(
-        tx.all(f"SELECT state, count(*) FROM {table} WHERE launch_id IN :ids GROUP BY state", ids=ids)
-    )
 
 
 def _sizes(tx: Tx, ids: list[int]) -> dict[str, int]:

@@ -72,7 +72,7 @@ def test_tallies_follow_any_change_and_go_with_their_job(embedded_settings, on_p
             )
         queued = tallies.queued_by_origin(tx, launch.id, [each.origin_id for each in fronts])
         assert queued == Counter(each.origin_id for each in rows if each.state == "queued")
-        assert tallies.waiting_in(tx, launch.id) == sum(each.state in STATES[:3] for each in rows)
+        assert tallies.waiting_in(tx, [launch.id]).total() == sum(each.state in STATES[:3] for each in rows)
         tx.run("UPDATE urls SET state = 'left'")
         launches.cancel(tx, launch.id)
         launches.finish_those_done(tx)
