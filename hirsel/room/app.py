@@ -8,12 +8,11 @@ from urllib.parse import urljoin
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.convertors import PathConvertor, register_url_convertor
-from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from hirsel.room import capture_pages, collection_pages, files, headers, search_page
 from hirsel.room.addresses import ARCHIVE, FRAMED, UNCHANGED, ArchiveAddress
@@ -22,6 +21,7 @@ from hirsel.room.gateway import PYWB_FILES, Gateway, read_body
 from hirsel.room.turns import Lane
 from hirsel.room.visits import ReaderVisit, Room
 from hirsel.server.accounts.attempts import address_of
+from hirsel.server.default_headers import with_default_headers
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.runtime.services import Services
 
@@ -126,12 +126,6 @@ class _Endpoint:
         self._handler = handler
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_defaults(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                for name, value in headers.EVERY_ANSWER.items():
-                    MutableHeaders(scope=message).setdefault(name, value)
-            await send(message)
-
         visit = ReaderVisit(Request(scope, receive))
         async with AsyncExitStack() as until_sent:
             try:
@@ -143,7 +137,7 @@ class _Endpoint:
             except (HirselError, OSError) as error:  # its words may name files, hosts or jobs
                 log.warning("The reading room cannot answer: %s", error)
                 response = _refusal(visit, 503)
-            await response(scope, receive, send_with_defaults)
+            await with_default_headers(response, headers.EVERY_ANSWER)(scope, receive, send)
 
 
 def _into_the_archive(visit: ReaderVisit) -> Response | None:

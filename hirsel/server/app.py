@@ -1,12 +1,11 @@
 """The FastAPI application: its routes, middleware and default response headers."""
 
 from fastapi import FastAPI
-from starlette.datastructures import MutableHeaders
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hirsel.server import console, index, records
 from hirsel.server.api import add_api
 from hirsel.server.auth import Context, ServerKeys
+from hirsel.server.default_headers import with_default_headers
 from hirsel.server.errors import explain_errors
 from hirsel.server.guard import Guard
 from hirsel.server.live import add_live
@@ -39,20 +38,5 @@ def create_app(
     add_live(app, services)
     explain_errors(app)
     app.add_middleware(Guard, settings=services.settings)
-    app.add_middleware(_DefaultHeaders)
+    app.add_middleware(with_default_headers, _DEFAULT_HEADERS)
     return app
-
-
-class _DefaultHeaders:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_defaults(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in _DEFAULT_HEADERS.items():
-                    headers.setdefault(name, value)
-            await send(message)
-
-        await self._app(scope, receive, send_with_defaults)

@@ -35,12 +35,15 @@ def is_secret(key: str) -> bool:
     )
 
 
-def masked(value: Any) -> Any:
-    """A copy of JSON data without its secrets."""
+def masked(value: Any, also: tuple[str, ...] = ()) -> Any:
+    """A copy of JSON data without its secrets. `also` has more keys to hide, in lower case."""
     if isinstance(value, str):
         return mask_credentials(_LEADING.sub(rf"\1{MASK}@", value)) if "@" in value else value
     if isinstance(value, dict):
-        return {key: MASK if item and is_secret(key) else masked(item) for key, item in value.items()}
+        return {
+            key: MASK if item and (is_secret(key) or key.lower() in also) else masked(item, also)
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
-        return [masked(item) for item in value]
+        return [masked(item, also) for item in value]
     return value

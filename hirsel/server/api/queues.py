@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -12,7 +12,7 @@ from hirsel.server.api.router import Done, Name, api_router
 from hirsel.server.auth import Here
 from hirsel.server.roles import needs
 from hirsel.shared.base.errors import NotFound
-from hirsel.shared.base.masks import MASK, is_secret, mask_credentials
+from hirsel.shared.base.masks import mask_credentials, masked
 from hirsel.shared.base.problems import shown
 from hirsel.shared.base.words import counted
 from hirsel.shared.runtime.spider_kinds import all_queues
@@ -109,18 +109,7 @@ def _from_the_front(paging: Paging, read: Callable[[int], Sequence[T]]) -> tuple
 
 def _readable(body: bytes) -> str:
     try:
-        text = msgspec.json.encode(_masked(msgspec.json.decode(body))).decode()
+        text = msgspec.json.encode(masked(msgspec.json.decode(body), _SECRET_HEADERS)).decode()
     except (msgspec.MsgspecError, RecursionError, UnicodeError):
         text = mask_credentials(body[: 2 * MOST_SHOWN].decode(errors="backslashreplace"))
     return text if len(text) <= MOST_SHOWN else f"{text[:MOST_SHOWN]}..."
-
-
-def _masked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {
-            key: MASK if item and (is_secret(key) or key.lower() in _SECRET_HEADERS) else _masked(item)
-            for key, item in value.items()
-        }
-    if isinstance(value, list):
-        return list(map(_masked, value))
-    return mask_credentials(value) if isinstance(value, str) else value

@@ -43,12 +43,6 @@ def seed_ids(tx: Tx, collection_id: str | None = None, *, published: bool) -> se
     return set(tx.column(sql, collection=collection_id))
 
 
-def collections_of_capture(tx: Tx, capture_id: int, *, published: bool) -> list[str]:
-    condition = _of_capture("c", f"k.id = named.id AND {_wanted(one_collection=False, published=published)}")
-    sql = f"SELECT named.id FROM collections named, captures c WHERE c.id = :id AND {condition} ORDER BY 1"
-    return tx.column(sql, id=capture_id)
-
-
 def _wanted(*, one_collection: bool, published: bool) -> str:
     which = "k.id = :collection" if one_collection else "TRUE"
     return f"{which} AND {IS_PUBLISHED}" if published else which
