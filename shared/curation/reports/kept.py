@@ -7,6 +7,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar, cast
 
+from cachetools import LRUCache
+
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.runtime.db.database import Database, Tx
 
@@ -51,8 +53,8 @@ class _Entry:
 
 class Kept:
     def __init__(self, small: int | None = None, most: int = MOST_KEPT) -> None:
-        self._small, self._most = small, most
-        self._entries: dict[Hashable, _Entry] = {}
+        self._small = small
+        self._entries: LRUCache[Hashable, _Entry] = LRUCache(most)
         self._lock = threading.Lock()
 
     def get(self, db: Database, launch_ids: list[int], key: Hashable, count: Callable[[Tx], T]) -> T:
@@ -85,10 +87,7 @@ class Kept:
 
     def _entry(self, key: Hashable) -> _Entry:
         with self._lock:
-            entry = self._entries[key] = self._entries.pop(key, _Entry())
-            if len(self._entries) > self._most:
-                del self._entries[next(iter(self._entries))]
-            return entry
+            return self._entries.setdefault(key, _Entry())
 
 
 def _count(db: Database, launch_ids: list[int], entry: _Entry, count: Callable[[Tx], Any]) -> None:

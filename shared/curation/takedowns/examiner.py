@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import islice
 from urllib.parse import unquote
 
+from cachetools import LRUCache
+
 from hirsel.shared.curation.takedowns.entry_reader import EntryReader, kind_of
 from hirsel.shared.curation.takedowns.model import CaptureSighting, Traces
 from hirsel.shared.curation.takedowns.passages import PassageFinder, unescaped, words_of, words_of_markup
@@ -27,7 +29,7 @@ class Examiner:
     def __init__(self, reader: EntryReader, traces: Traces) -> None:
         self._reader, self._traces = reader, traces
         self._finder = PassageFinder(traces.passages, traces.titles)
-        self._seen: dict[tuple[str, object], CaptureSighting] = {}
+        self._seen: LRUCache[tuple[str, object], CaptureSighting] = LRUCache(_REMEMBERED)
         path = "".join(traces.url.split("/", 3)[3:]).rstrip("/")
         self._own_path = _pattern_for(path)
         self._link = _pattern_for(path.rpartition("/")[2])  # links may be relative
@@ -36,8 +38,6 @@ class Examiner:
         """A URL's payload is read once, however many captures have it."""
         identity = entry.url, entry.digest or entry.place
         if identity not in self._seen:
-            if len(self._seen) > _REMEMBERED:
-                self._seen.clear()
             found = self._look_in(entry)
             if entry in self._reader.unreachable:
                 return found
