@@ -1,12 +1,17 @@
-"""Transactions. Both back ends allow one writer at a time, so ids are in commit order and nothing deadlocks."""
+"""Transactions.
 
+An exclusive one (`write`, `apply`) sees no other writer. On PostgreSQL the parallel ones (`in_parallel`) run beside
+each other, and lock what they work on. On SQLite those are exclusive too, and their locks cost nothing.
+"""
+
+import logging
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 from hirsel.shared.base.errors import TransientError
-from hirsel.shared.runtime.db.drivers import Connection, Driver, Listener, Parameters
+from hirsel.shared.runtime.db.drivers import Connection, Driver, Listener, Locks, NeedsExclusive, Parameters
 from hirsel.shared.runtime.db.migrations import bring_up_to_date
 from hirsel.shared.runtime.db.sqlite import Sqlite
 from hirsel.shared.runtime.secrets import Keyring
@@ -20,12 +25,19 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
+log = logging.getLogger(__name__)
+
 
 class Tx:
     """One transaction. `now` is the database's clock, the only one that machines share."""
 
-    def __init__(self, connection: Connection, now: float, keyring: Keyring) -> None:
+    def __init__(
+        self, connection: Connection, now: float, keyring: Keyring, locks: Locks | None = None
+    ) -> None:
         self._connection = connection
+        self._locks = locks
+        self._at_commit: list[tuple[int, Callable[[], object]]] = []
+        self.is_parallel = locks is not None
         self.keyring = keyring
         self.now = now
         self.topics: set[str] = set()
@@ -62,11 +74,8 @@ class Tx:
             self._connection.execute_many(sql, rows)
 
     def insert(self, table: str, rows: Sequence[Parameters]) -> list[int]:
-        """Inserts rows, which must all have the same keys, and returns their generated ids."""
-        if not rows:
-            return []
-        last = self._connection.insert(table, rows)
-        return list(range(last - len(rows) + 1, last + 1))  # consecutive: only one writer runs at a time
+        """Inserts rows, which must all have the same keys, and returns their generated ids, which ascend."""
+        return self._connection.insert(table, rows) if rows else []
 
     def insert_new(self, table: str, rows: Sequence[Parameters], otherwise: str = "DO NOTHING") -> None:
         """Inserts the rows whose key is not taken. `otherwise` is the SQL that follows ON CONFLICT."""
@@ -84,6 +93,43 @@ class Tx:
     def ring(self, topic: str) -> None:
         self.topics.add(topic)
 
+    def lock(self, **keys: Collection[Any]) -> None:
+        """Takes locks of the kinds in `postgres/row_locks.py`, and moves `now` on. Read what they cover afterwards."""
+        if self._locks:
+            self._locks.lock(keys)
+            self.now = max(self.now, self._locks.now)
+
+    def try_lock(self, kind: str, keys: Collection[Any], *, or_wait: bool = False) -> set[Any]:
+        """Locks the rows that are free, and returns the keys of the others.
+
+        With `or_wait`, a transaction that would otherwise hold no lock at all waits for one of them.
+        """
+        if not self._locks:
+            return set()
+        busy = self._locks.try_lock(kind, keys, or_wait=or_wait)
+        self.now = max(self.now, self._locks.now)
+        return busy
+
+    def require_exclusive(self, why: str) -> None:
+        """For a rare change that reaches further than any lock. A parallel transaction is run again exclusively."""
+        if self._locks:
+            raise NeedsExclusive(why)
+
+    def with_launch(self, launch_id: int, change: Callable[[], object]) -> None:
+        """Makes a change that the launch's lock covers. All its writers need that, so parallel ones do this last."""
+        if self._locks:
+            self._at_commit.append((launch_id, change))
+        else:
+            change()
+
+    def commit(self) -> None:
+        while last := self._at_commit:
+            self._at_commit = []
+            self.lock(launches=[launch_id for launch_id, _ in last])
+            for _, change in last:
+                change()
+        self._connection.commit(self.topics)
+
 
 class Database:
     """Safe to share between threads, but not across a fork."""
@@ -95,11 +141,15 @@ class Database:
         self._lock = threading.Lock()
 
     def read(self) -> AbstractContextManager[Tx]:
-        return self._transaction(write=False, durable=False)
+        return self._transaction("read")
 
     def write(self, *, durable: bool = True) -> AbstractContextManager[Tx]:
-        """A write transaction. Unless `durable`, a power cut may undo it, so use that only for repeatable work."""
-        return self._transaction(write=True, durable=durable)
+        """An exclusive transaction. Unless `durable`, a power cut may undo it: use that only for repeatable work."""
+        return self._transaction("exclusive", durable=durable)
+
+    def parallel(self) -> AbstractContextManager[Tx]:
+        """A parallel transaction, which is not durable. The caller must handle NeedsExclusive."""
+        return self._transaction("parallel")
 
     def query(self, ask: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Calls `ask` in a read transaction of its own. Event loops pass this to a thread."""
@@ -107,9 +157,15 @@ class Database:
             return ask(tx, *args, **kwargs)
 
     def apply(self, change: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """Like `query`, in a write transaction that is not durable."""
+        """Like `query`, in an exclusive transaction that is not durable."""
         with self.write(durable=False) as tx:
             return change(tx, *args, **kwargs)
+
+    def in_parallel(self, change: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Like `apply`, beside other writers. `change` is called again, exclusively, if that proves necessary."""
+        with suppress(NeedsExclusive), self.parallel() as tx:
+            return change(tx, *args, **kwargs)
+        return self.apply(change, *args, **kwargs)
 
     def listen(self, topic: str) -> Listener:
         return self._driver.listen(topic)
@@ -121,15 +177,30 @@ class Database:
             connection.close()
 
     @contextmanager
-    def _transaction(self, *, write: bool, durable: bool) -> Iterator[Tx]:
+    def _transaction(
+        self, kind: Literal["read", "exclusive", "parallel"], *, durable: bool = False
+    ) -> Iterator[Tx]:
         with self._lock:
             connection = self._idle.pop() if self._idle else None
         try:
             with outages_named(self._driver):
                 connection = connection or self._driver.connect()
-                tx = Tx(connection, connection.begin(write=write, durable=durable), self.keyring)
-                yield tx
-                connection.commit(tx.topics)
+                if kind == "parallel":
+                    now, locks = connection.begin_parallel()
+                else:
+                    now, locks = connection.begin(write=kind == "exclusive", durable=durable), None
+                tx, refusal = Tx(connection, now, self.keyring, locks), None
+                try:
+                    yield tx
+                    tx.commit()
+                except NeedsExclusive as error:
+                    connection.rollback()
+                    refusal = error
+                except Exception as error:
+                    if locks and self._driver.is_collision(error):
+                        log.info("Two writers collided, and one starts again. %s", error)
+                        raise NeedsExclusive(str(error)) from error
+                    raise
         except BaseException:
             if connection is not None:
                 with suppress(Exception):
@@ -139,6 +210,9 @@ class Database:
             raise
         with self._lock:
             self._idle.append(connection)
+        if refusal:
+            log.debug("A transaction is run again exclusively: %s", refusal)
+            raise refusal
 
 
 @contextmanager

@@ -6,7 +6,7 @@ on values that are not null.
 
 import re
 from collections import namedtuple
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -47,6 +47,19 @@ def row_type(names: tuple[str, ...], declared: Any) -> Any:
     return declared or namedtuple("Row", names, rename=True)
 
 
+class NeedsExclusive(Exception):
+    """A parallel transaction cannot go on beside others. It has been rolled back, and must be run again exclusively."""
+
+
+class Locks(Protocol):
+    """Those of one parallel transaction. `Tx` explains the methods."""
+
+    now: float
+
+    def lock(self, wanted: Mapping[str, Collection[Any]]) -> None: ...
+    def try_lock(self, kind: str, keys: Collection[Any], *, or_wait: bool = False) -> set[Any]: ...
+
+
 class Listener(Protocol):
     def wait(self, seconds: float) -> bool:
         """Waits for a notification, and returns whether one may have come."""
@@ -60,13 +73,16 @@ class Connection(Protocol):
     def begin(self, *, write: bool, durable: bool) -> float:
         """Starts a transaction, taking the write lock if `write`, and then returns the database's time."""
 
+    def begin_parallel(self) -> tuple[float, Locks | None]:
+        """Starts a write transaction that is not durable. It has locks of its own if others may write beside it."""
+
     def execute(self, sql: str, parameters: Parameters, declared: Any = None) -> tuple[list[Any], int]:
         """The rows, as named tuples, and the number changed."""
 
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None: ...
     def select_for_each(self, sql: str, rows: Sequence[Parameters], declared: Any) -> list[Any]: ...
-    def insert(self, table: str, rows: Sequence[Parameters]) -> int:
-        """Inserts the rows, and returns the id of the last."""
+    def insert(self, table: str, rows: Sequence[Parameters]) -> list[int]:
+        """Inserts the rows, and returns their ids."""
 
     def insert_new(self, table: str, rows: Sequence[Parameters], otherwise: str) -> None: ...
     def update(self, table: str, changes: str, rows: Sequence[Parameters], key: str) -> None: ...
@@ -88,3 +104,5 @@ class Driver(Protocol):
         """A SQLAlchemy engine for migrations. Its transactions take the write lock."""
 
     def is_outage(self, error: BaseException) -> bool: ...
+    def is_collision(self, error: BaseException) -> bool:
+        """Whether another parallel transaction may have caused the error."""

@@ -70,6 +70,9 @@ class SqliteConnection:
         self._sqlite.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         return time.time()
 
+    def begin_parallel(self) -> tuple[float, None]:
+        return self.begin(write=True, durable=False), None
+
     def execute(self, sql: str, parameters: Parameters, declared: Any = None) -> tuple[list[Any], int]:
         sql, lists = _for_sqlite(sql)
         if lists:
@@ -88,9 +91,10 @@ class SqliteConnection:
     def select_for_each(self, sql: str, rows: Sequence[Parameters], declared: Any) -> list[Any]:
         return [found for row in rows for found in self.execute(sql, row, declared)[0]]
 
-    def insert(self, table: str, rows: Sequence[Parameters]) -> int:
+    def insert(self, table: str, rows: Sequence[Parameters]) -> list[int]:
         self._in_bulk(f"INSERT INTO {table} ({', '.join(rows[0])}) {_ROWS}", rows)
-        return int(self._sqlite.execute("SELECT last_insert_rowid()").fetchone()[0])
+        last = self._sqlite.execute("SELECT last_insert_rowid()").fetchone()[0]
+        return list(range(last - len(rows) + 1, last + 1))  # consecutive: only one writer runs at a time
 
     def insert_new(self, table: str, rows: Sequence[Parameters], otherwise: str) -> None:
         self._in_bulk(f"INSERT INTO {table} ({', '.join(rows[0])}) {_ROWS} ON CONFLICT {otherwise}", rows)
@@ -169,3 +173,6 @@ class Sqlite:
 
     def is_outage(self, error: BaseException) -> bool:
         return getattr(error, "sqlite_errorname", "").startswith(self._OUTAGES)
+
+    def is_collision(self, error: BaseException) -> bool:
+        return False

@@ -11,18 +11,21 @@ from psycopg.conninfo import conninfo_to_dict
 
 from hirsel.shared.base import clock
 from hirsel.shared.base.errors import InputError
-from hirsel.shared.runtime.db.drivers import Connection, Listener, Parameters, as_columns_of
+from hirsel.shared.runtime.db.drivers import Connection, Listener, Locks, Parameters, as_columns_of
 from hirsel.shared.runtime.db.postgres.poolers import shares_sessions
-from hirsel.shared.runtime.db.postgres.statements import ARRAY_OF, Statements
+from hirsel.shared.runtime.db.postgres.row_locks import RowLocks
+from hirsel.shared.runtime.db.postgres.statements import ARRAY_OF, CLOCK, Statements
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
 _TAKE_TURN = "SELECT pg_advisory_xact_lock(hashtext('hirsel'))"
-_CLOCK = "SELECT CAST(extract(epoch FROM clock_timestamp()) AS float8) AS now"
-# The timeout stops a frozen or disconnected writer from holding the write lock for longer than a lease lasts.
-_BEGIN_WRITE = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '8s'; {_TAKE_TURN}; {_CLOCK}"
-_BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_CLOCK}"
+# The timeout stops a frozen or disconnected writer from holding its locks for longer than a lease lasts.
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '8s'"
+_BEGIN_EXCLUSIVE = f"{_BEGIN}; {_TAKE_TURN}; SELECT {CLOCK}"
+# Requests for the write lock queue in order, so parallel writers cannot keep an exclusive one out.
+_BEGIN_PARALLEL = f"{_BEGIN}; SELECT pg_advisory_xact_lock_shared(hashtext('hirsel')), {CLOCK}"
+_BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT {CLOCK}"
 # Tables grow a thousandfold between two ANALYZE runs, and plans made while they were empty would scan them.
 _SESSION = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; SET random_page_cost = 1"
 _PLANS_LAST = (2.0, 300.0)  # seconds; plans last as long as the connection's age, within these bounds
@@ -58,16 +61,26 @@ class PostgresConnection:
         self._cursor = connection.cursor()
         self._cursor.execute(_SESSION)
         self._statements = Statements(connection)
+        self._locks: RowLocks | None = None
         self._opened_at = self._planned_at = time.monotonic()
 
     def begin(self, *, write: bool, durable: bool) -> float:
         # `durable` is ignored: fetchers outlive a server crash, and act on commits that it must not forget.
+        return self._begin(_BEGIN_EXCLUSIVE if write else _BEGIN_READ)
+
+    def begin_parallel(self) -> tuple[float, Locks]:
+        now = self._begin(_BEGIN_PARALLEL)
+        self._locks = RowLocks(self._statements, now)
+        return now, self._locks
+
+    def _begin(self, statements: str) -> float:
+        self._locks = None
         self._forget_old_plans()
         asked_at = time.time()
-        self._cursor.execute(_BEGIN_WRITE if write else _BEGIN_READ, prepare=False)
+        self._cursor.execute(statements, prepare=False)
         while self._cursor.nextset():
             pass
-        now = float(self._cursor.fetchall()[0][0])
+        now = float(self._cursor.fetchall()[0][-1])
         clock.set_by(now, asked_at, time.time())
         return now
 
@@ -79,9 +92,13 @@ class PostgresConnection:
             self._planned_at = now
 
     def execute(self, sql: str, parameters: Parameters, declared: Any = None) -> tuple[list[Any], int]:
+        if self._locks:
+            self._locks.check(sql)
         return self._statements.run(sql, parameters, declared)
 
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None:
+        if self._locks:
+            self._locks.check(sql)
         self._statements.run_for_each(sql, rows)
 
     def select_for_each(self, sql: str, rows: Sequence[Parameters], declared: Any) -> list[Any]:
@@ -91,15 +108,24 @@ class PostgresConnection:
                   LATERAL (SELECT * FROM ({as_columns_of("asked", sql)}) AS one OFFSET 0) AS found"""
         return self.execute(sql, {name: [row[name] for row in rows] for name in rows[0]}, declared)[0]
 
-    def insert(self, table: str, rows: Sequence[Parameters]) -> int:
+    def insert(self, table: str, rows: Sequence[Parameters]) -> list[int]:
         columns = tuple(rows[0])
-        if len(rows) == 1:
+        if self._locks and table == "captures":
+            ids = list(self._locks.reserve_captures(len(rows)))
+        elif len(rows) == 1:
             sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)}) RETURNING id"
-            return int(self.execute(sql, rows[0])[0][0][0])
-        with self._cursor.copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row([row[column] for column in columns])
-        return int(self.execute("SELECT lastval()", {})[0][0][0])
+            return [self.execute(sql, rows[0])[0][0][0]]
+        else:
+            if self._locks:
+                self._locks.check_table(table)
+            # Other writers draw from the sequence too, so the ids that COPY would draw could not be told.
+            sequence = f"(SELECT CAST(pg_get_serial_sequence('{table}', 'id') AS regclass))"
+            sql = f"SELECT ARRAY(SELECT nextval({sequence}) FROM generate_series(1, :count))"
+            ids = self.execute(sql, {"count": len(rows)})[0][0][0]
+        with self._cursor.copy(f"COPY {table} (id, {', '.join(columns)}) FROM STDIN") as copy:
+            for number, row in zip(ids, rows, strict=True):
+                copy.write_row([number, *map(row.__getitem__, columns)])
+        return ids
 
     def insert_new(self, table: str, rows: Sequence[Parameters], otherwise: str) -> None:
         columns = ", ".join(rows[0])
@@ -113,7 +139,10 @@ class PostgresConnection:
         self.execute(sql, {"rows": _as_json(rows), "keys": [row[key] for row in rows]})
 
     def commit(self, topics: set[str]) -> None:
-        self._cursor.execute("".join(f"NOTIFY {topic}; " for topic in topics) + "COMMIT", prepare=False)
+        if self._locks:
+            self._locks.before_commit()
+        # Within the transaction, NOTIFY would hold a lock on the whole server until the commit was on disk.
+        self._cursor.execute("COMMIT" + "".join(f"; NOTIFY {topic}" for topic in topics), prepare=False)
 
     def rollback(self) -> None:
         self._connection.rollback()
@@ -194,3 +223,6 @@ class Postgres:
         if isinstance(error, psycopg.errors.ProgramLimitExceeded):
             return False
         return isinstance(error, (psycopg.OperationalError, psycopg.InterfaceError, *passing))
+
+    def is_collision(self, error: BaseException) -> bool:
+        return isinstance(error, psycopg.errors.DeadlockDetected | psycopg.errors.UniqueViolation)

@@ -21,6 +21,7 @@ from hirsel.shared.runtime.db.drivers import LIST, PARAMETER, Parameters, lists_
 _MOST_PREPARED = 400  # on one connection
 _MOST_IN_FLIGHT = 500
 ARRAY_OF: dict[type, str] = {int: "bigint[]", str: "text[]"}
+CLOCK = "CAST(extract(epoch FROM clock_timestamp()) AS float8) AS now"
 _WENT_WELL = (pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK, pq.ExecStatus.PIPELINE_SYNC)
 
 
