@@ -105,7 +105,7 @@ class Harvest:
             if hop is not Hop.REDIRECT and not onward.hops_off and is_plain:
                 seen[url] = (hop, hops, cost), candidate
 
-    def remember(self, launch_id: int, not_queued: set[int]) -> None:
+    def remember(self, launch_id: int, not_queued: set[str]) -> None:
         """Adds the batch's links to the cache. Call it after the commit: a cache must not be ahead of the database."""
         self._link_cache.add(
             [

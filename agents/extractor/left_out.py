@@ -8,7 +8,7 @@ from hirsel.shared.frontier.admit.domains import OUT_OF_SCOPE
 from hirsel.shared.frontier.admit.pages import FetchedPage
 from hirsel.shared.frontier.record.walls import is_own_host
 from hirsel.shared.frontier.seeds import SeedRow
-from hirsel.shared.frontier.urls import key_of
+from hirsel.shared.frontier.urls import key_of, normalised
 from hirsel.shared.rules.job_model import ScopeRule
 from hirsel.shared.rules.order import last_hop
 from hirsel.shared.rules.scope import LinkPath, Refusal, SeedScope
@@ -26,7 +26,7 @@ class LeftOut:
     def __init__(self, domain_crawls: Collection[int]) -> None:
         self._domain_crawls = domain_crawls  # where a URL that one seed refuses may go to another
         self._outside: dict[int, left_out.LinksOutOfScope] = {}
-        self._blocked: defaultdict[tuple[int, int], set[int]] = defaultdict(set)  # by launch and seed
+        self._blocked: defaultdict[tuple[int, int], set[str]] = defaultdict(set)  # by launch and seed
 
     def look_at(
         self,
@@ -43,7 +43,7 @@ class LeftOut:
         if blocks:
             bound, free = seed.scope(blocks), seed.scope(())
             self._blocked[page.launch_id, seed.id].update(
-                key_of(url, seed.settings)
+                normalised(url, seed.settings)
                 for url, hop in links.items()
                 if hop in (Hop.LINK, Hop.LISTED)
                 and bound.blocked(url, parents)
@@ -80,6 +80,6 @@ class LeftOut:
 
     def commit(self, tx: Tx, live: Collection[int]) -> None:
         left_out.note_outside(tx, self._outside)
-        for (launch_id, seed_id), keys in self._blocked.items():
-            if keys and launch_id in live:
-                left_out.note_blocked(tx, launch_id, seed_id, keys)
+        for (launch_id, seed_id), urls in self._blocked.items():
+            if urls and launch_id in live:
+                left_out.note_blocked(tx, launch_id, seed_id, urls)

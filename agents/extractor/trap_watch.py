@@ -111,7 +111,7 @@ def stop_links(
         branches.note_stopped(tx, [each for each in new if each.links])
 
 
-def _keys_in_scope(page: FetchedPage, seed: SeedRow, links: Collection[str]) -> dict[str, int]:
+def _keys_in_scope(page: FetchedPage, seed: SeedRow, links: Collection[str]) -> dict[str, str]:
     scope, way = seed.scope(()), next(reach.way for reach in page.reaches if reach.seed_id == seed.id)
     return {
         link: key_of(link, seed.settings)

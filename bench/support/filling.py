@@ -9,15 +9,16 @@ from hirsel.shared.runtime.services import Services
 
 PER_HOST = 100
 _ADDED_TO_INDEXES = 3  # of each host's URLs. This splits the full pages of a new index, as a crawl would have
-_SPREAD = "(({n}) * 2654435761 % 4294967291 - 2147483645) * 4294967000"  # as scattered as real keys
+# As long and as scattered as real keys.
+_SPREAD = "CAST(({n}) * 2654435761 % 4294967291 * 200003 + 100000000000000 AS TEXT)"
 
 
 def url_at(host: int, page: int) -> str:
     return f"https://www.site{host}.test/news/2024/a-story-of-usual-length-{page}.html"
 
 
-def key_at(host: int, page: int) -> int:
-    return ((host * PER_HOST + page) * 2654435761 % 4294967291 - 2147483645) * 4294967000
+def key_at(host: int, page: int) -> str:
+    return str((host * PER_HOST + page) * 2654435761 % 4294967291 * 200003 + 10**14)
 
 
 def begin(services: Services) -> int:
@@ -31,7 +32,7 @@ def fill(services: Services, launch_id: int, first: int, last: int) -> None:
                     SELECT CAST({first} AS BIGINT) UNION ALL SELECT n + 1 FROM hosts WHERE n < {last})"""
     name = "'www.site' || n || '.test'"
     script = script_path("postgresql" if services.settings.database_url else "sqlite").read_text()
-    indexes = [line for line in script.splitlines() if " INDEX " in line and " ON urls " in line]
+    indexes = {line for line in script.splitlines() if " INDEX " in line and " ON urls " in line}
     with services.db.write() as tx:
         tx.run(f"{hosts} INSERT INTO tokens (name) SELECT {name} FROM hosts")
         tx.run(

@@ -10,7 +10,7 @@ from hirsel.qa.model import Options, PageResult, Run, State, Tally
 from hirsel.shared.archive.access_rules import load_rules
 from hirsel.shared.base.errors import Conflict
 from hirsel.shared.frontier.seeds import to_json
-from hirsel.shared.frontier.urls import hash64
+from hirsel.shared.frontier.urls import wide_hash
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 
@@ -96,7 +96,7 @@ def save_page(tx: Tx, run_id: int, result: PageResult, picture: bytes) -> None:
                DO UPDATE SET result = excluded.result, screenshot = excluded.screenshot""",
             launch=launch_id,
             run=run_id,
-            key=hash64(result.url),
+            key=wide_hash(result.url),
             result=to_json(result),
             picture=picture,
         )

@@ -117,7 +117,7 @@ class _Pruner:
 
         with self._db.read() as tx:
             fronts = set(tx.column("SELECT front_id FROM seeds WHERE launch_id = :id", id=self._id))
-        first = -(2**63)
+        first = ""
         while True:
             with self._turn() as tx:
                 rows = tx.all(

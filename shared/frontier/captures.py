@@ -1,7 +1,7 @@
 """Captures, and the stages that each has still to go through."""
 
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, structs
 
@@ -15,6 +15,8 @@ from hirsel.shared.web.warc.request_keys import read_request, request_key
 
 Stage = Literal["to_extract", "to_index"]
 
+# The records of one URL. Its short key finds them in the index, but another URL may have that key too.
+OF_URL = "c.url_key = :url_key AND c.url = :url AND c.warc_id IS NOT NULL"
 IMPORTED_NOTE = "imported"  # in the crawl log
 
 
@@ -75,6 +77,11 @@ class CaptureRow(Struct, kw_only=True):
 def is_reusable(status: int, truncated: str | None) -> bool:
     """Whether a revisit may refer to this payload: it is whole, and not a range, redirect or transient error."""
     return not truncated and status in (200, 203, 403, 404, 410)
+
+
+def of_url(url: str) -> dict[str, Any]:
+    """The parameters of OF_URL."""
+    return {"url_key": hash64(url), "url": storable(url, len(url)) or ""}
 
 
 def add(tx: Tx, captures: Sequence[CaptureRow]) -> list[int]:

@@ -9,8 +9,9 @@ import msgspec
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.frontier import documents, seeds
+from hirsel.shared.frontier.captures import OF_URL, of_url
 from hirsel.shared.frontier.documents import Sighting
-from hirsel.shared.frontier.urls import hash64, read_extra
+from hirsel.shared.frontier.urls import read_extra
 from hirsel.shared.rules.document_kinds import is_document, is_under_prefix
 from hirsel.shared.rules.job_model import SeedSettings
 from hirsel.shared.runtime.db.database import Tx
@@ -101,10 +102,10 @@ def _watches(settings: SeedSettings, url: str) -> bool:
 def _capture_of(tx: Tx, launch_id: int, url: str) -> Any:
     """The URL's latest capture in this launch or an earlier one, as recrawl_after may have skipped it here."""
     return tx.one(
-        """SELECT id, url, path, via FROM captures
-           WHERE url_key = :key AND warc_id IS NOT NULL AND launch_id <= :launch AND status < 400
+        f"""SELECT id, url, path, via FROM captures c
+           WHERE {OF_URL} AND launch_id <= :launch AND status < 400
              AND virus IS NULL
            ORDER BY id DESC LIMIT 1""",
-        key=hash64(url),
+        **of_url(url),
         launch=launch_id,
     )

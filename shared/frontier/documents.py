@@ -13,7 +13,7 @@ from msgspec import Struct
 from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier.seed_checks import OVERDUE, pause_after
 from hirsel.shared.frontier.seeds import to_json
-from hirsel.shared.frontier.urls import hash64
+from hirsel.shared.frontier.urls import wide_hash
 from hirsel.shared.rules.document_facts import Facts
 from hirsel.shared.rules.document_kinds import without_scheme
 from hirsel.shared.runtime.db.database import Database, Tx
@@ -64,7 +64,7 @@ def add(tx: Tx, sighting: Sighting, job_id: str | None = None) -> list[int]:
            WHERE documents.state IN :stuck AND documents.reason IS NOT NULL
              AND documents.sighting <> :sighting
            RETURNING id""",
-        key=hash64(without_scheme(sighting.url)),
+        key=wide_hash(without_scheme(sighting.url)),
         sighting=to_json(sighting),
         job=job_id,
         now=tx.now,

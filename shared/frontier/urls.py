@@ -4,6 +4,7 @@ A URL waits as `queued`, `leased` or `deferred` (until a retry is due). It ends 
 `forbidden` (by robots.txt), `skipped` (by a rule) or `left` (over when its seed was stopped).
 """
 
+from base64 import urlsafe_b64encode
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -42,7 +43,7 @@ class Reach(NamedTuple):
 
 class UrlRow(NamedTuple):
     id: int
-    key: int
+    key: str
     url: str
     state: str
     seed_id: int
@@ -72,7 +73,7 @@ def urls_where(tx: Tx, condition: str, **parameters: object) -> list[UrlRow]:
     return tx.rows(UrlRow, f"SELECT {', '.join(UrlRow._fields)} FROM urls WHERE {condition}", **parameters)
 
 
-def url_with_key(tx: Tx, launch_id: int, *keys: int) -> UrlRow | None:
+def url_with_key(tx: Tx, launch_id: int, *keys: str) -> UrlRow | None:
     return next(iter(urls_where(tx, "launch_id = :id AND key IN :keys", id=launch_id, keys=keys)), None)
 
 
@@ -108,15 +109,27 @@ def write_extra(extra: Extra) -> str | None:
 
 
 def hash64(text: str) -> int:
-    """A signed 64-bit hash. Among a hundred million URLs, the chance that any two share one is 1 in 3,700."""
+    """A signed 64-bit hash. Among a billion texts two may share one, so compare the text too, or use `wide_hash`."""
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), "big", signed=True)
 
 
-def key_of(url: str, settings: SeedSettings) -> int:
+def wide_hash(text: str) -> str:
+    """A hash of 90 bits. Among a billion texts, the chance that any two share one is 1 in 2.5 billion.
+
+    Its 15 characters and their length fill two words of a PostgreSQL index.
+    """
+    return urlsafe_b64encode(blake2b(text.encode(errors="replace"), digest_size=12).digest())[:15].decode()
+
+
+def normalised(url: str, settings: SeedSettings) -> str:
     rules = settings.policy.url_normalization
-    return hash64(seen_key(url, rules.enabled, rules.strip_parameters))
+    return seen_key(url, rules.enabled, rules.strip_parameters)
 
 
-def key_of_guess(url: str) -> int:
+def key_of(url: str, settings: SeedSettings) -> str:
+    return wide_hash(normalised(url, settings))
+
+
+def key_of_guess(url: str) -> str:
     """A separate key for the guess at /sitemap.xml, so that a failed guess does not block a real link to it."""
-    return hash64(f"guess at {url}")
+    return wide_hash(f"guess at {url}")

@@ -1,6 +1,5 @@
 """The videos that a launch has met, each with the keys of the URLs that it needs."""
 
-import struct
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,14 +33,14 @@ def row_for(seed: SeedRow, url: str, page: str | None, stream: Stream | None = N
         "key": key_of(url, seed.settings),
         "url": url,
         "page": page,
-        "parts": struct.pack(f">{len(keys)}q", *keys),
+        "parts": " ".join(keys).encode(),
         "problem": stream and storable(stream.problem),
         "note": stream and stream.note,
     }
 
 
-def keys_in(parts: bytes) -> tuple[int, ...]:
-    return struct.unpack(f">{len(parts) // 8}q", parts)
+def keys_in(parts: bytes) -> list[str]:
+    return parts.decode().split()
 
 
 def note_videos(tx: Tx, rows: Sequence[Row]) -> None:

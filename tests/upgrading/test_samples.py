@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.in_process import InProcess
 from tests.support.quickly import patiently, team
-from tests.upgrading.sample import ENVIRONMENT, SAMPLES, unpack
+from tests.upgrading.sample import ENVIRONMENT, SAMPLES, TROUBLED, unpack
 from tests.upgrading.site import SITE, site
 
 
@@ -24,6 +24,7 @@ def test_a_stored_sample_is_carried_on(settings, revision, tmp_path):
     causes_are_kept(hirsel)
     work_goes_on(hirsel)
     the_package_is_finished(hirsel, tmp_path / "store")
+    old_rows_are_found(hirsel)
 
 
 def captured(hirsel, job):
@@ -80,6 +81,16 @@ def work_goes_on(hirsel):
     assert captured(hirsel, "unfinished") == {f"/members/{page}": 200 for page in ("", "a", "b", "c")}
     [log] = hirsel.settings.dir.glob("jobs/unfinished/*/crawl.log")
     assert sum(f"{SITE}/members/" in line.split()[3] for line in log.read_text().splitlines()) == 4
+
+
+def old_rows_are_found(hirsel):
+    """By `why`, by deduplication, and by the comparison with the launch before, even if that was pruned."""
+    assert ".warc.gz" in hirsel.run("why", "done", f"{SITE}/done/a").stdout
+    with site():
+        hirsel.crawl([f"{SITE}/done/", *TROUBLED], "pruned")
+    since = hirsel.report("pruned")["since_last"]
+    assert (since["urls_new"], since["urls_gone"]) == (2, 0) and since["urls_unchanged"]
+    assert hirsel.archive().of(f"{SITE}/done/a", "revisit")
 
 
 def the_package_is_finished(hirsel, store):

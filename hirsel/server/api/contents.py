@@ -114,7 +114,7 @@ def list_urls(
 ) -> ListPage[Url]:
     """Every URL that was admitted, with what became of it."""
     with context.services.db.read() as tx:
-        return page_to(*queue.urls_of(tx, launch.id, state, q, paging.after(int), paging.limit))
+        return page_to(*queue.urls_of(tx, launch.id, state, q, paging.after(str), paging.limit))
 
 
 @router.get("/jobs/{job}/hosts")

@@ -37,7 +37,7 @@ class AbsenceFinder:
         self._services, self._launches, self._id, self._in_later = services, launches, comparison_id, in_later
         self._log: LaunchLog = launches.later if in_later else launches.earlier
         self._known: LRUCache[int, Absence] = LRUCache(50_000)
-        self._links: LRUCache[int, frozenset[int] | None] = LRUCache(64)
+        self._links: LRUCache[int, frozenset[str] | None] = LRUCache(64)
         self._seeds: LRUCache[int, seeds.SeedRow | None] = LRUCache(1000)
 
     def absence_of(self, page: LoggedAnswer) -> Absence:
@@ -109,7 +109,7 @@ class AbsenceFinder:
         source = self._services.db.query(text_sources, [answer.capture_id]).get(answer.capture_id)
         return source is not None and source.form != "response"
 
-    def _links_in(self, answer: LoggedAnswer) -> frozenset[int] | None:
+    def _links_in(self, answer: LoggedAnswer) -> frozenset[str] | None:
         """None if they cannot be read."""
         if answer.id not in self._links:
             self._links[answer.id] = None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hirsel.shared.archive.cdx.query_terms import moment
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.frontier.urls import hash64
+from hirsel.shared.frontier.urls import hash64, wide_hash
 from hirsel.shared.rules.challenges import CHALLENGE_NOTE
 from hirsel.shared.rules.login_urls import is_login
 from hirsel.shared.rules.order import last_hop
@@ -133,10 +133,10 @@ _SELECT = """SELECT c.id, c.launch_id, c.seed_id, c.url, c.path, c.via, r.id AS 
              LEFT JOIN captures o ON o.id = r.original_id WHERE c.request_key IS NULL AND"""
 
 
-def page_key(url: str) -> int:
+def page_key(url: str) -> str:
     """The same for a page whose address differs only in its scheme, `www.`, a session or a token."""
     plain = without_cache_busters(seen_key(without_session(url)))
-    return hash64(plain.partition("://")[2].removeprefix("www."))
+    return wide_hash(plain.partition("://")[2].removeprefix("www."))
 
 
 def answers_by_id(tx: Tx, ids: Collection[int | None]) -> dict[int | None, LoggedAnswer]:
@@ -189,6 +189,8 @@ def _records(
         return []
     sql = f"""{_SELECT} c.url_key IN :keys AND c.warc_id IS NOT NULL AND c.id BETWEEN :first AND :last
               AND c.launch_id + 0 IN :launches"""  # the sum keeps the planner to the index by URL
-    return tx.rows(
+    wanted = set(urls)
+    rows = tx.rows(
         LoggedAnswer, sql, keys=set(map(hash64, urls)), first=first, last=last, launches=launch_ids
     )
+    return [row for row in rows if row.url in wanted]

@@ -56,7 +56,7 @@ class CandidateFinder:
 
     def rows_for(self, tx: Tx, answers: Sequence[LoggedAnswer]) -> tuple[list[PageRow], int]:
         """The rows to save, and how many of them are new."""
-        found: dict[int, PagePair] = {}
+        found: dict[str, PagePair] = {}
         alike = {page_key(pair.url): pair for pair in self._with_other_parts(tx, answers)}
         for pair in (*self._differing(tx, answers), *alike.values()):
             key = page_key(pair.url)

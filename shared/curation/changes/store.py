@@ -50,7 +50,7 @@ class ComparisonRow(NamedTuple):
 
 class PageRow(NamedTuple):
     id: int
-    key: int
+    key: str
     url: str
     before_id: int | None
     after_id: int | None
@@ -121,7 +121,7 @@ def drop_old(db: Database, job_id: str) -> None:
                 return
 
 
-def pages_by_key(tx: Tx, comparison_id: int, keys: Collection[int]) -> dict[int, PageRow]:
+def pages_by_key(tx: Tx, comparison_id: int, keys: Collection[str]) -> dict[str, PageRow]:
     sql = f"SELECT {PAGE_COLUMNS} FROM compared_pages WHERE comparison_id = :id AND key IN :keys"
     return {row.key: row for row in tx.rows(PageRow, sql, id=comparison_id, keys=keys)}
 

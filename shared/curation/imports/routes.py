@@ -133,7 +133,7 @@ class _Tracer:
         if url is None:
             return CaptureRoute(self._last_seed or capture.url, Hop.LINK.value), None
         key = hash64(url)
-        known = self._known(key)
+        known = self._route_to(url)
         if rank == MADE_FROM_PAGE:
             page = known or CaptureRoute(self._site_seed(url) or self._last_seed or url)
             return page._replace(path=extended(page.path, Hop.LISTED), via=url), None
@@ -144,13 +144,15 @@ class _Tracer:
     def _new_route(
         self, entry: ImportEntry, url: str, key: int, rank: int, listed: tuple[int | None, str] | None
     ) -> CaptureRoute:
-        link = self._sql.execute("SELECT strength, source FROM links WHERE key = ?", (key,)).fetchone()
+        link = self._sql.execute(
+            "SELECT strength, source FROM links WHERE key = ? AND url = ?", (key, url)
+        ).fetchone()
         linker = self._known(link[1]) if link else None
         clues = Clues(
             may_be_page=rank == PAGE,
             hop=HOPS[link[0]] if link else None,
             linker=linker,
-            referer=self._known(hash64(entry.referer)) if entry.referer and not linker else None,
+            referer=self._route_to(entry.referer) if entry.referer and not linker else None,
             had_no_referer=entry.referer == "",
             is_seed=entry.is_seed or (None if not listed or listed[0] is None else bool(listed[0])),
             is_listed=listed is not None,
@@ -158,11 +160,15 @@ class _Tracer:
         )
         route = route_to(url, clues, self._last_seed, seeds_are_declared=self.are_declared)
         route = route._replace(url=url, date=entry.capture.record.date or "")
-        self._sql.execute("INSERT INTO routes VALUES (?, ?, ?, ?, ?, ?)", (key, *route))
+        self._sql.execute("INSERT OR IGNORE INTO routes VALUES (?, ?, ?, ?, ?, ?)", (key, *route))
         if not last_hop(route.path):
             self._last_seed = route.seed
             self._sql.execute("INSERT OR IGNORE INTO sites VALUES (?, ?)", (site_of(url), route.seed))
         return route
+
+    def _route_to(self, url: str) -> CaptureRoute | None:
+        route = self._known(hash64(url))
+        return route if route and route.url == url else None
 
     def _known(self, key: int) -> CaptureRoute | None:
         row = self._sql.execute(

@@ -9,7 +9,7 @@ from hirsel.shared.curation.collections.sites import sites_of
 from hirsel.shared.curation.public.captures import publicities
 from hirsel.shared.curation.public.index import PublicIndex, PublishedCapture, query_for
 from hirsel.shared.curation.public.pages import captures_of, page_at, redirect_of
-from hirsel.shared.frontier.urls import hash64
+from hirsel.shared.frontier.captures import OF_URL, of_url
 from hirsel.shared.rules.dublin_core import Description, first_of
 from hirsel.shared.rules.publicity import Publicity
 from hirsel.shared.web.urls import site_host, split
@@ -96,9 +96,8 @@ def _shows_withheld(index: PublicIndex, url: str, picture: PublishedCapture) -> 
     with index.db.read() as tx:
         launch = tx.value("SELECT launch_id FROM captures WHERE id = :id", id=picture.id)
         pages = tx.column(
-            """SELECT id FROM captures WHERE url_key = :key AND warc_id IS NOT NULL AND launch_id = :launch
-               ORDER BY id LIMIT 100""",
-            key=hash64(url),
+            f"SELECT id FROM captures c WHERE {OF_URL} AND launch_id = :launch ORDER BY id LIMIT 100",
+            **of_url(url),
             launch=launch,
         )
         first = min([picture.id, *pages])

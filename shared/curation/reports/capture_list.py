@@ -8,6 +8,7 @@ from msgspec import Struct
 from hirsel.shared.archive.access_rules import load_rules
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.base.searches import finder
+from hirsel.shared.frontier.captures import OF_URL, of_url
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.db.windows import RowPage, search
@@ -44,15 +45,15 @@ def captures_of(
     return search(
         tx,
         _COLUMNS,
-        "captures",
+        "captures c",
         "id",
         [condition for condition, value in asked.items() if value],
-        within="url_key = :url AND warc_id IS NOT NULL" if wanted.url else "launch_id = :launch",
+        within=OF_URL if wanted.url else "launch_id = :launch",
         after=after,
         limit=limit,
         backwards=backwards,
         launch=launch_id,
-        url=hash64(wanted.url or ""),
+        **of_url(wanted.url or ""),
         text=wanted.text,
         text_in=("url", "title"),
         type=wanted.type.lower(),
@@ -95,13 +96,13 @@ def front_pages(tx: Tx, seed_ids: Collection[int]) -> dict[int, Any]:
 
 def thumbnails(tx: Tx, launch_id: int, fronts: Collection[Any]) -> dict[int, int]:
     """The capture that is each seed's thumbnail, given its front page."""
-    seed_of = {hash64(prefix + front.url): front.seed_id for front in fronts for prefix in THUMBNAILS}
+    seed_of = {prefix + front.url: front.seed_id for front in fronts for prefix in THUMBNAILS}
     rows = tx.all(
-        "SELECT url_key, id FROM captures WHERE url_key IN :keys AND warc_id IS NOT NULL AND launch_id + 0 = :launch",
-        keys=seed_of,
+        "SELECT url, id FROM captures WHERE url_key IN :keys AND warc_id IS NOT NULL AND launch_id + 0 = :launch",
+        keys=set(map(hash64, seed_of)),
         launch=launch_id,
     )
-    return {seed_of[key]: capture_id for key, capture_id in rows}
+    return {seed_of[url]: capture_id for url, capture_id in rows if url in seed_of}
 
 
 def open_capture_url(tx: Tx, launch_id: int, capture_id: int) -> str | None:

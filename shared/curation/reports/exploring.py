@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import omissions, renders
 from hirsel.shared.frontier.admit.admission import find
-from hirsel.shared.frontier.urls import UrlRow, hash64
+from hirsel.shared.frontier.captures import OF_URL, of_url
+from hirsel.shared.frontier.urls import UrlRow
 from hirsel.shared.rules.step_omissions import name_of
 from hirsel.shared.rules.steps import Step
 from hirsel.shared.runtime.db.database import Tx
@@ -32,10 +33,10 @@ def explain_request(tx: Tx, launch_id: int, url: str) -> list[str]:
     """For a URL that has captures and no row, as the target of a POST has: the control that led to it."""
     pages = tx.column(
         # The sum keeps the planner from going through all of the launch's captures.
-        """SELECT DISTINCT via FROM captures WHERE launch_id + 0 = :id AND url_key = :key
+        f"""SELECT DISTINCT via FROM captures c WHERE launch_id + 0 = :id AND {OF_URL}
            AND via IS NOT NULL LIMIT :most""",
         id=launch_id,
-        key=hash64(url),
+        **of_url(url),
         most=_MOST_PAGES_READ,
     )
     return [line for page in pages for line in _control_on(tx, launch_id, page, url)]

@@ -39,7 +39,7 @@ def _url(row: Any) -> Url:
     return Url(*row[: len(Url.__struct_fields__)])
 
 
-def urls_of(tx: Tx, launch_id: int, state: str | None, text: str, after: int | None, limit: int) -> RowPage:
+def urls_of(tx: Tx, launch_id: int, state: str | None, text: str, after: str | None, limit: int) -> RowPage:
     """A page of the launch's URLs, in hash order."""
     require_frontier(tx, launch_id, "its URLs are no longer listed. Its captures and its crawl log are kept")
     # The state is hidden from the planner, which would otherwise go through the queues of every launch.

@@ -67,8 +67,8 @@ def video_lines(report: VideoReport) -> Iterator[str]:
 class _Fates:
     """What became of every URL that the videos need."""
 
-    def __init__(self, tx: Tx, launch_id: int, videos: dict[int, Any]) -> None:
-        self.faults: dict[int, str | None] = {}
+    def __init__(self, tx: Tx, launch_id: int, videos: dict[str, Any]) -> None:
+        self.faults: dict[str, str | None] = {}
         self._onward = {key: keys_in(video.parts) for key, video in videos.items()}
         wanted = {*videos, *(part for parts in self._onward.values() for part in parts)}
         for _ in range(_MOST_STEPS):
@@ -78,24 +78,24 @@ class _Fates:
                 for row in _urls(tx, launch_id, batch):
                     self.faults[row.key] = _fault(row)
                     if row.redirect:
-                        self._onward[row.key] = (key_of(row.redirect, read_settings(row.settings)),)
+                        self._onward[row.key] = [key_of(row.redirect, read_settings(row.settings))]
                         wanted.update(self._onward[row.key])
 
-    def needed_by(self, key: int) -> set[int]:
+    def needed_by(self, key: str) -> set[str]:
         needed = newest = {key}
         for _ in range(_MOST_STEPS):
             newest = {part for each in newest for part in self._onward.get(each, ())} - needed
             needed = needed | newest
         return needed
 
-    def lack_among(self, keys: Collection[int]) -> str | None:
+    def lack_among(self, keys: Collection[str]) -> str | None:
         faults = Counter(fault for key in keys if (fault := self.faults.get(key)))
         if not faults:
             return None
         return f"it lacks {faults.total():,} of {counted(len(keys), 'part')}; {faults.most_common(1)[0][0]}"
 
 
-def _urls(tx: Tx, launch_id: int, keys: list[int]) -> list[Any]:
+def _urls(tx: Tx, launch_id: int, keys: list[str]) -> list[Any]:
     return tx.all(
         """SELECT u.key, u.state, u.status, u.cause, u.reason, c.kind, c.truncated, c.redirect, c.mime, p.settings
            FROM urls u JOIN seeds s ON s.id = u.seed_id JOIN profiles p ON p.id = s.profile_id

@@ -12,9 +12,10 @@ from hirsel.shared.frontier.admit import branches, domains, undecided
 from hirsel.shared.frontier.admit.admission import find
 from hirsel.shared.frontier.admit.spider_links import explain_absence
 from hirsel.shared.frontier.blocks import blocks_on
+from hirsel.shared.frontier.captures import OF_URL, of_url
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.seeds import SeedRow
-from hirsel.shared.frontier.urls import UrlRow, hash64, key_of, key_of_guess, url_with_key
+from hirsel.shared.frontier.urls import UrlRow, key_of, key_of_guess, url_with_key
 from hirsel.shared.rules.block_patterns import matched_by
 from hirsel.shared.rules.causes import remedy_for
 from hirsel.shared.rules.conditions import matches
@@ -211,7 +212,7 @@ def _history(tx: Tx, launch: Launch, url: str, row: UrlRow) -> Lines:
         )
         lines.append(seed.scope(blocks_on(tx, launch.id)).explain(row.url, hop, parent, (row.via or "",)))
     lines += explain_exploring(tx, launch.id, row)
-    return [*lines, *_captures(tx, "url_key = :key AND url_id = :id", key=hash64(row.url), id=row.id)]
+    return [*lines, *_captures(tx, row.url, "url_id = :id", id=row.id)]
 
 
 def _parent_cost(tx: Tx, row: UrlRow, seed: SeedRow) -> float:
@@ -221,14 +222,15 @@ def _parent_cost(tx: Tx, row: UrlRow, seed: SeedRow) -> float:
 
 def _captures_of(tx: Tx, launch: Launch, url: str) -> list[str]:
     # The sum keeps the planner from going through all of the launch's captures.
-    return _captures(tx, "launch_id + 0 = :id AND url_key = :key", id=launch.id, key=hash64(url))
+    return _captures(tx, url, "launch_id + 0 = :id", id=launch.id)
 
 
-def _captures(tx: Tx, which: str, **parameters: int) -> list[str]:
+def _captures(tx: Tx, url: str, which: str, **parameters: int) -> list[str]:
     rows = tx.all(
         f"""SELECT c.date, c.status, c.start, c.original_id, c.virus, w.name
-            FROM (SELECT * FROM captures WHERE {which} AND warc_id IS NOT NULL) c JOIN warcs w ON w.id = c.warc_id
+            FROM (SELECT * FROM captures c WHERE {OF_URL} AND {which}) c JOIN warcs w ON w.id = c.warc_id
             ORDER BY c.id""",
+        **of_url(url),
         **parameters,
     )
     return [

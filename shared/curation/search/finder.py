@@ -32,7 +32,7 @@ def search(
         if index is None or not terms.wanted:
             return SearchResults([], 0)
         ranking = _Ranking(index, allowed, terms)
-        pages: dict[int, FoundPage] = {}
+        pages: dict[str, FoundPage] = {}
         for page in ranking.pages():
             pages.setdefault(page.key, page)
             if len(pages) > counted:
@@ -87,7 +87,7 @@ class _Ranking:
                 self.is_cut_short = True
                 return
 
-    def _pages_of(self, text_ids: list[int]) -> dict[int | None, int]:
+    def _pages_of(self, text_ids: list[int]) -> dict[int | None, str]:
         """The page of each text that a capture within the filters shows. Its latest nearly always settles that."""
         within = "text_id IN :ids AND at BETWEEN :a AND :b"
         dates = {"a": self._allowed.earliest, "b": self._allowed.latest}
@@ -104,6 +104,6 @@ class _Ranking:
             pages |= self._passed([each for each in others if each.id != refused[each.text_id]])
         return pages
 
-    def _passed(self, sightings: list[TextSighting]) -> dict[int | None, int]:
+    def _passed(self, sightings: list[TextSighting]) -> dict[int | None, str]:
         passed = self._allowed.passed(sightings)
         return {each.text_id: each.page for each in sightings if each.id in passed}

@@ -31,7 +31,7 @@ _READ_AT_ONCE = 8  # from other nodes and from stores
 
 
 class FoundPage(NamedTuple):
-    key: int
+    key: str
     in_surroundings: bool
 
 
@@ -100,7 +100,7 @@ def hits_for(
 
 def _histories(
     index: IndexView, allowed: SearchFilter, pages: Sequence[FoundPage]
-) -> dict[int, list[_Visit]]:
+) -> dict[str, list[_Visit]]:
     """Each page's captures that may be shown, oldest first."""
     sightings = ledger.sightings(index.ledger, "page IN :keys", keys=[page.key for page in pages])
     captures = allowed.passed(sightings)

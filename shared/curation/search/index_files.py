@@ -19,7 +19,7 @@ from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.web.warc.files import try_lock
 
 # Raise it when the tables, the fields, the reading of text or its folding change. Indexes are then built afresh.
-VERSION = 1
+VERSION = 2
 
 _LEDGER, WORDS, _SEGMENTS = "ledger.sqlite", "words", "meta.json"
 

@@ -11,7 +11,7 @@ from hirsel.shared.curation.search.ledger import TextSighting
 from hirsel.shared.curation.search.text_reader import TextReader, TextReading
 from hirsel.shared.curation.search.text_sources import TextSource, text_sources
 from hirsel.shared.curation.search.word_index import WordWriter
-from hirsel.shared.frontier.urls import hash64
+from hirsel.shared.frontier.urls import hash64, wide_hash
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.urls import cdx_key
@@ -26,7 +26,7 @@ class _LedgerRows:
 
     sightings: list[TextSighting] = field(default_factory=list)
     texts: list[dict[str, object]] = field(default_factory=list)
-    text_ids: dict[int, int] = field(default_factory=dict)  # of those, by key
+    text_ids: dict[str, int] = field(default_factory=dict)  # of those, by key
     unread: list[dict[str, object]] = field(default_factory=list)
 
 
@@ -46,7 +46,7 @@ class IndexRound:
         with self._services.db.read() as tx:
             rows = candidates_among(tx, ids)
             sources = text_sources(tx, {row.capture_id for row in rows if role_of(row) == "page"})
-        pages = {row.id: hash64(cdx_key(row.url)) for row in rows}
+        pages = {row.id: wide_hash(cdx_key(row.url)) for row in rows}
         payloads = {row.id: _payload_key(row, sources.get(row.capture_id)) for row in rows}
         known = self._ledger.all(
             "SELECT payload, text_id FROM sightings WHERE page IN :pages AND +payload IN :payloads",
@@ -111,7 +111,7 @@ class IndexRound:
         wording = hashlib.sha1(
             f"{text.title}\0{text.content}\0{text.surroundings}".encode(), usedforsecurity=False
         )
-        key = hash64(f"{row.job_id} {row.seed_key} {place} {text.flaw} {wording.hexdigest()}")
+        key = wide_hash(f"{row.job_id} {row.seed_key} {place} {text.flaw} {wording.hexdigest()}")
         known = batch.text_ids.get(key) or self._ledger.value(
             "SELECT id FROM texts WHERE key = :key", key=key
         )

@@ -20,11 +20,11 @@ _TABLES = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE progress (capture_id INTEGER, anchor TEXT, text_id INTEGER);
 INSERT INTO progress VALUES (0, NULL, 0);
-CREATE TABLE texts (id INTEGER PRIMARY KEY, key INTEGER, title TEXT, is_pdf INTEGER, flaw TEXT);
+CREATE TABLE texts (id INTEGER PRIMARY KEY, key TEXT, title TEXT, is_pdf INTEGER, flaw TEXT);
 CREATE INDEX texts_by_key ON texts (key);
 CREATE TABLE kept_texts (id INTEGER PRIMARY KEY, packed BLOB);
 CREATE TABLE dropped_texts (id INTEGER PRIMARY KEY);
-CREATE TABLE sightings (id INTEGER PRIMARY KEY, page INTEGER, text_id INTEGER, at INTEGER, payload INTEGER,
+CREATE TABLE sightings (id INTEGER PRIMARY KEY, page TEXT, text_id INTEGER, at INTEGER, payload INTEGER,
                         is_rendered INTEGER, is_repeat INTEGER);
 CREATE INDEX sightings_by_page ON sightings (page, payload);
 CREATE INDEX sightings_by_text ON sightings (text_id, at);
@@ -43,7 +43,7 @@ class IndexProgress(NamedTuple):
 
 class TextSighting(NamedTuple):
     id: int  # in `captures`
-    page: int
+    page: str
     text_id: int | None  # None if the server said that the page was gone
     at: int  # 14 digits
     payload: int | None  # equal for captures that need not be read again

@@ -2,7 +2,7 @@
 
 from hirsel.shared.curation.search import ledger
 from hirsel.shared.curation.search.listed_captures import listed_among
-from hirsel.shared.frontier.urls import hash64
+from hirsel.shared.frontier.urls import wide_hash
 from hirsel.shared.runtime.db.database import Database, Tx
 from hirsel.shared.web.urls import cdx_key
 
@@ -33,7 +33,7 @@ def forget_what_is_gone(index: Tx, db: Database) -> None:
     after = 0
     while some := ledger.sightings(index, f"id > :after ORDER BY id LIMIT {_AT_ONCE}", after=after):
         listed = db.query(listed_among, [each.id for each in some])
-        still = {(each.id, int(each.timestamp), hash64(cdx_key(each.url))) for each in listed}
+        still = {(each.id, int(each.timestamp), wide_hash(cdx_key(each.url))) for each in listed}
         gone = [each.id for each in some if (each.id, each.at, each.page) not in still]
         ledger.drop_unsighted(index, ledger.forget(index, gone))
         after = some[-1].id

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from hirsel.shared.archive.records import RecordLocation
+from hirsel.shared.frontier.captures import OF_URL, of_url
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.text.payloads import may_have_text
@@ -69,9 +70,9 @@ def page_of_render(tx: Tx, render_id: int, url: str, launch_id: int) -> int | No
     """The capture that a browser's record was made from: its launch's last of that URL before the record."""
     page_url = url.split(":", 2)[2]
     return tx.value(  # type: ignore[no-any-return]
-        """SELECT id FROM captures WHERE url_key = :key AND warc_id IS NOT NULL AND id < :id
+        f"""SELECT id FROM captures c WHERE {OF_URL} AND id < :id
            AND launch_id + 0 = :launch AND request_key IS NULL ORDER BY id DESC LIMIT 1""",
-        key=hash64(page_url),
+        **of_url(page_url),
         id=render_id,
         launch=launch_id,
     )
@@ -92,18 +93,18 @@ def _renders_of(tx: Tx, pages: Collection[_Payload]) -> dict[int, _Payload]:
     """The best record of each page's render. It is found by its URL, since `renders` goes with a deleted job."""
     if not pages:
         return {}
-    urls = {page.url for page in pages}
+    urls = {prefix + page.url for page in pages for prefix in RENDERED_PREFIXES}
     records = tx.rows(
         _Neighbour,
         """SELECT id, url, launch_id FROM captures WHERE url_key IN :keys AND warc_id IS NOT NULL AND id > :first
            AND launch_id + 0 IN :launches""",
-        keys=[hash64(prefix + url) for url in urls for prefix in RENDERED_PREFIXES],
+        keys=set(map(hash64, urls)),
         first=min(page.id for page in pages),
         launches={page.launch_id for page in pages},
     )
     best: dict[int, int] = {}
     for record in sorted(records, key=lambda each: (_rank(each.url), -each.id)):
-        if page_id := page_of_render(tx, record.id, record.url, record.launch_id):
+        if record.url in urls and (page_id := page_of_render(tx, record.id, record.url, record.launch_id)):
             best.setdefault(page_id, record.id)
     payloads = {each.id: each for each in _payloads(tx, best.values())} if best else {}
     return {page_id: payloads[each] for page_id, each in best.items() if each in payloads}

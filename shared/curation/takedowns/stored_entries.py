@@ -89,12 +89,13 @@ def of_captures(tx: Tx, capture_ids: Collection[int]) -> list[StoredEntry]:
 
 def rendered_with(tx: Tx, renders: Collection[StoredEntry]) -> list[StoredEntry]:
     """The pages that a browser's records were made of, and its other records of them, indexed or not."""
+    urls = {prefix + each.page_url for each in renders for prefix in _RENDERS}
     rows = tx.all(
         f"{_CAPTURES} AND c.url_key IN :keys AND c.warc_id IS NOT NULL AND c.launch_id + 0 IN :launches",
-        keys={hash64(prefix + each.page_url) for each in renders for prefix in _RENDERS},
+        keys=set(map(hash64, urls)),
         launches={each.launch_id for each in renders},
     )
-    return [_entry(row) for row in rows]
+    return [_entry(row) for row in rows if row.url in urls]
 
 
 def _between(db: Database, low: str, high: str, also: str = "TRUE", **values: str) -> Iterator[StoredEntry]:

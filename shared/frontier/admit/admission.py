@@ -40,7 +40,7 @@ class Candidate(Struct):
 
     seed: SeedRow
     url: str
-    key: int
+    key: str
     way: LinkPath
     via: str | None = None
     times: int = 1
@@ -61,7 +61,7 @@ class Candidate(Struct):
 
 
 class Admitted(Struct):
-    not_queued: set[int]  # keys that another sighting would no longer move up the queue
+    not_queued: set[str]  # keys that another sighting would no longer move up the queue
     to_extract: list[int]  # captures whose links must be looked at again
 
 
@@ -118,7 +118,7 @@ def find(tx: Tx, launch_id: int, url: str) -> UrlRow | None:
     return url_with_key(tx, launch_id, *{key_of(url, read_settings(profile)) for profile in profiles})
 
 
-def seen_among(tx: Tx, launch_id: int, keys: Collection[int]) -> set[int]:
+def seen_among(tx: Tx, launch_id: int, keys: Collection[str]) -> set[str]:
     return set(
         tx.column("SELECT key FROM urls WHERE launch_id = :id AND key IN :keys", id=launch_id, keys=keys)
     )
@@ -136,7 +136,7 @@ def extract_again(tx: Tx, capture_ids: Collection[int]) -> list[int]:
     )
 
 
-def _load(tx: Tx, launch_id: int, keys: Collection[int]) -> dict[int, _Entry]:
+def _load(tx: Tx, launch_id: int, keys: Collection[str]) -> dict[str, _Entry]:
     rows = urls_where(tx, "launch_id = :id AND key IN :keys", id=launch_id, keys=keys)
     return {
         row.key: _Entry(
@@ -270,7 +270,7 @@ def _opens_more(seed: SeedRow, old: LinkPath, new: LinkPath) -> bool:
     return new.hops_off < old.hops_off or not last_hop(new.path) or seed.scope(()).depth_matters
 
 
-def _store(tx: Tx, launch_id: int, entries: dict[int, _Entry]) -> None:
+def _store(tx: Tx, launch_id: int, entries: dict[str, _Entry]) -> None:
     queued = [(each, split(each.url).origin, each.queued_by) for each in entries.values() if each.queued_by]
     if queued:
         origin_ids = origins.ids_for(tx, launch_id, {origin: seed.settings for _, origin, seed in queued})

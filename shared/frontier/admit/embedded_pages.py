@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from hirsel.shared.frontier.admit.admission import Candidate
-from hirsel.shared.frontier.urls import hash64
+from hirsel.shared.frontier.urls import wide_hash
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.spider_kinds import is_page
 
@@ -25,6 +25,6 @@ def kept_apart(
                 if pages.get(each.key) == each.seed.id:
                     continue  # it is fetched anyway, and a shorter way would turn it into an embed
             elif each.key in embeds and each.key not in pages:
-                each.key = hash64(f"page at {each.key}")
+                each.key = wide_hash(f"page at {each.key}")
         kept.append(each)
     return kept

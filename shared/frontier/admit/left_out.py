@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from hirsel.shared.frontier.admit.admission import seen_among
+from hirsel.shared.frontier.urls import hash64, wide_hash
 from hirsel.shared.runtime.db.database import Tx
 
 
@@ -14,7 +15,7 @@ class LinksOutOfScope(Struct):
 
     links: int
     example: str
-    keys: list[int]  # a sample, to check whether another seed has admitted them
+    keys: list[str]  # a sample, to check whether another seed has admitted them
 
 
 def note_outside(tx: Tx, by_seed: Mapping[int, LinksOutOfScope]) -> None:
@@ -29,13 +30,15 @@ def still_outside(tx: Tx, launch_id: int, stored: str) -> LinksOutOfScope | None
     return outside if len(seen_among(tx, launch_id, outside.keys)) * 2 < len(outside.keys) else None
 
 
-def note_blocked(tx: Tx, launch_id: int, seed_id: int, keys: Collection[int]) -> None:
-    """Counts the links that a block refused, once each. URLs admitted before the block have their own rows."""
+def note_blocked(tx: Tx, launch_id: int, seed_id: int, urls: Collection[str]) -> None:
+    """Counts the normalised links that a block refused, once each. URLs admitted before it have their own rows."""
+    by_key = {wide_hash(url): url for url in urls}
+    keys = {hash64(by_key[key]) for key in by_key.keys() - seen_among(tx, launch_id, by_key)}
     known = tx.column(
         "SELECT key FROM blocked_links WHERE launch_id = :launch AND key IN :keys",
         launch=launch_id,
         keys=keys,
     )
-    if new := set(keys) - {*known} - seen_among(tx, launch_id, keys):
+    if new := keys - {*known}:
         tx.insert_new("blocked_links", [{"launch_id": launch_id, "key": key} for key in new])
         tx.run("UPDATE seeds SET blocked = blocked + :more WHERE id = :id", id=seed_id, more=len(new))

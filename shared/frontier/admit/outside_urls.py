@@ -94,9 +94,11 @@ def _seed_for(
         settings = structs.replace(settings, render_request=_render_request(uri))
     known = tx.value(
         """SELECT s.id FROM seeds s JOIN profiles p ON p.id = s.profile_id
-           WHERE s.launch_id = :launch AND s.url_key = :key AND p.settings = :profile""",
+           WHERE s.launch_id = :launch AND s.url_key = :key AND (s.url = :url OR s.userinfo IS NOT NULL)
+             AND p.settings = :profile""",
         launch=launch.id,
         key=seeds.key_for(url),
+        url=url,
         profile=seeds.profile_of(tx, settings),
     )
     if known:

@@ -10,7 +10,7 @@ from hirsel.shared.base.stored_text import storable
 from hirsel.shared.frontier import captures, origins
 from hirsel.shared.frontier.admit.admission import seen_among
 from hirsel.shared.frontier.seeds import SeedRow
-from hirsel.shared.frontier.urls import REFUSED_BY_RULE, UrlRow, hash64, key_of, url_with_key
+from hirsel.shared.frontier.urls import REFUSED_BY_RULE, UrlRow, key_of, url_with_key, wide_hash
 from hirsel.shared.rules.order import place
 from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db.database import Tx
@@ -59,5 +59,5 @@ def find(tx: Tx, launch_id: int, url: str) -> UrlRow | None:
     return url_with_key(tx, launch_id, _key(url))
 
 
-def _key(url: str) -> int:
-    return hash64(f"undecided {url}")
+def _key(url: str) -> str:
+    return wide_hash(f"undecided {url}")

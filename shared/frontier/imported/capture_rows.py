@@ -10,6 +10,7 @@ from msgspec import structs
 from hirsel.shared.archive.cdx import store
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import pruned
+from hirsel.shared.frontier.captures import OF_URL, of_url
 from hirsel.shared.frontier.imported import url_rows
 from hirsel.shared.frontier.imported.model import ImportedCapture
 from hirsel.shared.frontier.imported.originals import give_originals, lacks_original
@@ -158,11 +159,11 @@ def _count(tx: Tx, launch_id: int, batch: Sequence[ImportedCapture]) -> None:
 def _note_render(tx: Tx, launch_id: int, page_url: str, column: str, capture_id: int) -> None:
     """Ties a picture or a text to the last capture of its page before it."""
     page = tx.one(
-        """SELECT c.id AS capture_id, c.seed_id, c.url_id, u.origin_id, c.url, c.title
+        f"""SELECT c.id AS capture_id, c.seed_id, c.url_id, u.origin_id, c.url, c.title
            FROM captures c JOIN urls u ON u.id = c.url_id
-           WHERE c.url_key = :key AND c.warc_id IS NOT NULL AND c.launch_id + 0 = :launch AND c.id < :id
+           WHERE {OF_URL} AND c.launch_id + 0 = :launch AND c.id < :id
            ORDER BY c.id DESC LIMIT 1""",
-        key=hash64(page_url),
+        **of_url(page_url),
         launch=launch_id,
         id=capture_id,
     )

@@ -6,8 +6,8 @@ from itertools import product
 from typing import NamedTuple
 
 from hirsel.shared.archive.cdx.store import stored_key
+from hirsel.shared.frontier.captures import OF_URL, of_url
 from hirsel.shared.frontier.imported.model import ImportedCapture, RevisitReference
-from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.urls import cdx_key
 
@@ -25,8 +25,8 @@ class FoundOriginal(NamedTuple):
 
 _SELECT = "SELECT :number AS number, o.id, o.status, o.mime, o.digest, o.payload_size, o.kind, o.title"
 # `c` is the capture that the revisit names. It may be a revisit itself, as when one 304 follows another.
-_OF_URL = """FROM captures c JOIN captures o ON o.id = COALESCE(c.original_id, c.id) JOIN warcs w ON w.id = o.warc_id
-             WHERE c.url_key = :url_key AND c.warc_id IS NOT NULL"""
+_OF_URL = f"""FROM captures c JOIN captures o ON o.id = COALESCE(c.original_id, c.id) JOIN warcs w ON w.id = o.warc_id
+             WHERE {OF_URL}"""
 _OF_KEY = """FROM cdx x JOIN warcs w ON w.name = x.filename
              JOIN captures o ON o.warc_id = w.id AND o.warc_id IS NOT NULL AND o.start = x.start
              WHERE x.key = :index_key AND o.original_id IS NULL"""
@@ -94,6 +94,7 @@ def _complete(revisit: ImportedCapture, original: FoundOriginal) -> None:
 class _OriginalWanted(NamedTuple):
     warc: int
     url_key: int
+    url: str
     index_key: str
     record_id: str
     sha1: str
@@ -106,7 +107,7 @@ class _OriginalWanted(NamedTuple):
 def _question(revisit: ImportedCapture, named: RevisitReference) -> _OriginalWanted:
     return _OriginalWanted(
         warc=revisit.record.warc_id or 0,
-        url_key=hash64(named.url),
+        **of_url(named.url),
         index_key=stored_key(revisit.line.key if named.url == revisit.url else cdx_key(named.url)),
         record_id=named.record_id,
         sha1=named.sha1,

@@ -117,7 +117,7 @@ def _ensure(tx: Tx, launch_id: int, reached: Sequence[ReachedUrl], cause: Cause)
     return {url: rows[key] for url, key in keys.items()}
 
 
-def _known(tx: Tx, launch_id: int, keys: set[int]) -> dict[int, ImportedUrl]:
+def _known(tx: Tx, launch_id: int, keys: set[str]) -> dict[str, ImportedUrl]:
     rows = {}
     for row in tx.all(
         """SELECT u.key, u.id, c.status, c.truncated, c.notes, c.original_id

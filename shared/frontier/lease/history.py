@@ -83,7 +83,7 @@ def latest_captures(tx: Tx, urls: Collection[str]) -> dict[str, EarlierCapture]:
             WHERE {_USABLE} AND c.id IN (
                 SELECT max(id) FROM captures WHERE url_key IN :keys AND warc_id IS NOT NULL
                 AND status IN (200, 304) AND truncated IS NULL AND notes NOT LIKE :challenge
-                AND notes NOT LIKE :imported GROUP BY url_key)""",
+                AND notes NOT LIKE :imported GROUP BY url_key, url)""",
         imported=f"{IMPORTED_NOTE}%",
         challenge=f"%{CHALLENGE_NOTE}%",
         keys={hash64(url) for url in urls},

@@ -9,7 +9,7 @@ from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.lease.allowance import LeaseAllowance, QueuedUrl
 from hirsel.shared.frontier.lease.turns import FreeToken, next_in_turn
-from hirsel.shared.frontier.urls import BEST_FIRST, Extra, hash64, read_extra, write_extra
+from hirsel.shared.frontier.urls import BEST_FIRST, Extra, read_extra, wide_hash, write_extra
 from hirsel.shared.rules.guesses import is_guess
 from hirsel.shared.rules.order import RETRY_TIER, ROBOTS_TIER
 from hirsel.shared.rules.politeness import batch_size
@@ -211,7 +211,7 @@ class Lender:
         )
 
     def _ask_for_robots(self, origin: _ReadyOrigin, page: QueuedUrl) -> None:
-        key = hash64(f"robots.txt of {origin.origin}")
+        key = wide_hash(f"robots.txt of {origin.origin}")
         self._tx.run(
             "DELETE FROM urls WHERE launch_id = :launch AND key = :key", launch=origin.launch_id, key=key
         )

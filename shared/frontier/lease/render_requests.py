@@ -8,11 +8,12 @@ from hirsel.shared.archive.records import Record, records_of
 from hirsel.shared.frontier import cookies, origins, seeds
 from hirsel.shared.frontier.admit import pages
 from hirsel.shared.frontier.admit.admission import Candidate, admit
+from hirsel.shared.frontier.captures import OF_URL, of_url
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.lease.allowance import LeaseAllowance
 from hirsel.shared.frontier.lease.claims import Origin, Task
 from hirsel.shared.frontier.lease.render_orders import Order
-from hirsel.shared.frontier.urls import Extra, UrlRow, hash64, key_of, url_with_key
+from hirsel.shared.frontier.urls import Extra, UrlRow, key_of, url_with_key
 from hirsel.shared.rules.guesses import is_guess
 from hirsel.shared.rules.scope import Refusal
 from hirsel.shared.runtime.db.database import Tx
@@ -45,10 +46,10 @@ class Reserved(Struct):
 def _copy_of(tx: Tx, launch_id: int, url: str, cookie_key: int | None) -> Copy | None:
     """The newest whole reply to a GET with those cookies."""
     rows = tx.all(
-        """SELECT id, status, cookie_key, payload_size, truncated, original_id FROM captures
-           WHERE url_key = :key AND warc_id IS NOT NULL AND launch_id = :launch AND request_key IS NULL
+        f"""SELECT id, status, cookie_key, payload_size, truncated, original_id FROM captures c
+           WHERE {OF_URL} AND launch_id = :launch AND request_key IS NULL
              AND virus IS NULL ORDER BY id DESC LIMIT 50""",
-        key=hash64(url),
+        **of_url(url),
         launch=launch_id,
     )
     for row in rows:

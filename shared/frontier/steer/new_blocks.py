@@ -120,7 +120,7 @@ def _prune(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...
 
 def matching(db: Database, launch_id: int, rule: ScopeRule, states: tuple[str, ...]) -> Iterator[list[int]]:
     """The ids of the URLs in these states that the rule matches, in batches."""
-    start = -(2**63)
+    start = ""
     while True:
         with db.read() as tx:
             rows = tx.all(

@@ -11,10 +11,11 @@ from hirsel.shared.curation.reports.why import explain
 from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit.w3act_targets import SeedRule
 from hirsel.shared.frontier.blocks import blocks_on
+from hirsel.shared.frontier.captures import OF_URL, of_url
 from hirsel.shared.frontier.launch import backlog, launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.seeds import SeedRow
-from hirsel.shared.frontier.urls import hash64, key_of
+from hirsel.shared.frontier.urls import key_of
 from hirsel.shared.interop.heritrix import pages, w3act_sync
 from hirsel.shared.interop.heritrix.crawler import Pending, to_xml
 from hirsel.shared.rules.conditions import spell
@@ -186,9 +187,9 @@ def _surts(seed: SeedRow) -> Iterator[str]:
 def _history(tx: Tx, url: str, limit: int) -> list[dict[str, Any]]:
     """The URL's captures in any job, newest first."""
     rows = tx.all(
-        """SELECT c.date, c.status, c.digest, c.start, w.name FROM captures c JOIN warcs w ON w.id = c.warc_id
-           WHERE c.url_key = :key AND c.warc_id IS NOT NULL ORDER BY c.id DESC LIMIT :most""",
-        key=hash64(url),
+        f"""SELECT c.date, c.status, c.digest, c.start, w.name FROM captures c JOIN warcs w ON w.id = c.warc_id
+           WHERE {OF_URL} ORDER BY c.id DESC LIMIT :most""",
+        **of_url(url),
         most=limit,
     )
     names = ("date", "status", "content-digest", "warc-offset", "warc-filename")

@@ -33,7 +33,11 @@ def submit(tx: Tx, request: CrawlRequest, opens: tuple[str, ...] | None = None) 
     key = hash64(msgspec.json.encode(request, order="sorted").decode())
     last = launches.find_latest(tx, request.crawlid)
     if last and tx.value(
-        "SELECT 1 FROM crawl_requests WHERE launch_id = :launch AND key = :key", launch=last.id, key=key
+        """SELECT 1 FROM crawl_requests r JOIN seeds s ON s.id = r.seed_id
+           WHERE r.launch_id = :launch AND r.key = :key AND (s.url = :url OR s.userinfo IS NOT NULL)""",
+        launch=last.id,
+        key=key,
+        url=given.url,
     ):
         return []
     _check_not_stopped(tx, request)

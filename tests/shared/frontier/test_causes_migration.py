@@ -44,7 +44,7 @@ def test_old_sentences_become_values_and_are_counted(settings):
         old.commit(set())
 
     with closing(open_database(settings)) as db, db.read() as tx:
-        assert tx.column("SELECT cause FROM urls ORDER BY key") == [row[3] for row in ROWS]
+        assert tx.column("SELECT cause FROM urls ORDER BY id") == [row[3] for row in ROWS]
         counted = tx.column("SELECT cause FROM url_tallies WHERE urls = 1")
         assert sorted(counted) == sorted(row[3] or "" for row in ROWS)
         assert tx.column("SELECT stopped_by FROM seeds ORDER BY id") == ["wall", "login_lost"]

@@ -102,5 +102,5 @@ def test_an_earlier_launchs_statistics_do_not_make_a_lookup_read_all_of_a_new_on
                SELECT 1, 1, 1, n, '', 'fetched', 1, 50, 1, 1, 0, 0, '' FROM generate_series(1, 5000) AS n"""
         )
         tx.run("ANALYZE urls")
-        plan = tx.column("EXPLAIN SELECT url FROM urls WHERE launch_id = 2 AND key IN :keys", keys=[1, 2, 3])
+        plan = tx.column("EXPLAIN SELECT url FROM urls WHERE launch_id = 2 AND key IN :keys", keys=["1", "2"])
     assert any("Index Cond" in line and "key" in line for line in plan)

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is ee5e903cbbd5b98a.
+-- Written by `make schemas` from the migrations whose digest is 14a414f87af3e869.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE );
@@ -307,3 +307,39 @@ CREATE TABLE seeds_to_clear ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, lau
 CREATE INDEX seeds_to_clear_by_launch ON seeds_to_clear (launch_id);
 CREATE TABLE deleted_launches ( launch_id BIGINT NOT NULL, due_at DOUBLE NOT NULL, PRIMARY KEY (launch_id) );
 UPDATE alembic_version SET version_num='0036' WHERE alembic_version.version_num = '0035';
+CREATE TABLE rows_before AS SELECT * FROM videos;
+DROP TABLE videos;
+CREATE TABLE videos ( launch_id BIGINT NOT NULL, "key" TEXT NOT NULL, url TEXT NOT NULL, page TEXT, parts BLOB NOT NULL, problem TEXT, note TEXT, PRIMARY KEY (launch_id, "key") );
+CREATE INDEX rows_before_by_key ON rows_before (launch_id, key);
+DROP TABLE rows_before;
+UPDATE captures SET to_extract = TRUE, issued_at = 0 WHERE id IN ( SELECT u.capture_id FROM launches l JOIN seeds s ON s.launch_id = l.id JOIN urls u ON u.id = s.front_id WHERE l.ended_at IS NULL AND s.outside IS NOT NULL) AND kind IS NOT NULL;
+CREATE TABLE rows_before AS SELECT * FROM pruned_urls;
+DROP TABLE pruned_urls;
+CREATE TABLE pruned_urls ( launch_id BIGINT NOT NULL, "key" TEXT NOT NULL, digest TEXT, PRIMARY KEY (launch_id, "key") );
+INSERT INTO pruned_urls SELECT launch_id, CAST(key AS TEXT), digest FROM rows_before;
+DROP TABLE rows_before;
+DROP INDEX urls_seen;
+ALTER TABLE urls ADD COLUMN new_key TEXT DEFAULT '' NOT NULL;
+ALTER TABLE urls DROP COLUMN key;
+ALTER TABLE urls RENAME COLUMN new_key TO key;
+CREATE UNIQUE INDEX urls_seen ON urls (launch_id, key);
+DROP INDEX documents_by_key;
+ALTER TABLE documents ADD COLUMN new_key TEXT DEFAULT '' NOT NULL;
+ALTER TABLE documents DROP COLUMN key;
+ALTER TABLE documents RENAME COLUMN new_key TO key;
+CREATE UNIQUE INDEX documents_by_key ON documents (key);
+DROP INDEX qa_pages_by_run;
+ALTER TABLE qa_pages ADD COLUMN new_key TEXT DEFAULT '' NOT NULL;
+ALTER TABLE qa_pages DROP COLUMN url_key;
+ALTER TABLE qa_pages RENAME COLUMN new_key TO url_key;
+CREATE UNIQUE INDEX qa_pages_by_run ON qa_pages (run_id, url_key);
+DELETE FROM comparisons;
+DELETE FROM compared_pages;
+DROP INDEX compared_pages_by_key;
+ALTER TABLE compared_pages ADD COLUMN new_key TEXT DEFAULT '' NOT NULL;
+ALTER TABLE compared_pages DROP COLUMN key;
+ALTER TABLE compared_pages RENAME COLUMN new_key TO key;
+CREATE UNIQUE INDEX compared_pages_by_key ON compared_pages (comparison_id, key);
+DROP INDEX crawl_requests_by_key;
+CREATE INDEX crawl_requests_by_key ON crawl_requests (launch_id, key);
+UPDATE alembic_version SET version_num='0037' WHERE alembic_version.version_num = '0036';
