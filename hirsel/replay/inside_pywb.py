@@ -10,7 +10,7 @@ import os
 import re
 import socket
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import closing
 from io import BytesIO
 from ipaddress import ip_address, ip_network
@@ -22,7 +22,7 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 import gevent
-import requests
+import yaml
 from gevent.pywsgi import WSGIServer
 from pywb.apps.frontendapp import FrontEndApp
 from pywb.apps.rewriterapp import RewriterApp
@@ -30,86 +30,23 @@ from pywb.rewrite.content_rewriter import RewriteInfo
 from pywb.rewrite.default_rewriter import DefaultRewriter
 from pywb.rewrite.rewrite_hls import RewriteHLS
 from pywb.utils.geventserver import RequestURIWSGIHandler
-from pywb.utils.loaders import BlockLoader, HttpLoader
-from pywb.warcserver.index.cdxobject import CDXObject
-from pywb.warcserver.index.indexsource import BaseIndexSource
 from pywb.warcserver.resource import responseloader
 from pywb.warcserver.resource.resolvingloader import ResolvingLoader
-from pywb.warcserver.warcserver import register_source
 from warcio.bufferedreaders import ChunkedDataReader
-from warcio.timeutils import sec_to_timestamp, timestamp_to_sec
 
 # Stub packages, so that our few stdlib-only modules can be imported without running any __init__.py.
 sys.modules["hirsel"] = ModuleType("hirsel")
 sys.modules["hirsel"].__path__ = [str(Path(__file__).parents[1])]
 
-from hirsel.replay.pywb_queries import CLOSEST_CAPTURES, QueryMatcher, keep_pages_apart
+from hirsel.replay.pywb_archive import ArchiveClient, read_from
 from hirsel.replay.pywb_scripts import Application, rewrite_scripts_in
+from hirsel.replay.pywb_upstream import call_directly
 
 SETTINGS = json.load(sys.stdin)
-TIMEOUT = 60
 # pywb's own Content-Security-Policy allows WebSockets, and is sent with only some of its responses.
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: mediastream:; form-action 'self'"
 
 Headers = list[tuple[str, str]]
-
-server = requests.Session()
-server.trust_env = False
-server.headers["Authorization"] = f"Bearer {SETTINGS['key']}"  # in a URL, error pages would show it
-
-
-class LiveIndex(BaseIndexSource):  # type: ignore[misc]
-    """Queries Hirsel's index. pywb's remote index cannot find a POST, and treats a failure as no results."""
-
-    @classmethod
-    def init_from_string(cls, value: str) -> "LiveIndex":
-        return cls()
-
-    def load_index(self, params: dict[str, Any]) -> Iterator[Any]:
-        match_type = params.get("matchType") or "exact"
-        query = {"url": params.get("alt_url") or params["url"], "matchType": match_type}
-        if params.get("closest") and match_type == "exact":
-            query |= {
-                "closest": sec_to_timestamp(timestamp_to_sec(params["closest"])),
-                "limit": CLOSEST_CAPTURES,
-            }
-            return iter(matcher.captures_for(params, list(ask_index(query))))
-        return ask_index(query)
-
-    def __str__(self) -> str:
-        return "hirsel"
-
-
-def ask_index(query: dict[str, Any]) -> Iterator[Any]:
-    answer = server.get(SETTINGS["server"] + SETTINGS["index"], params=query, stream=True, timeout=TIMEOUT)
-    if not answer.ok:
-        with answer:
-            if answer.status_code == 400:  # what was typed is no URL
-                return iter(())
-            raise OSError(f"The index answered {answer.status_code}.")
-    return _captures(answer)
-
-
-def _captures(answer: requests.Response) -> Iterator[Any]:
-    with answer:
-        for line in answer.iter_lines(64 * 1024):
-            yield CDXObject(line)
-
-
-def ask_digests(warc: str, offset: str) -> list[str]:
-    place = {"filename": warc, "offset": offset}
-    answer = server.get(f"{SETTINGS['server']}/cdx/request-digests", params=place, timeout=TIMEOUT)
-    answer.raise_for_status()
-    return list(answer.json())
-
-
-matcher = QueryMatcher(ask_index, ask_digests)
-
-
-class RecordLoader(HttpLoader):  # type: ignore[misc]
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self.session = server
 
 
 class RevisitLoader(ResolvingLoader):  # type: ignore[misc]
@@ -263,16 +200,16 @@ def _is_well_formed(name: str, value: str) -> bool:
 
 
 def main() -> None:
-    register_source(LiveIndex)
-    BlockLoader.loaders["http"] = RecordLoader
+    yaml.Loader = getattr(yaml, "CLoader", yaml.Loader)  # pywb reads its long file of rules again and again
+    read_from(ArchiveClient(SETTINGS["server"], SETTINGS["index"], SETTINGS["key"]))
     responseloader.ResolvingLoader = RevisitLoader
     narrow_every_manifest()
     mark_every_record()
-    keep_pages_apart(matcher)
     collection = {"index": "hirsel", "archive_paths": f"{SETTINGS['server']}/warcs/"}
     config = {"collections": {SETTINGS["collection"]: collection}, "enable_auto_colls": False}
     config |= {"framed_replay": SETTINGS["framed"], "inject_scripts": SETTINGS["scripts"]}
     pywb = FrontEndApp(config_file=os.devnull, custom_config=config)
+    call_directly(pywb.warcserver)
     confine_to(pywb.warcserver_server.port, urlsplit(SETTINGS["server"]).port)
     pywb.warcserver_server.server.log = Path(os.devnull).open("w")  # noqa: SIM115 (what people read is not logged)
     listener = socket.socket(fileno=SETTINGS["listener"])

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from io import BytesIO
+from itertools import chain, islice
 from typing import Any
 from urllib.parse import unquote
 
@@ -34,23 +35,24 @@ class QueryMatcher:
         self._ask = ask
         self._digests_of = lru_cache(10 * MOST_LONG_REQUESTS)(ask_digests)
 
-    def captures_for(self, params: dict[str, Any], exact: list[Any]) -> list[Any]:
-        """`exact` are the captures that the index has under the request's key."""
+    def captures_for(self, params: dict[str, Any], exact: Iterator[Any]) -> Iterator[Any]:
+        """`exact` are the captures that the index has under the request's key. Both come nearest in time first."""
         url = _whole_url(params)
         key = canonicalize(url) if len(url) > MAX_QUERY_LENGTH else params["key"].decode()
         if len(key) >= MAX_KEY and _METHOD in key:
             twins = self._by_whole_request(key, params["closest"], exact)
-        elif "?" not in key or (
-            exact := [each for each in exact if len(key) < MAX_KEY or _key_of(each) == key]
-        ):
-            return exact
         else:
+            exact = (each for each in exact if "?" not in key or len(key) < MAX_KEY or _key_of(each) == key)
+            if first := list(islice(exact, 1)):
+                return chain(first, exact)
+            if "?" not in key:
+                return iter(())
             near = [(_key_of(each), each) for each in self.neighbours(key)]
             keys = twins_of(key, {its_key for its_key, _ in near})
             twins = [each for its_key, each in near if its_key in keys]
         for twin in twins:
             twin["is_fuzzy"], twin["counters"] = "1", json.dumps(_counters(url, key, _key_of(twin)))
-        return twins
+        return iter(by_distance(twins, params["closest"]))
 
     def neighbours(self, key: str) -> list[Any]:
         path = key.partition("?")[0]
@@ -59,10 +61,10 @@ class QueryMatcher:
             *self._ask({"urlkey": path, "limit": CLOSEST_CAPTURES}),
         ]
 
-    def _by_whole_request(self, key: str, closest: str, exact: list[Any]) -> list[Any]:
+    def _by_whole_request(self, key: str, closest: str, exact: Iterator[Any]) -> list[Any]:
         """An index key holds only the start of a long body, so the stored requests themselves are compared."""
         posts = [each for each in self.neighbours(key) if len(each["urlkey"]) >= MAX_KEY - _LONGEST_COUNTER]
-        posts.sort(key=lambda each: abs(timestamp_to_sec(each["timestamp"]) - timestamp_to_sec(closest)))
+        posts = by_distance(posts, closest)
         stored = [
             (self._digests_of(each["filename"], each["offset"]), each) for each in posts[:MOST_LONG_REQUESTS]
         ]
@@ -70,6 +72,12 @@ class QueryMatcher:
             if found := [each for digests, each in stored if wanted in digests]:
                 return found
         return [each for each in exact if not self._digests_of(each["filename"], each["offset"])]
+
+
+def by_distance(captures: Iterable[Any], closest: str) -> list[Any]:
+    """Nearest in time first."""
+    target = timestamp_to_sec(closest)
+    return sorted(captures, key=lambda each: abs(timestamp_to_sec(each["timestamp"]) - target))
 
 
 def _key_of(capture: Any) -> str:

@@ -3,13 +3,14 @@
 import base64
 import hmac
 import secrets
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Annotated
 from urllib.parse import unquote
 
 from fastapi import Depends, HTTPException, Request
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
 
 from hirsel.server import api_tokens, hashed_keys
@@ -69,16 +70,15 @@ async def _context(request: Request) -> Context:
 Here = Annotated[Context, Depends(_context)]
 
 
-def one_of(*clearances: Clearance) -> Callable[[Request, Context], Clearance]:
+def one_of(*clearances: Clearance) -> Callable[[Request, Context], Awaitable[Clearance]]:
     """A FastAPI dependency that admits the role that the route states, and keys with one of these clearances."""
 
-    def admit(request: Request, context: Here) -> Clearance:
+    async def admit(request: Request, context: Here) -> Clearance:
         in_path = request.path_params.get("read_key")
         secret = in_path or _secret_in(request.headers.get("authorization", ""))
-        clearance = _clearance_of(secret, context)
-        if clearance is None and secret and not in_path and (caller := caller_with(secret, context)):
-            check_role(caller, request)
-            clearance = Clearance.OWNER if caller.role == "operator" else Clearance.READER
+        clearance = _own_clearance(secret, context.keyring)
+        if clearance is None and secret:
+            clearance = await run_in_threadpool(_stored_clearance, secret, request, context, bool(in_path))
         # Paths end up in logs and error pages, so only a read-only key works there.
         if clearance is None or (in_path and clearance is not Clearance.READER):
             raise unauthorised(", or use a key from `hirsel access grant`")
@@ -146,10 +146,9 @@ def _secret_in(authorization: str) -> str:
     return value.strip() if scheme.lower() == "bearer" else ""
 
 
-def _clearance_of(secret: str, context: Context) -> Clearance | None:
+def _own_clearance(secret: str, keys: ServerKeys) -> Clearance | None:
     if not secret:
         return None
-    keys = context.keyring
     for known, clearance in (
         (keys.token, Clearance.OWNER),
         (keys.node_key, Clearance.NODE),
@@ -157,5 +156,13 @@ def _clearance_of(secret: str, context: Context) -> Clearance | None:
     ):
         if hmac.compare_digest(secret.encode(errors="replace"), known.encode()):
             return clearance
-    with context.services.db.read() as tx:
-        return Clearance.READER if is_granted(tx, secret) else None
+    return None
+
+
+def _stored_clearance(secret: str, request: Request, context: Context, is_in_path: bool) -> Clearance | None:
+    if context.services.db.query(is_granted, secret):
+        return Clearance.READER
+    if is_in_path or not (caller := caller_with(secret, context)):
+        return None
+    check_role(caller, request)
+    return Clearance.OWNER if caller.role == "operator" else Clearance.READER

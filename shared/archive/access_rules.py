@@ -1,6 +1,7 @@
 """Access rules withhold captures from replay, index queries and exports. No WARC is altered."""
 
 import re
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -97,19 +98,22 @@ class RuleCache:
     """Caches the rules for a server, which checks every request. Reloads them only when they have changed."""
 
     def __init__(self) -> None:
-        self._known: tuple[object, Rules] = (None, Rules(()))
+        self._version: object = None
+        self._rules = Rules(())
+        self._next_lapse: float | None = None
+        self._lock = threading.Lock()  # or after a change, every request in flight would load them all
 
     def current(self, tx: Tx) -> Rules:
-        # Rules are never edited and ids are never reused, so any change alters one of these three values.
+        # Rules are never edited and ids are never reused, so any change alters one of these two values.
+        # SQLite finds each without reading the rows, but only in a query of its own.
         version = tx.one(
-            "SELECT count(*) AS rules, max(id) AS newest, "
-            "count(CASE WHEN lapses_at <= :now THEN 1 END) AS lapsed FROM access_rules",
-            now=tx.now,
+            "SELECT (SELECT count(*) FROM access_rules) AS rules, (SELECT max(id) FROM access_rules) AS newest"
         )
-        known = self._known
-        if known[0] != version:
-            known = self._known = (version, load_rules(tx))
-        return known[1]
+        with self._lock:
+            if version != self._version or (self._next_lapse is not None and self._next_lapse <= tx.now):
+                lapse = tx.value("SELECT min(lapses_at) FROM access_rules WHERE lapses_at > :now", now=tx.now)
+                self._version, self._rules, self._next_lapse = version, load_rules(tx), lapse
+            return self._rules
 
 
 def list_rules(tx: Tx) -> list[Rule]:

@@ -22,7 +22,8 @@ from hirsel.shared.web.urls import cdx_key
 
 MAX_SECONDS_WITHOUT_A_MATCH = 30
 
-_FIRST_PAGE, _LARGEST_PAGE = 128, 2048
+_FIRST_PAGE, _LARGEST_PAGE = 8, 2048  # replay seldom wants more than one line
+_MOST_ORIGINALS = 128
 _AFTER_EVERY_KEY = "\U0010ffff"
 _SELECT = "SELECT key, timestamp, url, mime, status, digest, redirect, length, start, filename FROM cdx"
 
@@ -234,7 +235,7 @@ class Index:
                 key=key,
                 digest=digest or "",
                 revisit=REVISIT,
-                size=_FIRST_PAGE,
+                size=_MOST_ORIGINALS,
             )
         return list(map(Hit._make, rows))
 

@@ -1,10 +1,9 @@
 """The CDX index as the public sees it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, repeat, takewhile
 from typing import NamedTuple
 
-from more_itertools import chunked
 from msgspec import structs
 
 from hirsel.shared.archive.access_rules import Rules
@@ -18,6 +17,8 @@ from hirsel.shared.web.urls import cdx_key
 
 MOST_LINES_READ = 20_000  # for one query, public or not
 _BATCH = 100
+_FIRST_BATCHES = (2, 10)  # replay seldom wants more than one line
+_COMPARED = 100  # captures, among which a temporary error may find an earlier answer
 
 
 class PayloadPlace(NamedTuple):
@@ -75,27 +76,30 @@ class PublicIndex:
     def search(self, query: Query, *, withheld_too: bool = False) -> Iterator[PublishedCapture]:
         """The query's limit counts only what is returned, so it cannot tell of hidden captures."""
         lines = self._lines.search(structs.replace(query, limit=MOST_LINES_READ, collapse=None))
-        found = (each for batch in chunked(lines, _BATCH) for each in self._published(batch))
+        batches = takewhile(
+            len, (list(islice(lines, size)) for size in chain(_FIRST_BATCHES, repeat(_BATCH)))
+        )
+        found = (each for batch in batches for each in self._published(batch))
         return islice((each for each in found if withheld_too or not each.is_withheld), query.limit)
 
     def for_replay(self, query: Query, *, withheld_too: bool = False) -> list[PublishedCapture]:
         """Captures from the web. A temporary error gives way to an earlier capture, unless asked for by its time."""
-        found = [
-            each
-            for each in self.search(query, withheld_too=withheld_too)
-            if each.line.url.startswith(("http://", "https://"))
-        ]
-        answered = [each.line.timestamp for each in found if not (each.is_passing_error or each.is_withheld)]
-        if query.order == "forward" or not answered:
+        captures = self.search(structs.replace(query, limit=None), withheld_too=withheld_too)
+        from_the_web = (each for each in captures if each.line.url.startswith(("http://", "https://")))
+        found = list(islice(from_the_web, query.limit))
+        if query.order == "forward" or not any(each.is_passing_error for each in found):
             return found
-        first = min(answered)
+        found += islice(from_the_web, max(_COMPARED - len(found), 0))
+        answered = [each.line.timestamp for each in found if not (each.is_passing_error or each.is_withheld)]
+        first = min(answered, default=None)
         return [
             each
             for each in found
-            if not each.is_passing_error
+            if first is None
+            or not each.is_passing_error
             or each.line.timestamp == query.closest
             or each.line.timestamp < first
-        ]
+        ][: query.limit]
 
     def _published(self, lines: Sequence[Hit]) -> Iterator[PublishedCapture]:
         with self.db.read() as tx:

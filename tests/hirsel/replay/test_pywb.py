@@ -16,6 +16,7 @@ import pytest
 from hirsel.replay import process
 from hirsel.replay.process import Replay
 from hirsel.server.sockets import listen
+from hirsel.shared.archive.cdx.query import Index
 from hirsel.shared.runtime.services import open_services
 from hirsel.shared.runtime.settings import Settings
 from tests.hirsel.server.archive.support import Shelf, client_of, serving, withhold
@@ -96,6 +97,22 @@ def test_a_revisit_replays_its_original_from_another_warc(archive, name, first, 
     assert "the body" in answer.text and "8\r\n" not in answer.text
 
 
+def test_only_the_nearest_of_many_captures_is_looked_up(archive, monkeypatch):
+    url, listed, usual = "http://site.test/daily", [], Index.search
+    original = archive.shelf.add(url, FIRST, response("the same"))
+    for day in range(1, 29):
+        archive.later.add(url, f"202502{day:02}000000", response("the same"), revisit_of=original)
+
+    def search(*arguments, **options):
+        for hit in usual(*arguments, **options):
+            listed.append(hit.timestamp)
+            yield hit
+
+    monkeypatch.setattr(Index, "search", search)
+    assert view(archive, url, "20250214010000").text == "the same"
+    assert listed == ["20250214000000", FIRST]
+
+
 def test_a_redirect_to_https_within_one_second_does_not_loop(archive):
     archive.shelf.add(
         "http://tls.test/", FIRST, response("", status=301, headers=["Location: https://tls.test/"])
@@ -150,12 +167,13 @@ def test_what_is_not_archived_is_not_fetched(archive, web):
 
 def test_pywb_can_connect_only_to_the_server(pywb, web):
     server, other = web.site(), web.site()
+    server.page("/")
     script = """if True:
         import runpy, sys
         inside = runpy.run_path(sys.argv[1])
         inside["confine_to"](int(sys.argv[2]))
         for url in sys.argv[3:]:
-            inside["server"].get(url, timeout=5)"""
+            inside["ArchiveClient"]("", "", "").get(url)"""
     inside = Path(process.__file__).with_name("inside_pywb.py")
     done = subprocess.run(
         [pywb, "-I", "-c", script, inside, str(server.port), server.url(), other.url()],

@@ -5,10 +5,13 @@ import socket
 from contextlib import contextmanager
 
 import pytest
+from msgspec import structs
 
 from hirsel.cli.commands import serve
 from hirsel.room.server import running_room
 from hirsel.server.sockets import listen
+from hirsel.shared.archive.access_rules import Rules
+from hirsel.shared.curation.public.index import PublicIndex, query_for
 from hirsel.shared.runtime.services import open_services
 from tests.hirsel.server.archive.support import client_of
 from tests.shared.curation.imports.files import DATE, SITE, by_record, imported, page, record
@@ -39,6 +42,20 @@ def answer(url, year, status=200, title="", to=None):
         response(f"<title>{title}</title>") if status == 200 else f"{head}\r\n<title>Error</title>".encode()
     )
     return record("response", url, reply, date=f"{year}-03-01T10:00:00Z")
+
+
+def test_an_outage_gives_way_even_when_one_capture_is_asked_for(laptop):  # noqa: F811
+    url = "http://down.test/"
+    for year, status in ((2000, 200), (2020, 503)):
+        imported(laptop, by_record([answer(url, year, status)]))
+    publish(laptop)
+    with open_services(laptop.settings) as services:
+        index = PublicIndex(services.db, Rules(()))
+        found = [
+            index.for_replay(structs.replace(query_for(url, near), limit=1))
+            for near in ("20260101000000", "20200301100000")
+        ]
+    assert [[each.line.status for each in some] for some in found] == [[200], [503]]
 
 
 def test_a_site_is_shown_as_it_last_stood(laptop):  # noqa: F811
