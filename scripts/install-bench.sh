@@ -28,6 +28,10 @@ for word; do
         sh scripts/install-pywb.sh
         sh scripts/install-web-apps.sh readers
         ;;
+    replay)
+        sh scripts/install-servers.sh --only $manuals
+        sh scripts/install-pywb.sh
+        ;;
     render)
         sh scripts/install-servers.sh --only chromium $manuals
         sh scripts/install-web-apps.sh
