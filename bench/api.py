@@ -111,7 +111,7 @@ def fill(services: Services, urls: int) -> None:
             pairs = [{"capture": id_, "id": row["url_id"]} for row, id_ in zip(captures, ids, strict=True)]
             tx.each("UPDATE urls SET capture_id = :capture WHERE id = :id", pairs)
     with services.db.write() as tx:
-        origins.wake_launch(tx, launch.id)
+        origins.wake(tx, tx.column("SELECT id FROM origins WHERE state <> 'idle'"))
 
 
 def timed(client: httpx.Client, paths: list[str]) -> float:

@@ -85,18 +85,22 @@ def run_launch(
 
 
 def _begin(services: Services, job: JobSpec, *, attended: bool) -> Launch:
-    with services.db.write() as tx:
+    with services.db.read() as tx:
         unknown = [name for name in job.collection_names() if not memberships.id_of(tx, name)]
-        launch, is_new = new_launches.start_or_join(tx, job)
-        if (
-            attended and not is_new and (cause := seeds.why_locked(tx, launch.id))
-        ):  # or its URLs would all fail
+        last = launches.last_crawl(tx, job.id)
+        is_joining = attended and last is not None and last.state in launches.UNFINISHED
+        if last and is_joining and (cause := seeds.why_locked(tx, last.id)):  # or its URLs would all fail
             raise InputError(f"{cause} To start afresh, first run: hirsel job cancel {job.id}")
+        prepared = new_launches.prepare(tx, job)
+    with services.db.write() as tx:
+        launch, is_new = new_launches.start_or_join(tx, job, prepared=prepared)
         if not attended:
             launches.detach(tx, launch.id)
         elif is_new or launch.attended_until is not None:  # a detached launch stays detached
             launches.attend(tx, launch.id)
         launch = launches.get(tx, launch.id)
+    if not is_new:
+        new_launches.enrol_long_list(services.db, job)
     if attended:
         say(f"{'Starting' if is_new else 'Resuming'} launch {launch.number} of {job.id}.")
     else:  # an attended launch leaves a long list to its rate-limiter, and shows the progress
@@ -107,7 +111,7 @@ def _begin(services: Services, job: JobSpec, *, attended: bool) -> Launch:
         warn(f"{title} is published, but what is new to it stays private until `hirsel collection publish`.")
     if not is_new and not new_launches.is_comparable(launch.fingerprint):
         warn("an earlier release began this launch. It keeps the settings that it began with.")
-    elif not is_new and launch.fingerprint != new_launches.fingerprint(job, services.db.keyring):
+    elif not is_new and launch.fingerprint != prepared.fingerprint:
         warn(
             "the job has changed, but an unfinished launch keeps the settings that it began with."
             f" To start afresh, first run: hirsel job cancel {job.id}"

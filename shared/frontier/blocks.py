@@ -17,7 +17,6 @@ from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.urls import split
 
 SITE_IS_BLOCKED = "the whole site is blocked"  # why its robots.txt was not asked for
-LIFTING_SECONDS = 60.0  # for which a removal that has gone quiet keeps its launch from finishing
 
 
 class Block(Struct):
@@ -82,10 +81,8 @@ def remove(tx: Tx, number: int, launch_id: int = 0) -> None:
 
 
 def lift(tx: Tx, number: int) -> None:
-    """Stops a launch's block applying, and keeps the launch from finishing for a while."""
-    tx.run(
-        "UPDATE blocks SET lifting_until = :until WHERE id = :id", id=number, until=tx.now + LIFTING_SECONDS
-    )
+    """Stops a launch's block applying. Its row stays until what it kept out has been queued."""
+    tx.run("UPDATE blocks SET lifting_until = :now WHERE id = :id", id=number, now=tx.now)
 
 
 def ask_blocked_sites_again(tx: Tx) -> None:

@@ -105,20 +105,25 @@ def let_go(tx: Tx, launch_id: int, site: str, lease_id: int) -> None:
     )
 
 
-def try_again(tx: Tx, launch_id: int, sites: Collection[str], seed_ids: Collection[int]) -> set[str]:
-    """Gives the failed logins of these sites and seeds a clean slate. Returns their sites."""
-    failed = {
-        site: session
+def failed_sites(tx: Tx, launch_id: int, sites: Collection[str], seed_ids: Collection[int]) -> set[str]:
+    """The sites of the failed logins, among those of these sites and seeds."""
+    return {
+        site
         for site, session in of_launch(tx, launch_id).items()
         if (site in sites or session.seed_id in seed_ids) and has_failed(session)
     }
-    for site, session in failed.items():
+
+
+def try_again(tx: Tx, launch_id: int, sites: Collection[str]) -> None:
+    """Gives the failed logins of these sites a clean slate."""
+    for site, session in of_launch(tx, launch_id).items() if sites else ():
+        if site not in sites or not has_failed(session):
+            continue
         if session.state == "lost":
             fresh = msgspec.structs.replace(session, state="in", reason=None, attempts=0, needless=0)
         else:
             fresh = Session(seed_id=session.seed_id, logouts=session.logouts)
         save(tx, launch_id, site, fresh)
-    return set(failed)
 
 
 def has_failed(session: Session) -> bool:

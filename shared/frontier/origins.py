@@ -7,6 +7,7 @@ An origin is `idle` with nothing to lease, or `ready`. One that has work but mus
 from collections.abc import Collection, Mapping
 
 from hirsel.shared.rules.job_model import SeedSettings
+from hirsel.shared.runtime.db import batches
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.web.http import fixed_address
 from hirsel.shared.web.urls import split
@@ -73,10 +74,6 @@ def recall_leases(tx: Tx, tokens: Collection[str]) -> None:
     tx.run("UPDATE tokens SET slowed_at = :now WHERE name IN :tokens", tokens=tokens, now=tx.now)
 
 
-def wake_launch(tx: Tx, launch_id: int) -> None:
-    wake(tx, tx.column("SELECT id FROM origins WHERE launch_id = :id AND state <> 'idle'", id=launch_id))
-
-
 def set_aside(tx: Tx, launch_id: int) -> None:
     """Pauses a launch's ready origins, which spares the rate-limiter from trying them one by one."""
     sql = "UPDATE origins SET state = 'paused' WHERE launch_id = :id AND state = 'ready' RETURNING token"
@@ -84,13 +81,18 @@ def set_aside(tx: Tx, launch_id: int) -> None:
 
 
 def wake_due(tx: Tx) -> None:
-    """Wakes the retries and snoozed origins that are due."""
-    retried = tx.column(
-        """UPDATE urls SET state = 'queued' WHERE state = 'deferred' AND not_before <= :now
-           AND launch_id IN (SELECT id FROM launches WHERE ended_at IS NULL) RETURNING origin_id""",
+    """Wakes a batch of the retries and snoozed origins that are due."""
+    due = tx.column(
+        """SELECT u.id FROM launches l CROSS JOIN urls u
+           WHERE l.ended_at IS NULL AND u.launch_id = l.id AND u.state = 'deferred' AND u.not_before <= :now
+           LIMIT :most""",
         now=tx.now,
+        most=batches.AT_ONCE,
     )
-    rested = tx.column("SELECT id FROM origins WHERE state = 'snoozed' AND snoozed_until <= :now", now=tx.now)
+    sql = "UPDATE urls SET state = 'queued' WHERE id IN :ids RETURNING origin_id"
+    retried = tx.column(sql, ids=due) if due else []
+    sql = "SELECT id FROM origins WHERE state = 'snoozed' AND snoozed_until <= :now ORDER BY snoozed_until LIMIT :most"
+    rested = tx.column(sql, now=tx.now, most=batches.AT_ONCE)
     wake(tx, {*retried, *rested})
 
 

@@ -121,7 +121,8 @@ class Checker:
     def _unconfirmed(self, launch_id: int, after: int) -> list[Any]:
         with self._db.read() as tx:
             return tx.all(
-                """SELECT s.id, s.url, p.settings, k.arrived, u.state, s.started_at, c.logged_at
+                """SELECT s.id, s.url, p.settings, k.arrived, u.state, c.logged_at,
+                          s.started_at + (SELECT idle_seconds FROM launches WHERE id = :launch) AS started_at
                    FROM seeds s JOIN profiles p ON p.id = s.profile_id
                    LEFT JOIN seed_checks k ON k.launch_id = s.launch_id AND k.seed_id = s.id
                    LEFT JOIN urls u ON u.id = s.front_id LEFT JOIN captures c ON c.id = u.capture_id

@@ -24,9 +24,7 @@ from hirsel.cli.commands.crawl import SkipBad
 from hirsel.shared.base.errors import InputError
 
 if TYPE_CHECKING:
-    from hirsel.shared.frontier.launch.launches import Launch
-    from hirsel.shared.frontier.steer.changes import Effect
-    from hirsel.shared.runtime.db.database import Tx
+    from hirsel.shared.frontier.steer.changes import ChangePlan
 
 SeedUrl = Annotated[str | None, typer.Option("--seed", metavar="URL", help="Only this seed.")]
 
@@ -206,11 +204,11 @@ def hosts(
         say("\n".join(host.url for host in chosen))
 
 
-def _steer(job: str, folder: Path | None, change: Callable[["Tx", "Launch"], "Effect"]) -> None:
-    from hirsel.shared.frontier.steer.changes import steer
+def _steer(job: str, folder: Path | None, plan: "ChangePlan") -> None:
+    from hirsel.shared.frontier.steer.changes import steer_by
 
     with installation(folder) as services:
-        launch, detail, _ = steer(services, job, change)
+        launch, detail = steer_by(services, job, plan)
     say(detail)
     if launch.state == "interrupted":
         say(f"To carry on with launch {launch.number}, run the same `hirsel crawl` command as before.")

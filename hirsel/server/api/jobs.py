@@ -31,6 +31,7 @@ from hirsel.shared.frontier.launch.deletion import delete_job as delete
 from hirsel.shared.frontier.steer.retries import has_failures
 from hirsel.shared.jobs.job_shape import JOB
 from hirsel.shared.rules import job_model
+from hirsel.shared.runtime.db.batches import REQUEST_SHARE
 from hirsel.shared.runtime.db.database import Tx
 
 COUNTED_AT_ONCE = 2000  # waiting URLs counted on each request; a larger count is cached
@@ -116,9 +117,10 @@ def create_job(body: NewJob, context: Here, request: Request, new: AsNew = False
     """Starts a launch. If the job id exists already, this is that job's next launch."""
     document = body.document()
     loaded = load(context, document)
+    prepared = context.services.db.query(new_launches.prepare, loaded.job)
     with context.services.db.write() as tx:
-        launch_id = _begin(tx, request, with_own_id(tx, loaded.job, document, new=new))
-    backlog.work_off(context.services.db, launch_id)
+        launch_id = _begin(tx, request, with_own_id(tx, loaded.job, document, new=new), prepared)
+    backlog.work_off(context.services.db, launch_id, REQUEST_SHARE)
     job = _described(context, launch_id)
     return StartedJob(
         **structs.asdict(job), warnings=faults_of(loaded.warnings), skipped=faults_of(loaded.skipped)
@@ -168,7 +170,7 @@ def delete_job(
     ] = False,
 ) -> Done:
     with refusing_as(Conflict):
-        deleted = delete(context.services, launch.job_id, with_warcs=warcs)
+        deleted = delete(context.services, launch.job_id, with_warcs=warcs, seconds=REQUEST_SHARE)
     captures = deleted.in_words() if warcs else "Its captures are kept, and still replay."
     return Done(f"Deleted {launch.job_id}. {captures}")
 
@@ -193,7 +195,7 @@ def resume_job(job: Name, context: Here) -> JobView:
 @needs("curator")
 def cancel_job(job: Name, context: Here) -> JobView:
     """Ends the launch now. What it has captured is kept."""
-    return _described(context, backlog.cancel_job(context.services.db, job).id)
+    return _described(context, backlog.cancel_job(context.services.db, job, REQUEST_SHARE).id)
 
 
 @router.get("/jobs/{job}/launches")
@@ -229,15 +231,23 @@ def start(
     context: Context, request: Request, job: job_model.JobSpec, *, keep_blocks: bool = False
 ) -> JobView:
     """Starts a launch. The caller must already have restricted `job` to what API users may crawl."""
+    prepared = context.services.db.query(new_launches.prepare, job)
     with context.services.db.write() as tx:
-        launch_id = _begin(tx, request, job, keep_blocks=keep_blocks)
-    backlog.work_off(context.services.db, launch_id)
+        launch_id = _begin(tx, request, job, prepared, keep_blocks=keep_blocks)
+    backlog.work_off(context.services.db, launch_id, REQUEST_SHARE)
     return _described(context, launch_id)
 
 
-def _begin(tx: Tx, request: Request, job: job_model.JobSpec, *, keep_blocks: bool = False) -> int:
+def _begin(
+    tx: Tx,
+    request: Request,
+    job: job_model.JobSpec,
+    prepared: new_launches.PreparedJob,
+    *,
+    keep_blocks: bool = False,
+) -> int:
     request.state.job = job.id
-    launch, is_new = new_launches.start_or_join(tx, job, keep_blocks=keep_blocks)
+    launch, is_new = new_launches.start_or_join(tx, job, keep_blocks=keep_blocks, prepared=prepared)
     if not is_new:
         raise Conflict(
             f"Run {launch.number} of {job.id} is still {launch.state}."

@@ -1,6 +1,5 @@
 """Steering a launch, and blocks on the whole installation."""
 
-from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from typing import Annotated, Any
@@ -25,12 +24,12 @@ from hirsel.shared.frontier.admit.branches import Branch
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.steer import budgets, closed_branches, new_blocks, new_seeds, retries
 from hirsel.shared.frontier.steer.change_log import Change, changes_of
-from hirsel.shared.frontier.steer.changes import Effect, steer
+from hirsel.shared.frontier.steer.changes import ChangePlan, steer_by
 from hirsel.shared.frontier.steer.removed_blocks import unblock_in_job
 from hirsel.shared.rules.block_patterns import in_words, matched_by
 from hirsel.shared.rules.conditions import spell
 from hirsel.shared.rules.job_model import ScopeRule
-from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.db.batches import REQUEST_SHARE
 
 router = api_router("steering")
 
@@ -143,7 +142,7 @@ def block_in_job(launch: Latest, body: NewBlock, context: Here) -> Done:
 @needs("curator")
 def remove_job_block(launch: Latest, block: Number, context: Here) -> Done:
     """Removes one of the launch's own blocks. What it kept out is crawled, and a finished launch resumes."""
-    return Done(unblock_in_job(context.services, launch.job_id, block))
+    return Done(unblock_in_job(context.services, launch.job_id, block, REQUEST_SHARE))
 
 
 @router.post("/jobs/{job}/retry")
@@ -248,6 +247,6 @@ def _blocks(context: Context, launch_id: int, paging: Paging) -> ListPage[BlockL
     return paging.of_all(lines, lambda block: f"{block.id:020}")
 
 
-def _steer(context: Context, launch: Launch, change: Callable[[Tx, Launch], Effect]) -> Done:
+def _steer(context: Context, launch: Launch, plan: ChangePlan) -> Done:
     with refusing_as(Conflict):
-        return Done(steer(context.services, launch.job_id, change).detail)
+        return Done(steer_by(context.services, launch.job_id, plan, REQUEST_SHARE).detail)

@@ -7,15 +7,12 @@ from msgspec import Struct
 from hirsel.shared.base import clock
 from hirsel.shared.capture.logins.attempts import LoginAttempt
 from hirsel.shared.capture.logins.requests import LoginClient
-from hirsel.shared.frontier import captures, seeds
+from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.blocks import blocks_on
-from hirsel.shared.frontier.launch import launches
-from hirsel.shared.frontier.launch.stops import leave_the_rest
-from hirsel.shared.frontier.steer.retries import queue_again
-from hirsel.shared.frontier.urls import urls_where
+from hirsel.shared.frontier.steer import before_login
 from hirsel.shared.rules.login_urls import is_login
-from hirsel.shared.rules.order import ROBOTS_TIER, last_hop
+from hirsel.shared.rules.order import last_hop
 from hirsel.shared.rules.scope import LinkPath, Refusal
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.web.links import Hop
@@ -55,26 +52,14 @@ class FirstLogin(Struct):
 
     def _fetch_again(self, tx: Tx) -> None:
         """Requeues the pages that were fetched before the login."""
-        launch = launches.get(tx, self.client.task.seed.launch_id)
+        launch_id = self.client.task.seed.launch_id
         origins = tx.all(
             "SELECT id, origin FROM origins WHERE launch_id = :launch AND host IN :hosts",
-            launch=launch.id,
+            launch=launch_id,
             hosts=_with_and_without_www(self.client.visit.lease.origin.host),
         )
-        earlier = urls_where(
-            tx,
-            f"""launch_id = :launch AND origin_id IN :origins AND state = 'fetched' AND tier <> {ROBOTS_TIER}
-                AND EXISTS (SELECT 1 FROM captures c WHERE c.id = urls.capture_id AND c.date < :since
-                            AND (urls.status IN (301, 302, 303, 307, 308, 401, 403) OR c.mime IN :pages))""",
-            launch=launch.id,
-            origins=[number for number, origin in origins if self.client.login.is_for(f"{origin}/")],
-            since=self.since,
-            pages=("text/html", "application/xhtml+xml"),
-        )
-        if earlier:
-            captures.mark_before_login(tx, [url.capture_id for url in earlier if url.capture_id])
-            queue_again(tx, launch, earlier)
-            leave_the_rest(tx, {url.seed_id for url in earlier})
+        ours = [number for number, origin in origins if self.client.login.is_for(f"{origin}/")]
+        before_login.fetch_again(tx, launch_id, ours, self.since)
 
 
 def _with_and_without_www(host: str) -> list[str]:

@@ -13,7 +13,7 @@ from hirsel.shared.curation.reports.logins import LoginReport, logins_of
 from hirsel.shared.curation.reports.losses import login_forms, losses_of, unrendered
 from hirsel.shared.curation.reports.omitted_content import omitted_by_seed
 from hirsel.shared.curation.reports.renders import screened_seeds, seeds_being_rendered
-from hirsel.shared.frontier import pruned, tallies
+from hirsel.shared.frontier import pruned, sweeps, tallies
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.record import walls
@@ -81,6 +81,7 @@ def seed_reports(tx: Tx, launch: Launch, only: Collection[int] | None = None) ->
     runs = walls.runs_of(tx, seed_ids)
     busy = set() if launch.ended_at else _seeds_with_pages_in_hand(tx, launch)
     busy |= seeds_being_rendered(tx, launch.id)
+    busy.update(seed_ids if sweeps.may_add_work(tx, launch.id) else ())
     screened = screened_seeds(tx, launch.id)
     without_render = unrendered(tx, launch.id)
     omitted = omitted_by_seed(tx, launch.id)

@@ -22,6 +22,7 @@ from hirsel.shared.curation.schedules.outside import OutsideQueues
 from hirsel.shared.curation.schedules.sources import ScheduledJob, SourceContents
 from hirsel.shared.frontier.launch import launches, new_launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
+from hirsel.shared.frontier.launch.new_launches import PreparedJob
 from hirsel.shared.rules.job_model import JobSpec, Schedule
 from hirsel.shared.rules.schedules import at_least, launch_name
 from hirsel.shared.runtime.db.database import Tx
@@ -111,11 +112,12 @@ class Round:
         if self._starts_now(job, listing):
             if self.dry_run:
                 return RoundEvent("due", job.id, "would launch now")
+            prepared = self.services.db.query(new_launches.prepare, job)
             with self.services.db.write() as tx:
                 return (
                     self._send(tx, job, self.outside)
                     if self.outside
-                    else _start_or_resume(tx, job, self._patience)
+                    else _start_or_resume(tx, job, prepared, self._patience)
                 )
         if schedule is None:
             return RoundEvent("waiting", job.id, "has no schedule", is_news=False)
@@ -124,6 +126,8 @@ class Round:
             known, state, verdict = self._weigh(tx, entry, schedule, listing)
         if self.dry_run or (verdict.slot is None and state == known):
             return _foreseen(job, verdict)
+        is_due = verdict.slot is not None and not verdict.waits_for
+        ahead = self.services.db.query(new_launches.prepare, job) if is_due else None
         with self.services.db.write() as tx:
             known, state, verdict = self._weigh(tx, entry, schedule, listing)
             ledger.save(tx, state)
@@ -131,7 +135,7 @@ class Round:
                 _note_missed(tx, known, verdict, self._now(tx))
             if verdict.slot is None:
                 return _foreseen(job, verdict)
-            return self._take_slot(tx, job, state, verdict, verdict.slot)
+            return self._take_slot(tx, job, ahead, state, verdict, verdict.slot)
 
     def _is_in_order(self, tx: Tx, state: ScheduleState) -> bool:
         """False if --timestamp is out of sequence. Such a round may launch, but must not move `next_due`."""
@@ -163,7 +167,13 @@ class Round:
         return known, state, verdict
 
     def _take_slot(
-        self, tx: Tx, job: JobSpec, state: ScheduleState, verdict: SlotDecision, slot: float
+        self,
+        tx: Tx,
+        job: JobSpec,
+        prepared: PreparedJob | None,
+        state: ScheduleState,
+        verdict: SlotDecision,
+        slot: float,
     ) -> RoundEvent:
         if verdict.waits_for:
             return _put_off(tx, job, verdict, slot, verdict.waits_for)
@@ -175,7 +185,7 @@ class Round:
         event = (
             self._send(tx, job, self.outside)
             if self.outside
-            else _start_afresh(tx, job, slot, self._patience)
+            else _start_afresh(tx, job, prepared, slot, self._patience)
         )
         return event._replace(detail=f"{event.detail} ({verdict.reason})", next_due=verdict.next_due)
 
@@ -256,7 +266,9 @@ def _loss_of(tx: Tx, last: Launch | None, patience: float) -> str | None:
     return f"launch {last.number} was cancelled unfinished, after {counted(last.items, 'URL')}. {why}"
 
 
-def _start_afresh(tx: Tx, job: JobSpec, slot: float, patience: float) -> RoundEvent:
+def _start_afresh(
+    tx: Tx, job: JobSpec, prepared: PreparedJob | None, slot: float, patience: float
+) -> RoundEvent:
     last, replacing = launches.find_latest(tx, job.id), ""
     if last and last.state in UNFINISHED:
         replacing = (
@@ -265,11 +277,11 @@ def _start_afresh(tx: Tx, job: JobSpec, slot: float, patience: float) -> RoundEv
         launches.cancel(tx, last.id)
     schedule, number = job.settings.schedule, launches.next_number(tx, job.id)
     name = launch_name(schedule, job.name, number, slot) if schedule else job.name
-    launch, _ = new_launches.start_or_join(tx, job, name)
+    launch, _ = new_launches.start_or_join(tx, job, name, prepared=prepared)
     return RoundEvent("launched", job.id, f"started launch {launch.number}{replacing}")
 
 
-def _start_or_resume(tx: Tx, job: JobSpec, patience: float) -> RoundEvent:
+def _start_or_resume(tx: Tx, job: JobSpec, prepared: PreparedJob, patience: float) -> RoundEvent:
     last = launches.find_latest(tx, job.id)
     if last and is_abandoned(last, tx.now):
         launches.detach(tx, last.id)
@@ -278,4 +290,4 @@ def _start_or_resume(tx: Tx, job: JobSpec, patience: float) -> RoundEvent:
         )
     if last and last.state in UNFINISHED and not is_stalled(tx, last, patience):
         return RoundEvent("skipped", job.id, f"launch {last.number} is still {last.state}")
-    return _start_afresh(tx, job, tx.now, patience)
+    return _start_afresh(tx, job, prepared, tx.now, patience)

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
+from hirsel.shared.frontier import sweeps
+from hirsel.shared.frontier.admit.rereading import read_again, revise
+from hirsel.shared.frontier.sweeps import Deletion, Stage, Sweep
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.verdicts import ClosedLinks
 from hirsel.shared.runtime.db.database import Tx
@@ -47,6 +50,33 @@ class _FamilyRow(NamedTuple):
     seed_id: int
     family: str
     state: bytes
+
+
+class FamilyRemoval(Sweep, tag="forget"):
+    earlier_id: int
+
+    def stages(self) -> Sequence[Deletion]:
+        return [Deletion("families", "launch_id, family, seed_id", "launch_id = :earlier_id")]
+
+
+class PageRereading(Sweep, tag="reread"):
+    adds_work = True
+
+    def stages(self) -> Sequence[Stage]:
+        return [reopened_pages(self.launch_id)]
+
+
+def reopened_pages(launch_id: int) -> Stage:
+    """Has the pages read again whose links were stopped by a branch that is now reopened."""
+    stopped = """stopped_pages WHERE launch_id = :launch_id AND {} AND (
+        SELECT reopened FROM branches b WHERE b.launch_id = :launch_id AND b.seed_id = stopped_pages.seed_id
+        AND b.family = stopped_pages.family)"""
+
+    def release(tx: Tx, url_ids: list[int]) -> None:
+        tx.run(f"DELETE FROM {stopped.format('url_id IN :ids')}", launch_id=launch_id, ids=url_ids)
+        read_again(tx, url_ids)
+
+    return Stage("urls", f"id IN (SELECT url_id FROM {stopped.format('TRUE')})", release)
 
 
 def closed_branches(
@@ -108,9 +138,10 @@ def reopened_among(tx: Tx, keys: Collection[Key]) -> set[Key]:
     return set(tx.rows_for_each(Key, sql, [key._asdict() for key in keys]))
 
 
-def forget_families(tx: Tx, launch_id: int) -> None:
-    """Drops the trap state of a launch that can never run again. Its closed branches stay, for the report."""
-    tx.run("DELETE FROM families WHERE launch_id = :id", id=launch_id)
+def forget_families(tx: Tx, earlier_id: int, launch_id: int) -> None:
+    """Drops the trap state of the launch before this one, which can never run again. Its closed branches stay."""
+    is_small = sweeps.are_few(tx, "families WHERE launch_id = :id", id=earlier_id)
+    sweeps.begin(tx, FamilyRemoval(launch_id=launch_id, earlier_id=earlier_id), is_small=is_small)
 
 
 def note_stopped(tx: Tx, stopped: Collection[StoppedLinks]) -> None:
@@ -174,19 +205,21 @@ def who_stopped(tx: Tx, launch_id: int, url: str) -> tuple[str, Branch] | None:
     ):
         if row := next((row for row in rows if number in _numbers(row.links)), None):
             closed = closed_branches(tx, launch_id)
-            branch = next(each for each in closed if (each.seed_id, each.family) == (row.seed_id, row.family))
-            return tx.value("SELECT url FROM urls WHERE id = :id", id=row.url_id), branch
+            its = (each for each in closed if (each.seed_id, each.family) == (row.seed_id, row.family))
+            if branch := next(its, None):  # or it is being reopened
+                return tx.value("SELECT url FROM urls WHERE id = :id", id=row.url_id), branch
         after = rows[-1].url_id, rows[-1].family
     return None
 
 
 def reopen(tx: Tx, key: Key) -> list[int]:
-    """Stops no more links in this branch. Returns the captures whose links were stopped, to be read again."""
+    """Stops no more links in this branch. Returns the captures to read again, unless a sweep must find them."""
     tx.run(f"UPDATE branches SET reopened = TRUE WHERE {_IS_KEY}", **key._asdict())
-    pages = tx.column(f"DELETE FROM stopped_pages WHERE {_IS_KEY} RETURNING url_id", **key._asdict())
-    # A new revision makes an extractor that is reading one of them just now read it once more.
-    return tx.column(
-        "UPDATE urls SET revision = revision + 1 WHERE id IN :ids RETURNING capture_id", ids=pages
+    if not sweeps.are_few(tx, f"stopped_pages WHERE {_IS_KEY}", **key._asdict()):
+        sweeps.begin(tx, PageRereading(launch_id=key.launch_id))
+        return []
+    return revise(
+        tx, tx.column(f"DELETE FROM stopped_pages WHERE {_IS_KEY} RETURNING url_id", **key._asdict())
     )
 
 

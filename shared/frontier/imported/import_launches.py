@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from hirsel.shared.archive import warcs
 from hirsel.shared.base.errors import Conflict
 from hirsel.shared.frontier import login_sites, seeds
-from hirsel.shared.frontier.launch import launches, new_launches
+from hirsel.shared.frontier.launch import launches, memberships, new_launches
 from hirsel.shared.frontier.launch.launches import IMPORTING, Launch
 from hirsel.shared.frontier.steer import change_log
 from hirsel.shared.rules.job_model import JobSpec, Seed, SeedSettings
@@ -54,6 +54,7 @@ def require_idle(tx: Tx, job_id: str) -> None:
 
 def begin(tx: Tx, job_id: str, token: str, started_at: float) -> Launch:
     """Adds a launch, and the job if it is new. An existing job keeps its name, tags and edited settings."""
+    memberships.forget_deleted(tx, job_id)
     tx.insert_new("jobs", [{"id": job_id, "name": job_id, "tags": "[]", "created_at": tx.now}])
     settings = SeedSettings()
     if crawl := launches.last_crawl(tx, job_id):  # launches are compared by keys, which these rules make

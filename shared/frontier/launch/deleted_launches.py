@@ -9,34 +9,35 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from hirsel.shared.frontier import origins
+from hirsel.shared.frontier.launch import memberships
 from hirsel.shared.runtime.db import batches
-from hirsel.shared.runtime.db.database import Database, Tx
+from hirsel.shared.runtime.db.database import FRONTIER, Database, Tx
 
 # For each table: which of its rows go at once.
 _AT_ONCE = {
     "imported_files": "TRUE",
-    "waiting_revisits": "TRUE",
     "prunings": "TRUE",
     "launch_checks": "TRUE",
     "judged_launches": "TRUE",
     "owed_notices": "TRUE",
     "comparisons": "TRUE",
-    "crawl_requests": "TRUE",
     "qa_runs": "TRUE",
     "host_counts": "TRUE",
-    "sessions": "TRUE",
     "blocks": "TRUE",
     "inputs": "TRUE",
-    "profiles": "TRUE",  # without one, a seed cannot be loaded
     "parses": "state = 'pending'",
-    "renders": "state IN ('queued', 'leased')",
     "origins": "state <> 'idle'",
 }
 # For each table, in order: its key.
 _IN_BATCHES = {
+    "profiles": "id",  # first, since without one a seed cannot be loaded
+    "renders": "id",
+    "crawl_requests": "seed_id",
+    "waiting_revisits": "warc_id, start",
+    "sessions": "launch_id, site",
     "cookies": "launch_id, domain, key",
     "seed_batches": "id",
-    "seeds_to_clear": "id",
+    "sweeps": "id",
     "urls": "id",
     # After urls, whose deletion updates it.
     "url_tallies": "seed_id, origin_id, state, status, is_page, launch_id, cause, role",
@@ -52,7 +53,6 @@ _IN_BATCHES = {
     "qa_pages": "id",
     "parses": "capture_id",
     "refusal_groups": "id",
-    "renders": "id",
     "omissions": "url_id, cause",
     "templates": "launch_id, key",
     "families": "launch_id, family, seed_id",
@@ -69,7 +69,7 @@ _IN_BATCHES = {
 _OF_SEEDS = ("refusals", "refusal_runs")
 
 
-def delete(tx: Tx, ids: Sequence[int]) -> "RowRemoval":
+def delete(tx: Tx, job_id: str, ids: Sequence[int]) -> "RowRemoval":
     """Deletes the launches and a first batch of their rows. Returns what removes the rest."""
     tokens = tx.column(
         "SELECT DISTINCT token FROM origins WHERE launch_id IN :ids AND state = 'ready'", ids=ids
@@ -81,10 +81,18 @@ def delete(tx: Tx, ids: Sequence[int]) -> "RowRemoval":
     origins.recount_demand(tx, tokens)
     tx.run("UPDATE captures SET to_extract = FALSE WHERE launch_id IN :ids AND to_extract", ids=ids)
     tx.run("DELETE FROM launches WHERE id IN :ids", ids=ids)
-    tx.insert_new("deleted_launches", [{"launch_id": each, "due_at": tx.now} for each in ids])
+    tx.insert_new(
+        "deleted_launches", [{"launch_id": each, "job_id": job_id, "due_at": tx.now} for each in ids]
+    )
     removal = RowRemoval(ids, keeps_agents_off=True)
     removal.remove_batch(tx)
     return removal
+
+
+def hand_over(tx: Tx, ids: Sequence[int]) -> None:
+    """Leaves the rest to the rate-limiter."""
+    tx.run("UPDATE deleted_launches SET due_at = :now WHERE launch_id IN :ids", ids=ids, now=tx.now)
+    tx.ring(FRONTIER)
 
 
 def due(tx: Tx) -> list[int]:
@@ -102,6 +110,7 @@ class RowRemoval:
         self._parts: deque[Callable[[Tx, int], int]] = deque(
             [
                 *(partial(self._remove_from, table) for table in _IN_BATCHES),
+                *(partial(self._remove_members, table) for table in memberships.OF_SEEDS),
                 self._remove_seeds,
                 *(partial(self._remove_log_lines, each) for each in launch_ids),
             ]
@@ -127,6 +136,11 @@ class RowRemoval:
 
     def _remove_from(self, table: str, tx: Tx, most: int) -> int:
         return batches.delete_some(tx, table, _IN_BATCHES[table], "launch_id IN :ids", most, ids=self._ids)
+
+    def _remove_members(self, table: str, tx: Tx, most: int) -> int:
+        job_id = tx.value("SELECT job_id FROM deleted_launches WHERE launch_id IN :ids", ids=self._ids)
+        key, where = memberships.OF_SEEDS[table], memberships.OF_DELETED_JOB
+        return batches.delete_some(tx, table, key, where, most, job=job_id or "")
 
     def _remove_seeds(self, tx: Tx, most: int) -> int:
         ids = tx.column("SELECT id FROM seeds WHERE launch_id IN :ids LIMIT :most", ids=self._ids, most=most)

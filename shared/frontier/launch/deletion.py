@@ -1,9 +1,9 @@
 """Deleting a job. Its WARCs stay indexed and reusable, unless they are deleted with it."""
 
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 
-from more_itertools import consume
 from msgspec import Struct
 
 from hirsel.shared.archive import warcs
@@ -17,6 +17,7 @@ from hirsel.shared.frontier.imported import import_launches
 from hirsel.shared.frontier.launch import backlog, deleted_launches, launches, memberships, warc_removal
 from hirsel.shared.frontier.launch.launches import UNFINISHED
 from hirsel.shared.frontier.launch.new_launches import file_name_for, forget_edits
+from hirsel.shared.runtime.db import batches
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.secrets import WrongKey
 from hirsel.shared.runtime.services import Services
@@ -35,8 +36,11 @@ class Deleted(Struct):
         return said + (" Copies in the permanent store are never deleted." if self.stored else "")
 
 
-def delete_job(services: Services, job_id: str, *, with_warcs: bool) -> Deleted:
-    """With `with_warcs`, it may be a job that has been deleted already and has left its WARCs."""
+def delete_job(services: Services, job_id: str, *, with_warcs: bool, seconds: float = inf) -> Deleted:
+    """With `with_warcs`, it may be a job that has been deleted already and has left its WARCs.
+
+    The rate-limiter removes whatever rows are left after `seconds`.
+    """
     with services.db.read() as tx:
         is_gone = not tx.value("SELECT 1 FROM jobs WHERE id = :job", job=storable(job_id))
         is_left = with_warcs and is_gone and file_name_for(job_id) in warc_removal.left_by_deleted_jobs(tx)
@@ -54,12 +58,14 @@ def delete_job(services: Services, job_id: str, *, with_warcs: bool) -> Deleted:
     else:
         _finish_logs(services, ids)
     with services.db.write() as tx:
-        removal = deleted_launches.delete(tx, _idle_launches(tx, job_id))
+        ids = _idle_launches(tx, job_id)
         _forget_job(tx, job_id)
+        removal = deleted_launches.delete(tx, job_id, ids)
         if with_warcs:
             warc_removal.withdraw(tx, files)
     import_launches.discard_work(services.settings, job_id)
-    consume(removal.steps(services.db))
+    if not batches.take_steps(removal.steps(services.db), seconds):
+        services.db.apply(deleted_launches.hand_over, ids)
     deleted = _remove_files(services, files)
     for folder in folders if with_warcs else ():
         warc_removal.remove_if_no_warcs(services.settings.dir / folder)

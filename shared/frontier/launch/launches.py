@@ -10,8 +10,8 @@ from msgspec import Struct
 from hirsel.shared.base.errors import Conflict, NotFound
 from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.stored_text import storable
-from hirsel.shared.frontier import origins, pruned, seed_checks
-from hirsel.shared.frontier.launch.stops import stop_launch
+from hirsel.shared.frontier import pruned, seed_checks
+from hirsel.shared.frontier.launch.stops import stop_launch, wake_paused
 from hirsel.shared.frontier.steer import change_log
 from hirsel.shared.rules.job_model import JobSettings
 from hirsel.shared.runtime.db.database import FRONTIER, LAUNCHES, Tx
@@ -41,13 +41,22 @@ class Launch(Struct):
     bytes: int
     idle_seconds: float  # spent paused, or ended before it was reopened
     imported_at: float | None = None  # None for a crawl. An import starts and ends when its captures do
-    backlog_due_at: float | None = None  # set while a large change is being made in batches
-    seeds_to_come: int = 0  # of a long list. Nothing is fetched until all are queued
+    backlog_due_at: float | None = None  # set while it has sweeps
+    seeds_to_come: int = 0  # of long lists
+
+    @property
+    def is_starting(self) -> bool:
+        """Fetching begins once all of the seeds are queued. It does not stop for seeds that are added later."""
+        return bool(self.seeds_to_come) and not self.items
 
     @property
     def may_lease(self) -> bool:
         is_stopping = self.stopped_by and self.backlog_due_at is not None
-        return self.state == "running" and not is_stopping and not self.seeds_to_come
+        return self.state == "running" and not is_stopping and not self.is_starting
+
+    def seeds_clock(self, now: float) -> float:
+        """The time by which seeds start and run out. It stands still while the launch does, so a pause moves none."""
+        return (self.paused_at or now) - self.idle_seconds
 
     def seconds_at_work(self, now: float) -> float:
         until = self.paused_at or self.ended_at or now
@@ -183,7 +192,7 @@ def resume(tx: Tx, launch_id: int) -> None:
         id=launch_id,
         until=None if lapsed else launch.attended_until,
     )
-    origins.wake_launch(tx, launch_id)
+    wake_paused(tx, launch_id)
     tx.ring(FRONTIER)
 
 
@@ -191,12 +200,6 @@ def move_clocks(tx: Tx, launch_id: int, seconds: float) -> None:
     """Moves deadlines later by `seconds`, so that time spent paused counts against no limit."""
     tx.run(
         "UPDATE launches SET deadline = deadline + :seconds, idle_seconds = idle_seconds + :seconds WHERE id = :id",
-        id=launch_id,
-        seconds=seconds,
-    )
-    tx.run(
-        """UPDATE seeds SET started_at = started_at + :seconds, deadline = deadline + :seconds
-           WHERE launch_id = :id AND started_at IS NOT NULL""",
         id=launch_id,
         seconds=seconds,
     )
@@ -275,11 +278,8 @@ def finish_those_done(tx: Tx) -> bool:
                   OR l.state = 'running' AND EXISTS (SELECT 1 FROM parses WHERE launch_id = l.id AND state = 'pending')
                   OR EXISTS (SELECT 1 FROM renders WHERE launch_id = l.id AND state IN ('queued', 'leased'))
                   OR EXISTS (SELECT 1 FROM origins WHERE launch_id = l.id AND state <> 'idle')
-                  OR l.state = 'running'
-                     AND EXISTS (SELECT 1 FROM blocks WHERE launch_id = l.id AND lifting_until > :now)
                   OR EXISTS (SELECT 1 FROM urls WHERE launch_id = l.id AND state = 'deferred') AS crawling
-           FROM launches l WHERE ended_at IS NULL AND state IN ('running', 'cancelled')""",
-        now=tx.now,
+           FROM launches l WHERE ended_at IS NULL AND state IN ('running', 'cancelled')"""
     )
     for launch in going:
         if bool(launch.sealing) == bool(launch.crawling):
@@ -291,16 +291,10 @@ def finish_those_done(tx: Tx) -> bool:
 
 
 def _finish_if_stored(tx: Tx, launch_id: int) -> None:
-    if tx.run(
+    tx.run(
         """UPDATE launches SET ended_at = :now, state = CASE state WHEN 'running' THEN 'finished' ELSE state END
            WHERE id = :id AND NOT EXISTS (SELECT 1 FROM warcs WHERE launch_id = :id AND state = 'open')
                           AND NOT EXISTS (SELECT 1 FROM captures WHERE launch_id = :id AND to_index)""",
         id=launch_id,
         now=tx.now,
-    ):
-        # These would otherwise stay in the indexes of live clocks and claims for ever.
-        tx.run(
-            """UPDATE seeds SET deadline = NULL, claimed_until = NULL
-               WHERE launch_id = :id AND (deadline IS NOT NULL OR claimed_until IS NOT NULL)""",
-            id=launch_id,
-        )
+    )

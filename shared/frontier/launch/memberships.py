@@ -13,6 +13,9 @@ from hirsel.shared.runtime.db.database import Tx
 
 WHOLE_JOB = 0  # in place of a seed's key
 LONGEST_ID = 80
+# For each table with rows for a job's seeds: its key.
+OF_SEEDS = {"collection_members": "id", "seed_descriptions": "job_id, seed_key"}
+OF_DELETED_JOB = "job_id = :job AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = :job)"
 
 
 def id_for(name: str) -> str:
@@ -60,15 +63,21 @@ def enrol(tx: Tx, job: JobSpec) -> None:
     enrol_seeds(tx, job.id, job.seeds)
 
 
-def enrol_seeds(tx: Tx, job_id: str, seeds: Sequence[Seed], also: Sequence[str] = ()) -> None:
+def enrol_seeds(tx: Tx, job_id: str, seeds: Sequence[Seed]) -> None:
     keys: dict[str, list[int]] = defaultdict(list)
     for seed in seeds:
-        for name in (*also, *seed.collections):
+        for name in seed.collections:
             keys[name].append(key_for(seed.url))
     for name, seed_keys in keys.items():
         add(tx, ensure(tx, name), job_id, seed_keys)
 
 
 def forget_job(tx: Tx, job_id: str) -> None:
-    for table in ("collection_members", "seed_descriptions"):
-        tx.run(f"DELETE FROM {table} WHERE job_id = :job", job=job_id)
+    """Its seeds' rows show nothing without the job, and go in batches."""
+    tx.run(f"DELETE FROM collection_members WHERE job_id = :job AND seed_key = {WHOLE_JOB}", job=job_id)
+
+
+def forget_deleted(tx: Tx, job_id: str) -> None:
+    """Must be called before a job is made, or it could inherit rows from one whose deletion is under way."""
+    for table in OF_SEEDS:
+        tx.run(f"DELETE FROM {table} WHERE {OF_DELETED_JOB}", job=job_id)

@@ -2,27 +2,69 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from hashlib import sha256
+from typing import NamedTuple
 
 import msgspec
 from more_itertools import chunked
 
 from hirsel.shared.base.masks import MASK
-from hirsel.shared.frontier import blocks, origins, seed_checks, seeds
+from hirsel.shared.frontier import blocks, origins, seed_checks, seeds, sweeps
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import Candidate, admit
+from hirsel.shared.frontier.admit.rereading import send_soon
 from hirsel.shared.frontier.launch import launches, memberships, seed_batches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
-from hirsel.shared.frontier.launch.stops import stop_launch
+from hirsel.shared.frontier.launch.stops import WAKE_PAUSED, stop_launch
 from hirsel.shared.frontier.seeds import to_json
+from hirsel.shared.frontier.sweeps import Stage, Sweep
 from hirsel.shared.rules import job_model
 from hirsel.shared.rules.job_model import JobSettings, JobSpec, SeedSettings
 from hirsel.shared.rules.scope import LinkPath
 from hirsel.shared.runtime.db import batches
-from hirsel.shared.runtime.db.database import FRONTIER, Tx
+from hirsel.shared.runtime.db.database import FRONTIER, Database, Tx
 from hirsel.shared.runtime.encrypted_settings import encrypted
 from hirsel.shared.runtime.secrets import Keyring
+
+
+class SeedQueueing(Sweep, tag="queue"):
+    last_batch: int
+
+    def stages(self) -> Sequence[Stage]:
+        return queueing(self.launch_id)
+
+
+SeedFilter = Callable[[Tx, Sequence[job_model.Seed]], Sequence[job_model.Seed]]
+
+
+def queueing(launch_id: int, wanted: SeedFilter = lambda tx, given: given) -> list[Stage]:
+    """The stages that queue the stored seeds, up to the sweep's `last_batch`."""
+
+    def queue(tx: Tx, batch_ids: list[int]) -> None:
+        (batch_id,) = batch_ids
+        batch = seed_batches.take(tx, launch_id, batch_id)
+        launch = launches.get(tx, launch_id)
+        memberships.enrol_seeds(tx, launch.job_id, batch)
+        send_soon(tx, add_seeds(tx, launch_id, wanted(tx, batch)))
+        if launch.is_starting:
+            origins.set_aside(tx, launch_id)
+
+    within = "launch_id = :launch_id AND id <= :last_batch"
+    return [Stage("seed_batches", within, queue, is_one_by_one=True), WAKE_PAUSED]
+
+
+class PreparedJob(NamedTuple):
+    """What is slow to work out for a job with many seeds."""
+
+    fingerprint: str
+    long_list: seed_batches.PackedList | None
+
+
+def prepare(tx: Tx, job: JobSpec) -> PreparedJob:
+    """Best called in a read transaction."""
+    is_long = len(job.seeds) > batches.AT_ONCE
+    return PreparedJob(fingerprint(job, tx.keyring), seed_batches.pack(tx, job.seeds) if is_long else None)
 
 
 def file_name_for(text: str) -> str:
@@ -60,20 +102,25 @@ def _model_mark() -> str:
 
 
 def start_or_join(
-    tx: Tx, job: JobSpec, name: str | None = None, *, keep_blocks: bool = False
+    tx: Tx,
+    job: JobSpec,
+    name: str | None = None,
+    *,
+    keep_blocks: bool = False,
+    prepared: PreparedJob | None = None,
 ) -> tuple[Launch, bool]:
     """The job's unfinished launch, else a new one, and whether it is new.
 
     Only the first batch of seeds is queued. The others are stored, and queued from the launch's backlog.
     """
     last = launches.last_crawl(tx, job.id)
-    if last and last.state in UNFINISHED:
-        memberships.enrol(tx, job)
-        return last, False
+    if not last:
+        memberships.forget_deleted(tx, job.id)
     is_long = len(job.seeds) > batches.AT_ONCE
     memberships.enrol(tx, msgspec.structs.replace(job, seeds=()) if is_long else job)
-    if last:
-        branches.forget_families(tx, last.id)
+    if last and last.state in UNFINISHED:
+        return last, False
+    prepared = prepared or prepare(tx, job)
     if last or launches.find_latest(tx, job.id):
         forget_edits(tx, job.id)
         if job.name == job.id and not job.tags:  # it gives no labels, so those of the job stay
@@ -87,13 +134,17 @@ def start_or_join(
         tags=to_json(job.tags),
         now=tx.now,
     )
-    launch_id = create(tx, job, name or job.name)
+    launch_id = create(tx, job, name or job.name, fingerprint=prepared.fingerprint)
+    if last:
+        branches.forget_families(tx, last.id, launch_id)
     for block in blocks.listed(tx, last.id) if last and keep_blocks else ():
         if block.launch_id:
             blocks.add(tx, launch_id, block.rule, block.reason)
-    if is_long:
-        seed_batches.store(tx, launch_id, job.seeds)
-        add_next_batch(tx, launches.get(tx, launch_id))  # so that no report finds it without seeds
+    if prepared.long_list:
+        batch_ids = seed_batches.store(tx, launch_id, prepared.long_list)
+        sweep = SeedQueueing(launch_id=launch_id, last_batch=batch_ids[-1])
+        sweeps.begin(tx, sweep)
+        sweep.stages()[0].apply(tx, sweep, batch_ids[:1])  # so that no report finds it without seeds
     else:
         add_seeds(tx, launch_id, job.seeds)
     if job.settings.has_expired(tx.now):
@@ -104,23 +155,19 @@ def start_or_join(
 
 
 def add_seeds(tx: Tx, launch_id: int, given: Sequence[job_model.Seed]) -> list[int]:
-    """Adds and queues seeds. Returns the captures to extract again, for seeds whose pages are already fetched."""
-    again: list[int] = []
-    for batch in chunked(given, batches.AT_ONCE):
-        stored = seeds.create(tx, launch_id, batch)
-        again += admit(
-            tx, launch_id, [Candidate.of(seed, seed.url, LinkPath()) for seed in stored]
-        ).to_extract
-    return again
+    """Adds and queues a batch. Returns the captures to extract again, for seeds whose pages are already fetched."""
+    if not given:
+        return []
+    stored = seeds.create(tx, launch_id, given)
+    return admit(tx, launch_id, [Candidate.of(seed, seed.url, LinkPath()) for seed in stored]).to_extract
 
 
-def add_next_batch(tx: Tx, launch: Launch) -> bool:
-    """Queues the next seeds of a long list. False if there were none."""
-    if batch := seed_batches.take_next(tx, launch.id):
-        memberships.enrol_seeds(tx, launch.job_id, batch)
-        add_seeds(tx, launch.id, batch)  # nothing has been fetched, so nothing is to be extracted again
-        origins.set_aside(tx, launch.id)
-    return bool(batch)
+def enrol_long_list(db: Database, job: JobSpec) -> None:
+    """For a command that has joined a launch, since its list may name collections that the first one did not."""
+    if len(job.seeds) > batches.AT_ONCE:
+        for batch in chunked((seed for seed in job.seeds if seed.collections), batches.AT_ONCE):
+            with batches.write(db) as tx:
+                memberships.enrol_seeds(tx, job.id, batch)
 
 
 def labels_of(tx: Tx, job_id: str) -> tuple[str, tuple[str, ...]]:
@@ -156,7 +203,7 @@ def inputs_of(tx: Tx, launch_id: int) -> dict[str, bytes]:
     return {row.name: bytes(row.content) for row in rows}
 
 
-def create(tx: Tx, job: JobSpec, name: str, **columns: object) -> int:
+def create(tx: Tx, job: JobSpec, name: str, fingerprint: str, **columns: object) -> int:
     """Adds the job's next launch, with no seeds. `columns` replace those of a crawl that starts now."""
     duration, number = job.settings.job_limits.max_duration, launches.next_number(tx, job.id)
     # With the time in it, a job that is deleted and made again never writes among the WARCs that it kept.
@@ -171,7 +218,7 @@ def create(tx: Tx, job: JobSpec, name: str, **columns: object) -> int:
         "state": "running",
         "settings": to_json(_sealed(tx.keyring, job.settings)),
         "metadata": to_json(job.metadata),
-        "fingerprint": fingerprint(job, tx.keyring),
+        "fingerprint": fingerprint,
         "started_at": tx.now,
         "deadline": tx.now + duration if duration else None,
     }

@@ -1,7 +1,7 @@
 """The seeds of a long list that have no rows yet. They are committed with their launch, so none can be lost."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from isal import isal_zlib
@@ -10,7 +10,6 @@ from msgspec import Struct
 
 from hirsel.shared.base.masks import mask_credentials
 from hirsel.shared.frontier import seeds
-from hirsel.shared.frontier.launch.stops import note_backlog
 from hirsel.shared.rules.job_model import Seed
 from hirsel.shared.runtime.db import batches
 from hirsel.shared.runtime.db.database import Tx
@@ -25,26 +24,34 @@ class _PackedSeeds(Struct):
     seeds: list[tuple[str, str, int, dict[str, Any], tuple[str, ...] | None, tuple[str, ...]]]
 
 
+class PackedList(NamedTuple):
+    """Seeds as they are stored. Packing a long list is slow, so it is done before the write lock is taken."""
+
+    seeds: int
+    batches: list[bytes]
+
+
 def storable_url(keyring: Keyring, url: str) -> str:
     """The URL, encrypted if it has credentials."""
     return keyring.encrypt(url) if "@" in url and split(url).userinfo else url
 
 
-def store(tx: Tx, launch_id: int, given: Sequence[Seed]) -> None:
-    rows = [
-        {"launch_id": launch_id, "seeds": _packed(tx, batch)} for batch in chunked(given, batches.AT_ONCE)
+def pack(tx: Tx, given: Sequence[Seed]) -> PackedList:
+    return PackedList(len(given), [_packed(tx, batch) for batch in chunked(given, batches.AT_ONCE)])
+
+
+def store(tx: Tx, launch_id: int, packed: PackedList) -> list[int]:
+    """Returns the batches' ids."""
+    sql = "UPDATE launches SET seeds_to_come = seeds_to_come + :count WHERE id = :id"
+    tx.run(sql, id=launch_id, count=packed.seeds)
+    return [
+        tx.insert("seed_batches", [{"launch_id": launch_id, "seeds": batch}])[0] for batch in packed.batches
     ]
-    tx.insert("seed_batches", rows)
-    tx.run("UPDATE launches SET seeds_to_come = :count WHERE id = :id", id=launch_id, count=len(given))
-    note_backlog(tx, [launch_id])
 
 
-def take_next(tx: Tx, launch_id: int) -> list[Seed]:
-    """Removes the first batch, if there is one. The caller must add its seeds in the same transaction."""
-    first = tx.value("SELECT id FROM seed_batches WHERE launch_id = :id ORDER BY id LIMIT 1", id=launch_id)
-    if first is None:
-        return []
-    taken = _unpacked(tx, tx.value("DELETE FROM seed_batches WHERE id = :id RETURNING seeds", id=first))
+def take(tx: Tx, launch_id: int, batch_id: int) -> list[Seed]:
+    """Removes a batch. The caller must add its seeds in the same transaction."""
+    taken = _unpacked(tx, tx.value("DELETE FROM seed_batches WHERE id = :id RETURNING seeds", id=batch_id))
     sql = "UPDATE launches SET seeds_to_come = seeds_to_come - :count WHERE id = :id"
     tx.run(sql, id=launch_id, count=len(taken))
     return taken

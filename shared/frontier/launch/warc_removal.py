@@ -6,6 +6,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from more_itertools import chunked
+
 from hirsel.shared.archive import warcs, withdrawn
 from hirsel.shared.archive.warcs import WarcRow
 from hirsel.shared.base.errors import HirselError
@@ -16,6 +18,7 @@ from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.web.warc.files import open_name
 
+_IN_WARC = "warc_id = :id AND warc_id IS NOT NULL"
 _STILL_TO_STORE = """SELECT f.warc_id FROM package_files f
                          WHERE f.warc_id IN :ids AND f.warc_id IS NOT NULL AND NOT f.stored"""
 
@@ -37,9 +40,11 @@ def stop_reuse(services: Services, files: Collection[WarcRow]) -> None:
     if far := next((row for row in files if not _is_in_reach(services.settings, row)), None):
         raise HirselError(f"{far.name} is on {far.node}, out of reach from here. Nothing was deleted.")
     for row in files:
-        with batches.write(services.db, durable=True) as tx:
-            sql = "UPDATE captures SET reusable = FALSE WHERE warc_id = :id AND warc_id IS NOT NULL AND reusable"
-            tx.run(sql, id=row.id)
+        with services.db.read() as tx:
+            ids = tx.column(f"SELECT id FROM captures WHERE {_IN_WARC} AND reusable", id=row.id)
+        for batch in chunked(ids, batches.AT_ONCE):
+            with batches.write(services.db, durable=True) as tx:
+                tx.run("UPDATE captures SET reusable = FALSE WHERE id IN :ids", ids=batch)
     _let_leases_drain(services.db)
 
 
@@ -62,9 +67,9 @@ def remove_unneeded(services: Services) -> list[Path]:
             path.unlink(missing_ok=True)
             open_name(path).unlink(missing_ok=True)
             removed.append(path)
-        with batches.write(services.db, durable=True) as tx:
-            tx.run("DELETE FROM cdx WHERE filename = :name", name=row.name)
-            tx.run("DELETE FROM captures WHERE warc_id = :id AND warc_id IS NOT NULL", id=row.id)
+        batches.delete_all(services.db, "cdx", "filename, start", "filename = :name", name=row.name)
+        batches.delete_all(services.db, "captures", "id", _IN_WARC, id=row.id)
+        with services.db.write() as tx:
             tx.run("DELETE FROM warcs WHERE id = :id", id=row.id)
         remove_if_no_warcs(settings.dir / row.folder)
     return removed

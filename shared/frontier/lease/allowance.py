@@ -13,8 +13,9 @@ from hirsel.shared.runtime.db.database import Tx
 
 # A site keeps its claim while it has a lease, and then for long enough to ask for the next.
 CLAIM_LINGERS = 1.0
-_CLAIMED = """launch_id = :launch AND claimed_until IS NOT NULL AND (claimed_until > :now OR EXISTS
-              (SELECT 1 FROM urls WHERE launch_id = :launch AND seed_id = seeds.id AND state = 'leased'))"""
+_CLAIMED = """SELECT id FROM seeds WHERE launch_id = :launch AND claimed_until IS NOT NULL AND claimed_until > :now
+              UNION SELECT seed_id FROM urls WHERE launch_id = :launch AND state = 'leased'
+                    AND (SELECT claimed_until FROM seeds WHERE id = urls.seed_id) IS NOT NULL"""
 
 
 class QueuedUrl(NamedTuple):
@@ -96,7 +97,7 @@ class LeaseAllowance:
 
 
 def _claimed_sites(tx: Tx, launch_id: int) -> list[int]:
-    return tx.column(f"SELECT id FROM seeds WHERE {_CLAIMED}", launch=launch_id, now=tx.now)
+    return tx.column(_CLAIMED, launch=launch_id, now=tx.now)
 
 
 def wake_unclaimed(tx: Tx) -> None:

@@ -82,7 +82,8 @@ class Lease(Struct):
     clock_offset: float  # added to a time in the database, it gives a monotonic one
 
     def seconds_left(self, seed: SeedRow) -> float:
-        deadlines = (each for each in (seed.deadline, self.launch.deadline) if each is not None)
+        own = None if seed.deadline is None else seed.deadline + self.launch.idle_seconds
+        deadlines = (each for each in (own, self.launch.deadline) if each is not None)
         return min(deadlines, default=inf) + self.clock_offset - time.monotonic()
 
 
@@ -141,7 +142,7 @@ def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> lis
         ids=won,
     )
     owners = launches.load(tx, {row.launch_id for row in rows})
-    tasks = _tasks(tx, rows)
+    tasks = _tasks(tx, rows, owners)
     blocks, newest = {launch_id: blocks_on(tx, launch_id) for launch_id in owners}, blocks_version(tx)
     jars = {
         launch_id: cookies.load(
@@ -195,8 +196,8 @@ def _decrypt_headers(tx: Tx, task: Task) -> None:
         task.seed = replace(task.seed, locked=error.remark.text)
 
 
-def _tasks(tx: Tx, leases: list[_LeaseRow]) -> dict[int, list[Task]]:
-    starts = {lease.id: max(tx.now, lease.next_at) for lease in leases}
+def _tasks(tx: Tx, leases: list[_LeaseRow], owners: dict[int, Launch]) -> dict[int, list[Task]]:
+    starts = {lease.id: owners[lease.launch_id].seeds_clock(max(tx.now, lease.next_at)) for lease in leases}
     rows = tx.rows(
         _TaskRow,
         f"""SELECT lease_id, id, url, seed_id, path, via, tries, extra FROM urls
@@ -228,9 +229,7 @@ def _start_clocks(tx: Tx, starts: list[tuple[SeedRow, float]]) -> None:
     rows = []
     for seed, start in starts:
         limit = time_limit(seed.settings)
-        if seed.started_at is None or (
-            limit and seed.deadline is None
-        ):  # a launch's end clears its deadlines
+        if seed.started_at is None or (limit and seed.deadline is None):
             seed.started_at = seed.started_at or start
             seed.deadline = seed.started_at + limit if limit else None
             rows.append({"id": seed.id, "started_at": seed.started_at, "deadline": seed.deadline})

@@ -1,13 +1,14 @@
 """Counting failures against an origin, and in the end failing its URLs together."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from hirsel.shared.base.stored_text import storable
-from hirsel.shared.frontier import captures, origins
+from hirsel.shared.frontier import captures, origins, sweeps
 from hirsel.shared.frontier.record import robots_files
+from hirsel.shared.frontier.sweeps import Stage, Sweep
 from hirsel.shared.frontier.urls import BEST_FIRST, IS_GUESS, RETRIES_USED_UP, VOID_IF_GUESS, read_extra
 from hirsel.shared.rules.causes import Cause
 from hirsel.shared.rules.order import ROBOTS_TIER
@@ -15,6 +16,8 @@ from hirsel.shared.rules.politeness import is_hopeless
 from hirsel.shared.runtime.db.database import Tx
 
 _LOOK_AHEAD = 5000
+_QUEUED = "origin_id = :origin_id AND state = 'queued'"
+_DEFERRED = "origin_id = :origin_id AND state = 'deferred'"
 
 
 class HostFailure(Struct):
@@ -24,6 +27,28 @@ class HostFailure(Struct):
     reason: str
     back_off: float
     retry_delay: float
+
+
+class QueueFailure(Sweep, tag="fail"):
+    """Fails all that waits on an origin. It stops short if the host answers meanwhile, or is to be tried again."""
+
+    origin_id: int
+    failing_since: float
+    cause: Cause
+    reason: str
+
+    def stages(self) -> Sequence[Stage]:
+        is_failing = "(SELECT failing_since FROM origins WHERE id = :origin_id) = :failing_since"
+        # A robots.txt that is to be asked for again is left to use up its own retries.
+        retries = f"state = 'deferred' AND tier <> {ROBOTS_TIER}"
+        return [
+            Stage("urls", _DEFERRED, self._fail, f"{retries} AND {is_failing}"),
+            Stage("urls", _QUEUED, self._fail, f"state = 'queued' AND {is_failing}"),
+        ]
+
+    def _fail(self, tx: Tx, url_ids: list[int]) -> None:
+        fail(tx, url_ids, RETRIES_USED_UP, self.cause, self.reason)
+        origins.wake(tx, [self.origin_id])
 
 
 class _Queued(NamedTuple):
@@ -46,15 +71,16 @@ def count_against(tx: Tx, origin_id: int, trouble: HostFailure) -> None:
         if failures > 1:
             _try_elsewhere(tx, origin_id, failures)
         return
-    # A robots.txt that is to be asked for again is left to use up its own retries.
-    waiting = tx.column(
-        f"""SELECT id FROM urls WHERE origin_id = :id AND state = 'queued'
-            UNION ALL SELECT id FROM urls
-            WHERE launch_id = :launch AND state = 'deferred' AND origin_id = :id AND tier <> {ROBOTS_TIER}""",
-        id=origin_id,
-        launch=launch_id,
+    reason = storable(f"the host kept failing: {trouble.reason}") or ""
+    failure = QueueFailure(
+        launch_id=launch_id,
+        origin_id=origin_id,
+        failing_since=failing_since,
+        cause=trouble.cause,
+        reason=reason,
     )
-    fail(tx, waiting, RETRIES_USED_UP, trouble.cause, f"the host kept failing: {trouble.reason}")
+    are_few = (sweeps.are_few(tx, f"urls WHERE {each}", origin_id=origin_id) for each in (_QUEUED, _DEFERRED))
+    sweeps.begin(tx, failure, is_small=all(are_few))
     origins.wake(tx, [origin_id])
 
 

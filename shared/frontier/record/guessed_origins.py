@@ -1,6 +1,6 @@
 """Origins that only guesses lead to. A launch does not wait through the retries of their robots.txt."""
 
-from hirsel.shared.frontier import origins
+from hirsel.shared.frontier import origins, sweeps
 from hirsel.shared.frontier.lease.claims import Task
 from hirsel.shared.frontier.record import robots_files
 from hirsel.shared.frontier.record.failures import fail
@@ -33,7 +33,9 @@ def stop_waiting(tx: Tx, task: Task, status: int, file: robots_files.RobotsFile)
 
 
 def _has_real_work(tx: Tx, origin_id: int) -> bool:
-    """A viewer's tiles are worked out, and are missed like any picture."""
+    """A viewer's tiles are worked out, and are missed like any picture. A long queue is worth the wait too."""
+    if not sweeps.are_few(tx, f"urls WHERE {_QUEUED}", id=origin_id):
+        return True
     real = f"NOT {IS_GUESS} OR rtrim(path, 'R') LIKE :tile"
     sql = f"SELECT 1 FROM urls WHERE {_QUEUED} AND ({real}) LIMIT 1"
     return bool(tx.value(sql, id=origin_id, tile=f"%{Hop.TILE}"))

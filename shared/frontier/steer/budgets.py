@@ -1,6 +1,8 @@
 """Raises budgets. A profile (stored settings) never changes, so a seed with a new budget gets a new profile."""
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 from math import inf
 
 from msgspec import structs
@@ -10,17 +12,17 @@ from hirsel.shared.base.problems import Mistake
 from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.words import counted
 from hirsel.shared.frontier import seeds
-from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.frontier.steer.changes import Effect, seeds_named
+from hirsel.shared.frontier.launch.stops import SEEDS_STOP, leave_urls
+from hirsel.shared.frontier.steer.changes import Effect, LaunchChange, Steering, seeds_named
 from hirsel.shared.frontier.steer.restarts import (
-    all_seeds,
     clock_time,
-    restart,
     reweigh_launch,
-    still_stopped,
+    reweigh_seeds,
 )
-from hirsel.shared.frontier.steer.retries import retry_cut_short
+from hirsel.shared.frontier.steer.retries import CUT_BY_TIME, queue_again
+from hirsel.shared.frontier.sweeps import Stage
+from hirsel.shared.frontier.urls import urls_where
 from hirsel.shared.rules.causes import stop_in_words
 from hirsel.shared.rules.job_model import Budget, SeedSettings
 from hirsel.shared.rules.policy import time_limit
@@ -37,34 +39,94 @@ def read_total(written: str, read: Callable[[str], float]) -> float | None:
     return total
 
 
-def raise_seed_budgets(tx: Tx, launch: Launch, wanted: Raise, seed_url: str | None = None) -> Effect:
+class BudgetRaise(Steering, tag="raise", kw_only=True):
+    wanted: dict[str, int | float | None]  # a count must be read back as an int
+    whose: str | None  # in words. None is as many seeds as were changed
+    is_for_seeds: bool
+    changed: int = 0
+
+    def stages(self) -> Sequence[Stage]:
+        if self.is_for_seeds:
+            first = Stage("seeds", self.its_seeds, self._raise)
+        else:
+            first = Stage("seeds", self.its_seeds, self._reweigh, "stopped_by IS NOT NULL")
+        has_time = f"COALESCE({SEEDS_STOP}, '') <> 'time_limit'"
+        cut = Stage("urls", self.its_urls, self._retry, f"{CUT_BY_TIME} AND {has_time}")
+        return [first, *([cut] if "max_duration" in self.wanted else []), self.requeue_among(self.its_urls)]
+
+    @property
+    def limits(self) -> str:
+        return ", ".join(
+            f"{stop_in_words(name)} to {_in_words(name, to)}" for name, to in self.wanted.items()
+        )
+
+    def conclusion(self, tx: Tx) -> str:
+        whose, requeued = self.whose or counted(self.changed, "seed"), counted(self.requeued, "URL")
+        return f"Raised {self.limits} for {whose}; {requeued} back in the queue.{self.held_back(tx)}"
+
+    def effect(self) -> Effect:
+        return Effect("raise", f"Began to raise {self.limits}.", sweep=self)
+
+    def _raise(self, tx: Tx, seed_ids: list[int]) -> None:
+        by_profile = defaultdict(list)
+        for seed_id, profile_id in tx.all("SELECT id, profile_id FROM seeds WHERE id IN :ids", ids=seed_ids):
+            by_profile[profile_id].append(seed_id)
+        changed: list[int] = []
+        for old, raised in _raised_profiles(tx, by_profile, self.wanted):
+            new = seeds.profile_id(tx, self.launch_id, seeds.to_json(raised))
+            tx.run("UPDATE seeds SET profile_id = :new WHERE id IN :ids", new=new, ids=by_profile[old])
+            changed += by_profile[old]
+        self._reweigh(tx, changed)
+        self.changed += len(changed)
+
+    def _reweigh(self, tx: Tx, seed_ids: Collection[int]) -> None:
+        reweigh_seeds(tx, self.launch_id, seed_ids)
+
+    def _retry(self, tx: Tx, url_ids: list[int]) -> None:
+        cut = urls_where(tx, "id IN :ids", ids=url_ids)
+        queue_again(tx, self.launch_id, cut)
+        self._reweigh(tx, {url.seed_id for url in cut})
+        leave_urls(tx, url_ids)
+        self.requeued += len(cut)
+
+
+def raise_seed_budgets(tx: Tx, launch: Launch, wanted: Raise, seed_url: str | None = None) -> LaunchChange:
     """Raises the budget of one seed, or of all seeds including future ones. No budget is lowered."""
-    ids = seeds_named(tx, launch, seed_url) if seed_url else all_seeds(tx, launch.id)
-    profiles = tx.all(
-        "SELECT id, settings FROM profiles WHERE id IN (SELECT profile_id FROM seeds WHERE id IN :ids)",
-        ids=ids,
+    ids = seeds_named(tx, launch, seed_url) if seed_url else None
+    sweep = BudgetRaise(
+        launch_id=launch.id, seed_ids=ids, wanted=dict(wanted), whose=seed_url, is_for_seeds=True
     )
-    changed: list[int] = []
-    for old, stored in profiles:
+    sql = f"SELECT DISTINCT profile_id FROM seeds WHERE {sweep.its_seeds}"
+    if not any(_raised_profiles(tx, tx.column(sql, launch_id=launch.id, seed_ids=ids), wanted)):
+        raise _nothing_to_raise("No seed has", launch)
+
+    def change(tx: Tx, launch: Launch) -> Effect:
+        if not seed_url:
+            raised = seeds.to_json(_raised(seeds.defaults(tx, launch.id), wanted))
+            defaults = seeds.profile_id(tx, launch.id, raised)
+            tx.run(
+                "UPDATE launches SET defaults_id = :profile WHERE id = :id", profile=defaults, id=launch.id
+            )
+        return sweep.effect()
+
+    return change
+
+
+def _raised_profiles(
+    tx: Tx, profile_ids: Collection[int], wanted: Raise
+) -> Iterator[tuple[int, SeedSettings]]:
+    """Those of the profiles that have a lower limit, each with its new settings."""
+    for profile_id, stored in tx.all("SELECT id, settings FROM profiles WHERE id IN :ids", ids=profile_ids):
         settings = seeds.read_settings(stored)
         if (raised := _raised(settings, wanted)) != settings:
-            changed += tx.column(
-                "UPDATE seeds SET profile_id = :new WHERE id IN :ids AND profile_id = :old RETURNING id",
-                new=seeds.profile_id(tx, launch.id, seeds.to_json(raised)),
-                old=old,
-                ids=ids,
-            )
-    if not changed:
-        raise _nothing_to_raise("No seed has", launch)
-    if not seed_url:
-        defaults = seeds.profile_id(
-            tx, launch.id, seeds.to_json(_raised(seeds.defaults(tx, launch.id), wanted))
-        )
-        tx.run("UPDATE launches SET defaults_id = :profile WHERE id = :id", profile=defaults, id=launch.id)
-    return _effect(tx, launch, wanted, seed_url or counted(len(changed), "seed"), changed)
+            yield profile_id, raised
 
 
-def raise_job_limits(tx: Tx, launch: Launch, wanted: Raise) -> Effect:
+def raise_job_limits(tx: Tx, launch: Launch, wanted: Raise) -> LaunchChange:
+    return partial(_raise_job_limits, wanted)
+
+
+def _raise_job_limits(wanted: Raise, tx: Tx, launch: Launch) -> Effect:
     old = launch.settings.job_limits
     higher = {name: value for name, value in wanted.items() if _is_higher(value, getattr(old, name))}
     if not higher:
@@ -75,8 +137,10 @@ def raise_job_limits(tx: Tx, launch: Launch, wanted: Raise) -> Effect:
         more = (limits.max_duration or inf) - old.max_duration
         deadline = max(deadline, clock_time(tx, launch)) + more if limits.max_duration else None
     set_job_limits(tx, launch, limits, deadline)
-    held = all_seeds(tx, launch.id) if launch.stopped_by else []
-    return _effect(tx, launches.get(tx, launch.id), higher, "the whole run", held)
+    held: list[int] | None = None if launch.stopped_by else []
+    return BudgetRaise(
+        launch_id=launch.id, seed_ids=held, wanted=higher, whose="the whole run", is_for_seeds=False
+    ).effect()
 
 
 def set_job_limits(tx: Tx, launch: Launch, limits: Budget, deadline: float | None) -> None:
@@ -88,15 +152,6 @@ def set_job_limits(tx: Tx, launch: Launch, limits: Budget, deadline: float | Non
         deadline=deadline,
     )
     reweigh_launch(tx, launch.id)
-
-
-def _effect(tx: Tx, launch: Launch, wanted: Raise, whose: str, seed_ids: list[int]) -> Effect:
-    cut = retry_cut_short(tx, launch, seed_ids) if "max_duration" in wanted else 0
-    requeued = counted(cut + restart(tx, launch, seed_ids), "URL")
-    limits = ", ".join(f"{stop_in_words(name)} to {_in_words(name, value)}" for name, value in wanted.items())
-    return Effect(
-        "raise", f"Raised {limits} for {whose}; {requeued} back in the queue.{still_stopped(tx, seed_ids)}"
-    )
 
 
 def _raised(settings: SeedSettings, wanted: Raise) -> SeedSettings:

@@ -39,6 +39,10 @@ def amend(tx: Tx, change_id: int, detail: str) -> None:
     tx.run("UPDATE changes SET detail = :detail WHERE id = :id", id=change_id, detail=storable(detail))
 
 
+def detail_of(tx: Tx, change_id: int) -> str:
+    return str(tx.value("SELECT detail FROM changes WHERE id = :id", id=change_id) or "")
+
+
 def changes_of(tx: Tx, launch_id: int) -> list[Change]:
     """Oldest first."""
     rows = tx.all(

@@ -1,6 +1,7 @@
 """Adding seeds to a launch."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -9,11 +10,12 @@ from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.masks import mask_credentials
 from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.words import counted
-from hirsel.shared.frontier.launch import memberships, new_launches
+from hirsel.shared.frontier.launch import new_launches, seed_batches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.seeds import key_for
 from hirsel.shared.frontier.steer import change_log
-from hirsel.shared.frontier.steer.changes import Effect
+from hirsel.shared.frontier.steer.changes import Effect, LaunchChange, Steering
+from hirsel.shared.frontier.sweeps import Stage
 from hirsel.shared.jobs.inheritance import merge
 from hirsel.shared.rules import job_model
 from hirsel.shared.rules.job_model import JobSpec
@@ -22,33 +24,56 @@ from hirsel.shared.runtime.db.database import Tx
 _SEEDS_NAMED = 3
 
 
-def add_seeds(tx: Tx, launch: Launch, addition: JobSpec) -> Effect:
+class SeedAddition(Steering, tag="add", kw_only=True):
+    last_batch: int
+    said: str
+
+    def stages(self) -> Sequence[Stage]:
+        return new_launches.queueing(self.launch_id, partial(_not_in, self.launch_id))
+
+    def conclusion(self, tx: Tx) -> str:
+        return self.said
+
+
+def add_seeds(tx: Tx, launch: Launch, addition: JobSpec) -> LaunchChange:
     """`addition` was loaded over the launch's defaults. Seeds that the launch has already are passed over."""
-    known = set(
-        tx.column(
-            "SELECT url_key FROM seeds WHERE launch_id = :id AND url_key IN :keys",
-            id=launch.id,
-            keys=[key_for(seed.url) for seed in addition.seeds],
-        )
-    )
-    new = [seed for seed in addition.seeds if key_for(seed.url) not in known]
+    new = _not_in(launch.id, tx, addition.seeds)
     if not new:
         raise InputError(
             f"{launch.job_id} has those seeds already.", Remedy(Action.RETRY_SEED, job=launch.job_id)
         )
     inherited = msgspec.json.decode(tx.value("SELECT metadata FROM launches WHERE id = :id", id=launch.id))
-    again = new_launches.add_seeds(tx, launch.id, [_with_metadata(seed, inherited) for seed in new])
-    memberships.enrol_seeds(tx, launch.job_id, addition.seeds, addition.collections)
-    _keep_inputs(tx, launch, addition.inputs)
+    # Those that it has already are among them, since they may join collections.
+    packed = seed_batches.pack(
+        tx, [_completed(seed, inherited, addition.collections) for seed in addition.seeds]
+    )
     repeats = len(addition.seeds) - len(new)
-    detail = f"Added {counted(len(new), 'seed')}: {_named(new)}."
-    detail += f" It had {repeats:,} of those given already." if repeats else ""
-    detail += f" They are held back by {launch.stopped_by}." if launch.stopped_by else ""
-    return Effect("add", detail, again)
+    which = f"{counted(len(new), 'seed')}: {_named(new)}."
+    which += f" It had {repeats:,} of those given already." if repeats else ""
+
+    def change(tx: Tx, launch: Launch) -> Effect:
+        _keep_inputs(tx, launch, addition.inputs)
+        said = f"Added {which}" + (
+            f" They are held back by {launch.stopped_by}." if launch.stopped_by else ""
+        )
+        last = seed_batches.store(tx, launch.id, packed)[-1]
+        sweep = SeedAddition(launch_id=launch.id, last_batch=last, said=said)
+        return Effect("add", f"Began to add {which}", sweep=sweep)
+
+    return change
 
 
-def _with_metadata(seed: job_model.Seed, inherited: dict[str, Any]) -> job_model.Seed:
-    return msgspec.structs.replace(seed, metadata=merge(inherited, seed.metadata)) if inherited else seed
+def _not_in(launch_id: int, tx: Tx, given: Sequence[job_model.Seed]) -> list[job_model.Seed]:
+    keys = [key_for(seed.url) for seed in given]
+    sql = "SELECT url_key FROM seeds WHERE launch_id = :id AND url_key IN :keys"
+    known = set(tx.column(sql, id=launch_id, keys=keys))
+    return [seed for seed, key in zip(given, keys, strict=True) if key not in known]
+
+
+def _completed(seed: job_model.Seed, metadata: dict[str, Any], collections: Sequence[str]) -> job_model.Seed:
+    return msgspec.structs.replace(
+        seed, metadata=merge(metadata, seed.metadata), collections=(*collections, *seed.collections)
+    )
 
 
 def _keep_inputs(tx: Tx, launch: Launch, inputs: dict[str, bytes]) -> None:

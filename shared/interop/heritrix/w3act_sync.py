@@ -11,7 +11,7 @@ from hirsel.shared.frontier import seeds
 from hirsel.shared.frontier.admit import w3act_targets
 from hirsel.shared.frontier.admit.outside_urls import STANDING_JOB
 from hirsel.shared.frontier.admit.w3act_targets import SeedRule
-from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.launch import backlog, launches
 from hirsel.shared.frontier.launch.launches import UNFINISHED, Launch
 from hirsel.shared.frontier.launch.stops import stop_launch
 from hirsel.shared.frontier.pruned import is_pruned
@@ -62,6 +62,7 @@ def _sync_launch(db: Database, launch: Launch, rules: Mapping[str, SeedRule]) ->
             changed += sum(
                 _apply(tx, launch, seed, rules[seed.url]) for seed in seeds.load(tx, batch).values()
             )
+    backlog.work_off(db, launch.id)
     if changed:
         with db.write() as tx:
             change_log.record(tx, launch.id, "sync", f"W3ACT's settings changed {changed:,} of the seeds.")

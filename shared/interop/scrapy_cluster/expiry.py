@@ -5,6 +5,7 @@ from collections import Counter
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.stops import stop_launch
 from hirsel.shared.interop.scrapy_cluster.actions import purge
+from hirsel.shared.runtime.db import batches
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.messages import CRAWL_REPLIES
 from hirsel.shared.runtime.scrapy_messages import Expired
@@ -12,6 +13,7 @@ from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.worker import Output, publish_all
 
 REASON = "expires"
+_DUE = "SELECT seed_id FROM crawl_requests WHERE expires IS NOT NULL AND expires <= :now LIMIT :most"
 
 
 def stop_what_has_expired(tx: Tx) -> None:
@@ -22,9 +24,7 @@ def stop_what_has_expired(tx: Tx) -> None:
 
 
 def expire_requests(tx: Tx) -> None:
-    due = tx.column(
-        "SELECT seed_id FROM crawl_requests WHERE expires IS NOT NULL AND expires <= :now", now=int(tx.now)
-    )
+    due = tx.column(_DUE, now=int(tx.now), most=batches.AT_ONCE)
     if due:
         purged = purge(tx, due, REASON)
         tx.each(
@@ -37,7 +37,8 @@ def announce(services: Services) -> None:
     """Publishes one reply for the requests of a crawl that expired together, at least once."""
     with services.db.read() as tx:
         rows = tx.all("SELECT seed_id, appid, crawlid, spider, expired FROM crawl_requests WHERE to_announce")
-    if not rows:
+        has_more = rows and tx.value(_DUE, now=int(tx.now) - 1, most=1)  # they expire a batch at a time
+    if not rows or has_more:
         return
     totals: Counter[tuple[str, str, str]] = Counter()
     for row in rows:

@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is 14a414f87af3e869.
+-- Written by `make schemas` from the migrations whose digest is f1da92569f9df491.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE );
@@ -343,3 +343,18 @@ CREATE UNIQUE INDEX compared_pages_by_key ON compared_pages (comparison_id, key)
 DROP INDEX crawl_requests_by_key;
 CREATE INDEX crawl_requests_by_key ON crawl_requests (launch_id, key);
 UPDATE alembic_version SET version_num='0037' WHERE alembic_version.version_num = '0036';
+CREATE TABLE sweeps ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, launch_id BIGINT NOT NULL, adds_work BOOLEAN DEFAULT 0 NOT NULL, state TEXT NOT NULL );
+CREATE INDEX sweeps_by_launch ON sweeps (launch_id, id);
+INSERT INTO sweeps (launch_id, state) SELECT id, '{"kind": "queue", "last_batch": 4611686018427387904, "launch_id": ' || id || '}' FROM launches WHERE backlog_due_at IS NOT NULL;
+INSERT INTO sweeps (launch_id, state) SELECT id, '{"kind": "stop", "launch_id": ' || id || '}' FROM launches WHERE backlog_due_at IS NOT NULL;
+DROP TABLE seeds_to_clear;
+ALTER TABLE deleted_launches ADD COLUMN job_id TEXT;
+UPDATE seeds SET started_at = started_at - (SELECT idle_seconds FROM launches WHERE id = seeds.launch_id), deadline = deadline - (SELECT idle_seconds FROM launches WHERE id = seeds.launch_id) WHERE launch_id IN (SELECT id FROM launches WHERE idle_seconds <> 0) AND started_at IS NOT NULL;
+DROP INDEX seeds_by_deadline;
+CREATE INDEX seeds_by_deadline ON seeds (launch_id, deadline) WHERE deadline IS NOT NULL AND stopped_by IS NULL;
+DROP INDEX seeds_claimed;
+CREATE INDEX seeds_claimed ON seeds (launch_id, claimed_until) WHERE claimed_until IS NOT NULL;
+CREATE INDEX urls_deferred_by_origin ON urls (origin_id) WHERE state = 'deferred';
+CREATE INDEX origins_blocked ON origins (id) WHERE robots_error IS NOT NULL AND robots_cause = 'blocked';
+CREATE INDEX stopped_pages_by_branch ON stopped_pages (launch_id, seed_id, family);
+UPDATE alembic_version SET version_num='0038' WHERE alembic_version.version_num = '0037';

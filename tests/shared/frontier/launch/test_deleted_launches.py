@@ -15,6 +15,7 @@ from tests.shared.frontier.launch.test_stops import SITES, launched
 
 SCHEMA = (Path(migrations.__file__).parent / "fresh_sqlite.sql").read_text()
 TABLES = {name for name, body in re.findall(r"CREATE TABLE (\w+) \(([^;]*);", SCHEMA) if "launch_id " in body}
+TABLES -= {"seeds_to_clear"}  # since dropped
 
 
 def rows_of(frontier, launch):

@@ -53,7 +53,7 @@ def test_a_cancel_holds_at_once_and_is_finished_after_a_kill(services, frontier,
         assert "complete" not in frontier.do(outcomes, launch.id)
     assert now.ended_at
     assert frontier.do(outcomes, launch.id) == ["cancelled"] * 10
-    assert frontier.rows("SELECT id FROM seeds_to_clear") == []
+    assert frontier.rows("SELECT id FROM sweeps") == []
 
 
 def test_a_limit_recalls_leases_at_once_and_hands_no_url_to_a_seed_that_has_yet_to_stop(services, frontier):
@@ -79,7 +79,7 @@ def test_a_limit_that_is_raised_halfway_loses_no_url(services, frontier):
     frontier.do(stops.stop_launch, launch.id, "job_limits.max_bytes")
     assert frontier.offers() == []
     under_way = turns(services)
-    consume(under_way, 2)
+    consume(under_way, 6)  # four batches of seeds, and one of URLs
     assert dict(frontier.rows(STATES)) == {"left": 3, "queued": 7}
     frontier.do(reweigh_launch, launch.id)
     frontier.do(restart, frontier.do(launches.get, launch.id), ids)

@@ -11,7 +11,7 @@ from hirsel.shared.frontier.launch import launches, new_launches, stops
 from hirsel.shared.frontier.presence import presence
 from hirsel.shared.frontier.steer.budgets import raise_job_limits, raise_seed_budgets
 from hirsel.shared.frontier.steer.change_log import changes_of
-from hirsel.shared.frontier.steer.changes import Effect, steer
+from hirsel.shared.frontier.steer.changes import Effect, steer, steer_by
 from hirsel.shared.frontier.steer.new_blocks import block_everywhere, block_in_job, rule_from
 from hirsel.shared.jobs.load import job_from_data, load_job
 from hirsel.shared.rules.conditions import matches
@@ -86,9 +86,9 @@ def test_time_spent_stopped_is_not_counted(services):
         tx.run("UPDATE launches SET deadline = :at", at=tx.now - 4900)
         stops.stop_what_is_overdue(tx)
 
-    held = steer(services, "job", partial(raise_seed_budgets, wanted={"max_duration": 1060}))
+    held = steer_by(services, "job", partial(raise_seed_budgets, wanted={"max_duration": 1060}))
     assert "held back by the whole run's time limit" in held.detail
-    steer(services, "job", partial(raise_job_limits, wanted={"max_duration": 2100}))
+    steer_by(services, "job", partial(raise_job_limits, wanted={"max_duration": 2100}))
     with services.db.read() as tx:
         assert 900 < seeds.load(tx, [1])[1].deadline - tx.now <= 1000
         assert 1900 < launches.get(tx, launch.id).deadline - tx.now <= 2000
@@ -101,7 +101,7 @@ def test_a_cancelled_launch_stays_cancelled(services):
         launches.cancel(tx, launch.id)
         assert [change.action for change in changes_of(tx, launch.id)] == ["cancel"]
     with pytest.raises(InputError, match="cancelled"):
-        steer(services, "job", partial(raise_seed_budgets, wanted={"max_duration": None}))
+        steer_by(services, "job", partial(raise_seed_budgets, wanted={"max_duration": None}))
 
 
 def test_an_added_list_is_laid_over_the_jobs_settings(tmp_path):
