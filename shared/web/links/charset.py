@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from hirsel.shared.web.links.headers import Headers, declared_charset, media_type
@@ -30,6 +30,26 @@ _CSS_DECLARATION = re.compile(rb'@charset "([\w.:-]+)";')
 _WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
 
 
+class PageSource:
+    """A document's markup. Most are read as the bytes that were sent, and never need decoding whole."""
+
+    def __init__(self, utf8: bytes, encoding: str) -> None:
+        self.utf8 = utf8  # may have invalid sequences
+        self.encoding = encoding  # the label of the charset that it was sent in
+
+    @cached_property
+    def text(self) -> str:
+        return self.utf8.decode(errors="replace")
+
+
+def page_source(headers: Headers, data: bytes, syntax: Syntax) -> PageSource:
+    data, declared = _declared(headers, data, syntax)
+    label = declared or _guess(data, syntax)
+    codec = web_codec(label)
+    is_utf8 = codec and (codec.name == "utf-8" or (codec.name == "cp1252" and data.isascii()))
+    return PageSource(data if is_utf8 else _decode_as(data, label).encode(errors="replace"), label)
+
+
 def decode_text(headers: Headers, data: bytes, *, detect: bool = False) -> str:
     """The text of a body whose content coding has been removed. Bad bytes become U+FFFD."""
     return decode(headers, data, syntax_of(media_type(headers)), detect=detect)[0]
@@ -46,20 +66,23 @@ def decode(headers: Headers, data: bytes, syntax: Syntax, *, detect: bool = Fals
 
     With `detect`, an undeclared charset is told from the bytes. That is slow, and is for those who read the words.
     """
-    for mark, label in _BYTE_ORDER_MARKS.items():
-        if data.startswith(mark):
-            return _decode_as(data[len(mark) :], label), label
-    for label in _declarations(headers, data, syntax):
-        if web_codec(label):
-            return _decode_as(data, label), label
-    if detect and not data.isascii():
+    data, declared = _declared(headers, data, syntax)
+    if detect and not declared and not data.isascii():
         import chardet  # slow to import
 
         eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
         label = chardet.detect(data, encoding_era=eras, prefer_superset=True)["encoding"] or "utf-8"
         return data.decode(label, "replace"), label
-    label = _guess(data, syntax)
+    label = declared or _guess(data, syntax)
     return _decode_as(data, label), label
+
+
+def _declared(headers: Headers, data: bytes, syntax: Syntax) -> tuple[bytes, str | None]:
+    """The data without a byte order mark, and the first known charset that it or its headers declare."""
+    for mark, label in _BYTE_ORDER_MARKS.items():
+        if data.startswith(mark):
+            return data[len(mark) :], label
+    return data, next(filter(web_codec, _declarations(headers, data, syntax)), None)
 
 
 def _decode_as(data: bytes, label: str) -> str:

@@ -1,6 +1,5 @@
 """Removing content codings, within a limit, from bodies that may be cut, damaged or mislabelled."""
 
-import io
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -115,15 +114,15 @@ def _salvage(decoder: _Decoder, data: bytes, limit: int) -> tuple[bytes, bool]:
 
 
 def _collect(pieces: Iterator[bytes], limit: int) -> tuple[bytes, bool]:
-    output = io.BytesIO()
+    output, room = [], limit
     try:
         for piece in pieces:
-            output.write(piece[: limit - output.tell()])
-            if output.tell() >= limit:
+            output.append(piece[:room])
+            if (room := room - len(piece)) <= 0:
                 break
     except _Damaged:
-        return output.getvalue(), False
-    return output.getvalue(), True
+        return b"".join(output), False
+    return b"".join(output), True
 
 
 def _inflate(slices: Iterable[bytes], limit: int, window_bits: int, members: int = 1) -> Iterator[bytes]:

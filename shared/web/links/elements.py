@@ -89,7 +89,7 @@ def add_element(references: References, tag: str, attributes: Attributes) -> Non
     """Adds the URLs that an element's attributes name. `tag` must be in lower case."""
     items = tuple(attributes.items())
     if sum(map(len, filter(None, chain.from_iterable(items)))) > _MAX_REMEMBERED_LENGTH:
-        _add_element(references, tag, attributes)
+        add_attributes(references, tag, attributes)
         return
     for reference, hop in _named_by(tag, items):
         references.add(reference, hop)
@@ -98,11 +98,12 @@ def add_element(references: References, tag: str, attributes: Attributes) -> Non
 @lru_cache(maxsize=4096)  # a site's pages repeat most of their elements
 def _named_by(tag: str, items: tuple[tuple[str, str | None], ...]) -> tuple[tuple[str, Hop], ...]:
     references = References()
-    _add_element(references, tag, dict(items))
+    add_attributes(references, tag, dict(items))
     return tuple(references.hops.items())
 
 
-def _add_element(references: References, tag: str, attributes: Attributes) -> None:
+def add_attributes(references: References, tag: str, attributes: Attributes) -> None:
+    """`add_element` without its cache."""
     for name, value in attributes.items():
         if name not in URL_ATTRIBUTES or value is None:
             continue

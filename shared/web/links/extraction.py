@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 
 from hirsel.shared.web.links import formats, listings
-from hirsel.shared.web.links.charset import Syntax, decode
+from hirsel.shared.web.links.charset import Syntax, decode, page_source
 from hirsel.shared.web.links.content_codings import GZIP_MAGIC, LazyBody, remove_coding
 from hirsel.shared.web.links.css import MAX_CSS_LENGTH
 from hirsel.shared.web.links.elements import add_css
@@ -164,12 +164,12 @@ def _read_body(
         if form == "text-sitemap":
             data = data[: data.rfind(b"\n") + 1]
     try:
-        text, encoding = decode(headers, data, syntax)
         if form in ("html", "xhtml", "svg"):
-            want_text &= form != "svg"
-            read_markup(found, url, text, encoding, is_xml=form != "html", want_text=want_text)
-            found.login_form = look_of_login_form(text)
+            page = page_source(headers, data, syntax)
+            read_markup(found, url, page, is_xml=form != "html", want_text=want_text and form != "svg")
+            found.login_form = look_of_login_form(page)
         else:
+            text, encoding = decode(headers, data, syntax)
             _read_other(found, url, form, text, encoding, expect_sitemap)
             if form in ("xml", "script", "json"):
                 add_file_guesses(found, url, form, text, loaded_by)

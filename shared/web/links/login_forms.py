@@ -5,15 +5,17 @@ from hashlib import blake2b
 
 from selectolax.lexbor import LexborHTMLParser
 
+from hirsel.shared.web.links.charset import PageSource
+
 _PASSWORD_TYPE = re.compile(r"""=\s?["']?password["'\s/>]""")
 _MOST_CHARACTERS = 200_000
 _MOST_TAGS = 1500
 _MOST_WORDS = 400
 
 
-def look_of_login_form(html: str) -> str | None:
+def look_of_login_form(page: PageSource) -> str | None:
     """A hash of a short login page's visible words and images, ignoring hidden fields. None for other pages."""
-    if len(html) > _MOST_CHARACTERS or "password" not in html:
+    if b"password" not in page.utf8 or len(html := page.text) > _MOST_CHARACTERS:
         return None
     if not _PASSWORD_TYPE.search(html) or html.count("<") > _MOST_TAGS:
         return None

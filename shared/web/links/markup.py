@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from hirsel.shared.web.links.charset import PageSource
 from hirsel.shared.web.links.css import MAX_CSS_LENGTH
 from hirsel.shared.web.links.elements import URL_ATTRIBUTES, add_css, add_element
 from hirsel.shared.web.links.entities import expand_entities
@@ -15,7 +16,7 @@ from hirsel.shared.web.links.guesses.pages import add_page_guesses
 from hirsel.shared.web.links.plain import read_plainly
 from hirsel.shared.web.links.relations import notice_target, parse_refresh
 from hirsel.shared.web.links.slices import slices
-from hirsel.shared.web.links.tag_filter import RUN, Token, elements_among, for_parser, sift
+from hirsel.shared.web.links.tag_filter import RUN, Token, for_parser, sift
 from hirsel.shared.web.urls import resolve
 from hirsel.shared.web.video.players import video_references
 
@@ -52,33 +53,36 @@ _NULS = re.compile("\0+")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 
 
-def read_markup(found: Found, url: str, text: str, encoding: str, *, is_xml: bool, want_text: bool) -> None:
+def read_markup(found: Found, url: str, page: PageSource, *, is_xml: bool, want_text: bool) -> None:
     if is_xml:
-        add_stylesheet_instructions(found, url, text)
-        text, is_expanded = expand_entities(text)
-        text = as_html(text)
+        add_stylesheet_instructions(found, url, page.text)
+        text, is_expanded = expand_entities(page.text)
+        page = PageSource(as_html(text).encode(errors="replace"), page.encoding)
         if not is_expanded:
             found.note("entity-limit")
-    if len(text) > MAX_CSS_LENGTH and any(map(_loads_past_the_limit, _STYLE.findall(text))):
+    tokens = None if is_xml or want_text else sift(page.utf8)
+    if (
+        tokens is None
+        and len(page.text) > MAX_CSS_LENGTH
+        and any(map(_loads_past_the_limit, _STYLE.findall(page.text)))
+    ):
         found.note("size-limit")
-    tokens = None if is_xml or want_text else sift(text)
-    elements = elements_among(tokens) if tokens else None
-    if tokens and (plain := read_plainly(tokens)):
+    if tokens is not None and (plain := read_plainly(tokens)):
         references, title = plain
-        references.resolve_into(found, url, encoding=encoding)
+        references.resolve_into(found, url, encoding=page.encoding)
         found.title = _as_title(title)
-        add_page_guesses(found, url, None, text, encoding, elements)
+        add_page_guesses(found, url, None, page, tokens)
         return
-    document = _Document(found, url, encoding, time.thread_time() + MAX_PARSE_SECONDS, depth=0)
+    document = _Document(found, url, page.encoding, time.thread_time() + MAX_PARSE_SECONDS, depth=0)
     texts, room = [], MAX_TEXT_LENGTH if want_text else 0
-    for tree in document.trees(document.sifted(tokens) if tokens else text):
+    for tree in document.trees(document.sifted(tokens) if tokens else page.text):
         document.read(tree, depth=0)
         if room > 0:
             _note_unseen(found, tree)
             texts.append(_visible_text(tree, room))
             room -= len(texts[-1])
     document.finish()
-    add_page_guesses(found, url, document.base, text, encoding, elements)
+    add_page_guesses(found, url, document.base, page, tokens)
     found.title = document.title
     found.text = " ".join(filter(None, texts))
 

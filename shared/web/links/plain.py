@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from hirsel.shared.web.links.elements import URL_ATTRIBUTES, add_css, add_element
+from hirsel.shared.web.links.elements import URL_ATTRIBUTES, add_attributes, add_css
 from hirsel.shared.web.links.found import Hop, References
-from hirsel.shared.web.links.tag_filter import Token, is_idle
+from hirsel.shared.web.links.tag_filter import Token, is_idle, reference_of
 
 _MAX_REMEMBERED_LENGTH = 1000
 _SPACE = r"[ \t\n\f]"
@@ -29,13 +29,13 @@ def read_plainly(tokens: Iterable[Token]) -> tuple[References, str] | None:
     """The references and the title as written, or None if the page needs the parser."""
     references, title = References(), ""
     hops, link = references.hops, Hop.LINK
-    for quoted, tag, _ in tokens:
-        if quoted:
-            hops.setdefault(quoted[1:].replace("&amp;", "&"), link)
-        elif tag.startswith("<title") and (whole := _TITLE.fullmatch(tag)):
+    for token in dict.fromkeys(tokens):
+        if token[0] != "<":
+            hops.setdefault(reference_of(token), link)
+        elif token[1] == "t" and (whole := _TITLE.fullmatch(token)):
             title = title or html.unescape(whole[1]).strip()
-        elif tag:
-            named = _remembered(tag) if len(tag) <= _MAX_REMEMBERED_LENGTH else _named_by(tag)
+        else:
+            named = _remembered(token) if len(token) <= _MAX_REMEMBERED_LENGTH else _named_by(token)
             if named is None:
                 return None
             for reference, hop in named:
@@ -63,7 +63,7 @@ def _named_by(element: str) -> Named | None:
     if tag not in _STEADY:
         return None
     references = References()
-    add_element(references, tag, attributes)
+    add_attributes(references, tag, attributes)
     if tag == "style":
         add_css(references, element[start.end() : -len("</style>")])
     return tuple(references.hops.items())

@@ -5,40 +5,50 @@ dropping a tag could change how the parser reads the rest, the page is parsed wh
 """
 
 import re
-from collections.abc import Iterator
-from operator import itemgetter
 from typing import NamedTuple
 
+from hirsel.shared.base.jit_patterns import JitPattern, MatchLimit
 from hirsel.shared.web.links.elements import URL_ATTRIBUTES
+from hirsel.shared.web.links.found import Hop
+from hirsel.shared.web.links.relations import hop_for_relation
 
 RUN = "plain-links"  # the element that stands for a run of plain links; its href is the run's number
-_LONGEST = 4 * 2**20  # characters; a longer page is parsed in slices, which bounds its memory
+_LONGEST = 4 * 2**20  # bytes; a longer page is parsed in slices, which bounds its memory
 
-_SPACE = r"[ \t\n\r\f]"
-_NAME_END = r"(?=[ \t\n\r\f/>])"
+_SPACES = r" \t\n\r\f"
+_SPACE = f"[{_SPACES}]"
+_NAME_END = f"(?=[{_SPACES}/>])"
 _RAW_TEXT = ("style", "title", "textarea", "xmp", "iframe", "noembed", "noframes")
 _UNSURE = "|".join(("script", *_RAW_TEXT, "svg", "math", "frameset", "plaintext", RUN))
 _TELLING = "meta|param|template|noscript|select|head|body|video"  # kept even without a URL attribute
 
-_TELLING_ATTRIBUTE = "|".join(sorted({*URL_ATTRIBUTES, "srcdoc"}))
-# Guesses are made from data-* attributes and handlers that have a mark of an address, and from JSON.
-_NO_GUESS = r'''(?!data-|on)[a-z][a-z0-9:_-]*+="(?![{\[])[^"]*+"|[do][a-z0-9:_-]*+="[^"/.?]*+"'''
-_IDLE = rf"""(?:{_SPACE}++(?:(?:class|id|title|xmlns|lang|xml:lang|name|align)="[^"]*+"
-                            |(?!(?:{_TELLING_ATTRIBUTE})=)(?:{_NO_GUESS})
-                            |style="[^"(&]*+"))*+{_SPACE}*+"""
-_COMMON = "span|div|code|p|li|td|em|dt|dd|tr|ul|strong"  # tried first, to skip the look-ahead
-_IDLE_TAG = rf"""/(?:a>|{_COMMON.replace("|", ">|")}>)|(?:{_COMMON})(?:[ ]class="[^"]*+">|>)
-                 |/(?!{_TELLING})[a-z][a-z0-9-]*+>
-                 |(?!a[ ]href|(?:{_UNSURE}|{_TELLING}){_NAME_END})[a-z][a-z0-9-]*+{_IDLE}/?>"""
-_COMMENT = r"!--(?!-?>|\[if)(?:[^-]++|-(?!-!?>))*+-->|!(?:DOCTYPE|doctype)[^>]*+>|\?[^>]*+>|(?![a-zA-Z!?/])"
-_CONDITIONAL = r"!--\[if(?:[^-]++|-(?!-!?>))*+-->"
-_MENU = rf"select{_IDLE}>(?:[^<]*+</?opt(?:ion|group){_IDLE}>)*+[^<]*+</select>"
-_PLAIN_LINK = rf"""a{_IDLE}(?<={_SPACE})href=("(?![jJ](?i:avascript:))[^"\#&]*+(?:&(?:amp;|[a-zA-Z0-9]++=)[^"\#&]*+)*+)
-                  (?:\#[^"]*+)?"{_IDLE}>"""
 
-_ATTRIBUTES = (
-    rf"""(?:{_SPACE}++[\w:@.-]++(?:=(?:"[^"]*+"|'[^']*+'|[^ \t\n\r\f>"'][^ \t\n\r\f>]*+))?+)*+{_SPACE}*+/?>"""
-)
+def _value(content: str) -> str:
+    """An attribute's value, in either quotes or none. In `content`, END stands for the characters that end it."""
+    double, single, bare = (content.replace("END", end) for end in ('"', "'", f"{_SPACES}>\"'"))
+    return f"""(?|"{double}"|'{single}'|(?![{_SPACES}>]){bare}(?=[{_SPACES}>]))"""
+
+
+_TELLING_ATTRIBUTE = "|".join(sorted({*URL_ATTRIBUTES, "srcdoc", "flashvars"}))
+# Guesses are made from JSON and code, and from data-* attributes and handlers that have a mark of an address.
+_NO_CODE = r"(?![{\[]|\s*+javascript:)"
+_WORDS = _value(f"{_NO_CODE}[^END]*+")
+_UNMARKED = _value(r"(?:[^END/.?<&\\]++|&(?:quot|amp);)*+")
+_PLAIN_STYLE = _value(f"{_NO_CODE}[^END(&]*+")
+_NO_GUESS = rf"(?:data-|on)[\w:-]*+(?:={_UNMARKED})?+|(?!data-|on)[a-z][\w:-]*+(?:={_WORDS})?+"
+_IDLE_ATTRIBUTES = rf"""(?:{_SPACE}++(?>(?:class|id|title|xmlns|lang|xml:lang|name|align)="{_NO_CODE}[^"]*+"
+                                       |(?!(?:{_TELLING_ATTRIBUTE})(?![\w:-]))(?:{_NO_GUESS})
+                                       |style={_PLAIN_STYLE}))*+"""
+_IDLE = rf"{_IDLE_ATTRIBUTES}{_SPACE}*+/?>"
+_COMMON = "span|div|code|p|li|td|em|dt|dd|tr|ul|strong"  # tried first, to skip the look-ahead
+_IDLE_TAG = rf"""/(?!{_TELLING})[a-z][a-z0-9-]*+>|(?:{_COMMON})(?:[ ]class="[^"]*+">|>)
+                 |(?!a[ ]href|(?:{_UNSURE}|{_TELLING}){_NAME_END})[a-z][a-z0-9-]*+{_IDLE}"""
+_COMMENT = r"!--(?!-?>|\[if)(?:[^-]++|-(?!-!?>))*+-->|!doctype[^>]*+>|\?[^>]*+>|(?![a-z!?/])"
+_CONDITIONAL = r"!--\[if(?:[^-]++|-(?!-!?>))*+-->"
+_MENU = rf"select{_IDLE}(?:[^<]*+</?opt(?:ion|group){_IDLE})*+[^<]*+</select>"
+
+_ATTRIBUTE = rf"""[\w:@.-]++(?:=(?:"[^"]*+"|'[^']*+'|[^{_SPACES}>"'][^{_SPACES}>]*+))?+"""
+_ATTRIBUTES = rf"(?:{_SPACE}++{_ATTRIBUTE})*+{_SPACE}*+/?>"
 _TAG = rf"(?!(?:{_UNSURE}){_NAME_END})/?[a-z][\w:-]*+{_ATTRIBUTES}"
 # After "<!--", a "<script" changes where the script ends.
 _SCRIPT = (
@@ -49,10 +59,17 @@ _DRAWING = (
     rf"""svg{_ATTRIBUTES}(?:[^<]*+<(?:title>[^<]*+</title>|(?!/svg|/?(?:{_TELLING})){_TAG}))*+[^<]*+</svg>"""
 )
 
-_TOKEN = re.compile(
-    rf"""(?:[^<]*+<(?:{_IDLE_TAG}|{_COMMENT}))*+[^<]*+
-         (?:<{_PLAIN_LINK}|(<(?:{_MENU}|{_CONDITIONAL}|(?i:{_TAG}|{_SCRIPT}|{_TEXT_ELEMENT}|{_DRAWING})))|(<).*+|\Z)""",
-    re.ASCII | re.DOTALL | re.VERBOSE,
+# These differ on every page of a site, so a cache of elements would not help.
+_OWN_RELATIONS = ("alternate", "canonical", "next", "prev", "shortlink", "up")
+_RELATION = "|".join(name for name in _OWN_RELATIONS if hop_for_relation(name) is Hop.LINK)
+_LEADS_TO_PAGE = rf"(?=(?:{_SPACE}++(?!rel\b){_ATTRIBUTE})*+{_SPACE}++rel={_value(f'(?:{_RELATION})')})"
+_REFERENCE = _value(rf'{_NO_CODE}((?:[^END"\#&]++|&(?:(?-i:amp;)|[a-z0-9]++=))*+)(?:\#[^END]*+)?+')
+_PLAIN_LINK = rf"(?|(a)|(l)ink{_LEADS_TO_PAGE}){_IDLE_ATTRIBUTES}{_SPACE}++href={_REFERENCE}{_IDLE}"
+
+_TOKEN = JitPattern(
+    rf"""(?isx)(?:[^<]*+<(?>{_IDLE_TAG}|{_COMMENT}))*+[^<]*+
+         (?|<{_PLAIN_LINK}|(<(?:{_MENU}|{_CONDITIONAL}|{_TAG}|{_SCRIPT}|{_TEXT_ELEMENT}|{_DRAWING}))
+           |(<).*+|\z)""".encode()
 )
 _DRAWING_MAY_NAME = (
     "href",
@@ -70,8 +87,8 @@ _DRAWING_MAY_NAME = (
 # The parser drops a cell that is outside a table, which would lose its `background` attribute.
 _TABLE_PART = re.compile(rf"\A<t(?:[dhr]|able|body|head|foot){_NAME_END}", re.ASCII | re.IGNORECASE)
 
-# At most one is set: a plain link's reference (with its opening quote), an element, or "<" for unreadable markup.
-Token = tuple[str, str, str]
+# An element, which starts with "<". Or a plain link: its tag's first letter, then its reference as written.
+Token = str
 
 
 class FilteredMarkup(NamedTuple):
@@ -79,16 +96,19 @@ class FilteredMarkup(NamedTuple):
     runs: dict[str | None, list[str]]  # each run's references, in order, without fragments
 
 
-def sift(text: str) -> list[Token] | None:
-    """The page's links and relevant tags, or None if the page must be parsed whole."""
-    if len(text) > _LONGEST or "\0" in text:
+def sift(markup: bytes) -> list[Token] | None:
+    """The links and relevant tags of a page in UTF-8, or None if it must be parsed whole."""
+    if len(markup) > _LONGEST or b"\0" in markup:
         return None
-    tokens = _TOKEN.findall(text)
-    return None if any(unsure for _, _, unsure in tokens[-2:]) else tokens
+    try:
+        kept = _TOKEN.sub(b"\0$1$2", markup).rstrip(b"\0")
+    except MatchLimit:
+        return None
+    return None if kept.endswith(b"\0<") else kept.decode(errors="replace").split("\0")[1:]
 
 
-def elements_among(tokens: list[Token]) -> Iterator[str]:
-    return filter(None, map(itemgetter(1), tokens))
+def reference_of(plain_link: Token) -> str:
+    return plain_link[1:].replace("&amp;", "&")
 
 
 def is_idle(element: str) -> bool:
@@ -103,15 +123,19 @@ def for_parser(tokens: list[Token]) -> FilteredMarkup:
     kept: list[str] = []
     runs: dict[str | None, list[str]] = {}
     run: list[str] | None = None
-    seen = {""}
-    for quoted, tag, _ in tokens:
-        if quoted not in seen:
-            seen.add(quoted)
+    seen = set()
+    for token in tokens:
+        if token[0] == "<":
+            if not is_idle(token):
+                kept.append(_TABLE_PART.sub("<wbr", token) if token[1] in "tT" else token)
+                run = None
+        elif token[0] in "lL":  # unlike a run, it does not end the page's head
+            kept.append(f'<link href="{token[1:]}">')
+            run = None
+        elif token not in seen:
+            seen.add(token)
             if run is None:
                 kept.append(f"<{RUN} href={len(runs)}></{RUN}>")
                 run = runs[str(len(runs))] = []
-            run.append(quoted[1:].replace("&amp;", "&"))
-        elif tag and not is_idle(tag):
-            kept.append(_TABLE_PART.sub("<wbr", tag) if tag[1] in "tT" else tag)
-            run = None
+            run.append(reference_of(token))
     return FilteredMarkup("".join(kept), runs)

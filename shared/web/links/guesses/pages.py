@@ -1,15 +1,17 @@
 """The guesses of a page: in its scripts, its attributes, its menus and its conditional comments."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import filterfalse, islice
+from itertools import islice
 
+from hirsel.shared.web.links.charset import PageSource
 from hirsel.shared.web.links.elements import add_element
 from hirsel.shared.web.links.found import MAX_GUESSES, Found, Hop, References
 from hirsel.shared.web.links.guesses.attributes import attributes_of, mentions_among
 from hirsel.shared.web.links.guesses.menus import MAX_MENUS, menu_references
 from hirsel.shared.web.links.guesses.strings import Mention, mentions_in
+from hirsel.shared.web.links.tag_filter import Token
 from hirsel.shared.web.urls import cdx_key, resolve
 
 MAX_CODE_LENGTH = 8 * 2**20
@@ -30,34 +32,39 @@ _ELEMENT = re.compile(
 )
 _ANY_TAG = re.compile(rf"<([a-zA-Z][\w-]*+){_ATTRIBUTES}")
 _LABEL = re.compile(r"(?:\s*+<(?!/(?:a|button)\b)[^<>]*+>){0,5}+([^<]{0,100})")
-# The commonest elements, which hold no guess. Many differ on every page, so the cache would not help.
+# The commonest elements, which hold no guess.
 _ORDINARY = re.compile(
-    r"<(?:a|link|meta|img|title)(?: (?:href|src|rel|name|content|title|alt|class|type|accesskey|xmlns)="
+    r"<(?:a|link|meta|img|title)(?: (?:href|src|rel|name|content|title|alt|class|type|accesskey|xmlns(?::\w++)?)="
     r"""(?:"[^"({]*+"|'[^'({]*+'))*+ ?/?>"""
 )
 _GUESSED = {Hop.EMBED: Hop.GUESSED_EMBED, Hop.LINK: Hop.GUESSED_LINK}
 
 
 def add_page_guesses(
-    found: Found, url: str, base: str | None, page: str, encoding: str, elements: Iterable[str] | None
+    found: Found, url: str, base: str | None, page: PageSource, tokens: list[Token] | None
 ) -> None:
-    """Call it once the page's links are in `found`. `elements` are those that the tag filter kept, if it ran."""
+    """Call it once the page's links are in `found`. `tokens` are what the tag filter kept, if it ran."""
     mentions: dict[str, Hop] = {}
     labels: dict[str, str] = {}
-    menus = MAX_MENUS if elements is None else 0
-    if elements is None:
-        elements = (each[0] for each in _ELEMENT.finditer(page))
-    for element in islice(filterfalse(_ORDINARY.match, elements), _MOST_ELEMENTS):
-        menus += element.startswith(("<select", "<SELECT", "<Select"))
+    encoding, room = page.encoding, _MOST_ELEMENTS
+    menus = MAX_MENUS if tokens is None else 0
+    for element in (each[0] for each in _ELEMENT.finditer(page.text)) if tokens is None else tokens:
+        if element[0] != "<":
+            continue
         named = _remembered(element) if len(element) <= _MAX_REMEMBERED_LENGTH else _named_by(element)
+        if named is None:
+            continue
+        if (room := room - 1) < 0:
+            break
+        menus += element[1:7].lower() == "select"
         for reference, hop, _ in named:
             mentions.setdefault(reference, hop)
             if hop is Hop.GUESSED_LINK and len(labels) < _MOST_LABELS and reference not in labels:
-                labels[reference] = _label_of(element, page)
+                labels[reference] = _label_of(element, page.text)
         if len(mentions) > MAX_GUESSES:
             found.has_more_guesses = True
             break
-    choices, has_more = menu_references(page, encoding, menus) if menus else ([], False)
+    choices, has_more = menu_references(page.text, encoding, menus) if menus else ([], False)
     found.has_more_guesses |= has_more
     # A form escapes characters that a link need not. Replay takes the two for one address.
     is_escaped = any("%" in reference for reference, _ in choices)
@@ -73,8 +80,9 @@ def add_page_guesses(
             found.labels[link] = labels[reference]
 
 
-def _named_by(markup: str) -> tuple[Mention, ...]:
-    return tuple(islice(_mentions(markup), MAX_GUESSES + 1))
+def _named_by(markup: str) -> tuple[Mention, ...] | None:
+    """None for an ordinary element, which does not count towards the limit."""
+    return None if _ORDINARY.match(markup) else tuple(islice(_mentions(markup), MAX_GUESSES + 1))
 
 
 _remembered = lru_cache(maxsize=4096)(_named_by)  # a site's pages repeat most of their elements

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from hirsel.shared.web.links import find_links
+from hirsel.shared.base.jit_patterns import JitPattern
+from hirsel.shared.web.links import find_links, tag_filter
 from hirsel.shared.web.links.plain import read_plainly
 from hirsel.shared.web.links.tag_filter import for_parser, sift
 
@@ -31,6 +32,13 @@ PIECES = [
     '<meta http-equiv="Refresh" content="0;url=@">', '<img data-src="/@.png">', '<input type="image" src="@">',
     "<title>a &amp; b</title>", "<style>@import '@';</style>", """<p style="@import '@'">""", '<a href="./@/../@/">',
     "<img src=@>", "<img src=@/>", '<select name="n"><option value="1">a</select>', '<title lang="a">a</title>',
+    "<a class=x href=@#top hidden>", "<a title='>' href='@?a&amp;b' data-v-1>", "<a href=@/>", '<a href=@"x>',
+    "<a href= @>", "<a hidden href ='@'>", "<a href='@\"'>", '<A HREF="@?a&AMP;b">', "<a href='@'x=y>",
+    "<p style=background:url(@)>", "<P STYLE='background:url(@)'>", "<p title=<a href=@>", "<BODY>", "</NOSCRIPT>",
+    '<link rel="next" href="@" title="x"/>', "<LINK HREF=@ REL=Prev>", '<link rel="icon" rel="next" href="@">',
+    "<link title='rel=next' rel=icon href=@>", '<link rel="next icon" href="@">', "<link rel=upx href='@?a&amp;lt;'>",
+    "<SELECT><OPTION VALUE=1>a</SELECT>", "<p data-film=@.m3u8>", "<a href='@é'>", "é", "<a href>",
+    "<TD ALIGN=left>",
 ]  # fmt: skip
 
 
@@ -48,7 +56,7 @@ def test_links_are_the_same(seed):
         page = "".join(f"{part}u{number}" for number, part in enumerate(parts))
         quick, whole = read(page, whole=False), read(page, whole=True)
         assert (quick.links, quick.notes) == (whole.links, whole.notes), page
-        if (tokens := sift(page)) is not None:
+        if (tokens := sift(page.encode())) is not None:
             sifted += 1
             plain += read_plainly(tokens) is not None
     assert sifted - plain > 100 < plain
@@ -65,4 +73,35 @@ def test_an_ordinary_page_keeps_its_order_and_title_and_loses_its_bulk():
     assert found.title == "A & B"
     assert list(found.links) == [f"http://example.org/a/{name}" for name in (*"12345", "6.m3u8")]
     assert found.videos == read(page, whole=True).videos != []
-    assert "span" not in for_parser(sift(page)).markup
+    assert "span" not in for_parser(sift(page.encode())).markup
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        pytest.param("<div class=a hidden><a class=b href=x#top>x</a></div>", id="minified"),
+        pytest.param("<div class='a' style='top:0'><a href='x' title='y'>x</a></div>", id="single quotes"),
+        pytest.param('<TD ALIGN=left><A HREF="x">x</A></TD>', id="capitals"),
+        pytest.param(
+            '<li data-v-7ba5 aria-label="a"><a data-v-7ba5 href="x">x</a></li>', id="bare attributes"
+        ),
+    ],
+)
+def test_any_style_of_markup_loses_its_bulk(markup):
+    assert [token[1:] for token in sift(markup.encode())] == ["x"]
+
+
+@pytest.mark.parametrize("quote", ["", "'", '"'])
+@pytest.mark.parametrize(
+    "attribute", ["data-zoom=#/a.jpg#", "flashvars=#file=/a.jpg#", "action=#javascript:show(`/a.jpg`)#"]
+)
+def test_a_tag_with_a_guess_is_kept(attribute, quote):
+    found = read(f"<div {attribute.replace('#', quote)}>", whole=False)
+    assert list(found.guesses) == ["http://example.org/a.jpg"]
+
+
+def test_a_page_too_hard_for_the_filter_is_parsed_whole(monkeypatch):
+    monkeypatch.setattr(tag_filter, "_TOKEN", JitPattern(b"(*LIMIT_MATCH=5)" + tag_filter._TOKEN._source))
+    page = "<p id=a>" * 100 + "<a href=x>"
+    assert sift(page.encode()) is None
+    assert list(read(page, whole=False).links) == ["http://example.org/a/x"]
