@@ -7,40 +7,45 @@ All markup here is in lower case.
 import re
 from collections.abc import Iterator
 
-_LONGEST_CONFIGURATION = 64 * 1024
+from hirsel.shared.base.jit_patterns import JitPattern
+
 _FEATURE = (
     rb"module|plugin|component|widget|controller|feature|librar|require|import|bundle|chunk|extension|deps"
 )
-_SETTING = re.compile(
+_SETTING = JitPattern(
     rb"""(?<![\w$.-])([a-z_$][\w$.-]{0,60}+)["']?\s{0,9}[:=]\s{0,9}(true|!0|\[[^\[\]{}]{0,8000}\]|["'][^"'\s]{1,80}["'])?"""
 )
 _NAMES_FEATURES = re.compile(_FEATURE)
 _QUOTED = re.compile(rb"""["']([^"'\s,]{1,200})["']""")
-_STRING_VALUE = re.compile(rb""""(?:[^"\\\n]|\\.)*+"(\s*:)?|'(?:[^'\\\n]|\\.)*+'(\s*:)?""")
-_SCRIPT_NAME = re.compile(rb"""/?([\w.-]{1,80}\.m?js)["'?]""")
-_LOADER_CALL = re.compile(
+# A value with ":" or "=" could be mistaken for code, as the title "Talk:Sheep" could. Other strings are skipped,
+# and so is one that never ends, or each of its escaped quotes would start the search for its end again.
+_PROSE = JitPattern(
+    rb"""(["'])(?:(?!\1)[^\\\n:=]|\\[^\n:=])*+(\\?[:=])?+(?:(?!\1)[^\\\n]|\\.)*+(*SKIP)\1(*SKIP)(?(2)(?!\s*+:)|(*FAIL))"""
+)
+_SCRIPT_NAME = JitPattern(rb"""/?([\w.-]{1,80}\.m?js)["'?]""")
+_LOADER_CALL = JitPattern(
     rb"(?:require|import|\.using|\.load|\.use)\(\s*(\[[^\]]{0,2000}\]|[\"'][^\"']{1,200}[\"'])"
 )
 _VERSION_PARAMETER = re.compile(rb"(?:_|v|ver|version|t|ts|rev|hash|build|digest|cb|nonce)(?:=|$)|[^=]*$")
 
-_CLASSES = re.compile(rb"""class=(?:"([^"<>]{1,300})|'([^'<>]{1,300})|([\w-]{1,80}))""")
-_WIDGET_WORD = re.compile(
-    rb"""sortable|collaps|accordion|carousel|slide[rs]|swiper|galer|galler|lightbox|fancybox|toggle|lazy|dropdown|modal
+_CLASS = rb"""class=(?|"([^"<>]{%d,300})|'([^'<>]{%d,300})|([\w-]{1,80}))"""
+_CLASSES = JitPattern(_CLASS % (3, 3))  # highlighted code has thousands of shorter ones
+_FIRST_CLASS = JitPattern(_CLASS % (1, 1))
+_WIDGET_WORD = JitPattern(
+    rb"""(?x)sortable|collaps|accordion|carousel|slide[rs]|swiper|galer|galler|lightbox|fancybox|toggle|lazy|dropdown|modal
     |popup|popover|tooltip|player|chart|mermaid|viewer|zoom|pager|paginat|load-?more|infinite|datatable
-    |(?<![a-z])(?:tabs?|tabbed|map|math)(?![a-z])|(?<![\w-])js-[a-z-]+""",
-    re.VERBOSE,
+    |(?<![a-z])(?:tabs?|tabbed|map|math)(?![a-z])|(?<![\w-])js-[a-z-]+"""
 )
-_CONTROL = re.compile(rb"<(button|select|details|dialog|canvas|video|audio|template)\b([^<>]{0,500})")
-_ROLE = re.compile(rb"""role=["']?(tab|button|menu|dialog|slider|listbox|combobox|switch|tree|grid|feed)\b""")
-_STATE = re.compile(rb"aria-(expanded|haspopup|controls|pressed|sort)\b")
-_DIRECTIVE = re.compile(rb"-(?:(?<=\shx-)|(?<=\sx-)|(?<=\sv-)|(?<=\sng-)|(?<=\sup-))([a-z]++)[\w:.-]{0,60}+=")
-_FEATURE_ATTRIBUTE = re.compile(rb"""data-(?:[a-z]+-)?(?:%b|toggle)[a-z]*=["']?([\w./ -]{1,80})""" % _FEATURE)
-_HANDLER = re.compile(
-    rb"""on(?<=[\s"']on)(?:click|dblclick|change|input|submit|focus|key[a-z]+|mouse[a-z]+|pointer[a-z]+|touch[a-z]+)
-    =["']?\s*(?:return\s+)?([a-z_$][\w.$]{0,60})""",
-    re.VERBOSE,
+_CONTROL = JitPattern(rb"<(button|select|details|dialog|canvas|video|audio|template)\b([^<>]{0,500})")
+_ROLE = JitPattern(rb"""role=["']?(tab|button|menu|dialog|slider|listbox|combobox|switch|tree|grid|feed)\b""")
+_STATE = JitPattern(rb"aria-(expanded|haspopup|controls|pressed|sort)\b")
+_DIRECTIVE = JitPattern(rb"-(?:(?<=\shx-)|(?<=\sx-)|(?<=\sv-)|(?<=\sng-)|(?<=\sup-))([a-z]++)[\w:.-]{0,60}+=")
+_FEATURE_ATTRIBUTE = JitPattern(rb"""data-(?:[a-z]+-)?(?:%b|toggle)[a-z]*=["']?([\w./ -]{1,80})""" % _FEATURE)
+_HANDLER = JitPattern(
+    rb"""(?x)on(?<=[\s"']on)(?:click|dblclick|change|input|submit|focus|key[a-z]+|mouse[a-z]+|pointer[a-z]+|touch[a-z]+)
+    =["']?\s*(?:return\s+)?([a-z_$][\w.$]{0,60})"""
 )
-_SCRIPT_LINK = re.compile(rb"""javascript:(?<=[="']javascript:)(?!void)\s*([a-z_$][\w.$]{0,60})""")
+_SCRIPT_LINK = JitPattern(rb"""javascript:(?<=[="']javascript:)(?!void)\s*([a-z_$][\w.$]{0,60})""")
 
 
 def handlers_in(markup: bytes) -> set[bytes]:
@@ -50,11 +55,11 @@ def handlers_in(markup: bytes) -> set[bytes]:
 
 def controls_in(markup: bytes) -> Iterator[bytes]:
     """The kinds of control, and of the elements that libraries turn into controls."""
-    classes = b" ".join(b"".join(each) for each in set(_CLASSES.findall(markup)))
-    yield from _WIDGET_WORD.findall(classes)
-    for tag, attributes in set(_CONTROL.findall(markup)):
-        named = _CLASSES.search(attributes) if tag == b"button" else None
-        yield tag + (b"".join(named.groups(b"")).partition(b" ")[0] if named else b"")
+    yield from _WIDGET_WORD.findall(b" ".join(set(_CLASSES.findall(markup))), b"$0")
+    for control in set(_CONTROL.findall(markup, b"$1>$2")):
+        tag, _, attributes = control.partition(b">")
+        classes = _FIRST_CLASS.findall(attributes) if tag == b"button" else ()
+        yield tag + classes[0].partition(b" ")[0] if classes else tag
     for pattern in (_ROLE, _STATE, _DIRECTIVE, _FEATURE_ATTRIBUTE):
         yield from pattern.findall(markup)
 
@@ -68,8 +73,8 @@ def source_traits(source: bytes) -> Iterator[bytes]:
 
 def configuration_in(code: bytes) -> Iterator[bytes]:
     """The names that an inline script or a block of JSON sets, its switches, and the modules that it lists."""
-    code = code[:_LONGEST_CONFIGURATION]
-    for name, value in _SETTING.findall(_STRING_VALUE.sub(_unless_prose, code)):
+    for setting in set(_SETTING.findall(_PROSE.sub(b'""', code), b"$1=$2")):
+        name, _, value = setting.partition(b"=")
         yield name + b"=true" if value in (b"true", b"!0") else name
         if value and _NAMES_FEATURES.search(name):
             yield from _QUOTED.findall(value)
@@ -77,9 +82,3 @@ def configuration_in(code: bytes) -> Iterator[bytes]:
         yield from _QUOTED.findall(names)
     if b".js" in code or b".mjs" in code:
         yield from _SCRIPT_NAME.findall(code)
-
-
-def _unless_prose(string: re.Match[bytes]) -> bytes:
-    """Empties a value that could be mistaken for code, such as the title "Talk:Sheep"."""
-    is_key = string[1] or string[2]
-    return string[0] if is_key or not any(mark in string[0] for mark in b":=") else b'""'

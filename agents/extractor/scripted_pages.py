@@ -4,19 +4,20 @@ import re
 from typing import Literal
 
 from hirsel.agents.extractor.page_traits import handlers_in
-from hirsel.agents.extractor.templates import scripts_in, text_of
+from hirsel.agents.extractor.templates import lowered, scripts_in, text_of
+from hirsel.shared.base.jit_patterns import JitPattern
 
 _BARE = 80  # characters of text
 _SNIPPET = 2000  # bytes
 _LOOKED_AT = 256 * 1024
-_EMPTY = re.compile(
+_EMPTY = JitPattern(
     rb"""<(?!script|textarea|iframe|a\b|span)([a-z][\w-]*)\s[^<>]{0,200}?\bid=["']?([\w-]++)[^<>]{0,500}+>\s*(?:loading[^<>]{0,10})?</\1"""
 )
 _APP_IDS = frozenset(
     {b"app", b"root", b"__next", b"__nuxt", b"___gatsby", b"react-root", b"svelte", b"q-app", b"app-root"}
 )
-_APP_ELEMENT = re.compile(rb"<app-root[^<>]{0,200}>[^<>]{0,40}</|\sng-app\b")
-_SHOWN = re.compile(rb"<(?:img|video|audio|iframe|frame|object|embed|input)\b")
+_APP_ELEMENT = JitPattern(rb"<app-root[^<>]{0,200}>[^<>]{0,40}</|\sng-app\b")
+_SHOWN = JitPattern(rb"<(?:img|video|audio|iframe|frame|object|embed|input)\b")
 _FILLS = re.compile(
     rb"innerhtml|insertadjacenthtml|replacechildren|\.append\(|\.appendchild\(|\.html\(|textcontent|innertext|document\.write"
 )
@@ -29,7 +30,7 @@ _COUNTERS = re.compile(
 
 def scripts_of(markup: bytes) -> Literal["some", "build"] | None:
     """Gives "build" if scripts build the page, "some" if they only run in it, and None if none would run."""
-    markup = markup.lower().replace(b"\0", b"")
+    markup = lowered(markup)
     scripts = scripts_in(markup)
     if not scripts:
         return "some" if handlers_in(markup) else None
@@ -38,13 +39,13 @@ def scripts_of(markup: bytes) -> Literal["some", "build"] | None:
     ]
     if not own:
         return "some"
-    empty = {name for _, name in _EMPTY.findall(markup)}
-    if empty & _APP_IDS or _APP_ELEMENT.search(markup):
+    empty = set(_EMPTY.findall(markup, b"$2"))
+    if empty & _APP_IDS or _APP_ELEMENT.is_in(markup):
         return "build"
     # A long script is a library, which can do all of this but seldom does as the page opens.
     snippets = (code for _, code in own if len(code) < _SNIPPET)
     if any(_FILLS.search(code) and (_ASKS.search(code) or _MAKES.search(code)) for code in snippets):
         return "build"
     size = len(markup) - sum(len(code) for _, code in scripts)
-    is_bare = size < _LOOKED_AT and not _SHOWN.search(markup) and len(text_of(markup)) < _BARE
+    is_bare = size < _LOOKED_AT and not _SHOWN.is_in(markup) and len(text_of(markup)) < _BARE
     return "build" if is_bare else "some"

@@ -1,17 +1,17 @@
 """Detects a page that shows only a cookie consent screen or a paywall."""
 
-import re
+from hirsel.shared.base.jit_patterns import JitPattern
 
 _LONGEST = 3000  # characters
 _LEAST_SHARE = 0.4  # of the text must be in lines that have one of _WORDS
 _WORDS = {
-    "consent": re.compile(
-        r"cookie|consent|your privacy|privacy (?:choices|settings)|our partners|personal data|\baccept|\bagree"
-        r"|before you continue|zustimm|einwillig|akzeptier|aceptar|accett|toestemming"
+    "consent": JitPattern(
+        rb"(*UTF)(*UCP)cookie|consent|your privacy|privacy (?:choices|settings)|our partners|personal data|\baccept"
+        rb"|\bagree|before you continue|zustimm|einwillig|akzeptier|aceptar|accett|toestemming"
     ),
-    "paywall": re.compile(
-        r"subscri(?:be\b|ber|ption)|paywall|(?:continue|keep) reading|free articles|(?:members|subscribers) only"
-        r"|unlimited access|(?:sign|log) in to (?:read|continue)|abonn|suscr[ií]|weiterlesen"
+    "paywall": JitPattern(
+        rb"(*UTF)(*UCP)subscri(?:be\b|ber|ption)|paywall|(?:continue|keep) reading|free articles|unlimited access"
+        rb"|(?:members|subscribers) only|(?:sign|log) in to (?:read|continue)|abonn|suscr[i\xed]|weiterlesen"
     ),
 }
 
@@ -20,10 +20,11 @@ def screen_in(text: str) -> str | None:
     """`consent` or `paywall`, if the text is short, is largely about that, and has two different keywords."""
     if len(text) > _LONGEST:
         return None
-    lines = [line.strip() for line in text.lower().splitlines()]
+    text = text.lower()
     for kind, words in _WORDS.items():
-        about = [line for line in lines if words.search(line)]
-        is_most = sum(map(len, about)) >= _LEAST_SHARE * sum(map(len, lines))
-        if is_most and len(set(words.findall("\n".join(about)))) > 1:
-            return kind
+        if len(set(words.findall(text.encode(errors="replace"), b"$0"))) > 1:
+            lines = [line.strip() for line in text.splitlines()]
+            about = [line for line in lines if words.is_in(line.encode(errors="replace"))]
+            if sum(map(len, about)) >= _LEAST_SHARE * sum(map(len, lines)):
+                return kind
     return None
