@@ -1,76 +1,67 @@
-"""Crawls and preserves on two nodes under seeded faults, and checks that nothing was lost."""
+"""Crawls and preserves on four nodes under 1,000 seeded faults, and checks that nothing was lost or doubled."""
 
 import argparse
+import multiprocessing
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack, closing
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
-from bench.chaos.checks import judge
-from bench.chaos.cluster import Cluster, cluster_in
-from bench.chaos.faults import plan
-from bench.chaos.running import broken_run, unbroken_run
-from bench.chaos.sites import Sites
-from tests.support.services import PostgreSQL, RabbitMQ, new_folder, stop_all
-from tests.support.web import Web
-
-URLS_PER_FAULT = 2  # on each site
-
-say = partial(print, flush=True)
+from bench.chaos.plans import REQUIRED
+from bench.chaos.seed_runs import SeedResult, run_seed
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.chaos", description=__doc__)
     parser.add_argument("seeds", nargs="*", type=int, default=[1, 2, 3, 4, 5], metavar="SEED")
-    parser.add_argument("--faults", type=int, default=47, help="for each seed; 47 holds every kind of victim")
+    parser.add_argument("--faults", type=int, default=200, help="that must land, for each seed")
+    parser.add_argument("--at-once", type=int, default=2, help="seeds, each with servers of its own")
+    parser.add_argument("--keep", action="store_true", help="the logs, files and tables of seeds that pass")
     options = parser.parse_args()
+    if options.faults < len(REQUIRED):
+        parser.error(f"It takes {len(REQUIRED)} faults to have one of each sort.")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
-    folder, failed, total = Path(tempfile.mkdtemp(prefix="hirsel-chaos-")), [], Counter[str]()
-    with ExitStack() as stack:
-        stack.callback(stop_all, services := new_folder())
-        servers = RabbitMQ(services).start(), PostgreSQL(services).start()
-        sites = Sites(stack.enter_context(closing(Web())), max(40, URLS_PER_FAULT * options.faults))
-        unbroken = unbroken_run(sites, folder / "unbroken")
-        for seed in options.seeds:
-            began = time.monotonic()
-            with cluster_in(folder / f"seed-{seed}", *servers, delete=seed % 2 == 0) as cluster:
-                evidence, landed = broken_run(sites, cluster, plan(seed, options.faults), say)
-                complaints = judge(evidence, unbroken)
-                if any(complaints.values()):
-                    failed.append(seed)
-                    _keep(cluster, folder / f"seed-{seed}" / "kept")
-            total.update(fault.kind for fault in landed)
-            say(
-                f"Seed {seed}: {len(landed)} faults hit in {time.monotonic() - began:.0f} s. {len(unbroken)} URLs, "
-                f"{len(evidence.warcs())} WARCs, {len(evidence.sips)} packages, "
-                f"shortest rest {min(evidence.rests)[0]:.3f} s."
-            )
-            for check, found in complaints.items():
-                say(
-                    f"  {check}: {f'FAILED, {len(found)} times' if found else 'ok'}", *found[:8], sep="\n    "
-                )
-    say(f"{total.total()} faults: {', '.join(f'{kind} {count}' for kind, count in total.most_common())}.")
-    if failed:
-        say(f"Failed seeds: {', '.join(map(str, failed))}. The logs, files and tables are in {folder}.")
+    folder, began = Path(tempfile.mkdtemp(prefix="hirsel-chaos-")), time.monotonic()
+
+    def run(seed: int) -> SeedResult:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            return process.submit(run_seed, folder, options.faults, options.keep, seed).result()
+
+    threads = ThreadPoolExecutor(options.at_once)
+    try:
+        results = list(threads.map(run, options.seeds))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+        for child in multiprocessing.active_children():
+            child.terminate()
+    _report(results, time.monotonic() - began)
+    failed = not all(result.passed for result in results)
+    if failed or options.keep:
+        print(f"The logs, files and tables are in {folder}.")
     else:
         shutil.rmtree(folder)
-    return bool(failed)
+    return failed
 
 
-def _keep(cluster: Cluster, folder: Path) -> None:
-    """The disks and the database are about to go."""
-    for disk in (cluster.store, *(node.data for node in cluster.nodes)):
-        shutil.copytree(disk, folder / disk.relative_to(folder.parent), ignore=shutil.ignore_patterns("run"))
-    pg_dump = Path(PostgreSQL.program()).with_name("pg_dump")
-    subprocess.run(
-        [pg_dump, "--data-only", "--file", folder / "tables.sql", cluster.database_url], check=True
+def _report(results: list[SeedResult], seconds: float) -> None:
+    print("", *(result.summary for result in results), sep="\n")
+    landed = Counter(sort for result in results for sort in result.landed)
+    print(f"{landed.total():,} faults landed in {seconds:.0f} s:")
+    for kind in sorted({kind for kind, _ in landed}):
+        counts = (
+            f"{target} {count}" for (its_kind, target), count in landed.most_common() if its_kind == kind
+        )
+        print(f"  {kind}: {', '.join(counts)}")
+    errors = sum((result.database_errors for result in results), Counter[str]())
+    print(
+        f"Deadlocks in PostgreSQL: {errors.pop('deadlock detected', 0)}. Other errors in its log: {errors.total()}."
     )
+    for error, count in errors.most_common(8):
+        print(f"  {count} times: {error}")
 
 
 if __name__ == "__main__":

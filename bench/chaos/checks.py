@@ -1,6 +1,5 @@
 """Judging a run by what it left, with warcio, the standard library and plain SQL. No reader is Hirsel's."""
 
-import base64
 import gzip
 import hashlib
 import io
@@ -8,8 +7,6 @@ import tarfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -17,34 +14,12 @@ from warcio.archiveiterator import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
 
 from bench.chaos import malformed
-from bench.chaos.sites import DELAY
+from bench.chaos.evidence import Copy, Evidence, Line
+from bench.chaos.plans import REQUIRED
+from bench.chaos.sites import DELAY, digest_of
 
 _METS, _HREF = "{http://www.loc.gov/METS/}", "{http://www.w3.org/1999/xlink}href"
-
-
-class Line(NamedTuple):
-    """What an index says of a record."""
-
-    warc: str
-    offset: int
-    length: int
-    url: str
-    digest: str
-
-
-@dataclass
-class Evidence:
-    files: dict[Path, bytes]  # each copy of each WARC, on the nodes and in the store
-    store: Path
-    sips: dict[str, bytes] = field(default_factory=dict)
-    indexes: dict[str, list[Line]] = field(default_factory=dict)
-    rests: list[tuple[float, str]] = field(default_factory=list)
-    unfinished: list[str] = field(default_factory=list)
-    parked: list[tuple[str, bytes]] = field(default_factory=list)
-    deaths: list[str] = field(default_factory=list)
-
-    def warcs(self) -> dict[str, bytes]:
-        return {path.name: data for path, data in self.files.items()}
+_CUSTOMARY = ("/favicon.ico", "/sitemap.xml")  # asked for unbidden
 
 
 class Record(NamedTuple):
@@ -55,38 +30,19 @@ class Record(NamedTuple):
     status: str | None
 
 
-def warcs_under(*folders: Path) -> dict[Path, bytes]:
-    return {path: path.read_bytes() for folder in folders for path in folder.rglob("*.warc.gz*")}
-
-
-def lines_of_cdx(path: Path) -> list[Line]:
-    rows = [line.split() for line in path.read_text().splitlines()] if path.exists() else []
-    return [Line(row[10], int(row[9]), int(row[8]), row[2], row[5]) for row in rows if row[0] != "CDX"]
-
-
-def captures_in(warcs: dict[str, bytes]) -> set[tuple[str, str | None, str]]:
-    """Each URL with its status and payload's digest. Pictures of pages differ, so only their names count."""
-    return {
-        (record.line.url, record.status, "" if record.type == "resource" else record.line.digest)
-        for record in _captures(warcs)
-    }
-
-
-def judge(evidence: Evidence, unbroken: set[tuple[str, str | None, str]]) -> dict[str, list[str]]:
+def judge(evidence: Evidence) -> dict[str, list[str]]:
     """The complaints of each check."""
-    captured = captures_in(evidence.warcs())
     return {
-        "urls": [
-            *(f"missing: {each}" for each in sorted(unbroken - captured, key=str)),
-            *(f"extra: {each}" for each in sorted(captured - unbroken, key=str)),
-        ],
+        "faults": list(_missing_faults(evidence)),
+        "urls": list(_wrong_answers(evidence)),
         "warcs": list(_invalid_warcs(evidence)),
         "index": list(_wrong_lines(evidence)),
         "packages": list(_misplaced_warcs(evidence)),
+        **{check: list(_differences(copies)) for check, copies in evidence.copies.items()},
+        **evidence.broken_rules,
         "delay": [f"{url} came after {rest:.3f} s" for rest, url in evidence.rests if rest < DELAY],
         "unattended": [
-            *evidence.unfinished,
-            *evidence.deaths,
+            *evidence.troubles,
             *(
                 f"{queue} holds {body[:200]!r}"
                 for queue, body in evidence.parked
@@ -96,13 +52,39 @@ def judge(evidence: Evidence, unbroken: set[tuple[str, str | None, str]]) -> dic
     }
 
 
+def _missing_faults(evidence: Evidence) -> Iterator[str]:
+    if len(evidence.landed) < evidence.faults_asked:
+        yield f"only {len(evidence.landed)} of {evidence.faults_asked} landed"
+    yield from (f"{' '.join(sort)} never landed" for sort in REQUIRED if sort not in evidence.landed)
+
+
+def _wrong_answers(evidence: Evidence) -> Iterator[str]:
+    captured = {
+        (record.line.url, record.status, "" if record.type == "resource" else record.line.digest)
+        for record in _captures(evidence.warcs())
+    }
+    for url, *rest in sorted(evidence.served - captured, key=str):
+        if url not in evidence.optional:
+            yield f"missing: {url} {rest}"
+    for url, status, digest in sorted(captured - evidence.served, key=str):
+        if digest and not (status == "404" and url.endswith(_CUSTOMARY)):
+            yield f"extra: {url} {status} {digest}"
+
+
+def _differences(copies: dict[str, Copy]) -> Iterator[str]:
+    for name, copy in copies.items():
+        got, wanted = Counter(copy.got), Counter(copy.wanted)
+        yield from (f"{name} lacks {each}" for each in wanted - got)
+        yield from (f"{name} has one too many of {each}" for each in got - wanted)
+
+
 def _records(name: str, data: bytes) -> Iterator[Record]:
     records = ArchiveIterator(io.BytesIO(data), check_digests="raise")
     for record in records:
         fields, payload = record.rec_headers, record.raw_stream.read()
         digest = fields.get_header("WARC-Payload-Digest") or ""
         if record.rec_type != "revisit":
-            digest = base64.b32encode(hashlib.sha1(payload).digest()).decode()
+            digest = digest_of(payload)
         place = records.get_record_offset(), records.get_record_length()
         yield Record(
             Line(name, *place, fields.get_header("WARC-Target-URI"), digest.removeprefix("sha1:")),
@@ -145,10 +127,8 @@ def _invalid_warcs(evidence: Evidence) -> Iterator[str]:
 
 
 def _wrong_lines(evidence: Evidence) -> Iterator[str]:
-    held = Counter(record.line for record in _captures(evidence.warcs()))
-    for name, lines in evidence.indexes.items():
-        yield from (f"{name} lacks {line}" for line in held - Counter(lines))
-        yield from (f"{name} has no record for {line}" for line in Counter(lines) - held)
+    held: list[object] = [record.line for record in _captures(evidence.warcs())]
+    return _differences({name: Copy(list(lines), held) for name, lines in evidence.indexes.items()})
 
 
 def _misplaced_warcs(evidence: Evidence) -> Iterator[str]:

@@ -1,23 +1,26 @@
-"""Two nodes, a store and a repository, over a fresh virtual host and database."""
+"""Four nodes, a store and a repository, over a fresh virtual host and database."""
 
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
-from itertools import cycle
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pika
+import pika.exceptions
 import psycopg
 from pika.adapters.blocking_connection import BlockingChannel
 
 from bench.chaos.disks import small_disk
-from bench.chaos.nodes import ON_EVERY_NODE, PROGRAMS, Node
+from bench.chaos.nodes import NODES, Node
 from hirsel.shared.runtime.messages import QUEUES
 from tests.support.services import PostgreSQL, RabbitMQ
 
-NODES = ("north", "south")
+BROKER_PATIENCE = 180.0
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -30,8 +33,11 @@ class Cluster:
     repository: Path
     nodes: list[Node] = field(default_factory=list)
 
+    def connect(self) -> psycopg.Connection[Any]:
+        return psycopg.connect(self.database_url, connect_timeout=30, autocommit=True)
+
     def query(self, sql: str) -> list[Any]:
-        with psycopg.connect(self.database_url, connect_timeout=30) as connection:
+        with self.connect() as connection:
             return connection.execute(sql).fetchall()
 
     @contextmanager
@@ -40,6 +46,18 @@ class Cluster:
             connection = pika.BlockingConnection(pika.URLParameters(self.amqp_url))
         with connection:
             yield connection.channel()
+
+    def with_broker(self, action: Callable[[BlockingChannel], T]) -> T:
+        """Tries until it works. A broker that has just been started refuses for a while."""
+        deadline = time.monotonic() + BROKER_PATIENCE
+        while True:
+            try:
+                with self.channel() as channel:
+                    return action(channel)
+            except (pika.exceptions.AMQPError, OSError):
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(1)
 
     def queues(self) -> list[str]:
         """Those that exist, with their retry, delay and parked queues."""
@@ -57,8 +75,9 @@ class Cluster:
     def unfinished(self) -> list[str]:
         """What the agents have still to do."""
         questions = (
-            "SELECT 'the launch is ' || state FROM launches WHERE ended_at IS NULL",
+            "SELECT concat(job_id, ' is ', state) FROM launches WHERE ended_at IS NULL",
             "SELECT 'the last checkpoint is due' FROM launches WHERE ended_at > COALESCE(checkpointed_at, 0)",
+            "SELECT 'the crawl log is behind' FROM launches WHERE NOT logged",
             """SELECT concat(name, ' is at ', stage, '. ', waiting, stopped) FROM packages
                WHERE stage <> 'done'""",
         )
@@ -85,6 +104,4 @@ def cluster_in(
             "HIRSEL_MAX_CONNECTIONS": "4",  # so that one fetcher cannot take all of the sites
         }
         cluster.nodes = [stack.enter_context(closing(Node(folder / name, *urls, settings))) for name in NODES]
-        for name, node in zip((each for each in PROGRAMS if each not in ON_EVERY_NODE), cycle(cluster.nodes)):
-            node.programs.append(name)
         yield cluster

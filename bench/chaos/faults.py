@@ -4,121 +4,58 @@ import os
 import random
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from pathlib import Path
-from typing import NamedTuple
 
-import pika.exceptions
 import psutil
-import psycopg
 from pika.adapters.blocking_connection import BlockingChannel
 
 from bench.chaos import malformed
-from bench.chaos.cluster import NODES, Cluster
+from bench.chaos.cluster import Cluster
 from bench.chaos.disks import filled
 from bench.chaos.nodes import PROGRAMS, Node
-from hirsel.shared.frontier.lease.claims import LEASE_SECONDS
-from hirsel.shared.runtime.agents import GROUPS
+from bench.chaos.plans import Fault
+from bench.chaos.victims import browsers_of, caught_at_work
+from hirsel.shared.runtime.messages import URIS_TO_CRAWL
 from tests.support.services import Server
 
-LIE_IN_WAIT = 12.0  # seconds, for a victim to be in the middle of something
-BROKER_PATIENCE = 180.0
 _SETTLING = 6.0
-_restarting = {"rabbitmq": threading.Lock(), "postgresql": threading.Lock()}
+# One fault at a time has a server, a disk or a node's links. Otherwise the first to end would end the other.
+_turns: defaultdict[object, threading.Lock] = defaultdict(threading.Lock)
 
 
-class Fault(NamedTuple):
-    kind: str
-    target: str
-    node: int
-    seconds: float
-
-    def __str__(self) -> str:
-        return f"{self.kind} {self.target} ({NODES[self.node]}, {self.seconds:.1f} s)"
-
-    def strike(self, cluster: Cluster) -> bool:
-        return _KINDS[self.kind](cluster, cluster.nodes[self.node], self)
-
-
-def plan(seed: int, count: int) -> list[Fault]:
-    """The first ten are one of each sort. The rest are dealt from a deck that holds every victim."""
-    chance = random.Random(seed)
-    essential = [
-        ("kill", "crawl-fetcher"), ("kill", "render"), ("kill", "packager"), ("freeze", "crawl-fetcher"),
-        ("restart", "rabbitmq"), ("restart", "postgresql"), ("purge", "queues"), ("cut", "loudly"),
-        ("fill", "node"), ("malformed", "messages"),
-    ]  # fmt: skip
-    deck = [
-        *(("kill", name) for name in (*PROGRAMS, "crawl-fetcher", "extractor", "chromium", "node")),
-        *(("freeze", name) for name in ("crawl-fetcher", "rate-limiter", "extractor", "render", "packager")),
-        ("restart", "rabbitmq"), ("restart", "postgresql"), ("purge", "queues"), ("delete", "queues"),
-        ("cut", "loudly"), ("cut", "silently"), ("fill", "node"), ("fill", "store"), ("fill", "repository"),
-        ("malformed", "messages"),
-    ]  # fmt: skip
-    chosen = essential
-    while len(chosen) < count:
-        chosen = chosen + chance.sample(deck, len(deck))
-    return [
-        Fault(kind, target, chance.randrange(len(NODES)), chance.uniform(*_SECONDS.get(kind, (0, 3))))
-        for kind, target in chance.sample(chosen[:count], count)
-    ]
+def strike(cluster: Cluster, fault: Fault) -> bool:
+    return _KINDS[fault.kind](cluster, cluster.nodes[fault.node], fault)
 
 
 def _kill(cluster: Cluster, node: Node, fault: Fault) -> bool:
+    if not (caught := _victim(cluster, node, fault)):
+        return False
     if fault.target == "chromium":
-        return _kill_chromium(cluster)
-    with _caught_at_work(cluster, node, fault).killed(
-        *(PROGRAMS if fault.target == "node" else [fault.target])
-    ) as alive:
+        return _kill_chromium(caught)
+    with caught.killed(*(PROGRAMS if fault.target == "node" else [fault.target])) as alive:
         time.sleep(fault.seconds)
     return alive > 0
 
 
 def _freeze(cluster: Cluster, node: Node, fault: Fault) -> bool:
-    with _caught_at_work(cluster, node, fault).frozen(fault.target) as alive:
+    if not (caught := _victim(cluster, node, fault)):
+        return False
+    with caught.frozen(fault.target) as alive:
         time.sleep(fault.seconds)
     return alive
 
 
-def _caught_at_work(cluster: Cluster, node: Node, fault: Fault) -> Node:
-    """A node whose victim holds a package or a lease, if one soon does. Most of the time they are idle."""
-    deadline = time.monotonic() + LIE_IN_WAIT
-    while (
-        fault.target in ("crawl-fetcher", "render", *GROUPS["preservation"]) and time.monotonic() < deadline
-    ):
-        pids = {each: each.pid_of(fault.target) for each in (node, *cluster.nodes)}
-        busy = (
-            filter(_holds_a_package, pids.values())
-            if fault.target in GROUPS["preservation"]
-            else _leaseholders(cluster)
-        )
-        for pid in busy:
-            if holder := next((each for each in pids if pids[each] == pid), None):
-                return holder
-        time.sleep(0.04 if fault.target in GROUPS["preservation"] else 1)
-    return next((each for each in (node, *cluster.nodes) if fault.target in each.programs), node)
+def _victim(cluster: Cluster, node: Node, fault: Fault) -> Node | None:
+    program = {"chromium": "render", "node": "crawl-fetcher"}.get(fault.target, fault.target)
+    caught = caught_at_work(cluster, program, node)
+    time.sleep(fault.lag)
+    return caught
 
 
-def _holds_a_package(pid: int | None) -> bool:
-    with suppress(OSError):
-        return any(each.readlink().name.startswith("package-") for each in Path(f"/proc/{pid}/fd").iterdir())
-    return False
-
-
-def _leaseholders(cluster: Cluster) -> list[int]:
-    with suppress(psycopg.OperationalError):
-        rows = cluster.query("SELECT worker FROM leases WHERE worker IS NOT NULL")
-        return [int(worker.split("/")[1]) for (worker,) in rows]
-    return []
-
-
-def _kill_chromium(cluster: Cluster) -> bool:
-    browsers = []
-    for pid in filter(None, (node.pid_of("render") for node in cluster.nodes)):
-        with suppress(psutil.Error):
-            browsers += [each for each in psutil.Process(pid).children(True) if "chrom" in each.name()]
-    for browser in browsers:
+def _kill_chromium(node: Node) -> bool:
+    for browser in (browsers := browsers_of(node)):
         with suppress(psutil.Error):
             browser.kill()
     return bool(browsers)
@@ -127,7 +64,7 @@ def _kill_chromium(cluster: Cluster) -> bool:
 def _restart(cluster: Cluster, node: Node, fault: Fault) -> bool:
     """With no chance to shut down."""
     server: Server = getattr(cluster, fault.target)
-    with _restarting[fault.target]:
+    with _turns[fault.target]:
         if server is cluster.rabbitmq:
             _let_new_queues_settle(cluster)
         server.stop()
@@ -146,11 +83,19 @@ def _let_new_queues_settle(cluster: Cluster) -> None:
 
 def _empty_queues(cluster: Cluster, node: Node, fault: Fault) -> bool:
     """Their consumers are killed first, or there would seldom be a message to lose."""
-    with _restarting["rabbitmq"], ExitStack() as stack:
+    with _turns["rabbitmq"], ExitStack() as stack:
         for each in cluster.nodes if fault.kind == "purge" else ():
             stack.enter_context(each.killed("extractor", "indexer", "sip-generator", "verifier"))
         time.sleep(fault.seconds)
-        return _on_each_queue(cluster, _purge if fault.kind == "purge" else _delete) > 0
+        lose = _purge if fault.kind == "purge" else _delete
+        return (
+            _on_each_queue(cluster, lambda channel, queue: _is_reissued(queue) and lose(channel, queue)) > 0
+        )
+
+
+def _is_reissued(queue: str) -> bool:
+    """A URL that was sent from outside has no other copy."""
+    return not queue.startswith(URIS_TO_CRAWL)
 
 
 def _purge(channel: BlockingChannel, queue: str) -> int:
@@ -169,30 +114,22 @@ def _send_malformed(cluster: Cluster, node: Node, fault: Fault) -> bool:
             channel.basic_publish("", queue, body)
         return len(bodies)
 
-    with _restarting["rabbitmq"]:
+    with _turns["rabbitmq"]:
         return _on_each_queue(cluster, send) > 0
 
 
 def _on_each_queue(cluster: Cluster, action: Callable[..., int]) -> int:
-    """A broker that has just been started refuses for a while."""
-    deadline = time.monotonic() + BROKER_PATIENCE
-    while True:
-        try:
-            with cluster.channel() as channel:
-                return sum(action(channel, queue) for queue in cluster.queues())
-        except (pika.exceptions.AMQPError, OSError):
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(1)
+    return cluster.with_broker(lambda channel: sum(action(channel, queue) for queue in cluster.queues()))
 
 
 def _cut(cluster: Cluster, node: Node, fault: Fault) -> bool:
     """From the broker, the database and those who read its WARCs. It still reaches the sites and the store."""
-    for link in node.links:
-        link.cut() if fault.target == "loudly" else link.stall()
-    time.sleep(fault.seconds)
-    for link in node.links:
-        link.mend()
+    with _turns[node]:
+        for link in node.links:
+            link.cut() if fault.target == "loudly" else link.stall()
+        time.sleep(fault.seconds)
+        for link in node.links:
+            link.mend()
     return True
 
 
@@ -200,7 +137,7 @@ def _fill(cluster: Cluster, node: Node, fault: Fault) -> bool:
     disk = node.data if fault.target == "node" else getattr(cluster, fault.target)
     if not os.path.ismount(disk):
         return False
-    with filled(disk):
+    with _turns[disk], filled(disk):
         time.sleep(fault.seconds)
     return True
 
@@ -214,10 +151,4 @@ _KINDS: dict[str, Callable[[Cluster, Node, Fault], bool]] = {
     "malformed": _send_malformed,
     "cut": _cut,
     "fill": _fill,
-}
-_SECONDS = {
-    "freeze": (LEASE_SECONDS + 3, LEASE_SECONDS + 8),
-    "cut": (4, 2 * LEASE_SECONDS),
-    "fill": (4, 14),
-    "purge": (2, 4),
 }

@@ -1,5 +1,6 @@
 """A machine: its own folder, its own links to the others, and a supervisor for its agents."""
 
+import gc
 import multiprocessing
 import multiprocessing.connection
 import os
@@ -12,13 +13,14 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from bench.chaos.disks import small_disk
-from hirsel.shared.runtime.agents import AGENTS, OF_THE_SERVER
+from hirsel.shared.runtime.agents import AGENTS
 from tests.support.ports import free_ports
 from tests.support.relay import Relay
 
-SERVER = "serve"
-PROGRAMS = (*(name for name in AGENTS if name not in OF_THE_SERVER), SERVER)
-ON_EVERY_NODE = ("rate-limiter", "crawl-fetcher", "render", "extractor", "packager", "cdx-merger", SERVER)
+NODES = ("north", "east", "south", "west")
+SERVER, SEARCH_INDEXER = "serve", "search-indexer"
+PROGRAMS = (*AGENTS, SERVER)
+TOKEN = "the-token-of-the-chaos-run"
 # Every node has this same path, and sees its own folder there. So none can open another's WARCs.
 _FOLDER_DESCRIPTOR = 200
 DATA = f"/proc/self/fd/{_FOLDER_DESCRIPTOR}/data"
@@ -27,6 +29,7 @@ DATA = f"/proc/self/fd/{_FOLDER_DESCRIPTOR}/data"
 _FORKS = multiprocessing.get_context("forkserver")
 _SLOW_IMPORTS = (
     "hirsel.cli.main",
+    "hirsel.processes.team",
     "hirsel.server.thread",
     "hirsel.shared.runtime.db.postgres.driver",
     "hirsel.shared.runtime.queues.rabbit",
@@ -37,7 +40,8 @@ _FORKS.set_forkserver_preload([__name__, *_SLOW_IMPORTS, *(agent.module for agen
 class Node:
     def __init__(self, folder: Path, amqp_url: str, database_url: str, settings: dict[str, str]) -> None:
         self.name, self.folder, self.data = folder.name, folder, folder / "data"
-        self.programs = list(ON_EVERY_NODE)
+        # Search writes only to its own machine, so one node's will do.
+        self.programs = [name for name in PROGRAMS if name != SEARCH_INDEXER or self.name == NODES[0]]
         self.deaths: list[str] = []  # that no fault caused
         self._port = free_ports(1)[0]
         self._stack = ExitStack()
@@ -46,16 +50,24 @@ class Node:
         self.links = [self._stack.enter_context(Relay(url)) for url in targets]
         names = ("HIRSEL_AMQP_URL", "HIRSEL_DATABASE_URL", "HIRSEL_RECORDS_URL")
         self._settings = settings | {name: link.url for name, link in zip(names, self.links, strict=True)}
-        self._settings |= {"HIRSEL_DIR": DATA, "HIRSEL_NODE": self.name}
+        self._settings |= {"HIRSEL_DIR": DATA, "HIRSEL_NODE": self.name, "HIRSEL_TOKEN": TOKEN}
+        self.server_url = self.links[-1].url
         self._running: dict[str, BaseProcess] = {}
         self._held_down: list[str] = []
+        self._frozen: set[str] = set()
         self._lock = threading.Lock()
 
-    def command(self, *words: str) -> BaseProcess:
+    def _start(self, *words: str) -> BaseProcess:
         log = self.folder / f"{words[words[0] == 'agent']}.log"
         process = _FORKS.Process(target=_run, args=(words, self.folder, self._settings, log))
         process.start()
         return process
+
+    def run(self, *words: str) -> None:
+        """A command, to its end."""
+        (process := self._start(*words)).join()
+        if process.exitcode:
+            raise RuntimeError((self.folder / f"{words[0]}.log").read_text())
 
     def supervise(self) -> None:
         """Starts whatever is not running, as supervisord would."""
@@ -66,8 +78,15 @@ class Node:
                         self.deaths.append(f"{self.name}'s {name} ended with status {process.exitcode}")
                     del self._running[name]
                 if name not in self._running and name not in self._held_down:
-                    serving = (SERVER, "--no-agents", "--no-replay", "--no-search", "--port", str(self._port))
-                    self._running[name] = self.command(*(serving if name == SERVER else ("agent", name)))
+                    serving: tuple[str, ...] = (
+                        SERVER,
+                        "--no-agents",
+                        "--no-replay",
+                        "--no-search",
+                        "--no-room",
+                    )
+                    serving += ("--port", str(self._port))
+                    self._running[name] = self._start(*(serving if name == SERVER else ("agent", name)))
 
     def _server_lacked_the_database(self) -> bool:
         """Unlike an agent, it will not start during an outage, and leaves the waiting to its supervisor."""
@@ -75,8 +94,9 @@ class Node:
         return bool(lines) and lines[-1].startswith("Cannot use PostgreSQL")
 
     def pid_of(self, name: str) -> int | None:
+        """Unless a fault has it dead or frozen."""
         process = self._running.get(name)
-        return process.pid if process else None
+        return process.pid if process and name not in self._frozen else None
 
     @contextmanager
     def killed(self, *names: str) -> Iterator[int]:
@@ -97,11 +117,14 @@ class Node:
 
     @contextmanager
     def frozen(self, name: str) -> Iterator[bool]:
-        process = self._running.get(name)
+        with self._lock:
+            process = None if name in self._frozen else self._running.get(name)
+            self._frozen.add(name)
         try:
             yield _signal(process, signal.SIGSTOP)
         finally:
             _signal(process, signal.SIGCONT)
+            self._frozen.discard(name)
 
     def stop(self) -> None:
         with self.killed(*PROGRAMS):
@@ -130,7 +153,8 @@ def _run(words: tuple[str, ...], folder: Path, settings: dict[str, str], log: Pa
         os.dup2(output.fileno(), 2)
     for name in [name for name in os.environ if name.startswith("HIRSEL_")]:
         del os.environ[name]
-    os.environ.update(settings)
+    os.environ.update(settings, PGAPPNAME=str(os.getpid()))
+    gc.freeze()  # or the collector would copy every page that the fork shares
     threading.Thread(target=_end_with_the_run, daemon=True).start()
     sys.argv = ["hirsel", *words]
     main()

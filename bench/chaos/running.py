@@ -1,81 +1,92 @@
-"""One unbroken crawl, and one under faults."""
+"""One crawl under faults."""
 
-import os
-import subprocess
-import sys
+import random
+import threading
 import time
+from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
 
-from bench.chaos.checks import Evidence, Line, captures_in, lines_of_cdx, warcs_under
+from bench.chaos.clients import JobFollower, send_urls
 from bench.chaos.cluster import Cluster
-from bench.chaos.faults import Fault
+from bench.chaos.evidence import Evidence, gather
+from bench.chaos.faults import strike
+from bench.chaos.plans import REQUIRED, Fault, Sort, plan, spare
 from bench.chaos.sites import Sites
 
-LONGEST_GAP = 10.0  # seconds between faults; those that stop the crawl therefore overlap
-STUCK_AFTER = 150.0  # seconds in which nothing moves, once the faults are over
-_TICK = 0.5
+LAST_FAULT_AT = 0.85  # of the crawl, which leaves time to replace those that missed
+MOST_AHEAD = 3  # faults that may come while the crawl stands still, and so fall into the one that stopped it
+AHEAD_AFTER = 2.0  # seconds between those
+MOST_TRIES = 4  # at a required sort
+STUCK_AFTER = 180.0  # seconds in which nothing moves
+_TICK = 0.2
 
 
-def unbroken_run(sites: Sites, folder: Path) -> set[tuple[str, str | None, str]]:
-    """What `hirsel crawl` captures by itself."""
-    folder.mkdir()
-    (folder / "job.yaml").write_text(sites.job(delay=0))
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("HIRSEL_")}
-    command = [sys.executable, "-m", "hirsel", "crawl", "--dir", str(folder), str(folder / "job.yaml")]
-    subprocess.run(command, env=environment, check=True, capture_output=True, timeout=900)
-    captured = captures_in({path.name: data for path, data in warcs_under(folder).items()})
-    if missed := sites.urls() - {url for url, _, _ in captured}:
-        raise RuntimeError(f"Even the unbroken run missed {len(missed)} URLs, such as {min(missed)}")
-    return captured
-
-
-def broken_run(
-    sites: Sites, cluster: Cluster, faults: list[Fault], say: Callable[[str], None]
-) -> tuple[Evidence, list[Fault]]:
-    """Also gives the faults that found something to hit."""
-    sites.forget()
+def broken_run(sites: Sites, cluster: Cluster, seed: int, count: int, say: Callable[[str], None]) -> Evidence:
     _launch(sites, cluster)
-    struck: dict[Future[bool], Fault] = {}
-    with ThreadPoolExecutor(len(faults) + 1) as threads:
-        for number, fault in enumerate(faults, 1):
-            due, progress = time.monotonic() + LONGEST_GAP, sites.progress()
-            while sites.progress() < number / len(faults) and time.monotonic() < due:
-                _supervise(cluster)
-            while _should_wait(struck, sites.progress() == progress < 1, time.monotonic() - due):
-                _supervise(cluster)
-            say(f"{time.strftime('%X')} at {sites.progress():4.0%}: {fault}")
-            struck[threads.submit(fault.strike, cluster)] = fault
-        while not all(future.done() for future in struck):
-            _supervise(cluster)
-    landed = [fault for future, fault in struck.items() if future.result()]
-    unfinished = _let_it_finish(sites, cluster)
-    for node in cluster.nodes:
-        node.stop()
-    return _gather(sites, cluster, unfinished), landed
+    followers = [JobFollower(node, job) for node in cluster.nodes for job in sites.jobs()]
+    for follower in followers:
+        follower.start()
+    over = threading.Event()
+    with ThreadPoolExecutor(count + 1) as threads:
+        sender = threads.submit(send_urls, cluster, sites.to_send, sites.progress, over)
+        try:
+            landed = _deal(sites, cluster, threads, random.Random(seed), count, say)
+            say(f"{len(landed)} faults have landed. Waiting for the crawl and its packages.")
+            unfinished = _wait_for(
+                sites, cluster, lambda: cluster.unfinished() + ["URLs are being sent"] * (not sender.done())
+            )
+        finally:
+            over.set()
+        sender.result()
+    for follower in followers:
+        follower.finish.set()
+    unfinished = unfinished or _wait_for(
+        sites, cluster, lambda: [f"{each.name} is waiting" for each in followers if each.is_alive()]
+    )
+    return gather(sites, cluster, followers, count, landed, unfinished)
 
 
-def _should_wait(struck: dict[Future[bool], Fault], crawl_stands: bool, overdue: float) -> bool:
-    """A fault may fall into the one before it. Otherwise it would only hit agents that are waiting."""
-    going = [not future.done() for future in struck]
-    if any(going[:-1]):
-        return crawl_stands
-    return crawl_stands and not any(going) and 0 < overdue < LONGEST_GAP
+def _deal(
+    sites: Sites,
+    cluster: Cluster,
+    threads: ThreadPoolExecutor,
+    chance: random.Random,
+    count: int,
+    say: Callable[[str], None],
+) -> list[Sort]:
+    """Faults keep step with the crawl, so a slow machine takes longer but is tried as hard. Gives those that landed."""
+    waiting, landed, misses = deque(plan(chance, count)), list[Sort](), Counter[Sort]()
+    going: dict[Future[bool], Fault] = {}
+    last_at = time.monotonic()
+    while going or (waiting and sites.progress() < 1 and time.monotonic() < last_at + STUCK_AFTER):
+        for future in [each for each in going if each.done()]:
+            fault = going.pop(future)
+            if future.result():
+                landed.append(fault.sort)
+                continue
+            say(f"{fault} found nothing to hit")
+            misses[fault.sort] += 1
+            is_owed = fault.sort in REQUIRED and fault.sort not in landed and misses[fault.sort] < MOST_TRIES
+            waiting.appendleft(fault if is_owed else spare(chance))
+        progress = sites.progress()
+        ahead = len(landed) + len(going) - count * progress / LAST_FAULT_AT
+        is_due = ahead < 0 or (ahead < MOST_AHEAD and time.monotonic() > last_at + AHEAD_AFTER)
+        if waiting and is_due and progress < 1:
+            say(f"at {progress:4.0%}: {waiting[0]}")
+            going[threads.submit(strike, cluster, waiting[0])], last_at = waiting[0], time.monotonic()
+            waiting.popleft()
+        _supervise(cluster)
+    return landed
 
 
 def _launch(sites: Sites, cluster: Cluster) -> None:
     first = cluster.nodes[0]
-    (first.folder / "job.yaml").write_text(sites.job())
-    launching = first.command("crawl", "--detach", "job.yaml")
-    launching.join()
-    if launching.exitcode:
-        raise RuntimeError((first.folder / "crawl.log").read_text())
-    deadline = time.monotonic() + STUCK_AFTER
-    while not sites.progress():
-        if time.monotonic() > deadline:
-            raise RuntimeError(f"The crawl did not begin. See the logs in {first.folder}.")
-        _supervise(cluster)
+    for job, text in sites.jobs().items():
+        (first.folder / f"{job}.yaml").write_text(text)
+        first.run("crawl", "--detach", f"{job}.yaml")
+    if _wait_for(sites, cluster, lambda: ["the first request"] * (not sites.progress())):
+        raise RuntimeError(f"The crawl did not begin. See the logs in {first.folder}.")
 
 
 def _supervise(cluster: Cluster) -> None:
@@ -84,30 +95,14 @@ def _supervise(cluster: Cluster) -> None:
     time.sleep(_TICK)
 
 
-def _let_it_finish(sites: Sites, cluster: Cluster) -> list[str]:
-    """Gives what was left when it stopped getting anywhere."""
+def _wait_for(sites: Sites, cluster: Cluster, to_do: Callable[[], list[str]]) -> list[str]:
+    """Gives what was left when the run stopped getting anywhere."""
     last, deadline = None, 0.0
-    while unfinished := cluster.unfinished():
-        if (state := (sites.progress(), unfinished)) != last:
+    while left := to_do():
+        if (state := (sites.progress(), left)) != last:
             last, deadline = state, time.monotonic() + STUCK_AFTER
         if time.monotonic() > deadline:
             break
-        for _ in range(2):
+        for _ in range(5):
             _supervise(cluster)
-    return unfinished
-
-
-def _gather(sites: Sites, cluster: Cluster, unfinished: list[str]) -> Evidence:
-    rows = cluster.query("SELECT filename, start, length, url, replace(digest, 'sha1:', '') FROM cdx")
-    indexes = {"the database": [Line(*row) for row in rows]}
-    indexes |= {node.name: lines_of_cdx(node.data / "access" / "index.cdx") for node in cluster.nodes}
-    return Evidence(
-        files=warcs_under(cluster.store, *(node.data for node in cluster.nodes)),
-        store=cluster.store,
-        sips={path.name: path.read_bytes() for path in cluster.store.glob("sips/*/*.tar.gz")},
-        indexes=indexes,
-        rests=sites.rests(),
-        unfinished=unfinished,
-        parked=cluster.parked(),
-        deaths=[death for node in cluster.nodes for death in node.deaths],
-    )
+    return left
