@@ -44,10 +44,11 @@ class Spool:
     def write(self, data: bytes) -> None:
         self.size += len(data)
         self._pieces.append(data)
+        if self.size <= ALWAYS_IN_MEMORY:
+            return
         if self._file is None:
-            self._held += len(data)
-            affordable = _allowance.change(len(data))
-            if self.size <= (MOST_IN_MEMORY if affordable else ALWAYS_IN_MEMORY):
+            affordable, self._held = _allowance.change(self.size - self._held), self.size
+            if affordable and self.size <= MOST_IN_MEMORY:
                 return
         try:
             self._spill()
@@ -58,14 +59,16 @@ class Spool:
             ) from error
 
     def __iter__(self) -> Iterator[bytes]:
-        if self._file is None:
-            if self.size and not self._pieces:
-                raise ValueError("the spool is closed")
-            yield from self._pieces
-            return
+        if self._file is not None:
+            return self._read_back(self._file)
+        if self.size and not self._pieces:
+            raise ValueError("the spool is closed")
+        return iter(self._pieces)
+
+    def _read_back(self, file: IO[bytes]) -> Iterator[bytes]:
         try:
             for offset in range(0, self.size, PIECE):
-                yield os.pread(self._file.fileno(), PIECE, offset)
+                yield os.pread(file.fileno(), PIECE, offset)
         except OSError as error:
             raise TransientError(
                 f"cannot read a temporary file in {self._folder}: {error.strerror}"

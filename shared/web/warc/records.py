@@ -6,6 +6,7 @@ import random
 import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from isal import isal_zlib
@@ -15,14 +16,16 @@ from zlib_ng import zlib_ng
 from hirsel.shared.base import clock
 from hirsel.shared.web.http.exchange import Exchange, sha1_label
 from hirsel.shared.web.http.spool import MOST_IN_MEMORY, Spool
+from hirsel.shared.web.warc.density import is_dense
 
 Fields = dict[str, str]
 
 _GZIP = 31
 _LEVEL = 2
 _TINY = 1500  # bytes; for smaller records, custom Huffman tables cost more than they save
-_WORTH_STORING = 10  # a gzip body so many times as long as its head is not compressed again
+_END = b"\r\n\r\n"
 _PROFILES = "http://netpreserve.org/warc/1.1/revisit/"
+_VARIANTS = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
 _LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f]+")
 
 _chance = random.Random()  # avoids a system call for each record id
@@ -70,7 +73,7 @@ def pack_exchange(
     try:
         if original is None:
             fields = _response_fields(exchange, record_id, shared) | (more_fields or {})
-            _pack(members, fields, exchange.head, exchange.body, is_dense=_is_mostly_gzip(exchange))
+            _pack(members, fields, exchange.head, exchange.body, stored=is_dense(exchange))
         else:
             _pack(
                 members, _revisit_fields(exchange, record_id, shared, original, not_modified), exchange.head
@@ -101,7 +104,7 @@ def pack_warcinfo(name: str, info: Mapping[str, str]) -> bytes:
         "WARC-Filename": name,
         "Content-Type": "application/warc-fields",
     }
-    return _compressed(fields, _lines({"format": "WARC File Format 1.1", **info}))
+    return _compressed(fields, [_lines({"format": "WARC File Format 1.1", **info})])
 
 
 def revisit_profile(*, not_modified: bool) -> str:
@@ -150,52 +153,44 @@ def _request_fields(exchange: Exchange, reply_id: str, shared: Fields) -> Fields
     return fields
 
 
-def _is_mostly_gzip(exchange: Exchange) -> bool:
-    """Deflating such a reply again saves about 1%. Images are not spared, since many shrink by a tenth or more."""
-    return (
-        _WORTH_STORING * len(exchange.head) < exchange.body.size <= MOST_IN_MEMORY
-        and exchange.header("content-encoding") == "gzip"
-        and next(exchange.payload(), b"").startswith(b"\x1f\x8b")
-    )
-
-
-def _pack(
-    into: Spool, fields: Fields, head: bytes, body: Spool | None = None, is_dense: bool = False
-) -> None:
+def _pack(into: Spool, fields: Fields, head: bytes, body: Spool | None = None, stored: bool = False) -> None:
     """Writes one record as a gzip member. Reads `body` twice: for its digest, then to compress it."""
     if body is None or body.size <= MOST_IN_MEMORY:
         # Compress in one call: each call releases the GIL, and must then wait to get it back.
-        block = b"".join([head, *(body or ())])
-        into.write(_compressed(fields, block, is_dense))
+        into.write(_compressed(fields, [head, *(body or ())], stored))
         return
     deflater = isal_zlib.compressobj(_LEVEL, wbits=_GZIP)
-    output = deflater.compress(_header(fields, head, body) + head)
+    output = deflater.compress(_header(fields, chain([head], body)) + head)
     for piece in body:
         output += deflater.compress(piece)
         if len(output) > 65536:
             into.write(output)
             output = b""
-    into.write(output + deflater.compress(b"\r\n\r\n") + deflater.flush())
+    into.write(output + deflater.compress(_END) + deflater.flush())
 
 
-def _compressed(fields: Fields, block: bytes, is_dense: bool = False) -> bytes:
-    record = b"".join((_header(fields, block, ()), block, b"\r\n\r\n"))
-    if is_dense:
+def _compressed(fields: Fields, block: list[bytes], stored: bool = False) -> bytes:
+    record = b"".join([_header(fields, block), *block, _END])
+    if stored:
         return zlib_ng.compress(record, 0, _GZIP)  # isal has no level that only stores
     return isal_zlib.compress(record, _LEVEL if len(record) > _TINY else 0, _GZIP)
 
 
-def _header(fields: Fields, head: bytes, body: Iterable[bytes]) -> bytes:
-    digest, size = hashlib.sha1(head, usedforsecurity=False), len(head)
-    for piece in body:
+def _header(fields: Fields, block: Iterable[bytes]) -> bytes:
+    digest, size = hashlib.sha1(usedforsecurity=False), 0
+    for piece in block:
         digest.update(piece)
         size += len(piece)
-    measured = {"WARC-Block-Digest": sha1_label(digest.digest()), "Content-Length": str(size)}
-    return b"WARC/1.1\r\n" + _lines(fields | measured) + b"\r\n"
+    label = sha1_label(digest.digest()).encode()
+    return b"WARC/1.1\r\n%bWARC-Block-Digest: %b\r\nContent-Length: %d\r\n\r\n" % (
+        _lines(fields),
+        label,
+        size,
+    )
 
 
 def _lines(fields: Mapping[str, str]) -> bytes:
-    lines = [f"{name}: {value}" for name, value in fields.items()]
+    lines = list(map(": ".join, fields.items()))
     if not "".join(lines).isprintable():
         lines = [_LINE_BREAKS.sub(" ", line) for line in lines]
     return ("\r\n".join(lines) + "\r\n").encode(errors="replace")
@@ -203,8 +198,8 @@ def _lines(fields: Mapping[str, str]) -> bytes:
 
 def _new_id() -> str:
     """A version 4 UUID, in a fifth of the time that the `uuid` module takes."""
-    digits = f"{_chance.getrandbits(128):032x}"
-    variant = "89ab"[int(digits[16], 16) & 3]
+    digits = _chance.getrandbits(128).to_bytes(16).hex()
+    variant = _VARIANTS[digits[16]]
     return f"<urn:uuid:{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}>"
 
 
