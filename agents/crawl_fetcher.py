@@ -1,5 +1,6 @@
 """Claims leases, and captures their URLs into WARCs."""
 
+import gc
 import sys
 import threading
 from functools import partial
@@ -13,6 +14,8 @@ from hirsel.shared.runtime.worker import Output, serve
 
 _FILES_PER_LEASE = 2  # a connection, and perhaps a spooled body
 _SPARE_FILES = 500
+_MEMORY_TO_REUSE = 16 * 2**20  # bytes
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # more than a batch holds, since nearly all go at its commit
 
 
 def claim_offers(fetcher: Fetcher, batch: list[Offers]) -> list[Output]:
@@ -25,6 +28,10 @@ def claim_offers(fetcher: Fetcher, batch: list[Offers]) -> list[Output]:
 def run(services: Services, stop: threading.Event) -> None:
     # The recorder holds the database's write lock, and should not wait 5 ms for the GIL at every statement.
     sys.setswitchinterval(0.001)
+    # Once glibc has freed so large a block, it keeps twice as much for reuse. Otherwise each batch of bodies
+    # goes back to the kernel, and is faulted in again page by page.
+    bytes(_MEMORY_TO_REUSE // 2)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     capacity = min(
         services.settings.max_connections, max(8, (raise_file_limit() - _SPARE_FILES) // _FILES_PER_LEASE)
     )

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -114,8 +115,12 @@ def _rows_after(
         )
 
 
+@lru_cache(16)  # a commit's lines share their time
+def _log_time(logged_at: float) -> str:
+    return datetime.fromtimestamp(logged_at, UTC).isoformat(timespec="milliseconds")[:-6]
+
+
 def format_line(row: _Logged) -> str:
-    logged = datetime.fromtimestamp(row.logged_at, UTC).isoformat(timespec="milliseconds")[:-6]
     began = "".join(filter(str.isdigit, row.date[:23])) + f"+{row.milliseconds}" if row.date else None
     size = "-" if row.payload_size is None else row.payload_size
     words = (
@@ -129,11 +134,11 @@ def format_line(row: _Logged) -> str:
         row.source,
         row.notes,
     )
-    columns = " ".join("%20".join(word.split()) if word else "-" for word in words)
+    columns = " ".join(["%20".join(word.split()) if word else "-" for word in words])
     details = (
         {"warcFilename": row.name, "warcFileOffset": row.start, "contentSize": row.size} if row.name else {}
     )
-    return f"{logged}Z {row.status:>5} {size:>10} {columns} {to_json(details)}\n"
+    return f"{_log_time(row.logged_at)}Z {row.status:>5} {size:>10} {columns} {to_json(details)}\n"
 
 
 def catch_up_all(services: Services) -> None:

@@ -24,7 +24,10 @@ def first_hit(rules: Sequence[PatternRule], text: str, seed_urls: tuple[str, ...
 
     Raises SlowPattern if an earlier rule's pattern times out.
     """
-    return next((place for place, rule in enumerate(rules) if applies(rule, text, seed_urls)), None)
+    for place, rule in enumerate(rules):
+        if applies(rule, text, seed_urls):
+            return place
+    return None
 
 
 def applies(rule: PatternRule, text: str, seed_urls: tuple[str, ...]) -> bool:
@@ -79,7 +82,7 @@ def keeps_type(policy: Policy, content_type: str | None) -> bool:
 def proxy_for(settings: SeedSettings, url: str, seed_url: str) -> str | None:
     """The proxy for a URL. A rule with no proxy falls back to the job's, so a policy never bypasses warcprox."""
     rules = settings.policy.proxy_rules
-    place = first_hit(rules, url, (seed_url,))
+    place = first_hit(rules, url, (seed_url,)) if rules else None
     return settings.proxy if place is None else rules[place].proxy_url or settings.proxy
 
 

@@ -66,13 +66,14 @@ def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
             lease_id=lease.id, task=task, state=state, status=status, cause=cause, reason=reason, notes=[note]
         )
 
+    settings = task.seed.settings
     if locked := task.seed.locked:
         failed = outcome("failed", INTERNAL_ERROR, "secret_locked", locked, "secretLocked")
         failed.robots = RobotsFile(error=locked, cause="secret_locked") if task.extra.robots_for else None
         return failed
     try:
         for url in (task.url, task.seed.url):
-            proxy_for(task.seed.settings, url, task.seed.url)
+            proxy_for(settings, url, task.seed.url)
     except SlowPattern as slow:  # sent directly, it might bypass the proxy that is meant for it
         failed = outcome("failed", REFUSED_BY_RULE, "slow_pattern", str(slow), "slowPattern")
         failed.robots = RobotsFile(error=str(slow), cause="slow_pattern") if task.extra.robots_for else None
@@ -88,11 +89,11 @@ def without_request(lease: Lease, task: Task, agent: str) -> Outcome | None:
             blocked.robots = RobotsFile()
             return blocked
         return None
-    if reason := blocks.refusal(lease.blocks, task.url, [task.via] if task.via else []):
+    if lease.blocks and (reason := blocks.refusal(lease.blocks, task.url, [task.via] if task.via else [])):
         return outcome("skipped", BLOCKED, "blocked", reason, "blocked")
     if task.login and task.path and task.login.logs_out(task.url):
         return outcome("skipped", REFUSED_BY_RULE, "logout", LOGOUT, "logout")
-    usage = robots_usage(task.seed.settings)
+    usage = robots_usage(settings)
     if usage != "IGNORE":
         if error := lease.origin.robots_error:
             return outcome(
@@ -240,8 +241,8 @@ def _answer(
 
 def asks_for_rest(outcome: Outcome, exchange: Exchange) -> bool:
     """Whether to back off. A 503 for a challenge or a guessed URL is no sign of load, unless it has Retry-After."""
-    is_doubtful = is_guess(outcome.task.path) and not is_tile(outcome.task.path)
-    if exchange.status == 503 and (CHALLENGE_NOTE in outcome.notes or is_doubtful):
+    path = outcome.task.path
+    if exchange.status == 503 and (CHALLENGE_NOTE in outcome.notes or (is_guess(path) and not is_tile(path))):
         return exchange.header("retry-after") is not None
     return exchange.status in SLOW_DOWN
 

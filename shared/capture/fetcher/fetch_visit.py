@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
-from functools import partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -48,6 +48,19 @@ class _Interrupted(Exception):
     """The lease must end between two requests for one URL."""
 
 
+class _Terms:
+    """What holds for all of one seed's URLs in a lease."""
+
+    def __init__(self, lease: Lease, task: Task, default_agent: str) -> None:
+        self._lease, self._task = lease, task
+        self.agents = user_agents(task.seed.settings, default_agent)
+        self.is_slow_to_judge = decisions.may_take_long(lease, task)
+
+    @cached_property  # not at once, since a long robots.txt is first read in a thread
+    def crawl_delay(self) -> float | None:
+        return decisions.crawl_delay(self._lease, self._task, self.agents[0])
+
+
 class FetchVisit(Visit):
     def __init__(
         self,
@@ -60,6 +73,7 @@ class FetchVisit(Visit):
         self._page_fetcher: PageFetcher | None = None
         self._visitor = Visitor(self._jars, self._ask_in_turn)
         self._to_do = list(lease.tasks)
+        self._terms: dict[int, _Terms] = {}  # by seed
         self._bytes: dict[int, int] = {}  # by seed
         self._refusals = 0  # in a row
         self._plain_work: bool | None = None  # whether its origin has any, once that is known
@@ -96,27 +110,30 @@ class FetchVisit(Visit):
 
     async def _serve(self, task: Task) -> bool:
         """Fetches one URL, and returns whether to go on to the next."""
-        agents = user_agents(task.seed.settings, self._settings.user_agent)
-        if not await self._is_due(task):
+        terms = self._terms_of(task)
+        agents = terms.agents
+        if not task.extra.is_last:
+            self._plain_work = True
+        elif not await self._is_due(task):
             return False
         if task.earlier:
             task.earlier = await self._if_whole(task.earlier, task.seed)
-        judge = partial(decisions.without_request, self.lease, task, agents[0])
         if (
-            outcome := await asyncio.to_thread(judge)
-            if decisions.may_take_long(self.lease, task)
-            else judge()
+            outcome := await asyncio.to_thread(decisions.without_request, self.lease, task, agents[0])
+            if terms.is_slow_to_judge
+            else decisions.without_request(self.lease, task, agents[0])
         ):
             await self._deliver(PendingRecord(self.lease, outcome))
             return True
         opened = await self._ranges_opened_by(task.seed)
-        earlier = task.earlier if task.seed.settings.conditional and not task.extra.robots_for else None
-        crawl_delay = decisions.crawl_delay(self.lease, task, agents[0])
+        earlier = task.earlier
+        if earlier and (task.extra.robots_for or not task.seed.settings.conditional):
+            earlier = None
         answered_at = self.release.answered_at
         if (in_doubt := await self._doubts_refusal(task, opened) if task.tries else False) is None:
             return False
         just_asked = self.release.answered_at != answered_at  # a witness, whose result is lost with the lease
-        if not (await self._rest(task, crawl_delay, stay=just_asked) and self._has_budget(task.seed)):
+        if not (await self._rest(task, terms.crawl_delay, stay=just_asked) and self._has_budget(task.seed)):
             return False
 
         def build(wanted: Task, jar: Jar) -> Request:
@@ -172,16 +189,19 @@ class FetchVisit(Visit):
             self.release.trouble or outcome.stops_seed or outcome.robots or self._refusals >= walls.RUN
         )
 
+    def _terms_of(self, task: Task) -> _Terms:
+        if task.seed.id not in self._terms:
+            self._terms[task.seed.id] = _Terms(self.lease, task, self._settings.user_agent)
+        return self._terms[task.seed.id]
+
     async def _is_due(self, task: Task) -> bool:
         """False while a likely view, or a URL that needs a preference cookie, must wait for ordinary URLs."""
-        if not task.extra.is_last:
-            self._plain_work = True
-        elif self._plain_work is None:
+        if self._plain_work is None:
             last_ids = [each.id for each in self.lease.tasks if each.extra.is_last]
             self._plain_work = await asyncio.to_thread(
                 self._db.query, cookie_trails.has_plain_work, task.seed.id, self.lease.origin.id, last_ids
             )
-        if task.extra.is_last and self._plain_work:
+        if self._plain_work:
             self.release.next_at = max(self.release.next_at, time.monotonic() + _PAUSE_FOR_LINKS)
             return False
         return True
@@ -201,10 +221,10 @@ class FetchVisit(Visit):
 
     async def _is_given(self, task: Task, opened: list[str]) -> bool | None:
         """Whether the site still serves a witness: a page captured earlier. The response is not archived."""
-        agents = user_agents(task.seed.settings, self._settings.user_agent)
+        agents = self._terms_of(task).agents
         if await asyncio.to_thread(decisions.without_request, self.lease, task, agents[0]):
             return False
-        crawl_delay = decisions.crawl_delay(self.lease, task, agents[0])
+        crawl_delay = self._terms_of(task).crawl_delay
         if not (await self._rest(task, crawl_delay) and self._has_budget(task.seed)):
             return None
         request = request_for(
@@ -240,8 +260,7 @@ class FetchVisit(Visit):
 
     async def _ask_in_turn(self, task: Task, request: Request) -> Exchange:
         """Sends one of several requests for a URL, keeping the lease however long the delay before it is."""
-        agent = user_agents(task.seed.settings, self._settings.user_agent)[0]
-        crawl_delay = decisions.crawl_delay(self.lease, task, agent)
+        crawl_delay = self._terms_of(task).crawl_delay
         if not await self._rest(task, crawl_delay, stay=True):
             raise _Interrupted
         return await self._ask(task, request, crawl_delay)

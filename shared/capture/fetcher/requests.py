@@ -38,7 +38,7 @@ def request_for(
 ) -> Request:
     """With `for_browser` no cookies are added, and without a login its headers are not treated as secret."""
     settings, is_robots = task.seed.settings, task.extra.robots_for is not None
-    headers = {"User-Agent": agents[0] if is_robots else random.choice(agents)}
+    headers = {"User-Agent": agents[0] if is_robots or len(agents) == 1 else random.choice(agents)}
     if referrer := _referrer(task):
         headers["Referer"] = referrer
     if not for_browser and (cookie := jar.header(task.url, clock.now())):
@@ -51,7 +51,9 @@ def request_for(
         headers["If-None-Match"] = unless_changed.etag
     if unless_changed and unless_changed.last_modified:
         headers["If-Modified-Since"] = unless_changed.last_modified
-    overridden = {name.lower() for name in task.extra.headers}
+    if own := task.extra.headers:
+        overridden = {name.lower() for name in own}
+        headers = {name: value for name, value in headers.items() if name.lower() not in overridden} | own
 
     def wants(status: int, reply: Headers) -> bool:
         # The content type of a redirect or an error page says nothing about the resource.
@@ -61,31 +63,27 @@ def request_for(
     meta = settings.warcprox_meta if proxy else None
     request = Request(
         task.url,
-        [
-            *(each for each in headers.items() if each[0].lower() not in overridden),
-            *task.extra.headers.items(),
-        ],
+        list(headers.items()),
         proxy=proxy,
         proxy_ranges=_ranges_for(proxy, settings) if proxy else None,
         proxy_headers=[("Warcprox-Meta", json.dumps(meta, separators=(",", ":")))] if meta else (),
         resolve=settings.resolve,
         allowed=(*settings.allow_private, *opened),
-        max_size=_LARGEST_ROBOTS if is_robots else _largest(task),
+        max_size=_LARGEST_ROBOTS if is_robots else _largest(task.path, settings.max_size),
         idle_timeout=settings.idle_timeout,
         total_timeout=min(settings.fetch_timeout, seconds_left + _OVERTIME),
         last_try=None if for_browser else is_robots or task.tries > 0,
         trusted=settings.trusted_certificates + (task.login.trusted if task.login else ()),
         wants=wants if looks_at_types(settings) and last_hop(task.path) not in ("P", "M") else None,
     )
-    if task.login or (not for_browser and any(map(is_secret_header, task.extra.headers))):
+    if task.login or (own and not for_browser and any(map(is_secret_header, own))):
         protect(request, task.seed, jar)
     return request
 
 
-def _largest(task: Task) -> int:
+def _largest(path: str, allowed: int) -> int:
     """The size limit. It is lower for the guess at /sitemap.xml, whose response is dropped unless it is a sitemap."""
-    allowed = task.seed.settings.max_size
-    return min(allowed, _LARGEST_GUESS) if is_guessed(task.path, Hop.GUESS) else allowed
+    return min(allowed, _LARGEST_GUESS) if is_guessed(path, Hop.GUESS) else allowed
 
 
 def _ranges_for(proxy: str, settings: SeedSettings) -> tuple[str, ...] | None:

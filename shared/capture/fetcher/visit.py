@@ -37,6 +37,7 @@ class Visit(ABC):
         self._settings, self._db = services.settings, services.db
         self._deliver = deliver
         self._jars = Jars(lease.cookies)
+        self._fixed_ranges: dict[int, list[str]] = {}  # of the seeds whose address needs no lookup
         self._leaving = False
         self._news = asyncio.Event()
 
@@ -91,9 +92,11 @@ class Visit(ABC):
     async def _ranges_opened_by(self, seed: SeedRow) -> list[str]:
         """The private ranges that the seed may reach. Fixed by its first lookup, to prevent DNS rebinding."""
         if seed.opened is None:
+            if seed.id in self._fixed_ranges:
+                return self._fixed_ranges[seed.id]
             host, settings = split(seed.url).host, seed.settings
             if address := fixed_address(host, settings.resolve):
-                return list(range_of(address))
+                return self._fixed_ranges.setdefault(seed.id, list(range_of(address)))
             if proxy_for(settings, seed.url, seed.url):
                 return []
             try:

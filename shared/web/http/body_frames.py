@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 MAX_CHUNK_LINE = 16 * 1024
 
+_LENGTHS = re.compile(r"\s*+[0-9]{1,19}\s*+(?:,\s*+[0-9]{1,19}\s*+)*+")
 _SIZE_LINE = re.compile(rb"[ \t]*(?:0[xX])?([0-9a-fA-F]{1,16})[ \t]*(?:;[^\n]*)?\r?\n")
 
 
@@ -123,8 +124,8 @@ def body_for(lengths: list[str], codings: str) -> Body:
         return Chunked()
     if not lengths:
         return Body()
-    values = {value.strip() for value in ",".join(lengths).split(",")}
-    if not all(value.isascii() and value.isdigit() and len(value) < 20 for value in values):
+    listed = ",".join(lengths)
+    if not _LENGTHS.fullmatch(listed):
         return Body("bad-length")
-    numbers = {int(value) for value in values}
+    numbers = set(map(int, listed.replace(",", " ").split()))
     return LengthBody(numbers.pop()) if len(numbers) == 1 else Body("conflicting-lengths")

@@ -18,7 +18,7 @@ from hirsel.shared.web.http.dns import Resolver, known_addresses
 from hirsel.shared.web.http.exchange import Exchange, sha1_label
 from hirsel.shared.web.http.failure import GUARDED, ILLEGAL_REQUEST, TIMED_OUT, FetchError, UnverifiedServer
 from hirsel.shared.web.http.guard import refusal
-from hirsel.shared.web.http.headers import Headers
+from hirsel.shared.web.http.headers import Headers, first
 from hirsel.shared.web.http.pool import Pool
 from hirsel.shared.web.http.proxy import Proxy, is_proxys_own, may_be_warcproxs_error, parse_proxy
 from hirsel.shared.web.http.request import Request, compose, mask, secret_names, site_headers
@@ -93,7 +93,7 @@ class HttpClient:
             address=connection.address,
             request=archived,
             masked=masked,
-            cookie_key=cookie_key(next((v for name, v in request.headers if name == "Cookie"), None)),
+            cookie_key=cookie_key(first(request.headers, "Cookie")),
             status=reply.status,
             headers=reply.headers,
             head=reply.head,
@@ -173,7 +173,7 @@ class HttpClient:
         if request.may_send and not request.may_send():
             connection.close()
             raise TransientError(f"The turn at {route} ran out while connecting, so nothing was sent.")
-        reception = ReplyReader(connection, request, str(route), self._spool_dir, self._room)
+        reception = ReplyReader(connection, request, route, self._spool_dir, self._room)
         await reception.run(message, deadline)
         # A server may reply before reading a request's body, and would then parse the rest as the next request.
         if connection.is_open and reception.parser.reusable and not request.body:

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Hashable
+from math import inf
 from pathlib import Path
 from typing import cast
 
@@ -34,6 +35,9 @@ class HttpConnection(asyncio.Protocol):
         self.is_open = True
         self.was_used = False
         self.reception: ReplyReader | None = None
+        self.loop = asyncio.get_running_loop()
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_at = inf
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
@@ -49,13 +53,31 @@ class HttpConnection(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.is_open = False
+        self._stop_timer()
         if self.reception is not None:
             self.reception.peer_closed(reset=isinstance(exc, ConnectionResetError))
 
     def close(self) -> None:
         self.is_open = False
         self.reception = None
+        self._stop_timer()
         self.transport.abort()  # a polite TLS close would wait for the peer
+
+    def look_by(self, moment: float) -> None:
+        """Has the reader check its time limits then, or sooner. One timer thus serves many packets and requests."""
+        if moment < self._timer_at:
+            self._stop_timer()
+            self._timer, self._timer_at = self.loop.call_at(moment, self._on_timer), moment
+
+    def _on_timer(self) -> None:
+        self._stop_timer()
+        if self.reception is not None:
+            self.reception.check_time()
+
+    def _stop_timer(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+        self._timer, self._timer_at = None, inf
 
 
 class ReplyReader:
@@ -65,7 +87,7 @@ class ReplyReader:
         self,
         connection: HttpConnection,
         request: Request,
-        peer: str,
+        peer: object,  # as messages name it
         spool_dir: Path,
         room: SpoolSpace | None = None,
     ) -> None:
@@ -80,7 +102,7 @@ class ReplyReader:
         self._connection = connection
         self._request = request
         self._peer = peer
-        self._loop = asyncio.get_running_loop()
+        self._loop = connection.loop
         self._ended: asyncio.Future[None] = self._loop.create_future()
         self._heard_at = self._loop.time()
         self._patience = request.idle_timeout
@@ -105,8 +127,6 @@ class ReplyReader:
             connection.close()
             self.body.close()
             raise
-        finally:
-            self._timer.cancel()
 
     def take(self, data: bytes) -> None:
         self._heard_at = self._loop.time()
@@ -135,13 +155,12 @@ class ReplyReader:
                 self._end("unspecified")
             elif parser.body.fault and self._patience > BROKEN_FRAMING_WAIT:
                 self._patience = BROKEN_FRAMING_WAIT
-                self._timer.cancel()
                 self._set_timer()
 
     def cut(self) -> None:
         """Ends the reply now, as if its time limit had passed."""
         self._deadline = 0.0
-        self._on_timer()
+        self.check_time()
 
     def peer_closed(self, reset: bool) -> None:
         if not self._flush():
@@ -185,11 +204,10 @@ class ReplyReader:
         return not self._ended.done()
 
     def _set_timer(self) -> None:
-        # One timer that looks at the clock costs less than a new timer for every packet.
         due = min(self._heard_at + self._patience, self._deadline)
-        self._timer = self._loop.call_at(min(due, self._pace.look_at) if self._pace else due, self._on_timer)
+        self._connection.look_by(min(due, self._pace.look_at) if self._pace else due)
 
-    def _on_timer(self) -> None:
+    def check_time(self) -> None:
         now = self._loop.time() + 0.002  # timers are rounded to the millisecond
         if self._ended.done():
             return

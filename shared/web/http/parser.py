@@ -16,6 +16,7 @@ _MAX_BLANK = 1024
 _START = re.compile(rb"[\r\n\t \0]{0,%d}.{0,4}?(HTTP[/ ]\d|ICY \d)" % _MAX_BLANK, re.IGNORECASE | re.DOTALL)
 _START_LENGTH = 10
 _HEAD_END = re.compile(rb"\n\r?\n")
+_UNTIL_CLOSED = Body()  # it holds no state
 _STATUS = re.compile(r"[ \t]([0-9]{3})(?![0-9])")
 
 
@@ -34,7 +35,7 @@ class ReplyParser:
         self.head = b""
         self.status = 0
         self.headers: Headers = []
-        self.body = Body()
+        self.body = _UNTIL_CLOSED
         self.too_long = False
         self.interim_replies = 0
         self._method = method
@@ -88,26 +89,29 @@ class ReplyParser:
 
     def _feed_head(self, data: bytes) -> bytes:
         """Buffers input until the head is complete, then returns the bytes after it."""
-        buffer = self._buffer
-        buffer += data
+        if self._buffer:
+            self._buffer += data
+        seen = self._buffer or data  # a head that comes whole, with much of its body, is not copied
         while not self.status:
-            start = _START.match(buffer)
+            start = _START.match(seen)
             if start is None:
-                if len(buffer.lstrip(_BLANK)) < _START_LENGTH and len(buffer) < _MAX_BLANK + _START_LENGTH:
-                    return b""
+                if len(seen.lstrip(_BLANK)) < _START_LENGTH and len(seen) < _MAX_BLANK + _START_LENGTH:
+                    break
                 self.status = 200  # HTTP/0.9: all is body
+            elif end := _HEAD_END.search(seen, max(start.end(), self._searched), MAX_HEAD):
+                self._read_head(bytes(seen[: end.end()]), start.start(1))
+                seen, self._searched = seen[end.end() :], 0
+            elif len(seen) >= MAX_HEAD:
+                raise UnreadableReply(f"sent more than {MAX_HEAD} bytes of headers")
+            else:
+                self._searched = len(seen) - 2
                 break
-            end = _HEAD_END.search(buffer, max(start.end(), self._searched), MAX_HEAD)
-            if end is None:
-                if len(buffer) >= MAX_HEAD:
-                    raise UnreadableReply(f"sent more than {MAX_HEAD} bytes of headers")
-                self._searched = len(buffer) - 2
-                return b""
-            self._read_head(bytes(buffer[: end.end()]), start.start(1))
-            del buffer[: end.end()]
-            self._searched = 0
-        self._buffer = bytearray()
-        return bytes(buffer)
+        if self.status:
+            self._buffer = bytearray()
+            return bytes(seen)
+        if seen is not self._buffer:
+            self._buffer = bytearray(seen)
+        return b""
 
     def _read_head(self, head: bytes, start: int) -> None:
         status_line, _, fields = head[start:].decode("latin-1").partition("\n")

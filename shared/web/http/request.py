@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import starmap
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
@@ -54,12 +55,17 @@ def basic_credentials(userinfo: str) -> str:
 
 def site_headers(request: Request, authority: str, userinfo: str | None) -> Headers:
     """The caller's headers, with defaults added for any that are missing."""
-    # Always set the length ourselves: a value that disagreed with the body could smuggle in a second request.
-    headers = [h for h in request.headers if h[0].lower() not in ("content-length", "transfer-encoding")]
-    given = {name.lower() for name, _ in headers}
+    headers, given = [], set()
+    for header in request.headers:
+        # Always set the length ourselves: a value that disagreed with the body could smuggle in a second request.
+        if (name := header[0].lower()) not in ("content-length", "transfer-encoding"):
+            headers.append(header)
+            given.add(name)
     if "host" not in given:
         headers.insert(0, ("Host", authority))
-    headers += [header for header in _DEFAULTS if header[0].lower() not in given]
+    for header in _DEFAULTS:
+        if header[0].lower() not in given:
+            headers.append(header)
     if userinfo and "authorization" not in given:
         headers.append(("Authorization", basic_credentials(userinfo)))
     if request.body or request.method in ("POST", "PUT", "PATCH"):
@@ -70,16 +76,11 @@ def site_headers(request: Request, authority: str, userinfo: str | None) -> Head
 def compose(method: str, target: str, headers: Iterable[tuple[str, str]], body: bytes = b"") -> bytes:
     if not _is_token(method):
         raise FetchError(ILLEGAL_REQUEST, f"{method!r} is not an HTTP method", retry=False)
-    lines = [f"{method} {target} HTTP/1.1".encode()]
-    for name, value in headers:
-        if not _is_token(name) or _LINE_BREAK.search(value):
-            raise FetchError(ILLEGAL_REQUEST, f"the header {name!r} holds a forbidden character", retry=False)
-        lines.append(_encode(f"{name}: {value}"))
-    return b"\r\n".join((*lines, b"", body))
+    return b"\r\n".join((f"{method} {target} HTTP/1.1".encode(), *starmap(_line, headers), b"", body))
 
 
 def secret_names(headers: Headers) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name for name, _ in headers if is_secret_header(name)))
+    return tuple(filter(is_secret_header, dict(headers)))
 
 
 def mask(headers: Headers) -> Headers:
@@ -96,7 +97,11 @@ def is_secret_header(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
 
 
-def _encode(line: str) -> bytes:
+@lru_cache(256)  # most lines are the same in every request
+def _line(name: str, value: str) -> bytes:
+    if not _is_token(name) or _LINE_BREAK.search(value):
+        raise FetchError(ILLEGAL_REQUEST, f"the header {name!r} holds a forbidden character", retry=False)
+    line = f"{name}: {value}"
     try:
         return line.encode("latin-1")  # so a cookie or an ETag goes back byte for byte
     except UnicodeEncodeError:
