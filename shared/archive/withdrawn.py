@@ -1,7 +1,7 @@
 """Withdrawn WARCs: those of a job that was deleted with its captures, kept only while other jobs need a record.
 
 A capture that another job took as still fresh is that job's too, and stays listed. An original is read only on behalf
-of its revisits.
+of its revisits. Where there are takedowns, an unfinished import's WARCs are left out too.
 """
 
 from hirsel.shared.runtime.db.database import Tx
@@ -11,9 +11,15 @@ _REFERRED_TO = """EXISTS (SELECT 1 FROM captures o JOIN captures r ON r.{0} = o.
 _FRESH, _REVISITED = map(_REFERRED_TO.format, ("fresh_id", "original_id"))
 _WITHDRAWN = f"SELECT 1 FROM warcs w WHERE w.name = cdx.filename AND w.withdrawn AND NOT {_FRESH}"
 
+# An import adds its lines first, and then reads their records for copies of what was taken down.
+_UNSCREENED = """SELECT w.name FROM launches l JOIN warcs w ON w.launch_id = l.id
+                 WHERE l.ended_at IS NULL AND l.imported_at IS NOT NULL AND EXISTS (SELECT 1 FROM takedowns)"""
+
 # Conditions on a row of `cdx`.
-IS_LISTED = f"NOT EXISTS ({_WITHDRAWN})"
-IS_READABLE = f"NOT EXISTS ({_WITHDRAWN} AND NOT {_REVISITED})"
+IS_HELD = f"NOT EXISTS ({_WITHDRAWN})"
+IS_SCREENED = f"filename NOT IN ({_UNSCREENED})"
+IS_LISTED = f"({IS_HELD} AND {IS_SCREENED})"
+IS_READABLE = f"(NOT EXISTS ({_WITHDRAWN} AND NOT {_REVISITED}) AND {IS_SCREENED})"
 
 
 def unneeded(tx: Tx) -> set[int]:

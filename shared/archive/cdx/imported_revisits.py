@@ -7,6 +7,7 @@ Heritrix do not. The import has found the original already.
 from typing import NamedTuple
 
 from hirsel.shared.archive.cdx.store import stored_key
+from hirsel.shared.archive.withdrawn import IS_SCREENED
 from hirsel.shared.runtime.db.database import Tx
 
 
@@ -26,12 +27,12 @@ def stand_in_for(tx: Tx, key: str, filename: str, start: int) -> OriginalLine | 
     """The original, if it can be shown in place of the revisit at that offset: the same key, and the same answer."""
     rows = tx.rows(
         OriginalLine,
-        """SELECT x.url, x.timestamp, x.mime, x.status, x.digest, x.redirect, x.length, x.start, x.filename
+        f"""SELECT x.url, x.timestamp, x.mime, x.status, x.digest, x.redirect, x.length, x.start, x.filename
            FROM warcs w JOIN captures c ON c.warc_id = w.id AND c.warc_id IS NOT NULL AND c.start = :start
            JOIN captures o ON o.id = c.original_id JOIN warcs ow ON ow.id = o.warc_id
            JOIN cdx x ON x.filename = ow.name AND x.start = o.start
            WHERE w.name = :name AND x.key = :key AND c.status IN (304, o.status)
-             AND COALESCE(c.redirect, '') = COALESCE(o.redirect, '')""",
+             AND COALESCE(c.redirect, '') = COALESCE(o.redirect, '') AND {IS_SCREENED}""",
         key=stored_key(key),
         name=filename,
         start=start,

@@ -9,7 +9,7 @@ from more_itertools import chunked
 
 from hirsel.shared.archive import warcs
 from hirsel.shared.archive.cdx.store import stored_key
-from hirsel.shared.archive.withdrawn import IS_LISTED
+from hirsel.shared.archive.withdrawn import IS_HELD
 from hirsel.shared.base.errors import Conflict, HirselError
 from hirsel.shared.curation.collections import publication
 from hirsel.shared.curation.imports import provenance
@@ -198,7 +198,7 @@ class _Registration:
             keys = [stored_key(cdx_key(url)) for url, *_ in batch]
             with self._turn() as tx:
                 held = set(
-                    tx.column(f"SELECT DISTINCT key FROM cdx WHERE key IN :keys AND {IS_LISTED}", keys=keys)
+                    tx.column(f"SELECT DISTINCT key FROM cdx WHERE key IN :keys AND {IS_HELD}", keys=keys)
                 )
                 seed_ids = import_launches.seed_ids(tx, self._launch.id, list({row[1] for row in batch}))
                 lacking = [
