@@ -11,6 +11,7 @@ from hirsel.shared.archive.records import Unreachable, open_place
 from hirsel.shared.curation.search.text_reader import MAX_MEMORY, TextReader
 from hirsel.shared.curation.search.text_sources import TextSource
 from hirsel.shared.curation.takedowns import picture_prints
+from hirsel.shared.curation.takedowns.passages import Words, words_of
 from hirsel.shared.curation.takedowns.picture_prints import PicturePrint
 from hirsel.shared.curation.takedowns.stored_entries import StoredEntry
 from hirsel.shared.runtime.sandbox import Sandbox
@@ -67,6 +68,10 @@ class EntryReader:
             self.unread.add(entry.url)
             self.unreachable.update([entry] if reading.text.flaw == "unreachable" else [])
         return reading.text if reading else PageText()
+
+    def words_of_pdf(self, entry: StoredEntry) -> Words:
+        text = self.page_text(entry)
+        return words_of(f"{text.title} {text.content}")
 
     def source(self, entry: StoredEntry) -> str:
         """The payload as text, with its markup."""

@@ -11,8 +11,7 @@ from cachetools import LRUCache
 
 from hirsel.shared.curation.takedowns.entry_reader import EntryReader, kind_of
 from hirsel.shared.curation.takedowns.model import CaptureSighting, Traces
-from hirsel.shared.curation.takedowns.passages import PassageFinder, unescaped, words_of, words_of_markup
-from hirsel.shared.curation.takedowns.picture_prints import are_named_alike, is_copy
+from hirsel.shared.curation.takedowns.passages import PassageFinder, unescaped, words_of_markup
 from hirsel.shared.curation.takedowns.stored_entries import StoredEntry
 from hirsel.shared.curation.takedowns.verdicts import CopyVerdict, verdict_on
 from hirsel.shared.web.links.formats import format_by_name
@@ -90,8 +89,7 @@ class Examiner:
             self._reader.unread.add(entry.url)
             return NOTHING
         if kind == "pdf":
-            text = self._reader.page_text(entry)
-            return CaptureSighting(self._finder.held_in(words_of(f"{text.title} {text.content}"))[0])
+            return CaptureSighting(self._finder.held_in(self._reader.words_of_pdf(entry))[0])
         markup = unescaped(self._reader.source(entry))
         unlinked, links = self._link.subn(" ", markup)  # an address may spell out the title
         held, has_title = self._finder.held_in(words_of_markup(unlinked))
@@ -102,9 +100,7 @@ class Examiner:
     def _pictures_like(self, entry: StoredEntry) -> Iterator[int]:
         pictures = self._traces.pictures
         if entry.status < 400 and any(each.look for each in pictures) and (look := self._reader.look(entry)):
-            for number, each in enumerate(pictures):
-                if each.look and is_copy(each.look, look, named_alike=are_named_alike(each.url, entry.url)):
-                    yield number
+            yield from (number for number, each in enumerate(pictures) if each.is_like(entry.url, look))
 
     @cached_property
     def _by_key(self) -> dict[str, int]:
@@ -113,8 +109,8 @@ class Examiner:
 
     @cached_property
     def _names(self) -> re.Pattern[str]:
-        names = {key.partition("?")[0].rpartition("/")[2] for key in self._by_key}
-        return re.compile("|".join(re.escape(each) for name in names for each in {name, unquote(name)}))
+        names = {name for each in self._traces.pictures for name in each.names}
+        return re.compile("|".join(map(re.escape, names)))
 
     def _pictures_in(self, markup: str, base: str) -> Iterator[int]:
         if not (self._by_key and self._names.search(markup.lower())):

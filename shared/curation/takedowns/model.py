@@ -2,11 +2,12 @@
 
 from datetime import datetime
 from typing import Literal
+from urllib.parse import unquote
 
 from msgspec import Struct
 
 from hirsel.shared.curation.takedowns.passages import Passage, Words
-from hirsel.shared.curation.takedowns.picture_prints import PicturePrint
+from hirsel.shared.curation.takedowns.picture_prints import PicturePrint, are_named_alike, is_copy
 
 # page: the page itself. title: its title and a link to it, and no more. screenshot: of a page that shows its picture.
 # unread: it came later, and could not be read in time.
@@ -24,6 +25,16 @@ class PictureTrace(Struct):
     look: PicturePrint | None
     digests: set[str]
     keys: set[str]  # of the URLs that it is known under
+
+    @property
+    def names(self) -> set[str]:
+        """Its files' names, escaped and not, in lower case."""
+        names = {key.partition("?")[0].rpartition("/")[2] for key in self.keys}
+        return names | set(map(unquote, names))
+
+    def is_like(self, url: str, look: PicturePrint) -> bool:
+        """Whether the picture at that URL is a copy of it."""
+        return self.look is not None and is_copy(self.look, look, named_alike=are_named_alike(self.url, url))
 
 
 class Traces(Struct):

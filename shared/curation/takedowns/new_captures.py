@@ -1,31 +1,38 @@
 """Keeps takedowns in force: a new capture of their sites is read before it is indexed, and so before it can replay."""
 
+import threading
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import closing
 
-from more_itertools import chunked
+from cachetools import LRUCache, cached
+from more_itertools import chunked, map_reduce
 
 from hirsel.shared.curation.takedowns import records, stored_entries
 from hirsel.shared.curation.takedowns.entry_reader import EntryReader
 from hirsel.shared.curation.takedowns.examiner import Examiner
 from hirsel.shared.curation.takedowns.model import FoundCapture, Holds, Traces
 from hirsel.shared.curation.takedowns.stored_entries import StoredEntry, site_of
+from hirsel.shared.curation.takedowns.trace_index import TraceIndex
+from hirsel.shared.runtime.db.database import Database
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.urls import cdx_key
 
 _AT_ONCE = 200
+_SITES_KEPT = 100
 
 
 def screen_launch(services: Services, launch_id: int, on_batch: Callable[[], None]) -> None:
     """For an import, whose captures do not pass through the indexer."""
     sql = f"SELECT id FROM captures WHERE launch_id = :id AND id > :after ORDER BY id LIMIT {_AT_ONCE}"
     ids = [0]
-    while services.db.query(records.watches):
-        with services.db.read() as tx:
-            if not (ids := tx.column(sql, id=launch_id, after=ids[-1])):
-                return
-        screen_captures(services, ids)
-        on_batch()
+    with closing(EntryReader(services)) as reader:
+        while services.db.query(records.watches):
+            with services.db.read() as tx:
+                if not (ids := tx.column(sql, id=launch_id, after=ids[-1])):
+                    return
+            _screen(services, reader, ids)
+            on_batch()
 
 
 def screen_unindexed(services: Services) -> None:
@@ -38,18 +45,37 @@ def screen_unindexed(services: Services) -> None:
 
 def screen_captures(services: Services, capture_ids: Collection[int]) -> None:
     """Withholds those that hold something that was taken down."""
-    entries = services.db.query(stored_entries.of_captures, capture_ids)
-    sites = {each: site_of(each.url) for each in entries}
     with closing(EntryReader(services)) as reader:
-        for watch in services.db.query(records.watches):
-            watched = [each for each in entries if sites[each] in watch.sites]
-            if not (watched and (traces := services.db.query(records.traces_of, watch.id))):
-                continue
-            if renders := [each for each in watched if each.is_render]:
-                watched += services.db.query(stored_entries.rendered_with, renders)
-            if found := _copies_among(reader, traces, set(watched)):
-                with services.db.write() as tx:
-                    records.add_captures(tx, watch.id, found, is_later=True)
+        _screen(services, reader, capture_ids)
+
+
+def _screen(services: Services, reader: EntryReader, capture_ids: Collection[int]) -> None:
+    db = services.db
+    watches, entries = db.query(records.watches), db.query(stored_entries.of_captures, capture_ids)
+    suspects: dict[int, set[StoredEntry]] = defaultdict(set)  # by takedown
+    for site, watched in map_reduce(entries, lambda each: site_of(each.url)).items():
+        if site not in watches:
+            continue
+        if renders := [each for each in watched if each.is_render]:
+            watched += db.query(stored_entries.rendered_with, renders)
+        index = _index_of(db, tuple(watches[site]))
+        # A page and a browser's records of it are judged together.
+        for family in map_reduce(set(watched), lambda each: each.key).values():
+            is_rendered = any(each.is_render for each in family)
+            for entry in family:
+                for number in index.takedowns_for(reader, entry, is_rendered=is_rendered):
+                    suspects[number].update(family)
+    for number, some in suspects.items():
+        if (traces := db.query(records.traces_of, number)) and (found := _copies_among(reader, traces, some)):
+            with db.write() as tx:
+                records.add_captures(tx, number, found, is_later=True)
+
+
+@cached(LRUCache(_SITES_KEPT), key=lambda _, watches: watches, lock=threading.Lock())
+def _index_of(db: Database, watches: tuple[records.Watch, ...]) -> TraceIndex:
+    """A takedown's traces never change."""
+    with db.read() as tx:
+        return TraceIndex({each.id: traces for each in watches if (traces := records.traces_of(tx, each.id))})
 
 
 def _copies_among(

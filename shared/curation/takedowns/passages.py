@@ -5,8 +5,8 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import compress, count, pairwise
+from typing import Generic, NamedTuple, TypeVar
 from unicodedata import east_asian_width
 from urllib.parse import unquote
 
@@ -19,6 +19,7 @@ SENTENCE = 30  # less than this could be anyone's: "Leave a comment"
 ENOUGH = 70  # of a longer passage, for a document to hold it
 _BYLINE = 60  # up to this, a passage with a number may be only a date and a name
 _RUN = 6  # words that must stand together
+_MOST_PLACES = 50  # at which a page repeats the same words, and is compared
 _NEAR = 25  # words that may come between a title and its excerpt
 
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])")
@@ -27,6 +28,7 @@ _TAG = re.compile(r"</?([a-zA-Z][\w:-]*+)([^<>]*+)>")
 _INLINE = frozenset({"a", "b", "i", "u", "em", "strong", "span", "mark", "wbr", "abbr", "small", "code"})
 
 Words = tuple[str, ...]
+T = TypeVar("T")
 
 
 class Passage(Struct, frozen=True):
@@ -39,6 +41,11 @@ class Passage(Struct, frozen=True):
     @property
     def length(self) -> int:
         return length_of(self.words)
+
+    @property
+    def runs(self) -> list[Words]:
+        """Each stretch of words that is enough to start a match, by its offset."""
+        return [self.words[offset : offset + _RUN] for offset in range(max(1, len(self.words) - _RUN + 1))]
 
     @property
     def is_slight(self) -> bool:
@@ -103,16 +110,35 @@ def _character(escape: re.Match[str]) -> str:
     return chr(int(code, 16)) if code else " " if escape[3] else ""
 
 
+class PhraseIndex(Generic[T]):
+    """Values by phrases of two words or more. Searching a document costs the same however many there are."""
+
+    def __init__(self) -> None:
+        self._values: dict[Words, list[T]] = {}
+        # By their first two words, which rules out most places with one look-up.
+        self._sizes: dict[Words, tuple[int, ...]] = {}
+
+    def add(self, phrase: Words, value: T) -> None:
+        self._values.setdefault(phrase, []).append(value)
+        if len(phrase) not in (sizes := self._sizes.get(phrase[:2], ())):
+            self._sizes[phrase[:2]] = (*sizes, len(phrase))
+
+    def found_in(self, words: Words) -> Iterator[tuple[int, list[T]]]:
+        """Where each phrase starts, with its values."""
+        for start in compress(count(), map(self._sizes.__contains__, pairwise(words))):
+            for size in self._sizes[words[start : start + 2]]:
+                if start + size <= len(words) and (values := self._values.get(words[start : start + size])):
+                    yield start, values
+
+
 class PassageFinder:
     def __init__(self, passages: Sequence[Passage], titles: Iterable[Words]) -> None:
         self._passages = passages
         self._titles = set(titles)
-        # By their first two words, which rules out most places with one look-up.
-        self._starts: dict[Words, list[tuple[int, int]]] = defaultdict(list)
+        self._starts = PhraseIndex[tuple[int, int]]()
         for number, passage in enumerate(passages):
-            for offset in range(max(1, len(passage.words) - _RUN + 1)):
-                if len(places := self._starts[passage.words[offset : offset + 2]]) < 50:
-                    places.append((number, offset))
+            for offset, run in enumerate(passage.runs):
+                self._starts.add(run, (number, offset))
 
     def held_in(self, words: Words) -> tuple[dict[int, bool], bool]:
         """The passages that a document holds, each with whether it follows the title. And whether it has the title.
@@ -137,19 +163,17 @@ class PassageFinder:
         return held, bool(title_ends)
 
     def _runs(self, words: Words) -> Iterator[_Run]:
-        starts = self._starts
         ends: dict[tuple[int, int], int] = {}  # of the runs found, so that their tails are not tried
-        for start, pair in enumerate(pairwise(words)):
-            for number, offset in starts.get(pair, ()):
+        for start, places in self._starts.found_in(words):
+            for number, offset in places[:_MOST_PLACES]:
                 if ends.get((number, start - offset), 0) > start:
                     continue
                 own = self._passages[number].words
                 size, most = 2, min(len(own) - offset, len(words) - start)
                 while size < most and own[offset + size] == words[start + size]:
                     size += 1
-                if size >= min(_RUN, len(own)):
-                    ends[number, start - offset] = start + size
-                    yield _Run(start, start + size, number, offset)
+                ends[number, start - offset] = start + size
+                yield _Run(start, start + size, number, offset)
 
 
 def _ends_of(phrase: Words, words: Words) -> Iterator[int]:

@@ -2,8 +2,11 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from io import BytesIO
 from multiprocessing.connection import Connection
+from operator import sub
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -51,22 +54,30 @@ def is_copy(first: PicturePrint, second: PicturePrint, *, named_alike: bool) -> 
     return any(_look_alike(_cropped(first, a), _cropped(second, b), named_alike) for a, b in pairs)
 
 
-def _cropped(picture: PicturePrint, shape: float) -> Image.Image:
+class _Crop(NamedTuple):
+    image: Image.Image
+    means: list[float]  # of each colour
+    contrast: float
+
+
+@lru_cache(maxsize=2048)  # each new picture is compared with those of every takedown on its site
+def _cropped(picture: PicturePrint, shape: float) -> _Crop:
     ratio = shape / (picture.width / picture.height)
     side, top = _KEPT * (1 - min(1, ratio)) / 2, _KEPT * (1 - min(1, 1 / ratio)) / 2
     whole = Image.frombytes("RGB", (_KEPT, _KEPT), picture.pixels)
     box = (side, top, _KEPT - side, _KEPT - top)
-    return whole.resize((_COMPARED, _COMPARED), Image.Resampling.BILINEAR, box)
+    image = whole.resize((_COMPARED, _COMPARED), Image.Resampling.BILINEAR, box)
+    figures = ImageStat.Stat(image)
+    return _Crop(image, figures.mean, max(figures.stddev))
 
 
-def _look_alike(first: Image.Image, second: Image.Image, named_alike: bool) -> bool:
-    difference = max(ImageStat.Stat(ImageChops.difference(first, second)).mean)
-    if difference > 40:
+def _look_alike(first: _Crop, second: _Crop, named_alike: bool) -> bool:
+    contrast = min(first.contrast, second.contrast)
+    most = min(40, 3 + contrast / 2 if named_alike else 1 + contrast / 8)
+    # Pixels differ on average by at least as much as their averages do, which is far quicker to tell.
+    if (contrast < _FLAT and not named_alike) or max(map(abs, map(sub, first.means, second.means))) > most:
         return False
-    contrast = min(max(ImageStat.Stat(each).stddev) for each in (first, second))
-    if named_alike:
-        return difference <= 3 + contrast / 2
-    return contrast >= _FLAT and difference <= 1 + contrast / 8
+    return max(ImageStat.Stat(ImageChops.difference(first.image, second.image)).mean) <= most
 
 
 def serve(parent: Connection) -> None:

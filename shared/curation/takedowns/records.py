@@ -1,5 +1,6 @@
 """Stored takedowns. Each is a set of access rules: one for the page, and one for each capture that is a copy."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -27,8 +28,10 @@ class WithheldCapture(Struct, frozen=True):
 
 
 class Watch(NamedTuple):
+    """Names a takedown, in whichever installation."""
+
     id: int
-    sites: list[str]
+    added_at: float
 
 
 def create(tx: Tx, surveyed: Surveyed, reason: str, holder: str) -> int:
@@ -118,8 +121,13 @@ def captures_of(tx: Tx, number: int, after: int, limit: int) -> list[WithheldCap
     ]
 
 
-def watches(tx: Tx) -> list[Watch]:
-    return [Watch(row.id, row.sites.split()) for row in tx.all("SELECT id, sites FROM takedowns")]
+def watches(tx: Tx) -> dict[str, list[Watch]]:
+    """By site."""
+    by_site = defaultdict(list)
+    for number, added_at, sites in tx.all("SELECT id, added_at, sites FROM takedowns ORDER BY id"):
+        for site in sites.split():
+            by_site[site].append(Watch(number, added_at))
+    return dict(by_site)
 
 
 def traces_of(tx: Tx, number: int) -> Traces | None:
