@@ -12,7 +12,7 @@ from hirsel.room.timeline import timeline_of
 from hirsel.room.visits import ReaderVisit
 from hirsel.shared.curation.collections import records
 from hirsel.shared.curation.collections.records import CollectionRecord
-from hirsel.shared.curation.public.sites import PublicSite, picture_of, public_sites
+from hirsel.shared.curation.public.sites import PublicSite, picture_of, public_site, public_sites
 from hirsel.shared.curation.reports.rendered_pages import read_artefact
 
 ON_A_PAGE = 24
@@ -50,8 +50,7 @@ def collection(visit: ReaderVisit) -> Response:
 
 def site(visit: ReaderVisit) -> Response:
     record, url = _published(visit), visit.asked("url")
-    found = next(public_sites(visit.index, record.id, url, most=1), None)
-    if found is None or found.url != url:
+    if (found := public_site(visit.index, record.id, url)) is None:
         raise HTTPException(404)
     # A site that has moved keeps its history under the seed. One that always redirected has it where that leads.
     timeline = timeline_of(visit.index, found.url)

@@ -24,6 +24,8 @@ def of_launch(tx: Tx, launch_id: int) -> list[str]:
 
 def among(tx: Tx, launch_ids: Collection[int], hosts: Iterable[str]) -> set[tuple[int, str]]:
     """The notes of these launches that cover any of the hosts, as (launch id, site)."""
+    if not tx.value("SELECT 1 FROM login_sites WHERE launch_id IN :ids LIMIT 1", ids=launch_ids):
+        return set()  # which spares loading the list of public suffixes
     rows = tx.all(
         "SELECT launch_id, site FROM login_sites WHERE launch_id IN :ids AND site IN :sites",
         ids=launch_ids,
@@ -33,4 +35,4 @@ def among(tx: Tx, launch_ids: Collection[int], hosts: Iterable[str]) -> set[tupl
 
 
 def covers(notes: Collection[tuple[int, str]], launch_id: int, host: str) -> bool:
-    return (launch_id, EVERY_SITE) in notes or (launch_id, registered_domain(host)) in notes
+    return bool(notes) and ((launch_id, EVERY_SITE) in notes or (launch_id, registered_domain(host)) in notes)

@@ -57,7 +57,7 @@ def show(name: Which, as_json: Json = False, folder: Dir = None) -> None:
         state = publication.in_words(tx, summary.id)
         found = []
         for offset in range(0, summary.sites, _SITES_AT_ONCE):
-            found += sites.sites_of(tx, summary.id, published=False, offset=offset, limit=_SITES_AT_ONCE)
+            found += sites.sites_of(tx, summary.id, offset=offset, limit=_SITES_AT_ONCE)
     if as_json:
         say_json(structs.asdict(summary) | {"sites": found})
         return

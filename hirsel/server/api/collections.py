@@ -115,12 +115,7 @@ def list_collection_sites(
     offset = max(0, min(paging.after(int) or 0, 2**31))
     with context.services.db.read() as tx:
         found = sites.sites_of(
-            tx,
-            records.get(tx, name).id,
-            published=False,
-            offset=offset,
-            limit=paging.limit + 1,
-            waiting=waiting,
+            tx, records.get(tx, name).id, offset=offset, limit=paging.limit + 1, waiting=waiting
         )
     return page_to(found[: paging.limit], offset + paging.limit if len(found) > paging.limit else None)
 

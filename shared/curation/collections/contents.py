@@ -33,7 +33,6 @@ class CollectionSummary(Struct, frozen=True):
 
 
 def summary_of(tx: Tx, collection: CollectionRecord) -> CollectionSummary:
-    counts = sites.count_sites(tx, collection.id, published=False)
     jobs = tx.column(
         f"SELECT job_id FROM collection_members WHERE collection_id = :id AND seed_key = {WHOLE_JOB} ORDER BY 1",
         id=collection.id,
@@ -45,8 +44,8 @@ def summary_of(tx: Tx, collection: CollectionRecord) -> CollectionSummary:
         collection.description,
         is_published,
         jobs,
-        counts.sites,
-        counts.waiting,
+        sites.count_sites(tx, collection.id, published=False),
+        sites.count_waiting(tx, collection.id),
     )
 
 

@@ -11,7 +11,9 @@ Being published does not make a capture public: access rules and logins count to
 from hirsel.shared.frontier.launch.memberships import WHOLE_JOB
 from hirsel.shared.runtime.db.database import Tx
 
-# A condition on a collection `k`, its member `m`, and that member's launch `ml` and seed `ms`.
+# Conditions on a collection `k`, its member `m`, and that member's launch `ml` and seed `ms`. Every published site
+# has a seed that meets the first.
+WAS_PUBLISHED = "m.id <= k.last_member AND ms.id <= k.last_seed"
 IS_PUBLISHED = """m.id <= k.last_member AND (ms.id <= k.last_seed OR ml.imported_at IS NULL AND EXISTS (
     SELECT 1 FROM launches el JOIN seeds es ON es.launch_id = el.id AND es.url_key = ms.url_key
     JOIN profiles ep ON ep.id = es.profile_id JOIN profiles mp ON mp.id = ms.profile_id AND mp.reach = ep.reach

@@ -1,8 +1,9 @@
 """Publishing a collection, and making it private again. Only operators may publish."""
 
+from collections.abc import Hashable
+
 from hirsel.shared.base.words import counted
 from hirsel.shared.curation.collections import records, sites
-from hirsel.shared.curation.collections.membership import IS_PUBLISHED, member_seeds
 from hirsel.shared.frontier.seeds import reach_of
 from hirsel.shared.runtime.db.database import Tx
 
@@ -33,11 +34,23 @@ def unpublish(tx: Tx, collection_id: str) -> None:
     )
 
 
+def version_of(tx: Tx, collection_id: str) -> Hashable:
+    """It changes whenever the collection's published sites may have."""
+    return tuple(
+        tx.one(
+            """SELECT created_at, last_member, last_seed,
+                      (SELECT count(*) FROM collection_members WHERE collection_id = k.id AND id <= k.last_member)
+               FROM collections k WHERE id = :id""",
+            id=collection_id,
+        )
+        or ()
+    )
+
+
 def awaited_by(tx: Tx, job_id: str) -> list[str]:
     """The titles of the published collections in which something of the job waits."""
-    waits = f"m.job_id = :job AND k.published_at IS NOT NULL AND NOT ({IS_PUBLISHED})"
-    members = member_seeds("k.id", one_collection=False, published=False, also=waits)
-    ids = tx.column(f"SELECT DISTINCT id FROM ({members}) AS members ORDER BY 1", job=job_id)
+    sql = "SELECT DISTINCT collection_id FROM collection_members WHERE job_id = :job ORDER BY 1"
+    ids = [each for each in tx.column(sql, job=job_id) if sites.count_waiting(tx, each, job_id)]
     return [records.get(tx, each).title for each in ids]
 
 
@@ -45,8 +58,8 @@ def in_words(tx: Tx, collection_id: str) -> str:
     collection = records.get(tx, collection_id)
     if collection.published_at is None:
         return f"{collection.title} is private."
-    shown = sites.count_sites(tx, collection.id, published=True).sites
-    waiting = sites.count_sites(tx, collection.id, published=False).waiting
+    shown = sites.count_sites(tx, collection.id, published=True)
+    waiting = sites.count_waiting(tx, collection.id)
     said = f"{collection.title} is published, with {counted(shown, 'site')}."
     if locked := sites.count_with_login(tx, collection.id):
         said += f" Readers will not see what was captured with a login: {counted(locked, 'site')}."

@@ -1,11 +1,16 @@
 """The sites of a published collection that have a public front page, and their pictures."""
 
+import threading
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
+from cachetools import LRUCache, cached
+from more_itertools import chunked
+
 from hirsel.shared.archive.cdx.query import Hit
-from hirsel.shared.curation.collections.sites import sites_of
+from hirsel.shared.curation.collections.publication import version_of
+from hirsel.shared.curation.collections.sites import SiteName, published_name, published_names, sites_named
 from hirsel.shared.curation.public.captures import publicities
 from hirsel.shared.curation.public.index import PublicIndex, PublishedCapture, query_for
 from hirsel.shared.curation.public.pages import captures_of, page_at, redirect_of
@@ -17,7 +22,8 @@ from hirsel.shared.web.urls import site_host, split
 PICTURE_TYPES = ("image/jpeg", "image/png", "image/webp")
 _THUMBNAILS = ("thumbnail:", "urn:thumbnail:")  # Hirsel's, and Browsertrix's
 _MOST_TRIED = 2000  # sites, for one listing
-_BATCH = 100
+_BATCH, _AT_ONCE = 100, 25  # sites that are named, and looked into
+_LISTS_KEPT = 500
 _MOST_FRONTS_READ = 2000  # captures of one address
 _MOST_MOVES = 10
 _PARTS_WITHIN = 5000  # captures of a launch after a page's, among which its embeds are looked for
@@ -47,15 +53,31 @@ def public_sites(
     """In the order of their URLs, from `start` on. Pages are not numbered, which would count the hidden sites."""
     last, batch = None, min(most, _BATCH)
     for offset in range(0, most, batch):
-        sites = index.db.query(
-            sites_of, collection_id, published=True, start=start, offset=offset, limit=batch
-        )
-        for site in sites:
-            if site.url != last and (front := front_of(index, site.url)):
-                yield PublicSite(site.url, site.description, front)
-            last = site.url
-        if len(sites) < batch:
+        names = index.db.query(_names, collection_id, start, offset, batch)
+        firsts = [next(same) for url, same in groupby(names, lambda name: name.url) if url != last]
+        for some in chunked(firsts, _AT_ONCE):
+            yield from _with_fronts(index, collection_id, some)
+        if len(names) < batch:
             return
+        last = names[-1].url
+
+
+def public_site(index: PublicIndex, collection_id: str, url: str) -> PublicSite | None:
+    return next(_with_fronts(index, collection_id, index.db.query(published_name, collection_id, url)), None)
+
+
+# Only which sites to try is cached. Whether each may be shown is asked at every request.
+_names = cached(
+    LRUCache(_LISTS_KEPT),
+    key=lambda tx, collection_id, *page: (collection_id, version_of(tx, collection_id), *page),
+    lock=threading.Lock(),
+)(published_names)
+
+
+def _with_fronts(index: PublicIndex, collection_id: str, names: list[SiteName]) -> Iterator[PublicSite]:
+    for site in index.db.query(sites_named, collection_id, names, published=True):
+        if front := front_of(index, site.url):
+            yield PublicSite(site.url, site.description, front)
 
 
 def front_of(index: PublicIndex, url: str) -> PublishedCapture | None:
