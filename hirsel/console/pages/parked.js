@@ -75,20 +75,33 @@ function queueSection(name, pageSignal, onChange) {
       "Discard",
     );
   const requeue = () => act("POST", path`queues/${name}/requeue`).finally(changed);
+  const pages = pagesOf(path`queues/${name}/parked`, () => ({ limit: 10 }));
+  let [parked, mayHelp] = [0, false];
+  function showTop() {
+    const lead = `${count(parked, "message")} from the queue ${name}`;
+    update(top, subheading(WORK[name] ?? name, lead, mayHelp && rowButton("Requeue all", name, requeue)));
+  }
+  async function load(...place) {
+    const page = await pages(...place);
+    // What cannot be read would only be parked again.
+    mayHelp = page.items.some((each) => each.is_readable);
+    showTop();
+    return page;
+  }
   const list = pagedTable({
     label: `Parked in ${name}`,
     columns: [
       ...COLUMNS,
       { kind: "tools", cell: (each) => rowButton("Discard…", each.summary.slice(0, 80), () => discard(each)) },
     ],
-    load: pagesOf(path`queues/${name}/parked`, () => ({ limit: 10 })),
+    load,
     signal: AbortSignal.any([pageSignal, life.signal]),
     whenEmpty: () => empty("None is left"),
   });
   const element = h("section.stack", top, list);
-  element.showCount = (parked) => {
-    const lead = `${count(parked, "message")} from the queue ${name}`;
-    update(top, subheading(WORK[name] ?? name, lead, rowButton("Requeue all", name, requeue)));
+  element.showCount = (now) => {
+    parked = now;
+    showTop();
   };
   element.close = () => {
     life.abort();

@@ -15,6 +15,7 @@ from hirsel.shared.base.errors import NotFound
 from hirsel.shared.base.masks import mask_credentials, masked
 from hirsel.shared.base.problems import shown
 from hirsel.shared.base.words import counted
+from hirsel.shared.runtime.message_forms import is_readable
 from hirsel.shared.runtime.spider_kinds import all_queues
 
 DEEPEST = 10_000  # a broker can only be read from the front of a queue
@@ -43,6 +44,7 @@ class ParkedMessage(Message):
     reason: str
     key: str
     summary: str  # the reason without its technical details
+    is_readable: bool  # if not, requeuing would only park it again
 
 
 @router.get("/queues")
@@ -67,7 +69,12 @@ def list_parked(name: Name, context: Here, paging: Paged) -> ListPage[ParkedMess
     return page_to(
         [
             ParkedMessage(
-                _readable(p.body), p.at, mask_credentials(p.reason), p.key, mask_credentials(p.summary)
+                _readable(p.body),
+                p.at,
+                mask_credentials(p.reason),
+                p.key,
+                mask_credentials(p.summary),
+                is_readable(name, p.body),
             )
             for p in parked
         ],

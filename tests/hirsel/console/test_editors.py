@@ -1,5 +1,7 @@
 """What the forms send, read back through the API. No agents run, so nothing is fetched."""
 
+import json
+
 from playwright.sync_api import expect
 
 from tests.hirsel.console.support import MARKUP
@@ -149,7 +151,8 @@ def test_limits_blocks_logins_solvers_and_parked_messages(curator, api):
     assert "hush-hush" not in curator.page.content()
 
     broker = api.services.broker
-    broker.publish("crawl-requests", [MARKUP.encode()])
+    request = {"url": SEED, "appid": "app", "crawlid": "crawl", "attrs": {"note": MARKUP}}
+    broker.publish("crawl-requests", [json.dumps(request).encode()])
     with broker.consume("crawl-requests", 1) as consumer:
         consumer.park(consumer.take(1, 30)[0], f"It held {MARKUP}")
     curator.visit("pipeline")

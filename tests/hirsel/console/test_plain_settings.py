@@ -43,6 +43,15 @@ def test_a_parked_message_says_what_work_it_was_and_folds_the_details(curator, a
     assert "KeyError" not in row.inner_text()
     row.get_by_text("Technical details").click()
     curator.sees("KeyError: 'url_id'")
+    curator.press(f"Requeue all: {CAPTURES_TO_EXTRACT}")
+    curator.sees("Nothing is parked")
+    with api.services.broker.consume(CAPTURES_TO_EXTRACT, 2) as consumer:
+        while b"none" not in (delivery := consumer.take(1, 30)[0]).body:
+            consumer.ack([delivery])
+        consumer.park(delivery, "It is still unreadable")
+    curator.page.reload()
+    curator.sees("It is still unreadable")
+    assert not curator.page.get_by_role("button", name="Requeue all").count()
 
 
 def test_a_run_s_settings_are_in_words_and_without_secrets(curator, api):
