@@ -76,13 +76,15 @@ def items_of(
         with services.db.read() as tx:
             captures, records = load_captures(tx, batch), records_of(tx, batch)
             sender_of = senders.of_captures(tx, batch)
-        for capture in filter(None, map(captures.get, batch)):
-            if capture.was_asked_for and (sender := sender_of.get(capture.id)):
-                yield _item(services, sender, capture, records[capture.id], bodies, max_body)
+        with closing(StoredRecords(services)) as stored:
+            for capture in filter(None, map(captures.get, batch)):
+                if capture.was_asked_for and (sender := sender_of.get(capture.id)):
+                    yield _item(services, stored, sender, capture, records[capture.id], bodies, max_body)
 
 
 def _item(
     services: Services,
+    stored: StoredRecords,
     sender: Sender,
     capture: ExportedCapture,
     record: Record,
@@ -92,8 +94,7 @@ def _item(
     with open_capture(services, record) as reply:
         # Links come from the whole page even where the item has room for less.
         data = decoded_body(reply.headers, reply.payload, max(max_body, MAX_BODY) + 1)
-    with closing(StoredRecords(services)) as stored:
-        request = stored.companions(capture).request
+    request = stored.companions(capture).request
     headers = masked_headers(reply.headers) if capture.needs_mask else reply.headers
     body, encoding = _body(reply.headers, data[:max_body], bodies)
     return Item(

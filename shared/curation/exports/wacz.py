@@ -36,6 +36,7 @@ from hirsel.shared.web.warc.request_keys import RecordedRequest
 MOST_LINES_PLAIN = 100_000
 LINES_IN_A_BLOCK = 1000
 
+_LEVEL = 3  # of deflate. The usual 6 takes twice as long over the pages' text
 _SOFTWARE = f"Hirsel/{VERSION}"
 _REVISIT_FIELDS = (
     "WARC-Date",
@@ -105,6 +106,7 @@ class _Package:
         info.extra = struct.pack("<HHBI", 0x5455, 5, 1, calendar.timegm(self.created))
         # Replay reads gzip members by their offsets, which only a stored file allows.
         info.compress_type = zipfile.ZIP_STORED if path.endswith(".gz") else zipfile.ZIP_DEFLATED
+        info._compresslevel = _LEVEL  # type: ignore[attr-defined]  # public only from Python 3.13
         return info
 
 

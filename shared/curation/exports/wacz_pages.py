@@ -1,8 +1,11 @@
 """The page list of a WACZ. Each page carries its text, which is what ReplayWeb.page searches."""
 
-from collections.abc import Iterator
-from contextlib import closing
-from itertools import chain
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from itertools import chain, cycle, takewhile
 from typing import IO
 
 import msgspec
@@ -16,6 +19,7 @@ from hirsel.shared.web.text.page_text import blocks_of
 
 MAX_PAGE_TEXT = 200_000  # characters; a viewer holds all the text of a WACZ in memory
 _AT_ONCE = 200
+_READERS = 2
 
 
 class PageList:
@@ -38,10 +42,27 @@ class PageList:
         yield json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"})
         self._seeds.seek(0)
         self._others.seek(0)
-        with closing(TextReader(services)) as reader:
-            for some in chunked(chain(self._seeds, self._others), _AT_ONCE):
-                pages = dict(map(msgspec.json.decode, some))
-                for capture_id, text in reader.texts(pages):
-                    if words := "\n".join(blocks_of(text.content))[:MAX_PAGE_TEXT]:
-                        pages[capture_id]["text"] = words
-                yield from map(json_line, pages.values())
+        yield from _with_texts(services, chunked(chain(self._seeds, self._others), _AT_ONCE))
+
+
+def _with_texts(services: Services, batches: Iterable[list[bytes]]) -> Iterator[bytes]:
+    """Parsing is most of an export's work, so several processes take the batches in turn."""
+    given_up = threading.Event()
+
+    def read(reader: TextReader, batch: list[bytes]) -> bytes:
+        pages = dict(map(msgspec.json.decode, batch))
+        for capture_id, text in takewhile(lambda _: not given_up.is_set(), reader.texts(pages)):
+            if words := "\n".join(blocks_of(text.content))[:MAX_PAGE_TEXT]:
+                pages[capture_id]["text"] = words
+        return b"".join(map(json_line, pages.values()))
+
+    with ExitStack() as stack:
+        readers = [stack.enter_context(closing(TextReader(services))) for _ in range(_READERS)]
+        threads = stack.enter_context(ThreadPoolExecutor(_READERS))
+        stack.callback(given_up.set)
+        under_way: deque[Future[bytes]] = deque()
+        for reader, batch in zip(cycle(readers), batches):
+            done = under_way.popleft().result() if len(under_way) == _READERS else b""
+            under_way.append(threads.submit(read, reader, batch))
+            yield done
+        yield from (each.result() for each in under_way)
