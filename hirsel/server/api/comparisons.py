@@ -74,4 +74,4 @@ def _viewer(
         return None
     if not (ready := comparison_soon(context.services, pair, PATIENCE).ready):
         raise Conflict("The pages are still being compared. Try again shortly.")
-    return context.services.db.query(views.ChangeViewer, pair, ready, replay)
+    return context.services.db.query(views.ChangeViewer, pair, ready, replay, context.rules)

@@ -89,7 +89,7 @@ def list_items(
 def get_item(launch: TheLaunch, item: Number, context: Here, body: Bodies = "auto") -> Item:
     """One capture, with its headers, links and body."""
     with context.services.db.read() as tx:
-        known = capture_list.open_capture_url(tx, launch.id, item)
+        known = capture_list.open_capture_url(tx, context.rules.current(tx), launch.id, item)
     for found in items_of(context.services, [item], bodies=body) if known else ():
         found.metadata = masked(found.metadata)
         return found

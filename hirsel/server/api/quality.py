@@ -71,7 +71,7 @@ def list_renders(
 def get_picture(launch: TheLaunch, picture: Number, context: Here) -> Response:
     """A screenshot or a thumbnail."""
     with context.services.db.read() as tx:
-        url = capture_list.open_capture_url(tx, launch.id, picture) or ""
+        url = capture_list.open_capture_url(tx, context.rules.current(tx), launch.id, picture) or ""
     if not url.startswith(capture_list.PICTURES):
         raise NotFound(f"Run {launch.number} of {launch.job_id} has no picture {picture}, or it is withheld.")
     return Response(read_artefact(context.services, picture), media_type="image/jpeg")

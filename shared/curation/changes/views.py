@@ -6,7 +6,7 @@ from typing import cast, get_args
 
 from msgspec import structs
 
-from hirsel.shared.archive.access_rules import Rules, load_rules
+from hirsel.shared.archive.access_rules import RuleCache
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.base.errors import InputError, NotFound
 from hirsel.shared.curation.changes import store
@@ -76,9 +76,16 @@ def summary_of(
 class ChangeViewer:
     """`replay` is what goes before a timestamp in a replay's address, if there is one."""
 
-    def __init__(self, tx: Tx, pair: LaunchPair, comparison: ComparisonRow, replay: str | None) -> None:
+    def __init__(
+        self,
+        tx: Tx,
+        pair: LaunchPair,
+        comparison: ComparisonRow,
+        replay: str | None,
+        rules: RuleCache | None = None,
+    ) -> None:
         self._pair, self._comparison, self._replay = pair, comparison, replay
-        self._rules: Rules = load_rules(tx)
+        self._rules = (rules or RuleCache()).current(tx)
         sql = "SELECT id, number FROM launches WHERE job_id = :job"
         self._numbers: dict[int, int] = dict(tx.all(sql, job=pair.later.launch.job_id))
 

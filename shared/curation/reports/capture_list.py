@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from hirsel.shared.archive.access_rules import load_rules
+from hirsel.shared.archive.access_rules import Rules
 from hirsel.shared.archive.cdx.store import timestamp_of
 from hirsel.shared.base.searches import finder
 from hirsel.shared.frontier.captures import OF_URL, of_url
@@ -105,7 +105,7 @@ def thumbnails(tx: Tx, launch_id: int, fronts: Collection[Any]) -> dict[int, int
     return {seed_of[url]: capture_id for url, capture_id in rows if url in seed_of}
 
 
-def open_capture_url(tx: Tx, launch_id: int, capture_id: int) -> str | None:
+def open_capture_url(tx: Tx, rules: Rules, launch_id: int, capture_id: int) -> str | None:
     """The capture's URL. None if it is from another launch, infected, or withheld by an access rule."""
     row = tx.one(
         """SELECT c.url, c.date FROM captures c JOIN warcs w ON w.id = c.warc_id
@@ -115,4 +115,4 @@ def open_capture_url(tx: Tx, launch_id: int, capture_id: int) -> str | None:
     )
     if row is None:
         return None
-    return None if load_rules(tx).withholds(row.url, timestamp_of(row.date)) else str(row.url)
+    return None if rules.withholds(row.url, timestamp_of(row.date)) else str(row.url)
