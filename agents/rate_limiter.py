@@ -43,23 +43,17 @@ class RateLimiter:
         self.batch_worker = BatchWorker(services)
         self._backed_up = False
         self._busy = True
+        self._crowded: set[str] = (
+            set()
+        )  # the addresses at which origins were made to wait, since the last tick
 
     def step(self) -> float:
         """One round. Returns how long to wait for the next, unless a database notification comes first."""
         ticking = time.monotonic() >= self._tick_at
-        with self._services.db.write(durable=False) as tx:
-            if ticking:
-                self._keep_time(tx)
-            to_render = self._renders.lend(tx, backed_up=self._backed_up)
-            lender = offers.Lender(tx, self._services.settings.leases_per_address)
-            room = 0 if self._backed_up else min(OFFERS_AT_ONCE, MOST_UNCLAIMED - offers.unclaimed(tx))
-            if room > 0:
-                lender.lend(room)
-            if ticking or not lender.leases:
-                self._busy = launches.finish_those_done(tx)
-            tx.topics.discard(FRONTIER)  # do not wake ourselves for this round's own changes
+        lender, to_render = self._services.db.in_parallel(self._round, ticking)
         if ticking:
-            self._tick_at = time.monotonic() + TICK
+            self._tick_at, self._crowded = time.monotonic() + TICK, set()
+        self._crowded |= lender.crowded
         publish_all(self._services.broker, for_fetcher(lender.leases) + for_renderer(to_render))
         if time.monotonic() >= self._reissue_at:
             publish_all(self._services.broker, self._reissue())
@@ -70,6 +64,19 @@ class RateLimiter:
             return self._tick_at - time.monotonic()
         self._idle_until = time.monotonic() + IDLE_TICK
         return IDLE_TICK
+
+    def _round(self, tx: Tx, ticking: bool) -> tuple[offers.Lender, list[int]]:
+        if ticking:
+            self._keep_time(tx)
+        to_render = self._renders.lend(tx, backed_up=self._backed_up)
+        lender = offers.Lender(tx, self._services.settings.leases_per_address)
+        room = 0 if self._backed_up else min(OFFERS_AT_ONCE, MOST_UNCLAIMED - offers.unclaimed(tx))
+        if room > 0:
+            lender.lend(room)
+        if ticking or not lender.leases:
+            self._busy = launches.finish_those_done(tx)
+        tx.topics.discard(FRONTIER)  # do not wake ourselves for this round's own changes
+        return lender, to_render
 
     def _keep_time(self, tx: Tx) -> None:
         # If the database kept us waiting, fetchers could not renew their leases either. Give them a moment.
@@ -82,6 +89,8 @@ class RateLimiter:
         stop_what_is_overdue(tx)
         stop_what_has_expired(tx)
         origins.wake_due(tx)
+        if tx.is_parallel:  # a lease that was ending just then could not see them, and so has not woken them
+            origins.wake_crowded(tx, self._crowded, self._services.settings.leases_per_address)
         wake_unclaimed(tx)
         self.batch_worker.call_if_due(tx)
         if self._backed_up:
@@ -95,17 +104,19 @@ class RateLimiter:
 
     def _reissue(self) -> list[Output]:
         """Work that is overdue while its queue is empty has been lost by the broker, or by an agent's death."""
-        with self._services.db.write(durable=False) as tx:
-            self._weigh_backlogs(tx)
-            warcs.give_up_on_silent(tx)
-            crowded = tx.column("SELECT DISTINCT address FROM origins WHERE state = 'crowded'")
-            origins.wake_crowded(tx, crowded, self._services.settings.leases_per_address)
+        self._services.db.in_parallel(self._look_over)
         unclaimed = partial(offers.overdue, seconds=OVERDUE_AFTER)
         return [
             *for_fetcher(take_lost(self._services, LEASES_TO_FETCH, unclaimed, offers.mark_issued)),
             *for_extractor(self._lost_captures(CAPTURES_TO_EXTRACT, "to_extract")),
             *for_indexer(self._lost_captures(URIS_TO_INDEX, "to_index")),
         ]
+
+    def _look_over(self, tx: Tx) -> None:
+        self._weigh_backlogs(tx)
+        warcs.give_up_on_silent(tx)
+        crowded = tx.column("SELECT DISTINCT address FROM origins WHERE state = 'crowded'")
+        origins.wake_crowded(tx, crowded, self._services.settings.leases_per_address)
 
     def _lost_captures(self, queue: str, stage: captures.Stage) -> list[int]:
         overdue = partial(captures.overdue, stage=stage, seconds=OVERDUE_AFTER)

@@ -4,7 +4,8 @@ import logging
 from bisect import bisect
 from collections import deque
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
+from functools import partial
 from itertools import accumulate, chain, islice
 
 from hirsel.agents.extractor import fronts, guesses
@@ -28,6 +29,7 @@ from hirsel.shared.frontier.admit.pages import FetchedPage, Reading
 from hirsel.shared.frontier.admit.spider_links import SpiderRules
 from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.launch import launches
+from hirsel.shared.frontier.locks import lock_hosts
 from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules.job_model import ScopeRule
@@ -37,6 +39,7 @@ from hirsel.shared.rules.scope import LinkPath, SeedScope
 from hirsel.shared.rules.sitemaps import has_sitemap_name, is_seeds_own
 from hirsel.shared.rules.video import takes_video
 from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.db.drivers import NeedsExclusive
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.links import Found, Hop, find_links
 from hirsel.shared.web.links.content_codings import LazyBody
@@ -47,7 +50,7 @@ from hirsel.shared.web.warc.member import DamagedRecord
 from hirsel.shared.web.warc.reader import Reply
 
 _MOST_ORIGINS_REMEMBERED = 50_000
-_MOST_ADMITTED_AT_ONCE = 20_000  # the write lock is held meanwhile
+_MOST_ADMITTED_AT_ONCE = 20_000  # their hosts are locked meanwhile
 _MOST_ROBOTS_READ = 30
 _MOST_READ_AHEAD = 2 * 2**20  # bytes
 _BACKLOG = 10  # pages in a batch. With fewer, a fetcher is likely to be waiting for their links
@@ -134,6 +137,12 @@ class Extraction:
 
     def extract(self, capture_ids: Collection[int]) -> list[int]:
         """Extracts one batch, and returns the ids of the captures that must be read again."""
+        try:
+            return self._extract(capture_ids, self._services.db.parallel())
+        except NeedsExclusive:  # from the start, since judging changes the batch
+            return self._extract(capture_ids, self._services.db.write(durable=False))
+
+    def _extract(self, capture_ids: Collection[int], writing: AbstractContextManager[Tx]) -> list[int]:
         with self._services.db.read() as tx:
             batch = _Batch(tx, capture_ids, self._link_cache)
         unread = deque(batch.pages)
@@ -141,7 +150,7 @@ class Extraction:
             self._gather(batch, unread)
         else:
             self._low_priority_pool.submit(self._gather, batch, unread).result()
-        again = self._commit(batch) if batch.readings or batch.unreadable else []
+        again = self._commit(batch, writing) if batch.readings or batch.unreadable else []
         return [page.id for page in (*unread, *batch.postponed)] + again
 
     def _gather(self, batch: _Batch, unread: deque[FetchedPage]) -> None:
@@ -260,9 +269,12 @@ class Extraction:
             named.setdefault(usual, Hop.SITEMAP if usual in links else Hop.GUESS)
         return named
 
-    def _commit(self, batch: _Batch) -> list[int]:
+    def _commit(self, batch: _Batch, writing: AbstractContextManager[Tx]) -> list[int]:
         admitted = {}
-        with self._services.db.write(durable=False) as tx:
+        with writing as tx:
+            links = chain.from_iterable(batch.harvest.candidates.values())
+            urls = chain((page.url for page in batch.pages), (link.url for link in links))
+            lock_hosts(tx, urls=urls, seed_ids=batch.seeds)
             current = pages.revisions(tx, batch.pages)
             readings = [each for each in batch.readings if each.page.id in current]
             outdated = {each.page.id for each in readings if each.page.revision != current[each.page.id]}
@@ -275,7 +287,9 @@ class Extraction:
                     admitted[launch_id] = admit(tx, launch_id, _up_to_date(tx, batch, launch_id))
                     undecided.fail(tx, launch_id, batch.harvest.undecided[launch_id])
             batch.left_out.commit(tx, admitted)
-            videos.note_videos(tx, [row for row in batch.videos if row["launch"] in live])
+            for launch_id in live.intersection(row["launch"] for row in batch.videos):
+                rows = [row for row in batch.videos if row["launch"] == launch_id]
+                tx.with_launch(launch_id, partial(videos.note_videos, tx, rows))
             closed = {each.page.id for each in readings if each.page.launch_id in admitted}
             outdated.update(batch.viewers.commit(tx, closed))
             batch.render_choice.commit(tx, closed - batch.views.not_to_render, self._services.settings)

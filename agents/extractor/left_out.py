@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from functools import partial
 
 from hirsel.shared.frontier.admit import left_out
 from hirsel.shared.frontier.admit.domains import OUT_OF_SCOPE
@@ -82,4 +83,4 @@ class LeftOut:
         left_out.note_outside(tx, self._outside)
         for (launch_id, seed_id), urls in self._blocked.items():
             if urls and launch_id in live:
-                left_out.note_blocked(tx, launch_id, seed_id, urls)
+                tx.with_launch(launch_id, partial(left_out.note_blocked, tx, launch_id, seed_id, urls))

@@ -40,14 +40,26 @@ def index_captures(
     if outside:
         _tell(outside, services, ids, ours, logged)
         logged = []
-    # Another crawler's line has no capture row to redo it from, so its write must survive a power cut.
-    with services.db.write(durable=bool(logged)) as tx:
-        store.add(
-            tx, _still_archived(tx, ids, ours) + logged
-        )  # exports and the checker need our own here in any case
-        captures.mark_indexed(tx, ids)
-        documents = note_documents(tx, ids)
+    if logged:  # another crawler's line has no capture row to redo it from, so it must survive a power cut
+        with services.db.write() as tx:
+            store.add(tx, logged)
+    documents: list[int] = []
+    while ids:
+        found, ids = services.db.in_parallel(
+            _store, ids, ours
+        )  # even with an outside index, exports need ours
+        documents, ours = documents + found, []
     return for_cataloguer(documents)
+
+
+def _store(tx: Tx, ids: list[int], lines: list[store.Line]) -> tuple[list[int], list[int]]:
+    """Adds lines and marks their captures. Returns new documents, and the captures that an extractor had locked."""
+    if lines:
+        store.add(tx, _still_archived(tx, ids, lines))
+    busy = tx.try_lock("captures", ids, or_wait=True)
+    free = [each for each in ids if each not in busy]
+    captures.mark_indexed(tx, free)
+    return note_documents(tx, free), list(busy)
 
 
 def _tell(
@@ -58,8 +70,7 @@ def _tell(
     logged: list[store.Line],
 ) -> None:
     """Updates the outside index: posts the lines that are not superseded, and removes those that now are."""
-    with services.db.write(durable=False) as tx:
-        store.add(tx, _still_archived(tx, ids, ours))
+    services.db.in_parallel(lambda tx: store.add(tx, _still_archived(tx, ids, ours)))
     with services.db.read() as tx:
         wanted = superseded.for_other_indexes(tx, ours)
         unwanted, displaced = superseded.to_take_back(tx, ours)

@@ -91,12 +91,14 @@ def register(
 
 def grown(tx: Tx, sizes: Mapping[int, int]) -> None:
     tx.each(
-        "UPDATE warcs SET size = :size WHERE id = :id", [{"id": n, "size": size} for n, size in sizes.items()]
+        "UPDATE warcs SET size = :size, seen_at = :now WHERE id = :id",
+        [{"id": n, "size": size, "now": tx.now} for n, size in sizes.items()],
     )
 
 
 def still_writing(tx: Tx, warc_ids: Collection[int]) -> None:
-    tx.run("UPDATE warcs SET seen_at = :now WHERE id IN :ids", ids=warc_ids, now=tx.now)
+    free = set(warc_ids) - tx.try_lock("warcs", warc_ids)  # the others are growing at this moment
+    tx.run("UPDATE warcs SET seen_at = :now WHERE id IN :ids", ids=free, now=tx.now)
 
 
 def launches_writing(tx: Tx, launch_ids: Collection[int]) -> set[int]:
@@ -148,10 +150,10 @@ def unsealed(tx: Tx) -> list[WarcRow]:
 
 def give_up_on_silent(tx: Tx) -> None:
     """Marks open WARCs as lost if their node is silent, so that a dead node cannot keep launches open for ever."""
-    tx.run(
-        "UPDATE warcs SET state = 'lost' WHERE state = 'open' AND seen_at < :since",
-        since=tx.now - UNREACHABLE_FOR,
-    )
+    sql = "SELECT id FROM warcs WHERE state = 'open' AND seen_at < :since"
+    if silent := tx.column(sql, since=tx.now - UNREACHABLE_FOR):
+        tx.require_exclusive("a node has fallen silent")
+        tx.run("UPDATE warcs SET state = 'lost' WHERE id IN :ids", ids=silent)
 
 
 def of_launch(tx: Tx, launch_id: int) -> list[WarcRow]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 
@@ -33,11 +34,16 @@ def _key(cookie: Cookie) -> int:
 
 def save(tx: Tx, changes: Sequence[tuple[int, Cookie]]) -> None:
     """Stores changed cookies, given as (launch id, cookie) in the order of change."""
-    latest = {(launch, each.domain, _key(each)): each for launch, each in changes}
-    for launch, domain in {(launch, each.domain) for launch, each in changes if each.private}:
-        login_sites.note(tx, launch, [domain])  # the launch's other seeds will send it too
+    for launch in {launch for launch, _ in changes}:  # the hosts of a domain share its cookies
+        tx.with_launch(launch, partial(_save, tx, launch, [each for its, each in changes if its == launch]))
+
+
+def _save(tx: Tx, launch: int, changes: Sequence[Cookie]) -> None:
+    latest = {(each.domain, _key(each)): each for each in changes}
+    # The launch's other seeds will send a private one too.
+    login_sites.note(tx, launch, {each.domain for each in changes if each.private})
     kept, gone = [], []
-    for order, ((launch, domain, key), cookie) in enumerate(latest.items()):
+    for order, ((domain, key), cookie) in enumerate(latest.items()):
         row = {"launch": launch, "domain": domain, "key": key}
         if cookie.is_live(tx.now):
             stored = tx.keyring.encrypt(to_json(cookie)) if cookie.private else to_json(cookie)

@@ -30,6 +30,7 @@ def ids_for(tx: Tx, launch_id: int, wanted: Mapping[str, SeedSettings]) -> dict[
     hosts = {origin: split(f"{origin}/").host for origin in wanted if origin not in ids}
     if hosts:
         tokens = tokens_of(tx, hosts.values())
+        tx.require_locked("tokens", tokens.values())
         tx.insert_new("tokens", [{"name": token} for token in set(tokens.values())])
         new = [
             {
@@ -60,7 +61,17 @@ def wake(tx: Tx, origin_ids: Collection[int]) -> None:
     tx.ring(FRONTIER)
 
 
+def lock_free_ones(tx: Tx, origin_ids: Collection[int]) -> Collection[int]:
+    """Locks the origins that no other writer is at work on, and returns them. For chores that come round again."""
+    if not (tx.is_parallel and origin_ids):
+        return origin_ids
+    tokens = dict(tx.all("SELECT id, token FROM origins WHERE id IN :ids", ids=origin_ids))
+    busy = tx.try_lock("tokens", tokens.values())
+    return [origin_id for origin_id, token in tokens.items() if token not in busy]
+
+
 def recount_demand(tx: Tx, tokens: Collection[str]) -> None:
+    tx.require_locked("tokens", tokens)
     tx.run(
         """UPDATE tokens SET wanted = (SELECT max(priority) FROM origins
                                        WHERE token = tokens.name AND state = 'ready')
@@ -71,6 +82,7 @@ def recount_demand(tx: Tx, tokens: Collection[str]) -> None:
 
 def recall_leases(tx: Tx, tokens: Collection[str]) -> None:
     """Asks the holders of these tokens to give up their leases, which they learn at their next renewal."""
+    tx.lock(tokens=tokens)
     tx.run("UPDATE tokens SET slowed_at = :now WHERE name IN :tokens", tokens=tokens, now=tx.now)
 
 
@@ -82,18 +94,21 @@ def set_aside(tx: Tx, launch_id: int) -> None:
 
 def wake_due(tx: Tx) -> None:
     """Wakes a batch of the retries and snoozed origins that are due."""
-    due = tx.column(
-        """SELECT u.id FROM launches l CROSS JOIN urls u
+    retries = tx.all(
+        """SELECT u.id, u.origin_id FROM launches l CROSS JOIN urls u
            WHERE l.ended_at IS NULL AND u.launch_id = l.id AND u.state = 'deferred' AND u.not_before <= :now
            LIMIT :most""",
         now=tx.now,
         most=batches.AT_ONCE,
     )
-    sql = "UPDATE urls SET state = 'queued' WHERE id IN :ids RETURNING origin_id"
-    retried = tx.column(sql, ids=due) if due else []
     sql = "SELECT id FROM origins WHERE state = 'snoozed' AND snoozed_until <= :now ORDER BY snoozed_until LIMIT :most"
     rested = tx.column(sql, now=tx.now, most=batches.AT_ONCE)
-    wake(tx, {*retried, *rested})
+    free = set(lock_free_ones(tx, {*rested, *(url.origin_id for url in retries)}))
+    if ids := [url.id for url in retries if url.origin_id in free]:
+        # Checked again under the lock, and written so that the rows are found by id.
+        is_due = "state || '' = 'deferred' AND not_before <= :now"
+        tx.run(f"UPDATE urls SET state = 'queued' WHERE id IN :ids AND {is_due}", ids=ids, now=tx.now)
+    wake(tx, free)
 
 
 def leases_on(tx: Tx, addresses: Collection[str]) -> dict[str, int]:
@@ -114,4 +129,4 @@ def wake_crowded(tx: Tx, addresses: Collection[str], cap: int) -> None:
                 address=address,
                 room=room,
             )
-            wake(tx, waiting)
+            wake(tx, lock_free_ones(tx, waiting))

@@ -41,4 +41,6 @@ def timestamp_of(warc_date: str) -> str:
 
 def add(tx: Tx, lines: Sequence[Line]) -> None:
     """Adds lines to the index. Adding the same record again changes nothing."""
+    if tx.is_parallel:  # two indexers may be adding the same lines, and would deadlock in different orders
+        lines = sorted(lines, key=lambda line: (line.filename, line.start))
     tx.insert_new("cdx", [structs.asdict(line) | {"key": stored_key(line.key)} for line in lines])

@@ -18,8 +18,10 @@ from hirsel.shared.frontier.lease import claims, releases, render_offers, render
 from hirsel.shared.frontier.lease.claims import Lease
 from hirsel.shared.frontier.lease.releases import Release
 from hirsel.shared.frontier.lease.render_orders import Order, Result
+from hirsel.shared.frontier.locks import lock_hosts
+from hirsel.shared.frontier.record.commit_locks import lock_for
 from hirsel.shared.frontier.record.outcomes import Committed, Outcome
-from hirsel.shared.runtime.db.database import FRONTIER
+from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.worker import Output
 
@@ -40,13 +42,19 @@ class _Recorder(Recorder):
     def _commit(self, results: Sequence[Outcome], ended: Sequence[Release]) -> Committed:
         committed, asked_at = super()._commit(results, []), time.monotonic()
         if ended:
-            with self._services.db.write(durable=False) as tx:
-                for lease_id in (each.lease_id for each in ended if each.lease_id in self.pages):
-                    committed.to_extract += render_orders.close(tx, lease_id, *self.pages[lease_id])
-                releases.release(tx, ended, asked_at, self._services.settings.leases_per_address)
+            committed.to_extract += self._services.db.in_parallel(self._close, ended, asked_at)
             for each in ended:
                 self.pages.pop(each.lease_id, None)
         return committed
+
+    def _close(self, tx: Tx, ended: Sequence[Release], asked_at: float) -> list[int]:
+        pages = {each.lease_id: self.pages[each.lease_id] for each in ended if each.lease_id in self.pages}
+        lock_for(tx, [], ended, rendered=[order.as_task() for order, _ in pages.values()])
+        again = [
+            each for lease_id, page in pages.items() for each in render_orders.close(tx, lease_id, *page)
+        ]
+        releases.release(tx, ended, asked_at, self._services.settings.leases_per_address)
+        return again
 
 
 class Renderer(Fetcher):
@@ -63,12 +71,18 @@ class Renderer(Fetcher):
     def take(self, lease_ids: Sequence[int]) -> None:
         can_render = self._load_browser_code()  # slow, so before the lease's time runs
         asked_at = time.monotonic()
-        with self._services.db.write(durable=False) as tx:
+
+        def claim(tx: Tx) -> tuple[list[Lease], dict[int, Order]]:
+            lock_hosts(tx, lease_ids=lease_ids)
             won = claims.claim(tx, lease_ids, self._worker, asked_at)
-            self._orders |= render_orders.take_up(tx, [lease.id for lease in won if can_render])
+            orders = render_orders.take_up(tx, [lease.id for lease in won if can_render])
             for lease in won:
-                if order := self._orders.get(lease.id):
+                if order := orders.get(lease.id):
                     render_orders.attach_login(tx, order, lease)
+            return won, orders
+
+        won, orders = self._services.db.in_parallel(claim)
+        self._orders |= orders
         self._held.update((lease.id, lease) for lease in won)
         self._loop.call_soon_threadsafe(self._begin, won)
 

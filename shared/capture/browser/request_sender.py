@@ -72,7 +72,7 @@ class RequestSender:
         return await asyncio.to_thread(lambda: self.services.db.query(query, *args, **kwargs))
 
     async def write(self, change: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await asyncio.to_thread(lambda: self.services.db.apply(change, *args, **kwargs))
+        return await asyncio.to_thread(lambda: self.services.db.in_parallel(change, *args, **kwargs))
 
     async def deliver(self, outcome: Outcome, exchange: Exchange | None = None) -> None:
         await self._deliver(PendingRecord(self.lease, outcome, exchange))

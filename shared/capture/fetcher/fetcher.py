@@ -22,7 +22,7 @@ from hirsel.shared.capture.fetcher.visit import Visit
 from hirsel.shared.capture.fetcher.writer_thread import WriterThread
 from hirsel.shared.frontier.lease import claims
 from hirsel.shared.frontier.lease.claims import Lease, Renewal
-from hirsel.shared.runtime.db.database import LAUNCHES
+from hirsel.shared.runtime.db.database import LAUNCHES, Tx
 from hirsel.shared.runtime.heartbeats import activity
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.work_orders import for_indexer
@@ -64,8 +64,7 @@ class Fetcher:
 
     def take(self, lease_ids: Sequence[int]) -> None:
         asked_at = time.monotonic()
-        with self._services.db.write(durable=False) as tx:
-            won = claims.claim(tx, lease_ids, self._worker, asked_at)
+        won = self._services.db.in_parallel(claims.claim, lease_ids, self._worker, asked_at)
         self._held.update((lease.id, lease) for lease in won)
         self._loop.call_soon_threadsafe(self._begin, won)
 
@@ -168,10 +167,13 @@ class Fetcher:
         held, files, asked_at = list(self._held.values()), self._pipeline.files.all(), time.monotonic()
         if not (held or files):
             return
-        with self._services.db.write(durable=False) as tx:
+
+        def renew(tx: Tx) -> tuple[dict[int, Renewal], set[int]]:
             renewals = claims.renew(tx, held, self._worker, asked_at) if held else {}
             warcs.still_writing(tx, [warc.id for warc in files])
-            wanted = warcs.launches_writing(tx, {warc.launch_id for warc in files})
+            return renewals, warcs.launches_writing(tx, {warc.launch_id for warc in files})
+
+        renewals, wanted = self._services.db.in_parallel(renew)
         if held and not self._stop.is_set():
             self._loop.call_soon_threadsafe(self._pass_on, held, renewals)
         self._pipeline.seal({warc.launch_id for warc in files} - wanted)

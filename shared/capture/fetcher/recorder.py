@@ -21,7 +21,9 @@ from hirsel.shared.frontier.lease.claims import Lease
 from hirsel.shared.frontier.lease.history import StoredResponse
 from hirsel.shared.frontier.lease.releases import Release
 from hirsel.shared.frontier.record import outcomes
+from hirsel.shared.frontier.record.commit_locks import lock_for
 from hirsel.shared.frontier.record.outcomes import Outcome
+from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.work_orders import for_extractor, for_indexer, for_spiders
 from hirsel.shared.runtime.worker import patiently, publish_all
@@ -118,8 +120,12 @@ class Recorder:
         """Charges byte budgets before writing. A response that comes after its budget is spent is dropped."""
         if not deliveries:
             return
-        with self._services.db.write(durable=False) as tx:
-            paid = [outcomes.pay_in_advance(tx, each.outcome) for each in deliveries]
+
+        def pay(tx: Tx) -> list[bool]:
+            tx.lock(seeds=[each.outcome.task.seed.id for each in deliveries])
+            return [outcomes.pay_in_advance(tx, each.outcome) for each in deliveries]
+
+        paid = self._services.db.in_parallel(pay)
         for delivery, affordable in zip(deliveries, paid, strict=True):
             delivery.outcome.unpaid_bytes = 0
             if not affordable:
@@ -171,13 +177,17 @@ class Recorder:
     def _commit(self, results: Sequence[Outcome], ended: Sequence[Release]) -> outcomes.Committed:
         asked_at = time.monotonic()
         written = {each.record.warc_id for each in results if each.record}
-        # The records are on disk. Should a power cut undo this commit, recovery registers them.
-        with self._services.db.write(durable=False) as tx:
+
+        def store(tx: Tx) -> outcomes.Committed:
+            lock_for(tx, results, ended)
             committed = outcomes.commit(tx, results)
             warcs.grown(tx, {warc.id: warc.synced for warc in self._files.all() if warc.id in written})
             if ended:
                 releases.release(tx, ended, asked_at, self._services.settings.leases_per_address)
-        return committed
+            return committed
+
+        # The records are on disk. Should a power cut undo this commit, recovery registers them.
+        return self._services.db.in_parallel(store)
 
 
 def _making_room(

@@ -105,6 +105,8 @@ def admit(tx: Tx, launch_id: int, candidates: Sequence[Candidate]) -> Admitted:
     origins.wake(tx, {each.origin_id for each in moved if each.origin_id})
     # A watched seed may reach a document that another seed has already captured.
     if shared := [each.capture_id for each in entries.values() if each.read_again and each.capture_id]:
+        if any(each.seed.settings.watched for each in candidates):
+            tx.require_exclusive("the indexer may be looking at the same documents")
         note_documents(tx, shared)
     return Admitted(
         {key for key, entry in entries.items() if entry.state not in _IN_LINE},

@@ -21,6 +21,7 @@ def within_limits(
     domains = {
         each.key: registered_domain(split(each.url).host) for each in candidates if _counts(each, limits)
     }
+    tx.lock(launches=[launch_id])
     seen = seen_among(tx, launch_id, domains)
     rows = tx.all(
         "SELECT domain, pages FROM domain_pages WHERE launch_id = :id AND domain IN :domains",

@@ -1,6 +1,6 @@
 """Domain crawls: assigns each link to its domain's seed, within the caps on hosts.
 
-Write transactions run one at a time, so the counts are exact however many extractors there are.
+New hosts are counted under the launch's lock, so the caps are exact however many extractors there are.
 """
 
 from collections import Counter
@@ -49,9 +49,7 @@ class Router:
         self, tx: Tx, launch: Launch, crawl: DomainCrawl, refusals: Counter[tuple[int, str]]
     ) -> None:
         self._tx, self._launch, self._crawl, self._refusals = tx, launch, crawl, refusals
-        counts = tx.one("SELECT admitted, refused FROM host_counts WHERE launch_id = :id", id=launch.id)
-        self._admitted: int = counts.admitted if counts else 0
-        self._refused: int = counts.refused if counts else 0
+        self._admitted = self._refused = 0
         self._blocks = blocks_on(tx, launch.id)
         self._hosts: dict[str, str | None] = {}  # the rule that refused each, if any did
         self._new_hosts: dict[str, Host] = {}
@@ -61,7 +59,11 @@ class Router:
     def route(self, candidates: Sequence[Candidate], outside: Mapping[str, Host]) -> list[Candidate]:
         """What to admit in place of the candidates. `outside` holds the hosts of links that were out of scope."""
         links = [self._link(each) for each in candidates]
-        self._load([link for link in links if link], outside)
+        inside = [link for link in links if link]
+        self._load(inside, outside)
+        if self._tx.is_parallel and self._has_news(inside, outside):
+            self._tx.lock(launches=[self._launch.id])
+            self._load(inside, outside)
         routed = []
         for candidate, link in zip(candidates, links, strict=True):
             routed += self._place(link) if link else [candidate]
@@ -70,6 +72,14 @@ class Router:
                 self._note_refused(name, host)
         self._save()
         return routed
+
+    def _has_news(self, links: list[_Link], outside: Collection[str]) -> bool:
+        """Whether any host or domain is yet to be judged. One that has been let in stays in."""
+        if self._refused < MOST_REFUSED_HOSTS and any(name not in self._hosts for name in outside):
+            return True
+        return any(
+            self._hosts.get(link.host, OUT_OF_SCOPE) or link.domain not in self._owners for link in links
+        )
 
     def _link(self, candidate: Candidate) -> _Link | None:
         """Embeds, sitemaps and a seed's own redirects stay with their seed, wherever they are."""
@@ -82,6 +92,8 @@ class Router:
 
     def _load(self, links: list[_Link], outside: Collection[str]) -> None:
         tx, launch_id = self._tx, self._launch.id
+        counts = tx.one("SELECT admitted, refused FROM host_counts WHERE launch_id = :id", id=launch_id)
+        self._admitted, self._refused = counts or (0, 0)
         self._hosts = dict(
             tx.all(
                 "SELECT host, refused_by FROM hosts WHERE launch_id = :id AND host IN :hosts",

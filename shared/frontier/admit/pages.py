@@ -172,6 +172,7 @@ def park(tx: Tx, capture_ids: Collection[int], reason: str) -> None:
 
 def fetch_again(tx: Tx, page: FetchedPage, reason: str) -> None:
     """Requeues the URL of a capture whose record, or whose original, cannot be read."""
+    tx.require_exclusive("a record cannot be read")
     tx.run(
         """UPDATE captures SET reusable = FALSE
            WHERE id = (SELECT COALESCE(original_id, id) FROM captures WHERE id = :id)""",

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from hirsel.shared.frontier.admit.admission import extract_again
+from hirsel.shared.frontier.locks import lock_hosts
 from hirsel.shared.runtime.db.database import Tx
 
 
@@ -12,6 +13,7 @@ def read_again(tx: Tx, url_ids: Collection[int]) -> None:
 
 def revise(tx: Tx, url_ids: Collection[int]) -> list[int]:
     """Returns their captures. A new revision makes an extractor that is reading one just now read it once more."""
+    lock_hosts(tx, url_ids=url_ids)
     return tx.column(
         "UPDATE urls SET revision = revision + 1 WHERE id IN :ids RETURNING capture_id", ids=url_ids
     )

@@ -10,4 +10,5 @@ def note(tx: Tx, launch_id: int, reaches: Iterable[tuple[int, int]]) -> None:
     rows = [
         {"url_id": url_id, "seed_id": seed_id, "launch_id": launch_id} for url_id, seed_id in set(reaches)
     ]
-    tx.insert_new("shared_urls", rows)
+    if rows:
+        tx.with_launch(launch_id, lambda: tx.insert_new("shared_urls", rows))

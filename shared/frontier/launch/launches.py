@@ -220,6 +220,7 @@ def reopen(tx: Tx, launch_id: int) -> bool:
     is_last = launch.imported_at is None and latest(tx, launch.job_id).id == launch_id
     if not is_last or pruned.is_pruned(tx, launch_id):
         return False
+    tx.require_exclusive("it reopens a launch")
     move_clocks(tx, launch_id, tx.now - launch.ended_at)
     seed_checks.expect(tx, launch_id)
     tx.run(
@@ -283,6 +284,7 @@ def finish_those_done(tx: Tx) -> bool:
     )
     for launch in going:
         if bool(launch.sealing) == bool(launch.crawling):
+            tx.require_exclusive("a launch is ending")
             tx.run("UPDATE launches SET sealing = :on WHERE id = :id", id=launch.id, on=not launch.crawling)
             tx.ring(LAUNCHES)
         if not launch.crawling:
@@ -291,10 +293,16 @@ def finish_those_done(tx: Tx) -> bool:
 
 
 def _finish_if_stored(tx: Tx, launch_id: int) -> None:
+    if tx.value(
+        """SELECT EXISTS (SELECT 1 FROM warcs WHERE launch_id = :id AND state = 'open')
+               OR EXISTS (SELECT 1 FROM captures WHERE launch_id = :id AND to_index)""",
+        id=launch_id,
+    ):
+        return
+    tx.require_exclusive("a launch is ending")  # or another writer might be giving it more work
     tx.run(
         """UPDATE launches SET ended_at = :now, state = CASE state WHEN 'running' THEN 'finished' ELSE state END
-           WHERE id = :id AND NOT EXISTS (SELECT 1 FROM warcs WHERE launch_id = :id AND state = 'open')
-                          AND NOT EXISTS (SELECT 1 FROM captures WHERE launch_id = :id AND to_index)""",
+           WHERE id = :id""",
         id=launch_id,
         now=tx.now,
     )

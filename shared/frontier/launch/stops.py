@@ -50,6 +50,7 @@ def stop_seeds(tx: Tx, seed_ids: Collection[int], reason: str) -> None:
 
 
 def _mark(tx: Tx, seed_ids: Collection[int], reason: str) -> None:
+    tx.require_exclusive("it stops seeds")  # or an extractor might still be queueing their links
     clock = "(SELECT :now - idle_seconds FROM launches WHERE id = seeds.launch_id)"
     tx.run(
         f"""UPDATE seeds SET stopped_by = :reason, ran_for = LEAST(COALESCE(deadline, {clock}), {clock}) - started_at
@@ -62,6 +63,7 @@ def _mark(tx: Tx, seed_ids: Collection[int], reason: str) -> None:
 
 
 def stop_launch(tx: Tx, launch_id: int, reason: str) -> None:
+    tx.require_exclusive("it stops a launch")
     tx.run("UPDATE launches SET stopped_by = :reason WHERE id = :id", id=launch_id, reason=reason)
     if sweeps.are_few(tx, "seeds WHERE launch_id = :id", id=launch_id):
         going = "SELECT id FROM seeds WHERE launch_id = :id AND stopped_by IS NULL"
@@ -105,6 +107,7 @@ def leave_the_rest(tx: Tx, seed_ids: Collection[int]) -> None:
     for launch_id, seed_id in tx.all(sql, ids=seed_ids):
         stopped.setdefault(launch_id, []).append(seed_id)
     for launch_id, ids in stopped.items():
+        tx.require_exclusive("it clears stopped seeds' queues")
         sweeps.begin(
             tx, QueueClearing(launch_id=launch_id, seed_ids=ids), is_small=sweeps.have_few_urls(tx, ids)
         )

@@ -35,8 +35,10 @@ class LeaseAllowance:
         self.launch = launch
         self._seeds: dict[int, SeedRow] = {}
         self._seed_room: dict[int, float] = {}
-        self._room = self._room_under(launch.settings.job_limits.max_items, launch.items, "TRUE")
+        self._room = self._room_under(launch.settings.job_limits.max_items, "launches", launch.id)
         self._most_sites = launch.settings.max_claimed_sites
+        if self._most_sites:
+            tx.lock(budgets=[str(launch.id)])
         self._claimed = set(_claimed_sites(tx, launch.id)) if self._most_sites else set()
 
     def seeds(self, seed_ids: Collection[int]) -> dict[int, SeedRow]:
@@ -44,9 +46,7 @@ class LeaseAllowance:
             for seed in seeds.load(self._tx, missing).values():
                 self._seeds[seed.id] = seed
                 limit = seed.settings.policy.limits.max_items
-                self._seed_room[seed.id] = self._room_under(
-                    limit, seed.items, "seed_id = :seed", seed=seed.id
-                )
+                self._seed_room[seed.id] = self._room_under(limit, "seeds", seed.id)
         return self._seeds
 
     def room_for(self, seed_id: int) -> float:
@@ -74,16 +74,20 @@ class LeaseAllowance:
             chosen.append(url)
         return chosen, waiting_on
 
-    def _room_under(self, limit: int | None, spent: int, which: str, **parameters: int) -> float:
+    def _room_under(self, limit: int | None, table: str, row_id: int) -> float:
         if not limit:
             return inf
-        leased: int = self._tx.value(
-            f"""SELECT count(*) FROM urls
-                WHERE launch_id = :launch AND {which} AND state = 'leased' AND tier <> {ROBOTS_TIER}""",
+        self._tx.lock(budgets=[str(self.launch.id)])  # against others who lease
+        # One statement, or a URL whose capture was committed between two would count as neither spent nor leased.
+        taken: int = self._tx.value(
+            f"""SELECT items + (SELECT count(*) FROM urls
+                                WHERE launch_id = :launch {"AND seed_id = :id" if table == "seeds" else ""}
+                                AND state = 'leased' AND tier <> {ROBOTS_TIER})
+                FROM {table} WHERE id = :id""",
             launch=self.launch.id,
-            **parameters,
+            id=row_id,
         )
-        return limit - spent - leased
+        return limit - taken
 
     def _claim(self, seed_id: int) -> bool:
         if not self._most_sites or seed_id in self._claimed:
@@ -91,6 +95,7 @@ class LeaseAllowance:
         if len(self._claimed) >= self._most_sites:
             return False
         self._claimed.add(seed_id)
+        self._tx.lock(seeds=[seed_id])
         until = self._tx.now + CLAIM_LINGERS
         self._tx.run("UPDATE seeds SET claimed_until = :until WHERE id = :id", id=seed_id, until=until)
         return True
@@ -110,4 +115,4 @@ def wake_unclaimed(tx: Tx) -> None:
                 launch=launch.id,
                 room=max(0, most - len(_claimed_sites(tx, launch.id))),
             )
-            origins.wake(tx, waiting)
+            origins.wake(tx, origins.lock_free_ones(tx, waiting))

@@ -123,6 +123,7 @@ class _TaskRow(NamedTuple):
 
 def claim(tx: Tx, lease_ids: Sequence[int], worker: str, asked_at: float) -> list[Lease]:
     """Claims the leases that are still on offer. `asked_at` is a monotonic time from before the transaction."""
+    tx.lock(leases=lease_ids)
     # Read after the database's clock, so that any error makes delays longer, not shorter.
     offset = time.monotonic() - tx.now
     won = tx.column(
@@ -205,6 +206,9 @@ def _tasks(tx: Tx, leases: list[_LeaseRow], owners: dict[int, Launch]) -> dict[i
         ids=starts,
     )
     known = seeds.load(tx, {row.seed_id for row in rows})
+    if tx.is_parallel and (unstarted := [seed.id for seed in known.values() if _is_unstarted(seed)]):
+        tx.lock(seeds=unstarted)
+        known |= seeds.load(tx, unstarted)  # a claim on another host may have started them meanwhile
     _start_clocks(
         tx,
         [(known[seed_id], start) for seed_id, start in {r.seed_id: starts[r.lease_id] for r in rows}.items()],
@@ -225,11 +229,15 @@ def _tasks(tx: Tx, leases: list[_LeaseRow], owners: dict[int, Launch]) -> dict[i
     return tasks
 
 
+def _is_unstarted(seed: SeedRow) -> bool:
+    return seed.started_at is None or (seed.deadline is None and bool(time_limit(seed.settings)))
+
+
 def _start_clocks(tx: Tx, starts: list[tuple[SeedRow, float]]) -> None:
     rows = []
     for seed, start in starts:
-        limit = time_limit(seed.settings)
-        if seed.started_at is None or (limit and seed.deadline is None):
+        if _is_unstarted(seed):
+            limit = time_limit(seed.settings)
             seed.started_at = seed.started_at or start
             seed.deadline = seed.started_at + limit if limit else None
             rows.append({"id": seed.id, "started_at": seed.started_at, "deadline": seed.deadline})
@@ -239,9 +247,12 @@ def _start_clocks(tx: Tx, starts: list[tuple[SeedRow, float]]) -> None:
 def renew(tx: Tx, held: Collection[Lease], worker: str, asked_at: float) -> dict[int, Renewal]:
     """Extends the worker's leases. A lease that is missing from the result has been lost."""
     ids = [lease.id for lease in held]
+    # One that is locked is most likely being ended, by a commit that may itself be waiting. It can miss a few turns.
+    tx.lock(leases=[lease.id for lease in held if lease.good_until < asked_at + LEASE_SECONDS / 2])
+    busy = tx.try_lock("leases", ids)
     tx.run(
         "UPDATE leases SET expires_at = :expiry WHERE id IN :ids AND worker = :worker",
-        ids=ids,
+        ids=set(ids) - busy,
         worker=worker,
         expiry=tx.now + LEASE_SECONDS,
     )
@@ -274,8 +285,11 @@ def renew(tx: Tx, held: Collection[Lease], worker: str, asked_at: float) -> dict
     )
     for lease_id, url_id in tx.all(in_order, ids=bumped) if bumped else ():
         orders[lease_id].append(url_id)
-    good_until = asked_at + LEASE_SECONDS - _SAFETY
+    until = {
+        lease.id: lease.good_until if lease.id in busy else asked_at + LEASE_SECONDS - _SAFETY
+        for lease in held
+    }
     return {
-        lease_id: Renewal(good_until, delay, bool(give_back) or lease_id in outdated, orders[lease_id])
+        lease_id: Renewal(until[lease_id], delay, bool(give_back) or lease_id in outdated, orders[lease_id])
         for lease_id, delay, give_back in rows
     }

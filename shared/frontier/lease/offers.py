@@ -90,6 +90,7 @@ class Lender:
         self._leases_on: dict[str, int] = {}  # by address
         self._unwritten: list[Offer] = []
         self.leases: list[int] = []
+        self.crowded: set[str] = set()  # the addresses at which it has made origins wait
         self.more = False  # whether another round at once might find more
 
     def lend(self, most: int) -> None:
@@ -116,6 +117,7 @@ class Lender:
             tokens=tokens,
         )
         if addresses := {row.address for row in rows if row.address} - self._leases_on.keys():
+            self._tx.lock(addresses=addresses)
             self._leases_on |= origins.leases_on(self._tx, addresses)
         return {row.token: row for row in rows}
 
@@ -153,6 +155,7 @@ class Lender:
             return self._set_aside(origin, "paused")
         if origin.address and self._leases_on[origin.address] >= self._cap_on(origin.address, token):
             self._make_room_for(origin)
+            self.crowded.add(origin.address)
             return self._set_aside(origin, "crowded")
         waiting_on = "idle"
         since_last = self._tx.now - origin.served_at

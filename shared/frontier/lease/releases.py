@@ -108,6 +108,7 @@ def expire(tx: Tx, address_cap: int, *, everyone_gone: bool = False) -> None:
         moment=float("inf") if everyone_gone else tx.now,
     )
     if late:
+        tx.require_exclusive("leases have expired")  # so that a lease never ends while its holder is writing
         _rest_tokens(
             tx, [(token, tx.now, tx.now + rest(delay, 0, asked), False) for _, token, delay, asked in late]
         )

@@ -71,7 +71,9 @@ class RenderLender:
             return int(tabs)
         self._alone_since = self._alone_since or time.monotonic()
         patience = _WAIT_FOR_BETTER_AGENT * bool(self._settings.database_url) if agents else _WAIT_FOR_AGENT
-        if time.monotonic() - self._alone_since >= patience:
+        is_over = time.monotonic() - self._alone_since >= patience
+        if is_over and tx.value("SELECT 1 FROM renders WHERE state = 'queued' LIMIT 1"):
+            tx.require_exclusive("pages go without a browser")
             reason = agents[0].trouble if agents else NO_AGENT
             tx.run(
                 "UPDATE renders SET state = 'skipped', cause = 'no_browser', reason = :why WHERE state = 'queued'",
@@ -89,7 +91,7 @@ class RenderLender:
         page = pages[0] if pages else None
         if not page or _is_anothers_turn(tx, origin, page.priority) or self._is_crowded(tx, origin):
             return None
-        if page.reason and not self._may_retry(origin.id):
+        if page.reason and self._was_just_retried(origin.id):
             return None
         seed = load(tx, [page.seed_id])[page.seed_id]
         delay = max(seed.settings.delay, origin.delay)
@@ -98,16 +100,19 @@ class RenderLender:
         lent = tx.value("SELECT lent FROM tokens WHERE name = :name", name=origin.token)
         if lent >= origin.connections + _MOST_BESIDE * may_join:
             return None
+        tx.require_exclusive("it offers a render")  # all agents' tabs are counted, and renders are few
+        if page.reason:
+            self._retried_at[origin.id] = time.monotonic()
         # It expires, since an offer that nobody takes must not hold up fetching.
         offer = Offer(origin, [page.id], page.priority, delay, expires_at=tx.now + LEASE_SECONDS)
         return write_offers(tx, "renders", [offer])[0]
 
-    def _may_retry(self, origin_id: int) -> bool:
+    def _was_just_retried(self, origin_id: int) -> bool:
         now = time.monotonic()
         self._retried_at = {
             each: at for each, at in self._retried_at.items() if now - at < _OFFER_AGAIN_AFTER
         }
-        return self._retried_at.setdefault(origin_id, now) == now
+        return origin_id in self._retried_at
 
     def _is_crowded(self, tx: Tx, origin: RenderOrigin) -> bool:
         most = max(self._settings.leases_per_address, origin.connections)
@@ -142,6 +147,7 @@ def _is_anothers_turn(tx: Tx, origin: RenderOrigin, priority: int) -> bool:
 
 
 def _tidy(tx: Tx) -> None:
+    tx.require_exclusive("it tidies renders")
     tx.run(
         f"""UPDATE renders SET state = CASE WHEN tries < {MAX_EXPIRIES} THEN 'queued' ELSE 'failed' END,
                    cause = 'render_failed', reason = 'its render agent died or froze'

@@ -13,6 +13,7 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.lease.allowance import LeaseAllowance
 from hirsel.shared.frontier.lease.claims import Origin, Task
 from hirsel.shared.frontier.lease.render_orders import Order
+from hirsel.shared.frontier.locks import lock_hosts
 from hirsel.shared.frontier.urls import Extra, UrlRow, key_of, url_with_key
 from hirsel.shared.rules.guesses import is_guess
 from hirsel.shared.rules.scope import Refusal
@@ -87,6 +88,7 @@ def site_of(tx: Tx, launch_id: int, url: str) -> Site | None:
 
 
 def add_site(tx: Tx, order: Order, url: str) -> Site:
+    lock_hosts(tx, urls=[url])
     origins.ids_for(tx, order.seed.launch_id, {split(url).origin: order.seed.settings})
     site = site_of(tx, order.seed.launch_id, url)
     assert site
@@ -95,6 +97,7 @@ def add_site(tx: Tx, order: Order, url: str) -> Site:
 
 def reserve(tx: Tx, lease_id: int, order: Order, url: str, *, is_get: bool) -> Reserved | None:
     """Adds a subresource to the lease, so that it counts against the budget. None if it must not be fetched."""
+    lock_hosts(tx, urls=[url], lease_ids=[lease_id], seed_ids=[order.seed.id])
     seed = seeds.load(tx, [order.seed.id]).get(order.seed.id)
     if not (seed and tx.value("SELECT 1 FROM leases WHERE id = :id", id=lease_id)) or seed.stopped_by:
         return None
@@ -129,6 +132,7 @@ def has_budget(tx: Tx, order: Order) -> bool:
 
 def make_rest(tx: Tx, token: str, seconds: float) -> None:
     """Backs off a host that told the browser to slow down. Fetchers obey it too."""
+    tx.lock(tokens=[token])
     tx.run(
         """UPDATE tokens SET next_at = GREATEST(next_at, :next), slowed_at = GREATEST(answered_at, :now)
            WHERE name = :name""",

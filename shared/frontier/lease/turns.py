@@ -25,7 +25,22 @@ class FreeToken(NamedTuple):
 
 
 def next_in_turn(tx: Tx, most: int) -> tuple[list[FreeToken], bool]:
-    """Tokens to lend, and whether more are waiting. One query per priority avoids reading tokens not yet due."""
+    """Tokens to lend, and whether more are waiting. One that another writer has locked waits for the next round."""
+    tokens, more = _first_in_line(tx, most)
+    if not (tx.is_parallel and tokens):
+        return tokens, more
+    names = [token.name for token in tokens]
+    busy = tx.try_lock("tokens", names, or_wait=True)
+    # Before they were locked, they may have been lent or told to rest.
+    sql = f"SELECT {_TOKEN} FROM tokens t {RATE_LIMIT_JOIN} WHERE t.name IN :names AND {_IS_FREE}"
+    free = {
+        token.name: token for token in tx.rows(FreeToken, sql, names={*names} - busy, soon=tx.now + LOOKAHEAD)
+    }
+    return [free[name] for name in names if name in free], more or bool(busy)
+
+
+def _first_in_line(tx: Tx, most: int) -> tuple[list[FreeToken], bool]:
+    """One query per priority avoids reading tokens that are not yet due."""
     soon = tx.now + LOOKAHEAD
     lendable = f"FROM tokens t {RATE_LIMIT_JOIN} WHERE {_IS_FREE} AND t.wanted = {{}} ORDER BY t.next_at"
     priorities = tx.column(

@@ -26,6 +26,7 @@ def withdraw(tx: Tx, launch_id: int, url_ids: Collection[int]) -> bool:
     trials = {row: trial for row in rows if (trial := read_extra(row.extra).trial)}
     page_ids = {trial.page_id for trial in trials.values()}
     pages = dict(tx.all("SELECT id, url FROM urls WHERE id IN :ids", ids=page_ids))
+    tx.lock(seeds=[row.seed_id for row in trials])
     states = ViewStates(tx, [(launch_id, row.seed_id, row.url) for row in trials])
     left: dict[tuple[Key, int, ViewReason], list[_WaitingRow]] = defaultdict(list)
     for row, trial in trials.items():

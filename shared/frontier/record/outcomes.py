@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -117,6 +118,7 @@ def commit(tx: Tx, outcomes: Sequence[Outcome]) -> Committed:
     hand_over_refused(tx, [each.task.id for each in held if each.state in ("forbidden", "skipped")])
     for outcome in held:
         if outcome.then:
+            tx.require_exclusive("it ends a login")
             outcome.then(tx)
     walls.note(tx, [each.answer for each in held if each.answer])
     if waiting := [each.task for each in held if each.state in ("deferred", "queued")]:
@@ -285,15 +287,15 @@ def _charge(tx: Tx, launch_id: int, spent: dict[int, tuple[int, int]]) -> None:
     """Adds each seed's (items, bytes) to its totals, and stops whatever has reached a limit."""
     rows = [{"id": seed_id, "items": items, "bytes": size} for seed_id, (items, size) in spent.items()]
     tx.update("seeds", "items = seeds.items + :items, bytes = seeds.bytes + :bytes", rows)
-    tx.run(
-        "UPDATE launches SET items = items + :items, bytes = bytes + :bytes WHERE id = :id",
-        id=launch_id,
-        items=sum(row["items"] for row in rows),
-        bytes=sum(row["bytes"] for row in rows),
-    )
     for seed in seeds.load(tx, spent).values():
         if not seed.stopped_by and (limit := seed.settings.policy.limits.reached(seed.items, seed.bytes)):
             stop_seeds(tx, [seed.id], limit)
-    launch = launches.get(tx, launch_id)
-    if not launch.stopped_by and (limit := launch.settings.job_limits.reached(launch.items, launch.bytes)):
-        stop_launch(tx, launch_id, f"job_limits.{limit}")
+    items, size = map(sum, zip(*spent.values(), strict=True))
+    tx.with_launch(launch_id, partial(_charge_launch, tx, launches.get(tx, launch_id), items, size))
+
+
+def _charge_launch(tx: Tx, launch: launches.Launch, items: int, size: int) -> None:
+    sql = "UPDATE launches SET items = items + :items, bytes = bytes + :bytes WHERE id = :id RETURNING items, bytes"
+    totals = tx.one(sql, id=launch.id, items=items, bytes=size)
+    if not launch.stopped_by and (limit := launch.settings.job_limits.reached(*totals)):
+        stop_launch(tx, launch.id, f"job_limits.{limit}")

@@ -6,6 +6,7 @@ stay in `others`. If its probe succeeded it stays empty, to show that refusals i
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
@@ -223,12 +224,10 @@ def ask_again(tx: Tx, url_ids: Collection[int]) -> None:
             RETURNING launch_id, seed_id, origin_id""",
         ids=url_ids,
     )
-    for table, counts in (
-        ("seeds", Counter(url.seed_id for url in urls)),
-        ("launches", Counter(url.launch_id for url in urls)),
-    ):
-        tx.each(
-            f"UPDATE {table} SET items = GREATEST(0, items - :items) WHERE id = :id",
-            [{"id": number, "items": items} for number, items in counts.items()],
-        )
+    refund = "SET items = GREATEST(0, items - :items) WHERE id = :id"
+    by_seed = Counter(url.seed_id for url in urls)
+    tx.lock(seeds=by_seed)
+    tx.each(f"UPDATE seeds {refund}", [{"id": seed_id, "items": items} for seed_id, items in by_seed.items()])
+    for launch_id, items in Counter(url.launch_id for url in urls).items():
+        tx.with_launch(launch_id, partial(tx.run, f"UPDATE launches {refund}", id=launch_id, items=items))
     origins.wake(tx, {url.origin_id for url in urls})

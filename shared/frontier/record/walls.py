@@ -83,6 +83,7 @@ def _examine(tx: Tx, seed_id: int, run: RefusalRun) -> None:
         return
     if tx.value(f"SELECT 1 FROM urls WHERE id IN :ids AND state {_UNASKED}", ids=run.trials):
         return
+    tx.require_exclusive("a seed may have met a wall")  # its URLs are on many hosts
     if run.rounds < ROUNDS:
         run.rounds += 1
         run.trials = _move_to_front(tx, seed_id, run)

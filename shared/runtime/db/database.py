@@ -115,6 +115,11 @@ class Tx:
         if self._locks:
             raise NeedsExclusive(why)
 
+    def require_locked(self, kind: str, keys: Collection[Any]) -> None:
+        """For rows that have been read or written already, so that it is too late to lock them."""
+        if self._locks and not self._locks.holds(kind, keys):
+            raise NeedsExclusive(f"it has reached {kind} that it had not locked")
+
     def with_launch(self, launch_id: int, change: Callable[[], object]) -> None:
         """Makes a change that the launch's lock covers. All its writers need that, so parallel ones do this last."""
         if self._locks:

@@ -33,7 +33,11 @@ def test_a_write_is_recognised(code, writes):
 
 
 def test_nothing_else_writes_the_frontiers_rows():
-    allowed = (ROOT / "shared/frontier", ROOT / "shared/runtime/db/migrations")
+    # The locks are taken with an upsert that leaves every row as it was.
+    allowed = [
+        ROOT / "shared" / name
+        for name in ("frontier", "runtime/db/migrations", "runtime/db/postgres/row_locks.py")
+    ]
     sources = {
         path.relative_to(ROOT): path.read_text()
         for folder in ("hirsel", "agents", "shared")

@@ -46,10 +46,13 @@ class RowLocks:
         for kind in [kind for kind in missing if ORDER.index(kind) <= self._reached]:
             keys = missing.pop(kind)
             self.try_lock(kind, keys)
-            if not self._held[kind].issuperset(keys):
+            if not self.holds(kind, keys):
                 raise NeedsExclusive(f"it cannot wait for more {kind}")
         if missing:
             self._wait_for(missing)
+
+    def holds(self, kind: str, keys: Collection[Any]) -> bool:
+        return self._held[kind].issuperset(keys)
 
     def try_lock(self, kind: str, keys: Collection[Any], *, or_wait: bool = False) -> set[Any]:
         if not (missing := set(keys) - self._held[kind]):
