@@ -28,9 +28,14 @@ def settle(services: Services, package: Package) -> None:
         raise TransientError(f"The fetcher on {still_open[0].node} has yet to seal {still_open[0].name}.")
     with services.db.write() as tx:
         _settle_files(tx, package)
-        _take_originals(tx, package)
+    with services.db.read() as tx:  # these searches grow with the launch
+        holders = _holders_of_originals(tx, package)
         sql = f"SELECT c.date, c.logged_at FROM captures c WHERE {IN_LOG} ORDER BY c.id LIMIT 1"
-        if first := tx.one(sql, **log_bounds(tx, package)):
+        first = tx.one(sql, **log_bounds(tx, package))
+    with services.db.write() as tx:
+        for launch_id in holders:
+            take(tx, launch_id, package.store, delete_local=False)
+        if first:
             began = datetime.fromisoformat(first.date).timestamp() if first.date else first.logged_at
             packages.update(tx, package.id, started_at=began)
 
@@ -71,8 +76,7 @@ def leave_out(tx: Tx, package: Package, name: str, why: str) -> None:
     packages.note(tx, package.id, f"{why} It is left out.")
 
 
-def _take_originals(tx: Tx, package: Package) -> None:
-    """Checkpoints the launches, of any job, that hold unpackaged originals of this package's revisits."""
+def _holders_of_originals(tx: Tx, package: Package) -> list[int]:
+    """The launches, of any job, that hold unpackaged originals of this package's revisits."""
     untaken = (row for row in warcs_of_originals(tx, package) if not row.package and row.state != "lost")
-    for launch_id in sorted({row.launch_id for row in untaken if row.launch_id}):
-        take(tx, launch_id, package.store, delete_local=False)
+    return sorted({row.launch_id for row in untaken if row.launch_id})

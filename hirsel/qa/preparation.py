@@ -45,7 +45,9 @@ def prepare(services: Services, launch_id: int, options: Options, *, in_backgrou
     with services.db.write() as tx:
         if in_background:
             _require_room(tx, launch_id)
-        return store.begin(tx, launch_id, options, tally)
+        run = store.begin(tx, launch_id, options, tally)
+    store.drop_oldest(services.db, launch_id)
+    return run
 
 
 def _require_room(tx: Tx, launch_id: int) -> None:

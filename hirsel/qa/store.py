@@ -11,7 +11,8 @@ from hirsel.shared.archive.access_rules import load_rules
 from hirsel.shared.base.errors import Conflict
 from hirsel.shared.frontier.seeds import to_json
 from hirsel.shared.frontier.urls import wide_hash
-from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.db import batches
+from hirsel.shared.runtime.db.database import Database, Tx
 from hirsel.shared.runtime.services import Services
 
 RUNS_KEPT = 5  # for each launch
@@ -25,10 +26,14 @@ class AlreadyRunning(Conflict):
     pass
 
 
+def drop_oldest(db: Database, launch_id: int) -> None:
+    old = [run.id for run in db.query(runs_of, launch_id)[RUNS_KEPT:] if run.state != "running"]
+    if old:
+        batches.delete_all(db, "qa_pages", "id", "run_id IN :ids", ids=old)
+        db.apply(Tx.run, "DELETE FROM qa_runs WHERE id IN :ids", ids=old)
+
+
 def begin(tx: Tx, launch_id: int, options: Options, tally: Tally) -> Run:
-    old = [run.id for run in runs_of(tx, launch_id)[RUNS_KEPT - 1 :] if run.state != "running"]
-    tx.run("DELETE FROM qa_pages WHERE run_id IN :ids", ids=old)
-    tx.run("DELETE FROM qa_runs WHERE id IN :ids", ids=old)
     row = {"launch_id": launch_id, "state": "running", "options": to_json(options), "tally": to_json(tally)}
     [run_id] = tx.insert("qa_runs", [row | {"started_at": tx.now, "seen_at": tx.now}])
     return _run(tx, tx.one(f"{_RUNS} WHERE r.id = :id", id=run_id))

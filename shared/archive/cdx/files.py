@@ -14,6 +14,7 @@ from hirsel.shared.archive.cdx.store import Line
 from hirsel.shared.archive.warcs import COLUMNS, locate, named, whereabouts
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.named_files import files_under
+from hirsel.shared.runtime.db import batches
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.stores import NotStored, StoreAway, open_store
@@ -72,8 +73,7 @@ def rebuild(services: Services) -> Iterator[FileResult]:
         elif warc.store:
             yield _index_stored(services, warc)
         elif warc.node == settings.node and warc.size:
-            with services.db.write() as tx:
-                _replace(tx, warc.name, 0, _END, [])
+            _forget(services, warc.name)
             yield FileResult(Path(warc.root, warc.folder, warc.name), problem=_MISSING)
     for path in sorted(files_under(settings.dir, SUFFIXES)):
         if path.with_name(path.name.removesuffix(".open")).resolve() not in done:
@@ -117,8 +117,7 @@ def _index_stored(services: Services, warc: Any) -> FileResult:
                 with services.db.write() as tx:
                     _replace(tx, warc.name, start, stop, batch)
     except NotStored:
-        with services.db.write() as tx:
-            _replace(tx, warc.name, 0, _END, [])
+        _forget(services, warc.name)
         outcome.problem = _MISSING
     except StoreAway as error:
         outcome.problem = f"cannot be read, and keeps its lines. {error}"
@@ -187,6 +186,10 @@ def _batches(lines: Iterable[Line], end: int) -> Iterator[tuple[int, int, list[L
             start, batch = line.start, []
         batch.append(line)
     yield start, end, batch
+
+
+def _forget(services: Services, name: str) -> None:
+    batches.delete_all(services.db, "cdx", "filename, start", "filename = :name", name=name)
 
 
 def _replace(tx: Tx, name: str, start: int, stop: int, lines: list[Line]) -> None:

@@ -28,19 +28,27 @@ _AT_ONCE = {
     "parses": "state = 'pending'",
     "origins": "state <> 'idle'",
 }
-# For each table, in order: its key.
-_IN_BATCHES = {
-    "profiles": "id",  # first, since without one a seed cannot be loaded
+# For each table, in order: its key. An agent could still come upon the first few.
+_FIRST = {
+    "profiles": "id",  # without one, a seed cannot be loaded
     "renders": "id",
     "crawl_requests": "seed_id",
     "waiting_revisits": "warc_id, start",
     "sessions": "launch_id, site",
-    "cookies": "launch_id, domain, key",
-    "seed_batches": "id",
-    "sweeps": "id",
+}
+# These go seed by seed, since that is nearly the order of their tables' pages.
+_OF_SEEDS = {
     "urls": "id",
     # After urls, whose deletion updates it.
     "url_tallies": "seed_id, origin_id, state, status, is_page, launch_id, cause, role",
+    "refusals": "seed_id, rule",
+    "refusal_runs": "seed_id",
+}
+_LAST = {
+    **{table: _OF_SEEDS[table] for table in ("urls", "url_tallies")},  # any that had no seed
+    "cookies": "launch_id, domain, key",
+    "seed_batches": "id",
+    "sweeps": "id",
     "answer_tallies": "launch_id, origin_id, status, mime, is_content",
     "pruned_urls": "launch_id, key",
     "compared_pages": "id",
@@ -66,7 +74,6 @@ _IN_BATCHES = {
     "origins": "id",
     "login_sites": "launch_id, site",
 }
-_OF_SEEDS = ("refusals", "refusal_runs")
 
 
 def delete(tx: Tx, job_id: str, ids: Sequence[int]) -> "RowRemoval":
@@ -109,9 +116,10 @@ class RowRemoval:
         # Each deals with up to so many rows, and says how many. It is done when that is fewer.
         self._parts: deque[Callable[[Tx, int], int]] = deque(
             [
-                *(partial(self._remove_from, table) for table in _IN_BATCHES),
+                *(partial(self._remove_from, *each) for each in _FIRST.items()),
+                *(partial(self._remove_seeds, each) for each in launch_ids),
+                *(partial(self._remove_from, *each) for each in _LAST.items()),
                 *(partial(self._remove_members, table) for table in memberships.OF_SEEDS),
-                self._remove_seeds,
                 *(partial(self._remove_log_lines, each) for each in launch_ids),
             ]
         )
@@ -134,19 +142,21 @@ class RowRemoval:
             sql = "UPDATE deleted_launches SET due_at = :due WHERE launch_id IN :ids"
             tx.run(sql, ids=self._ids, due=tx.now + batches.HOLD)
 
-    def _remove_from(self, table: str, tx: Tx, most: int) -> int:
-        return batches.delete_some(tx, table, _IN_BATCHES[table], "launch_id IN :ids", most, ids=self._ids)
+    def _remove_from(self, table: str, key: str, tx: Tx, most: int) -> int:
+        return batches.delete_some(tx, table, key, "launch_id IN :ids", most, ids=self._ids)
 
     def _remove_members(self, table: str, tx: Tx, most: int) -> int:
         job_id = tx.value("SELECT job_id FROM deleted_launches WHERE launch_id IN :ids", ids=self._ids)
         key, where = memberships.OF_SEEDS[table], memberships.OF_DELETED_JOB
         return batches.delete_some(tx, table, key, where, most, job=job_id or "")
 
-    def _remove_seeds(self, tx: Tx, most: int) -> int:
-        ids = tx.column("SELECT id FROM seeds WHERE launch_id IN :ids LIMIT :most", ids=self._ids, most=most)
-        for table in _OF_SEEDS:
-            tx.run(f"DELETE FROM {table} WHERE seed_id IN :ids", ids=ids)
-        return tx.run("DELETE FROM seeds WHERE id IN :ids", ids=ids)
+    def _remove_seeds(self, launch_id: int, tx: Tx, most: int) -> int:
+        sql, room = "SELECT id FROM seeds WHERE launch_id = :id ORDER BY id LIMIT :most", most
+        while room and (ids := tx.column(sql, id=launch_id, most=most // 8 + 1)):
+            for table, key in _OF_SEEDS.items():
+                room -= batches.delete_some(tx, table, key, "seed_id IN :ids", room, ids=ids)
+            room -= batches.delete_some(tx, "seeds", "id", "id IN :ids", room, ids=ids)
+        return most - room
 
     def _remove_log_lines(self, launch_id: int, tx: Tx, most: int) -> int:
         """Removes the captures that have no record. Those that have one stay with their WARC."""

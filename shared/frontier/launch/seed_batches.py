@@ -59,7 +59,7 @@ def take(tx: Tx, launch_id: int, batch_id: int) -> list[Seed]:
 
 def still_to_come(tx: Tx, launch_id: int) -> list[Seed]:
     stored = tx.column("SELECT seeds FROM seed_batches WHERE launch_id = :id ORDER BY id", id=launch_id)
-    return [seed for batch in stored for seed in _unpacked(tx, batch)]
+    return [seed for batch in stored for seed in _unpacked(tx, batch, with_secrets=True)]
 
 
 def _packed(tx: Tx, batch: Sequence[Seed]) -> bytes:
@@ -79,9 +79,12 @@ def _packed(tx: Tx, batch: Sequence[Seed]) -> bytes:
     return isal_zlib.compress(msgspec.json.encode(_PackedSeeds(profiles, rows)))
 
 
-def _unpacked(tx: Tx, stored: bytes) -> list[Seed]:
+def _unpacked(tx: Tx, stored: bytes, *, with_secrets: bool = False) -> list[Seed]:
     batch = msgspec.json.decode(isal_zlib.decompress(stored), type=_PackedSeeds)
-    settings = {key: seeds.read_settings(decrypted(tx.keyring, each)) for key, each in batch.profiles.items()}
+    settings = {
+        key: seeds.read_settings(decrypted(tx.keyring, each) if with_secrets else each)
+        for key, each in batch.profiles.items()
+    }
     return [
         Seed(tx.keyring.decrypt(url), given, settings[profile], metadata, opens, collections)
         for url, given, profile, metadata, opens, collections in batch.seeds

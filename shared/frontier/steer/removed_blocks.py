@@ -23,7 +23,6 @@ from hirsel.shared.frontier.steer.changes import Effect, Steering, steer_by
 from hirsel.shared.frontier.steer.restarts import reweigh_seeds, rewind_idle_clocks
 from hirsel.shared.frontier.sweeps import Deletion, Stage
 from hirsel.shared.rules.block_patterns import matched_by
-from hirsel.shared.rules.conditions import matches
 from hirsel.shared.rules.job_model import AddedBlock, ScopeRule
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
@@ -108,7 +107,7 @@ class BlockRemoval(Steering, tag="unblock", kw_only=True):
 
     def _matching(self, tx: Tx, url_ids: list[int]) -> list[int]:
         rows = tx.all("SELECT id, url, via FROM urls WHERE id IN :ids", ids=url_ids)
-        return [row.id for row in rows if matches(self.rule, row.url, [row.via or ""])]
+        return [row.id for row in rows if blocks.refusal((self.rule,), row.url, [row.via or ""])]
 
     def _unblock(self, tx: Tx, url_ids: list[int]) -> None:
         """A fetcher skips again any that another block matches."""

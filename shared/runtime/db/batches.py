@@ -12,11 +12,14 @@ HOLD = 5.0  # seconds after a command's last batch, before an agent takes the re
 REQUEST_SHARE = 2.0  # seconds that an API request works, before it leaves the rest to an agent
 _REST_SHARE = 0.2  # of the time that a batch took
 _SHORTEST_REST = 0.005
+_LONE_REST = 0.002
+_IS_ANY_CRAWLING = """SELECT 1 FROM launches l WHERE ended_at IS NULL AND state = 'running'
+                      AND (backlog_due_at IS NULL OR EXISTS (SELECT 1 FROM leases WHERE launch_id = l.id)) LIMIT 1"""
 
 
 @contextmanager
 def write(db: Database, *, durable: bool = False) -> Iterator[Tx]:
-    """A write transaction, and then a short rest.
+    """A write transaction, and then a short rest, which is longer while anything is being crawled.
 
     SQLite's writers wait on a file lock, which has no queue. Without the rest, this writer would take the lock
     again before any other had woken.
@@ -24,7 +27,8 @@ def write(db: Database, *, durable: bool = False) -> Iterator[Tx]:
     with db.write(durable=durable) as tx:
         began = time.monotonic()
         yield tx
-    time.sleep(max((time.monotonic() - began) * _REST_SHARE, _SHORTEST_REST))
+        is_shared = tx.value(_IS_ANY_CRAWLING)
+    time.sleep(max((time.monotonic() - began) * _REST_SHARE, _SHORTEST_REST) if is_shared else _LONE_REST)
 
 
 def take_steps(steps: Iterator[None], seconds: float) -> bool:
@@ -44,7 +48,10 @@ def delete_all(db: Database, table: str, key: str, where: str, **parameters: obj
 def delete_some(tx: Tx, table: str, key: str, where: str, most: int, **parameters: object) -> int:
     """Deletes up to `most` matching rows, and returns how many. `key` lists the columns of the primary key."""
     rows = tx.all(f"SELECT {key} FROM {table} WHERE {where} LIMIT :most", most=most, **parameters)
-    delete_rows(tx, table, key, rows)
+    if 0 < len(rows) < most:
+        tx.run(f"DELETE FROM {table} WHERE {where}", **parameters)
+    else:
+        delete_rows(tx, table, key, rows)
     return len(rows)
 
 
