@@ -27,7 +27,7 @@ _RESERVE = f"""
 
 def reserve(statements: Statements, count: int) -> tuple[range, list[int]]:
     """The ids, and the places to wait for."""
-    last, earlier, _ = statements.run(_RESERVE, {"count": count}, None)[0][0]
+    last, earlier, _ = statements.run(_RESERVE, {"count": count})[0][0]
     return range(last - count + 1, last + 1), earlier
 
 

@@ -145,7 +145,8 @@ class PostgresConnection:
         self._cursor.execute("COMMIT" + "".join(f"; NOTIFY {topic}" for topic in topics), prepare=False)
 
     def rollback(self) -> None:
-        self._connection.rollback()
+        # The connection's own method would also drop every prepared statement, and parallel writers often roll back.
+        self._connection.pgconn.exec_(b"ROLLBACK")
 
     def close(self) -> None:
         self._connection.close()

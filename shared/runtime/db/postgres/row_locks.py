@@ -57,7 +57,7 @@ class RowLocks:
     def try_lock(self, kind: str, keys: Collection[Any], *, or_wait: bool = False) -> set[Any]:
         if not (missing := set(keys) - self._held[kind]):
             return set()
-        rows = self._statements.run(_trying(kind), {"keys": sorted(missing)}, None)[0]
+        rows = self._statements.run(_trying(kind), {"keys": sorted(missing)})[0]
         busy = {row.key for row in rows if not row.is_held}
         if got := [row.key for row in rows if row.is_held]:
             self._note(kind, got)
@@ -94,11 +94,11 @@ class RowLocks:
         if self._earlier:
             wanted, self._earlier = wanted | {"commit order": self._earlier}, []
         named = {kind.replace(" ", "_"): keys for kind, keys in wanted.items()}
-        row = self._statements.run(_waiting(frozenset(wanted)), named, None)[0][0]
+        row = self._statements.run(_waiting(frozenset(wanted)), named)[0][0]
         if (
             "tokens" in wanted and row.tokens
         ):  # rivals go on waiting, and a token that is needed is made again
-            self._statements.run("DELETE FROM tokens WHERE name IN :names", {"names": row.tokens}, None)
+            self._statements.run("DELETE FROM tokens WHERE name IN :names", {"names": row.tokens})
         self.now = row.now
         for kind, keys in wanted.items():
             self._note(kind, keys)

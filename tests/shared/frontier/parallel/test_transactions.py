@@ -115,3 +115,13 @@ def test_a_frozen_writer_is_cut_off(crawl, writers, locking, monkeypatch):
     assert crawl.db.apply(Tx.run, "UPDATE tokens SET slowed_at = 1") == 2
     with pytest.raises(TransientError):
         frozen.result()
+
+
+def test_statements_that_wait_for_a_row_let_the_thread_that_holds_it_run(crawl, writers, locking):
+    def touch(tx):
+        tx.each("UPDATE warcs SET seen_at = :at", [{"at": 1.0}, {"at": 2.0}])
+
+    crawl.commit(crawl.leases()[0], "<p>")()
+    first = writers.start(partial(crawl.db.in_parallel, touch), WORK_DONE)
+    second = writers.start(partial(crawl.db.in_parallel, touch))
+    assert (second.state, first.result(), second.result()) == ("waiting", None, None)
