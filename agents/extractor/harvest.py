@@ -14,7 +14,7 @@ from hirsel.shared.frontier.lease.claims import may_log_in
 from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import key_of, key_of_guess
 from hirsel.shared.rules.job_model import ScopeRule
-from hirsel.shared.rules.scope import SLOW_PATTERN, LinkPath, Refusal, extended
+from hirsel.shared.rules.scope import SLOW_PATTERN, LinkPath, Refusal, SeedScope, extended
 from hirsel.shared.web.links import Hop
 from hirsel.shared.web.links.guesses.endings import is_picture
 from hirsel.shared.web.urls import site_host, split
@@ -48,6 +48,8 @@ class Harvest:
         # For each of those launches, the hosts of the links that were out of scope.
         self.outside: dict[int, dict[str, Host]] = {launch_id: {} for launch_id in domain_crawls}
         self._seen: defaultdict[int, dict[str, tuple[Sighting, Candidate]]] = defaultdict(dict)
+        # The rule that refused each plain link, by seed, scope and the route to the linking page.
+        self._refused: defaultdict[tuple[int, SeedScope, LinkPath], dict[str, str]] = defaultdict(dict)
         self.candidates: defaultdict[int, list[Candidate]] = defaultdict(list)  # by launch
         self.undecided: defaultdict[int, list[Undecided]] = defaultdict(list)  # by launch
         self.refusals: Counter[tuple[int, str]] = Counter()
@@ -68,11 +70,15 @@ class Harvest:
         )
         hops, cost, outside = way.hops, way.cost, self.outside.get(page.launch_id)
         has_cookies = page.extra.onward is not None or may_log_in(seed)
+        refused, link = {} if scope.parent_matters else self._refused[seed.id, scope, way], Hop.LINK
         for url, hop in links:
             if (known := past.get(url)) and known[0] is hop and known[1] <= hops and known[2] <= cost:
                 continue
             if (met := seen.get(url)) and met[0][0] is hop and met[0][1] <= hops and met[0][2] <= cost:
                 met[1].times += page.is_new
+                continue
+            if hop is link and (rule := refused.get(url)):
+                self.refusals[seed.id, rule] += page.is_new
                 continue
             onward = scope.follow(url, hop, way, parents)
             if hop is Hop.GUESS:
@@ -85,6 +91,8 @@ class Harvest:
                 continue  # a guess that is not followed is no refused link
             if isinstance(onward, Refusal):
                 self.refusals[seed.id, onward.rule] += page.is_new
+                if hop is link and onward.rule != SLOW_PATTERN:
+                    refused[url] = onward.rule
                 if onward.rule == SLOW_PATTERN and len(self.undecided[page.launch_id]) < MOST_NAMED:
                     further = LinkPath(hops + 1, way.hops_off, cost, extended(way.path, hop))
                     self.undecided[page.launch_id].append(

@@ -18,6 +18,7 @@ class RuleList:
     def __init__(self, rules: tuple[ScopeRule, ...]) -> None:
         self.rules = rules
         self._matchers = list(map(_matcher, rules))
+        self.parent_matters = any(rule.parent_url_regex for rule in rules)
 
     def first_match(self, url: str, parents: Sequence[str]) -> int | None:
         """The index of the first rule that matches. Raises SlowPattern if none matches but one timed out."""

@@ -167,6 +167,11 @@ class SeedScope:
         is_slow = self._blocks.may_be_slow or self._accepts.may_be_slow
         return is_slow or any(each.may_be_slow("search") for each in costs)
 
+    @property
+    def parent_matters(self) -> bool:
+        """Whether a plain link's fate can depend on the address of the page that it is on."""
+        return self._blocks.parent_matters or self._accepts.parent_matters
+
     @cached_property
     def _territory(self) -> Territory:
         return Territory(self._scope.covers, self._seed_urls[0], self._seed_urls[1:])

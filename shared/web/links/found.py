@@ -14,6 +14,7 @@ from hirsel.shared.web.viewers.contents import ViewerContents
 MAX_LINKS = 200_000
 MAX_GUESSES = 10_000
 MAX_LINK_CHARACTERS = 32 * 2**20  # in total: a long base URL makes every short reference long
+ROOTED = ("/", "http://", "https://")  # how a reference starts if its page's path plays no part
 _MAX_CACHED_LENGTH = 300
 
 
@@ -99,11 +100,14 @@ class References:
         """Resolves the references into `found`. `url` is the document's, and `base` that of its <base>, if any."""
         base = base or url
         directory = base[: base.partition("?")[0].rfind("/") + 1]
+        # Menus mostly name pages in full or from the root, and so are the same in every directory.
+        root = directory[: directory.find("/", 8) + 1] or directory
         room = _MAX_CACHED_LENGTH - len(directory)
         links = found.links
         characters = sum(map(len, links))
         for reference, hop in self.hops.items():
-            link = _resolve_in_directory(reference, directory, encoding) if len(reference) < room else ""
+            start = root if reference.startswith(ROOTED) else directory
+            link = _resolve_in_directory(reference, start, encoding) if len(reference) < room else ""
             if link == "":
                 # src="" and url(#id) load nothing, and href="#top" stays on the page.
                 if not reference.strip(_BLANKS) and (hop is Hop.EMBED or base == url):

@@ -1,13 +1,13 @@
 """Fingerprints login pages, to detect one form shown at many URLs. A login box beside content does not count."""
 
-import re
 from hashlib import blake2b
 
 from selectolax.lexbor import LexborHTMLParser
 
+from hirsel.shared.base.jit_patterns import JitPattern
 from hirsel.shared.web.links.charset import PageSource
 
-_PASSWORD_TYPE = re.compile(r"""=\s?["']?password["'\s/>]""")
+_PASSWORD_TYPE = JitPattern(rb"""(?<==|=["'\s]|=\s["'])password["'\s/>]""")
 _MOST_CHARACTERS = 200_000
 _MOST_TAGS = 1500
 _MOST_WORDS = 400
@@ -15,9 +15,9 @@ _MOST_WORDS = 400
 
 def look_of_login_form(page: PageSource) -> str | None:
     """A hash of a short login page's visible words and images, ignoring hidden fields. None for other pages."""
-    if b"password" not in page.utf8 or len(html := page.text) > _MOST_CHARACTERS:
+    if not _PASSWORD_TYPE.is_in(page.utf8):
         return None
-    if not _PASSWORD_TYPE.search(html) or html.count("<") > _MOST_TAGS:
+    if len(html := page.text) > _MOST_CHARACTERS or html.count("<") > _MOST_TAGS:
         return None
     tree = LexborHTMLParser(html)
     if not (body := tree.body) or not body.css_first("input[type=password]"):

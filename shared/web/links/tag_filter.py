@@ -71,19 +71,7 @@ _TOKEN = JitPattern(
          (?|<{_PLAIN_LINK}|(<(?:{_MENU}|{_CONDITIONAL}|{_TAG}|{_SCRIPT}|{_TEXT_ELEMENT}|{_DRAWING}))
            |(<).*+|\z)""".encode()
 )
-_DRAWING_MAY_NAME = (
-    "href",
-    "src",
-    "url",
-    "image",
-    "data",
-    "background",
-    "poster",
-    "import",
-    "\\",
-    "&#",
-    "&bsol",
-)
+_DRAWING_MAY_NAME = JitPattern(rb"(?i)href|src|url|image|data|background|poster|import|\\|&\#|&bsol")
 # The parser drops a cell that is outside a table, which would lose its `background` attribute.
 _TABLE_PART = re.compile(rf"\A<t(?:[dhr]|able|body|head|foot){_NAME_END}", re.ASCII | re.IGNORECASE)
 
@@ -114,8 +102,7 @@ def reference_of(plain_link: Token) -> str:
 def is_idle(element: str) -> bool:
     """Whether it holds no link. A conditional comment and a whole menu are kept only for guesses."""
     if element.startswith("<svg"):
-        lowered = element.lower()
-        return not any(word in lowered for word in _DRAWING_MAY_NAME)
+        return not _DRAWING_MAY_NAME.is_in(element.encode())
     return element[1] == "!" or (element.startswith("<select") and element.endswith("</select>"))
 
 

@@ -21,6 +21,7 @@ _IN_URL = [
         rf"\d\d[-/.]\d\d[-/.]{_YEAR}",
     )
 ]
+_FOUR_DIGITS = re.compile(r"\d\d\d\d")  # every form has them, and most URLs do not
 _EPOCH_SECONDS = re.compile(r"[?&](?:date|day|start|time|ts|t)=(\d{10})(?!\d)")
 _DAY_IN_URL = re.compile(
     rf"(?<!\d)(?:\d{{4}}[-/_.](?:\d\d?|{MONTH_NAME})[-/_.]\d\d?|\d\d[-/.]\d\d[-/.]\d{{4}}|\d{{8}}|\d{{10}})(?!\d)"
@@ -38,6 +39,8 @@ _HEADING = re.compile(rf"\b(?P<month>{MONTH_NAME}),? {_YEAR}\b")
 
 def month_in(target: str) -> int | None:
     """The month named in a lower-case path and query, as year * 12 + month - 1."""
+    if not _FOUR_DIGITS.search(target):
+        return None
     for form in _IN_URL:
         if found := form.search(target):
             return _counted(found)

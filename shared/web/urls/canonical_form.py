@@ -22,6 +22,7 @@ class Canonical(NamedTuple):
     surt: str
 
 
+@lru_cache(maxsize=16)  # a link meets blocks, the automatic rule and accepts in turn
 def canonical(url: str) -> Canonical:
     plain = _PLAIN.fullmatch(url)
     if plain is None:

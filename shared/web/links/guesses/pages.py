@@ -18,6 +18,7 @@ MAX_CODE_LENGTH = 8 * 2**20
 _MOST_ELEMENTS = 50_000
 _MOST_LABELS = 200
 _MAX_REMEMBERED_LENGTH = 8192
+_MAX_LONG_LENGTH = 2**18
 
 _VALUE = r"""\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>"']*+)"""
 _ATTRIBUTES = rf"""(?:[\s/]*+[^\s/<>="']++(?:{_VALUE})?+){{0,100}}+[\s/]*+>"""
@@ -51,7 +52,7 @@ def add_page_guesses(
     for element in (each[0] for each in _ELEMENT.finditer(page.text)) if tokens is None else tokens:
         if element[0] != "<":
             continue
-        named = _remembered(element) if len(element) <= _MAX_REMEMBERED_LENGTH else _named_by(element)
+        named = _remembered(element) if len(element) <= _MAX_REMEMBERED_LENGTH else _named_by_long(element)
         if named is None:
             continue
         if (room := room - 1) < 0:
@@ -86,6 +87,11 @@ def _named_by(markup: str) -> tuple[Mention, ...] | None:
 
 
 _remembered = lru_cache(maxsize=4096)(_named_by)  # a site's pages repeat most of their elements
+_remembered_long = lru_cache(maxsize=16)(_named_by)  # and many have the same libraries inline
+
+
+def _named_by_long(markup: str) -> tuple[Mention, ...] | None:
+    return _remembered_long(markup) if len(markup) <= _MAX_LONG_LENGTH else _named_by(markup)
 
 
 def _mentions(markup: str) -> Iterator[Mention]:

@@ -6,10 +6,11 @@ such as `window.open`), which is rare, and then checks that a whole string surro
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from hirsel.shared.web.links.found import Hop
+from hirsel.shared.web.links.found import ROOTED, Hop
 from hirsel.shared.web.links.guesses import endings
 
 LONGEST = 2000  # characters of one address
@@ -17,7 +18,9 @@ _CONTEXT = 80
 _MOST_TRIED = 50_000  # places in one piece of code
 _LONG_CODE = 2**20  # characters; beyond this, addresses with neither an ending nor a root are not sought
 
-_ESCAPE = re.compile(r"""\\++(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([/"'])|([nrt]))?""")
+_ESCAPE = re.compile(
+    r"""\\\\*+(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[/"'nrt]|)"""
+)  # a literal start is found fast
 _ENTITIES = {"&amp;": "&", "&#038;": "&", "&quot;": '"', "&#39;": "'", "&lt;": "<", "&gt;": ">"}
 
 _ENDING = re.compile(
@@ -61,7 +64,6 @@ _NO_ADDRESS = re.compile(
     r"|\A(?!https?://|/)[^/?]*:|\A[#@~\s,;&(\[-]|\A\.(?!\.?/)|\A(?:https?:)?//+\Z|(?:\A|/)node_modules/"
     r"|\A(?:https?:)?//(?:[\w.-]+\.)?(?:w3\.org|schema\.org|purl\.org|example\.(?:com|org|net))(?:/|\Z)"
 )
-_ROOTED = ("/", "http://", "https://")
 
 
 class Mention(NamedTuple):
@@ -75,7 +77,7 @@ def may_be_address(text: str) -> bool:
 
 
 def is_rooted(reference: str) -> bool:
-    return reference.startswith(_ROOTED)
+    return reference.startswith(ROOTED)
 
 
 def mentions_in(code: str, *, is_library: bool = False) -> Iterator[Mention]:
@@ -88,17 +90,20 @@ def mentions_in(code: str, *, is_library: bool = False) -> Iterator[Mention]:
 def _unescaped(code: str) -> str:
     """Removes any number of layers of escapes, so that JSON or HTML within a string reads as if it stood alone."""
     if "\\" in code:
-        code = _ESCAPE.sub(_character, code.replace("\\/", "/"))
+        parts = _ESCAPE.split(code.replace("\\/", "/"))
+        parts[1::2] = map(_character, parts[1::2])
+        code = "".join(parts)
     if "&" in code:
         for entity, character in _ENTITIES.items():
             code = code.replace(entity, character)
     return code
 
 
-def _character(escape: re.Match[str]) -> str:
-    if number := escape[1] or escape[2]:
+@lru_cache(maxsize=4096)
+def _character(escape: str) -> str:
+    if number := escape[1:]:
         return "\\" if 0xD800 <= int(number, 16) < 0xE000 else chr(int(number, 16))
-    return escape[3] or ("\n" if escape[4] else "\\")
+    return "\n" if escape.isalpha() else escape or "\\"
 
 
 def _by_ending(code: str, is_library: bool) -> Iterator[Mention]:
@@ -136,13 +141,13 @@ def _whole_string(text: str, before: str, after: str, is_library: bool) -> Menti
         or _COMMENT_LINE.search(f".{before}")
     ):
         return None
-    if " " in text and not (text.startswith((*_ROOTED, "./", "../")) or "/" in text.partition(" ")[0]):
+    if " " in text and not (text.startswith((*ROOTED, "./", "../")) or "/" in text.partition(" ")[0]):
         return None
     if _JOINED_TO.search(before) and not text.startswith("http"):
         is_bundled = _PUBLIC_PATH.search(before) and not is_rooted(text)
         return Mention(f"/{text}", Hop.GUESSED_EMBED) if is_bundled else None
     if _IMPORTS.search(before):
-        is_package = before.rstrip()[-4:] != "URL(" and not text.startswith((*_ROOTED, "./", "../"))
+        is_package = before.rstrip()[-4:] != "URL(" and not text.startswith((*ROOTED, "./", "../"))
         return None if is_package else Mention(text, _hop_by_ending(text), is_import=True)
     if not is_rooted(text) and not _LOADS.search(before):
         if endings.is_script(text):  # else the name of a module or a product
