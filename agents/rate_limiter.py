@@ -50,6 +50,7 @@ class RateLimiter:
     def step(self) -> float:
         """One round. Returns how long to wait for the next, unless a database notification comes first."""
         ticking = time.monotonic() >= self._tick_at
+        self._renders.tidy_if_due(self._services.db)
         lender, to_render = self._services.db.in_parallel(self._round, ticking)
         if ticking:
             self._tick_at, self._crowded = time.monotonic() + TICK, set()

@@ -86,10 +86,9 @@ def recall_leases(tx: Tx, tokens: Collection[str]) -> None:
     tx.run("UPDATE tokens SET slowed_at = :now WHERE name IN :tokens", tokens=tokens, now=tx.now)
 
 
-def set_aside(tx: Tx, launch_id: int) -> None:
-    """Pauses a launch's ready origins, which spares the rate-limiter from trying them one by one."""
-    sql = "UPDATE origins SET state = 'paused' WHERE launch_id = :id AND state = 'ready' RETURNING token"
-    recount_demand(tx, set(tx.column(sql, id=launch_id)))
+def set_aside(tx: Tx, origin_ids: Collection[int]) -> None:
+    """Pauses idle origins that have been given work, which spares the rate-limiter from trying them one by one."""
+    tx.run("UPDATE origins SET state = 'paused' WHERE id IN :ids AND state = 'idle'", ids=origin_ids)
 
 
 def wake_due(tx: Tx) -> None:

@@ -58,6 +58,7 @@ def test_render_agents_are_not_given_up_for_the_time_that_the_database_was_away(
     clock, skipped = [1000.0], []
     monkeypatch.setattr(render_offers, "time", SimpleNamespace(monotonic=lambda: clock[0]))
     nobody_heard = SimpleNamespace(now=0, all=lambda *_, **__: [], run=lambda *_, why: skipped.append(why))
+    nobody_heard.value = nobody_heard.require_exclusive = lambda *_: 1
     lender = render_offers.RenderLender(embedded_settings)
     for pause in (0, 60, *[1] * 19):
         clock[0] += pause
@@ -102,7 +103,9 @@ def test_a_retried_message_is_off_the_broker_before_the_next_can_kill_its_worker
 @pytest.mark.parametrize(("tries", "state"), [(3, "queued"), (MAX_EXPIRIES, "failed")])
 def test_a_page_outlasts_as_many_deaths_of_its_agent_as_a_url_does(embedded_settings, tries, state):
     row = dict.fromkeys(("launch_id", "seed_id", "url_id", "origin_id", "capture_id", "lot", "priority"), 1)
-    with open_services(embedded_settings) as services, services.db.write() as tx:
-        tx.insert("renders", [row | {"url": "u", "state": "leased", "lease_id": 1, "tries": tries}])
-        render_offers._tidy(tx)
-        assert tx.value("SELECT state FROM renders") == state
+    with open_services(embedded_settings) as services:
+        with services.db.write() as tx:
+            tx.insert("renders", [row | {"url": "u", "state": "leased", "lease_id": 1, "tries": tries}])
+        render_offers.tidy(services.db)
+        with services.db.read() as tx:
+            assert tx.value("SELECT state FROM renders") == state

@@ -161,7 +161,7 @@ def remove(
         with services.db.write() as tx:
             collection = records.get(tx, name)
             said = [edits.remove_seed(tx, collection, read_url(url), job) for url in urls]
-            said = said or [edits.remove_job(tx, collection, job or "")]
+        said = said or [edits.remove_job(services.db, name, job or "")]
     say("\n".join(said))
 
 
@@ -190,10 +190,10 @@ def unpublish(name: Which, folder: Dir = None) -> None:
 @app.command()
 def delete(name: Which, folder: Dir = None) -> None:
     """Delete a private collection. Its jobs and captures stay."""
-    from hirsel.shared.curation.collections import edits, records
+    from hirsel.shared.curation.collections import edits
 
-    with installation(folder) as services, services.db.write() as tx:
-        said = edits.delete(tx, records.get(tx, name))
+    with installation(folder) as services:
+        said = edits.delete(services.db, name)
     say(said)
 
 

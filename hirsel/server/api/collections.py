@@ -84,8 +84,7 @@ def describe_collection(name: Name, body: DublinCore, context: Here, expected: E
 @needs("curator")
 def delete_collection(name: Name, context: Here) -> Done:
     """Deletes a private collection. Its jobs and captures stay."""
-    with context.services.db.write() as tx:
-        return Done(edits.delete(tx, records.get(tx, name)))
+    return Done(edits.delete(context.services.db, name))
 
 
 @router.post("/curated-collections/{name}/publish")
@@ -146,7 +145,7 @@ def remove_from_collection(
             return Done(edits.remove_seed(tx, collection, url_in("seed", seed), job))
         if job is None:
             raise FieldError("job", "Give a job, or a seed.")
-        return Done(edits.remove_job(tx, collection, job))
+    return Done(edits.remove_job(context.services.db, name, job))
 
 
 @router.get("/jobs/{job}/seed-description")

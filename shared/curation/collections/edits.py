@@ -24,7 +24,8 @@ from hirsel.shared.rules.dublin_core import (
     tidied,
 )
 from hirsel.shared.rules.job_model import Seed
-from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.db import batches
+from hirsel.shared.runtime.db.database import Database, Tx
 from hirsel.shared.web.urls import split
 
 MOST_SEEDS_AT_ONCE = 20_000
@@ -54,11 +55,17 @@ def describe(tx: Tx, collection: CollectionRecord, changes: Description) -> Coll
     return records.get(tx, collection.id)
 
 
-def delete(tx: Tx, collection: CollectionRecord) -> str:
-    if collection.published_at is not None:
-        raise Conflict(f"{collection.title} is published. Make it private first.")
-    tx.run("DELETE FROM collection_members WHERE collection_id = :id", id=collection.id)
-    tx.run("DELETE FROM collections WHERE id = :id", id=collection.id)
+def delete(db: Database, name: str) -> str:
+    """Its members go first, in batches, so a deletion that is cut short can be asked for again."""
+    is_private = "(SELECT published_at FROM collections WHERE id = :id) IS NULL"
+    members = f"collection_id = :id AND {is_private}"
+    batches.delete_all(db, "collection_members", "id", members, id=db.query(records.get, name).id)
+    with db.write() as tx:
+        collection = records.get(tx, name)
+        if collection.published_at is not None:
+            raise Conflict(f"{collection.title} is published. Make it private first.")
+        tx.run("DELETE FROM collection_members WHERE collection_id = :id", id=collection.id)  # any new since
+        tx.run("DELETE FROM collections WHERE id = :id", id=collection.id)
     return f"Deleted {collection.title}. Its jobs and their captures are kept."
 
 
@@ -87,12 +94,19 @@ def add_seeds(tx: Tx, collection: CollectionRecord, given: Sequence[Seed], job_i
     return said + _waits(collection)
 
 
-def remove_job(tx: Tx, collection: CollectionRecord, job_id: str) -> str:
+def remove_job(db: Database, name: str, job_id: str) -> str:
     """Takes out the job, and any of its seeds that had joined by themselves."""
-    sql = "DELETE FROM collection_members WHERE collection_id = :id AND job_id = :job"
-    if not tx.run(sql, id=collection.id, job=job_id):
-        raise NotFound(f"Nothing of the job {shown(job_id)} is in {collection.title}.")
-    return f"The job “{labels_of(tx, job_id)[0]}” has left {collection.title}."
+    members = "collection_id = :id AND job_id = :job"
+    with db.read() as tx:
+        collection = records.get(tx, name)
+        is_there = (
+            f"SELECT 1 FROM collection_members WHERE {members} AND job_id IN (SELECT id FROM jobs) LIMIT 1"
+        )
+        if not tx.value(is_there, id=collection.id, job=job_id):
+            raise NotFound(f"Nothing of the job {shown(job_id)} is in {collection.title}.")
+        said = f"The job “{labels_of(tx, job_id)[0]}” has left {collection.title}."
+    batches.delete_all(db, "collection_members", "id", members, durable=True, id=collection.id, job=job_id)
+    return said
 
 
 def remove_seed(tx: Tx, collection: CollectionRecord, url: str, job_id: str | None = None) -> str:

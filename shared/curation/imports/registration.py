@@ -23,6 +23,7 @@ from hirsel.shared.frontier.imported.capture_rows import AT_ONCE, Place
 from hirsel.shared.frontier.imported.url_rows import ReachedUrl
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import IMPORTING, Launch
+from hirsel.shared.frontier.steer.restarts import all_seeds
 from hirsel.shared.rules.order import last_hop
 from hirsel.shared.rules.scope import extended
 from hirsel.shared.runtime.db.database import Tx
@@ -210,8 +211,9 @@ class _Registration:
                     tx, self._launch.id, [each for each in lacking if last_hop(each.path) == "E"]
                 )
             pages.update(each.seed_id for each in lacking if last_hop(each.path) == "L")
-        with self._turn() as tx:
-            url_rows.forget_absent_pages(tx, self._launch.id)
+        for ids in chunked(self._services.db.query(all_seeds, self._launch.id), AT_ONCE):
+            with self._turn() as tx:
+                url_rows.forget_absent_pages(tx, ids)
         for counts in chunked(pages.items(), AT_ONCE):
             with self._turn() as tx:
                 url_rows.count_absent_pages(tx, dict(counts))

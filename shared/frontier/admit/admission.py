@@ -84,7 +84,8 @@ class _Entry(Struct):
     read_again: bool = False
 
 
-def admit(tx: Tx, launch_id: int, candidates: Sequence[Candidate]) -> Admitted:
+def admit(tx: Tx, launch_id: int, candidates: Sequence[Candidate], *, is_held: bool = False) -> Admitted:
+    """`is_held` is for a launch that may not lease yet."""
     if not candidates:
         return Admitted(set(), [])
     entries = _load(tx, launch_id, {candidate.key for candidate in candidates})
@@ -102,7 +103,7 @@ def admit(tx: Tx, launch_id: int, candidates: Sequence[Candidate]) -> Admitted:
         tx.ring(LAUNCHES)  # a fetcher that rests between requests has time to hear of the new order
     _note_fronts(tx, [(each, entries[each.key]) for each in candidates if not last_hop(each.way.path)])
     moved = (each for each in entries.values() if each.queued_by or (each.changed and each.state == "queued"))
-    origins.wake(tx, {each.origin_id for each in moved if each.origin_id})
+    (origins.set_aside if is_held else origins.wake)(tx, {each.origin_id for each in moved if each.origin_id})
     # A watched seed may reach a document that another seed has already captured.
     if shared := [each.capture_id for each in entries.values() if each.read_again and each.capture_id]:
         if any(each.seed.settings.watched for each in candidates):

@@ -60,11 +60,8 @@ def add_absent(tx: Tx, launch_id: int, embeds: Sequence[ReachedUrl]) -> None:
     _ensure(tx, launch_id, embeds, NOT_IMPORTED)
 
 
-def forget_absent_pages(tx: Tx, launch_id: int) -> None:
-    sql = (
-        "DELETE FROM refusals WHERE rule = :rule AND seed_id IN (SELECT id FROM seeds WHERE launch_id = :id)"
-    )
-    tx.run(sql, id=launch_id, rule=NOT_IMPORTED)
+def forget_absent_pages(tx: Tx, seed_ids: Sequence[int]) -> None:
+    tx.run("DELETE FROM refusals WHERE rule = :rule AND seed_id IN :ids", ids=seed_ids, rule=NOT_IMPORTED)
 
 
 def count_absent_pages(tx: Tx, by_seed: Mapping[int, int]) -> None:

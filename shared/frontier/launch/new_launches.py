@@ -10,7 +10,7 @@ import msgspec
 from more_itertools import chunked
 
 from hirsel.shared.base.masks import MASK
-from hirsel.shared.frontier import blocks, origins, seed_checks, seeds, sweeps
+from hirsel.shared.frontier import blocks, seed_checks, seeds, sweeps
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.admit.rereading import send_soon
@@ -46,9 +46,7 @@ def queueing(launch_id: int, wanted: SeedFilter = lambda tx, given: given) -> li
         batch = seed_batches.take(tx, launch_id, batch_id)
         launch = launches.get(tx, launch_id)
         memberships.enrol_seeds(tx, launch.job_id, batch)
-        send_soon(tx, add_seeds(tx, launch_id, wanted(tx, batch)))
-        if launch.is_starting:
-            origins.set_aside(tx, launch_id)
+        send_soon(tx, add_seeds(tx, launch_id, wanted(tx, batch), is_held=launch.is_starting))
 
     within = "launch_id = :launch_id AND id <= :last_batch"
     return [Stage("seed_batches", within, queue, is_one_by_one=True), WAKE_PAUSED]
@@ -154,12 +152,13 @@ def start_or_join(
     return launches.get(tx, launch_id), True
 
 
-def add_seeds(tx: Tx, launch_id: int, given: Sequence[job_model.Seed]) -> list[int]:
+def add_seeds(tx: Tx, launch_id: int, given: Sequence[job_model.Seed], *, is_held: bool = False) -> list[int]:
     """Adds and queues a batch. Returns the captures to extract again, for seeds whose pages are already fetched."""
     if not given:
         return []
     stored = seeds.create(tx, launch_id, given)
-    return admit(tx, launch_id, [Candidate.of(seed, seed.url, LinkPath()) for seed in stored]).to_extract
+    candidates = [Candidate.of(seed, seed.url, LinkPath()) for seed in stored]
+    return admit(tx, launch_id, candidates, is_held=is_held).to_extract
 
 
 def enrol_long_list(db: Database, job: JobSpec) -> None:

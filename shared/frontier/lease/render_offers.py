@@ -1,6 +1,7 @@
 """Offers pages to render agents that have a free tab. The rate-limiter runs this."""
 
 import time
+from collections.abc import Collection
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from hirsel.shared.frontier.lease.turns import CONNECTIONS, LOOKAHEAD, OPERATOR_
 from hirsel.shared.frontier.origins import leases_on
 from hirsel.shared.frontier.seeds import load
 from hirsel.shared.rules.causes import stop_in_words
-from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.db import batches
+from hirsel.shared.runtime.db.database import Database, Tx
 from hirsel.shared.runtime.settings import Settings
 
 MOST_TRIES = 3
@@ -27,6 +29,14 @@ _MOST_ORIGINS_TRIED = 200
 _MOST_BESIDE = 2
 _HAS_ROOM_BESIDE = """(t.name IN (SELECT token FROM leases WHERE delay = 0
                                  AND id IN (SELECT lease_id FROM renders WHERE state = 'leased')))"""
+_IS_ORPHANED = "state = 'leased' AND NOT EXISTS (SELECT 1 FROM leases WHERE id = renders.lease_id)"
+_HAS_NO_PAGES = """NOT EXISTS (SELECT 1 FROM renders WHERE origin_id = origins.id AND state = 'queued')
+                   AND id NOT IN (SELECT origin_id FROM renders WHERE state = 'leased')"""
+# Of a row of `renders`. A page that max_items let in is still rendered, from what the archive holds.
+_STOP = """(SELECT CASE l.state WHEN 'cancelled' THEN 'cancelled' ELSE s.stopped_by END
+            FROM seeds s JOIN launches l ON l.id = s.launch_id
+            WHERE s.id = renders.seed_id
+            AND (l.state = 'cancelled' OR s.stopped_by NOT IN ('max_items', 'job_limits.max_items')))"""
 
 
 class _QueuedPage(NamedTuple):
@@ -41,16 +51,19 @@ class RenderLender:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._has_work = True
         self._alone_since: float | None = None
         self._tidy_at = self._watched_at = 0.0
         self._retried_at: dict[int, float] = {}  # by origin
 
-    def lend(self, tx: Tx, *, backed_up: bool) -> list[int]:
-        if not tx.value("SELECT 1 FROM origins WHERE to_render LIMIT 1"):
-            return []
-        if time.monotonic() >= self._tidy_at:
-            _tidy(tx)
+    def tidy_if_due(self, db: Database) -> None:
+        if self._has_work and time.monotonic() >= self._tidy_at and not tidy(db):
             self._tidy_at = time.monotonic() + _TIDY_EVERY
+
+    def lend(self, tx: Tx, *, backed_up: bool) -> list[int]:
+        self._has_work = bool(tx.value("SELECT 1 FROM origins WHERE to_render LIMIT 1"))
+        if not self._has_work:
+            return []
         free = self._tabs(tx) - tx.value("SELECT count(*) FROM renders WHERE state = 'leased'")
         leases: list[int] = []
         while len(leases) < free and not backed_up:
@@ -76,7 +89,8 @@ class RenderLender:
             tx.require_exclusive("pages go without a browser")
             reason = agents[0].trouble if agents else NO_AGENT
             tx.run(
-                "UPDATE renders SET state = 'skipped', cause = 'no_browser', reason = :why WHERE state = 'queued'",
+                f"""UPDATE renders SET state = 'skipped', cause = 'no_browser', reason = :why
+                    WHERE id IN (SELECT id FROM renders WHERE state = 'queued' LIMIT {batches.AT_ONCE})""",
                 why=reason,
             )
         return 0
@@ -146,33 +160,36 @@ def _is_anothers_turn(tx: Tx, origin: RenderOrigin, priority: int) -> bool:
     )
 
 
-def _tidy(tx: Tx) -> None:
-    tx.require_exclusive("it tidies renders")
-    tx.run(
-        f"""UPDATE renders SET state = CASE WHEN tries < {MAX_EXPIRIES} THEN 'queued' ELSE 'failed' END,
-                   cause = 'render_failed', reason = 'its render agent died or froze'
-            WHERE state = 'leased' AND NOT EXISTS (SELECT 1 FROM leases WHERE id = renders.lease_id)"""
-    )
-    # A page that max_items let in is still rendered, from what the archive holds.
-    stopped = tx.all(
-        """SELECT s.id, CASE l.state WHEN 'cancelled' THEN 'cancelled' ELSE s.stopped_by END AS cause
-           FROM seeds s JOIN launches l ON l.id = s.launch_id
-           WHERE s.id IN (SELECT seed_id FROM renders WHERE state = 'queued')
-             AND (l.state = 'cancelled' OR s.stopped_by NOT LIKE :items)""",
-        items="%max_items",
-    )
-    tx.each(
-        """UPDATE renders SET state = 'skipped', cause = 'seed_stopped', reason = :why
-           WHERE state = 'queued' AND seed_id = :seed""",
+def tidy(db: Database) -> bool:
+    """Deals with a batch of pages whose agent died or whose seed was stopped. True if there may be more."""
+    with db.read() as tx:  # the search grows with the queue
+        has_orphans = tx.value(f"SELECT 1 FROM renders WHERE {_IS_ORPHANED} LIMIT 1")
+        sql = f"SELECT id, origin_id FROM renders WHERE state = 'queued' AND {_STOP} IS NOT NULL LIMIT :most"
+        stopped = dict(tx.all(sql, most=batches.AT_ONCE))
+        sql = f"SELECT id FROM origins WHERE to_render AND {_HAS_NO_PAGES} LIMIT :most"
+        idle = tx.column(sql, most=batches.AT_ONCE)
+    if has_orphans or stopped or idle:
+        with db.write(durable=False) as tx:
+            tx.run(
+                f"""UPDATE renders SET state = CASE WHEN tries < {MAX_EXPIRIES} THEN 'queued' ELSE 'failed' END,
+                           cause = 'render_failed', reason = 'its render agent died or froze' WHERE {_IS_ORPHANED}"""
+            )
+            _skip_stopped(tx, stopped)
+            sql = f"UPDATE origins SET to_render = FALSE WHERE id IN :ids AND {_HAS_NO_PAGES}"
+            tx.run(sql, ids={*idle, *stopped.values()})
+    return batches.AT_ONCE in (len(stopped), len(idle))
+
+
+def _skip_stopped(tx: Tx, render_ids: Collection[int]) -> None:
+    rows = tx.all(f"SELECT id, state, {_STOP} AS stop FROM renders WHERE id IN :ids", ids=render_ids)
+    tx.update(
+        "renders",
+        "state = 'skipped', cause = 'seed_stopped', reason = :reason",
         [
-            {"seed": seed_id, "why": f"its seed was stopped ({stop_in_words(cause)})"}
-            for seed_id, cause in stopped
+            {"id": row.id, "reason": f"its seed was stopped ({stop_in_words(row.stop)})"}
+            for row in rows
+            if row.state == "queued" and row.stop
         ],
-    )
-    tx.run(
-        """UPDATE origins SET to_render = FALSE WHERE to_render
-           AND NOT EXISTS (SELECT 1 FROM renders WHERE origin_id = origins.id AND state = 'queued')
-           AND id NOT IN (SELECT origin_id FROM renders WHERE state = 'leased')"""
     )
 
 

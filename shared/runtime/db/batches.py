@@ -37,11 +37,13 @@ def take_steps(steps: Iterator[None], seconds: float) -> bool:
     return all(time.monotonic() < until for _ in steps)
 
 
-def delete_all(db: Database, table: str, key: str, where: str, **parameters: object) -> None:
+def delete_all(
+    db: Database, table: str, key: str, where: str, *, durable: bool = False, **parameters: object
+) -> None:
     """For rows that may be seen half deleted, and whose deletion is repeated if it is cut short."""
     deleted = AT_ONCE
     while deleted == AT_ONCE:
-        with write(db) as tx:
+        with write(db, durable=durable) as tx:
             deleted = delete_some(tx, table, key, where, AT_ONCE, **parameters)
 
 

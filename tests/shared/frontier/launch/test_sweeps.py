@@ -6,10 +6,12 @@ from functools import partial
 import pytest
 from more_itertools import consume
 
-from hirsel.shared.frontier import origins, seeds
+from hirsel.shared.curation.collections import edits
+from hirsel.shared.frontier import origins, renders, seeds
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.launch import backlog, launches, new_launches, stops
 from hirsel.shared.frontier.launch.deletion import delete_job
+from hirsel.shared.frontier.lease import render_offers
 from hirsel.shared.frontier.record.failures import HostFailure, count_against
 from hirsel.shared.frontier.steer import budgets, new_seeds, retries
 from hirsel.shared.frontier.steer.change_log import changes_of
@@ -228,3 +230,18 @@ def test_a_seeds_scope_is_narrowed_and_widened(services, frontier):
             frontier.do(change_settings, frontier.do(seeds.load, [1])[1], settings, "out of scope")
             consume(turns(services))
         assert dict(frontier.rows(STATES)) == expected
+
+
+def test_a_stopped_seeds_pages_leave_the_browsers_queue_and_a_collection_is_emptied(services, frontier):
+    start(frontier, [{"url": url, "collections": ["Hills", "Dales"]} for url in SITES])
+    for number, url in enumerate(SITES, 1):
+        frontier.do(renders.demand, number, number, number, url, 50)
+    frontier.do(Tx.run, "UPDATE seeds SET stopped_by = CASE id WHEN 1 THEN 'max_items' ELSE 'time_limit' END")
+    with bounded():
+        while render_offers.tidy(services.db):
+            pass
+        edits.remove_job(services.db, "Hills", "job")
+        edits.delete(services.db, "Dales")
+    assert frontier.rows("SELECT id FROM renders WHERE state <> 'skipped'") == [(1,)]
+    assert frontier.rows("SELECT id FROM origins WHERE to_render") == [(1,)]
+    assert frontier.rows("SELECT id FROM collection_members") == []
