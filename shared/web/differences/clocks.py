@@ -20,6 +20,7 @@ _LATENESS = 120  # seconds by which a clock may differ from the capture's time
 _BREAK = regex.compile(r"[|·•。]| [-–—] |(?<=\p{L}{3}[.!?]) (?=\p{Lu})")
 _MONEY = regex.compile(r"\p{Sc}|\b(?:eur|usd|gbp|chf|kr|zł|euros?|dollars?|pounds?)\b|[円元]")
 _TIME = regex.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?(?:[.,]\d+)?")
+_IS_UNSPACED = regex.compile(UNSPACED).match
 _YEAR = regex.compile(r"(?:19|20)\d\d")
 _BETWEEN_DATES = frozenset(
     """, . / - – + ( ) t z st nd rd th er of on at am pm um uhr de le à h г utc gmt bst cet cest est edt pst pdt
@@ -89,7 +90,7 @@ class _Clause:
         letters = (
             word for word, at in self.words if word[0].isalpha() and not (besides and besides.holds(at))
         )
-        return sum(0.5 if regex.match(UNSPACED, word) else 1 for word in letters)
+        return sum(0.5 if _IS_UNSPACED(word) else 1 for word in letters)
 
 
 def is_clock(before: Version, after: Version, swap: Swap, *, counters: bool = True) -> bool:
