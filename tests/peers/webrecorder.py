@@ -52,9 +52,15 @@ def _install_viewer(home):
             (home / name).write_bytes(package.extractfile(f"package/{name}").read())
 
 
+def wacz_program():
+    """py-wacz, which is installed when it is first needed."""
+    return _installed("wacz", WACZ_REQUIREMENTS.read_text(), _install_wacz) / "bin" / "wacz"
+
+
 def validate(path):
-    program = _installed("wacz", WACZ_REQUIREMENTS.read_text(), _install_wacz) / "bin" / "wacz"
-    return subprocess.run([program, "validate", "-f", path], capture_output=True, text=True, timeout=120)
+    return subprocess.run(
+        [wacz_program(), "validate", "-f", path], capture_output=True, text=True, timeout=120
+    )
 
 
 def _by_range(data):
