@@ -59,7 +59,9 @@ class Node:
 
     def _start(self, *words: str) -> BaseProcess:
         log = self.folder / f"{words[words[0] == 'agent']}.log"
-        process = _FORKS.Process(target=_run, args=(words, self.folder, self._settings, log))
+        # The search indexer works in a child process, which does not inherit the descriptor.
+        settings = self._settings | ({"HIRSEL_DIR": str(self.data)} if SEARCH_INDEXER in words else {})
+        process = _FORKS.Process(target=_run, args=(words, self.folder, settings, log))
         process.start()
         return process
 

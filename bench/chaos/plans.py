@@ -17,15 +17,16 @@ _REQUIRED = {
     ("kill", "packager"): 6, ("kill", SERVER): 6, ("kill", "node"): 1, ("freeze", "crawl-fetcher"): 3,
     ("restart", "rabbitmq"): 1, ("restart", "postgresql"): 3, ("purge", "queues"): 2, ("delete", "queues"): 1,
     ("cut", "loudly"): 4, ("cut", "silently"): 2, ("fill", "node"): 3, ("fill", "store"): 2,
-    ("fill", "repository"): 2, ("malformed", "messages"): 3,
+    ("fill", "repository"): 2, ("malformed", "messages"): 3, ("kill", SEARCH_INDEXER): 2,
 }  # fmt: skip
 _OTHERS = {
-    **{("kill", name): 2 for name in (*GROUPS["preservation"], SEARCH_INDEXER) if name != "packager"},
+    **{("kill", name): 2 for name in GROUPS["preservation"] if name != "packager"},
     ("freeze", "rate-limiter"): 3, ("freeze", "extractor"): 3, ("freeze", "indexer"): 2,
     ("freeze", "receiver"): 1, ("freeze", "render"): 2, ("freeze", "packager"): 2,
 }  # fmt: skip
 REQUIRED = tuple(_REQUIRED)
 _SPARES = [("kill", name) for name in ("rate-limiter", "crawl-fetcher", "extractor", "indexer")]
+_BROWSERS = ("render", "chromium")
 _SECONDS = {
     "freeze": (LEASE_SECONDS + 3, LEASE_SECONDS + 8),
     "cut": (4, 2 * LEASE_SECONDS),
@@ -56,7 +57,9 @@ def plan(chance: random.Random, count: int) -> list[Fault]:
     chosen = list(REQUIRED)
     while len(chosen) < count:
         chosen += chance.sample(deck, len(deck))
-    return [_fault(chance, *sort) for sort in chance.sample(chosen[:count], count)]
+    # The apps may be done well before the other sites, and the browsers then have no work.
+    in_order = sorted(chosen[:count], key=lambda sort: chance.uniform(0, 0.6 if sort[1] in _BROWSERS else 1))
+    return [_fault(chance, *sort) for sort in in_order]
 
 
 def spare(chance: random.Random) -> Fault:

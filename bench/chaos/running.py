@@ -14,7 +14,7 @@ from bench.chaos.faults import strike
 from bench.chaos.plans import REQUIRED, Fault, Sort, plan, spare
 from bench.chaos.sites import Sites
 
-LAST_FAULT_AT = 0.85  # of the crawl, which leaves time to replace those that missed
+LAST_FAULT_AT = 0.8  # of the crawl, which leaves time to replace those that missed
 MOST_AHEAD = 3  # faults that may come while the crawl stands still, and so fall into the one that stopped it
 AHEAD_AFTER = 2.0  # seconds between those
 MOST_TRIES = 4  # at a required sort
@@ -28,7 +28,7 @@ def broken_run(sites: Sites, cluster: Cluster, seed: int, count: int, say: Calla
     for follower in followers:
         follower.start()
     over = threading.Event()
-    with ThreadPoolExecutor(count + 1) as threads:
+    with ThreadPoolExecutor(2 * count) as threads:
         sender = threads.submit(send_urls, cluster, sites.to_send, sites.progress, over)
         try:
             landed = _deal(sites, cluster, threads, random.Random(seed), count, say)
@@ -55,11 +55,16 @@ def _deal(
     count: int,
     say: Callable[[str], None],
 ) -> list[Sort]:
-    """Faults keep step with the crawl, so a slow machine takes longer but is tried as hard. Gives those that landed."""
+    """Gives the faults that landed. They keep step with the crawl, so a slow machine is tried as hard as a fast one."""
     waiting, landed, misses = deque(plan(chance, count)), list[Sort](), Counter[Sort]()
     going: dict[Future[bool], Fault] = {}
-    last_at = time.monotonic()
-    while going or (waiting and sites.progress() < 1 and time.monotonic() < last_at + STUCK_AFTER):
+    last_at = moved_at = time.monotonic()
+    progress = 0.0
+    while going or (
+        (waiting or len(landed) < count)
+        and sites.progress() < 1
+        and time.monotonic() < moved_at + STUCK_AFTER
+    ):
         for future in [each for each in going if each.done()]:
             fault = going.pop(future)
             if future.result():
@@ -68,10 +73,16 @@ def _deal(
             say(f"{fault} found nothing to hit")
             misses[fault.sort] += 1
             is_owed = fault.sort in REQUIRED and fault.sort not in landed and misses[fault.sort] < MOST_TRIES
-            waiting.appendleft(fault if is_owed else spare(chance))
-        progress = sites.progress()
+            if is_owed or waiting:
+                waiting.appendleft(fault if is_owed else spare(chance))
+        if progress != (progress := sites.progress()):
+            moved_at = time.monotonic()
         ahead = len(landed) + len(going) - count * progress / LAST_FAULT_AT
         is_due = ahead < 0 or (ahead < MOST_AHEAD and time.monotonic() > last_at + AHEAD_AFTER)
+        # The last few may yet miss, and by then the crawl may be over.
+        if not waiting and len(landed) < count and moved_at > last_at + AHEAD_AFTER:
+            waiting.append(spare(chance))
+            is_due = True
         if waiting and is_due and progress < 1:
             say(f"at {progress:4.0%}: {waiting[0]}")
             going[threads.submit(strike, cluster, waiting[0])], last_at = waiting[0], time.monotonic()
