@@ -7,6 +7,8 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from functools import cache
+from itertools import chain, repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,6 +57,7 @@ class SqliteConnection:
         self._turn = os.open(self._folder / "state.lock", os.O_RDWR | os.O_CREAT, 0o666)
         self._bells: dict[str, Bell] = {}
         self._durable: bool | None = None
+        self._scratch_in_memory = False
         self._sqlite = sqlite3.connect(
             path, timeout=30, isolation_level=None, check_same_thread=False, cached_statements=512
         )
@@ -67,6 +70,11 @@ class SqliteConnection:
             if durable != self._durable:
                 self._sqlite.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 self._durable = durable
+        # Each statement copies the pages that it changes, and past 64 KiB does so to a temporary file. A batch's
+        # copies fit in memory, but what a report sorts may not.
+        if (is_batch := write and not durable) != self._scratch_in_memory:
+            self._sqlite.execute(f"PRAGMA temp_store = {'MEMORY' if is_batch else 'DEFAULT'}")
+            self._scratch_in_memory = is_batch
         self._sqlite.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         return time.time()
 
@@ -82,7 +90,7 @@ class SqliteConnection:
         rows = cursor.fetchall()
         if rows:
             names = tuple(column[0] for column in cursor.description)
-            rows = list(map(row_type(names, declared)._make, rows))
+            rows = list(map(tuple.__new__, repeat(row_type(names, declared)), rows))  # `_make`, in C
         return rows, cursor.rowcount
 
     def execute_many(self, sql: str, rows: Sequence[Parameters]) -> None:
@@ -110,7 +118,8 @@ class SqliteConnection:
     def _in_bulk(self, sql: str, rows: Sequence[Parameters]) -> None:
         """Uses multi-row statements, since each statement copies the pages that it changes and releases the GIL."""
         columns = tuple(rows[0])
-        values, start = [row[column] for row in rows for column in columns], 0
+        picked = map(itemgetter(*columns), rows)
+        values, start = list(chain.from_iterable(picked) if len(columns) > 1 else picked), 0
         for count in _ROWS_AT_ONCE:
             size = count * len(columns)
             while len(values) - start >= size:
