@@ -89,8 +89,9 @@ def add(tx: Tx, captures: Sequence[CaptureRow]) -> list[int]:
     for capture in captures:
         row = structs.asdict(capture)
         row |= structs.asdict(row.pop("record") or Archived())
-        stamps = {"url_key": hash64(capture.url), "logged_at": tx.now, "issued_at": tx.now}
-        rows.append(row | stamps | {"to_index": capture.record is not None})
+        row["url_key"], row["to_index"] = hash64(capture.url), capture.record is not None
+        row["logged_at"] = row["issued_at"] = tx.now
+        rows.append(row)
     return tx.insert("captures", rows)
 
 

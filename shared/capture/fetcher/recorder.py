@@ -85,18 +85,18 @@ class Recorder:
 
     def pack(self, deliveries: Sequence[PendingRecord]) -> None:
         """Compresses replies, as revisits where they can be. Any thread may call this."""
-        replies = [(each, each.exchange) for each in deliveries if _is_to_pack(each) and each.exchange]
+        fresh = [(each, each.exchange) for each in deliveries if each.exchange and _is_to_pack(each)]
         if self._scanner:
             _scan(self._scanner, deliveries)
-        self._pay_in_advance([each for each, _ in replies if _is_under_byte_limit(each)])
-        replies = [(each, exchange) for each, exchange in replies if _is_to_pack(each)]
-        known = self._originals([exchange for each, exchange in replies if _may_be_revisit(each, exchange)])
-        for delivery, exchange in replies:
+        self._pay_in_advance([each for each, _ in fresh if _is_under_byte_limit(each)])
+        replies = [(each, reply, _may_be_revisit(each, reply)) for each, reply in fresh if each.outcome.tried]
+        known = self._originals([exchange for _, exchange, may_be_revisit in replies if may_be_revisit])
+        for delivery, exchange, may_be_revisit in replies:
             not_modified = exchange.status == 304
             cap = cap_on(exchange, self._services.settings, delivery.lease.launch, delivery.outcome.task.seed)
             if not_modified and not _is_infected(delivery):
                 delivery.original = delivery.unchanged_since
-            elif _may_be_revisit(delivery, exchange) and not cap:  # replay would obey the original's cap
+            elif may_be_revisit and not cap:  # replay would obey the original's cap
                 delivery.original = known.get((exchange.url, exchange.payload_digest))
             original = delivery.original.original if delivery.original else None
             delivery.packed = pack_exchange(

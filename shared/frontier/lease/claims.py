@@ -82,9 +82,9 @@ class Lease(Struct):
     clock_offset: float  # added to a time in the database, it gives a monotonic one
 
     def seconds_left(self, seed: SeedRow) -> float:
-        own = None if seed.deadline is None else seed.deadline + self.launch.idle_seconds
-        deadlines = (each for each in (own, self.launch.deadline) if each is not None)
-        return min(deadlines, default=inf) + self.clock_offset - time.monotonic()
+        own = inf if seed.deadline is None else seed.deadline + self.launch.idle_seconds
+        shared = inf if self.launch.deadline is None else self.launch.deadline
+        return min(own, shared) + self.clock_offset - time.monotonic()
 
 
 class Renewal(Struct):

@@ -150,9 +150,10 @@ def _recheck_fresh(tx: Tx, fresh: Sequence[Outcome]) -> None:
 
 def _is_void(outcome: Outcome) -> bool:
     """Whether it is a guess that has come to nothing."""
-    has_failed = outcome.state in ("failed", "forbidden", "skipped") and not outcome.fresh_id
+    if outcome.is_void or outcome.state not in ("failed", "forbidden", "skipped") or outcome.fresh_id:
+        return outcome.is_void
     is_withheld = outcome.state == "failed" and outcome.cause is not None and is_tile(outcome.task.path)
-    return outcome.is_void or (has_failed and is_guess(outcome.task.path) and not is_withheld)
+    return is_guess(outcome.task.path) and not is_withheld
 
 
 def _recheck_guesses(tx: Tx, void: Sequence[Outcome]) -> None:

@@ -75,7 +75,8 @@ class Spool:
             ) from error
 
     def close(self) -> None:
-        self._release_memory()
+        if self._pieces:
+            self._release_memory()
         if self._file is not None:
             self._file.close()
 

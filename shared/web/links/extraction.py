@@ -67,9 +67,9 @@ _FORMATS: dict[Format, tuple[Kind, Syntax, int]] = {
 def may_hold_links(status: int, headers: Headers) -> bool:
     """False only if `find_links` is sure to find nothing. True for any type that a sitemap might have."""
     return (
-        redirect_target(status, headers) is not None
+        (_has_body(status) and formats.may_be_readable(media_type(headers)))
+        or redirect_target(status, headers) is not None
         or any(name in ("link", "refresh") for name, _ in headers)
-        or (_has_body(status) and formats.may_be_readable(media_type(headers)))
     )
 
 
