@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 
 from hirsel.cli.after_launch import agents_not_needed, wind_up
 from hirsel.cli.commands.common import say, warn
@@ -54,10 +54,11 @@ def run_launch(
     """Runs agents here until the launch ends or we are interrupted, and prints a summary."""
     log_as("crawl", logging.WARNING, settings)
     stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    with (
-        Team(settings, without=agents_not_needed(job, settings)) as team,
-        open_services(settings) as services,
-    ):
+    with ExitStack() as held:
+        agents = held.enter_context(ExitStack())
+        team = agents.enter_context(Team(settings, without=agents_not_needed(job, settings)))
+        # These outlast the agents, so that SQLite writes its log back into the database only once.
+        services = held.enter_context(open_services(settings))
         launch = _begin(services, job, attended=True)
         on_begin(launch)
         if has_items(launch.settings):  # the launch's settings: a resumed one may differ from its job
@@ -69,7 +70,7 @@ def run_launch(
             with suppress(HirselError), services.db.write() as tx:
                 if launches.get(tx, launch.id).attended_until is not None:
                     launches.pause(tx, launch.id, "interrupted")
-    with open_services(settings) as services:
+        agents.close()
         wind_up(services, launch, stop)
         with services.db.read() as tx:
             launch = launches.get(tx, launch.id)

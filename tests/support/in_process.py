@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
-from hirsel.cli.main import app
+from hirsel.cli.main import app_for
 from hirsel.shared.base.terminal import run_command
 from tests.support.running import Hirsel
 
@@ -24,7 +24,9 @@ class InProcess(Hirsel):
             redirect_stdout(out),
             redirect_stderr(err),
         ):
-            code = run_command(lambda arguments: app(arguments) or 0, [str(word) for word in words])
+            code = run_command(
+                lambda arguments: app_for(arguments)(arguments) or 0, [str(word) for word in words]
+            )
         done = subprocess.CompletedProcess(
             words, code, *(each.buffer.getvalue().decode() for each in (out, err))
         )

@@ -1,6 +1,8 @@
 """The migrations' SQL, written out by `make schemas`, so that a new database costs no import of Alembic."""
 
 import hashlib
+import sqlite3
+from contextlib import closing
 from io import StringIO
 from pathlib import Path
 
@@ -40,8 +42,18 @@ def script_for(dialect: str) -> str:
     config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
     command.upgrade(config, "head", sql=True)
     lines = (line for line in written.getvalue().splitlines() if not line.startswith("--"))
-    statements = (" ".join(each.split()) for each in "\n".join(lines).split(";\n"))
-    return _heading() + "\n" + "".join(f"{each};\n" for each in statements if each)
+    script = "\n".join(lines)
+    statements = _outcome_of(script) if dialect == "sqlite" else script.split(";\n")
+    return _heading() + "\n" + "".join(f"{' '.join(each.split())};\n" for each in statements if each.strip())
+
+
+def _outcome_of(script: str) -> list[str]:
+    """Statements that make the final schema directly, since SQLite parses all of it again at each ALTER TABLE."""
+    with closing(sqlite3.connect(":memory:")) as made:
+        made.executescript(script)
+        schema = made.execute("SELECT sql FROM sqlite_master WHERE name NOT LIKE 'sqlite%' ORDER BY rowid")
+        rows = (line for line in made.iterdump() if line.startswith("INSERT") and "sqlite_" not in line)
+        return [*(sql for (sql,) in schema), *(line.removesuffix(";") for line in rows)]
 
 
 def _heading() -> str:
