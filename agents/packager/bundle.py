@@ -10,11 +10,12 @@ import msgspec
 from hirsel.agents.packager.contents import IN_LOG, log_bounds
 from hirsel.shared.base.masks import masked
 from hirsel.shared.curation.imports.model import files_of
-from hirsel.shared.frontier import crawl_log
+from hirsel.shared.frontier import crawl_log, profiles
 from hirsel.shared.frontier.launch.new_launches import inputs_of
 from hirsel.shared.frontier.steer.change_log import changes_of
 from hirsel.shared.preservation import heritrix_jobs, packages
 from hirsel.shared.preservation.packages import Package, iso
+from hirsel.shared.rules.setting_differences import difference
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.runtime.stores.streams import pieces_of_file
@@ -62,9 +63,8 @@ def _description(tx: Tx, package: Package) -> dict[str, object]:
     )
     if launch is None:
         return known
-    profiles = tx.column(
-        "SELECT settings FROM profiles WHERE launch_id = :id ORDER BY id", id=package.launch_id
-    )
+    stored = list(profiles.of_launches(tx, package.launch_id or 0).values())
+    differences = (msgspec.to_builtins(difference(stored[0], each)) for each in stored[1:])
     if files := files_of(tx, package.launch_id or 0):
         known["imported_from"] = msgspec.to_builtins(list(files.values()))
     return known | {
@@ -73,6 +73,6 @@ def _description(tx: Tx, package: Package) -> dict[str, object]:
         "started": iso(launch.started_at),
         "metadata": msgspec.json.decode(launch.metadata),
         "settings": msgspec.json.decode(launch.settings),
-        "seed_settings": [msgspec.json.decode(profile) for profile in profiles],
+        "seed_settings": [*map(msgspec.to_builtins, stored[:1]), *filter(None, differences)],
         "changes": msgspec.to_builtins(changes_of(tx, package.launch_id or 0)),
     }

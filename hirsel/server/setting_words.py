@@ -130,7 +130,7 @@ _DAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Satu
 
 def fields_of(tx: Tx, settings: object) -> Fields:
     """Each value that is set, secrets among them. A solver is given by its name."""
-    fields = dict(_flattened(msgspec.to_builtins(settings), ()))
+    fields = dict(_flattened(msgspec.to_builtins(settings, enc_hook=list), ()))
     for keys, value in fields.items():
         if keys[-1] == "captcha_solver_id":
             solver = solvers.get_solver(tx, str(value))

@@ -7,7 +7,7 @@ from typing import Any
 from hirsel.shared.archive.cdx.store import MAX_KEY
 from hirsel.shared.archive.wayback import Wayback, timestamp_at
 from hirsel.shared.base.errors import TransientError
-from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier import profiles
 from hirsel.shared.frontier.urls import WAITING
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services
@@ -137,7 +137,8 @@ class Checker:
         """Whether each seed has arrived, leaving out those that it is too early to judge."""
         tried = [row for row in rows if launch.ended_at or row.state not in WAITING]
         # With recrawl_after, a capture that is recent enough is what the job asked for.
-        leeway = {row.id: seeds.read_settings(row.settings).recrawl_after or 0 for row in tried}
+        with self._db.read() as tx:
+            leeway = {row.id: profiles.settings_in(tx, row.settings).recrawl_after or 0 for row in tried}
         arrived = self._arrivals({row.id: (row.url, launch.started_at - leeway[row.id]) for row in tried})
         # A launch does not end until the built-in index has all of its captures.
         patience = 0 if launch.ended_at and not self._wayback_url else self._patience

@@ -1,22 +1,26 @@
 """A launch's seeds, as the agents see them."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from hirsel.shared.base.errors import NotFound
+from hirsel.shared.base.identity_cache import cached_by_identity
 from hirsel.shared.base.masks import mask_credentials
-from hirsel.shared.frontier import login_sites
+from hirsel.shared.frontier import login_sites, profiles
+from hirsel.shared.frontier.profiles import SeedProfile
 from hirsel.shared.frontier.urls import hash64
 from hirsel.shared.rules import job_model
 from hirsel.shared.rules.credential_signs import settings_have_credentials, url_has_credentials
 from hirsel.shared.rules.job_model import DomainCrawl, JobSettings, Scope, ScopeRule, SeedSettings
+from hirsel.shared.rules.joined_rules import Rules, joined, parts_of
 from hirsel.shared.rules.scope import SeedScope
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.runtime.encrypted_settings import decrypted, encrypted
-from hirsel.shared.runtime.secrets import ENCRYPTED_PREFIX, WrongKey
+from hirsel.shared.runtime.secrets import WrongKey
 from hirsel.shared.web.urls import registered_domain, site_host, split
 
 
@@ -24,7 +28,7 @@ class SeedRow(Struct):
     id: int
     launch_id: int
     url: str
-    profile: str  # its settings as JSON
+    profile: SeedProfile
     userinfo: str | None = None
     landings: str | None = None
     opened: str | None = None
@@ -39,34 +43,18 @@ class SeedRow(Struct):
 
     @property
     def settings(self) -> SeedSettings:
-        return read_settings(self.profile)
+        return self.profile.settings
 
     def scope(self, blocks: tuple[ScopeRule, ...]) -> SeedScope:
         """The same object for as long as the seed's rules stay the same."""
         return _scope(self.url, self.profile, self.landings, self.homes, blocks)
 
 
-@lru_cache(1024)
-def read_settings(profile: str) -> SeedSettings:
-    settings = msgspec.json.decode(profile, type=SeedSettings)
-    accepts, blocks = (
-        tuple(map(_shared, rules)) for rules in (settings.scope.accepts, settings.scope.blocks)
-    )
-    scope = msgspec.structs.replace(settings.scope, accepts=accepts, blocks=blocks)
-    return msgspec.structs.replace(settings, scope=scope)
-
-
-@lru_cache(32_768)
-def _shared(rule: ScopeRule) -> ScopeRule:
-    """One object for equal rules, since every profile repeats those of its job."""
-    return rule
-
-
 @lru_cache(4096)
 def _scope(
-    url: str, profile: str, landings: str | None, homes: str | None, blocks: tuple[ScopeRule, ...]
+    url: str, profile: SeedProfile, landings: str | None, homes: str | None, blocks: tuple[ScopeRule, ...]
 ) -> SeedScope:
-    return SeedScope(url, read_settings(profile), [*(landings or "").split(), *(homes or "").split()], blocks)
+    return SeedScope(url, profile.settings, [*(landings or "").split(), *(homes or "").split()], blocks)
 
 
 def to_json(value: Any) -> str:
@@ -80,81 +68,48 @@ def load(tx: Tx, seed_ids: Collection[int]) -> dict[int, SeedRow]:
            FROM seeds s JOIN profiles p ON p.id = s.profile_id WHERE s.id IN :ids""",
         ids=seed_ids,
     )
-    return {row.id: _unlocked(tx, SeedRow(*row)) for row in rows}
+    found = {}
+    for seed_id, launch_id, url, stored, *rest in rows:
+        with suppress(NotFound):
+            found[seed_id] = _unlocked(tx, SeedRow(seed_id, launch_id, url, profiles.read(tx, stored), *rest))
+    return found
 
 
 def _unlocked(tx: Tx, seed: SeedRow) -> SeedRow:
     """Decrypts the seed's secrets, or sets `locked`. Only fetching needs them, so a missing key is no error here."""
-    if seed.userinfo or ENCRYPTED_PREFIX in seed.profile:
+    if seed.userinfo or seed.profile.has_secrets:
         try:
             seed.userinfo = seed.userinfo and tx.keyring.decrypt(seed.userinfo)
-            seed.profile = decrypted(tx.keyring, seed.profile)
+            seed.profile = profiles.unlocked(tx.keyring, seed.profile)
         except WrongKey as error:
             seed.locked = error.remark.text
     return seed
 
 
 def why_locked(tx: Tx, launch_id: int) -> str | None:
-    """Why this machine cannot read the launch's secrets, going by one seed of each kind that has some."""
-    samples = tx.column(
-        """SELECT min(s.id) FROM seeds s JOIN profiles p ON p.id = s.profile_id
-           WHERE s.launch_id = :id AND (s.userinfo IS NOT NULL OR p.settings LIKE :encrypted) GROUP BY p.id""",
-        id=launch_id,
-        encrypted=f"%{ENCRYPTED_PREFIX}%",
-    )
+    """Why this machine cannot read the launch's secrets, going by one seed of each kind."""
+    sql = "SELECT min(id) FROM seeds WHERE launch_id = :id GROUP BY profile_id, userinfo IS NULL"
+    samples = tx.column(sql, id=launch_id)
     return next((seed.locked for seed in load(tx, samples).values() if seed.locked), None)
-
-
-def profile_of(tx: Tx, settings: SeedSettings) -> str:
-    """The settings as they are stored."""
-    return to_json(encrypted(tx.keyring, settings))
-
-
-def profile_id(tx: Tx, launch_id: int, profile: str) -> int:
-    known = tx.value(
-        "SELECT id FROM profiles WHERE launch_id = :launch AND settings = :profile",
-        launch=launch_id,
-        profile=profile,
-    )
-    return int(known or _add_profiles(tx, launch_id, [profile])[0])
-
-
-def _add_profiles(tx: Tx, launch_id: int, profiles: Sequence[str]) -> list[int]:
-    rows = [{"launch_id": launch_id, "settings": each, "reach": reach_of(each)} for each in profiles]
-    return tx.insert("profiles", rows)
-
-
-def reach_of(profile: str) -> int:
-    """A hash of the settings that decide which sites a seed leads to. Stored hashes are compared with it."""
-    settings = read_settings(profile)
-    scope, policy = settings.scope, settings.policy
-    rules = policy.url_rules if policy.replaces_automatic_rule else ()
-    network = sorted(settings.resolve.items()), sorted(settings.allow_private)
-    return hash64(to_json((scope.covers, scope.accepts, scope.max_hops_off, rules, network)))
-
-
-def _profile_ids(tx: Tx, launch_id: int, profiles: Collection[str]) -> dict[str, int]:
-    """Like `profile_id`, for many. The stored profiles have no index, so they are read once and not once for each."""
-    if len(profiles) == 1:
-        return {profile: profile_id(tx, launch_id, profile) for profile in profiles}
-    ids = dict(tx.all("SELECT settings, id FROM profiles WHERE launch_id = :id", id=launch_id))
-    new = [profile for profile in profiles if profile not in ids]
-    return ids | dict(zip(new, _add_profiles(tx, launch_id, new), strict=True))
 
 
 def defaults(tx: Tx, launch_id: int) -> SeedSettings:
     """The settings of seeds that join the launch later."""
-    sql = "SELECT p.settings FROM launches l JOIN profiles p ON p.id = l.defaults_id WHERE l.id = :id"
-    return read_settings(tx.value(sql, id=launch_id))
+    return profiles.settings_in(tx, profiles.defaults_row(tx, launch_id)[1])
 
 
 def widened(settings: SeedSettings, crawl: DomainCrawl | None) -> SeedSettings:
     """In a domain crawl, every seed accepts links to the suffixes."""
     if crawl is None:
         return settings
-    rules = (ScopeRule(domain=suffix) for suffix in crawl.suffixes)
-    accepts = tuple(dict.fromkeys((*settings.scope.accepts, *rules)))
+    shared, own = parts_of(settings.scope.accepts)
+    accepts = joined(_with_suffixes(shared, crawl.suffixes), own)
     return msgspec.structs.replace(settings, scope=msgspec.structs.replace(settings.scope, accepts=accepts))
+
+
+@cached_by_identity
+def _with_suffixes(accepts: Rules, suffixes: tuple[str, ...]) -> Rules:
+    return tuple(dict.fromkeys((*accepts, *(ScopeRule(domain=suffix) for suffix in suffixes))))
 
 
 def own_scope(settings: SeedSettings, crawl: DomainCrawl | None) -> Scope:
@@ -178,8 +133,9 @@ def create(
     )
     crawl = msgspec.json.decode(stored_settings, type=JobSettings).domains
     distinct = {id(seed.settings): seed.settings for seed in given}
-    profiles = {key: profile_of(tx, widened(each, crawl)) for key, each in distinct.items()}
-    ids = _profile_ids(tx, launch_id, dict.fromkeys(profiles.values()))
+    texts = profiles.texts_of(tx, launch_id, {key: widened(each, crawl) for key, each in distinct.items()})
+    ids = profiles.ids_of(tx, launch_id, texts.values())
+    stored_as = {key: profiles.read(tx, text) for key, text in texts.items()}
     seeds, rows = [], []
     for seed in given:
         userinfo = split(seed.url).userinfo or None
@@ -187,13 +143,19 @@ def create(
         opened = None if seed.opens is None else " ".join(seed.opens)
         seeds.append(
             SeedRow(
-                0, launch_id, url, profiles[id(seed.settings)], userinfo, opened=opened, stopped_by=stopped_by
+                0,
+                launch_id,
+                url,
+                stored_as[id(seed.settings)],
+                userinfo,
+                opened=opened,
+                stopped_by=stopped_by,
             )
         )
         rows.append(
             {
                 "launch_id": launch_id,
-                "profile_id": ids[seeds[-1].profile],
+                "profile_id": ids[seeds[-1].profile.text],
                 "url": url,
                 "url_key": key_for(seed.url),
                 "given": mask_credentials(seed.given),

@@ -4,27 +4,37 @@ from typing import Any
 
 import msgspec
 
+from hirsel.shared.base.identity_cache import cached_by_identity
 from hirsel.shared.base.masks import mask_credentials, masked
 from hirsel.shared.jobs.job_shape import JOB, SEED
 from hirsel.shared.jobs.policy_shape import POLICY
-from hirsel.shared.rules.job_model import Seed, SeedSettings
+from hirsel.shared.rules.job_model import Seed
+from hirsel.shared.rules.joined_rules import JoinedRules
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
-_REMEMBERED = 4096
-
-# Cached by id(), since settings are not hashable. Holding the object keeps its id from being reused.
-_described: dict[int, tuple[SeedSettings, dict[str, Any]]] = {}
 
 
 def seed_as_json(seed: Seed) -> dict[str, Any]:
     """A seed as JSON, with secrets masked. Do not modify the nested values: seeds share them."""
-    known = _described.get(id(seed.settings))
-    if known is None:
-        if len(_described) >= _REMEMBERED:
-            _described.clear()
-        known = _described[id(seed.settings)] = seed.settings, masked(msgspec.to_builtins(seed.settings))
     own = {"metadata": masked(seed.metadata), "collections": seed.collections}
-    return {"url": mask_credentials(seed.given), **known[1], **own}
+    return {"url": mask_credentials(seed.given), **settings_as_json(seed.settings), **own}
+
+
+@cached_by_identity
+def settings_as_json(settings: msgspec.Struct) -> dict[str, Any]:
+    """With secrets masked. What seeds share with their job is converted only once."""
+    return {name: _field_as_json(name, getattr(settings, name)) for name in settings.__struct_fields__}
+
+
+def _field_as_json(name: str, value: Any) -> Any:
+    if isinstance(value, JoinedRules):
+        return _masked_field(name, value.shared) + _masked_field(name, value.own)
+    return settings_as_json(value) if isinstance(value, msgspec.Struct) else _masked_field(name, value)
+
+
+@cached_by_identity
+def _masked_field(name: str, value: Any) -> Any:
+    return masked({name: msgspec.to_builtins(value)})[name]
 
 
 def json_schemas() -> dict[str, dict[str, Any]]:

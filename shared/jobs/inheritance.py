@@ -1,6 +1,5 @@
 """Merges a seed's settings over its job's."""
 
-from hashlib import sha256
 from typing import Any
 
 import msgspec
@@ -8,6 +7,8 @@ import msgspec
 from hirsel.shared.jobs.policy_shape import RULE_LISTS, build_policy
 from hirsel.shared.jobs.shapes import BAD, Values, given
 from hirsel.shared.rules.job_model import Scope, SeedSettings
+from hirsel.shared.rules.joined_rules import JOINED_LISTS, joined
+from hirsel.shared.rules.setting_differences import difference
 
 _DEFAULTS = SeedSettings()
 
@@ -68,16 +69,22 @@ class Inheritance:
         self._shared: dict[bytes, SeedSettings] = {}
 
     def settings(self, own: Values) -> SeedSettings:
-        changes = {}
-        for key, value in own.items():
-            if key in SeedSettings.__struct_fields__:
-                built = _build(key, merge_setting(key, self._job.get(key), value))
-                if built != getattr(self.defaults, key):
-                    changes[key] = built
+        changes = {key: self._merged(key, own[key]) for key in own if key in SeedSettings.__struct_fields__}
         if not changes:
             return self.defaults
-        # A digest, since a seed's scope repeats all the job's rules.
-        identity = sha256(msgspec.msgpack.encode(changes, order="deterministic")).digest()
-        if identity not in self._shared:
-            self._shared[identity] = msgspec.structs.replace(self.defaults, **changes)
-        return self._shared[identity]
+        settings = msgspec.structs.replace(self.defaults, **changes)
+        found = difference(self.defaults, settings)
+        if not (found.changed or found.added):
+            return self.defaults
+        return self._shared.setdefault(msgspec.msgpack.encode(found, order="deterministic"), settings)
+
+    def _merged(self, key: str, own: Any) -> Any:
+        if key != "scope" or not isinstance(own, dict):
+            return _build(key, merge_setting(key, self._job.get(key), own))
+        lists = {
+            name: joined(getattr(self.defaults.scope, name), own[name])
+            for name in JOINED_LISTS
+            if isinstance(own.get(name), tuple)
+        }
+        rest = {name: value for name, value in own.items() if name not in lists}
+        return msgspec.structs.replace(_build(key, merge(self._job.get(key), rest)), **lists)

@@ -17,6 +17,7 @@ from hirsel.shared.jobs.job_shape import JOB
 from hirsel.shared.jobs.load import Loaded, check_policy, job_from_data
 from hirsel.shared.jobs.shapes import fold, given
 from hirsel.shared.rules.job_model import Policy, Schedule, SeedSettings
+from hirsel.shared.rules.joined_rules import JoinedRules
 from hirsel.shared.runtime.settings import Settings
 
 
@@ -138,9 +139,12 @@ def written_policy(policy: Policy) -> dict[str, Any]:
 
 def non_default(settings: Struct, usual: Struct | None = None) -> dict[str, Any]:
     """The fields that differ from the defaults, or from `usual`, at every depth."""
-    found, others = {}, structs.asdict(usual or type(settings)())
+    found: dict[str, Any] = {}
+    others = structs.asdict(usual or type(settings)())
     for key, value in structs.asdict(settings).items():
-        if value != others[key]:
+        if isinstance(value, JoinedRules):  # in a job file, a seed's rules follow its job's
+            found[key] = value.own
+        elif value != others[key]:
             found[key] = non_default(value, others[key]) if isinstance(others[key], Struct) else value
     return _as_json(found)
 

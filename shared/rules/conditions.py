@@ -6,8 +6,11 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from urllib.parse import quote
 
+from hirsel.shared.base.identity_cache import cached_by_identity
 from hirsel.shared.base.regexes import SlowPattern, pattern
 from hirsel.shared.rules.job_model import AddedBlock, ScopeRule
+from hirsel.shared.rules.joined_rules import parts_of
+from hirsel.shared.rules.literal_index import LiteralIndex
 from hirsel.shared.web.urls import Canonical, canonical
 from hirsel.shared.web.urls.domains import www_twin
 
@@ -18,6 +21,7 @@ class RuleList:
     def __init__(self, rules: tuple[ScopeRule, ...]) -> None:
         self.rules = rules
         self._matchers = list(map(_matcher, rules))
+        self._index = LiteralIndex([matcher.literal for matcher in self._matchers])
         self.parent_matters = any(rule.parent_url_regex for rule in rules)
 
     def first_match(self, url: str, parents: Sequence[str]) -> int | None:
@@ -38,9 +42,9 @@ class RuleList:
     def fitting(self, url: str) -> tuple[tuple[int, bool], ...]:
         """(index, is_certain) for each rule that matches the URL or timed out. Ignores `parent_url_regex`."""
         form, found = canonical(url), []
-        for place, matcher in enumerate(self._matchers):
+        for place in self._index.candidates(form):
             try:
-                if matcher.fits(form):
+                if self._matchers[place].fits(form):
                     found.append((place, True))
             except SlowPattern:
                 found.append((place, False))
@@ -54,6 +58,31 @@ class RuleList:
 
 _fitting = lru_cache(maxsize=32_768)(RuleList.fitting)
 rule_list = lru_cache(maxsize=4096)(RuleList)
+_shared_list = cached_by_identity(rule_list)
+
+
+class RuleChain:
+    """Lists of rules that count as one. Each is compiled apart, so that seeds share the work on their job's."""
+
+    def __init__(self, rules: Sequence[ScopeRule], more: Sequence[ScopeRule] = ()) -> None:
+        self.lists = [_shared_list(part) for part in (*parts_of(rules), tuple(more)) if part]
+
+    def __len__(self) -> int:
+        return sum(len(each.rules) for each in self.lists)
+
+    def first_match(self, url: str, parents: Sequence[str]) -> tuple[int, ScopeRule] | None:
+        """As `RuleList.first_match`, with the rule itself."""
+        before, undecided = 0, None
+        for each in self.lists:
+            try:
+                if (place := each.first_match(url, parents)) is not None:
+                    return before + place, each.rules[place]
+            except SlowPattern as error:
+                undecided = error
+            before += len(each.rules)
+        if undecided:
+            raise undecided
+        return None
 
 
 def matches(rule: ScopeRule, url: str, parents: Sequence[str] = ()) -> bool:
@@ -65,7 +94,8 @@ def matches(rule: ScopeRule, url: str, parents: Sequence[str] = ()) -> bool:
 
 def singles_out(rules: Sequence[ScopeRule], url: str, plain: str, parents: Sequence[str] = ()) -> bool:
     """Whether a rule matches the URL for the very words that `plain` lacks, and not as part of a site or folder."""
-    return any(matches(rule, url, parents) and not matches(rule, plain, parents) for rule in rules)
+    fitting = (each.rules[place] for each in RuleChain(rules).lists for place, _ in _fitting(each, url))
+    return any(matches(rule, url, parents) and not matches(rule, plain, parents) for rule in fitting)
 
 
 @lru_cache(maxsize=256)
@@ -90,6 +120,9 @@ class _Matcher:
         self._surt = _as_in_urls(rule.surt)
         self._regex = pattern(rule.regex) if rule.regex else None
         self._parent_regex = pattern(rule.parent_url_regex) if rule.parent_url_regex else None
+        # Some form of any URL that fits has this in it.
+        in_place = () if self._twin else (self._substring, self._domain or "")
+        self.literal = max(*in_place, self._ssurt, self._surt, key=len)
 
     def fits(self, form: Canonical) -> bool:
         is_in_place = (
@@ -107,7 +140,7 @@ class _Matcher:
         return regex is None or any(regex.fullmatch(canonical(parent).url) for parent in parents)
 
 
-_matcher = lru_cache(maxsize=32_768)(_Matcher)  # a seed with a rule of its own still shares its job's
+_matcher = lru_cache(maxsize=32_768)(_Matcher)
 
 
 def _as_in_urls(text: str | None) -> str:

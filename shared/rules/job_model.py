@@ -39,7 +39,7 @@ class AddedBlock(ScopeRule, frozen=True):
 
 class Scope(Model, frozen=True):
     covers: Literal["page", "plus1", "prefix", "host", "subdomains"] = "prefix"
-    accepts: tuple[ScopeRule, ...] = ()
+    accepts: tuple[ScopeRule, ...] = ()  # a seed's two lists may be `JoinedRules`
     blocks: tuple[ScopeRule, ...] = ()
     max_hops: int | None = None
     max_hops_off: int = 0

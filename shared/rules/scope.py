@@ -9,7 +9,7 @@ from hirsel.shared.base.regexes import SlowPattern
 from hirsel.shared.base.words import counted
 from hirsel.shared.rules.block_patterns import matched_by
 from hirsel.shared.rules.change_links import is_change_link, without_verbs
-from hirsel.shared.rules.conditions import rule_list, singles_out
+from hirsel.shared.rules.conditions import RuleChain, singles_out
 from hirsel.shared.rules.job_model import ScopeRule, SeedSettings
 from hirsel.shared.rules.policy import compiled, first_hit, link_cost
 from hirsel.shared.rules.sitemaps import has_listing_name, is_seeds_own
@@ -64,19 +64,22 @@ class SeedScope:
         scope, policy = settings.scope, settings.policy
         self._seed_urls = (seed_url, *landings)
         self._scope = scope
-        self._accepts = rule_list(scope.accepts)
-        self._blocks = rule_list((*scope.blocks, *extra_blocks))
+        self._accepts = RuleChain(scope.accepts)
+        self._blocks = RuleChain(scope.blocks, extra_blocks)
         self._url_rules = policy.url_rules
         self._max_cost = policy.limits.max_cost
         self._reads_sitemaps = settings.sitemaps and policy.robots_txt.read_sitemaps
         # The default for `covers` is "prefix". Any other value was chosen by the user, so it overrides the policy.
         self._policy_decides = policy.replaces_automatic_rule and scope.covers == "prefix"
-        self.depth_matters: bool = (
-            scope.max_hops is not None
-            or scope.max_hops_off > 0
-            or scope.covers == "plus1"
+
+    @cached_property
+    def depth_matters(self) -> bool:
+        return (
+            self._scope.max_hops is not None
+            or self._scope.max_hops_off > 0
+            or self._scope.covers == "plus1"
             or self._max_cost is not None
-            or any(rule.action == "ADD" and rule.amount < 0 for rule in policy.url_rules)
+            or any(rule.action == "ADD" and rule.amount < 0 for rule in self._url_rules)
         )
 
     def follow(self, url: str, hop: Hop, way: LinkPath, parents: tuple[str, ...] = ()) -> LinkPath | Refusal:
@@ -109,14 +112,15 @@ class SeedScope:
     def blocked(self, url: str, parents: Sequence[str] = ()) -> Refusal | None:
         """The refusal, if a block rule matches. A pattern that times out also refuses the URL, to be safe."""
         try:
-            place = self._blocks.first_match(url, parents)
+            found = self._blocks.first_match(url, parents)
         except SlowPattern as error:
             return Refusal(SLOW_PATTERN, str(error))
-        if place is None:
+        if found is None:
             return None
+        place, rule = found
         added = place - len(self._scope.blocks)
         label = f"blocks[{place}]" if added < 0 else f"added_blocks[{added}]"
-        return Refusal(label, f"it matches the block ({matched_by(self._blocks.rules[place])})")
+        return Refusal(label, f"it matches the block ({matched_by(rule)})")
 
     def explain(self, url: str, hop: Hop, way: LinkPath, parents: tuple[str, ...] = ()) -> str:
         """Which rule decides, in plain words."""
@@ -149,8 +153,8 @@ class SeedScope:
             parts.append(f"plus what matches {counted(len(scope.accepts), 'accept rule')}")
         if scope.max_hops_off:
             parts.append(f"plus pages up to {counted(scope.max_hops_off, 'hop')} outside that")
-        if self._blocks.rules:
-            parts.append(f"less what matches {counted(len(self._blocks.rules), 'block')}")
+        if self._blocks.lists:
+            parts.append(f"less what matches {counted(len(self._blocks), 'block')}")
         if self._url_rules and not self._policy_decides:
             parts.append("narrowed by the policy's URL rules")
         if scope.max_hops is not None:
@@ -164,13 +168,13 @@ class SeedScope:
     def may_be_slow(self) -> bool:
         """Whether any of its patterns can take long on a URL."""
         costs = (compiled(rule.pattern, self._seed_urls) for rule in self._url_rules if rule.pattern)
-        is_slow = self._blocks.may_be_slow or self._accepts.may_be_slow
+        is_slow = any(each.may_be_slow for each in (*self._blocks.lists, *self._accepts.lists))
         return is_slow or any(each.may_be_slow("search") for each in costs)
 
     @property
     def parent_matters(self) -> bool:
         """Whether a plain link's fate can depend on the address of the page that it is on."""
-        return self._blocks.parent_matters or self._accepts.parent_matters
+        return any(each.parent_matters for each in (*self._blocks.lists, *self._accepts.lists))
 
     @cached_property
     def _territory(self) -> Territory:
@@ -180,7 +184,7 @@ class SeedScope:
         scope = self._scope
         if scope.max_hops is not None and way.hops >= scope.max_hops:
             return Refusal("max_hops", f"it is more than {counted(scope.max_hops, 'hop')} from the seed")
-        refusal = self.blocked(url, parents) if self._blocks.rules else None
+        refusal = self.blocked(url, parents) if self._blocks.lists else None
         if refusal and refusal.rule != SLOW_PATTERN:  # a timeout is reported only if no other rule refuses
             return refusal
         if self._is_covered(url, hop, way) or self._accepts.first_match(url, parents) is not None:
@@ -250,8 +254,8 @@ class SeedScope:
             return "the seed is a sitemap or a feed, and lists it"
         if self._is_covered(url, hop, way):
             return f"the seed covers {self._automatic_rule_in_words()}"
-        if (place := self._accepts.first_match(url, parents)) is not None:
-            return f"it matches the accept rule ({matched_by(self._accepts.rules[place])})"
+        if found := self._accepts.first_match(url, parents):
+            return f"it matches the accept rule ({matched_by(found[1])})"
         allowed = self._scope.max_hops_off
         return f"it is {counted(way.hops_off + 1, 'hop')} outside the rules, and the job allows {allowed}"
 

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 from msgspec import Struct, structs
 
 from hirsel.shared.rules.job_model import SeedSettings
+from hirsel.shared.rules.joined_rules import JoinedRules, joined
 
 T = TypeVar("T")
 
@@ -35,5 +36,7 @@ def _changed(old: Any, new: Any, derived: Any, *, keeps_own: bool) -> Any:
         return type(derived)(**{name: _changed(*values, keeps_own=keeps_own) for name, *values in fields})
     if not keeps_own:
         return new
+    if isinstance(derived, JoinedRules):
+        return joined(_changed(old, new, derived.shared, keeps_own=True), derived.own)
     is_extended = isinstance(derived, tuple) and isinstance(old, tuple) and derived[: len(old)] == old
     return (*new, *derived[len(old) :]) if is_extended else derived

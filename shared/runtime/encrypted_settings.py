@@ -1,26 +1,27 @@
 """Which of a seed's settings are secrets, and encrypting them on their way into the database."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import partial
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
+from hirsel.shared.base.identity_cache import cached_by_identity
 from hirsel.shared.base.masks import is_secret
-from hirsel.shared.rules.job_model import SeedSettings
-from hirsel.shared.runtime.secrets import ENCRYPTED_PREFIX, Keyring
+from hirsel.shared.rules.job_model import ProxyRule, SeedSettings
+from hirsel.shared.runtime.secrets import Keyring
 from hirsel.shared.web.http.request import is_secret_header
 
 Change = Callable[[str], str]
+KeyringMethod = Callable[[Keyring, str], str]
 
 
 def encrypted(keyring: Keyring, settings: SeedSettings) -> SeedSettings:
-    return _changed(settings, keyring.encrypt)
+    return _changed(settings, keyring, Keyring.encrypt)
 
 
-def decrypted(keyring: Keyring, profile: str) -> str:
-    return _decrypted(keyring, profile) if ENCRYPTED_PREFIX in profile else profile
+def decrypted(keyring: Keyring, settings: SeedSettings) -> SeedSettings:
+    return _changed(settings, keyring, Keyring.decrypt)
 
 
 def encrypted_headers(keyring: Keyring, headers: dict[str, str]) -> dict[str, str]:
@@ -41,17 +42,15 @@ def secrets_in(parameters: dict[str, Any]) -> list[str]:
     return found
 
 
-@lru_cache(1024)
-def _decrypted(keyring: Keyring, profile: str) -> str:
-    settings = msgspec.json.decode(profile, type=SeedSettings)
-    return msgspec.json.encode(_changed(settings, keyring.decrypt)).decode()
+@cached_by_identity
+def _in_rules(rules: tuple[ProxyRule, ...], keyring: Keyring, method: KeyringMethod) -> tuple[ProxyRule, ...]:
+    return tuple(replace(rule, proxy_url=_in_url(rule.proxy_url, partial(method, keyring))) for rule in rules)
 
 
-def _changed(settings: SeedSettings, change: Change) -> SeedSettings:
-    policy = settings.policy
+def _changed(settings: SeedSettings, keyring: Keyring, method: KeyringMethod) -> SeedSettings:
+    policy, change = settings.policy, partial(method, keyring)
     if policy.proxy_rules:
-        rules = (replace(rule, proxy_url=_in_url(rule.proxy_url, change)) for rule in policy.proxy_rules)
-        policy = replace(policy, proxy_rules=tuple(rules))
+        policy = replace(policy, proxy_rules=_in_rules(policy.proxy_rules, keyring, method))
     return replace(
         settings,
         policy=policy,

@@ -49,7 +49,6 @@ def _say_job(job: "JobSpec") -> None:
 
 def _say_job_as_json(job: "JobSpec") -> None:
     """Prints the job as JSON, with one seed on each line."""
-    from more_itertools import chunked
     from msgspec import to_builtins
     from msgspec.json import encode
 
@@ -60,8 +59,8 @@ def _say_job_as_json(job: "JobSpec") -> None:
     head["collections"] = job.collections
     out, before = sys.stdout.buffer, b"\n"
     out.write(encode(head)[:-1] + b',"seeds":[')
-    for batch in chunked(job.seeds, _AT_ONCE):
-        out.write(before + b",\n".join(encode(seed_as_json(seed)) for seed in batch))
+    for seed in job.seeds:
+        out.write(before + encode(seed_as_json(seed)))
         before = b",\n"
     out.write(b"\n]}\n")
     out.flush()

@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Struct
 from pydantic import Field
 
@@ -13,12 +12,13 @@ from hirsel.server.api.router import BodySpec, api_router, changes_nothing
 from hirsel.server.auth import Here
 from hirsel.server.errors import FieldProblem, faults_of
 from hirsel.server.roles import needs
-from hirsel.shared.base.masks import mask_credentials, masked
+from hirsel.shared.base.masks import mask_credentials
 from hirsel.shared.curation.reports.scope_trial import Trial, try_url
 from hirsel.shared.curation.schedules.saved_jobs import next_runs
 from hirsel.shared.frontier import blocks
 from hirsel.shared.frontier.launch.job_ids import EarlierJob, jobs_with
 from hirsel.shared.jobs import saved
+from hirsel.shared.jobs.describe import settings_as_json
 from hirsel.shared.jobs.submitted import read_schedule, with_secrets_of
 from hirsel.shared.rules.scope import SeedScope
 
@@ -76,7 +76,7 @@ def check_job(body: JobToCheck, context: Here) -> CheckedJob:
         CheckedSeed(
             mask_credentials(seed.given),
             mask_credentials(SeedScope(seed.url, seed.settings).describe()),
-            masked(msgspec.to_builtins(seed.settings)),
+            settings_as_json(seed.settings),
         )
         for seed in job.seeds[:MOST_SEEDS_SHOWN]
     ]

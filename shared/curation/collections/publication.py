@@ -4,7 +4,8 @@ from collections.abc import Hashable
 
 from hirsel.shared.base.words import counted
 from hirsel.shared.curation.collections import records, sites
-from hirsel.shared.frontier.seeds import reach_of
+from hirsel.shared.frontier import profiles
+from hirsel.shared.frontier.reach_hashes import reach_of
 from hirsel.shared.runtime.db.database import Tx
 
 
@@ -16,7 +17,9 @@ def publish(tx: Tx, collection_id: str) -> None:
         id=collection_id,
     )
     tx.update(
-        "profiles", "reach = :reach", [{"id": row.id, "reach": reach_of(row.settings)} for row in older]
+        "profiles",
+        "reach = :reach",
+        [{"id": row.id, "reach": reach_of(profiles.settings_in(tx, row.settings))} for row in older],
     )
     tx.run(
         """UPDATE collections SET published_at = COALESCE(published_at, :now),

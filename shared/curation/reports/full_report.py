@@ -15,11 +15,10 @@ from hirsel.shared.curation.reports.stalls import stall_of
 from hirsel.shared.curation.reports.unverified import Unverified, unverified_in
 from hirsel.shared.curation.reports.videos import VideoReport, video_report
 from hirsel.shared.curation.reports.yields import flag_low_yields
-from hirsel.shared.frontier import pruned
+from hirsel.shared.frontier import profiles, pruned
 from hirsel.shared.frontier.admit.branches import Branch, closed_branches
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.frontier.seeds import read_settings
 from hirsel.shared.frontier.steer.change_log import Change, changes_of
 from hirsel.shared.rules.policy import obeys_crawl_delay
 from hirsel.shared.runtime.db.database import Tx
@@ -77,8 +76,7 @@ def full_report(tx: Tx, settings: Settings, launch: Launch, *, quick: bool = Fal
 def summarise(tx: Tx, launch: Launch, seeds: Sequence[SeedReport], *, quick: bool = False) -> Summary:
     if kept := pruned.summary_of(tx, launch.id):
         return msgspec.json.decode(kept, type=Summary)
-    profiles = tx.column("SELECT settings FROM profiles WHERE launch_id = :id", id=launch.id)
-    obeys = any(obeys_crawl_delay(read_settings(each)) for each in profiles)
+    obeys = any(map(obeys_crawl_delay, profiles.of_launches(tx, launch.id).values()))
     counts = counts_of(tx, launch.id, obeys_crawl_delay=obeys)
     if quick:
         return Summary(counts, None, Rendering({}, {}, {}, [], [], []), VideoReport())

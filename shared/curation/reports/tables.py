@@ -12,8 +12,9 @@ from hirsel.shared.curation.reports.counts import Count, Wait
 from hirsel.shared.curation.reports.full_report import FullReport
 from hirsel.shared.curation.reports.overview import Overview
 from hirsel.shared.curation.reports.seed_reports import SeedReport
+from hirsel.shared.frontier import profiles
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.frontier.seeds import own_scope, read_settings
+from hirsel.shared.frontier.seeds import own_scope
 from hirsel.shared.jobs.columns import is_setting_heading
 from hirsel.shared.rules.job_model import Scope
 from hirsel.shared.runtime.db.database import Tx
@@ -115,22 +116,26 @@ def overview_rows(overview: Overview) -> Rows:
 
 def seeds_as_data(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> list[dict[str, Any]]:
     """Seeds in job-file form. Each keeps its scope; budgets and `domains` are left for the next job to set."""
-    profiles = dict(
+    profile_ids = dict(
         tx.all("SELECT id, profile_id FROM seeds WHERE id IN :ids", ids=[seed.id for seed in seeds])
     )
     scopes = {
-        profile_id: own_scope(read_settings(stored), launch.settings.domains)
+        profile_id: own_scope(profiles.settings_in(tx, stored), launch.settings.domains)
         for profile_id, stored in tx.all(
-            "SELECT id, settings FROM profiles WHERE id IN :ids", ids=set(profiles.values())
+            "SELECT id, settings FROM profiles WHERE id IN :ids", ids=set(profile_ids.values())
         )
     }
     usual = msgspec.to_builtins(Scope())
     written = {
-        profile_id: {key: value for key, value in msgspec.to_builtins(scope).items() if value != usual[key]}
+        profile_id: {
+            key: value
+            for key, value in msgspec.to_builtins(scope, enc_hook=list).items()
+            if value != usual[key]
+        }
         for profile_id, scope in scopes.items()
     }
     return [
-        {"url": seed.url, "scope": written[profiles[seed.id]], "metadata": seed.metadata} for seed in seeds
+        {"url": seed.url, "scope": written[profile_ids[seed.id]], "metadata": seed.metadata} for seed in seeds
     ]
 
 

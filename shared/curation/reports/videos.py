@@ -8,7 +8,7 @@ from more_itertools import chunked
 from msgspec import Struct
 
 from hirsel.shared.base.words import counted
-from hirsel.shared.frontier.seeds import read_settings
+from hirsel.shared.frontier import profiles
 from hirsel.shared.frontier.urls import WAITING, key_of
 from hirsel.shared.frontier.videos import keys_in
 from hirsel.shared.runtime.db.database import Tx
@@ -78,7 +78,7 @@ class _Fates:
                 for row in _urls(tx, launch_id, batch):
                     self.faults[row.key] = _fault(row)
                     if row.redirect:
-                        self._onward[row.key] = [key_of(row.redirect, read_settings(row.settings))]
+                        self._onward[row.key] = [key_of(row.redirect, profiles.settings_in(tx, row.settings))]
                         wanted.update(self._onward[row.key])
 
     def needed_by(self, key: str) -> set[str]:

@@ -6,8 +6,8 @@ from statistics import median_low
 from typing import NamedTuple
 
 from hirsel.shared.curation.reports.seed_reports import SeedReport, captured_by_seed
+from hirsel.shared.frontier import profiles
 from hirsel.shared.frontier.launch.launches import Launch
-from hirsel.shared.frontier.seeds import read_settings
 from hirsel.shared.runtime.db.database import Tx
 
 LAUNCHES_COMPARED = 5
@@ -42,15 +42,11 @@ def flag_low_yields(tx: Tx, launch: Launch, seeds: Sequence[SeedReport]) -> None
         if seed_id in judged and is_low(judged[seed_id].captured, max(each.items for each in earlier))
     }
     captured = captured_by_seed(tx, [each.earlier_id for earlier in suspects.values() for each in earlier])
-    profiles = dict(tx.all("SELECT id, settings FROM profiles WHERE launch_id = :id", id=launch.id))
+    settings = profiles.of_launches(tx, launch.id)
     for seed_id, earlier in suspects.items():
         yields = [captured[each.earlier_id] for each in earlier]
         # Under recrawl_after, only the largest earlier launch is comparable with one that skipped nothing.
-        usual = (
-            max(yields)
-            if read_settings(profiles[earlier[0].profile_id]).recrawl_after
-            else median_low(yields)
-        )
+        usual = max(yields) if settings[earlier[0].profile_id].recrawl_after else median_low(yields)
         if is_low(judged[seed_id].captured, usual):
             judged[seed_id].usual_yield = usual
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from hirsel.shared.frontier import origins
+from hirsel.shared.frontier import origins, profiles
 from hirsel.shared.frontier.admit import shared_urls
 from hirsel.shared.frontier.document_sightings import note_documents
-from hirsel.shared.frontier.seeds import SeedRow, read_settings
+from hirsel.shared.frontier.seeds import SeedRow
 from hirsel.shared.frontier.urls import (
     WAITING,
     Extra,
@@ -117,8 +117,8 @@ def admit(tx: Tx, launch_id: int, candidates: Sequence[Candidate], *, is_held: b
 
 def find(tx: Tx, launch_id: int, url: str) -> UrlRow | None:
     """The URL's row, under any seed's way of normalising it, or None."""
-    profiles = tx.column("SELECT settings FROM profiles WHERE launch_id = :id", id=launch_id)
-    return url_with_key(tx, launch_id, *{key_of(url, read_settings(profile)) for profile in profiles})
+    keys = {key_of(url, settings) for settings in profiles.of_launches(tx, launch_id).values()}
+    return url_with_key(tx, launch_id, *keys)
 
 
 def seen_among(tx: Tx, launch_id: int, keys: Collection[str]) -> set[str]:

@@ -4,7 +4,7 @@ from msgspec import structs
 
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.stored_text import storable
-from hirsel.shared.frontier import login_sites, seeds
+from hirsel.shared.frontier import login_sites, profiles, seeds
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.admit.w3act_targets import as_target
 from hirsel.shared.frontier.launch import launches
@@ -92,17 +92,15 @@ def _seed_for(
         settings = structs.replace(settings, render="seeds")
     if to_render and (uri.selectors or uri.client_id):
         settings = structs.replace(settings, render_request=_render_request(uri))
-    known = tx.value(
-        """SELECT s.id FROM seeds s JOIN profiles p ON p.id = s.profile_id
-           WHERE s.launch_id = :launch AND s.url_key = :key AND (s.url = :url OR s.userinfo IS NOT NULL)
-             AND p.settings = :profile""",
-        launch=launch.id,
+    alike = tx.column(
+        "SELECT id FROM seeds WHERE launch_id = :id AND url_key = :key AND (url = :url OR userinfo IS NOT NULL)",
+        id=launch.id,
         key=seeds.key_for(url),
         url=url,
-        profile=seeds.profile_of(tx, settings),
     )
-    if known:
-        return seeds.load(tx, [known])[known]
+    for seed in seeds.load(tx, alike).values():
+        if profiles.text_of(tx, launch.id, seed.settings) == profiles.text_of(tx, launch.id, settings):
+            return seed
     return seeds.create(
         tx,
         launch.id,
@@ -129,9 +127,7 @@ def _render_request(uri: Uri) -> RenderRequest:
 
 
 def _settings_for(tx: Tx, launch: Launch, uri: Uri) -> SeedSettings:
-    defaults = seeds.read_settings(
-        tx.value("SELECT settings FROM profiles WHERE id = :id", id=launch.defaults_id)
-    )
+    defaults = seeds.defaults(tx, launch.id)
     if launch.job_id == STANDING_JOB and (synced := as_target(tx, checked_url(uri), defaults)):
         return synced
     if uri.is_seed:

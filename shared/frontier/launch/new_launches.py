@@ -10,7 +10,7 @@ import msgspec
 from more_itertools import chunked
 
 from hirsel.shared.base.masks import MASK
-from hirsel.shared.frontier import blocks, seed_checks, seeds, sweeps
+from hirsel.shared.frontier import blocks, profiles, seed_checks, seeds, sweeps
 from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.admit.admission import Candidate, admit
 from hirsel.shared.frontier.admit.rereading import send_soon
@@ -22,6 +22,7 @@ from hirsel.shared.frontier.sweeps import Stage, Sweep
 from hirsel.shared.rules import job_model
 from hirsel.shared.rules.job_model import JobSettings, JobSpec, SeedSettings
 from hirsel.shared.rules.scope import LinkPath
+from hirsel.shared.rules.setting_differences import SettingsDifference, difference
 from hirsel.shared.runtime.db import batches
 from hirsel.shared.runtime.db.database import FRONTIER, Database, Tx
 from hirsel.shared.runtime.encrypted_settings import encrypted
@@ -62,7 +63,9 @@ class PreparedJob(NamedTuple):
 def prepare(tx: Tx, job: JobSpec) -> PreparedJob:
     """Best called in a read transaction."""
     is_long = len(job.seeds) > batches.AT_ONCE
-    return PreparedJob(fingerprint(job, tx.keyring), seed_batches.pack(tx, job.seeds) if is_long else None)
+    return PreparedJob(
+        fingerprint(job, tx.keyring), seed_batches.pack(tx, job.seeds, job.defaults) if is_long else None
+    )
 
 
 def file_name_for(text: str) -> str:
@@ -73,13 +76,16 @@ def file_name_for(text: str) -> str:
 
 def fingerprint(job: JobSpec, keyring: Keyring) -> str:
     """A hash of the job's settings and seeds. Secrets are encrypted first, so it cannot be used to test guesses."""
-    digest = sha256(msgspec.json.encode((_sealed(keyring, job.settings), encrypted(keyring, job.defaults))))
+    defaults = encrypted(keyring, job.defaults)
+    digest = sha256(msgspec.json.encode((_sealed(keyring, job.settings), defaults)))
     written: dict[int, bytes] = {}
     for seed in job.seeds:
         digest.update(seed_batches.storable_url(keyring, seed.url).encode())
         if seed.settings is not job.defaults:
             if id(seed.settings) not in written:
-                written[id(seed.settings)] = msgspec.json.encode(encrypted(keyring, seed.settings))
+                written[id(seed.settings)] = msgspec.json.encode(
+                    difference(defaults, encrypted(keyring, seed.settings))
+                )
             digest.update(written[id(seed.settings)])
     return f"{_model_mark()}:{digest.hexdigest()}"
 
@@ -96,7 +102,7 @@ def is_comparable(stored_fingerprint: str) -> bool:
 
 
 def _model_mark() -> str:
-    return sha256(msgspec.json.encode((JobSettings(), SeedSettings()))).hexdigest()[:12]
+    return sha256(msgspec.json.encode((JobSettings(), SeedSettings(), SettingsDifference()))).hexdigest()[:12]
 
 
 def start_or_join(
@@ -222,10 +228,7 @@ def create(tx: Tx, job: JobSpec, name: str, fingerprint: str, **columns: object)
         "deadline": tx.now + duration if duration else None,
     }
     (launch_id,) = tx.insert("launches", [row | columns])
-    defaults = seeds.profile_id(
-        tx, launch_id, seeds.profile_of(tx, seeds.widened(job.defaults, job.settings.domains))
-    )
-    tx.run("UPDATE launches SET defaults_id = :profile WHERE id = :id", profile=defaults, id=launch_id)
+    profiles.begin(tx, launch_id, seeds.widened(job.defaults, job.settings.domains))
     add_inputs(tx, launch_id, job.inputs)
     if job.settings.notify:
         tx.insert_new("owed_notices", [{"launch_id": launch_id}])

@@ -34,7 +34,7 @@ def job_as_launched(tx: Tx, launch: Launch) -> JobSpec:
         tags=tags,
         seeds=(*queued, *still_to_come(tx, launch.id)),
         settings=launch.settings,
-        defaults=seeds.read_settings(decrypted(tx.keyring, seeds.to_json(seeds.defaults(tx, launch.id)))),
+        defaults=decrypted(tx.keyring, seeds.defaults(tx, launch.id)),
         metadata=msgspec.json.decode(tx.value("SELECT metadata FROM launches WHERE id = :id", id=launch.id)),
         inputs=inputs_of(tx, launch.id),
     )

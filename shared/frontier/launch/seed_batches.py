@@ -9,19 +9,21 @@ from more_itertools import chunked
 from msgspec import Struct
 
 from hirsel.shared.base.masks import mask_credentials
-from hirsel.shared.frontier import seeds
-from hirsel.shared.rules.job_model import Seed
+from hirsel.shared.frontier import profiles, seeds
+from hirsel.shared.rules.job_model import Seed, SeedSettings
+from hirsel.shared.rules.setting_differences import SettingsDifference, applied, difference
 from hirsel.shared.runtime.db import batches
 from hirsel.shared.runtime.db.database import Tx
-from hirsel.shared.runtime.encrypted_settings import decrypted
+from hirsel.shared.runtime.encrypted_settings import decrypted, encrypted
 from hirsel.shared.runtime.secrets import Keyring
 from hirsel.shared.web.urls import split
 
 
 class _PackedSeeds(Struct):
-    profiles: dict[int, str]
-    # A seed's fields in order, with a key of `profiles` for its settings.
+    profiles: dict[int, str]  # whole. That of key 0 is the job's
+    # A seed's fields in order, with a key of `profiles` or `differences` for its settings.
     seeds: list[tuple[str, str, int, dict[str, Any], tuple[str, ...] | None, tuple[str, ...]]]
+    differences: dict[int, SettingsDifference] = {}  # from the job's
 
 
 class PackedList(NamedTuple):
@@ -36,8 +38,8 @@ def storable_url(keyring: Keyring, url: str) -> str:
     return keyring.encrypt(url) if "@" in url and split(url).userinfo else url
 
 
-def pack(tx: Tx, given: Sequence[Seed]) -> PackedList:
-    return PackedList(len(given), [_packed(tx, batch) for batch in chunked(given, batches.AT_ONCE)])
+def pack(tx: Tx, given: Sequence[Seed], defaults: SeedSettings) -> PackedList:
+    return PackedList(len(given), [_packed(tx, batch, defaults) for batch in chunked(given, batches.AT_ONCE)])
 
 
 def store(tx: Tx, launch_id: int, packed: PackedList) -> list[int]:
@@ -62,9 +64,10 @@ def still_to_come(tx: Tx, launch_id: int) -> list[Seed]:
     return [seed for batch in stored for seed in _unpacked(tx, batch, with_secrets=True)]
 
 
-def _packed(tx: Tx, batch: Sequence[Seed]) -> bytes:
+def _packed(tx: Tx, batch: Sequence[Seed], defaults: SeedSettings) -> bytes:
     distinct = {id(seed.settings): seed.settings for seed in batch}
-    profiles = {key: seeds.profile_of(tx, each) for key, each in distinct.items()}
+    base = encrypted(tx.keyring, defaults)
+    differences = {key: difference(base, encrypted(tx.keyring, each)) for key, each in distinct.items()}
     rows = [
         (
             storable_url(tx.keyring, seed.url),
@@ -76,15 +79,14 @@ def _packed(tx: Tx, batch: Sequence[Seed]) -> bytes:
         )
         for seed in batch
     ]
-    return isal_zlib.compress(msgspec.json.encode(_PackedSeeds(profiles, rows)))
+    return isal_zlib.compress(msgspec.json.encode(_PackedSeeds({0: seeds.to_json(base)}, rows, differences)))
 
 
 def _unpacked(tx: Tx, stored: bytes, *, with_secrets: bool = False) -> list[Seed]:
     batch = msgspec.json.decode(isal_zlib.decompress(stored), type=_PackedSeeds)
-    settings = {
-        key: seeds.read_settings(decrypted(tx.keyring, each) if with_secrets else each)
-        for key, each in batch.profiles.items()
-    }
+    stored_as = {key: profiles.settings_in(tx, each) for key, each in batch.profiles.items()}
+    stored_as |= {key: applied(stored_as[0], each) for key, each in batch.differences.items()}
+    settings = {key: decrypted(tx.keyring, each) if with_secrets else each for key, each in stored_as.items()}
     return [
         Seed(tx.keyring.decrypt(url), given, settings[profile], metadata, opens, collections)
         for url, given, profile, metadata, opens, collections in batch.seeds

@@ -11,7 +11,7 @@ from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.problems import Mistake
 from hirsel.shared.base.remedies import Action, Remedy
 from hirsel.shared.base.words import counted
-from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier import profiles, seeds
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.launch.stops import SEEDS_STOP, leave_urls
 from hirsel.shared.frontier.steer.changes import Effect, LaunchChange, Steering, seeds_named
@@ -71,11 +71,15 @@ class BudgetRaise(Steering, tag="raise", kw_only=True):
         by_profile = defaultdict(list)
         for seed_id, profile_id in tx.all("SELECT id, profile_id FROM seeds WHERE id IN :ids", ids=seed_ids):
             by_profile[profile_id].append(seed_id)
-        changed: list[int] = []
-        for old, raised in _raised_profiles(tx, by_profile, self.wanted):
-            new = seeds.profile_id(tx, self.launch_id, seeds.to_json(raised))
-            tx.run("UPDATE seeds SET profile_id = :new WHERE id IN :ids", new=new, ids=by_profile[old])
-            changed += by_profile[old]
+        texts = profiles.texts_of(tx, self.launch_id, dict(_raised_profiles(tx, by_profile, self.wanted)))
+        new = profiles.ids_of(tx, self.launch_id, texts.values())
+        rows = [
+            {"id": seed_id, "profile_id": new[text]}
+            for old, text in texts.items()
+            for seed_id in by_profile[old]
+        ]
+        tx.update("seeds", "profile_id = :profile_id", rows)
+        changed = [row["id"] for row in rows]
         self._reweigh(tx, changed)
         self.changed += len(changed)
 
@@ -102,11 +106,7 @@ def raise_seed_budgets(tx: Tx, launch: Launch, wanted: Raise, seed_url: str | No
 
     def change(tx: Tx, launch: Launch) -> Effect:
         if not seed_url:
-            raised = seeds.to_json(_raised(seeds.defaults(tx, launch.id), wanted))
-            defaults = seeds.profile_id(tx, launch.id, raised)
-            tx.run(
-                "UPDATE launches SET defaults_id = :profile WHERE id = :id", profile=defaults, id=launch.id
-            )
+            profiles.set_defaults(tx, launch.id, _raised(seeds.defaults(tx, launch.id), wanted))
         return sweep.effect()
 
     return change
@@ -117,7 +117,7 @@ def _raised_profiles(
 ) -> Iterator[tuple[int, SeedSettings]]:
     """Those of the profiles that have a lower limit, each with its new settings."""
     for profile_id, stored in tx.all("SELECT id, settings FROM profiles WHERE id IN :ids", ids=profile_ids):
-        settings = seeds.read_settings(stored)
+        settings = profiles.settings_in(tx, stored)
         if (raised := _raised(settings, wanted)) != settings:
             yield profile_id, raised
 

@@ -45,7 +45,7 @@ def add_seeds(tx: Tx, launch: Launch, addition: JobSpec) -> LaunchChange:
     inherited = msgspec.json.decode(tx.value("SELECT metadata FROM launches WHERE id = :id", id=launch.id))
     # Those that it has already are among them, since they may join collections.
     packed = seed_batches.pack(
-        tx, [_completed(seed, inherited, addition.collections) for seed in addition.seeds]
+        tx, [_completed(seed, inherited, addition.collections) for seed in addition.seeds], addition.defaults
     )
     repeats = len(addition.seeds) - len(new)
     which = f"{counted(len(new), 'seed')}: {_named(new)}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hirsel.shared.frontier import login_sites, origins, seeds, sweeps
+from hirsel.shared.frontier import login_sites, origins, profiles, seeds, sweeps
 from hirsel.shared.frontier.admit.rereading import read_again
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.stops import leave_urls, stop_seeds
@@ -23,10 +23,10 @@ def change_settings(tx: Tx, seed: SeedRow, new: SeedSettings, why_dropped: str) 
     """Returns whether they differ. `why_dropped` is the reason shown for links that are now out of scope."""
     old = seed.settings
     # Compared as they are stored, since a seed's secrets are revealed and those of the defaults are not.
-    if (stored := seeds.profile_of(tx, new)) == seeds.profile_of(tx, old):
+    if (stored := profiles.text_of(tx, seed.launch_id, new)) == profiles.text_of(tx, seed.launch_id, old):
         return False
-    seed.profile = stored
-    profile = seeds.profile_id(tx, seed.launch_id, stored)
+    seed.profile = profiles.read(tx, stored)
+    profile = profiles.id_of(tx, seed.launch_id, stored)
     tx.run("UPDATE seeds SET profile_id = :profile WHERE id = :id", profile=profile, id=seed.id)
     if settings_have_credentials(new):
         login_sites.note(tx, seed.launch_id, [split(seed.url).host])

@@ -8,7 +8,7 @@ import msgspec
 from hirsel.shared.base.errors import InputError
 from hirsel.shared.base.words import counted
 from hirsel.shared.curation.reports.why import explain
-from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier import profiles, seeds
 from hirsel.shared.frontier.admit.w3act_targets import SeedRule
 from hirsel.shared.frontier.blocks import blocks_on
 from hirsel.shared.frontier.captures import OF_URL, of_url
@@ -121,8 +121,7 @@ class Local:
     def url_status(self, url: str, limit: int) -> dict[str, Any]:
         with self._db.read() as tx:
             ids = self._ids(tx)
-            profiles = tx.column("SELECT DISTINCT settings FROM profiles WHERE launch_id IN :ids", ids=ids)
-            keys = {key_of(url, seeds.read_settings(profile)) for profile in profiles}
+            keys = {key_of(url, settings) for settings in profiles.of_launches(tx, *ids).values()}
             same = tx.all(f"{_WAITING} AND u.key IN :keys {_ORDER}", ids=ids, keys=keys, most=limit)
             below = tx.all(
                 f"{_WAITING} AND o.host = :host AND substr(u.url, 1, length(:url)) = :url {_ORDER}",

@@ -5,6 +5,7 @@ import pytest
 
 from hirsel.shared.base.errors import HirselError
 from hirsel.shared.frontier import seeds
+from hirsel.shared.frontier.profiles import settings_in
 from hirsel.shared.frontier.urls import read_extra
 from hirsel.shared.jobs.load import job_from_data
 from hirsel.shared.runtime.db.database import driver_for, open_database
@@ -88,7 +89,7 @@ def test_an_upgrade_encrypts_the_secrets_that_were_left_in_clear(settings):
             [tx.all(f"SELECT * FROM {name}") for name in ("profiles", "seeds", "urls")]
         )
         stored = tx.column("SELECT settings FROM profiles ORDER BY id")
-        assert [decrypted(tx.keyring, each) for each in stored] == profiles
+        assert [seeds.to_json(decrypted(tx.keyring, settings_in(tx, each))) for each in stored] == profiles
         assert tx.keyring.decrypt(tx.value("SELECT userinfo FROM seeds")) == "a:hunter6"
         extra = read_extra(tx.value("SELECT extra FROM urls"))
         assert (extra.repeats, extra.headers["Accept"]) == (2, "*/*")

@@ -23,7 +23,7 @@ def test_each_seed_gets_its_own_settings_and_equal_ones_are_stored_once(frontier
     later = [seed(50, "/new/"), seed(51, '/own\t"é\\7/')]
     for given in (first, later, [seed(52, "/new/")]):
         assert [each.settings for each in stored(frontier, launch, given)] == [s.settings for s in given]
-    assert frontier.rows("SELECT count(*), count(DISTINCT settings) FROM profiles") == [(43, 43)]
+    assert frontier.rows("SELECT count(*), count(DISTINCT settings) FROM profiles") == [(44, 44)]
 
 
 def test_seeds_share_their_jobs_rules_and_keep_their_own(frontier):

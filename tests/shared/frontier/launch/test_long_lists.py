@@ -21,7 +21,8 @@ SEEDS = [
     {"url": SITES[8], "username": "ewe", "password": "hush-two", "delay": 2},
     {"url": SITES[9], "collections": ["Hills"]},
 ]
-AS_STORED = """SELECT s.url, url_key, given, userinfo, s.metadata, opened, p.settings, u.url AS front, u.state,
+AS_STORED = """SELECT s.url, url_key, given, userinfo, s.metadata, opened, u.url AS front, u.state,
+                      replace(p.settings, '"base":[' || (l.defaults_id - 1), '') AS settings,
                       (SELECT count(*) FROM login_sites WHERE launch_id = s.launch_id) AS logins,
                       (SELECT collection_id FROM collection_members
                        WHERE job_id = l.job_id AND seed_key = s.url_key) AS collection

@@ -105,4 +105,4 @@ def test_a_running_crawl_follows_w3act(laptop, web):
     assert "1 seed " in done.stdout and "Target 2" in done.stderr
     assert laptop.archive().holds(site, "/news/private", "/sport")
     (row,) = laptop.query("SELECT settings FROM profiles ORDER BY id DESC LIMIT 1")
-    assert json.loads(row.settings)["policy"]["limits"]["max_bytes"] == QUOTAS["CAPPED_LARGE"]
+    assert json.loads(row.settings)["changed"]["policy"]["limits"]["max_bytes"] == QUOTAS["CAPPED_LARGE"]
