@@ -97,7 +97,9 @@
     configurable: true,
     value(...variables) {
       for (const [name, get, write] of variables) {
-        if (Object.hasOwn(window, name)) continue;
+        // A library's noConflict() leaves its name on the window, with no value.
+        const taken = Object.getOwnPropertyDescriptor(window, name);
+        if (taken && (taken.get || taken.value !== undefined)) continue;
         const set = (value) => {
           try {
             write(value);

@@ -30,6 +30,7 @@ PAGE = f"""<!DOCTYPE html><meta charset=utf-8><title>Modules</title>
 <script type="module">import {{ name }} from "/js/new.js"; note("inline", [name, import.meta.url, "ŵ"]);</script>
 <script>import("./js/new.js").then((got) => note("from inline classic", got.name));</script>
 <script src="/copies.js"></script>
+<script>window._ = undefined</script><script>const _ = "translate"</script><script>note("given up", _)</script>
 <script src="{CDN}/classic.js"></script><script src="/locals.js"></script>
 <script>
   const add = (more) =>
@@ -82,6 +83,7 @@ SCRIPTS = {
 }
 EXPECTED = {
     "runs": 1,
+    "given up": "translate",
     "static": ["lib", "new", "new", "mine", 7, 'import x from "/y.js"', "ŵ"],
     "address": [f"{SITE}/js/main.js", f"{SITE}/js/x.js", f"{SITE}/", "site.test"],
     "dynamic": ["count", "new", "far", "lib", "new"],
