@@ -200,7 +200,8 @@ def _is_well_formed(name: str, value: str) -> bool:
 
 
 def main() -> None:
-    yaml.Loader = getattr(yaml, "CLoader", yaml.Loader)  # pywb reads its long file of rules again and again
+    # pywb parses its long file of rules several times as it starts.
+    yaml.Loader = getattr(yaml, "CLoader", yaml.Loader)  # type: ignore[misc]
     read_from(ArchiveClient(SETTINGS["server"], SETTINGS["index"], SETTINGS["key"]))
     responseloader.ResolvingLoader = RevisitLoader
     narrow_every_manifest()

@@ -69,6 +69,12 @@ def _captures_in(answer: Any) -> Iterator[Any]:
             yield from map(CDXObject, lines)
 
 
+def _limit_of(params: dict[str, Any]) -> dict[str, Any]:
+    """For a URL that is missing, pywb tries the first few that begin like it, of what may be a whole site."""
+    takes_any = params.get("mode") == "resource" and params.get("filter") in (set(), {"urlkey:"})
+    return {"limit": params["limit"]} if takes_any and "limit" in params else {}
+
+
 def read_from(archive: ArchiveClient) -> None:
     matcher = QueryMatcher(archive.captures, archive.request_digests)
 
@@ -83,7 +89,7 @@ def read_from(archive: ArchiveClient) -> None:
             match_type, closest = params.get("matchType") or "exact", params.get("closest")
             query = {"url": params.get("alt_url") or params["url"], "matchType": match_type}
             if not closest:
-                return archive.captures(query)
+                return archive.captures(query | _limit_of(params))
             if match_type != "exact":
                 return iter(by_distance(archive.captures(query), closest))
             query["closest"] = sec_to_timestamp(timestamp_to_sec(closest))

@@ -97,18 +97,32 @@ def test_a_revisit_replays_its_original_from_another_warc(archive, name, first, 
     assert "the body" in answer.text and "8\r\n" not in answer.text
 
 
-def test_only_the_nearest_of_many_captures_is_looked_up(archive, monkeypatch):
-    url, listed, usual = "http://site.test/daily", [], Index.search
-    original = archive.shelf.add(url, FIRST, response("the same"))
-    for day in range(1, 29):
-        archive.later.add(url, f"202502{day:02}000000", response("the same"), revisit_of=original)
+@pytest.fixture
+def listed(monkeypatch):
+    """The times of the captures that the index lists."""
+    times, usual = [], Index.search
 
     def search(*arguments, **options):
         for hit in usual(*arguments, **options):
-            listed.append(hit.timestamp)
+            times.append(hit.timestamp)
             yield hit
 
     monkeypatch.setattr(Index, "search", search)
+    return times
+
+
+def test_a_missing_url_does_not_list_all_that_lie_below_it(archive, listed):
+    for number in range(110):
+        archive.shelf.add(f"http://site.test/many/{number}", FIRST, response("one of many"))
+    assert view(archive, "http://site.test/many").status_code == 404
+    assert len(listed) == 100
+
+
+def test_only_the_nearest_of_many_captures_is_looked_up(archive, listed):
+    url = "http://site.test/daily"
+    original = archive.shelf.add(url, FIRST, response("the same"))
+    for day in range(1, 29):
+        archive.later.add(url, f"202502{day:02}000000", response("the same"), revisit_of=original)
     assert view(archive, url, "20250214010000").text == "the same"
     assert listed == ["20250214000000", FIRST]
 
