@@ -20,7 +20,7 @@ from hirsel.qa.patches import queue_gaps, require_patchable, why_held_back
 from hirsel.qa.preparation import require_pywb
 from hirsel.qa.sample import SampledPage
 from hirsel.replay.process import Replay
-from hirsel.server.sockets import listen
+from hirsel.server.sockets import listen, url_of
 from hirsel.shared.base.errors import HirselError, TransientError
 from hirsel.shared.base.signals import in_background
 from hirsel.shared.base.words import counted
@@ -178,23 +178,27 @@ class _Check:
 @contextmanager
 def _replay(services: Services) -> Iterator[Replay]:
     """Starts a private pywb and server on free ports, so that a check does not depend on `hirsel serve`."""
-    from hirsel.server.auth import ServerKeys
-    from hirsel.server.thread import Server
-
-    keyring, settings = ServerKeys(secrets.token_hex(24)), services.settings
-    with ExitStack() as stack:
-        server = Server(services, keyring, stack.enter_context(listen("127.0.0.1", 0, "")))
-        stack.callback(server.stop)
-        yield stack.enter_context(
+    key, settings = secrets.token_hex(24), services.settings
+    with ExitStack() as outer, ExitStack() as stack:
+        listener = outer.enter_context(listen("127.0.0.1", 0, ""))
+        replay = stack.enter_context(
             Replay(
                 require_pywb(settings),
                 stack.enter_context(listen("127.0.0.1", 0, "")),
                 settings.dir / "replay",
-                server_url=server.url,
-                key=keyring.replay_key,
+                server_url=url_of(listener),
+                key=key,
                 framed=False,  # so that the page fills the window, as it did at capture
             )
         )
+        # Imported only now, while pywb starts.
+        from hirsel.server.archive_app import create_archive_app
+        from hirsel.server.auth import Context, ServerKeys
+        from hirsel.server.thread import Server
+
+        keyring = ServerKeys(secrets.token_hex(24), replay_key=key)
+        outer.callback(Server(create_archive_app(Context(services, keyring)), listener).stop)
+        yield replay
 
 
 def _heartbeat(

@@ -51,7 +51,9 @@ def _background_of(image: Image.Image) -> Image.Image:
 
 def _small(picture: bytes) -> Image.Image:
     with Image.open(BytesIO(picture)) as image:
-        return first_screen(image).convert("RGB").reduce(_BLUR)
+        width = image.width
+        image.draft("RGB", (width // _BLUR, 1))  # a JPEG is then decoded at the smaller size
+        return first_screen(image).convert("RGB").reduce(max(round(_BLUR * image.width / width), 1))
 
 
 def _differing(first: Image.Image, second: Image.Image) -> Image.Image:

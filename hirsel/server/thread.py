@@ -9,7 +9,6 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from hirsel.server.app import create_app
 from hirsel.server.auth import ServerKeys
 from hirsel.server.live.uvicorn_server import WEBSOCKETS, QuietServer, registered
 from hirsel.server.sockets import url_of
@@ -53,16 +52,9 @@ class ServerThread:
 
 
 class Server(ServerThread):
-    def __init__(
-        self,
-        services: Services,
-        keyring: ServerKeys,
-        listener: socket.socket,
-        replay_url: str | None = None,
-        room_url: str | None = None,
-    ) -> None:
+    def __init__(self, app: ASGIApp, listener: socket.socket) -> None:
         super().__init__(
-            create_app(services, keyring, replay_url, room_url),
+            app,
             listener,
             http="h11",
             timeout_keep_alive=30,  # longer than clients' own, so none reuses a closing connection
@@ -79,9 +71,11 @@ def running_server(
     replay_url: str | None = None,
     room_url: str | None = None,
 ) -> Iterator[Server]:
+    from hirsel.server.app import create_app  # slow to import, and QA's server does without it
+
     settings = services.settings
     outside_url = settings.records_url or url_of(listener, if_everywhere=socket.gethostname())
-    server = Server(services, keyring, listener, replay_url, room_url)
+    server = Server(create_app(services, keyring, replay_url, room_url), listener)
     try:
         with services.db.write() as tx:
             announce(tx, settings.node, outside_url, keyring.node_key)
