@@ -30,6 +30,7 @@ MOST_BARREN_ROUTES = 30  # in a row that load nothing and show no new link
 _MOST_SOCKETS = 20
 _KEPT_FOR_READING = 0.25  # of the time allowed
 _MOST_KEPT = 10.0
+_ANSWER_WITHIN = 1.0
 _ONLY_SCROLL = ExplorePlan(presses=False)
 
 _sessions: WeakKeyDictionary[Page, CDPSession] = WeakKeyDictionary()
@@ -60,6 +61,7 @@ class Seen(Struct, kw_only=True):
     has_consented: bool = False  # a cookie banner was answered
     was_loading: bool = False  # when its time ran out
     is_still: bool = False  # the page would make no more requests if left open
+    has_put_nothing_off: bool = False  # its controls were used, and no request can still come of that
     exploration: Exploration = field(default_factory=Exploration)
     earlier_sockets: list[Any] = field(default_factory=list)  # what sockets.js knew before each reload
     socket_urls: list[str] = field(default_factory=list)  # as Chromium reports them, so with those of workers
@@ -89,10 +91,13 @@ async def drive(
     supervisor = supervisor or Supervisor()
     banners = Banners(page, supervisor, notes)
     earlier_sockets: list[Any] = []
+    left_nothing = True  # of the documents before each reload
 
     async def reopen() -> None:
+        nonlocal left_nothing
         with suppress(Error):
             earlier_sockets.extend(await ask_all(page, "sockets()"))
+        left_nothing = left_nothing and await _leaves_nothing(page)
         await _open(page, url, time.monotonic() + timeout)
         await explorer.stepper.settle()
         await banners.answer()
@@ -125,6 +130,10 @@ async def drive(
                 if steps:
                     await explorer.repeat(steps)
                 elif not seen.moved_to and await explorer.use_controls():
+                    is_over = seen.is_still and left_nothing and not explorer.result.bound
+                    seen.has_put_nothing_off = (
+                        is_over and await _leaves_nothing(page) and not requests.is_busy
+                    )
                     seen.is_still = False
                 seen.exploration, seen.earlier_sockets = explorer.result, earlier_sockets
                 seen.socket_urls = list(socket_urls.values())
@@ -142,6 +151,12 @@ async def drive(
         if page.is_closed() or "crash" in cause or "closed" in cause:
             raise RenderFailed("the browser crashed", crashed=True) from error
         raise RenderFailed(cause.partition(": ")[2] or cause) from error
+
+
+async def _leaves_nothing(page: Page) -> bool:
+    with suppress(Error, TimeoutError):
+        return bool(await asyncio.wait_for(ask(page.main_frame, "leavesNothing()"), _ANSWER_WITHIN))
+    return False
 
 
 @contextmanager

@@ -121,10 +121,11 @@ class RenderVisit(Visit):
         parsed = await asyncio.to_thread(self._parse)
         parts = Subresources(sender, parsed, SiteGuard(sender, delay))
         async with self._tabs.tab(self.lease.launch.id, sender.agent) as tab:
-            began = time.monotonic()
+            began, is_over = time.monotonic(), False
             try:
                 tab.proxy.handler = parts.handle
                 seen = await self._show(tab, parts)
+                is_over = seen.has_put_nothing_off and not order.seed.settings.behavior
                 parts.left |= await parts.video.videos_on(seen, tab.proxy.url)
                 if seen.was_loading:
                     parts.omissions += await still_growing(tab.page)
@@ -132,7 +133,7 @@ class RenderVisit(Visit):
             except RenderFailed as failure:
                 raise parts.held_up or failure from None
             finally:
-                tab.was_pressed = parts.guard.has_pressed or parts.guard.has_answered_banner
+                tab.was_pressed = (parts.guard.has_pressed and not is_over) or parts.guard.has_answered_banner
                 await parts.finish(at_once=not tab.is_sound)
                 await sender.close()
                 result.links, result.replies = _beyond(parsed, parts.left), parts.replies

@@ -118,6 +118,7 @@
   const rouse = () => (state.restless = true);
   for (const name of ["EventSource", "MessageChannel", "Audio"]) onNew(name, rouse);
   for (const name of ["requestAnimationFrame", "fetchLater"]) spy(window, name, (...call) => (rouse(), Reflect.apply(...call)));
+  spy(Navigator.prototype, "sendBeacon", (...call) => (rouse(), Reflect.apply(...call)));
   onNew("IntersectionObserver", () => (state.watchesScroll = true));
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
 
@@ -259,6 +260,7 @@
         return { timers: timers.size, lively: state.lively, loading: document.readyState !== "complete" };
       },
       isLively: () => state.lively,
+      leavesNothing: () => isStill() && !state.keepsState,
       findBanner: () => bannerButton()?.label,
       answerBanner,
       touch: () => (state.touched = true),

@@ -11,6 +11,7 @@
   // What delegated handlers commonly go by, whatever the cursor.
   const BY_ATTRIBUTE = ["toggle", "bs-toggle", "action", "target", "href", "url", "tab", "page", "full", "large"].map((name) => `[data-${name}]`) +
     ",[data-src]:has(> img),[aria-controls]";
+  const HANDLERS = Object.entries(EVENTS).map(([type, use]) => [`on${type}`, use]);
 
   const { inside } = window[Symbol.for("hirsel")];
   const { state, roots, spy, everywhere } = inside;
@@ -39,7 +40,7 @@
   // What the element's own handlers respond to. Frameworks that listen at the root keep them in its properties.
   function usesOf(node) {
     const uses = new Set(listeners.get(node));
-    for (const type in EVENTS) if (node[`on${type}`]) uses.add(EVENTS[type]);
+    for (const [name, use] of HANDLERS) if (node[name]) uses.add(use);
     if (node.nodeType !== Node.ELEMENT_NODE) return uses;
     if (node.localName === "a" && runsScript(node)) uses.add("press");
     for (const name of Object.keys(node)) {
@@ -99,7 +100,7 @@
   // Gives [element, use, whether it holds others] for every candidate, visible or not, in the order of the document.
   function candidates() {
     const all = everywhere("body *,:host *"), own = new Map(), heard = new Map(), pointing = new Set();
-    const hasHandler = (each) => Object.keys(EVENTS).some((type) => each[`on${type}`]) || (each.localName === "a" && runsScript(each));
+    const hasHandler = (each) => HANDLERS.some(([name]) => each[name]) || (each.localName === "a" && runsScript(each));
     if (!state.listeners && ![window, document, document.body ?? {}, ...all].some(hasHandler)) return [];
     const uses = (node) => own.get(node) ?? (own.set(node, usesOf(node)), own.get(node));
     const above = new Set([window, document, ...roots].flatMap((each) => [...uses(each)]));

@@ -5,6 +5,7 @@ import asyncio
 from hirsel.shared.capture.browser.chromium import Chromium
 from hirsel.shared.capture.browser.driver import drive
 from hirsel.shared.capture.browser.proxy import BrowserProxy
+from hirsel.shared.rules.steps import ExplorePlan
 from hirsel.shared.runtime.settings import Settings
 
 STILL = [
@@ -23,7 +24,7 @@ RESTLESS = [
 ]
 
 
-def seen_in(folder, pages, targets):
+def seen_in(folder, pages, targets, **options):
     async def answer_with_page(asked, answer):
         number = asked.url.rpartition("/")[2]
         markup = pages[int(number)] if number.isdigit() else ""
@@ -32,7 +33,7 @@ def seen_in(folder, pages, targets):
     async def show():
         async with BrowserProxy(answer_with_page) as proxy, Chromium(Settings(dir=folder)) as browser:
             page = await (await browser.new_context(proxy.url)).new_page()
-            return [await drive(page, f"http://site.test/{target}") for target in targets]
+            return [await drive(page, f"http://site.test/{target}", **options) for target in targets]
 
     return asyncio.run(show())
 
@@ -41,6 +42,18 @@ def test_a_page_is_still_only_if_nothing_in_it_can_run_on(chromium, tmp_path):
     pages = STILL + RESTLESS
     seen = seen_in(tmp_path, pages, range(len(pages)))
     assert [markup for markup, each in zip(pages, seen, strict=True) if each.is_still] == STILL
+
+
+def test_a_tab_is_used_again_only_if_a_press_has_put_nothing_off(chromium, tmp_path):
+    presses = {
+        "this.remove()": True,
+        "setTimeout(() => {}, 60000)": False,
+        "navigator.sendBeacon('/vote')": False,
+        "window.addEventListener('pagehide', () => {})": False,
+    }
+    pages = [f'<button onclick="{each}">Show</button>' for each in presses]
+    seen = seen_in(tmp_path, pages, range(len(pages)), plan=ExplorePlan())
+    assert [each.has_put_nothing_off for each in seen] == list(presses.values())
 
 
 def test_the_page_that_a_tab_holds_is_loaded_afresh(chromium, tmp_path):
