@@ -28,9 +28,9 @@ class JitPattern:
 
     def findall(self, text: bytes, template: bytes = b"$1") -> list[bytes]:
         """The template filled in for each match. NULs in the text are ignored."""
+        text = text.replace(b"\0", b"")
         # One substitution and one split cost far less than a Python object for each match.
-        marked, count = self._compiled.subn(b"\0%b\0" % template, text.replace(b"\0", b""))
-        return marked.split(b"\0")[1::2] if count else []
+        return self.sub(b"\0%b\0" % template, text).split(b"\0")[1::2] if self.is_in(text) else []
 
     @cached_property
     def _compiled(self) -> Any:
@@ -38,3 +38,21 @@ class JitPattern:
         with suppress(pcre2.LibraryError):  # a hardened system may forbid executable memory
             compiled.jit_compile()
         return compiled
+
+
+class JitTextPattern:
+    """The same for text, in which words and their boundaries are Unicode's."""
+
+    def __init__(self, source: str) -> None:
+        self._pattern = JitPattern(f"(*UTF)(*UCP){source}".encode())
+
+    def is_in(self, text: str) -> bool:
+        return self._pattern.is_in(text.encode(errors="replace"))
+
+    def sub(self, template: str, text: str) -> str:
+        return self._pattern.sub(template.encode(), text.encode(errors="replace")).decode()
+
+    def findall(self, text: str, template: str = "$1") -> list[str]:
+        return [
+            each.decode() for each in self._pattern.findall(text.encode(errors="replace"), template.encode())
+        ]

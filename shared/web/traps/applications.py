@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import msgspec
 from msgspec import Struct
 
+from hirsel.shared.base.jit_patterns import JitPattern
 from hirsel.shared.web.traps.addresses import address
 from hirsel.shared.web.traps.parsed_pages import ParsedPage
 from hirsel.shared.web.urls import resolve
@@ -42,8 +43,13 @@ def applications() -> list[Application]:
 
 
 def application_of(markup: str) -> Application | None:
-    start = markup[:_MARK_WITHIN]
-    return next((each for each in applications() if any(re.search(mark, start) for mark in each.marks)), None)
+    start = markup[:_MARK_WITHIN].encode(errors="replace")
+    return next((each for each, mark in _marks() if mark.is_in(start)), None)
+
+
+@cache
+def _marks() -> list[tuple[Application, JitPattern]]:
+    return [(each, JitPattern("|".join(each.marks).encode())) for each in applications()]
 
 
 class RuleMatcher:

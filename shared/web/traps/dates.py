@@ -3,6 +3,8 @@
 import re
 from datetime import date
 
+from hirsel.shared.base.jit_patterns import JitTextPattern
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH_NAME = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -30,11 +32,11 @@ _DAY_IN_URL = re.compile(
 _NAME = rf"(?:{MONTH_NAME}|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _CLOCK = r"\d\d?:\d\d:\d\d(?:\.\d+)?z?"
-_IN_TEXT = re.compile(
+_IN_TEXT = JitTextPattern(
     rf"\b(?:\d{{4}}-\d\d(?:-\d\d(?:t{_CLOCK})?)?|\d\d?[/.]\d\d?[/.]\d{{4}}|{_CLOCK}|week \d\d?"
     rf"|(?:19|2[01])\d\d|(?:{_DAY} )?{_NAME}(?: {_DAY}(?![.:]\d))?)\b"
 )
-_HEADING = re.compile(rf"\b(?P<month>{MONTH_NAME}),? {_YEAR}\b")
+_HEADING = JitTextPattern(rf"\b(?P<month>{MONTH_NAME}),? {_YEAR}\b")
 
 
 def month_in(target: str) -> int | None:
@@ -43,7 +45,7 @@ def month_in(target: str) -> int | None:
         return None
     for form in _IN_URL:
         if found := form.search(target):
-            return _counted(found)
+            return _counted(found["year"], found.groupdict().get("month", "1"))
     if found := _EPOCH_SECONDS.search(target):
         day = date.fromordinal(date(1970, 1, 1).toordinal() + int(found[1]) // 86_400)
         return day.year * 12 + day.month - 1
@@ -52,13 +54,12 @@ def month_in(target: str) -> int | None:
 
 def month_shown(text: str) -> int | None:
     """The first month and year in lower-case text, for calendars whose URLs have only a page number."""
-    found = _HEADING.search(text)
-    return _counted(found) if found else None
+    found = _HEADING.findall(text, "${year} ${month}")
+    return _counted(*found[0].split()) if found else None
 
 
-def _counted(found: re.Match[str]) -> int:
-    month = found.groupdict().get("month", "1")
-    return int(found["year"]) * 12 + (int(month) - 1 if month.isdigit() else _MONTHS.index(month[:3]))
+def _counted(year: str, month: str) -> int:
+    return int(year) * 12 + (int(month) - 1 if month.isdigit() else _MONTHS.index(month[:3]))
 
 
 def names_a_day(target: str) -> bool:

@@ -1,5 +1,8 @@
 """A parsed page, and where its elements lead."""
 
+from collections.abc import Callable
+from functools import cache, partial
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from hirsel.shared.web.links.slices import slices
@@ -10,8 +13,9 @@ class ParsedPage:
     def __init__(self, url: str, markup: str, encoding: str) -> None:
         pieces = slices(markup.replace("\0", "").encode(errors="replace"))
         self._trees = [LexborHTMLParser(piece) for piece in pieces]
-        self._encoding, self._base = encoding, url
-        self._base = next(iter(self.targets("base[href]")), url)
+        self._resolve: Callable[[str], str | None] = partial(resolve, base=url, encoding=encoding)
+        base = next(iter(self.targets("base[href]")), url)
+        self._resolve = cache(partial(resolve, base=base, encoding=encoding))  # a page repeats its links
 
     def select(self, selector: str) -> list[LexborNode]:
         return [node for tree in self._trees for node in tree.css(selector)]
@@ -20,9 +24,7 @@ class ParsedPage:
         """The elements that match a CSS selector, each with the URL in its `href`."""
         named = ((node, node.attributes.get("href") or "") for node in self.select(selector))
         return [
-            (node, url)
-            for node, reference in named
-            if (url := resolve(reference.partition("#")[0], self._base, self._encoding))
+            (node, url) for node, reference in named if (url := self._resolve(reference.partition("#")[0]))
         ]
 
     def targets(self, selector: str) -> list[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 from zlib import crc32
 
+from hirsel.shared.base.jit_patterns import JitTextPattern
 from hirsel.shared.web.links import Found, Hop
 from hirsel.shared.web.traps.dates import month_shown, without_dates, without_day_grids
 from hirsel.shared.web.traps.session_ids import without_random_ids, without_session
@@ -15,7 +16,7 @@ _LIST_LINKS = 5
 WORD = re.compile(r"\w+(?:[.,]\d+)*")
 _ONE_COUNTER = re.compile(r"[^?]*\?(?!\w*(?:sort|order|seed|shuffle|rand|filter|facet|view))\w+=-?\d+")
 # What a server prints about the request rather than about the page.
-_STAMP = re.compile(
+_STAMP = JitTextPattern(
     r"\b(?:(?:generated|rendered|served|loaded|created) in [\d.,]+"
     r"|(?:request|trace|ray|correlation)[ _-]?id\W{1,3}[\w-]+|visitor (?:number |no\. ?|#)?[\d,]+"
     r"|showing (?:\w+ )?\d+ ?(?:-|\u2013|to) ?\d+)"
