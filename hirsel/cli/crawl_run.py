@@ -130,8 +130,7 @@ def watch(services: Services, team: Team, launch: Launch, stop: threading.Event,
     def attend_and_show() -> None:
         nonlocal count_at
         if launch.attended_until is not None:
-            with services.db.write(durable=False) as tx:
-                launches.attend(tx, launch.id)
+            services.db.in_parallel(launches.attend, launch.id)
         with services.db.read() as tx:
             if not quiet and (began := time.monotonic()) >= count_at:
                 display.show(progress_of(tx, launch.id))

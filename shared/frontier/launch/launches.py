@@ -183,6 +183,7 @@ def resume(tx: Tx, launch_id: int) -> None:
     launch = get(tx, launch_id)
     if launch.state not in UNFINISHED or launch.paused_at is None:
         return
+    tx.require_exclusive("it resumes a launch")
     if launch.state == "paused":
         change_log.record(tx, launch_id, "resume")
     move_clocks(tx, launch_id, tx.now - launch.paused_at)
@@ -236,6 +237,7 @@ def attend(tx: Tx, launch_id: int) -> None:
     """Keeps a launch going for as long as a `crawl` command keeps calling this."""
     if get(tx, launch_id).state == "interrupted":
         resume(tx, launch_id)
+    tx.lock(launches=[launch_id])
     tx.run(
         "UPDATE launches SET attended_until = :until WHERE id = :id", id=launch_id, until=tx.now + ATTENDANCE
     )

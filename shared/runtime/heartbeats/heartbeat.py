@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hirsel.shared.base.errors import TransientError
+from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.heartbeats import activity, profiles, registry, resources
 from hirsel.shared.runtime.heartbeats.registry import AgentIdentity, AgentStatus
 from hirsel.shared.runtime.services import Services
@@ -78,9 +79,12 @@ class _Heart:
 
     def _check_in(self, report: AgentStatus) -> bool:
         """Updates the registry, and returns whether this is the oldest agent on its node."""
-        with self._services.db.write(durable=False) as tx:
+
+        def check_in(tx: Tx) -> tuple[bool, bool]:
             registry.check_in(tx, self._who, time.monotonic() - self._born, report)
-            is_eldest, profile_wanted = registry.duties(tx, self._who)
+            return registry.duties(tx, self._who)
+
+        is_eldest, profile_wanted = self._services.db.in_parallel(check_in)
         if profile_wanted and not (self._profiler and self._profiler.is_alive()):
             self._profiler = threading.Thread(target=self._take_profiles, name="profiler", daemon=True)
             self._profiler.start()

@@ -14,7 +14,7 @@ from hirsel.shared.base.errors import InputError
 from hirsel.shared.runtime.db.drivers import Connection, Listener, Locks, Parameters, as_columns_of
 from hirsel.shared.runtime.db.postgres.poolers import shares_sessions
 from hirsel.shared.runtime.db.postgres.row_locks import RowLocks
-from hirsel.shared.runtime.db.postgres.statements import ARRAY_OF, CLOCK, Statements
+from hirsel.shared.runtime.db.postgres.statements import ARRAY_OF, CLOCK, Statements, hidden_array
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -102,30 +102,35 @@ class PostgresConnection:
         self._statements.run_for_each(sql, rows)
 
     def select_for_each(self, sql: str, rows: Sequence[Parameters], declared: Any) -> list[Any]:
-        arrays = ", ".join(f"CAST(:{name} AS {ARRAY_OF[type(value)]})" for name, value in rows[0].items())
+        arrays = ", ".join(hidden_array(name, ARRAY_OF[type(value)]) for name, value in rows[0].items())
         # OFFSET 0 stops the planner from turning the subquery into a join, which might scan the whole table.
         sql = f"""SELECT found.* FROM unnest({arrays}) AS asked ({", ".join(rows[0])}),
                   LATERAL (SELECT * FROM ({as_columns_of("asked", sql)}) AS one OFFSET 0) AS found"""
         return self.execute(sql, {name: [row[name] for row in rows] for name in rows[0]}, declared)[0]
 
     def insert(self, table: str, rows: Sequence[Parameters]) -> list[int]:
-        columns = tuple(rows[0])
+        if self._locks:
+            self._locks.check_table(table)
         if self._locks and table == "captures":
-            ids = list(self._locks.reserve_captures(len(rows)))
+            ids: Sequence[int] = self._locks.reserve_captures(len(rows))
         elif len(rows) == 1:
-            sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)}) RETURNING id"
-            return [self.execute(sql, rows[0])[0][0][0]]
+            return [self._insert_one(table, rows[0])]
         else:
-            if self._locks:
-                self._locks.check_table(table)
             # Other writers draw from the sequence too, so the ids that COPY would draw could not be told.
             sequence = f"(SELECT CAST(pg_get_serial_sequence('{table}', 'id') AS regclass))"
             sql = f"SELECT ARRAY(SELECT nextval({sequence}) FROM generate_series(1, :count))"
             ids = self.execute(sql, {"count": len(rows)})[0][0][0]
+        if len(rows) == 1:
+            return [self._insert_one(table, {"id": ids[0], **rows[0]})]
+        columns = tuple(rows[0])
         with self._cursor.copy(f"COPY {table} (id, {', '.join(columns)}) FROM STDIN") as copy:
             for number, row in zip(ids, rows, strict=True):
                 copy.write_row([number, *map(row.__getitem__, columns)])
-        return ids
+        return list(ids)
+
+    def _insert_one(self, table: str, row: Parameters) -> int:
+        sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)}) RETURNING id"
+        return int(self._statements.run(sql, row)[0][0][0])
 
     def insert_new(self, table: str, rows: Sequence[Parameters], otherwise: str) -> None:
         columns = ", ".join(rows[0])

@@ -16,6 +16,11 @@ ARRAY_OF: dict[type, str] = {int: "bigint[]", str: "text[]"}
 CLOCK = "CAST(extract(epoch FROM clock_timestamp()) AS float8) AS now"
 
 
+def hidden_array(name: str, kind: str) -> str:
+    """An array parameter whose values the planner cannot see, or it would plan again for each."""
+    return f"CAST((SELECT CAST(:{name} AS {kind})) AS {kind})"
+
+
 class _Statement(NamedTuple):
     text: bytes
     parameters: tuple[str, ...]  # names, in the order $1, $2...
@@ -27,9 +32,7 @@ def _statement(sql: str, types: tuple[str | None, ...]) -> _Statement:
     arrays = dict(zip(lists_in(sql), types, strict=True))
 
     def test(found: re.Match[str]) -> str:
-        members = f":{found[2]}"
-        if array := arrays[found[2]]:  # hide the values, or the planner would replan for each list
-            members = f"CAST((SELECT CAST({members} AS {array})) AS {array})"
+        members = hidden_array(found[2], array) if (array := arrays[found[2]]) else f":{found[2]}"
         return f"<> ALL({members})" if found[1] else f"= ANY({members})"
 
     numbers: dict[str, int] = {}
