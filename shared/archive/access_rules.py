@@ -105,9 +105,8 @@ class RuleCache:
 
     def current(self, tx: Tx) -> Rules:
         # Rules are never edited and ids are never reused, so any change alters one of these two values.
-        # SQLite finds each without reading the rows, but only in a query of its own.
         version = tx.one(
-            "SELECT (SELECT count(*) FROM access_rules) AS rules, (SELECT max(id) FROM access_rules) AS newest"
+            "SELECT (SELECT max(id) FROM access_rules) AS added, (SELECT max(id) FROM rule_removals) AS removed"
         )
         with self._lock:
             if version != self._version or (self._next_lapse is not None and self._next_lapse <= tx.now):
@@ -179,5 +178,15 @@ def add_rule(tx: Tx, rule: Rule) -> int:
 
 
 def remove_rule(tx: Tx, number: int) -> None:
-    if not 0 < number < 2**63 or not tx.run("DELETE FROM access_rules WHERE id = :id", id=number):
+    if not 0 < number < 2**63 or not _remove(tx, "id = :id", number):
         raise InputError(f"There is no access rule {number}. `hirsel access list` shows them.")
+
+
+def remove_rules_of_takedown(tx: Tx, number: int) -> None:
+    _remove(tx, "takedown_id = :id AND takedown_id IS NOT NULL", number)
+
+
+def _remove(tx: Tx, condition: str, number: int) -> int:
+    if removed := tx.run(f"DELETE FROM access_rules WHERE {condition}", id=number):
+        tx.insert("rule_removals", [{"removed_at": tx.now}])  # for RuleCache
+    return removed

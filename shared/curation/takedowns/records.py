@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
+from hirsel.shared.archive.access_rules import remove_rules_of_takedown
 from hirsel.shared.archive.cdx.query_terms import EARLIEST, LATEST
 from hirsel.shared.base.errors import NotFound
 from hirsel.shared.base.words import counted
@@ -66,7 +67,7 @@ def add_captures(tx: Tx, number: int, found: Iterable[tuple[FoundCapture, Holds]
 
 def undo(tx: Tx, number: int) -> str:
     takedown = get(tx, number)
-    tx.run("DELETE FROM access_rules WHERE takedown_id = :id AND takedown_id IS NOT NULL", id=number)
+    remove_rules_of_takedown(tx, number)
     tx.run("DELETE FROM takedowns WHERE id = :id", id=number)
     others = counted(takedown.captures, "other capture")
     return f"Undid the takedown of {takedown.url} and {others}. What other rules withhold stays withheld."

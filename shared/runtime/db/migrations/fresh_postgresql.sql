@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is f1da92569f9df491.
+-- Written by `make schemas` from the migrations whose digest is 038255f012692b4f.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT COLLATE "C" NOT NULL, name TEXT COLLATE "C" NOT NULL, tags TEXT COLLATE "C" NOT NULL, created_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id BIGSERIAL NOT NULL, job_id TEXT COLLATE "C" NOT NULL, number BIGINT NOT NULL, name TEXT COLLATE "C" NOT NULL, folder TEXT COLLATE "C" NOT NULL, state TEXT COLLATE "C" NOT NULL, settings TEXT COLLATE "C" NOT NULL, metadata TEXT COLLATE "C" NOT NULL, fingerprint TEXT COLLATE "C" NOT NULL, defaults_id BIGINT, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, paused_at DOUBLE PRECISION, deadline DOUBLE PRECISION, attended_until DOUBLE PRECISION, stopped_by TEXT COLLATE "C", sealing BOOLEAN DEFAULT false NOT NULL, logged BOOLEAN DEFAULT false NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE PRECISION, PRIMARY KEY (id) );
@@ -391,3 +391,5 @@ CREATE INDEX urls_deferred_by_origin ON urls (origin_id) WHERE state = 'deferred
 CREATE INDEX origins_blocked ON origins (id) WHERE robots_error IS NOT NULL AND robots_cause = 'blocked';
 CREATE INDEX stopped_pages_by_branch ON stopped_pages (launch_id, seed_id, family);
 UPDATE alembic_version SET version_num='0038' WHERE alembic_version.version_num = '0037';
+CREATE TABLE rule_removals ( id BIGSERIAL NOT NULL, removed_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (id) );
+UPDATE alembic_version SET version_num='0039' WHERE alembic_version.version_num = '0038';

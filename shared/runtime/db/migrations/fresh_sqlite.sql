@@ -1,4 +1,4 @@
--- Written by `make schemas` from the migrations whose digest is f1da92569f9df491.
+-- Written by `make schemas` from the migrations whose digest is 038255f012692b4f.
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
 CREATE TABLE jobs ( id TEXT NOT NULL, name TEXT NOT NULL, tags TEXT NOT NULL, created_at DOUBLE NOT NULL, PRIMARY KEY (id) );
 CREATE TABLE launches ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, job_id TEXT NOT NULL, number BIGINT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, state TEXT NOT NULL, settings TEXT NOT NULL, metadata TEXT NOT NULL, fingerprint TEXT NOT NULL, defaults_id BIGINT, started_at DOUBLE NOT NULL, ended_at DOUBLE, paused_at DOUBLE, deadline DOUBLE, attended_until DOUBLE, stopped_by TEXT, sealing BOOLEAN DEFAULT 0 NOT NULL, logged BOOLEAN DEFAULT 0 NOT NULL, items BIGINT DEFAULT 0 NOT NULL, bytes BIGINT DEFAULT 0 NOT NULL, last_sent_seed BIGINT DEFAULT 0 NOT NULL, last_sent_capture BIGINT DEFAULT 0 NOT NULL, last_sent_document BIGINT DEFAULT 0 NOT NULL, checkpointed_at DOUBLE , idle_seconds DOUBLE DEFAULT 0 NOT NULL, imported_at DOUBLE, backlog_due_at DOUBLE, seeds_to_come BIGINT DEFAULT 0 NOT NULL);
@@ -213,5 +213,6 @@ CREATE INDEX seeds_claimed ON seeds (launch_id, claimed_until) WHERE claimed_unt
 CREATE INDEX urls_deferred_by_origin ON urls (origin_id) WHERE state = 'deferred';
 CREATE INDEX origins_blocked ON origins (id) WHERE robots_error IS NOT NULL AND robots_cause = 'blocked';
 CREATE INDEX stopped_pages_by_branch ON stopped_pages (launch_id, seed_id, family);
-INSERT INTO "alembic_version" VALUES('0038');
+CREATE TABLE rule_removals ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, removed_at DOUBLE NOT NULL );
+INSERT INTO "alembic_version" VALUES('0039');
 INSERT INTO "tallied" VALUES(0);

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hirsel.shared.archive.access_rules import RuleCache, Rules, read_rule
+from hirsel.shared.archive.access_rules import RuleCache, Rules, read_rule, remove_rule
 from hirsel.shared.base.errors import InputError
 from tests.hirsel.server.archive.support import withhold
 
@@ -84,3 +84,11 @@ def test_a_rule_lapses_in_a_running_server(services):
         assert cache.current(tx).withholds("http://a.test/", "20260101000000")
         tx.now += 100 * 366 * 86400
         assert not cache.current(tx).withholds("http://a.test/", "20260101000000")
+
+
+def test_a_running_server_sees_that_an_older_rule_has_gone(services):
+    older, cache = withhold(services, "a.test"), RuleCache()
+    withhold(services, "b.test")
+    assert services.db.query(cache.current).withholds("http://a.test/", "20260101000000")
+    services.db.apply(remove_rule, older)
+    assert not services.db.query(cache.current).withholds("http://a.test/", "20260101000000")
