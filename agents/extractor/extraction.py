@@ -67,16 +67,13 @@ class _Batch:
         self.blocks: dict[int, tuple[ScopeRule, ...]] = {
             launch_id: blocks_on(tx, launch_id) for launch_id in {page.launch_id for page in self.pages}
         }
-        self.domain_crawls = {
-            launch.id: (launch, crawl)
-            for launch in launches.load(tx, self.blocks).values()
-            if (crawl := launch.settings.domains)
-        }
+        owners = launches.load(tx, self.blocks).values()
+        self.domain_crawls = {each.id: (each, crawl) for each in owners if (crawl := each.settings.domains)}
         self.traps = TrapWatch(tx, self.pages, self.seeds)
         self.views = ViewWatch(self.seeds)
         self.viewers = ViewerParts(self.pages, self.seeds)
         self.render_choice = RenderChoice(tx, self.pages, self.seeds)
-        self.narrowing = SpiderRules(tx, self.pages, self.seeds)
+        self.narrowing = SpiderRules(tx, self.pages, self.seeds, [each.settings for each in owners])
         self.harvest = Harvest(link_cache, self.domain_crawls)
         self.left_out = LeftOut(self.domain_crawls)
         self._link_cache = link_cache

@@ -9,8 +9,8 @@ from hirsel.shared.frontier.admit.admission import Candidate
 from hirsel.shared.frontier.admit.domain_pages import is_full, within_limits
 from hirsel.shared.frontier.admit.embedded_pages import kept_apart
 from hirsel.shared.frontier.admit.pages import FetchedPage
-from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.seeds import SeedRow
+from hirsel.shared.rules.job_model import JobSettings
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.spider_kinds import LINK, has_items
 from hirsel.shared.web.links import Hop
@@ -34,9 +34,10 @@ def explain_absence(tx: Tx, seed: SeedRow, url: str) -> str | Remark | None:
 class SpiderRules:
     """Applies spiders' and crawl requests' rules to one batch of pages. An ordinary job's links are unchanged."""
 
-    def __init__(self, tx: Tx, pages: Sequence[FetchedPage], seed_ids: Collection[int]) -> None:
-        owners = launches.load(tx, {page.launch_id for page in pages}).values()
-        steered = any(has_items(launch.settings) for launch in owners)
+    def __init__(
+        self, tx: Tx, pages: Sequence[FetchedPage], seed_ids: Collection[int], jobs: Collection[JobSettings]
+    ) -> None:
+        steered = any(map(has_items, jobs))
         self._senders = senders.of_seeds(tx, seed_ids) if steered else {}
         self._chosen = parses.chosen_links(tx, [page.id for page in pages]) if steered else {}
 

@@ -98,6 +98,8 @@ class References:
 
     def resolve_into(self, found: Found, url: str, base: str | None = None, encoding: str = "utf-8") -> None:
         """Resolves the references into `found`. `url` is the document's, and `base` that of its <base>, if any."""
+        if not self.hops:
+            return
         base = base or url
         directory = base[: base.partition("?")[0].rfind("/") + 1]
         # Menus mostly name pages in full or from the root, and so are the same in every directory.

@@ -47,6 +47,13 @@ def test_prose_is_not_taken_for_a_control():
     assert template(script("go()") + "<p>The x-axis is up-to-date.</p>") == template(script("go()"))
 
 
+def test_settings_count_though_a_long_string_after_them_is_cut_off():
+    def page(switch):
+        return template(script(f'x = {{"hasMap": {switch}, "html": "' + r"<a b=\"c\">" * 9000 + '"}'))
+
+    assert page("true") == page("true") != page("false")
+
+
 def test_titles_ids_and_versions_do_not_tell_pages_apart():
     def article(title, n):
         settings = f'CONF={{"title":"{title}","id":{n},"categories":["{title}"],"request":"ab{n}"}}'
