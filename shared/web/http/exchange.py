@@ -18,7 +18,7 @@ _STEPS = [
 
 
 def sha1_label(digest: bytes) -> str:
-    """A digest as `sha1:BASE32`. Runs three times per URL, and is five times as fast as `base64.b32encode`."""
+    """A digest as `sha1:BASE32`. Runs three times per URL, and is three times as fast as `base64.b32encode`."""
     number = int.from_bytes(digest)
     for upper_halves, factor in _STEPS:
         number += (number & upper_halves) * factor
