@@ -139,7 +139,8 @@ def _body(headers: Headers, data: bytes, bodies: Bodies) -> tuple[str | None, st
 
 def _links(url: str, status: int, headers: Headers, data: bytes) -> list[Link]:
     """The response's outlinks, without its subresources."""
-    found = find_links(url, status, [header for header in headers if header[0] not in _CODINGS], [data])
+    decoded = [header for header in headers if header[0] not in _CODINGS]
+    found = find_links(url, status, decoded, [data], want_guesses=False)
     texts = _anchor_texts(url, headers, data) if found.kind == "html" else {}
     hops = found.links.items()
     return [Link(link, texts.get(link, "")) for link, hop in hops if hop is not Hop.EMBED or link in texts]

@@ -165,7 +165,8 @@ def _read_page(record: FileRecord, capture: ImportedCapture, address: str) -> It
         yield record.redirect, Hop.REDIRECT
     elif record.mime in (*_PAGE_TYPES, None) and record.start:
         headers = record.headers or [("content-type", record.fields.get("content-type", ""))]
-        found = find_links(address, capture.status, headers if record.mime else record.headers, record.start)
+        headers = headers if record.mime else record.headers
+        found = find_links(address, capture.status, headers, record.start, want_guesses=False)
         capture.kind, capture.title = found.kind, storable(found.title)
         if capture.status < 300:
             yield from found.links.items()

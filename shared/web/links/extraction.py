@@ -81,6 +81,7 @@ def find_links(
     *,
     expect_sitemap: bool = False,
     want_text: bool = False,
+    want_guesses: bool = True,
     cap: Cap = NO_CAP,
     captured_at: float | None = None,
     size: int = 0,
@@ -116,7 +117,7 @@ def find_links(
         elif viewer := read_descriptor(url, content.read):
             found.viewer = viewer
         else:
-            _read_body(found, url, headers, content, size, expect_sitemap, want_text, loaded_by)
+            _read_body(found, url, headers, content, size, expect_sitemap, want_text, want_guesses, loaded_by)
     if found.links.get(url) is Hop.REDIRECT:
         found.links[url] = Hop.LINK  # a page that reloads itself has not moved
     return found
@@ -147,6 +148,7 @@ def _read_body(
     size: int,
     expect_sitemap: bool,
     want_text: bool,
+    want_guesses: bool,
     loaded_by: str | None,
 ) -> None:
     form = format_of(url, headers, body, expect_sitemap)
@@ -166,12 +168,15 @@ def _read_body(
     try:
         if form in ("html", "xhtml", "svg"):
             page = page_source(headers, data, syntax)
-            read_markup(found, url, page, is_xml=form != "html", want_text=want_text and form != "svg")
+            want_text &= form != "svg"
+            read_markup(
+                found, url, page, is_xml=form != "html", want_text=want_text, want_guesses=want_guesses
+            )
             found.login_form = look_of_login_form(page)
         else:
             text, encoding = decode(headers, data, syntax)
             _read_other(found, url, form, text, encoding, expect_sitemap)
-            if form in ("xml", "script", "json"):
+            if want_guesses and form in ("xml", "script", "json"):
                 add_file_guesses(found, url, form, text, loaded_by)
                 if form != "script" and len(data) > limit and found.guesses:
                     found.has_more_guesses |= any(mentions_in(text[-_TAIL:]))

@@ -53,7 +53,9 @@ _NULS = re.compile("\0+")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 
 
-def read_markup(found: Found, url: str, page: PageSource, *, is_xml: bool, want_text: bool) -> None:
+def read_markup(
+    found: Found, url: str, page: PageSource, *, is_xml: bool, want_text: bool, want_guesses: bool
+) -> None:
     if is_xml:
         add_stylesheet_instructions(found, url, page.text)
         text, is_expanded = expand_entities(page.text)
@@ -71,7 +73,8 @@ def read_markup(found: Found, url: str, page: PageSource, *, is_xml: bool, want_
         references, title = plain
         references.resolve_into(found, url, encoding=page.encoding)
         found.title = _as_title(title)
-        add_page_guesses(found, url, None, page, tokens)
+        if want_guesses:
+            add_page_guesses(found, url, None, page, tokens)
         return
     document = _Document(found, url, page.encoding, time.thread_time() + MAX_PARSE_SECONDS, depth=0)
     texts, room = [], MAX_TEXT_LENGTH if want_text else 0
@@ -82,7 +85,8 @@ def read_markup(found: Found, url: str, page: PageSource, *, is_xml: bool, want_
             texts.append(_visible_text(tree, room))
             room -= len(texts[-1])
     document.finish()
-    add_page_guesses(found, url, document.base, page, tokens)
+    if want_guesses:
+        add_page_guesses(found, url, document.base, page, tokens)
     found.title = document.title
     found.text = " ".join(filter(None, texts))
 
