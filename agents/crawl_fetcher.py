@@ -26,7 +26,7 @@ def claim_offers(fetcher: Fetcher, batch: list[Offers]) -> list[Output]:
 
 
 def run(services: Services, stop: threading.Event) -> None:
-    # The recorder holds the database's write lock, and should not wait 5 ms for the GIL at every statement.
+    # The recorder holds locks in the database, and should not wait 5 ms for the GIL at every statement.
     sys.setswitchinterval(0.001)
     # Once glibc has freed so large a block, it keeps twice as much for reuse. Otherwise each batch of bodies
     # goes back to the kernel, and is faulted in again page by page.

@@ -1,4 +1,4 @@
-"""Trap detection for one batch. Pages are sketched as they are read, and judged under the write lock."""
+"""Trap detection for one batch. Pages are sketched as they are read, and judged under their seeds' locks."""
 
 from collections.abc import Collection, Mapping, Sequence
 

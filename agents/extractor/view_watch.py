@@ -1,4 +1,4 @@
-"""Tells views from content in one batch. Pages are surveyed as they are read, and judged under the write lock."""
+"""Tells views from content in one batch. Pages are surveyed as they are read, and judged under their seeds' locks."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence

@@ -1,6 +1,6 @@
 """Reading a launch's captures in order, from any point.
 
-Captures are written under a lock, so ids are in commit order: none can appear later with a lower id.
+Captures are committed in the order of their ids: none can appear later with a lower id.
 """
 
 import re

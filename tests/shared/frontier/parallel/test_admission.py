@@ -3,7 +3,7 @@
 from functools import partial
 
 from hirsel.agents.indexer.agent import index_captures
-from hirsel.shared.curation.takedowns.requests import TakedownRequest, take_down
+from hirsel.shared.curation.takedowns import requests
 from hirsel.shared.frontier import origins
 from hirsel.shared.frontier.admit import branches, pages
 from hirsel.shared.frontier.admit.branches import Key
@@ -64,8 +64,8 @@ def test_a_link_that_is_admitted_while_its_host_is_being_lent_is_not_forgotten(c
     a, b = crawl.leases()
     crawl.commit(a, f"<img src={B}logo>")()
     crawl.commit(b, state="queued", tried=False)()
-    assert together(writers, crawl.lend, crawl.extraction(A)) == ("waiting", 0)
-    assert crawl.rows("SELECT state FROM origins WHERE host = 'b.test'") == [("ready",)]
+    assert together(writers, crawl.extraction(A), crawl.lend) == ("waiting", 0)
+    assert crawl.rows(f"SELECT state FROM urls WHERE url = '{B}logo'") == [("leased",)]
 
 
 def test_trap_detection_counts_the_pages_of_both_extractors(crawl, writers):
@@ -141,13 +141,18 @@ def test_the_indexer_holds_no_capture_while_it_waits_for_another(crawl, writers)
     assert len(crawl.rows("SELECT url FROM cdx")) == 2
 
 
-def test_a_takedown_finds_a_copy_that_was_being_indexed(crawl, writers):
-    crawl.launch(A, f"{A}copy")
-    fetch_all(crawl, prose("the fold"))
+def test_a_takedown_finds_a_copy_that_came_after_its_survey_and_is_being_indexed(crawl, writers, monkeypatch):
+    page = prose("the fold") + "<a href=copy></a>"
+    crawl.launch(A)
+    fetch_all(crawl, page)
     indexing(crawl, A)()
-    taking_down = partial(take_down, crawl.services, TakedownRequest(A), "curator")
+    surveyed = requests.survey_copies(crawl.services, A, ())
+    monkeypatch.setattr(requests, "survey_copies", lambda *_, **__: surveyed)
+    crawl.extraction(A)()
+    fetch_all(crawl, page)
+    taking_down = partial(requests.take_down, crawl.services, requests.TakedownRequest(A), "curator")
     assert together(writers, indexing(crawl, f"{A}copy"), taking_down)[0] == "waiting"
-    assert crawl.rows("SELECT url FROM access_rules ORDER BY url") == [(A,), (f"{A}copy",)]
+    assert crawl.rows("SELECT url FROM access_rules ORDER BY url")[:2] == [(A,), (f"{A}copy",)]
 
 
 def test_a_host_that_is_woken_without_its_lock_does_not_lose_a_link_that_came_meanwhile(crawl, writers):

@@ -100,20 +100,36 @@ def test_a_commit_that_is_sent_twice_at_once_counts_once(crawl, writers):
     assert (crawl.rows(PAGES), crawl.rows("SELECT items FROM launches")) == ([(A,)], [(1,)])
 
 
-def test_a_lease_cannot_expire_between_its_holders_check_and_its_commit(crawl, writers):
+def overdue_lease(crawl):
+    """A lease that is past its time, and a rate-limiter's round that would end it."""
+
+    def expire(tx):
+        tx.lock(tokens=["a.test"])
+        releases.expire(tx, 8)
+
     crawl.launch(A)
     (lease,) = crawl.leases()
     crawl.db.apply(Tx.run, "UPDATE leases SET expires_at = 0")
+    return lease, partial(crawl.db.in_parallel, expire)
+
+
+def test_a_lease_cannot_expire_between_its_holders_check_and_its_commit(crawl, writers):
+    lease, expire = overdue_lease(crawl)
     holder = writers.start(crawl.commit(lease, ends=False), (outcomes, "_close_urls"))
-
-    def expire(tx):
-        tx.lock(tokens=["b.test"])  # as a round that has woken some other host
-        releases.expire(tx, 8)
-
-    expiry = writers.start(partial(crawl.db.in_parallel, expire))
+    expiry = writers.start(expire)
     assert expiry.state == "waiting"
     holder.result(), expiry.result()
     assert crawl.rows("SELECT state, expiries FROM urls WHERE tier > 0") == [("fetched", 0)]
+
+
+def test_a_lease_that_is_renewed_at_the_last_moment_does_not_expire(crawl, writers):
+    lease, expire = overdue_lease(crawl)
+    holder = writers.start(
+        partial(crawl.db.in_parallel, claims.renew, [lease], "ewe", time.monotonic()), WORK_DONE
+    )
+    expiry = writers.start(expire)
+    assert (list(holder.result()), expiry.result()) == ([lease.id], None)
+    assert crawl.rows("SELECT id FROM leases") == [(lease.id,)]
 
 
 def test_a_lease_that_has_expired_meanwhile_changes_no_url(crawl, writers):
@@ -215,7 +231,9 @@ def test_hosts_of_one_domain_may_set_and_delete_the_same_cookies(crawl, writers)
     def cookie(name, value, expires=None):
         return Cookie("fold.test", "/", name, value, False, False, expires)
 
-    first = writers.start(crawl.commit(a, cookies=[cookie("x", "old"), cookie("y", "old")]), WORK_DONE)
+    first = writers.start(
+        crawl.commit(a, cookies=[cookie("x", "old"), cookie("y", "old")]), (outcomes, "_close_urls")
+    )
     second = writers.start(crawl.commit(b, cookies=[cookie("y", "", 1.0), cookie("x", "new")]))
     first.result(), second.result()
     ((stored,),) = crawl.rows("SELECT cookie FROM cookies")
