@@ -6,8 +6,10 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, redirect_stdout, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
+from more_itertools import chunked
 from msgspec import structs
 
 from hirsel.cli.after_launch import wind_up
@@ -28,6 +30,7 @@ from hirsel.shared.frontier import crawl_log
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.frontier.steer.changes import Effect, steer
+from hirsel.shared.runtime.db import batches
 from hirsel.shared.runtime.db.database import Tx
 from hirsel.shared.runtime.services import Services, open_services
 from hirsel.shared.runtime.settings import Settings
@@ -153,14 +156,16 @@ class _Check:
         return [gap for identity, gap in found.items() if identity not in self._tried]
 
     def _queue(self, gaps: list[Gap]) -> None:
-        def change(tx: Tx, launch: Launch) -> Effect:
+        def change(batch: list[Gap], tx: Tx, launch: Launch) -> Effect:
             if launch.id != self._launch_id:
                 require_patchable(tx, launches.get(tx, self._launch_id))
             launches.attend(tx, launch.id)
-            return queue_gaps(tx, launch, gaps)
+            return queue_gaps(tx, launch, batch)
 
         self._tried.update(gap.request.identity for gap in gaps)
-        self._say(f"Round {self._tally.rounds}: {steer(self._services, self._run.job, change).detail}")
+        for batch in chunked(gaps, batches.AT_ONCE):
+            steered = steer(self._services, self._run.job, partial(change, batch))
+            self._say(f"Round {self._tally.rounds}: {steered.detail}")
 
     def _run_patch(self, team: Team) -> None:
         with self._services.db.read() as tx:

@@ -13,6 +13,7 @@ from msgspec import Struct, structs
 from hirsel.shared.runtime.db import batches
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 
+WHOLE_LAUNCH = "launch_id = :launch_id"
 _COMPARED = 50  # of a launch's newest sweeps, when looking for one that is the same
 
 
@@ -38,11 +39,11 @@ class Sweep(Struct, kw_only=True, tag_field="kind"):
 
     @property
     def its_seeds(self) -> str:
-        return "launch_id = :launch_id" if self.seed_ids is None else "id IN :seed_ids"
+        return WHOLE_LAUNCH if self.seed_ids is None else "id IN :seed_ids"
 
     @property
     def its_urls(self) -> str:
-        return "launch_id = :launch_id" if self.seed_ids is None else "seed_id IN :seed_ids"
+        return WHOLE_LAUNCH if self.seed_ids is None else "seed_id IN :seed_ids"
 
 
 class Stage(NamedTuple):
@@ -59,6 +60,11 @@ class Stage(NamedTuple):
         # CASE and `+ 0` leave the planner only the index that `within` is written for.
         sql = f"""SELECT id FROM {self.table} WHERE {self.within}
                   AND CASE WHEN id > :after AND ({self.which}) THEN 1 END = 1 ORDER BY id + 0 LIMIT :most"""
+        if (
+            self.within == WHOLE_LAUNCH and sweep.after
+        ):  # goes on by id, or each search would read the whole launch
+            sql = f"""SELECT id FROM {self.table} WHERE id > :after
+                      AND CASE WHEN {WHOLE_LAUNCH} AND ({self.which}) THEN 1 END = 1 ORDER BY id LIMIT :most"""
         return tx.column(sql, most=most, **structs.asdict(sweep))
 
     def apply(self, tx: Tx, sweep: Sweep, ids: list[int]) -> None:

@@ -1,6 +1,7 @@
 """Adds URLs to the frontier. A URL that is found again moves up its queue, and keeps the lower hop count and cost."""
 
 from collections.abc import Collection, Sequence
+from operator import itemgetter
 from typing import Any
 
 from msgspec import Struct
@@ -329,7 +330,11 @@ def _columns(entry: _Entry) -> dict[str, Any]:
 
 def _note_fronts(tx: Tx, fronts: list[tuple[Candidate, _Entry]]) -> None:
     """A seed's verdict rests on the last URL in its chain of redirects."""
-    tx.each(
-        "UPDATE seeds SET front_id = :url, front_depth = :depth WHERE id = :seed AND front_depth <= :depth",
-        [{"url": entry.id, "depth": len(found.way.path), "seed": found.seed.id} for found, entry in fronts],
+    rows = [{"id": it.seed.id, "front_id": entry.id, "front_depth": len(it.way.path)} for it, entry in fronts]
+    last = {row["id"]: row for row in sorted(rows, key=itemgetter("front_depth"))}
+    tx.update(
+        "seeds",
+        """front_id = CASE WHEN seeds.front_depth <= :front_depth THEN :front_id ELSE seeds.front_id END,
+           front_depth = GREATEST(seeds.front_depth, :front_depth)""",
+        list(last.values()),
     )

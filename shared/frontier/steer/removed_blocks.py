@@ -21,7 +21,7 @@ from hirsel.shared.frontier.launch.stops import leave_urls
 from hirsel.shared.frontier.steer import change_log
 from hirsel.shared.frontier.steer.changes import Effect, Steering, steer_by
 from hirsel.shared.frontier.steer.restarts import reweigh_seeds, rewind_idle_clocks
-from hirsel.shared.frontier.sweeps import Deletion, Stage
+from hirsel.shared.frontier.sweeps import WHOLE_LAUNCH, Deletion, Stage
 from hirsel.shared.rules.block_patterns import matched_by
 from hirsel.shared.rules.job_model import AddedBlock, ScopeRule
 from hirsel.shared.runtime.db.database import Tx
@@ -79,9 +79,9 @@ class BlockRemoval(Steering, tag="unblock", kw_only=True):
         return [
             Stage("seeds", self.its_seeds, self._reset),
             self.requeue_among(self.its_urls),
-            Deletion("blocked_links", "launch_id, key", "launch_id = :launch_id"),
+            Deletion("blocked_links", "launch_id, key", WHOLE_LAUNCH),
             Stage("urls", self.its_urls, self._unblock, is_blocked, sift=self._matching),
-            Stage("captures", "launch_id = :launch_id AND id > :after", _read_again),
+            Stage("captures", WHOLE_LAUNCH, _read_again),
         ]
 
     def conclusion(self, tx: Tx) -> str:

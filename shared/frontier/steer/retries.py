@@ -21,7 +21,7 @@ from hirsel.shared.frontier.steer.restarts import (
     reweigh_seeds,
     rewind_idle_clocks,
 )
-from hirsel.shared.frontier.sweeps import Stage
+from hirsel.shared.frontier.sweeps import WHOLE_LAUNCH, Stage
 from hirsel.shared.frontier.urls import RETRIES_USED_UP, ROBOTS_UNREACHABLE, UrlRow, urls_where
 from hirsel.shared.rules.causes import LOGIN_LOST, WALL
 from hirsel.shared.rules.login_urls import site_key
@@ -74,9 +74,8 @@ class FailureRetry(Steering, tag="retry", kw_only=True):
         stages = [Stage("seeds", "id IN :locked_out", log_in), self.failures()]
         if not self.frees_all:
             return [*stages, self.requeue_among(self.its_urls)]
-        everything = "launch_id = :launch_id"
-        stopped = Stage("seeds", everything, self._reweigh, "stopped_by IS NOT NULL")
-        return [*stages, stopped, self.requeue_among(everything)]
+        stopped = Stage("seeds", WHOLE_LAUNCH, self._reweigh, "stopped_by IS NOT NULL")
+        return [*stages, stopped, self.requeue_among(WHOLE_LAUNCH)]
 
     def failures(self) -> Stage:
         if self.url_id:
