@@ -25,6 +25,7 @@ from hirsel.shared.runtime.worker import Output, patiently, publish_all
 
 TICK = 0.1  # seconds between looks at the clocks, while any launch is open
 IDLE_TICK = 5.0
+FIRST_STOP_CHECK = 0.015
 IDLE_STOP_CHECK = 1.0
 REISSUE_EVERY = 2.0
 STALL = 3.0
@@ -133,7 +134,7 @@ def run(services: Services, stop: threading.Event) -> None:
         while not stop.is_set():
             wake_at = time.monotonic() + patiently(limiter.step, stop)
             # Wait in short steps to notice a stop, which is likeliest just after a launch has ended.
-            check = TICK
+            check = FIRST_STOP_CHECK
             while not (news.wait(min(check, wake_at - time.monotonic())) or stop.is_set()):
                 if time.monotonic() >= wake_at:
                     break

@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 
 from hirsel.cli.after_launch import agents_not_needed, wind_up
 from hirsel.cli.commands.common import say, warn
@@ -23,13 +23,14 @@ from hirsel.shared.frontier.launch import backlog, launches, memberships, new_la
 from hirsel.shared.frontier.launch.launches import Launch
 from hirsel.shared.rules.job_model import JobSpec
 from hirsel.shared.runtime.agent_variables import DATABASE_URL
+from hirsel.shared.runtime.db.database import ENDINGS
 from hirsel.shared.runtime.heartbeats.logs import log_as
 from hirsel.shared.runtime.services import Services, open_services
 from hirsel.shared.runtime.settings import Settings
 from hirsel.shared.runtime.spider_kinds import has_items
 from hirsel.shared.runtime.worker import patiently
 
-_LOOK_EVERY = 0.05
+_LOOK_EVERY = 0.1
 _SHOW_EVERY = 1.0
 _SHARE_FOR_COUNTING = 0.01  # the share of time spent counting a long queue for the progress line
 _SHOW_AT_LEAST_EVERY = 4.0
@@ -139,8 +140,11 @@ def watch(services: Services, team: Team, launch: Launch, stop: threading.Event,
                 team.include("render")
 
     display = Display()
-    with nullcontext() if quiet else display:
-        while not (stop.wait(_LOOK_EVERY) or patiently(has_ended, stop)):
+    with nullcontext() if quiet else display, closing(services.db.listen(ENDINGS)) as endings:
+        while True:
+            endings.wait(_LOOK_EVERY)
+            if stop.is_set() or patiently(has_ended, stop):
+                return
             if time.monotonic() >= show_at:
                 team.tend()
                 patiently(attend_and_show, stop)

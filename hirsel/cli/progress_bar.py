@@ -1,5 +1,6 @@
 """A progress bar for a command's own work."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -7,6 +8,9 @@ from contextlib import contextmanager
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """Gives a function that takes how much is done, and of how much. The bar shows only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _done, _of: None
+        return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

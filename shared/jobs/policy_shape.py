@@ -150,9 +150,11 @@ POLICY = record(
 )
 
 
+_PARTS = {each.name: each.type for each in structs.fields(job_model.Policy) if is_model(each.type)}
+
+
 def build_policy(values: Values) -> job_model.Policy:
-    parts = {each.name: each.type for each in structs.fields(job_model.Policy) if is_model(each.type)}
     fields = given(values)
     return job_model.Policy(
-        **fields | {key: part(**given(fields[key])) for key, part in parts.items() if key in fields}
+        **fields | {key: part(**given(fields[key])) for key, part in _PARTS.items() if key in fields}
     )

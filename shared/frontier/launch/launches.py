@@ -14,7 +14,7 @@ from hirsel.shared.frontier import pruned, seed_checks
 from hirsel.shared.frontier.launch.stops import stop_launch, wake_paused
 from hirsel.shared.frontier.steer import change_log
 from hirsel.shared.rules.job_model import JobSettings
-from hirsel.shared.runtime.db.database import FRONTIER, LAUNCHES, Tx
+from hirsel.shared.runtime.db.database import ENDINGS, FRONTIER, LAUNCHES, Tx
 
 UNFINISHED = ("running", "paused", "interrupted")
 IMPORTING = "importing"  # the state of an imported launch until it is finished
@@ -308,3 +308,4 @@ def _finish_if_stored(tx: Tx, launch_id: int) -> None:
         id=launch_id,
         now=tx.now,
     )
+    tx.ring(ENDINGS)

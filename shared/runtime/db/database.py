@@ -20,6 +20,7 @@ from hirsel.shared.runtime.settings import Settings
 # Topics for `Tx.ring`, which wakes their listeners when the transaction commits.
 FRONTIER = "frontier"  # there may be something to lease, or a launch to finish
 LAUNCHES = "launches"  # fetchers may have WARCs to seal or leases to give back
+ENDINGS = "endings"  # a launch has ended
 
 P = ParamSpec("P")
 T = TypeVar("T")
