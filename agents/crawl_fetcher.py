@@ -1,6 +1,5 @@
 """Claims leases, and captures their URLs into WARCs."""
 
-import gc
 import sys
 import threading
 from functools import partial
@@ -15,7 +14,6 @@ from hirsel.shared.runtime.worker import Output, serve
 _FILES_PER_LEASE = 2  # a connection, and perhaps a spooled body
 _SPARE_FILES = 500
 _MEMORY_TO_REUSE = 16 * 2**20  # bytes
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # more than a batch holds, since nearly all go at its commit
 
 
 def claim_offers(fetcher: Fetcher, batch: list[Offers]) -> list[Output]:
@@ -31,7 +29,6 @@ def run(services: Services, stop: threading.Event) -> None:
     # Once glibc has freed so large a block, it keeps twice as much for reuse. Otherwise each batch of bodies
     # goes back to the kernel, and is faulted in again page by page.
     bytes(_MEMORY_TO_REUSE // 2)
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     capacity = min(
         services.settings.max_connections, max(8, (raise_file_limit() - _SPARE_FILES) // _FILES_PER_LEASE)
     )
