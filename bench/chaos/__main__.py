@@ -19,7 +19,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.chaos", description=__doc__)
     parser.add_argument("seeds", nargs="*", type=int, default=[1, 2, 3, 4, 5], metavar="SEED")
     parser.add_argument("--faults", type=int, default=200, help="that must land, for each seed")
-    parser.add_argument("--at-once", type=int, default=2, help="seeds, each with servers of its own")
+    parser.add_argument("--at-once", type=int, default=3, help="seeds, each with servers of its own")
     parser.add_argument("--keep", action="store_true", help="the logs, files and tables of seeds that pass")
     options = parser.parse_args()
     if options.faults < len(REQUIRED):
