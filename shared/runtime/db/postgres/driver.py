@@ -27,6 +27,7 @@ _BEGIN_EXCLUSIVE = f"{_BEGIN}; {_TAKE_TURN}; SELECT {CLOCK}"
 _BEGIN_PARALLEL = f"{_BEGIN}; SELECT pg_advisory_xact_lock_shared(hashtext('hirsel')), {CLOCK}"
 _BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT {CLOCK}"
 # Tables grow a thousandfold between two ANALYZE runs, and plans made while they were empty would scan them.
+# A bitmap scan would read and sort a host's whole queue for each lease. JIT would compile every scan that is needed.
 _SESSION = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; SET random_page_cost = 1"
 _PLANS_LAST = (2.0, 300.0)  # seconds; plans last as long as the connection's age, within these bounds
 _NOTICING_OUTAGES = {
