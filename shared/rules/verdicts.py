@@ -1,6 +1,6 @@
 """Whether a seed was captured whole, and if not, why."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct, field
 
@@ -9,17 +9,10 @@ from hirsel.shared.rules.causes import LOGIN_LOST, WALL, Cause, remedy_for, stop
 from hirsel.shared.rules.shortfalls import A_FEW, Losses, ShortfallCause, shortfalls
 from hirsel.shared.rules.walls import REFUSALS
 
-SeedOutcome = Literal["complete", "partial", "limit", "blocked", "failed", "running", "cancelled"]
+# Worst first. The overview of jobs lists those up to `limit` as trouble.
+SeedOutcome = Literal["failed", "blocked", "partial", "limit", "cancelled", "running", "complete"]
 
-WORST_FIRST: tuple[SeedOutcome, ...] = (
-    "failed",
-    "blocked",
-    "partial",
-    "limit",
-    "cancelled",
-    "running",
-    "complete",
-)
+WORST_FIRST: tuple[SeedOutcome, ...] = get_args(SeedOutcome)
 _REFUSING: tuple[Cause, ...] = ("too_many_requests", "challenge")
 
 _TOO_MANY_LOST = 0.2

@@ -1,6 +1,7 @@
 """The queues, and the messages that they carry. The schemas in schemas/ are generated from these."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -9,10 +10,10 @@ from msgspec import Struct
 
 from hirsel.shared.runtime import scrapy_messages as scrapy_cluster
 
-URIS_TO_CRAWL = "uris-to-crawl"
 QUEUE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:-]{0,199}")
 
 URIS_TO_RENDER = "uris-to-render"
+URIS_TO_CRAWL = "uris-to-crawl"
 LEASES_TO_FETCH = "leases-to-fetch"
 LEASES_TO_RENDER = "leases-to-render"
 CAPTURES_TO_EXTRACT = "captures-to-extract"
@@ -29,26 +30,6 @@ SIPS_TO_SUBMIT = "sips-to-submit"
 GENERATE_CDX_FOR_SIP = "generate-cdx-for-sip"
 SUBMISSION_TO_VERIFY = "submission-to-verify"
 CHECK_UPDATED_ACCESS_CDX = "check-updated-access-cdx-for-sip"
-QUEUES = (
-    URIS_TO_RENDER,
-    URIS_TO_CRAWL,
-    LEASES_TO_FETCH,
-    LEASES_TO_RENDER,
-    CAPTURES_TO_EXTRACT,
-    URIS_TO_INDEX,
-    URIS_TO_CHECK,
-    DOCUMENTS_TO_CATALOGUE,
-    CRAWL_REQUESTS,
-    CRAWL_REPLIES,
-    CRAWLED_ITEMS,
-    SPIDER_LINK,
-    CHECKPOINTS_TO_PACKAGE,
-    PACKAGE_TO_SIP,
-    SIPS_TO_SUBMIT,
-    GENERATE_CDX_FOR_SIP,
-    SUBMISSION_TO_VERIFY,
-    CHECK_UPDATED_ACCESS_CDX,
-)
 
 
 class Batch(Struct, frozen=True):
@@ -198,6 +179,7 @@ class Cipd(Struct, frozen=True, rename="camel", omit_defaults=True):
 
 decode_offers = msgspec.json.Decoder(Offers).decode
 decode_captures = msgspec.json.Decoder(Captures).decode
+_decode_package = msgspec.json.Decoder(Cipd).decode
 
 
 def decode_uris(body: bytes) -> Uris | scrapy_cluster.Request:
@@ -224,6 +206,39 @@ def decode_documents(body: bytes) -> Documents | LoggedDocument:
     if "documents" in fields:
         return msgspec.convert(fields, Documents)
     return msgspec.convert(fields, LoggedDocument, strict=False)
+
+
+# Every queue, with what reads its messages. Installed spiders have queues too, which carry captures.
+_DECODERS: dict[str, Callable[[bytes], object]] = {
+    URIS_TO_RENDER: decode_uris,
+    URIS_TO_CRAWL: decode_uris,
+    LEASES_TO_FETCH: decode_offers,
+    LEASES_TO_RENDER: decode_offers,
+    CAPTURES_TO_EXTRACT: decode_captures,
+    URIS_TO_INDEX: decode_to_index,
+    URIS_TO_CHECK: decode_checks,
+    DOCUMENTS_TO_CATALOGUE: decode_documents,
+    CRAWL_REQUESTS: scrapy_cluster.decode_request,
+    CRAWL_REPLIES: bytes,  # other programs read these two
+    CRAWLED_ITEMS: bytes,
+    SPIDER_LINK: decode_captures,
+    CHECKPOINTS_TO_PACKAGE: msgspec.json.Decoder(Checkpoint).decode,
+    PACKAGE_TO_SIP: _decode_package,
+    SIPS_TO_SUBMIT: _decode_package,
+    GENERATE_CDX_FOR_SIP: _decode_package,
+    SUBMISSION_TO_VERIFY: _decode_package,
+    CHECK_UPDATED_ACCESS_CDX: _decode_package,
+}
+QUEUES = tuple(_DECODERS)
+
+
+def is_readable(queue: str, body: bytes) -> bool:
+    """Whether a message is in a form that its queue's agent reads. One that is not would only be parked again."""
+    try:
+        _DECODERS.get(queue, decode_captures)(body)
+    except Exception:  # as in the worker, which parks a message for any error in reading it
+        return False
+    return True
 
 
 SCHEMAS: dict[str, type] = {

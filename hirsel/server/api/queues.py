@@ -15,7 +15,7 @@ from hirsel.shared.base.errors import NotFound
 from hirsel.shared.base.masks import mask_credentials, masked
 from hirsel.shared.base.problems import shown
 from hirsel.shared.base.words import counted
-from hirsel.shared.runtime.message_forms import is_readable
+from hirsel.shared.runtime.messages import is_readable
 from hirsel.shared.runtime.spider_kinds import all_queues
 
 DEEPEST = 10_000  # a broker can only be read from the front of a queue
