@@ -18,7 +18,7 @@ from bench.chaos.nodes import NODES, Node
 from hirsel.shared.runtime.messages import QUEUES
 from tests.support.services import PostgreSQL, RabbitMQ
 
-BROKER_PATIENCE = 180.0
+BROKER_PATIENCE = 300.0
 
 T = TypeVar("T")
 

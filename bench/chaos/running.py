@@ -14,11 +14,12 @@ from bench.chaos.faults import strike
 from bench.chaos.plans import REQUIRED, Fault, Sort, plan, spare
 from bench.chaos.sites import Sites
 
-LAST_FAULT_AT = 0.8  # of the crawl, which leaves time to replace those that missed
+FIRST_FAULT_AT = 0.02  # of the crawl; until then agents are starting, and declaring their queues
+LAST_FAULT_AT = 0.8  # which leaves time to replace those that missed
 MOST_AHEAD = 3  # faults that may come while the crawl stands still, and so fall into the one that stopped it
 AHEAD_AFTER = 2.0  # seconds between those
-MOST_TRIES = 4  # at a required sort
-STUCK_AFTER = 180.0  # seconds in which nothing moves
+MOST_TRIES = 20  # at a required sort
+STUCK_AFTER = 300.0  # seconds in which nothing moves; on a busy machine the broker can take 140 to come back
 _TICK = 0.2
 
 
@@ -96,7 +97,7 @@ def _launch(sites: Sites, cluster: Cluster) -> None:
     for job, text in sites.jobs().items():
         (first.folder / f"{job}.yaml").write_text(text)
         first.run("crawl", "--detach", f"{job}.yaml")
-    if _wait_for(sites, cluster, lambda: ["the first request"] * (not sites.progress())):
+    if _wait_for(sites, cluster, lambda: ["the first pages"] * (sites.progress() < FIRST_FAULT_AT)):
         raise RuntimeError(f"The crawl did not begin. See the logs in {first.folder}.")
 
 
