@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 import psycopg
+from psycopg import pq
+from psycopg.adapt import PyFormat, Transformer
+from psycopg.pq.abc import PGresult
 
 from hirsel.shared.runtime.db.drivers import LIST, PARAMETER, Parameters, lists_in, outside_quotes, row_type
 
@@ -44,23 +47,49 @@ def _statement(sql: str, types: tuple[str | None, ...]) -> _Statement:
     return _Statement(text.encode(), tuple(numbers))
 
 
+@cache
+def _row_maker(names: tuple[bytes | None, ...], declared: Any) -> Any:
+    return row_type(tuple((name or b"").decode() for name in names), declared)._make
+
+
 class Statements:
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
-        connection.prepared_max = _MOST_PREPARED
         self._cursor = psycopg.RawCursor(connection)
-        self._row_types: dict[tuple[bytes, Any], Any] = {}  # a cursor's description is slow to make
+        self._libpq = connection.pgconn
+        self._adapter = Transformer(connection)
+        self._prepared: dict[tuple[bytes, tuple[int, ...]], bytes] = {}
 
     def run(self, sql: str, parameters: Parameters, declared: Any = None) -> tuple[list[Any], int]:
-        text, values = _bound(sql, parameters)
-        cursor = self._cursor.execute(text, values, prepare=True)
-        if cursor.rownumber is None or not (rows := cursor.fetchall()):
-            return [], max(cursor.rowcount, 0)
-        if not (kind := self._row_types.get((text, declared))):
-            names = tuple(column.name for column in cursor.description or ())
-            kind = self._row_types[text, declared] = row_type(names, declared)
-        return list(map(kind._make, rows)), len(rows)
+        result, adapter = self._result_of(*_bound(sql, parameters)), self._adapter
+        if not result.ntuples:
+            return [], result.command_tuples or 0
+        adapter.set_pgresult(result)
+        make = _row_maker(tuple(map(result.fname, range(result.nfields))), declared)
+        rows: list[Any] = adapter.load_rows(0, result.ntuples, make)
+        adapter.set_pgresult(None)
+        return rows, len(rows)
+
+    def _result_of(self, text: bytes, values: list[Any]) -> PGresult:
+        """Goes straight to libpq. A page's trip is some seventy statements, and a cursor makes it a third slower."""
+        dumped: Any = self._adapter.dump_sequence(values, [PyFormat.AUTO] * len(values))
+        types, formats = self._adapter.types or (), self._adapter.formats
+        if not (name := self._prepared.get((text, types))):
+            if len(self._prepared) >= _MOST_PREPARED:
+                return self._checked(self._libpq.exec_params(text, dumped, types, formats))
+            name = b"hirsel_%d" % len(self._prepared)
+            self._checked(self._libpq.prepare(name, text, types))
+            self._prepared[text, types] = name
+        return self._checked(self._libpq.exec_prepared(name, dumped, formats))
+
+    def _checked(self, result: PGresult) -> PGresult:
+        if result.status in (pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK):
+            return result
+        if self._libpq.status == pq.ConnStatus.BAD:
+            raise psycopg.OperationalError(self._libpq.get_error_message())
+        raise psycopg.errors.error_from_result(result)
 
     def run_for_each(self, sql: str, rows: Sequence[Parameters]) -> None:
+        """Uses a cursor, since libpq's own pipeline would keep the GIL while it waited for a row's lock."""
         if len(rows) == 1:  # a pipeline costs more than it saves
             self.run(sql, rows[0])
             return
