@@ -53,6 +53,11 @@ class LeaseAllowance:
         self.seeds([seed_id])
         return min(self._room, self._seed_room[seed_id])
 
+    def is_leaving(self, url: QueuedUrl) -> bool:
+        """Whether its seed is stopped, and a sweep is about to take it out of the queue."""
+        has_sweeps = self.launch.backlog_due_at is not None
+        return has_sweeps and bool(self.seeds([url.seed_id])[url.seed_id].stopped_by)
+
     def take(self, urls: list[QueuedUrl], most: int) -> tuple[list[QueuedUrl], str]:
         """The URLs that fit. If none does, the state in which their origin should wait."""
         chosen: list[QueuedUrl] = []
@@ -60,8 +65,8 @@ class LeaseAllowance:
         for url in urls:
             if len(chosen) == most:
                 break
-            if self.launch.backlog_due_at is not None and self._seeds[url.seed_id].stopped_by:
-                waiting_on = "snoozed"  # it is about to leave the queue
+            if self.is_leaving(url):
+                waiting_on = "snoozed"
                 continue
             if not self._claim(url.seed_id):
                 continue

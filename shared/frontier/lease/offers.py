@@ -201,6 +201,8 @@ class Lender:
         stale = origin.robots_at is None or origin.robots_at < self._tx.now - ROBOTS_LIFETIME
         page = next((url for url in queued if not _is_robots(url)), None)
         if page and stale and not origin.robots_asked:
+            if self._allowance(origin.launch_id).is_leaving(page):
+                return [page]  # which is not taken. Its sweep would miss a new request for robots.txt
             self._ask_for_robots(origin, page)
             queued = self._queued([origin.id], most)
         return queued if origin.robots_at else list(filter(_is_robots, queued))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from hirsel.shared.frontier import origins
+from hirsel.shared.frontier.launch.stops import leave_urls
 from hirsel.shared.frontier.urls import read_extra, write_extra
 from hirsel.shared.rules.order import RETRY_TIER
 from hirsel.shared.runtime.db.database import Tx
@@ -48,3 +49,4 @@ def fetch_plainly(tx: Tx, url_ids: list[int]) -> None:
         sql = "UPDATE urls SET state = 'queued', tries = 0 WHERE id IN :ids AND state = 'fetched'"
         tx.run(sql, ids=[row.id for row in stale])
         origins.wake(tx, {row.origin_id for row in stale})
+        leave_urls(tx, [row.id for row in stale])

@@ -12,6 +12,7 @@ from hirsel.shared.frontier.admit import branches
 from hirsel.shared.frontier.launch import backlog, launches, new_launches, stops
 from hirsel.shared.frontier.launch.deletion import delete_job
 from hirsel.shared.frontier.lease import render_offers
+from hirsel.shared.frontier.record import cookie_trails
 from hirsel.shared.frontier.record.failures import HostFailure, count_against
 from hirsel.shared.frontier.steer import budgets, new_seeds, retries
 from hirsel.shared.frontier.steer.change_log import changes_of
@@ -183,6 +184,36 @@ def test_a_limit_is_reached_and_raised(services, frontier, whole_run):
     )
     assert frontier.rows(STATES) == [("queued", MANY)]
     assert frontier.rows("SELECT id FROM seeds WHERE stopped_by IS NOT NULL") == []
+
+
+@pytest.mark.parametrize("reason", ["cancelled", "job_limits.max_bytes"])
+def test_a_launch_ends_though_a_stopped_seeds_host_was_offered_while_its_queue_was_cleared(
+    services, frontier, reason
+):
+    launch = start(frontier, SITES[:1])
+    frontier.do(link, 1, PAGES[:6])
+    frontier.do(stops.stop_seeds, [1], "max_items")
+    under_way = turns(services)
+    consume(under_way, 2)  # the sweep has found its rows, and would miss a request for robots.txt
+    assert frontier.offers() == []
+    if reason == "cancelled":
+        frontier.do(launches.cancel, launch.id)
+    else:
+        frontier.do(stops.stop_launch, launch.id, reason)
+    for _ in under_way:
+        frontier.offers()
+    assert frontier.rows("SELECT DISTINCT state FROM urls") == [("left",)]
+    assert frontier.do(launches.get, launch.id).ended_at
+
+
+def test_a_cancelled_launch_ends_though_a_page_was_wanted_again_without_its_cookie(services, frontier):
+    launch = start(frontier, SITES[:1])
+    frontier.do(Tx.run, "UPDATE urls SET state = 'fetched'")
+    frontier.do(launches.cancel, launch.id)
+    frontier.do(cookie_trails.fetch_plainly, [1])
+    frontier.offers()
+    frontier.do(launches.finish_those_done)
+    assert frontier.do(launches.get, launch.id).ended_at
 
 
 def test_a_block_is_removed_and_the_counts_of_later_ones_move_up(services, frontier):
