@@ -90,7 +90,7 @@ def delete(
 ) -> None:
     """Forget a job and its launches. Its WARCs are kept, and stay in the index."""
     from hirsel.shared.base.words import counted
-    from hirsel.shared.frontier.launch.deletion import delete_job
+    from hirsel.shared.curation.job_deletion import delete_job
 
     with installation(folder) as services:
         deleted = delete_job(services, job, with_warcs=warcs)

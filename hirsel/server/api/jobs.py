@@ -22,12 +22,12 @@ from hirsel.shared.base.errors import Conflict
 from hirsel.shared.base.masks import masked
 from hirsel.shared.base.problems import Findings, SourcePosition
 from hirsel.shared.base.stored_text import storable
+from hirsel.shared.curation.job_deletion import delete_job as delete
 from hirsel.shared.curation.reports.job_list import JobLine, newest_jobs, time_of
 from hirsel.shared.curation.reports.progress import progress_of
 from hirsel.shared.curation.reports.stalls import stall_of
 from hirsel.shared.frontier import seeds, tallies
 from hirsel.shared.frontier.launch import backlog, launches, new_launches
-from hirsel.shared.frontier.launch.deletion import delete_job as delete
 from hirsel.shared.frontier.steer.retries import has_failures
 from hirsel.shared.jobs.job_shape import JOB
 from hirsel.shared.rules import job_model

@@ -33,6 +33,7 @@ from hirsel.shared.curation.imports.model import (
 )
 from hirsel.shared.curation.imports.registration import register
 from hirsel.shared.curation.imports.warc_copy import SourceReading
+from hirsel.shared.curation.takedowns.new_captures import screen_stopped_import
 from hirsel.shared.frontier.imported import import_launches
 from hirsel.shared.frontier.launch.new_launches import file_name_for
 from hirsel.shared.frontier.login_sites import EVERY_SITE
@@ -108,6 +109,7 @@ def _finish_earlier(
     if own:
         return register(services, job_id, journal, on_progress)
     if other:
+        screen_stopped_import(services, job_id)
         with services.db.write() as tx:
             provenance.give_up(tx, other)
     return None

@@ -8,12 +8,14 @@ from contextlib import closing
 from cachetools import LRUCache, cached
 from more_itertools import chunked, map_reduce
 
+from hirsel.shared.base.stored_text import storable
 from hirsel.shared.curation.takedowns import records, stored_entries
 from hirsel.shared.curation.takedowns.entry_reader import EntryReader
 from hirsel.shared.curation.takedowns.examiner import Examiner
 from hirsel.shared.curation.takedowns.model import FoundCapture, Holds, Traces
 from hirsel.shared.curation.takedowns.stored_entries import StoredEntry, site_of
 from hirsel.shared.curation.takedowns.trace_index import TraceIndex
+from hirsel.shared.frontier.imported import import_launches
 from hirsel.shared.runtime.db.database import Database
 from hirsel.shared.runtime.services import Services
 from hirsel.shared.web.urls import cdx_key
@@ -33,6 +35,15 @@ def screen_launch(services: Services, launch_id: int, on_batch: Callable[[], Non
                     return
             _screen(services, reader, ids)
             on_batch()
+
+
+def screen_stopped_import(services: Services, job_id: str) -> None:
+    """Call it before the job's unfinished import is given up or deleted, since its captures then enter replay."""
+    with services.db.read() as tx:
+        if not (launch := import_launches.unfinished(tx, storable(job_id) or "")):
+            return
+        import_launches.require_idle(tx, job_id)
+    screen_launch(services, launch.id, lambda: None)
 
 
 def screen_unindexed(services: Services) -> None:

@@ -1,7 +1,15 @@
 """Takedowns meet the captures of a later import."""
 
+import pytest
+
+from hirsel.shared.archive.access_rules import load_rules
+from hirsel.shared.archive.cdx.query import Index, Query
+from hirsel.shared.archive.cdx.query_terms import Keys
+from hirsel.shared.base.errors import TransientError
 from hirsel.shared.curation.imports import registration
 from hirsel.shared.curation.takedowns.entry_reader import EntryReader
+from hirsel.shared.frontier.imported.import_launches import discard_work
+from hirsel.shared.runtime.services import open_services
 from tests.shared.curation.imports.files import SITE, by_record, imported, record
 from tests.shared.curation.takedowns.test_takedowns import withheld
 from tests.support.in_process import hirsel, laptop  # noqa: F401
@@ -40,3 +48,28 @@ def test_a_capture_is_read_only_for_the_takedowns_that_it_concerns(hirsel, monke
     assert sorted(read) == [f"{SITE}/about", f"{SITE}/news", f"{SITE}/news"]
     assert meanwhile == [{f"{SITE}/about", f"{SITE}/news"}]  # not even staff replay what is unchecked
     assert withheld(hirsel)["job", 2] == {f"{SITE}/news"}
+
+
+@pytest.mark.parametrize("ending", ["given up", "job deleted"])
+def test_a_stopped_import_is_read_for_copies_before_it_enters_replay(hirsel, monkeypatch, ending):  # noqa: F811
+    imported(hirsel, by_record(page(f"/{name}", name.title(), text, 2020) for name, text in POSTS.items()))
+    hirsel.run("access", "takedown", f"{SITE}/heron")
+
+    def stop(*_):
+        raise TransientError("The disk is full.")
+
+    later = [page("/news", "News", POSTS["heron"], 2021), page("/about", "About", "We watch a river.", 2021)]
+    (hirsel.folder / "later.warc.gz").write_bytes(by_record(later))
+    with monkeypatch.context() as patched:
+        patched.setattr(registration, "screen_launch", stop)
+        hirsel.run("import", "later.warc.gz", "--job", "later", status=1)
+    if ending == "given up":
+        discard_work(hirsel.settings, "later")  # as on another machine
+        imported(hirsel, by_record([page("/map", "Map", "The river runs east.", 2022)]), job="later")
+    else:
+        hirsel.run("job", "delete", "later")
+
+    with open_services(hirsel.settings) as services:
+        index = Index(services.db, services.db.query(load_rules))
+        shown = {hit.url for hit in index.search(Query(Keys(prefixes=("",))), for_replay=True)}
+    assert shown & {f"{SITE}/news", f"{SITE}/about"} == {f"{SITE}/about"}
