@@ -140,6 +140,7 @@ def test_a_plain_crawl_neither_starts_nor_imports_the_chain(laptop):
     script = """import sys, hirsel.cli.main, hirsel.cli.crawl_run
 from hirsel.processes.team import Team
 from hirsel.shared.runtime.settings import load_settings
+hirsel.cli.main.app_for(["crawl"])
 with Team(load_settings(None)):
     chain = ("hirsel.shared.preservation", "hirsel.agents.packager", "bagit")
     print([name for name in sys.modules if name.startswith(chain)])"""
