@@ -27,14 +27,18 @@ _SITES_KEPT = 100
 def screen_launch(services: Services, launch_id: int, on_batch: Callable[[], None]) -> None:
     """For an import, whose captures do not pass through the indexer."""
     sql = f"SELECT id FROM captures WHERE launch_id = :id AND id > :after ORDER BY id LIMIT {_AT_ONCE}"
+    # Other launches' revisits could not be read until this one brought their originals.
+    elsewhere = "SELECT id FROM captures WHERE original_id IN :ids AND launch_id + 0 <> :id"
     ids = [0]
     with closing(EntryReader(services)) as reader:
         while services.db.query(records.watches):
             with services.db.read() as tx:
                 if not (ids := tx.column(sql, id=launch_id, after=ids[-1])):
                     return
-            _screen(services, reader, ids)
-            on_batch()
+                revisits = tx.column(elsewhere, id=launch_id, ids=ids)
+            for batch in chunked(ids + revisits, _AT_ONCE):
+                _screen(services, reader, batch)
+                on_batch()
 
 
 def screen_stopped_import(services: Services, job_id: str) -> None:

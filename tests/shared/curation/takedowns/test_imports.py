@@ -10,7 +10,7 @@ from hirsel.shared.curation.imports import registration
 from hirsel.shared.curation.takedowns.entry_reader import EntryReader
 from hirsel.shared.frontier.imported.import_launches import discard_work
 from hirsel.shared.runtime.services import open_services
-from tests.shared.curation.imports.files import SITE, by_record, imported, record
+from tests.shared.curation.imports.files import SITE, by_record, imported, record, sha1
 from tests.shared.curation.takedowns.test_takedowns import withheld
 from tests.support.in_process import hirsel, laptop  # noqa: F401
 from tests.support.web import response
@@ -73,3 +73,28 @@ def test_a_stopped_import_is_read_for_copies_before_it_enters_replay(hirsel, mon
         index = Index(services.db, services.db.query(load_rules))
         shown = {hit.url for hit in index.search(Query(Keys(prefixes=("",))), for_replay=True)}
     assert shown & {f"{SITE}/news", f"{SITE}/about"} == {f"{SITE}/about"}
+
+
+def test_a_revisit_that_gained_its_original_is_read_though_the_import_was_stopped(hirsel, monkeypatch):  # noqa: F811
+    imported(hirsel, by_record(page(f"/{name}", name.title(), text, 2020) for name, text in POSTS.items()))
+    hirsel.run("access", "takedown", f"{SITE}/heron")
+    body = f"<title>News</title><h1>News</h1><p>{POSTS['heron']}".encode()
+    date, digest = "2021-03-01T10:00:00Z", sha1(body)
+    refers = {"Refers_To_Target_URI": f"{SITE}/news", "Refers_To_Date": date, "Payload_Digest": digest}
+    profile = "http://netpreserve.org/warc/1.0/revisit/identical-payload-digest"
+    head = response(body).removesuffix(body)
+    revisit = record(
+        "revisit", f"{SITE}/latest", head, date="2022-03-01T10:00:00Z", Profile=profile, **refers
+    )
+    imported(hirsel, by_record([revisit]), job="revisits")
+    original = record("response", f"{SITE}/news", response(body), date=date, Payload_Digest=digest)
+    (hirsel.folder / "original.warc.gz").write_bytes(by_record([original]))
+
+    def stop(*_):
+        raise TransientError("The disk is full.")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(registration, "screen_launch", stop)
+        hirsel.run("import", "original.warc.gz", "--job", "later", status=1)
+    hirsel.run("import", "original.warc.gz", "--job", "later")
+    assert withheld(hirsel)["revisits", 1] == {f"{SITE}/latest"}
