@@ -1,13 +1,14 @@
 """Detects a wall (a site that refuses all of a seed's pages) from runs of refusals, and stops the seed."""
 
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import msgspec
 
 from hirsel.shared.frontier import origins, seeds
 from hirsel.shared.frontier.launch.stops import stop_seeds
+from hirsel.shared.frontier.record import url_samples
 from hirsel.shared.frontier.seeds import SeedRow, to_json
 from hirsel.shared.frontier.urls import IS_GUESS
 from hirsel.shared.rules.causes import WALL
@@ -71,11 +72,10 @@ def note(tx: Tx, answers: Sequence[PageAnswer]) -> None:
 
 def opened_pages(tx: Tx, seed_id: int) -> list[str]:
     """The seed's most recent inner pages that were fetched successfully."""
-    return tx.column(
-        f"""SELECT url FROM urls WHERE seed_id = :seed AND {IS_INNER_PAGE} AND state = 'fetched'
-            AND (status < 300 OR status = 304) AND NOT {IS_CHALLENGE} ORDER BY id DESC LIMIT {_SAMPLE}""",
-        seed=seed_id,
-    )
+    opened = f"state = 'fetched' AND (status < 300 OR status = 304) AND NOT {IS_CHALLENGE}"
+    sample = partial(url_samples.of_fetched, tx, seed_id, f"is_page AND {opened}")
+    latest = f"{IS_INNER_PAGE} AND {opened} ORDER BY id DESC LIMIT {_SAMPLE}"
+    return [row.url for row in url_samples.search(tx, seed_id, sample, [latest], "SELECT url FROM urls u")]
 
 
 def _examine(tx: Tx, seed_id: int, run: RefusalRun) -> None:
@@ -123,14 +123,13 @@ def _rest_or_stop(tx: Tx, seed_id: int, run: RefusalRun) -> None:
 def _move_to_front(tx: Tx, seed_id: int, run: RefusalRun, most: int = RUN) -> list[int]:
     """Moves untried URLs unlike the refused ones to the front. Sitemaps count, as they may list open pages."""
     host = split(run.urls[-1]).host
-    sample = f"""SELECT u.id, url, u.priority, origin_id FROM urls u JOIN origins o ON o.id = u.origin_id
-                 WHERE seed_id = :seed AND host = :host AND tier <> {ROBOTS_TIER}
-                 AND tries = 0 AND NOT {IS_GUESS} AND u.state {_UNASKED}"""
-    ends = (
-        tx.all(f"{sample} ORDER BY u.id {way} LIMIT {_SAMPLE}", seed=seed_id, host=host)
-        for way in ("ASC", "DESC")
+    select = "SELECT u.id, url, u.priority, origin_id FROM urls u JOIN origins o ON o.id = u.origin_id"
+    untried = (
+        f"host = :host AND tier <> {ROBOTS_TIER} AND tries = 0 AND NOT {IS_GUESS} AND u.state {_UNASKED}"
     )
-    waiting = sorted({tuple(row) for end in ends for row in end})
+    ends = [f"{untried} ORDER BY u.id {way} LIMIT {_SAMPLE}" for way in ("ASC", "DESC")]
+    sample = partial(url_samples.of_waiting, tx, seed_id, host)
+    waiting = sorted(set(map(tuple, url_samples.search(tx, seed_id, sample, ends, select, host=host))))
     if not waiting:
         return []
     chosen = [waiting[position] for position in least_alike([row[1] for row in waiting], run.urls, most)]
