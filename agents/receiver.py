@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from functools import partial
-from itertools import groupby
 
 from hirsel.shared.frontier.admit.outside_urls import receive
 from hirsel.shared.interop.scrapy_cluster import actions, crawls
@@ -26,26 +25,29 @@ from hirsel.shared.runtime.worker import Output, serve, side_by_side
 def receive_messages(
     services: Services, batch: list[Uris | Request], to_render: bool = False
 ) -> Iterator[Output]:
-    """Handles messages in order, so that an `info` sees the requests before it. An `info` takes no write lock."""
-    for is_info, messages in groupby(batch, _is_info):
-        with services.db.read() if is_info else services.db.write() as tx:
-            outputs = [output for message in messages for output in _handle(tx, message, to_render)]
-        yield from outputs
+    """Handles messages in order, so that an action sees the requests before it. It has its own transactions."""
+    additions: list[Uris | CrawlRequest] = []
+    for message in batch:
+        if isinstance(message, ActionRequest):
+            yield from _admit(services, additions, to_render)
+            additions = []
+            yield Output(CRAWL_REPLIES, actions.answer(services.db, message), durable=True)
+        else:
+            additions.append(message)
+    yield from _admit(services, additions, to_render)
 
 
-def _is_info(message: Uris | Request) -> bool:
-    return isinstance(message, ActionRequest) and message.action == "info"
+def _admit(services: Services, messages: list[Uris | CrawlRequest], to_render: bool) -> list[Output]:
+    if not messages:
+        return []
+    with services.db.write() as tx:
+        return [output for message in messages for output in _handle(tx, message, to_render)]
 
 
-def _handle(tx: Tx, message: Uris | Request, to_render: bool) -> list[Output]:
-    if isinstance(message, Uris):
-        return for_extractor(
-            [again for uri in message.uris for again in receive(tx, uri, to_render=to_render)]
-        )
+def _handle(tx: Tx, message: Uris | CrawlRequest, to_render: bool) -> list[Output]:
     if isinstance(message, CrawlRequest):
         return for_extractor(crawls.submit(tx, message))
-    reply = actions.info(tx, message) if _is_info(message) else actions.stop(tx, message)
-    return [Output(CRAWL_REPLIES, reply, durable=True)]
+    return for_extractor([again for uri in message.uris for again in receive(tx, uri, to_render=to_render)])
 
 
 def run(services: Services, stop: threading.Event) -> None:

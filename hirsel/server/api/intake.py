@@ -91,9 +91,7 @@ def submit_crawl_request(body: NewCrawlRequest, context: Here, request: Request)
 @needs("curator")
 def act_on_crawl_requests(body: NewAction, context: Here) -> dict[str, Any]:
     """Runs `info` or `stop`. The reply comes in the response, and goes to no queue."""
-    asked, db = _decoded(body, ActionRequest), context.services.db
-    with db.read() if asked.action == "info" else db.write() as tx:
-        reply = actions.info(tx, asked) if asked.action == "info" else actions.stop(tx, asked)
+    reply = actions.answer(context.services.db, _decoded(body, ActionRequest))
     return dict(msgspec.to_builtins(reply))
 
 

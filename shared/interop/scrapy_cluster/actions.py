@@ -3,10 +3,13 @@
 from collections.abc import Collection
 from typing import Any
 
+from more_itertools import chunked
+
 from hirsel.shared.frontier import tallies
 from hirsel.shared.frontier.launch.stops import stop_seeds
 from hirsel.shared.rules.order import ROBOTS_TIER
-from hirsel.shared.runtime.db.database import Tx
+from hirsel.shared.runtime.db import batches
+from hirsel.shared.runtime.db.database import Database, Tx
 from hirsel.shared.runtime.scrapy_messages import (
     ActionRequest,
     AppInfo,
@@ -91,25 +94,35 @@ def _summaries(tx: Tx, request: ActionRequest) -> dict[str, CrawlSummary]:
     return crawls
 
 
-def stop(tx: Tx, request: ActionRequest) -> Stopped:
-    """Stops the application's requests in that crawl, for every spider. A repeat gets the same answer."""
+def answer(db: Database, request: ActionRequest) -> CrawlInfo | AppInfo | Stopped:
+    return db.query(info, request) if request.action == "info" else stop(db, request)
+
+
+def stop(db: Database, request: ActionRequest) -> Stopped:
+    """Stops the application's requests in that crawl, for every spider, a batch at a time.
+
+    A repeat gets the same answer, and finishes a stop that was cut short.
+    """
     assert request.crawlid is not None
     crawl = {"appid": request.appid, "crawlid": request.crawlid}
     ours = "appid = :appid AND crawlid = :crawlid"
-    if earlier := tx.one(f"SELECT uuid, purged FROM stopped_crawls WHERE {ours}", **crawl):
-        purged = earlier.purged if earlier.uuid == request.uuid else 0
-    else:
+    with db.write() as tx:  # first, so that no request joins the crawl after they have been listed
+        tx.insert_new("stopped_crawls", [crawl | {"uuid": request.uuid, "purged": 0}])
+    with db.read() as tx:
         seed_ids = tx.column(
-            f"UPDATE crawl_requests SET expires = NULL WHERE {ours} RETURNING seed_id", **crawl
-        )
-        purged = sum(purge(tx, seed_ids, "cancelled").values())
-        tx.run(
-            "INSERT INTO stopped_crawls (appid, crawlid, uuid, purged) VALUES (:appid, :crawlid, :uuid, :purged)",
-            uuid=request.uuid,
-            purged=purged,
+            f"""SELECT seed_id FROM crawl_requests r WHERE {ours}
+                AND (expires IS NOT NULL OR (SELECT stopped_by FROM seeds WHERE id = r.seed_id) IS NULL)""",
             **crawl,
         )
-    return Stopped(**_in_reply(tx, request), action="stop", crawlid=request.crawlid, total_purged=purged)
+    count = f"UPDATE stopped_crawls SET purged = purged + :more WHERE {ours}"
+    for batch in chunked(seed_ids, batches.AT_ONCE):
+        with batches.write(db, durable=True) as tx:
+            tx.run("UPDATE crawl_requests SET expires = NULL WHERE seed_id IN :ids", ids=batch)
+            tx.run(count, more=sum(purge(tx, batch, "cancelled").values()), **crawl)
+    with db.read() as tx:
+        first = tx.one(f"SELECT uuid, purged FROM stopped_crawls WHERE {ours}", **crawl)
+        purged = first.purged if first.uuid == request.uuid else 0
+        return Stopped(**_in_reply(tx, request), action="stop", crawlid=request.crawlid, total_purged=purged)
 
 
 def purge(tx: Tx, seed_ids: Collection[int], reason: str) -> dict[int, int]:
