@@ -16,6 +16,9 @@ from hirsel.shared.frontier.launch import launches
 from hirsel.shared.runtime.db.database import FRONTIER, Tx
 from hirsel.shared.runtime.spider_kinds import LINK, has_items, is_page
 
+# A deleted job's rows go in batches, so a spider may still come upon them.
+_HAS_JOB = "EXISTS (SELECT 1 FROM launches WHERE id = p.launch_id)"
+
 
 class Parse(Struct):
     capture_id: int
@@ -68,9 +71,10 @@ def begin(tx: Tx, spider: str, capture_ids: Collection[int], seconds: float) -> 
         until=tx.now + seconds,
     )
     rows = tx.all(
-        """SELECT p.capture_id, :now - c.logged_at, CASE WHEN p.state = 'pending' THEN p.reason END
+        f"""SELECT p.capture_id, :now - c.logged_at, CASE WHEN p.state = 'pending' THEN p.reason END
            FROM parses p JOIN captures c ON c.id = p.capture_id
-           WHERE p.capture_id IN :ids AND p.spider = :spider AND p.state <> 'done' ORDER BY p.capture_id""",
+           WHERE p.capture_id IN :ids AND p.spider = :spider AND p.state <> 'done' AND {_HAS_JOB}
+           ORDER BY p.capture_id""",
         ids=capture_ids,
         spider=spider,
         now=tx.now,
@@ -130,8 +134,9 @@ def park(tx: Tx, capture_ids: Collection[int], reason: str) -> list[int]:
 def _pass_on(tx: Tx, capture_ids: Collection[int]) -> list[int]:
     tx.ring(FRONTIER)
     return tx.column(
-        """UPDATE captures SET to_extract = TRUE, issued_at = :now
-           WHERE id IN (SELECT capture_id FROM parses WHERE capture_id IN :ids AND spider <> :link) RETURNING id""",
+        f"""UPDATE captures SET to_extract = TRUE, issued_at = :now
+           WHERE id IN (SELECT capture_id FROM parses p WHERE capture_id IN :ids AND spider <> :link AND {_HAS_JOB})
+           RETURNING id""",
         ids=capture_ids,
         link=LINK,
         now=tx.now,

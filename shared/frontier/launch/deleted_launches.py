@@ -25,13 +25,13 @@ _AT_ONCE = {
     "host_counts": "TRUE",
     "blocks": "TRUE",
     "inputs": "TRUE",
-    "parses": "state = 'pending'",
     "origins": "state <> 'idle'",
 }
 # For each table, in order: its key. An agent could still come upon the first few.
 _FIRST = {
     "profiles": "id",  # without one, a seed cannot be loaded
     "renders": "id",
+    "parses": "capture_id",
     "crawl_requests": "seed_id",
     "waiting_revisits": "warc_id, start",
     "sessions": "launch_id, site",
@@ -59,7 +59,6 @@ _LAST = {
     "viewer_parts": "launch_id, seed_id, capture_id",
     "tile_spellings": "launch_id, origin, spelling",
     "qa_pages": "id",
-    "parses": "capture_id",
     "refusal_groups": "id",
     "omissions": "url_id, cause",
     "templates": "launch_id, key",

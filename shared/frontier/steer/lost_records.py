@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from hirsel.shared.archive.warcs import WarcRow
-from hirsel.shared.frontier import origins
+from hirsel.shared.frontier import origins, sweeps
 from hirsel.shared.frontier.admit.admission import MAX_REPEATS
 from hirsel.shared.frontier.launch import launches
 from hirsel.shared.frontier.launch.stops import leave_the_rest
@@ -41,6 +41,7 @@ def forget(db: Database, warc: WarcRow, from_offset: int = 0) -> int:
             )
             if not lost:
                 return count
+            lost = _those_that_fit(tx, lost)
             tx.run(
                 "UPDATE warcs SET lost_captures = lost_captures + :more WHERE id = :id",
                 id=warc.id,
@@ -48,6 +49,16 @@ def forget(db: Database, warc: WarcRow, from_offset: int = 0) -> int:
             )
             _withdraw(tx, _with_dependents(tx, lost), f"its record in {warc.name} was lost")
         count += len(lost)
+
+
+def _those_that_fit(tx: Tx, ids: list[int]) -> list[int]:
+    """As many of these captures as have few dependents, and at least one. Each must go together with its own."""
+    revisits = "captures WHERE original_id IN :ids AND original_id IS NOT NULL"
+    fresh = "captures WHERE fresh_id IS NOT NULL AND fresh_id IN"
+    dependents = (revisits, f"{fresh} :ids", f"{fresh} (SELECT id FROM {revisits})")
+    while len(ids) > 1 and not all(sweeps.are_few(tx, rows, ids=ids) for rows in dependents):
+        ids = ids[: len(ids) // 2]
+    return ids
 
 
 def _with_dependents(tx: Tx, ids: list[int]) -> list[_Lost]:
