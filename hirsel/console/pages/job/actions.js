@@ -27,10 +27,11 @@ export function jobActions(view) {
     await view.refresh();
   };
   const steering = session.canChange && !view.launch && state !== "importing";
+  const isOpen = !ended && state !== "cancelled"; // a large run ends some time after it is cancelled
   return [
     steering && state === "running" && button("Pause", order("pause")),
-    steering && !ended && state !== "running" && button("Resume", order("resume"), { style: "primary" }),
-    steering && !ended && button("Cancel…", () => cancel(order("cancel"))),
+    steering && isOpen && state !== "running" && button("Resume", order("resume"), { style: "primary" }),
+    steering && isOpen && button("Cancel…", () => cancel(order("cancel"))),
     steering && ended && button("Crawl again", order("launches")),
     steering && button("Import files…", () => importDialog(view.job.id)),
     button("Download…", () => chooseDownload(view)),
