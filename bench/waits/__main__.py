@@ -30,7 +30,7 @@ from hirsel.shared.runtime.settings import Settings
 from tests.support.ports import free_port
 
 TIMES = 10
-MOST_GROWTH, MOST_GROWTH_OF_A_LOOK_UP = 15, 3  # not 10, since the smaller archive fits in caches
+MOST_GROWTH, MOST_GROWTH_OF_A_LOOK_UP = 12, 3  # not 10, since the smaller archive fits in caches
 UNNOTICED = 0.1  # seconds. A wait that is shorter at both sizes meets its goal, as its ratio is mostly noise
 REPEATS, REPEATED_WITHIN = 5, 0.5
 
