@@ -1,4 +1,4 @@
-"""Locking the part of the frontier that a parallel transaction works on. `doc/architecture.md` has the rules."""
+"""Locking the part of the frontier that a parallel transaction works on. `doc/transactions.md` has the rules."""
 
 from collections.abc import Collection, Iterable
 
