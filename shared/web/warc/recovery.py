@@ -29,7 +29,7 @@ _TELLING_TAIL = 16  # bytes
 
 
 class RecoveredRecord(Struct):
-    """A complete response or revisit record. `length` is its gzip member's, and `size` its block's."""
+    """A complete response, revisit or resource record. `length` is its gzip member's, and `size` its block's."""
 
     offset: int
     length: int
@@ -202,7 +202,7 @@ class _Scan:
 
 def _capture_in(fields: Fields, block: Iterator[bytes]) -> RecoveredRecord | None:
     """The caller fills in its offset and length."""
-    if fields.get("warc-type") not in ("response", "revisit"):
+    if fields.get("warc-type") not in ("response", "revisit", "resource"):
         return None
     reply = reply_in(fields, block, "")
     return RecoveredRecord(

@@ -10,7 +10,7 @@ from hirsel.shared.base.errors import TransientError
 from hirsel.shared.web.warc.files import open_either
 from hirsel.shared.web.warc.member import DamagedRecord
 from hirsel.shared.web.warc.reader import read_record
-from hirsel.shared.web.warc.records import Original, pack_exchange
+from hirsel.shared.web.warc.records import Original, pack_exchange, pack_resource
 from hirsel.shared.web.warc.recovery import orphan
 from hirsel.shared.web.warc.writer import WarcWriter
 from tests.shared.web.http.replies import HI, OK, REPLIES
@@ -70,6 +70,21 @@ def test_warcio_and_recovery_agree(pack, writer, tmp_path):
         response, revisit = found.recover(0)
     assert [(stored.offset, stored.length) for stored in (response, revisit)] == places[1::2]
     assert (response.payload_size, revisit.refers_to) == (2_000_000, first.record_id)
+
+
+def test_recovery_finds_a_rendered_pages_own_records(writer, tmp_path):
+    packed, digest = pack_resource("screenshot:http://site.test/", "image/jpeg", b"a picture", tmp_path)
+    (offset,) = writer.append_all([packed])
+    writer.seal()
+    with orphan(tmp_path, NAME) as found:
+        (stored,) = found.recover(offset)
+    assert (stored.url, stored.offset, stored.length) == (
+        "screenshot:http://site.test/",
+        offset,
+        packed.length,
+    )
+    assert (stored.status, stored.headers) == (200, [("content-type", "image/jpeg")])
+    assert (stored.digest, stored.payload_size) == (digest, 9)
 
 
 def test_recovery_keeps_the_request_of_what_was_no_get(rig, pack, writer, tmp_path):
