@@ -59,11 +59,11 @@ _FILL = """(form, text) => {
 
 
 def sentences_in(node):
-    """Leaves out docstrings, SQL, the log, the API's description and the subjects of remedies."""
+    """Leaves out docstrings, SQL, what only the log shows, the API's description and the subjects of remedies."""
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
         return
     if isinstance(node, ast.Call) and re.match(
-        r"log\.|re\.|Field$|Query$|Header$|Remedy$", ast.unparse(node.func)
+        r"log\.|tx\.require_exclusive$|re\.|Field$|Query$|Header$|Remedy$", ast.unparse(node.func)
     ):
         return
     if isinstance(node, ast.Constant) and " " in (text := str(node.value)) and not _SQL.search(text):
