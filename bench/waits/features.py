@@ -168,9 +168,10 @@ def _preserve(archive: ServedArchive) -> Iterator[UserWait]:
                 raise SystemExit("No figure: a package has stopped.")
             time.sleep(_ASK_EVERY)
 
-    yield archive.command("preserve", JOB)._replace(prepare=lambda: None)
-    again = partial(import_job, archive.services, archive.files, archive.shape, 0, "again")
-    yield UserWait("API, console", by_the_agents, again)
+    # Each gets a job of its own, since the server's agents may have preserved an older one already.
+    imported = partial(import_job, archive.services, archive.files, archive.shape, 0)
+    yield archive.command("preserve", "anew")._replace(prepare=partial(imported, "anew"))
+    yield UserWait("API, console", by_the_agents, partial(imported, "again"))
 
 
 class TimedFeature(NamedTuple):
